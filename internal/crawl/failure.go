@@ -1,0 +1,42 @@
+package crawl
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Category is the kind of a request's failure.
+type Category string
+
+// The categories. Their names are part of the commands' output.
+const (
+	Network     Category = "network"
+	Timeout     Category = "timeout"
+	TLS         Category = "tls"
+	Proxy       Category = "proxy"
+	HTTP        Category = "http"
+	RateLimited Category = "rate_limited"
+	Limit       Category = "limit"
+	Parse       Category = "parse"
+	Crash       Category = "crash"
+)
+
+// Categories lists them all.
+var Categories = []Category{Network, Timeout, TLS, Proxy, HTTP, RateLimited, Limit, Parse, Crash}
+
+// A handler steers its request by wrapping one of these in the error it returns.
+var (
+	ErrRetry = errors.New("try again later")
+	ErrDrop  = errors.New("dropped by the spider")
+)
+
+// UsageError is a mistake in a call or a spider, which running again will not cure.
+type UsageError struct{ Err error }
+
+func (e *UsageError) Error() string { return e.Err.Error() }
+func (e *UsageError) Unwrap() error { return e.Err }
+
+// Usagef formats a [UsageError].
+func Usagef(format string, args ...any) error {
+	return &UsageError{fmt.Errorf(format, args...)}
+}

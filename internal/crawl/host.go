@@ -1,0 +1,46 @@
+package crawl
+
+import "time"
+
+// Host is what a crawl remembers of a name and port from run to run.
+type Host struct {
+	Name string
+	// Priority is that of its best waiting request. The store works it out.
+	Priority int
+	// Turn orders hosts of equal priority: the lowest has waited longest.
+	Turn int64
+
+	LastStart  time.Time
+	LastServed time.Time // zero if it has never answered
+	CrawlDelay time.Duration
+
+	PausedUntil  time.Time
+	PauseReason  string
+	TroubleSince time.Time // the first pause since it last served a request
+	Strikes      int       // pauses since then
+
+	Pace      time.Duration // the gap learned from rate limits
+	PaceHold  int           // requests to serve before the pace begins to recover
+	Slowdowns int           // times the pace was slowed since it last recovered in full
+}
+
+// Ticket is a waiting request's place in its host's queue.
+type Ticket struct {
+	ID       int64
+	Priority int
+	Place    int64
+}
+
+// Before reports whether t is served ahead of u.
+func (t Ticket) Before(u Ticket) bool {
+	if t.Priority != u.Priority {
+		return t.Priority > u.Priority
+	}
+	return t.Place < u.Place
+}
+
+// Arrival says that requests joined a host's queue, and which is the first of them.
+type Arrival struct {
+	Host  Host
+	First Ticket
+}

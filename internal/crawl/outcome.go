@@ -1,0 +1,109 @@
+package crawl
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Yield is what a handler made of a page.
+type Yield struct {
+	Links   []*Request
+	Items   []Item
+	Changes []Change
+}
+
+// Outcome is all that one turn of a request changes. A store commits the whole
+// of it or none.
+type Outcome struct {
+	// Request has its new state. Pending puts it back in the queue.
+	Request *Request
+	// ToBack gives a pending request a new place, behind its equals.
+	ToBack bool
+	Yield
+	Cookies []Cookie
+	Robots  *Robots
+	// Widen is a URL that a seed redirected to, which joins the default scope.
+	Widen string
+	// OutOfScope and TooLong count links that were turned away.
+	OutOfScope, TooLong int
+}
+
+// Item is a record as a handler emits it.
+type Item struct {
+	Type, Key string
+	Fields    []byte // a JSON object
+}
+
+// Record is an item as it was committed.
+type Record struct {
+	Item
+	Seq        int64 // its place in the crawl's log of items, from 1
+	URL        string
+	Window     string
+	ObservedAt time.Time
+	Revision   int
+	Version    string
+}
+
+// MetaFields are the names that a feed adds to an item's own, in their order.
+var MetaFields = []string{"_type", "_key", "_url", "_window", "_observed_at", "_revision", "_version"}
+
+// Change sets a value in the spider's state or, if Value is nil, adds to it.
+type Change struct {
+	Name  string
+	Value []byte // JSON
+	Add   int64
+}
+
+// Apply returns the JSON that the change makes of old, which is nil if the name is unset.
+func (c Change) Apply(old []byte) ([]byte, error) {
+	if c.Value != nil {
+		return c.Value, nil
+	}
+	n, err := strconv.ParseInt(string(old), 10, 64)
+	if old != nil && err != nil {
+		return nil, fmt.Errorf("cannot add to state %q: it holds something other than an integer", c.Name)
+	}
+	return strconv.AppendInt(nil, n+c.Add, 10), nil
+}
+
+// Cookie is one Set-Cookie header, kept so that it can be played back into a jar.
+type Cookie struct {
+	Site  string // the registrable domain, by which cookies are loaded
+	Slot  string // a later cookie in the same slot replaces this one
+	URL   string
+	Line  string
+	SetAt time.Time // strictly increasing within a site
+}
+
+// Robots is an origin's robots.txt. An empty body allows everything.
+type Robots struct {
+	Origin    string
+	Body      []byte
+	FetchedAt time.Time
+}
+
+// Batch is one transaction of a run.
+type Batch struct {
+	Now      time.Time
+	Outcomes []*Outcome
+	Hosts    []Host
+	// Claims are pending requests to take. One that another process has changed
+	// since it was read is left out of the receipt.
+	Claims []int64
+	// Marks are requests, handled alone, whose handling is about to begin.
+	Marks []int64
+}
+
+// Receipt tells a run what its batch did.
+type Receipt struct {
+	Claimed  map[int64]*Request
+	Arrivals []Arrival
+	// NextDue is the earliest not-before time that is still to come, if any.
+	NextDue time.Time
+	// Settled is the window's number of done and failed requests.
+	Settled int64
+	// Swept says that another process has changed the queue since the last receipt.
+	Swept bool
+}

@@ -1,0 +1,115 @@
+// Package crawl holds the plain types that the other packages pass to each
+// other. It has no behaviour to speak of and imports nothing of ours.
+package crawl
+
+import (
+	"encoding/hex"
+	"net/http"
+	"time"
+)
+
+// StartLabel is the label under which start URLs reach their handler.
+const StartLabel = "start"
+
+// Key identifies a request within a window.
+type Key [16]byte
+
+func (k Key) String() string { return hex.EncodeToString(k[:]) }
+
+// State is where a request stands. Stores keep the numbers, so they never change.
+type State int
+
+// A request goes from Pending to InFlight, and from there back or to an end.
+const (
+	Pending State = iota
+	InFlight
+	Done
+	Failed
+	Dropped
+)
+
+// StateNames gives the name that users see for each State.
+var StateNames = []string{"pending", "in_flight", "done", "failed", "dropped"}
+
+func (s State) String() string { return StateNames[s] }
+
+// Request is one row of the queue. The first group of fields is fixed when the
+// request is accepted; the rest changes as it is worked on.
+type Request struct {
+	ID       int64
+	Key      Key
+	OwnKey   bool // Key is the user's, so the URL that it ends at is not deduplicated
+	URL      string
+	Method   string
+	Body     []byte
+	Header   http.Header
+	Secrets  map[string]string // header name to the environment variable that holds its value
+	Label    string
+	Data     []byte // JSON
+	Priority int
+	Depth    int
+	Referrer string
+	Private  bool // may reach a private address: the user named it, or a private host did
+
+	Host      string // the name and port that it waits for
+	Hop       *Hop   // nil until it is redirected
+	State     State
+	NotBefore time.Time
+	Attempts  int
+	Refusals  int       // rate-limit answers that singled this request out
+	RefusedAt time.Time // the first of them
+	Crashes   int       // runs that died while holding it
+	Status    int       // of the last answer, if there was one
+	Category  Category
+	Reason    string
+	Updated   time.Time
+}
+
+// Hop is where redirects have taken a request so far.
+type Hop struct {
+	Count   int
+	URL     string
+	Key     Key
+	Get     bool // a redirect turned the request into a GET with no body
+	Private bool
+	Owned   bool // when it was claimed, another request owned Key
+}
+
+// Target is what is sent for a request now.
+type Target struct {
+	URL, Method string
+	Body        []byte
+	Private     bool
+}
+
+// Target applies the redirects so far to what the spider asked for.
+func (r *Request) Target() Target {
+	switch {
+	case r.Hop == nil:
+		return Target{r.URL, r.Method, r.Body, r.Private}
+	case r.Hop.Get:
+		return Target{r.Hop.URL, http.MethodGet, nil, r.Hop.Private}
+	default:
+		return Target{r.Hop.URL, r.Method, r.Body, r.Hop.Private}
+	}
+}
+
+// Response is a whole answer, with its content codings removed.
+type Response struct {
+	Request *Request
+	URL     string
+	Status  int
+	Header  http.Header
+	Body    []byte
+	Private bool // it came from a private address, so what it links to may be private too
+}
+
+// Filter selects requests. Empty fields select everything.
+type Filter struct {
+	States     []State
+	Labels     []string
+	Categories []Category
+	Before     time.Time // last changed before this
+	// Match is applied last, for the conditions that a store cannot test.
+	Match func(*Request) bool
+}

@@ -1,0 +1,125 @@
+package crawl
+
+import "time"
+
+// The states of a crawl, which are also the outcomes of a run.
+const (
+	Running     = "running"
+	Interrupted = "interrupted"
+	Stopped     = "stopped"
+	Finished    = "finished"
+)
+
+// Status is a crawl as `dogged status --json` prints it.
+type Status struct {
+	Crawl    string             `json:"crawl"`
+	Spider   string             `json:"spider"`
+	Window   string             `json:"window"`
+	State    string             `json:"state"`
+	Requests RequestCounts      `json:"requests"`
+	Items    ItemCounts         `json:"items"`
+	Failures map[Category]int64 `json:"failures"`
+	Counters map[string]int64   `json:"counters"`
+	Paused   []Pause            `json:"paused_hosts"`
+	Feeds    []FeedStatus       `json:"feeds"`
+	Runs     []Run              `json:"runs"`
+
+	SeedsDone int64 `json:"-"`
+	Gone      int64 `json:"-"` // failed with 404 or 410
+}
+
+// Judge sets the state from the runs and counts, given whether a process owns the crawl.
+func (s *Status) Judge(owned bool) {
+	last := len(s.Runs) - 1
+	switch unended := last < 0 || s.Runs[last].Ended == nil; {
+	case unended && owned:
+		if s.State = Running; last >= 0 {
+			s.Runs[last].Outcome = Running
+		}
+	case unended:
+		s.State = Interrupted
+	case s.Requests.Left() > 0:
+		s.State = Stopped
+	default:
+		s.State = Finished
+	}
+}
+
+// RequestCounts are a window's requests. Accepted is the sum of the five states.
+type RequestCounts struct {
+	Discovered int64 `json:"discovered"`
+	Accepted   int64 `json:"accepted"`
+	Pending    int64 `json:"pending"`
+	InFlight   int64 `json:"in_flight"`
+	Done       int64 `json:"done"`
+	Failed     int64 `json:"failed"`
+	Dropped    int64 `json:"dropped"`
+	OutOfScope int64 `json:"out_of_scope"`
+	TooLong    int64 `json:"too_long"`
+}
+
+// Left is the number of requests that have not reached an end.
+func (c RequestCounts) Left() int64 { return c.Pending + c.InFlight }
+
+// ItemCounts are a window's items.
+type ItemCounts struct {
+	Stored     int64 `json:"stored"`
+	Duplicates int64 `json:"duplicates"`
+}
+
+// Pause is a host that may not be asked yet.
+type Pause struct {
+	Host   string    `json:"host"`
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason"`
+}
+
+// FeedStatus is how far a feed has come.
+type FeedStatus struct {
+	Name string `json:"name"`
+	Lag  int64  `json:"lag"` // items committed but not yet written
+}
+
+// Run is one process's time on a crawl.
+type Run struct {
+	Started time.Time  `json:"started"`
+	Ended   *time.Time `json:"ended"`
+	Outcome string     `json:"outcome"`
+	Reason  string     `json:"reason,omitempty"`
+}
+
+// Start is what a run brings to its crawl.
+type Start struct {
+	Now             time.Time
+	Spider, Version string
+	KeyRule         int
+	Seeds           []*Request
+	// CrashLimit is how many runs may die handling a request alone before it
+	// fails. Zero keeps no count of crashes.
+	CrashLimit int
+}
+
+// Resumption is what a run finds when it begins.
+type Resumption struct {
+	Fresh       bool  // this is the crawl's first run
+	Interrupted bool  // the run before it died
+	Recovered   int64 // requests that the dead run held, now pending again
+	Turn        int64 // the latest turn that any host has taken
+	Widened     []string
+}
+
+// Feed is a feed's committed progress.
+type Feed struct {
+	ID int64 // zero until it is first saved
+	// Name says where the feed goes. A file's is relative to the store, so that
+	// it holds when both are moved.
+	Name string
+	// Shape stands for every choice that decides the bytes, such as the format.
+	Shape    string
+	Cursor   int64 // the last record written
+	Length   int64
+	Checksum uint32
+	// Intent says that a run may have written past Length.
+	Intent  bool
+	Columns []string
+}

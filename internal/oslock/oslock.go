@@ -1,0 +1,37 @@
+// Package oslock takes advisory locks on open files. A lock ends when its file
+// is closed or its process dies, so it never has to be cleaned up.
+//
+// The usual libraries open the file themselves and lock its first byte, which
+// on Windows would shut out both our own writes to a feed and its readers.
+package oslock
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+// ErrHeld means that someone else has the lock.
+var ErrHeld = errors.New("locked by another process")
+
+// patience outlasts a [Held] in another process, and a killed owner's last moments.
+const patience = 500 * time.Millisecond
+
+// Lock makes f's lock ours alone, or returns [ErrHeld].
+func Lock(f *os.File) error {
+	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		if err := try(f, true); !errors.Is(err, ErrHeld) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// Held reports whether someone has locked the file at path.
+func Held(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return errors.Is(try(f, false), ErrHeld)
+}

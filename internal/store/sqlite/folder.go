@@ -1,0 +1,170 @@
+// Package sqlite stores crawls in a folder, a database file for each, so that
+// two crawls never wait for each other.
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/oslock"
+)
+
+const (
+	dbSuffix   = ".db"
+	lockSuffix = ".lock"
+)
+
+// ErrNoCrawl means that the folder has no crawl of that name.
+var ErrNoCrawl = errors.New("no such crawl")
+
+// Folder is a store. It is created by the first crawl.
+type Folder string
+
+// Crawl is one crawl's database. It is safe for concurrent use.
+type Crawl struct {
+	name, base string
+	// reader has its own connection so that it does not wait for a sync.
+	reader, writer *conn
+	lock           *os.File // nil unless this process owns the crawl
+	run            int64
+	sweeps         int64 // the count of sweeps as this run last saw it
+}
+
+// Names lists the crawls.
+func (f Folder) Names() ([]string, error) {
+	entries, err := os.ReadDir(string(f))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the store: %w", err)
+	}
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), dbSuffix); ok {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// base is absolute so that SQLite never takes it for a URI.
+func (f Folder) base(name string) string {
+	path := filepath.Join(string(f), name)
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// Own opens a crawl for a run, creating or migrating it as needed. No other
+// process can own it until Close, or until this one dies.
+func (f Folder) Own(name string) (_ *Crawl, err error) {
+	// Only the user may look inside, because cookies are kept here.
+	if err := disk.MakeFolder(string(f), 0o700); err != nil {
+		return nil, fmt.Errorf("create the store: %w", err)
+	}
+	c := &Crawl{name: name, base: f.base(name)}
+	defer c.closeOn(&err)
+	if c.lock, err = c.acquire(); err != nil {
+		return nil, err
+	}
+	if c.writer, err = dial(c.base+dbSuffix, sqlite3.OPEN_CREATE, writerPragmas); err != nil {
+		return nil, err
+	}
+	if err := c.writer.migrate(); err != nil {
+		return nil, err
+	}
+	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Open opens a crawl that exists, whether or not it is running. It never migrates.
+func (f Folder) Open(name string) (_ *Crawl, err error) {
+	c := &Crawl{name: name, base: f.base(name)}
+	if _, err := os.Stat(c.base + dbSuffix); errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNoCrawl
+	}
+	defer c.closeOn(&err)
+	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
+		return nil, err
+	}
+	if err := c.reader.checkFormat(); err != nil {
+		return nil, err
+	}
+	if c.writer, err = dial(c.base+dbSuffix, 0, writerPragmas); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Delete forgets a crawl that is not running. Its feeds stay.
+func (f Folder) Delete(name string) error {
+	c := &Crawl{name: name, base: f.base(name)}
+	lock, err := c.acquire()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// The database goes first: SQLite discards a log that has lost its database,
+	// but would take a database that has lost its log for whole.
+	for _, suffix := range []string{dbSuffix, dbSuffix + "-wal", dbSuffix + "-shm"} {
+		if err := os.Remove(c.base + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("delete crawl %q: %w", name, err)
+		}
+	}
+	_ = os.Remove(lock.Name()) // Windows keeps an open file, and a spare one does no harm
+	return disk.SyncFolder(string(f))
+}
+
+func (c *Crawl) acquire() (*os.File, error) {
+	for {
+		lock, err := os.OpenFile(c.base+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
+		}
+		if err := oslock.Lock(lock); err != nil {
+			_ = lock.Close()
+			if !errors.Is(err, oslock.ErrHeld) {
+				return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
+			}
+			pid, _ := os.ReadFile(lock.Name())
+			return nil, fmt.Errorf("crawl %q is already running in process %s; stop that one or wait for it, "+
+				"or choose another --name", c.name, pid)
+		}
+		if disk.StillNamed(lock) {
+			// The number only serves the message above, so failing to write it is no reason to stop.
+			_ = lock.Truncate(0)
+			_, _ = lock.WriteString(strconv.Itoa(os.Getpid()))
+			return lock, nil
+		}
+		_ = lock.Close() // a delete removed it while we waited
+	}
+}
+
+func (c *Crawl) closeOn(err *error) {
+	if *err != nil {
+		_ = c.Close()
+	}
+}
+
+// Close releases the crawl.
+func (c *Crawl) Close() error {
+	var errs []error
+	for _, conn := range []*conn{c.reader, c.writer} {
+		if conn != nil {
+			errs = append(errs, conn.close())
+		}
+	}
+	if c.lock != nil {
+		errs = append(errs, c.lock.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,78 @@
+package sqlite
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations[i] takes a file from format i to format i+1.
+var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
+
+// format returns the file's format, or an error if this program is too old for it.
+func (c *conn) format() (int, error) {
+	var format, oldest int64
+	err := c.read(func() {
+		if format = c.sql("PRAGMA user_version").number(); format > 0 {
+			oldest = c.sql("SELECT oldest_format FROM crawl").number()
+		}
+	})
+	if err == nil && int(oldest) > len(migrations) {
+		err = fmt.Errorf("%s is in store format %d and this dogged knows only up to %d; use a newer dogged",
+			c.path, format, len(migrations))
+	}
+	return int(format), err
+}
+
+func (c *conn) checkFormat() error {
+	format, err := c.format()
+	switch {
+	case err != nil:
+		return err
+	case format == 0: // its first run died before storing anything
+		return ErrNoCrawl
+	case format < len(migrations):
+		return fmt.Errorf("%s is in store format %d; run its crawl command once to bring it to %d",
+			c.path, format, len(migrations))
+	}
+	return nil
+}
+
+func (c *conn) migrate() error {
+	format, err := c.format()
+	if err != nil {
+		return err
+	}
+	if format == 0 {
+		if err := c.useWAL(); err != nil {
+			return c.explain("create", err)
+		}
+	}
+	for ; format < len(migrations); format++ {
+		script, err := migrationFiles.ReadFile(migrations[format])
+		if err != nil {
+			return err
+		}
+		err = c.write(func() { c.note(c.db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, format+1))) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// useWAL tries again by itself, because SQLite does not wait for a reader here.
+func (c *conn) useWAL() error {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(5 * time.Millisecond) {
+		if err := c.db.Exec("PRAGMA journal_mode = WAL"); !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,153 @@
+-- Times and durations are microseconds, and 0 means none.
+
+CREATE TABLE crawl (
+    oldest_format INTEGER NOT NULL, -- the oldest format whose programs can still use this file
+    spider        TEXT NOT NULL DEFAULT '',
+    key_rule      INTEGER NOT NULL DEFAULT 0,
+    win           INTEGER NOT NULL DEFAULT 0, -- the current window
+    last_place    INTEGER NOT NULL DEFAULT 0, -- numbers both requests and places in the queue
+    last_item     INTEGER NOT NULL DEFAULT 0,
+    last_turn     INTEGER NOT NULL DEFAULT 0,
+    sweeps        INTEGER NOT NULL DEFAULT 0  -- rises when anyone but the owner changes the queue
+) STRICT;
+INSERT INTO crawl (oldest_format) VALUES (1);
+
+CREATE TABLE windows (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    label  TEXT NOT NULL UNIQUE,
+    opened INTEGER NOT NULL
+) STRICT;
+
+-- Kept in step by every transaction, so that a status reads no requests.
+CREATE TABLE counts (
+    win  INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    n    INTEGER NOT NULL,
+    PRIMARY KEY (win, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    win     INTEGER NOT NULL,
+    version TEXT NOT NULL, -- the spider's
+    started INTEGER NOT NULL,
+    ended   INTEGER NOT NULL DEFAULT 0,
+    outcome TEXT NOT NULL DEFAULT 'interrupted',
+    reason  TEXT NOT NULL DEFAULT ''
+) STRICT;
+
+CREATE TABLE hosts (
+    id            INTEGER PRIMARY KEY,
+    name          TEXT NOT NULL UNIQUE,
+    priority      INTEGER, -- of its first request that is due; NULL if it has none
+    turn          INTEGER NOT NULL,
+    last_start    INTEGER NOT NULL DEFAULT 0,
+    last_served   INTEGER NOT NULL DEFAULT 0,
+    crawl_delay   INTEGER NOT NULL DEFAULT 0,
+    paused_until  INTEGER NOT NULL DEFAULT 0,
+    pause_reason  TEXT NOT NULL DEFAULT '',
+    trouble_since INTEGER NOT NULL DEFAULT 0,
+    strikes       INTEGER NOT NULL DEFAULT 0,
+    pace          INTEGER NOT NULL DEFAULT 0,
+    pace_hold     INTEGER NOT NULL DEFAULT 0,
+    slowdowns     INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX hosts_waiting ON hosts (priority DESC, turn) WHERE priority IS NOT NULL;
+CREATE INDEX hosts_paused ON hosts (paused_until) WHERE paused_until > 0;
+
+-- The queue and the duplicate filter. States 0 to 4 are pending, in flight,
+-- done, failed and dropped. State 5 is no request: it reserves the key of the
+-- URL at which its parent's redirects ended.
+CREATE TABLE requests (
+    id         INTEGER PRIMARY KEY,
+    win        INTEGER NOT NULL,
+    key        BLOB NOT NULL,
+    state      INTEGER NOT NULL,
+    host       INTEGER NOT NULL,
+    priority   INTEGER NOT NULL DEFAULT 0,
+    place      INTEGER NOT NULL DEFAULT 0,
+    not_before INTEGER NOT NULL DEFAULT 0, -- cleared once it has passed
+    run        INTEGER NOT NULL DEFAULT 0, -- the claim token
+    updated    INTEGER NOT NULL DEFAULT 0,
+    attempts   INTEGER NOT NULL DEFAULT 0,
+    refusals   INTEGER NOT NULL DEFAULT 0,
+    refused_at INTEGER NOT NULL DEFAULT 0,
+    crashes    INTEGER NOT NULL DEFAULT 0, -- runs that died holding it
+    marked_by  INTEGER NOT NULL DEFAULT 0, -- the run that began to handle it alone
+    kills      INTEGER NOT NULL DEFAULT 0, -- runs that died after such a mark
+    status     INTEGER NOT NULL DEFAULT 0,
+    category   TEXT NOT NULL DEFAULT '',
+    reason     TEXT NOT NULL DEFAULT '',
+    hops       INTEGER NOT NULL DEFAULT 0,
+    hop_url    TEXT,
+    hop_key    BLOB,
+    hop_get    INTEGER NOT NULL DEFAULT 0,
+    hop_private INTEGER NOT NULL DEFAULT 0,
+    parent     INTEGER NOT NULL DEFAULT 0,
+    depth      INTEGER NOT NULL DEFAULT 0,
+    private    INTEGER NOT NULL DEFAULT 0,
+    own_key    INTEGER NOT NULL DEFAULT 0,
+    label      TEXT NOT NULL DEFAULT '',
+    method     TEXT NOT NULL DEFAULT '',
+    url        TEXT NOT NULL DEFAULT '',
+    header     BLOB, -- JSON
+    secrets    BLOB, -- JSON: names, never values
+    data       BLOB, -- JSON
+    body       BLOB
+) STRICT;
+CREATE UNIQUE INDEX requests_key ON requests (win, key);
+CREATE INDEX requests_due ON requests (win, host, priority DESC, place) WHERE state = 0 AND not_before = 0;
+CREATE INDEX requests_later ON requests (win, not_before) WHERE state = 0 AND not_before > 0;
+CREATE INDEX requests_held ON requests (run) WHERE state = 1;
+CREATE INDEX requests_failed ON requests (win) WHERE state = 3;
+
+-- An append-only log, of which every feed is a cursor.
+CREATE TABLE items (
+    seq      INTEGER PRIMARY KEY,
+    win      INTEGER NOT NULL,
+    type     TEXT NOT NULL,
+    key      TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    request  INTEGER NOT NULL,
+    run      INTEGER NOT NULL,
+    observed INTEGER NOT NULL,
+    url      TEXT NOT NULL,
+    fields   TEXT NOT NULL -- a JSON object
+) STRICT;
+CREATE UNIQUE INDEX items_identity ON items (type, key, win, revision);
+
+CREATE TABLE feeds (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT NOT NULL UNIQUE,
+    shape    TEXT NOT NULL,
+    cursor   INTEGER NOT NULL,
+    length   INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    intent   INTEGER NOT NULL,
+    columns  BLOB -- JSON
+) STRICT;
+
+CREATE TABLE spider_state (
+    name    TEXT PRIMARY KEY,
+    value   TEXT NOT NULL, -- JSON
+    counter INTEGER NOT NULL -- it was last changed by Add
+) STRICT;
+CREATE INDEX spider_counters ON spider_state (name) WHERE counter = 1;
+
+CREATE TABLE cookies (
+    site   TEXT NOT NULL,
+    slot   TEXT NOT NULL,
+    url    TEXT NOT NULL,
+    line   TEXT NOT NULL,
+    set_at INTEGER NOT NULL,
+    PRIMARY KEY (site, slot)
+) STRICT;
+
+CREATE TABLE robots (
+    origin  TEXT PRIMARY KEY,
+    fetched INTEGER NOT NULL,
+    body    BLOB
+) STRICT;
+
+-- Where seeds redirected to. These join the default scope.
+CREATE TABLE widened (url TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;

@@ -1,0 +1,29 @@
+// Package suggest words the way out of a misspelt name.
+package suggest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Hint offers the choice nearest to name or, if none is near, lists them all.
+func Hint(name string, choices []string) string {
+	if len(choices) == 0 {
+		return "there are none"
+	}
+	choices = slices.Sorted(slices.Values(choices))
+	best, least := "", max(2, len(name)/3)+1
+	for _, choice := range choices {
+		// A choice that shares nothing with a short name is not near it.
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < least && d < len(choice) {
+			best, least = choice, d
+		}
+	}
+	if best != "" {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "use one of: " + strings.Join(choices, ", ")
+}

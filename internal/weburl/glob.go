@@ -1,0 +1,83 @@
+package weburl
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// Match reports whether all of s matches pattern, in which * stands for any
+// run of characters. Nothing else is special, because ? and [ are ordinary in URLs.
+func Match(pattern, s string) bool {
+	head, pattern, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return s == head
+	}
+	s, ok := strings.CutPrefix(s, head)
+	for ok {
+		var part string
+		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(s, part)
+		}
+		_, s, ok = strings.Cut(s, part)
+	}
+	return false
+}
+
+func matchAny(patterns []string, s string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { return Match(p, s) })
+}
+
+// MatchURL matches the whole URL or, if pattern starts with a slash, its path and query.
+func MatchURL(pattern string, u URL) bool {
+	pattern = escapeTyped(pattern)
+	if strings.HasPrefix(pattern, "/") {
+		return Match(pattern, u.PathAndQuery())
+	}
+	return Match(pattern, string(u))
+}
+
+// escapeTyped lets a pattern be typed as an address bar shows it, with spaces and accents.
+func escapeTyped(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return s
+	}
+	const hex = "0123456789ABCDEF"
+	var out []byte
+	for _, b := range []byte(s) {
+		if b <= ' ' || b > '~' {
+			out = append(out, '%', hex[b>>4], hex[b&15])
+		} else {
+			out = append(out, b)
+		}
+	}
+	return string(out)
+}
+
+// HostGlob matches hosts: by name on any port or, if it has one, by name and port.
+type HostGlob string
+
+// ParseHostGlob brings a glob as the user typed it to the form that hosts have.
+func ParseHostGlob(s string) (HostGlob, error) {
+	if s == "" || strings.ContainsAny(s, "/ @") {
+		return "", errors.New("a host is a name such as example.com, *.example.com or example.com:8080, with no scheme or path")
+	}
+	name, port, hasPort := strings.Cut(strings.ToLower(s), ":")
+	if ascii, err := idna.ToASCII(name); err == nil {
+		name = ascii
+	}
+	if hasPort {
+		name += ":" + port
+	}
+	return HostGlob(name), nil
+}
+
+// Match reports whether host, a name and port, matches.
+func (g HostGlob) Match(host string) bool {
+	if strings.LastIndexByte(string(g), ':') > strings.LastIndexByte(string(g), ']') {
+		return Match(string(g), host)
+	}
+	return Match(string(g), host[:strings.LastIndexByte(host, ':')])
+}

@@ -1,0 +1,49 @@
+package weburl
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/japanese"
+)
+
+// japaneseStandIns are in the Encoding Standard's encoders, and not in Go's.
+var japaneseStandIns = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
+
+// encodeQuery escapes the query of ref as a browser does on a page that is not
+// in UTF-8: in the page's own charset, which is what its server expects.
+func encodeQuery(ref string, charset encoding.Encoding) string {
+	ref, _, _ = strings.Cut(ref, "#")
+	before, query, _ := strings.Cut(ref, "?")
+	if !strings.ContainsFunc(query, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return ref
+	}
+	var out strings.Builder
+	out.WriteString(before + "?")
+	start := 0
+	flush := func(end int) {
+		encoded, _ := charset.NewEncoder().Bytes([]byte(query[start:end])) // each rune has been tried
+		for _, b := range encoded {
+			if b >= utf8.RuneSelf || b == '#' {
+				fmt.Fprintf(&out, "%%%02X", b)
+			} else {
+				out.WriteByte(b)
+			}
+		}
+	}
+	query = strings.ToValidUTF8(query, "\uFFFD")
+	if charset == japanese.ShiftJIS || charset == japanese.EUCJP {
+		query = japaneseStandIns.Replace(query)
+	}
+	for i, r := range query {
+		if _, err := charset.NewEncoder().String(string(r)); err != nil {
+			flush(i)
+			fmt.Fprintf(&out, "%%26%%23%d%%3B", r)
+			start = i + utf8.RuneLen(r)
+		}
+	}
+	flush(len(query))
+	return out.String()
+}

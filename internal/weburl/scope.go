@@ -1,0 +1,96 @@
+package weburl
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Scope says which URLs a crawl may fetch. Its methods do not change it, so it
+// can be shared.
+type Scope struct {
+	Hosts   []HostGlob // if empty, the sites of the seeds
+	Paths   []string   // prefixes
+	Exclude []string   // URL globs
+	// Folders confines each seed's site to the seed's folder.
+	Folders bool
+
+	sites map[string][]string // authority to folders
+}
+
+// With returns s with the sites of more seeds in its default part.
+func (s Scope) With(seeds ...URL) *Scope {
+	sites := make(map[string][]string, len(s.sites)+len(seeds))
+	for authority, folders := range s.sites {
+		sites[authority] = slices.Clip(folders)
+	}
+	for _, u := range seeds {
+		folder := "/"
+		if s.Folders {
+			folder = folderOf(u.Path())
+		}
+		if folders := sites[u.Authority()]; !hasPrefixIn(folder, folders) {
+			sites[u.Authority()] = append(folders, folder)
+		}
+	}
+	s.sites = sites
+	return &s
+}
+
+// folderOf takes a last segment for a file only if it has an extension, and
+// takes the 11 of /3.11 for none.
+func folderOf(p string) string {
+	dir, last := path.Split(p)
+	if ext := path.Ext(last); last == "" || len(ext) > 1 && (ext[1] < '0' || ext[1] > '9') {
+		return dir
+	}
+	return p + "/"
+}
+
+func hasPrefixIn(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, escapeTyped(p)) })
+}
+
+// Allows reports whether u is in scope.
+func (s *Scope) Allows(u URL) bool {
+	if len(s.Hosts) > 0 {
+		host := u.Host()
+		if !slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(host) }) {
+			return false
+		}
+	} else if !hasPrefixIn(u.Path()+"/", s.sites[u.Authority()]) {
+		return false
+	}
+	if len(s.Paths) > 0 && !hasPrefixIn(u.Path(), s.Paths) {
+		return false
+	}
+	return !slices.ContainsFunc(s.Exclude, func(glob string) bool { return MatchURL(glob, u) })
+}
+
+func (s *Scope) String() string {
+	var places []string
+	for _, g := range s.Hosts {
+		places = append(places, string(g))
+	}
+	if len(places) == 0 {
+		for authority, folders := range s.sites {
+			for _, folder := range folders {
+				places = append(places, authority+folder)
+			}
+		}
+		slices.Sort(places)
+	}
+	const most = 8
+	if len(places) > most {
+		places = append(places[:most], fmt.Sprintf("%d more", len(places)-most))
+	}
+	text := strings.Join(places, ", ")
+	if len(s.Paths) > 0 {
+		text += "; under " + strings.Join(s.Paths, ", ")
+	}
+	if len(s.Exclude) > 0 {
+		text += "; except " + strings.Join(s.Exclude, ", ")
+	}
+	return text
+}

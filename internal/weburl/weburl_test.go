@@ -1,0 +1,106 @@
+package weburl
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"pgregory.net/rapid"
+)
+
+func TestResolve(t *testing.T) {
+	for ref, want := range map[string]URL{
+		" \n/x ":                     "http://a.test/x",
+		"/gui\nde/":                  "http://a.test/guide/",
+		"/n/item%2312":               "http://a.test/n/item%2312",
+		"/b/A%252FB#top":             "http://a.test/b/A%252FB",
+		"../Up?b=2&a=1":              "http://a.test/Up?b=2&a=1",
+		"HTTP://A.test:80":           "http://a.test/",
+		"http://bücher.test:8080/":   "http://xn--bcher-kva.test:8080/",
+		"http://[2001:db8::1]:8080/": "http://[2001:db8::1]:8080/",
+		"//user:p@ss@b.test/@x":      "http://b.test/@x",
+		"http://[oops/":              "",
+		"mailto:a@a.test":            "",
+	} {
+		if got, _ := NewBase("http://a.test/docs/a", "", nil).Resolve(ref); got != want {
+			t.Errorf("%q: got %q, want %q", ref, got, want)
+		}
+	}
+	got, _ := NewBase("http://a.test/", "/v2/", charmap.Windows1252).Resolve("é?q=é†日")
+	if want := URL("http://a.test/v2/%C3%A9?q=%E9%86%26%2326085%3B"); got != want {
+		t.Errorf("on a windows-1252 page: got %q, want %q", got, want)
+	}
+}
+
+func TestHost(t *testing.T) {
+	for u, want := range map[URL]string{
+		"http://a.test/x:1": "a.test:80", "https://a.test/": "a.test:443", "http://a.test:81/": "a.test:81",
+		"http://[::1]/": "[::1]:80", "https://[::1]:8443/": "[::1]:8443",
+	} {
+		if got := u.Host(); got != want {
+			t.Errorf("%q: got %q, want %q", u, got, want)
+		}
+	}
+}
+
+func TestKeys(t *testing.T) {
+	for _, c := range []struct {
+		a, b URL
+		same bool
+	}{
+		{"http://a.test/?b=2&a=1", "http://a.test/?a=1&b=2", true},
+		{"http://a.test/?utm_source=x&sid=1", "http://a.test/", true},
+		{"http://a.test/?a=1&a=2", "http://a.test/?a=2&a=1", false},
+		{"http://a.test/A", "http://a.test/a", false},
+		{"http://a.test/A%252FB", "http://a.test/A%2FB", false},
+		{"http://a.test/?wsdl", "http://a.test/?wsdl=", false},
+	} {
+		ignore := []string{"utm_*", "sid"}
+		if same := Key("GET", c.a, nil, ignore) == Key("GET", c.b, nil, ignore); same != c.same {
+			t.Errorf("%q and %q: same = %v", c.a, c.b, same)
+		}
+	}
+	const u = "http://a.test/"
+	if Key("GET", u, nil, nil) == Key("POST", u, nil, nil) || Key("POST", u, []byte("a"), nil) == Key("POST", u, []byte("b"), nil) {
+		t.Error("the method and the body must be part of the key")
+	}
+	// Stored crawls depend on this value. A new rule needs a new KeyRule.
+	if got := Key("GET", u, nil, nil).String(); got != "164f7fd25059da9268dd75bfb3bcc568" {
+		t.Errorf("the key rule changed: %s", got)
+	}
+}
+
+func TestScope(t *testing.T) {
+	for _, seed := range []URL{"http://a.test/docs", "http://a.test/docs/", "http://a.test/docs/index.html"} {
+		scope := Scope{Folders: true}.With(seed)
+		for u, want := range map[URL]bool{
+			"http://a.test/docs": true, "https://a.test/docs/x/y": true, "http://a.test/docs2": false,
+			"http://a.test/": false, "http://a.test:81/docs/": false, "http://www.a.test/docs/": false,
+		} {
+			if scope.Allows(u) != want {
+				t.Errorf("from %q, %q: want %v", seed, u, want)
+			}
+		}
+	}
+	glob, _ := ParseHostGlob("*.Bücher.test")
+	scope := Scope{Hosts: []HostGlob{glob, "b.test:81"}, Paths: []string{"/é/"}, Exclude: []string{"*?print=*", "/é/old/*"}}.With()
+	for u, want := range map[URL]bool{
+		"http://www.xn--bcher-kva.test:9/%C3%A9/": true, "http://b.test:81/%C3%A9/a": true, "http://b.test/%C3%A9/": false,
+		"http://b.test:81/": false, "http://b.test:81/%C3%A9/?print=1": false, "http://b.test:81/%C3%A9/old/1": false,
+	} {
+		if scope.Allows(u) != want {
+			t.Errorf("%q: want %v", u, want)
+		}
+	}
+}
+
+func TestMatchAgreesWithRegexp(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern")
+		s := rapid.StringMatching(`[ab]{0,8}`).Draw(t, "s")
+		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(s); Match(pattern, s) != want {
+			t.Fatalf("want %v", want)
+		}
+	})
+}
