@@ -2,6 +2,7 @@ package crawl
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -48,6 +49,14 @@ type Record struct {
 
 // MetaFields are the names that a feed adds to an item's own, in their order.
 var MetaFields = []string{"_type", "_key", "_url", "_window", "_observed_at", "_revision", "_version"}
+
+// CheckField refuses a name for an item's own field that a feed would write a second time.
+func CheckField(name string) error {
+	if name == "_change" || slices.Contains(MetaFields, name) {
+		return fmt.Errorf("feeds add a field named %s themselves; give yours another name", name)
+	}
+	return nil
+}
 
 // Change sets a value in the spider's state or, if Value is nil, adds to it.
 type Change struct {

@@ -119,7 +119,16 @@ type Feed struct {
 	Cursor   int64 // the last record written
 	Length   int64
 	Checksum uint32
-	// Intent says that a run may have written past Length.
-	Intent  bool
-	Columns []string
+	Intent   Intent
+	Columns  []string
 }
+
+// Intent is what a run said it would do to a feed's file, and may have half done.
+type Intent int
+
+// Stores keep the numbers, so they never change.
+const (
+	NoIntent  Intent = iota // the file is exactly Length long
+	Appending               // whatever is past Length is ours
+	Replacing               // whatever is in the file may be discarded
+)

@@ -2,6 +2,7 @@ package weburl
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,15 +33,16 @@ func matchAny(patterns []string, s string) bool {
 
 // MatchURL matches the whole URL or, if pattern starts with a slash, its path and query.
 func MatchURL(pattern string, u URL) bool {
-	pattern = escapeTyped(pattern)
+	pattern = EscapeBytes(pattern)
 	if strings.HasPrefix(pattern, "/") {
 		return Match(pattern, u.PathAndQuery())
 	}
 	return Match(pattern, string(u))
 }
 
-// escapeTyped lets a pattern be typed as an address bar shows it, with spaces and accents.
-func escapeTyped(s string) string {
+// EscapeBytes escapes spaces and what is not ASCII, byte by byte. It lets a pattern be
+// typed as an address bar shows it, and keeps a Location in an unknown charset as it is.
+func EscapeBytes(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return s
 	}
@@ -80,4 +82,20 @@ func (g HostGlob) Match(host string) bool {
 		return Match(string(g), host)
 	}
 	return Match(string(g), host[:strings.LastIndexByte(host, ':')])
+}
+
+// CheckURLGlob refuses a glob that could match no URL.
+func CheckURLGlob(glob string) error {
+	if !strings.HasPrefix(glob, "*") && !strings.HasPrefix(glob, "/") && !strings.HasPrefix(glob, "http") {
+		return fmt.Errorf("%q matches no URL; a glob covers the whole URL or path, so write %q", glob, "*"+strings.Trim(glob, "*")+"*")
+	}
+	return nil
+}
+
+// CheckPrefix refuses a path prefix that could match no URL.
+func CheckPrefix(prefix string) error {
+	if !strings.HasPrefix(prefix, "/") || strings.Contains(prefix, "*") {
+		return fmt.Errorf("%q is not a path prefix; one starts with a slash and has no *, as in /docs/", prefix)
+	}
+	return nil
 }

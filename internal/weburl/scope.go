@@ -49,7 +49,7 @@ func folderOf(p string) string {
 }
 
 func hasPrefixIn(s string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, escapeTyped(p)) })
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, EscapeBytes(p)) })
 }
 
 // Allows reports whether u is in scope.

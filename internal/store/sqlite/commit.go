@@ -119,8 +119,12 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome) {
 	final := r.Key
 	if r.Hop != nil {
 		var owned bool
-		if final, owned = t.finalKey(r); owned || r.Hop.Owned {
+		if final, owned = t.finalKey(r); owned {
 			r.Reason = "an alias: another request has the page that it redirects to"
+			return
+		}
+		if r.Hop.Owned { // the handler was skipped for an owner that has since gone elsewhere
+			r.State = crawl.Pending
 			return
 		}
 	}

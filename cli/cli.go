@@ -1,0 +1,103 @@
+// Package cli is dogged's command line. A program that calls [Main] with its own
+// spiders has every command that the dogged binary has.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// The exit codes, beside 0 and those of signals.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitShort  = 3
+)
+
+// exit ends a command that has already said why.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// app is what the commands share.
+type app struct {
+	program        string
+	spiders        []*dogged.Spider
+	stdout, stderr io.Writer
+	store          string // as given with --store
+}
+
+// Main runs the command that the program's arguments name, and exits. The crawl
+// command takes the name of one of the spiders, or no name if there is only one.
+func Main(spiders ...*dogged.Spider) {
+	a := &app{
+		program: strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
+		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr,
+	}
+	os.Exit(a.run(os.Args[1:]))
+}
+
+func (a *app) run(args []string) int {
+	began := false // until a command begins, any error is in the call
+	root := &cobra.Command{
+		Use:     a.program,
+		Short:   "A web crawler that can be killed at any moment and loses nothing",
+		Version: runner.Version,
+		Example: a.examples(`crawl https://example.com/docs/ -o pages.jsonl`, `crawl spider.yaml -o items.csv`, `status`),
+
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { began = true },
+	}
+	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` that holds the crawls (default $DOGGED_STORE, or .dogged)")
+	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
+		a.verifyCommand(), a.listCommand(), a.deleteCommand())
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	command, err := root.ExecuteC()
+	if code, said := errors.AsType[exit](err); said || err == nil {
+		return int(code)
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintf(a.stderr, "%s: %s\n", a.program, printable(line))
+		}
+	}
+	var usage *crawl.UsageError
+	switch {
+	case !began:
+		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
+		return exitUsage
+	case errors.As(err, &usage):
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func (a *app) examples(lines ...string) string {
+	return "  " + a.program + " " + strings.Join(lines, "\n  "+a.program+" ")
+}
+
+// command returns what the user types to run a command on a crawl of this store.
+func (a *app) command(name, crawl string, flags ...string) string {
+	words := append([]string{a.program, name, crawl}, flags...)
+	if a.store != "" {
+		words = append(words, "--store", a.store)
+	}
+	for i, word := range words {
+		words[i] = shellWord(word)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// display is standard error during a crawl. On a terminal its last line is
+// live, and whatever else is written goes above it.
+type display struct {
+	out      io.Writer
+	terminal *os.File // nil if out is none
+
+	mu   sync.Mutex
+	live string
+}
+
+func newDisplay(out io.Writer) *display {
+	d := &display{out: out}
+	if os.Getenv("TERM") != "dumb" {
+		d.terminal = asTerminal(out)
+	}
+	return d
+}
+
+func asTerminal(w io.Writer) *os.File {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		return f
+	}
+	return nil
+}
+
+const eraseLine = "\r\x1b[K"
+
+func (d *display) above(w io.Writer, p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.live != "" {
+		fmt.Fprint(d.out, eraseLine)
+		defer fmt.Fprint(d.out, d.live)
+	}
+	return w.Write(p)
+}
+
+func (d *display) Write(p []byte) (int, error) { return d.above(d.out, p) }
+
+func (d *display) say(format string, args ...any) {
+	fmt.Fprintln(d, printable(fmt.Sprintf(format, args...)))
+}
+
+// setLive replaces the live line. An empty one removes it.
+func (d *display) setLive(line string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// A line that wrapped could not be erased.
+	if width, _, err := term.GetSize(int(d.terminal.Fd())); err == nil && width > 1 && len(line) >= width {
+		line = line[:width-1]
+	}
+	d.live = line
+	fmt.Fprint(d.out, eraseLine, line)
+}
+
+// share returns w, made to keep clear of the live line if it is a terminal too.
+func (d *display) share(w io.Writer) io.Writer {
+	if d.terminal == nil || asTerminal(w) == nil {
+		return w
+	}
+	return sharedWriter{d, w}
+}
+
+type sharedWriter struct {
+	display *display
+	w       io.Writer
+}
+
+func (s sharedWriter) Write(p []byte) (int, error) { return s.display.above(s.w, p) }

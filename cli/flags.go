@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// crawlFlags are the options of a run as flags. Arguments and headers are taken
+// apart here and not by pflag, whose errors would quote them, secrets and all.
+type crawlFlags struct {
+	given         runner.Options
+	args, headers []string
+}
+
+func addCrawlFlags(set *pflag.FlagSet) *crawlFlags {
+	f := &crawlFlags{}
+	set.SortFlags = false
+	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`, a file or - for standard output; may be repeated")
+	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
+	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
+	set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")
+	for _, s := range runner.Settings {
+		usage := s.Usage
+		if s.PerHost() {
+			usage += "; HOST=" + s.Kind + " sets it for one host"
+		}
+		if flag := set.VarPF(settingFlag{s, &f.given}, s.Name, "", usage); s.Kind == "" {
+			flag.NoOptDefVal = "true"
+		}
+	}
+	return f
+}
+
+func (f *crawlFlags) options() (runner.Options, error) {
+	o := f.given
+	o.Args, o.Headers = map[string]string{}, map[string]string{}
+	for _, arg := range f.args {
+		name, value, ok := strings.Cut(arg, "=")
+		if !ok {
+			return o, crawl.Usagef("an argument has no =; write -a NAME=VALUE")
+		}
+		o.Args[name] = value
+	}
+	for _, header := range f.headers {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
+		}
+		o.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return o, nil
+}
+
+// settingFlag is a pflag.Value.
+type settingFlag struct {
+	setting runner.Setting
+	options *runner.Options
+}
+
+func (settingFlag) String() string { return "" }
+
+func (f settingFlag) Type() string {
+	if f.setting.Kind == "" {
+		return "bool"
+	}
+	return f.setting.Kind
+}
+
+func (f settingFlag) Set(value string) error {
+	if glob, value, ok := strings.Cut(value, "="); ok && f.setting.PerHost() {
+		return f.setting.SetForHost(f.options, glob, value)
+	}
+	return f.setting.Set(f.options, value)
+}

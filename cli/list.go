@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the crawls in the store",
+		Example: a.examples(`list`, `list --store /var/lib/dogged --json`),
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.list(asJSON) },
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print each crawl's status, as JSON Lines")
+	return command
+}
+
+// list goes on past a crawl that cannot be read, so that one bad file hides no others.
+func (a *app) list(asJSON bool) error {
+	folder, err := runner.OpenStore(a.store)
+	if err != nil {
+		return err
+	}
+	names, err := folder.Names()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	if len(names) == 0 {
+		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", folder)
+	} else if !asJSON {
+		fmt.Fprintln(table, "CRAWL\tSTATE\tDONE\tPENDING\tFAILED\tITEMS")
+	}
+	var errs []error
+	for _, name := range names {
+		store, err := folder.Open(name)
+		if err != nil {
+			if !errors.Is(err, sqlite.ErrNoCrawl) {
+				errs = append(errs, err)
+			}
+			continue
+		}
+		s, err := opened{store, name, folder}.status()
+		switch q := s.Requests; {
+		case err != nil:
+		case asJSON:
+			err = jsonEncoder(a.stdout).Encode(s)
+		default:
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+				name, s.State, number(q.Done), number(q.Left()), number(q.Failed), number(s.Items.Stored))
+		}
+		errs = append(errs, err, store.Close())
+	}
+	return errors.Join(append(errs, table.Flush())...)
+}

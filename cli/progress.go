@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// session tells the user about one run.
+type session struct {
+	*app
+	display *display
+	started time.Time
+	idle    bool // the crawl was finished before this run
+}
+
+func (s *session) begin(b *runner.Beginning) (ended func()) {
+	status, err := b.Status()
+	if err != nil { // the run is about to meet this error too, and will report it
+		return func() {}
+	}
+	q := status.Requests
+	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh
+	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", number(q.Done), number(q.Pending), plural(status.Items.Stored, "item")); {
+	case s.idle:
+		return func() {}
+	case b.Fresh:
+		s.display.say("Starting crawl %s.", status.Crawl)
+	case b.Interrupted:
+		s.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
+			status.Crawl, plural(b.Recovered, "request"), stands)
+	default:
+		s.display.say("Resuming crawl %s: %s.", status.Crawl, stands)
+	}
+	s.display.say("Scope: %s", b.Scope)
+
+	done := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watch(b, status, done) })
+	return func() {
+		close(done)
+		watching.Wait()
+	}
+}
+
+func (s *session) watch(b *runner.Beginning, status *crawl.Status, done <-chan struct{}) {
+	live, interval := s.display.terminal != nil, 10*time.Second
+	if live {
+		interval = 200 * time.Millisecond
+		defer s.display.setLive("")
+	}
+	var speed speedometer
+	speed.read(status, time.Now())
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(interval):
+		}
+		status, err := b.Status()
+		if err != nil {
+			continue
+		}
+		now := time.Now()
+		if line := progressLine(status, speed.read(status, now), now); live {
+			s.display.setLive(line)
+		} else {
+			s.display.say("%s %s", clock(now), line)
+			interval = min(2*interval, time.Minute) // a long crawl should not fill a log
+		}
+	}
+}
+
+// speedometer gives the pages a second over the last ten seconds or so.
+type speedometer []reading
+
+type reading struct {
+	at    time.Time
+	pages int64
+}
+
+func (m *speedometer) read(s *crawl.Status, now time.Time) float64 {
+	pages := s.Requests.Done + s.Requests.Failed
+	*m = append(*m, reading{now, pages})
+	for len(*m) > 2 && now.Sub((*m)[1].at) >= 10*time.Second {
+		*m = (*m)[1:]
+	}
+	first := (*m)[0]
+	return float64(max(pages-first.pages, 0)) / max(now.Sub(first.at).Seconds(), 0.001)
+}
+
+func progressLine(s *crawl.Status, speed float64, now time.Time) string {
+	q := s.Requests
+	line := fmt.Sprintf("%s done, %s pending, %s failed, %s", number(q.Done), number(q.Left()), number(q.Failed), plural(s.Items.Stored, "item"))
+	if speed < 10 {
+		line += fmt.Sprintf(" | %.1f/s", speed)
+	} else {
+		line += fmt.Sprintf(" | %s/s", number(int64(speed)))
+	}
+	if left := float64(q.Left()) / speed; left < 1e8 {
+		line += fmt.Sprintf(", %v left", time.Duration(left+1)*time.Second)
+	}
+	switch len(s.Paused) {
+	case 0:
+	case 1:
+		line += fmt.Sprintf(" | paused %v: %s", s.Paused[0].Until.Sub(now).Round(time.Second), s.Paused[0].Host)
+	default:
+		line += fmt.Sprintf(" | %d hosts paused", len(s.Paused))
+	}
+	return line
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// requestLine is a request as --json prints it. It has no headers, body or
+// data, which may hold secrets.
+type requestLine struct {
+	URL          string         `json:"url"`
+	Key          string         `json:"key"`
+	Label        string         `json:"label"`
+	State        string         `json:"state"`
+	Attempts     int            `json:"attempts"`
+	Category     crawl.Category `json:"category"`
+	Error        string         `json:"error"`
+	Referrer     string         `json:"referrer"`
+	Method       string         `json:"method"`
+	Priority     int            `json:"priority"`
+	Depth        int            `json:"depth"`
+	Status       int            `json:"status,omitzero"`
+	RedirectedTo string         `json:"redirected_to,omitzero"`
+	NotBefore    time.Time      `json:"not_before,omitzero"`
+	Note         string         `json:"note,omitzero"`
+}
+
+func newRequestLine(r *crawl.Request) requestLine {
+	line := requestLine{
+		URL: r.URL, Key: r.Key.String(), Label: r.Label, State: r.State.String(), Attempts: r.Attempts,
+		Category: r.Category, Referrer: r.Referrer, Method: r.Method, Priority: r.Priority, Depth: r.Depth,
+		Status: r.Status, NotBefore: r.NotBefore,
+	}
+	if r.Category != "" || r.State == crawl.Dropped {
+		line.Error = r.Reason
+	} else {
+		line.Note = r.Reason
+	}
+	if r.Hop != nil {
+		line.RedirectedTo = r.Hop.URL
+	}
+	return line
+}
+
+func (l requestLine) String() string {
+	text := fmt.Sprintf("%-9s  %s  %s", l.State, l.Label, l.URL)
+	if l.RedirectedTo != "" {
+		text += " -> " + l.RedirectedTo
+	}
+	if l.Category != "" {
+		text += fmt.Sprintf("  %s after %s:", l.Category, plural(int64(l.Attempts), "attempt"))
+	}
+	if reason := cmp.Or(l.Error, l.Note); reason != "" {
+		text += "  " + reason
+	}
+	return printable(text)
+}
+
+func (a *app) requestsCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "requests [CRAWL]",
+		Short:   "List a crawl's requests, also while it runs",
+		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
+		Args:    cobra.MaximumNArgs(1),
+	}
+	flags := addFilterFlags(command.Flags())
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		filter, err := flags.filter()
+		if err != nil {
+			return err
+		}
+		return a.withCrawl(args, func(c opened) error {
+			out := bufio.NewWriter(a.stdout)
+			encoder := jsonEncoder(out)
+			return cmp.Or(c.EachRequest(filter, func(r *crawl.Request) error {
+				if asJSON {
+					return encoder.Encode(newRequestLine(r))
+				}
+				_, err := fmt.Fprintln(out, newRequestLine(r))
+				return err
+			}), out.Flush())
+		})
+	}
+	return command
+}

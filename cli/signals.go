@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// watchSignals returns a context that the first signal ends. The second ends
+// the process, which is as safe as any kill. The function stops the watch, and
+// returns the exit code for the signal that came.
+func watchSignals(d *display) (context.Context, func() exit) {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals, done, code := make(chan os.Signal, 2), make(chan struct{}), make(chan exit)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		var first exit
+		for {
+			select {
+			case s := <-signals:
+				now := exit(130)
+				if s == syscall.SIGTERM {
+					now = 143
+				}
+				if first != 0 {
+					d.say("Stopped at once. Run the same command to carry on.")
+					os.Exit(int(now))
+				}
+				first = now
+				cancel()
+				d.say("Finishing the pages in flight. Press Ctrl-C again to exit at once.")
+			case <-done:
+				code <- first
+				return
+			}
+		}
+	}()
+	return ctx, func() exit {
+		signal.Stop(signals)
+		close(done)
+		cancel()
+		return <-code
+	}
+}

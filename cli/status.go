@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "status [CRAWL]",
+		Short:   "Show how far a crawl has come, also while it runs",
+		Example: a.examples(`status`, `status suppliers --json`),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.withCrawl(args, func(c opened) error {
+				status, err := c.status()
+				switch {
+				case err != nil:
+					return err
+				case asJSON:
+					return jsonEncoder(a.stdout).Encode(status)
+				}
+				return a.printStatus(status)
+			})
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return command
+}
+
+func (c opened) status() (*crawl.Status, error) {
+	status, err := c.Status(time.Now())
+	for i := range status.Feeds {
+		status.Feeds[i].Name = feed.Location(string(c.folder), status.Feeds[i].Name)
+	}
+	return status, err
+}
+
+func (a *app) printStatus(s *crawl.Status) error {
+	const mostLines = 5
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(w, "%s\t%s\n", label, printable(fmt.Sprintf(format, args...)))
+	}
+	q := s.Requests
+	row("Crawl", "%s (spider %s, window %s)", s.Crawl, s.Spider, s.Window)
+	if s.State == crawl.Interrupted || s.State == crawl.Stopped {
+		row("State", "%s; run its crawl command to carry on", s.State)
+	} else {
+		row("State", "%s", s.State)
+	}
+	row("Requests", "%s done, %s pending, %s in flight, %s failed, %s dropped",
+		number(q.Done), number(q.Pending), number(q.InFlight), number(q.Failed), number(q.Dropped))
+	row("Links", "%s discovered, %s accepted, %s out of scope", number(q.Discovered), number(q.Accepted), number(q.OutOfScope))
+	row("Items", "%s stored, %s", number(s.Items.Stored), plural(s.Items.Duplicates, "duplicate"))
+	if q.Failed > 0 {
+		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
+	}
+	for _, p := range s.Paused[:min(len(s.Paused), mostLines)] {
+		row("Paused", "%s until %s: %s", p.Host, clock(p.Until), p.Reason)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*mostLines)] {
+		row("Counter", "%s = %s", name, number(s.Counters[name]))
+	}
+	for _, f := range s.Feeds {
+		if f.Lag == 0 {
+			row("Feed", "%s is up to date", f.Name)
+		} else {
+			row("Feed", "%s is %s behind", f.Name, plural(f.Lag, "item"))
+		}
+	}
+	for i := max(0, len(s.Runs)-mostLines); i < len(s.Runs); i++ {
+		run := s.Runs[i]
+		text := run.Outcome
+		if run.Ended != nil {
+			text += " after " + roughly(run.Ended.Sub(run.Started)).String()
+		}
+		if run.Reason != "" {
+			text += ": " + run.Reason
+		}
+		row(fmt.Sprintf("Run %d", i+1), "%s, %s", clock(run.Started), text)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// examplesShown is how many failures or hosts a summary names.
+const examplesShown = 3
+
+// summarise says how a run ended, what failed, and what to type next.
+func (s *session) summarise(r *runner.Report) {
+	say, q := s.display.say, r.Requests
+	figures := fmt.Sprintf("%s done, %s failed, %s dropped", number(q.Done), number(q.Failed), number(q.Dropped))
+	if q.Left() > 0 {
+		figures += ", " + number(q.Left()) + " pending"
+	}
+	figures += "; " + plural(r.Items.Stored, "item")
+	if outputs := r.Options.Output; len(outputs) > 0 {
+		names := make([]string, len(outputs))
+		for i, output := range outputs {
+			names[i] = feed.Describe(output)
+		}
+		figures += ", written to " + strings.Join(names, " and ")
+	}
+	switch took := roughly(time.Since(s.started)); {
+	case s.idle:
+		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
+	case r.Ending == runner.Finished:
+		say("Finished in %v: %s.", took, figures)
+	default:
+		say("Stopped after %v (%s): %s.", took, r.Ending, figures)
+	}
+	if r.Shortfall != "" {
+		say("The crawl fell short: %s.", r.Shortfall)
+	}
+	if q.Failed > 0 {
+		say("Failed: %s.", failureList(r.Failures))
+		s.showSome(r, crawl.Failed)
+		say("  To list them:      %s", s.command("requests", r.Crawl, "--state", "failed"))
+		say("  To try them again: %s, then the same crawl command", s.command("retry", r.Crawl))
+	}
+	if q.Dropped > 0 && q.Done == 0 {
+		say("Dropped:")
+		s.showSome(r, crawl.Dropped)
+	}
+	if q.TooLong > 0 {
+		say("Not followed: %s longer than %s bytes (--max-url).", plural(q.TooLong, "link"), number(int64(r.Options.MaxURL)))
+	}
+	if len(r.Options.Output) == 0 && r.Items.Stored > 0 {
+		say("The items are in the store. To write them out, run the same command with -o items.jsonl.")
+	}
+	s.advise(r)
+}
+
+func (s *session) advise(r *runner.Report) {
+	say := s.display.say
+	switch {
+	case s.idle:
+		say("To start afresh: %s, then the same crawl command with --overwrite", s.command("delete", r.Crawl))
+	case r.Ending == runner.Cancelled:
+		say("Run the same command to carry on.")
+	case r.Ending == runner.PageLimit:
+		say("To carry on, run the same command with a higher --max-pages, or with none.")
+	case r.Ending == runner.Waiting && len(r.Paused) > 0:
+		for _, p := range r.Paused[:min(len(r.Paused), examplesShown)] {
+			say("  %s is paused until %s: %s", p.Host, clock(p.Until), p.Reason)
+		}
+		say("Run the same command after %s, or with a longer --patience.", clock(r.Paused[0].Until))
+	case r.Ending == runner.Waiting:
+		say("The rest is held back by a Crawl-delay or a not-before time. Run the same command later, or with a longer --patience.")
+	}
+}
+
+func (s *session) showSome(r *runner.Report, state crawl.State) {
+	enough, shown := errors.New("enough"), 0
+	// The examples are a courtesy, so an error here changes nothing about the run.
+	_ = s.withCrawl([]string{r.Crawl}, func(c opened) error {
+		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
+			s.display.say("  %.200s: %.300s", request.URL, request.Reason)
+			if shown++; shown == examplesShown {
+				return enough
+			}
+			return nil
+		})
+	})
+}
+
+func failureList(failures map[crawl.Category]int64) string {
+	var parts []string
+	for _, category := range crawl.Categories {
+		if n := failures[category]; n > 0 {
+			parts = append(parts, number(n)+" "+string(category))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

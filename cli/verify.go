@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/feed"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "verify [CRAWL]",
+		Short:   "Check a crawl's store and its feeds",
+		Long:    "Check the invariants of a crawl's store, and that each feed holds its items once. It changes nothing, and exits 1 if it finds a problem.",
+		Example: a.examples(`verify suppliers`),
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },
+	}
+}
+
+func (a *app) verify(c opened) error {
+	breaches, err := c.Verify()
+	for _, breach := range breaches {
+		fmt.Fprintln(a.stdout, "problem:", printable(breach))
+	}
+	if err != nil {
+		return err
+	}
+	problems := int64(len(breaches))
+	if problems == 0 {
+		fmt.Fprintf(a.stdout, "ok: the store of crawl %s is consistent\n", c.name)
+	}
+	findings, err := feed.Verify(&feed.Config{Store: c, Home: string(c.folder)})
+	if err != nil {
+		return err
+	}
+	for _, finding := range findings {
+		verdict := "ok:"
+		if finding.Problem {
+			verdict = "problem:"
+			problems++
+		}
+		fmt.Fprintln(a.stdout, verdict, printable(finding.Text))
+	}
+	if problems > 0 {
+		return fmt.Errorf("crawl %s has %s", c.name, plural(problems, "problem"))
+	}
+	return nil
+}

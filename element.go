@@ -1,0 +1,81 @@
+package dogged
+
+import (
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+)
+
+// Element is a match from [Page.All]. Its selectors look inside it, and the
+// empty selector stands for the element itself.
+type Element struct {
+	page *Page
+	node extract.Node
+}
+
+// selectors is bounded because a handler may build them from what it crawls.
+var selectors, _ = lru.New[string, *extract.Selector](1024)
+
+func (e Element) compile(selector string) *extract.Selector {
+	compiled, ok := selectors.Get(selector)
+	if !ok {
+		var err error
+		if compiled, err = extract.Compile(selector); e.page.note(err) == nil {
+			selectors.Add(selector, compiled)
+		}
+	}
+	return compiled
+}
+
+func (e Element) first(selector string) (node extract.Node) {
+	if selector == "" {
+		return e.node
+	}
+	if compiled := e.compile(selector); compiled != nil {
+		node, _ = compiled.First(e.node)
+	}
+	return node
+}
+
+func (e Element) matches(selector string) []extract.Node {
+	if selector == "" {
+		return []extract.Node{e.node}
+	}
+	if compiled := e.compile(selector); compiled != nil {
+		return compiled.All(e.node)
+	}
+	return nil
+}
+
+// Text is like [Page.Text].
+func (e Element) Text(selector string) string { return e.first(selector).Text() }
+
+// Attr is like [Page.Attr].
+func (e Element) Attr(selector, name string) string {
+	value, _ := e.first(selector).Attr(name)
+	return value
+}
+
+// All is like [Page.All].
+func (e Element) All(selector string) []Element {
+	var all []Element
+	for _, node := range e.matches(selector) {
+		all = append(all, Element{e.page, node})
+	}
+	return all
+}
+
+// Follow is like [Page.Follow].
+func (e Element) Follow(selector, label string) {
+	p := e.page
+	if p.note(p.spider.checkLabel(label)) != nil {
+		return
+	}
+	for _, u := range p.document.Links(e.matches(selector), "") {
+		p.yield.Links = append(p.yield.Links, &crawl.Request{URL: string(u), Label: label})
+	}
+}
+
+// HTML returns the element's markup.
+func (e Element) HTML() string { return e.node.HTML() }

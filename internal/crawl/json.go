@@ -1,0 +1,23 @@
+package crawl
+
+import "unicode/utf8"
+
+// AppendString appends s as a JSON string. Unlike encoding/json it leaves <, >
+// and & readable, and it allocates nothing. Bad UTF-8 becomes U+FFFD.
+func AppendString(out []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r == '\n':
+			out = append(out, `\n`...)
+		case r < ' ' || r == 0x85 || r == 0x2028 || r == 0x2029: // some readers end a line at the last three
+			out = append(out, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return append(out, '"')
+}

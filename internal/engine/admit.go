@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Identify fills in the parts of a new request that follow from its URL.
+func Identify(r *crawl.Request, ignoreParams []string) {
+	u := weburl.URL(r.URL)
+	r.Method, r.Host = cmp.Or(r.Method, http.MethodGet), u.Host()
+	if !r.OwnKey {
+		r.Key = weburl.Key(r.Method, u, r.Body, ignoreParams)
+	}
+}
+
+// admit keeps the links of a page that may be followed, and gives its items keys.
+func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
+	scope, depth := e.scope.Load(), o.Request.Depth+1
+	links := o.Links[:0]
+	for _, link := range o.Links {
+		switch {
+		case e.MaxDepth >= 0 && depth > e.MaxDepth || !scope.Allows(weburl.URL(link.URL)):
+			o.OutOfScope++
+		case len(link.URL) > e.MaxURL:
+			o.TooLong++
+		default:
+			Identify(link, e.IgnoreParams)
+			link.Depth, link.Private = depth, response.Private
+			links = append(links, link)
+		}
+	}
+	o.Links = links
+	for i := range o.Items {
+		if item := &o.Items[i]; item.Key == "" {
+			item.Key = o.Request.Key.String() + "#" + strconv.Itoa(i+1)
+		}
+	}
+}
+
+// redirect moves r to a new URL and queues it again, in the place it had.
+func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.URL, get bool) *crawl.Outcome {
+	hop := crawl.Hop{Count: 1, URL: string(to), Get: get, Private: response.Private}
+	if r.Hop != nil {
+		hop.Count, hop.Get = r.Hop.Count+1, get || r.Hop.Get
+	}
+	r.Status = response.Status
+	switch {
+	case hop.Count > e.MaxRedirects:
+		return e.failed(r, crawl.Limit, fmt.Sprintf("more than %d redirects (--max-redirects)", e.MaxRedirects), false)
+	case len(to) > e.MaxURL:
+		return e.failed(r, crawl.Limit, fmt.Sprintf("redirected to a URL of more than %d bytes (--max-url)", e.MaxURL), false)
+	}
+	var widen string
+	if scope := e.scope.Load(); !scope.Allows(to) {
+		if r.Depth > 0 || !scope.With(to).Allows(to) {
+			outcome := dropped(r, "redirected out of scope, to "+string(to))
+			outcome.OutOfScope = 1
+			return outcome
+		}
+		for !e.scope.CompareAndSwap(scope, scope.With(to)) {
+			scope = e.scope.Load()
+		}
+		widen = string(to)
+		e.Log.Info("a start URL redirected, which widens the scope", "scope", e.scope.Load().String())
+	}
+	r.Hop, r.Host = &hop, to.Host()
+	target := r.Target()
+	hop.Key = weburl.Key(target.Method, to, target.Body, e.IgnoreParams)
+	outcome := released(r)
+	outcome.Widen = widen
+	return outcome
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// maxRefusals is how often a request may be refused while its host serves others.
+const maxRefusals = 10
+
+// judge decides what becomes of a request that brought no page. It runs in the loop.
+func (e *engine) judge(j *job, result fetch.Result) *crawl.Outcome {
+	outcome := e.judgeResult(j, result)
+	outcome.Cookies = result.Cookies
+	return outcome
+}
+
+func (e *engine) judgeResult(j *job, result fetch.Result) *crawl.Outcome {
+	r, response := j.request, result.Response
+	if result.Err != nil {
+		return e.judgeError(j, result.Err)
+	}
+	reason := statusText(response.Status)
+	if isRefusal(response) {
+		verdict := e.finish(j, frontier.Report{
+			Answer: frontier.Refused, Reason: reason, RefusedAt: r.RefusedAt,
+			RetryAfter: fetch.RetryAfter(response.Header, time.Now()),
+		})
+		return e.refused(r, response.Status, verdict.SingledOut)
+	}
+	e.finish(j, frontier.Report{Answer: frontier.Served})
+	to, isRedirect, err := location(response)
+	switch {
+	case isRedirect && err == nil:
+		method := r.Target().Method
+		get := response.Status == http.StatusSeeOther && method != http.MethodHead ||
+			response.Status < http.StatusSeeOther && method == http.MethodPost
+		return e.redirect(r, response, to, get)
+	case isRedirect:
+		reason += ": " + err.Error()
+	}
+	r.Status = response.Status
+	return e.failed(r, crawl.HTTP, reason, response.Status == http.StatusRequestTimeout || response.Status >= 500)
+}
+
+func (e *engine) judgeError(j *job, err *fetch.Error) *crawl.Outcome {
+	if e.work.Err() != nil {
+		e.finish(j, frontier.Report{Answer: frontier.Nothing})
+		return released(j.request)
+	}
+	answer := map[fetch.Stage]frontier.Answer{
+		fetch.Unsent: frontier.Nothing, fetch.Connecting: frontier.Unreachable,
+		fetch.Waiting: frontier.Silent, fetch.Reading: frontier.Served,
+	}[err.Stage]
+	if e.finish(j, frontier.Report{Answer: answer, Reason: "unreachable: " + err.Reason}).Paused {
+		return released(j.request)
+	}
+	j.request.Status = 0
+	return e.failed(j.request, err.Category, err.Reason, err.Temporary)
+}
+
+func (e *engine) finish(j *job, report frontier.Report) frontier.Verdict {
+	return e.frontier.Finish(j.slot, report, time.Now())
+}
+
+func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.Outcome {
+	if r.RefusedAt.IsZero() {
+		r.RefusedAt, r.Refusals = time.Now(), 1
+	} else if singledOut {
+		r.Refusals++
+	}
+	if r.Status = status; r.Refusals >= maxRefusals {
+		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, statusText(status))
+		return e.failed(r, crawl.RateLimited, reason, false)
+	}
+	outcome := released(r)
+	outcome.ToBack = true
+	return outcome
+}
+
+func isRefusal(response *crawl.Response) bool {
+	_, asked := response.Header["Retry-After"]
+	return response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable && asked
+}
+
+// location returns where a response redirects to, if it is a redirect.
+func location(response *crawl.Response) (to weburl.URL, isRedirect bool, err error) {
+	switch response.Status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		if ref := response.Header.Get("Location"); ref != "" {
+			to, err = weburl.NewBase(weburl.URL(response.URL), "", nil).Resolve(weburl.EscapeBytes(ref))
+			return to, true, err
+		}
+	}
+	return "", false, nil
+}
+
+func statusText(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+}
+
+// failed spends an attempt of r, and queues it again if another may help and is left.
+func (e *engine) failed(r *crawl.Request, category crawl.Category, reason string, temporary bool) *crawl.Outcome {
+	r.Attempts++
+	r.State, r.Category, r.Reason = crawl.Failed, category, clip(reason)
+	if temporary && r.Attempts <= e.Retries {
+		r.State, r.NotBefore = crawl.Pending, time.Now().Add(frontier.Backoff(r.Attempts-1))
+	}
+	return &crawl.Outcome{Request: r, ToBack: r.State == crawl.Pending}
+}
+
+// released gives r back as it is, to the place it had.
+func released(r *crawl.Request) *crawl.Outcome {
+	r.State = crawl.Pending
+	return &crawl.Outcome{Request: r}
+}
+
+func dropped(r *crawl.Request, reason string) *crawl.Outcome {
+	r.State, r.Category, r.Reason = crawl.Dropped, "", clip(reason)
+	return &crawl.Outcome{Request: r}
+}
+
+// clip makes a reason fit to store: it may quote a page.
+func clip(reason string) string {
+	const most = 2000
+	if len(reason) > most {
+		reason = reason[:most] + "…"
+	}
+	if reason == "" {
+		return "no reason given"
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(reason, "\x00", "\uFFFD"), "\uFFFD")
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/robots"
+)
+
+// robotsRedirects is how many hops RFC 9309 asks a crawler to follow.
+const robotsRedirects = 5
+
+func robotsRequest(j *job) *crawl.Request {
+	return &crawl.Request{URL: j.url().Origin() + "/robots.txt", Method: http.MethodGet, Private: j.request.Target().Private}
+}
+
+// visitRobots spends a request's turn on its origin's robots.txt, which thereby
+// obeys the host's pace and pauses like any page. It runs in a worker.
+func (e *engine) visitRobots(j *job) {
+	request := robotsRequest(j)
+	result := e.call(fetch.Call{Request: request, Prefix: robots.MaxSize})
+	for hops := 1; result.Err == nil && hops <= robotsRedirects; hops++ {
+		to, isRedirect, err := location(result.Response)
+		if !isRedirect || err != nil || !e.pace(j) {
+			break
+		}
+		request.Hop = &crawl.Hop{Count: hops, URL: string(to), Private: result.Response.Private}
+		next := e.call(fetch.Call{Request: request, Prefix: robots.MaxSize})
+		if next.Err != nil && !next.Err.Temporary { // a redirect that leads nowhere is no robots.txt
+			break
+		}
+		result = next
+	}
+	e.posts <- func() { e.submit(e.judgeRobots(j, result)) }
+}
+
+func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {
+	if err := result.Err; err != nil || e.work.Err() != nil {
+		if err != nil {
+			err.Reason = "robots.txt: " + err.Reason
+			if err.Stage == fetch.Reading || err.Stage == fetch.Waiting && j.doubtful {
+				err.Stage = fetch.Connecting // without the file, the whole host is out of reach
+			}
+		}
+		return e.judgeError(j, err)
+	}
+	now, response := time.Now(), result.Response
+	if response.Status == http.StatusTooManyRequests || response.Status >= 500 {
+		e.finish(j, frontier.Report{
+			Answer: frontier.Unready, Reason: "robots.txt answers " + statusText(response.Status),
+			RetryAfter: fetch.RetryAfter(response.Header, now),
+		})
+		return released(j.request)
+	}
+	outcome := released(j.request)
+	outcome.Robots = &crawl.Robots{Origin: j.url().Origin(), Body: response.Body, FetchedAt: now}
+	e.finish(j, frontier.Report{Answer: frontier.Served})
+	e.frontier.SetCrawlDelay(j.slot, e.sites.learn(outcome.Robots).Delay, now)
+	return outcome
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/robots"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+const (
+	sitesCached = 4096
+	robotsLife  = 24 * time.Hour // the most that RFC 9309 allows
+)
+
+// sites caches what the store knows of the sites in use. It belongs to the loop.
+type sites struct {
+	store  Store
+	agent  string
+	jars   *simplelru.LRU[string, *fetch.Jar]
+	robots *simplelru.LRU[string, datedRules]
+}
+
+type datedRules struct {
+	*robots.Rules
+	fetchedAt time.Time
+}
+
+func newSites(store Store, agent string) *sites {
+	s := &sites{store: store, agent: agent}
+	s.jars, _ = simplelru.NewLRU[string, *fetch.Jar](sitesCached, nil) // only a size below 1 is an error
+	s.robots, _ = simplelru.NewLRU[string, datedRules](sitesCached, nil)
+	return s
+}
+
+func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
+	site := fetch.Site(u)
+	if jar, ok := s.jars.Get(site); ok {
+		return jar, nil
+	}
+	cookies, err := s.store.Cookies(site)
+	jar := fetch.NewJar(site, cookies)
+	s.jars.Add(site, jar)
+	return jar, err
+}
+
+// rules returns nil if the origin's robots.txt has to be fetched.
+func (s *sites) rules(origin string, now time.Time) (*robots.Rules, error) {
+	rules, ok := s.robots.Get(origin)
+	if !ok {
+		stored, err := s.store.Robots(origin)
+		if stored == nil {
+			return nil, err
+		}
+		rules = s.learn(stored)
+	}
+	if now.Sub(rules.fetchedAt) > robotsLife {
+		return nil, nil
+	}
+	return rules.Rules, nil
+}
+
+func (s *sites) learn(file *crawl.Robots) datedRules {
+	rules := datedRules{robots.Parse(file.Body, s.agent), file.FetchedAt}
+	s.robots.Add(file.Origin, rules)
+	return rules
+}

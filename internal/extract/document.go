@@ -1,0 +1,115 @@
+// Package extract finds links and fields in a page, for Go spiders and spider
+// files alike. Each costly step, decoding, parsing and resolving, is taken only
+// when something asks for it.
+package extract
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/text/encoding"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Document is one page. It is not safe for concurrent use.
+type Document struct {
+	response *crawl.Response
+
+	text    []byte
+	charset encoding.Encoding
+	root    *html.Node
+	err     error
+	base    *weburl.Base
+	links   map[string]weburl.URL
+}
+
+// New returns the document of a response.
+func New(response *crawl.Response) *Document { return &Document{response: response} }
+
+// Text is the body in UTF-8.
+func (d *Document) Text() []byte {
+	if d.text == nil {
+		d.text, d.charset = decode(d.response.Header, d.response.Body)
+	}
+	return d.text
+}
+
+// Root parses the body as HTML. If that fails, the root is empty.
+func (d *Document) Root() (Node, error) {
+	if d.root == nil {
+		// No script is run, so what a page offers in <noscript> is part of it.
+		d.root, d.err = html.ParseWithOptions(bytes.NewReader(d.Text()), html.ParseOptionEnableScripting(false))
+		if d.err != nil {
+			d.root, d.err = &html.Node{Type: html.DocumentNode}, fmt.Errorf("parse the page: %w", d.err)
+		}
+	}
+	return Node{node: d.root}, d.err
+}
+
+// Resolve makes a link absolute, as a browser would on this page.
+func (d *Document) Resolve(ref string) (weburl.URL, error) {
+	if hash := strings.IndexByte(ref, '#'); hash >= 0 {
+		ref = ref[:hash+1] // the # stays, or a space before it would be trimmed
+	}
+	if u, ok := d.links[ref]; ok {
+		return u, nil
+	}
+	if d.base == nil {
+		href := d.baseHref()
+		d.base, d.links = new(weburl.NewBase(weburl.URL(d.response.URL), href, d.charset)), map[string]weburl.URL{}
+	}
+	u, err := d.base.Resolve(ref)
+	if err == nil {
+		d.links[ref] = u
+	}
+	return u, err
+}
+
+func (d *Document) baseHref() string {
+	text := d.Text()
+	if !hasTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
+		return ""
+	}
+	root, _ := d.Root() // a page that does not parse has no base
+	for n := range root.node.Descendants() {
+		if n.DataAtom == atom.Base && n.Namespace == "" {
+			if href, ok := (Node{node: n}).Attr("href"); ok {
+				return href
+			}
+		}
+	}
+	return ""
+}
+
+// hasTag is a quick test that is never wrong when it says no.
+func hasTag(text []byte, name string) bool {
+	for {
+		i := bytes.IndexByte(text, '<')
+		if i < 0 || len(text) <= i+len(name) {
+			return false
+		}
+		if text = text[i+1:]; text[0]|0x20 == name[0] && strings.EqualFold(string(text[:len(name)]), name) {
+			return true
+		}
+	}
+}
+
+// Links returns the distinct web URLs that nodes point to, in order. As in a
+// browser, a link that is malformed or not on the web leads nowhere.
+func (d *Document) Links(nodes []Node, attr string) []weburl.URL {
+	var links []weburl.URL
+	seen := make(map[weburl.URL]bool, len(nodes))
+	for _, n := range nodes {
+		if ref, ok := n.Link(attr); ok {
+			if u, err := d.Resolve(ref); err == nil && !seen[u] {
+				seen[u], links = true, append(links, u)
+			}
+		}
+	}
+	return links
+}

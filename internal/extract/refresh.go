@@ -1,0 +1,51 @@
+package extract
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+const (
+	// A page that stays longer than this many seconds is there to be read.
+	longestRefresh = 10
+	// A page that only sends its reader on says so early.
+	refreshWithin = 16 << 10
+)
+
+var refreshContent = regexp.MustCompile(`(?is)^\s*(\d+)[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))`)
+
+// Refresh returns where a page sends a browser on to, by a Refresh header or <meta>.
+func Refresh(response *crawl.Response) (weburl.URL, bool) {
+	content := response.Header.Get("Refresh")
+	head := response.Body[:min(len(response.Body), refreshWithin)]
+	// Nearly every page is ruled out by a search that is far quicker than tokenising.
+	if content == "" && (bytes.Contains(head, []byte("efresh")) || bytes.Contains(head, []byte("EFRESH"))) &&
+		IsHTML(response.Header, head) {
+		text, _ := decode(response.Header, head)
+		for tag := range metas(text, 0) {
+			if strings.EqualFold(tag["http-equiv"], "refresh") {
+				content = tag["content"]
+				break
+			}
+		}
+	}
+	if content == "" {
+		return "", false
+	}
+	match := refreshContent.FindStringSubmatch(content)
+	if match == nil {
+		return "", false
+	}
+	seconds, err := strconv.Atoi(match[1])
+	ref := strings.Join(match[2:], "")
+	if err != nil || seconds > longestRefresh || ref == "" {
+		return "", false
+	}
+	target, err := New(response).Resolve(ref)
+	return target, err == nil && string(target) != response.URL
+}

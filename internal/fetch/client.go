@@ -1,0 +1,200 @@
+// Package fetch sends one request and reads its whole answer. It follows no
+// redirect and retries nothing: those are the engine's to schedule.
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Middleware wraps the sending of every request.
+type Middleware = func(next http.RoundTripper) http.RoundTripper
+
+// Config sets a client up.
+type Config struct {
+	Timeout time.Duration
+	MaxBody int64
+	// Conns is how many requests may be under way at once.
+	Conns int
+	// Headers returns the spider's headers for a host. The client does not change them.
+	Headers func(host string) http.Header
+	// Proxy returns the proxy for a URL, or nil.
+	Proxy        func(*url.URL) (*url.URL, error)
+	AllowPrivate bool
+	Middleware   []Middleware // the first is outermost
+
+	// Network and TLS replace the system's, in tests.
+	Network Network
+	TLS     *tls.Config
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	Config
+	// The two keep their connections apart, or a request that must stay public
+	// could be handed an open connection to a private address.
+	open, guarded *http.Transport
+	chain         http.RoundTripper
+}
+
+// New returns a client.
+func New(config Config) *Client {
+	if config.Network == nil {
+		config.Network = &systemNetwork{}
+	}
+	c := &Client{Config: config}
+	c.open, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
+	c.chain = roundTripFunc(c.send)
+	for i := len(c.Middleware) - 1; i >= 0; i-- {
+		c.chain = c.Middleware[i](c.chain)
+	}
+	return c
+}
+
+// Close closes the idle connections.
+func (c *Client) Close() {
+	c.open.CloseIdleConnections()
+	c.guarded.CloseIdleConnections()
+}
+
+// Call is one fetch.
+type Call struct {
+	Request *crawl.Request
+	Jar     *Jar
+	// Wanted, if set, says from the header whether to read the body.
+	Wanted func(http.Header) bool
+	// Prefix, if set, is how much of the body to read; the rest is no error.
+	Prefix int64
+}
+
+// Result is how a call ended. Cookies may be set even if it failed.
+type Result struct {
+	Response *crawl.Response
+	Cookies  []crawl.Cookie
+	Err      *Error
+}
+
+// Do makes a call. Only a 2xx answer has its body read.
+func (c *Client) Do(ctx context.Context, call Call) (result Result) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	target := call.Request.Target()
+	route := &route{mayBePrivate: target.Private || c.AllowPrivate}
+	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
+	request, err := c.newRequest(ctx, call)
+	if err != nil {
+		return Result{Err: &Error{Category: crawl.Parse, Reason: err.Error()}}
+	}
+	answer, err := c.chain.RoundTrip(request)
+	if err != nil {
+		return Result{Err: c.classify(err, route, false)}
+	}
+	if answer.Body == nil { // middleware made it
+		answer.Body = http.NoBody
+	}
+	defer answer.Body.Close()
+	if route.proxied && answer.StatusCode == http.StatusProxyAuthRequired {
+		return Result{Err: c.classify(&proxyRefusal{answer.StatusCode}, route, false)}
+	}
+	result.Cookies = call.Jar.accept(weburl.URL(target.URL), answer.Header["Set-Cookie"])
+	response := &crawl.Response{
+		Request: call.Request, URL: target.URL, Status: answer.StatusCode, Header: answer.Header,
+		Private: target.Private && route.private,
+	}
+	if answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(answer.Header) {
+		discard(answer, cancel)
+	} else if response.Body, err = c.readBody(answer, target.Method, call.Prefix); err != nil {
+		result.Err = c.classify(err, route, true)
+		return result
+	}
+	result.Response = response
+	return result
+}
+
+func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, error) {
+	target := call.Request.Target()
+	u := weburl.URL(target.URL)
+	request, err := http.NewRequestWithContext(ctx, target.Method, "", bytes.NewReader(target.Body))
+	if err != nil {
+		return nil, err
+	}
+	request.URL = wireURL(u)
+	if request.Header, err = c.header(call.Request, u); err != nil {
+		return nil, err
+	}
+	if cookies := call.Jar.header(u); cookies != "" {
+		if given := request.Header.Get("Cookie"); given != "" {
+			cookies = given + "; " + cookies
+		}
+		request.Header.Set("Cookie", cookies)
+	}
+	request.Host = request.Header.Get("Host")
+	return request, nil
+}
+
+func wireURL(u weburl.URL) *url.URL {
+	raw, query, hasQuery := strings.Cut(u.PathAndQuery(), "?")
+	path, err := url.PathUnescape(raw)
+	if err != nil {
+		path = raw
+	}
+	return &url.URL{
+		Scheme: u.Scheme(), Host: u.Authority(), Path: path, RawPath: raw,
+		RawQuery: query, ForceQuery: hasQuery && query == "",
+	}
+}
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// send is the innermost round tripper, so that its checks hold whatever
+// middleware makes of a request.
+func (c *Client) send(request *http.Request) (*http.Response, error) {
+	route, ok := request.Context().Value(routeKey{}).(*route)
+	if !ok {
+		return nil, errors.New("middleware must pass on the context of the request it was given")
+	}
+	proxy, err := c.proxy(request)
+	if err != nil {
+		return nil, fmt.Errorf("choose a proxy: %w", err)
+	}
+	transport := c.open
+	if route.proxied = proxy != nil; route.proxied {
+		if route.private, err = c.checkTarget(request.Context(), request.URL.Hostname(), route.mayBePrivate); err != nil {
+			return nil, err
+		}
+	} else if !route.mayBePrivate {
+		transport = c.guarded
+	}
+	return transport.RoundTrip(verbatim(request, route.proxied && strings.HasPrefix(proxy.Scheme, "http")))
+}
+
+// verbatim keeps net/url from escaping a path again that a browser would send
+// as it is, such as one with a | or a lone %.
+func verbatim(request *http.Request, viaHTTPProxy bool) *http.Request {
+	u := *request.URL
+	if u.RawPath == "" || u.EscapedPath() == u.RawPath {
+		return request
+	}
+	if path, err := url.PathUnescape(u.RawPath); u.Path != u.RawPath && (err != nil || path != u.Path) {
+		return request // middleware gave it another path
+	}
+	if u.Opaque = u.RawPath; viaHTTPProxy && u.Scheme == "http" || strings.HasPrefix(u.RawPath, "//") {
+		u.Opaque = "//" + u.Host + u.RawPath
+	}
+	request = request.WithContext(request.Context())
+	request.URL = &u
+	return request
+}

@@ -1,0 +1,81 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Stage is how far a failed fetch came.
+type Stage int
+
+const (
+	// Unsent means that it was stopped on our side, or by the TLS handshake.
+	Unsent Stage = iota
+	// Connecting means that the host could not be reached.
+	Connecting
+	// Waiting means that the request was sent and nothing came back.
+	Waiting
+	// Reading means that the answer began.
+	Reading
+)
+
+// Error is a fetch that brought no whole answer.
+type Error struct {
+	Category crawl.Category
+	Reason   string
+	Stage    Stage
+	// Temporary says that another attempt may go better.
+	Temporary bool
+}
+
+func (e *Error) Error() string { return e.Reason }
+
+func (c *Client) classify(err error, route *route, answered bool) *Error {
+	e := &Error{Category: crawl.Network, Reason: err.Error(), Stage: Connecting, Temporary: true}
+	if answered {
+		e.Stage = Reading
+	} else if route.connected.Load() {
+		e.Stage = Waiting
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	netErr, _ := errors.AsType[net.Error](err)
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if private, ok := errors.AsType[*privateError](err); ok {
+		return &Error{Category: crawl.Limit, Reason: private.Error()}
+	}
+	if refusal, ok := errors.AsType[*proxyRefusal](err); ok {
+		e.Category, e.Reason = crawl.Proxy, refusal.Error()
+		if refusal.status == http.StatusProxyAuthRequired {
+			e.Stage, e.Temporary = Unsent, false
+		}
+		return e
+	}
+	switch {
+	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
+		e.Category = crawl.Proxy
+	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
+		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", c.Timeout)
+	case isCertificateError(err), route.badHandshake.Load() && !hungUp && (op == nil || op.Op == "remote error"):
+		e.Category, e.Stage, e.Temporary = crawl.TLS, Unsent, false
+	case hungUp && answered:
+		e.Reason = "the connection closed before the end of the body"
+	case hungUp:
+		e.Reason = "the connection closed with no answer"
+	}
+	return e
+}
+
+func isCertificateError(err error) bool {
+	var certificate *tls.CertificateVerificationError
+	return errors.As(err, &certificate)
+}

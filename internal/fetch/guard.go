@@ -1,0 +1,119 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// notPublic adds to what netip calls private: ranges that are reserved, or that
+// lead into a provider's own network.
+var notPublic = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),
+	netip.MustParsePrefix("100.64.0.0/10"),
+	netip.MustParsePrefix("192.0.0.0/24"),
+	netip.MustParsePrefix("198.18.0.0/15"),
+	netip.MustParsePrefix("240.0.0.0/4"),
+	netip.MustParsePrefix("::/96"),
+	netip.MustParsePrefix("64:ff9b:1::/48"),
+	netip.MustParsePrefix("fec0::/10"),
+}
+
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+func isPrivate(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	if nat64.Contains(addr) {
+		bytes := addr.As16()
+		addr = netip.AddrFrom4([4]byte(bytes[12:]))
+	}
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() ||
+		slices.ContainsFunc(notPublic, func(p netip.Prefix) bool { return p.Contains(addr) })
+}
+
+type privateError struct{ name string }
+
+func (e *privateError) Error() string {
+	return fmt.Sprintf("a public page led to %s, which has a private address; pass --allow-private to go there", e.name)
+}
+
+func (c *Client) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
+	if addr, err := netip.ParseAddr(name); err == nil {
+		return []netip.Addr{addr}, nil
+	}
+	return c.Network.LookupNetIP(ctx, "ip", name)
+}
+
+// dialPublic dials the very addresses that it checked, so a name that changes
+// its answer in between gains nothing.
+func (c *Client) dialPublic(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	name, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	addrs, err := c.lookup(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	addrs = slices.DeleteFunc(slices.Clone(addrs), isPrivate)
+	if len(addrs) == 0 {
+		return nil, &privateError{name}
+	}
+	return c.dialFirst(ctx, network, addrs, port)
+}
+
+// dialFirst races the addresses, each with a head start on the next, so that a
+// dead one, or a network with broken IPv6, costs a moment and not a timeout.
+func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Addr, port string) (net.Conn, error) {
+	const headStart = 250 * time.Millisecond
+	type attempt struct {
+		conn net.Conn
+		err  error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	attempts, over := make(chan attempt), make(chan struct{})
+	defer close(over)
+	for started, failed := 0, 0; ; {
+		var next <-chan time.Time
+		if started < len(addrs) {
+			address := net.JoinHostPort(addrs[started].Unmap().String(), port)
+			started, next = started+1, time.After(headStart)
+			go func() {
+				conn, err := c.Network.DialContext(ctx, network, address)
+				select {
+				case attempts <- attempt{conn, err}:
+				case <-over:
+					if err == nil {
+						_ = conn.Close()
+					}
+				}
+			}()
+		}
+		select {
+		case a := <-attempts:
+			if failed++; a.err == nil || failed == len(addrs) {
+				return a.conn, a.err
+			}
+		case <-next:
+		}
+	}
+}
+
+// checkTarget stands in for dialPublic when a proxy does the dialling. A name
+// that only the proxy can resolve counts as public.
+func (c *Client) checkTarget(ctx context.Context, name string, mayBePrivate bool) (private bool, err error) {
+	if private = weburl.IsLoopback(net.JoinHostPort(name, "0")); !private && !c.AllowPrivate {
+		addrs, _ := c.lookup(ctx, name)
+		private = slices.ContainsFunc(addrs, isPrivate)
+	}
+	if private && !mayBePrivate {
+		return true, &privateError{name}
+	}
+	return private, nil
+}

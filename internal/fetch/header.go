@@ -1,0 +1,105 @@
+package fetch
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|passw|session|signature|credential|jwt`)
+
+// IsCredential guesses from a header's name whether it must stay with one host.
+func IsCredential(name string) bool { return credentialName.MatchString(name) }
+
+// Trusts reports whether credentials given for one host may go to another: only
+// the same one, or its own https port.
+func Trusts(given, host string) bool {
+	name, plain := strings.CutSuffix(given, ":80")
+	return host == given || plain && host == name+":443"
+}
+
+// CheckHeader says what keeps a header from being sent. It never quotes the value.
+func CheckHeader(name, value string) error {
+	if !httpguts.ValidHeaderFieldName(name) {
+		return fmt.Errorf("%.40q is not a header name", name)
+	}
+	if !httpguts.ValidHeaderFieldValue(value) {
+		return fmt.Errorf("the value of header %s has a line break or a control character", name)
+	}
+	return nil
+}
+
+func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
+	header := http.Header{
+		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
+		"Accept-Encoding": {acceptEncoding},
+	}
+	if referrer := referrer(weburl.URL(r.Referrer), to); referrer != "" {
+		header["Referer"] = []string{referrer}
+	}
+	if c.Headers != nil {
+		for name, values := range c.Headers(to.Host()) {
+			header[name] = values[:len(values):len(values)]
+		}
+	}
+	home := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())
+	for name, values := range r.Header {
+		lostItsBody := r.Hop != nil && r.Hop.Get && strings.HasPrefix(name, "Content-")
+		if !lostItsBody && (home || !IsCredential(name) && name != "Host") {
+			header[name] = values
+		}
+	}
+	for name, variable := range r.Secrets {
+		value, ok := os.LookupEnv(variable)
+		if !ok {
+			return nil, fmt.Errorf("header %s needs the environment variable %s; set it and retry", name, variable)
+		}
+		if err := CheckHeader(name, value); err != nil {
+			return nil, err
+		}
+		if home {
+			header.Set(name, value)
+		}
+	}
+	return header, nil
+}
+
+// referrer follows a browser's default policy: another origin learns only ours,
+// and a plain page learns nothing of a secure one.
+func referrer(from, to weburl.URL) string {
+	switch {
+	case from == "" || from.Scheme() == "https" && to.Scheme() == "http":
+		return ""
+	case from.Origin() == to.Origin() && len(from) <= 4096:
+		return string(from)
+	}
+	return from.Origin() + "/"
+}
+
+// RetryAfter returns how long a host asked to be left alone, or zero if it gave
+// no time that is still to come.
+func RetryAfter(header http.Header, now time.Time) time.Duration {
+	const most = 365 * 24 * time.Hour
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && strings.Trim(value, "0123456789.") == "" {
+		return time.Duration(min(seconds, most.Seconds()) * float64(time.Second))
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The date is by the host's clock, which may not agree with ours.
+	if theirs, err := http.ParseTime(header.Get("Date")); err == nil && theirs.Sub(now).Abs() > 2*time.Second {
+		now = theirs
+	}
+	return min(max(until.Sub(now), 0), most)
+}

@@ -1,0 +1,122 @@
+package fetch
+
+import (
+	"net/http"
+	"net/http/cookiejar"
+	"net/netip"
+	"net/url"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// maxCookie is the longest Set-Cookie that is kept, as in browsers.
+const maxCookie = 4096 + 1024
+
+// Jar holds the cookies of one site. The standard jar cannot be listed, so what
+// is stored is the headers themselves, and a restart plays them back.
+type Jar struct {
+	site string
+
+	mu   sync.Mutex
+	jar  *cookiejar.Jar // nil while there are no cookies
+	last time.Time
+}
+
+// Site returns the name under which u's cookies are kept: no cookie reaches beyond it.
+func Site(u weburl.URL) string {
+	name := strings.TrimSuffix(u.Name(), ".")
+	if _, err := netip.ParseAddr(name); err == nil {
+		return name
+	}
+	if site, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil {
+		return site
+	}
+	return name
+}
+
+// NewJar returns a site's jar, given its stored cookies in the order they were set.
+func NewJar(site string, stored []crawl.Cookie) *Jar {
+	j := &Jar{site: site}
+	for _, cookie := range stored {
+		j.set(weburl.URL(cookie.URL), cookie.Line, cookie.SetAt)
+	}
+	return j
+}
+
+func (j *Jar) accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
+	if j == nil || len(lines) == 0 {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, line := range lines {
+		at := time.Now().Truncate(time.Microsecond)
+		if !at.After(j.last) {
+			at = j.last.Add(time.Microsecond)
+		}
+		if slot := j.set(u, line, at); slot != "" {
+			cookies = append(cookies, crawl.Cookie{Site: j.site, Slot: slot, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
+		}
+	}
+	return cookies
+}
+
+// set returns the cookie's slot, or "" if the line is no cookie.
+func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
+	pair, attributes, _ := strings.Cut(line, ";")
+	name, value, ok := strings.Cut(pair, "=")
+	if name = strings.TrimSpace(name); !ok || name == "" || len(line) > maxCookie || !httpguts.ValidHeaderFieldValue(pair) {
+		return ""
+	}
+	// net/http turns down names and values that browsers send back untouched,
+	// such as JSON. Escaped, they pass through it.
+	cookie, err := http.ParseSetCookie(url.QueryEscape(name) + "=" + url.QueryEscape(strings.TrimSpace(value)) + ";" + attributes)
+	if err != nil {
+		return ""
+	}
+	if cookie.MaxAge > 0 { // it counts from when it was set, not from when it is played back
+		const longest = 400 * 24 * 3600
+		cookie.Expires, cookie.MaxAge = at.Add(time.Duration(min(cookie.MaxAge, longest))*time.Second), 0
+	}
+	if j.jar == nil {
+		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no way to fail
+	}
+	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
+	j.last = at
+	if !strings.HasPrefix(cookie.Path, "/") {
+		cookie.Path = path.Dir(u.Path())
+	}
+	// The setter is part of the slot, or a cookie that the jar refused could displace another host's.
+	return strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
+}
+
+// jarURL leaves the path escaped, as browsers compare it.
+func jarURL(u weburl.URL) *url.URL {
+	return &url.URL{Scheme: u.Scheme(), Host: u.Authority(), Path: u.Path()}
+}
+
+func (j *Jar) header(u weburl.URL) string {
+	if j == nil {
+		return ""
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.jar == nil {
+		return ""
+	}
+	var pairs []string
+	for _, cookie := range j.jar.Cookies(jarURL(u)) {
+		name, _ := url.QueryUnescape(cookie.Name) // set escaped both
+		value, _ := url.QueryUnescape(cookie.Value)
+		pairs = append(pairs, name+"="+value)
+	}
+	return strings.Join(pairs, "; ")
+}

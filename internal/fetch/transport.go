@@ -1,0 +1,86 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"net/url"
+	"sync/atomic"
+	"time"
+)
+
+// Network resolves names and opens connections.
+type Network interface {
+	LookupNetIP(ctx context.Context, network, name string) ([]netip.Addr, error)
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+type systemNetwork struct{ net.Dialer }
+
+func (*systemNetwork) LookupNetIP(ctx context.Context, network, name string) ([]netip.Addr, error) {
+	return net.DefaultResolver.LookupNetIP(ctx, network, name)
+}
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func (c *Client) transport(dial dialFunc) *http.Transport {
+	return &http.Transport{
+		// A dial can outlive its request, so it needs a limit of its own.
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+			defer cancel()
+			return dial(ctx, network, address)
+		},
+		Proxy: c.proxy,
+		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, r *http.Response) error {
+			if r.StatusCode != http.StatusOK {
+				return &proxyRefusal{r.StatusCode}
+			}
+			return nil
+		},
+		TLSClientConfig:     c.TLS.Clone(),
+		TLSHandshakeTimeout: c.Timeout,
+		ForceAttemptHTTP2:   true,
+		// Without pings, every retry would be sent down the same dead connection.
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+		DisableCompression:     true,
+		MaxIdleConns:           4 * c.Conns,
+		MaxIdleConnsPerHost:    c.Conns,
+		IdleConnTimeout:        30 * time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+	}
+}
+
+func (c *Client) proxy(r *http.Request) (*url.URL, error) {
+	if c.Proxy == nil {
+		return nil, nil
+	}
+	return c.Proxy(r.URL)
+}
+
+// route is how one request travelled.
+type route struct {
+	mayBePrivate bool
+	proxied      bool
+	private      bool // the host's address is private
+	// These two are set by the transport's own goroutines.
+	connected, badHandshake atomic.Bool
+}
+
+type routeKey struct{}
+
+func (r *route) trace() *httptrace.ClientTrace {
+	return &httptrace.ClientTrace{
+		GetConn: func(string) { r.connected.Store(false) }, // it may try again on a new connection
+		GotConn: func(info httptrace.GotConnInfo) {
+			r.connected.Store(true)
+			if addr, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && !r.proxied {
+				r.private = isPrivate(addr.AddrPort().Addr())
+			}
+		},
+		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { r.badHandshake.Store(err != nil) },
+	}
+}

@@ -1,0 +1,139 @@
+package frontier
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Answer is what a request showed about its host.
+type Answer int
+
+const (
+	// Nothing was learned: the request failed on our side.
+	Nothing Answer = iota
+	// Served is any answer but a refusal, an error page too.
+	Served
+	// Refused is a 429, or a 503 with Retry-After.
+	Refused
+	// Unready is a host whose robots.txt answers with a server error.
+	Unready
+	// Silent is a connection that gave no answer, which may be the page's fault.
+	Silent
+	// Unreachable is a failure that cannot be the page's fault.
+	Unreachable
+)
+
+// Report is how a request's fetch ended.
+type Report struct {
+	Answer     Answer
+	Reason     string
+	RetryAfter time.Duration // zero if the host gave none that can be used
+	// RefusedAt is when this request was first refused, if it was before.
+	RefusedAt time.Time
+}
+
+// Verdict is what a report means for its request.
+type Verdict struct {
+	// Paused says that the host is to blame and now waits. The request spends no attempt.
+	Paused bool
+	// SingledOut says that the host refuses this request while it serves others.
+	SingledOut bool
+}
+
+// Finish frees a slot and learns from its report.
+func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
+	h := s.host
+	h.active--
+	// A request sent before the latest pause says nothing about the time after it.
+	current := s.epoch == h.epoch
+	switch r.Answer {
+	case Served:
+		h.serve(current, now)
+	case Silent:
+		h.silences++
+	case Refused:
+		// A request that has not been refused before the host last served shows that all are.
+		h.blocked = h.blocked || r.RefusedAt.IsZero() || r.RefusedAt.After(h.LastServed)
+		v = Verdict{Paused: true, SingledOut: !h.blocked}
+	case Unready:
+		v.Paused = true
+	case Unreachable:
+		v.Paused = !h.LastServed.IsZero()
+	}
+	if v.Paused {
+		f.pause(h, r, current, now)
+		if r.Answer == Refused && current {
+			h.slowDown(now)
+		}
+	}
+	f.touch(h, now)
+	return v
+}
+
+// Doubtful reports whether one more silence would put the whole host in doubt.
+func (s *Slot) Doubtful() bool {
+	return !s.host.LastServed.IsZero() && (s.host.silences >= 2 || s.host.Strikes > 0)
+}
+
+// Delay is the gap that the slot's host is owed between two requests.
+func (s *Slot) Delay() time.Duration { return s.host.delay() }
+
+// SetCrawlDelay applies the Crawl-delay of the slot's host.
+func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
+	if s.host.CrawlDelay != delay {
+		s.host.CrawlDelay = delay
+		f.touch(s.host, now)
+	}
+}
+
+func (h *host) serve(current bool, now time.Time) {
+	h.LastServed, h.silences = now, 0
+	h.meter.count()
+	if !current {
+		h.estimatePace()
+		return
+	}
+	h.Strikes, h.blocked, h.TroubleSince = 0, false, time.Time{}
+	if !h.PausedUntil.After(now) {
+		h.PausedUntil, h.PauseReason = time.Time{}, ""
+	}
+	h.recoverPace()
+}
+
+func (f *Frontier) pause(h *host, r Report, current bool, now time.Time) {
+	if h.TroubleSince.IsZero() {
+		h.TroubleSince = now
+	}
+	wait := r.RetryAfter
+	if current {
+		if wait == 0 {
+			wait = Backoff(h.Strikes)
+			if left := h.TroubleSince.Add(f.Patience).Sub(now); left > 0 { // one last probe as patience ends
+				wait = min(wait, left)
+			}
+		}
+		h.Strikes++
+		h.epoch++
+	}
+	if until := now.Add(wait); wait > 0 && until.After(h.PausedUntil) {
+		h.PausedUntil, h.PauseReason = until, r.Reason
+	}
+}
+
+// Backoff is the wait after a failure that follows n others: a second,
+// doubling up to a minute, plus up to a quarter.
+func Backoff(n int) time.Duration {
+	wait := min(time.Second<<min(n, 6), time.Minute)
+	return wait + rand.N(wait/4)
+}
+
+// parked reports whether h must wait for longer than the run will. It is still
+// asked in due course if other hosts keep the run going.
+func (f *Frontier) parked(h *host, now time.Time) bool {
+	since := h.TroubleSince
+	if since.IsZero() {
+		since = now
+	}
+	return h.PausedUntil.After(now) && h.PausedUntil.After(since.Add(f.Patience)) ||
+		h.CrawlDelay > max(f.Patience, time.Minute)
+}

@@ -1,0 +1,249 @@
+// Package frontier decides which request may start now. Among the hosts that
+// may be asked, the highest priority goes first; at equal priority hosts take
+// turns; within a host it is first in, first out.
+//
+// It holds a bounded slice of the queue, reads no clock, and reaches the store
+// only through a [Source]. It is not safe for concurrent use.
+package frontier
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Source is the whole queue.
+type Source interface {
+	// Tickets returns the first requests that are due at host, in order.
+	Tickets(host string, limit int) ([]crawl.Ticket, error)
+	// EachHost visits the hosts that have a request due, by priority and then turn.
+	EachHost(visit func(crawl.Host) bool) error
+}
+
+// Policy is how hard one host may be pressed.
+type Policy struct {
+	Concurrency int
+	Delay       time.Duration
+}
+
+// Config sets a frontier up.
+type Config struct {
+	Policy   func(host string) Policy
+	Patience time.Duration
+	// Robots honours Crawl-delay, and sends a host one request at a time until
+	// it has answered, so that its robots.txt is fetched once.
+	Robots bool
+	// Turn is the latest turn that any host has taken.
+	Turn int64
+	// MaxHosts is how many hosts are kept in memory. Zero means 8192.
+	MaxHosts int
+}
+
+// readAhead is how many tickets of a host are kept in memory.
+const readAhead = 128
+
+// Frontier is the scheduler of one run.
+type Frontier struct {
+	Config
+	source Source
+	began  time.Time
+
+	hosts         map[string]*host
+	ready, asleep hostHeap
+	changed       []*host
+	outside       outside
+}
+
+// New returns a frontier that has yet to read its source.
+func New(source Source, config Config, now time.Time) *Frontier {
+	if config.MaxHosts == 0 {
+		config.MaxHosts = 8192
+	}
+	f := &Frontier{Config: config, source: source, began: now, hosts: map[string]*host{}}
+	f.ready.less = func(a, b *host) bool { return a.rank().before(b.rank()) }
+	f.asleep.less = func(a, b *host) bool { return a.wake().Before(b.wake()) }
+	f.Reset(now)
+	return f
+}
+
+// Slot is the right to send one request. It ends with Cancel, with a Begin that
+// returns false, or with Finish.
+type Slot struct {
+	ID    int64
+	host  *host
+	epoch int
+}
+
+// Next picks the request to claim next, or returns nil if none may start now.
+func (f *Frontier) Next(now time.Time) (*Slot, error) {
+	for {
+		for h := f.asleep.top(); h != nil && !h.wake().After(now); h = f.asleep.top() {
+			f.place(h, now)
+		}
+		if f.outside.mayBeat(f.ready.top(), now) {
+			if err := f.load(now); err != nil {
+				return nil, err
+			}
+		}
+		h := f.ready.top()
+		if h == nil {
+			return nil, nil
+		}
+		if len(h.queue) == 0 {
+			if err := f.refill(h); err != nil {
+				return nil, err
+			}
+			f.place(h, now) // its priority was only a bound
+			continue
+		}
+		slot := &Slot{ID: h.queue[0].ID, host: h}
+		h.queue, h.picked = h.queue[1:], append(h.picked, slot.ID)
+		h.reserved++
+		f.Turn++
+		h.Turn = f.Turn
+		f.touch(h, now)
+		return slot, nil
+	}
+}
+
+func (f *Frontier) refill(h *host) error {
+	limit := readAhead + len(h.picked)
+	tickets, err := f.source.Tickets(h.Name, limit)
+	if h.more = len(tickets) == limit; h.more {
+		h.Priority = tickets[limit-1].Priority
+	}
+	h.queue = slices.DeleteFunc(tickets, func(t crawl.Ticket) bool { return slices.Contains(h.picked, t.ID) })
+	return err
+}
+
+// Begin is called once the claim is committed. It returns false if the host was
+// paused or slowed in the meantime; the request must then go back.
+func (f *Frontier) Begin(s *Slot, now time.Time) bool {
+	h := s.host
+	if h.wake().After(now) {
+		f.Cancel(s, now)
+		return false
+	}
+	h.reserved--
+	h.active++
+	h.meter.start(now, h.delay())
+	h.LastStart, s.epoch = now, h.epoch
+	f.touch(h, now)
+	return true
+}
+
+// Cancel gives back a slot that was not used.
+func (f *Frontier) Cancel(s *Slot, now time.Time) {
+	s.host.reserved--
+	f.place(s.host, now)
+}
+
+// Changed returns the hosts to be saved. The caller commits them, with the
+// claims of the slots handed out so far, before it calls anything else.
+func (f *Frontier) Changed(now time.Time) []crawl.Host {
+	hosts := make([]crawl.Host, len(f.changed))
+	for i, h := range f.changed {
+		hosts[i] = h.Host
+		if h.reserved > 0 { // it is about to be asked, and a restart must keep the distance
+			hosts[i].LastStart = now
+		}
+		h.dirty, h.picked = false, h.picked[:0]
+	}
+	f.changed = f.changed[:0]
+	return hosts
+}
+
+// Arrive takes note of the requests that a commit added to the queue.
+func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
+	for _, a := range arrivals {
+		f.Turn = max(f.Turn, a.Host.Turn)
+		h := f.hosts[a.Host.Name]
+		if h == nil {
+			f.admit(f.newHost(a.Host, now), now)
+			continue
+		}
+		// What is read ahead must stay a prefix of the host's queue.
+		if cut := slices.IndexFunc(h.queue, a.First.Before); cut >= 0 {
+			h.queue = h.queue[:cut]
+		}
+		if !h.more || a.First.Priority > h.Priority {
+			h.Priority = a.First.Priority
+		}
+		h.more = true
+		f.place(h, now)
+	}
+	f.evict(now)
+}
+
+// Reset forgets what was read ahead, after another process has changed the queue.
+func (f *Frontier) Reset(now time.Time) {
+	for _, h := range f.hosts {
+		f.unplace(h)
+	}
+	for _, h := range f.hosts {
+		h.queue, h.more, h.Priority = nil, true, math.MaxInt
+		f.place(h, now)
+	}
+	f.outside = outside{best: &rank{priority: math.MaxInt}}
+}
+
+// Wake returns when a waiting host may next be asked, or zero if none waits.
+func (f *Frontier) Wake() time.Time {
+	h := f.asleep.top()
+	if h == nil || !f.outside.wake.IsZero() && f.outside.wake.Before(h.wake()) {
+		return f.outside.wake
+	}
+	return h.wake()
+}
+
+// WorthWaiting reports whether a host with work will be free within its
+// patience. It is meant for when Next has nothing and no slot is out.
+func (f *Frontier) WorthWaiting(now time.Time) (bool, error) {
+	for _, h := range slices.Clone(f.asleep.hosts) {
+		if f.parked(h, now) {
+			continue
+		}
+		if len(h.queue) == 0 { // do not sit out a long delay for work that is not there
+			f.unplace(h)
+			if err := f.refill(h); err != nil {
+				return false, err
+			}
+			f.place(h, now)
+		}
+		if len(h.queue) > 0 {
+			return true, nil
+		}
+	}
+	return f.outside.worthWaiting, nil
+}
+
+// touch marks h to be saved, and files it anew.
+func (f *Frontier) touch(h *host, now time.Time) {
+	if !h.dirty {
+		h.dirty = true
+		f.changed = append(f.changed, h)
+	}
+	f.place(h, now)
+}
+
+// place files h under ready, asleep or neither. It must follow every change to
+// h, before another host is filed.
+func (f *Frontier) place(h *host, now time.Time) {
+	f.unplace(h)
+	switch {
+	case !h.hasWork() || h.full(f.Robots):
+	case h.wake().After(now):
+		heap.Push(&f.asleep, h)
+	default:
+		heap.Push(&f.ready, h)
+	}
+}
+
+func (f *Frontier) unplace(h *host) {
+	if h.heap != nil {
+		heap.Remove(h.heap, h.index)
+	}
+}

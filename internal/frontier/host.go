@@ -1,0 +1,101 @@
+package frontier
+
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// host is a host in memory. Its Priority is an upper bound for the requests
+// beyond queue.
+type host struct {
+	crawl.Host
+	policy Policy
+
+	queue  []crawl.Ticket
+	more   bool    // the source may have requests beyond queue
+	picked []int64 // handed out, but still pending in the source
+
+	reserved, active int
+	epoch            int // rises with each pause, so that a burst of refusals counts once
+	silences         int // requests in a row that got no answer
+	blocked          bool
+	meter            meter
+
+	dirty bool
+	heap  *hostHeap
+	index int
+}
+
+func (h *host) hasWork() bool { return len(h.queue) > 0 || h.more }
+
+func (h *host) delay() time.Duration { return max(h.policy.Delay, h.CrawlDelay, h.Pace) }
+
+func (h *host) wake() time.Time {
+	if next := h.LastStart.Add(h.delay()); next.After(h.PausedUntil) {
+		return next
+	}
+	return h.PausedUntil
+}
+
+func (h *host) full(robots bool) bool {
+	limit := h.policy.Concurrency
+	if h.Strikes > 0 || robots && h.LastServed.IsZero() {
+		limit = 1
+	}
+	// The gap is measured from a real start, which a reserved slot has yet to make.
+	return h.reserved+h.active >= limit || h.reserved > 0 && h.delay() > 0
+}
+
+type rank struct {
+	priority int
+	turn     int64
+}
+
+func (r rank) before(other rank) bool {
+	if r.priority != other.priority {
+		return r.priority > other.priority
+	}
+	return r.turn < other.turn
+}
+
+func (h *host) rank() rank {
+	if len(h.queue) > 0 {
+		return rank{h.queue[0].Priority, h.Turn}
+	}
+	return rank{h.Priority, h.Turn}
+}
+
+// hostHeap is a heap.Interface whose hosts know their place in it.
+type hostHeap struct {
+	hosts []*host
+	less  func(a, b *host) bool
+}
+
+func (q *hostHeap) top() *host {
+	if len(q.hosts) == 0 {
+		return nil
+	}
+	return q.hosts[0]
+}
+
+func (q *hostHeap) Len() int           { return len(q.hosts) }
+func (q *hostHeap) Less(i, j int) bool { return q.less(q.hosts[i], q.hosts[j]) }
+
+func (q *hostHeap) Swap(i, j int) {
+	q.hosts[i], q.hosts[j] = q.hosts[j], q.hosts[i]
+	q.hosts[i].index, q.hosts[j].index = i, j
+}
+
+func (q *hostHeap) Push(x any) {
+	h := x.(*host)
+	h.heap, h.index = q, len(q.hosts)
+	q.hosts = append(q.hosts, h)
+}
+
+func (q *hostHeap) Pop() any {
+	last := len(q.hosts) - 1
+	h := q.hosts[last]
+	q.hosts[last], q.hosts, h.heap = nil, q.hosts[:last], nil
+	return h
+}

@@ -1,0 +1,91 @@
+package frontier
+
+import (
+	"math"
+	"time"
+)
+
+// After a rate limit, a host is asked a little more slowly than it was seen to
+// accept. That pace is held for a while, and then recovers.
+const (
+	headroom     = 1.25            // the gap, relative to the one at the limit
+	repeatFactor = 1.5             // how much a gap that was still too short grows
+	halfLife     = 4 * time.Second // of the gap, once it recovers
+	slowestPace  = 30 * time.Second
+	// With fewer answers than this to go by, a first refusal may be chance, and
+	// costs no more than cautiousPace.
+	fewAnswers   = 4
+	cautiousPace = 250 * time.Millisecond
+	// A pause this long suggests a quota for a window, not a rate for a second.
+	quotaPause = 5 * time.Second
+)
+
+// meter measures what a host accepted in the stretch of requests before it refused.
+type meter struct {
+	since, second, last time.Time // the starts of the stretch, its latest second and its latest request
+	total, now, before  int       // answers in the stretch, in that second and in the one before
+
+	// These are set by a refusal, until the next request.
+	refused time.Time
+	oldPace time.Duration
+}
+
+func (m *meter) start(now time.Time, gap time.Duration) {
+	switch {
+	case !m.refused.IsZero() || now.Sub(m.last) > 10*time.Second+2*gap:
+		*m = meter{since: now, second: now}
+	case now.Sub(m.second) >= time.Second:
+		m.second, m.before, m.now = now, m.now, 0
+	}
+	m.last = now
+}
+
+func (m *meter) count() {
+	m.total++
+	m.now++
+}
+
+func (h *host) slowDown(now time.Time) {
+	if h.meter.total == 0 && h.Pace > 0 { // a probe was refused: the pace was not tried
+		return
+	}
+	h.Slowdowns++
+	h.meter.refused, h.meter.oldPace = now, h.Pace
+	h.estimatePace()
+}
+
+// estimatePace runs again for each answer that was on its way at the refusal.
+func (h *host) estimatePace() {
+	m := &h.meter
+	if m.refused.IsZero() {
+		return
+	}
+	perSecond := max(m.now, m.before, 1)
+	gap := headroom / float64(perSecond)
+	if h.PausedUntil.Sub(m.refused) > quotaPause && m.total >= fewAnswers {
+		gap = max(gap, h.PausedUntil.Sub(m.since).Seconds()/float64(m.total))
+	}
+	if h.Slowdowns == 1 && m.total < fewAnswers {
+		gap = cautiousPace.Seconds()
+	}
+	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*max(h.policy.Delay, h.CrawlDelay).Seconds())
+	gap = min(gap, slowestPace.Seconds())
+	h.Pace = time.Duration(gap * float64(time.Second))
+	// The more evidence there is of a limit, the longer it is believed, up to a
+	// minute; and twice as long each time it is met again.
+	hold := min(2*float64(m.total)*float64(m.total), time.Minute.Seconds()/gap)
+	h.PaceHold = int(hold) << min(h.Slowdowns-1, 5)
+}
+
+func (h *host) recoverPace() {
+	switch {
+	case h.Pace == 0:
+	case h.PaceHold > 0:
+		h.PaceHold--
+	default:
+		h.Pace = time.Duration(float64(h.Pace) * math.Exp2(-h.Pace.Seconds()/halfLife.Seconds()))
+		if h.Pace <= max(h.policy.Delay, time.Millisecond) {
+			h.Pace, h.Slowdowns = 0, 0
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+var reference = regexp.MustCompile(`\$\{([^{}]*)\}`)
+
+// envPrefix marks a reference to an environment variable, which is taken for a secret.
+const envPrefix = "env:"
+
+// CheckReferences says what is wrong with the ${…} in text, given the spider's
+// arguments. A secret may stand only where it is never stored.
+func CheckReferences(text string, args []string, secrets bool) error {
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+		switch isEnv := strings.HasPrefix(match[1], envPrefix); {
+		case isEnv && !secrets:
+			return fmt.Errorf("%s would be stored here; use it in a header or the proxy, or use an argument", match[0])
+		case !isEnv && !slices.Contains(args, match[1]):
+			return fmt.Errorf("%s is not one of the spider's args; %s", match[0], suggest.Hint(match[1], args))
+		}
+	}
+	return nil
+}
+
+// expander replaces references, and keeps the first error. What it puts in is not expanded again.
+type expander struct {
+	args map[string]string
+	err  error
+}
+
+func (e *expander) text(text string, secrets bool) string {
+	e.err = cmp.Or(e.err, CheckReferences(text, slices.Collect(maps.Keys(e.args)), secrets))
+	return reference.ReplaceAllStringFunc(text, func(ref string) string {
+		name, isEnv := strings.CutPrefix(ref[len("${"):len(ref)-1], envPrefix)
+		if !isEnv {
+			return e.args[name]
+		}
+		value, ok := os.LookupEnv(name)
+		if !ok {
+			e.err = cmp.Or(e.err, fmt.Errorf("the spider needs the environment variable %s; set it", name))
+		}
+		return value
+	})
+}
+
+func (e *expander) list(texts []string) []string {
+	var all []string
+	for _, text := range texts {
+		all = append(all, e.text(text, false))
+	}
+	return all
+}
+
+func (e *expander) headers(headers map[string]string) map[string]string {
+	all := map[string]string{}
+	for name, value := range headers {
+		all[name] = e.text(value, true)
+	}
+	return all
+}
+
+// expand returns s with its references replaced, and the names of the headers that hold a secret.
+func (s Spider) expand(args map[string]string) (_ *Spider, secrets []string, _ error) {
+	if s.bare {
+		return &s, nil, nil
+	}
+	for name, value := range s.Options.Headers {
+		if strings.Contains(value, "${"+envPrefix) {
+			secrets = append(secrets, name)
+		}
+	}
+	e, o := expander{args: args}, &s.Options
+	s.Start, s.Scope = e.list(s.Start), Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
+	o.Output, o.Headers, o.Proxy, o.Hosts = e.list(o.Output), e.headers(o.Headers), e.text(o.Proxy, true), maps.Clone(o.Hosts)
+	for glob, host := range o.Hosts {
+		host.Headers = e.headers(host.Headers)
+		o.Hosts[glob] = host
+	}
+	return &s, secrets, e.err
+}

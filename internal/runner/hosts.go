@@ -1,0 +1,120 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// hostRules answers what applies to a host. Credentials live only here, in memory.
+type hostRules struct {
+	general HostOptions
+	rules   []hostRule // the more specific, the later
+	// Everyone gets public. The start hosts get their own, with the credentials.
+	public http.Header
+	start  map[string]http.Header
+}
+
+type hostRule struct {
+	glob weburl.HostGlob
+	HostOptions
+}
+
+func canonical(headers map[string]string) map[string]string {
+	out := make(map[string]string, len(headers))
+	for name, value := range headers {
+		out[http.CanonicalHeaderKey(name)] = value
+	}
+	return out
+}
+
+func checkHeaders(headers map[string]string) error {
+	for name, value := range headers {
+		if err := fetch.CheckHeader(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newHostRules takes the start hosts, each with the credentials in its URL or nil.
+func newHostRules(o Options, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
+	h := &hostRules{general: HostOptions{PerHost: o.PerHost, Delay: o.Delay}, public: http.Header{}, start: map[string]http.Header{}}
+	headers := merge(map[string]string{"User-Agent": o.UserAgent}, o.Headers)
+	if err := checkHeaders(headers); err != nil {
+		return nil, err
+	}
+	all := http.Header{}
+	for name, value := range headers {
+		all.Set(name, value)
+		secret := slices.ContainsFunc(credentials, func(c string) bool { return strings.EqualFold(c, name) })
+		if !secret && !fetch.IsCredential(name) && name != "Host" {
+			h.public.Set(name, value)
+		}
+	}
+	for host, user := range starts {
+		if h.start[host] = all; user != nil {
+			password, _ := user.Password()
+			h.start[host] = all.Clone()
+			h.start[host].Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		}
+	}
+	for text, options := range o.Hosts {
+		glob, err := weburl.ParseHostGlob(text)
+		if err = cmp.Or(err, checkHeaders(options.Headers)); err != nil {
+			return nil, fmt.Errorf("options for host %q: %w", text, err)
+		}
+		if options.PerHost < 0 || options.Delay < Zero {
+			return nil, fmt.Errorf("options for host %q cannot be negative", text)
+		}
+		h.rules = append(h.rules, hostRule{glob, options})
+	}
+	literal := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
+	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(literal(a)-literal(b), cmp.Compare(a.glob, b.glob)) })
+	return h, nil
+}
+
+func (h *hostRules) policy(host string) frontier.Policy {
+	p := frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
+	if weburl.IsLoopback(host) {
+		p = frontier.Policy{Concurrency: 8}
+	}
+	apply := func(o HostOptions) {
+		p = frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
+	}
+	apply(h.general)
+	for _, rule := range h.rules {
+		if rule.glob.Match(host) {
+			apply(rule.HostOptions)
+		}
+	}
+	return p
+}
+
+func (h *hostRules) headers(host string) http.Header {
+	header, ok := h.start[host]
+	if name, secure := strings.CutSuffix(host, ":443"); !ok && secure {
+		header, ok = h.start[name+":80"]
+	}
+	if !ok {
+		header = h.public
+	}
+	for _, rule := range h.rules {
+		if len(rule.Headers) > 0 && rule.glob.Match(host) {
+			header = header.Clone()
+			for name, value := range rule.Headers {
+				header.Set(name, value)
+			}
+		}
+	}
+	return header
+}

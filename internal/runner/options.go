@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"cmp"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"time"
+)
+
+// Zero stands for 0 in an option whose own zero means "the default".
+const Zero = -1
+
+// Options are the settings of a run. [dogged.Options] documents them.
+type Options struct {
+	Store     string
+	Name      string
+	Args      map[string]string
+	Output    []string
+	Overwrite bool
+
+	Concurrency int
+	PerHost     int
+	Delay       time.Duration
+	Hosts       map[string]HostOptions
+	Retries     int
+	Patience    time.Duration
+	Timeout     time.Duration
+
+	MaxPages     int
+	MaxDepth     int
+	MaxRedirects int
+	MaxCrashes   int
+	MaxBody      int
+	MaxURL       int
+	MaxData      int
+
+	UserAgent    string
+	Headers      map[string]string
+	Proxy        string
+	IgnoreRobots bool
+	AllowPrivate bool
+
+	Log *slog.Logger
+}
+
+// HostOptions are the settings for the hosts that match one glob.
+type HostOptions struct {
+	PerHost int
+	Delay   time.Duration
+	Headers map[string]string
+}
+
+// Version is the program's own, as its user agent gives it.
+const Version = "0.1.0"
+
+// agent is the name by which robots.txt addresses us.
+const agent = "dogged"
+
+// DefaultStore is where crawls are kept unless the user says otherwise.
+func DefaultStore() string { return cmp.Or(os.Getenv("DOGGED_STORE"), ".dogged") }
+
+// defaults leaves PerHost and Delay out, since theirs depend on the host.
+func defaults() Options {
+	return Options{
+		Store: DefaultStore(), Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
+		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxURL: 8 << 10, MaxData: 64 << 10,
+		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
+		Log:       slog.New(slog.DiscardHandler),
+	}
+}
+
+// Over returns o with whatever it leaves unset taken from base.
+func (o Options) Over(base Options) Options {
+	o.Store, o.Name, o.Log = cmp.Or(o.Store, base.Store), cmp.Or(o.Name, base.Name), cmp.Or(o.Log, base.Log)
+	o.Args, o.Headers = merge(base.Args, o.Args), merge(canonical(base.Headers), canonical(o.Headers))
+	if len(o.Output) == 0 {
+		o.Output = slices.Clone(base.Output)
+	}
+	hosts := merge(base.Hosts, nil)
+	for glob, h := range o.Hosts {
+		under := hosts[glob]
+		hosts[glob] = HostOptions{
+			PerHost: cmp.Or(h.PerHost, under.PerHost), Delay: cmp.Or(h.Delay, under.Delay),
+			Headers: merge(canonical(under.Headers), canonical(h.Headers)),
+		}
+	}
+	o.Hosts = hosts
+	for _, s := range Settings {
+		s.inherit(&o, &base)
+	}
+	return o
+}
+
+func merge[V string | HostOptions](base, top map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, base)
+	maps.Copy(all, top)
+	return all
+}

@@ -1,0 +1,191 @@
+// Package runner puts a run together from a spider and its options: the store,
+// the engine and the feeds. The command line and the library both start here.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Hooks connect a run to its surroundings. All are optional.
+type Hooks struct {
+	Stdout io.Writer
+	// Began is called before anything is fetched. It returns what to call when
+	// the run ends, until which Status may be used.
+	Began func(*Beginning) (ended func())
+	// Network replaces the system's, in tests.
+	Network fetch.Network
+}
+
+// Beginning is how a run found its crawl.
+type Beginning struct {
+	crawl.Resumption
+	Scope  string
+	Status func() (*crawl.Status, error)
+}
+
+// Ending is why a run ended.
+type Ending string
+
+// The endings. All but the first leave work to do.
+const (
+	Finished  Ending = ""
+	Cancelled Ending = "asked to stop"
+	PageLimit Ending = "reached its page limit"
+	Waiting   Ending = "work is waiting on a host"
+)
+
+// Report is how a run left its crawl.
+type Report struct {
+	*crawl.Status
+	Ending Ending
+	// Shortfall says how the crawl fell short of expectations, if it did.
+	Shortfall string
+	Options   Options // with the defaults filled in
+}
+
+// OpenStore returns the store at a location.
+func OpenStore(location string) (sqlite.Folder, error) {
+	if scheme, _, ok := strings.Cut(location, "://"); ok {
+		return "", crawl.Usagef("a store is a folder; this dogged has no %s store", scheme)
+	}
+	return sqlite.Folder(cmp.Or(location, DefaultStore())), nil
+}
+
+// Run works a spider's crawl until it ends, or ctx does.
+func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (_ *Report, err error) {
+	p, err := newPlan(s, options)
+	if err != nil {
+		return nil, &crawl.UsageError{Err: err}
+	}
+	folder, err := OpenStore(p.Store)
+	if err != nil {
+		return nil, err
+	}
+	store, err := folder.Own(p.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, store.Close()) }()
+	found, err := store.Begin(&crawl.Start{
+		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule,
+		Seeds: p.seeds, CrashLimit: max(p.MaxCrashes, 0),
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &run{plan: p, spider: s, hooks: hooks, store: store, found: found}
+	engineErr, feedErr := r.work(ctx)
+	if engineErr != nil { // it may hold claims, so it must look like a run that died
+		return nil, engineErr
+	}
+	return r.end(ctx, feedErr)
+}
+
+type run struct {
+	*plan
+	spider *Spider
+	hooks  Hooks
+	store  *sqlite.Crawl
+	found  *crawl.Resumption
+}
+
+func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
+
+func (r *run) work(ctx context.Context) (engineErr, feedErr error) {
+	feeds, err := feed.Open(r.feeds, &feed.Config{
+		Store: r.store, Home: r.Store, Fields: r.spider.Fields, Overwrite: r.Overwrite,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range r.found.Widened {
+		r.scope = r.scope.With(weburl.URL(u))
+	}
+	if r.hooks.Began != nil {
+		defer r.hooks.Began(&Beginning{Resumption: *r.found, Scope: r.scope.String(), Status: r.status})()
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	feeds.Start(stop)
+	client := fetch.New(fetch.Config{
+		Timeout: r.Timeout, MaxBody: int64(r.MaxBody), Conns: r.Concurrency, Headers: r.hosts.headers, Proxy: r.proxy,
+		AllowPrivate: r.AllowPrivate, Middleware: r.spider.Middleware, Network: r.hooks.Network,
+	})
+	defer client.Close()
+	return engine.Run(ctx, r.engineConfig(client)), feeds.Close()
+}
+
+func (r *run) engineConfig(client *fetch.Client) engine.Config {
+	// A request is handled alone once it has been held by this many runs that died.
+	const suspicion = 3
+	config := engine.Config{
+		Store: r.store, Client: client, Wanted: r.spider.wanted, Log: r.Log,
+		Handler: r.spider.Handler(Env{Args: r.args, State: r.store.State, MaxURL: r.MaxURL, MaxData: r.MaxData}),
+		Frontier: frontier.Config{
+			Policy: r.hosts.policy, Patience: max(r.Patience, 0), Robots: !r.IgnoreRobots, Turn: r.found.Turn,
+		},
+		Scope: r.scope, IgnoreParams: r.spider.IgnoreParams, Agent: agent,
+		Concurrency: r.Concurrency, Retries: max(r.Retries, 0), MaxRedirects: max(r.MaxRedirects, 0),
+		MaxURL: r.MaxURL, MaxDepth: max(r.MaxDepth, 0), MaxPages: int64(r.MaxPages),
+	}
+	if r.MaxDepth == 0 {
+		config.MaxDepth = -1
+	}
+	if r.MaxCrashes > 0 {
+		config.Suspicion = suspicion
+	}
+	return config
+}
+
+// end records how the run ended. A feed's failure is passed on.
+func (r *run) end(ctx context.Context, feedErr error) (*Report, error) {
+	if feedErr != nil {
+		_ = r.store.End(time.Now(), crawl.Stopped, "a feed could not be written") // the feed's error is the one to report
+		return nil, feedErr
+	}
+	status, err := r.status()
+	if err != nil {
+		return nil, err
+	}
+	report, outcome := &Report{Options: r.Options}, crawl.Stopped
+	switch q := status.Requests; {
+	case q.Left() == 0:
+		outcome, report.Shortfall = crawl.Finished, shortfall(status)
+	case ctx.Err() != nil:
+		report.Ending = Cancelled
+	case r.MaxPages > 0 && q.Done+q.Failed >= int64(r.MaxPages):
+		report.Ending = PageLimit
+	default:
+		report.Ending = Waiting
+	}
+	if err := r.store.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
+		return nil, err
+	}
+	report.Status, err = r.status()
+	return report, err
+}
+
+func shortfall(s *crawl.Status) string {
+	switch failed := s.Requests.Failed - s.Gone; {
+	case s.SeedsDone == 0:
+		return "no start URL was fetched"
+	case failed*10 > s.Requests.Accepted:
+		return fmt.Sprintf("%d of %d requests failed, which is over 10%%", failed, s.Requests.Accepted)
+	}
+	return ""
+}

@@ -1,0 +1,117 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/units"
+)
+
+// Setting is an option with a single value. One table serves flags and spider
+// files, so an option has one name and one syntax in both.
+type Setting struct {
+	// Name is the flag's. A spider file writes it with underscores.
+	Name string
+	// Kind names the value in help; it is empty for a switch.
+	Kind  string
+	Usage string
+	// Set parses a value into the options.
+	Set func(o *Options, value string) error
+
+	inherit func(o, base *Options)
+	check   func(o *Options) error
+}
+
+// Settings lists them in the order that help shows them.
+var Settings = []Setting{
+	count("concurrency", "requests at once (default 64)", 1, func(o *Options) *int { return &o.Concurrency }),
+	count("per-host", "requests at once to one host (default 2; loopback 8)", 1, func(o *Options) *int { return &o.PerHost }),
+	duration("delay", "gap between requests to one host (default 250ms; loopback 0)", true, func(o *Options) *time.Duration { return &o.Delay }),
+	count("retries", "further attempts after a timeout, reset or 5xx (default 3)", 0, func(o *Options) *int { return &o.Retries }),
+	duration("patience", "how long to wait for a host that serves nothing (default 10m)", true, func(o *Options) *time.Duration { return &o.Patience }),
+	duration("timeout", "limit for one request (default 30s)", false, func(o *Options) *time.Duration { return &o.Timeout }),
+	count("max-pages", "stop when the crawl has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
+	count("max-depth", "follow links this far from a start URL", 0, func(o *Options) *int { return &o.MaxDepth }),
+	count("max-redirects", "hops for one request (default 20)", 0, func(o *Options) *int { return &o.MaxRedirects }),
+	count("max-crashes", "fail a page that kills this many runs alone; 0 never does (default 3)", 0, func(o *Options) *int { return &o.MaxCrashes }),
+	size("max-body", "largest body, after decompression (default 64MiB)", func(o *Options) *int { return &o.MaxBody }),
+	size("max-url", "longest URL (default 8KiB)", func(o *Options) *int { return &o.MaxURL }),
+	size("max-data", "most data that one request carries (default 64KiB)", func(o *Options) *int { return &o.MaxData }),
+	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)", func(o *Options) *string { return &o.UserAgent }),
+	text("proxy", "URL", "proxy for every request (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy }),
+	toggle("ignore-robots", "do not read robots.txt", func(o *Options) *bool { return &o.IgnoreRobots }),
+	toggle("allow-private", "let public pages lead to private addresses", func(o *Options) *bool { return &o.AllowPrivate }),
+	toggle("overwrite", "replace an output file that this crawl did not write", func(o *Options) *bool { return &o.Overwrite }),
+}
+
+func setting[T comparable](name, kind, usage string, field func(*Options) *T, parse func(string) (T, error)) Setting {
+	return Setting{
+		Name: name, Kind: kind, Usage: usage,
+		Set: func(o *Options, value string) (err error) {
+			*field(o), err = parse(value)
+			return err
+		},
+		inherit: func(o, base *Options) { *field(o) = cmp.Or(*field(o), *field(base)) },
+		check:   func(*Options) error { return nil },
+	}
+}
+
+// bounded adds the check that options set in Go need, since they are not parsed.
+func bounded[T int | time.Duration](s Setting, field func(*Options) *T, zeroOK bool) Setting {
+	s.check = func(o *Options) error {
+		if v := *field(o); v < 0 && (v != Zero || !zeroOK) {
+			return fmt.Errorf("option %s cannot be %v", s.Name, v)
+		}
+		return nil
+	}
+	return s
+}
+
+func count(name, usage string, least int, field func(*Options) *int) Setting {
+	return bounded(setting(name, "N", usage, field, func(s string) (int, error) {
+		n, err := strconv.ParseInt(s, 10, 32)
+		if err != nil || int(n) < least {
+			return 0, fmt.Errorf("want a whole number of at least %d", least)
+		}
+		return cmp.Or(int(n), Zero), nil
+	}), field, least == 0)
+}
+
+func duration(name, usage string, zeroOK bool, field func(*Options) *time.Duration) Setting {
+	return bounded(setting(name, "D", usage, field, func(s string) (time.Duration, error) {
+		d, err := units.ParseDuration(s)
+		if err == nil && d == 0 && !zeroOK {
+			err = errors.New("want more than 0")
+		}
+		return cmp.Or(d, Zero), err
+	}), field, zeroOK)
+}
+
+func size(name, usage string, field func(*Options) *int) Setting {
+	return bounded(setting(name, "SIZE", usage, field, units.ParseSize), field, false)
+}
+
+func text(name, kind, usage string, field func(*Options) *string) Setting {
+	return setting(name, kind, usage, field, func(s string) (string, error) { return s, nil })
+}
+
+func toggle(name, usage string, field func(*Options) *bool) Setting {
+	return setting(name, "", usage, field, units.ParseBool)
+}
+
+// SetForHost parses a value into the options of the hosts that match glob. Only
+// per-host and delay can be set so.
+func (s Setting) SetForHost(o *Options, glob, value string) error {
+	var parsed Options
+	if err := s.Set(&parsed, value); err != nil {
+		return err
+	}
+	*o = Options{Hosts: map[string]HostOptions{glob: {PerHost: parsed.PerHost, Delay: parsed.Delay}}}.Over(*o)
+	return nil
+}
+
+// PerHost reports whether the setting can differ from host to host.
+func (s Setting) PerHost() bool { return s.Name == "per-host" || s.Name == "delay" }

@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// These are constants of the program, which its tests show to compile.
+var (
+	anchors, _     = extract.CSS("a[href], area[href]")
+	title, _       = extract.CSS("title:not(svg title)")
+	description, _ = extract.CSS(`meta[name="description" i]`)
+)
+
+// Site returns the spider for a bare URL: it follows every link at or below the
+// URL's folder, and gives an item for each HTML page.
+func Site(url string) *Spider {
+	return &Spider{
+		Name: "site", Version: "1", Start: []string{url}, Fields: []string{"url", "status", "title", "description"},
+		Handler: func(Env) engine.Handler { return handlePage },
+		bare:    true,
+		wanted:  func(h http.Header) bool { return extract.MediaType(h) == "" || extract.IsHTML(h, nil) },
+	}
+}
+
+func handlePage(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+	if !extract.IsHTML(response.Header, response.Body) {
+		return yield, nil
+	}
+	document := extract.New(response)
+	root, err := document.Root()
+	if err != nil {
+		return yield, err
+	}
+	for _, u := range document.Links(anchors.All(root), "href") {
+		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
+	}
+	titleNode, _ := title.First(root)
+	descriptionNode, _ := description.First(root)
+	content, _ := descriptionNode.Attr("content")
+
+	fields := crawl.AppendString([]byte(`{"url":`), response.URL)
+	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
+	fields = crawl.AppendString(append(fields, `,"title":`...), titleNode.Text())
+	fields = crawl.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
+	yield.Items = []crawl.Item{{Type: "page", Key: weburl.URL(response.URL).Canonical(nil), Fields: append(fields, '}')}}
+	return yield, nil
+}

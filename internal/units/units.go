@@ -1,0 +1,51 @@
+// Package units reads values as people type them in flags and files.
+package units
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ParseDuration reads Go's durations, days as in 7d, and a bare number as seconds.
+func ParseDuration(s string) (time.Duration, error) {
+	s = strings.ReplaceAll(s, " ", "")
+	d, err := time.ParseDuration(s)
+	if days, ok := strings.CutSuffix(s, "d"); err != nil && strings.Trim(days, "0123456789.") == "" {
+		if d, err = time.ParseDuration(days + "s"); ok {
+			d = min(d, math.MaxInt64/(24*3600)) * 24 * 3600
+		}
+	}
+	if err != nil || d < 0 {
+		return 0, errors.New("want a duration such as 250ms, 2s, 10m or 7d")
+	}
+	return d, nil
+}
+
+// ParseSize reads a positive number of bytes, such as 4096, 500kB or 64MiB.
+func ParseSize(s string) (int, error) {
+	s = strings.ToLower(s)
+	number := strings.TrimRight(s, "kmgib")
+	unit := map[string]float64{
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9,
+		"k": 1 << 10, "kib": 1 << 10, "m": 1 << 20, "mib": 1 << 20, "g": 1 << 30, "gib": 1 << 30,
+	}[s[len(number):]]
+	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if n *= unit; err == nil && n >= 1 && n < math.MaxInt/2 {
+		return int(n), nil
+	}
+	return 0, errors.New("want a size such as 500kB or 64MiB")
+}
+
+// ParseBool reads a switch as people write one.
+func ParseBool(s string) (bool, error) {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("want true or false")
+}

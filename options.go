@@ -1,0 +1,95 @@
+package dogged
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// Zero stands for 0 in the options where 0 itself means the default: Delay,
+// Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes.
+const Zero = runner.Zero
+
+// Options are the settings of a run. A field left unset has its default.
+type Options struct {
+	// Store is the folder that holds the crawls: by default $DOGGED_STORE, or else .dogged.
+	Store string
+	// Name is the crawl's: by default the spider's, with a short hash of any Args.
+	Name string
+	// Args are values for the spider's arguments.
+	Args map[string]string
+	// Output are the feeds, written as for -o: "out.jsonl", "out.csv#meta=false".
+	Output []string
+	// Overwrite lets a feed replace a file that this crawl did not write.
+	Overwrite bool
+
+	// Concurrency is how many requests run at once: 64.
+	Concurrency int
+	// PerHost is how many of them go to one host: 2, or 8 on loopback.
+	PerHost int
+	// Delay is the gap between two requests to one host: 250 ms, or none on loopback.
+	Delay time.Duration
+	// Hosts are settings for the hosts that match a glob. The most specific glob wins.
+	Hosts map[string]HostOptions
+	// Retries is how many more attempts follow a timeout, a reset, a 408 or a 5xx: 3.
+	Retries int
+	// Patience is how long a run waits for a host that serves nothing: 10 minutes.
+	Patience time.Duration
+	// Timeout is the limit for one request: 30 s.
+	Timeout time.Duration
+
+	// MaxPages stops the run when the crawl has this many requests done or failed.
+	MaxPages int
+	// MaxDepth is how many links from a start URL the crawl goes.
+	MaxDepth int
+	// MaxRedirects is how many hops one request may take: 20.
+	MaxRedirects int
+	// MaxCrashes is how many runs may die handling a page alone before it fails as "crash": 3.
+	MaxCrashes int
+	// MaxBody is the largest body in bytes, after decompression: 64 MiB.
+	MaxBody int
+	// MaxURL is the longest URL in bytes: 8 KiB.
+	MaxURL int
+	// MaxData is the most that a [Request]'s Data may take as JSON: 64 KiB.
+	MaxData int
+
+	// UserAgent replaces the default, which names dogged.
+	UserAgent string
+	// Headers go with every request and are never stored. One whose name suggests
+	// a credential, such as Authorization or X-Api-Key, goes only to the start hosts.
+	Headers map[string]string
+	// Proxy is an http, https or socks5 URL. The default comes from the environment.
+	Proxy string
+	// IgnoreRobots leaves robots.txt unread.
+	IgnoreRobots bool
+	// AllowPrivate lets pages from public hosts lead to private addresses.
+	AllowPrivate bool
+
+	// Log receives what deserves a line, such as a handler's panic. The default is silence.
+	Log *slog.Logger
+}
+
+// HostOptions are the [Options] that can differ from host to host. Its Headers go
+// to every host that matches, credentials too.
+type HostOptions struct {
+	PerHost int
+	Delay   time.Duration
+	Headers map[string]string
+}
+
+func (o Options) internal() runner.Options {
+	hosts := map[string]runner.HostOptions{}
+	for glob, h := range o.Hosts {
+		hosts[glob] = runner.HostOptions(h)
+	}
+	return runner.Options{
+		Store: o.Store, Name: o.Name, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
+		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,
+		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout,
+		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
+		MaxBody: o.MaxBody, MaxURL: o.MaxURL, MaxData: o.MaxData,
+		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy,
+		IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
+	}
+}

@@ -1,0 +1,155 @@
+package dogged
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// Page is a fetched page, and what its handler has made of it so far. It belongs
+// to one call of one handler, and is not safe for concurrent use.
+//
+// A selector is CSS, or XPath if it starts with "/", "./", "..", "(", "@" or "xpath:".
+//
+// A mistake, such as a bad selector or an unknown label, fails the page even if
+// the handler goes on to return nil, so none can pass unseen.
+type Page struct {
+	// URL is where the page came from, after any redirects.
+	URL    string
+	Status int
+	Header http.Header
+	// Body is decompressed, but still in the page's own charset. See [Page.Source].
+	Body  []byte
+	Label string
+	// Depth is the number of links between a start URL and this page.
+	Depth int
+	// State is the spider's lasting state.
+	State State
+
+	ctx      context.Context
+	spider   *Spider
+	env      runner.Env
+	request  *crawl.Request
+	document *extract.Document
+	yield    crawl.Yield
+	mistake  error
+	storeErr error
+}
+
+func newPage(ctx context.Context, s *Spider, env runner.Env, r *crawl.Response) *Page {
+	p := &Page{
+		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
+		ctx: ctx, spider: s, env: env, request: r.Request, document: extract.New(r),
+	}
+	p.State = State{p}
+	return p
+}
+
+// result puts a mistake before the handler's own error, which may only follow from it.
+func (p *Page) result(err error) (crawl.Yield, error) {
+	if p.storeErr != nil {
+		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
+	}
+	return p.yield, cmp.Or(p.mistake, err)
+}
+
+func (p *Page) note(err error) error {
+	p.mistake = cmp.Or(p.mistake, err)
+	return err
+}
+
+func (p *Page) root() Element {
+	root, err := p.document.Root()
+	_ = p.note(err)
+	return Element{p, root}
+}
+
+// Source returns the body as text, decoded as a browser would.
+func (p *Page) Source() string { return string(p.document.Text()) }
+
+// Text returns the text of the first match, its white space collapsed, or "".
+func (p *Page) Text(selector string) string { return p.root().Text(selector) }
+
+// Attr returns an attribute of the first match, or "".
+func (p *Page) Attr(selector, name string) string { return p.root().Attr(selector, name) }
+
+// All returns every match.
+func (p *Page) All(selector string) []Element { return p.root().All(selector) }
+
+// Follow queues the link of each match for the handler named label: its href or
+// src, or the value that an XPath selects. It passes over links that are malformed.
+func (p *Page) Follow(selector, label string) { p.root().Follow(selector, label) }
+
+// Resolve makes a link absolute as a browser would on this page, without its
+// fragment. It returns "" for one that is malformed or not on the web.
+func (p *Page) Resolve(link string) string {
+	u, _ := p.document.Resolve(link)
+	return string(u)
+}
+
+// Arg returns the value of one of the spider's arguments.
+func (p *Page) Arg(name string) string {
+	value, ok := p.env.Args[name]
+	if !ok {
+		_ = p.note(fmt.Errorf("%q is not one of the spider's Args", name))
+	}
+	return value
+}
+
+// Data decodes the Data of the page's [Request] into v. If it had none, v is left alone.
+func (p *Page) Data(v any) error {
+	if len(p.request.Data) == 0 {
+		return nil
+	}
+	return p.note(json.Unmarshal(p.request.Data, v))
+}
+
+// Emit adds an item, after the spider's pipeline has seen it. The value is a
+// struct or map that encodes as a JSON object. Of the items with one type and
+// key, the first stands. With an empty key, an item is known by its page and position.
+func (p *Page) Emit(itemType, key string, value any) error {
+	item := Item{itemType, key, value}
+	for _, step := range p.spider.Pipeline {
+		if err := step(p.ctx, &item); errors.Is(err, ErrDrop) {
+			return nil
+		} else if err != nil {
+			return p.note(err)
+		}
+	}
+	fields, err := marshal(item.Value)
+	switch {
+	case item.Type == "":
+		err = errors.New("it needs a type")
+	case err == nil && fields[0] != '{':
+		err = fmt.Errorf("its value must be a struct or a map, not %T", item.Value)
+	case err == nil && bytes.Contains(fields, []byte(`"_`)):
+		gjson.ParseBytes(fields).ForEach(func(name, _ gjson.Result) bool {
+			err = crawl.CheckField(name.Str)
+			return err == nil
+		})
+	}
+	if err != nil {
+		return p.note(fmt.Errorf("emit an item: %w", err))
+	}
+	p.yield.Items = append(p.yield.Items, crawl.Item{Type: item.Type, Key: item.Key, Fields: fields})
+	return nil
+}
+
+// marshal gives one line of valid UTF-8, with <, > and & left readable.
+func marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
+}

@@ -1,0 +1,53 @@
+package dogged
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// ErrIncomplete is wrapped by the error of a run that ended in good order, but
+// left work waiting on a host, fetched no start URL, or saw over a tenth of its
+// requests fail, 404 and 410 aside.
+var ErrIncomplete = errors.New("the crawl is incomplete")
+
+// Result is where a crawl stands after a run. The counts cover all its runs.
+type Result struct {
+	// Crawl is the crawl's name, as the commands take it.
+	Crawl string
+	// Pending, Done, Failed and Dropped count requests.
+	Pending, Done, Failed, Dropped int64
+	Items                          int64
+	// Counters are the first thousand names that [State.Add] has counted.
+	Counters map[string]int64
+}
+
+// Run works the spider's crawl from wherever it stands, until it is finished or
+// reaches MaxPages. When ctx ends, Run finishes the pages in flight and returns
+// the context's error. After that, and after [ErrIncomplete], the result is valid.
+func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
+	compiled, err := spider.compile()
+	if err != nil {
+		return Result{}, err
+	}
+	report, err := runner.Run(ctx, compiled, options.internal(), runner.Hooks{})
+	if err != nil {
+		return Result{}, err
+	}
+	q := report.Requests
+	result := Result{
+		Crawl: report.Crawl, Pending: q.Pending, Done: q.Done, Failed: q.Failed, Dropped: q.Dropped,
+		Items: report.Items.Stored, Counters: report.Counters,
+	}
+	switch {
+	case report.Ending == runner.Cancelled:
+		err = ctx.Err()
+	case report.Ending == runner.Waiting:
+		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Ending)
+	case report.Shortfall != "":
+		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Shortfall)
+	}
+	return result, err
+}

@@ -1,0 +1,110 @@
+package dogged
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+// Spider says what to fetch and what to make of it.
+type Spider struct {
+	// Name is also the default name of its crawl.
+	Name string
+	// Version is recorded with each item. The default is "1".
+	Version string
+	// Args are the arguments that it takes, with their defaults. Start and Scope
+	// refer to one as ${name}, and a handler through [Page.Arg].
+	Args map[string]string
+	// Start are the first URLs. They go to the handler named "start".
+	Start []string
+	Scope Scope
+	// IgnoreParams are globs for query parameters, such as "utm_*", that do not
+	// make a URL a different page. They are still sent.
+	IgnoreParams []string
+	Handlers     Handlers
+	// Pipeline steps see each item, in order, before it is committed. A step may
+	// change the item, or return [ErrDrop] to leave it out. Any other error fails the page.
+	Pipeline []func(ctx context.Context, item *Item) error
+	// Middleware wraps the sending of each request, robots.txt too. The first is
+	// outermost. It must pass on the request's context.
+	Middleware []func(next http.RoundTripper) http.RoundTripper
+	// Options are the spider's defaults. Flags, or those given to [Run], go over them.
+	Options Options
+}
+
+// Scope says which links are followed. In a glob, * stands for any characters.
+type Scope struct {
+	// Hosts are globs on the name, for any port unless they give one. The default
+	// is the hosts of the start URLs, and of wherever those redirect to.
+	Hosts []string
+	// Paths are prefixes. The default is every path.
+	Paths []string
+	// Exclude are globs on the whole URL or, starting with a slash, on the path and query.
+	Exclude []string
+}
+
+// Handler is given each page that answers 2xx. Many run at once. If it returns an
+// error or panics, what it collected is discarded and the request fails as "parse".
+type Handler func(ctx context.Context, p *Page) error
+
+// Handlers are a spider's handlers by label.
+type Handlers map[string]Handler
+
+// Item is a record on its way through the pipeline.
+type Item struct {
+	Type string
+	Key  string
+	// Value is what the handler gave to [Page.Emit].
+	Value any
+}
+
+// A handler steers its request by returning an error that wraps one of these.
+var (
+	// ErrRetry spends an attempt and fetches the page again after a pause.
+	ErrRetry = crawl.ErrRetry
+	// ErrDrop gives the request up, as dropped and not failed, with the error's
+	// text as the reason. From a pipeline step it leaves out just that item.
+	ErrDrop = crawl.ErrDrop
+)
+
+func init() {
+	bridge.Compile = func(spider any) (*runner.Spider, error) { return spider.(*Spider).compile() }
+}
+
+func (s *Spider) compile() (*runner.Spider, error) {
+	if s.Handlers[crawl.StartLabel] == nil {
+		return nil, crawl.Usagef("spider %q has no handler named %q, to which its start URLs go", s.Name, crawl.StartLabel)
+	}
+	compiled := &runner.Spider{
+		Name: s.Name, Version: s.Version, Args: s.Args, Start: s.Start, Scope: runner.Scope(s.Scope),
+		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
+		Handler: func(env runner.Env) engine.Handler {
+			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+				if err := s.checkLabel(response.Request.Label); err != nil {
+					return crawl.Yield{}, err
+				}
+				p := newPage(ctx, s, env, response)
+				return p.result(s.Handlers[p.Label](ctx, p))
+			}
+		},
+	}
+	if compiled.Version == "" {
+		compiled.Version = "1"
+	}
+	return compiled, nil
+}
+
+func (s *Spider) checkLabel(label string) error {
+	if s.Handlers[label] == nil {
+		return fmt.Errorf("no handler is named %q; %s", label, suggest.Hint(label, slices.Collect(maps.Keys(s.Handlers))))
+	}
+	return nil
+}

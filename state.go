@@ -1,0 +1,49 @@
+package dogged
+
+import (
+	"encoding/json"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// State holds named values that last as long as the crawl. A change is
+// committed with its page, or not at all.
+type State struct{ page *Page }
+
+// Get decodes a value into v, and reports whether there was one. It sees what
+// other pages have committed, and this page's own changes.
+func (s State) Get(name string, v any) (bool, error) {
+	p := s.page
+	value, err := p.env.State(name)
+	if err != nil {
+		p.storeErr = err
+		return false, err
+	}
+	for _, change := range p.yield.Changes {
+		if change.Name == name {
+			if value, err = change.Apply(value); err != nil {
+				return false, p.note(err)
+			}
+		}
+	}
+	if value == nil {
+		return false, nil
+	}
+	return true, p.note(json.Unmarshal(value, v))
+}
+
+// Set stores v as JSON. When two pages set one name, the later commit wins, so
+// count with Add and not with Get and Set.
+func (s State) Set(name string, v any) error {
+	value, err := marshal(v)
+	if err == nil {
+		s.page.yield.Changes = append(s.page.yield.Changes, crawl.Change{Name: name, Value: value})
+	}
+	return s.page.note(err)
+}
+
+// Add adds n to a counter, which starts at 0. It counts once for the page,
+// however often the handler runs, so a counter is exact after any crash.
+func (s State) Add(name string, n int64) {
+	s.page.yield.Changes = append(s.page.yield.Changes, crawl.Change{Name: name, Add: n})
+}
