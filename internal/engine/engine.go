@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,8 +59,14 @@ type Config struct {
 	Suspicion int
 }
 
-// poll is how soon an idle run notices that another process changed the queue.
-const poll = 500 * time.Millisecond
+const (
+	// poll is how soon an idle run notices that another process changed the queue.
+	poll = 500 * time.Millisecond
+	// While most requests are still busy, a transaction waits this long for more to join it.
+	linger = time.Millisecond
+	// It waits longer if requests claimed ahead keep the workers fed meanwhile.
+	longLinger = 20 * time.Millisecond
+)
 
 type engine struct {
 	Config
@@ -76,13 +83,14 @@ type engine struct {
 	batch    crawl.Batch
 	picked   []*frontier.Slot
 	marked   []chan struct{}
-	held     int // requests from being picked until their outcome is committed
+	held     int    // requests from being picked until their outcome is committed
+	waiting  []*job // claimed, until their hosts are free
 	suspects []*job
 	alone    bool // a suspect is being handled
 	stopping bool
 	settled  int64
-	nextDue  time.Time
-	lastPoll time.Time
+	nextDue  time.Time // of a request that is held back
+	commitBy time.Time
 	err      error
 }
 
@@ -111,10 +119,11 @@ func Run(ctx context.Context, config Config) error {
 			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop() //nolint:gocritic // this happens once
 		}
 		e.drain()
-		e.startSuspect()
-		e.pick()
-		wait := time.Until(e.nextCommit())
-		if wait <= 0 {
+		e.startWaiting()
+		e.pick(e.frontier.Next)
+		wait := time.Until(e.commitBy)
+		if wait <= 0 || e.mostAreReady() {
+			e.pick(e.frontier.Ahead)
 			e.commit()
 			continue
 		}
@@ -155,27 +164,28 @@ func (e *engine) mayPick() bool {
 	return !e.stopping && !e.alone && len(e.suspects) == 0 && e.held < e.Concurrency && !e.atLimit()
 }
 
-func (e *engine) pick() {
+func (e *engine) pick(next func(time.Time) (*frontier.Slot, error)) {
 	for now := time.Now(); e.mayPick(); e.held++ {
-		slot, err := e.frontier.Next(now)
+		slot, err := next(now)
 		if e.fail(err); slot == nil {
 			return
 		}
 		e.picked = append(e.picked, slot)
 		e.batch.Claims = append(e.batch.Claims, slot.ID)
+		e.commitWithin(linger)
 	}
 }
 
-// nextCommit returns when the next transaction is due.
-func (e *engine) nextCommit() time.Time {
-	if len(e.batch.Claims)+len(e.batch.Outcomes)+len(e.batch.Marks) > 0 {
-		return e.lastPoll
+func (e *engine) commitWithin(d time.Duration) {
+	if by := time.Now().Add(d); by.Before(e.commitBy) {
+		e.commitBy = by
 	}
-	next := e.lastPoll.Add(poll)
-	if !e.nextDue.IsZero() && e.nextDue.Before(next) {
-		return e.nextDue
-	}
-	return next
+}
+
+// mostAreReady reports whether more requests wait for the next transaction than are busy without it.
+func (e *engine) mostAreReady() bool {
+	ready := len(e.batch.Claims) + len(e.batch.Outcomes)
+	return ready > 0 && 2*ready >= e.held+len(e.waiting)-len(e.suspects)
 }
 
 func (e *engine) over() bool {
@@ -191,7 +201,7 @@ func (e *engine) over() bool {
 	return !worth && !retrySoon
 }
 
-// commit makes one transaction of everything that is ready, and starts what it claimed.
+// commit makes one transaction of everything that is ready.
 func (e *engine) commit() {
 	if e.err != nil {
 		return
@@ -208,7 +218,10 @@ func (e *engine) commit() {
 	now := time.Now()
 	e.held -= len(batch.Outcomes)
 	e.alone = e.alone && e.held > len(e.suspects)
-	e.settled, e.nextDue, e.lastPoll = receipt.Settled, receipt.NextDue, now
+	e.settled, e.nextDue, e.commitBy = receipt.Settled, receipt.NextDue, now.Add(poll)
+	if !e.nextDue.IsZero() {
+		e.commitWithin(max(time.Until(e.nextDue), linger))
+	}
 	e.frontier.Arrive(receipt.Arrivals, now)
 	if receipt.Swept {
 		e.frontier.Reset(now)
@@ -216,26 +229,26 @@ func (e *engine) commit() {
 	for _, done := range marked {
 		close(done)
 	}
-	e.drain() // a host may have refused a request during the sync
 	for _, slot := range picked {
-		switch r := receipt.Claimed[slot.ID]; {
-		case r == nil:
+		switch j := (&job{request: receipt.Claimed[slot.ID], slot: slot}); {
+		case j.request == nil:
 			e.frontier.Cancel(slot, now)
 			e.held--
-		case e.Suspicion > 0 && r.Crashes >= e.Suspicion:
-			e.suspects = append(e.suspects, &job{request: r, slot: slot, suspect: true})
+		case !e.prepare(j):
+		case e.Suspicion > 0 && j.request.Crashes >= e.Suspicion:
+			j.suspect, e.suspects = true, append(e.suspects, j)
 		default:
-			e.start(&job{request: r, slot: slot})
+			e.waiting = append(e.waiting, j)
 		}
 	}
 }
 
-// startSuspect starts a request that may have killed earlier runs, once nothing
-// else is in flight to share the blame.
-func (e *engine) startSuspect() {
+// startWaiting starts the claimed requests whose hosts are free. One that may
+// have killed earlier runs starts when nothing else is in flight to share the blame.
+func (e *engine) startWaiting() {
 	if len(e.suspects) > 0 && e.held == len(e.suspects) {
-		j := e.suspects[0]
-		e.suspects, e.alone = e.suspects[1:], true
-		e.start(j)
+		e.waiting, e.suspects, e.alone = append(e.waiting, e.suspects[0]), e.suspects[1:], true
 	}
+	now := time.Now()
+	e.waiting = slices.DeleteFunc(e.waiting, func(j *job) bool { return e.start(j, now) })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/robots"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -23,45 +24,62 @@ type job struct {
 	slot    *frontier.Slot
 	suspect bool
 
-	jar      *fetch.Jar
-	delay    time.Duration // owed to the host before any further request
-	doubtful bool
+	jar         *fetch.Jar
+	needsRobots bool
+	delay       time.Duration // owed to the host before any further request
+	doubtful    bool
 }
 
 func (j *job) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
 
-// start hands a claimed request to a worker, unless it can be settled here.
-func (e *engine) start(j *job) {
+// prepare gathers what a claimed request needs, and reports whether it is still to be sent.
+func (e *engine) prepare(j *job) bool {
 	now := time.Now()
-	work := e.visit
-	if e.Frontier.Robots && !e.stopping {
-		rules, err := e.sites.rules(j.url().Origin(), now)
-		e.fail(err)
-		switch {
-		case rules == nil:
-			work = e.visitRobots
-		case !rules.Allows(j.url().PathAndQuery()):
+	var err error
+	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots {
+		var rules *robots.Rules
+		rules, err = e.sites.rules(j.url().Origin(), now)
+		if j.needsRobots = rules == nil; rules != nil && !rules.Allows(j.url().PathAndQuery()) {
 			e.frontier.Cancel(j.slot, now)
 			e.submit(dropped(j.request, "robots.txt disallows it"))
-			return
+			return false
 		}
 	}
-	jar, err := e.sites.jar(j.url())
-	if e.fail(err); e.stopping || e.err != nil {
+	e.fail(err)
+	return err == nil
+}
+
+// start hands a job to a worker or back to the queue, or returns false if it has to wait.
+func (e *engine) start(j *job, now time.Time) bool {
+	answer := frontier.GiveBack
+	if e.stopping {
 		e.frontier.Cancel(j.slot, now)
-		e.submit(released(j.request))
-		return
+	} else {
+		answer = e.frontier.Begin(j.slot, now)
 	}
-	if !e.frontier.Begin(j.slot, now) {
+	j.delay, j.doubtful = j.slot.Delay(), j.slot.Doubtful()
+	switch {
+	case answer == frontier.GiveBack:
 		e.submit(released(j.request))
-		return
+	case answer == frontier.NotYet:
+		return false
+	case j.needsRobots:
+		e.workers.Go(func() { e.visitRobots(j) })
+	default:
+		e.workers.Go(func() { e.visit(j) })
 	}
-	j.jar, j.delay, j.doubtful = jar, j.slot.Delay(), j.slot.Doubtful()
-	e.workers.Go(func() { work(j) })
+	return true
 }
 
 // submit puts an outcome in the next transaction.
-func (e *engine) submit(o *crawl.Outcome) { e.batch.Outcomes = append(e.batch.Outcomes, o) }
+func (e *engine) submit(o *crawl.Outcome) {
+	e.batch.Outcomes = append(e.batch.Outcomes, o)
+	if len(e.waiting) > 0 && o.Request.State == crawl.Done {
+		e.commitWithin(longLinger)
+	} else {
+		e.commitWithin(linger)
+	}
+}
 
 // visit fetches a page and handles it. It runs in a worker.
 func (e *engine) visit(j *job) {
@@ -100,7 +118,10 @@ func (e *engine) mark(j *job) {
 		return
 	}
 	done := make(chan struct{})
-	e.posts <- func() { e.batch.Marks, e.marked = append(e.batch.Marks, j.request.ID), append(e.marked, done) }
+	e.posts <- func() {
+		e.batch.Marks, e.marked = append(e.batch.Marks, j.request.ID), append(e.marked, done)
+		e.commitWithin(0)
+	}
 	select {
 	case <-done:
 	case <-e.work.Done():

@@ -49,12 +49,16 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	switch r.Answer {
 	case Served:
 		h.serve(current, now)
+		f.noteSpeed(h, now)
 	case Silent:
 		h.silences++
 	case Refused:
 		// A request that has not been refused before the host last served shows that all are.
 		h.blocked = h.blocked || r.RefusedAt.IsZero() || r.RefusedAt.After(h.LastServed)
 		v = Verdict{Paused: true, SingledOut: !h.blocked}
+		if v.SingledOut { // the host is well, and the request will run out of refusals
+			h.TroubleSince, h.Strikes = now, min(h.Strikes, 2)
+		}
 	case Unready:
 		v.Paused = true
 	case Unreachable:

@@ -54,6 +54,7 @@ type Frontier struct {
 	hosts         map[string]*host
 	ready, asleep hostHeap
 	changed       []*host
+	quick         []*host // see Ahead
 	outside       outside
 }
 
@@ -67,14 +68,6 @@ func New(source Source, config Config, now time.Time) *Frontier {
 	f.asleep.less = func(a, b *host) bool { return a.wake().Before(b.wake()) }
 	f.Reset(now)
 	return f
-}
-
-// Slot is the right to send one request. It ends with Cancel, with a Begin that
-// returns false, or with Finish.
-type Slot struct {
-	ID    int64
-	host  *host
-	epoch int
 }
 
 // Next picks the request to claim next, or returns nil if none may start now.
@@ -99,14 +92,18 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 			f.place(h, now) // its priority was only a bound
 			continue
 		}
-		slot := &Slot{ID: h.queue[0].ID, host: h}
-		h.queue, h.picked = h.queue[1:], append(h.picked, slot.ID)
-		h.reserved++
-		f.Turn++
-		h.Turn = f.Turn
-		f.touch(h, now)
-		return slot, nil
+		return f.take(h, now), nil
 	}
+}
+
+func (f *Frontier) take(h *host, now time.Time) *Slot {
+	slot := &Slot{Ticket: h.queue[0], host: h, taken: now}
+	h.queue, h.picked = h.queue[1:], append(h.picked, slot.ID)
+	h.slots = append(h.slots, slot)
+	f.Turn++
+	h.Turn = f.Turn
+	f.touch(h, now)
+	return slot
 }
 
 func (f *Frontier) refill(h *host) error {
@@ -119,35 +116,13 @@ func (f *Frontier) refill(h *host) error {
 	return err
 }
 
-// Begin is called once the claim is committed. It returns false if the host was
-// paused or slowed in the meantime; the request must then go back.
-func (f *Frontier) Begin(s *Slot, now time.Time) bool {
-	h := s.host
-	if h.wake().After(now) {
-		f.Cancel(s, now)
-		return false
-	}
-	h.reserved--
-	h.active++
-	h.meter.start(now, h.delay())
-	h.LastStart, s.epoch = now, h.epoch
-	f.touch(h, now)
-	return true
-}
-
-// Cancel gives back a slot that was not used.
-func (f *Frontier) Cancel(s *Slot, now time.Time) {
-	s.host.reserved--
-	f.place(s.host, now)
-}
-
 // Changed returns the hosts to be saved. The caller commits them, with the
 // claims of the slots handed out so far, before it calls anything else.
 func (f *Frontier) Changed(now time.Time) []crawl.Host {
 	hosts := make([]crawl.Host, len(f.changed))
 	for i, h := range f.changed {
 		hosts[i] = h.Host
-		if h.reserved > 0 { // it is about to be asked, and a restart must keep the distance
+		if len(h.slots) > 0 { // it is about to be asked, and a restart must keep the distance
 			hosts[i].LastStart = now
 		}
 		h.dirty, h.picked = false, h.picked[:0]
@@ -168,6 +143,9 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 		// What is read ahead must stay a prefix of the host's queue.
 		if cut := slices.IndexFunc(h.queue, a.First.Before); cut >= 0 {
 			h.queue = h.queue[:cut]
+		}
+		for _, slot := range h.slots {
+			slot.overtaken = slot.overtaken || a.First.Priority > slot.Priority
 		}
 		if !h.more || a.First.Priority > h.Priority {
 			h.Priority = a.First.Priority

@@ -16,11 +16,13 @@ type host struct {
 	more   bool    // the source may have requests beyond queue
 	picked []int64 // handed out, but still pending in the source
 
-	reserved, active int
-	epoch            int // rises with each pause, so that a burst of refusals counts once
-	silences         int // requests in a row that got no answer
-	blocked          bool
-	meter            meter
+	slots    []*Slot // taken and not yet begun
+	active   int
+	epoch    int // rises with each pause, so that a burst of refusals counts once
+	silences int // requests in a row that got no answer
+	blocked  bool
+	meter    meter
+	speed    speed
 
 	dirty bool
 	heap  *hostHeap
@@ -38,13 +40,17 @@ func (h *host) wake() time.Time {
 	return h.PausedUntil
 }
 
-func (h *host) full(robots bool) bool {
-	limit := h.policy.Concurrency
+// limit is how many requests the host may have at once.
+func (h *host) limit(robots bool) int {
 	if h.Strikes > 0 || robots && h.LastServed.IsZero() {
-		limit = 1
+		return 1
 	}
-	// The gap is measured from a real start, which a reserved slot has yet to make.
-	return h.reserved+h.active >= limit || h.reserved > 0 && h.delay() > 0
+	return h.policy.Concurrency
+}
+
+func (h *host) full(robots bool) bool {
+	// The gap is measured from a real start, which a slot has yet to make.
+	return len(h.slots)+h.active >= h.limit(robots) || len(h.slots) > 0 && h.delay() > 0
 }
 
 type rank struct {

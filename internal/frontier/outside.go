@@ -96,7 +96,7 @@ func (f *Frontier) evict(now time.Time) {
 	}
 	var idle []*host
 	for _, h := range f.hosts {
-		if !h.dirty && h.reserved+h.active == 0 {
+		if !h.dirty && len(h.slots)+h.active == 0 {
 			idle = append(idle, h)
 		}
 	}

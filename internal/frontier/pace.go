@@ -62,8 +62,9 @@ func (h *host) estimatePace() {
 	}
 	perSecond := max(m.now, m.before, 1)
 	gap := headroom / float64(perSecond)
-	if h.PausedUntil.Sub(m.refused) > quotaPause && m.total >= fewAnswers {
-		gap = max(gap, h.PausedUntil.Sub(m.since).Seconds()/float64(m.total))
+	pause := h.PausedUntil.Sub(m.refused)
+	if pause > quotaPause && m.total >= fewAnswers {
+		gap = max(gap, headroom*h.PausedUntil.Sub(m.since).Seconds()/float64(m.total))
 	}
 	if h.Slowdowns == 1 && m.total < fewAnswers {
 		gap = cautiousPace.Seconds()
@@ -72,8 +73,8 @@ func (h *host) estimatePace() {
 	gap = min(gap, slowestPace.Seconds())
 	h.Pace = time.Duration(gap * float64(time.Second))
 	// The more evidence there is of a limit, the longer it is believed, up to a
-	// minute; and twice as long each time it is met again.
-	hold := min(2*float64(m.total)*float64(m.total), time.Minute.Seconds()/gap)
+	// minute or ten such pauses; and twice as long each time it is met again.
+	hold := min(2*float64(m.total)*float64(m.total), max(time.Minute, 10*pause).Seconds()/gap)
 	h.PaceHold = int(hold) << min(h.Slowdowns-1, 5)
 }
 

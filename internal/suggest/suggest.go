@@ -18,7 +18,7 @@ func Hint(name string, choices []string) string {
 	best, least := "", max(2, len(name)/3)+1
 	for _, choice := range choices {
 		// A choice that shares nothing with a short name is not near it.
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < least && d < len(choice) {
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < least && d < min(len(name), len(choice)) {
 			best, least = choice, d
 		}
 	}

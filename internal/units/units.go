@@ -11,7 +11,9 @@ import (
 
 // ParseDuration reads Go's durations, days as in 7d, and a bare number as seconds.
 func ParseDuration(s string) (time.Duration, error) {
-	s = strings.ReplaceAll(s, " ", "")
+	if number, unit, ok := strings.Cut(s, " "); ok && !strings.ContainsAny(unit, "0123456789") {
+		s = number + unit
+	}
 	d, err := time.ParseDuration(s)
 	if days, ok := strings.CutSuffix(s, "d"); err != nil && strings.Trim(days, "0123456789.") == "" {
 		if d, err = time.ParseDuration(days + "s"); ok {

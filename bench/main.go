@@ -1,0 +1,44 @@
+// Command bench measures the dogged binary from outside. Run it in this folder:
+//
+//	go run . speed    pages a second on the supplier directory, beside Colly
+//	go run . scale    memory and restart time with millions of requests pending
+//
+// It is a module of its own so that Colly stays out of dogged's dependencies.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"slices"
+)
+
+var (
+	rounds    = flag.Int("rounds", 3, "times to run each crawler")
+	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed")
+	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
+)
+
+var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale}
+
+func main() {
+	flag.Parse()
+	if err := run(flag.Arg(0)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(name string) error {
+	benchmark := benchmarks[name]
+	if benchmark == nil {
+		return fmt.Errorf("name a benchmark: %v", slices.Sorted(maps.Keys(benchmarks)))
+	}
+	w, err := newWorkshop()
+	if err == nil {
+		err = benchmark(w)
+	}
+	return errors.Join(err, os.RemoveAll(w.dir))
+}

@@ -1,0 +1,196 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/csv"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+var (
+	kills = flag.Int("kills", 60, "how many times TestKill kills each spider")
+	seed  = flag.Uint64("seed", 1, "seed of the moments at which TestKill kills")
+)
+
+// killer runs a command again and again, and kills it at random moments.
+type killer struct {
+	user
+	random *rand.Rand
+	pulse  pulse
+	site   *testsite.Site
+
+	kills, early, worstRepeats int
+}
+
+const killConcurrency = 8
+
+// once reports whether the command finished before it could be killed.
+func (k *killer) once(args []string) bool {
+	before := k.site.Stats()
+	p := k.start(args...)
+	// The sleeps wait for nothing: they are the random moments themselves.
+	switch k.random.IntN(6) {
+	case 0, 1: // while it starts, recovers the queue, or mends the feeds
+		time.Sleep(time.Duration(k.random.Int64N(int64(30 * time.Millisecond))))
+	case 2: // late enough to meet a feed being written
+		k.pulse.await(1, p)
+		time.Sleep(time.Duration(k.random.Int64N(int64(20*time.Millisecond))) + 230*time.Millisecond)
+	default:
+		k.pulse.await(1+k.random.IntN(60), p)
+		time.Sleep(time.Duration(k.random.Int64N(int64(2 * time.Millisecond))))
+	}
+	code, after := p.kill(), k.site.Stats()
+	if code > 0 {
+		k.Fatalf("seed %d: exit %d\n%s", *seed, code, &p.stderr)
+	}
+	if k.worstRepeats = max(k.worstRepeats, after.Repeats-before.Repeats); code < 0 {
+		if k.kills++; after.Requests == before.Requests {
+			k.early++
+		}
+	}
+	return code == 0
+}
+
+var recordFields = []string{"id", "name", "phone", "_type", "_key", "_url", "_window", "_revision"}
+
+func (u user) csvRows(name string) (rows []string) {
+	u.Helper()
+	table, err := csv.NewReader(bytes.NewReader(u.read(name))).ReadAll()
+	u.must(err)
+	for _, row := range table[1:] {
+		var parts []string
+		for _, field := range recordFields {
+			parts = append(parts, row[slices.Index(table[0], field)])
+		}
+		rows = append(rows, strings.Join(parts, ","))
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+func TestKill(t *testing.T) {
+	for _, spider := range []string{"yaml", "go"} {
+		t.Run(spider, func(t *testing.T) {
+			k := &killer{user: newUser(t), random: rand.New(rand.NewPCG(*seed, uint64(len(spider)))), pulse: make(pulse)}
+			k.site = k.user.site(testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond, Answered: k.pulse.beat})
+			args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv", "--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
+			if spider == "go" {
+				args = append([]string{"suppliers", "crawl"}, args[3:]...)
+			}
+			k.run(0, args...)
+			k.wantDistinct("out.jsonl", "id", 2000)
+			want, wantRecords := k.status(), k.column("out.jsonl", recordFields...)
+			if spider == "go" && !maps.Equal(want.Counters, map[string]int64{"listed": 4000, "visited": 2000}) {
+				t.Fatalf("counters %v", want.Counters)
+			}
+			crawls, repeats := 0, 0
+			for ; k.kills < *kills; crawls++ {
+				k.must(os.RemoveAll(k.dir))
+				k.dir = t.TempDir()
+				k.site.Reset()
+				before := k.kills
+				for k.kills < *kills && !k.once(args) {
+					continue
+				}
+				k.run(0, args...)
+				k.compare(want, wantRecords)
+				if repeats += k.site.Stats().Repeats; k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
+					t.Errorf("%d repeats for %d kills", k.site.Stats().Repeats, k.kills-before)
+				}
+			}
+			if k.worstRepeats > 2*killConcurrency {
+				t.Errorf("one run fetched %d pages again", k.worstRepeats)
+			}
+			t.Logf("seed %d: %d kills (%d before a first fetch) in %d crawls; %d pages fetched again, at most %d in one run",
+				*seed, k.kills, k.early, crawls, repeats, k.worstRepeats)
+		})
+	}
+}
+
+func (k *killer) compare(want crawl.Status, wantRecords []string) {
+	k.Helper()
+	got := k.status()
+	if got.Requests != want.Requests || got.Items != want.Items || !maps.Equal(got.Counters, want.Counters) || got.State != crawl.Finished {
+		k.Fatalf("seed %d: %s with %+v %+v %v\nwant %+v %+v %v", *seed,
+			got.State, got.Requests, got.Items, got.Counters, want.Requests, want.Items, want.Counters)
+	}
+	if !slices.Equal(k.column("out.jsonl", recordFields...), wantRecords) || !slices.Equal(k.csvRows("out.csv"), wantRecords) {
+		k.Fatalf("seed %d: the feeds differ from those of an uninterrupted crawl", *seed)
+	}
+	k.run(0, "dogged", "verify")
+}
+
+func TestAPageThatKillsTheProcessCannotLoop(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	args := []string{"killer", "crawl", "-a", "url=" + u.site(testsite.Config{Suppliers: 200}).URL()}
+	for range 6 {
+		u.run(99, args...)
+	}
+	u.wantText(u.run(0, args...), "1 crash", "/supplier/21: the process died 3 times")
+	if q := u.status().Requests; q.Failed != 1 || q.Done != 220 {
+		t.Errorf("%+v", q)
+	}
+	u.run(0, "dogged", "verify")
+}
+
+func TestARealSiteKilledThreeTimes(t *testing.T) {
+	const docs = "/usr/share/doc/python3.11/html"
+	if _, err := os.Stat(docs + "/index.html"); err != nil && os.Getenv("CI") == "" {
+		t.Skip("Debian's python3.11-doc is not installed")
+	}
+	u, beats := newUser(t), make(pulse)
+	site := u.site(testsite.Config{Dir: docs, Answered: beats.beat})
+	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}
+	for range 3 {
+		p := u.start(args...)
+		if beats.await(60, p); p.kill() != -1 {
+			t.Fatalf("it ended by itself:\n%s", &p.stderr)
+		}
+	}
+	u.run(0, args...)
+	want := linkedPages(docs, site.URL())
+	if got := u.column("pages.jsonl", "url"); len(want) < 500 || !slices.Equal(got, want) {
+		t.Errorf("got %d pages, want %d", len(got), len(want))
+	}
+	u.run(0, "dogged", "verify")
+	t.Logf("%d pages; %d fetched again", len(want), site.Stats().Repeats)
+}
+
+// linkedPages walks the files, with none of dogged's code.
+func linkedPages(folder, origin string) (urls []string) {
+	link := regexp.MustCompile(`<a [^>]*href="([^":#?]+\.html)[#"]`)
+	seen := map[string]bool{"index.html": true}
+	for queue := []string{"index.html"}; len(queue) > 0; queue = queue[1:] {
+		page, err := os.ReadFile(folder + "/" + queue[0])
+		if err != nil {
+			continue
+		}
+		urls = append(urls, origin+queue[0])
+		for _, match := range link.FindAllSubmatch(page, -1) {
+			name, absolute := strings.CutPrefix(string(match[1]), "/")
+			if !absolute {
+				name = path.Join(path.Dir(queue[0]), name)
+			}
+			if !seen[name] {
+				seen[name], queue = true, append(queue, name)
+			}
+		}
+	}
+	slices.Sort(urls)
+	return urls
+}

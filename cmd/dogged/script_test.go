@@ -1,0 +1,85 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/scripts",
+		Setup: func(env *testscript.Env) error {
+			site, err := testsite.Start(testsite.Config{Suppliers: 40, Broken: 20})
+			if err != nil {
+				return err
+			}
+			env.Defer(site.Close)
+			env.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+			env.Setenv("SITE", site.URL())
+			env.Setenv("SPIDER", root+"/examples/suppliers.yaml")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE COMMAND... is exec, for a command that must end with that code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				code := 0
+				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
+					code = exit.ExitCode()
+				}
+				if strconv.Itoa(code) != args[0] {
+					ts.Fatalf("exit %d, want %s", code, args[0])
+				}
+			},
+		},
+	})
+}
+
+// block returns the first fenced block of a language after a heading of a document.
+func (u user) block(document, heading, language string) string {
+	u.Helper()
+	text, err := os.ReadFile(root + "/" + document)
+	u.must(err)
+	match := regexp.MustCompile("(?s)\n#+ " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(text)
+	if match == nil {
+		u.Fatalf("%s has no %s block under %q", document, language, heading)
+	}
+	return string(match[1])
+}
+
+func TestTheREADMEDemonstration(t *testing.T) {
+	u := newUser(t)
+	u.must(os.Symlink(root+"/examples", u.dir+"/examples"))
+	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
+	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
+	_, script, _ := strings.Cut(u.block("README.md", "Kill it", "sh"), "\n")
+	shell := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
+	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
+	output, err := shell.CombinedOutput()
+	u.wantText(string(output), "was interrupted", "holds its 2000 records, each once")
+	u.must(err)
+	u.wantDistinct("suppliers.jsonl", "id", 2000)
+}
+
+func TestTheSpidersInTheDocs(t *testing.T) {
+	t.Parallel()
+	for document, heading := range map[string]string{"README.md": "Write a spider", "docs/spiders.md": "Every key"} {
+		u := newUser(t)
+		site := u.site(testsite.Config{Suppliers: 20})
+		spider := strings.ReplaceAll(u.block(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())
+		u.must(os.WriteFile(u.dir+"/s.yaml", []byte(spider), 0o600))
+		u.run(0, "dogged", "crawl", "s.yaml", "-o", "out.jsonl", "--delay", "0")
+		u.wantDistinct("out.jsonl", "id", 20)
+	}
+}

@@ -1,0 +1,153 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+func cut(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "500")
+		w.Header().Set("Location", "/target")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, fmt.Sprintf("%-100s", `<a href="/from-half-a-page">`))
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func stall(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+
+func TestWhatIsRetried(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/":    links("/500", "/408", "/404", "/403", "/cut", "/cut302", "/reset", "/slow", "/flaky", "http://nowhere.test/"),
+			"/500": answer(500), "/408": answer(408), "/403": answer(403), "/cut": cut(200), "/cut302": cut(302),
+			"/reset": hangUp, "/slow": stall, "/flaky": inTurn(answer(503), cut(200), html("")), "/target": html(""),
+		})
+		report := w.crawl(follower("http://a.test/"))
+		w.wantPages("a.test/", "a.test/target", "a.test/flaky")
+		for url, want := range map[string]string{
+			"a.test/500": "failed http 4", "a.test/408": "failed http 4", "a.test/404": "failed http 1", "a.test/403": "failed http 1",
+			"a.test/cut": "failed network 4", "a.test/reset": "failed network 4", "a.test/slow": "failed timeout 4",
+			"a.test/flaky": "done 3", "nowhere.test/": "failed network 4",
+		} {
+			w.wantEnd(url, want, "")
+		}
+		if report.Shortfall != "7 of 11 requests failed, which is over 10%" {
+			w.Errorf("shortfall %q", report.Shortfall)
+		}
+	})
+}
+
+func TestRetriesBackOff(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": answer(500)})
+		if report := w.site("http://a.test/"); report.Shortfall != "no start URL was fetched" {
+			w.Errorf("shortfall %q", report.Shortfall)
+		}
+		hits := w.seen("")
+		for i, wait := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
+			w.wantBetween("wait", hits[i+1].at-hits[i].at, wait, wait*5/4+10*time.Millisecond)
+		}
+	})
+}
+
+func TestAFailedHandlerLeavesNothingBehind(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"*": html("")})
+		ends := map[string]func(p *dogged.Page) error{
+			"/error":    func(*dogged.Page) error { return errors.New("no price") },
+			"/panic":    func(*dogged.Page) error { panic("oops") },
+			"/selector": func(p *dogged.Page) error { p.Text("a["); return nil },
+			"/label":    func(p *dogged.Page) error { p.Follow("a", "strat"); return nil },
+			"/value":    func(p *dogged.Page) error { _ = p.Emit("t", "", 7); return nil },
+			"/reserved": func(p *dogged.Page) error { return p.Emit("t", "", map[string]int{"_url": 1}) },
+			"/state":    func(p *dogged.Page) error { _ = p.State.Set("s", "text"); p.State.Add("s", 1); return nil },
+			"/retry":    func(*dogged.Page) error { return fmt.Errorf("a block page: %w", dogged.ErrRetry) },
+			"/drop":     func(*dogged.Page) error { return fmt.Errorf("sold out: %w", dogged.ErrDrop) },
+		}
+		spider := follower()
+		for path := range ends {
+			spider.Start = append(spider.Start, "http://a.test"+path)
+		}
+		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+			_, _ = p.Enqueue(dogged.Request{URL: "/child"}), p.Emit("t", "", struct{}{})
+			p.State.Add("pages", 1)
+			return ends[p.URL[len("http://a.test"):]](p)
+		}
+		if r := w.crawl(spider); r.Items.Stored != 0 || len(r.Counters) != 0 || r.Requests.Accepted != int64(len(ends)) {
+			w.Errorf("left behind: %+v", r.Status)
+		}
+		for path, reason := range map[string]string{
+			"/error": "no price", "/panic": "panic: oops", "/selector": "bad CSS selector", "/label": `did you mean "start"`,
+			"/value": "struct or a map", "/reserved": "_url", "/state": "other than an integer",
+		} {
+			w.wantEnd("a.test"+path, "failed parse 1", reason)
+		}
+		w.wantEnd("a.test/retry", "failed parse 4", "a block page")
+		w.wantEnd("a.test/drop", "dropped 0", "sold out")
+	})
+}
+
+func TestAStopFinishesThePagesInFlight(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html(""), "/1": func(out http.ResponseWriter, r *http.Request) {
+			w.stop()
+			time.Sleep(5 * time.Second)
+			html("")(out, r)
+		}})
+		if r := w.site("http://a.test/"); r.Ending != runner.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
+			w.Errorf("%q: %+v", r.Ending, r.Status)
+		}
+		w.wantPages("a.test/", "a.test/1")
+		w.site("http://a.test/")
+		w.wantWire("", "a.test/", "a.test/1", "a.test/2", "a.test/3")
+	})
+}
+
+func TestAStopGivesUpOnAHandlerThatWaits(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": html("")})
+		spider := follower("http://a.test/")
+		spider.Handlers["start"] = func(ctx context.Context, _ *dogged.Page) error {
+			w.stop()
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		w.crawl(spider)
+		w.wantEnd("a.test/", "pending 0", "")
+	})
+}
+
+func TestARunningCrawlPicksUpARetry(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(answer(403), html(""))})
+		var retriedAt time.Duration
+		w.host("b.test", routes{"/": func(http.ResponseWriter, *http.Request) {
+			time.Sleep(5 * time.Second)
+			store := w.open()
+			defer store.Close()
+			if n, err := store.Retry(time.Now(), crawl.Filter{}, ""); n != 1 {
+				w.Errorf("retried %d: %v", n, err)
+			}
+			retriedAt = time.Since(w.began)
+			time.Sleep(5 * time.Second)
+		}})
+		w.crawl(follower("http://a.test/", "http://b.test/"))
+		if !slices.Contains(w.values("url"), "a.test/") {
+			w.Fatal("the retried page did not arrive")
+		}
+		w.wantBetween("time to notice", w.seen("a.test")[1].at-retriedAt, 0, time.Second)
+	})
+}

@@ -1,0 +1,263 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"go.uber.org/goleak"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/testnet"
+)
+
+func TestMain(m *testing.M) {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
+		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// world is a real store and a real HTTP stack, on a network in memory and under
+// a fake clock, so that ten minutes of patience pass at once.
+type world struct {
+	*testing.T
+	net     testnet.Network
+	store   string
+	options runner.Options
+	began   time.Time
+	ctx     context.Context
+	stop    func()
+
+	mu      sync.Mutex
+	hits    []hit
+	hosts   int
+	report  *runner.Report
+	printed bytes.Buffer
+}
+
+type hit struct {
+	url    string // with no scheme, as it came over the wire
+	at     time.Duration
+	header http.Header
+}
+
+func scenario(t *testing.T, body func(w *world)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) { body(&world{T: t, store: t.TempDir(), began: time.Now()}) })
+}
+
+// routes are a host's pages by path. "*" stands for every other one but robots.txt.
+type routes map[string]http.HandlerFunc
+
+// host serves a new public host, and returns what takes it down.
+func (w *world) host(name string, pages routes) (stop func()) {
+	w.hosts++
+	return w.hostAt(name, fmt.Sprintf("203.0.113.%d", w.hosts), pages)
+}
+
+func (w *world) hostAt(name, addr string, pages routes) (stop func()) {
+	w.net.Name(name, addr)
+	stop = w.net.Serve(addr+":80", http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		w.mu.Lock()
+		w.hits = append(w.hits, hit{r.Host + r.RequestURI, time.Since(w.began), r.Header})
+		w.mu.Unlock()
+		page := pages[r.URL.Path]
+		if page == nil && r.URL.Path != "/robots.txt" {
+			page = pages["*"]
+		}
+		if page == nil {
+			page = http.NotFound
+		}
+		page(out, r)
+	}))
+	w.Cleanup(stop)
+	return stop
+}
+
+func html(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+func links(refs ...string) http.HandlerFunc {
+	return html(`<a href="` + strings.Join(refs, `">x</a><a href="`) + `">x</a>`)
+}
+
+func numbered(format string, n int) (refs []string) {
+	for i := range n {
+		refs = append(refs, fmt.Sprintf(format, i))
+	}
+	return refs
+}
+
+// answer gives a status, with a header for each further pair of strings.
+func answer(status int, header ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for pair := range slices.Chunk(header, 2) {
+			w.Header().Add(pair[0], pair[1])
+		}
+		w.WriteHeader(status)
+	}
+}
+
+func to(location string) http.HandlerFunc { return answer(http.StatusFound, "Location", location) }
+
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+// inTurn answers with each handler once, and with the last from then on.
+func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
+	var mu sync.Mutex
+	return func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		h := handlers[0]
+		if len(handlers) > 1 {
+			handlers = handlers[1:]
+		}
+		mu.Unlock()
+		h(w, r)
+	}
+}
+
+// follower follows every link to any host, and gives an item with no key for each page.
+func follower(start ...string) *dogged.Spider {
+	return &dogged.Spider{
+		Name: "test", Start: start, Scope: dogged.Scope{Hosts: []string{"*"}},
+		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
+			p.Follow("a", "start")
+			return p.Emit("page", "", map[string]string{"url": p.URL})
+		}},
+	}
+}
+
+func (w *world) crawl(spider *dogged.Spider) *runner.Report {
+	w.Helper()
+	compiled, err := bridge.Compile(spider)
+	w.must(err)
+	return w.run(compiled)
+}
+
+func (w *world) site(url string) *runner.Report {
+	w.Helper()
+	return w.run(runner.Site(url))
+}
+
+// run also verifies the store afterwards.
+func (w *world) run(spider *runner.Spider) *runner.Report {
+	w.Helper()
+	w.ctx, w.stop = context.WithCancel(w.Context())
+	defer w.stop()
+	options := runner.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Over(w.options)
+	var err error
+	w.report, err = runner.Run(w.ctx, spider, options, runner.Hooks{Network: &w.net, Stdout: &w.printed})
+	w.must(err)
+	store := w.open()
+	problems, err := store.Verify()
+	w.must(err)
+	w.must(store.Close())
+	if len(problems) > 0 {
+		w.Errorf("verify: %q", problems)
+	}
+	return w.report
+}
+
+func (w *world) open() *sqlite.Crawl {
+	w.Helper()
+	store, err := sqlite.Folder(w.store).Open("test")
+	w.must(err)
+	return store
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) request(url string) (found *crawl.Request) {
+	w.Helper()
+	store := w.open()
+	defer store.Close()
+	w.must(store.EachRequest(crawl.Filter{}, func(r *crawl.Request) error {
+		if r.URL == "http://"+url {
+			found = r
+		}
+		return nil
+	}))
+	if found == nil {
+		w.Fatalf("%s is not in the store", url)
+	}
+	return found
+}
+
+// wantEnd checks how a request ended, as "state category attempts".
+func (w *world) wantEnd(url, want, reason string) {
+	w.Helper()
+	r := w.request(url)
+	if got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " "); got != want || !strings.Contains(r.Reason, reason) {
+		w.Errorf("%s: %s (%s), want %s (%s)", url, got, r.Reason, want, reason)
+	}
+}
+
+// values returns one field of every item, sorted.
+func (w *world) values(field string) (all []string) {
+	for line := range strings.Lines(w.printed.String()) {
+		all = append(all, strings.TrimPrefix(gjson.Get(line, field).String(), "http://"))
+	}
+	slices.Sort(all)
+	return all
+}
+
+func (w *world) wantPages(want ...string) {
+	w.Helper()
+	if got := w.values("url"); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		w.Errorf("pages %q, want %q", got, want)
+	}
+}
+
+// seen returns the requests whose URL starts with prefix, robots.txt aside unless it is asked for.
+func (w *world) seen(prefix string) (hits []hit) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, h := range w.hits {
+		if strings.HasPrefix(h.url, prefix) && strings.HasSuffix(h.url, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
+			hits = append(hits, h)
+		}
+	}
+	return hits
+}
+
+func (w *world) wantWire(prefix string, want ...string) {
+	w.Helper()
+	var got []string
+	for _, h := range w.seen(prefix) {
+		got = append(got, h.url)
+	}
+	if !slices.Equal(got, want) {
+		w.Errorf("requests\n%q, want\n%q", got, want)
+	}
+}
+
+func (w *world) wantBetween(what string, got, least, most time.Duration) {
+	w.Helper()
+	if got < least || got > most {
+		w.Errorf("%s: %v, want %v to %v", what, got, least, most)
+	}
+}

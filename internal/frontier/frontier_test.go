@@ -1,0 +1,205 @@
+package frontier
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// queue is the whole queue, kept in the plainest way. It is both the frontier's
+// source and the model that its choices are held against.
+type queue struct {
+	hosts       map[string]*crawl.Host
+	tickets     map[string][]crawl.Ticket
+	turn, place int64
+}
+
+func newQueue() *queue {
+	return &queue{hosts: map[string]*crawl.Host{}, tickets: map[string][]crawl.Ticket{}}
+}
+
+func (q *queue) Tickets(host string, limit int) ([]crawl.Ticket, error) {
+	return slices.Clone(q.tickets[host][:min(limit, len(q.tickets[host]))]), nil
+}
+
+func (q *queue) waiting() (hosts []crawl.Host) {
+	for name, h := range q.hosts {
+		if tickets := q.tickets[name]; len(tickets) > 0 {
+			h.Priority = tickets[0].Priority
+			hosts = append(hosts, *h)
+		}
+	}
+	slices.SortFunc(hosts, func(a, b crawl.Host) int { return cmp.Or(b.Priority-a.Priority, int(a.Turn-b.Turn)) })
+	return hosts
+}
+
+func (q *queue) EachHost(visit func(crawl.Host) bool) error {
+	slices.Values(q.waiting())(visit)
+	return nil
+}
+
+func (q *queue) add(host string, priority int) []crawl.Arrival {
+	if q.hosts[host] == nil {
+		q.turn++
+		q.hosts[host] = &crawl.Host{Name: host, Turn: q.turn}
+	}
+	q.place++
+	ticket := crawl.Ticket{ID: q.place, Priority: priority, Place: q.place}
+	q.tickets[host] = append(q.tickets[host], ticket)
+	slices.SortStableFunc(q.tickets[host], func(a, b crawl.Ticket) int { return b.Priority - a.Priority })
+	q.hosts[host].Priority = q.tickets[host][0].Priority
+	return []crawl.Arrival{{Host: *q.hosts[host], First: ticket}}
+}
+
+func (q *queue) commit(f *Frontier, now time.Time, claims ...*Slot) {
+	for _, h := range f.Changed(now) {
+		q.hosts[h.Name], q.turn = &h, max(q.turn, h.Turn)
+	}
+	for _, s := range claims {
+		q.tickets[s.host.Name] = slices.DeleteFunc(q.tickets[s.host.Name], func(t crawl.Ticket) bool { return t.ID == s.ID })
+	}
+}
+
+func TestOrderAgreesWithTheModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const perHost = 2
+		now, q := time.Unix(1e9, 0), newQueue()
+		config := Config{
+			Policy: func(string) Policy { return Policy{Concurrency: perHost} }, Patience: time.Hour,
+			MaxHosts: rapid.SampledFrom([]int{2, 8, 100}).Draw(t, "hosts in memory"),
+		}
+		f := New(q, config, now)
+		var active []*Slot
+		next := func(t *rapid.T) {
+			var want int64
+			for _, h := range q.waiting() {
+				limit := perHost
+				if h.Strikes > 0 {
+					limit = 1
+				}
+				for _, s := range active {
+					if s.host.Name == h.Name {
+						limit--
+					}
+				}
+				if limit > 0 && !h.PausedUntil.After(now) {
+					want = q.tickets[h.Name][0].ID
+					break
+				}
+			}
+			slot, _ := f.Next(now)
+			if slot == nil && want == 0 {
+				return
+			}
+			if slot == nil || slot.ID != want {
+				t.Fatalf("got %+v, want request %d", slot, want)
+			}
+			if q.commit(f, now, slot); f.Begin(slot, now) != Go {
+				t.Fatal("the slot did not begin")
+			}
+			active = append(active, slot)
+			q.commit(f, now)
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"next": next, "next again": next,
+			"add": func(t *rapid.T) {
+				for range rapid.IntRange(1, 5).Draw(t, "n") {
+					f.Arrive(q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")), rapid.IntRange(-1, 1).Draw(t, "priority")), now)
+				}
+			},
+			"finish": func(t *rapid.T) {
+				if len(active) == 0 {
+					t.Skip()
+				}
+				answer := rapid.SampledFrom([]Answer{Served, Served, Unready}).Draw(t, "answer")
+				f.Finish(active[0], Report{Answer: answer, RetryAfter: 2 * rescan}, now)
+				active = active[1:]
+				q.commit(f, now)
+			},
+			"wait": func(*rapid.T) { now = now.Add(rescan) },
+			"sweep": func(t *rapid.T) {
+				q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")), 2)
+				f.Turn = q.turn
+				f.Reset(now)
+			},
+			"restart": func(*rapid.T) {
+				config.Turn, active = q.turn, nil
+				f = New(q, config, now)
+			},
+		})
+	})
+}
+
+func TestMemoryHoldsABoundedSlice(t *testing.T) {
+	now, q := time.Unix(1e9, 0), newQueue()
+	f := New(q, Config{Policy: func(string) Policy { return Policy{Concurrency: 1} }, MaxHosts: 64}, now)
+	for i := range 2000 {
+		f.Arrive(q.add(fmt.Sprint(i%1000), 0), now)
+	}
+	for i := range int64(2000) {
+		slot, _ := f.Next(now)
+		if slot == nil || slot.ID != i+1 || len(f.hosts) > 2*64 {
+			t.Fatalf("turn %d: got %+v with %d hosts in memory", i, slot, len(f.hosts))
+		}
+		q.commit(f, now, slot)
+		f.Begin(slot, now)
+		f.Finish(slot, Report{Answer: Served}, now)
+	}
+}
+
+// busyHost returns a frontier whose one host has just answered quickly, and has both its requests under way.
+func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
+	q := newQueue()
+	for range 50 {
+		q.add("a", 0)
+	}
+	f := New(q, Config{Policy: func(string) Policy { return Policy{Concurrency: 2} }, Patience: time.Hour}, now)
+	var active []*Slot
+	for i := range 12 {
+		slot, _ := f.Next(now)
+		q.commit(f, now, slot)
+		if f.Begin(slot, now); i < 10 {
+			f.Finish(slot, Report{Answer: Served}, now)
+		} else {
+			active = append(active, slot)
+		}
+	}
+	return f, q, active
+}
+
+func TestAClaimAheadIsGivenBackWhenThingsChange(t *testing.T) {
+	for name, change := range map[string]func(*Frontier, *queue, []*Slot, *time.Time){
+		"a pause": func(f *Frontier, _ *queue, active []*Slot, now *time.Time) {
+			f.Finish(active[0], Report{Answer: Refused}, *now)
+		},
+		"a higher priority": func(f *Frontier, q *queue, _ []*Slot, now *time.Time) { f.Arrive(q.add("a", 1), *now) },
+		"a stall":           func(_ *Frontier, _ *queue, _ []*Slot, now *time.Time) { *now = now.Add(time.Second) },
+	} {
+		now := time.Unix(1e9, 0)
+		f, q, active := busyHost(now)
+		slot, _ := f.Ahead(now)
+		if q.commit(f, now, slot); f.Begin(slot, now) != NotYet {
+			t.Fatal("a third request began at a host that allows two")
+		}
+		if change(f, q, active, &now); f.Begin(slot, now) != GiveBack {
+			t.Errorf("it was kept after %s", name)
+		}
+	}
+}
+
+func TestABurstOfRefusalsCountsOnce(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	f, _, active := busyHost(now)
+	for _, slot := range active {
+		f.Finish(slot, Report{Answer: Refused}, now)
+	}
+	if h := f.hosts["a"]; h.Strikes != 1 || h.Slowdowns != 1 || f.Wake().Sub(now) > 1250*time.Millisecond {
+		t.Errorf("%+v", h.Host)
+	}
+}

@@ -1,0 +1,119 @@
+package frontier
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Slot is the right to send one request. It ends with Cancel, with a Begin that
+// says GiveBack, or with Finish.
+type Slot struct {
+	crawl.Ticket
+	host      *host
+	taken     time.Time
+	epoch     int
+	overtaken bool // a request of higher priority has arrived since
+}
+
+// Start is Begin's answer.
+type Start int
+
+const (
+	// Go means that the request is to be sent now.
+	Go Start = iota
+	// NotYet means that its host is busy. Ask again after the next Finish.
+	NotYet
+	// GiveBack means that the request must return to the queue.
+	GiveBack
+)
+
+// Begin is called once the claim is committed. The slots of a host begin in the order they were taken.
+func (f *Frontier) Begin(s *Slot, now time.Time) Start {
+	h := s.host
+	busy := h.active >= h.limit(f.Robots)
+	switch {
+	case h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
+		f.Cancel(s, now)
+		return GiveBack
+	case busy:
+		return NotYet
+	}
+	h.drop(s)
+	h.active++
+	h.meter.start(now, h.delay())
+	h.LastStart, s.epoch = now, h.epoch
+	f.touch(h, now)
+	return Go
+}
+
+// Cancel gives back a slot that was not used.
+func (f *Frontier) Cancel(s *Slot, now time.Time) {
+	s.host.drop(s)
+	f.place(s.host, now)
+}
+
+func (h *host) drop(s *Slot) {
+	i := slices.Index(h.slots, s)
+	h.slots = slices.Delete(h.slots, i, i+1)
+}
+
+// A host that answers faster than the disk syncs would spend its time waiting
+// for claims. So it may have a few claimed ahead: as many as it has just
+// answered, which for most hosts is none.
+const (
+	aheadSpan  = 20 * time.Millisecond
+	aheadRatio = 4 // the most, for each request that it may have at once
+	staleAfter = 10 * aheadSpan
+)
+
+// speed counts a host's answers in the current span and in the one before.
+type speed struct {
+	span        time.Time
+	now, before int
+	listed      bool // in Frontier.quick
+}
+
+func (f *Frontier) noteSpeed(h *host, now time.Time) {
+	s := &h.speed
+	if age := now.Sub(s.span); age > 2*aheadSpan {
+		s.span, s.before, s.now = now, 0, 0
+	} else if age > aheadSpan {
+		s.span, s.before, s.now = now, s.now, 0
+	}
+	if s.now++; !s.listed && h.aheadRoom(now) > 0 {
+		s.listed, f.quick = true, append(f.quick, h)
+	}
+}
+
+func (h *host) aheadRoom(now time.Time) int {
+	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
+	at := h.policy.Concurrency
+	if at == 1 || h.delay() > 0 || h.Strikes > 0 || now.Sub(h.speed.span) > 2*aheadSpan {
+		return 0
+	}
+	return min(max(h.speed.now, h.speed.before)-at, aheadRatio*at) + at - h.active - len(h.slots)
+}
+
+// Ahead picks a request for a quick host that is busy, or returns nil. It is
+// meant for the room that Next has left unused.
+func (f *Frontier) Ahead(now time.Time) (*Slot, error) {
+	for len(f.quick) > 0 {
+		h := f.quick[0]
+		if f.quick = f.quick[1:]; f.hosts[h.Name] == h && h.aheadRoom(now) > 0 {
+			if len(h.queue) == 0 && h.more {
+				err := f.refill(h)
+				if f.place(h, now); err != nil {
+					return nil, err
+				}
+			}
+			if len(h.queue) > 0 {
+				f.quick = append(f.quick, h)
+				return f.take(h, now), nil
+			}
+		}
+		h.speed.listed = false
+	}
+	return nil, nil
+}
