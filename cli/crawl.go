@@ -88,7 +88,7 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 // heapFloor spaces out garbage collections. A crawl keeps a few megabytes and
 // discards a DOM for every page, so by default it would collect hundreds of
 // times a second. Memory that is never touched takes no room.
-const heapFloor = 32 << 20
+const heapFloor = 12 << 20
 
 func (a *app) crawl(spider *runner.Spider, options runner.Options) error {
 	defer runtime.KeepAlive(make([]byte, heapFloor))

@@ -116,7 +116,7 @@ func Run(ctx context.Context, config Config) error {
 		if ctx.Err() != nil && !e.stopping {
 			e.stopping, stop = true, nil
 			// A handler that waits on its context must not hold the stop up for ever.
-			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop() //nolint:gocritic // this happens once
+			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop()
 		}
 		e.drain()
 		e.startWaiting()

@@ -28,7 +28,7 @@ type file struct {
 
 func openFile(spec Spec, config *Config) (sink, error) {
 	f := &file{source: newSource(spec.shape, config), path: spec.target}
-	f.state = crawl.Feed{Name: storedName(config.Home, f.path), Shape: spec.shape.String(), Columns: f.firstColumns()}
+	f.state = crawl.Feed{Name: storedName(config.Home, f.path), Shape: spec.String(), Columns: f.firstColumns()}
 	if err := f.open(config); err != nil {
 		f.release()
 		return nil, err

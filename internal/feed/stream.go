@@ -19,7 +19,7 @@ type stream struct {
 
 func openStream(spec Spec, config *Config) (sink, error) {
 	s := &stream{source: newSource(spec.shape, config), out: config.Stdout}
-	s.state = crawl.Feed{Name: stdout, Shape: spec.shape.String(), Columns: s.firstColumns()}
+	s.state = crawl.Feed{Name: stdout, Shape: spec.String(), Columns: s.firstColumns()}
 	feeds, err := config.Store.Feeds()
 	if i := slices.IndexFunc(feeds, func(f crawl.Feed) bool { return f.Name == stdout }); i >= 0 && !config.Overwrite {
 		s.state.Cursor = feeds[i].Cursor

@@ -62,7 +62,7 @@ func Start(c Config) (*Site, error) {
 	mux.Handle("/", s.monitor.watch(pages))
 	s.server.Handler = mux
 	for _, l := range listeners {
-		go s.server.Serve(l) //nolint:errcheck // it returns only when the site is closed
+		go s.server.Serve(l) // it returns only when the site is closed
 	}
 	return s, nil
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,7 +16,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Decode returns data in UTF-8 with no BOM, and with every line ending in a line
 // feed. What has no BOM and is not UTF-8 is taken for Windows-1252.
 func Decode(data []byte) string {
-	var guess encoding.Encoding = unicode.UTF8
+	guess := unicode.UTF8
 	switch {
 	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
 		guess = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)

@@ -64,6 +64,7 @@ func fromParsed(u *whatwg.Url) (URL, error) {
 // Base resolves the links of one document.
 type Base struct {
 	url     *whatwg.Url
+	origin  string // empty if the base is not on the web
 	charset encoding.Encoding
 }
 
@@ -77,11 +78,20 @@ func NewBase(page URL, href string, charset encoding.Encoding) Base {
 			base = u
 		}
 	}
-	return Base{base, charset}
+	b := Base{url: base, charset: charset}
+	if u, err := fromParsed(base); err == nil {
+		b.origin = u.Origin()
+	}
+	return b
 }
 
 // Resolve makes ref absolute.
 func (b Base) Resolve(ref string) (URL, error) {
+	if path := strings.TrimPrefix(ref, b.origin); b.origin != "" {
+		if path, _, _ = strings.Cut(path, "#"); isPlainPath(path) {
+			return URL(b.origin + path), nil
+		}
+	}
 	if b.charset != nil {
 		ref = encodeQuery(ref, b.charset)
 	}
@@ -90,6 +100,17 @@ func (b Base) Resolve(ref string) (URL, error) {
 		return "", fmt.Errorf("%.100q is not a valid link", ref)
 	}
 	return fromParsed(u)
+}
+
+// isPlainPath reports whether s is a path from the root that the parser would
+// leave as it is. Most links are, and the parser is slow to say so.
+func isPlainPath(s string) bool {
+	if !strings.HasPrefix(s, "/") || strings.HasPrefix(s, "//") || strings.Contains(s, "/.") || strings.Contains(s, "/%2") {
+		return false
+	}
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return r <= ' ' || r > '~' || strings.ContainsRune("\"'<>\\^`{|}", r)
+	})
 }
 
 // Origin is the scheme and authority, as in "https://example.com".

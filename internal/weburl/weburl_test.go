@@ -11,7 +11,7 @@ import (
 
 func TestResolve(t *testing.T) {
 	for ref, want := range map[string]URL{
-		" \n/x ":                     "http://a.test/x",
+		"\t \n/x \n":                 "http://a.test/x",
 		"/gui\nde/":                  "http://a.test/guide/",
 		"/n/item%2312":               "http://a.test/n/item%2312",
 		"/b/A%252FB#top":             "http://a.test/b/A%252FB",
@@ -101,6 +101,20 @@ func TestMatchAgreesWithRegexp(t *testing.T) {
 		s := rapid.StringMatching(`[ab]{0,8}`).Draw(t, "s")
 		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(s); Match(pattern, s) != want {
 			t.Fatalf("want %v", want)
+		}
+	})
+}
+
+func TestTheShortcutAgreesWithTheParser(t *testing.T) {
+	pieces := []string{"http://a.test", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#", "\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n"}
+	rapid.Check(t, func(t *rapid.T) {
+		quick := NewBase("http://a.test/x/y?z", rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base"), nil)
+		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), 50, 50).Draw(t, "links") {
+			ref := strings.Join(parts, "")
+			got, _ := quick.Resolve(ref)
+			if want, _ := (Base{url: quick.url}).Resolve(ref); got != want {
+				t.Fatalf("%q: got %q, want %q", ref, got, want)
+			}
 		}
 	})
 }
