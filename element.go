@@ -1,6 +1,8 @@
 package dogged
 
 import (
+	"cmp"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -68,12 +70,20 @@ func (e Element) All(selector string) []Element {
 
 // Follow is like [Page.Follow].
 func (e Element) Follow(selector, label string) {
-	p := e.page
-	if p.note(p.spider.checkLabel(label)) != nil {
-		return
+	if e.page.note(e.page.spider.checkLabel(label)) == nil {
+		e.queue(selector, label, false)
 	}
+}
+
+// Download is like [Page.Download].
+func (e Element) Download(selector, itemType string) {
+	e.queue(selector, cmp.Or(itemType, crawl.FileType), true)
+}
+
+func (e Element) queue(selector, label string, download bool) {
+	p := e.page
 	for _, u := range p.document.Links(e.matches(selector), "") {
-		p.yield.Links = append(p.yield.Links, &crawl.Request{URL: string(u), Label: label})
+		p.yield.Links = append(p.yield.Links, &crawl.Request{URL: string(u), Label: label, Download: download})
 	}
 }
 

@@ -23,6 +23,12 @@ type Options struct {
 	Output []string
 	// Overwrite lets a feed replace a file that this crawl did not write.
 	Overwrite bool
+	// Files is where downloads go, a folder or "s3://bucket/prefix": "files".
+	Files string
+	// S3Endpoint is the server for s3:// URLs: by default $AWS_ENDPOINT_URL, or else AWS.
+	S3Endpoint string
+	// Cache keeps each page in the store, compressed.
+	Cache bool
 
 	// Concurrency is how many requests run at once: 64.
 	Concurrency int
@@ -49,6 +55,8 @@ type Options struct {
 	MaxCrashes int
 	// MaxBody is the largest body in bytes, after decompression: 64 MiB.
 	MaxBody int
+	// MaxFile is the largest download in bytes: 1 GiB.
+	MaxFile int
 	// MaxURL is the longest URL in bytes: 8 KiB.
 	MaxURL int
 	// MaxData is the most that a [Request]'s Data may take as JSON: 64 KiB.
@@ -85,10 +93,11 @@ func (o Options) internal() runner.Options {
 	}
 	return runner.Options{
 		Store: o.Store, Name: o.Name, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
+		Files: o.Files, S3Endpoint: o.S3Endpoint, Cache: o.Cache,
 		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,
 		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout,
 		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
-		MaxBody: o.MaxBody, MaxURL: o.MaxURL, MaxData: o.MaxData,
+		MaxBody: o.MaxBody, MaxFile: o.MaxFile, MaxURL: o.MaxURL, MaxData: o.MaxData,
 		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy,
 		IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
 	}

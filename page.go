@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Page is a fetched page, and what its handler has made of it so far. It belongs
@@ -90,6 +92,10 @@ func (p *Page) All(selector string) []Element { return p.root().All(selector) }
 // src, or the value that an XPath selects. It passes over links that are malformed.
 func (p *Page) Follow(selector, label string) { p.root().Follow(selector, label) }
 
+// Download saves the file that each match links to, as [Page.Follow] finds links,
+// and adds a [File] item of that type when it is whole.
+func (p *Page) Download(selector, itemType string) { p.root().Download(selector, itemType) }
+
 // Resolve makes a link absolute as a browser would on this page, without its
 // fragment. It returns "" for one that is malformed or not on the web.
 func (p *Page) Resolve(link string) string {
@@ -126,7 +132,10 @@ func (p *Page) Emit(itemType, key string, value any) error {
 			return p.note(err)
 		}
 	}
-	fields, err := marshal(item.Value)
+	if !utf8.ValidString(item.Key) { // or two keys could be written out alike
+		item.Key = weburl.EscapeBytes(item.Key)
+	}
+	fields, err := crawl.Marshal(item.Value)
 	switch {
 	case item.Type == "":
 		err = errors.New("it needs a type")
@@ -143,13 +152,4 @@ func (p *Page) Emit(itemType, key string, value any) error {
 	}
 	p.yield.Items = append(p.yield.Items, crawl.Item{Type: item.Type, Key: item.Key, Fields: fields})
 	return nil
-}
-
-// marshal gives one line of valid UTF-8, with <, > and & left readable.
-func marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
 }

@@ -41,6 +41,22 @@ type Request struct {
 	// Key tells requests apart in place of their method, URL and body. A request
 	// whose key the crawl has already seen is not fetched again.
 	Key string
+	// Download saves the body under [Options.Files] and calls no handler. Label is
+	// then the type of the [File] item that records it: "file" by default.
+	Download bool
+}
+
+// File is the value of a download's item, whose key is the URL.
+type File struct {
+	// URL is the one that was asked for, before any redirect.
+	URL string `json:"url"`
+	// Path is where the file is, below [Options.Files], with forward slashes.
+	Path        string `json:"path"`
+	Size        int64  `json:"size"`
+	SHA256      string `json:"sha256"`
+	ContentType string `json:"content_type"`
+	// Page is the page that first linked to it.
+	Page string `json:"page"`
 }
 
 // Enqueue queues a request, unless it is out of scope or already known. A
@@ -81,12 +97,16 @@ func (p *Page) link(r Request) (*crawl.Request, error) {
 		err = cmp.Or(err, fetch.CheckHeader(name, ""))
 	}
 	if r.Data != nil && err == nil {
-		if link.Data, err = marshal(r.Data); len(link.Data) > p.env.MaxData {
+		if link.Data, err = crawl.Marshal(r.Data); len(link.Data) > p.env.MaxData {
 			err = fmt.Errorf("its data takes %d bytes and the limit is %d (--max-data)", len(link.Data), p.env.MaxData)
 		}
 	}
 	if len(u) > p.env.MaxURL {
 		err = fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.env.MaxURL)
+	}
+	if link.Download = r.Download; r.Download {
+		link.Label = cmp.Or(r.Label, crawl.FileType)
+		return link, err
 	}
 	return link, cmp.Or(err, p.spider.checkLabel(link.Label))
 }

@@ -26,7 +26,8 @@ type Result struct {
 
 // Run works the spider's crawl from wherever it stands, until it is finished or
 // reaches MaxPages. When ctx ends, Run finishes the pages in flight and returns
-// the context's error. After that, and after [ErrIncomplete], the result is valid.
+// the context's error. After that, after [ErrIncomplete], and after the error of a
+// destination that is behind, the result is valid.
 func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	compiled, err := spider.compile()
 	if err != nil {
@@ -42,6 +43,8 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 		Items: report.Items.Stored, Counters: report.Counters,
 	}
 	switch {
+	case report.Behind != nil:
+		err = report.Behind
 	case report.Ending == runner.Cancelled:
 		err = ctx.Err()
 	case report.Ending == runner.Waiting:

@@ -88,6 +88,10 @@ func (s *Spider) compile() (*runner.Spider, error) {
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
 		Handler: func(env runner.Env) engine.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+				if file := response.File; file != nil {
+					p := newPage(ctx, s, env, response)
+					return p.result(p.Emit(p.Label, file.URL, File(*file)))
+				}
 				if err := s.checkLabel(response.Request.Label); err != nil {
 					return crawl.Yield{}, err
 				}

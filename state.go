@@ -35,7 +35,7 @@ func (s State) Get(name string, v any) (bool, error) {
 // Set stores v as JSON. When two pages set one name, the later commit wins, so
 // count with Add and not with Get and Set.
 func (s State) Set(name string, v any) error {
-	value, err := marshal(v)
+	value, err := crawl.Marshal(v)
 	if err == nil {
 		s.page.yield.Changes = append(s.page.yield.Changes, crawl.Change{Name: name, Value: value})
 	}

@@ -106,6 +106,8 @@ func (a *app) crawl(spider *runner.Spider, options runner.Options) error {
 	switch {
 	case report.Ending == runner.Cancelled:
 		return code
+	case report.Behind != nil:
+		return report.Behind
 	case report.Ending == runner.Waiting || report.Shortfall != "":
 		return exit(exitShort)
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
+const feedKinds = "a file, s3://BUCKET/KEY, a webhook's URL, or - for standard output"
+
 // crawlFlags are the options of a run as flags. Arguments and headers are taken
 // apart here and not by pflag, whose errors would quote them, secrets and all.
 type crawlFlags struct {
@@ -19,7 +21,7 @@ type crawlFlags struct {
 func addCrawlFlags(set *pflag.FlagSet) *crawlFlags {
 	f := &crawlFlags{}
 	set.SortFlags = false
-	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`, a file or - for standard output; may be repeated")
+	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`: "+feedKinds+"; may be repeated")
 	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")

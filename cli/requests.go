@@ -79,14 +79,18 @@ func (a *app) requestsCommand() *cobra.Command {
 		}
 		return a.withCrawl(args, func(c opened) error {
 			out := bufio.NewWriter(a.stdout)
-			encoder := jsonEncoder(out)
-			return cmp.Or(c.EachRequest(filter, func(r *crawl.Request) error {
-				if asJSON {
+			encoder, none := jsonEncoder(out), true
+			err := c.EachRequest(filter, func(r *crawl.Request) error {
+				if none = false; asJSON {
 					return encoder.Encode(newRequestLine(r))
 				}
 				_, err := fmt.Fprintln(out, newRequestLine(r))
 				return err
-			}), out.Flush())
+			})
+			if none && err == nil {
+				fmt.Fprintln(a.stderr, "No request matches.")
+			}
+			return cmp.Or(err, out.Flush())
 		})
 	}
 	return command

@@ -62,6 +62,9 @@ func (a *app) printStatus(s *crawl.Status) error {
 		number(q.Done), number(q.Pending), number(q.InFlight), number(q.Failed), number(q.Dropped))
 	row("Links", "%s discovered, %s accepted, %s out of scope", number(q.Discovered), number(q.Accepted), number(q.OutOfScope))
 	row("Items", "%s stored, %s", number(s.Items.Stored), plural(s.Items.Duplicates, "duplicate"))
+	if q.Cached > 0 {
+		row("Cache", "%s", plural(q.Cached, "page"))
+	}
 	if q.Failed > 0 {
 		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
 	}
@@ -72,9 +75,12 @@ func (a *app) printStatus(s *crawl.Status) error {
 		row("Counter", "%s = %s", name, number(s.Counters[name]))
 	}
 	for _, f := range s.Feeds {
-		if f.Lag == 0 {
+		switch {
+		case f.Error != "":
+			row("Feed", "%s is %s behind: %s", f.Name, plural(f.Lag, "item"), f.Error)
+		case f.Lag == 0:
 			row("Feed", "%s is up to date", f.Name)
-		} else {
+		default:
 			row("Feed", "%s is %s behind", f.Name, plural(f.Lag, "item"))
 		}
 	}

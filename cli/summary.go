@@ -22,15 +22,11 @@ func (s *session) summarise(r *runner.Report) {
 		figures += ", " + number(q.Left()) + " pending"
 	}
 	figures += "; " + plural(r.Items.Stored, "item")
-	if outputs := r.Options.Output; len(outputs) > 0 {
-		names := make([]string, len(outputs))
-		for i, output := range outputs {
-			names[i] = feed.Describe(output)
-		}
-		figures += ", written to " + strings.Join(names, " and ")
+	if len(r.Outputs) > 0 && r.Behind == nil {
+		figures += ", written to " + outputNames(r.Outputs)
 	}
 	switch took := roughly(time.Since(s.started)); {
-	case s.idle:
+	case s.idle && r.Behind == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
 	case r.Ending == runner.Finished:
 		say("Finished in %v: %s.", took, figures)
@@ -46,15 +42,18 @@ func (s *session) summarise(r *runner.Report) {
 		say("  To list them:      %s", s.command("requests", r.Crawl, "--state", "failed"))
 		say("  To try them again: %s, then the same crawl command", s.command("retry", r.Crawl))
 	}
-	if q.Dropped > 0 && q.Done == 0 {
-		say("Dropped:")
+	if q.Dropped > 0 {
+		say("Dropped: %s.", number(q.Dropped))
 		s.showSome(r, crawl.Dropped)
+	}
+	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone {
+		say("No link was followed: %s out of scope.", plural(q.OutOfScope, "link"))
 	}
 	if q.TooLong > 0 {
 		say("Not followed: %s longer than %s bytes (--max-url).", plural(q.TooLong, "link"), number(int64(r.Options.MaxURL)))
 	}
 	if len(r.Options.Output) == 0 && r.Items.Stored > 0 {
-		say("The items are in the store. To write them out, run the same command with -o items.jsonl.")
+		say("The items are in the store. To write them out: %s", s.command("export", r.Crawl, "-o", "items.jsonl"))
 	}
 	s.advise(r)
 }
@@ -62,6 +61,8 @@ func (s *session) summarise(r *runner.Report) {
 func (s *session) advise(r *runner.Report) {
 	say := s.display.say
 	switch {
+	case r.Behind != nil:
+		say("Nothing is lost: the same command delivers the rest.")
 	case s.idle:
 		say("To start afresh: %s, then the same crawl command with --overwrite", s.command("delete", r.Crawl))
 	case r.Ending == runner.Cancelled:
@@ -100,4 +101,12 @@ func failureList(failures map[crawl.Category]int64) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+func outputNames(specs []feed.Spec) string {
+	names := make([]string, len(specs))
+	for i, spec := range specs {
+		names[i] = spec.String()
+	}
+	return strings.Join(names, ", ")
 }

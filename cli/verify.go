@@ -36,12 +36,10 @@ func (a *app) verify(c opened) error {
 		return err
 	}
 	for _, finding := range findings {
-		verdict := "ok:"
-		if finding.Problem {
-			verdict = "problem:"
+		if finding.Verdict == feed.Problem {
 			problems++
 		}
-		fmt.Fprintln(a.stdout, verdict, printable(finding.Text))
+		fmt.Fprintf(a.stdout, "%s: %s\n", finding.Verdict, printable(finding.Text))
 	}
 	if problems > 0 {
 		return fmt.Errorf("crawl %s has %s", c.name, plural(problems, "problem"))

@@ -41,7 +41,7 @@ func Usagef(format string, args ...any) error {
 	return &UsageError{fmt.Errorf(format, args...)}
 }
 
-// StoreError is a storage error that a handler met. It stops the run and is not
+// StoreError is a failure of our own disk. It stops the run and is not
 // held against the request.
 type StoreError struct{ Err error }
 

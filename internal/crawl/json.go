@@ -1,6 +1,10 @@
 package crawl
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+)
 
 // AppendString appends s as a JSON string. Unlike encoding/json it leaves <, >
 // and & readable, and it allocates nothing. Bad UTF-8 becomes U+FFFD.
@@ -20,4 +24,13 @@ func AppendString(out []byte, s string) []byte {
 		}
 	}
 	return append(out, '"')
+}
+
+// Marshal gives one line of valid UTF-8, with <, > and & left readable.
+func Marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
 }

@@ -24,6 +24,7 @@ type Outcome struct {
 	Yield
 	Cookies []Cookie
 	Robots  *Robots
+	Cached  *Cached
 	// Widen is a URL that a seed redirected to, which joins the default scope.
 	Widen string
 	// OutOfScope and TooLong count links that were turned away.
@@ -34,6 +35,12 @@ type Outcome struct {
 type Item struct {
 	Type, Key string
 	Fields    []byte // a JSON object
+}
+
+// ItemType is a type of item with the fields that a spider declares for it.
+type ItemType struct {
+	Name   string
+	Fields []string
 }
 
 // Record is an item as it was committed.

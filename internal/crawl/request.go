@@ -39,6 +39,7 @@ type Request struct {
 	ID       int64
 	Key      Key
 	OwnKey   bool // Key is the user's, so the URL that it ends at is not deduplicated
+	Download bool // its body goes to a file, and Label is the type of the item that records it
 	URL      string
 	Method   string
 	Body     []byte
@@ -101,7 +102,31 @@ type Response struct {
 	Status  int
 	Header  http.Header
 	Body    []byte
-	Private bool // it came from a private address, so what it links to may be private too
+	Private bool  // it came from a private address, so what it links to may be private too
+	File    *File // in place of Body, for a download
+}
+
+// File is a finished download, as its item records it.
+type File struct {
+	URL         string `json:"url"`
+	Path        string `json:"path"`
+	Size        int64  `json:"size"`
+	SHA256      string `json:"sha256"`
+	ContentType string `json:"content_type"`
+	Page        string `json:"page"`
+}
+
+// FileType is the type of a download's item, unless the spider names another.
+const FileType = "file"
+
+// FileFields are the names of File's fields in an item.
+var FileFields = []string{"url", "path", "size", "sha256", "content_type", "page"}
+
+// Cached is a response as a store keeps it.
+type Cached struct {
+	URL    string
+	Status int
+	Packed []byte // the header and body; see package cache
 }
 
 // Filter selects requests. Empty fields select everything.

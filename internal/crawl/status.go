@@ -38,7 +38,7 @@ func (s *Status) Judge(owned bool) {
 		}
 	case unended:
 		s.State = Interrupted
-	case s.Requests.Left() > 0:
+	case s.Requests.Left() > 0 || s.Runs[last].Outcome == Stopped:
 		s.State = Stopped
 	default:
 		s.State = Finished
@@ -56,6 +56,7 @@ type RequestCounts struct {
 	Dropped    int64 `json:"dropped"`
 	OutOfScope int64 `json:"out_of_scope"`
 	TooLong    int64 `json:"too_long"`
+	Cached     int64 `json:"cached"`
 }
 
 // Left is the number of requests that have not reached an end.
@@ -76,8 +77,9 @@ type Pause struct {
 
 // FeedStatus is how far a feed has come.
 type FeedStatus struct {
-	Name string `json:"name"`
-	Lag  int64  `json:"lag"` // items committed but not yet written
+	Name  string `json:"name"`
+	Lag   int64  `json:"lag"` // items committed but not yet written
+	Error string `json:"error,omitempty"`
 }
 
 // Run is one process's time on a crawl.
@@ -101,6 +103,7 @@ type Start struct {
 
 // Resumption is what a run finds when it begins.
 type Resumption struct {
+	Window      string
 	Fresh       bool  // this is the crawl's first run
 	Interrupted bool  // the run before it died
 	Recovered   int64 // requests that the dead run held, now pending again
@@ -111,24 +114,10 @@ type Resumption struct {
 // Feed is a feed's committed progress.
 type Feed struct {
 	ID int64 // zero until it is first saved
-	// Name says where the feed goes. A file's is relative to the store, so that
-	// it holds when both are moved.
-	Name string
-	// Shape stands for every choice that decides the bytes, such as the format.
-	Shape    string
-	Cursor   int64 // the last record written
-	Length   int64
-	Checksum uint32
-	Intent   Intent
-	Columns  []string
+	// Name says where the feed goes, and holds no secret. A file's is relative to
+	// the store, so that it holds when both are moved.
+	Name     string
+	Cursor   int64  // the last record delivered or passed over
+	Error    string // why it is behind, if its last attempt failed
+	Progress []byte // the rest, as JSON that only package feed reads
 }
-
-// Intent is what a run said it would do to a feed's file, and may have half done.
-type Intent int
-
-// Stores keep the numbers, so they never change.
-const (
-	NoIntent  Intent = iota // the file is exactly Length long
-	Appending               // whatever is past Length is ours
-	Replacing               // whatever is in the file may be discarded
-)

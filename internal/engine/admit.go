@@ -14,9 +14,20 @@ import (
 func Identify(r *crawl.Request, ignoreParams []string) {
 	u := weburl.URL(r.URL)
 	r.Method, r.Host = cmp.Or(r.Method, http.MethodGet), u.Host()
-	if !r.OwnKey {
+	switch {
+	case r.OwnKey:
+	case r.Download: // a URL can be both followed and downloaded, and each URL that leads to a file gets its item
+		r.Key, r.OwnKey = weburl.Key("download "+r.Method, u, r.Body, ignoreParams), true
+	default:
 		r.Key = weburl.Key(r.Method, u, r.Body, ignoreParams)
 	}
+}
+
+func allows(scope *weburl.Scope, r *crawl.Request, u weburl.URL) bool {
+	if r.Download {
+		return scope.AllowsFile(u)
+	}
+	return scope.Allows(u)
 }
 
 // admit keeps the links of a page that may be followed, and gives its items keys.
@@ -25,7 +36,7 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 	links := o.Links[:0]
 	for _, link := range o.Links {
 		switch {
-		case e.MaxDepth >= 0 && depth > e.MaxDepth || !scope.Allows(weburl.URL(link.URL)):
+		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !allows(scope, link, weburl.URL(link.URL)):
 			o.OutOfScope++
 		case len(link.URL) > e.MaxURL:
 			o.TooLong++
@@ -57,7 +68,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 		return e.failed(r, crawl.Limit, fmt.Sprintf("redirected to a URL of more than %d bytes (--max-url)", e.MaxURL), false)
 	}
 	var widen string
-	if scope := e.scope.Load(); !scope.Allows(to) {
+	if scope := e.scope.Load(); !allows(scope, r, to) {
 		if r.Depth > 0 || !scope.With(to).Allows(to) {
 			outcome := dropped(r, "redirected out of scope, to "+string(to))
 			outcome.OutOfScope = 1

@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -15,7 +16,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/download"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/frontier"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -43,6 +47,10 @@ type Config struct {
 	// Wanted, if set, says from an answer's header whether the handler needs its body.
 	Wanted func(http.Header) bool
 	Log    *slog.Logger
+	// Files keeps downloads.
+	Files *download.Saver
+	// Cache keeps each page in the store.
+	Cache bool
 
 	Scope        *weburl.Scope
 	IgnoreParams []string
@@ -66,6 +74,9 @@ const (
 	linger = time.Millisecond
 	// It waits longer if requests claimed ahead keep the workers fed meanwhile.
 	longLinger = 20 * time.Millisecond
+	// parseBudget is how many bytes of pages are handled at once. A DOM takes some
+	// twenty times as much, so large pages take turns.
+	parseBudget = 32 << 20
 )
 
 type engine struct {
@@ -78,6 +89,7 @@ type engine struct {
 	work    context.Context
 	workers sync.WaitGroup
 	posts   chan func()
+	parsing *semaphore.Weighted
 
 	// The rest belongs to the loop.
 	batch    crawl.Batch
@@ -91,12 +103,13 @@ type engine struct {
 	settled  int64
 	nextDue  time.Time // of a request that is held back
 	commitBy time.Time
-	err      error
+	halted   error // why the run is stopping of its own accord
+	err      error // the store's, which ends it at once
 }
 
 // Run crawls until nothing is left that is worth waiting for, the page limit is
-// reached, or ctx ends. Then it finishes the pages in flight. Unless it returns
-// an error, which is the store's, it leaves no request claimed.
+// reached, or ctx ends. Then it finishes the pages in flight. Unless the store
+// fails, it leaves no request claimed.
 func Run(ctx context.Context, config Config) error {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	e := &engine{
@@ -104,6 +117,7 @@ func Run(ctx context.Context, config Config) error {
 		frontier: frontier.New(config.Store, config.Frontier, time.Now()),
 		sites:    newSites(config.Store, config.Agent),
 		work:     work,
+		parsing:  semaphore.NewWeighted(parseBudget),
 		posts:    make(chan func(), postsPerJob*config.Concurrency),
 	}
 	e.scope.Store(config.Scope)
@@ -113,7 +127,7 @@ func Run(ctx context.Context, config Config) error {
 	stop, timer := ctx.Done(), time.NewTimer(0)
 	defer timer.Stop()
 	for e.commit(); e.err == nil; {
-		if ctx.Err() != nil && !e.stopping {
+		if ctx.Err() != nil && stop != nil {
 			e.stopping, stop = true, nil
 			// A handler that waits on its context must not hold the stop up for ever.
 			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop()
@@ -142,7 +156,7 @@ func Run(ctx context.Context, config Config) error {
 		case <-stop:
 		}
 	}
-	return e.err
+	return cmp.Or(e.err, e.halted)
 }
 
 // drain runs what the workers have posted so far.
@@ -155,6 +169,13 @@ func (e *engine) drain() {
 func (e *engine) fail(err error) {
 	if e.err == nil {
 		e.err = err
+	}
+}
+
+// halt stops the run in good order, for a fault that is no request's.
+func (e *engine) halt(err error) {
+	if err != nil {
+		e.halted, e.stopping = cmp.Or(e.halted, err), true
 	}
 }
 
@@ -197,8 +218,11 @@ func (e *engine) over() bool {
 	}
 	worth, err := e.frontier.WorthWaiting(time.Now())
 	e.fail(err)
-	retrySoon := !e.nextDue.IsZero() && time.Until(e.nextDue) <= max(e.Frontier.Patience, 2*time.Minute)
-	return !worth && !retrySoon
+	soon := max(e.Frontier.Patience, 2*time.Minute)
+	if e.Files.Down() != nil {
+		soon = lastUploadWait
+	}
+	return !worth && (e.nextDue.IsZero() || time.Until(e.nextDue) > soon)
 }
 
 // commit makes one transaction of everything that is ready.

@@ -3,9 +3,11 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"runtime/debug"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/cache"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
@@ -26,6 +28,7 @@ type job struct {
 
 	jar         *fetch.Jar
 	needsRobots bool
+	stranger    bool          // its origin has never answered
 	delay       time.Duration // owed to the host before any further request
 	doubtful    bool
 }
@@ -38,8 +41,8 @@ func (e *engine) prepare(j *job) bool {
 	var err error
 	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots {
 		var rules *robots.Rules
-		rules, err = e.sites.rules(j.url().Origin(), now)
-		if j.needsRobots = rules == nil; rules != nil && !rules.Allows(j.url().PathAndQuery()) {
+		rules, j.needsRobots, err = e.sites.rules(j.url().Origin(), now)
+		if j.stranger = rules == nil; !j.needsRobots && !rules.Allows(j.url().PathAndQuery()) {
 			e.frontier.Cancel(j.slot, now)
 			e.submit(dropped(j.request, "robots.txt disallows it"))
 			return false
@@ -65,6 +68,8 @@ func (e *engine) start(j *job, now time.Time) bool {
 		return false
 	case j.needsRobots:
 		e.workers.Go(func() { e.visitRobots(j) })
+	case j.request.Download:
+		e.workers.Go(func() { e.visitFile(j) })
 	default:
 		e.workers.Go(func() { e.visit(j) })
 	}
@@ -100,10 +105,17 @@ func (e *engine) visit(j *job) {
 	}
 	var outcome *crawl.Outcome
 	var err error
-	if target, ok := extract.Refresh(response); ok {
+	// A page that keeps refreshing to its own variants is there to be read.
+	const mostRefreshes = 5
+	if target, ok := extract.Refresh(response); ok && (j.request.Hop == nil || j.request.Hop.Count < mostRefreshes) {
 		outcome = e.redirect(j.request, response, target, true)
 	} else {
+		var cached *crawl.Cached
+		if e.Cache { // before the handler, which is free to change what it is given
+			cached = cache.Pack(response)
+		}
 		outcome, err = e.handle(j.request, response)
+		outcome.Cached = cached
 	}
 	outcome.Cookies = result.Cookies
 	e.posts <- func() {
@@ -128,19 +140,38 @@ func (e *engine) mark(j *job) {
 	}
 }
 
+// fetched is the result of a job's call, with what it shows about the host.
+type fetched struct {
+	fetch.Result
+	answer frontier.Answer
+}
+
+func answerOf(result fetch.Result) frontier.Answer {
+	switch {
+	case result.Err != nil:
+		return [...]frontier.Answer{
+			fetch.Unsent: frontier.Nothing, fetch.Connecting: frontier.Unreachable,
+			fetch.Waiting: frontier.Silent, fetch.Reading: frontier.Served,
+		}[result.Err.Stage]
+	case isRefusal(result.Response):
+		return frontier.Refused
+	case result.Response.Status >= http.StatusBadGateway && result.Response.Status <= http.StatusGatewayTimeout:
+		return frontier.Silent
+	}
+	return frontier.Served
+}
+
 // fetch makes a call. If a host has gone silent, it also asks for robots.txt,
-// to tell a bad page from an outage.
-func (e *engine) fetch(j *job, call fetch.Call) fetch.Result {
+// to tell bad pages from an outage.
+func (e *engine) fetch(j *job, call fetch.Call) fetched {
 	result := e.call(call)
-	if result.Err != nil && result.Err.Stage == fetch.Waiting && j.doubtful && e.pace(j) {
-		witness := e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})
-		if witness.Err != nil && witness.Err.Stage != fetch.Reading {
-			result.Err.Stage = fetch.Connecting
-		} else {
-			result.Err.Stage = fetch.Reading
+	f := fetched{result, answerOf(result)}
+	if f.answer == frontier.Silent && j.doubtful && e.pace(j) {
+		if f.answer = frontier.Unreachable; answerOf(e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})) == frontier.Served {
+			f.answer = frontier.Served
 		}
 	}
-	return result
+	return f
 }
 
 // pace waits out the host's delay, and reports whether the run still wants the job.
@@ -177,6 +208,11 @@ func (e *engine) handle(r *crawl.Request, response *crawl.Response) (*crawl.Outc
 	var err error
 	if r.Hop == nil || !r.Hop.Owned {
 		err = e.protect(r, func() (err error) {
+			weight := min(int64(len(response.Body)), parseBudget)
+			if err := e.parsing.Acquire(e.work, weight); err != nil {
+				return err
+			}
+			defer e.parsing.Release(weight)
 			yield, err = e.Handler(e.work, response)
 			return err
 		})

@@ -16,26 +16,28 @@ import (
 const maxRefusals = 10
 
 // judge decides what becomes of a request that brought no page. It runs in the loop.
-func (e *engine) judge(j *job, result fetch.Result) *crawl.Outcome {
+func (e *engine) judge(j *job, result fetched) *crawl.Outcome {
 	outcome := e.judgeResult(j, result)
 	outcome.Cookies = result.Cookies
 	return outcome
 }
 
-func (e *engine) judgeResult(j *job, result fetch.Result) *crawl.Outcome {
+func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 	r, response := j.request, result.Response
 	if result.Err != nil {
-		return e.judgeError(j, result.Err)
+		return e.judgeError(j, result)
 	}
 	reason := statusText(response.Status)
-	if isRefusal(response) {
+	if result.answer == frontier.Refused {
 		verdict := e.finish(j, frontier.Report{
 			Answer: frontier.Refused, Reason: reason, RefusedAt: r.RefusedAt,
 			RetryAfter: fetch.RetryAfter(response.Header, time.Now()),
 		})
 		return e.refused(r, response.Status, verdict.SingledOut)
 	}
-	e.finish(j, frontier.Report{Answer: frontier.Served})
+	if e.finish(j, frontier.Report{Answer: result.answer, Reason: "down: " + reason}).Paused {
+		return deferred(r, reason)
+	}
 	to, isRedirect, err := location(response)
 	switch {
 	case isRedirect && err == nil:
@@ -50,17 +52,15 @@ func (e *engine) judgeResult(j *job, result fetch.Result) *crawl.Outcome {
 	return e.failed(r, crawl.HTTP, reason, response.Status == http.StatusRequestTimeout || response.Status >= 500)
 }
 
-func (e *engine) judgeError(j *job, err *fetch.Error) *crawl.Outcome {
-	if e.work.Err() != nil {
+func (e *engine) judgeError(j *job, result fetched) *crawl.Outcome {
+	err := result.Err
+	if e.work.Err() != nil || err.Halt != nil {
+		e.halt(err.Halt)
 		e.finish(j, frontier.Report{Answer: frontier.Nothing})
 		return released(j.request)
 	}
-	answer := map[fetch.Stage]frontier.Answer{
-		fetch.Unsent: frontier.Nothing, fetch.Connecting: frontier.Unreachable,
-		fetch.Waiting: frontier.Silent, fetch.Reading: frontier.Served,
-	}[err.Stage]
-	if e.finish(j, frontier.Report{Answer: answer, Reason: "unreachable: " + err.Reason}).Paused {
-		return released(j.request)
+	if e.finish(j, frontier.Report{Answer: result.answer, Reason: "unreachable: " + err.Reason}).Paused {
+		return deferred(j.request, err.Reason)
 	}
 	j.request.Status = 0
 	return e.failed(j.request, err.Category, err.Reason, err.Temporary)
@@ -80,6 +80,12 @@ func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.O
 		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, statusText(status))
 		return e.failed(r, crawl.RateLimited, reason, false)
 	}
+	return deferred(r, statusText(status))
+}
+
+// deferred sends r to the back with no attempt spent, so that other requests probe its host too.
+func deferred(r *crawl.Request, reason string) *crawl.Outcome {
+	r.Category, r.Reason = "", clip("put off after: "+reason)
 	outcome := released(r)
 	outcome.ToBack = true
 	return outcome

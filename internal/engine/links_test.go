@@ -62,7 +62,7 @@ func TestAHeaderThatIsNotUTF8Survives(t *testing.T) {
 			return p.Emit("file", p.Header.Get("Content-Type"), map[string]string{"type": p.Header.Get("Content-Type")})
 		}
 		w.crawl(spider)
-		if got := slices.Concat(w.values("type"), w.values("_key")); len(got) != 2 || got[0] != strings.ToValidUTF8(contentType, "\uFFFD") || got[0] != got[1] {
+		if got := slices.Concat(w.values("type"), w.values("_key")); !slices.Equal(got, []string{"application/octet-stream; name=\uFFFD.doc", "application/octet-stream;%20name=%C4.doc"}) {
 			w.Errorf("got %q", got)
 		}
 	})

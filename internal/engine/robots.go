@@ -20,6 +20,9 @@ func robotsRequest(j *job) *crawl.Request {
 // visitRobots spends a request's turn on its origin's robots.txt, which thereby
 // obeys the host's pace and pauses like any page. It runs in a worker.
 func (e *engine) visitRobots(j *job) {
+	if len(e.Client.Middleware) > 0 {
+		e.mark(j)
+	}
 	request := robotsRequest(j)
 	result := e.call(fetch.Call{Request: request, Prefix: robots.MaxSize})
 	for hops := 1; result.Err == nil && hops <= robotsRedirects; hops++ {
@@ -38,14 +41,13 @@ func (e *engine) visitRobots(j *job) {
 }
 
 func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {
-	if err := result.Err; err != nil || e.work.Err() != nil {
-		if err != nil {
-			err.Reason = "robots.txt: " + err.Reason
-			if err.Stage == fetch.Reading || err.Stage == fetch.Waiting && j.doubtful {
-				err.Stage = fetch.Connecting // without the file, the whole host is out of reach
-			}
+	if err := result.Err; err != nil {
+		err.Reason = "robots.txt: " + err.Reason
+		answer := frontier.Unreachable // without the file, the whole host is out of reach
+		if j.stranger || err.Stage == fetch.Unsent {
+			answer = frontier.Nothing // it may be the wrong scheme for a port that is well
 		}
-		return e.judgeError(j, err)
+		return e.judgeError(j, fetched{result, answer})
 	}
 	now, response := time.Now(), result.Response
 	if response.Status == http.StatusTooManyRequests || response.Status >= 500 {

@@ -47,20 +47,17 @@ func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
 	return jar, err
 }
 
-// rules returns nil if the origin's robots.txt has to be fetched.
-func (s *sites) rules(origin string, now time.Time) (*robots.Rules, error) {
+// rules returns an origin's rules, which are nil if it has never given any, and whether they have to be fetched.
+func (s *sites) rules(origin string, now time.Time) (_ *robots.Rules, stale bool, _ error) {
 	rules, ok := s.robots.Get(origin)
 	if !ok {
 		stored, err := s.store.Robots(origin)
 		if stored == nil {
-			return nil, err
+			return nil, true, err
 		}
 		rules = s.learn(stored)
 	}
-	if now.Sub(rules.fetchedAt) > robotsLife {
-		return nil, nil
-	}
-	return rules.Rules, nil
+	return rules.Rules, now.Sub(rules.fetchedAt) > robotsLife, nil
 }
 
 func (s *sites) learn(file *crawl.Robots) datedRules {

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,42 +9,36 @@ import (
 
 // delimited is CSV as RFC 4180 has it, but with the line ends of Unix.
 type delimited struct {
-	comma byte
-	raw   bool
+	comma  byte
+	quoted string // the characters that call for quotes
+	raw    bool
 }
 
-func (delimited) tabular() bool { return true }
+func (delimited) tail() string { return "" }
 
-func (d delimited) head(out []byte, columns []string) []byte {
-	if len(columns) == 0 {
+func (d delimited) head(out []byte, c columns) []byte {
+	if len(c) == 0 {
 		return out
 	}
-	cells := make([]string, len(columns))
-	for i, name := range columns {
-		cells[i] = d.text(name)
+	cells := make([]string, len(c))
+	for i := range c {
+		cells[i] = d.text(c[i].Name)
 	}
 	return d.row(out, cells)
 }
 
-func (d delimited) record(out, object []byte, columns []string) []byte {
-	cells, at := make([]string, len(columns)), -1
-	eachField(object, func(name string, value gjson.Result) {
-		if at++; at >= len(columns) || columns[at] != name { // fields mostly come in the columns' order
-			at = slices.Index(columns, name)
+func (d delimited) record(out, object []byte, c columns, _ bool) []byte {
+	cells := make([]string, len(c))
+	for i, value := range c.values(object) {
+		if cells[i] = plainText(value); value.Type == gjson.String {
+			cells[i] = d.text(cells[i])
 		}
-		switch {
-		case at < 0 || value.Type == gjson.Null:
-		case value.Type == gjson.String:
-			cells[at] = d.text(value.Str)
-		default:
-			cells[at] = value.Raw
-		}
-	})
+	}
 	return d.row(out, cells)
 }
 
 // harmless is a number or a phone number, which starts as a formula does but can call nothing.
-var harmless = regexp.MustCompile(`^[+-][0-9 ().,/-]*([0-9][eE][+-]?[0-9]+|%)?$`)
+var harmless = regexp.MustCompile(`^[+-][0-9 \x{A0}().,/-]*([0-9][eE][+-]?[0-9]+|%)?$`)
 
 // text keeps a spreadsheet from running s.
 func (d delimited) text(s string) string {
@@ -64,7 +57,7 @@ func (d delimited) row(out []byte, cells []string) []byte {
 		if i > 0 {
 			out = append(out, d.comma)
 		}
-		if strings.ContainsAny(cell, ",;\t\"\r\n") || cell == "" && len(cells) == 1 {
+		if strings.ContainsAny(cell, d.quoted) || cell == "" && len(cells) == 1 {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		out = append(out, cell...)

@@ -1,189 +1,234 @@
 package feed
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/disk"
 	"github.com/dogged-crawler/dogged/internal/oslock"
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+const (
+	// stride is how many records are appended between two commits, at most.
+	stride = 20_000
+	// A compressed file waits for this many records, or this long, since each
+	// append is compressed on its own.
+	packedRecords = 1000
+	packedWait    = 5 * time.Second
+)
 
 // file is a single file that grows. The order of its steps is the guarantee:
 // commit an intent, write, sync, and only then commit the new length. The
 // intent stays open until the run ends.
 type file struct {
-	source
-	path   string
-	file   *os.File
-	state  crawl.Feed
-	buffer []byte
+	*base
+	file     *disk.File
+	packer   packer
+	appended time.Time
 }
 
-func openFile(spec Spec, config *Config) (sink, error) {
-	f := &file{source: newSource(spec.shape, config), path: spec.target}
-	f.state = crawl.Feed{Name: storedName(config.Home, f.path), Shape: spec.String(), Columns: f.firstColumns()}
-	if err := f.open(config); err != nil {
-		f.release()
-		return nil, err
-	}
-	return f, nil
-}
-
-func (f *file) open(config *Config) error {
-	info, err := os.Stat(f.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return f.create()
-	case err != nil:
+func (f *file) open() error {
+	f.packer, f.appended = f.newPacker(), time.Now()
+	if exists, err := isPlainFile(f.spec.target); err != nil {
 		return err
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a plain file; name one, or use -o - for standard output", f.path)
+	} else if !exists {
+		return f.create()
 	}
 	if err := f.lock(0); err != nil {
 		return err
 	}
-	known, err := f.recognise(config)
+	ours, err := f.recognise()
 	switch {
-	case errors.Is(err, errForeign) && config.Overwrite:
-		return f.restart()
 	case err != nil:
 		return err
-	}
-	if f.state = known; known.Intent == crawl.Replacing {
+	case !ours && !f.config.Overwrite:
+		return f.foreign(f.spec.target)
+	case !ours:
+		f.reset()
 		return f.restart()
+	case f.Intent == replacing:
+		return f.restart()
+	case f.Intent == appending:
+		return f.cut()
 	}
-	if err := f.intend(crawl.Appending); err != nil {
-		return err
+	return f.save() // it may have been adopted
+}
+
+func isPlainFile(path string) (exists bool, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err == nil && !info.Mode().IsRegular():
+		err = errors.New("it is not a plain file; name one, or use -o - for standard output")
 	}
-	// A run that died may have created the file without making its name durable.
-	return f.wrap(errors.Join(f.file.Truncate(f.state.Length), f.file.Sync(), disk.SyncFolder(filepath.Dir(f.path))))
+	return true, err
+}
+
+var errBusy = errors.New("another feed is writing it; give each its own file")
+
+func openLocked(path string, flags int) (*disk.File, error) {
+	file, err := disk.Open(path, flags)
+	if err != nil {
+		return nil, err
+	}
+	if err = file.Lock(); errors.Is(err, oslock.ErrHeld) || err == nil && !file.StillNamed() {
+		err = errBusy
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
 }
 
 func (f *file) lock(flags int) (err error) {
-	if f.file, err = os.OpenFile(f.path, os.O_RDWR|flags, 0o666); err != nil {
-		return err
-	}
-	if err = oslock.Lock(f.file); errors.Is(err, oslock.ErrHeld) {
-		return fmt.Errorf("%s is being written by another feed; give each its own file", f.path)
-	}
+	f.release()
+	f.file, err = openLocked(f.spec.target, flags)
 	return err
 }
 
+func (f *file) rewind() { f.Cursor, f.Count, f.Content, f.Tail = 0, 0, digest{}, nil }
+
 func (f *file) create() error {
-	f.release()
-	f.state.Cursor, f.state.Length, f.state.Checksum = 0, 0, 0
-	if err := disk.MakeFolder(filepath.Dir(f.path), 0o777); err != nil {
-		return f.wrap(err)
-	}
-	if err := f.intend(crawl.Appending); err != nil {
+	f.rewind()
+	if err := disk.MakeFolder(filepath.Dir(f.spec.target), 0o777); err != nil {
 		return err
 	}
-	if err := f.lock(os.O_CREATE | os.O_EXCL); err != nil {
-		return errors.Join(err, f.intend(crawl.NoIntent)) // whatever is there is not ours
+	if err := f.intend(appending); err != nil {
+		return err
 	}
-	return f.wrap(disk.SyncFolder(filepath.Dir(f.path)))
+	if err := f.lock(os.O_CREATE | os.O_EXCL); errors.Is(err, fs.ErrExist) {
+		return errors.Join(f.foreign(f.spec.target), f.intend(""))
+	} else if err != nil {
+		return err
+	}
+	return disk.SyncFolder(filepath.Dir(f.spec.target))
 }
 
 // restart empties the file, to be written again from the first record.
 func (f *file) restart() error {
-	f.state.Cursor, f.state.Length, f.state.Checksum = 0, 0, 0
-	if err := f.intend(crawl.Replacing); err != nil {
+	f.rewind()
+	if err := f.intend(replacing); err != nil {
 		return err
 	}
-	if err := errors.Join(f.file.Truncate(0), f.file.Sync(), disk.SyncFolder(filepath.Dir(f.path))); err != nil {
-		return f.wrap(err)
+	if err := f.cut(); err != nil {
+		return err
 	}
-	return f.intend(crawl.Appending)
+	return f.intend(appending)
 }
 
-func (f *file) intend(intent crawl.Intent) error {
-	f.state.Intent = intent
-	return f.store.SaveFeed(&f.state)
-}
-
-func (f *file) wrap(err error) error {
-	if err == nil {
-		return nil
+// cut takes the file back to its committed length. It syncs the folder too,
+// since a run that died may have created the file without making its name durable.
+func (f *file) cut() error {
+	if err := f.file.Truncate(f.Content.Length); err != nil {
+		return err
 	}
-	return fmt.Errorf("feed %s: %w; make room or mend the cause, then run the same command again", f.path, err)
+	if err := f.file.Sync(); err != nil {
+		return err
+	}
+	return disk.SyncFolder(filepath.Dir(f.spec.target))
 }
 
 // check makes sure that nobody has touched the file since the last write, and
 // starts it anew if it is gone.
 func (f *file) check() error {
-	info, err := os.Stat(f.path)
+	info, err := os.Stat(f.spec.target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return f.create()
 	case err != nil:
-		return f.wrap(err)
-	case info.Size() != f.state.Length || !disk.StillNamed(f.file):
-		return errors.Join(f.foreign("was changed while dogged was writing it"), f.intend(crawl.NoIntent))
+		return err
+	case info.Size() != f.Content.Length+int64(len(f.Tail)) || !f.file.StillNamed():
+		return errors.Join(fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign), f.intend(""))
 	}
 	return nil
 }
 
-func (f *file) step() (bool, error) {
+func (f *file) advance(last int64, final bool) error {
 	if err := f.check(); err != nil {
-		return false, err
-	}
-	records, err := f.store.Records(f.state.Cursor)
-	if err != nil || len(records) == 0 {
-		return false, err
-	}
-	columns, err := f.widen(f.state.Columns, records)
-	if err != nil {
-		return false, fmt.Errorf("feed %s: %w", f.path, err)
-	}
-	if len(columns) > len(f.state.Columns) && f.state.Length > 0 {
-		return true, f.rewrite()
-	}
-	f.state.Columns = columns
-	return true, f.append(records)
-}
-
-// rewrite starts again under a header with every field that the log now has.
-func (f *file) rewrite() error {
-	err := f.each(f.state.Cursor, func(records []crawl.Record) (err error) {
-		f.state.Columns, err = f.widen(f.state.Columns, records)
 		return err
-	})
-	if err != nil {
-		return fmt.Errorf("feed %s: %w", f.path, err)
 	}
-	return f.restart()
-}
-
-func (f *file) append(records []crawl.Record) error {
-	f.buffer = f.encode(f.buffer[:0], records, f.state.Columns, f.state.Length == 0)
-	if _, err := f.file.WriteAt(f.buffer, f.state.Length); err != nil {
-		return f.wrap(err)
+	if f.Compression != "" && !final && last-f.Cursor < packedRecords && time.Since(f.appended) < packedWait {
+		return nil
 	}
-	if err := f.file.Sync(); err != nil {
-		return f.wrap(err)
-	}
-	if len(records) > 0 {
-		f.state.Cursor = records[len(records)-1].Seq
-	}
-	f.state.Length += int64(len(f.buffer))
-	f.state.Checksum = crc32.Update(f.state.Checksum, castagnoli, f.buffer)
-	return f.store.SaveFeed(&f.state)
-}
-
-func (f *file) finish() error {
-	if f.state.Length == 0 { // a feed with no records still has its head
-		if err := f.append(nil); err != nil {
+	if f.Cursor < last {
+		if err := f.reopen(last); err != nil {
 			return err
 		}
 	}
-	return f.intend(crawl.NoIntent)
+	for f.Cursor < last {
+		if err := f.append(min(last, f.Cursor+stride)); err != nil {
+			return err
+		}
+	}
+	if final && f.Intent != "" {
+		return f.finish()
+	}
+	return nil
+}
+
+// reopen makes the file ready for the records up to last. If they have a new
+// field, it starts again under a wider header.
+func (f *file) reopen(last int64) error {
+	columns, err := f.widen(f.Columns, f.objects(f.Cursor, last))
+	if err != nil {
+		return err
+	}
+	wider := len(columns) > len(f.Columns)
+	switch f.Columns = columns; {
+	case wider && f.Content.Length+int64(len(f.Tail)) > 0:
+		return f.restart()
+	case f.Intent == "":
+		f.Tail = nil
+		if err := f.intend(appending); err != nil {
+			return err
+		}
+		return f.cut()
+	}
+	return nil
+}
+
+func (f *file) append(through int64) error {
+	content, text := f.Content, f.newText(f.Columns, f.Count)
+	f.packer.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
+	if err := errors.Join(text.write(f.packer, content.Length == 0, f.objects(f.Cursor, through), false), f.packer.Close()); err != nil {
+		return err
+	}
+	if err := f.file.Sync(); err != nil {
+		return err
+	}
+	f.Cursor, f.Count, f.Content, f.appended = through, text.count, content, time.Now()
+	return f.save()
+}
+
+// finish writes the tail, and closes the intent.
+func (f *file) finish() error {
+	if f.Content.Length == 0 { // a feed with no records still has its head
+		if err := f.append(f.Cursor); err != nil {
+			return err
+		}
+	}
+	var tail bytes.Buffer
+	if text := textFormats[f.Format](f.shape).tail(); text != "" {
+		f.packer.Reset(&tail)
+		_, _ = io.WriteString(f.packer, text) // it goes to memory
+		_ = f.packer.Close()
+		if _, err := f.file.WriteAt(tail.Bytes(), f.Content.Length); err != nil {
+			return err
+		}
+		if err := f.file.Sync(); err != nil {
+			return err
+		}
+	}
+	f.Tail = tail.Bytes()
+	return f.intend("")
 }
 
 func (f *file) release() {

@@ -2,131 +2,12 @@ package feed
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
 )
-
-// desk is a real store in a scratch working folder.
-type desk struct {
-	*testing.T
-	Config
-	store *sqlite.Crawl
-	pages int
-}
-
-func newDesk(t *testing.T) *desk {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	d := &desk{T: t, Config: Config{Home: ".dogged"}}
-	var err error
-	d.store, err = sqlite.Folder(d.Home).Own("c")
-	d.must(err)
-	t.Cleanup(func() { d.must(d.store.Close()) })
-	d.Store = d.store
-	return d
-}
-
-func (d *desk) must(err error) {
-	d.Helper()
-	if err != nil {
-		d.Fatal(err)
-	}
-}
-
-// emit commits a page with an item for each object.
-func (d *desk) emit(objects ...string) {
-	d.Helper()
-	d.pages++
-	now, seed := time.Unix(1e9, 0), &crawl.Request{URL: fmt.Sprint("http://a.test/", d.pages)}
-	engine.Identify(seed, nil)
-	_, err := d.store.Begin(&crawl.Start{Now: now, Version: "1", Seeds: []*crawl.Request{seed}})
-	d.must(err)
-	tickets, err := d.store.Tickets(seed.Host, 1)
-	d.must(err)
-	receipt, err := d.store.Commit(&crawl.Batch{Now: now, Claims: []int64{tickets[0].ID}})
-	d.must(err)
-	outcome := &crawl.Outcome{Request: receipt.Claimed[tickets[0].ID]}
-	outcome.Request.State = crawl.Done
-	for i, object := range objects {
-		outcome.Items = append(outcome.Items, crawl.Item{Type: "t", Key: fmt.Sprint(d.pages, ".", i), Fields: []byte(object)})
-	}
-	_, err = d.store.Commit(&crawl.Batch{Now: now, Outcomes: []*crawl.Outcome{outcome}})
-	d.must(err)
-}
-
-// write is a whole run of the feeds.
-func (d *desk) write(texts ...string) error {
-	d.Helper()
-	var specs []Spec
-	for _, text := range texts {
-		spec, err := Parse(text)
-		d.must(err)
-		specs = append(specs, spec)
-	}
-	set, err := Open(specs, &d.Config)
-	if err != nil {
-		return err
-	}
-	set.Start(func() {})
-	return set.Close()
-}
-
-func (d *desk) read(path string) string {
-	d.Helper()
-	data, err := os.ReadFile(path)
-	d.must(err)
-	return string(data)
-}
-
-func (d *desk) put(path, content string) { d.must(os.WriteFile(path, []byte(content), 0o600)) }
-
-func (d *desk) want(path, want string) {
-	d.Helper()
-	if got := d.read(path); got != want {
-		d.Errorf("%s holds\n%s\nwant\n%s", path, got, want)
-	}
-	if d.hasProblem() {
-		d.Error("verify finds a problem")
-	}
-}
-
-func (d *desk) hasProblem() bool {
-	d.Helper()
-	findings, err := Verify(&d.Config)
-	d.must(err)
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Problem })
-}
-
-// mortal is a store whose process dies just before its nth save.
-type mortal struct {
-	Store
-	saves int
-}
-
-var errDied = errors.New("died")
-
-func (m *mortal) SaveFeed(f *crawl.Feed) error {
-	if m.saves--; m.saves < 0 {
-		return errDied
-	}
-	return m.Store.SaveFeed(f)
-}
-
-// crash runs a feed until a save, and reports whether it got that far.
-func (d *desk) crash(text string, saves int) bool {
-	d.Store = &mortal{d.store, saves}
-	defer func() { d.Store = d.store }()
-	return errors.Is(d.write(text), errDied)
-}
 
 func TestARecord(t *testing.T) {
 	d := newDesk(t)
@@ -151,7 +32,7 @@ func TestACrashAtEverySaveWithATornTail(t *testing.T) {
 	for saves, died := 0, true; died; saves++ {
 		d := newDesk(t)
 		tear := func() {
-			if feeds, _ := d.store.Feeds(); len(feeds) > 0 && feeds[0].Intent != crawl.NoIntent {
+			if feeds, _ := loadAll(d.store); len(feeds) > 0 && feeds[0].Intent != "" {
 				content, _ := os.ReadFile("out.csv")
 				d.put("out.csv", string(content)+"\"torn\x00\nrow")
 			}
@@ -216,20 +97,36 @@ func TestAFeedIsKnownByItsContent(t *testing.T) {
 
 func TestOneWriterToAFile(t *testing.T) {
 	d := newDesk(t)
-	d.Fields = []string{"a"}
-	if err := d.write("out.csv#meta=false", "./out.csv#meta=false"); err == nil || !strings.Contains(err.Error(), "another feed") {
-		t.Errorf("got %v", err)
+	for _, name := range []string{"out.csv", "out.parquet", "out-{batch}.csv"} {
+		if err := d.write(name, "./"+name); err == nil || !strings.Contains(err.Error(), "two feeds") {
+			t.Errorf("%s twice in a run: %v", name, err)
+		}
+		first, err := Open(d.parse(name), &d.Config)
+		d.must(err)
+		if err := d.write(name); !errors.Is(err, errBusy) {
+			t.Errorf("%s in two runs: %v", name, err)
+		}
+		d.must(first.Close())
 	}
-	d.want("out.csv", "a\n")
 }
 
-func TestSpecs(t *testing.T) {
-	for text, want := range map[string]string{
-		"a#1.jsonl": "", "x#a.b=c.csv": "", "out#format=csv": "", "out.xlsx": "no known format",
-		"a.csv#mta=false": `did you mean "meta"`, "a.csv#meta=nope": "true or false",
-	} {
-		if _, err := Parse(text); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v", text, err)
+func TestAFinishedFileIsNotTouched(t *testing.T) {
+	d := newDesk(t)
+	d.emit(`{"a":1}`)
+	long := time.Unix(1e9, 0)
+	for _, name := range []string{"out.json", "out.parquet"} {
+		d.must(errors.Join(d.write(name), os.Chtimes(name, long, long), d.write(name)))
+		if info, _ := os.Stat(name); !info.ModTime().Equal(long) {
+			t.Errorf("%s was written again", name)
 		}
+	}
+}
+
+func TestVerifySaysWhatIsBehind(t *testing.T) {
+	d := newDesk(t)
+	d.must(d.write("out.xml.zst"))
+	d.emit(`{"a":1}`)
+	if findings, err := Verify(&d.Config); err != nil || findings[0].Verdict != Behind || !strings.Contains(findings[0].Text, "1 behind") {
+		t.Errorf("%v, %v", findings, err)
 	}
 }

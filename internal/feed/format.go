@@ -1,63 +1,97 @@
 package feed
 
 import (
-	"strconv"
+	"cmp"
+	"io"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 )
 
-// format turns records into bytes. The same records always give the same bytes.
-type format interface {
-	// head appends what comes before the first record.
-	head(out []byte, columns []string) []byte
-	// record appends one record, given as a JSON object.
-	record(out, object []byte, columns []string) []byte
-	// tabular says that the head names every field.
-	tabular() bool
+// textFormat is a format that can be appended to. The same records always give the same bytes.
+type textFormat interface {
+	head(out []byte, c columns) []byte
+	// record appends a record, given as a JSON object.
+	record(out, object []byte, c columns, first bool) []byte
+	tail() string
 }
 
-var formats = map[string]func(shape) format{
-	"jsonl": func(shape) format { return jsonLines{} },
-	"csv":   func(s shape) format { return delimited{comma: ',', raw: s.raw} },
+var textFormats = map[string]func(shape) textFormat{
+	"jsonl": func(shape) textFormat { return jsonLines{} },
+	"json":  func(shape) textFormat { return jsonArray{} },
+	"xml":   func(shape) textFormat { return xmlItems{} },
+	"csv":   func(s shape) textFormat { return delimited{comma: ',', quoted: ",;\t\"\r\n", raw: s.Raw} },
+	"tsv":   func(s shape) textFormat { return delimited{comma: '\t', quoted: "\t\"\r\n", raw: s.Raw} },
+}
+
+// contentTypes are by compression or, if there is none, by format.
+var contentTypes = map[string]string{
+	"jsonl": "application/x-ndjson", "json": "application/json", "xml": "application/xml",
+	"csv": "text/csv; charset=utf-8", "tsv": "text/tab-separated-values; charset=utf-8",
+	parquetFormat: "application/vnd.apache.parquet", "gz": "application/gzip", "zst": "application/zstd",
+}
+
+func (s shape) contentType() string { return contentTypes[cmp.Or(s.Compression, s.Format)] }
+
+// tabular says that the format names every field up front.
+func (s shape) tabular() bool {
+	return s.Format == "csv" || s.Format == "tsv" || s.Format == parquetFormat
 }
 
 type jsonLines struct{}
 
-func (jsonLines) head(out []byte, _ []string) []byte { return out }
-func (jsonLines) tabular() bool                      { return false }
+func (jsonLines) head(out []byte, _ columns) []byte { return out }
+func (jsonLines) tail() string                      { return "" }
 
-func (jsonLines) record(out, object []byte, _ []string) []byte {
+func (jsonLines) record(out, object []byte, _ columns, _ bool) []byte {
 	return append(append(out, object...), '\n')
 }
 
-// timeLayout has a fixed width, so that times sort as text.
-const timeLayout = "2006-01-02T15:04:05.000Z"
+type jsonArray struct{}
 
-// object appends r as a JSON object: the item's own fields, then ours. Values
-// are copied as they were stored, so no number is ever rounded.
-func (s shape) object(out []byte, r *crawl.Record) []byte {
-	if s.noMeta {
-		return append(out, r.Fields...)
-	}
-	if out = append(out, r.Fields[:len(r.Fields)-1]...); len(r.Fields) > len("{}") {
+func (jsonArray) head(out []byte, _ columns) []byte { return append(out, '[') }
+func (jsonArray) tail() string                      { return "\n]\n" }
+
+func (jsonArray) record(out, object []byte, _ columns, first bool) []byte {
+	if !first {
 		out = append(out, ',')
 	}
-	out = crawl.AppendString(append(out, `"_type":`...), r.Type)
-	out = crawl.AppendString(append(out, `,"_key":`...), r.Key)
-	out = crawl.AppendString(append(out, `,"_url":`...), r.URL)
-	out = crawl.AppendString(append(out, `,"_window":`...), r.Window)
-	out = r.ObservedAt.AppendFormat(append(out, `,"_observed_at":"`...), timeLayout)
-	out = strconv.AppendInt(append(out, `","_revision":`...), int64(r.Revision), 10)
-	out = crawl.AppendString(append(out, `,"_version":`...), r.Version)
-	return append(out, '}')
+	return append(append(out, '\n'), object...)
 }
 
-// eachField visits the members of a JSON object in order.
-func eachField(object []byte, visit func(name string, value gjson.Result)) {
-	gjson.ParseBytes(object).ForEach(func(name, value gjson.Result) bool {
-		visit(name.Str, value)
-		return true
-	})
+// packer compresses. Both formats allow one stream to follow another, which is
+// how a compressed file is appended to.
+type packer interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
+func (s shape) newPacker() packer {
+	switch s.Compression {
+	case "gz":
+		return gzip.NewWriter(nil)
+	case "zst":
+		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true)) // the options are valid
+		return w
+	}
+	return &unpacked{}
+}
+
+type unpacked struct{ io.Writer }
+
+func (u *unpacked) Reset(w io.Writer) { u.Writer = w }
+func (*unpacked) Close() error        { return nil }
+
+func (s shape) unpack(r io.Reader) (io.ReadCloser, error) {
+	switch s.Compression {
+	case "gz":
+		return gzip.NewReader(r)
+	case "zst":
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		return d.IOReadCloser(), nil
+	}
+	return io.NopCloser(r), nil
 }

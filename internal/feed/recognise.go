@@ -3,102 +3,95 @@ package feed
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
-	"io/fs"
-	"os"
-	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-var errForeign = errors.New("move it away or pass --overwrite")
-
-func (f *file) foreign(why string) error { return fmt.Errorf("%s %s; %w", f.path, why, errForeign) }
-
-// recognise finds the committed feed that the open file continues. It goes by
-// content, so a file that was moved, or whose store was, is still known.
-func (f *file) recognise(config *Config) (crawl.Feed, error) {
-	info, err := f.file.Stat()
-	if err != nil || info.Size() == 0 { // an empty file has nothing to lose
-		return f.state, err
-	}
-	feeds, err := f.store.Feeds()
+// recognise reports whether the open file is one that this crawl wrote, and
+// takes up its progress. It goes by content, so a file that was moved, or whose
+// store was, is still known.
+func (f *file) recognise() (bool, error) {
+	size, err := f.file.Size()
 	if err != nil {
-		return f.state, err
+		return false, err
 	}
-	why := "already exists, and this crawl did not write it"
-	if i := slices.IndexFunc(feeds, func(known crawl.Feed) bool { return known.Name == f.state.Name }); i >= 0 {
-		feeds[0], feeds[i] = feeds[i], feeds[0]
-		if why = "was changed since dogged wrote it"; feeds[0].Shape != f.state.Shape {
-			why = "was written with other options (" + feeds[0].Shape + ")"
+	if f.known {
+		if ours, err := f.continues(f.progress, size, true); ours || err != nil {
+			return ours, err
 		}
 	}
-	for _, known := range feeds {
-		if known.Shape != f.state.Shape || known.Name == stdout {
-			continue
-		}
-		if ok, err := f.continues(known, info.Size()); err != nil {
-			return f.state, f.wrap(err)
-		} else if !ok {
-			continue
-		}
-		if known.Name != f.state.Name {
-			if _, err := os.Stat(Location(config.Home, known.Name)); !errors.Is(err, fs.ErrNotExist) {
-				known.ID = 0 // this is a copy, and the original keeps its own record
-			}
-			known.Name = f.state.Name
-		}
-		return known, nil
+	if size == 0 { // it has nothing to lose
+		f.Intent = replacing
+		return true, nil
 	}
-	return f.state, f.foreign(why)
+	for _, other := range f.others {
+		if ours, err := f.continues(other, size, false); ours || err != nil {
+			f.adopt(other)
+			return ours, errors.Join(err, f.save())
+		}
+	}
+	return false, nil
 }
 
-func (f *file) continues(known crawl.Feed, size int64) (bool, error) {
-	here := known.Name == f.state.Name
+func (f *file) continues(p progress, size int64, here bool) (bool, error) {
 	switch {
-	case known.Intent == crawl.Replacing:
+	case p.Batch+p.Through > 0:
+		return false, nil
+	case p.Intent == replacing:
 		return here, nil
-	case known.Intent == crawl.Appending && known.Length == 0:
-		return f.startsAsOurs(known, here)
+	case p.Intent == appending && p.Content.Length == 0:
+		return f.startsAsOurs(p, here)
 	}
-	return matches(f.file, size, known)
+	return p.matches(f.file, size)
 }
 
 // matches reports whether a file is what was committed, plus at most what an open intent allows.
-func matches(file io.ReaderAt, size int64, known crawl.Feed) (bool, error) {
-	if size < known.Length || size > known.Length && known.Intent == crawl.NoIntent {
+func (p *progress) matches(file io.ReaderAt, size int64) (bool, error) {
+	want := p.Content
+	_, _ = want.Write(p.Tail)
+	if size < want.Length || size > want.Length && p.Intent != appending {
 		return false, nil
 	}
-	sum := crc32.New(castagnoli)
-	_, err := io.CopyBuffer(sum, io.NewSectionReader(file, 0, known.Length), make([]byte, 1<<20))
-	return sum.Sum32() == known.Checksum, err
+	got, err := digestOf(io.NewSectionReader(file, 0, want.Length))
+	return got == want, err
 }
 
 // startsAsOurs judges a file of which nothing was committed, so that no checksum
 // can. It is ours if it starts as we would start it or, under our own name, if it
-// holds only the debris of a torn write: not one whole line.
-func (f *file) startsAsOurs(known crawl.Feed, here bool) (bool, error) {
-	records, err := f.store.Records(0)
-	if err != nil {
+// starts with the debris of a torn write: no whole line, or one with a hole in it.
+func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
+	var first []byte
+	err := f.records(0, 1<<62, func(r *crawl.Record) (bool, error) {
+		first = f.object(nil, r)
+		return false, nil
+	})
+	if err != nil || f.Compression != "" {
+		return here, err
+	}
+	objects := func(visit func([]byte) error) error {
+		if first == nil {
+			return nil
+		}
+		return visit(first)
+	}
+	var start bytes.Buffer
+	columns, err := f.widen(p.Columns, objects)
+	if err := errors.Join(err, f.newText(columns, 0).write(&start, true, objects, first == nil)); err != nil {
 		return false, err
 	}
-	records = records[:min(len(records), 1)]
-	columns, err := f.widen(known.Columns, records)
-	if err != nil {
-		return false, err
+	want := start.Bytes()
+	if f.tabular() { // later records may have made the header longer
+		want, _, _ = bytes.Cut(want, []byte("\n"))
 	}
-	// Later records may have added columns to the header, so the line end is left out.
-	want, _, _ := bytes.Cut(f.encode(nil, records, columns, true), []byte("\n"))
-	got := make([]byte, 64<<10)
-	n, err := f.file.ReadAt(got, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return false, err
+	got, err := io.ReadAll(io.NewSectionReader(f.file, 0, int64(len(want))+4096))
+	if len(want) > 0 && (bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
+		return here || !f.tabular() && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
 	}
-	line, _, whole := bytes.Cut(got[:n], []byte("\n"))
-	if len(want) > 0 && (bytes.HasPrefix(line, want) || !whole && bytes.HasPrefix(want, line)) {
-		return here || !f.tabular(), nil // a header alone could be anyone's
+	agreed := 0
+	for agreed < min(len(got), len(want)) && got[agreed] == want[agreed] {
+		agreed++
 	}
-	return here && (!whole || bytes.IndexByte(line, 0) >= 0), nil
+	line, _, whole := bytes.Cut(got[agreed:], []byte("\n"))
+	return here && (!whole || bytes.IndexByte(line, 0) >= 0), err
 }

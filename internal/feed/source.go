@@ -1,87 +1,133 @@
 package feed
 
 import (
-	"fmt"
+	"io"
 	"slices"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// maxColumns is as many as a spreadsheet opens.
-const maxColumns = 16384
-
 // source reads the item log on behalf of one feed.
 type source struct {
 	shape
-	format
-	store    Store
-	declared []string
+	store Store
 }
 
-func newSource(s shape, config *Config) source {
-	return source{shape: s, format: formats[s.format](s), store: config.Store, declared: config.Fields}
-}
+// objects visits records as JSON objects, each of which is good only during its visit.
+type objects func(visit func(object []byte) error) error
 
 // firstColumns are the columns known before any record is read.
-func (s source) firstColumns() []string {
-	if !s.tabular() || len(s.declared) == 0 {
+func (s shape) firstColumns(declared []crawl.ItemType) columns {
+	fields := s.declaredFields(declared)
+	switch {
+	case !s.tabular():
 		return nil
+	case len(s.Fields) > 0:
+		return namedColumns(s.Fields)
+	case len(fields) == 0 || s.NoMeta:
+		return namedColumns(fields)
 	}
-	if s.noMeta {
-		return slices.Clone(s.declared)
-	}
-	return slices.Concat(s.declared, crawl.MetaFields)
+	return namedColumns(slices.Concat(fields, crawl.MetaFields))
 }
 
-// widen adds the fields that are new at the far end, so that no column ever moves.
-func (s source) widen(columns []string, records []crawl.Record) ([]string, error) {
-	if !s.tabular() {
-		return nil, nil
-	}
-	known := make(map[string]bool, len(columns))
-	for _, name := range columns {
-		known[name] = true
-	}
-	var object []byte
-	for i := range records {
-		object = s.object(object[:0], &records[i])
-		eachField(object, func(name string, _ gjson.Result) {
-			if !known[name] {
-				known[name], columns = true, append(slices.Clip(columns), name)
-			}
-		})
-		if len(columns) > maxColumns {
-			return nil, fmt.Errorf("the items have more than %d different fields; nest those that vary, or use JSON Lines", maxColumns)
-		}
-	}
-	return columns, nil
-}
-
-// each visits the log after a position, a stretch at a time, until it has caught up.
-func (s source) each(after int64, visit func([]crawl.Record) error) error {
-	for {
-		records, err := s.store.Records(after)
+// records visits the feed's records in (after, through], until visit returns false.
+func (s source) records(after, through int64, visit func(*crawl.Record) (bool, error)) error {
+	for after < through {
+		records, err := s.store.Records(after, through)
 		if err != nil || len(records) == 0 {
 			return err
 		}
-		if err := visit(records); err != nil {
-			return err
+		for i := range records {
+			if r := &records[i]; s.wants(r) {
+				if more, err := visit(r); !more || err != nil {
+					return err
+				}
+			}
 		}
 		after = records[len(records)-1].Seq
 	}
+	return nil
 }
 
-// encode appends records, after the head if they are the first.
-func (s source) encode(out []byte, records []crawl.Record, columns []string, first bool) []byte {
-	if first {
-		out = s.head(out, columns)
+func (s source) objects(after, through int64) objects {
+	return func(visit func([]byte) error) error {
+		var object []byte
+		return s.records(after, through, func(r *crawl.Record) (bool, error) {
+			object = s.object(object[:0], r)
+			return true, visit(object)
+		})
 	}
-	var object []byte
-	for i := range records {
-		object = s.object(object[:0], &records[i])
-		out = s.record(out, object, columns)
+}
+
+// widen returns c with the fields of objects taken in.
+func (s shape) widen(c columns, objects objects) (columns, error) {
+	if !s.tabular() {
+		return nil, nil
 	}
-	return out
+	c = slices.Clone(c)
+	err := objects(c.learn)
+	return c, err
+}
+
+// text encodes a text format in pieces, and counts its records.
+type text struct {
+	format  textFormat
+	columns columns
+	count   int64
+	buffer  []byte
+}
+
+func (s shape) newText(c columns, count int64) *text {
+	return &text{format: textFormats[s.Format](s), columns: c, count: count}
+}
+
+// write writes the head if asked, then the objects, and then the tail if asked.
+func (t *text) write(out io.Writer, head bool, objects objects, tail bool) error {
+	flush := func() (err error) {
+		if len(t.buffer) > 0 {
+			_, err = out.Write(t.buffer)
+		}
+		t.buffer = t.buffer[:0]
+		return err
+	}
+	if head {
+		t.buffer = t.format.head(t.buffer, t.columns)
+	}
+	err := objects(func(object []byte) error {
+		t.buffer = t.format.record(t.buffer, object, t.columns, t.count == 0)
+		if t.count++; len(t.buffer) < 256<<10 {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	if tail {
+		t.buffer = append(t.buffer, t.format.tail()...)
+	}
+	return flush()
+}
+
+// writeWhole writes a complete document, in bounded memory. The columns must have taken the objects in.
+func (s shape) writeWhole(out io.Writer, c columns, objects objects) error {
+	if s.Format == parquetFormat {
+		return writeParquet(out, c, objects)
+	}
+	packer := s.newPacker()
+	packer.Reset(out)
+	if err := s.newText(c, 0).write(packer, true, objects, true); err != nil {
+		return err
+	}
+	return packer.Close()
+}
+
+// metaLast moves our fields behind the items' own, unless the user gave an order.
+func (s shape) metaLast(c columns) columns {
+	if len(s.Fields) == 0 {
+		slices.SortStableFunc(c, func(a, b column) int {
+			return slices.Index(crawl.MetaFields, a.Name) - slices.Index(crawl.MetaFields, b.Name)
+		})
+	}
+	return c
 }

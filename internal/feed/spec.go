@@ -1,52 +1,95 @@
 package feed
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
+	"github.com/dogged-crawler/dogged/internal/s3"
 	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+// kind is the kind of a feed's destination.
+type kind int
+
+const (
+	toFile kind = iota
+	toStdout
+	toS3
+	toWebhook
+	toTable
 )
 
 // stdout is the target that stands for standard output.
 const stdout = "-"
 
+// The parts of a name that dogged fills in.
+const (
+	batchPart  = "{batch}"
+	windowPart = "{window}"
+	crawlPart  = "{crawl}"
+)
+
 // Spec is a feed as the user wrote it: a target, then any number of #name=value.
 type Spec struct {
 	target string
-	shape
+	kind   kind
+	shape  shape
+	limits limits
+	table  string
+	// tokenEnv names the environment variable with a webhook's bearer token.
+	tokenEnv string
 }
 
 // shape is every choice that decides a feed's bytes.
 type shape struct {
-	format string
-	noMeta bool
-	raw    bool
+	Format      string   `json:"format"`
+	Compression string   `json:"compression,omitempty"`
+	NoMeta      bool     `json:"no_meta,omitempty"`
+	Raw         bool     `json:"raw,omitempty"`
+	Types       []string `json:"types,omitempty"`
+	Fields      []string `json:"fields,omitempty"`
+	Window      string   `json:"window,omitempty"` // only this window's items
 }
 
-var extensions = map[string]string{".jsonl": "jsonl", ".ndjson": "jsonl", ".jl": "jsonl", ".csv": "csv"}
+func (s shape) equal(t shape) bool { return reflect.DeepEqual(s, t) }
 
-var optionNames = []string{"format", "meta", "raw"}
+// limits say when a batch is full. A zero is no limit.
+type limits struct {
+	items, size int
+	age         time.Duration
+}
 
-// Parse reads a feed's spec.
+const (
+	parquetFormat = "parquet"
+	tableFormat   = "sqlite"
+)
+
+var extensions = map[string]string{
+	".jsonl": "jsonl", ".ndjson": "jsonl", ".jl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".xml": "xml",
+	".parquet": parquetFormat, ".db": tableFormat, ".sqlite": tableFormat, ".sqlite3": tableFormat,
+}
+
+// Parse reads a feed's spec. Its errors never quote a webhook's URL, which may be a secret.
 func Parse(text string) (Spec, error) {
 	var s Spec
-	target, options := splitOptions(text)
-	s.target, s.format = target, extensions[strings.ToLower(filepath.Ext(target))]
-	if target == stdout {
-		s.format = "jsonl"
-	}
+	var options []string
+	s.target, options = splitOptions(text)
+	err := s.readTarget()
 	for _, option := range options {
-		if err := s.set(option); err != nil {
-			return s, fmt.Errorf("feed %s: %w", target, err)
-		}
+		err = cmp.Or(err, s.set(option))
 	}
-	if s.format == "" {
-		return s, fmt.Errorf("feed %q has no known format; end its name with one of %s, or add #format=jsonl",
-			target, strings.Join(slices.Sorted(maps.Keys(extensions)), " "))
+	if err = cmp.Or(err, s.complete()); err != nil {
+		return s, fmt.Errorf("feed %s: %w", s, err)
 	}
 	return s, nil
 }
@@ -64,53 +107,99 @@ func splitOptions(text string) (target string, options []string) {
 	}
 }
 
-func (s *shape) set(option string) (err error) {
-	name, value, _ := strings.Cut(option, "=")
-	switch name {
-	case "format":
-		if s.format = value; formats[value] == nil {
-			return fmt.Errorf("unknown format %q; %s", value, suggest.Hint(value, slices.Collect(maps.Keys(formats))))
+func (s *Spec) readTarget() error {
+	switch scheme, _, isURL := strings.Cut(s.target, "://"); {
+	case s.target == stdout:
+		s.kind, s.shape.Format = toStdout, "jsonl"
+		return nil
+	case scheme == "http" || scheme == "https":
+		s.kind, s.shape.Format = toWebhook, "json"
+		if u, err := url.Parse(s.target); err != nil || u.Host == "" {
+			return errors.New("this is not a valid URL")
 		}
-	case "meta":
-		var meta bool
-		meta, err = strconv.ParseBool(value)
-		s.noMeta = !meta
-	case "raw":
-		s.raw, err = strconv.ParseBool(value)
-	default:
-		return fmt.Errorf("unknown option %q; %s", name, suggest.Hint(name, optionNames))
+		return nil
+	case strings.HasPrefix(s.target, s3.Scheme):
+		s.kind = toS3
+		if _, _, err := s3.Split(s.target); err != nil {
+			return err
+		}
+	case isURL:
+		return errors.New("a feed goes to a file, to s3://, or to an http:// or https:// webhook")
 	}
-	if err != nil {
-		return fmt.Errorf("option %s takes true or false, not %q", name, value)
+	name := strings.ToLower(s.target)
+	if ext := filepath.Ext(name); ext == ".gz" || ext == ".zst" {
+		s.shape.Compression, name = ext[1:], strings.TrimSuffix(name, ext)
+	}
+	s.shape.Format = extensions[filepath.Ext(name)]
+	for _, part := range namePart.FindAllString(s.target, -1) {
+		if known := []string{batchPart, windowPart, crawlPart}; !slices.Contains(known, part) {
+			return fmt.Errorf("a name cannot have %s; %s", part, suggest.Hint(part, known))
+		}
 	}
 	return nil
 }
 
-// String is what the store keeps, and parseShape reads.
-func (s shape) String() string {
-	text := "format=" + s.format
-	if s.noMeta {
-		text += "#meta=false"
+var namePart = regexp.MustCompile(`\{\w*\}`)
+
+func (s *Spec) batched() bool { return s.kind == toWebhook || strings.Contains(s.target, batchPart) }
+
+// complete checks that the options go together, and adds their defaults.
+func (s *Spec) complete() error {
+	format := s.shape.Format
+	switch {
+	case format == "":
+		return fmt.Errorf("no known format; end the name with one of %s, or add #format=jsonl",
+			strings.Join(slices.Sorted(maps.Keys(extensions)), " "))
+	case s.shape.Compression != "" && textFormats[format] == nil:
+		return fmt.Errorf("only text formats can be compressed; leave .%s out", s.shape.Compression)
+	case format == tableFormat && (s.kind != toFile || s.batched()):
+		return errors.New("a SQLite table goes in one local file")
+	case s.kind == toFile && strings.Contains(filepath.Dir(s.target), batchPart):
+		return errors.New("{batch} goes in the file's own name, as in out/{batch}.jsonl")
+	case format == parquetFormat && s.kind == toStdout:
+		return errors.New("standard output takes text formats; name a .parquet file")
+	case s.table != "" && format != tableFormat:
+		return errors.New("the option table is for a .db or .sqlite file")
+	case s.tokenEnv != "" && s.kind != toWebhook:
+		return errors.New("the option token_env is for a webhook")
+	case s.limits != limits{} && !s.batched():
+		return errors.New("batches need {batch} in the name, as in out-{batch}.jsonl")
+	case format == tableFormat:
+		s.kind, s.table = toTable, cmp.Or(s.table, "items")
+	case s.kind == toWebhook:
+		s.limits = limits{cmp.Or(s.limits.items, 100), cmp.Or(s.limits.size, 1<<20), cmp.Or(s.limits.age, time.Second)}
+	case s.limits == limits{}:
+		s.limits.items = 10_000
 	}
-	if s.raw {
-		text += "#raw=true"
-	}
-	return text
+	return nil
 }
 
-func parseShape(text string) (s shape, err error) {
-	for option := range strings.SplitSeq(text, "#") {
-		if err := s.set(option); err != nil {
-			return s, err
-		}
+// For fills in the parts of the name that stand for the crawl and its window.
+func (s Spec) For(crawl, window string) Spec {
+	if strings.Contains(s.target, windowPart) {
+		s.shape.Window = window
 	}
-	return s, nil
+	s.target = strings.NewReplacer(crawlPart, crawl, windowPart, window).Replace(s.target)
+	return s
 }
 
-// Describe names the destination of a spec for people.
-func Describe(text string) string {
-	if target, _ := splitOptions(text); target != stdout {
-		return target
+// String names the destination. Of a URL that may hold a secret, it gives the host and a hash.
+func (s Spec) String() string {
+	scheme, rest, isURL := strings.Cut(s.target, "://")
+	switch {
+	case s.kind == toStdout:
+		return "standard output"
+	case s.kind == toTable:
+		return s.target + tableSuffix + s.table
+	case !isURL || s.kind == toS3 && !strings.Contains(strings.Split(rest, "/")[0], "@"):
+		return s.target
 	}
-	return "standard output"
+	u, err := url.Parse(s.target)
+	if err != nil {
+		return scheme + "://…"
+	}
+	u.User = nil // a new password does not make a new feed
+	return fmt.Sprintf("%s://%s/…%.4x", scheme, u.Host, sha256.Sum256([]byte(u.String())))
 }
+
+const tableSuffix = "#table="

@@ -1,51 +1,46 @@
 package feed
 
-import (
-	"fmt"
-	"io"
-	"slices"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
-)
+import "fmt"
 
 // stream writes to standard output. What it has written cannot be taken back,
 // so a crash can repeat records, or lose those that the reader had not yet kept.
+// Each run writes a whole document, of the records since the last.
 type stream struct {
-	source
-	out     io.Writer
-	state   crawl.Feed
-	started bool
+	*base
+	text *text // nil until the head is written
 }
 
-func openStream(spec Spec, config *Config) (sink, error) {
-	s := &stream{source: newSource(spec.shape, config), out: config.Stdout}
-	s.state = crawl.Feed{Name: stdout, Shape: spec.String(), Columns: s.firstColumns()}
-	feeds, err := config.Store.Feeds()
-	if i := slices.IndexFunc(feeds, func(f crawl.Feed) bool { return f.Name == stdout }); i >= 0 && !config.Overwrite {
-		s.state.Cursor = feeds[i].Cursor
+func (s *stream) open() error {
+	if s.config.Overwrite {
+		s.reset()
 	}
-	return s, err
+	return nil
 }
 
-func (s *stream) step() (bool, error) {
-	records, err := s.store.Records(s.state.Cursor)
-	if err != nil || len(records) == 0 {
-		return false, err
+func (s *stream) advance(last int64, final bool) error {
+	if last == s.Cursor && !final {
+		return nil
 	}
-	columns, err := s.widen(s.state.Columns, records)
-	if err != nil {
-		return false, err
+	objects := s.objects(s.Cursor, last)
+	columns, err := s.widen(s.Columns, objects)
+	first := s.text == nil
+	switch {
+	case err != nil:
+		return err
+	case first && s.tabular() && len(columns) == 0: // no record has come that could give it a header
+		s.Cursor = last
+		return s.save()
+	case first:
+		s.text = s.newText(columns, 0)
+	case len(columns) > len(s.Columns):
+		return fmt.Errorf("field %q appeared after the header was written; choose the fields with #fields=, or write to a file, whose header can grow",
+			columns[len(s.Columns)].Name)
 	}
-	if s.started && len(columns) > len(s.state.Columns) {
-		return false, fmt.Errorf("field %q appeared after the header went to standard output; write to a file, whose header can grow",
-			columns[len(s.state.Columns)])
+	if err := s.text.write(s.config.Stdout, first, objects, final); err != nil {
+		return err
 	}
-	if _, err := s.out.Write(s.encode(nil, records, columns, !s.started)); err != nil {
-		return false, fmt.Errorf("write to standard output: %w", err)
-	}
-	s.started, s.state.Columns, s.state.Cursor = true, columns, records[len(records)-1].Seq
-	return true, s.store.SaveFeed(&s.state)
+	s.Columns, s.Cursor = columns, last
+	return s.save()
 }
 
-func (*stream) finish() error { return nil }
-func (*stream) release()      {}
+func (*stream) release() {}

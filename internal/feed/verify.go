@@ -1,48 +1,71 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
-	"slices"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"strings"
 )
 
 // Finding is what Verify says of one feed.
 type Finding struct {
-	Text string
-	// Problem is false for what the next run mends by itself.
-	Problem bool
+	Text    string
+	Verdict Verdict
 }
 
-// Verify compares each file with what the store says was written, and that with the items.
+// Verdict sums a finding up.
+type Verdict string
+
+// The verdicts. A feed that is Behind is mended by the next run that names it.
+const (
+	OK      Verdict = "ok"
+	Behind  Verdict = "behind"
+	Problem Verdict = "problem"
+)
+
+// Verify compares each single file with what the store says was written, and
+// that with the items. It does not look at what belongs to its reader once delivered.
 func Verify(config *Config) ([]Finding, error) {
-	feeds, err := config.Store.Feeds()
+	all, err := loadAll(config.Store)
+	if err != nil {
+		return nil, err
+	}
+	last, err := config.Store.LastRecord()
 	if err != nil {
 		return nil, err
 	}
 	var findings []Finding
-	for _, known := range feeds {
-		if known.Name == stdout {
+	for _, p := range all {
+		var finding Finding
+		switch {
+		case p.Name == stdout:
 			continue
+		case !isLocal(p.Name) || strings.Contains(p.Name, batchPart) || p.Shape.Format == tableFormat:
+			finding.Text = fmt.Sprintf("has been given the items up to number %d; its contents are not checked", p.Cursor)
+		default:
+			if finding, err = verifyFile(Location(config.Home, p.Name), source{p.Shape, config.Store}, p); err != nil {
+				return nil, err
+			}
 		}
-		finding, err := verifyFile(config, known)
-		if err != nil {
-			return nil, err
+		if finding.Verdict = cmp.Or(finding.Verdict, OK); finding.Verdict != Problem && p.Cursor < last {
+			finding = Finding{fmt.Sprintf("%s, and is %d behind the store", finding.Text, last-p.Cursor), Behind}
 		}
-		finding.Text = Location(config.Home, known.Name) + " " + finding.Text
+		if finding.Verdict == Behind {
+			finding.Text += "; a crawl that names it completes it"
+		}
+		finding.Text = Location(config.Home, p.Name) + " " + finding.Text
 		findings = append(findings, finding)
 	}
 	return findings, nil
 }
 
-func verifyFile(config *Config, known crawl.Feed) (Finding, error) {
-	file, err := os.Open(Location(config.Home, known.Name))
+func verifyFile(path string, s source, p progress) (Finding, error) {
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Finding{Text: "is missing; a crawl that names it writes it again"}, nil
+		return Finding{"is missing", Behind}, nil
 	} else if err != nil {
 		return Finding{}, err
 	}
@@ -51,27 +74,28 @@ func verifyFile(config *Config, known crawl.Feed) (Finding, error) {
 	if err != nil {
 		return Finding{}, err
 	}
-	if ok, err := matches(file, info.Size(), known); !ok {
-		return Finding{"was changed since dogged wrote it; crawl with --overwrite to write it again", true}, err
+	if p.Intent == replacing || p.Intent == staged || p.Content.Length == 0 && p.Intent != "" {
+		return Finding{"is not whole yet", Behind}, nil
 	}
-	shape, err := parseShape(known.Shape)
-	if err != nil {
+	if ok, err := p.matches(file, info.Size()); !ok {
+		return Finding{"was changed since dogged wrote it; crawl with --overwrite to write it again", Problem}, err
+	}
+	if s.Format == parquetFormat || p.Content.Length == 0 {
+		return Finding{Text: "is as dogged wrote it"}, nil
+	}
+	var want digest
+	text := s.newText(p.Columns, 0)
+	if err := text.write(&want, true, s.objects(0, p.Cursor), false); err != nil {
 		return Finding{}, err
 	}
-	s := newSource(shape, config)
-	var count int
-	var sum uint32
-	if known.Length > 0 {
-		sum = crc32.Checksum(s.head(nil, known.Columns), castagnoli)
+	var got digest
+	content, err := s.unpack(io.NewSectionReader(file, 0, p.Content.Length))
+	if err == nil {
+		defer content.Close()
+		got, err = digestOf(content)
 	}
-	err = s.each(0, func(records []crawl.Record) error {
-		records = slices.DeleteFunc(slices.Clone(records), func(r crawl.Record) bool { return r.Seq > known.Cursor })
-		count += len(records)
-		sum = crc32.Update(sum, castagnoli, s.encode(nil, records, known.Columns, false))
-		return nil
-	})
-	if sum != known.Checksum {
-		return Finding{"does not hold the items that the store has; delete it and crawl to write it again", true}, err
+	if err != nil || got != want {
+		return Finding{"does not hold the items that the store has; delete it and crawl to write it again", Problem}, nil
 	}
-	return Finding{Text: fmt.Sprintf("holds its %d records, each once", count)}, err
+	return Finding{Text: fmt.Sprintf("holds its %d records, each once", text.count)}, nil
 }

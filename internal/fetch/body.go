@@ -64,6 +64,26 @@ func (c *Client) readBody(answer *http.Response, method string, prefix int64) ([
 	return buffer.Bytes(), nil
 }
 
+// stream hands on the decoded body, and calls alive whenever more of it has come.
+func stream(answer *http.Response, alive func(), use func(io.Reader) error) error {
+	body, release, err := decode(watchedReader{answer.Body, alive}, answer.Header.Values("Content-Encoding"))
+	defer release()
+	if err != nil {
+		return err
+	}
+	return use(body)
+}
+
+type watchedReader struct {
+	io.Reader
+	alive func()
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	r.alive()
+	return r.Reader.Read(p)
+}
+
 // decode undoes the content codings, last first. Like a browser, it passes over
 // names that it does not know, since servers put charsets and worse there.
 func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err error) {

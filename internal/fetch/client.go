@@ -4,10 +4,13 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -76,6 +79,11 @@ type Call struct {
 	Wanted func(http.Header) bool
 	// Prefix, if set, is how much of the body to read; the rest is no error.
 	Prefix int64
+	// Header is added to the request's own.
+	Header http.Header
+	// Stream, if set, is given the decoded body of a 2xx answer, of any length.
+	// The timeout then applies to each wait for more, and not to the whole.
+	Stream func(answer *crawl.Response, body io.Reader) error
 }
 
 // Result is how a call ended. Cookies may be set even if it failed.
@@ -87,18 +95,21 @@ type Result struct {
 
 // Do makes a call. Only a 2xx answer has its body read.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
-	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	ctx, end := context.WithCancelCause(ctx)
+	cancel := func() { end(nil) }
 	defer cancel()
+	deadline := time.AfterFunc(c.Timeout, func() { end(context.DeadlineExceeded) })
+	defer deadline.Stop()
 	target := call.Request.Target()
 	route := &route{mayBePrivate: target.Private || c.AllowPrivate}
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
-		return Result{Err: &Error{Category: crawl.Parse, Reason: err.Error()}}
+		return Result{Err: &Error{Reason: err.Error(), Halt: err}}
 	}
 	answer, err := c.chain.RoundTrip(request)
 	if err != nil {
-		return Result{Err: c.classify(err, route, false)}
+		return Result{Err: c.classify(causeOf(ctx, err), route, false)}
 	}
 	if answer.Body == nil { // middleware made it
 		answer.Body = http.NoBody
@@ -107,19 +118,36 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if route.proxied && answer.StatusCode == http.StatusProxyAuthRequired {
 		return Result{Err: c.classify(&proxyRefusal{answer.StatusCode}, route, false)}
 	}
+	if !route.dialled.Load() && target.Private { // middleware answered, so no connection tells where the host is
+		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
+	}
 	result.Cookies = call.Jar.accept(weburl.URL(target.URL), answer.Header["Set-Cookie"])
 	response := &crawl.Response{
 		Request: call.Request, URL: target.URL, Status: answer.StatusCode, Header: answer.Header,
 		Private: target.Private && route.private,
 	}
-	if answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(answer.Header) {
+	switch {
+	case answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(answer.Header):
 		discard(answer, cancel)
-	} else if response.Body, err = c.readBody(answer, target.Method, call.Prefix); err != nil {
-		result.Err = c.classify(err, route, true)
-		return result
+	case call.Stream != nil:
+		err = stream(answer, func() { deadline.Reset(c.Timeout) }, func(body io.Reader) error { return call.Stream(response, body) })
+	default:
+		response.Body, err = c.readBody(answer, target.Method, call.Prefix)
 	}
-	result.Response = response
+	if err != nil {
+		result.Err = c.classify(causeOf(ctx, err), route, true)
+	} else {
+		result.Response = response
+	}
 	return result
+}
+
+// causeOf finds the timeout behind a cancellation, which HTTP/2 does not pass on.
+func causeOf(ctx context.Context, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return err
 }
 
 func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, error) {
@@ -139,6 +167,7 @@ func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, erro
 		}
 		request.Header.Set("Cookie", cookies)
 	}
+	maps.Copy(request.Header, call.Header)
 	request.Host = request.Header.Get("Host")
 	return request, nil
 }

@@ -16,7 +16,7 @@ import (
 type Stage int
 
 const (
-	// Unsent means that it was stopped on our side, or by the TLS handshake.
+	// Unsent means that it was stopped on our side.
 	Unsent Stage = iota
 	// Connecting means that the host could not be reached.
 	Connecting
@@ -33,16 +33,21 @@ type Error struct {
 	Stage    Stage
 	// Temporary says that another attempt may go better.
 	Temporary bool
+	// Halt is set if the fault is in our own set-up or disk, so that the run should stop.
+	Halt error
 }
 
 func (e *Error) Error() string { return e.Reason }
 
 func (c *Client) classify(err error, route *route, answered bool) *Error {
-	e := &Error{Category: crawl.Network, Reason: err.Error(), Stage: Connecting, Temporary: true}
-	if answered {
+	e := &Error{Category: crawl.Network, Reason: err.Error(), Temporary: true}
+	switch {
+	case answered:
 		e.Stage = Reading
-	} else if route.connected.Load() {
+	case route.connected.Load():
 		e.Stage = Waiting
+	case route.dialled.Load():
+		e.Stage = Connecting
 	}
 	op, _ := errors.AsType[*net.OpError](err)
 	netErr, _ := errors.AsType[net.Error](err)
@@ -50,15 +55,14 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
+	if stored, ok := errors.AsType[*crawl.StoreError](err); ok {
+		return &Error{Reason: e.Reason, Halt: stored}
+	}
 	if private, ok := errors.AsType[*privateError](err); ok {
 		return &Error{Category: crawl.Limit, Reason: private.Error()}
 	}
 	if refusal, ok := errors.AsType[*proxyRefusal](err); ok {
-		e.Category, e.Reason = crawl.Proxy, refusal.Error()
-		if refusal.status == http.StatusProxyAuthRequired {
-			e.Stage, e.Temporary = Unsent, false
-		}
-		return e
+		return &Error{Category: crawl.Proxy, Reason: refusal.Error(), Stage: Connecting, Temporary: refusal.status != http.StatusProxyAuthRequired}
 	}
 	switch {
 	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
@@ -66,7 +70,7 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
 		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", c.Timeout)
 	case isCertificateError(err), route.badHandshake.Load() && !hungUp && (op == nil || op.Op == "remote error"):
-		e.Category, e.Stage, e.Temporary = crawl.TLS, Unsent, false
+		e.Category, e.Stage, e.Temporary = crawl.TLS, Connecting, false
 	case hungUp && answered:
 		e.Reason = "the connection closed before the end of the body"
 	case hungUp:

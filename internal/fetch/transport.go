@@ -66,15 +66,18 @@ type route struct {
 	mayBePrivate bool
 	proxied      bool
 	private      bool // the host's address is private
-	// These two are set by the transport's own goroutines.
-	connected, badHandshake atomic.Bool
+	// These are set by the transport's own goroutines.
+	dialled, connected, badHandshake atomic.Bool
 }
 
 type routeKey struct{}
 
 func (r *route) trace() *httptrace.ClientTrace {
 	return &httptrace.ClientTrace{
-		GetConn: func(string) { r.connected.Store(false) }, // it may try again on a new connection
+		GetConn: func(string) {
+			r.dialled.Store(true)
+			r.connected.Store(false) // it may be trying again on a new connection
+		},
 		GotConn: func(info httptrace.GotConnInfo) {
 			r.connected.Store(true)
 			if addr, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && !r.proxied {

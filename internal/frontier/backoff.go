@@ -11,13 +11,13 @@ type Answer int
 const (
 	// Nothing was learned: the request failed on our side.
 	Nothing Answer = iota
-	// Served is any answer but a refusal, an error page too.
+	// Served is an answer of the host itself, an error page too.
 	Served
 	// Refused is a 429, or a 503 with Retry-After.
 	Refused
 	// Unready is a host whose robots.txt answers with a server error.
 	Unready
-	// Silent is a connection that gave no answer, which may be the page's fault.
+	// Silent is no answer, or only a gateway's error, which may be the page's fault.
 	Silent
 	// Unreachable is a failure that cannot be the page's fault.
 	Unreachable
@@ -139,5 +139,5 @@ func (f *Frontier) parked(h *host, now time.Time) bool {
 		since = now
 	}
 	return h.PausedUntil.After(now) && h.PausedUntil.After(since.Add(f.Patience)) ||
-		h.CrawlDelay > max(f.Patience, time.Minute)
+		h.robots && h.CrawlDelay > max(f.Patience, time.Minute)
 }

@@ -212,7 +212,7 @@ func (f *Frontier) touch(h *host, now time.Time) {
 func (f *Frontier) place(h *host, now time.Time) {
 	f.unplace(h)
 	switch {
-	case !h.hasWork() || h.full(f.Robots):
+	case !h.hasWork() || h.full():
 	case h.wake().After(now):
 		heap.Push(&f.asleep, h)
 	default:

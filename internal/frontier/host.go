@@ -11,6 +11,7 @@ import (
 type host struct {
 	crawl.Host
 	policy Policy
+	robots bool
 
 	queue  []crawl.Ticket
 	more   bool    // the source may have requests beyond queue
@@ -31,7 +32,15 @@ type host struct {
 
 func (h *host) hasWork() bool { return len(h.queue) > 0 || h.more }
 
-func (h *host) delay() time.Duration { return max(h.policy.Delay, h.CrawlDelay, h.Pace) }
+// baseDelay is the gap that the host is owed before any rate limit.
+func (h *host) baseDelay() time.Duration {
+	if h.robots {
+		return max(h.policy.Delay, h.CrawlDelay)
+	}
+	return h.policy.Delay
+}
+
+func (h *host) delay() time.Duration { return max(h.baseDelay(), h.Pace) }
 
 func (h *host) wake() time.Time {
 	if next := h.LastStart.Add(h.delay()); next.After(h.PausedUntil) {
@@ -41,16 +50,16 @@ func (h *host) wake() time.Time {
 }
 
 // limit is how many requests the host may have at once.
-func (h *host) limit(robots bool) int {
-	if h.Strikes > 0 || robots && h.LastServed.IsZero() {
+func (h *host) limit() int {
+	if h.Strikes > 0 || h.robots && h.LastServed.IsZero() {
 		return 1
 	}
 	return h.policy.Concurrency
 }
 
-func (h *host) full(robots bool) bool {
+func (h *host) full() bool {
 	// The gap is measured from a real start, which a slot has yet to make.
-	return len(h.slots)+h.active >= h.limit(robots) || len(h.slots) > 0 && h.delay() > 0
+	return len(h.slots)+h.active >= h.limit() || len(h.slots) > 0 && h.delay() > 0
 }
 
 type rank struct {

@@ -69,7 +69,7 @@ func (h *host) estimatePace() {
 	if h.Slowdowns == 1 && m.total < fewAnswers {
 		gap = cautiousPace.Seconds()
 	}
-	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*max(h.policy.Delay, h.CrawlDelay).Seconds())
+	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*h.baseDelay().Seconds())
 	gap = min(gap, slowestPace.Seconds())
 	h.Pace = time.Duration(gap * float64(time.Second))
 	// The more evidence there is of a limit, the longer it is believed, up to a
@@ -85,7 +85,7 @@ func (h *host) recoverPace() {
 		h.PaceHold--
 	default:
 		h.Pace = time.Duration(float64(h.Pace) * math.Exp2(-h.Pace.Seconds()/halfLife.Seconds()))
-		if h.Pace <= max(h.policy.Delay, time.Millisecond) {
+		if h.Pace <= max(h.baseDelay(), time.Millisecond) {
 			h.Pace, h.Slowdowns = 0, 0
 		}
 	}

@@ -32,7 +32,7 @@ const (
 // Begin is called once the claim is committed. The slots of a host begin in the order they were taken.
 func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h := s.host
-	busy := h.active >= h.limit(f.Robots)
+	busy := h.active >= h.limit()
 	switch {
 	case h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
 		f.Cancel(s, now)

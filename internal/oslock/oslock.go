@@ -35,3 +35,14 @@ func Held(path string) bool {
 	defer f.Close()
 	return errors.Is(try(f, false), ErrHeld)
 }
+
+// StillNamed reports whether the name that f was opened by still leads to it. A
+// lock on a file that has lost its name keeps nobody out.
+func StillNamed(f *os.File) bool {
+	open, err := f.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(f.Name())
+	return err == nil && os.SameFile(open, named)
+}

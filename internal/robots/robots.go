@@ -48,8 +48,9 @@ func Parse(body []byte, agent string) *Rules {
 			isNamed = isNamed || token != "" && strings.EqualFold(token, agent)
 			everNamed = everNamed || isNamed
 		case "allow", "disallow", "crawl-delay":
-			// By the RFC, a record that it does not define cannot end a group's list of agents.
-			inRules = inRules || key != "crawl-delay"
+			// Crawl-delay counts as a rule. Otherwise a group with nothing else would
+			// run on into the next, and take on rules meant for another crawler.
+			inRules = true
 			if isNamed {
 				named.add(key, value)
 			}

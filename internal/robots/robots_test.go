@@ -19,6 +19,7 @@ func TestRules(t *testing.T) {
 		{"Latin-1 comment", "# caf\xE9\nUser-agent: *\nDisallow: /a # \xE9", "/a", false},
 		{"own group wins", "User-agent: *\nDisallow: /\nUser-agent: Dogged/1.0\nDisallow: /b", "/a", true},
 		{"a longer name is not ours", "User-agent: doggedbot\nDisallow: /", "/a", true},
+		{"a delay ends a group", "User-agent: *\nCrawl-delay: 1\n\nUser-agent: bad\nDisallow: /", "/a", true},
 		{"longest match", "User-agent: *\nDisallow: /a\nAllow: /a/b", "/a/b/c", true},
 		{"tie allows", "User-agent: *\nDisallow: /a\nAllow: /a", "/a", true},
 		{"anchor", "User-agent: *\nDisallow: /*.pdf$", "/a.pdf?x", true},

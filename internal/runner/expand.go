@@ -68,18 +68,19 @@ func (e *expander) headers(headers map[string]string) map[string]string {
 	return all
 }
 
-// expand returns s with its references replaced, and the names of the headers that hold a secret.
-func (s Spider) expand(args map[string]string) (_ *Spider, secrets []string, _ error) {
-	if s.bare {
-		return &s, nil, nil
-	}
+// expand returns s under the given options with its references replaced, and the names of the headers that hold a secret.
+func (s Spider) expand(given Options, args map[string]string) (_ *Spider, secrets []string, _ error) {
+	s.Options = given.Over(s.Options)
 	for name, value := range s.Options.Headers {
 		if strings.Contains(value, "${"+envPrefix) {
 			secrets = append(secrets, name)
 		}
 	}
 	e, o := expander{args: args}, &s.Options
-	s.Start, s.Scope = e.list(s.Start), Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
+	if !s.bare {
+		s.Start, s.Scope = e.list(s.Start), Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
+	}
+	o.Files = e.text(o.Files, false)
 	o.Output, o.Headers, o.Proxy, o.Hosts = e.list(o.Output), e.headers(o.Headers), e.text(o.Proxy, true), maps.Clone(o.Hosts)
 	for glob, host := range o.Hosts {
 		host.Headers = e.headers(host.Headers)

@@ -14,11 +14,14 @@ const Zero = -1
 
 // Options are the settings of a run. [dogged.Options] documents them.
 type Options struct {
-	Store     string
-	Name      string
-	Args      map[string]string
-	Output    []string
-	Overwrite bool
+	Store      string
+	Name       string
+	Args       map[string]string
+	Output     []string
+	Overwrite  bool
+	Files      string
+	S3Endpoint string
+	Cache      bool
 
 	Concurrency int
 	PerHost     int
@@ -33,6 +36,7 @@ type Options struct {
 	MaxRedirects int
 	MaxCrashes   int
 	MaxBody      int
+	MaxFile      int
 	MaxURL       int
 	MaxData      int
 
@@ -64,8 +68,8 @@ func DefaultStore() string { return cmp.Or(os.Getenv("DOGGED_STORE"), ".dogged")
 // defaults leaves PerHost and Delay out, since theirs depend on the host.
 func defaults() Options {
 	return Options{
-		Store: DefaultStore(), Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
-		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxURL: 8 << 10, MaxData: 64 << 10,
+		Store: DefaultStore(), Files: "files", Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
+		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxFile: 1 << 30, MaxURL: 8 << 10, MaxData: 64 << 10,
 		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
 		Log:       slog.New(slog.DiscardHandler),
 	}
@@ -78,7 +82,16 @@ func (o Options) Over(base Options) Options {
 	if len(o.Output) == 0 {
 		o.Output = slices.Clone(base.Output)
 	}
-	hosts := merge(base.Hosts, nil)
+	hosts := map[string]HostOptions{}
+	for glob, h := range base.Hosts { // a setting for all hosts goes over base's for some
+		if o.PerHost != 0 {
+			h.PerHost = 0
+		}
+		if o.Delay != 0 {
+			h.Delay = 0
+		}
+		hosts[glob] = h
+	}
 	for glob, h := range o.Hosts {
 		under := hosts[glob]
 		hosts[glob] = HostOptions{
@@ -93,8 +106,8 @@ func (o Options) Over(base Options) Options {
 	return o
 }
 
-func merge[V string | HostOptions](base, top map[string]V) map[string]V {
-	all := map[string]V{}
+func merge(base, top map[string]string) map[string]string {
+	all := map[string]string{}
 	maps.Copy(all, base)
 	maps.Copy(all, top)
 	return all

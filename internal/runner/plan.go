@@ -12,6 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/s3"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -28,6 +29,7 @@ type plan struct {
 	hosts *hostRules
 	proxy func(*url.URL) (*url.URL, error)
 	feeds []feed.Spec
+	s3    *s3.Client // nil unless something goes to a bucket
 }
 
 func newPlan(s *Spider, given Options) (*plan, error) {
@@ -36,11 +38,11 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, secrets, err := s.expand(args)
+	s, secrets, err := s.expand(given, args)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{args: args, Options: given.Over(s.Options.Over(defaults()))}
+	p := &plan{args: args, Options: s.Options.Over(defaults())}
 	for _, setting := range Settings {
 		if err := setting.check(&p.Options); err != nil {
 			return nil, err
@@ -63,16 +65,32 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	if p.proxy, err = fetch.Proxy(p.Proxy); err != nil {
 		return nil, err
 	}
+	return p, p.readOutputs(s)
+}
+
+func (p *plan) readOutputs(s *Spider) (err error) {
+	needsS3 := strings.HasPrefix(p.Files, s3.Scheme)
+	if needsS3 {
+		_, _, err = s3.Split(p.Files)
+	} else if strings.Contains(p.Files, "://") {
+		err = errors.New("downloads go to a folder or to s3://BUCKET/PREFIX")
+	}
+	if err != nil {
+		return fmt.Errorf("option files: %w", err)
+	}
 	for i, text := range p.Output {
 		spec, err := feed.Parse(text)
-		if err != nil {
-			return nil, err
+		if err = cmp.Or(err, spec.Check(s.Types)); err != nil {
+			return err
 		}
 		if !slices.Contains(p.Output[:i], text) {
-			p.feeds = append(p.feeds, spec)
+			p.feeds, needsS3 = append(p.feeds, spec), needsS3 || spec.NeedsS3()
 		}
 	}
-	return p, nil
+	if needsS3 {
+		p.s3, err = s3.New(p.S3Endpoint)
+	}
+	return err
 }
 
 // readSeeds returns the start hosts, with the credentials that their URLs held.

@@ -5,6 +5,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/download"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
@@ -42,10 +44,11 @@ type Ending string
 
 // The endings. All but the first leave work to do.
 const (
-	Finished  Ending = ""
-	Cancelled Ending = "asked to stop"
-	PageLimit Ending = "reached its page limit"
-	Waiting   Ending = "work is waiting on a host"
+	Finished    Ending = ""
+	Cancelled   Ending = "asked to stop"
+	PageLimit   Ending = "reached its page limit"
+	Waiting     Ending = "work is waiting on a host"
+	Undelivered Ending = "a destination is behind"
 )
 
 // Report is how a run left its crawl.
@@ -54,7 +57,10 @@ type Report struct {
 	Ending Ending
 	// Shortfall says how the crawl fell short of expectations, if it did.
 	Shortfall string
-	Options   Options // with the defaults filled in
+	// Behind says why a destination has not been given everything. The next run delivers the rest.
+	Behind  error
+	Outputs []feed.Spec
+	Options Options // with the defaults filled in
 }
 
 // OpenStore returns the store at a location.
@@ -87,12 +93,19 @@ func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (_ *Repor
 	if err != nil {
 		return nil, err
 	}
-	r := &run{plan: p, spider: s, hooks: hooks, store: store, found: found}
-	engineErr, feedErr := r.work(ctx)
-	if engineErr != nil { // it may hold claims, so it must look like a run that died
-		return nil, engineErr
+	if p.s3 != nil {
+		defer p.s3.Close()
 	}
-	return r.end(ctx, feedErr)
+	r := &run{plan: p, spider: s, hooks: hooks, store: store, found: found}
+	r.files = download.New(download.Config{
+		Destination: p.Files, Crawl: p.Name, Spool: folder.PartsFolder(p.Name), MaxSize: int64(p.MaxFile), S3: p.s3,
+	})
+	behind, err := r.work(ctx)
+	if err != nil {
+		r.abort()
+		return nil, err
+	}
+	return r.end(ctx, behind)
 }
 
 type run struct {
@@ -101,14 +114,19 @@ type run struct {
 	hooks  Hooks
 	store  *sqlite.Crawl
 	found  *crawl.Resumption
+	files  *download.Saver
 }
 
 func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
 
-func (r *run) work(ctx context.Context) (engineErr, feedErr error) {
+// work returns why a destination is behind, and what kept the run from going on.
+func (r *run) work(ctx context.Context) (behind, err error) {
+	for i, spec := range r.feeds {
+		r.feeds[i] = spec.For(r.Name, r.found.Window)
+	}
 	feeds, err := feed.Open(r.feeds, &feed.Config{
-		Store: r.store, Home: r.Store, Fields: r.spider.Fields, Overwrite: r.Overwrite,
-		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout),
+		Store: r.store, Home: r.Store, Types: r.spider.Types, Overwrite: r.Overwrite,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log,
 	})
 	if err != nil {
 		return nil, err
@@ -119,22 +137,21 @@ func (r *run) work(ctx context.Context) (engineErr, feedErr error) {
 	if r.hooks.Began != nil {
 		defer r.hooks.Began(&Beginning{Resumption: *r.found, Scope: r.scope.String(), Status: r.status})()
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	feeds.Start(stop)
 	client := fetch.New(fetch.Config{
 		Timeout: r.Timeout, MaxBody: int64(r.MaxBody), Conns: r.Concurrency, Headers: r.hosts.headers, Proxy: r.proxy,
 		AllowPrivate: r.AllowPrivate, Middleware: r.spider.Middleware, Network: r.hooks.Network,
 	})
 	defer client.Close()
-	return engine.Run(ctx, r.engineConfig(client)), feeds.Close()
+	err = engine.Run(ctx, r.engineConfig(client))
+	r.files.Close()
+	return errors.Join(feeds.Close(), r.files.Down()), err
 }
 
 func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once it has been held by this many runs that died.
 	const suspicion = 3
 	config := engine.Config{
-		Store: r.store, Client: client, Wanted: r.spider.wanted, Log: r.Log,
+		Store: r.store, Client: client, Wanted: r.spider.wanted, Log: r.Log, Files: r.files, Cache: r.Cache,
 		Handler: r.spider.Handler(Env{Args: r.args, State: r.store.State, MaxURL: r.MaxURL, MaxData: r.MaxData}),
 		Frontier: frontier.Config{
 			Policy: r.hosts.policy, Patience: max(r.Patience, 0), Robots: !r.IgnoreRobots, Turn: r.found.Turn,
@@ -152,17 +169,20 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	return config
 }
 
-// end records how the run ended. A feed's failure is passed on.
-func (r *run) end(ctx context.Context, feedErr error) (*Report, error) {
-	if feedErr != nil {
-		_ = r.store.End(time.Now(), crawl.Stopped, "a feed could not be written") // the feed's error is the one to report
-		return nil, feedErr
+// abort records the end of a run that could not go on, if it can. One that still
+// holds claims must look like a run that died.
+func (r *run) abort() {
+	if status, err := r.status(); err == nil && status.Requests.InFlight == 0 {
+		_ = r.store.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
 	}
+}
+
+func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	status, err := r.status()
 	if err != nil {
 		return nil, err
 	}
-	report, outcome := &Report{Options: r.Options}, crawl.Stopped
+	report, outcome := &Report{Options: r.Options, Outputs: r.feeds, Behind: behind}, crawl.Stopped
 	switch q := status.Requests; {
 	case q.Left() == 0:
 		outcome, report.Shortfall = crawl.Finished, shortfall(status)
@@ -172,6 +192,9 @@ func (r *run) end(ctx context.Context, feedErr error) (*Report, error) {
 		report.Ending = PageLimit
 	default:
 		report.Ending = Waiting
+	}
+	if behind != nil && report.Ending != Cancelled {
+		outcome, report.Ending = crawl.Stopped, Undelivered
 	}
 	if err := r.store.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
 		return nil, err

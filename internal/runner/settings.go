@@ -25,6 +25,9 @@ type Setting struct {
 	check   func(o *Options) error
 }
 
+// S3EndpointUsage is the help of a flag that other commands have too.
+const S3EndpointUsage = "server for s3:// URLs (default from AWS_ENDPOINT_URL, or else AWS)"
+
 // Settings lists them in the order that help shows them.
 var Settings = []Setting{
 	count("concurrency", "requests at once (default 64)", 1, func(o *Options) *int { return &o.Concurrency }),
@@ -38,10 +41,14 @@ var Settings = []Setting{
 	count("max-redirects", "hops for one request (default 20)", 0, func(o *Options) *int { return &o.MaxRedirects }),
 	count("max-crashes", "fail a page that kills this many runs alone; 0 never does (default 3)", 0, func(o *Options) *int { return &o.MaxCrashes }),
 	size("max-body", "largest body, after decompression (default 64MiB)", func(o *Options) *int { return &o.MaxBody }),
+	size("max-file", "largest download (default 1GiB)", func(o *Options) *int { return &o.MaxFile }),
 	size("max-url", "longest URL (default 8KiB)", func(o *Options) *int { return &o.MaxURL }),
 	size("max-data", "most data that one request carries (default 64KiB)", func(o *Options) *int { return &o.MaxData }),
 	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)", func(o *Options) *string { return &o.UserAgent }),
 	text("proxy", "URL", "proxy for every request (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy }),
+	text("files", "FOLDER", "where downloads go: a folder or s3://BUCKET/PREFIX (default files)", func(o *Options) *string { return &o.Files }),
+	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
+	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
 	toggle("ignore-robots", "do not read robots.txt", func(o *Options) *bool { return &o.IgnoreRobots }),
 	toggle("allow-private", "let public pages lead to private addresses", func(o *Options) *bool { return &o.AllowPrivate }),
 	toggle("overwrite", "replace an output file that this crawl did not write", func(o *Options) *bool { return &o.Overwrite }),

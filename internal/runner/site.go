@@ -22,7 +22,8 @@ var (
 // URL's folder, and gives an item for each HTML page.
 func Site(url string) *Spider {
 	return &Spider{
-		Name: "site", Version: "1", Start: []string{url}, Fields: []string{"url", "status", "title", "description"},
+		Name: "site", Version: "1", Start: []string{url},
+		Types:   []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
 		Handler: func(Env) engine.Handler { return handlePage },
 		bare:    true,
 		wanted:  func(h http.Header) bool { return extract.MediaType(h) == "" || extract.IsHTML(h, nil) },

@@ -28,8 +28,8 @@ type Spider struct {
 	Scope        Scope
 	IgnoreParams []string
 	Options      Options
-	// Fields are the fields of its items, if it declares them.
-	Fields     []string
+	// Types are its items, if it declares them.
+	Types      []crawl.ItemType
 	Middleware []fetch.Middleware
 	// Handler returns the handler for one run.
 	Handler func(Env) engine.Handler

@@ -22,6 +22,7 @@ type follow struct {
 	attr     string
 	label    string
 	priority int
+	download bool // label is then the type of the file's item
 }
 
 type item struct {
@@ -39,6 +40,10 @@ type field struct {
 }
 
 func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+	if file := response.File; file != nil {
+		fields, err := crawl.Marshal(file)
+		return crawl.Yield{Items: []crawl.Item{{Type: response.Request.Label, Key: file.URL, Fields: fields}}}, err
+	}
 	page := p[response.Request.Label]
 	if page == nil {
 		return yield, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", response.Request.Label)
@@ -50,7 +55,7 @@ func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.
 	}
 	for _, f := range page.follow {
 		for _, u := range document.Links(f.selector.All(root), f.attr) {
-			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: f.label, Priority: f.priority})
+			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: f.label, Priority: f.priority, Download: f.download})
 		}
 	}
 	for _, it := range page.items {

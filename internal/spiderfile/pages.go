@@ -28,6 +28,11 @@ func (r *reader) readPages(n ast.Node) {
 					page.follow = append(page.follow, r.readFollow(entry, p.name))
 				}
 			},
+			"download": func(n ast.Node) {
+				for _, entry := range r.list(n) {
+					page.follow = append(page.follow, r.readDownload(entry))
+				}
+			},
 			"items": func(n ast.Node) {
 				for _, entry := range r.list(n) {
 					page.items = append(page.items, r.readItem(entry))
@@ -69,19 +74,40 @@ func (r *reader) isShort(n ast.Node) bool {
 
 func (r *reader) readFollow(n ast.Node, label string) follow {
 	f := follow{label: label}
+	r.readLinks(n, &f, "as", func(n ast.Node) {
+		var ok bool
+		if f.label, ok = r.text(n); ok && !slices.Contains(r.labels, f.label) {
+			r.report(n, "no page is labelled %q; %s", f.label, suggest.Hint(f.label, r.labels))
+		}
+	})
+	return f
+}
+
+func (r *reader) readDownload(n ast.Node) follow {
+	f := follow{label: crawl.FileType, download: true}
+	r.readLinks(n, &f, "type", func(n ast.Node) { f.label = r.readType(n) })
+	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: f.label, Fields: crawl.FileFields})
+	return f
+}
+
+func (r *reader) readType(n ast.Node) string {
+	name, ok := r.text(n)
+	if ok && name == "" {
+		r.report(n, "the type is empty; name what the item is, such as product")
+	}
+	return name
+}
+
+// readLinks reads a rule that selects links, and has one more key to say what becomes of them.
+func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.Node)) {
 	if r.isShort(n) {
 		f.selector = r.readSelector(n, extract.Compile)
-		return f
+		return
 	}
 	before := len(r.mistakes)
 	r.read(n, r.withSelector(&f.selector, keys{
+		key:    readKey,
 		"attr": func(n ast.Node) { f.attr, _ = r.text(n) },
-		"as": func(n ast.Node) {
-			var ok bool
-			if f.label, ok = r.text(n); ok && !slices.Contains(r.labels, f.label) {
-				r.report(n, "no page is labelled %q; %s", f.label, suggest.Hint(f.label, r.labels))
-			}
-		},
 		"priority": func(n ast.Node) {
 			text, ok := r.text(n)
 			priority, err := strconv.ParseInt(text, 10, 32)
@@ -91,9 +117,8 @@ func (r *reader) readFollow(n ast.Node, label string) follow {
 		},
 	}))
 	if f.selector == nil && len(r.mistakes) == before {
-		r.report(n, "this rule does not say which links to follow; add css or xpath")
+		r.report(n, "this rule does not say which links it is for; add css or xpath")
 	}
-	return f
 }
 
 func (r *reader) readItem(n ast.Node) item {
@@ -101,23 +126,16 @@ func (r *reader) readItem(n ast.Node) item {
 	var key ast.Node
 	var names []string
 	r.read(n, r.withSelector(&it.selector, keys{
-		"type": func(n ast.Node) {
-			var ok bool
-			if it.kind, ok = r.text(n); ok && it.kind == "" {
-				r.report(n, "the type is empty; name what the item is, such as product")
-			}
-		},
-		"key": func(n ast.Node) { key = n },
+		"type": func(n ast.Node) { it.kind = r.readType(n) },
+		"key":  func(n ast.Node) { key = n },
 		"fields": func(n ast.Node) {
 			for _, p := range r.pairs(n) {
 				r.check(p.key, crawl.CheckField(p.name))
 				it.fields, names = append(it.fields, r.readField(p)), append(names, p.name)
-				if !slices.Contains(r.spider.Fields, p.name) {
-					r.spider.Fields = append(r.spider.Fields, p.name)
-				}
 			}
 		},
 	}), "type", "fields")
+	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: it.kind, Fields: names})
 	for _, entry := range r.list(key) {
 		name, ok := r.text(entry)
 		if i := slices.Index(names, name); i >= 0 {

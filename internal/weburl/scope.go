@@ -54,18 +54,15 @@ func hasPrefixIn(s string, prefixes []string) bool {
 
 // Allows reports whether u is in scope.
 func (s *Scope) Allows(u URL) bool {
-	if len(s.Hosts) > 0 {
-		host := u.Host()
-		if !slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(host) }) {
-			return false
-		}
-	} else if !hasPrefixIn(u.Path()+"/", s.sites[u.Authority()]) {
-		return false
-	}
-	if len(s.Paths) > 0 && !hasPrefixIn(u.Path(), s.Paths) {
-		return false
-	}
-	return !slices.ContainsFunc(s.Exclude, func(glob string) bool { return MatchURL(glob, u) })
+	return (len(s.Hosts) > 0 || hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
+		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
+}
+
+// AllowsFile reports whether u may be downloaded. Files tend to live on other
+// hosts and paths than their pages, so only Hosts and Exclude apply.
+func (s *Scope) AllowsFile(u URL) bool {
+	return (len(s.Hosts) == 0 || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })) &&
+		!slices.ContainsFunc(s.Exclude, func(glob string) bool { return MatchURL(glob, u) })
 }
 
 func (s *Scope) String() string {

@@ -60,7 +60,7 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 	if r.OwnKey || key == r.Key {
 		return r.Key, false
 	}
-	const holder = `SELECT state <> 0 AND state <> 1 AND hops > 0 AND hop_key <> key, state = 5 AND parent = ?3
+	const holder = `SELECT state IN (3, 4) OR state = 2 AND hops > 0 AND hop_key <> key, state = 5 AND parent = ?3
 		FROM requests WHERE win = ?1 AND key = ?2`
 	for range 2 {
 		found, left, ours := false, false, false
@@ -70,7 +70,7 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 		if !left {
 			return key, found && !ours
 		}
-		// Whoever asked for this URL was sent elsewhere, as from a home page to a
+		// Whoever asked for this URL was turned away or sent elsewhere, as to a
 		// login, and never saw the page. A second key stands for the page itself.
 		key[len(key)-1] ^= 1
 	}
@@ -104,6 +104,9 @@ func (t *tx) apply(o *crawl.Outcome) {
 	}
 	for _, cookie := range o.Cookies {
 		t.saveCookie(cookie)
+	}
+	if o.Cached != nil {
+		t.saveResponse(&r, o.Cached)
 	}
 	if o.Robots != nil {
 		t.saveRobots(o.Robots)

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/disk"
 )
 
 // conn is one connection. Its first error sticks and turns the rest of the
@@ -34,7 +38,7 @@ const readerPragmas = `PRAGMA query_only = ON`
 
 func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
 	c := &conn{path: path, stmts: map[string]*sqlite3.Stmt{}}
-	db, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags)
+	db, err := disk.OpenSQLite(path, flags)
 	if err != nil {
 		return nil, c.explain("open", err)
 	}
@@ -48,8 +52,8 @@ func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
 
 func (c *conn) explain(action string, err error) error {
 	switch {
-	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR):
-		return fmt.Errorf("%s %s: %w; make room on the disk or mend it, then run the same command again", action, c.path, err)
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR), errors.Is(err, syscall.EIO), errors.Is(err, syscall.ENOSPC):
+		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; make room on the disk or mend it, then run the same command again", action, c.path, err)}
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return fmt.Errorf("%s %s: %w; restore the file from a backup, or delete the crawl", action, c.path, err)
 	}
@@ -62,7 +66,10 @@ func (c *conn) close() error {
 	for _, stmt := range c.stmts {
 		_ = stmt.Close() // it could only repeat an error already reported
 	}
-	return c.db.Close()
+	if err := c.db.Close(); err != nil {
+		return c.explain("close", err)
+	}
+	return nil
 }
 
 // read runs body on one snapshot.
@@ -218,7 +225,7 @@ func toTime(micros int64) time.Time {
 
 // strung is what the JSON columns hold: strings only, so encoding cannot fail.
 type strung interface {
-	~[]string | ~map[string]string | ~map[string][]string
+	~map[string]string | ~map[string][]string
 }
 
 func toJSON[T strung](v T) []byte {

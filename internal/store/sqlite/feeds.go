@@ -6,11 +6,8 @@ import "github.com/dogged-crawler/dogged/internal/crawl"
 func (c *Crawl) Feeds() (feeds []crawl.Feed, err error) {
 	r := c.reader
 	err = r.read(func() {
-		for row := range r.sql("SELECT id, name, shape, cursor, length, checksum, intent, columns FROM feeds ORDER BY id").rows() {
-			feeds = append(feeds, crawl.Feed{
-				ID: row.int64(), Name: row.text(), Shape: row.text(), Cursor: row.int64(), Length: row.int64(),
-				Checksum: uint32(row.int64()), Intent: crawl.Intent(row.int()), Columns: fromJSON[[]string](row),
-			})
+		for row := range r.sql("SELECT id, name, cursor, error, progress FROM feeds ORDER BY id").rows() {
+			feeds = append(feeds, crawl.Feed{ID: row.int64(), Name: row.text(), Cursor: row.int64(), Error: row.text(), Progress: row.blob()})
 		}
 	})
 	return feeds, err
@@ -21,9 +18,14 @@ func (c *Crawl) Feeds() (feeds []crawl.Feed, err error) {
 func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 	w := c.writer
 	return w.write(func() {
-		w.sql("INSERT OR REPLACE INTO feeds VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)").
-			int64(f.ID).text(f.Name).text(f.Shape).int64(f.Cursor).int64(f.Length).int64(int64(f.Checksum)).
-			int(int(f.Intent)).blob(toJSON(f.Columns)).exec()
+		w.sql("INSERT OR REPLACE INTO feeds VALUES (nullif(?, 0), ?, ?, ?, ?)").
+			int64(f.ID).text(f.Name).int64(f.Cursor).text(f.Error).text(string(f.Progress)).exec()
 		f.ID = w.db.LastInsertRowID()
 	})
+}
+
+// SaveFeedError notes why a feed is behind, and changes nothing else about it.
+func (c *Crawl) SaveFeedError(name, text string) error {
+	w := c.writer
+	return w.write(func() { w.sql("UPDATE feeds SET error = ? WHERE name = ?").text(text).text(name).exec() })
 }

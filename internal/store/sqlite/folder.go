@@ -53,7 +53,7 @@ func (f Folder) Names() ([]string, error) {
 	return names, nil
 }
 
-// base is absolute so that SQLite never takes it for a URI.
+// base is absolute, so that it holds if the program changes its working folder.
 func (f Folder) base(name string) string {
 	path := filepath.Join(string(f), name)
 	if abs, err := filepath.Abs(path); err == nil {
@@ -67,13 +67,15 @@ func (f Folder) base(name string) string {
 func (f Folder) Own(name string) (_ *Crawl, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
-		return nil, fmt.Errorf("create the store: %w", err)
+		return nil, fmt.Errorf("create the store: %w; mend that or name another --store, then run the same command again", err)
 	}
 	c := &Crawl{name: name, base: f.base(name)}
 	defer c.closeOn(&err)
 	if c.lock, err = c.acquire(); err != nil {
 		return nil, err
 	}
+	_, err = os.Stat(c.base + dbSuffix)
+	fresh := err != nil
 	if c.writer, err = dial(c.base+dbSuffix, sqlite3.OPEN_CREATE, writerPragmas); err != nil {
 		return nil, err
 	}
@@ -83,8 +85,23 @@ func (f Folder) Own(name string) (_ *Crawl, err error) {
 	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
 		return nil, err
 	}
+	c.restrict(fresh)
 	return c, nil
 }
+
+// restrict keeps a new crawl to its owner, even in a folder that is not, and
+// gives the log the permissions that the database has. Not every file system has any.
+func (c *Crawl) restrict(fresh bool) {
+	if fresh {
+		_ = os.Chmod(c.base+dbSuffix, 0o600)
+	}
+	if info, err := os.Stat(c.base + dbSuffix); err == nil {
+		_ = os.Chmod(c.base+dbSuffix+"-wal", info.Mode())
+	}
+}
+
+// PartsFolder is where a crawl keeps the downloads that are on their way to a bucket.
+func (f Folder) PartsFolder(name string) string { return f.base(name) + ".parts" }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
 func (f Folder) Open(name string) (_ *Crawl, err error) {
@@ -116,9 +133,12 @@ func (f Folder) Delete(name string) error {
 	// The database goes first: SQLite discards a log that has lost its database,
 	// but would take a database that has lost its log for whole.
 	for _, suffix := range []string{dbSuffix, dbSuffix + "-wal", dbSuffix + "-shm"} {
-		if err := os.Remove(c.base + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := disk.Remove(c.base + suffix); err != nil {
 			return fmt.Errorf("delete crawl %q: %w", name, err)
 		}
+	}
+	if err := os.RemoveAll(f.PartsFolder(name)); err != nil {
+		return fmt.Errorf("delete crawl %q: %w", name, err)
 	}
 	_ = os.Remove(lock.Name()) // Windows keeps an open file, and a spare one does no harm
 	return disk.SyncFolder(string(f))
@@ -139,7 +159,7 @@ func (c *Crawl) acquire() (*os.File, error) {
 			return nil, fmt.Errorf("crawl %q is already running in process %s; stop that one or wait for it, "+
 				"or choose another --name", c.name, pid)
 		}
-		if disk.StillNamed(lock) {
+		if oslock.StillNamed(lock) {
 			// The number only serves the message above, so failing to write it is no reason to stop.
 			_ = lock.Truncate(0)
 			_, _ = lock.WriteString(strconv.Itoa(os.Getpid()))

@@ -13,15 +13,15 @@ func (t *tx) saveItem(r *crawl.Request, item crawl.Item) {
 	}
 }
 
-// Records returns the next stretch of the item log after a position, or nothing at its end.
-func (c *Crawl) Records(after int64) (records []crawl.Record, err error) {
-	const mostRecords, mostBytes = 2000, 4 << 20
+// Records returns the next stretch of the item log within (after, through].
+func (c *Crawl) Records(after, through int64) (records []crawl.Record, err error) {
+	const mostRecords, mostBytes = 500, 4 << 20
 	r := c.reader
 	err = r.read(func() {
 		size := 0
 		for row := range r.sql(`SELECT type, key, fields, seq, url, w.label, observed, revision, runs.version
 			FROM items CROSS JOIN windows w ON w.id = items.win CROSS JOIN runs ON runs.id = run
-			WHERE seq > ? ORDER BY seq`).int64(after).rows() {
+			WHERE seq > ? AND seq <= ? ORDER BY seq`).int64(after).int64(through).rows() {
 			record := crawl.Record{
 				Item: crawl.Item{Type: row.text(), Key: row.text(), Fields: row.blob()},
 				Seq:  row.int64(), URL: row.text(), Window: row.text(), ObservedAt: row.time(),
@@ -34,4 +34,10 @@ func (c *Crawl) Records(after int64) (records []crawl.Record, err error) {
 		}
 	})
 	return records, err
+}
+
+// LastRecord returns the position at which the item log ends.
+func (c *Crawl) LastRecord() (last int64, err error) {
+	err = c.reader.read(func() { last = c.reader.sql("SELECT last_item FROM crawl").number() })
+	return last, err
 }

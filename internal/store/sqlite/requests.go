@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-const selectRequest = `SELECT r.id, r.key, r.own_key, r.url, r.method, r.body, r.header, r.secrets, r.label, r.data,
+const selectRequest = `SELECT r.id, r.key, r.own_key, r.download, r.url, r.method, r.body, r.header, r.secrets, r.label, r.data,
 	r.priority, r.depth, (SELECT coalesce(p.hop_url, p.url) FROM requests p WHERE p.id = r.parent), r.private,
 	r.state, r.not_before, r.attempts, r.refusals, r.refused_at, r.crashes, r.status, r.category, r.reason, r.updated,
 	r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private FROM requests r `
@@ -20,7 +20,7 @@ func scanRequest(r *row) *crawl.Request {
 		return k
 	}
 	request := &crawl.Request{
-		ID: r.int64(), Key: key(), OwnKey: r.bool(), URL: r.text(), Method: r.text(), Body: r.blob(),
+		ID: r.int64(), Key: key(), OwnKey: r.bool(), Download: r.bool(), URL: r.text(), Method: r.text(), Body: r.blob(),
 		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.text(), Data: r.blob(),
 		Priority: r.int(), Depth: r.int(), Referrer: r.text(), Private: r.bool(),
 		State: crawl.State(r.int()), NotBefore: r.time(), Attempts: r.int(), Refusals: r.int(), RefusedAt: r.time(),

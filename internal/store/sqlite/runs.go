@@ -33,6 +33,9 @@ func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
 		for r := range t.sql("SELECT url FROM widened").rows() {
 			found.Widened = append(found.Widened, r.text())
 		}
+		for r := range t.sql("SELECT label FROM windows WHERE id = ?").int64(t.win).rows() {
+			found.Window = r.text()
+		}
 		found.Turn = t.lastTurn
 	})
 	if err != nil {

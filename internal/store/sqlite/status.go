@@ -33,8 +33,8 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 			WHERE paused_until > 0 AND paused_until > ? ORDER BY paused_until LIMIT ?`).time(now).int(mostListed).rows() {
 			s.Paused = append(s.Paused, crawl.Pause{Host: row.text(), Until: row.time(), Reason: row.text()})
 		}
-		for row := range r.sql("SELECT name, last_item - cursor FROM feeds, crawl ORDER BY id").rows() {
-			s.Feeds = append(s.Feeds, crawl.FeedStatus{Name: row.text(), Lag: row.int64()})
+		for row := range r.sql("SELECT name, last_item - cursor, error FROM feeds, crawl ORDER BY id").rows() {
+			s.Feeds = append(s.Feeds, crawl.FeedStatus{Name: row.text(), Lag: row.int64(), Error: row.text()})
 		}
 		for row := range r.sql("SELECT started, outcome, reason, ended FROM runs ORDER BY id").rows() {
 			run := crawl.Run{Started: row.time(), Outcome: row.text(), Reason: row.text()}
@@ -54,6 +54,7 @@ func (c *conn) readCounts(s *crawl.Status) {
 		"pending": &q.Pending, "in_flight": &q.InFlight, "done": &q.Done, "failed": &q.Failed, "dropped": &q.Dropped,
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
+		countCached: &q.Cached,
 	}
 	for r := range c.sql("SELECT name, n FROM counts WHERE win = (SELECT win FROM crawl) AND n <> 0").rows() {
 		name, n := r.text(), r.int64()

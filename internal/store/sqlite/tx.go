@@ -14,6 +14,7 @@ const (
 	countItems      = "items"
 	countDuplicates = "duplicates"
 	countSeedsDone  = "seeds_done"
+	countCached     = "cached"
 	countGone       = "gone"
 	countFailure    = "failed:" // and a category
 )
@@ -106,10 +107,10 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 	}
 	id, host := t.nextPlace(), t.hostID(r.Host)
 	t.sql(`INSERT INTO requests (id, place, state, win, key, host, priority, not_before, updated, parent, depth,
-		private, own_key, label, method, url, header, secrets, data, body)
-		VALUES (?1, ?1, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
+		private, own_key, download, label, method, url, header, secrets, data, body)
+		VALUES (?1, ?1, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		int64(id).int64(t.win).blob(r.Key[:]).int64(host).int(r.Priority).time(r.NotBefore).time(t.now).
-		int64(parent).int(r.Depth).bool(r.Private).bool(r.OwnKey).text(r.Label).text(r.Method).text(r.URL).
+		int64(parent).int(r.Depth).bool(r.Private).bool(r.OwnKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
 		blob(toJSON(r.Header)).blob(toJSON(r.Secrets)).blob(r.Data).blob(r.Body).exec()
 	t.counts[crawl.Pending.String()]++
 	if r.NotBefore.IsZero() {

@@ -151,7 +151,7 @@ func commitsOnce(f *fixture) {
 	equal(f, "items", s.Items, crawl.ItemCounts{Stored: 1, Duplicates: 1})
 	equal(f, "counters", s.Counters, map[string]int64{"n": 2})
 	equal(f, "state", string(must(f.store.State("s"))), `"v"`)
-	equal(f, "records", must(f.store.Records(0)), []crawl.Record{
+	equal(f, "records", must(f.store.Records(0, 9)), []crawl.Record{
 		{Item: item, Seq: 1, URL: "http://a.test/", Window: "1", ObservedAt: f.now, Revision: 1, Version: "7"},
 	})
 }

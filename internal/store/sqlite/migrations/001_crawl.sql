@@ -87,6 +87,7 @@ CREATE TABLE requests (
     depth      INTEGER NOT NULL DEFAULT 0,
     private    INTEGER NOT NULL DEFAULT 0,
     own_key    INTEGER NOT NULL DEFAULT 0,
+    download   INTEGER NOT NULL DEFAULT 0,
     label      TEXT NOT NULL DEFAULT '',
     method     TEXT NOT NULL DEFAULT '',
     url        TEXT NOT NULL DEFAULT '',
@@ -119,12 +120,19 @@ CREATE UNIQUE INDEX items_identity ON items (type, key, win, revision);
 CREATE TABLE feeds (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     name     TEXT NOT NULL UNIQUE,
-    shape    TEXT NOT NULL,
     cursor   INTEGER NOT NULL,
-    length   INTEGER NOT NULL,
-    checksum INTEGER NOT NULL,
-    intent   INTEGER NOT NULL,
-    columns  BLOB -- JSON
+    error    TEXT NOT NULL,
+    progress TEXT NOT NULL -- JSON
+) STRICT;
+
+-- The latest answer to each request, across windows.
+CREATE TABLE responses (
+    key     BLOB NOT NULL UNIQUE,
+    request INTEGER NOT NULL,
+    fetched INTEGER NOT NULL,
+    url     TEXT NOT NULL,
+    status  INTEGER NOT NULL,
+    packed  BLOB NOT NULL -- zstd of the header as on the wire, a blank line, and the body
 ) STRICT;
 
 CREATE TABLE spider_state (

@@ -1,0 +1,77 @@
+package disk
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// Kind is what an Op does.
+type Kind int
+
+// The kinds.
+const (
+	Create Kind = iota // a file, unless it exists
+	Write
+	Truncate // to Offset
+	Sync
+	Mkdir
+	Move
+	Unlink
+	SyncNames // of the folder at Path
+)
+
+// Op is one change to the disk. A hook sees absolute paths.
+type Op struct {
+	Kind     Kind
+	Path, To string
+	Offset   int64
+	Data     []byte
+}
+
+// Hook stands between the program and the disk, in tests.
+type Hook interface {
+	// Do carries op out by calling apply, perhaps with less data, or does not.
+	Do(op Op, apply func(Op) error) error
+	// VFS names the SQLite VFS whose changes reach Do too.
+	VFS() string
+}
+
+var hook atomic.Pointer[Hook]
+
+// SetHook installs a hook for the whole process, and returns what removes it.
+func SetHook(h Hook) (remove func()) {
+	hook.Store(&h)
+	return func() { hook.Store(nil) }
+}
+
+func do(op Op, apply func(Op) error) error {
+	h := hook.Load()
+	if h == nil {
+		return apply(op)
+	}
+	if op.Path = absolute(op.Path); op.To != "" {
+		op.To = absolute(op.To)
+	}
+	return (*h).Do(op, apply)
+}
+
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// OpenSQLite opens a database to read and write.
+func OpenSQLite(path string, flags sqlite3.OpenFlag) (*sqlite3.Conn, error) {
+	path = absolute(path) // so that SQLite takes no name for a URI or for :memory:
+	if h := hook.Load(); h != nil {
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "vfs=" + (*h).VFS()}
+		path, flags = uri.String(), flags|sqlite3.OPEN_URI
+	}
+	return sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags)
+}

@@ -1,0 +1,118 @@
+package feed
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxColumns is as many as a spreadsheet opens.
+const maxColumns = 16384
+
+// column is a field in a format that names them all up front.
+type column struct {
+	Name string `json:"name"`
+	Seen seen   `json:"seen,omitempty"`
+}
+
+// seen is the set of kinds of value that a column has held. Stores keep the numbers.
+type seen uint8
+
+const (
+	seenBool     seen = 1 << iota
+	seenInt           // one that a float holds exactly
+	seenBigInt        // any other int64
+	seenUnsigned      // past int64, within uint64
+	seenNegative
+	seenFloat
+	seenText // or an integer past 64 bits
+	seenNested
+)
+
+func kindOf(v gjson.Result) seen {
+	switch {
+	case v.Type == gjson.Null:
+		return 0
+	case v.IsBool():
+		return seenBool
+	case v.Type == gjson.String:
+		return seenText
+	case v.Type == gjson.JSON:
+		return seenNested
+	case strings.ContainsAny(v.Raw, ".eE"):
+		return seenFloat
+	}
+	n, err := strconv.ParseInt(v.Raw, 10, 64)
+	if err != nil {
+		if _, err := strconv.ParseUint(v.Raw, 10, 64); err == nil {
+			return seenUnsigned
+		}
+		return seenText
+	}
+	kind := seenInt
+	if n > 1<<53 || n < -1<<53 {
+		kind = seenBigInt
+	}
+	if n < 0 {
+		kind |= seenNegative
+	}
+	return kind
+}
+
+// columns only ever grow, and at the far end, so that none moves.
+type columns []column
+
+func namedColumns(names []string) (c columns) {
+	for _, name := range names {
+		c = append(c, column{Name: name})
+	}
+	return c
+}
+
+// index finds a column, trying first the one after the last, as fields mostly come in order.
+func (c columns) index(name string, last int) int {
+	if last+1 < len(c) && c[last+1].Name == name {
+		return last + 1
+	}
+	return slices.IndexFunc(c, func(c column) bool { return c.Name == name })
+}
+
+// learn takes in the fields of one record.
+func (c *columns) learn(object []byte) error {
+	at := -1
+	eachField(object, func(name string, value gjson.Result) {
+		if len(*c) > maxColumns {
+			return
+		}
+		if at = c.index(name, at); at < 0 {
+			at, *c = len(*c), append(*c, column{Name: name})
+		}
+		(*c)[at].Seen |= kindOf(value)
+	})
+	if len(*c) > maxColumns {
+		return fmt.Errorf("the items have more than %d different fields; nest those that vary, choose some with #fields=, or use JSON Lines", maxColumns)
+	}
+	return nil
+}
+
+// values lays the fields of a record out by column. A missing one is null.
+func (c columns) values(object []byte) []gjson.Result {
+	values, at := make([]gjson.Result, len(c)), -1
+	eachField(object, func(name string, value gjson.Result) {
+		if at = c.index(name, at); at >= 0 {
+			values[at] = value
+		}
+	})
+	return values
+}
+
+// plainText is a string itself, and any other value as JSON.
+func plainText(v gjson.Result) string {
+	if v.Type == gjson.String || v.Type == gjson.Null {
+		return v.Str
+	}
+	return v.Raw
+}

@@ -1,0 +1,77 @@
+package feed
+
+import (
+	"io"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/tidwall/gjson"
+)
+
+// rowGroupSize bounds the bytes of records that are held in memory.
+const rowGroupSize = 16 << 20
+
+// parquetType is the narrowest type that holds every value of a column exactly.
+func parquetType(c column) (parquet.Node, func(gjson.Result) parquet.Value) {
+	only := func(kinds seen) bool { return c.Seen != 0 && c.Seen&^kinds == 0 }
+	switch {
+	case c.Name == "_observed_at":
+		return parquet.Timestamp(parquet.Millisecond), func(v gjson.Result) parquet.Value {
+			at, _ := time.Parse(timeLayout, v.Str) // withMeta wrote it
+			return parquet.Int64Value(at.UnixMilli())
+		}
+	case only(seenBool):
+		return parquet.Leaf(parquet.BooleanType), func(v gjson.Result) parquet.Value { return parquet.BooleanValue(v.Bool()) }
+	case only(seenInt|seenBigInt|seenNegative) || c.Name == "_revision":
+		return parquet.Int(64), func(v gjson.Result) parquet.Value { return parquet.Int64Value(v.Int()) }
+	case only(seenInt | seenBigInt | seenUnsigned):
+		return parquet.Uint(64), func(v gjson.Result) parquet.Value { return parquet.Int64Value(int64(v.Uint())) }
+	case only(seenInt | seenNegative | seenFloat):
+		return parquet.Leaf(parquet.DoubleType), func(v gjson.Result) parquet.Value { return parquet.DoubleValue(v.Num) }
+	}
+	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(plainText(v))) }
+}
+
+// ordered is a group whose fields keep their order, which a parquet.Group would sort.
+type ordered struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (o ordered) Fields() []parquet.Field { return o.fields }
+
+func writeParquet(out io.Writer, c columns, objects objects) error {
+	if len(c) == 0 { // a file must have a column, even with nothing in it
+		c = columns{{Name: "_type"}}
+	}
+	schema := ordered{Group: parquet.Group{}}
+	converters := make([]func(gjson.Result) parquet.Value, len(c))
+	for i := range c {
+		var node parquet.Node
+		node, converters[i] = parquetType(c[i])
+		schema.Group[c[i].Name] = parquet.Optional(node)
+		schema.fields = append(schema.fields, parquet.Group{c[i].Name: parquet.Optional(node)}.Fields()...)
+	}
+	w := parquet.NewWriter(out, parquet.NewSchema("item", schema), parquet.Compression(&parquet.Snappy),
+		parquet.PageBufferSize(max(1<<10, min(256<<10, rowGroupSize/len(c)))))
+	rows, held := []parquet.Row{make(parquet.Row, len(c))}, 0
+	err := objects(func(object []byte) error {
+		for i, value := range c.values(object) {
+			if rows[0][i] = parquet.NullValue().Level(0, 0, i); value.Type != gjson.Null {
+				rows[0][i] = converters[i](value).Level(0, 1, i)
+			}
+		}
+		if _, err := w.WriteRows(rows); err != nil {
+			return err
+		}
+		if held += len(object); held < rowGroupSize {
+			return nil
+		}
+		held = 0
+		return w.Flush()
+	})
+	if err != nil {
+		return err
+	}
+	return w.Close()
+}

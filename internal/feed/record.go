@@ -1,0 +1,80 @@
+package feed
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// timeLayout has a fixed width, so that times sort as text.
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
+func (s shape) wants(r *crawl.Record) bool {
+	return (s.Window == "" || r.Window == s.Window) && (len(s.Types) == 0 || slices.Contains(s.Types, r.Type))
+}
+
+// object appends r as the JSON object from which every format is made. Values
+// are copied as they were stored, so no number is ever rounded.
+func (s shape) object(out []byte, r *crawl.Record) []byte {
+	switch {
+	case len(s.Fields) > 0:
+		return pick(out, withMeta(nil, r), s.Fields)
+	case s.NoMeta:
+		return append(out, r.Fields...)
+	}
+	return withMeta(out, r)
+}
+
+func withMeta(out []byte, r *crawl.Record) []byte {
+	if out = append(out, r.Fields[:len(r.Fields)-1]...); len(r.Fields) > len("{}") {
+		out = append(out, ',')
+	}
+	out = crawl.AppendString(append(out, `"_type":`...), r.Type)
+	out = crawl.AppendString(append(out, `,"_key":`...), r.Key)
+	out = crawl.AppendString(append(out, `,"_url":`...), r.URL)
+	out = crawl.AppendString(append(out, `,"_window":`...), r.Window)
+	out = r.ObservedAt.AppendFormat(append(out, `,"_observed_at":"`...), timeLayout)
+	out = strconv.AppendInt(append(out, `","_revision":`...), int64(r.Revision), 10)
+	out = crawl.AppendString(append(out, `,"_version":`...), r.Version)
+	return append(out, '}')
+}
+
+// pick appends an object of just the named fields, with null for any that is missing.
+func pick(out, object []byte, names []string) []byte {
+	values := make([]string, len(names))
+	eachField(object, func(name string, value gjson.Result) {
+		if i := slices.Index(names, name); i >= 0 {
+			values[i] = value.Raw
+		}
+	})
+	separator := byte('{')
+	for i, name := range names {
+		out = append(crawl.AppendString(append(out, separator), name), ':')
+		out, separator = append(out, cmp.Or(values[i], "null")...), ','
+	}
+	return append(out, '}')
+}
+
+// eachField visits the members of a JSON object in order.
+func eachField(object []byte, visit func(name string, value gjson.Result)) {
+	gjson.ParseBytes(object).ForEach(func(name, value gjson.Result) bool {
+		visit(name.Str, value)
+		return true
+	})
+}
+
+// declaredFields are the fields that the spider declares for the feed's types.
+func (s shape) declaredFields(declared []crawl.ItemType) (fields []string) {
+	for _, t := range declared {
+		for _, name := range t.Fields {
+			if (len(s.Types) == 0 || slices.Contains(s.Types, t.Name)) && !slices.Contains(fields, name) {
+				fields = append(fields, name)
+			}
+		}
+	}
+	return fields
+}

@@ -1,0 +1,56 @@
+package feed
+
+import (
+	"bytes"
+	"encoding/xml"
+	"regexp"
+
+	"github.com/tidwall/gjson"
+)
+
+// xmlItems is <items>, with an <item> on each line.
+type xmlItems struct{}
+
+func (xmlItems) head(out []byte, _ columns) []byte { return append(out, xml.Header+"<items>\n"...) }
+func (xmlItems) tail() string                      { return "</items>\n" }
+
+func (xmlItems) record(out, object []byte, _ columns, _ bool) []byte {
+	b := bytes.NewBuffer(out)
+	writeElement(b, "item", gjson.ParseBytes(object))
+	b.WriteByte('\n')
+	return b.Bytes()
+}
+
+// xmlName is the part of XML's rule for names on which all parsers agree.
+var xmlName = regexp.MustCompile(`^[A-Za-z_À-ÖØ-öø-ÿ][A-Za-z0-9_.À-ÖØ-öø-ÿ-]*$`)
+
+func writeElement(b *bytes.Buffer, name string, value gjson.Result) {
+	b.WriteByte('<')
+	if !xmlName.MatchString(name) {
+		b.WriteString(`field name="`)
+		_ = xml.EscapeText(b, []byte(name)) // a buffer takes every write
+		b.WriteByte('"')
+		name = "field"
+	} else {
+		b.WriteString(name)
+	}
+	switch value.Type {
+	case gjson.Null:
+		b.WriteString(` null="true"/>`)
+		return
+	case gjson.JSON:
+		b.WriteByte('>')
+		isList := value.IsArray()
+		value.ForEach(func(key, member gjson.Result) bool {
+			if isList {
+				key.Str = "value"
+			}
+			writeElement(b, key.Str, member)
+			return true
+		})
+	default:
+		b.WriteByte('>')
+		_ = xml.EscapeText(b, []byte(plainText(value)))
+	}
+	b.WriteString("</" + name + ">")
+}

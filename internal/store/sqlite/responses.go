@@ -1,0 +1,22 @@
+package sqlite
+
+import "github.com/dogged-crawler/dogged/internal/crawl"
+
+func (t *tx) saveResponse(r *crawl.Request, c *crawl.Cached) {
+	if t.sql("SELECT request FROM responses WHERE key = ?").blob(r.Key[:]).number() != r.ID {
+		t.counts[countCached]++
+	}
+	t.sql("INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?, ?)").
+		blob(r.Key[:]).int64(r.ID).time(t.now).text(c.URL).int(c.Status).blob(c.Packed).exec()
+}
+
+// Cached returns the latest response that was kept for a request's key, or nil.
+func (c *Crawl) Cached(key crawl.Key) (cached *crawl.Cached, err error) {
+	r := c.reader
+	err = r.read(func() {
+		for row := range r.sql("SELECT url, status, packed FROM responses WHERE key = ?").blob(key[:]).rows() {
+			cached = &crawl.Cached{URL: row.text(), Status: row.int(), Packed: row.blob()}
+		}
+	})
+	return cached, err
+}
