@@ -2,6 +2,7 @@
 //
 //	go run . speed    pages a second on the supplier directory, beside Colly
 //	go run . scale    memory and restart time with millions of requests pending
+//	go run . export   memory and time to export a million items in each format
 //
 // It is a module of its own so that Colly stays out of dogged's dependencies.
 package main
@@ -19,10 +20,11 @@ import (
 var (
 	rounds    = flag.Int("rounds", 3, "times to run each crawler")
 	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed")
+	items     = flag.Int("items", 1_000_000, "items to store, for export")
 	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale}
+var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export}
 
 func main() {
 	flag.Parse()

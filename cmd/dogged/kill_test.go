@@ -148,11 +148,20 @@ func TestAPageThatKillsTheProcessCannotLoop(t *testing.T) {
 	u.run(0, "dogged", "verify")
 }
 
+func TestMiddlewareThatKillsTheProcessCannotLoop(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	args := []string{"killer", "crawl", "--name", "in-middleware", "-a", "url=" + u.site(testsite.Config{}).URL()}
+	for range 6 {
+		u.run(99, args...)
+	}
+	u.wantText(u.run(3, args...), "1 crash")
+}
+
 func TestARealSiteKilledThreeTimes(t *testing.T) {
 	const docs = "/usr/share/doc/python3.11/html"
-	if _, err := os.Stat(docs + "/index.html"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("Debian's python3.11-doc is not installed")
-	}
+	_, err := os.Stat(docs + "/index.html")
+	need(t, "Debian's python3.11-doc", err)
 	u, beats := newUser(t), make(pulse)
 	site := u.site(testsite.Config{Dir: docs, Answered: beats.beat})
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}

@@ -29,11 +29,12 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", root+"/examples/...")
+	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", "./testdata/catalogue", root+"/examples/...")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		log.Panic(err)
 	}
+	defer stopSeaweed()
 	m.Run()
 }
 
@@ -41,9 +42,10 @@ func TestMain(m *testing.M) {
 type user struct {
 	*testing.T
 	dir string
+	env []string
 }
 
-func newUser(t *testing.T) user { return user{t, t.TempDir()} }
+func newUser(t *testing.T) user { return user{T: t, dir: t.TempDir()} }
 
 func (u user) must(err error) {
 	u.Helper()
@@ -73,7 +75,7 @@ type process struct {
 // command has an empty environment, so that no proxy or store of the developer's gets in.
 func (u user) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(u.Context(), filepath.Join(bin, args[0]), args[1:]...)
-	command.Dir, command.Env = u.dir, []string{"TERM=xterm"}
+	command.Dir, command.Env = u.dir, append([]string{"TERM=xterm"}, u.env...)
 	return command
 }
 
@@ -174,5 +176,15 @@ func (p pulse) await(n int, of *process) {
 		case <-of.exited:
 			return
 		}
+	}
+}
+
+// need skips a test for want of a program, but never in CI.
+func need(t *testing.T, what string, err error) {
+	t.Helper()
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing: %v", what, err)
+	} else if err != nil {
+		t.Skipf("%s is missing; .ci/run shows how to install it", what)
 	}
 }

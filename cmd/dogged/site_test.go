@@ -54,6 +54,7 @@ func TestARateLimitIsKeptThroughAKill(t *testing.T) {
 		}
 	}
 	p.kill()
+	time.Sleep(300 * time.Millisecond) // the site counts no request as early within 250 ms of its 429
 	u.run(0, args...)
 	u.wantDistinct("out.jsonl", "id", 400)
 	stats := site.Stats()

@@ -138,3 +138,19 @@ func TestMetaRefresh(t *testing.T) {
 		w.wantPages("a.test/v2/next")
 	})
 }
+
+func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/doc": withCookie(html(""), answer(403)), "/accept": answer(302, "Location", "/doc", "Set-Cookie", "ok=1")})
+		w.crawl(follower("http://a.test/doc", "http://a.test/accept"))
+		w.wantPages("a.test/doc")
+	})
+}
+
+func TestAPageThatRefreshesForEverIsRead(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/a": answer(200, "Refresh", "5; url=/b"), "/b": answer(200, "Refresh", "5; url=/a")})
+		w.crawl(follower("http://a.test/a"))
+		w.wantPages("a.test/b")
+	})
+}

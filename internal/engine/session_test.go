@@ -3,6 +3,8 @@ package engine_test
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/cache"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
@@ -45,7 +49,8 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 		w.host("a.test", routes{"/": links("http://b.test/linked"), "/away": to("http://b.test/redirected")})
 		w.host("b.test", routes{"*": html("")})
 		spider := follower("http://me:s3cret-url@a.test/")
-		spider.Options.Headers = map[string]string{"X-Api-Key": "s3cret-key", "X-Odd": "${env:TEST_TOKEN}", "Accept-Language": "de"}
+		spider.Options.Headers = map[string]string{"X-Api-Key": "s3cret-key", "Accept-Language": "de"}
+		w.options.Headers = map[string]string{"X-Odd": "${env:TEST_TOKEN}"}
 		follow := spider.Handlers["start"]
 		spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
 			_ = p.Enqueue(dogged.Request{
@@ -164,16 +169,84 @@ func TestStatePipelineAndMiddleware(t *testing.T) {
 	})
 }
 
-type stamper struct {
-	next http.RoundTripper
-	text string
-}
+type roundTripper func(*http.Request) (*http.Response, error)
 
-func (s stamper) RoundTrip(r *http.Request) (*http.Response, error) {
-	r.Header.Add("X-Stamp", s.text)
-	return s.next.RoundTrip(r)
-}
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func stamp(text string) func(http.RoundTripper) http.RoundTripper {
-	return func(next http.RoundTripper) http.RoundTripper { return stamper{next, text} }
+	return func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			r.Header.Add("X-Stamp", text)
+			return next.RoundTrip(r)
+		})
+	}
+}
+
+// intercept is middleware that answers one path itself.
+func intercept(path string, answer func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
+	return func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.URL.Path == path {
+				return answer()
+			}
+			return next.RoundTrip(r)
+		})
+	}
+}
+
+func TestAnAnswerFromMiddlewareIsAsPrivateAsItsHost(t *testing.T) {
+	for addr, want := range map[string]string{"10.0.0.2": "done 1", "203.0.113.1": "failed limit 1"} {
+		scenario(t, func(w *world) {
+			w.hostAt("a.test", addr, routes{})
+			w.hostAt("intranet.test", "10.0.0.1", routes{"/a": html("")})
+			spider := follower("http://a.test/")
+			spider.Middleware = append(spider.Middleware, intercept("/", func() (*http.Response, error) {
+				return &http.Response{StatusCode: 200, Body: io.NopCloser(strings.NewReader(`<a href="//intranet.test/a">`))}, nil
+			}))
+			w.crawl(spider)
+			w.wantEnd("intranet.test/a", want, "")
+		})
+	}
+}
+
+func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"*": html("")})
+		spider := follower("http://a.test/")
+		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+			return p.Enqueue(dogged.Request{URL: "/a", Secrets: map[string]string{"X-Own": "DOGGED_TEST_UNSET"}})
+		}
+		compiled, _ := bridge.Compile(spider)
+		_, err := runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
+		if w.wantEnd("a.test/a", "pending 0", ""); err == nil || !strings.Contains(err.Error(), "DOGGED_TEST_UNSET") {
+			w.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestTheCacheKeepsPagesWithoutTheirCookies(t *testing.T) {
+	scenario(t, func(w *world) {
+		const body = "<p>\x00\xff"
+		w.host("a.test", routes{"/": to("/final"), "/final": func(out http.ResponseWriter, r *http.Request) {
+			out.Header().Set("ETag", "\"\xC4\"")
+			out.Header().Set("Set-Cookie", "a=1")
+			html(strings.Repeat(body, 1000))(out, r)
+		}})
+		spider := follower("http://a.test/", "http://a.test/absent")
+		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+			clear(p.Body)
+			return errors.New("a broken selector")
+		}
+		w.options.Cache = true
+		report, store := w.crawl(spider), w.open()
+		defer store.Close()
+		cached, err := store.Cached(w.request("a.test/").Key)
+		w.must(err)
+		page, err := cache.Unpack(cached)
+		w.must(err)
+		if string(page.Body) != strings.Repeat(body, 1000) || len(cached.Packed) > 500 || page.URL != "http://a.test/final" ||
+			page.Header.Get("ETag") != "\"\xC4\"" || page.Header.Get("Set-Cookie") != "" || report.Requests.Cached != 1 {
+			w.Errorf("%d bytes for %s with %v; %+v", len(cached.Packed), page.URL, page.Header, report.Requests)
+		}
+	})
 }

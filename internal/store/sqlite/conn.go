@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"sync"
 	"syscall"
 	"time"
 
@@ -20,7 +19,9 @@ import (
 type conn struct {
 	path string
 
-	mu    sync.Mutex
+	// inUse is a lock. SQLite may sleep while it is held, and a test's fake clock
+	// moves on past goroutines that wait for a channel, but not for a mutex.
+	inUse chan struct{}
 	db    *sqlite3.Conn
 	stmts map[string]*sqlite3.Stmt
 	err   error
@@ -37,7 +38,7 @@ const writerPragmas = `
 const readerPragmas = `PRAGMA query_only = ON`
 
 func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
-	c := &conn{path: path, stmts: map[string]*sqlite3.Stmt{}}
+	c := &conn{path: path, inUse: make(chan struct{}, 1), stmts: map[string]*sqlite3.Stmt{}}
 	db, err := disk.OpenSQLite(path, flags)
 	if err != nil {
 		return nil, c.explain("open", err)
@@ -50,6 +51,9 @@ func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
 	return c, nil
 }
 
+func (c *conn) lock()   { c.inUse <- struct{}{} }
+func (c *conn) unlock() { <-c.inUse }
+
 func (c *conn) explain(action string, err error) error {
 	switch {
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR), errors.Is(err, syscall.EIO), errors.Is(err, syscall.ENOSPC):
@@ -61,8 +65,8 @@ func (c *conn) explain(action string, err error) error {
 }
 
 func (c *conn) close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.lock()
+	defer c.unlock()
 	for _, stmt := range c.stmts {
 		_ = stmt.Close() // it could only repeat an error already reported
 	}
@@ -74,8 +78,8 @@ func (c *conn) close() error {
 
 // read runs body on one snapshot.
 func (c *conn) read(body func()) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.lock()
+	defer c.unlock()
 	if err := c.transact("BEGIN", body); err != nil {
 		return c.explain("read", err)
 	}
@@ -84,8 +88,8 @@ func (c *conn) read(body func()) error {
 
 // write runs body in a transaction, which is on disk when it returns nil.
 func (c *conn) write(body func()) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.lock()
+	defer c.unlock()
 	if c.broken == nil {
 		if err := c.transact("BEGIN IMMEDIATE", body); err != nil {
 			c.broken = c.explain("write", err)

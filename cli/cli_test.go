@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/disk/simdisk"
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+func TestAFailingDiskExitsOne(t *testing.T) {
+	site, err := testsite.Start(testsite.Config{Suppliers: 200})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer site.Close()
+	for _, fault := range []simdisk.Fault{simdisk.Full, simdisk.ShortWrite, simdisk.FailedSync} {
+		dir := t.TempDir()
+		out, sim := filepath.Join(dir, "out.jsonl"), simdisk.Install(dir)
+		run := func() (int, string) {
+			var text bytes.Buffer
+			a := &app{program: "dogged", stdout: &text, stderr: &text}
+			return a.run([]string{"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out}), text.String()
+		}
+		sim.Break(fault, 300)
+		if code, text := run(); code != exitFailed || !strings.Contains(text, dir) || !strings.Contains(text, "make room") {
+			t.Errorf("fault %d: exit %d\n%s", fault, code, text)
+		}
+		sim.Break(simdisk.Healthy, 0)
+		code, text := run()
+		sim.Close()
+		if written, _ := os.ReadFile(out); code != 0 || bytes.Count(written, []byte("\n")) != 200 {
+			t.Errorf("after fault %d: exit %d\n%s", fault, code, text)
+		}
+	}
+}
+
+func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
+	if got := printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
+		t.Errorf("got %q", got)
+	}
+	if got := (&app{program: "dogged", store: "it's $(here)"}).command("retry", "c"); got != `dogged retry c --store 'it'\''s $(here)'` {
+		t.Errorf("got %s", got)
+	}
+}

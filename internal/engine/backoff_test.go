@@ -1,0 +1,187 @@
+package engine_test
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
+	const second, slack = time.Second, 20 * time.Millisecond
+	date := func(d time.Duration) string { return time.Now().Add(d).UTC().Format(http.TimeFormat) }
+	for name, c := range map[string]struct {
+		refusal     func() http.HandlerFunc
+		least, most time.Duration
+	}{
+		"seconds": {func() http.HandlerFunc { return answer(429, "Retry-After", "2") }, 2 * second, 2 * second},
+		"503":     {func() http.HandlerFunc { return answer(503, "Retry-After", "9") }, 9 * second, 9 * second},
+		"date":    {func() http.HandlerFunc { return answer(429, "Retry-After", date(30*second)) }, 29 * second, 30 * second},
+		"date by another clock": {func() http.HandlerFunc {
+			return answer(429, "Date", date(-time.Hour), "Retry-After", date(-time.Hour+5*second))
+		}, 5 * second, 5 * second},
+		"past date": {func() http.HandlerFunc { return answer(429, "Retry-After", date(-time.Hour)) }, second, second * 5 / 4},
+		"junk":      {func() http.HandlerFunc { return answer(429, "Retry-After", "-Inf") }, second, second * 5 / 4},
+		"absent":    {func() http.HandlerFunc { return answer(429) }, second, second * 5 / 4},
+	} {
+		scenario(t, func(w *world) {
+			w.host("short.test", routes{"/": to("http://a.test/1")})
+			w.host("a.test", routes{"/1": inTurn(c.refusal(), html(""))})
+			w.host("b.test", routes{"/": links("/1"), "/1": html("")})
+			w.options.Concurrency = 1
+			w.crawl(follower("http://short.test/", "http://b.test/"))
+			hits := w.seen("a.test")
+			w.wantBetween(name, hits[1].at-hits[0].at, c.least, c.most+slack)
+			w.wantBetween("the other host", w.seen("b.test/1")[0].at, 0, 500*time.Millisecond+slack)
+			w.wantEnd("short.test/", "done 1", "")
+		})
+	}
+}
+
+func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(answer(429, "Retry-After", "3600"), html(""))})
+		for range 2 {
+			if report := w.site("http://a.test/"); report.Ending != runner.Waiting || time.Since(w.began) > time.Second {
+				w.Errorf("%q after %v", report.Ending, time.Since(w.began))
+			}
+		}
+		time.Sleep(55 * time.Minute)
+		w.site("http://a.test/")
+		hits := w.seen("")
+		w.wantBetween("pause", hits[1].at-hits[0].at, time.Hour, time.Hour+time.Second)
+		w.wantPages("a.test/")
+	})
+}
+
+// limiter accepts so many requests a window, and then refuses all for a penalty.
+type limiter struct {
+	rate            int
+	window, penalty time.Duration
+
+	mu             sync.Mutex
+	start, blocked time.Time
+	n, pauses      int
+}
+
+func (l *limiter) serve(w http.ResponseWriter, r *http.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.blocked) >= l.penalty {
+		if time.Since(l.start) >= l.window {
+			l.start, l.n = time.Now(), 0
+		}
+		if l.n++; l.n <= l.rate {
+			return
+		}
+		l.blocked = time.Now()
+		l.pauses++
+	}
+	answer(429, "Retry-After", strconv.Itoa(int(l.penalty.Seconds())))(w, r)
+}
+
+func TestThePaceIsLearned(t *testing.T) {
+	for _, c := range []struct {
+		limiter       *limiter
+		pages, pauses int
+		within        time.Duration
+	}{
+		{&limiter{rate: 10, window: time.Second, penalty: 2 * time.Second}, 150, 1, 22 * time.Second},
+		{&limiter{rate: 50, window: time.Second, penalty: 2 * time.Second}, 1000, 1, 28 * time.Second},
+		{&limiter{rate: 60, window: time.Minute, penalty: time.Minute}, 300, 2, 7 * time.Minute},
+	} {
+		scenario(t, func(w *world) {
+			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": c.limiter.serve})
+			w.options = runner.Options{Delay: runner.Zero, PerHost: 8}
+			if report := w.crawl(follower("http://a.test/")); report.Requests.Done != int64(c.pages+1) || c.limiter.pauses > c.pauses {
+				w.Errorf("at rate %d: %d pauses, %+v", c.limiter.rate, c.limiter.pauses, report.Requests)
+			}
+			w.wantBetween("time", time.Since(w.began), 0, c.within)
+		})
+	}
+}
+
+func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(answer(429), links(numbered("/%d", 500)...)), "*": html("")})
+		w.options.Delay = runner.Zero
+		w.site("http://a.test/")
+		hits := w.seen("")
+		w.wantBetween("the first gap", hits[3].at-hits[2].at, 200*time.Millisecond, 300*time.Millisecond)
+		w.wantBetween("the last gap", hits[501].at-hits[500].at, 0, 15*time.Millisecond)
+	})
+}
+
+func TestARequestThatAloneIsRefusedFails(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/x", "/y", "/1", "/2"), "/x": answer(429), "/y": answer(429), "*": html("")})
+		w.site("http://a.test/")
+		w.wantEnd("a.test/x", "failed rate_limited 1", "refused 10 times")
+		w.wantEnd("a.test/y", "failed rate_limited 1", "refused 10 times")
+	})
+}
+
+func TestAHostThatRefusesAllFailsNone(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/1", "/2"), "*": answer(429, "Retry-After", "1")})
+		if report := w.site("http://a.test/"); report.Ending != runner.Waiting || report.Requests.Pending != 2 {
+			w.Errorf("%q: %+v", report.Ending, report.Requests)
+		}
+	})
+}
+
+func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
+	for name, during := range map[string]http.HandlerFunc{"refused": nil, "reset": hangUp, "silent": stall, "gateway": answer(502)} {
+		scenario(t, func(w *world) {
+			pages := routes{"/": links(numbered("/%d", 30)...), "*": html("")}
+			down := w.hostAt("a.test", "203.0.113.1", pages)
+			go func() {
+				time.Sleep(2100 * time.Millisecond)
+				if down(); during != nil {
+					down = w.hostAt("a.test", "203.0.113.1", routes{"*": during, "/robots.txt": during})
+				}
+				time.Sleep(8 * time.Minute)
+				down()
+				w.hostAt("a.test", "203.0.113.1", pages)
+			}()
+			if report := w.site("http://a.test/"); report.Requests.Done != 31 || len(w.seen("")) > 60 {
+				w.Errorf("%s: %d requests, %+v", name, len(w.seen("")), report.Requests)
+			}
+		})
+	}
+}
+
+func TestManyBadPagesAreNoOutage(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links(numbered("/%d", 30)...), "*": hangUp})
+		if report := w.site("http://a.test/"); report.Requests.Failed != 30 {
+			w.Errorf("%+v", report.Requests)
+		}
+	})
+}
+
+func TestOneRequestThatCannotBeSentBlocksNoHost(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("https://a.test:80/wrong", "/refused", "/1", "/2"), "*": html("")})
+		spider := follower("http://a.test/")
+		spider.Middleware = append(spider.Middleware, intercept("/refused", func() (*http.Response, error) { return nil, errors.New("not that one") }))
+		if report := w.crawl(spider); report.Requests.Done != 3 || report.Requests.Failed != 2 {
+			w.Errorf("%+v", report.Requests)
+		}
+	})
+}
+
+func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.hostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
+		w.options.Proxy = "proxy.test"
+		if report := w.site("http://a.test/"); report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {
+			w.Errorf("%+v", report.Status)
+		}
+	})
+}

@@ -1,0 +1,171 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged"
+)
+
+func noise(seed byte) []byte {
+	data := make([]byte, 100_000)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+	return data
+}
+
+// cutAfter hangs up once it has sent n bytes of a body.
+type cutAfter struct {
+	http.ResponseWriter
+	n int
+}
+
+func (c *cutAfter) Write(p []byte) (int, error) {
+	if len(p) > c.n {
+		_, _ = c.ResponseWriter.Write(p[:c.n])
+		c.ResponseWriter.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	}
+	c.n -= len(p)
+	return c.ResponseWriter.Write(p)
+}
+
+// file serves data with ranges, up to so many bytes an answer.
+func file(data []byte, etag string, most int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if etag != "" {
+			w.Header().Set("ETag", etag)
+		}
+		http.ServeContent(&cutAfter{w, most}, r, "", time.Time{}, bytes.NewReader(data))
+	}
+}
+
+func without(header string, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del(header)
+		next(w, r)
+	}
+}
+
+// download crawls a page that links to refs, and returns the content of each file by its URL.
+func (w *world) download(refs ...string) map[string][]byte {
+	w.Helper()
+	w.host("page.test", routes{"/": links(refs...)})
+	w.options.Files = filepath.Join(w.TempDir(), "files")
+	w.crawl(&dogged.Spider{Name: "test", Start: []string{"http://page.test/"}, Handlers: dogged.Handlers{
+		"start": func(_ context.Context, p *dogged.Page) error { p.Download("a", "photo"); return nil },
+	}})
+	files := map[string][]byte{}
+	for line := range strings.Lines(w.printed.String()) {
+		item := gjson.Parse(line).Map()
+		data, err := os.ReadFile(filepath.Join(w.options.Files, item["path"].Str))
+		w.must(err)
+		if item["sha256"].Str != fmt.Sprintf("%x", sha256.Sum256(data)) || item["size"].Int() != int64(len(data)) ||
+			item["_type"].Str != "photo" || item["page"].Str != "http://page.test/" {
+			w.Errorf("%d bytes are recorded as %s", len(data), line)
+		}
+		files[item["url"].Str] = data
+	}
+	if all, _ := filepath.Glob(filepath.Join(w.options.Files, "*", "*")); len(all) != len(files) {
+		w.Errorf("%d items, and the files %q", len(files), all)
+	}
+	return files
+}
+
+func TestACutDownloadGoesOn(t *testing.T) {
+	const all = 1 << 30
+	old, data := noise(1), noise(2)
+	piece := func(w http.ResponseWriter, _ *http.Request) {
+		answer(206, "ETag", `"v"`, "Content-Range", "bytes 0-9/100000")(w, nil)
+		_, _ = w.Write(data[:10])
+	}
+	for name, c := range map[string]struct {
+		serve  http.HandlerFunc
+		ranges []string
+	}{
+		"more often than there are retries": {file(data, `"v"`, 15_000),
+			[]string{"", "15000-", "30000-", "45000-", "60000-", "75000-", "90000-"}},
+		"with no validator":          {inTurn(file(old, "", 500), file(data, "", all)), []string{"", ""}},
+		"with a weak one":            {inTurn(file(old, `W/"v"`, 500), file(data, `W/"v"`, all)), []string{"", ""}},
+		"the file changed":           {inTurn(file(old, `"u"`, 500), file(data, `"v"`, all)), []string{"", "500-"}},
+		"and If-Range is ignored":    {inTurn(file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))), []string{"", "500-", ""}},
+		"the range is refused":       {inTurn(file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)), []string{"", "500-", ""}},
+		"the server sends in pieces": {inTurn(piece, file(data, `"v"`, all)), []string{"", "10-"}},
+	} {
+		scenario(t, func(w *world) {
+			var ranges []string
+			w.host("cdn.test", routes{"/f": func(out http.ResponseWriter, r *http.Request) {
+				ranges = append(ranges, strings.TrimPrefix(r.Header.Get("Range"), "bytes="))
+				c.serve(out, r)
+			}})
+			if got := w.download("//cdn.test/f")["http://cdn.test/f"]; !bytes.Equal(got, data) || !slices.Equal(ranges, c.ranges) {
+				w.Errorf("%s: %d bytes, by ranges %q", name, len(got), ranges)
+			}
+		})
+	}
+}
+
+func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
+	scenario(t, func(w *world) {
+		drip := func(n int) http.HandlerFunc {
+			return func(out http.ResponseWriter, r *http.Request) {
+				for i := 0; i < n && r.Context().Err() == nil; i++ {
+					_, _ = out.Write(make([]byte, 1000))
+					out.(http.Flusher).Flush()
+					select {
+					case <-time.After(20 * time.Second):
+					case <-r.Context().Done():
+					}
+				}
+			}
+		}
+		w.host("cdn.test", routes{
+			"/slow": drip(50), "/endless": drip(1000), "/huge": file(noise(1), "", 1<<30), "/empty": html(""), "/moved": to("/empty"),
+			"/stuck": func(out http.ResponseWriter, r *http.Request) { drip(1)(out, r); stall(out, r) },
+			"/never": without("Range", file(noise(1)[:2000], `"v"`, 500)),
+		})
+		w.options.MaxBody, w.options.MaxFile = 1000, 60_000
+		var refs []string
+		for name := range strings.FieldsSeq("slow endless huge empty moved stuck never") {
+			refs = append(refs, "//cdn.test/"+name)
+		}
+		if files := w.download(refs...); len(files) != 3 || len(files["http://cdn.test/slow"]) != 50_000 {
+			w.Errorf("%d files", len(files))
+		}
+		w.wantEnd("cdn.test/endless", "failed limit 1", "--max-file")
+		w.wantEnd("cdn.test/huge", "failed limit 1", "--max-file")
+		w.wantEnd("cdn.test/stuck", "failed timeout 4", "")
+		w.wantEnd("cdn.test/never", "failed network 4", "")
+	})
+}
+
+func TestNamesCannotLeaveTheFolder(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("cdn.test", routes{"*": answer(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`)})
+		want := map[string]string{
+			"/a/Caf%C3%A9%20menu.PDF?v=1": "Café-menu-#.pdf", "/..%2F..%2Fx.tar.gz": "x-#.tar.gz", "/..%5C..%5C%00": "file-#.png",
+			"/": "file-#.png", "/show.php?id=1": "show-#.png", "/-rf": "rf-#.png", "/" + strings.Repeat("é", 500): strings.Repeat("é", 50) + "-#.png",
+		}
+		var refs, names []string
+		for ref, name := range want {
+			refs, names = append(refs, "//cdn.test"+strings.ReplaceAll(ref, "é", "%C3%A9")), append(names, "cdn.test/"+name)
+		}
+		w.download(refs...)
+		got := strings.Fields(regexp.MustCompile(`[0-9a-f]{16}`).ReplaceAllString(strings.Join(w.values("path"), " "), "#"))
+		if slices.Sort(names); !slices.Equal(got, names) {
+			w.Errorf("got %q, want %q", got, names)
+		}
+	})
+}
