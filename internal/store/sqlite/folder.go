@@ -67,7 +67,7 @@ func (f Folder) base(name string) string {
 func (f Folder) Own(name string) (_ *Crawl, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
-		return nil, fmt.Errorf("create the store: %w; mend that or name another --store, then run the same command again", err)
+		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again", f, err)
 	}
 	c := &Crawl{name: name, base: f.base(name)}
 	defer c.closeOn(&err)
