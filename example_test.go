@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/dogged-crawler/dogged"
@@ -94,4 +95,33 @@ func TestRunSaysWhyItEnded(t *testing.T) {
 	if _, err := dogged.Run(t.Context(), spider, options); err == nil || errors.Is(err, dogged.ErrIncomplete) {
 		t.Errorf("a bad option: %v", err)
 	}
+}
+
+// A function decides for each request, here to give up on a section of the site.
+func ExampleSweep() {
+	site := shop()
+	defer site.Close()
+	folder, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(folder)
+	spider := &dogged.Spider{Name: "shop", Start: []string{site.URL}, Handlers: dogged.Handlers{
+		"start": func(_ context.Context, p *dogged.Page) error {
+			p.Follow("a", "start")
+			return nil
+		},
+	}}
+	ctx := context.Background()
+	if _, err := dogged.Run(ctx, spider, dogged.Options{Store: folder, MaxPages: 1}); err != nil {
+		log.Panic(err)
+	}
+
+	changed, err := dogged.Sweep(ctx, dogged.SweepOptions{Store: folder, Name: "shop", Reason: "no more tea"},
+		func(r dogged.StoredRequest) dogged.Decision {
+			return dogged.Decision{Drop: r.State == "pending" && strings.HasSuffix(r.URL, "/tea")}
+		})
+	if err != nil {
+		log.Panic(err)
+	}
+	result, err := dogged.Run(ctx, spider, dogged.Options{Store: folder})
+	fmt.Println(changed, result.Done, result.Dropped, err)
+	// Output: 1 1 1 <nil>
 }

@@ -8,7 +8,8 @@ import (
 )
 
 // Zero stands for 0 in the options where 0 itself means the default: Delay,
-// Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes.
+// Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes; and in the
+// expectations MaxFailed and MaxDrop.
 const Zero = runner.Zero
 
 // Options are the settings of a run. A field left unset has its default.
@@ -17,6 +18,9 @@ type Options struct {
 	Store string
 	// Name is the crawl's: by default the spider's, with a short hash of any Args.
 	Name string
+	// Window is the label of the pass over the site to work. A new label opens a
+	// new window, in which every page is fetched again. The default is the newest.
+	Window string
 	// Args are values for the spider's arguments.
 	Args map[string]string
 	// Output are the feeds, written as for -o: "out.jsonl", "out.csv#meta=false".
@@ -27,7 +31,7 @@ type Options struct {
 	Files string
 	// S3Endpoint is the server for s3:// URLs: by default $AWS_ENDPOINT_URL, or else AWS.
 	S3Endpoint string
-	// Cache keeps each page in the store, compressed.
+	// Cache keeps each page in the store, compressed, and in a later window asks for it only if it has changed.
 	Cache bool
 
 	// Concurrency is how many requests run at once: 64.
@@ -92,7 +96,7 @@ func (o Options) internal() runner.Options {
 		hosts[glob] = runner.HostOptions(h)
 	}
 	return runner.Options{
-		Store: o.Store, Name: o.Name, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
+		Store: o.Store, Name: o.Name, Window: o.Window, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
 		Files: o.Files, S3Endpoint: o.S3Endpoint, Cache: o.Cache,
 		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,
 		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout,

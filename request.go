@@ -46,7 +46,7 @@ type Request struct {
 	Download bool
 }
 
-// File is the value of a download's item, whose key is the URL.
+// File is the value of a download's item, whose key is its request's.
 type File struct {
 	// URL is the one that was asked for, before any redirect.
 	URL string `json:"url"`

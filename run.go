@@ -9,8 +9,8 @@ import (
 )
 
 // ErrIncomplete is wrapped by the error of a run that ended in good order, but
-// left work waiting on a host, fetched no start URL, or saw over a tenth of its
-// requests fail, 404 and 410 aside.
+// left work waiting on a host, fetched no start URL, or fell short of the
+// spider's [Expectations].
 var ErrIncomplete = errors.New("the crawl is incomplete")
 
 // Result is where a crawl stands after a run. The counts cover all its runs.

@@ -36,6 +36,8 @@ type Spider struct {
 	// Middleware wraps the sending of each request, robots.txt too. The first is
 	// outermost. It must pass on the request's context.
 	Middleware []func(next http.RoundTripper) http.RoundTripper
+	// Expect says when a finished crawl is good enough.
+	Expect Expectations
 	// Options are the spider's defaults. Flags, or those given to [Run], go over them.
 	Options Options
 }
@@ -90,7 +92,7 @@ func (s *Spider) compile() (*runner.Spider, error) {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				if file := response.File; file != nil {
 					p := newPage(ctx, s, env, response)
-					return p.result(p.Emit(p.Label, file.URL, File(*file)))
+					return p.result(p.Emit(p.Label, response.Request.Key.String(), File(*file)))
 				}
 				if err := s.checkLabel(response.Request.Label); err != nil {
 					return crawl.Yield{}, err
@@ -100,6 +102,9 @@ func (s *Spider) compile() (*runner.Spider, error) {
 			}
 		},
 	}
+	// Code cannot be compared, so a change to a handler shows only by the version.
+	compiled.Labels, compiled.Expect = slices.Sorted(maps.Keys(s.Handlers)), s.Expect.internal()
+	compiled.Definition = fmt.Sprint(compiled.Labels, s.Scope, s.IgnoreParams)
 	if compiled.Version == "" {
 		compiled.Version = "1"
 	}

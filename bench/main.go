@@ -3,6 +3,7 @@
 //	go run . speed    pages a second on the supplier directory, beside Colly
 //	go run . scale    memory and restart time with millions of requests pending
 //	go run . export   memory and time to export a million items in each format
+//	go run . sweep    dropping a million requests under a running crawl
 //
 // It is a module of its own so that Colly stays out of dogged's dependencies.
 package main
@@ -24,7 +25,7 @@ var (
 	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export}
+var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep}
 
 func main() {
 	flag.Parse()

@@ -22,34 +22,51 @@ pages:
   leaf:
 `
 
-// scale fills a queue by a real crawl, kills a run, and measures the next.
-func scale(w *workshop) error {
-	lists := *pending / linksPerList
-	leaves := make(chan time.Time, 1)
+// fillQueue queues n leaves by a real crawl, and calls leaf whenever one is fetched later.
+func (w *workshop) fillQueue(n int, leaf func()) (*httptest.Server, cost, error) {
+	lists := n / linksPerList
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		list, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/list/"))
 		if err != nil {
-			select {
-			case leaves <- time.Now():
-			default:
-			}
+			leaf()
 			return
 		}
 		for i := range linksPerList {
-			fmt.Fprintf(out, `<a class=leaf href="/catalogue/section-%d/product-%d.html">`, list, i)
+			fmt.Fprintf(out, `<a class=leaf href="/%s/section-%d/page-%d.html">`, []string{"products", "calendar"}[i%2], list, i)
 		}
 		if list < lists {
 			fmt.Fprintf(out, `<a class=list href="/list/%d">`, list+1)
 		}
 	}))
-	defer site.Close()
 	if err := os.WriteFile(w.path("lists.yaml"), fmt.Appendf(nil, listsSpider, site.URL+"/list/1"), 0o600); err != nil {
-		return err
+		return site, cost{}, err
 	}
-	crawl := func(pages int, flags ...string) (cost, error) {
-		return w.run("dogged", append([]string{"crawl", "lists.yaml", "--ignore-robots", "--max-pages", strconv.Itoa(pages)}, flags...)...)
-	}
-	fill, err := crawl(lists, "--concurrency", "1")
+	c, err := w.run("dogged", append(crawlLists, "--max-pages", strconv.Itoa(lists), "--concurrency", "1")...)
+	return site, c, err
+}
+
+var crawlLists = []string{"crawl", "lists.yaml", "--ignore-robots"}
+
+// startCrawl starts on the leaves, and returns what kills the crawl.
+func (w *workshop) startCrawl(flags ...string) (kill func(), err error) {
+	command := exec.Command(w.path("dogged"), append(crawlLists, flags...)...)
+	command.Dir = w.dir
+	return func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	}, command.Start()
+}
+
+// scale fills a queue, kills a run, and measures the next.
+func scale(w *workshop) error {
+	leaves := make(chan time.Time, 1)
+	site, fill, err := w.fillQueue(*pending, func() {
+		select {
+		case leaves <- time.Now():
+		default:
+		}
+	})
+	defer site.Close()
 	if err != nil {
 		return err
 	}
@@ -60,15 +77,14 @@ func scale(w *workshop) error {
 	fmt.Printf("queued %d requests in %v, peak %.0f MB; %d bytes on disk each\n",
 		*pending, fill.wall.Round(time.Second), fill.peakMB, file.Size()/int64(*pending))
 
-	victim := exec.Command(w.path("dogged"), "crawl", "lists.yaml", "--ignore-robots")
-	if victim.Dir = w.dir; victim.Start() != nil {
-		return fmt.Errorf("cannot start %v", victim)
+	kill, err := w.startCrawl()
+	if err != nil {
+		return err
 	}
 	for range 3000 {
 		<-leaves
 	}
-	_ = victim.Process.Kill()
-	_ = victim.Wait()
+	kill()
 	site.CloseClientConnections()
 	time.Sleep(100 * time.Millisecond) // for requests that the dead run had sent
 	select {
@@ -77,7 +93,7 @@ func scale(w *workshop) error {
 	}
 
 	start := time.Now()
-	resumed, err := crawl(100_000)
+	resumed, err := w.run("dogged", append(crawlLists, "--max-pages", "100000")...)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (a *app) run(args []string) int {
 	}
 	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` that holds the crawls (default $DOGGED_STORE, or .dogged)")
 	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
-		a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
+		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"runtime"
@@ -35,15 +36,7 @@ Ctrl-C finishes the pages in flight. A second one exits at once.`,
 	}
 	flags := addCrawlFlags(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		spider, err := a.findSpider(args)
-		if err != nil {
-			return err
-		}
-		options, err := flags.options()
-		if err != nil {
-			return err
-		}
-		return a.crawl(spider, options)
+		return a.runSpider(args, flags, runner.Run, (*session).summarise)
 	}
 	return command
 }
@@ -90,25 +83,35 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 // times a second. Memory that is never touched takes no room.
 const heapFloor = 12 << 20
 
-func (a *app) crawl(spider *runner.Spider, options runner.Options) error {
+type runFunc func(context.Context, *runner.Spider, runner.Options, runner.Hooks) (*runner.Report, error)
+
+// runSpider makes a run, and has summarise tell of it and say whether it fell short.
+func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise func(*session, *runner.Report) bool) error {
+	spider, err := a.findSpider(args)
+	if err != nil {
+		return err
+	}
+	options, err := flags.options()
+	if err != nil {
+		return err
+	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	display := newDisplay(a.stderr)
 	options.Store, options.Log = a.store, slog.New(slog.NewTextHandler(display, nil))
-	ctx, signalled := watchSignals(display)
+	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
 	session := &session{app: a, display: display, started: time.Now()}
-	report, err := runner.Run(ctx, spider, options, runner.Hooks{Stdout: display.share(a.stdout), Began: session.begin})
+	report, err := run(ctx, spider, options, runner.Hooks{Stdout: display.share(a.stdout), Began: session.begin})
 	code := signalled()
 	if err != nil {
 		return err
 	}
-	session.summarise(report)
-	switch {
+	switch short := summarise(session, report); {
 	case report.Ending == runner.Cancelled:
 		return code
 	case report.Behind != nil:
 		return report.Behind
-	case report.Ending == runner.Waiting || report.Shortfall != "":
+	case short:
 		return exit(exitShort)
 	}
 	return nil

@@ -56,6 +56,9 @@ func (d *display) say(format string, args ...any) {
 func (d *display) setLive(line string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.terminal == nil {
+		return
+	}
 	// A line that wrapped could not be erased.
 	if width, _, err := term.GetSize(int(d.terminal.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -17,6 +18,7 @@ type exportFlags struct {
 	outputs   []string
 	endpoint  string
 	overwrite bool
+	view      crawl.View
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -24,15 +26,18 @@ func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export [CRAWL] -o FEED",
 		Short: "Write a crawl's items out, in any format",
-		Long: `Write the items that a crawl has committed, also while it runs.
+		Long: `Write the items that a crawl has committed, also while it runs: by default the latest observation of each.
 
 A file is written under a hidden name and then takes the place of any that has its name,
 so a reader sees the old one or the new one, whole.`,
-		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`, `export -o - | head`),
+		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`, `export --changes -o - | head`),
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(flags.outputs) == 0 {
 				return crawl.Usagef("say where the items go, as in: -o items.csv")
+			}
+			if v := flags.view; v.History && (v.Changes || v.Window != "") {
+				return crawl.Usagef("--history covers every window; leave out --window and --changes")
 			}
 			return a.withCrawl(args, func(c opened) error { return a.export(c, flags) })
 		},
@@ -40,24 +45,23 @@ so a reader sees the old one or the new one, whole.`,
 	command.Flags().StringArrayVarP(&flags.outputs, "output", "o", nil, "write to this `FEED`: "+feedKinds+"; may be repeated")
 	command.Flags().StringVar(&flags.endpoint, "s3-endpoint", "", "`URL` of the "+runner.S3EndpointUsage)
 	command.Flags().BoolVar(&flags.overwrite, "overwrite", false, "replace a file even if it is one of the crawl's feeds")
+	command.Flags().StringVar(&flags.view.Window, "window", "", "only the items of the window with this `LABEL`")
+	command.Flags().BoolVar(&flags.view.History, "history", false, "each item once for every window that observed it")
+	command.Flags().BoolVar(&flags.view.Changes, "changes", false, "what was added, changed or removed since the window before, in _change")
 	return command
 }
 
 func (a *app) export(c opened, flags exportFlags) error {
-	status, err := c.status()
+	view, err := c.View(flags.view)
 	if err != nil {
 		return err
 	}
-	var specs []feed.Spec
-	for _, text := range flags.outputs {
-		spec, err := feed.Parse(text)
-		if err != nil {
-			return &crawl.UsageError{Err: err}
-		}
-		specs = append(specs, spec.For(c.name, status.Window))
+	specs, err := c.exportSpecs(flags)
+	if err != nil {
+		return err
 	}
 	config := feed.Config{
-		Store: c, Home: string(c.folder), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
+		Store: view, Home: string(c.folder), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
 	}
 	if slices.ContainsFunc(specs, feed.Spec.NeedsS3) {
 		if config.S3, err = s3.New(flags.endpoint); err != nil {
@@ -65,9 +69,25 @@ func (a *app) export(c opened, flags exportFlags) error {
 		}
 		defer config.S3.Close()
 	}
-	counts, err := feed.Export(specs, config)
-	for i, count := range counts {
-		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", plural(count, "item"), printable(specs[i].String()))
+	done, err := feed.Export(specs, config)
+	for _, d := range done {
+		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", plural(d.Records, "item"), printable(d.Spec.String()))
 	}
 	return err
+}
+
+func (c opened) exportSpecs(flags exportFlags) (specs []feed.Spec, _ error) {
+	status, err := c.status()
+	types, typesErr := c.ItemTypes()
+	if err = cmp.Or(err, typesErr); err != nil {
+		return nil, err
+	}
+	for _, text := range flags.outputs {
+		spec, err := feed.Parse(text)
+		if err = cmp.Or(err, spec.Check(types), spec.CheckView(flags.view)); err != nil {
+			return nil, &crawl.UsageError{Err: err}
+		}
+		specs = append(specs, spec.Named(c.name, cmp.Or(flags.view.Window, status.Window)))
+	}
+	return specs, nil
 }

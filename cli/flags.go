@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -18,14 +19,21 @@ type crawlFlags struct {
 	args, headers []string
 }
 
-func addCrawlFlags(set *pflag.FlagSet) *crawlFlags {
+// addCrawlFlags adds those that name a crawl and its feeds, and then the given settings or else all the rest.
+func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	f := &crawlFlags{}
 	set.SortFlags = false
 	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`: "+feedKinds+"; may be repeated")
 	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
-	set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")
+	if len(only) == 0 {
+		set.StringVar(&f.given.Window, "window", "", "resume the window with this `LABEL`, or open it if it is new")
+		set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")
+	}
 	for _, s := range runner.Settings {
+		if len(only) > 0 && !slices.Contains(only, s.Name) {
+			continue
+		}
 		usage := s.Usage
 		if s.PerHost() {
 			usage += "; HOST=" + s.Kind + " sets it for one host"

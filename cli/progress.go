@@ -12,9 +12,10 @@ import (
 // session tells the user about one run.
 type session struct {
 	*app
-	display *display
-	started time.Time
-	idle    bool // the crawl was finished before this run
+	display     *display
+	started     time.Time
+	itemsBefore int64
+	idle        bool // the crawl was finished before this run
 }
 
 func (s *session) begin(b *runner.Beginning) (ended func()) {
@@ -23,12 +24,23 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 		return func() {}
 	}
 	q := status.Requests
+	if s.itemsBefore = status.Items.Stored; b.SpiderChanged {
+		s.display.say("The spider has changed since the last run (version %s, then %s).", b.VersionBefore, status.Runs[len(status.Runs)-1].Version)
+	}
+	if b.Abandoned != "" {
+		s.display.say("Window %s was not finished, and is abandoned.", b.Abandoned)
+	}
+	if b.Replay {
+		return func() {}
+	}
 	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh
 	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", number(q.Done), number(q.Pending), plural(status.Items.Stored, "item")); {
 	case s.idle:
 		return func() {}
 	case b.Fresh:
 		s.display.say("Starting crawl %s.", status.Crawl)
+	case b.Opened:
+		s.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
 	case b.Interrupted:
 		s.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
 			status.Crawl, plural(b.Recovered, "request"), stands)

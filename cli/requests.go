@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
 // requestLine is a request as --json prints it. It has no headers, body or
@@ -70,14 +71,16 @@ func (a *app) requestsCommand() *cobra.Command {
 		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
 		Args:    cobra.MaximumNArgs(1),
 	}
-	flags := addFilterFlags(command.Flags())
+	var selector sweep.Selector
+	addFilterFlags(command.Flags(), &selector)
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		filter, err := flags.filter()
-		if err != nil {
-			return err
-		}
+		now := time.Now()
+		filter := crawl.Filter{States: selector.States(), Match: func(r *crawl.Request) bool { return selector.Match(r, now) }}
 		return a.withCrawl(args, func(c opened) error {
+			if err := c.checkLabels(&selector); err != nil {
+				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // an empty list is still the right answer
+			}
 			out := bufio.NewWriter(a.stdout)
 			encoder, none := jsonEncoder(out), true
 			err := c.EachRequest(filter, func(r *crawl.Request) error {

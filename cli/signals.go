@@ -10,7 +10,7 @@ import (
 // watchSignals returns a context that the first signal ends. The second ends
 // the process, which is as safe as any kill. The function stops the watch, and
 // returns the exit code for the signal that came.
-func watchSignals(d *display) (context.Context, func() exit) {
+func watchSignals(d *display, stopping string) (context.Context, func() exit) {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals, done, code := make(chan os.Signal, 2), make(chan struct{}), make(chan exit)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -29,7 +29,7 @@ func watchSignals(d *display) (context.Context, func() exit) {
 				}
 				first = now
 				cancel()
-				d.say("Finishing the pages in flight. Press Ctrl-C again to exit at once.")
+				d.say("%s Press Ctrl-C again to exit at once.", stopping)
 			case <-done:
 				code <- first
 				return

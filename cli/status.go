@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,12 +24,17 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c opened) error {
 				status, err := c.status()
-				switch {
+				coverage, coverageErr := c.Coverage()
+				switch err = cmp.Or(err, coverageErr); {
 				case err != nil:
 					return err
 				case asJSON:
-					return jsonEncoder(a.stdout).Encode(status)
+					return jsonEncoder(a.stdout).Encode(struct {
+						*crawl.Status
+						*crawl.Coverage
+					}{status, coverage})
 				}
+				defer printCoverage(a.stdout, coverage)
 				return a.printStatus(status)
 			})
 		},
@@ -63,7 +69,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 	row("Links", "%s discovered, %s accepted, %s out of scope", number(q.Discovered), number(q.Accepted), number(q.OutOfScope))
 	row("Items", "%s stored, %s", number(s.Items.Stored), plural(s.Items.Duplicates, "duplicate"))
 	if q.Cached > 0 {
-		row("Cache", "%s", plural(q.Cached, "page"))
+		row("Cache", "%s, %s of them unchanged", plural(q.Cached, "page"), number(q.NotModified))
 	}
 	if q.Failed > 0 {
 		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
@@ -92,6 +98,9 @@ func (a *app) printStatus(s *crawl.Status) error {
 		}
 		if run.Reason != "" {
 			text += ": " + run.Reason
+		}
+		if run.SpiderChanged {
+			text += "; the spider had changed, to version " + run.Version
 		}
 		row(fmt.Sprintf("Run %d", i+1), "%s, %s", clock(run.Started), text)
 	}

@@ -15,7 +15,7 @@ import (
 const examplesShown = 3
 
 // summarise says how a run ended, what failed, and what to type next.
-func (s *session) summarise(r *runner.Report) {
+func (s *session) summarise(r *runner.Report) (short bool) {
 	say, q := s.display.say, r.Requests
 	figures := fmt.Sprintf("%s done, %s failed, %s dropped", number(q.Done), number(q.Failed), number(q.Dropped))
 	if q.Left() > 0 {
@@ -55,7 +55,11 @@ func (s *session) summarise(r *runner.Report) {
 	if len(r.Options.Output) == 0 && r.Items.Stored > 0 {
 		say("The items are in the store. To write them out: %s", s.command("export", r.Crawl, "-o", "items.jsonl"))
 	}
+	if q.NotModified > 0 && !s.idle {
+		say("Unchanged, and taken from the cache: %s.", plural(q.NotModified, "page"))
+	}
 	s.advise(r)
+	return r.Ending == runner.Waiting || r.Shortfall != ""
 }
 
 func (s *session) advise(r *runner.Report) {
@@ -64,6 +68,11 @@ func (s *session) advise(r *runner.Report) {
 	case r.Behind != nil:
 		say("Nothing is lost: the same command delivers the rest.")
 	case s.idle:
+		if r.Options.Window == "" {
+			say("To crawl the site again: %s, then the same crawl command", s.command("refresh", r.Crawl))
+		} else {
+			say("To crawl the site again: the same command with a new --window")
+		}
 		say("To start afresh: %s, then the same crawl command with --overwrite", s.command("delete", r.Crawl))
 	case r.Ending == runner.Cancelled:
 		say("Run the same command to carry on.")

@@ -4,8 +4,8 @@ package cache
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"net/http"
 	"net/textproto"
 	"sync"
@@ -29,24 +29,34 @@ func Pack(r *crawl.Response) *crawl.Cached {
 	_ = r.Header.WriteSubset(plain, leftOut) // a buffer takes every write
 	plain.WriteString("\r\n")
 	plain.Write(r.Body)
-	return &crawl.Cached{URL: r.URL, Status: r.Status, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
+	return &crawl.Cached{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
 }
+
+var decoder = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil) // it has no options to be wrong
+	return d
+})
 
 // Unpack returns the response that was packed.
 func Unpack(c *crawl.Cached) (*crawl.Response, error) {
-	decoder, err := zstd.NewReader(bytes.NewReader(c.Packed), zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	plain := bufio.NewReader(decoder)
-	header, err := textproto.NewReader(plain).ReadMIMEHeader()
-	response := &crawl.Response{URL: c.URL, Status: c.Status, Header: http.Header(header)}
-	if err == nil {
-		response.Body, err = io.ReadAll(plain)
-	}
-	if err != nil {
+	plain, err := decoder().DecodeAll(c.Packed, nil)
+	rest := bytes.NewReader(plain)
+	buffered := bufio.NewReader(rest)
+	header, headerErr := textproto.NewReader(buffered).ReadMIMEHeader()
+	if err = cmp.Or(err, headerErr); err != nil {
 		return nil, fmt.Errorf("the cached page of %s is damaged: %w", c.URL, err)
 	}
-	return response, nil
+	body := plain[len(plain)-rest.Len()-buffered.Buffered():]
+	return &crawl.Response{URL: c.URL, Status: c.Status, Header: http.Header(header), Body: body}, nil
+}
+
+// Conditions returns the headers that ask for a page only if it is no longer the one that came with header.
+func Conditions(header http.Header) http.Header {
+	conditions := http.Header{}
+	for validator, condition := range map[string]string{"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"} {
+		if value := header.Get(validator); value != "" {
+			conditions.Set(condition, value)
+		}
+	}
+	return conditions
 }

@@ -12,6 +12,16 @@ type Yield struct {
 	Links   []*Request
 	Items   []Item
 	Changes []Change
+	// Totals are how many items of each type the page says that the site has.
+	Totals map[string]int64
+}
+
+// SetTotal notes how many items of a type the page says that the site has.
+func (y *Yield) SetTotal(itemType string, total int64) {
+	if y.Totals == nil {
+		y.Totals = map[string]int64{}
+	}
+	y.Totals[itemType] = total
 }
 
 // Outcome is all that one turn of a request changes. A store commits the whole
@@ -27,8 +37,10 @@ type Outcome struct {
 	Cached  *Cached
 	// Widen is a URL that a seed redirected to, which joins the default scope.
 	Widen string
-	// OutOfScope and TooLong count links that were turned away.
-	OutOfScope, TooLong int
+	// OutOfScope and TooLong are links that were turned away, of which a label and a host are known.
+	OutOfScope, TooLong []*Request
+	// Replayed says that the request was not claimed: it is done or failed, and its page came from the cache.
+	Replayed bool
 }
 
 // Item is a record as a handler emits it.
@@ -52,6 +64,7 @@ type Record struct {
 	ObservedAt time.Time
 	Revision   int
 	Version    string
+	Change     string // added, changed or removed, in a view of changes
 }
 
 // MetaFields are the names that a feed adds to an item's own, in their order.

@@ -64,6 +64,7 @@ type Request struct {
 	Category  Category
 	Reason    string
 	Updated   time.Time
+	Sweep     int64 // the sweep that put it in this state, if one did
 }
 
 // Hop is where redirects have taken a request so far.
@@ -124,17 +125,11 @@ var FileFields = []string{"url", "path", "size", "sha256", "content_type", "page
 
 // Cached is a response as a store keeps it.
 type Cached struct {
-	URL    string
-	Status int
-	Packed []byte // the header and body; see package cache
-}
-
-// Filter selects requests. Empty fields select everything.
-type Filter struct {
-	States     []State
-	Labels     []string
-	Categories []Category
-	Before     time.Time // last changed before this
-	// Match is applied last, for the conditions that a store cannot test.
-	Match func(*Request) bool
+	Request int64 // the ID of the request that last had it; the store sets this
+	URL     string
+	Status  int
+	Private bool
+	// Unchanged says that the store has this already, and a 304 has confirmed it.
+	Unchanged bool
+	Packed    []byte // the header and body; see package cache
 }

@@ -38,7 +38,7 @@ func (s *Status) Judge(owned bool) {
 		}
 	case unended:
 		s.State = Interrupted
-	case s.Requests.Left() > 0 || s.Runs[last].Outcome == Stopped:
+	case !s.Requests.Finished() || s.Runs[last].Outcome == Stopped:
 		s.State = Stopped
 	default:
 		s.State = Finished
@@ -47,20 +47,24 @@ func (s *Status) Judge(owned bool) {
 
 // RequestCounts are a window's requests. Accepted is the sum of the five states.
 type RequestCounts struct {
-	Discovered int64 `json:"discovered"`
-	Accepted   int64 `json:"accepted"`
-	Pending    int64 `json:"pending"`
-	InFlight   int64 `json:"in_flight"`
-	Done       int64 `json:"done"`
-	Failed     int64 `json:"failed"`
-	Dropped    int64 `json:"dropped"`
-	OutOfScope int64 `json:"out_of_scope"`
-	TooLong    int64 `json:"too_long"`
-	Cached     int64 `json:"cached"`
+	Discovered  int64 `json:"discovered"`
+	Accepted    int64 `json:"accepted"`
+	Pending     int64 `json:"pending"`
+	InFlight    int64 `json:"in_flight"`
+	Done        int64 `json:"done"`
+	Failed      int64 `json:"failed"`
+	Dropped     int64 `json:"dropped"`
+	OutOfScope  int64 `json:"out_of_scope"`
+	TooLong     int64 `json:"too_long"`
+	NotModified int64 `json:"not_modified"`
+	Cached      int64 `json:"cached"`
 }
 
 // Left is the number of requests that have not reached an end.
 func (c RequestCounts) Left() int64 { return c.Pending + c.InFlight }
+
+// Finished reports whether the window was begun, and nothing is left of it.
+func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 }
 
 // ItemCounts are a window's items.
 type ItemCounts struct {
@@ -88,14 +92,21 @@ type Run struct {
 	Ended   *time.Time `json:"ended"`
 	Outcome string     `json:"outcome"`
 	Reason  string     `json:"reason,omitempty"`
+	Window  string     `json:"window"`
+	Version string     `json:"version"`
+	// SpiderChanged says that the spider differed from that of the run before.
+	SpiderChanged bool `json:"spider_changed"`
 }
 
 // Start is what a run brings to its crawl.
 type Start struct {
 	Now             time.Time
 	Spider, Version string
-	KeyRule         int
-	Seeds           []*Request
+	Digest          string // of the spider's definition
+	// Window is the label of the window to resume or open. Empty means the newest.
+	Window  string
+	KeyRule int
+	Seeds   []*Request
 	// CrashLimit is how many runs may die handling a request alone before it
 	// fails. Zero keeps no count of crashes.
 	CrashLimit int
@@ -103,12 +114,16 @@ type Start struct {
 
 // Resumption is what a run finds when it begins.
 type Resumption struct {
-	Window      string
-	Fresh       bool  // this is the crawl's first run
-	Interrupted bool  // the run before it died
-	Recovered   int64 // requests that the dead run held, now pending again
-	Turn        int64 // the latest turn that any host has taken
-	Widened     []string
+	Window        string
+	Fresh         bool   // this is the crawl's first run
+	Opened        bool   // it is the first in its window
+	Abandoned     string // the window that opening this one left unfinished
+	SpiderChanged bool
+	VersionBefore string
+	Interrupted   bool  // the run before it died
+	Recovered     int64 // requests that the dead run held, now pending again
+	Turn          int64 // the latest turn that any host has taken
+	Widened       []string
 }
 
 // Feed is a feed's committed progress.
@@ -118,6 +133,8 @@ type Feed struct {
 	// the store, so that it holds when both are moved.
 	Name     string
 	Cursor   int64  // the last record delivered or passed over
+	Window   string // the label of the one window that it takes, or empty
+	Lag      int64  // how far it is behind; the store works this out
 	Error    string // why it is behind, if its last attempt failed
 	Progress []byte // the rest, as JSON that only package feed reads
 }

@@ -37,9 +37,9 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 	for _, link := range o.Links {
 		switch {
 		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !allows(scope, link, weburl.URL(link.URL)):
-			o.OutOfScope++
+			o.OutOfScope = append(o.OutOfScope, link)
 		case len(link.URL) > e.MaxURL:
-			o.TooLong++
+			o.TooLong = append(o.TooLong, link)
 		default:
 			Identify(link, e.IgnoreParams)
 			link.Depth, link.Private = depth, response.Private
@@ -71,7 +71,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	if scope := e.scope.Load(); !allows(scope, r, to) {
 		if r.Depth > 0 || !scope.With(to).Allows(to) {
 			outcome := dropped(r, "redirected out of scope, to "+string(to))
-			outcome.OutOfScope = 1
+			outcome.OutOfScope = []*crawl.Request{r}
 			return outcome
 		}
 		for !e.scope.CompareAndSwap(scope, scope.With(to)) {

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -166,6 +167,23 @@ func TestNamesCannotLeaveTheFolder(t *testing.T) {
 		got := strings.Fields(regexp.MustCompile(`[0-9a-f]{16}`).ReplaceAllString(strings.Join(w.values("path"), " "), "#"))
 		if slices.Sort(names); !slices.Equal(got, names) {
 			w.Errorf("got %q, want %q", got, names)
+		}
+	})
+}
+
+func TestAnArchiveIsKeptAsItWasSent(t *testing.T) {
+	scenario(t, func(w *world) {
+		var packed bytes.Buffer
+		z := gzip.NewWriter(&packed)
+		_, _ = z.Write([]byte("plain"))
+		w.must(z.Close())
+		w.host("cdn.test", routes{"*": func(out http.ResponseWriter, _ *http.Request) {
+			out.Header().Set("Content-Encoding", "gzip")
+			_, _ = out.Write(packed.Bytes())
+		}})
+		files := w.download("//cdn.test/a.tar.gz", "//cdn.test/a.txt")
+		if !bytes.Equal(files["http://cdn.test/a.tar.gz"], packed.Bytes()) || string(files["http://cdn.test/a.txt"]) != "plain" {
+			w.Errorf("got %q", files)
 		}
 	})
 }

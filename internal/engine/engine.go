@@ -31,6 +31,8 @@ type Store interface {
 	Commit(*crawl.Batch) (*crawl.Receipt, error)
 	Cookies(site string) ([]crawl.Cookie, error)
 	Robots(origin string) (*crawl.Robots, error)
+	// Cached is called by workers.
+	Cached(crawl.Key) (*crawl.Cached, error)
 }
 
 // Handler turns a page into links, items and changes of state. It may run more
@@ -49,7 +51,7 @@ type Config struct {
 	Log    *slog.Logger
 	// Files keeps downloads.
 	Files *download.Saver
-	// Cache keeps each page in the store.
+	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
 	Cache bool
 
 	Scope        *weburl.Scope

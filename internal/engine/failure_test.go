@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
 func cut(status int) http.HandlerFunc {
@@ -138,8 +139,8 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 			time.Sleep(5 * time.Second)
 			store := w.open()
 			defer store.Close()
-			if n, err := store.Retry(time.Now(), crawl.Filter{}, ""); n != 1 {
-				w.Errorf("retried %d: %v", n, err)
+			if result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil); result.Changed != 1 {
+				w.Errorf("retried %d: %v", result.Changed, err)
 			}
 			retriedAt = time.Since(w.began)
 			time.Sleep(5 * time.Second)

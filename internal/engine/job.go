@@ -93,7 +93,7 @@ func (e *engine) visit(j *job) {
 	if early {
 		e.mark(j)
 	}
-	result := e.fetch(j, fetch.Call{Request: j.request, Jar: j.jar, Wanted: e.Wanted})
+	result, cached := e.fetchPage(j)
 	response := result.Response
 	if response == nil || response.Status/100 != 2 {
 		e.posts <- func() { e.submit(e.judge(j, result)) }
@@ -110,8 +110,7 @@ func (e *engine) visit(j *job) {
 	if target, ok := extract.Refresh(response); ok && (j.request.Hop == nil || j.request.Hop.Count < mostRefreshes) {
 		outcome = e.redirect(j.request, response, target, true)
 	} else {
-		var cached *crawl.Cached
-		if e.Cache { // before the handler, which is free to change what it is given
+		if e.Cache && cached == nil { // before the handler, which is free to change what it is given
 			cached = cache.Pack(response)
 		}
 		outcome, err = e.handle(j.request, response)

@@ -1,12 +1,18 @@
 package feed
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/disk"
 )
 
 // batches delivers numbered documents. The records of each are fixed in the
@@ -30,19 +36,64 @@ func (b *batches) next() string { return batchName(b.spec.target, b.Batch+1) }
 
 func (b *batches) open() error {
 	if b.reshaped && !b.config.Overwrite {
-		return fmt.Errorf("it was begun with other options; keep those, or pass --overwrite to deliver every item again from batch 1")
+		return errors.New("it was begun with other options; keep those, or pass --overwrite to deliver every item again from batch 1")
 	}
 	if err := b.place.open(); err != nil {
 		return err
 	}
 	if b.spec.kind == toFile {
 		b.findMoved()
+		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged {
+			if err := b.clear(); err != nil {
+				return err
+			}
+		}
 		if b.Intent != staged {
 			if _, err := b.vacant(); err != nil {
 				return err
 			}
 		}
 	}
+	limits := fmt.Sprint(b.spec.limits.items, "/", b.spec.limits.size)
+	if b.spec.kind == toWebhook && b.Error != "" && b.Through > b.Cursor && b.Limits != limits {
+		b.Batch, b.Through = b.Batch+1, 0 // the batch that it refused is cut anew, under another key
+	}
+	b.Limits = limits
+	return b.save()
+}
+
+// clear removes the batches of an earlier feed. There may have been more of
+// them than there will be now, and a reader would take the rest for ours.
+func (b *batches) clear() error {
+	dir, name := filepath.Split(b.spec.target)
+	dir = filepath.Clean(dir)
+	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(name), regexp.QuoteMeta(batchPart), `\d{6,}`) + "$")
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if err == nil && pattern.MatchString(entry.Name()) {
+			err = disk.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return cmp.Or(err, disk.SyncFolder(dir))
+}
+
+// checkEndpoint makes sure that a bucket under a new address is the one that has the batches so far.
+func (b *batches) checkEndpoint() error {
+	if b.spec.kind != toS3 || b.Endpoint == b.config.S3.Endpoint() {
+		return nil
+	}
+	if b.Batch > 0 {
+		switch holds, err := b.place.holds(batchName(b.spec.target, b.Batch), 0); {
+		case err != nil:
+			return err
+		case holds == outdated || holds == current:
+		case b.config.Overwrite:
+			b.reset()
+		default:
+			return fmt.Errorf("its batches so far went to %s; go back to that endpoint, or pass --overwrite to deliver every item here", b.Endpoint)
+		}
+	}
+	b.Endpoint = b.config.S3.Endpoint()
 	return b.save()
 }
 
@@ -68,11 +119,21 @@ func (b *batches) vacant() (bool, error) {
 }
 
 func (b *batches) advance(last int64, final bool) error {
+	if err := b.checkEndpoint(); err != nil {
+		return err
+	}
 	for {
 		if b.Through <= b.Cursor {
 			if full, err := b.fill(last, final); err != nil || !full {
 				return err
 			}
+		}
+		select {
+		case <-b.config.Hurry:
+			if b.spec.kind != toFile {
+				return errors.New("the run was stopped before it had caught up")
+			}
+		default:
 		}
 		if err := b.send(); err != nil {
 			return err

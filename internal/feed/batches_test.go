@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -129,11 +130,12 @@ func TestExportChangesAFileWholeOrNotAtAll(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	counts, err := Export(d.parse("out.csv"), d.Config)
-	if d.must(err); counts[0] != 2 || !strings.HasPrefix(d.read("out.csv"), "a,b,_type,") {
+	if d.must(err); counts[0].Records != 2 || !strings.HasPrefix(d.read("out.csv"), "a,b,_type,") {
 		t.Errorf("%v: %s", counts, d.read("out.csv"))
 	}
 	d.wantTaken(".out*")
-	for spec, want := range map[string]string{"feed.csv": "--overwrite", "x.csv#fields=aa": "use one of", "x.csv#types=u": "no item has the type"} {
+	d.must(os.Symlink(".", "here"))
+	for spec, want := range map[string]string{"feed.csv": "--overwrite", "here/feed.csv": "--overwrite", ".dogged/c.db#format=csv": "of the store"} {
 		if _, err := Export(d.parse(spec), d.Config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", spec, err)
 		}
@@ -151,4 +153,35 @@ func (u *unreadable) Records(after, through int64) ([]crawl.Record, error) {
 		return nil, errDied
 	}
 	return u.Store.Records(after, through)
+}
+
+func TestOverwritingLeavesNoOldBatch(t *testing.T) {
+	d := newDesk(t)
+	d.emit(`{"a":1}`, `{"a":2}`)
+	d.put("x-notes.csv", "mine")
+	for _, size := range []string{"1", "2"} {
+		_, err := Export(d.parse("x-{batch}.csv#meta=false#batch_items="+size), d.Config)
+		d.must(err)
+	}
+	d.wantTaken("x-*", "x-000001.csv a\n1\n2\n", "x-notes.csv mine")
+}
+
+func TestABatchThatIsTooLargeCanBeCutAnew(t *testing.T) {
+	d := newDesk(t)
+	d.emit(`{"a":1}`, `{"a":2}`)
+	var taken atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > 15 {
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+		} else {
+			taken.Add(1)
+		}
+	}))
+	defer server.Close()
+	if err := d.write(server.URL + "#meta=false"); err == nil || !strings.Contains(err.Error(), "#batch_items") {
+		t.Errorf("got %v", err)
+	}
+	if d.must(d.write(server.URL + "#meta=false#batch_items=1")); taken.Load() != 2 {
+		t.Errorf("%d batches", taken.Load())
+	}
 }

@@ -45,15 +45,20 @@ func kindOf(v gjson.Result) seen {
 	case strings.ContainsAny(v.Raw, ".eE"):
 		return seenFloat
 	}
+	// JSON writes a float such as 1e17 as an integer.
+	couldBeFloat := len(v.Raw) < 16 || strconv.FormatFloat(v.Num, 'f', -1, 64) == v.Raw
 	n, err := strconv.ParseInt(v.Raw, 10, 64)
 	if err != nil {
 		if _, err := strconv.ParseUint(v.Raw, 10, 64); err == nil {
 			return seenUnsigned
 		}
+		if couldBeFloat {
+			return seenFloat
+		}
 		return seenText
 	}
 	kind := seenInt
-	if n > 1<<53 || n < -1<<53 {
+	if !couldBeFloat {
 		kind = seenBigInt
 	}
 	if n < 0 {

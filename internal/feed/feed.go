@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"regexp"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -39,6 +41,8 @@ type Config struct {
 	// S3 is needed only if a feed [Spec.NeedsS3].
 	S3  *s3.Client
 	Log *slog.Logger
+	// Hurry, once closed, leaves the backlog of buckets and webhooks for the next run.
+	Hurry <-chan struct{}
 
 	// exporting makes each destination change once, whole.
 	exporting bool
@@ -113,11 +117,13 @@ func (b *base) explain(err error) error {
 	case errors.Is(err, errForeign) || errors.As(err, &usage) || errors.As(err, new(*crawl.StoreError)):
 		return err
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) ||
-		errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR):
+		errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR) || errors.Is(err, sqlite3.CANTOPEN):
 		return fmt.Errorf("feed %s: %w; make room on the disk or mend it, then run the same command again", b.spec, err)
 	}
 	return fmt.Errorf("feed %s: %w", b.spec, err)
 }
+
+var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
 
 // Set is the open feeds of a run.
 type Set struct {
@@ -134,6 +140,9 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	names := map[string]bool{}
 	for _, spec := range specs {
 		name := config.storedName(spec)
+		if inStore := isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
+			return nil, crawl.Usagef("feed %s would be taken for a file of the store; name another folder", spec)
+		}
 		if names[name] {
 			return nil, crawl.Usagef("two feeds go to %s; give each its own", spec)
 		}
@@ -143,6 +152,9 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 		s, err := open(spec, config)
 		if err != nil {
 			for _, s := range set.sinks {
+				if f, ok := s.(*file); ok { // an intent left open would let the next run cut whatever is put there
+					_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
+				}
 				s.release()
 			}
 			return nil, err

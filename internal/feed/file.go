@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -182,6 +183,12 @@ func (f *file) reopen(last int64) error {
 		return err
 	}
 	wider := len(columns) > len(f.Columns)
+	if wider && f.Count > 0 {
+		if count, err := f.count(0, f.Cursor); err != nil || count < f.Count {
+			return cmp.Or(err, fmt.Errorf("the new field %q needs a wider header, but the file has records that were pruned "+
+				"from the store and could not be written again; move it away to start a new one", columns[len(f.Columns)].Name))
+		}
+	}
 	switch f.Columns = columns; {
 	case wider && f.Content.Length+int64(len(f.Tail)) > 0:
 		return f.restart()

@@ -130,3 +130,15 @@ func TestVerifySaysWhatIsBehind(t *testing.T) {
 		t.Errorf("%v, %v", findings, err)
 	}
 }
+
+func TestAFileIsNoDebris(t *testing.T) {
+	d := newDesk(t)
+	d.emit(`{"a":1}`)
+	d.must(d.write("theirs.csv.gz"))
+	for name, content := range map[string]string{"a.jsonl.gz": d.read("theirs.csv.gz"), "b.jsonl.gz": "plain text", "a.json": `{"my":"own"}`} {
+		d.crash(name, 1)
+		if d.put(name, content); !errors.Is(d.write(name), errForeign) || d.read(name) != content {
+			t.Errorf("%s was taken", name)
+		}
+	}
+}

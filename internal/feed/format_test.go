@@ -57,7 +57,7 @@ func TestTypesAndFields(t *testing.T) {
 
 func TestParquetColumnsAreTyped(t *testing.T) {
 	d := newDesk(t)
-	d.emit(`{"z":1,"f":1,"u":1,"b":true,"mixed":1,"wide":9007199254740993,"none":null}`,
+	d.emit(`{"z":1,"f":100000000000000000,"u":1,"b":true,"mixed":1,"wide":9007199254740993,"none":null}`,
 		`{"z":-9007199254740993,"f":0.5,"u":18446744073709551615,"b":null,"mixed":"x","wide":0.5,"late":{"a":1}}`)
 	d.must(d.write("out.parquet#fields=z,f,u,b,mixed,wide,none,late,_observed_at"))
 	file, err := os.Open("out.parquet")
@@ -104,7 +104,7 @@ func TestTable(t *testing.T) {
 	d.must(err)
 	defer db.Close()
 	d.must(db.Exec(`CREATE TABLE mine (a); ALTER TABLE "a""b" ADD COLUMN note; UPDATE "a""b" SET note = 'kept'`))
-	d.emit(`{"n":18446744073709551615,"late":0.5}`)
+	d.emit(`{"n":18446744073709551615,"oid":0.5}`)
 	d.must(d.write(spec))
 	if got := d.query(db, `SELECT *, typeof(n) FROM "a""b" ORDER BY _key`); got !=
 		"t|1.0|9223372036854775807|007|[1]|kept||integer|t|2.0|18446744073709551615||||0.5|text" {
@@ -126,6 +126,7 @@ func TestSpecs(t *testing.T) {
 		"out.xlsx": "no known format", "a.csv#mta=false": `did you mean "meta"`, "a.csv#meta=nope": "true or false",
 		"a.csv#meta=false&raw=true": "its own #", "a.parquet.gz": "only text formats", "a.csv#batch_items=5": "{batch}",
 		"a-{bach}.csv": `did you mean "{batch}"`, "{batch}/a.csv": "own name", "s3://bucket/a.db": "one local file",
+		"https:/a.test/s3cret.json": "a feed goes to", "a.csv#raw": "has no value",
 		"a.csv#fields=a,,b": "different names", "s3://me:s3cret@bucket/a.csv": "AWS_ACCESS_KEY_ID",
 		"ftp://me:s3cret@a.test/a.csv": "a feed goes to", "https://a.test/s3cret#batch_age=0": "more than 0",
 	} {

@@ -123,6 +123,9 @@ func (*folder) stage(name string, _ int64, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
+	if old, err := os.Stat(name); err == nil {
+		_ = os.Chmod(stagedName(name), old.Mode()) // not every file system has permissions
+	}
 	if err = file.Truncate(0); err == nil {
 		err = write(file)
 	}

@@ -29,6 +29,7 @@ type progress struct {
 	Name   string `json:"-"`
 	Cursor int64  `json:"-"`
 	Error  string `json:"-"`
+	Lag    int64  `json:"-"` // when it was loaded
 
 	Shape shape `json:"shape"`
 	// Token tells this feed's objects and webhook calls from any other's.
@@ -43,7 +44,9 @@ type progress struct {
 	Count   int64  `json:"count,omitempty"` // records in a growing file
 	Tail    []byte `json:"tail,omitempty"`  // what closes it, while there is no intent
 
-	Batch int64 `json:"batch,omitempty"` // the last one delivered
+	Limits   string `json:"limits,omitempty"`   // by which the next batch was cut
+	Endpoint string `json:"endpoint,omitempty"` // that has the batches so far
+	Batch    int64  `json:"batch,omitempty"`    // the last one delivered
 	// Through, when past Cursor, fixes the records of the next batch.
 	Through int64  `json:"through,omitempty"`
 	Next    digest `json:"next,omitzero"`
@@ -80,7 +83,7 @@ func loadAll(store Store) ([]progress, error) {
 	feeds, err := store.Feeds()
 	all := make([]progress, len(feeds))
 	for i, f := range feeds {
-		all[i] = progress{ID: f.ID, Name: f.Name, Cursor: f.Cursor, Error: f.Error}
+		all[i] = progress{ID: f.ID, Name: f.Name, Cursor: f.Cursor, Error: f.Error, Lag: f.Lag}
 		err = errors.Join(err, json.Unmarshal(f.Progress, &all[i]))
 	}
 	return all, err
@@ -138,7 +141,7 @@ func (b *base) save() error {
 	if err != nil {
 		return err
 	}
-	f := crawl.Feed{ID: b.ID, Name: b.Name, Cursor: b.Cursor, Error: b.Error, Progress: data}
+	f := crawl.Feed{ID: b.ID, Name: b.Name, Cursor: b.Cursor, Window: b.Window, Error: b.Error, Progress: data}
 	err = b.store.SaveFeed(&f)
 	b.ID = f.ID
 	return err

@@ -2,8 +2,11 @@ package feed
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
+	"math"
+	"unicode/utf8"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
@@ -62,12 +65,12 @@ func (p *progress) matches(file io.ReaderAt, size int64) (bool, error) {
 // starts with the debris of a torn write: no whole line, or one with a hole in it.
 func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
 	var first []byte
-	err := f.records(0, 1<<62, func(r *crawl.Record) (bool, error) {
+	err := f.records(0, math.MaxInt64, func(r *crawl.Record) (bool, error) {
 		first = f.object(nil, r)
 		return false, nil
 	})
-	if err != nil || f.Compression != "" {
-		return here, err
+	if err != nil {
+		return false, err
 	}
 	objects := func(visit func([]byte) error) error {
 		if first == nil {
@@ -84,8 +87,8 @@ func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
 	if f.tabular() { // later records may have made the header longer
 		want, _, _ = bytes.Cut(want, []byte("\n"))
 	}
-	got, err := io.ReadAll(io.NewSectionReader(f.file, 0, int64(len(want))+4096))
-	if len(want) > 0 && (bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
+	got, intact, err := f.start(len(want) + 4096)
+	if intact && (len(want) > 0 && bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
 		return here || !f.tabular() && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
 	}
 	agreed := 0
@@ -93,5 +96,20 @@ func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
 		agreed++
 	}
 	line, _, whole := bytes.Cut(got[agreed:], []byte("\n"))
-	return here && (!whole || bytes.IndexByte(line, 0) >= 0), err
+	if f.Compression != "" {
+		return here && !intact && (len(got) < 4 || bytes.IndexByte(got, 0) >= 0 || !utf8.Valid(got)), err
+	}
+	return here && (!whole && !json.Valid(got) || bytes.IndexByte(line, 0) >= 0), err
+}
+
+// start returns the first n bytes of the file: unpacked if they are intact, and otherwise as they are.
+func (f *file) start(n int) (_ []byte, intact bool, _ error) {
+	if content, err := f.unpack(io.NewSectionReader(f.file, 0, math.MaxInt64)); err == nil {
+		defer content.Close()
+		if got, err := io.ReadAll(io.LimitReader(content, int64(n))); err == nil {
+			return got, true, nil
+		}
+	}
+	got, err := io.ReadAll(io.NewSectionReader(f.file, 0, int64(n)))
+	return got, false, err
 }

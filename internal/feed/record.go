@@ -20,13 +20,22 @@ func (s shape) wants(r *crawl.Record) bool {
 // object appends r as the JSON object from which every format is made. Values
 // are copied as they were stored, so no number is ever rounded.
 func (s shape) object(out []byte, r *crawl.Record) []byte {
+	start := len(out)
 	switch {
 	case len(s.Fields) > 0:
-		return pick(out, withMeta(nil, r), s.Fields)
+		out = pick(out, withMeta(nil, r), s.Fields)
 	case s.NoMeta:
-		return append(out, r.Fields...)
+		out = append(out, r.Fields...)
+	default:
+		out = withMeta(out, r)
 	}
-	return withMeta(out, r)
+	if r.Change == "" { // a list of changes always says which each is
+		return out
+	}
+	if out = out[:len(out)-1]; len(out) > start+1 {
+		out = append(out, ',')
+	}
+	return append(out, `"_change":"`+r.Change+`"}`...)
 }
 
 func withMeta(out []byte, r *crawl.Record) []byte {

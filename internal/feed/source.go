@@ -59,6 +59,14 @@ func (s source) objects(after, through int64) objects {
 	}
 }
 
+func (s source) count(after, through int64) (n int64, err error) {
+	err = s.records(after, through, func(*crawl.Record) (bool, error) {
+		n++
+		return true, nil
+	})
+	return n, err
+}
+
 // widen returns c with the fields of objects taken in.
 func (s shape) widen(c columns, objects objects) (columns, error) {
 	if !s.tabular() {
@@ -124,9 +132,9 @@ func (s shape) writeWhole(out io.Writer, c columns, objects objects) error {
 
 // metaLast moves our fields behind the items' own, unless the user gave an order.
 func (s shape) metaLast(c columns) columns {
-	if len(s.Fields) == 0 {
+	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(s.Fields) == 0 {
 		slices.SortStableFunc(c, func(a, b column) int {
-			return slices.Index(crawl.MetaFields, a.Name) - slices.Index(crawl.MetaFields, b.Name)
+			return slices.Index(ours, a.Name) - slices.Index(ours, b.Name)
 		})
 	}
 	return c

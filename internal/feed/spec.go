@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -95,15 +96,15 @@ func Parse(text string) (Spec, error) {
 }
 
 // splitOptions leaves a # in the target unless what follows looks like an option.
-func splitOptions(text string) (target string, options []string) {
+func splitOptions(text string) (target string, given []string) {
 	for {
 		hash := strings.LastIndexByte(text, '#')
 		name, _, ok := strings.Cut(text[hash+1:], "=")
-		if hash < 0 || !ok || strings.ContainsAny(name, `./\`) {
-			slices.Reverse(options)
-			return text, options
+		if hash < 0 || !ok && options[name] == nil || strings.ContainsAny(name, `./\`) {
+			slices.Reverse(given)
+			return text, given
 		}
-		text, options = text[:hash], append(options, text[hash+1:])
+		text, given = text[:hash], append(given, text[hash+1:])
 	}
 }
 
@@ -123,8 +124,14 @@ func (s *Spec) readTarget() error {
 		if _, _, err := s3.Split(s.target); err != nil {
 			return err
 		}
-	case isURL:
+	case isURL || nearlyURL.MatchString(s.target):
 		return errors.New("a feed goes to a file, to s3://, or to an http:// or https:// webhook")
+	case strings.HasPrefix(s.target, "~/"): // the quotes that options call for keep a shell from doing this
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		s.target = home + s.target[1:]
 	}
 	name := strings.ToLower(s.target)
 	if ext := filepath.Ext(name); ext == ".gz" || ext == ".zst" {
@@ -139,7 +146,10 @@ func (s *Spec) readTarget() error {
 	return nil
 }
 
-var namePart = regexp.MustCompile(`\{\w*\}`)
+var (
+	namePart  = regexp.MustCompile(`\{\w*\}`)
+	nearlyURL = regexp.MustCompile(`^(s3|https?):`)
+)
 
 func (s *Spec) batched() bool { return s.kind == toWebhook || strings.Contains(s.target, batchPart) }
 
@@ -174,11 +184,19 @@ func (s *Spec) complete() error {
 	return nil
 }
 
-// For fills in the parts of the name that stand for the crawl and its window.
+// ByWindow reports whether each window has a feed of its own.
+func (s Spec) ByWindow() bool { return strings.Contains(s.target, windowPart) }
+
+// For returns the feed of a run. If its name has {window}, it takes only that window's items.
 func (s Spec) For(crawl, window string) Spec {
-	if strings.Contains(s.target, windowPart) {
+	if s.ByWindow() {
 		s.shape.Window = window
 	}
+	return s.Named(crawl, window)
+}
+
+// Named fills in the parts of the name that stand for the crawl and its window.
+func (s Spec) Named(crawl, window string) Spec {
 	s.target = strings.NewReplacer(crawlPart, crawl, windowPart, window).Replace(s.target)
 	return s
 }
@@ -191,6 +209,8 @@ func (s Spec) String() string {
 		return "standard output"
 	case s.kind == toTable:
 		return s.target + tableSuffix + s.table
+	case !isURL && nearlyURL.MatchString(s.target):
+		return nearlyURL.FindString(s.target) + "…"
 	case !isURL || s.kind == toS3 && !strings.Contains(strings.Split(rest, "/")[0], "@"):
 		return s.target
 	}

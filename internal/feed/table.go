@@ -32,9 +32,6 @@ type table struct {
 var identity = []string{"_type", "_key"}
 
 func (t *table) open() error {
-	if filepath.Dir(filepath.FromSlash(t.Name)) == "." && strings.HasSuffix(t.spec.target, ".db") {
-		return crawl.Usagef("feed %s would be taken for a crawl of the store; name another folder, or end it with .sqlite", t.spec)
-	}
 	if _, err := isPlainFile(t.spec.target); err != nil {
 		return err
 	}
@@ -159,15 +156,16 @@ func (t *table) put(r *crawl.Record, object []byte) error {
 }
 
 // columnFor returns the column of a field, and remembers it. SQLite does not tell
-// names apart by case, so the second of Name and name gets a number.
-func (t *table) columnFor(field string) string {
+// names apart by case, so the second of Name and name gets a number, as do its names for the row id.
+func (t *table) columnFor(field string, existing []string) string {
 	if column, ok := t.TableColumns[field]; ok {
 		return column
 	}
-	taken := slices.Concat(slices.Collect(maps.Values(t.TableColumns)), identity)
+	taken := slices.Concat(slices.Collect(maps.Values(t.TableColumns)), identity, []string{"oid", "rowid", "_rowid_"})
 	plain := strings.ReplaceAll(field, "\x00", "")
 	column := plain
-	for n := 2; slices.ContainsFunc(taken, func(c string) bool { return strings.EqualFold(c, column) }); n++ {
+	alike := func(c string) bool { return strings.EqualFold(c, column) }
+	for n := 2; slices.ContainsFunc(taken, alike) || slices.ContainsFunc(existing, alike) && !slices.Contains(existing, column); n++ {
 		column = fmt.Sprint(plain, "_", n)
 	}
 	if t.TableColumns == nil {
@@ -186,7 +184,7 @@ func (t *table) prepareUpsert(fields []string) error {
 	}
 	names := []string{quote(identity[0]), quote(identity[1])}
 	for _, field := range fields[len(identity):] {
-		names = append(names, quote(t.columnFor(field)))
+		names = append(names, quote(t.columnFor(field, existing)))
 	}
 	sets := []string{"_key = excluded._key"}
 	for _, field := range slices.Concat(fields[len(identity):], slices.Sorted(maps.Keys(t.TableColumns))) {
@@ -206,7 +204,10 @@ func (t *table) prepareUpsert(fields []string) error {
 	t.fields = fields
 	t.upsert, _, err = t.db.Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
 		t.quoted(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
-	return err
+	if err != nil {
+		return fmt.Errorf("%w; the table needs a primary key or unique index on (_type, _key)", err)
+	}
+	return nil
 }
 
 func bind(stmt *sqlite3.Stmt, n int, v gjson.Result) error {

@@ -33,10 +33,6 @@ func Verify(config *Config) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := config.Store.LastRecord()
-	if err != nil {
-		return nil, err
-	}
 	var findings []Finding
 	for _, p := range all {
 		var finding Finding
@@ -50,8 +46,8 @@ func Verify(config *Config) ([]Finding, error) {
 				return nil, err
 			}
 		}
-		if finding.Verdict = cmp.Or(finding.Verdict, OK); finding.Verdict != Problem && p.Cursor < last {
-			finding = Finding{fmt.Sprintf("%s, and is %d behind the store", finding.Text, last-p.Cursor), Behind}
+		if finding.Verdict = cmp.Or(finding.Verdict, OK); finding.Verdict != Problem && p.Lag > 0 {
+			finding = Finding{fmt.Sprintf("%s, and is %d behind the store", finding.Text, p.Lag), Behind}
 		}
 		if finding.Verdict == Behind {
 			finding.Text += "; a crawl that names it completes it"
@@ -87,6 +83,9 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	text := s.newText(p.Columns, 0)
 	if err := text.write(&want, true, s.objects(0, p.Cursor), false); err != nil {
 		return Finding{}, err
+	}
+	if text.count < p.Count {
+		return Finding{Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-text.count)}, nil
 	}
 	var got digest
 	content, err := s.unpack(io.NewSectionReader(file, 0, p.Content.Length))

@@ -66,6 +66,9 @@ func (w *webhook) post(body *io.SectionReader) error {
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection is used again
+	if response.StatusCode == http.StatusRequestEntityTooLarge {
+		return errors.New("it answered 413, too large; add a smaller #batch_items or #batch_size")
+	}
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}

@@ -1,5 +1,7 @@
 package feed
 
+import "path/filepath"
+
 // whole is a single document that cannot be appended to: Parquet, or an object
 // in a bucket. It is written when the run ends, and takes the old one's place at once.
 type whole struct {
@@ -11,6 +13,9 @@ type whole struct {
 func (w *whole) open() error {
 	if w.reshaped && w.spec.kind == toS3 && !w.config.Overwrite {
 		return w.foreign(w.spec.target)
+	}
+	if target, err := filepath.EvalSymlinks(w.spec.target); err == nil && w.spec.kind == toFile {
+		w.spec.target = target // a rename would replace the link
 	}
 	if err := w.place.open(); err != nil {
 		return err

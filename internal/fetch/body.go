@@ -64,6 +64,15 @@ func (c *Client) readBody(answer *http.Response, method string, prefix int64) ([
 	return buffer.Bytes(), nil
 }
 
+// keepArchive sees through a server that calls a .gz file's own compression a content coding.
+func keepArchive(answer *http.Response, path string) {
+	path = strings.ToLower(path)
+	isArchive := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz") || strings.Contains(answer.Header.Get("Content-Type"), "gzip")
+	if coding := strings.ToLower(answer.Header.Get("Content-Encoding")); isArchive && (coding == "gzip" || coding == "x-gzip") {
+		answer.Header.Del("Content-Encoding")
+	}
+}
+
 // stream hands on the decoded body, and calls alive whenever more of it has come.
 func stream(answer *http.Response, alive func(), use func(io.Reader) error) error {
 	body, release, err := decode(watchedReader{answer.Body, alive}, answer.Header.Values("Content-Encoding"))

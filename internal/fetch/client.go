@@ -130,6 +130,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	case answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(answer.Header):
 		discard(answer, cancel)
 	case call.Stream != nil:
+		keepArchive(answer, weburl.URL(target.URL).Path())
 		err = stream(answer, func() { deadline.Reset(c.Timeout) }, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
 		response.Body, err = c.readBody(answer, target.Method, call.Prefix)

@@ -16,6 +16,7 @@ const Zero = -1
 type Options struct {
 	Store      string
 	Name       string
+	Window     string
 	Args       map[string]string
 	Output     []string
 	Overwrite  bool
@@ -78,6 +79,7 @@ func defaults() Options {
 // Over returns o with whatever it leaves unset taken from base.
 func (o Options) Over(base Options) Options {
 	o.Store, o.Name, o.Log = cmp.Or(o.Store, base.Store), cmp.Or(o.Name, base.Name), cmp.Or(o.Log, base.Log)
+	o.Window = cmp.Or(o.Window, base.Window)
 	o.Args, o.Headers = merge(base.Args, o.Args), merge(canonical(base.Headers), canonical(o.Headers))
 	if len(o.Output) == 0 {
 		o.Output = slices.Clone(base.Output)

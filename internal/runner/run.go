@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +35,7 @@ type Hooks struct {
 // Beginning is how a run found its crawl.
 type Beginning struct {
 	crawl.Resumption
+	Replay bool
 	Scope  string
 	Status func() (*crawl.Status, error)
 }
@@ -58,9 +59,10 @@ type Report struct {
 	// Shortfall says how the crawl fell short of expectations, if it did.
 	Shortfall string
 	// Behind says why a destination has not been given everything. The next run delivers the rest.
-	Behind  error
-	Outputs []feed.Spec
-	Options Options // with the defaults filled in
+	Behind   error
+	Outputs  []feed.Spec
+	Replayed engine.Replayed
+	Options  Options // with the defaults filled in
 }
 
 // OpenStore returns the store at a location.
@@ -72,11 +74,18 @@ func OpenStore(location string) (sqlite.Folder, error) {
 }
 
 // Run works a spider's crawl until it ends, or ctx does.
-func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (_ *Report, err error) {
+func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
 	p, err := newPlan(s, options)
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
+	r := &run{plan: p, spider: s, hooks: hooks}
+	return r.do(ctx, r.crawl)
+}
+
+// do owns the crawl, begins a run, and has task work it while the feeds follow.
+func (r *run) do(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
+	p, s := r.plan, r.spider
 	folder, err := OpenStore(p.Store)
 	if err != nil {
 		return nil, err
@@ -86,9 +95,10 @@ func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (_ *Repor
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, store.Close()) }()
-	found, err := store.Begin(&crawl.Start{
+	r.store = store
+	r.found, err = store.Begin(&crawl.Start{
 		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule,
-		Seeds: p.seeds, CrashLimit: max(p.MaxCrashes, 0),
+		Digest: shortHash(s.Definition), Window: p.Window, Seeds: p.seeds, CrashLimit: max(p.MaxCrashes, 0),
 	})
 	if err != nil {
 		return nil, err
@@ -96,11 +106,10 @@ func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (_ *Repor
 	if p.s3 != nil {
 		defer p.s3.Close()
 	}
-	r := &run{plan: p, spider: s, hooks: hooks, store: store, found: found}
 	r.files = download.New(download.Config{
 		Destination: p.Files, Crawl: p.Name, Spool: folder.PartsFolder(p.Name), MaxSize: int64(p.MaxFile), S3: p.s3,
 	})
-	behind, err := r.work(ctx)
+	behind, err := r.work(ctx, task)
 	if err != nil {
 		r.abort()
 		return nil, err
@@ -120,14 +129,20 @@ type run struct {
 func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
 
 // work returns why a destination is behind, and what kept the run from going on.
-func (r *run) work(ctx context.Context) (behind, err error) {
-	for i, spec := range r.feeds {
-		r.feeds[i] = spec.For(r.Name, r.found.Window)
+func (r *run) work(ctx context.Context, task func(context.Context) error) (behind, err error) {
+	if err := r.checkLabels(); err != nil {
+		return nil, err
 	}
-	feeds, err := feed.Open(r.feeds, &feed.Config{
+	hurry, stop := afterGrace(ctx)
+	defer stop()
+	config := &feed.Config{
 		Store: r.store, Home: r.Store, Types: r.spider.Types, Overwrite: r.Overwrite,
-		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log,
-	})
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, Hurry: hurry,
+	}
+	if r.feeds, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
+		return nil, err
+	}
+	feeds, err := feed.Open(r.feeds, config)
 	if err != nil {
 		return nil, err
 	}
@@ -135,16 +150,38 @@ func (r *run) work(ctx context.Context) (behind, err error) {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
 	if r.hooks.Began != nil {
-		defer r.hooks.Began(&Beginning{Resumption: *r.found, Scope: r.scope.String(), Status: r.status})()
+		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.seeds == nil, Scope: r.scope.String(), Status: r.status})()
 	}
+	err = task(ctx)
+	return errors.Join(feeds.Close(), r.files.Down()), err
+}
+
+// afterGrace returns a channel that is closed a few seconds after ctx ends.
+func afterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
+	over := make(chan struct{})
+	return over, context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(over) }) })
+}
+
+// checkLabels refuses to begin while requests wait for a handler that the spider no longer has.
+func (r *run) checkLabels() error {
+	labels, err := r.store.Labels()
+	for _, l := range labels {
+		if l.Pending > 0 && !l.Download && !slices.Contains(r.spider.Labels, l.Name) {
+			err = errors.Join(err, crawl.Usagef("%d pending requests have the label %q, for which the spider has no handler; "+
+				"add one, or drop them with: sweep requests --name %s --label %q --drop", l.Pending, l.Name, r.Name, l.Name))
+		}
+	}
+	return err
+}
+
+func (r *run) crawl(ctx context.Context) error {
+	defer r.files.Close()
 	client := fetch.New(fetch.Config{
 		Timeout: r.Timeout, MaxBody: int64(r.MaxBody), Conns: r.Concurrency, Headers: r.hosts.headers, Proxy: r.proxy,
 		AllowPrivate: r.AllowPrivate, Middleware: r.spider.Middleware, Network: r.hooks.Network,
 	})
 	defer client.Close()
-	err = engine.Run(ctx, r.engineConfig(client))
-	r.files.Close()
-	return errors.Join(feeds.Close(), r.files.Down()), err
+	return engine.Run(ctx, r.engineConfig(client))
 }
 
 func (r *run) engineConfig(client *fetch.Client) engine.Config {
@@ -185,7 +222,11 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	report, outcome := &Report{Options: r.Options, Outputs: r.feeds, Behind: behind}, crawl.Stopped
 	switch q := status.Requests; {
 	case q.Left() == 0:
-		outcome, report.Shortfall = crawl.Finished, shortfall(status)
+		coverage, err := r.store.Coverage()
+		if err != nil {
+			return nil, err
+		}
+		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.shortfalls(status, coverage), "; ")
 	case ctx.Err() != nil:
 		report.Ending = Cancelled
 	case r.MaxPages > 0 && q.Done+q.Failed >= int64(r.MaxPages):
@@ -199,16 +240,6 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	if err := r.store.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
 		return nil, err
 	}
-	report.Status, err = r.status()
-	return report, err
-}
-
-func shortfall(s *crawl.Status) string {
-	switch failed := s.Requests.Failed - s.Gone; {
-	case s.SeedsDone == 0:
-		return "no start URL was fetched"
-	case failed*10 > s.Requests.Accepted:
-		return fmt.Sprintf("%d of %d requests failed, which is over 10%%", failed, s.Requests.Accepted)
-	}
-	return ""
+	report.Status, status.State = status, outcome // of the window that was worked, which may not be the newest
+	return report, nil
 }

@@ -25,6 +25,7 @@ func Site(url string) *Spider {
 		Name: "site", Version: "1", Start: []string{url},
 		Types:   []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
 		Handler: func(Env) engine.Handler { return handlePage },
+		Labels:  []string{crawl.StartLabel},
 		bare:    true,
 		wanted:  func(h http.Header) bool { return extract.MediaType(h) == "" || extract.IsHTML(h, nil) },
 	}

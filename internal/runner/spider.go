@@ -28,6 +28,11 @@ type Spider struct {
 	Scope        Scope
 	IgnoreParams []string
 	Options      Options
+	Expect       Expectations
+	// Labels are those that it has handlers for.
+	Labels []string
+	// Definition changes when the spider does, as far as that can be seen.
+	Definition string
 	// Types are its items, if it declares them.
 	Types      []crawl.ItemType
 	Middleware []fetch.Middleware
@@ -56,6 +61,14 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM._-]*$`)
 func CheckName(name string) error {
 	if !validName.MatchString(name) || len(name) > 200 {
 		return fmt.Errorf("%.60q cannot be a name; use up to 200 letters, digits, dots, dashes and underscores, starting with a letter or digit", name)
+	}
+	return nil
+}
+
+// checkLabel allows what a date or a time needs. A label goes into the names of files.
+func checkLabel(window string) error {
+	if window != "" && CheckName(strings.NewReplacer(":", "-", "+", "-").Replace(window)) != nil {
+		return fmt.Errorf("%.60q cannot be a window's label; use letters, digits and . - _ : +, as in 2030-01-31", window)
 	}
 	return nil
 }

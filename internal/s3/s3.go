@@ -74,6 +74,9 @@ func New(endpoint string) (*Client, error) {
 	return c, err
 }
 
+// Endpoint is the server's name and port.
+func (c *Client) Endpoint() string { return c.client.EndpointURL().Host }
+
 // Close closes the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
@@ -127,4 +130,10 @@ type watchedConn struct{ net.Conn }
 func (c watchedConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(silence)) // on a closed connection, the write fails too
 	return c.Conn.Write(p)
+}
+
+func (c watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	_ = c.SetDeadline(time.Now().Add(silence))
+	return n, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/units"
 )
 
 // pages are the rules of a spider, by label.
@@ -15,6 +16,7 @@ type pages map[string]*page
 type page struct {
 	follow []follow
 	items  []item
+	totals []field // each named after the type of item that it counts
 }
 
 type follow struct {
@@ -42,7 +44,7 @@ type field struct {
 func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	if file := response.File; file != nil {
 		fields, err := crawl.Marshal(file)
-		return crawl.Yield{Items: []crawl.Item{{Type: response.Request.Label, Key: file.URL, Fields: fields}}}, err
+		return crawl.Yield{Items: []crawl.Item{{Type: response.Request.Label, Key: response.Request.Key.String(), Fields: fields}}}, err
 	}
 	page := p[response.Request.Label]
 	if page == nil {
@@ -56,6 +58,12 @@ func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.
 	for _, f := range page.follow {
 		for _, u := range document.Links(f.selector.All(root), f.attr) {
 			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: f.label, Priority: f.priority, Download: f.download})
+		}
+	}
+	for _, f := range page.totals {
+		text, _ := f.extract(root)
+		if total, ok := units.LargestCount(text); ok {
+			yield.SetTotal(f.name, total)
 		}
 	}
 	for _, it := range page.items {

@@ -16,7 +16,7 @@ func (r *reader) readOptions(n ast.Node) {
 		"headers": func(n ast.Node) { o.Headers = r.readHeaders(n) },
 		"hosts":   r.readHosts,
 		"output": func(n ast.Node) {
-			o.Output = r.texts(n, r.template(func(text string) error {
+			o.Output = r.Texts(n, r.template(func(text string) error {
 				_, err := feed.Parse(text)
 				return err
 			}))
@@ -25,16 +25,16 @@ func (r *reader) readOptions(n ast.Node) {
 	for _, setting := range runner.Settings {
 		known[keyOf(setting)] = r.settingReader(setting, o)
 	}
-	r.read(n, known)
+	r.Read(n, known)
 }
 
 func keyOf(s runner.Setting) string { return strings.ReplaceAll(s.Name, "-", "_") }
 
 func (r *reader) settingReader(s runner.Setting, o *runner.Options) func(ast.Node) {
 	return func(n ast.Node) {
-		if value, ok := r.text(n); ok {
+		if value, ok := r.Text(n); ok {
 			if err := s.Set(o, value); err != nil {
-				r.report(n, "%s: %v", keyOf(s), err)
+				r.Report(n, "%s: %v", keyOf(s), err)
 			}
 		}
 	}
@@ -42,8 +42,8 @@ func (r *reader) settingReader(s runner.Setting, o *runner.Options) func(ast.Nod
 
 func (r *reader) readHosts(n ast.Node) {
 	hosts := map[string]runner.HostOptions{}
-	for _, p := range r.pairs(n) {
-		r.check(p.key, checkHost(p.name))
+	for _, p := range r.Pairs(n) {
+		r.Check(p.Key, checkHost(p.Name))
 		var o runner.Options
 		known := keys{"headers": func(n ast.Node) { o.Headers = r.readHeaders(n) }}
 		for _, setting := range runner.Settings {
@@ -51,18 +51,18 @@ func (r *reader) readHosts(n ast.Node) {
 				known[keyOf(setting)] = r.settingReader(setting, &o)
 			}
 		}
-		r.read(p.value, known)
-		hosts[p.name] = runner.HostOptions{PerHost: o.PerHost, Delay: o.Delay, Headers: o.Headers}
+		r.Read(p.Value, known)
+		hosts[p.Name] = runner.HostOptions{PerHost: o.PerHost, Delay: o.Delay, Headers: o.Headers}
 	}
 	r.spider.Options.Hosts = hosts
 }
 
 func (r *reader) readHeaders(n ast.Node) map[string]string {
 	headers := map[string]string{}
-	for _, p := range r.pairs(n) {
-		headers[p.name], _ = r.text(p.value)
-		r.check(p.key, fetch.CheckHeader(p.name, headers[p.name]))
-		r.check(p.value, runner.CheckReferences(headers[p.name], r.args, true))
+	for _, p := range r.Pairs(n) {
+		headers[p.Name], _ = r.Text(p.Value)
+		r.Check(p.Key, fetch.CheckHeader(p.Name, headers[p.Name]))
+		r.Check(p.Value, runner.CheckReferences(headers[p.Name], r.args, true))
 	}
 	return headers
 }

@@ -4,41 +4,30 @@ package spiderfile
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/textfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
+	"github.com/dogged-crawler/dogged/internal/yamltree"
 )
 
-const maxSize = 1 << 20
+type keys = yamltree.Keys
 
 // Load reads a spider file. Its errors are usage errors.
 func Load(path string) (*runner.Spider, error) {
-	file, err := os.Open(path)
+	data, err := yamltree.ReadFile(path)
 	if err != nil {
-		return nil, &crawl.UsageError{Err: err}
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	switch {
-	case err != nil:
-		return nil, &crawl.UsageError{Err: err}
-	case len(data) > maxSize:
-		return nil, crawl.Usagef("%s is larger than 1 MiB, the limit for a spider file", path)
+		return nil, err
 	}
 	return parse(path, data)
 }
 
 // reader builds a spider as it walks the file.
 type reader struct {
-	tree
+	yamltree.Tree
 	spider runner.Spider
 	args   []string
 	labels []string
@@ -46,52 +35,56 @@ type reader struct {
 }
 
 func parse(name string, data []byte) (*runner.Spider, error) {
-	r := &reader{tree: tree{name: name}, spider: runner.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}}
-	if root := r.parse(textfile.Decode(data)); root != nil {
+	r := &reader{spider: runner.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}}
+	if root := r.Parse(name, data); root != nil {
 		r.readSpider(root)
 	}
-	if err := r.err(); err != nil {
-		return nil, &crawl.UsageError{Err: err}
+	if err := r.Err(); err != nil {
+		return nil, err
 	}
+	r.spider.Labels, r.spider.Definition = r.labels, r.Content()
 	r.spider.Handler = func(runner.Env) engine.Handler { return r.pages.handle }
 	return &r.spider, nil
 }
 
 func (r *reader) readSpider(root ast.Node) {
 	s := &r.spider
-	for _, p := range r.pairs(root) { // these come first, wherever they stand, since the rest refers to them
-		if p.name == "args" {
-			r.readArgs(p.value)
+	var expect ast.Node
+	for _, p := range r.Pairs(root) { // these come first, wherever they stand, since the rest refers to them
+		if p.Name == "args" {
+			r.readArgs(p.Value)
 		}
 	}
-	r.read(root, keys{
+	r.Read(root, keys{
 		"name": func(n ast.Node) {
-			if name, ok := r.text(n); ok {
+			if name, ok := r.Text(n); ok {
 				s.Name = name
-				r.check(n, runner.CheckName(name))
+				r.Check(n, runner.CheckName(name))
 			}
 		},
-		"version": func(n ast.Node) { s.Version, _ = r.text(n) },
+		"version": func(n ast.Node) { s.Version, _ = r.Text(n) },
 		"args":    func(ast.Node) {},
 		"start": func(n ast.Node) {
-			if s.Start = r.texts(n, r.template(checkStart)); len(r.list(n)) == 0 {
-				r.report(n, "start has no URL; add one")
+			if s.Start = r.Texts(n, r.template(checkStart)); len(r.List(n)) == 0 {
+				r.Report(n, "start has no URL; add one")
 			}
 		},
 		"scope":         r.readScope,
-		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.texts(n, func(string) error { return nil }) },
+		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, func(string) error { return nil }) },
 		"options":       r.readOptions,
 		"pages":         r.readPages,
+		"expect":        func(n ast.Node) { expect = n },
 	}, "name", "start", "pages")
+	r.readExpect(expect) // last, as it refers to the pages
 }
 
 func (r *reader) readArgs(n ast.Node) {
-	for _, p := range r.pairs(n) {
-		r.args = append(r.args, p.name)
-		if p.value.Type() == ast.NullType {
-			r.spider.Required = append(r.spider.Required, p.name)
+	for _, p := range r.Pairs(n) {
+		r.args = append(r.args, p.Name)
+		if p.Value.Type() == ast.NullType {
+			r.spider.Required = append(r.spider.Required, p.Name)
 		} else {
-			r.spider.Args[p.name], _ = r.text(p.value)
+			r.spider.Args[p.Name], _ = r.Text(p.Value)
 		}
 	}
 }
@@ -116,10 +109,10 @@ func checkStart(text string) error {
 
 func (r *reader) readScope(n ast.Node) {
 	scope := &r.spider.Scope
-	r.read(n, keys{
-		"hosts":   func(n ast.Node) { scope.Hosts = r.texts(n, r.template(checkHost)) },
-		"paths":   func(n ast.Node) { scope.Paths = r.texts(n, r.template(weburl.CheckPrefix)) },
-		"exclude": func(n ast.Node) { scope.Exclude = r.texts(n, r.template(weburl.CheckURLGlob)) },
+	r.Read(n, keys{
+		"hosts":   func(n ast.Node) { scope.Hosts = r.Texts(n, r.template(checkHost)) },
+		"paths":   func(n ast.Node) { scope.Paths = r.Texts(n, r.template(weburl.CheckPrefix)) },
+		"exclude": func(n ast.Node) { scope.Exclude = r.Texts(n, r.template(weburl.CheckURLGlob)) },
 	})
 }
 

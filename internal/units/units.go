@@ -4,6 +4,7 @@ package units
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -50,4 +51,45 @@ func ParseBool(s string) (bool, error) {
 		return false, nil
 	}
 	return false, errors.New("want true or false")
+}
+
+// ParseInt reads a whole number that fits in 32 bits.
+func ParseInt(s string) (int, error) {
+	n, err := strconv.ParseInt(s, 10, 32)
+	if err != nil {
+		return 0, errors.New("want a whole number, such as 10 or -1")
+	}
+	return int(n), nil
+}
+
+// ParseShare reads a share from 0 to 1, written as 5% or as 0.05.
+func ParseShare(s string) (float64, error) {
+	number, percent := strings.CutSuffix(s, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		share /= 100
+	}
+	if err == nil && share >= 0 && share <= 1 {
+		return share, nil
+	}
+	return 0, errors.New("want a share such as 5% or 0.05")
+}
+
+var count = regexp.MustCompile(`\d{1,3}(?:[,.'’ \x{A0}\x{202F}]\d{3}\b)+|\d+`)
+
+// LargestCount returns the largest whole number in a text such as "1–20 of 2,345
+// results", whatever separates its thousands.
+func LargestCount(text string) (largest int64, found bool) {
+	for _, match := range count.FindAllString(text, -1) {
+		digits := strings.Map(func(r rune) rune {
+			if r < '0' || r > '9' {
+				return -1
+			}
+			return r
+		}, match)
+		if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			largest, found = max(largest, n), true
+		}
+	}
+	return largest, found
 }

@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"slices"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
@@ -80,27 +82,29 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 func (t *tx) apply(o *crawl.Outcome) {
 	r := *o.Request
 	var ticket crawl.Ticket
-	for row := range t.sql("SELECT id, priority, place FROM requests WHERE id = ? AND state = 1 AND run = ?").
-		int64(r.ID).int64(t.run).rows() {
-		ticket = crawl.Ticket{ID: row.int64(), Priority: row.int(), Place: row.int64()}
+	var before crawl.Request
+	var again bool
+	for row := range t.sql(`SELECT id, priority, place, handled, state, category, status FROM requests
+		WHERE id = ?1 AND win = ?2 AND iif(?3, state IN (2, 3), state = 1 AND run = ?4)`).
+		int64(r.ID).int64(t.win).bool(o.Replayed).int64(t.run).rows() {
+		ticket, again, before = crawl.Ticket{ID: row.int64(), Priority: row.int(), Place: row.int64()}, row.bool(), r
+		before.State, before.Category, before.Status = crawl.State(row.int()), crawl.Category(row.text()), row.int()
 	}
 	if ticket.ID == 0 {
 		return
 	}
-	if r.State == crawl.Done {
-		t.applyYield(&r, o)
-	}
+	handled := r.State == crawl.Done && t.applyYield(&r, o, again)
 	if o.ToBack {
 		ticket.Place = t.nextPlace()
 	}
-	t.update(&r, ticket.Place)
-	t.counts[crawl.InFlight.String()]--
-	t.tally(&r, 1)
+	t.update(&r, ticket.Place, handled)
+	t.tally(&before, before.State, -1)
+	t.tally(&r, r.State, 1)
 	if r.State == crawl.Pending && r.NotBefore.IsZero() {
 		t.arrive(t.hostID(r.Host), ticket)
 	}
 	if r.State == crawl.Dropped {
-		t.counts[countOutOfScope] += int64(o.OutOfScope)
+		t.countOutOfScope(o.OutOfScope)
 	}
 	for _, cookie := range o.Cookies {
 		t.saveCookie(cookie)
@@ -116,46 +120,57 @@ func (t *tx) apply(o *crawl.Outcome) {
 	}
 }
 
-// applyYield stores what the handler made, unless r turns out to be an alias or
-// the yield cannot be stored. Then it changes r to say so.
-func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome) {
+// applyYield stores what the handler made. If r turns out to be an alias, or the
+// yield cannot be stored, it changes r to say so and returns false. A page that
+// is run again counts nothing a second time.
+func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 	final := r.Key
 	if r.Hop != nil {
 		var owned bool
 		if final, owned = t.finalKey(r); owned {
 			r.Reason = "an alias: another request has the page that it redirects to"
-			return
+			return false
 		}
 		if r.Hop.Owned { // the handler was skipped for an owner that has since gone elsewhere
 			r.State = crawl.Pending
-			return
+			return false
 		}
 	}
-	if err := t.changeState(o.Changes); err != nil {
+	if err := t.changeState(o.Changes, again); err != nil {
 		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, err.Error()
-		return
+		return false
 	}
 	if final != r.Key {
 		t.sql("INSERT OR IGNORE INTO requests (id, win, key, state, host, parent) VALUES (?, ?, ?, 5, 0, ?)").
 			int64(t.nextPlace()).int64(t.win).blob(final[:]).int64(r.ID).exec()
 	}
 	for _, link := range o.Links {
-		t.enqueue(link, r.ID)
+		if t.enqueue(link, r.ID) || !again {
+			t.countDiscovered(link)
+		}
 	}
-	for _, item := range o.Items {
-		t.saveItem(r, item)
+	t.saveItems(r, o.Items, again)
+	for itemType, total := range o.Totals {
+		// A replay reads the totals afresh, since a wrong one may be what it is to mend.
+		afresh := o.Replayed && !t.totalled[itemType]
+		t.totalled[itemType] = true
+		t.sql("INSERT INTO fills VALUES (?1, ?2, ?3, '', ?4) ON CONFLICT DO UPDATE SET n = iif(?5, ?4, max(n, ?4))").
+			int64(t.win).text(itemType).int(fillTotal).int64(total).bool(afresh).exec()
 	}
-	t.counts[countDiscovered] += int64(len(o.Links) + o.OutOfScope + o.TooLong)
-	t.counts[countOutOfScope] += int64(o.OutOfScope)
-	t.counts[countTooLong] += int64(o.TooLong)
+	if !again {
+		t.countDiscovered(slices.Concat(o.OutOfScope, o.TooLong)...)
+		t.countOutOfScope(o.OutOfScope)
+		t.counts[countTooLong] += int64(len(o.TooLong))
+	}
+	return true
 }
 
 // update writes the fields of r that change as it is worked on.
-func (t *tx) update(r *crawl.Request, place int64) {
+func (t *tx) update(r *crawl.Request, place int64, handled bool) {
 	t.sql(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
-		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ? WHERE id = ?`).
+		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ?, sweep = 0, handled = handled OR ? WHERE id = ?`).
 		int(int(r.State)).int64(t.hostID(r.Host)).int64(place).time(r.NotBefore).time(t.now).int(r.Attempts).
-		int(r.Refusals).time(r.RefusedAt).int(r.Status).text(string(r.Category)).text(r.Reason).int64(r.ID).exec()
+		int(r.Refusals).time(r.RefusedAt).int(r.Status).text(string(r.Category)).text(r.Reason).bool(handled).int64(r.ID).exec()
 	if hop := r.Hop; hop != nil {
 		t.sql("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ? WHERE id = ?").
 			int(hop.Count).text(hop.URL).blob(hop.Key[:]).bool(hop.Get).bool(hop.Private).int64(r.ID).exec()

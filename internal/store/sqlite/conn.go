@@ -58,6 +58,8 @@ func (c *conn) explain(action string, err error) error {
 	switch {
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR), errors.Is(err, syscall.EIO), errors.Is(err, syscall.ENOSPC):
 		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; make room on the disk or mend it, then run the same command again", action, c.path, err)}
+	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
+		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; check that its folder can be written, then run the same command again", action, c.path, err)}
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return fmt.Errorf("%s %s: %w; restore the file from a backup, or delete the crawl", action, c.path, err)
 	}
@@ -100,12 +102,14 @@ func (c *conn) write(body func()) error {
 
 func (c *conn) transact(begin string, body func()) error {
 	c.err = nil
+	defer func() {
+		if !c.db.GetAutocommit() {
+			_ = c.db.Exec("ROLLBACK") // the error or panic that led here matters more
+		}
+	}()
 	c.sql(begin).exec()
 	body()
 	c.sql("COMMIT").exec()
-	if !c.db.GetAutocommit() {
-		_ = c.db.Exec("ROLLBACK") // the error that led here matters more
-	}
 	return c.err
 }
 
@@ -219,6 +223,13 @@ func (r *row) text() string            { return r.stmt.ColumnText(r.next()) }
 func (r *row) blob() []byte            { return r.stmt.ColumnBlob(r.next(), nil) }
 func (r *row) duration() time.Duration { return time.Duration(r.int64()) * time.Microsecond }
 func (r *row) time() time.Time         { return toTime(r.int64()) }
+
+func (r *row) optionalTime() *time.Time {
+	if t := r.time(); !t.IsZero() {
+		return &t
+	}
+	return nil
+}
 
 func toTime(micros int64) time.Time {
 	if micros == 0 {

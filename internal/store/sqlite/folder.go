@@ -35,6 +35,7 @@ type Crawl struct {
 	reader, writer *conn
 	lock           *os.File // nil unless this process owns the crawl
 	run            int64
+	totalled       map[string]bool
 	sweeps         int64 // the count of sweeps as this run last saw it
 }
 

@@ -68,10 +68,11 @@ func (c *conn) migrate() error {
 	return nil
 }
 
-// useWAL tries again by itself, because SQLite does not wait for a reader here.
+// useWAL also lets the file shrink after a prune, which can be asked for only now.
+// It tries again by itself, because SQLite does not wait for a reader here.
 func (c *conn) useWAL() error {
 	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if err := c.db.Exec("PRAGMA journal_mode = WAL"); !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+		if err := c.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
 			return err
 		}
 	}

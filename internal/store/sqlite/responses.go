@@ -6,16 +6,22 @@ func (t *tx) saveResponse(r *crawl.Request, c *crawl.Cached) {
 	if t.sql("SELECT request FROM responses WHERE key = ?").blob(r.Key[:]).number() != r.ID {
 		t.counts[countCached]++
 	}
-	t.sql("INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?, ?)").
-		blob(r.Key[:]).int64(r.ID).time(t.now).text(c.URL).int(c.Status).blob(c.Packed).exec()
+	if c.Unchanged {
+		t.counts[countNotModified]++
+		if t.sql("UPDATE responses SET request = ?, fetched = ? WHERE key = ?").int64(r.ID).time(t.now).blob(r.Key[:]).exec() {
+			return
+		}
+	}
+	t.sql("INSERT OR REPLACE INTO responses VALUES (?, ?, ?, ?, ?, ?, ?)").
+		blob(r.Key[:]).int64(r.ID).time(t.now).text(c.URL).int(c.Status).bool(c.Private).blob(c.Packed).exec()
 }
 
 // Cached returns the latest response that was kept for a request's key, or nil.
 func (c *Crawl) Cached(key crawl.Key) (cached *crawl.Cached, err error) {
 	r := c.reader
 	err = r.read(func() {
-		for row := range r.sql("SELECT url, status, packed FROM responses WHERE key = ?").blob(key[:]).rows() {
-			cached = &crawl.Cached{URL: row.text(), Status: row.int(), Packed: row.blob()}
+		for row := range r.sql("SELECT request, url, status, private, packed FROM responses WHERE key = ?").blob(key[:]).rows() {
+			cached = &crawl.Cached{Request: row.int64(), URL: row.text(), Status: row.int(), Private: row.bool(), Packed: row.blob()}
 		}
 	})
 	return cached, err

@@ -15,26 +15,29 @@ func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
 	err := c.change(s.Now, func(t *tx) {
 		if found.Fresh = t.win == 0; found.Fresh {
 			t.sql("UPDATE crawl SET spider = ?, key_rule = ?").text(s.Spider).int(s.KeyRule).exec()
-			t.sql("INSERT INTO windows (label, opened) VALUES ('1', ?)").time(s.Now).exec()
-			t.win = t.db.LastInsertRowID()
 		}
 		if refusal = c.belongsTo(t, s); refusal != nil {
 			return
 		}
-		found.Interrupted = t.sql("SELECT ended = 0 FROM runs ORDER BY id DESC LIMIT 1").number() == 1
-		t.sql("INSERT INTO runs (win, version, started) VALUES (?, ?, ?)").int64(t.win).text(s.Version).time(s.Now).exec()
-		c.run, c.sweeps = t.db.LastInsertRowID(), t.sweeps
-		found.Recovered = t.reclaim(s.CrashLimit)
+		found.Interrupted, found.Recovered = t.lastRunIsOpen(), t.reclaim(s.CrashLimit)
+		if refusal = t.enter(s.Window, &found); refusal != nil {
+			return
+		}
+		for r := range t.sql("SELECT version, digest FROM runs ORDER BY id DESC LIMIT 1").rows() {
+			found.VersionBefore = r.text()
+			found.SpiderChanged = found.VersionBefore != s.Version || r.text() != s.Digest
+		}
+		t.sql("UPDATE windows SET version = ? WHERE id = ?").text(s.Version).int64(t.win).exec()
+		t.sql("INSERT INTO runs (win, version, digest, changed, started) VALUES (?, ?, ?, ?, ?)").
+			int64(t.win).text(s.Version).text(s.Digest).bool(found.SpiderChanged).time(s.Now).exec()
+		c.run, c.sweeps, c.totalled = t.db.LastInsertRowID(), t.sweeps, map[string]bool{}
 		for _, seed := range s.Seeds {
 			if t.enqueue(seed, 0) {
-				t.counts[countDiscovered]++
+				t.countDiscovered(seed)
 			}
 		}
 		for r := range t.sql("SELECT url FROM widened").rows() {
 			found.Widened = append(found.Widened, r.text())
-		}
-		for r := range t.sql("SELECT label FROM windows WHERE id = ?").int64(t.win).rows() {
-			found.Window = r.text()
 		}
 		found.Turn = t.lastTurn
 	})
@@ -72,7 +75,7 @@ func (t *tx) reclaim(crashLimit int) (freed int64) {
 		if r == nil {
 			return 0
 		}
-		t.tally(r, -1)
+		t.tally(r, r.State, -1)
 		r.State = crawl.Pending
 		if kills := t.sql("SELECT kills FROM requests WHERE id = ?").int64(id).number(); crashLimit > 0 && kills >= int64(crashLimit) {
 			r.State, r.Category, r.Status = crawl.Failed, crawl.Crash, 0
@@ -80,18 +83,19 @@ func (t *tx) reclaim(crashLimit int) (freed int64) {
 		} else {
 			freed++
 		}
-		t.tally(r, 1)
-		t.update(r, t.sql("SELECT place FROM requests WHERE id = ?").int64(id).number())
+		t.tally(r, r.State, 1)
+		t.update(r, t.sql("SELECT place FROM requests WHERE id = ?").int64(id).number(), false)
 		t.touched[t.hostID(r.Host)] = true
 	}
 	return freed
 }
 
-// End records that the run ended of its own accord. It must hold no claims.
+// End records that the run ended of its own accord. It must hold no claims. If
+// it worked an older window, the newest is the current one again.
 func (c *Crawl) End(now time.Time, outcome, reason string) error {
-	w := c.writer
-	return w.write(func() {
-		w.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
+	return c.change(now, func(t *tx) {
+		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
 			time(now).text(outcome).text(reason).int64(c.run).exec()
+		t.switchTo(t.newestWindow())
 	})
 }

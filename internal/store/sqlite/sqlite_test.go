@@ -13,9 +13,16 @@ import (
 )
 
 func TestSuite(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) func() (storetest.Crawl, error) {
+	defer func(size int) { sweepSize = size }(sweepSize)
+	sweepSize = 2
+	storetest.Run(t, func(t *testing.T) storetest.Opener {
 		folder := Folder(filepath.Join(t.TempDir(), "a ?odd#%20 name"))
-		return func() (storetest.Crawl, error) { return folder.Own("c") }
+		return func(own bool) (storetest.Crawl, error) {
+			if own {
+				return folder.Own("c")
+			}
+			return folder.Open("c")
+		}
 	})
 }
 
@@ -80,12 +87,12 @@ func TestAFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
 
 func TestVerifyFindsDamage(t *testing.T) {
 	for damage, want := range map[string]string{
-		"DELETE FROM requests":                                          "the count of pending is 1, but there are 0",
-		"UPDATE hosts SET priority = NULL":                              "waits at a host",
-		"UPDATE requests SET state = 3":                                 "no category",
-		"UPDATE requests SET state = 1, run = 7":                        "held by a run that is over",
-		"UPDATE requests SET parent = id":                               "found on a page that is not done",
-		"INSERT INTO items VALUES (1, 1, 't', 'k', 1, 1, 1, 0, '', '')": "came from a page that is not done",
+		"DELETE FROM requests":                                             "the count of pending is 1, but there are 0",
+		"UPDATE hosts SET priority = NULL":                                 "waits at a host",
+		"UPDATE requests SET state = 3":                                    "no category",
+		"UPDATE requests SET state = 1, run = 7":                           "held by a run that is over",
+		"UPDATE requests SET parent = id":                                  "found on a page that is not done",
+		"INSERT INTO items VALUES (1, 1, 't', 'k', 1, 1, 1, 0, 0, '', '')": "came from a page that is not done",
 	} {
 		_, c := begun(t)
 		if err := c.writer.db.Exec(damage); err != nil {

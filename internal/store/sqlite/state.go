@@ -17,13 +17,17 @@ func (c *conn) state(name string) (value []byte) {
 	return value
 }
 
-// changeState makes all the changes or, if one of them cannot be made, none.
-func (t *tx) changeState(changes []crawl.Change) error {
+// changeState makes all the changes or, if one of them cannot be made, none. For a page that
+// is run again it leaves out the additions, which have been made.
+func (t *tx) changeState(changes []crawl.Change, again bool) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	values, counters := map[string][]byte{}, map[string]bool{}
 	for _, change := range changes {
+		if again && change.Value == nil {
+			continue
+		}
 		old, ok := values[change.Name]
 		if !ok && change.Value == nil {
 			old = t.state(change.Name)

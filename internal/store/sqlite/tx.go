@@ -6,29 +6,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// The names in the counts table, beside those of the five states.
-const (
-	countDiscovered = "discovered"
-	countOutOfScope = "out_of_scope"
-	countTooLong    = "too_long"
-	countItems      = "items"
-	countDuplicates = "duplicates"
-	countSeedsDone  = "seeds_done"
-	countCached     = "cached"
-	countGone       = "gone"
-	countFailure    = "failed:" // and a category
-)
-
 // tx is a transaction that changes the queue. It gathers what follows from the
 // changes, the counts and the hosts' priorities, and writes each once at the end.
 type tx struct {
 	*conn
-	now time.Time
-	run int64
+	now      time.Time
+	run      int64
+	totalled map[string]bool // the types whose total this run has read
 
 	win, lastPlace, lastItem, lastTurn, sweeps int64
 
 	counts   map[string]int64
+	tallies  map[tallyKey]*crawl.Tally
+	fills    map[fillKey]int64
 	hostIDs  map[string]int64
 	touched  map[int64]bool // hosts whose first request may have changed
 	arrivals map[int64]crawl.Ticket
@@ -36,7 +26,8 @@ type tx struct {
 
 func (c *Crawl) change(now time.Time, body func(*tx)) error {
 	t := &tx{
-		conn: c.writer, now: now, run: c.run,
+		conn: c.writer, now: now, run: c.run, totalled: c.totalled,
+		tallies: map[tallyKey]*crawl.Tally{}, fills: map[fillKey]int64{},
 		counts: map[string]int64{}, hostIDs: map[string]int64{},
 		touched: map[int64]bool{}, arrivals: map[int64]crawl.Ticket{},
 	}
@@ -53,36 +44,16 @@ func (c *Crawl) change(now time.Time, body func(*tx)) error {
 
 // settle brings the counts and the hosts' priorities up to date.
 func (t *tx) settle() {
-	for name, n := range t.counts {
-		if n != 0 {
-			t.sql("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET n = n + excluded.n").
-				int64(t.win).text(name).int64(n).exec()
-		}
-	}
+	t.saveCounts()
 	for host := range t.touched {
 		t.sql(`UPDATE hosts SET priority = (` + firstPriority + `) WHERE id = ?2 AND priority IS NOT (` + firstPriority + `)`).
 			int64(t.win).int64(host).exec()
 	}
-	clear(t.counts)
 	clear(t.touched)
 }
 
 const firstPriority = `SELECT priority FROM requests INDEXED BY requests_due
 	WHERE win = ?1 AND host = hosts.id AND state = 0 AND not_before = 0 ORDER BY priority DESC LIMIT 1`
-
-// tally adds n to each count that r is part of as it stands.
-func (t *tx) tally(r *crawl.Request, n int64) {
-	t.counts[r.State.String()] += n
-	switch {
-	case r.State == crawl.Done && r.Depth == 0:
-		t.counts[countSeedsDone] += n
-	case r.State == crawl.Failed:
-		t.counts[countFailure+string(r.Category)] += n
-		if r.Status == 404 || r.Status == 410 {
-			t.counts[countGone] += n
-		}
-	}
-}
 
 func (t *tx) nextPlace() int64 {
 	t.lastPlace++
@@ -112,7 +83,7 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 		int64(id).int64(t.win).blob(r.Key[:]).int64(host).int(r.Priority).time(r.NotBefore).time(t.now).
 		int64(parent).int(r.Depth).bool(r.Private).bool(r.OwnKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
 		blob(toJSON(r.Header)).blob(toJSON(r.Secrets)).blob(r.Data).blob(r.Body).exec()
-	t.counts[crawl.Pending.String()]++
+	t.tally(r, crawl.Pending, 1)
 	if r.NotBefore.IsZero() {
 		t.arrive(host, crawl.Ticket{ID: id, Priority: r.Priority, Place: id})
 	}

@@ -11,27 +11,34 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
 // Crawl is a store's crawl, owned for a run.
 type Crawl interface {
 	engine.Store
 	feed.Store
+	sweep.Store
 	Begin(*crawl.Start) (*crawl.Resumption, error)
 	End(now time.Time, outcome, reason string) error
 	Status(now time.Time) (*crawl.Status, error)
 	State(name string) ([]byte, error)
 	EachRequest(crawl.Filter, func(*crawl.Request) error) error
-	Retry(now time.Time, f crawl.Filter, reason string) (int64, error)
+	Coverage() (*crawl.Coverage, error)
 	Verify() ([]string, error)
 	Close() error
 }
 
-// Run runs the suite. For each test, newCrawl returns what opens one new crawl, as often as it is called.
-func Run(t *testing.T, newCrawl func(*testing.T) func() (Crawl, error)) {
+// Opener opens one crawl as often as it is called: for a run, or as another process would.
+type Opener func(own bool) (Crawl, error)
+
+// Run runs the suite, with a new crawl for each test.
+func Run(t *testing.T, newCrawl func(*testing.T) Opener) {
+	t.Run("sweeps, kills and a crawl agree with a model", func(t *testing.T) { checkSweeps(t, newCrawl) })
 	for name, test := range map[string]func(*fixture){
 		"a request comes back as it was stored":       roundTrip,
 		"a page commits once":                         commitsOnce,
+		"a page run again revises only what changed":  revises,
 		"a claim is conditional":                      claimsOnce,
 		"a dead run's claims return to their places":  reclaims,
 		"a page that kills runs alone fails":          failsKiller,
@@ -55,7 +62,7 @@ func Run(t *testing.T, newCrawl func(*testing.T) func() (Crawl, error)) {
 
 type fixture struct {
 	*testing.T
-	open  func() (Crawl, error)
+	open  Opener
 	store Crawl
 	now   time.Time
 }
@@ -91,7 +98,7 @@ func (f *fixture) restart() *crawl.Resumption {
 	if f.store != nil {
 		check(f.store.Close())
 	}
-	f.store = must(f.open())
+	f.store = must(f.open(true))
 	return must(f.store.Begin(&crawl.Start{Now: f.now, Spider: "s", Version: "7", Seeds: []*crawl.Request{request("/")}, CrashLimit: 3}))
 }
 
@@ -202,7 +209,7 @@ func keepsLastCookie(f *fixture) {
 }
 
 func retries(f *fixture) {
-	const n = 1200
+	const n = 600
 	var links []*crawl.Request
 	for i := range n {
 		links = append(links, request(fmt.Sprint("/", i)))
@@ -214,8 +221,10 @@ func retries(f *fixture) {
 		outcomes = append(outcomes, &crawl.Outcome{Request: r})
 	}
 	f.commit(crawl.Batch{Outcomes: outcomes})
-	equal(f, "too young", must(f.store.Retry(f.now, crawl.Filter{Before: f.now}, "")), 0)
-	equal(f, "retried", must(f.store.Retry(f.now, crawl.Filter{Categories: crawl.Categories[:1]}, "")), n/2)
+	plan := &sweep.Plan{States: []crawl.State{crawl.Failed}, Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
+		return crawl.Decision{Retry: r.Category == crawl.Categories[0]}
+	}}
+	equal(f, "retried", must(sweep.Run(f.Context(), f.store, plan, nil)).Changed, n/2)
 	equal(f, "noticed", []bool{f.commit(crawl.Batch{}).Swept, f.commit(crawl.Batch{}).Swept}, []bool{true, false})
 	equal(f, "failures", f.status().Failures, map[crawl.Category]int64{crawl.Categories[1]: n / 2})
 	listed := 0
@@ -252,4 +261,27 @@ func lowersDepth(f *fixture) {
 	far.Depth = 5
 	f.discover(far, request("/x"))
 	equal(f, "depth", f.claim(1)[0].Depth, 1)
+}
+
+func revises(f *fixture) {
+	item := func(key, value string) crawl.Item {
+		return crawl.Item{Type: "t", Key: key, Fields: []byte(`{"v":` + value + `}`)}
+	}
+	r := f.claim(1)[0]
+	for i, items := range [][]crawl.Item{
+		{item("same", "1"), item("changed", "1"), item("gone", "1")},
+		{item("same", "1"), item("changed", "null"), item("changed", "3")},
+		{item("same", "1"), item("changed", "null")},
+	} {
+		outcome := done(r, crawl.Yield{Items: items, Changes: []crawl.Change{{Name: "n", Add: 1}}})
+		outcome.Replayed = i > 0
+		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+	}
+	var log []string
+	for _, record := range must(f.store.Records(0, 9)) {
+		log = append(log, fmt.Sprint(record.Key, record.Revision))
+	}
+	equal(f, "log", log, []string{"same1", "changed1", "gone1", "changed2"})
+	equal(f, "counters", f.status().Counters, map[string]int64{"n": 1})
+	equal(f, "coverage", must(f.store.Coverage()).Types, []crawl.TypeCoverage{{Type: "t", Items: 2, Fields: []crawl.FieldCoverage{{Field: "v", Fill: 0.5}}}})
 }

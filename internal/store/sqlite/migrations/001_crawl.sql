@@ -15,7 +15,12 @@ INSERT INTO crawl (oldest_format) VALUES (1);
 CREATE TABLE windows (
     id     INTEGER PRIMARY KEY AUTOINCREMENT,
     label  TEXT NOT NULL UNIQUE,
-    opened INTEGER NOT NULL
+    opened INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    version     TEXT NOT NULL DEFAULT '', -- the spider's, in the latest run
+    first_place INTEGER NOT NULL,         -- its requests have ids above this
+    last_item   INTEGER NOT NULL DEFAULT 0,
+    pruned      INTEGER NOT NULL DEFAULT 0 -- its rows are gone, or on their way out
 ) STRICT;
 
 -- Kept in step by every transaction, so that a status reads no requests.
@@ -26,10 +31,47 @@ CREATE TABLE counts (
     PRIMARY KEY (win, name)
 ) STRICT, WITHOUT ROWID;
 
+-- The same by label (kind 0), by the type of a download (1), and by the host first asked for (2).
+CREATE TABLE tallies (
+    win          INTEGER NOT NULL,
+    kind         INTEGER NOT NULL,
+    name         TEXT NOT NULL,
+    discovered   INTEGER NOT NULL,
+    out_of_scope INTEGER NOT NULL,
+    pending      INTEGER NOT NULL, -- or in flight
+    done         INTEGER NOT NULL,
+    failed       INTEGER NOT NULL,
+    dropped      INTEGER NOT NULL,
+    PRIMARY KEY (win, kind, name)
+) STRICT, WITHOUT ROWID;
+
+-- The items that stand (kind 0), those that have a field (1), and the total that the site states (2).
+CREATE TABLE fills (
+    win   INTEGER NOT NULL,
+    type  TEXT NOT NULL,
+    kind  INTEGER NOT NULL,
+    field TEXT NOT NULL,
+    n     INTEGER NOT NULL,
+    PRIMARY KEY (win, type, kind, field)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sweeps (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    win        INTEGER NOT NULL,
+    definition TEXT NOT NULL, -- one that has not ended is continued by the next with the same
+    reason     TEXT NOT NULL,
+    started    INTEGER NOT NULL,
+    ended      INTEGER NOT NULL DEFAULT 0,
+    cursor     INTEGER NOT NULL, -- the last request id that it has passed
+    changed    INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
 CREATE TABLE runs (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
     win     INTEGER NOT NULL,
     version TEXT NOT NULL, -- the spider's
+    digest  TEXT NOT NULL, -- of the spider's definition
+    changed INTEGER NOT NULL, -- either differs from the run before
     started INTEGER NOT NULL,
     ended   INTEGER NOT NULL DEFAULT 0,
     outcome TEXT NOT NULL DEFAULT 'interrupted',
@@ -69,6 +111,8 @@ CREATE TABLE requests (
     not_before INTEGER NOT NULL DEFAULT 0, -- cleared once it has passed
     run        INTEGER NOT NULL DEFAULT 0, -- the claim token
     updated    INTEGER NOT NULL DEFAULT 0,
+    sweep      INTEGER NOT NULL DEFAULT 0, -- the one that put it in this state, if one did
+    handled    INTEGER NOT NULL DEFAULT 0, -- a handler's outcome has been committed
     attempts   INTEGER NOT NULL DEFAULT 0,
     refusals   INTEGER NOT NULL DEFAULT 0,
     refused_at INTEGER NOT NULL DEFAULT 0,
@@ -112,15 +156,18 @@ CREATE TABLE items (
     request  INTEGER NOT NULL,
     run      INTEGER NOT NULL,
     observed INTEGER NOT NULL,
+    withdrawn INTEGER NOT NULL DEFAULT 0, -- its page was run again and no longer gave it
     url      TEXT NOT NULL,
     fields   TEXT NOT NULL -- a JSON object
 ) STRICT;
 CREATE UNIQUE INDEX items_identity ON items (type, key, win, revision);
+CREATE INDEX items_request ON items (request);
 
 CREATE TABLE feeds (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     name     TEXT NOT NULL UNIQUE,
     cursor   INTEGER NOT NULL,
+    label    TEXT NOT NULL, -- of the one window that it takes, or empty
     error    TEXT NOT NULL,
     progress TEXT NOT NULL -- JSON
 ) STRICT;
@@ -132,8 +179,10 @@ CREATE TABLE responses (
     fetched INTEGER NOT NULL,
     url     TEXT NOT NULL,
     status  INTEGER NOT NULL,
+    private INTEGER NOT NULL,
     packed  BLOB NOT NULL -- zstd of the header as on the wire, a blank line, and the body
 ) STRICT;
+CREATE INDEX responses_request ON responses (request);
 
 CREATE TABLE spider_state (
     name    TEXT PRIMARY KEY,

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// table writes aligned rows after a blank line.
+func table(out io.Writer, rows [][]string) {
+	if len(rows) < 2 {
+		return
+	}
+	fmt.Fprintln(out)
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = printable(cell)
+		}
+		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	_ = w.Flush() // as with any message, there is nowhere to say that it failed
+}
+
+// mostRows keeps a status on a screen or two. The JSON has the rest.
+const mostRows = 10
+
+func printCoverage(out io.Writer, c *crawl.Coverage) {
+	table(out, tallyRows("LABEL", c.Labels))
+	table(out, tallyRows("HOST", c.Hosts))
+
+	rows := [][]string{{"ITEMS AND FIELDS", "NOW"}}
+	add := func(name, now, before string) {
+		if rows = append(rows, []string{name, now}); c.Before != "" {
+			rows[len(rows)-1] = append(rows[len(rows)-1], before)
+		}
+	}
+	if c.Before != "" {
+		rows[0] = append(rows[0], "WINDOW "+c.Before)
+	}
+	for _, t := range c.Types {
+		now := number(t.Items)
+		if t.Total != nil {
+			now += " of " + number(*t.Total)
+		}
+		add(t.Type, now, number(t.ItemsBefore))
+		for _, f := range t.Fields[:min(len(t.Fields), 10*mostRows)] {
+			add("  "+f.Field, runner.Percent(f.Fill), runner.Percent(f.FillBefore))
+		}
+	}
+	table(out, rows)
+
+	rows = [][]string{{"WINDOW", "STATE", "OPENED", "VERSION", "ITEMS", "REASON"}}
+	for _, w := range c.Windows[max(0, len(c.Windows)-mostRows):] {
+		if w.Pruned {
+			w.State = "pruned"
+		}
+		rows = append(rows, []string{w.Label, w.State, clock(w.Opened), w.Version, number(w.Items), w.Reason})
+	}
+	if len(c.Windows) > 1 {
+		table(out, rows)
+	}
+
+	rows = [][]string{{"SWEEP", "STARTED", "CHANGED", "WHAT", "REASON"}}
+	for _, s := range c.Sweeps[max(0, len(c.Sweeps)-mostRows):] {
+		changed := number(s.Changed)
+		if s.Ended == nil {
+			changed += " so far"
+		}
+		rows = append(rows, []string{fmt.Sprint(s.ID), clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason})
+	}
+	table(out, rows)
+}
+
+func tallyRows(what string, tallies []crawl.Tally) [][]string {
+	rows := [][]string{{what, "DISCOVERED", "ACCEPTED", "OUT OF SCOPE", "PENDING", "DONE", "FAILED", "DROPPED"}}
+	for _, t := range tallies[:min(len(tallies), mostRows)] {
+		if t.Download {
+			t.Name += " (download)"
+		}
+		rows = append(rows, []string{
+			t.Name, number(t.Discovered), number(t.Accepted), number(t.OutOfScope), number(t.Pending), number(t.Done), number(t.Failed), number(t.Dropped),
+		})
+	}
+	if len(tallies) > mostRows {
+		rows = append(rows, []string{"(more in --json)"})
+	}
+	return rows
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed"
+)
+
+type pruneFlags struct {
+	keep   int
+	forget []string
+	dry    bool
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	var f pruneFlags
+	command := &cobra.Command{
+		Use:   "prune [CRAWL] --keep N",
+		Short: "Remove old windows from the store",
+		Long: `Remove the requests, items and cached pages of old windows, and give the space back.
+A window that a feed still needs is kept. What the feeds have written is left alone.`,
+		Example: a.examples(`prune suppliers --keep 7`, `prune --keep 2 --forget-feed trial.csv`),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if f.keep < 1 {
+				return crawl.Usagef("say how many of the newest windows to keep, as in --keep 2; 'export --changes' needs two")
+			}
+			return a.withCrawl(args, func(c opened) error { return a.prune(c, f) })
+		},
+	}
+	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest windows")
+	command.Flags().StringArrayVar(&f.forget, "forget-feed", nil, "stop keeping items for this `FEED`, which is no longer used; may be repeated")
+	command.Flags().BoolVar(&f.dry, "dry-run", false, "say what would go, and change nothing")
+	return command
+}
+
+func (a *app) prune(c opened, f pruneFlags) error {
+	forgotten := map[string]bool{}
+	for _, text := range f.forget {
+		name, err := feed.Named(&feed.Config{Store: c, Home: string(c.folder)}, text)
+		if err != nil {
+			return err
+		}
+		forgotten[name] = true
+	}
+	labels, held, err := c.prunable(f.keep, forgotten)
+	if err != nil {
+		return err
+	}
+	list := cmp.Or(strings.Join(labels, ", "), "none")
+	if f.dry {
+		fmt.Fprintf(a.stdout, "Windows that would be pruned: %s. Nothing was changed.\n", list)
+		return held
+	}
+	for name := range forgotten {
+		if err := c.ForgetFeed(name); err != nil {
+			return err
+		}
+	}
+	before, err := c.Size()
+	if err = cmp.Or(err, c.Prune(labels)); err != nil {
+		return err
+	}
+	after, err := c.Size()
+	fmt.Fprintf(a.stdout, "Windows pruned: %s. The crawl takes %.1f MB, from %.1f MB.\n", list, float64(after)/1e6, float64(before)/1e6)
+	return cmp.Or(err, held)
+}
+
+// prunable returns the old windows that can go, and why the next one cannot.
+func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, held, err error) {
+	coverage, err := c.Coverage()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, window := range coverage.Windows[:max(0, len(coverage.Windows)-keep)] {
+		if window.Pruned {
+			continue
+		}
+		holds, err := feed.Holds(c, window)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, hold := range holds {
+			if name := feed.Location(string(c.folder), hold.Name); !forgotten[hold.Name] {
+				return labels, fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
+					window.Label, name, hold.Reason, shellWord(name)), nil
+			}
+		}
+		labels = append(labels, window.Label)
+	}
+	return labels, nil, nil
+}

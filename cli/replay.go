@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "replay SPIDER.yaml",
+		Short: "Run a changed spider over the cached pages, with no network",
+		Long: `Run a spider over the pages that --cache has kept in the current window, with no network.
+
+An item that comes out differently gets a new revision. Links that are new wait for the next crawl command.
+A page on which the spider fails is left as it was.`,
+		Example: a.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
+		Args:    cobra.MaximumNArgs(1),
+	}
+	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		return a.runSpider(args, flags, runner.Replay, (*session).summariseReplay)
+	}
+	return command
+}
+
+func (s *session) summariseReplay(r *runner.Report) (short bool) {
+	say, replayed := s.display.say, r.Replayed
+	say("Replayed %s of window %s: %s new or revised.", plural(replayed.Pages, "page"), r.Window, plural(r.Items.Stored-s.itemsBefore, "item"))
+	if replayed.Uncached > 0 {
+		say("Passed over %s with nothing in the cache.", plural(replayed.Uncached, "page"))
+	}
+	if replayed.Failed > 0 {
+		say("The spider failed on %s, which stay as they were:", plural(replayed.Failed, "page"))
+		for _, request := range replayed.Failures {
+			say("  %.200s: %.300s", request.URL, request.Reason)
+		}
+	}
+	if left := r.Requests.Left(); left > 0 {
+		say("Run the crawl command for the %s pending.", plural(left, "request"))
+	}
+	if r.Shortfall != "" {
+		say("The crawl fell short: %s.", r.Shortfall)
+	}
+	return replayed.Failed > 0 || r.Shortfall != ""
+}

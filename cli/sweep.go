@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/units"
+)
+
+type sweepFlags struct {
+	rule               sweep.Rule
+	name, reason, file string
+	dry                bool
+}
+
+func (f *sweepFlags) addShared(command *cobra.Command) {
+	addFilterFlags(command.Flags(), &f.rule.Selector)
+	command.Flags().StringVar(&f.reason, "reason", "", "`TEXT` to record with the sweep")
+	command.Flags().BoolVar(&f.dry, "dry-run", false, "give a count and examples, and change nothing")
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var f sweepFlags
+	requests := &cobra.Command{
+		Use:   "requests FILTERS (--drop | --retry | --priority N)",
+		Short: "Drop, retry or reprioritise a crawl's requests, also while it runs",
+		Long: `Drop, retry or reprioritise a crawl's requests, also while it runs.
+
+Without --state, it is for failed requests with --retry or --category, and otherwise for pending ones.
+It never touches a request in flight. After a kill, the same command carries on.`,
+		Example: a.examples(`sweep requests --url '*/calendar/*' --drop --dry-run`, `sweep requests --label detail --priority 5`,
+			`sweep requests --sweep 3 --retry     # undoes the drops of sweep 3`, `sweep requests --rules nightly.yaml`),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return a.sweep(&f) },
+	}
+	f.addShared(requests)
+	set := requests.Flags()
+	set.BoolVar(&f.rule.Drop, "drop", false, "give them up; they are not accepted again in this window")
+	set.BoolVar(&f.rule.Retry, "retry", false, "make them pending, with fresh attempts")
+	set.Func("priority", "give them the priority `N`", func(value string) error {
+		n, err := units.ParseInt(value)
+		f.rule.Priority = &n
+		return err
+	})
+	set.BoolVar(&f.rule.All, "all", false, "allow a drop with no filter")
+	set.StringVar(&f.file, "rules", "", "apply the rules in this YAML `FILE`, in order")
+	set.StringVar(&f.name, "name", "", "the `CRAWL`, if the store holds several")
+
+	command := &cobra.Command{
+		Use: "sweep", Short: "Change many requests at once, safely", Example: requests.Example, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return crawl.Usagef("say what to sweep: %s sweep requests", a.program)
+		},
+	}
+	command.AddCommand(requests)
+	return command
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	f := sweepFlags{rule: sweep.Rule{Action: sweep.Action{Retry: true}}}
+	command := &cobra.Command{
+		Use:   "retry [CRAWL]",
+		Short: "Make failed requests pending again",
+		Long: `Make failed requests pending again. A running crawl picks them up; otherwise the next crawl command does.
+It is short for 'sweep requests --retry'.`,
+		Example: a.examples(`retry`, `retry suppliers --category http --reason 'the site is back'`),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			f.name = cmp.Or(args...)
+			return a.sweep(&f)
+		},
+	}
+	f.addShared(command)
+	return command
+}
+
+func (f *sweepFlags) rules() ([]*sweep.Rule, string, error) {
+	if f.file == "" {
+		if err := f.rule.Check("--"); err != nil {
+			return nil, "", &crawl.UsageError{Err: err}
+		}
+		return []*sweep.Rule{&f.rule}, f.reason, nil
+	}
+	if f.rule.String() != "" || f.rule.All {
+		return nil, "", crawl.Usagef("--rules takes no other filter or action; put those in the file")
+	}
+	rules, reason, err := sweep.Load(f.file)
+	return rules, cmp.Or(f.reason, reason), err
+}
+
+func (a *app) sweep(f *sweepFlags) error {
+	rules, reason, err := f.rules()
+	if err != nil {
+		return err
+	}
+	var args []string
+	if f.name != "" {
+		args = []string{f.name}
+	}
+	return a.withCrawl(args, func(c opened) error {
+		// A rules file is run night after night, whether or not a window has all its labels.
+		if err := c.checkLabels(&f.rule.Selector); err != nil {
+			return err
+		}
+		plan := sweep.NewPlan(rules)
+		plan.Reason, plan.Dry = reason, f.dry
+		display := newDisplay(a.stderr)
+		ctx, signalled := watchSignals(display, "Stopping after this step.")
+		result, err := sweep.Run(ctx, c, plan, sweepProgress(display))
+		display.setLive("")
+		if code := signalled(); code != 0 && err != nil {
+			display.say("Stopped with %s changed. Run the same command to carry on.", plural(result.Changed, "request"))
+			return code
+		} else if err != nil {
+			return err
+		}
+		return a.reportSweep(c, rules, result, f.dry)
+	})
+}
+
+func sweepProgress(d *display) func(*sweep.Result) {
+	show, interval := func(line string) { d.say("%s", line) }, 5*time.Second
+	if d.terminal != nil {
+		show, interval = d.setLive, 200*time.Millisecond
+	}
+	last := time.Now()
+	return func(r *sweep.Result) {
+		if time.Since(last) >= interval {
+			last = time.Now()
+			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*r.Share(), plural(r.Changed, "request")))
+		}
+	}
+}
+
+func deed(a sweep.Action) string {
+	switch {
+	case a.Drop:
+		return "dropped"
+	case a.Retry:
+		return "made pending again"
+	}
+	return "given priority " + strconv.Itoa(*a.Priority)
+}
+
+func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bool) error {
+	say := func(format string, args ...any) { fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...))) }
+	what := "changed"
+	if len(rules) == 1 {
+		what = deed(rules[0].Action)
+	}
+	switch count := plural(r.Changed, "request"); {
+	case dry:
+		say("%s would be %s. Nothing was changed.", count, what)
+	case r.Resumed:
+		say("%s %s (sweep %d, carried on from an earlier run).", count, what, r.ID)
+	default:
+		say("%s %s (sweep %d).", count, what, r.ID)
+	}
+	var dropped, retried bool
+	for i, rule := range rules {
+		if len(rules) > 1 {
+			say("  rule %d: %s %s", i+1, number(r.ByRule[i]), deed(rule.Action))
+		}
+		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
+	}
+	if dry {
+		for _, e := range r.Examples {
+			say("  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
+		}
+		return nil
+	}
+	if dropped {
+		say("To undo the drop: %s", a.command("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
+	}
+	status, err := c.status()
+	if retried && status.State != crawl.Running {
+		say("Run the crawl command to carry on.")
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/sweep"
+)
+
+// titled follows every link, and gives an item for each title, keyed by its page.
+func titled() *dogged.Spider {
+	spider := follower("http://a.test/")
+	spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+		p.Follow("a", "start")
+		if title := p.Text("title"); title != "" {
+			return p.Emit("page", strings.TrimPrefix(p.URL, "http://a.test"), map[string]string{"title": title})
+		}
+		return nil
+	}
+	return spider
+}
+
+func title(text string) http.HandlerFunc { return html("<title>" + text + "</title>") }
+
+func (w *world) view(view crawl.View) (records []string) {
+	w.Helper()
+	store := w.open()
+	defer store.Close()
+	v, err := store.View(view)
+	w.must(err)
+	all, err := v.Records(0, 1000)
+	w.must(err)
+	for _, r := range all {
+		records = append(records, strings.TrimSpace(fmt.Sprint(r.Change, " ", r.Key, "@", r.Window)))
+	}
+	slices.Sort(records)
+	return records
+}
+
+func TestWhenAnItemCountsAsRemoved(t *testing.T) {
+	sure := []string{"added /new@2", "changed /changed@2", "removed /emptied@1", "removed /gone@1"}
+	for name, c := range map[string]struct {
+		listing http.HandlerFunc
+		more    []string
+	}{
+		"the listing no longer has it": {links(), []string{"removed /listed@1"}},
+		"the listing still has it":     {links("/listed"), nil},
+		"the listing fails":            {answer(500), nil},
+		"the listing is not found":     {answer(404), nil},
+		"the listing is dropped":       {to("/private"), nil},
+	} {
+		scenario(t, func(w *world) {
+			w.host("a.test", routes{
+				"/robots.txt": html("User-agent: *\nDisallow: /private"),
+				"/":           inTurn(links("/same", "/changed", "/gone", "/emptied", "/list"), links("/same", "/changed", "/gone", "/emptied", "/list", "/new")),
+				"/list":       inTurn(links("/listed"), c.listing), "/changed": inTurn(title("a"), title("b")),
+				"/gone": inTurn(title("a"), answer(410)), "/emptied": inTurn(title("a"), html("")), "*": title("a"),
+			})
+			w.crawl(titled())
+			w.options.Window = "2"
+			w.crawl(titled())
+			if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, slices.Concat(sure, c.more)) {
+				w.Errorf("%s: %q", name, got)
+			}
+		})
+	}
+}
+
+func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/1", "/2"), "*": title("a")})
+		for _, options := range []runner.Options{{Window: "mon", MaxPages: 2}, {Window: "tue", MaxPages: 2}} {
+			w.options = options
+			w.crawl(titled())
+		}
+		if got := w.view(crawl.View{Changes: true}); got != nil {
+			w.Errorf("changes %q", got)
+		}
+		for _, label := range []string{"mon", "mon", ""} {
+			w.options = runner.Options{Window: label}
+			w.crawl(titled())
+		}
+		w.wantWire("", "a.test/", "a.test/1", "a.test/", "a.test/1", "a.test/2", "a.test/2")
+		for view, want := range map[crawl.View][]string{
+			{}: {"/1@tue", "/2@tue"}, {Window: "mon"}: {"/1@mon", "/2@mon"}, {History: true}: {"/1@mon", "/1@tue", "/2@mon", "/2@tue"},
+		} {
+			if got := w.view(view); !slices.Equal(got, want) {
+				w.Errorf("%+v: %q", view, got)
+			}
+		}
+	})
+}
+
+func TestExpectations(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": answer(403), "*": title("a")})
+		spider := titled()
+		handler := spider.Handlers["start"]
+		spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
+			p.SetTotal("page", int64(10-p.Depth))
+			return handler(ctx, p)
+		}
+		spider.Expect = dogged.Expectations{MaxFailed: dogged.Zero, Items: map[string]dogged.ItemExpectations{
+			"page": {Min: 10, Total: true, MaxDrop: 0.5, MinFill: map[string]float64{"title": 1}},
+		}}
+		if got := w.crawl(spider).Shortfall; got != "" {
+			w.Errorf("the first window: %s", got)
+		}
+		w.options.Window = "2"
+		spider.Expect.Items["page"].MinFill["phone"] = 0.25
+		spider.Expect.Items["other"] = dogged.ItemExpectations{Total: true}
+		const want = "1 of 5 requests failed, which is over 0%; other: no page gave the site's total; page: 3 items, and min is 10; " +
+			"page: 3 items, and the site's total is 10; page: 3 items is 70% fewer than the 10 of window 1, and max_drop is 50%; " +
+			"page: 0% of the items have a phone, and min_fill is 25%"
+		if got := w.crawl(spider).Shortfall; got != want {
+			w.Errorf("got  %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
+	scenario(t, func(w *world) {
+		var sweptAt time.Duration
+		w.host("a.test", routes{"/": links(numbered("/%d", 50)...), "*": links("/49"), "/3": func(http.ResponseWriter, *http.Request) {
+			store := w.open()
+			defer store.Close()
+			if _, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil); err != nil {
+				w.Error(err)
+			}
+			sweptAt = time.Since(w.began)
+		}})
+		if q := w.crawl(follower("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
+			w.Errorf("%+v", q)
+		}
+		w.wantBetween("time to end", time.Since(w.began)-sweptAt, 0, time.Second)
+	})
+}

@@ -1,0 +1,76 @@
+package spiderfile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/yamltree"
+)
+
+func (r *reader) readExpect(n ast.Node) {
+	e := &r.spider.Expect
+	r.Read(n, keys{
+		"max_failed": func(n ast.Node) { e.MaxFailed = cmp.Or(r.readShare(n), runner.Zero) },
+		"items": func(n ast.Node) {
+			e.Items = map[string]runner.ItemExpectations{}
+			for _, p := range r.Pairs(n) {
+				e.Items[p.Name] = r.readItemExpect(p)
+			}
+		},
+	})
+}
+
+func (r *reader) readShare(n ast.Node) float64 { return yamltree.Value(&r.Tree, n, units.ParseShare) }
+
+func (r *reader) readItemExpect(p yamltree.Pair) (e runner.ItemExpectations) {
+	var types, fields []string
+	for _, t := range r.spider.Types {
+		if types = append(types, t.Name); t.Name == p.Name {
+			fields = append(fields, t.Fields...)
+		}
+	}
+	if !slices.Contains(types, p.Name) {
+		r.Report(p.Key, "no item has the type %q; %s", p.Name, suggest.Hint(p.Name, types))
+		return e
+	}
+	r.Read(p.Value, keys{
+		"min":      func(n ast.Node) { e.Min = yamltree.Value(&r.Tree, n, units.ParseInt) },
+		"max_drop": func(n ast.Node) { e.MaxDrop = cmp.Or(r.readShare(n), runner.Zero) },
+		"total":    func(n ast.Node) { e.Total = true; r.readTotal(n, p.Name) },
+		"min_fill": func(n ast.Node) {
+			e.MinFill = map[string]float64{}
+			for _, p := range r.Pairs(n) {
+				if e.MinFill[p.Name] = r.readShare(p.Value); !slices.Contains(fields, p.Name) {
+					r.Report(p.Key, "the item has no field %q; %s", p.Name, suggest.Hint(p.Name, fields))
+				}
+			}
+		},
+	})
+	return e
+}
+
+func (r *reader) readTotal(n ast.Node, itemType string) {
+	f, label := field{name: itemType}, crawl.StartLabel
+	if r.isShort(n) {
+		f.selector = r.readSelector(n, extract.Compile)
+	} else {
+		before := r.Mistakes()
+		r.Read(n, r.withSelector(&f.selector, keys{
+			"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
+			"page": func(n ast.Node) { label = r.readLabel(n) },
+		}))
+		if f.selector == nil && r.Mistakes() == before {
+			r.Report(n, "this does not say where the total stands; add css or xpath")
+		}
+	}
+	if page := r.pages[label]; page != nil {
+		page.totals = append(page.totals, f)
+	}
+}

@@ -1,0 +1,127 @@
+package sweep
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Action is what to do to a request.
+type Action struct {
+	Drop     bool
+	Retry    bool
+	Priority *int
+}
+
+// On returns the part of the action that would change r. A drop goes before a retry.
+func (a Action) On(r *crawl.Request) (d crawl.Decision) {
+	d.Drop = a.Drop && r.State != crawl.Dropped
+	d.Retry = a.Retry && !a.Drop && (r.State != crawl.Pending || r.Attempts > 0)
+	if a.Priority != nil && *a.Priority != r.Priority {
+		d.Priority = a.Priority
+	}
+	return d
+}
+
+// Rule is an action for the requests that a selector selects.
+type Rule struct {
+	Selector
+	Action
+	// All says that a drop with no condition is meant.
+	All bool
+}
+
+// Check says what is wrong with a rule, whose keys are written after a prefix such as "--".
+func (r *Rule) Check(prefix string) error {
+	var problem string
+	switch {
+	case r.Drop && r.Retry:
+		problem = "give ~drop or ~retry, not both"
+	case !r.Drop && !r.Retry && r.Priority == nil:
+		problem = "say what to do, with ~drop, ~retry or ~priority"
+	case r.Drop && len(r.clauses) == 0 && !r.All:
+		problem = "this would drop every pending request; add a filter, or ~all if you mean it"
+	case slices.Contains(r.States(), crawl.InFlight):
+		problem = "a sweep never touches a request in flight; leave in_flight out of ~state"
+	default:
+		return nil
+	}
+	return errors.New(strings.ReplaceAll(problem, "~", prefix))
+}
+
+// states are those that the rule names or, if it names none, those that it can only be meant for.
+func (r *Rule) states() []crawl.State {
+	switch named := r.States(); {
+	case len(named) > 0:
+		return named
+	case r.Retry && len(r.Values("sweep")) > 0:
+		return []crawl.State{crawl.Dropped}
+	case r.Retry || len(r.Values("category")) > 0:
+		return []crawl.State{crawl.Failed}
+	}
+	return []crawl.State{crawl.Pending}
+}
+
+func (r *Rule) String() string {
+	words := r.flags()
+	switch {
+	case r.Drop:
+		words = append(words, "--drop")
+	case r.Retry:
+		words = append(words, "--retry")
+	}
+	if r.Priority != nil {
+		words = append(words, "--priority", strconv.Itoa(*r.Priority))
+	}
+	return strings.Join(words, " ")
+}
+
+// NewPlan returns the plan that applies rules in order. It takes one pass: each
+// request goes through all the rules, and each rule sees what those before it made of it.
+func NewPlan(rules []*Rule) *Plan {
+	plan := &Plan{}
+	var definitions []string
+	states := make([][]crawl.State, len(rules))
+	for i, rule := range rules {
+		states[i], definitions = rule.states(), append(definitions, rule.String())
+		plan.States = append(plan.States, states[i]...)
+	}
+	plan.Definition = strings.Join(definitions, "; ")
+	plan.Decide = func(stored *crawl.Request, began time.Time) (total crawl.Decision) {
+		r := stored
+		for i, rule := range rules {
+			if !slices.Contains(states[i], r.State) || !rule.Match(r, began) {
+				continue
+			}
+			if d := rule.On(r); d.Acts() {
+				if total.Rules = append(total.Rules, i); d.Drop || d.Retry {
+					total.Drop, total.Retry = d.Drop, d.Retry
+				}
+				if total.Priority = cmp.Or(d.Priority, total.Priority); i < len(rules)-1 {
+					r = after(*r, d, began)
+				}
+			}
+		}
+		return total
+	}
+	return plan
+}
+
+// after returns r as a decision leaves it.
+func after(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
+	if d.Drop || d.Retry {
+		r.State, r.Category, r.Sweep, r.Updated = crawl.Dropped, "", 0, now
+	}
+	if d.Retry {
+		r.State, r.Attempts, r.Hop = crawl.Pending, 0, nil
+	}
+	if d.Priority != nil {
+		r.Priority = *d.Priority
+	}
+	return &r
+}
