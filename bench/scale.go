@@ -66,10 +66,10 @@ func scale(w *workshop) error {
 		default:
 		}
 	})
-	defer site.Close()
 	if err != nil {
 		return err
 	}
+	defer site.Close()
 	file, err := os.Stat(w.path(".dogged/lists.db"))
 	if err != nil {
 		return err

@@ -20,10 +20,10 @@ func sweep(w *workshop) error {
 			close(running)
 		}
 	})
-	defer site.Close()
 	if err != nil {
 		return err
 	}
+	defer site.Close()
 	kill, err := w.startCrawl("--concurrency", "1")
 	if err != nil {
 		return err

@@ -104,9 +104,12 @@ func (a *app) sweep(f *sweepFlags) error {
 		args = []string{f.name}
 	}
 	return a.withCrawl(args, func(c opened) error {
-		// A rules file is run night after night, whether or not a window has all its labels.
-		if err := c.checkLabels(&f.rule.Selector); err != nil {
-			return err
+		for i, rule := range rules {
+			if err := c.checkLabels(&rule.Selector); err != nil && f.file == "" {
+				return err
+			} else if err != nil { // a file is run night after night, whether or not a window has all its labels
+				fmt.Fprintf(a.stderr, "%s: rule %d: %v\n", a.program, i+1, err)
+			}
 		}
 		plan := sweep.NewPlan(rules)
 		plan.Reason, plan.Dry = reason, f.dry

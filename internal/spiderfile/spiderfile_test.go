@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -87,7 +88,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	ansi, _ := charmap.Windows1252.NewEncoder().String(crlf)
 	for name, source := range map[string]string{
 		"plain": plain, "BOM and CRLF": "\uFEFF" + crlf, "UTF-16": utf16, "Windows-1252": ansi,
-		"CR": strings.ReplaceAll(plain, "\n", "\r"), "markers": "%YAML 1.2\n---\n" + plain + "...\n",
+		"no-break spaces": strings.NewReplacer("  ", "\u00a0\u00a0", "name: ", "name:\u00a0").Replace(regexp.MustCompile(" #.*").ReplaceAllString(plain, "")),
+		"CR":              strings.ReplaceAll(plain, "\n", "\r"), "markers": "%YAML 1.2\n---\n" + plain + "...\n",
 	} {
 		got := try(t, source, "detail", `<article class=supplier data-id=S1><h1> A  b </h1><p class=phone>5`)
 		if want := `supplier S1 {"id":"S1","name":"A b","téléphone":"5"}` + "\n"; got != want {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,13 @@ type mistake struct {
 	text         string
 }
 
+// Text pasted from a web page often has no-break spaces, which YAML would take
+// for part of a name where they stand for indentation or follow a key.
+var (
+	layoutSpace = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:[\w-]+:\x{A0}+)?`)
+	plainSpaces = strings.NewReplacer("\u00A0", " ").Replace
+)
+
 // ReadFile returns a file's content, or a usage error.
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
@@ -66,7 +74,7 @@ func ReadFile(path string) ([]byte, error) {
 // Parse returns the file's one document, or nil after a mistake.
 func (t *Tree) Parse(name string, data []byte) ast.Node {
 	t.name, t.anchors = name, map[string]ast.Node{}
-	tokens := lexer.Tokenize(textfile.Decode(data))
+	tokens := lexer.Tokenize(layoutSpace.ReplaceAllStringFunc(textfile.Decode(data), plainSpaces))
 	depth := 0
 	for _, tk := range tokens {
 		if tk.Type != token.CommentType {
@@ -121,6 +129,8 @@ func (t *Tree) reportSyntax(err error) {
 	}
 	hint := `check the indentation, and put quotes round a value that has ": " in it or starts with *, [ or @`
 	switch message := syntax.GetMessage(); {
+	case strings.Contains(message, "`"):
+		hint = "remove the lines of backticks, which are Markdown's and not part of the file"
 	case strings.Contains(message, "already defined"):
 		hint = "keep one of the two"
 	case strings.Contains(message, "\t") || strings.Contains(message, "tab "):
