@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -27,7 +28,12 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
-		set.StringVar(&f.given.Window, "window", "", "resume the window with this `LABEL`, or open it if it is new")
+		set.Func("window", "resume the window with this `LABEL`, or open it if it is new", func(label string) error {
+			if f.given.Window = label; label == "" { // as from a variable that is not set
+				return errors.New("the label is empty")
+			}
+			return nil
+		})
 		set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")
 	}
 	for _, s := range runner.Settings {

@@ -14,7 +14,7 @@ type session struct {
 	*app
 	display     *display
 	started     time.Time
-	itemsBefore int64
+	itemsBefore crawl.ItemCounts
 	idle        bool // the crawl was finished before this run
 }
 
@@ -24,7 +24,7 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 		return func() {}
 	}
 	q := status.Requests
-	if s.itemsBefore = status.Items.Stored; b.SpiderChanged {
+	if s.itemsBefore = status.Items; b.SpiderChanged {
 		s.display.say("The spider has changed since the last run (version %s, then %s).", b.VersionBefore, status.Runs[len(status.Runs)-1].Version)
 	}
 	if b.Abandoned != "" {

@@ -33,7 +33,7 @@ A window that a feed still needs is kept. What the feeds have written is left al
 			return a.withCrawl(args, func(c opened) error { return a.prune(c, f) })
 		},
 	}
-	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest windows")
+	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest finished windows, and all that are newer")
 	command.Flags().StringArrayVar(&f.forget, "forget-feed", nil, "stop keeping items for this `FEED`, which is no longer used; may be repeated")
 	command.Flags().BoolVar(&f.dry, "dry-run", false, "say what would go, and change nothing")
 	return command
@@ -77,7 +77,13 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, window := range coverage.Windows[:max(0, len(coverage.Windows)-keep)] {
+	old := coverage.Windows
+	for ; keep > 0 && len(old) > 0; old = old[:len(old)-1] {
+		if old[len(old)-1].Whole { // an empty or abandoned window is no reason to let a good one go
+			keep--
+		}
+	}
+	for _, window := range old {
 		if window.Pruned {
 			continue
 		}

@@ -26,7 +26,12 @@ A page on which the spider fails is left as it was.`,
 
 func (s *session) summariseReplay(r *runner.Report) (short bool) {
 	say, replayed := s.display.say, r.Replayed
-	say("Replayed %s of window %s: %s new or revised.", plural(replayed.Pages, "page"), r.Window, plural(r.Items.Stored-s.itemsBefore, "item"))
+	say("Replayed %s of window %s: %s new or revised.", plural(replayed.Pages, "page"), r.Window, plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
+	if n := r.Items.Withdrawn - s.itemsBefore.Withdrawn; n > 0 {
+		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.", plural(n, "item"))
+	} else if n < 0 {
+		say("Brought back: %s.", plural(-n, "item"))
+	}
 	if replayed.Uncached > 0 {
 		say("Passed over %s with nothing in the cache.", plural(replayed.Uncached, "page"))
 	}

@@ -68,6 +68,9 @@ func (a *app) printStatus(s *crawl.Status) error {
 		number(q.Done), number(q.Pending), number(q.InFlight), number(q.Failed), number(q.Dropped))
 	row("Links", "%s discovered, %s accepted, %s out of scope", number(q.Discovered), number(q.Accepted), number(q.OutOfScope))
 	row("Items", "%s stored, %s", number(s.Items.Stored), plural(s.Items.Duplicates, "duplicate"))
+	if s.Items.Withdrawn > 0 {
+		row("Withdrawn", "%s, which their pages no longer give", plural(s.Items.Withdrawn, "item"))
+	}
 	if q.Cached > 0 {
 		row("Cache", "%s, %s of them unchanged", plural(q.Cached, "page"), number(q.NotModified))
 	}

@@ -14,6 +14,7 @@ type Window struct {
 	Version string    `json:"version"`
 	Items   int64     `json:"items"`
 	Pruned  bool      `json:"pruned"`
+	Whole   bool      `json:"-"` // as in Status
 	// LastItem is where its last record stands in the log.
 	LastItem int64 `json:"-"`
 }

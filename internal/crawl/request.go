@@ -67,6 +67,9 @@ type Request struct {
 	Sweep     int64 // the sweep that put it in this state, if one did
 }
 
+// Gone reports whether the last answer said that there is no such page.
+func (r *Request) Gone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }
+
 // Hop is where redirects have taken a request so far.
 type Hop struct {
 	Count   int

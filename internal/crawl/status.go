@@ -28,6 +28,9 @@ type Status struct {
 	Gone      int64 `json:"-"` // failed with 404 or 410
 }
 
+// Whole reports whether the window is finished, and got past its start.
+func (s *Status) Whole() bool { return s.Requests.Finished() && s.SeedsDone > 0 }
+
 // Judge sets the state from the runs and counts, given whether a process owns the crawl.
 func (s *Status) Judge(owned bool) {
 	last := len(s.Runs) - 1
@@ -70,6 +73,7 @@ func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 
 type ItemCounts struct {
 	Stored     int64 `json:"stored"`
 	Duplicates int64 `json:"duplicates"`
+	Withdrawn  int64 `json:"withdrawn,omitzero"`
 }
 
 // Pause is a host that may not be asked yet.

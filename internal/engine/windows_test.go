@@ -143,3 +143,65 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 		w.wantBetween("time to end", time.Since(w.began)-sweptAt, 0, time.Second)
 	})
 }
+
+func TestAWindowThatSawNothingRemovesNothing(t *testing.T) {
+	for name, home := range map[string]http.HandlerFunc{"a start URL that is gone": answer(404), "a listing that has moved": links("/moved")} {
+		scenario(t, func(w *world) {
+			w.host("a.test", routes{"/": inTurn(links("/list"), home), "/list": links("/1"), "/1": title("a")})
+			w.crawl(titled())
+			w.options.Window = "2"
+			w.crawl(titled())
+			if got := w.view(crawl.View{Changes: true}); got != nil {
+				w.Errorf("%s: %q", name, got)
+			}
+		})
+	}
+}
+
+func (w *world) sweep(state crawl.State, d crawl.Decision) {
+	w.Helper()
+	store := w.open()
+	defer store.Close()
+	_, err := sweep.Run(w.Context(), store, &sweep.Plan{
+		States: []crawl.State{state}, Decide: func(*crawl.Request, time.Time) crawl.Decision { return d },
+	}, nil)
+	w.must(err)
+}
+
+func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inTurn(title("a"), answer(404))})
+		for _, w.options = range []runner.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
+			w.crawl(titled())
+		}
+		w.sweep(crawl.Failed, crawl.Decision{Drop: true})
+		if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, []string{"removed /2@mon"}) {
+			w.Errorf("%q", got)
+		}
+	})
+}
+
+func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/": links("/1", "/2", "/3"), "/1": inTurn(title("a"), title("a moved")), "/2": inTurn(title("moved sold"), title("")),
+			"/3": inTurn(title("closed"), answer(404)),
+		})
+		spider := follower("http://a.test/")
+		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+			p.Follow("a", "start")
+			for word := range strings.FieldsSeq(p.Text("title")) {
+				_ = p.Emit("word", word, struct{}{})
+			}
+			return nil
+		}
+		w.options.Cache = true
+		w.crawl(spider)
+		w.sweep(crawl.Done, crawl.Decision{Retry: true})
+		w.options.Cache = false
+		r := w.crawl(spider)
+		if got := w.view(crawl.View{}); !slices.Equal(got, []string{"a@1", "moved@1"}) || r.Items.Withdrawn != 2 || r.Requests.Cached != 1 {
+			w.Errorf("%q, %+v, %+v", got, r.Items, r.Requests)
+		}
+	})
+}

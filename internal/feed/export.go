@@ -70,6 +70,9 @@ func (snapshot) SaveFeedError(_, _ string) error { return nil }
 
 // CheckView refuses a view that the destination would not hold whole.
 func (s Spec) CheckView(view crawl.View) error {
+	if s.ByWindow() && view.History {
+		return fmt.Errorf("feed %s: a history covers every window; leave {window} out of the name", s)
+	}
 	if s.kind == toTable && view.History {
 		return fmt.Errorf("feed %s: a table keeps one row for each item, so it cannot hold a history; use another format", s)
 	}

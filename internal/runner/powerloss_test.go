@@ -117,7 +117,7 @@ func strike(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed
 	case err == nil: // the fault met only a tidying-up that the next run can do
 		s.wantWhole()
 	case !strings.Contains(err.Error(), s.dir) || !strings.Contains(err.Error(), "run the same command again"):
-		s.fail("the error does not name the file and the way out: %v", err)
+		t.Errorf("%s: the error does not name the file and the way out: %v", s.context, err)
 	}
 	s.wantOnlyWholeFiles()
 	s.must(s.run())

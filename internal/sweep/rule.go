@@ -44,7 +44,7 @@ func (r *Rule) Check(prefix string) error {
 		problem = "give ~drop or ~retry, not both"
 	case !r.Drop && !r.Retry && r.Priority == nil:
 		problem = "say what to do, with ~drop, ~retry or ~priority"
-	case r.Drop && len(r.clauses) == 0 && !r.All:
+	case r.Drop && !r.All && (len(r.clauses) == 0 || len(r.clauses) == 1 && slices.Contains(r.States(), crawl.Pending)):
 		problem = "this would drop every pending request; add a filter, or ~all if you mean it"
 	case slices.Contains(r.States(), crawl.InFlight):
 		problem = "a sweep never touches a request in flight; leave in_flight out of ~state"

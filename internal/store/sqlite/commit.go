@@ -94,6 +94,14 @@ func (t *tx) apply(o *crawl.Outcome) {
 		return
 	}
 	handled := r.State == crawl.Done && t.applyYield(&r, o, again)
+	if again && r.State == crawl.Failed && r.Gone() {
+		t.saveItems(&r, nil, true)
+	}
+	if again && handled && o.Cached == nil && !o.Replayed { // a replay must not bring the older page back
+		if t.sql("DELETE FROM responses WHERE request = ?").int64(r.ID).exec() {
+			t.counts[countCached]--
+		}
+	}
 	if o.ToBack {
 		ticket.Place = t.nextPlace()
 	}

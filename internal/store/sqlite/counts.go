@@ -16,6 +16,7 @@ const (
 	countDuplicates  = "duplicates"
 	countSeedsDone   = "seeds_done"
 	countNotModified = "not_modified"
+	countWithdrawn   = "withdrawn"
 	countCached      = "cached"
 	countGone        = "gone"
 	countFailure     = "failed:" // and a category
@@ -72,7 +73,7 @@ func (t *tx) tally(r *crawl.Request, state crawl.State, n int64) {
 		t.counts[countSeedsDone] += n
 	case state == crawl.Failed:
 		t.counts[countFailure+string(r.Category)] += n
-		if r.Status == 404 || r.Status == 410 {
+		if r.Gone() {
 			t.counts[countGone] += n
 		}
 	}

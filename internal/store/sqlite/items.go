@@ -2,6 +2,8 @@ package sqlite
 
 import (
 	"bytes"
+	"encoding/json"
+	"reflect"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
@@ -17,51 +19,89 @@ type observation struct {
 // saveItems keeps the first commit of each item. Only a page that is run again
 // can revise its own items, or withdraw those that it no longer gives.
 func (t *tx) saveItems(r *crawl.Request, items []crawl.Item, again bool) {
+	if again {
+		t.sql("DELETE FROM duplicates WHERE request = ?").int64(r.ID).exec()
+	}
 	given := map[int64]bool{}
 	for _, item := range items {
-		var last observation
-		for row := range t.sql(`SELECT seq, request, revision, withdrawn, fields FROM items
-			WHERE type = ? AND key = ? AND win = ? ORDER BY revision DESC LIMIT 1`).text(item.Type).text(item.Key).int64(t.win).rows() {
-			last = observation{row.int64(), row.int64(), row.int(), row.bool(), row.blob()}
-		}
-		stands := last.seq != 0 && !last.withdrawn
-		switch {
-		case stands && (last.request != r.ID || given[last.seq]):
-			if !again {
-				t.counts[countDuplicates]++
-			}
+		last := t.observed(item)
+		if last.seq == 0 || last.withdrawn || last.request == r.ID && !given[last.seq] {
+			given[t.observe(r, item, last)] = true
 			continue
-		case stands:
-			t.countFields(item.Type, last.fields, -1)
 		}
-		if bytes.Equal(last.fields, item.Fields) {
-			t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE seq = ?").int64(r.ID).int64(last.seq).exec()
-		} else {
-			t.lastItem++
-			t.counts[countItems]++
-			last.seq = t.lastItem
-			t.sql("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)").
-				int64(last.seq).int64(t.win).text(item.Type).text(item.Key).int(last.revision + 1).int64(r.ID).int64(t.run).
-				time(t.now).text(r.Target().URL).text(string(item.Fields)).exec()
+		if !again {
+			t.counts[countDuplicates]++
 		}
-		given[last.seq] = true
-		t.countFields(item.Type, item.Fields, 1)
+		if last.request != r.ID {
+			t.sql("INSERT OR IGNORE INTO duplicates VALUES (?, ?, ?, ?, ?)").
+				int64(r.ID).int64(t.win).text(item.Type).text(item.Key).text(string(item.Fields)).exec()
+		}
 	}
 	if again {
 		t.withdraw(r, given)
 	}
 }
 
+func (t *tx) observed(item crawl.Item) (last observation) {
+	for row := range t.sql(`SELECT seq, request, revision, withdrawn, fields FROM items
+		WHERE type = ? AND key = ? AND win = ? ORDER BY revision DESC LIMIT 1`).text(item.Type).text(item.Key).int64(t.win).rows() {
+		last = observation{row.int64(), row.int64(), row.int(), row.bool(), row.blob()}
+	}
+	return last
+}
+
+// observe makes r's item the one that stands in place of last, and returns where it is in the log.
+func (t *tx) observe(r *crawl.Request, item crawl.Item, last observation) int64 {
+	if last.withdrawn {
+		t.counts[countWithdrawn]--
+	} else if last.seq != 0 {
+		t.countFields(item.Type, last.fields, -1)
+	}
+	t.countFields(item.Type, item.Fields, 1)
+	if last.seq != 0 && sameValues(last.fields, item.Fields) {
+		t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE seq = ?").int64(r.ID).int64(last.seq).exec()
+		return last.seq
+	}
+	t.lastItem++
+	t.counts[countItems]++
+	t.sql("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)").
+		int64(t.lastItem).int64(t.win).text(item.Type).text(item.Key).int(last.revision + 1).int64(r.ID).int64(t.run).
+		time(t.now).text(r.Target().URL).text(string(item.Fields)).exec()
+	return t.lastItem
+}
+
+// sameValues compares two JSON objects, whatever the order of their fields.
+func sameValues(a, b []byte) bool {
+	if len(a) != len(b) || bytes.Equal(a, b) {
+		return len(a) == len(b)
+	}
+	var x, y map[string]json.RawMessage
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}
+
+// withdraw takes back r's items but those given, or hands them to another page that gives them.
 func (t *tx) withdraw(r *crawl.Request, given map[int64]bool) {
-	var gone []int64
-	for row := range t.sql("SELECT seq, type, fields FROM items i WHERE request = ?2 AND " + stands("i")).int64(t.lastItem).int64(r.ID).rows() {
-		if seq := row.int64(); !given[seq] {
-			gone = append(gone, seq)
-			t.countFields(row.text(), row.blob(), -1)
+	var gone []crawl.Item
+	for row := range t.sql("SELECT seq, type, key FROM items i WHERE request = ?2 AND " + stands("i")).int64(t.lastItem).int64(r.ID).rows() {
+		if !given[row.int64()] {
+			gone = append(gone, crawl.Item{Type: row.text(), Key: row.text()})
 		}
 	}
-	for _, seq := range gone {
-		t.sql("UPDATE items SET withdrawn = 1 WHERE seq = ?").int64(seq).exec()
+	for _, item := range gone {
+		last := t.observed(item)
+		var duplicate, heir int64
+		for row := range t.sql("SELECT rowid, request, fields FROM duplicates WHERE type = ? AND key = ? AND win = ? LIMIT 1").
+			text(item.Type).text(item.Key).int64(t.win).rows() {
+			duplicate, heir, item.Fields = row.int64(), row.int64(), row.blob()
+		}
+		if page := t.request(heir); page != nil {
+			t.sql("DELETE FROM duplicates WHERE rowid = ?").int64(duplicate).exec()
+			t.observe(page, item, last)
+			continue
+		}
+		t.sql("UPDATE items SET withdrawn = 1 WHERE seq = ?").int64(last.seq).exec()
+		t.countFields(item.Type, last.fields, -1)
+		t.counts[countWithdrawn]++
 	}
 }
 

@@ -54,6 +54,7 @@ func (c *conn) pruneSome(win int64) (more bool) {
 	}
 	for _, id := range ids {
 		c.sql("DELETE FROM items WHERE request = ?").int64(id).exec()
+		c.sql("DELETE FROM duplicates WHERE request = ?").int64(id).exec()
 		c.sql("DELETE FROM responses WHERE request = ?").int64(id).exec()
 		c.sql("DELETE FROM requests WHERE id = ?").int64(id).exec()
 	}

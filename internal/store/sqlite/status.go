@@ -55,7 +55,7 @@ func (c *conn) readCounts(s *crawl.Status, win int64) {
 		"pending": &q.Pending, "in_flight": &q.InFlight, "done": &q.Done, "failed": &q.Failed, "dropped": &q.Dropped,
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
-		countCached: &q.Cached, countNotModified: &q.NotModified,
+		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
 	}
 	for r := range c.sql("SELECT name, n FROM counts WHERE win = ? AND n <> 0").int64(win).rows() {
 		name, n := r.text(), r.int64()

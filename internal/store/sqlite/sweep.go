@@ -11,7 +11,11 @@ import (
 )
 
 // sweepSize is the most requests that one transaction of a sweep changes. Tests make it small.
-var sweepSize = 2000
+var sweepSize = 3000
+
+// resumeWithin is how long a sweep that was cut short can be continued. After
+// that the requests that it had passed have moved on, so the command starts a new one.
+const resumeWithin = time.Hour
 
 const selectSweep = `SELECT s.id, w.label, s.definition, s.reason, s.started, s.ended, s.changed, s.cursor
 	FROM sweeps s JOIN windows w ON w.id = s.win `
@@ -36,7 +40,9 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 		s.Started, s.Cursor = now, first
 		if !dry {
 			const open = "WHERE s.win = ?1 AND s.definition = ?2 AND s.ended = 0"
-			w.sql("INSERT INTO sweeps (win, definition, reason, started, cursor) SELECT ?1, ?2, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM sweeps s " + open + ")").
+			w.sql("UPDATE sweeps SET ended = active WHERE ended = 0 AND active < ?").time(now.Add(-resumeWithin)).exec()
+			w.sql("UPDATE sweeps AS s SET reason = ?3 " + open + " AND ?3 <> ''").int64(win).text(definition).text(reason).exec()
+			w.sql("INSERT INTO sweeps (win, definition, reason, started, active, cursor) SELECT ?1, ?2, ?3, ?4, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM sweeps s " + open + ")").
 				int64(win).text(definition).text(reason).time(now).int64(first).exec()
 			for r := range w.sql(selectSweep + open).int64(win).text(definition).rows() {
 				s = scanSweep(r)
@@ -85,7 +91,7 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 			next, swept = cursor, nil
 		}
 		swept = t.sweep(s.ID, swept, ask)
-		t.sql("UPDATE sweeps SET cursor = ?1, changed = changed + ?2, ended = iif(?1 >= ?3, ?4, ended) WHERE id = ?5").
+		t.sql("UPDATE sweeps SET cursor = ?1, changed = changed + ?2, active = ?4, ended = iif(?1 >= ?3, ?4, ended) WHERE id = ?5").
 			int64(next).int(len(swept)).int64(s.Last).time(now).int64(s.ID).exec()
 		s.Cursor, s.Changed = next, t.sql("SELECT changed FROM sweeps WHERE id = ?").int64(s.ID).number()
 	})
@@ -102,6 +108,9 @@ func (t *tx) sweep(id int64, decided []crawl.Swept, ask func(*crawl.Request) cra
 			if s.Decision = ask(s.Request); !s.Acts() || !t.carryOut(id, s) {
 				continue
 			}
+		}
+		if undone := s.Request.Sweep; undone != 0 && s.Retry { // continuing that one would skip what is being put back
+			t.sql("UPDATE sweeps SET ended = active WHERE id = ? AND ended = 0").int64(undone).exec()
 		}
 		done = append(done, s)
 	}
@@ -121,7 +130,7 @@ func (t *tx) carryOut(id int64, s crawl.Swept) bool {
 	bind := func(set string) query {
 		return t.sql("UPDATE requests SET priority = ?5" + set + unchanged).int64(r.ID).int(int(r.State)).time(r.Updated).int(r.Priority).int(priority)
 	}
-	const swept = ", sweep = ?6, updated = ?7, reason = '', category = '', status = 0"
+	const swept = ", sweep = ?6, updated = ?7, reason = '', category = ''"
 	state, ok := r.State, false
 	t.touched[t.hostID(weburl.URL(r.Target().URL).Host())] = true
 	switch {
@@ -131,7 +140,7 @@ func (t *tx) carryOut(id int64, s crawl.Swept) bool {
 		// One that never had its turn keeps its place, so undoing a drop restores the order.
 		host, keepsPlace := t.hostID(weburl.URL(r.URL).Host()), r.State == crawl.Pending || r.State == crawl.Dropped && r.Sweep != 0
 		t.touched[host] = true
-		state, ok = crawl.Pending, bind(swept+`, state = 0, host = ?8, place = iif(?9, place, ?10), not_before = iif(state = 4, not_before, 0), attempts = 0,
+		state, ok = crawl.Pending, bind(swept+`, state = 0, status = 0, host = ?8, place = iif(?9, place, ?10), not_before = iif(state = 4, not_before, 0), attempts = 0,
 			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL`).
 			int64(id).time(t.now).int64(host).bool(keepsPlace).int64(t.nextPlace()).exec()
 	default:

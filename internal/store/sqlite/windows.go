@@ -29,7 +29,7 @@ func (c *conn) windows() []crawl.Window {
 		default:
 			w.State = crawl.Abandoned
 		}
-		w.Items = s.Items.Stored
+		w.Items, w.Whole = s.Items.Stored, s.Whole()
 		all = append(all, w)
 	}
 	return all

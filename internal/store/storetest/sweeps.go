@@ -29,6 +29,7 @@ type model struct {
 	requests map[string]plain
 	places   int
 	held     []*crawl.Request
+	undone   map[int64]bool         // sweeps that have had a change put back, and so begin anew
 	sweeps   map[string]*modelSweep // by definition
 }
 
@@ -51,6 +52,7 @@ func (s *modelSweep) matches(url string, p plain) bool {
 func checkSweeps(t *testing.T, newCrawl func(*testing.T) Opener) {
 	rapid.Check(t, func(r *rapid.T) {
 		m := &model{fixture: &fixture{T: t, open: newCrawl(t), now: time.Unix(1e9, 0)}, requests: map[string]plain{}, sweeps: map[string]*modelSweep{}}
+		m.undone = map[int64]bool{}
 		m.restart()
 		m.sweeper = must(m.open(false))
 		defer func() { check(cmp.Or(m.sweeper.Close(), m.store.Close())) }()
@@ -133,7 +135,7 @@ func (m *model) beginSweep(t *rapid.T) {
 	}
 	s.plan = sweep.NewPlan([]*sweep.Rule{rule})
 	s.Sweep = must(m.sweeper.BeginSweep(m.now, s.plan.Definition, "", false))
-	if killed := m.sweeps[s.plan.Definition]; killed != nil {
+	if killed := m.sweeps[s.plan.Definition]; killed != nil && !m.undone[killed.ID] {
 		if s.owed = killed.owed; s.ID != killed.ID || s.Cursor != killed.Cursor {
 			t.Fatalf("%+v did not carry on from %+v", s.Sweep, killed.Sweep)
 		}
@@ -170,7 +172,7 @@ func (m *model) step(t *rapid.T) {
 			if m.places++; !p.bySweep {
 				p.place = m.places
 			}
-			p.state = crawl.Pending
+			p.state, m.undone[one.Request.Sweep] = crawl.Pending, true
 		default:
 			p.priority = *one.Priority
 		}

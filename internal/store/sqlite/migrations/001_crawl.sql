@@ -62,6 +62,7 @@ CREATE TABLE sweeps (
     reason     TEXT NOT NULL,
     started    INTEGER NOT NULL,
     ended      INTEGER NOT NULL DEFAULT 0,
+    active     INTEGER NOT NULL, -- when it last took a step
     cursor     INTEGER NOT NULL, -- the last request id that it has passed
     changed    INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -163,6 +164,17 @@ CREATE TABLE items (
 CREATE UNIQUE INDEX items_identity ON items (type, key, win, revision);
 CREATE INDEX items_request ON items (request);
 
+-- What other pages gave for an item that stands. One takes over if its page no longer gives it.
+CREATE TABLE duplicates (
+    request INTEGER NOT NULL,
+    win     INTEGER NOT NULL,
+    type    TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    fields  TEXT NOT NULL,
+    UNIQUE (type, key, win, request)
+) STRICT;
+CREATE INDEX duplicates_request ON duplicates (request);
+
 CREATE TABLE feeds (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     name     TEXT NOT NULL UNIQUE,
@@ -175,6 +187,7 @@ CREATE TABLE feeds (
 -- The latest answer to each request, across windows.
 CREATE TABLE responses (
     key     BLOB NOT NULL UNIQUE,
+    win     INTEGER NOT NULL,
     request INTEGER NOT NULL,
     fetched INTEGER NOT NULL,
     url     TEXT NOT NULL,
