@@ -42,4 +42,12 @@ type Sweep struct {
 	Cursor int64 `json:"-"`
 	Last   int64 `json:"-"`
 	Win    int64 `json:"-"`
+	// Ahead is what the store has read for the next step.
+	Ahead Page `json:"-"`
+}
+
+// Page is the requests with ids in (After, Through] that a sweep has to look at.
+type Page struct {
+	Requests       []*Request
+	After, Through int64
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// sweepSize is the most requests that one transaction of a sweep changes. Tests make it small.
-var sweepSize = 3000
+// sweepSize is how many requests one step of a sweep looks at. Tests make it small.
+var sweepSize = 5000
 
 // resumeWithin is how long a sweep that was cut short can be continued. After
 // that the requests that it had passed have moved on, so the command starts a new one.
@@ -57,28 +58,34 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 // changes are committed with the sweep's cursor. Decide is not given a request in
 // flight, and is asked again about one that changes before the commit.
 func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide func(*crawl.Request) crawl.Decision) ([]crawl.Swept, error) {
-	var swept []crawl.Swept
-	var next int64
 	ask := func(r *crawl.Request) (d crawl.Decision) {
 		if r.State != crawl.InFlight && slices.Contains(states, r.State) {
 			d = decide(r)
 		}
 		return d
 	}
-	err := c.reader.read(func() {
-		seen := 0
-		next = c.reader.page(s.Win, states, s.Cursor, s.Last, func(r *crawl.Request) bool {
-			if d := ask(r); d.Acts() {
-				swept = append(swept, crawl.Swept{Request: r, Decision: d})
-			}
-			seen++
-			return len(swept) < sweepSize && seen < 10*sweepSize
-		})
-	})
-	if err != nil || s.ID == 0 {
-		s.Cursor, s.Changed = next, s.Changed+int64(len(swept))
-		return swept, err
+	page, err := s.Ahead, error(nil)
+	if page.Through == 0 || page.After != s.Cursor {
+		page, err = c.sweepPage(s, states, s.Cursor)
 	}
+	if err != nil {
+		return nil, err
+	}
+	var swept []crawl.Swept
+	for _, r := range page.Requests {
+		if d := ask(r); d.Acts() {
+			swept = append(swept, crawl.Swept{Request: r, Decision: d})
+		}
+	}
+	next := page.Through
+	if s.ID == 0 {
+		s.Cursor, s.Changed = next, s.Changed+int64(len(swept))
+		return swept, nil
+	}
+	// Reading takes half as long as writing, so the next page is read meanwhile. If that fails, the next step says so.
+	var reading sync.WaitGroup
+	reading.Go(func() { s.Ahead, _ = c.sweepPage(s, states, page.Through) })
+	defer reading.Wait()
 	defer c.giveWay()
 	var refusal error
 	err = c.change(now, func(t *tx) {
@@ -96,6 +103,21 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 		s.Cursor, s.Changed = next, t.sql("SELECT changed FROM sweeps WHERE id = ?").int64(s.ID).number()
 	})
 	return swept, cmp.Or(err, refusal)
+}
+
+func (c *Crawl) sweepPage(s *crawl.Sweep, states []crawl.State, after int64) (crawl.Page, error) {
+	const mostBytes = 8 << 20
+	page, size := crawl.Page{After: after}, 0
+	err := c.reader.read(func() {
+		page.Through = c.reader.page(s.Win, states, after, s.Last, func(r *crawl.Request) bool {
+			page.Requests, size = append(page.Requests, r), size+len(r.URL)+len(r.Data)
+			return len(page.Requests) < sweepSize && size < mostBytes
+		})
+	})
+	if err != nil {
+		return crawl.Page{}, err
+	}
+	return page, nil
 }
 
 // sweep carries out the decisions, and returns those that it did.
