@@ -14,7 +14,8 @@ const Zero = runner.Zero
 
 // Options are the settings of a run. A field left unset has its default.
 type Options struct {
-	// Store is the folder that holds the crawls: by default $DOGGED_STORE, or else .dogged.
+	// Store holds the crawls: by default $DOGGED_STORE, or else .dogged. It is a folder,
+	// or a postgres:// URL, with which any number of runs can work one crawl together.
 	Store string
 	// Name is the crawl's: by default the spider's, with a short hash of any Args.
 	Name string
@@ -48,6 +49,8 @@ type Options struct {
 	Patience time.Duration
 	// Timeout is the limit for one request: 30 s.
 	Timeout time.Duration
+	// Lease is how soon, on PostgreSQL, other runs take over from one that has fallen silent: 15 s.
+	Lease time.Duration
 
 	// MaxPages stops the run when the crawl has this many requests done or failed.
 	MaxPages int
@@ -99,7 +102,7 @@ func (o Options) internal() runner.Options {
 		Store: o.Store, Name: o.Name, Window: o.Window, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
 		Files: o.Files, S3Endpoint: o.S3Endpoint, Cache: o.Cache,
 		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,
-		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout,
+		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout, Lease: o.Lease,
 		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
 		MaxBody: o.MaxBody, MaxFile: o.MaxFile, MaxURL: o.MaxURL, MaxData: o.MaxData,
 		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy,

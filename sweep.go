@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
@@ -55,15 +56,15 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 	if options.Reason == "" {
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")
 	}
-	folder, err := runner.OpenStore(options.Store)
+	at, err := store.At(options.Store)
 	if err = cmp.Or(err, runner.CheckName(options.Name)); err != nil {
 		return 0, err
 	}
-	store, err := folder.Open(options.Name)
+	c, err := at.Open(options.Name)
 	if err != nil {
-		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, folder, err)
+		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, at, err)
 	}
-	result, err := sweep.Run(ctx, store, &sweep.Plan{
+	result, err := sweep.Run(ctx, c, &sweep.Plan{
 		Definition: "in Go: " + options.Reason, Reason: options.Reason, Dry: options.DryRun,
 		States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
 		Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
@@ -74,5 +75,5 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 			return sweep.Action(d).On(r)
 		},
 	}, nil)
-	return result.Changed, cmp.Or(err, store.Close())
+	return result.Changed, cmp.Or(err, c.Close())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // The exit codes, beside 0 and those of signals.
@@ -59,7 +60,7 @@ func (a *app) run(args []string) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
-	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` that holds the crawls (default $DOGGED_STORE, or .dogged)")
+	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
 	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
 		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
 	root.SetArgs(args)
@@ -93,8 +94,8 @@ func (a *app) examples(lines ...string) string {
 // command returns what the user types to run a command on a crawl of this store.
 func (a *app) command(name, crawl string, flags ...string) string {
 	words := append([]string{a.program, name, crawl}, flags...)
-	if a.store != "" {
-		words = append(words, "--store", a.store)
+	if at, err := store.At(a.store); a.store != "" && err == nil {
+		words = append(words, "--store", at.String())
 	}
 	for i, word := range words {
 		words[i] = shellWord(word)

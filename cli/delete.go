@@ -14,11 +14,11 @@ func (a *app) deleteCommand() *cobra.Command {
 		Example: a.examples(`delete suppliers`),
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			folder, name, err := a.findCrawl(args)
+			at, name, err := a.findCrawl(args)
 			if err != nil {
 				return err
 			}
-			if err := folder.Delete(name); err != nil {
+			if err := at.Delete(name); err != nil {
 				return err
 			}
 			fmt.Fprintf(a.stdout, "Deleted crawl %s. The files that it wrote are still there.\n", name)

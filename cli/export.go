@@ -61,7 +61,7 @@ func (a *app) export(c opened, flags exportFlags) error {
 		return err
 	}
 	config := feed.Config{
-		Store: view, Home: string(c.folder), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
+		Store: view, Home: c.at.Home(), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
 	}
 	if slices.ContainsFunc(specs, feed.Spec.NeedsS3) {
 		if config.S3, err = s3.New(flags.endpoint); err != nil {

@@ -7,8 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -26,30 +25,30 @@ func (a *app) listCommand() *cobra.Command {
 
 // list goes on past a crawl that cannot be read, so that one bad file hides no others.
 func (a *app) list(asJSON bool) error {
-	folder, err := runner.OpenStore(a.store)
+	at, err := store.At(a.store)
 	if err != nil {
 		return err
 	}
-	names, err := folder.Names()
+	names, err := at.Names()
 	if err != nil {
 		return err
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	if len(names) == 0 {
-		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", folder)
+		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", at)
 	} else if !asJSON {
 		fmt.Fprintln(table, "CRAWL\tSTATE\tDONE\tPENDING\tFAILED\tITEMS")
 	}
 	var errs []error
 	for _, name := range names {
-		store, err := folder.Open(name)
+		c, err := at.Open(name)
 		if err != nil {
-			if !errors.Is(err, sqlite.ErrNoCrawl) {
+			if !errors.Is(err, store.ErrNoCrawl) {
 				errs = append(errs, err)
 			}
 			continue
 		}
-		s, err := opened{store, name, folder}.status()
+		s, err := opened{c, name, at}.status()
 		switch q := s.Requests; {
 		case err != nil:
 		case asJSON:
@@ -58,7 +57,7 @@ func (a *app) list(asJSON bool) error {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
 				name, s.State, number(q.Done), number(q.Left()), number(q.Failed), number(s.Items.Stored))
 		}
-		errs = append(errs, err, store.Close())
+		errs = append(errs, err, c.Close())
 	}
 	return errors.Join(append(errs, table.Flush())...)
 }

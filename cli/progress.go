@@ -37,6 +37,8 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", number(q.Done), number(q.Pending), plural(status.Items.Stored, "item")); {
 	case s.idle:
 		return func() {}
+	case b.Others > 0:
+		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, plural(int64(b.Others), "other worker"), stands)
 	case b.Fresh:
 		s.display.say("Starting crawl %s.", status.Crawl)
 	case b.Opened:

@@ -42,7 +42,7 @@ A window that a feed still needs is kept. What the feeds have written is left al
 func (a *app) prune(c opened, f pruneFlags) error {
 	forgotten := map[string]bool{}
 	for _, text := range f.forget {
-		name, err := feed.Named(&feed.Config{Store: c, Home: string(c.folder)}, text)
+		name, err := feed.Named(&feed.Config{Store: c, Home: c.at.Home()}, text)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,11 @@ func (a *app) prune(c opened, f pruneFlags) error {
 		return err
 	}
 	after, err := c.Size()
-	fmt.Fprintf(a.stdout, "Windows pruned: %s. The crawl takes %.1f MB, from %.1f MB.\n", list, float64(after)/1e6, float64(before)/1e6)
+	size := "The crawl takes %.1f MB, from %.1f MB."
+	if c.at.Shared() {
+		size = "The store's tables take %.1f MB, from %.1f MB; PostgreSQL keeps the room inside them for new rows."
+	}
+	fmt.Fprintf(a.stdout, "Windows pruned: %s. "+size+"\n", list, float64(after)/1e6, float64(before)/1e6)
 	return cmp.Or(err, held)
 }
 
@@ -92,7 +96,7 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 			return nil, nil, err
 		}
 		for _, hold := range holds {
-			if name := feed.Location(string(c.folder), hold.Name); !forgotten[hold.Name] {
+			if name := feed.Location(c.at.Home(), hold.Name); !forgotten[hold.Name] {
 				return labels, fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
 					window.Label, name, hold.Reason, shellWord(name)), nil
 			}

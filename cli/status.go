@@ -46,7 +46,7 @@ func (a *app) statusCommand() *cobra.Command {
 func (c opened) status() (*crawl.Status, error) {
 	status, err := c.Status(time.Now())
 	for i := range status.Feeds {
-		status.Feeds[i].Name = feed.Location(string(c.folder), status.Feeds[i].Name)
+		status.Feeds[i].Name = feed.Location(c.at.Home(), status.Feeds[i].Name)
 	}
 	return status, err
 }
@@ -92,6 +92,13 @@ func (a *app) printStatus(s *crawl.Status) error {
 		default:
 			row("Feed", "%s is %s behind", f.Name, plural(f.Lag, "item"))
 		}
+	}
+	for _, worker := range s.Workers {
+		text := fmt.Sprintf("run %d, %s: %s, %s done, %s in flight", worker.Run, worker, worker.State, number(worker.Done), number(worker.InFlight))
+		if worker.Hosts > 0 {
+			text += ", " + plural(worker.Hosts, "host")
+		}
+		row("Worker", "%s", text)
 	}
 	for i := max(0, len(s.Runs)-mostLines); i < len(s.Runs); i++ {
 		run := s.Runs[i]

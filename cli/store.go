@@ -6,51 +6,50 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 )
 
 // opened is a crawl that a command works on.
 type opened struct {
-	*sqlite.Crawl
-	name   string
-	folder sqlite.Folder
+	*store.Crawl
+	name string
+	at   *store.Store
 }
 
 // findCrawl returns the crawl that args name or, if they are empty, the store's only one.
-func (a *app) findCrawl(args []string) (sqlite.Folder, string, error) {
-	folder, err := runner.OpenStore(a.store)
+func (a *app) findCrawl(args []string) (*store.Store, string, error) {
+	at, err := store.At(a.store)
 	if err != nil {
-		return "", "", err
+		return nil, "", err
 	}
-	names, err := folder.Names()
+	names, err := at.Names()
 	switch {
 	case err != nil:
-		return "", "", err
+		return nil, "", err
 	case len(names) == 0:
-		return "", "", crawl.Usagef("there is no crawl in %s; start one with '%s crawl', or name another --store", folder, a.program)
+		return nil, "", crawl.Usagef("there is no crawl in %s; start one with '%s crawl', or name another --store", at, a.program)
 	case len(args) == 0 && len(names) > 1:
-		return "", "", crawl.Usagef("%s holds several crawls; name one of: %s", folder, strings.Join(names, ", "))
+		return nil, "", crawl.Usagef("%s holds several crawls; name one of: %s", at, strings.Join(names, ", "))
 	case len(args) == 0:
-		return folder, names[0], nil
+		return at, names[0], nil
 	case !slices.Contains(names, args[0]):
-		return "", "", crawl.Usagef("there is no crawl %q in %s; %s", args[0], folder, suggest.Hint(args[0], names))
+		return nil, "", crawl.Usagef("there is no crawl %q in %s; %s", args[0], at, suggest.Hint(args[0], names))
 	}
-	return folder, args[0], nil
+	return at, args[0], nil
 }
 
 // withCrawl runs use on the crawl that args name.
 func (a *app) withCrawl(args []string, use func(opened) error) error {
-	folder, name, err := a.findCrawl(args)
+	at, name, err := a.findCrawl(args)
 	if err != nil {
 		return err
 	}
-	store, err := folder.Open(name)
-	if errors.Is(err, sqlite.ErrNoCrawl) {
+	c, err := at.Open(name)
+	if errors.Is(err, store.ErrNoCrawl) {
 		return crawl.Usagef("crawl %q has stored nothing yet; run its crawl command", name)
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(use(opened{store, name, folder}), store.Close())
+	return errors.Join(use(opened{c, name, at}), c.Close())
 }

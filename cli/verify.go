@@ -31,7 +31,7 @@ func (a *app) verify(c opened) error {
 	if problems == 0 {
 		fmt.Fprintf(a.stdout, "ok: the store of crawl %s is consistent\n", c.name)
 	}
-	findings, err := feed.Verify(&feed.Config{Store: c, Home: string(c.folder)})
+	findings, err := feed.Verify(&feed.Config{Store: c, Home: c.at.Home()})
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -161,7 +162,7 @@ func TestMiddlewareThatKillsTheProcessCannotLoop(t *testing.T) {
 func TestARealSiteKilledThreeTimes(t *testing.T) {
 	const docs = "/usr/share/doc/python3.11/html"
 	_, err := os.Stat(docs + "/index.html")
-	need(t, "Debian's python3.11-doc", err)
+	need.That(t, "Debian's python3.11-doc", err)
 	u, beats := newUser(t), make(pulse)
 	site := u.site(testsite.Config{Dir: docs, Answered: beats.beat})
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}

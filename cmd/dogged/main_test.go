@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 		log.Panic(err)
 	}
 	defer stopSeaweed()
+	defer pgtest.Done()
 	m.Run()
 }
 
@@ -176,15 +178,5 @@ func (p pulse) await(n int, of *process) {
 		case <-of.exited:
 			return
 		}
-	}
-}
-
-// need skips a test for want of a program, but never in CI.
-func need(t *testing.T, what string, err error) {
-	t.Helper()
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("%s is missing: %v", what, err)
-	} else if err != nil {
-		t.Skipf("%s is missing; .ci/run shows how to install it", what)
 	}
 }

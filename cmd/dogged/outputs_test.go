@@ -22,6 +22,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -126,7 +127,7 @@ func everyFormat() []string {
 
 func TestKillWithEveryOutput(t *testing.T) {
 	const suppliers = 1000
-	need(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
+	need.That(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
 	for _, filesToS3 := range []bool{false, true} {
 		k := &killer{user: newUser(t), random: rand.New(rand.NewPCG(*seed, 3)), pulse: make(pulse)}
 		k.site = k.user.site(testsite.Config{Suppliers: suppliers, Latency: 20 * time.Millisecond, Answered: k.pulse.beat})
@@ -176,7 +177,7 @@ func TestKillWithEveryOutput(t *testing.T) {
 
 func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	t.Parallel()
-	need(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
+	need.That(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
 	u := newUser(t)
 	var up atomic.Bool
 	prefix, site := u.bucket(), u.site(testsite.Config{Suppliers: 100})

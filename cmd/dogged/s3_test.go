@@ -19,6 +19,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -92,7 +93,7 @@ func startSeaweed() error {
 func (u *user) bucket() string {
 	u.Helper()
 	_, err := exec.LookPath("weed")
-	need(u.T, "SeaweedFS (weed)", err)
+	need.That(u.T, "SeaweedFS (weed)", err)
 	seaweed.once.Do(func() { seaweed.err = startSeaweed() })
 	u.must(seaweed.err)
 	u.env = []string{"AWS_ACCESS_KEY_ID=" + s3Key, "AWS_SECRET_ACCESS_KEY=" + s3Secret, "AWS_ENDPOINT_URL=http://" + seaweed.endpoint}

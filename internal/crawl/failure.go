@@ -30,6 +30,9 @@ var (
 	ErrDrop  = errors.New("dropped by the spider")
 )
 
+// ErrLeaseLost means that a run was silent for so long that others have taken over its work.
+var ErrLeaseLost = errors.New("this worker's lease ran out, and others have taken over its work")
+
 // UsageError is a mistake in a call or a spider, which running again will not cure.
 type UsageError struct{ Err error }
 
@@ -41,7 +44,7 @@ func Usagef(format string, args ...any) error {
 	return &UsageError{fmt.Errorf(format, args...)}
 }
 
-// StoreError is a failure of our own disk. It stops the run and is not
+// StoreError is a failure of our own disk or database. It stops the run and is not
 // held against the request.
 type StoreError struct{ Err error }
 

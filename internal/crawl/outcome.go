@@ -123,6 +123,12 @@ type Batch struct {
 	Claims []int64
 	// Marks are requests, handled alone, whose handling is about to begin.
 	Marks []int64
+	// MaxPages, unless zero, refuses claims once the window has this many requests done, failed or in flight.
+	MaxPages int64
+	// Idle says that the run holds nothing, and has nothing that is worth waiting for.
+	Idle bool
+	// Last says that it is stopping and holds nothing more, so others may have its hosts.
+	Last bool
 }
 
 // Receipt tells a run what its batch did.
@@ -131,8 +137,17 @@ type Receipt struct {
 	Arrivals []Arrival
 	// NextDue is the earliest not-before time that is still to come, if any.
 	NextDue time.Time
-	// Settled is the window's number of done and failed requests.
+	// Settled is how many of the window's requests are done, failed, or in flight in other runs.
 	Settled int64
-	// Swept says that another process has changed the queue since the last receipt.
+	// Swept says that what the run has read ahead no longer holds.
 	Swept bool
+	// Quiet answers Idle: no run can add to the window any more, so this one may end.
+	Quiet bool
+
+	// Fleet says that the crawl has other workers. The rest is what they have brought about.
+	Fleet bool
+	// Leaving are hosts that pass to another worker, once this one has nothing in flight there.
+	Leaving []string
+	Cookies []Cookie
+	Widened []string
 }

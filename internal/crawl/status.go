@@ -1,6 +1,9 @@
 package crawl
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // The states of a crawl, which are also the outcomes of a run.
 const (
@@ -23,6 +26,7 @@ type Status struct {
 	Paused   []Pause            `json:"paused_hosts"`
 	Feeds    []FeedStatus       `json:"feeds"`
 	Runs     []Run              `json:"runs"`
+	Workers  []Worker           `json:"workers"`
 
 	SeedsDone int64 `json:"-"`
 	Gone      int64 `json:"-"` // failed with 404 or 410
@@ -31,22 +35,36 @@ type Status struct {
 // Whole reports whether the window is finished, and got past its start.
 func (s *Status) Whole() bool { return s.Requests.Finished() && s.SeedsDone > 0 }
 
-// Judge sets the state from the runs and counts, given whether a process owns the crawl.
-func (s *Status) Judge(owned bool) {
-	last := len(s.Runs) - 1
-	switch unended := last < 0 || s.Runs[last].Ended == nil; {
-	case unended && owned:
-		if s.State = Running; last >= 0 {
-			s.Runs[last].Outcome = Running
-		}
-	case unended:
-		s.State = Interrupted
-	case !s.Requests.Finished() || s.Runs[last].Outcome == Stopped:
-		s.State = Stopped
-	default:
+// Judge sets the state from the workers and counts, given how the last run to
+// leave the crawl ended, and whether a process has the crawl to itself.
+func (s *Status) Judge(outcome string, owned bool) {
+	switch {
+	case outcome == Finished && s.Requests.Finished():
 		s.State = Finished
+	case len(s.Workers) > 0 || owned && outcome == "":
+		s.State = Running
+	case outcome == Interrupted || outcome == "":
+		s.State = Interrupted
+	default:
+		s.State = Stopped
 	}
 }
+
+// Worker is a run that is alive.
+type Worker struct {
+	Run     int       `json:"run"` // its place among the runs, from 1
+	Machine string    `json:"machine"`
+	PID     int       `json:"pid"`
+	Started time.Time `json:"started"`
+	// State is working, idle (it waits for the others) or closing (it completes its feeds).
+	State string `json:"state"`
+	// Hosts is about how many of its hosts have work, if the store is shared.
+	Hosts    int64 `json:"hosts"`
+	InFlight int64 `json:"in_flight"`
+	Done     int64 `json:"done"`
+}
+
+func (w Worker) String() string { return fmt.Sprintf("process %d on %s", w.PID, w.Machine) }
 
 // RequestCounts are a window's requests. Accepted is the sum of the five states.
 type RequestCounts struct {
@@ -114,6 +132,8 @@ type Start struct {
 	// CrashLimit is how many runs may die handling a request alone before it
 	// fails. Zero keeps no count of crashes.
 	CrashLimit int
+	// Alone keeps other workers out, and is refused if there are any.
+	Alone bool
 }
 
 // Resumption is what a run finds when it begins.
@@ -125,7 +145,8 @@ type Resumption struct {
 	SpiderChanged bool
 	VersionBefore string
 	Interrupted   bool  // the run before it died
-	Recovered     int64 // requests that the dead run held, now pending again
+	Recovered     int64 // requests that dead runs held, now pending again
+	Others        int   // workers that it joins
 	Turn          int64 // the latest turn that any host has taken
 	Widened       []string
 }
@@ -142,3 +163,15 @@ type Feed struct {
 	Error    string // why it is behind, if its last attempt failed
 	Progress []byte // the rest, as JSON that only package feed reads
 }
+
+// FeedWriter says who writes a feed.
+type FeedWriter int
+
+const (
+	// ThisRun is the one that asked.
+	ThisRun FeedWriter = iota
+	// BusyRun is another, in a fleet that is still crawling and so will deliver all that is committed now.
+	BusyRun
+	// EndingRun is another that is about to complete the feed, or has just done so.
+	EndingRun
+)

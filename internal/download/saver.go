@@ -17,6 +17,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/oslock"
 	"github.com/dogged-crawler/dogged/internal/s3"
 )
 
@@ -29,12 +30,15 @@ type Config struct {
 	Spool   string
 	MaxSize int64
 	S3      *s3.Client
+	// Shared says that other workers of the crawl may be saving to the same folder.
+	Shared bool
 }
 
 // Saver is safe for concurrent use. It touches nothing until there is a file to save.
 type Saver struct {
 	Config
 	parts    string
+	lock     *disk.File // of parts, if Shared
 	prepared func() error
 	uploads  chan struct{} // each holds a buffer, so only a few run at once
 
@@ -48,14 +52,46 @@ func New(config Config) *Saver {
 	if !s.toBucket() { // a rename works only within one file system
 		s.parts = filepath.Join(config.Destination, ".parts-"+config.Crawl)
 	}
-	s.prepared = sync.OnceValue(func() error { return disk.MakeFolder(s.parts, 0o777) })
+	s.prepared = sync.OnceValue(s.prepare)
 	return s
 }
+
+// prepare gives each worker a folder of parts to itself, since one that was frozen may wake and write on.
+func (s *Saver) prepare() error {
+	for n, first := 2, s.parts; ; n++ {
+		err := disk.MakeFolder(s.parts, 0o777)
+		if err != nil || !s.Shared {
+			return err
+		}
+		lock, err := disk.Open(filepath.Join(s.parts, lockName), os.O_CREATE)
+		if err == nil {
+			if err = lock.Lock(); err == nil && lock.StillNamed() {
+				s.lock = lock
+				return nil
+			}
+			_ = lock.Close()
+		}
+		if err != nil && !errors.Is(err, oslock.ErrHeld) && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		s.parts = fmt.Sprint(first, "~", n)
+	}
+}
+
+const lockName = "lock"
 
 func (s *Saver) toBucket() bool { return strings.HasPrefix(s.Destination, s3.Scheme) }
 
 // Close removes the folder of parts, if none is left in it.
-func (s *Saver) Close() { _ = disk.Remove(s.parts) }
+func (s *Saver) Close() {
+	if s.lock != nil {
+		_ = disk.Remove(filepath.Join(s.parts, lockName))
+		_ = s.lock.Close()
+	}
+	if s.lock != nil || !s.Shared {
+		_ = disk.Remove(s.parts)
+	}
+}
 
 func (s *Saver) partPath(r *crawl.Request) string {
 	return filepath.Join(s.parts, fmt.Sprint(r.Key, "-", r.ID))

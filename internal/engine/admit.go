@@ -74,9 +74,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 			outcome.OutOfScope = []*crawl.Request{r}
 			return outcome
 		}
-		for !e.scope.CompareAndSwap(scope, scope.With(to)) {
-			scope = e.scope.Load()
-		}
+		e.widen(to)
 		widen = string(to)
 		e.Log.Info("a start URL redirected, which widens the scope", "scope", e.scope.Load().String())
 	}
@@ -86,4 +84,11 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	outcome := released(r)
 	outcome.Widen = widen
 	return outcome
+}
+
+// widen makes u part of the scope, as if it were a start URL.
+func (e *engine) widen(u weburl.URL) {
+	for scope := e.scope.Load(); !scope.Allows(u) && !e.scope.CompareAndSwap(scope, scope.With(u)); {
+		scope = e.scope.Load()
+	}
 }

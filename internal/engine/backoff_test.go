@@ -96,10 +96,11 @@ func TestThePaceIsLearned(t *testing.T) {
 		{&limiter{rate: 60, window: time.Minute, penalty: time.Minute}, 300, 2, 7 * time.Minute},
 	} {
 		scenario(t, func(w *world) {
-			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": c.limiter.serve})
+			limit := &limiter{rate: c.limiter.rate, window: c.limiter.window, penalty: c.limiter.penalty}
+			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.serve})
 			w.options = runner.Options{Delay: runner.Zero, PerHost: 8}
-			if report := w.crawl(follower("http://a.test/")); report.Requests.Done != int64(c.pages+1) || c.limiter.pauses > c.pauses {
-				w.Errorf("at rate %d: %d pauses, %+v", c.limiter.rate, c.limiter.pauses, report.Requests)
+			if report := w.crawl(follower("http://a.test/")); report.Requests.Done != int64(c.pages+1) || limit.pauses > c.pauses {
+				w.Errorf("at rate %d: %d pauses, %+v", c.limiter.rate, limit.pauses, report.Requests)
 			}
 			w.wantBetween("time", time.Since(w.began), 0, c.within)
 		})

@@ -92,24 +92,26 @@ func TestACutDownloadGoesOn(t *testing.T) {
 		answer(206, "ETag", `"v"`, "Content-Range", "bytes 0-9/100000")(w, nil)
 		_, _ = w.Write(data[:10])
 	}
+	type turns = []http.HandlerFunc
 	for name, c := range map[string]struct {
-		serve  http.HandlerFunc
+		turns  turns
 		ranges []string
 	}{
-		"more often than there are retries": {file(data, `"v"`, 15_000),
+		"more often than there are retries": {turns{file(data, `"v"`, 15_000)},
 			[]string{"", "15000-", "30000-", "45000-", "60000-", "75000-", "90000-"}},
-		"with no validator":          {inTurn(file(old, "", 500), file(data, "", all)), []string{"", ""}},
-		"with a weak one":            {inTurn(file(old, `W/"v"`, 500), file(data, `W/"v"`, all)), []string{"", ""}},
-		"the file changed":           {inTurn(file(old, `"u"`, 500), file(data, `"v"`, all)), []string{"", "500-"}},
-		"and If-Range is ignored":    {inTurn(file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))), []string{"", "500-", ""}},
-		"the range is refused":       {inTurn(file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)), []string{"", "500-", ""}},
-		"the server sends in pieces": {inTurn(piece, file(data, `"v"`, all)), []string{"", "10-"}},
+		"with no validator":          {turns{file(old, "", 500), file(data, "", all)}, []string{"", ""}},
+		"with a weak one":            {turns{file(old, `W/"v"`, 500), file(data, `W/"v"`, all)}, []string{"", ""}},
+		"the file changed":           {turns{file(old, `"u"`, 500), file(data, `"v"`, all)}, []string{"", "500-"}},
+		"and If-Range is ignored":    {turns{file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""}},
+		"the range is refused":       {turns{file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)}, []string{"", "500-", ""}},
+		"the server sends in pieces": {turns{piece, file(data, `"v"`, all)}, []string{"", "10-"}},
 	} {
 		scenario(t, func(w *world) {
 			var ranges []string
+			serve := inTurn(c.turns...)
 			w.host("cdn.test", routes{"/f": func(out http.ResponseWriter, r *http.Request) {
 				ranges = append(ranges, strings.TrimPrefix(r.Header.Get("Range"), "bytes="))
-				c.serve(out, r)
+				serve(out, r)
 			}})
 			if got := w.download("//cdn.test/f")["http://cdn.test/f"]; !bytes.Equal(got, data) || !slices.Equal(ranges, c.ranges) {
 				w.Errorf("%s: %d bytes, by ranges %q", name, len(got), ranges)

@@ -67,11 +67,15 @@ type Config struct {
 	// Suspicion is how many runs must die holding a request before it is handled
 	// alone. Zero means never.
 	Suspicion int
+	// Lease is how long the run's claims are sure to be its own after a commit. Zero means for ever.
+	Lease time.Duration
 }
 
 const (
 	// poll is how soon an idle run notices that another process changed the queue.
 	poll = 500 * time.Millisecond
+	// fleetPoll is how soon it notices the requests that other workers have found for it.
+	fleetPoll = 100 * time.Millisecond
 	// While most requests are still busy, a transaction waits this long for more to join it.
 	linger = time.Millisecond
 	// It waits longer if requests claimed ahead keep the workers fed meanwhile.
@@ -105,8 +109,11 @@ type engine struct {
 	settled  int64
 	nextDue  time.Time // of a request that is held back
 	commitBy time.Time
-	halted   error // why the run is stopping of its own accord
-	err      error // the store's, which ends it at once
+	// committed is when the last transaction began, and wasIdle whether the run had nothing to do then.
+	committed time.Time
+	wasIdle   bool
+	halted    error // why the run is stopping of its own accord
+	err       error // the store's, which ends it at once
 }
 
 // Run crawls until nothing is left that is worth waiting for, the page limit is
@@ -135,17 +142,24 @@ func Run(ctx context.Context, config Config) error {
 			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop()
 		}
 		e.drain()
+		if e.Lease > 0 && time.Since(e.committed) > e.Lease { // the process was frozen, and its hosts may be another's
+			e.commit()
+			if e.err != nil {
+				break
+			}
+		}
 		e.startWaiting()
 		e.pick(e.frontier.Next)
 		wait := time.Until(e.commitBy)
-		if wait <= 0 || e.mostAreReady() {
-			e.pick(e.frontier.Ahead)
-			e.commit()
-			continue
-		}
-		if e.over() {
-			e.commit() // the hosts may have changed
+		if e.batch.Idle = e.idle(); e.batch.Idle && e.stopping {
 			break
+		}
+		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {
+			e.pick(e.frontier.Ahead)
+			if quiet := e.commit(); quiet && e.idle() {
+				break
+			}
+			continue
 		}
 		if wake := e.frontier.Wake(); !wake.IsZero() && e.mayPick() {
 			wait = min(wait, time.Until(wake))
@@ -158,6 +172,8 @@ func Run(ctx context.Context, config Config) error {
 		case <-stop:
 		}
 	}
+	e.batch.Idle, e.batch.Last = false, true
+	e.commit()
 	return cmp.Or(e.err, e.halted)
 }
 
@@ -184,7 +200,13 @@ func (e *engine) halt(err error) {
 func (e *engine) atLimit() bool { return e.MaxPages > 0 && e.settled+int64(e.held) >= e.MaxPages }
 
 func (e *engine) mayPick() bool {
-	return !e.stopping && !e.alone && len(e.suspects) == 0 && e.held < e.Concurrency && !e.atLimit()
+	busy := e.held
+	// A request can be claimed in the transaction that ends another. But whoever asks for
+	// one at a time wants each page's links to count before the next is chosen.
+	if e.Concurrency > 1 {
+		busy -= len(e.batch.Outcomes)
+	}
+	return !e.stopping && !e.alone && len(e.suspects) == 0 && busy < e.Concurrency && !e.atLimit()
 }
 
 func (e *engine) pick(next func(time.Time) (*frontier.Slot, error)) {
@@ -211,7 +233,8 @@ func (e *engine) mostAreReady() bool {
 	return ready > 0 && 2*ready >= e.held+len(e.waiting)-len(e.suspects)
 }
 
-func (e *engine) over() bool {
+// idle reports whether the run would end if it were the only one.
+func (e *engine) idle() bool {
 	if e.held > 0 {
 		return false
 	}
@@ -227,19 +250,20 @@ func (e *engine) over() bool {
 	return !worth && (e.nextDue.IsZero() || time.Until(e.nextDue) > soon)
 }
 
-// commit makes one transaction of everything that is ready.
-func (e *engine) commit() {
+// commit makes one transaction of everything that is ready, and reports whether the whole fleet is idle.
+func (e *engine) commit() (quiet bool) {
 	if e.err != nil {
-		return
+		return false
 	}
 	batch, picked, marked := e.batch, e.picked, e.marked
 	e.batch, e.picked, e.marked = crawl.Batch{}, nil, nil
-	batch.Now = time.Now()
+	batch.Now, batch.MaxPages, batch.Idle = time.Now(), e.MaxPages, batch.Idle && e.held == 0
+	e.committed, e.wasIdle = batch.Now, batch.Idle
 	batch.Hosts = e.frontier.Changed(batch.Now)
 	receipt, err := e.Store.Commit(&batch)
 	if err != nil {
 		e.fail(err)
-		return
+		return false
 	}
 	now := time.Now()
 	e.held -= len(batch.Outcomes)
@@ -248,6 +272,7 @@ func (e *engine) commit() {
 	if !e.nextDue.IsZero() {
 		e.commitWithin(max(time.Until(e.nextDue), linger))
 	}
+	e.hear(receipt)
 	e.frontier.Arrive(receipt.Arrivals, now)
 	if receipt.Swept {
 		e.frontier.Reset(now)
@@ -266,6 +291,19 @@ func (e *engine) commit() {
 		default:
 			e.waiting = append(e.waiting, j)
 		}
+	}
+	return receipt.Quiet
+}
+
+// hear takes in what other workers have brought about.
+func (e *engine) hear(receipt *crawl.Receipt) {
+	if receipt.Fleet {
+		e.commitWithin(fleetPoll)
+	}
+	e.frontier.Leave(receipt.Leaving)
+	e.sites.hear(receipt.Cookies)
+	for _, u := range receipt.Widened {
+		e.widen(weburl.URL(u))
 	}
 }
 

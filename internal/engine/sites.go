@@ -47,6 +47,15 @@ func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
 	return jar, err
 }
 
+// hear gives the jars in use the cookies that other workers were sent.
+func (s *sites) hear(cookies []crawl.Cookie) {
+	for _, cookie := range cookies {
+		if jar, ok := s.jars.Peek(cookie.Site); ok {
+			jar.Add(cookie)
+		}
+	}
+}
+
 // rules returns an origin's rules, which are nil if it has never given any, and whether they have to be fetched.
 func (s *sites) rules(origin string, now time.Time) (_ *robots.Rules, stale bool, _ error) {
 	rules, ok := s.robots.Get(origin)

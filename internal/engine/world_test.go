@@ -20,8 +20,9 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
@@ -29,7 +30,14 @@ func TestMain(m *testing.M) {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
 		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(withServer{m})
+}
+
+type withServer struct{ *testing.M }
+
+func (m withServer) Run() int {
+	defer pgtest.Done()
+	return m.M.Run()
 }
 
 // world is a real store and a real HTTP stack, on a network in memory and under
@@ -58,7 +66,12 @@ type hit struct {
 
 func scenario(t *testing.T, body func(w *world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { body(&world{T: t, store: t.TempDir(), began: time.Now()}) })
+	pgtest.OnBothStores(t, func(t *testing.T, location string) { scenarioAt(t, location, body) })
+}
+
+func scenarioAt(t *testing.T, location string, body func(w *world)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) { body(&world{T: t, store: location, began: time.Now()}) })
 }
 
 // routes are a host's pages by path. "*" stands for every other one but robots.txt.
@@ -177,11 +190,13 @@ func (w *world) run(spider *runner.Spider) *runner.Report {
 	return w.report
 }
 
-func (w *world) open() *sqlite.Crawl {
+func (w *world) open() *store.Crawl {
 	w.Helper()
-	store, err := sqlite.Folder(w.store).Open("test")
+	at, err := store.At(w.store)
 	w.must(err)
-	return store
+	c, err := at.Open("test")
+	w.must(err)
+	return c
 }
 
 func (w *world) must(err error) {

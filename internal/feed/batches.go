@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -65,16 +63,13 @@ func (b *batches) open() error {
 // clear removes the batches of an earlier feed. There may have been more of
 // them than there will be now, and a reader would take the rest for ours.
 func (b *batches) clear() error {
-	dir, name := filepath.Split(b.spec.target)
-	dir = filepath.Clean(dir)
-	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(name), regexp.QuoteMeta(batchPart), `\d{6,}`) + "$")
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if err == nil && pattern.MatchString(entry.Name()) {
-			err = disk.Remove(filepath.Join(dir, entry.Name()))
+	paths, err := filesLike(b.spec.target, namePattern(b.spec.target))
+	for _, path := range paths {
+		if err == nil {
+			err = disk.Remove(path)
 		}
 	}
-	return cmp.Or(err, disk.SyncFolder(dir))
+	return cmp.Or(err, disk.SyncFolder(filepath.Dir(b.spec.target)))
 }
 
 // checkEndpoint makes sure that a bucket under a new address is the one that has the batches so far.
@@ -128,12 +123,8 @@ func (b *batches) advance(last int64, final bool) error {
 				return err
 			}
 		}
-		select {
-		case <-b.config.Hurry:
-			if b.spec.kind != toFile {
-				return errors.New("the run was stopped before it had caught up")
-			}
-		default:
+		if b.spec.kind != toFile && b.config.hurried() {
+			return errors.New("the run was stopped before it had caught up")
 		}
 		if err := b.send(); err != nil {
 			return err
@@ -183,7 +174,10 @@ func (b *batches) fill(last int64, final bool) (fixed bool, err error) {
 
 func (b *batches) send() error {
 	// A batch that is staged and has lost its hidden name was delivered, so whatever has its name now is not our concern.
-	waiting, _ := isPlainFile(stagedName(b.next()))
+	waiting, _ := isPlainFile(stagedName(b.next(), b.Stager))
+	if !waiting && b.Place != b.here() { // unless that was on another machine, where it may be stuck
+		b.Intent = ""
+	}
 	vacant, err := false, error(nil)
 	if b.Intent != staged || waiting {
 		vacant, err = b.vacant()

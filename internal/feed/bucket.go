@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -39,9 +38,9 @@ func (b *bucket) stage(name string, through int64, write func(io.Writer) error) 
 }
 
 // spool gives send a document of known length that can be read twice. It is kept
-// in the store's folder, since the system's temporary one may be in memory.
+// in the store's folder if it has one, since the system's temporary one may be in memory.
 func (b *base) spool(write func(io.Writer) error, send func(*io.SectionReader) error) error {
-	file, err := os.CreateTemp(filepath.Clean(b.config.Home), ".spool-")
+	file, err := os.CreateTemp(b.config.Home, ".spool-")
 	if err != nil {
 		return err
 	}

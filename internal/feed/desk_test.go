@@ -11,14 +11,14 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // desk is a real store in a scratch working folder.
 type desk struct {
 	*testing.T
 	Config
-	store *sqlite.Crawl
+	store *store.Crawl
 	pages int
 }
 
@@ -26,8 +26,9 @@ func newDesk(t *testing.T) *desk {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	d := &desk{T: t, Config: Config{Home: ".dogged", Log: slog.New(slog.DiscardHandler)}}
-	var err error
-	d.store, err = sqlite.Folder(d.Home).Own("c")
+	at, err := store.At(d.Home)
+	d.must(err)
+	d.store, err = at.Own("c", store.Options{})
 	d.must(err)
 	t.Cleanup(func() { d.must(d.store.Close()) })
 	d.Store = d.store

@@ -63,10 +63,12 @@ type snapshot struct {
 	last int64
 }
 
-func (s snapshot) LastRecord() (int64, error)    { return s.last, nil }
-func (snapshot) Feeds() ([]crawl.Feed, error)    { return nil, nil }
-func (snapshot) SaveFeed(*crawl.Feed) error      { return nil }
-func (snapshot) SaveFeedError(_, _ string) error { return nil }
+func (s snapshot) LastRecord() (int64, error)              { return s.last, nil }
+func (snapshot) Feeds() ([]crawl.Feed, error)              { return nil, nil }
+func (snapshot) SaveFeed(*crawl.Feed) error                { return nil }
+func (snapshot) TakeFeed(string) (crawl.FeedWriter, error) { return crawl.ThisRun, nil }
+func (snapshot) LeaveFeed(string) error                    { return nil }
+func (snapshot) SaveFeedError(_, _ string) error           { return nil }
 
 // CheckView refuses a view that the destination would not hold whole.
 func (s Spec) CheckView(view crawl.View) error {

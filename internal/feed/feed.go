@@ -27,12 +27,15 @@ type Store interface {
 	Feeds() ([]crawl.Feed, error)
 	SaveFeed(*crawl.Feed) error
 	SaveFeedError(name, text string) error
+	TakeFeed(name string) (crawl.FeedWriter, error)
+	LeaveFeed(name string) error
 }
 
 // Config is what the feeds of a crawl share.
 type Config struct {
 	Store Store
 	// Home is the store's folder, which the stored names of files are relative to.
+	// A store that workers share has none.
 	Home string
 	// Types are the items that the spider declares, if it does.
 	Types     []crawl.ItemType
@@ -127,7 +130,7 @@ var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
 
 // Set is the open feeds of a run.
 type Set struct {
-	sinks   []sink
+	sinks   []sink // nil for one that another worker has
 	errs    []error
 	closing chan struct{}
 	running sync.WaitGroup
@@ -140,7 +143,7 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	names := map[string]bool{}
 	for _, spec := range specs {
 		name := config.storedName(spec)
-		if inStore := isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
+		if inStore := !config.shared() && isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
 			return nil, crawl.Usagef("feed %s would be taken for a file of the store; name another folder", spec)
 		}
 		if names[name] {
@@ -149,27 +152,44 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 		names[name] = true
 	}
 	for _, spec := range specs {
-		s, err := open(spec, config)
-		if err != nil {
-			for _, s := range set.sinks {
-				if f, ok := s.(*file); ok { // an intent left open would let the next run cut whatever is put there
-					_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
-				}
-				s.release()
-			}
+		s, _, err := take(spec, config)
+		if err != nil && !errors.Is(err, errStillHeld) {
+			set.abandon()
 			return nil, err
 		}
 		set.sinks = append(set.sinks, s)
 	}
-	for i, s := range set.sinks {
-		set.running.Go(func() {
-			defer s.release()
-			if err := set.follow(s); err != nil {
-				set.errs[i] = s.common().explain(err)
-			}
-		})
+	for i, spec := range specs {
+		set.running.Go(func() { set.errs[i] = set.keep(set.sinks[i], spec, config) })
 	}
 	return set, nil
+}
+
+func (set *Set) abandon() {
+	for _, s := range set.sinks {
+		if f, ok := s.(*file); ok { // an intent left open would let the next run cut whatever is put there
+			_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
+		}
+		if s != nil {
+			s.release()
+		}
+	}
+}
+
+// keep sees to one feed until the run ends.
+func (set *Set) keep(s sink, spec Spec, config *Config) (err error) {
+	// Another worker may do better with one that fails here. If this fails, the end of the run frees it.
+	defer config.Store.LeaveFeed(config.storedName(spec)) //nolint:errcheck // as above
+	if s == nil {
+		if s, err = set.standBy(spec, *config); s == nil {
+			return err
+		}
+	}
+	defer s.release()
+	if err := set.follow(s); err != nil {
+		return s.common().explain(err)
+	}
+	return nil
 }
 
 func (set *Set) follow(s sink) error {
@@ -208,7 +228,7 @@ func (b *base) report(err error, final bool) {
 	if err != nil {
 		text = err.Error()
 	}
-	if text == b.Error {
+	if text == b.Error || errors.Is(err, crawl.ErrLeaseLost) {
 		return
 	}
 	if b.Error == "" && !final {

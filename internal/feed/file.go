@@ -39,9 +39,12 @@ func (f *file) open() error {
 	if exists, err := isPlainFile(f.spec.target); err != nil {
 		return err
 	} else if !exists {
+		f.rememberCopy()
 		return f.create()
 	}
-	if err := f.lock(0); err != nil {
+	if err := f.lock(0); errors.Is(err, errBusy) && f.known && f.config.shared() {
+		return errStillHeld
+	} else if err != nil {
 		return err
 	}
 	ours, err := f.recognise()
@@ -51,6 +54,7 @@ func (f *file) open() error {
 	case !ours && !f.config.Overwrite:
 		return f.foreign(f.spec.target)
 	case !ours:
+		f.rememberCopy()
 		f.reset()
 		return f.restart()
 	case f.Intent == replacing:

@@ -50,6 +50,12 @@ type progress struct {
 	// Through, when past Cursor, fixes the records of the next batch.
 	Through int64  `json:"through,omitempty"`
 	Next    digest `json:"next,omitzero"`
+
+	// These are for a fleet. Stager marks the hidden name of the staged file, Place is
+	// where that or a SQLite table is, and Copies are single files that earlier writers left.
+	Stager string     `json:"stager,omitempty"`
+	Place  string     `json:"place,omitempty"`
+	Copies []leftCopy `json:"copies,omitempty"`
 }
 
 // digest knows a file by its content.
@@ -100,12 +106,16 @@ type base struct {
 	// known says that progress came from the store. reshaped says that the store
 	// has this name with another shape.
 	known, reshaped bool
+	// stager tells this writer's staged files from those of a worker that may yet wake.
+	stager string
 }
 
 func newBase(spec Spec, config *Config) (*base, error) {
 	b := &base{source: source{spec.shape, config.Store}, spec: spec, config: config}
 	b.Name = config.storedName(spec)
-	b.reset()
+	if b.reset(); config.shared() {
+		b.stager = "." + rand.Text()[:10]
+	}
 	all, err := loadAll(config.Store)
 	for _, p := range all {
 		switch same := p.Shape.equal(spec.shape); {
@@ -122,7 +132,7 @@ func newBase(spec Spec, config *Config) (*base, error) {
 
 // reset goes back to before the first record.
 func (b *base) reset() {
-	b.progress = progress{ID: b.ID, Name: b.Name, Shape: b.shape, Token: rand.Text(), Columns: b.firstColumns(b.config.Types)}
+	b.progress = progress{ID: b.ID, Name: b.Name, Shape: b.shape, Token: rand.Text(), Columns: b.firstColumns(b.config.Types), Copies: b.Copies}
 }
 
 // adopt continues another feed, whose file was moved or copied here.
@@ -174,6 +184,9 @@ func (c *Config) storedName(spec Spec) string {
 	name := spec.String()
 	if !isLocal(name) {
 		return name
+	}
+	if c.shared() { // the same command means the same feed, wherever it is run
+		return filepath.ToSlash(filepath.Clean(name))
 	}
 	home, _ := filepath.Abs(c.Home) // if there is no working folder, the path stands as given
 	if abs, err := filepath.Abs(name); err == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -25,8 +26,15 @@ func (f *file) recognise() (bool, error) {
 		}
 	}
 	if size == 0 { // it has nothing to lose
+		f.rememberCopy()
 		f.Intent = replacing
 		return true, nil
+	}
+	for i, left := range slices.Backward(f.Copies) {
+		if ours, err := f.continues(left.Progress, size, left.Progress.Intent != replacing); ours || err != nil {
+			f.resumeCopy(i)
+			return ours, errors.Join(err, f.save())
+		}
 	}
 	for _, other := range f.others {
 		if ours, err := f.continues(other, size, false); ours || err != nil {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/s3"
+	"github.com/dogged-crawler/dogged/internal/store/postgres"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 )
 
@@ -47,6 +48,8 @@ type Spec struct {
 	shape  shape
 	limits limits
 	table  string
+	// database is set for a table in PostgreSQL.
+	database *postgres.Address
 	// tokenEnv names the environment variable with a webhook's bearer token.
 	tokenEnv string
 }
@@ -62,6 +65,8 @@ type shape struct {
 	Window      string   `json:"window,omitempty"` // only this window's items
 }
 
+func (s shape) isTable() bool { return s.Format == tableFormat || s.Format == postgresFormat }
+
 func (s shape) equal(t shape) bool { return reflect.DeepEqual(s, t) }
 
 // limits say when a batch is full. A zero is no limit.
@@ -71,8 +76,9 @@ type limits struct {
 }
 
 const (
-	parquetFormat = "parquet"
-	tableFormat   = "sqlite"
+	parquetFormat  = "parquet"
+	tableFormat    = "sqlite"
+	postgresFormat = "postgres"
 )
 
 var extensions = map[string]string{
@@ -100,7 +106,8 @@ func splitOptions(text string) (target string, given []string) {
 	for {
 		hash := strings.LastIndexByte(text, '#')
 		name, _, ok := strings.Cut(text[hash+1:], "=")
-		if hash < 0 || !ok && options[name] == nil || strings.ContainsAny(name, `./\`) {
+		inPassword := postgres.IsURL(text) && hash < strings.LastIndexByte(text, '@')
+		if hash < 0 || inPassword || !ok && options[name] == nil || strings.ContainsAny(name, `./\`) {
 			slices.Reverse(given)
 			return text, given
 		}
@@ -108,7 +115,7 @@ func splitOptions(text string) (target string, given []string) {
 	}
 }
 
-func (s *Spec) readTarget() error {
+func (s *Spec) readTarget() (err error) {
 	switch scheme, _, isURL := strings.Cut(s.target, "://"); {
 	case s.target == stdout:
 		s.kind, s.shape.Format = toStdout, "jsonl"
@@ -119,13 +126,17 @@ func (s *Spec) readTarget() error {
 			return errors.New("this is not a valid URL")
 		}
 		return nil
+	case postgres.IsURL(s.target):
+		s.kind, s.shape.Format = toTable, postgresFormat
+		s.database, err = postgres.Parse(s.target)
+		return err
 	case strings.HasPrefix(s.target, s3.Scheme):
 		s.kind = toS3
 		if _, _, err := s3.Split(s.target); err != nil {
 			return err
 		}
 	case isURL || nearlyURL.MatchString(s.target):
-		return errors.New("a feed goes to a file, to s3://, or to an http:// or https:// webhook")
+		return errors.New("a feed goes to a file, to s3:// or postgres://, or to an http:// or https:// webhook")
 	case strings.HasPrefix(s.target, "~/"): // the quotes that options call for keep a shell from doing this
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -148,7 +159,7 @@ func (s *Spec) readTarget() error {
 
 var (
 	namePart  = regexp.MustCompile(`\{\w*\}`)
-	nearlyURL = regexp.MustCompile(`^(s3|https?):`)
+	nearlyURL = regexp.MustCompile(`^(s3|https?|postgres(ql)?):`)
 )
 
 func (s *Spec) batched() bool { return s.kind == toWebhook || strings.Contains(s.target, batchPart) }
@@ -162,19 +173,21 @@ func (s *Spec) complete() error {
 			strings.Join(slices.Sorted(maps.Keys(extensions)), " "))
 	case s.shape.Compression != "" && textFormats[format] == nil:
 		return fmt.Errorf("only text formats can be compressed; leave .%s out", s.shape.Compression)
+	case s.database != nil && (format != postgresFormat || s.batched() || strings.Count(s.table, ".") > 1):
+		return errors.New("a PostgreSQL table has no format and no batches, and is named as #table=NAME or #table=SCHEMA.NAME")
 	case format == tableFormat && (s.kind != toFile || s.batched()):
 		return errors.New("a SQLite table goes in one local file")
 	case s.kind == toFile && strings.Contains(filepath.Dir(s.target), batchPart):
 		return errors.New("{batch} goes in the file's own name, as in out/{batch}.jsonl")
 	case format == parquetFormat && s.kind == toStdout:
 		return errors.New("standard output takes text formats; name a .parquet file")
-	case s.table != "" && format != tableFormat:
-		return errors.New("the option table is for a .db or .sqlite file")
+	case s.table != "" && !s.shape.isTable():
+		return errors.New("the option table is for postgres://, or a .db or .sqlite file")
 	case s.tokenEnv != "" && s.kind != toWebhook:
 		return errors.New("the option token_env is for a webhook")
 	case s.limits != limits{} && !s.batched():
 		return errors.New("batches need {batch} in the name, as in out-{batch}.jsonl")
-	case format == tableFormat:
+	case s.shape.isTable():
 		s.kind, s.table = toTable, cmp.Or(s.table, "items")
 	case s.kind == toWebhook:
 		s.limits = limits{cmp.Or(s.limits.items, 100), cmp.Or(s.limits.size, 1<<20), cmp.Or(s.limits.age, time.Second)}
@@ -207,6 +220,10 @@ func (s Spec) String() string {
 	switch {
 	case s.kind == toStdout:
 		return "standard output"
+	case s.database != nil:
+		return s.database.String() + tableSuffix + s.table
+	case postgres.IsURL(s.target):
+		return scheme + "://…"
 	case s.kind == toTable:
 		return s.target + tableSuffix + s.table
 	case !isURL && nearlyURL.MatchString(s.target):

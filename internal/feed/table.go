@@ -1,47 +1,47 @@
 package feed
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/ncruces/go-sqlite3"
-	"github.com/tidwall/gjson"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/store/postgres"
 )
 
-// table upserts into a table of the user's own SQLite database. An upsert can
-// be repeated, so the cursor is simply committed after the rows are.
+// table upserts into a table of the user's own database. An upsert can be
+// repeated, so the cursor is simply committed after the rows are.
 type table struct {
 	*base
-	// Only a transaction holds the database open, so the user may move or delete it in between.
-	db      *sqlite3.Conn
-	upsert  *sqlite3.Stmt
-	fields  []string // the columns that upsert sets
+	database interface {
+		// transact upserts the records past the cursor and up to through, in one transaction.
+		transact(through int64) error
+		release()
+	}
 	checked bool
 }
 
 // identity is the table's primary key, whatever fields the feed has.
 var identity = []string{"_type", "_key"}
 
-func (t *table) open() error {
-	if _, err := isPlainFile(t.spec.target); err != nil {
-		return err
-	}
-	if err := disk.MakeFolder(filepath.Dir(t.spec.target), 0o777); err != nil {
+var errOthersTable = errors.New("the table has no columns _type and _key, so it is someone else's; name another with #table=")
+
+const needsKey = "the table needs a primary key or unique index on (_type, _key)"
+
+func (t *table) open() (err error) {
+	if t.Format == postgresFormat {
+		t.database = &postgresTable{base: t.base}
+	} else if t.database, err = newSQLiteTable(t.base); err != nil {
 		return err
 	}
 	if t.config.exporting {
 		return nil
 	}
-	if err := t.transact(0); err != nil && !errors.As(err, new(downError)) {
+	if here := t.here(); t.Place != here { // a file of this name on another machine has had some of the records
+		t.Place, t.Cursor = here, 0
+	}
+	if err := t.database.transact(0); err != nil && !errors.As(err, new(downError)) {
 		return err
 	}
 	return t.save()
@@ -53,7 +53,7 @@ func (t *table) advance(last int64, final bool) error {
 		if !t.config.exporting {
 			through = min(last, t.Cursor+stride)
 		}
-		if err := t.transact(through); err != nil {
+		if err := t.database.transact(through); err != nil {
 			return err
 		}
 		t.Cursor, t.checked = through, final
@@ -64,162 +64,39 @@ func (t *table) advance(last int64, final bool) error {
 	return nil
 }
 
-func (*table) release() {}
-
-// transact upserts the records up to through, in one transaction.
-func (t *table) transact(through int64) (err error) {
-	if t.db, err = disk.OpenSQLite(t.spec.target, sqlite3.OPEN_CREATE); err != nil {
-		return err
+func (t *table) release() {
+	if t.database != nil {
+		t.database.release()
 	}
-	defer func() {
-		_ = t.upsert.Close()
-		t.upsert, t.fields = nil, nil
-		if err = cmp.Or(err, t.db.Close()); errors.Is(err, sqlite3.BUSY) { // closing rolls back what is not committed
-			err = down(fmt.Errorf("%w; end the other program's transaction", err))
-		}
-	}()
-	// With a rollback journal, only EXTRA makes the commit itself durable.
-	if err := errors.Join(t.db.BusyTimeout(2*time.Second), t.db.Exec("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")); err != nil {
-		return err
-	}
-	if err := t.prepareTable(); err != nil {
-		return err
-	}
-	var object []byte
-	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
-		object = t.object(object[:0], r)
-		return true, t.put(r, object)
-	})
-	if err != nil {
-		return err
-	}
-	return t.db.Exec("COMMIT")
 }
 
-func (t *table) exec(format string, args ...any) error {
-	return t.db.Exec(fmt.Sprintf(format, args...))
+// refill starts again from the first record, for a table that is about to be created.
+func (b *base) refill() error {
+	if b.Cursor == 0 {
+		return nil
+	}
+	b.Cursor = 0
+	return b.save()
 }
 
-func (t *table) quoted() string { return quote(t.spec.table) }
+// quote is the same for both databases.
+var quote = postgres.Quote
 
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-func (t *table) existingColumns() (names []string, err error) {
-	stmt, _, err := t.db.Prepare("PRAGMA table_info(" + t.quoted() + ")")
-	if err != nil {
-		return nil, err
-	}
-	for stmt.Step() {
-		names = append(names, stmt.ColumnText(1))
-	}
-	return names, cmp.Or(stmt.Err(), stmt.Close())
-}
-
-// prepareTable creates the table if it is missing, to be filled from the first record.
-func (t *table) prepareTable() error {
-	names, err := t.existingColumns()
-	switch {
-	case err != nil:
-		return err
-	case len(names) == 0:
-		if t.Cursor > 0 {
-			t.Cursor = 0
-			if err := t.save(); err != nil {
-				return err
-			}
-		}
-		return t.exec("CREATE TABLE %s (_type TEXT NOT NULL, _key TEXT NOT NULL, PRIMARY KEY (_type, _key))", t.quoted())
-	case !slices.Contains(names, identity[0]) || !slices.Contains(names, identity[1]):
-		return errors.New("the table has no columns _type and _key, so it is someone else's; name another with #table=")
-	}
-	return nil
-}
-
-func (t *table) put(r *crawl.Record, object []byte) error {
-	fields, values := slices.Clone(identity), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
-	eachField(object, func(name string, value gjson.Result) {
-		if !slices.Contains(identity, name) {
-			fields, values = append(fields, name), append(values, value)
-		}
-	})
-	if !slices.Equal(fields, t.fields) {
-		if err := t.prepareUpsert(fields); err != nil {
-			return err
-		}
-	}
-	for i, value := range values {
-		if err := bind(t.upsert, i+1, value); err != nil {
-			return err
-		}
-	}
-	return t.upsert.Exec()
-}
-
-// columnFor returns the column of a field, and remembers it. SQLite does not tell
-// names apart by case, so the second of Name and name gets a number, as do its names for the row id.
-func (t *table) columnFor(field string, existing []string) string {
-	if column, ok := t.TableColumns[field]; ok {
+// columnFor returns the column of a field, which would best be called plain, and
+// remembers it. The second of Name and name gets a number, as does a name that the database reserves.
+func (b *base) columnFor(field, plain string, existing, reserved []string) string {
+	if column, ok := b.TableColumns[field]; ok {
 		return column
 	}
-	taken := slices.Concat(slices.Collect(maps.Values(t.TableColumns)), identity, []string{"oid", "rowid", "_rowid_"})
-	plain := strings.ReplaceAll(field, "\x00", "")
+	taken := slices.Concat(slices.Collect(maps.Values(b.TableColumns)), identity, reserved)
 	column := plain
 	alike := func(c string) bool { return strings.EqualFold(c, column) }
 	for n := 2; slices.ContainsFunc(taken, alike) || slices.ContainsFunc(existing, alike) && !slices.Contains(existing, column); n++ {
 		column = fmt.Sprint(plain, "_", n)
 	}
-	if t.TableColumns == nil {
-		t.TableColumns = map[string]string{}
+	if b.TableColumns == nil {
+		b.TableColumns = map[string]string{}
 	}
-	t.TableColumns[field] = column
+	b.TableColumns[field] = column
 	return column
-}
-
-// prepareUpsert adds the columns that are missing. The statement sets these
-// fields, clears the feed's others, and leaves the user's own columns alone.
-func (t *table) prepareUpsert(fields []string) error {
-	existing, err := t.existingColumns()
-	if err != nil {
-		return err
-	}
-	names := []string{quote(identity[0]), quote(identity[1])}
-	for _, field := range fields[len(identity):] {
-		names = append(names, quote(t.columnFor(field, existing)))
-	}
-	sets := []string{"_key = excluded._key"}
-	for _, field := range slices.Concat(fields[len(identity):], slices.Sorted(maps.Keys(t.TableColumns))) {
-		column := t.TableColumns[field]
-		if !slices.ContainsFunc(existing, func(c string) bool { return strings.EqualFold(c, column) }) {
-			// A column with no type keeps each value as it is given.
-			if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quoted(), quote(column)); err != nil {
-				return err
-			}
-			existing = append(existing, column)
-		}
-		if set := quote(column) + " = excluded." + quote(column); !slices.Contains(sets, set) {
-			sets = append(sets, set)
-		}
-	}
-	_ = t.upsert.Close()
-	t.fields = fields
-	t.upsert, _, err = t.db.Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
-		t.quoted(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
-	if err != nil {
-		return fmt.Errorf("%w; the table needs a primary key or unique index on (_type, _key)", err)
-	}
-	return nil
-}
-
-func bind(stmt *sqlite3.Stmt, n int, v gjson.Result) error {
-	switch kind := kindOf(v); {
-	case kind == 0:
-		return stmt.BindNull(n)
-	case kind == seenBool:
-		return stmt.BindBool(n, v.Bool())
-	case kind&(seenInt|seenBigInt) != 0:
-		return stmt.BindInt64(n, v.Int())
-	case kind == seenFloat:
-		return stmt.BindFloat(n, v.Num)
-	}
-	return stmt.BindText(n, plainText(v))
 }

@@ -39,7 +39,7 @@ func Verify(config *Config) ([]Finding, error) {
 		switch {
 		case p.Name == stdout:
 			continue
-		case !isLocal(p.Name) || strings.Contains(p.Name, batchPart) || p.Shape.Format == tableFormat:
+		case !isLocal(p.Name) || strings.Contains(p.Name, batchPart) || p.Shape.isTable():
 			finding.Text = fmt.Sprintf("has been given the items up to number %d; its contents are not checked", p.Cursor)
 		default:
 			if finding, err = verifyFile(Location(config.Home, p.Name), source{p.Shape, config.Store}, p); err != nil {

@@ -52,9 +52,18 @@ func (w *whole) recover() error {
 	return err
 }
 
+// digests are those of the documents that have been published, the latest first.
+func (w *whole) digests() []digest {
+	all := []digest{w.Content}
+	for _, left := range w.Copies {
+		all = append(all, left.Progress.Content)
+	}
+	return all
+}
+
 // look reports whether the document up to a record is in place, or fails if its name is taken.
 func (w *whole) look(through int64) (bool, error) {
-	holds, err := w.place.holds(w.spec.target, through, w.Content)
+	holds, err := w.place.holds(w.spec.target, through, w.digests()...)
 	if err == nil && holds == foreign && !w.config.Overwrite {
 		err = w.foreign(w.spec.target)
 	}
@@ -77,6 +86,7 @@ func (w *whole) advance(last int64, final bool) error {
 		if w.config.exporting { // no reader relies on where an earlier run put a column
 			w.Columns = w.metaLast(w.Columns)
 		}
+		w.rememberCopy()
 		w.Through = last
 		if err := w.deliver(w.place, w.spec.target, 0, last); err != nil {
 			return err

@@ -25,9 +25,10 @@ const maxCookie = 4096 + 1024
 type Jar struct {
 	site string
 
-	mu   sync.Mutex
-	jar  *cookiejar.Jar // nil while there are no cookies
-	last time.Time
+	mu    sync.Mutex
+	jar   *cookiejar.Jar // nil while there are no cookies
+	last  time.Time
+	setAt map[string]time.Time // by slot
 }
 
 // Site returns the name under which u's cookies are kept: no cookie reaches beyond it.
@@ -46,9 +47,18 @@ func Site(u weburl.URL) string {
 func NewJar(site string, stored []crawl.Cookie) *Jar {
 	j := &Jar{site: site}
 	for _, cookie := range stored {
-		j.set(weburl.URL(cookie.URL), cookie.Line, cookie.SetAt)
+		j.Add(cookie)
 	}
 	return j
+}
+
+// Add plays a stored cookie back, unless the jar has a later one in its slot.
+func (j *Jar) Add(cookie crawl.Cookie) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if cookie.SetAt.After(j.setAt[cookie.Slot]) {
+		j.set(weburl.URL(cookie.URL), cookie.Line, cookie.SetAt)
+	}
 }
 
 func (j *Jar) accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
@@ -88,14 +98,19 @@ func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	}
 	if j.jar == nil {
 		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no way to fail
+		j.setAt = map[string]time.Time{}
 	}
 	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
-	j.last = at
+	if at.After(j.last) {
+		j.last = at
+	}
 	if !strings.HasPrefix(cookie.Path, "/") {
 		cookie.Path = path.Dir(u.Path())
 	}
 	// The setter is part of the slot, or a cookie that the jar refused could displace another host's.
-	return strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
+	slot := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
+	j.setAt[slot] = at
+	return slot
 }
 
 // jarURL leaves the path escaped, as browsers compare it.

@@ -156,6 +156,17 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 	f.evict(now)
 }
 
+// Leave forgets hosts that pass to another worker. What their last requests show is still saved.
+func (f *Frontier) Leave(names []string) {
+	for _, name := range names {
+		if h := f.hosts[name]; h != nil {
+			h.left = true
+			f.unplace(h)
+			delete(f.hosts, name)
+		}
+	}
+}
+
 // Reset forgets what was read ahead, after another process has changed the queue.
 func (f *Frontier) Reset(now time.Time) {
 	for _, h := range f.hosts {

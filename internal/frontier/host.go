@@ -25,12 +25,13 @@ type host struct {
 	meter    meter
 	speed    speed
 
+	left  bool // it is passing to another worker
 	dirty bool
 	heap  *hostHeap
 	index int
 }
 
-func (h *host) hasWork() bool { return len(h.queue) > 0 || h.more }
+func (h *host) hasWork() bool { return !h.left && (len(h.queue) > 0 || h.more) }
 
 // baseDelay is the gap that the host is owed before any rate limit.
 func (h *host) baseDelay() time.Duration {

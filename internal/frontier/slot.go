@@ -34,7 +34,7 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h := s.host
 	busy := h.active >= h.limit()
 	switch {
-	case h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
+	case h.left || h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
 		f.Cancel(s, now)
 		return GiveBack
 	case busy:

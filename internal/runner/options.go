@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"log/slog"
 	"maps"
-	"os"
 	"slices"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // Zero stands for 0 in an option whose own zero means "the default".
@@ -31,6 +32,7 @@ type Options struct {
 	Retries     int
 	Patience    time.Duration
 	Timeout     time.Duration
+	Lease       time.Duration
 
 	MaxPages     int
 	MaxDepth     int
@@ -63,13 +65,10 @@ const Version = "0.1.0"
 // agent is the name by which robots.txt addresses us.
 const agent = "dogged"
 
-// DefaultStore is where crawls are kept unless the user says otherwise.
-func DefaultStore() string { return cmp.Or(os.Getenv("DOGGED_STORE"), ".dogged") }
-
 // defaults leaves PerHost and Delay out, since theirs depend on the host.
 func defaults() Options {
 	return Options{
-		Store: DefaultStore(), Files: "files", Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
+		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
 		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxFile: 1 << 30, MaxURL: 8 << 10, MaxData: 64 << 10,
 		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
 		Log:       slog.New(slog.DiscardHandler),

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
@@ -50,6 +51,9 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	}
 	if p.Concurrency > maxConcurrency {
 		return nil, fmt.Errorf("concurrency can be at most %d", maxConcurrency)
+	}
+	if p.Lease < time.Second {
+		return nil, errors.New("a lease is at least 1s")
 	}
 	starts, err := p.readSeeds(s)
 	if err != nil {

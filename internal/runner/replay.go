@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -18,7 +19,7 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
-	r := &run{plan: p, spider: s, hooks: hooks}
+	r := &run{plan: p, spider: s, hooks: hooks, replaying: true}
 	if err := r.findCached(options.Name == "" && len(options.Args) == 0); err != nil {
 		return nil, err
 	}
@@ -50,11 +51,11 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 
 // findCached makes sure that there is something to replay, so that a slip creates no crawl or window.
 func (r *run) findCached(unnamed bool) error {
-	folder, err := OpenStore(r.Store)
+	at, err := store.At(r.Store)
 	if err != nil {
 		return err
 	}
-	names, err := folder.Names()
+	names, err := at.Names()
 	if err != nil {
 		return err
 	}
@@ -62,14 +63,14 @@ func (r *run) findCached(unnamed bool) error {
 		r.Name = names[0]
 	}
 	if !slices.Contains(names, r.Name) {
-		return crawl.Usagef("there is no crawl %q in %s; give one with --name: %s", r.Name, folder, suggest.Hint(r.Name, names))
+		return crawl.Usagef("there is no crawl %q in %s; give one with --name: %s", r.Name, at, suggest.Hint(r.Name, names))
 	}
-	store, err := folder.Open(r.Name)
+	c, err := at.Open(r.Name)
 	if err != nil {
 		return err
 	}
-	status, err := store.Status(time.Now())
-	if err = cmp.Or(err, store.Close()); err == nil && status.Requests.Cached == 0 {
+	status, err := c.Status(time.Now())
+	if err = cmp.Or(err, c.Close()); err == nil && status.Requests.Cached == 0 {
 		err = crawl.Usagef("window %s of crawl %q has no cached page; crawl it with --cache", status.Window, r.Name)
 	}
 	r.Window = status.Window

@@ -18,7 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/frontier"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -65,14 +65,6 @@ type Report struct {
 	Options  Options // with the defaults filled in
 }
 
-// OpenStore returns the store at a location.
-func OpenStore(location string) (sqlite.Folder, error) {
-	if scheme, _, ok := strings.Cut(location, "://"); ok {
-		return "", crawl.Usagef("a store is a folder; this dogged has no %s store", scheme)
-	}
-	return sqlite.Folder(cmp.Or(location, DefaultStore())), nil
-}
-
 // Run works a spider's crawl until it ends, or ctx does.
 func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
 	p, err := newPlan(s, options)
@@ -83,35 +75,46 @@ func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report,
 	return r.do(ctx, r.crawl)
 }
 
-// do owns the crawl, begins a run, and has task work it while the feeds follow.
-func (r *run) do(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
-	p, s := r.plan, r.spider
-	folder, err := OpenStore(p.Store)
+// do makes a run, and another each time that the others take this one for dead.
+func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report, error) {
+	at, err := store.At(r.Store)
 	if err != nil {
 		return nil, err
 	}
-	store, err := folder.Own(p.Name)
-	if err != nil {
+	if r.s3 != nil {
+		defer r.s3.Close()
+	}
+	hurry, stop := afterGrace(ctx)
+	defer stop()
+	for r.at, r.hurry = at, hurry; ; {
+		report, err := r.once(ctx, task)
+		if !errors.Is(err, crawl.ErrLeaseLost) {
+			return report, err
+		}
+		r.Log.Warn("this worker was silent for longer than its lease, so others took over its work; it joins again")
+	}
+}
+
+// once owns the crawl, begins a run, and has task work it while the feeds follow.
+func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
+	s := r.spider
+	if r.store, err = r.at.Own(r.Name, store.Options{Lease: r.Lease, GiveUp: r.hurry, Log: r.Log}); err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, store.Close()) }()
-	r.store = store
-	r.found, err = store.Begin(&crawl.Start{
-		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule,
-		Digest: shortHash(s.Definition), Window: p.Window, Seeds: p.seeds, CrashLimit: max(p.MaxCrashes, 0),
+	defer func() { err = cmp.Or(err, r.store.Close()) }()
+	r.found, err = r.store.Begin(&crawl.Start{
+		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Alone: r.replaying,
+		Digest: shortHash(s.Definition), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
 	})
 	if err != nil {
 		return nil, err
 	}
-	if p.s3 != nil {
-		defer p.s3.Close()
-	}
 	r.files = download.New(download.Config{
-		Destination: p.Files, Crawl: p.Name, Spool: folder.PartsFolder(p.Name), MaxSize: int64(p.MaxFile), S3: p.s3,
+		Destination: r.Files, Crawl: r.Name, Spool: r.at.PartsFolder(r.Name), MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.at.Shared(),
 	})
 	behind, err := r.work(ctx, task)
 	if err != nil {
-		r.abort()
+		_ = r.store.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
 		return nil, err
 	}
 	return r.end(ctx, behind)
@@ -119,11 +122,17 @@ func (r *run) do(ctx context.Context, task func(context.Context) error) (_ *Repo
 
 type run struct {
 	*plan
-	spider *Spider
-	hooks  Hooks
-	store  *sqlite.Crawl
-	found  *crawl.Resumption
-	files  *download.Saver
+	spider    *Spider
+	hooks     Hooks
+	replaying bool
+
+	at *store.Store
+	// hurry is closed a little after the run is asked to stop.
+	hurry   <-chan struct{}
+	store   *store.Crawl
+	found   *crawl.Resumption
+	files   *download.Saver
+	outputs []feed.Spec
 }
 
 func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
@@ -133,16 +142,14 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	if err := r.checkLabels(); err != nil {
 		return nil, err
 	}
-	hurry, stop := afterGrace(ctx)
-	defer stop()
 	config := &feed.Config{
-		Store: r.store, Home: r.Store, Types: r.spider.Types, Overwrite: r.Overwrite,
-		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, Hurry: hurry,
+		Store: r.store, Home: r.at.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, Hurry: r.hurry,
 	}
-	if r.feeds, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
+	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
 		return nil, err
 	}
-	feeds, err := feed.Open(r.feeds, config)
+	feeds, err := feed.Open(r.outputs, config)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +157,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		r.scope = r.scope.With(weburl.URL(u))
 	}
 	if r.hooks.Began != nil {
-		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.seeds == nil, Scope: r.scope.String(), Status: r.status})()
+		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.replaying, Scope: r.scope.String(), Status: r.status})()
 	}
 	err = task(ctx)
 	return errors.Join(feeds.Close(), r.files.Down()), err
@@ -200,18 +207,13 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	if r.MaxDepth == 0 {
 		config.MaxDepth = -1
 	}
+	if r.at.Shared() {
+		config.Lease = r.Lease / 2
+	}
 	if r.MaxCrashes > 0 {
 		config.Suspicion = suspicion
 	}
 	return config
-}
-
-// abort records the end of a run that could not go on, if it can. One that still
-// holds claims must look like a run that died.
-func (r *run) abort() {
-	if status, err := r.status(); err == nil && status.Requests.InFlight == 0 {
-		_ = r.store.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
-	}
 }
 
 func (r *run) end(ctx context.Context, behind error) (*Report, error) {
@@ -219,7 +221,7 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, outcome := &Report{Options: r.Options, Outputs: r.feeds, Behind: behind}, crawl.Stopped
+	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind}, crawl.Stopped
 	switch q := status.Requests; {
 	case q.Left() == 0:
 		coverage, err := r.store.Coverage()
@@ -229,7 +231,7 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.shortfalls(status, coverage), "; ")
 	case ctx.Err() != nil:
 		report.Ending = Cancelled
-	case r.MaxPages > 0 && q.Done+q.Failed >= int64(r.MaxPages):
+	case r.MaxPages > 0 && q.Done+q.Failed+q.InFlight >= int64(r.MaxPages):
 		report.Ending = PageLimit
 	default:
 		report.Ending = Waiting

@@ -36,6 +36,7 @@ var Settings = []Setting{
 	count("retries", "further attempts after a timeout, reset or 5xx (default 3)", 0, func(o *Options) *int { return &o.Retries }),
 	duration("patience", "how long to wait for a host that serves nothing (default 10m)", true, func(o *Options) *time.Duration { return &o.Patience }),
 	duration("timeout", "limit for one request (default 30s)", false, func(o *Options) *time.Duration { return &o.Timeout }),
+	duration("lease", "on PostgreSQL, how soon others take over from a silent worker (default 15s)", false, func(o *Options) *time.Duration { return &o.Lease }),
 	count("max-pages", "stop when the crawl has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
 	count("max-depth", "follow links this far from a start URL", 0, func(o *Options) *int { return &o.MaxDepth }),
 	count("max-redirects", "hops for one request (default 20)", 0, func(o *Options) *int { return &o.MaxRedirects }),

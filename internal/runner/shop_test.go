@@ -28,7 +28,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
@@ -224,23 +224,25 @@ func (s *shop) wantWhole() {
 
 func (s *shop) wantStoreWhole() {
 	s.Helper()
-	store, err := sqlite.Folder(s.path("store")).Open("shop")
+	at, err := store.At(s.path("store"))
 	s.must(err)
-	defer store.Close()
-	status, err := store.Status(time.Now())
+	c, err := at.Open("shop")
+	s.must(err)
+	defer c.Close()
+	status, err := c.Status(time.Now())
 	s.must(err)
 	want := crawl.RequestCounts{Discovered: products + 2, Accepted: products + 2, Done: products + 2, Cached: products + 1}
 	if status.Requests != want || status.Items != (crawl.ItemCounts{Stored: products + 1}) || status.Counters["products"] != products {
 		s.fail("%+v", status)
 	}
-	problems, err := store.Verify()
+	problems, err := c.Verify()
 	s.must(err)
-	findings, err := feed.Verify(&feed.Config{Store: store, Home: s.path("store")})
+	findings, err := feed.Verify(&feed.Config{Store: c, Home: s.path("store")})
 	s.must(err)
 	if len(problems) > 0 || slices.ContainsFunc(findings, func(f feed.Finding) bool { return f.Verdict != feed.OK }) {
 		s.fail("verify: %q %v", problems, findings)
 	}
-	records, err := store.Records(0, 1)
+	records, err := c.Records(0, 1)
 	s.must(err)
 	var file crawl.File
 	s.must(json.Unmarshal(records[0].Fields, &file))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/disk"
 	"github.com/dogged-crawler/dogged/internal/oslock"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
 const (
@@ -22,22 +23,10 @@ const (
 	lockSuffix = ".lock"
 )
 
-// ErrNoCrawl means that the folder has no crawl of that name.
-var ErrNoCrawl = errors.New("no such crawl")
-
 // Folder is a store. It is created by the first crawl.
 type Folder string
 
-// Crawl is one crawl's database. It is safe for concurrent use.
-type Crawl struct {
-	name, base string
-	// reader has its own connection so that it does not wait for a sync.
-	reader, writer *conn
-	lock           *os.File // nil unless this process owns the crawl
-	run            int64
-	totalled       map[string]bool
-	sweeps         int64 // the count of sweeps as this run last saw it
-}
+func (f Folder) String() string { return string(f) }
 
 // Names lists the crawls.
 func (f Folder) Names() ([]string, error) {
@@ -65,12 +54,12 @@ func (f Folder) base(name string) string {
 
 // Own opens a crawl for a run, creating or migrating it as needed. No other
 // process can own it until Close, or until this one dies.
-func (f Folder) Own(name string) (_ *Crawl, err error) {
+func (f Folder) Own(name string, _ driver.Options) (_ driver.Database, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again", f, err)
 	}
-	c := &Crawl{name: name, base: f.base(name)}
+	c := &database{name: name, base: f.base(name)}
 	defer c.closeOn(&err)
 	if c.lock, err = c.acquire(); err != nil {
 		return nil, err
@@ -92,7 +81,7 @@ func (f Folder) Own(name string) (_ *Crawl, err error) {
 
 // restrict keeps a new crawl to its owner, even in a folder that is not, and
 // gives the log the permissions that the database has. Not every file system has any.
-func (c *Crawl) restrict(fresh bool) {
+func (c *database) restrict(fresh bool) {
 	if fresh {
 		_ = os.Chmod(c.base+dbSuffix, 0o600)
 	}
@@ -105,10 +94,10 @@ func (c *Crawl) restrict(fresh bool) {
 func (f Folder) PartsFolder(name string) string { return f.base(name) + ".parts" }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
-func (f Folder) Open(name string) (_ *Crawl, err error) {
-	c := &Crawl{name: name, base: f.base(name)}
+func (f Folder) Open(name string) (_ driver.Database, err error) {
+	c := &database{name: name, base: f.base(name)}
 	if _, err := os.Stat(c.base + dbSuffix); errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoCrawl
+		return nil, driver.ErrNoCrawl
 	}
 	defer c.closeOn(&err)
 	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
@@ -125,7 +114,7 @@ func (f Folder) Open(name string) (_ *Crawl, err error) {
 
 // Delete forgets a crawl that is not running. Its feeds stay.
 func (f Folder) Delete(name string) error {
-	c := &Crawl{name: name, base: f.base(name)}
+	c := &database{name: name, base: f.base(name)}
 	lock, err := c.acquire()
 	if err != nil {
 		return err
@@ -145,7 +134,7 @@ func (f Folder) Delete(name string) error {
 	return disk.SyncFolder(string(f))
 }
 
-func (c *Crawl) acquire() (*os.File, error) {
+func (c *database) acquire() (*os.File, error) {
 	for {
 		lock, err := os.OpenFile(c.base+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
@@ -168,24 +157,4 @@ func (c *Crawl) acquire() (*os.File, error) {
 		}
 		_ = lock.Close() // a delete removed it while we waited
 	}
-}
-
-func (c *Crawl) closeOn(err *error) {
-	if *err != nil {
-		_ = c.Close()
-	}
-}
-
-// Close releases the crawl.
-func (c *Crawl) Close() error {
-	var errs []error
-	for _, conn := range []*conn{c.reader, c.writer} {
-		if conn != nil {
-			errs = append(errs, conn.close())
-		}
-	}
-	if c.lock != nil {
-		errs = append(errs, c.lock.Close())
-	}
-	return errors.Join(errs...)
 }

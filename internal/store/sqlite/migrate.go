@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
 //go:embed migrations/*.sql
@@ -20,8 +22,8 @@ var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
 func (c *conn) format() (int, error) {
 	var format, oldest int64
 	err := c.read(func() {
-		if format = c.sql("PRAGMA user_version").number(); format > 0 {
-			oldest = c.sql("SELECT oldest_format FROM crawl").number()
+		if format = c.number("PRAGMA user_version"); format > 0 {
+			oldest = c.number("SELECT oldest FROM format")
 		}
 	})
 	if err == nil && int(oldest) > len(migrations) {
@@ -37,7 +39,7 @@ func (c *conn) checkFormat() error {
 	case err != nil:
 		return err
 	case format == 0: // its first run died before storing anything
-		return ErrNoCrawl
+		return driver.ErrNoCrawl
 	case format < len(migrations):
 		return fmt.Errorf("%s is in store format %d; run its crawl command once to bring it to %d",
 			c.path, format, len(migrations))
@@ -60,7 +62,7 @@ func (c *conn) migrate() error {
 		if err != nil {
 			return err
 		}
-		err = c.write(func() { c.note(c.db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, format+1))) })
+		err = c.write(func() { c.Fail(c.db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, format+1))) })
 		if err != nil {
 			return err
 		}

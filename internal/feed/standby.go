@@ -1,0 +1,121 @@
+package feed
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// In a fleet, one worker writes each feed and the others stand by. The store
+// refuses the progress of a worker that has been taken over from, so all that one
+// can still do is finish the step that it was in.
+
+// shared reports whether other workers, on any machine, may have a hand in the feeds.
+func (c *Config) shared() bool { return c.Home == "" }
+
+var errStillHeld = errors.New("a worker that has stopped answering still holds it; let that process go on, or kill it")
+
+// take opens a feed if it is this run's to write, and otherwise returns whose it is.
+func take(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
+	writer, err := config.Store.TakeFeed(config.storedName(spec))
+	if err != nil || writer != crawl.ThisRun {
+		return nil, writer, err
+	}
+	s, err := open(spec, config)
+	return s, writer, err
+}
+
+// standBy returns the feed, opened, when it falls to this run, or nil if the run may end without.
+func (set *Set) standBy(spec Spec, config Config) (sink, error) {
+	config.Overwrite = config.Overwrite && spec.kind != toStdout // which would print again what the last writer has
+	name, closing, warned := config.storedName(spec), set.closing, false
+	for wait, triesLeft := 4*interval, lastTries; ; {
+		select {
+		case <-closing:
+			closing, wait = nil, interval/2
+		case <-time.After(wait):
+		}
+		final := closing == nil
+		if whole, err := config.isWhole(spec); err != nil || whole && final {
+			return nil, err
+		} else if whole {
+			continue
+		}
+		s, writer, err := take(spec, &config)
+		held := errors.Is(err, errStillHeld)
+		if held && !warned {
+			config.Log.Warn("a feed is behind; the crawl goes on", "error", err)
+			warned = config.Store.SaveFeedError(name, errStillHeld.Error()) == nil
+		}
+		if held && final {
+			triesLeft--
+		}
+		if s != nil || err != nil && (!held || triesLeft == 0) || final && (writer == crawl.BusyRun || config.hurried()) {
+			return s, err
+		}
+	}
+}
+
+// isWhole reports whether some worker has left the feed with every record.
+func (c *Config) isWhole(spec Spec) (bool, error) {
+	all, err := loadAll(c.Store)
+	single := !spec.batched() && (spec.kind == toFile || spec.kind == toS3)
+	return slices.ContainsFunc(all, func(p progress) bool {
+		return p.Name == c.storedName(spec) && p.Lag == 0 && p.Intent == "" && (p.Content.Length > 0 || !single)
+	}), err
+}
+
+func (c *Config) hurried() bool {
+	select {
+	case <-c.Hurry:
+		return true
+	default:
+		return false
+	}
+}
+
+// here names the folder of a local feed, as distinct from those that other workers mean by the same path.
+func (b *base) here() string {
+	if !b.config.shared() || !isLocal(b.Name) {
+		return ""
+	}
+	machine, _ := os.Hostname()
+	folder, _ := filepath.Abs(filepath.Dir(b.spec.target))
+	return machine + ":" + folder
+}
+
+// leftCopy is a single file as a worker left it, perhaps on another machine.
+type leftCopy struct {
+	Cursor   int64    `json:"cursor"`
+	Progress progress `json:"progress"`
+}
+
+// rememberCopy lets the file that the progress describes be known again, when its worker is back.
+func (b *base) rememberCopy() {
+	const most = 32
+	if p := b.progress; b.config.shared() && (p.Intent == appending || p.Content.Length > 0) {
+		p.Copies = nil
+		b.Copies = append(b.Copies[max(0, len(b.Copies)+1-most):], leftCopy{p.Cursor, p})
+	}
+}
+
+// resumeCopy goes on with one of those in place of the latest.
+func (b *base) resumeCopy(i int) {
+	p, cursor := b.Copies[i].Progress, b.Copies[i].Cursor
+	b.Copies = slices.Delete(b.Copies, i, i+1)
+	b.rememberCopy()
+	p.ID, p.Name, p.Cursor, p.Error, p.Copies = b.ID, b.Name, cursor, b.Error, b.Copies
+	b.progress = p
+}
+
+// fence fails for a worker that has been taken over from. It comes just before a step that cannot be taken back.
+func (b *base) fence() error {
+	if !b.config.shared() {
+		return nil
+	}
+	return b.save()
+}

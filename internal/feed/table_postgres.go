@@ -1,0 +1,288 @@
+package feed
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/postgres"
+)
+
+// postgresTable sends rows as JSON, which the server converts to whatever types the columns have.
+type postgresTable struct {
+	*base
+	conn *pgconn.PgConn
+	// columns are the table's, as of this transaction.
+	columns map[string]postgresColumn
+	// rows are waiting to be sent, one for each item, and kinds is what their columns hold.
+	rows  map[[2]string][]byte
+	size  int
+	kinds map[string]seen
+}
+
+// postgresColumn is dogged's to retype if it has one of these comments.
+type postgresColumn struct{ sqlType, comment string }
+
+const (
+	addedComment = "added by dogged"
+	emptyComment = "added by dogged, which has yet to see a value"
+)
+
+var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
+func (t *postgresTable) release() {
+	if t.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = t.conn.Close(ctx) // which rolls back what is not committed
+		t.conn = nil
+	}
+}
+
+func (t *postgresTable) quoted() string {
+	if schema, name, ok := strings.Cut(t.spec.table, "."); ok {
+		return quote(schema) + "." + quote(name)
+	}
+	return quote(t.spec.table)
+}
+
+// exec runs a statement whose parameters and results are text.
+func (t *postgresTable) exec(sql string, params ...[]byte) ([][][]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	result := t.conn.ExecParams(ctx, sql, params, nil, nil, nil).Read()
+	return result.Rows, classify(result.Err)
+}
+
+func classify(err error) error {
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case err == nil:
+		return nil
+	case refused && refusal.Code == "42P10":
+		return errors.New(needsKey)
+	case postgres.Passing(err):
+		return down(errors.New(postgres.Cause(err)))
+	}
+	return errors.New(postgres.Cause(err))
+}
+
+func (t *postgresTable) transact(through int64) (err error) {
+	if t.conn == nil {
+		if t.conn, err = t.spec.database.Connect(context.Background()); err != nil {
+			return classify(err)
+		}
+	}
+	defer func() {
+		if err != nil {
+			t.release()
+		}
+	}()
+	if err := t.begin(); err != nil {
+		return err
+	}
+	t.rows, t.size, t.kinds = map[[2]string][]byte{}, 0, map[string]seen{}
+	var object []byte
+	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
+		object = t.object(object[:0], r)
+		if t.add(r, object); t.size < 1<<20 {
+			return true, nil
+		}
+		return true, t.flush()
+	})
+	for _, step := range []func() error{t.flush, t.fence} {
+		if err == nil {
+			err = step()
+		}
+	}
+	if err == nil {
+		_, err = t.exec("COMMIT")
+	}
+	return err
+}
+
+// begin waits for any other feed into the table, and reads its columns, creating it if it is missing.
+func (t *postgresTable) begin() error {
+	name := []byte(t.quoted())
+	if _, err := t.exec("BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+		return err
+	}
+	_, err := t.exec(`SELECT set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '10s', true),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`)
+	if err == nil {
+		_, err = t.exec("SELECT pg_advisory_xact_lock(hashtext('dogged'), hashtext($1))", name)
+	}
+	if err != nil {
+		return err
+	}
+	rows, err := t.exec(`SELECT attname, format_type(atttypid, NULL), col_description(attrelid, attnum)
+		FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, name)
+	t.columns = map[string]postgresColumn{}
+	for _, row := range rows {
+		t.columns[string(row[0])] = postgresColumn{string(row[1]), string(row[2])}
+	}
+	switch {
+	case err != nil:
+	case len(rows) == 0:
+		if err = t.refill(); err == nil {
+			_, err = t.exec("CREATE TABLE " + t.quoted() + " (_type text NOT NULL, _key text NOT NULL, PRIMARY KEY (_type, _key))")
+		}
+	case t.columns[identity[0]].sqlType == "" || t.columns[identity[1]].sqlType == "":
+		err = errOthersTable
+	}
+	return err
+}
+
+// add makes a record the row of its item.
+func (t *postgresTable) add(r *crawl.Record, object []byte) {
+	key := [2]string{indexable(r.Type), indexable(r.Key)}
+	row := crawl.AppendString([]byte(`{"_type":`), key[0])
+	row = crawl.AppendString(append(row, `,"_key":`...), key[1])
+	eachField(object, func(field string, value gjson.Result) {
+		if slices.Contains(identity, field) {
+			return
+		}
+		column, ok := t.TableColumns[field]
+		if !ok {
+			const longest = 56 // of 63 bytes, leaving room for a number
+			plain := strings.ReplaceAll(field, "\x00", "")
+			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), "_")
+			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
+		}
+		row = appendStorable(append(crawl.AppendString(append(row, ','), column), ':'), value)
+		if t.kinds[column] |= kindOf(value); isExtreme(value) {
+			t.kinds[column] |= seenText
+		}
+	})
+	t.rows[key], t.size = append(row, '}'), t.size+len(row)
+}
+
+// indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
+func indexable(key string) string {
+	const longest = 1000
+	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), longest)], "\x00", "\uFFFD"), "\uFFFD")
+	if plain == key {
+		return key
+	}
+	return fmt.Sprintf("%s…%.16x", strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), sha256.Sum256([]byte(key)))
+}
+
+var longExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
+
+// isExtreme reports whether v is a number that PostgreSQL might refuse.
+func isExtreme(v gjson.Result) bool {
+	return v.Type == gjson.Number && (len(v.Raw) > 1000 || longExponent.MatchString(v.Raw))
+}
+
+// appendStorable writes a value with U+FFFD in place of each NUL or half of a surrogate pair.
+func appendStorable(out []byte, v gjson.Result) []byte {
+	switch {
+	case v.Type == gjson.String:
+		return crawl.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
+	case isExtreme(v):
+		return crawl.AppendString(out, v.Raw)
+	case v.Type != gjson.JSON:
+		return append(out, v.Raw...)
+	}
+	out = append(out, v.Raw[0])
+	start := len(out)
+	v.ForEach(func(name, member gjson.Result) bool {
+		if len(out) > start {
+			out = append(out, ',')
+		}
+		if v.IsObject() {
+			out = append(appendStorable(out, name), ':')
+		}
+		out = appendStorable(out, member)
+		return true
+	})
+	return append(out, v.Raw[len(v.Raw)-1])
+}
+
+// flush upserts the waiting rows. It clears the feed's other columns, and leaves the user's own alone.
+func (t *postgresTable) flush() error {
+	if len(t.rows) == 0 {
+		return nil
+	}
+	names, sets := slices.Clone(identity), []string{"_key = excluded._key"}
+	for _, column := range t.columnsInOrder() {
+		if err := t.fit(column); err != nil {
+			return err
+		}
+		names, sets = append(names, quote(column)), append(sets, quote(column)+" = excluded."+quote(column))
+	}
+	all := make([]byte, 0, t.size+2*len(t.rows)+2)
+	for _, row := range t.rows {
+		all = append(append(all, ','), row...)
+	}
+	all[0] = '['
+	clear(t.rows)
+	t.size = 0
+	list := strings.Join(names, ", ")
+	_, err := t.exec(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s",
+		t.quoted(), list, strings.Join(sets, ", ")), append(all, ']'))
+	return err
+}
+
+// columnsInOrder has the items' own first, by name.
+func (t *postgresTable) columnsInOrder() []string {
+	return slices.SortedFunc(maps.Values(t.TableColumns), func(a, b string) int {
+		return cmp.Or(slices.Index(crawl.MetaFields, a)-slices.Index(crawl.MetaFields, b), strings.Compare(a, b))
+	})
+}
+
+var kindsOfType = map[string]seen{"boolean": seenBool, "bigint": seenInt, "numeric": seenFloat, "jsonb": seenNested}
+
+func typeFor(column string, kinds seen) string {
+	const integers = seenInt | seenBigInt | seenNegative
+	switch {
+	case column == "_observed_at":
+		return "timestamp with time zone"
+	case kinds == 0:
+	case kinds == seenBool:
+		return "boolean"
+	case kinds == seenNested:
+		return "jsonb"
+	case kinds&^integers == 0:
+		return "bigint"
+	case kinds&^(integers|seenUnsigned|seenFloat) == 0:
+		return "numeric"
+	}
+	return "text"
+}
+
+// fit adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
+func (t *postgresTable) fit(column string) error {
+	has, kinds := t.columns[column], t.kinds[column]
+	if has.comment == addedComment {
+		kinds |= cmp.Or(kindsOfType[has.sqlType], seenText)
+	}
+	want := postgresColumn{typeFor(column, kinds), addedComment}
+	if kinds == 0 {
+		want.comment = emptyComment
+	}
+	change := "ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s"
+	switch {
+	case has.sqlType == "":
+		change = "ADD COLUMN %s %s"
+	case has == want || has.comment != emptyComment && (has.comment != addedComment || kindsOfType[has.sqlType] == 0):
+		return nil
+	}
+	t.columns[column] = want
+	_, err := t.exec("ALTER TABLE " + t.quoted() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
+	if err == nil {
+		_, err = t.exec("COMMENT ON COLUMN " + t.quoted() + "." + quote(column) + " IS '" + want.comment + "'")
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/disk"
+)
+
+// sqliteTable holds its database open only for a transaction, so the user may move or delete it in between.
+type sqliteTable struct {
+	*base
+	db     *sqlite3.Conn
+	upsert *sqlite3.Stmt
+	fields []string // the columns that upsert sets
+}
+
+func newSQLiteTable(b *base) (*sqliteTable, error) {
+	t := &sqliteTable{base: b}
+	if _, err := isPlainFile(b.spec.target); err != nil {
+		return t, err
+	}
+	return t, disk.MakeFolder(filepath.Dir(b.spec.target), 0o777)
+}
+
+func (*sqliteTable) release() {}
+
+func (t *sqliteTable) transact(through int64) (err error) {
+	if t.db, err = disk.OpenSQLite(t.spec.target, sqlite3.OPEN_CREATE); err != nil {
+		return err
+	}
+	defer func() {
+		_ = t.upsert.Close()
+		t.upsert, t.fields = nil, nil
+		if err = cmp.Or(err, t.db.Close()); errors.Is(err, sqlite3.BUSY) { // closing rolls back what is not committed
+			err = down(fmt.Errorf("%w; end the other program's transaction", err))
+		}
+	}()
+	// With a rollback journal, only EXTRA makes the commit itself durable.
+	if err := errors.Join(t.db.BusyTimeout(2*time.Second), t.db.Exec("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")); err != nil {
+		return err
+	}
+	if err := t.prepareTable(); err != nil {
+		return err
+	}
+	var object []byte
+	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
+		object = t.object(object[:0], r)
+		return true, t.put(r, object)
+	})
+	if err == nil {
+		err = t.fence()
+	}
+	if err != nil {
+		return err
+	}
+	return t.db.Exec("COMMIT")
+}
+
+func (t *sqliteTable) exec(format string, args ...any) error {
+	return t.db.Exec(fmt.Sprintf(format, args...))
+}
+
+func (t *sqliteTable) quoted() string { return quote(t.spec.table) }
+
+func (t *sqliteTable) existingColumns() (names []string, err error) {
+	stmt, _, err := t.db.Prepare("PRAGMA table_info(" + t.quoted() + ")")
+	if err != nil {
+		return nil, err
+	}
+	for stmt.Step() {
+		names = append(names, stmt.ColumnText(1))
+	}
+	return names, cmp.Or(stmt.Err(), stmt.Close())
+}
+
+// prepareTable creates the table if it is missing, to be filled from the first record.
+func (t *sqliteTable) prepareTable() error {
+	names, err := t.existingColumns()
+	switch {
+	case err != nil:
+		return err
+	case len(names) == 0:
+		if err := t.refill(); err != nil {
+			return err
+		}
+		return t.exec("CREATE TABLE %s (_type TEXT NOT NULL, _key TEXT NOT NULL, PRIMARY KEY (_type, _key))", t.quoted())
+	case !slices.Contains(names, identity[0]) || !slices.Contains(names, identity[1]):
+		return errOthersTable
+	}
+	return nil
+}
+
+func (t *sqliteTable) put(r *crawl.Record, object []byte) error {
+	fields, values := slices.Clone(identity), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
+	eachField(object, func(name string, value gjson.Result) {
+		if !slices.Contains(identity, name) {
+			fields, values = append(fields, name), append(values, value)
+		}
+	})
+	if !slices.Equal(fields, t.fields) {
+		if err := t.prepareUpsert(fields); err != nil {
+			return err
+		}
+	}
+	for i, value := range values {
+		if err := bind(t.upsert, i+1, value); err != nil {
+			return err
+		}
+	}
+	return t.upsert.Exec()
+}
+
+// prepareUpsert adds the columns that are missing. The statement sets these
+// fields, clears the feed's others, and leaves the user's own columns alone.
+func (t *sqliteTable) prepareUpsert(fields []string) error {
+	existing, err := t.existingColumns()
+	if err != nil {
+		return err
+	}
+	names := []string{quote(identity[0]), quote(identity[1])}
+	for _, field := range fields[len(identity):] {
+		names = append(names, quote(t.columnFor(field, strings.ReplaceAll(field, "\x00", ""), existing, []string{"oid", "rowid", "_rowid_"})))
+	}
+	sets := []string{"_key = excluded._key"}
+	for _, field := range slices.Concat(fields[len(identity):], slices.Sorted(maps.Keys(t.TableColumns))) {
+		column := t.TableColumns[field]
+		if !slices.ContainsFunc(existing, func(c string) bool { return strings.EqualFold(c, column) }) {
+			// A column with no type keeps each value as it is given.
+			if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quoted(), quote(column)); err != nil {
+				return err
+			}
+			existing = append(existing, column)
+		}
+		if set := quote(column) + " = excluded." + quote(column); !slices.Contains(sets, set) {
+			sets = append(sets, set)
+		}
+	}
+	_ = t.upsert.Close()
+	t.fields = fields
+	t.upsert, _, err = t.db.Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
+		t.quoted(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
+	if err != nil {
+		return fmt.Errorf("%w; %s", err, needsKey)
+	}
+	return nil
+}
+
+func bind(stmt *sqlite3.Stmt, n int, v gjson.Result) error {
+	switch kind := kindOf(v); {
+	case kind == 0:
+		return stmt.BindNull(n)
+	case kind == seenBool:
+		return stmt.BindBool(n, v.Bool())
+	case kind&(seenInt|seenBigInt) != 0:
+		return stmt.BindInt64(n, v.Int())
+	case kind == seenFloat:
+		return stmt.BindFloat(n, v.Num)
+	}
+	return stmt.BindText(n, plainText(v))
+}

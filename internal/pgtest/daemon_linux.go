@@ -1,0 +1,15 @@
+package pgtest
+
+import (
+	"os"
+	"syscall"
+)
+
+// attributes see to it that a server does not outlive a test that is killed.
+func attributes() *syscall.SysProcAttr {
+	a := &syscall.SysProcAttr{Pdeathsig: syscall.SIGQUIT}
+	if os.Geteuid() == 0 {
+		a.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	return a
+}

@@ -1,0 +1,105 @@
+package pgtest
+
+import (
+	"bytes"
+	"net"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// Fault is what a proxy does to a COMMIT.
+type Fault int
+
+const (
+	// None passes it on.
+	None Fault = iota
+	// LoseCommit drops the connection in its place, so the transaction is rolled back.
+	LoseCommit
+	// LoseReply drops the connection once the server has committed.
+	LoseReply
+	// Stall passes on half of what comes with it and then nothing, as when a client freezes while it sends.
+	Stall
+)
+
+// Proxy stands before a server, and asks fault about the COMMIT of each transaction that wrote. It returns its address.
+func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	var relays sync.WaitGroup
+	relays.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			server, err := net.Dial("tcp", s.Address())
+			if err != nil {
+				_ = client.Close()
+				continue
+			}
+			r := &relay{client: client, server: server, fault: fault}
+			relays.Go(r.up)
+			relays.Go(r.down)
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		relays.Wait()
+	})
+	return listener.Addr().String()
+}
+
+type relay struct {
+	client, server net.Conn
+	fault          func() Fault
+	deaf           atomic.Bool // the next COMMIT's reply is to be lost
+}
+
+// receipt finds the name of the statement that goes out with every COMMIT of a write.
+var receipt = regexp.MustCompile(`(\w+)\x00INSERT INTO receipts`)
+
+func (r *relay) up() {
+	var name []byte
+	stalled := false
+	r.pump(r.client, r.server, func(data []byte) ([]byte, bool) {
+		if match := receipt.FindSubmatch(data); match != nil {
+			name = bytes.Clone(match[1][bytes.Index(match[1], []byte("dogged_")):])
+		}
+		if stalled {
+			return nil, true
+		}
+		if name == nil || !bytes.Contains(data, name) {
+			return data, true
+		}
+		fault := r.fault()
+		r.deaf.Store(fault == LoseReply)
+		if stalled = fault == Stall; stalled {
+			data = data[:len(data)/2]
+		}
+		return data, fault != LoseCommit
+	})
+}
+
+func (r *relay) down() {
+	r.pump(r.server, r.client, func(data []byte) ([]byte, bool) {
+		return data, !r.deaf.Load() || !bytes.Contains(data, []byte("COMMIT\x00"))
+	})
+}
+
+func (r *relay) pump(from, to net.Conn, filter func([]byte) (pass []byte, goOn bool)) {
+	defer r.client.Close()
+	defer r.server.Close()
+	for buffer := make([]byte, 1<<20); ; {
+		n, err := from.Read(buffer)
+		data, goOn := filter(buffer[:n])
+		if err != nil || !goOn {
+			return
+		}
+		if _, err := to.Write(data); err != nil {
+			return
+		}
+	}
+}

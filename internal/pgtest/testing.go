@@ -1,0 +1,84 @@
+package pgtest
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/need"
+)
+
+// quick is for servers that no test needs to outlast a power loss.
+var quick = []string{"fsync=off", "full_page_writes=off", "shared_buffers=64MB", "max_connections=200"}
+
+var (
+	shared  *Server
+	start   = sync.OnceValue(func() (err error) { shared, err = Start(quick...); return err })
+	schemas atomic.Int64
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func installed(t testing.TB) {
+	t.Helper()
+	_, err := find("initdb")
+	need.That(t, "PostgreSQL", err)
+}
+
+// Shared returns the server that a package's tests share. Its TestMain must call [Done].
+func Shared(t testing.TB) *Server {
+	t.Helper()
+	installed(t)
+	must(t, start())
+	return shared
+}
+
+// Done stops the shared server, if a test has started it.
+func Done() {
+	if shared != nil {
+		_ = shared.Stop() // it is only a scratch folder
+	}
+}
+
+// Own returns a server that the test may crash.
+func Own(t testing.TB, settings ...string) *Server {
+	t.Helper()
+	installed(t)
+	s, err := Start(settings...)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Stop()) })
+	return s
+}
+
+// Fresh returns the URL of a new, empty store, on the server that is reached at an address.
+func Fresh(address string) string { return fmt.Sprint(URLAt(address), "&schema=test_", schemas.Add(1)) }
+
+// Store returns the URL of a new, empty store.
+func Store(t testing.TB) string {
+	t.Helper()
+	return Fresh(Shared(t).Address())
+}
+
+// PooledStore is [Store] by way of PgBouncer.
+func PooledStore(t testing.TB) string {
+	t.Helper()
+	_, err := find("pgbouncer")
+	need.That(t, "PgBouncer", err)
+	address, stop, err := Shared(t).Pooler()
+	must(t, err)
+	t.Cleanup(func() { must(t, stop()) })
+	return Fresh(address)
+}
+
+// OnBothStores runs a test with the location of a new store of each kind.
+func OnBothStores(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, t.TempDir()) })
+	t.Run("postgres", func(t *testing.T) { test(t, Store(t)) })
+}

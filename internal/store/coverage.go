@@ -1,0 +1,75 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Coverage describes how complete the current window is.
+func (c *Crawl) Coverage() (*crawl.Coverage, error) {
+	v, err := read(c, func(r conn, v *crawl.Coverage) {
+		win := r.currentWindow()
+		before := r.windowBefore(win)
+		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
+		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
+		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(mostListed).each(func(r *row) { v.Sweeps = append(v.Sweeps, scanSweep(r)) })
+		slices.Reverse(v.Sweeps)
+	})
+	return &v, err
+}
+
+// Labels returns the current window's tallies by label.
+func (c *Crawl) Labels() ([]crawl.Tally, error) {
+	return read(c, func(r conn, labels *[]crawl.Tally) { *labels = r.readTallies(r.currentWindow(), byLabel, byDownload) })
+}
+
+// readTallies returns the largest of some kinds.
+func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
+	all := []crawl.Tally{}
+	c.sql(`SELECT name, kind = 1, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
+		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
+		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).int64(win).int(from).int(to).int(mostListed).each(func(r *row) {
+		all = append(all, crawl.Tally{
+			Name: r.text(), Download: r.bool(), Discovered: r.int64(), Accepted: r.int64(), OutOfScope: r.int64(),
+			Pending: r.int64(), Done: r.int64(), Failed: r.int64(), Dropped: r.int64(),
+		})
+	})
+	return all
+}
+
+// types has each type and field of either window, so that one that has vanished is shown.
+func (c conn) types(win, before int64) []crawl.TypeCoverage {
+	all := []crawl.TypeCoverage{}
+	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
+	c.sql(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
+		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> 2) GROUP BY type, kind, field ORDER BY type, kind, field`).int64(win).int64(before).each(func(r *row) {
+		name, kind, field, now, then := r.text(), r.int(), r.text(), r.int64(), r.int64()
+		if len(all) == 0 || all[len(all)-1].Type != name {
+			all = append(all, crawl.TypeCoverage{Type: name, Fields: []crawl.FieldCoverage{}})
+		}
+		switch t := &all[len(all)-1]; kind {
+		case fillItems:
+			t.Items, t.ItemsBefore = now, then
+		case fillField:
+			t.Fields = append(t.Fields, crawl.FieldCoverage{Field: field, Fill: share(now, t.Items), FillBefore: share(then, t.ItemsBefore)})
+		case fillTotal:
+			t.Total = &now
+		}
+	})
+	return all
+}
+
+// ItemTypes returns every type and field that an item has had.
+func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
+	return read(c, func(r conn, types *[]crawl.ItemType) {
+		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") + " AND kind <> 2 ORDER BY type, kind, field").later(func(r *row) {
+			if name := r.text(); r.int() == fillItems {
+				*types = append(*types, crawl.ItemType{Name: name})
+			} else {
+				last := &(*types)[len(*types)-1]
+				last.Fields = append(last.Fields, r.text())
+			}
+		})
+	})
+}

@@ -1,0 +1,173 @@
+package store
+
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// A host belongs to one worker, which alone claims its requests, so that its
+// limits hold across the fleet. It passes to another only when that worker has
+// nothing in flight there, or is over.
+
+const (
+	// balanceEvery is how often a worker looks for dead fellows and evens out the hosts.
+	balanceEvery = 200 * time.Millisecond
+	// plenty is a number of hosts with work past which a worker needs no more.
+	plenty = 2000
+	// mostMoved is how many hosts one transaction moves.
+	mostMoved = 500
+)
+
+// readFleet reads the hosts that are on the move, and takes in this run's news.
+func (m *commit) readFleet() {
+	m.sql(selectHost + "WHERE heir > 0 AND " + mine("heir")).later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
+	m.sql(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").int64(m.run).int(mostMoved).later(func(r *row) {
+		h := m.keep(r)
+		m.arrivals[h], h.news, h.dirty = h.news, crawl.Ticket{}, true
+	})
+}
+
+// hear passes on what other workers have changed that this one keeps in memory.
+func (m *commit) hear() {
+	if m.widenings != m.seen.widenings {
+		m.receipt.Widened = m.widened()
+	}
+	if m.cookies != m.seen.cookies {
+		m.receipt.Cookies = m.cookiesAfter(m.seen.cookies)
+	}
+}
+
+// share does this worker's part in spreading the hosts over the fleet.
+func (m *commit) share() {
+	me := m.worker(m.run)
+	if m.batch.Last {
+		me.state, me.hosts = closing, 0
+	}
+	for _, h := range m.moving {
+		if m.ours(h) && !m.inFlightAt(h) {
+			m.hand(h, m.worker(h.heir))
+		}
+	}
+	if m.batch.Idle || m.batch.Last || m.now.Sub(m.seen.balanced).Abs() >= balanceEvery {
+		m.seen.balanced = m.now
+		m.takeOver(m.lapsedOthers())
+		m.balance(me)
+	}
+	q := m.before.Requests
+	if limit := m.batch.MaxPages; m.taken() < limit && limit <= q.Done+q.Failed+q.InFlight { // there is room again
+		m.wakeAll()
+	}
+	m.receipt.Fleet = len(m.workers) > 1
+}
+
+func (t *tx) inFlightAt(h *host) bool {
+	return t.sql("SELECT id FROM requests WHERE state = 1 AND run = ? AND host = ? LIMIT 1").int64(t.run).int64(h.id).number() != 0
+}
+
+// assign gives a host that has no worker to the one with the fewest. If there is none, the next to begin takes it.
+func (t *tx) assign(h *host) {
+	if w := t.leastLoaded(nil); w != nil {
+		t.hand(h, w)
+	}
+}
+
+// hand makes w the host's worker, unless it is over or about to be.
+func (t *tx) hand(h *host, w *worker) {
+	h.run, h.heir, h.news, h.dirty = t.crawl, 0, crawl.Ticket{}, true
+	delete(t.arrivals, h)
+	switch {
+	case w == nil || w.state == closing:
+		t.assign(h)
+	case h.head.Place == 0:
+		h.run = w.run
+	default:
+		h.run = w.run
+		w.hosts++
+		t.tell(h, h.head)
+	}
+}
+
+// leastLoaded prefers this run among equals, since it need not be told.
+func (t *tx) leastLoaded(coming map[int64]int64) (least *worker) {
+	load := func(w *worker) int64 { return w.hosts + coming[w.run] }
+	for _, w := range t.workers {
+		if w.state != closing && (least == nil || load(w) < load(least) || load(w) == load(least) && w.run == t.run) {
+			least = w
+		}
+	}
+	return least
+}
+
+const selectWaiting = selectHost + "WHERE run BETWEEN ?1 AND ?2 AND rank IS NOT NULL ORDER BY run, rank, turn, id LIMIT ?3"
+
+// balance finds workers for the hosts that have none, and starts to pass on this one's surplus.
+func (m *commit) balance(me *worker) {
+	m.saveHosts()
+	if me.state != closing {
+		m.sql("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
+			int64(m.run).int(plenty).later(func(r *row) { me.hosts = r.int64() })
+	}
+	for _, h := range m.orphans() {
+		m.assign(h)
+	}
+	coming := map[int64]int64{}
+	for _, h := range m.moving {
+		if h.heir != 0 {
+			coming[h.heir]++
+			coming[h.run]--
+		}
+	}
+	surplus := func() *worker {
+		if least := m.leastLoaded(coming); least != nil && me.hosts+coming[me.run] > least.hosts+coming[least.run]+1 {
+			return least
+		}
+		return nil
+	}
+	if surplus() == nil {
+		return
+	}
+	var waiting []*host
+	m.sql(selectWaiting).int64(m.run).int64(m.run).int(mostMoved).each(func(r *row) { waiting = append(waiting, m.keep(r)) })
+	for _, h := range waiting {
+		if heir := surplus(); heir != nil && m.ours(h) && h.heir == 0 {
+			h.heir, h.news, h.dirty = heir.run, crawl.Ticket{}, true
+			coming[heir.run]++
+			coming[me.run]--
+			m.receipt.Leaving = append(m.receipt.Leaving, h.Name)
+		}
+	}
+}
+
+// orphans returns some hosts that have work and no worker: those whose runs lie in the gaps between the workers'.
+func (t *tx) orphans() (hosts []*host) {
+	from := t.crawl
+	gap := func(to int64) {
+		if from <= to {
+			t.sql(selectWaiting).int64(from).int64(to).int(mostMoved).later(func(r *row) { hosts = append(hosts, t.keep(r)) })
+		}
+	}
+	for _, w := range t.workers {
+		if w.state != closing {
+			gap(w.run - 1)
+			from = w.run + 1
+		}
+	}
+	gap(t.lastID())
+	t.Wait()
+	return hosts
+}
+
+// judgeQuiet says whether the run may end. While requests are left, that takes
+// every worker to be idle, and whoever gives one a request ends its idleness in the same transaction.
+func (m *commit) judgeQuiet() {
+	me, r := m.worker(m.run), &m.receipt
+	if me.state == closing {
+		return
+	}
+	if me.state = working; m.batch.Idle && len(r.Arrivals) == 0 && !r.Swept && len(r.Leaving) == 0 {
+		me.state = idle
+	}
+	left := m.before.Requests.Left() + m.counts[crawl.Pending.String()] + m.counts[crawl.InFlight.String()]
+	r.Quiet = me.state == idle && (left == 0 || !m.anyWorking())
+}

@@ -1,0 +1,178 @@
+package store
+
+import (
+	"math"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// host is a row of the hosts table.
+type host struct {
+	crawl.Host
+	id int64
+	// run is the worker that may ask it, and heir the one that it is passing to.
+	run, heir int64
+	// head is no later than its first request that is due, and has no place if none is.
+	// A search starts there, and so passes none of the dead rows that PostgreSQL keeps until a vacuum.
+	head crawl.Ticket
+	// news is the first request that others have added since its worker last looked.
+	news  crawl.Ticket
+	dirty bool
+}
+
+const selectHost = `SELECT name, turn, last_start, last_served, crawl_delay, paused_until, pause_reason,
+	trouble_since, strikes, pace, pace_hold, slowdowns, id, run, heir, rank, place, news_rank, news_place FROM hosts `
+
+func scanHost(r *row) *host {
+	h := &host{
+		Host: crawl.Host{
+			Name: r.text(), Turn: r.int64(), LastStart: r.time(), LastServed: r.time(), CrawlDelay: r.duration(),
+			PausedUntil: r.time(), PauseReason: r.text(), TroubleSince: r.time(), Strikes: r.int(),
+			Pace: r.duration(), PaceHold: r.int(), Slowdowns: r.int(),
+		},
+		id: r.int64(), run: r.int64(), heir: r.int64(),
+		head: crawl.Ticket{Priority: r.priority(), Place: r.int64()}, news: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
+	}
+	h.Priority = h.head.Priority
+	return h
+}
+
+// holder is the run under which this process's hosts stand. One that owns its crawl has them all, unmarked.
+func (c *Crawl) holder() int64 {
+	if c.shared {
+		return c.run
+	}
+	return 0
+}
+
+// EachHost visits this run's hosts that have a request due, by priority and then turn, until visit returns false.
+func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
+	const most = 1100
+	for after := (&host{Host: crawl.Host{Priority: math.MaxInt}}); ; {
+		hosts, err := gather(c, driver.Peek, func(r conn, hosts *[]*host) {
+			r.sql(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
+				ORDER BY rank, turn, id LIMIT ? + 0`).int64(c.holder()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
+				later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
+		})
+		for _, after = range hosts {
+			if err == nil && after.heir == 0 && !visit(after.Host) {
+				return nil
+			}
+		}
+		if err != nil || len(hosts) < most {
+			return err
+		}
+	}
+}
+
+// keep takes a row in, unless the transaction has a fresher copy.
+func (t *tx) keep(r *row) *host {
+	h := scanHost(r)
+	if t.hosts[h.Name] == nil {
+		t.hosts[h.Name] = h
+	}
+	return t.hosts[h.Name]
+}
+
+func (t *tx) readHosts(names []string) {
+	if names = missing(t.hosts, names); len(names) > 0 {
+		t.sql(selectHost + "WHERE tag = ANY(?1)").blobs(mapped(names, func(name string) []byte { return t.tag(name) })).
+			later(func(r *row) { t.keep(r) })
+	}
+}
+
+// host adds one that is new, at the back of the line.
+func (t *tx) host(name string) *host {
+	h := need(t, t.hosts, name, t.readHosts)
+	if h == nil {
+		t.lastTurn++
+		h = &host{Host: crawl.Host{Name: name, Turn: t.lastTurn}, id: t.nextPlace(), run: t.crawl}
+		t.hosts[name] = h
+		t.sql("INSERT INTO hosts (id, tag, name, turn, run) VALUES (?, ?, ?, ?, ?)").
+			int64(h.id).blob(t.tag(name)).text(name).int64(h.Turn).int64(h.run).exec()
+	}
+	return h
+}
+
+func (t *tx) ours(h *host) bool { return h.run == t.owner.holder() }
+
+// learn takes what a run has found out about one of its hosts.
+func (t *tx) learn(found crawl.Host) {
+	if h := t.host(found.Name); t.ours(h) {
+		h.Host, h.dirty, t.lastTurn = found, true, max(t.lastTurn, found.Turn)
+	}
+}
+
+// advance makes ticket the first, if there is none or it is ahead, and reports whether it did.
+func advance(first *crawl.Ticket, ticket crawl.Ticket) bool {
+	ahead := first.Place == 0 || ticket.Before(*first)
+	if ahead {
+		*first = ticket
+	}
+	return ahead
+}
+
+// arrive notes that a request is now due at a host, and tells the host's worker.
+func (t *tx) arrive(h *host, ticket crawl.Ticket) {
+	idle := h.head.Place == 0
+	if advance(&h.head, ticket) {
+		h.dirty = true
+	}
+	switch w := t.worker(h.run); {
+	case !t.owner.shared:
+		t.tell(h, ticket)
+	case w == nil || w.state == closing:
+		t.assign(h)
+	default:
+		if idle {
+			w.hosts++
+		}
+		t.tell(h, ticket)
+	}
+}
+
+func (t *tx) tell(h *host, ticket crawl.Ticket) {
+	switch {
+	case h.heir != 0: // it hears of everything when it takes over
+	case t.ours(h):
+		first := t.arrivals[h]
+		advance(&first, ticket)
+		t.arrivals[h] = first
+	case advance(&h.news, ticket):
+		h.dirty, t.worker(h.run).state = true, working
+	}
+}
+
+// shuffle notes that any of a host's requests may now be its first. Its worker learns that from the count of sweeps.
+func (t *tx) shuffle(h *host) {
+	if h.head, h.dirty = (crawl.Ticket{Priority: math.MaxInt, Place: 1}), true; t.owner.shared && t.worker(h.run) == nil {
+		t.assign(h)
+	}
+}
+
+// dueAt is a host's requests that are due in window ?1, from a ticket on. Order it by rank and place.
+func dueAt(host, rank, place string) string {
+	return "FROM requests r INDEXED BY requests_due WHERE r.win = ?1 AND r.host = " + host + " AND r.state = 0 AND r.not_before = 0 " +
+		"AND (r.rank, r.place) >= (" + rank + ", " + place + ") "
+}
+
+var updateHost = `UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place ` + dueAt("?2", "?3", "?4") + `ORDER BY r.rank, r.place LIMIT 1),
+	run = ?, heir = ?, news_rank = ?, news_place = ?, turn = ?, last_start = ?, last_served = ?, crawl_delay = ?, paused_until = ?,
+	pause_reason = ?, trouble_since = ?, strikes = ?, pace = ?, pace_hold = ?, slowdowns = ? WHERE id = ?2`
+
+func (t *tx) saveHosts() {
+	for _, h := range t.hosts {
+		if h == nil || !h.dirty {
+			continue
+		}
+		from := h.head
+		if h.dirty = false; from.Place == 0 {
+			from = crawl.Ticket{Priority: math.MinInt, Place: math.MaxInt64}
+		}
+		t.sql(updateHost).int64(t.win).int64(h.id).rank(from.Priority).int64(from.Place).
+			int64(h.run).int64(h.heir).rank(h.news.Priority).int64(h.news.Place).
+			int64(h.Turn).time(h.LastStart).time(h.LastServed).duration(h.CrawlDelay).time(h.PausedUntil).
+			text(h.PauseReason).time(h.TroubleSince).int(h.Strikes).duration(h.Pace).int(h.PaceHold).int(h.Slowdowns).exec()
+	}
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"cmp"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+const selectRecord = `SELECT i.type, i.key, i.fields, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
+
+// fromRecords is the log within (?2, ?3].
+const fromRecords = ` FROM items i NOT INDEXED CROSS JOIN windows w ON w.id = i.win CROSS JOIN runs ON runs.id = i.run
+	WHERE i.crawl = :crawl AND i.seq > ?2 AND i.seq <= ?3 AND w.pruned = 0 `
+
+// inOrder ends a query of records, whose limit is ?4.
+const inOrder = " ORDER BY i.seq LIMIT ?4 + 0"
+
+const mostRecords = 500
+
+// stretchSize is how many records to ask for. It follows their size, since a server sends all that were asked for.
+func (c *Crawl) stretchSize() int64 { return cmp.Or(c.stretch.Load(), mostRecords/10) }
+
+// readRecords reads a stretch of what q selects, by the next Wait. If rest is set, it reads the rest of each row.
+func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
+	const mostBytes = 4 << 20
+	size := 0
+	q.while(func(row *row) bool {
+		record := crawl.Record{
+			Item: crawl.Item{Type: row.text(), Key: row.text(), Fields: row.blob()},
+			Seq:  row.int64(), URL: row.text(), Window: row.text(), ObservedAt: row.time(),
+			Revision: row.int(), Version: row.text(),
+		}
+		if rest != nil {
+			rest(row)
+		}
+		*records, size = append(*records, record), size+len(record.Fields)
+		c.stretch.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), mostRecords)))
+		return size <= mostBytes
+	})
+}
+
+// Records returns the next stretch of the item log within (after, through].
+func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
+	return read(c, func(r conn, records *[]crawl.Record) {
+		c.readRecords(r.sql(selectRecord+fromRecords+inOrder).int64(through).int64(after).int64(through).int64(c.stretchSize()), records, nil)
+	})
+}
+
+// LastRecord returns the position at which the item log ends.
+func (c *Crawl) LastRecord() (int64, error) {
+	return read(c, func(r conn, last *int64) {
+		r.sql("SELECT last_item FROM crawls WHERE id = :crawl").later(func(r *row) { *last = r.int64() })
+	})
+}

@@ -1,0 +1,120 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// IsURL reports whether text is meant to name a PostgreSQL database.
+func IsURL(text string) bool {
+	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
+}
+
+// Address is a database to connect to. What its URL leaves out comes from the PG variables and files, as for psql.
+type Address struct {
+	config *pgconn.Config
+	shown  string
+}
+
+// Parse reads a URL. Its errors quote no password.
+func Parse(text string) (*Address, error) {
+	shown, err := Redact(text)
+	if err != nil {
+		return nil, err
+	}
+	config, err := pgconn.ParseConfig(text)
+	if err != nil {
+		if _, plain := pgconn.ParseConfig(shown); plain != nil {
+			return nil, plain
+		}
+		return nil, fmt.Errorf("%s cannot be used with the password that it has", shown)
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "dogged"
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	// A server that vanishes without a word is noticed within half a minute.
+	dialer := net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3}}
+	config.DialFunc = dialer.DialContext
+	return &Address{config, shown}, nil
+}
+
+// Redact returns a URL without its passwords.
+func Redact(text string) (string, error) {
+	scheme, rest, _ := strings.Cut(text, "://")
+	rest, query, _ := strings.Cut(rest, "?")
+	authority, path, _ := strings.Cut(rest, "/")
+	// A password with one of these in it would be read, and shown, as a host or a database.
+	if strings.Contains(path, "@") || strings.Contains(text, "#") || strings.Contains(authority, ":") && !strings.Contains(authority, "@") && strings.Contains(query, "@") {
+		return "", errors.New("this URL is ambiguous; in a password, write / as %2F, ? as %3F and # as %23, or use PGPASSWORD")
+	}
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		user, _, _ := strings.Cut(authority[:at], ":")
+		rest = user + rest[at:]
+	}
+	var kept []string
+	for pair := range strings.SplitSeq(query, "&") {
+		name, _, _ := strings.Cut(pair, "=")
+		if name, err := url.QueryUnescape(name); err == nil && name != "" && !strings.Contains(name, "password") {
+			kept = append(kept, pair)
+		}
+	}
+	return strings.TrimSuffix(scheme+"://"+rest+"?"+strings.Join(kept, "&"), "?"), nil
+}
+
+// String is the URL without its passwords.
+func (a *Address) String() string { return a.shown }
+
+// Connect opens a connection.
+func (a *Address) Connect(ctx context.Context) (*pgconn.PgConn, error) {
+	return pgconn.ConnectConfig(ctx, a.config.Copy())
+}
+
+// Passing reports whether an error from a connection may be gone on the next.
+func Passing(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return true
+	}
+	switch refusal.Code {
+	case "53300", "25P03", "25006", "55P03": // too many connections; idle too long; a standby, as during a failover; a lock timeout
+		return true
+	case "57014": // someone cancelled the statement
+		return true
+	}
+	class := refusal.Code[:2]
+	return class == "08" || class == "57" || class == "40" // the connection; a shutdown; a deadlock
+}
+
+// Cause leaves out the repetitions of a driver that has tried several ways to connect.
+func Cause(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Message
+	}
+	for {
+		var inner error
+		switch e := err.(type) { //nolint:errorlint // it walks the chain itself
+		case interface{ Unwrap() []error }:
+			inner = e.Unwrap()[len(e.Unwrap())-1]
+		case interface{ Unwrap() error }:
+			inner = e.Unwrap()
+		}
+		if inner == nil {
+			return err.Error()
+		}
+		err = inner
+	}
+}
+
+// Quote makes a name safe to put in SQL.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -1,0 +1,159 @@
+package postgres
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// database is a handle on one crawl. Each of its connections is made when it is first needed.
+type database struct {
+	server *Server
+	driver.Options
+	crawl                   int64
+	reader, writer, renewer *conn
+
+	// handle and serial name the last commit in the table of receipts. They belong to the writer.
+	handle, serial int64
+	reached, down  atomic.Bool
+}
+
+func (d *database) ID() int64              { return d.crawl }
+func (*database) Owned() bool              { return false }
+func (*database) Check() ([]string, error) { return nil, nil }
+
+// firstDeadline is how long a write waits for an answer before it tries another
+// connection. It doubles each time, so work that is merely long gets done.
+var firstDeadline = 30 * time.Second
+
+// Transact goes on trying while the database is down, once it has been reached.
+func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
+	c := map[driver.Mode]*conn{driver.Read: d.reader, driver.Peek: d.reader, driver.Renew: d.renewer}[mode]
+	if c == nil {
+		c = d.writer
+	}
+	c.lock()
+	defer c.unlock()
+	a := attempt{conn: c, mode: mode, body: body}
+	if mode == driver.Write {
+		a.deadline = firstDeadline
+	}
+	if mode == driver.Renew {
+		a.deadline = max(2*d.Stall, time.Second)
+		return a.try()
+	}
+	var patience <-chan time.Time
+	for wait := time.Duration(0); ; wait = min(2*wait+20*time.Millisecond, time.Second) {
+		err := a.try()
+		if err == nil {
+			if d.down.Swap(false) {
+				d.Log.Info("the store is back")
+			}
+			return nil
+		}
+		if !d.worthWaiting(err) {
+			return d.explain(err)
+		}
+		if wait > 100*time.Millisecond && !d.down.Swap(true) {
+			d.Log.Warn("waiting for the store; nothing is lost", "store", d.server.String(), "error", Cause(err))
+		}
+		if patience == nil && d.GiveUp == nil {
+			patience = time.After(time.Minute)
+		}
+		select {
+		case <-time.After(wait):
+			continue
+		case <-d.GiveUp:
+		case <-patience:
+		}
+		return d.explain(err)
+	}
+}
+
+// lost is a failure of the connection or the server, where any other is the transaction's own.
+type lost struct{ error }
+
+func (e lost) Unwrap() error { return e.error }
+
+func (d *database) worthWaiting(err error) bool {
+	if !errors.As(err, new(lost)) || !Passing(err) {
+		return false
+	}
+	// A server that has never answered may be a slip in its address.
+	refusal, _ := errors.AsType[*pgconn.PgError](err)
+	starting := refusal != nil && refusal.Code == "57P03"
+	return starting || d.reached.Load() && (d.crawl != 0 || refusal == nil || refusal.Code != "25006")
+}
+
+var hints = map[string]string{
+	"28P01": "check the password, which may also come from PGPASSWORD or ~/.pgpass",
+	"28000": "check the user's name, and the server's pg_hba.conf",
+	"3D000": "create it with createdb",
+	"42501": "the user needs CREATE on the database, or a schema of its own",
+	"53100": "make room on the server's disk, then run the same command again",
+	"25006": "name the primary server",
+}
+
+func (d *database) explain(err error) error {
+	if !errors.As(err, new(lost)) {
+		return err
+	}
+	hint := "check the address and that the server is up, then run the same command again"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && hints[refusal.Code] != "" {
+		hint = hints[refusal.Code]
+	} else if !Passing(err) {
+		hint = "mend that, then run the same command again"
+	}
+	return &crawl.StoreError{Err: fmt.Errorf("store %s: %s; %s", d.server, Cause(err), hint)}
+}
+
+// Shrink leaves the room for later rows, since giving it back to the system would stop every crawl.
+func (d *database) Shrink() error {
+	c := d.writer
+	c.lock()
+	defer c.unlock()
+	c.open(0)
+	for _, table := range []string{"requests", "items", "duplicates", "responses"} {
+		c.script("VACUUM (SKIP_LOCKED) " + Quote(d.server.schema) + "." + table)
+	}
+	if c.err != nil {
+		c.close()
+	}
+	return d.explain(c.err)
+}
+
+func (d *database) Size() (size int64, err error) {
+	err = d.Transact(driver.Read, func(r driver.Session) {
+		r.Prepare("SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace").
+			Query(func(row driver.Row) bool {
+				size = row.Int64(0)
+				return false
+			})
+	})
+	return size, err
+}
+
+func (d *database) Close() error {
+	d.writer.lock()
+	if d.serial > 0 && d.writer.pg != nil {
+		tidy := attempt{conn: d.writer, mode: driver.Renew, deadline: time.Second, body: func(w driver.Session) {
+			remove := w.Prepare("DELETE FROM receipts WHERE handle = ?")
+			remove.Int64(d.handle)
+			remove.Exec(nil)
+		}}
+		_ = tidy.try() // one that stays is removed when it is old
+	}
+	d.writer.unlock()
+	for _, c := range []*conn{d.reader, d.writer, d.renewer} {
+		c.lock()
+		c.close()
+		c.unlock()
+	}
+	return nil
+}

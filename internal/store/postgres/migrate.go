@@ -1,0 +1,115 @@
+package postgres
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations[i] takes a schema from format i to format i+1.
+var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
+
+const oldestServer = 15
+
+// found is what is in the schema's place.
+type found struct {
+	server, format, oldest int64
+	exists                 bool
+	tables                 int64
+}
+
+func (c *conn) survey() (f found) {
+	// The catalogue is read as a table, because its cache may not know what was made while this waited for the lock.
+	query := c.Prepare(`SELECT current_setting('server_version_num')::int / 10000, count(n.oid), count(c.oid),
+		count(c.oid) FILTER (WHERE c.relname IN ('format', 'crawl_numbers'))
+		FROM pg_namespace n LEFT JOIN pg_class c ON c.relnamespace = n.oid WHERE n.nspname = convert_from(?, 'UTF8')`)
+	query.Text(c.db.server.schema)
+	var ours bool
+	query.Query(func(r driver.Row) bool {
+		f.server, f.exists, f.tables, ours = r.Int64(0), r.Int64(1) > 0, r.Int64(2), r.Int64(3) == 2
+		return false
+	})
+	if c.Wait(); ours {
+		c.Prepare("SELECT version, oldest FROM " + Quote(c.db.server.schema) + ".format").Query(func(r driver.Row) bool {
+			f.format, f.oldest = r.Int64(0), r.Int64(1)
+			return false
+		})
+		c.Wait()
+	}
+	return f
+}
+
+func (f found) check(s *Server) error {
+	switch {
+	case f.server < oldestServer:
+		return fmt.Errorf("%s is PostgreSQL %d; dogged needs %d or later", s, f.server, oldestServer)
+	case f.format == 0 && f.tables > 0:
+		return fmt.Errorf("the schema %s of %s holds tables that are not dogged's; name another with ?schema=NAME", s.schema, s)
+	case int(f.oldest) > len(migrations):
+		return fmt.Errorf("%s is in store format %d and this dogged knows only up to %d; use a newer dogged", s, f.format, len(migrations))
+	}
+	return nil
+}
+
+// format returns the schema's format, which is 0 if it has none, or an error if this program cannot use it.
+func (d *database) format() (int, error) {
+	var f found
+	if err := d.Transact(driver.Read, func(driver.Session) { f = d.reader.survey() }); err != nil {
+		return 0, err
+	}
+	return int(f.format), f.check(d.server)
+}
+
+func (d *database) checkFormat() error {
+	format, err := d.format()
+	switch {
+	case err != nil:
+		return err
+	case format == 0:
+		return driver.ErrNoCrawl
+	case format < len(migrations):
+		return fmt.Errorf("%s is in store format %d; run a crawl command once to bring it to %d", d.server, format, len(migrations))
+	}
+	return nil
+}
+
+// migrate takes one step in each transaction, under the schema's lock, so that any number of workers can start together.
+func (d *database) migrate() error {
+	for {
+		if format, err := d.format(); err != nil || format >= len(migrations) {
+			return err
+		}
+		w := d.writer
+		err := d.Transact(driver.Chore, func(driver.Session) {
+			f := w.survey()
+			if w.Fail(f.check(d.server)); int(f.format) >= len(migrations) || w.err != nil {
+				return
+			}
+			script, err := migrationFiles.ReadFile(migrations[f.format])
+			w.Fail(err)
+			steps := []string{string(script), "UPDATE format SET version = " + strconv.FormatInt(f.format+1, 10)}
+			if !f.exists { // IF NOT EXISTS would need the right to create one, even so
+				steps = append([]string{"CREATE SCHEMA " + Quote(d.server.schema)}, steps...)
+			}
+			w.script(strings.Join(steps, ";\n"))
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// script runs SQL that cannot be prepared.
+func (c *conn) script(sql string) {
+	if c.Wait(); c.err == nil {
+		c.lose(c.pg.Exec(context.Background(), sql).Close())
+	}
+}

@@ -1,0 +1,129 @@
+// Package postgres stores crawls in one schema of a PostgreSQL database, where
+// many processes can work each. It keeps nothing in a session beyond a
+// transaction, so it works behind a pooler.
+package postgres
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"log/slog"
+	"math/rand/v2"
+	"regexp"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// Server is a store.
+type Server struct {
+	*Address
+	schema string
+}
+
+var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
+
+// At returns the store at a URL, whose parameter "schema" defaults to dogged. It does not connect.
+func At(url string) (*Server, error) {
+	address, err := Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{address, cmp.Or(address.config.RuntimeParams["schema"], "dogged")}
+	delete(address.config.RuntimeParams, "schema")
+	if !schemaName.MatchString(s.schema) {
+		return nil, errors.New("a schema's name has up to 63 small letters, digits and underscores, and starts with no digit")
+	}
+	return s, nil
+}
+
+func (s *Server) handle(o driver.Options) *database {
+	o.Stall = min(cmp.Or(o.Stall, longestStall), longestStall)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	d := &database{server: s, Options: o, handle: rand.Int64()}
+	d.reader, d.writer, d.renewer = newConn(d), newConn(d), newConn(d)
+	return d
+}
+
+// longestStall is how long a writer that has stopped may hold the others up, at most.
+const longestStall = 3 * time.Second
+
+// lockKey is that of the lock by which a crawl's writers take turns. Crawl 0 stands for the schema itself.
+func (s *Server) lockKey(crawl int64) int64 {
+	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl/driver.Span
+}
+
+// Names lists the crawls.
+func (s *Server) Names() (names []string, err error) {
+	d := s.handle(driver.Options{})
+	defer d.Close()
+	if format, err := d.format(); format == 0 || err != nil {
+		return nil, err
+	}
+	err = d.Transact(driver.Read, func(r driver.Session) {
+		names = nil
+		r.Prepare(`SELECT name FROM crawls ORDER BY name COLLATE "C"`).Query(func(row driver.Row) bool {
+			names = append(names, row.Text(0))
+			return true
+		})
+	})
+	return names, err
+}
+
+// Own opens a crawl for a run, creating or migrating the schema as needed.
+func (s *Server) Own(name string, o driver.Options) (driver.Database, error) {
+	d := s.handle(o)
+	err := d.migrate()
+	var id int64
+	for err == nil && id == 0 {
+		if id, err = d.find(name); id == 0 && err == nil {
+			err = d.Transact(driver.Write, func(w driver.Session) {
+				insert := w.Prepare(`INSERT INTO crawls (id, name, last_place)
+					SELECT id, convert_from(?, 'UTF8'), id FROM (SELECT nextval('crawl_numbers') * ? AS id) AS next ON CONFLICT DO NOTHING`)
+				insert.Text(name)
+				insert.Int64(driver.Span)
+				insert.Exec(nil)
+			})
+		}
+	}
+	if err == nil {
+		err = d.Transact(driver.Write, func(w driver.Session) { // those that crashes have left
+			w.Prepare("DELETE FROM receipts WHERE made < clock_timestamp() - interval '30 days'").Exec(nil)
+		})
+	}
+	return d.of(id, err)
+}
+
+// Open opens a crawl that exists.
+func (s *Server) Open(name string) (driver.Database, error) {
+	d := s.handle(driver.Options{})
+	if err := d.checkFormat(); err != nil {
+		return d.of(0, err)
+	}
+	id, err := d.find(name)
+	if err == nil && id == 0 {
+		err = driver.ErrNoCrawl
+	}
+	return d.of(id, err)
+}
+
+func (d *database) find(name string) (id int64, err error) {
+	err = d.Transact(driver.Read, func(r driver.Session) {
+		query := r.Prepare("SELECT id FROM crawls WHERE name = convert_from(?, 'UTF8')")
+		query.Text(name)
+		query.Query(func(row driver.Row) bool {
+			id = row.Int64(0)
+			return false
+		})
+	})
+	return id, err
+}
+
+// of makes the handle that of a crawl, or closes it.
+func (d *database) of(crawl int64, err error) (driver.Database, error) {
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	d.crawl = crawl
+	return d, nil
+}

@@ -1,0 +1,109 @@
+package postgres
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// statement gathers its parameters in PostgreSQL's binary form.
+type statement struct {
+	c          *conn
+	name, text string
+	ofCrawl    bool // the crawl's id is its last parameter
+
+	types  []uint32
+	values [][]byte
+	buffer []byte
+}
+
+var (
+	parameter = regexp.MustCompile(`\?\d*`)
+	hint      = regexp.MustCompile(`INDEXED BY \w+|NOT INDEXED|CROSS `)
+)
+
+// translate turns the store's SQL into PostgreSQL's.
+func translate(sql string) string {
+	last := 0
+	sql = parameter.ReplaceAllStringFunc(hint.ReplaceAllString(sql, ""), func(p string) string {
+		n, err := strconv.Atoi(p[1:])
+		if err != nil {
+			n = last + 1
+		}
+		last = max(last, n)
+		return "$" + strconv.Itoa(n)
+	})
+	return strings.ReplaceAll(sql, ":crawl", "$"+strconv.Itoa(last+1))
+}
+
+func (c *conn) Prepare(sql string) driver.Statement {
+	s := c.statements[sql]
+	if s == nil {
+		s = &statement{c: c, name: fmt.Sprintf("dogged_%.8x", sha256.Sum256([]byte(sql))), text: translate(sql), ofCrawl: strings.Contains(sql, ":crawl")}
+		c.statements[sql] = s
+	}
+	const mostKept = 64 << 10
+	if s.buffer == nil || cap(s.buffer) > mostKept {
+		s.buffer = make([]byte, 0, 256)
+	}
+	s.types, s.values, s.buffer = s.types[:0], s.values[:0], s.buffer[:0]
+	return s
+}
+
+// add takes what has been appended to the buffer as the next parameter.
+func (s *statement) add(oid uint32, grown []byte) {
+	s.types, s.values, s.buffer = append(s.types, oid), append(s.values, grown[len(s.buffer):]), grown
+}
+
+func (s *statement) Int64(v int64) {
+	s.add(pgtype.Int8OID, binary.BigEndian.AppendUint64(s.buffer, uint64(v)))
+}
+
+func (s *statement) Text(v string) { s.add(pgtype.ByteaOID, append(s.buffer, v...)) }
+
+func (s *statement) Blob(v []byte) {
+	s.types, s.values = append(s.types, pgtype.ByteaOID), append(s.values, v)
+}
+
+// array starts one of one dimension, with no nulls, counted from 1.
+func (s *statement) array(element uint32, length int) []byte {
+	out := s.buffer
+	for _, word := range []uint32{1, 0, element, uint32(length), 1} {
+		out = binary.BigEndian.AppendUint32(out, word)
+	}
+	return out
+}
+
+func (s *statement) Int64s(list []int64) {
+	out := s.array(pgtype.Int8OID, len(list))
+	for _, v := range list {
+		out = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(out, 8), uint64(v))
+	}
+	s.add(pgtype.Int8ArrayOID, out)
+}
+
+func (s *statement) Blobs(list [][]byte) {
+	out := s.array(pgtype.ByteaOID, len(list))
+	for _, v := range list {
+		out = append(binary.BigEndian.AppendUint32(out, uint32(len(v))), v...)
+	}
+	s.add(pgtype.ByteaArrayOID, out)
+}
+
+func (s *statement) Exec(changed func(bool))          { s.send(expectation{changed: changed}) }
+func (s *statement) Query(each func(driver.Row) bool) { s.send(expectation{each: each}) }
+
+func (s *statement) send(e expectation) {
+	if s.ofCrawl {
+		s.Int64(s.c.db.crawl)
+	}
+	s.c.send(s, e)
+	clear(s.values)
+}

@@ -1,0 +1,40 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// process is where a run lives.
+type process struct {
+	realm string
+	pid   int
+}
+
+// realm names the set of processes that share their ids with this one. It is empty where that cannot be told.
+var realm = sync.OnceValue(func() string {
+	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, namespaceErr := os.Readlink("/proc/self/ns/pid")
+	if errors.Join(bootErr, namespaceErr) != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(boot)) + " " + namespace
+})
+
+// gone reports whether p is known to have ended, so that a restart need not wait for its lease.
+func (p process) gone() bool {
+	if p.realm == "" || p.realm != realm() {
+		return false
+	}
+	found, err := os.FindProcess(p.pid)
+	if err != nil {
+		return false
+	}
+	defer found.Release() //nolint:errcheck // it only closes a handle
+	err = found.Signal(syscall.Signal(0))
+	return errors.Is(err, os.ErrProcessDone) || errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// Prune removes the requests, items and cached pages of the windows, finishes any
+// prune that was cut short, and gives the space back. A crawl may be running.
+// It refuses the current window, and one with an item that a feed has yet to pass.
+func (c *Crawl) Prune(labels []string) error {
+	var refusal error
+	var wins []int64
+	err := c.write(func(t *tx) {
+		refusal = nil
+		for _, label := range labels { // from this commit on, nothing reads the window
+			if refusal == nil && !t.sql(`UPDATE windows SET pruned = 1 WHERE `+mine("id")+` AND label = ?1 AND id <> ?2 AND NOT EXISTS
+				(SELECT 1 FROM feeds WHERE `+mine("feeds.id")+` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`).text(label).int64(t.win).changed() {
+				refusal = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
+			}
+		}
+		wins = t.sql("SELECT id FROM windows WHERE " + mine("id") + " AND pruned = 1").numbers()
+	})
+	for _, win := range wins {
+		for after := []byte{}; err == nil && after != nil; {
+			from := after
+			after, err = gather(c, driver.Chore, func(w conn, next *[]byte) { *next = w.pruneSome(win, from) })
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.db.Shrink(), refusal)
+}
+
+// pruneSome removes some requests with keys past after, and returns the last of those, or nil if there were none.
+func (c conn) pruneSome(win int64, after []byte) (last []byte) {
+	var ids []int64
+	c.sql("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").int64(win).blob(after).int(pageSize).
+		each(func(r *row) { ids, last = append(ids, r.int64()), r.blob() })
+	for _, rows := range []string{"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id"} {
+		c.sql("DELETE FROM " + rows + " = ANY(?1)").int64s(ids).exec()
+	}
+	if last == nil {
+		c.sql("DELETE FROM tallies WHERE win = ?").int64(win).exec()
+	}
+	return last
+}
+
+// Size returns the bytes that the crawl's file takes or, if the store is shared, all of its tables.
+func (c *Crawl) Size() (int64, error) { return c.db.Size() }
+
+// Delete forgets a crawl that is not running. Its feeds stay.
+func (s *Store) Delete(name string) error {
+	if !s.Shared() {
+		return s.folder.Delete(name)
+	}
+	c, err := s.Open(name)
+	if err != nil {
+		return err
+	}
+	var refusal error
+	err = c.change(driver.Chore, time.Now(), nil, func(t *tx) {
+		if refusal = t.alone(); refusal != nil {
+			return
+		}
+		t.settle()
+		for table, id := range ownedBy {
+			t.sql("DELETE FROM " + table + " WHERE " + mine(id)).exec()
+		}
+	})
+	return cmp.Or(err, refusal, c.Close())
+}
+
+// ownedBy gives, for each table, an indexed column that says which crawl a row belongs to.
+var ownedBy = map[string]string{
+	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
+	"workers": "run", "leases": "run", "hosts": "id", "requests": "id", "items": "crawl", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
+	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
+}

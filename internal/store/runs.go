@@ -1,0 +1,121 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// Begin records a run, takes back the requests of those that died, and adds the
+// seeds that are new. The crawl must have been opened with Own.
+func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
+	c.dropLease()
+	c.run = 0
+	var found *crawl.Resumption
+	var refusal error
+	var last *tx
+	err := c.change(driver.Write, s.Now, nil, func(t *tx) {
+		last, found = t, &crawl.Resumption{Fresh: t.win == 0}
+		refusal = t.begin(s, found)
+	})
+	if err != nil || refusal != nil {
+		return nil, cmp.Or(err, refusal)
+	}
+	c.run, c.seen = last.run, seen{signals: last.signals, win: last.win, totalled: map[string]bool{}}
+	if c.shared {
+		c.keepLease()
+	}
+	return found, nil
+}
+
+func (t *tx) begin(s *crawl.Start, found *crawl.Resumption) error {
+	if found.Fresh {
+		t.sql("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").text(s.Spider).int(s.KeyRule).exec()
+	}
+	if err := t.belongsTo(s); err != nil {
+		return err
+	}
+	dead := slices.Clone(t.workers) // where a crawl has one owner, that is now us
+	if t.owner.shared {
+		dead = t.deadByNow()
+	}
+	found.Recovered, found.Others = t.takeOver(dead), len(t.workers)
+	found.Interrupted = found.Others == 0 && t.outcome == crawl.Interrupted
+	switch {
+	case slices.ContainsFunc(t.workers, func(w *worker) bool { return w.alone }):
+		return t.busy("being replayed")
+	case s.Alone && found.Others > 0:
+		return t.busy("running")
+	}
+	if err := t.enter(s.Window, found); err != nil {
+		return err
+	}
+	t.record(s, found)
+	t.readLinks(t.win, s.Seeds)
+	t.Wait()
+	for _, seed := range s.Seeds {
+		if t.enqueue(seed, 0) {
+			t.countDiscovered(seed)
+		}
+	}
+	found.Widened, found.Turn = t.widened(), t.lastTurn
+	return nil
+}
+
+func (t *tx) belongsTo(s *crawl.Start) (err error) {
+	t.sql("SELECT spider, key_rule FROM crawls WHERE id = :crawl").each(func(r *row) {
+		if spider, rule := r.text(), r.int(); spider != s.Spider {
+			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, s.Spider)
+		} else if rule != s.KeyRule {
+			err = fmt.Errorf("crawl %q tells URLs apart by rule %d and this dogged by rule %d; use the dogged that began it",
+				t.owner.name, rule, s.KeyRule)
+		}
+	})
+	return err
+}
+
+// record makes the transaction that of a new run.
+func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
+	t.run, t.outcome = t.crawl+1, crawl.Interrupted
+	t.sql("SELECT id, version, digest FROM runs WHERE " + mine("id") + " ORDER BY id DESC LIMIT 1").each(func(r *row) {
+		t.run, found.VersionBefore = r.int64()+1, r.text()
+		found.SpiderChanged = found.VersionBefore != s.Version || r.text() != s.Digest
+	})
+	machine, _ := os.Hostname() // it only tells workers apart for people
+	t.sql("UPDATE windows SET version = ? WHERE id = ?").text(s.Version).int64(t.win).exec()
+	t.sql("INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").
+		int64(t.run).int64(t.win).text(s.Version).text(s.Digest).bool(found.SpiderChanged).time(s.Now).
+		text(machine).text(realm()).int(os.Getpid()).exec()
+	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Alone).int(s.CrashLimit).exec()
+	t.workers = append(t.workers, &worker{run: t.run, alone: s.Alone, crashLimit: s.CrashLimit})
+	if t.owner.shared {
+		t.grantLease()
+	}
+}
+
+// lastID is the highest id that the crawl could ever give.
+func (c conn) lastID() int64 { return c.crawl + (driver.Span - 1) }
+
+// End records that the run ended of its own accord, unless it still holds claims
+// and must look like one that died. If it was the last to work an older window,
+// the newest is the current one again.
+func (c *Crawl) End(now time.Time, outcome, reason string) error {
+	return c.change(driver.Write, now, nil, func(t *tx) {
+		me := t.worker(t.run)
+		if me.inFlight > 0 {
+			return
+		}
+		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").time(now).text(outcome).text(reason).int64(t.run).exec()
+		if t.dismiss(me); len(t.workers) == 0 || outcome == crawl.Finished {
+			t.outcome = outcome
+		}
+		if len(t.workers) == 0 {
+			t.switchTo(t.newestWindow())
+		}
+	})
+}

@@ -1,0 +1,99 @@
+package sqlite
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/oslock"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// database is one crawl's file.
+type database struct {
+	name, base string
+	// reader has its own connection so that it does not wait for a sync.
+	reader, writer *conn
+	lock           *os.File // nil unless this process owns the crawl
+}
+
+func (*database) ID() int64 { return 0 }
+
+func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
+	switch mode {
+	case driver.Read:
+		return c.reader.read(func() { body(c.reader) })
+	case driver.Peek: // the writer's connection has the pages cached
+		return c.writer.read(func() { body(c.writer) })
+	case driver.Chore:
+		defer c.giveWay()
+	}
+	return c.writer.write(func() { body(c.writer) })
+}
+
+func (c *database) Owned() bool { return c.lock != nil || oslock.Held(c.base+lockSuffix) }
+
+// giveWay leaves a gap for a crawl that is waiting to write. SQLite has no queue
+// of writers: one that waits just looks again every two milliseconds or so.
+func (c *database) giveWay() {
+	if c.lock == nil && c.Owned() {
+		time.Sleep(3 * time.Millisecond)
+	}
+}
+
+func (c *database) Check() (problems []string, err error) {
+	err = c.Transact(driver.Read, func(s driver.Session) {
+		s.Prepare("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 10").Query(func(r driver.Row) bool {
+			problems = append(problems, "the database file: "+r.Text(0))
+			return true
+		})
+	})
+	return problems, err
+}
+
+func (c *database) Shrink() error {
+	w := c.writer
+	for more := true; more; {
+		err := c.Transact(driver.Chore, func(driver.Session) {
+			w.Fail(w.db.Exec("PRAGMA incremental_vacuum(1000)"))
+			more = w.number("PRAGMA freelist_count") > 0
+		})
+		if err != nil {
+			return err
+		}
+	}
+	w.lock()
+	defer w.unlock()
+	if err := w.db.Exec("PRAGMA wal_checkpoint(PASSIVE)"); err != nil { // the file shrinks when the log is written back
+		return w.explain("shrink", err)
+	}
+	return nil
+}
+
+// Size leaves out the log.
+func (c *database) Size() (int64, error) {
+	info, err := os.Stat(c.base + dbSuffix)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+func (c *database) closeOn(err *error) {
+	if *err != nil {
+		_ = c.Close()
+	}
+}
+
+func (c *database) Close() error {
+	var errs []error
+	for _, conn := range []*conn{c.reader, c.writer} {
+		if conn != nil {
+			errs = append(errs, conn.close())
+		}
+	}
+	if c.lock != nil {
+		errs = append(errs, c.lock.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,102 @@
+package sqlite
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// statement runs at once, and once for each member of a list.
+type statement struct {
+	c    *conn
+	stmt *sqlite3.Stmt
+	n    int // parameters bound so far
+
+	// One parameter may be a list, whose members bind binds.
+	members int
+	bind    func(i int) error
+}
+
+var anyOf = regexp.MustCompile(`ANY\((\?\d+)\)`)
+
+func (c *conn) Prepare(sql string) driver.Statement {
+	s := c.stmts[sql]
+	if s == nil {
+		if s = (&statement{c: c}); c.err == nil {
+			text := anyOf.ReplaceAllString(strings.ReplaceAll(sql, ":crawl", "0"), "$1")
+			if s.stmt, _, c.err = c.db.PrepareFlags(text, sqlite3.PREPARE_PERSISTENT); c.err == nil {
+				c.stmts[sql] = s
+			}
+		}
+	}
+	s.n, s.members, s.bind = 0, 1, nil
+	return s
+}
+
+func (s *statement) Int64(v int64) {
+	if s.n++; s.c.err == nil {
+		s.c.err = s.stmt.BindInt64(s.n, v)
+	}
+}
+
+func (s *statement) Text(v string) {
+	if s.n++; s.c.err == nil {
+		s.c.err = s.stmt.BindText(s.n, v)
+	}
+}
+
+func (s *statement) Blob(v []byte) {
+	if s.n++; s.c.err == nil {
+		s.c.err = s.stmt.BindBlob(s.n, v)
+	}
+}
+
+func (s *statement) Int64s(list []int64) {
+	s.n++
+	n := s.n
+	s.members, s.bind = len(list), func(i int) error { return s.stmt.BindInt64(n, list[i]) }
+}
+
+func (s *statement) Blobs(list [][]byte) {
+	s.n++
+	n := s.n
+	s.members, s.bind = len(list), func(i int) error { return s.stmt.BindBlob(n, list[i]) }
+}
+
+// ready binds a member of the list, and reports whether the statement is to run with it.
+func (s *statement) ready(member int) bool {
+	if member < s.members && s.bind != nil && s.c.err == nil {
+		s.c.err = s.bind(member)
+	}
+	return member < s.members && s.c.err == nil
+}
+
+func (s *statement) Exec(changed func(bool)) {
+	some := false
+	for i := 0; s.ready(i); i++ {
+		s.c.err = s.stmt.Exec()
+		some = some || changed != nil && s.c.db.Changes() > 0
+	}
+	if changed != nil && s.c.err == nil {
+		changed(some)
+	}
+}
+
+func (s *statement) Query(each func(driver.Row) bool) {
+	for i, more := 0, true; more && s.ready(i); i++ {
+		for more && s.stmt.Step() {
+			more = each((*columns)(s))
+		}
+		s.c.Fail(s.stmt.Err())
+		s.c.Fail(s.stmt.Reset())
+	}
+}
+
+type columns statement
+
+func (r *columns) Int64(i int) int64 { return r.stmt.ColumnInt64(i) }
+func (r *columns) Text(i int) string { return r.stmt.ColumnText(i) }
+func (r *columns) Blob(i int) []byte { return r.stmt.ColumnBlob(i, nil) }

@@ -1,0 +1,72 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// State returns the committed JSON of a name in the spider's state, or nil.
+func (c *Crawl) State(name string) ([]byte, error) {
+	return read(c, func(r conn, value *[]byte) {
+		r.sql("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").blob(r.tag(name)).later(func(r *row) { *value = r.blob() })
+	})
+}
+
+type stateValue struct {
+	json           []byte
+	counter, dirty bool
+}
+
+// readCounters reads the values that the outcomes add to.
+func (t *tx) readCounters(outcomes []*crawl.Outcome) {
+	var names []string
+	for _, o := range outcomes {
+		for _, change := range o.Changes {
+			if change.Value == nil {
+				names = append(names, change.Name)
+			}
+		}
+	}
+	if names = missing(t.state, names); len(names) > 0 {
+		t.sql("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
+			blobs(mapped(names, func(name string) []byte { return t.tag(name) })).later(func(r *row) {
+			name := r.text()
+			t.state[name] = &stateValue{json: r.blob()}
+		})
+	}
+}
+
+// changeState makes all the changes or, if one of them cannot be made, none. For a page that
+// is run again it leaves out the additions, which have been made.
+func (t *tx) changeState(changes []crawl.Change, again bool) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	changed := map[string]*stateValue{}
+	for _, change := range changes {
+		if again && change.Value == nil {
+			continue
+		}
+		old := cmp.Or(changed[change.Name], t.state[change.Name], &stateValue{})
+		value, err := change.Apply(old.json)
+		if err != nil {
+			return err
+		}
+		changed[change.Name] = &stateValue{json: value, counter: change.Value == nil, dirty: true}
+	}
+	maps.Copy(t.state, changed)
+	return nil
+}
+
+func (t *tx) saveState() {
+	for name, v := range t.state {
+		if v != nil && v.dirty {
+			v.dirty = false
+			t.sql(`INSERT INTO spider_state VALUES (:crawl, ?, ?, ?, ?)
+				ON CONFLICT (crawl, tag) DO UPDATE SET value = excluded.value, counter = excluded.counter`).
+				blob(t.tag(name)).text(name).text(string(v.json)).bool(v.counter).exec()
+		}
+	}
+}

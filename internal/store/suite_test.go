@@ -1,0 +1,388 @@
+package store
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sweep"
+)
+
+func TestMain(m *testing.M) {
+	defer pgtest.Done()
+	sweepSize = 100
+	m.Run()
+}
+
+// TestSuite is the one suite that every kind of store must pass.
+func TestSuite(t *testing.T) {
+	for kind, location := range map[string]func(testing.TB) string{
+		"sqlite":    func(t testing.TB) string { return filepath.Join(t.TempDir(), "a ?odd#%20 name") },
+		"postgres":  pgtest.Store,
+		"pgbouncer": pgtest.PooledStore,
+		"every write runs twice and loses its reply": func(t testing.TB) string {
+			var commits atomic.Int64
+			return pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
+				return []pgtest.Fault{pgtest.LoseReply, pgtest.LoseCommit}[commits.Add(1)%2]
+			}))
+		},
+	} {
+		t.Run(kind, func(t *testing.T) { runSuite(t, must(At(location(t)))) })
+	}
+}
+
+// runSuite gives each test its own crawl in one store, so a query that strays into another crawl fails too.
+func runSuite(t *testing.T, at *Store) {
+	for name, test := range map[string]func(*fixture){
+		"a request comes back as it was stored":       roundTrip,
+		"a page commits once":                         commitsOnce,
+		"a page run again revises only what changed":  revises,
+		"a claim is conditional":                      claimsOnce,
+		"a dead run's claims return to their places":  reclaims,
+		"a page that kills runs alone fails":          failsKiller,
+		"the cookie set last stands":                  keepsLastCookie,
+		"retry reaches only what matches, in pages":   retries,
+		"a held-back request arrives when it is due":  promotes,
+		"a crawl is refused to a different spider":    refusesOtherSpider,
+		"names from pages may be any bytes, and long": oddNames,
+		"a crawl is deleted whole, and alone":         deletes,
+		"verify finds damage":                         findsDamage,
+		"a shorter route lowers a waiting page depth": lowersDepth,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, at)
+			f.restart()
+			test(f)
+			if problems := must(f.store.Verify()); len(problems) > 0 {
+				t.Errorf("verify: %q", problems)
+			}
+			check(f.store.Close())
+		})
+	}
+}
+
+type fixture struct {
+	*testing.T
+	at    *Store
+	name  string
+	store *Crawl
+	now   time.Time
+}
+
+var crawls atomic.Int64
+
+func newFixture(t *testing.T, at *Store) *fixture {
+	return &fixture{T: t, at: at, name: fmt.Sprint("c", crawls.Add(1)), now: time.Unix(1e9, 0).UTC()}
+}
+
+const aHost = "a.test:80"
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func equal[T any](f *fixture, what string, got, want T) {
+	f.Helper()
+	if !reflect.DeepEqual(got, want) {
+		f.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+func request(path string) *crawl.Request {
+	r := &crawl.Request{URL: "http://a.test" + path, Label: "start", Depth: 1}
+	engine.Identify(r, nil)
+	return r
+}
+
+// restart begins a run, without ending the one before.
+func (f *fixture) restart() *crawl.Resumption {
+	if f.store != nil {
+		check(f.store.Close())
+	}
+	f.store = must(f.at.Own(f.name, Options{}))
+	found := must(f.store.Begin(f.start()))
+	f.commit(crawl.Batch{}) // as a run does, which gives it the hosts that have no worker
+	return found
+}
+
+func (f *fixture) start() *crawl.Start {
+	return &crawl.Start{Now: f.now, Spider: "s", Version: "7", Seeds: []*crawl.Request{request("/")}, CrashLimit: 3}
+}
+
+func (f *fixture) commit(b crawl.Batch) *crawl.Receipt {
+	b.Now = f.now
+	return must(f.store.Commit(&b))
+}
+
+// claim takes the first n requests.
+func (f *fixture) claim(n int) (claimed []*crawl.Request) {
+	var ids []int64
+	for _, ticket := range must(f.store.Tickets(aHost, n)) {
+		ids = append(ids, ticket.ID)
+	}
+	receipt := f.commit(crawl.Batch{Claims: ids})
+	for _, id := range ids {
+		claimed = append(claimed, receipt.Claimed[id])
+	}
+	return claimed
+}
+
+func done(r *crawl.Request, yield crawl.Yield) *crawl.Outcome {
+	r.State = crawl.Done
+	return &crawl.Outcome{Request: r, Yield: yield}
+}
+
+// discover has the first page lead to links.
+func (f *fixture) discover(links ...*crawl.Request) *crawl.Receipt {
+	return f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(f.claim(1)[0], crawl.Yield{Links: links})}})
+}
+
+func (f *fixture) status() *crawl.Status { return must(f.store.Status(f.now)) }
+
+func roundTrip(f *fixture) {
+	want := request("/" + string(slices.Repeat([]byte("x"), 8000)))
+	want.Method, want.Body, want.Data, want.Label = "POST", []byte("\x00\xff"), []byte(`{"a":1}`), "é'\""
+	want.Header, want.Secrets = map[string][]string{"A": {"b"}}, map[string]string{"X": "Y"}
+	want.Priority, want.Private, want.OwnKey = -3, true, true
+	f.discover(want)
+	got := f.claim(1)[0]
+	want.ID, want.State, want.Referrer, want.Updated = got.ID, crawl.InFlight, "http://a.test/", f.now
+	equal(f, "request", got, want)
+}
+
+func commitsOnce(f *fixture) {
+	item := crawl.Item{Type: "t", Key: "k\x00\xff", Fields: []byte(`{"n":9007199254740993}`)}
+	outcome := done(f.claim(1)[0], crawl.Yield{
+		Links:   []*crawl.Request{request("/"), request("/a"), request("/a")},
+		Items:   []crawl.Item{item, {Type: "t", Key: item.Key, Fields: []byte(`{}`)}},
+		Changes: []crawl.Change{{Name: "n", Add: 2}, {Name: "s", Value: []byte(`"v"`)}},
+	})
+	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome, outcome}})
+	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+	f.restart()
+	s := f.status()
+	equal(f, "requests", s.Requests, crawl.RequestCounts{Discovered: 4, Accepted: 2, Pending: 1, Done: 1})
+	equal(f, "items", s.Items, crawl.ItemCounts{Stored: 1, Duplicates: 1})
+	equal(f, "counters", s.Counters, map[string]int64{"n": 2})
+	equal(f, "state", string(must(f.store.State("s"))), `"v"`)
+	equal(f, "records", must(f.store.Records(0, 9)), []crawl.Record{
+		{Item: item, Seq: 1, URL: "http://a.test/", Window: "1", ObservedAt: f.now, Revision: 1, Version: "7"},
+	})
+}
+
+func claimsOnce(f *fixture) {
+	r := f.claim(1)[0]
+	equal(f, "claimed again", len(f.commit(crawl.Batch{Claims: []int64{r.ID, 999}}).Claimed), 0)
+	f.restart()
+	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(r, crawl.Yield{})}})
+	equal(f, "done by a run that lost its claim", f.status().Requests.Done, 0)
+}
+
+func reclaims(f *fixture) {
+	f.discover(request("/1"), request("/2"), request("/3"))
+	before := must(f.store.Tickets(aHost, 9))
+	f.claim(2)
+	found := f.restart()
+	equal(f, "found", []bool{found.Fresh, found.Interrupted, found.Recovered == 2}, []bool{false, true, true})
+	equal(f, "queue", must(f.store.Tickets(aHost, 9)), before)
+	check(f.store.End(f.now, crawl.Stopped, ""))
+	s := f.status()
+	equal(f, "states", []string{s.State, s.Runs[0].Outcome, s.Runs[1].Outcome}, []string{crawl.Stopped, crawl.Interrupted, crawl.Stopped})
+}
+
+func failsKiller(f *fixture) {
+	for crashes := range 8 {
+		r := f.claim(1)[0]
+		if equal(f, "crashes", r.Crashes, crashes); crashes >= 3 && crashes != 4 && crashes != 5 {
+			f.commit(crawl.Batch{Marks: []int64{r.ID}})
+		}
+		f.restart()
+	}
+	equal(f, "failures", f.status().Failures, map[crawl.Category]int64{crawl.Crash: 1})
+}
+
+func keepsLastCookie(f *fixture) {
+	f.discover(request("/1"), request("/2"))
+	cookies := []crawl.Cookie{
+		{Site: "a.test", Slot: "s", Line: "s=\xff", SetAt: f.now.Add(time.Microsecond)},
+		{Site: "a.test", Slot: "s", Line: "s=old", SetAt: f.now},
+	}
+	for i, r := range f.claim(2) {
+		outcome := done(r, crawl.Yield{})
+		outcome.Cookies = cookies[i : i+1]
+		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+	}
+	equal(f, "cookies", must(f.store.Cookies("a.test")), cookies[:1])
+}
+
+func retries(f *fixture) {
+	const n = 600
+	var links []*crawl.Request
+	for i := range n {
+		links = append(links, request(fmt.Sprint("/", i)))
+	}
+	f.discover(links...)
+	var outcomes []*crawl.Outcome
+	for i, r := range f.claim(n) {
+		r.State, r.Category, r.Reason, r.Attempts = crawl.Failed, crawl.Categories[i%2], "why", 4
+		outcomes = append(outcomes, &crawl.Outcome{Request: r})
+	}
+	f.commit(crawl.Batch{Outcomes: outcomes})
+	plan := &sweep.Plan{States: []crawl.State{crawl.Failed}, Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
+		return crawl.Decision{Retry: r.Category == crawl.Categories[0]}
+	}}
+	equal(f, "retried", must(sweep.Run(f.Context(), f.store, plan, nil)).Changed, n/2)
+	equal(f, "noticed", []bool{f.commit(crawl.Batch{}).Swept, f.commit(crawl.Batch{}).Swept}, []bool{true, false})
+	equal(f, "failures", f.status().Failures, map[crawl.Category]int64{crawl.Categories[1]: n / 2})
+	listed := 0
+	check(f.store.EachRequest(crawl.Filter{States: []crawl.State{crawl.Pending}}, func(r *crawl.Request) error {
+		equal(f, "pending", fmt.Sprint(r.URL, r.Attempts), fmt.Sprint(links[2*listed].URL, 0))
+		listed++
+		return nil
+	}))
+	equal(f, "listed", listed, n/2)
+}
+
+func promotes(f *fixture) {
+	later := request("/later")
+	later.NotBefore = f.now.Add(time.Minute)
+	receipt := f.discover(later)
+	equal(f, "next due", receipt.NextDue, later.NotBefore)
+	equal(f, "due early", len(receipt.Arrivals)+len(must(f.store.Tickets(aHost, 9))), 0)
+	f.now = later.NotBefore
+	receipt = f.commit(crawl.Batch{})
+	equal(f, "arrival", []crawl.Ticket{receipt.Arrivals[0].First}, must(f.store.Tickets(aHost, 9)))
+}
+
+func refusesOtherSpider(f *fixture) {
+	if _, err := f.store.Begin(&crawl.Start{Now: f.now, Spider: "other"}); err == nil {
+		f.Error("another spider was let in")
+	}
+	if _, err := f.store.Begin(&crawl.Start{Now: f.now, Spider: "s", KeyRule: 9}); err == nil {
+		f.Error("another key rule was let in")
+	}
+}
+
+func lowersDepth(f *fixture) {
+	far := request("/x")
+	far.Depth = 5
+	f.discover(far, request("/x"))
+	equal(f, "depth", f.claim(1)[0].Depth, 1)
+}
+
+func revises(f *fixture) {
+	item := func(key, value string) crawl.Item {
+		return crawl.Item{Type: "t", Key: key, Fields: []byte(`{"v":` + value + `}`)}
+	}
+	r := f.claim(1)[0]
+	for i, items := range [][]crawl.Item{
+		{item("same", "1"), item("changed", "1"), item("gone", "1")},
+		{item("same", "1"), item("changed", "null"), item("changed", "3")},
+		{item("same", "1"), item("changed", "null")},
+	} {
+		outcome := done(r, crawl.Yield{Items: items, Changes: []crawl.Change{{Name: "n", Add: 1}}})
+		outcome.Replayed = i > 0
+		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+	}
+	var log []string
+	for _, record := range must(f.store.Records(0, 9)) {
+		log = append(log, fmt.Sprint(record.Key, record.Revision))
+	}
+	equal(f, "log", log, []string{"same1", "changed1", "gone1", "changed2"})
+	equal(f, "counters", f.status().Counters, map[string]int64{"n": 1})
+	equal(f, "coverage", must(f.store.Coverage()).Types, []crawl.TypeCoverage{{Type: "t", Items: 2, Fields: []crawl.FieldCoverage{{Field: "v", Fill: 0.5}}}})
+}
+
+// oddNames uses names that PostgreSQL would refuse as text, and that are too long for its indexes even when compressed.
+func oddNames(f *fixture) {
+	var long strings.Builder
+	for long.Len() < 8000 {
+		long.WriteString(strings.ToLower(rand.Text()))
+	}
+	odd := "\x00\xff" + long.String()
+	link := &crawl.Request{URL: "http://" + long.String() + ".test/", Label: odd, Depth: 1}
+	engine.Identify(link, nil)
+	items := []crawl.Item{{Type: odd, Key: odd + "1", Fields: []byte(`{"\u0000` + long.String() + `":1}`)}, {Type: odd, Key: odd + "2", Fields: []byte(`{}`)}}
+	outcome := done(f.claim(1)[0], crawl.Yield{
+		Links: []*crawl.Request{link}, Items: append(items, items...), Changes: []crawl.Change{{Name: odd, Add: 1}}, Totals: map[string]int64{odd: 2},
+	})
+	outcome.Cookies, outcome.Widen = []crawl.Cookie{{Site: odd, Slot: odd, URL: odd, Line: odd, SetAt: f.now}}, link.URL
+	outcome.Robots, outcome.Cached = &crawl.Robots{Origin: odd, Body: []byte(odd), FetchedAt: f.now}, &crawl.Cached{URL: odd, Packed: []byte(odd)}
+	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+	check(f.store.SaveFeed(&crawl.Feed{Name: odd, Error: odd}))
+	got := fmt.Sprint(f.restart().Widened[0] == link.URL, len(must(f.store.Tickets(link.Host, 9))), f.status().Items, f.status().Counters[odd],
+		must(f.store.Records(0, 9))[1].Key == items[1].Key, must(f.store.Cookies(odd))[0] == outcome.Cookies[0], string(must(f.store.Robots(odd)).Body) == odd,
+		must(f.store.Cached(outcome.Request.Key)).URL == odd, must(f.store.Feeds())[0].Error == odd, *must(f.store.Coverage()).Types[0].Total)
+	equal(f, "what came back", got, "true 1 {2 2 0} 1 true true true true true 2")
+}
+
+func deletes(f *fixture) {
+	other := newFixture(f.T, f.at)
+	other.restart()
+	oddNames(other)
+	if err := f.at.Delete(other.name); err == nil || !strings.Contains(err.Error(), fmt.Sprint("process ", os.Getpid())) {
+		f.Errorf("deleting a crawl that runs: %v", err)
+	}
+	id := other.store.db.ID()
+	check(other.store.Close())
+	check(f.at.Delete(other.name))
+	names := must(f.at.Names())
+	equal(f, "listed", []bool{slices.Contains(names, f.name), slices.Contains(names, other.name)}, []bool{true, false})
+	if !f.at.Shared() {
+		return
+	}
+	check(f.store.transact(driver.Read, func(r conn) {
+		var tables []string
+		r.sql("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
+			each(func(r *row) { tables = append(tables, r.text()) })
+		for _, table := range tables {
+			equal(f, "rows left in "+table, r.sql("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").int64(id).int64(driver.Span-1).number(), 0)
+		}
+	}))
+}
+
+func findsDamage(f *fixture) {
+	requests := " WHERE " + mine("id")
+	for damage, want := range map[string]string{
+		"DELETE FROM requests" + requests:                                                              "the count of pending is 1, but there are 0",
+		"UPDATE hosts SET rank = NULL, place = NULL" + requests:                                        "waits at a host",
+		"UPDATE requests SET state = 3" + requests:                                                     "no category",
+		"UPDATE requests SET state = 1, run = 7" + requests:                                            "held by a run that is over",
+		"UPDATE requests SET parent = id" + requests:                                                   "found on a page that is not done",
+		"UPDATE tallies SET done = 1 WHERE " + mine("win"):                                             "do not add up",
+		"UPDATE crawls SET last_item = 1" + requests:                                                   "does not end at the count",
+		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[')": "item 1 is not a JSON object",
+	} {
+		damaged := newFixture(f.T, f.at)
+		damaged.restart()
+		check(damaged.store.transact(driver.Write, func(w conn) {
+			q := w.sql(damage)
+			if strings.Contains(damage, "?") {
+				q.blob(w.tag())
+			}
+			q.exec()
+		}))
+		if problems := must(damaged.store.Verify()); !strings.Contains(strings.Join(problems, "\n"), want) {
+			f.Errorf("after %s: %q", damage, problems)
+		}
+		check(damaged.store.Close())
+	}
+}

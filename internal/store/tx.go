@@ -1,0 +1,144 @@
+package store
+
+import (
+	"maps"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// tx is a transaction that changes a crawl. A round trip for each row would cost
+// more than the work, so it reads what it will need in one go, keeps that up to
+// date in memory, and writes the counts, hosts and state once, at the end.
+type tx struct {
+	conn
+	owner *Crawl
+	now   time.Time
+	run   int64
+	seen  seen
+
+	header
+	stored header
+
+	counts  map[string]int64
+	tallies map[tallyKey]*crawl.Tally
+	fills   map[fillKey]int64
+
+	// In these, nil is a row that was looked for and is not there.
+	hosts     map[string]*host
+	keys      map[crawl.Key]*known
+	items     map[itemKey]*observation
+	responses map[crawl.Key]*response
+	state     map[string]*stateValue
+
+	workers  []*worker
+	arrivals map[*host]crawl.Ticket
+	nextDue  time.Time
+}
+
+// header is the crawl's own row.
+type header struct {
+	win, lastPlace, lastItem, lastTurn int64
+	signals
+	outcome string // of the last run that ended the crawl's running, or Interrupted since
+}
+
+// signals are counters by which a run notices what other processes have done.
+type signals struct{ sweeps, widenings, cookies int64 }
+
+// seen is what a run remembers from one commit to the next.
+type seen struct {
+	signals
+	win      int64 // which cannot change while the run lives
+	balanced time.Time
+	totalled map[string]bool // the types whose total it has read
+}
+
+// change runs body as one transaction. Ahead, if set, may send reads of its own with the first ones.
+func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) error {
+	var refusal error
+	err := c.transact(mode, func(w conn) {
+		t := &tx{
+			conn: w, owner: c, now: now, run: c.run,
+			counts: map[string]int64{}, tallies: map[tallyKey]*crawl.Tally{}, fills: map[fillKey]int64{},
+			hosts: map[string]*host{}, keys: map[crawl.Key]*known{}, items: map[itemKey]*observation{},
+			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.Ticket{},
+		}
+		refusal = ErrNoCrawl
+		t.sql("SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome FROM crawls WHERE id = :crawl").later(func(r *row) {
+			t.stored, refusal = header{r.int64(), r.int64(), r.int64(), r.int64(), signals{r.int64(), r.int64(), r.int64()}, r.text()}, nil
+		})
+		t.readWorkers()
+		if ahead != nil {
+			ahead(t)
+		}
+		if t.Wait(); c.run != 0 && t.worker(c.run) == nil {
+			refusal = crawl.ErrLeaseLost
+		}
+		if refusal == nil && t.Err() == nil {
+			t.header = t.stored
+			body(t)
+			t.settle()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+func (c *Crawl) write(body func(*tx)) error { return c.change(driver.Write, time.Now(), nil, body) }
+
+// remember gives the transaction its own copy of what the run has seen, since it may yet be rolled back.
+func (t *tx) remember() {
+	t.seen = t.owner.seen
+	t.seen.totalled = maps.Clone(t.seen.totalled)
+}
+
+// settle writes what has been gathered.
+func (t *tx) settle() {
+	t.saveCounts()
+	t.saveHosts()
+	t.saveState()
+	t.saveWorkers()
+	if t.header != t.stored {
+		t.sql(`UPDATE crawls SET win = ?, last_place = ?, last_item = ?, last_turn = ?, sweeps = ?, widenings = ?, cookies = ?, outcome = ?
+			WHERE id = :crawl`).int64(t.win).int64(t.lastPlace).int64(t.lastItem).int64(t.lastTurn).
+			int64(t.sweeps).int64(t.widenings).int64(t.cookies).text(t.outcome).exec()
+		t.stored = t.header
+	}
+}
+
+// nextPlace numbers requests, hosts and feeds, and places in the queue.
+func (t *tx) nextPlace() int64 {
+	t.lastPlace++
+	return t.lastPlace
+}
+
+// missing returns the keys that have not been looked for, and notes that they now are.
+func missing[K comparable, V any](rows map[K]*V, keys []K) (unknown []K) {
+	for _, key := range keys {
+		if _, ok := rows[key]; !ok {
+			rows[key], unknown = nil, append(unknown, key)
+		}
+	}
+	return unknown
+}
+
+// need returns a row, which it has read now if nothing did so ahead.
+func need[K comparable, V any](t *tx, rows map[K]*V, key K, read func([]K)) *V {
+	if _, ok := rows[key]; !ok {
+		read([]K{key})
+		t.Wait()
+	}
+	return rows[key]
+}
+
+func mapped[T, U any](all []T, f func(T) U) []U {
+	results := make([]U, len(all))
+	for i, v := range all {
+		results[i] = f(v)
+	}
+	return results
+}

@@ -1,0 +1,112 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+const mostProblems = 10
+
+// kept leaves out the windows that are being pruned.
+func kept(win string) string { return "(SELECT pruned FROM windows WHERE id = " + win + ") = 0" }
+
+var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + mine("r.id") + " AND "
+
+// invariants each select the name of whatever breaks them.
+var invariants = []struct{ breach, query string }{
+	{"%s failed with no category or reason", requestsThat + "r.state + 0 = 3 AND (r.category = '' OR r.reason = '')"},
+	{"%s was dropped with no reason", requestsThat + "r.state = 4 AND r.reason = '' AND r.sweep = 0"},
+	{"%s is held by a run that is over", requestsThat + "r.state + 0 = 1 AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL"},
+	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + kept("r.win") +
+		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
+	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl) AND r.state + 0 = 0
+		AND r.not_before = 0 AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
+	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
+		AND (SELECT 1 FROM requests r WHERE r.id = i.request AND r.handled = 1) IS NULL`},
+	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") + " AND cursor > (SELECT last_item FROM crawls WHERE id = :crawl)"},
+	{"the item log of %s does not end at the count of its records", `SELECT spider FROM crawls WHERE id = :crawl
+		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + mine("win") + " AND name = 'items')"},
+}
+
+// Verify checks the store's invariants and describes what breaks them, up to ten cases of each.
+func (c *Crawl) Verify() ([]string, error) {
+	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, func() ([]string, error) { return read(c, conn.verifyCounts) }}
+	for _, invariant := range invariants {
+		checks = append(checks, func() ([]string, error) {
+			return read(c, func(r conn, found *[]string) {
+				r.sql(invariant.query + " LIMIT ?").int(mostProblems).later(func(r *row) { *found = append(*found, fmt.Sprintf(invariant.breach, r.text())) })
+			})
+		})
+	}
+	var problems []string
+	for _, check := range checks {
+		found, err := check()
+		if problems = append(problems, found[:min(len(found), mostProblems)]...); err != nil {
+			return problems, err
+		}
+	}
+	return problems, nil
+}
+
+func (c *Crawl) verifyRecords() (problems []string, _ error) {
+	for after := int64(0); len(problems) < mostProblems; {
+		records, err := c.Records(after, math.MaxInt64)
+		if len(records) == 0 || err != nil {
+			return problems, err
+		}
+		for _, r := range records {
+			if after = r.Seq; !json.Valid(r.Fields) || r.Fields[0] != '{' {
+				problems = append(problems, fmt.Sprintf("item %d is not a JSON object", r.Seq))
+			}
+		}
+	}
+	return problems, nil
+}
+
+// verifyCounts counts the rows anew.
+func (c conn) verifyCounts(problems *[]string) {
+	actual := map[int64]map[string]int64{}
+	for _, win := range c.sql("SELECT id FROM windows WHERE " + mine("id") + " AND pruned = 0").numbers() {
+		actual[win] = map[string]int64{}
+	}
+	add := func(win int64, name string, n int64) {
+		if counts := actual[win]; counts != nil {
+			counts[name] += n
+		}
+	}
+	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") + " AND state <> 5 GROUP BY win, state, category").each(func(r *row) {
+		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
+		if add(win, state.String(), n); state == crawl.Failed {
+			add(win, countFailure+category, n)
+		}
+	})
+	c.sql("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").each(func(r *row) { add(r.int64(), countItems, r.int64()) })
+	names := append(slices.Clone(crawl.StateNames), countItems)
+	for _, category := range crawl.Categories {
+		names = append(names, countFailure+string(category))
+	}
+	for _, win := range slices.Sorted(maps.Keys(actual)) {
+		counts, rows, label := map[string]int64{}, actual[win], c.label(win)
+		c.sql("SELECT name, n FROM counts WHERE win = ?").int64(win).each(func(r *row) {
+			name := r.text()
+			counts[name] = r.int64()
+		})
+		for _, name := range names {
+			if counts[name] != rows[name] {
+				*problems = append(*problems, fmt.Sprintf("the count of %s is %d, but there are %d", name, counts[name], rows[name]))
+			}
+		}
+		want := [...]int64{rows["pending"] + rows["in_flight"], rows["done"], rows["failed"], rows["dropped"]}
+		c.sql(`SELECT CAST(sum(pending) AS bigint), CAST(sum(done) AS bigint), CAST(sum(failed) AS bigint), CAST(sum(dropped) AS bigint)
+			FROM tallies WHERE win = ? GROUP BY kind = 2`).int64(win).each(func(r *row) {
+			if [...]int64{r.int64(), r.int64(), r.int64(), r.int64()} != want {
+				*problems = append(*problems, fmt.Sprintf("the tallies of window %s do not add up to its requests", label))
+			}
+		})
+	}
+}

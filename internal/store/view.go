@@ -1,0 +1,128 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+// View is a crawl whose log shows only some of its records, as of one moment.
+type View struct {
+	*Crawl
+	view        crawl.View
+	last        int64
+	win, before int64
+	// complete says that the window finished with no failure but 404 and 410, and no drop.
+	complete bool
+	// doubted are the pages of this window with a new link that is a 404, which may be a listing that has moved.
+	doubted map[int64]bool
+	pruned  int64 // windows, when the view was made
+	labels  []string
+}
+
+// View returns a view of the items that are committed now.
+func (c *Crawl) View(view crawl.View) (*View, error) {
+	v, err := read(c, func(r conn, v *View) {
+		*v = View{Crawl: c, view: view, doubted: map[int64]bool{}}
+		v.survey(r)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case view.Window != "" && !slices.Contains(v.labels, view.Window):
+		return nil, crawl.Usagef("crawl %q has no window %q, or it was pruned; %s", c.name, view.Window, suggest.Hint(view.Window, v.labels))
+	case view.Changes && v.before < 0:
+		return nil, crawl.Usagef("the window before was pruned, so there is nothing to compare with; keep two windows next time")
+	}
+	return &v, nil
+}
+
+func (v *View) survey(r conn) {
+	current := r.currentWindow()
+	v.last, v.pruned = r.sql("SELECT last_item FROM crawls WHERE id = :crawl").number(), r.prunedWindows()
+	r.sql("SELECT label, id FROM windows WHERE " + mine("id") + " AND pruned = 0").each(func(r *row) {
+		label, id := r.text(), r.int64()
+		if v.labels = append(v.labels, label); label == v.view.Window || v.view.Window == "" && id == current {
+			v.win = id
+		}
+	})
+	v.before = r.windowBefore(v.win)
+	s := r.countsOf(v.win)
+	if v.complete = s.Whole() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0; v.complete && v.view.Changes {
+		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = 3
+			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
+			int64(v.win).int64(v.before).each(func(r *row) { v.doubted[r.int64()] = true })
+	}
+	if r.sql("SELECT pruned FROM windows WHERE id = ?").int64(v.before).number() == 1 {
+		v.before = -1
+	}
+}
+
+func (c conn) prunedWindows() int64 {
+	return c.sql("SELECT count(*) FROM windows WHERE " + mine("id") + " AND pruned = 1").number()
+}
+
+// windowBefore returns the window to compare with: the last whole one, if there
+// is any. Against one that was cut short, most items would look new and none closed.
+func (c conn) windowBefore(win int64) int64 {
+	earlier := c.sql("SELECT id FROM windows WHERE id > :crawl AND id < ? ORDER BY id DESC").int64(win).numbers()
+	if len(earlier) == 0 {
+		return 0
+	}
+	return earlier[max(0, slices.IndexFunc(earlier, func(id int64) bool { return c.countsOf(id).Whole() }))]
+}
+
+// LastRecord returns the position at which the view ends.
+func (v *View) LastRecord() (int64, error) { return v.last, nil }
+
+// elsewhere selects from the observations of item i in the windows that meet a condition.
+func elsewhere(what, win string) string {
+	return "(SELECT " + what + " FROM items o WHERE o.tag = i.tag AND o.win " + win + " AND o.seq + 0 <= ?1 AND " + stands("o") + " LIMIT 1)"
+}
+
+// stretch is some records of a view, and the last that was looked at to find them.
+type stretch struct {
+	records []crawl.Record
+	through int64
+}
+
+// Records returns the next stretch of the view within (after, through].
+func (v *View) Records(after, through int64) ([]crawl.Record, error) {
+	for {
+		s, err := read(v.Crawl, func(r conn, s *stretch) {
+			if r.prunedWindows() != v.pruned {
+				r.Fail(errors.New("a window was pruned during the export; export again"))
+			}
+			v.read(r, after, min(through, v.last), s)
+		})
+		if err != nil || len(s.records) > 0 || s.through == 0 {
+			return s.records, err
+		}
+		after = s.through
+	}
+}
+
+func (v *View) read(r conn, after, through int64, s *stretch) {
+	bind := func(columns, condition string) query {
+		return r.sql(selectRecord + columns + fromRecords + condition + " AND " + stands("i") + inOrder).
+			int64(v.last).int64(after).int64(through).int64(v.stretchSize())
+	}
+	switch {
+	case v.view.Changes:
+		var others []sighting
+		q := bind(", i.win, i.request, "+elsewhere("o.fields", "= ?5 + (?6 - i.win)"), "AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
+		v.readRecords(q, &s.records, func(r *row) { others = append(others, sighting{r.int64(), r.int64(), r.blob()}) })
+		if r.Wait(); len(s.records) > 0 {
+			s.through = s.records[len(s.records)-1].Seq
+			s.records = v.changes(r, s.records, others)
+		}
+	case v.view.Window != "":
+		v.readRecords(bind("", "AND i.win + 0 = ?5").int64(v.win), &s.records, nil)
+	case v.view.History:
+		v.readRecords(bind("", ""), &s.records, nil)
+	default:
+		v.readRecords(bind("", "AND "+elsewhere("1", "> i.win")+" IS NULL"), &s.records, nil)
+	}
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+func (c conn) currentWindow() int64 {
+	return c.sql("SELECT win FROM crawls WHERE id = :crawl").number()
+}
+
+func (c conn) newestWindow() int64 {
+	return c.sql("SELECT id FROM windows WHERE " + mine("id") + " ORDER BY id DESC LIMIT 1").number()
+}
+
+func (c conn) label(win int64) (label string) {
+	c.sql("SELECT label FROM windows WHERE id = ?").int64(win).each(func(r *row) { label = r.text() })
+	return label
+}
+
+// windows returns them all, oldest first.
+func (c conn) windows() []crawl.Window {
+	all := []crawl.Window{}
+	var ids []int64
+	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + mine("id") + " ORDER BY id").each(func(r *row) {
+		all = append(all, crawl.Window{Label: r.text(), Opened: r.time(), Reason: r.text(), Version: r.text(), Pruned: r.bool(), LastItem: r.int64()})
+		ids = append(ids, r.int64())
+	})
+	counts := make([]crawl.Status, len(ids))
+	for i, id := range ids {
+		c.readCounts(&counts[i], id)
+	}
+	c.Wait()
+	for i, s := range counts {
+		w := &all[i]
+		switch w.Items, w.Whole = s.Items.Stored, s.Whole(); {
+		case s.Requests.Finished():
+			w.State = crawl.Finished
+		case i == len(all)-1:
+			w.State = "open"
+		default:
+			w.State = crawl.Abandoned
+		}
+	}
+	return all
+}
+
+// openWindow makes a new window the current one, and returns the label of one that this leaves unfinished.
+func (t *tx) openWindow(label, reason string) (abandoned string) {
+	t.settle()
+	if all := t.windows(); len(all) > 0 && all[len(all)-1].State != crawl.Finished {
+		abandoned = all[len(all)-1].Label
+	}
+	win := max(t.newestWindow(), t.crawl) + 1
+	t.sql("INSERT INTO windows (id, label, opened, reason, first_place) VALUES (?, ?, ?, ?, ?)").
+		int64(win).text(label).time(t.now).text(reason).int64(t.lastPlace).exec()
+	t.switchTo(win)
+	return abandoned
+}
+
+// switchTo makes a window the current one. The crawl must have no worker.
+func (t *tx) switchTo(win int64) {
+	if t.win == win {
+		return
+	}
+	t.settle()
+	t.win = win
+	clear(t.hosts)
+	clear(t.arrivals)
+	due := dueAt("hosts.id", "?2", "0") + "ORDER BY r.rank, r.place LIMIT 1"
+	t.sql("UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place " + due + ") WHERE " + mine("id") +
+		" AND coalesce(place, (SELECT r.place " + due + ")) IS NOT NULL").int64(win).rank(math.MaxInt).exec()
+}
+
+// enter makes current the window that a run asks for.
+func (t *tx) enter(label string, found *crawl.Resumption) error {
+	win, pruned := t.newestWindow(), false
+	if label != "" {
+		win = 0
+		t.sql("SELECT id, pruned FROM windows WHERE " + mine("id") + " AND label = ?").text(label).each(func(r *row) { win, pruned = r.int64(), r.bool() })
+	}
+	switch {
+	case pruned:
+		return crawl.Usagef("window %q was pruned; choose a new label", label)
+	case win != t.win && len(t.workers) > 0:
+		return t.busy("working window " + t.label(t.win))
+	case win != 0:
+		t.switchTo(win)
+	case found.Fresh:
+		t.openWindow(cmp.Or(label, "1"), "the first crawl")
+	default:
+		found.Abandoned = t.openWindow(label, "a new --window")
+	}
+	t.sql("SELECT label, version = '' FROM windows WHERE id = ?").int64(t.win).each(func(r *row) { found.Window, found.Opened = r.text(), r.bool() })
+	return nil
+}
+
+// Refresh opens the next window and returns its label, for the next run to work.
+// It refuses while the crawl runs and, unless forced, while a window is unfinished.
+func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string, err error) {
+	var refusal error
+	err = c.change(driver.Chore, now, nil, func(t *tx) {
+		label, refusal = "", t.alone()
+		t.settle()
+		switch all := t.windows(); {
+		case refusal != nil:
+		case len(all) == 0:
+			refusal = ErrNoCrawl
+		case all[len(all)-1].State != crawl.Finished && !force:
+			refusal = fmt.Errorf("window %s of crawl %q is not finished; run its crawl command, or pass --force to abandon it",
+				all[len(all)-1].Label, c.name)
+		default:
+			for n := len(all) + 1; label == "" || slices.ContainsFunc(all, func(w crawl.Window) bool { return w.Label == label }); n++ {
+				label = strconv.Itoa(n)
+			}
+			t.openWindow(label, reason)
+		}
+	})
+	return label, cmp.Or(err, refusal)
+}

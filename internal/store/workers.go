@@ -1,0 +1,163 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// worker is a run that has neither ended nor been taken over from.
+type worker struct {
+	run        int64
+	alone      bool // no other may join it
+	crashLimit int
+	shift
+	stored shift
+}
+
+// shift is the part of a worker that changes.
+type shift struct {
+	state workerState
+	// hosts is about how many of its hosts have work. It only steers the balance.
+	hosts, inFlight, done int64
+}
+
+// workerState says what a worker is doing. Stores keep the numbers.
+type workerState int
+
+const (
+	working workerState = iota
+	idle                // it would end if the others did
+	closing             // it has given up its hosts, and is completing its feeds
+)
+
+var workerStates = []string{"working", "idle", "closing"}
+
+func (t *tx) readWorkers() {
+	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + mine("run") + " ORDER BY run").later(func(r *row) {
+		w := &worker{run: r.int64(), alone: r.bool(), crashLimit: r.int(), shift: shift{workerState(r.int()), r.int64(), r.int64(), r.int64()}}
+		w.stored, t.workers = w.shift, append(t.workers, w)
+	})
+}
+
+// worker returns nil for a run that is over.
+func (t *tx) worker(run int64) *worker {
+	if i, ok := slices.BinarySearchFunc(t.workers, run, func(w *worker, run int64) int { return cmp.Compare(w.run, run) }); ok {
+		return t.workers[i]
+	}
+	return nil
+}
+
+func (t *tx) anyWorking() bool {
+	return slices.ContainsFunc(t.workers, func(w *worker) bool { return w.state == working })
+}
+
+// wakeAll keeps the fleet from ending until each worker has looked again for something to do.
+func (t *tx) wakeAll() {
+	for _, w := range t.workers {
+		if w.state == idle {
+			w.state = working
+		}
+	}
+}
+
+func (t *tx) saveWorkers() {
+	for _, w := range t.workers {
+		if w.shift != w.stored {
+			w.stored = w.shift
+			t.sql("UPDATE workers SET state = ?, hosts = ?, in_flight = ?, done = ? WHERE run = ?").
+				int(int(w.state)).int64(w.hosts).int64(w.inFlight).int64(w.done).int64(w.run).exec()
+		}
+	}
+}
+
+// dismiss ends a worker's hold on its hosts and feeds. From this commit on, it can write nothing.
+func (t *tx) dismiss(w *worker) {
+	t.sql("DELETE FROM workers WHERE run = ?").int64(w.run).exec()
+	if t.owner.shared {
+		t.sql("DELETE FROM leases WHERE run = ?").int64(w.run).exec()
+	}
+	t.workers = slices.DeleteFunc(t.workers, func(other *worker) bool { return other == w })
+}
+
+// takeOver dismisses workers that are dead, and frees their requests, which keep
+// their places. It returns how many of those are pending again.
+func (t *tx) takeOver(dead []*worker) (freed int64) {
+	for _, w := range dead {
+		t.dismiss(w)
+	}
+	for _, w := range dead {
+		freed += t.reclaim(w)
+	}
+	return freed
+}
+
+func (t *tx) reclaim(w *worker) (freed int64) {
+	if w.crashLimit > 0 {
+		t.sql("UPDATE requests INDEXED BY requests_held SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END " +
+			"WHERE state = 1 AND run = ?1").int64(w.run).exec()
+	}
+	type claim struct {
+		crawl.Ticket
+		handled bool
+		kills   int
+	}
+	var claims []claim
+	t.sql("SELECT id, rank, place, handled, kills FROM requests INDEXED BY requests_held WHERE state = 1 AND run = ?1").int64(w.run).
+		each(func(r *row) { claims = append(claims, claim{scanTicket(r), r.bool(), r.int()}) })
+	requests := t.requests(mapped(claims, func(c claim) int64 { return c.ID }))
+	for _, c := range claims {
+		r := requests[c.ID]
+		if r == nil {
+			return 0
+		}
+		t.tally(r, r.State, -1)
+		if r.State = crawl.Pending; w.crashLimit > 0 && c.kills >= w.crashLimit {
+			r.State, r.Category, r.Status = crawl.Failed, crawl.Crash, 0
+			r.Reason = fmt.Sprintf("the process died %d times while it handled this page alone", c.kills)
+		} else {
+			freed++
+		}
+		t.tally(r, r.State, 1)
+		t.update(r, c.Ticket, c.handled)
+	}
+	return freed
+}
+
+// deadByNow returns the workers that a process which is not one of them can tell are dead.
+func (t *tx) deadByNow() []*worker {
+	switch {
+	case t.owner.shared:
+		return t.lapsed(true)
+	case t.owner.db.Owned():
+		return nil
+	}
+	return slices.Clone(t.workers)
+}
+
+// alone takes over from the dead, and refuses if a worker is left.
+func (t *tx) alone() error {
+	if t.takeOver(t.deadByNow()); len(t.workers) > 0 {
+		return t.busy("running")
+	}
+	return nil
+}
+
+// busy is the refusal of something that needs the crawl to itself.
+func (t *tx) busy(doing string) error {
+	var names []string
+	t.sql("SELECT machine, pid FROM runs WHERE id = ANY(?1)").int64s(mapped(t.workers, func(w *worker) int64 { return w.run })).
+		each(func(r *row) { names = append(names, crawl.Worker{Machine: r.text(), PID: r.int()}.String()) })
+	const most = 3
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprint(len(names)-most, " more"))
+	}
+	hint := "stop it or wait for it"
+	if t.owner.shared {
+		hint += " (a worker that has died counts until its lease ends)"
+	}
+	return fmt.Errorf("crawl %q is %s, in %s; %s", t.owner.name, doing, strings.Join(names, ", "), hint)
+}
