@@ -4,6 +4,8 @@
 //	go run . scale    memory and restart time with millions of requests pending
 //	go run . export   memory and time to export a million items in each format
 //	go run . sweep    dropping a million requests under a running crawl
+//	go run . fleet    four workers on PostgreSQL beside one
+//	go run . stores   one worker on PostgreSQL beside one on SQLite
 //
 // It is a module of its own so that Colly stays out of dogged's dependencies.
 package main
@@ -20,12 +22,12 @@ import (
 
 var (
 	rounds    = flag.Int("rounds", 3, "times to run each crawler")
-	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed")
+	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
 	items     = flag.Int("items", 1_000_000, "items to store, for export")
 	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep}
+var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores}
 
 func main() {
 	flag.Parse()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,7 +20,7 @@ func speed(w *workshop) error {
 	if err != nil {
 		return err
 	}
-	pages := 1.1 * float64(*suppliers) // each is listed twice, twenty to a page
+	pages := pagesFor(*suppliers)
 	fmt.Println("at once  crawler  pages/s  CPU/page  peak memory")
 	for _, atOnce := range []string{"8", "64"} {
 		args := map[string][]string{
@@ -51,26 +52,30 @@ func (w *workshop) crawlSuppliers(crawler string, args []string) (cost, error) {
 	defer os.RemoveAll(w.path(".dogged"))
 	defer os.Remove(w.path("out.jsonl"))
 	c, err := w.run(crawler, args...)
-	if err != nil {
-		return c, err
-	}
+	return c, cmp.Or(err, w.checkSuppliers(*suppliers))
+}
+
+// pagesFor counts the listings too: each supplier is in two, twenty to a page.
+func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
+
+func (w *workshop) checkSuppliers(want int) error {
 	out, err := os.Open(w.path("out.jsonl"))
 	if err != nil {
-		return c, err
+		return err
 	}
 	defer out.Close()
 	found := map[string]bool{}
 	for decoder := json.NewDecoder(out); decoder.More(); {
 		var s struct{ ID, Name string }
 		if err := decoder.Decode(&s); err != nil {
-			return c, err
+			return err
 		}
 		if s.ID != "" && s.Name == "Müller & Söhne "+s.ID[1:] {
 			found[s.ID] = true
 		}
 	}
-	if len(found) != *suppliers {
-		return c, fmt.Errorf("%s found %d of %d suppliers", crawler, len(found), *suppliers)
+	if len(found) != want {
+		return fmt.Errorf("the crawler found %d of %d suppliers", len(found), want)
 	}
-	return c, nil
+	return nil
 }

@@ -19,7 +19,7 @@ type workshop struct{ dir string }
 func newWorkshop() (*workshop, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
 	w := &workshop{dir}
-	for _, program := range []string{"../cmd/dogged", "../examples/site", "colly"} {
+	for _, program := range []string{"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb", "colly"} {
 		if err == nil {
 			build := exec.Command("go", "build", "-o", w.path(filepath.Base(program)))
 			build.Dir, build.Env, build.Stderr = program, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
@@ -54,7 +54,12 @@ func (w *workshop) run(program string, args ...string) (cost, error) {
 
 // site starts the supplier directory, and returns its URL and what stops it.
 func (w *workshop) site(args ...string) (url string, stop func(), err error) {
-	command := exec.Command(w.path("site"), append(args, "-port", "0")...)
+	return w.serve("site", append(args, "-port", "0")...)
+}
+
+// serve starts a program that prints a URL, and returns that and what stops it.
+func (w *workshop) serve(program string, args ...string) (url string, stop func(), err error) {
+	command := exec.Command(w.path(program), args...)
 	out, err := command.StdoutPipe()
 	if err != nil {
 		return "", nil, err
@@ -64,7 +69,7 @@ func (w *workshop) site(args ...string) (url string, stop func(), err error) {
 	}
 	url, err = bufio.NewReader(out).ReadString('\n')
 	return strings.TrimSpace(url), func() {
-		_ = command.Process.Kill()
+		_ = command.Process.Signal(os.Interrupt)
 		_ = command.Wait()
 	}, err
 }

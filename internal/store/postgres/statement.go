@@ -27,6 +27,7 @@ type statement struct {
 var (
 	parameter = regexp.MustCompile(`\?\d*`)
 	hint      = regexp.MustCompile(`INDEXED BY \w+|NOT INDEXED|CROSS `)
+	list      = regexp.MustCompile(`ANY\((\$\d+)\)`)
 )
 
 // translate turns the store's SQL into PostgreSQL's.
@@ -40,6 +41,10 @@ func translate(sql string) string {
 		last = max(last, n)
 		return "$" + strconv.Itoa(n)
 	})
+	// Left to itself, the planner may read a whole window and look each row up in the list.
+	if match := list.FindStringSubmatch(sql); match != nil && strings.HasPrefix(sql, "SELECT") {
+		sql = "SELECT found.* FROM unnest(" + match[1] + ") AS member, LATERAL (" + strings.Replace(sql, match[0], "member", 1) + " OFFSET 0) AS found"
+	}
 	return strings.ReplaceAll(sql, ":crawl", "$"+strconv.Itoa(last+1))
 }
 

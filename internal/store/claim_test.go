@@ -1,0 +1,63 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+const benchHosts, benchClaims = 48, 16
+
+// BenchmarkClaims takes turns between a small and a large store on one PostgreSQL.
+// A claim is reading a host's queue ahead, and committing that 16 of it are taken.
+func BenchmarkClaims(b *testing.B) {
+	server := pgtest.Own(b, "autovacuum=off", "max_wal_size=4GB") // so the dead rows stay, which is the worst case
+	crawls := []*Crawl{filled(b, server, 50_000), filled(b, server, 5_000_000)}
+	var took [2]time.Duration
+	for turn := 0; b.Loop(); turn++ {
+		for i, c := range crawls {
+			start := time.Now()
+			tickets := must(c.Tickets(benchHost(turn%benchHosts), 128))[:benchClaims]
+			receipt := must(c.Commit(&crawl.Batch{Now: start, Claims: mapped(tickets, func(t crawl.Ticket) int64 { return t.ID })}))
+			if took[i] += time.Since(start); len(receipt.Claimed) != benchClaims {
+				b.Fatalf("%d were claimed", len(receipt.Claimed))
+			}
+			finish := &crawl.Batch{Now: time.Now()}
+			for _, r := range receipt.Claimed {
+				finish.Outcomes = append(finish.Outcomes, done(r, crawl.Yield{}))
+			}
+			must(c.Commit(finish))
+		}
+	}
+	b.ReportMetric(took[0].Seconds()*1000/float64(b.N), "ms/50k")
+	b.ReportMetric(took[1].Seconds()*1000/float64(b.N), "ms/5M")
+	b.ReportMetric(took[1].Seconds()/took[0].Seconds(), "ratio")
+}
+
+func benchHost(i int) string { return fmt.Sprintf("h%d.test:80", i) }
+
+// filled returns a crawl with n requests, of which the first third have been done since the last vacuum.
+func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
+	c := must(must(At(pgtest.Fresh(server.Address()))).Own("c", Options{Lease: time.Hour}))
+	b.Cleanup(func() { check(c.Close()) })
+	must(c.Begin(&crawl.Start{Now: time.Now()}))
+	check(c.change(driver.Chore, time.Now(), nil, func(t *tx) {
+		var hosts []int64
+		for i := range benchHosts {
+			h := t.host(benchHost(i))
+			hosts = append(hosts, h.id)
+			t.shuffle(h)
+		}
+		t.sql(`INSERT INTO requests (id, place, win, host, rank, state, key, method, url)
+			SELECT ?1 + i, ?1 + i, ?2, (?3)[1 + i % ?5], -1, 0, decode(md5(i::text), 'hex'), 'GET',
+			convert_to('http://h' || i % ?5 || '.test/products/page-' || i, 'UTF8') FROM generate_series(1, ?4) i`).
+			int64(t.lastPlace).int64(t.win).int64s(hosts).int64(n).int(benchHosts).exec()
+		t.sql("UPDATE requests SET state = 2 WHERE id <= ?").int64(t.lastPlace + n/3).exec()
+		t.lastPlace += n
+	}))
+	return c
+}
