@@ -144,8 +144,8 @@ type Receipt struct {
 	// Quiet answers Idle: no run can add to the window any more, so this one may end.
 	Quiet bool
 
-	// Fleet says that the crawl has other workers. The rest is what they have brought about.
-	Fleet bool
+	// Workers is the size of the fleet. The rest is what the others have brought about.
+	Workers int
 	// Leaving are hosts that pass to another worker, once this one has nothing in flight there.
 	Leaving []string
 	Cookies []Cookie

@@ -74,8 +74,9 @@ type Config struct {
 const (
 	// poll is how soon an idle run notices that another process changed the queue.
 	poll = 500 * time.Millisecond
-	// fleetPoll is how soon it notices the requests that other workers have found for it.
-	fleetPoll = 100 * time.Millisecond
+	// fleetPoll, times the workers, is how soon it notices the requests that others have
+	// found for it. So a fleet that waits costs the store the same, whatever its size.
+	fleetPoll = 10 * time.Millisecond
 	// While most requests are still busy, a transaction waits this long for more to join it.
 	linger = time.Millisecond
 	// It waits longer if requests claimed ahead keep the workers fed meanwhile.
@@ -297,8 +298,8 @@ func (e *engine) commit() (quiet bool) {
 
 // hear takes in what other workers have brought about.
 func (e *engine) hear(receipt *crawl.Receipt) {
-	if receipt.Fleet {
-		e.commitWithin(fleetPoll)
+	if receipt.Workers > 1 {
+		e.commitWithin(time.Duration(receipt.Workers) * fleetPoll)
 	}
 	e.frontier.Leave(receipt.Leaving)
 	e.sites.hear(receipt.Cookies)

@@ -58,7 +58,7 @@ func (m *commit) share() {
 	if limit := m.batch.MaxPages; m.taken() < limit && limit <= q.Done+q.Failed+q.InFlight { // there is room again
 		m.wakeAll()
 	}
-	m.receipt.Fleet = len(m.workers) > 1
+	m.receipt.Workers = len(m.workers)
 }
 
 func (t *tx) inFlightAt(h *host) bool {
@@ -119,7 +119,8 @@ func (m *commit) balance(me *worker) {
 		}
 	}
 	surplus := func() *worker {
-		if least := m.leastLoaded(coming); least != nil && me.hosts+coming[me.run] > least.hosts+coming[least.run]+1 {
+		// A host stands still while it moves, so small differences are let be.
+		if least := m.leastLoaded(coming); least != nil && me.hosts+coming[me.run] > (least.hosts+coming[least.run])*5/4+1 {
 			return least
 		}
 		return nil
