@@ -19,7 +19,7 @@ type contender struct {
 
 // fleet has four workers and one take turns on a slow site of many hosts.
 func fleet(w *workshop) error {
-	return w.compare(12_000, []string{"-hosts", "48", "-spread", "-latency", "100ms"}, []string{"--concurrency", "16"},
+	return w.compare(20_000, []string{"-hosts", "48", "-spread", "-latency", "100ms"}, []string{"--concurrency", "16"},
 		contender{"1 worker", 1, true}, contender{"4 workers", 4, true})
 }
 

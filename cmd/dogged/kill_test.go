@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 60, "how many times TestKill kills each spider")
+	kills = flag.Int("kills", 40, "how many times TestKill kills each spider on each store")
 	seed  = flag.Uint64("seed", 1, "seed of the moments at which TestKill kills")
 )
 
@@ -85,41 +85,43 @@ func (u user) csvRows(name string) (rows []string) {
 
 func TestKill(t *testing.T) {
 	for _, spider := range []string{"yaml", "go"} {
-		t.Run(spider, func(t *testing.T) {
-			k := &killer{user: newUser(t), random: rand.New(rand.NewPCG(*seed, uint64(len(spider)))), pulse: make(pulse)}
-			k.site = k.user.site(testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond, Answered: k.pulse.beat})
-			args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv", "--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
-			if spider == "go" {
-				args = append([]string{"suppliers", "crawl"}, args[3:]...)
-			}
-			k.run(0, args...)
-			k.wantDistinct("out.jsonl", "id", 2000)
-			want, wantRecords := k.status(), k.column("out.jsonl", recordFields...)
-			if spider == "go" && !maps.Equal(want.Counters, map[string]int64{"listed": 4000, "visited": 2000}) {
-				t.Fatalf("counters %v", want.Counters)
-			}
-			crawls, repeats := 0, 0
-			for ; k.kills < *kills; crawls++ {
-				k.must(os.RemoveAll(k.dir))
-				k.dir = t.TempDir()
-				k.site.Reset()
-				before := k.kills
-				for k.kills < *kills && !k.once(args) {
-					continue
-				}
-				k.run(0, args...)
-				k.compare(want, wantRecords)
-				if repeats += k.site.Stats().Repeats; k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
-					t.Errorf("%d repeats for %d kills", k.site.Stats().Repeats, k.kills-before)
-				}
-			}
-			if k.worstRepeats > 2*killConcurrency {
-				t.Errorf("one run fetched %d pages again", k.worstRepeats)
-			}
-			t.Logf("seed %d: %d kills (%d before a first fetch) in %d crawls; %d pages fetched again, at most %d in one run",
-				*seed, k.kills, k.early, crawls, repeats, k.worstRepeats)
-		})
+		t.Run(spider, func(t *testing.T) { onBothStores(t, func(u user) { killAgainAndAgain(u, spider) }) })
 	}
+}
+
+func killAgainAndAgain(u user, spider string) {
+	k := &killer{user: u, random: rand.New(rand.NewPCG(*seed, uint64(len(spider)))), pulse: make(pulse)}
+	k.site = k.user.site(testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond, Answered: k.pulse.beat})
+	args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv", "--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
+	if spider == "go" {
+		args = append([]string{"suppliers", "crawl"}, args[3:]...)
+	}
+	k.run(0, args...)
+	k.wantDistinct("out.jsonl", "id", 2000)
+	want, wantRecords := k.status(), k.column("out.jsonl", recordFields...)
+	if spider == "go" && !maps.Equal(want.Counters, map[string]int64{"listed": 4000, "visited": 2000}) {
+		k.Fatalf("counters %v", want.Counters)
+	}
+	crawls, repeats := 0, 0
+	for ; k.kills < *kills; crawls++ {
+		k.run(0, "dogged", "delete", want.Crawl)
+		k.dir = k.TempDir()
+		k.site.Reset()
+		before := k.kills
+		for k.kills < *kills && !k.once(args) {
+			continue
+		}
+		k.run(0, args...)
+		k.compare(want, wantRecords)
+		if repeats += k.site.Stats().Repeats; k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
+			k.Errorf("%d repeats for %d kills", k.site.Stats().Repeats, k.kills-before)
+		}
+	}
+	if k.worstRepeats > 2*killConcurrency {
+		k.Errorf("one run fetched %d pages again", k.worstRepeats)
+	}
+	k.Logf("seed %d: %d kills (%d before a first fetch) in %d crawls; %d pages fetched again, at most %d in one run",
+		*seed, k.kills, k.early, crawls, repeats, k.worstRepeats)
 }
 
 func (k *killer) compare(want crawl.Status, wantRecords []string) {
@@ -137,14 +139,17 @@ func (k *killer) compare(want crawl.Status, wantRecords []string) {
 
 func TestAPageThatKillsTheProcessCannotLoop(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
+	onBothStores(t, outliveAKillerPage)
+}
+
+func outliveAKillerPage(u user) {
 	args := []string{"killer", "crawl", "-a", "url=" + u.site(testsite.Config{Suppliers: 200}).URL()}
 	for range 6 {
 		u.run(99, args...)
 	}
 	u.wantText(u.run(0, args...), "1 crash", "/supplier/21: the process died 3 times")
 	if q := u.status().Requests; q.Failed != 1 || q.Done != 220 {
-		t.Errorf("%+v", q)
+		u.Errorf("%+v", q)
 	}
 	u.run(0, "dogged", "verify")
 }

@@ -49,6 +49,19 @@ type user struct {
 
 func newUser(t *testing.T) user { return user{T: t, dir: t.TempDir()} }
 
+// onBothStores runs a test as a user of each kind of store.
+func onBothStores(t *testing.T, test func(u user)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(newUser(t)) })
+	t.Run("postgres", func(t *testing.T) { test(newUser(t).of(pgtest.Store(t))) })
+}
+
+// of returns a user whose commands go to another store.
+func (u user) of(store string) user {
+	u.env = append(slices.Clone(u.env), "DOGGED_STORE="+store)
+	return u
+}
+
 func (u user) must(err error) {
 	u.Helper()
 	if err != nil {

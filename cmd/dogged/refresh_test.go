@@ -15,8 +15,12 @@ import (
 
 func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {
 	t.Parallel()
+	onBothStores(t, killARefresh)
+}
+
+func killARefresh(u user) {
 	const suppliers, closed = 600, 35
-	u, beats := newUser(t), make(pulse)
+	beats := make(pulse)
 	site := u.site(testsite.Config{Suppliers: suppliers, Closed: closed, Latency: 2 * time.Millisecond, Answered: beats.beat})
 	args := crawlSuppliers(site, "--cache", "-o", "all.jsonl", "-o", "{window}.json")
 	u.run(0, args...)
@@ -27,7 +31,7 @@ func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {
 	site.Reset()
 	p := u.start(args...)
 	if beats.await(200, p); p.kill() != -1 {
-		t.Fatal("it ended by itself")
+		u.Fatal("it ended by itself")
 	}
 	u.wantText(u.run(1, "dogged", "refresh"), "not finished", "--force")
 	u.run(0, args...)
@@ -46,13 +50,13 @@ func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {
 	}
 	u.run(0, "dogged", "export", "--changes", "-o", "changes.jsonl")
 	if got := u.column("changes.jsonl", "_change", "id", "phone"); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		t.Errorf("got %q", got)
+		u.Errorf("got %q", got)
 	}
 	if stats, q := site.Stats(), u.status().Requests; q.NotModified != int64(unchanged) || stats.NotModified < unchanged {
-		t.Errorf("%d unchanged: %+v, %+v", unchanged, q, stats)
+		u.Errorf("%d unchanged: %+v, %+v", unchanged, q, stats)
 	}
 	if n := len(u.column("all.jsonl", "id")); n != 2*suppliers-suppliers/closed {
-		t.Errorf("the feed has %d records", n)
+		u.Errorf("the feed has %d records", n)
 	}
 	u.run(0, "dogged", "verify")
 }

@@ -14,13 +14,26 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
 func TestScripts(t *testing.T) {
+	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "lifecycle", "mistakes", "repair", "sweep") })
+	t.Run("postgres", func(t *testing.T) { runScripts(t, pgtest.Shared(t), "postgres", "repair", "sweep") })
+}
+
+func runScripts(t *testing.T, server *pgtest.Server, names ...string) {
+	for i, name := range names {
+		names[i] = "testdata/scripts/" + name + ".txt"
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/scripts",
+		Files: names,
 		Setup: func(env *testscript.Env) error {
+			if server != nil {
+				env.Setenv("SERVER", server.Address())
+				env.Setenv("DOGGED_STORE", pgtest.Fresh(server.Address()))
+			}
 			site, err := testsite.Start(testsite.Config{Suppliers: 40, Broken: 20})
 			if err != nil {
 				return err

@@ -103,7 +103,9 @@ type engine struct {
 	picked   []*frontier.Slot
 	marked   []chan struct{}
 	held     int    // requests from being picked until their outcome is committed
-	waiting  []*job // claimed, until their hosts are free
+	waiting  []*job // claimed, until their hosts and a worker are free
+	active   int    // from being started until their outcome is in the batch
+	reserve  reserve
 	suspects []*job
 	alone    bool // a suspect is being handled
 	stopping bool
@@ -150,19 +152,20 @@ func Run(ctx context.Context, config Config) error {
 			}
 		}
 		e.startWaiting()
-		e.pick(e.frontier.Next)
+		e.pick(e.frontier.Next, 0)
 		wait := time.Until(e.commitBy)
 		if e.batch.Idle = e.idle(); e.batch.Idle && e.stopping {
 			break
 		}
 		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {
-			e.pick(e.frontier.Ahead)
+			e.pick(e.frontier.Next, e.reserve.size(e.Concurrency, time.Now()))
+			e.pick(e.frontier.Ahead, 0)
 			if quiet := e.commit(); quiet && e.idle() {
 				break
 			}
 			continue
 		}
-		if wake := e.frontier.Wake(); !wake.IsZero() && e.mayPick() {
+		if wake := e.frontier.Wake(); !wake.IsZero() && e.mayPick(0) {
 			wait = min(wait, time.Until(wake))
 		}
 		timer.Reset(wait)
@@ -200,18 +203,18 @@ func (e *engine) halt(err error) {
 
 func (e *engine) atLimit() bool { return e.MaxPages > 0 && e.settled+int64(e.held) >= e.MaxPages }
 
-func (e *engine) mayPick() bool {
+func (e *engine) mayPick(extra int) bool {
 	busy := e.held
 	// A request can be claimed in the transaction that ends another. But whoever asks for
 	// one at a time wants each page's links to count before the next is chosen.
 	if e.Concurrency > 1 {
 		busy -= len(e.batch.Outcomes)
 	}
-	return !e.stopping && !e.alone && len(e.suspects) == 0 && busy < e.Concurrency && !e.atLimit()
+	return !e.stopping && !e.alone && len(e.suspects) == 0 && busy < e.Concurrency+extra && !e.atLimit()
 }
 
-func (e *engine) pick(next func(time.Time) (*frontier.Slot, error)) {
-	for now := time.Now(); e.mayPick(); e.held++ {
+func (e *engine) pick(next func(time.Time) (*frontier.Slot, error), extra int) {
+	for now := time.Now(); e.mayPick(extra); e.held++ {
 		slot, err := next(now)
 		if e.fail(err); slot == nil {
 			return
@@ -282,7 +285,7 @@ func (e *engine) commit() (quiet bool) {
 		close(done)
 	}
 	for _, slot := range picked {
-		switch j := (&job{request: receipt.Claimed[slot.ID], slot: slot}); {
+		switch j := (&job{request: receipt.Claimed[slot.ID], slot: slot, claimed: now}); {
 		case j.request == nil:
 			e.frontier.Cancel(slot, now)
 			e.held--

@@ -20,7 +20,7 @@ func (e *engine) visitFile(j *job) {
 	r := j.request
 	part, err := e.Files.Open(r)
 	if err != nil {
-		e.posts <- func() { e.submit(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}})) }
+		e.posts <- func() { e.end(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}})) }
 		return
 	}
 	defer part.Close()
@@ -37,7 +37,7 @@ func (e *engine) visitFile(j *job) {
 	outcome.Cookies = result.Cookies
 	e.posts <- func() {
 		e.halt(err)
-		e.submit(outcome)
+		e.end(outcome)
 	}
 }
 
@@ -56,7 +56,7 @@ func (e *engine) unfinishedFile(j *job, part *download.Part, result fetched) fun
 			e.Files.Discard(j.request)
 		}
 		outcome.Request.Attempts = max(outcome.Request.Attempts, 0)
-		e.submit(outcome)
+		e.end(outcome)
 	}
 }
 

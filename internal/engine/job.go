@@ -24,6 +24,7 @@ const postsPerJob = 3
 type job struct {
 	request *crawl.Request
 	slot    *frontier.Slot
+	claimed time.Time
 	suspect bool
 
 	jar         *fetch.Jar
@@ -55,10 +56,16 @@ func (e *engine) prepare(j *job) bool {
 // start hands a job to a worker or back to the queue, or returns false if it has to wait.
 func (e *engine) start(j *job, now time.Time) bool {
 	answer := frontier.GiveBack
-	if e.stopping {
+	switch full := e.active >= e.Concurrency; {
+	case e.stopping || full && now.Sub(j.claimed) > reserveSpan:
 		e.frontier.Cancel(j.slot, now)
-	} else {
+	case full:
+		return false
+	default:
 		answer = e.frontier.Begin(j.slot, now)
+	}
+	if answer == frontier.Go {
+		e.active++
 	}
 	j.delay, j.doubtful = j.slot.Delay(), j.slot.Doubtful()
 	switch {
@@ -74,6 +81,13 @@ func (e *engine) start(j *job, now time.Time) bool {
 		e.workers.Go(func() { e.visit(j) })
 	}
 	return true
+}
+
+// end is submit for a job that was started.
+func (e *engine) end(o *crawl.Outcome) {
+	e.active--
+	e.reserve.count(time.Now())
+	e.submit(o)
 }
 
 // submit puts an outcome in the next transaction.
@@ -96,7 +110,7 @@ func (e *engine) visit(j *job) {
 	result, cached := e.fetchPage(j)
 	response := result.Response
 	if response == nil || response.Status/100 != 2 {
-		e.posts <- func() { e.submit(e.judge(j, result)) }
+		e.posts <- func() { e.end(e.judge(j, result)) }
 		return
 	}
 	e.posts <- func() { e.frontier.Finish(j.slot, frontier.Report{Answer: frontier.Served}, time.Now()) }
@@ -119,7 +133,7 @@ func (e *engine) visit(j *job) {
 	outcome.Cookies = result.Cookies
 	e.posts <- func() {
 		e.fail(err)
-		e.submit(outcome)
+		e.end(outcome)
 	}
 }
 

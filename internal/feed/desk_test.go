@@ -24,10 +24,16 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Helper()
+	return newDeskAt(t, ".dogged")
+}
+
+func newDeskAt(t *testing.T, location string) *desk {
+	t.Helper()
 	t.Chdir(t.TempDir())
-	d := &desk{T: t, Config: Config{Home: ".dogged", Log: slog.New(slog.DiscardHandler)}}
-	at, err := store.At(d.Home)
+	d := &desk{T: t, Config: Config{Log: slog.New(slog.DiscardHandler)}}
+	at, err := store.At(location)
 	d.must(err)
+	d.Home = at.Home()
 	d.store, err = at.Own("c", store.Options{})
 	d.must(err)
 	t.Cleanup(func() { d.must(d.store.Close()) })
@@ -49,6 +55,8 @@ func (d *desk) emit(objects ...string) {
 	now, seed := time.Unix(1e9, 0), &crawl.Request{URL: fmt.Sprint("http://a.test/", d.pages)}
 	engine.Identify(seed, nil)
 	_, err := d.store.Begin(&crawl.Start{Now: now, Version: "1", Seeds: []*crawl.Request{seed}})
+	d.must(err)
+	_, err = d.store.Commit(&crawl.Batch{Now: now}) // which takes up the host
 	d.must(err)
 	tickets, err := d.store.Tickets(seed.Host, 1)
 	d.must(err)

@@ -1,10 +1,13 @@
 package pgtest
 
 import (
+	"bytes"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dogged-crawler/dogged/internal/need"
 )
@@ -81,4 +84,18 @@ func OnBothStores(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, t.TempDir()) })
 	t.Run("postgres", func(t *testing.T) { test(t, Store(t)) })
+}
+
+// Rows runs SQL, and returns each row of its last result as psql would, with | between the values.
+func (s *Server) Rows(t testing.TB, sql string) (rows []string) {
+	t.Helper()
+	conn, err := pgconn.Connect(t.Context(), s.URL())
+	must(t, err)
+	defer conn.Close(t.Context())
+	results, err := conn.Exec(t.Context(), sql).ReadAll()
+	must(t, err)
+	for _, row := range results[len(results)-1].Rows {
+		rows = append(rows, string(bytes.Join(row, []byte("|"))))
+	}
+	return rows
 }

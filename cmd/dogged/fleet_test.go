@@ -1,0 +1,150 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+// until asks for the status until it is as wanted, while the worker lives.
+func (u user) until(worker *process, wanted func(crawl.Status) bool) crawl.Status {
+	u.Helper()
+	for {
+		if s := u.status(); wanted(s) {
+			return s
+		}
+		select {
+		case <-worker.exited:
+			u.Fatalf("the worker ended first:\n%s", &worker.stderr)
+		default:
+		}
+	}
+}
+
+func (u user) wantSuccess(workers ...*process) {
+	u.Helper()
+	for _, p := range workers {
+		if code := p.wait(); code != 0 {
+			u.Fatalf("exit %d\n%s", code, &p.stderr)
+		}
+	}
+}
+
+// wantBatches checks that the batch files hold each of n suppliers once.
+func (u user) wantBatches(n int) {
+	u.Helper()
+	paths, _ := filepath.Glob(filepath.Join(u.dir, "b", "*"))
+	var ids []string
+	for _, path := range paths {
+		ids = append(ids, u.column("b/"+filepath.Base(path), "id")...)
+	}
+	if slices.Sort(ids); len(ids) != n || len(slices.Compact(ids)) != n {
+		u.Errorf("the batches have %d records, want %d distinct ones: %q", len(ids), n, paths)
+	}
+}
+
+func TestAFleetOutlivesEveryFault(t *testing.T) {
+	const suppliers = 3000
+	server := pgtest.Own(t)
+	var loseReply atomic.Bool
+	lost := make(chan struct{})
+	location := pgtest.URLAt(server.Proxy(t, func() pgtest.Fault {
+		if loseReply.Swap(false) {
+			close(lost)
+			return pgtest.LoseReply
+		}
+		return pgtest.None
+	}))
+	// The site answers only as the test lets it, so that the crawl cannot end before its faults.
+	u, beats, free := newUser(t).of(location), make(chan struct{}), make(chan struct{})
+	site := u.site(testsite.Config{Hosts: 12, Suppliers: suppliers, Latency: 10 * time.Millisecond, Answered: func() {
+		select {
+		case beats <- struct{}{}:
+		case <-free:
+		case <-t.Context().Done():
+		}
+	}})
+	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8", "--timeout", "2m", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100",
+		"-o", server.URL()+"#table=suppliers")
+	frozen := u.start(args...) // it is the first, so it has the feeds
+	pulse(beats).await(200, frozen)
+	killed, steady := u.start(args...), u.start(args...)
+	u.until(steady, func(s crawl.Status) bool { return len(s.Workers) == 3 })
+	letRun := func() { pulse(beats).await(300, steady) }
+	letRun()
+
+	killed.kill()
+	u.must(frozen.Process.Signal(syscall.SIGSTOP))
+	letRun()
+	u.until(steady, func(s crawl.Status) bool { return len(s.Workers) == 1 && s.Requests.InFlight == s.Workers[0].InFlight })
+	letRun()
+	u.must(frozen.Process.Signal(syscall.SIGCONT))
+	u.until(frozen, func(s crawl.Status) bool { return len(s.Runs) == 4 })
+	letRun()
+
+	server.Crash()
+	u.must(server.Restart())
+	letRun()
+	loseReply.Store(true)
+	letRun()
+	<-lost
+	close(free)
+
+	u.wantSuccess(steady, frozen)
+	u.wantText(frozen.stderr.String(), "silent for longer than its lease", "Joining crawl")
+	u.wantDistinct("out.jsonl", "id", suppliers)
+	u.wantBatches(suppliers)
+	if rows := server.Rows(t, "SELECT count(DISTINCT id) FROM suppliers"); rows[0] != fmt.Sprint(suppliers) {
+		t.Errorf("the table has %s", rows)
+	}
+	u.wantText(u.run(0, "dogged", "verify"), "holds its 3000 records, each once")
+	s := u.status()
+	var outcomes []string
+	for _, run := range s.Runs {
+		outcomes = append(outcomes, run.Outcome)
+	}
+	if slices.Sort(outcomes); s.State != crawl.Finished || s.Items.Duplicates != 0 || site.Stats().Repeats > 2*2*8 ||
+		strings.Join(outcomes, " ") != "finished finished interrupted interrupted" {
+		t.Errorf("%d repeats, and %+v", site.Stats().Repeats, s)
+	}
+}
+
+func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
+	for kind, location := range map[string]func(testing.TB) string{"direct": pgtest.Store, "behind PgBouncer": pgtest.PooledStore} {
+		t.Run(kind, func(t *testing.T) {
+			u, beats := newUser(t).of(location(t)), make(pulse)
+			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, Answered: beats.beat})
+			args := crawlSuppliers(site, "--per-host", "2", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100")
+			first := u.start(args...)
+			beats.await(50, first)
+			second, third := u.start(args...), u.start(args...)
+			u.until(third, func(s crawl.Status) bool {
+				return len(s.Workers) == 3 && !slices.ContainsFunc(s.Workers, func(w crawl.Worker) bool { return w.Done == 0 })
+			})
+			u.wantText(u.run(0, "dogged", "status"), fmt.Sprint("process ", third.Process.Pid))
+			if u.must(first.Process.Signal(syscall.SIGTERM)); first.wait() != 143 {
+				t.Errorf("the worker that left:\n%s", &first.stderr)
+			}
+			u.wantSuccess(second, third)
+			u.wantDistinct("out.jsonl", "id", 2000)
+			u.wantBatches(2000)
+			stats := site.Stats()
+			for name, host := range stats.Hosts {
+				if host.Peak > 2 || stats.Repeats > 0 {
+					t.Errorf("%s had %d at once; %d repeats", name, host.Peak, stats.Repeats)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,81 @@
+package postgres
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+func TestMain(m *testing.M) {
+	defer pgtest.Done()
+	m.Run()
+}
+
+func TestRedact(t *testing.T) {
+	for url, want := range map[string]string{
+		"postgres://me:s3cret@a.test:1/db?sslmode=disable":       "postgres://me@a.test:1/db?sslmode=disable",
+		"postgresql://me:s3@cret@a.test,b.test/db":               "postgresql://me@a.test,b.test/db",
+		"postgres:///db?host=/run&pass%77ord=s3&sslpassword=s3&": "postgres:///db?host=/run",
+		"postgres://me:s3/cret@a.test/db":                        "",
+		"postgres://me:s3?cret@a.test/db":                        "",
+		"postgres://me:s3#cret@a.test/db":                        "",
+	} {
+		if got, err := Redact(url); got != want || (err != nil) != (want == "") {
+			t.Errorf("%s: %q, %v", url, got, err)
+		}
+	}
+}
+
+func own(t *testing.T, url string, use func(driver.Database)) error {
+	t.Helper()
+	s, err := At(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := s.Own("c", driver.Options{})
+	if err != nil {
+		return err
+	}
+	use(d)
+	return d.Close()
+}
+
+func TestFormats(t *testing.T) {
+	server := pgtest.Shared(t)
+	url := server.URL() + "&schema=formats"
+	for _, step := range []struct{ sql, refusal string }{
+		{"SELECT 1", ""},
+		{"CREATE TABLE formats.extra (); UPDATE formats.format SET version = 99", ""}, // a later format that only adds
+		{"UPDATE formats.format SET oldest = 99", "use a newer dogged"},
+		{"DROP SCHEMA formats CASCADE; CREATE SCHEMA formats; CREATE TABLE formats.format ()", "not dogged's"},
+	} {
+		server.Rows(t, step.sql)
+		if err := own(t, url, func(driver.Database) {}); (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
+			t.Errorf("after %s: %v", step.sql, err)
+		}
+	}
+}
+
+func TestAPlainUserWithLaxSettingsStillCommitsDurably(t *testing.T) {
+	server := pgtest.Shared(t)
+	server.Rows(t, "CREATE ROLE plain LOGIN; ALTER ROLE plain SET synchronous_commit = off; ALTER ROLE plain SET default_transaction_isolation = serializable")
+	url := strings.Replace(server.URL(), "dogged@", "plain@", 1)
+	if err := own(t, url, nil); err == nil || !strings.Contains(err.Error(), "a schema of its own") {
+		t.Errorf("with no right to create anything: %v", err)
+	}
+	server.Rows(t, "CREATE SCHEMA dogged AUTHORIZATION plain")
+	var got string
+	err := own(t, url, func(d driver.Database) {
+		_ = d.Transact(driver.Write, func(s driver.Session) {
+			s.Prepare("SELECT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')").Query(func(r driver.Row) bool {
+				got = r.Text(0)
+				return false
+			})
+		})
+	})
+	if got != "on, read committed" || err != nil {
+		t.Errorf("%q, %v", got, err)
+	}
+}
