@@ -1,0 +1,23 @@
+//go:build ignore
+
+// Command types type-checks the module for each operating system that it is given.
+package main
+
+import (
+	"log"
+	"os"
+
+	"golang.org/x/tools/go/packages"
+)
+
+func main() {
+	for _, system := range os.Args[1:] {
+		all, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+system)}, "./...")
+		if err != nil {
+			log.Fatal(err)
+		}
+		if packages.PrintErrors(all) > 0 {
+			log.Fatalf("it would not build for %s", system)
+		}
+	}
+}
