@@ -36,6 +36,7 @@ type app struct {
 	spiders        []*dogged.Spider
 	stdout, stderr io.Writer
 	store          string // as given with --store
+	job            jobLink
 }
 
 // Main runs the command that the program's arguments name, and exits. The crawl
@@ -43,7 +44,7 @@ type app struct {
 func Main(spiders ...*dogged.Spider) {
 	a := &app{
 		program: strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
-		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr,
+		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr, job: takeJobLink(),
 	}
 	os.Exit(a.run(os.Args[1:]))
 }
@@ -62,12 +63,14 @@ func (a *app) run(args []string) int {
 	}
 	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
 	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
-		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
+		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand(),
+		a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand(), a.listSpidersCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 
 	command, err := root.ExecuteC()
+	a.job.end(err)
 	if code, said := errors.AsType[exit](err); said || err == nil {
 		return int(code)
 	}

@@ -7,15 +7,23 @@ import (
 	"text/tabwriter"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
 // table writes aligned rows after a blank line.
 func table(out io.Writer, rows [][]string) {
+	if len(rows) > 1 {
+		fmt.Fprintln(out)
+	}
+	writeRows(out, rows)
+}
+
+// writeRows aligns them, and writes nothing if there is only the header.
+func writeRows(out io.Writer, rows [][]string) {
 	if len(rows) < 2 {
 		return
 	}
-	fmt.Fprintln(out)
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
@@ -43,11 +51,11 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 		rows[0] = append(rows[0], "WINDOW "+c.Before)
 	}
 	for _, t := range c.Types {
-		now := number(t.Items)
+		now := human.Number(t.Items)
 		if t.Total != nil {
-			now += " of " + number(*t.Total)
+			now += " of " + human.Number(*t.Total)
 		}
-		add(t.Type, now, number(t.ItemsBefore))
+		add(t.Type, now, human.Number(t.ItemsBefore))
 		for _, f := range t.Fields[:min(len(t.Fields), 10*mostRows)] {
 			add("  "+f.Field, runner.Percent(f.Fill), runner.Percent(f.FillBefore))
 		}
@@ -59,7 +67,7 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 		if w.Pruned {
 			w.State = "pruned"
 		}
-		rows = append(rows, []string{w.Label, w.State, clock(w.Opened), w.Version, number(w.Items), w.Reason})
+		rows = append(rows, []string{w.Label, w.State, human.Clock(w.Opened), w.Version, human.Number(w.Items), w.Reason})
 	}
 	if len(c.Windows) > 1 {
 		table(out, rows)
@@ -67,11 +75,11 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 
 	rows = [][]string{{"SWEEP", "STARTED", "CHANGED", "WHAT", "REASON"}}
 	for _, s := range c.Sweeps[max(0, len(c.Sweeps)-mostRows):] {
-		changed := number(s.Changed)
+		changed := human.Number(s.Changed)
 		if s.Ended == nil {
 			changed += " so far"
 		}
-		rows = append(rows, []string{fmt.Sprint(s.ID), clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason})
+		rows = append(rows, []string{fmt.Sprint(s.ID), human.Clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason})
 	}
 	table(out, rows)
 }
@@ -83,7 +91,7 @@ func tallyRows(what string, tallies []crawl.Tally) [][]string {
 			t.Name += " (download)"
 		}
 		rows = append(rows, []string{
-			t.Name, number(t.Discovered), number(t.Accepted), number(t.OutOfScope), number(t.Pending), number(t.Done), number(t.Failed), number(t.Dropped),
+			t.Name, human.Number(t.Discovered), human.Number(t.Accepted), human.Number(t.OutOfScope), human.Number(t.Pending), human.Number(t.Done), human.Number(t.Failed), human.Number(t.Dropped),
 		})
 	}
 	if len(tallies) > mostRows {

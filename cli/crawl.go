@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -101,11 +102,22 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
 	session := &session{app: a, display: display, started: time.Now()}
-	report, err := run(ctx, spider, options, runner.Hooks{Stdout: display.share(a.stdout), Began: session.begin})
+	report, err := run(ctx, spider, options, runner.Hooks{
+		Stdout: display.share(a.stdout), Items: a.job.itemsPath,
+		Began: func(b *runner.Beginning) func() {
+			stopShowing, stopReporting := session.begin(b), a.job.follow(b.Status)
+			return func() {
+				stopShowing()
+				stopReporting()
+			}
+		},
+	})
 	code := signalled()
 	if err != nil {
 		return err
 	}
+	a.job.note(report.Status)
+	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
 	switch short := summarise(session, report); {
 	case report.Ending == runner.Cancelled:
 		return code

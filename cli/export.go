@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/s3"
 )
@@ -71,7 +72,7 @@ func (a *app) export(c opened, flags exportFlags) error {
 	}
 	done, err := feed.Export(specs, config)
 	for _, d := range done {
-		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", plural(d.Records, "item"), printable(d.Spec.String()))
+		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", human.Plural(d.Records, "item"), printable(d.Spec.String()))
 	}
 	return err
 }

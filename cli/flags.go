@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
-const feedKinds = "a file, s3://BUCKET/KEY, a webhook's URL, or - for standard output"
+const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook's URL, or - for standard output"
 
 // crawlFlags are the options of a run as flags. Arguments and headers are taken
 // apart here and not by pflag, whose errors would quote them, secrets and all.
@@ -86,9 +86,4 @@ func (f settingFlag) Type() string {
 	return f.setting.Kind
 }
 
-func (f settingFlag) Set(value string) error {
-	if glob, value, ok := strings.Cut(value, "="); ok && f.setting.PerHost() {
-		return f.setting.SetForHost(f.options, glob, value)
-	}
-	return f.setting.Set(f.options, value)
-}
+func (f settingFlag) Set(value string) error { return f.setting.SetFlag(f.options, value) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
@@ -55,7 +56,7 @@ func (a *app) list(asJSON bool) error {
 			err = jsonEncoder(a.stdout).Encode(s)
 		default:
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-				name, s.State, number(q.Done), number(q.Left()), number(q.Failed), number(s.Items.Stored))
+				name, s.State, human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Number(s.Items.Stored))
 		}
 		errs = append(errs, err, c.Close())
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
@@ -34,18 +35,18 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 		return func() {}
 	}
 	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh
-	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", number(q.Done), number(q.Pending), plural(status.Items.Stored, "item")); {
+	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item")); {
 	case s.idle:
 		return func() {}
 	case b.Others > 0:
-		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, plural(int64(b.Others), "other worker"), stands)
+		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Others), "other worker"), stands)
 	case b.Fresh:
 		s.display.say("Starting crawl %s.", status.Crawl)
 	case b.Opened:
 		s.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
 	case b.Interrupted:
 		s.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
-			status.Crawl, plural(b.Recovered, "request"), stands)
+			status.Crawl, human.Plural(b.Recovered, "request"), stands)
 	default:
 		s.display.say("Resuming crawl %s: %s.", status.Crawl, stands)
 	}
@@ -82,7 +83,7 @@ func (s *session) watch(b *runner.Beginning, status *crawl.Status, done <-chan s
 		if line := progressLine(status, speed.read(status, now), now); live {
 			s.display.setLive(line)
 		} else {
-			s.display.say("%s %s", clock(now), line)
+			s.display.say("%s %s", human.Clock(now), line)
 			interval = min(2*interval, time.Minute) // a long crawl should not fill a log
 		}
 	}
@@ -108,11 +109,11 @@ func (m *speedometer) read(s *crawl.Status, now time.Time) float64 {
 
 func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	q := s.Requests
-	line := fmt.Sprintf("%s done, %s pending, %s failed, %s", number(q.Done), number(q.Left()), number(q.Failed), plural(s.Items.Stored, "item"))
+	line := fmt.Sprintf("%s done, %s pending, %s failed, %s", human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Plural(s.Items.Stored, "item"))
 	if speed < 10 {
 		line += fmt.Sprintf(" | %.1f/s", speed)
 	} else {
-		line += fmt.Sprintf(" | %s/s", number(int64(speed)))
+		line += fmt.Sprintf(" | %s/s", human.Number(int64(speed)))
 	}
 	if left := float64(q.Left()) / speed; left < 1e8 {
 		line += fmt.Sprintf(", %v left", time.Duration(left+1)*time.Second)

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
@@ -26,23 +27,23 @@ A page on which the spider fails is left as it was.`,
 
 func (s *session) summariseReplay(r *runner.Report) (short bool) {
 	say, replayed := s.display.say, r.Replayed
-	say("Replayed %s of window %s: %s new or revised.", plural(replayed.Pages, "page"), r.Window, plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
+	say("Replayed %s of window %s: %s new or revised.", human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
 	if n := r.Items.Withdrawn - s.itemsBefore.Withdrawn; n > 0 {
-		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.", plural(n, "item"))
+		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.", human.Plural(n, "item"))
 	} else if n < 0 {
-		say("Brought back: %s.", plural(-n, "item"))
+		say("Brought back: %s.", human.Plural(-n, "item"))
 	}
 	if replayed.Uncached > 0 {
-		say("Passed over %s with nothing in the cache.", plural(replayed.Uncached, "page"))
+		say("Passed over %s with nothing in the cache.", human.Plural(replayed.Uncached, "page"))
 	}
 	if replayed.Failed > 0 {
-		say("The spider failed on %s, which stay as they were:", plural(replayed.Failed, "page"))
+		say("The spider failed on %s, which stay as they were:", human.Plural(replayed.Failed, "page"))
 		for _, request := range replayed.Failures {
 			say("  %.200s: %.300s", request.URL, request.Reason)
 		}
 	}
 	if left := r.Requests.Left(); left > 0 {
-		say("Run the crawl command for the %s pending.", plural(left, "request"))
+		say("Run the crawl command for the %s pending.", human.Plural(left, "request"))
 	}
 	if r.Shortfall != "" {
 		say("The crawl fell short: %s.", r.Shortfall)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
@@ -55,7 +56,7 @@ func (l requestLine) String() string {
 		text += " -> " + l.RedirectedTo
 	}
 	if l.Category != "" {
-		text += fmt.Sprintf("  %s after %s:", l.Category, plural(int64(l.Attempts), "attempt"))
+		text += fmt.Sprintf("  %s after %s:", l.Category, human.Plural(int64(l.Attempts), "attempt"))
 	}
 	if reason := cmp.Or(l.Error, l.Note); reason != "" {
 		text += "  " + reason

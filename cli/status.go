@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -65,38 +66,38 @@ func (a *app) printStatus(s *crawl.Status) error {
 		row("State", "%s", s.State)
 	}
 	row("Requests", "%s done, %s pending, %s in flight, %s failed, %s dropped",
-		number(q.Done), number(q.Pending), number(q.InFlight), number(q.Failed), number(q.Dropped))
-	row("Links", "%s discovered, %s accepted, %s out of scope", number(q.Discovered), number(q.Accepted), number(q.OutOfScope))
-	row("Items", "%s stored, %s", number(s.Items.Stored), plural(s.Items.Duplicates, "duplicate"))
+		human.Number(q.Done), human.Number(q.Pending), human.Number(q.InFlight), human.Number(q.Failed), human.Number(q.Dropped))
+	row("Links", "%s discovered, %s accepted, %s out of scope", human.Number(q.Discovered), human.Number(q.Accepted), human.Number(q.OutOfScope))
+	row("Items", "%s stored, %s", human.Number(s.Items.Stored), human.Plural(s.Items.Duplicates, "duplicate"))
 	if s.Items.Withdrawn > 0 {
-		row("Withdrawn", "%s, which their pages no longer give", plural(s.Items.Withdrawn, "item"))
+		row("Withdrawn", "%s, which their pages no longer give", human.Plural(s.Items.Withdrawn, "item"))
 	}
 	if q.Cached > 0 {
-		row("Cache", "%s, %s of them unchanged", plural(q.Cached, "page"), number(q.NotModified))
+		row("Cache", "%s, %s of them unchanged", human.Plural(q.Cached, "page"), human.Number(q.NotModified))
 	}
 	if q.Failed > 0 {
 		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
 	}
 	for _, p := range s.Paused[:min(len(s.Paused), mostLines)] {
-		row("Paused", "%s until %s: %s", p.Host, clock(p.Until), p.Reason)
+		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*mostLines)] {
-		row("Counter", "%s = %s", name, number(s.Counters[name]))
+		row("Counter", "%s = %s", name, human.Number(s.Counters[name]))
 	}
 	for _, f := range s.Feeds {
 		switch {
 		case f.Error != "":
-			row("Feed", "%s is %s behind: %s", f.Name, plural(f.Lag, "item"), f.Error)
+			row("Feed", "%s is %s behind: %s", f.Name, human.Plural(f.Lag, "item"), f.Error)
 		case f.Lag == 0:
 			row("Feed", "%s is up to date", f.Name)
 		default:
-			row("Feed", "%s is %s behind", f.Name, plural(f.Lag, "item"))
+			row("Feed", "%s is %s behind", f.Name, human.Plural(f.Lag, "item"))
 		}
 	}
 	for _, worker := range s.Workers {
-		text := fmt.Sprintf("run %d, %s: %s, %s done, %s in flight", worker.Run, worker, worker.State, number(worker.Done), number(worker.InFlight))
+		text := fmt.Sprintf("run %d, %s: %s, %s done, %s in flight", worker.Run, worker, worker.State, human.Number(worker.Done), human.Number(worker.InFlight))
 		if worker.Hosts > 0 {
-			text += ", " + plural(worker.Hosts, "host")
+			text += ", " + human.Plural(worker.Hosts, "host")
 		}
 		row("Worker", "%s", text)
 	}
@@ -104,7 +105,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		run := s.Runs[i]
 		text := run.Outcome
 		if run.Ended != nil {
-			text += " after " + roughly(run.Ended.Sub(run.Started)).String()
+			text += " after " + human.Roughly(run.Ended.Sub(run.Started)).String()
 		}
 		if run.Reason != "" {
 			text += ": " + run.Reason
@@ -112,7 +113,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		if run.SpiderChanged {
 			text += "; the spider had changed, to version " + run.Version
 		}
-		row(fmt.Sprintf("Run %d", i+1), "%s, %s", clock(run.Started), text)
+		row(fmt.Sprintf("Run %d", i+1), "%s, %s", human.Clock(run.Started), text)
 	}
 	return w.Flush()
 }

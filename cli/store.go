@@ -30,7 +30,7 @@ func (a *app) findCrawl(args []string) (*store.Store, string, error) {
 	case len(names) == 0:
 		return nil, "", crawl.Usagef("there is no crawl in %s; start one with '%s crawl', or name another --store", at, a.program)
 	case len(args) == 0 && len(names) > 1:
-		return nil, "", crawl.Usagef("%s holds several crawls; name one of: %s", at, strings.Join(names, ", "))
+		return nil, "", crawl.Usagef("%s holds several crawls; name one of: %.500s", at, strings.Join(names, ", "))
 	case len(args) == 0:
 		return at, names[0], nil
 	case !slices.Contains(names, args[0]):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
@@ -17,15 +18,15 @@ const examplesShown = 3
 // summarise says how a run ended, what failed, and what to type next.
 func (s *session) summarise(r *runner.Report) (short bool) {
 	say, q := s.display.say, r.Requests
-	figures := fmt.Sprintf("%s done, %s failed, %s dropped", number(q.Done), number(q.Failed), number(q.Dropped))
+	figures := fmt.Sprintf("%s done, %s failed, %s dropped", human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
 	if q.Left() > 0 {
-		figures += ", " + number(q.Left()) + " pending"
+		figures += ", " + human.Number(q.Left()) + " pending"
 	}
-	figures += "; " + plural(r.Items.Stored, "item")
+	figures += "; " + human.Plural(r.Items.Stored, "item")
 	if len(r.Outputs) > 0 && r.Behind == nil {
 		figures += ", written to " + outputNames(r.Outputs)
 	}
-	switch took := roughly(time.Since(s.started)); {
+	switch took := human.Roughly(time.Since(s.started)); {
 	case s.idle && r.Behind == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
 	case r.Ending == runner.Finished:
@@ -43,20 +44,20 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 		say("  To try them again: %s, then the same crawl command", s.command("retry", r.Crawl))
 	}
 	if q.Dropped > 0 {
-		say("Dropped: %s.", number(q.Dropped))
+		say("Dropped: %s.", human.Number(q.Dropped))
 		s.showSome(r, crawl.Dropped)
 	}
 	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone {
-		say("No link was followed: %s out of scope.", plural(q.OutOfScope, "link"))
+		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
 	}
 	if q.TooLong > 0 {
-		say("Not followed: %s longer than %s bytes (--max-url).", plural(q.TooLong, "link"), number(int64(r.Options.MaxURL)))
+		say("Not followed: %s longer than %s bytes (--max-url).", human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
 	}
-	if len(r.Options.Output) == 0 && r.Items.Stored > 0 {
+	if len(r.Outputs) == 0 && r.Items.Stored > 0 {
 		say("The items are in the store. To write them out: %s", s.command("export", r.Crawl, "-o", "items.jsonl"))
 	}
 	if q.NotModified > 0 && !s.idle {
-		say("Unchanged, and taken from the cache: %s.", plural(q.NotModified, "page"))
+		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
 	}
 	s.advise(r)
 	return r.Ending == runner.Waiting || r.Shortfall != ""
@@ -80,9 +81,9 @@ func (s *session) advise(r *runner.Report) {
 		say("To carry on, run the same command with a higher --max-pages, or with none.")
 	case r.Ending == runner.Waiting && len(r.Paused) > 0:
 		for _, p := range r.Paused[:min(len(r.Paused), examplesShown)] {
-			say("  %s is paused until %s: %s", p.Host, clock(p.Until), p.Reason)
+			say("  %s is paused until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 		}
-		say("Run the same command after %s, or with a longer --patience.", clock(r.Paused[0].Until))
+		say("Run the same command after %s, or with a longer --patience.", human.Clock(r.Paused[0].Until))
 	case r.Ending == runner.Waiting:
 		say("The rest is held back by a Crawl-delay or a not-before time. Run the same command later, or with a longer --patience.")
 	}
@@ -106,7 +107,7 @@ func failureList(failures map[crawl.Category]int64) string {
 	var parts []string
 	for _, category := range crawl.Categories {
 		if n := failures[category]; n > 0 {
-			parts = append(parts, number(n)+" "+string(category))
+			parts = append(parts, human.Number(n)+" "+string(category))
 		}
 	}
 	return strings.Join(parts, ", ")

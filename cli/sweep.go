@@ -2,13 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/units"
 )
@@ -21,8 +24,12 @@ type sweepFlags struct {
 
 func (f *sweepFlags) addShared(command *cobra.Command) {
 	addFilterFlags(command.Flags(), &f.rule.Selector)
-	command.Flags().StringVar(&f.reason, "reason", "", "`TEXT` to record with the sweep")
-	command.Flags().BoolVar(&f.dry, "dry-run", false, "give a count and examples, and change nothing")
+	addSweepFlags(command.Flags(), &f.reason, &f.dry)
+}
+
+func addSweepFlags(set *pflag.FlagSet, reason *string, dry *bool) {
+	set.StringVar(reason, "reason", "", "`TEXT` to record with the sweep")
+	set.BoolVar(dry, "dry-run", false, "give a count and examples, and change nothing")
 }
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -53,12 +60,12 @@ It never touches a request in flight. After a kill, the same command carries on.
 	set.StringVar(&f.name, "name", "", "the `CRAWL`, if the store holds several")
 
 	command := &cobra.Command{
-		Use: "sweep", Short: "Change many requests at once, safely", Example: requests.Example, Args: cobra.NoArgs,
+		Use: "sweep", Short: "Change many requests or jobs at once, safely", Example: requests.Example, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return crawl.Usagef("say what to sweep: %s sweep requests", a.program)
+			return crawl.Usagef("say what to sweep: %s sweep requests, or %[1]s sweep jobs", a.program)
 		},
 	}
-	command.AddCommand(requests)
+	command.AddCommand(requests, a.sweepJobsCommand())
 	return command
 }
 
@@ -113,31 +120,53 @@ func (a *app) sweep(f *sweepFlags) error {
 		}
 		plan := sweep.NewPlan(rules)
 		plan.Reason, plan.Dry = reason, f.dry
-		display := newDisplay(a.stderr)
-		ctx, signalled := watchSignals(display, "Stopping after this step.")
-		result, err := sweep.Run(ctx, c, plan, sweepProgress(display))
-		display.setLive("")
-		if code := signalled(); code != 0 && err != nil {
-			display.say("Stopped with %s changed. Run the same command to carry on.", plural(result.Changed, "request"))
-			return code
-		} else if err != nil {
+		var result *sweep.Result
+		err := a.whileSweeping("request", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
+			result, err = sweep.Run(ctx, c, plan, func(r *sweep.Result) { progress(r.Share(), r.Changed) })
+			return result.Changed, err
+		})
+		if err != nil {
 			return err
 		}
 		return a.reportSweep(c, rules, result, f.dry)
 	})
 }
 
-func sweepProgress(d *display) func(*sweep.Result) {
+// sweepProgress is told, after each step, how much has been passed and how many have been changed.
+type sweepProgress func(share float64, changed int64)
+
+// whileSweeping shows a sweep's progress, and lets a signal stop it between two steps.
+func (a *app) whileSweeping(noun string, run func(context.Context, sweepProgress) (changed int64, _ error)) error {
+	d := newDisplay(a.stderr)
 	show, interval := func(line string) { d.say("%s", line) }, 5*time.Second
 	if d.terminal != nil {
 		show, interval = d.setLive, 200*time.Millisecond
 	}
+	ctx, signalled := watchSignals(d, "Stopping after this step.")
 	last := time.Now()
-	return func(r *sweep.Result) {
+	changed, err := run(ctx, func(share float64, changed int64) {
 		if time.Since(last) >= interval {
 			last = time.Now()
-			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*r.Share(), plural(r.Changed, "request")))
+			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*share, human.Plural(changed, noun)))
 		}
+	})
+	d.setLive("")
+	if code := signalled(); code != 0 && err != nil {
+		d.say("Stopped with %s changed. Run the same command to carry on.", human.Plural(changed, noun))
+		return code
+	}
+	return err
+}
+
+// sayChanged sums a sweep up. A dry one has no id.
+func (a *app) sayChanged(count, deed string, id int64, resumed bool) {
+	switch {
+	case id == 0:
+		fmt.Fprintf(a.stdout, "%s would be %s. Nothing was changed.\n", count, deed)
+	case resumed:
+		fmt.Fprintf(a.stdout, "%s %s (sweep %d, carried on from an earlier run).\n", count, deed, id)
+	default:
+		fmt.Fprintf(a.stdout, "%s %s (sweep %d).\n", count, deed, id)
 	}
 }
 
@@ -157,18 +186,11 @@ func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bo
 	if len(rules) == 1 {
 		what = deed(rules[0].Action)
 	}
-	switch count := plural(r.Changed, "request"); {
-	case dry:
-		say("%s would be %s. Nothing was changed.", count, what)
-	case r.Resumed:
-		say("%s %s (sweep %d, carried on from an earlier run).", count, what, r.ID)
-	default:
-		say("%s %s (sweep %d).", count, what, r.ID)
-	}
+	a.sayChanged(human.Plural(r.Changed, "request"), what, r.ID, r.Resumed)
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {
-			say("  rule %d: %s %s", i+1, number(r.ByRule[i]), deed(rule.Action))
+			say("  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), deed(rule.Action))
 		}
 		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
 	}

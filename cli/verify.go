@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (a *app) verify(c opened) error {
 		fmt.Fprintf(a.stdout, "%s: %s\n", finding.Verdict, printable(finding.Text))
 	}
 	if problems > 0 {
-		return fmt.Errorf("crawl %s has %s", c.name, plural(problems, "problem"))
+		return fmt.Errorf("crawl %s has %s", c.name, human.Plural(problems, "problem"))
 	}
 	return nil
 }

@@ -208,6 +208,11 @@ func (s Spec) For(crawl, window string) Spec {
 	return s.Named(crawl, window)
 }
 
+// WindowFile is a JSON Lines file of one window's items, whose path is not read for options.
+func WindowFile(path, window string) Spec {
+	return Spec{target: path, shape: shape{Format: "jsonl", Window: window}}
+}
+
 // Named fills in the parts of the name that stand for the crawl and its window.
 func (s Spec) Named(crawl, window string) Spec {
 	s.target = strings.NewReplacer(crawlPart, crawl, windowPart, window).Replace(s.target)

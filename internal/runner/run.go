@@ -28,6 +28,8 @@ type Hooks struct {
 	// Began is called before anything is fetched. It returns what to call when
 	// the run ends, until which Status may be used.
 	Began func(*Beginning) (ended func())
+	// Items is a file for the window's items, as JSON Lines, beside the run's own feeds.
+	Items string
 	// Network replaces the system's, in tests.
 	Network fetch.Network
 }
@@ -148,6 +150,9 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	}
 	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
 		return nil, err
+	}
+	if r.hooks.Items != "" {
+		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.Items, r.found.Window))
 	}
 	feeds, err := feed.Open(r.outputs, config)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/units"
@@ -119,6 +120,14 @@ func (s Setting) SetForHost(o *Options, glob, value string) error {
 	}
 	*o = Options{Hosts: map[string]HostOptions{glob: {PerHost: parsed.PerHost, Delay: parsed.Delay}}}.Over(*o)
 	return nil
+}
+
+// SetFlag is Set for the value of a flag, which may be for some hosts, as GLOB=VALUE.
+func (s Setting) SetFlag(o *Options, value string) error {
+	if glob, value, ok := strings.Cut(value, "="); ok && s.PerHost() {
+		return s.SetForHost(o, glob, value)
+	}
+	return s.Set(o, value)
 }
 
 // PerHost reports whether the setting can differ from host to host.

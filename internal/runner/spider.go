@@ -65,8 +65,8 @@ func CheckName(name string) error {
 	return nil
 }
 
-// checkLabel allows what a date or a time needs. A label goes into the names of files.
-func checkLabel(window string) error {
+// CheckLabel allows what a date or a time needs. A label goes into the names of files.
+func CheckLabel(window string) error {
 	if window != "" && CheckName(strings.NewReplacer(":", "-", "+", "-").Replace(window)) != nil {
 		return fmt.Errorf("%.60q cannot be a window's label; use letters, digits and . - _ : +, as in 2030-01-31", window)
 	}

@@ -17,12 +17,16 @@ type conn struct {
 	crawl int64
 }
 
-func (c *Crawl) transact(mode driver.Mode, body func(conn)) error {
+func (c *handle) transact(mode driver.Mode, body func(conn)) error {
 	return c.db.Transact(mode, func(s driver.Session) { body(conn{s, c.db.ID()}) })
 }
 
+type transactor interface {
+	transact(driver.Mode, func(conn)) error
+}
+
 // gather runs body, which fills in a result. A body that has to run again starts from an empty one.
-func gather[T any](c *Crawl, mode driver.Mode, body func(conn, *T)) (result T, err error) {
+func gather[T any](c transactor, mode driver.Mode, body func(conn, *T)) (result T, err error) {
 	err = c.transact(mode, func(r conn) {
 		result = *new(T)
 		body(r, &result)
@@ -30,7 +34,7 @@ func gather[T any](c *Crawl, mode driver.Mode, body func(conn, *T)) (result T, e
 	return result, err
 }
 
-func read[T any](c *Crawl, body func(conn, *T)) (T, error) { return gather(c, driver.Read, body) }
+func read[T any](c transactor, body func(conn, *T)) (T, error) { return gather(c, driver.Read, body) }
 
 // mine is the condition that an id is one of this crawl's.
 func mine(id string) string {

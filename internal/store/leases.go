@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +11,7 @@ import (
 // Only a shared store has leases, so the SQL here is PostgreSQL's, and goes by its clock.
 // A lease is a row of its own, so that a renewal never waits for the crawl's writers.
 
-// lease is a worker's claim to be alive.
+// lease is a worker's or a server's claim to be alive.
 type lease struct {
 	length time.Duration
 	stop   func()
@@ -27,12 +26,12 @@ func (l *lease) interval() time.Duration { return l.length / 5 }
 // hasLapsed is true of a worker w whose lease l is gone or has run out. Nobody could renew while the server was down.
 const hasLapsed = `(l.run IS NULL OR greatest(l.renewed, pg_postmaster_start_time()) + l.term * interval '1 microsecond' < clock_timestamp())`
 
-func (t *tx) grantLease() {
-	t.sql("INSERT INTO leases VALUES (?, clock_timestamp(), ?)").int64(t.run).duration(t.owner.lease.term()).exec()
+func (c conn) grantLease(run int64, l *lease) {
+	c.sql("INSERT INTO leases VALUES (?, clock_timestamp(), ?)").int64(run).duration(l.term()).exec()
 }
 
 // keepLease renews the run's lease until dropLease, however long its loop is held up.
-func (c *Crawl) keepLease() {
+func (c *handle) keepLease() {
 	l, run, done := &c.lease, c.run, make(chan struct{})
 	l.renewed.Store(new(time.Now()))
 	l.steady.Store(new(time.Time))
@@ -61,7 +60,7 @@ func (c *Crawl) keepLease() {
 	}
 }
 
-func (c *Crawl) dropLease() {
+func (c *handle) dropLease() {
 	if c.lease.stop != nil {
 		c.lease.stop()
 		c.lease.stop = nil
@@ -70,47 +69,41 @@ func (c *Crawl) dropLease() {
 
 func (l *lease) broken(now time.Time) bool { return now.Sub(*l.renewed.Load()) > 5*l.interval()/2 }
 
-// lapsedOthers returns the dead among this run's fellows. Whatever has cut this
-// one off from the database may have cut them off too, so they then get a whole term to come back.
-func (t *tx) lapsedOthers() []*worker {
-	l, now := &t.owner.lease, time.Now()
-	if len(t.workers) == 1 || l.broken(now) || now.Sub(*l.steady.Load()) < l.term() {
-		return nil
-	}
-	return t.lapsed(false)
+// mayJudge reports whether this process may take others for dead. Whatever has cut it
+// off from the database may have cut them off too, so they then get a whole term to come back.
+func (l *lease) mayJudge() bool {
+	now := time.Now()
+	return !l.broken(now) && now.Sub(*l.steady.Load()) >= l.term()
 }
 
-// lapsed ends the leases that have run out, and returns their workers. With
-// local, it adds those whose processes were on this machine and are gone.
-func (t *tx) lapsed(local bool) (dead []*worker) {
-	var overdue []*worker
-	for run, p := range t.presences() {
-		switch w := t.worker(run); {
-		case w == nil || run == t.run:
+// lapsed ends the leases that have run out, but for one's own, and returns whose they were.
+// With local, it adds those whose processes were on this machine and are gone.
+func (c conn) lapsed(all map[int64]presence, own int64, local bool) (dead []int64) {
+	for run, p := range all {
+		switch {
+		case run == own:
 		case local && p.gone():
-			dead = append(dead, w)
-		case p.lapsed:
-			overdue = append(overdue, w)
+			c.sql("DELETE FROM leases WHERE run = ?").int64(run).exec()
+			dead = append(dead, run)
+		case p.lapsed: // unless a renewal has come in meanwhile
+			c.sql("DELETE FROM leases l WHERE run = ? AND " + hasLapsed).int64(run).exec()
+			if c.sql("SELECT run FROM leases WHERE run = ?").int64(run).number() == 0 {
+				dead = append(dead, run)
+			}
 		}
 	}
-	for _, w := range overdue { // a renewal that has come in meanwhile saves it
-		t.sql("DELETE FROM leases l WHERE run = ? AND " + hasLapsed).int64(w.run).exec()
-	}
-	return append(dead, slices.DeleteFunc(overdue, func(w *worker) bool {
-		return t.sql("SELECT run FROM leases WHERE run = ?").int64(w.run).number() != 0
-	})...)
+	return dead
 }
 
-// presence is the evidence of whether a worker lives.
+// presence is the evidence of whether a process lives.
 type presence struct {
 	process
 	lapsed bool
 }
 
-func (c conn) presences() map[int64]presence {
+func (c conn) presences(query string) map[int64]presence {
 	all := map[int64]presence{}
-	c.sql("SELECT w.run, r.realm, r.pid, " + hasLapsed + " FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " +
-		mine("w.run")).each(func(r *row) {
+	c.sql(query).each(func(r *row) {
 		run := r.int64()
 		all[run] = presence{process{r.text(), r.int()}, r.bool()}
 	})

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
@@ -31,8 +32,10 @@ func scanRequest(r *row) *crawl.Request {
 	if hops := r.int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.text(), Key: scanKey(r), Get: r.bool(), Private: r.bool()}
 	}
-	if request.Sweep != 0 {
-		request.Reason = sweptReason(request)
+	if request.Sweep != 0 && request.State == crawl.Dropped {
+		request.Reason = sweptReason("dropped", request.Sweep, request.Reason)
+	} else if request.Sweep != 0 {
+		request.Reason = sweptReason("retried", request.Sweep, request.Reason)
 	}
 	request.Host = hostOf(request)
 	return request
@@ -40,16 +43,23 @@ func scanRequest(r *row) *crawl.Request {
 
 func hostOf(r *crawl.Request) string { return weburl.URL(r.Target().URL).Host() }
 
-func sweptReason(r *crawl.Request) string {
-	deed := "retried"
-	if r.State == crawl.Dropped {
-		deed = "dropped"
+func sweptReason(deed string, sweep int64, reason string) string {
+	if reason == "" {
+		return fmt.Sprintf("%s by sweep %d", deed, sweep)
 	}
-	if r.Reason == "" {
-		return fmt.Sprintf("%s by sweep %d", deed, r.Sweep)
-	}
-	return fmt.Sprintf("%s by sweep %d: %s", deed, r.Sweep, r.Reason)
+	return fmt.Sprintf("%s by sweep %d: %s", deed, sweep, reason)
 }
+
+// maskOf has a bit for each of the states or, if there are none, for the first n.
+func maskOf[S ~int](states []S, n int) (mask int) {
+	for _, state := range states {
+		mask |= 1 << state
+	}
+	return cmp.Or(mask, 1<<n-1)
+}
+
+// inStates is the condition that a row's state is in such a mask.
+func inStates(mask string) string { return "(1 << CAST(state AS integer)) & " + mask + " <> 0" }
 
 func (c conn) requests(ids []int64) map[int64]*crawl.Request {
 	all := make(map[int64]*crawl.Request, len(ids))
@@ -83,14 +93,7 @@ const pageSize = 500
 // page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
 func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.Page {
 	const mostBytes = 8 << 20
-	mask := 0
-	for _, state := range states {
-		mask |= 1 << state
-	}
-	if mask == 0 {
-		mask = 1<<len(crawl.StateNames) - 1
-	}
-	const where = "WHERE r.id > ?1 AND r.id <= ?2 AND (1 << CAST(r.state AS integer)) & ?4 <> 0 "
+	mask, where := maskOf(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+inStates("?4")+" "
 	page, size := crawl.Page{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
 	if mask == 1<<crawl.Failed {

@@ -94,7 +94,7 @@ func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
 	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Alone).int(s.CrashLimit).exec()
 	t.workers = append(t.workers, &worker{run: t.run, alone: s.Alone, crashLimit: s.CrashLimit})
 	if t.owner.shared {
-		t.grantLease()
+		t.grantLease(t.run, &t.owner.lease)
 	}
 }
 

@@ -27,7 +27,7 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 		r.readLists(s, now)
 		alive := func(int64) bool { return owned || c.db.Owned() }
 		if c.shared {
-			presences := r.presences()
+			presences := r.workerPresences()
 			alive = func(run int64) bool { return !presences[run].lapsed && !presences[run].gone() }
 		}
 		r.readRuns(s, alive)

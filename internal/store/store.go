@@ -25,8 +25,9 @@ var ErrNoCrawl = driver.ErrNoCrawl
 
 // Store is a folder or a PostgreSQL schema. It holds nothing open.
 type Store struct {
-	driver driver.Store
-	folder sqlite.Folder // empty if the store is shared
+	location string
+	driver   driver.Store
+	folder   sqlite.Folder // empty if the store is shared
 }
 
 // At returns the store at a location, which is by default $DOGGED_STORE, or else .dogged.
@@ -38,13 +39,13 @@ func At(location string) (*Store, error) {
 		if err != nil {
 			return nil, crawl.Usagef("the store: %w", err)
 		}
-		return &Store{driver: server}, nil
+		return &Store{location: location, driver: server}, nil
 	case isURL:
 		return nil, crawl.Usagef("a store is a folder or a postgres:// URL; there is no %s store", scheme)
 	case strings.HasPrefix(location, "postgres:") || strings.HasPrefix(location, "postgresql:") || strings.Contains(location, "dbname="):
 		return nil, crawl.Usagef("a PostgreSQL store is written as postgres://USER@HOST/DATABASE")
 	}
-	return &Store{driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil
+	return &Store{location: location, driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil
 }
 
 // String is the store's location, without any password.
@@ -55,6 +56,17 @@ func (s *Store) Shared() bool { return s.folder == "" }
 
 // Home is the store's folder, which a shared one does not have.
 func (s *Store) Home() string { return string(s.folder) }
+
+// ServerFolder is where a server keeps its files, unless it is told otherwise.
+func (s *Store) ServerFolder() string { return filepath.Join(cmp.Or(s.Home(), ".dogged"), "server") }
+
+// Location is for another process to find the store by, wherever it works. It may hold a password.
+func (s *Store) Location() (string, error) {
+	if s.Shared() {
+		return s.location, nil
+	}
+	return filepath.Abs(s.location)
+}
 
 // PartsFolder is where a crawl keeps the downloads that are on their way to a bucket.
 func (s *Store) PartsFolder(name string) string {
@@ -83,42 +95,55 @@ type Options struct {
 // DefaultLease is the lease of a run that sets none.
 const DefaultLease = 15 * time.Second
 
-// Crawl is one crawl of a store. It is safe for concurrent use.
-type Crawl struct {
-	name   string
+func (o Options) forDriver() driver.Options {
+	return driver.Options{Stall: cmp.Or(o.Lease, DefaultLease) / 5, GiveUp: o.GiveUp, Log: o.Log}
+}
+
+// handle is an open crawl or job queue.
+type handle struct {
 	db     driver.Database
 	shared bool
-
-	// These are set by Begin.
+	// run is this process's id as a worker or a server, once it is one.
 	run   int64
 	lease lease
-	seen  seen
+}
 
+func (h *handle) open(s *Store, db driver.Database, o Options) {
+	h.db, h.shared, h.lease.length = db, s.Shared(), cmp.Or(o.Lease, DefaultLease)
+}
+
+// Close releases the handle. A run that has not ended is then dead to the others.
+func (h *handle) Close() error {
+	h.dropLease()
+	return h.db.Close()
+}
+
+// Crawl is one crawl of a store. It is safe for concurrent use.
+type Crawl struct {
+	handle
+	name    string
+	seen    seen
 	stretch atomic.Int64 // how many records to ask for at once
 }
 
 // Own opens a crawl for a run, creating or migrating it as needed. Unless the
 // store is shared, no other process can own it until Close, or until this one dies.
 func (s *Store) Own(name string, o Options) (*Crawl, error) {
-	o.Lease = cmp.Or(o.Lease, DefaultLease)
-	db, err := s.driver.Own(name, driver.Options{Stall: o.Lease / 5, GiveUp: o.GiveUp, Log: o.Log})
-	if err != nil {
-		return nil, err
-	}
-	return &Crawl{name: name, db: db, shared: s.Shared(), lease: lease{length: o.Lease}}, nil
+	db, err := s.driver.Own(name, o.forDriver())
+	return s.crawl(name, db, o, err)
 }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
 func (s *Store) Open(name string) (*Crawl, error) {
 	db, err := s.driver.Open(name)
+	return s.crawl(name, db, Options{}, err)
+}
+
+func (s *Store) crawl(name string, db driver.Database, o Options, err error) (*Crawl, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Crawl{name: name, db: db, shared: s.Shared()}, nil
-}
-
-// Close releases the crawl. A run that has not ended is then dead to the others.
-func (c *Crawl) Close() error {
-	c.dropLease()
-	return c.db.Close()
+	c := &Crawl{name: name}
+	c.open(s, db, o)
+	return c, nil
 }

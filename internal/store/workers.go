@@ -127,11 +127,24 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 	return freed
 }
 
+func (c conn) workerPresences() map[int64]presence {
+	return c.presences("SELECT w.run, r.realm, r.pid, " + hasLapsed +
+		" FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + mine("w.run"))
+}
+
+// lapsedOthers returns the dead among this run's fellows.
+func (t *tx) lapsedOthers() []*worker {
+	if len(t.workers) == 1 || !t.owner.lease.mayJudge() {
+		return nil
+	}
+	return mapped(t.lapsed(t.workerPresences(), t.run, false), t.worker)
+}
+
 // deadByNow returns the workers that a process which is not one of them can tell are dead.
 func (t *tx) deadByNow() []*worker {
 	switch {
 	case t.owner.shared:
-		return t.lapsed(true)
+		return mapped(t.lapsed(t.workerPresences(), t.run, true), t.worker)
 	case t.owner.db.Owned():
 		return nil
 	}

@@ -32,6 +32,9 @@ type Store interface {
 	Own(name string, o Options) (Database, error)
 	// Open opens a crawl that exists, whether or not it is running. It never migrates.
 	Open(name string) (Database, error)
+	// OwnJobs and OpenJobs do the same for the job queue.
+	OwnJobs(Options) (Database, error)
+	OpenJobs() (Database, error)
 }
 
 // Options say how a run bears with a database that others share.

@@ -50,8 +50,11 @@ const longestStall = 3 * time.Second
 
 // lockKey is that of the lock by which a crawl's writers take turns. Crawl 0 stands for the schema itself.
 func (s *Server) lockKey(crawl int64) int64 {
-	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl/driver.Span
+	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl%driver.Span<<31 | crawl/driver.Span
 }
+
+// jobsID stands for the job queue where a crawl would have its id.
+const jobsID = 1
 
 // Names lists the crawls.
 func (s *Server) Names() (names []string, err error) {
@@ -105,6 +108,18 @@ func (s *Server) Open(name string) (driver.Database, error) {
 		err = driver.ErrNoCrawl
 	}
 	return d.of(id, err)
+}
+
+// OwnJobs opens the job queue, creating or migrating the schema as needed.
+func (s *Server) OwnJobs(o driver.Options) (driver.Database, error) {
+	d := s.handle(o)
+	return d.of(jobsID, d.migrate())
+}
+
+// OpenJobs opens the job queue of a schema that exists.
+func (s *Server) OpenJobs() (driver.Database, error) {
+	d := s.handle(driver.Options{})
+	return d.of(jobsID, d.checkFormat())
 }
 
 func (d *database) find(name string) (id int64, err error) {

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -26,6 +27,7 @@ type conn struct {
 	// broken is a failed write. After one, what is on disk is unknown, and
 	// trying a sync again could report a success that is none.
 	broken error
+	closed bool
 }
 
 // A transaction survives power loss only with synchronous=FULL and, on macOS, fullfsync.
@@ -67,6 +69,7 @@ func (c *conn) explain(action string, err error) error {
 func (c *conn) close() error {
 	c.lock()
 	defer c.unlock()
+	c.closed = true
 	for _, s := range c.stmts {
 		_ = s.stmt.Close() // it could only repeat an error already reported
 	}
@@ -99,7 +102,9 @@ func (c *conn) write(body func()) error {
 }
 
 func (c *conn) transact(begin string, body func()) error {
-	c.err = nil
+	if c.err = nil; c.closed {
+		return os.ErrClosed
+	}
 	defer func() {
 		if !c.db.GetAutocommit() {
 			_ = c.db.Exec("ROLLBACK") // the error or panic that led here matters more

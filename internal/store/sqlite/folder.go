@@ -54,7 +54,31 @@ func (f Folder) base(name string) string {
 
 // Own opens a crawl for a run, creating or migrating it as needed. No other
 // process can own it until Close, or until this one dies.
-func (f Folder) Own(name string, _ driver.Options) (_ driver.Database, err error) {
+func (f Folder) Own(name string, _ driver.Options) (driver.Database, error) {
+	return f.own(name, crawlSchema)
+}
+
+// The job queue has a folder of its own, so that it is not taken for a crawl.
+const jobsFolder, jobsName = "server", "jobs"
+
+// OwnJobs opens the job queue for the one server that it can have.
+func (f Folder) OwnJobs(driver.Options) (driver.Database, error) {
+	if err := disk.MakeFolder(string(f), 0o700); err != nil {
+		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store", f, err)
+	}
+	db, err := Folder(filepath.Join(string(f), jobsFolder)).own(jobsName, jobsSchema)
+	if held, ok := errors.AsType[heldError](err); ok {
+		err = fmt.Errorf("the store %s already has a server, in process %s; stop that one, or use PostgreSQL for several", f, held.pid)
+	}
+	return db, err
+}
+
+// OpenJobs opens a job queue that exists.
+func (f Folder) OpenJobs() (driver.Database, error) {
+	return Folder(filepath.Join(string(f), jobsFolder)).open(jobsName, jobsSchema)
+}
+
+func (f Folder) own(name string, schema []string) (_ driver.Database, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again", f, err)
@@ -69,7 +93,7 @@ func (f Folder) Own(name string, _ driver.Options) (_ driver.Database, err error
 	if c.writer, err = dial(c.base+dbSuffix, sqlite3.OPEN_CREATE, writerPragmas); err != nil {
 		return nil, err
 	}
-	if err := c.writer.migrate(); err != nil {
+	if err := c.writer.migrate(schema); err != nil {
 		return nil, err
 	}
 	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
@@ -94,7 +118,9 @@ func (c *database) restrict(fresh bool) {
 func (f Folder) PartsFolder(name string) string { return f.base(name) + ".parts" }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
-func (f Folder) Open(name string) (_ driver.Database, err error) {
+func (f Folder) Open(name string) (driver.Database, error) { return f.open(name, crawlSchema) }
+
+func (f Folder) open(name string, schema []string) (_ driver.Database, err error) {
 	c := &database{name: name, base: f.base(name)}
 	if _, err := os.Stat(c.base + dbSuffix); errors.Is(err, fs.ErrNotExist) {
 		return nil, driver.ErrNoCrawl
@@ -103,7 +129,7 @@ func (f Folder) Open(name string) (_ driver.Database, err error) {
 	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
 		return nil, err
 	}
-	if err := c.reader.checkFormat(); err != nil {
+	if err := c.reader.checkFormat(schema); err != nil {
 		return nil, err
 	}
 	if c.writer, err = dial(c.base+dbSuffix, 0, writerPragmas); err != nil {
@@ -146,8 +172,7 @@ func (c *database) acquire() (*os.File, error) {
 				return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
 			}
 			pid, _ := os.ReadFile(lock.Name())
-			return nil, fmt.Errorf("crawl %q is already running in process %s; stop that one or wait for it, "+
-				"or choose another --name", c.name, pid)
+			return nil, heldError{c.name, string(pid)}
 		}
 		if oslock.StillNamed(lock) {
 			// The number only serves the message above, so failing to write it is no reason to stop.
@@ -157,4 +182,10 @@ func (c *database) acquire() (*os.File, error) {
 		}
 		_ = lock.Close() // a delete removed it while we waited
 	}
+}
+
+type heldError struct{ name, pid string }
+
+func (e heldError) Error() string {
+	return fmt.Sprintf("crawl %q is already running in process %s; stop that one or wait for it, or choose another --name", e.name, e.pid)
 }

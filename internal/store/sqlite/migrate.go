@@ -12,14 +12,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations/*.sql jobs/*.sql
 var migrationFiles embed.FS
 
-// migrations[i] takes a file from format i to format i+1.
-var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
+// A schema's migrations[i] takes a file from format i to format i+1.
+var (
+	crawlSchema, _ = fs.Glob(migrationFiles, "migrations/*.sql")
+	jobsSchema, _  = fs.Glob(migrationFiles, "jobs/*.sql")
+)
 
 // format returns the file's format, or an error if this program is too old for it.
-func (c *conn) format() (int, error) {
+func (c *conn) format(migrations []string) (int, error) {
 	var format, oldest int64
 	err := c.read(func() {
 		if format = c.number("PRAGMA user_version"); format > 0 {
@@ -33,22 +36,22 @@ func (c *conn) format() (int, error) {
 	return int(format), err
 }
 
-func (c *conn) checkFormat() error {
-	format, err := c.format()
+func (c *conn) checkFormat(migrations []string) error {
+	format, err := c.format(migrations)
 	switch {
 	case err != nil:
 		return err
 	case format == 0: // its first run died before storing anything
 		return driver.ErrNoCrawl
 	case format < len(migrations):
-		return fmt.Errorf("%s is in store format %d; run its crawl command once to bring it to %d",
+		return fmt.Errorf("%s is in store format %d; run its crawl or serve command once to bring it to %d",
 			c.path, format, len(migrations))
 	}
 	return nil
 }
 
-func (c *conn) migrate() error {
-	format, err := c.format()
+func (c *conn) migrate(migrations []string) error {
+	format, err := c.format(migrations)
 	if err != nil {
 		return err
 	}

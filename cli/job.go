@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/project"
+)
+
+// jobLink is how a process that a server has started answers it. In any other it does nothing.
+type jobLink struct {
+	reportPath, itemsPath string
+	report                job.Report
+}
+
+// takeJobLink takes the variables out of the environment, so that a spider's own children do not answer too.
+func takeJobLink() jobLink {
+	link := jobLink{reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv)}
+	_, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv)
+	return link
+}
+
+func (l *jobLink) answer(data []byte, err error) error {
+	if err != nil || l.reportPath == "" {
+		return err
+	}
+	return errors.Join(os.WriteFile(l.reportPath+".new", data, 0o600), os.Rename(l.reportPath+".new", l.reportPath))
+}
+
+func (l *jobLink) note(s *crawl.Status) {
+	q := s.Requests
+	l.report.Counts = job.Counts{Pages: q.Done, Items: s.Items.Stored, Failed: q.Failed, Pending: q.Left()}
+}
+
+// follow reports the crawl's counts until stop is called.
+func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
+	if l.reportPath == "" {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var following sync.WaitGroup
+	following.Go(func() {
+		for ticks := time.Tick(500 * time.Millisecond); ; {
+			if s, err := status(); err == nil {
+				l.note(s)
+				_ = l.answer(json.Marshal(l.report)) // the next may get through
+			}
+			select {
+			case <-done:
+				return
+			case <-ticks:
+			}
+		}
+	})
+	return func() {
+		close(done)
+		following.Wait()
+	}
+}
+
+// end says that the process has reached its own end. If this does not arrive, the job is started again.
+func (l *jobLink) end(err error) {
+	if _, said := errors.AsType[exit](err); err != nil && !said {
+		l.report.Reason = err.Error()
+	}
+	l.report.Final = true
+	_ = l.answer(json.Marshal(l.report))
+}
+
+func (a *app) listSpidersCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: project.ListCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			spiders := map[string]job.Spider{}
+			for _, s := range a.spiders {
+				compiled, err := bridge.Compile(s)
+				if err != nil {
+					return err
+				}
+				spiders[s.Name] = project.Describe(compiled)
+			}
+			link := a.job
+			a.job = jobLink{} // this is the whole answer
+			return link.answer(json.Marshal(spiders))
+		},
+	}
+}

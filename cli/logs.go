@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	var project string
+	var follow bool
+	command := &cobra.Command{
+		Use:     "logs JOB",
+		Short:   "Print the log of a server's job",
+		Long:    "Print a job's log. With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.",
+		Example: a.examples(`logs -f "$(` + a.program + ` schedule shop suppliers)"`),
+		Args:    cobra.ExactArgs(1),
+	}
+	c := newClient(command)
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the job to start, and print its log as it grows")
+	command.Flags().StringVar(&project, "project", "", "`NAME` of the job's project, if several have a job with that id")
+	command.RunE = func(_ *cobra.Command, args []string) error { return a.logs(c, args[0], project, follow) }
+	return command
+}
+
+func (a *app) logs(c *client, id, project string, follow bool) error {
+	out := a.stdout
+	if asTerminal(out) != nil {
+		out = printableLines{out}
+	}
+	const patience = time.Minute // for a server that is restarting
+	var offset int64
+	for heard := (time.Time{}); ; time.Sleep(250 * time.Millisecond) {
+		// The state is read before the log, so that nothing is missed of a job that has ended.
+		j, err := c.find(id, project)
+		if err == nil && j.LogURL != nil {
+			err = c.copyLog(out, *j.LogURL, &offset)
+		}
+		switch {
+		case err != nil && time.Since(heard) < patience:
+			continue
+		case err != nil:
+			return err
+		case j.LogURL == nil && j.PID == 0 && j.Outcome == nil && follow:
+		case j.LogURL == nil && len(j.Starts) > 0:
+			return fmt.Errorf("this server does not have the log; the job ran on %s", j.Node)
+		case j.LogURL == nil:
+			return fmt.Errorf("the job is %s, and has no log. %s", j.State, j.Reason)
+		case !follow || j.State == job.Succeeded.String():
+			return nil
+		case j.Outcome != nil:
+			fmt.Fprintln(a.stderr, printable(fmt.Sprintf("The job's outcome is %s: %s", j.State, j.Reason)))
+			return map[bool]exit{false: exitFailed, true: exitShort}[j.State == job.Short.String()]
+		}
+		heard = time.Now()
+	}
+}
+
+func (c *client) copyLog(out io.Writer, path string, offset *int64) error {
+	response, err := c.send(http.MethodGet, (&url.URL{Path: path}).EscapedPath(), http.Header{"Range": {fmt.Sprintf("bytes=%d-", *offset)}}, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	switch code := response.StatusCode; {
+	case code == http.StatusRequestedRangeNotSatisfiable: // nothing is new
+		return nil
+	case code == http.StatusOK: // a proxy has ignored the range
+		_, _ = io.CopyN(io.Discard, response.Body, *offset)
+	case code != http.StatusPartialContent:
+		return fmt.Errorf("the server answered %s for the log", response.Status)
+	}
+	n, err := io.Copy(out, response.Body)
+	*offset += n
+	return err
+}
+
+// printableLines keeps what a job has logged from steering a terminal.
+type printableLines struct{ io.Writer }
+
+func (w printableLines) Write(p []byte) (int, error) {
+	lines := strings.Split(string(p), "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	_, err := io.WriteString(w.Writer, strings.Join(lines, "\n"))
+	return len(p), err
+}

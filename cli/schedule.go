@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// orderFlags gives, for each flag of the schedule command, the parameter that it becomes.
+var orderFlags = []struct{ name, param, usage string }{
+	{"priority", "priority", "start it before jobs with a lower `NUMBER` (default 0)"},
+	{"version", "_version", "`NAME` of the project's version (default the latest when it starts)"},
+	{"id", "jobid", "give the job this `ID` (default a random one)"},
+	{"time-limit", "_time_limit", "stop it, as failed, after the time `D`"},
+	{"name", "_crawl", "work this `CRAWL` of the store (default one of its own)"},
+	{"window", "_window", "resume the crawl's window with this `LABEL`, or open it"},
+	{"cron", "_cron", "run it again and again, by this `EXPRESSION`; with --name, each time as the next window"},
+	{"zone", "_zone", "time `ZONE` of --cron, such as Europe/Berlin (default UTC)"},
+	{"schedule", "_schedule", "`NAME` of the schedule, which replaces any that has it (default the crawl's, or PROJECT.SPIDER)"},
+}
+
+func (a *app) scheduleCommand() *cobra.Command {
+	var arguments, settings []string
+	command := &cobra.Command{
+		Use:   "schedule PROJECT SPIDER",
+		Short: "Put a job in a server's queue, once or by cron",
+		Long:  "Put a job in a server's queue, and print its id. It is on disk when this returns.",
+		Example: a.examples(`schedule shop suppliers -a url=https://example.com/ --priority 5`,
+			`schedule shop suppliers --cron '30 2 * * *' --zone Europe/Berlin --name nightly`),
+		Args: cobra.ExactArgs(2),
+	}
+	set, params := command.Flags(), url.Values{}
+	set.SortFlags = false
+	set.StringArrayVarP(&arguments, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
+	set.StringArrayVarP(&settings, "setting", "s", nil, "set an option of the crawl, or of Scrapy, as `KEY=VALUE`; may be repeated")
+	taken := []string{"project", "spider", "setting"}
+	for _, f := range orderFlags {
+		taken = append(taken, f.param)
+		set.Func(f.name, f.usage, func(value string) error {
+			if params.Set(f.param, value); value == "" { // as from a variable that is not set
+				return errors.New("it is empty")
+			}
+			return nil
+		})
+	}
+	c := newClient(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		params["project"], params["spider"], params["setting"] = args[:1], args[1:], settings
+		for _, argument := range arguments {
+			name, value, ok := strings.Cut(argument, "=")
+			if params.Set(name, value); !ok {
+				return crawl.Usagef("an argument has no =; write -a NAME=VALUE")
+			} else if slices.Contains(taken, name) {
+				return crawl.Usagef("the server takes %s for itself; give the spider's argument another name", name)
+			}
+		}
+		return a.schedule(c, params)
+	}
+	return command
+}
+
+func (a *app) schedule(c *client, params url.Values) error {
+	repeats := params.Has("_cron")
+	if !repeats && (params.Has("_zone") || params.Has("_schedule")) || repeats && params.Has("jobid") {
+		return crawl.Usagef("--zone and --schedule go with --cron, and --id without")
+	}
+	if !repeats {
+		scheduled, err := c.post("/schedule.json", params)
+		if err == nil {
+			fmt.Fprintln(a.stdout, printable(scheduled.JobID))
+		}
+		return err
+	}
+	saved, err := c.post("/addschedule.json", params)
+	if err == nil {
+		fmt.Fprintln(a.stdout, printable(fmt.Sprintf("Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))))
+	}
+	return err
+}

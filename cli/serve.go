@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // schedules have time zones, and a small container has no list of them
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/server"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/units"
+)
+
+// serveFlags are applied once the config file has been read, so that they go over it.
+type serveFlags struct {
+	set     *pflag.FlagSet
+	changes []func(*server.Config)
+}
+
+func serveFlag[T any](f *serveFlags, name, usage string, parse func(string) (T, error), apply func(*server.Config, T)) {
+	f.set.Func(name, usage, func(text string) error {
+		value, err := parse(text)
+		f.changes = append(f.changes, func(c *server.Config) { apply(c, value) })
+		return err
+	})
+}
+
+func (f *serveFlags) text(name, usage string, field func(*server.Config) *string) {
+	serveFlag(f, name, usage, func(text string) (string, error) {
+		if text == "" { // as from a variable that is not set
+			return "", errors.New("it is empty")
+		}
+		return text, nil
+	}, func(c *server.Config, text string) { *field(c) = text })
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.ParseUint(text, 10, 30)
+	if err != nil {
+		return 0, errors.New("want a whole number")
+	}
+	return int(n), nil
+}
+
+func parseShare(text string) (job.Shares, error) {
+	project, slots, named := strings.Cut(text, "=")
+	if !named {
+		project, slots = "", text
+	}
+	n, err := parseCount(slots)
+	return job.Shares{project: n}, err
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var file string
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a job server, with Scrapyd's API and a dashboard",
+		Long: `Run a job server: one queue for all projects, with Scrapyd's API and a dashboard.
+
+An upload runs code, so any address but loopback needs DOGGED_USERNAME and DOGGED_PASSWORD.
+Scrapyd's config files and variables are read too. After a kill, the same command carries on.`,
+		Example: a.examples(`serve`, `serve --slots 8 --share 3 --python /srv/venv/bin/python`, `serve --listen :6800 --store postgres://db/crawls`),
+		Args:    cobra.NoArgs,
+	}
+	f := &serveFlags{set: command.Flags()}
+	f.set.SortFlags = false
+	f.text("listen", "`ADDRESS` to listen on, or unix:PATH (default 127.0.0.1:6800)", func(c *server.Config) *string { return &c.Listen })
+	serveFlag(f, "slots", "run `N` jobs at once; 0 only takes them in (default 4 for each CPU)", parseCount, func(c *server.Config, n int) { c.Slots = n })
+	serveFlag(f, "share", "while another project waits, let each have `N` slots; PROJECT=N sets it for one", parseShare, func(c *server.Config, share job.Shares) {
+		maps.Copy(c.Shares, share)
+	})
+	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)", func(c *server.Config) *string { return &c.Python })
+	f.text("logs", "`FOLDER` for the jobs' logs (default server/logs in the store)", func(c *server.Config) *string { return &c.Files.Logs })
+	f.text("items", "`FOLDER` for the jobs' items (default server/items in the store)", func(c *server.Config) *string { return &c.Files.Items })
+	serveFlag(f, "keep", "keep the logs, items and own crawls of only the last `N` jobs of each spider (default all)", parseCount, func(c *server.Config, n int) { c.Keep = n })
+	serveFlag(f, "max-upload", "`SIZE` of the largest project (default 256MiB)", units.ParseSize, func(c *server.Config, n int) { c.MaxUpload = int64(n) })
+	f.text("node", "`NAME` of this server (default the machine's)", func(c *server.Config) *string { return &c.Node })
+	serveFlag(f, "lease", "on PostgreSQL, the time `D` within which others take over from a silent server (default 15s)", units.ParseDuration,
+		func(c *server.Config, d time.Duration) { c.Lease = d })
+	f.text("tls-cert", "serve HTTPS with the certificate in this `FILE`", func(c *server.Config) *string { return &c.TLSCert })
+	f.text("tls-key", "`FILE` with the certificate's key", func(c *server.Config) *string { return &c.TLSKey })
+	f.set.StringVar(&file, "config", "", "read this scrapyd.conf `FILE`, in place of the usual ones")
+	command.RunE = func(*cobra.Command, []string) error { return a.serve(file, f) }
+	return command
+}
+
+func (a *app) serve(file string, flags *serveFlags) error {
+	at, err := store.At(a.store)
+	if err != nil {
+		return err
+	}
+	config, notes, err := server.Load(at, file)
+	if err != nil {
+		return &crawl.UsageError{Err: err}
+	}
+	for _, change := range flags.changes {
+		change(config)
+	}
+	display := newDisplay(a.stderr)
+	for _, note := range notes {
+		display.say("Note: %s.", note)
+	}
+	config.Log = slog.New(slog.NewTextHandler(display, nil))
+	ctx, signalled := watchSignals(display, "Stopping the running jobs, which start again first next time.")
+	err = server.Serve(ctx, config, func(url string) {
+		display.say("Serving the store %s, with %s, at:", at, human.Plural(int64(config.Slots), "slot"))
+		fmt.Fprintln(a.stdout, url)
+	})
+	if code := signalled(); err == nil && code != 0 {
+		return code
+	}
+	return err
+}

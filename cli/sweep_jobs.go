@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store"
+)
+
+func (a *app) sweepJobsCommand() *cobra.Command {
+	var plan job.Plan
+	command := &cobra.Command{
+		Use:   "jobs FILTERS (--drop | --retry | --priority N)",
+		Short: "Drop, retry or reprioritise the jobs in a store's queue, also while it is served",
+		Long: `Drop, retry or reprioritise the jobs in a store's queue, also while it is served.
+
+Without --state, it is for failed jobs with --retry, and otherwise for pending ones.
+It never touches a job that is running. After a kill, the same command carries on.`,
+		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`, `sweep jobs --spider suppliers --retry`,
+			`sweep jobs --sweep 3 --retry     # undoes the drops of sweep 3`),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return a.sweepJobs(&plan) },
+	}
+	set := command.Flags()
+	set.SortFlags = false
+	for _, condition := range job.Conditions {
+		set.Func(condition.Name, "only "+condition.Usage, func(value string) error { return plan.Add(condition, value) })
+	}
+	set.BoolVar(&plan.Drop, "drop", false, "give them up")
+	set.BoolVar(&plan.Retry, "retry", false, "make them pending again, under the same ids")
+	set.Func("priority", "give them the priority `N`", func(value string) error {
+		priority, err := job.ParsePriority(value)
+		plan.Priority = &priority
+		return err
+	})
+	set.BoolVar(&plan.All, "all", false, "allow a drop with no filter")
+	addSweepFlags(set, &plan.Reason, &plan.Dry)
+	return command
+}
+
+func (a *app) sweepJobs(plan *job.Plan) error {
+	if err := plan.Complete(); err != nil {
+		return &crawl.UsageError{Err: err}
+	}
+	at, err := store.At(a.store)
+	if err != nil {
+		return err
+	}
+	queue, err := at.OpenJobs()
+	if errors.Is(err, store.ErrNoCrawl) {
+		return crawl.Usagef("%s has no job queue; give the --store that the server has", at)
+	} else if err != nil {
+		return err
+	}
+	defer queue.Close()
+	var s *job.Sweep
+	err = a.whileSweeping("job", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
+		s, err = queue.Sweep(ctx, plan, func(s *job.Sweep) { progress(float64(s.Cursor)/float64(s.Last), s.Changed) })
+		return cmp.Or(s, &job.Sweep{}).Changed, err
+	})
+	if err != nil {
+		return err
+	}
+	a.sayChanged(human.Plural(s.Changed, "job"), plan.Deed(), s.ID, s.Resumed)
+	for _, j := range s.Examples {
+		if plan.Dry {
+			fmt.Fprintln(a.stdout, printable(fmt.Sprintf("  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)))
+		}
+	}
+	if plan.Drop && !plan.Dry && s.Changed > 0 {
+		fmt.Fprintln(a.stdout, "To undo the drop:", a.command("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+//go:build unix
+
+package child
+
+import (
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// keeper leads the child's process group, and kills it when the pipe from this process closes, as it does at any death.
+const keeper = `trap '' INT TERM HUP; read _; kill -KILL 0`
+
+func (p *Process) start() error {
+	leader := exec.Command("/bin/sh", "-c", keeper)
+	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := leader.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := leader.Start(); err != nil {
+		return err
+	}
+	p.release = func() {
+		_ = lifeline.Close()
+		_ = leader.Wait() // it ends by its own signal
+	}
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
+	if err = p.cmd.Start(); err != nil {
+		p.release()
+	}
+	return err
+}
+
+// SignalNamed returns the signal with a name such as INT, or 0.
+func SignalNamed(name string) syscall.Signal { return unix.SignalNum("SIG" + name) }
+
+// Ends reports whether a signal is meant to end a process.
+func Ends(signal syscall.Signal) bool {
+	switch signal {
+	case 0, unix.SIGSTOP, unix.SIGTSTP, unix.SIGCONT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH:
+		return false
+	}
+	return true
+}

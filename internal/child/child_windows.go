@@ -1,0 +1,41 @@
+package child
+
+import (
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// start puts the child in a job object, which kills its members when its last handle closes.
+func (p *Process) start() error {
+	group, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return err
+	}
+	p.release = func() { _ = windows.CloseHandle(group) }
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(group, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		p.release()
+		return err
+	}
+	_ = p.cmd.Process.WithHandle(func(process uintptr) { err = windows.AssignProcessToJobObject(group, windows.Handle(process)) })
+	if err != nil {
+		_ = p.cmd.Process.Kill()
+		p.Wait()
+	}
+	return err
+}
+
+// SignalNamed returns the signal with a name such as INT, or 0. Here each of them kills.
+func SignalNamed(name string) syscall.Signal {
+	return map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "BREAK": syscall.SIGTERM}[name]
+}
+
+// Ends reports whether a signal is meant to end a process.
+func Ends(syscall.Signal) bool { return true }

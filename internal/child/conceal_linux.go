@@ -1,0 +1,6 @@
+package child
+
+import "golang.org/x/sys/unix"
+
+// Conceal keeps children, which run as the same user, from reading this process's environment and memory in /proc.
+func Conceal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }

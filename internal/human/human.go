@@ -1,0 +1,38 @@
+// Package human writes numbers and times for people to read.
+package human
+
+import (
+	"strconv"
+	"time"
+)
+
+// Number writes a count with commas between its thousands.
+func Number(n int64) string {
+	s := strconv.FormatInt(n, 10)
+	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+// Plural writes a count with its noun.
+func Plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Roughly rounds a duration to what a person cares about.
+func Roughly(d time.Duration) time.Duration {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond)
+	case d < 10*time.Second:
+		return d.Round(100 * time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
+
+// Clock writes a time in the local zone.
+func Clock(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -1,0 +1,102 @@
+package job
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"time"
+)
+
+// Entry is a job as users are shown it, with no secret.
+type Entry struct {
+	Seq      int64   `json:"seq"`
+	ID       string  `json:"id"`
+	Project  string  `json:"project"`
+	Spider   string  `json:"spider"`
+	Version  *string `json:"version"`
+	State    string  `json:"state"`
+	Outcome  *string `json:"outcome"`
+	Reason   string  `json:"reason,omitempty"`
+	Priority float64 `json:"priority"`
+
+	Args     map[string]string `json:"args"`
+	Settings map[string]string `json:"settings"`
+	Crawl    string            `json:"crawl,omitempty"`
+	Window   string            `json:"window,omitempty"`
+	Schedule string            `json:"schedule,omitempty"`
+
+	Scheduled   time.Time `json:"scheduled"`
+	Started     time.Time `json:"started,omitzero"`
+	Ended       time.Time `json:"ended,omitzero"`
+	StartNumber int64     `json:"start_number,omitempty"`
+	Starts      []int64   `json:"starts,omitempty"`
+	Node        string    `json:"node,omitempty"`
+	PID         int       `json:"pid,omitempty"`
+	Counts      Counts    `json:"counts"`
+}
+
+// Entry returns how the job is shown.
+func (j *Job) Entry() Entry {
+	e := Entry{
+		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider, State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
+		Args: Redact(j.Args), Settings: Redact(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
+		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts, Node: j.Node, PID: j.PID, Counts: j.Counts,
+	}
+	if j.Version != "" {
+		e.Version = &j.Version
+	}
+	if j.Pinned != nil {
+		if e.Version = &j.Pinned.Name; j.Pinned.Kind != Egg {
+			e.Crawl = j.CrawlName()
+		}
+	}
+	if j.State.Over() {
+		e.Outcome = &e.State
+	}
+	if len(j.Starts) > 0 {
+		e.StartNumber = j.Starts[0]
+	}
+	return e
+}
+
+// ScheduleEntry is a schedule as users are shown it.
+type ScheduleEntry struct {
+	Name      string            `json:"name"`
+	Cron      string            `json:"cron"`
+	Zone      string            `json:"zone"`
+	Project   string            `json:"project"`
+	Spider    string            `json:"spider"`
+	Priority  float64           `json:"priority"`
+	Args      map[string]string `json:"args"`
+	Settings  map[string]string `json:"settings"`
+	Crawl     string            `json:"crawl,omitempty"`
+	Next      time.Time         `json:"next"`
+	LastJob   int64             `json:"last_job,omitempty"`
+	LastFired time.Time         `json:"last_fired,omitzero"`
+	Skipped   int64             `json:"skipped"`
+}
+
+// Entry returns how the schedule is shown.
+func (s *Schedule) Entry() ScheduleEntry {
+	return ScheduleEntry{s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, Redact(s.Args), Redact(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped}
+}
+
+var (
+	secretName  = regexp.MustCompile(`(?i)passw|secret|token|credential|cookie|header|(^|[^a-z]|api)(key|auth|authorization|pass|pwd)($|[^a-z])`)
+	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]*@`)
+)
+
+func isSecret(name string) bool { return secretName.MatchString(name) }
+
+func fingerprint(text string) string { return fmt.Sprintf("…%.4x", sha256.Sum256([]byte(text))) }
+
+// Redact hides the values whose names suggest a secret, and the passwords in URLs.
+func Redact(values map[string]string) map[string]string {
+	shown := make(map[string]string, len(values))
+	for name, value := range values {
+		if shown[name] = urlPassword.ReplaceAllString(value, "$1***@"); isSecret(name) {
+			shown[name] = "***"
+		}
+	}
+	return shown
+}

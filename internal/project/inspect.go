@@ -1,0 +1,127 @@
+package project
+
+import (
+	"context"
+	"debug/buildinfo"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/child"
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
+)
+
+// ListCommand is the hidden command by which a Go project writes its spiders to the report file, as JSON.
+const ListCommand = "list-spiders"
+
+// Describe returns what the queue needs to know of a spider.
+func Describe(s *runner.Spider) job.Spider {
+	return job.Spider{Args: slices.Sorted(maps.Keys(s.Args)), Required: s.Required}
+}
+
+func (s *Shelf) spiders(ctx context.Context, v *job.Version, folder string) (map[string]job.Spider, error) {
+	switch v.Kind {
+	case job.YAML:
+		return spiderFiles(folder)
+	case job.Binary:
+		return ask(ctx, &child.Command{Path: filepath.Join(folder, binaryName), Args: []string{ListCommand}}, folder)
+	}
+	command, err := s.scrapy(folder, v.Project, "", "list")
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, command, folder)
+}
+
+func spiderFiles(folder string) (map[string]job.Spider, error) {
+	spiders := map[string]job.Spider{}
+	return spiders, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		hidden := strings.Contains("/"+name, "/.") || strings.HasPrefix(name, "__MACOSX/")
+		if ext := strings.ToLower(filepath.Ext(name)); err != nil || entry.IsDir() || hidden || ext != ".yaml" && ext != ".yml" {
+			return err
+		}
+		s, err := spiderfile.Load(filepath.Join(folder, name))
+		if err != nil {
+			return job.Refusef("%s", strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), ""))
+		}
+		if other, ok := spiders[s.Name]; ok {
+			return job.Refusef("%s and %s are both named %s; give each its own name", other.File, name, s.Name)
+		}
+		spider := Describe(s)
+		spider.File = name
+		spiders[s.Name] = spider
+		return nil
+	})
+}
+
+const module = "github.com/dogged-crawler/dogged"
+
+// checkBinary keeps a program that is no dogged project from being run at all.
+func checkBinary(info *buildinfo.BuildInfo) error {
+	if info.Main.Path != module && !slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
+		return job.Refusef("this Go program is not built on dogged's cli.Main")
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "GOOS" && setting.Value != runtime.GOOS || setting.Key == "GOARCH" && setting.Value != runtime.GOARCH {
+			return job.Refusef("this program is built for %s; build it with GOOS=%s GOARCH=%s", setting.Value, runtime.GOOS, runtime.GOARCH)
+		}
+	}
+	return nil
+}
+
+// writeProgram keeps every fork out while the file is open, since a child that held it could make it "text file busy".
+func writeProgram(path string, content io.Reader) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// listTimeout is how long a project may take to name its spiders.
+const listTimeout = time.Minute
+
+// ask runs a project to have it name its spiders. It answers in a file, so that whatever it prints does no harm.
+func ask(ctx context.Context, command *child.Command, folder string) (spiders map[string]job.Spider, _ error) {
+	output, err := os.CreateTemp(folder, ".output-")
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	answer := output.Name() + ".json"
+	command.Env, command.Output = append(command.Env, job.ReportEnv+"="+answer), output
+	process, err := child.Start(command)
+	if err != nil {
+		return nil, job.Refusef("RunnerError: %v", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })()
+	end := process.Wait()
+	data, _ := os.ReadFile(answer) // one that is missing does not parse
+	switch {
+	case ctx.Err() != nil:
+		return nil, job.Refusef("RunnerError: the project did not name its spiders within %v", listTimeout)
+	case !end.Success() || json.Unmarshal(data, &spiders) != nil:
+		const most = 4000
+		said := whole(output)
+		tail, _ := io.ReadAll(io.NewSectionReader(said, max(0, said.Size()-most), most))
+		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s", end, tail)
+	}
+	return spiders, nil
+}

@@ -1,0 +1,126 @@
+"""Runs a Scrapy project for dogged: scrapy_job.py FOLDER list | crawl ARGUMENTS...
+
+Scrapy exits 0 after most failures, so this judges a crawl by its statistics. It
+exits as dogged does: 0 succeeded, 1 failed, 3 fell short, 130 was interrupted.
+"""
+
+import json
+import logging
+import os
+import sys
+import traceback
+
+REPORT = os.environ.pop("DOGGED_JOB_REPORT")
+ITEMS = os.environ.pop("DOGGED_JOB_ITEMS", "")
+
+# The limits that a user sets on purpose.
+GOOD_ENDS = {"finished", "closespider_itemcount", "closespider_pagecount", "closespider_timeout"}
+
+
+def answer(value):
+    with open(REPORT + ".new", "w", encoding="utf-8") as file:
+        json.dump(value, file)
+    os.replace(REPORT + ".new", REPORT)
+
+
+class Reporter:
+    """Writes the counts and the items. It is no feed, so the project's FEEDS stay as they are."""
+
+    last = None
+
+    def __init__(self, crawler):
+        from scrapy import signals
+        from scrapy.exporters import JsonLinesItemExporter
+
+        Reporter.last, self.crawler, self.ticks, self.warned = self, crawler, None, False
+        crawler.signals.connect(self.opened, signals.spider_opened)
+        if ITEMS:
+            self.exporter = JsonLinesItemExporter(open(ITEMS, "wb", buffering=0), encoding="utf-8")
+            crawler.signals.connect(self.scraped, signals.item_scraped)
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    def opened(self):
+        from twisted.internet.task import LoopingCall
+
+        self.ticks = LoopingCall(lambda: answer(counts(self.stats())))
+        self.ticks.start(0.5)
+
+    def scraped(self, item):
+        try:
+            self.exporter.export_item(item)
+        except (TypeError, ValueError) as error:
+            if not self.warned:
+                logging.warning("Items that cannot be JSON are left out of the job's items file: %s", error)
+            self.warned = True
+
+    def stats(self):
+        return self.crawler.stats.get_stats()
+
+
+def counts(stats):
+    raised = sum(n for name, n in stats.items() if name.startswith("spider_exceptions/") and name != "spider_exceptions/count")
+    return {
+        "pages": stats.get("response_received_count", 0),
+        "items": stats.get("item_scraped_count", 0),
+        "failed": max(raised, stats.get("log_count/ERROR", 0) + stats.get("log_count/CRITICAL", 0)),
+        "pending": max(0, stats.get("scheduler/enqueued", 0) - stats.get("scheduler/dequeued", 0)),
+    }
+
+
+def judge(stats):
+    """Returns the exit code and the reason."""
+    end, n = stats.get("finish_reason"), counts(stats)
+    errors = f"Scrapy logged {n['failed']} error{'s' * (n['failed'] != 1)}"
+    served = any(name.startswith(("downloader/response_status_count/2", "httpcache/hit")) for name in stats)
+    if end is None:
+        return 1, "the spider did not run to its end; see the log"
+    if end == "shutdown":
+        return 130, "it was interrupted"
+    if end not in GOOD_ENDS:
+        return 1, f"the spider was closed: {end}"
+    if n["failed"] and (not n["items"] or n["failed"] > n["pages"] / 10):
+        return 1, f"{errors}, with {n['pages']} pages and {n['items']} items; see the log"
+    if stats.get("downloader/request_count") and not served and not n["items"]:
+        return 3, "no request was answered with a page"
+    return 0, errors if n["failed"] else ""
+
+
+def crawl(settings, arguments):
+    from scrapy.cmdline import execute
+
+    # A project, a spider or a -s that sets EXTENSIONS replaces the whole of that, and not this.
+    settings["EXTENSIONS_BASE"]["__main__.Reporter"] = 0
+    try:
+        execute(["scrapy", *arguments], settings)
+    except SystemExit:
+        pass
+
+
+def main(folder, *arguments):
+    # As in Scrapyd, installed packages go before the project's.
+    sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)] + [folder]
+    try:
+        from scrapy.crawler import CrawlerRunner
+        from scrapy.utils.project import get_project_settings
+    except ImportError as error:
+        sys.exit(f"{sys.executable} cannot import Scrapy ({error}); start the server with --python PATH")
+    if arguments == ("list",):
+        answer({name: {} for name in CrawlerRunner(get_project_settings()).spider_loader.list()})
+        return 0
+    try:
+        crawl(get_project_settings(), arguments)
+    except Exception:
+        traceback.print_exc()
+    except KeyboardInterrupt:
+        return 130
+    stats = Reporter.last.stats() if Reporter.last and Reporter.last.crawler.stats else {}
+    code, reason = judge(stats)
+    answer({**counts(stats), "final": True, "reason": reason})
+    return code
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

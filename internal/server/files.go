@@ -1,0 +1,131 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store"
+)
+
+// These pages are laid out as ScrapydWeb's regular expressions expect them.
+
+// files serves a folder. Whatever is in a file is sent as text, so that no crawled page can run.
+func (s *server) files(prefix, folder string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		file, err := os.OpenInRoot(folder, path.Join(".", strings.TrimPrefix(r.URL.Path, prefix)))
+		if err != nil {
+			s.notFound(w, r)
+			return
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		switch slash := strings.HasSuffix(r.URL.Path, "/"); {
+		case err != nil || slash && !info.IsDir():
+			s.notFound(w, r)
+		case !info.IsDir():
+			kind, coding := typeOf(info.Name())
+			if w.Header().Set("Content-Type", kind+"; charset=utf-8"); coding != "" {
+				w.Header().Set("Content-Encoding", coding)
+			}
+			w.Header().Set("Cache-Control", "no-cache")
+			http.ServeContent(w, r, "", time.Time{}, file) // a log grows within the second that a date could tell
+		case !slash:
+			http.Redirect(w, r, s.base(r)+r.URL.EscapedPath()+"/", http.StatusFound)
+		default:
+			entries, err := fs.ReadDir(os.DirFS(file.Name()), ".")
+			show(s, w, r, "folder", folderPage{r.URL.Path, folderRows(entries)}, err)
+		}
+	}
+}
+
+func typeOf(name string) (kind, coding string) {
+	if plain, packed := strings.CutSuffix(name, ".gz"); packed {
+		name, coding = plain, "gzip"
+	}
+	if path.Ext(name) == ".json" {
+		return "application/json", coding
+	}
+	return "text/plain", coding
+}
+
+type folderPage struct {
+	Path string
+	Rows []folderRow
+}
+
+type folderRow struct{ Class, Name, Link, Size, Modified, Type, Coding string }
+
+func folderRows(entries []fs.DirEntry) (rows []folderRow) {
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil { // it has just been removed
+			continue
+		}
+		kind, coding := typeOf(entry.Name())
+		row := folderRow{
+			Class: []string{"odd", "even"}[len(rows)%2], Name: entry.Name(), Link: strings.ReplaceAll(url.PathEscape(entry.Name()), ":", "%3A"),
+			Size: shortSize(info.Size()), Modified: info.ModTime().Format("2006-01-02 15:04"), Type: "[" + kind + "]",
+		}
+		if coding != "" {
+			row.Coding = "[" + coding + "]"
+		}
+		if entry.IsDir() {
+			row.Name, row.Link, row.Size, row.Type = row.Name+"/", row.Link+"/", "", "[Directory]"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func shortSize(n int64) string {
+	unit := 0
+	for ; n >= 1024 && unit < 3; n /= 1024 {
+		unit++
+	}
+	return fmt.Sprintf("%d%c", n, "BKMG"[unit])
+}
+
+type jobsSection struct {
+	Title string
+	Rows  []jobsRow
+}
+
+type jobsRow struct{ Project, Spider, ID, PID, Start, Runtime, Finish, Log, Items, Outcome string }
+
+// escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.
+func escapedURL(base string, unescaped *string) string {
+	if unescaped == nil {
+		return ""
+	}
+	return base + (&url.URL{Path: *unescaped}).EscapedPath()
+}
+
+func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
+	v, err := s.queue.Overview(store.Outlook{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
+	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
+	rows := func(jobs []*job.Job) (all []jobsRow) {
+		for _, j := range jobs {
+			row := jobsRow{Project: j.Project, Spider: oneLine(j.Spider), ID: oneLine(j.ID)}
+			if l := s.listed(j); l.fileURLs != nil {
+				took := int(cmp.Or(j.Ended, time.Now()).Sub(j.Started).Seconds())
+				row.Start, row.Runtime = l.StartTime[:len(time.DateTime)], fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
+				row.Log, row.Items = escapedURL(s.base(r), l.LogURL), escapedURL(s.base(r), l.ItemsURL)
+				if row.PID = fmt.Sprint(j.PID); j.State.Over() {
+					row.PID, row.Finish, row.Outcome = "", l.EndTime[:len(time.DateTime)], l.State
+				}
+			}
+			all = append(all, row)
+		}
+		return all
+	}
+	running, starting := splitStarting(v.Running)
+	show(s, w, r, "jobs", []jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)}, {"Finished", rows(v.Finished)}}, err)
+}

@@ -1,0 +1,125 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/project"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/units"
+)
+
+// mostOrder bounds a job's arguments and settings, well within what a command line takes.
+const mostOrder = 64 << 10
+
+// order reads what is to be run. Every parameter that is not the order's or one of own becomes an argument of the spider.
+func (c *call) order(own ...string) job.Order {
+	o := job.Order{
+		Project: c.need("project"), Spider: c.need("spider"), Version: c.params.Get("_version"),
+		Priority: optional(c, "priority", job.ParsePriority), TimeLimit: optional(c, "_time_limit", units.ParseDuration),
+		Crawl:  optional(c, "_crawl", func(name string) (string, error) { return name, runner.CheckName(name) }),
+		Window: optional(c, "_window", func(label string) (string, error) { return label, runner.CheckLabel(label) }),
+		Args:   map[string]string{}, Settings: map[string]string{},
+	}
+	size := 0
+	for _, setting := range c.params["setting"] {
+		key, value, ok := strings.Cut(setting, "=")
+		if o.Settings[key], size = value, size+len(setting); !ok || key == "" || key[0] == '-' {
+			c.fail("setting is invalid: write it as KEY=VALUE")
+		}
+	}
+	own = append(own, "project", "spider", "_version", "priority", "_time_limit", "_crawl", "_window", "setting")
+	for _, name := range slices.Sorted(maps.Keys(c.params)) {
+		switch {
+		case slices.Contains(own, name):
+		case name == "" || name[0] == '-' || strings.Contains(name, "="):
+			c.fail("'%s' cannot be the name of an argument", name)
+		default:
+			o.Args[name], size = c.params.Get(name), size+len(name)+len(c.params.Get(name))
+		}
+	}
+	if size > mostOrder {
+		c.fail("the arguments and settings take more than %d bytes; pass the name of a file or a URL", mostOrder)
+	}
+	return o
+}
+
+// fits returns what refuses an order that a version could not take.
+func fits(o *job.Order) func(*job.Version) error {
+	return func(v *job.Version) error {
+		for _, name := range []string{"name", "settings", "_job", "spider_name"} {
+			if _, given := o.Args[name]; given && v.Kind == job.Egg {
+				return job.Refusef("'%s' cannot be the name of a Scrapy spider's argument", name)
+			}
+		}
+		return project.CheckSettings(v.Kind, o.Settings)
+	}
+}
+
+func (s *server) addJob(c *call) (*job.Job, error) {
+	const longestID = 1000
+	o, id := c.order("jobid"), c.params.Get("jobid")
+	if len(id) > longestID {
+		c.fail("jobid is invalid: it is longer than %d bytes", longestID)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	defer s.launcher.Wake()
+	return s.queue.Schedule(o, id, fits(&o))
+}
+
+func (s *server) schedule(c *call) (reply, error) {
+	j, err := s.addJob(c)
+	if err != nil {
+		return nil, err
+	}
+	return with(with(nil, "jobid", j.ID), "seq", j.Seq), nil
+}
+
+func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
+	schedule := job.Schedule{Order: c.order("_cron", "_zone", "_schedule"), Cron: c.need("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC")}
+	schedule.Name = cmp.Or(c.params.Get("_schedule"), schedule.Crawl, schedule.Project+"."+schedule.Spider)
+	if len(schedule.Name) > 200 {
+		c.fail("a schedule's name can have 200 bytes")
+	}
+	if schedule.Window != "" {
+		c.fail("a schedule gives each of its windows a label; leave the window out")
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return s.queue.SaveSchedule(schedule, fits(&schedule.Order))
+}
+
+func (s *server) addSchedule(c *call) (reply, error) {
+	schedule, err := s.saveSchedule(c)
+	if err != nil {
+		return nil, err
+	}
+	return with(nil, "schedule", schedule.Entry()), nil
+}
+
+func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
+	all, err := s.queue.Schedules()
+	entries := []job.ScheduleEntry{}
+	for _, schedule := range all {
+		entries = append(entries, schedule.Entry())
+	}
+	return entries, err
+}
+
+func (s *server) listSchedules(*call) (reply, error) {
+	entries, err := s.scheduleEntries()
+	return with(nil, "schedules", entries), err
+}
+
+func (s *server) delSchedule(c *call) (reply, error) {
+	if name := c.need("schedule"); c.err == nil {
+		return nil, s.queue.DeleteSchedule(name)
+	}
+	return nil, c.err
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+)
+
+// Outlook says what an overview is to hold.
+type Outlook struct {
+	Project           string // or all
+	Pending, Finished int    // how many of each, at most
+	Shares            job.Shares
+}
+
+// Overview describes the queue as of one moment, in a time that does not grow with it.
+func (q *Jobs) Overview(o Outlook) (*job.Overview, error) {
+	v, err := read(q, func(r conn, v *job.Overview) {
+		v.Projects = map[string]job.Tally{}
+		r.sql("SELECT project, state, n FROM job_counts WHERE n <> 0").later(func(r *row) {
+			project, state, n := r.text(), r.int(), r.int64()
+			tally := v.Projects[project]
+			tally[state] = n
+			v.Projects[project], v.Total[state] = tally, v.Total[state]+n
+		})
+		r.sql("SELECT run, node, slots FROM servers ORDER BY run").later(func(r *row) {
+			v.Servers = append(v.Servers, job.Server{ID: r.int64(), Node: r.text(), Slots: r.int()})
+		})
+		v.Running = r.running()
+		slices.SortFunc(v.Running, func(a, b *job.Job) int { return cmp.Compare(a.Starts[len(a.Starts)-1], b.Starts[len(b.Starts)-1]) })
+		if o.Project == "" {
+			v.Pending = r.next(o.Shares, v.Running, o.Pending)
+			collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").int(o.Finished), &v.Finished)
+			return
+		}
+		v.Running = slices.DeleteFunc(v.Running, func(j *job.Job) bool { return j.Project != o.Project })
+		collect(r.pending(o.Project, nil, o.Pending), &v.Pending)
+		collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended_of WHERE ending <> 0 AND project = ? ORDER BY ending DESC LIMIT ?").
+			text(o.Project).int(o.Finished), &v.Finished)
+	})
+	return &v, err
+}
+
+// PendingAfter continues the pending jobs of an overview that has no shares.
+func (q *Jobs) PendingAfter(project string, last *job.Job, limit int) ([]*job.Job, error) {
+	return read(q, func(r conn, jobs *[]*job.Job) { collect(r.pending(project, last, limit), jobs) })
+}
+
+// Job returns nil if there is none with that Seq.
+func (q *Jobs) Job(seq int64) (*job.Job, error) {
+	return read(q, func(r conn, j **job.Job) { *j = r.job(seq) })
+}
+
+// Named returns the jobs that have an id, in a project or in any, oldest first.
+func (q *Jobs) Named(id, project string) ([]*job.Job, error) {
+	jobs, err := read(q, func(r conn, jobs *[]*job.Job) { *jobs = r.jobsNamed(id, project) })
+	slices.SortFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(a.Seq, b.Seq) })
+	return jobs, err
+}
+
+// Each visits the jobs that match, newest first and outside any transaction, until visit returns false.
+func (q *Jobs) Each(f *job.Filter, visit func(*job.Job) bool) error {
+	for before, now := int64(math.MaxInt64), time.Now(); ; {
+		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {
+			collect(r.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+inStates("?")+" ORDER BY seq DESC LIMIT ?").
+				int64(before).int(maskOf(f.States, len(job.StateNames))).int(pageSize), jobs)
+		})
+		if err != nil || len(jobs) == 0 {
+			return err
+		}
+		for _, j := range jobs {
+			if before = j.Seq; f.Match(j, now) && !visit(j) {
+				return nil
+			}
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// order is a call of Schedule that waits for its commit.
+type order struct {
+	job.Order
+	id    string
+	check func(*job.Version) error
+	job   *job.Job
+	err   error
+	done  chan struct{}
+}
+
+// Schedule adds a job, and returns when that is on disk. An empty id gets a random one.
+// Check, which may be nil, is asked about the version that would run it now.
+func (q *Jobs) Schedule(o job.Order, id string, check func(*job.Version) error) (*job.Job, error) {
+	call := &order{Order: o, id: id, check: check, done: make(chan struct{})}
+	select {
+	case q.orders <- call:
+	case <-q.closing:
+		return nil, errors.New("the server is stopping")
+	}
+	<-call.done
+	return call.job, call.err
+}
+
+// takeOrders commits together all the calls that came during the last commit.
+func (q *Jobs) takeOrders() {
+	defer close(q.closed)
+	const most = 256
+	for {
+		var group []*order
+		select {
+		case first := <-q.orders:
+			group = append(group, first)
+		case <-q.closing:
+			return
+		}
+		for waiting := true; waiting && len(group) < most; {
+			select {
+			case next := <-q.orders:
+				group = append(group, next)
+			default:
+				waiting = false
+			}
+		}
+		err := q.alter(func(t *jobTx) error {
+			for _, call := range group {
+				if call.job, call.err = nil, t.check(&call.Order, call.check); call.err == nil {
+					call.job = t.add(call.Order, call.id, "")
+				}
+			}
+			return nil
+		})
+		for _, call := range group {
+			call.err = cmp.Or(err, call.err)
+			close(call.done)
+		}
+	}
+}
+
+// check refuses an order that could not run now.
+func (t *jobTx) check(o *job.Order, more func(*job.Version) error) error {
+	v, err := t.version(o.Project, o.Version)
+	if err == nil {
+		err = v.Check(o)
+	}
+	if err == nil && more != nil {
+		err = more(v)
+	}
+	return err
+}
+
+func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
+	t.lastJob++
+	t.lastPlace++
+	var random [16]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	j := &job.Job{
+		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Order: o, Schedule: schedule,
+		Lane: job.Ordinary, Place: t.lastPlace, Scheduled: t.now,
+	}
+	if j.Version = job.VersionName(o.Version); o.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left
+		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
+	}
+	t.tallies[projectState{j.Project, job.Pending}]++
+	t.bind("INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)", j).
+		blob(t.tag(j.ID)).text(j.Project).exec()
+	return j
+}
+
+// OwnCrawlPrefix starts the name of a crawl that a job has to itself.
+const OwnCrawlPrefix = "job-"
+
+func (c conn) jobsNamed(id, project string) []*job.Job {
+	return slices.DeleteFunc(documents[job.Job](c.sql("SELECT doc FROM jobs WHERE tag = ?").blob(c.tag(id))),
+		func(j *job.Job) bool { return project != "" && j.Project != project })
+}
+
+// Cancel drops the pending jobs that have an id, and has those that run sent a signal.
+// It returns them as they were. A seq that is not zero picks one of them.
+func (q *Jobs) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (were []job.Job, _ error) {
+		for _, j := range t.jobsNamed(id, project) {
+			if j.State.Over() || seq != 0 && j.Seq != seq {
+				continue
+			}
+			if were = append(were, *j); j.State == job.Running {
+				j.Signals, j.Cancelling = append(j.Signals, int(signal)), j.Cancelling || ends
+			} else {
+				t.end(j, job.Cancelled, "cancelled while it was pending")
+			}
+			t.save(j)
+		}
+		return were, nil
+	})
+}
+
+// SaveSchedule adds a schedule, or replaces the one of that name.
+func (q *Jobs) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (_ *job.Schedule, err error) {
+		if s.Next, err = s.After(t.now); err == nil {
+			err = t.check(&s.Order, check)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if old := only[job.Schedule](t.sql("SELECT doc FROM schedules WHERE name = ?").text(s.Name)); old != nil {
+			s.LastJob, s.LastFired = old.LastJob, old.LastFired
+		}
+		t.saveSchedule(&s)
+		return &s, nil
+	})
+}
+
+func (t *jobTx) saveSchedule(s *job.Schedule) {
+	t.sql("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
+		text(s.Name).time(s.Next).text(encode(t.conn, s)).exec()
+}
+
+// Schedules lists them by name.
+func (q *Jobs) Schedules() ([]*job.Schedule, error) {
+	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.sql("SELECT doc FROM schedules ORDER BY name"), all) })
+}
+
+// DeleteSchedule leaves the jobs that it has fired.
+func (q *Jobs) DeleteSchedule(name string) error {
+	return q.alter(func(t *jobTx) error {
+		if !t.sql("DELETE FROM schedules WHERE name = ?").text(name).changed() {
+			return job.Refusef("schedule '%s' not found", name)
+		}
+		return nil
+	})
+}
+
+// fire gives the orders that are due. A schedule's next time is committed with
+// its job, so it fires once whoever looks; times that no server saw make one job.
+func (t *jobTx) fire(due []*job.Schedule) {
+	for _, s := range due {
+		o := s.Order
+		if last := t.job(s.LastJob); o.Crawl != "" && last != nil && !last.State.Over() {
+			s.Skipped++
+		} else {
+			if o.Crawl != "" {
+				o.Window = s.Next.Format("2006-01-02T150405Z0700")
+			}
+			s.LastJob, s.LastFired = t.add(o, "", s.Name).Seq, t.now
+		}
+		var err error
+		if s.Next, err = s.After(t.now); err != nil { // this server lacks its zone; another may have it
+			s.Next = t.now.Add(time.Hour)
+		}
+		t.saveSchedule(s)
+	}
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// Sweep carries a plan out on the jobs that the queue has now, in short steps,
+// each committed with its cursor. It continues a sweep with the same definition
+// that was cut short. It calls progress, if that is set, after each step.
+func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)) (*job.Sweep, error) {
+	mode := driver.Chore
+	if p.Dry {
+		mode = driver.Read
+	}
+	s, err := changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.beginSweep(p), nil })
+	for err == nil && s.Ended.IsZero() {
+		var next *job.Sweep
+		if next, err = changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil }); err != nil {
+			break
+		}
+		if s = next; s.Ended.IsZero() {
+			if err = ctx.Err(); progress != nil {
+				progress(s)
+			}
+		}
+	}
+	return s, err
+}
+
+func (t *jobTx) beginSweep(p *job.Plan) *job.Sweep {
+	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, Active: t.now, Last: t.lastJob}
+	if p.Dry {
+		return s
+	}
+	for _, open := range documents[job.Sweep](t.sql("SELECT doc FROM job_sweeps WHERE open = 1")) {
+		switch undone := p.Retry && p.Sweep == open.ID; { // continuing that one would skip what is being put back
+		case undone || t.now.Sub(open.Active) > resumeWithin:
+			open.Ended = open.Active
+			t.saveSweep(open)
+		case open.Definition == s.Definition:
+			s, open.Resumed = open, true
+		}
+	}
+	if s.ID == 0 {
+		s.ID = 1 + t.sql("SELECT id FROM job_sweeps ORDER BY id DESC LIMIT 1").number()
+		t.saveSweep(s)
+	}
+	return s
+}
+
+func (t *jobTx) saveSweep(s *job.Sweep) {
+	t.sql("INSERT INTO job_sweeps VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = ?2, doc = ?3").
+		int64(s.ID).bool(s.Ended.IsZero()).text(encode(t.conn, s)).exec()
+}
+
+func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
+	const examples = 5
+	if stored := only[job.Sweep](t.sql("SELECT doc FROM job_sweeps WHERE id = ?").int64(s.ID)); stored != nil {
+		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
+	}
+	through := min(s.Last, s.Cursor+int64(min(sweepSize, pageSize)))
+	for _, j := range documents[job.Job](t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + inStates("?") + " ORDER BY seq").
+		int64(s.Cursor).int64(through).int(maskOf(p.States, len(job.StateNames)))) {
+		if !p.Changes(j, s.Started) {
+			continue
+		}
+		if s.Changed++; len(s.Examples) < examples {
+			s.Examples = append(slices.Clone(s.Examples), new(*j))
+		}
+		if !p.Dry {
+			t.sweepOne(p, &s, j)
+		}
+	}
+	if s.Cursor, s.Active = through, t.now; through == s.Last {
+		s.Ended = t.now
+	}
+	if !p.Dry {
+		t.saveSweep(&s)
+	}
+	return &s
+}
+
+func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
+	if p.Priority != nil {
+		j.Priority = *p.Priority
+	}
+	switch {
+	case p.Drop:
+		t.end(j, job.Cancelled, sweptReason("dropped", s.ID, s.Reason))
+		j.Sweep = s.ID
+	case p.Retry:
+		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
+			t.lastPlace++
+			j.Place = t.lastPlace
+		}
+		t.move(j, job.Pending)
+		// It is pinned anew, since what makes a retry worth while is often a new version.
+		j.Lane, j.Pinned, j.Ending, j.Ended, j.Started, j.Crashes, j.Cleared = job.Ordinary, nil, 0, time.Time{}, time.Time{}, 0, false
+		j.Reason, j.Sweep = sweptReason("retried", s.ID, s.Reason), s.ID
+	}
+	t.save(j)
+}
+
+// Sweeps returns the latest sweeps, newest first.
+func (q *Jobs) Sweeps(limit int) ([]*job.Sweep, error) {
+	return read(q, func(r conn, all *[]*job.Sweep) {
+		collect(r.sql("SELECT doc FROM job_sweeps ORDER BY id DESC LIMIT ?").int(limit), all)
+	})
+}
