@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"runtime"
@@ -113,7 +114,10 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 		},
 	})
 	code := signalled()
-	if err != nil {
+	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // it gave up waiting for the store because it was asked to stop
+		display.say("%s: %v", a.program, err)
+		return code
+	} else if err != nil {
 		return err
 	}
 	a.job.note(report.Status)

@@ -34,6 +34,9 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 	default:
 		say("Stopped after %v (%s): %s.", took, r.Ending, figures)
 	}
+	for _, where := range r.Elsewhere {
+		say("%s.", where)
+	}
 	if r.Shortfall != "" {
 		say("The crawl fell short: %s.", r.Shortfall)
 	}

@@ -148,3 +148,27 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 		})
 	}
 }
+
+func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
+	t.Parallel()
+	var commits atomic.Int64
+	u := newUser(t).of(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
+		return map[bool]pgtest.Fault{true: pgtest.Silence}[commits.Add(1) == 15]
+	})))
+	u.wantText(u.run(0, crawlSuppliers(u.site(testsite.Config{Suppliers: 500}), "--lease", "1s", "-o", "out.jsonl")...), "waiting for the store")
+	u.wantDistinct("out.jsonl", "id", 500)
+}
+
+func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
+	t.Parallel()
+	u, beats := newUser(t).of(pgtest.Store(t)), make(pulse)
+	p := u.start(crawlSuppliers(u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat}), "--lease", "1s", "--name", "c")...)
+	beats.await(10, p)
+	u.must(p.Process.Signal(syscall.SIGSTOP))
+	u.until(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })
+	u.run(0, "dogged", "delete", "c")
+	if u.must(p.Process.Signal(syscall.SIGCONT)); p.wait() != 1 {
+		t.Errorf("it woke:\n%s", &p.stderr)
+	}
+	u.wantText(p.stderr.String()+u.run(0, "dogged", "list"), "was deleted", "There is no crawl")
+}

@@ -154,7 +154,7 @@ func Run(ctx context.Context, config Config) error {
 		e.startWaiting()
 		e.pick(e.frontier.Next, 0)
 		wait := time.Until(e.commitBy)
-		if e.batch.Idle = e.idle(); e.batch.Idle && e.stopping {
+		if e.batch.Idle = e.idle(); e.batch.Idle && (e.stopping || e.atLimit()) { // any others go on without it
 			break
 		}
 		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {

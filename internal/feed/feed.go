@@ -232,7 +232,7 @@ func (b *base) report(err error, final bool) {
 		return
 	}
 	if b.Error == "" && !final {
-		b.config.Log.Warn("a feed is behind; the crawl goes on", "feed", b.spec.String(), "error", text)
+		b.config.Log.Warn("a feed is behind", "feed", b.spec.String(), "error", text)
 	}
 	b.Error = text
 	// Only the note is saved, since what is in memory may be ahead of what is on disk.

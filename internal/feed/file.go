@@ -215,7 +215,7 @@ func (f *file) append(through int64) error {
 	if err := f.file.Sync(); err != nil {
 		return err
 	}
-	f.Cursor, f.Count, f.Content, f.appended = through, text.count, content, time.Now()
+	f.Cursor, f.Count, f.Content, f.Place, f.appended = through, text.count, content, f.here(), time.Now()
 	return f.save()
 }
 

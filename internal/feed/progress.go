@@ -52,7 +52,7 @@ type progress struct {
 	Next    digest `json:"next,omitzero"`
 
 	// These are for a fleet. Stager marks the hidden name of the staged file, Place is
-	// where that or a SQLite table is, and Copies are single files that earlier writers left.
+	// where a local feed was last written, and Copies are single files that earlier writers left.
 	Stager string     `json:"stager,omitempty"`
 	Place  string     `json:"place,omitempty"`
 	Copies []leftCopy `json:"copies,omitempty"`
@@ -169,7 +169,7 @@ func (b *base) foreign(name string) error {
 	why := "already exists, and this crawl did not write it"
 	if b.reshaped {
 		why = "was written with other options"
-	} else if b.known && !b.spec.batched() && b.Cursor+b.Content.Length > 0 {
+	} else if b.known && !b.spec.batched() && b.Place == b.here() && b.Cursor+b.Content.Length > 0 {
 		why = "was changed since dogged wrote it"
 	}
 	return fmt.Errorf("%s %s; %w", name, why, errForeign)

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,9 +48,9 @@ func (set *Set) standBy(spec Spec, config Config) (sink, error) {
 		}
 		s, writer, err := take(spec, &config)
 		held := errors.Is(err, errStillHeld)
-		if held && !warned {
-			config.Log.Warn("a feed is behind; the crawl goes on", "error", err)
-			warned = config.Store.SaveFeedError(name, errStillHeld.Error()) == nil
+		if err != nil && (!held || !warned) && config.Store.SaveFeedError(name, err.Error()) == nil {
+			config.Log.Warn("a feed is behind", "error", err)
+			warned = true
 		}
 		if held && final {
 			triesLeft--
@@ -86,6 +87,18 @@ func (b *base) here() string {
 	machine, _ := os.Hostname()
 	folder, _ := filepath.Abs(filepath.Dir(b.spec.target))
 	return machine + ":" + folder
+}
+
+// Elsewhere describes the local feeds that were last written in another worker's folder.
+func Elsewhere(specs []Spec, config *Config) (places []string, _ error) {
+	all, err := loadAll(config.Store)
+	for _, spec := range specs {
+		b := base{spec: spec, config: config, progress: progress{Name: config.storedName(spec)}}
+		if i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name }); i >= 0 && all[i].Place != "" && all[i].Place != b.here() {
+			places = append(places, fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].Place))
+		}
+	}
+	return places, err
 }
 
 // leftCopy is a single file as a worker left it, perhaps on another machine.

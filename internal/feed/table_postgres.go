@@ -118,7 +118,10 @@ func (t *postgresTable) begin() error {
 	if _, err := t.exec("BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
 		return err
 	}
-	_, err := t.exec(`SELECT set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '10s', true),
+	// A user named like the store's schema has that first in its path, and a table of the user's does not belong there.
+	_, err := t.exec(`SELECT set_config('search_path', (SELECT coalesce(string_agg(quote_ident(s), ','), '') FROM unnest(current_schemas(false)) s
+			WHERE to_regclass(quote_ident(s) || '.crawl_numbers') IS NULL), true),
+		set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '10s', true),
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`)
 	if err == nil {
 		_, err = t.exec("SELECT pg_advisory_xact_lock(hashtext('dogged'), hashtext($1))", name)

@@ -21,6 +21,8 @@ const (
 	LoseReply
 	// Stall passes on half of what comes with it and then nothing, as when a client freezes while it sends.
 	Stall
+	// Silence passes nothing more on any connection that is open, and closes none, as after a failover.
+	Silence
 )
 
 // Proxy stands before a server, and asks fault about the COMMIT of each transaction that wrote. It returns its address.
@@ -29,6 +31,7 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	var relays sync.WaitGroup
+	silences := new(atomic.Int64)
 	relays.Go(func() {
 		for {
 			client, err := listener.Accept()
@@ -40,7 +43,7 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 				_ = client.Close()
 				continue
 			}
-			r := &relay{client: client, server: server, fault: fault}
+			r := &relay{client: client, server: server, fault: fault, silences: silences, born: silences.Load()}
 			relays.Go(r.up)
 			relays.Go(r.down)
 		}
@@ -55,6 +58,8 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 type relay struct {
 	client, server net.Conn
 	fault          func() Fault
+	silences       *atomic.Int64
+	born           int64       // after so many of them
 	deaf           atomic.Bool // the next COMMIT's reply is to be lost
 }
 
@@ -75,7 +80,9 @@ func (r *relay) up() {
 			return data, true
 		}
 		fault := r.fault()
-		r.deaf.Store(fault == LoseReply)
+		if r.deaf.Store(fault == LoseReply); fault == Silence {
+			r.silences.Add(1)
+		}
 		if stalled = fault == Stall; stalled {
 			data = data[:len(data)/2]
 		}
@@ -97,6 +104,9 @@ func (r *relay) pump(from, to net.Conn, filter func([]byte) (pass []byte, goOn b
 		data, goOn := filter(buffer[:n])
 		if err != nil || !goOn {
 			return
+		}
+		if r.silences.Load() > r.born {
+			continue
 		}
 		if _, err := to.Write(data); err != nil {
 			return

@@ -69,7 +69,7 @@ func scrapyArgs(j *job.Job) []string {
 			words = append(words, flag, pair)
 		}
 	}
-	return append(words, "--", j.Spider)
+	return append(words, j.Spider)
 }
 
 func (s *Shelf) scrapy(folder, project, version string, args ...string) (*child.Command, error) {

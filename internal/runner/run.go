@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -61,10 +62,12 @@ type Report struct {
 	// Shortfall says how the crawl fell short of expectations, if it did.
 	Shortfall string
 	// Behind says why a destination has not been given everything. The next run delivers the rest.
-	Behind   error
-	Outputs  []feed.Spec
-	Replayed engine.Replayed
-	Options  Options // with the defaults filled in
+	Behind  error
+	Outputs []feed.Spec
+	// Elsewhere says where other workers have written local feeds.
+	Elsewhere []string
+	Replayed  engine.Replayed
+	Options   Options // with the defaults filled in
 }
 
 // Run works a spider's crawl until it ends, or ctx does.
@@ -93,8 +96,27 @@ func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report
 		if !errors.Is(err, crawl.ErrLeaseLost) {
 			return report, err
 		}
+		if err := r.mayRejoin(); err != nil {
+			return nil, err
+		}
 		r.Log.Warn("this worker was silent for longer than its lease, so others took over its work; it joins again")
 	}
+}
+
+// mayRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
+func (r *run) mayRejoin() error {
+	c, err := r.at.Open(r.Name)
+	if errors.Is(err, store.ErrNoCrawl) {
+		return fmt.Errorf("crawl %q was deleted while this worker was silent", r.Name)
+	} else if err != nil {
+		return err
+	}
+	defer c.Close()
+	status, err := c.Status(time.Now())
+	if err == nil && r.found != nil && status.Window != r.found.Window {
+		err = fmt.Errorf("crawl %q went on to window %s while this worker was silent; run the command again to work that", r.Name, status.Window)
+	}
+	return err
 }
 
 // once owns the crawl, begins a run, and has task work it while the feeds follow.
@@ -227,6 +249,9 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 		return nil, err
 	}
 	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind}, crawl.Stopped
+	if report.Elsewhere, err = feed.Elsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
+		return nil, err
+	}
 	switch q := status.Requests; {
 	case q.Left() == 0:
 		coverage, err := r.store.Coverage()
@@ -236,7 +261,7 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.shortfalls(status, coverage), "; ")
 	case ctx.Err() != nil:
 		report.Ending = Cancelled
-	case r.MaxPages > 0 && q.Done+q.Failed+q.InFlight >= int64(r.MaxPages):
+	case r.MaxPages > 0 && (q.Done+q.Failed >= int64(r.MaxPages) || len(status.Workers) > 1):
 		report.Ending = PageLimit
 	default:
 		report.Ending = Waiting

@@ -54,10 +54,6 @@ func (m *commit) share() {
 		m.takeOver(m.lapsedOthers())
 		m.balance(me)
 	}
-	q := m.before.Requests
-	if limit := m.batch.MaxPages; m.taken() < limit && limit <= q.Done+q.Failed+q.InFlight { // there is room again
-		m.wakeAll()
-	}
 	m.receipt.Workers = len(m.workers)
 }
 

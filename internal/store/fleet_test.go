@@ -38,7 +38,7 @@ func (f *fixture) poll(idle bool) *crawl.Receipt {
 }
 
 func (f *fixture) exec(sql string) {
-	check(f.store.transact(driver.Renew, func(w conn) { w.sql(sql).exec() }))
+	check(f.store.transact(driver.Write, func(w conn) { w.sql(sql).exec() }))
 }
 
 // freeze makes it seem that the worker has not renewed its lease for long.
@@ -112,6 +112,14 @@ func TestNobodyIsTakenForDeadJustAfterAnOutage(t *testing.T) {
 	equal(a, "just after", a.poll(false).Workers, 2)
 	a.store.lease.steady.Store(new(time.Now().Add(-time.Hour)))
 	equal(a, "a lease later", a.poll(false).Workers, 1)
+}
+
+func TestANewcomerGivesTheOthersTimeToRenew(t *testing.T) {
+	a := newFixture(t, must(At(pgtest.Store(t)))).join(3 * time.Second)
+	// A lease that is long overdue, as after an outage of the way to the database.
+	a.exec("DO $$ BEGIN PERFORM pg_sleep_until(pg_postmaster_start_time() + interval '3 s'); END $$") // which alone would save it
+	a.exec("UPDATE leases SET renewed = renewed - interval '1 hour'")
+	equal(a, "workers", len(a.join(time.Hour).status().Workers), 2)
 }
 
 func TestAHostMovesOnlyWithNothingInFlight(t *testing.T) {

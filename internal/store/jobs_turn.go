@@ -15,6 +15,9 @@ import (
 // Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
 func (q *Jobs) Join(node string, slots int) error {
 	q.dropLease()
+	if err := q.lookTwice(conn.serverPresences); err != nil {
+		return err
+	}
 	id, err := changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (int64, error) {
 		dead := t.sql("SELECT run FROM servers").numbers() // where a queue has one owner, that is now us
 		if q.shared {
@@ -47,7 +50,7 @@ func (q *Jobs) Leave() error {
 func (q *Jobs) ServerID() int64 { return q.server.Load() }
 
 func (c conn) serverPresences() map[int64]presence {
-	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed + " FROM servers w LEFT JOIN leases l ON l.run = w.run")
+	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed + ", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 
 const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = 1"

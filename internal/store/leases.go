@@ -99,13 +99,31 @@ func (c conn) lapsed(all map[int64]presence, own int64, local bool) (dead []int6
 type presence struct {
 	process
 	lapsed bool
+	term   time.Duration
+}
+
+// lookTwice goes before a process that has no lease of its own judges others. It cannot know whether
+// the database has only just come back within their reach, so it gives them time for one renewal.
+func (c *handle) lookTwice(presences func(conn) map[int64]presence) error {
+	if !c.shared {
+		return nil
+	}
+	wait, err := read(c, func(r conn, wait *time.Duration) {
+		for _, p := range presences(r) {
+			if p.lapsed && !p.gone() {
+				*wait = max(*wait, p.term/3)
+			}
+		}
+	})
+	time.Sleep(wait)
+	return err
 }
 
 func (c conn) presences(query string) map[int64]presence {
 	all := map[int64]presence{}
 	c.sql(query).each(func(r *row) {
 		run := r.int64()
-		all[run] = presence{process{r.text(), r.int()}, r.bool()}
+		all[run] = presence{process{r.text(), r.int()}, r.bool(), r.duration()}
 	})
 	return all
 }

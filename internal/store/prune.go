@@ -62,6 +62,10 @@ func (s *Store) Delete(name string) error {
 	if err != nil {
 		return err
 	}
+	defer c.Close()
+	if err := c.lookTwice(conn.workerPresences); err != nil {
+		return err
+	}
 	var refusal error
 	err = c.change(driver.Chore, time.Now(), nil, func(t *tx) {
 		if refusal = t.alone(); refusal != nil {
@@ -72,7 +76,7 @@ func (s *Store) Delete(name string) error {
 			t.sql("DELETE FROM " + table + " WHERE " + mine(id)).exec()
 		}
 	})
-	return cmp.Or(err, refusal, c.Close())
+	return cmp.Or(err, refusal)
 }
 
 // ownedBy gives, for each table, an indexed column that says which crawl a row belongs to.

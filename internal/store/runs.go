@@ -16,6 +16,9 @@ import (
 func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
 	c.dropLease()
 	c.run = 0
+	if err := c.lookTwice(conn.workerPresences); err != nil {
+		return nil, err
+	}
 	var found *crawl.Resumption
 	var refusal error
 	var last *tx

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ type Store struct {
 	folder   sqlite.Folder // empty if the store is shared
 }
 
+var nearlyPostgres = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password|service) ?=`)
+
 // At returns the store at a location, which is by default $DOGGED_STORE, or else .dogged.
 func At(location string) (*Store, error) {
 	location = cmp.Or(location, os.Getenv("DOGGED_STORE"), ".dogged")
@@ -42,7 +45,7 @@ func At(location string) (*Store, error) {
 		return &Store{location: location, driver: server}, nil
 	case isURL:
 		return nil, crawl.Usagef("a store is a folder or a postgres:// URL; there is no %s store", scheme)
-	case strings.HasPrefix(location, "postgres:") || strings.HasPrefix(location, "postgresql:") || strings.Contains(location, "dbname="):
+	case nearlyPostgres.MatchString(location):
 		return nil, crawl.Usagef("a PostgreSQL store is written as postgres://USER@HOST/DATABASE")
 	}
 	return &Store{location: location, driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil

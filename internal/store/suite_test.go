@@ -25,19 +25,21 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var storeKinds = map[string]func(testing.TB) string{
+	"sqlite":    func(t testing.TB) string { return filepath.Join(t.TempDir(), "a ?odd#%20 name") },
+	"postgres":  pgtest.Store,
+	"pgbouncer": pgtest.PooledStore,
+	"every write runs twice and loses its reply": func(t testing.TB) string {
+		var commits atomic.Int64
+		return pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
+			return []pgtest.Fault{pgtest.LoseReply, pgtest.LoseCommit}[commits.Add(1)%2]
+		}))
+	},
+}
+
 // TestSuite is the one suite that every kind of store must pass.
 func TestSuite(t *testing.T) {
-	for kind, location := range map[string]func(testing.TB) string{
-		"sqlite":    func(t testing.TB) string { return filepath.Join(t.TempDir(), "a ?odd#%20 name") },
-		"postgres":  pgtest.Store,
-		"pgbouncer": pgtest.PooledStore,
-		"every write runs twice and loses its reply": func(t testing.TB) string {
-			var commits atomic.Int64
-			return pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
-				return []pgtest.Fault{pgtest.LoseReply, pgtest.LoseCommit}[commits.Add(1)%2]
-			}))
-		},
-	} {
+	for kind, location := range storeKinds {
 		t.Run(kind, func(t *testing.T) { runSuite(t, must(At(location(t)))) })
 	}
 }

@@ -105,6 +105,9 @@ func (t *tx) enter(label string, found *crawl.Resumption) error {
 // Refresh opens the next window and returns its label, for the next run to work.
 // It refuses while the crawl runs and, unless forced, while a window is unfinished.
 func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string, err error) {
+	if err := c.lookTwice(conn.workerPresences); err != nil {
+		return "", err
+	}
 	var refusal error
 	err = c.change(driver.Chore, now, nil, func(t *tx) {
 		label, refusal = "", t.alone()

@@ -129,7 +129,7 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 
 func (c conn) workerPresences() map[int64]presence {
 	return c.presences("SELECT w.run, r.realm, r.pid, " + hasLapsed +
-		" FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + mine("w.run"))
+		", l.term FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + mine("w.run"))
 }
 
 // lapsedOthers returns the dead among this run's fellows.

@@ -56,12 +56,14 @@ func (a *attempt) try() error {
 	a.Prepare("COMMIT").Exec(nil)
 	a.Wait()
 	refusal, _ := errors.AsType[*pgconn.PgError](a.err)
-	if a.blocked = refusal != nil && refusal.Code == "55P03"; errors.Is(a.err, os.ErrDeadlineExceeded) || pgconn.Timeout(a.err) {
+	if a.blocked = refusal != nil && refusal.Code == "55P03"; timedOut(a.err) {
 		a.deadline *= 2
 	}
 	finished = a.err == nil
 	return a.err
 }
+
+func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) || pgconn.Timeout(err) }
 
 func (a *attempt) begin() {
 	d := a.db

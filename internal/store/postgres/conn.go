@@ -76,7 +76,7 @@ func (c *conn) open(deadline time.Duration) {
 		return
 	}
 	c.pg = pg
-	c.lose(pg.Conn().SetDeadline(time.Now().Add(firstDeadline)))
+	c.lose(pg.Conn().SetDeadline(time.Now().Add(c.db.server.config.ConnectTimeout)))
 	results, err := pg.Exec(context.Background(), "SELECT pg_backend_pid()").ReadAll()
 	if c.lose(err); err == nil { // a pooler makes up the number that it greets a client with
 		c.pooled = string(results[0].Rows[0][0]) != strconv.FormatUint(uint64(pg.PID()), 10)

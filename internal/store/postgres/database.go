@@ -28,9 +28,18 @@ func (d *database) ID() int64              { return d.crawl }
 func (*database) Owned() bool              { return false }
 func (*database) Check() ([]string, error) { return nil, nil }
 
-// firstDeadline is how long a write waits for an answer before it tries another
-// connection. It doubles each time, so work that is merely long gets done.
-var firstDeadline = 30 * time.Second
+// firstDeadline is how long a transaction waits for an answer before it tries another
+// connection. It doubles each time, so work that is merely long gets done. A command has a user
+// to give up for it; a run that waited for ever would keep its lease, and so its hosts.
+func (d *database) firstDeadline(mode driver.Mode) time.Duration {
+	switch {
+	case mode == driver.Renew:
+		return max(2*d.Stall, time.Second)
+	case d.GiveUp == nil:
+		return 0
+	}
+	return max(4*d.Stall, 2*time.Second)
+}
 
 // Transact goes on trying while the database is down, once it has been reached.
 func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
@@ -40,12 +49,8 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	}
 	c.lock()
 	defer c.unlock()
-	a := attempt{conn: c, mode: mode, body: body}
-	if mode == driver.Write {
-		a.deadline = firstDeadline
-	}
+	a := attempt{conn: c, mode: mode, body: body, deadline: d.firstDeadline(mode)}
 	if mode == driver.Renew {
-		a.deadline = max(2*d.Stall, time.Second)
 		return a.try()
 	}
 	var patience <-chan time.Time
@@ -60,7 +65,7 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 		if !d.worthWaiting(err) {
 			return d.explain(err)
 		}
-		if wait > 100*time.Millisecond && !d.down.Swap(true) {
+		if (wait > 100*time.Millisecond || timedOut(err)) && !d.down.Swap(true) {
 			d.Log.Warn("waiting for the store; nothing is lost", "store", d.server.String(), "error", Cause(err))
 		}
 		if patience == nil && d.GiveUp == nil {

@@ -1,0 +1,185 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+var screenshots = flag.String("screenshots", "", "folder in which TestTheDashboard saves a picture of each page")
+
+// browser is a tab of headless Chromium on a server's dashboard. It has no mouse.
+type browser struct {
+	*server
+	tab context.Context
+}
+
+func (s *server) browse() *browser {
+	path, err := exec.LookPath("chromium")
+	need.That(s.T, "Chromium", err)
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(path), chromedp.WindowSize(1240, 900),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("disable-component-update", true))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	limited, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	allocator, release := chromedp.NewExecAllocator(limited, options...)
+	tab, closeTab := chromedp.NewContext(allocator)
+	s.Cleanup(func() {
+		closeTab()
+		release()
+		stop()
+	})
+	return &browser{s, tab}
+}
+
+func (b *browser) eval(script string) string {
+	b.Helper()
+	result, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+script+")"))
+	b.must(err)
+	return result
+}
+
+func (b *browser) open(path string) {
+	b.Helper()
+	b.must(chromedp.Do(b.tab, chromedp.Navigate(b.url+path)))
+}
+
+// tabTo presses Tab until the focus is on an element.
+func (b *browser) tabTo(selector string) {
+	b.Helper()
+	for presses := 0; b.eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) != "true"; presses++ {
+		if b.must(chromedp.Do(b.tab, chromedp.KeyEvent("\t"))); presses > 100 {
+			b.Fatalf("the keyboard cannot reach %s in:\n%s", selector, b.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (b *browser) typeIn(selector, text string) {
+	b.Helper()
+	b.tabTo(selector)
+	b.must(chromedp.Do(b.tab, chromedp.KeyEvent(text)))
+}
+
+// enter presses Enter on an element, and waits for the page that it leads to.
+func (b *browser) enter(selector string) {
+	b.Helper()
+	b.tabTo(selector)
+	_, err := chromedp.RunResponse(b.tab, chromedp.KeyEvent("\r"))
+	b.must(err)
+}
+
+// shows waits, without reloading, until an element has some text.
+func (b *browser) shows(selector, text string) {
+	b.Helper()
+	b.await(selector+" showed "+text, func() bool {
+		return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.innerText", selector)), text)
+	})
+}
+
+// look checks that the page has a light and a dark side, and that no crawled text has become markup.
+func (b *browser) look(name string) {
+	b.Helper()
+	var backgrounds []string
+	for _, scheme := range []string{"dark", "light"} {
+		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		b.must(err)
+		if backgrounds = append(backgrounds, b.eval("getComputedStyle(document.body).backgroundColor")); *screenshots != "" {
+			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
+			b.must(err)
+			b.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
+		}
+	}
+	if foreign := b.eval(`document.querySelectorAll("marquee").length + performance.getEntriesByType("resource").filter(r => !r.name.startsWith(origin)).length`); foreign != "0" || backgrounds[0] == backgrounds[1] {
+		b.Errorf("%s: %s things from elsewhere, and the backgrounds %q", name, foreign, backgrounds)
+	}
+}
+
+const markup = `<marquee>"hi"</marquee>`
+
+func TestTheDashboard(t *testing.T) {
+	u := newUser(t)
+	var mended atomic.Bool
+	odd := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/broken" && !mended.Load() {
+			w.WriteHeader(http.StatusTeapot)
+		}
+		fmt.Fprintf(w, `<html><title>%s</title><a href="/broken">`, strings.ReplaceAll(markup, "<", "&lt;"))
+	}))
+	defer odd.Close()
+	u.run(3, "dogged", "crawl", odd.URL, "--name", "by-hand")
+	s := u.serve("--slots", "1")
+	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml", "--project", "shop")
+	s.upload("odd", "1", zipOf("s.yaml", "name: titles\nargs: {n: ''}\nstart: "+odd.URL+"\npages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}"))
+	b := s.browse()
+
+	b.open("/")
+	b.enter("#first")
+	b.typeIn("#spider", "shop")
+	b.typeIn("#args", "url="+u.site(testsite.Config{Suppliers: 50_000, Latency: 30 * time.Millisecond}).URL())
+	b.look("schedule")
+	b.enter("#submit")
+	b.shows(".said", "scheduled")
+	b.shows("#tail", "Starting crawl")
+	for i, id := range []string{"low", markup, "high"} {
+		s.schedule("odd", "titles", "--id", id, "--priority", fmt.Sprint(i), "-a", "n="+id)
+	}
+	b.enter(".brand")
+	b.tabTo("#cancel-1")
+	b.await("a chart with speed in it", func() bool { return b.eval(`document.querySelector(".chart strong").innerText`) != "0" })
+	b.wantText(b.eval(`[...document.querySelectorAll("#pending .id")].map(td => td.innerText) + " " + document.activeElement.id`), "high,"+markup+",low cancel-1")
+	b.look("queue")
+
+	b.enter(`nav [href="/sweep"]`)
+	b.typeIn("[name=arg]", "n=*h*")
+	b.enter(".end button")
+	b.shows("#preview", "2 jobs would be dropped")
+	if b.look("sweep"); len(s.jobs("state=pending")) != 3 {
+		t.Error("the preview changed something")
+	}
+	b.enter("#apply")
+	b.shows(".said", "2 jobs dropped")
+
+	b.enter(".brand")
+	b.enter("#cancel-1")
+	b.shows("#finished", "cancelled")
+	b.shows("#finished", "short")
+	b.enter("#open-2")
+	b.look("job")
+	b.enter("#crawl")
+	b.shows("#preview", markup)
+	b.look("crawl")
+	mended.Store(true)
+	b.enter("#retry-http")
+	b.shows(".said", "1 request made pending again. A job is scheduled")
+	b.shows("#state", "finished")
+	b.shows("#failures", "No request has failed")
+	b.wantText(s.get(b.eval(`document.querySelector("#csv").pathname`)), "title,_type", `"<marquee>""hi""</marquee>",t,`)
+
+	b.enter(`nav [href="/crawls"]`)
+	b.enter("#open-by-hand")
+	b.shows("#hosts", strings.TrimPrefix(odd.URL, "http://"))
+	b.shows("#runs", "finished")
+	s.kill()
+	b.server = &server{user: u, process: &process{}, url: s.url}
+	b.await("a sign that the server is gone", func() bool { return b.eval(`document.querySelector("#offline").hidden`) == "false" })
+}

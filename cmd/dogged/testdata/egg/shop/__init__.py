@@ -1,0 +1,1 @@
+print("a project may print as it is imported")

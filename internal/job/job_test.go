@@ -1,0 +1,56 @@
+package job
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestVersionsSortAsPeopleMeanThem(t *testing.T) {
+	for _, want := range [][]string{
+		{"0_9", "1_0_dev1", "1_0a2", "1_0b1", "1_0rc1", "1_0", "1_0_post1", "1_0_1", "v1_2", "1_9", "1_10", "1700000000", "99999999999999999999999"},
+		{"r9-main", "r10-main"},
+	} {
+		got := slices.Clone(want)
+		slices.Reverse(got)
+		if slices.SortFunc(got, CompareVersions); !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
+	for _, c := range []struct{ cron, zone, from, want string }{
+		{"30 2 * * *", "Europe/Berlin", "2026-03-28T12:00:00Z", "29 03:30+02, 30 02:30+02"},
+		{"30 2 * * *", "Europe/Berlin", "2026-10-24T12:00:00Z", "25 02:30+01, 26 02:30+01"},
+		{"30 1 * * *", "America/New_York", "2026-10-31T12:00:00Z", "01 01:30-04, 02 01:30-05"},
+		{"30 2 * * *", "America/New_York", "2026-03-07T12:00:00Z", "08 01:30-05, 09 02:30-04"},
+		{"30 * * * *", "Europe/Berlin", "2026-10-25T00:00:00Z", "25 02:30+02, 25 02:30+01"},
+	} {
+		s := Schedule{Cron: c.cron, Zone: c.zone}
+		now, _ := time.Parse(time.RFC3339, c.from)
+		var got []string
+		for range 2 {
+			now, _ = s.After(now)
+			got = append(got, now.Format("02 15:04-07"))
+		}
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%+v: %q", c, got)
+		}
+	}
+	for _, s := range []Schedule{{Cron: "0 0 30 2 *"}, {Cron: "daily"}, {Cron: "TZ="}, {Cron: "@daily", Zone: "Berlin"}} {
+		if _, err := s.After(time.Now()); err == nil {
+			t.Errorf("%+v was taken", s)
+		}
+	}
+}
+
+func TestRedact(t *testing.T) {
+	got := Redact(map[string]string{"Password": "a", "API_KEY": "a", "apikey": "a", "keyword": "tea", "author": "me", "url": "http://me:p@ss@a.test/?u=x@y"})
+	want := map[string]string{"Password": "***", "API_KEY": "***", "apikey": "***", "keyword": "tea", "author": "me", "url": "http://me:***@a.test/?u=x@y"}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}

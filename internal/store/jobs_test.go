@@ -1,0 +1,254 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+)
+
+// queue is a server's view of a store that has the projects a, b and c.
+type queue struct {
+	*fixture
+	*Jobs
+	shares job.Shares
+	jobs   map[string]*job.Job // as they were started, by id
+}
+
+func TestJobs(t *testing.T) {
+	for name, test := range map[string]func(*queue){
+		"priority, then arrival, across projects":   startsInOrder,
+		"a share holds only while another waits":    keepsShares,
+		"a dead server's jobs start first, pinned":  restartsFirst,
+		"a job that keeps crashing fails":           failsCrasher,
+		"a schedule fires once, and never overlaps": firesOnce,
+		"deleting a project ends its pending jobs":  deletesProject,
+		"a sweep resumes, and can be undone":        sweepsJobs,
+		"old jobs give up their files":              clearsOld,
+	} {
+		for kind, location := range storeKinds {
+			t.Run(kind+"/"+name, func(t *testing.T) {
+				q := newQueue(t, location(t))
+				for _, project := range []string{"a", "b", "c"} {
+					q.deploy(project, "1", "")
+				}
+				test(q)
+				var counted job.Tally
+				check(q.Each(&job.Filter{}, func(j *job.Job) bool { counted[j.State]++; return true }))
+				equal(q.fixture, "counts", q.overview().Total, counted)
+			})
+		}
+	}
+}
+
+func newQueue(t *testing.T, location string) *queue {
+	q := &queue{fixture: newFixture(t, must(At(location))), jobs: map[string]*job.Job{}}
+	q.now = time.Now()
+	q.serve()
+	t.Cleanup(func() { check(q.Close()) })
+	return q
+}
+
+// serve starts a server, in place of one that has not left.
+func (q *queue) serve() {
+	if q.Jobs != nil {
+		check(q.Close())
+	}
+	q.Jobs = must(q.at.OwnJobs(Options{Lease: time.Hour}))
+	check(q.Join("n", 1))
+}
+
+func (q *queue) deploy(project, version, content string) *job.Version {
+	v := &job.Version{Project: project, Pin: job.Pin{Name: version, Kind: job.YAML, Upload: rand.Text()}, Spiders: map[string]job.Spider{"s": {Args: []string{"n"}}}}
+	check(q.AddVersion(v, strings.NewReader(content)))
+	return v
+}
+
+// add schedules jobs whose ids begin with their projects.
+func (q *queue) add(o job.Order, ids ...string) {
+	for _, id := range ids {
+		o.Project, o.Spider, o.Args = id[:1], "s", map[string]string{"n": id}
+		must(q.Schedule(o, id, nil))
+	}
+}
+
+// wantStarts makes a turn, and checks the ids of the jobs that it starts.
+func (q *queue) wantStarts(want string, free int, updates ...job.Update) *job.Duties {
+	q.Helper()
+	d := must(q.Turn(&job.Turn{Now: q.now, Free: free, Updates: updates, Shares: q.shares, Keep: 2}))
+	for _, j := range d.Start {
+		q.jobs[cmp.Or(j.Schedule, j.ID)] = j
+	}
+	equal(q.fixture, "started", idsOf(d.Start), want)
+	return d
+}
+
+func idsOf(jobs []*job.Job) string {
+	return strings.Join(mapped(jobs, func(j *job.Job) string { return cmp.Or(j.Schedule, j.ID) }), " ")
+}
+
+func (q *queue) ends(id string, state job.State) job.Update {
+	return job.Update{Seq: q.jobs[id].Seq, State: state, Crashed: state == job.Pending}
+}
+
+func (q *queue) overview() *job.Overview {
+	return must(q.Overview(Outlook{Pending: 99, Finished: 99, Shares: q.shares}))
+}
+
+func (q *queue) state(id string) string { return must(q.Named(id, ""))[0].State.String() }
+
+func startsInOrder(q *queue) {
+	for i, priority := range []float64{0, -1e300, 0.5, -0.25, 1e300, 0.5, negativeZero(), 0} {
+		q.add(job.Order{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
+	}
+	const want = "b4 a2 a5 c0 c6 b7 c3 b1"
+	equal(q.fixture, "shown", idsOf(q.overview().Pending), want)
+	equal(q.fixture, "the next page", idsOf(must(q.PendingAfter("c", q.overview().Pending[3], 9))), "c6 c3")
+	q.wantStarts(want[:5], 2)
+	q.wantStarts(want[6:], 9)
+	equal(q.fixture, "numbers", fmt.Sprint(q.jobs["b4"].Starts, q.jobs["b1"].Starts), "[1] [8]")
+	_, err := q.Schedule(job.Order{Project: "a", Spider: "t"}, "", nil)
+	equal(q.fixture, "refusal", err, job.Refusef("spider 't' not found"))
+}
+
+func negativeZero() float64 { zero := 0.0; return -zero }
+
+func keepsShares(q *queue) {
+	q.shares = job.Shares{"": 1, "b": 2}
+	q.add(job.Order{Priority: 1}, "a1", "a2", "a3", "a4")
+	q.wantStarts("a1 a2", 2)
+	q.add(job.Order{}, "b1", "b2", "b3", "c1")
+	equal(q.fixture, "shown", idsOf(q.overview().Pending), "b1 b2 c1 a3 a4 b3")
+	q.wantStarts("b1 b2 c1 a3", 4)
+}
+
+func restartsFirst(q *queue) {
+	q.add(job.Order{}, "a1", "b1", "c1")
+	q.wantStarts("a1 b1 c1", 3)
+	must(q.Cancel("b1", "b", 0, syscall.SIGINT, true))
+	q.add(job.Order{Priority: 9}, "a2")
+	content := strings.Repeat("x", chunkSize+1)
+	v := q.deploy("a", "2", content)
+	check(q.DeleteVersion("a", "1"))
+	q.serve()
+	q.wantStarts("a1 c1 a2", 9)
+	equal(q.fixture, "afterwards", fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")), "1 2 [1 4] cancelled\n")
+	needed := func() bool { return slices.Contains(must(q.TidyUploads()), q.jobs["a1"].Pinned.Upload) }
+	equal(q.fixture, "the deleted version stays for its job", needed(), true)
+	q.wantStarts("", 0, q.ends("a1", job.Succeeded))
+	equal(q.fixture, "and no longer", needed(), false)
+	var got bytes.Buffer
+	check(q.ReadUpload(v.Upload, &got))
+	equal(q.fixture, "bytes", got.String() == content, true)
+}
+
+func failsCrasher(q *queue) {
+	q.add(job.Order{}, "a1")
+	q.wantStarts("a1", 1)
+	for i := range 5 + mostCrashes - 1 {
+		crash := q.ends("a1", job.Pending)
+		crash.Counts.Pages = int64(min(i, 5)) // it gets further at first
+		q.wantStarts("a1", 1, crash)
+	}
+	q.wantStarts("", 1, q.ends("a1", job.Pending))
+	equal(q.fixture, "state", q.state("a1"), "failed")
+}
+
+func firesOnce(q *queue) {
+	due := must(q.SaveSchedule(job.Schedule{Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Order: job.Order{Project: "a", Spider: "s", Crawl: "x"}}, nil)).Next
+	q.now = due.Add(-time.Second)
+	q.wantStarts("", 9)
+	q.now = due
+	q.wantStarts("night", 9)
+	equal(q.fixture, "window", q.jobs["night"].Window, due.Format("2006-01-02")+"T030000+0900")
+	q.add(job.Order{Crawl: "x"}, "a1")
+	q.add(job.Order{}, "a2")
+	q.serve()
+	q.now = due.AddDate(0, 0, 1)
+	q.wantStarts("night a2", 9) // the same job again, and none other on its crawl
+	q.wantStarts("a1", 9, q.ends("night", job.Succeeded))
+	q.now = due.AddDate(0, 0, 5)
+	q.wantStarts("night", 9, q.ends("a1", job.Succeeded))
+	equal(q.fixture, "skipped, and jobs", []int64{must(q.Schedules())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
+}
+
+func deletesProject(q *queue) {
+	q.add(job.Order{}, "a1", "a2", "b1")
+	q.deploy("b", "2", "")
+	q.add(job.Order{Version: "2"}, "b2")
+	must(q.SaveSchedule(job.Schedule{Name: "s", Cron: "@daily", Order: job.Order{Project: "a", Spider: "s"}}, nil))
+	q.wantStarts("a1", 1)
+	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
+	q.deploy("a", "1", "")
+	q.wantStarts("b1", 9)
+	equal(q.fixture, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))), "running dropped failed 0\n")
+}
+
+func (q *queue) plan(action string, conditions map[string]string) *job.Plan {
+	p := &job.Plan{Drop: action == "drop", Retry: action == "retry"}
+	for _, c := range job.Conditions {
+		if value := conditions[c.Name]; value != "" {
+			check(p.Add(c, value))
+		}
+	}
+	check(p.Complete())
+	return p
+}
+
+func sweepsJobs(q *queue) {
+	defer func(size int) { sweepSize = size }(sweepSize)
+	sweepSize = 2
+	q.add(job.Order{}, "a0", "a1", "b1", "a2", "a3", "a11")
+	q.wantStarts("a0", 1)
+	drop := q.plan("drop", map[string]string{"project": "a", "arg": "n=*"})
+	drop.Dry = true
+	equal(q.fixture, "a dry run", idsOf(must(q.Sweep(q.Context(), drop, nil)).Examples), "a1 a2 a3 a11")
+	drop.Dry = false
+	cut, cancel := context.WithCancel(q.Context())
+	cancel()
+	s, err := q.Sweep(cut, drop, nil)
+	equal(q.fixture, "cut short", fmt.Sprint(s.Changed, errors.Is(err, context.Canceled)), "1 true")
+	q.add(job.Order{}, "a4")
+	s = must(q.Sweep(q.Context(), drop, nil))
+	equal(q.fixture, "carried on", fmt.Sprintln(s.ID, s.Resumed, s.Changed, idsOf(q.overview().Pending)), "1 true 4 b1 a4\n")
+	must(q.Sweep(q.Context(), q.plan("retry", map[string]string{"sweep": "1"}), nil))
+	q.wantStarts("", 0, q.ends("a0", job.Failed))
+	must(q.Sweep(q.Context(), q.plan("retry", nil), nil))
+	q.wantStarts("a1 b1 a2 a3 a11 a4 a0", 9)
+}
+
+func clearsOld(q *queue) {
+	q.add(job.Order{}, "a1", "a2", "b1", "a3")
+	q.wantStarts("a1 a2 b1 a3", 9)
+	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded), q.ends("b1", job.Succeeded), q.ends("a3", job.Succeeded))
+	equal(q.fixture, "cleared", idsOf(d.Clear), "a2")
+	equal(q.fixture, "history", idsOf(q.overview().Finished), "a3 b1 a1 a2")
+}
+
+func TestAFrozenServerLosesItsJobsAndALiveOneDoesNot(t *testing.T) {
+	location := pgtest.Store(t)
+	a := newQueue(t, location)
+	a.deploy("a", "1", "")
+	a.add(job.Order{}, "a1")
+	a.wantStarts("a1", 1)
+	b := newQueue(t, location)
+	b.wantStarts("", 1)
+	check(a.alter(func(t *jobTx) error {
+		t.sql("UPDATE leases SET term = 0 WHERE run = ?").int64(a.run).exec()
+		return nil
+	}))
+	b.wantStarts("a1", 1)
+	_, err := a.Turn(&job.Turn{Updates: []job.Update{a.ends("a1", job.Failed)}})
+	equal(a.fixture, "when it wakes", fmt.Sprintln(errors.Is(err, crawl.ErrLeaseLost), b.state("a1")), "true running\n")
+}
