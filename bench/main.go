@@ -6,6 +6,7 @@
 //	go run . sweep    dropping a million requests under a running crawl
 //	go run . fleet    four workers on PostgreSQL beside one
 //	go run . stores   one worker on PostgreSQL beside one on SQLite
+//	go run . queue    a job server with a million jobs pending
 //
 // It is a module of its own so that Colly stays out of dogged's dependencies.
 package main
@@ -24,10 +25,11 @@ var (
 	rounds    = flag.Int("rounds", 3, "times to run each crawler")
 	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
 	items     = flag.Int("items", 1_000_000, "items to store, for export")
+	jobs      = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
 	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores}
+var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue}
 
 func main() {
 	flag.Parse()
