@@ -104,7 +104,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 
 	session := &session{app: a, display: display, started: time.Now()}
 	report, err := run(ctx, spider, options, runner.Hooks{
-		Stdout: display.share(a.stdout), Items: a.job.itemsPath,
+		Stdout: display.share(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
 		Began: func(b *runner.Beginning) func() {
 			stopShowing, stopReporting := session.begin(b), a.job.follow(b.Status)
 			return func() {

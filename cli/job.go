@@ -18,13 +18,14 @@ import (
 // jobLink is how a process that a server has started answers it. In any other it does nothing.
 type jobLink struct {
 	reportPath, itemsPath string
+	retry                 bool
 	report                job.Report
 }
 
 // takeJobLink takes the variables out of the environment, so that a spider's own children do not answer too.
 func takeJobLink() jobLink {
-	link := jobLink{reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv)}
-	_, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv)
+	link := jobLink{reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != ""}
+	_, _, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv), os.Unsetenv(job.RetryEnv)
 	return link
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -49,6 +50,8 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 		case err != nil:
 			return err
 		case j.LogURL == nil && j.PID == 0 && j.Outcome == nil && follow:
+		case j.LogURL == nil && j.Cleared:
+			return errors.New("the log has been deleted, by the server's --keep")
 		case j.LogURL == nil && len(j.Starts) > 0:
 			return fmt.Errorf("this server does not have the log; the job ran on %s", j.Node)
 		case j.LogURL == nil:

@@ -22,7 +22,7 @@ func (a *app) sweepJobsCommand() *cobra.Command {
 		Short: "Drop, retry or reprioritise the jobs in a store's queue, also while it is served",
 		Long: `Drop, retry or reprioritise the jobs in a store's queue, also while it is served.
 
-Without --state, it is for failed jobs with --retry, and otherwise for pending ones.
+Without --state, it is for failed and short jobs with --retry, and otherwise for pending ones.
 It never touches a job that is running. After a kill, the same command carries on.`,
 		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`, `sweep jobs --spider suppliers --retry`,
 			`sweep jobs --sweep 3 --retry     # undoes the drops of sweep 3`),

@@ -185,16 +185,20 @@ func TestARealScrapyEgg(t *testing.T) {
 	s.wantText(log, "job "+id+" has []", "Spider opened")
 	helper, _ := strconv.Atoi(regexp.MustCompile(`helper (\d+)`).FindStringSubmatch(log)[1])
 	s.kill()
+	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull, "--python", "/bin/false"), "--python")
 	s = u.serve("--python", python)
 	s.awaitGone(pid)
 	s.awaitGone(helper)
 	s.wantItems(s.wantOutcome(id, "succeeded", ""), suppliers)
 	s.wantText(string(u.read("items.jl"))+string(u.read("own.jsonl")), "from a file beside the code")
 
-	raised, closed := crawl("-s", "JOBDIR=", "-a", "fault=raise"), crawl("-s", "JOBDIR=", "-a", "fault=close")
+	for reason, flags := range map[string][]string{
+		"1 error": {"-a", "fault=raise", "-s", "LOG_LEVEL=CRITICAL"}, "banned": {"-a", "fault=close"},
+		"reading start": {"-a", "fault=start"}, "close failure": {"-a", "fault=commit"},
+	} {
+		s.wantOutcome(crawl(append(flags, "-s", "JOBDIR=")...), "failed", reason)
+	}
 	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a", "url="+u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond}).URL())
-	s.wantOutcome(raised, "failed", "1 error")
-	s.wantOutcome(closed, "failed", "banned")
 	s.awaitJob(slow, hasPages)
 	s.wantText(s.post("cancel", "project=shop&job="+slow).Raw, `"prevstate":"running"`)
 	s.wantOutcome(slow, "cancelled", "")

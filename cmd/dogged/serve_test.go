@@ -342,3 +342,30 @@ func TestSweepingJobsUnderAServer(t *testing.T) {
 	sweep(0, "--sweep", "1", "--retry")
 	s.wantText(gjson.Get(s.get("/listjobs.json"), "pending.#.id").Raw, `["c","a","b1","b2"]`)
 }
+
+func TestAServerThatCannotStartJobsDoesNotFailThem(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	s := u.serve("--logs", "logs")
+	s.upload("p", "1", onePage(u.site(testsite.Config{})))
+	u.must(os.WriteFile(u.dir+"/logs/p", nil, 0o600)) // where its folder of logs would go
+	id := s.schedule("p", "one")
+	s.awaitJob(id, func(j job.Entry) bool { return strings.Contains(j.Reason, "could not start") })
+	u.must(os.Remove(u.dir + "/logs/p"))
+	s.wantOutcome(id, "succeeded", "")
+}
+
+func TestARetriedJobFetchesWhatFailedAndNamesakesKeepTheirItems(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	s, flaky := u.serve(), "url="+u.site(testsite.Config{Suppliers: 20, Flaky: 2}).URL()
+	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml")
+	s.wantOutcome(s.schedule("suppliers", "suppliers", "--id", "j", "-a", flaky, "-s", "retries=0"), "short", "requests failed")
+	s.wantText(s.run(0, "dogged", "sweep", "jobs", "--retry"), "1 job made pending")
+	first := s.wantOutcome("j", "succeeded", "")
+	s.schedule("suppliers", "suppliers", "--id", "j", "-a", "url="+u.site(testsite.Config{Suppliers: 5}).URL())
+	second := s.wantOutcome("j", "succeeded", "")
+	second.ID = "j~2"
+	s.wantItems(first, 20)
+	s.wantItems(second, 5)
+}

@@ -142,7 +142,7 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	set := &Set{closing: make(chan struct{}), errs: make([]error, len(specs))}
 	names := map[string]bool{}
 	for _, spec := range specs {
-		name := config.storedName(spec)
+		name := config.StoredName(spec)
 		if inStore := !config.shared() && isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
 			return nil, crawl.Usagef("feed %s would be taken for a file of the store; name another folder", spec)
 		}
@@ -179,7 +179,7 @@ func (set *Set) abandon() {
 // keep sees to one feed until the run ends.
 func (set *Set) keep(s sink, spec Spec, config *Config) (err error) {
 	// Another worker may do better with one that fails here. If this fails, the end of the run frees it.
-	defer config.Store.LeaveFeed(config.storedName(spec)) //nolint:errcheck // as above
+	defer config.Store.LeaveFeed(config.StoredName(spec)) //nolint:errcheck // as above
 	if s == nil {
 		if s, err = set.standBy(spec, *config); s == nil {
 			return err

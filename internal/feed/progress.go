@@ -112,7 +112,7 @@ type base struct {
 
 func newBase(spec Spec, config *Config) (*base, error) {
 	b := &base{source: source{spec.shape, config.Store}, spec: spec, config: config}
-	b.Name = config.storedName(spec)
+	b.Name = config.StoredName(spec)
 	if b.reset(); config.shared() {
 		b.stager = "." + rand.Text()[:10]
 	}
@@ -177,7 +177,8 @@ func (b *base) foreign(name string) error {
 
 func isLocal(name string) bool { return name != stdout && !strings.Contains(name, "://") }
 
-func (c *Config) storedName(spec Spec) string {
+// StoredName is what the store knows a feed by.
+func (c *Config) StoredName(spec Spec) string {
 	if spec.kind == toStdout {
 		return stdout
 	}

@@ -22,7 +22,7 @@ var errStillHeld = errors.New("a worker that has stopped answering still holds i
 
 // take opens a feed if it is this run's to write, and otherwise returns whose it is.
 func take(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
-	writer, err := config.Store.TakeFeed(config.storedName(spec))
+	writer, err := config.Store.TakeFeed(config.StoredName(spec))
 	if err != nil || writer != crawl.ThisRun {
 		return nil, writer, err
 	}
@@ -33,7 +33,7 @@ func take(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 // standBy returns the feed, opened, when it falls to this run, or nil if the run may end without.
 func (set *Set) standBy(spec Spec, config Config) (sink, error) {
 	config.Overwrite = config.Overwrite && spec.kind != toStdout // which would print again what the last writer has
-	name, closing, warned := config.storedName(spec), set.closing, false
+	name, closing, warned := config.StoredName(spec), set.closing, false
 	for wait, triesLeft := 4*interval, lastTries; ; {
 		select {
 		case <-closing:
@@ -66,7 +66,7 @@ func (c *Config) isWhole(spec Spec) (bool, error) {
 	all, err := loadAll(c.Store)
 	single := !spec.batched() && (spec.kind == toFile || spec.kind == toS3)
 	return slices.ContainsFunc(all, func(p progress) bool {
-		return p.Name == c.storedName(spec) && p.Lag == 0 && p.Intent == "" && (p.Content.Length > 0 || !single)
+		return p.Name == c.StoredName(spec) && p.Lag == 0 && p.Intent == "" && (p.Content.Length > 0 || !single)
 	}), err
 }
 
@@ -93,7 +93,7 @@ func (b *base) here() string {
 func Elsewhere(specs []Spec, config *Config) (places []string, _ error) {
 	all, err := loadAll(config.Store)
 	for _, spec := range specs {
-		b := base{spec: spec, config: config, progress: progress{Name: config.storedName(spec)}}
+		b := base{spec: spec, config: config, progress: progress{Name: config.StoredName(spec)}}
 		if i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name }); i >= 0 && all[i].Place != "" && all[i].Place != b.here() {
 			places = append(places, fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].Place))
 		}

@@ -19,7 +19,7 @@ func ForRun(specs []Spec, config *Config, crawlName, window string) ([]Spec, err
 		for _, p := range known {
 			earlier := spec.For(crawlName, p.Shape.Window)
 			if spec.ByWindow() && p.Shape.Window != window && (p.Lag > 0 || p.Intent != "") &&
-				config.storedName(earlier) == p.Name && earlier.shape.equal(p.Shape) {
+				config.StoredName(earlier) == p.Name && earlier.shape.equal(p.Shape) {
 				all = append(all, earlier)
 			}
 		}
@@ -59,7 +59,7 @@ func Named(config *Config, text string) (string, error) {
 	spec, parseErr := Parse(text)
 	for _, f := range known {
 		shown = append(shown, Location(config.Home, f.Name))
-		if shown[len(shown)-1] == text || parseErr == nil && config.storedName(spec) == f.Name {
+		if shown[len(shown)-1] == text || parseErr == nil && config.StoredName(spec) == f.Name {
 			return f.Name, nil
 		}
 	}

@@ -1,9 +1,8 @@
 package job
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -33,6 +32,7 @@ type Entry struct {
 	Node        string    `json:"node,omitempty"`
 	PID         int       `json:"pid,omitempty"`
 	Counts      Counts    `json:"counts"`
+	Cleared     bool      `json:"cleared,omitempty"`
 }
 
 // Entry returns how the job is shown.
@@ -40,7 +40,7 @@ func (j *Job) Entry() Entry {
 	e := Entry{
 		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider, State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
 		Args: Redact(j.Args), Settings: Redact(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
-		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts, Node: j.Node, PID: j.PID, Counts: j.Counts,
+		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts, Node: j.Node, PID: j.PID, Counts: j.Counts, Cleared: j.Cleared,
 	}
 	if j.Version != "" {
 		e.Version = &j.Version
@@ -82,21 +82,28 @@ func (s *Schedule) Entry() ScheduleEntry {
 }
 
 var (
-	secretName  = regexp.MustCompile(`(?i)passw|secret|token|credential|cookie|header|(^|[^a-z]|api)(key|auth|authorization|pass|pwd)($|[^a-z])`)
-	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]*@`)
+	secretName = regexp.MustCompile(`(?i:passw|secret|token|credential|cookie|header|signature|(^|[^a-z]|api)(key|auth|authorization|pass|pwd|dsn)($|[^a-z]))|[a-z](Key|Auth|Pass)`)
+	userInfo   = regexp.MustCompile(`(^[^/:@\s]*:|://[^/:@\s]*:|://)[^/\s]*@`)
+	queryPair  = regexp.MustCompile(`[?&][^=&?\s]+=[^&#\s]*`)
 )
 
-func isSecret(name string) bool { return secretName.MatchString(name) }
-
-func fingerprint(text string) string { return fmt.Sprintf("…%.4x", sha256.Sum256([]byte(text))) }
-
-// Redact hides the values whose names suggest a secret, and the passwords in URLs.
+// Redact hides the values whose names suggest a secret, and the same in URLs.
 func Redact(values map[string]string) map[string]string {
 	shown := make(map[string]string, len(values))
 	for name, value := range values {
-		if shown[name] = urlPassword.ReplaceAllString(value, "$1***@"); isSecret(name) {
-			shown[name] = "***"
-		}
+		shown[name] = redact(name, value)
 	}
 	return shown
+}
+
+func redact(name, value string) string {
+	if secretName.MatchString(name) {
+		return "***"
+	}
+	return queryPair.ReplaceAllStringFunc(userInfo.ReplaceAllString(value, "$1***@"), func(pair string) string {
+		if name, _, _ := strings.Cut(pair, "="); secretName.MatchString(name) {
+			return name + "=***"
+		}
+		return pair
+	})
 }

@@ -69,6 +69,10 @@ type Job struct {
 	Place  int64  `json:"place"`
 	Sweep  int64  `json:"sweep,omitempty"`  // that put it in this state
 	Ending int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
+	// Retried says that it is to try its crawl's failed requests again.
+	Retried bool `json:"retried,omitempty"`
+	// Namesake says that an earlier job of its spider has its id, and so the plain name for an items file.
+	Namesake bool `json:"namesake,omitempty"`
 	// Cleared says that its log, items and own crawl have been given up.
 	Cleared bool `json:"cleared,omitempty"`
 
@@ -103,6 +107,11 @@ const (
 	Behind
 )
 
+// SharesFiles reports whether another job has a log and an items file under the same name.
+func (j *Job) SharesFiles(other *Job) bool {
+	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project && other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
+}
+
 // CrawlName is that of the crawl that the job works.
 func (j *Job) CrawlName() string {
 	if j.Crawl != "" {
@@ -130,6 +139,7 @@ type Report struct {
 // The environment by which a process knows that it is a job.
 const (
 	ReportEnv = "DOGGED_JOB_REPORT"
+	RetryEnv  = "DOGGED_JOB_RETRY"
 	ItemsEnv  = "DOGGED_JOB_ITEMS"
 )
 

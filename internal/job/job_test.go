@@ -1,7 +1,6 @@
 package job
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -48,9 +47,17 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 }
 
 func TestRedact(t *testing.T) {
-	got := Redact(map[string]string{"Password": "a", "API_KEY": "a", "apikey": "a", "keyword": "tea", "author": "me", "url": "http://me:p@ss@a.test/?u=x@y"})
-	want := map[string]string{"Password": "***", "API_KEY": "***", "apikey": "***", "keyword": "tea", "author": "me", "url": "http://me:***@a.test/?u=x@y"}
-	if !maps.Equal(got, want) {
-		t.Errorf("got %v", got)
+	for given, want := range map[string]string{
+		"Password=a": "***", "API_KEY=a": "***", "apikey=a": "***", "accessKey=a": "***", "keyword=tea": "tea", "author=me@a.test": "me@a.test",
+		"url=http://me:p@ss@a.test/?u=x@y&api_key=k#f": "http://me:***@a.test/?u=x@y&api_key=***#f",
+		"PROXY=me:p@a.test:1":                          "me:***@a.test:1",
+		"url=https://t0ken@a.test/":                    "https://***@a.test/",
+	} {
+		name, value, _ := strings.Cut(given, "=")
+		var plan Plan
+		if err := plan.Add(Conditions[2], given); err != nil || Redact(map[string]string{name: value})[name] != want ||
+			strings.Contains(plan.Definition(), given) != (value == want) {
+			t.Errorf("%s: %s, and in a sweep %s", given, redact(name, value), plan.Definition())
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -120,7 +121,7 @@ func (p *Plan) Complete() error {
 		case p.Retry && p.Sweep != 0:
 			p.States = []State{Dropped, Cancelled}
 		case p.Retry:
-			p.States = []State{Failed}
+			p.States = []State{Failed, Short}
 		}
 	}
 	switch {
@@ -139,8 +140,9 @@ func (p *Plan) Complete() error {
 func (p *Plan) Definition() string {
 	words := slices.Sorted(slices.Values(p.words))
 	for i, word := range words {
-		if name, _, _ := strings.Cut(strings.TrimPrefix(word, `--arg "`), "="); strings.HasPrefix(word, "--arg") && isSecret(name) {
-			words[i] = fmt.Sprintf("--arg %q", name+"="+fingerprint(word))
+		quoted, isArg := strings.CutPrefix(word, `--arg "`)
+		if name, value, _ := strings.Cut(quoted, "="); isArg && redact(name, value) != value {
+			words[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(word)))
 		}
 	}
 	for word, set := range map[string]bool{"--drop": p.Drop, "--retry": p.Retry} {

@@ -32,8 +32,13 @@ func fileName(name string) string {
 // LogName is that of a job's log within its folder, with slashes.
 func LogName(j *job.Job) string { return baseName(j) + ".log" }
 
-// ItemsName is as [LogName].
-func ItemsName(j *job.Job) string { return baseName(j) + ".jl" }
+// ItemsName is as [LogName]. Jobs with one id can share a log, but not this.
+func ItemsName(j *job.Job) string {
+	if j.Namesake {
+		return fmt.Sprint(baseName(j), "~", j.Seq, ".jl")
+	}
+	return baseName(j) + ".jl"
+}
 
 func baseName(j *job.Job) string {
 	return path.Join(fileName(j.Project), fileName(j.Spider), fileName(j.ID))
@@ -54,7 +59,7 @@ func (f Files) ItemsFile(j *job.Job) string {
 func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
 	if items = f.ItemsFile(j); items != "" {
 		err = os.MkdirAll(filepath.Dir(items), 0o777)
-		// It is an earlier job's with this id, or of an earlier start; the store or the spider gives it all again.
+		// It is of an earlier start, and the store or the spider gives it all again.
 		if err = cmp.Or(err, disk.Remove(items)); err != nil {
 			return nil, "", err
 		}
@@ -66,11 +71,14 @@ func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
 	return log, items, err
 }
 
-func (f Files) remove(j *job.Job) error {
+func (f Files) remove(j *job.Job, logToo bool) error {
 	if items := f.ItemsFile(j); items != "" {
 		if err := disk.Remove(items); err != nil {
 			return err
 		}
+	}
+	if !logToo {
+		return nil
 	}
 	return disk.Remove(f.Log(j))
 }

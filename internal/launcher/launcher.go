@@ -40,6 +40,8 @@ const (
 	poll = 100 * time.Millisecond
 	// grace is how long a job has between being asked to stop and being killed.
 	grace = 30 * time.Second
+	// rest is how long a server starts nothing after it has failed to start a job.
+	rest = 5 * time.Second
 )
 
 // Launcher is one server's part in running the queue.
@@ -47,12 +49,13 @@ type Launcher struct {
 	Config
 	Meter Meter
 
-	wake     chan struct{}
-	ended    chan *running
-	children map[int64]*running
-	updates  []job.Update
-	stopping bool
-	clearing chan []*job.Job
+	wake      chan struct{}
+	ended     chan *running
+	children  map[int64]*running
+	updates   []job.Update
+	stopping  bool
+	restUntil time.Time
+	clearing  chan []*job.Job
 }
 
 // New returns a launcher that has joined the queue. The jobs of a server that died are pending again when it returns.
@@ -96,7 +99,7 @@ func (l *Launcher) Run(ctx context.Context) error {
 			return l.Queue.Leave()
 		}
 		if len(l.updates) > 0 {
-			continue
+			l.Wake()
 		}
 		select {
 		case r := <-l.ended:
@@ -141,7 +144,7 @@ func (l *Launcher) turn() error {
 			turn.Updates = append(turn.Updates, r.progress())
 		}
 	}
-	if l.updates = nil; !l.stopping {
+	if l.updates = nil; !l.stopping && now.After(l.restUntil) {
 		turn.Free = l.Slots - len(l.children)
 	}
 	duties, err := l.Queue.Turn(turn)
@@ -168,10 +171,9 @@ func (l *Launcher) clear(done chan<- struct{}) {
 	defer close(done)
 	for jobs := range l.clearing {
 		for _, j := range jobs {
-			// Callers may use one id again and again, and the files are then the latest job's.
 			namesakes, err := l.Queue.Named(j.ID, j.Project)
-			if err == nil && !slices.ContainsFunc(namesakes, func(other *job.Job) bool { return other.Spider == j.Spider && !other.Cleared && len(other.Starts) > 0 }) {
-				err = l.Files.remove(j)
+			if err == nil {
+				err = l.Files.remove(j, !slices.ContainsFunc(namesakes, j.SharesFiles))
 			}
 			if j.OwnCrawl != "" && j.Pinned != nil && j.Pinned.Kind != job.Egg {
 				if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {

@@ -35,7 +35,7 @@ func stepOf(t time.Time) int64 { return t.UnixNano() / int64(Step) }
 func (s series) add(n int64, now time.Time) {
 	s[stepOf(now)] += n
 	if len(s) > 2*Points {
-		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-Points })
+		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-Points-2 })
 	}
 }
 
@@ -80,7 +80,9 @@ func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 	}
 	rates := make([]float64, Points)
 	for i := range rates {
-		rates[i] = float64(s[stepOf(now)-Points+int64(i)]) / Step.Seconds()
+		// Counts come in lumps, so each point is the mean of three steps.
+		step := stepOf(now) - Points + int64(i)
+		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * Step.Seconds())
 	}
 	return rates
 }

@@ -3,6 +3,7 @@ package launcher
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,7 +34,11 @@ func (l *Launcher) start(j *job.Job) job.Update {
 	r := &running{job: j, reportPath: filepath.Join(l.Scratch, fmt.Sprint("report-", j.Seq)), began: time.Now(), report: job.Report{Counts: j.Counts}}
 	if err := l.spawn(r); err != nil {
 		l.Log.Error("a job could not start", "project", j.Project, "spider", j.Spider, "job", j.ID, "error", err)
-		return job.Update{Seq: j.Seq, State: job.Failed, Reason: "it could not start: " + err.Error(), Counts: j.Counts}
+		u := job.Update{Seq: j.Seq, State: job.Failed, Reason: "it could not start: " + err.Error(), Counts: j.Counts}
+		if !errors.As(err, new(job.Refusal)) { // this server's own trouble, such as a full disk, must not burn through the queue
+			u.State, u.Crashed, l.restUntil = job.Pending, true, time.Now().Add(rest)
+		}
+		return u
 	}
 	l.Log.Info("a job started", "project", j.Project, "spider", j.Spider, "job", j.ID, "number", j.Starts[len(j.Starts)-1], "pid", r.process.PID())
 	l.children[j.Seq] = r
@@ -59,6 +64,9 @@ func (l *Launcher) spawn(r *running) error {
 	}
 	defer log.Close()
 	command.Output, command.Env = log, append(command.Env, job.ReportEnv+"="+r.reportPath, job.ItemsEnv+"="+items)
+	if r.job.Retried {
+		command.Env = append(command.Env, job.RetryEnv+"=1")
+	}
 	r.process, err = child.Start(command)
 	return err
 }

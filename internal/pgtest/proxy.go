@@ -64,14 +64,14 @@ type relay struct {
 }
 
 // receipt finds the name of the statement that goes out with every COMMIT of a write.
-var receipt = regexp.MustCompile(`(\w+)\x00INSERT INTO receipts`)
+var receipt = regexp.MustCompile(`(dogged_\w+)\x00INSERT INTO receipts`)
 
 func (r *relay) up() {
 	var name []byte
 	stalled := false
 	r.pump(r.client, r.server, func(data []byte) ([]byte, bool) {
 		if match := receipt.FindSubmatch(data); match != nil {
-			name = bytes.Clone(match[1][bytes.Index(match[1], []byte("dogged_")):])
+			name = bytes.Clone(match[1])
 		}
 		if stalled {
 			return nil, true

@@ -12,6 +12,7 @@ import (
 	"gopkg.in/ini.v1"
 
 	"github.com/dogged-crawler/dogged/internal/child"
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/suggest"
@@ -90,6 +91,17 @@ func (s *Shelf) scrapy(folder, project, version string, args ...string) (*child.
 		env = append(env, "SCRAPYD_EGG_VERSION="+version)
 	}
 	return &child.Command{Path: python, Args: append([]string{s.path(scrapyScript), folder}, args...), Env: env}, nil
+}
+
+// CheckPython refuses a Python without Scrapy if the store has an egg, whose jobs would otherwise fail one after another.
+func (s *Shelf) CheckPython() error {
+	projects, err := s.queue.Projects()
+	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
+	if i >= 0 && exec.Command(s.python, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
+		return crawl.Usagef("project %s is a Scrapy egg, and %s has no Scrapy; name a Python that has with --python, "+
+			"or start with --slots 0 and delete the project", projects[i].Project, s.python)
+	}
+	return err
 }
 
 // fromScrapy gives the option for each of Scrapy's settings that has a close one.

@@ -17,6 +17,24 @@ ITEMS = os.environ.pop("DOGGED_JOB_ITEMS", "")
 GOOD_ENDS = {"finished", "closespider_itemcount", "closespider_pagecount", "closespider_timeout"}
 
 
+# Scrapy logs these and carries on, though seeds or output have been lost.
+FATAL = ("Error while reading start", "Error while obtaining start", "Scraper close failure", "Error storing")
+
+
+class Errors(logging.Handler):
+    """Counts errors whatever LOG_LEVEL is, and those that come after the statistics are closed."""
+
+    count, fatal = 0, ""
+
+    def emit(self, record):
+        self.count += 1
+        if not self.fatal and str(record.msg).startswith(FATAL):
+            self.fatal = next(start for start in FATAL if str(record.msg).startswith(start))
+
+
+ERRORS = Errors(logging.ERROR)
+
+
 def answer(value):
     with open(REPORT + ".new", "w", encoding="utf-8") as file:
         json.dump(value, file)
@@ -32,7 +50,8 @@ class Reporter:
         from scrapy import signals
         from scrapy.exporters import JsonLinesItemExporter
 
-        Reporter.last, self.crawler, self.ticks, self.warned = self, crawler, None, False
+        Reporter.last, self.crawler, self.ticks = self, crawler, None
+        logging.root.addHandler(ERRORS)
         crawler.signals.connect(self.opened, signals.spider_opened)
         if ITEMS:
             self.exporter = JsonLinesItemExporter(open(ITEMS, "wb", buffering=0), encoding="utf-8")
@@ -52,20 +71,17 @@ class Reporter:
         try:
             self.exporter.export_item(item)
         except (TypeError, ValueError) as error:
-            if not self.warned:
-                logging.warning("Items that cannot be JSON are left out of the job's items file: %s", error)
-            self.warned = True
+            logging.error("An item that cannot be JSON is left out of the job's items file: %s", error)
 
     def stats(self):
         return self.crawler.stats.get_stats()
 
 
 def counts(stats):
-    raised = sum(n for name, n in stats.items() if name.startswith("spider_exceptions/") and name != "spider_exceptions/count")
     return {
         "pages": stats.get("response_received_count", 0),
         "items": stats.get("item_scraped_count", 0),
-        "failed": max(raised, stats.get("log_count/ERROR", 0) + stats.get("log_count/CRITICAL", 0)),
+        "failed": ERRORS.count,
         "pending": max(0, stats.get("scheduler/enqueued", 0) - stats.get("scheduler/dequeued", 0)),
     }
 
@@ -81,6 +97,8 @@ def judge(stats):
         return 130, "it was interrupted"
     if end not in GOOD_ENDS:
         return 1, f"the spider was closed: {end}"
+    if ERRORS.fatal:
+        return 1, f"Scrapy logged '{ERRORS.fatal}…'; see the log"
     if n["failed"] and (not n["items"] or n["failed"] > n["pages"] / 10):
         return 1, f"{errors}, with {n['pages']} pages and {n['items']} items; see the log"
     if stats.get("downloader/request_count") and not served and not n["items"]:
@@ -106,7 +124,9 @@ def main(folder, *arguments):
         from scrapy.crawler import CrawlerRunner
         from scrapy.utils.project import get_project_settings
     except ImportError as error:
-        sys.exit(f"{sys.executable} cannot import Scrapy ({error}); start the server with --python PATH")
+        reason = f"{sys.executable} cannot import Scrapy ({error}); start the server with --python PATH"
+        answer({"final": True, "reason": reason})
+        sys.exit(reason)
     if arguments == ("list",):
         answer({name: {} for name in CrawlerRunner(get_project_settings()).spider_loader.list()})
         return 0

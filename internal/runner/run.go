@@ -20,6 +20,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/frontier"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -31,6 +32,8 @@ type Hooks struct {
 	Began func(*Beginning) (ended func())
 	// Items is a file for the window's items, as JSON Lines, beside the run's own feeds.
 	Items string
+	// Retry makes the failed requests pending before anything is fetched.
+	Retry bool
 	// Network replaces the system's, in tests.
 	Network fetch.Network
 }
@@ -163,6 +166,13 @@ func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()
 
 // work returns why a destination is behind, and what kept the run from going on.
 func (r *run) work(ctx context.Context, task func(context.Context) error) (behind, err error) {
+	if r.hooks.Retry {
+		plan := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
+		plan.Reason = "its job was retried"
+		if _, err := sweep.Run(context.WithoutCancel(ctx), r.store, plan, nil); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.checkLabels(); err != nil {
 		return nil, err
 	}
@@ -187,7 +197,11 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.replaying, Scope: r.scope.String(), Status: r.status})()
 	}
 	err = task(ctx)
-	return errors.Join(feeds.Close(), r.files.Down()), err
+	behind = errors.Join(feeds.Close(), r.files.Down())
+	if r.hooks.Items != "" && err == nil { // no later run goes on with it, so it must not keep its window from being pruned
+		err = r.store.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
+	}
+	return behind, err
 }
 
 // afterGrace returns a channel that is closed a few seconds after ctx ends.

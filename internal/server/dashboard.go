@@ -86,10 +86,10 @@ type queuePage struct {
 func (s *server) shown(jobs []*job.Job) (all []shownJob) {
 	for _, j := range jobs {
 		shown := shownJob{Entry: j.Entry()}
-		switch {
-		case j.State == job.Running:
+		switch j.State {
+		case job.Running:
 			shown.Rates = s.launcher.Meter.Rates(j.Seq, time.Now())
-		case j.State == job.Pending:
+		case job.Pending:
 			shown.Note = map[job.Lane]string{job.Resumed: "starts again", job.Behind: "waits for its crawl"}[j.Lane]
 		}
 		all = append(all, shown)

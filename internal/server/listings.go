@@ -82,7 +82,7 @@ func (s *server) listJobs(c *call) (reply, error) {
 	pending := func(w io.Writer) (err error) {
 		fmt.Fprint(w, `,"pending":[`)
 		separator := ""
-		for jobs := append(starting, v.Pending...); len(jobs) > 0 && err == nil; {
+		for jobs := slices.Concat(starting, v.Pending); len(jobs) > 0 && err == nil; {
 			for _, j := range jobs {
 				data, _ := crawl.Marshal(s.listed(j)) // it was JSON in the store
 				_, err = fmt.Fprintf(w, "%s%s", separator, data)

@@ -98,7 +98,11 @@ func (s *server) prepare(scratch string) (err error) {
 	if s.shelf, err = project.NewShelf(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
 		return err
 	}
-	s.shelf.Tidy()
+	if s.shelf.Tidy(); s.Slots > 0 {
+		if err := s.shelf.CheckPython(); err != nil {
+			return err
+		}
+	}
 	s.launcher, err = launcher.New(launcher.Config{
 		Store: s.Store, Queue: s.queue, Shelf: s.shelf, Files: s.Files, Log: s.Log, Scratch: scratch,
 		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep,

@@ -96,7 +96,7 @@ func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 	case p.Retry:
 		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
 			t.lastPlace++
-			j.Place = t.lastPlace
+			j.Place, j.Retried = t.lastPlace, true
 		}
 		t.move(j, job.Pending)
 		// It is pinned anew, since what makes a retry worth while is often a new version.

@@ -95,11 +95,9 @@ func (t *jobTx) stopped(j *job.Job, u job.Update) {
 		t.move(j, job.Pending)
 		j.Lane, j.Reason, j.Signals = job.Resumed, "to start again: "+u.Reason, nil
 	}
-	if t.save(j); j.Crawl == "" {
-		return
-	}
+	t.save(j)
 	for _, waiting := range documents[job.Job](t.sql("SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = 0 AND lane = 2 ORDER BY rank, place")) {
-		if waiting.Crawl == j.Crawl {
+		if waiting.CrawlName() == j.CrawlName() {
 			waiting.Lane = job.Ordinary
 			t.save(waiting)
 		}
@@ -164,7 +162,7 @@ func (t *jobTx) hear(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
 
 // start makes a job this server's, unless it has to wait for its crawl or can no longer run.
 func (t *jobTx) start(j *job.Job, node string, running []*job.Job) {
-	if j.Crawl != "" && slices.ContainsFunc(running, func(other *job.Job) bool { return other.Crawl == j.Crawl }) {
+	if slices.ContainsFunc(running, func(other *job.Job) bool { return other.CrawlName() == j.CrawlName() }) {
 		j.Lane = job.Behind
 		return
 	}
@@ -179,6 +177,9 @@ func (t *jobTx) start(j *job.Job, node string, running []*job.Job) {
 		}
 		j.Pinned = new(v.Pin)
 		j.Pinned.File = v.Spiders[j.Spider].File
+	}
+	if len(j.Starts) == 0 {
+		j.Namesake = slices.ContainsFunc(t.jobsNamed(j.ID, j.Project), j.SharesFiles)
 	}
 	t.lastStart++
 	t.move(j, job.Running)

@@ -6,15 +6,33 @@ import scrapy
 from scrapy.exceptions import CloseSpider
 
 
+class Pipeline:
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    def close_spider(self):
+        if self.crawler.spider.fault == "commit":
+            raise ValueError("the last commit failed")
+
+
 class Suppliers(scrapy.Spider):
     name = "suppliers"
-    custom_settings = {"EXTENSIONS": {}}
+    custom_settings = {"EXTENSIONS": {}, "ITEM_PIPELINES": {Pipeline: 1}}
 
     def __init__(self, url, fault="", **kwargs):
         super().__init__(**kwargs)
         self.start_urls, self.fault = [url], fault
         self.logger.info("job %s has %s", kwargs["_job"], sorted(name for name in os.environ if "PASSWORD" in name))
         self.logger.info("helper %d", subprocess.Popen(["/bin/sleep", "300"]).pid)
+
+    async def start(self):
+        yield scrapy.Request(self.start_urls[0])
+        if self.fault == "start":
+            raise ValueError("the rest of the seeds are lost")
 
     def parse(self, response):
         if self.fault == "raise":
