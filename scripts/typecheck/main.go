@@ -1,6 +1,4 @@
-//go:build ignore
-
-// Command types type-checks the module for each operating system that it is given.
+// Command typecheck type-checks the module for each operating system that it is given.
 package main
 
 import (
