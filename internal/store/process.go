@@ -1,8 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -35,6 +36,10 @@ func (p process) gone() bool {
 		return false
 	}
 	defer found.Release() //nolint:errcheck // it only closes a handle
-	err = found.Signal(syscall.Signal(0))
-	return errors.Is(err, os.ErrProcessDone) || errors.Is(err, fs.ErrNotExist)
+	if errors.Is(found.Signal(syscall.Signal(0)), os.ErrProcessDone) {
+		return true
+	}
+	// One that nobody has waited for yet is a zombie. Its state follows its name, which may have anything in it.
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
+	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z"))
 }
