@@ -137,12 +137,12 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 		var retriedAt time.Duration
 		w.host("b.test", routes{"/": func(http.ResponseWriter, *http.Request) {
 			time.Sleep(5 * time.Second)
+			retriedAt = time.Since(w.began)
 			store := w.open()
 			defer store.Close()
 			if result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil); result.Changed != 1 {
 				w.Errorf("retried %d: %v", result.Changed, err)
 			}
-			retriedAt = time.Since(w.began)
 			time.Sleep(5 * time.Second)
 		}})
 		w.crawl(follower("http://a.test/", "http://b.test/"))
