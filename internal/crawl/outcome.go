@@ -125,6 +125,8 @@ type Batch struct {
 	Marks []int64
 	// MaxPages, unless zero, refuses claims once the window has this many requests done, failed or in flight.
 	MaxPages int64
+	// Full says that the run could take no more requests, whatever its hosts have.
+	Full bool
 	// Idle says that the run holds nothing, and has nothing that is worth waiting for.
 	Idle bool
 	// Last says that it is stopping and holds nothing more, so others may have its hosts.

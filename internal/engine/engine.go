@@ -262,6 +262,7 @@ func (e *engine) commit() (quiet bool) {
 	batch, picked, marked := e.batch, e.picked, e.marked
 	e.batch, e.picked, e.marked = crawl.Batch{}, nil, nil
 	batch.Now, batch.MaxPages, batch.Idle = time.Now(), e.MaxPages, batch.Idle && e.held == 0
+	batch.Full = e.held-len(batch.Outcomes) >= e.Concurrency
 	e.committed, e.wasIdle = batch.Now, batch.Idle
 	batch.Hosts = e.frontier.Changed(batch.Now)
 	receipt, err := e.Store.Commit(&batch)

@@ -11,8 +11,9 @@ import (
 // nothing in flight there, or is over.
 
 const (
-	// balanceEvery is how often a worker looks for dead fellows and evens out the hosts.
-	balanceEvery = 200 * time.Millisecond
+	// balanceEvery is how often a worker looks for dead or idle fellows, and evenEvery how often it evens out the hosts.
+	balanceEvery = 50 * time.Millisecond
+	evenEvery    = time.Second
 	// plenty is a number of hosts with work past which a worker needs no more.
 	plenty = 2000
 	// mostMoved is how many hosts one transaction moves.
@@ -114,9 +115,19 @@ func (m *commit) balance(me *worker) {
 			coming[h.run]--
 		}
 	}
+	evening := m.now.Sub(m.seen.evened).Abs() >= evenEvery
+	if evening {
+		m.seen.evened = m.now
+	}
 	surplus := func() *worker {
-		// A host stands still while it moves, so small differences are let be.
-		if least := m.leastLoaded(coming); least != nil && me.hosts+coming[me.run] > (least.hosts+coming[least.run])*5/4+1 {
+		least := m.leastLoaded(coming)
+		if least == nil {
+			return nil
+		}
+		// A host stands still while it moves. So it goes at once only from a worker that has
+		// more than it can do to one that has less, and otherwise now and then, to even out a large difference.
+		mine, theirs := me.hosts+coming[me.run], least.hosts+coming[least.run]
+		if m.batch.Full && mine > theirs+1 && least.inFlight < me.inFlight || evening && mine > 3*theirs/2+1 {
 			return least
 		}
 		return nil

@@ -50,9 +50,9 @@ type signals struct{ sweeps, widenings, cookies int64 }
 // seen is what a run remembers from one commit to the next.
 type seen struct {
 	signals
-	win      int64 // which cannot change while the run lives
-	balanced time.Time
-	totalled map[string]bool // the types whose total it has read
+	win              int64 // which cannot change while the run lives
+	balanced, evened time.Time
+	totalled         map[string]bool // the types whose total it has read
 }
 
 // change runs body as one transaction. Ahead, if set, may send reads of its own with the first ones.
