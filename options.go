@@ -76,6 +76,10 @@ type Options struct {
 	Headers map[string]string
 	// Proxy is an http, https or socks5 URL. The default comes from the environment.
 	Proxy string
+	// CABundle is a PEM file of certificates to trust, beside the system's.
+	CABundle string
+	// Insecure accepts any certificate.
+	Insecure bool
 	// IgnoreRobots leaves robots.txt unread.
 	IgnoreRobots bool
 	// AllowPrivate lets pages from public hosts lead to private addresses.
@@ -90,6 +94,10 @@ type Options struct {
 type HostOptions struct {
 	PerHost int
 	Delay   time.Duration
+	Retries int
+	Timeout time.Duration
+	// Auth is USER:PASSWORD, for HTTP's basic authentication.
+	Auth    string
 	Headers map[string]string
 }
 
@@ -105,7 +113,7 @@ func (o Options) internal() runner.Options {
 		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout, Lease: o.Lease,
 		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
 		MaxBody: o.MaxBody, MaxFile: o.MaxFile, MaxURL: o.MaxURL, MaxData: o.MaxData,
-		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy,
+		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy, CABundle: o.CABundle, Insecure: o.Insecure,
 		IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
 	}
 }

@@ -7,6 +7,8 @@
 //	go run . fleet    four workers on PostgreSQL beside one
 //	go run . stores   one worker on PostgreSQL beside one on SQLite
 //	go run . queue    a job server with a million jobs pending
+//	go run . links    checking two manuals offline, beside lychee
+//	go run . limit    checking links on a host that limits its rate
 //
 // It is a module of its own so that Colly stays out of dogged's dependencies.
 package main
@@ -29,7 +31,10 @@ var (
 	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue}
+var benchmarks = map[string]func(*workshop) error{
+	"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
+	"links": links, "limit": limit,
+}
 
 func main() {
 	flag.Parse()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
@@ -64,7 +65,7 @@ func (a *app) run(args []string) int {
 	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
 	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
 		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand(),
-		a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand(), a.listSpidersCommand())
+		a.checkCommand(), a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand(), a.listSpidersCommand())
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -76,7 +77,7 @@ func (a *app) run(args []string) int {
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
 		if line = strings.TrimSpace(line); line != "" {
-			fmt.Fprintf(a.stderr, "%s: %s\n", a.program, printable(line))
+			fmt.Fprintf(a.stderr, "%s: %s\n", a.program, human.Printable(line))
 		}
 	}
 	var usage *crawl.UsageError

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/disk/simdisk"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -39,7 +40,7 @@ func TestAFailingDiskExitsOne(t *testing.T) {
 }
 
 func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
-	if got := printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
+	if got := human.Printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
 		t.Errorf("got %q", got)
 	}
 	if got := (&app{program: "dogged", store: "it's $(here)"}).command("retry", "c"); got != `dogged retry c --store 'it'\''s $(here)'` {

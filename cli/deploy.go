@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 func (a *app) deployCommand() *cobra.Command {
@@ -45,7 +46,7 @@ One that is broken is refused, and changes nothing.`,
 		project, version = cmp.Or(project, name), cmp.Or(version, strconv.FormatInt(time.Now().Unix(), 10))
 		deployed, err := c.upload(project, version, path)
 		if err == nil {
-			fmt.Fprintln(a.stdout, printable(fmt.Sprintf("Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))))
+			fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf("Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))))
 		}
 		return err
 	}

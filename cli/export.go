@@ -72,7 +72,7 @@ func (a *app) export(c opened, flags exportFlags) error {
 	}
 	done, err := feed.Export(specs, config)
 	for _, d := range done {
-		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", human.Plural(d.Records, "item"), printable(d.Spec.String()))
+		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", human.Plural(d.Records, "item"), human.Printable(d.Spec.String()))
 	}
 	return err
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +18,8 @@ const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook
 // crawlFlags are the options of a run as flags. Arguments and headers are taken
 // apart here and not by pflag, whose errors would quote them, secrets and all.
 type crawlFlags struct {
-	given         runner.Options
-	args, headers []string
+	given                runner.Options
+	args, headers, auths []string
 }
 
 // addCrawlFlags adds those that name a crawl and its feeds, and then the given settings or else all the rest.
@@ -34,12 +36,21 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 			}
 			return nil
 		})
-		set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`; may be repeated")
+		f.addCredentials(set)
 	}
-	for _, s := range runner.Settings {
-		if len(only) > 0 && !slices.Contains(only, s.Name) {
-			continue
-		}
+	f.addSettings(set, slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool {
+		return len(only) > 0 && !slices.Contains(only, s.Name)
+	}))
+	return f
+}
+
+func (f *crawlFlags) addCredentials(set *pflag.FlagSet) {
+	set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`, or to one host as 'HOST=NAME: VALUE'; may be repeated")
+	set.StringArrayVar(&f.auths, "auth", nil, "give a host a user and password, as `HOST=USER:PASSWORD`; may be repeated")
+}
+
+func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []runner.Setting) {
+	for _, s := range settings {
 		usage := s.Usage
 		if s.PerHost() {
 			usage += "; HOST=" + s.Kind + " sets it for one host"
@@ -48,8 +59,10 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 			flag.NoOptDefVal = "true"
 		}
 	}
-	return f
 }
+
+// forHost matches a header that is for some hosts only. No header's name has an equals sign.
+var forHost = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
 func (f *crawlFlags) options() (runner.Options, error) {
 	o := f.given
@@ -61,12 +74,30 @@ func (f *crawlFlags) options() (runner.Options, error) {
 		}
 		o.Args[name] = value
 	}
+	setForHost := func(glob string, h runner.HostOptions) {
+		o = runner.Options{Hosts: map[string]runner.HostOptions{glob: h}}.Over(o)
+	}
 	for _, header := range f.headers {
-		name, value, ok := strings.Cut(header, ":")
-		if !ok {
-			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
+		host := ""
+		if match := forHost.FindStringSubmatch(header); match != nil {
+			host, header = match[1], match[2]
 		}
-		o.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		name, value, ok := strings.Cut(header, ":")
+		switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+		case !ok:
+			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
+		case host != "":
+			setForHost(host, runner.HostOptions{Headers: map[string]string{name: value}})
+		default:
+			o.Headers[name] = value
+		}
+	}
+	for _, auth := range f.auths {
+		match := forHost.FindStringSubmatch(auth)
+		if match == nil {
+			return o, crawl.Usagef("write --auth HOST=USER:PASSWORD")
+		}
+		setForHost(match[1], runner.HostOptions{Auth: match[2]})
 	}
 	return o, nil
 }
@@ -79,11 +110,8 @@ type settingFlag struct {
 
 func (settingFlag) String() string { return "" }
 
-func (f settingFlag) Type() string {
-	if f.setting.Kind == "" {
-		return "bool"
-	}
-	return f.setting.Kind
-}
+func (f settingFlag) Type() string { return flagType(f.setting.Kind) }
+
+func flagType(kind string) string { return cmp.Or(kind, "bool") }
 
 func (f settingFlag) Set(value string) error { return f.setting.SetFlag(f.options, value) }

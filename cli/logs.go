@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/job"
 )
 
@@ -59,7 +60,7 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 		case !follow || j.State == job.Succeeded.String():
 			return nil
 		case j.Outcome != nil:
-			fmt.Fprintln(a.stderr, printable(fmt.Sprintf("The job's outcome is %s: %s", j.State, j.Reason)))
+			fmt.Fprintln(a.stderr, human.Printable(fmt.Sprintf("The job's outcome is %s: %s", j.State, j.Reason)))
 			return map[bool]exit{false: exitFailed, true: exitShort}[j.State == job.Short.String()]
 		}
 		heard = time.Now()
@@ -91,7 +92,7 @@ type printableLines struct{ io.Writer }
 func (w printableLines) Write(p []byte) (int, error) {
 	lines := strings.Split(string(p), "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = human.Printable(line)
 	}
 	_, err := io.WriteString(w.Writer, strings.Join(lines, "\n"))
 	return len(p), err

@@ -118,12 +118,15 @@ func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	if left := float64(q.Left()) / speed; left < 1e8 {
 		line += fmt.Sprintf(", %v left", time.Duration(left+1)*time.Second)
 	}
-	switch len(s.Paused) {
+	return line + pauses(s.Paused, now)
+}
+
+func pauses(paused []crawl.Pause, now time.Time) string {
+	switch len(paused) {
 	case 0:
+		return ""
 	case 1:
-		line += fmt.Sprintf(" | paused %v: %s", s.Paused[0].Until.Sub(now).Round(time.Second), s.Paused[0].Host)
-	default:
-		line += fmt.Sprintf(" | %d hosts paused", len(s.Paused))
+		return fmt.Sprintf(" | paused %v: %s", paused[0].Until.Sub(now).Round(time.Second), paused[0].Host)
 	}
-	return line
+	return fmt.Sprintf(" | %d hosts paused", len(paused))
 }

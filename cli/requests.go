@@ -61,7 +61,7 @@ func (l requestLine) String() string {
 	if reason := cmp.Or(l.Error, l.Note); reason != "" {
 		text += "  " + reason
 	}
-	return printable(text)
+	return human.Printable(text)
 }
 
 func (a *app) requestsCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 // orderFlags gives, for each flag of the schedule command, the parameter that it becomes.
@@ -73,13 +74,13 @@ func (a *app) schedule(c *client, params url.Values) error {
 	if !repeats {
 		scheduled, err := c.post("/schedule.json", params)
 		if err == nil {
-			fmt.Fprintln(a.stdout, printable(scheduled.JobID))
+			fmt.Fprintln(a.stdout, human.Printable(scheduled.JobID))
 		}
 		return err
 	}
 	saved, err := c.post("/addschedule.json", params)
 	if err == nil {
-		fmt.Fprintln(a.stdout, printable(fmt.Sprintf("Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))))
+		fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf("Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))))
 	}
 	return err
 }

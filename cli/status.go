@@ -56,7 +56,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 	const mostLines = 5
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%s\t%s\n", label, printable(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(w, "%s\t%s\n", label, human.Printable(fmt.Sprintf(format, args...)))
 	}
 	q := s.Requests
 	row("Crawl", "%s (spider %s, window %s)", s.Crawl, s.Spider, s.Window)

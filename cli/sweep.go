@@ -181,7 +181,9 @@ func deed(a sweep.Action) string {
 }
 
 func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bool) error {
-	say := func(format string, args ...any) { fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...))) }
+	say := func(format string, args ...any) {
+		fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf(format, args...)))
+	}
 	what := "changed"
 	if len(rules) == 1 {
 		what = deed(rules[0].Action)

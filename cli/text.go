@@ -5,18 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode"
 )
-
-// printable keeps crawled text from steering a terminal.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, s)
-}
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:=-]+$`)
 

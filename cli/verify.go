@@ -23,7 +23,7 @@ func (a *app) verifyCommand() *cobra.Command {
 func (a *app) verify(c opened) error {
 	breaches, err := c.Verify()
 	for _, breach := range breaches {
-		fmt.Fprintln(a.stdout, "problem:", printable(breach))
+		fmt.Fprintln(a.stdout, "problem:", human.Printable(breach))
 	}
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (a *app) verify(c opened) error {
 		if finding.Verdict == feed.Problem {
 			problems++
 		}
-		fmt.Fprintf(a.stdout, "%s: %s\n", finding.Verdict, printable(finding.Text))
+		fmt.Fprintf(a.stdout, "%s: %s\n", finding.Verdict, human.Printable(finding.Text))
 	}
 	if problems > 0 {
 		return fmt.Errorf("crawl %s has %s", c.name, human.Plural(problems, "problem"))

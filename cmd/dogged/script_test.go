@@ -19,7 +19,7 @@ import (
 )
 
 func TestScripts(t *testing.T) {
-	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "lifecycle", "mistakes", "repair", "sweep") })
+	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "check", "lifecycle", "mistakes", "repair", "sweep") })
 	t.Run("postgres", func(t *testing.T) { runScripts(t, pgtest.Shared(t), "postgres", "repair", "sweep") })
 }
 

@@ -33,6 +33,12 @@ var (
 // ErrLeaseLost means that a run was silent for so long that others have taken over its work.
 var ErrLeaseLost = errors.New("this worker's lease ran out, and others have taken over its work")
 
+// BusyError says that another process has a crawl to itself.
+type BusyError struct{ error }
+
+// Busyf formats a [BusyError].
+func Busyf(format string, args ...any) error { return BusyError{fmt.Errorf(format, args...)} }
+
 // UsageError is a mistake in a call or a spider, which running again will not cure.
 type UsageError struct{ Err error }
 

@@ -78,6 +78,15 @@ type Hop struct {
 	Get     bool // a redirect turned the request into a GET with no body
 	Private bool
 	Owned   bool // when it was claimed, another request owned Key
+	Trail   Trail
+}
+
+// Trail is what the redirects said.
+type Trail struct {
+	// Statuses has that of each hop. A page that refreshes to another has its 200.
+	Statuses []int `json:"statuses,omitempty"`
+	// Fragment is the last that a redirect named.
+	Fragment string `json:"fragment,omitempty"`
 }
 
 // Target is what is sent for a request now.

@@ -55,17 +55,21 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 }
 
 // redirect moves r to a new URL and queues it again, in the place it had.
-func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.URL, get bool) *crawl.Outcome {
+func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.URL, fragment string, get bool) *crawl.Outcome {
 	hop := crawl.Hop{Count: 1, URL: string(to), Get: get, Private: response.Private}
 	if r.Hop != nil {
-		hop.Count, hop.Get = r.Hop.Count+1, get || r.Hop.Get
+		hop.Count, hop.Get, hop.Trail = r.Hop.Count+1, get || r.Hop.Get, r.Hop.Trail
 	}
+	hop.Trail.Statuses, hop.Trail.Fragment = append(hop.Trail.Statuses, response.Status), cmp.Or(fragment, hop.Trail.Fragment)
 	r.Status = response.Status
 	switch {
 	case hop.Count > e.MaxRedirects:
 		return e.failed(r, crawl.Limit, fmt.Sprintf("more than %d redirects (--max-redirects)", e.MaxRedirects), false)
-	case len(to) > e.MaxURL:
+	case len(to)+len(fragment) > e.MaxURL:
 		return e.failed(r, crawl.Limit, fmt.Sprintf("redirected to a URL of more than %d bytes (--max-url)", e.MaxURL), false)
+	case e.Check != nil && e.Check.Ignores(to):
+		r.Hop, r.Host = &hop, to.Host()
+		return dropped(r, "redirected to a URL that is ignored")
 	}
 	var widen string
 	if scope := e.scope.Load(); !allows(scope, r, to) {

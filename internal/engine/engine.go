@@ -47,19 +47,21 @@ type Config struct {
 	Frontier frontier.Config
 	Handler  Handler
 	// Wanted, if set, says from an answer's header whether the handler needs its body.
-	Wanted func(http.Header) bool
+	Wanted func(*crawl.Request, http.Header) bool
 	Log    *slog.Logger
 	// Files keeps downloads.
 	Files *download.Saver
 	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
 	Cache bool
+	// Check is set if the run checks links.
+	Check *Check
 
 	Scope        *weburl.Scope
 	IgnoreParams []string
 	Agent        string // the name that robots.txt knows us by
 
 	Concurrency  int
-	Retries      int
+	Retries      func(host string) int
 	MaxRedirects int
 	MaxURL       int
 	MaxDepth     int   // negative for no limit
@@ -142,7 +144,7 @@ func Run(ctx context.Context, config Config) error {
 		if ctx.Err() != nil && stop != nil {
 			e.stopping, stop = true, nil
 			// A handler that waits on its context must not hold the stop up for ever.
-			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop()
+			defer time.AfterFunc(e.grace(), abandon).Stop()
 		}
 		e.drain()
 		if e.Lease > 0 && time.Since(e.committed) > e.Lease { // the process was frozen, and its hosts may be another's
@@ -248,7 +250,7 @@ func (e *engine) idle() bool {
 	worth, err := e.frontier.WorthWaiting(time.Now())
 	e.fail(err)
 	soon := max(e.Frontier.Patience, 2*time.Minute)
-	if e.Files.Down() != nil {
+	if e.Files != nil && e.Files.Down() != nil {
 		soon = lastUploadWait
 	}
 	return !worth && (e.nextDue.IsZero() || time.Until(e.nextDue) > soon)

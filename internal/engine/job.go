@@ -40,7 +40,7 @@ func (j *job) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
 func (e *engine) prepare(j *job) bool {
 	now := time.Now()
 	var err error
-	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots {
+	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots && !e.Check.exempts(j.request) {
 		var rules *robots.Rules
 		rules, j.needsRobots, err = e.sites.rules(j.url().Origin(), now)
 		if j.stranger = rules == nil; !j.needsRobots && !rules.Allows(j.url().PathAndQuery()) {
@@ -122,7 +122,7 @@ func (e *engine) visit(j *job) {
 	// A page that keeps refreshing to its own variants is there to be read.
 	const mostRefreshes = 5
 	if target, ok := extract.Refresh(response); ok && (j.request.Hop == nil || j.request.Hop.Count < mostRefreshes) {
-		outcome = e.redirect(j.request, response, target, true)
+		outcome = e.redirect(j.request, response, target, "", true)
 	} else {
 		if e.Cache && cached == nil { // before the handler, which is free to change what it is given
 			cached = cache.Pack(response)

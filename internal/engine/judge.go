@@ -33,9 +33,16 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 			Answer: frontier.Refused, Reason: reason, RefusedAt: r.RefusedAt,
 			RetryAfter: fetch.RetryAfter(response.Header, time.Now()),
 		})
+		if e.Check.accepts(r, response.Status) {
+			return accepted(r, response.Status)
+		}
 		return e.refused(r, response.Status, verdict.SingledOut)
 	}
-	if e.finish(j, frontier.Report{Answer: result.answer, Reason: "down: " + reason}).Paused {
+	verdict := e.finish(j, frontier.Report{Answer: result.answer, Reason: "down: " + reason})
+	if e.Check.accepts(r, response.Status) {
+		return accepted(r, response.Status)
+	}
+	if r.Status = response.Status; verdict.Paused {
 		return deferred(r, reason)
 	}
 	to, isRedirect, err := location(response)
@@ -44,11 +51,11 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 		method := r.Target().Method
 		get := response.Status == http.StatusSeeOther && method != http.MethodHead ||
 			response.Status < http.StatusSeeOther && method == http.MethodPost
-		return e.redirect(r, response, to, get)
+		_, fragment, _ := strings.Cut(response.Header.Get("Location"), "#")
+		return e.redirect(r, response, to, weburl.EscapeBytes(fragment), get)
 	case isRedirect:
 		reason += ": " + err.Error()
 	}
-	r.Status = response.Status
 	return e.failed(r, crawl.HTTP, reason, response.Status == http.StatusRequestTimeout || response.Status >= 500)
 }
 
@@ -59,10 +66,10 @@ func (e *engine) judgeError(j *job, result fetched) *crawl.Outcome {
 		e.finish(j, frontier.Report{Answer: frontier.Nothing})
 		return released(j.request)
 	}
+	j.request.Status = err.Status
 	if e.finish(j, frontier.Report{Answer: result.answer, Reason: "unreachable: " + err.Reason}).Paused {
 		return deferred(j.request, err.Reason)
 	}
-	j.request.Status = 0
 	return e.failed(j.request, err.Category, err.Reason, err.Temporary)
 }
 
@@ -115,9 +122,12 @@ func statusText(status int) string {
 
 // failed spends an attempt of r, and queues it again if another may help and is left.
 func (e *engine) failed(r *crawl.Request, category crawl.Category, reason string, temporary bool) *crawl.Outcome {
+	if e.Check != nil && r.Target().Method == http.MethodHead {
+		return askAgainWithGet(r, reason)
+	}
 	r.Attempts++
 	r.State, r.Category, r.Reason = crawl.Failed, category, clip(reason)
-	if temporary && r.Attempts <= e.Retries {
+	if temporary && r.Attempts <= e.Retries(r.Host) {
 		r.State, r.NotBefore = crawl.Pending, time.Now().Add(frontier.Backoff(r.Attempts-1))
 	}
 	return &crawl.Outcome{Request: r, ToBack: r.State == crawl.Pending}

@@ -37,15 +37,20 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	if content == "" {
 		return "", false
 	}
-	match := refreshContent.FindStringSubmatch(content)
-	if match == nil {
-		return "", false
-	}
-	seconds, err := strconv.Atoi(match[1])
-	ref := strings.Join(match[2:], "")
-	if err != nil || seconds > longestRefresh || ref == "" {
+	seconds, ref := ParseRefresh(content)
+	if seconds > longestRefresh || ref == "" {
 		return "", false
 	}
 	target, err := New(response).Resolve(ref)
 	return target, err == nil && string(target) != response.URL
+}
+
+// ParseRefresh reads the content of a refresh. The link is empty if it has none.
+func ParseRefresh(content string) (seconds int, ref string) {
+	match := refreshContent.FindStringSubmatch(content)
+	if match == nil {
+		return 0, ""
+	}
+	seconds, _ = strconv.Atoi(match[1]) // a number that is too large comes back as the largest
+	return seconds, strings.Join(match[2:], "")
 }

@@ -26,8 +26,10 @@ type Middleware = func(next http.RoundTripper) http.RoundTripper
 
 // Config sets a client up.
 type Config struct {
-	Timeout time.Duration
-	MaxBody int64
+	// Timeout is the longest that any host has, and HostTimeout, if set, gives each its own.
+	Timeout     time.Duration
+	HostTimeout func(host string) time.Duration
+	MaxBody     int64
 	// Conns is how many requests may be under way at once.
 	Conns int
 	// Headers returns the spider's headers for a host. The client does not change them.
@@ -37,9 +39,9 @@ type Config struct {
 	AllowPrivate bool
 	Middleware   []Middleware // the first is outermost
 
-	// Network and TLS replace the system's, in tests.
+	TLS *tls.Config
+	// Network replaces the system's, in tests.
 	Network Network
-	TLS     *tls.Config
 }
 
 // Client is safe for concurrent use.
@@ -76,7 +78,7 @@ type Call struct {
 	Request *crawl.Request
 	Jar     *Jar
 	// Wanted, if set, says from the header whether to read the body.
-	Wanted func(http.Header) bool
+	Wanted func(*crawl.Request, http.Header) bool
 	// Prefix, if set, is how much of the body to read; the rest is no error.
 	Prefix int64
 	// Header is added to the request's own.
@@ -98,10 +100,13 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	ctx, end := context.WithCancelCause(ctx)
 	cancel := func() { end(nil) }
 	defer cancel()
-	deadline := time.AfterFunc(c.Timeout, func() { end(context.DeadlineExceeded) })
-	defer deadline.Stop()
 	target := call.Request.Target()
-	route := &route{mayBePrivate: target.Private || c.AllowPrivate}
+	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout}
+	if c.HostTimeout != nil {
+		route.timeout = c.HostTimeout(weburl.URL(target.URL).Host())
+	}
+	deadline := time.AfterFunc(route.timeout, func() { end(context.DeadlineExceeded) })
+	defer deadline.Stop()
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
@@ -127,16 +132,17 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		Private: target.Private && route.private,
 	}
 	switch {
-	case answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(answer.Header):
+	case answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(call.Request, answer.Header):
 		discard(answer, cancel)
 	case call.Stream != nil:
 		keepArchive(answer, weburl.URL(target.URL).Path())
-		err = stream(answer, func() { deadline.Reset(c.Timeout) }, func(body io.Reader) error { return call.Stream(response, body) })
+		err = stream(answer, func() { deadline.Reset(route.timeout) }, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
 		response.Body, err = c.readBody(answer, target.Method, call.Prefix)
 	}
 	if err != nil {
 		result.Err = c.classify(causeOf(ctx, err), route, true)
+		result.Err.Status = answer.StatusCode
 	} else {
 		result.Response = response
 	}

@@ -31,6 +31,7 @@ type Error struct {
 	Category crawl.Category
 	Reason   string
 	Stage    Stage
+	Status   int // of the answer, if it began
 	// Temporary says that another attempt may go better.
 	Temporary bool
 	// Halt is set if the fault is in our own set-up or disk, so that the run should stop.
@@ -53,7 +54,7 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 	netErr, _ := errors.AsType[net.Error](err)
 	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if known, ok := errors.AsType[*Error](err); ok {
-		return known
+		return new(*known)
 	}
 	if stored, ok := errors.AsType[*crawl.StoreError](err); ok {
 		return &Error{Reason: e.Reason, Halt: stored}
@@ -68,7 +69,7 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
 		e.Category = crawl.Proxy
 	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
-		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", c.Timeout)
+		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", route.timeout)
 	case isCertificateError(err), route.badHandshake.Load() && !hungUp && (op == nil || op.Op == "remote error"):
 		e.Category, e.Stage, e.Temporary = crawl.TLS, Connecting, false
 	case hungUp && answered:

@@ -63,6 +63,7 @@ func (c *Client) proxy(r *http.Request) (*url.URL, error) {
 
 // route is how one request travelled.
 type route struct {
+	timeout      time.Duration
 	mayBePrivate bool
 	proxied      bool
 	private      bool // the host's address is private

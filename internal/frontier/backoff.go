@@ -69,6 +69,10 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 		if r.Answer == Refused && current {
 			h.slowDown(now)
 		}
+		f.Budget.chargePause(h, now)
+	}
+	if r.Answer == Silent || r.Answer == Unreachable {
+		f.Budget.charge(h, now.Sub(s.begun)/time.Duration(h.limit()))
 	}
 	f.touch(h, now)
 	return v

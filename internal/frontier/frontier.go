@@ -36,6 +36,8 @@ type Config struct {
 	// Robots honours Crawl-delay, and sends a host one request at a time until
 	// it has answered, so that its robots.txt is fetched once.
 	Robots bool
+	// Budget, if set, bounds what each host may cost in all, where Patience bounds one stretch of trouble.
+	Budget *Budget
 	// Turn is the latest turn that any host has taken.
 	Turn int64
 	// MaxHosts is how many hosts are kept in memory. Zero means 8192.

@@ -24,6 +24,7 @@ type host struct {
 	blocked  bool
 	meter    meter
 	speed    speed
+	spent    bool // it has used up its budget
 
 	left  bool // it is passing to another worker
 	dirty bool
@@ -31,7 +32,7 @@ type host struct {
 	index int
 }
 
-func (h *host) hasWork() bool { return !h.left && (len(h.queue) > 0 || h.more) }
+func (h *host) hasWork() bool { return !h.left && !h.spent && (len(h.queue) > 0 || h.more) }
 
 // baseDelay is the gap that the host is owed before any rate limit.
 func (h *host) baseDelay() time.Duration {

@@ -50,6 +50,12 @@ func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 	if h.LastStart.After(now) { // the clock was set back
 		h.LastStart = now
 	}
+	if b := f.Budget; b != nil {
+		if !h.LastServed.After(b.began) { // a host that has gone since is no outage to sit out
+			h.LastServed = time.Time{}
+		}
+		b.chargePause(h, now)
+	}
 	return h
 }
 
@@ -70,6 +76,7 @@ func (f *Frontier) load(now time.Time) error {
 		h := f.newHost(stored, now)
 		asleep := h.wake().After(now)
 		switch {
+		case h.spent:
 		case asleep && len(f.hosts) >= f.MaxHosts/2:
 			f.leaveOutside(h, now)
 		case asleep:

@@ -11,10 +11,10 @@ import (
 // says GiveBack, or with Finish.
 type Slot struct {
 	crawl.Ticket
-	host      *host
-	taken     time.Time
-	epoch     int
-	overtaken bool // a request of higher priority has arrived since
+	host         *host
+	taken, begun time.Time
+	epoch        int
+	overtaken    bool // a request of higher priority has arrived since
 }
 
 // Start is Begin's answer.
@@ -34,7 +34,7 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h := s.host
 	busy := h.active >= h.limit()
 	switch {
-	case h.left || h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
+	case h.left || h.spent || h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
 		f.Cancel(s, now)
 		return GiveBack
 	case busy:
@@ -43,7 +43,8 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h.drop(s)
 	h.active++
 	h.meter.start(now, h.delay())
-	h.LastStart, s.epoch = now, h.epoch
+	h.LastStart, s.begun, s.epoch = now, now, h.epoch
+	f.Budget.charge(h, h.delay()-h.baseDelay())
 	f.touch(h, now)
 	return Go
 }
@@ -90,7 +91,7 @@ func (f *Frontier) noteSpeed(h *host, now time.Time) {
 func (h *host) aheadRoom(now time.Time) int {
 	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
 	at := h.policy.Concurrency
-	if at == 1 || h.delay() > 0 || h.Strikes > 0 || now.Sub(h.speed.span) > 2*aheadSpan {
+	if at == 1 || h.spent || h.delay() > 0 || h.Strikes > 0 || now.Sub(h.speed.span) > 2*aheadSpan {
 		return 0
 	}
 	return min(max(h.speed.now, h.speed.before)-at, aheadRatio*at) + at - h.active - len(h.slots)

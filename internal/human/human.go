@@ -1,9 +1,11 @@
-// Package human writes numbers and times for people to read.
+// Package human writes numbers, times and text for people to read.
 package human
 
 import (
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 )
 
 // Number writes a count with commas between its thousands.
@@ -36,3 +38,13 @@ func Roughly(d time.Duration) time.Duration {
 
 // Clock writes a time in the local zone.
 func Clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// Printable keeps crawled text from steering a terminal.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, s)
+}

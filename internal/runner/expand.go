@@ -46,7 +46,7 @@ func (e *expander) text(text string, secrets bool) string {
 		}
 		value, ok := os.LookupEnv(name)
 		if !ok {
-			e.err = cmp.Or(e.err, fmt.Errorf("the spider needs the environment variable %s; set it", name))
+			e.err = cmp.Or(e.err, fmt.Errorf("the environment variable %s is needed; set it", name))
 		}
 		return value
 	})
@@ -68,23 +68,28 @@ func (e *expander) headers(headers map[string]string) map[string]string {
 	return all
 }
 
-// expand returns s under the given options with its references replaced, and the names of the headers that hold a secret.
-func (s Spider) expand(given Options, args map[string]string) (_ *Spider, secrets []string, _ error) {
+// expand returns s under the given options with its references replaced, but for those that may be to secrets.
+func (s Spider) expand(given Options, args map[string]string) (*Spider, error) {
 	s.Options = given.Over(s.Options)
-	for name, value := range s.Options.Headers {
-		if strings.Contains(value, "${"+envPrefix) {
-			secrets = append(secrets, name)
-		}
-	}
 	e, o := expander{args: args}, &s.Options
 	if !s.bare {
 		s.Start, s.Scope = e.list(s.Start), Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
 	}
-	o.Files = e.text(o.Files, false)
-	o.Output, o.Headers, o.Proxy, o.Hosts = e.list(o.Output), e.headers(o.Headers), e.text(o.Proxy, true), maps.Clone(o.Hosts)
+	o.Files, o.Output = e.text(o.Files, false), e.list(o.Output)
+	return &s, e.err
+}
+
+// access replaces the references in the options that may hold secrets, and returns the names of the headers that do.
+func (e *expander) access(o *Options) (secrets []string) {
+	for name, value := range o.Headers {
+		if strings.Contains(value, "${"+envPrefix) {
+			secrets = append(secrets, name)
+		}
+	}
+	o.Headers, o.Proxy, o.Hosts = e.headers(o.Headers), e.text(o.Proxy, true), maps.Clone(o.Hosts)
 	for glob, host := range o.Hosts {
-		host.Headers = e.headers(host.Headers)
+		host.Headers, host.Auth = e.headers(host.Headers), e.text(host.Auth, true)
 		o.Hosts[glob] = host
 	}
-	return &s, secrets, e.err
+	return secrets
 }

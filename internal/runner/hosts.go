@@ -17,6 +17,7 @@ import (
 
 // hostRules answers what applies to a host. Credentials live only here, in memory.
 type hostRules struct {
+	pace    frontier.Policy // the default, off loopback
 	general HostOptions
 	rules   []hostRule // the more specific, the later
 	// Everyone gets public. The start hosts get their own, with the credentials.
@@ -47,8 +48,8 @@ func checkHeaders(headers map[string]string) error {
 }
 
 // newHostRules takes the start hosts, each with the credentials in its URL or nil.
-func newHostRules(o Options, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
-	h := &hostRules{general: HostOptions{PerHost: o.PerHost, Delay: o.Delay}, public: http.Header{}, start: map[string]http.Header{}}
+func newHostRules(o Options, pace frontier.Policy, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
+	h := &hostRules{pace: pace, general: o.ForHost(), public: http.Header{}, start: map[string]http.Header{}}
 	headers := merge(map[string]string{"User-Agent": o.UserAgent}, o.Headers)
 	if err := checkHeaders(headers); err != nil {
 		return nil, err
@@ -63,9 +64,8 @@ func newHostRules(o Options, credentials []string, starts map[string]*url.Userin
 	}
 	for host, user := range starts {
 		if h.start[host] = all; user != nil {
-			password, _ := user.Password()
 			h.start[host] = all.Clone()
-			h.start[host].Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+			h.start[host].Set("Authorization", basicAuth(user))
 		}
 	}
 	for text, options := range o.Hosts {
@@ -73,8 +73,11 @@ func newHostRules(o Options, credentials []string, starts map[string]*url.Userin
 		if err = cmp.Or(err, checkHeaders(options.Headers)); err != nil {
 			return nil, fmt.Errorf("options for host %q: %w", text, err)
 		}
-		if options.PerHost < 0 || options.Delay < Zero {
+		if options.PerHost < 0 || options.Delay < Zero || options.Retries < Zero || options.Timeout < 0 {
 			return nil, fmt.Errorf("options for host %q cannot be negative", text)
+		}
+		if options.Auth != "" && !strings.Contains(options.Auth, ":") {
+			return nil, fmt.Errorf("the auth for host %q has no colon; write USER:PASSWORD", text)
 		}
 		h.rules = append(h.rules, hostRule{glob, options})
 	}
@@ -83,21 +86,39 @@ func newHostRules(o Options, credentials []string, starts map[string]*url.Userin
 	return h, nil
 }
 
+func basicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}
+
+func (h *hostRules) at(host string) HostOptions {
+	o := h.general
+	for _, rule := range h.rules {
+		if rule.glob.Match(host) {
+			o = rule.over(o)
+		}
+	}
+	return o
+}
+
 func (h *hostRules) policy(host string) frontier.Policy {
-	p := frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
+	o, p := h.at(host), h.pace
 	if weburl.IsLoopback(host) {
 		p = frontier.Policy{Concurrency: 8}
 	}
-	apply := func(o HostOptions) {
-		p = frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
-	}
-	apply(h.general)
+	return frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
+}
+
+func (h *hostRules) retries(host string) int { return max(h.at(host).Retries, 0) }
+
+func (h *hostRules) timeout(host string) time.Duration { return h.at(host).Timeout }
+
+func (h *hostRules) longestTimeout() time.Duration {
+	longest := h.general.Timeout
 	for _, rule := range h.rules {
-		if rule.glob.Match(host) {
-			apply(rule.HostOptions)
-		}
+		longest = max(longest, rule.Timeout)
 	}
-	return p
+	return longest
 }
 
 func (h *hostRules) headers(host string) http.Header {
@@ -109,10 +130,13 @@ func (h *hostRules) headers(host string) http.Header {
 		header = h.public
 	}
 	for _, rule := range h.rules {
-		if len(rule.Headers) > 0 && rule.glob.Match(host) {
+		if (len(rule.Headers) > 0 || rule.Auth != "") && rule.glob.Match(host) {
 			header = header.Clone()
 			for name, value := range rule.Headers {
 				header.Set(name, value)
+			}
+			if user, password, ok := strings.Cut(rule.Auth, ":"); ok {
+				header.Set("Authorization", basicAuth(url.UserPassword(user, password)))
 			}
 		}
 	}

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -46,6 +48,8 @@ type Options struct {
 	UserAgent    string
 	Headers      map[string]string
 	Proxy        string
+	CABundle     string
+	Insecure     bool
 	IgnoreRobots bool
 	AllowPrivate bool
 
@@ -56,7 +60,37 @@ type Options struct {
 type HostOptions struct {
 	PerHost int
 	Delay   time.Duration
+	Retries int
+	Timeout time.Duration
+	Auth    string
 	Headers map[string]string
+}
+
+// ForHost returns those of the options that can differ from host to host.
+func (o Options) ForHost() HostOptions {
+	return HostOptions{PerHost: o.PerHost, Delay: o.Delay, Retries: o.Retries, Timeout: o.Timeout, Headers: o.Headers}
+}
+
+func (h HostOptions) over(base HostOptions) HostOptions {
+	return HostOptions{
+		PerHost: cmp.Or(h.PerHost, base.PerHost), Delay: cmp.Or(h.Delay, base.Delay),
+		Retries: cmp.Or(h.Retries, base.Retries), Timeout: cmp.Or(h.Timeout, base.Timeout), Auth: cmp.Or(h.Auth, base.Auth),
+	}
+}
+
+// unless returns h without the numbers that general sets.
+func (h HostOptions) unless(general Options) HostOptions {
+	return HostOptions{
+		unless(h.PerHost, general.PerHost), unless(h.Delay, general.Delay),
+		unless(h.Retries, general.Retries), unless(h.Timeout, general.Timeout), h.Auth, h.Headers,
+	}
+}
+
+func unless[T int | time.Duration](value, other T) T {
+	if other != 0 {
+		return 0
+	}
+	return value
 }
 
 // Version is the program's own, as its user agent gives it.
@@ -75,6 +109,26 @@ func defaults() Options {
 	}
 }
 
+// maxConcurrency is far past what one process can use, and keeps a slip of the
+// finger from exhausting memory.
+const maxConcurrency = 100_000
+
+// check is for options that have their defaults.
+func (o *Options) check() error {
+	for _, setting := range Settings {
+		if err := setting.check(o); err != nil {
+			return err
+		}
+	}
+	if o.Concurrency > maxConcurrency {
+		return fmt.Errorf("concurrency can be at most %d", maxConcurrency)
+	}
+	if o.Lease < time.Second {
+		return errors.New("a lease is at least 1s")
+	}
+	return nil
+}
+
 // Over returns o with whatever it leaves unset taken from base.
 func (o Options) Over(base Options) Options {
 	o.Store, o.Name, o.Log = cmp.Or(o.Store, base.Store), cmp.Or(o.Name, base.Name), cmp.Or(o.Log, base.Log)
@@ -85,20 +139,12 @@ func (o Options) Over(base Options) Options {
 	}
 	hosts := map[string]HostOptions{}
 	for glob, h := range base.Hosts { // a setting for all hosts goes over base's for some
-		if o.PerHost != 0 {
-			h.PerHost = 0
-		}
-		if o.Delay != 0 {
-			h.Delay = 0
-		}
-		hosts[glob] = h
+		hosts[glob] = h.unless(o)
 	}
 	for glob, h := range o.Hosts {
-		under := hosts[glob]
-		hosts[glob] = HostOptions{
-			PerHost: cmp.Or(h.PerHost, under.PerHost), Delay: cmp.Or(h.Delay, under.Delay),
-			Headers: merge(canonical(under.Headers), canonical(h.Headers)),
-		}
+		both := h.over(hosts[glob])
+		both.Headers = merge(canonical(hosts[glob].Headers), canonical(h.Headers))
+		hosts[glob] = both
 	}
 	o.Hosts = hosts
 	for _, s := range Settings {

@@ -7,30 +7,23 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
-	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/s3"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxConcurrency is far past what one process can use, and keeps a slip of the
-// finger from exhausting memory.
-const maxConcurrency = 100_000
-
 // plan is a run with every mistake ruled out that can be, before anything is stored.
 type plan struct {
 	Options
-	args  map[string]string
-	seeds []*crawl.Request
-	scope *weburl.Scope
-	hosts *hostRules
-	proxy func(*url.URL) (*url.URL, error)
-	feeds []feed.Spec
-	s3    *s3.Client // nil unless something goes to a bucket
+	args   map[string]string
+	seeds  []*crawl.Request
+	scope  *weburl.Scope
+	access *Access
+	feeds  []feed.Spec
+	s3     *s3.Client // nil unless something goes to a bucket
 }
 
 func newPlan(s *Spider, given Options) (*plan, error) {
@@ -39,21 +32,13 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, secrets, err := s.expand(given, args)
+	s, err = s.expand(given, args)
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{args: args, Options: s.Options.Over(defaults())}
-	for _, setting := range Settings {
-		if err := setting.check(&p.Options); err != nil {
-			return nil, err
-		}
-	}
-	if p.Concurrency > maxConcurrency {
-		return nil, fmt.Errorf("concurrency can be at most %d", maxConcurrency)
-	}
-	if p.Lease < time.Second {
-		return nil, errors.New("a lease is at least 1s")
+	if err := p.check(); err != nil {
+		return nil, err
 	}
 	starts, err := p.readSeeds(s)
 	if err != nil {
@@ -63,10 +48,7 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	if err := cmp.Or(CheckName(s.Name), CheckName(p.Name), CheckLabel(p.Window), s.Expect.check(), p.readScope(s)); err != nil {
 		return nil, err
 	}
-	if p.hosts, err = newHostRules(p.Options, secrets, starts); err != nil {
-		return nil, err
-	}
-	if p.proxy, err = fetch.Proxy(p.Proxy); err != nil {
+	if p.access, err = newAccess(p.Options, args, crawlerPace, starts); err != nil {
 		return nil, err
 	}
 	return p, p.readOutputs(s)

@@ -18,7 +18,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -224,10 +223,7 @@ func (r *run) checkLabels() error {
 
 func (r *run) crawl(ctx context.Context) error {
 	defer r.files.Close()
-	client := fetch.New(fetch.Config{
-		Timeout: r.Timeout, MaxBody: int64(r.MaxBody), Conns: r.Concurrency, Headers: r.hosts.headers, Proxy: r.proxy,
-		AllowPrivate: r.AllowPrivate, Middleware: r.spider.Middleware, Network: r.hooks.Network,
-	})
+	client := r.access.Client(r.hooks.Network, r.spider.Middleware)
 	defer client.Close()
 	return engine.Run(ctx, r.engineConfig(client))
 }
@@ -235,22 +231,10 @@ func (r *run) crawl(ctx context.Context) error {
 func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once it has been held by this many runs that died.
 	const suspicion = 3
-	config := engine.Config{
-		Store: r.store, Client: client, Wanted: r.spider.wanted, Log: r.Log, Files: r.files, Cache: r.Cache,
-		Handler: r.spider.Handler(Env{Args: r.args, State: r.store.State, MaxURL: r.MaxURL, MaxData: r.MaxData}),
-		Frontier: frontier.Config{
-			Policy: r.hosts.policy, Patience: max(r.Patience, 0), Robots: !r.IgnoreRobots, Turn: r.found.Turn,
-		},
-		Scope: r.scope, IgnoreParams: r.spider.IgnoreParams, Agent: agent,
-		Concurrency: r.Concurrency, Retries: max(r.Retries, 0), MaxRedirects: max(r.MaxRedirects, 0),
-		MaxURL: r.MaxURL, MaxDepth: max(r.MaxDepth, 0), MaxPages: int64(r.MaxPages),
-	}
-	if r.MaxDepth == 0 {
-		config.MaxDepth = -1
-	}
-	if r.at.Shared() {
-		config.Lease = r.Lease / 2
-	}
+	config := r.access.Engine(client, r.at, r.store, r.found)
+	config.Handler = r.spider.Handler(Env{Args: r.args, State: r.store.State, MaxURL: r.MaxURL, MaxData: r.MaxData})
+	config.Wanted, config.Files, config.Cache = r.spider.wanted, r.files, r.Cache
+	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
 	if r.MaxCrashes > 0 {
 		config.Suspicion = suspicion
 	}

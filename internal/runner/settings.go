@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -48,6 +49,8 @@ var Settings = []Setting{
 	size("max-data", "most data that one request carries (default 64KiB)", func(o *Options) *int { return &o.MaxData }),
 	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)", func(o *Options) *string { return &o.UserAgent }),
 	text("proxy", "URL", "proxy for every request (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy }),
+	text("ca-bundle", "FILE", "trust the certificates in this PEM file, beside the system's", func(o *Options) *string { return &o.CABundle }),
+	toggle("insecure", "accept any certificate", func(o *Options) *bool { return &o.Insecure }),
 	text("files", "FOLDER", "where downloads go: a folder or s3://BUCKET/PREFIX (default files)", func(o *Options) *string { return &o.Files }),
 	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
 	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
@@ -111,14 +114,13 @@ func toggle(name, usage string, field func(*Options) *bool) Setting {
 	return setting(name, "", usage, field, units.ParseBool)
 }
 
-// SetForHost parses a value into the options of the hosts that match glob. Only
-// per-host and delay can be set so.
+// SetForHost parses a value into the options of the hosts that match glob.
 func (s Setting) SetForHost(o *Options, glob, value string) error {
 	var parsed Options
 	if err := s.Set(&parsed, value); err != nil {
 		return err
 	}
-	*o = Options{Hosts: map[string]HostOptions{glob: {PerHost: parsed.PerHost, Delay: parsed.Delay}}}.Over(*o)
+	*o = Options{Hosts: map[string]HostOptions{glob: parsed.ForHost()}}.Over(*o)
 	return nil
 }
 
@@ -131,4 +133,9 @@ func (s Setting) SetFlag(o *Options, value string) error {
 }
 
 // PerHost reports whether the setting can differ from host to host.
-func (s Setting) PerHost() bool { return s.Name == "per-host" || s.Name == "delay" }
+func (s Setting) PerHost() bool {
+	return slices.Contains([]string{"per-host", "delay", "retries", "timeout"}, s.Name)
+}
+
+// Key is the setting's name in a YAML file.
+func (s Setting) Key() string { return strings.ReplaceAll(s.Name, "-", "_") }

@@ -27,7 +27,9 @@ func Site(url string) *Spider {
 		Handler: func(Env) engine.Handler { return handlePage },
 		Labels:  []string{crawl.StartLabel},
 		bare:    true,
-		wanted:  func(h http.Header) bool { return extract.MediaType(h) == "" || extract.IsHTML(h, nil) },
+		wanted: func(_ *crawl.Request, h http.Header) bool {
+			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
+		},
 	}
 }
 

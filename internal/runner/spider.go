@@ -40,7 +40,7 @@ type Spider struct {
 	Handler func(Env) engine.Handler
 
 	bare   bool
-	wanted func(http.Header) bool
+	wanted func(*crawl.Request, http.Header) bool
 }
 
 // Scope is a scope as the user wrote it.

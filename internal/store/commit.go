@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -274,8 +275,9 @@ func (t *tx) update(r *crawl.Request, ticket crawl.Ticket, handled bool) {
 		int(int(r.State)).int64(h.id).int64(ticket.Place).time(r.NotBefore).time(t.now).int(r.Attempts).
 		int(r.Refusals).time(r.RefusedAt).int(r.Status).text(string(r.Category)).text(r.Reason).bool(handled).int64(r.ID).exec()
 	if hop := r.Hop; hop != nil {
-		t.sql("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ? WHERE id = ?").
-			int(hop.Count).text(hop.URL).blob(hop.Key[:]).bool(hop.Get).bool(hop.Private).int64(r.ID).exec()
+		trail, _ := json.Marshal(hop.Trail) // numbers and a string always encode
+		t.sql("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").
+			int(hop.Count).text(hop.URL).blob(hop.Key[:]).bool(hop.Get).bool(hop.Private).blob(trail).int64(r.ID).exec()
 	}
 	if r.State == crawl.Pending {
 		t.wait(h, ticket, r.NotBefore)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 
@@ -14,7 +15,7 @@ const selectRequest = `SELECT r.id, r.key, r.own_key, r.download, r.url, r.metho
 	r.rank, r.depth, (SELECT coalesce(p.hop_url, p.url) FROM requests p WHERE p.id = r.parent), r.private,
 	r.state, r.not_before, r.attempts, r.refusals, r.refused_at, r.crashes, r.status, r.category,
 	CASE WHEN r.sweep = 0 THEN r.reason ELSE (SELECT s.reason FROM sweeps s WHERE s.crawl = :crawl AND s.id = r.sweep) END, r.updated, r.sweep,
-	r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private FROM requests r `
+	r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private, r.hop_trail FROM requests r `
 
 func scanKey(r *row) (k crawl.Key) {
 	copy(k[:], r.blob())
@@ -31,6 +32,7 @@ func scanRequest(r *row) *crawl.Request {
 	}
 	if hops := r.int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.text(), Key: scanKey(r), Get: r.bool(), Private: r.bool()}
+		r.c.Fail(json.Unmarshal(r.blob(), &request.Hop.Trail))
 	}
 	if request.Sweep != 0 && request.State == crawl.Dropped {
 		request.Reason = sweptReason("dropped", request.Sweep, request.Reason)

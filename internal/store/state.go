@@ -14,6 +14,34 @@ func (c *Crawl) State(name string) ([]byte, error) {
 	})
 }
 
+// EachState visits the committed names and their JSON, outside any transaction.
+func (c *Crawl) EachState(visit func(name string, value []byte)) error {
+	type entry struct {
+		tag, value []byte
+		name       string
+	}
+	for after := []byte{}; ; {
+		entries, err := read(c, func(r conn, entries *[]entry) {
+			r.sql("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").blob(after).int(pageSize).
+				later(func(r *row) { *entries = append(*entries, entry{r.blob(), r.blob(), r.text()}) })
+		})
+		for _, e := range entries {
+			visit(e.name, e.value)
+			after = e.tag
+		}
+		if err != nil || len(entries) < pageSize {
+			return err
+		}
+	}
+}
+
+// ForgetState removes names from the spider's state.
+func (c *Crawl) ForgetState(names []string) error {
+	return c.write(func(t *tx) {
+		t.sql("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").blobs(mapped(names, func(name string) []byte { return t.tag(name) })).exec()
+	})
+}
+
 type stateValue struct {
 	json           []byte
 	counter, dirty bool

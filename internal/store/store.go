@@ -51,6 +51,15 @@ func At(location string) (*Store, error) {
 	return &Store{location: location, driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil
 }
 
+// Beside returns a store for crawls that are not the user's own, which in a folder are thus not listed.
+func (s *Store) Beside(name string) *Store {
+	if s.Shared() {
+		return s
+	}
+	folder := filepath.Join(s.location, name)
+	return &Store{location: folder, driver: sqlite.Folder(folder), folder: sqlite.Folder(folder)}
+}
+
 // String is the store's location, without any password.
 func (s *Store) String() string { return s.driver.String() }
 

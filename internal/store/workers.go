@@ -172,5 +172,5 @@ func (t *tx) busy(doing string) error {
 	if t.owner.shared {
 		hint += " (a worker that has died counts until its lease ends)"
 	}
-	return fmt.Errorf("crawl %q is %s, in %s; %s", t.owner.name, doing, strings.Join(names, ", "), hint)
+	return crawl.Busyf("crawl %q is %s, in %s; %s", t.owner.name, doing, strings.Join(names, ", "), hint)
 }

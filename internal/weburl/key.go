@@ -25,7 +25,7 @@ func (u URL) Canonical(ignore []string) string {
 		return name
 	}
 	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		return pair == "" || len(ignore) > 0 && matchAny(ignore, unescape(name(pair)))
+		return pair == "" || len(ignore) > 0 && matchAny(ignore, Unescape(name(pair)))
 	})
 	if len(pairs) == 0 {
 		return before

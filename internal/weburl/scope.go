@@ -38,6 +38,9 @@ func (s Scope) With(seeds ...URL) *Scope {
 	return &s
 }
 
+// Folder is the URL of the folder that u is, or is in.
+func (u URL) Folder() URL { return URL(u.Origin() + folderOf(u.Path())) }
+
 // folderOf takes a last segment for a file only if it has an extension, and
 // takes the 11 of /3.11 for none.
 func folderOf(p string) string {

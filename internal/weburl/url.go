@@ -39,10 +39,11 @@ func Parse(raw string) (URL, *url.Userinfo, error) {
 	if err != nil || parsed.Username()+parsed.Password() == "" {
 		return u, nil, err
 	}
-	return u, url.UserPassword(unescape(parsed.Username()), unescape(parsed.Password())), nil
+	return u, url.UserPassword(Unescape(parsed.Username()), Unescape(parsed.Password())), nil
 }
 
-func unescape(s string) string {
+// Unescape decodes the percent signs of s, unless one of them is no escape.
+func Unescape(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
 		return plain
 	}

@@ -35,6 +35,9 @@ const (
 
 // Tree is one file.
 type Tree struct {
+	// MayBeEmpty takes a file of nothing but comments for no mistake.
+	MayBeEmpty bool
+
 	name     string
 	anchors  map[string]ast.Node
 	words    []string
@@ -107,7 +110,9 @@ func (t *Tree) Parse(name string, data []byte) ast.Node {
 		}
 	}
 	if body == nil {
-		t.reportAt(nil, "the file is empty")
+		if !t.MayBeEmpty {
+			t.reportAt(nil, "the file is empty")
+		}
 		return nil
 	}
 	for _, n := range ast.Filter(ast.AnchorType, body) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/disk"
 	"github.com/dogged-crawler/dogged/internal/oslock"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -55,7 +56,11 @@ func (f Folder) base(name string) string {
 // Own opens a crawl for a run, creating or migrating it as needed. No other
 // process can own it until Close, or until this one dies.
 func (f Folder) Own(name string, _ driver.Options) (driver.Database, error) {
-	return f.own(name, crawlSchema)
+	db, err := f.own(name, crawlSchema)
+	if errors.As(err, new(heldError)) {
+		err = crawl.Busyf("%w", err)
+	}
+	return db, err
 }
 
 // The job queue has a folder of its own, so that it is not taken for a crawl.

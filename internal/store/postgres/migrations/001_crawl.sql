@@ -161,6 +161,7 @@ CREATE TABLE requests (
     category    bytea NOT NULL DEFAULT '',
     reason      bytea NOT NULL DEFAULT '',
     hop_url     bytea,
+    hop_trail   bytea,
     hop_key     bytea,
     label       bytea NOT NULL DEFAULT '',
     method      bytea NOT NULL DEFAULT '',

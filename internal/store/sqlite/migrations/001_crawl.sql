@@ -166,6 +166,7 @@ CREATE TABLE requests (
     reason      TEXT NOT NULL DEFAULT '',
     hop_url     TEXT,
     hop_key     BLOB,
+    hop_trail   BLOB, -- JSON
     label       TEXT NOT NULL DEFAULT '',
     method      TEXT NOT NULL DEFAULT '',
     url         TEXT NOT NULL DEFAULT '',

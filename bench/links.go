@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// checked is a line of dogged's report.
+type checked struct{ Source, URL, Status, Info string }
+
+// check runs a checker, which exits with an error if it finds a broken link.
+func (w *workshop) check(program string, args ...string) (report []byte, took time.Duration, err error) {
+	command := exec.Command(program, args...)
+	command.Dir = w.dir
+	start := time.Now()
+	if report, err = command.Output(); len(report) > 0 {
+		err = nil
+	}
+	return report, time.Since(start), err
+}
+
+func readChecked(report []byte) (all []checked, err error) {
+	for decoder := json.NewDecoder(bytes.NewReader(report)); decoder.More() && err == nil; {
+		all = append(all, checked{})
+		err = decoder.Decode(&all[len(all)-1])
+	}
+	return all, err
+}
+
+// links checks two of Debian's manuals offline, in turn with lychee, and lists where they disagree.
+func links(w *workshop) error {
+	for _, manual := range []string{"/usr/share/doc/python3.11/html", "/usr/share/doc/postgresql-doc-15/html"} {
+		commands := [][]string{
+			{w.path("dogged"), "check", manual, "--offline", "--root-dir", manual, "--format", "json"},
+			{"lychee", manual, "--offline", "--root-dir", manual, "--format", "json", "--include-fragments", "--no-progress"},
+		}
+		var reports [2][]byte
+		var costs [2][]cost
+		for range *rounds {
+			for i, command := range commands {
+				report, took, err := w.check(command[0], command[1:]...)
+				if err != nil {
+					return err
+				}
+				reports[i], costs[i] = report, append(costs[i], cost{wall: took})
+			}
+		}
+		seconds := func(c cost) float64 { return c.wall.Seconds() }
+		ours, theirs := median(costs[0], seconds), median(costs[1], seconds)
+		fmt.Printf("%s: dogged %.2f s, lychee %.2f s: %.1f times as fast\n", manual, ours, theirs, theirs/ours)
+		if err := compareBroken(reports[0], reports[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareBroken goes by source and target, since lychee names a target once for each file.
+func compareBroken(ours, theirs []byte) error {
+	results, err := readChecked(ours)
+	if err != nil {
+		return err
+	}
+	var lychee struct {
+		Errors map[string][]struct{ URL string } `json:"error_map"`
+	}
+	if err := json.Unmarshal(theirs, &lychee); err != nil {
+		return err
+	}
+	foundBy, places := map[string]string{}, 0
+	for _, r := range results {
+		if target := r.URL; r.Status == "broken" {
+			if !strings.Contains(target, "://") {
+				target = "file://" + filepath.Join(filepath.Dir(r.Source), target)
+			}
+			foundBy[r.Source+" to "+target], places = "dogged", places+1
+		}
+	}
+	for source, faults := range lychee.Errors {
+		for _, fault := range faults {
+			if link := source + " to " + fault.URL; !strings.HasSuffix(foundBy[link], "lychee") {
+				foundBy[link] += "lychee"
+			}
+		}
+	}
+	both := 0
+	for _, link := range slices.Sorted(maps.Keys(foundBy)) {
+		if foundBy[link] == "doggedlychee" {
+			both++
+		} else {
+			fmt.Printf("  only %s: %s\n", foundBy[link], link)
+		}
+	}
+	fmt.Printf("  both find %d broken; dogged has them in %d of %d places\n", both, places, len(results))
+	return nil
+}
+
+// limit checks 300 links on two hosts, of which one takes ten requests a second.
+func limit(w *workshop) error {
+	url, stop, err := w.site("-hosts", "2", "-rate", "10")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	var list strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&list, "%ssupplier/%d\n", strings.Replace(url, "127.0.0.1", fmt.Sprint("127.0.0.", 1+i%2), 1), i+1)
+	}
+	if err := os.WriteFile(w.path("links.txt"), []byte(list.String()), 0o600); err != nil {
+		return err
+	}
+	report, took, err := w.check(w.path("dogged"), "check", "links.txt", "--delay", "0", "--format", "json")
+	if err != nil {
+		return err
+	}
+	results, err := readChecked(report)
+	if err != nil {
+		return err
+	}
+	answer, err := http.Get(url + "_stats")
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	var stats struct {
+		Throttled, Early int
+		Hosts            map[string]struct {
+			Last float64 `json:"last_request_s"`
+		}
+	}
+	err = json.NewDecoder(answer.Body).Decode(&stats)
+	working := len(slices.DeleteFunc(results, func(r checked) bool { return r.Status != "working" }))
+	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",
+		working, took.Seconds(), stats.Throttled, stats.Early, stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")].Last)
+	return err
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/linkcheck"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/report"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check FILE|FOLDER|GLOB|URL|-...",
+		Short: "Check the links in files or on a site",
+		Long: `Check the links in HTML, Markdown, reStructuredText and plain text, on a page, or on the pages of a sitemap.
+
+A host that limits its rate is waited for while the others finish. Successes are remembered for a day.
+It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, and 2 if it could not run.`,
+		Example: a.examples(
+			`check README.md docs`,
+			`check public --offline --root-dir public`,
+			`check https://example.com/ --recursive --max-time 10m --format junit -o links.xml`),
+	}
+	set := command.Flags()
+	set.SortFlags = false
+	config := set.StringP("config", "c", "", "read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
+	var given []func(*linkcheck.Options)
+	for _, s := range linkcheck.Settings {
+		if flag := set.VarPF(checkFlag{s, &given}, s.Name, s.Short, s.Usage); s.Kind == "" {
+			flag.NoOptDefVal = "true"
+		}
+	}
+	web := &crawlFlags{}
+	web.addCredentials(set)
+	web.addSettings(set, linkcheck.WebSettings)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		o := linkcheck.NewOptions()
+		flags, err := web.options()
+		if err = errors.Join(err, o.ReadConfig(*config)); err == nil {
+			for _, set := range given {
+				set(o)
+			}
+			if flags.Store = a.store; len(args) > 0 {
+				o.Inputs = args
+			}
+			o.Web = flags.Over(o.Web)
+			err = a.check(o)
+		}
+		if err == nil || errors.As(err, new(exit)) {
+			return err
+		}
+		return &crawl.UsageError{Err: err} // exit 1 is for broken links alone
+	}
+	return command
+}
+
+// checkFlag is a pflag.Value. It keeps what it is given until the config file has been read.
+type checkFlag struct {
+	setting linkcheck.Setting
+	given   *[]func(*linkcheck.Options)
+}
+
+func (checkFlag) String() string { return "" }
+
+func (f checkFlag) Type() string { return flagType(f.setting.Kind) }
+
+func (f checkFlag) Set(value string) error {
+	*f.given = append(*f.given, func(o *linkcheck.Options) { _ = f.setting.Set(o, value) })
+	return f.setting.Set(linkcheck.NewOptions(), value)
+}
+
+func (a *app) check(o *linkcheck.Options) error {
+	if len(o.Inputs) == 0 {
+		return fmt.Errorf("name what to check, as in: %s check README.md docs; - is standard input", a.program)
+	}
+	defer runtime.KeepAlive(make([]byte, 4*heapFloor))
+	display := newDisplay(a.stderr)
+	ctx, signalled := watchSignals(display, "Stopping, to report what is known.")
+	lastSaid := time.Now()
+	found, err := linkcheck.Run(ctx, o, linkcheck.Hooks{
+		Stdin:  os.Stdin,
+		Notice: func(text string) { display.say("%s", text) },
+		Progress: func(p linkcheck.Progress) {
+			if now := time.Now(); display.terminal != nil {
+				display.setLive(bar(p) + " " + checkProgress(p, now))
+			} else if now.Sub(lastSaid) > 30*time.Second {
+				display.say("%s %s", human.Clock(now), checkProgress(p, now))
+				lastSaid = now
+			}
+		},
+	})
+	display.setLive("")
+	code := signalled()
+	if err == nil {
+		err = report.Write(a.stdout, found, o)
+	}
+	if err != nil {
+		return err
+	}
+	switch faulty, unanswered := found.Outcome(); {
+	case code != 0:
+		return code
+	case faulty:
+		return exit(exitFailed)
+	case unanswered:
+		return exit(exitShort)
+	}
+	return nil
+}
+
+func bar(p linkcheck.Progress) string {
+	const width = 24
+	filled := int(width * p.Done / max(p.Total, 1))
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
+}
+
+func checkProgress(p linkcheck.Progress, now time.Time) string {
+	what := "URLs"
+	if p.ReadingPages {
+		what = "pages"
+	}
+	return fmt.Sprintf("%s of %s %s%s", human.Number(p.Done), human.Number(p.Total), what, pauses(p.Paused, now))
+}

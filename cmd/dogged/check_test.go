@@ -1,0 +1,74 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+func (u user) write(name, content string) {
+	u.Helper()
+	u.must(os.WriteFile(u.dir+"/"+name, []byte(content), 0o600))
+}
+
+func TestAKilledCheckCarriesOn(t *testing.T) {
+	t.Parallel()
+	u, answers := newUser(t), make(pulse)
+	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, Latency: 5 * time.Millisecond, Answered: answers.beat})
+	var list strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&list, "%ssupplier/%d\n", site.URL(), i+1)
+	}
+	u.write("links.txt", list.String())
+	for _, input := range [][]string{{site.URL(), "--recursive", "--no-anchors"}, {"links.txt"}} {
+		site.Reset()
+		args := append([]string{"dogged", "check", "--concurrency", "8"}, input...)
+		for range 2 {
+			p := u.start(args...)
+			if answers.await(80, p); p.kill() != -1 {
+				t.Fatalf("%v ended before it was killed", input)
+			}
+		}
+		u.wantText(u.run(0, args...), " 0 broken")
+		if stats := site.Stats(); stats.Distinct < 300 || stats.Repeats > 2*16 {
+			t.Errorf("%v: %+v", input, stats)
+		}
+	}
+}
+
+func TestCheckTrustsACABundle(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Token") != "a=b" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	u.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	u.write("links.txt", server.URL)
+	u.wantText(u.run(1, "dogged", "check", "links.txt"), "broken", "certificate")
+	u.wantText(u.run(3, "dogged", "check", "links.txt", "--insecure", "--retries", "0"), "unknown", "503")
+	u.wantText(u.run(0, "dogged", "check", "links.txt", "--ca-bundle", "ca.pem", "-H", server.Listener.Addr().String()+"=X-Token: a=b"), "1 working")
+}
+
+func TestTheCheckConfigInTheDocs(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("dogged-check.yaml", u.block("docs/check.md", "The config file", "yaml"))
+	u.write("a.md", "https://www.linkedin.com/in/x")
+	u.wantText(u.run(0, "dogged", "check", "a.md", "--offline", "-v"), "it matches an ignore pattern")
+}

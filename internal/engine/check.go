@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Check is how a run that checks links differs from a crawl. In such a run, a
+// HEAD that fails is asked again as a GET, and a stop waits for nothing.
+type Check struct {
+	// Exempts reports whether robots.txt has no say in a request.
+	Exempts func(*crawl.Request) bool
+	// Accepts reports whether an answer other than 2xx will do. The request
+	// then ends as failed with that status, and is not tried again.
+	Accepts func(r *crawl.Request, status int) bool
+	// Ignores reports whether a redirect is not to be followed. The request is then dropped.
+	Ignores func(weburl.URL) bool
+}
+
+func (c *Check) exempts(r *crawl.Request) bool { return c != nil && c.Exempts(r) }
+
+func (c *Check) accepts(r *crawl.Request, status int) bool { return c != nil && c.Accepts(r, status) }
+
+// grace is how long a stop waits for the requests in flight.
+func (e *engine) grace() time.Duration {
+	if e.Check != nil {
+		return 0
+	}
+	return 2 * e.Client.Timeout
+}
+
+func accepted(r *crawl.Request, status int) *crawl.Outcome {
+	r.Attempts++
+	r.State, r.Status, r.Category, r.Reason = crawl.Failed, status, crawl.HTTP, statusText(status)
+	return &crawl.Outcome{Request: r}
+}
+
+// askAgainWithGet starts r over, since many servers mishandle HEAD. It keeps its place, and spends no attempt.
+func askAgainWithGet(r *crawl.Request, reason string) *crawl.Outcome {
+	r.Hop = &crawl.Hop{Count: 1, URL: r.URL, Key: r.Key, Get: true, Private: r.Private}
+	r.Host, r.Refusals, r.RefusedAt = weburl.URL(r.URL).Host(), 0, time.Time{}
+	r.Category, r.Reason = "", clip("HEAD failed: "+reason)
+	return released(r)
+}

@@ -1,0 +1,120 @@
+package linkcheck
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/sitemap"
+	"github.com/dogged-crawler/dogged/internal/textfile"
+)
+
+// files looks at each local file once, whether as a source or as a target. It is safe for concurrent use.
+type files struct {
+	maxSize int64
+	mu      sync.Mutex
+	byPath  map[string]*file
+}
+
+type file struct {
+	path    string
+	stat    func() (fs.FileInfo, error)
+	read    func() (*document, error)
+	anchors func() anchors
+}
+
+// document is what a source holds.
+type document struct {
+	*markup.Document
+	// A sitemap's entries are its links, and are also read.
+	pages, lists []string
+}
+
+func (all *files) at(path string) *file {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	f := all.byPath[path]
+	if f == nil {
+		f = &file{path: path, stat: sync.OnceValues(func() (fs.FileInfo, error) { return os.Stat(path) })}
+		f.read = sync.OnceValues(func() (*document, error) {
+			opened, err := os.Open(path)
+			if err != nil {
+				return nil, err
+			}
+			defer opened.Close()
+			var size int64
+			if info, err := f.stat(); err == nil {
+				size = info.Size()
+			}
+			return all.scan(opened, size, markup.ByName(filepath.ToSlash(path)), markup.Text)
+		})
+		f.anchors = sync.OnceValue(func() anchors {
+			d, _ := f.read() // whoever asks has seen it succeed
+			return anchorsOf(d.Document)
+		})
+		all.byPath[path] = f
+	}
+	return f
+}
+
+// scan reads a document. One of no known format is a sitemap or HTML if it looks so, and else in the fallback.
+func (all *files) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
+	buffer := bytes.NewBuffer(make([]byte, 0, min(size, all.maxSize)+bytes.MinRead))
+	if _, err := buffer.ReadFrom(io.LimitReader(r, all.maxSize+1)); err != nil {
+		return nil, err
+	}
+	body := buffer.Bytes()
+	if int64(len(body)) > all.maxSize {
+		return nil, fmt.Errorf("it is larger than %d bytes; raise --max-body to read it", all.maxSize)
+	}
+	if format == "" && sitemap.IsXML(body) {
+		return scanSitemap(body, all.maxSize)
+	}
+	var text string
+	switch {
+	case format == markup.HTML && !utf8.Valid(body):
+		text = textfile.Decode(extract.New(&crawl.Response{Body: body}).Text())
+	case format == markup.HTML && bytes.IndexByte(body, '\r') < 0 && bytes.IndexByte(body, 0) < 0: // as most are
+		text = string(body)
+	default:
+		text = textfile.Decode(body)
+	}
+	if format == "" {
+		if strings.Contains(text[:min(len(text), 1024)], "\x00") {
+			return nil, errors.New("it is not text")
+		}
+		if format = fallback; looksLikeHTML(text) {
+			format = markup.HTML
+		}
+	}
+	return &document{Document: markup.Scan(format, text)}, nil
+}
+
+// looksLikeHTML leaves out what only starts with a tag, as many a README does.
+func looksLikeHTML(text string) bool {
+	head := strings.ToLower(text[:min(len(text), 1024)])
+	return strings.HasPrefix(strings.TrimSpace(head), "<") && (strings.Contains(head, "<!doctype html") || strings.Contains(head, "<html")) ||
+		extract.IsHTML(http.Header{}, []byte(head)) && !strings.Contains(text, "](") && !strings.Contains(text, "]: ")
+}
+
+func scanSitemap(body []byte, limit int64) (*document, error) {
+	d := &document{Document: &markup.Document{}}
+	return d, sitemap.Read(body, limit, func(e sitemap.Entry) {
+		if d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line}); e.IsList {
+			d.lists = append(d.lists, e.URL)
+		} else {
+			d.pages = append(d.pages, e.URL)
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package linkcheck
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/sitemap"
+	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// The labels of requests.
+const (
+	asInput  = "input"  // named by the user or by an index of sitemaps; it may be a sitemap
+	asListed = "listed" // in a sitemap
+	asPage   = "page"   // found by recursion; read if it ends up in scope
+	asTarget = "target" // only to be checked
+)
+
+func request(label, method string, u weburl.URL, private bool) *crawl.Request {
+	name := "source "
+	if label == asTarget {
+		name = method + " "
+	}
+	return &crawl.Request{URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, Key: weburl.OwnKey(name + string(u)), OwnKey: true}
+}
+
+// formatOf returns "" for what has neither links nor anchors to read.
+func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
+	byName := markup.ByName(weburl.URL(r.Target().URL).Path())
+	switch mediaType := extract.MediaType(header); {
+	case extract.IsHTML(header, body):
+		return markup.HTML
+	case strings.HasSuffix(mediaType, "markdown"):
+		return markup.Markdown
+	case byName != "" && byName != markup.HTML && (mediaType == "" || mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")):
+		return byName
+	case mediaType == "text/plain":
+		return markup.Text
+	}
+	return ""
+}
+
+// wanted reports whether the body of an answer is of any use.
+func wanted(r *crawl.Request, header http.Header) bool {
+	return r.Label == asInput || r.Method == http.MethodGet && (extract.MediaType(header) == "" || formatOf(r, header, nil).HasAnchors())
+}
+
+// handle makes an item of a success, and remembers a target's.
+func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+	r := response.Request
+	a := answerTo(r)
+	a.Code, a.Read, a.Private, a.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
+	d := &document{}
+	switch format := formatOf(r, response.Header, response.Body); {
+	case r.Label == asInput && sitemap.IsXML(response.Body):
+		if d, err = scanSitemap(response.Body, w.maxBody); err != nil {
+			return yield, err
+		}
+	case a.Read && (format.HasAnchors() || format != "" && r.Label == asInput):
+		if format == markup.HTML {
+			d.Document = markup.Scan(format, string(extract.New(response).Text()))
+		} else {
+			d.Document = markup.Scan(format, textfile.Decode(response.Body))
+		}
+	}
+	if a.Document = d.Document; a.Document != nil {
+		if a.IsSource, yield.Links = w.follow(r, d); !a.IsSource {
+			a.Document.Links = nil
+		}
+	}
+	if r.Label == asTarget { // what was checked together is not to expire together
+		a.Until = a.Checked.Add(time.Duration(float64(w.remember) * (1 - jitter*rand.Float64())))
+	}
+	fields, err := crawl.Marshal(a)
+	if yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}; a.Until.After(a.Checked) {
+		yield.Changes = []crawl.Change{{Name: a.URL, Value: fields}}
+	}
+	return yield, err
+}
+
+// jitter is the most that a memory's life is cut by.
+const jitter = 0.25
+
+// follow reports whether a document is a source, and returns the sources that it leads to.
+func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*crawl.Request) {
+	final, scope, start := weburl.URL(r.Target().URL), w.scope, r.Data
+	// The site is where its start URL ends up, and each of its requests carries that.
+	if r.Depth == 0 && r.Label == asInput && !scope.Allows(final) {
+		start = crawl.AppendString(nil, string(final))
+	}
+	if start != nil {
+		scope = scope.With(weburl.URL(gjson.ParseBytes(start).Str))
+	}
+	if r.Label == asTarget || r.Label == asPage && !scope.Allows(final) {
+		return false, nil
+	}
+	base, seen := weburl.NewBase(final, d.Base, nil), map[string]bool{}
+	add := func(label, written string) {
+		ref, _, _ := strings.Cut(written, "#")
+		if seen[ref] || w.ignore.match(written) {
+			return
+		}
+		seen[ref] = true
+		if u, err := base.Resolve(ref); err == nil && !w.ignore.match(string(u)) && (label != asPage || scope.Allows(u)) {
+			link := request(label, http.MethodGet, u, false)
+			link.Data, links = start, append(links, link)
+		}
+	}
+	for _, ref := range d.lists {
+		add(asInput, ref)
+	}
+	for _, ref := range d.pages {
+		add(asListed, ref)
+	}
+	for _, link := range d.Links {
+		if w.recursive && !link.Embedded {
+			add(asPage, link.Ref)
+		}
+	}
+	return true, links
+}

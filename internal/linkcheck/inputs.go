@@ -1,0 +1,210 @@
+package linkcheck
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/dogged-crawler/dogged/internal/gitignore"
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+const stdinName = "stdin"
+
+// inputs are what the user's words stand for.
+type inputs struct {
+	*Options
+	sources []*source
+	urls    []weburl.URL
+	// hosts are those that were named, with the credentials that their URLs held.
+	hosts map[string]*url.Userinfo
+	seen  map[string]bool
+	work  string // the working folder
+}
+
+func findInputs(o *Options) (_ *inputs, err error) {
+	in := &inputs{Options: o, hosts: map[string]*url.Userinfo{}, seen: map[string]bool{}}
+	if in.work, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	if o.baseURL != "" {
+		in.hosts[o.baseURL.Host()] = nil
+	}
+	for _, input := range o.Inputs {
+		if err := in.add(input); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
+}
+
+func (in *inputs) abs(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(in.work, name)
+}
+
+func (in *inputs) add(input string) error {
+	if input == "-" {
+		in.addSource(&source{name: stdinName, folder: in.work}, "")
+		return nil
+	}
+	if strings.Contains(input, "://") {
+		return in.addURL(input)
+	}
+	info, err := os.Stat(input)
+	switch {
+	case err == nil && info.IsDir():
+		return in.addFolder(input)
+	case err == nil:
+		if !in.excluded(input) {
+			in.addFile(input, filepath.Dir(input))
+		}
+		return nil
+	case strings.ContainsAny(input, "*?[{"):
+		return in.addGlob(input)
+	case errors.Is(err, fs.ErrNotExist) && !strings.Contains(input, "@"): // or it may hold a password
+		return fmt.Errorf("there is no file or folder %q; a URL starts with https:// or http://", input)
+	}
+	return fmt.Errorf("an input cannot be read: %w", errors.Unwrap(err))
+}
+
+func (in *inputs) addURL(input string) error {
+	u, user, err := weburl.Parse(input)
+	switch {
+	case err != nil:
+		return fmt.Errorf("input %.200q: %w", redact(input), err)
+	case in.offline:
+		return fmt.Errorf("%s cannot be read with --offline; name files, or leave that out", u)
+	}
+	if in.hosts[u.Host()] = cmp.Or(in.hosts[u.Host()], user); !slices.Contains(in.urls, u) {
+		in.urls = append(in.urls, u)
+	}
+	return nil
+}
+
+func (in *inputs) addFile(name, folder string) {
+	path := in.abs(name)
+	in.addSource(&source{name: filepath.Clean(name), path: path, folder: in.abs(folder)}, path)
+}
+
+func (in *inputs) addSource(s *source, identity string) {
+	if !in.seen[identity] {
+		in.seen[identity], in.sources = true, append(in.sources, s)
+	}
+}
+
+// addGlob is for a shell that was told not to expand one, or that cannot. It goes by the rules for a folder.
+func (in *inputs) addGlob(glob string) error {
+	folder, rest := doublestar.SplitPattern(filepath.ToSlash(glob))
+	if !doublestar.ValidatePattern(rest) {
+		return fmt.Errorf("%q is neither a file nor a glob; check its brackets and braces", glob)
+	}
+	w := &walk{inputs: in, top: filepath.FromSlash(folder), glob: rest, hidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/.")}
+	if _, err := os.Stat(w.top); err == nil {
+		if err := w.all(); err != nil {
+			return err
+		}
+	}
+	if w.found == 0 {
+		return fmt.Errorf("no file matches %q%s", glob, w.hint())
+	}
+	return nil
+}
+
+func (in *inputs) addFolder(folder string) error {
+	w := &walk{inputs: in, top: folder}
+	if err := w.all(); err != nil || w.found > 0 {
+		return err
+	}
+	return fmt.Errorf("the folder %s has no HTML, Markdown, reStructuredText or text files%s", folder, w.hint())
+}
+
+// excluded matches a path as it was reached, from the working folder, or by any of its last parts.
+func (in *inputs) excluded(name string) bool {
+	return slices.ContainsFunc(in.exclude, func(glob string) bool {
+		if !filepath.IsAbs(glob) {
+			glob = "**/" + glob
+		}
+		matched, _ := doublestar.Match(filepath.ToSlash(glob)+"{,/**}", filepath.ToSlash(filepath.Clean(name)))
+		return matched
+	})
+}
+
+// walk finds the documents in a folder, or the files there that match a glob.
+type walk struct {
+	*inputs
+	top, glob      string
+	hidden         bool
+	found, skipped int
+}
+
+func (w *walk) all() error {
+	return w.folder(w.top, "", gitignore.Above(w.abs(w.top)))
+}
+
+func (w *walk) hint() string {
+	if w.skipped == 0 {
+		return ""
+	}
+	return "; some were left out, so see --no-gitignore, --hidden and --exclude"
+}
+
+// folder follows no symbolic link to another, which could lead round in a circle.
+func (w *walk) folder(folder, below string, rules gitignore.Rules) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return fmt.Errorf("%w; mend that, or pass --exclude", err)
+	}
+	rules = rules.Enter(w.abs(folder))
+	for _, entry := range entries {
+		name, inside := filepath.Join(folder, entry.Name()), below+entry.Name()
+		switch {
+		case entry.Name() == ".git" || w.isReport(name):
+		case entry.Name()[0] == '.' && !w.hidden && !w.Options.hidden, w.excluded(name), !w.noGitignore && rules.Ignore(w.abs(name), entry.IsDir()):
+			w.skipped++
+		case entry.IsDir():
+			if w.glob == "" || strings.Contains(w.glob, "**") || strings.Count(inside, "/") < strings.Count(w.glob, "/") {
+				if err := w.folder(name, inside+"/", rules); err != nil {
+					return err
+				}
+			}
+		case w.wants(inside) && (entry.Type().IsRegular() || isFile(name)):
+			w.found++
+			w.addFile(name, w.top)
+		}
+	}
+	return nil
+}
+
+// isReport keeps the links in the last report from being reported in the next.
+func (w *walk) isReport(name string) bool {
+	report := w.Output
+	if w.Format == "sphinx" {
+		report = filepath.Join(report, "output.txt")
+	}
+	return w.Output != "" && w.abs(name) == w.abs(report)
+}
+
+func (w *walk) wants(inside string) bool {
+	if w.glob == "" {
+		return markup.ByName(inside) != ""
+	}
+	matched, _ := doublestar.Match(w.glob, inside)
+	return matched
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

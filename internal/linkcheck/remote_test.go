@@ -1,0 +1,270 @@
+package linkcheck
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+)
+
+func TestAnchorsOnTheWeb(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/p": html(`<a name="old"></a><h2 id="é 1"></h2><a id="user-content-usage"></a>`), "/q": html(""), "/m.pdf": typed("application/pdf", "%PDF"),
+			"/r.md": typed("text/plain", "## The `run_all` step\n## Übersicht"), "/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"),
+			"/moved": status(301, "Location", "/q#new"),
+		})
+		w.checkURLs(`
+			a.test/p#old working 200
+			a.test/p#%C3%A9%201 working
+			a.test/p#Usage working
+			a.test/p#OLD broken 200 Anchor 'OLD' not found
+			a.test/p working
+			a.test/q# working
+			a.test/q#top working
+			a.test/q#:~:text=x working
+			a.test/q#!/route working
+			a.test/m.pdf#page=3 working 200
+			a.test/gone#x broken 404 404 Not Found
+			a.test/r.md#the-run_all-step working
+			a.test/r.md#übersicht working
+			a.test/r.md#nope broken 200
+			a.test/moved#old redirected 301 a.test/q#new`)
+		w.wantWire("GET a.test/p", "HEAD a.test/q", "GET a.test/m.pdf", "GET a.test/gone", "GET a.test/r.md", "GET a.test/moved", "GET a.test/q")
+		w.checkURLs("a.test/p#x1 working\na.test/r.md#y working", "ignore_anchor: '^x'", `ignore_anchors_at: '\.md$'`)
+	})
+}
+
+func TestGetDecidesWhenHeadFails(t *testing.T) {
+	scenario(t, func(w *world) {
+		pages := routes{}
+		for path, head := range (routes{
+			"/405": status(405), "/404": status(404), "/500": status(500), "/403": status(403), "/hang": hang,
+			"/drop": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "/loop": status(302, "Location", "/loop"),
+		}) {
+			pages[path] = func(out http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodHead {
+					head(out, r)
+				}
+			}
+		}
+		w.host("a.test", pages)
+		w.checkURLs("a.test/405 working 200\na.test/404 working\na.test/500 working\na.test/403 working\na.test/hang working\na.test/drop working\na.test/loop working", "retries: 0")
+		if n := len(w.seen("GET")); n != len(pages) {
+			w.Errorf("%d GETs", n)
+		}
+	})
+}
+
+func TestVerdicts(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/ok": html(""), "/401": status(401), "/403": status(403), "/500": status(500), "/503": status(503), "/hang": hang, "/999": status(999),
+			"/moved": status(308, "Location", "/ok"), "/mixed": status(302, "Location", "/moved"), "/dead": status(301, "Location", "/gone"),
+			"/loop": status(302, "Location", "/loop"), "/out": status(302, "Location", "http://skip.test/"), "/big": html(strings.Repeat(" ", 2000)),
+			"/gate": func(out http.ResponseWriter, r *http.Request) {
+				if len(r.Cookies()) == 0 {
+					status(302, "Location", "/gate", "Set-Cookie", "a=1")(out, r)
+				}
+			},
+		})
+		w.net.Name("closed.test", "203.0.113.99")
+		w.checkURLs("a.test/401 unknown 401\na.test/403 unknown 403\na.test/999 unknown 999\na.test/moved redirected 308 a.test/ok\na.test/mixed redirected 308\na.test/gate working 200")
+		if r := w.report.Results; !r[3].Permanent || r[4].Permanent {
+			w.Errorf("%+v", r)
+		}
+		w.wantOutcome(false, false)
+		w.checkURLs("a.test/403 unknown", "fail_on: denied")
+		w.wantOutcome(true, false)
+		w.checkURLs("a.test/moved redirected", "fail_on: [redirected]")
+		w.wantOutcome(true, false)
+
+		w.checkURLs("a.test/503 unknown 503\na.test/hang unknown 0 no whole answer within 30s")
+		w.wantOutcome(false, true)
+		w.checkURLs("a.test/503 unknown", "fail_on: broken")
+		w.wantOutcome(false, false)
+
+		w.checkURLs(`
+			a.test/500 broken 500
+			a.test/dead broken 404 404 Not Found at a.test/gone
+			a.test/loop broken 302 more than 20 redirects
+			closed.test/ broken 0 dial tcp: connection refused
+			nowhere.test/ broken 0 dial tcp: lookup nowhere.test
+			[oops]/ broken 0 not a valid URL
+			a.test/big#x unknown 200 the body is larger
+			skip.test/x ignored
+			a.test/out ignored 302`, "ignore: skip", "max_body: 1kB")
+		w.wantOutcome(true, false)
+
+		w.checkURLs("a.test/500 working 500\na.test/403 working 403\na.test/gone broken 404\na.test/moved working 200\na.test/mixed redirected",
+			"accept: {'/5': 500-599, '.': [403, 418]}", "allow_redirect: {moved$: /ok$, mixed: elsewhere}")
+		if n := len(w.seen("/500")); n != 1 {
+			w.Errorf("an accepted code was asked for %d times", n)
+		}
+	})
+}
+
+func TestSettingsByHost(t *testing.T) {
+	t.Setenv("TOKEN", "s3cret")
+	scenario(t, func(w *world) {
+		wants := func(name, value string) http.HandlerFunc {
+			return func(out http.ResponseWriter, r *http.Request) {
+				if r.Header.Get(name) != value {
+					out.WriteHeader(http.StatusUnauthorized)
+				}
+			}
+		}
+		w.host("a.test", routes{"/": wants("Authorization", "Bearer s3cret"), "/away": status(302, "Location", "http://c.test/"), "/hang": hang})
+		w.host("b.test", routes{"/": wants("Authorization", "Basic bWU6czNjcmV0"), "/500": status(500)})
+		w.host("c.test", routes{"/": wants("Authorization", "")})
+		w.checkURLs("a.test/ working\nb.test/ working\na.test/away redirected\na.test/hang unknown 0 no whole answer within 2s\nb.test/500 broken",
+			"retries: 0", "hosts:", "  a.test: {timeout: 2s, headers: {Authorization: 'Bearer ${env:TOKEN}'}}", "  b.test: {retries: 4, auth: 'me:${env:TOKEN}'}")
+		if n := len(w.seen("GET b.test/500")); n != 5 {
+			w.Errorf("%d attempts", n)
+		}
+		if err := w.try("inputs: links.txt", "headers: {Authorization: x}"); err == nil || !strings.Contains(err.Error(), "every host") {
+			w.Errorf("a credential for no host: %v", err)
+		}
+	})
+}
+
+// limiter serves ten requests a second, and shuts out for two seconds whoever sends more.
+type limiter struct {
+	sync.Mutex
+	window, shut            time.Time
+	count, refused, tooSoon int
+}
+
+func (l *limiter) serve(out http.ResponseWriter, r *http.Request) {
+	l.Lock()
+	defer l.Unlock()
+	now := time.Now()
+	if now.Sub(l.window) >= time.Second {
+		l.window, l.count = now, 0
+	}
+	switch l.count++; {
+	case now.Sub(l.shut) >= 2*time.Second && l.count <= 10:
+		return
+	case now.Sub(l.shut) >= 2*time.Second:
+		l.shut = now
+	case now.After(l.shut):
+		l.tooSoon++
+	}
+	l.refused++
+	status(429, "Retry-After", "2")(out, r)
+}
+
+func table(n int, lines ...string) string {
+	var all []string
+	for i := range n {
+		for _, line := range lines {
+			all = append(all, fmt.Sprintf(line, i))
+		}
+	}
+	return strings.Join(all, "\n")
+}
+
+func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
+	scenario(t, func(w *world) {
+		l := &limiter{}
+		w.host("limited.test", routes{"*": l.serve})
+		w.host("free.test", routes{"*": html("")})
+		began := time.Now()
+		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
+		if free := w.seen("free.test"); l.refused > 20 || l.tooSoon > 0 || len(free) != 150 || free[149].at.Sub(began) > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.refused, l.tooSoon, free[149].at.Sub(began))
+		}
+		w.wantTook(14*time.Second, 24*time.Second)
+
+		w.checkURLs(table(41, "free.test/new%d working"))
+		w.wantTook(2*time.Second, 2200*time.Millisecond) // the default pace
+	})
+}
+
+func TestTheHostThatAnsweredIsPaused(t *testing.T) {
+	scenario(t, func(w *world) {
+		l := &limiter{}
+		w.host("limited.test", routes{"*": l.serve})
+		w.host("short.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
+			status(302, "Location", "http://limited.test"+r.URL.Path)(out, r)
+		}})
+		began := time.Now()
+		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
+		if short := w.seen("short.test"); l.refused == 0 || l.tooSoon > 0 || len(short) != 40 || short[39].at.Sub(began) > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.refused, l.tooSoon, len(short))
+		}
+	})
+}
+
+func TestBudgetsBoundTheRun(t *testing.T) {
+	scenario(t, func(w *world) {
+		var mu sync.Mutex
+		asked := 0
+		w.host("trickle.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
+			mu.Lock()
+			defer mu.Unlock()
+			if asked++; asked%2 == 0 {
+				status(429, "Retry-After", "20")(out, r)
+			}
+		}})
+		w.host("silent.test", routes{"*": hang})
+		w.host("shut.test", routes{"*": status(429, "Retry-After", "3600")})
+		w.host("free.test", routes{"*": html("")})
+
+		w.checkURLs(table(200, "trickle.test/%d", "silent.test/%d unknown 0", "free.test/%d working"))
+		w.wantTook(4*time.Minute, 6*time.Minute)
+		w.wantOutcome(false, true)
+
+		w.checkURLs("shut.test/a unknown 429 429 Too Many Requests; shut.test:80 needs more time than --patience allows; it is paused until\nshut.test/b unknown 0 not asked")
+		w.wantTook(0, time.Second)
+		w.checkURLs("shut.test/a unknown 0 not asked") // the pause outlives the run
+		w.wantWire()
+
+		w.checkURLs("silent.test/x unknown 0 not asked; --max-time ran out\nfree.test/x working", "max_time: 3s")
+		w.wantTook(3*time.Second, 3100*time.Millisecond)
+	})
+}
+
+func TestOnlySuccessesAreRemembered(t *testing.T) {
+	pgtest.OnBothStores(t, func(t *testing.T, store string) {
+		scenarioAt(t, store, func(w *world) {
+			stop := w.host("a.test", routes{"/p": html("<p id=x>"), "/q": html("<p id=y>"), "/old": status(301, "Location", "/q"), "/403": status(403)})
+			const first = "a.test/p#x working 200\na.test/q working\na.test/old redirected 301 a.test/q\na.test/gone broken\na.test/403 unknown"
+			w.checkURLs(first)
+			w.checkURLs(first)
+			w.wantWire("HEAD a.test/gone", "GET a.test/gone", "HEAD a.test/403", "GET a.test/403")
+			w.checkURLs("a.test/p#new broken\na.test/q#y working\na.test/old redirected")
+			w.wantWire("GET a.test/p", "GET a.test/q")
+
+			time.Sleep(17 * time.Hour)
+			w.checkURLs("a.test/p working\na.test/q working")
+			w.wantWire()
+			w.checkURLs("a.test/q working", "remember: 1h")
+			w.wantWire("HEAD a.test/q")
+			time.Sleep(7 * time.Hour)
+			w.checkURLs("a.test/p working")
+			w.wantWire("HEAD a.test/p")
+
+			stop()
+			w.checkURLs("a.test/p broken 0 dial", "fresh: true")
+			w.wantTook(0, 5*time.Second)
+			w.checkURLs("a.test/p broken") // the earlier success is not brought back
+		})
+	})
+}
+
+func TestMemoriesExpireApart(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"*": html("")})
+		w.checkURLs(table(100, "a.test/%d working"))
+		time.Sleep(21 * time.Hour)
+		w.checkURLs(table(100, "a.test/%d working"))
+		if n := len(w.seen("")); n < 15 || n > 85 || w.report.Asked != n || w.report.Recalled != 100-n {
+			w.Errorf("%d were asked for again: %d and %d", n, w.report.Asked, w.report.Recalled)
+		}
+	})
+}

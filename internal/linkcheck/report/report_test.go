@@ -1,0 +1,64 @@
+package report
+
+import (
+	"bytes"
+	"encoding/xml"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+
+	"github.com/dogged-crawler/dogged/internal/linkcheck"
+)
+
+func written(t *testing.T, write writer, results ...linkcheck.Result) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := write.to(&out, &linkcheck.Report{Results: results}); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestCrawledTextStaysText(t *testing.T) {
+	const hostile = "`` | \\| <img src=x> [a](b) \x1b[2J\n# @all ]]> `"
+	result := linkcheck.Result{Source: hostile, URL: hostile, Verdict: linkcheck.Verdict{Status: linkcheck.Broken, Info: hostile}}
+	var out, page bytes.Buffer
+	for _, format := range []string{"text", "markdown"} {
+		out.Reset()
+		err := Write(&out, &linkcheck.Report{Results: []linkcheck.Result{result}}, &linkcheck.Options{Format: format})
+		if err != nil || strings.Contains(out.String(), "\x1b") || strings.Contains(out.String(), "\n# @") {
+			t.Errorf("%s: %q, %v", format, &out, err)
+		}
+	}
+	if err := goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(out.Bytes(), &page); err != nil ||
+		strings.Count(page.String(), "<code>") != 3 || strings.Count(page.String(), "@all ]]&gt; `</code>") != 3 {
+		t.Errorf("%s, %v", &page, err)
+	}
+	var suites junitSuites
+	if err := xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites); err != nil || !strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
+		t.Errorf("%+v, %v", suites, err)
+	}
+	if text := written(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
+		t.Errorf("%q", text)
+	}
+}
+
+func TestSphinxNamesEachProblemOnce(t *testing.T) {
+	at := func(line int, url string, v linkcheck.Verdict) linkcheck.Result {
+		return linkcheck.Result{Source: "a.rst", Line: line, URL: url, Target: url, Verdict: v}
+	}
+	moved := linkcheck.Verdict{Status: linkcheck.Redirected, Code: 302, Info: "to"}
+	results := []linkcheck.Result{
+		at(1, "moved", moved), at(2, "moved", moved),
+		at(0, "slow", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 429, Info: "why", Cause: linkcheck.Unanswered}),
+		at(4, "shut", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 403, Cause: linkcheck.Denied}),
+	}
+	if got := written(t, writeSphinxText, results...); got != "a.rst:1: [redirected with Found] moved to to\na.rst:-1: [timeout] slow: why\n" {
+		t.Error(got)
+	}
+	if got := written(t, writeSphinxJSON, results...); strings.Count(got, "\n") != 3 || strings.Count(got, `"code":0`) != 2 {
+		t.Error(got)
+	}
+}

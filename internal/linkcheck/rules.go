@@ -1,0 +1,97 @@
+package linkcheck
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// patterns are regular expressions, as in Sphinx and lychee. Each may match anywhere.
+type patterns []*regexp.Regexp
+
+func (p *patterns) add(source string) error {
+	if source == "" { // as from a variable that is not set
+		return errors.New("the pattern is empty, and would match everything")
+	}
+	re, err := regexp.Compile(source)
+	if err != nil {
+		return fmt.Errorf(`%w; a pattern is a regular expression in RE2's syntax, such as example\.com/.*\.pdf$`, err)
+	}
+	*p = append(*p, re)
+	return nil
+}
+
+func (p patterns) match(s string) bool {
+	return slices.ContainsFunc(p, func(re *regexp.Regexp) bool { return re.MatchString(s) })
+}
+
+// acceptance is a range of codes that will do at some URLs, or at all.
+type acceptance struct {
+	at          patterns
+	least, most int
+}
+
+var codeRange = regexp.MustCompile(`^([1-9]\d\d)(?:(?:-|\.\.=)([1-9]\d\d))?$`)
+
+func addAcceptance(o *Options, value string) error {
+	var at patterns
+	if i := strings.LastIndex(strings.ReplaceAll(value, "..=", "---"), "="); i >= 0 {
+		if err := at.add(value[:i]); err != nil {
+			return err
+		}
+		value = value[i+1:]
+	}
+	for _, codes := range split(cmp.Or(value, "none")) {
+		match := codeRange.FindStringSubmatch(codes)
+		if match == nil || match[2] != "" && match[2] < match[1] {
+			return fmt.Errorf("%q is not an HTTP code or a range of them, such as 403 or 500-599", codes)
+		}
+		least, _ := strconv.Atoi(match[1])
+		most, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
+		o.accept = append(o.accept, acceptance{at, least, most})
+	}
+	return nil
+}
+
+// accepts reports whether a code will do for a link, by the URL that it names or the one that answered.
+func (o *Options) accepts(code int, urls ...string) bool {
+	return slices.ContainsFunc(o.accept, func(a acceptance) bool {
+		return a.least <= code && code <= a.most && (a.at == nil || slices.ContainsFunc(urls, a.at.match))
+	})
+}
+
+type redirection struct{ from, to patterns }
+
+func addRedirection(o *Options, value string) error {
+	var r redirection
+	from, to, _ := strings.Cut(strings.TrimSpace(value), " ")
+	err := cmp.Or(r.from.add(from), r.to.add(cmp.Or(strings.TrimSpace(to), ".")))
+	o.allowRedirects = append(o.allowRedirects, r)
+	return err
+}
+
+func (o *Options) allowsRedirect(from, to string) bool {
+	return slices.ContainsFunc(o.allowRedirects, func(r redirection) bool { return r.from.match(from) && r.to.match(to) })
+}
+
+// A script finds these on the code hosts, whose pages do not hold them.
+var (
+	codeHost   = regexp.MustCompile(`^https://(?:github|gitlab)\.com/`)
+	scriptMade = regexp.MustCompile(`^(?:L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|readme|[\w-]+-ov-file|diff-\w+|(?:issuecomment-|discussion_r|note_)\d+)$`)
+)
+
+// anchorToFind returns the part of a fragment that the target must hold, if any.
+func (o *Options) anchorToFind(target, fragment string) string {
+	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
+	if anchor == "" || o.noAnchors || strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
+		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptMade.MatchString(anchor) {
+		return ""
+	}
+	return anchor
+}

@@ -1,0 +1,206 @@
+package linkcheck
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// source is a document whose links are checked: a file, standard input, or a page.
+type source struct {
+	name         string
+	path, folder string     // a file's, and that of the input which led to it; both absolute
+	url          weburl.URL // a page's
+	private      bool       // a page's address is
+	*document
+
+	places []place
+}
+
+// place is a link that has its verdict, or waits for a host's answer.
+type place struct {
+	Result
+	url              weburl.URL
+	fragment, anchor string
+}
+
+// resolver finds where the links of one source lead.
+type resolver struct {
+	*checker
+	*source
+	base     *weburl.Base // nil if relative links lead to files
+	dir      string       // from which they then start
+	resolved map[string]target
+	own      anchors // of a source that is no file
+}
+
+// target is where a link leads: to a URL, to a file, or nowhere that can be checked.
+type target struct {
+	url      weburl.URL
+	path     string
+	isFolder bool // its link ends in a slash
+	verdict  Verdict
+}
+
+func (c *checker) resolverOf(s *source) *resolver {
+	r := &resolver{checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
+	page := s.url
+	if s.path != "" {
+		r.dir = filepath.Dir(s.path)
+	}
+	if page == "" && c.baseURL != "" {
+		if inside, ok := within(r.root(), cmp.Or(s.path, r.root())); ok {
+			page = c.baseURL + weburl.URL(escapePath(strings.TrimSuffix(inside, ".")))
+		}
+	}
+	switch absolute, _, err := weburl.Parse(s.Base); {
+	case page != "" || err == nil:
+		r.base = new(weburl.NewBase(cmp.Or(page, absolute), s.Base, nil))
+	case s.Base != "":
+		if t := r.locate(s.Base); t.path != "" && t.isFolder {
+			r.dir = t.path
+		} else if t.path != "" {
+			r.dir = filepath.Dir(t.path)
+		}
+	}
+	if s.path == "" {
+		r.own = anchorsOf(s.Document)
+	}
+	return r
+}
+
+func escapePath(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() }
+
+// root is the folder that --base-url stands for.
+func (r *resolver) root() string { return cmp.Or(r.rootDir, r.source.folder) }
+
+var (
+	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+	lineBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "") // which a browser takes out of a link
+	password   = regexp.MustCompile(`^([^/?#]*//[^/?#:]*):[^/?#]*@`)
+)
+
+func redact(ref string) string {
+	if !strings.Contains(ref, "@") {
+		return ref
+	}
+	return password.ReplaceAllString(ref, "$1:xxxxx@")
+}
+
+func (r *resolver) locate(ref string) target {
+	t, ok := r.resolved[ref]
+	if !ok {
+		t = r.locateAnew(ref)
+		r.resolved[ref] = t
+	}
+	return t
+}
+
+// locateAnew takes a link with no fragment.
+func (r *resolver) locateAnew(ref string) target {
+	isLocal := r.source.url == ""
+	switch name := strings.ToLower(scheme.FindString(ref)); {
+	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%")):
+		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
+	case name == "file:" && isLocal:
+		parsed, err := url.Parse(ref)
+		if err != nil || !path.IsAbs(parsed.Path) {
+			return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
+		}
+		if filepath.VolumeName(parsed.Path[1:]) != "" {
+			parsed.Path = parsed.Path[1:]
+		}
+		return fileAt("", parsed.Path)
+	case name != "" && name != "http:" && name != "https:":
+		return target{verdict: Verdict{Status: Ignored, Info: name + " links are not checked", Cause: NotWeb}}
+	case r.base != nil:
+		return r.onTheWeb(r.base.Resolve(ref))
+	case name != "" || strings.HasPrefix(ref, "//"):
+		u, _, err := weburl.Parse(cmp.Or(name, "https:") + ref[len(name):])
+		return r.onTheWeb(u, err)
+	}
+	ref, _, _ = strings.Cut(ref, "?")
+	if r.source.Format == markup.HTML {
+		ref = strings.ReplaceAll(ref, `\`, "/")
+	}
+	switch ref = weburl.Unescape(ref); {
+	case ref == "" && r.Base == "" && r.path != "":
+		return target{path: r.path}
+	case !strings.HasPrefix(ref, "/"):
+		return fileAt(r.dir, ref)
+	case r.rootDir == "":
+		return target{verdict: Verdict{Status: Unknown, Info: "it starts at the site's root; pass --root-dir or --base-url"}}
+	}
+	return r.inRoot(ref)
+}
+
+func fileAt(folder, ref string) target {
+	return target{path: filepath.Join(folder, filepath.FromSlash(ref)), isFolder: strings.HasSuffix(ref, "/")}
+}
+
+// inRoot keeps a link from climbing out of the site, as a server would.
+func (r *resolver) inRoot(ref string) target {
+	t := fileAt(r.root(), path.Clean("/"+ref))
+	t.isFolder = strings.HasSuffix(ref, "/")
+	return t
+}
+
+// onTheWeb turns a URL under --base-url back into its file, if the files are what is to be checked.
+func (r *resolver) onTheWeb(u weburl.URL, err error) target {
+	if err != nil {
+		return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
+	}
+	if r.source.url == "" && r.baseURL != "" && (r.rootDir != "" || r.offline) {
+		whole := u.Origin() + u.Path()
+		if strings.HasPrefix(whole+"/", string(r.baseURL)) {
+			return r.inRoot(weburl.Unescape(whole[len(r.baseURL)-1:]))
+		}
+	}
+	return target{url: u}
+}
+
+func (r *resolver) place(link markup.Link) place {
+	written := link.Ref
+	if strings.ContainsAny(written, "\t\n\r") {
+		written = lineBreaks.Replace(written)
+	}
+	ref, fragment, hasFragment := strings.Cut(written, "#")
+	t := r.locate(ref)
+	p := place{Result: Result{Source: r.name, Line: link.Line, URL: redact(written), Verdict: t.verdict}, fragment: fragment}
+	if p.Target = string(t.url); t.path != "" {
+		p.Target = "file://" + filepath.ToSlash(t.path)
+	}
+	anchor := r.anchorToFind(p.Target, fragment)
+	if p.Target == "" {
+		p.Target = p.URL
+	} else if hasFragment {
+		p.Target += "#" + fragment
+	}
+	if r.source.url != "" {
+		p.URL = p.Target
+	}
+	switch inItself := ref == "" && r.Base == ""; {
+	case r.ignore.match(p.Target) || r.ignore.match(written):
+		p.Verdict = Verdict{Status: Ignored, Info: "it matches an ignore pattern"}
+	case t.verdict.Status != "":
+	case inItself && r.path != "":
+		p.Verdict = checkAnchor(r.files.at(r.path), anchor)
+	case inItself && r.source.url == "":
+		if p.Verdict = (Verdict{Status: Working}); r.own.lack(anchor) {
+			p.Verdict = missingAnchor(anchor, 0)
+		}
+	case t.path != "":
+		p.Verdict = r.checkFile(r.source, t.path, t.isFolder, anchor)
+	case r.offline:
+		p.Verdict = Verdict{Status: Ignored, Info: "--offline"}
+	default:
+		p.url, p.anchor = t.url, anchor
+	}
+	return p
+}

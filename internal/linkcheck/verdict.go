@@ -1,0 +1,117 @@
+package linkcheck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Status is what a check found of a link.
+type Status string
+
+// The statuses.
+const (
+	Working    Status = "working"
+	Redirected Status = "redirected"
+	Broken     Status = "broken"
+	Unknown    Status = "unknown"
+	Ignored    Status = "ignored"
+)
+
+// Cause tells apart the links that are unknown, and those that are ignored.
+type Cause int
+
+// The causes.
+const (
+	_          Cause = iota
+	Unanswered       // a limit, a timeout or the end of the run left it so
+	Denied           // its host does not let us see
+	NotWeb           // it is a mailto or the like
+)
+
+// Verdict is what is said of a link.
+type Verdict struct {
+	Status Status
+	// Code is the HTTP status that decided it: the last redirect's, for a link that is redirected. Zero means that there was none.
+	Code int
+	// Info says why or, for a link that is redirected, to where.
+	Info      string
+	Permanent bool // every redirect was
+	Cause     Cause
+}
+
+// Result is the verdict on one place where a link stands.
+type Result struct {
+	Source string
+	Line   int
+	// URL is as it is written in a file, and made absolute on a fetched page.
+	URL string
+	// Target is the same for all the ways to write one link.
+	Target string
+	Verdict
+}
+
+// Report is all that a check found, by source and then by line.
+type Report struct {
+	Results []Result
+	Sources int
+	// Asked counts the URLs that hosts were asked for, and Recalled those known to work from an earlier check.
+	Asked, Recalled int
+	Took            time.Duration
+
+	failOn []string
+}
+
+// Fails reports whether a verdict fails the check.
+func (r *Report) Fails(v Verdict) bool {
+	on := func(kind string) bool { return slices.Contains(r.failOn, kind) }
+	return v.Status == Broken && !on("none") || on(string(v.Status)) || v.Cause == Unanswered && on("unanswered") || v.Cause == Denied && on("denied")
+}
+
+// Outcome reports whether the check failed for what it found, and whether for what it got no answer to.
+func (r *Report) Outcome() (faulty, unanswered bool) {
+	for _, result := range r.Results {
+		if r.Fails(result.Verdict) {
+			faulty, unanswered = faulty || result.Cause != Unanswered, unanswered || result.Cause == Unanswered
+		}
+	}
+	return faulty, unanswered
+}
+
+// anchors are those of one document. They are nil if its kind has none that can be looked for.
+type anchors struct {
+	names    map[string]bool
+	markdown bool
+}
+
+func anchorsOf(d *markup.Document) anchors {
+	if d == nil || !d.Format.HasAnchors() {
+		return anchors{}
+	}
+	a := anchors{make(map[string]bool, len(d.Anchors)), d.Format == markup.Markdown}
+	for _, name := range d.Anchors {
+		a.names[name] = true
+	}
+	return a
+}
+
+// lack reports whether an anchor is known to be missing.
+func (a anchors) lack(anchor string) bool {
+	if anchor == "" || a.names == nil || a.names[anchor] {
+		return false
+	}
+	// GitHub puts this before the anchors of what it renders, and a script finds them, in lower case too.
+	const prefix = "user-content-"
+	plain := weburl.Unescape(anchor)
+	lower := strings.ToLower(plain)
+	return !a.names[plain] && !a.names[prefix+plain] && !a.names[prefix+lower] && (!a.markdown || !a.names[strings.TrimPrefix(lower, prefix)])
+}
+
+// missingAnchor has Sphinx's words, which people search their logs for.
+func missingAnchor(anchor string, code int) Verdict {
+	return Verdict{Status: Broken, Code: code, Info: fmt.Sprintf("Anchor '%s' not found", weburl.Unescape(anchor))}
+}

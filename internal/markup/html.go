@@ -1,0 +1,135 @@
+package markup
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/dogged-crawler/dogged/internal/extract"
+)
+
+// linkAttributes are those that hold a link, by element.
+var linkAttributes = map[string][]string{
+	"a": {"href", "xlink:href"}, "area": {"href"}, "iframe": {"src"}, "frame": {"src"},
+	"blockquote": {"cite"}, "q": {"cite"}, "del": {"cite"}, "ins": {"cite"},
+	"link": {"href", "imagesrcset"}, "script": {"src"}, "img": {"src", "srcset"}, "source": {"src", "srcset"},
+	"video": {"src", "poster"}, "audio": {"src"}, "track": {"src"}, "embed": {"src"}, "input": {"src"}, "object": {"data"},
+	"use": {"href", "xlink:href"}, "image": {"href", "xlink:href"},
+	"base": nil, "meta": nil,
+}
+
+// These name a server or a vocabulary, and no document.
+var notDocuments = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
+
+// htmlScanner keeps its state from piece to piece, since Markdown holds HTML in pieces.
+type htmlScanner struct {
+	*Document
+	verbatim   int // open elements in which a link is only shown
+	hasBase    bool
+	attributes []attribute
+}
+
+type attribute struct{ name, value string }
+
+// scan uses the tokeniser, since a DOM knows no lines.
+func (s *htmlScanner) scan(source string, line int) {
+	z := html.NewTokenizer(strings.NewReader(source))
+	for end, counted := 0, 0; ; {
+		kind := z.Next()
+		start := end
+		if end += len(z.Raw()); kind == html.ErrorToken {
+			return
+		}
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && (kind != html.EndTagToken || s.verbatim == 0) {
+			continue
+		}
+		name, more := z.TagName()
+		switch a := atom.Lookup(name); {
+		case a == atom.Noscript || kind == html.SelfClosingTagToken: // XHTML closes a <script/> at once
+			z.NextIsNotRawText()
+		case (a == atom.Pre || a == atom.Template) && kind == html.StartTagToken:
+			s.verbatim++
+		case a == atom.Pre || a == atom.Template:
+			s.verbatim--
+		}
+		wanted, mayLink := linkAttributes[string(name)]
+		for s.attributes = s.attributes[:0]; more && kind != html.EndTagToken; {
+			var key, value []byte
+			switch key, value, more = z.TagAttr(); {
+			case string(key) == "id" || string(key) == "name" && string(name) == "a":
+				s.Anchors = append(s.Anchors, string(value))
+			case mayLink && string(key) != "class" && string(key) != "title":
+				s.attributes = append(s.attributes, attribute{string(key), string(value)})
+			}
+		}
+		if len(s.attributes) > 0 && s.verbatim == 0 {
+			line, counted = line+strings.Count(source[counted:start], "\n"), start
+			s.element(string(name), wanted, source[start:end], line)
+		}
+	}
+}
+
+func (s *htmlScanner) attribute(name string) (string, bool) {
+	i := slices.IndexFunc(s.attributes, func(a attribute) bool { return a.name == name })
+	if i < 0 {
+		return "", false
+	}
+	return s.attributes[i].value, true
+}
+
+func (s *htmlScanner) element(name string, wanted []string, tag string, line int) {
+	switch name {
+	case "base":
+		if href, ok := s.attribute("href"); ok && !s.hasBase {
+			s.Base, s.hasBase = strings.TrimSpace(href), true
+		}
+	case "meta":
+		if equiv, _ := s.attribute("http-equiv"); strings.EqualFold(equiv, "refresh") {
+			content, _ := s.attribute("content")
+			if _, ref := extract.ParseRefresh(content); ref != "" {
+				s.add(ref, line, false)
+			}
+		}
+	case "link":
+		rel, _ := s.attribute("rel") // without one it links to nothing
+		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool { return slices.Contains(notDocuments, kind) }) {
+			return
+		}
+	}
+	embedded := name != "a" && name != "area" && name != "iframe" && name != "frame"
+	for _, key := range wanted {
+		value, ok := s.attribute(key)
+		switch {
+		case !ok:
+		case strings.HasSuffix(key, "srcset"):
+			for _, candidate := range srcsetCandidate.FindAllStringSubmatch(value, -1) {
+				s.add(candidate[1], line+linesBefore(tag, key), true)
+			}
+		default:
+			s.add(value, line+linesBefore(tag, key), embedded)
+		}
+	}
+}
+
+// A URL in a srcset may hold commas, but ends with none.
+var srcsetCandidate = regexp.MustCompile(`[\s,]*(\S*[^\s,])(?:,+(?:\s|$)|\s[^,]*|$)`)
+
+// linesBefore returns how many lines into a tag an attribute stands.
+func linesBefore(tag, attribute string) int {
+	if !strings.Contains(tag, "\n") {
+		return 0
+	}
+	lower := strings.ToLower(tag)
+	for at := 1; ; at++ {
+		i := strings.Index(lower[at:], attribute)
+		if i < 0 {
+			return 0
+		}
+		if at += i; lower[at-1] <= ' ' && strings.HasPrefix(strings.TrimSpace(lower[at+len(attribute):]), "=") {
+			return strings.Count(lower[:at], "\n")
+		}
+	}
+}

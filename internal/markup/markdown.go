@@ -1,0 +1,157 @@
+package markup
+
+import (
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
+)
+
+var (
+	markdown    = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Footnote)).Parser()
+	frontMatter = regexp.MustCompile(`(?s)\A(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|\z)`)
+	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,32};`)
+	// Most site generators let a heading name its anchor so.
+	ownAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
+)
+
+// markdownScanner reads Markdown as GitHub does.
+type markdownScanner struct {
+	htmlScanner
+	source []byte
+	lines  lines
+	slugs  map[string]int
+	inCode int // open tags, such as <code>, in which a URL is only text
+}
+
+func (d *Document) scanMarkdown(source string) {
+	if matter := frontMatter.FindString(source); strings.ContainsAny(matter, ":=") {
+		source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
+	}
+	s := &markdownScanner{htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: linesOf(source), slugs: map[string]int{}}
+	s.children(markdown.Parse(text.NewReader(s.source)), true)
+}
+
+// children scans what is inside a node. If bare is set, a URL in its text is a link.
+func (s *markdownScanner) children(parent ast.Node, bare bool) {
+	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
+		switch n := child.(type) {
+		case *ast.Link:
+			s.add(unescape(n.Destination), s.lines.at(n.Pos()), false)
+			s.children(n, false)
+		case *ast.Image:
+			s.add(unescape(n.Destination), s.lines.at(n.Pos()), true)
+		case *ast.AutoLink:
+			ref := string(n.URL(s.source))
+			if n.AutoLinkType == ast.AutoLinkEmail {
+				ref = "mailto:" + ref
+			}
+			s.add(ref, s.lines.at(n.Pos()), false)
+		case *ast.RawHTML:
+			if tag := literalTag.FindStringSubmatch(s.rawHTML(n.Segments)); tag != nil {
+				s.inCode = max(0, s.inCode+1-2*len(tag[1]))
+			}
+		case *ast.HTMLBlock:
+			all := text.NewSegments()
+			if all.AppendAll(n.Lines().Sliced(0, n.Lines().Len())); n.HasClosure() {
+				all.Append(n.ClosureLine)
+			}
+			s.rawHTML(all)
+		case *ast.CodeSpan:
+		case *ast.Text:
+			// The parser cuts text at every character that might have been markup.
+			run := n.Segment
+			for next, ok := child.NextSibling().(*ast.Text); ok && next.Segment.Start == run.Stop; next, ok = child.NextSibling().(*ast.Text) {
+				run.Stop, child = next.Segment.Stop, next
+			}
+			if bare && s.inCode == 0 && s.verbatim == 0 {
+				s.scanText(unescape(run.Value(s.source)), s.lines.at(run.Start))
+			}
+		case *ast.Heading:
+			s.heading(n)
+			s.children(n, bare)
+		default:
+			s.children(n, bare)
+		}
+	}
+	if parent.Type() == ast.TypeBlock {
+		s.inCode = 0
+	}
+}
+
+var literalTag = regexp.MustCompile(`(?i)^<(/?)(?:a|code|kbd|samp|tt)[\s>]`)
+
+// rawHTML scans a piece of HTML, and returns it.
+func (s *markdownScanner) rawHTML(segments *text.Segments) string {
+	raw := string(segments.Value(s.source))
+	if raw != "" {
+		s.scan(raw, s.lines.at(segments.At(0).Start))
+	}
+	return raw
+}
+
+func unescape(raw []byte) string {
+	return escape.ReplaceAllStringFunc(string(raw), func(s string) string {
+		if s[0] == '\\' {
+			return s[1:]
+		}
+		// Unlike HTML, Markdown takes no entity from the start of a longer name.
+		if plain := html.UnescapeString(s); len([]rune(plain)) <= 2 {
+			return plain
+		}
+		return s
+	})
+}
+
+func (s *markdownScanner) heading(n *ast.Heading) {
+	var words strings.Builder
+	s.words(n, &words)
+	title := words.String()
+	if own := ownAnchor.FindStringSubmatch(title); own != nil {
+		s.Anchors, title = append(s.Anchors, own[1]), strings.TrimSuffix(title, own[0])
+	}
+	base := slug(title)
+	name := base
+	for _, taken := s.slugs[name]; taken; _, taken = s.slugs[name] {
+		s.slugs[base]++
+		name = base + "-" + strconv.Itoa(s.slugs[base])
+	}
+	s.slugs[name], s.Anchors = 0, append(s.Anchors, name)
+}
+
+func (s *markdownScanner) words(parent ast.Node, out *strings.Builder) {
+	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
+		switch n := child.(type) {
+		case *ast.Text:
+			if n.IsRaw() {
+				out.Write(n.Value(s.source))
+			} else {
+				out.WriteString(unescape(n.Value(s.source)))
+			}
+		case *ast.AutoLink:
+			out.Write(n.Label(s.source))
+		case *ast.Image:
+		default:
+			s.words(n, out)
+		}
+	}
+}
+
+// slug is the anchor that GitHub gives a heading.
+func slug(title string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == ' ':
+			return '-'
+		case r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, title)
+}

@@ -1,0 +1,89 @@
+// Package markup finds the links and anchors in the source of a document, each
+// link with its line. It resolves nothing. Links in code blocks are left alone.
+package markup
+
+import (
+	"path"
+	"sort"
+	"strings"
+)
+
+// Format is a kind of document.
+type Format string
+
+// The formats.
+const (
+	HTML     Format = "html"
+	Markdown Format = "markdown"
+	RST      Format = "rst"
+	Text     Format = "text"
+)
+
+// ByName returns the format that a file's extension stands for, or "".
+func ByName(name string) Format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".html", ".htm", ".xhtml":
+		return HTML
+	case ".md", ".markdown", ".mdx", ".mdown", ".mkd":
+		return Markdown
+	case ".rst", ".rest":
+		return RST
+	case ".txt":
+		return Text
+	}
+	return ""
+}
+
+// HasAnchors reports whether a fragment can be looked for in the format's source.
+func (f Format) HasAnchors() bool { return f == HTML || f == Markdown }
+
+// Document is what was found. Stores keep it as JSON.
+type Document struct {
+	Format  Format   `json:"format,omitempty"`
+	Base    string   `json:"base,omitempty"` // the href of its <base>
+	Links   []Link   `json:"links,omitempty"`
+	Anchors []string `json:"anchors,omitempty"`
+}
+
+// Link is one place where a link stands.
+type Link struct {
+	Ref  string `json:"ref"`
+	Line int    `json:"line"`
+	// Embedded says that it is part of the page, as an image is, and leads to no other.
+	Embedded bool `json:"embedded,omitempty"`
+}
+
+// Scan reads a document, which is in UTF-8. The links come in the order of their lines.
+func Scan(format Format, source string) *Document {
+	d := &Document{Format: format}
+	switch format {
+	case HTML:
+		(&htmlScanner{Document: d}).scan(source, 1)
+	case Markdown:
+		d.scanMarkdown(source)
+	case RST:
+		d.scanRST(source)
+	default:
+		d.scanText(source, 1)
+	}
+	sort.SliceStable(d.Links, func(i, j int) bool { return d.Links[i].Line < d.Links[j].Line })
+	return d
+}
+
+func (d *Document) add(ref string, line int, embedded bool) {
+	d.Links = append(d.Links, Link{strings.Trim(ref, " \t\r\n\f"), line, embedded})
+}
+
+// lines finds the line of an offset.
+type lines []int
+
+func linesOf(source string) (ends lines) {
+	for i := range len(source) {
+		if source[i] == '\n' {
+			ends = append(ends, i)
+		}
+	}
+	return ends
+}
+
+func (l lines) at(offset int) int { return 1 + sort.SearchInts(l, offset) }

@@ -1,0 +1,47 @@
+package markup
+
+import (
+	"strings"
+	"unicode"
+)
+
+// scanText finds the web addresses in prose, which starts on the given line.
+func (d *Document) scanText(text string, line int) {
+	for counted, at := 0, 0; ; {
+		i := strings.Index(text[at:], "://")
+		if i < 0 {
+			return
+		}
+		colon := at + i
+		start := colon - len("http")
+		if start > 0 && text[colon-1]|0x20 == 's' {
+			start--
+		}
+		if at = colon + len("://"); start < 0 || !strings.EqualFold(text[start:start+len("http")], "http") ||
+			start > 0 && text[start-1] == '+' { // as in git+https
+			continue
+		}
+		rest := address(text[at:])
+		if at += len(rest); rest != "" {
+			line, counted = line+strings.Count(text[counted:start], "\n"), start
+			d.add(text[start:at], line, false)
+		}
+	}
+}
+
+// address returns the start of s, up to where a reader would take a URL to end.
+func address(s string) string {
+	depth := 0
+	if end := strings.IndexFunc(s, func(r rune) bool {
+		switch r {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		}
+		return depth < 0 || unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("<>\"`“”‘’«»，。、；！？（）「」…", r)
+	}); end >= 0 {
+		s = s[:end]
+	}
+	return strings.TrimRight(s, ".,:;!?'*([|")
+}
