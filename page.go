@@ -51,7 +51,7 @@ type Page struct {
 func newPage(ctx context.Context, s *Spider, env runner.Env, r *crawl.Response) *Page {
 	p := &Page{
 		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
-		ctx: ctx, spider: s, env: env, request: r.Request, document: extract.New(r),
+		ctx: ctx, spider: s, env: env, request: r.Request, document: extract.Open(ctx, r),
 	}
 	p.State = State{p}
 	return p
@@ -62,7 +62,7 @@ func (p *Page) result(err error) (crawl.Yield, error) {
 	if p.storeErr != nil {
 		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
 	}
-	return p.yield, cmp.Or(p.mistake, err)
+	return p.yield, cmp.Or(p.document.Err(), p.mistake, err)
 }
 
 func (p *Page) note(err error) error {
@@ -70,11 +70,7 @@ func (p *Page) note(err error) error {
 	return err
 }
 
-func (p *Page) root() Element {
-	root, err := p.document.Root()
-	_ = p.note(err)
-	return Element{p, root}
-}
+func (p *Page) root() Element { return Element{p, p.document.Root()} }
 
 // Source returns the body as text, decoded as a browser would.
 func (p *Page) Source() string { return string(p.document.Text()) }

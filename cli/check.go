@@ -32,7 +32,7 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	set := command.Flags()
 	set.SortFlags = false
 	config := set.StringP("config", "c", "", "read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
-	var given []func(*linkcheck.Options)
+	var given []func(*linkcheck.Options) error
 	for _, s := range linkcheck.Settings {
 		if flag := set.VarPF(checkFlag{s, &given}, s.Name, s.Short, s.Usage); s.Kind == "" {
 			flag.NoOptDefVal = "true"
@@ -42,16 +42,12 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	web.addCredentials(set)
 	web.addSettings(set, linkcheck.WebSettings)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		o := linkcheck.NewOptions()
-		flags, err := web.options()
-		if err = errors.Join(err, o.ReadConfig(*config)); err == nil {
-			for _, set := range given {
-				set(o)
-			}
-			if flags.Store = a.store; len(args) > 0 {
+		o, err := checkOptions(*config, given, web)
+		if err == nil {
+			o.Web.Store = a.store
+			if len(args) > 0 {
 				o.Inputs = args
 			}
-			o.Web = flags.Over(o.Web)
 			err = a.check(o)
 		}
 		if err == nil || errors.As(err, new(exit)) {
@@ -62,10 +58,23 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	return command
 }
 
-// checkFlag is a pflag.Value. It keeps what it is given until the config file has been read.
+// checkOptions puts the flags over the config file.
+func checkOptions(config string, given []func(*linkcheck.Options) error, web *crawlFlags) (*linkcheck.Options, error) {
+	o := linkcheck.NewOptions()
+	flags, err := web.options()
+	err = errors.Join(err, o.ReadConfig(config))
+	for _, set := range given {
+		err = errors.Join(err, set(o))
+	}
+	o.Web = flags.Over(o.Web)
+	return o, err
+}
+
+// checkFlag is a pflag.Value. It keeps what it is given until the config file has
+// been read, and leaves no error to pflag, which would quote any password in it.
 type checkFlag struct {
 	setting linkcheck.Setting
-	given   *[]func(*linkcheck.Options)
+	given   *[]func(*linkcheck.Options) error
 }
 
 func (checkFlag) String() string { return "" }
@@ -73,8 +82,13 @@ func (checkFlag) String() string { return "" }
 func (f checkFlag) Type() string { return flagType(f.setting.Kind) }
 
 func (f checkFlag) Set(value string) error {
-	*f.given = append(*f.given, func(o *linkcheck.Options) { _ = f.setting.Set(o, value) })
-	return f.setting.Set(linkcheck.NewOptions(), value)
+	*f.given = append(*f.given, func(o *linkcheck.Options) error {
+		if err := f.setting.Set(o, value); err != nil {
+			return fmt.Errorf("--%s: %w", f.setting.Name, err)
+		}
+		return nil
+	})
+	return nil
 }
 
 func (a *app) check(o *linkcheck.Options) error {
@@ -102,12 +116,12 @@ func (a *app) check(o *linkcheck.Options) error {
 	if err == nil {
 		err = report.Write(a.stdout, found, o)
 	}
-	if err != nil {
+	if err != nil && code == 0 {
 		return err
+	} else if code != 0 {
+		return code
 	}
 	switch faulty, unanswered := found.Outcome(); {
-	case code != 0:
-		return code
 	case faulty:
 		return exit(exitFailed)
 	case unanswered:
@@ -123,9 +137,5 @@ func bar(p linkcheck.Progress) string {
 }
 
 func checkProgress(p linkcheck.Progress, now time.Time) string {
-	what := "URLs"
-	if p.ReadingPages {
-		what = "pages"
-	}
-	return fmt.Sprintf("%s of %s %s%s", human.Number(p.Done), human.Number(p.Total), what, pauses(p.Paused, now))
+	return fmt.Sprintf("%s of %s URLs%s", human.Number(p.Done), human.Number(p.Total), pauses(p.Paused, now))
 }

@@ -28,7 +28,15 @@ var Categories = []Category{Network, Timeout, TLS, Proxy, HTTP, RateLimited, Lim
 var (
 	ErrRetry = errors.New("try again later")
 	ErrDrop  = errors.New("dropped by the spider")
+	// ErrLoggedOut has the run log in again, and repeat the page.
+	ErrLoggedOut = errors.New("the site asks to log in")
 )
+
+// LimitError is input past a limit. From a handler, it fails the request as [Limit].
+type LimitError struct{ error }
+
+// Limitf formats a [LimitError].
+func Limitf(format string, args ...any) error { return LimitError{fmt.Errorf(format, args...)} }
 
 // ErrLeaseLost means that a run was silent for so long that others have taken over its work.
 var ErrLeaseLost = errors.New("this worker's lease ran out, and others have taken over its work")

@@ -31,6 +31,8 @@ type Outcome struct {
 	Request *Request
 	// ToBack gives a pending request a new place, behind its equals.
 	ToBack bool
+	// Restart says that the request has left its redirects behind.
+	Restart bool
 	Yield
 	Cookies []Cookie
 	Robots  *Robots

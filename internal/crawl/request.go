@@ -11,6 +11,9 @@ import (
 // StartLabel is the label under which start URLs reach their handler.
 const StartLabel = "start"
 
+// SitemapLabel is that of a sitemap or feed which seeds come from. The spider has no handler for it.
+const SitemapLabel = "_sitemap"
+
 // Key identifies a request within a window.
 type Key [16]byte
 
@@ -50,7 +53,9 @@ type Request struct {
 	Priority int
 	Depth    int
 	Referrer string
-	Private  bool // may reach a private address: the user named it, or a private host did
+	// Listed says, of a link, that its page only lists it, and so adds nothing to its depth. It is not stored.
+	Listed  bool
+	Private bool // may reach a private address: the user named it, or a private host did
 
 	Host      string // the name and port that it waits for
 	Hop       *Hop   // nil until it is redirected

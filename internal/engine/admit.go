@@ -23,20 +23,25 @@ func Identify(r *crawl.Request, ignoreParams []string) {
 	}
 }
 
-func allows(scope *weburl.Scope, r *crawl.Request, u weburl.URL) bool {
+// allows reports whether r may go to u from a page. A sitemap may be anywhere, since only what it lists is crawled.
+func allows(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
 	if r.Download {
-		return scope.AllowsFile(u)
+		return scope.AllowsFile(weburl.URL(u))
 	}
-	return scope.Allows(u)
+	return r.Label == crawl.SitemapLabel || scope.AllowsFrom(weburl.URL(page), weburl.URL(u))
 }
 
 // admit keeps the links of a page that may be followed, and gives its items keys.
 func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
-	scope, depth := e.scope.Load(), o.Request.Depth+1
+	scope := e.scope.Load()
 	links := o.Links[:0]
 	for _, link := range o.Links {
+		depth := o.Request.Depth + 1
+		if link.Listed {
+			depth--
+		}
 		switch {
-		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !allows(scope, link, weburl.URL(link.URL)):
+		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !allows(scope, link, response.URL, link.URL):
 			o.OutOfScope = append(o.OutOfScope, link)
 		case len(link.URL) > e.MaxURL:
 			o.TooLong = append(o.TooLong, link)
@@ -72,15 +77,17 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 		return dropped(r, "redirected to a URL that is ignored")
 	}
 	var widen string
-	if scope := e.scope.Load(); !allows(scope, r, to) {
-		if r.Depth > 0 || !scope.With(to).Allows(to) {
-			outcome := dropped(r, "redirected out of scope, to "+string(to))
-			outcome.OutOfScope = []*crawl.Request{r}
-			return outcome
-		}
+	switch scope, isSeed := e.scope.Load(), r.Depth == 0 && r.Referrer == ""; {
+	case scope.AllowsFrom(weburl.URL(response.URL), to) || r.Download && scope.AllowsFile(to):
+	case isSeed && scope.OwnSites && scope.AllowsFrom(to, to): // its new site is its own as the old one was
+	case isSeed && scope.With(to).Allows(to):
 		e.widen(to)
 		widen = string(to)
 		e.Log.Info("a start URL redirected, which widens the scope", "scope", e.scope.Load().String())
+	case !allows(scope, r, response.URL, string(to)):
+		outcome := dropped(r, "redirected out of scope, to "+string(to))
+		outcome.OutOfScope = []*crawl.Request{r}
+		return outcome
 	}
 	r.Hop, r.Host = &hop, to.Host()
 	target := r.Target()

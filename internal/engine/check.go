@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -8,8 +9,10 @@ import (
 )
 
 // Check is how a run that checks links differs from a crawl. In such a run, a
-// HEAD that fails is asked again as a GET, and a stop waits for nothing.
+// HEAD that fails is asked again as a GET.
 type Check struct {
+	// Abort ends the requests in flight, which a stop alone would wait for.
+	Abort context.Context
 	// Exempts reports whether robots.txt has no say in a request.
 	Exempts func(*crawl.Request) bool
 	// Accepts reports whether an answer other than 2xx will do. The request
@@ -22,14 +25,6 @@ type Check struct {
 func (c *Check) exempts(r *crawl.Request) bool { return c != nil && c.Exempts(r) }
 
 func (c *Check) accepts(r *crawl.Request, status int) bool { return c != nil && c.Accepts(r, status) }
-
-// grace is how long a stop waits for the requests in flight.
-func (e *engine) grace() time.Duration {
-	if e.Check != nil {
-		return 0
-	}
-	return 2 * e.Client.Timeout
-}
 
 func accepted(r *crawl.Request, status int) *crawl.Outcome {
 	r.Attempts++

@@ -137,6 +137,9 @@ func Run(ctx context.Context, config Config) error {
 	e.scope.Store(config.Scope)
 	defer e.workers.Wait()
 	defer abandon()
+	if e.Check != nil {
+		defer context.AfterFunc(e.Check.Abort, abandon)()
+	}
 
 	stop, timer := ctx.Done(), time.NewTimer(0)
 	defer timer.Stop()
@@ -144,7 +147,7 @@ func Run(ctx context.Context, config Config) error {
 		if ctx.Err() != nil && stop != nil {
 			e.stopping, stop = true, nil
 			// A handler that waits on its context must not hold the stop up for ever.
-			defer time.AfterFunc(e.grace(), abandon).Stop()
+			defer time.AfterFunc(2*e.Client.Timeout, abandon).Stop()
 		}
 		e.drain()
 		if e.Lease > 0 && time.Since(e.committed) > e.Lease { // the process was frozen, and its hosts may be another's

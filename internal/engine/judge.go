@@ -78,12 +78,15 @@ func (e *engine) finish(j *job, report frontier.Report) frontier.Verdict {
 }
 
 func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.Outcome {
+	if r.Status = status; e.Check != nil && r.Target().Method == http.MethodHead && !r.RefusedAt.IsZero() {
+		return askAgainWithGet(r, statusText(status)) // it may be HEAD that is refused
+	}
 	if r.RefusedAt.IsZero() {
 		r.RefusedAt, r.Refusals = time.Now(), 1
 	} else if singledOut {
 		r.Refusals++
 	}
-	if r.Status = status; r.Refusals >= maxRefusals {
+	if r.Refusals >= maxRefusals {
 		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, statusText(status))
 		return e.failed(r, crawl.RateLimited, reason, false)
 	}

@@ -5,6 +5,7 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 
@@ -23,13 +24,22 @@ type Document struct {
 	text    []byte
 	charset encoding.Encoding
 	root    *html.Node
+	json    *string // empty if the body is none
+	linked  []string
 	err     error
 	base    *weburl.Base
 	links   map[string]weburl.URL
+	trace   *Trace
 }
 
 // New returns the document of a response.
 func New(response *crawl.Response) *Document { return &Document{response: response} }
+
+// Open is New for a handler, whose context may ask for a [Trace].
+func Open(ctx context.Context, response *crawl.Response) *Document {
+	trace, _ := ctx.Value(traceKey{}).(*Trace)
+	return &Document{response: response, trace: trace}
+}
 
 // Text is the body in UTF-8.
 func (d *Document) Text() []byte {
@@ -39,16 +49,21 @@ func (d *Document) Text() []byte {
 	return d.text
 }
 
-// Root parses the body as HTML. If that fails, the root is empty.
-func (d *Document) Root() (Node, error) {
+// Root is the whole page. It is parsed as HTML or as JSON when a selector of that kind is first used on it.
+func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
+
+// Err says why the page could not be parsed as a selector needed it. That selector then matched nothing.
+func (d *Document) Err() error { return d.err }
+
+func (d *Document) tree() *html.Node {
 	if d.root == nil {
 		// No script is run, so what a page offers in <noscript> is part of it.
-		d.root, d.err = html.ParseWithOptions(bytes.NewReader(d.Text()), html.ParseOptionEnableScripting(false))
-		if d.err != nil {
-			d.root, d.err = &html.Node{Type: html.DocumentNode}, fmt.Errorf("parse the page: %w", d.err)
+		var err error
+		if d.root, err = html.ParseWithOptions(bytes.NewReader(d.Text()), html.ParseOptionEnableScripting(false)); err != nil {
+			d.root, d.err = &html.Node{Type: html.DocumentNode}, fmt.Errorf("parse the page: %w", err)
 		}
 	}
-	return Node{node: d.root}, d.err
+	return d.root
 }
 
 // Resolve makes a link absolute, as a browser would on this page.
@@ -75,8 +90,7 @@ func (d *Document) baseHref() string {
 	if !hasTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
 		return ""
 	}
-	root, _ := d.Root() // a page that does not parse has no base
-	for n := range root.node.Descendants() {
+	for n := range d.tree().Descendants() {
 		if n.DataAtom == atom.Base && n.Namespace == "" {
 			if href, ok := (Node{node: n}).Attr("href"); ok {
 				return href

@@ -22,7 +22,7 @@ func texts(t *testing.T, d *Document, selector string) (all []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	root, err := d.Root()
+	root, err := d.Root(), d.Err()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +116,8 @@ func TestRefresh(t *testing.T) {
 }
 
 func TestDeepNestingIsAnError(t *testing.T) {
-	if _, err := New(response("text/html", strings.Repeat("<div>", 100_000))).Root(); err == nil {
+	d := New(response("text/html", strings.Repeat("<div>", 100_000)))
+	if d.Root().Text(); d.Err() == nil {
 		t.Error("100,000 nested elements were parsed")
 	}
 }

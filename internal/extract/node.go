@@ -3,14 +3,37 @@ package extract
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// Node is a match: an element or, from XPath, a plain value such as an attribute.
+// Node is a match: an element, a plain value such as an attribute, or a part of some JSON. The zero value is empty.
 type Node struct {
-	node  *html.Node // nil for a value
-	value string
+	doc   *Document
+	kind  kind
+	node  *html.Node
+	value string // a plain one, or the JSON
+}
+
+type kind uint8
+
+const (
+	plainValue kind = iota
+	element
+	wholePage
+	jsonValue
+)
+
+// Plain returns a node that is only a text.
+func Plain(text string) Node { return Node{value: text} }
+
+// element returns nil for a value.
+func (n Node) element() *html.Node {
+	if n.kind == wholePage {
+		return n.doc.tree()
+	}
+	return n.node
 }
 
 // Attr returns the value of an attribute.
@@ -29,7 +52,10 @@ func (n Node) Attr(name string) (string, bool) {
 // or else its src. A plain value is its own link.
 func (n Node) Link(attr string) (string, bool) {
 	switch {
-	case n.node == nil:
+	case n.kind == jsonValue:
+		link := gjson.Parse(n.value)
+		return link.Str, link.Str != ""
+	case n.kind == plainValue:
 		return n.value, true
 	case attr != "":
 		return n.Attr(attr)
@@ -42,22 +68,40 @@ func (n Node) Link(attr string) (string, bool) {
 
 // HTML returns n's markup.
 func (n Node) HTML() string {
-	if n.node == nil {
-		return html.EscapeString(n.value)
+	if n.element() == nil {
+		return html.EscapeString(n.Text())
 	}
 	var b strings.Builder
-	_ = html.Render(&b, n.node) // a parsed tree renders, and a builder takes it
+	_ = html.Render(&b, n.element()) // a parsed tree renders, and a builder takes it
 	return b.String()
 }
 
+// InnerHTML returns the markup inside n.
+func (n Node) InnerHTML() string {
+	if n.element() == nil {
+		return n.HTML()
+	}
+	var b strings.Builder
+	for child := range n.element().ChildNodes() {
+		_ = html.Render(&b, child)
+	}
+	return strings.TrimSpace(b.String())
+}
+
 // Text returns the words in n, one space apart. Blocks and line breaks part
-// words, and the scripts and styles inside n are left out.
+// words, and the scripts and styles inside n are left out. A string in JSON is given as it is.
 func (n Node) Text() string {
 	var w words
-	if n.node == nil {
+	switch n.kind {
+	case jsonValue:
+		if n.value[0] == '"' {
+			return gjson.Parse(n.value).Str
+		}
+		return n.value
+	case plainValue:
 		w.add(n.value)
-	} else {
-		w.gather(n.node)
+	default:
+		w.gather(n.element())
 	}
 	return strings.TrimSpace(string(w.text))
 }

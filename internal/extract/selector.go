@@ -9,20 +9,31 @@ import (
 	"github.com/andybalholm/cascadia"
 	"github.com/antchfx/htmlquery"
 	"github.com/antchfx/xpath"
+	"golang.org/x/net/html"
 )
 
 // Selector finds nodes below a node. It is safe for concurrent use.
 type Selector struct {
-	css cascadia.Matcher
-	// An expression keeps state while it is evaluated, so each use takes its own.
-	xpaths *sync.Pool
+	source string
+	// find returns at most limit matches, or all of them if that is negative.
+	find func(n Node, limit int) []Node
+	css  cascadia.SelectorGroup // nil for another kind
+	json bool
 }
+
+func (s *Selector) String() string { return s.source }
+
+// IsCSS reports whether the selector is CSS.
+func (s *Selector) IsCSS() bool { return s.css != nil }
+
+// IsJSON reports whether its matches are JSON.
+func (s *Selector) IsJSON() bool { return s.json }
 
 // CSS compiles a CSS selector.
 func CSS(source string) (*Selector, error) {
 	group, err := cascadia.ParseGroup(source)
 	if err == nil {
-		return &Selector{css: group}, nil
+		return &Selector{source: source, css: group, find: func(n Node, limit int) []Node { return query(group, n, limit) }}, nil
 	}
 	hint := "check its brackets, quotes and commas"
 	switch {
@@ -39,7 +50,13 @@ func XPath(source string) (*Selector, error) {
 	if _, err := xpath.Compile(source); err != nil {
 		return nil, fmt.Errorf("bad XPath %q: %w; check its brackets, quotes and function names", source, err)
 	}
-	return &Selector{xpaths: &sync.Pool{New: func() any { return xpath.MustCompile(source) }}}, nil
+	// An expression keeps state while it is evaluated, so each use takes its own.
+	expressions := &sync.Pool{New: func() any { return xpath.MustCompile(source) }}
+	return &Selector{source: source, find: func(n Node, limit int) []Node {
+		expression := expressions.Get().(*xpath.Expr)
+		defer expressions.Put(expression)
+		return evaluate(expression, n, limit)
+	}}, nil
 }
 
 // LooksLikeXPath reports whether source starts as no CSS selector can.
@@ -52,66 +69,80 @@ func LooksLikeXPath(source string) bool {
 	return source == "."
 }
 
-// Compile takes source for XPath if it looks like it or starts with "xpath:", and else for CSS.
+// Compile tells the kind of a selector by its start: "xpath:" or XPath's own look,
+// "json:" or "$", "jsonld:", and else CSS.
 func Compile(source string) (*Selector, error) {
 	if expression, ok := strings.CutPrefix(source, "xpath:"); ok || LooksLikeXPath(source) {
 		return XPath(expression)
 	}
+	if path, ok := strings.CutPrefix(source, "json:"); ok || strings.HasPrefix(source, "$") {
+		return JSONPath(path)
+	}
+	if path, ok := strings.CutPrefix(source, "jsonld:"); ok {
+		return JSONLD(path)
+	}
 	return CSS(source)
 }
 
-// All returns the matches below n.
+// All returns the matches below n. A path that leads to an array matches each of its members.
 func (s *Selector) All(n Node) []Node {
-	switch {
-	case n.node == nil:
-		return nil
-	case s.css == nil:
-		return s.evaluate(n, -1)
-	}
-	matches := cascadia.QueryAll(n.node, s.css)
-	nodes := make([]Node, len(matches))
-	for i, match := range matches {
-		nodes[i] = Node{node: match}
-	}
+	nodes := s.find(n, -1)
+	n.note(s, len(nodes) > 0)
 	return nodes
 }
 
 // First returns the first match below n.
 func (s *Selector) First(n Node) (Node, bool) {
-	switch {
-	case n.node == nil:
-	case s.css != nil:
-		match := cascadia.Query(n.node, s.css)
-		return Node{node: match}, match != nil
+	nodes := s.find(n, 1)
+	if n.note(s, len(nodes) > 0); len(nodes) == 0 {
+		return Node{}, false
+	}
+	return nodes[0], true
+}
+
+// Matches reports whether there is a match. It is for a sign whose absence is no fault, and leaves no trace.
+func (s *Selector) Matches(n Node) bool { return len(s.find(n, 1)) > 0 }
+
+func query(css cascadia.Matcher, n Node, limit int) []Node {
+	var matches []*html.Node
+	switch root := n.element(); {
+	case root == nil:
+	case limit < 0:
+		matches = cascadia.QueryAll(root, css)
 	default:
-		if nodes := s.evaluate(n, 1); len(nodes) > 0 {
-			return nodes[0], true
+		if match := cascadia.Query(root, css); match != nil {
+			matches = []*html.Node{match}
 		}
 	}
-	return Node{}, false
+	nodes := make([]Node, len(matches))
+	for i, match := range matches {
+		nodes[i] = Node{doc: n.doc, kind: element, node: match}
+	}
+	return nodes
 }
 
 // evaluate takes n for the root, so that //a looks inside it as a CSS selector
 // would. Axes such as .. and following-sibling still lead out of it.
-func (s *Selector) evaluate(n Node, limit int) (nodes []Node) {
-	expression := s.xpaths.Get().(*xpath.Expr)
-	defer s.xpaths.Put(expression)
-	switch result := expression.Evaluate(htmlquery.CreateXPathNavigator(n.node)).(type) {
+func evaluate(expression *xpath.Expr, n Node, limit int) (nodes []Node) {
+	if n.element() == nil {
+		return nil
+	}
+	switch result := expression.Evaluate(htmlquery.CreateXPathNavigator(n.element())).(type) {
 	case *xpath.NodeIterator:
 		for len(nodes) != limit && result.MoveNext() {
 			at := result.Current().(*htmlquery.NodeNavigator)
 			if kind := at.NodeType(); kind == xpath.ElementNode || kind == xpath.RootNode {
-				nodes = append(nodes, Node{node: at.Current()})
+				nodes = append(nodes, Node{doc: n.doc, kind: element, node: at.Current()})
 			} else {
-				nodes = append(nodes, Node{value: at.Value()})
+				nodes = append(nodes, Node{doc: n.doc, value: at.Value()})
 			}
 		}
 	case string:
-		nodes = append(nodes, Node{value: result})
+		nodes = append(nodes, Node{doc: n.doc, value: result})
 	case float64:
-		nodes = append(nodes, Node{value: strconv.FormatFloat(result, 'f', -1, 64)})
+		nodes = append(nodes, Node{doc: n.doc, value: strconv.FormatFloat(result, 'f', -1, 64)})
 	case bool:
-		nodes = append(nodes, Node{value: strconv.FormatBool(result)})
+		nodes = append(nodes, Node{doc: n.doc, value: strconv.FormatBool(result)})
 	}
 	return nodes
 }

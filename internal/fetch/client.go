@@ -60,7 +60,7 @@ func New(config Config) *Client {
 	}
 	c := &Client{Config: config}
 	c.open, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
-	c.chain = roundTripFunc(c.send)
+	c.chain = RoundTripFunc(c.send)
 	for i := len(c.Middleware) - 1; i >= 0; i-- {
 		c.chain = c.Middleware[i](c.chain)
 	}
@@ -191,9 +191,11 @@ func wireURL(u weburl.URL) *url.URL {
 	}
 }
 
-type roundTripFunc func(*http.Request) (*http.Response, error)
+// RoundTripFunc is a function as a round tripper.
+type RoundTripFunc func(*http.Request) (*http.Response, error)
 
-func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+// RoundTrip calls f.
+func (f RoundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 // send is the innermost round tripper, so that its checks hold whatever
 // middleware makes of a request.

@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|passw|session|signature|credential|jwt`)
+var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|passw|session|signature|credential|jwt|bypass`)
 
 // IsCredential guesses from a header's name whether it must stay with one host.
 func IsCredential(name string) bool { return credentialName.MatchString(name) }

@@ -28,27 +28,26 @@ func (b *Budget) Spent(host string) bool {
 }
 
 func (b *Budget) charge(h *host, cost time.Duration) {
-	if b == nil {
-		return
+	if b != nil && cost > 0 {
+		b.accountOf(h).cost += cost
+		h.spent = b.Spent(h.Name)
 	}
-	if cost > 0 {
-		if b.hosts[h.Name] == nil {
-			b.hosts[h.Name] = &account{}
-		}
-		b.hosts[h.Name].cost += cost
+}
+
+func (b *Budget) accountOf(h *host) *account {
+	if b.hosts[h.Name] == nil {
+		b.hosts[h.Name] = &account{}
 	}
-	h.spent = b.Spent(h.Name)
+	return b.hosts[h.Name]
 }
 
 // chargePause charges a pause as it begins, so that none is sat out in vain.
 func (b *Budget) chargePause(h *host, now time.Time) {
-	if b == nil {
+	if b == nil || !h.PausedUntil.After(now) {
 		return
 	}
-	if a := b.hosts[h.Name]; a != nil && a.paid.After(now) {
-		now = a.paid
-	}
-	if b.charge(h, h.PausedUntil.Sub(now)); h.PausedUntil.After(now) {
-		b.hosts[h.Name].paid = h.PausedUntil
+	if a := b.accountOf(h); h.PausedUntil.After(a.paid) {
+		b.charge(h, min(h.PausedUntil.Sub(now), h.PausedUntil.Sub(a.paid)))
+		a.paid = h.PausedUntil
 	}
 }

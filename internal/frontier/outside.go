@@ -54,6 +54,7 @@ func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 		if !h.LastServed.After(b.began) { // a host that has gone since is no outage to sit out
 			h.LastServed = time.Time{}
 		}
+		h.spent = b.Spent(h.Name)
 		b.chargePause(h, now)
 	}
 	return h

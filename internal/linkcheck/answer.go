@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -30,7 +31,8 @@ type answer struct {
 	Until    time.Time `json:"until,omitzero"`
 
 	failure *crawl.Request // nil for a success
-	anchors *anchors
+	indexed sync.Once
+	anchors anchors
 }
 
 func answerTo(r *crawl.Request) *answer {
@@ -43,14 +45,32 @@ func answerTo(r *crawl.Request) *answer {
 
 // lacks goes by the anchor that a redirect named, if one did, as a browser does. That one is not the link's fault.
 func (a *answer) lacks(anchor string) bool {
-	if a.anchors == nil {
-		a.anchors = new(anchorsOf(a.Document))
-	}
+	a.indexed.Do(func() { a.anchors = anchorsOf(a.Document) })
 	return a.Trail.Fragment == "" && a.anchors.lack(anchor)
 }
 
+// suffices reports whether there is no need to ask again for links with these anchors.
+func (a *answer) suffices(anchors []string) bool {
+	return a != nil && (a.Read || a.failure != nil || len(anchors) == 0)
+}
+
+// worth ranks the answers to one URL, which may have been asked for as a source, by HEAD and by GET.
+func (a *answer) worth() int {
+	switch {
+	case a.IsSource:
+		return 4
+	case a.Read:
+		return 3
+	case a.failure == nil:
+		return 1
+	case a.failure.State == crawl.Dropped:
+		return 0
+	}
+	return 2
+}
+
 func (w *web) judge(p place) Verdict {
-	a := w.answers[p.url]
+	a := cmp.Or(w.recalled[p.url], w.answers[p.url])
 	switch {
 	case a == nil && len(p.url) > maxURL:
 		return Verdict{Status: Unknown, Info: fmt.Sprintf("the URL is longer than %d bytes", maxURL)}
@@ -58,6 +78,8 @@ func (w *web) judge(p place) Verdict {
 		return w.unanswered(&crawl.Request{Host: p.url.Host()})
 	case a.failure != nil:
 		return w.judgeFailure(a)
+	case w.ignore.match(a.Final): // it was remembered from before the pattern was
+		return Verdict{Status: Ignored, Code: a.Code, Info: "redirected to a URL that is ignored: " + a.Final}
 	case a.lacks(p.anchor):
 		v := missingAnchor(p.anchor, a.Code)
 		v.Info += a.at()
@@ -107,6 +129,9 @@ func (w *web) judgeFailure(a *answer) Verdict {
 	case r.Category == crawl.Parse || r.Category == crawl.Limit && r.Status/100 != 3: // a limit of ours, other than on redirects
 	default:
 		v.Status = Broken
+	}
+	if v.Status == Unknown && r.Label == asInput { // or a check that read nothing would pass
+		v.Cause = Unanswered
 	}
 	return v
 }

@@ -1,8 +1,7 @@
 // Package linkcheck checks the links in files and on sites.
 //
-// It first reads the sources: files, and then pages, through the engine. With
-// every link known, it asks for each remote target once, through the engine
-// again, by HEAD unless some link needs its anchors.
+// It reads the sources, which are files and pages, and asks for each remote
+// target once, by HEAD unless some link needs its anchors. All the asking is the engine's.
 package linkcheck
 
 import (
@@ -12,13 +11,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/markup"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -36,9 +39,8 @@ type Hooks struct {
 
 // Progress is how far the asking has come.
 type Progress struct {
-	ReadingPages bool
-	Done, Total  int64
-	Paused       []crawl.Pause
+	Done, Total int64
+	Paused      []crawl.Pause
 }
 
 type checker struct {
@@ -61,21 +63,10 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, c.web.close()) }()
-	if err := c.eachSource(c.readSource); err != nil {
+	if err := c.readFiles(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.readPages(ctx); err != nil {
-		return nil, err
-	}
-	_ = c.eachSource(func(s *source) error {
-		r := c.resolverOf(s)
-		s.places = make([]place, len(s.Links))
-		for i, link := range s.Links {
-			s.places[i] = r.place(link)
-		}
-		return nil
-	})
-	if err := c.web.askForTargets(ctx, c.sources); err != nil {
+	if err := c.askTheWeb(ctx); err != nil {
 		return nil, err
 	}
 	report := c.report()
@@ -100,13 +91,70 @@ func (c *checker) prepare(given *Options) (err error) {
 	return err
 }
 
-func (c *checker) eachSource(do func(*source) error) error {
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, s := range c.sources {
-		workers.Go(func() error { return do(s) })
+// inParallel gives up when ctx ends, even on a pipe that stays open or a document that is made to be slow.
+func inParallel(ctx context.Context, sources []*source, do func(*source) error) error {
+	done := make(chan error, 1)
+	go func() {
+		var workers errgroup.Group
+		workers.SetLimit(runtime.GOMAXPROCS(0))
+		for _, s := range sources {
+			workers.Go(func() error { return do(s) })
+		}
+		done <- workers.Wait()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("the files were still being read: %w", context.Cause(ctx))
 	}
-	return workers.Wait()
+}
+
+func (c *checker) readFiles(ctx context.Context) error {
+	for read := 0; read < len(c.sources); {
+		sources := c.sources[read:]
+		read = len(c.sources)
+		err := inParallel(ctx, sources, func(s *source) error {
+			err := c.readSource(s)
+			if err == nil {
+				c.placeLinks(s)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, s := range sources {
+			c.addListedFiles(s)
+		}
+	}
+	return nil
+}
+
+func (c *checker) placeLinks(s *source) {
+	r := c.resolverOf(s)
+	s.places = make([]place, len(s.Links))
+	for i, link := range s.Links {
+		s.places[i] = r.place(link)
+	}
+}
+
+// addListedFiles makes sources of the pages of a sitemap that --base-url turns into files.
+func (c *checker) addListedFiles(sitemap *source) {
+	for _, ref := range slices.Concat(sitemap.lists, sitemap.pages) {
+		path := c.resolverOf(sitemap).locate(ref).path
+		candidates := []string{path}
+		for _, index := range slices.Concat(c.indexFiles, siteIndexes) {
+			candidates = append(candidates, filepath.Join(path, index))
+		}
+		for _, extension := range c.fallbackExtensions {
+			candidates = append(candidates, path+"."+strings.TrimPrefix(extension, "."))
+		}
+		i := slices.IndexFunc(candidates, func(name string) bool { return path != "" && c.files.at(name).isFile() })
+		if i >= 0 && (markup.ByName(candidates[i]) != "" || slices.Contains(sitemap.lists, ref)) {
+			c.addFile(c.shown(candidates[i]), sitemap.folder)
+		}
+	}
 }
 
 func (c *checker) readSource(s *source) (err error) {
@@ -121,8 +169,43 @@ func (c *checker) readSource(s *source) (err error) {
 	return nil
 }
 
-// readPages adds the pages that were named, that a sitemap lists, and that recursion finds, to the sources.
-func (c *checker) readPages(ctx context.Context) error {
+// askTheWeb reads the pages that were named, that a sitemap lists or that recursion finds, and asks for every remote target.
+func (c *checker) askTheWeb(ctx context.Context) error {
+	if err := c.startReading(ctx); err != nil {
+		return err
+	}
+	c.web.eager = c.placeLinks
+	files := len(c.sources)
+	// If pages are left after their head start, the first round reads them, and a second sees to their links.
+	rounds := 1
+	if c.web.pagesLeft {
+		rounds++
+	}
+	for range rounds {
+		if err := c.takePages(); err != nil {
+			return err
+		}
+		if err := c.web.askForTargets(ctx, c.sources); err != nil {
+			return err
+		}
+	}
+	if err := c.takePages(); err != nil {
+		return err
+	}
+	slices.SortFunc(c.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
+	if c.web.unread > 0 {
+		c.hooks.Notice(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.", human.Plural(c.web.unread, "page")))
+	}
+	return nil
+}
+
+func (c *checker) takePages() error {
+	pages, err := c.web.newPages()
+	c.sources = append(c.sources, pages...)
+	return cmp.Or(err, inParallel(context.Background(), pages, func(s *source) error { c.placeLinks(s); return nil }))
+}
+
+func (c *checker) startReading(ctx context.Context) error {
 	var listed, lists []weburl.URL
 	for _, s := range c.sources {
 		if len(s.pages)+len(s.lists) > 0 && !c.offline {
@@ -136,9 +219,7 @@ func (c *checker) readPages(ctx context.Context) error {
 		}
 		return nil
 	}
-	pages, err := c.web.readPages(ctx, lists, listed)
-	c.sources = append(c.sources, pages...)
-	return err
+	return c.web.startReading(ctx, lists, listed)
 }
 
 func (r *resolver) urlsOf(refs []string) (urls []weburl.URL) {
@@ -151,7 +232,7 @@ func (r *resolver) urlsOf(refs []string) (urls []weburl.URL) {
 }
 
 func (c *checker) report() *Report {
-	report := &Report{failOn: c.failOn, Sources: len(c.sources), Asked: c.web.asked, Recalled: c.web.recalled}
+	report := &Report{failOn: c.failOn, Sources: len(c.sources), Asked: c.web.asked, Recalled: len(c.web.recalled)}
 	places := 0
 	for _, s := range c.sources {
 		places += len(s.places)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,10 @@ func request(label, method string, u weburl.URL, private bool) *crawl.Request {
 	if label == asTarget {
 		name = method + " "
 	}
-	return &crawl.Request{URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, Key: weburl.OwnKey(name + string(u)), OwnKey: true}
+	return &crawl.Request{
+		URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, Listed: label == asTarget,
+		Key: weburl.OwnKey(name + string(u)), OwnKey: true,
+	}
 }
 
 // formatOf returns "" for what has neither links nor anchors to read.
@@ -61,7 +65,7 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 	a.Code, a.Read, a.Private, a.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
 	d := &document{}
 	switch format := formatOf(r, response.Header, response.Body); {
-	case r.Label == asInput && sitemap.IsXML(response.Body):
+	case r.Label == asInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // an index lists only sitemaps
 		if d, err = scanSitemap(response.Body, w.maxBody); err != nil {
 			return yield, err
 		}
@@ -72,12 +76,19 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 			d.Document = markup.Scan(format, textfile.Decode(response.Body))
 		}
 	}
-	if a.Document = d.Document; a.Document != nil {
+	if d.Document != nil {
+		a.Document = d.Document
 		if a.IsSource, yield.Links = w.follow(r, d); !a.IsSource {
-			a.Document.Links = nil
+			d.Links = nil
+		}
+		for i := range d.Links {
+			d.Links[i].Ref = weburl.Redact(d.Links[i].Ref)
 		}
 	}
-	if r.Label == asTarget { // what was checked together is not to expire together
+	if a.IsSource && w.eager != nil {
+		yield.Links = append(yield.Links, w.eagerTargets(a, yield.Links)...)
+	}
+	if r.Label == asTarget && !w.Web.Insecure { // what was checked together is not to expire together
 		a.Until = a.Checked.Add(time.Duration(float64(w.remember) * (1 - jitter*rand.Float64())))
 	}
 	fields, err := crawl.Marshal(a)
@@ -94,7 +105,7 @@ const jitter = 0.25
 func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*crawl.Request) {
 	final, scope, start := weburl.URL(r.Target().URL), w.scope, r.Data
 	// The site is where its start URL ends up, and each of its requests carries that.
-	if r.Depth == 0 && r.Label == asInput && !scope.Allows(final) {
+	if r.Referrer == "" && r.Label == asInput && !scope.Allows(final) {
 		start = crawl.AppendString(nil, string(final))
 	}
 	if start != nil {
@@ -112,7 +123,8 @@ func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*cra
 		seen[ref] = true
 		if u, err := base.Resolve(ref); err == nil && !w.ignore.match(string(u)) && (label != asPage || scope.Allows(u)) {
 			link := request(label, http.MethodGet, u, false)
-			link.Data, links = start, append(links, link)
+			link.Data, link.Listed = start, label != asPage
+			links = append(links, link)
 		}
 	}
 	for _, ref := range d.lists {
@@ -127,4 +139,20 @@ func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*cra
 		}
 	}
 	return true, links
+}
+
+// eagerTargets returns the requests for a page's links, but for those to the pages that are to be read.
+func (w *web) eagerTargets(page *answer, pages []*crawl.Request) []*crawl.Request {
+	s := page.source()
+	w.eager(s)
+	toRead := map[string]bool{}
+	for _, r := range pages {
+		toRead[r.URL] = true
+	}
+	requests, _ := w.plan([]*source{s})
+	return slices.DeleteFunc(requests, func(r *crawl.Request) bool { return toRead[r.URL] })
+}
+
+func (a *answer) source() *source {
+	return &source{name: a.Final, url: weburl.URL(a.Final), private: a.Private, document: &document{Document: a.Document}}
 }

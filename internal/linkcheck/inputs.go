@@ -73,8 +73,8 @@ func (in *inputs) add(input string) error {
 		return nil
 	case strings.ContainsAny(input, "*?[{"):
 		return in.addGlob(input)
-	case errors.Is(err, fs.ErrNotExist) && !strings.Contains(input, "@"): // or it may hold a password
-		return fmt.Errorf("there is no file or folder %q; a URL starts with https:// or http://", input)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no file or folder %q; a URL starts with https:// or http://", weburl.Redact(input))
 	}
 	return fmt.Errorf("an input cannot be read: %w", errors.Unwrap(err))
 }
@@ -83,7 +83,7 @@ func (in *inputs) addURL(input string) error {
 	u, user, err := weburl.Parse(input)
 	switch {
 	case err != nil:
-		return fmt.Errorf("input %.200q: %w", redact(input), err)
+		return fmt.Errorf("input %.200q: %w", weburl.Redact(input), err)
 	case in.offline:
 		return fmt.Errorf("%s cannot be read with --offline; name files, or leave that out", u)
 	}
@@ -117,7 +117,7 @@ func (in *inputs) addGlob(glob string) error {
 		}
 	}
 	if w.found == 0 {
-		return fmt.Errorf("no file matches %q%s", glob, w.hint())
+		return fmt.Errorf("no file matches %q%s", weburl.Redact(glob), w.hint())
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -53,11 +54,16 @@ func openLedger(in *inputs, notice func(string)) (*ledger, error) {
 		}
 		name += "-" + weburl.OwnKey(strings.Join(slices.Sorted(slices.Values(starts)), " ")).String()[:8]
 	}
-	l := &ledger{at: at.Beside("check"), window: rand.Text(), memory: map[weburl.URL]*answer{}}
+	l := &ledger{at: at.Beside("check"), window: rulesOf(in.Options) + rand.Text(), memory: map[weburl.URL]*answer{}}
 	if err := l.own(name, in.Options, notice); err != nil {
 		return nil, errors.Join(err, l.close(false))
 	}
 	return l, nil
+}
+
+// rulesOf stands for the options that decide which pages are read. A check is resumed only under the same.
+func rulesOf(o *Options) string {
+	return weburl.OwnKey(fmt.Sprint(o.ignore, o.Web.MaxDepth, o.Web.IgnoreRobots, o.Web.Insecure)).String()[:8]
 }
 
 func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
@@ -75,9 +81,9 @@ func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
 	}
 	if runs := status.Runs; o.recursive && !o.fresh && len(runs) > 0 && runs[len(runs)-1].Outcome != crawl.Finished {
 		first := runs[slices.IndexFunc(runs, func(r crawl.Run) bool { return r.Window == runs[len(runs)-1].Window })]
-		if l.resumed = time.Since(first.Started) < resumeWithin; l.resumed {
+		if l.resumed = time.Since(first.Started) < resumeWithin && strings.HasPrefix(first.Window, rulesOf(o)); l.resumed {
 			l.window = first.Window
-			notice(fmt.Sprintf("Resuming the check that was not finished, with %d answers; --fresh starts again.", status.Requests.Done))
+			notice(fmt.Sprintf("Resuming the check that was not finished, with %s; --fresh starts again.", human.Plural(status.Requests.Done, "answer")))
 		}
 	}
 	return l.recall(l.Crawl, o)
@@ -119,10 +125,10 @@ func (l *ledger) recall(from *store.Crawl, o *Options) error {
 	})
 }
 
-// begin starts a run with more seeds. It forgets their old successes first, so that none can outlive a failure.
+// begin starts a run with more seeds.
 func (l *ledger) begin(seeds []*crawl.Request) (*crawl.Resumption, error) {
 	if l.begun {
-		if err := l.End(time.Now(), crawl.Stopped, "has read the pages"); err != nil {
+		if err := l.End(time.Now(), crawl.Stopped, "has more to ask for"); err != nil {
 			return nil, err
 		}
 	}
@@ -132,13 +138,9 @@ func (l *ledger) begin(seeds []*crawl.Request) (*crawl.Resumption, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, seed := range seeds {
-		l.stale = append(l.stale, seed.URL)
+	if !l.begun {
+		l.begun, err = true, cmp.Or(l.ForgetState(l.stale), l.tidy())
 	}
-	if err = l.ForgetState(l.stale); err == nil && !l.begun {
-		err = l.tidy()
-	}
-	l.stale, l.begun = nil, true
 	return found, err
 }
 

@@ -43,7 +43,7 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 	scenario(t, func(w *world) {
 		pages := routes{}
 		for path, head := range (routes{
-			"/405": status(405), "/404": status(404), "/500": status(500), "/403": status(403), "/hang": hang,
+			"/405": status(405), "/404": status(404), "/500": status(500), "/403": status(403), "/hang": hang, "/429": status(429),
 			"/drop": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "/loop": status(302, "Location", "/loop"),
 		}) {
 			pages[path] = func(out http.ResponseWriter, r *http.Request) {
@@ -53,7 +53,7 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 			}
 		}
 		w.host("a.test", pages)
-		w.checkURLs("a.test/405 working 200\na.test/404 working\na.test/500 working\na.test/403 working\na.test/hang working\na.test/drop working\na.test/loop working", "retries: 0")
+		w.checkURLs("a.test/405 working 200\na.test/404 working\na.test/500 working\na.test/403 working\na.test/hang working\na.test/drop working\na.test/loop working\na.test/429 working", "retries: 0")
 		if n := len(w.seen("GET")); n != len(pages) {
 			w.Errorf("%d GETs", n)
 		}

@@ -89,7 +89,7 @@ var (
 // anchorToFind returns the part of a fragment that the target must hold, if any.
 func (o *Options) anchorToFind(target, fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
-	if anchor == "" || o.noAnchors || strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
+	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors || strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
 		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptMade.MatchString(anchor) {
 		return ""
 	}

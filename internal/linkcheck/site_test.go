@@ -1,9 +1,13 @@
 package linkcheck
 
 import (
+	"bytes"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dogged-crawler/dogged/internal/pgtest"
 )
@@ -107,5 +111,62 @@ func TestASecondCheckDoesNotWaitForTheFirst(t *testing.T) {
 		if w.wantWire("HEAD a.test/new"); len(w.notices) != 1 || !strings.Contains(w.notices[0], "another check") {
 			w.Errorf("%q", w.notices)
 		}
+	})
+}
+
+func TestASlowSiteHoldsUpNoOtherHost(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("slow.test", routes{"/robots.txt": http.NotFound, "*": func(out http.ResponseWriter, r *http.Request) {
+			time.Sleep(1500 * time.Millisecond)
+			links(r.URL.Path+"x", "http://free.test"+r.URL.Path)(out, r)
+		}})
+		w.host("free.test", routes{})
+		w.write("a.txt", "http://free.test/file")
+		w.check("inputs: [a.txt, http://slow.test/]", "recursive: true", "max_time: 5500ms")
+		w.want("free.test/file broken\nslow.test/x working\nfree.test/ broken\nslow.test/xx working\nfree.test/x broken\nslow.test/xxx unknown\nfree.test/xx broken")
+		if n := len(w.seen("slow.test/x")); n != 3 {
+			w.Errorf("%d requests for three pages", n)
+		}
+		time.Sleep(time.Minute) // the server's handler is still asleep
+	})
+}
+
+func TestWhatIsNotReadDoesNotPass(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/401": status(401), "/cut.xml": html("<urlset><url>")})
+		for _, input := range []string{"401", "cut.xml"} {
+			w.check("inputs: http://a.test/" + input)
+			w.wantOutcome(false, true)
+		}
+	})
+}
+
+func TestAFullyReadSiteIsNotResumed(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("http://u:s3cret@b.test/")})
+		w.host("b.test", routes{"/": hang})
+		for range 2 {
+			w.check("inputs: http://a.test/", "recursive: true", "max_time: 5s")
+			if len(w.seen("GET a.test/")) == 0 {
+				w.Error("the site was not read")
+			}
+		}
+		stored, _ := filepath.Glob(filepath.Join(w.store, "check", "*.db"))
+		if data, err := os.ReadFile(stored[0]); err != nil || bytes.Contains(data, []byte("s3cret")) {
+			w.Errorf("the password is stored, or %v", err)
+		}
+	})
+}
+
+func TestEveryListedPageIsRead(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/i.xml": html("<sitemapindex><sitemap><loc>/s.txt</loc></sitemap></sitemapindex>"), "/s.txt": typed("text/plain", "http://a.test/p"), "/p": links("gone"),
+		})
+		w.check("inputs: http://a.test/i.xml", "recursive: true", "max_depth: 0")
+		w.want("a.test/s.txt working\na.test/gone broken\na.test/p working")
+		w.write("site/map.xml", "<urlset><url><loc>http://a.test/d/</loc></url></urlset>", "site/d/index.html", "<a href=gone>")
+		w.check("inputs: site/map.xml", "base_url: http://a.test/", "offline: true")
+		w.want("a.test/d/ working\ngone broken")
 	})
 }

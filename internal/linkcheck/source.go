@@ -34,7 +34,7 @@ type place struct {
 type resolver struct {
 	*checker
 	*source
-	base     *weburl.Base // nil if relative links lead to files
+	links    *weburl.Base // nil if relative links lead to files
 	dir      string       // from which they then start
 	resolved map[string]target
 	own      anchors // of a source that is no file
@@ -61,7 +61,7 @@ func (c *checker) resolverOf(s *source) *resolver {
 	}
 	switch absolute, _, err := weburl.Parse(s.Base); {
 	case page != "" || err == nil:
-		r.base = new(weburl.NewBase(cmp.Or(page, absolute), s.Base, nil))
+		r.links = new(weburl.NewBase(cmp.Or(page, absolute), s.Base, nil))
 	case s.Base != "":
 		if t := r.locate(s.Base); t.path != "" && t.isFolder {
 			r.dir = t.path
@@ -82,16 +82,9 @@ func (r *resolver) root() string { return cmp.Or(r.rootDir, r.source.folder) }
 
 var (
 	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+	misspelt   = regexp.MustCompile(`^(?:h+t+p+s*|ttps?|htt+s|https?https?):$`)
 	lineBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "") // which a browser takes out of a link
-	password   = regexp.MustCompile(`^([^/?#]*//[^/?#:]*):[^/?#]*@`)
 )
-
-func redact(ref string) string {
-	if !strings.Contains(ref, "@") {
-		return ref
-	}
-	return password.ReplaceAllString(ref, "$1:xxxxx@")
-}
 
 func (r *resolver) locate(ref string) target {
 	t, ok := r.resolved[ref]
@@ -106,7 +99,7 @@ func (r *resolver) locate(ref string) target {
 func (r *resolver) locateAnew(ref string) target {
 	isLocal := r.source.url == ""
 	switch name := strings.ToLower(scheme.FindString(ref)); {
-	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%")):
+	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%") || strings.HasPrefix(ref, "{")):
 		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
 	case name == "file:" && isLocal:
 		parsed, err := url.Parse(ref)
@@ -117,10 +110,16 @@ func (r *resolver) locateAnew(ref string) target {
 			parsed.Path = parsed.Path[1:]
 		}
 		return fileAt("", parsed.Path)
+	case name != "http:" && name != "https:" && misspelt.MatchString(name):
+		return target{verdict: Verdict{Status: Broken, Info: "its scheme is misspelt"}}
 	case name != "" && name != "http:" && name != "https:":
 		return target{verdict: Verdict{Status: Ignored, Info: name + " links are not checked", Cause: NotWeb}}
-	case r.base != nil:
-		return r.onTheWeb(r.base.Resolve(ref))
+	case r.links != nil:
+		t := r.onTheWeb(r.links.Resolve(ref))
+		if t.url != "" && r.offline && r.Base == "" && name == "" && !strings.HasPrefix(ref, "//") {
+			t.verdict = Verdict{Status: Unknown, Info: "it leads out of --base-url, to " + string(t.url)}
+		}
+		return t
 	case name != "" || strings.HasPrefix(ref, "//"):
 		u, _, err := weburl.Parse(cmp.Or(name, "https:") + ref[len(name):])
 		return r.onTheWeb(u, err)
@@ -172,11 +171,14 @@ func (r *resolver) place(link markup.Link) place {
 	}
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.locate(ref)
-	p := place{Result: Result{Source: r.name, Line: link.Line, URL: redact(written), Verdict: t.verdict}, fragment: fragment}
+	p := place{Result: Result{Source: r.name, Line: link.Line, URL: weburl.Redact(written), Verdict: t.verdict}, fragment: fragment}
 	if p.Target = string(t.url); t.path != "" {
 		p.Target = "file://" + filepath.ToSlash(t.path)
 	}
 	anchor := r.anchorToFind(p.Target, fragment)
+	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub then shows the source, by lines
+		anchor = ""
+	}
 	if p.Target == "" {
 		p.Target = p.URL
 	} else if hasFragment {

@@ -92,7 +92,7 @@ func anchorsOf(d *markup.Document) anchors {
 	if d == nil || !d.Format.HasAnchors() {
 		return anchors{}
 	}
-	a := anchors{make(map[string]bool, len(d.Anchors)), d.Format == markup.Markdown}
+	a := anchors{make(map[string]bool, len(d.Anchors)), d.Format != markup.HTML}
 	for _, name := range d.Anchors {
 		a.names[name] = true
 	}

@@ -24,7 +24,14 @@ import (
 // pace is quicker than a crawl's, since a check asks most hosts for little.
 var pace = frontier.Policy{Concurrency: 4, Delay: 50 * time.Millisecond}
 
-const maxURL = 8 << 10
+const (
+	maxURL = 8 << 10
+	// headStart is how long pages are read before any target is asked for. Most sites are read
+	// whole by then, so it is known which targets need a GET; a slow one holds up no other host.
+	headStart = 2 * time.Second
+)
+
+var errStopped = errors.New("the check was stopped")
 
 // web asks hosts, through the engine, and keeps what they answered.
 type web struct {
@@ -35,17 +42,22 @@ type web struct {
 	maxBody int64
 	budget  *frontier.Budget
 	scope   *weburl.Scope // of recursion
+	// eager, once set, places the links of each page as it is read, so that they are asked for at once.
+	eager func(*source)
 
-	ledger          *ledger // nil until something is asked
-	answers         map[weburl.URL]*answer
-	pagesLeft       bool
-	paused          []crawl.Pause
-	stopped         error // why the asking ended early
-	asked, recalled int
+	ledger    *ledger // nil until something is asked
+	answers   map[weburl.URL]*answer
+	read      map[string]bool // the pages that have been handed out as sources
+	pagesLeft bool
+	unread    int64 // pages that robots.txt disallows
+	paused    []crawl.Pause
+	stopped   error // why the asking ended early
+	asked     int
+	recalled  map[weburl.URL]*answer
 }
 
 func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
-	w := &web{inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{}, scope: weburl.Scope{Folders: true}.With(in.urls...)}
+	w := &web{inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{}, read: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...)}
 	options := in.Web
 	if in.offline { // it needs no secret and no proxy
 		options = runner.Options{MaxBody: options.MaxBody}
@@ -72,7 +84,7 @@ func (w *web) close() error {
 	if w.ledger == nil {
 		return nil
 	}
-	return w.ledger.close(w.stopped == nil && !w.pagesLeft)
+	return w.ledger.close(!w.pagesLeft && !errors.Is(w.stopped, errStopped))
 }
 
 func (w *web) open() (err error) {
@@ -82,27 +94,30 @@ func (w *web) open() (err error) {
 	return err
 }
 
-// readPages reads the URLs that were named, and those in local sitemaps.
-func (w *web) readPages(ctx context.Context, lists, listed []weburl.URL) (pages []*source, err error) {
+// startReading begins on the URLs that were named, and those in local sitemaps.
+func (w *web) startReading(ctx context.Context, lists, listed []weburl.URL) error {
 	var seeds []*crawl.Request
+	for _, u := range slices.Concat(w.urls, lists) {
+		seeds = append(seeds, request(asInput, http.MethodGet, u, true))
+	}
+	for _, u := range listed {
+		seeds = append(seeds, request(asListed, http.MethodGet, u, true))
+	}
 	origins := map[weburl.URL]bool{}
-	for i, u := range slices.Concat(w.urls, lists, listed) {
-		label := asInput
-		if i >= len(w.urls)+len(lists) {
-			label = asListed
-		}
-		if seeds = append(seeds, request(label, http.MethodGet, u, true)); i >= len(w.urls) {
-			origins[weburl.URL(u.Origin()+"/")] = true
-		}
+	for _, u := range slices.Concat(lists, listed) {
+		origins[weburl.URL(u.Origin()+"/")] = true
 	}
 	w.scope = w.scope.With(slices.Collect(maps.Keys(origins))...)
 	if err := w.open(); err != nil {
-		return nil, err
+		return err
 	}
-	if err := w.ask(ctx, seeds, true); err != nil {
-		return nil, err
-	}
-	read := map[string]bool{}
+	early, cancel := context.WithTimeout(ctx, headStart)
+	defer cancel()
+	return w.ask(ctx, early, seeds)
+}
+
+// newPages returns the sources that have been read since it was last called.
+func (w *web) newPages() (pages []*source, _ error) {
 	for _, u := range slices.Sorted(maps.Keys(w.answers)) {
 		a := w.answers[u]
 		if r := a.failure; r != nil && r.State == crawl.Dropped && r.Label != asTarget {
@@ -110,9 +125,9 @@ func (w *web) readPages(ctx context.Context, lists, listed []weburl.URL) (pages 
 				return nil, fmt.Errorf("%s cannot be read: %s; see --ignore-robots and --ignore", u, r.Reason)
 			}
 			delete(w.answers, u) // robots.txt keeps it from being read, and not from being checked
-		} else if a.IsSource && !read[a.Final] {
-			read[a.Final] = true
-			pages = append(pages, &source{name: a.Final, url: weburl.URL(a.Final), private: a.Private, document: &document{Document: a.Document}})
+		} else if a.IsSource && !w.read[a.Final] {
+			w.read[a.Final] = true
+			pages = append(pages, a.source())
 		}
 	}
 	return pages, nil
@@ -124,8 +139,8 @@ type need struct {
 	private bool
 }
 
-// askForTargets asks for whatever the sources link to, and is neither known nor remembered to work.
-func (w *web) askForTargets(ctx context.Context, sources []*source) error {
+// plan returns requests for what the sources link to and is not yet known, and what is remembered to work.
+func (w *web) plan(sources []*source) (requests []*crawl.Request, recalled map[weburl.URL]*answer) {
 	needs := map[weburl.URL]*need{}
 	var urls []weburl.URL
 	for _, s := range sources {
@@ -133,49 +148,51 @@ func (w *web) askForTargets(ctx context.Context, sources []*source) error {
 			if p.url == "" || len(p.url) > maxURL {
 				continue
 			}
-			n := needs[p.url]
-			if n == nil {
-				n, urls = &need{}, append(urls, p.url)
-				needs[p.url] = n
+			if needs[p.url] == nil {
+				needs[p.url], urls = &need{}, append(urls, p.url)
 			}
-			if n.private = n.private || s.url == "" || s.private; p.anchor != "" {
+			n := needs[p.url]
+			n.private = n.private || s.url == "" || s.private
+			if p.anchor != "" {
 				n.anchors = append(n.anchors, p.anchor)
 			}
 		}
 	}
-	if len(urls) == 0 {
+	recalled = map[weburl.URL]*answer{}
+	for _, u := range urls {
+		switch n, remembered := needs[u], w.ledger.memory[u]; {
+		case w.answers[u].suffices(n.anchors):
+		case remembered.suffices(n.anchors) && !slices.ContainsFunc(n.anchors, remembered.lacks):
+			recalled[u] = remembered
+		case len(n.anchors) > 0:
+			requests = append(requests, request(asTarget, http.MethodGet, u, n.private))
+		default:
+			requests = append(requests, request(asTarget, http.MethodHead, u, n.private))
+		}
+	}
+	return requests, recalled
+}
+
+// askForTargets asks for what the sources link to, and reads on in the pages that are left.
+func (w *web) askForTargets(ctx context.Context, sources []*source) (err error) {
+	isRemote := func(p place) bool { return p.url != "" }
+	if w.ledger == nil && !slices.ContainsFunc(sources, func(s *source) bool { return slices.ContainsFunc(s.places, isRemote) }) {
 		return nil
 	}
 	if err := w.open(); err != nil {
 		return err
 	}
-	var seeds []*crawl.Request
-	recalled := map[weburl.URL]*answer{}
-	for _, u := range urls {
-		n, method := needs[u], http.MethodHead
-		if len(n.anchors) > 0 {
-			method = http.MethodGet
-		}
-		suffices := func(a *answer) bool { return a != nil && (a.Read || a.failure != nil || method == http.MethodHead) }
-		if a := w.ledger.memory[u]; suffices(w.answers[u]) {
-			continue
-		} else if suffices(a) && !slices.ContainsFunc(n.anchors, a.lacks) {
-			recalled[u] = a
-		} else {
-			seeds = append(seeds, request(asTarget, method, u, n.private))
-		}
+	seeds, recalled := w.plan(sources)
+	if len(seeds) > 0 || w.pagesLeft {
+		err = w.ask(ctx, ctx, seeds)
 	}
-	err := w.ask(ctx, seeds, false)
-	maps.Copy(w.answers, recalled)
-	w.recalled = len(recalled)
+	w.recalled = recalled
 	return err
 }
 
-// ask runs the engine until the seeds, and all that they lead to, are answered or not worth waiting for.
-func (w *web) ask(ctx context.Context, seeds []*crawl.Request, readingPages bool) error {
-	if len(seeds) == 0 {
-		return nil
-	}
+// ask runs the engine until the seeds, and all that they lead to, are answered or not worth
+// waiting for. When until ends it finishes what is in flight, and when ctx does it stops at once.
+func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
 	l := w.ledger
 	found, err := l.begin(seeds)
 	if err != nil {
@@ -185,20 +202,21 @@ func (w *web) ask(ctx context.Context, seeds []*crawl.Request, readingPages bool
 	config.Handler, config.Wanted, config.Frontier.Budget = w.handle, wanted, w.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
 	config.Check = &engine.Check{
+		Abort:   ctx,
 		Exempts: func(r *crawl.Request) bool { return r.Label == asTarget },
 		Accepts: func(r *crawl.Request, status int) bool { return w.accepts(status, r.URL, r.Target().URL) },
 		Ignores: func(u weburl.URL) bool { return w.ignore.match(string(u)) },
 	}
-	stopWatching := w.watch(readingPages)
-	err = engine.Run(ctx, config)
+	stopWatching := w.watch()
+	err = engine.Run(until, config)
 	stopWatching()
 	if w.stopped = context.Cause(ctx); errors.Is(w.stopped, context.Canceled) {
-		w.stopped = errors.New("the check was stopped")
+		w.stopped = errStopped
 	}
 	return cmp.Or(err, w.gather())
 }
 
-func (w *web) watch(readingPages bool) (stop func()) {
+func (w *web) watch() (stop func()) {
 	done := make(chan struct{})
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -209,7 +227,7 @@ func (w *web) watch(readingPages bool) (stop func()) {
 			case <-time.After(200 * time.Millisecond):
 			}
 			if s, err := w.ledger.Status(time.Now()); err == nil { // the run meets any error too
-				w.hooks.Progress(Progress{readingPages, s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
+				w.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
 			}
 		}
 	})
@@ -225,10 +243,7 @@ func (w *web) gather() error {
 	clear(w.answers)
 	w.pagesLeft, w.asked = false, 0
 	keep := func(a *answer) {
-		worth := func(a *answer) int {
-			return slices.Index([]bool{a.IsSource, a.Read, a.failure != nil && a.failure.State != crawl.Dropped, a.failure == nil, true}, true)
-		}
-		if old := w.answers[weburl.URL(a.URL)]; old == nil || worth(a) < worth(old) {
+		if old := w.answers[weburl.URL(a.URL)]; old == nil || a.worth() > old.worth() {
 			w.answers[weburl.URL(a.URL)] = a
 		}
 	}
@@ -254,13 +269,24 @@ func (w *web) gather() error {
 		return err
 	}
 	w.paused = status.Paused
-	return l.EachRequest(crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}, func(r *crawl.Request) error {
+	var failed []string
+	w.unread = 0
+	err = l.EachRequest(crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}, func(r *crawl.Request) error {
 		a := answerTo(r)
-		if a.failure = r; r.Status != 0 || r.Attempts > 0 {
+		a.failure = r
+		keep(a)
+		if r.Status != 0 || r.Attempts > 0 {
 			w.asked++
 		}
-		keep(a)
-		w.pagesLeft = w.pagesLeft || r.State == crawl.Pending && r.Label != asTarget
+		switch isPage := r.Label != asTarget; {
+		case r.State == crawl.Failed:
+			failed = append(failed, r.URL)
+		case r.State == crawl.Pending && isPage:
+			w.pagesLeft = true
+		case isPage && !w.ignore.match(a.Final):
+			w.unread++
+		}
 		return nil
 	})
+	return cmp.Or(err, l.ForgetState(failed)) // an earlier success must not outlive a failure
 }

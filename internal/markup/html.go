@@ -24,10 +24,13 @@ var linkAttributes = map[string][]string{
 // These name a server or a vocabulary, and no document.
 var notDocuments = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
 
+var boxes = []atom.Atom{atom.Div, atom.Td, atom.Li, atom.Dd, atom.Section, atom.Article, atom.Main, atom.Blockquote}
+
 // htmlScanner keeps its state from piece to piece, since Markdown holds HTML in pieces.
 type htmlScanner struct {
 	*Document
 	verbatim   int // open elements in which a link is only shown
+	boxes      int // open elements inside those, of a kind that may also hold them
 	hasBase    bool
 	attributes []attribute
 }
@@ -53,7 +56,13 @@ func (s *htmlScanner) scan(source string, line int) {
 		case (a == atom.Pre || a == atom.Template) && kind == html.StartTagToken:
 			s.verbatim++
 		case a == atom.Pre || a == atom.Template:
-			s.verbatim--
+			s.verbatim = max(0, s.verbatim-1)
+		case s.verbatim > 0 && slices.Contains(boxes, a):
+			if kind == html.StartTagToken {
+				s.boxes++
+			} else if s.boxes--; s.boxes < 0 { // a browser closes a <pre> with whatever holds it
+				s.verbatim, s.boxes = 0, 0
+			}
 		}
 		wanted, mayLink := linkAttributes[string(name)]
 		for s.attributes = s.attributes[:0]; more && kind != html.EndTagToken; {
@@ -102,14 +111,15 @@ func (s *htmlScanner) element(name string, wanted []string, tag string, line int
 	embedded := name != "a" && name != "area" && name != "iframe" && name != "frame"
 	for _, key := range wanted {
 		value, ok := s.attribute(key)
-		switch {
-		case !ok:
-		case strings.HasSuffix(key, "srcset"):
+		if !ok {
+			continue
+		}
+		if at := line + linesBefore(tag, key); strings.HasSuffix(key, "srcset") {
 			for _, candidate := range srcsetCandidate.FindAllStringSubmatch(value, -1) {
-				s.add(candidate[1], line+linesBefore(tag, key), true)
+				s.add(candidate[1], at, true)
 			}
-		default:
-			s.add(value, line+linesBefore(tag, key), embedded)
+		} else {
+			s.add(value, at, embedded)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package markup
 import (
 	"html"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,12 +11,29 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 var (
-	markdown    = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Footnote)).Parser()
-	frontMatter = regexp.MustCompile(`(?s)\A(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|\z)`)
+	// Bare URLs must be found before emphasis is, or an underscore in one would end it.
+	extensions = goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Footnote,
+		extension.NewLinkify(extension.WithLinkifyURLRegexp(regexp.MustCompile("^https?://[^\\s<>\"`]+"))))
+	markdown = goldmark.New(extensions).Parser()
+	// In MDX, tags hold Markdown and indentation makes no code.
+	mdx = goldmark.New(goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
+			return p.Value == parser.NewHTMLBlockParser()
+		})...),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...), parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	)), extensions).Parser()
+
+	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"'-]+:.*\n(?:(?:[\w"'][^\n]*:.*|[ \t#\]}].*|- .*)?\n)*?(?:---|\.\.\.)|\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
+	// MkDocs indents the body of a note or a tab.
+	admonition  = regexp.MustCompile(`(?m)^(?:!!!|\?\?\?\+?|===) .*\n(?:(?:(?:    |\t).*| *)(?:\n|\z))*`)
+	indentation = regexp.MustCompile(`(?m)^(?:    |\t)`)
+	allIndent   = regexp.MustCompile(`(?m)^[ \t]+`)
 	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,32};`)
 	// Most site generators let a heading name its anchor so.
 	ownAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
@@ -31,15 +49,27 @@ type markdownScanner struct {
 }
 
 func (d *Document) scanMarkdown(source string) {
-	if matter := frontMatter.FindString(source); strings.ContainsAny(matter, ":=") {
-		source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
+	matter := frontMatter.FindString(source)
+	source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
+	reader := markdown
+	if d.Format == MDX {
+		reader, source = mdx, allIndent.ReplaceAllString(source, "")
+	}
+	for range 2 { // a tab may hold a note
+		source = admonition.ReplaceAllStringFunc(source, func(block string) string {
+			_, body, _ := strings.Cut(block, "\n")
+			return "\n" + indentation.ReplaceAllString(body, "")
+		})
 	}
 	s := &markdownScanner{htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: linesOf(source), slugs: map[string]int{}}
-	s.children(markdown.Parse(text.NewReader(s.source)), true)
+	s.children(reader.Parse(text.NewReader(s.source)), true)
 }
 
 // children scans what is inside a node. If bare is set, a URL in its text is a link.
 func (s *markdownScanner) children(parent ast.Node, bare bool) {
+	if first := parent.FirstChild(); parent.Type() == ast.TypeBlock && first != nil && first.Type() == ast.TypeInline {
+		defer func(before int) { s.inCode, s.verbatim = 0, min(s.verbatim, before) }(s.verbatim) // a tag that a sentence only mentions is never closed
+	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
 		case *ast.Link:
@@ -48,11 +78,7 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 		case *ast.Image:
 			s.add(unescape(n.Destination), s.lines.at(n.Pos()), true)
 		case *ast.AutoLink:
-			ref := string(n.URL(s.source))
-			if n.AutoLinkType == ast.AutoLinkEmail {
-				ref = "mailto:" + ref
-			}
-			s.add(ref, s.lines.at(n.Pos()), false)
+			s.autoLink(n)
 		case *ast.RawHTML:
 			if tag := literalTag.FindStringSubmatch(s.rawHTML(n.Segments)); tag != nil {
 				s.inCode = max(0, s.inCode+1-2*len(tag[1]))
@@ -80,8 +106,17 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 			s.children(n, bare)
 		}
 	}
-	if parent.Type() == ast.TypeBlock {
-		s.inCode = 0
+}
+
+func (s *markdownScanner) autoLink(n *ast.AutoLink) {
+	ref, line := n.URL(s.source), s.lines.at(n.Pos())
+	switch bracketed := s.source[n.Pos()] == '<'; {
+	case bracketed && n.AutoLinkType == ast.AutoLinkEmail:
+		s.add("mailto:"+string(ref), line, false)
+	case bracketed:
+		s.add(string(ref), line, false)
+	case s.inCode == 0 && s.verbatim == 0:
+		s.scanText(unescape(ref), line)
 	}
 }
 

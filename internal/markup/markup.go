@@ -15,6 +15,7 @@ type Format string
 const (
 	HTML     Format = "html"
 	Markdown Format = "markdown"
+	MDX      Format = "mdx"
 	RST      Format = "rst"
 	Text     Format = "text"
 )
@@ -24,8 +25,10 @@ func ByName(name string) Format {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".html", ".htm", ".xhtml":
 		return HTML
-	case ".md", ".markdown", ".mdx", ".mdown", ".mkd":
+	case ".md", ".markdown", ".mdown", ".mkd":
 		return Markdown
+	case ".mdx":
+		return MDX
 	case ".rst", ".rest":
 		return RST
 	case ".txt":
@@ -35,7 +38,7 @@ func ByName(name string) Format {
 }
 
 // HasAnchors reports whether a fragment can be looked for in the format's source.
-func (f Format) HasAnchors() bool { return f == HTML || f == Markdown }
+func (f Format) HasAnchors() bool { return f == HTML || f == Markdown || f == MDX }
 
 // Document is what was found. Stores keep it as JSON.
 type Document struct {
@@ -59,7 +62,7 @@ func Scan(format Format, source string) *Document {
 	switch format {
 	case HTML:
 		(&htmlScanner{Document: d}).scan(source, 1)
-	case Markdown:
+	case Markdown, MDX:
 		d.scanMarkdown(source)
 	case RST:
 		d.scanRST(source)

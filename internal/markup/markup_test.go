@@ -34,6 +34,11 @@ var linkCases = []struct {
 	{RST, "See `the\ndocs <http://a.test/\nlong>`_ and http://b.test/x.\n\n.. _name: http://c.test/\n.. _`a: b`:\n   http://d.test/\n.. _alias: name_\n.. _label:\n\n__ http://e.test/", "2:http://a.test/long 3:http://b.test/x 5:http://c.test/ 6:http://d.test/ 11:http://e.test/"},
 	{RST, "Run::\n\n   curl http://no.test\n\n.. code-block:: sh\n   :caption: x\n\n   curl http://no.test\n\n``http://no.test`` :ref:`x <no>` `y <name_>`_\n\n>>> get('http://no.test')\n\n.. a comment\n   http://no.test\n\nhttp://a.test", "17:http://a.test"},
 	{RST, ".. note:: http://a.test\n\n   - Then::\n\n       http://no.test\n\n     http://b.test\n\n.. |logo| image:: logo.png\n   :target: http://c.test\n\n.. [1] http://d.test :download:`it <f.zip>`\n\n.. raw:: html\n\n   <a href=g>", "1:http://a.test 7:http://b.test 9:logo.png 10:http://c.test 12:http://d.test 12:f.zip 16:g"},
+	{RST, "- .. image:: a.png\n- .. code:: sh\n\n     http://no.test\n\n.. image::\n   b.png\n\n.. note:: So::\n\n      http://no.test\n\n   http://a.test", "1:a.png 7:b.png 13:http://a.test"},
+	{Markdown, "See http://a.test/__init__.py, **http://a.test/~a/b~c**\n_http://a.test/_x_/y_ www.b.test \"http://c.test\" me@a.test", "1:http://a.test/__init__.py 1:http://a.test/~a/b~c 2:http://a.test/_x_/y 2:http://www.b.test 2:http://c.test"},
+	{Markdown, "---\nIntro: [a](a)\n\n[b](b)\n\n---\nUse <template>.\n\n<img src=c>\n\n!!! note\n\n    [d](d)\n\n        [no](no)", "2:a 4:b 9:c 13:d"},
+	{MDX, "<Tabs>\n    <Tab>\n        [a](a)\n        ```\n        [no](no)\n        ```\n    </Tab>\n</Tabs>", "3:a"},
+	{HTML, "<div><pre><div></div><a href=no></a></div><a href=a>", "1:a"},
 	{Text, "<http://a.test/>, \"HTTPS://b.test/é\".\ngit+https://no.test ftp://no.test http:// [http://[::1]:80/x]；http://c.test/文。", "1:http://a.test/ 1:HTTPS://b.test/é 2:http://[::1]:80/x 2:http://c.test/文"},
 }
 
@@ -92,7 +97,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(c.source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		for _, format := range []Format{HTML, Markdown, RST, Text} {
+		for _, format := range []Format{HTML, Markdown, MDX, RST, Text} {
 			for _, link := range Scan(format, source).Links {
 				if link.Line < 1 || link.Line > 1+strings.Count(source, "\n") {
 					t.Errorf("%s: %q is on line %d", format, link.Ref, link.Line)

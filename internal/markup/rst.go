@@ -13,7 +13,7 @@ var (
 	rstOption    = regexp.MustCompile(`^:(?:target):\s+(.*)`)
 	rstBullet    = regexp.MustCompile(`^(?:[-*+•]|\(?[\w#]{1,3}[.)])\s+`)
 	// A literal, or interpreted text with its role and its trailing underscores.
-	rstInline = regexp.MustCompile("(?s)``\\S(?:.*?\\S)??``+|(?::([\\w:.+-]+):)?`([^`\\s][^`]*)`(_{0,2})")
+	rstInline = regexp.MustCompile("(?s)``(?:[^`]|`[^`])+``+|(?::([\\w:.+-]+):)?`([^`\\s][^`]*)`(_{0,2})")
 	rstTitled = regexp.MustCompile(`(?s)(?:^|\s)<([^<>]+)>$`)
 
 	rstCode = []string{
@@ -53,6 +53,9 @@ func (s *rstScanner) next() {
 	indent, line := indentOf(s.lines[s.at]), strings.TrimSpace(s.lines[s.at])
 	s.at++
 	number := s.at
+	if bullet := rstBullet.FindString(line); strings.HasPrefix(line[len(bullet):], ".. ") {
+		indent, line = indent+len(bullet), line[len(bullet):]
+	}
 	if match := rstTarget.FindStringSubmatch(line); match != nil {
 		s.target(match[1]+s.block(indent, false), number, false)
 	} else if match := rstDirective.FindStringSubmatch(line); match != nil {
@@ -77,11 +80,16 @@ func (s *rstScanner) directive(name, argument string, indent int) {
 			(&htmlScanner{Document: s.Document}).scan(body, number+1)
 		}
 	case name == "image" || name == "figure":
+		if argument == "" && s.at < len(s.lines) && indentOf(s.lines[s.at]) > indent {
+			argument, s.at, number = s.lines[s.at], s.at+1, number+1
+		}
 		if !strings.HasSuffix(argument, ".*") { // Sphinx picks the extension
 			s.target(argument, number, true)
 		}
 	default:
-		s.inline(argument, number)
+		if s.inline(argument, number); strings.HasSuffix(argument, "::") {
+			s.block(indent+len(".. "), true)
+		}
 	}
 }
 
@@ -99,7 +107,7 @@ func (s *rstScanner) paragraph(first string, indent int) {
 	last := indent + len(rstBullet.FindString(first))
 	for ; s.at < len(s.lines) && !s.blank(); s.at++ {
 		line := strings.TrimSpace(s.lines[s.at])
-		if strings.HasPrefix(line, ".. ") || rstOption.MatchString(line) {
+		if strings.HasPrefix(line[len(rstBullet.FindString(line)):], ".. ") || rstOption.MatchString(line) {
 			break
 		}
 		all, last = append(all, line), indentOf(s.lines[s.at])+len(rstBullet.FindString(line))

@@ -33,15 +33,12 @@ func Site(url string) *Spider {
 	}
 }
 
-func handlePage(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+func handlePage(ctx context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	if !extract.IsHTML(response.Header, response.Body) {
 		return yield, nil
 	}
-	document := extract.New(response)
-	root, err := document.Root()
-	if err != nil {
-		return yield, err
-	}
+	document := extract.Open(ctx, response)
+	root := document.Root()
 	for _, u := range document.Links(anchors.All(root), "href") {
 		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
 	}
@@ -54,5 +51,5 @@ func handlePage(_ context.Context, response *crawl.Response) (yield crawl.Yield,
 	fields = crawl.AppendString(append(fields, `,"title":`...), titleNode.Text())
 	fields = crawl.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
 	yield.Items = []crawl.Item{{Type: "page", Key: weburl.URL(response.URL).Canonical(nil), Fields: append(fields, '}')}}
-	return yield, nil
+	return yield, document.Err()
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/textfile"
 )
 
@@ -29,9 +30,6 @@ type Entry struct {
 
 // ErrNotAList is the error for a document of some other kind.
 var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
-
-// LimitError says that a document is past a limit.
-type LimitError struct{ error }
 
 // Read visits the entries of a document that may unpack to at most limit bytes.
 func Read(body []byte, limit int64, visit func(Entry)) error {
@@ -74,7 +72,7 @@ type limited struct {
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
 	if l.left -= int64(n); l.left < 0 {
-		return 0, LimitError{fmt.Errorf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)}
+		return 0, crawl.Limitf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)
 	}
 	if errors.Is(err, gzip.ErrHeader) { // stray bytes follow the data
 		err = io.EOF
@@ -90,7 +88,7 @@ func readText(r io.Reader, visit func(Entry)) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return LimitError{errors.New("it has a line of more than 64 KiB")}
+		return crawl.Limitf("it has a line of more than 64 KiB")
 	}
 	return lines.Err()
 }

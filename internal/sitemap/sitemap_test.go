@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
 func packed(body string) string {
@@ -69,7 +71,7 @@ func TestWhatIsNoWholeListIsRefused(t *testing.T) {
 		"a text bomb":  packed("http://a.test/" + strings.Repeat("\n", 2<<20)),
 		"deep nesting": "<urlset>" + strings.Repeat("<a>", 100_000),
 	} {
-		if _, err := entries(body); !errors.As(err, new(LimitError)) {
+		if _, err := entries(body); !errors.As(err, new(crawl.LimitError)) {
 			t.Errorf("%s: %v", what, err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/textfile"
 )
 
@@ -40,7 +41,7 @@ func readXML(r io.Reader, visit func(Entry)) error {
 	for {
 		line, _ := x.InputPos()
 		token, err := x.Token()
-		if _, tooLarge := errors.AsType[LimitError](err); tooLarge {
+		if _, tooLarge := errors.AsType[crawl.LimitError](err); tooLarge {
 			return err
 		} else if err != nil && x.root == "" {
 			return ErrNotAList
@@ -73,7 +74,7 @@ func (x *xmlReader) open(t xml.StartElement, line int) error {
 	}
 	switch x.depth++; {
 	case x.depth > maxDepth:
-		return LimitError{fmt.Errorf("its elements are nested more than %d deep", maxDepth)}
+		return crawl.Limitf("its elements are nested more than %d deep", maxDepth)
 	case x.depth == 1:
 		if entryNames[t.Name.Local] == "" {
 			return ErrNotAList

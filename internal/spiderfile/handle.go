@@ -51,10 +51,7 @@ func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.
 		return yield, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", response.Request.Label)
 	}
 	document := extract.New(response)
-	root, err := document.Root()
-	if err != nil {
-		return yield, err
-	}
+	root := document.Root()
 	for _, f := range page.follow {
 		for _, u := range document.Links(f.selector.All(root), f.attr) {
 			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: f.label, Priority: f.priority, Download: f.download})
@@ -79,7 +76,7 @@ func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.
 			yield.Items = append(yield.Items, record)
 		}
 	}
-	return yield, nil
+	return yield, document.Err()
 }
 
 // keyPart escapes the parts of a key of several fields, so that they cannot run together.

@@ -204,6 +204,9 @@ func (m *commit) apply(o *crawl.Outcome) {
 		ticket.Place = m.nextPlace()
 	}
 	m.update(&r, ticket, handled || again)
+	if o.Restart {
+		m.sql("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").int64(r.ID).exec()
+	}
 	m.tally(&before, row.state, -1)
 	m.tally(&r, r.State, 1)
 	if r.State == crawl.Dropped {

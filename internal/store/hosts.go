@@ -66,6 +66,14 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 	}
 }
 
+// Host returns what is known of a host, which may be only its name.
+func (c *Crawl) Host(name string) (crawl.Host, error) {
+	return gather(c, driver.Peek, func(r conn, h *crawl.Host) {
+		h.Name = name
+		r.sql(selectHost + "WHERE tag = ?").blob(r.tag(name)).later(func(r *row) { *h = scanHost(r).Host })
+	})
+}
+
 // keep takes a row in, unless the transaction has a fresher copy.
 func (t *tx) keep(r *row) *host {
 	h := scanHost(r)

@@ -59,13 +59,7 @@ func (t *tx) begin(s *crawl.Start, found *crawl.Resumption) error {
 		return err
 	}
 	t.record(s, found)
-	t.readLinks(t.win, s.Seeds)
-	t.Wait()
-	for _, seed := range s.Seeds {
-		if t.enqueue(seed, 0) {
-			t.countDiscovered(seed)
-		}
-	}
+	t.sow(s.Seeds)
 	found.Widened, found.Turn = t.widened(), t.lastTurn
 	return nil
 }

@@ -15,6 +15,8 @@ type Scope struct {
 	Exclude []string   // URL globs
 	// Folders confines each seed's site to the seed's folder.
 	Folders bool
+	// OwnSites is for seeds too many to list: it lets each page lead on within its own site.
+	OwnSites bool
 
 	sites map[string][]string // authority to folders
 }
@@ -56,8 +58,11 @@ func hasPrefixIn(s string, prefixes []string) bool {
 }
 
 // Allows reports whether u is in scope.
-func (s *Scope) Allows(u URL) bool {
-	return (len(s.Hosts) > 0 || hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
+func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
+
+// AllowsFrom reports whether u is in scope as a link of a page that is.
+func (s *Scope) AllowsFrom(page, u URL) bool {
+	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() || hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 
@@ -84,6 +89,9 @@ func (s *Scope) String() string {
 	const most = 8
 	if len(places) > most {
 		places = append(places[:most], fmt.Sprintf("%d more", len(places)-most))
+	}
+	if s.OwnSites && len(s.Hosts) == 0 {
+		places = append(places, "the host of each seed")
 	}
 	text := strings.Join(places, ", ")
 	if len(s.Paths) > 0 {

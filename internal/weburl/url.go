@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -40,6 +41,23 @@ func Parse(raw string) (URL, *url.Userinfo, error) {
 		return u, nil, err
 	}
 	return u, url.UserPassword(Unescape(parsed.Username()), Unescape(parsed.Password())), nil
+}
+
+var (
+	userInfo = regexp.MustCompile(`^([^/?#]*//)(?:([^/?#:]*:))?[^/?#]*@`)
+	// Where a URL is malformed, its password may hold anything.
+	password = regexp.MustCompile(`^((?:[^/?#]*//)?[^/?#:]*):[^/].*@`)
+)
+
+// Redact hides the password or token in what may be a URL, well-formed or not.
+func Redact(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	if u, err := url.Parse(text); err == nil && (u.Host != "" || u.Scheme == "mailto") {
+		return userInfo.ReplaceAllString(text, "${1}${2}xxxxx@")
+	}
+	return password.ReplaceAllString(text, "$1:xxxxx@")
 }
 
 // Unescape decodes the percent signs of s, unless one of them is no escape.

@@ -1,0 +1,99 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Moment is a date, with as much of a time and a zone as its text had.
+type Moment struct {
+	time.Time // in UTC if it had no zone
+	layout    string
+}
+
+// String is the moment in ISO 8601.
+func (m Moment) String() string { return m.Format(m.layout) }
+
+// plainLayouts leave no doubt about which is the day and which the month.
+var plainLayouts = func() (all []string) {
+	for _, date := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006"} {
+		for _, clock := range []string{"", "T15:04:05", "T15:04", " 15:04:05", " 15:04", " 3:04 PM", " 3:04:05 PM"} {
+			if all = append(all, date+clock); clock != "" {
+				all = append(all, date+clock+"Z07:00", date+clock+"Z0700", date+clock+" Z07:00", date+clock+" Z0700")
+			}
+		}
+	}
+	return all
+}()
+
+var (
+	weekday = regexp.MustCompile(`(?i)^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]?`)
+	trim    = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b|([a-z])\.|,`)
+	utc     = regexp.MustCompile(` (?:GMT|UTC)$`)
+	slashed = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
+
+	directive  = regexp.MustCompile(`%.?`)
+	directives = map[string]string{
+		"%Y": "2006", "%y": "06", "%m": "1", "%d": "2", "%b": "Jan", "%B": "January", "%a": "Mon", "%A": "Monday",
+		"%H": "15", "%I": "3", "%M": "04", "%S": "05", "%p": "PM", "%z": "Z0700", "%%": "%",
+	}
+)
+
+// CheckFormat says what keeps a text from being a date's format, which is written as for strftime.
+func CheckFormat(format string) error {
+	for _, d := range directive.FindAllString(format, -1) {
+		if directives[d] == "" && format != "%s" {
+			return fmt.Errorf("a format cannot have %s; it takes %%Y %%y %%m %%d %%b %%B %%a %%A %%H %%I %%M %%S %%p %%z, or %%s alone", d)
+		}
+	}
+	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
+		return errors.New("a format has a day and a year, and no digits of its own, as in %d/%m/%Y")
+	}
+	return nil
+}
+
+// Date reads text in a format that CheckFormat passes or, if that is empty, in any that leaves no doubt.
+func Date(text, format string) (Moment, error) {
+	plain, layouts := strings.Join(strings.Fields(text), " "), plainLayouts
+	switch format {
+	case "%s":
+		if seconds, err := strconv.ParseInt(plain, 10, 37); err == nil { // more would be milliseconds
+			return Moment{time.Unix(seconds, 0).UTC(), time.RFC3339}, nil
+		}
+		layouts = nil
+	case "":
+		plain = utc.ReplaceAllString(strings.TrimSpace(trim.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
+		plain = strings.ToUpper(plain) // for AM and PM; months are read in any case
+	default:
+		// Where nothing stands between them, a day and a month have two digits each.
+		layout := strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(format)
+		layout = directive.ReplaceAllStringFunc(layout, func(d string) string { return directives[d] })
+		layouts = []string{layout, strings.Replace(layout, "Z0700", "Z07:00", 1)}
+	}
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, plain); err == nil {
+			return Moment{t, outputFor(layout)}, nil
+		}
+	}
+	switch {
+	case format != "":
+		return Moment{}, fmt.Errorf("%.60q is not a date of the format %s", text, format)
+	case slashed.MatchString(plain):
+		return Moment{}, fmt.Errorf("%.60q could have its day or its month first; give a format, such as %%d/%%m/%%Y", text)
+	}
+	return Moment{}, fmt.Errorf("%.60q is not a date in a usual form; give its format", text)
+}
+
+func outputFor(layout string) string {
+	switch {
+	case strings.Contains(layout, "Z07"):
+		return time.RFC3339Nano
+	case strings.Contains(layout, "04"):
+		return "2006-01-02T15:04:05.999999999"
+	}
+	return time.DateOnly
+}

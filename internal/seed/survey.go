@@ -1,0 +1,174 @@
+package seed
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+// sampleRows is how many rows the layout of a file is told from.
+const sampleRows = 200
+
+var (
+	urlHeading = regexp.MustCompile(`(?i)^(?:(?:start|seed|page)[ _-]?)?(?:urls?|uri|links?|href|web ?site|homepage|domain)$`)
+	// Excel names its separator so, on a first line of its own.
+	separatorLine = regexp.MustCompile(`(?i)^sep=(.)$`)
+)
+
+// sample returns the first rows, and what kept it from reading on.
+func sample(path string, comma rune) (rows []record, _ error) {
+	for r, err := range readRecords(path, comma) {
+		if err != nil || len(rows) == sampleRows {
+			return rows, err
+		}
+		if !isComment(r) || r.cells[0] == "#" && len(r.cells) > 1 { // a column of row numbers is often headed so
+			rows = append(rows, r)
+		}
+	}
+	return rows, nil
+}
+
+// surveyTable works out a file's separator, its header, and the column with the
+// URL: the one named, if any. Needed are other columns that it must have.
+func surveyTable(path, column string, needsURL bool, needed []string) (*table, error) {
+	lines, err := sample(path, 0)
+	if err != nil {
+		return nil, err
+	} else if len(lines) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	t := &table{path: path, url: -1, comma: separatorOf(path, lines)}
+	rows, err := sample(path, t.comma)
+	if len(rows) == 0 {
+		return nil, errors.Join(err, errors.New("it has no rows"))
+	}
+	if column != "" {
+		needed = append(needed, column)
+	}
+	if header := findHeader(rows, needed); header >= 0 {
+		t.names, t.after, rows = rows[header].cells, rows[header].line, rows[header+1:]
+	}
+	if len(rows) == 0 {
+		return nil, errors.Join(err, errors.New("it has a header and no rows"))
+	}
+	var names []string
+	for i := range max(len(t.names), usualWidth(rows)) {
+		names = append(names, t.name(i))
+	}
+	for _, name := range needed {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("it has no column %q; %s", name, suggest.Hint(name, names))
+		}
+	}
+	if column != "" {
+		t.url = slices.Index(names, column)
+	} else if needsURL {
+		t.url, err = urlColumn(names, rows)
+		return t, err
+	}
+	return t, nil
+}
+
+func usualWidth(rows []record) (width int) {
+	counts := map[int]int{}
+	for _, r := range rows {
+		counts[len(r.cells)]++
+		if n := len(r.cells); counts[n] > counts[width] || counts[n] == counts[width] && n > width {
+			width = n
+		}
+	}
+	return width
+}
+
+// separatorOf returns the one that parts the most rows alike, or 0 for a plain list. A URL
+// may hold a comma or a semicolon itself, so it takes a header or the file's name to trust those.
+func separatorOf(path string, lines []record) (best rune) {
+	if match := separatorLine.FindStringSubmatch(lines[0].cells[0]); match != nil {
+		return []rune(match[1])[0]
+	}
+	isTable := slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
+	most := 0
+	for _, comma := range "\t;|," {
+		rows, err := sample(path, comma)
+		width, alike, headed := usualWidth(rows), 0, false
+		for _, r := range rows {
+			if len(r.cells) == width {
+				alike, headed = alike+1, headed || !looksLikeURL(r.cells[0])
+			}
+		}
+		if err != nil { // a fault in its quotes is for the reading to report
+			alike = len(rows)
+		}
+		if width > 1 && alike > most && (headed || comma == '\t' || isTable && alike == len(rows)) {
+			best, most = comma, alike
+		}
+	}
+	return best
+}
+
+// findHeader returns the row that names the columns, or -1. Those before it are titles.
+func findHeader(rows []record, needed []string) int {
+	if len(needed) > 0 {
+		if i := slices.IndexFunc(rows, func(r record) bool { return slices.Contains(r.cells, needed[0]) }); i >= 0 {
+			return i
+		}
+	}
+	width := usualWidth(rows)
+	first := slices.IndexFunc(rows, func(r record) bool {
+		return slices.ContainsFunc(r.cells, hasScheme) && filled(r) >= min(width, 2) && len(r.cells) >= width || len(r.cells) == width && slices.ContainsFunc(r.cells, looksLikeURL)
+	})
+	if first < 0 { // it holds other values than URLs
+		if len(needed) > 0 && strings.HasPrefix(needed[0], "column") {
+			return -1
+		}
+		first = min(len(rows), 10)
+	}
+	header := -1
+	for i, r := range rows[:first] {
+		if slices.ContainsFunc(r.cells, urlHeading.MatchString) && len(r.cells) >= width {
+			return i
+		} else if header < 0 || filled(r) > filled(rows[header]) || width == 1 {
+			header = i
+		}
+	}
+	return header
+}
+
+func filled(r record) int {
+	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
+}
+
+// urlColumn does not choose among several that hold URLs, unless just one is headed as such.
+func urlColumn(names []string, rows []record) (int, error) {
+	var holding, headed []int
+	var choices []string
+	for i, name := range names {
+		urls, cells := 0, 0
+		for _, r := range rows {
+			if i < len(r.cells) && r.cells[i] != "" {
+				if cells++; looksLikeURL(r.cells[i]) {
+					urls++
+				}
+			}
+		}
+		if urls > 0 && (2*urls > cells || len(names) == 1 || urlHeading.MatchString(name)) {
+			if holding, choices = append(holding, i), append(choices, name); urlHeading.MatchString(name) {
+				headed = append(headed, i)
+			}
+		}
+	}
+	switch {
+	case len(headed) == 1:
+		return headed[0], nil
+	case len(holding) == 1:
+		return holding[0], nil
+	case len(holding) == 0:
+		return 0, errors.New("no column holds URLs; name one with column, or build them with url, as in https://example.com/${id}")
+	}
+	return 0, fmt.Errorf("several columns hold URLs; name one with column: %s", strings.Join(choices, ", "))
+}
