@@ -74,12 +74,17 @@ type Options struct {
 	// Headers go with every request and are never stored. One whose name suggests
 	// a credential, such as Authorization or X-Api-Key, goes only to the start hosts.
 	Headers map[string]string
-	// Proxy is an http, https or socks5 URL. The default comes from the environment.
+	// Proxy is an http, https or socks5 URL, or several with spaces or commas between
+	// them, which then take turns. The default comes from the environment.
 	Proxy string
 	// CABundle is a PEM file of certificates to trust, beside the system's.
 	CABundle string
 	// Insecure accepts any certificate.
 	Insecure bool
+	// Chromium is the browser that renders pages: by default Chromium or Chrome on PATH.
+	Chromium string
+	// Tabs is how many pages are rendered at once: 4.
+	Tabs int
 	// IgnoreRobots leaves robots.txt unread.
 	IgnoreRobots bool
 	// AllowPrivate lets pages from public hosts lead to private addresses.
@@ -114,6 +119,6 @@ func (o Options) internal() runner.Options {
 		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
 		MaxBody: o.MaxBody, MaxFile: o.MaxFile, MaxURL: o.MaxURL, MaxData: o.MaxData,
 		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy, CABundle: o.CABundle, Insecure: o.Insecure,
-		IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
+		Chromium: o.Chromium, Tabs: o.Tabs, IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
 	}
 }

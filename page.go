@@ -22,6 +22,8 @@ import (
 // to one call of one handler, and is not safe for concurrent use.
 //
 // A selector is CSS, or XPath if it starts with "/", "./", "..", "(", "@" or "xpath:".
+// One that starts with "$" is a path into JSON, as in "$.items[*].name", and one such
+// as "jsonld:Product.offers.price" looks in the page's linked data.
 //
 // A mistake, such as a bad selector or an unknown label, fails the page even if
 // the handler goes on to return nil, so none can pass unseen.
@@ -46,6 +48,8 @@ type Page struct {
 	yield    crawl.Yield
 	mistake  error
 	storeErr error
+	// emitted, unless it is nil, gathers the items with their values as they were given.
+	emitted *[]Item
 }
 
 func newPage(ctx context.Context, s *Spider, env runner.Env, r *crawl.Response) *Page {
@@ -57,10 +61,24 @@ func newPage(ctx context.Context, s *Spider, env runner.Env, r *crawl.Response) 
 	return p
 }
 
+// handle has the handler deal with the page, or makes the item of a download.
+func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
+	if file != nil {
+		return p.result(p.Emit(p.Label, p.request.Key.String(), File(*file)))
+	}
+	if err := p.spider.checkLabel(p.Label); err != nil {
+		return crawl.Yield{}, err
+	}
+	return p.result(p.spider.Handlers[p.Label](p.ctx, p))
+}
+
 // result puts a mistake before the handler's own error, which may only follow from it.
 func (p *Page) result(err error) (crawl.Yield, error) {
 	if p.storeErr != nil {
 		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
+	}
+	if errors.Is(err, ErrRetry) || errors.Is(err, ErrLoggedOut) { // it is not the page that was meant, so nothing need fit it
+		return p.yield, err
 	}
 	return p.yield, cmp.Or(p.document.Err(), p.mistake, err)
 }
@@ -74,6 +92,22 @@ func (p *Page) root() Element { return Element{p, p.document.Root()} }
 
 // Source returns the body as text, decoded as a browser would.
 func (p *Page) Source() string { return string(p.document.Text()) }
+
+// JSON decodes the body into v. If that fails, so does the page.
+func (p *Page) JSON(v any) error {
+	if err := json.Unmarshal(p.document.Text(), v); err != nil {
+		return p.note(fmt.Errorf("read the page as JSON: %w", err))
+	}
+	return nil
+}
+
+// HeaderLink returns the absolute URL that the Link header gives a relation such as "next", or "".
+func (p *Page) HeaderLink(relation string) string {
+	if link := extract.HeaderLink(p.Header, relation); link != "" {
+		return p.Resolve(link)
+	}
+	return ""
+}
 
 // Text returns the text of the first match, its white space collapsed, or "".
 func (p *Page) Text(selector string) string { return p.root().Text(selector) }
@@ -145,6 +179,9 @@ func (p *Page) Emit(itemType, key string, value any) error {
 	}
 	if err != nil {
 		return p.note(fmt.Errorf("emit an item: %w", err))
+	}
+	if p.emitted != nil {
+		*p.emitted = append(*p.emitted, item)
 	}
 	p.yield.Items = append(p.yield.Items, crawl.Item{Type: item.Type, Key: item.Key, Fields: fields})
 	return nil

@@ -5,15 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
-	"strings"
+	"net/url"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Request is a page to fetch. Only URL is needed.
@@ -22,9 +18,12 @@ type Request struct {
 	URL string
 	// Label names the handler. The default is that of the page.
 	Label string
-	// Method is GET by default.
+	// Method is GET by default, or POST if there is a body.
 	Method string
-	Body   []byte
+	// Body is sent as it is. JSON and Form are encoded, and set the content type. Give one at most.
+	Body []byte
+	JSON any
+	Form url.Values
 	// Headers are stored with the request. One whose name suggests a credential
 	// does not follow a redirect to another host.
 	Headers map[string]string
@@ -74,39 +73,34 @@ func (p *Page) link(r Request) (*crawl.Request, error) {
 	u, err := p.document.Resolve(r.URL)
 	if err != nil {
 		return nil, err
+	} else if len(u) > p.env.MaxURL {
+		return nil, fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.env.MaxURL)
 	}
-	link := &crawl.Request{
-		URL: string(u), Label: cmp.Or(r.Label, p.request.Label), Method: strings.ToUpper(r.Method),
-		Body: bytes.Clone(r.Body), Header: http.Header{}, Secrets: maps.Clone(r.Secrets),
-		Priority: r.Priority, NotBefore: r.NotBefore,
+	b, data, err := r.blueprint(p.spider, p.request.Label)
+	if err != nil {
+		return nil, err
 	}
-	if link.OwnKey = r.Key != ""; link.OwnKey {
-		link.Key = weburl.OwnKey(r.Key)
+	b.Literal = true
+	link, err := b.Fill(u, blueprint.Values{Data: data})
+	return link, cmp.Or(err, blueprint.CheckSize(link, p.env.MaxData))
+}
+
+// blueprint copies what the caller may go on to change. Label is the default.
+func (r Request) blueprint(s *Spider, label string) (b blueprint.Request, data []byte, err error) {
+	b = blueprint.Request{
+		URL: r.URL, Method: r.Method, Label: cmp.Or(r.Label, label), Key: r.Key, Priority: r.Priority, Headers: r.Headers,
+		Secrets: maps.Clone(r.Secrets), NotBefore: r.NotBefore, Download: r.Download, Body: bytes.Clone(r.Body), Form: r.Form,
 	}
-	if !r.NotBefore.After(time.Now()) {
-		link.NotBefore = time.Time{}
-	}
-	if r.Method != "" && !httpguts.ValidHeaderFieldName(r.Method) { // both are HTTP tokens
-		return nil, fmt.Errorf("%.40q is not an HTTP method", r.Method)
-	}
-	for name, value := range r.Headers {
-		link.Header.Set(name, value)
-		err = cmp.Or(err, fetch.CheckHeader(name, value))
-	}
-	for name := range r.Secrets {
-		err = cmp.Or(err, fetch.CheckHeader(name, ""))
+	if r.JSON != nil {
+		b.JSON, err = crawl.Marshal(r.JSON)
 	}
 	if r.Data != nil && err == nil {
-		if link.Data, err = crawl.Marshal(r.Data); len(link.Data) > p.env.MaxData {
-			err = fmt.Errorf("its data takes %d bytes and the limit is %d (--max-data)", len(link.Data), p.env.MaxData)
-		}
+		data, err = crawl.Marshal(r.Data)
 	}
-	if len(u) > p.env.MaxURL {
-		err = fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.env.MaxURL)
+	if r.Download {
+		b.Label = cmp.Or(r.Label, crawl.FileType)
+	} else {
+		err = cmp.Or(err, s.checkLabel(b.Label))
 	}
-	if link.Download = r.Download; r.Download {
-		link.Label = cmp.Or(r.Label, crawl.FileType)
-		return link, err
-	}
-	return link, cmp.Or(err, p.spider.checkLabel(link.Label))
+	return b, data, cmp.Or(err, b.Check())
 }

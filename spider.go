@@ -1,6 +1,7 @@
 package dogged
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 )
@@ -25,7 +27,14 @@ type Spider struct {
 	Args map[string]string
 	// Start are the first URLs. They go to the handler named "start".
 	Start []string
-	Scope Scope
+	// Seeds are further things to start from: sitemaps, files, ranges, and requests with more to say than a URL.
+	Seeds []Seed
+	// Login, if set, is gone through before anything else is fetched, and again when the session ends.
+	Login *Login
+	// Render names the handlers whose pages are loaded in Chromium, each with a selector
+	// to wait for. With an empty one, the page is taken when it has stopped asking for things.
+	Render map[string]string
+	Scope  Scope
 	// IgnoreParams are globs for query parameters, such as "utm_*", that do not
 	// make a URL a different page. They are still sent.
 	IgnoreParams []string
@@ -75,6 +84,8 @@ var (
 	// ErrDrop gives the request up, as dropped and not failed, with the error's
 	// text as the reason. From a pipeline step it leaves out just that item.
 	ErrDrop = crawl.ErrDrop
+	// ErrLoggedOut says that the page shows the session to have ended. The run goes through its [Login] again, and repeats the page.
+	ErrLoggedOut = crawl.ErrLoggedOut
 )
 
 func init() {
@@ -82,25 +93,17 @@ func init() {
 }
 
 func (s *Spider) compile() (*runner.Spider, error) {
-	if s.Handlers[crawl.StartLabel] == nil {
-		return nil, crawl.Usagef("spider %q has no handler named %q, to which its start URLs go", s.Name, crawl.StartLabel)
-	}
 	compiled := &runner.Spider{
-		Name: s.Name, Version: s.Version, Args: s.Args, Start: s.Start, Scope: runner.Scope(s.Scope),
+		Name: s.Name, Version: s.Version, Args: s.Args, Scope: runner.Scope(s.Scope),
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
 		Handler: func(env runner.Env) engine.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
-				if file := response.File; file != nil {
-					p := newPage(ctx, s, env, response)
-					return p.result(p.Emit(p.Label, response.Request.Key.String(), File(*file)))
-				}
-				if err := s.checkLabel(response.Request.Label); err != nil {
-					return crawl.Yield{}, err
-				}
-				p := newPage(ctx, s, env, response)
-				return p.result(s.Handlers[p.Label](ctx, p))
+				return newPage(ctx, s, env, response).handle(response.File)
 			}
 		},
+	}
+	if err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.Login.compile(compiled)); err != nil {
+		return nil, crawl.Usagef("spider %q: %w", s.Name, err)
 	}
 	// Code cannot be compared, so a change to a handler shows only by the version.
 	compiled.Labels, compiled.Expect = slices.Sorted(maps.Keys(s.Handlers)), s.Expect.internal()
@@ -109,6 +112,26 @@ func (s *Spider) compile() (*runner.Spider, error) {
 		compiled.Version = "1"
 	}
 	return compiled, nil
+}
+
+func (s *Spider) compileRender(compiled *runner.Spider) (err error) {
+	compiled.Render = map[string]*extract.Selector{}
+	for label, waitFor := range s.Render {
+		if compiled.Render[label], err = optionalSelector(waitFor); err == nil {
+			err = cmp.Or(s.checkLabel(label), runner.CheckWaitFor(compiled.Render[label]))
+		}
+		if err != nil {
+			return fmt.Errorf("render: %w", err)
+		}
+	}
+	return nil
+}
+
+func optionalSelector(source string) (*extract.Selector, error) {
+	if source == "" {
+		return nil, nil
+	}
+	return extract.Compile(source)
 }
 
 func (s *Spider) checkLabel(label string) error {

@@ -63,7 +63,7 @@ func (a *app) run(args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
 	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
-	root.AddCommand(a.crawlCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
+	root.AddCommand(a.crawlCommand(), a.newCommand(), a.tryCommand(), a.schemaCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
 		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand(),
 		a.checkCommand(), a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand(), a.listSpidersCommand())
 	root.SetArgs(args)

@@ -70,7 +70,7 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 	}
 	_, err := os.Stat(what)
 	switch {
-	case err == nil || strings.HasSuffix(what, ".yaml") || strings.HasSuffix(what, ".yml"):
+	case err == nil || isSpiderFile(what):
 		return spiderfile.Load(what)
 	case strings.Contains(what, "@"): // it may hold a password
 		return nil, crawl.Usagef("that is neither a file nor a URL; a URL starts with https:// or http://")
@@ -78,6 +78,10 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", what, suggest.Hint(what, a.spiderNames()))
 	}
 	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", what, what)
+}
+
+func isSpiderFile(name string) bool {
+	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 }
 
 // heapFloor spaces out garbage collections. A crawl keeps a few megabytes and

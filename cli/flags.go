@@ -27,7 +27,7 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	f := &crawlFlags{}
 	set.SortFlags = false
 	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`: "+feedKinds+"; may be repeated")
-	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
+	f.addArguments(set)
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
 		set.Func("window", "resume the window with this `LABEL`, or open it if it is new", func(label string) error {
@@ -37,11 +37,18 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 			return nil
 		})
 		f.addCredentials(set)
+		f.addSettings(set, runner.Settings)
 	}
-	f.addSettings(set, slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool {
-		return len(only) > 0 && !slices.Contains(only, s.Name)
-	}))
+	f.addSettings(set, settingsNamed(only...))
 	return f
+}
+
+func settingsNamed(names ...string) []runner.Setting {
+	return slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool { return !slices.Contains(names, s.Name) })
+}
+
+func (f *crawlFlags) addArguments(set *pflag.FlagSet) {
+	set.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
 }
 
 func (f *crawlFlags) addCredentials(set *pflag.FlagSet) {

@@ -34,7 +34,7 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 	if b.Replay {
 		return func() {}
 	}
-	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh
+	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh && !b.Loading
 	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item")); {
 	case s.idle:
 		return func() {}

@@ -50,8 +50,11 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 		say("Dropped: %s.", human.Number(q.Dropped))
 		s.showSome(r, crawl.Dropped)
 	}
-	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone {
+	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != runner.Zero {
 		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
+	}
+	if r.BadRows > 0 {
+		say("Passed over: %s that gave no seed. The first are named above.", human.Plural(r.BadRows, "row"))
 	}
 	if q.TooLong > 0 {
 		say("Not followed: %s longer than %s bytes (--max-url).", human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))

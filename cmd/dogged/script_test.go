@@ -19,7 +19,7 @@ import (
 )
 
 func TestScripts(t *testing.T) {
-	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "check", "lifecycle", "mistakes", "repair", "sweep") })
+	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "check", "lifecycle", "mistakes", "repair", "sweep", "try") })
 	t.Run("postgres", func(t *testing.T) { runScripts(t, pgtest.Shared(t), "postgres", "repair", "sweep") })
 }
 
@@ -40,6 +40,7 @@ func runScripts(t *testing.T, server *pgtest.Server, names ...string) {
 			}
 			env.Defer(site.Close)
 			env.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+			env.Setenv("BIN", bin)
 			env.Setenv("SITE", site.URL())
 			env.Setenv("SPIDER", root+"/examples/suppliers.yaml")
 			return nil
@@ -87,7 +88,7 @@ func TestTheREADMEDemonstration(t *testing.T) {
 
 func TestTheSpidersInTheDocs(t *testing.T) {
 	t.Parallel()
-	for document, heading := range map[string]string{"README.md": "Write a spider", "docs/spiders.md": "Every key"} {
+	for document, heading := range map[string]string{"README.md": "Write a spider", "docs/spiders.md": "The keys"} {
 		u := newUser(t)
 		site := u.site(testsite.Config{Suppliers: 20})
 		spider := strings.ReplaceAll(u.block(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())

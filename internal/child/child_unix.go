@@ -12,21 +12,28 @@ import (
 // keeper leads the child's process group, and kills it when the pipe from this process closes, as it does at any death.
 const keeper = `trap '' INT TERM HUP; read _; kill -KILL 0`
 
-func (p *Process) start() error {
+// Tie puts a command that has yet to start in a process group of its own, which ends at release or with this process.
+func Tie(cmd *exec.Cmd) (release func(), _ error) {
 	leader := exec.Command("/bin/sh", "-c", keeper)
 	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := leader.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := leader.Start(); err != nil {
-		return err
+		return nil, err
 	}
-	p.release = func() {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
+	return func() {
 		_ = lifeline.Close()
 		_ = leader.Wait() // it ends by its own signal
+	}, nil
+}
+
+func (p *Process) start() (err error) {
+	if p.release, err = Tie(p.cmd); err != nil {
+		return err
 	}
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	if err = p.cmd.Start(); err != nil {
 		p.release()
 	}

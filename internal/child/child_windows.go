@@ -1,11 +1,15 @@
 package child
 
 import (
+	"os/exec"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
+
+// Tie does nothing here, where only a process that has started can join a job.
+func Tie(*exec.Cmd) (release func(), _ error) { return func() {}, nil }
 
 // start puts the child in a job object, which kills its members when its last handle closes.
 func (p *Process) start() error {

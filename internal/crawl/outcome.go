@@ -33,6 +33,8 @@ type Outcome struct {
 	ToBack bool
 	// Restart says that the request has left its redirects behind.
 	Restart bool
+	// TurnedAway says that the site asked to log in. It is for the engine, and is not stored.
+	TurnedAway bool
 	Yield
 	Cookies []Cookie
 	Robots  *Robots

@@ -23,8 +23,8 @@ func Identify(r *crawl.Request, ignoreParams []string) {
 	}
 }
 
-// allows reports whether r may go to u from a page. A sitemap may be anywhere, since only what it lists is crawled.
-func allows(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
+// Allows reports whether r may go to u from a page. A sitemap may be anywhere, since only what it lists is crawled.
+func Allows(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
 	if r.Download {
 		return scope.AllowsFile(weburl.URL(u))
 	}
@@ -41,7 +41,7 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 			depth--
 		}
 		switch {
-		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !allows(scope, link, response.URL, link.URL):
+		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !Allows(scope, link, response.URL, link.URL):
 			o.OutOfScope = append(o.OutOfScope, link)
 		case len(link.URL) > e.MaxURL:
 			o.TooLong = append(o.TooLong, link)
@@ -72,6 +72,8 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 		return e.failed(r, crawl.Limit, fmt.Sprintf("more than %d redirects (--max-redirects)", e.MaxRedirects), false)
 	case len(to)+len(fragment) > e.MaxURL:
 		return e.failed(r, crawl.Limit, fmt.Sprintf("redirected to a URL of more than %d bytes (--max-url)", e.MaxURL), false)
+	case e.Login != nil && e.Login.TurnsAway(r, 0, to):
+		return turnedAway(r)
 	case e.Check != nil && e.Check.Ignores(to):
 		r.Hop, r.Host = &hop, to.Host()
 		return dropped(r, "redirected to a URL that is ignored")
@@ -84,7 +86,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 		e.widen(to)
 		widen = string(to)
 		e.Log.Info("a start URL redirected, which widens the scope", "scope", e.scope.Load().String())
-	case !allows(scope, r, response.URL, string(to)):
+	case !Allows(scope, r, response.URL, string(to)):
 		outcome := dropped(r, "redirected out of scope, to "+string(to))
 		outcome.OutOfScope = []*crawl.Request{r}
 		return outcome

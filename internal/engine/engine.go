@@ -53,6 +53,10 @@ type Config struct {
 	Files *download.Saver
 	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
 	Cache bool
+	// Login, if set, is how the run gets a session before it fetches anything else.
+	Login Login
+	// Renderer, if set, runs the scripts of some pages.
+	Renderer Renderer
 	// Check is set if the run checks links.
 	Check *Check
 
@@ -98,22 +102,25 @@ type engine struct {
 	work    context.Context
 	workers sync.WaitGroup
 	posts   chan func()
+	ended   chan struct{} // closed when the loop has
 	parsing *semaphore.Weighted
 
 	// The rest belongs to the loop.
-	batch    crawl.Batch
-	picked   []*frontier.Slot
-	marked   []chan struct{}
-	held     int    // requests from being picked until their outcome is committed
-	waiting  []*job // claimed, until their hosts and a worker are free
-	active   int    // from being started until their outcome is in the batch
-	reserve  reserve
-	suspects []*job
-	alone    bool // a suspect is being handled
-	stopping bool
-	settled  int64
-	nextDue  time.Time // of a request that is held back
-	commitBy time.Time
+	batch     crawl.Batch
+	picked    []*frontier.Slot
+	marked    []chan struct{}
+	held      int    // requests from being picked until their outcome is committed
+	waiting   []*job // claimed, until their hosts and a worker are free
+	active    int    // from being started until their outcome is in the batch
+	reserve   reserve
+	session   session
+	rendering int // of those that are active
+	suspects  []*job
+	alone     bool // a suspect is being handled
+	stopping  bool
+	settled   int64
+	nextDue   time.Time // of a request that is held back
+	commitBy  time.Time
 	// committed is when the last transaction began, and wasIdle whether the run had nothing to do then.
 	committed time.Time
 	wasIdle   bool
@@ -132,15 +139,18 @@ func Run(ctx context.Context, config Config) error {
 		sites:    newSites(config.Store, config.Agent),
 		work:     work,
 		parsing:  semaphore.NewWeighted(parseBudget),
+		ended:    make(chan struct{}),
 		posts:    make(chan func(), postsPerJob*config.Concurrency),
 	}
 	e.scope.Store(config.Scope)
 	defer e.workers.Wait()
 	defer abandon()
+	defer close(e.ended)
 	if e.Check != nil {
 		defer context.AfterFunc(e.Check.Abort, abandon)()
 	}
 
+	e.recallSession()
 	stop, timer := ctx.Done(), time.NewTimer(0)
 	defer timer.Stop()
 	for e.commit(); e.err == nil; {
@@ -193,6 +203,28 @@ func (e *engine) drain() {
 	}
 }
 
+// inLoop has the loop run f for a worker, and reports whether it did.
+func (e *engine) inLoop(f func()) bool {
+	done := make(chan struct{})
+	e.post(func() {
+		f()
+		close(done)
+	})
+	select {
+	case <-done:
+		return true
+	case <-e.ended:
+		return false
+	}
+}
+
+func (e *engine) post(f func()) {
+	select {
+	case e.posts <- f:
+	case <-e.ended:
+	}
+}
+
 func (e *engine) fail(err error) {
 	if e.err == nil {
 		e.err = err
@@ -215,7 +247,7 @@ func (e *engine) mayPick(extra int) bool {
 	if e.Concurrency > 1 {
 		busy -= len(e.batch.Outcomes)
 	}
-	return !e.stopping && !e.alone && len(e.suspects) == 0 && busy < e.Concurrency+extra && !e.atLimit()
+	return !e.stopping && !e.session.pending && !e.alone && len(e.suspects) == 0 && busy < e.Concurrency+extra && !e.atLimit()
 }
 
 func (e *engine) pick(next func(time.Time) (*frontier.Slot, error), extra int) {
@@ -312,6 +344,7 @@ func (e *engine) hear(receipt *crawl.Receipt) {
 	}
 	e.frontier.Leave(receipt.Leaving)
 	e.sites.hear(receipt.Cookies)
+	e.session.hear(receipt.Cookies)
 	for _, u := range receipt.Widened {
 		e.widen(weburl.URL(u))
 	}

@@ -20,7 +20,7 @@ func (e *engine) visitFile(j *job) {
 	r := j.request
 	part, err := e.Files.Open(r)
 	if err != nil {
-		e.posts <- func() { e.end(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}})) }
+		e.post(func() { e.end(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}})) })
 		return
 	}
 	defer part.Close()
@@ -28,17 +28,17 @@ func (e *engine) visitFile(j *job) {
 	if !part.Whole() {
 		result = e.fetch(j, fetch.Call{Request: r, Jar: j.jar, Header: part.Header(), Stream: part.Write})
 		if !part.Whole() {
-			e.posts <- e.unfinishedFile(j, part, result)
+			e.post(e.unfinishedFile(j, part, result))
 			return
 		}
 	}
-	e.posts <- func() { e.finish(j, frontier.Report{Answer: result.answer}) }
+	e.post(func() { e.finish(j, frontier.Report{Answer: result.answer}) })
 	outcome, err := e.publish(r, part)
 	outcome.Cookies = result.Cookies
-	e.posts <- func() {
+	e.post(func() {
 		e.halt(err)
-		e.end(outcome)
-	}
+		e.end(e.judgeSession(j, outcome))
+	})
 }
 
 // unfinishedFile returns what the loop is to do about a turn that brought no whole file.
@@ -51,7 +51,7 @@ func (e *engine) unfinishedFile(j *job, part *download.Part, result fetched) fun
 		if advanced && result.Err != nil && result.Err.Temporary {
 			j.request.Attempts-- // a long download may be cut any number of times, as long as it gets on
 		}
-		outcome := e.judge(j, result)
+		outcome := e.judgeSession(j, e.judge(j, result))
 		if state := outcome.Request.State; state == crawl.Failed || state == crawl.Dropped {
 			e.Files.Discard(j.request)
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// postsPerJob is the most that a worker posts, so that none ever blocks: a
+// postsPerJob is what a plain request posts, so that none of those waits: a
 // mark, the end of its fetch, and its outcome.
 const postsPerJob = 3
 
@@ -32,6 +33,9 @@ type job struct {
 	stranger    bool          // its origin has never answered
 	delay       time.Duration // owed to the host before any further request
 	doubtful    bool
+	renders     bool
+	session     time.Time // the login that it is sent under
+	firstOfIt   bool      // no page had come under that login when it was sent
 }
 
 func (j *job) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
@@ -56,8 +60,9 @@ func (e *engine) prepare(j *job) bool {
 // start hands a job to a worker or back to the queue, or returns false if it has to wait.
 func (e *engine) start(j *job, now time.Time) bool {
 	answer := frontier.GiveBack
-	switch full := e.active >= e.Concurrency; {
-	case e.stopping || full && now.Sub(j.claimed) > reserveSpan:
+	j.renders = e.Renderer != nil && !j.request.Download && e.Renderer.Renders(j.request.Label)
+	switch full := e.active >= e.Concurrency || j.renders && e.rendering >= e.Renderer.Tabs(); {
+	case e.stopping || e.session.pending || e.active >= e.Concurrency && now.Sub(j.claimed) > reserveSpan:
 		e.frontier.Cancel(j.slot, now)
 	case full:
 		return false
@@ -68,15 +73,26 @@ func (e *engine) start(j *job, now time.Time) bool {
 		e.active++
 	}
 	j.delay, j.doubtful = j.slot.Delay(), j.slot.Doubtful()
+	j.session, j.firstOfIt = e.session.since, !e.session.fruitful
 	switch {
 	case answer == frontier.GiveBack:
 		e.submit(released(j.request))
 	case answer == frontier.NotYet:
 		return false
+	case e.Login != nil && j.session.IsZero():
+		e.session.pending = true
+		notBefore := e.session.retryAt
+		e.workers.Go(func() { e.visitLogin(j, notBefore) })
 	case j.needsRobots:
 		e.workers.Go(func() { e.visitRobots(j) })
 	case j.request.Download:
 		e.workers.Go(func() { e.visitFile(j) })
+	case j.renders:
+		e.rendering++
+		e.workers.Go(func() {
+			e.visit(j)
+			e.post(func() { e.rendering-- })
+		})
 	default:
 		e.workers.Go(func() { e.visit(j) })
 	}
@@ -110,31 +126,46 @@ func (e *engine) visit(j *job) {
 	result, cached := e.fetchPage(j)
 	response := result.Response
 	if response == nil || response.Status/100 != 2 {
-		e.posts <- func() { e.end(e.judge(j, result)) }
+		e.post(func() { e.end(e.judgeSession(j, e.judge(j, result))) })
 		return
 	}
-	e.posts <- func() { e.frontier.Finish(j.slot, frontier.Report{Answer: frontier.Served}, time.Now()) }
+	e.post(func() { e.frontier.Finish(j.slot, frontier.Report{Answer: frontier.Served}, time.Now()) })
 	if !early {
 		e.mark(j)
 	}
-	var outcome *crawl.Outcome
-	var err error
+	outcome, err := e.read(j, response, cached)
+	outcome.Cookies = append(result.Cookies, outcome.Cookies...)
+	e.post(func() {
+		e.fail(err)
+		e.end(e.judgeSession(j, outcome))
+	})
+}
+
+// read makes the outcome of a 2xx answer. Its error is the store's.
+func (e *engine) read(j *job, response *crawl.Response, cached *crawl.Cached) (*crawl.Outcome, error) {
+	r := j.request
 	// A page that keeps refreshing to its own variants is there to be read.
 	const mostRefreshes = 5
-	if target, ok := extract.Refresh(response); ok && (j.request.Hop == nil || j.request.Hop.Count < mostRefreshes) {
-		outcome = e.redirect(j.request, response, target, "", true)
-	} else {
-		if e.Cache && cached == nil { // before the handler, which is free to change what it is given
-			cached = cache.Pack(response)
+	if target, ok := extract.Refresh(response); ok && !j.renders && (r.Hop == nil || r.Hop.Count < mostRefreshes) {
+		return e.redirect(r, response, target, "", true), nil
+	}
+	var cookies []crawl.Cookie
+	if j.renders && extract.IsHTML(response.Header, response.Body) {
+		var instead *crawl.Outcome
+		if response, cookies, instead = e.render(j, response); instead != nil {
+			instead.Cookies = cookies
+			return instead, nil
 		}
-		outcome, err = e.handle(j.request, response)
+		cached = nil
+	}
+	if e.Cache && cached == nil { // before the handler, which is free to change what it is given
+		cached = cache.Pack(response)
+	}
+	outcome, err := e.handle(r, response)
+	if outcome.Cookies = cookies; !outcome.Restart && !outcome.TurnedAway {
 		outcome.Cached = cached
 	}
-	outcome.Cookies = result.Cookies
-	e.posts <- func() {
-		e.fail(err)
-		e.end(outcome)
-	}
+	return outcome, err
 }
 
 // mark returns once the store knows that a suspect's handling has begun.
@@ -143,10 +174,10 @@ func (e *engine) mark(j *job) {
 		return
 	}
 	done := make(chan struct{})
-	e.posts <- func() {
+	e.post(func() {
 		e.batch.Marks, e.marked = append(e.batch.Marks, j.request.ID), append(e.marked, done)
 		e.commitWithin(0)
-	}
+	})
 	select {
 	case <-done:
 	case <-e.work.Done():
@@ -188,17 +219,12 @@ func (e *engine) fetch(j *job, call fetch.Call) fetched {
 }
 
 // pace waits out the host's delay, and reports whether the run still wants the job.
-func (e *engine) pace(j *job) bool {
-	select {
-	case <-time.After(j.delay):
-		return true
-	case <-e.work.Done():
-		return false
-	}
-}
+func (e *engine) pace(j *job) bool { return sleep(e.work, j.delay) }
 
-func (e *engine) call(call fetch.Call) (result fetch.Result) {
-	if err := e.protect(call.Request, func() error { result = e.Client.Do(e.work, call); return nil }); err != nil {
+func (e *engine) call(call fetch.Call) fetch.Result { return e.callWithin(e.work, call) }
+
+func (e *engine) callWithin(ctx context.Context, call fetch.Call) (result fetch.Result) {
+	if err := e.protect(call.Request, func() error { result = e.Client.Do(ctx, call); return nil }); err != nil {
 		result.Err = &fetch.Error{Category: crawl.Parse, Reason: err.Error()}
 	}
 	return result
@@ -240,8 +266,16 @@ func (e *engine) handle(r *crawl.Request, response *crawl.Response) (*crawl.Outc
 	switch {
 	case errors.Is(err, crawl.ErrDrop):
 		return dropped(r, err.Error()), nil
+	case errors.Is(err, crawl.ErrLoggedOut) && e.Login != nil:
+		return turnedAway(r), nil
+	case errors.As(err, new(crawl.LimitError)):
+		return e.failed(r, crawl.Limit, err.Error(), false), nil
 	case err != nil:
-		return e.failed(r, crawl.Parse, err.Error(), errors.Is(err, crawl.ErrRetry)), nil
+		outcome := e.failed(r, crawl.Parse, err.Error(), errors.Is(err, crawl.ErrRetry))
+		if r.State == crawl.Pending && r.Hop != nil && r.Method == http.MethodGet { // the redirects may be what led to a block page
+			restart(outcome)
+		}
+		return outcome, nil
 	}
 	r.State, r.Category, r.Reason = crawl.Done, "", ""
 	r.Attempts++

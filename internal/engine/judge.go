@@ -47,12 +47,11 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 	}
 	to, isRedirect, err := location(response)
 	switch {
+	case e.Login != nil && e.Login.TurnsAway(r, response.Status, ""):
+		return turnedAway(r)
 	case isRedirect && err == nil:
-		method := r.Target().Method
-		get := response.Status == http.StatusSeeOther && method != http.MethodHead ||
-			response.Status < http.StatusSeeOther && method == http.MethodPost
 		_, fragment, _ := strings.Cut(response.Header.Get("Location"), "#")
-		return e.redirect(r, response, to, weburl.EscapeBytes(fragment), get)
+		return e.redirect(r, response, to, weburl.EscapeBytes(fragment), becomesGet(r, response.Status))
 	case isRedirect:
 		reason += ": " + err.Error()
 	}
@@ -63,6 +62,10 @@ func (e *engine) judgeError(j *job, result fetched) *crawl.Outcome {
 	err := result.Err
 	if e.work.Err() != nil || err.Halt != nil {
 		e.halt(err.Halt)
+		e.finish(j, frontier.Report{Answer: frontier.Nothing})
+		return released(j.request)
+	}
+	if err.Blameless {
 		e.finish(j, frontier.Report{Answer: frontier.Nothing})
 		return released(j.request)
 	}
@@ -119,6 +122,11 @@ func location(response *crawl.Response) (to weburl.URL, isRedirect bool, err err
 	return "", false, nil
 }
 
+func becomesGet(r *crawl.Request, status int) bool {
+	method := r.Target().Method
+	return status == http.StatusSeeOther && method != http.MethodHead || status < http.StatusSeeOther && method == http.MethodPost
+}
+
 func statusText(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
 }
@@ -140,6 +148,12 @@ func (e *engine) failed(r *crawl.Request, category crawl.Category, reason string
 func released(r *crawl.Request) *crawl.Outcome {
 	r.State = crawl.Pending
 	return &crawl.Outcome{Request: r}
+}
+
+// restart takes a request back to its own URL.
+func restart(o *crawl.Outcome) *crawl.Outcome {
+	o.Request.Hop, o.Request.Host, o.Restart = nil, weburl.URL(o.Request.URL).Host(), true
+	return o
 }
 
 func dropped(r *crawl.Request, reason string) *crawl.Outcome {

@@ -106,7 +106,7 @@ func TestLimitsNameThemselves(t *testing.T) {
 		w.wantEnd("a.test/big", "failed limit 1", "--max-body")
 		w.wantEnd("a.test/endless", "failed limit 1", "--max-body")
 		w.wantEnd("a.test/far", "failed limit 1", "--max-url")
-		w.wantEnd("a.test/data", "failed parse 1", "--max-data")
+		w.wantEnd("a.test/data", "failed limit 1", "--max-data")
 	})
 }
 

@@ -37,7 +37,7 @@ func (e *engine) visitRobots(j *job) {
 		}
 		result = next
 	}
-	e.posts <- func() { e.end(e.judgeRobots(j, result)) }
+	e.post(func() { e.end(e.judgeRobots(j, result)) })
 }
 
 func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {

@@ -25,6 +25,7 @@ type Document struct {
 	charset encoding.Encoding
 	root    *html.Node
 	json    *string // empty if the body is none
+	notJSON error
 	linked  []string
 	err     error
 	base    *weburl.Base

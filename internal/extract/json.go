@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,10 +46,11 @@ func (n Node) asJSON() string {
 			text := d.Text()
 			if d.json = new(string(text)); len(bytes.TrimSpace(text)) > 0 {
 				if err := checkJSON(text); err != nil {
-					d.json, d.err = new(""), fmt.Errorf("the page is not JSON: %w", err)
+					d.json, d.notJSON = new(""), fmt.Errorf("the page is not JSON: %w", err)
 				}
 			}
 		}
+		d.err = cmp.Or(d.err, d.notJSON)
 		return *d.json
 	case element:
 		if n.node.FirstChild != nil {
@@ -95,9 +97,12 @@ func JSONPath(source string) (*Selector, error) {
 		return nil, err
 	}
 	// Each [*] makes a level of arrays that are not in the document.
-	levels := strings.Count(path+".", "#.")
+	levels := strings.Count(path, "#.")
+	if levels == 0 || strings.HasSuffix(source, "[*]") {
+		levels++
+	}
 	return &Selector{source: source, json: true, find: func(n Node, limit int) []Node {
-		return members(n.doc, at(n.asJSON(), path), limit, max(levels, 1), nil)
+		return members(n.doc, at(n.asJSON(), path), limit, levels, nil)
 	}}, nil
 }
 

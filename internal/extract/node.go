@@ -36,6 +36,14 @@ func (n Node) element() *html.Node {
 	return n.node
 }
 
+// Tag is the name of an element.
+func (n Node) Tag() string {
+	if n.node == nil {
+		return ""
+	}
+	return n.node.Data
+}
+
 // Attr returns the value of an attribute.
 func (n Node) Attr(name string) (string, bool) {
 	if n.node != nil {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,8 +101,15 @@ func (s *Selector) First(n Node) (Node, bool) {
 	return nodes[0], true
 }
 
-// Matches reports whether there is a match. It is for a sign whose absence is no fault, and leaves no trace.
-func (s *Selector) Matches(n Node) bool { return len(s.find(n, 1)) > 0 }
+// Matches reports whether there is a match other than JSON's false. It is for a sign, whose
+// absence is no fault: it leaves no trace, and does not mind a page that is not JSON.
+func (s *Selector) Matches(n Node) bool {
+	if d := n.doc; d != nil && s.json {
+		defer func(before error) { d.err = before }(d.err)
+	}
+	found := s.find(n, 1)
+	return len(found) > 0 && (found[0].kind != jsonValue || !slices.Contains([]string{"false", `""`, "[]", "0"}, found[0].value))
+}
 
 func query(css cascadia.Matcher, n Node, limit int) []Node {
 	var matches []*html.Node

@@ -33,9 +33,8 @@ type Config struct {
 	// Conns is how many requests may be under way at once.
 	Conns int
 	// Headers returns the spider's headers for a host. The client does not change them.
-	Headers func(host string) http.Header
-	// Proxy returns the proxy for a URL, or nil.
-	Proxy        func(*url.URL) (*url.URL, error)
+	Headers      func(host string) http.Header
+	Proxies      *Proxies
 	AllowPrivate bool
 	Middleware   []Middleware // the first is outermost
 
@@ -81,6 +80,8 @@ type Call struct {
 	Wanted func(*crawl.Request, http.Header) bool
 	// Prefix, if set, is how much of the body to read; the rest is no error.
 	Prefix int64
+	// AnyStatus reads the body of an error page too.
+	AnyStatus bool
 	// Header is added to the request's own.
 	Header http.Header
 	// Stream, if set, is given the decoded body of a 2xx answer, of any length.
@@ -95,7 +96,7 @@ type Result struct {
 	Err      *Error
 }
 
-// Do makes a call. Only a 2xx answer has its body read.
+// Do makes a call. Unless it says otherwise, only a 2xx answer has its body read.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	ctx, end := context.WithCancelCause(ctx)
 	cancel := func() { end(nil) }
@@ -107,6 +108,11 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	}
 	deadline := time.AfterFunc(route.timeout, func() { end(context.DeadlineExceeded) })
 	defer deadline.Stop()
+	defer func() {
+		if cause := context.Cause(ctx); result.Err == nil || !errors.Is(cause, context.Canceled) {
+			c.Proxies.judge(route.proxy, result.Err)
+		}
+	}()
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
@@ -120,19 +126,19 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		answer.Body = http.NoBody
 	}
 	defer answer.Body.Close()
-	if route.proxied && answer.StatusCode == http.StatusProxyAuthRequired {
+	if route.proxy != nil && answer.StatusCode == http.StatusProxyAuthRequired {
 		return Result{Err: c.classify(&proxyRefusal{answer.StatusCode}, route, false)}
 	}
 	if !route.dialled.Load() && target.Private { // middleware answered, so no connection tells where the host is
 		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
 	}
-	result.Cookies = call.Jar.accept(weburl.URL(target.URL), answer.Header["Set-Cookie"])
+	result.Cookies = call.Jar.Accept(weburl.URL(target.URL), answer.Header["Set-Cookie"])
 	response := &crawl.Response{
 		Request: call.Request, URL: target.URL, Status: answer.StatusCode, Header: answer.Header,
 		Private: target.Private && route.private,
 	}
 	switch {
-	case answer.StatusCode/100 != 2 || call.Wanted != nil && !call.Wanted(call.Request, answer.Header):
+	case answer.StatusCode/100 != 2 && !call.AnyStatus || call.Wanted != nil && !call.Wanted(call.Request, answer.Header):
 		discard(answer, cancel)
 	case call.Stream != nil:
 		keepArchive(answer, weburl.URL(target.URL).Path())
@@ -204,19 +210,19 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if !ok {
 		return nil, errors.New("middleware must pass on the context of the request it was given")
 	}
-	proxy, err := c.proxy(request)
-	if err != nil {
+	var err error
+	if route.proxy, err = c.Proxies.pick(request.URL); err != nil {
 		return nil, fmt.Errorf("choose a proxy: %w", err)
 	}
 	transport := c.open
-	if route.proxied = proxy != nil; route.proxied {
+	if route.proxy != nil {
 		if route.private, err = c.checkTarget(request.Context(), request.URL.Hostname(), route.mayBePrivate); err != nil {
 			return nil, err
 		}
 	} else if !route.mayBePrivate {
 		transport = c.guarded
 	}
-	return transport.RoundTrip(verbatim(request, route.proxied && strings.HasPrefix(proxy.Scheme, "http")))
+	return transport.RoundTrip(verbatim(request, route.proxy != nil && strings.HasPrefix(route.proxy.url.Scheme, "http")))
 }
 
 // verbatim keeps net/url from escaping a path again that a browser would send

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
@@ -36,6 +37,10 @@ type Error struct {
 	Temporary bool
 	// Halt is set if the fault is in our own set-up or disk, so that the run should stop.
 	Halt error
+	// Blameless says that it can be sent again at once, another way, and spends no attempt.
+	Blameless bool
+
+	proxysOwn bool
 }
 
 func (e *Error) Error() string { return e.Reason }
@@ -63,11 +68,13 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 		return &Error{Category: crawl.Limit, Reason: private.Error()}
 	}
 	if refusal, ok := errors.AsType[*proxyRefusal](err); ok {
-		return &Error{Category: crawl.Proxy, Reason: refusal.Error(), Stage: Connecting, Temporary: refusal.status != http.StatusProxyAuthRequired}
+		shut := refusal.status == http.StatusProxyAuthRequired
+		return &Error{Category: crawl.Proxy, Reason: refusal.Error(), Stage: Connecting, Temporary: !shut, proxysOwn: shut}
 	}
 	switch {
 	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
-		e.Category = crawl.Proxy
+		// A SOCKS server passes on the host's failures too, each as an "unknown error".
+		e.Category, e.proxysOwn = crawl.Proxy, !strings.Contains(e.Reason, "unknown error")
 	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
 		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", route.timeout)
 	case isCertificateError(err), route.badHandshake.Load() && !hungUp && (op == nil || op.Op == "remote error"):

@@ -151,16 +151,16 @@ func TestOnlyThePublicAddressesOfANameAreDialled(t *testing.T) {
 
 func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
 	refuser := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) })
-	proxy, err := Proxy(strings.Replace(refuser, "//", "//me:s3cret@", 1))
+	proxy, err := NewProxies(strings.Replace(refuser, "//", "//me:s3cret@", 1), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, target := range []string{"http://127.0.0.1:1/", "https://127.0.0.1:1/"} {
-		if err := get(t, Config{Proxy: proxy}, target, true).Err; err == nil || err.Category != crawl.Proxy || strings.Contains(err.Reason, "s3cret") {
+		if err := get(t, Config{Proxies: proxy}, target, true).Err; err == nil || err.Category != crawl.Proxy || strings.Contains(err.Reason, "s3cret") {
 			t.Errorf("%s: got %+v", target, err)
 		}
 	}
-	if _, err := Proxy("ftp://me:s3cret@a.test"); err == nil || strings.Contains(err.Error(), "s3cret") {
+	if _, err := NewProxies("ftp://me:s3cret@a.test", nil); err == nil || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -170,14 +170,14 @@ func TestProxyFromTheEnvironment(t *testing.T) {
 		t.Setenv(name, value)
 		t.Setenv(strings.ToLower(name), value)
 	}
-	proxy, err := Proxy("")
+	proxy, err := NewProxies("", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for target, want := range map[url.URL]string{
 		{Scheme: "http", Host: "a.test"}: "plain.test:1", {Scheme: "https", Host: "a.test"}: "all.test:2", {Scheme: "http", Host: "b.test"}: "",
 	} {
-		if got, _ := proxy(&target); (got == nil) != (want == "") || got != nil && got.Host != want {
+		if got, _ := proxy.fromEnvironment(&target); (got == nil) != (want == "") || got != nil && got.Host != want {
 			t.Errorf("%v goes through %v, want %q", target, got, want)
 		}
 	}

@@ -25,10 +25,11 @@ const maxCookie = 4096 + 1024
 type Jar struct {
 	site string
 
-	mu    sync.Mutex
-	jar   *cookiejar.Jar // nil while there are no cookies
-	last  time.Time
-	setAt map[string]time.Time // by slot
+	mu       sync.Mutex
+	jar      *cookiejar.Jar // nil while there are no cookies
+	last     time.Time
+	setAt    map[string]time.Time // by slot
+	httpOnly map[string]bool      // by escaped name
 }
 
 // Site returns the name under which u's cookies are kept: no cookie reaches beyond it.
@@ -61,7 +62,8 @@ func (j *Jar) Add(cookie crawl.Cookie) {
 	}
 }
 
-func (j *Jar) accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
+// Accept takes in Set-Cookie lines, and returns the cookies to store.
+func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 	if j == nil || len(lines) == 0 {
 		return nil
 	}
@@ -98,7 +100,7 @@ func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	}
 	if j.jar == nil {
 		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no way to fail
-		j.setAt = map[string]time.Time{}
+		j.setAt, j.httpOnly = map[string]time.Time{}, map[string]bool{}
 	}
 	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
 	if at.After(j.last) {
@@ -109,7 +111,7 @@ func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	}
 	// The setter is part of the slot, or a cookie that the jar refused could displace another host's.
 	slot := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
-	j.setAt[slot] = at
+	j.setAt[slot], j.httpOnly[cookie.Name] = at, cookie.HttpOnly
 	return slot
 }
 
@@ -118,20 +120,26 @@ func jarURL(u weburl.URL) *url.URL {
 	return &url.URL{Scheme: u.Scheme(), Host: u.Authority(), Path: u.Path()}
 }
 
-func (j *Jar) header(u weburl.URL) string {
+func (j *Jar) header(u weburl.URL) string { return strings.Join(j.pairs(u, true), "; ") }
+
+// ForScripts returns the cookies that a script on a page may read, each as NAME=VALUE.
+func (j *Jar) ForScripts(u weburl.URL) []string { return j.pairs(u, false) }
+
+func (j *Jar) pairs(u weburl.URL, httpOnly bool) (pairs []string) {
 	if j == nil {
-		return ""
+		return nil
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.jar == nil {
-		return ""
+		return nil
 	}
-	var pairs []string
 	for _, cookie := range j.jar.Cookies(jarURL(u)) {
-		name, _ := url.QueryUnescape(cookie.Name) // set escaped both
-		value, _ := url.QueryUnescape(cookie.Value)
-		pairs = append(pairs, name+"="+value)
+		if httpOnly || !j.httpOnly[cookie.Name] {
+			name, _ := url.QueryUnescape(cookie.Name) // set escaped both
+			value, _ := url.QueryUnescape(cookie.Value)
+			pairs = append(pairs, name+"="+value)
+		}
 	}
-	return strings.Join(pairs, "; ")
+	return pairs
 }

@@ -4,21 +4,51 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"time"
+	"unicode"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Proxy returns a [Config.Proxy] that sends everything through setting or, if
-// that is empty, follows the usual environment variables.
-func Proxy(setting string) (func(*url.URL) (*url.URL, error), error) {
-	if setting != "" {
+// Proxies says which proxy a request goes through. It is safe for concurrent use.
+type Proxies struct {
+	fromEnvironment func(*url.URL) (*url.URL, error)
+
+	several bool
+	log     *slog.Logger
+	mu      sync.Mutex
+	list    []*proxy // in the order of their next turns
+}
+
+type proxy struct {
+	url     *url.URL
+	strikes int
+	rested  time.Time // until when
+	dead    bool      // its last failure was surely its own
+}
+
+// NewProxies takes a list, parted by commas or white space, whose members take turns. If it is
+// empty, it follows the usual environment variables, and returns nil if those name none.
+func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
+	p := &Proxies{log: log}
+	for i, setting := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '\uFEFF' || unicode.IsSpace(r) }) {
 		u, err := parseProxy(setting)
-		return func(*url.URL) (*url.URL, error) { return u, nil }, err
+		if err != nil {
+			return nil, fmt.Errorf("proxy number %d: %w", i+1, err)
+		}
+		p.list = append(p.list, &proxy{url: u})
+	}
+	if p.several = len(p.list) > 1; len(p.list) > 0 {
+		return p, nil
 	}
 	env := httpproxy.FromEnvironment()
 	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
@@ -32,7 +62,57 @@ func Proxy(setting string) (func(*url.URL) (*url.URL, error), error) {
 			return nil, fmt.Errorf("HTTP_PROXY, HTTPS_PROXY or ALL_PROXY: %w", err)
 		}
 	}
-	return env.ProxyFunc(), nil
+	p.fromEnvironment = env.ProxyFunc()
+	return p, nil
+}
+
+// pick returns nil for a request that goes direct. If all are resting, it wakes the most promising.
+func (p *Proxies) pick(target *url.URL) (*proxy, error) {
+	if p == nil {
+		return nil, nil
+	} else if p.fromEnvironment != nil {
+		u, err := p.fromEnvironment(target)
+		if u == nil {
+			return nil, err
+		}
+		return &proxy{url: u}, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	i := slices.IndexFunc(p.list, func(one *proxy) bool { return !one.rested.After(now) })
+	if i < 0 {
+		i = max(0, slices.IndexFunc(p.list, func(one *proxy) bool { return !one.dead }))
+	}
+	one := p.list[i]
+	p.list = append(slices.Delete(p.list, i, i+1), one)
+	return one, nil
+}
+
+// judge rests a proxy that brought no answer, though that may be the host's fault. If it
+// is surely the proxy's and another may do better, the request is not to blame.
+func (p *Proxies) judge(one *proxy, failure *Error) {
+	if one == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Halt != nil) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if failure == nil || failure.Stage == Reading {
+		one.strikes, one.rested, one.dead = 0, time.Time{}, false
+		return
+	}
+	if failure.Category == crawl.Proxy {
+		failure.Reason = "proxy " + one.url.Host + ": " + failure.Reason
+	}
+	if now := time.Now(); !one.rested.After(now) { // a burst counts once
+		rest := min(10*time.Second<<min(one.strikes, 6), 10*time.Minute)
+		one.strikes, one.rested = one.strikes+1, now.Add(rest)
+		p.log.Warn("a proxy failed, and is rested", "proxy", one.url.Host, "for", rest, "reason", failure.Reason)
+	}
+	one.dead = one.dead || failure.proxysOwn
+	if failure.proxysOwn && slices.ContainsFunc(p.list, func(other *proxy) bool { return !other.dead }) {
+		failure.Stage, failure.Blameless = Unsent, true
+	}
 }
 
 // parseProxy never quotes the setting, which may hold a password.

@@ -34,7 +34,7 @@ func (c *Client) transport(dial dialFunc) *http.Transport {
 			defer cancel()
 			return dial(ctx, network, address)
 		},
-		Proxy: c.proxy,
+		Proxy: proxyOf,
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, r *http.Response) error {
 			if r.StatusCode != http.StatusOK {
 				return &proxyRefusal{r.StatusCode}
@@ -54,18 +54,18 @@ func (c *Client) transport(dial dialFunc) *http.Transport {
 	}
 }
 
-func (c *Client) proxy(r *http.Request) (*url.URL, error) {
-	if c.Proxy == nil {
-		return nil, nil
+func proxyOf(r *http.Request) (*url.URL, error) {
+	if route, ok := r.Context().Value(routeKey{}).(*route); ok && route.proxy != nil {
+		return route.proxy.url, nil
 	}
-	return c.Proxy(r.URL)
+	return nil, nil
 }
 
 // route is how one request travelled.
 type route struct {
 	timeout      time.Duration
 	mayBePrivate bool
-	proxied      bool
+	proxy        *proxy
 	private      bool // the host's address is private
 	// These are set by the transport's own goroutines.
 	dialled, connected, badHandshake atomic.Bool
@@ -81,7 +81,7 @@ func (r *route) trace() *httptrace.ClientTrace {
 		},
 		GotConn: func(info httptrace.GotConnInfo) {
 			r.connected.Store(true)
-			if addr, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && !r.proxied {
+			if addr, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && r.proxy == nil {
 				r.private = isPrivate(addr.AddrPort().Addr())
 			}
 		},

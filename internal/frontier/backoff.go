@@ -36,6 +36,7 @@ type Report struct {
 type Verdict struct {
 	// Paused says that the host is to blame and now waits. The request spends no attempt.
 	Paused bool
+	Until  time.Time
 	// SingledOut says that the host refuses this request while it serves others.
 	SingledOut bool
 }
@@ -66,6 +67,7 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	}
 	if v.Paused {
 		f.pause(h, r, current, now)
+		v.Until = h.PausedUntil
 		if r.Answer == Refused && current {
 			h.slowDown(now)
 		}

@@ -21,6 +21,8 @@ type Source interface {
 	Tickets(host string, limit int) ([]crawl.Ticket, error)
 	// EachHost visits the hosts that have a request due, by priority and then turn.
 	EachHost(visit func(crawl.Host) bool) error
+	// Host returns what is known of any host.
+	Host(name string) (crawl.Host, error)
 }
 
 // Policy is how hard one host may be pressed.

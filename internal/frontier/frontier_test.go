@@ -203,3 +203,5 @@ func TestABurstOfRefusalsCountsOnce(t *testing.T) {
 		t.Errorf("%+v", h.Host)
 	}
 }
+
+func (q *queue) Host(name string) (crawl.Host, error) { return crawl.Host{Name: name}, nil }

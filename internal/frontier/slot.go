@@ -41,12 +41,44 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 		return NotYet
 	}
 	h.drop(s)
+	f.begin(s, now)
+	return Go
+}
+
+// Aside begins a request that is in no queue, such as one that a page's script makes. It ends with
+// Finish. If the host may not be asked now, the slot is nil, and the wait says when to try again.
+func (f *Frontier) Aside(name string, now time.Time) (_ *Slot, wait Wait, _ error) {
+	h := f.hosts[name]
+	if h == nil {
+		stored, err := f.source.Host(name)
+		if err != nil {
+			return nil, wait, err
+		}
+		h = f.newHost(stored, now)
+		f.admit(h, now)
+	}
+	if h.wake().After(now) || h.active >= h.limit() {
+		return nil, Wait{Until: h.wake(), Paused: h.PausedUntil.After(now), Reason: h.PauseReason}, nil
+	}
+	s := &Slot{host: h}
+	f.begin(s, now)
+	return s, wait, nil
+}
+
+// Wait is why a host may not be asked. If Until has passed, it is busy.
+type Wait struct {
+	Until  time.Time
+	Paused bool
+	Reason string // of the pause
+}
+
+func (f *Frontier) begin(s *Slot, now time.Time) {
+	h := s.host
 	h.active++
 	h.meter.start(now, h.delay())
 	h.LastStart, s.begun, s.epoch = now, now, h.epoch
 	f.Budget.charge(h, h.delay()-h.baseDelay())
 	f.touch(h, now)
-	return Go
 }
 
 // Cancel gives back a slot that was not used.

@@ -22,7 +22,7 @@ var crawlerPace = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
 type Access struct {
 	options Options
 	hosts   *hostRules
-	proxy   func(*url.URL) (*url.URL, error)
+	proxies *fetch.Proxies
 	tls     *tls.Config
 }
 
@@ -46,7 +46,7 @@ func newAccess(o Options, args map[string]string, pace frontier.Policy, starts m
 	if a.hosts, err = newHostRules(o, pace, secrets, starts); err != nil {
 		return nil, err
 	}
-	if a.proxy, err = fetch.Proxy(o.Proxy); err != nil {
+	if a.proxies, err = fetch.NewProxies(o.Proxy, o.Log); err != nil {
 		return nil, err
 	}
 	a.tls, err = readTLS(o)
@@ -76,7 +76,7 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 	o := a.options
 	return fetch.New(fetch.Config{
 		Timeout: a.hosts.longestTimeout(), HostTimeout: a.hosts.timeout, MaxBody: int64(o.MaxBody), Conns: o.Concurrency,
-		Headers: a.hosts.headers, Proxy: a.proxy, TLS: a.tls, AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
+		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls, AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
 	})
 }
 

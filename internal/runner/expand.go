@@ -23,7 +23,7 @@ func CheckReferences(text string, args []string, secrets bool) error {
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
 		switch isEnv := strings.HasPrefix(match[1], envPrefix); {
 		case isEnv && !secrets:
-			return fmt.Errorf("%s would be stored here; use it in a header or the proxy, or use an argument", match[0])
+			return fmt.Errorf("%s would be stored here; use it in the headers of options, the proxy or the login, or use an argument", match[0])
 		case !isEnv && !slices.Contains(args, match[1]):
 			return fmt.Errorf("%s is not one of the spider's args; %s", match[0], suggest.Hint(match[1], args))
 		}
@@ -72,9 +72,7 @@ func (e *expander) headers(headers map[string]string) map[string]string {
 func (s Spider) expand(given Options, args map[string]string) (*Spider, error) {
 	s.Options = given.Over(s.Options)
 	e, o := expander{args: args}, &s.Options
-	if !s.bare {
-		s.Start, s.Scope = e.list(s.Start), Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
-	}
+	s.Scope = Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
 	o.Files, o.Output = e.text(o.Files, false), e.list(o.Output)
 	return &s, e.err
 }

@@ -50,6 +50,8 @@ type Options struct {
 	Proxy        string
 	CABundle     string
 	Insecure     bool
+	Chromium     string
+	Tabs         int
 	IgnoreRobots bool
 	AllowPrivate bool
 
@@ -102,7 +104,7 @@ const agent = "dogged"
 // defaults leaves PerHost and Delay out, since theirs depend on the host.
 func defaults() Options {
 	return Options{
-		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
+		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Tabs: 4, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
 		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxFile: 1 << 30, MaxURL: 8 << 10, MaxData: 64 << 10,
 		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
 		Log:       slog.New(slog.DiscardHandler),

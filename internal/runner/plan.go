@@ -4,26 +4,31 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/browser"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/login"
 	"github.com/dogged-crawler/dogged/internal/s3"
+	"github.com/dogged-crawler/dogged/internal/seed"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // plan is a run with every mistake ruled out that can be, before anything is stored.
 type plan struct {
 	Options
-	args   map[string]string
-	seeds  []*crawl.Request
-	scope  *weburl.Scope
-	access *Access
-	feeds  []feed.Spec
-	s3     *s3.Client // nil unless something goes to a bucket
+	args     map[string]string
+	seeds    []*crawl.Request
+	lists    []*seed.List
+	sites    []weburl.URL // of the seeds that can be known now
+	login    *login.Form
+	chromium string
+	scope    *weburl.Scope
+	access   *Access
+	feeds    []feed.Spec
+	s3       *s3.Client // nil unless something goes to a bucket
 }
 
 func newPlan(s *Spider, given Options) (*plan, error) {
@@ -54,6 +59,14 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	return p, p.readOutputs(s)
 }
 
+// prepareForWeb finds what only a run that fetches needs.
+func (p *plan) prepareForWeb(s *Spider) (err error) {
+	if p.login, err = s.Login.form(p.args); err == nil && len(s.Render) > 0 {
+		p.chromium, err = browser.Find(p.Chromium)
+	}
+	return err
+}
+
 func (p *plan) readOutputs(s *Spider) (err error) {
 	needsS3 := strings.HasPrefix(p.Files, s3.Scheme)
 	if needsS3 {
@@ -79,33 +92,8 @@ func (p *plan) readOutputs(s *Spider) (err error) {
 	return err
 }
 
-// readSeeds returns the start hosts, with the credentials that their URLs held.
-func (p *plan) readSeeds(s *Spider) (map[string]*url.Userinfo, error) {
-	if len(s.Start) == 0 {
-		return nil, errors.New("the spider has no start URL")
-	}
-	starts := map[string]*url.Userinfo{}
-	for i, text := range s.Start {
-		u, user, err := weburl.Parse(text)
-		if err != nil {
-			if strings.Contains(text, "@") { // it may hold a password
-				return nil, fmt.Errorf("start URL number %d: %w", i+1, err)
-			}
-			return nil, fmt.Errorf("start URL %.200q: %w", text, err)
-		}
-		if len(u) > p.MaxURL {
-			return nil, fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", u, p.MaxURL)
-		}
-		starts[u.Host()] = cmp.Or(starts[u.Host()], user)
-		seed := &crawl.Request{URL: string(u), Label: crawl.StartLabel, Private: true}
-		engine.Identify(seed, s.IgnoreParams)
-		p.seeds = append(p.seeds, seed)
-	}
-	return starts, nil
-}
-
 func (p *plan) readScope(s *Spider) error {
-	scope := weburl.Scope{Paths: s.Scope.Paths, Exclude: s.Scope.Exclude, Folders: s.bare}
+	scope := weburl.Scope{Paths: s.Scope.Paths, Exclude: s.Scope.Exclude, Folders: s.bare, OwnSites: len(p.lists) > 0}
 	for _, text := range s.Scope.Hosts {
 		glob, err := weburl.ParseHostGlob(text)
 		if err != nil {
@@ -123,10 +111,6 @@ func (p *plan) readScope(s *Spider) error {
 			return err
 		}
 	}
-	urls := make([]weburl.URL, len(p.seeds))
-	for i, seed := range p.seeds {
-		urls[i] = weburl.URL(seed.URL)
-	}
-	p.scope = scope.With(urls...)
+	p.scope = scope.With(p.sites...)
 	return nil
 }

@@ -23,11 +23,13 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 	if err := r.findCached(options.Name == "" && len(options.Args) == 0); err != nil {
 		return nil, err
 	}
-	r.seeds = nil // the arguments need not be those of the crawl
+	r.seeds, r.lists = nil, nil // the arguments need not be those of the crawl
 	var replayed engine.Replayed
 	report, err := r.do(ctx, func(ctx context.Context) error {
 		err := r.store.EachRequest(crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}, func(seed *crawl.Request) error {
-			r.scope = r.scope.With(weburl.URL(seed.URL))
+			if u := weburl.URL(seed.URL); seed.Referrer == "" && !r.scope.OwnSites && !r.scope.Allows(u) {
+				r.scope = r.scope.With(u)
+			}
 			return nil
 		})
 		if err != nil {

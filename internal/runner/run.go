@@ -41,8 +41,10 @@ type Hooks struct {
 type Beginning struct {
 	crawl.Resumption
 	Replay bool
-	Scope  string
-	Status func() (*crawl.Status, error)
+	// Loading says that seeds are still to be loaded from a list.
+	Loading bool
+	Scope   string
+	Status  func() (*crawl.Status, error)
 }
 
 // Ending is why a run ended.
@@ -68,13 +70,18 @@ type Report struct {
 	Outputs []feed.Spec
 	// Elsewhere says where other workers have written local feeds.
 	Elsewhere []string
-	Replayed  engine.Replayed
-	Options   Options // with the defaults filled in
+	// BadRows counts the rows of seeds that this run passed over.
+	BadRows  int64
+	Replayed engine.Replayed
+	Options  Options // with the defaults filled in
 }
 
 // Run works a spider's crawl until it ends, or ctx does.
 func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
 	p, err := newPlan(s, options)
+	if err == nil {
+		err = p.prepareForWeb(s)
+	}
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
@@ -151,6 +158,9 @@ type run struct {
 	spider    *Spider
 	hooks     Hooks
 	replaying bool
+	// intercept, if set, stands between the engine and the handler.
+	intercept func(engine.Handler) engine.Handler
+	badRows   int64
 
 	at *store.Store
 	// hurry is closed a little after the run is asked to stop.
@@ -192,8 +202,11 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	for _, u := range r.found.Widened {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
+	if err := r.skipLoaded(); err != nil {
+		return nil, errors.Join(err, feeds.Close())
+	}
 	if r.hooks.Began != nil {
-		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.replaying, Scope: r.scope.String(), Status: r.status})()
+		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status})()
 	}
 	err = task(ctx)
 	behind = errors.Join(feeds.Close(), r.files.Down())
@@ -213,7 +226,7 @@ func afterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
 func (r *run) checkLabels() error {
 	labels, err := r.store.Labels()
 	for _, l := range labels {
-		if l.Pending > 0 && !l.Download && !slices.Contains(r.spider.Labels, l.Name) {
+		if l.Pending > 0 && !l.Download && l.Name != crawl.SitemapLabel && !slices.Contains(r.spider.Labels, l.Name) {
 			err = errors.Join(err, crawl.Usagef("%d pending requests have the label %q, for which the spider has no handler; "+
 				"add one, or drop them with: sweep requests --name %s --label %q --drop", l.Pending, l.Name, r.Name, l.Name))
 		}
@@ -221,37 +234,17 @@ func (r *run) checkLabels() error {
 	return err
 }
 
-func (r *run) crawl(ctx context.Context) error {
-	defer r.files.Close()
-	client := r.access.Client(r.hooks.Network, r.spider.Middleware)
-	defer client.Close()
-	return engine.Run(ctx, r.engineConfig(client))
-}
-
-func (r *run) engineConfig(client *fetch.Client) engine.Config {
-	// A request is handled alone once it has been held by this many runs that died.
-	const suspicion = 3
-	config := r.access.Engine(client, r.at, r.store, r.found)
-	config.Handler = r.spider.Handler(Env{Args: r.args, State: r.store.State, MaxURL: r.MaxURL, MaxData: r.MaxData})
-	config.Wanted, config.Files, config.Cache = r.spider.wanted, r.files, r.Cache
-	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
-	if r.MaxCrashes > 0 {
-		config.Suspicion = suspicion
-	}
-	return config
-}
-
 func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	status, err := r.status()
 	if err != nil {
 		return nil, err
 	}
-	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind}, crawl.Stopped
+	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind, BadRows: r.badRows}, crawl.Stopped
 	if report.Elsewhere, err = feed.Elsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
 		return nil, err
 	}
 	switch q := status.Requests; {
-	case q.Left() == 0:
+	case q.Left() == 0 && len(r.lists) == 0:
 		coverage, err := r.store.Coverage()
 		if err != nil {
 			return nil, err

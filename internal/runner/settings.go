@@ -23,6 +23,7 @@ type Setting struct {
 	// Set parses a value into the options.
 	Set func(o *Options, value string) error
 
+	adds    bool // each value adds to the others
 	inherit func(o, base *Options)
 	check   func(o *Options) error
 }
@@ -48,9 +49,11 @@ var Settings = []Setting{
 	size("max-url", "longest URL (default 8KiB)", func(o *Options) *int { return &o.MaxURL }),
 	size("max-data", "most data that one request carries (default 64KiB)", func(o *Options) *int { return &o.MaxData }),
 	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)", func(o *Options) *string { return &o.UserAgent }),
-	text("proxy", "URL", "proxy for every request (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy }),
+	proxies(),
 	text("ca-bundle", "FILE", "trust the certificates in this PEM file, beside the system's", func(o *Options) *string { return &o.CABundle }),
 	toggle("insecure", "accept any certificate", func(o *Options) *bool { return &o.Insecure }),
+	text("chromium", "PROGRAM", "the browser that renders pages (default: Chromium or Chrome on PATH)", func(o *Options) *string { return &o.Chromium }),
+	count("tabs", "pages that are rendered at once (default 4)", 1, func(o *Options) *int { return &o.Tabs }),
 	text("files", "FOLDER", "where downloads go: a folder or s3://BUCKET/PREFIX (default files)", func(o *Options) *string { return &o.Files }),
 	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
 	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
@@ -108,6 +111,15 @@ func size(name, usage string, field func(*Options) *int) Setting {
 
 func text(name, kind, usage string, field func(*Options) *string) Setting {
 	return setting(name, kind, usage, field, func(s string) (string, error) { return s, nil })
+}
+
+func proxies() Setting {
+	s := text("proxy", "URL", "proxy for every request; several take turns (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy })
+	s.adds, s.Set = true, func(o *Options, value string) error {
+		o.Proxy = strings.TrimSpace(o.Proxy + " " + value)
+		return nil
+	}
+	return s
 }
 
 func toggle(name, usage string, field func(*Options) *bool) Setting {

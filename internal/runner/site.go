@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/seed"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -22,7 +24,7 @@ var (
 // URL's folder, and gives an item for each HTML page.
 func Site(url string) *Spider {
 	return &Spider{
-		Name: "site", Version: "1", Start: []string{url},
+		Name: "site", Version: "1", Seeds: []seed.Source{{Request: blueprint.Request{URL: url, Literal: true}}},
 		Types:   []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
 		Handler: func(Env) engine.Handler { return handlePage },
 		Labels:  []string{crawl.StartLabel},

@@ -13,7 +13,9 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/seed"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -22,9 +24,12 @@ import (
 type Spider struct {
 	Name, Version string
 	// Args are the arguments with their defaults. Required ones have none.
-	Args         map[string]string
-	Required     []string
-	Start        []string // these and the scope may refer to arguments
+	Args     map[string]string
+	Required []string
+	Seeds    []seed.Source // these and the scope may refer to arguments
+	Login    *Login
+	// Render has the labels whose pages are rendered, each with what to wait for, or nil.
+	Render       map[string]*extract.Selector
 	Scope        Scope
 	IgnoreParams []string
 	Options      Options

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
@@ -46,7 +47,9 @@ func settingKeys(t *yamltree.Tree, o *Options, settings []Setting, args []string
 	}}
 	for _, s := range settings {
 		known[s.Key()] = func(n ast.Node) {
-			if value, ok := t.Text(n); ok {
+			if s.adds {
+				t.Texts(n, func(value string) error { return cmp.Or(CheckReferences(value, args, true), s.Set(o, value)) })
+			} else if value, ok := t.Text(n); ok {
 				if err := s.Set(o, value); err != nil {
 					t.Report(n, "%s: %v", s.Key(), err)
 				}

@@ -118,7 +118,7 @@ func (s *Source) openRange(args map[string]string) (*Opened, error) {
 	if err := row(0).Fault; err != nil {
 		return nil, fmt.Errorf("the range %s: %w", s.Range, explain(err, args, []string{"n"}))
 	}
-	return &Opened{First: row(0).Request, List: list}, nil
+	return s.opened(list, row(0).Request, args), nil
 }
 
 func (s *Source) openFile(args map[string]string) (*Opened, error) {
@@ -156,16 +156,25 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 			}
 		}
 	}
-	return firstOf(list)
+	first, err := firstOf(list)
+	return s.opened(list, first, args), err
+}
+
+func (s *Source) opened(list *List, first *crawl.Request, args map[string]string) *Opened {
+	fixed, _ := blueprint.Values{Args: args}.Text(s.Request.URL) // what only a row has comes out empty
+	if u, _, err := weburl.Parse(fixed); err != nil || first == nil || u.Host() != weburl.URL(first.URL).Host() {
+		first = nil
+	}
+	return &Opened{First: first, List: list}
 }
 
 // firstOf refuses a list whose start is all wrong.
-func firstOf(list *List) (*Opened, error) {
+func firstOf(list *List) (*crawl.Request, error) {
 	var fault error
 	faults := 0
 	for row, err := range list.Rows(0) {
 		if err != nil || row.Fault == nil {
-			return &Opened{First: row.Request, List: list}, err
+			return row.Request, err
 		}
 		if fault, faults = cmp.Or(fault, row.Fault), faults+1; faults == sampleRows {
 			break

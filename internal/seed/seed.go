@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -69,7 +70,7 @@ func (s *Source) Check() error {
 
 // Opened is a source with its arguments filled in.
 type Opened struct {
-	// First is the request of a single seed or a sitemap, or else the first of a list.
+	// First is the request of a single seed or a sitemap, or else the first of a list whose seeds are all on one host.
 	First *crawl.Request
 	// User is what First's URL had before the @.
 	User *url.Userinfo
@@ -101,9 +102,11 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 	case s.Range != "":
 		return s.openRange(args)
 	}
-	text, err := values.URL(cmp.Or(s.Sitemap, s.Request.URL))
-	if err != nil {
-		return nil, explain(err, args, nil)
+	text := cmp.Or(s.Sitemap, s.Request.URL)
+	if !s.Request.Literal {
+		if text, err = values.URL(text); err != nil {
+			return nil, explain(err, args, nil)
+		}
 	}
 	u, user, err := weburl.Parse(text)
 	if err != nil {
@@ -120,6 +123,9 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 
 func explain(err error, args map[string]string, columns []string) error {
 	if missing, ok := errors.AsType[blueprint.MissingError](err); ok {
+		if strings.HasPrefix(missing.Name, "env:") {
+			return fmt.Errorf("${%s} would be stored here; use it in the headers of options", missing.Name)
+		}
 		return fmt.Errorf("%w; %s", err, suggest.Hint(missing.Name, slices.AppendSeq(slices.Clone(columns), maps.Keys(args))))
 	}
 	return err

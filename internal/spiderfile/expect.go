@@ -57,18 +57,10 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e runner.ItemExpectations) {
 }
 
 func (r *reader) readTotal(n ast.Node, itemType string) {
-	f, label := field{name: itemType}, crawl.StartLabel
-	if r.isShort(n) {
-		f.selector = r.readSelector(n, extract.Compile)
-	} else {
-		before := r.Mistakes()
-		r.Read(n, r.withSelector(&f.selector, keys{
-			"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
-			"page": func(n ast.Node) { label = r.readLabel(n) },
-		}))
-		if f.selector == nil && r.Mistakes() == before {
-			r.Report(n, "this does not say where the total stands; add css or xpath")
-		}
+	label, before := crawl.StartLabel, r.Mistakes()
+	f := r.readField(itemType, n, extract.Compile, keys{"page": func(n ast.Node) { label = r.readLabel(n) }})
+	if len(f.selectors)+len(f.choices) == 0 && f.header == "" && r.Mistakes() == before {
+		r.Report(n, "this does not say where the total stands; add css, xpath or json")
 	}
 	if page := r.pages[label]; page != nil {
 		page.totals = append(page.totals, f)

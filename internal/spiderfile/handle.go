@@ -1,12 +1,18 @@
 package spiderfile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/units"
 )
 
@@ -14,109 +20,105 @@ import (
 type pages map[string]*page
 
 type page struct {
-	follow []follow
-	items  []item
-	totals []field // each named after the type of item that it counts
-}
-
-type follow struct {
-	selector *extract.Selector
-	attr     string
-	label    string
-	priority int
-	download bool // label is then the type of the file's item
+	retryIf signs
+	follow  []follow
+	items   []item
+	next    *next
+	totals  []field // each named after the type of item that it counts
 }
 
 type item struct {
 	kind     string
 	selector *extract.Selector // nil for one item of the whole page
 	fields   []field
-	key      []int // indexes into fields
+	key      []string // paths to fields
 }
 
-type field struct {
-	name     string
-	selector *extract.Selector // nil for the item's own element
-	attr     string
-	required bool
+// reading is one page on its way through its rules.
+type reading struct {
+	*crawl.Response
+	*extract.Document
+	values  blueprint.Values
+	maxData int
+	yield   crawl.Yield
+	err     error
 }
 
-func (p pages) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
-	if file := response.File; file != nil {
-		fields, err := crawl.Marshal(file)
-		return crawl.Yield{Items: []crawl.Item{{Type: response.Request.Label, Key: response.Request.Key.String(), Fields: fields}}}, err
+func (p pages) handler(env runner.Env) engine.Handler {
+	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+		request := response.Request
+		if file := response.File; file != nil {
+			fields, err := crawl.Marshal(file)
+			return crawl.Yield{Items: []crawl.Item{{Type: request.Label, Key: request.Key.String(), Fields: fields}}}, err
+		}
+		page := p[request.Label]
+		if page == nil {
+			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
+		}
+		r := &reading{Response: response, Document: extract.Open(ctx, response), values: blueprint.Values{Args: env.Args, Data: request.Data}, maxData: env.MaxData}
+		if sign := page.retryIf.shownBy(response, r.Document); sign != nil {
+			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, sign)
+		}
+		page.read(r)
+		return r.yield, cmp.Or(r.Err(), r.err)
 	}
-	page := p[response.Request.Label]
-	if page == nil {
-		return yield, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", response.Request.Label)
-	}
-	document := extract.New(response)
-	root := document.Root()
-	for _, f := range page.follow {
-		for _, u := range document.Links(f.selector.All(root), f.attr) {
-			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: f.label, Priority: f.priority, Download: f.download})
+}
+
+func (r *reading) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+func (p *page) read(r *reading) {
+	entries := -1 // what the first rule matched, which on a listing is how many things it lists
+	for _, it := range p.items {
+		if n := it.read(r); entries < 0 && it.selector != nil {
+			entries = n
 		}
 	}
-	for _, f := range page.totals {
-		text, _ := f.extract(root)
-		if total, ok := units.LargestCount(text); ok {
-			yield.SetTotal(f.name, total)
+	for _, f := range p.follow {
+		if n := f.read(r); entries < 0 {
+			entries = n
 		}
 	}
-	for _, it := range page.items {
-		matches := []extract.Node{root}
-		if it.selector != nil {
-			matches = it.selector.All(root)
-		}
-		for i, match := range matches {
-			record, err := it.extract(match)
-			if err != nil {
-				return yield, fmt.Errorf("%s item %d of %d: %w", it.kind, i+1, len(matches), err)
-			}
-			yield.Items = append(yield.Items, record)
+	for _, f := range p.totals {
+		if total, ok := units.LargestCount(f.text(r, r.Root())); ok {
+			r.yield.SetTotal(f.name, total)
 		}
 	}
-	return yield, document.Err()
+	if p.next != nil {
+		p.next.read(r, entries)
+	}
+}
+
+func (r *reading) matches(selector *extract.Selector) []extract.Node {
+	if selector == nil {
+		return []extract.Node{r.Root()}
+	}
+	return selector.All(r.Root())
 }
 
 // keyPart escapes the parts of a key of several fields, so that they cannot run together.
 var keyPart = strings.NewReplacer(`\`, `\\`, "|", `\|`)
 
-func (it item) extract(n extract.Node) (crawl.Item, error) {
-	values := make([]string, len(it.fields))
-	object := append(make([]byte, 0, 128), '{')
-	for i, f := range it.fields {
-		value, found := f.extract(n)
-		if f.required && value == "" {
-			return crawl.Item{}, fmt.Errorf("the required field %q has no value", f.name)
+func (it *item) read(r *reading) int {
+	matches := r.matches(it.selector)
+	for i, match := range matches {
+		object, err := appendObject(make([]byte, 0, 128), r, it.fields, match)
+		if err != nil {
+			r.fail(fmt.Errorf("%s item %d of %d: %w", it.kind, i+1, len(matches), err))
 		}
-		if i > 0 {
-			object = append(object, ',')
+		parts := make([]string, len(it.key))
+		for i, path := range it.key {
+			if parts[i] = textOf(gjson.GetBytes(object, path)); len(parts) > 1 {
+				parts[i] = keyPart.Replace(parts[i])
+			}
 		}
-		if object = append(crawl.AppendString(object, f.name), ':'); found {
-			object, values[i] = crawl.AppendString(object, value), value
-		} else {
-			object = append(object, "null"...)
-		}
+		r.yield.Items = append(r.yield.Items, crawl.Item{Type: it.kind, Key: strings.Join(parts, "|"), Fields: object})
 	}
-	parts := make([]string, len(it.key))
-	for i, at := range it.key {
-		if parts[i] = values[at]; len(parts) > 1 {
-			parts[i] = keyPart.Replace(parts[i])
-		}
-	}
-	return crawl.Item{Type: it.kind, Key: strings.Join(parts, "|"), Fields: append(object, '}')}, nil
+	return len(matches)
 }
 
-func (f field) extract(n extract.Node) (value string, found bool) {
-	if f.selector != nil {
-		if n, found = f.selector.First(n); !found {
-			return "", false
-		}
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.String || value.Type == gjson.Null {
+		return value.Str
 	}
-	if f.attr == "" {
-		return n.Text(), true
-	}
-	value, found = n.Attr(f.attr)
-	return strings.TrimSpace(value), found
+	return value.Raw
 }

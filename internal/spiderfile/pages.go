@@ -4,24 +4,25 @@ import (
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/units"
 	"github.com/dogged-crawler/dogged/internal/yamltree"
 )
 
 func (r *reader) readPages(n ast.Node) {
-	pairs := r.Pairs(n)
-	for _, p := range pairs {
-		r.labels = append(r.labels, p.Name)
-	}
-	if !slices.Contains(r.labels, crawl.StartLabel) {
-		r.Report(n, "no page is labelled %q, which is where start URLs arrive; add one or rename one", crawl.StartLabel)
-	}
-	for _, p := range pairs {
+	r.spider.Render = map[string]*extract.Selector{}
+	for _, p := range r.Pairs(n) {
+		if p.Name == crawl.SitemapLabel {
+			r.Report(p.Key, "the label %s is dogged's own; choose another", p.Name)
+		}
 		page := &page{}
+		var render bool
+		var waitFor ast.Node
 		r.Read(p.Value, keys{
 			"follow": func(n ast.Node) {
 				for _, entry := range r.List(n) {
@@ -33,6 +34,10 @@ func (r *reader) readPages(n ast.Node) {
 					page.follow = append(page.follow, r.readDownload(entry))
 				}
 			},
+			"next":     func(n ast.Node) { page.next = r.readNext(n) },
+			"retry_if": func(n ast.Node) { page.retryIf = r.readSigns(n, nil) },
+			"render":   func(n ast.Node) { render = r.readBool(n) },
+			"wait_for": func(n ast.Node) { waitFor = n },
 			"items": func(n ast.Node) {
 				for _, entry := range r.List(n) {
 					page.items = append(page.items, r.readItem(entry))
@@ -40,15 +45,40 @@ func (r *reader) readPages(n ast.Node) {
 			},
 		})
 		r.pages[p.Name] = page
+		if render {
+			r.spider.Render[p.Name] = r.readWaitFor(waitFor)
+		} else if waitFor != nil {
+			r.Report(waitFor, "only a page that is rendered can be waited for; add render: true")
+		}
+		if page.next != nil && page.next.counted && len(page.items)+len(page.follow) == 0 {
+			r.Report(p.Key, "paging by offset or page ends at a page that gives nothing; add items or follow")
+		}
 	}
 }
 
-// withSelector adds the two keys that give a selector.
+func (r *reader) readWaitFor(n ast.Node) *extract.Selector {
+	if n == nil {
+		return nil
+	}
+	selector := r.readSelector(n, extract.Compile)
+	r.Check(n, runner.CheckWaitFor(selector))
+	return selector
+}
+
+func (r *reader) readBool(n ast.Node) bool { return yamltree.Value(&r.Tree, n, units.ParseBool) }
+
+func (r *reader) readInt(n ast.Node) int { return yamltree.Value(&r.Tree, n, units.ParseInt) }
+
+type compiler = func(string) (*extract.Selector, error)
+
+var compilers = map[string]compiler{"css": extract.CSS, "xpath": extract.XPath, "json": extract.JSONPath, "jsonld": extract.JSONLD}
+
+// withSelector adds the keys that give a selector.
 func (r *reader) withSelector(selector **extract.Selector, known keys) keys {
-	for name, compile := range map[string]func(string) (*extract.Selector, error){"css": extract.CSS, "xpath": extract.XPath} {
+	for name, compile := range compilers {
 		known[name] = func(n ast.Node) {
 			if *selector != nil {
-				r.Report(n, "there is already a selector; give css or xpath, not both")
+				r.Report(n, "there is already a selector; give one of css, xpath, json and jsonld")
 			}
 			*selector = r.readSelector(n, compile)
 		}
@@ -56,7 +86,18 @@ func (r *reader) withSelector(selector **extract.Selector, known keys) keys {
 	return known
 }
 
-func (r *reader) readSelector(n ast.Node, compile func(string) (*extract.Selector, error)) *extract.Selector {
+// inside returns how to read a plain selector inside the matches of another: within JSON, it is a path.
+func inside(outer *extract.Selector, otherwise compiler) compiler {
+	switch {
+	case outer == nil:
+		return otherwise
+	case outer.IsJSON():
+		return extract.JSONPath
+	}
+	return extract.Compile
+}
+
+func (r *reader) readSelector(n ast.Node, compile compiler) *extract.Selector {
 	source, ok := r.Text(n)
 	if !ok {
 		return nil
@@ -72,25 +113,12 @@ func (r *reader) isShort(n ast.Node) bool {
 	return !isMapping
 }
 
-func (r *reader) readFollow(n ast.Node, label string) follow {
-	f := follow{label: label}
-	r.readLinks(n, &f, "as", func(n ast.Node) { f.label = r.readLabel(n) })
-	return f
-}
-
 func (r *reader) readLabel(n ast.Node) string {
 	label, ok := r.Text(n)
 	if ok && !slices.Contains(r.labels, label) {
 		r.Report(n, "no page is labelled %q; %s", label, suggest.Hint(label, r.labels))
 	}
 	return label
-}
-
-func (r *reader) readDownload(n ast.Node) follow {
-	f := follow{label: crawl.FileType, download: true}
-	r.readLinks(n, &f, "type", func(n ast.Node) { f.label = r.readType(n) })
-	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: f.label, Fields: crawl.FileFields})
-	return f
 }
 
 func (r *reader) readType(n ast.Node) string {
@@ -101,58 +129,28 @@ func (r *reader) readType(n ast.Node) string {
 	return name
 }
 
-// readLinks reads a rule that selects links, and has one more key to say what becomes of them.
-func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.Node)) {
-	if r.isShort(n) {
-		f.selector = r.readSelector(n, extract.Compile)
-		return
-	}
-	before := r.Mistakes()
-	r.Read(n, r.withSelector(&f.selector, keys{
-		key:        readKey,
-		"attr":     func(n ast.Node) { f.attr, _ = r.Text(n) },
-		"priority": func(n ast.Node) { f.priority = yamltree.Value(&r.Tree, n, units.ParseInt) },
-	}))
-	if f.selector == nil && r.Mistakes() == before {
-		r.Report(n, "this rule does not say which links it is for; add css or xpath")
-	}
-}
-
 func (r *reader) readItem(n ast.Node) item {
 	var it item
-	var key ast.Node
-	var names []string
+	var key, fields ast.Node
 	r.Read(n, r.withSelector(&it.selector, keys{
-		"type": func(n ast.Node) { it.kind = r.readType(n) },
-		"key":  func(n ast.Node) { key = n },
-		"fields": func(n ast.Node) {
-			for _, p := range r.Pairs(n) {
-				r.Check(p.Key, crawl.CheckField(p.Name))
-				it.fields, names = append(it.fields, r.readField(p)), append(names, p.Name)
-			}
-		},
+		"type":   func(n ast.Node) { it.kind = r.readType(n) },
+		"key":    func(n ast.Node) { key = n },
+		"fields": func(n ast.Node) { fields = n },
 	}), "type", "fields")
+	var names []string
+	for _, p := range r.Pairs(fields) {
+		r.Check(p.Key, crawl.CheckField(p.Name))
+		names = append(names, p.Name)
+	}
+	it.fields = r.readFields(fields, inside(it.selector, extract.Compile))
 	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: it.kind, Fields: names})
 	for _, entry := range r.List(key) {
 		name, ok := r.Text(entry)
-		if i := slices.Index(names, name); i >= 0 {
-			it.key, it.fields[i].required = append(it.key, i), true
+		if i := slices.Index(names, name); i >= 0 && i < len(it.fields) {
+			it.key, it.fields[i].required = append(it.key, gjson.Escape(name)), true
 		} else if ok && len(names) > 0 {
 			r.Report(entry, "the key %q is not one of the item's fields; %s", name, suggest.Hint(name, names))
 		}
 	}
 	return it
-}
-
-func (r *reader) readField(p yamltree.Pair) field {
-	f := field{name: p.Name}
-	if r.isShort(p.Value) {
-		f.selector = r.readSelector(p.Value, extract.Compile)
-		return f
-	}
-	r.Read(p.Value, r.withSelector(&f.selector, keys{
-		"attr":     func(n ast.Node) { f.attr, _ = r.Text(n) },
-		"required": func(n ast.Node) { f.required = yamltree.Value(&r.Tree, n, units.ParseBool) },
-	}))
-	return f
 }

@@ -3,13 +3,15 @@
 package spiderfile
 
 import (
-	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 	"github.com/dogged-crawler/dogged/internal/yamltree"
 )
@@ -32,10 +34,21 @@ type reader struct {
 	args   []string
 	labels []string
 	pages  pages
+	folder string // of the file
+
+	// A name may stand for data that any rule or seed gives, so names are checked at the end.
+	references []reference
+	data       []string
+	anyData    bool // a file of seeds may have any columns
+}
+
+type reference struct {
+	at   ast.Node
+	name string
 }
 
 func parse(name string, data []byte) (*runner.Spider, error) {
-	r := &reader{spider: runner.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}}
+	r := &reader{spider: runner.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}, folder: filepath.Dir(name)}
 	if root := r.Parse(name, data); root != nil {
 		r.readSpider(root)
 	}
@@ -43,39 +56,67 @@ func parse(name string, data []byte) (*runner.Spider, error) {
 		return nil, err
 	}
 	r.spider.Labels, r.spider.Definition = r.labels, r.Content()
-	r.spider.Handler = func(runner.Env) engine.Handler { return r.pages.handle }
+	r.spider.Handler = r.pages.handler
 	return &r.spider, nil
 }
 
 func (r *reader) readSpider(root ast.Node) {
 	s := &r.spider
 	var expect ast.Node
+	var retryIf signs
 	for _, p := range r.Pairs(root) { // these come first, wherever they stand, since the rest refers to them
-		if p.Name == "args" {
+		switch p.Name {
+		case "args":
 			r.readArgs(p.Value)
+		case "pages":
+			for _, page := range r.Pairs(p.Value) {
+				r.labels = append(r.labels, page.Name)
+			}
 		}
 	}
 	r.Read(root, keys{
-		"name": func(n ast.Node) {
-			if name, ok := r.Text(n); ok {
-				s.Name = name
-				r.Check(n, runner.CheckName(name))
-			}
-		},
-		"version": func(n ast.Node) { s.Version, _ = r.Text(n) },
-		"args":    func(ast.Node) {},
-		"start": func(n ast.Node) {
-			if s.Start = r.Texts(n, r.template(checkStart)); len(r.List(n)) == 0 {
-				r.Report(n, "start has no URL; add one")
-			}
-		},
+		"name":          r.into(&s.Name, runner.CheckName),
+		"version":       func(n ast.Node) { s.Version, _ = r.Text(n) },
+		"args":          func(ast.Node) {},
+		"start":         r.readStart,
+		"login":         r.readLogin,
+		"retry_if":      func(n ast.Node) { retryIf = r.readSigns(n, nil) },
 		"scope":         r.readScope,
-		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, func(string) error { return nil }) },
+		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, anything) },
 		"options":       r.readOptions,
 		"pages":         r.readPages,
 		"expect":        func(n ast.Node) { expect = n },
 	}, "name", "start", "pages")
 	r.readExpect(expect) // last, as it refers to the pages
+	for _, page := range r.pages {
+		page.retryIf = append(page.retryIf, retryIf...)
+	}
+	r.checkReferences()
+}
+
+// refer notes the names in a text that may refer to arguments and to data.
+func (r *reader) refer(at ast.Node, text string) string {
+	for _, name := range blueprint.Names(text) {
+		r.references = append(r.references, reference{at, name})
+	}
+	return text
+}
+
+func (r *reader) readTemplate(n ast.Node) string {
+	text, _ := r.Text(n)
+	return r.refer(n, text)
+}
+
+func (r *reader) checkReferences() {
+	known := slices.Concat(r.args, r.data)
+	for _, ref := range r.references {
+		switch {
+		case strings.HasPrefix(ref.name, "env:"):
+			r.Check(ref.at, runner.CheckReferences("${"+ref.name+"}", nil, false))
+		case !r.anyData && !slices.Contains(known, ref.name):
+			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s", ref.name, suggest.Hint(ref.name, known))
+		}
+	}
 }
 
 func (r *reader) readArgs(n ast.Node) {
@@ -89,6 +130,18 @@ func (r *reader) readArgs(n ast.Node) {
 	}
 }
 
+// into returns what reads a text that must pass check.
+func (r *reader) into(to *string, check func(string) error) func(ast.Node) {
+	return func(n ast.Node) {
+		if text, ok := r.Text(n); ok {
+			*to = text
+			r.Check(n, check(text))
+		}
+	}
+}
+
+func anything(string) error { return nil }
+
 // template checks a text that may refer to arguments. If it does, the rest has
 // to wait until they are known.
 func (r *reader) template(check func(string) error) func(string) error {
@@ -98,13 +151,6 @@ func (r *reader) template(check func(string) error) func(string) error {
 		}
 		return check(text)
 	}
-}
-
-func checkStart(text string) error {
-	if _, _, err := weburl.Parse(text); err != nil {
-		return fmt.Errorf("bad start URL: %w", err)
-	}
-	return nil
 }
 
 func (r *reader) readScope(n ast.Node) {

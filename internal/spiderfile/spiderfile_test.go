@@ -26,7 +26,7 @@ func try(t *testing.T, source, label, body string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	yield, err := spider.Handler(runner.Env{})(t.Context(), &crawl.Response{
+	yield, err := spider.Handler(runner.Env{MaxData: 1000})(t.Context(), &crawl.Response{
 		Request: &crawl.Request{Label: label}, URL: "http://a.test/", Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(body),
 	})
 	if err != nil {
@@ -129,8 +129,8 @@ func TestMistakes(t *testing.T) {
 		top + pages + "    follow: a::attr(href)":                       `leave out ::text`,
 		top + pages + "    follow: {css: //a}":                          `goes under xpath`,
 		top + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
-		top + pages + "    follow: {css: a, xpath: //a}":                `not both`,
-		top + pages + "    follow: {as: start}":                         `add css or xpath`,
+		top + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
+		top + pages + "    follow: {as: start}":                         `add css, xpath`,
 		top + pages + "    follow: {css: a, as: detial}\n  detail:":     `5:26: no page is labelled "detial"; did you mean "detail"?`,
 		top + pages + "    follow:\n      - css: #main a":               `if it starts with #, put it in quotes`,
 		top + pages + "    follow: [href]\n    follow: a":               `6:5: mapping key "follow" already defined`,

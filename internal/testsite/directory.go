@@ -29,7 +29,7 @@ type directory struct {
 	failed  sync.Map // flaky suppliers that have had their failure
 }
 
-func (d *directory) routes() http.Handler {
+func (d *directory) routes() *http.ServeMux {
 	for id := 1; id <= d.suppliers; id++ {
 		for _, c := range []int{id % categories, (id + 1) % categories} {
 			d.members[c] = append(d.members[c], id)
@@ -58,7 +58,7 @@ func (d *directory) routes() http.Handler {
 		w.Write(d.page(w, "Suppliers", fmt.Sprintf(`<p class="total">%d</p>`, d.suppliers)))
 	})
 	mux.HandleFunc("/robots.txt", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, "User-agent: *\nDisallow: /private/\n")
+		fmt.Fprintf(w, "User-agent: *\nDisallow: /private/\nDisallow: /shop/login\nSitemap: %s/shop/sitemap.xml\n", d.origins[0])
 	})
 	mux.HandleFunc("/sitemap.xml", d.serveSitemap)
 	mux.HandleFunc("/category/{c}", d.serveCategory)

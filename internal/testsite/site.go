@@ -1,5 +1,5 @@
-// Package testsite serves a deterministic supplier directory on loopback, and
-// counts what a crawler does to it.
+// Package testsite serves a deterministic supplier directory and a shop on
+// loopback, and counts what a crawler does to it.
 package testsite
 
 import (
@@ -28,6 +28,7 @@ type Site struct {
 	Origins []string
 
 	monitor monitor
+	shop    shop
 	server  http.Server
 }
 
@@ -50,7 +51,10 @@ func Start(c Config) (*Site, error) {
 		suppliers: c.Suppliers, paragraphs: c.Paragraphs, flaky: c.Flaky, broken: c.Broken, closed: c.Closed,
 		spread: c.Spread, origins: s.Origins, onNotModified: s.monitor.countNotModified,
 	}
-	pages := d.routes()
+	s.shop.origin = s.Origins[0]
+	routes := d.routes()
+	s.shop.routes(routes)
+	var pages http.Handler = routes
 	if c.Dir != "" {
 		pages = plainFiles(c.Dir)
 	}

@@ -66,6 +66,11 @@ func (s *Scope) AllowsFrom(page, u URL) bool {
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 
+// AllowsHost reports whether any part of u's host is in scope.
+func (s *Scope) AllowsHost(u URL) bool {
+	return s.sites[u.Authority()] != nil || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })
+}
+
 // AllowsFile reports whether u may be downloaded. Files tend to live on other
 // hosts and paths than their pages, so only Hosts and Exclude apply.
 func (s *Scope) AllowsFile(u URL) bool {

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+func (a *app) newCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "new NAME [URL]",
+		Short:   "Write a commented spider file to start from",
+		Long:    "Write NAME.yaml, a commented spider that runs as it is, and beside it " + spiderfile.SchemaFile + ", from which editors offer completion.",
+		Example: a.examples(`new shop https://shop.example.com/`),
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			path := args[0]
+			if strings.Contains(path, "://") {
+				return crawl.Usagef("give the spider a name first, as in: %s new shop URL", a.program)
+			} else if !isSpiderFile(path) {
+				path += ".yaml"
+			}
+			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+			start, _, err := weburl.Parse(append(args, "https://example.com/")[1])
+			if err = errors.Join(runner.CheckName(name), err); err != nil {
+				return &crawl.UsageError{Err: err}
+			}
+			if err := writeNew(path, []byte(spiderfile.Starter(name, shellWord(filepath.Base(path)), start))); errors.Is(err, fs.ErrExist) {
+				return crawl.Usagef("%s is there already; choose another name", path)
+			} else if err != nil {
+				return err
+			}
+			if err := writeNew(filepath.Join(filepath.Dir(path), spiderfile.SchemaFile), spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+			fmt.Fprintf(a.stderr, "Wrote %s. Edit it, and see what it extracts with: %s try %[1]s\n", shellWord(path), a.program)
+			return nil
+		},
+	}
+}
+
+func writeNew(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of spider files",
+		Example: a.examples(`schema > ` + spiderfile.SchemaFile),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := a.stdout.Write(spiderfile.Schema())
+			return err
+		},
+	}
+}

@@ -1,0 +1,134 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testsite"
+)
+
+// Each example is killed on its way, in YAML and in Go, and both must give the same records.
+func TestTheShopExamples(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]struct {
+		records int
+		fields  string
+		one     string
+	}{
+		"sitemap": {50, "sku name", "P60,Kettle 60"}, "list": {53, "sku buyer", "P2,Smith; Jones"}, "login": {60, "title", "Order 60"},
+		"api": {60, "sku name", "P60,Kettle 60"}, "blocked": {60, "sku name", "P15,Kettle 15"}, "render": {12, "sku name", "P12,Kettle 12"},
+		"listing": {60, "sku rank name price added tags gtin", `P7,7,Kettle 7,1007.50,2030-08-03,["steel","cordless"],0000000000007`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var results [][]string
+			for _, command := range [][]string{{"dogged", "crawl", root + "/examples/shop/" + name + ".yaml"}, {"shop", "crawl", name}} {
+				u := newUser(t)
+				u.runExample(name, command)
+				u.wantDistinct("out.jsonl", "_key", want.records)
+				results = append(results, u.column("out.jsonl", strings.Fields(want.fields)...))
+			}
+			if !slices.Equal(results[0], results[1]) || !slices.Contains(results[0], want.one) {
+				t.Errorf("YAML gives %q\nand Go %q", results[0], results[1])
+			}
+		})
+	}
+}
+
+func (u user) runExample(name string, command []string) {
+	u.Helper()
+	answers, temp := make(pulse), u.TempDir()
+	site := u.site(testsite.Config{Latency: 10 * time.Millisecond, Answered: answers.beat})
+	u.must(os.Symlink(root+"/examples/shop/wanted.csv", u.dir+"/wanted.csv"))
+	u.env = []string{"SHOP_PASSWORD=" + testsite.Password, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
+	command = append(command, "-a", "shop="+site.URL()+"shop", "-o", "out.jsonl", "--concurrency", "2", "--tabs", "1")
+	var proxied atomic.Int64
+	switch name {
+	case "render":
+		_, err := exec.LookPath("chromium")
+		need.That(u.T, "Chromium", err)
+	case "blocked":
+		good := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0)})
+		defer good.Close()
+		shut := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) }))
+		defer shut.Close()
+		command = append(command, "-a", "proxies="+shut.URL+","+good.URL)
+	}
+	first := u.start(command...)
+	if answers.await(10, first); first.kill() != -1 {
+		u.Fatalf("it ended before it was killed: %s", &first.stderr)
+	}
+	u.awaitNoProcessWith(temp)
+	said := first.stderr.String() + u.run(0, command...)
+	u.wantText(said, "was interrupted")
+	u.run(0, "dogged", "verify")
+	if left, _ := os.ReadDir(temp); len(left) > 0 || strings.Contains(said, testsite.Password) {
+		u.Errorf("left behind: %v; said: %s", left, said)
+	}
+	if name == "login" && site.Logins() != 2 || name == "blocked" && (proxied.Load() < testsite.Products || !strings.Contains(said, "a proxy failed")) {
+		u.Errorf("%d logins, %d requests by proxy: %s", site.Logins(), proxied.Load(), said)
+	}
+}
+
+// awaitNoProcessWith waits, where there is a /proc, until no process has a text in its command line. Their ends give no event.
+func (u user) awaitNoProcessWith(text string) {
+	u.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		all, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+		i := slices.IndexFunc(all, func(path string) bool {
+			line, _ := os.ReadFile(path)
+			return bytes.Contains(line, []byte(text))
+		})
+		if i < 0 {
+			return
+		} else if time.Now().After(deadline) {
+			u.Fatalf("%s is still running", all[i])
+		}
+	}
+}
+
+func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
+	t.Parallel()
+	onBothStores(t, func(u user) {
+		site, seeds := u.site(testsite.Config{Suppliers: 1}), 110_000
+		if len(u.env) > 0 { // a shared store takes them in smaller steps
+			seeds = 16_000
+		}
+		var list strings.Builder
+		for i := range seeds {
+			fmt.Fprintf(&list, "%ssupplier/1?n=%d\n", site.URL(), i)
+		}
+		u.write("seeds.txt", list.String())
+		u.write("s.yaml", "name: s\nstart: {file: seeds.txt}\npages: {start: {}}")
+		command := []string{"dogged", "crawl", "s.yaml", "--max-pages", "1"}
+		p := u.start(command...)
+		for s := (crawl.Status{}); s.Requests.Accepted == 0 && u.Context().Err() == nil; {
+			said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
+			_ = json.Unmarshal(said, &s)
+		}
+		if p.kill(); u.status().Requests.Accepted == int64(seeds) {
+			u.Log("the load was over before the kill")
+		}
+		u.run(0, command...)
+		if q := u.status().Requests; q.Accepted != int64(seeds) || q.Discovered != q.Accepted {
+			u.Errorf("%+v", q)
+		}
+	})
+}

@@ -1,0 +1,31 @@
+package dogged
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/convert"
+)
+
+// ParseInteger reads a whole number as a page may write it, such as "1,234" or "€ 1 234".
+func ParseInteger(text string) (int64, error) { return convert.Integer(text, "") }
+
+// ParseDecimal reads a number such as "1.234,50 €", and keeps its digits. Mark is "." or ",".
+// If it is empty the text must show which it is, so "1,234" is then an error.
+func ParseDecimal(text, mark string) (json.Number, error) {
+	if err := convert.CheckMark(mark); err != nil {
+		return "", err
+	}
+	number, err := convert.Decimal(text, mark)
+	return json.Number(number), err
+}
+
+// ParseDate reads a date, with any time, in a format such as "%d/%m/%Y". If that is empty it takes
+// any usual form that leaves no doubt, so "01/02/2030" is then an error. With no zone, it is in UTC.
+func ParseDate(text, format string) (time.Time, error) {
+	if err := convert.CheckFormat(format); err != nil {
+		return time.Time{}, err
+	}
+	moment, err := convert.Date(text, format)
+	return moment.Time, err
+}

@@ -1,0 +1,138 @@
+// Package browser renders pages in Chromium. The browser has no network of its own:
+// each request that a page makes is caught, and answered through the engine.
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+)
+
+// Config sets a pool up.
+type Config struct {
+	Program string // as [Find] returned it
+	Tabs    int
+	// WaitFor has the labels to render, each with what must appear. With nil, the page must fall quiet.
+	WaitFor   map[string]*extract.Selector
+	UserAgent string
+	MaxBody   int
+	Log       *slog.Logger
+}
+
+// Pool is an [engine.Renderer]. It starts a browser when one is first needed, and another whenever that has crashed or hangs.
+type Pool struct {
+	config  Config
+	scripts *lru.Cache[string, *crawl.Response]
+
+	mu      sync.Mutex
+	process *process
+	idle    []*tab
+}
+
+const (
+	// A site's pages share their scripts, so those are fetched once.
+	scriptsCached, largestScript = 128, 8 << 20
+	// pagesPerTab bounds what pages can leak.
+	pagesPerTab = 200
+)
+
+// New returns a pool, which must be closed.
+func New(config Config) *Pool {
+	scripts, _ := lru.New[string, *crawl.Response](scriptsCached) // only a size below 1 is an error
+	return &Pool{config: config, scripts: scripts}
+}
+
+// Renders reports whether the pages with a label are rendered.
+func (p *Pool) Renders(label string) bool {
+	_, ok := p.config.WaitFor[label]
+	return ok
+}
+
+// Tabs is how many pages it can take at once.
+func (p *Pool) Tabs() int { return p.config.Tabs }
+
+// Close ends the browser.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.retire(p.process)
+}
+
+func (p *Pool) retire(old *process) {
+	if old != nil && old == p.process {
+		old.kill()
+		p.process, p.idle = nil, nil
+	}
+}
+
+// Render returns a page as its scripts left it.
+func (p *Pool) Render(ctx context.Context, page *crawl.Response, web engine.Web) (*crawl.Response, error) {
+	t, err := p.take()
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := (&visit{tab: t, pool: p, page: page, web: web, waitFor: p.config.WaitFor[page.Request.Label]}).run(ctx)
+	if t.pages++; t.pages < pagesPerTab && t.clear() == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if t.process == p.process {
+			p.idle = append(p.idle, t)
+		}
+		return rendered, err
+	}
+	if alive := t.process.answers(); alive {
+		t.close()
+	} else {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.replace(t.process)
+		if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Halt == nil {
+			err = crashed("the browser crashed or hung")
+		}
+	}
+	return rendered, err
+}
+
+func crashed(reason string) error {
+	return &fetch.Error{Category: crawl.Crash, Reason: reason, Temporary: true}
+}
+
+func (p *Pool) replace(old *process) {
+	if old == p.process {
+		p.config.Log.Warn("the browser has crashed or hangs, and is replaced")
+		p.retire(old)
+	}
+}
+
+func (p *Pool) take() (t *tab, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for range 2 {
+		if p.process != nil && p.process.ctx.Err() != nil {
+			p.replace(p.process)
+		}
+		if last := len(p.idle) - 1; last >= 0 {
+			t, p.idle = p.idle[last], p.idle[:last]
+			return t, nil
+		}
+		if p.process == nil {
+			if p.process, err = launch(p.config); err != nil {
+				return nil, fmt.Errorf("start %s: %w; mend that, or name another with --chromium", p.config.Program, err)
+			}
+		}
+		if t, err = p.process.newTab(); err == nil {
+			return t, nil
+		}
+		p.replace(p.process)
+	}
+	return nil, fmt.Errorf("open a tab in %s: %w", p.config.Program, err)
+}

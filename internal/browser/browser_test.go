@@ -1,0 +1,225 @@
+//go:build unix
+
+package browser_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/browser"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/testnet"
+)
+
+func TestMain(m *testing.M) {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
+		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
+	}
+	m.Run()
+}
+
+// world is real Chromium, and hosts on a network in memory that only the engine can reach.
+type world struct {
+	*testing.T
+	net     testnet.Network
+	mux     http.ServeMux
+	pidFile string
+
+	mu   sync.Mutex
+	hits map[string][]time.Time
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{T: t, hits: map[string][]time.Time{}, pidFile: t.TempDir() + "/pid"}
+	for name, addr := range map[string]string{"a.test": "203.0.113.1", "cdn.test": "203.0.113.2", "inside.a.test": "10.0.0.1"} {
+		w.net.Name(name, addr)
+		t.Cleanup(w.net.Serve(addr+":80", http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			w.mu.Lock()
+			w.hits[r.Host+r.URL.Path] = append(w.hits[r.Host+r.URL.Path], time.Now())
+			w.mu.Unlock()
+			w.mux.ServeHTTP(out, r)
+		})))
+	}
+	return w
+}
+
+func (w *world) times(url string) []time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.hits[url]
+}
+
+// script serves a page that runs some JavaScript, which can call show.
+func (w *world) script(path, script string) {
+	w.mux.HandleFunc("a.test"+path, func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", "text/html")
+		fmt.Fprintf(out, `<body><noscript><h1>no</h1></noscript><img src=/image><script src="http://cdn.test/lib.js"></script><script>(async () => {%s})()</script>`, script)
+	})
+}
+
+// crawl returns, by path, each page's heading or why it has none.
+func (w *world) crawl(options runner.Options, waitFor string, paths ...string) map[string]string {
+	w.Helper()
+	program, err := browser.Find("")
+	need.That(w.T, "Chromium", err)
+	options.Store, options.Output, options.Chromium = w.TempDir(), []string{"-"}, w.TempDir()+"/chromium"
+	w.must(os.WriteFile(options.Chromium, fmt.Appendf(nil, "#!/bin/sh\necho $$ > %s\nexec %s \"$@\"\n", w.pidFile, program), 0o700))
+	w.mux.HandleFunc("cdn.test/lib.js", func(out http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(out, `function show(text) { document.body.appendChild(document.createElement("h1")).textContent = text }
+			const get = (url, options) => fetch(url, options).then(r => r.text(), () => "refused")`)
+	})
+	spider := &dogged.Spider{Name: "test", Render: map[string]string{"start": waitFor}, Handlers: dogged.Handlers{
+		"start": func(_ context.Context, p *dogged.Page) error {
+			return p.Emit("page", "", map[string]string{"h1": p.Text("h1")})
+		},
+	}}
+	for _, path := range paths {
+		spider.Start = append(spider.Start, "http://a.test"+path)
+	}
+	compiled, err := bridge.Compile(spider)
+	w.must(err)
+	var printed bytes.Buffer
+	_, err = runner.Run(w.Context(), compiled, options, runner.Hooks{Network: &w.net, Stdout: &printed})
+	w.must(err)
+	found := map[string]string{}
+	for line := range strings.Lines(printed.String()) {
+		found[strings.TrimPrefix(gjson.Get(line, "_url").Str, "http://a.test")] = gjson.Get(line, "h1").Str
+	}
+	at, err := store.At(options.Store)
+	w.must(err)
+	c, err := at.Open("test")
+	w.must(err)
+	defer c.Close()
+	w.must(c.EachRequest(crawl.Filter{States: []crawl.State{crawl.Failed, crawl.Dropped, crawl.Pending}}, func(r *crawl.Request) error {
+		found[strings.TrimPrefix(r.URL, "http://a.test")] = fmt.Sprint(r.State, " ", r.Category, ": ", r.Reason)
+		return nil
+	}))
+	return found
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) want(found, want map[string]string) {
+	w.Helper()
+	for path, text := range want {
+		if !strings.HasPrefix(found[path], text) {
+			w.Errorf("%s: got %q, want %q", path, found[path], text)
+		}
+	}
+}
+
+func TestPagesShareTheCrawlsRules(t *testing.T) {
+	w := newWorld(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			t.Error("the browser opened a connection of its own")
+			_ = conn.Close()
+		}
+	}()
+	w.mux.HandleFunc("/robots.txt", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, "User-agent: *\nDisallow: /secret") })
+	w.mux.HandleFunc("/set", func(out http.ResponseWriter, _ *http.Request) {
+		out.Header()["Set-Cookie"] = []string{"open=1", "shut=2; HttpOnly"}
+	})
+	w.mux.HandleFunc("/echo", func(out http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(out, "%s %s %s", r.Header.Get("Cookie"), r.Header.Get("X-A"), body)
+	})
+	w.mux.HandleFunc("/limited", func(out http.ResponseWriter, _ *http.Request) {
+		if len(w.times("a.test/limited")) == 1 {
+			out.Header().Set("Retry-After", "1")
+			out.WriteHeader(http.StatusTooManyRequests)
+		}
+		fmt.Fprint(out, len(w.times("a.test/limited")))
+	})
+	w.script("/cookies", `await get("/set"); const seen = document.cookie; document.cookie = "own=3"; show(seen + "|" + await get("/echo", {method: "POST", body: "é", headers: {"X-A": "b"}}))`)
+	w.script("/later", `show(document.cookie)`)
+	w.script("/blocked", `await new Promise(done => new WebSocket("ws://`+listener.Addr().String()+`").onerror = done);
+		show(await Promise.all(["http://inside.a.test/", "http://cdn.test/data", "/secret"].map(url => get(url))))`)
+	w.script("/paced", `await Promise.all([1, 2, 3].map(n => get("/data?" + n))); alert("hello"); show("paced")`)
+	w.script("/backoff", `show(await get("/limited"))`)
+	w.script("/moves", `location = "/moved"`)
+	w.script("/moved", `show("moved")`)
+	w.script("/large", `show("x".repeat(1e5))`)
+	const delay = 50 * time.Millisecond
+	found := w.crawl(runner.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/large")
+	w.want(found, map[string]string{
+		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "open=1; own=3", "/blocked": "refused,refused,refused",
+		"/paced": "paced", "/backoff": "2", "/moved": "moved", "/large": "failed limit: rendered, it is larger",
+	})
+	for url, want := range map[string]int{"inside.a.test/": 0, "cdn.test/data": 0, "a.test/secret": 0, "a.test/image": 0, "cdn.test/lib.js": 1, "a.test/cookies": 1, "a.test/data": 3} {
+		if got := len(w.times(url)); got != want {
+			t.Fatalf("%s was asked for %d times, want %d", url, got, want)
+		}
+	}
+	// Arrivals are later than starts, so each is held against something that came before its start.
+	if data, limited := w.times("a.test/data"), w.times("a.test/limited"); data[2].Sub(w.times("a.test/paced")[0]) < 2*delay || limited[1].Sub(limited[0]) < time.Second {
+		t.Errorf("too soon: %v, %v", data, limited)
+	}
+}
+
+func TestWithNothingToWaitForAPageFallsQuiet(t *testing.T) {
+	w := newWorld(t)
+	w.script("/", `await get("/a"); await get("/b"); show("quiet")`)
+	w.want(w.crawl(runner.Options{Delay: runner.Zero}, "", "/"), map[string]string{"/": "quiet"})
+}
+
+func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
+	w := newWorld(t)
+	var pids []int
+	for name, signal := range map[string]syscall.Signal{"kill": syscall.SIGKILL, "stop": syscall.SIGSTOP} {
+		w.script("/"+name, `show(await get("/do/`+name+`"))`)
+		w.mux.HandleFunc("/do/"+name, func(out http.ResponseWriter, _ *http.Request) {
+			if len(w.times("a.test/do/"+name)) == 1 {
+				text, _ := os.ReadFile(w.pidFile) // of the browser that this test started
+				if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 1 {
+					w.mu.Lock()
+					pids = append(pids, pid)
+					w.mu.Unlock()
+					_ = syscall.Kill(pid, signal)
+				}
+			}
+			fmt.Fprint(out, "after ", name)
+		})
+	}
+	w.script("/spins", `for (;;);`)
+	w.script("/never", `await get("/secret"); await get("http://cdn.test/data")`)
+	w.script("/fine", `show("fine")`)
+	found := w.crawl(runner.Options{
+		Delay: runner.Zero, Concurrency: 1, Retries: 1, Timeout: 2 * time.Second,
+	}, "//h1", "/kill", "/stop", "/spins", "/never", "/fine")
+	w.want(found, map[string]string{
+		"/kill": "after kill", "/stop": "after stop", "/spins": "failed timeout", "/fine": "fine",
+		"/never": "failed timeout: nothing matched //h1 within 2s (--timeout); the page went without http://cdn.test/data (out of scope)",
+	})
+	for _, pid := range pids {
+		if syscall.Kill(pid, 0) == nil {
+			t.Errorf("browser %d is still there", pid)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+
+	"github.com/dogged-crawler/dogged/internal/engine"
+)
+
+// cookies keeps a page's document.cookie in step with the crawl's jar, which alone is sent to hosts.
+type cookies struct {
+	tab *tab
+	web engine.Web
+	url string
+
+	mu    sync.Mutex
+	known []string // NAME=VALUE of those that the two agree on
+}
+
+// give shows the page's scripts what is new in the jar.
+func (c *cookies) give() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, pair := range c.web.Cookies() {
+		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(c.known, pair) {
+			c.known = append(c.known, pair)
+			cookie := &network.CookieParam{Name: name, Value: value, URL: c.url, Path: "/", Secure: strings.HasPrefix(name, "__")}
+			if _, err := brief(c.tab, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}}); errors.Is(err, context.DeadlineExceeded) {
+				return err // any other error is for a cookie that a browser would not have taken
+			}
+		}
+	}
+	return nil
+}
+
+// collect puts in the jar what they have set.
+func (c *cookies) collect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found, _ := brief(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}}) // a tab that fails at this fails its page
+	var lines []string
+	for _, cookie := range found.Cookies {
+		line := cookie.Name + "=" + cookie.Value
+		if slices.Contains(c.known, line) {
+			continue
+		}
+		c.known = append(slices.DeleteFunc(c.known, func(pair string) bool { return strings.HasPrefix(pair, cookie.Name+"=") }), line)
+		line += "; Path=" + cookie.Path
+		if strings.HasPrefix(cookie.Domain, ".") {
+			line += "; Domain=" + cookie.Domain
+		}
+		if !cookie.Session {
+			line += "; Expires=" + time.Unix(int64(cookie.Expires), 0).UTC().Format(http.TimeFormat)
+		}
+		if cookie.Secure {
+			line += "; Secure"
+		}
+		lines = append(lines, line)
+	}
+	c.web.SetCookies(lines)
+}

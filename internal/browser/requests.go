@@ -1,0 +1,129 @@
+package browser
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	cdpfetch "github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// maxRequests is how many one page may make.
+const maxRequests = 500
+
+// take sees to a request of the page's, or reports that it is to be refused. What
+// only shows, as an image, a font or a frame does, is of no use to a handler.
+func (v *visit) take(e *cdpfetch.EventRequestPaused) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	u, _, err := weburl.Parse(e.Request.URL)
+	if v.over || err != nil {
+		return false
+	}
+	var answer func() (*crawl.Response, error)
+	switch kind := e.ResourceType; {
+	case kind == network.ResourceTypeDocument && v.frame == "":
+		v.frame, answer = string(e.FrameID), v.ownDocument
+	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID) && e.Request.Method == http.MethodGet:
+		v.end(engine.Navigation{To: u})
+		return false
+	case kind == network.ResourceTypeStylesheet: // some applications wait for theirs
+		answer = func() (*crawl.Response, error) {
+			return &crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}}}, nil
+		}
+	case !slices.Contains([]network.ResourceType{network.ResourceTypeScript, network.ResourceTypeXHR, network.ResourceTypeFetch}, kind):
+		return false
+	case v.asked == maxRequests:
+		v.end(&fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("the page makes more than %d requests", maxRequests)})
+		return false
+	default:
+		v.asked++
+		answer = func() (*crawl.Response, error) { return v.fetch(u, e) }
+	}
+	v.pending++
+	v.handlers.Go(func() {
+		response, err := answer()
+		v.answer(e, response, err)
+	})
+	return true
+}
+
+// ownDocument is decoded here, since the browser would guess its charset in another way.
+func (v *visit) ownDocument() (*crawl.Response, error) {
+	header := v.page.Header.Clone()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	return &crawl.Response{Status: http.StatusOK, Header: header, Body: extract.New(v.page).Text()}, nil
+}
+
+func (v *visit) answer(e *cdpfetch.EventRequestPaused, response *crawl.Response, err error) {
+	blocked, isBlocked := errors.AsType[engine.Blocked](err)
+	if err == nil {
+		_, _ = brief(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
+			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK", ResponseHeaders: headersForBrowser(response.Header), Body: response.Body,
+		})
+	} else {
+		if !isBlocked {
+			v.end(err)
+		}
+		v.tab.refuse(e)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.pending, v.lastAnswer = v.pending-1, time.Now()
+	if isBlocked && len(v.blocked) < 3 {
+		v.blocked = append(v.blocked, fmt.Sprintf("%.200s (%v)", e.Request.URL, blocked))
+	}
+}
+
+// The client gives these itself.
+var ownHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
+
+func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
+	isScript := e.ResourceType == network.ResourceTypeScript
+	if script, ok := v.pool.scripts.Get(string(u)); ok && isScript && (!script.Private || v.page.Private) {
+		return script, nil
+	}
+	r := &crawl.Request{URL: string(u), Method: e.Request.Method, Header: http.Header{}}
+	for name, value := range e.Request.Headers {
+		if text, ok := value.(string); ok && !slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)) && fetch.CheckHeader(name, text) == nil {
+			r.Header.Set(name, text)
+		}
+	}
+	for _, part := range e.Request.PostDataEntries {
+		r.Body = append(r.Body, part.Bytes...)
+	}
+	v.cookies.collect()
+	response, err := v.web.Fetch(v.ctx, r, isScript)
+	if err != nil {
+		return nil, err
+	}
+	control := strings.ToLower(response.Header.Get("Cache-Control"))
+	if len(response.Header["Set-Cookie"]) > 0 {
+		_ = v.cookies.give() // a tab that fails at this fails at the next step too
+	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= largestScript && !strings.Contains(control, "no-") && !strings.Contains(control, "private") {
+		v.pool.scripts.Add(string(u), response)
+	}
+	return response, nil
+}
+
+// headersForBrowser leaves out what was true of the body on the wire.
+func headersForBrowser(header http.Header) (entries []*cdpfetch.HeaderEntry) {
+	for name, values := range header {
+		if name != "Content-Encoding" && name != "Content-Length" && name != "Content-Disposition" && name != "Set-Cookie" {
+			for _, value := range values {
+				entries = append(entries, &cdpfetch.HeaderEntry{Name: name, Value: strings.ToValidUTF8(value, "")})
+			}
+		}
+	}
+	return entries
+}

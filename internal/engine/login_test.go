@@ -1,0 +1,166 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+const loginForm = `<form method=post action=/login><input type=hidden name=token value=t><input name=user><input type=password name=pw>
+	<input type=checkbox name=off><input type=checkbox name=on checked><select name=s><option>a<option selected value=b>B</select>
+	<input name=no disabled><button name=go value=1></button><button name=cancel></button></form>`
+
+// members is a site whose sessions are good for so many pages.
+type members struct {
+	sync.Mutex
+	life, left, logins int
+	turnAway           http.HandlerFunc
+}
+
+func (m *members) routes(pages routes) routes {
+	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"), "/welcome": html("Hello"), "/login": func(w http.ResponseWriter, r *http.Request) {
+		m.Lock()
+		defer m.Unlock()
+		if _ = r.ParseForm(); r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
+			html(loginForm)(w, r)
+			return
+		}
+		m.logins, m.left = m.logins+1, m.life
+		answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
+	}}
+	for path, page := range pages {
+		all[path] = func(w http.ResponseWriter, r *http.Request) {
+			m.Lock()
+			defer m.Unlock()
+			if r.Header.Get("Cookie") != fmt.Sprint("session=", m.logins) || m.left == 0 {
+				m.turnAway(w, r)
+				return
+			}
+			m.left--
+			page(w, r)
+		}
+	}
+	return all
+}
+
+func member(start ...string) *dogged.Spider {
+	s := follower(start...)
+	s.Login = &dogged.Login{URL: "http://a.test/login", Fields: map[string]string{"user": "me", "pw": "${env:SITE_PASSWORD}"}}
+	return s
+}
+
+func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	for name, turnAway := range map[string]http.HandlerFunc{
+		"redirect": to("/login?next=x"), "401": answer(http.StatusUnauthorized), "form": html(loginForm), "handler": html("Who are you?"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(w *world) {
+				site := &members{life: 20, turnAway: turnAway}
+				w.host("a.test", site.routes(routes{"/": links(numbered("/%d", 30)...), "*": html("")}))
+				w.host("b.test", routes{"/": html("")})
+				spider := member("http://b.test/", "http://a.test/")
+				follow := spider.Handlers["start"]
+				spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
+					if string(p.Body) == "Who are you?" {
+						return dogged.ErrLoggedOut
+					}
+					return follow(ctx, p)
+				}
+				w.options = runner.Options{PerHost: 8, Delay: runner.Zero, MaxPages: 5, Cache: true}
+				w.crawl(spider)
+				if w.wantWire("a.test/login", "a.test/login", "a.test/login"); w.hits[2].url != "a.test/welcome" {
+					w.Errorf("something came before the login: %v", w.hits[:3])
+				}
+				w.options.MaxPages = 10
+				if w.crawl(spider); site.logins != 1 {
+					w.Error("the session did not outlive the run")
+				}
+				w.options.MaxPages = 0
+				if q := w.crawl(spider).Requests; site.logins != 2 || q.Done != 32 || w.report.Items.Stored != 32 {
+					w.Errorf("%d logins, %+v", site.logins, q)
+				}
+				stored, _ := filepath.Glob(w.store + "/*")
+				for _, path := range stored {
+					if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("s3cret")) {
+						w.Errorf("%s has the password", path)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestAPageThatIsNotOursDoesNotLogInForEver(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	scenario(t, func(w *world) {
+		site := &members{life: 100, turnAway: to("/login")}
+		w.host("a.test", site.routes(routes{"/": links(append([]string{"/admin"}, numbered("/%d", 20)...)...), "/admin": to("/login"), "*": html("")}))
+		if q := w.crawl(member("http://a.test/")).Requests; site.logins > 3 || q.Done != 21 {
+			w.Errorf("%d logins, %+v", site.logins, q)
+		}
+		w.wantEnd("a.test/admin", "failed http 2", "even right after a login")
+	})
+}
+
+func TestALoginThatFailsStopsTheRun(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	t.Setenv("WRONG", "s3cret!")
+	form := func(old, replacement string) routes {
+		return routes{"/login": html(strings.Replace(loginForm, old, replacement, 1))}
+	}
+	for want, c := range map[string]struct {
+		fields map[string]string
+		pages  routes
+		posts  int
+	}{
+		"showed the form again":          {fields: map[string]string{"pw": "${env:WRONG}"}, posts: 1},
+		"must come from the environment": {fields: map[string]string{"pw": "s3cret"}},
+		`did you mean "user"`:            {fields: map[string]string{"usr": "me"}},
+		"send the password to b.test":    {pages: form("/login", "http://b.test/")},
+		"not sent by POST":               {pages: form("post", "get")},
+		"sent on to b.test":              {pages: routes{"/login": inTurn(html(loginForm), answer(307, "Location", "http://b.test/"))}, posts: 1},
+		"seemed to work":                 {pages: routes{"/": to("/login")}, posts: 2},
+	} {
+		scenarioAt(t, t.TempDir(), func(w *world) {
+			pages, spider := (&members{}).routes(nil), member("http://a.test/")
+			maps.Copy(pages, c.pages)
+			maps.Copy(spider.Login.Fields, c.fields)
+			w.host("a.test", pages)
+			w.host("b.test", nil)
+			compiled, err := bridge.Compile(spider)
+			w.must(err)
+			_, err = runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
+			posts := slices.DeleteFunc(w.seen(""), func(h hit) bool { return h.header.Get("Origin") == "" || h.url != "a.test/login" })
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") || len(posts) != c.posts || len(w.seen("b.test")) > 0 {
+				w.Errorf("%s: %v, after %d posts", want, err, len(posts))
+			}
+			w.wantEnd("a.test/", "pending 0", "")
+		})
+	}
+}
+
+func TestALoginWaitsOutALimit(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	scenario(t, func(w *world) {
+		pages := (&members{life: 1}).routes(routes{"/": html("")})
+		pages["/login"] = inTurn(answer(429, "Retry-After", "30"), answer(500), pages["/login"])
+		w.host("a.test", pages)
+		w.crawl(member("http://a.test/"))
+		w.wantPages("a.test/")
+		w.wantBetween("the second attempt", w.seen("a.test/login")[1].at, 30*time.Second, 31*time.Second)
+	})
+}

@@ -1,0 +1,167 @@
+package engine_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+func seeded(seeds ...dogged.Seed) *dogged.Spider {
+	s := follower()
+	s.Seeds, s.Scope = seeds, dogged.Scope{}
+	return s
+}
+
+func gzipped(body string) string {
+	var b bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&b, gzip.BestSpeed)
+	_, _ = io.WriteString(w, body)
+	_ = w.Close()
+	return b.String()
+}
+
+func encoded(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		html(body)(w, r)
+	}
+}
+
+func index(urls ...string) http.HandlerFunc {
+	return html("<sitemapindex><sitemap><loc>" + strings.Join(urls, "</loc></sitemap><sitemap><loc>") + "</loc></sitemap></sitemapindex>")
+}
+
+func urlset(loc string) string { return "<urlset><url><loc>" + loc + "</loc></url></urlset>" }
+
+func TestSitemaps(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/robots.txt": html("Sitemap: http://cdn.test/index.xml"), "/moved": to("http://b.test/"), "*": html(""),
+			"/1.xml.gz": html(gzipped(urlset("http://a.test/1"))),
+			"/2.xml.gz": encoded(gzipped(urlset("\n http://a.test/2 "))),
+			"/3.xml.gz": encoded(gzipped(gzipped(urlset("<![CDATA[http://a.test/3]]>")))),
+			"/map.xml": html(`<urlset><url><loc>/new</loc><lastmod>1999-12-30</lastmod></url><url><loc>/old</loc><lastmod>1999-12-01</lastmod></url>
+				<url><loc>/skip</loc></url><url><loc>/moved</loc></url><url><loc>http://b.test/foreign</loc></url></urlset>`),
+		})
+		w.host("cdn.test", routes{"/index.xml": index("/index.xml", "http://a.test/1.xml.gz", "http://a.test/2.xml.gz", "http://a.test/3.xml.gz", "http://a.test/map.xml?part=2")})
+		w.host("b.test", routes{"*": html("")})
+		w.host("c.test", routes{"/sitemap.xml": html(urlset("/usual")), "/usual": links("deeper")})
+		w.options.MaxDepth = runner.Zero
+		w.crawl(seeded(dogged.Seed{Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"}}, dogged.Seed{Sitemap: "http://c.test"}))
+		w.wantPages("a.test/1", "a.test/2", "a.test/3", "a.test/new", "c.test/usual")
+		w.wantWire("b.test")
+	})
+}
+
+func TestInputPastALimitIsRefusedAndTheCrawlGoesOn(t *testing.T) {
+	scenarioAt(t, t.TempDir(), func(w *world) {
+		bomb := gzipped("<urlset>" + strings.Repeat(" ", 4<<20))
+		w.host("a.test", routes{
+			"/bomb.xml.gz": html(bomb), "/bomb": encoded(bomb), "/fine": html(""),
+			"/nested.xml": html("<urlset>" + strings.Repeat("<a>", 100_000)), "/nested": html(strings.Repeat("<div>", 100_000)),
+			"/nested.json": html(strings.Repeat("[", 100_000)),
+			"/loop.xml":    func(out http.ResponseWriter, r *http.Request) { index("?"+r.URL.RawQuery+"x")(out, r) },
+			"/endless": func(out http.ResponseWriter, _ *http.Request) {
+				for err := error(nil); err == nil; {
+					_, err = out.Write(make([]byte, 1<<16))
+				}
+			},
+		})
+		spider := seeded(dogged.Seed{Sitemap: "http://a.test/bomb.xml.gz"}, dogged.Seed{Sitemap: "http://a.test/nested.xml"}, dogged.Seed{Sitemap: "http://a.test/loop.xml"},
+			dogged.Seed{Request: dogged.Request{URL: "http://a.test/nested.json", Label: "json"}})
+		spider.Start = []string{"http://a.test/bomb", "http://a.test/endless", "http://a.test/nested", "http://a.test/fine"}
+		spider.Handlers["json"] = func(_ context.Context, p *dogged.Page) error { p.Follow("$.next", "json"); return nil }
+		w.options.MaxBody = 1 << 20
+		w.crawl(spider)
+		w.wantPages("a.test/fine")
+		w.wantEnd("a.test/bomb.xml.gz", "failed limit 1", "unpacks to more than")
+		w.wantEnd("a.test/bomb", "failed limit 1", "--max-body")
+		w.wantEnd("a.test/endless", "failed limit 1", "--max-body")
+		w.wantEnd("a.test/nested.xml", "failed limit 1", "nested more than")
+		w.wantEnd("a.test/loop.xml?xxxxxx", "failed limit 1", "more than 6 deep")
+		w.wantEnd("a.test/nested", "failed parse 1", "512")
+		w.wantEnd("a.test/nested.json", "failed parse 1", "depth")
+	})
+}
+
+func TestEachSeedOfAListKeepsToItsHost(t *testing.T) {
+	path := t.TempDir() + "/seeds.txt"
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": links("/more", "http://c.test/"), "/more": html("")})
+		w.host("b.test", routes{"/": to("http://www.b.test/")})
+		w.host("www.b.test", routes{"/": links("/more", "http://a.test/foreign"), "/more": html("")})
+		w.host("c.test", routes{"/": html("")})
+		w.must(os.WriteFile(path, []byte("http://a.test\nhttp://b.test\nnonsense"), 0o600))
+		w.options.Headers = map[string]string{"Authorization": "s3cret"}
+		if report := w.crawl(seeded(dogged.Seed{File: path})); report.BadRows != 1 || w.seen("a.test")[0].header.Get("Authorization") != "" {
+			w.Errorf("%d bad rows; %v", report.BadRows, w.seen("a.test")[0])
+		}
+		w.wantPages("a.test/", "a.test/more", "www.b.test/", "www.b.test/more")
+		if w.crawl(seeded(dogged.Seed{File: path})).BadRows != 0 {
+			w.Error("a list that was loaded was read again")
+		}
+		w.must(os.WriteFile(path, []byte("http://c.test\nhttp://a.test"), 0o600))
+		if q := w.crawl(seeded(dogged.Seed{File: path})).Requests; q.Done != 5 {
+			w.Errorf("after an edit: %+v", q)
+		}
+	})
+}
+
+func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(to("/captcha"), html("")), "/captcha": html("captcha")})
+		spider := follower("http://a.test/")
+		spider.Pipeline = append(spider.Pipeline, func(_ context.Context, item *dogged.Item) error {
+			if strings.Contains(fmt.Sprint(item.Value), "captcha") {
+				return dogged.ErrRetry
+			}
+			return nil
+		})
+		w.crawl(spider)
+		w.wantWire("a.test", "a.test/", "a.test/captcha", "a.test/")
+		w.wantEnd("a.test/", "done 2", "")
+	})
+}
+
+func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
+	scenario(t, func(w *world) {
+		served := map[string]int{}
+		proxy := func(name string, page http.HandlerFunc) {
+			count := func(out http.ResponseWriter, r *http.Request) {
+				w.mu.Lock()
+				served[name]++
+				w.mu.Unlock()
+				page(out, r)
+			}
+			w.host(name, routes{"*": count, "/robots.txt": count})
+		}
+		proxy("one.test", html(""))
+		proxy("two.test", html(""))
+		proxy("shut.test", answer(http.StatusProxyAuthRequired))
+		w.net.Name("dead.test", "203.0.113.99")
+		w.net.Name("a.test", "203.0.113.100")
+		var log bytes.Buffer
+		w.options = runner.Options{Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: runner.Zero, Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil))}
+		spider := seeded(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})
+		if q := w.crawl(spider).Requests; q.Done != 60 || served["one.test"] < 25 || served["two.test"] < 25 || served["shut.test"] > 4 {
+			w.Errorf("%+v, by %v", q, served)
+		}
+		if text := log.String(); !strings.Contains(text, "proxy=dead.test") || strings.Contains(text, "s3cret") {
+			w.Error(text)
+		}
+		w.options.Proxy, w.options.IgnoreRobots = "dead.test shut.test", true
+		w.crawl(follower("http://b.test/"))
+		w.wantEnd("b.test/", "failed proxy 1", "proxy shut.test")
+	})
+}

@@ -1,0 +1,75 @@
+package testsite
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"sync"
+)
+
+// Password is that of the shop's one customer, whose name is ada.
+const Password = "open sesame & more"
+
+// sessionLife is how many pages a session is good for.
+const sessionLife = 40
+
+type account struct {
+	mu     sync.Mutex
+	left   map[string]int // pages, by session
+	logins int
+}
+
+func (a *account) routes(mux *http.ServeMux) {
+	a.left = map[string]int{}
+	mux.HandleFunc("GET /shop/login", showLogin)
+	mux.HandleFunc("POST /shop/login", func(w http.ResponseWriter, r *http.Request) {
+		if token, err := r.Cookie("token"); err != nil || r.PostFormValue("token") != token.Value || r.PostFormValue("user") != "ada" || r.PostFormValue("password") != Password {
+			showLogin(w, r)
+			return
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		session := rand.Text()
+		a.left[session], a.logins = sessionLife, a.logins+1
+		http.SetCookie(w, &http.Cookie{Name: "session", Value: session, HttpOnly: true})
+		http.Redirect(w, r, "/shop/", http.StatusSeeOther)
+	})
+	mux.HandleFunc("/shop/orders", func(w http.ResponseWriter, r *http.Request) {
+		if a.admit(w, r) {
+			page(w, `<a href="logout">Log out</a>`)
+			for id := 1; id <= Products; id++ {
+				fmt.Fprintf(w, `<a class="order" href="order/%d">Order %[1]d</a>`, id)
+			}
+		}
+	})
+	mux.HandleFunc("/shop/order/{id}", withID(func(w http.ResponseWriter, r *http.Request, id int) {
+		if a.admit(w, r) {
+			page(w, `<h1>Order %d</h1>`, id)
+		}
+	}))
+}
+
+func showLogin(w http.ResponseWriter, _ *http.Request) {
+	token := rand.Text()
+	http.SetCookie(w, &http.Cookie{Name: "token", Value: token})
+	page(w, `<form action="search"><input name="q"></form>
+		<form method="post"><input type="hidden" name="token" value="%s"><input name="user"><input type="password" name="password"></form>`, token)
+}
+
+func (a *account) admit(w http.ResponseWriter, r *http.Request) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if session, err := r.Cookie("session"); err == nil && a.left[session.Value] > 0 {
+		a.left[session.Value]--
+		return true
+	}
+	http.Redirect(w, r, "/shop/login?next="+r.URL.Path, http.StatusFound)
+	return false
+}
+
+// Logins is how often the shop's customer has logged in.
+func (s *Site) Logins() int {
+	s.shop.account.mu.Lock()
+	defer s.shop.account.mu.Unlock()
+	return s.shop.account.logins
+}
