@@ -31,6 +31,10 @@ type Document struct {
 	base    *weburl.Base
 	links   map[string]weburl.URL
 	trace   *Trace
+
+	plan  *Plan
+	tried bool // to skim
+	skim  *skimmed
 }
 
 // New returns the document of a response.
@@ -58,13 +62,17 @@ func (d *Document) Err() error { return d.err }
 
 func (d *Document) tree() *html.Node {
 	if d.root == nil {
-		// No script is run, so what a page offers in <noscript> is part of it.
 		var err error
-		if d.root, err = html.ParseWithOptions(bytes.NewReader(d.Text()), html.ParseOptionEnableScripting(false)); err != nil {
+		if d.root, err = parse(d.Text()); err != nil {
 			d.root, d.err = &html.Node{Type: html.DocumentNode}, fmt.Errorf("parse the page: %w", err)
 		}
 	}
 	return d.root
+}
+
+// parse runs no script, so what a page offers in <noscript> is part of it.
+func parse(text []byte) (*html.Node, error) {
+	return html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
 }
 
 // Resolve makes a link absolute, as a browser would on this page.

@@ -133,7 +133,7 @@ func members(d *Document, value gjson.Result, limit, levels int, nodes []Node) [
 func JSONLD(source string) (*Selector, error) {
 	path, err := gjsonPath(source)
 	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
-		return &Selector{source: source, json: true, find: func(n Node, limit int) (nodes []Node) {
+		return &Selector{source: source, json: true, linked: true, find: func(n Node, limit int) (nodes []Node) {
 			for _, thing := range n.doc.linkedData() {
 				if isA(thing, steps[0]) {
 					nodes = walk(n.doc, gjson.Parse(thing), steps[1:], nodes)

@@ -17,9 +17,9 @@ import (
 type Selector struct {
 	source string
 	// find returns at most limit matches, or all of them if that is negative.
-	find func(n Node, limit int) []Node
-	css  cascadia.SelectorGroup // nil for another kind
-	json bool
+	find         func(n Node, limit int) []Node
+	css          cascadia.SelectorGroup // nil for another kind
+	json, linked bool
 }
 
 func (s *Selector) String() string { return s.source }
@@ -34,7 +34,9 @@ func (s *Selector) IsJSON() bool { return s.json }
 func CSS(source string) (*Selector, error) {
 	group, err := cascadia.ParseGroup(source)
 	if err == nil {
-		return &Selector{source: source, css: group, find: func(n Node, limit int) []Node { return query(group, n, limit) }}, nil
+		s := &Selector{source: source, css: group}
+		s.find = s.query
+		return s, nil
 	}
 	hint := "check its brackets, quotes and commas"
 	switch {
@@ -111,16 +113,21 @@ func (s *Selector) Matches(n Node) bool {
 	return len(found) > 0 && (found[0].kind != jsonValue || !slices.Contains([]string{"false", `""`, "[]", "0"}, found[0].value))
 }
 
-func query(css cascadia.Matcher, n Node, limit int) []Node {
+func queryBelow(root *html.Node, s *Selector, limit int) []*html.Node {
+	if limit < 0 {
+		return cascadia.QueryAll(root, s.css)
+	} else if match := cascadia.Query(root, s.css); match != nil {
+		return []*html.Node{match}
+	}
+	return nil
+}
+
+func (s *Selector) query(n Node, limit int) []Node {
 	var matches []*html.Node
-	switch root := n.element(); {
-	case root == nil:
-	case limit < 0:
-		matches = cascadia.QueryAll(root, css)
-	default:
-		if match := cascadia.Query(root, css); match != nil {
-			matches = []*html.Node{match}
-		}
+	if n.kind == wholePage {
+		matches = n.doc.queryPage(s, limit)
+	} else if n.node != nil {
+		matches = queryBelow(n.node, s, limit)
 	}
 	nodes := make([]Node, len(matches))
 	for i, match := range matches {

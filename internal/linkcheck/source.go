@@ -78,7 +78,7 @@ func (c *checker) resolverOf(s *source) *resolver {
 func escapePath(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() }
 
 // root is the folder that --base-url stands for.
-func (r *resolver) root() string { return cmp.Or(r.rootDir, r.source.folder) }
+func (r *resolver) root() string { return cmp.Or(r.rootDir, r.folder) }
 
 var (
 	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
@@ -97,7 +97,7 @@ func (r *resolver) locate(ref string) target {
 
 // locateAnew takes a link with no fragment.
 func (r *resolver) locateAnew(ref string) target {
-	isLocal := r.source.url == ""
+	isLocal := r.url == ""
 	switch name := strings.ToLower(scheme.FindString(ref)); {
 	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%") || strings.HasPrefix(ref, "{")):
 		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
@@ -155,7 +155,7 @@ func (r *resolver) onTheWeb(u weburl.URL, err error) target {
 	if err != nil {
 		return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
 	}
-	if r.source.url == "" && r.baseURL != "" && (r.rootDir != "" || r.offline) {
+	if r.url == "" && r.baseURL != "" && (r.rootDir != "" || r.offline) {
 		whole := u.Origin() + u.Path()
 		if strings.HasPrefix(whole+"/", string(r.baseURL)) {
 			return r.inRoot(weburl.Unescape(whole[len(r.baseURL)-1:]))
@@ -184,7 +184,7 @@ func (r *resolver) place(link markup.Link) place {
 	} else if hasFragment {
 		p.Target += "#" + fragment
 	}
-	if r.source.url != "" {
+	if r.url != "" {
 		p.URL = p.Target
 	}
 	switch inItself := ref == "" && r.Base == ""; {
@@ -193,7 +193,7 @@ func (r *resolver) place(link markup.Link) place {
 	case t.verdict.Status != "":
 	case inItself && r.path != "":
 		p.Verdict = checkAnchor(r.files.at(r.path), anchor)
-	case inItself && r.source.url == "":
+	case inItself && r.url == "":
 		if p.Verdict = (Verdict{Status: Working}); r.own.lack(anchor) {
 			p.Verdict = missingAnchor(anchor, 0)
 		}

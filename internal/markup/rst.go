@@ -56,17 +56,19 @@ func (s *rstScanner) next() {
 	if bullet := rstBullet.FindString(line); strings.HasPrefix(line[len(bullet):], ".. ") {
 		indent, line = indent+len(bullet), line[len(bullet):]
 	}
-	if match := rstTarget.FindStringSubmatch(line); match != nil {
-		s.target(match[1]+s.block(indent, false), number, false)
-	} else if match := rstDirective.FindStringSubmatch(line); match != nil {
-		s.directive(strings.ToLower(match[1]), match[2], indent)
-	} else if match := rstOption.FindStringSubmatch(line); match != nil {
-		s.target(match[1], number, false)
-	} else if strings.HasPrefix(line+" ", ">>> ") {
+	target, directive, option := rstTarget.FindStringSubmatch(line), rstDirective.FindStringSubmatch(line), rstOption.FindStringSubmatch(line)
+	switch {
+	case target != nil:
+		s.target(target[1]+s.block(indent, false), number, false)
+	case directive != nil:
+		s.directive(strings.ToLower(directive[1]), directive[2], indent)
+	case option != nil:
+		s.target(option[1], number, false)
+	case strings.HasPrefix(line+" ", ">>> "):
 		s.block(indent-1, false)
-	} else if strings.HasPrefix(line+" ", ".. ") && !rstFootnote.MatchString(line) { // a comment
+	case strings.HasPrefix(line+" ", ".. ") && !rstFootnote.MatchString(line): // a comment
 		s.block(indent, line != ".." || s.at < len(s.lines) && !s.blank())
-	} else if line != "" {
+	case line != "":
 		s.paragraph(line, indent)
 	}
 }

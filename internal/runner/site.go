@@ -16,8 +16,8 @@ import (
 // These are constants of the program, which its tests show to compile.
 var (
 	anchors, _     = extract.CSS("a[href], area[href]")
-	title, _       = extract.CSS("title:not(svg title)")
 	description, _ = extract.CSS(`meta[name="description" i]`)
+	sitePlan       = extract.NewPlan([]*extract.Selector{anchors, description}, []*extract.Selector{extract.Title}, nil)
 )
 
 // Site returns the spider for a bare URL: it follows every link at or below the
@@ -40,11 +40,12 @@ func handlePage(ctx context.Context, response *crawl.Response) (yield crawl.Yiel
 		return yield, nil
 	}
 	document := extract.Open(ctx, response)
+	document.Expect(sitePlan)
 	root := document.Root()
 	for _, u := range document.Links(anchors.All(root), "href") {
 		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
 	}
-	titleNode, _ := title.First(root)
+	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
 	content, _ := descriptionNode.Attr("content")
 

@@ -128,7 +128,7 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file, which seeds must be in for a crawl to resume", s.File)
 	}
-	needed := slices.DeleteFunc(s.Request.Names(), func(name string) bool { return blueprint.Values{Args: args, Data: s.Data}.Get(name).Exists() })
+	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool { return blueprint.Values{Args: args, Data: s.Data}.Get(name).Exists() })
 	t, err := surveyTable(s.File, s.Column, s.Request.URL == "", needed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.File, err)

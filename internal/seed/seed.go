@@ -28,6 +28,8 @@ type Source struct {
 	File, Column   string
 	Range          string
 	Filter         Filter
+	// Columns are names that the spider refers to, and that only this file can give.
+	Columns []string
 }
 
 // Filter picks URLs by globs.

@@ -78,10 +78,12 @@ func TestValuesStayValues(t *testing.T) {
 	path := saved(t, "a.csv", "Title\nid;old;new\n\"a/b?&\"\"\";a.test;b.test\n..;a.test;c.test")
 	for want, s := range map[string]Source{
 		`https://b.test/{"id":"a/b?&\"","old":"a.test"} https://c.test/`: {Column: "new"},
-		`it has no column "nwe"; did you mean "new"?`:                    {Column: "nwe"},
-		`http://d.test/a%2Fb%3F%26%22?q=a%2Fb%3F%26%22{`:                 {Request: blueprint.Request{URL: "http://d.test/${id}?q=${id}"}},
-		`:4: ${id} has no value`:                                         {Request: blueprint.Request{URL: "http://d.test/${id}/x"}},
-		`}{"q":["is a/b?&\"","3"]} `:                                     {Request: blueprint.Request{URL: "http://d.test/", JSON: []byte(`{"q":["is ${id}","${last}"]}`)}},
+		`https://b.test/{"ID":`:                          {Column: "New", Columns: []string{"ID"}},
+		`it has no column "city"`:                        {Column: "new", Columns: []string{"city"}},
+		`it has no column "nwe"; did you mean "new"?`:    {Column: "nwe"},
+		`http://d.test/a%2Fb%3F%26%22?q=a%2Fb%3F%26%22{`: {Request: blueprint.Request{URL: "http://d.test/${id}?q=${id}"}},
+		`:4: ${id} has no value`:                         {Request: blueprint.Request{URL: "http://d.test/${id}/x"}},
+		`}{"q":["is a/b?&\"","3"]} `:                     {Request: blueprint.Request{URL: "http://d.test/", JSON: []byte(`{"q":["is ${id}","${last}"]}`)}},
 	} {
 		if s.File = path; !strings.Contains(rowsOf(s, 0), want) {
 			t.Errorf("got  %s\nwant %s", rowsOf(s, 0), want)

@@ -56,6 +56,11 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 	if len(rows) == 0 {
 		return nil, errors.Join(err, errors.New("it has a header and no rows"))
 	}
+	for _, name := range needed { // a heading may be written in another case
+		if i := slices.IndexFunc(t.names, func(heading string) bool { return strings.EqualFold(heading, name) }); i >= 0 && !slices.Contains(t.names, name) {
+			t.names[i] = name
+		}
+	}
 	var names []string
 	for i := range max(len(t.names), usualWidth(rows)) {
 		names = append(names, t.name(i))
@@ -114,7 +119,9 @@ func separatorOf(path string, lines []record) (best rune) {
 // findHeader returns the row that names the columns, or -1. Those before it are titles.
 func findHeader(rows []record, needed []string) int {
 	if len(needed) > 0 {
-		if i := slices.IndexFunc(rows, func(r record) bool { return slices.Contains(r.cells, needed[0]) }); i >= 0 {
+		if i := slices.IndexFunc(rows, func(r record) bool {
+			return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, needed[0]) })
+		}); i >= 0 {
 			return i
 		}
 	}

@@ -167,11 +167,12 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 	}
 	text, found := f.textIn(n)
 	texts, mark := []string{text}, f.mark
-	if !found {
+	switch {
+	case !found:
 		return nil, nil
-	} else if f.regex != nil {
+	case f.regex != nil:
 		texts = f.matchesIn(text)
-	} else if isJSON && raw[0] != '"' {
+	case isJSON && raw[0] != '"':
 		mark = "."
 	}
 	for _, text := range texts {

@@ -24,6 +24,7 @@ type page struct {
 	follow  []follow
 	items   []item
 	next    *next
+	plan    *extract.Plan
 	totals  []field // each named after the type of item that it counts
 }
 
@@ -56,6 +57,7 @@ func (p pages) handler(env runner.Env) engine.Handler {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
 		}
 		r := &reading{Response: response, Document: extract.Open(ctx, response), values: blueprint.Values{Args: env.Args, Data: request.Data}, maxData: env.MaxData}
+		r.Expect(page.plan)
 		if sign := page.retryIf.shownBy(response, r.Document); sign != nil {
 			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, sign)
 		}

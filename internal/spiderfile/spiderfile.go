@@ -11,6 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/seed"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 	"github.com/dogged-crawler/dogged/internal/yamltree"
@@ -39,7 +40,6 @@ type reader struct {
 	// A name may stand for data that any rule or seed gives, so names are checked at the end.
 	references []reference
 	data       []string
-	anyData    bool // a file of seeds may have any columns
 }
 
 type reference struct {
@@ -90,6 +90,7 @@ func (r *reader) readSpider(root ast.Node) {
 	r.readExpect(expect) // last, as it refers to the pages
 	for _, page := range r.pages {
 		page.retryIf = append(page.retryIf, retryIf...)
+		page.plan = page.planSkim()
 	}
 	r.checkReferences()
 }
@@ -109,11 +110,20 @@ func (r *reader) readTemplate(n ast.Node) string {
 
 func (r *reader) checkReferences() {
 	known := slices.Concat(r.args, r.data)
+	var files []*seed.Source // whose columns are known only when they are opened
+	for i, s := range r.spider.Seeds {
+		if s.File != "" {
+			files = append(files, &r.spider.Seeds[i])
+		}
+	}
 	for _, ref := range r.references {
 		switch {
 		case strings.HasPrefix(ref.name, "env:"):
 			r.Check(ref.at, runner.CheckReferences("${"+ref.name+"}", nil, false))
-		case !r.anyData && !slices.Contains(known, ref.name):
+		case slices.Contains(known, ref.name):
+		case len(files) == 1:
+			files[0].Columns = append(files[0].Columns, ref.name)
+		case len(files) == 0:
 			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s", ref.name, suggest.Hint(ref.name, known))
 		}
 	}

@@ -67,7 +67,7 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 		r.data = append(r.data, "n")
 	}
 	// A path that the file spells out travels with it, and one from an argument is as it was typed.
-	if r.anyData = r.anyData || s.File != ""; s.File != "" && !filepath.IsAbs(s.File) && !strings.HasPrefix(s.File, "${") {
+	if s.File != "" && !filepath.IsAbs(s.File) && !strings.HasPrefix(s.File, "${") {
 		s.File = filepath.Join(r.folder, s.File)
 	}
 	return s

@@ -1,0 +1,253 @@
+package extract
+
+import (
+	"bytes"
+	"slices"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Most of a page is of no interest to a spider, and building its DOM is most of the cost of a crawl.
+// So a page is first skimmed with the tokeniser. That gives the start tags of which only attributes
+// are wanted, and cuts out the elements that are wanted whole, for the parser to read.
+//
+// A skim never mends markup. Wherever the parser might, it gives up, and the whole page is parsed.
+
+// skimmed is what a skim found.
+type skimmed struct {
+	tags []*html.Node // detached
+	tree *html.Node   // of the cuts
+}
+
+// traits are what a skim needs to know of a kind of element.
+type traits uint16
+
+const (
+	void       traits = 1 << iota
+	block             // it closes an open <p>
+	formatting        // the parser opens it again if something else closes it
+	raw               // it holds text only
+	heading
+	tablePart
+	endless // its end tag may be left out
+	odd     // the parser has rules of its own for it
+	foreign // inside it, the tokeniser takes its orders from the parser
+)
+
+var traitsOf = func() map[atom.Atom]traits {
+	all := map[atom.Atom]traits{}
+	for trait, names := range map[traits]string{
+		void: "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr",
+		block: "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer " +
+			"h1 h2 h3 h4 h5 h6 header hgroup hr li main menu nav ol p pre search section summary table ul",
+		formatting: "a b big code em font i nobr s small strike strong tt u",
+		raw:        "iframe noembed noframes script style textarea title xmp",
+		heading:    "h1 h2 h3 h4 h5 h6",
+		tablePart:  "caption col colgroup tbody td tfoot th thead tr",
+		endless:    "p li dd dt tr td th option",
+		odd: "applet body button form frame frameset head html image listing marquee math nobr noscript object " +
+			"optgroup option plaintext rb rp rt rtc ruby select svg template xmp",
+		foreign: "math select svg template",
+	} {
+		for name := range bytes.FieldsSeq([]byte(names)) {
+			all[atom.Lookup(name)] |= trait
+		}
+	}
+	delete(all, 0)
+	return all
+}()
+
+// skimmer follows the page around the cuts, as far as it bears on them.
+type skimmer struct {
+	plan *Plan
+	z    *html.Tokenizer
+	skimmed
+
+	token   []byte // as it stands in the page
+	name    []byte // in lower case
+	atom    atom.Atom
+	traits  traits
+	depth   int
+	inside  []atom.Atom // the open foreign elements
+	cells   []bool      // for each open table, whether a cell is open in it
+	formats []format
+	unsure  bool // some formatting may be open that formats does not have
+	inRaw   bool
+	cut     cut
+	cuts    []byte
+}
+
+type format struct {
+	atom   atom.Atom
+	tables int
+}
+
+// deepest is well within what the parser takes, however many elements it adds of its own.
+const deepest = 120
+
+// skim returns nil if it gives up.
+func skim(text []byte, plan *Plan) *skimmed {
+	s := &skimmer{plan: plan, z: html.NewTokenizer(bytes.NewReader(text)), cuts: []byte("<!doctype html><body>")}
+	for start, ok := 0, true; ok; start += len(s.token) {
+		kind := s.z.Next()
+		s.token = text[start : start+len(s.z.Raw())]
+		if kind != html.ErrorToken && len(s.cut.open) > 0 {
+			s.cuts = append(s.cuts, s.token...)
+		}
+		switch kind {
+		case html.ErrorToken:
+			return s.finish()
+		case html.StartTagToken, html.SelfClosingTagToken:
+			ok = s.start(kind == html.SelfClosingTagToken)
+		case html.EndTagToken:
+			ok = s.end()
+		default:
+			ok = len(s.inside) == 0 || !(s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<![")))
+		}
+	}
+	return nil
+}
+
+func (s *skimmer) finish() *skimmed {
+	if len(s.cut.open) > 0 {
+		return nil
+	}
+	if s.tree = (&html.Node{Type: html.DocumentNode}); len(s.cuts) > len("<!doctype html><body>") {
+		var err error
+		if s.tree, err = parse(s.cuts); err != nil {
+			return nil
+		}
+	}
+	return &s.skimmed
+}
+
+// readName goes by the token itself, since the tokeniser would copy the name.
+func (s *skimmer) readName(from int) {
+	s.name = s.name[:0]
+	for _, c := range s.token[from:] {
+		if c == '>' || c == '/' || c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f' {
+			break
+		} else if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		s.name = append(s.name, c)
+	}
+	s.atom = atom.Lookup(s.name)
+	s.traits = traitsOf[s.atom]
+}
+
+func (s *skimmer) start(selfClosing bool) bool {
+	s.readName(len("<"))
+	inForeign := len(s.inside) > 0
+	if s.atom == atom.Frameset || s.atom == atom.Plaintext || s.atom == atom.Image && !inForeign || bytes.IndexByte(s.name, 0) >= 0 ||
+		inForeign && s.traits&(tablePart|block) != 0 || selfClosing && s.traits&raw != 0 {
+		return false
+	}
+	if s.inRaw = s.traits&raw != 0; s.atom == atom.Noscript {
+		s.z.NextIsNotRawText()
+	}
+	if len(s.cut.open) > 0 && !s.cut.enter(s, selfClosing) || !s.match(selfClosing) {
+		return false
+	}
+	switch closed := s.traits&void != 0 || selfClosing && (inForeign || s.atom == atom.Svg || s.atom == atom.Math); {
+	case s.atom == atom.Table:
+		s.cells = append(s.cells, false)
+	case s.traits&tablePart != 0:
+		s.setInCell(s.atom == atom.Td || s.atom == atom.Th || s.atom == atom.Caption)
+	case s.traits&formatting != 0:
+		s.formats = append(s.formats, format{s.atom, len(s.cells)})
+	case closed:
+		return true
+	case s.traits&foreign != 0:
+		s.inside = append(s.inside, s.atom)
+	case s.atom == atom.Object || s.atom == atom.Applet || s.atom == atom.Marquee:
+		s.unsure = s.unsure || len(s.formats) > 0
+	}
+	if s.traits&endless == 0 {
+		s.depth++
+	}
+	return s.depth < deepest
+}
+
+func (s *skimmer) setInCell(in bool) {
+	if len(s.cells) > 0 {
+		s.cells[len(s.cells)-1] = in
+	}
+}
+
+func (s *skimmer) end() bool {
+	s.readName(len("</"))
+	if s.inRaw = false; s.traits&(endless|void) == 0 {
+		s.depth = max(s.depth-1, 0)
+	}
+	inCut := len(s.cut.open) > 0
+	if inCut && !s.cut.leave(s.name) {
+		return false
+	}
+	switch last := len(s.inside) - 1; {
+	case s.traits&foreign != 0 && last >= 0:
+		ok := s.inside[last] == s.atom
+		s.inside = s.inside[:last]
+		return ok
+	case last >= 0 && (s.traits&(tablePart|block) != 0):
+		return false
+	case s.atom == atom.Table:
+		s.cells = s.cells[:max(len(s.cells)-1, 0)]
+	case s.traits&tablePart != 0:
+		s.setInCell(false)
+	case s.traits&formatting != 0:
+		if top := len(s.formats) - 1; top >= 0 && s.formats[top] == (format{s.atom, len(s.cells)}) && last < 0 {
+			s.formats = s.formats[:top]
+		} else if top >= 0 {
+			s.unsure = true
+		}
+	}
+	// The parser makes an element of either of these, which a selector may be for.
+	return s.atom != atom.Br && s.atom != atom.P || inCut || !s.plan.wantsBare(s.atom)
+}
+
+// match sees to a start tag that a selector of the plan may be for.
+func (s *skimmer) match(selfClosing bool) bool {
+	var node *html.Node
+	kept, inCut := false, len(s.cut.open) > 0
+	for i := range s.plan.heads {
+		h := &s.plan.heads[i]
+		if h.atom != 0 && h.atom != s.atom || h.notInSVG && slices.Contains(s.inside, atom.Svg) ||
+			h.needle != nil && !bytes.Contains(s.token, h.needle) && bytes.IndexByte(s.token, '&') < 0 {
+			continue
+		}
+		if len(s.inside) > 0 { // where the parser renames attributes, or drops the element
+			return false
+		} else if node == nil {
+			node = s.node()
+		}
+		switch {
+		case !h.Match(node):
+		case s.traits&(odd|tablePart) != 0 || len(s.cells) > 0 && !s.cells[len(s.cells)-1]:
+			return false
+		case !h.whole && !kept:
+			s.tags, kept = append(s.tags, node), true
+		case h.whole && !inCut:
+			if s.unsure || len(s.formats) > 0 || !s.cut.enter(s, selfClosing) {
+				return false
+			}
+			s.cuts, inCut = append(s.cuts, s.token...), true
+		}
+	}
+	return true
+}
+
+func (s *skimmer) node() *html.Node {
+	n := &html.Node{Type: html.ElementNode, DataAtom: s.atom, Data: s.atom.String()}
+	if s.atom == 0 {
+		n.Data = string(s.name)
+	}
+	for more := true; more; {
+		var key, value []byte
+		if key, value, more = s.z.TagAttr(); key != nil {
+			n.Attr = append(n.Attr, html.Attribute{Key: atom.String(key), Val: string(value)})
+		}
+	}
+	return n
+}

@@ -1,0 +1,62 @@
+package extract
+
+import (
+	"slices"
+
+	"golang.org/x/net/html/atom"
+)
+
+// cut follows an element that is being cut out. It takes only what is nested so plainly
+// that the parser makes the same of it alone as in its page.
+type cut struct{ open []opened }
+
+type opened struct {
+	name   string
+	atom   atom.Atom
+	traits traits
+}
+
+// parents are the only places for the elements that would close others, or be moved, anywhere else.
+var parents = map[atom.Atom][]atom.Atom{
+	atom.Li: {atom.Ul, atom.Ol}, atom.Dd: {atom.Dl}, atom.Dt: {atom.Dl},
+	atom.Caption: {atom.Table}, atom.Thead: {atom.Table}, atom.Tbody: {atom.Table}, atom.Tfoot: {atom.Table},
+	atom.Tr: {atom.Table, atom.Thead, atom.Tbody, atom.Tfoot}, atom.Td: {atom.Tr}, atom.Th: {atom.Tr},
+	atom.Col: {}, atom.Colgroup: {},
+}
+
+func (c *cut) has(a atom.Atom) bool {
+	return slices.ContainsFunc(c.open, func(o opened) bool { return o.atom == a })
+}
+
+// enter takes the skimmer's start tag, and reports whether the cut can go on.
+func (c *cut) enter(s *skimmer, selfClosing bool) bool {
+	if s.traits&odd != 0 || selfClosing && s.traits&void == 0 {
+		return false
+	}
+	if len(c.open) > 0 {
+		root, parent := c.open[0], c.open[len(c.open)-1]
+		allowed, restricted := parents[s.atom]
+		inTable := slices.Contains(parents[atom.Tr], parent.atom) || parent.atom == atom.Tr
+		if restricted && !slices.Contains(allowed, parent.atom) || inTable && s.traits&tablePart == 0 ||
+			s.traits&block != 0 && (root.traits&block == 0 || c.has(atom.P)) || s.atom == atom.A && c.has(atom.A) ||
+			s.traits&parent.traits&heading != 0 {
+			return false
+		}
+	}
+	if s.traits&void == 0 {
+		name := s.atom.String()
+		if s.atom == 0 {
+			name = string(s.name)
+		}
+		c.open = append(c.open, opened{name, s.atom, s.traits})
+	}
+	return true
+}
+
+// leave takes an end tag, which must be that of the innermost element.
+func (c *cut) leave(name []byte) bool {
+	last := len(c.open) - 1
+	ok := c.open[last].name == string(name)
+	c.open = c.open[:last]
+	return ok
+}

@@ -1,0 +1,148 @@
+package extract
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Plan says beforehand which selectors a kind of page will meet, so that the page can
+// be skimmed. Any other selector still works, on the whole DOM. It is safe for concurrent use.
+type Plan struct {
+	heads       []head
+	tags, whole []*Selector
+	// failures is how many more skims have given up than have not. Past a few, pages are seldom tried.
+	failures atomic.Int64
+}
+
+// head is the start of a selector, as .card is of .card > a. All its matches lie in those of its head.
+type head struct {
+	cascadia.Matcher
+	atom     atom.Atom
+	needle   []byte // a class or id, without which a tag cannot match
+	whole    bool
+	notInSVG bool
+}
+
+// Title selects a page's title, and not a picture's.
+var Title, _ = CSS("title:not(svg title)") // the tests show it to compile
+
+var (
+	// A head looks at one tag, and what follows it only inside that element.
+	headed = regexp.MustCompile(`^\s*(([a-zA-Z][\w-]*)?((?:[.#][\w-]+|\[[^\]\\]*\])*))(\s*>[^()]*|\s+[^\s+~()][^()]*|\s*)$`)
+	needle = regexp.MustCompile(`^[.#]([\w-]+)`)
+	// This much of a pseudo-class is about an element's siblings and no more.
+	position = regexp.MustCompile(`:nth-(?:last-)?(?:child|of-type)\([\dn+\- ]*\)|:(?:first|last|only)-(?:child|of-type)`)
+	outwards = regexp.MustCompile(`[:\\]|["'][^"']*[,\]][^"']*["']\s*\]`)
+)
+
+// NewPlan takes the selectors that are used on the page, of whose matches only
+// attributes are read (tags) or anything may be (whole), and those that are used inside
+// such matches. It returns nil if one of them could see more than a skim keeps.
+func NewPlan(tags, whole, inner []*Selector) *Plan {
+	p := &Plan{}
+	for i, s := range slices.Concat(tags, whole, inner) {
+		isTag, isInner := i < len(tags), i >= len(tags)+len(whole)
+		heads, single, ok := headsOf(s, isInner)
+		if !ok {
+			return nil
+		}
+		for _, h := range heads {
+			h.whole = !isTag || !single
+			p.heads = append(p.heads, h)
+		}
+		if isTag && single && !slices.Contains(whole, s) {
+			p.tags = append(p.tags, s)
+		} else if !isInner {
+			p.whole = append(p.whole, s)
+		}
+	}
+	return p
+}
+
+// headsOf also reports whether the selector is nothing but heads.
+func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
+	if s == Title {
+		return []head{{Matcher: cascadia.MustCompile("title"), atom: atom.Title, notInSVG: true}}, false, true
+	} else if s.css == nil {
+		return nil, false, inner && s.json && !s.linked
+	}
+	single = true
+	for part := range strings.SplitSeq(s.source, ",") {
+		plain := position.ReplaceAllString(part, "")
+		m := headed.FindStringSubmatch(plain)
+		if m == nil || outwards.MatchString(plain) {
+			return nil, false, false
+		}
+		alone := strings.TrimSpace(m[4]) == ""
+		if inner && alone { // its match and that one's siblings are all inside
+			continue
+		}
+		matcher, err := cascadia.Parse(m[1])
+		if err != nil || !strings.HasPrefix(strings.TrimSpace(part), m[1]) || strings.HasPrefix(strings.TrimSpace(part)[len(m[1]):], ":") {
+			return nil, false, false
+		}
+		// The parser adds these unasked, so they can match with no tag.
+		for _, implied := range []string{"html", "head", "body", "tbody", "tr", "colgroup"} {
+			if matcher.Match(&html.Node{Type: html.ElementNode, Data: implied, DataAtom: atom.Lookup([]byte(implied))}) {
+				return nil, false, false
+			}
+		}
+		h := head{Matcher: matcher, atom: atom.Lookup([]byte(strings.ToLower(m[2])))}
+		if found := needle.FindStringSubmatch(m[3]); found != nil {
+			h.needle = []byte(found[1])
+		}
+		heads, single = append(heads, h), single && alone
+	}
+	return heads, single, true
+}
+
+// wantsBare reports whether an element with no attributes would match a head.
+func (p *Plan) wantsBare(a atom.Atom) bool {
+	return slices.ContainsFunc(p.heads, func(h head) bool {
+		return h.needle == nil && (h.atom == 0 || h.atom == a) && h.Match(&html.Node{Type: html.ElementNode, Data: a.String(), DataAtom: a})
+	})
+}
+
+// Expect has the document skim its page for the plan's selectors. A nil plan changes nothing.
+func (d *Document) Expect(plan *Plan) { d.plan = plan }
+
+// skimmed returns nil if the page has to be parsed whole.
+func (d *Document) skimmed() *skimmed {
+	const patience, retryEvery = 8, 64
+	if p := d.plan; p != nil && !d.tried && d.root == nil {
+		d.tried = true
+		if n := p.failures.Load(); n < patience || n%retryEvery == 0 {
+			d.skim = skim(d.Text(), p)
+		}
+		if d.skim == nil {
+			p.failures.Add(1)
+		} else if n := p.failures.Load(); n > 0 {
+			p.failures.Store(min(n, patience) - 1)
+		}
+	}
+	return d.skim
+}
+
+// queryPage finds a selector's matches in the whole page, by the cheapest way.
+func (d *Document) queryPage(s *Selector, limit int) []*html.Node {
+	isTag, isWhole := d.plan != nil && slices.Contains(d.plan.tags, s), d.plan != nil && slices.Contains(d.plan.whole, s)
+	switch {
+	case !isTag && !isWhole || d.skimmed() == nil:
+		return queryBelow(d.tree(), s, limit)
+	case isWhole:
+		return queryBelow(d.skim.tree, s, limit)
+	}
+	var matches []*html.Node
+	for _, tag := range d.skim.tags {
+		if len(matches) != limit && s.css.Match(tag) {
+			matches = append(matches, tag)
+		}
+	}
+	return matches
+}

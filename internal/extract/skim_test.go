@@ -1,0 +1,170 @@
+package extract
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/need"
+)
+
+// rules are selectors, as a page's rules would use them.
+type rules struct{ tags, whole, inner []*Selector }
+
+func rulesOf(tags, whole, inner string) (r rules) {
+	compile := func(list string) (all []*Selector) {
+		for source := range strings.SplitSeq(list, ";") {
+			if s, _ := Compile(source); source == "TITLE" {
+				all = append(all, Title)
+			} else if source != "" {
+				all = append(all, s)
+			}
+		}
+		return all
+	}
+	return rules{compile(tags), compile(whole), compile(inner)}
+}
+
+// see describes all that the rules can make of a page.
+func (r rules) see(d *Document) string {
+	var seen []string
+	for _, s := range r.tags {
+		var tags []string
+		for _, n := range s.All(d.Root()) { // the parser repeats a link that is left open, to no effect
+			if tag := fmt.Sprint(n.node.Data, slices.SortedFunc(slices.Values(n.node.Attr), func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })); !slices.Contains(tags, tag) {
+				tags = append(tags, tag)
+			}
+		}
+		seen = append(seen, tags...)
+	}
+	for _, s := range r.whole {
+		for _, n := range s.All(d.Root()) {
+			seen = append(seen, n.HTML())
+			for _, inner := range r.inner {
+				seen = append(seen, fmt.Sprint(len(inner.All(n))))
+			}
+		}
+	}
+	return fmt.Sprint(strings.Join(seen, "\n"), d.Err())
+}
+
+// agrees reports whether the page could be skimmed, and fails the test if that changed anything.
+func (r rules) agrees(t *testing.T, name, page string) bool {
+	t.Helper()
+	plan := NewPlan(r.tags, r.whole, r.inner)
+	if plan == nil {
+		t.Fatalf("no plan for %v", r)
+	}
+	quick := New(response("text/html; charset=utf-8", page))
+	if quick.Expect(plan); quick.skimmed() == nil {
+		return false
+	}
+	if got, want := r.see(quick), r.see(New(quick.response)); got != want {
+		t.Fatalf("%v in %s:\nskimmed %.2000q\n parsed %.2000q", r, name, got, want)
+	}
+	return true
+}
+
+func TestASkimAgreesWithTheDOMOnRealPages(t *testing.T) {
+	const manual = "/usr/share/doc/python3.11/html"
+	_, err := os.Stat(manual)
+	need.That(t, "Debian's python3.11-doc", err)
+	all := []rules{
+		rulesOf(`a[href], area[href];meta[name="viewport" i]`, "TITLE", ""),
+		rulesOf("div.related a", "h1;dl.function;table.docutils", "dt;tr:nth-child(2);dd > p"),
+		rulesOf("img;link[rel]", "div.admonition p;.highlight;#searchbox", "span"),
+	}
+	pages, skimmed := 0, 0
+	err = filepath.WalkDir(manual, func(path string, _ fs.DirEntry, err error) error {
+		if page, _ := os.ReadFile(path); strings.HasSuffix(path, ".html") && len(page) < 400_000 {
+			if pages++; all[pages%len(all)].agrees(t, path, string(page)) {
+				skimmed++
+			}
+		}
+		return err
+	})
+	if t.Logf("%d of %d pages were skimmed", skimmed, pages); err != nil || skimmed < pages/2 {
+		t.Errorf("too few, or %v", err)
+	}
+}
+
+var soupRules = []rules{
+	rulesOf("a[href];.x", "TITLE", ""), rulesOf("", ".x", "b;li:first-child"), rulesOf("div > a", "p;h1", "span b"), rulesOf("br", "li;a;table", ""),
+}
+
+var soupTags = strings.Fields(`a a a b i nobr p p div div span ul li dl dd h1 h2 table tbody tr td caption col colgroup form button select option
+	svg math mi foreignObject title script style textarea noscript template object br img input meta hr pre my-tag head body html frameset ruby rt image iframe xmp`)
+
+// soup is markup that is mostly well nested, and here and there not.
+func soup(random *rand.Rand, out *strings.Builder, depth int) {
+	for range random.IntN(5) {
+		name := soupTags[random.IntN(len(soupTags))]
+		switch random.IntN(16) {
+		case 0:
+			out.WriteString("</" + name + ">")
+		case 1, 2, 3:
+			out.WriteString([]string{"text", "\n", "<!-- <a href=c> -->", "<![CDATA[><a href=d>]]>", "&amp;\x00", "<table><tr><td>"}[random.IntN(6)])
+		default:
+			fmt.Fprintf(out, "<%s%s>", name, []string{"", "", " class=x", fmt.Sprint(" href=", out.Len()), " CLASS='y &#120;' xlink:href=l", " /"}[random.IntN(6)])
+			if depth < 3 {
+				soup(random, out, depth+1)
+			}
+			if random.IntN(8) > 0 {
+				out.WriteString("</" + name + ">")
+			}
+		}
+	}
+}
+
+func agreesOnSoup(t *testing.T, seed uint64) (skimmed int) {
+	var page strings.Builder
+	soup(rand.New(rand.NewPCG(seed, 0)), &page, 0)
+	for _, r := range soupRules {
+		if r.agrees(t, fmt.Sprintf("%q", &page), page.String()) {
+			skimmed++
+		}
+	}
+	return skimmed
+}
+
+var soups = flag.Uint64("soups", 20_000, "how many random pages to skim")
+
+func TestASkimAgreesWithTheDOMOnTagSoup(t *testing.T) {
+	skimmed := uint64(0)
+	for seed := range *soups {
+		skimmed += uint64(agreesOnSoup(t, seed))
+	}
+	if skimmed < *soups {
+		t.Errorf("only %d were skimmed", skimmed)
+	}
+}
+
+func FuzzSkim(f *testing.F) {
+	f.Add(`<title>t</title><div class=x><ul><li><a href=1><b>x</b></a></li></ul></div><table><tr><td><p>y</p></td></tr></table><svg><path/></svg>`)
+	f.Fuzz(func(t *testing.T, page string) {
+		for _, r := range soupRules {
+			r.agrees(t, fmt.Sprintf("%q", page), page)
+		}
+	})
+}
+
+func TestWhatCouldSeeOutOfACutHasNoPlan(t *testing.T) {
+	for _, source := range []string{"h2 + p", "h2 ~ p", "li:first-child", "li:first-child a", "a:not(.x)", "div :has(a)", "body p", "*", "tr", "//a", "jsonld:Product", `a[title="x,y"]`, `.a\:b`} {
+		if r := rulesOf("", source, ""); NewPlan(r.tags, r.whole, nil) != nil {
+			t.Errorf("%s has a plan", source)
+		}
+	}
+	for _, source := range []string{"..", "h2 + div p", ":first-child > a"} {
+		if r := rulesOf("", "div", source); NewPlan(nil, r.whole, r.inner) != nil {
+			t.Errorf("%s inside a match has a plan", source)
+		}
+	}
+}
