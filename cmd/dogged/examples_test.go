@@ -69,7 +69,7 @@ func (u user) runExample(name string, command []string) {
 		defer good.Close()
 		shut := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) }))
 		defer shut.Close()
-		command = append(command, "-a", "proxies="+shut.URL+","+good.URL)
+		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
 	}
 	first := u.start(command...)
 	if answers.await(10, first); first.kill() != -1 {

@@ -8,10 +8,8 @@ import (
 )
 
 var blocked = &dogged.Spider{
-	Name:    "blocked",
-	Args:    map[string]string{"shop": args["shop"], "proxies": ""},
-	Options: dogged.Options{Proxy: "${proxies}"},
-	Seeds:   []dogged.Seed{{Range: "1..60", Request: dogged.Request{URL: "${shop}/guarded/${n}"}}},
+	Name: "blocked", Args: args,
+	Seeds: []dogged.Seed{{Range: "1..60", Request: dogged.Request{URL: "${shop}/guarded/${n}"}}},
 	Handlers: dogged.Handlers{"start": func(ctx context.Context, p *dogged.Page) error {
 		if len(p.All("#captcha")) > 0 {
 			return fmt.Errorf("%w: a captcha", dogged.ErrRetry)

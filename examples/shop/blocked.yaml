@@ -1,8 +1,6 @@
-# Block pages that answer 200, and proxies that take turns: -a proxies=http://a:3128,http://b:3128
+# Block pages that answer 200. For proxies that take turns, add --proxy a:3128,b:3128
 name: blocked
-args: {shop: "http://127.0.0.1:8000/shop", proxies: ""}
-options:
-  proxy: ${proxies}
+args: {shop: "http://127.0.0.1:8000/shop"}
 start: {range: 1..60, url: "${shop}/guarded/${n}"}
 retry_if: "#captcha"
 pages:

@@ -15,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Config sets a pool up.
@@ -81,7 +82,7 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, web engine.Web)
 		return nil, err
 	}
 	rendered, err := (&visit{tab: t, pool: p, page: page, web: web, waitFor: p.config.WaitFor[page.Request.Label]}).run(ctx)
-	if t.pages++; t.pages < pagesPerTab && t.clear() == nil {
+	if t.pages++; t.pages < pagesPerTab && t.clear(weburl.URL(page.URL).Origin()) == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if t.process == p.process {
@@ -126,7 +127,7 @@ func (p *Pool) take() (t *tab, err error) {
 		}
 		if p.process == nil {
 			if p.process, err = launch(p.config); err != nil {
-				return nil, fmt.Errorf("start %s: %w; mend that, or name another with --chromium", p.config.Program, err)
+				return nil, fmt.Errorf("%s did not start; mend that, or name another with --chromium: %w", p.config.Program, err)
 			}
 		}
 		if t, err = p.process.newTab(); err == nil {

@@ -157,19 +157,20 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 		}
 		fmt.Fprint(out, len(w.times("a.test/limited")))
 	})
-	w.script("/cookies", `await get("/set"); const seen = document.cookie; document.cookie = "own=3"; show(seen + "|" + await get("/echo", {method: "POST", body: "é", headers: {"X-A": "b"}}))`)
-	w.script("/later", `show(document.cookie)`)
+	w.script("/cookies", `await get("/set"); const seen = document.cookie; document.cookie = "own=3"; localStorage.a = sessionStorage.a = name = 1; show(seen + "|" + await get("/echo", {method: "POST", body: "é", headers: {"X-A": "b"}}))`)
+	w.script("/later", `show(localStorage.length + sessionStorage.length + name + document.cookie)`)
 	w.script("/blocked", `await new Promise(done => new WebSocket("ws://`+listener.Addr().String()+`").onerror = done);
 		show(await Promise.all(["http://inside.a.test/", "http://cdn.test/data", "/secret"].map(url => get(url))))`)
 	w.script("/paced", `await Promise.all([1, 2, 3].map(n => get("/data?" + n))); alert("hello"); show("paced")`)
 	w.script("/backoff", `show(await get("/limited"))`)
 	w.script("/moves", `location = "/moved"`)
 	w.script("/moved", `show("moved")`)
+	w.script("/posts", `document.body.innerHTML = "<form method=post></form>"; document.forms[0].submit()`)
 	w.script("/large", `show("x".repeat(1e5))`)
 	const delay = 50 * time.Millisecond
-	found := w.crawl(runner.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/large")
+	found := w.crawl(runner.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
 	w.want(found, map[string]string{
-		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "open=1; own=3", "/blocked": "refused,refused,refused",
+		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "0open=1; own=3", "/posts": "failed parse: the page sends a form", "/blocked": "refused,refused,refused",
 		"/paced": "paced", "/backoff": "2", "/moved": "moved", "/large": "failed limit: rendered, it is larger",
 	})
 	for url, want := range map[string]int{"inside.a.test/": 0, "cdn.test/data": 0, "a.test/secret": 0, "a.test/image": 0, "cdn.test/lib.js": 1, "a.test/cookies": 1, "a.test/data": 3} {

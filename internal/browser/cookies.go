@@ -24,13 +24,18 @@ type cookies struct {
 	known []string // NAME=VALUE of those that the two agree on
 }
 
+func (c *cookies) agree(pair string) {
+	name, _, _ := strings.Cut(pair, "=")
+	c.known = append(slices.DeleteFunc(c.known, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
+}
+
 // give shows the page's scripts what is new in the jar.
 func (c *cookies) give() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, pair := range c.web.Cookies() {
 		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(c.known, pair) {
-			c.known = append(c.known, pair)
+			c.agree(pair)
 			cookie := &network.CookieParam{Name: name, Value: value, URL: c.url, Path: "/", Secure: strings.HasPrefix(name, "__")}
 			if _, err := brief(c.tab, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}}); errors.Is(err, context.DeadlineExceeded) {
 				return err // any other error is for a cookie that a browser would not have taken
@@ -51,7 +56,7 @@ func (c *cookies) collect() {
 		if slices.Contains(c.known, line) {
 			continue
 		}
-		c.known = append(slices.DeleteFunc(c.known, func(pair string) bool { return strings.HasPrefix(pair, cookie.Name+"=") }), line)
+		c.agree(line)
 		line += "; Path=" + cookie.Path
 		if strings.HasPrefix(cookie.Domain, ".") {
 			line += "; Domain=" + cookie.Domain

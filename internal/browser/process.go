@@ -60,6 +60,9 @@ func launch(config Config) (*process, error) {
 		return nil, err
 	}
 	env := []string{"HOME=" + folder}
+	if len(folder) < 50 { // it puts a socket there, whose path must be short
+		env = append(env, "TMPDIR="+folder)
+	}
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); slices.Contains(passedOn, strings.ToUpper(name)) {
 			env = append(env, variable)

@@ -37,6 +37,9 @@ func (v *visit) take(e *cdpfetch.EventRequestPaused) bool {
 	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID) && e.Request.Method == http.MethodGet:
 		v.end(engine.Navigation{To: u})
 		return false
+	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID):
+		v.end(&fetch.Error{Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u)})
+		return false
 	case kind == network.ResourceTypeStylesheet: // some applications wait for theirs
 		answer = func() (*crawl.Response, error) {
 			return &crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}}}, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
 )
 
@@ -31,6 +32,10 @@ func (p *process) newTab() (*tab, error) {
 	err := chromedp.Listen(ctx, t.hear)
 	if err == nil {
 		_, err = chromedp.Call(ctx, cdpfetch.Enable, cdpfetch.EnableParams{})
+	}
+	if err == nil { // these belong to the tab, and not to an origin
+		const forget = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
+		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: forget})
 	}
 	if err != nil {
 		t.close()
@@ -66,13 +71,14 @@ func (t *tab) refuse(e *cdpfetch.EventRequestPaused) {
 	_, _ = brief(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted}) // it may be gone
 }
 
-// clear readies the tab for another page, and fails if it is unfit for one.
-func (t *tab) clear() error {
+// clear leaves nothing of a page at an origin for the next to find, and fails if the tab is unfit for one.
+func (t *tab) clear(origin string) error {
 	ctx, cancel := context.WithTimeout(t.ctx, answerLimit)
 	defer cancel()
 	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
 		return err
 	}
 	_, err := chromedp.Call(ctx, network.ClearBrowserCookies, cdp.Empty{})
-	return errors.Join(err, t.ctx.Err())
+	_, storageErr := chromedp.Call(ctx, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "all"})
+	return errors.Join(err, storageErr, t.ctx.Err())
 }

@@ -115,13 +115,15 @@ func (v *visit) idleFor() time.Duration {
 	return time.Since(v.lastAnswer) + 1
 }
 
-// readScript gives the page's HTML, or nothing if it is not ready. A <noscript> would be taken for part of it.
-const readScript = `((css, xpath, limit) => {
+// readScript gives the page's HTML, or nothing if it is not ready. A <noscript> would be taken for part
+// of it, and its links must lead from wherever its scripts have moved it to.
+const readScript = `((css, xpath, limit, url) => {
 	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete" || css && !document.querySelector(css) ||
 		xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
 	document.querySelectorAll("noscript").forEach(n => n.remove());
+	if (document.baseURI != url) (document.querySelector("base[href]") || document.head.appendChild(document.createElement("base"))).href = document.baseURI;
 	return ((document.doctype ? "<!doctype html>" : "") + document.documentElement.outerHTML).slice(0, limit + 1).toWellFormed();
-})(%s, %s, %d)`
+})(%s, %s, %d, %s)`
 
 func (v *visit) load() (string, error) {
 	if err := v.cookies.give(); err != nil {
@@ -139,7 +141,7 @@ func (v *visit) load() (string, error) {
 		xpath = v.waitFor.String()
 	}
 	limit := v.pool.config.MaxBody
-	script := fmt.Sprintf(readScript, crawl.AppendString(nil, css), crawl.AppendString(nil, xpath), limit)
+	script := fmt.Sprintf(readScript, crawl.AppendString(nil, css), crawl.AppendString(nil, xpath), limit, crawl.AppendString(nil, v.page.URL))
 	for ; v.ctx.Err() == nil; time.Sleep(look) {
 		if v.waitFor == nil && v.idleFor() < quiet {
 			continue

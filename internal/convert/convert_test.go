@@ -42,6 +42,7 @@ func TestDecimal(t *testing.T) {
 		1,23,4||!not grouped
 		1.234,567.8||!not grouped
 		12 34||!not grouped
+		1.5 MIO||!only a sign
 		1.2k||!only a sign
 		5 - 7||!only a sign
 		10%||!only a sign
@@ -83,7 +84,10 @@ func TestDate(t *testing.T) {
 		2 Jan 2030 03:04 EST||!not a date
 		yesterday||!not a date
 		x|%d %Q|!cannot have %Q
-		x|DD/MM/YYYY|!a day and a year`, func(text, format string) (string, error) {
+		x|DD/MM/YYYY|!a day, a month and a year
+		5 2030|%d %Y|!a month
+		Sept. 5, 2030||2030-09-05
+		5/3/2030 7 PM|%d/%m/%Y %I %p|2030-03-05T19:00:00`, func(text, format string) (string, error) {
 		moment, err := Date(text, format)
 		return moment.String(), cmp.Or(CheckFormat(format), err)
 	})

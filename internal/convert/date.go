@@ -36,6 +36,7 @@ var (
 	utc     = regexp.MustCompile(` (?:GMT|UTC)$`)
 	slashed = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
 
+	month      = regexp.MustCompile(`%[mbB]`)
 	directive  = regexp.MustCompile(`%.?`)
 	directives = map[string]string{
 		"%Y": "2006", "%y": "06", "%m": "1", "%d": "2", "%b": "Jan", "%B": "January", "%a": "Mon", "%A": "Monday",
@@ -50,8 +51,8 @@ func CheckFormat(format string) error {
 			return fmt.Errorf("a format cannot have %s; it takes %%Y %%y %%m %%d %%b %%B %%a %%A %%H %%I %%M %%S %%p %%z, or %%s alone", d)
 		}
 	}
-	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
-		return errors.New("a format has a day and a year, and no digits of its own, as in %d/%m/%Y")
+	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !month.MatchString(format) || !strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
+		return errors.New("a format has a day, a month and a year, and no digits of its own, as in %d/%m/%Y")
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func Date(text, format string) (Moment, error) {
 		layouts = nil
 	case "":
 		plain = utc.ReplaceAllString(strings.TrimSpace(trim.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
-		plain = strings.ToUpper(plain) // for AM and PM; months are read in any case
+		plain = strings.Replace(strings.ToUpper(plain), "SEPT ", "SEP ", 1) // capitals for AM and PM; months are read in any case
 	default:
 		// Where nothing stands between them, a day and a month have two digits each.
 		layout := strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(format)
@@ -92,7 +93,7 @@ func outputFor(layout string) string {
 	switch {
 	case strings.Contains(layout, "Z07"):
 		return time.RFC3339Nano
-	case strings.Contains(layout, "04"):
+	case strings.Contains(layout, "15") || strings.Contains(layout, "3"):
 		return "2006-01-02T15:04:05.999999999"
 	}
 	return time.DateOnly

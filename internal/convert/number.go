@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/currency"
 
 	"github.com/dogged-crawler/dogged/internal/units"
 )
@@ -17,6 +20,7 @@ var (
 	amount = regexp.MustCompile(`^([-+−]?)\s*(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})?\s*([-+−]?)([.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])?\s*(?:\p{Sc}|[A-Z]{3})?$`)
 	// Thousands come in threes or, in India, in twos before the last three.
 	grouped = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3})$`)
+	code    = regexp.MustCompile(`[A-Z]{3}`)
 	spaces  = strings.NewReplacer("\u00A0", " ", "\u202F", " ", "\u2009", " ")
 
 	errAmbiguous = errors.New("its separator could be for thousands or for decimals; give the decimal mark")
@@ -34,7 +38,7 @@ func Decimal(text, mark string) (string, error) {
 
 func decimal(text, mark string) (string, error) {
 	m := amount.FindStringSubmatch(strings.TrimSpace(spaces.Replace(text)))
-	if m == nil || m[1] != "" && m[2] != "" {
+	if m == nil || m[1] != "" && m[2] != "" || slices.ContainsFunc(code.FindAllString(text, -1), isNoCurrency) {
 		return "", errors.New("only a sign and a currency may stand beside the digits")
 	}
 	digits := m[3]
@@ -65,6 +69,11 @@ func decimal(text, mark string) (string, error) {
 		number = "-" + number
 	}
 	return number, nil
+}
+
+func isNoCurrency(code string) bool {
+	_, err := currency.ParseISO(code)
+	return err != nil
 }
 
 // Integer reads a whole number. With no mark, a separator before three digits is for thousands.

@@ -28,14 +28,15 @@ type job struct {
 	claimed time.Time
 	suspect bool
 
-	jar         *fetch.Jar
-	needsRobots bool
-	stranger    bool          // its origin has never answered
-	delay       time.Duration // owed to the host before any further request
-	doubtful    bool
-	renders     bool
-	session     time.Time // the login that it is sent under
-	firstOfIt   bool      // no page had come under that login when it was sent
+	jar          *fetch.Jar
+	needsRobots  bool
+	stranger     bool          // its origin has never answered
+	delay        time.Duration // owed to the host before any further request
+	doubtful     bool
+	renders      bool
+	session      time.Time // the login that it is sent under
+	firstOfIt    bool      // no page had come under that login when it was sent
+	awaitedLogin bool
 }
 
 func (j *job) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
@@ -73,7 +74,7 @@ func (e *engine) start(j *job, now time.Time) bool {
 		e.active++
 	}
 	j.delay, j.doubtful = j.slot.Delay(), j.slot.Doubtful()
-	j.session, j.firstOfIt = e.session.since, !e.session.fruitful
+	j.session, j.firstOfIt, j.awaitedLogin = e.session.since, e.session.pages == 0, j.request.Reason == awaitsLogin
 	switch {
 	case answer == frontier.GiveBack:
 		e.submit(released(j.request))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -26,8 +25,8 @@ type Login interface {
 type session struct {
 	since    time.Time // zero if there is none
 	pending  bool      // a login is under way, and nothing else may start
-	fruitful bool      // a page has come under it
-	barren   int       // logins in a row under which none did
+	pages    int       // that have come under it
+	barren   int       // logins in a row of which none has proved itself
 	logins   int
 	failures int // attempts in a row that got no answer
 	retryAt  time.Time
@@ -38,14 +37,20 @@ type session struct {
 const sessionSite = "login"
 
 // mostBarren keeps a login that does not work from being tried until the account is locked.
-const mostBarren = 4
+const mostBarren = 3
+
+// A login proves itself by a page that was turned away before or, since pages may be public, by this many others.
+const proof = 10
+
+// awaitsLogin is the reason of a request that was turned away, by which it is known after a restart too.
+const awaitsLogin = "it waits for a new login"
 
 func (e *engine) recallSession() {
 	if e.Login != nil {
 		cookies, err := e.Store.Cookies(sessionSite)
 		e.fail(err)
 		e.session.hear(cookies)
-		e.session.fruitful = true
+		e.session.pages = 1
 	}
 }
 
@@ -103,7 +108,7 @@ func (e *engine) judgeLogin(r *crawl.Request, err error) *crawl.Outcome {
 	switch {
 	case err == nil:
 		// Its time must differ from that of the last, even by a clock that stands still.
-		s.since, s.fruitful, s.failures = time.Now().Truncate(time.Microsecond).Add(time.Duration(s.logins)*time.Microsecond), false, 0
+		s.since, s.pages, s.failures = time.Now().Truncate(time.Microsecond).Add(time.Duration(s.logins)*time.Microsecond), 0, 0
 		s.logins, s.barren = s.logins+1, s.barren+1
 		outcome.Cookies = []crawl.Cookie{{Site: sessionSite, Slot: sessionSite, SetAt: s.since}}
 		e.Log.Info("logged in")
@@ -131,19 +136,21 @@ func (e *engine) judgeSession(j *job, o *crawl.Outcome) *crawl.Outcome {
 	s, r := &e.session, o.Request
 	if !o.TurnedAway {
 		if r.State == crawl.Done && j.session.Equal(s.since) {
-			s.fruitful, s.barren = true, 0
+			s.pages++
+			if j.awaitedLogin || s.pages >= proof {
+				s.barren = 0
+			}
 		}
 		return o
 	}
-	const waits = "it waits for a new login"
-	switch again := j.firstOfIt && strings.HasPrefix(r.Reason, waits); {
+	switch again := j.firstOfIt && j.awaitedLogin; {
 	case again && e.settled == 0 || s.barren > mostBarren:
-		e.halt(fmt.Errorf("the login seemed to work, but %s still asks for one; check the login's fields and its signs of expiry", r.URL))
+		e.halt(fmt.Errorf("the login seemed to work, but %s still asks for one; check the login's fields, and give it a success selector", r.URL))
 	case again: // a very short session may have been used up by the others, so it has one more chance
 		return restart(e.failed(r, crawl.HTTP, "it asks to log in, even right after a login", r.Attempts == 0))
 	case j.session.Equal(s.since):
 		s.since = time.Time{}
 	}
-	r.Category, r.Reason = "", waits
+	r.Category, r.Reason = "", awaitsLogin
 	return o
 }

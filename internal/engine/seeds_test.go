@@ -62,6 +62,12 @@ func TestSitemaps(t *testing.T) {
 		w.wantPages("a.test/1", "a.test/2", "a.test/3", "a.test/new", "c.test/usual")
 		w.wantWire("b.test")
 	})
+	scenarioAt(t, t.TempDir(), func(w *world) {
+		w.host("a.test", routes{"/map": html(urlset("http://www.a.test/"))})
+		if report := w.crawl(seeded(dogged.Seed{Sitemap: "http://a.test/map"})); !strings.Contains(report.Shortfall, "scope.hosts") {
+			w.Errorf("%+v", report)
+		}
+	})
 }
 
 func TestInputPastALimitIsRefusedAndTheCrawlGoesOn(t *testing.T) {

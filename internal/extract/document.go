@@ -26,7 +26,7 @@ type Document struct {
 	root    *html.Node
 	json    *string // empty if the body is none
 	notJSON error
-	linked  []string
+	linked  []*thing
 	err     error
 	base    *weburl.Base
 	links   map[string]weburl.URL

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (n Node) asJSON() string {
 	case wholePage:
 		if d.json == nil {
 			text := d.Text()
-			if d.json = new(string(text)); len(bytes.TrimSpace(text)) > 0 {
+			if d.json = new(string(text)); d.response.Status != http.StatusNoContent {
 				if err := checkJSON(text); err != nil {
 					d.json, d.notJSON = new(""), fmt.Errorf("the page is not JSON: %w", err)
 				}
@@ -135,8 +136,8 @@ func JSONLD(source string) (*Selector, error) {
 	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
 		return &Selector{source: source, json: true, linked: true, find: func(n Node, limit int) (nodes []Node) {
 			for _, thing := range n.doc.linkedData() {
-				if isA(thing, steps[0]) {
-					nodes = walk(n.doc, gjson.Parse(thing), steps[1:], nodes)
+				if thing.isOutermost(steps[0]) {
+					nodes = walk(n.doc, gjson.Parse(thing.json), steps[1:], nodes)
 				}
 			}
 			if limit >= 0 {
@@ -163,28 +164,45 @@ func walk(d *Document, value gjson.Result, steps []string, nodes []Node) []Node 
 	return walk(d, value.Get(steps[0]), steps[1:], nodes)
 }
 
-func isA(thing, name string) bool {
-	return slices.ContainsFunc(gjson.Get(thing, `\@type`).Array(), func(t gjson.Result) bool {
-		return t.Str[strings.LastIndexAny(t.Str, "/:")+1:] == name
+// thing is an object of linked data that has a type.
+type thing struct {
+	json   string
+	within *thing
+}
+
+func (t *thing) is(name string) bool {
+	return slices.ContainsFunc(gjson.Get(t.json, `\@type`).Array(), func(kind gjson.Result) bool {
+		return kind.Str[strings.LastIndexAny(kind.Str, "/:")+1:] == name
 	})
 }
 
+// isOutermost keeps a related product's price from passing for that of the product that names it.
+func (t *thing) isOutermost(name string) bool {
+	for outer := t.within; outer != nil; outer = outer.within {
+		if outer.is(name) {
+			return false
+		}
+	}
+	return t.is(name)
+}
+
 // linkedData returns the typed things in the page's JSON-LD, each before those inside it.
-func (d *Document) linkedData() []string {
+func (d *Document) linkedData() []*thing {
 	if d == nil {
 		return nil
 	} else if d.linked != nil {
 		return d.linked
 	}
-	d.linked = []string{}
+	d.linked = []*thing{}
 	const deepest = 16
-	var gather func(gjson.Result, int)
-	gather = func(value gjson.Result, depth int) {
+	var gather func(gjson.Result, *thing, int)
+	gather = func(value gjson.Result, within *thing, depth int) {
 		if value.IsObject() && value.Get(`\@type`).Exists() {
-			d.linked = append(d.linked, value.Raw)
+			within = &thing{value.Raw, within}
+			d.linked = append(d.linked, within)
 		}
 		if value.Type == gjson.JSON && depth < deepest {
-			value.ForEach(func(_, inner gjson.Result) bool { gather(inner, depth+1); return true })
+			value.ForEach(func(_, inner gjson.Result) bool { gather(inner, within, depth+1); return true })
 		}
 	}
 	// Many sites leave raw line breaks in their strings, and search engines bear with that.
@@ -194,7 +212,7 @@ func (d *Document) linkedData() []string {
 			continue
 		}
 		if kind, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(kind), "ld+json") {
-			gather(gjson.Parse(Plain(spaces.Replace(n.FirstChild.Data)).asJSON()), 0)
+			gather(gjson.Parse(Plain(spaces.Replace(n.FirstChild.Data)).asJSON()), nil, 0)
 		}
 	}
 	return d.linked

@@ -54,6 +54,10 @@ func (e Expectations) shortfalls(s *crawl.Status, c *crawl.Coverage) (all []stri
 	if s.SeedsDone == 0 {
 		return []string{"no start URL was fetched"}
 	}
+	listsOnly := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool { return l.Name != crawl.SitemapLabel && l.Done+l.Failed+l.Dropped > 0 })
+	if listsOnly && s.Requests.OutOfScope > 0 {
+		all = append(all, "all that the sitemaps list is out of scope; see which hosts those are with the status command, and add them to scope.hosts")
+	}
 	failed, most := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
 	if float64(failed)/float64(s.Requests.Accepted) > most+slack {
 		all = append(all, fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(most)))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -118,7 +119,7 @@ func (s *Source) openRange(args map[string]string) (*Opened, error) {
 	if err := row(0).Fault; err != nil {
 		return nil, fmt.Errorf("the range %s: %w", s.Range, explain(err, args, []string{"n"}))
 	}
-	return s.opened(list, row(0).Request, args), nil
+	return s.opened(list, args), nil
 }
 
 func (s *Source) openFile(args map[string]string) (*Opened, error) {
@@ -132,6 +133,11 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 	t, err := surveyTable(s.File, s.Column, s.Request.URL == "", needed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.File, err)
+	}
+	for _, name := range t.names {
+		if _, taken := args[name]; taken && slices.Index(t.names, name) != t.url {
+			return nil, fmt.Errorf("%s has a column %s, which is the name of an argument too; give one of them another", s.File, name)
+		}
 	}
 	list := &List{Name: s.File, ID: s.id(args, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))}
 	list.Rows = func(skip int64) iter.Seq2[Row, error] {
@@ -147,6 +153,9 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 				}
 				text, data := t.split(record.cells)
 				row := s.row(text, blueprint.Values{Args: args, Data: blueprint.Merge(s.Data, data)})
+				if t.isTooWide(record) {
+					row = Row{Fault: errors.New("it has more cells than the header; put quotes round a cell that holds the separator")}
+				}
 				if row.Fault != nil {
 					row.Fault = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Fault)
 				}
@@ -156,29 +165,40 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 			}
 		}
 	}
-	first, err := firstOf(list)
-	return s.opened(list, first, args), err
+	return s.opened(list, args), checkStart(list)
 }
 
-func (s *Source) opened(list *List, first *crawl.Request, args map[string]string) *Opened {
-	fixed, _ := blueprint.Values{Args: args}.Text(s.Request.URL) // what only a row has comes out empty
-	if u, _, err := weburl.Parse(fixed); err != nil || first == nil || u.Host() != weburl.URL(first.URL).Host() {
-		first = nil
+// opened gives a list a first request if its URLs are built on one host.
+func (s *Source) opened(list *List, args map[string]string) *Opened {
+	var urls [2]weburl.URL
+	for i, filler := range []string{"1", "2"} {
+		values := map[string]string{}
+		maps.Copy(values, args)
+		for _, name := range blueprint.Names(s.Request.URL) {
+			if _, isArg := args[name]; !isArg {
+				values[name] = filler
+			}
+		}
+		text, _ := blueprint.Values{Args: values}.Text(s.Request.URL) // every name has a value
+		urls[i], _, _ = weburl.Parse(withScheme(text))
 	}
-	return &Opened{First: first, List: list}
+	if urls[0] == "" || urls[1] == "" || urls[0].Host() != urls[1].Host() {
+		return &Opened{List: list}
+	}
+	return &Opened{First: &crawl.Request{URL: urls[0].Origin() + "/"}, List: list}
 }
 
-// firstOf refuses a list whose start is all wrong.
-func firstOf(list *List) (*crawl.Request, error) {
-	var fault error
+// checkStart refuses a list whose first rows are all wrong.
+func checkStart(list *List) (fault error) {
 	faults := 0
 	for row, err := range list.Rows(0) {
 		if err != nil || row.Fault == nil {
-			return row.Request, err
+			return err
 		}
-		if fault, faults = cmp.Or(fault, row.Fault), faults+1; faults == sampleRows {
+		fault = cmp.Or(fault, row.Fault)
+		if faults++; faults == sampleRows {
 			break
 		}
 	}
-	return nil, cmp.Or(fault, fmt.Errorf("%s has no rows", list.Name))
+	return cmp.Or(fault, fmt.Errorf("%s has no rows", list.Name))
 }

@@ -72,7 +72,7 @@ func (s *Source) Check() error {
 
 // Opened is a source with its arguments filled in.
 type Opened struct {
-	// First is the request of a single seed or a sitemap, or else the first of a list whose seeds are all on one host.
+	// First is the request of a single seed or a sitemap, or else stands for the one host that a list keeps to, if it does.
 	First *crawl.Request
 	// User is what First's URL had before the @.
 	User *url.Userinfo

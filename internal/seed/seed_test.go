@@ -55,11 +55,18 @@ var files = []struct{ name, content, want string }{
 	{"a.txt", "My list\n\n# a note\nhttps://a.test/?ids=1,2\n 127.0.0.1:80/a;b \n//b.test/x,y\nwww.bücher.test", "https://a.test/?ids=1,2 http://127.0.0.1/a;b https://b.test/x,y https://www.xn--bcher-kva.test/"},
 	{"a.csv", "url\nhttps://a.test/?ids=1,2\n\"https://a.test/?ids=3,4\"", "https://a.test/?ids=1,2 https://a.test/?ids=3,4"},
 	{"a.csv", "logo,url\nhttps://c.test/i.png,a.test", `https://a.test/{"logo":"https://c.test/i.png"}`},
+	{"a.csv", "url,name\na.test,Ann,\nb.test,Bob,", `https://a.test/{"name":"Ann"} https://b.test/{"name":"Bob"}`},
+	{"a.csv", "https://a.test/?ll=5,7\nhttps://a.test/?ll=5,8", "https://a.test/?ll=5,7 https://a.test/?ll=5,8"},
+	{"a.csv", "Source:,https://c.test\n#,url\n# 1,a.test\n# gone,for good", `https://a.test/{"#":"# 1"}`},
 
+	{"a.csv", ",name,shop\n0,Ann,tbd\n1,Bob,b.test\n2,,c.test", `FILE:2: "tbd" is not a URL https://b.test/{"column1":"1","name":"Bob"}`},
+	{"a.csv", "url,name\na.test/?ll=1,2,Ann\nb.test,Bob\nc.test,Cy", `FILE:2: it has more cells than the header`},
+	{"a.txt", "htp://a.test\nhttps://b.test/x  # a note", `FILE:1: "htp://a.test" is not a URL https://b.test/x`},
+	{"a.csv", "url,last\na.test,1", "FILE has a column last, which is the name of an argument"},
 	{"a.txt", "a.test\nnot a url\nhttp://me:s3cret@b.test\nc.test", `https://a.test/ FILE:2: "not a url" is not a URL FILE:3: its URL holds a password, which would be stored; give that with --auth https://c.test/`},
 	{"a.csv", "url,n\na.test,1\nb.test,\"2\nc.test,\"3\"\n", `https://a.test/{"n":"1"} FILE: line 3 opens a quote that is not closed`},
 	{"a.csv", "old,new\na.test,b.test", "FILE: several columns hold URLs; name one with column: old, new"},
-	{"a.csv", "id,city\n1,Köln", "FILE: no column holds URLs"},
+	{"a.csv", "id,city\n1,Köln", "FILE: no column holds mostly URLs"},
 	{"a.csv", "\n \n", "FILE: it is empty"},
 	{"a.csv", "PK\x03\x04", "FILE: it is a spreadsheet"},
 	{"a.txt", strings.Repeat("a", 2<<20), "FILE: line 1 starts a row of more than 1 MiB"},
@@ -87,6 +94,15 @@ func TestValuesStayValues(t *testing.T) {
 	} {
 		if s.File = path; !strings.Contains(rowsOf(s, 0), want) {
 			t.Errorf("got  %s\nwant %s", rowsOf(s, 0), want)
+		}
+	}
+}
+
+func TestOnlyAFixedHostStandsForAList(t *testing.T) {
+	for url, want := range map[string]bool{"http://a.test/${n}": true, "http://a${n}.test/": false, "http://a.test:${n}/": false} {
+		opened, err := Source{Range: "1..2", Request: blueprint.Request{URL: url}, Filter: Filter{Exclude: []string{"*1*"}}}.Open(nil, time.Now())
+		if err != nil || (opened.First != nil) != want {
+			t.Errorf("%s: %+v, %v", url, opened, err)
 		}
 	}
 }

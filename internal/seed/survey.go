@@ -26,7 +26,7 @@ func sample(path string, comma rune) (rows []record, _ error) {
 		if err != nil || len(rows) == sampleRows {
 			return rows, err
 		}
-		if !isComment(r) || r.cells[0] == "#" && len(r.cells) > 1 { // a column of row numbers is often headed so
+		if !isComment(r) {
 			rows = append(rows, r)
 		}
 	}
@@ -100,51 +100,58 @@ func separatorOf(path string, lines []record) (best rune) {
 	most := 0
 	for _, comma := range "\t;|," {
 		rows, err := sample(path, comma)
-		width, alike, headed := usualWidth(rows), 0, false
+		width, alike, headed, inQueries := usualWidth(rows), 0, false, true
 		for _, r := range rows {
 			if len(r.cells) == width {
-				alike, headed = alike+1, headed || !looksLikeURL(r.cells[0])
+				alike++
+				headed = headed || !looksLikeURL(r.cells[0])
+				inQueries = inQueries && strings.Contains(r.cells[0], "?")
 			}
+			headed = headed || len(r.cells) > 1 && isHeader(r)
 		}
 		if err != nil { // a fault in its quotes is for the reading to report
 			alike = len(rows)
 		}
-		if width > 1 && alike > most && (headed || comma == '\t' || isTable && alike == len(rows)) {
+		if width > 1 && alike > most && (headed || comma == '\t' || isTable && alike == len(rows) && !inQueries) {
 			best, most = comma, alike
 		}
 	}
 	return best
 }
 
+func isHeader(r record) bool {
+	return slices.ContainsFunc(r.cells, urlHeading.MatchString) && !slices.ContainsFunc(r.cells, looksLikeURL)
+}
+
 // findHeader returns the row that names the columns, or -1. Those before it are titles.
 func findHeader(rows []record, needed []string) int {
-	if len(needed) > 0 {
-		if i := slices.IndexFunc(rows, func(r record) bool {
-			return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, needed[0]) })
-		}); i >= 0 {
-			return i
-		}
+	const mostTitles = 10
+	top, width := rows[:min(len(rows), mostTitles)], usualWidth(rows)
+	if i := slices.IndexFunc(top, func(r record) bool {
+		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, needed[0]) })
+	}); i >= 0 {
+		return i
 	}
-	width := usualWidth(rows)
-	first := slices.IndexFunc(rows, func(r record) bool {
-		return slices.ContainsFunc(r.cells, hasScheme) && filled(r) >= min(width, 2) && len(r.cells) >= width || len(r.cells) == width && slices.ContainsFunc(r.cells, looksLikeURL)
-	})
-	if first < 0 { // it holds other values than URLs
-		if len(needed) > 0 && strings.HasPrefix(needed[0], "column") {
-			return -1
-		}
-		first = min(len(rows), 10)
+	if i := slices.IndexFunc(top, isHeader); i >= 0 {
+		return i
 	}
+	// Otherwise it is the last full row of words before the first URL, even a misspelt one.
 	header := -1
-	for i, r := range rows[:first] {
-		if slices.ContainsFunc(r.cells, urlHeading.MatchString) && len(r.cells) >= width {
-			return i
-		} else if header < 0 || filled(r) > filled(rows[header]) || width == 1 {
+	for i, r := range top {
+		isFull := len(r.cells) >= width && filled(r) >= max(width-1, min(width, 2))
+		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool { return looksLikeURL(cell) || strings.Contains(cell, ":/") }) {
+			return header
+		} else if isFull && !slices.ContainsFunc(r.cells, isNumber) {
 			header = i
 		}
 	}
-	return header
+	if len(needed) > 0 && strings.HasPrefix(needed[0], "column") {
+		return -1
+	}
+	return 0 // the file holds other values than URLs
 }
+
+func isNumber(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
 
 func filled(r record) int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
@@ -175,7 +182,7 @@ func urlColumn(names []string, rows []record) (int, error) {
 	case len(holding) == 1:
 		return holding[0], nil
 	case len(holding) == 0:
-		return 0, errors.New("no column holds URLs; name one with column, or build them with url, as in https://example.com/${id}")
+		return 0, errors.New("no column holds mostly URLs; name one with column, or build them with url, as in https://example.com/${id}")
 	}
 	return 0, fmt.Errorf("several columns hold URLs; name one with column: %s", strings.Join(choices, ", "))
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,7 +111,11 @@ func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) 
 		if l.number++; !l.Scan() {
 			return r, cmp.Or(l.Err(), io.EOF)
 		}
-		r.cells = []string{strings.Trim(strings.TrimSpace(l.Text()), `"`)}
+		text := l.Text()
+		if i := strings.IndexByte(text, '#'); i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && hasScheme(strings.TrimSpace(text)) {
+			text = text[:i]
+		}
+		r.cells = []string{strings.Trim(strings.TrimSpace(text), `"`)}
 		return r, nil
 	}
 	r.cells, err = reader.Read()
@@ -148,10 +151,15 @@ func (t *table) records() iter.Seq2[record, error] {
 	}
 }
 
-var comment = regexp.MustCompile(`^#(?:\s|#|$|https?://)`)
-
+// isComment takes a row for data if a later cell has a URL, since a name may start with a # too.
 func isComment(r record) bool {
-	return comment.MatchString(r.cells[0]) || len(r.cells) == 1 && strings.HasPrefix(r.cells[0], "#")
+	return strings.HasPrefix(r.cells[0], "#") && !slices.ContainsFunc(r.cells[1:], looksLikeURL) &&
+		(len(r.cells) == 1 || strings.HasPrefix(r.cells[0], "# ") || hasScheme(r.cells[0][1:]))
+}
+
+// isTooWide reports whether a row has cells that the header has no name for, as when a comma in a URL has cut it.
+func (t *table) isTooWide(r record) bool {
+	return len(t.names) > 0 && len(r.cells) > len(t.names) && filled(record{cells: r.cells[len(t.names):]}) > 0
 }
 
 func (t *table) name(column int) string {

@@ -173,7 +173,9 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 	case f.regex != nil:
 		texts = f.matchesIn(text)
 	case isJSON && raw[0] != '"':
-		mark = "."
+		if mark = "."; strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == "integer" {
+			texts[0] = gjson.Parse(raw).String()
+		}
 	}
 	for _, text := range texts {
 		value, err := f.typed(r, text, mark)

@@ -28,7 +28,7 @@ func read(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error
 const productPage = `<h1> </h1><h2>Kettle <b>XL</b></h2><p class=price>1.234 €</p><a href="x#y">sizes 10, 20</a><a href="mailto:a@b.test"></a>
 	<time datetime="2030-01-02">today</time><i data-state='{"n":1}'></i><script id=state>{"a": {"b": [1, 2.50, null]}}</script>
 	<script type="application/ld+json">[{"@graph": [{"@type": ["Thing", "https://schema.org/Product"], "@id": "p", "name": "two
-lines", "offers": [{"price": "9.90"}, {"price": 1.234}]}]}]</script><script type="application/ld+json">{broken</script>`
+lines", "isRelatedTo": {"@type": "Product", "offers": {"price": 5}}, "offers": [{"price": "9.90"}, {"price": 1.234}]}]}]</script><script type="application/ld+json">{broken</script>`
 
 func TestFields(t *testing.T) {
 	for rule, want := range map[string]string{
@@ -83,6 +83,12 @@ func TestJSONPaths(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAnswerIsNotJSON(t *testing.T) {
+	if _, err := read(t, "{next: $.next}", "", crawl.Request{}); err == nil {
+		t.Error("it would end the paging unseen")
+	}
+}
+
 func TestRequests(t *testing.T) {
 	const list = `{"rows": [{"id": "a&b"}, {"id": 7}], "next": "n", "more": false, "pages": 2, "cursor": 5}`
 	const items = "items: {type: t, json: rows, fields: {id: id}}, "
@@ -107,7 +113,7 @@ func TestRequests(t *testing.T) {
 		{`next: {cursor: {header: X-Next}, param: "c[a]"}`, crawl.Request{URL: "?z=%7E&c%5Ba%5D=1&y"}, `?z=%7E&c%5Ba%5D=h&y`},
 		{items + `next: {offset: v.skip}`, asJSON, `POST  {"v":{"skip":4},"q":1}`},
 		{items + `next: {offset: o, step: 50}`, crawl.Request{}, `?o=50`},
-		{items + `next: {offset: o, total: $.pages}`, crawl.Request{}, ``},
+		{items + `next: {offset: o, total: $.pages}`, crawl.Request{URL: "?o=1"}, ``},
 		{items + `next: {page: p, total: $.pages}`, asForm, `POST  p=2&q=%7E`},
 		{items + `next: {page: p, total: $.pages}`, crawl.Request{URL: "?p=2"}, ``},
 	} {
@@ -127,7 +133,7 @@ func TestRequests(t *testing.T) {
 
 func TestARepeatedPageEndsThePaging(t *testing.T) {
 	keyAfter := func(url, body string) crawl.Key {
-		yield, _ := read(t, "{items: {type: t, json: $, fields: {v: $}}, next: {page: p}}", body, crawl.Request{URL: url})
+		yield, _ := read(t, "{follow: {json: $, match: /none}, next: {page: p}}", body, crawl.Request{URL: url})
 		return yield.Links[0].Key
 	}
 	if key := keyAfter("?p=7", "[1]"); key != keyAfter("?p=8", "[1]") || key == keyAfter("?p=8", "[2]") || key == keyAfter("other?p=7", "[1]") {

@@ -30,7 +30,8 @@ type follow struct {
 
 var everyLink, _ = extract.CSS("a[href], area[href]") // the tests show it to compile
 
-func (f *follow) read(r *reading) int {
+// read returns the matches.
+func (f *follow) read(r *reading) []extract.Node {
 	matches, seen := r.matches(f.selector), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
 	for i, match := range matches {
@@ -41,7 +42,7 @@ func (f *follow) read(r *reading) int {
 			r.yield.Links, seen[weburl.URL(link.URL)] = append(r.yield.Links, link), onlyByURL
 		}
 	}
-	return len(matches)
+	return matches
 }
 
 // requestFor returns nil for a match that leads nowhere new. As in a browser, so does one that is malformed or not on the web.

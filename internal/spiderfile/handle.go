@@ -41,6 +41,7 @@ type reading struct {
 	*extract.Document
 	values  blueprint.Values
 	maxData int
+	listed  []string // what the follow rules matched, followed or not, if the paging needs it
 	yield   crawl.Yield
 	err     error
 }
@@ -76,8 +77,15 @@ func (p *page) read(r *reading) {
 		}
 	}
 	for _, f := range p.follow {
-		if n := f.read(r); entries < 0 {
-			entries = n
+		matches := f.read(r)
+		if entries < 0 {
+			entries = len(matches)
+		}
+		if p.next != nil && p.next.counted {
+			for _, match := range matches {
+				link, _ := f.linkIn(match)
+				r.listed = append(r.listed, link, match.Text())
+			}
 		}
 	}
 	for _, f := range p.totals {

@@ -128,7 +128,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 		return false, errors.New("no rule has a selector to count by; give a step")
 	}
 	if at += step; x.total != nil {
-		if total, ok := units.LargestCount(x.total.text(r, r.Root())); ok && at-first >= total {
+		if total, ok := units.LargestCount(x.total.text(r, r.Root())); ok && at > total { // an offset may count from 1
 			return false, nil
 		}
 	}
@@ -142,9 +142,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 	for _, item := range r.yield.Items {
 		digest.Write(item.Fields)
 	}
-	for _, link := range r.yield.Links {
-		fmt.Fprintf(digest, "%s %q", link.URL, link.Body)
-	}
+	fmt.Fprintf(digest, "%q", r.listed)
 	following.Key, following.OwnKey = weburl.OwnKey("after "+string(digest.Sum(nil))), true
 	number := strconv.FormatInt(at, 10)
 	if old.Type == gjson.String {
