@@ -38,10 +38,10 @@ func readChecked(report []byte) (all []checked, err error) {
 
 // links checks two of Debian's manuals offline, in turn with lychee, and lists where they disagree.
 func links(w *workshop) error {
-	for _, manual := range []string{"/usr/share/doc/python3.11/html", "/usr/share/doc/postgresql-doc-15/html"} {
+	for _, folder := range []string{pythonManual, "/usr/share/doc/postgresql-doc-15/html"} {
 		commands := [][]string{
-			{w.path("dogged"), "check", manual, "--offline", "--root-dir", manual, "--format", "json"},
-			{"lychee", manual, "--offline", "--root-dir", manual, "--format", "json", "--include-fragments", "--no-progress"},
+			{w.path("dogged"), "check", folder, "--offline", "--root-dir", folder, "--format", "json"},
+			{"lychee", folder, "--offline", "--root-dir", folder, "--format", "json", "--include-fragments", "--no-progress"},
 		}
 		var reports [2][]byte
 		var costs [2][]cost
@@ -56,7 +56,7 @@ func links(w *workshop) error {
 		}
 		seconds := func(c cost) float64 { return c.wall.Seconds() }
 		ours, theirs := median(costs[0], seconds), median(costs[1], seconds)
-		fmt.Printf("%s: dogged %.2f s, lychee %.2f s: %.1f times as fast\n", manual, ours, theirs, theirs/ours)
+		fmt.Printf("%s: dogged %.2f s, lychee %.2f s: %.1f times as fast\n", folder, ours, theirs, theirs/ours)
 		if err := compareBroken(reports[0], reports[1]); err != nil {
 			return err
 		}

@@ -1,7 +1,9 @@
 // Command bench measures the dogged binary from outside. Run it in this folder:
 //
-//	go run . speed    pages a second on the supplier directory, beside Colly
+//	go run . speed    pages a second on the supplier directory, beside other crawlers
+//	go run . manual   the same on Python's manual
 //	go run . scale    memory and restart time with millions of requests pending
+//	go run . hosts    the same with a million hosts
 //	go run . export   memory and time to export a million items in each format
 //	go run . sweep    dropping a million requests under a running crawl
 //	go run . fleet    four workers on PostgreSQL beside one
@@ -26,13 +28,15 @@ import (
 var (
 	rounds    = flag.Int("rounds", 3, "times to run each crawler")
 	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
+	atOnce    = flag.String("at-once", "8", "requests at once, for speed and manual")
+	peers     = flag.String("peers", "colly,scrapy,crawlee,fetch", "what to run beside dogged, where it is installed")
 	items     = flag.Int("items", 1_000_000, "items to store, for export")
 	jobs      = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
-	pending   = flag.Int("pending", 5_000_000, "requests to queue, for scale")
+	pending   = flag.Int("pending", 10_000_000, "requests to queue, for scale")
 )
 
 var benchmarks = map[string]func(*workshop) error{
-	"speed": speed, "scale": scale, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
+	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
 	"links": links, "limit": limit,
 }
 

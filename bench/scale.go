@@ -1,104 +1,150 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-const linksPerList = 5000
-
-// The lists go first, so the leaves pile up.
-const listsSpider = `
-name: lists
-start: %s
+const seedsSpider = `
+name: %s
+start: {file: %[1]s.txt}
 pages:
-  start: {follow: [{css: a.list, priority: 1}, {css: a.leaf, as: leaf}]}
-  leaf:
+  start:
+    follow: a
+    items: {type: page, fields: {title: h1}}
 `
 
-// fillQueue queues n leaves by a real crawl, and calls leaf whenever one is fetched later.
-func (w *workshop) fillQueue(n int, leaf func()) (*httptest.Server, cost, error) {
-	lists := n / linksPerList
+// timedPages is how many pages each timed run fetches.
+const timedPages = 30_000
+
+// writeSeeds writes a file with a line for each number.
+func (w *workshop) writeSeeds(name string, n int, line func(i int) string) error {
+	file, err := os.Create(w.path(name + ".txt"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	out := bufio.NewWriter(file)
+	for i := range n {
+		fmt.Fprintln(out, line(i))
+	}
+	return out.Flush()
+}
+
+// scale loads a small queue and a large one, and crawls some of each in turn.
+func scale(w *workshop) error {
+	fetches := make(chan time.Time, 1)
+	page := func(i int) string { return fmt.Sprintf("/products/section-%d/page-%d.html", i/5000, i%5000) }
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		list, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/list/"))
-		if err != nil {
-			leaf()
-			return
+		select {
+		case fetches <- time.Now():
+		default:
 		}
-		for i := range linksPerList {
-			fmt.Fprintf(out, `<a class=leaf href="/%s/section-%d/page-%d.html">`, []string{"products", "calendar"}[i%2], list, i)
-		}
-		if list < lists {
-			fmt.Fprintf(out, `<a class=list href="/list/%d">`, list+1)
+		// Each page links to five that are queued already, whose keys lie all over the index.
+		from := int(crc32.ChecksumIEEE([]byte(r.URL.Path)))
+		fmt.Fprintf(out, "<h1>%s</h1>", r.URL.Path)
+		for i := range 5 {
+			fmt.Fprintf(out, `<a href="%s"></a>`, page((from+i*7919)%100_000))
 		}
 	}))
-	if err := os.WriteFile(w.path("lists.yaml"), fmt.Appendf(nil, listsSpider, site.URL+"/list/1"), 0o600); err != nil {
-		return site, cost{}, err
+	defer site.Close()
+	crawl := func(name string, pages int) []string {
+		return []string{"crawl", name + ".yaml", "--ignore-robots", "--max-pages", strconv.Itoa(pages)}
 	}
-	c, err := w.run("dogged", append(crawlLists, "--max-pages", strconv.Itoa(lists), "--concurrency", "1")...)
-	return site, c, err
-}
-
-var crawlLists = []string{"crawl", "lists.yaml", "--ignore-robots"}
-
-// startCrawl starts on the leaves, and returns what kills the crawl.
-func (w *workshop) startCrawl(flags ...string) (kill func(), err error) {
-	command := exec.Command(w.path("dogged"), append(crawlLists, flags...)...)
-	command.Dir = w.dir
-	return func() {
-		_ = command.Process.Kill()
-		_ = command.Wait()
-	}, command.Start()
-}
-
-// scale fills a queue, kills a run, and measures the next.
-func scale(w *workshop) error {
-	leaves := make(chan time.Time, 1)
-	site, fill, err := w.fillQueue(*pending, func() {
+	sizes := map[string]int{"small": 100_000 + timedPages, "large": *pending}
+	for name, n := range sizes {
+		if err := cmp.Or(w.writeSeeds(name, n, func(i int) string { return site.URL + page(i) }),
+			os.WriteFile(w.path(name+".yaml"), fmt.Appendf(nil, seedsSpider, name), 0o600)); err != nil {
+			return err
+		}
+		if err := w.load("dogged", name, n, crawl(name, 1)); err != nil {
+			return err
+		}
+	}
+	costs := map[string][]cost{}
+	for round := 1; round <= *rounds; round++ {
+		for name := range sizes {
+			c, err := w.run("dogged", crawl(name, round*timedPages)...)
+			if err != nil {
+				return err
+			}
+			costs[name] = append(costs[name], c)
+		}
+	}
+	perSecond := func(c cost) float64 { return timedPages / c.wall.Seconds() }
+	small, large := median(costs["small"], perSecond), median(costs["large"], perSecond)
+	fmt.Printf("pages a second: small %.0f, large %.0f (%.0f%%); the large one's peak %.0f MB\n", small, large, 100*large/small,
+		slices.MaxFunc(costs["large"], func(a, b cost) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB)
+	return w.restart("dogged", "large", crawl("large", 1e9), func(io.Reader) time.Time { return <-fetches }, func() {
+		site.CloseClientConnections()
+		time.Sleep(100 * time.Millisecond) // for requests that the dead run had sent
 		select {
-		case leaves <- time.Now():
+		case <-fetches:
 		default:
 		}
 	})
-	if err != nil {
-		return err
-	}
-	defer site.Close()
-	file, err := os.Stat(w.path(".dogged/lists.db"))
-	if err != nil {
-		return err
-	}
-	fmt.Printf("queued %d requests in %v, peak %.0f MB; %d bytes on disk each\n",
-		*pending, fill.wall.Round(time.Second), fill.peakMB, file.Size()/int64(*pending))
+}
 
-	kill, err := w.startCrawl()
+func (w *workshop) load(program, name string, n int, args []string) error {
+	c, err := w.run(program, args...)
 	if err != nil {
 		return err
 	}
-	for range 3000 {
-		<-leaves
+	file, err := os.Stat(w.path(".dogged/" + name + ".db"))
+	if err == nil {
+		fmt.Printf("%s: %d seeds loaded in %v, peak %.0f MB; %d bytes on disk each\n", name, n, c.wall.Round(time.Second), c.peakMB, file.Size()/int64(n))
 	}
-	kill()
-	site.CloseClientConnections()
-	time.Sleep(100 * time.Millisecond) // for requests that the dead run had sent
-	select {
-	case <-leaves:
-	default:
-	}
-
-	start := time.Now()
-	resumed, err := w.run("dogged", append(crawlLists, "--max-pages", "100000")...)
-	if err != nil {
-		return err
-	}
-	status, err := w.run("dogged", "status")
-	fmt.Printf("after a kill: first fetch in %v, peak %.0f MB over 100,000 pages (%v); status in %v\n",
-		(<-leaves).Sub(start).Round(time.Millisecond), resumed.peakMB, resumed.wall.Round(time.Second), status.wall.Round(time.Millisecond))
 	return err
+}
+
+// restart kills a run, and times the next one's first fetch, which nextFetch waits for.
+func (w *workshop) restart(program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, settle func()) error {
+	var first time.Duration
+	for range 2 {
+		settle()
+		command := exec.Command(w.path(program), args...)
+		command.Dir = w.dir
+		stdout, err := command.StdoutPipe()
+		start := time.Now()
+		if err = cmp.Or(err, command.Start()); err != nil {
+			return err
+		}
+		first = nextFetch(stdout).Sub(start)
+		time.Sleep(time.Second)
+		_, _ = command.Process.Kill(), command.Wait()
+	}
+	status, err := w.run("dogged", "status", name)
+	fmt.Printf("after a kill: first fetch in %v; status in %v\n", first.Round(time.Millisecond), status.wall.Round(time.Millisecond))
+	return err
+}
+
+// hosts does the same with a million hosts, which a program of its own answers for, with no socket.
+func hosts(w *workshop) error {
+	const n = 1_000_000
+	if err := w.writeSeeds("hosts", n, func(i int) string { return fmt.Sprintf("http://site-%d.test/", i) }); err != nil {
+		return err
+	}
+	if err := w.load("manyhosts", "hosts", n, strings.Fields("crawl --max-pages 1")); err != nil {
+		return err
+	}
+	c, err := w.run("manyhosts", "crawl", "--max-pages", "100000")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("100,000 pages in %v, peak %.0f MB\n", c.wall.Round(time.Second), c.peakMB)
+	return w.restart("manyhosts", "hosts", []string{"crawl"}, func(stdout io.Reader) time.Time {
+		_, _ = stdout.Read(make([]byte, 1))
+		return time.Now()
+	}, func() {})
 }

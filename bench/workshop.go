@@ -19,7 +19,7 @@ type workshop struct{ dir string }
 func newWorkshop() (*workshop, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
 	w := &workshop{dir}
-	for _, program := range []string{"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb", "colly"} {
+	for _, program := range []string{"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb", "../internal/testnet/manyhosts", "peers/colly", "peers/fetch"} {
 		if err == nil {
 			build := exec.Command("go", "build", "-o", w.path(filepath.Base(program)))
 			build.Dir, build.Env, build.Stderr = program, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
@@ -29,7 +29,12 @@ func newWorkshop() (*workshop, error) {
 	return w, err
 }
 
-func (w *workshop) path(name string) string { return filepath.Join(w.dir, name) }
+func (w *workshop) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(w.dir, name)
+}
 
 // cost is what one process took.
 type cost struct {

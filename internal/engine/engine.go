@@ -102,6 +102,7 @@ type engine struct {
 	work    context.Context
 	workers sync.WaitGroup
 	posts   chan func()
+	asks    chan func()   // posts that read the store, and so cannot run during a commit
 	ended   chan struct{} // closed when the loop has
 	parsing *semaphore.Weighted
 
@@ -139,6 +140,7 @@ func Run(ctx context.Context, config Config) error {
 		sites:    newSites(config.Store, config.Agent),
 		work:     work,
 		parsing:  semaphore.NewWeighted(parseBudget),
+		asks:     make(chan func()),
 		ended:    make(chan struct{}),
 		posts:    make(chan func(), postsPerJob*config.Concurrency),
 	}
@@ -173,8 +175,9 @@ func Run(ctx context.Context, config Config) error {
 			break
 		}
 		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {
-			e.pick(e.frontier.Next, e.reserve.size(e.Concurrency, time.Now()))
-			e.pick(e.frontier.Ahead, 0)
+			reserve := e.reserve.size(e.Concurrency, time.Now())
+			e.pick(e.frontier.Next, reserve)
+			e.pick(e.frontier.Ahead, reserve)
 			if quiet := e.commit(); quiet && e.idle() {
 				break
 			}
@@ -187,6 +190,8 @@ func Run(ctx context.Context, config Config) error {
 		select {
 		case post := <-e.posts:
 			post()
+		case ask := <-e.asks:
+			ask()
 		case <-timer.C:
 		case <-stop:
 		}
@@ -201,17 +206,19 @@ func (e *engine) drain() {
 	for range len(e.posts) {
 		(<-e.posts)()
 	}
+	select {
+	case ask := <-e.asks:
+		ask()
+	default:
+	}
 }
 
 // inLoop has the loop run f for a worker, and reports whether it did.
 func (e *engine) inLoop(f func()) bool {
 	done := make(chan struct{})
-	e.post(func() {
-		f()
-		close(done)
-	})
 	select {
-	case <-done:
+	case e.asks <- func() { f(); close(done) }:
+		<-done
 		return true
 	case <-e.ended:
 		return false
@@ -289,65 +296,6 @@ func (e *engine) idle() bool {
 		soon = lastUploadWait
 	}
 	return !worth && (e.nextDue.IsZero() || time.Until(e.nextDue) > soon)
-}
-
-// commit makes one transaction of everything that is ready, and reports whether the whole fleet is idle.
-func (e *engine) commit() (quiet bool) {
-	if e.err != nil {
-		return false
-	}
-	batch, picked, marked := e.batch, e.picked, e.marked
-	e.batch, e.picked, e.marked = crawl.Batch{}, nil, nil
-	batch.Now, batch.MaxPages, batch.Idle = time.Now(), e.MaxPages, batch.Idle && e.held == 0
-	batch.Full = e.held-len(batch.Outcomes) >= e.Concurrency
-	e.committed, e.wasIdle = batch.Now, batch.Idle
-	batch.Hosts = e.frontier.Changed(batch.Now)
-	receipt, err := e.Store.Commit(&batch)
-	if err != nil {
-		e.fail(err)
-		return false
-	}
-	now := time.Now()
-	e.held -= len(batch.Outcomes)
-	e.alone = e.alone && e.held > len(e.suspects)
-	e.settled, e.nextDue, e.commitBy = receipt.Settled, receipt.NextDue, now.Add(poll)
-	if !e.nextDue.IsZero() {
-		e.commitWithin(max(time.Until(e.nextDue), linger))
-	}
-	e.hear(receipt)
-	e.frontier.Arrive(receipt.Arrivals, now)
-	if receipt.Swept {
-		e.frontier.Reset(now)
-	}
-	for _, done := range marked {
-		close(done)
-	}
-	for _, slot := range picked {
-		switch j := (&job{request: receipt.Claimed[slot.ID], slot: slot, claimed: now}); {
-		case j.request == nil:
-			e.frontier.Cancel(slot, now)
-			e.held--
-		case !e.prepare(j):
-		case e.Suspicion > 0 && j.request.Crashes >= e.Suspicion:
-			j.suspect, e.suspects = true, append(e.suspects, j)
-		default:
-			e.waiting = append(e.waiting, j)
-		}
-	}
-	return receipt.Quiet
-}
-
-// hear takes in what other workers have brought about.
-func (e *engine) hear(receipt *crawl.Receipt) {
-	if receipt.Workers > 1 {
-		e.commitWithin(time.Duration(receipt.Workers) * fleetPoll)
-	}
-	e.frontier.Leave(receipt.Leaving)
-	e.sites.hear(receipt.Cookies)
-	e.session.hear(receipt.Cookies)
-	for _, u := range receipt.Widened {
-		e.widen(weburl.URL(u))
-	}
 }
 
 // startWaiting starts the claimed requests whose hosts are free. One that may

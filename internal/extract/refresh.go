@@ -24,8 +24,7 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	content := response.Header.Get("Refresh")
 	head := response.Body[:min(len(response.Body), refreshWithin)]
 	// Nearly every page is ruled out by a search that is far quicker than tokenising.
-	if content == "" && (bytes.Contains(head, []byte("efresh")) || bytes.Contains(head, []byte("EFRESH"))) &&
-		IsHTML(response.Header, head) {
+	if content == "" && mayRefresh(head) && IsHTML(response.Header, head) {
 		text, _ := decode(response.Header, head)
 		for tag := range metas(text, 0) {
 			if strings.EqualFold(tag["http-equiv"], "refresh") {
@@ -43,6 +42,12 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	}
 	target, err := New(response).Resolve(ref)
 	return target, err == nil && string(target) != response.URL
+}
+
+// mayRefresh looks first for the rarest letter of http-equiv, since a search goes by its first.
+func mayRefresh(head []byte) bool {
+	has := func(word string) bool { return bytes.Contains(head, []byte(word)) }
+	return (has("quiv") || has("QUIV")) && (has("efresh") || has("EFRESH"))
 }
 
 // ParseRefresh reads the content of a refresh. The link is empty if it has none.

@@ -65,7 +65,8 @@ type skimmer struct {
 	skimmed
 
 	token   []byte // as it stands in the page
-	name    []byte // in lower case
+	name    []byte // in it
+	recent  [64]recentName
 	atom    atom.Atom
 	traits  traits
 	depth   int
@@ -89,24 +90,47 @@ const deepest = 120
 // skim returns nil if it gives up.
 func skim(text []byte, plan *Plan) *skimmed {
 	s := &skimmer{plan: plan, z: html.NewTokenizer(bytes.NewReader(text)), cuts: []byte("<!doctype html><body>")}
-	for start, ok := 0, true; ok; start += len(s.token) {
+	var next *model // set if this page is to be one
+	if plan.skims.Add(1)%modelLife == 1 && len(text) <= largestModel {
+		next = &model{text: bytes.Clone(text), found: s, byStart: map[uint64]int{}}
+	}
+	for at, ok := 0, true; ok; {
 		kind := s.z.Next()
-		s.token = text[start : start+len(s.z.Raw())]
+		s.token = text[at : at+len(s.z.Raw())]
+		at += len(s.token)
 		if kind != html.ErrorToken && len(s.cut.open) > 0 {
 			s.cuts = append(s.cuts, s.token...)
 		}
 		switch kind {
 		case html.ErrorToken:
+			if next != nil {
+				plan.model.Store(next)
+			}
 			return s.finish()
 		case html.StartTagToken, html.SelfClosingTagToken:
 			ok = s.start(kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
-			ok = s.end()
+			if ok = s.end(); s.isAtRest() {
+				at = s.rest(text, at, next)
+			}
 		default:
 			ok = len(s.inside) == 0 || !(s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<![")))
 		}
 	}
 	return nil
+}
+
+// rest returns the place to go on from.
+func (s *skimmer) rest(text []byte, at int, next *model) int {
+	if next != nil {
+		next.note(s, at)
+	} else if m := s.plan.model.Load(); m != nil {
+		if n := m.skip(s, text[at:]); n > 0 {
+			at += n
+			s.z = html.NewTokenizer(bytes.NewReader(text[at:]))
+		}
+	}
+	return at
 }
 
 func (s *skimmer) finish() *skimmed {
@@ -124,23 +148,52 @@ func (s *skimmer) finish() *skimmed {
 
 // readName goes by the token itself, since the tokeniser would copy the name.
 func (s *skimmer) readName(from int) {
-	s.name = s.name[:0]
-	for _, c := range s.token[from:] {
-		if c == '>' || c == '/' || c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f' {
-			break
-		} else if 'A' <= c && c <= 'Z' {
+	end, packed := from, uint64(0)
+	for ; end < len(s.token) && !endsName[s.token[end]]; end++ {
+		packed = packed<<8 | uint64(s.token[end])
+	}
+	s.name = s.token[from:end]
+	known := &s.recent[packed*0x9E3779B97F4A7C15>>58]
+	if known.packed != packed || known.length != len(s.name) || len(s.name) > 8 {
+		a := atom.Lookup([]byte(lower(s.name)))
+		*known = recentName{packed, len(s.name), a, traitsOf[a]}
+	}
+	s.atom, s.traits = known.atom, known.traits
+}
+
+var endsName = [256]bool{'>': true, '/': true, ' ': true, '\n': true, '\t': true, '\r': true, '\f': true}
+
+// recentName spares most tags two lookups.
+type recentName struct {
+	packed uint64
+	length int
+	atom   atom.Atom
+	traits traits
+}
+
+// tag is the name as the parser has it.
+func (s *skimmer) tag() string {
+	if s.atom != 0 {
+		return s.atom.String()
+	}
+	return lower(s.name)
+}
+
+func lower(name []byte) string {
+	folded := make([]byte, 0, 16)
+	for _, c := range name {
+		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}
-		s.name = append(s.name, c)
+		folded = append(folded, c)
 	}
-	s.atom = atom.Lookup(s.name)
-	s.traits = traitsOf[s.atom]
+	return string(folded)
 }
 
 func (s *skimmer) start(selfClosing bool) bool {
 	s.readName(len("<"))
 	inForeign := len(s.inside) > 0
-	if s.atom == atom.Frameset || s.atom == atom.Plaintext || s.atom == atom.Image && !inForeign || bytes.IndexByte(s.name, 0) >= 0 ||
+	if s.atom == atom.Frameset || s.atom == atom.Plaintext || s.atom == atom.Image && !inForeign || s.atom == 0 && bytes.IndexByte(s.name, 0) >= 0 ||
 		inForeign && s.traits&(tablePart|block) != 0 || selfClosing && s.traits&raw != 0 {
 		return false
 	}
@@ -182,7 +235,7 @@ func (s *skimmer) end() bool {
 		s.depth = max(s.depth-1, 0)
 	}
 	inCut := len(s.cut.open) > 0
-	if inCut && !s.cut.leave(s.name) {
+	if inCut && !s.cut.leave(s.tag()) {
 		return false
 	}
 	switch last := len(s.inside) - 1; {
@@ -239,10 +292,7 @@ func (s *skimmer) match(selfClosing bool) bool {
 }
 
 func (s *skimmer) node() *html.Node {
-	n := &html.Node{Type: html.ElementNode, DataAtom: s.atom, Data: s.atom.String()}
-	if s.atom == 0 {
-		n.Data = string(s.name)
-	}
+	n := &html.Node{Type: html.ElementNode, DataAtom: s.atom, Data: s.tag()}
 	for more := true; more; {
 		var key, value []byte
 		if key, value, more = s.z.TagAttr(); key != nil {

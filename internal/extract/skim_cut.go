@@ -44,19 +44,15 @@ func (c *cut) enter(s *skimmer, selfClosing bool) bool {
 		}
 	}
 	if s.traits&void == 0 {
-		name := s.atom.String()
-		if s.atom == 0 {
-			name = string(s.name)
-		}
-		c.open = append(c.open, opened{name, s.atom, s.traits})
+		c.open = append(c.open, opened{s.tag(), s.atom, s.traits})
 	}
 	return true
 }
 
 // leave takes an end tag, which must be that of the innermost element.
-func (c *cut) leave(name []byte) bool {
+func (c *cut) leave(name string) bool {
 	last := len(c.open) - 1
-	ok := c.open[last].name == string(name)
+	ok := c.open[last].name == name
 	c.open = c.open[:last]
 	return ok
 }

@@ -18,6 +18,8 @@ type Plan struct {
 	tags, whole []*Selector
 	// failures is how many more skims have given up than have not. Past a few, pages are seldom tried.
 	failures atomic.Int64
+	skims    atomic.Int64
+	model    atomic.Pointer[model]
 }
 
 // head is the start of a selector, as .card is of .card > a. All its matches lie in those of its head.

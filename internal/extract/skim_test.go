@@ -17,7 +17,10 @@ import (
 )
 
 // rules are selectors, as a page's rules would use them.
-type rules struct{ tags, whole, inner []*Selector }
+type rules struct {
+	tags, whole, inner []*Selector
+	plan               *Plan // with the model that earlier pages have left
+}
 
 func rulesOf(tags, whole, inner string) (r rules) {
 	compile := func(list string) (all []*Selector) {
@@ -30,7 +33,9 @@ func rulesOf(tags, whole, inner string) (r rules) {
 		}
 		return all
 	}
-	return rules{compile(tags), compile(whole), compile(inner)}
+	r = rules{tags: compile(tags), whole: compile(whole), inner: compile(inner)}
+	r.plan = NewPlan(r.tags, r.whole, r.inner)
+	return r
 }
 
 // see describes all that the rules can make of a page.
@@ -59,12 +64,9 @@ func (r rules) see(d *Document) string {
 // agrees reports whether the page could be skimmed, and fails the test if that changed anything.
 func (r rules) agrees(t *testing.T, name, page string) bool {
 	t.Helper()
-	plan := NewPlan(r.tags, r.whole, r.inner)
-	if plan == nil {
-		t.Fatalf("no plan for %v", r)
-	}
+	r.plan.failures.Store(0)
 	quick := New(response("text/html; charset=utf-8", page))
-	if quick.Expect(plan); quick.skimmed() == nil {
+	if quick.Expect(r.plan); quick.skimmed() == nil {
 		return false
 	}
 	if got, want := r.see(quick), r.see(New(quick.response)); got != want {
@@ -126,7 +128,11 @@ func soup(random *rand.Rand, out *strings.Builder, depth int) {
 
 func agreesOnSoup(t *testing.T, seed uint64) (skimmed int) {
 	var page strings.Builder
-	soup(rand.New(rand.NewPCG(seed, 0)), &page, 0)
+	random := rand.New(rand.NewPCG(seed, 0))
+	if soup(random, &page, 0); seed%4 == 0 { // a part that pages share, wherever the soup may have left it
+		page.WriteString("</i>" + strings.Repeat(`<div class=x><a href=1>shared</a></div><p>text</p>`, 12+random.IntN(3)))
+		soup(random, &page, 2)
+	}
 	for _, r := range soupRules {
 		if r.agrees(t, fmt.Sprintf("%q", &page), page.String()) {
 			skimmed++
@@ -147,6 +153,15 @@ func TestASkimAgreesWithTheDOMOnTagSoup(t *testing.T) {
 	}
 }
 
+func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
+	r, shared := rulesOf("a", "h1", ""), strings.Repeat("<li><a href=1>a</a></li><h1>b</h1>", 50)
+	r.agrees(t, "the model", "<title>one</title>"+shared)
+	s := &skimmer{}
+	if n := r.plan.model.Load().skip(s, []byte(shared+"<p>")); n < len(shared)-100 || len(s.tags) < 47 || !r.agrees(t, "another", "<title>other</title>"+shared+"<h1>c</h1>") {
+		t.Errorf("%d of %d bytes were skipped, with %d tags", n, len(shared), len(s.tags))
+	}
+}
+
 func FuzzSkim(f *testing.F) {
 	f.Add(`<title>t</title><div class=x><ul><li><a href=1><b>x</b></a></li></ul></div><table><tr><td><p>y</p></td></tr></table><svg><path/></svg>`)
 	f.Fuzz(func(t *testing.T, page string) {
@@ -158,12 +173,12 @@ func FuzzSkim(f *testing.F) {
 
 func TestWhatCouldSeeOutOfACutHasNoPlan(t *testing.T) {
 	for _, source := range []string{"h2 + p", "h2 ~ p", "li:first-child", "li:first-child a", "a:not(.x)", "div :has(a)", "body p", "*", "tr", "//a", "jsonld:Product", `a[title="x,y"]`, `.a\:b`} {
-		if r := rulesOf("", source, ""); NewPlan(r.tags, r.whole, nil) != nil {
+		if rulesOf("", source, "").plan != nil {
 			t.Errorf("%s has a plan", source)
 		}
 	}
 	for _, source := range []string{"..", "h2 + div p", ":first-child > a"} {
-		if r := rulesOf("", "div", source); NewPlan(nil, r.whole, r.inner) != nil {
+		if rulesOf("", "div", source).plan != nil {
 			t.Errorf("%s inside a match has a plan", source)
 		}
 	}

@@ -97,7 +97,7 @@ func (h *host) drop(s *Slot) {
 // answered, which for most hosts is none.
 const (
 	aheadSpan  = 20 * time.Millisecond
-	aheadRatio = 4 // the most, for each request that it may have at once
+	aheadRatio = 12 // the most, for each request that it may have at once
 	staleAfter = 10 * aheadSpan
 )
 

@@ -84,6 +84,7 @@ func fromParsed(u *whatwg.Url) (URL, error) {
 type Base struct {
 	url     *whatwg.Url
 	origin  string // empty if the base is not on the web
+	folder  string // its path, up to the last slash
 	charset encoding.Encoding
 }
 
@@ -99,18 +100,42 @@ func NewBase(page URL, href string, charset encoding.Encoding) Base {
 	}
 	b := Base{url: base, charset: charset}
 	if u, err := fromParsed(base); err == nil {
-		b.origin = u.Origin()
+		b.origin, b.folder = u.Origin(), u.Path()[:strings.LastIndexByte(u.Path(), '/')]
 	}
 	return b
 }
 
 // Resolve makes ref absolute.
 func (b Base) Resolve(ref string) (URL, error) {
-	if path := strings.TrimPrefix(ref, b.origin); b.origin != "" {
-		if path, _, _ = strings.Cut(path, "#"); isPlainPath(path) {
-			return URL(b.origin + path), nil
-		}
+	if path := b.plainPath(ref); path != "" {
+		return URL(b.origin + path), nil
 	}
+	return b.parse(ref)
+}
+
+// plainPath returns the path that a link leads to on the base's own origin, or "" if it takes the parser to tell.
+func (b Base) plainPath(ref string) string {
+	if b.origin == "" {
+		return ""
+	}
+	ref, _, _ = strings.Cut(ref, "#")
+	if path, absolute := strings.CutPrefix(ref, b.origin); absolute || ref == "" || ref[0] == '/' || ref[0] == '?' || strings.Contains(ref, ":") {
+		if !isPlainPath(path) {
+			return ""
+		}
+		return path
+	}
+	folder := b.folder
+	for ; strings.HasPrefix(ref, "../"); ref = ref[len("../"):] {
+		folder = folder[:max(strings.LastIndexByte(folder, '/'), 0)]
+	}
+	if !isPlainPath("/" + ref) {
+		return ""
+	}
+	return folder + "/" + ref
+}
+
+func (b Base) parse(ref string) (URL, error) {
 	if b.charset != nil {
 		ref = encodeQuery(ref, b.charset)
 	}

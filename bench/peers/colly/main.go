@@ -1,5 +1,5 @@
 // Command colly is the supplier crawl in Colly, all in memory: colly URL STATE_DIR OUT.jsonl CONCURRENCY.
-// With ALL_LINKS=1 it follows every link on the host and writes one line a page.
+// With a fifth argument it follows every link on the host and writes one line a page.
 package main
 
 import (
@@ -39,7 +39,7 @@ func main() {
 
 	c := colly.NewCollector(colly.Async())
 	check(c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: concurrency}))
-	if os.Getenv("ALL_LINKS") != "" {
+	if len(os.Args) > 5 {
 		c.AllowedDomains = []string{start.Hostname()}
 		c.OnHTML("a[href]", follow)
 		c.OnHTML("head > title", func(e *colly.HTMLElement) {

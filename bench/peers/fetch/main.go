@@ -1,0 +1,45 @@
+// Command fetch is the limit that no crawler can pass: it gets pages that it is told of, and
+// reads each to its end. Its arguments are URL FILE OUT CONCURRENCY, and FILE has a path on each line.
+package main
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+func main() {
+	list, err := os.ReadFile(os.Args[2])
+	check(err)
+	concurrency, err := strconv.Atoi(os.Args[4])
+	check(err)
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}
+	paths := make(chan string, concurrency)
+	var workers sync.WaitGroup
+	for range concurrency {
+		workers.Go(func() {
+			for path := range paths {
+				answer, err := client.Get(os.Args[1] + path)
+				check(err)
+				_, err = io.Copy(io.Discard, answer.Body)
+				check(err)
+				check(answer.Body.Close())
+			}
+		})
+	}
+	for path := range strings.FieldsSeq(string(list)) {
+		paths <- path
+	}
+	close(paths)
+	workers.Wait()
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,77 @@
+package extract
+
+import (
+	"bytes"
+	"hash/maphash"
+	"sort"
+)
+
+// A site's pages have much in common: navigation, scripts, a footer. The same bytes, from
+// the same state, skim to the same result. So one page of a kind is kept as a
+// model, and where another repeats a stretch of it, that is not tokenised again.
+
+// model is a page that was skimmed, with the places at which a skim can be left and taken up. It never changes.
+type model struct {
+	text  []byte
+	found *skimmer
+	rests []rest
+	// byStart has the first rest that is followed by some bytes, by their hash.
+	byStart map[uint64]int
+}
+
+// rest is a place after an end tag where nothing is open that a skim keeps track of.
+type rest struct{ at, depth, tags, cuts int }
+
+const (
+	startLength = 48
+	// shortestRepeat is worth the new tokeniser that has to follow it.
+	shortestRepeat = 512
+	largestModel   = 256 << 10
+	// modelLife is how many pages one serves for, so that it keeps up with where the crawl is.
+	modelLife = 256
+)
+
+var startSeed = maphash.MakeSeed()
+
+func (s *skimmer) isAtRest() bool {
+	return len(s.cut.open)+len(s.inside)+len(s.cells)+len(s.formats) == 0 && !s.unsure
+}
+
+func (m *model) note(s *skimmer, at int) {
+	if at+shortestRepeat <= len(m.text) {
+		if start := maphash.Bytes(startSeed, m.text[at:at+startLength]); m.byStart[start] == 0 {
+			m.byStart[start] = len(m.rests) + 1
+		}
+	}
+	m.rests = append(m.rests, rest{at, s.depth, len(s.tags), len(s.cuts)})
+}
+
+// skip takes a skimmer that is at rest through as much of ahead as repeats the model, and returns how many bytes that is.
+func (m *model) skip(s *skimmer, ahead []byte) int {
+	if len(ahead) < shortestRepeat {
+		return 0
+	}
+	i := m.byStart[maphash.Bytes(startSeed, ahead[:startLength])] - 1
+	if i < 0 || m.rests[i].depth != s.depth {
+		return 0
+	}
+	from, later := m.rests[i], m.rests[i:]
+	same := commonPrefix(ahead, m.text[from.at:])
+	to := later[sort.Search(len(later), func(j int) bool { return later[j].at > from.at+same })-1]
+	if to.at-from.at < shortestRepeat {
+		return 0
+	}
+	s.depth = to.depth
+	s.tags = append(s.tags, m.found.tags[from.tags:to.tags]...)
+	s.cuts = append(s.cuts, m.found.cuts[from.cuts:to.cuts]...)
+	return to.at - from.at
+}
+
+// commonPrefix may fall a little short.
+func commonPrefix(a, b []byte) (n int) {
+	const step = 64
+	for n+step <= min(len(a), len(b)) && bytes.Equal(a[n:n+step], b[n:n+step]) {
+		n += step
+	}
+	return n
+}

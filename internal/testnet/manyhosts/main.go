@@ -1,0 +1,33 @@
+// Command manyhosts crawls the seeds in hosts.txt for a benchmark. It answers every
+// request itself, so it opens no socket, and prints a line at the first.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/cli"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+)
+
+func main() {
+	first := sync.OnceFunc(func() { fmt.Println("fetching") })
+	answer := fetch.RoundTripFunc(func(*http.Request) (*http.Response, error) {
+		first()
+		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(`<a href="/more"></a>`))}, nil
+	})
+	cli.Main(&dogged.Spider{
+		Name: "hosts", Seeds: []dogged.Seed{{File: "hosts.txt"}},
+		Options:    dogged.Options{AllowPrivate: true}, // or each name would be looked up
+		Middleware: []func(http.RoundTripper) http.RoundTripper{func(http.RoundTripper) http.RoundTripper { return answer }},
+		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
+			p.Follow("a", "start")
+			return nil
+		}},
+	})
+}

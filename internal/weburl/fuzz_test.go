@@ -1,0 +1,21 @@
+package weburl
+
+import "testing"
+
+// The short way to resolve a link must give what the parser does.
+func FuzzResolve(f *testing.F) {
+	for _, ref := range []string{"a.html#b", "../../../a/b?c=/d", "/a/b", "http://a.test/x", "http://a.test.b/", "..", "../", "a:b", "?q", "%2e/a", "../%2E"} {
+		f.Add("http://a.test/b/c/d?e/f", ref)
+	}
+	f.Fuzz(func(t *testing.T, page, ref string) {
+		u, _, err := Parse(page)
+		if again, _, _ := Parse(string(u)); err != nil || again != u {
+			return
+		}
+		base := NewBase(u, "", nil)
+		got, _ := base.Resolve(ref)
+		if want, _ := base.parse(ref); got != want {
+			t.Errorf("%q at %s gives %q, and the parser %q", ref, u, got, want)
+		}
+	})
+}
