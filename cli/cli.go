@@ -15,7 +15,6 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
@@ -55,20 +54,32 @@ func (a *app) run(args []string) int {
 	root := &cobra.Command{
 		Use:     a.program,
 		Short:   "A web crawler that can be killed at any moment and loses nothing",
-		Version: runner.Version,
+		Version: version(),
 		Example: a.examples(`crawl https://example.com/docs/ -o pages.jsonl`, `crawl spider.yaml -o items.csv`, `status`),
 
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
-	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
-	root.AddCommand(a.crawlCommand(), a.newCommand(), a.tryCommand(), a.schemaCommand(), a.statusCommand(), a.requestsCommand(), a.retryCommand(),
-		a.sweepCommand(), a.refreshCommand(), a.replayCommand(), a.pruneCommand(), a.exportCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand(),
-		a.checkCommand(), a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand(), a.listSpidersCommand())
-	root.SetArgs(args)
+	root.SetVersionTemplate("dogged {{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand())
+	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
+		a.refreshCommand(), a.pruneCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
+	group("Checking links", a.checkCommand())
+	group("Serving jobs", a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
+	root.AddCommand(a.versionCommand(), a.listSpidersCommand())
+	a.addCompletion(root)
+	root.SetArgs(args)
 
 	command, err := root.ExecuteC()
 	a.job.end(err)

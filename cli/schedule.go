@@ -15,10 +15,10 @@ import (
 
 // orderFlags gives, for each flag of the schedule command, the parameter that it becomes.
 var orderFlags = []struct{ name, param, usage string }{
-	{"priority", "priority", "start it before jobs with a lower `NUMBER` (default 0)"},
+	{"priority", "priority", "start it before jobs with a lower priority `N` (default 0)"},
 	{"version", "_version", "`NAME` of the project's version (default the latest when it starts)"},
 	{"id", "jobid", "give the job this `ID` (default a random one)"},
-	{"time-limit", "_time_limit", "stop it, as failed, after the time `D`"},
+	{"max-time", "_max_time", "stop it, as failed, after the time `D`"},
 	{"name", "_crawl", "work this `CRAWL` of the store (default one of its own)"},
 	{"window", "_window", "resume the crawl's window with this `LABEL`, or open it"},
 	{"cron", "_cron", "run it again and again, by this `EXPRESSION`; with --name, each time as the next window"},

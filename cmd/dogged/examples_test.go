@@ -107,7 +107,7 @@ func (u user) awaitNoProcessWith(text string) {
 func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(u user) {
-		site, seeds := u.site(testsite.Config{Suppliers: 1}), 110_000
+		site, seeds := u.site(testsite.Config{Suppliers: 1}), 70_000
 		if len(u.env) > 0 { // a shared store takes them in smaller steps
 			seeds = 16_000
 		}

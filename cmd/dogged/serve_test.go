@@ -276,7 +276,7 @@ func TestEveryOutcome(t *testing.T) {
 
 	s.wantOutcome(s.schedule("killer", spider, "-a", quick), "succeeded", "")
 	s.wantOutcome(s.schedule("killer", spider, "-a", quick, "-s", "max_crashes=0"), "failed", "crashed 10 times in a row")
-	first := s.wantOutcome(s.schedule("suppliers", "suppliers", "-a", slow, "--time-limit", "300ms"), "failed", "time limit")
+	first := s.wantOutcome(s.schedule("suppliers", "suppliers", "-a", slow, "--max-time", "300ms"), "failed", "time limit")
 	s.wantOutcome(s.schedule("suppliers", "suppliers", "-a", "url=nowhere"), "failed", "start URL")
 	id := s.schedule("suppliers", "suppliers", "-a", slow)
 	s.awaitJob(id, hasPages)

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -172,5 +173,17 @@ func TestARunsOwnDelayGoesOverTheSpiders(t *testing.T) {
 		w.options.Delay = time.Minute
 		w.crawl(spider)
 		w.wantBetween("gap", w.leastGap("a.test"), time.Minute, time.Minute+time.Second)
+	})
+}
+
+func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
+	scenarioAt(t, t.TempDir(), func(w *world) {
+		for i := range 40 {
+			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
+		}
+		w.options = runner.Options{Concurrency: 2, Delay: runner.Zero, MaxPages: 4}
+		if w.crawl(follower(numbered("http://h%d.test/", 40)...)); len(w.hits) > 12 {
+			w.Errorf("%d requests for four pages", len(w.hits))
+		}
 	})
 }

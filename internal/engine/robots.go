@@ -59,7 +59,7 @@ func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {
 	}
 	outcome := released(j.request)
 	outcome.Robots = &crawl.Robots{Origin: j.url().Origin(), Body: response.Body, FetchedAt: now}
-	e.finish(j, frontier.Report{Answer: frontier.Served})
+	e.finish(j, frontier.Report{Answer: frontier.Served, Preliminary: true})
 	e.frontier.SetCrawlDelay(j.slot, e.sites.learn(outcome.Robots).Delay, now)
 	return outcome
 }

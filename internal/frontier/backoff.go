@@ -30,6 +30,9 @@ type Report struct {
 	RetryAfter time.Duration // zero if the host gave none that can be used
 	// RefusedAt is when this request was first refused, if it was before.
 	RefusedAt time.Time
+	// Preliminary says that it was only for robots.txt. The host keeps its turn, or no page of
+	// a million hosts would be fetched until they had all been asked for theirs.
+	Preliminary bool
 }
 
 // Verdict is what a report means for its request.
@@ -45,6 +48,9 @@ type Verdict struct {
 func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	h := s.host
 	h.active--
+	if r.Preliminary {
+		h.Turn = s.turnBefore
+	}
 	// A request sent before the latest pause says nothing about the time after it.
 	current := s.epoch == h.epoch
 	switch r.Answer {

@@ -101,7 +101,7 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 }
 
 func (f *Frontier) take(h *host, now time.Time) *Slot {
-	slot := &Slot{Ticket: h.queue[0], host: h, taken: now}
+	slot := &Slot{Ticket: h.queue[0], host: h, taken: now, turnBefore: h.Turn}
 	h.queue, h.picked = h.queue[1:], append(h.picked, slot.ID)
 	h.slots = append(h.slots, slot)
 	f.Turn++

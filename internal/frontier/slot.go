@@ -13,6 +13,7 @@ type Slot struct {
 	crawl.Ticket
 	host         *host
 	taken, begun time.Time
+	turnBefore   int64
 	epoch        int
 	overtaken    bool // a request of higher priority has arrived since
 }

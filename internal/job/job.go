@@ -40,9 +40,9 @@ type Order struct {
 	Args     map[string]string `json:"args,omitempty"`
 	Settings map[string]string `json:"settings,omitempty"`
 	// Crawl and Window name what to work on. Without them the job has a crawl of its own.
-	Crawl     string        `json:"crawl,omitempty"`
-	Window    string        `json:"window,omitempty"`
-	TimeLimit time.Duration `json:"time_limit,omitempty"`
+	Crawl   string        `json:"crawl,omitempty"`
+	Window  string        `json:"window,omitempty"`
+	MaxTime time.Duration `json:"max_time,omitempty"`
 }
 
 // ParsePriority reads a priority, which is any finite number.

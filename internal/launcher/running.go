@@ -84,7 +84,7 @@ func (r *running) readReport() {
 
 // watch holds the job to its time limit, and reports whether its counts have changed.
 func (r *running) watch(now time.Time) bool {
-	switch limit := r.job.TimeLimit; {
+	switch limit := r.job.MaxTime; {
 	case !r.interrupted.IsZero() && now.Sub(r.interrupted) > r.grace():
 		r.process.Signal(syscall.SIGKILL)
 	case r.interrupted.IsZero() && limit > 0 && now.Sub(r.began) > limit:
@@ -104,7 +104,7 @@ func (r *running) watch(now time.Time) bool {
 // grace is no longer than a short time limit, which would otherwise mean little.
 func (r *running) grace() time.Duration {
 	if r.overdue {
-		return min(grace, max(r.job.TimeLimit, 2*time.Second))
+		return min(grace, max(r.job.MaxTime, 2*time.Second))
 	}
 	return grace
 }
@@ -133,7 +133,7 @@ func (r *running) result(stopping bool) job.Update {
 	case final && code == 3:
 		u.State = job.Short
 	case r.overdue:
-		u.Reason = fmt.Sprintf("it passed its time limit of %v", r.job.TimeLimit)
+		u.Reason = fmt.Sprintf("it passed its time limit of %v", r.job.MaxTime)
 	case final && (code == 1 || code == 2):
 		u.Reason = cmp.Or(u.Reason, r.end.String())
 	case stopping:

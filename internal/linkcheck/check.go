@@ -164,7 +164,7 @@ func (c *checker) readSource(s *source) (err error) {
 		s.document, err = c.files.at(s.path).read()
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be checked: %w; mend that, or leave it out with --exclude", s.name, err)
+		return fmt.Errorf("%s cannot be checked: %w; mend that, or leave it out with --exclude-path", s.name, err)
 	}
 	return nil
 }

@@ -157,14 +157,14 @@ func (w *walk) hint() string {
 	if w.skipped == 0 {
 		return ""
 	}
-	return "; some were left out, so see --no-gitignore, --hidden and --exclude"
+	return "; some were left out, so see --no-gitignore, --hidden and --exclude-path"
 }
 
 // folder follows no symbolic link to another, which could lead round in a circle.
 func (w *walk) folder(folder, below string, rules gitignore.Rules) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return fmt.Errorf("%w; mend that, or pass --exclude", err)
+		return fmt.Errorf("%w; mend that, or pass --exclude-path", err)
 	}
 	rules = rules.Enter(w.abs(folder))
 	for _, entry := range entries {

@@ -72,13 +72,13 @@ func TestWhichFilesAreRead(t *testing.T) {
 		}
 		w.write(".gitignore", "build/\n", "d/.gitignore", "f.md", ".lycheeignore", "\uFEFF# a note\r\n\r\n^http://a\\.test\r\n")
 		for config, want := range map[string]string{
-			"inputs: [., a.md]":                        "a.md b.rst d/e.txt d/old/i.md",
-			"inputs: .\nexclude: [old, '*.rst']":       "a.md d/e.txt",
-			"inputs: .\nhidden: yes\nexclude: d/**":    ".hidden/h.md a.md b.rst",
-			"inputs: d\nno_gitignore: true":            "d/e.txt d/f.md d/old/i.md",
-			"inputs: [build, c.go, d/f.md]":            "build/g.md c.go d/f.md",
-			"inputs: ['**/*.md', '*.{go,rst}']":        "a.md d/old/i.md b.rst c.go",
-			"inputs: d\noutput: d/e.txt\nformat: text": "d/old/i.md",
+			"inputs: [., a.md]":                          "a.md b.rst d/e.txt d/old/i.md",
+			"inputs: .\nexclude_path: [old, '*.rst']":    "a.md d/e.txt",
+			"inputs: .\nhidden: yes\nexclude_path: d/**": ".hidden/h.md a.md b.rst",
+			"inputs: d\nno_gitignore: true":              "d/e.txt d/f.md d/old/i.md",
+			"inputs: [build, c.go, d/f.md]":              "build/g.md c.go d/f.md",
+			"inputs: ['**/*.md', '*.{go,rst}']":          "a.md d/old/i.md b.rst c.go",
+			"inputs: d\noutput: d/e.txt\nformat: text":   "d/old/i.md",
 		} {
 			w.check(config)
 			var got []string

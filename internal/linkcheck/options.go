@@ -84,7 +84,7 @@ var Settings = []Setting{
 	{Name: "base-url", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
 	names("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)", func(o *Options) *[]string { return &o.indexFiles }),
 	names("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string { return &o.fallbackExtensions }),
-	{Name: "exclude", Kind: "GLOB", Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude},
+	{Name: "exclude-path", Kind: "GLOB", Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude},
 	toggle("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
 	toggle("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
 	{Name: "stdin-format", Kind: "NAME", Usage: "html, markdown, rst or text (default: html if it looks so, or else markdown)",

@@ -3,6 +3,7 @@ package pgtest
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -84,6 +85,16 @@ func OnBothStores(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, t.TempDir()) })
 	t.Run("postgres", func(t *testing.T) { test(t, Store(t)) })
+}
+
+// Dump returns the SQL that makes a schema again, with its rows.
+func (s *Server) Dump(t testing.TB, schema string) []byte {
+	t.Helper()
+	dump, err := command(s.dir, "pg_dump", "--no-owner", "--inserts", "--rows-per-insert=100", "--schema", schema, s.URL())
+	must(t, err)
+	sql, err := dump.Output()
+	must(t, err)
+	return regexp.MustCompile(`(?m)^(--|\\).*\n|^\n`).ReplaceAll(sql, nil) // comments, and commands that only psql knows
 }
 
 // Rows runs SQL, and returns each row of its last result as psql would, with | between the values.

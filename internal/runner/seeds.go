@@ -76,7 +76,7 @@ func (r *run) load(ctx context.Context) error {
 func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ error) {
 	// Keys are hashes, so a transaction writes nearly a page of their index for each seed, until it has so many that they share pages.
 	const mostBytes, faultsShown = 16 << 20, 10
-	most := 50_000
+	most := 30_000
 	if r.at.Shared() { // the other workers wait meanwhile
 		most = 5_000
 	}
@@ -103,12 +103,12 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 			}
 		}
 		if len(seeds) == most || size > mostBytes || ctx.Err() != nil {
-			if err := r.store.Load(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
+			if r.found.Turn, err = r.store.Load(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
 				return false, err
 			}
 			seeds, size = seeds[:0], 0
 		}
 	}
-	err = r.store.Load(list.ID, seeds, rows, true)
+	r.found.Turn, err = r.store.Load(list.ID, seeds, rows, true)
 	return err == nil, err
 }

@@ -188,7 +188,7 @@ func (s *server) scheduleByForm(c *call) (next, message string, _ error) {
 	form := c.params
 	project, spider, _ := strings.Cut(form.Get("spider"), "/")
 	c.params = url.Values{"project": {project}, "spider": {spider}, "setting": linesOf(form.Get("settings"))}
-	for _, name := range []string{"priority", "_time_limit", "_crawl"} {
+	for _, name := range []string{"priority", "_max_time", "_crawl"} {
 		c.params.Set(name, form.Get(name))
 	}
 	for _, line := range linesOf(form.Get("args")) {

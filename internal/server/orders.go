@@ -19,7 +19,7 @@ const mostOrder = 64 << 10
 func (c *call) order(own ...string) job.Order {
 	o := job.Order{
 		Project: c.need("project"), Spider: c.need("spider"), Version: c.params.Get("_version"),
-		Priority: optional(c, "priority", job.ParsePriority), TimeLimit: optional(c, "_time_limit", units.ParseDuration),
+		Priority: optional(c, "priority", job.ParsePriority), MaxTime: optional(c, "_max_time", units.ParseDuration),
 		Crawl:  optional(c, "_crawl", func(name string) (string, error) { return name, runner.CheckName(name) }),
 		Window: optional(c, "_window", func(label string) (string, error) { return label, runner.CheckLabel(label) }),
 		Args:   map[string]string{}, Settings: map[string]string{},
@@ -31,7 +31,7 @@ func (c *call) order(own ...string) job.Order {
 			c.fail("setting is invalid: write it as KEY=VALUE")
 		}
 	}
-	own = append(own, "project", "spider", "_version", "priority", "_time_limit", "_crawl", "_window", "setting")
+	own = append(own, "project", "spider", "_version", "priority", "_max_time", "_crawl", "_window", "setting")
 	for _, name := range slices.Sorted(maps.Keys(c.params)) {
 		switch {
 		case slices.Contains(own, name):

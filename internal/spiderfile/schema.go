@@ -137,9 +137,9 @@ func Schema() []byte {
 		"name": scalar.as("The spider's name, and by default its crawl's."), "version": scalar.as("Recorded with each item."),
 		"args": mapOf(either(scalar, shape{Type: []string{"null"}})).as("Arguments with their defaults. One with none is required."),
 		"start": oneOrMore(either(scalar, object(nil, requestKeys, properties{
-			"sitemap": scalar.as("A sitemap, an index of them, or a site whose robots.txt names some."), "feed": scalar.as("An RSS or Atom feed."),
-			"since": scalar.as("Leave out what was last changed before a date, or a time ago such as 7d."),
-			"file":  scalar.as("A list of URLs, or a CSV file."), "column": scalar.as("Its column with the URLs."),
+			"sitemap": scalar.as("A sitemap, an index of them, RSS, Atom, or a site whose robots.txt names some."),
+			"since":   scalar.as("Leave out what was last changed before a date, or a time ago such as 7d."),
+			"file":    scalar.as("A list of URLs, or a CSV file."), "column": scalar.as("Its column with the URLs."),
 			"range": scalar.as("Numbers for ${n}, as in 1..500 or 0..1000 by 50."),
 			"as":    scalar.as("The label of the pages."), "data": mapOf(shape{}).as("Values to carry to them."),
 		}))).as("Where the crawl starts."),

@@ -48,7 +48,6 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 	before := r.Mistakes()
 	r.Read(n, r.withRequest(&s.Request, &s.Filter, keys{
 		"sitemap": r.into(&s.Sitemap, r.template(checkStart)),
-		"feed":    r.into(&s.Sitemap, r.template(checkStart)),
 		"since":   r.into(&s.Since, r.template(checkSince)),
 		"file":    r.into(&s.File, r.template(anything)),
 		"column":  r.into(&s.Column, r.template(anything)),

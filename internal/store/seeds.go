@@ -17,8 +17,9 @@ func (c conn) loaded(win int64, list string) [2]int64 {
 }
 
 // Load adds the seeds that are new, and notes in the same transaction that the list has been read through so many rows.
-func (c *Crawl) Load(list string, seeds []*crawl.Request, rows int64, whole bool) error {
-	return c.write(func(t *tx) {
+// It returns the latest turn, which each new host has raised.
+func (c *Crawl) Load(list string, seeds []*crawl.Request, rows int64, whole bool) (turn int64, err error) {
+	err = c.write(func(t *tx) {
 		before := t.loaded(t.win, list)
 		if rows > before[0] { // or another worker was quicker
 			t.sow(seeds)
@@ -27,7 +28,9 @@ func (c *Crawl) Load(list string, seeds []*crawl.Request, rows int64, whole bool
 		if whole && before[1] == 0 {
 			t.counts[countLoaded+list] = 1
 		}
+		turn = t.lastTurn
 	})
+	return turn, err
 }
 
 func (t *tx) sow(seeds []*crawl.Request) {

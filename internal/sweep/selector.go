@@ -46,7 +46,7 @@ var Conditions = []Condition{
 	{"category", "only failures of this `CATEGORY`: " + strings.Join(categoryNames(), ", "), true, func(name string) (test, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, oneOf(name, categoryNames())
 	}},
-	{"older-than", "only if its state has not changed for this `DURATION`, such as 2h or 7d", false, func(text string) (test, error) {
+	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d", false, func(text string) (test, error) {
 		age, err := units.ParseDuration(text)
 		return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
 	}},
@@ -60,7 +60,7 @@ var Conditions = []Condition{
 			return value.Exists() && weburl.Match(glob, value.String())
 		}, nil
 	}},
-	{"sweep", "only if the sweep with this `NUMBER` dropped or retried it", true, func(text string) (test, error) {
+	{"sweep", "only if sweep number `N` dropped or retried it", true, func(text string) (test, error) {
 		id, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || id < 1 {
 			return nil, errors.New("want a sweep's number, as `status` lists them")

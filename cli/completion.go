@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/linkcheck"
+	"github.com/dogged-crawler/dogged/internal/store"
+)
+
+// addCompletion teaches shells the names of crawls and the values of flags, and gives cobra's own commands examples.
+func (a *app) addCompletion(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	var categories []string
+	for _, category := range crawl.Categories {
+		categories = append(categories, string(category))
+	}
+	var visit func(*cobra.Command)
+	visit = func(c *cobra.Command) {
+		offer := func(flag string, complete cobra.CompletionFunc) {
+			_ = c.RegisterFlagCompletionFunc(flag, complete) // most commands have no such flag
+		}
+		offer("name", a.completeCrawl)
+		offer("format", cobra.FixedCompletions(linkcheck.Formats, cobra.ShellCompDirectiveNoFileComp))
+		if c.Flag("category") != nil { // its filters are on requests
+			offer("category", cobra.FixedCompletions(categories, cobra.ShellCompDirectiveNoFileComp))
+			offer("state", cobra.FixedCompletions(crawl.StateNames, cobra.ShellCompDirectiveNoFileComp))
+		}
+		switch {
+		case strings.Contains(c.Use, "CRAWL"):
+			c.ValidArgsFunction = a.completeCrawl
+		case strings.Contains(c.Use, "SPIDER.yaml"):
+			c.ValidArgsFunction = cobra.FixedCompletions(a.spiderNames(), cobra.ShellCompDirectiveDefault)
+		case c.Name() == "help":
+			c.Example = a.examples(`help crawl`)
+		case c.Name() == "completion":
+			c.Example = a.examples(`completion bash > ~/.local/share/bash-completion/completions/`+a.program, `completion zsh --help`)
+		case c.HasParent() && c.Parent().Name() == "completion":
+			c.Example = a.examples(`completion ` + c.Name())
+		}
+		for _, child := range c.Commands() {
+			visit(child)
+		}
+	}
+	visit(root)
+}
+
+func (a *app) completeCrawl(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if at, err := store.At(a.store); err == nil {
+		names, _ = at.Names() // a shell has nowhere to show an error
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

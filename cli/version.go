@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// version says what a bug report needs.
+func version() string {
+	details := fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				details += fmt.Sprintf(", commit %.12s", setting.Value)
+			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+				details += ", modified"
+			}
+		}
+	}
+	return runner.Version + " (" + details + ")"
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print dogged's version, and how this program was built",
+		Example: a.examples(`version`),
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, "dogged", version()) },
+	}
+}

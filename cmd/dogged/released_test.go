@@ -1,0 +1,154 @@
+//go:build unix
+
+package main
+
+import (
+	"archive/zip"
+	"cmp"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/pgtest"
+)
+
+// What a release stored must open, whole, in every later one. So testdata/released has a
+// working folder for each store of each release, caught in the middle of its work. Those
+// files never change. A release that changes a format adds its own with -release VERSION.
+var release = flag.String("release", "", "record this version's stores in testdata/released")
+
+const releasedSpider = `name: pages
+args: {site: "http://127.0.0.1:1/"}
+start: ["${site}", {range: 41..60, url: "${site}${n}", data: {from: range}}]
+options: {proxy: "${env:SITE_PROXY}", cache: true, retries: 0, concurrency: 4}
+pages:
+  start:
+    follow: {css: a, data: {from: {value: link}}}
+    items: {type: page, css: h1, key: id, fields: {id: {type: integer}, from: "${from}"}}
+`
+
+// releasedSite is a proxy that answers for any host, since the stores name one that is not there.
+// It has 60 pages behind a cookie, of which one is reached by a redirect, and a dead link.
+type releasedSite struct {
+	mu    sync.Mutex
+	asked []string
+	// stall, if set, is told of each request for a page past the 20th, which is never answered.
+	stall chan struct{}
+}
+
+func (s *releasedSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.asked = append(s.asked, r.URL.Host+r.URL.Path)
+	s.mu.Unlock()
+	switch id, err := strconv.Atoi(r.URL.Path[1:]); {
+	case r.URL.Path == "/":
+		w.Header().Set("Set-Cookie", "session=1")
+		fmt.Fprint(w, `<a href="gone"></a><a href="moved"></a>`)
+		for id := 1; id < 40; id++ {
+			fmt.Fprintf(w, `<a href="%d"></a>`, id)
+		}
+	case r.URL.Path == "/moved":
+		http.Redirect(w, r, "/40", http.StatusMovedPermanently)
+	case err != nil || id <= 40 && r.Header.Get("Cookie") != "session=1":
+		http.NotFound(w, r)
+	case s.stall != nil && id > 20 && id < 40:
+		s.stall <- struct{}{}
+		<-r.Context().Done()
+	default:
+		fmt.Fprintf(w, "<h1>%d</h1>", id)
+	}
+}
+
+func (u user) behind(site *releasedSite) (_ user, proxy string) {
+	server := httptest.NewServer(site)
+	u.Cleanup(server.Close)
+	u.env = append(slices.Clone(u.env), "SITE_PROXY="+server.URL)
+	return u, server.URL
+}
+
+var releasedCrawl = []string{"dogged", "crawl", "pages.yaml", "-o", "out.jsonl", "-o", "out.csv"}
+
+func TestWhatAReleaseStoredIsResumed(t *testing.T) {
+	t.Parallel()
+	archives, _ := filepath.Glob("testdata/released/*.zip")
+	if len(archives) < 2 {
+		t.Fatalf("the stores are missing: %q", archives)
+	}
+	for _, path := range archives {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			site := &releasedSite{}
+			u, proxy := newUser(t).behind(site)
+			archive, err := zip.OpenReader(path)
+			u.must(err)
+			u.must(cmp.Or(os.CopyFS(u.dir, archive), archive.Close()))
+			if dump, err := os.ReadFile(u.dir + "/store.sql"); err == nil {
+				server := pgtest.Shared(t)
+				server.Rows(t, "DROP SCHEMA IF EXISTS released CASCADE;"+string(dump))
+				u = u.of(server.URL() + "&schema=released")
+			}
+
+			u.wantText(u.run(0, releasedCrawl...), "was interrupted: recovered", "61 done, 1 failed")
+			u.wantDistinct("out.jsonl", "id", 60)
+			if rows := strings.Count(string(u.read("out.csv")), "\n"); rows != 61 || len(site.asked) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
+				t.Errorf("%d rows, after asking for %q", rows, site.asked)
+			}
+			u.run(0, "dogged", "verify", "pages")
+			u.wantText(u.run(0, "dogged", "replay", "pages.yaml", "--name", "pages"), "Replayed 61 pages", "0 items new")
+			u.wantText(u.run(0, "dogged", "check", "links.txt", "--proxy", proxy, "--remember", "36500d"), "1 working", "remembered 1")
+
+			s := u.serve()
+			for _, id := range []string{"first", "second"} {
+				s.wantItems(s.wantOutcome(id, "succeeded", ""), 60)
+			}
+			u.wantText(s.run(0, "dogged", "jobs", "--schedules"), "leap")
+		})
+	}
+}
+
+func TestRecordThisReleasesStores(t *testing.T) {
+	if *release == "" {
+		t.Skip("it runs with -release VERSION")
+	}
+	for _, kind := range []string{"sqlite", "postgres"} {
+		site := &releasedSite{stall: make(chan struct{})}
+		u, proxy := newUser(t).behind(site)
+		if kind == "postgres" {
+			u = u.of(pgtest.Shared(t).URL() + "&schema=released")
+		}
+		u.write("pages.yaml", releasedSpider)
+		u.write("links.txt", "http://127.0.0.1:1/50")
+		u.run(0, "dogged", "check", "links.txt", "--proxy", proxy, "--remember", "36500d")
+		u.run(0, append(releasedCrawl, "--max-pages", "1")...) // the cookie comes first
+		u.run(0, append(releasedCrawl, "--max-pages", "30")...)
+		p := u.start(releasedCrawl...)
+		for range 4 {
+			<-site.stall
+		}
+		p.kill()
+		s := u.serve("--slots", "0")
+		s.run(0, "dogged", "deploy", "pages.yaml", "--project", "old")
+		s.schedule("old", "pages", "--id", "first")
+		s.schedule("old", "pages", "--id", "second", "--priority", "2", "-a", "site=http://127.0.0.2:1/")
+		s.schedule("old", "pages", "--schedule", "leap", "--cron", "0 0 29 2 *")
+		s.kill()
+		if kind == "postgres" {
+			u.write("store.sql", string(pgtest.Shared(t).Dump(t, "released")))
+		}
+		u.pack(fmt.Sprintf("testdata/released/%s-%s.zip", *release, kind))
+	}
+}
+
+func (u user) pack(path string) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	u.must(err)
+	archive := zip.NewWriter(file)
+	u.must(cmp.Or(archive.AddFS(os.DirFS(u.dir)), archive.Close(), file.Close()))
+}
