@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
@@ -95,5 +96,30 @@ func TestTheSpidersInTheDocs(t *testing.T) {
 		u.must(os.WriteFile(u.dir+"/s.yaml", []byte(spider), 0o600))
 		u.run(0, "dogged", "crawl", "s.yaml", "-o", "out.jsonl", "--delay", "0")
 		u.wantDistinct("out.jsonl", "id", 20)
+	}
+}
+
+func TestTheTutorial(t *testing.T) {
+	t.Parallel()
+	_, err := exec.LookPath("curl")
+	need.That(t, "curl", err)
+	u := newUser(t)
+	site := u.site(testsite.Config{Suppliers: 600})
+	text, err := os.ReadFile(root + "/docs/tutorial.md")
+	u.must(err)
+	script := "set -e\n"
+	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		if block[1] == "yaml" {
+			block[2] = "cat >suppliers.yaml <<'END'\n" + block[2] + "END\n"
+		}
+		script += strings.ReplaceAll(block[2], "http://127.0.0.1:8000/", site.URL())
+	}
+	shell := exec.CommandContext(t.Context(), "sh", "-c", script)
+	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
+	output, err := shell.CombinedOutput()
+	u.wantText(string(output), "Matched nothing:\n  .tel", "600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
+	u.must(err)
+	if changes := strings.Count(string(u.read("changes.csv")), ",changed"); changes != 60 {
+		t.Errorf("%d changes", changes)
 	}
 }
