@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/spf13/pflag"
 
@@ -17,8 +18,8 @@ func addFilterFlags(set *pflag.FlagSet, selector *sweep.Selector) {
 	}
 }
 
-// checkLabels refuses a label that the window has never had, which is most likely misspelt.
-func (c opened) checkLabels(selector *sweep.Selector) error {
+// checkNames refuses a label that the window has never had, or a sweep that was never made, which is most likely a slip.
+func (c opened) checkNames(selector *sweep.Selector) error {
 	tallies, err := c.Labels()
 	var known []string
 	for _, t := range tallies {
@@ -27,6 +28,23 @@ func (c opened) checkLabels(selector *sweep.Selector) error {
 	for _, label := range selector.Values("label") {
 		if err == nil && !slices.Contains(known, label) {
 			err = crawl.Usagef("no request has the label %q; %s", label, suggest.Hint(label, known))
+		}
+	}
+	if numbers := selector.Values("sweep"); err == nil && len(numbers) > 0 {
+		return c.checkSweeps(numbers)
+	}
+	return err
+}
+
+func (c opened) checkSweeps(numbers []string) error {
+	coverage, err := c.Coverage()
+	last := int64(0)
+	for _, s := range coverage.Sweeps {
+		last = max(last, s.ID)
+	}
+	for _, number := range numbers {
+		if n, _ := strconv.ParseInt(number, 10, 64); err == nil && n > last {
+			err = crawl.Usagef("there is no sweep %d; status lists those that there are", n)
 		}
 	}
 	return err

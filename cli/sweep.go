@@ -112,7 +112,7 @@ func (a *app) sweep(f *sweepFlags) error {
 	}
 	return a.withCrawl(args, func(c opened) error {
 		for i, rule := range rules {
-			if err := c.checkLabels(&rule.Selector); err != nil && f.file == "" {
+			if err := c.checkNames(&rule.Selector); err != nil && f.file == "" {
 				return err
 			} else if err != nil { // a file is run night after night, whether or not a window has all its labels
 				fmt.Fprintf(a.stderr, "%s: rule %d: %v\n", a.program, i+1, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/oslock"
@@ -27,7 +28,8 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Store, config.Overwrite, config.exporting = snapshot{config.Store, last}, true, true
+	view := &snapshot{Store: config.Store, last: last, counts: map[[2]string]int64{}}
+	config.Store, config.Overwrite, config.exporting = view, true, true
 	set, err := Open(specs, &config)
 	if err != nil {
 		return nil, err
@@ -35,7 +37,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	err = set.Close()
 	for i, spec := range specs {
 		if set.errs[i] == nil {
-			count, countErr := source{spec.shape, config.Store}.count(0, last)
+			count, countErr := view.count(spec.shape)
 			done, err = append(done, Exported{spec, count}), errors.Join(err, countErr)
 		}
 	}
@@ -61,14 +63,43 @@ func (c *Config) checkExport(spec Spec) error {
 type snapshot struct {
 	Store
 	last int64
+
+	// What the feeds read is counted on its way, since reading is most of an export's time.
+	mu      sync.Mutex
+	counted int64
+	counts  map[[2]string]int64 // by type and window
 }
 
-func (s snapshot) LastRecord() (int64, error)              { return s.last, nil }
-func (snapshot) Feeds() ([]crawl.Feed, error)              { return nil, nil }
-func (snapshot) SaveFeed(*crawl.Feed) error                { return nil }
-func (snapshot) TakeFeed(string) (crawl.FeedWriter, error) { return crawl.ThisRun, nil }
-func (snapshot) LeaveFeed(string) error                    { return nil }
-func (snapshot) SaveFeedError(_, _ string) error           { return nil }
+func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
+	records, err := s.Store.Records(after, through)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range records {
+		if after <= s.counted && r.Seq > s.counted {
+			s.counts[[2]string{r.Type, r.Window}]++
+			s.counted = r.Seq
+		}
+	}
+	return records, err
+}
+
+// count is for when the feeds have ended.
+func (s *snapshot) count(of shape) (n int64, _ error) {
+	_, err := source{store: s}.count(s.counted, s.last)
+	for kind, count := range s.counts {
+		if of.wants(&crawl.Record{Item: crawl.Item{Type: kind[0]}, Window: kind[1]}) {
+			n += count
+		}
+	}
+	return n, err
+}
+
+func (s *snapshot) LastRecord() (int64, error)              { return s.last, nil }
+func (*snapshot) Feeds() ([]crawl.Feed, error)              { return nil, nil }
+func (*snapshot) SaveFeed(*crawl.Feed) error                { return nil }
+func (*snapshot) TakeFeed(string) (crawl.FeedWriter, error) { return crawl.ThisRun, nil }
+func (*snapshot) LeaveFeed(string) error                    { return nil }
+func (*snapshot) SaveFeedError(_, _ string) error           { return nil }
 
 // CheckView refuses a view that the destination would not hold whole.
 func (s Spec) CheckView(view crawl.View) error {
