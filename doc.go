@@ -14,7 +14,7 @@
 // A [Request] is a link with more to say than a URL and a label: a method, a
 // body, a priority, or data for the handler that will receive it.
 //
-// [Options] are the settings of a run. Each has the same name as its flag.
+// [Options] are the settings of a run. Each is named after its flag.
 //
 // [Run] works a spider's crawl. Package cli gives a program with spiders the
 // whole command line instead.

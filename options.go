@@ -52,7 +52,7 @@ type Options struct {
 	// Lease is how soon, on PostgreSQL, other runs take over from one that has fallen silent: 15 s.
 	Lease time.Duration
 
-	// MaxPages stops the run when the crawl has this many requests done or failed.
+	// MaxPages stops the run when the window has this many requests done or failed.
 	MaxPages int
 	// MaxDepth is how many links from a start URL the crawl goes.
 	MaxDepth int

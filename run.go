@@ -15,8 +15,8 @@ var ErrIncomplete = errors.New("the crawl is incomplete")
 
 // Result is where a crawl stands after a run. The counts cover all its runs.
 type Result struct {
-	// Crawl is the crawl's name, as the commands take it.
-	Crawl string
+	// Name is the crawl's, as in [Options] and as the commands take it.
+	Name string
 	// Pending, Done, Failed and Dropped count requests.
 	Pending, Done, Failed, Dropped int64
 	Items                          int64
@@ -39,7 +39,7 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	}
 	q := report.Requests
 	result := Result{
-		Crawl: report.Crawl, Pending: q.Pending, Done: q.Done, Failed: q.Failed, Dropped: q.Dropped,
+		Name: report.Crawl, Pending: q.Pending, Done: q.Done, Failed: q.Failed, Dropped: q.Dropped,
 		Items: report.Items.Stored, Counters: report.Counters,
 	}
 	switch {

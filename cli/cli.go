@@ -62,6 +62,7 @@ func (a *app) run(args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
 	root.SetVersionTemplate("dogged {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version") // without -v, which check has for --verbose
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
@@ -100,6 +101,16 @@ func (a *app) run(args []string) int {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+// takes refuses other than so many arguments, by showing the command's usage.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("it is used as: %s", c.UseLine())
+		}
+		return nil
+	}
 }
 
 func (a *app) examples(lines ...string) string {

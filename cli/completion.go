@@ -30,7 +30,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 			offer("state", cobra.FixedCompletions(crawl.StateNames, cobra.ShellCompDirectiveNoFileComp))
 		}
 		switch {
-		case strings.Contains(c.Use, "CRAWL"):
+		case strings.Contains(c.Use, "CRAWL") && c.Flag("name") == nil:
 			c.ValidArgsFunction = a.completeCrawl
 		case strings.Contains(c.Use, "SPIDER.yaml"):
 			c.ValidArgsFunction = cobra.FixedCompletions(a.spiderNames(), cobra.ShellCompDirectiveDefault)

@@ -12,7 +12,7 @@ func (a *app) deleteCommand() *cobra.Command {
 		Short:   "Forget a crawl, to start afresh",
 		Long:    "Forget a crawl: its queue, items, cookies and state. The files that it wrote are left alone.",
 		Example: a.examples(`delete suppliers`),
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			at, name, err := a.findCrawl(args)
 			if err != nil {

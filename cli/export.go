@@ -32,7 +32,7 @@ func (a *app) exportCommand() *cobra.Command {
 A file is written under a hidden name and then takes the place of any that has its name,
 so a reader sees the old one or the new one, whole.`,
 		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`, `export --changes -o - | head`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(flags.outputs) == 0 {
 				return crawl.Usagef("say where the items go, as in: -o items.csv")

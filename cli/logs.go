@@ -23,7 +23,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Short:   "Print the log of a server's job",
 		Long:    "Print a job's log. With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.",
 		Example: a.examples(`logs -f "$(` + a.program + ` schedule shop suppliers)"`),
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the job to start, and print its log as it grows")

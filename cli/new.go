@@ -22,7 +22,7 @@ func (a *app) newCommand() *cobra.Command {
 		Short:   "Write a commented spider file to start from",
 		Long:    "Write NAME.yaml, a commented spider that runs as it is, and beside it " + spiderfile.SchemaFile + ", from which editors offer completion.",
 		Example: a.examples(`new shop https://shop.example.com/`),
-		Args:    cobra.RangeArgs(1, 2),
+		Args:    takes(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := args[0]
 			if strings.Contains(path, "://") {

@@ -26,7 +26,11 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 	}
 	q := status.Requests
 	if s.itemsBefore = status.Items; b.SpiderChanged {
-		s.display.say("The spider has changed since the last run (version %s, then %s).", b.VersionBefore, status.Runs[len(status.Runs)-1].Version)
+		versions := ""
+		if now := status.Runs[len(status.Runs)-1].Version; now != b.VersionBefore {
+			versions = fmt.Sprintf(" (version %s, then %s)", b.VersionBefore, now)
+		}
+		s.display.say("The spider has changed since the last run%s.", versions)
 	}
 	if b.Abandoned != "" {
 		s.display.say("Window %s was not finished, and is abandoned.", b.Abandoned)

@@ -16,7 +16,7 @@ func (a *app) refreshCommand() *cobra.Command {
 		Long: `Open the next window: a new pass over the site, which the next crawl command works.
 The items of earlier windows stay, so 'export --changes' can say what differs.`,
 		Example: a.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c opened) error {
 				label, err := c.Refresh(time.Now(), reason, force)

@@ -16,7 +16,7 @@ func (a *app) replayCommand() *cobra.Command {
 An item that comes out differently gets a new revision. Links that are new wait for the next crawl command.
 A page on which the spider fails is left as it was.`,
 		Example: a.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint")
 	command.RunE = func(_ *cobra.Command, args []string) error {

@@ -70,7 +70,7 @@ func (a *app) requestsCommand() *cobra.Command {
 		Use:     "requests [CRAWL]",
 		Short:   "List a crawl's requests, also while it runs",
 		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 	}
 	var selector sweep.Selector
 	addFilterFlags(command.Flags(), &selector)

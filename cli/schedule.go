@@ -34,7 +34,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 		Long:  "Put a job in a server's queue, and print its id. It is on disk when this returns.",
 		Example: a.examples(`schedule shop suppliers -a url=https://example.com/ --priority 5`,
 			`schedule shop suppliers --cron '30 2 * * *' --zone Europe/Berlin --name nightly`),
-		Args: cobra.ExactArgs(2),
+		Args: takes(2, 2),
 	}
 	set, params := command.Flags(), url.Values{}
 	set.SortFlags = false

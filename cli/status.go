@@ -21,7 +21,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:     "status [CRAWL]",
 		Short:   "Show how far a crawl has come, also while it runs",
 		Example: a.examples(`status`, `status suppliers --json`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c opened) error {
 				status, err := c.status()
@@ -111,7 +111,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 			text += ": " + run.Reason
 		}
 		if run.SpiderChanged {
-			text += "; the spider had changed, to version " + run.Version
+			text += "; the spider had changed (version " + run.Version + ")"
 		}
 		row(fmt.Sprintf("Run %d", i+1), "%s, %s", human.Clock(run.Started), text)
 	}

@@ -35,7 +35,7 @@ func addSweepFlags(set *pflag.FlagSet, reason *string, dry *bool) {
 func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
 	requests := &cobra.Command{
-		Use:   "requests FILTERS (--drop | --retry | --priority N)",
+		Use:   "requests [--name CRAWL] FILTERS (--drop | --retry | --priority N)",
 		Short: "Drop, retry or reprioritise a crawl's requests, also while it runs",
 		Long: `Drop, retry or reprioritise a crawl's requests, also while it runs.
 
@@ -43,7 +43,7 @@ Without --state, it is for failed requests with --retry or --category, and other
 It never touches a request in flight. After a kill, the same command carries on.`,
 		Example: a.examples(`sweep requests --url '*/calendar/*' --drop --dry-run`, `sweep requests --label detail --priority 5`,
 			`sweep requests --sweep 3 --retry     # undoes the drops of sweep 3`, `sweep requests --rules nightly.yaml`),
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error { return a.sweep(&f) },
 	}
 	f.addShared(requests)
@@ -77,7 +77,7 @@ func (a *app) retryCommand() *cobra.Command {
 		Long: `Make failed requests pending again. A running crawl picks them up; otherwise the next crawl command does.
 It is short for 'sweep requests --retry'.`,
 		Example: a.examples(`retry`, `retry suppliers --category http --reason 'the site is back'`),
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			f.name = cmp.Or(args...)
 			return a.sweep(&f)

@@ -30,7 +30,10 @@ func (a *app) tryCommand() *cobra.Command {
 The page is fetched as a crawl would fetch it, or read from a saved file. By default it is the first seed.
 It exits 1 if the page would fail.`,
 		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`, `try shop.yaml saved.html --as detail --json`),
-		Args:    cobra.MaximumNArgs(2),
+		Args:    takes(0, 2),
+	}
+	if len(a.spiders) > 0 {
+		command.Use = "try [" + strings.Join(a.spiderNames(), "|") + "|SPIDER.yaml] [URL|FILE]"
 	}
 	set, flags := command.Flags(), &crawlFlags{}
 	var sample runner.Sample

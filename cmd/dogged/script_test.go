@@ -119,7 +119,7 @@ func TestTheTutorial(t *testing.T) {
 	output, err := shell.CombinedOutput()
 	u.wantText(string(output), "Matched nothing:\n  .tel", "600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
 	u.must(err)
-	if changes := strings.Count(string(u.read("changes.csv")), ",changed"); changes != 60 {
+	if changes := strings.Count(string(u.read("changes.csv")), ",changed"); changes != 60 || strings.Count(string(u.read("suppliers.csv")), "\n") != 1+3*600 {
 		t.Errorf("%d changes", changes)
 	}
 }

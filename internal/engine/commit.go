@@ -74,7 +74,11 @@ func (e *engine) write(batch *crawl.Batch, overlap bool) (receipt *crawl.Receipt
 		case <-done:
 			return receipt, err
 		case post := <-e.posts:
-			if post(); time.Since(batch.Now) < longestOverlap {
+			post()
+			for range len(e.posts) { // one of them may be a pause
+				(<-e.posts)()
+			}
+			if time.Since(batch.Now) < longestOverlap {
 				e.startWaiting()
 			}
 		}

@@ -1,6 +1,6 @@
 // Package engine runs a crawl: claim, fetch, handle, commit.
 //
-// One goroutine, the loop, owns the frontier and makes every transaction. A
+// One goroutine, the loop, owns the frontier and puts each transaction together. A
 // worker fetches and handles one request and writes nothing; it posts what it
 // found back to the loop. Whatever is ready when the loop comes round is
 // committed together, so a sync costs less a page the busier the crawl is.

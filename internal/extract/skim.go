@@ -20,44 +20,6 @@ type skimmed struct {
 	tree *html.Node   // of the cuts
 }
 
-// traits are what a skim needs to know of a kind of element.
-type traits uint16
-
-const (
-	void       traits = 1 << iota
-	block             // it closes an open <p>
-	formatting        // the parser opens it again if something else closes it
-	raw               // it holds text only
-	heading
-	tablePart
-	endless // its end tag may be left out
-	odd     // the parser has rules of its own for it
-	foreign // inside it, the tokeniser takes its orders from the parser
-)
-
-var traitsOf = func() map[atom.Atom]traits {
-	all := map[atom.Atom]traits{}
-	for trait, names := range map[traits]string{
-		void: "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr",
-		block: "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer " +
-			"h1 h2 h3 h4 h5 h6 header hgroup hr li main menu nav ol p pre search section summary table ul",
-		formatting: "a b big code em font i nobr s small strike strong tt u",
-		raw:        "iframe noembed noframes script style textarea title xmp",
-		heading:    "h1 h2 h3 h4 h5 h6",
-		tablePart:  "caption col colgroup tbody td tfoot th thead tr",
-		endless:    "p li dd dt tr td th option",
-		odd: "applet body button form frame frameset head html image listing marquee math nobr noscript object " +
-			"optgroup option plaintext rb rp rt rtc ruby select svg template xmp",
-		foreign: "math select svg template",
-	} {
-		for name := range bytes.FieldsSeq([]byte(names)) {
-			all[atom.Lookup(name)] |= trait
-		}
-	}
-	delete(all, 0)
-	return all
-}()
-
 // skimmer follows the page around the cuts, as far as it bears on them.
 type skimmer struct {
 	plan *Plan
@@ -146,55 +108,11 @@ func (s *skimmer) finish() *skimmed {
 	return &s.skimmed
 }
 
-// readName goes by the token itself, since the tokeniser would copy the name.
-func (s *skimmer) readName(from int) {
-	end, packed := from, uint64(0)
-	for ; end < len(s.token) && !endsName[s.token[end]]; end++ {
-		packed = packed<<8 | uint64(s.token[end])
-	}
-	s.name = s.token[from:end]
-	known := &s.recent[packed*0x9E3779B97F4A7C15>>58]
-	if known.packed != packed || known.length != len(s.name) || len(s.name) > 8 {
-		a := atom.Lookup([]byte(lower(s.name)))
-		*known = recentName{packed, len(s.name), a, traitsOf[a]}
-	}
-	s.atom, s.traits = known.atom, known.traits
-}
-
-var endsName = [256]bool{'>': true, '/': true, ' ': true, '\n': true, '\t': true, '\r': true, '\f': true}
-
-// recentName spares most tags two lookups.
-type recentName struct {
-	packed uint64
-	length int
-	atom   atom.Atom
-	traits traits
-}
-
-// tag is the name as the parser has it.
-func (s *skimmer) tag() string {
-	if s.atom != 0 {
-		return s.atom.String()
-	}
-	return lower(s.name)
-}
-
-func lower(name []byte) string {
-	folded := make([]byte, 0, 16)
-	for _, c := range name {
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		folded = append(folded, c)
-	}
-	return string(folded)
-}
-
 func (s *skimmer) start(selfClosing bool) bool {
 	s.readName(len("<"))
 	inForeign := len(s.inside) > 0
 	if s.atom == atom.Frameset || s.atom == atom.Plaintext || s.atom == atom.Image && !inForeign || s.atom == 0 && bytes.IndexByte(s.name, 0) >= 0 ||
-		inForeign && s.traits&(tablePart|block) != 0 || selfClosing && s.traits&raw != 0 {
+		inForeign && (s.traits&(tablePart|block) != 0 || s.atom == atom.Template) || selfClosing && s.traits&raw != 0 {
 		return false
 	}
 	if s.inRaw = s.traits&raw != 0; s.atom == atom.Noscript {
@@ -210,6 +128,7 @@ func (s *skimmer) start(selfClosing bool) bool {
 		s.setInCell(s.atom == atom.Td || s.atom == atom.Th || s.atom == atom.Caption)
 	case s.traits&formatting != 0:
 		s.formats = append(s.formats, format{s.atom, len(s.cells)})
+		s.unsure = s.unsure || s.isBetweenCells()
 	case closed:
 		return true
 	case s.traits&foreign != 0:
@@ -222,6 +141,9 @@ func (s *skimmer) start(selfClosing bool) bool {
 	}
 	return s.depth < deepest
 }
+
+// isBetweenCells is where the parser would move an element out of its table.
+func (s *skimmer) isBetweenCells() bool { return len(s.cells) > 0 && !s.cells[len(s.cells)-1] }
 
 func (s *skimmer) setInCell(in bool) {
 	if len(s.cells) > 0 {
@@ -277,7 +199,7 @@ func (s *skimmer) match(selfClosing bool) bool {
 		}
 		switch {
 		case !h.Match(node):
-		case s.traits&(odd|tablePart) != 0 || len(s.cells) > 0 && !s.cells[len(s.cells)-1]:
+		case s.traits&(odd|tablePart) != 0 || s.isBetweenCells():
 			return false
 		case !h.whole && !kept:
 			s.tags, kept = append(s.tags, node), true

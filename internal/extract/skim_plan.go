@@ -43,6 +43,9 @@ var (
 	outwards = regexp.MustCompile(`[:\\]|["'][^"']*[,\]][^"']*["']\s*\]`)
 )
 
+// byPosition stands for such a pseudo-class, in a form that is part of a tag's description.
+const byPosition = "[\x00]"
+
 // NewPlan takes the selectors that are used on the page, of whose matches only
 // attributes are read (tags) or anything may be (whole), and those that are used inside
 // such matches. It returns nil if one of them could see more than a skim keeps.
@@ -76,7 +79,7 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 	}
 	single = true
 	for part := range strings.SplitSeq(s.source, ",") {
-		plain := position.ReplaceAllString(part, "")
+		plain := position.ReplaceAllString(part, byPosition)
 		m := headed.FindStringSubmatch(plain)
 		if m == nil || outwards.MatchString(plain) {
 			return nil, false, false
@@ -86,7 +89,7 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 			continue
 		}
 		matcher, err := cascadia.Parse(m[1])
-		if err != nil || !strings.HasPrefix(strings.TrimSpace(part), m[1]) || strings.HasPrefix(strings.TrimSpace(part)[len(m[1]):], ":") {
+		if err != nil || strings.Contains(m[1], byPosition) {
 			return nil, false, false
 		}
 		// The parser adds these unasked, so they can match with no tag.

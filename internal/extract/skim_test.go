@@ -100,6 +100,7 @@ func TestASkimAgreesWithTheDOMOnRealPages(t *testing.T) {
 
 var soupRules = []rules{
 	rulesOf("a[href];.x", "TITLE", ""), rulesOf("", ".x", "b;li:first-child"), rulesOf("div > a", "p;h1", "span b"), rulesOf("br", "li;a;table", ""),
+	rulesOf(".x :last-child", "span", "div :first-child"),
 }
 
 var soupTags = strings.Fields(`a a a b i nobr p p div div span ul li dl dd h1 h2 table tbody tr td caption col colgroup form button select option
@@ -164,6 +165,9 @@ func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
 
 func FuzzSkim(f *testing.F) {
 	f.Add(`<title>t</title><div class=x><ul><li><a href=1><b>x</b></a></li></ul></div><table><tr><td><p>y</p></td></tr></table><svg><path/></svg>`)
+	f.Add(`<table><font size=2><tr><td>x</font></td></tr></table><div class=x>y</div>`)
+	f.Add(`<svg><foreignObject><template></template></foreignObject></svg><a href=1></a>`)
+	f.Add(`<div class=x><a href=1></a><span><b></b></span></div>`)
 	f.Fuzz(func(t *testing.T, page string) {
 		for _, r := range soupRules {
 			r.agrees(t, fmt.Sprintf("%q", page), page)
@@ -177,7 +181,7 @@ func TestWhatCouldSeeOutOfACutHasNoPlan(t *testing.T) {
 			t.Errorf("%s has a plan", source)
 		}
 	}
-	for _, source := range []string{"..", "h2 + div p", ":first-child > a"} {
+	for _, source := range []string{"..", "h2 + div p", ":first-child > a", ":nth-child(3) a"} {
 		if rulesOf("", "div", source).plan != nil {
 			t.Errorf("%s inside a match has a plan", source)
 		}

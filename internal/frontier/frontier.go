@@ -121,7 +121,8 @@ func (f *Frontier) refill(h *host) error {
 }
 
 // Changed returns the hosts to be saved. The caller commits them, with the
-// claims of the slots handed out so far, before it calls anything else.
+// claims of the slots handed out so far, before it calls anything that reads the source or
+// hands out more. Slots may begin and end meanwhile.
 func (f *Frontier) Changed(now time.Time) []crawl.Host {
 	hosts := make([]crawl.Host, len(f.changed))
 	for i, h := range f.changed {

@@ -40,7 +40,7 @@ var Settings = []Setting{
 	duration("patience", "how long to wait for a host that serves nothing (default 10m)", true, func(o *Options) *time.Duration { return &o.Patience }),
 	duration("timeout", "limit for one request (default 30s)", false, func(o *Options) *time.Duration { return &o.Timeout }),
 	duration("lease", "on PostgreSQL, how soon others take over from a silent worker (default 15s)", false, func(o *Options) *time.Duration { return &o.Lease }),
-	count("max-pages", "stop when the crawl has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
+	count("max-pages", "stop when the window has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
 	count("max-depth", "follow links this far from a start URL", 0, func(o *Options) *int { return &o.MaxDepth }),
 	count("max-redirects", "hops for one request (default 20)", 0, func(o *Options) *int { return &o.MaxRedirects }),
 	count("max-crashes", "fail a page that kills this many runs alone; 0 never does (default 3)", 0, func(o *Options) *int { return &o.MaxCrashes }),
