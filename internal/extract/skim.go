@@ -76,10 +76,15 @@ func skim(text []byte, plan *Plan) *skimmed {
 				at = s.rest(text, at, next)
 			}
 		default:
-			ok = len(s.inside) == 0 || !(s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<![")))
+			ok = len(s.inside) == 0 || !s.readsOtherwiseInForeign()
 		}
 	}
 	return nil
+}
+
+// readsOtherwiseInForeign reports whether the parser might have this text or comment tokenised as something else.
+func (s *skimmer) readsOtherwiseInForeign() bool {
+	return s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<!["))
 }
 
 // rest returns the place to go on from.
