@@ -132,13 +132,6 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 
 func (w *workshop) clear() { _, _ = os.RemoveAll(w.path(".dogged")), os.Remove(w.path("out.jsonl")) }
 
-// crawlSuppliers runs a crawler from nothing, and checks that it found every supplier.
-func (w *workshop) crawlSuppliers(crawler string, args []string) (cost, error) {
-	defer w.clear()
-	c, err := w.run(crawler, args...)
-	return c, cmp.Or(err, w.checkSuppliers(*suppliers))
-}
-
 // pagesFor counts the listings too: each supplier is in two, twenty to a page.
 func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
 
