@@ -12,7 +12,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
@@ -24,8 +23,8 @@ func (u user) write(name, content string) {
 
 func TestAKilledCheckCarriesOn(t *testing.T) {
 	t.Parallel()
-	u, answers := newUser(t), make(pulse)
-	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, Latency: 5 * time.Millisecond, Answered: answers.beat})
+	u, answers := newUser(t), &gate{}
+	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, Answered: answers.pass})
 	var list strings.Builder
 	for i := range 300 {
 		fmt.Fprintf(&list, "%ssupplier/%d\n", site.URL(), i+1)
@@ -35,10 +34,7 @@ func TestAKilledCheckCarriesOn(t *testing.T) {
 		site.Reset()
 		args := append([]string{"dogged", "check", "--concurrency", "8"}, input...)
 		for range 2 {
-			p := u.start(args...)
-			if answers.await(80, p); p.kill() != -1 {
-				t.Fatalf("%v ended before it was killed", input)
-			}
+			answers.killAfter(80, u, args...)
 		}
 		u.wantText(u.run(0, args...), " 0 broken")
 		if stats := site.Stats(); stats.Distinct < 300 || stats.Repeats > 2*16 {

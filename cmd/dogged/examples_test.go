@@ -54,8 +54,8 @@ func TestTheShopExamples(t *testing.T) {
 
 func (u user) runExample(name string, command []string) {
 	u.Helper()
-	answers, temp := make(pulse), u.TempDir()
-	site := u.site(testsite.Config{Latency: 10 * time.Millisecond, Answered: answers.beat})
+	answers, temp := &gate{}, u.TempDir()
+	site := u.site(testsite.Config{Answered: answers.pass})
 	u.must(os.Symlink(root+"/examples/shop/wanted.csv", u.dir+"/wanted.csv"))
 	u.env = []string{"SHOP_PASSWORD=" + testsite.Password, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
 	command = append(command, "-a", "shop="+site.URL()+"shop", "-o", "out.jsonl", "--concurrency", "2", "--tabs", "1")
@@ -71,10 +71,7 @@ func (u user) runExample(name string, command []string) {
 		defer shut.Close()
 		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
 	}
-	first := u.start(command...)
-	if answers.await(10, first); first.kill() != -1 {
-		u.Fatalf("it ended before it was killed: %s", &first.stderr)
-	}
+	first := answers.killAfter(12, u, command...)
 	u.awaitNoProcessWith(temp)
 	said := first.stderr.String() + u.run(0, command...)
 	u.wantText(said, "was interrupted")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -192,4 +193,40 @@ func (p pulse) await(n int, of *process) {
 			return
 		}
 	}
+}
+
+// gate holds a site's answers back after some number of them, so that a process is sure to be killed on its way.
+type gate struct {
+	mu            sync.Mutex
+	left          int
+	reached, open chan struct{}
+}
+
+func (g *gate) pass() {
+	g.mu.Lock()
+	if g.left--; g.left == 0 {
+		close(g.reached)
+	}
+	held, open := g.left <= 0 && g.open != nil, g.open
+	g.mu.Unlock()
+	if held {
+		<-open
+	}
+}
+
+// killAfter runs a command until it has had n answers.
+func (g *gate) killAfter(n int, u user, args ...string) *process {
+	u.Helper()
+	g.mu.Lock()
+	g.left, g.reached, g.open = n, make(chan struct{}), make(chan struct{})
+	g.mu.Unlock()
+	defer close(g.open)
+	p := u.start(args...)
+	select {
+	case <-g.reached:
+	case <-p.exited:
+		u.Fatalf("%v ended before it was killed: %s", args, &p.stderr)
+	}
+	p.kill()
+	return p
 }

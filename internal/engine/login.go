@@ -27,8 +27,8 @@ type session struct {
 	pending  bool      // a login is under way, and nothing else may start
 	pages    int       // that have come under it
 	barren   int       // logins in a row of which none has proved itself
-	logins   int
-	failures int // attempts in a row that got no answer
+	latest   time.Time // of any login, even one that has ended
+	failures int       // attempts in a row that got no answer
 	retryAt  time.Time
 }
 
@@ -56,8 +56,8 @@ func (e *engine) recallSession() {
 
 func (s *session) hear(cookies []crawl.Cookie) {
 	for _, c := range cookies {
-		if c.Site == sessionSite && c.Line == "" && c.SetAt.After(s.since) {
-			s.since = c.SetAt
+		if c.Site == sessionSite && c.Line == "" && c.SetAt.After(s.latest) {
+			s.since, s.latest = c.SetAt, c.SetAt
 		}
 	}
 }
@@ -107,9 +107,11 @@ func (e *engine) judgeLogin(r *crawl.Request, err error) *crawl.Outcome {
 	failure, isFailure := errors.AsType[*fetch.Error](err)
 	switch {
 	case err == nil:
-		// Its time must differ from that of the last, even by a clock that stands still.
-		s.since, s.pages, s.failures = time.Now().Truncate(time.Microsecond).Add(time.Duration(s.logins)*time.Microsecond), 0, 0
-		s.logins, s.barren = s.logins+1, s.barren+1
+		s.since = time.Now().Truncate(time.Microsecond)
+		if !s.since.After(s.latest) { // it must pass for the later one, whatever the clock does
+			s.since = s.latest.Add(time.Microsecond)
+		}
+		s.latest, s.pages, s.failures, s.barren = s.since, 0, 0, s.barren+1
 		outcome.Cookies = []crawl.Cookie{{Site: sessionSite, Slot: sessionSite, SetAt: s.since}}
 		e.Log.Info("logged in")
 	case e.work.Err() != nil || errors.Is(err, context.Canceled):
