@@ -164,3 +164,19 @@ func TestALoginWaitsOutALimit(t *testing.T) {
 		w.wantBetween("the second attempt", w.seen("a.test/login")[1].at, 30*time.Second, 31*time.Second)
 	})
 }
+
+func TestALateRefusalOfAnOldSessionEndsNoNewOne(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	scenarioAt(t, t.TempDir(), func(w *world) {
+		site := &members{life: 5, turnAway: to("/login")}
+		pages := site.routes(routes{"/": links(append([]string{"/slow"}, numbered("/%d", 6)...)...), "*": html("")})
+		pages["/slow"] = inTurn(func(out http.ResponseWriter, r *http.Request) {
+			time.Sleep(20 * time.Second)
+			to("/login")(out, r)
+		}, pages["*"])
+		w.host("a.test", pages)
+		if q := w.crawl(member("http://a.test/")).Requests; site.logins != 2 || q.Done != 8 {
+			w.Errorf("%d logins, %+v", site.logins, q)
+		}
+	})
+}

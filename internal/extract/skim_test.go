@@ -163,6 +163,12 @@ func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
 	}
 }
 
+func TestARepeatIsNotSkippedWhereItWouldParseOtherwise(t *testing.T) {
+	r, shared := rulesOf("", "h1", ""), "<span></span><h1>a</h1>"+strings.Repeat("<span>filler</span>", 50)
+	r.agrees(t, "the model", "<div>"+shared)
+	r.agrees(t, "a page with a <b> left open", "<p><b></p>"+shared)
+}
+
 func FuzzSkim(f *testing.F) {
 	f.Add(`<title>t</title><div class=x><ul><li><a href=1><b>x</b></a></li></ul></div><table><tr><td><p>y</p></td></tr></table><svg><path/></svg>`)
 	f.Add(`<table><font size=2><tr><td>x</font></td></tr></table><div class=x>y</div>`)
