@@ -30,9 +30,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
-		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
-	}
+	testnet.ForgetProxies()
 	m.Run()
 }
 

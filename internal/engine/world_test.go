@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -27,9 +26,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
-		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
-	}
+	testnet.ForgetProxies()
 	goleak.VerifyTestMain(withServer{m})
 }
 

@@ -164,7 +164,7 @@ func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
 }
 
 func TestARepeatIsNotSkippedWhereItWouldParseOtherwise(t *testing.T) {
-	r, shared := rulesOf("", "h1", ""), "<span></span><h1>a</h1>"+strings.Repeat("<span>filler</span>", 50)
+	r, shared := rulesOf("", "h1", ""), "<div></div><h1>a</h1>"+strings.Repeat("<span>filler</span>", 50)
 	r.agrees(t, "the model", "<div>"+shared)
 	r.agrees(t, "a page with a <b> left open", "<p><b></p>"+shared)
 }

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -18,6 +20,13 @@ type Network struct {
 	mu        sync.Mutex
 	names     map[string][]netip.Addr
 	listeners map[netip.AddrPort]*listener
+}
+
+// ForgetProxies keeps those of the developer's environment out of a package's tests.
+func ForgetProxies() {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
+		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
+	}
 }
 
 // Name makes a name resolve to the addresses.
