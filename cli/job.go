@@ -7,12 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
-	"github.com/dogged-crawler/dogged/internal/project"
 )
 
 // jobLink is how a process that a server has started answers it. In any other it does nothing.
@@ -74,23 +70,4 @@ func (l *jobLink) end(err error) {
 	}
 	l.report.Final = true
 	_ = l.answer(json.Marshal(l.report))
-}
-
-func (a *app) listSpidersCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: project.ListCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			spiders := map[string]job.Spider{}
-			for _, s := range a.spiders {
-				compiled, err := bridge.Compile(s)
-				if err != nil {
-					return err
-				}
-				spiders[s.Name] = project.Describe(compiled)
-			}
-			link := a.job
-			a.job = jobLink{} // this is the whole answer
-			return link.answer(json.Marshal(spiders))
-		},
-	}
 }

@@ -57,16 +57,3 @@ func writeNew(path string, content []byte) error {
 	_, err = file.Write(content)
 	return errors.Join(err, file.Close())
 }
-
-func (a *app) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of spider files",
-		Example: a.examples(`schema > ` + spiderfile.SchemaFile),
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := a.stdout.Write(spiderfile.Schema())
-			return err
-		},
-	}
-}

@@ -1,22 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -108,88 +104,4 @@ func findSample(sample *runner.Sample, what string) (err error) {
 	sample.Header = http.Header{"Content-Type": {mediaType}}
 	sample.Saved, err = os.ReadFile(what)
 	return err
-}
-
-type triedItem struct {
-	Type   string          `json:"type"`
-	Key    string          `json:"key"`
-	Fields json.RawMessage `json:"fields"`
-}
-
-type triedRequest struct {
-	URL      string          `json:"url"`
-	Method   string          `json:"method"`
-	Label    string          `json:"label"`
-	Priority int             `json:"priority"`
-	Body     string          `json:"body,omitempty"`
-	Data     json.RawMessage `json:"data,omitempty"`
-	Download bool            `json:"download,omitempty"`
-	InScope  bool            `json:"in_scope"`
-}
-
-type triedPage struct {
-	URL       string         `json:"url"`
-	Label     string         `json:"label"`
-	Items     []triedItem    `json:"items"`
-	Requests  []triedRequest `json:"requests"`
-	Unmatched []string       `json:"unmatched"`
-	Error     string         `json:"error,omitempty"`
-}
-
-func trialJSON(t *runner.Trial) triedPage {
-	page := triedPage{URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{}, Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched()}
-	for _, item := range t.Items {
-		page.Items = append(page.Items, triedItem{item.Type, item.Key, item.Fields})
-	}
-	for _, r := range t.Links {
-		shown := triedRequest{r.URL, cmp.Or(r.Method, http.MethodGet), r.Label, r.Priority, string(r.Body), r.Data, r.Download, !t.OutOfScope[r]}
-		if r.Label == crawl.SitemapLabel {
-			shown.Data = nil
-		}
-		page.Requests = append(page.Requests, shown)
-	}
-	if t.Err != nil {
-		page.Error = t.Err.Error()
-	}
-	return page
-}
-
-func printTrial(out io.Writer, t *runner.Trial) {
-	say := func(format string, args ...any) { fmt.Fprintln(out, human.Printable(fmt.Sprintf(format, args...))) }
-	heading := func(format string, args ...any) { fmt.Fprintln(out); say(format, args...) }
-	page := trialJSON(t)
-	say("%s, as %s", page.URL, page.Label)
-	heading("%s", human.Plural(int64(len(page.Items)), "item"))
-	for _, item := range page.Items {
-		say("  %s %s", item.Type, item.Fields)
-	}
-	heading("%s", human.Plural(int64(len(page.Requests)), "link"))
-	for _, r := range page.Requests {
-		words := []string{r.Label, r.Method, r.URL, r.Body}
-		if r.Data != nil {
-			words = append(words, "with "+string(r.Data))
-		}
-		if !r.InScope {
-			words = append(words, "(out of scope)")
-		}
-		say("  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" || word == http.MethodGet }), " "))
-	}
-	if len(page.Unmatched) == 0 {
-		heading("Every selector that was tried matched.")
-	} else {
-		heading("Matched nothing:")
-	}
-	for _, selector := range page.Unmatched {
-		say("  %s", selector)
-	}
-	for _, use := range t.Trace.Uses {
-		if use.Matched > 0 && use.Matched < use.Tried {
-			say("%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
-		}
-	}
-	for _, change := range t.Changes {
-		if change.Value == nil {
-			say("Counted: %s %+d", change.Name, change.Add)
-		}
-	}
 }

@@ -58,12 +58,3 @@ type FieldCoverage struct {
 	Fill       float64 `json:"fill"`
 	FillBefore float64 `json:"fill_before"`
 }
-
-// View says which records of the log an export gives.
-type View struct {
-	// Window is a label. With Changes it defaults to the current window.
-	Window string
-	// History gives each window's observation, where the default gives the latest.
-	History bool
-	Changes bool
-}

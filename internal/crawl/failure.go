@@ -37,30 +37,3 @@ type LimitError struct{ error }
 
 // Limitf formats a [LimitError].
 func Limitf(format string, args ...any) error { return LimitError{fmt.Errorf(format, args...)} }
-
-// ErrLeaseLost means that a run was silent for so long that others have taken over its work.
-var ErrLeaseLost = errors.New("this worker's lease ran out, and others have taken over its work")
-
-// BusyError says that another process has a crawl to itself.
-type BusyError struct{ error }
-
-// Busyf formats a [BusyError].
-func Busyf(format string, args ...any) error { return BusyError{fmt.Errorf(format, args...)} }
-
-// UsageError is a mistake in a call or a spider, which running again will not cure.
-type UsageError struct{ Err error }
-
-func (e *UsageError) Error() string { return e.Err.Error() }
-func (e *UsageError) Unwrap() error { return e.Err }
-
-// Usagef formats a [UsageError].
-func Usagef(format string, args ...any) error {
-	return &UsageError{fmt.Errorf(format, args...)}
-}
-
-// StoreError is a failure of our own disk or database. It stops the run and is not
-// held against the request.
-type StoreError struct{ Err error }
-
-func (e *StoreError) Error() string { return e.Err.Error() }
-func (e *StoreError) Unwrap() error { return e.Err }

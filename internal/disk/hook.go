@@ -1,12 +1,8 @@
 package disk
 
 import (
-	"net/url"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
-
-	"github.com/ncruces/go-sqlite3"
 )
 
 // Kind is what an Op does.
@@ -64,14 +60,4 @@ func absolute(path string) string {
 		return abs
 	}
 	return path
-}
-
-// OpenSQLite opens a database to read and write.
-func OpenSQLite(path string, flags sqlite3.OpenFlag) (*sqlite3.Conn, error) {
-	path = absolute(path) // so that SQLite takes no name for a URI or for :memory:
-	if h := hook.Load(); h != nil {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "vfs=" + (*h).VFS()}
-		path, flags = uri.String(), flags|sqlite3.OPEN_URI
-	}
-	return sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags)
 }

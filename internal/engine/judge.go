@@ -96,79 +96,11 @@ func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.O
 	return deferred(r, statusText(status))
 }
 
-// deferred sends r to the back with no attempt spent, so that other requests probe its host too.
-func deferred(r *crawl.Request, reason string) *crawl.Outcome {
-	r.Category, r.Reason = "", clip("put off after: "+reason)
-	outcome := released(r)
-	outcome.ToBack = true
-	return outcome
-}
-
 func isRefusal(response *crawl.Response) bool {
 	_, asked := response.Header["Retry-After"]
 	return response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable && asked
 }
 
-// location returns where a response redirects to, if it is a redirect.
-func location(response *crawl.Response) (to weburl.URL, isRedirect bool, err error) {
-	switch response.Status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		if ref := response.Header.Get("Location"); ref != "" {
-			to, err = weburl.NewBase(weburl.URL(response.URL), "", nil).Resolve(weburl.EscapeBytes(ref))
-			return to, true, err
-		}
-	}
-	return "", false, nil
-}
-
-func becomesGet(r *crawl.Request, status int) bool {
-	method := r.Target().Method
-	return status == http.StatusSeeOther && method != http.MethodHead || status < http.StatusSeeOther && method == http.MethodPost
-}
-
 func statusText(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
-}
-
-// failed spends an attempt of r, and queues it again if another may help and is left.
-func (e *engine) failed(r *crawl.Request, category crawl.Category, reason string, temporary bool) *crawl.Outcome {
-	if e.Check != nil && r.Target().Method == http.MethodHead {
-		return askAgainWithGet(r, reason)
-	}
-	r.Attempts++
-	r.State, r.Category, r.Reason = crawl.Failed, category, clip(reason)
-	if temporary && r.Attempts <= e.Retries(r.Host) {
-		r.State, r.NotBefore = crawl.Pending, time.Now().Add(frontier.Backoff(r.Attempts-1))
-	}
-	return &crawl.Outcome{Request: r, ToBack: r.State == crawl.Pending}
-}
-
-// released gives r back as it is, to the place it had.
-func released(r *crawl.Request) *crawl.Outcome {
-	r.State = crawl.Pending
-	return &crawl.Outcome{Request: r}
-}
-
-// restart takes a request back to its own URL.
-func restart(o *crawl.Outcome) *crawl.Outcome {
-	o.Request.Hop, o.Request.Host, o.Restart = nil, weburl.URL(o.Request.URL).Host(), true
-	return o
-}
-
-func dropped(r *crawl.Request, reason string) *crawl.Outcome {
-	r.State, r.Category, r.Reason = crawl.Dropped, "", clip(reason)
-	return &crawl.Outcome{Request: r}
-}
-
-// clip makes a reason fit to store: it may quote a page.
-func clip(reason string) string {
-	const most = 2000
-	if len(reason) > most {
-		reason = reason[:most] + "…"
-	}
-	if reason == "" {
-		return "no reason given"
-	}
-	return strings.ToValidUTF8(strings.ReplaceAll(reason, "\x00", "\uFFFD"), "\uFFFD")
 }

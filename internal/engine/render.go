@@ -96,11 +96,6 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 	return result.Response, nil
 }
 
-func locationOrNone(response *crawl.Response) weburl.URL {
-	to, _, _ := location(response)
-	return to
-}
-
 // render returns the rendered page, or else what becomes of its request. It runs in a worker.
 func (e *engine) render(j *job, page *crawl.Response) (*crawl.Response, []crawl.Cookie, *crawl.Outcome) {
 	r, web := j.request, &pageWeb{e: e, j: j, page: page}

@@ -2,13 +2,11 @@ package extract
 
 import (
 	"bytes"
-	"iter"
 	"net/http"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
@@ -104,37 +102,6 @@ func declared(body []byte) encoding.Encoding {
 // prescan is how far a browser looks for a charset before it parses, when it
 // does not yet know a script from markup.
 const prescan = 1024
-
-// metas yields the attributes of each <meta>, without building a tree. In the
-// first blind bytes it looks inside scripts and styles too.
-func metas(body []byte, blind int) iter.Seq[map[string]string] {
-	return func(yield func(map[string]string) bool) {
-		z := html.NewTokenizer(bytes.NewReader(body))
-		for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
-			if blind -= len(z.Raw()); blind > 0 {
-				z.NextIsNotRawText()
-			}
-			if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
-				continue
-			}
-			tag, more := z.TagName()
-			if string(tag) != "meta" {
-				continue
-			}
-			attributes := map[string]string{}
-			for more {
-				var key, value []byte
-				key, value, more = z.TagAttr()
-				if _, repeated := attributes[string(key)]; !repeated {
-					attributes[string(key)] = string(value)
-				}
-			}
-			if !yield(attributes) {
-				return
-			}
-		}
-	}
-}
 
 // decode returns body in valid UTF-8, and the charset in which its links encode
 // their queries, which is nil for UTF-8.

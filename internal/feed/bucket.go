@@ -1,11 +1,9 @@
 package feed
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 )
 
@@ -35,26 +33,4 @@ func (b *bucket) stage(name string, through int64, write func(io.Writer) error) 
 	return b.spool(write, func(body *io.SectionReader) error {
 		return down(b.config.S3.Put(context.Background(), name, body, body.Size(), b.contentType(), b.mark(through)))
 	})
-}
-
-// spool gives send a document of known length that can be read twice. It is kept
-// in the store's folder if it has one, since the system's temporary one may be in memory.
-func (b *base) spool(write func(io.Writer) error, send func(*io.SectionReader) error) error {
-	file, err := os.CreateTemp(b.config.Home, ".spool-")
-	if err != nil {
-		return err
-	}
-	if os.Remove(file.Name()) != nil { // where an open file can lose its name, no crash leaves it behind
-		defer os.Remove(file.Name())
-	}
-	defer file.Close()
-	var size digest
-	out := bufio.NewWriter(io.MultiWriter(file, &size))
-	if err := write(out); err != nil {
-		return err
-	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	return send(io.NewSectionReader(file, 0, size.Length))
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -120,4 +122,38 @@ func plainText(v gjson.Result) string {
 		return v.Str
 	}
 	return v.Raw
+}
+
+// firstColumns are the columns known before any record is read.
+func (s shape) firstColumns(declared []crawl.ItemType) columns {
+	fields := s.declaredFields(declared)
+	switch {
+	case !s.tabular():
+		return nil
+	case len(s.Fields) > 0:
+		return namedColumns(s.Fields)
+	case len(fields) == 0 || s.NoMeta:
+		return namedColumns(fields)
+	}
+	return namedColumns(slices.Concat(fields, crawl.MetaFields))
+}
+
+// widen returns c with the fields of objects taken in.
+func (s shape) widen(c columns, objects objects) (columns, error) {
+	if !s.tabular() {
+		return nil, nil
+	}
+	c = slices.Clone(c)
+	err := objects(c.learn)
+	return c, err
+}
+
+// metaLast moves our fields behind the items' own, unless the user gave an order.
+func (s shape) metaLast(c columns) columns {
+	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(s.Fields) == 0 {
+		slices.SortStableFunc(c, func(a, b column) int {
+			return slices.Index(ours, a.Name) - slices.Index(ours, b.Name)
+		})
+	}
+	return c
 }

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,21 +52,6 @@ type Spec struct {
 	// tokenEnv names the environment variable with a webhook's bearer token.
 	tokenEnv string
 }
-
-// shape is every choice that decides a feed's bytes.
-type shape struct {
-	Format      string   `json:"format"`
-	Compression string   `json:"compression,omitempty"`
-	NoMeta      bool     `json:"no_meta,omitempty"`
-	Raw         bool     `json:"raw,omitempty"`
-	Types       []string `json:"types,omitempty"`
-	Fields      []string `json:"fields,omitempty"`
-	Window      string   `json:"window,omitempty"` // only this window's items
-}
-
-func (s shape) isTable() bool { return s.Format == tableFormat || s.Format == postgresFormat }
-
-func (s shape) equal(t shape) bool { return reflect.DeepEqual(s, t) }
 
 // limits say when a batch is full. A zero is no limit.
 type limits struct {

@@ -1,19 +1,14 @@
 package feed
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/postgres"
@@ -30,16 +25,6 @@ type postgresTable struct {
 	size  int
 	kinds map[string]seen
 }
-
-// postgresColumn is dogged's to retype if it has one of these comments.
-type postgresColumn struct{ sqlType, comment string }
-
-const (
-	addedComment = "added by dogged"
-	emptyComment = "added by dogged, which has yet to see a value"
-)
-
-var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
 func (t *postgresTable) release() {
 	if t.conn != nil {
@@ -147,72 +132,6 @@ func (t *postgresTable) begin() error {
 	return err
 }
 
-// add makes a record the row of its item.
-func (t *postgresTable) add(r *crawl.Record, object []byte) {
-	key := [2]string{indexable(r.Type), indexable(r.Key)}
-	row := crawl.AppendString([]byte(`{"_type":`), key[0])
-	row = crawl.AppendString(append(row, `,"_key":`...), key[1])
-	eachField(object, func(field string, value gjson.Result) {
-		if slices.Contains(identity, field) {
-			return
-		}
-		column, ok := t.TableColumns[field]
-		if !ok {
-			const longest = 56 // of 63 bytes, leaving room for a number
-			plain := strings.ReplaceAll(field, "\x00", "")
-			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), "_")
-			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
-		}
-		row = appendStorable(append(crawl.AppendString(append(row, ','), column), ':'), value)
-		if t.kinds[column] |= kindOf(value); isExtreme(value) {
-			t.kinds[column] |= seenText
-		}
-	})
-	t.rows[key], t.size = append(row, '}'), t.size+len(row)
-}
-
-// indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
-func indexable(key string) string {
-	const longest = 1000
-	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), longest)], "\x00", "\uFFFD"), "\uFFFD")
-	if plain == key {
-		return key
-	}
-	return fmt.Sprintf("%s…%.16x", strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), sha256.Sum256([]byte(key)))
-}
-
-var longExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
-
-// isExtreme reports whether v is a number that PostgreSQL might refuse.
-func isExtreme(v gjson.Result) bool {
-	return v.Type == gjson.Number && (len(v.Raw) > 1000 || longExponent.MatchString(v.Raw))
-}
-
-// appendStorable writes a value with U+FFFD in place of each NUL or half of a surrogate pair.
-func appendStorable(out []byte, v gjson.Result) []byte {
-	switch {
-	case v.Type == gjson.String:
-		return crawl.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
-	case isExtreme(v):
-		return crawl.AppendString(out, v.Raw)
-	case v.Type != gjson.JSON:
-		return append(out, v.Raw...)
-	}
-	out = append(out, v.Raw[0])
-	start := len(out)
-	v.ForEach(func(name, member gjson.Result) bool {
-		if len(out) > start {
-			out = append(out, ',')
-		}
-		if v.IsObject() {
-			out = append(appendStorable(out, name), ':')
-		}
-		out = appendStorable(out, member)
-		return true
-	})
-	return append(out, v.Raw[len(v.Raw)-1])
-}
-
 // flush upserts the waiting rows. It clears the feed's other columns, and leaves the user's own alone.
 func (t *postgresTable) flush() error {
 	if len(t.rows) == 0 {
@@ -235,57 +154,5 @@ func (t *postgresTable) flush() error {
 	list := strings.Join(names, ", ")
 	_, err := t.exec(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s",
 		t.quoted(), list, strings.Join(sets, ", ")), append(all, ']'))
-	return err
-}
-
-// columnsInOrder has the items' own first, by name.
-func (t *postgresTable) columnsInOrder() []string {
-	return slices.SortedFunc(maps.Values(t.TableColumns), func(a, b string) int {
-		return cmp.Or(slices.Index(crawl.MetaFields, a)-slices.Index(crawl.MetaFields, b), strings.Compare(a, b))
-	})
-}
-
-var kindsOfType = map[string]seen{"boolean": seenBool, "bigint": seenInt, "numeric": seenFloat, "jsonb": seenNested}
-
-func typeFor(column string, kinds seen) string {
-	const integers = seenInt | seenBigInt | seenNegative
-	switch {
-	case column == "_observed_at":
-		return "timestamp with time zone"
-	case kinds == 0:
-	case kinds == seenBool:
-		return "boolean"
-	case kinds == seenNested:
-		return "jsonb"
-	case kinds&^integers == 0:
-		return "bigint"
-	case kinds&^(integers|seenUnsigned|seenFloat) == 0:
-		return "numeric"
-	}
-	return "text"
-}
-
-// fit adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
-func (t *postgresTable) fit(column string) error {
-	has, kinds := t.columns[column], t.kinds[column]
-	if has.comment == addedComment {
-		kinds |= cmp.Or(kindsOfType[has.sqlType], seenText)
-	}
-	want := postgresColumn{typeFor(column, kinds), addedComment}
-	if kinds == 0 {
-		want.comment = emptyComment
-	}
-	change := "ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s"
-	switch {
-	case has.sqlType == "":
-		change = "ADD COLUMN %s %s"
-	case has == want || has.comment != emptyComment && (has.comment != addedComment || kindsOfType[has.sqlType] == 0):
-		return nil
-	}
-	t.columns[column] = want
-	_, err := t.exec("ALTER TABLE " + t.quoted() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
-	if err == nil {
-		_, err = t.exec("COMMENT ON COLUMN " + t.quoted() + "." + quote(column) + " IS '" + want.comment + "'")
-	}
 	return err
 }

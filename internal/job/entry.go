@@ -1,10 +1,6 @@
 package job
 
-import (
-	"regexp"
-	"strings"
-	"time"
-)
+import "time"
 
 // Entry is a job as users are shown it, with no secret.
 type Entry struct {
@@ -79,31 +75,4 @@ type ScheduleEntry struct {
 // Entry returns how the schedule is shown.
 func (s *Schedule) Entry() ScheduleEntry {
 	return ScheduleEntry{s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, Redact(s.Args), Redact(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped}
-}
-
-var (
-	secretName = regexp.MustCompile(`(?i:passw|secret|token|credential|cookie|header|signature|(^|[^a-z]|api)(key|auth|authorization|pass|pwd|dsn)($|[^a-z]))|[a-z](Key|Auth|Pass)`)
-	userInfo   = regexp.MustCompile(`(^[^/:@\s]*:|://[^/:@\s]*:|://)[^/\s]*@`)
-	queryPair  = regexp.MustCompile(`[?&][^=&?\s]+=[^&#\s]*`)
-)
-
-// Redact hides the values whose names suggest a secret, and the same in URLs.
-func Redact(values map[string]string) map[string]string {
-	shown := make(map[string]string, len(values))
-	for name, value := range values {
-		shown[name] = redact(name, value)
-	}
-	return shown
-}
-
-func redact(name, value string) string {
-	if secretName.MatchString(name) {
-		return "***"
-	}
-	return queryPair.ReplaceAllStringFunc(userInfo.ReplaceAllString(value, "$1***@"), func(pair string) string {
-		if name, _, _ := strings.Cut(pair, "="); secretName.MatchString(name) {
-			return name + "=***"
-		}
-		return pair
-	})
 }

@@ -1,12 +1,7 @@
 // Package job holds the plain types of the job queue.
 package job
 
-import (
-	"fmt"
-	"math"
-	"strconv"
-	"time"
-)
+import "time"
 
 // State is where a job stands. Stores keep the numbers, so they never change.
 type State int
@@ -29,30 +24,6 @@ func (s State) String() string { return StateNames[s] }
 
 // Over reports whether s is an outcome.
 func (s State) Over() bool { return s > Running }
-
-// Order is what a caller asks to have run. Later versions must be able to read its JSON, and a Job's.
-type Order struct {
-	Project string `json:"project"`
-	Spider  string `json:"spider"`
-	// Version is empty for whichever is the latest when the job starts.
-	Version  string            `json:"version,omitempty"`
-	Priority float64           `json:"priority,omitempty"`
-	Args     map[string]string `json:"args,omitempty"`
-	Settings map[string]string `json:"settings,omitempty"`
-	// Crawl and Window name what to work on. Without them the job has a crawl of its own.
-	Crawl   string        `json:"crawl,omitempty"`
-	Window  string        `json:"window,omitempty"`
-	MaxTime time.Duration `json:"max_time,omitempty"`
-}
-
-// ParsePriority reads a priority, which is any finite number.
-func ParsePriority(text string) (float64, error) {
-	priority, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(priority) || math.IsInf(priority, 0) {
-		return 0, fmt.Errorf("%q is not a finite number", text)
-	}
-	return priority, nil
-}
 
 // Job is an order in the queue.
 type Job struct {
@@ -119,94 +90,3 @@ func (j *Job) CrawlName() string {
 	}
 	return j.OwnCrawl
 }
-
-// Counts are how far a job has come.
-type Counts struct {
-	Pages   int64 `json:"pages"`
-	Items   int64 `json:"items"`
-	Failed  int64 `json:"failed"` // requests; for an egg, errors logged
-	Pending int64 `json:"pending"`
-}
-
-// Report is what a job's process tells its server, in a file that it replaces now and then.
-type Report struct {
-	Counts
-	// Final says that the process has reached its own end, and Reason why that is not a success.
-	Final  bool   `json:"final"`
-	Reason string `json:"reason"`
-}
-
-// The environment by which a process knows that it is a job.
-const (
-	ReportEnv = "DOGGED_JOB_REPORT"
-	RetryEnv  = "DOGGED_JOB_RETRY"
-	ItemsEnv  = "DOGGED_JOB_ITEMS"
-)
-
-// Update is news of a running job from its server.
-type Update struct {
-	Seq    int64
-	PID    int
-	Counts Counts
-	// State is Running until the process ends. Then Pending means that it is to start again.
-	State   State
-	Crashed bool
-	Reason  string
-}
-
-// Turn is one transaction of a server.
-type Turn struct {
-	Now     time.Time
-	Updates []Update
-	Free    int // slots
-	Shares  Shares
-	// Keep, unless zero, is how many finished jobs of each spider keep their files.
-	Keep int
-}
-
-// Shares give the most slots that a project takes while another is waiting. The name "" stands for all the rest.
-type Shares map[string]int
-
-// Reached reports whether a project with so many jobs running has its share.
-func (s Shares) Reached(project string, running int) bool {
-	share, ok := s[project]
-	if !ok {
-		share = s[""]
-	}
-	return share > 0 && running >= share
-}
-
-// Duties are what a turn leaves for its server to do.
-type Duties struct {
-	Start   []*Job // in order
-	Running []*Job // on any server, those in Start too
-	Clear   []*Job // whose files are to go
-}
-
-// Server is a process that runs jobs.
-type Server struct {
-	ID    int64
-	Node  string
-	Slots int
-}
-
-// Tally counts a project's jobs by state.
-type Tally [Dropped + 1]int64
-
-// Finished is how many have run and ended.
-func (t Tally) Finished() int64 { return t[Succeeded] + t[Failed] + t[Short] + t[Cancelled] }
-
-// Overview is the queue as of one moment.
-type Overview struct {
-	Total    Tally
-	Projects map[string]Tally
-	Servers  []Server
-	// Pending is in the order in which they would start, and Finished has the newest first.
-	Pending, Running, Finished []*Job
-}
-
-// Refusal is an error that the caller's own request has caused.
-type Refusal struct{ error }
-
-// Refusef formats a [Refusal].
-func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }

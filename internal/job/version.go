@@ -1,11 +1,9 @@
 package job
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/suggest"
@@ -79,35 +77,3 @@ var notInVersion = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // VersionName is the name under which a version is kept and listed.
 func VersionName(given string) string { return notInVersion.ReplaceAllString(given, "_") }
-
-var versionPart = regexp.MustCompile(`\d+|[a-z]+`)
-
-// beforeRelease ranks the words that make a version earlier than the same one without them.
-var beforeRelease = map[string]int{"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "c": -1, "rc": -1, "pre": -1, "preview": -1}
-
-// CompareVersions orders names as people mean them: numbers by value, and 1_0rc1 before 1_0.
-func CompareVersions(a, b string) int {
-	parts := func(name string) []string {
-		all := versionPart.FindAllString(strings.ToLower(name), -1)
-		if len(all) > 1 && all[0] == "v" {
-			all = all[1:]
-		}
-		return append(all, "")
-	}
-	class := func(part string) int {
-		switch {
-		case part == "":
-			return 0
-		case part[0] <= '9':
-			return 2
-		}
-		return cmp.Or(beforeRelease[part], 1)
-	}
-	return cmp.Or(slices.CompareFunc(parts(a), parts(b), func(x, y string) int {
-		if class(x) == 2 && class(y) == 2 {
-			x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
-			return cmp.Or(len(x)-len(y), strings.Compare(x, y))
-		}
-		return cmp.Or(class(x)-class(y), strings.Compare(x, y))
-	}), strings.Compare(a, b))
-}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // patterns are regular expressions, as in Sphinx and lychee. Each may match anywhere.
@@ -78,20 +76,4 @@ func addRedirection(o *Options, value string) error {
 
 func (o *Options) allowsRedirect(from, to string) bool {
 	return slices.ContainsFunc(o.allowRedirects, func(r redirection) bool { return r.from.match(from) && r.to.match(to) })
-}
-
-// A script finds these on the code hosts, whose pages do not hold them.
-var (
-	codeHost   = regexp.MustCompile(`^https://(?:github|gitlab)\.com/`)
-	scriptMade = regexp.MustCompile(`^(?:L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|readme|[\w-]+-ov-file|diff-\w+|(?:issuecomment-|discussion_r|note_)\d+)$`)
-)
-
-// anchorToFind returns the part of a fragment that the target must hold, if any.
-func (o *Options) anchorToFind(target, fragment string) string {
-	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
-	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors || strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
-		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptMade.MatchString(anchor) {
-		return ""
-	}
-	return anchor
 }

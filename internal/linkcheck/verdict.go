@@ -1,13 +1,8 @@
 package linkcheck
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/markup"
-	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Status is what a check found of a link.
@@ -80,38 +75,4 @@ func (r *Report) Outcome() (faulty, unanswered bool) {
 		}
 	}
 	return faulty, unanswered
-}
-
-// anchors are those of one document. They are nil if its kind has none that can be looked for.
-type anchors struct {
-	names    map[string]bool
-	markdown bool
-}
-
-func anchorsOf(d *markup.Document) anchors {
-	if d == nil || !d.Format.HasAnchors() {
-		return anchors{}
-	}
-	a := anchors{make(map[string]bool, len(d.Anchors)), d.Format != markup.HTML}
-	for _, name := range d.Anchors {
-		a.names[name] = true
-	}
-	return a
-}
-
-// lack reports whether an anchor is known to be missing.
-func (a anchors) lack(anchor string) bool {
-	if anchor == "" || a.names == nil || a.names[anchor] {
-		return false
-	}
-	// GitHub puts this before the anchors of what it renders, and a script finds them, in lower case too.
-	const prefix = "user-content-"
-	plain := weburl.Unescape(anchor)
-	lower := strings.ToLower(plain)
-	return !a.names[plain] && !a.names[prefix+plain] && !a.names[prefix+lower] && (!a.markdown || !a.names[strings.TrimPrefix(lower, prefix)])
-}
-
-// missingAnchor has Sphinx's words, which people search their logs for.
-func missingAnchor(anchor string, code int) Verdict {
-	return Verdict{Status: Broken, Code: code, Info: fmt.Sprintf("Anchor '%s' not found", weburl.Unescape(anchor))}
 }

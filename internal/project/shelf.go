@@ -13,7 +13,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -91,9 +90,6 @@ func whole(file *os.File) *io.SectionReader {
 	size, _ := file.Seek(0, io.SeekEnd) // if this fails, the file reads as empty and is refused
 	return io.NewSectionReader(file, 0, size)
 }
-
-// binaryName is what a Go project is called in its folder.
-var binaryName = map[bool]string{false: "project", true: "project.exe"}[runtime.GOOS == "windows"]
 
 func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err error) {
 	content, hash := whole(upload), sha256.New()

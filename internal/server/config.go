@@ -10,16 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
-
-	"gopkg.in/ini.v1"
 
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/launcher"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/textfile"
 )
 
 // Config sets a server up.
@@ -49,16 +45,6 @@ type Config struct {
 // DefaultPort is Scrapyd's.
 const DefaultPort = "6800"
 
-// scrapydFiles are those that Scrapyd reads, of which the later go over the earlier.
-func scrapydFiles() []string {
-	parts, _ := filepath.Glob("/etc/scrapyd/conf.d/*") // the pattern is sound
-	files := append(append([]string{"/etc/scrapyd/scrapyd.conf"}, parts...), "scrapyd.conf")
-	if home, err := os.UserHomeDir(); err == nil {
-		files = append(files, filepath.Join(home, ".scrapyd.conf"))
-	}
-	return files
-}
-
 // Load returns the defaults, with what a config file and the environment say over
 // them. With no file, it reads Scrapyd's. It also returns what the user should hear of.
 func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
@@ -87,66 +73,27 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 	return c, s.notes, nil
 }
 
-type scrapydSettings struct {
-	*Config
-	host, port, socket string
-	perCPU             int
-	notes              []string
-}
-
-func (s *scrapydSettings) read(name string) error {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	// These are the rules of Python's configparser.
-	parsed, err := ini.LoadSources(ini.LoadOptions{
-		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true, PreserveSurroundedQuote: true,
-	}, []byte(textfile.Decode(data)))
-	if err != nil { // its message would quote the line, which may have the password
-		return fmt.Errorf("%s has a line that is neither [SECTION] nor KEY = VALUE", name)
-	}
-	if !parsed.HasSection("scrapyd") {
-		s.notes = append(s.notes, name+" has no [scrapyd] section, so nothing in it applies")
-	}
-	var unused []string
-	for _, key := range parsed.Section("scrapyd").Keys() {
-		used, err := s.set(key.Name(), strings.ReplaceAll(strings.TrimSpace(key.Value()), "%%", "%"))
-		if err != nil {
-			return fmt.Errorf("%s: %s: %w", name, key.Name(), err)
-		}
-		if !used {
-			unused = append(unused, key.Name())
-		}
-	}
-	if len(unused) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("in %s, these have no effect here: %s", name, strings.Join(unused, ", ")))
-	}
-	return nil
-}
-
-func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
-	texts := map[string]*string{
-		"bind_address": &s.host, "http_port": &s.port, "unix_socket_path": &s.socket, "username": &s.Username, "password": &s.Password,
-		"node_name": &s.Node, "prefix_header": &s.PrefixHeader, "logs_dir": &s.Files.Logs, "items_dir": &s.Files.Items,
-	}
-	numbers := map[string]*int{"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.Listed}
+func (c *Config) check() error {
+	const mostSlots = 10_000
 	switch {
-	case key == "logs_dir" && value == "": // a job always has a log
-		return false, nil
-	case key == "items_dir" && strings.Contains(strings.TrimPrefix(value, "file://"), "://"):
-		return true, errors.New("want a folder; for a bucket, give the spider a feed")
-	case texts[key] != nil:
-		if *texts[key] = value; key == "items_dir" {
-			s.Files.Items = strings.TrimPrefix(value, "file://")
-		}
-	case numbers[key] != nil:
-		n, err := strconv.ParseUint(value, 10, 64)
-		if *numbers[key] = int(min(n, 1<<30)); err != nil {
-			return true, errors.New("want a whole number")
-		}
-	default:
-		return false, nil
+	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
+		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("TLS needs both --tls-cert and --tls-key")
+	case c.Slots < 0 || c.Slots > mostSlots:
+		return fmt.Errorf("slots can be from 0 to %d", mostSlots)
+	case c.Lease != 0 && c.Lease < time.Second:
+		return errors.New("a lease is at least 1s")
+	case strings.HasPrefix(c.Listen, unixPrefix):
+		return nil
 	}
-	return true, nil
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot listen on %q: %w; write it as 127.0.0.1:%s", c.Listen, err, DefaultPort)
+	case !address.IP.IsLoopback() && c.Password == "":
+		return fmt.Errorf("whoever can reach %s could upload and run any code here; set DOGGED_USERNAME and DOGGED_PASSWORD, or listen on 127.0.0.1", c.Listen)
+	}
+	c.Listen = address.String() // what was checked is what is bound
+	return nil
 }

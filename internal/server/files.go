@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -10,12 +9,9 @@ import (
 	"path"
 	"strings"
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/job"
-	"github.com/dogged-crawler/dogged/internal/store"
 )
 
-// These pages are laid out as ScrapydWeb's regular expressions expect them.
+// The listing of a folder is laid out as ScrapydWeb's regular expressions expect it.
 
 // files serves a folder. Whatever is in a file is sent as text, so that no crawled page can run.
 func (s *server) files(prefix, folder string) http.HandlerFunc {
@@ -91,41 +87,4 @@ func shortSize(n int64) string {
 		unit++
 	}
 	return fmt.Sprintf("%d%c", n, "BKMG"[unit])
-}
-
-type jobsSection struct {
-	Title string
-	Rows  []jobsRow
-}
-
-type jobsRow struct{ Project, Spider, ID, PID, Start, Runtime, Finish, Log, Items, Outcome string }
-
-// escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.
-func escapedURL(base string, unescaped *string) string {
-	if unescaped == nil {
-		return ""
-	}
-	return base + (&url.URL{Path: *unescaped}).EscapedPath()
-}
-
-func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
-	v, err := s.queue.Overview(store.Outlook{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
-	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
-	rows := func(jobs []*job.Job) (all []jobsRow) {
-		for _, j := range jobs {
-			row := jobsRow{Project: j.Project, Spider: oneLine(j.Spider), ID: oneLine(j.ID)}
-			if l := s.listed(j); l.fileURLs != nil {
-				took := int(cmp.Or(j.Ended, time.Now()).Sub(j.Started).Seconds())
-				row.Start, row.Runtime = l.StartTime[:len(time.DateTime)], fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
-				row.Log, row.Items = escapedURL(s.base(r), l.LogURL), escapedURL(s.base(r), l.ItemsURL)
-				if row.PID = fmt.Sprint(j.PID); j.State.Over() {
-					row.PID, row.Finish, row.Outcome = "", l.EndTime[:len(time.DateTime)], l.State
-				}
-			}
-			all = append(all, row)
-		}
-		return all
-	}
-	running, starting := splitStarting(v.Running)
-	show(s, w, r, "jobs", []jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)}, {"Finished", rows(v.Finished)}}, err)
 }

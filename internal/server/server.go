@@ -4,15 +4,12 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -108,68 +105,6 @@ func (s *server) prepare(scratch string) (err error) {
 		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep,
 	})
 	return err
-}
-
-func (c *Config) check() error {
-	const mostSlots = 10_000
-	switch {
-	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
-		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
-	case (c.TLSCert == "") != (c.TLSKey == ""):
-		return errors.New("TLS needs both --tls-cert and --tls-key")
-	case c.Slots < 0 || c.Slots > mostSlots:
-		return fmt.Errorf("slots can be from 0 to %d", mostSlots)
-	case c.Lease != 0 && c.Lease < time.Second:
-		return errors.New("a lease is at least 1s")
-	case strings.HasPrefix(c.Listen, unixPrefix):
-		return nil
-	}
-	address, err := net.ResolveTCPAddr("tcp", c.Listen)
-	switch {
-	case err != nil:
-		return fmt.Errorf("cannot listen on %q: %w; write it as 127.0.0.1:%s", c.Listen, err, DefaultPort)
-	case !address.IP.IsLoopback() && c.Password == "":
-		return fmt.Errorf("whoever can reach %s could upload and run any code here; set DOGGED_USERNAME and DOGGED_PASSWORD, or listen on 127.0.0.1", c.Listen)
-	}
-	c.Listen = address.String() // what was checked is what is bound
-	return nil
-}
-
-const unixPrefix = "unix:"
-
-func (c *Config) listen() (listener net.Listener, url string, err error) {
-	if path, ok := strings.CutPrefix(c.Listen, unixPrefix); ok {
-		listener, err = listenUnix(path)
-		url = c.Listen
-	} else if listener, err = net.Listen("tcp", c.Listen); err == nil {
-		url = "http://" + listener.Addr().String() + "/"
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("%w; stop what has that address, or choose another with --listen", err)
-	}
-	if c.TLSCert == "" {
-		return listener, url, nil
-	}
-	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-	if err != nil {
-		return nil, "", errors.Join(crawl.Usagef("--tls-cert and --tls-key: %w", err), listener.Close())
-	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), strings.Replace(url, "http:", "https:", 1), nil
-}
-
-func listenUnix(path string) (net.Listener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSocket != 0 {
-		if conn, err := net.Dial("unix", path); err != nil { // a server that was killed has left it
-			_ = os.Remove(path)
-		} else {
-			_ = conn.Close()
-		}
-	}
-	listener, err := net.Listen("unix", path)
-	if err == nil {
-		err = os.Chmod(path, 0o660)
-	}
-	return listener, err
 }
 
 // scratch returns an empty folder that no other server on this machine has.

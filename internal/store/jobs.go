@@ -2,12 +2,10 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"sync/atomic"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
@@ -100,35 +98,6 @@ func (t *jobTx) settle() {
 		t.stored = t.counters
 	}
 }
-
-// document is a row that is kept whole, as JSON.
-type document interface {
-	job.Job | job.Version | job.Schedule | job.Sweep
-}
-
-func encode[T document](c conn, doc *T) string {
-	data, err := crawl.Marshal(doc)
-	c.Fail(err)
-	return string(data)
-}
-
-// collect appends the documents that q selects, by the next Wait.
-func collect[T document](q query, all *[]*T) {
-	q.later(func(r *row) {
-		doc := new(T)
-		r.c.Fail(json.Unmarshal(r.blob(), doc))
-		*all = append(*all, doc)
-	})
-}
-
-func documents[T document](q query) (all []*T) {
-	collect(q, &all)
-	q.c.Wait()
-	return all
-}
-
-// only returns the document that q selects, or nil.
-func only[T document](q query) *T { return cmp.Or(documents[T](q)...) }
 
 // rankOf sorts as the priorities do, the highest first.
 func rankOf(priority float64) int64 {

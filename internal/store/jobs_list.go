@@ -78,3 +78,8 @@ func (q *Jobs) Each(f *job.Filter, visit func(*job.Job) bool) error {
 		}
 	}
 }
+
+func (c conn) jobsNamed(id, project string) []*job.Job {
+	return slices.DeleteFunc(documents[job.Job](c.sql("SELECT doc FROM jobs WHERE tag = ?").blob(c.tag(id))),
+		func(j *job.Job) bool { return project != "" && j.Project != project })
+}

@@ -3,71 +3,16 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
-func (q *Jobs) Join(node string, slots int) error {
-	q.dropLease()
-	if err := q.lookTwice(conn.serverPresences); err != nil {
-		return err
-	}
-	id, err := changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (int64, error) {
-		dead := t.sql("SELECT run FROM servers").numbers() // where a queue has one owner, that is now us
-		if q.shared {
-			dead = t.lapsed(t.serverPresences(), 0, true)
-		}
-		t.dismiss(dead, t.running())
-		t.lastServer++
-		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").int64(t.lastServer).text(node).int(slots).text(realm()).int(os.Getpid()).exec()
-		if q.shared {
-			t.grantLease(t.lastServer, &q.lease)
-		}
-		return t.lastServer, nil
-	})
-	q.server.Store(id)
-	if q.run = id; err == nil && q.shared {
-		q.keepLease()
-	}
-	return err
-}
-
-// Leave ends this server's time. It must have no job running.
-func (q *Jobs) Leave() error {
-	return q.alter(func(t *jobTx) error {
-		t.dismiss([]int64{q.run}, t.running())
-		return nil
-	})
-}
-
-// ServerID is how the jobs of this server are marked.
-func (q *Jobs) ServerID() int64 { return q.server.Load() }
-
-func (c conn) serverPresences() map[int64]presence {
-	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed + ", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
-}
-
 const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = 1"
 
 func (c conn) running() []*job.Job { return documents[job.Job](c.sql(selectRunning)) }
-
-// dismiss removes servers, and takes back those of the running jobs that were theirs.
-func (t *jobTx) dismiss(servers []int64, running []*job.Job) {
-	for _, id := range servers {
-		t.sql("DELETE FROM servers WHERE run = ?").int64(id).exec()
-	}
-	for _, j := range running {
-		if slices.Contains(servers, j.Server) && j.State == job.Running {
-			t.stopped(j, job.Update{State: job.Pending, Crashed: true, Reason: "its server died", Counts: j.Counts})
-		}
-	}
-}
 
 // A job fails after this many crashes in a row. A crawl needs seven runs to give up a page that
 // kills it, and its count starts again whenever it gets further. An egg only ever starts over.
@@ -184,53 +129,4 @@ func (t *jobTx) start(j *job.Job, node string, running []*job.Job) {
 	t.lastStart++
 	t.move(j, job.Running)
 	j.Starts, j.Server, j.Node, j.Reason, j.Started = append(j.Starts, t.lastStart), t.q.run, node, "", cmp.Or(j.Started, t.now)
-}
-
-const (
-	selectNext   = "SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = 0 AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0"
-	selectNextOf = "SELECT doc FROM jobs INDEXED BY jobs_next_of WHERE state < 1 AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3) " +
-		"ORDER BY lane, rank, place LIMIT ?4 + 0"
-)
-
-// pending selects the jobs of a project, or of all, that stand behind one, or from the front.
-func (c conn) pending(project string, after *job.Job, limit int) query {
-	after = cmp.Or(after, &job.Job{Lane: -1})
-	bind := func(text string) query {
-		return c.sql(text).int(int(after.Lane)).int64(rankOf(after.Priority)).int64(after.Place).int(limit)
-	}
-	if project == "" {
-		return bind(selectNext)
-	}
-	return bind(selectNextOf).text(project)
-}
-
-// next returns the first pending jobs. One whose project has its share, counting those
-// ahead of it as started, lets the jobs of other projects pass.
-func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job {
-	taken := map[string]int{}
-	for _, j := range running {
-		taken[j.Project]++
-	}
-	passedOver := func(j *job.Job) bool { return j.Lane != job.Resumed && shares.Reached(j.Project, taken[j.Project]) }
-	jobs := documents[job.Job](c.pending("", nil, limit))
-	if len(shares) == 0 || len(jobs) == 0 || limit == 1 && !passedOver(jobs[0]) {
-		return jobs
-	}
-	var projects []string
-	c.sql("SELECT project FROM job_counts WHERE state = 0 AND n > 0").each(func(r *row) { projects = append(projects, r.text()) })
-	jobs = nil
-	for _, project := range projects {
-		collect(c.pending(project, nil, min(limit, 1+20*limit/len(projects))), &jobs)
-	}
-	c.Wait()
-	slices.SortFunc(jobs, func(a, b *job.Job) int {
-		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Place, b.Place))
-	})
-	var ordered []*job.Job
-	for len(ordered) < limit && len(jobs) > 0 {
-		i := max(0, slices.IndexFunc(jobs, func(j *job.Job) bool { return j.Lane != job.Behind && !passedOver(j) }))
-		taken[jobs[i].Project]++
-		ordered, jobs = append(ordered, jobs[i]), slices.Delete(jobs, i, i+1)
-	}
-	return ordered
 }

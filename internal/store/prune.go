@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
@@ -48,40 +47,4 @@ func (c conn) pruneSome(win int64, after []byte) (last []byte) {
 		c.sql("DELETE FROM tallies WHERE win = ?").int64(win).exec()
 	}
 	return last
-}
-
-// Size returns the bytes that the crawl's file takes or, if the store is shared, all of its tables.
-func (c *Crawl) Size() (int64, error) { return c.db.Size() }
-
-// Delete forgets a crawl that is not running. Its feeds stay.
-func (s *Store) Delete(name string) error {
-	if !s.Shared() {
-		return s.folder.Delete(name)
-	}
-	c, err := s.Open(name)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	if err := c.lookTwice(conn.workerPresences); err != nil {
-		return err
-	}
-	var refusal error
-	err = c.change(driver.Chore, time.Now(), nil, func(t *tx) {
-		if refusal = t.alone(); refusal != nil {
-			return
-		}
-		t.settle()
-		for table, id := range ownedBy {
-			t.sql("DELETE FROM " + table + " WHERE " + mine(id)).exec()
-		}
-	})
-	return cmp.Or(err, refusal)
-}
-
-// ownedBy gives, for each table, an indexed column that says which crawl a row belongs to.
-var ownedBy = map[string]string{
-	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
-	"workers": "run", "leases": "run", "hosts": "id", "requests": "id", "items": "crawl", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
-	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
 }

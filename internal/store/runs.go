@@ -95,9 +95,6 @@ func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
 	}
 }
 
-// lastID is the highest id that the crawl could ever give.
-func (c conn) lastID() int64 { return c.crawl + (driver.Span - 1) }
-
 // End records that the run ended of its own accord, unless it still holds claims
 // and must look like one that died. If it was the last to work an older window,
 // the newest is the current one again.

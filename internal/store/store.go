@@ -7,13 +7,10 @@ package store
 
 import (
 	"cmp"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -94,68 +91,3 @@ func (s *Store) PartsFolder(name string) string {
 
 // Names lists the crawls.
 func (s *Store) Names() ([]string, error) { return s.driver.Names() }
-
-// Options are for a run on a shared store.
-type Options struct {
-	// Lease is how soon the others take over when the run falls silent.
-	Lease time.Duration
-	// GiveUp ends the wait for a database that is down. If it is nil, a minute does.
-	GiveUp <-chan struct{}
-	Log    *slog.Logger
-}
-
-// DefaultLease is the lease of a run that sets none.
-const DefaultLease = 15 * time.Second
-
-func (o Options) forDriver() driver.Options {
-	return driver.Options{Stall: cmp.Or(o.Lease, DefaultLease) / 5, GiveUp: o.GiveUp, Log: o.Log}
-}
-
-// handle is an open crawl or job queue.
-type handle struct {
-	db     driver.Database
-	shared bool
-	// run is this process's id as a worker or a server, once it is one.
-	run   int64
-	lease lease
-}
-
-func (h *handle) open(s *Store, db driver.Database, o Options) {
-	h.db, h.shared, h.lease.length = db, s.Shared(), cmp.Or(o.Lease, DefaultLease)
-}
-
-// Close releases the handle. A run that has not ended is then dead to the others.
-func (h *handle) Close() error {
-	h.dropLease()
-	return h.db.Close()
-}
-
-// Crawl is one crawl of a store. It is safe for concurrent use.
-type Crawl struct {
-	handle
-	name    string
-	seen    seen
-	stretch atomic.Int64 // how many records to ask for at once
-}
-
-// Own opens a crawl for a run, creating or migrating it as needed. Unless the
-// store is shared, no other process can own it until Close, or until this one dies.
-func (s *Store) Own(name string, o Options) (*Crawl, error) {
-	db, err := s.driver.Own(name, o.forDriver())
-	return s.crawl(name, db, o, err)
-}
-
-// Open opens a crawl that exists, whether or not it is running. It never migrates.
-func (s *Store) Open(name string) (*Crawl, error) {
-	db, err := s.driver.Open(name)
-	return s.crawl(name, db, Options{}, err)
-}
-
-func (s *Store) crawl(name string, db driver.Database, o Options, err error) (*Crawl, error) {
-	if err != nil {
-		return nil, err
-	}
-	c := &Crawl{name: name}
-	c.open(s, db, o)
-	return c, nil
-}

@@ -60,20 +60,6 @@ func (v *View) survey(r conn) {
 	}
 }
 
-func (c conn) prunedWindows() int64 {
-	return c.sql("SELECT count(*) FROM windows WHERE " + mine("id") + " AND pruned = 1").number()
-}
-
-// windowBefore returns the window to compare with: the last whole one, if there
-// is any. Against one that was cut short, most items would look new and none closed.
-func (c conn) windowBefore(win int64) int64 {
-	earlier := c.sql("SELECT id FROM windows WHERE id > :crawl AND id < ? ORDER BY id DESC").int64(win).numbers()
-	if len(earlier) == 0 {
-		return 0
-	}
-	return earlier[max(0, slices.IndexFunc(earlier, func(id int64) bool { return c.countsOf(id).Whole() }))]
-}
-
 // LastRecord returns the position at which the view ends.
 func (v *View) LastRecord() (int64, error) { return v.last, nil }
 

@@ -128,3 +128,17 @@ func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string,
 	})
 	return label, cmp.Or(err, refusal)
 }
+
+func (c conn) prunedWindows() int64 {
+	return c.sql("SELECT count(*) FROM windows WHERE " + mine("id") + " AND pruned = 1").number()
+}
+
+// windowBefore returns the window to compare with: the last whole one, if there
+// is any. Against one that was cut short, most items would look new and none closed.
+func (c conn) windowBefore(win int64) int64 {
+	earlier := c.sql("SELECT id FROM windows WHERE id > :crawl AND id < ? ORDER BY id DESC").int64(win).numbers()
+	if len(earlier) == 0 {
+		return 0
+	}
+	return earlier[max(0, slices.IndexFunc(earlier, func(id int64) bool { return c.countsOf(id).Whole() }))]
+}

@@ -1,12 +1,10 @@
 package sweep
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
@@ -79,49 +77,4 @@ func (r *Rule) String() string {
 		words = append(words, "--priority", strconv.Itoa(*r.Priority))
 	}
 	return strings.Join(words, " ")
-}
-
-// NewPlan returns the plan that applies rules in order. It takes one pass: each
-// request goes through all the rules, and each rule sees what those before it made of it.
-func NewPlan(rules []*Rule) *Plan {
-	plan := &Plan{}
-	var definitions []string
-	states := make([][]crawl.State, len(rules))
-	for i, rule := range rules {
-		states[i], definitions = rule.states(), append(definitions, rule.String())
-		plan.States = append(plan.States, states[i]...)
-	}
-	plan.Definition = strings.Join(definitions, "; ")
-	plan.Decide = func(stored *crawl.Request, began time.Time) (total crawl.Decision) {
-		r := stored
-		for i, rule := range rules {
-			if !slices.Contains(states[i], r.State) || !rule.Match(r, began) {
-				continue
-			}
-			if d := rule.On(r); d.Acts() {
-				if total.Rules = append(total.Rules, i); d.Drop || d.Retry {
-					total.Drop, total.Retry = d.Drop, d.Retry
-				}
-				if total.Priority = cmp.Or(d.Priority, total.Priority); i < len(rules)-1 {
-					r = after(*r, d, began)
-				}
-			}
-		}
-		return total
-	}
-	return plan
-}
-
-// after returns r as a decision leaves it.
-func after(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
-	if d.Drop || d.Retry {
-		r.State, r.Category, r.Sweep, r.Updated = crawl.Dropped, "", 0, now
-	}
-	if d.Retry {
-		r.State, r.Attempts, r.Hop = crawl.Pending, 0, nil
-	}
-	if d.Priority != nil {
-		r.Priority = *d.Priority
-	}
-	return &r
 }

@@ -15,17 +15,6 @@ type Store interface {
 	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide func(*crawl.Request) crawl.Decision) ([]crawl.Swept, error)
 }
 
-// Plan is what to sweep.
-type Plan struct {
-	// Definition is the same for the same command, which thereby continues a sweep that was cut short.
-	Definition string
-	Reason     string
-	Dry        bool
-	States     []crawl.State
-	// Decide is given the time at which the sweep first began, to count ages from.
-	Decide func(r *crawl.Request, began time.Time) crawl.Decision
-}
-
 // Result is how far a sweep has come.
 type Result struct {
 	// Sweep counts what all its runs have changed. The rest is of this one.

@@ -4,15 +4,12 @@ package weburl
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"golang.org/x/text/encoding"
 )
 
 // ErrScheme is the error for a well-formed URL that is not on the web, such as a mailto.
@@ -43,23 +40,6 @@ func Parse(raw string) (URL, *url.Userinfo, error) {
 	return u, url.UserPassword(Unescape(parsed.Username()), Unescape(parsed.Password())), nil
 }
 
-var (
-	userInfo = regexp.MustCompile(`^([^/?#]*//)(?:([^/?#:]*:))?[^/?#]*@`)
-	// Where a URL is malformed, its password may hold anything.
-	password = regexp.MustCompile(`^((?:[^/?#]*//)?[^/?#:]*):[^/].*@`)
-)
-
-// Redact hides the password or token in what may be a URL, well-formed or not.
-func Redact(text string) string {
-	if !strings.Contains(text, "@") {
-		return text
-	}
-	if u, err := url.Parse(text); err == nil && (u.Host != "" || u.Scheme == "mailto") {
-		return userInfo.ReplaceAllString(text, "${1}${2}xxxxx@")
-	}
-	return password.ReplaceAllString(text, "$1:xxxxx@")
-}
-
 // Unescape decodes the percent signs of s, unless one of them is no escape.
 func Unescape(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
@@ -78,83 +58,6 @@ func fromParsed(u *whatwg.Url) (URL, error) {
 		href = u.Scheme() + "://" + rest
 	}
 	return URL(href), nil
-}
-
-// Base resolves the links of one document.
-type Base struct {
-	url     *whatwg.Url
-	origin  string // empty if the base is not on the web
-	folder  string // its path, up to the last slash
-	charset encoding.Encoding
-}
-
-// NewBase returns the base of a document at page whose <base href> is href, or
-// "" if it has none. Queries are encoded in charset; nil means UTF-8.
-func NewBase(page URL, href string, charset encoding.Encoding) Base {
-	base, _ := parser.Parse(string(page)) // a URL always parses again
-	if href != "" {
-		if u, err := parser.BasicParser(href, base, nil, whatwg.NoState); err == nil &&
-			u.Scheme() != "data" && u.Scheme() != "javascript" {
-			base = u
-		}
-	}
-	b := Base{url: base, charset: charset}
-	if u, err := fromParsed(base); err == nil {
-		b.origin, b.folder = u.Origin(), u.Path()[:strings.LastIndexByte(u.Path(), '/')]
-	}
-	return b
-}
-
-// Resolve makes ref absolute.
-func (b Base) Resolve(ref string) (URL, error) {
-	if path := b.plainPath(ref); path != "" {
-		return URL(b.origin + path), nil
-	}
-	return b.parse(ref)
-}
-
-// plainPath returns the path that a link leads to on the base's own origin, or "" if it takes the parser to tell.
-func (b Base) plainPath(ref string) string {
-	if b.origin == "" {
-		return ""
-	}
-	ref, _, _ = strings.Cut(ref, "#")
-	if path, absolute := strings.CutPrefix(ref, b.origin); absolute || ref == "" || ref[0] == '/' || ref[0] == '?' || strings.Contains(ref, ":") {
-		if !isPlainPath(path) {
-			return ""
-		}
-		return path
-	}
-	folder := b.folder
-	for ; strings.HasPrefix(ref, "../"); ref = ref[len("../"):] {
-		folder = folder[:max(strings.LastIndexByte(folder, '/'), 0)]
-	}
-	if !isPlainPath("/" + ref) {
-		return ""
-	}
-	return folder + "/" + ref
-}
-
-func (b Base) parse(ref string) (URL, error) {
-	if b.charset != nil {
-		ref = encodeQuery(ref, b.charset)
-	}
-	u, err := parser.BasicParser(ref, b.url, nil, whatwg.NoState)
-	if err != nil {
-		return "", fmt.Errorf("%.100q is not a valid link", ref)
-	}
-	return fromParsed(u)
-}
-
-// isPlainPath reports whether s is a path from the root that the parser would
-// leave as it is. Most links are, and the parser is slow to say so.
-func isPlainPath(s string) bool {
-	if !strings.HasPrefix(s, "/") || strings.HasPrefix(s, "//") || strings.Contains(s, "/.") || strings.Contains(s, "/%2") {
-		return false
-	}
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		return r <= ' ' || r > '~' || strings.ContainsRune("\"'<>\\^`{|}", r)
-	})
 }
 
 // Origin is the scheme and authority, as in "https://example.com".

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"errors"
-	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -62,8 +61,6 @@ func (a *attempt) try() error {
 	finished = a.err == nil
 	return a.err
 }
-
-func timedOut(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) || pgconn.Timeout(err) }
 
 func (a *attempt) begin() {
 	d := a.db

@@ -1,14 +1,9 @@
 package postgres
 
 import (
-	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
@@ -79,43 +74,6 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 		}
 		return d.explain(err)
 	}
-}
-
-// lost is a failure of the connection or the server, where any other is the transaction's own.
-type lost struct{ error }
-
-func (e lost) Unwrap() error { return e.error }
-
-func (d *database) worthWaiting(err error) bool {
-	if !errors.As(err, new(lost)) || !Passing(err) {
-		return false
-	}
-	// A server that has never answered may be a slip in its address.
-	refusal, _ := errors.AsType[*pgconn.PgError](err)
-	starting := refusal != nil && refusal.Code == "57P03"
-	return starting || d.reached.Load() && (d.crawl != 0 || refusal == nil || refusal.Code != "25006")
-}
-
-var hints = map[string]string{
-	"28P01": "check the password, which may also come from PGPASSWORD or ~/.pgpass",
-	"28000": "check the user's name, and the server's pg_hba.conf",
-	"3D000": "create it with createdb",
-	"42501": "the user needs CREATE on the database, or a schema of its own",
-	"53100": "make room on the server's disk, then run the same command again",
-	"25006": "name the primary server",
-}
-
-func (d *database) explain(err error) error {
-	if !errors.As(err, new(lost)) {
-		return err
-	}
-	hint := "check the address and that the server is up, then run the same command again"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && hints[refusal.Code] != "" {
-		hint = hints[refusal.Code]
-	} else if !Passing(err) {
-		hint = "mend that, then run the same command again"
-	}
-	return &crawl.StoreError{Err: fmt.Errorf("store %s: %s; %s", d.server, Cause(err), hint)}
 }
 
 // Shrink leaves the room for later rows, since giving it back to the system would stop every crawl.

@@ -112,3 +112,6 @@ func (s *statement) send(e expectation) {
 	s.c.send(s, e)
 	clear(s.values)
 }
+
+// Quote makes a name safe to put in SQL.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

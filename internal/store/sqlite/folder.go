@@ -8,14 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/disk"
-	"github.com/dogged-crawler/dogged/internal/oslock"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
@@ -163,34 +161,4 @@ func (f Folder) Delete(name string) error {
 	}
 	_ = os.Remove(lock.Name()) // Windows keeps an open file, and a spare one does no harm
 	return disk.SyncFolder(string(f))
-}
-
-func (c *database) acquire() (*os.File, error) {
-	for {
-		lock, err := os.OpenFile(c.base+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
-		if err != nil {
-			return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
-		}
-		if err := oslock.Lock(lock); err != nil {
-			_ = lock.Close()
-			if !errors.Is(err, oslock.ErrHeld) {
-				return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
-			}
-			pid, _ := os.ReadFile(lock.Name())
-			return nil, heldError{c.name, string(pid)}
-		}
-		if oslock.StillNamed(lock) {
-			// The number only serves the message above, so failing to write it is no reason to stop.
-			_ = lock.Truncate(0)
-			_, _ = lock.WriteString(strconv.Itoa(os.Getpid()))
-			return lock, nil
-		}
-		_ = lock.Close() // a delete removed it while we waited
-	}
-}
-
-type heldError struct{ name, pid string }
-
-func (e heldError) Error() string {
-	return fmt.Sprintf("crawl %q is already running in process %s; stop that one or wait for it, or choose another --name", e.name, e.pid)
 }

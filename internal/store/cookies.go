@@ -33,27 +33,3 @@ func (t *tx) saveCookie(c crawl.Cookie) {
 		SET serial = excluded.serial, url = excluded.url, line = excluded.line, set_at = excluded.set_at WHERE excluded.set_at > cookies.set_at`).
 		blob(t.tag(c.Site)).blob(t.tag(c.Slot)).int64(t.cookies).text(c.Site).text(c.Slot).text(c.URL).text(c.Line).time(c.SetAt).exec()
 }
-
-// Robots returns the stored robots.txt of an origin, or nil.
-func (c *Crawl) Robots(origin string) (*crawl.Robots, error) {
-	return gather(c, driver.Peek, func(r conn, robots **crawl.Robots) {
-		r.sql("SELECT body, fetched FROM robots WHERE crawl = :crawl AND tag = ?").blob(r.tag(origin)).
-			later(func(r *row) { *robots = &crawl.Robots{Origin: origin, Body: r.blob(), FetchedAt: r.time()} })
-	})
-}
-
-func (t *tx) saveRobots(r *crawl.Robots) {
-	t.sql("INSERT INTO robots VALUES (:crawl, ?, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET fetched = excluded.fetched, body = excluded.body").
-		blob(t.tag(r.Origin)).time(r.FetchedAt).blob(r.Body).exec()
-}
-
-// widen adds a URL that a seed redirected to.
-func (t *tx) widen(url string) {
-	t.widenings++
-	t.sql("INSERT INTO widened VALUES (:crawl, ?, ?) ON CONFLICT DO NOTHING").blob(t.tag(url)).text(url).exec()
-}
-
-func (t *tx) widened() (urls []string) {
-	t.sql("SELECT url FROM widened WHERE crawl = :crawl").each(func(r *row) { urls = append(urls, r.text()) })
-	return urls
-}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"slices"
 	"time"
@@ -131,4 +132,12 @@ func (s *server) jobs(c *call) (reply, error) {
 		}
 	}
 	return with(nil, "jobs", all), err
+}
+
+// escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.
+func escapedURL(base string, unescaped *string) string {
+	if unescaped == nil {
+		return ""
+	}
+	return base + (&url.URL{Path: *unescaped}).EscapedPath()
 }

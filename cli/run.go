@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+)
+
+// heapFloor spaces out garbage collections. A crawl keeps a few megabytes and
+// discards a DOM for every page, so by default it would collect hundreds of
+// times a second. Memory that is never touched takes no room.
+const heapFloor = 12 << 20
+
+type runFunc func(context.Context, *runner.Spider, runner.Options, runner.Hooks) (*runner.Report, error)
+
+// runSpider makes a run, and has summarise tell of it and say whether it fell short.
+func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise func(*session, *runner.Report) bool) error {
+	spider, err := a.findSpider(args)
+	if err != nil {
+		return err
+	}
+	options, err := flags.options()
+	if err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(make([]byte, heapFloor))
+	display := newDisplay(a.stderr)
+	options.Store, options.Log = a.store, slog.New(slog.NewTextHandler(display, nil))
+	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
+
+	session := &session{app: a, display: display, started: time.Now()}
+	report, err := run(ctx, spider, options, runner.Hooks{
+		Stdout: display.share(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
+		Began: func(b *runner.Beginning) func() {
+			stopShowing, stopReporting := session.begin(b), a.job.follow(b.Status)
+			return func() {
+				stopShowing()
+				stopReporting()
+			}
+		},
+	})
+	code := signalled()
+	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // it gave up waiting for the store because it was asked to stop
+		display.say("%s: %v", a.program, err)
+		return code
+	} else if err != nil {
+		return err
+	}
+	a.job.note(report.Status)
+	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
+	switch short := summarise(session, report); {
+	case report.Ending == runner.Cancelled:
+		return code
+	case report.Behind != nil:
+		return report.Behind
+	case short:
+		return exit(exitShort)
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
+)
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of spider files",
+		Example: a.examples(`schema > ` + spiderfile.SchemaFile),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := a.stdout.Write(spiderfile.Schema())
+			return err
+		},
+	}
+}

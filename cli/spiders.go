@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/bridge"
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+)
+
+func (a *app) spiderNames() (names []string) {
+	for _, s := range a.spiders {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+func (a *app) findSpider(args []string) (*runner.Spider, error) {
+	switch {
+	case len(args) == 0 && len(a.spiders) == 1:
+		return bridge.Compile(a.spiders[0])
+	case len(args) == 0 && len(a.spiders) > 1:
+		return nil, crawl.Usagef("name one of the spiders: %s", strings.Join(a.spiderNames(), ", "))
+	case len(args) == 0:
+		return nil, crawl.Usagef("give a URL or a spider file, as in: %s crawl https://example.com/ -o pages.jsonl", a.program)
+	}
+	what := args[0]
+	for _, s := range a.spiders {
+		if s.Name == what {
+			return bridge.Compile(s)
+		}
+	}
+	if strings.Contains(what, "://") {
+		return runner.Site(what), nil
+	}
+	_, err := os.Stat(what)
+	switch {
+	case err == nil || isSpiderFile(what):
+		return spiderfile.Load(what)
+	case strings.Contains(what, "@"): // it may hold a password
+		return nil, crawl.Usagef("that is neither a file nor a URL; a URL starts with https:// or http://")
+	case len(a.spiders) > 0:
+		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", what, suggest.Hint(what, a.spiderNames()))
+	}
+	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", what, what)
+}
+
+func isSpiderFile(name string) bool {
+	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
+}

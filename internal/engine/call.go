@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+)
+
+// fetched is the result of a job's call, with what it shows about the host.
+type fetched struct {
+	fetch.Result
+	answer frontier.Answer
+}
+
+func answerOf(result fetch.Result) frontier.Answer {
+	switch {
+	case result.Err != nil:
+		return [...]frontier.Answer{
+			fetch.Unsent: frontier.Nothing, fetch.Connecting: frontier.Unreachable,
+			fetch.Waiting: frontier.Silent, fetch.Reading: frontier.Served,
+		}[result.Err.Stage]
+	case isRefusal(result.Response):
+		return frontier.Refused
+	case result.Response.Status >= http.StatusBadGateway && result.Response.Status <= http.StatusGatewayTimeout:
+		return frontier.Silent
+	}
+	return frontier.Served
+}
+
+// fetch makes a call. If a host has gone silent, it also asks for robots.txt,
+// to tell bad pages from an outage.
+func (e *engine) fetch(j *job, call fetch.Call) fetched {
+	result := e.call(call)
+	f := fetched{result, answerOf(result)}
+	if f.answer == frontier.Silent && j.doubtful && e.pace(j) {
+		if f.answer = frontier.Unreachable; answerOf(e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})) == frontier.Served {
+			f.answer = frontier.Served
+		}
+	}
+	return f
+}
+
+// pace waits out the host's delay, and reports whether the run still wants the job.
+func (e *engine) pace(j *job) bool { return sleep(e.work, j.delay) }
+
+func (e *engine) call(call fetch.Call) fetch.Result { return e.callWithin(e.work, call) }
+
+func (e *engine) callWithin(ctx context.Context, call fetch.Call) (result fetch.Result) {
+	if err := e.protect(call.Request, func() error { result = e.Client.Do(ctx, call); return nil }); err != nil {
+		result.Err = &fetch.Error{Category: crawl.Parse, Reason: err.Error()}
+	}
+	return result
+}

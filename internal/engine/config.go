@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/download"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Store is what the engine needs of a crawl whose run has begun.
+type Store interface {
+	frontier.Source
+	Commit(*crawl.Batch) (*crawl.Receipt, error)
+	Cookies(site string) ([]crawl.Cookie, error)
+	Robots(origin string) (*crawl.Robots, error)
+	// Cached is called by workers.
+	Cached(crawl.Key) (*crawl.Cached, error)
+}
+
+// Handler turns a page into links, items and changes of state. It may run more
+// than once for a page, and for many pages at once. A link needs only its
+// URL, a [weburl.URL], and its label; the engine fills in the rest.
+type Handler func(context.Context, *crawl.Response) (crawl.Yield, error)
+
+// Config sets a run up.
+type Config struct {
+	Store    Store
+	Client   *fetch.Client
+	Frontier frontier.Config
+	Handler  Handler
+	// Wanted, if set, says from an answer's header whether the handler needs its body.
+	Wanted func(*crawl.Request, http.Header) bool
+	Log    *slog.Logger
+	// Files keeps downloads.
+	Files *download.Saver
+	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
+	Cache bool
+	// Login, if set, is how the run gets a session before it fetches anything else.
+	Login Login
+	// Renderer, if set, runs the scripts of some pages.
+	Renderer Renderer
+	// Check is set if the run checks links.
+	Check *Check
+
+	Scope        *weburl.Scope
+	IgnoreParams []string
+	Agent        string // the name that robots.txt knows us by
+
+	Concurrency  int
+	Retries      func(host string) int
+	MaxRedirects int
+	MaxURL       int
+	MaxDepth     int   // negative for no limit
+	MaxPages     int64 // zero for no limit
+	// Suspicion is how many runs must die holding a request before it is handled
+	// alone. Zero means never.
+	Suspicion int
+	// Lease is how long the run's claims are sure to be its own after a commit. Zero means for ever.
+	Lease time.Duration
+}

@@ -1,0 +1,31 @@
+package feed
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/s3"
+)
+
+// Hold is a feed that still needs a window's items.
+type Hold struct {
+	Name, Reason string
+}
+
+// Holds returns the feeds that keep a window from being pruned.
+func Holds(store Store, window crawl.Window) (holds []Hold, _ error) {
+	known, err := loadAll(store)
+	for _, p := range known {
+		batched := strings.Contains(p.Name, batchPart) || strings.HasPrefix(p.Name, "http")
+		rewritten := !batched && (p.Shape.Format == parquetFormat || strings.HasPrefix(p.Name, s3.Scheme))
+		switch {
+		case window.Items == 0 || !slices.Contains([]string{"", window.Label}, p.Shape.Window):
+		case p.Cursor < window.LastItem:
+			holds = append(holds, Hold{p.Name, "has not been given all its items"})
+		case rewritten && p.Shape.Window == "":
+			holds = append(holds, Hold{p.Name, "is written from the first item by every run, and would lose its items"})
+		}
+	}
+	return holds, err
+}

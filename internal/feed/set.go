@@ -1,0 +1,140 @@
+package feed
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+const (
+	// interval is how often a running feed catches up.
+	interval = 250 * time.Millisecond
+	// A destination that is down is tried again after a second, then twice as long each time.
+	longestWait = 30 * time.Second
+	// lastTries is how often it is tried in vain once the crawl is over.
+	lastTries = 3
+)
+
+var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
+
+// Set is the open feeds of a run.
+type Set struct {
+	sinks   []sink // nil for one that another worker has
+	errs    []error
+	closing chan struct{}
+	running sync.WaitGroup
+}
+
+// Open recovers each feed from whatever the last run left, and keeps it up with
+// the log until Close. It fails if a local file is someone else's.
+func Open(specs []Spec, config *Config) (*Set, error) {
+	set := &Set{closing: make(chan struct{}), errs: make([]error, len(specs))}
+	names := map[string]bool{}
+	for _, spec := range specs {
+		name := config.StoredName(spec)
+		if inStore := !config.shared() && isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
+			return nil, crawl.Usagef("feed %s would be taken for a file of the store; name another folder", spec)
+		}
+		if names[name] {
+			return nil, crawl.Usagef("two feeds go to %s; give each its own", spec)
+		}
+		names[name] = true
+	}
+	for _, spec := range specs {
+		s, _, err := take(spec, config)
+		if err != nil && !errors.Is(err, errStillHeld) {
+			set.abandon()
+			return nil, err
+		}
+		set.sinks = append(set.sinks, s)
+	}
+	for i, spec := range specs {
+		set.running.Go(func() { set.errs[i] = set.keep(set.sinks[i], spec, config) })
+	}
+	return set, nil
+}
+
+func (set *Set) abandon() {
+	for _, s := range set.sinks {
+		if f, ok := s.(*file); ok { // an intent left open would let the next run cut whatever is put there
+			_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
+		}
+		if s != nil {
+			s.release()
+		}
+	}
+}
+
+// keep sees to one feed until the run ends.
+func (set *Set) keep(s sink, spec Spec, config *Config) (err error) {
+	// Another worker may do better with one that fails here. If this fails, the end of the run frees it.
+	defer config.Store.LeaveFeed(config.StoredName(spec)) //nolint:errcheck // as above
+	if s == nil {
+		if s, err = set.standBy(spec, *config); s == nil {
+			return err
+		}
+	}
+	defer s.release()
+	if err := set.follow(s); err != nil {
+		return s.common().explain(err)
+	}
+	return nil
+}
+
+func (set *Set) follow(s sink) error {
+	b, closing := s.common(), set.closing
+	for wait, triesLeft := interval, lastTries; ; {
+		select {
+		case <-closing:
+			closing, wait = nil, 0
+		case <-time.After(wait):
+		}
+		final, before := closing == nil, b.Cursor
+		last, err := b.store.LastRecord()
+		if err == nil {
+			err = s.advance(last, final)
+		}
+		b.report(err, final)
+		if final && b.Cursor == before {
+			triesLeft--
+		}
+		switch isDown := errors.As(err, new(downError)); {
+		case err == nil && !final:
+			wait = interval
+		case !isDown || triesLeft == 0:
+			return err
+		case b.Cursor > before:
+			wait = time.Second
+		default:
+			wait = min(max(2*wait, time.Second), longestWait)
+		}
+	}
+}
+
+// report records for `status` why a feed is behind, or that it no longer is.
+func (b *base) report(err error, final bool) {
+	var text string
+	if err != nil {
+		text = err.Error()
+	}
+	if text == b.Error || errors.Is(err, crawl.ErrLeaseLost) {
+		return
+	}
+	if b.Error == "" && !final {
+		b.config.Log.Warn("a feed is behind", "feed", b.spec.String(), "error", text)
+	}
+	b.Error = text
+	// Only the note is saved, since what is in memory may be ahead of what is on disk.
+	_ = b.store.SaveFeedError(b.Name, text) // a store that fails stops the run by itself
+}
+
+// Close returns once every feed holds all the items committed before the call, or has failed.
+func (set *Set) Close() error {
+	close(set.closing)
+	set.running.Wait()
+	return errors.Join(set.errs...)
+}

@@ -1,0 +1,74 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// sink is a destination.
+type sink interface {
+	common() *base
+	// advance delivers what is due of the log up to last. If final, that is all of
+	// it, and the destination is left whole.
+	advance(last int64, final bool) error
+	// release frees what the sink holds, finished or not.
+	release()
+}
+
+// downError is a failure of the destination that may pass. Any other ends the
+// feed for this run: after a failed write or sync, only recovery knows what is safe.
+type downError struct{ error }
+
+func (e downError) Unwrap() error { return e.error }
+
+func down(err error) error {
+	if err == nil {
+		return nil
+	}
+	return downError{err}
+}
+
+func open(spec Spec, config *Config) (sink, error) {
+	b, err := newBase(spec, config)
+	if err != nil {
+		return nil, err
+	}
+	var s interface {
+		sink
+		open() error
+	}
+	switch {
+	case spec.kind == toStdout:
+		s = &stream{base: b}
+	case spec.kind == toTable:
+		s = &table{base: b}
+	case spec.batched():
+		s = &batches{base: b, place: newPlace(b)}
+	case spec.kind == toS3 || spec.shape.Format == parquetFormat || config.exporting:
+		s = &whole{base: b, place: newPlace(b)}
+	default:
+		s = &file{base: b}
+	}
+	if err := s.open(); err != nil {
+		s.release()
+		return nil, b.explain(err)
+	}
+	return s, nil
+}
+
+func (b *base) explain(err error) error {
+	var usage *crawl.UsageError
+	switch {
+	case errors.Is(err, errForeign) || errors.As(err, &usage) || errors.As(err, new(*crawl.StoreError)):
+		return err
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) ||
+		errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR) || errors.Is(err, sqlite3.CANTOPEN):
+		return fmt.Errorf("feed %s: %w; make room on the disk or mend it, then run the same command again", b.spec, err)
+	}
+	return fmt.Errorf("feed %s: %w", b.spec, err)
+}

@@ -1,0 +1,73 @@
+package feed
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// postgresColumn is dogged's to retype if it has one of these comments.
+type postgresColumn struct{ sqlType, comment string }
+
+const (
+	addedComment = "added by dogged"
+	emptyComment = "added by dogged, which has yet to see a value"
+)
+
+var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
+// columnsInOrder has the items' own first, by name.
+func (t *postgresTable) columnsInOrder() []string {
+	return slices.SortedFunc(maps.Values(t.TableColumns), func(a, b string) int {
+		return cmp.Or(slices.Index(crawl.MetaFields, a)-slices.Index(crawl.MetaFields, b), strings.Compare(a, b))
+	})
+}
+
+var kindsOfType = map[string]seen{"boolean": seenBool, "bigint": seenInt, "numeric": seenFloat, "jsonb": seenNested}
+
+func typeFor(column string, kinds seen) string {
+	const integers = seenInt | seenBigInt | seenNegative
+	switch {
+	case column == "_observed_at":
+		return "timestamp with time zone"
+	case kinds == 0:
+	case kinds == seenBool:
+		return "boolean"
+	case kinds == seenNested:
+		return "jsonb"
+	case kinds&^integers == 0:
+		return "bigint"
+	case kinds&^(integers|seenUnsigned|seenFloat) == 0:
+		return "numeric"
+	}
+	return "text"
+}
+
+// fit adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
+func (t *postgresTable) fit(column string) error {
+	has, kinds := t.columns[column], t.kinds[column]
+	if has.comment == addedComment {
+		kinds |= cmp.Or(kindsOfType[has.sqlType], seenText)
+	}
+	want := postgresColumn{typeFor(column, kinds), addedComment}
+	if kinds == 0 {
+		want.comment = emptyComment
+	}
+	change := "ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s"
+	switch {
+	case has.sqlType == "":
+		change = "ADD COLUMN %s %s"
+	case has == want || has.comment != emptyComment && (has.comment != addedComment || kindsOfType[has.sqlType] == 0):
+		return nil
+	}
+	t.columns[column] = want
+	_, err := t.exec("ALTER TABLE " + t.quoted() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
+	if err == nil {
+		_, err = t.exec("COMMENT ON COLUMN " + t.quoted() + "." + quote(column) + " IS '" + want.comment + "'")
+	}
+	return err
+}

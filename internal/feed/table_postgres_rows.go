@@ -1,0 +1,81 @@
+package feed
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// add makes a record the row of its item.
+func (t *postgresTable) add(r *crawl.Record, object []byte) {
+	key := [2]string{indexable(r.Type), indexable(r.Key)}
+	row := crawl.AppendString([]byte(`{"_type":`), key[0])
+	row = crawl.AppendString(append(row, `,"_key":`...), key[1])
+	eachField(object, func(field string, value gjson.Result) {
+		if slices.Contains(identity, field) {
+			return
+		}
+		column, ok := t.TableColumns[field]
+		if !ok {
+			const longest = 56 // of 63 bytes, leaving room for a number
+			plain := strings.ReplaceAll(field, "\x00", "")
+			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), "_")
+			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
+		}
+		row = appendStorable(append(crawl.AppendString(append(row, ','), column), ':'), value)
+		if t.kinds[column] |= kindOf(value); isExtreme(value) {
+			t.kinds[column] |= seenText
+		}
+	})
+	t.rows[key], t.size = append(row, '}'), t.size+len(row)
+}
+
+// indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
+func indexable(key string) string {
+	const longest = 1000
+	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), longest)], "\x00", "\uFFFD"), "\uFFFD")
+	if plain == key {
+		return key
+	}
+	return fmt.Sprintf("%s…%.16x", strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), sha256.Sum256([]byte(key)))
+}
+
+var longExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
+
+// isExtreme reports whether v is a number that PostgreSQL might refuse.
+func isExtreme(v gjson.Result) bool {
+	return v.Type == gjson.Number && (len(v.Raw) > 1000 || longExponent.MatchString(v.Raw))
+}
+
+// appendStorable writes a value with U+FFFD in place of each NUL or half of a surrogate pair.
+func appendStorable(out []byte, v gjson.Result) []byte {
+	switch {
+	case v.Type == gjson.String:
+		return crawl.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
+	case isExtreme(v):
+		return crawl.AppendString(out, v.Raw)
+	case v.Type != gjson.JSON:
+		return append(out, v.Raw...)
+	}
+	out = append(out, v.Raw[0])
+	start := len(out)
+	v.ForEach(func(name, member gjson.Result) bool {
+		if len(out) > start {
+			out = append(out, ',')
+		}
+		if v.IsObject() {
+			out = append(appendStorable(out, name), ':')
+		}
+		out = appendStorable(out, member)
+		return true
+	})
+	return append(out, v.Raw[len(v.Raw)-1])
+}

@@ -1,0 +1,62 @@
+package frontier
+
+import "time"
+
+// A host that answers faster than the disk syncs would spend its time waiting
+// for claims. So it may have a few claimed ahead: as many as it has just
+// answered, which for most hosts is none.
+const (
+	aheadSpan  = 20 * time.Millisecond
+	aheadRatio = 12 // the most, for each request that it may have at once
+	staleAfter = 10 * aheadSpan
+)
+
+// speed counts a host's answers in the current span and in the one before.
+type speed struct {
+	span        time.Time
+	now, before int
+	listed      bool // in Frontier.quick
+}
+
+func (f *Frontier) noteSpeed(h *host, now time.Time) {
+	s := &h.speed
+	if age := now.Sub(s.span); age > 2*aheadSpan {
+		s.span, s.before, s.now = now, 0, 0
+	} else if age > aheadSpan {
+		s.span, s.before, s.now = now, s.now, 0
+	}
+	if s.now++; !s.listed && h.aheadRoom(now) > 0 {
+		s.listed, f.quick = true, append(f.quick, h)
+	}
+}
+
+func (h *host) aheadRoom(now time.Time) int {
+	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
+	at := h.policy.Concurrency
+	if at == 1 || h.spent || h.delay() > 0 || h.Strikes > 0 || now.Sub(h.speed.span) > 2*aheadSpan {
+		return 0
+	}
+	return min(max(h.speed.now, h.speed.before)-at, aheadRatio*at) + at - h.active - len(h.slots)
+}
+
+// Ahead picks a request for a quick host that is busy, or returns nil. It is
+// meant for the room that Next has left unused.
+func (f *Frontier) Ahead(now time.Time) (*Slot, error) {
+	for len(f.quick) > 0 {
+		h := f.quick[0]
+		if f.quick = f.quick[1:]; f.hosts[h.Name] == h && h.aheadRoom(now) > 0 {
+			if len(h.queue) == 0 && h.more {
+				err := f.refill(h)
+				if f.place(h, now); err != nil {
+					return nil, err
+				}
+			}
+			if len(h.queue) > 0 {
+				f.quick = append(f.quick, h)
+				return f.take(h, now), nil
+			}
+		}
+		h.speed.listed = false
+	}
+	return nil, nil
+}

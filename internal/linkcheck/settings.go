@@ -1,0 +1,158 @@
+package linkcheck
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Setting is an option as a flag and a config file both give it.
+type Setting struct {
+	Name, Short string
+	// Kind names the value in help; it is empty for a switch.
+	Kind  string
+	Usage string
+	Set   func(o *Options, value string) error
+	// adds says that each value adds to the others. A file may then give a mapping, whose keys and values joint puts together.
+	adds  bool
+	joint string
+}
+
+// Settings lists them in the order that help shows them.
+var Settings = []Setting{
+	toggle("recursive", "r", "follow the links of a URL on its host, at or below its folder", func(o *Options) *bool { return &o.recursive }),
+	toggle("offline", "", "check only local targets", func(o *Options) *bool { return &o.offline }),
+	{Name: "format", Short: "f", Kind: "NAME", Usage: "of the report: " + strings.Join(Formats, ", ") + " (default text)",
+		Set: func(o *Options, value string) (err error) { o.Format, err = oneOf(value, Formats); return err }},
+	{Name: "output", Short: "o", Kind: "FILE", Usage: "write the report here; for sphinx, a folder",
+		Set: func(o *Options, value string) error { o.Output = value; return nil }},
+	toggle("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
+	{Name: "fail-on", Kind: "LIST", Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn},
+
+	{Name: "root-dir", Kind: "FOLDER", Usage: "the root of a built site, where links that start with / lead",
+		Set: func(o *Options, value string) error { o.rootDir = value; return nil }},
+	{Name: "base-url", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
+	names("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)", func(o *Options) *[]string { return &o.indexFiles }),
+	names("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string { return &o.fallbackExtensions }),
+	{Name: "exclude-path", Kind: "GLOB", Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude},
+	toggle("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
+	toggle("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
+	{Name: "stdin-format", Kind: "NAME", Usage: "html, markdown, rst or text (default: html if it looks so, or else markdown)",
+		Set: func(o *Options, value string) (err error) {
+			o.stdinFormat, err = oneOf(value, []markup.Format{markup.HTML, markup.Markdown, markup.RST, markup.Text})
+			return err
+		}},
+
+	pattern("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
+	toggle("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
+	pattern("ignore-anchor", "do not look for the anchors that match", func(o *Options) *patterns { return &o.ignoreAnchors }),
+	pattern("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns { return &o.ignoreAnchorsAt }),
+	{Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated", adds: true, joint: "=", Set: addAcceptance},
+	{Name: "allow-redirect", Kind: "'FROM [TO]'", Usage: "take a redirect between URLs that match these regexps for working; may be repeated", adds: true, joint: " ", Set: addRedirection},
+
+	duration("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
+	toggle("fresh", "", "recall no success, and do not resume", func(o *Options) *bool { return &o.fresh }),
+	duration("max-time", "stop asking after this long", func(o *Options) *time.Duration { return &o.maxTime }),
+}
+
+// WebSettings are those that a check shares with a crawl, some with other defaults.
+var WebSettings = func() (all []runner.Setting) {
+	usage := map[string]string{
+		"per-host":  "requests at once to one host (default 4; loopback 8)",
+		"delay":     "gap between requests to one host (default 50ms; loopback 0)",
+		"retries":   "further attempts after a timeout, reset or 5xx (default 2)",
+		"patience":  "each host's budget: the time that its limits and silences may cost in all (default 5m)",
+		"max-depth": "with --recursive, read pages this far from a URL",
+	}
+	same := []string{"concurrency", "timeout", "max-redirects", "max-body", "user-agent", "proxy", "ca-bundle", "insecure", "ignore-robots", "allow-private"}
+	for _, s := range runner.Settings {
+		if usage[s.Name] != "" || slices.Contains(same, s.Name) {
+			s.Usage = cmp.Or(usage[s.Name], s.Usage)
+			all = append(all, s)
+		}
+	}
+	return all
+}()
+
+func toggle(name, short, usage string, field func(*Options) *bool) Setting {
+	return Setting{Name: name, Short: short, Usage: usage, Set: func(o *Options, value string) (err error) {
+		*field(o), err = units.ParseBool(value)
+		return err
+	}}
+}
+
+func duration(name, usage string, field func(*Options) *time.Duration) Setting {
+	return Setting{Name: name, Kind: "D", Usage: usage, Set: func(o *Options, value string) (err error) {
+		*field(o), err = units.ParseDuration(value)
+		return err
+	}}
+}
+
+func split(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func names(name, usage string, field func(*Options) *[]string) Setting {
+	return Setting{Name: name, Kind: "LIST", Usage: usage, Set: func(o *Options, value string) error {
+		*field(o) = split(value)
+		return nil
+	}}
+}
+
+func pattern(name, usage string, field func(*Options) *patterns) Setting {
+	return Setting{Name: name, Kind: "REGEXP", Usage: usage + "; may be repeated", adds: true,
+		Set: func(o *Options, value string) error { return field(o).add(value) }}
+}
+
+func oneOf[T ~string](value string, choices []T) (T, error) {
+	var all []string
+	for _, choice := range choices {
+		if all = append(all, string(choice)); strings.EqualFold(value, string(choice)) {
+			return choice, nil
+		}
+	}
+	return "", fmt.Errorf("there is no %q; %s", value, suggest.Hint(value, all))
+}
+
+func setFailOn(o *Options, value string) error {
+	o.failOn = nil
+	for _, word := range split(value) {
+		kind, err := oneOf(word, []string{"none", "broken", "unanswered", "denied", "unknown", "redirected"})
+		if err != nil {
+			return err
+		}
+		o.failOn = append(o.failOn, kind)
+	}
+	if len(o.failOn) == 0 || len(o.failOn) > 1 && slices.Contains(o.failOn, "none") {
+		return errors.New("give a list such as unanswered,redirected, or none alone")
+	}
+	return nil
+}
+
+func setBaseURL(o *Options, value string) error {
+	u, _, err := weburl.Parse(value)
+	if err != nil {
+		return fmt.Errorf("%w; a folder goes in --root-dir", err)
+	}
+	o.baseURL = u.Folder()
+	return nil
+}
+
+func addExclude(o *Options, glob string) error {
+	if !doublestar.ValidatePattern(glob) {
+		return errors.New("that is not a glob; check its brackets and braces")
+	}
+	o.exclude = append(o.exclude, strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/"))
+	return nil
+}

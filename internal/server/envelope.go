@@ -1,0 +1,93 @@
+package server
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/job"
+)
+
+// endpoint is one of the API's, each of which answers in Scrapyd's envelope.
+type endpoint struct {
+	method string
+	answer func(*call) (reply, error)
+}
+
+// reply writes the keys of an answer, each after a comma.
+type reply func(io.Writer) error
+
+// with returns a reply that has a key more.
+func with[T any](before reply, key string, value T) reply {
+	return func(w io.Writer) error {
+		data, err := crawl.Marshal(value)
+		if before != nil {
+			err = cmp.Or(err, before(w))
+		}
+		fmt.Fprintf(w, `,"%s":%s`, key, data)
+		return err
+	}
+}
+
+func (s *server) api(e endpoint) http.HandlerFunc {
+	allowed := map[string]string{http.MethodGet: "OPTIONS, HEAD, GET", http.MethodPost: "OPTIONS, HEAD, POST"}[e.method]
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.Password != "" { // without credentials, this would let any site's pages read the answers
+			w.Header().Set("Access-Control-Allow-Origin", "*")
+		}
+		if r.Method == http.MethodOptions {
+			w.Header().Set("Allow", allowed)
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		c, isUpload := &call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
+		defer c.close()
+		var keys reply
+		var err error
+		switch {
+		case r.Method != e.method && (r.Method != http.MethodHead || e.method != http.MethodGet):
+			err = job.Refusef("Expected one of %s", allowed)
+		case isUpload:
+			err = c.read(w, s.shelf.Spool, s.MaxUpload)
+		default:
+			err = c.read(w, nil, 0)
+		}
+		if err == nil {
+			keys, err = e.answer(c)
+		}
+		s.send(w, keys, err, isUpload)
+	}
+}
+
+// send answers a refusal with 200, as Scrapyd's clients expect, unless it is of an upload: deploy scripts look only at the status.
+func (s *server) send(w http.ResponseWriter, keys reply, err error, isUpload bool) {
+	status, code := "ok", http.StatusOK
+	if err != nil {
+		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
+		switch status = "error"; {
+		case tooLarge != nil && isUpload:
+			code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
+		case tooLarge != nil:
+			err = fmt.Errorf("the parameters take more than %d bytes", mostParams)
+		case !errors.As(err, new(job.Refusal)):
+			code = http.StatusInternalServerError
+			s.Log.Error("a call failed", "error", err)
+		case isUpload:
+			code = http.StatusBadRequest
+		}
+		keys = with(nil, "message", err.Error())
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, `{"node_name":%s,"status":"%s"`, crawl.AppendString(nil, s.Node), status)
+	if keys != nil && keys(out) != nil {
+		panic(http.ErrAbortHandler) // so that no client takes part of a list for the whole
+	}
+	fmt.Fprint(out, "}\n")
+	_ = out.Flush() // the client has gone
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+)
+
+const (
+	selectNext   = "SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = 0 AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0"
+	selectNextOf = "SELECT doc FROM jobs INDEXED BY jobs_next_of WHERE state < 1 AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3) " +
+		"ORDER BY lane, rank, place LIMIT ?4 + 0"
+)
+
+// pending selects the jobs of a project, or of all, that stand behind one, or from the front.
+func (c conn) pending(project string, after *job.Job, limit int) query {
+	after = cmp.Or(after, &job.Job{Lane: -1})
+	bind := func(text string) query {
+		return c.sql(text).int(int(after.Lane)).int64(rankOf(after.Priority)).int64(after.Place).int(limit)
+	}
+	if project == "" {
+		return bind(selectNext)
+	}
+	return bind(selectNextOf).text(project)
+}
+
+// next returns the first pending jobs. One whose project has its share, counting those
+// ahead of it as started, lets the jobs of other projects pass.
+func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job {
+	taken := map[string]int{}
+	for _, j := range running {
+		taken[j.Project]++
+	}
+	passedOver := func(j *job.Job) bool { return j.Lane != job.Resumed && shares.Reached(j.Project, taken[j.Project]) }
+	jobs := documents[job.Job](c.pending("", nil, limit))
+	if len(shares) == 0 || len(jobs) == 0 || limit == 1 && !passedOver(jobs[0]) {
+		return jobs
+	}
+	var projects []string
+	c.sql("SELECT project FROM job_counts WHERE state = 0 AND n > 0").each(func(r *row) { projects = append(projects, r.text()) })
+	jobs = nil
+	for _, project := range projects {
+		collect(c.pending(project, nil, min(limit, 1+20*limit/len(projects))), &jobs)
+	}
+	c.Wait()
+	slices.SortFunc(jobs, func(a, b *job.Job) int {
+		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Place, b.Place))
+	})
+	var ordered []*job.Job
+	for len(ordered) < limit && len(jobs) > 0 {
+		i := max(0, slices.IndexFunc(jobs, func(j *job.Job) bool { return j.Lane != job.Behind && !passedOver(j) }))
+		taken[jobs[i].Project]++
+		ordered, jobs = append(ordered, jobs[i]), slices.Delete(jobs, i, i+1)
+	}
+	return ordered
+}

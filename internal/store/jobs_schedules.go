@@ -1,0 +1,66 @@
+package store
+
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// SaveSchedule adds a schedule, or replaces the one of that name.
+func (q *Jobs) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (_ *job.Schedule, err error) {
+		if s.Next, err = s.After(t.now); err == nil {
+			err = t.check(&s.Order, check)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if old := only[job.Schedule](t.sql("SELECT doc FROM schedules WHERE name = ?").text(s.Name)); old != nil {
+			s.LastJob, s.LastFired = old.LastJob, old.LastFired
+		}
+		t.saveSchedule(&s)
+		return &s, nil
+	})
+}
+
+func (t *jobTx) saveSchedule(s *job.Schedule) {
+	t.sql("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
+		text(s.Name).time(s.Next).text(encode(t.conn, s)).exec()
+}
+
+// Schedules lists them by name.
+func (q *Jobs) Schedules() ([]*job.Schedule, error) {
+	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.sql("SELECT doc FROM schedules ORDER BY name"), all) })
+}
+
+// DeleteSchedule leaves the jobs that it has fired.
+func (q *Jobs) DeleteSchedule(name string) error {
+	return q.alter(func(t *jobTx) error {
+		if !t.sql("DELETE FROM schedules WHERE name = ?").text(name).changed() {
+			return job.Refusef("schedule '%s' not found", name)
+		}
+		return nil
+	})
+}
+
+// fire gives the orders that are due. A schedule's next time is committed with
+// its job, so it fires once whoever looks; times that no server saw make one job.
+func (t *jobTx) fire(due []*job.Schedule) {
+	for _, s := range due {
+		o := s.Order
+		if last := t.job(s.LastJob); o.Crawl != "" && last != nil && !last.State.Over() {
+			s.Skipped++
+		} else {
+			if o.Crawl != "" {
+				o.Window = s.Next.Format("2006-01-02T150405Z0700")
+			}
+			s.LastJob, s.LastFired = t.add(o, "", s.Name).Seq, t.now
+		}
+		var err error
+		if s.Next, err = s.After(t.now); err != nil { // this server lacks its zone; another may have it
+			s.Next = t.now.Add(time.Hour)
+		}
+		t.saveSchedule(s)
+	}
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
+func (q *Jobs) Join(node string, slots int) error {
+	q.dropLease()
+	if err := q.lookTwice(conn.serverPresences); err != nil {
+		return err
+	}
+	id, err := changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (int64, error) {
+		dead := t.sql("SELECT run FROM servers").numbers() // where a queue has one owner, that is now us
+		if q.shared {
+			dead = t.lapsed(t.serverPresences(), 0, true)
+		}
+		t.dismiss(dead, t.running())
+		t.lastServer++
+		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").int64(t.lastServer).text(node).int(slots).text(realm()).int(os.Getpid()).exec()
+		if q.shared {
+			t.grantLease(t.lastServer, &q.lease)
+		}
+		return t.lastServer, nil
+	})
+	q.server.Store(id)
+	if q.run = id; err == nil && q.shared {
+		q.keepLease()
+	}
+	return err
+}
+
+// Leave ends this server's time. It must have no job running.
+func (q *Jobs) Leave() error {
+	return q.alter(func(t *jobTx) error {
+		t.dismiss([]int64{q.run}, t.running())
+		return nil
+	})
+}
+
+// ServerID is how the jobs of this server are marked.
+func (q *Jobs) ServerID() int64 { return q.server.Load() }
+
+func (c conn) serverPresences() map[int64]presence {
+	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed + ", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
+}
+
+// dismiss removes servers, and takes back those of the running jobs that were theirs.
+func (t *jobTx) dismiss(servers []int64, running []*job.Job) {
+	for _, id := range servers {
+		t.sql("DELETE FROM servers WHERE run = ?").int64(id).exec()
+	}
+	for _, j := range running {
+		if slices.Contains(servers, j.Server) && j.State == job.Running {
+			t.stopped(j, job.Update{State: job.Pending, Crashed: true, Reason: "its server died", Counts: j.Counts})
+		}
+	}
+}

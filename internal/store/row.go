@@ -1,0 +1,62 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// row is a result whose columns are being read, in order.
+type row struct {
+	c       conn
+	columns driver.Row
+	n       int
+}
+
+func (r *row) next() int               { r.n++; return r.n }
+func (r *row) int64() int64            { return r.columns.Int64(r.next()) }
+func (r *row) text() string            { return r.columns.Text(r.next()) }
+func (r *row) blob() []byte            { return r.columns.Blob(r.next()) }
+func (r *row) int() int                { return int(r.int64()) }
+func (r *row) priority() int           { return ^r.int() }
+func (r *row) bool() bool              { return r.int64() != 0 }
+func (r *row) duration() time.Duration { return time.Duration(r.int64()) * time.Microsecond }
+
+func (r *row) time() time.Time {
+	if micros := r.int64(); micros != 0 {
+		return time.UnixMicro(micros).UTC()
+	}
+	return time.Time{}
+}
+
+func (r *row) optionalTime() *time.Time {
+	if t := r.time(); !t.IsZero() {
+		return &t
+	}
+	return nil
+}
+
+// strung is what the JSON columns hold: strings only, so encoding cannot fail.
+type strung interface {
+	~map[string]string | ~map[string][]string
+}
+
+func toJSON[T strung](v T) []byte {
+	if len(v) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(v)
+	return data
+}
+
+func fromJSON[T strung](r *row) T {
+	var none T
+	data := r.blob()
+	if len(data) == 0 {
+		return none
+	}
+	var v T
+	r.c.Fail(json.Unmarshal(data, &v))
+	return v
+}

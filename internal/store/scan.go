@@ -1,0 +1,78 @@
+package store
+
+import "github.com/dogged-crawler/dogged/internal/crawl"
+
+// selectBrief reads what a filter may look at, which takes a third of the time.
+const selectBrief = `SELECT r.id, r.state, r.url, r.label, r.data, r.rank, r.depth, r.attempts, r.status, r.category,
+	r.reason, r.updated, r.sweep, r.download, r.hop_url FROM requests r `
+
+func scanBrief(r *row) *crawl.Request {
+	request := &crawl.Request{
+		ID: r.int64(), State: crawl.State(r.int()), URL: r.text(), Label: r.text(), Data: r.blob(), Priority: r.priority(), Depth: r.int(),
+		Attempts: r.int(), Status: r.int(), Category: crawl.Category(r.text()), Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
+		Download: r.bool(),
+	}
+	if to := r.text(); to != "" {
+		request.Hop = &crawl.Hop{URL: to}
+	}
+	return request
+}
+
+// pageSize keeps every transaction of a long scan short: a long reader makes
+// the log grow, and a long writer holds up the crawl.
+const pageSize = 500
+
+// page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
+func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.Page {
+	const mostBytes = 8 << 20
+	mask, where := maskOf(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+inStates("?4")+" "
+	page, size := crawl.Page{After: after, Through: min(last, after+20*pageSize)}, 0
+	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
+	if mask == 1<<crawl.Failed {
+		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = 3 ", last
+	}
+	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
+		r := scanBrief(row)
+		page.Requests, size = append(page.Requests, r), size+len(r.URL)+len(r.Data)
+		full := len(page.Requests) == limit || size > mostBytes
+		if full {
+			page.Through = r.ID
+		}
+		return !full
+	})
+	c.Wait()
+	return page
+}
+
+// extent is the current window, and the ids that its requests lie within: (first, last].
+type extent struct{ win, first, last int64 }
+
+func (c conn) extent() (e extent) {
+	c.sql("SELECT c.win, w.first_place, c.last_place FROM crawls c CROSS JOIN windows w ON w.id = c.win WHERE c.id = :crawl").
+		each(func(r *row) { e = extent{r.int64(), r.int64(), r.int64()} })
+	return e
+}
+
+// EachRequest visits the current window's matching requests in the order they
+// were accepted, outside any transaction. It leaves out those accepted after it began, so it always ends.
+func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
+	e, err := read(c, func(r conn, e *extent) { *e = r.extent() })
+	for page := (crawl.Page{Through: e.first}); err == nil && page.Through < e.last; {
+		after := page.Through
+		page, err = read(c, func(r conn, page *crawl.Page) {
+			*page = r.page(e.win, f.States, after, e.last, pageSize)
+			var ids []int64
+			for _, brief := range page.Requests {
+				if f.Match == nil || f.Match(brief) {
+					ids = append(ids, brief.ID)
+				}
+			}
+			whole := r.requests(ids)
+			page.Requests = mapped(ids, func(id int64) *crawl.Request { return whole[id] })
+		})
+		for i := 0; err == nil && i < len(page.Requests); i++ {
+			err = visit(page.Requests[i])
+		}
+	}
+	return err
+}

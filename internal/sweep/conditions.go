@@ -1,0 +1,91 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// test says whether a request meets a condition. Ages count from now.
+type test func(r *crawl.Request, now time.Time) bool
+
+// Condition is one way to select requests. One table serves flags and rules files.
+type Condition struct {
+	// Name is the flag's. A rules file writes it with underscores.
+	Name, Usage string
+	// List says that commas part its values.
+	List    bool
+	compile func(value string) (test, error)
+}
+
+// Conditions lists them in the order that help shows them.
+var Conditions = []Condition{
+	{"state", "only in this `STATE`: " + strings.Join(crawl.StateNames, ", "), true, func(name string) (test, error) {
+		return func(r *crawl.Request, _ time.Time) bool { return r.State.String() == name }, oneOf(name, crawl.StateNames)
+	}},
+	{"label", "only with this `LABEL`", false, func(label string) (test, error) {
+		return func(r *crawl.Request, _ time.Time) bool { return r.Label == label }, nil
+	}},
+	{"host", "only on hosts that match this `GLOB`", true, func(text string) (test, error) {
+		glob, err := weburl.ParseHostGlob(text)
+		return eitherURL(func(u weburl.URL) bool { return glob.Match(u.Host()) }), err
+	}},
+	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (test, error) {
+		return eitherURL(func(u weburl.URL) bool { return weburl.MatchURL(glob, u) }), weburl.CheckURLGlob(glob)
+	}},
+	{"category", "only failures of this `CATEGORY`: " + strings.Join(categoryNames(), ", "), true, func(name string) (test, error) {
+		return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, oneOf(name, categoryNames())
+	}},
+	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d", false, func(text string) (test, error) {
+		age, err := units.ParseDuration(text)
+		return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
+	}},
+	{"data", "only if a field of its data matches, as `FIELD=GLOB`", false, func(text string) (test, error) {
+		field, glob, ok := strings.Cut(text, "=")
+		if !ok || field == "" {
+			return nil, errors.New("write FIELD=GLOB, such as region=north*")
+		}
+		return func(r *crawl.Request, _ time.Time) bool {
+			value := gjson.GetBytes(r.Data, field)
+			return value.Exists() && weburl.Match(glob, value.String())
+		}, nil
+	}},
+	{"sweep", "only if sweep number `N` dropped or retried it", true, func(text string) (test, error) {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || id < 1 {
+			return nil, errors.New("want a sweep's number, as `status` lists them")
+		}
+		return func(r *crawl.Request, _ time.Time) bool { return r.Sweep == id }, nil
+	}},
+}
+
+func oneOf(name string, known []string) error {
+	if !slices.Contains(known, name) {
+		return fmt.Errorf("%q is unknown; %s", name, suggest.Hint(name, known))
+	}
+	return nil
+}
+
+func categoryNames() (names []string) {
+	for _, category := range crawl.Categories {
+		names = append(names, string(category))
+	}
+	return names
+}
+
+// eitherURL tests a request by the URL that was asked for and by where it was redirected to.
+func eitherURL(match func(weburl.URL) bool) test {
+	return func(r *crawl.Request, _ time.Time) bool {
+		return match(weburl.URL(r.URL)) || r.Hop != nil && match(weburl.URL(r.Hop.URL))
+	}
+}
