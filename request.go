@@ -73,7 +73,8 @@ func (p *Page) link(r Request) (*crawl.Request, error) {
 	u, err := p.document.Resolve(r.URL)
 	if err != nil {
 		return nil, err
-	} else if len(u) > p.env.MaxURL {
+	}
+	if len(u) > p.env.MaxURL {
 		return nil, fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.env.MaxURL)
 	}
 	b, data, err := r.blueprint(p.spider, p.request.Label)

@@ -51,7 +51,8 @@ func links(w *workshop) error {
 				if err != nil {
 					return err
 				}
-				reports[i], costs[i] = report, append(costs[i], cost{wall: took})
+				reports[i] = report
+				costs[i] = append(costs[i], cost{wall: took})
 			}
 		}
 		seconds := func(c cost) float64 { return c.wall.Seconds() }

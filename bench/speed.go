@@ -105,7 +105,8 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 			if err != nil {
 				return err
 			}
-			if costs[c.name] = append(costs[c.name], took); c.name == "fetch" {
+			costs[c.name] = append(costs[c.name], took)
+			if c.name == "fetch" {
 				continue
 			}
 			found, err := output()

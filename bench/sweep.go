@@ -22,7 +22,8 @@ func sweep(w *workshop) error {
 	site, _, err := w.fillQueue(2_000_000, func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if times = append(times, time.Now()); len(times) == 100 {
+		times = append(times, time.Now())
+		if len(times) == 100 {
 			close(running)
 		}
 	})
@@ -43,7 +44,8 @@ func sweep(w *workshop) error {
 	for i := 100; i < len(times); i++ {
 		gaps = append(gaps, times[i].Sub(times[i-1]).Round(100*time.Microsecond))
 	}
-	if slices.Sort(gaps); err == nil {
+	slices.Sort(gaps)
+	if err == nil {
 		fmt.Printf("swept in %v, peak %.0f MB; the crawl made %d requests, %v apart at the median, %v at the 99th percentile, %v at most\n",
 			c.wall.Round(100*time.Millisecond), c.peakMB, len(gaps), gaps[len(gaps)/2], gaps[len(gaps)*99/100], gaps[len(gaps)-1])
 	}

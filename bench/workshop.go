@@ -22,7 +22,9 @@ func newWorkshop() (*workshop, error) {
 	for _, program := range []string{"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb", "../internal/testnet/manyhosts", "peers/colly", "peers/fetch"} {
 		if err == nil {
 			build := exec.Command("go", "build", "-o", w.path(filepath.Base(program)))
-			build.Dir, build.Env, build.Stderr = program, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+			build.Dir = program
+			build.Env = append(os.Environ(), "CGO_ENABLED=0")
+			build.Stderr = os.Stderr
 			err = build.Run()
 		}
 	}

@@ -118,7 +118,8 @@ func (a *app) check(o *linkcheck.Options) error {
 	}
 	if err != nil && code == 0 {
 		return err
-	} else if code != 0 {
+	}
+	if code != 0 {
 		return code
 	}
 	switch faulty, unanswered := found.Outcome(); {

@@ -70,7 +70,8 @@ func (c *client) send(method, path string, header http.Header, body io.Reader) (
 	if err != nil {
 		return nil, err
 	}
-	if maps.Copy(request.Header, header); c.password != "" {
+	maps.Copy(request.Header, header)
+	if c.password != "" {
 		request.SetBasicAuth(c.user, c.password)
 	}
 	response, err := c.http.Do(request)

@@ -18,7 +18,8 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 
 	rows := [][]string{{"ITEMS AND FIELDS", "NOW"}}
 	add := func(name, now, before string) {
-		if rows = append(rows, []string{name, now}); c.Before != "" {
+		rows = append(rows, []string{name, now})
+		if c.Before != "" {
 			rows[len(rows)-1] = append(rows[len(rows)-1], before)
 		}
 	}

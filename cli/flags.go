@@ -31,7 +31,8 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
 		set.Func("window", "resume the window with this `LABEL`, or open it if it is new", func(label string) error {
-			if f.given.Window = label; label == "" { // as from a variable that is not set
+			f.given.Window = label
+			if label == "" { // as from a variable that is not set
 				return errors.New("the label is empty")
 			}
 			return nil
@@ -90,7 +91,8 @@ func (f *crawlFlags) options() (runner.Options, error) {
 			host, header = match[1], match[2]
 		}
 		name, value, ok := strings.Cut(header, ":")
-		switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		switch {
 		case !ok:
 			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
 		case host != "":

@@ -59,7 +59,8 @@ func printList[T any](a *app, all []T, asJSON bool, noun string, header []string
 			return err
 		}
 	}
-	if writeRows(a.stdout, rows); len(all) == 0 {
+	writeRows(a.stdout, rows)
+	if len(all) == 0 {
 		fmt.Fprintf(a.stderr, "There is no such %s.\n", noun)
 	}
 	return nil

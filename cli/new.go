@@ -27,7 +27,8 @@ func (a *app) newCommand() *cobra.Command {
 			path := args[0]
 			if strings.Contains(path, "://") {
 				return crawl.Usagef("give the spider a name first, as in: %s new shop URL", a.program)
-			} else if !isSpiderFile(path) {
+			}
+			if !isSpiderFile(path) {
 				path += ".yaml"
 			}
 			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))

@@ -25,7 +25,8 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 		return func() {}
 	}
 	q := status.Requests
-	if s.itemsBefore = status.Items; b.SpiderChanged {
+	s.itemsBefore = status.Items
+	if b.SpiderChanged {
 		versions := ""
 		if now := status.Runs[len(status.Runs)-1].Version; now != b.VersionBefore {
 			versions = fmt.Sprintf(" (version %s, then %s)", b.VersionBefore, now)

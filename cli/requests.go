@@ -85,7 +85,8 @@ func (a *app) requestsCommand() *cobra.Command {
 			out := bufio.NewWriter(a.stdout)
 			encoder, none := jsonEncoder(out), true
 			err := c.EachRequest(filter, func(r *crawl.Request) error {
-				if none = false; asJSON {
+				none = false
+				if asJSON {
 					return encoder.Encode(newRequestLine(r))
 				}
 				_, err := fmt.Fprintln(out, newRequestLine(r))

@@ -49,7 +49,8 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // it gave up waiting for the store because it was asked to stop
 		display.say("%s: %v", a.program, err)
 		return code
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	a.job.note(report.Status)

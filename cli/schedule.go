@@ -44,7 +44,8 @@ func (a *app) scheduleCommand() *cobra.Command {
 	for _, f := range orderFlags {
 		taken = append(taken, f.param)
 		set.Func(f.name, f.usage, func(value string) error {
-			if params.Set(f.param, value); value == "" { // as from a variable that is not set
+			params.Set(f.param, value)
+			if value == "" { // as from a variable that is not set
 				return errors.New("it is empty")
 			}
 			return nil
@@ -55,9 +56,11 @@ func (a *app) scheduleCommand() *cobra.Command {
 		params["project"], params["spider"], params["setting"] = args[:1], args[1:], settings
 		for _, argument := range arguments {
 			name, value, ok := strings.Cut(argument, "=")
-			if params.Set(name, value); !ok {
+			params.Set(name, value)
+			if !ok {
 				return crawl.Usagef("an argument has no =; write -a NAME=VALUE")
-			} else if slices.Contains(taken, name) {
+			}
+			if slices.Contains(taken, name) {
 				return crawl.Usagef("the server takes %s for itself; give the spider's argument another name", name)
 			}
 		}

@@ -48,7 +48,8 @@ func (a *app) withCrawl(args []string, use func(opened) error) error {
 	c, err := at.Open(name)
 	if errors.Is(err, store.ErrNoCrawl) {
 		return crawl.Usagef("crawl %q has stored nothing yet; run its crawl command", name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return errors.Join(use(opened{c, name, at}), c.Close())

@@ -101,7 +101,8 @@ func (s *session) showSome(r *runner.Report, state crawl.State) {
 	_ = s.withCrawl([]string{r.Crawl}, func(c opened) error {
 		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
 			s.display.say("  %.200s: %.300s", request.URL, request.Reason)
-			if shown++; shown == examplesShown {
+			shown++
+			if shown == examplesShown {
 				return enough
 			}
 			return nil

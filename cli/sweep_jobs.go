@@ -57,7 +57,8 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	queue, err := at.OpenJobs()
 	if errors.Is(err, store.ErrNoCrawl) {
 		return crawl.Usagef("%s has no job queue; give the --store that the server has", at)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer queue.Close()

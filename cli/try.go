@@ -95,7 +95,8 @@ func (a *app) try(args []string, flags *crawlFlags, sample runner.Sample) (*runn
 // findSample takes a path that is no file for one on the spider's site.
 func findSample(sample *runner.Sample, what string) (err error) {
 	if info, err := os.Stat(what); err != nil || info.IsDir() {
-		if sample.URL = what; !strings.Contains(what, "://") && !strings.HasPrefix(what, "/") {
+		sample.URL = what
+		if !strings.Contains(what, "://") && !strings.HasPrefix(what, "/") {
 			return crawl.Usagef("%q is neither a file nor a URL; a URL starts with https:// or http://", weburl.Redact(what))
 		}
 		return nil

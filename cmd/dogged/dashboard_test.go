@@ -67,7 +67,8 @@ func (b *browser) open(path string) {
 func (b *browser) tabTo(selector string) {
 	b.Helper()
 	for presses := 0; b.eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) != "true"; presses++ {
-		if b.must(chromedp.Do(b.tab, chromedp.KeyEvent("\t"))); presses > 100 {
+		b.must(chromedp.Do(b.tab, chromedp.KeyEvent("\t")))
+		if presses > 100 {
 			b.Fatalf("the keyboard cannot reach %s in:\n%s", selector, b.eval("document.body.innerText"))
 		}
 	}
@@ -103,7 +104,8 @@ func (b *browser) look(name string) {
 		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia,
 			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 		b.must(err)
-		if backgrounds = append(backgrounds, b.eval("getComputedStyle(document.body).backgroundColor")); *screenshots != "" {
+		backgrounds = append(backgrounds, b.eval("getComputedStyle(document.body).backgroundColor"))
+		if *screenshots != "" {
 			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
 			b.must(err)
 			b.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
@@ -153,7 +155,8 @@ func TestTheDashboard(t *testing.T) {
 	b.typeIn("[name=arg]", "n=*h*")
 	b.enter(".end button")
 	b.shows("#preview", "2 jobs would be dropped")
-	if b.look("sweep"); len(s.jobs("state=pending")) != 3 {
+	b.look("sweep")
+	if len(s.jobs("state=pending")) != 3 {
 		t.Error("the preview changed something")
 	}
 	b.enter("#apply")

@@ -95,7 +95,8 @@ func (u user) awaitNoProcessWith(text string) {
 		})
 		if i < 0 {
 			return
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			u.Fatalf("%s is still running", all[i])
 		}
 	}
@@ -120,7 +121,8 @@ func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
 			said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
 			_ = json.Unmarshal(said, &s)
 		}
-		if p.kill(); u.status().Requests.Accepted == int64(seeds) {
+		p.kill()
+		if u.status().Requests.Accepted == int64(seeds) {
 			u.Log("the load was over before the kill")
 		}
 		u.run(0, command...)

@@ -49,7 +49,8 @@ func (u user) wantBatches(n int) {
 	for _, path := range paths {
 		ids = append(ids, u.column("b/"+filepath.Base(path), "id")...)
 	}
-	if slices.Sort(ids); len(ids) != n || len(slices.Compact(ids)) != n {
+	slices.Sort(ids)
+	if len(ids) != n || len(slices.Compact(ids)) != n {
 		u.Errorf("the batches have %d records, want %d distinct ones: %q", len(ids), n, paths)
 	}
 }
@@ -114,7 +115,8 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 	for _, run := range s.Runs {
 		outcomes = append(outcomes, run.Outcome)
 	}
-	if slices.Sort(outcomes); s.State != crawl.Finished || s.Items.Duplicates != 0 || site.Stats().Repeats > 2*2*8 ||
+	slices.Sort(outcomes)
+	if s.State != crawl.Finished || s.Items.Duplicates != 0 || site.Stats().Repeats > 2*2*8 ||
 		strings.Join(outcomes, " ") != "finished finished interrupted interrupted" {
 		t.Errorf("%d repeats, and %+v", site.Stats().Repeats, s)
 	}
@@ -133,7 +135,8 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 				return len(s.Workers) == 3 && !slices.ContainsFunc(s.Workers, func(w crawl.Worker) bool { return w.Done == 0 })
 			})
 			u.wantText(u.run(0, "dogged", "status"), fmt.Sprint("process ", third.Process.Pid))
-			if u.must(first.Process.Signal(syscall.SIGTERM)); first.wait() != 143 {
+			u.must(first.Process.Signal(syscall.SIGTERM))
+			if first.wait() != 143 {
 				t.Errorf("the worker that left:\n%s", &first.stderr)
 			}
 			u.wantSuccess(second, third)
@@ -167,7 +170,8 @@ func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
 	u.must(p.Process.Signal(syscall.SIGSTOP))
 	u.until(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })
 	u.run(0, "dogged", "delete", "c")
-	if u.must(p.Process.Signal(syscall.SIGCONT)); p.wait() != 1 {
+	u.must(p.Process.Signal(syscall.SIGCONT))
+	if p.wait() != 1 {
 		t.Errorf("it woke:\n%s", &p.stderr)
 	}
 	u.wantText(p.stderr.String()+u.run(0, "dogged", "list"), "was deleted", "There is no crawl")

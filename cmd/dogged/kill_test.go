@@ -58,8 +58,10 @@ func (k *killer) once(args []string) bool {
 	if code > 0 {
 		k.Fatalf("seed %d: exit %d\n%s", *seed, code, &p.stderr)
 	}
-	if k.worstRepeats = max(k.worstRepeats, after.Repeats-before.Repeats); code < 0 {
-		if k.kills++; after.Requests == before.Requests {
+	k.worstRepeats = max(k.worstRepeats, after.Repeats-before.Repeats)
+	if code < 0 {
+		k.kills++
+		if after.Requests == before.Requests {
 			k.early++
 		}
 	}
@@ -113,7 +115,8 @@ func killAgainAndAgain(u user, spider string) {
 		}
 		k.run(0, args...)
 		k.compare(want, wantRecords)
-		if repeats += k.site.Stats().Repeats; k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
+		repeats += k.site.Stats().Repeats
+		if k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
 			k.Errorf("%d repeats for %d kills", k.site.Stats().Repeats, k.kills-before)
 		}
 	}
@@ -173,7 +176,8 @@ func TestARealSiteKilledThreeTimes(t *testing.T) {
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}
 	for range 3 {
 		p := u.start(args...)
-		if beats.await(60, p); p.kill() != -1 {
+		beats.await(60, p)
+		if p.kill() != -1 {
 			t.Fatalf("it ended by itself:\n%s", &p.stderr)
 		}
 	}
@@ -202,7 +206,8 @@ func linkedPages(folder, origin string) (urls []string) {
 				name = path.Join(path.Dir(queue[0]), name)
 			}
 			if !seen[name] {
-				seen[name], queue = true, append(queue, name)
+				seen[name] = true
+				queue = append(queue, name)
 			}
 		}
 	}

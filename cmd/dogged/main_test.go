@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(bin)
 	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", "./testdata/catalogue", root+"/examples/...")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
 		log.Panic(err)
 	}
@@ -91,7 +92,8 @@ type process struct {
 // command has an empty environment, so that no proxy or store of the developer's gets in.
 func (u user) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(u.Context(), filepath.Join(bin, args[0]), args[1:]...)
-	command.Dir, command.Env = u.dir, append([]string{"TERM=xterm"}, u.env...)
+	command.Dir = u.dir
+	command.Env = append([]string{"TERM=xterm"}, u.env...)
 	return command
 }
 
@@ -204,7 +206,8 @@ type gate struct {
 
 func (g *gate) pass() {
 	g.mu.Lock()
-	if g.left--; g.left == 0 {
+	g.left--
+	if g.left == 0 {
 		close(g.reached)
 	}
 	held, open := g.left <= 0 && g.open != nil, g.open

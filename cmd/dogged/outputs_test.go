@@ -61,7 +61,8 @@ func (u user) wantCatalogue(name string, records []map[string]string, n int) {
 	for id := 1; id <= n; id++ {
 		want = append(want, fmt.Sprintln(id, 1<<62+id, fmt.Sprintf("Müller & Söhne %d, \"quoted\"\t<b>\r\nnext", id), id, map[int]string{900: "late"}[id]))
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		u.Errorf("seed %d: %s has %d suppliers, want each of %d once; it starts %q", *seed, name, len(got), n, got[:min(len(got), 1)])
 	}
 }
@@ -72,7 +73,8 @@ func (u user) wantFiles(records []map[string]string, folder string, n int) {
 	for _, r := range records {
 		if r["_type"] == "file" {
 			data := u.read(folder + "/" + r["path"])
-			if found++; r["sha256"] != fmt.Sprintf("%x", sha256.Sum256(data)) || r["size"] != fmt.Sprint(len(data)) {
+			found++
+			if r["sha256"] != fmt.Sprintf("%x", sha256.Sum256(data)) || r["size"] != fmt.Sprint(len(data)) {
 				u.Errorf("%d bytes are recorded as %v", len(data), r)
 			}
 		}
@@ -137,7 +139,8 @@ func TestKillWithEveryOutput(t *testing.T) {
 		args := []string{"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes", "0", "--cache", "-o", "out.sqlite", "-o", k.receiver("hook", &up)}
 		patterns := []string{"out.sqlite", "hook/*"}
 		if filesToS3 {
-			args, files = append(args, "--files", prefix+"files"), "s3/files"
+			args = append(args, "--files", prefix+"files")
+			files = "s3/files"
 		}
 		for i, format := range everyFormat() {
 			args = append(args, "-o", "out."+format, "-o", "batches/{batch}."+format+"#batch_items=90")
@@ -166,7 +169,8 @@ func TestKillWithEveryOutput(t *testing.T) {
 
 		args, patterns = []string{"dogged", "export"}, nil
 		for _, format := range append(everyFormat(), "sqlite") {
-			args, patterns = append(args, "-o", "export."+format), append(patterns, "export."+format)
+			args = append(args, "-o", "export."+format)
+			patterns = append(patterns, "export."+format)
 		}
 		k.run(0, args...)
 		for pattern, records := range k.readBack(patterns...) {
@@ -195,7 +199,8 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	output += u.run(0, "dogged", "status")
-	if u.wantText(output, "is 100 items behind: it answered 503"); strings.Contains(output, "s3cret") {
+	u.wantText(output, "is 100 items behind: it answered 503")
+	if strings.Contains(output, "s3cret") {
 		t.Errorf("a secret is shown:\n%s", output)
 	}
 
@@ -207,7 +212,8 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	for pattern, records := range all {
 		u.wantCatalogue(pattern, records, 100)
 	}
-	if u.wantFiles(all["hook/*"], "s3/files", 2); site.Stats().Requests != 0 || u.status().Feeds[1].Error != "" {
+	u.wantFiles(all["hook/*"], "s3/files", 2)
+	if site.Stats().Requests != 0 || u.status().Feeds[1].Error != "" {
 		t.Errorf("%+v, %+v", site.Stats(), u.status())
 	}
 }
@@ -218,7 +224,8 @@ func TestAKilledDownloadGoesOn(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	halfway, resumedAt := make(chan struct{}), make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch w.Header().Set("ETag", `"v"`); {
+		w.Header().Set("ETag", `"v"`)
+		switch {
 		case r.URL.Path != "/big.bin":
 			fmt.Fprint(w, `<a href="big.bin">`)
 		case r.Header.Get("Range") == "":

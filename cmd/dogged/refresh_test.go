@@ -30,7 +30,8 @@ func killARefresh(u user) {
 	u.wantText(u.run(0, "dogged", "refresh", "--reason", "a new edition"), "window 2")
 	site.Reset()
 	p := u.start(args...)
-	if beats.await(200, p); p.kill() != -1 {
+	beats.await(200, p)
+	if p.kill() != -1 {
 		u.Fatal("it ended by itself")
 	}
 	u.wantText(u.run(1, "dogged", "refresh"), "not finished", "--force")
@@ -81,7 +82,8 @@ func TestPruningGivesTheSpaceBack(t *testing.T) {
 	u.run(0, args...)
 	u.wantText(u.run(0, "dogged", "verify"), "2000 of its records have been pruned")
 	u.wantText(u.run(2, append(args, "--window", "mon")...), "was pruned")
-	if u.run(0, "dogged", "export", "--history", "-o", "left.jsonl"); !slices.Equal(u.read("all.csv"), feed) {
+	u.run(0, "dogged", "export", "--history", "-o", "left.jsonl")
+	if !slices.Equal(u.read("all.csv"), feed) {
 		t.Error("the feed changed")
 	}
 	u.wantDistinct("left.jsonl", "id", 1000)

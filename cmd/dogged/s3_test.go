@@ -58,7 +58,8 @@ func startSeaweed() error {
 		if err != nil {
 			return err
 		}
-		reserved, seaweed.endpoint = append(reserved, l), l.Addr().String()
+		reserved = append(reserved, l)
+		seaweed.endpoint = l.Addr().String()
 		args = append(args, fmt.Sprintf("-%s=%d", name, l.Addr().(*net.TCPAddr).Port))
 	}
 	for _, l := range reserved {
@@ -121,7 +122,8 @@ func TestSomeoneElsesObjectIsLeftAlone(t *testing.T) {
 	}
 	args := crawlSuppliers(u.site(testsite.Config{Suppliers: 20}), "-o", prefix+"out.jsonl", "-o", prefix+"{batch}.jsonl")
 	u.wantText(u.run(1, args...), "out.jsonl already exists", "000001.jsonl already exists", "--overwrite")
-	if u.pull(prefix, "before"); string(u.read("before/out.jsonl"))+string(u.read("before/000001.jsonl")) != "minemine" {
+	u.pull(prefix, "before")
+	if string(u.read("before/out.jsonl"))+string(u.read("before/000001.jsonl")) != "minemine" {
 		t.Error("an object was changed")
 	}
 	u.run(0, append(args, "--overwrite")...)

@@ -47,7 +47,8 @@ func (u user) serve(flags ...string) *server {
 		_ = p.Wait()
 		close(p.exited)
 	}()
-	if u.Cleanup(func() { p.kill() }); err != nil {
+	u.Cleanup(func() { p.kill() })
+	if err != nil {
 		u.Fatalf("exit %d\n%s", p.wait(), &p.stderr)
 	}
 	s := &server{u, p, strings.TrimRight(line, "/\n")}
@@ -62,7 +63,8 @@ func (s *server) send(method, path string, form url.Values, header ...string) (*
 	s.must(err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for pair := range slices.Chunk(header, 2) {
-		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+		request.Header.Set(pair[0], pair[1])
+		if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}
@@ -144,7 +146,8 @@ func (s *server) schedule(args ...string) string {
 func (s *server) wantItems(j job.Entry, n int) {
 	s.Helper()
 	s.must(os.WriteFile(s.dir+"/items.jl", []byte(s.get(fmt.Sprintf("/items/%s/%s/%s.jl", j.Project, j.Spider, j.ID))), 0o600))
-	if s.wantDistinct("items.jl", "id", n); j.Counts.Items != int64(n) {
+	s.wantDistinct("items.jl", "id", n)
+	if j.Counts.Items != int64(n) {
 		s.Errorf("%+v", j.Counts)
 	}
 }
@@ -217,7 +220,8 @@ func startInOrder(u user, servers int) {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Seq, b.Seq))
 	})
 	for i, j := range all {
-		if nodes[j.Node]++; i > 0 && j.StartNumber <= all[i-1].StartNumber {
+		nodes[j.Node]++
+		if i > 0 && j.StartNumber <= all[i-1].StartNumber {
 			u.Fatalf("%+v started before %+v", j, all[i-1])
 		}
 		again += len(j.Starts) - 1
@@ -248,18 +252,21 @@ func TestAJobDiesWithItsServerAndResumesWithIt(t *testing.T) {
 		s.kill()
 		s = u.serve("--slots", "2")
 		s.awaitJob("go", hasPages)
-		if u.must(s.Process.Signal(syscall.SIGTERM)); s.wait() != 143 {
+		u.must(s.Process.Signal(syscall.SIGTERM))
+		if s.wait() != 143 {
 			u.Errorf("a stop:\n%s", &s.stderr)
 		}
 		s = u.serve("--slots", "2")
 		for id, site := range sites {
 			s.wantText(s.run(0, "dogged", "logs", "-f", id), "which was interrupted", "Finished in")
 			j := s.wantOutcome(id, "succeeded", "")
-			if s.wantItems(j, suppliers); len(j.Starts) != 3 || site.Stats().Repeats > 8 {
+			s.wantItems(j, suppliers)
+			if len(j.Starts) != 3 || site.Stats().Repeats > 8 {
 				u.Errorf("started as %v, with %d repeats", j.Starts, site.Stats().Repeats)
 			}
 		}
-		if s.run(3, "dogged", "logs", "-f", "later"); s.wantOutcome("later", "short", "no start URL").StartNumber != 7 {
+		s.run(3, "dogged", "logs", "-f", "later")
+		if s.wantOutcome("later", "short", "no start URL").StartNumber != 7 {
 			u.Error("a new job went before those that were running")
 		}
 	})

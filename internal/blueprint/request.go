@@ -75,12 +75,14 @@ func (b *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 	if b.NotBefore.After(time.Now()) {
 		r.NotBefore = b.NotBefore
 	}
-	if r.OwnKey = b.Key != ""; r.OwnKey {
+	r.OwnKey = b.Key != ""
+	if r.OwnKey {
 		r.Key = weburl.OwnKey(text(v, b.Key))
 	}
 	switch {
 	case b.JSON != nil:
-		if r.Header, r.Body = bodyOf("application/json"), b.JSON; !b.Literal {
+		r.Header, r.Body = bodyOf("application/json"), b.JSON
+		if !b.Literal {
 			var missing error
 			r.Body, missing = v.JSON(nil, gjson.ParseBytes(b.JSON))
 			err = cmp.Or(err, missing)

@@ -131,7 +131,8 @@ func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 func Merge(under, top []byte) []byte {
 	if len(under) <= len("{}") {
 		return top
-	} else if len(top) <= len("{}") {
+	}
+	if len(top) <= len("{}") {
 		return under
 	}
 	out := []byte{'{'}

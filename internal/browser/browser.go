@@ -82,7 +82,8 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, web engine.Web)
 		return nil, err
 	}
 	rendered, err := (&visit{tab: t, pool: p, page: page, web: web, waitFor: p.config.WaitFor[page.Request.Label]}).run(ctx)
-	if t.pages++; t.pages < pagesPerTab && t.clear(weburl.URL(page.URL).Origin()) == nil {
+	t.pages++
+	if t.pages < pagesPerTab && t.clear(weburl.URL(page.URL).Origin()) == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if t.process == p.process {

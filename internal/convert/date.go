@@ -22,7 +22,8 @@ func (m Moment) String() string { return m.Format(m.layout) }
 var plainLayouts = func() (all []string) {
 	for _, date := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006"} {
 		for _, clock := range []string{"", "T15:04:05", "T15:04", " 15:04:05", " 15:04", " 3:04 PM", " 3:04:05 PM"} {
-			if all = append(all, date+clock); clock != "" {
+			all = append(all, date+clock)
+			if clock != "" {
 				all = append(all, date+clock+"Z07:00", date+clock+"Z0700", date+clock+" Z07:00", date+clock+" Z0700")
 			}
 		}

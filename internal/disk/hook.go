@@ -49,7 +49,8 @@ func do(op Op, apply func(Op) error) error {
 	if h == nil {
 		return apply(op)
 	}
-	if op.Path = absolute(op.Path); op.To != "" {
+	op.Path = absolute(op.Path)
+	if op.To != "" {
 		op.To = absolute(op.To)
 	}
 	return (*h).Do(op, apply)

@@ -57,7 +57,8 @@ func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 	data, _ := os.ReadFile(s.partPath(r) + noteSuffix)
 	// What follows the note's end is left from a longer one.
 	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.note) == nil && (p.note.Whole || p.note.Validator != "") {
-		if p.file, _ = disk.Open(s.partPath(r), 0); p.file != nil {
+		p.file, _ = disk.Open(s.partPath(r), 0)
+		if p.file != nil {
 			if n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.note.Size)); n == p.note.Size && p.sum() == p.note.SHA256 {
 				return p, nil
 			}
@@ -171,7 +172,8 @@ func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
 		p.discard()
 		return 0, ErrBadRange()
 	}
-	if p.resumedAt = start; start == 0 {
+	p.resumedAt = start
+	if start == 0 {
 		p.forget()
 		p.note.ContentType = extract.MediaType(answer.Header)
 		if !isEncoded(answer.Header) && p.request.Target().Method == http.MethodGet {
@@ -187,7 +189,8 @@ func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
 }
 
 func (p *Part) saveNote() error {
-	if p.note.SHA256 = p.sum(); p.note.Whole && !p.saver.toBucket() || !p.note.Whole && p.note.Validator == "" {
+	p.note.SHA256 = p.sum()
+	if p.note.Whole && !p.saver.toBucket() || !p.note.Whole && p.note.Validator == "" {
 		return nil // no later turn will read it
 	}
 	file, err := disk.Open(p.saver.partPath(p.request)+noteSuffix, os.O_CREATE)

@@ -76,7 +76,8 @@ func (l *limiter) serve(w http.ResponseWriter, r *http.Request) {
 		if time.Since(l.start) >= l.window {
 			l.start, l.n = time.Now(), 0
 		}
-		if l.n++; l.n <= l.rate {
+		l.n++
+		if l.n <= l.rate {
 			return
 		}
 		l.blocked = time.Now()
@@ -143,7 +144,8 @@ func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 			down := w.hostAt("a.test", "203.0.113.1", pages)
 			go func() {
 				time.Sleep(2100 * time.Millisecond)
-				if down(); during != nil {
+				down()
+				if during != nil {
 					down = w.hostAt("a.test", "203.0.113.1", routes{"*": during, "/robots.txt": during})
 				}
 				time.Sleep(8 * time.Minute)

@@ -36,7 +36,8 @@ func (e *engine) fetch(j *job, call fetch.Call) fetched {
 	result := e.call(call)
 	f := fetched{result, answerOf(result)}
 	if f.answer == frontier.Silent && j.doubtful && e.pace(j) {
-		if f.answer = frontier.Unreachable; answerOf(e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})) == frontier.Served {
+		f.answer = frontier.Unreachable
+		if answerOf(e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})) == frontier.Served {
 			f.answer = frontier.Served
 		}
 	}

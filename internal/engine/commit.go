@@ -49,7 +49,8 @@ func (e *engine) commit() (quiet bool) {
 			e.held--
 		case !e.prepare(j):
 		case e.Suspicion > 0 && j.request.Crashes >= e.Suspicion:
-			j.suspect, e.suspects = true, append(e.suspects, j)
+			j.suspect = true
+			e.suspects = append(e.suspects, j)
 		default:
 			e.waiting = append(e.waiting, j)
 		}

@@ -163,11 +163,13 @@ func TestNamesCannotLeaveTheFolder(t *testing.T) {
 		}
 		var refs, names []string
 		for ref, name := range want {
-			refs, names = append(refs, "//cdn.test"+strings.ReplaceAll(ref, "é", "%C3%A9")), append(names, "cdn.test/"+name)
+			refs = append(refs, "//cdn.test"+strings.ReplaceAll(ref, "é", "%C3%A9"))
+			names = append(names, "cdn.test/"+name)
 		}
 		w.download(refs...)
 		got := strings.Fields(regexp.MustCompile(`[0-9a-f]{16}`).ReplaceAllString(strings.Join(w.values("path"), " "), "#"))
-		if slices.Sort(names); !slices.Equal(got, names) {
+		slices.Sort(names)
+		if !slices.Equal(got, names) {
 			w.Errorf("got %q, want %q", got, names)
 		}
 	})

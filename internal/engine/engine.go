@@ -115,7 +115,8 @@ func Run(ctx context.Context, config Config) error {
 		e.startWaiting()
 		e.pick(e.frontier.Next, 0)
 		wait := time.Until(e.commitBy)
-		if e.batch.Idle = e.idle(); e.batch.Idle && (e.stopping || e.atLimit()) { // any others go on without it
+		e.batch.Idle = e.idle()
+		if e.batch.Idle && (e.stopping || e.atLimit()) { // any others go on without it
 			break
 		}
 		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {
@@ -204,7 +205,8 @@ func (e *engine) mayPick(extra int) bool {
 func (e *engine) pick(next func(time.Time) (*frontier.Slot, error), extra int) {
 	for now := time.Now(); e.mayPick(extra); e.held++ {
 		slot, err := next(now)
-		if e.fail(err); slot == nil {
+		e.fail(err)
+		if slot == nil {
 			return
 		}
 		e.picked = append(e.picked, slot)
@@ -246,7 +248,9 @@ func (e *engine) idle() bool {
 // have killed earlier runs starts when nothing else is in flight to share the blame.
 func (e *engine) startWaiting() {
 	if len(e.suspects) > 0 && e.held == len(e.suspects) {
-		e.waiting, e.suspects, e.alone = append(e.waiting, e.suspects[0]), e.suspects[1:], true
+		e.waiting = append(e.waiting, e.suspects[0])
+		e.suspects = e.suspects[1:]
+		e.alone = true
 	}
 	now := time.Now()
 	e.waiting = slices.DeleteFunc(e.waiting, func(j *job) bool { return e.start(j, now) })

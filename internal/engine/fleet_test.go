@@ -112,7 +112,8 @@ func TestAFleetStopsAtExactlyItsPageLimit(t *testing.T) {
 			w.host(host, routes{"/": links(numbered("/%d", 20)...), "*": html("")})
 		}
 		w.options = runner.Options{MaxPages: 50}
-		if w.fleet(follower(numbered("http://h%d.test/", 6)...), shift{}, shift{}, shift{}); len(w.seen("")) != 50 {
+		w.fleet(follower(numbered("http://h%d.test/", 6)...), shift{}, shift{}, shift{})
+		if len(w.seen("")) != 50 {
 			w.Errorf("%d pages", len(w.seen("")))
 		}
 	})
@@ -129,7 +130,8 @@ func TestOddPagesGiveTheSameResultsOnBothStores(t *testing.T) {
 		w.host("a.test", routes{"/": links(long, "/\x00\xff?\xfe", "/fails"), "*": odd})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
-			if p.Follow("a", "start"); strings.HasSuffix(p.URL, "fails") {
+			p.Follow("a", "start")
+			if strings.HasSuffix(p.URL, "fails") {
 				return fmt.Errorf("it says %s", p.Body)
 			}
 			return p.Emit("page", p.URL+string(p.Body), map[string]string{"url": p.URL, "text": p.Text("p"), "raw\x00": string(p.Body)})

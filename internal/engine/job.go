@@ -41,7 +41,8 @@ func (e *engine) prepare(j *job) bool {
 	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots && !e.Check.exempts(j.request) {
 		var rules *robots.Rules
 		rules, j.needsRobots, err = e.sites.rules(j.url().Origin(), now)
-		if j.stranger = rules == nil; !j.needsRobots && !rules.Allows(j.url().PathAndQuery()) {
+		j.stranger = rules == nil
+		if !j.needsRobots && !rules.Allows(j.url().PathAndQuery()) {
 			e.frontier.Cancel(j.slot, now)
 			e.submit(dropped(j.request, "robots.txt disallows it"))
 			return false

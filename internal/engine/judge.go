@@ -42,7 +42,8 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 	if e.Check.accepts(r, response.Status) {
 		return accepted(r, response.Status)
 	}
-	if r.Status = response.Status; verdict.Paused {
+	r.Status = response.Status
+	if verdict.Paused {
 		return deferred(r, reason)
 	}
 	to, isRedirect, err := location(response)
@@ -81,7 +82,8 @@ func (e *engine) finish(j *job, report frontier.Report) frontier.Verdict {
 }
 
 func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.Outcome {
-	if r.Status = status; e.Check != nil && r.Target().Method == http.MethodHead && !r.RefusedAt.IsZero() {
+	r.Status = status
+	if e.Check != nil && r.Target().Method == http.MethodHead && !r.RefusedAt.IsZero() {
 		return askAgainWithGet(r, statusText(status)) // it may be HEAD that is refused
 	}
 	if r.RefusedAt.IsZero() {

@@ -94,7 +94,8 @@ func TestLimitsNameThemselves(t *testing.T) {
 		})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
-			if p.Follow("a", "start"); p.Depth > 0 {
+			p.Follow("a", "start")
+			if p.Depth > 0 {
 				_ = p.Enqueue(dogged.Request{URL: "/next", Data: strings.Repeat("x", 64<<10)})
 			}
 			return nil

@@ -81,7 +81,8 @@ func (e *engine) visitLogin(j *job, notBefore time.Time) {
 func (e *engine) sendForLogin(r *crawl.Request, cookies *[]crawl.Cookie) (*crawl.Response, error) {
 	for hops := 1; ; hops++ {
 		result, err := e.aside(e.work, fetch.Call{Request: r, AnyStatus: true}, true)
-		if *cookies = append(*cookies, result.Cookies...); err != nil {
+		*cookies = append(*cookies, result.Cookies...)
+		if err != nil {
 			return nil, err
 		}
 		response := result.Response

@@ -34,7 +34,8 @@ func (m *members) routes(pages routes) routes {
 	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"), "/welcome": html("Hello"), "/login": func(w http.ResponseWriter, r *http.Request) {
 		m.Lock()
 		defer m.Unlock()
-		if _ = r.ParseForm(); r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
+		_ = r.ParseForm()
+		if r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
 			html(loginForm)(w, r)
 			return
 		}
@@ -82,11 +83,13 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 				}
 				w.options = runner.Options{PerHost: 8, Delay: runner.Zero, MaxPages: 5, Cache: true}
 				w.crawl(spider)
-				if w.wantWire("a.test/login", "a.test/login", "a.test/login"); w.hits[2].url != "a.test/welcome" {
+				w.wantWire("a.test/login", "a.test/login", "a.test/login")
+				if w.hits[2].url != "a.test/welcome" {
 					w.Errorf("something came before the login: %v", w.hits[:3])
 				}
 				w.options.MaxPages = 10
-				if w.crawl(spider); site.logins != 1 {
+				w.crawl(spider)
+				if site.logins != 1 {
 					w.Error("the session did not outlive the run")
 				}
 				w.options.MaxPages = 0

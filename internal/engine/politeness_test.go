@@ -79,7 +79,8 @@ func TestPaceAndConcurrencyByHost(t *testing.T) {
 		var start []string
 		for name, g := range gauges {
 			pages := routes{"/": links(numbered("/%d", 300)...), "*": g.serve}
-			if start = append(start, "http://"+name+"/"); name == "localhost" {
+			start = append(start, "http://"+name+"/")
+			if name == "localhost" {
 				w.hostAt(name, "127.0.0.1", pages)
 			} else {
 				w.host(name, pages)
@@ -102,7 +103,8 @@ func TestTotalConcurrency(t *testing.T) {
 		for _, name := range numbered("h%d.test", 100) {
 			w.host(name, routes{"/": g.serve})
 		}
-		if w.crawl(spider); g.peak != 64 {
+		w.crawl(spider)
+		if g.peak != 64 {
 			w.Errorf("%d requests at once", g.peak)
 		}
 	})
@@ -182,7 +184,8 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
 		}
 		w.options = runner.Options{Concurrency: 2, Delay: runner.Zero, MaxPages: 4}
-		if w.crawl(follower(numbered("http://h%d.test/", 40)...)); len(w.hits) > 12 {
+		w.crawl(follower(numbered("http://h%d.test/", 40)...))
+		if len(w.hits) > 12 {
 			w.Errorf("%d requests for four pages", len(w.hits))
 		}
 	})

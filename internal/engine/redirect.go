@@ -15,7 +15,8 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	if r.Hop != nil {
 		hop.Count, hop.Get, hop.Trail = r.Hop.Count+1, get || r.Hop.Get, r.Hop.Trail
 	}
-	hop.Trail.Statuses, hop.Trail.Fragment = append(hop.Trail.Statuses, response.Status), cmp.Or(fragment, hop.Trail.Fragment)
+	hop.Trail.Statuses = append(hop.Trail.Statuses, response.Status)
+	hop.Trail.Fragment = cmp.Or(fragment, hop.Trail.Fragment)
 	r.Status = response.Status
 	switch {
 	case hop.Count > e.MaxRedirects:

@@ -30,7 +30,8 @@ func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Requ
 	var result Replayed
 	var group []*crawl.Request
 	err := each(func(r *crawl.Request) error {
-		if group = append(group, r); len(group) < groupSize {
+		group = append(group, r)
+		if len(group) < groupSize {
 			return ctx.Err()
 		}
 		defer func() { group = nil }()
@@ -75,9 +76,11 @@ func (e *engine) replay(requests []*crawl.Request, result *Replayed) error {
 			result.Uncached++
 		case o.Request.State == crawl.Done:
 			result.Pages++
-			o.Replayed, batch.Outcomes = true, append(batch.Outcomes, o)
+			o.Replayed = true
+			batch.Outcomes = append(batch.Outcomes, o)
 		default:
-			if result.Failed++; len(result.Failures) < 3 {
+			result.Failed++
+			if len(result.Failures) < 3 {
 				result.Failures = append(result.Failures, o.Request)
 			}
 		}

@@ -36,7 +36,8 @@ func TestCookiesOutliveTheRun(t *testing.T) {
 			"www.a.test/": {"wide=1"}, "b.test/": {""},
 		} {
 			got := strings.Split(w.seen(url)[0].header.Get("Cookie"), "; ")
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				w.Errorf("%s got cookies %q, want %q", url, got, want)
 			}
 		}
@@ -221,7 +222,8 @@ func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {
 		}
 		compiled, _ := bridge.Compile(spider)
 		_, err := runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
-		if w.wantEnd("a.test/a", "pending 0", ""); err == nil || !strings.Contains(err.Error(), "DOGGED_TEST_UNSET") {
+		w.wantEnd("a.test/a", "pending 0", "")
+		if err == nil || !strings.Contains(err.Error(), "DOGGED_TEST_UNSET") {
 			w.Errorf("got %v", err)
 		}
 	})

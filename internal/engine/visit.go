@@ -59,7 +59,8 @@ func (e *engine) read(j *job, response *crawl.Response, cached *crawl.Cached) (*
 		cached = cache.Pack(response)
 	}
 	outcome, err := e.handle(r, response)
-	if outcome.Cookies = cookies; !outcome.Restart && !outcome.TurnedAway {
+	outcome.Cookies = cookies
+	if !outcome.Restart && !outcome.TurnedAway {
 		outcome.Cached = cached
 	}
 	return outcome, err
@@ -72,7 +73,8 @@ func (e *engine) mark(j *job) {
 	}
 	done := make(chan struct{})
 	e.post(func() {
-		e.batch.Marks, e.marked = append(e.batch.Marks, j.request.ID), append(e.marked, done)
+		e.batch.Marks = append(e.batch.Marks, j.request.ID)
+		e.marked = append(e.marked, done)
 		e.commitWithin(0)
 	})
 	select {

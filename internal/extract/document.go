@@ -116,7 +116,8 @@ func hasTag(text []byte, name string) bool {
 		if i < 0 || len(text) <= i+len(name) {
 			return false
 		}
-		if text = text[i+1:]; text[0]|0x20 == name[0] && strings.EqualFold(string(text[:len(name)]), name) {
+		text = text[i+1:]
+		if text[0]|0x20 == name[0] && strings.EqualFold(string(text[:len(name)]), name) {
 			return true
 		}
 	}
@@ -130,7 +131,8 @@ func (d *Document) Links(nodes []Node, attr string) []weburl.URL {
 	for _, n := range nodes {
 		if ref, ok := n.Link(attr); ok {
 			if u, err := d.Resolve(ref); err == nil && !seen[u] {
-				seen[u], links = true, append(links, u)
+				seen[u] = true
+				links = append(links, u)
 			}
 		}
 	}

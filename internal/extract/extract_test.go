@@ -117,7 +117,8 @@ func TestRefresh(t *testing.T) {
 
 func TestDeepNestingIsAnError(t *testing.T) {
 	d := New(response("text/html", strings.Repeat("<div>", 100_000)))
-	if d.Root().Text(); d.Err() == nil {
+	d.Root().Text()
+	if d.Err() == nil {
 		t.Error("100,000 nested elements were parsed")
 	}
 }

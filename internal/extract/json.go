@@ -42,7 +42,8 @@ func (n Node) asJSON() string {
 	case wholePage:
 		if d.json == nil {
 			text := d.Text()
-			if d.json = new(string(text)); d.response.Status != http.StatusNoContent {
+			d.json = new(string(text))
+			if d.response.Status != http.StatusNoContent {
 				if err := checkJSON(text); err != nil {
 					d.json, d.notJSON = new(""), fmt.Errorf("the page is not JSON: %w", err)
 				}

@@ -70,7 +70,8 @@ func (t *thing) isOutermost(name string) bool {
 func (d *Document) linkedData() []*thing {
 	if d == nil {
 		return nil
-	} else if d.linked != nil {
+	}
+	if d.linked != nil {
 		return d.linked
 	}
 	d.linked = []*thing{}

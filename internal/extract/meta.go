@@ -13,7 +13,8 @@ func metas(body []byte, blind int) iter.Seq[map[string]string] {
 	return func(yield func(map[string]string) bool) {
 		z := html.NewTokenizer(bytes.NewReader(body))
 		for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
-			if blind -= len(z.Raw()); blind > 0 {
+			blind -= len(z.Raw())
+			if blind > 0 {
 				z.NextIsNotRawText()
 			}
 			if kind != html.StartTagToken && kind != html.SelfClosingTagToken {

@@ -97,7 +97,8 @@ func (s *Selector) All(n Node) []Node {
 // First returns the first match below n.
 func (s *Selector) First(n Node) (Node, bool) {
 	nodes := s.find(n, 1)
-	if n.note(s, len(nodes) > 0); len(nodes) == 0 {
+	n.note(s, len(nodes) > 0)
+	if len(nodes) == 0 {
 		return Node{}, false
 	}
 	return nodes[0], true
@@ -116,7 +117,8 @@ func (s *Selector) Matches(n Node) bool {
 func queryBelow(root *html.Node, s *Selector, limit int) []*html.Node {
 	if limit < 0 {
 		return cascadia.QueryAll(root, s.css)
-	} else if match := cascadia.Query(root, s.css); match != nil {
+	}
+	if match := cascadia.Query(root, s.css); match != nil {
 		return []*html.Node{match}
 	}
 	return nil

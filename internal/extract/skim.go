@@ -72,7 +72,8 @@ func skim(text []byte, plan *Plan) *skimmed {
 		case html.StartTagToken, html.SelfClosingTagToken:
 			ok = s.start(kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
-			if ok = s.end(); s.isAtRest() {
+			ok = s.end()
+			if s.isAtRest() {
 				at = s.rest(text, at, next)
 			}
 		default:
@@ -104,7 +105,8 @@ func (s *skimmer) finish() *skimmed {
 	if len(s.cut.open) > 0 {
 		return nil
 	}
-	if s.tree = (&html.Node{Type: html.DocumentNode}); len(s.cuts) > len("<!doctype html><body>") {
+	s.tree = (&html.Node{Type: html.DocumentNode})
+	if len(s.cuts) > len("<!doctype html><body>") {
 		var err error
 		if s.tree, err = parse(s.cuts); err != nil {
 			return nil
@@ -120,7 +122,8 @@ func (s *skimmer) start(selfClosing bool) bool {
 		inForeign && (s.traits&(tablePart|block) != 0 || s.atom == atom.Template) || selfClosing && s.traits&raw != 0 {
 		return false
 	}
-	if s.inRaw = s.traits&raw != 0; s.atom == atom.Noscript {
+	s.inRaw = s.traits&raw != 0
+	if s.atom == atom.Noscript {
 		s.z.NextIsNotRawText()
 	}
 	if len(s.cut.open) > 0 && !s.cut.enter(s, selfClosing) || !s.match(selfClosing) {
@@ -158,7 +161,8 @@ func (s *skimmer) setInCell(in bool) {
 
 func (s *skimmer) end() bool {
 	s.readName(len("</"))
-	if s.inRaw = false; s.traits&(endless|void) == 0 {
+	s.inRaw = false
+	if s.traits&(endless|void) == 0 {
 		s.depth = max(s.depth-1, 0)
 	}
 	inCut := len(s.cut.open) > 0
@@ -199,7 +203,8 @@ func (s *skimmer) match(selfClosing bool) bool {
 		}
 		if len(s.inside) > 0 { // where the parser renames attributes, or drops the element
 			return false
-		} else if node == nil {
+		}
+		if node == nil {
 			node = s.node()
 		}
 		switch {
@@ -207,12 +212,14 @@ func (s *skimmer) match(selfClosing bool) bool {
 		case s.traits&(odd|tablePart) != 0 || s.isBetweenCells():
 			return false
 		case !h.whole && !kept:
-			s.tags, kept = append(s.tags, node), true
+			s.tags = append(s.tags, node)
+			kept = true
 		case h.whole && !inCut:
 			if s.unsure || len(s.formats) > 0 || !s.cut.enter(s, selfClosing) {
 				return false
 			}
-			s.cuts, inCut = append(s.cuts, s.token...), true
+			s.cuts = append(s.cuts, s.token...)
+			inCut = true
 		}
 	}
 	return true

@@ -74,7 +74,8 @@ func NewPlan(tags, whole, inner []*Selector) *Plan {
 func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 	if s == Title {
 		return []head{{Matcher: cascadia.MustCompile("title"), atom: atom.Title, notInSVG: true}}, false, true
-	} else if s.css == nil {
+	}
+	if s.css == nil {
 		return nil, false, inner && s.json && !s.linked
 	}
 	single = true
@@ -102,7 +103,8 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 		if found := needle.FindStringSubmatch(m[3]); found != nil {
 			h.needle = []byte(found[1])
 		}
-		heads, single = append(heads, h), single && alone
+		heads = append(heads, h)
+		single = single && alone
 	}
 	return heads, single, true
 }

@@ -66,7 +66,8 @@ func (r rules) agrees(t *testing.T, name, page string) bool {
 	t.Helper()
 	r.plan.failures.Store(0)
 	quick := New(response("text/html; charset=utf-8", page))
-	if quick.Expect(r.plan); quick.skimmed() == nil {
+	quick.Expect(r.plan)
+	if quick.skimmed() == nil {
 		return false
 	}
 	if got, want := r.see(quick), r.see(New(quick.response)); got != want {
@@ -87,13 +88,15 @@ func TestASkimAgreesWithTheDOMOnRealPages(t *testing.T) {
 	pages, skimmed := 0, 0
 	err = filepath.WalkDir(manual, func(path string, _ fs.DirEntry, err error) error {
 		if page, _ := os.ReadFile(path); strings.HasSuffix(path, ".html") && len(page) < 400_000 {
-			if pages++; all[pages%len(all)].agrees(t, path, string(page)) {
+			pages++
+			if all[pages%len(all)].agrees(t, path, string(page)) {
 				skimmed++
 			}
 		}
 		return err
 	})
-	if t.Logf("%d of %d pages were skimmed", skimmed, pages); err != nil || skimmed < pages/2 {
+	t.Logf("%d of %d pages were skimmed", skimmed, pages)
+	if err != nil || skimmed < pages/2 {
 		t.Errorf("too few, or %v", err)
 	}
 }
@@ -130,7 +133,8 @@ func soup(random *rand.Rand, out *strings.Builder, depth int) {
 func agreesOnSoup(t *testing.T, seed uint64) (skimmed int) {
 	var page strings.Builder
 	random := rand.New(rand.NewPCG(seed, 0))
-	if soup(random, &page, 0); seed%4 == 0 { // a part that pages share, wherever the soup may have left it
+	soup(random, &page, 0)
+	if seed%4 == 0 { // a part that pages share, wherever the soup may have left it
 		page.WriteString("</i>" + strings.Repeat(`<div class=x><a href=1>shared</a></div><p>text</p>`, 12+random.IntN(3)))
 		soup(random, &page, 2)
 	}

@@ -37,7 +37,8 @@ func (w *words) add(s string) {
 		case c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f':
 			w.gap = true
 		case w.gap:
-			w.text, w.gap = append(w.text, ' ', c), false
+			w.text = append(w.text, ' ', c)
+			w.gap = false
 		default:
 			w.text = append(w.text, c)
 		}

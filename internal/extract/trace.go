@@ -39,9 +39,11 @@ func (n Node) note(s *Selector, matched bool) {
 	t := n.doc.trace
 	i := slices.IndexFunc(t.Uses, func(u Use) bool { return u.Selector == s.source })
 	if i < 0 {
-		i, t.Uses = len(t.Uses), append(t.Uses, Use{Selector: s.source})
+		i = len(t.Uses)
+		t.Uses = append(t.Uses, Use{Selector: s.source})
 	}
-	if t.Uses[i].Tried++; matched {
+	t.Uses[i].Tried++
+	if matched {
 		t.Uses[i].Matched++
 	}
 }

@@ -28,7 +28,8 @@ type base struct {
 func newBase(spec Spec, config *Config) (*base, error) {
 	b := &base{source: source{spec.shape, config.Store}, spec: spec, config: config}
 	b.Name = config.StoredName(spec)
-	if b.reset(); config.shared() {
+	b.reset()
+	if config.shared() {
 		b.stager = "." + rand.Text()[:10]
 	}
 	all, err := loadAll(config.Store)

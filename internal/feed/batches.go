@@ -141,7 +141,8 @@ func (b *batches) fill(last int64, final bool) (fixed bool, err error) {
 	err = b.records(f.through, last, func(r *crawl.Record) (bool, error) {
 		if limits.size > 0 {
 			object = b.object(object[:0], r)
-			if full = f.items > 0 && f.size+len(object)+1 > limits.size; full {
+			full = f.items > 0 && f.size+len(object)+1 > limits.size
+			if full {
 				return false, nil
 			}
 		}

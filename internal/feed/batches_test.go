@@ -100,7 +100,8 @@ func TestAWebhookRepeatsABatchExactly(t *testing.T) {
 	var keys, bodies []string
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		keys, bodies = append(keys, r.Header.Get("Idempotency-Key")), append(bodies, string(body))
+		keys = append(keys, r.Header.Get("Idempotency-Key"))
+		bodies = append(bodies, string(body))
 		if r.Header.Get("Authorization") != "Bearer s3cret" || r.Header.Get("Content-Type") != "application/json" || r.URL.Path != "/s3cret" {
 			t.Errorf("%s with %v", r.URL, r.Header)
 		}
@@ -130,7 +131,8 @@ func TestExportChangesAFileWholeOrNotAtAll(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	counts, err := Export(d.parse("out.csv"), d.Config)
-	if d.must(err); counts[0].Records != 2 || !strings.HasPrefix(d.read("out.csv"), "a,b,_type,") {
+	d.must(err)
+	if counts[0].Records != 2 || !strings.HasPrefix(d.read("out.csv"), "a,b,_type,") {
 		t.Errorf("%v: %s", counts, d.read("out.csv"))
 	}
 	d.wantTaken(".out*")
@@ -149,7 +151,8 @@ type unreadable struct {
 }
 
 func (u *unreadable) Records(after, through int64) ([]crawl.Record, error) {
-	if u.reads++; u.reads > 1 {
+	u.reads++
+	if u.reads > 1 {
 		return nil, errDied
 	}
 	return u.Store.Records(after, through)
@@ -181,7 +184,8 @@ func TestABatchThatIsTooLargeCanBeCutAnew(t *testing.T) {
 	if err := d.write(server.URL + "#meta=false"); err == nil || !strings.Contains(err.Error(), "#batch_items") {
 		t.Errorf("got %v", err)
 	}
-	if d.must(d.write(server.URL + "#meta=false#batch_items=1")); taken.Load() != 2 {
+	d.must(d.write(server.URL + "#meta=false#batch_items=1"))
+	if taken.Load() != 2 {
 		t.Errorf("%d batches", taken.Load())
 	}
 }

@@ -95,7 +95,8 @@ func (c *columns) learn(object []byte) error {
 			return
 		}
 		if at = c.index(name, at); at < 0 {
-			at, *c = len(*c), append(*c, column{Name: name})
+			at = len(*c)
+			*c = append(*c, column{Name: name})
 		}
 		(*c)[at].Seen |= kindOf(value)
 	})

@@ -30,7 +30,8 @@ func (d delimited) head(out []byte, c columns) []byte {
 func (d delimited) record(out, object []byte, c columns, _ bool) []byte {
 	cells := make([]string, len(c))
 	for i, value := range c.values(object) {
-		if cells[i] = plainText(value); value.Type == gjson.String {
+		cells[i] = plainText(value)
+		if value.Type == gjson.String {
 			cells[i] = d.text(cells[i])
 		}
 	}

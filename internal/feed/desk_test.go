@@ -126,7 +126,8 @@ type mortal struct {
 var errDied = errors.New("died")
 
 func (m *mortal) SaveFeed(f *crawl.Feed) error {
-	if m.saves--; m.saves < 0 {
+	m.saves--
+	if m.saves < 0 {
 		return errDied
 	}
 	return m.Store.SaveFeed(f)

@@ -38,7 +38,8 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	for i, spec := range specs {
 		if set.errs[i] == nil {
 			count, countErr := view.count(spec.shape)
-			done, err = append(done, Exported{spec, count}), errors.Join(err, countErr)
+			done = append(done, Exported{spec, count})
+			err = errors.Join(err, countErr)
 		}
 	}
 	return done, err

@@ -193,7 +193,8 @@ func (f *file) reopen(last int64) error {
 				"from the store and could not be written again; move it away to start a new one", columns[len(f.Columns)].Name))
 		}
 	}
-	switch f.Columns = columns; {
+	f.Columns = columns
+	switch {
 	case wider && f.Content.Length+int64(len(f.Tail)) > 0:
 		return f.restart()
 	case f.Intent == "":

@@ -90,7 +90,8 @@ func TestAFeedIsKnownByItsContent(t *testing.T) {
 		d.must(d.write(name + "#meta=false"))
 		d.want(name, "a\n1\n2\n")
 	}
-	if d.put("copy.csv", "a\n1\n3\n"); !d.hasProblem() {
+	d.put("copy.csv", "a\n1\n3\n")
+	if !d.hasProblem() {
 		t.Error("verify missed an edit")
 	}
 }
@@ -137,7 +138,8 @@ func TestAFileIsNoDebris(t *testing.T) {
 	d.must(d.write("theirs.csv.gz"))
 	for name, content := range map[string]string{"a.jsonl.gz": d.read("theirs.csv.gz"), "b.jsonl.gz": "plain text", "a.json": `{"my":"own"}`} {
 		d.crash(name, 1)
-		if d.put(name, content); !errors.Is(d.write(name), errForeign) || d.read(name) != content {
+		d.put(name, content)
+		if !errors.Is(d.write(name), errForeign) || d.read(name) != content {
 			t.Errorf("%s was taken", name)
 		}
 	}

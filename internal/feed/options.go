@@ -17,7 +17,8 @@ import (
 var options = map[string]func(s *Spec, value string) error{
 	"format": func(s *Spec, value string) error {
 		known := slices.Compact(slices.Sorted(maps.Values(extensions)))
-		if s.shape.Format = value; !slices.Contains(known, value) {
+		s.shape.Format = value
+		if !slices.Contains(known, value) {
 			return fmt.Errorf("%q is unknown; %s", value, suggest.Hint(value, known))
 		}
 		return nil

@@ -57,14 +57,16 @@ func writeParquet(out io.Writer, c columns, objects objects) error {
 	rows, held := []parquet.Row{make(parquet.Row, len(c))}, 0
 	err := objects(func(object []byte) error {
 		for i, value := range c.values(object) {
-			if rows[0][i] = parquet.NullValue().Level(0, 0, i); value.Type != gjson.Null {
+			rows[0][i] = parquet.NullValue().Level(0, 0, i)
+			if value.Type != gjson.Null {
 				rows[0][i] = converters[i](value).Level(0, 1, i)
 			}
 		}
 		if _, err := w.WriteRows(rows); err != nil {
 			return err
 		}
-		if held += len(object); held < rowGroupSize {
+		held += len(object)
+		if held < rowGroupSize {
 			return nil
 		}
 		held = 0

@@ -32,14 +32,16 @@ func (s shape) object(out []byte, r *crawl.Record) []byte {
 	if r.Change == "" { // a list of changes always says which each is
 		return out
 	}
-	if out = out[:len(out)-1]; len(out) > start+1 {
+	out = out[:len(out)-1]
+	if len(out) > start+1 {
 		out = append(out, ',')
 	}
 	return append(out, `"_change":"`+r.Change+`"}`...)
 }
 
 func withMeta(out []byte, r *crawl.Record) []byte {
-	if out = append(out, r.Fields[:len(r.Fields)-1]...); len(r.Fields) > len("{}") {
+	out = append(out, r.Fields[:len(r.Fields)-1]...)
+	if len(r.Fields) > len("{}") {
 		out = append(out, ',')
 	}
 	out = crawl.AppendString(append(out, `"_type":`...), r.Type)
@@ -63,7 +65,8 @@ func pick(out, object []byte, names []string) []byte {
 	separator := byte('{')
 	for i, name := range names {
 		out = append(crawl.AppendString(append(out, separator), name), ':')
-		out, separator = append(out, cmp.Or(values[i], "null")...), ','
+		out = append(out, cmp.Or(values[i], "null")...)
+		separator = ','
 	}
 	return append(out, '}')
 }

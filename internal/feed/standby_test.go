@@ -35,7 +35,8 @@ func TestASingleFileFollowsItsWriterFromMachineToMachine(t *testing.T) {
 		goTo(machine)
 		object := `{"n":` + strings.Repeat("1", i+1) + "}"
 		d.emit(object)
-		if want += object + "\n"; i == 1 && !d.crash("out.jsonl#meta=false", 2) {
+		want += object + "\n"
+		if i == 1 && !d.crash("out.jsonl#meta=false", 2) {
 			t.Fatal("it did not crash")
 		} else if i != 1 {
 			d.must(d.write("out.jsonl#meta=false", "out.parquet", "out.db"))
@@ -49,7 +50,8 @@ func TestASingleFileFollowsItsWriterFromMachineToMachine(t *testing.T) {
 		}
 	}
 	goTo("d")
-	if d.put("out.jsonl", "mine\n"); !errors.Is(d.write("out.jsonl#meta=false"), errForeign) {
+	d.put("out.jsonl", "mine\n")
+	if !errors.Is(d.write("out.jsonl#meta=false"), errForeign) {
 		t.Error("someone else's file was taken for a copy")
 	}
 }

@@ -81,7 +81,8 @@ func (t *postgresTable) transact(through int64) (err error) {
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
 		object = t.object(object[:0], r)
-		if t.add(r, object); t.size < 1<<20 {
+		t.add(r, object)
+		if t.size < 1<<20 {
 			return true, nil
 		}
 		return true, t.flush()
@@ -142,7 +143,8 @@ func (t *postgresTable) flush() error {
 		if err := t.fit(column); err != nil {
 			return err
 		}
-		names, sets = append(names, quote(column)), append(sets, quote(column)+" = excluded."+quote(column))
+		names = append(names, quote(column))
+		sets = append(sets, quote(column)+" = excluded."+quote(column))
 	}
 	all := make([]byte, 0, t.size+2*len(t.rows)+2)
 	for _, row := range t.rows {

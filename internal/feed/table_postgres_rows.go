@@ -31,11 +31,13 @@ func (t *postgresTable) add(r *crawl.Record, object []byte) {
 			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
 		}
 		row = appendStorable(append(crawl.AppendString(append(row, ','), column), ':'), value)
-		if t.kinds[column] |= kindOf(value); isExtreme(value) {
+		t.kinds[column] |= kindOf(value)
+		if isExtreme(value) {
 			t.kinds[column] |= seenText
 		}
 	})
-	t.rows[key], t.size = append(row, '}'), t.size+len(row)
+	t.rows[key] = append(row, '}')
+	t.size = t.size + len(row)
 }
 
 // indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.

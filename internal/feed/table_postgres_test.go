@@ -58,11 +58,13 @@ func TestKeysThatPostgreSQLCannotHoldStayDistinct(t *testing.T) {
 	long := strings.Repeat("é", 5000)
 	keys := []string{"a\x00", "a\xff", "a\uFFFD", long + "1", long + "2"}
 	for i, key := range keys {
-		if keys[i] = indexable(key); len(keys[i]) > 1100 || strings.ToValidUTF8(keys[i], "") != keys[i] || strings.Contains(keys[i], "\x00") {
+		keys[i] = indexable(key)
+		if len(keys[i]) > 1100 || strings.ToValidUTF8(keys[i], "") != keys[i] || strings.Contains(keys[i], "\x00") {
 			t.Errorf("%.20q became %q", key, keys[i])
 		}
 	}
-	if slices.Sort(keys); len(slices.Compact(keys)) != 5 {
+	slices.Sort(keys)
+	if len(slices.Compact(keys)) != 5 {
 		t.Errorf("%q", keys)
 	}
 }

@@ -105,7 +105,8 @@ func (t *sqliteTable) put(r *crawl.Record, object []byte) error {
 	fields, values := slices.Clone(identity), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
 	eachField(object, func(name string, value gjson.Result) {
 		if !slices.Contains(identity, name) {
-			fields, values = append(fields, name), append(values, value)
+			fields = append(fields, name)
+			values = append(values, value)
 		}
 	})
 	if !slices.Equal(fields, t.fields) {

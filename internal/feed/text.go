@@ -28,7 +28,8 @@ func (t *text) write(out io.Writer, head bool, objects objects, tail bool) error
 	}
 	err := objects(func(object []byte) error {
 		t.buffer = t.format.record(t.buffer, object, t.columns, t.count == 0)
-		if t.count++; len(t.buffer) < 256<<10 {
+		t.count++
+		if len(t.buffer) < 256<<10 {
 			return nil
 		}
 		return flush()

@@ -46,7 +46,8 @@ func Verify(config *Config) ([]Finding, error) {
 				return nil, err
 			}
 		}
-		if finding.Verdict = cmp.Or(finding.Verdict, OK); finding.Verdict != Problem && p.Lag > 0 {
+		finding.Verdict = cmp.Or(finding.Verdict, OK)
+		if finding.Verdict != Problem && p.Lag > 0 {
 			finding = Finding{fmt.Sprintf("%s, and is %d behind the store", finding.Text, p.Lag), Behind}
 		}
 		if finding.Verdict == Behind {
@@ -62,7 +63,8 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Finding{"is missing", Behind}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Finding{}, err
 	}
 	defer file.Close()

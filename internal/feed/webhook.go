@@ -27,7 +27,8 @@ func (w *webhook) open() error {
 		// Following one could turn the POST into a GET, whose 200 would pass for a delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	if w.bearer = os.Getenv(w.spec.tokenEnv); w.spec.tokenEnv != "" && w.bearer == "" {
+	w.bearer = os.Getenv(w.spec.tokenEnv)
+	if w.spec.tokenEnv != "" && w.bearer == "" {
 		return crawl.Usagef("feed %s: the environment variable that token_env names is not set; set it", w.spec)
 	}
 	return nil

@@ -54,10 +54,12 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		head, peekErr := buffered.Peek(2)
 		if len(head) == 0 && errors.Is(peekErr, io.EOF) {
 			return buffered, release, nil
-		} else if peekErr != nil && !errors.Is(peekErr, io.EOF) {
+		}
+		if peekErr != nil && !errors.Is(peekErr, io.EOF) {
 			return nil, release, peekErr
 		}
-		switch body = buffered; strings.TrimSpace(coding) {
+		body = buffered
+		switch strings.TrimSpace(coding) {
 		case "gzip", "x-gzip":
 			body, err = newGzip(buffered)
 		case "deflate":
@@ -72,7 +74,8 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		case "zstd":
 			var d *zstd.Decoder
 			if d, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
-				body, zstds = d, append(zstds, d)
+				body = d
+				zstds = append(zstds, d)
 			}
 		}
 		if err != nil {

@@ -97,7 +97,8 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 		}
 		select {
 		case a := <-attempts:
-			if failed++; a.err == nil || failed == len(addrs) {
+			failed++
+			if a.err == nil || failed == len(addrs) {
 				return a.conn, a.err
 			}
 		case <-next:

@@ -47,7 +47,8 @@ func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 		}
 		p.list = append(p.list, &proxy{url: u})
 	}
-	if p.several = len(p.list) > 1; len(p.list) > 0 {
+	p.several = len(p.list) > 1
+	if len(p.list) > 0 {
 		return p, nil
 	}
 	env := httpproxy.FromEnvironment()
@@ -70,7 +71,8 @@ func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 func (p *Proxies) pick(target *url.URL) (*proxy, error) {
 	if p == nil {
 		return nil, nil
-	} else if p.fromEnvironment != nil {
+	}
+	if p.fromEnvironment != nil {
 		u, err := p.fromEnvironment(target)
 		if u == nil {
 			return nil, err

@@ -30,7 +30,8 @@ func verbatim(request *http.Request, viaHTTPProxy bool) *http.Request {
 	if path, err := url.PathUnescape(u.RawPath); u.Path != u.RawPath && (err != nil || path != u.Path) {
 		return request // middleware gave it another path
 	}
-	if u.Opaque = u.RawPath; viaHTTPProxy && u.Scheme == "http" || strings.HasPrefix(u.RawPath, "//") {
+	u.Opaque = u.RawPath
+	if viaHTTPProxy && u.Scheme == "http" || strings.HasPrefix(u.RawPath, "//") {
 		u.Opaque = "//" + u.Host + u.RawPath
 	}
 	request = request.WithContext(request.Context())

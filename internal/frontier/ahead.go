@@ -25,8 +25,10 @@ func (f *Frontier) noteSpeed(h *host, now time.Time) {
 	} else if age > aheadSpan {
 		s.span, s.before, s.now = now, s.now, 0
 	}
-	if s.now++; !s.listed && h.aheadRoom(now) > 0 {
-		s.listed, f.quick = true, append(f.quick, h)
+	s.now++
+	if !s.listed && h.aheadRoom(now) > 0 {
+		s.listed = true
+		f.quick = append(f.quick, h)
 	}
 }
 
@@ -44,10 +46,12 @@ func (h *host) aheadRoom(now time.Time) int {
 func (f *Frontier) Ahead(now time.Time) (*Slot, error) {
 	for len(f.quick) > 0 {
 		h := f.quick[0]
-		if f.quick = f.quick[1:]; f.hosts[h.Name] == h && h.aheadRoom(now) > 0 {
+		f.quick = f.quick[1:]
+		if f.hosts[h.Name] == h && h.aheadRoom(now) > 0 {
 			if len(h.queue) == 0 && h.more {
 				err := f.refill(h)
-				if f.place(h, now); err != nil {
+				f.place(h, now)
+				if err != nil {
 					return nil, err
 				}
 			}

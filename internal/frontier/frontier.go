@@ -102,7 +102,8 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 
 func (f *Frontier) take(h *host, now time.Time) *Slot {
 	slot := &Slot{Ticket: h.queue[0], host: h, taken: now, turnBefore: h.Turn}
-	h.queue, h.picked = h.queue[1:], append(h.picked, slot.ID)
+	h.queue = h.queue[1:]
+	h.picked = append(h.picked, slot.ID)
 	h.slots = append(h.slots, slot)
 	f.Turn++
 	h.Turn = f.Turn
@@ -113,7 +114,8 @@ func (f *Frontier) take(h *host, now time.Time) *Slot {
 func (f *Frontier) refill(h *host) error {
 	limit := readAhead + len(h.picked)
 	tickets, err := f.source.Tickets(h.Name, limit)
-	if h.more = len(tickets) == limit; h.more {
+	h.more = len(tickets) == limit
+	if h.more {
 		h.Priority = tickets[limit-1].Priority
 	}
 	h.queue = slices.DeleteFunc(tickets, func(t crawl.Ticket) bool { return slices.Contains(h.picked, t.ID) })

@@ -100,7 +100,8 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 			if slot == nil || slot.ID != want {
 				t.Fatalf("got %+v, want request %d", slot, want)
 			}
-			if q.commit(f, now, slot); f.Begin(slot, now) != Go {
+			q.commit(f, now, slot)
+			if f.Begin(slot, now) != Go {
 				t.Fatal("the slot did not begin")
 			}
 			active = append(active, slot)
@@ -164,7 +165,8 @@ func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 	for i := range 12 {
 		slot, _ := f.Next(now)
 		q.commit(f, now, slot)
-		if f.Begin(slot, now); i < 10 {
+		f.Begin(slot, now)
+		if i < 10 {
 			f.Finish(slot, Report{Answer: Served}, now)
 		} else {
 			active = append(active, slot)
@@ -184,10 +186,12 @@ func TestAClaimAheadIsGivenBackWhenThingsChange(t *testing.T) {
 		now := time.Unix(1e9, 0)
 		f, q, active := busyHost(now)
 		slot, _ := f.Ahead(now)
-		if q.commit(f, now, slot); f.Begin(slot, now) != NotYet {
+		q.commit(f, now, slot)
+		if f.Begin(slot, now) != NotYet {
 			t.Fatal("a third request began at a host that allows two")
 		}
-		if change(f, q, active, &now); f.Begin(slot, now) != GiveBack {
+		change(f, q, active, &now)
+		if f.Begin(slot, now) != GiveBack {
 			t.Errorf("it was kept after %s", name)
 		}
 	}

@@ -42,7 +42,8 @@ func (j *Job) Entry() Entry {
 		e.Version = &j.Version
 	}
 	if j.Pinned != nil {
-		if e.Version = &j.Pinned.Name; j.Pinned.Kind != Egg {
+		e.Version = &j.Pinned.Name
+		if j.Pinned.Kind != Egg {
 			e.Crawl = j.CrawlName()
 		}
 	}

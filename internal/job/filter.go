@@ -60,7 +60,8 @@ var Conditions = []Condition{
 	}},
 	{"sweep", "jobs that sweep `N` dropped or retried", func(f *Filter, v string) error {
 		n, err := units.ParseInt(v)
-		if f.Sweep = int64(n); err != nil || n < 1 {
+		f.Sweep = int64(n)
+		if err != nil || n < 1 {
 			return Refusef("want the number of a sweep")
 		}
 		return nil

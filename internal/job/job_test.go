@@ -14,7 +14,8 @@ func TestVersionsSortAsPeopleMeanThem(t *testing.T) {
 	} {
 		got := slices.Clone(want)
 		slices.Reverse(got)
-		if slices.SortFunc(got, CompareVersions); !slices.Equal(got, want) {
+		slices.SortFunc(got, CompareVersions)
+		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
 	}

@@ -21,7 +21,8 @@ type Plan struct {
 // Complete checks the plan, and gives it its default states.
 func (p *Plan) Complete() error {
 	if len(p.States) == 0 {
-		switch p.States = []State{Pending}; {
+		p.States = []State{Pending}
+		switch {
 		case p.Retry && p.Sweep != 0:
 			p.States = []State{Dropped, Cancelled}
 		case p.Retry:

@@ -144,7 +144,8 @@ func (l *Launcher) turn() error {
 			turn.Updates = append(turn.Updates, r.progress())
 		}
 	}
-	if l.updates = nil; !l.stopping && now.After(l.restUntil) {
+	l.updates = nil
+	if !l.stopping && now.After(l.restUntil) {
 		turn.Free = l.Slots - len(l.children)
 	}
 	duties, err := l.Queue.Turn(turn)

@@ -74,7 +74,8 @@ func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 	defer m.mu.Unlock()
 	s := m.total
 	if seq != 0 {
-		if s = nil; m.jobs[seq] != nil {
+		s = nil
+		if m.jobs[seq] != nil {
 			s = m.jobs[seq].series
 		}
 	}

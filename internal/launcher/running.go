@@ -63,7 +63,8 @@ func (l *Launcher) spawn(r *running) error {
 		return err
 	}
 	defer log.Close()
-	command.Output, command.Env = log, append(command.Env, job.ReportEnv+"="+r.reportPath, job.ItemsEnv+"="+items)
+	command.Output = log
+	command.Env = append(command.Env, job.ReportEnv+"="+r.reportPath, job.ItemsEnv+"="+items)
 	if r.job.Retried {
 		command.Env = append(command.Env, job.RetryEnv+"=1")
 	}

@@ -210,7 +210,8 @@ func (c *checker) startReading(ctx context.Context) error {
 	for _, s := range c.sources {
 		if len(s.pages)+len(s.lists) > 0 && !c.offline {
 			r := c.resolverOf(s)
-			listed, lists = append(listed, r.urlsOf(s.pages)...), append(lists, r.urlsOf(s.lists)...)
+			listed = append(listed, r.urlsOf(s.pages)...)
+			lists = append(lists, r.urlsOf(s.lists)...)
 		}
 	}
 	if len(c.urls)+len(listed)+len(lists) == 0 {

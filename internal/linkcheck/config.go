@@ -28,7 +28,8 @@ func (o *Options) ReadConfig(path string) error {
 	data, err := yamltree.ReadFile(cmp.Or(path, DefaultConfig))
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	t := &yamltree.Tree{MayBeEmpty: true}
@@ -67,7 +68,8 @@ func (o *Options) readLycheeIgnore() error {
 	data, err := os.ReadFile(lycheeIgnore)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for i, line := range strings.Split(textfile.Decode(data), "\n") {

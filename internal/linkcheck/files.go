@@ -94,7 +94,8 @@ func (all *files) scan(r io.Reader, size int64, format, fallback markup.Format) 
 		if strings.Contains(text[:min(len(text), 1024)], "\x00") {
 			return nil, errors.New("it is not text")
 		}
-		if format = fallback; looksLikeHTML(text) {
+		format = fallback
+		if looksLikeHTML(text) {
 			format = markup.HTML
 		}
 	}
@@ -111,7 +112,8 @@ func looksLikeHTML(text string) bool {
 func scanSitemap(body []byte, limit int64) (*document, error) {
 	d := &document{Document: &markup.Document{}}
 	return d, sitemap.Read(body, limit, func(e sitemap.Entry) {
-		if d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line}); e.IsList {
+		d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line})
+		if e.IsList {
 			d.lists = append(d.lists, e.URL)
 		} else {
 			d.pages = append(d.pages, e.URL)

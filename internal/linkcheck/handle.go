@@ -78,7 +78,8 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 	}
 	if d.Document != nil {
 		a.Document = d.Document
-		if a.IsSource, yield.Links = w.follow(r, d); !a.IsSource {
+		a.IsSource, yield.Links = w.follow(r, d)
+		if !a.IsSource {
 			d.Links = nil
 		}
 		for i := range d.Links {
@@ -92,7 +93,8 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 		a.Until = a.Checked.Add(time.Duration(float64(w.remember) * (1 - jitter*rand.Float64())))
 	}
 	fields, err := crawl.Marshal(a)
-	if yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}; a.Until.After(a.Checked) {
+	yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}
+	if a.Until.After(a.Checked) {
 		yield.Changes = []crawl.Change{{Name: a.URL, Value: fields}}
 	}
 	return yield, err

@@ -85,7 +85,8 @@ func (in *inputs) addURL(input string) error {
 	case in.offline:
 		return fmt.Errorf("%s cannot be read with --offline; name files, or leave that out", u)
 	}
-	if in.hosts[u.Host()] = cmp.Or(in.hosts[u.Host()], user); !slices.Contains(in.urls, u) {
+	in.hosts[u.Host()] = cmp.Or(in.hosts[u.Host()], user)
+	if !slices.Contains(in.urls, u) {
 		in.urls = append(in.urls, u)
 	}
 	return nil
@@ -98,7 +99,8 @@ func (in *inputs) addFile(name, folder string) {
 
 func (in *inputs) addSource(s *source, identity string) {
 	if !in.seen[identity] {
-		in.seen[identity], in.sources = true, append(in.sources, s)
+		in.seen[identity] = true
+		in.sources = append(in.sources, s)
 	}
 }
 

@@ -76,12 +76,14 @@ func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
 	}
 	if err != nil && (!l.at.Shared() || errors.As(err, new(crawl.BusyError))) {
 		return l.makeDo(name, o, err, notice)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if runs := status.Runs; o.recursive && !o.fresh && len(runs) > 0 && runs[len(runs)-1].Outcome != crawl.Finished {
 		first := runs[slices.IndexFunc(runs, func(r crawl.Run) bool { return r.Window == runs[len(runs)-1].Window })]
-		if l.resumed = time.Since(first.Started) < resumeWithin && strings.HasPrefix(first.Window, rulesOf(o)); l.resumed {
+		l.resumed = time.Since(first.Started) < resumeWithin && strings.HasPrefix(first.Window, rulesOf(o))
+		if l.resumed {
 			l.window = first.Window
 			notice(fmt.Sprintf("Resuming the check that was not finished, with %s; --fresh starts again.", human.Plural(status.Requests.Done, "answer")))
 		}

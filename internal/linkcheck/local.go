@@ -39,7 +39,8 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	// A web server needs an index to show a folder, and a repository does not.
 	indexes, needed := c.indexFiles, len(c.indexFiles) > 0
 	if !needed {
-		if indexes, needed = repositoryIndexes, from.Format == markup.HTML; needed {
+		indexes, needed = repositoryIndexes, from.Format == markup.HTML
+		if needed {
 			indexes = siteIndexes
 		}
 	}

@@ -83,7 +83,8 @@ func TestWhichFilesAreRead(t *testing.T) {
 			w.check(config)
 			var got []string
 			for _, r := range w.report.Results {
-				if got = append(got, r.Source); r.Status != Ignored {
+				got = append(got, r.Source)
+				if r.Status != Ignored {
 					w.Errorf("%+v", r)
 				}
 			}

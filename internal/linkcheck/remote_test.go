@@ -146,7 +146,8 @@ func (l *limiter) serve(out http.ResponseWriter, r *http.Request) {
 	if now.Sub(l.window) >= time.Second {
 		l.window, l.count = now, 0
 	}
-	switch l.count++; {
+	l.count++
+	switch {
 	case now.Sub(l.shut) >= 2*time.Second && l.count <= 10:
 		return
 	case now.Sub(l.shut) >= 2*time.Second:
@@ -207,7 +208,8 @@ func TestBudgetsBoundTheRun(t *testing.T) {
 		w.host("trickle.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
 			mu.Lock()
 			defer mu.Unlock()
-			if asked++; asked%2 == 0 {
+			asked++
+			if asked%2 == 0 {
 				status(429, "Retry-After", "20")(out, r)
 			}
 		}})

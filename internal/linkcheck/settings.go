@@ -118,7 +118,8 @@ func pattern(name, usage string, field func(*Options) *patterns) Setting {
 func oneOf[T ~string](value string, choices []T) (T, error) {
 	var all []string
 	for _, choice := range choices {
-		if all = append(all, string(choice)); strings.EqualFold(value, string(choice)) {
+		all = append(all, string(choice))
+		if strings.EqualFold(value, string(choice)) {
 			return choice, nil
 		}
 	}

@@ -108,7 +108,8 @@ func TestASecondCheckDoesNotWaitForTheFirst(t *testing.T) {
 		}
 		defer first.Close()
 		w.checkURLs("a.test/known working\na.test/new working")
-		if w.wantWire("HEAD a.test/new"); len(w.notices) != 1 || !strings.Contains(w.notices[0], "another check") {
+		w.wantWire("HEAD a.test/new")
+		if len(w.notices) != 1 || !strings.Contains(w.notices[0], "another check") {
 			w.Errorf("%q", w.notices)
 		}
 	})

@@ -172,7 +172,8 @@ func (r *resolver) place(link markup.Link) place {
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.locate(ref)
 	p := place{Result: Result{Source: r.name, Line: link.Line, URL: weburl.Redact(written), Verdict: t.verdict}, fragment: fragment}
-	if p.Target = string(t.url); t.path != "" {
+	p.Target = string(t.url)
+	if t.path != "" {
 		p.Target = "file://" + filepath.ToSlash(t.path)
 	}
 	anchor := r.anchorToFind(p.Target, fragment)
@@ -194,7 +195,8 @@ func (r *resolver) place(link markup.Link) place {
 	case inItself && r.path != "":
 		p.Verdict = checkAnchor(r.files.at(r.path), anchor)
 	case inItself && r.url == "":
-		if p.Verdict = (Verdict{Status: Working}); r.own.lack(anchor) {
+		p.Verdict = (Verdict{Status: Working})
+		if r.own.lack(anchor) {
 			p.Verdict = missingAnchor(anchor, 0)
 		}
 	case t.path != "":

@@ -149,7 +149,8 @@ func (w *web) plan(sources []*source) (requests []*crawl.Request, recalled map[w
 				continue
 			}
 			if needs[p.url] == nil {
-				needs[p.url], urls = &need{}, append(urls, p.url)
+				needs[p.url] = &need{}
+				urls = append(urls, p.url)
 			}
 			n := needs[p.url]
 			n.private = n.private || s.url == "" || s.private
@@ -210,7 +211,8 @@ func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
 	stopWatching := w.watch()
 	err = engine.Run(until, config)
 	stopWatching()
-	if w.stopped = context.Cause(ctx); errors.Is(w.stopped, context.Canceled) {
+	w.stopped = context.Cause(ctx)
+	if errors.Is(w.stopped, context.Canceled) {
 		w.stopped = errStopped
 	}
 	return cmp.Or(err, w.gather())

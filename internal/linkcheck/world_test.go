@@ -182,7 +182,8 @@ func (w *world) wantWire(want ...string) {
 	for _, h := range w.seen("") {
 		got = append(got, h.text)
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		w.Errorf("requests\n%q, want\n%q", got, want)
 	}
 }

@@ -43,7 +43,8 @@ func (s *htmlScanner) scan(source string, line int) {
 	for end, counted := 0, 0; ; {
 		kind := z.Next()
 		start := end
-		if end += len(z.Raw()); kind == html.ErrorToken {
+		end += len(z.Raw())
+		if kind == html.ErrorToken {
 			return
 		}
 		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && (kind != html.EndTagToken || s.verbatim == 0) {
@@ -138,7 +139,8 @@ func linesBefore(tag, attribute string) int {
 		if i < 0 {
 			return 0
 		}
-		if at += i; lower[at-1] <= ' ' && strings.HasPrefix(strings.TrimSpace(lower[at+len(attribute):]), "=") {
+		at += i
+		if lower[at-1] <= ' ' && strings.HasPrefix(strings.TrimSpace(lower[at+len(attribute):]), "=") {
 			return strings.Count(lower[:at], "\n")
 		}
 	}

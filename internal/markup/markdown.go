@@ -85,7 +85,8 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 			}
 		case *ast.HTMLBlock:
 			all := text.NewSegments()
-			if all.AppendAll(n.Lines().Sliced(0, n.Lines().Len())); n.HasClosure() {
+			all.AppendAll(n.Lines().Sliced(0, n.Lines().Len()))
+			if n.HasClosure() {
 				all.Append(n.ClosureLine)
 			}
 			s.rawHTML(all)
@@ -149,7 +150,8 @@ func (s *markdownScanner) heading(n *ast.Heading) {
 	s.words(n, &words)
 	title := words.String()
 	if own := ownAnchor.FindStringSubmatch(title); own != nil {
-		s.Anchors, title = append(s.Anchors, own[1]), strings.TrimSuffix(title, own[0])
+		s.Anchors = append(s.Anchors, own[1])
+		title = strings.TrimSuffix(title, own[0])
 	}
 	base := slug(title)
 	name := base
@@ -157,7 +159,8 @@ func (s *markdownScanner) heading(n *ast.Heading) {
 		s.slugs[base]++
 		name = base + "-" + strconv.Itoa(s.slugs[base])
 	}
-	s.slugs[name], s.Anchors = 0, append(s.Anchors, name)
+	s.slugs[name] = 0
+	s.Anchors = append(s.Anchors, name)
 }
 
 func (s *markdownScanner) words(parent ast.Node, out *strings.Builder) {

@@ -83,7 +83,8 @@ func TestCommonMarkExamples(t *testing.T) {
 	links := 0
 	for _, e := range examples {
 		got, want := refs(Markdown, e.Markdown), refs(HTML, e.HTML)
-		if links += len(want); slices.Equal(got, want) == slices.Contains(bareURLs, e.Example) {
+		links += len(want)
+		if slices.Equal(got, want) == slices.Contains(bareURLs, e.Example) {
 			t.Errorf("example %d, %q: got %q, want %q", e.Example, e.Markdown, got, want)
 		}
 	}

@@ -89,7 +89,8 @@ func (s *rstScanner) directive(name, argument string, indent int) {
 			s.target(argument, number, true)
 		}
 	default:
-		if s.inline(argument, number); strings.HasSuffix(argument, "::") {
+		s.inline(argument, number)
+		if strings.HasSuffix(argument, "::") {
 			s.block(indent+len(".. "), true)
 		}
 	}
@@ -112,10 +113,12 @@ func (s *rstScanner) paragraph(first string, indent int) {
 		if strings.HasPrefix(line[len(rstBullet.FindString(line)):], ".. ") || rstOption.MatchString(line) {
 			break
 		}
-		all, last = append(all, line), indentOf(s.lines[s.at])+len(rstBullet.FindString(line))
+		all = append(all, line)
+		last = indentOf(s.lines[s.at]) + len(rstBullet.FindString(line))
 	}
 	text := strings.Join(all, "\n")
-	if s.inline(text, number); strings.HasSuffix(text, "::") {
+	s.inline(text, number)
+	if strings.HasSuffix(text, "::") {
 		s.block(last, true)
 	}
 }
@@ -128,7 +131,8 @@ func (s *rstScanner) inline(text string, line int) {
 	}
 	for _, m := range rstInline.FindAllStringSubmatchIndex(text, -1) {
 		prose(m[0])
-		if done = m[1]; m[4] >= 0 {
+		done = m[1]
+		if m[4] >= 0 {
 			body, download := text[m[4]:m[5]], m[2] >= 0 && text[m[2]:m[3]] == "download"
 			if titled := rstTitled.FindStringSubmatchIndex(body); titled != nil && (m[7] > m[6] || download) {
 				s.target(body[titled[2]:titled[3]], line+strings.Count(body[:titled[2]], "\n"), false)

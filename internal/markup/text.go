@@ -17,12 +17,14 @@ func (d *Document) scanText(text string, line int) {
 		if start > 0 && text[colon-1]|0x20 == 's' {
 			start--
 		}
-		if at = colon + len("://"); start < 0 || !strings.EqualFold(text[start:start+len("http")], "http") ||
+		at = colon + len("://")
+		if start < 0 || !strings.EqualFold(text[start:start+len("http")], "http") ||
 			start > 0 && text[start-1] == '+' { // as in git+https
 			continue
 		}
 		rest := address(text[at:])
-		if at += len(rest); rest != "" {
+		at += len(rest)
+		if rest != "" {
 			line, counted = line+strings.Count(text[counted:start], "\n"), start
 			d.add(text[start:at], line, false)
 		}

@@ -80,10 +80,12 @@ func (r *relay) up() {
 			return data, true
 		}
 		fault := r.fault()
-		if r.deaf.Store(fault == LoseReply); fault == Silence {
+		r.deaf.Store(fault == LoseReply)
+		if fault == Silence {
 			r.silences.Add(1)
 		}
-		if stalled = fault == Stall; stalled {
+		stalled = fault == Stall
+		if stalled {
 			data = data[:len(data)/2]
 		}
 		return data, fault != LoseCommit

@@ -21,7 +21,8 @@ const (
 func unzip(archive *zip.Reader, folder string) error {
 	var size uint64
 	for _, entry := range archive.File {
-		if size += min(entry.UncompressedSize64, mostUnpacked+1); size > mostUnpacked || len(archive.File) > mostEntries {
+		size += min(entry.UncompressedSize64, mostUnpacked+1)
+		if size > mostUnpacked || len(archive.File) > mostEntries {
 			return job.Refusef("the archive unpacks to more than 1 GiB or %d files", mostEntries)
 		}
 	}

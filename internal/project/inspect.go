@@ -73,7 +73,8 @@ func ask(ctx context.Context, command *child.Command, folder string) (spiders ma
 	}
 	defer output.Close()
 	answer := output.Name() + ".json"
-	command.Env, command.Output = append(command.Env, job.ReportEnv+"="+answer), output
+	command.Env = append(command.Env, job.ReportEnv+"="+answer)
+	command.Output = output
 	process, err := child.Start(command)
 	if err != nil {
 		return nil, job.Refusef("RunnerError: %v", err)

@@ -26,7 +26,8 @@ func scrapyArgs(j *job.Job) []string {
 		args = map[string]string{}
 	}
 	maps.Copy(settings, j.Settings)
-	if args["_job"], settings["LOG_FILE"] = j.ID, ""; j.Version != "" {
+	args["_job"], settings["LOG_FILE"] = j.ID, ""
+	if j.Version != "" {
 		args["_version"] = j.Version
 	}
 	if len(j.Starts) > 1 { // after a kill, a run on the old state can say that it finished with work missing

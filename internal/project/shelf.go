@@ -107,7 +107,8 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return "", "", job.Refusef("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
 	}
-	if kind = job.YAML; slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {
+	kind = job.YAML
+	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {
 		kind = job.Egg
 	}
 	return kind, digest, unzip(archive, folder)

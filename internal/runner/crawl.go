@@ -60,7 +60,8 @@ func (p *plan) handler(s *Spider, state func(string) ([]byte, error)) engine.Han
 	own := s.Handler(Env{Args: p.args, State: state, MaxURL: p.MaxURL, MaxData: p.MaxData})
 	loggedOut := func(*crawl.Response) bool { return false }
 	if p.login != nil {
-		if loggedOut = s.Login.Expired; loggedOut == nil {
+		loggedOut = s.Login.Expired
+		if loggedOut == nil {
 			loggedOut = p.login.Asks
 		}
 	}

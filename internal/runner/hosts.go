@@ -63,7 +63,8 @@ func newHostRules(o Options, pace frontier.Policy, credentials []string, starts 
 		}
 	}
 	for host, user := range starts {
-		if h.start[host] = all; user != nil {
+		h.start[host] = all
+		if user != nil {
 			h.start[host] = all.Clone()
 			h.start[host].Set("Authorization", basicAuth(user))
 		}

@@ -26,7 +26,8 @@ type Login struct {
 func (l *Login) form(args map[string]string) (*login.Form, error) {
 	if l == nil {
 		return nil, nil
-	} else if len(l.Fields) == 0 {
+	}
+	if len(l.Fields) == 0 {
 		return nil, errors.New("the login has no fields; add those that a person would fill in")
 	}
 	e := expander{args: args}

@@ -83,7 +83,8 @@ func (p *plan) readOutputs(s *Spider) (err error) {
 			return err
 		}
 		if !slices.Contains(p.Output[:i], text) {
-			p.feeds, needsS3 = append(p.feeds, spec), needsS3 || spec.NeedsS3()
+			p.feeds = append(p.feeds, spec)
+			needsS3 = needsS3 || spec.NeedsS3()
 		}
 	}
 	if needsS3 {

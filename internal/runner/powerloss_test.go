@@ -24,7 +24,8 @@ var (
 func moments(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
 	var telling []int
 	for k := range d.Len() {
-		if all = append(all, k); d.Op(k).Kind != disk.Write || !strings.Contains(d.Op(k).Path, ".db") {
+		all = append(all, k)
+		if d.Op(k).Kind != disk.Write || !strings.Contains(d.Op(k).Path, ".db") {
 			telling = append(telling, k+1)
 		}
 	}
@@ -55,7 +56,8 @@ func TestPowerLoss(t *testing.T) {
 		defer os.RemoveAll(s.dir)
 		s.context = fmt.Sprintf("seed %d, %s, after %d of %d changes", *seed, loss, k, sim.Len())
 		s.must(sim.Image(s.dir, k, loss, random))
-		if images++; k == sim.Len() { // a run that has ended needs no other
+		images++
+		if k == sim.Len() { // a run that has ended needs no other
 			s.wantWhole()
 		}
 		s.takeBatches()
@@ -99,7 +101,8 @@ func TestDiskFaults(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d runs ended with an error", errors); errors < 15 {
+	t.Logf("%d runs ended with an error", errors)
+	if errors < 15 {
 		t.Error("the faults hardly struck")
 	}
 }
@@ -113,7 +116,8 @@ func strike(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed
 	defer sim.Close()
 	sim.Break(fault, k)
 	err := s.run()
-	switch sim.Break(simdisk.Healthy, 0); {
+	sim.Break(simdisk.Healthy, 0)
+	switch {
 	case err == nil: // the fault met only a tidying-up that the next run can do
 		s.wantWhole()
 	case !strings.Contains(err.Error(), s.dir) || !strings.Contains(err.Error(), "run the same command again"):

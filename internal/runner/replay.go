@@ -44,7 +44,8 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 		return err
 	})
 	if err == nil {
-		if report.Replayed = replayed; ctx.Err() != nil {
+		report.Replayed = replayed
+		if ctx.Err() != nil {
 			report.Ending = Cancelled
 		}
 	}

@@ -87,7 +87,8 @@ func (r *run) mayRejoin() error {
 	c, err := r.at.Open(r.Name)
 	if errors.Is(err, store.ErrNoCrawl) {
 		return fmt.Errorf("crawl %q was deleted while this worker was silent", r.Name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer c.Close()

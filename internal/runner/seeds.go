@@ -29,7 +29,8 @@ func (p *plan) readSeeds(s *Spider) (map[string]*url.Userinfo, error) {
 		}
 		if r := opened.First; r != nil {
 			u := weburl.URL(r.URL)
-			starts[u.Host()], p.sites = cmp.Or(starts[u.Host()], opened.User), append(p.sites, u)
+			starts[u.Host()] = cmp.Or(starts[u.Host()], opened.User)
+			p.sites = append(p.sites, u)
 		}
 		if opened.List != nil {
 			p.lists = append(p.lists, opened.List)
@@ -90,15 +91,18 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 		if err != nil {
 			return false, err
 		}
-		if rows++; row.Request != nil {
+		rows++
+		if row.Request != nil {
 			if err := r.admitSeed(row.Request, r.spider); err != nil {
 				row.Fault = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
 			} else {
-				seeds, size = append(seeds, row.Request), size+len(row.Request.URL)+len(row.Request.Data)+len(row.Request.Body)
+				seeds = append(seeds, row.Request)
+				size = size + len(row.Request.URL) + len(row.Request.Data) + len(row.Request.Body)
 			}
 		}
 		if row.Fault != nil {
-			if r.badRows++; r.badRows <= faultsShown {
+			r.badRows++
+			if r.badRows <= faultsShown {
 				r.Log.Warn("a row gives no seed", "reason", row.Fault)
 			}
 		}

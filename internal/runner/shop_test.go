@@ -71,7 +71,8 @@ func (s *shop) must(err error) {
 func (s *shop) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch s.onFetch(); r.URL.Path {
+	s.onFetch()
+	switch r.URL.Path {
 	case "/photo.jpg":
 		http.ServeContent(w, r, "", time.Unix(1, 0), bytes.NewReader(photo))
 	case "/":
@@ -215,7 +216,8 @@ func (s *shop) wantWhole() {
 		got[name] = s.ids(s.path(name))
 	}
 	for name, ids := range got {
-		if slices.Sort(ids); !slices.Equal(ids, []string{"0", "1", "2", "3", "4"}) {
+		slices.Sort(ids)
+		if !slices.Equal(ids, []string{"0", "1", "2", "3", "4"}) {
 			s.fail("%s has %q", name, ids)
 		}
 	}

@@ -103,7 +103,8 @@ func (p *plan) sampleRequest(s *Spider, sample Sample) (*crawl.Request, error) {
 	if sample.Label != "" && r.Label == crawl.SitemapLabel {
 		r.Data = nil
 	}
-	if r.Label = cmp.Or(sample.Label, r.Label); sample.Data != nil {
+	r.Label = cmp.Or(sample.Label, r.Label)
+	if sample.Data != nil {
 		r.Data = sample.Data
 	}
 	if r.Label != crawl.SitemapLabel && !slices.Contains(s.Labels, r.Label) {

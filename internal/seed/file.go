@@ -16,7 +16,8 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 	info, err := os.Stat(s.File)
 	if err != nil {
 		return nil, fmt.Errorf("the seeds: %w", err)
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file, which seeds must be in for a crawl to resume", s.File)
 	}
 	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool { return blueprint.Values{Args: args, Data: s.Data}.Get(name).Exists() })
@@ -38,7 +39,8 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 					yield(Row{}, crawl.Usagef("%s: %w", s.File, err))
 					return
 				}
-				if n++; n <= skip {
+				n++
+				if n <= skip {
 					continue
 				}
 				text, data := t.split(record.cells)
@@ -66,7 +68,8 @@ func checkStart(list *List) (fault error) {
 			return err
 		}
 		fault = cmp.Or(fault, row.Fault)
-		if faults++; faults == sampleRows {
+		faults++
+		if faults == sampleRows {
 			break
 		}
 	}

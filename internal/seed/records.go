@@ -93,7 +93,8 @@ func (l *lineReader) Read(p []byte) (int, error) {
 	if len(l.rest) == 0 {
 		if l.taken > maxRecord {
 			return 0, bufio.ErrTooLong
-		} else if !l.Scan() {
+		}
+		if !l.Scan() {
 			return 0, cmp.Or(l.Err(), io.EOF)
 		}
 		l.rest = append(append(l.rest[:0], strings.TrimRight(l.Text(), " ")...), '\n')
@@ -105,8 +106,10 @@ func (l *lineReader) Read(p []byte) (int, error) {
 }
 
 func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) {
-	if r.line, l.taken = l.number+1, 0; comma == 0 {
-		if l.number++; !l.Scan() {
+	r.line, l.taken = l.number+1, 0
+	if comma == 0 {
+		l.number++
+		if !l.Scan() {
 			return r, cmp.Or(l.Err(), io.EOF)
 		}
 		text := l.Text()
@@ -119,7 +122,8 @@ func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) 
 	r.cells, err = reader.Read()
 	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 		// An inch mark in a cell is harmless. Being lax about all quotes would let an open one swallow rows unseen.
-		if r.line = fault.StartLine; errors.Is(err, csv.ErrBareQuote) && fault.StartLine == fault.Line {
+		r.line = fault.StartLine
+		if errors.Is(err, csv.ErrBareQuote) && fault.StartLine == fault.Line {
 			lax := newCSV(strings.NewReader(l.Text()), comma)
 			lax.LazyQuotes = true
 			r.cells, err = lax.Read()

@@ -92,7 +92,8 @@ func TestValuesStayValues(t *testing.T) {
 		`:4: ${id} has no value`:                         {Request: blueprint.Request{URL: "http://d.test/${id}/x"}},
 		`}{"q":["is a/b?&\"","3"]} `:                     {Request: blueprint.Request{URL: "http://d.test/", JSON: []byte(`{"q":["is ${id}","${last}"]}`)}},
 	} {
-		if s.File = path; !strings.Contains(rowsOf(s, 0), want) {
+		s.File = path
+		if !strings.Contains(rowsOf(s, 0), want) {
 			t.Errorf("got  %s\nwant %s", rowsOf(s, 0), want)
 		}
 	}

@@ -68,12 +68,14 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	if err := json.Unmarshal(response.Request.Data, &w); err != nil {
 		return yield, err
 	}
-	if w.Level++; w.Level > maxLevels {
+	w.Level++
+	if w.Level > maxLevels {
 		return yield, crawl.Limitf("sitemaps lead to sitemaps more than %d deep", maxLevels)
 	}
 	base, entries := weburl.NewBase(weburl.URL(response.URL), "", nil), 0
 	visit := func(e sitemap.Entry) {
-		if entries++; entries > maxEntries || !e.Modified.IsZero() && e.Modified.Before(w.Since) {
+		entries++
+		if entries > maxEntries || !e.Modified.IsZero() && e.Modified.Before(w.Since) {
 			return
 		}
 		if u, err := base.Resolve(e.URL); err == nil && e.IsList {

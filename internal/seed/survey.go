@@ -39,7 +39,8 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 	lines, err := sample(path, 0)
 	if err != nil {
 		return nil, err
-	} else if len(lines) == 0 {
+	}
+	if len(lines) == 0 {
 		return nil, errors.New("it is empty")
 	}
 	t := &table{path: path, url: -1, comma: separatorOf(path, lines)}
@@ -141,7 +142,8 @@ func findHeader(rows []record, needed []string) int {
 		isFull := len(r.cells) >= width && filled(r) >= max(width-1, min(width, 2))
 		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool { return looksLikeURL(cell) || strings.Contains(cell, ":/") }) {
 			return header
-		} else if isFull && !slices.ContainsFunc(r.cells, isNumber) {
+		}
+		if isFull && !slices.ContainsFunc(r.cells, isNumber) {
 			header = i
 		}
 	}
@@ -165,13 +167,16 @@ func urlColumn(names []string, rows []record) (int, error) {
 		urls, cells := 0, 0
 		for _, r := range rows {
 			if i < len(r.cells) && r.cells[i] != "" {
-				if cells++; looksLikeURL(r.cells[i]) {
+				cells++
+				if looksLikeURL(r.cells[i]) {
 					urls++
 				}
 			}
 		}
 		if urls > 0 && (2*urls > cells || len(names) == 1 || urlHeading.MatchString(name)) {
-			if holding, choices = append(holding, i), append(choices, name); urlHeading.MatchString(name) {
+			holding = append(holding, i)
+			choices = append(choices, name)
+			if urlHeading.MatchString(name) {
 				headed = append(headed, i)
 			}
 		}

@@ -79,7 +79,8 @@ func (s *server) cancel(c *call) (reply, error) {
 	if project != "" {
 		were, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
 	}
-	if s.launcher.Wake(); len(were) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
+	s.launcher.Wake()
+	if len(were) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
 		_, err = s.queue.Version(project, "")
 	}
 	state := ""

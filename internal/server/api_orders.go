@@ -26,7 +26,8 @@ func (c *call) order(own ...string) job.Order {
 	size := 0
 	for _, setting := range c.params["setting"] {
 		key, value, ok := strings.Cut(setting, "=")
-		if o.Settings[key], size = value, size+len(setting); !ok || key == "" || key[0] == '-' {
+		o.Settings[key], size = value, size+len(setting)
+		if !ok || key == "" || key[0] == '-' {
 			c.fail("setting is invalid: write it as KEY=VALUE")
 		}
 	}

@@ -39,7 +39,8 @@ func (c *call) read(w http.ResponseWriter, spool func() (*os.File, error), limit
 			return c.receive(spool, value, limit)
 		}
 		data, err := io.ReadAll(io.LimitReader(value, left+1))
-		if left -= int64(len(name) + len(data) + 1); left < 0 {
+		left -= int64(len(name) + len(data) + 1)
+		if left < 0 {
 			return &http.MaxBytesError{Limit: mostParams}
 		}
 		body.Add(name, string(data))
@@ -94,7 +95,8 @@ func (c *call) readParts(take func(string, io.Reader) error) error {
 	parts, err := c.MultipartReader()
 	for err == nil {
 		part, nextErr := parts.NextPart()
-		if err = nextErr; err == nil {
+		err = nextErr
+		if err == nil {
 			err = take(part.FormName(), part)
 		}
 	}

@@ -60,7 +60,8 @@ func (s *server) retry(c *call) (next, message string, _ error) {
 		plan := sweep.NewPlan([]*sweep.Rule{rule})
 		plan.Reason = "from the dashboard"
 		result, err := sweep.Run(c.Context(), opened, plan, nil)
-		if message = human.Plural(result.Changed, "request") + " made pending again."; err == nil {
+		message = human.Plural(result.Changed, "request") + " made pending again."
+		if err == nil {
 			status, err = opened.Status(time.Now())
 		}
 		return err

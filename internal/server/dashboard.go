@@ -34,7 +34,8 @@ func (s *server) form(act action) http.HandlerFunc {
 		if err == nil {
 			next, message, err = act(c)
 		}
-		if s.launcher.Wake(); err != nil {
+		s.launcher.Wake()
+		if err != nil {
 			s.showError(w, r, err)
 			return
 		}

@@ -68,7 +68,8 @@ func (s *server) send(w http.ResponseWriter, keys reply, err error, isUpload boo
 	status, code := "ok", http.StatusOK
 	if err != nil {
 		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
-		switch status = "error"; {
+		status = "error"
+		switch {
 		case tooLarge != nil && isUpload:
 			code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
 		case tooLarge != nil:

@@ -28,7 +28,8 @@ func (s *server) files(prefix, folder string) http.HandlerFunc {
 			s.notFound(w, r)
 		case !info.IsDir():
 			kind, coding := typeOf(info.Name())
-			if w.Header().Set("Content-Type", kind+"; charset=utf-8"); coding != "" {
+			w.Header().Set("Content-Type", kind+"; charset=utf-8")
+			if coding != "" {
 				w.Header().Set("Content-Encoding", coding)
 			}
 			w.Header().Set("Cache-Control", "no-cache")

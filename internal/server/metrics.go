@@ -52,7 +52,8 @@ func (c queueCollector) Collect(out chan<- prometheus.Metric) {
 	pages, items := map[string]int64{}, map[string]int64{}
 	for _, j := range v.Running {
 		pages[j.Project] += j.Counts.Pages
-		if items[j.Project] += j.Counts.Items; j.Server == c.queue.ServerID() {
+		items[j.Project] += j.Counts.Items
+		if j.Server == c.queue.ServerID() {
 			busy++
 		}
 	}

@@ -43,7 +43,8 @@ func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {
 	after := r.URL.Query().Get("after")
 	names = slices.DeleteFunc(names, func(name string) bool { return name <= after || ownCrawl.MatchString(name) })
 	var page crawlsPage
-	if slices.Sort(names); len(names) > most {
+	slices.Sort(names)
+	if len(names) > most {
 		names, page.More = names[:most], names[most-1]
 	}
 	for _, name := range names {
@@ -115,7 +116,8 @@ func preview(records []crawl.Record) (columns []string, rows [][]string) {
 	for i, record := range records {
 		cells[i] = map[string]string{}
 		gjson.ParseBytes(record.Fields).ForEach(func(name, value gjson.Result) bool {
-			if cells[i][name.Str] = fmt.Sprintf("%.200s", value.String()); len(columns) < mostColumns && !slices.Contains(columns[1:], name.Str) {
+			cells[i][name.Str] = fmt.Sprintf("%.200s", value.String())
+			if len(columns) < mostColumns && !slices.Contains(columns[1:], name.Str) {
 				columns = append(columns, name.Str)
 			}
 			return true

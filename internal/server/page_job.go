@@ -61,7 +61,8 @@ func (s *server) cancelJob(c *call) (next, message string, _ error) {
 		return "", "", err
 	}
 	were, err := s.queue.Cancel(j.ID, j.Project, j.Seq, syscall.SIGINT, true)
-	switch next = fmt.Sprint("/job/", j.Seq); {
+	next = fmt.Sprint("/job/", j.Seq)
+	switch {
 	case len(were) == 0:
 		message = "The job had already ended."
 	case were[0].State == job.Running:

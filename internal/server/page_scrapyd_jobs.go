@@ -29,7 +29,8 @@ func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
 				took := int(cmp.Or(j.Ended, time.Now()).Sub(j.Started).Seconds())
 				row.Start, row.Runtime = l.StartTime[:len(time.DateTime)], fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
 				row.Log, row.Items = escapedURL(s.base(r), l.LogURL), escapedURL(s.base(r), l.ItemsURL)
-				if row.PID = fmt.Sprint(j.PID); j.State.Over() {
+				row.PID = fmt.Sprint(j.PID)
+				if j.State.Over() {
 					row.PID, row.Finish, row.Outcome = "", l.EndTime[:len(time.DateTime)], l.State
 				}
 			}

@@ -14,7 +14,8 @@ import (
 func (c *call) plan() (*job.Plan, error) {
 	action := c.params.Get("action")
 	p := &job.Plan{Drop: action == "drop", Retry: action == "retry", All: c.params.Has("all"), Reason: c.params.Get("reason")}
-	if c.filter(&p.Filter); action == "priority" {
+	c.filter(&p.Filter)
+	if action == "priority" {
 		p.Priority = new(optional(c, "priority", job.ParsePriority))
 	}
 	return p, cmp.Or(c.err, p.Complete())
@@ -35,7 +36,8 @@ func (s *server) sweepPage(w http.ResponseWriter, r *http.Request) {
 	err := c.read(w, nil, 0)
 	page := sweepPage{Form: c.params}
 	if plan, refusal := c.plan(); err == nil && c.params.Has("action") {
-		if plan.Dry = true; refusal != nil {
+		plan.Dry = true
+		if refusal != nil {
 			page.Refusal = refusal.Error()
 		} else if page.Preview, err = s.queue.Sweep(r.Context(), plan, nil); err == nil {
 			page.Deed, page.Examples = plan.Deed(), s.shown(page.Preview.Examples)

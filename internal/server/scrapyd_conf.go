@@ -73,12 +73,14 @@ func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
 	case key == "items_dir" && strings.Contains(strings.TrimPrefix(value, "file://"), "://"):
 		return true, errors.New("want a folder; for a bucket, give the spider a feed")
 	case texts[key] != nil:
-		if *texts[key] = value; key == "items_dir" {
+		*texts[key] = value
+		if key == "items_dir" {
 			s.Files.Items = strings.TrimPrefix(value, "file://")
 		}
 	case numbers[key] != nil:
 		n, err := strconv.ParseUint(value, 10, 64)
-		if *numbers[key] = int(min(n, 1<<30)); err != nil {
+		*numbers[key] = int(min(n, 1<<30))
+		if err != nil {
 			return true, errors.New("want a whole number")
 		}
 	default:

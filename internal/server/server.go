@@ -95,7 +95,8 @@ func (s *server) prepare(scratch string) (err error) {
 	if s.shelf, err = project.NewShelf(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
 		return err
 	}
-	if s.shelf.Tidy(); s.Slots > 0 {
+	s.shelf.Tidy()
+	if s.Slots > 0 {
 		if err := s.shelf.CheckPython(); err != nil {
 			return err
 		}

@@ -71,7 +71,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, crawl.Limitf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)
 	}
 	if errors.Is(err, gzip.ErrHeader) { // stray bytes follow the data

@@ -58,7 +58,8 @@ func readXML(r io.Reader, visit func(Entry)) error {
 				x.text = append(x.text, t...)
 			}
 		case xml.EndElement:
-			if x.close(t.Name.Local, visit); x.depth == 0 {
+			x.close(t.Name.Local, visit)
+			if x.depth == 0 {
 				return nil
 			}
 		}
@@ -72,7 +73,8 @@ func (x *xmlReader) open(t xml.StartElement, line int) error {
 		}
 		return ""
 	}
-	switch x.depth++; {
+	x.depth++
+	switch {
 	case x.depth > maxDepth:
 		return crawl.Limitf("its elements are nested more than %d deep", maxDepth)
 	case x.depth == 1:
@@ -98,7 +100,8 @@ func (x *xmlReader) found(url string) {
 }
 
 func (x *xmlReader) close(name string, visit func(Entry)) {
-	switch x.depth--; {
+	x.depth--
+	switch {
 	case x.entryDepth == 0:
 	case x.depth == x.entryDepth:
 		switch text := strings.TrimSpace(string(x.text)); name {
@@ -115,13 +118,15 @@ func (x *xmlReader) close(name string, visit func(Entry)) {
 		}
 	case x.depth < x.entryDepth:
 		e := x.entry
-		if x.entryDepth = 0; e.URL == "" {
+		x.entryDepth = 0
+		if e.URL == "" {
 			e.URL, e.Line = x.guid.URL, x.guid.Line
 		}
 		if e.Modified.IsZero() {
 			e.Modified = x.published
 		}
-		if e.IsList = x.root == "sitemapindex"; e.URL != "" {
+		e.IsList = x.root == "sitemapindex"
+		if e.URL != "" {
 			visit(e)
 		}
 	}

@@ -32,7 +32,8 @@ func (r *reader) readShare(n ast.Node) float64 { return yamltree.Value(&r.Tree, 
 func (r *reader) readItemExpect(p yamltree.Pair) (e runner.ItemExpectations) {
 	var types, fields []string
 	for _, t := range r.spider.Types {
-		if types = append(types, t.Name); t.Name == p.Name {
+		types = append(types, t.Name)
+		if t.Name == p.Name {
 			fields = append(fields, t.Fields...)
 		}
 	}
@@ -47,7 +48,8 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e runner.ItemExpectations) {
 		"min_fill": func(n ast.Node) {
 			e.MinFill = map[string]float64{}
 			for _, p := range r.Pairs(n) {
-				if e.MinFill[p.Name] = r.readShare(p.Value); !slices.Contains(fields, p.Name) {
+				e.MinFill[p.Name] = r.readShare(p.Value)
+				if !slices.Contains(fields, p.Name) {
 					r.Report(p.Key, "the item has no field %q; %s", p.Name, suggest.Hint(p.Name, fields))
 				}
 			}

@@ -50,7 +50,8 @@ func appendObject(out []byte, r *reading, fields []field, n extract.Node) (_ []b
 			out = append(out, ',')
 		}
 		value, failed := f.value(r, n)
-		if err = cmp.Or(err, failed); value == nil {
+		err = cmp.Or(err, failed)
+		if value == nil {
 			value = []byte("null")
 		}
 		out = append(append(crawl.AppendString(out, f.name), ':'), value...)
@@ -138,7 +139,8 @@ func (f *field) gather(r *reading, nodes []extract.Node) (out []byte, _ error) {
 		values, err := f.convert(r, n)
 		if err != nil || !f.list && len(values) == 0 {
 			return nil, err
-		} else if !f.list {
+		}
+		if !f.list {
 			return values[0], nil
 		}
 		for _, value := range values {
@@ -173,7 +175,8 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 	case f.regex != nil:
 		texts = f.matchesIn(text)
 	case isJSON && raw[0] != '"':
-		if mark = "."; strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == "integer" {
+		mark = "."
+		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == "integer" {
 			texts[0] = gjson.Parse(raw).String()
 		}
 	}
@@ -181,7 +184,8 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 		value, err := f.typed(r, text, mark)
 		if err != nil {
 			return nil, err
-		} else if value != nil {
+		}
+		if value != nil {
 			values = append(values, value)
 		}
 	}
@@ -220,7 +224,8 @@ func (f *field) matchesIn(text string) (texts []string) {
 func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 	if f.kind == "" || f.kind == "text" || f.kind == "html" || f.kind == "exists" {
 		return crawl.AppendString(nil, text), nil
-	} else if strings.TrimSpace(text) == "" {
+	}
+	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	switch f.kind {

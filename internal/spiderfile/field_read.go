@@ -34,7 +34,9 @@ func (r *reader) readField(name string, n ast.Node, short compiler, more keys) f
 	case *ast.SequenceNode:
 		for _, entry := range resolved.Values {
 			choice := r.readField(name, entry, short, nil)
-			f.choices, f.required, f.lenient = append(f.choices, choice), f.required || choice.required, f.lenient || choice.lenient
+			f.choices = append(f.choices, choice)
+			f.required = f.required || choice.required
+			f.lenient = f.lenient || choice.lenient
 		}
 		if len(f.choices) == 0 {
 			r.Report(n, "the list is empty; name the selectors to try in turn")
@@ -79,7 +81,8 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) 
 	}
 	for name, compile := range compilers {
 		known[name] = func(n ast.Node) {
-			if sources++; name == "json" {
+			sources++
+			if name == "json" {
 				path = n
 			}
 			for _, entry := range r.List(n) {

@@ -31,7 +31,8 @@ func (f *follow) read(r *reading) []extract.Node {
 		if err != nil {
 			r.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
 		} else if link != nil {
-			r.yield.Links, seen[weburl.URL(link.URL)] = append(r.yield.Links, link), onlyByURL
+			r.yield.Links = append(r.yield.Links, link)
+			seen[weburl.URL(link.URL)] = onlyByURL
 		}
 	}
 	return matches

@@ -49,7 +49,8 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 	}
 	f.data = r.readFields(data, inside(f.selector, extract.Compile))
 	r.declareData(data)
-	switch r.Check(n, f.request.Check()); {
+	r.Check(n, f.request.Check())
+	switch {
 	case r.Mistakes() > before:
 	case f.request.URL != "" && (link != nil || f.attr != ""):
 		r.Report(n, "url says where this leads, so link and attr are of no use; put that value in data, and ${NAME} in url")
@@ -62,7 +63,8 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 
 func (r *reader) declareData(n ast.Node) {
 	for _, p := range r.Pairs(n) {
-		if r.data = append(r.data, p.Name); slices.Contains(r.args, p.Name) {
+		r.data = append(r.data, p.Name)
+		if slices.Contains(r.args, p.Name) {
 			r.Report(p.Key, "%s is the name of an argument too; give one of them another", p.Name)
 		}
 	}
@@ -72,7 +74,8 @@ func (r *reader) declareData(n ast.Node) {
 func (r *reader) withRequest(b *blueprint.Request, filter *seed.Filter, known keys) keys {
 	known["url"] = func(n ast.Node) { b.URL = r.readTemplate(n) }
 	known["key"] = func(n ast.Node) {
-		if b.Key = r.readTemplate(n); b.Key != "" && len(blueprint.Names(b.Key)) == 0 {
+		b.Key = r.readTemplate(n)
+		if b.Key != "" && len(blueprint.Names(b.Key)) == 0 {
 			r.Report(n, `every request would have this key; refer to data in it, as in "product ${id}"`)
 		}
 	}

@@ -117,7 +117,8 @@ func (it *item) read(r *reading) int {
 		}
 		parts := make([]string, len(it.key))
 		for i, path := range it.key {
-			if parts[i] = textOf(gjson.GetBytes(object, path)); len(parts) > 1 {
+			parts[i] = textOf(gjson.GetBytes(object, path))
+			if len(parts) > 1 {
 				parts[i] = keyPart.Replace(parts[i])
 			}
 		}

@@ -37,7 +37,8 @@ func (r *reader) readItem(n ast.Node) item {
 	for _, entry := range r.List(key) {
 		name, ok := r.Text(entry)
 		if i := slices.Index(names, name); i >= 0 && i < len(it.fields) {
-			it.key, it.fields[i].required = append(it.key, gjson.Escape(name)), true
+			it.key = append(it.key, gjson.Escape(name))
+			it.fields[i].required = true
 		} else if ok && len(names) > 0 {
 			r.Report(entry, "the key %q is not one of the item's fields; %s", name, suggest.Hint(name, names))
 		}

@@ -127,7 +127,8 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 	case step < 0:
 		return false, errors.New("no rule has a selector to count by; give a step")
 	}
-	if at += step; x.total != nil {
+	at += step
+	if x.total != nil {
 		if total, ok := units.LargestCount(x.total.text(r, r.Root())); ok && at > total { // an offset may count from 1
 			return false, nil
 		}

@@ -121,7 +121,8 @@ func optionsShape() shape {
 	all := properties{"headers": headers, "output": oneOrMore(scalar).as("The feeds.")}
 	perHost := properties{"headers": headers, "auth": scalar.as("USER:PASSWORD, for basic authentication.")}
 	for _, s := range runner.Settings {
-		if all[s.Key()] = scalar.as(s.Usage); s.PerHost() {
+		all[s.Key()] = scalar.as(s.Usage)
+		if s.PerHost() {
 			perHost[s.Key()] = all[s.Key()]
 		}
 	}

@@ -64,7 +64,8 @@ func (r *reader) readSigns(n ast.Node, statuses *[]int) (all signs) {
 		if statuses != nil {
 			known["status"] = func(n ast.Node) {
 				for _, code := range r.List(n) {
-					*statuses, hasStatus = append(*statuses, yamltree.Value(&r.Tree, code, parseRefusal)), true
+					*statuses = append(*statuses, yamltree.Value(&r.Tree, code, parseRefusal))
+					hasStatus = true
 				}
 			}
 		}

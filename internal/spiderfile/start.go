@@ -54,7 +54,8 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 		"range":   r.into(&s.Range, r.template(anything)),
 		"as":      func(n ast.Node) { s.Request.Label = r.readLabel(n) },
 		"data": func(n ast.Node) {
-			if r.declareData(n); !r.isShort(n) {
+			r.declareData(n)
+			if !r.isShort(n) {
 				s.Data = r.readJSON(nil, n)
 			}
 		},

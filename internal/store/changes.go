@@ -53,7 +53,8 @@ func (v *View) isCutOff(r conn, request int64, known map[int64]bool) bool {
 	for request != 0 && !found {
 		if cut, found = known[request]; !found {
 			page := v.now(r, request)
-			route, request = append(route, request), page.parent
+			route = append(route, request)
+			request = page.parent
 			cut, found = page.gone || page.answered && v.doubted[page.id], page.gone || page.answered
 		}
 	}

@@ -32,7 +32,10 @@ func (m *commit) claim() {
 		if r.Hop != nil {
 			_, r.Hop.Owned = m.finalKey(r)
 		}
-		r.State, h.dirty, m.receipt.Claimed[id], ids = crawl.InFlight, true, r, append(ids, id)
+		r.State = crawl.InFlight
+		h.dirty = true
+		m.receipt.Claimed[id] = r
+		ids = append(ids, id)
 	}
 	if len(ids) > 0 {
 		m.sql("UPDATE requests SET state = 1, run = ?2 WHERE id = ANY(?1)").int64s(ids).int64(m.run).exec()

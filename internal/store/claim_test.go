@@ -23,7 +23,8 @@ func BenchmarkClaims(b *testing.B) {
 			start := time.Now()
 			tickets := must(c.Tickets(benchHost(turn%benchHosts), 128))[:benchClaims]
 			receipt := must(c.Commit(&crawl.Batch{Now: start, Claims: mapped(tickets, func(t crawl.Ticket) int64 { return t.ID })}))
-			if took[i] += time.Since(start); len(receipt.Claimed) != benchClaims {
+			took[i] += time.Since(start)
+			if len(receipt.Claimed) != benchClaims {
 				b.Fatalf("%d were claimed", len(receipt.Claimed))
 			}
 			finish := &crawl.Batch{Now: time.Now()}

@@ -41,7 +41,8 @@ func (m *commit) readAhead() {
 	hosts := mapped(b.Hosts, func(h crawl.Host) string { return h.Name })
 	var links []*crawl.Request
 	for _, o := range b.Outcomes {
-		hosts, links = append(hosts, o.Request.Host), append(links, o.Links...)
+		hosts = append(hosts, o.Request.Host)
+		links = append(links, o.Links...)
 		if hop := o.Request.Hop; hop != nil {
 			m.readKeys(win, []crawl.Key{hop.Key})
 		}
@@ -93,7 +94,8 @@ func (m *commit) do() {
 	}
 	r := &m.receipt
 	for h, first := range m.arrivals {
-		if h.Priority = h.head.Priority; m.ours(h) && h.heir == 0 {
+		h.Priority = h.head.Priority
+		if m.ours(h) && h.heir == 0 {
 			r.Arrivals = append(r.Arrivals, crawl.Arrival{Host: h.Host, First: first})
 		}
 	}

@@ -56,7 +56,8 @@ func (t *tx) talliesOf(r *crawl.Request) (both [2]*crawl.Tally) {
 		keys[0].kind = byDownload
 	}
 	for i, key := range keys {
-		if both[i] = t.tallies[key]; both[i] == nil {
+		both[i] = t.tallies[key]
+		if both[i] == nil {
 			both[i] = &crawl.Tally{}
 			t.tallies[key] = both[i]
 		}

@@ -30,7 +30,8 @@ func (c *Crawl) Feeds() ([]crawl.Feed, error) {
 func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 	var id int64
 	err := c.write(func(t *tx) {
-		if id = f.ID; id == 0 {
+		id = f.ID
+		if id == 0 {
 			id = t.nextPlace()
 		}
 		t.sql("DELETE FROM feeds WHERE tag = ? AND id + 0 <> ?").blob(t.tag(f.Name)).int64(id).exec()

@@ -173,7 +173,8 @@ func (m *commit) judgeQuiet() {
 	if me.state == closing {
 		return
 	}
-	if me.state = working; m.batch.Idle && len(r.Arrivals) == 0 && !r.Swept && len(r.Leaving) == 0 {
+	me.state = working
+	if m.batch.Idle && len(r.Arrivals) == 0 && !r.Swept && len(r.Leaving) == 0 {
 		me.state = idle
 	}
 	left := m.before.Requests.Left() + m.counts[crawl.Pending.String()] + m.counts[crawl.InFlight.String()]

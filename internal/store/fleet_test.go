@@ -298,7 +298,8 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 				Changes: []crawl.Change{{Name: name, Add: 1}},
 			})
 			o.Cached, o.Robots, o.Cookies = &crawl.Cached{Packed: []byte("x")}, &crawl.Robots{Origin: name}, []crawl.Cookie{{Site: name, SetAt: f.now}}
-			batch.Outcomes, n = append(batch.Outcomes, o), n+1
+			batch.Outcomes = append(batch.Outcomes, o)
+			n = n + 1
 			_, _, _, _ = must(f.store.Cached(r.Key)), must(f.store.State(name)), must(f.store.Cookies(name)), must(f.store.Robots(name))
 		}
 		f.commit(batch)

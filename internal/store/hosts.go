@@ -154,7 +154,8 @@ func (t *tx) tell(h *host, ticket crawl.Ticket) {
 
 // shuffle notes that any of a host's requests may now be its first. Its worker learns that from the count of sweeps.
 func (t *tx) shuffle(h *host) {
-	if h.head, h.dirty = (crawl.Ticket{Priority: math.MaxInt, Place: 1}), true; t.owner.shared && t.worker(h.run) == nil {
+	h.head, h.dirty = (crawl.Ticket{Priority: math.MaxInt, Place: 1}), true
+	if t.owner.shared && t.worker(h.run) == nil {
 		t.assign(h)
 	}
 }
@@ -175,7 +176,8 @@ func (t *tx) saveHosts() {
 			continue
 		}
 		from := h.head
-		if h.dirty = false; from.Place == 0 {
+		h.dirty = false
+		if from.Place == 0 {
 			from = crawl.Ticket{Priority: math.MinInt, Place: math.MaxInt64}
 		}
 		t.sql(updateHost).int64(t.win).int64(h.id).rank(from.Priority).int64(from.Place).

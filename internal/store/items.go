@@ -87,7 +87,8 @@ func (t *tx) observe(r *crawl.Request, item crawl.Item, last *observation) {
 		} else {
 			t.countFields(item.Type, last.fields, -1)
 		}
-		if next.revision = last.revision + 1; sameValues(last.fields, item.Fields) {
+		next.revision = last.revision + 1
+		if sameValues(last.fields, item.Fields) {
 			last.withdrawn, last.request = false, r.ID
 			t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").int64(r.ID).int64(last.seq).exec()
 			return

@@ -92,7 +92,8 @@ func (t *jobTx) settle() {
 				text(key.project).int(int(key.state)).int64(n).exec()
 		}
 	}
-	if clear(t.tallies); t.counters != t.stored {
+	clear(t.tallies)
+	if t.counters != t.stored {
 		t.sql("UPDATE queue SET last_job = ?, last_place = ?, last_start = ?, last_ending = ?, last_server = ?").
 			int64(t.lastJob).int64(t.lastPlace).int64(t.lastStart).int64(t.lastEnding).int64(t.lastServer).exec()
 		t.stored = t.counters
@@ -142,7 +143,8 @@ func (t *jobTx) end(j *job.Job, outcome job.State, reason string) {
 	}
 	t.move(j, outcome)
 	j.Reason, j.Ended, j.Started = reason, t.now, cmp.Or(j.Started, t.now)
-	if j.Signals, j.Cancelling = nil, false; outcome == job.Dropped {
+	j.Signals, j.Cancelling = nil, false
+	if outcome == job.Dropped {
 		j.Started = time.Time{}
 	}
 }

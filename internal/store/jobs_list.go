@@ -72,7 +72,8 @@ func (q *Jobs) Each(f *job.Filter, visit func(*job.Job) bool) error {
 			return err
 		}
 		for _, j := range jobs {
-			if before = j.Seq; f.Match(j, now) && !visit(j) {
+			before = j.Seq
+			if f.Match(j, now) && !visit(j) {
 				return nil
 			}
 		}

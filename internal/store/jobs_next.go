@@ -51,7 +51,8 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 	for len(ordered) < limit && len(jobs) > 0 {
 		i := max(0, slices.IndexFunc(jobs, func(j *job.Job) bool { return j.Lane != job.Behind && !passedOver(j) }))
 		taken[jobs[i].Project]++
-		ordered, jobs = append(ordered, jobs[i]), slices.Delete(jobs, i, i+1)
+		ordered = append(ordered, jobs[i])
+		jobs = slices.Delete(jobs, i, i+1)
 	}
 	return ordered
 }

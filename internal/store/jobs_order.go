@@ -57,7 +57,8 @@ func (q *Jobs) takeOrders() {
 		}
 		err := q.alter(func(t *jobTx) error {
 			for _, call := range group {
-				if call.job, call.err = nil, t.check(&call.Order, call.check); call.err == nil {
+				call.job, call.err = nil, t.check(&call.Order, call.check)
+				if call.err == nil {
 					call.job = t.add(call.Order, call.id, "")
 				}
 			}
@@ -91,7 +92,8 @@ func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
 		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Order: o, Schedule: schedule,
 		Lane: job.Ordinary, Place: t.lastPlace, Scheduled: t.now,
 	}
-	if j.Version = job.VersionName(o.Version); o.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left
+	j.Version = job.VersionName(o.Version)
+	if o.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left
 		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
 	}
 	t.tallies[projectState{j.Project, job.Pending}]++
@@ -111,8 +113,10 @@ func (q *Jobs) Cancel(id, project string, seq int64, signal syscall.Signal, ends
 			if j.State.Over() || seq != 0 && j.Seq != seq {
 				continue
 			}
-			if were = append(were, *j); j.State == job.Running {
-				j.Signals, j.Cancelling = append(j.Signals, int(signal)), j.Cancelling || ends
+			were = append(were, *j)
+			if j.State == job.Running {
+				j.Signals = append(j.Signals, int(signal))
+				j.Cancelling = j.Cancelling || ends
 			} else {
 				t.end(j, job.Cancelled, "cancelled while it was pending")
 			}

@@ -29,7 +29,8 @@ func (q *Jobs) Join(node string, slots int) error {
 		return t.lastServer, nil
 	})
 	q.server.Store(id)
-	if q.run = id; err == nil && q.shared {
+	q.run = id
+	if err == nil && q.shared {
 		q.keepLease()
 	}
 	return err

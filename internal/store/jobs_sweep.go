@@ -23,8 +23,10 @@ func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)
 		if next, err = changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil }); err != nil {
 			break
 		}
-		if s = next; s.Ended.IsZero() {
-			if err = ctx.Err(); progress != nil {
+		s = next
+		if s.Ended.IsZero() {
+			err = ctx.Err()
+			if progress != nil {
 				progress(s)
 			}
 		}
@@ -69,14 +71,16 @@ func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 		if !p.Changes(j, s.Started) {
 			continue
 		}
-		if s.Changed++; len(s.Examples) < examples {
+		s.Changed++
+		if len(s.Examples) < examples {
 			s.Examples = append(slices.Clone(s.Examples), new(*j))
 		}
 		if !p.Dry {
 			t.sweepOne(p, &s, j)
 		}
 	}
-	if s.Cursor, s.Active = through, t.now; through == s.Last {
+	s.Cursor, s.Active = through, t.now
+	if through == s.Last {
 		s.Ended = t.now
 	}
 	if !p.Dry {

@@ -21,8 +21,10 @@ const mostCrashes, mostEggCrashes = 10, 5
 // stopped takes the news that a job's process is gone.
 func (t *jobTx) stopped(j *job.Job, u job.Update) {
 	most := mostEggCrashes
-	if j.Counts, j.PID = u.Counts, 0; j.Pinned.Kind != job.Egg {
-		if most = mostCrashes; j.Counts.Pages > j.CrashedAt {
+	j.Counts, j.PID = u.Counts, 0
+	if j.Pinned.Kind != job.Egg {
+		most = mostCrashes
+		if j.Counts.Pages > j.CrashedAt {
 			j.Crashes, j.CrashedAt = 0, j.Counts.Pages
 		}
 	}
@@ -58,7 +60,8 @@ func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
 		var due []*job.Schedule
 		t.sql("SELECT node FROM servers WHERE run = ?").int64(q.run).later(func(r *row) { node, present = r.text(), true })
 		collect(t.sql("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").time(t.now), &due)
-		if d.Running = t.running(); !present {
+		d.Running = t.running()
+		if !present {
 			return nil, crawl.ErrLeaseLost
 		}
 		for _, u := range turn.Updates {
@@ -78,8 +81,10 @@ func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
 			if j == nil || j.Lane == job.Behind {
 				break
 			}
-			if t.start(j, node, d.Running); j.State == job.Running {
-				d.Start, d.Running = append(d.Start, j), append(d.Running, j)
+			t.start(j, node, d.Running)
+			if j.State == job.Running {
+				d.Start = append(d.Start, j)
+				d.Running = append(d.Running, j)
 			}
 			t.save(j)
 		}
@@ -94,7 +99,8 @@ func (t *jobTx) hear(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
 		t.save(j)
 		return nil
 	}
-	if t.stopped(j, u); keep == 0 {
+	t.stopped(j, u)
+	if keep == 0 {
 		return nil
 	}
 	cleared = documents[job.Job](t.sql("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").blob(t.tag(j.Project, j.Spider)).int(keep))
@@ -128,5 +134,9 @@ func (t *jobTx) start(j *job.Job, node string, running []*job.Job) {
 	}
 	t.lastStart++
 	t.move(j, job.Running)
-	j.Starts, j.Server, j.Node, j.Reason, j.Started = append(j.Starts, t.lastStart), t.q.run, node, "", cmp.Or(j.Started, t.now)
+	j.Starts = append(j.Starts, t.lastStart)
+	j.Server = t.q.run
+	j.Node = node
+	j.Reason = ""
+	j.Started = cmp.Or(j.Started, t.now)
 }

@@ -77,7 +77,8 @@ func (q *Jobs) AddVersion(v *job.Version, content io.Reader) error {
 		if errors.Is(readErr, io.EOF) {
 			break
 		}
-		if err = readErr; err == nil || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = readErr
+		if err == nil || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = q.transact(driver.Write, func(w conn) {
 				w.sql("INSERT INTO chunks VALUES (?, ?, ?)").text(v.Upload).int(n).blob(chunk[:size]).exec()
 			})

@@ -33,7 +33,8 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 		if rest != nil {
 			rest(row)
 		}
-		*records, size = append(*records, record), size+len(record.Fields)
+		*records = append(*records, record)
+		size = size + len(record.Fields)
 		c.stretch.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), mostRecords)))
 		return size <= mostBytes
 	})

@@ -99,7 +99,8 @@ func (t *tx) readDue(win int64, all *[]due) {
 	const most = 1000 // a transaction stays short; the rest are then due at once
 	t.sql("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " + later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
 		int64(win).time(t.now).int(most).later(func(r *row) {
-		if *all = append(*all, due{scanTicket(r), r.text()}); len(*all) == most {
+		*all = append(*all, due{scanTicket(r), r.text()})
+		if len(*all) == most {
 			t.nextDue = t.now
 		}
 	})

@@ -105,7 +105,8 @@ func (c *Crawl) End(now time.Time, outcome, reason string) error {
 			return
 		}
 		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").time(now).text(outcome).text(reason).int64(t.run).exec()
-		if t.dismiss(me); len(t.workers) == 0 || outcome == crawl.Finished {
+		t.dismiss(me)
+		if len(t.workers) == 0 || outcome == crawl.Finished {
 			t.outcome = outcome
 		}
 		if len(t.workers) == 0 {

@@ -33,7 +33,8 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 	}
 	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
 		r := scanBrief(row)
-		page.Requests, size = append(page.Requests, r), size+len(r.URL)+len(r.Data)
+		page.Requests = append(page.Requests, r)
+		size = size + len(r.URL) + len(r.Data)
 		full := len(page.Requests) == limit || size > mostBytes
 		if full {
 			page.Through = r.ID

@@ -213,7 +213,8 @@ func reclaims(f *fixture) {
 func failsKiller(f *fixture) {
 	for crashes := range 8 {
 		r := f.claim(1)[0]
-		if equal(f, "crashes", r.Crashes, crashes); crashes >= 3 && crashes != 4 && crashes != 5 {
+		equal(f, "crashes", r.Crashes, crashes)
+		if crashes >= 3 && crashes != 4 && crashes != 5 {
 			f.commit(crawl.Batch{Marks: []int64{r.ID}})
 		}
 		f.restart()

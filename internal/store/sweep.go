@@ -91,7 +91,8 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) { cursor, changed = r.int64(), r.int64() })
 		t.readHosts(mapped(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
 	}, func(t *tx) {
-		if swept, refusal = nil, nil; t.win != s.Win {
+		swept, refusal = nil, nil
+		if t.win != s.Win {
 			refusal = errors.New("another window was opened during the sweep; run it again to sweep that one")
 			return
 		}

@@ -147,7 +147,8 @@ func (m *model) beginSweep(t *rapid.T) {
 	s.plan = sweep.NewPlan([]*sweep.Rule{rule})
 	s.Sweep = must(m.sweeper.BeginSweep(m.now, s.plan.Definition, "", false))
 	if killed := m.sweeps[s.plan.Definition]; killed != nil && !m.undone[killed.ID] {
-		if s.owed = killed.owed; s.ID != killed.ID || s.Cursor != killed.Cursor {
+		s.owed = killed.owed
+		if s.ID != killed.ID || s.Cursor != killed.Cursor {
 			t.Fatalf("%+v did not carry on from %+v", s.Sweep, killed.Sweep)
 		}
 	} else {
@@ -180,7 +181,8 @@ func (m *model) step(t *rapid.T) {
 		case one.Drop:
 			p.state, p.bySweep = crawl.Dropped, true
 		case one.Retry:
-			if m.places++; !p.bySweep {
+			m.places++
+			if !p.bySweep {
 				p.place = m.places
 			}
 			p.state, m.undone[one.Request.Sweep] = crawl.Pending, true
@@ -207,7 +209,8 @@ func (m *model) compare(t *rapid.T) {
 	}))
 	var queue, wantQueue []string
 	for url, p := range m.requests {
-		if want[url] = fmt.Sprint(p.state, p.priority); p.state == crawl.Pending {
+		want[url] = fmt.Sprint(p.state, p.priority)
+		if p.state == crawl.Pending {
 			wantQueue = append(wantQueue, url)
 		}
 	}

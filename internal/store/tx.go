@@ -73,7 +73,8 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 		if ahead != nil {
 			ahead(t)
 		}
-		if t.Wait(); c.run != 0 && t.worker(c.run) == nil {
+		t.Wait()
+		if c.run != 0 && t.worker(c.run) == nil {
 			refusal = crawl.ErrLeaseLost
 		}
 		if refusal == nil && t.Err() == nil {
@@ -120,7 +121,8 @@ func (t *tx) nextPlace() int64 {
 func missing[K comparable, V any](rows map[K]*V, keys []K) (unknown []K) {
 	for _, key := range keys {
 		if _, ok := rows[key]; !ok {
-			rows[key], unknown = nil, append(unknown, key)
+			rows[key] = nil
+			unknown = append(unknown, key)
 		}
 	}
 	return unknown

@@ -46,7 +46,8 @@ func (c *Crawl) Verify() ([]string, error) {
 	var problems []string
 	for _, check := range checks {
 		found, err := check()
-		if problems = append(problems, found[:min(len(found), mostProblems)]...); err != nil {
+		problems = append(problems, found[:min(len(found), mostProblems)]...)
+		if err != nil {
 			return problems, err
 		}
 	}
@@ -60,7 +61,8 @@ func (c *Crawl) verifyRecords() (problems []string, _ error) {
 			return problems, err
 		}
 		for _, r := range records {
-			if after = r.Seq; !json.Valid(r.Fields) || r.Fields[0] != '{' {
+			after = r.Seq
+			if !json.Valid(r.Fields) || r.Fields[0] != '{' {
 				problems = append(problems, fmt.Sprintf("item %d is not a JSON object", r.Seq))
 			}
 		}
@@ -81,7 +83,8 @@ func (c conn) verifyCounts(problems *[]string) {
 	}
 	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") + " AND state <> 5 GROUP BY win, state, category").each(func(r *row) {
 		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
-		if add(win, state.String(), n); state == crawl.Failed {
+		add(win, state.String(), n)
+		if state == crawl.Failed {
 			add(win, countFailure+category, n)
 		}
 	})

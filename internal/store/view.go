@@ -44,13 +44,15 @@ func (v *View) survey(r conn) {
 	v.last, v.pruned = r.sql("SELECT last_item FROM crawls WHERE id = :crawl").number(), r.prunedWindows()
 	r.sql("SELECT label, id FROM windows WHERE " + mine("id") + " AND pruned = 0").each(func(r *row) {
 		label, id := r.text(), r.int64()
-		if v.labels = append(v.labels, label); label == v.view.Window || v.view.Window == "" && id == current {
+		v.labels = append(v.labels, label)
+		if label == v.view.Window || v.view.Window == "" && id == current {
 			v.win = id
 		}
 	})
 	v.before = r.windowBefore(v.win)
 	s := r.countsOf(v.win)
-	if v.complete = s.Whole() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0; v.complete && v.view.Changes {
+	v.complete = s.Whole() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
+	if v.complete && v.view.Changes {
 		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = 3
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
 			int64(v.win).int64(v.before).each(func(r *row) { v.doubted[r.int64()] = true })
@@ -100,7 +102,8 @@ func (v *View) read(r conn, after, through int64, s *stretch) {
 		var others []sighting
 		q := bind(", i.win, i.request, "+elsewhere("o.fields", "= ?5 + (?6 - i.win)"), "AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
 		v.readRecords(q, &s.records, func(r *row) { others = append(others, sighting{r.int64(), r.int64(), r.blob()}) })
-		if r.Wait(); len(s.records) > 0 {
+		r.Wait()
+		if len(s.records) > 0 {
 			s.through = s.records[len(s.records)-1].Seq
 			s.records = v.changes(r, s.records, others)
 		}

@@ -40,7 +40,8 @@ func (c conn) windows() []crawl.Window {
 	c.Wait()
 	for i, s := range counts {
 		w := &all[i]
-		switch w.Items, w.Whole = s.Items.Stored, s.Whole(); {
+		w.Items, w.Whole = s.Items.Stored, s.Whole()
+		switch {
 		case s.Requests.Finished():
 			w.State = crawl.Finished
 		case i == len(all)-1:

@@ -39,7 +39,8 @@ var workerStates = []string{"working", "idle", "closing"}
 func (t *tx) readWorkers() {
 	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + mine("run") + " ORDER BY run").later(func(r *row) {
 		w := &worker{run: r.int64(), alone: r.bool(), crashLimit: r.int(), shift: shift{workerState(r.int()), r.int64(), r.int64(), r.int64()}}
-		w.stored, t.workers = w.shift, append(t.workers, w)
+		w.stored = w.shift
+		t.workers = append(t.workers, w)
 	})
 }
 
@@ -115,7 +116,8 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 			return 0
 		}
 		t.tally(r, r.State, -1)
-		if r.State = crawl.Pending; w.crashLimit > 0 && c.kills >= w.crashLimit {
+		r.State = crawl.Pending
+		if w.crashLimit > 0 && c.kills >= w.crashLimit {
 			r.State, r.Category, r.Status = crawl.Failed, crawl.Crash, 0
 			r.Reason = fmt.Sprintf("the process died %d times while it handled this page alone", c.kills)
 		} else {
@@ -153,7 +155,8 @@ func (t *tx) deadByNow() []*worker {
 
 // alone takes over from the dead, and refuses if a worker is left.
 func (t *tx) alone() error {
-	if t.takeOver(t.deadByNow()); len(t.workers) > 0 {
+	t.takeOver(t.deadByNow())
+	if len(t.workers) > 0 {
 		return t.busy("running")
 	}
 	return nil

@@ -48,7 +48,8 @@ func readRule(t *yamltree.Tree, n ast.Node) *Rule {
 			}
 		}
 	}
-	if t.Read(n, known); t.Mistakes() == before {
+	t.Read(n, known)
+	if t.Mistakes() == before {
 		t.Check(n, r.Check(""))
 	}
 	return r

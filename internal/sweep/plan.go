@@ -16,7 +16,8 @@ func NewPlan(rules []*Rule) *Plan {
 	var definitions []string
 	states := make([][]crawl.State, len(rules))
 	for i, rule := range rules {
-		states[i], definitions = rule.states(), append(definitions, rule.String())
+		states[i] = rule.states()
+		definitions = append(definitions, rule.String())
 		plan.States = append(plan.States, states[i]...)
 	}
 	plan.Definition = strings.Join(definitions, "; ")
@@ -27,10 +28,12 @@ func NewPlan(rules []*Rule) *Plan {
 				continue
 			}
 			if d := rule.On(r); d.Acts() {
-				if total.Rules = append(total.Rules, i); d.Drop || d.Retry {
+				total.Rules = append(total.Rules, i)
+				if d.Drop || d.Retry {
 					total.Drop, total.Retry = d.Drop, d.Retry
 				}
-				if total.Priority = cmp.Or(d.Priority, total.Priority); i < len(rules)-1 {
+				total.Priority = cmp.Or(d.Priority, total.Priority)
+				if i < len(rules)-1 {
 					r = after(*r, d, began)
 				}
 			}

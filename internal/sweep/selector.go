@@ -38,7 +38,8 @@ func (s *Selector) Add(c Condition, text string) error {
 		if err != nil {
 			return err
 		}
-		s.clauses[i].values, s.clauses[i].tests = append(s.clauses[i].values, value), append(s.clauses[i].tests, test)
+		s.clauses[i].values = append(s.clauses[i].values, value)
+		s.clauses[i].tests = append(s.clauses[i].tests, test)
 	}
 	return nil
 }

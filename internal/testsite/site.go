@@ -44,7 +44,8 @@ func Start(c Config) (*Site, error) {
 			}
 			return nil, err
 		}
-		listeners, c.Port = append(listeners, l), l.Addr().(*net.TCPAddr).Port
+		listeners = append(listeners, l)
+		c.Port = l.Addr().(*net.TCPAddr).Port
 		s.Origins = append(s.Origins, "http://"+l.Addr().String())
 	}
 	d := &directory{

@@ -17,7 +17,8 @@ func ParseDuration(s string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(s)
 	if days, ok := strings.CutSuffix(s, "d"); err != nil && strings.Trim(days, "0123456789.") == "" {
-		if d, err = time.ParseDuration(days + "s"); ok {
+		d, err = time.ParseDuration(days + "s")
+		if ok {
 			d = min(d, math.MaxInt64/(24*3600)) * 24 * 3600
 		}
 	}
@@ -36,7 +37,8 @@ func ParseSize(s string) (int, error) {
 		"k": 1 << 10, "kib": 1 << 10, "m": 1 << 20, "mib": 1 << 20, "g": 1 << 30, "gib": 1 << 30,
 	}[s[len(number):]]
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n *= unit; err == nil && n >= 1 && n < math.MaxInt/2 {
+	n *= unit
+	if err == nil && n >= 1 && n < math.MaxInt/2 {
 		return int(n), nil
 	}
 	return 0, errors.New("want a size such as 500kB or 64MiB")

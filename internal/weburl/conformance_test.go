@@ -72,7 +72,8 @@ func TestWebPlatformURLs(t *testing.T) {
 		}
 		want, _, _ := strings.Cut(c.Href, "#")
 		_, query, hasQuery := strings.Cut(want, "?")
-		if want = c.Protocol + "//" + c.Host + c.Pathname; hasQuery {
+		want = c.Protocol + "//" + c.Host + c.Pathname
+		if hasQuery {
 			want += "?" + query
 		}
 		if err != nil || string(got) != want || got.Authority() != c.Host || got.Path() != c.Pathname {

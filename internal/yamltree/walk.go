@@ -13,7 +13,8 @@ import (
 // Resolve looks through anchors, aliases and tags. After a mistake it returns nil.
 func (t *Tree) Resolve(n ast.Node) ast.Node {
 	for {
-		if t.visits++; t.visits > maxVisits {
+		t.visits++
+		if t.visits > maxVisits {
 			t.reportAt(nil, "the file's aliases repeat without end; write them out")
 			return nil
 		}

@@ -54,7 +54,8 @@ func edit(names, change map[string]*node) {
 func write(data []byte, op disk.Op) []byte {
 	end := int(op.Offset) + len(op.Data)
 	data = append(data, make([]byte, max(0, end-len(data)))...)
-	if copy(data[op.Offset:], op.Data); op.Kind == disk.Truncate {
+	copy(data[op.Offset:], op.Data)
+	if op.Kind == disk.Truncate {
 		return data[:end]
 	}
 	return data

@@ -94,7 +94,8 @@ func (d *Disk) Do(op disk.Op, apply func(disk.Op) error) error {
 			return pathError(op, syscall.ENOSPC)
 		case d.struck:
 		case d.fault == FailedSync && isSync:
-			d.struck, d.log = true, append(d.log, entry{op, true})
+			d.struck = true
+			d.log = append(d.log, entry{op, true})
 			return pathError(op, syscall.EIO)
 		case (d.fault == Full || d.fault == ShortWrite) && op.Kind == disk.Write && len(op.Data) > 0:
 			d.struck, op.Data, failure = true, op.Data[:len(op.Data)/2], pathError(op, syscall.ENOSPC)

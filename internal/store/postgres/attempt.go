@@ -55,7 +55,8 @@ func (a *attempt) try() error {
 	a.Prepare("COMMIT").Exec(nil)
 	a.Wait()
 	refusal, _ := errors.AsType[*pgconn.PgError](a.err)
-	if a.blocked = refusal != nil && refusal.Code == "55P03"; timedOut(a.err) {
+	a.blocked = refusal != nil && refusal.Code == "55P03"
+	if timedOut(a.err) {
 		a.deadline *= 2
 	}
 	finished = a.err == nil
@@ -102,7 +103,8 @@ func (a *attempt) tookEffect() (did bool) {
 		did = r.Int64(0) == a.doubt
 		return false
 	})
-	if a.Wait(); a.err == nil && !did {
+	a.Wait()
+	if a.err == nil && !did {
 		a.doubt = 0
 	}
 	return did

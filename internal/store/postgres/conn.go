@@ -62,7 +62,8 @@ func (c *conn) lose(err error) {
 
 // open makes the connection ready for a transaction, each answer of which has to come within any deadline.
 func (c *conn) open(deadline time.Duration) {
-	if c.err, c.deadline = nil, deadline; c.pooled {
+	c.err, c.deadline = nil, deadline
+	if c.pooled {
 		clear(c.prepared)
 	}
 	if c.pg != nil {
@@ -70,13 +71,15 @@ func (c *conn) open(deadline time.Duration) {
 		return
 	}
 	pg, err := c.db.server.Connect(context.Background())
-	if c.lose(err); err != nil {
+	c.lose(err)
+	if err != nil {
 		return
 	}
 	c.pg = pg
 	c.lose(pg.Conn().SetDeadline(time.Now().Add(c.db.server.config.ConnectTimeout)))
 	results, err := pg.Exec(context.Background(), "SELECT pg_backend_pid()").ReadAll()
-	if c.lose(err); err == nil { // a pooler makes up the number that it greets a client with
+	c.lose(err)
+	if err == nil { // a pooler makes up the number that it greets a client with
 		c.pooled = string(results[0].Rows[0][0]) != strconv.FormatUint(uint64(pg.PID()), 10)
 		c.db.reached.Store(true)
 		c.lose(pg.Conn().SetDeadline(time.Time{}))
@@ -107,7 +110,8 @@ func (c *conn) send(s *statement, e expectation) {
 		c.pipeline = c.pg.StartPipeline(context.Background())
 	}
 	if !c.prepared[s] {
-		if c.prepared[s] = true; c.pooled { // this server process may have it from another client
+		c.prepared[s] = true
+		if c.pooled { // this server process may have it from another client
 			c.pipeline.SendDeallocate(s.name)
 			c.expected = append(c.expected, expectation{})
 		}
@@ -116,7 +120,8 @@ func (c *conn) send(s *statement, e expectation) {
 	}
 	c.pipeline.SendQueryPrepared(s.name, s.values, binaryFormat, binaryFormat)
 	c.wrote, c.awaited = c.wrote || e.each == nil, c.awaited || e.each != nil || e.changed != nil
-	if c.expected = append(c.expected, e); len(c.expected) >= mostSent {
+	c.expected = append(c.expected, e)
+	if len(c.expected) >= mostSent {
 		c.Wait()
 	}
 }
@@ -134,7 +139,8 @@ func (c *conn) Wait() {
 			return
 		}
 		result, err := c.pipeline.GetResults()
-		if c.lose(err); err == nil {
+		c.lose(err)
+		if err == nil {
 			if reader, ok := result.(*pgconn.ResultReader); ok {
 				c.deliver(reader, e)
 			}
@@ -152,7 +158,8 @@ func (c *conn) deliver(reader *pgconn.ResultReader, e expectation) {
 		continue
 	}
 	tag, err := reader.Close()
-	if c.lose(err); err == nil && e.changed != nil {
+	c.lose(err)
+	if err == nil && e.changed != nil {
 		e.changed(tag.RowsAffected() > 0)
 	}
 }

@@ -37,7 +37,8 @@ func (c *conn) survey() (f found) {
 		f.server, f.exists, f.tables, ours = r.Int64(0), r.Int64(1) > 0, r.Int64(2), r.Int64(3) == 2
 		return false
 	})
-	if c.Wait(); ours {
+	c.Wait()
+	if ours {
 		c.Prepare("SELECT version, oldest FROM " + Quote(c.db.server.schema) + ".format").Query(func(r driver.Row) bool {
 			f.format, f.oldest = r.Int64(0), r.Int64(1)
 			return false
@@ -90,7 +91,8 @@ func (d *database) migrate() error {
 		w := d.writer
 		err := d.Transact(driver.Chore, func(driver.Session) {
 			f := w.survey()
-			if w.Fail(f.check(d.server)); int(f.format) >= len(migrations) || w.err != nil {
+			w.Fail(f.check(d.server))
+			if int(f.format) >= len(migrations) || w.err != nil {
 				return
 			}
 			script, err := migrationFiles.ReadFile(migrations[f.format])
@@ -109,7 +111,8 @@ func (d *database) migrate() error {
 
 // script runs SQL that cannot be prepared.
 func (c *conn) script(sql string) {
-	if c.Wait(); c.err == nil {
+	c.Wait()
+	if c.err == nil {
 		c.lose(c.pg.Exec(context.Background(), sql).Close())
 	}
 }

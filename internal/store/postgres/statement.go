@@ -64,7 +64,9 @@ func (c *conn) Prepare(sql string) driver.Statement {
 
 // add takes what has been appended to the buffer as the next parameter.
 func (s *statement) add(oid uint32, grown []byte) {
-	s.types, s.values, s.buffer = append(s.types, oid), append(s.values, grown[len(s.buffer):]), grown
+	s.types = append(s.types, oid)
+	s.values = append(s.values, grown[len(s.buffer):])
+	s.buffer = grown
 }
 
 func (s *statement) Int64(v int64) {
@@ -74,7 +76,8 @@ func (s *statement) Int64(v int64) {
 func (s *statement) Text(v string) { s.add(pgtype.ByteaOID, append(s.buffer, v...)) }
 
 func (s *statement) Blob(v []byte) {
-	s.types, s.values = append(s.types, pgtype.ByteaOID), append(s.values, v)
+	s.types = append(s.types, pgtype.ByteaOID)
+	s.values = append(s.values, v)
 }
 
 // array starts one of one dimension, with no nulls, counted from 1.

@@ -102,7 +102,8 @@ func (c *conn) write(body func()) error {
 }
 
 func (c *conn) transact(begin string, body func()) error {
-	if c.err = nil; c.closed {
+	c.err = nil
+	if c.closed {
 		return os.ErrClosed
 	}
 	defer func() {

@@ -25,7 +25,8 @@ var anyOf = regexp.MustCompile(`ANY\((\?\d+)\)`)
 func (c *conn) Prepare(sql string) driver.Statement {
 	s := c.stmts[sql]
 	if s == nil {
-		if s = (&statement{c: c}); c.err == nil {
+		s = (&statement{c: c})
+		if c.err == nil {
 			text := anyOf.ReplaceAllString(strings.ReplaceAll(sql, ":crawl", "0"), "$1")
 			if s.stmt, _, c.err = c.db.PrepareFlags(text, sqlite3.PREPARE_PERSISTENT); c.err == nil {
 				c.stmts[sql] = s
@@ -37,19 +38,22 @@ func (c *conn) Prepare(sql string) driver.Statement {
 }
 
 func (s *statement) Int64(v int64) {
-	if s.n++; s.c.err == nil {
+	s.n++
+	if s.c.err == nil {
 		s.c.err = s.stmt.BindInt64(s.n, v)
 	}
 }
 
 func (s *statement) Text(v string) {
-	if s.n++; s.c.err == nil {
+	s.n++
+	if s.c.err == nil {
 		s.c.err = s.stmt.BindText(s.n, v)
 	}
 }
 
 func (s *statement) Blob(v []byte) {
-	if s.n++; s.c.err == nil {
+	s.n++
+	if s.c.err == nil {
 		s.c.err = s.stmt.BindBlob(s.n, v)
 	}
 }
