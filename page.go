@@ -14,6 +14,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -165,17 +166,14 @@ func (p *Page) Emit(itemType, key string, value any) error {
 	if !utf8.ValidString(item.Key) { // or two keys could be written out alike
 		item.Key = weburl.EscapeBytes(item.Key)
 	}
-	fields, err := crawl.Marshal(item.Value)
+	fields, err := rawjson.Marshal(item.Value)
 	switch {
 	case item.Type == "":
 		err = errors.New("it needs a type")
 	case err == nil && fields[0] != '{':
 		err = fmt.Errorf("its value must be a struct or a map, not %T", item.Value)
 	case err == nil && bytes.Contains(fields, []byte(`"_`)):
-		gjson.ParseBytes(fields).ForEach(func(name, _ gjson.Result) bool {
-			err = crawl.CheckField(name.Str)
-			return err == nil
-		})
+		rawjson.EachField(fields, func(name string, _ gjson.Result) { err = cmp.Or(err, crawl.CheckField(name)) })
 	}
 	if err != nil {
 		return p.note(fmt.Errorf("emit an item: %w", err))

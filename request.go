@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // Request is a page to fetch. Only URL is needed.
@@ -93,10 +94,10 @@ func (r Request) blueprint(s *Spider, label string) (b blueprint.Request, data [
 		Secrets: maps.Clone(r.Secrets), NotBefore: r.NotBefore, Download: r.Download, Body: bytes.Clone(r.Body), Form: r.Form,
 	}
 	if r.JSON != nil {
-		b.JSON, err = crawl.Marshal(r.JSON)
+		b.JSON, err = rawjson.Marshal(r.JSON)
 	}
 	if r.Data != nil && err == nil {
-		data, err = crawl.Marshal(r.Data)
+		data, err = rawjson.Marshal(r.Data)
 	}
 	if r.Download {
 		b.Label = cmp.Or(r.Label, crawl.FileType)

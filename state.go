@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // State holds named values that last as long as the crawl. A change is
@@ -35,7 +36,7 @@ func (s State) Get(name string, v any) (bool, error) {
 // Set stores v as JSON. When two pages set one name, the later commit wins, so
 // count with Add and not with Get and Set.
 func (s State) Set(name string, v any) error {
-	value, err := crawl.Marshal(v)
+	value, err := rawjson.Marshal(v)
 	if err == nil {
 		s.page.yield.Changes = append(s.page.yield.Changes, crawl.Change{Name: name, Value: value})
 	}

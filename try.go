@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -44,7 +45,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	u, _, err := weburl.Parse(cmp.Or(sample.URL, "https://example.com/"))
 	request := &crawl.Request{URL: string(u), Label: cmp.Or(sample.Label, crawl.StartLabel)}
 	if err == nil && sample.Data != nil {
-		request.Data, err = crawl.Marshal(sample.Data)
+		request.Data, err = rawjson.Marshal(sample.Data)
 	}
 	if err != nil {
 		return trial, err

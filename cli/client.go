@@ -55,9 +55,9 @@ func (c *client) prepare() error {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" { // the error would quote any password
 		return crawl.Usagef("the server's URL is not valid; write it as http://127.0.0.1:%s", server.DefaultPort)
 	}
+	c.user, c.password = server.Credentials()
 	password, _ := u.User.Password()
-	c.user = cmp.Or(u.User.Username(), os.Getenv("DOGGED_USERNAME"), os.Getenv("SCRAPYD_USERNAME"))
-	c.password = cmp.Or(password, os.Getenv("DOGGED_PASSWORD"), os.Getenv("SCRAPYD_PASSWORD"))
+	c.user, c.password = cmp.Or(u.User.Username(), c.user), cmp.Or(password, c.password)
 	u.User = nil
 	c.base, c.http.Transport = strings.TrimSuffix(u.String(), "/"), transport
 	// Following one could turn a POST into a GET.

@@ -14,10 +14,6 @@ import (
 func (a *app) addCompletion(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
-	var categories []string
-	for _, category := range crawl.Categories {
-		categories = append(categories, string(category))
-	}
 	var visit func(*cobra.Command)
 	visit = func(c *cobra.Command) {
 		offer := func(flag string, complete cobra.CompletionFunc) {
@@ -26,7 +22,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 		offer("name", a.completeCrawl)
 		offer("format", cobra.FixedCompletions(linkcheck.Formats, cobra.ShellCompDirectiveNoFileComp))
 		if c.Flag("category") != nil { // its filters are on requests
-			offer("category", cobra.FixedCompletions(categories, cobra.ShellCompDirectiveNoFileComp))
+			offer("category", cobra.FixedCompletions(crawl.CategoryNames(), cobra.ShellCompDirectiveNoFileComp))
 			offer("state", cobra.FixedCompletions(crawl.StateNames, cobra.ShellCompDirectiveNoFileComp))
 		}
 		switch {

@@ -66,9 +66,8 @@ func tallyRows(what string, tallies []crawl.Tally) [][]string {
 		if t.Download {
 			t.Name += " (download)"
 		}
-		rows = append(rows, []string{
-			t.Name, human.Number(t.Discovered), human.Number(t.Accepted), human.Number(t.OutOfScope), human.Number(t.Pending), human.Number(t.Done), human.Number(t.Failed), human.Number(t.Dropped),
-		})
+		counts := numbers(t.Discovered, t.Accepted, t.OutOfScope, t.Pending, t.Done, t.Failed, t.Dropped)
+		rows = append(rows, append([]string{t.Name}, counts...))
 	}
 	if len(tallies) > mostRows {
 		rows = append(rows, []string{"(more in --json)"})

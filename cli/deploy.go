@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"mime/multipart"
@@ -18,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
 )
 
 func (a *app) deployCommand() *cobra.Command {
@@ -46,7 +45,7 @@ One that is broken is refused, and changes nothing.`,
 		project, version = cmp.Or(project, name), cmp.Or(version, strconv.FormatInt(time.Now().Unix(), 10))
 		deployed, err := c.upload(project, version, path)
 		if err == nil {
-			fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf("Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))))
+			say(a.stdout, "Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))
 		}
 		return err
 	}
@@ -79,7 +78,7 @@ func (c *client) upload(project, version, path string) (*answer, error) {
 // pack writes a zip of a spider file or a folder, and any other file as it is.
 func pack(out io.Writer, path string) error {
 	info, err := os.Stat(path)
-	if ext := strings.ToLower(filepath.Ext(path)); err != nil || !info.IsDir() && ext != ".yaml" && ext != ".yml" {
+	if err != nil || !info.IsDir() && !spiderfile.IsFile(path) {
 		return cmp.Or(err, copyFile(out, path))
 	}
 	archive, folder, root := zip.NewWriter(out), path, "."

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"golang.org/x/term"
-
-	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 // display is standard error during a crawl. On a terminal its last line is
@@ -51,7 +49,7 @@ func (d *display) above(w io.Writer, p []byte) (int, error) {
 func (d *display) Write(p []byte) (int, error) { return d.above(d.out, p) }
 
 func (d *display) say(format string, args ...any) {
-	fmt.Fprintln(d, human.Printable(fmt.Sprintf(format, args...)))
+	say(d, format, args...)
 }
 
 // setLive replaces the live line. An empty one removes it.

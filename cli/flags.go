@@ -30,12 +30,9 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	f.addArguments(set)
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
-		set.Func("window", "resume the window with this `LABEL`, or open it if it is new", func(label string) error {
-			f.given.Window = label
-			if label == "" { // as from a variable that is not set
-				return errors.New("the label is empty")
-			}
-			return nil
+		set.Func("window", "resume the window with this `LABEL`, or open it if it is new", func(label string) (err error) {
+			f.given.Window, err = nonEmpty(label)
+			return err
 		})
 		f.addCredentials(set)
 		f.addSettings(set, runner.Settings)
@@ -73,15 +70,12 @@ func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []runner.Setting) 
 var forHost = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
 func (f *crawlFlags) options() (runner.Options, error) {
+	args, err := parseArguments(f.args)
 	o := f.given
-	o.Args, o.Headers = map[string]string{}, map[string]string{}
-	for _, arg := range f.args {
-		name, value, ok := strings.Cut(arg, "=")
-		if !ok {
-			return o, crawl.Usagef("an argument has no =; write -a NAME=VALUE")
-		}
-		o.Args[name] = value
+	if err != nil {
+		return o, err
 	}
+	o.Args, o.Headers = args, map[string]string{}
 	setForHost := func(glob string, h runner.HostOptions) {
 		o = runner.Options{Hosts: map[string]runner.HostOptions{glob: h}}.Over(o)
 	}
@@ -124,3 +118,24 @@ func (f settingFlag) Type() string { return flagType(f.setting.Kind) }
 func flagType(kind string) string { return cmp.Or(kind, "bool") }
 
 func (f settingFlag) Set(value string) error { return f.setting.SetFlag(f.options, value) }
+
+// nonEmpty refuses an empty value, as from a variable that is not set.
+func nonEmpty(value string) (string, error) {
+	if value == "" {
+		return "", errors.New("it is empty")
+	}
+	return value, nil
+}
+
+// parseArguments reads the values of -a.
+func parseArguments(given []string) (map[string]string, error) {
+	args := map[string]string{}
+	for _, arg := range given {
+		name, value, ok := strings.Cut(arg, "=")
+		if !ok {
+			return nil, crawl.Usagef("an argument has no =; write -a NAME=VALUE")
+		}
+		args[name] = value
+	}
+	return args, nil
+}

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"sync"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
 )
@@ -42,25 +42,14 @@ func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
 	if l.reportPath == "" {
 		return func() {}
 	}
-	done := make(chan struct{})
-	var following sync.WaitGroup
-	following.Go(func() {
-		for ticks := time.Tick(500 * time.Millisecond); ; {
-			if s, err := status(); err == nil {
-				l.note(s)
-				_ = l.answer(json.Marshal(l.report)) // the next may get through
-			}
-			select {
-			case <-done:
-				return
-			case <-ticks:
-			}
+	report := func() {
+		if s, err := status(); err == nil {
+			l.note(s)
+			_ = l.answer(json.Marshal(l.report)) // the next may get through
 		}
-	})
-	return func() {
-		close(done)
-		following.Wait()
 	}
+	report()
+	return background.Every(500*time.Millisecond, report)
 }
 
 // end says that the process has reached its own end. If this does not arrive, the job is started again.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 func (a *app) jobsCommand() *cobra.Command {
@@ -36,7 +37,10 @@ With an id or a filter, it lists those that match, newest first.`,
 	set.BoolVar(&asJSON, "json", false, "print JSON Lines")
 	c := newClient(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		endpoint := map[bool]string{false: "/jobs.json", true: "/listschedules.json"}[schedules]
+		endpoint := "/jobs.json"
+		if schedules {
+			endpoint = "/listschedules.json"
+		}
 		params["job"], params["limit"] = args, []string{strconv.Itoa(limit)}
 		found, err := c.get(endpoint, params)
 		switch {
@@ -51,7 +55,7 @@ With an id or a filter, it lists those that match, newest first.`,
 }
 
 func printList[T any](a *app, all []T, asJSON bool, noun string, header []string, row func(T) []string) error {
-	rows, encoder := [][]string{header}, jsonEncoder(a.stdout)
+	rows, encoder := [][]string{header}, rawjson.NewEncoder(a.stdout)
 	for _, one := range all {
 		if !asJSON {
 			rows = append(rows, row(one))

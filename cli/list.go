@@ -3,11 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
@@ -34,12 +33,10 @@ func (a *app) list(asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	if len(names) == 0 {
 		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", at)
-	} else if !asJSON {
-		fmt.Fprintln(table, "CRAWL\tSTATE\tDONE\tPENDING\tFAILED\tITEMS")
 	}
+	rows := [][]string{{"CRAWL", "STATE", "DONE", "PENDING", "FAILED", "ITEMS"}}
 	var errs []error
 	for _, name := range names {
 		c, err := at.Open(name)
@@ -53,12 +50,12 @@ func (a *app) list(asJSON bool) error {
 		switch q := s.Requests; {
 		case err != nil:
 		case asJSON:
-			err = jsonEncoder(a.stdout).Encode(s)
+			err = rawjson.NewEncoder(a.stdout).Encode(s)
 		default:
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-				name, s.State, human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Number(s.Items.Stored))
+			rows = append(rows, append([]string{name, s.State}, numbers(q.Done, q.Left(), q.Failed, s.Items.Stored)...))
 		}
 		errs = append(errs, err, c.Close())
 	}
-	return errors.Join(append(errs, table.Flush())...)
+	writeRows(a.stdout, rows)
+	return errors.Join(errs...)
 }

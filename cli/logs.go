@@ -60,8 +60,11 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 		case !follow || j.State == job.Succeeded.String():
 			return nil
 		case j.Outcome != nil:
-			fmt.Fprintln(a.stderr, human.Printable(fmt.Sprintf("The job's outcome is %s: %s", j.State, j.Reason)))
-			return map[bool]exit{false: exitFailed, true: exitShort}[j.State == job.Short.String()]
+			say(a.stderr, "The job's outcome is %s: %s", j.State, j.Reason)
+			if j.State == job.Short.String() {
+				return exit(exitShort)
+			}
+			return exit(exitFailed)
 		}
 		heard = time.Now()
 	}

@@ -28,7 +28,7 @@ func (a *app) newCommand() *cobra.Command {
 			if strings.Contains(path, "://") {
 				return crawl.Usagef("give the spider a name first, as in: %s new shop URL", a.program)
 			}
-			if !isSpiderFile(path) {
+			if !spiderfile.IsFile(path) {
 				path += ".yaml"
 			}
 			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/runner"
@@ -57,13 +57,7 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 	}
 	s.display.say("Scope: %s", b.Scope)
 
-	done := make(chan struct{})
-	var watching sync.WaitGroup
-	watching.Go(func() { s.watch(b, status, done) })
-	return func() {
-		close(done)
-		watching.Wait()
-	}
+	return background.Go(func(done <-chan struct{}) { s.watch(b, status, done) })
 }
 
 func (s *session) watch(b *runner.Beginning, status *crawl.Status, done <-chan struct{}) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
@@ -83,7 +84,7 @@ func (a *app) requestsCommand() *cobra.Command {
 				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // an empty list is still the right answer
 			}
 			out := bufio.NewWriter(a.stdout)
-			encoder, none := jsonEncoder(out), true
+			encoder, none := rawjson.NewEncoder(out), true
 			err := c.EachRequest(filter, func(r *crawl.Request) error {
 				none = false
 				if asJSON {

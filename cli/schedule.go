@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,25 +42,23 @@ func (a *app) scheduleCommand() *cobra.Command {
 	for _, f := range orderFlags {
 		taken = append(taken, f.param)
 		set.Func(f.name, f.usage, func(value string) error {
+			value, err := nonEmpty(value)
 			params.Set(f.param, value)
-			if value == "" { // as from a variable that is not set
-				return errors.New("it is empty")
-			}
-			return nil
+			return err
 		})
 	}
 	c := newClient(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		params["project"], params["spider"], params["setting"] = args[:1], args[1:], settings
-		for _, argument := range arguments {
-			name, value, ok := strings.Cut(argument, "=")
-			params.Set(name, value)
-			if !ok {
-				return crawl.Usagef("an argument has no =; write -a NAME=VALUE")
-			}
+		given, err := parseArguments(arguments)
+		if err != nil {
+			return err
+		}
+		for name, value := range given {
 			if slices.Contains(taken, name) {
 				return crawl.Usagef("the server takes %s for itself; give the spider's argument another name", name)
 			}
+			params.Set(name, value)
 		}
 		return a.schedule(c, params)
 	}
@@ -83,7 +79,7 @@ func (a *app) schedule(c *client, params url.Values) error {
 	}
 	saved, err := c.post("/addschedule.json", params)
 	if err == nil {
-		fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf("Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))))
+		say(a.stdout, "Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))
 	}
 	return err
 }

@@ -36,12 +36,7 @@ func serveFlag[T any](f *serveFlags, name, usage string, parse func(string) (T, 
 }
 
 func (f *serveFlags) text(name, usage string, field func(*server.Config) *string) {
-	serveFlag(f, name, usage, func(text string) (string, error) {
-		if text == "" { // as from a variable that is not set
-			return "", errors.New("it is empty")
-		}
-		return text, nil
-	}, func(c *server.Config, text string) { *field(c) = text })
+	serveFlag(f, name, usage, nonEmpty, func(c *server.Config, text string) { *field(c) = text })
 }
 
 func parseCount(text string) (int, error) {

@@ -38,7 +38,7 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 	}
 	_, err := os.Stat(what)
 	switch {
-	case err == nil || isSpiderFile(what):
+	case err == nil || spiderfile.IsFile(what):
 		return spiderfile.Load(what)
 	case strings.Contains(what, "@"): // it may hold a password
 		return nil, crawl.Usagef("that is neither a file nor a URL; a URL starts with https:// or http://")
@@ -46,8 +46,4 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", what, suggest.Hint(what, a.spiderNames()))
 	}
 	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", what, what)
-}
-
-func isSpiderFile(name string) bool {
-	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 }

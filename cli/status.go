@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func (a *app) statusCommand() *cobra.Command {
 				case err != nil:
 					return err
 				case asJSON:
-					return jsonEncoder(a.stdout).Encode(struct {
+					return rawjson.NewEncoder(a.stdout).Encode(struct {
 						*crawl.Status
 						*crawl.Coverage
 					}{status, coverage})

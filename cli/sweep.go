@@ -124,9 +124,6 @@ func deed(a sweep.Action) string {
 }
 
 func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bool) error {
-	say := func(format string, args ...any) {
-		fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf(format, args...)))
-	}
 	what := "changed"
 	if len(rules) == 1 {
 		what = deed(rules[0].Action)
@@ -135,22 +132,22 @@ func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bo
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {
-			say("  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), deed(rule.Action))
+			say(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), deed(rule.Action))
 		}
 		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
 	}
 	if dry {
 		for _, e := range r.Examples {
-			say("  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
+			say(a.stdout, "  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
 		}
 		return nil
 	}
 	if dropped {
-		say("To undo the drop: %s", a.command("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
+		say(a.stdout, "To undo the drop: %s", a.command("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
 	}
 	status, err := c.status()
 	if retried && status.State != crawl.Running {
-		say("Run the crawl command to carry on.")
+		say(a.stdout, "Run the crawl command to carry on.")
 	}
 	return err
 }

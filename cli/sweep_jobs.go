@@ -73,7 +73,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	a.sayChanged(human.Plural(s.Changed, "job"), plan.Deed(), s.ID, s.Resumed)
 	for _, j := range s.Examples {
 		if plan.Dry {
-			fmt.Fprintln(a.stdout, human.Printable(fmt.Sprintf("  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)))
+			say(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
 		}
 	}
 	if plan.Drop && !plan.Dry && s.Changed > 0 {

@@ -31,3 +31,11 @@ func writeRows(out io.Writer, rows [][]string) {
 	}
 	_ = w.Flush() // as with any message, there is nowhere to say that it failed
 }
+
+// numbers makes a cell of each.
+func numbers(all ...int64) (cells []string) {
+	for _, n := range all {
+		cells = append(cells, human.Number(n))
+	}
+	return cells
+}

@@ -1,10 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/human"
 )
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:=-]+$`)
@@ -16,8 +18,7 @@ func shellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-func jsonEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
+// say prints a line that may hold crawled text.
+func say(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, human.Printable(fmt.Sprintf(format, args...)))
 }

@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -46,14 +48,14 @@ It exits 1 if the page would fail.`,
 			if err := json.Unmarshal([]byte(*data), &object); err != nil {
 				return crawl.Usagef(`--data is a JSON object, as in '{"city":"Bonn"}': %w`, err)
 			}
-			sample.Data, _ = crawl.Marshal(object) // it has just been read
+			sample.Data, _ = rawjson.Marshal(object) // it has just been read
 		}
 		trial, err := a.try(args, flags, sample)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = jsonEncoder(a.stdout).Encode(trialJSON(trial))
+			err = rawjson.NewEncoder(a.stdout).Encode(trialJSON(trial))
 		} else {
 			printTrial(a.stdout, trial)
 		}
@@ -66,7 +68,7 @@ It exits 1 if the page would fail.`,
 }
 
 func (a *app) try(args []string, flags *crawlFlags, sample runner.Sample) (*runner.Trial, error) {
-	if len(a.spiders) == 1 && len(args) == 1 && args[0] != a.spiders[0].Name && !isSpiderFile(args[0]) {
+	if len(a.spiders) == 1 && len(args) == 1 && args[0] != a.spiders[0].Name && !spiderfile.IsFile(args[0]) {
 		args = []string{a.spiders[0].Name, args[0]}
 	}
 	spider, err := a.findSpider(args[:min(len(args), 1)])

@@ -59,13 +59,12 @@ func trialJSON(t *runner.Trial) triedPage {
 }
 
 func printTrial(out io.Writer, t *runner.Trial) {
-	say := func(format string, args ...any) { fmt.Fprintln(out, human.Printable(fmt.Sprintf(format, args...))) }
-	heading := func(format string, args ...any) { fmt.Fprintln(out); say(format, args...) }
+	heading := func(format string, args ...any) { fmt.Fprintln(out); say(out, format, args...) }
 	page := trialJSON(t)
-	say("%s, as %s", page.URL, page.Label)
+	say(out, "%s, as %s", page.URL, page.Label)
 	heading("%s", human.Plural(int64(len(page.Items)), "item"))
 	for _, item := range page.Items {
-		say("  %s %s", item.Type, item.Fields)
+		say(out, "  %s %s", item.Type, item.Fields)
 	}
 	heading("%s", human.Plural(int64(len(page.Requests)), "link"))
 	for _, r := range page.Requests {
@@ -76,7 +75,7 @@ func printTrial(out io.Writer, t *runner.Trial) {
 		if !r.InScope {
 			words = append(words, "(out of scope)")
 		}
-		say("  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" || word == http.MethodGet }), " "))
+		say(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" || word == http.MethodGet }), " "))
 	}
 	if len(page.Unmatched) == 0 {
 		heading("Every selector that was tried matched.")
@@ -84,16 +83,16 @@ func printTrial(out io.Writer, t *runner.Trial) {
 		heading("Matched nothing:")
 	}
 	for _, selector := range page.Unmatched {
-		say("  %s", selector)
+		say(out, "  %s", selector)
 	}
 	for _, use := range t.Trace.Uses {
 		if use.Matched > 0 && use.Matched < use.Tried {
-			say("%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
+			say(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
 		}
 	}
 	for _, change := range t.Changes {
 		if change.Value == nil {
-			say("Counted: %s %+d", change.Name, change.Add)
+			say(out, "Counted: %s %+d", change.Name, change.Add)
 		}
 	}
 }

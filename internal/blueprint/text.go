@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 var reference = regexp.MustCompile(`\$\{([^{}]*)\}`)
@@ -23,6 +23,17 @@ func Names(text string) (names []string) {
 	}
 	return names
 }
+
+// Replace puts in what value gives for each name. That is neither escaped nor looked at again.
+func Replace(text string, value func(name string) string) string {
+	return reference.ReplaceAllStringFunc(text, func(ref string) string { return value(ref[len("${") : len(ref)-len("}")]) })
+}
+
+// Secret returns the environment variable that a name such as env:TOKEN stands for.
+func Secret(name string) (variable string, ok bool) { return strings.CutPrefix(name, "env:") }
+
+// HasSecret reports whether a text refers to an environment variable.
+func HasSecret(text string) bool { return strings.Contains(text, "${env:") }
 
 // Whole returns the name that a text is nothing but a reference to.
 func Whole(text string) (name string, ok bool) {
@@ -41,7 +52,7 @@ type Values struct {
 // Get returns a value, which does not exist if it is missing or null.
 func (v Values) Get(name string) gjson.Result {
 	if arg, ok := v.Args[name]; ok {
-		return gjson.ParseBytes(crawl.AppendString(nil, arg))
+		return gjson.ParseBytes(rawjson.AppendString(nil, arg))
 	}
 	if value := gjson.GetBytes(v.Data, gjson.Escape(name)); value.Type != gjson.Null {
 		return value
@@ -66,11 +77,7 @@ func (v Values) fill(text string, escape func(name, value string, at int) string
 		if !value.Exists() {
 			err = cmp.Or[error](err, MissingError{name})
 		}
-		plain := value.Str
-		if value.Type != gjson.String {
-			plain = value.Raw
-		}
-		out.WriteString(text[done:m[0]] + escape(name, plain, m[0]))
+		out.WriteString(text[done:m[0]] + escape(name, rawjson.Text(value), m[0]))
 		done = m[1]
 	}
 	return out.String() + text[done:], err
@@ -108,7 +115,7 @@ func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 			return append(out, cmp.Or(v.Get(name).Raw, "null")...), nil
 		}
 		text, err := v.Text(template.Str)
-		return crawl.AppendString(out, text), err
+		return rawjson.AppendString(out, text), err
 	case template.Type != gjson.JSON:
 		return append(out, template.Raw...), nil
 	}

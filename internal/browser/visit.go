@@ -15,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 const (
@@ -141,7 +142,7 @@ func (v *visit) load() (string, error) {
 		xpath = v.waitFor.String()
 	}
 	limit := v.pool.config.MaxBody
-	script := fmt.Sprintf(readScript, crawl.AppendString(nil, css), crawl.AppendString(nil, xpath), limit, crawl.AppendString(nil, v.page.URL))
+	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css), rawjson.AppendString(nil, xpath), limit, rawjson.AppendString(nil, v.page.URL))
 	for ; v.ctx.Err() == nil; time.Sleep(look) {
 		if v.waitFor == nil && v.idleFor() < quiet {
 			continue

@@ -24,6 +24,14 @@ const (
 // Categories lists them all.
 var Categories = []Category{Network, Timeout, TLS, Proxy, HTTP, RateLimited, Limit, Parse, Crash}
 
+// CategoryNames lists their names.
+func CategoryNames() (names []string) {
+	for _, category := range Categories {
+		names = append(names, string(category))
+	}
+	return names
+}
+
 // A handler steers its request by wrapping one of these in the error it returns.
 var (
 	ErrRetry = errors.New("try again later")

@@ -27,15 +27,27 @@ func Open(path string, flags int) (*File, error) {
 	return f.or(do(Op{Kind: Create, Path: path}, open))
 }
 
+// OpenLocked is Open for a file that is to be ours alone. If it is another's, the error is [oslock.ErrHeld].
+func OpenLocked(path string, flags int) (*File, error) {
+	f, err := Open(path, flags)
+	if err != nil {
+		return nil, err
+	}
+	if err = oslock.Lock(f.file); err == nil && !f.StillNamed() { // its owner removed it while we waited
+		err = oslock.ErrHeld
+	}
+	if err != nil {
+		_ = f.Close()
+	}
+	return f.or(err)
+}
+
 func (f *File) or(err error) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
 	return f, nil
 }
-
-// Lock takes the file's OS lock, or returns [oslock.ErrHeld].
-func (f *File) Lock() error { return oslock.Lock(f.file) }
 
 // StillNamed reports whether the name that f was opened by still leads to it.
 func (f *File) StillNamed() bool { return oslock.StillNamed(f.file) }

@@ -100,8 +100,8 @@ func (p *Part) Header() http.Header {
 	return header
 }
 
-// ErrBadRange is the failure of a download that has to start again.
-func ErrBadRange() *fetch.Error {
+// BadRange is the failure of a download that has to start again.
+func BadRange() *fetch.Error {
 	return &fetch.Error{Category: crawl.HTTP, Reason: "the server did not send the range that was asked for", Stage: fetch.Reading, Temporary: true}
 }
 
@@ -170,7 +170,7 @@ func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
 	}
 	if !ok {
 		p.discard()
-		return 0, ErrBadRange()
+		return 0, BadRange()
 	}
 	p.resumedAt = start
 	if start == 0 {

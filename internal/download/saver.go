@@ -63,15 +63,8 @@ func (s *Saver) prepare() error {
 		if err != nil || !s.Shared {
 			return err
 		}
-		lock, err := disk.Open(filepath.Join(s.parts, lockName), os.O_CREATE)
-		if err == nil {
-			if err = lock.Lock(); err == nil && lock.StillNamed() {
-				s.lock = lock
-				return nil
-			}
-			_ = lock.Close()
-		}
-		if err != nil && !errors.Is(err, oslock.ErrHeld) && !errors.Is(err, os.ErrNotExist) {
+		s.lock, err = disk.OpenLocked(filepath.Join(s.parts, lockName), os.O_CREATE)
+		if !errors.Is(err, oslock.ErrHeld) && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		s.parts = fmt.Sprint(first, "~", n)
@@ -146,7 +139,7 @@ func (s *Saver) diskError(err error) error {
 	if err == nil {
 		return nil
 	}
-	hint := "make room on the disk or mend it"
+	hint := disk.Remedy
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
 		hint = "name a folder that can be written with --files"
 	}

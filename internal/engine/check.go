@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -28,7 +29,7 @@ func (c *Check) accepts(r *crawl.Request, status int) bool { return c != nil && 
 
 func accepted(r *crawl.Request, status int) *crawl.Outcome {
 	r.Attempts++
-	r.State, r.Status, r.Category, r.Reason = crawl.Failed, status, crawl.HTTP, statusText(status)
+	r.State, r.Status, r.Category, r.Reason = crawl.Failed, status, crawl.HTTP, fetch.StatusText(status)
 	return &crawl.Outcome{Request: r}
 }
 

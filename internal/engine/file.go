@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -44,7 +45,7 @@ func (e *engine) visitFile(j *job) {
 // unfinishedFile returns what the loop is to do about a turn that brought no whole file.
 func (e *engine) unfinishedFile(j *job, part *download.Part, result fetched) func() {
 	if result.Response != nil && part.Refused(result.Response.Status) {
-		result.Response, result.Err = nil, download.ErrBadRange()
+		result.Response, result.Err = nil, download.BadRange()
 	}
 	advanced := part.Advanced()
 	return func() {
@@ -70,5 +71,5 @@ func (e *engine) publish(r *crawl.Request, part *download.Part) (*crawl.Outcome,
 	} else if err != nil {
 		return released(r), err
 	}
-	return e.handle(r, &crawl.Response{Request: r, URL: r.Target().URL, Status: 200, File: file})
+	return e.handle(r, &crawl.Response{Request: r, URL: r.Target().URL, Status: http.StatusOK, File: file})
 }

@@ -27,7 +27,7 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 	if result.Err != nil {
 		return e.judgeError(j, result)
 	}
-	reason := statusText(response.Status)
+	reason := fetch.StatusText(response.Status)
 	if result.answer == frontier.Refused {
 		verdict := e.finish(j, frontier.Report{
 			Answer: frontier.Refused, Reason: reason, RefusedAt: r.RefusedAt,
@@ -84,7 +84,7 @@ func (e *engine) finish(j *job, report frontier.Report) frontier.Verdict {
 func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.Outcome {
 	r.Status = status
 	if e.Check != nil && r.Target().Method == http.MethodHead && !r.RefusedAt.IsZero() {
-		return askAgainWithGet(r, statusText(status)) // it may be HEAD that is refused
+		return askAgainWithGet(r, fetch.StatusText(status)) // it may be HEAD that is refused
 	}
 	if r.RefusedAt.IsZero() {
 		r.RefusedAt, r.Refusals = time.Now(), 1
@@ -92,17 +92,13 @@ func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.O
 		r.Refusals++
 	}
 	if r.Refusals >= maxRefusals {
-		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, statusText(status))
+		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, fetch.StatusText(status))
 		return e.failed(r, crawl.RateLimited, reason, false)
 	}
-	return deferred(r, statusText(status))
+	return deferred(r, fetch.StatusText(status))
 }
 
 func isRefusal(response *crawl.Response) bool {
 	_, asked := response.Header["Retry-After"]
 	return response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable && asked
-}
-
-func statusText(status int) string {
-	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
 }

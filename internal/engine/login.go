@@ -89,7 +89,7 @@ func (e *engine) sendForLogin(r *crawl.Request, cookies *[]crawl.Cookie) (*crawl
 		to, isRedirect, err := location(response)
 		switch {
 		case response.Status >= http.StatusInternalServerError:
-			return nil, &fetch.Error{Category: crawl.HTTP, Reason: statusText(response.Status), Temporary: true}
+			return nil, &fetch.Error{Category: crawl.HTTP, Reason: fetch.StatusText(response.Status), Temporary: true}
 		case !isRedirect:
 			return response, nil
 		case err != nil || hops > e.MaxRedirects:

@@ -10,9 +10,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
+// PutOff starts the reason of a request that waits for its host.
+const PutOff = "put off after: "
+
 // deferred sends r to the back with no attempt spent, so that other requests probe its host too.
 func deferred(r *crawl.Request, reason string) *crawl.Outcome {
-	r.Category, r.Reason = "", clip("put off after: "+reason)
+	r.Category, r.Reason = "", clip(PutOff+reason)
 	outcome := released(r)
 	outcome.ToBack = true
 	return outcome

@@ -1,14 +1,15 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/frontier"
+)
 
 // reserve is how many requests a busy run claims beyond its concurrency, so that
 // a worker which comes free need not wait for a commit. That matters most in a
 // fleet, whose commits take turns. A run that ends few requests has none.
-type reserve struct {
-	span        time.Time
-	now, before int // requests ended in this span and in the one before
-}
+type reserve struct{ ended frontier.Recent }
 
 const (
 	reserveSpan = 200 * time.Millisecond
@@ -16,21 +17,9 @@ const (
 	reserveShare = 4
 )
 
-func (r *reserve) count(now time.Time) {
-	r.advance(now)
-	r.now++
-}
-
-func (r *reserve) advance(now time.Time) {
-	if age := now.Sub(r.span); age > 2*reserveSpan {
-		*r = reserve{span: now}
-	} else if age > reserveSpan {
-		*r = reserve{span: now, before: r.now}
-	}
-}
+func (r *reserve) count(now time.Time) { r.ended.Count(reserveSpan, now) }
 
 // size stays well within the concurrency, since a crash may repeat all that is claimed.
 func (r *reserve) size(concurrency int, now time.Time) int {
-	r.advance(now)
-	return min(max(r.now, r.before)/reserveShare, concurrency/2)
+	return min(r.ended.Most(reserveSpan, now)/reserveShare, concurrency/2)
 }

@@ -52,7 +52,7 @@ func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {
 	now, response := time.Now(), result.Response
 	if response.Status == http.StatusTooManyRequests || response.Status >= 500 {
 		e.finish(j, frontier.Report{
-			Answer: frontier.Unready, Reason: "robots.txt answers " + statusText(response.Status),
+			Answer: frontier.Unready, Reason: "robots.txt answers " + fetch.StatusText(response.Status),
 			RetryAfter: fetch.RetryAfter(response.Header, now),
 		})
 		return released(j.request)

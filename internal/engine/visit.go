@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"time"
 
 	"github.com/dogged-crawler/dogged/internal/cache"
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -26,7 +25,7 @@ func (e *engine) visit(j *job) {
 		e.post(func() { e.end(e.judgeSession(j, e.judge(j, result))) })
 		return
 	}
-	e.post(func() { e.frontier.Finish(j.slot, frontier.Report{Answer: frontier.Served}, time.Now()) })
+	e.post(func() { e.finish(j, frontier.Report{Answer: frontier.Served}) })
 	if !early {
 		e.mark(j)
 	}

@@ -22,6 +22,13 @@ type Selector struct {
 	json, linked bool
 }
 
+var (
+	// Title selects a page's title, and not a picture's.
+	Title = MustCSS("title:not(svg title)")
+	// Hyperlinks selects what a reader can follow.
+	Hyperlinks = MustCSS("a[href], area[href]")
+)
+
 func (s *Selector) String() string { return s.source }
 
 // IsCSS reports whether the selector is CSS.
@@ -46,6 +53,15 @@ func CSS(source string) (*Selector, error) {
 		hint = "it looks like XPath, which goes under xpath"
 	}
 	return nil, fmt.Errorf("bad CSS selector %q: %w; %s", source, err, hint)
+}
+
+// MustCSS compiles a selector that is a constant of the program.
+func MustCSS(source string) *Selector {
+	s, err := CSS(source)
+	if err != nil {
+		panic(err)
+	}
+	return s
 }
 
 // XPath compiles an XPath 1.0 expression.

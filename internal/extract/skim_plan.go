@@ -31,9 +31,6 @@ type head struct {
 	notInSVG bool
 }
 
-// Title selects a page's title, and not a picture's.
-var Title, _ = CSS("title:not(svg title)") // the tests show it to compile
-
 var (
 	// A head looks at one tag, and what follows it only inside that element.
 	headed = regexp.MustCompile(`^\s*(([a-zA-Z][\w-]*)?((?:[.#][\w-]+|\[[^\]\\]*\])*))(\s*>[^()]*|\s+[^\s+~()][^()]*|\s*)$`)

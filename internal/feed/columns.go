@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 
 	"github.com/tidwall/gjson"
 )
@@ -90,7 +91,7 @@ func (c columns) index(name string, last int) int {
 // learn takes in the fields of one record.
 func (c *columns) learn(object []byte) error {
 	at := -1
-	eachField(object, func(name string, value gjson.Result) {
+	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if len(*c) > maxColumns {
 			return
 		}
@@ -109,20 +110,12 @@ func (c *columns) learn(object []byte) error {
 // values lays the fields of a record out by column. A missing one is null.
 func (c columns) values(object []byte) []gjson.Result {
 	values, at := make([]gjson.Result, len(c)), -1
-	eachField(object, func(name string, value gjson.Result) {
+	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if at = c.index(name, at); at >= 0 {
 			values[at] = value
 		}
 	})
 	return values
-}
-
-// plainText is a string itself, and any other value as JSON.
-func plainText(v gjson.Result) string {
-	if v.Type == gjson.String || v.Type == gjson.Null {
-		return v.Str
-	}
-	return v.Raw
 }
 
 // firstColumns are the columns known before any record is read.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // delimited is CSV as RFC 4180 has it, but with the line ends of Unix.
@@ -30,7 +32,7 @@ func (d delimited) head(out []byte, c columns) []byte {
 func (d delimited) record(out, object []byte, c columns, _ bool) []byte {
 	cells := make([]string, len(c))
 	for i, value := range c.values(object) {
-		cells[i] = plainText(value)
+		cells[i] = rawjson.Text(value)
 		if value.Type == gjson.String {
 			cells[i] = d.text(cells[i])
 		}

@@ -79,18 +79,11 @@ func isPlainFile(path string) (exists bool, err error) {
 var errBusy = errors.New("another feed is writing it; give each its own file")
 
 func openLocked(path string, flags int) (*disk.File, error) {
-	file, err := disk.Open(path, flags)
-	if err != nil {
-		return nil, err
-	}
-	if err = file.Lock(); errors.Is(err, oslock.ErrHeld) || err == nil && !file.StillNamed() {
+	file, err := disk.OpenLocked(path, flags)
+	if errors.Is(err, oslock.ErrHeld) {
 		err = errBusy
 	}
-	if err != nil {
-		_ = file.Close()
-		return nil, err
-	}
-	return file, nil
+	return file, err
 }
 
 func (f *file) lock(flags int) (err error) {

@@ -16,12 +16,8 @@ import (
 
 var options = map[string]func(s *Spec, value string) error{
 	"format": func(s *Spec, value string) error {
-		known := slices.Compact(slices.Sorted(maps.Values(extensions)))
 		s.shape.Format = value
-		if !slices.Contains(known, value) {
-			return fmt.Errorf("%q is unknown; %s", value, suggest.Hint(value, known))
-		}
-		return nil
+		return suggest.Check(value, slices.Compact(slices.Sorted(maps.Values(extensions))))
 	},
 	"meta": func(s *Spec, value string) error {
 		meta, err := units.ParseBool(value)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // rowGroupSize bounds the bytes of records that are held in memory.
@@ -29,7 +31,7 @@ func parquetType(c column) (parquet.Node, func(gjson.Result) parquet.Value) {
 	case only(seenInt | seenNegative | seenFloat):
 		return parquet.Leaf(parquet.DoubleType), func(v gjson.Result) parquet.Value { return parquet.DoubleValue(v.Num) }
 	}
-	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(plainText(v))) }
+	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(rawjson.Text(v))) }
 }
 
 // ordered is a group whose fields keep their order, which a parquet.Group would sort.

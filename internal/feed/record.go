@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // timeLayout has a fixed width, so that times sort as text.
@@ -44,39 +45,31 @@ func withMeta(out []byte, r *crawl.Record) []byte {
 	if len(r.Fields) > len("{}") {
 		out = append(out, ',')
 	}
-	out = crawl.AppendString(append(out, `"_type":`...), r.Type)
-	out = crawl.AppendString(append(out, `,"_key":`...), r.Key)
-	out = crawl.AppendString(append(out, `,"_url":`...), r.URL)
-	out = crawl.AppendString(append(out, `,"_window":`...), r.Window)
+	out = rawjson.AppendString(append(out, `"_type":`...), r.Type)
+	out = rawjson.AppendString(append(out, `,"_key":`...), r.Key)
+	out = rawjson.AppendString(append(out, `,"_url":`...), r.URL)
+	out = rawjson.AppendString(append(out, `,"_window":`...), r.Window)
 	out = r.ObservedAt.AppendFormat(append(out, `,"_observed_at":"`...), timeLayout)
 	out = strconv.AppendInt(append(out, `","_revision":`...), int64(r.Revision), 10)
-	out = crawl.AppendString(append(out, `,"_version":`...), r.Version)
+	out = rawjson.AppendString(append(out, `,"_version":`...), r.Version)
 	return append(out, '}')
 }
 
 // pick appends an object of just the named fields, with null for any that is missing.
 func pick(out, object []byte, names []string) []byte {
 	values := make([]string, len(names))
-	eachField(object, func(name string, value gjson.Result) {
+	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if i := slices.Index(names, name); i >= 0 {
 			values[i] = value.Raw
 		}
 	})
 	separator := byte('{')
 	for i, name := range names {
-		out = append(crawl.AppendString(append(out, separator), name), ':')
+		out = append(rawjson.AppendString(append(out, separator), name), ':')
 		out = append(out, cmp.Or(values[i], "null")...)
 		separator = ','
 	}
 	return append(out, '}')
-}
-
-// eachField visits the members of a JSON object in order.
-func eachField(object []byte, visit func(name string, value gjson.Result)) {
-	gjson.ParseBytes(object).ForEach(func(name, value gjson.Result) bool {
-		visit(name.Str, value)
-		return true
-	})
 }
 
 // declaredFields are the fields that the spider declares for the feed's types.

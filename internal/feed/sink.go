@@ -3,11 +3,11 @@ package feed
 import (
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/disk"
 )
 
 // sink is a destination.
@@ -66,9 +66,8 @@ func (b *base) explain(err error) error {
 	switch {
 	case errors.Is(err, errForeign) || errors.As(err, &usage) || errors.As(err, new(*crawl.StoreError)):
 		return err
-	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) ||
-		errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR) || errors.Is(err, sqlite3.CANTOPEN):
-		return fmt.Errorf("feed %s: %w; make room on the disk or mend it, then run the same command again", b.spec, err)
+	case disk.InTrouble(err) || errors.Is(err, sqlite3.CANTOPEN):
+		return fmt.Errorf("feed %s: %w; %s, then run the same command again", b.spec, err, disk.Remedy)
 	}
 	return fmt.Errorf("feed %s: %w", b.spec, err)
 }

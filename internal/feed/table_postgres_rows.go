@@ -12,14 +12,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // add makes a record the row of its item.
 func (t *postgresTable) add(r *crawl.Record, object []byte) {
 	key := [2]string{indexable(r.Type), indexable(r.Key)}
-	row := crawl.AppendString([]byte(`{"_type":`), key[0])
-	row = crawl.AppendString(append(row, `,"_key":`...), key[1])
-	eachField(object, func(field string, value gjson.Result) {
+	row := rawjson.AppendString([]byte(`{"_type":`), key[0])
+	row = rawjson.AppendString(append(row, `,"_key":`...), key[1])
+	rawjson.EachField(object, func(field string, value gjson.Result) {
 		if slices.Contains(identity, field) {
 			return
 		}
@@ -30,7 +31,7 @@ func (t *postgresTable) add(r *crawl.Record, object []byte) {
 			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), "_")
 			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
 		}
-		row = appendStorable(append(crawl.AppendString(append(row, ','), column), ':'), value)
+		row = appendStorable(append(rawjson.AppendString(append(row, ','), column), ':'), value)
 		t.kinds[column] |= kindOf(value)
 		if isExtreme(value) {
 			t.kinds[column] |= seenText
@@ -61,9 +62,9 @@ func isExtreme(v gjson.Result) bool {
 func appendStorable(out []byte, v gjson.Result) []byte {
 	switch {
 	case v.Type == gjson.String:
-		return crawl.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
+		return rawjson.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
 	case isExtreme(v):
-		return crawl.AppendString(out, v.Raw)
+		return rawjson.AppendString(out, v.Raw)
 	case v.Type != gjson.JSON:
 		return append(out, v.Raw...)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // sqliteTable holds its database open only for a transaction, so the user may move or delete it in between.
@@ -103,7 +104,7 @@ func (t *sqliteTable) prepareTable() error {
 
 func (t *sqliteTable) put(r *crawl.Record, object []byte) error {
 	fields, values := slices.Clone(identity), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
-	eachField(object, func(name string, value gjson.Result) {
+	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if !slices.Contains(identity, name) {
 			fields = append(fields, name)
 			values = append(values, value)
@@ -168,5 +169,5 @@ func bind(stmt *sqlite3.Stmt, n int, v gjson.Result) error {
 	case kind == seenFloat:
 		return stmt.BindFloat(n, v.Num)
 	}
-	return stmt.BindText(n, plainText(v))
+	return stmt.BindText(n, rawjson.Text(v))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
 // webhook posts batches. It cannot ask what has arrived, so it may send one
@@ -71,7 +72,7 @@ func (w *webhook) post(body *io.SectionReader) error {
 		return errors.New("it answered 413, too large; add a smaller #batch_items or #batch_size")
 	}
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return fmt.Errorf("it answered %s", fetch.StatusText(response.StatusCode))
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // xmlItems is <items>, with an <item> on each line.
@@ -50,7 +52,7 @@ func writeElement(b *bytes.Buffer, name string, value gjson.Result) {
 		})
 	default:
 		b.WriteByte('>')
-		_ = xml.EscapeText(b, []byte(plainText(value)))
+		_ = xml.EscapeText(b, []byte(rawjson.Text(value)))
 	}
 	b.WriteString("</" + name + ">")
 }

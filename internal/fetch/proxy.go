@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -133,5 +132,5 @@ func parseProxy(setting string) (*url.URL, error) {
 type proxyRefusal struct{ status int }
 
 func (e *proxyRefusal) Error() string {
-	return fmt.Sprintf("the proxy answered %d %s", e.status, http.StatusText(e.status))
+	return "the proxy answered " + StatusText(e.status)
 }

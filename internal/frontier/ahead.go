@@ -11,34 +11,21 @@ const (
 	staleAfter = 10 * aheadSpan
 )
 
-// speed counts a host's answers in the current span and in the one before.
-type speed struct {
-	span        time.Time
-	now, before int
-	listed      bool // in Frontier.quick
-}
-
 func (f *Frontier) noteSpeed(h *host, now time.Time) {
-	s := &h.speed
-	if age := now.Sub(s.span); age > 2*aheadSpan {
-		s.span, s.before, s.now = now, 0, 0
-	} else if age > aheadSpan {
-		s.span, s.before, s.now = now, s.now, 0
-	}
-	s.now++
-	if !s.listed && h.aheadRoom(now) > 0 {
-		s.listed = true
+	h.answers.Count(aheadSpan, now)
+	if !h.quick && h.aheadRoom(now) > 0 {
+		h.quick = true
 		f.quick = append(f.quick, h)
 	}
 }
 
 func (h *host) aheadRoom(now time.Time) int {
 	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
-	at := h.policy.Concurrency
-	if at == 1 || h.spent || h.delay() > 0 || h.Strikes > 0 || now.Sub(h.speed.span) > 2*aheadSpan {
+	at, answers := h.policy.Concurrency, h.answers.Most(aheadSpan, now)
+	if at == 1 || h.spent || h.delay() > 0 || h.Strikes > 0 || answers == 0 {
 		return 0
 	}
-	return min(max(h.speed.now, h.speed.before)-at, aheadRatio*at) + at - h.active - len(h.slots)
+	return min(answers-at, aheadRatio*at) + at - h.active - len(h.slots)
 }
 
 // Ahead picks a request for a quick host that is busy, or returns nil. It is
@@ -60,7 +47,7 @@ func (f *Frontier) Ahead(now time.Time) (*Slot, error) {
 				return f.take(h, now), nil
 			}
 		}
-		h.speed.listed = false
+		h.quick = false
 	}
 	return nil, nil
 }

@@ -23,7 +23,8 @@ type host struct {
 	silences int // requests in a row that got no answer
 	blocked  bool
 	meter    meter
-	speed    speed
+	answers  Recent
+	quick    bool // it is in Frontier.quick
 	spent    bool // it has used up its budget
 
 	left  bool // it is passing to another worker

@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/sitemap"
 	"github.com/dogged-crawler/dogged/internal/textfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -92,7 +93,7 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 	if r.Label == asTarget && !w.Web.Insecure { // what was checked together is not to expire together
 		a.Until = a.Checked.Add(time.Duration(float64(w.remember) * (1 - jitter*rand.Float64())))
 	}
-	fields, err := crawl.Marshal(a)
+	fields, err := rawjson.Marshal(a)
 	yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}
 	if a.Until.After(a.Checked) {
 		yield.Changes = []crawl.Change{{Name: a.URL, Value: fields}}
@@ -108,7 +109,7 @@ func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*cra
 	final, scope, start := weburl.URL(r.Target().URL), w.scope, r.Data
 	// The site is where its start URL ends up, and each of its requests carries that.
 	if r.Referrer == "" && r.Label == asInput && !scope.Allows(final) {
-		start = crawl.AppendString(nil, string(final))
+		start = rawjson.AppendString(nil, string(final))
 	}
 	if start != nil {
 		scope = scope.With(weburl.URL(gjson.ParseBytes(start).Str))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -74,7 +75,7 @@ func (w *web) judgeFailure(a *answer) Verdict {
 
 // unanswered is the verdict on a request that is still pending.
 func (w *web) unanswered(r *crawl.Request) Verdict {
-	info := strings.TrimPrefix(cmp.Or(r.Reason, "not asked"), "put off after: ")
+	info := strings.TrimPrefix(cmp.Or(r.Reason, "not asked"), engine.PutOff)
 	if w.budget.Spent(r.Host) || w.stopped == nil {
 		info += "; " + r.Host + " needs more time than --patience allows"
 	} else {

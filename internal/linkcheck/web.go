@@ -10,9 +10,9 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/fetch"
@@ -219,24 +219,11 @@ func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
 }
 
 func (w *web) watch() (stop func()) {
-	done := make(chan struct{})
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(200 * time.Millisecond):
-			}
-			if s, err := w.ledger.Status(time.Now()); err == nil { // the run meets any error too
-				w.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
-			}
+	return background.Every(200*time.Millisecond, func() {
+		if s, err := w.ledger.Status(time.Now()); err == nil { // the run meets any error too
+			w.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
 		}
 	})
-	return func() {
-		close(done)
-		watching.Wait()
-	}
 }
 
 // gather reads the answers from the store, which also has those from before a kill.

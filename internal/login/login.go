@@ -11,6 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -29,13 +30,12 @@ type Form struct {
 	Statuses []int
 }
 
-// These are constants of the program, which its tests show to compile.
 var (
-	forms, _     = extract.CSS("form")
-	controls, _  = extract.CSS("input[name], select[name], textarea[name], button[name]")
-	passwords, _ = extract.CSS("input[type=password i]")
-	chosen, _    = extract.CSS("option[selected]")
-	options, _   = extract.CSS("option")
+	forms     = extract.MustCSS("form")
+	controls  = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
+	passwords = extract.MustCSS("input[type=password i]")
+	chosen    = extract.MustCSS("option[selected]")
+	options   = extract.MustCSS("option")
 )
 
 func plain(u string) string {
@@ -53,7 +53,7 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	form, found := f.find(document.Root())
 	switch {
 	case !found && page.Status/100 != 2:
-		return fmt.Errorf("%s answers %d %s; check the login's url", plain(page.URL), page.Status, http.StatusText(page.Status))
+		return fmt.Errorf("%s answers %s; check the login's url", plain(page.URL), fetch.StatusText(page.Status))
 	case !found && (f.Success != nil && f.Success.Matches(document.Root()) || f.Success == nil && !f.is(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
 		return nil // it sends on those who are logged in already
 	case !found:
@@ -69,7 +69,7 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	const hint = "check its fields, and the variables that they name"
 	switch {
 	case page.Status/100 != 2:
-		return fmt.Errorf("the site answered the form with %d %s; %s", page.Status, http.StatusText(page.Status), hint)
+		return fmt.Errorf("the site answered the form with %s; %s", fetch.StatusText(page.Status), hint)
 	case f.Success != nil && !f.Success.Matches(extract.New(page).Root()):
 		return fmt.Errorf("it ended at %s, where nothing matches %s; %s", plain(page.URL), f.Success, hint)
 	case f.Success == nil && f.shownBy(page):

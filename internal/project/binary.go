@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -40,5 +41,10 @@ func writeProgram(path string, content io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-// binaryName is what a Go project is called in its folder.
-var binaryName = map[bool]string{false: "project", true: "project.exe"}[runtime.GOOS == "windows"]
+// binaryPath is where a Go project lies in its folder.
+func binaryPath(folder string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(folder, "project.exe")
+	}
+	return filepath.Join(folder, "project")
+}

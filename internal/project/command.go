@@ -19,7 +19,7 @@ func (s *Shelf) Command(j *job.Job, store string) (*child.Command, error) {
 	if j.Pinned.Kind == job.Egg {
 		return s.scrapy(folder, j.Project, j.Version, scrapyArgs(j)...)
 	}
-	command := &child.Command{Path: filepath.Join(folder, binaryName), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
+	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
 	if j.Pinned.Kind == job.YAML {
 		command.Path, command.Args[1] = s.self, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
 	}

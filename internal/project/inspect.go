@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/textfile"
 )
 
 // ListCommand is the hidden command by which a Go project writes its spiders to the report file, as JSON.
@@ -32,7 +32,7 @@ func (s *Shelf) spiders(ctx context.Context, v *job.Version, folder string) (map
 	case job.YAML:
 		return spiderFiles(folder)
 	case job.Binary:
-		return ask(ctx, &child.Command{Path: filepath.Join(folder, binaryName), Args: []string{ListCommand}}, folder)
+		return ask(ctx, &child.Command{Path: binaryPath(folder), Args: []string{ListCommand}}, folder)
 	}
 	command, err := s.scrapy(folder, v.Project, "", "list")
 	if err != nil {
@@ -45,7 +45,7 @@ func spiderFiles(folder string) (map[string]job.Spider, error) {
 	spiders := map[string]job.Spider{}
 	return spiders, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := strings.Contains("/"+name, "/.") || strings.HasPrefix(name, "__MACOSX/")
-		if ext := strings.ToLower(filepath.Ext(name)); err != nil || entry.IsDir() || hidden || ext != ".yaml" && ext != ".yml" {
+		if err != nil || entry.IsDir() || hidden || !spiderfile.IsFile(name) {
 			return err
 		}
 		s, err := spiderfile.Load(filepath.Join(folder, name))
@@ -88,10 +88,7 @@ func ask(ctx context.Context, command *child.Command, folder string) (spiders ma
 	case ctx.Err() != nil:
 		return nil, job.Refusef("RunnerError: the project did not name its spiders within %v", listTimeout)
 	case !end.Success() || json.Unmarshal(data, &spiders) != nil:
-		const most = 4000
-		said := whole(output)
-		tail, _ := io.ReadAll(io.NewSectionReader(said, max(0, said.Size()-most), most))
-		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s", end, tail)
+		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s", end, textfile.Tail(output.Name(), 4000))
 	}
 	return spiders, nil
 }

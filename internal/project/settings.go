@@ -21,7 +21,7 @@ var fromScrapy = map[string]string{
 func crawlFlags(settings map[string]string) (flags []string, _ error) {
 	known := []string{"output", "header"}
 	for _, s := range runner.Settings {
-		known = append(known, strings.ReplaceAll(s.Name, "-", "_"))
+		known = append(known, s.Key())
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		name, ok := fromScrapy[key]

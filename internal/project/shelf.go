@@ -101,7 +101,7 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 		return "", "", err
 	}
 	if info, err := buildinfo.Read(content); err == nil {
-		return job.Binary, digest, cmp.Or(checkBinary(info), writeProgram(filepath.Join(folder, binaryName), whole(upload)))
+		return job.Binary, digest, cmp.Or(checkBinary(info), writeProgram(binaryPath(folder), whole(upload)))
 	}
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {

@@ -5,27 +5,21 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 )
-
-var reference = regexp.MustCompile(`\$\{([^{}]*)\}`)
-
-// envPrefix marks a reference to an environment variable, which is taken for a secret.
-const envPrefix = "env:"
 
 // CheckReferences says what is wrong with the ${…} in text, given the spider's
 // arguments. A secret may stand only where it is never stored.
 func CheckReferences(text string, args []string, secrets bool) error {
-	for _, match := range reference.FindAllStringSubmatch(text, -1) {
-		switch isEnv := strings.HasPrefix(match[1], envPrefix); {
-		case isEnv && !secrets:
-			return fmt.Errorf("%s would be stored here; use it in the headers of options, the proxy or the login, or use an argument", match[0])
-		case !isEnv && !slices.Contains(args, match[1]):
-			return fmt.Errorf("%s is not one of the spider's args; %s", match[0], suggest.Hint(match[1], args))
+	for _, name := range blueprint.Names(text) {
+		switch _, isSecret := blueprint.Secret(name); {
+		case isSecret && !secrets:
+			return fmt.Errorf("${%s} would be stored here; use it in the headers of options, the proxy or the login, or use an argument", name)
+		case !isSecret && !slices.Contains(args, name):
+			return fmt.Errorf("${%s} is not one of the spider's args; %s", name, suggest.Hint(name, args))
 		}
 	}
 	return nil
@@ -39,9 +33,9 @@ type expander struct {
 
 func (e *expander) text(text string, secrets bool) string {
 	e.err = cmp.Or(e.err, CheckReferences(text, slices.Collect(maps.Keys(e.args)), secrets))
-	return reference.ReplaceAllStringFunc(text, func(ref string) string {
-		name, isEnv := strings.CutPrefix(ref[len("${"):len(ref)-1], envPrefix)
-		if !isEnv {
+	return blueprint.Replace(text, func(name string) string {
+		name, isSecret := blueprint.Secret(name)
+		if !isSecret {
 			return e.args[name]
 		}
 		value, ok := os.LookupEnv(name)
@@ -80,7 +74,7 @@ func (s Spider) expand(given Options, args map[string]string) (*Spider, error) {
 // access replaces the references in the options that may hold secrets, and returns the names of the headers that do.
 func (e *expander) access(o *Options) (secrets []string) {
 	for name, value := range o.Headers {
-		if strings.Contains(value, "${"+envPrefix) {
+		if blueprint.HasSecret(value) {
 			secrets = append(secrets, name)
 		}
 	}

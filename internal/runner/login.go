@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/login"
@@ -34,7 +34,7 @@ func (l *Login) form(args map[string]string) (*login.Form, error) {
 	address := e.text(l.URL, false)
 	f := &login.Form{Selector: l.Form, Success: l.Success, Fields: e.headers(l.Fields), Statuses: append([]int{http.StatusUnauthorized}, l.Statuses...)}
 	for name, value := range l.Fields {
-		if strings.Contains(value, "${"+envPrefix) {
+		if blueprint.HasSecret(value) {
 			f.Secret = append(f.Secret, name)
 			if e.err == nil && f.Fields[name] == "" {
 				return nil, fmt.Errorf("the login's field %s comes out empty; set the variable in %s", name, value)

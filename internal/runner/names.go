@@ -24,8 +24,8 @@ func CheckName(name string) error {
 	return nil
 }
 
-// CheckLabel allows what a date or a time needs. A label goes into the names of files.
-func CheckLabel(window string) error {
+// CheckWindow allows in a window's label what a date or a time needs. It goes into the names of files.
+func CheckWindow(window string) error {
 	if window != "" && CheckName(strings.NewReplacer(":", "-", "+", "-").Replace(window)) != nil {
 		return fmt.Errorf("%.60q cannot be a window's label; use letters, digits and . - _ : +, as in 2030-01-31", window)
 	}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -125,10 +124,7 @@ func (o *Options) check() error {
 	if o.Concurrency > maxConcurrency {
 		return fmt.Errorf("concurrency can be at most %d", maxConcurrency)
 	}
-	if o.Lease < time.Second {
-		return errors.New("a lease is at least 1s")
-	}
-	return nil
+	return store.CheckLease(o.Lease)
 }
 
 // Over returns o with whatever it leaves unset taken from base.

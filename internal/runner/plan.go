@@ -50,7 +50,7 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 		return nil, err
 	}
 	p.Name = cmp.Or(p.Name, s.crawlName(p.Args, p.seeds))
-	if err := cmp.Or(CheckName(s.Name), CheckName(p.Name), CheckLabel(p.Window), s.Expect.check(), p.readScope(s)); err != nil {
+	if err := cmp.Or(CheckName(s.Name), CheckName(p.Name), CheckWindow(p.Window), s.Expect.check(), p.readScope(s)); err != nil {
 		return nil, err
 	}
 	if p.access, err = newAccess(p.Options, args, crawlerPace, starts); err != nil {

@@ -68,7 +68,7 @@ func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report
 	if r.s3 != nil {
 		defer r.s3.Close()
 	}
-	hurry, stop := afterGrace(ctx)
+	hurry, stop := store.AfterGrace(ctx)
 	defer stop()
 	for r.at, r.hurry = at, hurry; ; {
 		report, err := r.once(ctx, task)
@@ -185,12 +185,6 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		err = r.store.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
 	}
 	return behind, err
-}
-
-// afterGrace returns a channel that is closed a few seconds after ctx ends.
-func afterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
-	over := make(chan struct{})
-	return over, context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(over) }) })
 }
 
 // checkLabels refuses to begin while requests wait for a handler that the spider no longer has.

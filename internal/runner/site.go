@@ -9,15 +9,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/seed"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// These are constants of the program, which its tests show to compile.
 var (
-	anchors, _     = extract.CSS("a[href], area[href]")
-	description, _ = extract.CSS(`meta[name="description" i]`)
-	sitePlan       = extract.NewPlan([]*extract.Selector{anchors, description}, []*extract.Selector{extract.Title}, nil)
+	description = extract.MustCSS(`meta[name="description" i]`)
+	sitePlan    = extract.NewPlan([]*extract.Selector{extract.Hyperlinks, description}, []*extract.Selector{extract.Title}, nil)
 )
 
 // Site returns the spider for a bare URL: it follows every link at or below the
@@ -42,17 +41,17 @@ func handlePage(ctx context.Context, response *crawl.Response) (yield crawl.Yiel
 	document := extract.Open(ctx, response)
 	document.Expect(sitePlan)
 	root := document.Root()
-	for _, u := range document.Links(anchors.All(root), "href") {
+	for _, u := range document.Links(extract.Hyperlinks.All(root), "href") {
 		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
 	}
 	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
 	content, _ := descriptionNode.Attr("content")
 
-	fields := crawl.AppendString([]byte(`{"url":`), response.URL)
+	fields := rawjson.AppendString([]byte(`{"url":`), response.URL)
 	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
-	fields = crawl.AppendString(append(fields, `,"title":`...), titleNode.Text())
-	fields = crawl.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
+	fields = rawjson.AppendString(append(fields, `,"title":`...), titleNode.Text())
+	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
 	yield.Items = []crawl.Item{{Type: "page", Key: weburl.URL(response.URL).Canonical(nil), Fields: append(fields, '}')}}
 	return yield, document.Err()
 }

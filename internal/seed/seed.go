@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -125,7 +124,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 
 func explain(err error, args map[string]string, columns []string) error {
 	if missing, ok := errors.AsType[blueprint.MissingError](err); ok {
-		if strings.HasPrefix(missing.Name, "env:") {
+		if _, isSecret := blueprint.Secret(missing.Name); isSecret {
 			return fmt.Errorf("${%s} would be stored here; use it in the headers of options", missing.Name)
 		}
 		return fmt.Errorf("%w; %s", err, suggest.Hint(missing.Name, slices.AppendSeq(slices.Clone(columns), maps.Keys(args))))

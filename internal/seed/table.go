@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // table is a file of seeds, and how it is laid out.
@@ -52,7 +52,7 @@ func (t *table) split(cells []string) (url string, data []byte) {
 		if i == t.url {
 			url = cell
 		} else if cell != "" {
-			data = crawl.AppendString(append(crawl.AppendString(append(data, ','), t.name(i)), ':'), cell)
+			data = rawjson.AppendString(append(rawjson.AppendString(append(data, ','), t.name(i)), ':'), cell)
 		}
 	}
 	if data != nil {

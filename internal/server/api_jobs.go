@@ -13,7 +13,7 @@ import (
 
 func (s *server) daemonStatus(*call) (reply, error) {
 	v, err := s.queue.Overview(store.Outlook{})
-	return with(with(with(nil, "pending", v.Total[job.Pending]), "running", v.Total[job.Running]), "finished", v.Total.Finished()), err
+	return reply{member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished())}, err
 }
 
 // scrapydState is the state that Scrapyd would give, or empty for a job that it would have forgotten.
@@ -56,7 +56,7 @@ func (s *server) status(c *call) (reply, error) {
 			state, outcome = scrapydState(j), *cmp.Or(j.Entry().Outcome, new(""))
 		}
 	}
-	return with(with(nil, "currstate", orNull(state)), "outcome", orNull(outcome)), cmp.Or(c.err, err)
+	return reply{member("currstate", orNull(state)), member("outcome", orNull(outcome))}, cmp.Or(c.err, err)
 }
 
 func parseSignal(text string) (syscall.Signal, error) {
@@ -87,5 +87,5 @@ func (s *server) cancel(c *call) (reply, error) {
 	for _, j := range were {
 		state = max(state, j.State.String()) // running goes before pending
 	}
-	return with(nil, "prevstate", orNull(state)), err
+	return reply{member("prevstate", orNull(state))}, err
 }

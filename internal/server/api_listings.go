@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
 	"github.com/dogged-crawler/dogged/internal/launcher"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/units"
 )
@@ -85,7 +85,7 @@ func (s *server) listJobs(c *call) (reply, error) {
 		separator := ""
 		for jobs := slices.Concat(starting, v.Pending); len(jobs) > 0 && err == nil; {
 			for _, j := range jobs {
-				data, _ := crawl.Marshal(s.listed(j)) // it was JSON in the store
+				data, _ := rawjson.Marshal(s.listed(j)) // it was JSON in the store
 				_, err = fmt.Fprintf(w, "%s%s", separator, data)
 				separator = ","
 			}
@@ -97,7 +97,7 @@ func (s *server) listJobs(c *call) (reply, error) {
 		fmt.Fprint(w, "]")
 		return err
 	}
-	return with(with(pending, "running", s.allListed(running)), "finished", s.allListed(v.Finished)), nil
+	return reply{pending, member("running", s.allListed(running)), member("finished", s.allListed(v.Finished))}, nil
 }
 
 // jobs finds them by id or by a filter, newest first. With neither, it gives those that run, the next to start and the last to end.
@@ -131,7 +131,7 @@ func (s *server) jobs(c *call) (reply, error) {
 			all[i].fileURLs = s.urlsOf(j)
 		}
 	}
-	return with(nil, "jobs", all), err
+	return reply{member("jobs", all)}, err
 }
 
 // escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.

@@ -20,7 +20,7 @@ func (c *call) order(own ...string) job.Order {
 		Project: c.need("project"), Spider: c.need("spider"), Version: c.params.Get("_version"),
 		Priority: optional(c, "priority", job.ParsePriority), MaxTime: optional(c, "_max_time", units.ParseDuration),
 		Crawl:  optional(c, "_crawl", func(name string) (string, error) { return name, runner.CheckName(name) }),
-		Window: optional(c, "_window", func(label string) (string, error) { return label, runner.CheckLabel(label) }),
+		Window: optional(c, "_window", func(label string) (string, error) { return label, runner.CheckWindow(label) }),
 		Args:   map[string]string{}, Settings: map[string]string{},
 	}
 	size := 0
@@ -77,5 +77,5 @@ func (s *server) schedule(c *call) (reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return with(with(nil, "jobid", j.ID), "seq", j.Seq), nil
+	return reply{member("jobid", j.ID), member("seq", j.Seq)}, nil
 }

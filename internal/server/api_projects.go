@@ -15,7 +15,7 @@ func (s *server) addVersion(c *call) (reply, error) {
 		return nil, err
 	}
 	s.Log.Info("a version was deployed", "project", project, "version", v.Name, "kind", v.Kind)
-	return with(with(with(with(nil, "project", project), "version", version), "spiders", len(v.Spiders)), "spider_names", v.SpiderNames()), nil
+	return reply{member("project", project), member("version", version), member("spiders", len(v.Spiders)), member("spider_names", v.SpiderNames())}, nil
 }
 
 func (s *server) listProjects(*call) (reply, error) {
@@ -24,12 +24,12 @@ func (s *server) listProjects(*call) (reply, error) {
 	for _, v := range latest {
 		names = append(names, v.Project)
 	}
-	return with(nil, "projects", names), err
+	return reply{member("projects", names)}, err
 }
 
 func (s *server) listVersions(c *call) (reply, error) {
 	names, err := s.queue.Versions(c.need("project"))
-	return with(nil, "versions", names), cmp.Or(c.err, err)
+	return reply{member("versions", names)}, cmp.Or(c.err, err)
 }
 
 func (s *server) listSpiders(c *call) (reply, error) {
@@ -37,7 +37,7 @@ func (s *server) listSpiders(c *call) (reply, error) {
 	if err = cmp.Or(c.err, err); err != nil {
 		return nil, err
 	}
-	return with(nil, "spiders", v.SpiderNames()), nil
+	return reply{member("spiders", v.SpiderNames())}, nil
 }
 
 func (s *server) delVersion(c *call) (reply, error) {

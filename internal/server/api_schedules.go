@@ -26,7 +26,7 @@ func (s *server) addSchedule(c *call) (reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return with(nil, "schedule", schedule.Entry()), nil
+	return reply{member("schedule", schedule.Entry())}, nil
 }
 
 func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
@@ -40,7 +40,7 @@ func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
 
 func (s *server) listSchedules(*call) (reply, error) {
 	entries, err := s.scheduleEntries()
-	return with(nil, "schedules", entries), err
+	return reply{member("schedules", entries)}, err
 }
 
 func (s *server) delSchedule(c *call) (reply, error) {

@@ -45,6 +45,12 @@ type Config struct {
 // DefaultPort is Scrapyd's.
 const DefaultPort = "6800"
 
+// Credentials are those that the environment gives to a server and to its clients.
+func Credentials() (user, password string) {
+	return cmp.Or(os.Getenv("DOGGED_USERNAME"), os.Getenv("SCRAPYD_USERNAME")),
+		cmp.Or(os.Getenv("DOGGED_PASSWORD"), os.Getenv("SCRAPYD_PASSWORD"))
+}
+
 // Load returns the defaults, with what a config file and the environment say over
 // them. With no file, it reads Scrapyd's. It also returns what the user should hear of.
 func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
@@ -63,8 +69,8 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 			return nil, nil, err
 		}
 	}
-	c.Username = cmp.Or(os.Getenv("DOGGED_USERNAME"), os.Getenv("SCRAPYD_USERNAME"), c.Username)
-	c.Password = cmp.Or(os.Getenv("DOGGED_PASSWORD"), os.Getenv("SCRAPYD_PASSWORD"), c.Password)
+	user, password := Credentials()
+	c.Username, c.Password = cmp.Or(user, c.Username), cmp.Or(password, c.Password)
 	c.Listen = net.JoinHostPort(cmp.Or(os.Getenv("SCRAPYD_BIND_ADDRESS"), s.host), cmp.Or(os.Getenv("SCRAPYD_HTTP_PORT"), s.port))
 	if socket := cmp.Or(os.Getenv("SCRAPYD_UNIX_SOCKET_PATH"), s.socket); socket != "" {
 		c.Listen = unixPrefix + socket
@@ -75,6 +81,9 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 
 func (c *Config) check() error {
 	const mostSlots = 10_000
+	if err := store.CheckLease(cmp.Or(c.Lease, store.DefaultLease)); err != nil {
+		return err
+	}
 	switch {
 	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
 		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
@@ -82,8 +91,6 @@ func (c *Config) check() error {
 		return errors.New("TLS needs both --tls-cert and --tls-key")
 	case c.Slots < 0 || c.Slots > mostSlots:
 		return fmt.Errorf("slots can be from 0 to %d", mostSlots)
-	case c.Lease != 0 && c.Lease < time.Second:
-		return errors.New("a lease is at least 1s")
 	case strings.HasPrefix(c.Listen, unixPrefix):
 		return nil
 	}

@@ -2,14 +2,13 @@ package server
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // endpoint is one of the API's, each of which answers in Scrapyd's envelope.
@@ -18,16 +17,12 @@ type endpoint struct {
 	answer func(*call) (reply, error)
 }
 
-// reply writes the keys of an answer, each after a comma.
-type reply func(io.Writer) error
+// reply is the members of an answer, in order. Each writes itself after a comma.
+type reply []func(io.Writer) error
 
-// with returns a reply that has a key more.
-func with[T any](before reply, key string, value T) reply {
+func member[T any](key string, value T) func(io.Writer) error {
 	return func(w io.Writer) error {
-		data, err := crawl.Marshal(value)
-		if before != nil {
-			err = cmp.Or(err, before(w))
-		}
+		data, err := rawjson.Marshal(value)
 		fmt.Fprintf(w, `,"%s":%s`, key, data)
 		return err
 	}
@@ -46,7 +41,7 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 		}
 		c, isUpload := &call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
 		defer c.close()
-		var keys reply
+		var members reply
 		var err error
 		switch {
 		case r.Method != e.method && (r.Method != http.MethodHead || e.method != http.MethodGet):
@@ -57,14 +52,14 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 			err = c.read(w, nil, 0)
 		}
 		if err == nil {
-			keys, err = e.answer(c)
+			members, err = e.answer(c)
 		}
-		s.send(w, keys, err, isUpload)
+		s.send(w, members, err, isUpload)
 	}
 }
 
 // send answers a refusal with 200, as Scrapyd's clients expect, unless it is of an upload: deploy scripts look only at the status.
-func (s *server) send(w http.ResponseWriter, keys reply, err error, isUpload bool) {
+func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload bool) {
 	status, code := "ok", http.StatusOK
 	if err != nil {
 		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
@@ -80,14 +75,16 @@ func (s *server) send(w http.ResponseWriter, keys reply, err error, isUpload boo
 		case isUpload:
 			code = http.StatusBadRequest
 		}
-		keys = with(nil, "message", err.Error())
+		members = reply{member("message", err.Error())}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, `{"node_name":%s,"status":"%s"`, crawl.AppendString(nil, s.Node), status)
-	if keys != nil && keys(out) != nil {
-		panic(http.ErrAbortHandler) // so that no client takes part of a list for the whole
+	fmt.Fprintf(out, `{"node_name":%s,"status":"%s"`, rawjson.AppendString(nil, s.Node), status)
+	for _, write := range members {
+		if write(out) != nil {
+			panic(http.ErrAbortHandler) // so that no client takes part of a list for the whole
+		}
 	}
 	fmt.Fprint(out, "}\n")
 	_ = out.Flush() // the client has gone

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
@@ -115,12 +116,11 @@ func preview(records []crawl.Record) (columns []string, rows [][]string) {
 	cells := make([]map[string]string, len(records))
 	for i, record := range records {
 		cells[i] = map[string]string{}
-		gjson.ParseBytes(record.Fields).ForEach(func(name, value gjson.Result) bool {
-			cells[i][name.Str] = fmt.Sprintf("%.200s", value.String())
-			if len(columns) < mostColumns && !slices.Contains(columns[1:], name.Str) {
-				columns = append(columns, name.Str)
+		rawjson.EachField(record.Fields, func(name string, value gjson.Result) {
+			cells[i][name] = fmt.Sprintf("%.200s", value.String())
+			if len(columns) < mostColumns && !slices.Contains(columns[1:], name) {
+				columns = append(columns, name)
 			}
-			return true
 		})
 	}
 	for i, record := range slices.Backward(records) {

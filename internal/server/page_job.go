@@ -2,14 +2,13 @@ package server
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/textfile"
 )
 
 // jobAt returns the job with a number.
@@ -44,14 +43,7 @@ func (s *server) jobPage(w http.ResponseWriter, r *http.Request) {
 // tailOf returns the last lines of a file, or nothing if it cannot be read.
 func tailOf(path string) string {
 	const mostBytes, mostLines = 16 << 10, 40
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	size, _ := file.Seek(0, io.SeekEnd)
-	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-mostBytes), mostBytes))
-	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(string(data), "\uFFFD"), "\n"), "\n")
+	lines := strings.Split(strings.TrimRight(textfile.Tail(path, mostBytes), "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")
 }
 

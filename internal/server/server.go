@@ -35,8 +35,8 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	if err := c.check(); err != nil {
 		return &crawl.UsageError{Err: err}
 	}
-	giveUp := make(chan struct{})
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(giveUp) }) })()
+	giveUp, stopWaiting := store.AfterGrace(ctx)
+	defer stopWaiting()
 	s := &server{Config: c}
 	if s.queue, err = c.Store.OwnJobs(store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/convert"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -54,7 +55,7 @@ func appendObject(out []byte, r *reading, fields []field, n extract.Node) (_ []b
 		if value == nil {
 			value = []byte("null")
 		}
-		out = append(append(crawl.AppendString(out, f.name), ':'), value...)
+		out = append(append(rawjson.AppendString(out, f.name), ':'), value...)
 	}
 	return append(out, '}'), err
 }
@@ -85,7 +86,7 @@ func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
 func (f *field) text(r *reading, n extract.Node) string {
 	value, err := f.value(r, n)
 	r.fail(err)
-	return textOf(gjson.ParseBytes(value))
+	return rawjson.Text(gjson.ParseBytes(value))
 }
 
 func (f *field) find(r *reading, n extract.Node) (value []byte, err error) {
@@ -223,7 +224,7 @@ func (f *field) matchesIn(text string) (texts []string) {
 
 func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 	if f.kind == "" || f.kind == "text" || f.kind == "html" || f.kind == "exists" {
-		return crawl.AppendString(nil, text), nil
+		return rawjson.AppendString(nil, text), nil
 	}
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
@@ -232,11 +233,11 @@ func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 	case "url":
 		u, err := r.Resolve(text)
 		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
-			return crawl.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
+			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
 		} else if has {
-			return crawl.AppendString(nil, string(u)+"#"+fragment), err
+			return rawjson.AppendString(nil, string(u)+"#"+fragment), err
 		}
-		return crawl.AppendString(nil, string(u)), err
+		return rawjson.AppendString(nil, string(u)), err
 	case "integer":
 		n, err := convert.Integer(text, mark)
 		return strconv.AppendInt(nil, n, 10), err
@@ -248,5 +249,5 @@ func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 		return strconv.AppendBool(nil, truth), err
 	}
 	moment, err := convert.Date(text, f.format)
-	return crawl.AppendString(nil, moment.String()), err
+	return rawjson.AppendString(nil, moment.String()), err
 }

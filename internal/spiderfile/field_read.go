@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/convert"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/suggest"
 )
 
@@ -131,7 +132,7 @@ func (r *reader) readJSON(out []byte, n ast.Node) []byte {
 		return append(out, "null"...)
 	case *ast.MappingNode:
 		for _, p := range r.Pairs(value) {
-			out = r.readJSON(append(crawl.AppendString(append(out, ','), p.Name), ':'), p.Value)
+			out = r.readJSON(append(rawjson.AppendString(append(out, ','), p.Name), ':'), p.Value)
 		}
 		return closed(start, '{', '}')
 	case *ast.SequenceNode:
@@ -144,5 +145,5 @@ func (r *reader) readJSON(out []byte, n ast.Node) []byte {
 			return append(out, text...)
 		}
 	}
-	return crawl.AppendString(out, r.readTemplate(n))
+	return rawjson.AppendString(out, r.readTemplate(n))
 }

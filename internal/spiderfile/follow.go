@@ -20,8 +20,6 @@ type follow struct {
 	request  blueprint.Request
 }
 
-var everyLink, _ = extract.CSS("a[href], area[href]") // the tests show it to compile
-
 // read returns the matches.
 func (f *follow) read(r *reading) []extract.Node {
 	matches, seen := r.matches(f.selector), map[weburl.URL]bool{}

@@ -55,7 +55,7 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 	case f.request.URL != "" && (link != nil || f.attr != ""):
 		r.Report(n, "url says where this leads, so link and attr are of no use; put that value in data, and ${NAME} in url")
 	case f.selector == nil && f.request.URL == "" && len(f.filter.Match)+len(f.filter.Exclude) > 0:
-		f.selector = everyLink
+		f.selector = extract.Hyperlinks
 	case f.selector == nil && f.request.URL == "":
 		r.Report(n, "this rule does not say which links it is for; add css, xpath, json, match or url")
 	}

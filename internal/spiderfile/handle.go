@@ -12,6 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/runner"
 	"github.com/dogged-crawler/dogged/internal/units"
 )
@@ -50,7 +51,7 @@ func (p pages) handler(env runner.Env) engine.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		request := response.Request
 		if file := response.File; file != nil {
-			fields, err := crawl.Marshal(file)
+			fields, err := rawjson.Marshal(file)
 			return crawl.Yield{Items: []crawl.Item{{Type: request.Label, Key: request.Key.String(), Fields: fields}}}, err
 		}
 		page := p[request.Label]
@@ -117,7 +118,7 @@ func (it *item) read(r *reading) int {
 		}
 		parts := make([]string, len(it.key))
 		for i, path := range it.key {
-			parts[i] = textOf(gjson.GetBytes(object, path))
+			parts[i] = rawjson.Text(gjson.GetBytes(object, path))
 			if len(parts) > 1 {
 				parts[i] = keyPart.Replace(parts[i])
 			}
@@ -125,11 +126,4 @@ func (it *item) read(r *reading) int {
 		r.yield.Items = append(r.yield.Items, crawl.Item{Type: it.kind, Key: strings.Join(parts, "|"), Fields: object})
 	}
 	return len(matches)
-}
-
-func textOf(value gjson.Result) string {
-	if value.Type == gjson.String || value.Type == gjson.Null {
-		return value.Str
-	}
-	return value.Raw
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -118,7 +119,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 		first, step = 1, int64(cmp.Or(x.step, 1))
 	}
 	old := getParam(following, x.param)
-	at, err := strconv.ParseInt(cmp.Or(textOf(old), strconv.FormatInt(first, 10)), 10, 64)
+	at, err := strconv.ParseInt(cmp.Or(rawjson.Text(old), strconv.FormatInt(first, 10)), 10, 64)
 	switch {
 	case err != nil:
 		return false, fmt.Errorf("its %s is not a whole number", x.param)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -29,7 +30,7 @@ func getParam(r *crawl.Request, name string) gjson.Result {
 		return gjson.Get(pairs, name)
 	}
 	values, _ := url.ParseQuery(pairs) // what is malformed is another parameter's affair
-	return gjson.ParseBytes(crawl.AppendString(nil, values.Get(name)))
+	return gjson.ParseBytes(rawjson.AppendString(nil, values.Get(name)))
 }
 
 // setParam leaves the other parameters as they were written.
@@ -40,7 +41,7 @@ func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
 		return err
 	}
 	all := slices.DeleteFunc(strings.Split(pairs, "&"), func(pair string) bool { return pair == "" })
-	pair := url.QueryEscape(name) + "=" + url.QueryEscape(textOf(value))
+	pair := url.QueryEscape(name) + "=" + url.QueryEscape(rawjson.Text(value))
 	if i := slices.IndexFunc(all, func(pair string) bool { key, _, _ := strings.Cut(pair, "="); return weburl.Unescape(key) == name }); i >= 0 {
 		all[i] = pair
 	} else {

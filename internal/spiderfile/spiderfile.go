@@ -19,6 +19,12 @@ import (
 
 type keys = yamltree.Keys
 
+// IsFile reports whether a name is that of a spider file.
+func IsFile(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return ext == ".yaml" || ext == ".yml"
+}
+
 // Load reads a spider file. Its errors are usage errors.
 func Load(path string) (*runner.Spider, error) {
 	data, err := yamltree.ReadFile(path)
@@ -117,8 +123,8 @@ func (r *reader) checkReferences() {
 		}
 	}
 	for _, ref := range r.references {
-		switch {
-		case strings.HasPrefix(ref.name, "env:"):
+		switch _, isSecret := blueprint.Secret(ref.name); {
+		case isSecret:
 			r.Check(ref.at, runner.CheckReferences("${"+ref.name+"}", nil, false))
 		case slices.Contains(known, ref.name):
 		case len(files) == 1:

@@ -4,7 +4,7 @@ import (
 	_ "embed"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -16,6 +16,6 @@ const SchemaFile = "spider.schema.json"
 
 // Starter returns a commented spider file that runs as it is.
 func Starter(name, file string, start weburl.URL) string {
-	quoted := string(crawl.AppendString(nil, strings.ReplaceAll(string(start), "${", "$%7B")))
+	quoted := string(rawjson.AppendString(nil, strings.ReplaceAll(string(start), "${", "$%7B")))
 	return strings.NewReplacer("NAME", name, "FILE", file, "START", quoted).Replace(starter)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -103,15 +104,14 @@ func (t *tx) countOutOfScope(links []*crawl.Request) {
 // countFields adds n to the items of a type, and to each field in which this one has a value.
 func (t *tx) countFields(itemType string, fields []byte, n int64) {
 	t.fills[fillKey{itemType, fillItems, ""}] += n
-	gjson.ParseBytes(fields).ForEach(func(name, value gjson.Result) bool {
-		key := fillKey{itemType, fillField, name.Str}
+	rawjson.EachField(fields, func(name string, value gjson.Result) {
+		key := fillKey{itemType, fillField, name}
 		switch value.Raw {
 		case "null", `""`, "[]", "{}":
 			t.fills[key] += 0 // a field that is always empty is the one most worth showing
 		default:
 			t.fills[key] += n
 		}
-		return true
 	})
 }
 

@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -20,6 +22,20 @@ type Options struct {
 
 // DefaultLease is the lease of a run that sets none.
 const DefaultLease = 15 * time.Second
+
+// CheckLease refuses a lease that leaves no time for its renewals.
+func CheckLease(lease time.Duration) error {
+	if lease < time.Second {
+		return errors.New("a lease is at least 1s")
+	}
+	return nil
+}
+
+// AfterGrace returns a channel for [Options.GiveUp], which is closed a few seconds after ctx ends.
+func AfterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
+	over := make(chan struct{})
+	return over, context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(over) }) })
+}
 
 func (o Options) forDriver() driver.Options {
 	return driver.Options{Stall: cmp.Or(o.Lease, DefaultLease) / 5, GiveUp: o.GiveUp, Log: o.Log}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // document is a row that is kept whole, as JSON.
@@ -14,7 +14,7 @@ type document interface {
 }
 
 func encode[T document](c conn, doc *T) string {
-	data, err := crawl.Marshal(doc)
+	data, err := rawjson.Marshal(doc)
 	c.Fail(err)
 	return string(data)
 }

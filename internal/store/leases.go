@@ -1,10 +1,10 @@
 package store
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
@@ -32,29 +32,22 @@ func (c conn) grantLease(run int64, l *lease) {
 
 // keepLease renews the run's lease until dropLease, however long its loop is held up.
 func (c *handle) keepLease() {
-	l, run, done := &c.lease, c.run, make(chan struct{})
+	l, run := &c.lease, c.run
 	l.renewed.Store(new(time.Now()))
 	l.steady.Store(new(time.Time))
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		for ticks := time.Tick(l.interval()); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
+	stopRenewing := background.Every(l.interval(), func() {
+		err := c.transact(driver.Renew, func(w conn) {
+			w.sql("UPDATE leases SET renewed = clock_timestamp() WHERE run = ?").int64(run).exec()
+		})
+		if now := time.Now(); err == nil {
+			if l.broken(now) {
+				l.steady.Store(&now)
 			}
-			err := c.transact(driver.Renew, func(w conn) { w.sql("UPDATE leases SET renewed = clock_timestamp() WHERE run = ?").int64(run).exec() })
-			if now := time.Now(); err == nil {
-				if l.broken(now) {
-					l.steady.Store(&now)
-				}
-				l.renewed.Store(&now)
-			}
+			l.renewed.Store(&now)
 		}
 	})
 	l.stop = func() {
-		close(done)
-		renewing.Wait()
+		stopRenewing()
 		// If this fails, the lease runs out by itself.
 		_ = c.transact(driver.Renew, func(w conn) { w.sql("DELETE FROM leases WHERE run = ?").int64(run).exec() })
 	}

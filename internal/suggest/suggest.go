@@ -27,3 +27,11 @@ func Hint(name string, choices []string) string {
 	}
 	return "use one of: " + strings.Join(choices, ", ")
 }
+
+// Check refuses a name that is none of the choices.
+func Check(name string, choices []string) error {
+	if !slices.Contains(choices, name) {
+		return fmt.Errorf("%q is unknown; %s", name, Hint(name, choices))
+	}
+	return nil
+}

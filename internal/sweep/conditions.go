@@ -2,8 +2,6 @@ package sweep
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +29,7 @@ type Condition struct {
 // Conditions lists them in the order that help shows them.
 var Conditions = []Condition{
 	{"state", "only in this `STATE`: " + strings.Join(crawl.StateNames, ", "), true, func(name string) (test, error) {
-		return func(r *crawl.Request, _ time.Time) bool { return r.State.String() == name }, oneOf(name, crawl.StateNames)
+		return func(r *crawl.Request, _ time.Time) bool { return r.State.String() == name }, suggest.Check(name, crawl.StateNames)
 	}},
 	{"label", "only with this `LABEL`", false, func(label string) (test, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return r.Label == label }, nil
@@ -43,8 +41,8 @@ var Conditions = []Condition{
 	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (test, error) {
 		return eitherURL(func(u weburl.URL) bool { return weburl.MatchURL(glob, u) }), weburl.CheckURLGlob(glob)
 	}},
-	{"category", "only failures of this `CATEGORY`: " + strings.Join(categoryNames(), ", "), true, func(name string) (test, error) {
-		return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, oneOf(name, categoryNames())
+	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "), true, func(name string) (test, error) {
+		return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, suggest.Check(name, crawl.CategoryNames())
 	}},
 	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d", false, func(text string) (test, error) {
 		age, err := units.ParseDuration(text)
@@ -67,20 +65,6 @@ var Conditions = []Condition{
 		}
 		return func(r *crawl.Request, _ time.Time) bool { return r.Sweep == id }, nil
 	}},
-}
-
-func oneOf(name string, known []string) error {
-	if !slices.Contains(known, name) {
-		return fmt.Errorf("%q is unknown; %s", name, suggest.Hint(name, known))
-	}
-	return nil
-}
-
-func categoryNames() (names []string) {
-	for _, category := range crawl.Categories {
-		names = append(names, string(category))
-	}
-	return names
 }
 
 // eitherURL tests a request by the URL that was asked for and by where it was redirected to.

@@ -5,6 +5,8 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -70,4 +72,16 @@ func (p *plain) Transform(dst, src []byte, atEOF bool) (written, read int, _ err
 		read, p.afterReturn = read+size, r == '\r'
 	}
 	return written, read, nil
+}
+
+// Tail returns up to the last n bytes of a log as text, or nothing if it cannot be read.
+func Tail(path string, n int64) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	data, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-n), n))
+	return strings.ToValidUTF8(string(data), "\uFFFD")
 }

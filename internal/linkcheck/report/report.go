@@ -4,7 +4,6 @@ package report
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // A writer may ignore errors: the buffer keeps the first.
@@ -72,12 +72,6 @@ func bySource(results []linkcheck.Result) iter.Seq[[]linkcheck.Result] {
 	}
 }
 
-func encoder(out io.Writer) *json.Encoder {
-	e := json.NewEncoder(out)
-	e.SetEscapeHTML(false)
-	return e
-}
-
 func writeJSON(out *bufio.Writer, r *linkcheck.Report) {
 	type line struct {
 		Source    string           `json:"source"`
@@ -88,7 +82,7 @@ func writeJSON(out *bufio.Writer, r *linkcheck.Report) {
 		Info      string           `json:"info"`
 		Permanent *bool            `json:"permanent,omitempty"`
 	}
-	e := encoder(out)
+	e := rawjson.NewEncoder(out)
 	for _, result := range r.Results {
 		l := line{result.Source, result.Line, result.URL, result.Status, result.Code, result.Info, nil}
 		if result.Status == linkcheck.Redirected {

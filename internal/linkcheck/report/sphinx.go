@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
+	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
 // sphinxLine is an entry of Sphinx's output.json.
@@ -50,7 +51,7 @@ func sphinxLines(r *linkcheck.Report) iter.Seq[sphinxLine] {
 }
 
 func writeSphinxJSON(out *bufio.Writer, r *linkcheck.Report) {
-	e := encoder(out)
+	e := rawjson.NewEncoder(out)
 	for l := range sphinxLines(r) {
 		_ = e.Encode(l)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -55,11 +54,14 @@ func (c *conn) lock()   { c.inUse <- struct{}{} }
 func (c *conn) unlock() { <-c.inUse }
 
 func (c *conn) explain(action string, err error) error {
+	mendable := func(remedy string) error {
+		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; %s, then run the same command again", action, c.path, err, remedy)}
+	}
 	switch {
-	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR), errors.Is(err, syscall.EIO), errors.Is(err, syscall.ENOSPC):
-		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; make room on the disk or mend it, then run the same command again", action, c.path, err)}
+	case disk.InTrouble(err):
+		return mendable(disk.Remedy)
 	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
-		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; check that its folder can be written, then run the same command again", action, c.path, err)}
+		return mendable("check that its folder can be written")
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return fmt.Errorf("%s %s: %w; restore the file from a backup, or delete the crawl", action, c.path, err)
 	}

@@ -1,9 +1,13 @@
-package crawl
+// Package rawjson reads and writes JSON as bytes, so that no number is rounded and no field changes its place.
+package rawjson
 
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // AppendString appends s as a JSON string. Unlike encoding/json it leaves <, >
@@ -29,8 +33,29 @@ func AppendString(out []byte, s string) []byte {
 // Marshal gives one line of valid UTF-8, with <, > and & left readable.
 func Marshal(v any) ([]byte, error) {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
+	err := NewEncoder(&out).Encode(v)
 	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
+}
+
+// NewEncoder returns an encoder that leaves <, > and & readable.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// EachField visits the members of an object in order.
+func EachField(object []byte, visit func(name string, value gjson.Result)) {
+	gjson.ParseBytes(object).ForEach(func(name, value gjson.Result) bool {
+		visit(name.Str, value)
+		return true
+	})
+}
+
+// Text is a string itself, nothing for a null, and any other value as JSON.
+func Text(v gjson.Result) string {
+	if v.Type == gjson.String || v.Type == gjson.Null {
+		return v.Str
+	}
+	return v.Raw
 }
