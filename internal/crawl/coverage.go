@@ -2,8 +2,11 @@ package crawl
 
 import "time"
 
-// Abandoned is the state of a window that was left unfinished when a later one opened.
-const Abandoned = "abandoned"
+// The states of a window, beside [Finished].
+const (
+	Open      = "open"
+	Abandoned = "abandoned" // left unfinished when a later one opened
+)
 
 // Window is one pass over the site.
 type Window struct {

@@ -28,7 +28,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &snapshot{Store: config.Store, last: last, counts: map[[2]string]int64{}}
+	view := &snapshot{Store: config.Store, last: last, counts: map[group]int64{}}
 	config.Store, config.Overwrite, config.exporting = view, true, true
 	set, err := Open(specs, &config)
 	if err != nil {
@@ -68,8 +68,11 @@ type snapshot struct {
 	// What the feeds read is counted on its way, since reading is most of an export's time.
 	mu      sync.Mutex
 	counted int64
-	counts  map[[2]string]int64 // by type and window
+	counts  map[group]int64
 }
+
+// group is all that a feed picks its records by.
+type group struct{ itemType, window string }
 
 func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 	records, err := s.Store.Records(after, through)
@@ -77,7 +80,7 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 	defer s.mu.Unlock()
 	for _, r := range records {
 		if after <= s.counted && r.Seq > s.counted {
-			s.counts[[2]string{r.Type, r.Window}]++
+			s.counts[group{r.Type, r.Window}]++
 			s.counted = r.Seq
 		}
 	}
@@ -87,8 +90,8 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 // count is for when the feeds have ended.
 func (s *snapshot) count(of shape) (n int64, _ error) {
 	_, err := source{store: s}.count(s.counted, s.last)
-	for kind, count := range s.counts {
-		if of.wants(&crawl.Record{Item: crawl.Item{Type: kind[0]}, Window: kind[1]}) {
+	for g, count := range s.counts {
+		if of.wants(&crawl.Record{Item: crawl.Item{Type: g.itemType}, Window: g.window}) {
 			n += count
 		}
 	}

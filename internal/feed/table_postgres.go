@@ -21,7 +21,7 @@ type postgresTable struct {
 	// columns are the table's, as of this transaction.
 	columns map[string]postgresColumn
 	// rows are waiting to be sent, one for each item, and kinds is what their columns hold.
-	rows  map[[2]string][]byte
+	rows  map[rowKey][]byte
 	size  int
 	kinds map[string]seen
 }
@@ -77,7 +77,7 @@ func (t *postgresTable) transact(through int64) (err error) {
 	if err := t.begin(); err != nil {
 		return err
 	}
-	t.rows, t.size, t.kinds = map[[2]string][]byte{}, 0, map[string]seen{}
+	t.rows, t.size, t.kinds = map[rowKey][]byte{}, 0, map[string]seen{}
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
 		object = t.object(object[:0], r)

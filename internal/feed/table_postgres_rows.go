@@ -15,11 +15,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/rawjson"
 )
 
+type rowKey struct{ itemType, key string }
+
 // add makes a record the row of its item.
 func (t *postgresTable) add(r *crawl.Record, object []byte) {
-	key := [2]string{indexable(r.Type), indexable(r.Key)}
-	row := rawjson.AppendString([]byte(`{"_type":`), key[0])
-	row = rawjson.AppendString(append(row, `,"_key":`...), key[1])
+	key := rowKey{indexable(r.Type), indexable(r.Key)}
+	row := rawjson.AppendString([]byte(`{"_type":`), key.itemType)
+	row = rawjson.AppendString(append(row, `,"_key":`...), key.key)
 	rawjson.EachField(object, func(field string, value gjson.Result) {
 		if slices.Contains(identity, field) {
 			return

@@ -16,25 +16,31 @@ func (s *server) daemonStatus(*call) (reply, error) {
 	return reply{member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished())}, err
 }
 
-// scrapydState is the state that Scrapyd would give, or empty for a job that it would have forgotten.
-// A job is not called running until it has a pid, which a client may pass to kill.
-func scrapydState(j *job.Job) string {
-	switch {
-	case j.State == job.Dropped:
-		return ""
-	case j.State.Over():
-		return "finished"
-	case j.State == job.Running && j.PID != 0:
-		return "running"
-	}
-	return "pending"
+// scrapydState is a job's state as Scrapyd would give it, the least advanced first.
+type scrapydState int
+
+const (
+	scrapydForgotten scrapydState = iota
+	scrapydPending
+	scrapydRunning
+	scrapydFinished
+)
+
+func (s scrapydState) MarshalJSON() ([]byte, error) {
+	return []byte([...]string{`null`, `"pending"`, `"running"`, `"finished"`}[s]), nil
 }
 
-func orNull(text string) *string {
-	if text == "" {
-		return nil
+// stateOf calls no job running until it has a pid, which a client may pass to kill.
+func stateOf(j *job.Job) scrapydState {
+	switch {
+	case j.State == job.Dropped:
+		return scrapydForgotten
+	case j.State.Over():
+		return scrapydFinished
+	case j.State == job.Running && j.PID != 0:
+		return scrapydRunning
 	}
-	return &text
+	return scrapydPending
 }
 
 // project reads the optional parameter, and fails if there is no such project.
@@ -49,14 +55,14 @@ func (s *server) project(c *call) string {
 func (s *server) status(c *call) (reply, error) {
 	id, project := c.need("job"), s.project(c)
 	jobs, err := s.queue.Named(id, project)
-	rank := map[string]int{"pending": 1, "running": 2, "finished": 3}
-	state, outcome := "", ""
+	state := scrapydForgotten
+	var outcome *string
 	for _, j := range jobs {
-		if rank[scrapydState(j)] >= rank[state] {
-			state, outcome = scrapydState(j), *cmp.Or(j.Entry().Outcome, new(""))
+		if stateOf(j) >= state {
+			state, outcome = stateOf(j), j.Entry().Outcome
 		}
 	}
-	return reply{member("currstate", orNull(state)), member("outcome", orNull(outcome))}, cmp.Or(c.err, err)
+	return reply{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.err, err)
 }
 
 func parseSignal(text string) (syscall.Signal, error) {
@@ -83,9 +89,12 @@ func (s *server) cancel(c *call) (reply, error) {
 	if len(were) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
 		_, err = s.queue.Version(project, "")
 	}
-	state := ""
+	state := scrapydForgotten
 	for _, j := range were {
-		state = max(state, j.State.String()) // running goes before pending
+		if j.State == job.Running {
+			state = scrapydRunning
+		}
+		state = max(state, scrapydPending)
 	}
-	return reply{member("prevstate", orNull(state))}, err
+	return reply{member("prevstate", state)}, err
 }

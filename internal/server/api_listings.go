@@ -38,7 +38,7 @@ func scrapydTime(t time.Time) string {
 
 func (s *server) listed(j *job.Job) listed {
 	l := listed{Entry: j.Entry()}
-	if state := scrapydState(j); state == "pending" || state == "" {
+	if stateOf(j) < scrapydRunning {
 		return l
 	}
 	l.StartTime, l.EndTime, l.fileURLs = scrapydTime(j.Started), scrapydTime(j.Ended), s.urlsOf(j)

@@ -30,7 +30,7 @@ type field struct {
 
 	attr         string
 	regex        *regexp.Regexp
-	kind         string
+	kind         valueType
 	mark, format string
 	fields       []field
 	list         bool
@@ -39,8 +39,26 @@ type field struct {
 	required, lenient bool
 }
 
-// The types that a field may have.
-var kinds = []string{"text", "html", "url", "integer", "decimal", "boolean", "date", "exists"}
+// valueType is what a field is converted to. With none, JSON stays as it is and the rest is text.
+type valueType string
+
+const (
+	asText    valueType = "text"
+	asHTML    valueType = "html"
+	asURL     valueType = "url"
+	asInteger valueType = "integer"
+	asDecimal valueType = "decimal"
+	asBoolean valueType = "boolean"
+	asDate    valueType = "date"
+	asExists  valueType = "exists"
+)
+
+func typeNames() (names []string) {
+	for _, t := range []valueType{asText, asHTML, asURL, asInteger, asDecimal, asBoolean, asDate, asExists} {
+		names = append(names, string(t))
+	}
+	return names
+}
 
 // appendObject goes on after an error, so that someone who tries a page out sees all its fields.
 func appendObject(out []byte, r *reading, fields []field, n extract.Node) (_ []byte, err error) {
@@ -104,7 +122,7 @@ func (f *field) find(r *reading, n extract.Node) (value []byte, err error) {
 			value = next
 		}
 	}
-	if f.kind == "exists" {
+	if f.kind == asExists {
 		return strconv.AppendBool(nil, value != nil), err
 	}
 	return value, err
@@ -165,7 +183,7 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 		return [][]byte{object}, err
 	}
 	raw, isJSON := n.Raw()
-	if isJSON && f.regex == nil && (f.kind == "" || f.kind == "decimal" && gjson.Parse(raw).Type == gjson.Number) {
+	if isJSON && f.regex == nil && (f.kind == "" || f.kind == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
 		return [][]byte{[]byte(raw)}, nil
 	}
 	text, found := f.textIn(n)
@@ -177,7 +195,7 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 		texts = f.matchesIn(text)
 	case isJSON && raw[0] != '"':
 		mark = "."
-		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == "integer" {
+		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == asInteger {
 			texts[0] = gjson.Parse(raw).String()
 		}
 	}
@@ -198,11 +216,11 @@ func (f *field) textIn(n extract.Node) (string, bool) {
 	case f.attr != "":
 		value, found := n.Attr(f.attr)
 		return strings.TrimSpace(value), found
-	case f.kind == "html" && !isJSON:
+	case f.kind == asHTML && !isJSON:
 		return n.InnerHTML(), true
-	case f.kind == "url" && f.regex == nil:
+	case f.kind == asURL && f.regex == nil:
 		return n.Link("")
-	case f.kind == "date" && n.Tag() == "time":
+	case f.kind == asDate && n.Tag() == "time":
 		if value, found := n.Attr("datetime"); found && f.format == "" && f.regex == nil {
 			return value, true
 		}
@@ -223,14 +241,14 @@ func (f *field) matchesIn(text string) (texts []string) {
 }
 
 func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
-	if f.kind == "" || f.kind == "text" || f.kind == "html" || f.kind == "exists" {
+	if f.kind == "" || f.kind == asText || f.kind == asHTML || f.kind == asExists {
 		return rawjson.AppendString(nil, text), nil
 	}
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
 	switch f.kind {
-	case "url":
+	case asURL:
 		u, err := r.Resolve(text)
 		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
 			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
@@ -238,13 +256,13 @@ func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 			return rawjson.AppendString(nil, string(u)+"#"+fragment), err
 		}
 		return rawjson.AppendString(nil, string(u)), err
-	case "integer":
+	case asInteger:
 		n, err := convert.Integer(text, mark)
 		return strconv.AppendInt(nil, n, 10), err
-	case "decimal":
+	case asDecimal:
 		number, err := convert.Decimal(text, mark)
 		return []byte(number), err
-	case "boolean":
+	case asBoolean:
 		truth, err := convert.Boolean(text)
 		return strconv.AppendBool(nil, truth), err
 	}

@@ -2,6 +2,7 @@ package spiderfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/convert"
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/suggest"
@@ -66,9 +66,9 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) 
 			f.regex, err = regexp.Compile(source)
 			return err
 		}),
-		"type": r.into(&f.kind, func(kind string) error {
-			if !slices.Contains(kinds, kind) {
-				return crawl.Usagef("there is no type %q; %s", kind, suggest.Hint(kind, kinds))
+		"type": r.into((*string)(&f.kind), func(kind string) error {
+			if known := typeNames(); !slices.Contains(known, kind) {
+				return fmt.Errorf("there is no type %q; %s", kind, suggest.Hint(kind, known))
 			}
 			return nil
 		}),
@@ -107,11 +107,11 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) 
 		r.Report(n, "there is already a selector; a field has one source, or is a list of fields to try in turn")
 	case fields != nil && (f.kind != "" || f.attr != "" || f.regex != nil):
 		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
-	case f.mark != "" && f.kind != "decimal" && f.kind != "integer":
+	case f.mark != "" && f.kind != asDecimal && f.kind != asInteger:
 		r.Report(n, "decimal_mark is for a number; add type: decimal")
-	case f.format != "" && f.kind != "date":
+	case f.format != "" && f.kind != asDate:
 		r.Report(n, "format is for a date; add type: date")
-	case f.list && f.kind == "exists":
+	case f.list && f.kind == asExists:
 		r.Report(n, "a field of type exists is no list")
 	case path != nil && f.attr != "":
 		r.Report(n, "JSON has no attributes; put the name in the path")

@@ -68,7 +68,7 @@ func fieldKeys() properties {
 		"value": {Description: "A constant, which may refer to arguments and data as ${name}."}, "header": scalar.as("A header of the answer."),
 		"page_url": toggle.as("The page's own URL."), "attr": scalar.as("Take this attribute, and not the text."),
 		"regex":        scalar.as("Keep what the first group of this RE2 expression matches."),
-		"type":         {Description: "What to convert it to.", Enum: kinds},
+		"type":         {Description: "What to convert it to.", Enum: typeNames()},
 		"decimal_mark": {Description: "What stands before the decimals.", Enum: []string{".", ","}},
 		"format":       scalar.as("A date's format, as in %d/%m/%Y."), "fields": mapOf(defined("field")).as("Make it an object of these."),
 		"list": toggle.as("Take every match."), "default": {Description: "What it is if it is missing or empty."},

@@ -39,7 +39,7 @@ type fate struct {
 
 func (v *View) now(r conn, request int64) (f fate) {
 	r.sql("SELECT parent FROM requests WHERE id = ?").int64(request).later(func(r *row) { f.parent = r.int64() })
-	r.sql(`SELECT id, state = 2 AND handled = 1, state >= 3 AND status IN (404, 410)
+	r.sql(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
 		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).int64(v.win).int64(request).
 		each(func(r *row) { f.id, f.answered, f.gone = r.int64(), r.bool(), r.bool() })
 	return f

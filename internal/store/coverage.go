@@ -27,7 +27,7 @@ func (c *Crawl) Labels() ([]crawl.Tally, error) {
 // readTallies returns the largest of some kinds.
 func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
-	c.sql(`SELECT name, kind = 1, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
+	c.sql(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
 		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).int64(win).int(from).int(to).int(mostListed).each(func(r *row) {
 		all = append(all, crawl.Tally{
@@ -43,7 +43,7 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 	all := []crawl.TypeCoverage{}
 	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
 	c.sql(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
-		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> 2) GROUP BY type, kind, field ORDER BY type, kind, field`).int64(win).int64(before).each(func(r *row) {
+		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> :fill_total) GROUP BY type, kind, field ORDER BY type, kind, field`).int64(win).int64(before).each(func(r *row) {
 		name, kind, field, now, then := r.text(), r.int(), r.text(), r.int64(), r.int64()
 		if len(all) == 0 || all[len(all)-1].Type != name {
 			all = append(all, crawl.TypeCoverage{Type: name, Fields: []crawl.FieldCoverage{}})
@@ -63,7 +63,7 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 // ItemTypes returns every type and field that an item has had.
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
 	return read(c, func(r conn, types *[]crawl.ItemType) {
-		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") + " AND kind <> 2 ORDER BY type, kind, field").later(func(r *row) {
+		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") + " AND kind <> :fill_total ORDER BY type, kind, field").later(func(r *row) {
 			if name := r.text(); r.int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})
 			} else {

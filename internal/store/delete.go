@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -20,17 +19,16 @@ func (s *Store) Delete(name string) error {
 	if err := c.lookTwice(conn.workerPresences); err != nil {
 		return err
 	}
-	var refusal error
-	err = c.change(driver.Chore, time.Now(), nil, func(t *tx) {
-		if refusal = t.alone(); refusal != nil {
-			return
+	return c.changeOrRefuse(driver.Chore, time.Now(), nil, func(t *tx) error {
+		if err := t.alone(); err != nil {
+			return err
 		}
 		t.settle()
 		for table, id := range ownedBy {
 			t.sql("DELETE FROM " + table + " WHERE " + mine(id)).exec()
 		}
+		return nil
 	})
-	return cmp.Or(err, refusal)
 }
 
 // ownedBy gives, for each table, an indexed column that says which crawl a row belongs to.

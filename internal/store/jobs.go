@@ -55,7 +55,7 @@ type jobTx struct {
 	counters
 	stored   counters
 	tallies  map[projectState]int64
-	versions map[[2]string]*job.Version
+	versions map[versionKey]*job.Version
 }
 
 type counters struct{ lastJob, lastPlace, lastStart, lastEnding, lastServer int64 }
@@ -69,7 +69,7 @@ type projectState struct {
 func changeJobs[T any](q *Jobs, mode driver.Mode, now time.Time, body func(*jobTx) (T, error)) (result T, err error) {
 	var refusal error
 	err = q.transact(mode, func(w conn) {
-		t := &jobTx{conn: w, q: q, now: now, tallies: map[projectState]int64{}, versions: map[[2]string]*job.Version{}}
+		t := &jobTx{conn: w, q: q, now: now, tallies: map[projectState]int64{}, versions: map[versionKey]*job.Version{}}
 		t.sql("SELECT last_job, last_place, last_start, last_ending, last_server FROM queue").
 			each(func(r *row) { t.stored = counters{r.int64(), r.int64(), r.int64(), r.int64(), r.int64()} })
 		t.counters = t.stored

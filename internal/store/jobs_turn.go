@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = 1"
+const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"
 
 func (c conn) running() []*job.Job { return documents[job.Job](c.sql(selectRunning)) }
 
@@ -43,7 +43,7 @@ func (t *jobTx) stopped(j *job.Job, u job.Update) {
 		j.Lane, j.Reason, j.Signals = job.Resumed, "to start again: "+u.Reason, nil
 	}
 	t.save(j)
-	for _, waiting := range documents[job.Job](t.sql("SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = 0 AND lane = 2 ORDER BY rank, place")) {
+	for _, waiting := range documents[job.Job](t.sql("SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending AND lane = :behind ORDER BY rank, place")) {
 		if waiting.CrawlName() == j.CrawlName() {
 			waiting.Lane = job.Ordinary
 			t.save(waiting)

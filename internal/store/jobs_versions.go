@@ -26,8 +26,10 @@ func (c conn) version(project, name string) (*job.Version, error) {
 	return nil, job.Refusef("version '%s' not found", name)
 }
 
+type versionKey struct{ project, name string }
+
 func (t *jobTx) version(project, name string) (v *job.Version, err error) {
-	key := [2]string{project, name}
+	key := versionKey{project, name}
 	if v = t.versions[key]; v == nil {
 		v, err = t.conn.version(project, name)
 		t.versions[key] = v

@@ -81,4 +81,4 @@ func (q query) numbers() (all []int64) {
 	return all
 }
 
-func (c conn) sql(text string) query { return query{c, c.Prepare(text)} }
+func (c conn) sql(text string) query { return query{c, c.Prepare(fillIn(text))} }

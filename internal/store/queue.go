@@ -58,7 +58,7 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 	if k := t.keys[r.Key]; k != nil {
 		if r.Depth < k.depth { // a depth limit should not depend on which of two routes was fetched first
 			k.depth = r.Depth
-			t.sql("UPDATE requests SET depth = ? WHERE id = ? AND state + 0 = 0").int(r.Depth).int64(k.id).exec()
+			t.sql("UPDATE requests SET depth = ? WHERE id = ? AND state + 0 = :pending").int(r.Depth).int64(k.id).exec()
 		}
 		return false
 	}
@@ -67,7 +67,7 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 	t.keys[r.Key] = &known{id, r.Depth}
 	t.sql(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,
 		private, own_key, download, label, method, url, header, secrets, data, body)
-		VALUES (?1, ?1, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
+		VALUES (?1, ?1, :pending, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		int64(id).int64(t.win).blob(r.Key[:]).int64(h.id).rank(r.Priority).time(r.NotBefore).time(t.now).
 		int64(parent).int(r.Depth).bool(r.Private).bool(r.OwnKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
 		blob(toJSON(r.Header)).blob(toJSON(r.Secrets)).blob(r.Data).blob(r.Body).exec()
@@ -93,7 +93,7 @@ type due struct {
 
 // readDue also sets nextDue.
 func (t *tx) readDue(win int64, all *[]due) {
-	const later = "FROM requests r INDEXED BY requests_later WHERE r.win = ?1 AND r.state = 0 AND r.not_before > 0 "
+	const later = "FROM requests r INDEXED BY requests_later WHERE r.win = ?1 AND r.state = :pending AND r.not_before > 0 "
 	t.sql("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").int64(win).time(t.now).
 		later(func(r *row) { t.nextDue = r.time() })
 	const most = 1000 // a transaction stays short; the rest are then due at once

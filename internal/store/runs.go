@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -20,14 +19,13 @@ func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
 		return nil, err
 	}
 	var found *crawl.Resumption
-	var refusal error
 	var last *tx
-	err := c.change(driver.Write, s.Now, nil, func(t *tx) {
+	err := c.changeOrRefuse(driver.Write, s.Now, nil, func(t *tx) error {
 		last, found = t, &crawl.Resumption{Fresh: t.win == 0}
-		refusal = t.begin(s, found)
+		return t.begin(s, found)
 	})
-	if err != nil || refusal != nil {
-		return nil, cmp.Or(err, refusal)
+	if err != nil {
+		return nil, err
 	}
 	c.run, c.seen = last.run, seen{signals: last.signals, win: last.win, totalled: map[string]bool{}}
 	if c.shared {

@@ -29,7 +29,7 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 	page, size := crawl.Page{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
 	if mask == 1<<crawl.Failed {
-		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = 3 ", last
+		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = :failed ", last
 	}
 	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
 		r := scanBrief(row)

@@ -7,13 +7,20 @@ const countRows, countLoaded = "rows:", "loaded:"
 
 // Loaded returns how many rows of a list the window has taken in, and whether that is all of them.
 func (c *Crawl) Loaded(list string) (rows int64, whole bool, _ error) {
-	n, err := read(c, func(r conn, n *[2]int64) { *n = r.loaded(r.currentWindow(), list) })
-	return n[0], n[1] > 0, err
+	l, err := read(c, func(r conn, l *loading) { *l = r.loaded(r.currentWindow(), list) })
+	return l.rows, l.whole, err
 }
 
-func (c conn) loaded(win int64, list string) [2]int64 {
-	const count = "SELECT n FROM counts WHERE win = ? AND name = ?"
-	return [2]int64{c.sql(count).int64(win).text(countRows + list).number(), c.sql(count).int64(win).text(countLoaded + list).number()}
+type loading struct {
+	rows  int64
+	whole bool
+}
+
+func (c conn) loaded(win int64, list string) loading {
+	count := func(prefix string) int64 {
+		return c.sql("SELECT n FROM counts WHERE win = ? AND name = ?").int64(win).text(prefix + list).number()
+	}
+	return loading{count(countRows), count(countLoaded) > 0}
 }
 
 // Load adds the seeds that are new, and notes in the same transaction that the list has been read through so many rows.
@@ -21,11 +28,11 @@ func (c conn) loaded(win int64, list string) [2]int64 {
 func (c *Crawl) Load(list string, seeds []*crawl.Request, rows int64, whole bool) (turn int64, err error) {
 	err = c.write(func(t *tx) {
 		before := t.loaded(t.win, list)
-		if rows > before[0] { // or another worker was quicker
+		if rows > before.rows { // or another worker was quicker
 			t.sow(seeds)
-			t.counts[countRows+list] = rows - before[0]
+			t.counts[countRows+list] = rows - before.rows
 		}
-		if whole && before[1] == 0 {
+		if whole && !before.whole {
 			t.counts[countLoaded+list] = 1
 		}
 		turn = t.lastTurn

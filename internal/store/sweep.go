@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -84,26 +83,25 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	var reading sync.WaitGroup
 	reading.Go(func() { s.Ahead, _ = c.sweepPage(s, states, page.Through) })
 	defer reading.Wait()
-	var refusal error
 	var swept []crawl.Swept
 	var cursor, changed int64
-	err = c.change(driver.Chore, now, func(t *tx) {
+	err = c.changeOrRefuse(driver.Chore, now, func(t *tx) {
 		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) { cursor, changed = r.int64(), r.int64() })
 		t.readHosts(mapped(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
-	}, func(t *tx) {
-		swept, refusal = nil, nil
+	}, func(t *tx) error {
 		if t.win != s.Win {
-			refusal = errors.New("another window was opened during the sweep; run it again to sweep that one")
-			return
+			return errors.New("another window was opened during the sweep; run it again to sweep that one")
 		}
+		swept = nil
 		if cursor == s.Cursor { // or else the same command is running twice, and the other has done these
 			swept = t.sweep(s.ID, decided, ask)
 			cursor, changed = page.Through, changed+int64(len(swept))
 		}
 		t.sql(`UPDATE sweeps SET cursor = ?1, changed = ?2, active = ?4, ended = CASE WHEN ?1 >= ?3 THEN ?4 ELSE ended END
 			WHERE crawl = :crawl AND id = ?5`).int64(cursor).int64(changed).int64(s.Last).time(now).int64(s.ID).exec()
+		return nil
 	})
-	if err = cmp.Or(err, refusal); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s.Cursor, s.Changed = cursor, changed
@@ -180,14 +178,14 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 	switch h := t.host(hostOf(r)); {
 	case s.Drop:
 		h.dirty = true
-		return bind(swept + ", state = 4" + unchanged).int64(id).time(t.now), crawl.Dropped
+		return bind(swept + ", state = :dropped" + unchanged).int64(id).time(t.now), crawl.Dropped
 	case s.Retry:
 		// One that never had its turn keeps its place, so undoing a drop restores the order.
 		first, keepsPlace := t.host(weburl.URL(r.URL).Host()), r.State == crawl.Pending || r.State == crawl.Dropped && r.Sweep != 0
 		h.dirty = true
 		t.shuffle(first)
-		return bind(swept + `, state = 0, status = 0, host = ?8, place = CASE WHEN ?9 = 1 THEN place ELSE ?10 END,
-			not_before = CASE WHEN state = 4 THEN not_before ELSE 0 END, attempts = 0,
+		return bind(swept + `, state = :pending, status = 0, host = ?8, place = CASE WHEN ?9 = 1 THEN place ELSE ?10 END,
+			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
 			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL` + unchanged).
 			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextPlace()), crawl.Pending
 	default:

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -87,6 +88,13 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 		return err
 	}
 	return refusal
+}
+
+// changeOrRefuse is change for a body that may refuse. What it has done by then is committed all the same.
+func (c *Crawl) changeOrRefuse(mode driver.Mode, now time.Time, ahead func(*tx), body func(*tx) error) error {
+	var refusal error
+	err := c.change(mode, now, ahead, func(t *tx) { refusal = body(t) })
+	return cmp.Or(err, refusal)
 }
 
 func (c *Crawl) write(body func(*tx)) error { return c.change(driver.Write, time.Now(), nil, body) }

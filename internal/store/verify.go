@@ -19,12 +19,12 @@ var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + mine("r.i
 
 // invariants each select the name of whatever breaks them.
 var invariants = []struct{ breach, query string }{
-	{"%s failed with no category or reason", requestsThat + "r.state + 0 = 3 AND (r.category = '' OR r.reason = '')"},
-	{"%s was dropped with no reason", requestsThat + "r.state = 4 AND r.reason = '' AND r.sweep = 0"},
-	{"%s is held by a run that is over", requestsThat + "r.state + 0 = 1 AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL"},
+	{"%s failed with no category or reason", requestsThat + "r.state + 0 = :failed AND (r.category = '' OR r.reason = '')"},
+	{"%s was dropped with no reason", requestsThat + "r.state = :dropped AND r.reason = '' AND r.sweep = 0"},
+	{"%s is held by a run that is over", requestsThat + "r.state + 0 = :in_flight AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL"},
 	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + kept("r.win") +
 		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
-	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl) AND r.state + 0 = 0
+	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl) AND r.state + 0 = :pending
 		AND r.not_before = 0 AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
 	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
 		AND (SELECT 1 FROM requests r WHERE r.id = i.request AND r.handled = 1) IS NULL`},
@@ -81,7 +81,7 @@ func (c conn) verifyCounts(problems *[]string) {
 			counts[name] += n
 		}
 	}
-	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") + " AND state <> 5 GROUP BY win, state, category").each(func(r *row) {
+	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") + " AND state <> :reserved GROUP BY win, state, category").each(func(r *row) {
 		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
 		add(win, state.String(), n)
 		if state == crawl.Failed {
@@ -106,7 +106,7 @@ func (c conn) verifyCounts(problems *[]string) {
 		}
 		want := [...]int64{rows["pending"] + rows["in_flight"], rows["done"], rows["failed"], rows["dropped"]}
 		c.sql(`SELECT CAST(sum(pending) AS bigint), CAST(sum(done) AS bigint), CAST(sum(failed) AS bigint), CAST(sum(dropped) AS bigint)
-			FROM tallies WHERE win = ? GROUP BY kind = 2`).int64(win).each(func(r *row) {
+			FROM tallies WHERE win = ? GROUP BY kind = :by_host`).int64(win).each(func(r *row) {
 			if [...]int64{r.int64(), r.int64(), r.int64(), r.int64()} != want {
 				*problems = append(*problems, fmt.Sprintf("the tallies of window %s do not add up to its requests", label))
 			}

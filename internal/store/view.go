@@ -53,7 +53,7 @@ func (v *View) survey(r conn) {
 	s := r.countsOf(v.win)
 	v.complete = s.Whole() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
 	if v.complete && v.view.Changes {
-		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = 3
+		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
 			int64(v.win).int64(v.before).each(func(r *row) { v.doubted[r.int64()] = true })
 	}

@@ -45,7 +45,7 @@ func (c conn) windows() []crawl.Window {
 		case s.Requests.Finished():
 			w.State = crawl.Finished
 		case i == len(all)-1:
-			w.State = "open"
+			w.State = crawl.Open
 		default:
 			w.State = crawl.Abandoned
 		}
@@ -109,25 +109,32 @@ func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string,
 	if err := c.lookTwice(conn.workerPresences); err != nil {
 		return "", err
 	}
-	var refusal error
-	err = c.change(driver.Chore, now, nil, func(t *tx) {
-		label, refusal = "", t.alone()
-		t.settle()
-		switch all := t.windows(); {
-		case refusal != nil:
-		case len(all) == 0:
-			refusal = ErrNoCrawl
-		case all[len(all)-1].State != crawl.Finished && !force:
-			refusal = fmt.Errorf("window %s of crawl %q is not finished; run its crawl command, or pass --force to abandon it",
-				all[len(all)-1].Label, c.name)
-		default:
-			for n := len(all) + 1; label == "" || slices.ContainsFunc(all, func(w crawl.Window) bool { return w.Label == label }); n++ {
-				label = strconv.Itoa(n)
-			}
-			t.openWindow(label, reason)
+	err = c.changeOrRefuse(driver.Chore, now, nil, func(t *tx) error {
+		if err := t.alone(); err != nil {
+			return err
 		}
+		t.settle()
+		all := t.windows()
+		if len(all) == 0 {
+			return ErrNoCrawl
+		}
+		if last := all[len(all)-1]; last.State != crawl.Finished && !force {
+			return fmt.Errorf("window %s of crawl %q is not finished; run its crawl command, or pass --force to abandon it", last.Label, c.name)
+		}
+		label = nextLabel(all)
+		t.openWindow(label, reason)
+		return nil
 	})
-	return label, cmp.Or(err, refusal)
+	return label, err
+}
+
+// nextLabel is the next window's number, or the first after it that no window has for a label.
+func nextLabel(all []crawl.Window) string {
+	for n := len(all) + 1; ; n++ {
+		if label := strconv.Itoa(n); !slices.ContainsFunc(all, func(w crawl.Window) bool { return w.Label == label }) {
+			return label
+		}
+	}
 }
 
 func (c conn) prunedWindows() int64 {

@@ -99,7 +99,7 @@ func (t *tx) takeOver(dead []*worker) (freed int64) {
 func (t *tx) reclaim(w *worker) (freed int64) {
 	if w.crashLimit > 0 {
 		t.sql("UPDATE requests INDEXED BY requests_held SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END " +
-			"WHERE state = 1 AND run = ?1").int64(w.run).exec()
+			"WHERE state = :in_flight AND run = ?1").int64(w.run).exec()
 	}
 	type claim struct {
 		crawl.Ticket
@@ -107,7 +107,7 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 		kills   int
 	}
 	var claims []claim
-	t.sql("SELECT id, rank, place, handled, kills FROM requests INDEXED BY requests_held WHERE state = 1 AND run = ?1").int64(w.run).
+	t.sql("SELECT id, rank, place, handled, kills FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1").int64(w.run).
 		each(func(r *row) { claims = append(claims, claim{scanTicket(r), r.bool(), r.int()}) })
 	requests := t.requests(mapped(claims, func(c claim) int64 { return c.ID }))
 	for _, c := range claims {

@@ -8,6 +8,8 @@
 //	= ANY(?1)                 one of a list; no order, limit or sum may span the list
 //
 // INDEXED BY and NOT INDEXED are hints for SQLite, and CROSS JOIN keeps the order of a join.
+// A column is written as "state + 0" where no index on it is to be used, and a limit as
+// "? + 0" because SQLite would otherwise plan the statement anew for each value.
 package driver
 
 import (
