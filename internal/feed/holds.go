@@ -6,6 +6,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/s3"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Hold is a feed that still needs a window's items.
@@ -17,7 +18,7 @@ type Hold struct {
 func Holds(store Store, window crawl.Window) (holds []Hold, _ error) {
 	known, err := loadAll(store)
 	for _, p := range known {
-		batched := strings.Contains(p.Name, batchPart) || strings.HasPrefix(p.Name, "http")
+		batched := strings.Contains(p.Name, batchPart) || weburl.HasScheme(p.Name)
 		rewritten := !batched && (p.Shape.Format == parquetFormat || strings.HasPrefix(p.Name, s3.Scheme))
 		switch {
 		case window.Items == 0 || !slices.Contains([]string{"", window.Label}, p.Shape.Window):

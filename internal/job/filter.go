@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,7 @@ type Filter struct {
 	Projects, Spiders []string            // globs
 	Args              map[string][]string // globs, by name
 	OlderThan         time.Duration
-	Sweep             int64
+	Sweeps            []int64
 
 	words []string
 }
@@ -54,15 +55,18 @@ var Conditions = []Condition{
 		}
 		return nil
 	}},
-	{"older-than", "jobs that were scheduled, or have ended, longer ago than `D`", func(f *Filter, v string) (err error) {
-		f.OlderThan, err = units.ParseDuration(v)
+	{"older-than", "jobs that were scheduled, or have ended, longer ago than `D`", func(f *Filter, v string) error {
+		age, err := units.ParseDuration(v)
+		f.OlderThan = min(age, cmp.Or(f.OlderThan, age))
 		return err
 	}},
 	{"sweep", "jobs that sweep `N` dropped or retried", func(f *Filter, v string) error {
-		n, err := units.ParseInt(v)
-		f.Sweep = int64(n)
-		if err != nil || n < 1 {
-			return Refusef("want the number of a sweep")
+		for number := range strings.SplitSeq(v, ",") {
+			n, err := units.ParseInt(strings.TrimSpace(number))
+			if err != nil || n < 1 {
+				return Refusef("want the number of a sweep")
+			}
+			f.Sweeps = append(f.Sweeps, int64(n))
 		}
 		return nil
 	}},
@@ -95,11 +99,11 @@ func (f *Filter) Match(j *Job, now time.Time) bool {
 		since = j.Ended
 	}
 	return (len(f.States) == 0 || slices.Contains(f.States, j.State)) && anyOf(f.Projects, j.Project) && anyOf(f.Spiders, j.Spider) &&
-		(f.OlderThan == 0 || now.Sub(since) > f.OlderThan) && (f.Sweep == 0 || j.Sweep == f.Sweep)
+		(f.OlderThan == 0 || now.Sub(since) > f.OlderThan) && (len(f.Sweeps) == 0 || slices.Contains(f.Sweeps, j.Sweep))
 }
 
 // narrows reports whether the filter leaves out any job of its states.
 func (f *Filter) narrows() bool {
 	globs := slices.Concat(append(slices.Collect(maps.Values(f.Args)), f.Projects, f.Spiders)...)
-	return f.OlderThan > 0 || f.Sweep > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool { return strings.Trim(glob, "*") != "" })
+	return f.OlderThan > 0 || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool { return strings.Trim(glob, "*") != "" })
 }

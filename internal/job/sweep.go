@@ -23,7 +23,7 @@ func (p *Plan) Complete() error {
 	if len(p.States) == 0 {
 		p.States = []State{Pending}
 		switch {
-		case p.Retry && p.Sweep != 0:
+		case p.Retry && len(p.Sweeps) > 0:
 			p.States = []State{Dropped, Cancelled}
 		case p.Retry:
 			p.States = []State{Failed, Short}

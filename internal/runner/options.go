@@ -55,6 +55,9 @@ type Options struct {
 	AllowPrivate bool
 
 	Log *slog.Logger
+
+	// off names the switches that were turned off, which would otherwise look unset.
+	off []string
 }
 
 // HostOptions are the settings for the hosts that match one glob.

@@ -123,7 +123,20 @@ func proxies() Setting {
 }
 
 func toggle(name, usage string, field func(*Options) *bool) Setting {
-	return setting(name, "", usage, field, units.ParseBool)
+	s := setting(name, "", usage, field, units.ParseBool)
+	s.Set = func(o *Options, value string) (err error) {
+		*field(o), err = units.ParseBool(value)
+		if !*field(o) {
+			o.off = append(slices.Clip(o.off), name)
+		}
+		return err
+	}
+	s.inherit = func(o, base *Options) {
+		if !slices.Contains(o.off, name) {
+			*field(o) = *field(o) || *field(base)
+		}
+	}
+	return s
 }
 
 // SetForHost parses a value into the options of the hosts that match glob.

@@ -41,7 +41,7 @@ func (s *Source) row(text string, values blueprint.Values) Row {
 	}
 	u, user, err := weburl.Parse(withScheme(text))
 	switch {
-	case err != nil || !hasScheme(text) && !looksLikeURL(text):
+	case err != nil || !weburl.HasScheme(text) && !looksLikeURL(text):
 		return Row{Fault: fmt.Errorf("%.100q is not a URL", weburl.Redact(text))}
 	case user != nil:
 		return Row{Fault: errors.New("its URL holds a password, which would be stored; give that with --auth")}
@@ -55,20 +55,16 @@ func (s *Source) row(text string, values blueprint.Values) Row {
 	return Row{Request: r}
 }
 
-func hasScheme(text string) bool {
-	return len(text) > 8 && (strings.EqualFold(text[:7], "http://") || strings.EqualFold(text[:8], "https://"))
-}
-
 var (
 	bareURL = regexp.MustCompile(`^(?://)?(?:((?i:localhost)|\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]+\])|(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?)(?::\d+)?(?:[/?#].*)?$`)
 	numbers = regexp.MustCompile(`^\s*(-?\d+)\s*\.\.\s*(-?\d+)(?:\s+by\s+([1-9]\d*))?\s*$`)
 )
 
-func looksLikeURL(text string) bool { return hasScheme(text) || bareURL.MatchString(text) }
+func looksLikeURL(text string) bool { return weburl.HasScheme(text) || bareURL.MatchString(text) }
 
 // withScheme takes a name for https, and an address or localhost, which seldom have a certificate, for http.
 func withScheme(text string) string {
-	if hasScheme(text) {
+	if weburl.HasScheme(text) {
 		return text
 	}
 	if match := bareURL.FindStringSubmatch(text); match != nil && match[1] != "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // maxRecord bounds what a stray quote can swallow.
@@ -113,7 +114,7 @@ func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) 
 			return r, cmp.Or(l.Err(), io.EOF)
 		}
 		text := l.Text()
-		if i := strings.IndexByte(text, '#'); i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && hasScheme(strings.TrimSpace(text)) {
+		if i := strings.IndexByte(text, '#'); i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && weburl.HasScheme(strings.TrimSpace(text)) {
 			text = text[:i]
 		}
 		r.cells = []string{strings.Trim(strings.TrimSpace(text), `"`)}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // table is a file of seeds, and how it is laid out.
@@ -31,7 +32,7 @@ func (t *table) records() iter.Seq2[record, error] {
 // isComment takes a row for data if a later cell has a URL, since a name may start with a # too.
 func isComment(r record) bool {
 	return strings.HasPrefix(r.cells[0], "#") && !slices.ContainsFunc(r.cells[1:], looksLikeURL) &&
-		(len(r.cells) == 1 || strings.HasPrefix(r.cells[0], "# ") || hasScheme(r.cells[0][1:]))
+		(len(r.cells) == 1 || strings.HasPrefix(r.cells[0], "# ") || weburl.HasScheme(r.cells[0][1:]))
 }
 
 // isTooWide reports whether a row has cells that the header has no name for, as when a comma in a URL has cut it.

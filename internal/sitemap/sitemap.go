@@ -16,6 +16,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Entry is one URL, as it was written.
@@ -49,7 +50,7 @@ func Read(body []byte, limit int64, visit func(Entry)) error {
 	switch start := strings.TrimSpace(textfile.Decode(head)); {
 	case strings.HasPrefix(start, "<"):
 		return readXML(r, visit)
-	case len(start) >= 4 && strings.EqualFold(start[:4], "http"):
+	case weburl.HasScheme(start):
 		return readText(r, visit)
 	}
 	return ErrNotAList

@@ -38,6 +38,7 @@ func entries(body string) (string, error) {
 const plain = "<urlset>\n<url><loc>http://a.test/</loc></url></urlset>"
 
 var lists = map[string]string{
+	"<rss><item><guid>httpd-2.4</guid></item><item><guid>http://a</guid></item></rss>": "1:http://a",
 	plain: "2:http://a.test/", packed(plain): "2:http://a.test/", packed(packed(plain)) + "\n": "2:http://a.test/",
 	"\uFEFF\n<?xml version='1.0' encoding='ISO-8859-1'?><urlset xmlns='x' xmlns:i='y'><url><i:image><i:loc>no</i:loc></i:image><loc>\n http://a.test/?a=1&b=\xE9&amp;c </loc>" +
 		"<lastmod>2030-01-02</lastmod></url><url><loc><![CDATA[ http://b.test/ ]]></loc><lastmod>soon</lastmod></url></urlset>": "2:http://a.test/?a=1&b=é&c@2030-01-02 23:59:59 3:http://b.test/",
@@ -58,7 +59,7 @@ func TestListsAreReadByContent(t *testing.T) {
 }
 
 func TestWhatIsNoWholeListIsRefused(t *testing.T) {
-	for _, body := range []string{"", "<!DOCTYPE html><html><a href=x>", "Not found", `{"a":1}`} {
+	for _, body := range []string{"", "<!DOCTYPE html><html><a href=x>", "Not found", "HTTP Error 503", `{"a":1}`} {
 		if _, err := entries(body); !errors.Is(err, ErrNotAList) || IsXML([]byte(body)) {
 			t.Errorf("%q: %v", body, err)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // maxDepth is far more than a feed with XHTML in it needs.
@@ -108,7 +109,7 @@ func (x *xmlReader) close(name string, visit func(Entry)) {
 		case "loc", "link":
 			x.found(text)
 		case "guid":
-			if x.isPermalink && strings.HasPrefix(text, "http") {
+			if x.isPermalink && weburl.HasScheme(text) {
 				x.guid = Entry{URL: text, Line: x.line}
 			}
 		case "lastmod", "updated":

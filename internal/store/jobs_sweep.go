@@ -40,7 +40,7 @@ func (t *jobTx) beginSweep(p *job.Plan) *job.Sweep {
 		return s
 	}
 	for _, open := range documents[job.Sweep](t.sql("SELECT doc FROM job_sweeps WHERE open = 1")) {
-		switch undone := p.Retry && p.Sweep == open.ID; { // continuing that one would skip what is being put back
+		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
 		case undone || t.now.Sub(open.Active) > resumeWithin:
 			open.Ended = open.Active
 			t.saveSweep(open)

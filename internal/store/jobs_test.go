@@ -35,6 +35,7 @@ func TestJobs(t *testing.T) {
 		"a schedule fires once, and never overlaps": firesOnce,
 		"deleting a project ends its pending jobs":  deletesProject,
 		"a sweep resumes, and can be undone":        sweepsJobs,
+		"several sweeps are undone at once":         undoesSeveralSweeps,
 		"old jobs give up their files":              clearsOld,
 	} {
 		for kind, location := range storeKinds {
@@ -226,6 +227,15 @@ func sweepsJobs(q *queue) {
 	q.wantStarts("", 0, q.ends("a0", job.Failed))
 	must(q.Sweep(q.Context(), q.plan("retry", nil), nil))
 	q.wantStarts("a1 b1 a2 a3 a11 a4 a0", 9)
+}
+
+func undoesSeveralSweeps(q *queue) {
+	q.add(job.Order{}, "a1", "b1", "a2")
+	for _, project := range []string{"a", "b"} {
+		must(q.Sweep(q.Context(), q.plan("drop", map[string]string{"project": project}), nil))
+	}
+	must(q.Sweep(q.Context(), q.plan("retry", map[string]string{"sweep": "1,2"}), nil))
+	q.wantStarts("a1 b1 a2", 9)
 }
 
 func clearsOld(q *queue) {

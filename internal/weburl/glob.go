@@ -86,7 +86,11 @@ func (g HostGlob) Match(host string) bool {
 
 // CheckURLGlob refuses a glob that could match no URL.
 func CheckURLGlob(glob string) error {
-	if !strings.HasPrefix(glob, "*") && !strings.HasPrefix(glob, "/") && !strings.HasPrefix(glob, "http") {
+	head, _, wild := strings.Cut(glob, "*")
+	couldStart := func(start string) bool {
+		return strings.HasPrefix(head, start) || wild && strings.HasPrefix(start, head)
+	}
+	if !slices.ContainsFunc([]string{"/", "http://", "https://"}, couldStart) {
 		return fmt.Errorf("%q matches no URL; a glob covers the whole URL or path, so write %q", glob, "*"+strings.Trim(glob, "*")+"*")
 	}
 	return nil

@@ -26,6 +26,12 @@ var parser = whatwg.NewParser(
 // no credentials. That form is regular enough to be taken apart by position.
 type URL string
 
+// HasScheme reports whether a text starts as a web URL does.
+func HasScheme(text string) bool {
+	scheme, _, found := strings.Cut(text[:min(len(text), len("https://"))], "://")
+	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
 // Parse reads an absolute URL and sets its credentials, if any, apart. Errors
 // do not quote the input, which may hold a password.
 func Parse(raw string) (URL, *url.Userinfo, error) {

@@ -118,3 +118,14 @@ func TestTheShortcutAgreesWithTheParser(t *testing.T) {
 		}
 	})
 }
+
+func TestAGlobThatCouldMatchNoURLIsRefused(t *testing.T) {
+	for glob, sound := range map[string]bool{
+		"*/a": true, "/a": true, "http://a.test/": true, "https://*": true, "http*": true, "h*://a.test/*": true,
+		"a.test/*": false, "httpbin.test/*": false, "http": false, "https:/a.test/*": false, "": false,
+	} {
+		if err := CheckURLGlob(glob); (err == nil) != sound {
+			t.Errorf("%q: %v", glob, err)
+		}
+	}
+}
