@@ -1,8 +1,9 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, nolintlint, revive, unconvert]
+  enable: [errorlint, gocritic, lll, misspell, nolintlint, revive, unconvert]
   settings:
+    lll: {line-length: 130, tab-width: 4}
     misspell:
       ignore-rules: [strat, detial] # the tests misspell on purpose
     errcheck:
@@ -11,5 +12,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A message or a pattern stays in one piece, so that it can be searched for; so does a test's data.
+      - {source: '"([^"\\]|\\.){80,}"|`[^`]{80,}', linters: [lll]}
+      - {path: _test\.go|internal/testsite/|internal/browser/visit\.go, linters: [lll]}
       # The example site has nothing to do about a client that has hung up.
       - {path: internal/testsite/, linters: [errcheck]}

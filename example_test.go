@@ -85,7 +85,8 @@ func TestRunSaysWhyItEnded(t *testing.T) {
 		"product": func(context.Context, *dogged.Page) error { return errors.New("no price") },
 	}}
 	options := dogged.Options{Store: t.TempDir()}
-	if result, err := dogged.Run(ctx, spider, options); !errors.Is(err, context.Canceled) || result.Done != 1 || result.Pending != 1 {
+	result, err := dogged.Run(ctx, spider, options)
+	if !errors.Is(err, context.Canceled) || result.Done != 1 || result.Pending != 1 {
 		t.Errorf("cancelled: %+v, %v", result, err)
 	}
 	if result, err := dogged.Run(t.Context(), spider, options); !errors.Is(err, dogged.ErrIncomplete) || result.Failed != 1 {

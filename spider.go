@@ -84,7 +84,8 @@ var (
 	// ErrDrop gives the request up, as dropped and not failed, with the error's
 	// text as the reason. From a pipeline step it leaves out just that item.
 	ErrDrop = crawl.ErrDrop
-	// ErrLoggedOut says that the page shows the session to have ended. The run goes through its [Login] again, and repeats the page.
+	// ErrLoggedOut says that the page shows the session to have ended.
+	// The run goes through its [Login] again, and repeats the page.
 	ErrLoggedOut = crawl.ErrLoggedOut
 )
 

@@ -24,7 +24,9 @@ func export(w *workshop) error {
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))
 		for i := page * perPage; i < min(*items, (page+1)*perPage); i++ {
-			fmt.Fprintf(out, `<li id="%d"><b>Müller &amp; Söhne %d</b><p>Orders placed before noon ship the same day, from depot %x</li>`, i, i, i*7919)
+			fmt.Fprintf(out,
+				`<li id="%d"><b>Müller &amp; Söhne %d</b><p>Orders placed before noon ship the same day, from depot %x</li>`,
+				i, i, i*7919)
 		}
 		if (page+1)*perPage < *items {
 			fmt.Fprintf(out, `<a href="%d">`, page+1)

@@ -46,7 +46,9 @@ func (w *workshop) compare(suppliers int, siteFlags, crawlFlags []string, conten
 	costs := map[contender][]cost{}
 	for round := range *rounds {
 		for i, c := range contenders {
-			args := append([]string{"crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--name", fmt.Sprint("crawl-", round, "-", i)}, crawlFlags...)
+			args := append([]string{
+				"crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--name", fmt.Sprint("crawl-", round, "-", i),
+			}, crawlFlags...)
 			if c.postgres {
 				args = append(args, "--store", database)
 			}

@@ -141,6 +141,7 @@ func limit(w *workshop) error {
 	err = json.NewDecoder(answer.Body).Decode(&stats)
 	working := len(slices.DeleteFunc(results, func(r checked) bool { return r.Status != "working" }))
 	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",
-		working, took.Seconds(), stats.Throttled, stats.Early, stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")].Last)
+		working, took.Seconds(), stats.Throttled, stats.Early,
+		stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")].Last)
 	return err
 }

@@ -36,7 +36,8 @@ var (
 )
 
 var benchmarks = map[string]func(*workshop) error{
-	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export, "sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
+	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
+	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
 	"links": links, "limit": limit,
 }
 

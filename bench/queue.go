@@ -47,7 +47,8 @@ func queue(w *workshop) error {
 }
 
 func (w *workshop) withServer(store string, slots int, use func(url string, log io.Reader) error) error {
-	server := exec.Command(w.path("dogged"), "serve", "--store", store, "--slots", strconv.Itoa(slots), "--listen", "127.0.0.1:0", "--config", os.DevNull)
+	server := exec.Command(w.path("dogged"), "serve", "--store", store, "--slots",
+		strconv.Itoa(slots), "--listen", "127.0.0.1:0", "--config", os.DevNull)
 	server.Dir = w.dir
 	out, outErr := server.StdoutPipe()
 	log, logErr := server.StderrPipe()
@@ -120,7 +121,8 @@ func drain(server string, log io.Reader) error {
 	}
 	for what, times := range map[string][]time.Duration{"a free slot is filled": gaps, "the dashboard answers": pages} {
 		slices.Sort(times)
-		fmt.Printf("  %s in %v at the median, %v at most\n", what, times[len(times)/2].Round(100*time.Microsecond), times[len(times)-1].Round(100*time.Microsecond))
+		fmt.Printf("  %s in %v at the median, %v at most\n",
+			what, times[len(times)/2].Round(100*time.Microsecond), times[len(times)-1].Round(100*time.Microsecond))
 	}
 	return nil
 }

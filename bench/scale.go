@@ -103,7 +103,8 @@ func (w *workshop) load(program, name string, n int, args []string) error {
 	}
 	file, err := os.Stat(w.path(".dogged/" + name + ".db"))
 	if err == nil {
-		fmt.Printf("%s: %d seeds loaded in %v, peak %.0f MB; %d bytes on disk each\n", name, n, c.wall.Round(time.Second), c.peakMB, file.Size()/int64(n))
+		fmt.Printf("%s: %d seeds loaded in %v, peak %.0f MB; %d bytes on disk each\n",
+			name, n, c.wall.Round(time.Second), c.peakMB, file.Size()/int64(n))
 	}
 	return err
 }
@@ -125,7 +126,8 @@ func (w *workshop) restart(program, name string, args []string, nextFetch func(s
 		_, _ = command.Process.Kill(), command.Wait()
 	}
 	status, err := w.run("dogged", "status", name)
-	fmt.Printf("after a kill: first fetch in %v; status in %v\n", first.Round(time.Millisecond), status.wall.Round(time.Millisecond))
+	fmt.Printf("after a kill: first fetch in %v; status in %v\n",
+		first.Round(time.Millisecond), status.wall.Round(time.Millisecond))
 	return err
 }
 

@@ -36,7 +36,12 @@ func speed(w *workshop) error {
 	}
 	peer := []string{url, ".dogged", "out.jsonl", *atOnce}
 	all := []contestant{
-		{"dogged", []string{"dogged", "crawl", filepath.Join(here, "../examples/suppliers.yaml"), "-a", "url=" + url, "-o", "out.jsonl", "--per-host", *atOnce}},
+		{
+			"dogged", []string{
+				"dogged", "crawl", filepath.Join(here, "../examples/suppliers.yaml"),
+				"-a", "url=" + url, "-o", "out.jsonl", "--per-host", *atOnce,
+			},
+		},
 		{"colly", append([]string{"colly"}, peer...)},
 	}
 	if python, _ := exec.LookPath("python3"); exec.Command(python, "-c", "import scrapy").Run() == nil {
@@ -93,9 +98,10 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 	if err := os.WriteFile(w.path("paths"), []byte(strings.Join(paths, "\n")), 0o600); err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(append(all, contestant{"fetch", []string{"fetch", url, "paths", "", *atOnce}}), func(c contestant) bool {
-		return c.name != "dogged" && !strings.Contains(*peers, c.name)
-	})
+	all = slices.DeleteFunc(append(all, contestant{"fetch", []string{"fetch", url, "paths", "", *atOnce}}),
+		func(c contestant) bool {
+			return c.name != "dogged" && !strings.Contains(*peers, c.name)
+		})
 	var first map[string]string
 	costs := map[string][]cost{}
 	for range *rounds {

@@ -19,7 +19,10 @@ type workshop struct{ dir string }
 func newWorkshop() (*workshop, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
 	w := &workshop{dir}
-	for _, program := range []string{"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb", "../internal/testnet/manyhosts", "peers/colly", "peers/fetch"} {
+	for _, program := range []string{
+		"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb",
+		"../internal/testnet/manyhosts", "peers/colly", "peers/fetch",
+	} {
 		if err == nil {
 			build := exec.Command("go", "build", "-o", w.path(filepath.Base(program)))
 			build.Dir = program

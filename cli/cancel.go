@@ -34,7 +34,9 @@ func (a *app) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cancelled, err := c.post("/cancel.json", url.Values{"project": {j.Project}, "job": args, "signal": {strings.TrimPrefix(strings.ToUpper(signal), "SIG")}})
+		cancelled, err := c.post("/cancel.json", url.Values{
+			"project": {j.Project}, "job": args, "signal": {strings.TrimPrefix(strings.ToUpper(signal), "SIG")},
+		})
 		switch {
 		case err != nil:
 			return err

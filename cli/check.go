@@ -31,7 +31,8 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	}
 	set := command.Flags()
 	set.SortFlags = false
-	config := set.StringP("config", "c", "", "read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
+	config := set.StringP("config", "c", "",
+		"read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
 	var given []func(*linkcheck.Options) error
 	for _, s := range linkcheck.Settings {
 		if flag := set.VarPF(checkFlag{s, &given}, s.Name, s.Short, s.Usage); s.Kind == "" {

@@ -65,7 +65,8 @@ func (a *app) run(args []string) int {
 	root.Flags().Bool("version", false, "print the version") // without -v, which check has for --verbose
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.PersistentFlags().StringVar(&a.store, "store", "", "`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
+	root.PersistentFlags().StringVar(&a.store, "store", "",
+		"`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -77,7 +78,8 @@ func (a *app) run(args []string) int {
 	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
 		a.refreshCommand(), a.pruneCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
 	group("Checking links", a.checkCommand())
-	group("Serving jobs", a.serveCommand(), a.deployCommand(), a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
+	group("Serving jobs", a.serveCommand(), a.deployCommand(),
+		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
 	root.AddCommand(a.versionCommand(), a.listSpidersCommand())
 	a.addCompletion(root)
 	root.SetArgs(args)

@@ -24,7 +24,9 @@ func TestAFailingDiskExitsOne(t *testing.T) {
 		run := func() (int, string) {
 			var text bytes.Buffer
 			a := &app{program: "dogged", stdout: &text, stderr: &text}
-			return a.run([]string{"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out}), text.String()
+			return a.run([]string{
+				"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out,
+			}), text.String()
 		}
 		sim.Break(fault, 300)
 		if code, text := run(); code != exitFailed || !strings.Contains(text, dir) || !strings.Contains(text, "make room") {
@@ -43,7 +45,8 @@ func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
 	if got := human.Printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
 		t.Errorf("got %q", got)
 	}
-	if got := (&app{program: "dogged", store: "it's $(here)"}).command("retry", "c"); got != `dogged retry c --store 'it'\''s $(here)'` {
+	got := (&app{program: "dogged", store: "it's $(here)"}).command("retry", "c")
+	if got != `dogged retry c --store 'it'\''s $(here)'` {
 		t.Errorf("got %s", got)
 	}
 }

@@ -34,7 +34,8 @@ type client struct {
 // newClient adds the flag that names the server, and reads it before the command runs.
 func newClient(command *cobra.Command) *client {
 	c := &client{}
-	command.Flags().StringVar(&c.given, "server", "", "`URL` of the job server (default $DOGGED_SERVER, or http://127.0.0.1:"+server.DefaultPort+")")
+	command.Flags().StringVar(&c.given, "server", "",
+		"`URL` of the job server (default $DOGGED_SERVER, or http://127.0.0.1:"+server.DefaultPort+")")
 	command.PreRunE = func(*cobra.Command, []string) error { return c.prepare() }
 	return c
 }
@@ -76,7 +77,8 @@ func (c *client) send(method, path string, header http.Header, body io.Reader) (
 	}
 	response, err := c.http.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("no server answers at %s: %w; start one with 'dogged serve', or name another with --server", c.base, failed.Err)
+		return nil, fmt.Errorf("no server answers at %s: %w; start one with 'dogged serve', or name another with --server",
+			c.base, failed.Err)
 	}
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		_ = response.Body.Close()

@@ -33,7 +33,8 @@ func (a *app) addCompletion(root *cobra.Command) {
 		case c.Name() == "help":
 			c.Example = a.examples(`help crawl`)
 		case c.Name() == "completion":
-			c.Example = a.examples(`completion bash > ~/.local/share/bash-completion/completions/`+a.program, `completion zsh --help`)
+			c.Example = a.examples(`completion bash > ~/.local/share/bash-completion/completions/`+a.program,
+				`completion zsh --help`)
 		case c.HasParent() && c.Parent().Name() == "completion":
 			c.Example = a.examples(`completion ` + c.Name())
 		}

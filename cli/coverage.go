@@ -55,7 +55,9 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 		if s.Ended == nil {
 			changed += " so far"
 		}
-		rows = append(rows, []string{fmt.Sprint(s.ID), human.Clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason})
+		rows = append(rows, []string{
+			fmt.Sprint(s.ID), human.Clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason,
+		})
 	}
 	table(out, rows)
 }

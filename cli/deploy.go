@@ -25,10 +25,11 @@ func (a *app) deployCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "deploy FOLDER|FILE",
 		Short: "Send a project to a job server",
-		Long: `Send a project to a job server: a spider file, a folder or zip of them, a Go program built on cli.Main, or a Scrapy egg.
-One that is broken is refused, and changes nothing.`,
-		Example: a.examples(`deploy spiders/ --project shop`, `deploy suppliers.yaml`, `deploy dist/shop-1.0-py3.11.egg --project shop --version 1.0`),
-		Args:    takes(1, 1),
+		Long: `Send a project to a job server: a spider file, a folder or zip of them, a Go program built on cli.Main,
+or a Scrapy egg. One that is broken is refused, and changes nothing.`,
+		Example: a.examples(`deploy spiders/ --project shop`,
+			`deploy suppliers.yaml`, `deploy dist/shop-1.0-py3.11.egg --project shop --version 1.0`),
+		Args: takes(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().StringVar(&project, "project", "", "`NAME` of the project (default from the file's name)")

@@ -31,8 +31,9 @@ func (a *app) exportCommand() *cobra.Command {
 
 A file is written under a hidden name and then takes the place of any that has its name,
 so a reader sees the old one or the new one, whole.`,
-		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`, `export --changes -o - | head`),
-		Args:    takes(0, 1),
+		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`,
+			`export --changes -o - | head`),
+		Args: takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(flags.outputs) == 0 {
 				return crawl.Usagef("say where the items go, as in: -o items.csv")
@@ -48,7 +49,8 @@ so a reader sees the old one or the new one, whole.`,
 	command.Flags().BoolVar(&flags.overwrite, "overwrite", false, "replace a file even if it is one of the crawl's feeds")
 	command.Flags().StringVar(&flags.view.Window, "window", "", "only the items of the window with this `LABEL`")
 	command.Flags().BoolVar(&flags.view.History, "history", false, "each item once for every window that observed it")
-	command.Flags().BoolVar(&flags.view.Changes, "changes", false, "what was added, changed or removed since the window before, in _change")
+	command.Flags().BoolVar(&flags.view.Changes, "changes", false,
+		"what was added, changed or removed since the window before, in _change")
 	return command
 }
 

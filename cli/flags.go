@@ -42,7 +42,9 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 }
 
 func settingsNamed(names ...string) []runner.Setting {
-	return slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool { return !slices.Contains(names, s.Name) })
+	return slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool {
+		return !slices.Contains(names, s.Name)
+	})
 }
 
 func (f *crawlFlags) addArguments(set *pflag.FlagSet) {
@@ -50,7 +52,8 @@ func (f *crawlFlags) addArguments(set *pflag.FlagSet) {
 }
 
 func (f *crawlFlags) addCredentials(set *pflag.FlagSet) {
-	set.StringArrayVarP(&f.headers, "header", "H", nil, "send a header, as `'NAME: VALUE'`, or to one host as 'HOST=NAME: VALUE'; may be repeated")
+	set.StringArrayVarP(&f.headers, "header", "H", nil,
+		"send a header, as `'NAME: VALUE'`, or to one host as 'HOST=NAME: VALUE'; may be repeated")
 	set.StringArrayVar(&f.auths, "auth", nil, "give a host a user and password, as `HOST=USER:PASSWORD`; may be repeated")
 }
 

@@ -20,7 +20,9 @@ type jobLink struct {
 
 // takeJobLink takes the variables out of the environment, so that a spider's own children do not answer too.
 func takeJobLink() jobLink {
-	link := jobLink{reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != ""}
+	link := jobLink{
+		reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != "",
+	}
 	_, _, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv), os.Unsetenv(job.RetryEnv)
 	return link
 }

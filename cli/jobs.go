@@ -47,9 +47,9 @@ With an id or a filter, it lists those that match, newest first.`,
 		case err != nil:
 			return err
 		case schedules:
-			return printList(a, found.Schedules, asJSON, "schedule", []string{"SCHEDULE", "PROJECT", "SPIDER", "CRON", "ZONE", "NEXT", "SKIPPED"}, scheduleRow)
+			return printList(a, found.Schedules, asJSON, "schedule", scheduleHeader, scheduleRow)
 		}
-		return printList(a, found.Jobs, asJSON, "job", []string{"JOB", "PROJECT", "SPIDER", "STATE", "PRIORITY", "PAGES", "ITEMS", "SINCE", "REASON"}, jobRow)
+		return printList(a, found.Jobs, asJSON, "job", jobHeader, jobRow)
 	}
 	return command
 }
@@ -70,12 +70,16 @@ func printList[T any](a *app, all []T, asJSON bool, noun string, header []string
 	return nil
 }
 
+var jobHeader = []string{"JOB", "PROJECT", "SPIDER", "STATE", "PRIORITY", "PAGES", "ITEMS", "SINCE", "REASON"}
+
 func jobRow(j listedJob) []string {
 	return []string{
 		j.ID, j.Project, j.Spider, j.State, fmt.Sprint(j.Priority), human.Number(j.Counts.Pages), human.Number(j.Counts.Items),
 		human.Clock(cmp.Or(j.Ended, j.Started, j.Scheduled)), fmt.Sprintf("%.100s", j.Reason),
 	}
 }
+
+var scheduleHeader = []string{"SCHEDULE", "PROJECT", "SPIDER", "CRON", "ZONE", "NEXT", "SKIPPED"}
 
 func scheduleRow(s job.ScheduleEntry) []string {
 	return []string{s.Name, s.Project, s.Spider, s.Cron, s.Zone, human.Clock(s.Next), human.Number(s.Skipped)}

@@ -19,9 +19,10 @@ func (a *app) logsCommand() *cobra.Command {
 	var project string
 	var follow bool
 	command := &cobra.Command{
-		Use:     "logs JOB",
-		Short:   "Print the log of a server's job",
-		Long:    "Print a job's log. With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.",
+		Use:   "logs JOB",
+		Short: "Print the log of a server's job",
+		Long: `Print a job's log.
+With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.`,
 		Example: a.examples(`logs -f "$(` + a.program + ` schedule shop suppliers)"`),
 		Args:    takes(1, 1),
 	}
@@ -71,7 +72,8 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 }
 
 func (c *client) copyLog(out io.Writer, path string, offset *int64) error {
-	response, err := c.send(http.MethodGet, (&url.URL{Path: path}).EscapedPath(), http.Header{"Range": {fmt.Sprintf("bytes=%d-", *offset)}}, nil)
+	response, err := c.send(http.MethodGet, (&url.URL{Path: path}).EscapedPath(),
+		http.Header{"Range": {fmt.Sprintf("bytes=%d-", *offset)}}, nil)
 	if err != nil {
 		return err
 	}

@@ -18,9 +18,10 @@ import (
 
 func (a *app) newCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "new NAME [URL]",
-		Short:   "Write a commented spider file to start from",
-		Long:    "Write NAME.yaml, a commented spider that runs as it is, and beside it " + spiderfile.SchemaFile + ", from which editors offer completion.",
+		Use:   "new NAME [URL]",
+		Short: "Write a commented spider file to start from",
+		Long: `Write NAME.yaml, a commented spider that runs as it is.
+Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completion.`,
 		Example: a.examples(`new shop https://shop.example.com/`),
 		Args:    takes(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -36,12 +37,14 @@ func (a *app) newCommand() *cobra.Command {
 			if err = errors.Join(runner.CheckName(name), err); err != nil {
 				return &crawl.UsageError{Err: err}
 			}
-			if err := writeNew(path, []byte(spiderfile.Starter(name, shellWord(filepath.Base(path)), start))); errors.Is(err, fs.ErrExist) {
+			starter := spiderfile.Starter(name, shellWord(filepath.Base(path)), start)
+			if err := writeNew(path, []byte(starter)); errors.Is(err, fs.ErrExist) {
 				return crawl.Usagef("%s is there already; choose another name", path)
 			} else if err != nil {
 				return err
 			}
-			if err := writeNew(filepath.Join(filepath.Dir(path), spiderfile.SchemaFile), spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
+			schemaPath := filepath.Join(filepath.Dir(path), spiderfile.SchemaFile)
+			if err := writeNew(schemaPath, spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 			fmt.Fprintf(a.stderr, "Wrote %s. Edit it, and see what it extracts with: %s try %[1]s\n", shellWord(path), a.program)

@@ -40,7 +40,9 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 		return func() {}
 	}
 	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh && !b.Loading
-	switch stands := fmt.Sprintf("%s done, %s pending, %s stored", human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item")); {
+	stands := fmt.Sprintf("%s done, %s pending, %s stored",
+		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item"))
+	switch {
 	case s.idle:
 		return func() {}
 	case b.Others > 0:
@@ -108,7 +110,8 @@ func (m *speedometer) read(s *crawl.Status, now time.Time) float64 {
 
 func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	q := s.Requests
-	line := fmt.Sprintf("%s done, %s pending, %s failed, %s", human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Plural(s.Items.Stored, "item"))
+	line := fmt.Sprintf("%s done, %s pending, %s failed, %s",
+		human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Plural(s.Items.Stored, "item"))
 	if speed < 10 {
 		line += fmt.Sprintf(" | %.1f/s", speed)
 	} else {

@@ -34,7 +34,8 @@ A window that a feed still needs is kept. What the feeds have written is left al
 		},
 	}
 	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest finished windows, and all that are newer")
-	command.Flags().StringArrayVar(&f.forget, "forget-feed", nil, "stop keeping items for this `FEED`, which is no longer used; may be repeated")
+	command.Flags().StringArrayVar(&f.forget, "forget-feed", nil,
+		"stop keeping items for this `FEED`, which is no longer used; may be repeated")
 	command.Flags().BoolVar(&f.dry, "dry-run", false, "say what would go, and change nothing")
 	return command
 }
@@ -97,8 +98,9 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 		}
 		for _, hold := range holds {
 			if name := feed.Location(c.at.Home(), hold.Name); !forgotten[hold.Name] {
-				return labels, fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
-					window.Label, name, hold.Reason, shellWord(name)), nil
+				return labels,
+					fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
+						window.Label, name, hold.Reason, shellWord(name)), nil
 			}
 		}
 		labels = append(labels, window.Label)

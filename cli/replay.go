@@ -27,9 +27,11 @@ A page on which the spider fails is left as it was.`,
 
 func (s *session) summariseReplay(r *runner.Report) (short bool) {
 	say, replayed := s.display.say, r.Replayed
-	say("Replayed %s of window %s: %s new or revised.", human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
+	say("Replayed %s of window %s: %s new or revised.",
+		human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
 	if n := r.Items.Withdrawn - s.itemsBefore.Withdrawn; n > 0 {
-		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.", human.Plural(n, "item"))
+		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.",
+			human.Plural(n, "item"))
 	} else if n < 0 {
 		say("Brought back: %s.", human.Plural(-n, "item"))
 	}

@@ -37,7 +37,8 @@ func (a *app) scheduleCommand() *cobra.Command {
 	set, params := command.Flags(), url.Values{}
 	set.SortFlags = false
 	set.StringArrayVarP(&arguments, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
-	set.StringArrayVarP(&settings, "setting", "s", nil, "set an option of the crawl, or of Scrapy, as `KEY=VALUE`; may be repeated")
+	set.StringArrayVarP(&settings, "setting", "s", nil,
+		"set an option of the crawl, or of Scrapy, as `KEY=VALUE`; may be repeated")
 	taken := []string{"project", "spider", "setting"}
 	for _, f := range orderFlags {
 		taken = append(taken, f.param)
@@ -79,7 +80,8 @@ func (a *app) schedule(c *client, params url.Values) error {
 	}
 	saved, err := c.post("/addschedule.json", params)
 	if err == nil {
-		say(a.stdout, "Schedule %s is next due at %s.", saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))
+		say(a.stdout, "Schedule %s is next due at %s.",
+			saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))
 	}
 	return err
 }

@@ -65,23 +65,33 @@ func (a *app) serveCommand() *cobra.Command {
 
 An upload runs code, so any address but loopback needs DOGGED_USERNAME and DOGGED_PASSWORD.
 Scrapyd's config files and variables are read too. After a kill, the same command carries on.`,
-		Example: a.examples(`serve`, `serve --slots 8 --share 3 --python /srv/venv/bin/python`, `serve --listen :6800 --store postgres://db/crawls`),
-		Args:    cobra.NoArgs,
+		Example: a.examples(`serve`, `serve --slots 8 --share 3 --python /srv/venv/bin/python`,
+			`serve --listen :6800 --store postgres://db/crawls`),
+		Args: cobra.NoArgs,
 	}
 	f := &serveFlags{set: command.Flags()}
 	f.set.SortFlags = false
-	f.text("listen", "`ADDRESS` to listen on, or unix:PATH (default 127.0.0.1:6800)", func(c *server.Config) *string { return &c.Listen })
-	serveFlag(f, "slots", "run `N` jobs at once; 0 only takes them in (default 4 for each CPU)", parseCount, func(c *server.Config, n int) { c.Slots = n })
-	serveFlag(f, "share", "while another project waits, let each have `N` slots; PROJECT=N sets it for one", parseShare, func(c *server.Config, share job.Shares) {
-		maps.Copy(c.Shares, share)
-	})
-	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)", func(c *server.Config) *string { return &c.Python })
-	f.text("logs", "`FOLDER` for the jobs' logs (default server/logs in the store)", func(c *server.Config) *string { return &c.Files.Logs })
-	f.text("items", "`FOLDER` for the jobs' items (default server/items in the store)", func(c *server.Config) *string { return &c.Files.Items })
-	serveFlag(f, "keep", "keep the logs, items and own crawls of only the last `N` jobs of each spider (default all)", parseCount, func(c *server.Config, n int) { c.Keep = n })
-	serveFlag(f, "max-upload", "`SIZE` of the largest project (default 256MiB)", units.ParseSize, func(c *server.Config, n int) { c.MaxUpload = int64(n) })
+	f.text("listen", "`ADDRESS` to listen on, or unix:PATH (default 127.0.0.1:6800)",
+		func(c *server.Config) *string { return &c.Listen })
+	serveFlag(f, "slots", "run `N` jobs at once; 0 only takes them in (default 4 for each CPU)",
+		parseCount, func(c *server.Config, n int) { c.Slots = n })
+	serveFlag(f, "share", "while another project waits, let each have `N` slots; PROJECT=N sets it for one",
+		parseShare, func(c *server.Config, share job.Shares) {
+			maps.Copy(c.Shares, share)
+		})
+	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)",
+		func(c *server.Config) *string { return &c.Python })
+	f.text("logs", "`FOLDER` for the jobs' logs (default server/logs in the store)",
+		func(c *server.Config) *string { return &c.Files.Logs })
+	f.text("items", "`FOLDER` for the jobs' items (default server/items in the store)",
+		func(c *server.Config) *string { return &c.Files.Items })
+	serveFlag(f, "keep", "keep the logs, items and own crawls of only the last `N` jobs of each spider (default all)",
+		parseCount, func(c *server.Config, n int) { c.Keep = n })
+	serveFlag(f, "max-upload", "`SIZE` of the largest project (default 256MiB)",
+		units.ParseSize, func(c *server.Config, n int) { c.MaxUpload = int64(n) })
 	f.text("node", "`NAME` of this server (default the machine's)", func(c *server.Config) *string { return &c.Node })
-	serveFlag(f, "lease", "on PostgreSQL, the time `D` within which others take over from a silent server (default 15s)", units.ParseDuration,
+	serveFlag(f, "lease", "on PostgreSQL, the time `D` within which others take over from a silent server (default 15s)",
+		units.ParseDuration,
 		func(c *server.Config, d time.Duration) { c.Lease = d })
 	f.text("tls-cert", "serve HTTPS with the certificate in this `FILE`", func(c *server.Config) *string { return &c.TLSCert })
 	f.text("tls-key", "`FILE` with the certificate's key", func(c *server.Config) *string { return &c.TLSKey })

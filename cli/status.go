@@ -68,7 +68,8 @@ func (a *app) printStatus(s *crawl.Status) error {
 	}
 	row("Requests", "%s done, %s pending, %s in flight, %s failed, %s dropped",
 		human.Number(q.Done), human.Number(q.Pending), human.Number(q.InFlight), human.Number(q.Failed), human.Number(q.Dropped))
-	row("Links", "%s discovered, %s accepted, %s out of scope", human.Number(q.Discovered), human.Number(q.Accepted), human.Number(q.OutOfScope))
+	row("Links", "%s discovered, %s accepted, %s out of scope",
+		human.Number(q.Discovered), human.Number(q.Accepted), human.Number(q.OutOfScope))
 	row("Items", "%s stored, %s", human.Number(s.Items.Stored), human.Plural(s.Items.Duplicates, "duplicate"))
 	if s.Items.Withdrawn > 0 {
 		row("Withdrawn", "%s, which their pages no longer give", human.Plural(s.Items.Withdrawn, "item"))
@@ -96,7 +97,8 @@ func (a *app) printStatus(s *crawl.Status) error {
 		}
 	}
 	for _, worker := range s.Workers {
-		text := fmt.Sprintf("run %d, %s: %s, %s done, %s in flight", worker.Run, worker, worker.State, human.Number(worker.Done), human.Number(worker.InFlight))
+		text := fmt.Sprintf("run %d, %s: %s, %s done, %s in flight",
+			worker.Run, worker, worker.State, human.Number(worker.Done), human.Number(worker.InFlight))
 		if worker.Hosts > 0 {
 			text += ", " + human.Plural(worker.Hosts, "host")
 		}

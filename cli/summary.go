@@ -18,7 +18,8 @@ const examplesShown = 3
 // summarise says how a run ended, what failed, and what to type next.
 func (s *session) summarise(r *runner.Report) (short bool) {
 	say, q := s.display.say, r.Requests
-	figures := fmt.Sprintf("%s done, %s failed, %s dropped", human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
+	figures := fmt.Sprintf("%s done, %s failed, %s dropped",
+		human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
 	if q.Left() > 0 {
 		figures += ", " + human.Number(q.Left()) + " pending"
 	}
@@ -57,7 +58,8 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 		say("Passed over: %s that gave no seed. The first are named above.", human.Plural(r.BadRows, "row"))
 	}
 	if q.TooLong > 0 {
-		say("Not followed: %s longer than %s bytes (--max-url).", human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
+		say("Not followed: %s longer than %s bytes (--max-url).",
+			human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
 	}
 	if len(r.Outputs) == 0 && r.Items.Stored > 0 {
 		say("The items are in the store. To write them out: %s", s.command("export", r.Crawl, "-o", "items.jsonl"))

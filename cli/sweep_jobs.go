@@ -24,7 +24,8 @@ func (a *app) sweepJobsCommand() *cobra.Command {
 
 Without --state, it is for failed and short jobs with --retry, and otherwise for pending ones.
 It never touches a job that is running. After a kill, the same command carries on.`,
-		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`, `sweep jobs --spider suppliers --retry`,
+		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`,
+			`sweep jobs --spider suppliers --retry`,
 			`sweep jobs --sweep 3 --retry     # undoes the drops of sweep 3`),
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.sweepJobs(&plan) },

@@ -23,12 +23,13 @@ func (a *app) tryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "try SPIDER.yaml [URL|FILE]",
 		Short: "Print what a spider makes of one page",
-		Long: `Print the items and links that a spider makes of one page, and the selectors that matched nothing. Nothing is stored.
+		Long: `Print the items and links that a spider makes of one page, and the selectors that matched nothing.
 
 The page is fetched as a crawl would fetch it, or read from a saved file. By default it is the first seed.
-It exits 1 if the page would fail.`,
-		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`, `try shop.yaml saved.html --as detail --json`),
-		Args:    takes(0, 2),
+Nothing is stored. It exits 1 if the page would fail.`,
+		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`,
+			`try shop.yaml saved.html --as detail --json`),
+		Args: takes(0, 2),
 	}
 	if len(a.spiders) > 0 {
 		command.Use = "try [" + strings.Join(a.spiderNames(), "|") + "|SPIDER.yaml] [URL|FILE]"
@@ -41,7 +42,8 @@ It exits 1 if the page would fail.`,
 	asJSON := set.Bool("json", false, "print one JSON object")
 	flags.addArguments(set)
 	flags.addCredentials(set)
-	flags.addSettings(set, settingsNamed("retries", "timeout", "max-body", "user-agent", "proxy", "ca-bundle", "insecure", "chromium", "ignore-robots", "allow-private"))
+	flags.addSettings(set, settingsNamed("retries", "timeout", "max-body", "user-agent",
+		"proxy", "ca-bundle", "insecure", "chromium", "ignore-robots", "allow-private"))
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *data != "" {
 			var object map[string]json.RawMessage

@@ -41,12 +41,17 @@ type triedPage struct {
 }
 
 func trialJSON(t *runner.Trial) triedPage {
-	page := triedPage{URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{}, Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched()}
+	page := triedPage{
+		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
+		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(),
+	}
 	for _, item := range t.Items {
 		page.Items = append(page.Items, triedItem{item.Type, item.Key, item.Fields})
 	}
 	for _, r := range t.Links {
-		shown := triedRequest{r.URL, cmp.Or(r.Method, http.MethodGet), r.Label, r.Priority, string(r.Body), r.Data, r.Download, !t.OutOfScope[r]}
+		shown := triedRequest{
+			r.URL, cmp.Or(r.Method, http.MethodGet), r.Label, r.Priority, string(r.Body), r.Data, r.Download, !t.OutOfScope[r],
+		}
 		if r.Label == crawl.SitemapLabel {
 			shown.Data = nil
 		}
@@ -75,7 +80,9 @@ func printTrial(out io.Writer, t *runner.Trial) {
 		if !r.InScope {
 			words = append(words, "(out of scope)")
 		}
-		say(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" || word == http.MethodGet }), " "))
+		say(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool {
+			return word == "" || word == http.MethodGet
+		}), " "))
 	}
 	if len(page.Unmatched) == 0 {
 		heading("Every selector that was tried matched.")

@@ -11,9 +11,10 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "verify [CRAWL]",
-		Short:   "Check a crawl's store and its feeds",
-		Long:    "Check the invariants of a crawl's store, and that each feed holds its items once. It changes nothing, and exits 1 if it finds a problem.",
+		Use:   "verify [CRAWL]",
+		Short: "Check a crawl's store and its feeds",
+		Long: `Check the invariants of a crawl's store, and that each feed holds its items once.
+It changes nothing, and exits 1 if it finds a problem.`,
 		Example: a.examples(`verify suppliers`),
 		Args:    takes(0, 1),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },

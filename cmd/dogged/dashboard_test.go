@@ -35,8 +35,10 @@ type browser struct {
 func (s *server) browse() *browser {
 	path, err := exec.LookPath("chromium")
 	need.That(s.T, "Chromium", err)
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(path), chromedp.WindowSize(1240, 900),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("disable-component-update", true))
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(path), chromedp.WindowSize(1240, 900),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -111,7 +113,8 @@ func (b *browser) look(name string) {
 			b.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
 		}
 	}
-	if foreign := b.eval(`document.querySelectorAll("marquee").length + performance.getEntriesByType("resource").filter(r => !r.name.startsWith(origin)).length`); foreign != "0" || backgrounds[0] == backgrounds[1] {
+	foreign := b.eval(`document.querySelectorAll("marquee").length + performance.getEntriesByType("resource").filter(r => !r.name.startsWith(origin)).length`)
+	if foreign != "0" || backgrounds[0] == backgrounds[1] {
 		b.Errorf("%s: %s things from elsewhere, and the backgrounds %q", name, foreign, backgrounds)
 	}
 }
@@ -131,7 +134,9 @@ func TestTheDashboard(t *testing.T) {
 	u.run(3, "dogged", "crawl", odd.URL, "--name", "by-hand")
 	s := u.serve("--slots", "1")
 	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml", "--project", "shop")
-	s.upload("odd", "1", zipOf("s.yaml", "name: titles\nargs: {n: ''}\nstart: "+odd.URL+"\npages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}"))
+	s.upload("odd", "1",
+		zipOf("s.yaml", "name: titles\nargs: {n: ''}\nstart: "+odd.URL+
+			"\npages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}"))
 	b := s.browse()
 
 	b.open("/")
@@ -184,5 +189,7 @@ func TestTheDashboard(t *testing.T) {
 	b.shows("#runs", "finished")
 	s.kill()
 	b.server = &server{user: u, process: &process{}, url: s.url}
-	b.await("a sign that the server is gone", func() bool { return b.eval(`document.querySelector("#offline").hidden`) == "false" })
+	b.await("a sign that the server is gone", func() bool {
+		return b.eval(`document.querySelector("#offline").hidden`) == "false"
+	})
 }

@@ -33,13 +33,19 @@ func TestTheShopExamples(t *testing.T) {
 		fields  string
 		one     string
 	}{
-		"sitemap": {50, "sku name", "P60,Kettle 60"}, "list": {53, "sku buyer", "P2,Smith; Jones"}, "login": {60, "title", "Order 60"},
-		"api": {60, "sku name", "P60,Kettle 60"}, "blocked": {60, "sku name", "P15,Kettle 15"}, "render": {12, "sku name", "P12,Kettle 12"},
-		"listing": {60, "sku rank name price added tags gtin", `P7,7,Kettle 7,1007.50,2030-08-03,["steel","cordless"],0000000000007`},
+		"sitemap": {50, "sku name", "P60,Kettle 60"},
+		"list":    {53, "sku buyer", "P2,Smith; Jones"}, "login": {60, "title", "Order 60"},
+		"api": {60, "sku name", "P60,Kettle 60"}, "blocked": {60, "sku name", "P15,Kettle 15"},
+		"render": {12, "sku name", "P12,Kettle 12"},
+		"listing": {
+			60, "sku rank name price added tags gtin", `P7,7,Kettle 7,1007.50,2030-08-03,["steel","cordless"],0000000000007`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var results [][]string
-			for _, command := range [][]string{{"dogged", "crawl", root + "/examples/shop/" + name + ".yaml"}, {"shop", "crawl", name}} {
+			for _, command := range [][]string{
+				{"dogged", "crawl", root + "/examples/shop/" + name + ".yaml"}, {"shop", "crawl", name},
+			} {
 				u := newUser(t)
 				u.runExample(name, command)
 				u.wantDistinct("out.jsonl", "_key", want.records)
@@ -65,9 +71,13 @@ func (u user) runExample(name string, command []string) {
 		_, err := exec.LookPath("chromium")
 		need.That(u.T, "Chromium", err)
 	case "blocked":
-		good := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0)})
+		good := httptest.NewServer(&httputil.ReverseProxy{
+			Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0),
+		})
 		defer good.Close()
-		shut := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) }))
+		shut := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusProxyAuthRequired)
+		}))
 		defer shut.Close()
 		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
 	}
@@ -79,7 +89,8 @@ func (u user) runExample(name string, command []string) {
 	if left, _ := os.ReadDir(temp); len(left) > 0 || strings.Contains(said, testsite.Password) {
 		u.Errorf("left behind: %v; said: %s", left, said)
 	}
-	if name == "login" && site.Logins() != 2 || name == "blocked" && (proxied.Load() < testsite.Products || !strings.Contains(said, "a proxy failed")) {
+	if name == "login" && site.Logins() != 2 ||
+		name == "blocked" && (proxied.Load() < testsite.Products || !strings.Contains(said, "a proxy failed")) {
 		u.Errorf("%d logins, %d requests by proxy: %s", site.Logins(), proxied.Load(), said)
 	}
 }

@@ -76,7 +76,8 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	}})
-	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8", "--timeout", "2m", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100",
+	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8",
+		"--timeout", "2m", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100",
 		"-o", server.URL()+"#table=suppliers")
 	frozen := u.start(args...) // it is the first, so it has the feeds
 	pulse(beats).await(200, frozen)
@@ -123,7 +124,9 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 }
 
 func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
-	for kind, location := range map[string]func(testing.TB) string{"direct": pgtest.Store, "behind PgBouncer": pgtest.PooledStore} {
+	for kind, location := range map[string]func(testing.TB) string{
+		"direct": pgtest.Store, "behind PgBouncer": pgtest.PooledStore,
+	} {
 		t.Run(kind, func(t *testing.T) {
 			u, beats := newUser(t).of(location(t)), make(pulse)
 			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, Answered: beats.beat})
@@ -158,14 +161,17 @@ func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 	u := newUser(t).of(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
 		return map[bool]pgtest.Fault{true: pgtest.Silence}[commits.Add(1) == 15]
 	})))
-	u.wantText(u.run(0, crawlSuppliers(u.site(testsite.Config{Suppliers: 500}), "--lease", "1s", "-o", "out.jsonl")...), "waiting for the store")
+	u.wantText(u.run(0, crawlSuppliers(u.site(testsite.Config{Suppliers: 500}), "--lease", "1s", "-o", "out.jsonl")...),
+		"waiting for the store")
 	u.wantDistinct("out.jsonl", "id", 500)
 }
 
 func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
 	t.Parallel()
 	u, beats := newUser(t).of(pgtest.Store(t)), make(pulse)
-	p := u.start(crawlSuppliers(u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat}), "--lease", "1s", "--name", "c")...)
+	p := u.start(crawlSuppliers(u.site(testsite.Config{
+		Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat,
+	}), "--lease", "1s", "--name", "c")...)
 	beats.await(10, p)
 	u.must(p.Process.Signal(syscall.SIGSTOP))
 	u.until(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })

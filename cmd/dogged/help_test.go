@@ -37,7 +37,8 @@ func TestEveryHelpHasExamplesOfRealFlags(t *testing.T) {
 			}
 		}
 	}
-	if said := u.run(0, "dogged", "version"); said != u.run(0, "dogged", "--version") || !regexp.MustCompile(`^dogged \d+\.\d+\.\d+ \(go`).MatchString(said) {
+	said := u.run(0, "dogged", "version")
+	if said != u.run(0, "dogged", "--version") || !regexp.MustCompile(`^dogged \d+\.\d+\.\d+ \(go`).MatchString(said) {
 		t.Errorf("the version is %q", said)
 	}
 }

@@ -94,7 +94,8 @@ func TestKill(t *testing.T) {
 func killAgainAndAgain(u user, spider string) {
 	k := &killer{user: u, random: rand.New(rand.NewPCG(*seed, uint64(len(spider)))), pulse: make(pulse)}
 	k.site = k.user.site(testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond, Answered: k.pulse.beat})
-	args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv", "--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
+	args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv",
+		"--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
 	if spider == "go" {
 		args = append([]string{"suppliers", "crawl"}, args[3:]...)
 	}
@@ -130,7 +131,8 @@ func killAgainAndAgain(u user, spider string) {
 func (k *killer) compare(want crawl.Status, wantRecords []string) {
 	k.Helper()
 	got := k.status()
-	if got.Requests != want.Requests || got.Items != want.Items || !maps.Equal(got.Counters, want.Counters) || got.State != crawl.Finished {
+	if got.Requests != want.Requests || got.Items != want.Items ||
+		!maps.Equal(got.Counters, want.Counters) || got.State != crawl.Finished {
 		k.Fatalf("seed %d: %s with %+v %+v %v\nwant %+v %+v %v", *seed,
 			got.State, got.Requests, got.Items, got.Counters, want.Requests, want.Items, want.Counters)
 	}

@@ -33,7 +33,8 @@ func (u user) readBack(patterns ...string) map[string][]map[string]string {
 	for _, pattern := range patterns {
 		matches[pattern], _ = filepath.Glob(filepath.Join(u.dir, pattern))
 	}
-	command := exec.CommandContext(u.Context(), "python3", append([]string{"testdata/read.py"}, slices.Concat(slices.Collect(maps.Values(matches))...)...)...)
+	command := exec.CommandContext(u.Context(), "python3",
+		append([]string{"testdata/read.py"}, slices.Concat(slices.Collect(maps.Values(matches))...)...)...)
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	u.must(err)
@@ -59,11 +60,13 @@ func (u user) wantCatalogue(name string, records []map[string]string, n int) {
 		}
 	}
 	for id := 1; id <= n; id++ {
-		want = append(want, fmt.Sprintln(id, 1<<62+id, fmt.Sprintf("Müller & Söhne %d, \"quoted\"\t<b>\r\nnext", id), id, map[int]string{900: "late"}[id]))
+		want = append(want, fmt.Sprintln(id, 1<<62+id,
+			fmt.Sprintf("Müller & Söhne %d, \"quoted\"\t<b>\r\nnext", id), id, map[int]string{900: "late"}[id]))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		u.Errorf("seed %d: %s has %d suppliers, want each of %d once; it starts %q", *seed, name, len(got), n, got[:min(len(got), 1)])
+		u.Errorf("seed %d: %s has %d suppliers, want each of %d once; it starts %q",
+			*seed, name, len(got), n, got[:min(len(got), 1)])
 	}
 }
 
@@ -136,7 +139,10 @@ func TestKillWithEveryOutput(t *testing.T) {
 		var up atomic.Bool
 		up.Store(true)
 		prefix, files := k.bucket(), "files"
-		args := []string{"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes", "0", "--cache", "-o", "out.sqlite", "-o", k.receiver("hook", &up)}
+		args := []string{
+			"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes",
+			"0", "--cache", "-o", "out.sqlite", "-o", k.receiver("hook", &up),
+		}
 		patterns := []string{"out.sqlite", "hook/*"}
 		if filesToS3 {
 			args = append(args, "--files", prefix+"files")
@@ -189,13 +195,16 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 		"catalogue", "crawl", "-a", "url=" + site.URL(), "--files", prefix + "files",
 		"-o", "out.jsonl", "-o", u.receiver("hook", &up), "-o", prefix + "{batch}.csv",
 	}
-	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadGateway)
+	}))
 	defer broken.Close()
 	output := u.run(1, append(args, "--s3-endpoint", broken.URL)...)
 	u.wantText(output, "a destination is behind", "it answered 503", "files to s3://", "{batch}.csv")
 	u.wantDistinct("out.jsonl", "id", 100)
 	s := u.status()
-	if s.Feeds[0].Lag != 0 || s.Feeds[1].Lag != 100 || s.Feeds[2].Lag != 100 || s.Requests.Pending != 2 || s.Requests.Failed != 0 {
+	if s.Feeds[0].Lag != 0 || s.Feeds[1].Lag != 100 || s.Feeds[2].Lag != 100 ||
+		s.Requests.Pending != 2 || s.Requests.Failed != 0 {
 		t.Errorf("%+v", s)
 	}
 	output += u.run(0, "dogged", "status")

@@ -97,12 +97,14 @@ func TestWhatAReleaseStoredIsResumed(t *testing.T) {
 
 			u.wantText(u.run(0, releasedCrawl...), "was interrupted: recovered", "61 done, 1 failed")
 			u.wantDistinct("out.jsonl", "id", 60)
-			if rows := strings.Count(string(u.read("out.csv")), "\n"); rows != 61 || len(site.asked) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
+			rows := strings.Count(string(u.read("out.csv")), "\n")
+			if rows != 61 || len(site.asked) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
 				t.Errorf("%d rows, after asking for %q", rows, site.asked)
 			}
 			u.run(0, "dogged", "verify", "pages")
 			u.wantText(u.run(0, "dogged", "replay", "pages.yaml", "--name", "pages"), "Replayed 61 pages", "0 items new")
-			u.wantText(u.run(0, "dogged", "check", "links.txt", "--proxy", proxy, "--remember", "36500d"), "1 working", "remembered 1")
+			u.wantText(u.run(0, "dogged", "check", "links.txt", "--proxy", proxy, "--remember", "36500d"),
+				"1 working", "remembered 1")
 
 			s := u.serve()
 			for _, id := range []string{"first", "second"} {

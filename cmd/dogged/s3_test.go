@@ -50,7 +50,8 @@ func startSeaweed() error {
 	args := []string{
 		"-logdir=" + dir, "server", "-s3", "-dir=" + dir, "-s3.config=" + dir + "/s3.json", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
 		"-master.telemetry=false", "-master.electionTimeout=1s", "-master.volumeSizeLimitMB=64", "-volume.max=100",
-		"-volume.minFreeSpace=0", "-s3.port.iceberg=0", "-filer.localSocket=" + dir + "/f.sock", "-s3.localSocket=" + dir + "/s.sock",
+		"-volume.minFreeSpace=0", "-s3.port.iceberg=0",
+		"-filer.localSocket=" + dir + "/f.sock", "-s3.localSocket=" + dir + "/s.sock",
 	}
 	var reserved []net.Listener
 	for name := range strings.FieldsSeq("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port") {
@@ -83,7 +84,8 @@ func startSeaweed() error {
 	defer cancel()
 	for range time.Tick(200 * time.Millisecond) {
 		_ = seaweed.client.MakeBucket(ctx, "test", minio.MakeBucketOptions{})
-		if _, err = seaweed.client.PutObject(ctx, "test", "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{}); err == nil || ctx.Err() != nil {
+		_, err = seaweed.client.PutObject(ctx, "test", "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{})
+		if err == nil || ctx.Err() != nil {
 			break
 		}
 	}
@@ -97,7 +99,9 @@ func (u *user) bucket() string {
 	need.That(u.T, "SeaweedFS (weed)", err)
 	seaweed.once.Do(func() { seaweed.err = startSeaweed() })
 	u.must(seaweed.err)
-	u.env = []string{"AWS_ACCESS_KEY_ID=" + s3Key, "AWS_SECRET_ACCESS_KEY=" + s3Secret, "AWS_ENDPOINT_URL=http://" + seaweed.endpoint}
+	u.env = []string{
+		"AWS_ACCESS_KEY_ID=" + s3Key, "AWS_SECRET_ACCESS_KEY=" + s3Secret, "AWS_ENDPOINT_URL=http://" + seaweed.endpoint,
+	}
 	return "s3://test/" + rand.Text() + "/"
 }
 
@@ -105,7 +109,8 @@ func (u *user) bucket() string {
 func (u user) pull(prefix, folder string) {
 	u.Helper()
 	prefix = strings.TrimPrefix(prefix, "s3://test/")
-	for object := range seaweed.client.ListObjects(u.Context(), "test", minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	for object := range seaweed.client.ListObjects(u.Context(), "test",
+		minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
 		u.must(object.Err)
 		path := filepath.Join(u.dir, folder, strings.TrimPrefix(object.Key, prefix))
 		u.must(seaweed.client.FGetObject(u.Context(), "test", object.Key, path, minio.GetObjectOptions{}))
@@ -117,7 +122,8 @@ func TestSomeoneElsesObjectIsLeftAlone(t *testing.T) {
 	u := newUser(t)
 	prefix := u.bucket()
 	for _, name := range []string{"out.jsonl", "000001.jsonl"} {
-		_, err := seaweed.client.PutObject(t.Context(), "test", prefix[len("s3://test/"):]+name, strings.NewReader("mine"), 4, minio.PutObjectOptions{})
+		_, err := seaweed.client.PutObject(t.Context(), "test", prefix[len("s3://test/"):]+name,
+			strings.NewReader("mine"), 4, minio.PutObjectOptions{})
 		u.must(err)
 	}
 	args := crawlSuppliers(u.site(testsite.Config{Suppliers: 20}), "-o", prefix+"out.jsonl", "-o", prefix+"{batch}.jsonl")

@@ -49,7 +49,9 @@ func TestScrapydsEndpoints(t *testing.T) {
 		{"POST schedule.json?project=p&spider=one&n=" + strings.Repeat("x", 70_000), `more than 65536 bytes`},
 		{"POST schedule.json?project=p&spider=one&setting=store%3D/", `no setting 'store'`},
 		{"POST schedule.json?project=p&spider=one&setting=delay%3Dsoon", `want a duration`},
-		{"POST schedule.json?project=p&spider=one&jobid=j&n=a;b&n=c&setting=DOWNLOAD_DELAY=1&setting=DOWNLOAD_DELAY=2&setting=proxy=http://a:s3cret@b", `"jobid":"j"`},
+		{
+			"POST schedule.json?project=p&spider=one&jobid=j&n=a;b&n=c&setting=DOWNLOAD_DELAY=1&setting=DOWNLOAD_DELAY=2&setting=proxy=http://a:s3cret@b", `"jobid":"j"`,
+		},
 		{"GET listjobs.json?project=p", `"id":"j","project":"p","spider":"one","version":null,`},
 		{"GET listjobs.json", `"args":{"n":"a;b"},"settings":{"DOWNLOAD_DELAY":"2","proxy":"http://a:***@b"}`},
 		{"GET daemonstatus.json", `"pending":1,"running":0,"finished":0`},
@@ -65,12 +67,15 @@ func TestScrapydsEndpoints(t *testing.T) {
 	} {
 		method, path, _ := strings.Cut(step[0], " ")
 		response, body := s.send(method, "/"+path, nil)
-		if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != "application/json" || !strings.Contains(body, step[1]) || !gjson.Valid(body) {
+		if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != "application/json" ||
+			!strings.Contains(body, step[1]) || !gjson.Valid(body) {
 			t.Errorf("%.100s: %s %s", step[0], response.Status, body)
 		}
 	}
-	for request, want := range map[string]int{"OPTIONS /schedule.json": 204, "HEAD /daemonstatus.json": 200, "GET /": 200, "GET /health": 200,
-		"GET /jobs/": 404, "GET //jobs": 404, "GET /logs": 302, "GET /logs/../jobs.db": 404, "GET /logs/%2e%2e/jobs.db": 404, "GET /crawl/..%2Fx": 404} {
+	for request, want := range map[string]int{"OPTIONS /schedule.json": 204,
+		"HEAD /daemonstatus.json": 200, "GET /": 200, "GET /health": 200,
+		"GET /jobs/": 404, "GET //jobs": 404, "GET /logs": 302, "GET /logs/../jobs.db": 404,
+		"GET /logs/%2e%2e/jobs.db": 404, "GET /crawl/..%2Fx": 404} {
 		method, path, _ := strings.Cut(request, " ")
 		if response, _ := s.send(method, path, nil); response.StatusCode != want {
 			t.Errorf("%s: %s", request, response.Status)
@@ -90,12 +95,15 @@ func TestThePagesThatScrapydWebReads(t *testing.T) {
 	}
 	const when = `\d{4}-\d\d-\d\d \d\d:\d\d`
 	for path, pattern := range map[string]string{
-		"/jobs":          `(?s)<h1>Jobs</h1>.*<tr><td>p</td><td>one</td><td>a b#1</td><td></td><td>` + when + `:\d\d</td><td>0:00:\d\d</td><td>` + when + `:\d\d</td><td><a href="/logs/p/one/a%20b%231.log">`,
-		"/logs/p/":       `(?s)Directory listing for /logs/.*<tr class="odd">\n +<td><a href="one/">one/</a></td>\n +<td></td>\n +<td>` + when + `</td>\n +<td>\[Directory\]</td>\n +<td></td>\n</tr>`,
-		"/logs/p/one/":   `<a href="_\._\.\.__up_~\w+\.log">.*\n +<td>\d+B</td>`,
-		"/listjobs.json": `"start_time":"` + when + `:\d\d\.\d{6}","end_time":"[^"]+","log_url":"/logs/p/one/a b#1.log","items_url":"/items/p/one/a b#1.jl"`,
+		"/jobs": `(?s)<h1>Jobs</h1>.*<tr><td>p</td><td>one</td><td>a b#1</td><td></td><td>` + when +
+			`:\d\d</td><td>0:00:\d\d</td><td>` + when + `:\d\d</td><td><a href="/logs/p/one/a%20b%231.log">`,
+		"/logs/p/":     `(?s)Directory listing for /logs/.*<tr class="odd">\n +<td><a href="one/">one/</a></td>\n +<td></td>\n +<td>` + when + `</td>\n +<td>\[Directory\]</td>\n +<td></td>\n</tr>`,
+		"/logs/p/one/": `<a href="_\._\.\.__up_~\w+\.log">.*\n +<td>\d+B</td>`,
+		"/listjobs.json": `"start_time":"` + when +
+			`:\d\d\.\d{6}","end_time":"[^"]+","log_url":"/logs/p/one/a b#1.log","items_url":"/items/p/one/a b#1.jl"`,
 	} {
-		if page := s.get(path); !regexp.MustCompile(pattern).MatchString(page) || strings.Contains(page, "<up>") && !gjson.Valid(page) {
+		page := s.get(path)
+		if !regexp.MustCompile(pattern).MatchString(page) || strings.Contains(page, "<up>") && !gjson.Valid(page) {
 			t.Errorf("%s:\n%s", path, page)
 		}
 	}
@@ -153,7 +161,9 @@ func TestOnlyThoseAllowedGetIn(t *testing.T) {
 	u.wantText(u.run(1, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull), "already has a server")
 	open.kill()
 
-	u.must(os.WriteFile(u.dir+"/scrapyd.conf", []byte("\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n"), 0o600))
+	u.must(os.WriteFile(u.dir+"/scrapyd.conf",
+		[]byte("\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n"),
+		0o600))
 	closed := u.serve("--config", "scrapyd.conf")
 	want(closed, 401, "GET")
 	want(closed, 401, "GET", "Authorization", "Basic bWU6YQ==")
@@ -185,7 +195,8 @@ func TestARealScrapyEgg(t *testing.T) {
 	s.wantText(log, "job "+id+" has []", "Spider opened")
 	helper, _ := strconv.Atoi(regexp.MustCompile(`helper (\d+)`).FindStringSubmatch(log)[1])
 	s.kill()
-	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull, "--python", "/bin/false"), "--python")
+	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0",
+		"--config", os.DevNull, "--python", "/bin/false"), "--python")
 	s = u.serve("--python", python)
 	s.awaitGone(pid)
 	s.awaitGone(helper)
@@ -198,7 +209,8 @@ func TestARealScrapyEgg(t *testing.T) {
 	} {
 		s.wantOutcome(crawl(append(flags, "-s", "JOBDIR=")...), "failed", reason)
 	}
-	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a", "url="+u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond}).URL())
+	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a",
+		"url="+u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond}).URL())
 	s.awaitJob(slow, hasPages)
 	s.wantText(s.post("cancel", "project=shop&job="+slow).Raw, `"prevstate":"running"`)
 	s.wantOutcome(slow, "cancelled", "")

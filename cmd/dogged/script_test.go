@@ -79,7 +79,8 @@ func TestTheREADMEDemonstration(t *testing.T) {
 	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
 	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
 	_, script, _ := strings.Cut(u.block("README.md", "Kill it", "sh"), "\n")
-	shell := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
+	shell := exec.CommandContext(t.Context(), "sh", "-c",
+		strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
 	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	output, err := shell.CombinedOutput()
 	u.wantText(string(output), "was interrupted", "holds its 2000 records, each once")
@@ -117,9 +118,11 @@ func TestTheTutorial(t *testing.T) {
 	shell := exec.CommandContext(t.Context(), "sh", "-c", script)
 	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	output, err := shell.CombinedOutput()
-	u.wantText(string(output), "Matched nothing:\n  .tel", "600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
+	u.wantText(string(output), "Matched nothing:\n  .tel",
+		"600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
 	u.must(err)
-	if changes := strings.Count(string(u.read("changes.csv")), ",changed"); changes != 60 || strings.Count(string(u.read("suppliers.csv")), "\n") != 1+3*600 {
+	changes := strings.Count(string(u.read("changes.csv")), ",changed")
+	if changes != 60 || strings.Count(string(u.read("suppliers.csv")), "\n") != 1+3*600 {
 		t.Errorf("%d changes", changes)
 	}
 }

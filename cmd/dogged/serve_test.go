@@ -38,7 +38,10 @@ type server struct {
 func (u user) serve(flags ...string) *server {
 	u.Helper()
 	u.must(os.WriteFile(u.dir+"/empty.conf", []byte("[scrapyd]\n"), 0o600)) // in place of the machine's own
-	p := &process{Cmd: u.command(append([]string{"dogged", "serve", "--listen", "127.0.0.1:0", "--config", "empty.conf"}, flags...)...), exited: make(chan struct{})}
+	p := &process{
+		Cmd:    u.command(append([]string{"dogged", "serve", "--listen", "127.0.0.1:0", "--config", "empty.conf"}, flags...)...),
+		exited: make(chan struct{}),
+	}
 	p.Stderr = &p.stderr
 	out, err := p.StdoutPipe()
 	u.must(cmp.Or(err, p.Start()))
@@ -174,12 +177,15 @@ func zipOf(files ...string) string {
 
 func (s *server) upload(project, version, content string) (int, gjson.Result) {
 	s.Helper()
-	response, body := s.send(http.MethodPost, "/addversion.json", url.Values{"project": {project}, "version": {version}, "egg": {content}})
+	response, body := s.send(http.MethodPost, "/addversion.json", url.Values{
+		"project": {project}, "version": {version}, "egg": {content},
+	})
 	return response.StatusCode, gjson.Parse(body)
 }
 
 func onePage(site *testsite.Site) string {
-	return zipOf("one.yaml", "name: one\nargs: {n: ''}\nstart: "+site.URL()+"\noptions: {ignore_robots: true}\npages: {start: }\n")
+	return zipOf("one.yaml",
+		"name: one\nargs: {n: ''}\nstart: "+site.URL()+"\noptions: {ignore_robots: true}\npages: {start: }\n")
 }
 
 func TestJobsStartInThePromisedOrder(t *testing.T) {
@@ -199,7 +205,8 @@ func startInOrder(u user, servers int) {
 		scheduling.Go(func() {
 			random := rand.New(rand.NewPCG(*seed, uint64(client)))
 			for range jobs / clients {
-				intake.post("schedule", fmt.Sprintf("project=p%d&spider=one&priority=%g", random.IntN(projects), float64(random.IntN(9)-4)/2))
+				intake.post("schedule",
+					fmt.Sprintf("project=p%d&spider=one&priority=%g", random.IntN(projects), float64(random.IntN(9)-4)/2))
 			}
 		})
 	}
@@ -226,7 +233,8 @@ func startInOrder(u user, servers int) {
 		}
 		again += len(j.Starts) - 1
 	}
-	if requests := site.Stats().Requests; len(all) != jobs || len(nodes) != 2 || again > 2*(2-servers) || requests < jobs || requests > jobs+again {
+	requests := site.Stats().Requests
+	if len(all) != jobs || len(nodes) != 2 || again > 2*(2-servers) || requests < jobs || requests > jobs+again {
 		u.Errorf("%d succeeded on %v, with %d started again and %d requests", len(all), nodes, again, requests)
 	}
 }
@@ -294,7 +302,8 @@ func TestEveryOutcome(t *testing.T) {
 	s.wantText(s.run(0, "dogged", "list"), first.Crawl)
 	s.wantOutcome(s.schedule("suppliers", "suppliers", "-a", quick), "succeeded", "")
 	s.await("the oldest job's files gone", func() bool {
-		return !strings.Contains(s.get("/logs/suppliers/suppliers/")+s.get("/items/suppliers/suppliers/"), first.ID) && !slices.Contains(u.crawlFiles(), first.Crawl+".db")
+		return !strings.Contains(s.get("/logs/suppliers/suppliers/")+s.get("/items/suppliers/suppliers/"), first.ID) &&
+			!slices.Contains(u.crawlFiles(), first.Crawl+".db")
 	})
 }
 
@@ -312,7 +321,8 @@ func TestAScheduleWorksOneWindowAfterAnother(t *testing.T) {
 	site, s := u.site(testsite.Config{Suppliers: 20}), u.serve()
 	u.serve()
 	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml")
-	s.wantText(s.schedule("suppliers", "suppliers", "-a", "url="+site.URL(), "--cron", "@every 1s", "--zone", "Asia/Tokyo", "--name", "often"), "+09:00")
+	s.wantText(s.schedule("suppliers", "suppliers", "-a", "url="+site.URL(),
+		"--cron", "@every 1s", "--zone", "Asia/Tokyo", "--name", "often"), "+09:00")
 	s.wantText(s.run(0, "dogged", "jobs", "--schedules"), "often")
 	s.await("three windows", func() bool { return len(s.jobs("state=succeeded")) >= 3 })
 	s.run(0, "dogged", "cancel", "--schedule", "often")
@@ -343,7 +353,8 @@ func TestSweepingJobsUnderAServer(t *testing.T) {
 	s.wantText(sweep(2, "--drop", "--project", "*"), "--all")
 	s.wantText(sweep(2, "--drop", "--state", "running"), "leaves running")
 	s.wantText(sweep(0, "--arg", "n=b*", "--drop", "--dry-run"), "2 jobs would be dropped", "pending  b2")
-	s.wantText(sweep(0, "--arg", "n=b*", "--drop", "--reason", "not wanted"), "2 jobs dropped (sweep 1)", "sweep jobs --sweep 1 --retry")
+	s.wantText(sweep(0, "--arg", "n=b*", "--drop", "--reason", "not wanted"),
+		"2 jobs dropped (sweep 1)", "sweep jobs --sweep 1 --retry")
 	s.wantText(s.run(0, "dogged", "jobs", "--state", "dropped"), "dropped by sweep 1: not wanted")
 	sweep(0, "--arg", "n=c", "--priority", "0.5")
 	sweep(0, "--sweep", "1", "--retry")

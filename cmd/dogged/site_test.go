@@ -26,7 +26,8 @@ func TestFlakyAndBrokenSuppliers(t *testing.T) {
 			Attempts                         int
 		}
 		u.must(json.Unmarshal([]byte(line), &r))
-		if r.Label != "detail" || r.Category != "http" || r.Attempts != 3 || r.Error == "" || !strings.Contains(r.Referrer, "/category/") {
+		if r.Label != "detail" || r.Category != "http" || r.Attempts != 3 ||
+			r.Error == "" || !strings.Contains(r.Referrer, "/category/") {
 			t.Errorf("listed as %s", line)
 		}
 	}
@@ -42,7 +43,9 @@ func TestFlakyAndBrokenSuppliers(t *testing.T) {
 func TestARateLimitIsKeptThroughAKill(t *testing.T) {
 	t.Parallel()
 	u, beats := newUser(t), make(pulse, 1)
-	site := u.site(testsite.Config{Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, Answered: beats.beat})
+	site := u.site(testsite.Config{
+		Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, Answered: beats.beat,
+	})
 	args := crawlSuppliers(site, "-o", "out.jsonl")
 	p := u.start(args...)
 	for site.Stats().Throttled == 0 {

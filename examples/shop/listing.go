@@ -41,7 +41,9 @@ func readShelf(_ context.Context, p *dogged.Page) error {
 			return err
 		}
 		c := card{e.Attr("", "data-sku"), rank}
-		if err := p.Enqueue(dogged.Request{URL: e.Attr("a", "href"), Label: "product", Priority: 1, Key: "product " + c.SKU, Data: c}); err != nil {
+		if err := p.Enqueue(dogged.Request{
+			URL: e.Attr("a", "href"), Label: "product", Priority: 1, Key: "product " + c.SKU, Data: c,
+		}); err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func (w *world) times(url string) []time.Time {
 func (w *world) script(path, script string) {
 	w.mux.HandleFunc("a.test"+path, func(out http.ResponseWriter, _ *http.Request) {
 		out.Header().Set("Content-Type", "text/html")
-		fmt.Fprintf(out, `<body><noscript><h1>no</h1></noscript><img src=/image><script src="http://cdn.test/lib.js"></script><script>(async () => {%s})()</script>`, script)
+		fmt.Fprintf(out,
+			`<body><noscript><h1>no</h1></noscript><img src=/image><script src="http://cdn.test/lib.js"></script><script>(async () => {%s})()</script>`, script)
 	})
 }
 
@@ -79,9 +80,11 @@ func (w *world) crawl(options runner.Options, waitFor string, paths ...string) m
 	program, err := browser.Find("")
 	need.That(w.T, "Chromium", err)
 	options.Store, options.Output, options.Chromium = w.TempDir(), []string{"-"}, w.TempDir()+"/chromium"
-	w.must(os.WriteFile(options.Chromium, fmt.Appendf(nil, "#!/bin/sh\necho $$ > %s\nexec %s \"$@\"\n", w.pidFile, program), 0o700))
+	w.must(os.WriteFile(options.Chromium,
+		fmt.Appendf(nil, "#!/bin/sh\necho $$ > %s\nexec %s \"$@\"\n", w.pidFile, program), 0o700))
 	w.mux.HandleFunc("cdn.test/lib.js", func(out http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(out, `function show(text) { document.body.appendChild(document.createElement("h1")).textContent = text }
+		_, _ = io.WriteString(out,
+			`function show(text) { document.body.appendChild(document.createElement("h1")).textContent = text }
 			const get = (url, options) => fetch(url, options).then(r => r.text(), () => "refused")`)
 	})
 	spider := &dogged.Spider{Name: "test", Render: map[string]string{"start": waitFor}, Handlers: dogged.Handlers{
@@ -106,7 +109,9 @@ func (w *world) crawl(options runner.Options, waitFor string, paths ...string) m
 	c, err := at.Open("test")
 	w.must(err)
 	defer c.Close()
-	w.must(c.EachRequest(crawl.Filter{States: []crawl.State{crawl.Failed, crawl.Dropped, crawl.Pending}}, func(r *crawl.Request) error {
+	w.must(c.EachRequest(crawl.Filter{
+		States: []crawl.State{crawl.Failed, crawl.Dropped, crawl.Pending},
+	}, func(r *crawl.Request) error {
 		found[strings.TrimPrefix(r.URL, "http://a.test")] = fmt.Sprint(r.State, " ", r.Category, ": ", r.Reason)
 		return nil
 	}))
@@ -140,7 +145,9 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	w.mux.HandleFunc("/robots.txt", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, "User-agent: *\nDisallow: /secret") })
+	w.mux.HandleFunc("/robots.txt", func(out http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(out, "User-agent: *\nDisallow: /secret")
+	})
 	w.mux.HandleFunc("/set", func(out http.ResponseWriter, _ *http.Request) {
 		out.Header()["Set-Cookie"] = []string{"open=1", "shut=2; HttpOnly"}
 	})
@@ -155,7 +162,8 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 		}
 		fmt.Fprint(out, len(w.times("a.test/limited")))
 	})
-	w.script("/cookies", `await get("/set"); const seen = document.cookie; document.cookie = "own=3"; localStorage.a = sessionStorage.a = name = 1; show(seen + "|" + await get("/echo", {method: "POST", body: "é", headers: {"X-A": "b"}}))`)
+	w.script("/cookies",
+		`await get("/set"); const seen = document.cookie; document.cookie = "own=3"; localStorage.a = sessionStorage.a = name = 1; show(seen + "|" + await get("/echo", {method: "POST", body: "é", headers: {"X-A": "b"}}))`)
 	w.script("/later", `show(localStorage.length + sessionStorage.length + name + document.cookie)`)
 	w.script("/blocked", `await new Promise(done => new WebSocket("ws://`+listener.Addr().String()+`").onerror = done);
 		show(await Promise.all(["http://inside.a.test/", "http://cdn.test/data", "/secret"].map(url => get(url))))`)
@@ -166,18 +174,25 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 	w.script("/posts", `document.body.innerHTML = "<form method=post></form>"; document.forms[0].submit()`)
 	w.script("/large", `show("x".repeat(1e5))`)
 	const delay = 50 * time.Millisecond
-	found := w.crawl(runner.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
+	found := w.crawl(runner.Options{
+		Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero,
+	}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
 	w.want(found, map[string]string{
-		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "0open=1; own=3", "/posts": "failed parse: the page sends a form", "/blocked": "refused,refused,refused",
+		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "0open=1; own=3",
+		"/posts": "failed parse: the page sends a form", "/blocked": "refused,refused,refused",
 		"/paced": "paced", "/backoff": "2", "/moved": "moved", "/large": "failed limit: rendered, it is larger",
 	})
-	for url, want := range map[string]int{"inside.a.test/": 0, "cdn.test/data": 0, "a.test/secret": 0, "a.test/image": 0, "cdn.test/lib.js": 1, "a.test/cookies": 1, "a.test/data": 3} {
+	for url, want := range map[string]int{
+		"inside.a.test/": 0, "cdn.test/data": 0, "a.test/secret": 0, "a.test/image": 0,
+		"cdn.test/lib.js": 1, "a.test/cookies": 1, "a.test/data": 3,
+	} {
 		if got := len(w.times(url)); got != want {
 			t.Fatalf("%s was asked for %d times, want %d", url, got, want)
 		}
 	}
 	// Arrivals are later than starts, so each is held against something that came before its start.
-	if data, limited := w.times("a.test/data"), w.times("a.test/limited"); data[2].Sub(w.times("a.test/paced")[0]) < 2*delay || limited[1].Sub(limited[0]) < time.Second {
+	if data, limited := w.times("a.test/data"), w.times("a.test/limited"); data[2].Sub(w.times("a.test/paced")[0]) < 2*delay ||
+		limited[1].Sub(limited[0]) < time.Second {
 		t.Errorf("too soon: %v, %v", data, limited)
 	}
 }

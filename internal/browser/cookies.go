@@ -37,7 +37,8 @@ func (c *cookies) give() error {
 		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(c.known, pair) {
 			c.agree(pair)
 			cookie := &network.CookieParam{Name: name, Value: value, URL: c.url, Path: "/", Secure: strings.HasPrefix(name, "__")}
-			if _, err := brief(c.tab, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}}); errors.Is(err, context.DeadlineExceeded) {
+			_, err := brief(c.tab, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}})
+			if errors.Is(err, context.DeadlineExceeded) {
 				return err // any other error is for a cookie that a browser would not have taken
 			}
 		}
@@ -49,7 +50,8 @@ func (c *cookies) give() error {
 func (c *cookies) collect() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found, _ := brief(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}}) // a tab that fails at this fails its page
+	// A tab that fails at this fails its page.
+	found, _ := brief(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}})
 	var lines []string
 	for _, cookie := range found.Cookies {
 		line := cookie.Name + "=" + cookie.Value

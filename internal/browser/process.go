@@ -52,7 +52,20 @@ type process struct {
 }
 
 // The browser is given none of the environment's secrets.
-var passedOn = []string{"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "TMP"}
+var passedOn = []string{
+	"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "TMP",
+}
+
+// confined sees to it that what is not caught, such as a WebSocket or the browser's own calls home, goes nowhere.
+var confined = []chromedp.ExecAllocatorOption{
+	chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
+	chromedp.Flag("no-proxy-server", true),
+	chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+	chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+	chromedp.Flag("disable-popup-blocking", false),
+	chromedp.Flag("disable-component-update", true),
+	chromedp.Flag("disable-back-forward-cache", true),
+}
 
 func launch(config Config) (*process, error) {
 	folder, remove, err := newProfile()
@@ -70,19 +83,18 @@ func launch(config Config) (*process, error) {
 	}
 	var tieErr error
 	release := func() {}
-	allocator, free := chromedp.NewExecAllocator(context.Background(), append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+	tie := chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
+		var untie func()
+		if untie, tieErr = child.Tie(cmd); tieErr == nil {
+			release = untie
+		}
+	})
+	own := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(config.Program), chromedp.UserDataDir(folder), chromedp.UserAgent(config.UserAgent),
-		chromedp.NoInheritEnv, chromedp.Env(env...), chromedp.WindowSize(1280, 1024),
-		// What is not caught, such as a WebSocket or the browser's own calls home, must go nowhere.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"), chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
-		chromedp.Flag("disable-popup-blocking", false), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-back-forward-cache", true),
-		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
-			var untie func()
-			if untie, tieErr = child.Tie(cmd); tieErr == nil {
-				release = untie
-			}
-		}))...)
+		chromedp.NoInheritEnv, chromedp.Env(env...), chromedp.WindowSize(1280, 1024), tie,
+	}
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], own, confined)
+	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	quiet := func(string, ...any) {}
 	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
 	p := &process{ctx: ctx, kill: func() {

@@ -38,13 +38,17 @@ func (v *visit) take(e *cdpfetch.EventRequestPaused) bool {
 		v.end(engine.Navigation{To: u})
 		return false
 	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID):
-		v.end(&fetch.Error{Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u)})
+		v.end(&fetch.Error{
+			Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u),
+		})
 		return false
 	case kind == network.ResourceTypeStylesheet: // some applications wait for theirs
 		answer = func() (*crawl.Response, error) {
-			return &crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}}}, nil
+			return &crawl.Response{
+				Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}},
+			}, nil
 		}
-	case !slices.Contains([]network.ResourceType{network.ResourceTypeScript, network.ResourceTypeXHR, network.ResourceTypeFetch}, kind):
+	case kind != network.ResourceTypeScript && kind != network.ResourceTypeXHR && kind != network.ResourceTypeFetch:
 		return false
 	case v.asked == maxRequests:
 		v.end(&fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("the page makes more than %d requests", maxRequests)})
@@ -72,7 +76,8 @@ func (v *visit) answer(e *cdpfetch.EventRequestPaused, response *crawl.Response,
 	blocked, isBlocked := errors.AsType[engine.Blocked](err)
 	if err == nil {
 		_, _ = brief(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
-			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK", ResponseHeaders: headersForBrowser(response.Header), Body: response.Body,
+			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK",
+			ResponseHeaders: headersForBrowser(response.Header), Body: response.Body,
 		})
 	} else {
 		if !isBlocked {
@@ -98,7 +103,8 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 	}
 	r := &crawl.Request{URL: string(u), Method: e.Request.Method, Header: http.Header{}}
 	for name, value := range e.Request.Headers {
-		if text, ok := value.(string); ok && !slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)) && fetch.CheckHeader(name, text) == nil {
+		text, ok := value.(string)
+		if ok && !slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)) && fetch.CheckHeader(name, text) == nil {
 			r.Header.Set(name, text)
 		}
 	}
@@ -113,7 +119,8 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 	control := strings.ToLower(response.Header.Get("Cache-Control"))
 	if len(response.Header["Set-Cookie"]) > 0 {
 		_ = v.cookies.give() // a tab that fails at this fails at the next step too
-	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= largestScript && !strings.Contains(control, "no-") && !strings.Contains(control, "private") {
+	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= largestScript &&
+		!strings.Contains(control, "no-") && !strings.Contains(control, "private") {
 		v.pool.scripts.Add(string(u), response)
 	}
 	return response, nil

@@ -35,7 +35,8 @@ func (p *process) newTab() (*tab, error) {
 	}
 	if err == nil { // these belong to the tab, and not to an origin
 		const forget = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
-		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: forget})
+		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: forget})
 	}
 	if err != nil {
 		t.close()
@@ -52,7 +53,8 @@ func (t *tab) hear(event any) {
 			go t.refuse(e)
 		}
 	case *page.EventJavascriptDialogOpening:
-		go chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) //nolint:errcheck // the page then times out
+		accept := page.HandleJavaScriptDialogParams{Accept: true}
+		go chromedp.Call(t.ctx, page.HandleJavaScriptDialog, accept) //nolint:errcheck // the page then times out
 	case *inspector.EventTargetCrashed:
 		if v != nil {
 			v.end(crashed("its tab crashed"))
@@ -68,7 +70,10 @@ func brief[P, R any](t *tab, command cdp.Command[P, R], params P) (R, error) {
 }
 
 func (t *tab) refuse(e *cdpfetch.EventRequestPaused) {
-	_, _ = brief(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted}) // it may be gone
+	// The page may be gone.
+	_, _ = brief(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{
+		RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted,
+	})
 }
 
 // clear leaves nothing of a page at an origin for the next to find, and fails if the tab is unfit for one.
@@ -79,6 +84,7 @@ func (t *tab) clear(origin string) error {
 		return err
 	}
 	_, err := chromedp.Call(ctx, network.ClearBrowserCookies, cdp.Empty{})
-	_, storageErr := chromedp.Call(ctx, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "all"})
+	_, storageErr := chromedp.Call(ctx, storage.ClearDataForOrigin,
+		storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "all"})
 	return errors.Join(err, storageErr, t.ctx.Err())
 }

@@ -142,16 +142,22 @@ func (v *visit) load() (string, error) {
 		xpath = v.waitFor.String()
 	}
 	limit := v.pool.config.MaxBody
-	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css), rawjson.AppendString(nil, xpath), limit, rawjson.AppendString(nil, v.page.URL))
+	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css),
+		rawjson.AppendString(nil, xpath), limit, rawjson.AppendString(nil, v.page.URL))
 	for ; v.ctx.Err() == nil; time.Sleep(look) {
 		if v.waitFor == nil && v.idleFor() < quiet {
 			continue
 		}
 		switch body, err := chromedp.Run(v.ctx, chromedp.Evaluate[string](script)); {
 		case err != nil && strings.Contains(err.Error(), "SyntaxError"):
-			return "", &fetch.Error{Category: crawl.Parse, Reason: fmt.Sprintf("a browser does not know the selector %s", v.waitFor)}
+			return "", &fetch.Error{
+				Category: crawl.Parse, Reason: fmt.Sprintf("a browser does not know the selector %s", v.waitFor),
+			}
 		case len(body) > limit:
-			return "", &fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("rendered, it is larger than %d bytes; raise --max-body to read it", limit)}
+			return "", &fetch.Error{
+				Category: crawl.Limit,
+				Reason:   fmt.Sprintf("rendered, it is larger than %d bytes; raise --max-body to read it", limit),
+			}
 		case body != "" && v.ctx.Err() == nil:
 			return body, nil
 		} // any other error comes of a page that is just loading or leaving

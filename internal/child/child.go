@@ -19,7 +19,9 @@ type Command struct {
 }
 
 // withheld are the variables that hold the server's credentials, or may.
-var withheld = []string{"DOGGED_USERNAME", "DOGGED_PASSWORD", "SCRAPYD_USERNAME", "SCRAPYD_PASSWORD", "DOGGED_SERVER", "DOGGED_STORE"}
+var withheld = []string{
+	"DOGGED_USERNAME", "DOGGED_PASSWORD", "SCRAPYD_USERNAME", "SCRAPYD_PASSWORD", "DOGGED_SERVER", "DOGGED_STORE",
+}
 
 // Process is a running child.
 type Process struct {

@@ -20,7 +20,8 @@ func (p *Process) start() error {
 	p.release = func() { _ = windows.CloseHandle(group) }
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(group, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, err = windows.SetInformationJobObject(group, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
 		err = p.cmd.Start()
 	}
@@ -38,7 +39,9 @@ func (p *Process) start() error {
 
 // SignalNamed returns the signal with a name such as INT, or 0. Here each of them kills.
 func SignalNamed(name string) syscall.Signal {
-	return map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "BREAK": syscall.SIGTERM}[name]
+	return map[string]syscall.Signal{
+		"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "BREAK": syscall.SIGTERM,
+	}[name]
 }
 
 // Ends reports whether a signal is meant to end a process.

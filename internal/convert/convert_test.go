@@ -14,7 +14,8 @@ func want(t *testing.T, table string, convert func(text, setting string) (string
 	for line := range strings.Lines(strings.TrimSpace(table)) {
 		cells := strings.Split(strings.TrimSpace(line), "|")
 		got, err := convert(cells[0], cells[1])
-		if part, fails := strings.CutPrefix(cells[2], "!"); fails != (err != nil) || fails && !strings.Contains(err.Error(), part) || !fails && got != part {
+		part, fails := strings.CutPrefix(cells[2], "!")
+		if fails != (err != nil) || fails && !strings.Contains(err.Error(), part) || !fails && got != part {
 			t.Errorf("%s: got %s, %v", cells, got, err)
 		}
 	}
@@ -105,7 +106,8 @@ func FuzzConvert(f *testing.F) {
 		if number, err := Decimal(text, ""); err == nil {
 			point, _ := Decimal(text, ".")
 			comma, _ := Decimal(text, ",")
-			if !json.Valid([]byte(number)) || digits(number) != digits(text) || number != point && number != comma || point != "" && comma != "" && point != comma {
+			if !json.Valid([]byte(number)) || digits(number) != digits(text) ||
+				number != point && number != comma || point != "" && comma != "" && point != comma {
 				t.Errorf("%q gives %q; with a mark, %q and %q", text, number, point, comma)
 			}
 		}

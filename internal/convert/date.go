@@ -20,7 +20,10 @@ func (m Moment) String() string { return m.Format(m.layout) }
 
 // plainLayouts leave no doubt about which is the day and which the month.
 var plainLayouts = func() (all []string) {
-	for _, date := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006"} {
+	for _, date := range []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006",
+		"2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006",
+	} {
 		for _, clock := range []string{"", "T15:04:05", "T15:04", " 15:04:05", " 15:04", " 3:04 PM", " 3:04:05 PM"} {
 			all = append(all, date+clock)
 			if clock != "" {
@@ -52,7 +55,8 @@ func CheckFormat(format string) error {
 			return fmt.Errorf("a format cannot have %s; it takes %%Y %%y %%m %%d %%b %%B %%a %%A %%H %%I %%M %%S %%p %%z, or %%s alone", d)
 		}
 	}
-	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !month.MatchString(format) || !strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
+	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !month.MatchString(format) ||
+		!strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
 		return errors.New("a format has a day, a month and a year, and no digits of its own, as in %d/%m/%Y")
 	}
 	return nil

@@ -18,6 +18,9 @@ type Decision struct {
 	Rules []int
 }
 
+// Decider says what a sweep is to do to a request.
+type Decider func(*Request) Decision
+
 // Acts reports whether the decision changes anything.
 func (d Decision) Acts() bool { return d.Drop || d.Retry || d.Priority != nil }
 

@@ -31,7 +31,8 @@ func MakeFolder(path string, perm fs.FileMode) error {
 	if err == nil {
 		// Whoever made it may have died before its name was durable. A parent that
 		// cannot be opened was not theirs to make it in.
-		if err := SyncFolder(parent); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EROFS) {
+		err := SyncFolder(parent)
+		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EROFS) {
 			return err
 		}
 		return nil
@@ -42,7 +43,9 @@ func MakeFolder(path string, perm fs.FileMode) error {
 	if err := MakeFolder(parent, 0o777); err != nil {
 		return err
 	}
-	if err := do(Op{Kind: Mkdir, Path: path}, func(Op) error { return os.Mkdir(path, perm) }); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := do(Op{Kind: Mkdir, Path: path}, func(Op) error {
+		return os.Mkdir(path, perm)
+	}); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return SyncFolder(parent)

@@ -59,7 +59,8 @@ func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.note) == nil && (p.note.Whole || p.note.Validator != "") {
 		p.file, _ = disk.Open(s.partPath(r), 0)
 		if p.file != nil {
-			if n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.note.Size)); n == p.note.Size && p.sum() == p.note.SHA256 {
+			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.note.Size))
+			if n == p.note.Size && p.sum() == p.note.SHA256 {
 				return p, nil
 			}
 		}
@@ -102,7 +103,10 @@ func (p *Part) Header() http.Header {
 
 // BadRange is the failure of a download that has to start again.
 func BadRange() *fetch.Error {
-	return &fetch.Error{Category: crawl.HTTP, Reason: "the server did not send the range that was asked for", Stage: fetch.Reading, Temporary: true}
+	return &fetch.Error{
+		Category: crawl.HTTP, Reason: "the server did not send the range that was asked for",
+		Stage: fetch.Reading, Temporary: true,
+	}
 }
 
 // Refused reports whether a status turns down the range that was asked for, and then drops the part.

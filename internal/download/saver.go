@@ -143,5 +143,7 @@ func (s *Saver) diskError(err error) error {
 	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
 		hint = "name a folder that can be written with --files"
 	}
-	return &crawl.StoreError{Err: fmt.Errorf("save a download in %s: %w; %s, then run the same command again", s.parts, err, hint)}
+	return &crawl.StoreError{
+		Err: fmt.Errorf("save a download in %s: %w; %s, then run the same command again", s.parts, err, hint),
+	}
 }

@@ -55,7 +55,8 @@ func (e *engine) aside(ctx context.Context, call fetch.Call, withCookies bool) (
 	case result.Err != nil:
 		report.Reason = "unreachable: " + result.Err.Reason
 	default:
-		report.Reason, report.RetryAfter = fetch.StatusText(result.Response.Status), fetch.RetryAfter(result.Response.Header, time.Now())
+		report.Reason = fetch.StatusText(result.Response.Status)
+		report.RetryAfter = fetch.RetryAfter(result.Response.Header, time.Now())
 	}
 	var verdict frontier.Verdict
 	e.inLoop(func() { verdict = e.frontier.Finish(slot, report, time.Now()) })

@@ -100,7 +100,8 @@ func TestThePaceIsLearned(t *testing.T) {
 			limit := &limiter{rate: c.limiter.rate, window: c.limiter.window, penalty: c.limiter.penalty}
 			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.serve})
 			w.options = runner.Options{Delay: runner.Zero, PerHost: 8}
-			if report := w.crawl(follower("http://a.test/")); report.Requests.Done != int64(c.pages+1) || limit.pauses > c.pauses {
+			report := w.crawl(follower("http://a.test/"))
+			if report.Requests.Done != int64(c.pages+1) || limit.pauses > c.pauses {
 				w.Errorf("at rate %d: %d pauses, %+v", c.limiter.rate, limit.pauses, report.Requests)
 			}
 			w.wantBetween("time", time.Since(w.began), 0, c.within)
@@ -138,7 +139,9 @@ func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 }
 
 func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
-	for name, during := range map[string]http.HandlerFunc{"refused": nil, "reset": hangUp, "silent": stall, "gateway": answer(502)} {
+	for name, during := range map[string]http.HandlerFunc{
+		"refused": nil, "reset": hangUp, "silent": stall, "gateway": answer(502),
+	} {
 		scenario(t, func(w *world) {
 			pages := routes{"/": links(numbered("/%d", 30)...), "*": html("")}
 			down := w.hostAt("a.test", "203.0.113.1", pages)
@@ -172,7 +175,9 @@ func TestOneRequestThatCannotBeSentBlocksNoHost(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("https://a.test:80/wrong", "/refused", "/1", "/2"), "*": html("")})
 		spider := follower("http://a.test/")
-		spider.Middleware = append(spider.Middleware, intercept("/refused", func() (*http.Response, error) { return nil, errors.New("not that one") }))
+		spider.Middleware = append(spider.Middleware, intercept("/refused", func() (*http.Response, error) {
+			return nil, errors.New("not that one")
+		}))
 		if report := w.crawl(spider); report.Requests.Done != 3 || report.Requests.Failed != 2 {
 			w.Errorf("%+v", report.Requests)
 		}
@@ -183,7 +188,8 @@ func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.hostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
 		w.options.Proxy = "proxy.test"
-		if report := w.site("http://a.test/"); report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {
+		report := w.site("http://a.test/")
+		if report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {
 			w.Errorf("%+v", report.Status)
 		}
 	})

@@ -99,11 +99,15 @@ func TestACutDownloadGoesOn(t *testing.T) {
 	}{
 		"more often than there are retries": {turns{file(data, `"v"`, 15_000)},
 			[]string{"", "15000-", "30000-", "45000-", "60000-", "75000-", "90000-"}},
-		"with no validator":          {turns{file(old, "", 500), file(data, "", all)}, []string{"", ""}},
-		"with a weak one":            {turns{file(old, `W/"v"`, 500), file(data, `W/"v"`, all)}, []string{"", ""}},
-		"the file changed":           {turns{file(old, `"u"`, 500), file(data, `"v"`, all)}, []string{"", "500-"}},
-		"and If-Range is ignored":    {turns{file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""}},
-		"the range is refused":       {turns{file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)}, []string{"", "500-", ""}},
+		"with no validator": {turns{file(old, "", 500), file(data, "", all)}, []string{"", ""}},
+		"with a weak one":   {turns{file(old, `W/"v"`, 500), file(data, `W/"v"`, all)}, []string{"", ""}},
+		"the file changed":  {turns{file(old, `"u"`, 500), file(data, `"v"`, all)}, []string{"", "500-"}},
+		"and If-Range is ignored": {
+			turns{file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""},
+		},
+		"the range is refused": {
+			turns{file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)}, []string{"", "500-", ""},
+		},
 		"the server sends in pieces": {turns{piece, file(data, `"v"`, all)}, []string{"", "10-"}},
 	} {
 		scenario(t, func(w *world) {
@@ -113,7 +117,8 @@ func TestACutDownloadGoesOn(t *testing.T) {
 				ranges = append(ranges, strings.TrimPrefix(r.Header.Get("Range"), "bytes="))
 				serve(out, r)
 			}})
-			if got := w.download("//cdn.test/f")["http://cdn.test/f"]; !bytes.Equal(got, data) || !slices.Equal(ranges, c.ranges) {
+			got := w.download("//cdn.test/f")["http://cdn.test/f"]
+			if !bytes.Equal(got, data) || !slices.Equal(ranges, c.ranges) {
 				w.Errorf("%s: %d bytes, by ranges %q", name, len(got), ranges)
 			}
 		})
@@ -135,7 +140,8 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 			}
 		}
 		w.host("cdn.test", routes{
-			"/slow": drip(50), "/endless": drip(1000), "/huge": file(noise(1), "", 1<<30), "/empty": html(""), "/moved": to("/empty"),
+			"/slow": drip(50), "/endless": drip(1000), "/huge": file(noise(1), "", 1<<30),
+			"/empty": html(""), "/moved": to("/empty"),
 			"/stuck": func(out http.ResponseWriter, r *http.Request) { drip(1)(out, r); stall(out, r) },
 			"/never": without("Range", file(noise(1)[:2000], `"v"`, 500)),
 		})
@@ -156,10 +162,13 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 
 func TestNamesCannotLeaveTheFolder(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("cdn.test", routes{"*": answer(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`)})
+		w.host("cdn.test", routes{
+			"*": answer(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`),
+		})
 		want := map[string]string{
 			"/a/Caf%C3%A9%20menu.PDF?v=1": "Café-menu-#.pdf", "/..%2F..%2Fx.tar.gz": "x-#.tar.gz", "/..%5C..%5C%00": "file-#.png",
-			"/": "file-#.png", "/show.php?id=1": "show-#.png", "/-rf": "rf-#.png", "/" + strings.Repeat("é", 500): strings.Repeat("é", 50) + "-#.png",
+			"/": "file-#.png", "/show.php?id=1": "show-#.png", "/-rf": "rf-#.png",
+			"/" + strings.Repeat("é", 500): strings.Repeat("é", 50) + "-#.png",
 		}
 		var refs, names []string
 		for ref, name := range want {

@@ -39,7 +39,8 @@ func TestWhatIsRetried(t *testing.T) {
 		report := w.crawl(follower("http://a.test/"))
 		w.wantPages("a.test/", "a.test/target", "a.test/flaky")
 		for url, want := range map[string]string{
-			"a.test/500": "failed http 4", "a.test/408": "failed http 4", "a.test/404": "failed http 1", "a.test/403": "failed http 1",
+			"a.test/500": "failed http 4", "a.test/408": "failed http 4",
+			"a.test/404": "failed http 1", "a.test/403": "failed http 1",
 			"a.test/cut": "failed network 4", "a.test/reset": "failed network 4", "a.test/slow": "failed timeout 4",
 			"a.test/flaky": "done 3", "nowhere.test/": "failed network 4",
 		} {
@@ -103,11 +104,12 @@ func TestAFailedHandlerLeavesNothingBehind(t *testing.T) {
 
 func TestAStopFinishesThePagesInFlight(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html(""), "/1": func(out http.ResponseWriter, r *http.Request) {
-			w.stop()
-			time.Sleep(5 * time.Second)
-			html("")(out, r)
-		}})
+		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html(""),
+			"/1": func(out http.ResponseWriter, r *http.Request) {
+				w.stop()
+				time.Sleep(5 * time.Second)
+				html("")(out, r)
+			}})
 		if r := w.site("http://a.test/"); r.Ending != runner.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
 			w.Errorf("%q: %+v", r.Ending, r.Status)
 		}
@@ -140,7 +142,8 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 			retriedAt = time.Since(w.began)
 			store := w.open()
 			defer store.Close()
-			if result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil); result.Changed != 1 {
+			result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
+			if result.Changed != 1 {
 				w.Errorf("retried %d: %v", result.Changed, err)
 			}
 			time.Sleep(5 * time.Second)

@@ -35,7 +35,9 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 			if s.lasts > 0 {
 				time.AfterFunc(s.lasts, stop)
 			}
-			options := runner.Options{Store: w.store, Name: "test", Headers: map[string]string{"X-Worker": fmt.Sprint(i)}}.Over(w.options)
+			options := runner.Options{
+				Store: w.store, Name: "test", Headers: map[string]string{"X-Worker": fmt.Sprint(i)},
+			}.Over(w.options)
 			report, err := runner.Run(ctx, compiled, options, runner.Hooks{Network: &w.net})
 			if err != nil || s.lasts == 0 && report.Ending == runner.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
@@ -57,17 +59,21 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 		hosts := numbered("h%d.test", 4)
 		for _, host := range hosts {
 			slow := func(http.ResponseWriter, *http.Request) { time.Sleep(200 * time.Millisecond) }
-			w.host(host, routes{"/": links(numbered("/%d", 12)...), "/5": inTurn(answer(429, "Retry-After", "4"), slow), "*": slow})
+			w.host(host, routes{
+				"/": links(numbered("/%d", 12)...), "/5": inTurn(answer(429, "Retry-After", "4"), slow), "*": slow,
+			})
 		}
 		w.options = runner.Options{Delay: delay}
-		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...), shift{0, 3 * time.Second}, shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
+		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...), shift{0, 3 * time.Second},
+			shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
 		for _, host := range hosts {
 			hits := w.seen(host)
 			if len(hits) != 14 || len(askers[host]) < 2 {
 				w.Errorf("%s had %d requests from workers %q", host, len(hits), askers[host])
 			}
 			for i, h := range hits[1:] {
-				w.wantBetween("gap before "+h.url, h.at-hits[i].at, map[bool]time.Duration{false: delay, true: pause}[i == 6], time.Minute)
+				w.wantBetween("gap before "+h.url, h.at-hits[i].at,
+					map[bool]time.Duration{false: delay, true: pause}[i == 6], time.Minute)
 			}
 		}
 	})
@@ -97,7 +103,8 @@ func TestWorkersShareCookiesAndAWidenedScope(t *testing.T) {
 				shared++
 			}
 			if last.Get("Cookie") != "from=/" || len(w.seen("new.test/"+host)) != 1 {
-				w.Errorf("%s: the cookie is %q, and %d requests followed the wider scope", host, last.Get("Cookie"), len(w.seen("new.test/"+host)))
+				w.Errorf("%s: the cookie is %q, and %d requests followed the wider scope",
+					host, last.Get("Cookie"), len(w.seen("new.test/"+host)))
 			}
 		}
 		if shared == 0 {
@@ -134,7 +141,9 @@ func TestOddPagesGiveTheSameResultsOnBothStores(t *testing.T) {
 			if strings.HasSuffix(p.URL, "fails") {
 				return fmt.Errorf("it says %s", p.Body)
 			}
-			return p.Emit("page", p.URL+string(p.Body), map[string]string{"url": p.URL, "text": p.Text("p"), "raw\x00": string(p.Body)})
+			return p.Emit("page", p.URL+string(p.Body), map[string]string{
+				"url": p.URL, "text": p.Text("p"), "raw\x00": string(p.Body),
+			})
 		}
 		w.options = runner.Options{Cache: true, PerHost: 1}
 		report := w.crawl(spider)

@@ -14,7 +14,8 @@ import (
 func TestLinksGoOnTheWireAsWritten(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"*": html(""), "/": links(" \n/x ", "/gui\nde/", "/n/item%2312", "/o/50%25", "/b/A%252FB",
-			"/svc?wsdl", "/i.php?/t/7/&b=2&a=1", "http://[oops/", "mailto:a@a.test", "/a|b[1]", "/q?", "/i.php?a=1&/t/7/&b=2", "/x#again")})
+			"/svc?wsdl", "/i.php?/t/7/&b=2&a=1", "http://[oops/", "mailto:a@a.test",
+			"/a|b[1]", "/q?", "/i.php?a=1&/t/7/&b=2", "/x#again")})
 		w.site("http://a.test/")
 		w.wantWire("", "a.test/", "a.test/x", "a.test/guide/", "a.test/n/item%2312", "a.test/o/50%25", "a.test/b/A%252FB",
 			"a.test/svc?wsdl", "a.test/i.php?/t/7/&b=2&a=1", "a.test/a|b[1]", "a.test/q?")
@@ -44,7 +45,8 @@ func TestBareURLStaysInItsFolder(t *testing.T) {
 		report := w.site("http://a.test/docs/")
 		w.wantPages("a.test/docs/", "a.test/docs/a", "a.test/docs/b")
 		w.wantEnd("a.test/docs/file.doc", "done 1", "")
-		if got := slices.Concat(w.values("title"), w.values("description")); !slices.Equal(got, []string{"", "", "A page", "", "", "About A"}) {
+		got := slices.Concat(w.values("title"), w.values("description"))
+		if !slices.Equal(got, []string{"", "", "A page", "", "", "About A"}) {
 			w.Errorf("titles and descriptions: %q", got)
 		}
 		if q := report.Requests; q.OutOfScope != 2 || q.Accepted != 4 || q.Discovered != 6 {
@@ -62,7 +64,8 @@ func TestAHeaderThatIsNotUTF8Survives(t *testing.T) {
 			return p.Emit("file", p.Header.Get("Content-Type"), map[string]string{"type": p.Header.Get("Content-Type")})
 		}
 		w.crawl(spider)
-		if got := slices.Concat(w.values("type"), w.values("_key")); !slices.Equal(got, []string{"application/octet-stream; name=\uFFFD.doc", "application/octet-stream;%20name=%C4.doc"}) {
+		got := slices.Concat(w.values("type"), w.values("_key"))
+		if !slices.Equal(got, []string{"application/octet-stream; name=\uFFFD.doc", "application/octet-stream;%20name=%C4.doc"}) {
 			w.Errorf("got %q", got)
 		}
 	})
@@ -71,10 +74,12 @@ func TestAHeaderThatIsNotUTF8Survives(t *testing.T) {
 func TestDepthScopeAndIgnoredParameters(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": links("/p/1?utm_source=x", "/p/1", "/p/print/1", "/q/1"), "/p/1": links("/p/2"), "/p/2": links("/p/3"), "*": html(""),
+			"/":    links("/p/1?utm_source=x", "/p/1", "/p/print/1", "/q/1"),
+			"/p/1": links("/p/2"), "/p/2": links("/p/3"), "*": html(""),
 		})
 		spider := follower("http://a.test/")
-		spider.Scope, spider.IgnoreParams = dogged.Scope{Paths: []string{"/p/"}, Exclude: []string{"*/print/*"}}, []string{"utm_*"}
+		spider.Scope = dogged.Scope{Paths: []string{"/p/"}, Exclude: []string{"*/print/*"}}
+		spider.IgnoreParams = []string{"utm_*"}
 		w.options.MaxDepth = 2
 		w.crawl(spider)
 		w.wantWire("", "a.test/", "a.test/p/1?utm_source=x", "a.test/p/2")
@@ -84,7 +89,8 @@ func TestDepthScopeAndIgnoredParameters(t *testing.T) {
 func TestLimitsNameThemselves(t *testing.T) {
 	scenario(t, func(w *world) {
 		long := "/" + strings.Repeat("x", 9000)
-		w.host("a.test", routes{"/": links("/big", "/endless", "/far", long, "/data"), "/big": html(strings.Repeat("x", 20_001)), "/far": to(long),
+		w.host("a.test", routes{"/": links("/big", "/endless", "/far", long, "/data"),
+			"/big": html(strings.Repeat("x", 20_001)), "/far": to(long),
 			"/data": html(""),
 			"/endless": func(w http.ResponseWriter, _ *http.Request) {
 				for err := error(nil); err == nil; {

@@ -95,7 +95,8 @@ func (e *engine) sendForLogin(r *crawl.Request, cookies *[]crawl.Cookie) (*crawl
 		case err != nil || hops > e.MaxRedirects:
 			return nil, errors.New("its redirects lead nowhere")
 		}
-		r.Hop = &crawl.Hop{Count: hops, URL: string(to), Get: becomesGet(r, response.Status) || r.Hop != nil && r.Hop.Get, Private: response.Private}
+		get := becomesGet(r, response.Status) || r.Hop != nil && r.Hop.Get
+		r.Hop = &crawl.Hop{Count: hops, URL: string(to), Get: get, Private: response.Private}
 		if r.Target().Body != nil && !fetch.Trusts(weburl.URL(r.URL).Host(), to.Host()) {
 			return nil, fmt.Errorf("it would have the password sent on to %s", to.Host())
 		}

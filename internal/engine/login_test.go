@@ -31,17 +31,18 @@ type members struct {
 }
 
 func (m *members) routes(pages routes) routes {
-	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"), "/welcome": html("Hello"), "/login": func(w http.ResponseWriter, r *http.Request) {
-		m.Lock()
-		defer m.Unlock()
-		_ = r.ParseForm()
-		if r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
-			html(loginForm)(w, r)
-			return
-		}
-		m.logins, m.left = m.logins+1, m.life
-		answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
-	}}
+	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"),
+		"/welcome": html("Hello"), "/login": func(w http.ResponseWriter, r *http.Request) {
+			m.Lock()
+			defer m.Unlock()
+			_ = r.ParseForm()
+			if r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
+				html(loginForm)(w, r)
+				return
+			}
+			m.logins, m.left = m.logins+1, m.life
+			answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
+		}}
 	for path, page := range pages {
 		all[path] = func(w http.ResponseWriter, r *http.Request) {
 			m.Lock()
@@ -66,7 +67,8 @@ func member(start ...string) *dogged.Spider {
 func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	for name, turnAway := range map[string]http.HandlerFunc{
-		"redirect": to("/login?next=x"), "401": answer(http.StatusUnauthorized), "form": html(loginForm), "handler": html("Who are you?"),
+		"redirect": to("/login?next=x"), "401": answer(http.StatusUnauthorized),
+		"form": html(loginForm), "handler": html("Who are you?"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			scenario(t, func(w *world) {
@@ -111,7 +113,9 @@ func TestAPageThatIsNotOursDoesNotLogInForEver(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
 		site := &members{life: 100, turnAway: to("/login")}
-		w.host("a.test", site.routes(routes{"/": links(append([]string{"/admin"}, numbered("/%d", 20)...)...), "/admin": to("/login"), "*": html("")}))
+		w.host("a.test", site.routes(routes{
+			"/": links(append([]string{"/admin"}, numbered("/%d", 20)...)...), "/admin": to("/login"), "*": html(""),
+		}))
 		if q := w.crawl(member("http://a.test/")).Requests; site.logins > 3 || q.Done != 21 {
 			w.Errorf("%d logins, %+v", site.logins, q)
 		}
@@ -135,8 +139,10 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 		`did you mean "user"`:            {fields: map[string]string{"usr": "me"}},
 		"send the password to b.test":    {pages: form("/login", "http://b.test/")},
 		"not sent by POST":               {pages: form("post", "get")},
-		"sent on to b.test":              {pages: routes{"/login": inTurn(html(loginForm), answer(307, "Location", "http://b.test/"))}, posts: 1},
-		"seemed to work":                 {pages: routes{"/": to("/login")}, posts: 2},
+		"sent on to b.test": {
+			pages: routes{"/login": inTurn(html(loginForm), answer(307, "Location", "http://b.test/"))}, posts: 1,
+		},
+		"seemed to work": {pages: routes{"/": to("/login")}, posts: 2},
 	} {
 		scenarioAt(t, t.TempDir(), func(w *world) {
 			pages, spider := (&members{}).routes(nil), member("http://a.test/")
@@ -147,8 +153,11 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 			compiled, err := bridge.Compile(spider)
 			w.must(err)
 			_, err = runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
-			posts := slices.DeleteFunc(w.seen(""), func(h hit) bool { return h.header.Get("Origin") == "" || h.url != "a.test/login" })
-			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") || len(posts) != c.posts || len(w.seen("b.test")) > 0 {
+			posts := slices.DeleteFunc(w.seen(""), func(h hit) bool {
+				return h.header.Get("Origin") == "" || h.url != "a.test/login"
+			})
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") ||
+				len(posts) != c.posts || len(w.seen("b.test")) > 0 {
 				w.Errorf("%s: %v, after %d posts", want, err, len(posts))
 			}
 			w.wantEnd("a.test/", "pending 0", "")

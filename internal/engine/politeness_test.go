@@ -38,7 +38,8 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 			for w.crawl(spider).Ending != runner.Finished {
 				continue
 			}
-			w.wantWire("", "a.test/", "b.test/high", "a.test/1", "b.test/1", "a.test/urgent", "b.test/2", "a.test/2", "a.test/3", "a.test/low")
+			w.wantWire("", "a.test/", "b.test/high", "a.test/1", "b.test/1",
+				"a.test/urgent", "b.test/2", "a.test/2", "a.test/3", "a.test/low")
 		})
 	}
 }
@@ -160,7 +161,9 @@ func TestNotBefore(t *testing.T) {
 			_ = p.Enqueue(dogged.Request{URL: "/tomorrow", NotBefore: w.began.Add(24 * time.Hour)})
 			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.began.Add(time.Minute)})
 		}
-		if report := w.crawl(spider); report.Ending != runner.Waiting || !slices.Equal([]int64{report.Requests.Done, report.Requests.Pending}, []int64{2, 1}) {
+		report := w.crawl(spider)
+		if report.Ending != runner.Waiting ||
+			!slices.Equal([]int64{report.Requests.Done, report.Requests.Pending}, []int64{2, 1}) {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
 		w.wantBetween("start", w.seen("a.test/soon")[0].at, time.Minute, time.Minute+time.Second)

@@ -22,7 +22,9 @@ func withCookie(yes, no http.HandlerFunc) http.HandlerFunc {
 
 func TestRedirectToItselfWithACookie(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/p": withCookie(html(""), answer(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": to("/loop")})
+		w.host("a.test", routes{
+			"/p": withCookie(html(""), answer(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": to("/loop"),
+		})
 		w.crawl(follower("http://a.test/p", "http://a.test/loop"))
 		w.wantPages("a.test/p")
 		w.wantEnd("a.test/loop", "failed limit 1", "more than 20 redirects")
@@ -85,7 +87,8 @@ func TestMethodsAcrossRedirects(t *testing.T) {
 			"start": func(_ context.Context, p *dogged.Page) error {
 				for path := range codes {
 					_ = p.Enqueue(dogged.Request{
-						URL: path, Label: "echo", Method: "post", Body: []byte("b"), Headers: map[string]string{"content-type": "t"}, Data: path,
+						URL: path, Label: "echo", Method: "post", Body: []byte("b"),
+						Headers: map[string]string{"content-type": "t"}, Data: path,
 					})
 				}
 				return nil
@@ -133,7 +136,9 @@ func TestASeedsRedirectWidensTheScopeForGood(t *testing.T) {
 
 func TestMetaRefresh(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": html(`<base href="/v2/"><meta content="0; url=next" http-equiv="refresh">`), "/v2/next": html("")})
+		w.host("a.test", routes{
+			"/": html(`<base href="/v2/"><meta content="0; url=next" http-equiv="refresh">`), "/v2/next": html(""),
+		})
 		w.site("http://a.test/")
 		w.wantPages("a.test/v2/next")
 	})
@@ -141,7 +146,9 @@ func TestMetaRefresh(t *testing.T) {
 
 func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/doc": withCookie(html(""), answer(403)), "/accept": answer(302, "Location", "/doc", "Set-Cookie", "ok=1")})
+		w.host("a.test", routes{
+			"/doc": withCookie(html(""), answer(403)), "/accept": answer(302, "Location", "/doc", "Set-Cookie", "ok=1"),
+		})
 		w.crawl(follower("http://a.test/doc", "http://a.test/accept"))
 		w.wantPages("a.test/doc")
 	})

@@ -91,7 +91,9 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 	case ownSite && e.Login != nil && e.Login.TurnsAway(r, result.Response.Status, locationOrNone(result.Response)):
 		return nil, crawl.ErrLoggedOut
 	case ownSite && result.Response.Status >= http.StatusInternalServerError:
-		return nil, &fetch.Error{Category: crawl.HTTP, Reason: fmt.Sprintf("%.200s: %s", u, fetch.StatusText(result.Response.Status)), Temporary: true}
+		return nil, &fetch.Error{
+			Category: crawl.HTTP, Reason: fmt.Sprintf("%.200s: %s", u, fetch.StatusText(result.Response.Status)), Temporary: true,
+		}
 	}
 	return result.Response, nil
 }

@@ -39,7 +39,8 @@ func encoded(body string) http.HandlerFunc {
 }
 
 func index(urls ...string) http.HandlerFunc {
-	return html("<sitemapindex><sitemap><loc>" + strings.Join(urls, "</loc></sitemap><sitemap><loc>") + "</loc></sitemap></sitemapindex>")
+	return html("<sitemapindex><sitemap><loc>" +
+		strings.Join(urls, "</loc></sitemap><sitemap><loc>") + "</loc></sitemap></sitemapindex>")
 }
 
 func urlset(loc string) string { return "<urlset><url><loc>" + loc + "</loc></url></urlset>" }
@@ -54,17 +55,23 @@ func TestSitemaps(t *testing.T) {
 			"/map.xml": html(`<urlset><url><loc>/new</loc><lastmod>1999-12-30</lastmod></url><url><loc>/old</loc><lastmod>1999-12-01</lastmod></url>
 				<url><loc>/skip</loc></url><url><loc>/moved</loc></url><url><loc>http://b.test/foreign</loc></url></urlset>`),
 		})
-		w.host("cdn.test", routes{"/index.xml": index("/index.xml", "http://a.test/1.xml.gz", "http://a.test/2.xml.gz", "http://a.test/3.xml.gz", "http://a.test/map.xml?part=2")})
+		w.host("cdn.test", routes{
+			"/index.xml": index("/index.xml", "http://a.test/1.xml.gz", "http://a.test/2.xml.gz",
+				"http://a.test/3.xml.gz", "http://a.test/map.xml?part=2"),
+		})
 		w.host("b.test", routes{"*": html("")})
 		w.host("c.test", routes{"/sitemap.xml": html(urlset("/usual")), "/usual": links("deeper")})
 		w.options.MaxDepth = runner.Zero
-		w.crawl(seeded(dogged.Seed{Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"}}, dogged.Seed{Sitemap: "http://c.test"}))
+		w.crawl(seeded(dogged.Seed{
+			Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"},
+		}, dogged.Seed{Sitemap: "http://c.test"}))
 		w.wantPages("a.test/1", "a.test/2", "a.test/3", "a.test/new", "c.test/usual")
 		w.wantWire("b.test")
 	})
 	scenarioAt(t, t.TempDir(), func(w *world) {
 		w.host("a.test", routes{"/map": html(urlset("http://www.a.test/"))})
-		if report := w.crawl(seeded(dogged.Seed{Sitemap: "http://a.test/map"})); !strings.Contains(report.Shortfall, "scope.hosts") {
+		report := w.crawl(seeded(dogged.Seed{Sitemap: "http://a.test/map"}))
+		if !strings.Contains(report.Shortfall, "scope.hosts") {
 			w.Errorf("%+v", report)
 		}
 	})
@@ -84,7 +91,8 @@ func TestInputPastALimitIsRefusedAndTheCrawlGoesOn(t *testing.T) {
 				}
 			},
 		})
-		spider := seeded(dogged.Seed{Sitemap: "http://a.test/bomb.xml.gz"}, dogged.Seed{Sitemap: "http://a.test/nested.xml"}, dogged.Seed{Sitemap: "http://a.test/loop.xml"},
+		spider := seeded(dogged.Seed{Sitemap: "http://a.test/bomb.xml.gz"},
+			dogged.Seed{Sitemap: "http://a.test/nested.xml"}, dogged.Seed{Sitemap: "http://a.test/loop.xml"},
 			dogged.Seed{Request: dogged.Request{URL: "http://a.test/nested.json", Label: "json"}})
 		spider.Start = []string{"http://a.test/bomb", "http://a.test/endless", "http://a.test/nested", "http://a.test/fine"}
 		spider.Handlers["json"] = func(_ context.Context, p *dogged.Page) error { p.Follow("$.next", "json"); return nil }
@@ -110,7 +118,8 @@ func TestEachSeedOfAListKeepsToItsHost(t *testing.T) {
 		w.host("c.test", routes{"/": html("")})
 		w.must(os.WriteFile(path, []byte("http://a.test\nhttp://b.test\nnonsense"), 0o600))
 		w.options.Headers = map[string]string{"Authorization": "s3cret"}
-		if report := w.crawl(seeded(dogged.Seed{File: path})); report.BadRows != 1 || w.seen("a.test")[0].header.Get("Authorization") != "" {
+		report := w.crawl(seeded(dogged.Seed{File: path}))
+		if report.BadRows != 1 || w.seen("a.test")[0].header.Get("Authorization") != "" {
 			w.Errorf("%d bad rows; %v", report.BadRows, w.seen("a.test")[0])
 		}
 		w.wantPages("a.test/", "a.test/more", "www.b.test/", "www.b.test/more")
@@ -158,9 +167,13 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 		w.net.Name("dead.test", "203.0.113.99")
 		w.net.Name("a.test", "203.0.113.100")
 		var log bytes.Buffer
-		w.options = runner.Options{Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: runner.Zero, Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil))}
+		w.options = runner.Options{
+			Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: runner.Zero,
+			Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil)),
+		}
 		spider := seeded(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})
-		if q := w.crawl(spider).Requests; q.Done != 60 || served["one.test"] < 25 || served["two.test"] < 25 || served["shut.test"] > 4 {
+		q := w.crawl(spider).Requests
+		if q.Done != 60 || served["one.test"] < 25 || served["two.test"] < 25 || served["shut.test"] > 4 {
 			w.Errorf("%+v, by %v", q, served)
 		}
 		if text := log.String(); !strings.Contains(text, "proxy=dead.test") || strings.Contains(text, "s3cret") {

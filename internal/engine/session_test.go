@@ -55,14 +55,17 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 		follow := spider.Handlers["start"]
 		spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
 			_ = p.Enqueue(dogged.Request{
-				URL: "//a.test/away", Secrets: map[string]string{"X-Own": "TEST_TOKEN"}, Headers: map[string]string{"X-Csrf-Token": "page"},
+				URL: "//a.test/away", Secrets: map[string]string{"X-Own": "TEST_TOKEN"},
+				Headers: map[string]string{"X-Csrf-Token": "page"},
 			})
 			return follow(ctx, p)
 		}
 		w.crawl(spider)
 		names := []string{"Authorization", "X-Api-Key", "X-Odd", "X-Own", "X-Csrf-Token", "Accept-Language", "Referer"}
 		for url, want := range map[string][]string{
-			"a.test/away":       {"Basic bWU6czNjcmV0LXVybA==", "s3cret-key", "s3cret-env", "s3cret-env", "page", "de", "http://a.test/"},
+			"a.test/away": {
+				"Basic bWU6czNjcmV0LXVybA==", "s3cret-key", "s3cret-env", "s3cret-env", "page", "de", "http://a.test/",
+			},
 			"b.test/linked":     {"", "", "", "", "", "de", "http://a.test/"},
 			"b.test/redirected": {"", "", "", "", "", "de", "http://a.test/"},
 		} {
@@ -85,13 +88,17 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
 	for _, allowed := range []bool{false, true} {
 		scenario(t, func(w *world) {
-			w.host("a.test", routes{"/": links("http://intranet.test/linked", "http://127.0.0.1/", "/redirect"), "/redirect": to("http://intranet.test/sent")})
+			w.host("a.test", routes{
+				"/":         links("http://intranet.test/linked", "http://127.0.0.1/", "/redirect"),
+				"/redirect": to("http://intranet.test/sent"),
+			})
 			w.hostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
 			w.hostAt("localhost", "127.0.0.1", routes{"*": html("")})
 			w.options = runner.Options{AllowPrivate: allowed}
 			w.crawl(follower("http://intranet.test/", "http://a.test/"))
 			if allowed {
-				w.wantPages("a.test/", "intranet.test/", "intranet.test/own", "intranet.test/linked", "intranet.test/sent", "127.0.0.1/")
+				w.wantPages("a.test/", "intranet.test/", "intranet.test/own",
+					"intranet.test/linked", "intranet.test/sent", "127.0.0.1/")
 				return
 			}
 			w.wantWire("intranet.test", "intranet.test/", "intranet.test/own")

@@ -113,7 +113,8 @@ func (e *engine) handle(r *crawl.Request, response *crawl.Response) (*crawl.Outc
 		return e.failed(r, crawl.Limit, err.Error(), false), nil
 	case err != nil:
 		outcome := e.failed(r, crawl.Parse, err.Error(), errors.Is(err, crawl.ErrRetry))
-		if r.State == crawl.Pending && r.Hop != nil && r.Method == http.MethodGet { // the redirects may be what led to a block page
+		if r.State == crawl.Pending && r.Hop != nil && r.Method == http.MethodGet {
+			// The redirects may be what led to a block page.
 			restart(outcome)
 		}
 		return outcome, nil

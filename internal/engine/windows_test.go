@@ -60,8 +60,9 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{
 				"/robots.txt": html("User-agent: *\nDisallow: /private"),
-				"/":           inTurn(links("/same", "/changed", "/gone", "/emptied", "/list"), links("/same", "/changed", "/gone", "/emptied", "/list", "/new")),
-				"/list":       inTurn(links("/listed"), c.listing), "/changed": inTurn(title("a"), title("b")),
+				"/": inTurn(links("/same", "/changed", "/gone", "/emptied", "/list"),
+					links("/same", "/changed", "/gone", "/emptied", "/list", "/new")),
+				"/list": inTurn(links("/listed"), c.listing), "/changed": inTurn(title("a"), title("b")),
 				"/gone": inTurn(title("a"), answer(410)), "/emptied": inTurn(title("a"), html("")), "*": title("a"),
 			})
 			w.crawl(titled())
@@ -90,7 +91,8 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 		}
 		w.wantWire("", "a.test/", "a.test/1", "a.test/", "a.test/1", "a.test/2", "a.test/2")
 		for view, want := range map[crawl.View][]string{
-			{}: {"/1@tue", "/2@tue"}, {Window: "mon"}: {"/1@mon", "/2@mon"}, {History: true}: {"/1@mon", "/1@tue", "/2@mon", "/2@tue"},
+			{}: {"/1@tue", "/2@tue"}, {Window: "mon"}: {"/1@mon", "/2@mon"},
+			{History: true}: {"/1@mon", "/1@tue", "/2@mon", "/2@tue"},
 		} {
 			if got := w.view(view); !slices.Equal(got, want) {
 				w.Errorf("%+v: %q", view, got)
@@ -101,7 +103,9 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 
 func TestExpectations(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": answer(403), "*": title("a")})
+		w.host("a.test", routes{
+			"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": answer(403), "*": title("a"),
+		})
 		spider := titled()
 		handler := spider.Handlers["start"]
 		spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
@@ -129,14 +133,16 @@ func TestExpectations(t *testing.T) {
 func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 	scenario(t, func(w *world) {
 		var sweptAt time.Duration
-		w.host("a.test", routes{"/": links(numbered("/%d", 50)...), "*": links("/49"), "/3": func(http.ResponseWriter, *http.Request) {
-			store := w.open()
-			defer store.Close()
-			if _, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil); err != nil {
-				w.Error(err)
-			}
-			sweptAt = time.Since(w.began)
-		}})
+		w.host("a.test", routes{"/": links(numbered("/%d", 50)...),
+			"*": links("/49"), "/3": func(http.ResponseWriter, *http.Request) {
+				store := w.open()
+				defer store.Close()
+				_, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil)
+				if err != nil {
+					w.Error(err)
+				}
+				sweptAt = time.Since(w.began)
+			}})
 		if q := w.crawl(follower("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
 			w.Errorf("%+v", q)
 		}
@@ -145,7 +151,9 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 }
 
 func TestAWindowThatSawNothingRemovesNothing(t *testing.T) {
-	for name, home := range map[string]http.HandlerFunc{"a start URL that is gone": answer(404), "a listing that has moved": links("/moved")} {
+	for name, home := range map[string]http.HandlerFunc{
+		"a start URL that is gone": answer(404), "a listing that has moved": links("/moved"),
+	} {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{"/": inTurn(links("/list"), home), "/list": links("/1"), "/1": title("a")})
 			w.crawl(titled())
@@ -184,7 +192,8 @@ func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": links("/1", "/2", "/3"), "/1": inTurn(title("a"), title("a moved")), "/2": inTurn(title("moved sold"), title("")),
+			"/": links("/1", "/2", "/3"), "/1": inTurn(title("a"), title("a moved")),
+			"/2": inTurn(title("moved sold"), title("")),
 			"/3": inTurn(title("closed"), answer(404)),
 		})
 		spider := follower("http://a.test/")
@@ -200,7 +209,8 @@ func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
 		w.sweep(crawl.Done, crawl.Decision{Retry: true})
 		w.options.Cache = false
 		r := w.crawl(spider)
-		if got := w.view(crawl.View{}); !slices.Equal(got, []string{"a@1", "moved@1"}) || r.Items.Withdrawn != 2 || r.Requests.Cached != 1 {
+		got := w.view(crawl.View{})
+		if !slices.Equal(got, []string{"a@1", "moved@1"}) || r.Items.Withdrawn != 2 || r.Requests.Cached != 1 {
 			w.Errorf("%q, %+v, %+v", got, r.Items, r.Requests)
 		}
 	})

@@ -223,7 +223,8 @@ func (w *world) request(url string) (found *crawl.Request) {
 func (w *world) wantEnd(url, want, reason string) {
 	w.Helper()
 	r := w.request(url)
-	if got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " "); got != want || !strings.Contains(r.Reason, reason) {
+	got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " ")
+	if got != want || !strings.Contains(r.Reason, reason) {
 		w.Errorf("%s: %s (%s), want %s (%s)", url, got, r.Reason, want, reason)
 	}
 }
@@ -249,7 +250,8 @@ func (w *world) seen(prefix string) (hits []hit) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, h := range w.hits {
-		if strings.HasPrefix(h.url, prefix) && strings.HasSuffix(h.url, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
+		if strings.HasPrefix(h.url, prefix) &&
+			strings.HasSuffix(h.url, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
 			hits = append(hits, h)
 		}
 	}

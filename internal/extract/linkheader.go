@@ -16,7 +16,8 @@ var (
 func HeaderLink(header http.Header, relation string) string {
 	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		for _, p := range linkParameter.FindAllStringSubmatch(link[2], -1) {
-			if strings.EqualFold(p[1], "rel") && slices.Contains(strings.Fields(strings.ToLower(strings.Trim(p[2], `"' `))), strings.ToLower(relation)) {
+			if strings.EqualFold(p[1], "rel") &&
+				slices.Contains(strings.Fields(strings.ToLower(strings.Trim(p[2], `"' `))), strings.ToLower(relation)) {
 				return link[1]
 			}
 		}

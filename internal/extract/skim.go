@@ -118,8 +118,7 @@ func (s *skimmer) finish() *skimmed {
 func (s *skimmer) start(selfClosing bool) bool {
 	s.readName(len("<"))
 	inForeign := len(s.inside) > 0
-	if s.atom == atom.Frameset || s.atom == atom.Plaintext || s.atom == atom.Image && !inForeign || s.atom == 0 && bytes.IndexByte(s.name, 0) >= 0 ||
-		inForeign && (s.traits&(tablePart|block) != 0 || s.atom == atom.Template) || selfClosing && s.traits&raw != 0 {
+	if s.isBeyondSkimming(selfClosing) {
 		return false
 	}
 	s.inRaw = s.traits&raw != 0
@@ -148,6 +147,19 @@ func (s *skimmer) start(selfClosing bool) bool {
 		s.depth++
 	}
 	return s.depth < deepest
+}
+
+// isBeyondSkimming reports whether the parser may rename this start tag, or read what follows it in another way.
+func (s *skimmer) isBeyondSkimming(selfClosing bool) bool {
+	switch {
+	case s.atom == atom.Frameset || s.atom == atom.Plaintext:
+		return true
+	case s.atom == 0 && bytes.IndexByte(s.name, 0) >= 0, selfClosing && s.traits&raw != 0:
+		return true
+	case len(s.inside) > 0:
+		return s.traits&(tablePart|block) != 0 || s.atom == atom.Template
+	}
+	return s.atom == atom.Image
 }
 
 // isBetweenCells is where the parser would move an element out of its table.

@@ -109,7 +109,8 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 // wantsBare reports whether an element with no attributes would match a head.
 func (p *Plan) wantsBare(a atom.Atom) bool {
 	return slices.ContainsFunc(p.heads, func(h head) bool {
-		return h.needle == nil && (h.atom == 0 || h.atom == a) && h.Match(&html.Node{Type: html.ElementNode, Data: a.String(), DataAtom: a})
+		return h.needle == nil && (h.atom == 0 || h.atom == a) &&
+			h.Match(&html.Node{Type: html.ElementNode, Data: a.String(), DataAtom: a})
 	})
 }
 

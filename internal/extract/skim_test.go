@@ -44,7 +44,10 @@ func (r rules) see(d *Document) string {
 	for _, s := range r.tags {
 		var tags []string
 		for _, n := range s.All(d.Root()) { // the parser repeats a link that is left open, to no effect
-			if tag := fmt.Sprint(n.node.Data, slices.SortedFunc(slices.Values(n.node.Attr), func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })); !slices.Contains(tags, tag) {
+			tag := fmt.Sprint(n.node.Data, slices.SortedFunc(slices.Values(n.node.Attr), func(a, b html.Attribute) int {
+				return strings.Compare(a.Key, b.Key)
+			}))
+			if !slices.Contains(tags, tag) {
 				tags = append(tags, tag)
 			}
 		}
@@ -102,7 +105,8 @@ func TestASkimAgreesWithTheDOMOnRealPages(t *testing.T) {
 }
 
 var soupRules = []rules{
-	rulesOf("a[href];.x", "TITLE", ""), rulesOf("", ".x", "b;li:first-child"), rulesOf("div > a", "p;h1", "span b"), rulesOf("br", "li;a;table", ""),
+	rulesOf("a[href];.x", "TITLE", ""), rulesOf("", ".x", "b;li:first-child"),
+	rulesOf("div > a", "p;h1", "span b"), rulesOf("br", "li;a;table", ""),
 	rulesOf(".x :last-child", "span", "div :first-child"),
 }
 
@@ -117,9 +121,13 @@ func soup(random *rand.Rand, out *strings.Builder, depth int) {
 		case 0:
 			out.WriteString("</" + name + ">")
 		case 1, 2, 3:
-			out.WriteString([]string{"text", "\n", "<!-- <a href=c> -->", "<![CDATA[><a href=d>]]>", "&amp;\x00", "<table><tr><td>"}[random.IntN(6)])
+			out.WriteString([]string{
+				"text", "\n", "<!-- <a href=c> -->", "<![CDATA[><a href=d>]]>", "&amp;\x00", "<table><tr><td>",
+			}[random.IntN(6)])
 		default:
-			fmt.Fprintf(out, "<%s%s>", name, []string{"", "", " class=x", fmt.Sprint(" href=", out.Len()), " CLASS='y &#120;' xlink:href=l", " /"}[random.IntN(6)])
+			fmt.Fprintf(out, "<%s%s>", name, []string{
+				"", "", " class=x", fmt.Sprint(" href=", out.Len()), " CLASS='y &#120;' xlink:href=l", " /",
+			}[random.IntN(6)])
 			if depth < 3 {
 				soup(random, out, depth+1)
 			}
@@ -162,7 +170,8 @@ func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
 	r, shared := rulesOf("a", "h1", ""), strings.Repeat("<li><a href=1>a</a></li><h1>b</h1>", 50)
 	r.agrees(t, "the model", "<title>one</title>"+shared)
 	s := &skimmer{}
-	if n := r.plan.model.Load().skip(s, []byte(shared+"<p>")); n < len(shared)-100 || len(s.tags) < 47 || !r.agrees(t, "another", "<title>other</title>"+shared+"<h1>c</h1>") {
+	n := r.plan.model.Load().skip(s, []byte(shared+"<p>"))
+	if n < len(shared)-100 || len(s.tags) < 47 || !r.agrees(t, "another", "<title>other</title>"+shared+"<h1>c</h1>") {
 		t.Errorf("%d of %d bytes were skipped, with %d tags", n, len(shared), len(s.tags))
 	}
 }
@@ -186,7 +195,10 @@ func FuzzSkim(f *testing.F) {
 }
 
 func TestWhatCouldSeeOutOfACutHasNoPlan(t *testing.T) {
-	for _, source := range []string{"h2 + p", "h2 ~ p", "li:first-child", "li:first-child a", "a:not(.x)", "div :has(a)", "body p", "*", "tr", "//a", "jsonld:Product", `a[title="x,y"]`, `.a\:b`} {
+	for _, source := range []string{
+		"h2 + p", "h2 ~ p", "li:first-child", "li:first-child a", "a:not(.x)", "div :has(a)",
+		"body p", "*", "tr", "//a", "jsonld:Product", `a[title="x,y"]`, `.a\:b`,
+	} {
 		if rulesOf("", source, "").plan != nil {
 			t.Errorf("%s has a plan", source)
 		}

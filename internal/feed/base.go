@@ -48,7 +48,9 @@ func newBase(spec Spec, config *Config) (*base, error) {
 
 // reset goes back to before the first record.
 func (b *base) reset() {
-	b.progress = progress{ID: b.ID, Name: b.Name, Shape: b.shape, Token: rand.Text(), Columns: b.firstColumns(b.config.Types), Copies: b.Copies}
+	b.progress = progress{
+		ID: b.ID, Name: b.Name, Shape: b.shape, Token: rand.Text(), Columns: b.firstColumns(b.config.Types), Copies: b.Copies,
+	}
 }
 
 // adopt continues another feed, whose file was moved or copied here.

@@ -102,7 +102,8 @@ func TestAWebhookRepeatsABatchExactly(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		keys = append(keys, r.Header.Get("Idempotency-Key"))
 		bodies = append(bodies, string(body))
-		if r.Header.Get("Authorization") != "Bearer s3cret" || r.Header.Get("Content-Type") != "application/json" || r.URL.Path != "/s3cret" {
+		if r.Header.Get("Authorization") != "Bearer s3cret" ||
+			r.Header.Get("Content-Type") != "application/json" || r.URL.Path != "/s3cret" {
 			t.Errorf("%s with %v", r.URL, r.Header)
 		}
 	}))
@@ -112,7 +113,8 @@ func TestAWebhookRepeatsABatchExactly(t *testing.T) {
 	d.emit(`{"a":2}`)
 	d.must(d.write(spec))
 	server.Close()
-	if one := "[\n{\"a\":1}\n]\n"; !slices.Equal(bodies, []string{one, one, "[\n{\"a\":2}\n]\n"}) || keys[0] != keys[1] || keys[1] == keys[2] {
+	one := "[\n{\"a\":1}\n]\n"
+	if !slices.Equal(bodies, []string{one, one, "[\n{\"a\":2}\n]\n"}) || keys[0] != keys[1] || keys[1] == keys[2] {
 		t.Errorf("%q with keys %q", bodies, keys)
 	}
 	if feeds, _ := d.store.Feeds(); strings.Contains(feeds[0].Name+string(feeds[0].Progress), "s3cret") {
@@ -137,7 +139,9 @@ func TestExportChangesAFileWholeOrNotAtAll(t *testing.T) {
 	}
 	d.wantTaken(".out*")
 	d.must(os.Symlink(".", "here"))
-	for spec, want := range map[string]string{"feed.csv": "--overwrite", "here/feed.csv": "--overwrite", ".dogged/c.db#format=csv": "of the store"} {
+	for spec, want := range map[string]string{
+		"feed.csv": "--overwrite", "here/feed.csv": "--overwrite", ".dogged/c.db#format=csv": "of the store",
+	} {
 		if _, err := Export(d.parse(spec), d.Config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", spec, err)
 		}

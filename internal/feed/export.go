@@ -53,8 +53,10 @@ func (c *Config) checkExport(spec Spec) error {
 	target, _ := os.Stat(spec.target) // nil is the same file as no other
 	for _, f := range feeds {
 		feed, _ := os.Stat(Location(c.Home, f.Name))
-		if same := f.Name == c.StoredName(spec) || os.SameFile(target, feed); same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3) {
-			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite", spec)
+		same := f.Name == c.StoredName(spec) || os.SameFile(target, feed)
+		if same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3) {
+			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite",
+				spec)
 		}
 	}
 	return err

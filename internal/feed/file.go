@@ -203,7 +203,8 @@ func (f *file) reopen(last int64) error {
 func (f *file) append(through int64) error {
 	content, text := f.Content, f.newText(f.Columns, f.Count)
 	f.packer.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
-	if err := errors.Join(text.write(f.packer, content.Length == 0, f.objects(f.Cursor, through), false), f.packer.Close()); err != nil {
+	err := errors.Join(text.write(f.packer, content.Length == 0, f.objects(f.Cursor, through), false), f.packer.Close())
+	if err != nil {
 		return err
 	}
 	if err := f.file.Sync(); err != nil {

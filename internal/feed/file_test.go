@@ -21,7 +21,8 @@ func TestARecord(t *testing.T) {
 
 func TestFormulasStayText(t *testing.T) {
 	d := newDesk(t)
-	d.emit(`{"=h":"=1+1"}`, `{"=h":"@x"}`, `{"=h":" -A1"}`, `{"=h":"+49 30 1234"}`, `{"=h":"-1.5e3"}`, `{"=h":-2}`, `{"=h":"a;=b"}`, `{"=h":""}`)
+	d.emit(`{"=h":"=1+1"}`, `{"=h":"@x"}`, `{"=h":" -A1"}`, `{"=h":"+49 30 1234"}`,
+		`{"=h":"-1.5e3"}`, `{"=h":-2}`, `{"=h":"a;=b"}`, `{"=h":""}`)
 	d.must(d.write("a.csv#meta=false", "b.csv#meta=false#raw=true"))
 	d.want("a.csv", "'=h\n'=1+1\n'@x\n' -A1\n+49 30 1234\n-1.5e3\n-2\n\"a;=b\"\n\"\"\n")
 	d.want("b.csv", strings.ReplaceAll(d.read("a.csv"), "'", ""))
@@ -127,7 +128,8 @@ func TestVerifySaysWhatIsBehind(t *testing.T) {
 	d := newDesk(t)
 	d.must(d.write("out.xml.zst"))
 	d.emit(`{"a":1}`)
-	if findings, err := Verify(&d.Config); err != nil || findings[0].Verdict != Behind || !strings.Contains(findings[0].Text, "1 behind") {
+	findings, err := Verify(&d.Config)
+	if err != nil || findings[0].Verdict != Behind || !strings.Contains(findings[0].Text, "1 behind") {
 		t.Errorf("%v, %v", findings, err)
 	}
 }
@@ -136,7 +138,9 @@ func TestAFileIsNoDebris(t *testing.T) {
 	d := newDesk(t)
 	d.emit(`{"a":1}`)
 	d.must(d.write("theirs.csv.gz"))
-	for name, content := range map[string]string{"a.jsonl.gz": d.read("theirs.csv.gz"), "b.jsonl.gz": "plain text", "a.json": `{"my":"own"}`} {
+	for name, content := range map[string]string{
+		"a.jsonl.gz": d.read("theirs.csv.gz"), "b.jsonl.gz": "plain text", "a.json": `{"my":"own"}`,
+	} {
 		d.crash(name, 1)
 		d.put(name, content)
 		if !errors.Is(d.write(name), errForeign) || d.read(name) != content {

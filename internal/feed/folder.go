@@ -59,7 +59,8 @@ func (f *folder) open() (err error) {
 		return err
 	}
 	f.lock, err = openLocked(f.lockName(), os.O_CREATE)
-	if errors.Is(err, errBusy) && f.known && f.config.shared() { // by a worker that has lost the feed, and can publish nothing new
+	if errors.Is(err, errBusy) && f.known && f.config.shared() {
+		// Its holder has lost the feed, and can publish nothing new.
 		if err = disk.Remove(f.lockName()); err == nil {
 			f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 		}
@@ -77,7 +78,8 @@ func (f *folder) tidy() error {
 		err = f.fence()
 	}
 	for _, path := range left {
-		if committed := f.Intent == staged && f.spec.batched() && strings.HasSuffix(path, f.Stager+stagedSuffix); err == nil && !committed {
+		committed := f.Intent == staged && f.spec.batched() && strings.HasSuffix(path, f.Stager+stagedSuffix)
+		if err == nil && !committed {
 			err = disk.Remove(path)
 		}
 	}

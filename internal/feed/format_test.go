@@ -74,7 +74,8 @@ func TestParquetColumnsAreTyped(t *testing.T) {
 	if n, _ := reader.ReadRows(rows); n != 2 || strings.Join(types, ", ") != want {
 		t.Fatalf("%d rows of %q", n, types)
 	}
-	if got := fmt.Sprint(rows[1][0].Int64(), rows[1][2].Uint64(), rows[0][5], rows[1][7]); got != `-9007199254740993 18446744073709551615 9007199254740993 {"a":1}` {
+	got := fmt.Sprint(rows[1][0].Int64(), rows[1][2].Uint64(), rows[0][5], rows[1][7])
+	if got != `-9007199254740993 18446744073709551615 9007199254740993 {"a":1}` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -131,7 +132,8 @@ func TestSpecs(t *testing.T) {
 		"ftp://me:s3cret@a.test/a.csv": "a feed goes to", "https://a.test/s3cret#batch_age=0": "more than 0",
 	} {
 		_, err := Parse(text)
-		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret")) {
+		if (err == nil) != (want == "") ||
+			err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret")) {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

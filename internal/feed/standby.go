@@ -94,7 +94,8 @@ func Elsewhere(specs []Spec, config *Config) (places []string, _ error) {
 	all, err := loadAll(config.Store)
 	for _, spec := range specs {
 		b := base{spec: spec, config: config, progress: progress{Name: config.StoredName(spec)}}
-		if i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name }); i >= 0 && all[i].Place != "" && all[i].Place != b.here() {
+		i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name })
+		if i >= 0 && all[i].Place != "" && all[i].Place != b.here() {
 			places = append(places, fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].Place))
 		}
 	}

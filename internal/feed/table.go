@@ -91,7 +91,8 @@ func (b *base) columnFor(field, plain string, existing, reserved []string) strin
 	taken := slices.Concat(slices.Collect(maps.Values(b.TableColumns)), identity, reserved)
 	column := plain
 	alike := func(c string) bool { return strings.EqualFold(c, column) }
-	for n := 2; slices.ContainsFunc(taken, alike) || slices.ContainsFunc(existing, alike) && !slices.Contains(existing, column); n++ {
+	for n := 2; slices.ContainsFunc(taken, alike) ||
+		slices.ContainsFunc(existing, alike) && !slices.Contains(existing, column); n++ {
 		column = fmt.Sprint(plain, "_", n)
 	}
 	if b.TableColumns == nil {

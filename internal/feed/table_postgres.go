@@ -105,7 +105,8 @@ func (t *postgresTable) begin() error {
 		return err
 	}
 	// A user named like the store's schema has that first in its path, and a table of the user's does not belong there.
-	_, err := t.exec(`SELECT set_config('search_path', (SELECT coalesce(string_agg(quote_ident(s), ','), '') FROM unnest(current_schemas(false)) s
+	_, err := t.exec(`SELECT set_config('search_path', (SELECT coalesce(string_agg(quote_ident(s), ','), '')
+		FROM unnest(current_schemas(false)) s
 			WHERE to_regclass(quote_ident(s) || '.crawl_numbers') IS NULL), true),
 		set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '10s', true),
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`)
@@ -125,7 +126,8 @@ func (t *postgresTable) begin() error {
 	case err != nil:
 	case len(rows) == 0:
 		if err = t.refill(); err == nil {
-			_, err = t.exec("CREATE TABLE " + t.quoted() + " (_type text NOT NULL, _key text NOT NULL, PRIMARY KEY (_type, _key))")
+			_, err = t.exec("CREATE TABLE " + t.quoted() +
+				" (_type text NOT NULL, _key text NOT NULL, PRIMARY KEY (_type, _key))")
 		}
 	case t.columns[identity[0]].sqlType == "" || t.columns[identity[1]].sqlType == "":
 		err = errOthersTable
@@ -154,7 +156,8 @@ func (t *postgresTable) flush() error {
 	clear(t.rows)
 	t.size = 0
 	list := strings.Join(names, ", ")
-	_, err := t.exec(fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s",
+	_, err := t.exec(fmt.Sprintf(`INSERT INTO %s (%s) SELECT %[2]s
+		FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s`,
 		t.quoted(), list, strings.Join(sets, ", ")), append(all, ']'))
 	return err
 }

@@ -40,7 +40,7 @@ func (t *postgresTable) add(r *crawl.Record, object []byte) {
 		}
 	})
 	t.rows[key] = append(row, '}')
-	t.size = t.size + len(row)
+	t.size += len(row)
 }
 
 // indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.

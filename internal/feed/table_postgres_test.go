@@ -27,10 +27,12 @@ func TestAPostgreSQLTableGrowsAndWidens(t *testing.T) {
 		feed := pgtest.Shared(t).URL() + "#meta=false#table=" + table
 		d.emit(`{"big":9007199254740993,"ok":true,"price":1,"code":7,"late":null,"nest":{"a":["\u0000","\\u0000","\ud800"]},"xmin":"a\u0000'\"","":1e99999}`)
 		d.must(d.write(feed))
-		d.wantRows(typesOf(table), "_ text, big bigint, code bigint, late text, nest jsonb, ok boolean, price bigint, xmin_2 text")
+		d.wantRows(typesOf(table),
+			"_ text, big bigint, code bigint, late text, nest jsonb, ok boolean, price bigint, xmin_2 text")
 		d.emit(`{"price":0.1,"code":"x","late":5,"big":18446744073709551615}`)
 		d.must(d.write(feed))
-		d.wantRows(typesOf(table), "_ text, big numeric, code text, late bigint, nest jsonb, ok boolean, price numeric, xmin_2 text")
+		d.wantRows(typesOf(table),
+			"_ text, big numeric, code text, late bigint, nest jsonb, ok boolean, price numeric, xmin_2 text")
 		want := []string{`9007199254740993|t|1|7||{"a": ["�", "\\u0000", "�"]}|a�'"`, "18446744073709551615||0.1|x|5||"}
 		rows := "SELECT big, ok, price, code, late, nest, xmin_2 FROM " + table + " ORDER BY _key"
 		d.wantRows(rows, want...)
@@ -46,7 +48,8 @@ func TestAPostgreSQLTableOfTheUsersOwn(t *testing.T) {
 		INSERT INTO shop."My goods" VALUES ('t', '1.0', '2000-01-01', 'kept'); CREATE TABLE shop.other (a int); CREATE TABLE shop.keyless (_type text, _key text)`)
 	d.emit(`{"day":"2026-02-03"}`, `{}`)
 	d.must(d.write(url + "#table=shop.My goods"))
-	d.wantRows(`SELECT day, note, _revision, extract(year FROM _observed_at) FROM shop."My goods" ORDER BY _key`, "2026-02-03|kept|1|2001", "|mine|1|2001")
+	d.wantRows(`SELECT day, note, _revision, extract(year FROM _observed_at) FROM shop."My goods" ORDER BY _key`,
+		"2026-02-03|kept|1|2001", "|mine|1|2001")
 	for table, want := range map[string]string{"other": "someone else's", "keyless": "primary key or unique index"} {
 		if err := d.write(url + "#table=shop." + table); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", table, err)

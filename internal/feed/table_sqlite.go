@@ -48,7 +48,8 @@ func (t *sqliteTable) transact(through int64) (err error) {
 		}
 	}()
 	// With a rollback journal, only EXTRA makes the commit itself durable.
-	if err := errors.Join(t.db.BusyTimeout(2*time.Second), t.db.Exec("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")); err != nil {
+	if err := errors.Join(t.db.BusyTimeout(2*time.Second),
+		t.db.Exec("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")); err != nil {
 		return err
 	}
 	if err := t.prepareTable(); err != nil {
@@ -132,7 +133,8 @@ func (t *sqliteTable) prepareUpsert(fields []string) error {
 	}
 	names := []string{quote(identity[0]), quote(identity[1])}
 	for _, field := range fields[len(identity):] {
-		names = append(names, quote(t.columnFor(field, strings.ReplaceAll(field, "\x00", ""), existing, []string{"oid", "rowid", "_rowid_"})))
+		names = append(names,
+			quote(t.columnFor(field, strings.ReplaceAll(field, "\x00", ""), existing, []string{"oid", "rowid", "_rowid_"})))
 	}
 	sets := []string{"_key = excluded._key"}
 	for _, field := range slices.Concat(fields[len(identity):], slices.Sorted(maps.Keys(t.TableColumns))) {

@@ -87,7 +87,9 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 		return Finding{}, err
 	}
 	if text.count < p.Count {
-		return Finding{Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-text.count)}, nil
+		return Finding{
+			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-text.count),
+		}, nil
 	}
 	var got digest
 	content, err := s.unpack(io.NewSectionReader(file, 0, p.Content.Length))

@@ -141,7 +141,9 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		discard(answer, cancel)
 	case call.Stream != nil:
 		keepArchive(answer, weburl.URL(target.URL).Path())
-		err = stream(answer, func() { deadline.Reset(route.timeout) }, func(body io.Reader) error { return call.Stream(response, body) })
+		err = stream(answer, func() {
+			deadline.Reset(route.timeout)
+		}, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
 		response.Body, err = c.readBody(answer, target.Method, call.Prefix)
 	}

@@ -23,7 +23,8 @@ const acceptEncoding = "gzip, deflate, br, zstd"
 // keepArchive sees through a server that calls a .gz file's own compression a content coding.
 func keepArchive(answer *http.Response, path string) {
 	path = strings.ToLower(path)
-	isArchive := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz") || strings.Contains(answer.Header.Get("Content-Type"), "gzip")
+	isArchive := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz") ||
+		strings.Contains(answer.Header.Get("Content-Type"), "gzip")
 	if coding := strings.ToLower(answer.Header.Get("Content-Encoding")); isArchive && (coding == "gzip" || coding == "x-gzip") {
 		answer.Header.Del("Content-Encoding")
 	}

@@ -84,7 +84,9 @@ func TestContentCodings(t *testing.T) {
 			w.Header().Set("Content-Encoding", c.header)
 			_, _ = io.WriteString(w, c.body)
 		})+"/", true)
-		if err := result.Err; err != nil && err.Category != c.category || err == nil && (c.category != "" || string(result.Response.Body) != c.want) {
+		err := result.Err
+		if err != nil && err.Category != c.category ||
+			err == nil && (c.category != "" || string(result.Response.Body) != c.want) {
 			t.Errorf("%s: error %v", name, err)
 		}
 	}
@@ -112,7 +114,8 @@ func TestHTTP2AndTLS(t *testing.T) {
 func TestOddPathsAreSentAsTheyAre(t *testing.T) {
 	var network testnet.Network
 	got := make(chan string, 1)
-	defer network.Serve("203.0.113.1:80", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }))()
+	defer network.Serve("203.0.113.1:80",
+		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }))()
 	for _, path := range []string{"//double", "/a%2fb", "/%7Euser", "/a;b=(1)!*'", "/?%zz"} {
 		if r := get(t, Config{Network: &network}, "http://203.0.113.1"+path, false); r.Err != nil {
 			t.Errorf("%s: %v", path, r.Err)
@@ -156,7 +159,8 @@ func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, target := range []string{"http://127.0.0.1:1/", "https://127.0.0.1:1/"} {
-		if err := get(t, Config{Proxies: proxy}, target, true).Err; err == nil || err.Category != crawl.Proxy || strings.Contains(err.Reason, "s3cret") {
+		err := get(t, Config{Proxies: proxy}, target, true).Err
+		if err == nil || err.Category != crawl.Proxy || strings.Contains(err.Reason, "s3cret") {
 			t.Errorf("%s: got %+v", target, err)
 		}
 	}
@@ -166,7 +170,9 @@ func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
 }
 
 func TestProxyFromTheEnvironment(t *testing.T) {
-	for name, value := range map[string]string{"HTTP_PROXY": "plain.test:1", "HTTPS_PROXY": "", "ALL_PROXY": "socks5://all.test:2", "NO_PROXY": "b.test"} {
+	for name, value := range map[string]string{
+		"HTTP_PROXY": "plain.test:1", "HTTPS_PROXY": "", "ALL_PROXY": "socks5://all.test:2", "NO_PROXY": "b.test",
+	} {
 		t.Setenv(name, value)
 		t.Setenv(strings.ToLower(name), value)
 	}
@@ -175,7 +181,8 @@ func TestProxyFromTheEnvironment(t *testing.T) {
 		t.Fatal(err)
 	}
 	for target, want := range map[url.URL]string{
-		{Scheme: "http", Host: "a.test"}: "plain.test:1", {Scheme: "https", Host: "a.test"}: "all.test:2", {Scheme: "http", Host: "b.test"}: "",
+		{Scheme: "http", Host: "a.test"}:  "plain.test:1",
+		{Scheme: "https", Host: "a.test"}: "all.test:2", {Scheme: "http", Host: "b.test"}: "",
 	} {
 		if got, _ := proxy.fromEnvironment(&target); (got == nil) != (want == "") || got != nil && got.Host != want {
 			t.Errorf("%v goes through %v, want %q", target, got, want)

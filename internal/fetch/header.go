@@ -59,7 +59,8 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	for name, variable := range r.Secrets {
 		value, ok := os.LookupEnv(variable)
 		if !ok {
-			return nil, fmt.Errorf("header %s needs the environment variable %s; set it, then run the same command again", name, variable)
+			return nil, fmt.Errorf("header %s needs the environment variable %s; set it, then run the same command again",
+				name, variable)
 		}
 		if err := CheckHeader(name, value); err != nil {
 			return nil, err

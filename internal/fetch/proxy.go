@@ -39,7 +39,9 @@ type proxy struct {
 // empty, it follows the usual environment variables, and returns nil if those name none.
 func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 	p := &Proxies{log: log}
-	for i, setting := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '\uFEFF' || unicode.IsSpace(r) }) {
+	for i, setting := range strings.FieldsFunc(list, func(r rune) bool {
+		return r == ',' || r == '\uFEFF' || unicode.IsSpace(r)
+	}) {
 		u, err := parseProxy(setting)
 		if err != nil {
 			return nil, fmt.Errorf("proxy number %d: %w", i+1, err)

@@ -111,7 +111,8 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 			"next": next, "next again": next,
 			"add": func(t *rapid.T) {
 				for range rapid.IntRange(1, 5).Draw(t, "n") {
-					f.Arrive(q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")), rapid.IntRange(-1, 1).Draw(t, "priority")), now)
+					f.Arrive(q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")),
+						rapid.IntRange(-1, 1).Draw(t, "priority")), now)
 				}
 			},
 			"finish": func(t *rapid.T) {

@@ -59,7 +59,8 @@ func TestAgreesWithGit(t *testing.T) {
 	}
 	for _, folder := range []string{top, filepath.Join(top, "d"), filepath.Join(top, "d", "x")} {
 		var want []string
-		for name := range strings.SplitSeq(strings.TrimSuffix(git(folder, "ls-files", "-z", "--others", "--exclude-standard"), "\x00"), "\x00") {
+		for name := range strings.SplitSeq(strings.TrimSuffix(git(folder, "ls-files", "-z", "--others", "--exclude-standard"),
+			"\x00"), "\x00") {
 			want = append(want, filepath.Join(folder, name))
 		}
 		if got := kept(t, folder, Above(folder)); !slices.Equal(got, want) {

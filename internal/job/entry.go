@@ -34,9 +34,11 @@ type Entry struct {
 // Entry returns how the job is shown.
 func (j *Job) Entry() Entry {
 	e := Entry{
-		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider, State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
+		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider,
+		State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
 		Args: Redact(j.Args), Settings: Redact(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
-		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts, Node: j.Node, PID: j.PID, Counts: j.Counts, Cleared: j.Cleared,
+		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts,
+		Node: j.Node, PID: j.PID, Counts: j.Counts, Cleared: j.Cleared,
 	}
 	if j.Version != "" {
 		e.Version = &j.Version
@@ -75,5 +77,8 @@ type ScheduleEntry struct {
 
 // Entry returns how the schedule is shown.
 func (s *Schedule) Entry() ScheduleEntry {
-	return ScheduleEntry{s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, Redact(s.Args), Redact(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped}
+	return ScheduleEntry{
+		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, Redact(s.Args),
+		Redact(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped,
+	}
 }

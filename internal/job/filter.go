@@ -32,8 +32,14 @@ type Condition struct {
 
 // Conditions lists them in the order that help shows them.
 var Conditions = []Condition{
-	{"project", "jobs of the projects that match this `GLOB`", func(f *Filter, v string) error { f.Projects = append(f.Projects, v); return nil }},
-	{"spider", "jobs of the spiders that match this `GLOB`", func(f *Filter, v string) error { f.Spiders = append(f.Spiders, v); return nil }},
+	{"project", "jobs of the projects that match this `GLOB`", func(f *Filter, v string) error {
+		f.Projects = append(f.Projects, v)
+		return nil
+	}},
+	{"spider", "jobs of the spiders that match this `GLOB`", func(f *Filter, v string) error {
+		f.Spiders = append(f.Spiders, v)
+		return nil
+	}},
 	{"arg", "jobs with an argument that matches, as `NAME=GLOB`", func(f *Filter, v string) error {
 		name, glob, ok := strings.Cut(v, "=")
 		if !ok {
@@ -98,12 +104,15 @@ func (f *Filter) Match(j *Job, now time.Time) bool {
 	if j.State.Over() {
 		since = j.Ended
 	}
-	return (len(f.States) == 0 || slices.Contains(f.States, j.State)) && anyOf(f.Projects, j.Project) && anyOf(f.Spiders, j.Spider) &&
+	return (len(f.States) == 0 || slices.Contains(f.States, j.State)) &&
+		anyOf(f.Projects, j.Project) && anyOf(f.Spiders, j.Spider) &&
 		(f.OlderThan == 0 || now.Sub(since) > f.OlderThan) && (len(f.Sweeps) == 0 || slices.Contains(f.Sweeps, j.Sweep))
 }
 
 // narrows reports whether the filter leaves out any job of its states.
 func (f *Filter) narrows() bool {
 	globs := slices.Concat(append(slices.Collect(maps.Values(f.Args)), f.Projects, f.Spiders)...)
-	return f.OlderThan > 0 || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool { return strings.Trim(glob, "*") != "" })
+	return f.OlderThan > 0 || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool {
+		return strings.Trim(glob, "*") != ""
+	})
 }

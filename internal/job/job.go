@@ -80,7 +80,8 @@ const (
 
 // SharesFiles reports whether another job has a log and an items file under the same name.
 func (j *Job) SharesFiles(other *Job) bool {
-	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project && other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
+	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project &&
+		other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
 }
 
 // CrawlName is that of the crawl that the job works.

@@ -9,7 +9,10 @@ import (
 
 func TestVersionsSortAsPeopleMeanThem(t *testing.T) {
 	for _, want := range [][]string{
-		{"0_9", "1_0_dev1", "1_0a2", "1_0b1", "1_0rc1", "1_0", "1_0_post1", "1_0_1", "v1_2", "1_9", "1_10", "1700000000", "99999999999999999999999"},
+		{
+			"0_9", "1_0_dev1", "1_0a2", "1_0b1", "1_0rc1", "1_0", "1_0_post1",
+			"1_0_1", "v1_2", "1_9", "1_10", "1700000000", "99999999999999999999999",
+		},
 		{"r9-main", "r10-main"},
 	} {
 		got := slices.Clone(want)
@@ -49,7 +52,8 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 
 func TestRedact(t *testing.T) {
 	for given, want := range map[string]string{
-		"Password=a": "***", "API_KEY=a": "***", "apikey=a": "***", "accessKey=a": "***", "keyword=tea": "tea", "author=me@a.test": "me@a.test",
+		"Password=a": "***", "API_KEY=a": "***", "apikey=a": "***",
+		"accessKey=a": "***", "keyword=tea": "tea", "author=me@a.test": "me@a.test",
 		"url=http://me:p@ss@a.test/?u=x@y&api_key=k#f": "http://me:***@a.test/?u=x@y&api_key=***#f",
 		"PROXY=me:p@a.test:1":                          "me:***@a.test:1",
 		"url=https://t0ken@a.test/":                    "https://***@a.test/",

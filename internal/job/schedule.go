@@ -33,7 +33,8 @@ func (s *Schedule) After(now time.Time) (time.Time, error) {
 	}
 	parsed, err := cron.ParseStandard(s.Cron)
 	if err != nil {
-		return time.Time{}, Refusef("cron is invalid: %v; write five fields, as in '30 2 * * mon-fri', or '@daily' or '@every 10m'", err)
+		return time.Time{},
+			Refusef("cron is invalid: %v; write five fields, as in '30 2 * * mon-fri', or '@daily' or '@every 10m'", err)
 	}
 	next := parsed.Next(now.In(zone))
 	if fields, ok := parsed.(*cron.SpecSchedule); ok && fields.Hour&everyHour != everyHour {

@@ -10,7 +10,9 @@ import (
 var versionPart = regexp.MustCompile(`\d+|[a-z]+`)
 
 // beforeRelease ranks the words that make a version earlier than the same one without them.
-var beforeRelease = map[string]int{"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "c": -1, "rc": -1, "pre": -1, "preview": -1}
+var beforeRelease = map[string]int{
+	"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "c": -1, "rc": -1, "pre": -1, "preview": -1,
+}
 
 // CompareVersions orders names as people mean them: numbers by value, and 1_0rc1 before 1_0.
 func CompareVersions(a, b string) int {

@@ -120,7 +120,8 @@ func (l *Launcher) reap(r *running) {
 	u := r.result(l.stopping)
 	l.updates = append(l.updates, u)
 	l.Meter.see(u.Seq, u.Counts.Pages, time.Now())
-	l.Log.Info("a job ended", "project", r.job.Project, "spider", r.job.Spider, "job", r.job.ID, "exit", r.end.String(), "reason", u.Reason)
+	l.Log.Info("a job ended", "project", r.job.Project, "spider", r.job.Spider,
+		"job", r.job.ID, "exit", r.end.String(), "reason", u.Reason)
 }
 
 func (l *Launcher) killAll() {

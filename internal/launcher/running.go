@@ -31,7 +31,10 @@ type running struct {
 
 // start returns the news of a job's process, or of why it has none.
 func (l *Launcher) start(j *job.Job) job.Update {
-	r := &running{job: j, reportPath: filepath.Join(l.Scratch, fmt.Sprint("report-", j.Seq)), began: time.Now(), report: job.Report{Counts: j.Counts}}
+	r := &running{
+		job: j, reportPath: filepath.Join(l.Scratch, fmt.Sprint("report-", j.Seq)),
+		began: time.Now(), report: job.Report{Counts: j.Counts},
+	}
 	if err := l.spawn(r); err != nil {
 		l.Log.Error("a job could not start", "project", j.Project, "spider", j.Spider, "job", j.ID, "error", err)
 		u := job.Update{Seq: j.Seq, State: job.Failed, Reason: "it could not start: " + err.Error(), Counts: j.Counts}
@@ -40,7 +43,8 @@ func (l *Launcher) start(j *job.Job) job.Update {
 		}
 		return u
 	}
-	l.Log.Info("a job started", "project", j.Project, "spider", j.Spider, "job", j.ID, "number", j.Starts[len(j.Starts)-1], "pid", r.process.PID())
+	l.Log.Info("a job started", "project", j.Project, "spider", j.Spider,
+		"job", j.ID, "number", j.Starts[len(j.Starts)-1], "pid", r.process.PID())
 	l.children[j.Seq] = r
 	go func() {
 		r.end = r.process.Wait()

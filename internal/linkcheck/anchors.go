@@ -35,7 +35,8 @@ func (a anchors) lack(anchor string) bool {
 	const prefix = "user-content-"
 	plain := weburl.Unescape(anchor)
 	lower := strings.ToLower(plain)
-	return !a.names[plain] && !a.names[prefix+plain] && !a.names[prefix+lower] && (!a.markdown || !a.names[strings.TrimPrefix(lower, prefix)])
+	return !a.names[plain] && !a.names[prefix+plain] && !a.names[prefix+lower] &&
+		(!a.markdown || !a.names[strings.TrimPrefix(lower, prefix)])
 }
 
 // missingAnchor has Sphinx's words, which people search their logs for.
@@ -52,7 +53,8 @@ var (
 // anchorToFind returns the part of a fragment that the target must hold, if any.
 func (o *Options) anchorToFind(target, fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
-	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors || strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
+	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors ||
+		strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
 		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptMade.MatchString(anchor) {
 		return ""
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/markup"
 )
 
-// answer is what asking for a URL brought. The store keeps a success as JSON: as an item for this check, and as state for later ones.
+// answer is what asking for a URL brought. The store keeps a success as JSON:
+// as an item for this check, and as state for later ones.
 type answer struct {
 	URL   string      `json:"url"`
 	Final string      `json:"final"`

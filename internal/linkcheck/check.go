@@ -194,7 +194,8 @@ func (c *checker) askTheWeb(ctx context.Context) error {
 	}
 	slices.SortFunc(c.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
 	if c.web.unread > 0 {
-		c.hooks.Notice(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.", human.Plural(c.web.unread, "page")))
+		c.hooks.Notice(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.",
+			human.Plural(c.web.unread, "page")))
 	}
 	return nil
 }

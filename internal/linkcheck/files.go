@@ -105,7 +105,8 @@ func (all *files) scan(r io.Reader, size int64, format, fallback markup.Format) 
 // looksLikeHTML leaves out what only starts with a tag, as many a README does.
 func looksLikeHTML(text string) bool {
 	head := strings.ToLower(text[:min(len(text), 1024)])
-	return strings.HasPrefix(strings.TrimSpace(head), "<") && (strings.Contains(head, "<!doctype html") || strings.Contains(head, "<html")) ||
+	return strings.HasPrefix(strings.TrimSpace(head), "<") &&
+		(strings.Contains(head, "<!doctype html") || strings.Contains(head, "<html")) ||
 		extract.IsHTML(http.Header{}, []byte(head)) && !strings.Contains(text, "](") && !strings.Contains(text, "]: ")
 }
 

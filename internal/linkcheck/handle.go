@@ -46,7 +46,8 @@ func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
 		return markup.HTML
 	case strings.HasSuffix(mediaType, "markdown"):
 		return markup.Markdown
-	case byName != "" && byName != markup.HTML && (mediaType == "" || mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")):
+	case byName != "" && byName != markup.HTML &&
+		(mediaType == "" || mediaType == "application/octet-stream" || strings.HasPrefix(mediaType, "text/")):
 		return byName
 	case mediaType == "text/plain":
 		return markup.Text
@@ -56,7 +57,8 @@ func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
 
 // wanted reports whether the body of an answer is of any use.
 func wanted(r *crawl.Request, header http.Header) bool {
-	return r.Label == asInput || r.Method == http.MethodGet && (extract.MediaType(header) == "" || formatOf(r, header, nil).HasAnchors())
+	return r.Label == asInput ||
+		r.Method == http.MethodGet && (extract.MediaType(header) == "" || formatOf(r, header, nil).HasAnchors())
 }
 
 // handle makes an item of a success, and remembers a target's.

@@ -110,7 +110,10 @@ func (in *inputs) addGlob(glob string) error {
 	if !doublestar.ValidatePattern(rest) {
 		return fmt.Errorf("%q is neither a file nor a glob; check its brackets and braces", glob)
 	}
-	w := &walk{inputs: in, top: filepath.FromSlash(folder), glob: rest, hidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/.")}
+	w := &walk{
+		inputs: in, top: filepath.FromSlash(folder), glob: rest,
+		hidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/."),
+	}
 	if _, err := os.Stat(w.top); err == nil {
 		if err := w.all(); err != nil {
 			return err

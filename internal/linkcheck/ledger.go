@@ -85,7 +85,8 @@ func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
 		l.resumed = time.Since(first.Started) < resumeWithin && strings.HasPrefix(first.Window, rulesOf(o))
 		if l.resumed {
 			l.window = first.Window
-			notice(fmt.Sprintf("Resuming the check that was not finished, with %s; --fresh starts again.", human.Plural(status.Requests.Done, "answer")))
+			notice(fmt.Sprintf("Resuming the check that was not finished, with %s; --fresh starts again.",
+				human.Plural(status.Requests.Done, "answer")))
 		}
 	}
 	return l.recall(l.Crawl, o)
@@ -135,7 +136,8 @@ func (l *ledger) begin(seeds []*crawl.Request) (*crawl.Resumption, error) {
 		}
 	}
 	found, err := l.Begin(&crawl.Start{
-		Now: time.Now(), Spider: "dogged-check", Version: "1", KeyRule: weburl.KeyRule, Window: l.window, Seeds: seeds, Alone: true,
+		Now: time.Now(), Spider: "dogged-check", Version: "1",
+		KeyRule: weburl.KeyRule, Window: l.window, Seeds: seeds, Alone: true,
 	})
 	if err != nil {
 		return nil, err

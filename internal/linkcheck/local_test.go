@@ -8,7 +8,8 @@ import (
 
 func TestLocalLinks(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.write("docs/a b.md", "\uFEFF## The `run_all` step\r\n## Übersicht\r\n", "docs/p.html", "<meta charset=latin1><a name=caf\xE9>", "docs/m.pdf", "", "src/x.go", "",
+		w.write("docs/a b.md", "\uFEFF## The `run_all` step\r\n## Übersicht\r\n",
+			"docs/p.html", "<meta charset=latin1><a name=caf\xE9>", "docs/m.pdf", "", "src/x.go", "",
 			"README.md", `# Top
 [a](docs/a%20b.md#the-run_all-step) [a](<docs/a b.md#übersicht>) [a](docs/a%20b.md#nope) [a](docs/p.html?x=1#café) [a](docs/m.pdf#page=3)
 [a](src) [a](src/x.go/) [a](#top) [a](#no) [a](/docs) [a](mailto:a@a.test) [a](http://me:pw@a.test/) [a]({{base}}/x) [a](htps://a.test) [a](http://token@a.test/@x) [r]
@@ -54,8 +55,10 @@ func TestBuiltSites(t *testing.T) {
 			w.want(table)
 		}
 		check("/guide/#x working\n/guide#y broken\n./ working\n/bare/ broken 0 the folder site/bare has no index.html\n/faq broken\n/../outside.html broken", "root_dir: site")
-		check("/bare working\n/guide broken\n/faq working", "root_dir: site", "index_files: [start.html]", "fallback_extensions: html")
-		check("/v1/faq.html working 0\n//a.test/v1/guide/#x working 0\n../only-live broken 0\n/other working 200", "root_dir: site", "base_url: http://a.test/v1")
+		check("/bare working\n/guide broken\n/faq working",
+			"root_dir: site", "index_files: [start.html]", "fallback_extensions: html")
+		check("/v1/faq.html working 0\n//a.test/v1/guide/#x working 0\n../only-live broken 0\n/other working 200",
+			"root_dir: site", "base_url: http://a.test/v1")
 		check("live working 200\n/v1/faq.html broken 404", "base_url: http://a.test/v1/")
 		check("/v1/faq.html working\n/other unknown 0 it leads out of --base-url", "base_url: http://a.test/v1/", "offline: true")
 

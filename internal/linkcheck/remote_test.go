@@ -14,9 +14,11 @@ import (
 func TestAnchorsOnTheWeb(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/p": html(`<a name="old"></a><h2 id="é 1"></h2><a id="user-content-usage"></a>`), "/q": html(""), "/m.pdf": typed("application/pdf", "%PDF"),
-			"/r.md": typed("text/plain", "## The `run_all` step\n## Übersicht"), "/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"),
-			"/moved": status(301, "Location", "/q#new"),
+			"/p": html(`<a name="old"></a><h2 id="é 1"></h2><a id="user-content-usage"></a>`),
+			"/q": html(""), "/m.pdf": typed("application/pdf", "%PDF"),
+			"/r.md":       typed("text/plain", "## The `run_all` step\n## Übersicht"),
+			"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"),
+			"/moved":      status(301, "Location", "/q#new"),
 		})
 		w.checkURLs(`
 			a.test/p#old working 200
@@ -34,7 +36,8 @@ func TestAnchorsOnTheWeb(t *testing.T) {
 			a.test/r.md#übersicht working
 			a.test/r.md#nope broken 200
 			a.test/moved#old redirected 301 a.test/q#new`)
-		w.wantWire("GET a.test/p", "HEAD a.test/q", "GET a.test/m.pdf", "GET a.test/gone", "GET a.test/r.md", "GET a.test/moved", "GET a.test/q")
+		w.wantWire("GET a.test/p", "HEAD a.test/q", "GET a.test/m.pdf",
+			"GET a.test/gone", "GET a.test/r.md", "GET a.test/moved", "GET a.test/q")
 		w.checkURLs("a.test/p#x1 working\na.test/r.md#y working", "ignore_anchor: '^x'", `ignore_anchors_at: '\.md$'`)
 	})
 }
@@ -43,8 +46,11 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 	scenario(t, func(w *world) {
 		pages := routes{}
 		for path, head := range (routes{
-			"/405": status(405), "/404": status(404), "/500": status(500), "/403": status(403), "/hang": hang, "/429": status(429),
-			"/drop": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "/loop": status(302, "Location", "/loop"),
+			"/405": status(405), "/404": status(404), "/500": status(500),
+			"/403": status(403), "/hang": hang, "/429": status(429),
+			"/drop": func(http.ResponseWriter, *http.Request) {
+				panic(http.ErrAbortHandler)
+			}, "/loop": status(302, "Location", "/loop"),
 		}) {
 			pages[path] = func(out http.ResponseWriter, r *http.Request) {
 				if r.Method == http.MethodHead {
@@ -63,9 +69,12 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 func TestVerdicts(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/ok": html(""), "/401": status(401), "/403": status(403), "/500": status(500), "/503": status(503), "/hang": hang, "/999": status(999),
-			"/moved": status(308, "Location", "/ok"), "/mixed": status(302, "Location", "/moved"), "/dead": status(301, "Location", "/gone"),
-			"/loop": status(302, "Location", "/loop"), "/out": status(302, "Location", "http://skip.test/"), "/big": html(strings.Repeat(" ", 2000)),
+			"/ok": html(""), "/401": status(401), "/403": status(403),
+			"/500": status(500), "/503": status(503), "/hang": hang, "/999": status(999),
+			"/moved": status(308, "Location", "/ok"), "/mixed": status(302, "Location", "/moved"),
+			"/dead": status(301, "Location", "/gone"),
+			"/loop": status(302, "Location", "/loop"), "/out": status(302, "Location", "http://skip.test/"),
+			"/big": html(strings.Repeat(" ", 2000)),
 			"/gate": func(out http.ResponseWriter, r *http.Request) {
 				if len(r.Cookies()) == 0 {
 					status(302, "Location", "/gate", "Set-Cookie", "a=1")(out, r)
@@ -118,15 +127,19 @@ func TestSettingsByHost(t *testing.T) {
 				}
 			}
 		}
-		w.host("a.test", routes{"/": wants("Authorization", "Bearer s3cret"), "/away": status(302, "Location", "http://c.test/"), "/hang": hang})
+		w.host("a.test", routes{
+			"/": wants("Authorization", "Bearer s3cret"), "/away": status(302, "Location", "http://c.test/"), "/hang": hang,
+		})
 		w.host("b.test", routes{"/": wants("Authorization", "Basic bWU6czNjcmV0"), "/500": status(500)})
 		w.host("c.test", routes{"/": wants("Authorization", "")})
 		w.checkURLs("a.test/ working\nb.test/ working\na.test/away redirected\na.test/hang unknown 0 no whole answer within 2s\nb.test/500 broken",
-			"retries: 0", "hosts:", "  a.test: {timeout: 2s, headers: {Authorization: 'Bearer ${env:TOKEN}'}}", "  b.test: {retries: 4, auth: 'me:${env:TOKEN}'}")
+			"retries: 0", "hosts:", "  a.test: {timeout: 2s, headers: {Authorization: 'Bearer ${env:TOKEN}'}}",
+			"  b.test: {retries: 4, auth: 'me:${env:TOKEN}'}")
 		if n := len(w.seen("GET b.test/500")); n != 5 {
 			w.Errorf("%d attempts", n)
 		}
-		if err := w.try("inputs: links.txt", "headers: {Authorization: x}"); err == nil || !strings.Contains(err.Error(), "every host") {
+		err := w.try("inputs: links.txt", "headers: {Authorization: x}")
+		if err == nil || !strings.Contains(err.Error(), "every host") {
 			w.Errorf("a credential for no host: %v", err)
 		}
 	})
@@ -176,8 +189,10 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 		w.host("free.test", routes{"*": html("")})
 		began := time.Now()
 		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
-		if free := w.seen("free.test"); l.refused > 20 || l.tooSoon > 0 || len(free) != 150 || free[149].at.Sub(began) > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.refused, l.tooSoon, free[149].at.Sub(began))
+		if free := w.seen("free.test"); l.refused > 20 || l.tooSoon > 0 ||
+			len(free) != 150 || free[149].at.Sub(began) > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and the free host took %v",
+				l.refused, l.tooSoon, free[149].at.Sub(began))
 		}
 		w.wantTook(14*time.Second, 24*time.Second)
 
@@ -195,7 +210,8 @@ func TestTheHostThatAnsweredIsPaused(t *testing.T) {
 		}})
 		began := time.Now()
 		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
-		if short := w.seen("short.test"); l.refused == 0 || l.tooSoon > 0 || len(short) != 40 || short[39].at.Sub(began) > time.Second {
+		if short := w.seen("short.test"); l.refused == 0 || l.tooSoon > 0 ||
+			len(short) != 40 || short[39].at.Sub(began) > time.Second {
 			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.refused, l.tooSoon, len(short))
 		}
 	})
@@ -234,7 +250,9 @@ func TestBudgetsBoundTheRun(t *testing.T) {
 func TestOnlySuccessesAreRemembered(t *testing.T) {
 	pgtest.OnBothStores(t, func(t *testing.T, store string) {
 		scenarioAt(t, store, func(w *world) {
-			stop := w.host("a.test", routes{"/p": html("<p id=x>"), "/q": html("<p id=y>"), "/old": status(301, "Location", "/q"), "/403": status(403)})
+			stop := w.host("a.test", routes{
+				"/p": html("<p id=x>"), "/q": html("<p id=y>"), "/old": status(301, "Location", "/q"), "/403": status(403),
+			})
 			const first = "a.test/p#x working 200\na.test/q working\na.test/old redirected 301 a.test/q\na.test/gone broken\na.test/403 unknown"
 			w.checkURLs(first)
 			w.checkURLs(first)

@@ -31,21 +31,31 @@ type Setting struct {
 
 // Settings lists them in the order that help shows them.
 var Settings = []Setting{
-	toggle("recursive", "r", "follow the links of a URL on its host, at or below its folder", func(o *Options) *bool { return &o.recursive }),
+	toggle("recursive", "r", "follow the links of a URL on its host, at or below its folder",
+		func(o *Options) *bool { return &o.recursive }),
 	toggle("offline", "", "check only local targets", func(o *Options) *bool { return &o.offline }),
 	{Name: "format", Short: "f", Kind: "NAME", Usage: "of the report: " + strings.Join(Formats, ", ") + " (default text)",
 		Set: func(o *Options, value string) (err error) { o.Format, err = oneOf(value, Formats); return err }},
 	{Name: "output", Short: "o", Kind: "FILE", Usage: "write the report here; for sphinx, a folder",
 		Set: func(o *Options, value string) error { o.Output = value; return nil }},
 	toggle("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
-	{Name: "fail-on", Kind: "LIST", Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn},
+	{
+		Name: "fail-on", Kind: "LIST",
+		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn,
+	},
 
 	{Name: "root-dir", Kind: "FOLDER", Usage: "the root of a built site, where links that start with / lead",
 		Set: func(o *Options, value string) error { o.rootDir = value; return nil }},
 	{Name: "base-url", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
-	names("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)", func(o *Options) *[]string { return &o.indexFiles }),
-	names("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string { return &o.fallbackExtensions }),
-	{Name: "exclude-path", Kind: "GLOB", Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude},
+	names("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)",
+		func(o *Options) *[]string { return &o.indexFiles }),
+	names("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string {
+		return &o.fallbackExtensions
+	}),
+	{
+		Name: "exclude-path", Kind: "GLOB",
+		Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude,
+	},
 	toggle("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
 	toggle("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
 	{Name: "stdin-format", Kind: "NAME", Usage: "html, markdown, rst or text (default: html if it looks so, or else markdown)",
@@ -57,9 +67,18 @@ var Settings = []Setting{
 	pattern("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
 	toggle("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
 	pattern("ignore-anchor", "do not look for the anchors that match", func(o *Options) *patterns { return &o.ignoreAnchors }),
-	pattern("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns { return &o.ignoreAnchorsAt }),
-	{Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated", adds: true, joint: "=", Set: addAcceptance},
-	{Name: "allow-redirect", Kind: "'FROM [TO]'", Usage: "take a redirect between URLs that match these regexps for working; may be repeated", adds: true, joint: " ", Set: addRedirection},
+	pattern("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns {
+		return &o.ignoreAnchorsAt
+	}),
+	{
+		Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
+		adds: true, joint: "=", Set: addAcceptance,
+	},
+	{
+		Name: "allow-redirect", Kind: "'FROM [TO]'",
+		Usage: "take a redirect between URLs that match these regexps for working; may be repeated",
+		adds:  true, joint: " ", Set: addRedirection,
+	},
 
 	duration("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
 	toggle("fresh", "", "recall no success, and do not resume", func(o *Options) *bool { return &o.fresh }),
@@ -75,7 +94,10 @@ var WebSettings = func() (all []runner.Setting) {
 		"patience":  "each host's budget: the time that its limits and silences may cost in all (default 5m)",
 		"max-depth": "with --recursive, read pages this far from a URL",
 	}
-	same := []string{"concurrency", "timeout", "max-redirects", "max-body", "user-agent", "proxy", "ca-bundle", "insecure", "ignore-robots", "allow-private"}
+	same := []string{
+		"concurrency", "timeout", "max-redirects", "max-body", "user-agent",
+		"proxy", "ca-bundle", "insecure", "ignore-robots", "allow-private",
+	}
 	for _, s := range runner.Settings {
 		if usage[s.Name] != "" || slices.Contains(same, s.Name) {
 			s.Usage = cmp.Or(usage[s.Name], s.Usage)

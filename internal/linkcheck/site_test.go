@@ -16,12 +16,15 @@ func TestRecursion(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/docs/": status(301, "Location", "http://www.a.test/docs/")})
 		w.host("www.a.test", routes{
-			"/robots.txt":  typed("text/plain", "User-agent: *\nDisallow: /docs/secret"),
-			"/docs/":       links("one#x", "secret", "/blog", "http://b.test/", "file:///etc/passwd", "http://inside.test/", "logout"),
+			"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /docs/secret"),
+			"/docs/": links("one#x", "secret", "/blog", "http://b.test/",
+				"file:///etc/passwd", "http://inside.test/", "logout"),
 			"/docs/one":    html(`<p id=x><img src=i.png><a href="http://b.test/#y"></a><a href="gone"></a><a href="#z"></a>`),
 			"/docs/secret": links("unseen"), "/blog": links("unseen"), "/docs/i.png": typed("image/png", ""),
 		})
-		w.host("b.test", routes{"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"), "/": html("<a id=y href=unseen>")})
+		w.host("b.test", routes{
+			"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"), "/": html("<a id=y href=unseen>"),
+		})
 		w.hostAt("inside.test", "10.0.0.1", routes{"/": html("")})
 		config := []string{"inputs: http://a.test/docs/", "recursive: true", "ignore: logout"}
 		w.check(config...)
@@ -46,7 +49,8 @@ func TestRecursion(t *testing.T) {
 		w.check(config...) // the site is read anew, since it is what gets edited
 		w.wantWire(pages...)
 
-		if err := w.try("inputs: http://b.test/", "recursive: true"); err == nil || !strings.Contains(err.Error(), "robots.txt disallows") {
+		err := w.try("inputs: http://b.test/", "recursive: true")
+		if err == nil || !strings.Contains(err.Error(), "robots.txt disallows") {
 			w.Errorf("a start that may not be read: %v", err)
 		}
 		w.check("inputs: [http://b.test/, http://b.test/gone, http://www.a.test/docs/i.png]")
@@ -58,16 +62,17 @@ func TestARecursiveCheckResumes(t *testing.T) {
 	pgtest.OnBothStores(t, func(t *testing.T, store string) {
 		scenarioAt(t, store, func(w *world) {
 			mended := false
-			w.host("a.test", routes{"/": links("flaky", "one"), "/one": links("two"), "/flaky": func(out http.ResponseWriter, r *http.Request) {
-				if !mended {
-					http.NotFound(out, r)
-				}
-			}, "/two": func(out http.ResponseWriter, r *http.Request) {
-				if !mended {
-					w.stop()
-					hang(out, r)
-				}
-			}})
+			w.host("a.test", routes{"/": links("flaky", "one"), "/one": links("two"),
+				"/flaky": func(out http.ResponseWriter, r *http.Request) {
+					if !mended {
+						http.NotFound(out, r)
+					}
+				}, "/two": func(out http.ResponseWriter, r *http.Request) {
+					if !mended {
+						w.stop()
+						hang(out, r)
+					}
+				}})
 			w.check("inputs: http://a.test/", "recursive: true")
 			w.want("a.test/flaky broken\na.test/one working\na.test/two unknown 0 not asked; the check was stopped")
 			mended = true
@@ -162,7 +167,8 @@ func TestAFullyReadSiteIsNotResumed(t *testing.T) {
 func TestEveryListedPageIsRead(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/i.xml": html("<sitemapindex><sitemap><loc>/s.txt</loc></sitemap></sitemapindex>"), "/s.txt": typed("text/plain", "http://a.test/p"), "/p": links("gone"),
+			"/i.xml": html("<sitemapindex><sitemap><loc>/s.txt</loc></sitemap></sitemapindex>"),
+			"/s.txt": typed("text/plain", "http://a.test/p"), "/p": links("gone"),
 		})
 		w.check("inputs: http://a.test/i.xml", "recursive: true", "max_depth: 0")
 		w.want("a.test/s.txt working\na.test/gone broken\na.test/p working")

@@ -171,7 +171,9 @@ func (r *resolver) place(link markup.Link) place {
 	}
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.locate(ref)
-	p := place{Result: Result{Source: r.name, Line: link.Line, URL: weburl.Redact(written), Verdict: t.verdict}, fragment: fragment}
+	p := place{
+		Result: Result{Source: r.name, Line: link.Line, URL: weburl.Redact(written), Verdict: t.verdict}, fragment: fragment,
+	}
 	p.Target = string(t.url)
 	if t.path != "" {
 		p.Target = "file://" + filepath.ToSlash(t.path)

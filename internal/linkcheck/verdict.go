@@ -31,7 +31,8 @@ const (
 // Verdict is what is said of a link.
 type Verdict struct {
 	Status Status
-	// Code is the HTTP status that decided it: the last redirect's, for a link that is redirected. Zero means that there was none.
+	// Code is the HTTP status that decided it: the last redirect's, for a link
+	// that is redirected. Zero means that there was none.
 	Code int
 	// Info says why or, for a link that is redirected, to where.
 	Info      string
@@ -64,7 +65,8 @@ type Report struct {
 // Fails reports whether a verdict fails the check.
 func (r *Report) Fails(v Verdict) bool {
 	on := func(kind string) bool { return slices.Contains(r.failOn, kind) }
-	return v.Status == Broken && !on("none") || on(string(v.Status)) || v.Cause == Unanswered && on("unanswered") || v.Cause == Denied && on("denied")
+	return v.Status == Broken && !on("none") || on(string(v.Status)) ||
+		v.Cause == Unanswered && on("unanswered") || v.Cause == Denied && on("denied")
 }
 
 // Outcome reports whether the check failed for what it found, and whether for what it got no answer to.

@@ -42,7 +42,8 @@ func (w *walk) folder(folder, below string, rules gitignore.Rules) error {
 		name, inside := filepath.Join(folder, entry.Name()), below+entry.Name()
 		switch {
 		case entry.Name() == ".git" || w.isReport(name):
-		case entry.Name()[0] == '.' && !w.hidden && !w.Options.hidden, w.excluded(name), !w.noGitignore && rules.Ignore(w.abs(name), entry.IsDir()):
+		case entry.Name()[0] == '.' && !w.hidden && !w.Options.hidden,
+			w.excluded(name), !w.noGitignore && rules.Ignore(w.abs(name), entry.IsDir()):
 			w.skipped++
 		case entry.IsDir():
 			if w.glob == "" || strings.Contains(w.glob, "**") || strings.Count(inside, "/") < strings.Count(w.glob, "/") {

@@ -57,7 +57,10 @@ type web struct {
 }
 
 func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
-	w := &web{inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{}, read: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...)}
+	w := &web{
+		inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{},
+		read: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
+	}
 	options := in.Web
 	if in.offline { // it needs no secret and no proxy
 		options = runner.Options{MaxBody: options.MaxBody}
@@ -260,7 +263,8 @@ func (w *web) gather() error {
 	w.paused = status.Paused
 	var failed []string
 	w.unread = 0
-	err = l.EachRequest(crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}, func(r *crawl.Request) error {
+	notDone := crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}
+	err = l.EachRequest(notDone, func(r *crawl.Request) error {
 		a := answerTo(r)
 		a.failure = r
 		keep(a)

@@ -164,7 +164,9 @@ func (w *world) want(table string) {
 		got = append(got, strings.ReplaceAll(fmt.Sprint(r.URL, " ", r.Status, " ", r.Code, " ", r.Info), "http://", ""))
 	}
 	want := strings.Split(strings.TrimSpace(table), "\n")
-	if !slices.EqualFunc(got, want, func(got, want string) bool { return strings.HasPrefix(got, strings.Join(strings.Fields(want), " ")) }) {
+	if !slices.EqualFunc(got, want, func(got, want string) bool {
+		return strings.HasPrefix(got, strings.Join(strings.Fields(want), " "))
+	}) {
 		w.Errorf("got\n%s\nwant%s", strings.Join(got, "\n"), table)
 	}
 }

@@ -26,7 +26,8 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	case !strings.EqualFold(method, http.MethodPost):
 		return nil, errors.New("the form is not sent by POST, and would put the password in a URL")
 	case !fetch.Trusts(f.URL.Host(), to.Host()):
-		return nil, fmt.Errorf("the form would send the password to %s; if that is right, give a login url on that host", to.Host())
+		return nil, fmt.Errorf("the form would send the password to %s; if that is right, give a login url on that host",
+			to.Host())
 	}
 	values, pressed := url.Values{}, false
 	for _, control := range controls.All(form) {

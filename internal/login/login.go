@@ -54,7 +54,8 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	switch {
 	case !found && page.Status/100 != 2:
 		return fmt.Errorf("%s answers %s; check the login's url", plain(page.URL), fetch.StatusText(page.Status))
-	case !found && (f.Success != nil && f.Success.Matches(document.Root()) || f.Success == nil && !f.is(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
+	case !found && (f.Success != nil && f.Success.Matches(document.Root()) ||
+		f.Success == nil && !f.is(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
 		return nil // it sends on those who are logged in already
 	case !found:
 		return f.explainAbsence(document.Root(), page.URL)

@@ -105,7 +105,9 @@ func (s *htmlScanner) element(name string, wanted []string, tag string, line int
 		}
 	case "link":
 		rel, _ := s.attribute("rel") // without one it links to nothing
-		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool { return slices.Contains(notDocuments, kind) }) {
+		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool {
+			return slices.Contains(notDocuments, kind)
+		}) {
 			return
 		}
 	}

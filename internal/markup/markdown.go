@@ -26,7 +26,8 @@ var (
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
 			return p.Value == parser.NewHTMLBlockParser()
 		})...),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...), parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	)), extensions).Parser()
 
 	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"'-]+:.*\n(?:(?:[\w"'][^\n]*:.*|[ \t#\]}].*|- .*)?\n)*?(?:---|\.\.\.)|\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
@@ -61,14 +62,17 @@ func (d *Document) scanMarkdown(source string) {
 			return "\n" + indentation.ReplaceAllString(body, "")
 		})
 	}
-	s := &markdownScanner{htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: linesOf(source), slugs: map[string]int{}}
+	s := &markdownScanner{
+		htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: linesOf(source), slugs: map[string]int{},
+	}
 	s.children(reader.Parse(text.NewReader(s.source)), true)
 }
 
 // children scans what is inside a node. If bare is set, a URL in its text is a link.
 func (s *markdownScanner) children(parent ast.Node, bare bool) {
 	if first := parent.FirstChild(); parent.Type() == ast.TypeBlock && first != nil && first.Type() == ast.TypeInline {
-		defer func(before int) { s.inCode, s.verbatim = 0, min(s.verbatim, before) }(s.verbatim) // a tag that a sentence only mentions is never closed
+		// A tag that a sentence only mentions is never closed.
+		defer func(before int) { s.inCode, s.verbatim = 0, min(s.verbatim, before) }(s.verbatim)
 	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
@@ -94,7 +98,8 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 		case *ast.Text:
 			// The parser cuts text at every character that might have been markup.
 			run := n.Segment
-			for next, ok := child.NextSibling().(*ast.Text); ok && next.Segment.Start == run.Stop; next, ok = child.NextSibling().(*ast.Text) {
+			for next, ok := child.NextSibling().(*ast.Text); ok &&
+				next.Segment.Start == run.Stop; next, ok = child.NextSibling().(*ast.Text) {
 				run.Stop, child = next.Segment.Stop, next
 			}
 			if bare && s.inCode == 0 && s.verbatim == 0 {

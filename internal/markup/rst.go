@@ -56,7 +56,9 @@ func (s *rstScanner) next() {
 	if bullet := rstBullet.FindString(line); strings.HasPrefix(line[len(bullet):], ".. ") {
 		indent, line = indent+len(bullet), line[len(bullet):]
 	}
-	target, directive, option := rstTarget.FindStringSubmatch(line), rstDirective.FindStringSubmatch(line), rstOption.FindStringSubmatch(line)
+	target := rstTarget.FindStringSubmatch(line)
+	directive := rstDirective.FindStringSubmatch(line)
+	option := rstOption.FindStringSubmatch(line)
 	switch {
 	case target != nil:
 		s.target(target[1]+s.block(indent, false), number, false)

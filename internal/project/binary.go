@@ -23,7 +23,8 @@ func checkBinary(info *buildinfo.BuildInfo) error {
 	}
 	for _, setting := range info.Settings {
 		if setting.Key == "GOOS" && setting.Value != runtime.GOOS || setting.Key == "GOARCH" && setting.Value != runtime.GOARCH {
-			return job.Refusef("this program is built for %s; build it with GOOS=%s GOARCH=%s", setting.Value, runtime.GOOS, runtime.GOARCH)
+			return job.Refusef("this program is built for %s; build it with GOOS=%s GOARCH=%s",
+				setting.Value, runtime.GOOS, runtime.GOARCH)
 		}
 	}
 	return nil

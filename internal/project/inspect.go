@@ -88,7 +88,8 @@ func ask(ctx context.Context, command *child.Command, folder string) (spiders ma
 	case ctx.Err() != nil:
 		return nil, job.Refusef("RunnerError: the project did not name its spiders within %v", listTimeout)
 	case !end.Success() || json.Unmarshal(data, &spiders) != nil:
-		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s", end, textfile.Tail(output.Name(), 4000))
+		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s",
+			end, textfile.Tail(output.Name(), 4000))
 	}
 	return spiders, nil
 }

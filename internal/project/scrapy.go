@@ -66,7 +66,8 @@ func (s *Shelf) scrapy(folder, project, version string, args ...string) (*child.
 func (s *Shelf) CheckPython() error {
 	projects, err := s.queue.Projects()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
-	if i >= 0 && exec.Command(s.python, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
+	if i >= 0 && exec.Command(s.python, "-c",
+		"import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
 		return crawl.Usagef("project %s is a Scrapy egg, and %s has no Scrapy; name a Python that has with --python, "+
 			"or start with --slots 0 and delete the project", projects[i].Project, s.python)
 	}

@@ -105,7 +105,8 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 	}
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return "", "", job.Refusef("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
+		return "", "",
+			job.Refusef("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
 	}
 	kind = job.YAML
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {

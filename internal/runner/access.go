@@ -66,7 +66,8 @@ func readTLS(o Options) (*tls.Config, error) {
 		config.RootCAs = x509.NewCertPool()
 	}
 	if !config.RootCAs.AppendCertsFromPEM([]byte(textfile.Decode(pem))) {
-		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----", o.CABundle)
+		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----",
+			o.CABundle)
 	}
 	return config, nil
 }
@@ -76,7 +77,8 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 	o := a.options
 	return fetch.New(fetch.Config{
 		Timeout: a.hosts.longestTimeout(), HostTimeout: a.hosts.timeout, MaxBody: int64(o.MaxBody), Conns: o.Concurrency,
-		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls, AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
+		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls,
+		AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
 	})
 }
 
@@ -85,7 +87,9 @@ func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, f
 	o := a.options
 	config := engine.Config{
 		Store: c, Client: client, Log: o.Log, Agent: agent,
-		Frontier:    frontier.Config{Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn},
+		Frontier: frontier.Config{
+			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
+		},
 		Concurrency: o.Concurrency, Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0),
 		MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), MaxPages: int64(o.MaxPages),
 	}

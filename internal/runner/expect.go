@@ -54,9 +54,12 @@ func (e Expectations) shortfalls(s *crawl.Status, c *crawl.Coverage) (all []stri
 	if s.SeedsDone == 0 {
 		return []string{"no start URL was fetched"}
 	}
-	listsOnly := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool { return l.Name != crawl.SitemapLabel && l.Done+l.Failed+l.Dropped > 0 })
+	listsOnly := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool {
+		return l.Name != crawl.SitemapLabel && l.Done+l.Failed+l.Dropped > 0
+	})
 	if listsOnly && s.Requests.OutOfScope > 0 {
-		all = append(all, "all that the sitemaps list is out of scope; see which hosts those are with the status command, and add them to scope.hosts")
+		all = append(all,
+			"all that the sitemaps list is out of scope; see which hosts those are with the status command, and add them to scope.hosts")
 	}
 	failed, most := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
 	if float64(failed)/float64(s.Requests.Accepted) > most+slack {
@@ -85,8 +88,10 @@ func (e ItemExpectations) shortfalls(t crawl.TypeCoverage, before string) (all [
 	} else if t.Total == nil && e.Total {
 		say("no page gave the site's total")
 	}
-	if drop := 1 - float64(t.Items)/float64(t.ItemsBefore); e.MaxDrop != 0 && t.ItemsBefore > 0 && drop > max(e.MaxDrop, 0)+slack {
-		say("%d items is %s fewer than the %d of window %s, and max_drop is %s", t.Items, Percent(drop), t.ItemsBefore, before, Percent(max(e.MaxDrop, 0)))
+	drop := 1 - float64(t.Items)/float64(t.ItemsBefore)
+	if e.MaxDrop != 0 && t.ItemsBefore > 0 && drop > max(e.MaxDrop, 0)+slack {
+		say("%d items is %s fewer than the %d of window %s, and max_drop is %s",
+			t.Items, Percent(drop), t.ItemsBefore, before, Percent(max(e.MaxDrop, 0)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.MinFill)) {
 		var fill float64

@@ -32,7 +32,10 @@ func (l *Login) form(args map[string]string) (*login.Form, error) {
 	}
 	e := expander{args: args}
 	address := e.text(l.URL, false)
-	f := &login.Form{Selector: l.Form, Success: l.Success, Fields: e.headers(l.Fields), Statuses: append([]int{http.StatusUnauthorized}, l.Statuses...)}
+	f := &login.Form{
+		Selector: l.Form, Success: l.Success, Fields: e.headers(l.Fields),
+		Statuses: append([]int{http.StatusUnauthorized}, l.Statuses...),
+	}
 	for name, value := range l.Fields {
 		if blueprint.HasSecret(value) {
 			f.Secret = append(f.Secret, name)

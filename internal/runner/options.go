@@ -106,7 +106,8 @@ const agent = "dogged"
 // defaults leaves PerHost and Delay out, since theirs depend on the host.
 func defaults() Options {
 	return Options{
-		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Tabs: 4, Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
+		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Tabs: 4,
+		Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
 		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxFile: 1 << 30, MaxURL: 8 << 10, MaxData: 64 << 10,
 		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
 		Log:       slog.New(slog.DiscardHandler),

@@ -26,7 +26,8 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 	r.seeds, r.lists = nil, nil // the arguments need not be those of the crawl
 	var replayed engine.Replayed
 	report, err := r.do(ctx, func(ctx context.Context) error {
-		err := r.store.EachRequest(crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}, func(seed *crawl.Request) error {
+		seeds := crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}
+		err := r.store.EachRequest(seeds, func(seed *crawl.Request) error {
 			if u := weburl.URL(seed.URL); seed.Referrer == "" && !r.scope.OwnSites && !r.scope.Allows(u) {
 				r.scope = r.scope.With(u)
 			}

@@ -94,7 +94,8 @@ func (r *run) mayRejoin() error {
 	defer c.Close()
 	status, err := c.Status(time.Now())
 	if err == nil && r.found != nil && status.Window != r.found.Window {
-		err = fmt.Errorf("crawl %q went on to window %s while this worker was silent; run the command again to work that", r.Name, status.Window)
+		err = fmt.Errorf("crawl %q went on to window %s while this worker was silent; run the command again to work that",
+			r.Name, status.Window)
 	}
 	return err
 }
@@ -114,7 +115,8 @@ func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Re
 		return nil, err
 	}
 	r.files = download.New(download.Config{
-		Destination: r.Files, Crawl: r.Name, Spool: r.at.PartsFolder(r.Name), MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.at.Shared(),
+		Destination: r.Files, Crawl: r.Name, Spool: r.at.PartsFolder(r.Name),
+		MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.at.Shared(),
 	})
 	behind, err := r.work(ctx, task)
 	if err != nil {
@@ -177,7 +179,9 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		return nil, errors.Join(err, feeds.Close())
 	}
 	if r.hooks.Began != nil {
-		defer r.hooks.Began(&Beginning{Resumption: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status})()
+		defer r.hooks.Began(&Beginning{
+			Resumption: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
+		})()
 	}
 	err = task(ctx)
 	behind = errors.Join(feeds.Close(), r.files.Down())

@@ -75,7 +75,8 @@ func (r *run) load(ctx context.Context) error {
 }
 
 func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ error) {
-	// Keys are hashes, so a transaction writes nearly a page of their index for each seed, until it has so many that they share pages.
+	// Keys are hashes, so a transaction writes nearly a page of their index for
+	// each seed, until it has so many that they share pages.
 	const mostBytes, faultsShown = 16 << 20, 10
 	most := 30_000
 	if r.at.Shared() { // the other workers wait meanwhile
@@ -97,7 +98,7 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 				row.Fault = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
 			} else {
 				seeds = append(seeds, row.Request)
-				size = size + len(row.Request.URL) + len(row.Request.Data) + len(row.Request.Body)
+				size += len(row.Request.URL) + len(row.Request.Data) + len(row.Request.Body)
 			}
 		}
 		if row.Fault != nil {

@@ -35,26 +35,36 @@ const S3EndpointUsage = "server for s3:// URLs (default from AWS_ENDPOINT_URL, o
 var Settings = []Setting{
 	count("concurrency", "requests at once (default 64)", 1, func(o *Options) *int { return &o.Concurrency }),
 	count("per-host", "requests at once to one host (default 2; loopback 8)", 1, func(o *Options) *int { return &o.PerHost }),
-	duration("delay", "gap between requests to one host (default 250ms; loopback 0)", true, func(o *Options) *time.Duration { return &o.Delay }),
-	count("retries", "further attempts after a timeout, reset or 5xx (default 3)", 0, func(o *Options) *int { return &o.Retries }),
-	duration("patience", "how long to wait for a host that serves nothing (default 10m)", true, func(o *Options) *time.Duration { return &o.Patience }),
+	duration("delay", "gap between requests to one host (default 250ms; loopback 0)",
+		true, func(o *Options) *time.Duration { return &o.Delay }),
+	count("retries", "further attempts after a timeout, reset or 5xx (default 3)",
+		0, func(o *Options) *int { return &o.Retries }),
+	duration("patience", "how long to wait for a host that serves nothing (default 10m)",
+		true, func(o *Options) *time.Duration { return &o.Patience }),
 	duration("timeout", "limit for one request (default 30s)", false, func(o *Options) *time.Duration { return &o.Timeout }),
-	duration("lease", "on PostgreSQL, how soon others take over from a silent worker (default 15s)", false, func(o *Options) *time.Duration { return &o.Lease }),
-	count("max-pages", "stop when the window has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
+	duration("lease", "on PostgreSQL, how soon others take over from a silent worker (default 15s)",
+		false, func(o *Options) *time.Duration { return &o.Lease }),
+	count("max-pages", "stop when the window has this many pages done or failed",
+		1, func(o *Options) *int { return &o.MaxPages }),
 	count("max-depth", "follow links this far from a start URL", 0, func(o *Options) *int { return &o.MaxDepth }),
 	count("max-redirects", "hops for one request (default 20)", 0, func(o *Options) *int { return &o.MaxRedirects }),
-	count("max-crashes", "fail a page that kills this many runs alone; 0 never does (default 3)", 0, func(o *Options) *int { return &o.MaxCrashes }),
+	count("max-crashes", "fail a page that kills this many runs alone; 0 never does (default 3)",
+		0, func(o *Options) *int { return &o.MaxCrashes }),
 	size("max-body", "largest body, after decompression (default 64MiB)", func(o *Options) *int { return &o.MaxBody }),
 	size("max-file", "largest download (default 1GiB)", func(o *Options) *int { return &o.MaxFile }),
 	size("max-url", "longest URL (default 8KiB)", func(o *Options) *int { return &o.MaxURL }),
 	size("max-data", "most data that one request carries (default 64KiB)", func(o *Options) *int { return &o.MaxData }),
-	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)", func(o *Options) *string { return &o.UserAgent }),
+	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)",
+		func(o *Options) *string { return &o.UserAgent }),
 	proxies(),
-	text("ca-bundle", "FILE", "trust the certificates in this PEM file, beside the system's", func(o *Options) *string { return &o.CABundle }),
+	text("ca-bundle", "FILE", "trust the certificates in this PEM file, beside the system's",
+		func(o *Options) *string { return &o.CABundle }),
 	toggle("insecure", "accept any certificate", func(o *Options) *bool { return &o.Insecure }),
-	text("chromium", "PROGRAM", "the browser that renders pages (default: Chromium or Chrome on PATH)", func(o *Options) *string { return &o.Chromium }),
+	text("chromium", "PROGRAM", "the browser that renders pages (default: Chromium or Chrome on PATH)",
+		func(o *Options) *string { return &o.Chromium }),
 	count("tabs", "pages that are rendered at once (default 4)", 1, func(o *Options) *int { return &o.Tabs }),
-	text("files", "FOLDER", "where downloads go: a folder or s3://BUCKET/PREFIX (default files)", func(o *Options) *string { return &o.Files }),
+	text("files", "FOLDER", "where downloads go: a folder or s3://BUCKET/PREFIX (default files)",
+		func(o *Options) *string { return &o.Files }),
 	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
 	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
 	toggle("ignore-robots", "do not read robots.txt", func(o *Options) *bool { return &o.IgnoreRobots }),
@@ -114,7 +124,8 @@ func text(name, kind, usage string, field func(*Options) *string) Setting {
 }
 
 func proxies() Setting {
-	s := text("proxy", "URL", "proxy for every request; several take turns (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)", func(o *Options) *string { return &o.Proxy })
+	s := text("proxy", "URL", "proxy for every request; several take turns (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)",
+		func(o *Options) *string { return &o.Proxy })
 	s.adds, s.Set = true, func(o *Options, value string) error {
 		o.Proxy = strings.TrimSpace(o.Proxy + " " + value)
 		return nil

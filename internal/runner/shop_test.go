@@ -139,7 +139,8 @@ func (s *shop) ids(path string) (ids []string) {
 	var records []record
 	switch filepath.Ext(path) {
 	case ".jsonl":
-		s.must(json.Unmarshal(fmt.Appendf(nil, "[%s]", bytes.ReplaceAll(bytes.TrimSuffix(data, []byte("\n")), []byte("\n"), []byte(","))), &records))
+		s.must(json.Unmarshal(fmt.Appendf(nil, "[%s]",
+			bytes.ReplaceAll(bytes.TrimSuffix(data, []byte("\n")), []byte("\n"), []byte(","))), &records))
 	case ".gz":
 		r, err := gzip.NewReader(bytes.NewReader(data))
 		s.must(err)
@@ -234,7 +235,8 @@ func (s *shop) wantStoreWhole() {
 	status, err := c.Status(time.Now())
 	s.must(err)
 	want := crawl.RequestCounts{Discovered: products + 2, Accepted: products + 2, Done: products + 2, Cached: products + 1}
-	if status.Requests != want || status.Items != (crawl.ItemCounts{Stored: products + 1}) || status.Counters["products"] != products {
+	if status.Requests != want || status.Items != (crawl.ItemCounts{Stored: products + 1}) ||
+		status.Counters["products"] != products {
 		s.fail("%+v", status)
 	}
 	problems, err := c.Verify()
@@ -248,7 +250,8 @@ func (s *shop) wantStoreWhole() {
 	s.must(err)
 	var file crawl.File
 	s.must(json.Unmarshal(records[0].Fields, &file))
-	if data, _ := os.ReadFile(s.path("files/" + file.Path)); !bytes.Equal(data, photo) || file.SHA256 != fmt.Sprintf("%x", sha256.Sum256(photo)) {
+	data, _ := os.ReadFile(s.path("files/" + file.Path))
+	if !bytes.Equal(data, photo) || file.SHA256 != fmt.Sprintf("%x", sha256.Sum256(photo)) {
 		s.fail("the download %+v has %d bytes", file, len(data))
 	}
 }

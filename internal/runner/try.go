@@ -54,7 +54,9 @@ func Try(ctx context.Context, s *Spider, options Options, hooks Hooks, sample Sa
 	r := &run{plan: p, spider: s, hooks: hooks, intercept: trial.record}
 	p.scope = p.scope.With(weburl.URL(request.URL))
 	if sample.Saved != nil {
-		_, _ = trial.record(p.handler(s, unset))(ctx, &crawl.Response{Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved})
+		_, _ = trial.record(p.handler(s, unset))(ctx, &crawl.Response{
+			Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
+		})
 	} else if err := r.fetchSample(ctx, request, trial); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ func OptionKeys(t *yamltree.Tree, o *Options, settings []Setting, args []string)
 			t.Check(p.Key, err)
 			var given Options
 			var auth string
-			known := settingKeys(t, &given, slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !s.PerHost() }), args)
+			known := settingKeys(t, &given,
+				slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !s.PerHost() }), args)
 			known["auth"] = func(n ast.Node) {
 				auth, _ = t.Text(n)
 				t.Check(n, CheckReferences(auth, args, true))

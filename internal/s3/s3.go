@@ -43,7 +43,8 @@ func Split(location string) (bucket, key string, err error) {
 		return "", "", errors.New("an s3:// URL takes no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	if s3utils.CheckValidBucketName(bucket) != nil {
-		return "", "", fmt.Errorf("%q is not a bucket's name; write s3://BUCKET/KEY, and give a server with --s3-endpoint", bucket)
+		return "", "",
+			fmt.Errorf("%q is not a bucket's name; write s3://BUCKET/KEY, and give a server with --s3-endpoint", bucket)
 	}
 	return bucket, key, nil
 }
@@ -54,7 +55,8 @@ func New(endpoint string) (*Client, error) {
 	const aws = "https://s3.amazonaws.com"
 	endpoint = cmp.Or(endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), aws)
 	u, err := url.Parse(endpoint)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" ||
+		u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
 		return nil, errors.New("an S3 endpoint is written https://host[:port], with no path or credentials")
 	}
 	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
@@ -111,7 +113,8 @@ func explain(err error) error {
 	case response.Code == minio.NoSuchBucket:
 		return fmt.Errorf("%w; create the bucket", err)
 	case response.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("%w; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and that they may get, list and put objects", err)
+		return fmt.Errorf("%w; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and that they may get, list and put objects",
+			err)
 	}
 	return err
 }

@@ -20,14 +20,17 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file, which seeds must be in for a crawl to resume", s.File)
 	}
-	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool { return blueprint.Values{Args: args, Data: s.Data}.Get(name).Exists() })
+	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool {
+		return blueprint.Values{Args: args, Data: s.Data}.Get(name).Exists()
+	})
 	t, err := surveyTable(s.File, s.Column, s.Request.URL == "", needed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.File, err)
 	}
 	for _, name := range t.names {
 		if _, taken := args[name]; taken && slices.Index(t.names, name) != t.url {
-			return nil, fmt.Errorf("%s has a column %s, which is the name of an argument too; give one of them another", s.File, name)
+			return nil, fmt.Errorf("%s has a column %s, which is the name of an argument too; give one of them another",
+				s.File, name)
 		}
 	}
 	list := &List{Name: s.File, ID: s.id(args, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))}
@@ -46,7 +49,9 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 				text, data := t.split(record.cells)
 				row := s.row(text, blueprint.Values{Args: args, Data: blueprint.Merge(s.Data, data)})
 				if t.isTooWide(record) {
-					row = Row{Fault: errors.New("it has more cells than the header; put quotes round a cell that holds the separator")}
+					row = Row{
+						Fault: errors.New("it has more cells than the header; put quotes round a cell that holds the separator"),
+					}
 				}
 				if row.Fault != nil {
 					row.Fault = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Fault)

@@ -64,7 +64,8 @@ func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
 		case errors.Is(err, bufio.ErrTooLong):
 			return fmt.Errorf("line %d starts a row of more than 1 MiB; check its quotes", r.line)
 		case errors.Is(err, csv.ErrQuote):
-			return fmt.Errorf(`line %d opens a quote that is not closed at the end of its cell; write a " inside quotes as ""`, r.line)
+			return fmt.Errorf(`line %d opens a quote that is not closed at the end of its cell; write a " inside quotes as ""`,
+				r.line)
 		case err != nil:
 			return err
 		}
@@ -114,7 +115,8 @@ func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) 
 			return r, cmp.Or(l.Err(), io.EOF)
 		}
 		text := l.Text()
-		if i := strings.IndexByte(text, '#'); i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && weburl.HasScheme(strings.TrimSpace(text)) {
+		i := strings.IndexByte(text, '#')
+		if i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && weburl.HasScheme(strings.TrimSpace(text)) {
 			text = text[:i]
 		}
 		r.cells = []string{strings.Trim(strings.TrimSpace(text), `"`)}

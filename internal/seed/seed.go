@@ -54,7 +54,9 @@ func (s *Source) Check() error {
 		return errors.New("this seed has no URL; add one")
 	case s.Range != "" && !slices.Contains(r.Names(), "n"):
 		return errors.New("a range's request needs ${n} where the number goes")
-	case s.Sitemap != "" && (r.URL != "" || r.Method != "" || r.Key != "" || r.Body != nil || r.JSON != nil || r.Form != nil || len(r.Headers)+len(r.Secrets) > 0):
+	case s.Sitemap != "" &&
+		(r.URL != "" || r.Method != "" || r.Key != "" || r.Body != nil ||
+			r.JSON != nil || r.Form != nil || len(r.Headers)+len(r.Secrets) > 0):
 		return errors.New("the pages of a sitemap take only a label, a priority and data")
 	case s.Since != "" && s.Sitemap == "":
 		return errors.New("since is for a sitemap or a feed")

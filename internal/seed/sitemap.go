@@ -81,7 +81,9 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 		if u, err := base.Resolve(e.URL); err == nil && e.IsList {
 			yield.Links = append(yield.Links, w.request(u))
 		} else if err == nil && w.Allows(u) {
-			yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, Listed: true})
+			yield.Links = append(yield.Links, &crawl.Request{
+				URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, Listed: true,
+			})
 		}
 	}
 	if weburl.URL(response.Request.URL).PathAndQuery() == "/robots.txt" {

@@ -58,7 +58,8 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 		return nil, errors.Join(err, errors.New("it has a header and no rows"))
 	}
 	for _, name := range needed { // a heading may be written in another case
-		if i := slices.IndexFunc(t.names, func(heading string) bool { return strings.EqualFold(heading, name) }); i >= 0 && !slices.Contains(t.names, name) {
+		i := slices.IndexFunc(t.names, func(heading string) bool { return strings.EqualFold(heading, name) })
+		if i >= 0 && !slices.Contains(t.names, name) {
 			t.names[i] = name
 		}
 	}
@@ -129,7 +130,9 @@ func findHeader(rows []record, needed []string) int {
 	const mostTitles = 10
 	top, width := rows[:min(len(rows), mostTitles)], usualWidth(rows)
 	if i := slices.IndexFunc(top, func(r record) bool {
-		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, needed[0]) })
+		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool {
+			return strings.EqualFold(cell, needed[0])
+		})
 	}); i >= 0 {
 		return i
 	}
@@ -140,7 +143,9 @@ func findHeader(rows []record, needed []string) int {
 	header := -1
 	for i, r := range top {
 		isFull := len(r.cells) >= width && filled(r) >= max(width-1, min(width, 2))
-		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool { return looksLikeURL(cell) || strings.Contains(cell, ":/") }) {
+		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool {
+			return looksLikeURL(cell) || strings.Contains(cell, ":/")
+		}) {
 			return header
 		}
 		if isFull && !slices.ContainsFunc(r.cells, isNumber) {

@@ -22,7 +22,8 @@ type table struct {
 func (t *table) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for r, err := range readRecords(t.path, t.comma) {
-			if (err != nil || r.line > t.after && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)) && !yield(r, err) {
+			if (err != nil || r.line > t.after && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)) &&
+				!yield(r, err) {
 				return
 			}
 		}

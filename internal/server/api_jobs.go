@@ -13,7 +13,9 @@ import (
 
 func (s *server) daemonStatus(*call) (reply, error) {
 	v, err := s.queue.Overview(store.Outlook{})
-	return reply{member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished())}, err
+	return reply{
+		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
+	}, err
 }
 
 // scrapydState is a job's state as Scrapyd would give it, the least advanced first.

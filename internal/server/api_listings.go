@@ -52,7 +52,9 @@ func (s *server) urlsOf(j *job.Job) *fileURLs {
 		}
 		return &url
 	}
-	return &fileURLs{urlOf(s.Files.Log(j), "/logs/"+launcher.LogName(j)), urlOf(s.Files.ItemsFile(j), "/items/"+launcher.ItemsName(j))}
+	return &fileURLs{
+		urlOf(s.Files.Log(j), "/logs/"+launcher.LogName(j)), urlOf(s.Files.ItemsFile(j), "/items/"+launcher.ItemsName(j)),
+	}
 }
 
 func (s *server) allListed(jobs []*job.Job) []listed {
@@ -100,7 +102,8 @@ func (s *server) listJobs(c *call) (reply, error) {
 	return reply{pending, member("running", s.allListed(running)), member("finished", s.allListed(v.Finished))}, nil
 }
 
-// jobs finds them by id or by a filter, newest first. With neither, it gives those that run, the next to start and the last to end.
+// jobs finds them by id or by a filter, newest first.
+// With neither, it gives those that run, the next to start and the last to end.
 func (s *server) jobs(c *call) (reply, error) {
 	var filter job.Filter
 	c.filter(&filter)

@@ -15,7 +15,10 @@ func (s *server) addVersion(c *call) (reply, error) {
 		return nil, err
 	}
 	s.Log.Info("a version was deployed", "project", project, "version", v.Name, "kind", v.Kind)
-	return reply{member("project", project), member("version", version), member("spiders", len(v.Spiders)), member("spider_names", v.SpiderNames())}, nil
+	return reply{
+		member("project", project), member("version", version),
+		member("spiders", len(v.Spiders)), member("spider_names", v.SpiderNames()),
+	}, nil
 }
 
 func (s *server) listProjects(*call) (reply, error) {

@@ -7,7 +7,9 @@ import (
 )
 
 func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
-	schedule := job.Schedule{Order: c.order("_cron", "_zone", "_schedule"), Cron: c.need("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC")}
+	schedule := job.Schedule{
+		Order: c.order("_cron", "_zone", "_schedule"), Cron: c.need("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC"),
+	}
 	schedule.Name = cmp.Or(c.params.Get("_schedule"), schedule.Crawl, schedule.Project+"."+schedule.Spider)
 	if len(schedule.Name) > 200 {
 		c.fail("a schedule's name can have 200 bytes")

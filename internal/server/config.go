@@ -56,7 +56,8 @@ func Credentials() (user, password string) {
 func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 	node, _ := os.Hostname()
 	c = &Config{
-		Store: at, Shares: job.Shares{}, Node: node, Python: "python3", Listed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
+		Store: at, Shares: job.Shares{}, Node: node, Python: "python3",
+		Listed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
 		Files: launcher.Files{Logs: filepath.Join(at.ServerFolder(), "logs"), Items: filepath.Join(at.ServerFolder(), "items")},
 	}
 	s := &scrapydSettings{Config: c, host: "127.0.0.1", port: DefaultPort, perCPU: 4}

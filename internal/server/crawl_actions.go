@@ -33,8 +33,10 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 			return err
 		}
 		w.Header().Set("Content-Type", "application/octet-stream")
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + format}))
-		if _, err := feed.Export([]feed.Spec{spec}, feed.Config{Store: view, Stdout: w, Log: slog.New(slog.DiscardHandler)}); err != nil {
+		w.Header().Set("Content-Disposition",
+			mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + format}))
+		config := feed.Config{Store: view, Stdout: w, Log: slog.New(slog.DiscardHandler)}
+		if _, err := feed.Export([]feed.Spec{spec}, config); err != nil {
 			return errCut
 		}
 		return nil

@@ -39,7 +39,10 @@ func (s *server) form(act action) http.HandlerFunc {
 			s.showError(w, r, err)
 			return
 		}
-		http.SetCookie(w, &http.Cookie{Name: messageCookie, Value: url.QueryEscape(message), Path: "/", MaxAge: 30, HttpOnly: true, SameSite: http.SameSiteStrictMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: messageCookie, Value: url.QueryEscape(message), Path: "/",
+			MaxAge: 30, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		})
 		http.Redirect(w, r, s.base(r)+next, http.StatusSeeOther)
 	}
 }

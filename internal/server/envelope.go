@@ -58,7 +58,8 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 	}
 }
 
-// send answers a refusal with 200, as Scrapyd's clients expect, unless it is of an upload: deploy scripts look only at the status.
+// send answers a refusal with 200, as Scrapyd's clients expect, unless it is
+// of an upload: deploy scripts look only at the status.
 func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload bool) {
 	status, code := "ok", http.StatusOK
 	if err != nil {
@@ -66,7 +67,8 @@ func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload 
 		status = "error"
 		switch {
 		case tooLarge != nil && isUpload:
-			code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
+			code = http.StatusRequestEntityTooLarge
+			err = fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
 		case tooLarge != nil:
 			err = fmt.Errorf("the parameters take more than %d bytes", mostParams)
 		case !errors.As(err, new(job.Refusal)):

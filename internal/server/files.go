@@ -68,7 +68,8 @@ func folderRows(entries []fs.DirEntry) (rows []folderRow) {
 		}
 		kind, coding := typeOf(entry.Name())
 		row := folderRow{
-			Class: []string{"odd", "even"}[len(rows)%2], Name: entry.Name(), Link: strings.ReplaceAll(url.PathEscape(entry.Name()), ":", "%3A"),
+			Class: []string{"odd", "even"}[len(rows)%2], Name: entry.Name(),
+			Link: strings.ReplaceAll(url.PathEscape(entry.Name()), ":", "%3A"),
 			Size: shortSize(info.Size()), Modified: info.ModTime().Format("2006-01-02 15:04"), Type: "[" + kind + "]",
 		}
 		if coding != "" {

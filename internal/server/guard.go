@@ -29,7 +29,8 @@ func (s *server) guard(next http.Handler) http.Handler {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Scrapyd"`)
 			http.Error(w, "This server needs a user name and a password.", http.StatusUnauthorized)
 		case s.Password == "" && !strings.HasPrefix(s.Listen, unixPrefix) && !isLoopback(r.Host):
-			http.Error(w, "Without credentials, this server answers only to localhost and loopback addresses.", http.StatusForbidden)
+			http.Error(w, "Without credentials, this server answers only to localhost and loopback addresses.",
+				http.StatusForbidden)
 		case r.URL.Path != "/" && path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/"): // which the mux would redirect
 			s.notFound(w, r)
 		default:

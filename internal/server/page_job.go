@@ -35,7 +35,9 @@ func (s *server) jobPage(w http.ResponseWriter, r *http.Request) {
 	urls := s.urlsOf(j)
 	page := jobPage{shownJob: s.shown([]*job.Job{j})[0]}
 	if len(j.Starts) > 0 {
-		page.Tail, page.Log, page.Items = tailOf(s.Files.Log(j)), escapedURL(s.base(r), urls.LogURL), escapedURL(s.base(r), urls.ItemsURL)
+		page.Tail = tailOf(s.Files.Log(j))
+		page.Log = escapedURL(s.base(r), urls.LogURL)
+		page.Items = escapedURL(s.base(r), urls.ItemsURL)
 	}
 	show(s, w, r, "job", page, nil)
 }

@@ -27,7 +27,8 @@ func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
 			row := jobsRow{Project: j.Project, Spider: oneLine(j.Spider), ID: oneLine(j.ID)}
 			if l := s.listed(j); l.fileURLs != nil {
 				took := int(cmp.Or(j.Ended, time.Now()).Sub(j.Started).Seconds())
-				row.Start, row.Runtime = l.StartTime[:len(time.DateTime)], fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
+				row.Start = l.StartTime[:len(time.DateTime)]
+				row.Runtime = fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
 				row.Log, row.Items = escapedURL(s.base(r), l.LogURL), escapedURL(s.base(r), l.ItemsURL)
 				row.PID = fmt.Sprint(j.PID)
 				if j.State.Over() {
@@ -39,5 +40,7 @@ func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
 		return all
 	}
 	running, starting := splitStarting(v.Running)
-	show(s, w, r, "jobs", []jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)}, {"Finished", rows(v.Finished)}}, err)
+	show(s, w, r, "jobs", []jobsSection{
+		{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)}, {"Finished", rows(v.Finished)},
+	}, err)
 }

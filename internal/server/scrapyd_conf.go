@@ -63,10 +63,13 @@ func (s *scrapydSettings) read(name string) error {
 
 func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
 	texts := map[string]*string{
-		"bind_address": &s.host, "http_port": &s.port, "unix_socket_path": &s.socket, "username": &s.Username, "password": &s.Password,
+		"bind_address": &s.host, "http_port": &s.port, "unix_socket_path": &s.socket,
+		"username": &s.Username, "password": &s.Password,
 		"node_name": &s.Node, "prefix_header": &s.PrefixHeader, "logs_dir": &s.Files.Logs, "items_dir": &s.Files.Items,
 	}
-	numbers := map[string]*int{"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.Listed}
+	numbers := map[string]*int{
+		"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.Listed,
+	}
 	switch {
 	case key == "logs_dir" && value == "": // a job always has a log
 		return false, nil

@@ -99,7 +99,8 @@ func readText(r io.Reader, visit func(Entry)) error {
 func InRobots(body []byte) (urls []string) {
 	for line := range strings.Lines(textfile.Decode(body)) {
 		line, _, _ = strings.Cut(line, "#")
-		if name, url, ok := strings.Cut(line, ":"); ok && strings.EqualFold(strings.TrimSpace(name), "sitemap") && strings.TrimSpace(url) != "" {
+		name, url, ok := strings.Cut(line, ":")
+		if ok && strings.EqualFold(strings.TrimSpace(name), "sitemap") && strings.TrimSpace(url) != "" {
 			urls = append(urls, strings.TrimSpace(url))
 		}
 	}

@@ -79,7 +79,8 @@ func TestWhatIsNoWholeListIsRefused(t *testing.T) {
 }
 
 func TestSitemapsInRobots(t *testing.T) {
-	if got := strings.Join(InRobots([]byte("\uFEFFSitemap: http://a.test/a.xml # all\rUser-agent: *\r\n SITEMAP :/b.xml\nsitemap:")), " "); got != "http://a.test/a.xml /b.xml" {
+	got := strings.Join(InRobots([]byte("\uFEFFSitemap: http://a.test/a.xml # all\rUser-agent: *\r\n SITEMAP :/b.xml\nsitemap:")), " ")
+	if got != "http://a.test/a.xml /b.xml" {
 		t.Error(got)
 	}
 }

@@ -137,7 +137,8 @@ func (f *field) nodes(r *reading, n extract.Node, selector int) []extract.Node {
 			return []extract.Node{first}
 		}
 	case f.template.Exists():
-		if filled, err := r.values.JSON(nil, f.template); err == nil && string(filled) != "null" { // data that is not there is no value
+		filled, err := r.values.JSON(nil, f.template)
+		if err == nil && string(filled) != "null" { // data that is not there is no value
 			return []extract.Node{extract.JSON(string(filled))}
 		}
 	case f.header != "":

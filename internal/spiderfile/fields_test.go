@@ -14,7 +14,8 @@ import (
 // read runs the rules of one page on a body, which a request brought.
 func read(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error) {
 	t.Helper()
-	spider, err := parse("s.yaml", []byte("name: s\nargs: {arg: A}\nstart: {url: 'http://a.test/', data: {city: x}}\npages:\n  start: "+rules))
+	spider, err := parse("s.yaml",
+		[]byte("name: s\nargs: {arg: A}\nstart: {url: 'http://a.test/', data: {city: x}}\npages:\n  start: "+rules))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,8 +59,10 @@ func TestFields(t *testing.T) {
 		`{header: x-next}`:               `"h"`,
 		`$.a`:                            `the page is not JSON`,
 	} {
-		yield, err := read(t, "{items: {type: t, fields: {f: "+rule+"}}}", productPage, crawl.Request{Data: []byte(`{"city":{"a":1}}`)})
-		got := strings.TrimSuffix(strings.TrimPrefix(string(yield.Items[0].Fields), `{"f":`), "}") + strings.Repeat(" counted", len(yield.Changes))
+		yield, err := read(t, "{items: {type: t, fields: {f: "+rule+"}}}",
+			productPage, crawl.Request{Data: []byte(`{"city":{"a":1}}`)})
+		got := strings.TrimSuffix(strings.TrimPrefix(string(yield.Items[0].Fields), `{"f":`), "}") +
+			strings.Repeat(" counted", len(yield.Changes))
 		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %s, %v; want %s", rule, got, err, want)
 		}
@@ -93,18 +96,29 @@ func TestRequests(t *testing.T) {
 	const list = `{"rows": [{"id": "a&b"}, {"id": 7}], "next": "n", "more": false, "pages": 2, "cursor": 5}`
 	const items = "items: {type: t, json: rows, fields: {id: id}}, "
 	asJSON := crawl.Request{Method: "POST", Body: []byte(`{"v":{"skip":2},"q":1}`)}
-	asForm := crawl.Request{Method: "POST", Body: []byte(`p=1&q=%7E`), Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
+	asForm := crawl.Request{
+		Method: "POST", Body: []byte(`p=1&q=%7E`), Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
+	}
 	for _, c := range []struct {
 		rules string
 		from  crawl.Request
 		want  string
 	}{
-		{`follow: {json: rows, url: "i/${id}", data: {id: id}}`, crawl.Request{Data: []byte(`{"city":"K","id":0}`)}, `i/a%26b {"city":"K","id":"a&b"} i/7 {"city":"K","id":7}`},
-		{`follow: {json: rows, url: s, body: {json: {id: "${id}"}}, data: {id: id}}`, crawl.Request{}, `POST s {"id":"a&b"} {"id":"a&b"} POST s {"id":7} {"id":7}`},
+		{
+			`follow: {json: rows, url: "i/${id}", data: {id: id}}`,
+			crawl.Request{Data: []byte(`{"city":"K","id":0}`)}, `i/a%26b {"city":"K","id":"a&b"} i/7 {"city":"K","id":7}`,
+		},
+		{
+			`follow: {json: rows, url: s, body: {json: {id: "${id}"}}, data: {id: id}}`,
+			crawl.Request{}, `POST s {"id":"a&b"} {"id":"a&b"} POST s {"id":7} {"id":7}`,
+		},
 		{`follow: {url: s, body: {form: {a: "${arg} b"}}}`, crawl.Request{}, `POST s a=A+b`},
 		{`follow: {json: rows, link: id, exclude: /x/*}`, crawl.Request{}, `a&b`},
 		{`follow: {json: rows, url: "i/${id}", data: {id: absent}}`, crawl.Request{}, `link 1 of 2: ${id} has no value`},
-		{`follow: {url: s, data: {all: $, twice: $}}`, crawl.Request{}, `link 1 of 1: its data takes 171 bytes and the limit is 100 (--max-data)`},
+		{
+			`follow: {url: s, data: {all: $, twice: $}}`,
+			crawl.Request{}, `link 1 of 1: its data takes 171 bytes and the limit is 100 (--max-data)`,
+		},
 		{`next: $.next`, asJSON, `GET n`},
 		{`next: $.absent`, crawl.Request{}, ``},
 		{`next: {header: Link}`, crawl.Request{}, `GET ?p=2`},
@@ -120,7 +134,9 @@ func TestRequests(t *testing.T) {
 		yield, err := read(t, "{"+c.rules+"}", list, c.from)
 		var parts []string
 		for _, r := range yield.Links {
-			parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, strings.TrimPrefix(r.URL, "http://a.test/d/"), strings.TrimSpace(string(r.Body)+" "+string(r.Data)))))
+			parts = append(parts,
+				strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, strings.TrimPrefix(r.URL, "http://a.test/d/"),
+					strings.TrimSpace(string(r.Body)+" "+string(r.Data)))))
 		}
 		if err != nil {
 			parts = []string{err.Error()}
@@ -136,7 +152,8 @@ func TestARepeatedPageEndsThePaging(t *testing.T) {
 		yield, _ := read(t, "{follow: {json: $, match: /none}, next: {page: p}}", body, crawl.Request{URL: url})
 		return yield.Links[0].Key
 	}
-	if key := keyAfter("?p=7", "[1]"); key != keyAfter("?p=8", "[1]") || key == keyAfter("?p=8", "[2]") || key == keyAfter("other?p=7", "[1]") {
+	key := keyAfter("?p=7", "[1]")
+	if key != keyAfter("?p=8", "[1]") || key == keyAfter("?p=8", "[2]") || key == keyAfter("other?p=7", "[1]") {
 		t.Error("the next request is not known by its listing and what the page gave")
 	}
 }
@@ -146,7 +163,8 @@ func TestSignsOfABlockPage(t *testing.T) {
 		`h2`: true, `[h3, {text: Kettle}]`: true, `{missing: $.rows}`: true, `{url: /d/*, css: h1}`: true,
 		`{css: h2, text: denied}`: false, `{json: error}`: false, `{missing: h2}`: false,
 	} {
-		if _, err := read(t, "{retry_if: "+signs+"}", productPage, crawl.Request{}); errors.Is(err, crawl.ErrRetry) != blocked || err != nil && !blocked {
+		_, err := read(t, "{retry_if: "+signs+"}", productPage, crawl.Request{})
+		if errors.Is(err, crawl.ErrRetry) != blocked || err != nil && !blocked {
 			t.Errorf("%s: %v", signs, err)
 		}
 	}

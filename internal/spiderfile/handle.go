@@ -58,7 +58,10 @@ func (p pages) handler(env runner.Env) engine.Handler {
 		if page == nil {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
 		}
-		r := &reading{Response: response, Document: extract.Open(ctx, response), values: blueprint.Values{Args: env.Args, Data: request.Data}, maxData: env.MaxData}
+		r := &reading{
+			Response: response, Document: extract.Open(ctx, response),
+			values: blueprint.Values{Args: env.Args, Data: request.Data}, maxData: env.MaxData,
+		}
 		r.Expect(page.plan)
 		if sign := page.retryIf.shownBy(response, r.Document); sign != nil {
 			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, sign)

@@ -95,7 +95,8 @@ func (x *next) read(r *reading, entries int) {
 		if !fetch.Trusts(weburl.URL(this.URL).Host(), weburl.URL(following.URL).Host()) {
 			maps.DeleteFunc(following.Header, func(name string, _ []string) bool { return fetch.IsCredential(name) })
 		}
-		r.yield.Links = slices.Insert(r.yield.Links, 0, following) // or a rule that matches its link too would claim it for another label
+		// It goes first, or a rule that matches its link too would claim it for another label.
+		r.yield.Links = slices.Insert(r.yield.Links, 0, following)
 	}
 }
 

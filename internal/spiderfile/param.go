@@ -42,7 +42,11 @@ func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
 	}
 	all := slices.DeleteFunc(strings.Split(pairs, "&"), func(pair string) bool { return pair == "" })
 	pair := url.QueryEscape(name) + "=" + url.QueryEscape(rawjson.Text(value))
-	if i := slices.IndexFunc(all, func(pair string) bool { key, _, _ := strings.Cut(pair, "="); return weburl.Unescape(key) == name }); i >= 0 {
+	i := slices.IndexFunc(all, func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return weburl.Unescape(key) == name
+	})
+	if i >= 0 {
 		all[i] = pair
 	} else {
 		all = append(all, pair)

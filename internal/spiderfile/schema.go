@@ -57,44 +57,60 @@ func defined(name string) shape { return either(shape{Ref: "#/definitions/" + na
 
 func selectorKeys(value shape) properties {
 	return properties{
-		"css": value.as("A CSS selector."), "xpath": value.as("An XPath 1.0 expression."),
-		"json": value.as("A path into JSON, as in items.0.name or $.items[*].name."), "jsonld": value.as("A type of linked data with any path into it, as in Product.offers.price."),
+		"css":    value.as("A CSS selector."),
+		"xpath":  value.as("An XPath 1.0 expression."),
+		"json":   value.as("A path into JSON, as in items.0.name or $.items[*].name."),
+		"jsonld": value.as("A type of linked data with any path into it, as in Product.offers.price."),
 	}
 }
 
 func fieldKeys() properties {
 	all := selectorKeys(oneOrMore(scalar))
 	maps.Copy(all, properties{
-		"value": {Description: "A constant, which may refer to arguments and data as ${name}."}, "header": scalar.as("A header of the answer."),
-		"page_url": toggle.as("The page's own URL."), "attr": scalar.as("Take this attribute, and not the text."),
+		"value":        {Description: "A constant, which may refer to arguments and data as ${name}."},
+		"header":       scalar.as("A header of the answer."),
+		"page_url":     toggle.as("The page's own URL."),
+		"attr":         scalar.as("Take this attribute, and not the text."),
 		"regex":        scalar.as("Keep what the first group of this RE2 expression matches."),
 		"type":         {Description: "What to convert it to.", Enum: typeNames()},
 		"decimal_mark": {Description: "What stands before the decimals.", Enum: []string{".", ","}},
-		"format":       scalar.as("A date's format, as in %d/%m/%Y."), "fields": mapOf(defined("field")).as("Make it an object of these."),
-		"list": toggle.as("Take every match."), "default": {Description: "What it is if it is missing or empty."},
-		"required": toggle.as("Fail the page if it is missing or empty."), "lenient": toggle.as("Count a value that does not convert, and go on without it."),
+		"format":       scalar.as("A date's format, as in %d/%m/%Y."),
+		"fields":       mapOf(defined("field")).as("Make it an object of these."),
+		"list":         toggle.as("Take every match."),
+		"default":      {Description: "What it is if it is missing or empty."},
+		"required":     toggle.as("Fail the page if it is missing or empty."),
+		"lenient":      toggle.as("Count a value that does not convert, and go on without it."),
 	})
 	return all
 }
 
 var requestKeys = properties{
-	"url": scalar.as("The URL, which may refer to arguments and data as ${name}."), "method": scalar.as("GET by default, or POST if there is a body."),
-	"key": scalar.as("Tell requests apart by this, and not by their URL."), "priority": whole.as("Higher goes first."),
-	"match": oneOrMore(scalar).as("Take only the URLs that match one of these globs."), "exclude": oneOrMore(scalar).as("Leave out the URLs that match."),
-	"headers": mapOf(scalar).as("Headers, which are stored with the request."),
-	"body":    either(scalar, object(nil, properties{"json": {Description: "Sent as JSON."}, "form": mapOf(oneOrMore(scalar)).as("Sent as a form.")})),
+	"url":      scalar.as("The URL, which may refer to arguments and data as ${name}."),
+	"method":   scalar.as("GET by default, or POST if there is a body."),
+	"key":      scalar.as("Tell requests apart by this, and not by their URL."),
+	"priority": whole.as("Higher goes first."),
+	"match":    oneOrMore(scalar).as("Take only the URLs that match one of these globs."),
+	"exclude":  oneOrMore(scalar).as("Leave out the URLs that match."),
+	"headers":  mapOf(scalar).as("Headers, which are stored with the request."),
+	"body": either(scalar, object(nil, properties{
+		"json": {Description: "Sent as JSON."},
+		"form": mapOf(oneOrMore(scalar)).as("Sent as a form."),
+	})),
 }
 
 func signShape(more properties) shape {
 	return oneOrMore(either(scalar, object(nil, selectorKeys(scalar), more, properties{
-		"missing": scalar.as("A selector that matches nothing on such a page."), "text": scalar.as("Words in its source."), "url": scalar.as("A glob on its URL."),
+		"missing": scalar.as("A selector that matches nothing on such a page."),
+		"text":    scalar.as("Words in its source."),
+		"url":     scalar.as("A glob on its URL."),
 	})))
 }
 
 func pageShape() shape {
 	links := func(more properties) shape {
 		return oneOrMore(either(scalar, object(nil, selectorKeys(scalar), requestKeys, more, properties{
-			"attr": scalar.as("The attribute with the link: href, or else src, by default."), "link": scalar.as("Where the link is inside each match."),
+			"attr": scalar.as("The attribute with the link: href, or else src, by default."),
+			"link": scalar.as("Where the link is inside each match."),
 			"data": mapOf(defined("field")).as("Fields of each match, to carry to its page."),
 		})))
 	}
@@ -102,17 +118,24 @@ func pageShape() shape {
 		"follow":   links(properties{"as": scalar.as("The label of the page that it leads to.")}).as("Links to follow."),
 		"download": links(properties{"type": scalar.as("The type of the file's item.")}).as("Files to save."),
 		"items": oneOrMore(object([]string{"type", "fields"}, selectorKeys(scalar), properties{
-			"type": scalar.as("What the item is."), "key": oneOrMore(scalar).as("The fields that identify it."), "fields": mapOf(defined("field")),
+			"type":   scalar.as("What the item is."),
+			"key":    oneOrMore(scalar).as("The fields that identify it."),
+			"fields": mapOf(defined("field")),
 		})).as("Records to make."),
 		"next": either(scalar, object(nil, properties{
-			"link": scalar.as("A selector for the next page's URL."), "header": scalar.as("Link, or another header that has the next URL."),
-			"cursor": defined("field").as("Where the next cursor stands."), "param": scalar.as("The parameter that takes the cursor."),
-			"offset": scalar.as("The parameter that counts entries from 0."), "page": scalar.as("The parameter that counts pages from 1."),
-			"step": whole.as("What to add each time."), "total": defined("field").as("Where the number of entries, or of pages, stands."),
-			"while": scalar.as("Go on only while this matches."),
+			"link":   scalar.as("A selector for the next page's URL."),
+			"header": scalar.as("Link, or another header that has the next URL."),
+			"cursor": defined("field").as("Where the next cursor stands."),
+			"param":  scalar.as("The parameter that takes the cursor."),
+			"offset": scalar.as("The parameter that counts entries from 0."),
+			"page":   scalar.as("The parameter that counts pages from 1."),
+			"step":   whole.as("What to add each time."),
+			"total":  defined("field").as("Where the number of entries, or of pages, stands."),
+			"while":  scalar.as("Go on only while this matches."),
 		})).as("How a listing goes on."),
 		"retry_if": signShape(nil).as("Signs of a block or error page."),
-		"render":   toggle.as("Load the page in Chromium."), "wait_for": scalar.as("What must appear on the rendered page."),
+		"render":   toggle.as("Load the page in Chromium."),
+		"wait_for": scalar.as("What must appear on the rendered page."),
 	})
 }
 
@@ -135,22 +158,31 @@ func optionsShape() shape {
 func Schema() []byte {
 	field := either(scalar, object(nil, fieldKeys()))
 	s := object([]string{"name", "start", "pages"}, properties{
-		"name": scalar.as("The spider's name, and by default its crawl's."), "version": scalar.as("Recorded with each item."),
-		"args": mapOf(either(scalar, shape{Type: []string{"null"}})).as("Arguments with their defaults. One with none is required."),
+		"name":    scalar.as("The spider's name, and by default its crawl's."),
+		"version": scalar.as("Recorded with each item."),
+		"args": mapOf(either(scalar, shape{Type: []string{"null"}})).
+			as("Arguments with their defaults. One with none is required."),
 		"start": oneOrMore(either(scalar, object(nil, requestKeys, properties{
 			"sitemap": scalar.as("A sitemap, an index of them, RSS, Atom, or a site whose robots.txt names some."),
 			"since":   scalar.as("Leave out what was last changed before a date, or a time ago such as 7d."),
-			"file":    scalar.as("A list of URLs, or a CSV file."), "column": scalar.as("Its column with the URLs."),
-			"range": scalar.as("Numbers for ${n}, as in 1..500 or 0..1000 by 50."),
-			"as":    scalar.as("The label of the pages."), "data": mapOf(shape{}).as("Values to carry to them."),
+			"file":    scalar.as("A list of URLs, or a CSV file."),
+			"column":  scalar.as("Its column with the URLs."),
+			"range":   scalar.as("Numbers for ${n}, as in 1..500 or 0..1000 by 50."),
+			"as":      scalar.as("The label of the pages."), "data": mapOf(shape{}).as("Values to carry to them."),
 		}))).as("Where the crawl starts."),
 		"login": object([]string{"url", "fields"}, properties{
-			"url": scalar.as("The page with the form."), "fields": mapOf(scalar).as("What to fill in. A password is written ${env:NAME}."),
-			"form": scalar.as("A selector for the form."), "success": scalar.as("Something on the page that a login ends at."),
-			"expired": signShape(properties{"status": oneOrMore(whole).as("A status such as 403.")}).as("Signs that the session has ended."),
+			"url":     scalar.as("The page with the form."),
+			"fields":  mapOf(scalar).as("What to fill in. A password is written ${env:NAME}."),
+			"form":    scalar.as("A selector for the form."),
+			"success": scalar.as("Something on the page that a login ends at."),
+			"expired": signShape(properties{
+				"status": oneOrMore(whole).as("A status such as 403."),
+			}).as("Signs that the session has ended."),
 		}).as("A form to log in through."),
 		"scope": object(nil, properties{
-			"hosts": oneOrMore(scalar).as("Globs on the host."), "paths": oneOrMore(scalar).as("Prefixes of the path."), "exclude": oneOrMore(scalar).as("Globs on the URL."),
+			"hosts":   oneOrMore(scalar).as("Globs on the host."),
+			"paths":   oneOrMore(scalar).as("Prefixes of the path."),
+			"exclude": oneOrMore(scalar).as("Globs on the URL."),
 		}).as("Which links are followed."),
 		"ignore_params": oneOrMore(scalar).as("Query parameters that do not make a different page."),
 		"options":       optionsShape().as("The options of dogged crawl."),
@@ -159,9 +191,12 @@ func Schema() []byte {
 		"expect": object(nil, properties{
 			"max_failed": scalar.as("The share of requests that may fail."),
 			"items": mapOf(object(nil, properties{
-				"min": whole.as("The fewest items."), "max_drop": scalar.as("The share by which they may be fewer than in the window before."),
+				"min":      whole.as("The fewest items."),
+				"max_drop": scalar.as("The share by which they may be fewer than in the window before."),
 				"min_fill": mapOf(scalar).as("The share of items that must have each field."),
-				"total":    either(defined("field"), object(nil, fieldKeys(), properties{"page": scalar.as("The label of the page that has it.")})).as("Where the site says how many there are."),
+				"total": either(defined("field"), object(nil, fieldKeys(), properties{
+					"page": scalar.as("The label of the page that has it."),
+				})).as("Where the site says how many there are."),
 			})),
 		}).as("When a finished crawl is good enough."),
 	})

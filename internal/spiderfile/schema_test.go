@@ -79,8 +79,10 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, place := range []string{
-		"", "start", "start body", "login", "login expired", "scope", "options", "options hosts a", "retry_if", "expect", "pages start", "pages start next",
-		"pages start next cursor", "pages start follow", "pages start download", "pages start items", "pages start items fields a",
+		"", "start", "start body", "login", "login expired", "scope", "options",
+		"options hosts a", "retry_if", "expect", "pages start", "pages start next",
+		"pages start next cursor", "pages start follow", "pages start download",
+		"pages start items", "pages start items fields a",
 	} {
 		path, source := strings.Fields(place), "{'?': 1}"
 		for _, key := range slices.Backward(path) {
@@ -107,7 +109,8 @@ func FuzzSpider(f *testing.F) {
 		}
 		for _, label := range spider.Labels {
 			request := &crawl.Request{Label: label, URL: "http://a.test/"}
-			yield, _ := spider.Handler(runner.Env{Args: spider.Args})(t.Context(), &crawl.Response{Request: request, URL: request.URL, Body: body})
+			yield, _ := spider.Handler(runner.Env{Args: spider.Args})(t.Context(),
+				&crawl.Response{Request: request, URL: request.URL, Body: body})
 			for _, item := range yield.Items {
 				if !json.Valid(item.Fields) || bytes.Contains(item.Fields, []byte("\n")) {
 					t.Errorf("%q", item.Fields)

@@ -8,7 +8,9 @@ import (
 
 type compiler = func(string) (*extract.Selector, error)
 
-var compilers = map[string]compiler{"css": extract.CSS, "xpath": extract.XPath, "json": extract.JSONPath, "jsonld": extract.JSONLD}
+var compilers = map[string]compiler{
+	"css": extract.CSS, "xpath": extract.XPath, "json": extract.JSONPath, "jsonld": extract.JSONLD,
+}
 
 // withSelector adds the keys that give a selector.
 func (r *reader) withSelector(selector **extract.Selector, known keys) keys {

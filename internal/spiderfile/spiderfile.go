@@ -130,7 +130,8 @@ func (r *reader) checkReferences() {
 		case len(files) == 1:
 			files[0].Columns = append(files[0].Columns, ref.name)
 		case len(files) == 0:
-			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s", ref.name, suggest.Hint(ref.name, known))
+			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s",
+				ref.name, suggest.Hint(ref.name, known))
 		}
 	}
 }

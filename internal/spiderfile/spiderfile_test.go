@@ -27,7 +27,8 @@ func try(t *testing.T, source, label, body string) string {
 		t.Fatal(err)
 	}
 	yield, err := spider.Handler(runner.Env{MaxData: 1000})(t.Context(), &crawl.Response{
-		Request: &crawl.Request{Label: label}, URL: "http://a.test/", Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(body),
+		Request: &crawl.Request{Label: label}, URL: "http://a.test/",
+		Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(body),
 	})
 	if err != nil {
 		return err.Error()
@@ -62,7 +63,8 @@ pages:
         fields: {<<: *common, b: title, a: {xpath: "count(//li)"}}
   other:
 `
-	got := try(t, source, "start", `<title>T</title><a class=next href=2>x</a><li id="1|" data-url=/u data-more=/m><i>"q" <b>&lt;</b></i>`)
+	got := try(t, source, "start",
+		`<title>T</title><a class=next href=2>x</a><li id="1|" data-url=/u data-more=/m><i>"q" <b>&lt;</b></i>`)
 	want := `http://a.test/2 start 0
 http://a.test/u other 2
 http://a.test/m start 0
@@ -88,8 +90,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	ansi, _ := charmap.Windows1252.NewEncoder().String(crlf)
 	for name, source := range map[string]string{
 		"plain": plain, "BOM and CRLF": "\uFEFF" + crlf, "UTF-16": utf16, "Windows-1252": ansi,
-		"no-break spaces": strings.NewReplacer("  ", "\u00a0\u00a0", "name: ", "name:\u00a0").Replace(regexp.MustCompile(" #.*").ReplaceAllString(plain, "")),
-		"CR":              strings.ReplaceAll(plain, "\n", "\r"), "markers": "%YAML 1.2\n---\n" + plain + "...\n",
+		"no-break spaces": strings.NewReplacer("  ", "\u00a0\u00a0", "name: ", "name:\u00a0").
+			Replace(regexp.MustCompile(" #.*").ReplaceAllString(plain, "")),
+		"CR": strings.ReplaceAll(plain, "\n", "\r"), "markers": "%YAML 1.2\n---\n" + plain + "...\n",
 	} {
 		got := try(t, source, "detail", `<article class=supplier data-id=S1><h1> A  b </h1><p class=phone>5`)
 		if want := `supplier S1 {"id":"S1","name":"A b","téléphone":"5"}` + "\n"; got != want {
@@ -114,7 +117,9 @@ options:
 	}
 	want := runner.Options{
 		Delay: 500 * time.Millisecond, Retries: runner.Zero, MaxBody: 2 << 20, IgnoreRobots: true, Output: []string{"out.csv"},
-		Hosts: map[string]runner.HostOptions{"*.a.test": {PerHost: 4, Delay: runner.Zero, Headers: map[string]string{"X-A": "b"}}},
+		Hosts: map[string]runner.HostOptions{
+			"*.a.test": {PerHost: 4, Delay: runner.Zero, Headers: map[string]string{"X-A": "b"}},
+		},
 	}
 	if !reflect.DeepEqual(spider.Options, want) || spider.Version != "1.10" {
 		t.Errorf("got version %s, %+v", spider.Version, spider.Options)
@@ -124,14 +129,15 @@ options:
 func TestMistakes(t *testing.T) {
 	const pages = "pages:\n  start:\n"
 	for source, want := range map[string]string{
-		top + pages + "    folow: a":                                    `5:5: unknown key "folow"; did you mean "follow"?`,
-		top + pages + "    follow:\n      - css: 'a[href'":              `6:14: bad CSS selector "a[href"`,
-		top + pages + "    follow: a::attr(href)":                       `leave out ::text`,
-		top + pages + "    follow: {css: //a}":                          `goes under xpath`,
-		top + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
-		top + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
-		top + pages + "    follow: {as: start}":                         `add css, xpath`,
-		top + pages + "    follow: {css: a, as: detial}\n  detail:":     `5:26: no page is labelled "detial"; did you mean "detail"?`,
+		top + pages + "    folow: a":                       `5:5: unknown key "folow"; did you mean "follow"?`,
+		top + pages + "    follow:\n      - css: 'a[href'": `6:14: bad CSS selector "a[href"`,
+		top + pages + "    follow: a::attr(href)":          `leave out ::text`,
+		top + pages + "    follow: {css: //a}":             `goes under xpath`,
+		top + pages + "    follow: {xpath: '//a['}":        `5:21: bad XPath`,
+		top + pages + "    follow: {css: a, xpath: //a}":   `give one of`,
+		top + pages + "    follow: {as: start}":            `add css, xpath`,
+		top + pages +
+			"    follow: {css: a, as: detial}\n  detail:": `5:26: no page is labelled "detial"; did you mean "detail"?`,
 		top + pages + "    follow:\n      - css: #main a":               `if it starts with #, put it in quotes`,
 		top + pages + "    follow: [href]\n    follow: a":               `6:5: mapping key "follow" already defined`,
 		top + pages + "    items: {type: t, key: idd, fields: {id: b}}": `did you mean "id"?`,
@@ -155,7 +161,8 @@ func TestMistakes(t *testing.T) {
 		top + pages + "scope: &a {<<: [*a, *a]}": `s.yaml:`,
 		top + pages + "options: {headers: {X-A: \"s3cret\\nX-Injected: 1\"}}": `a line break`,
 	} {
-		if _, err := parse("s.yaml", []byte(source)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		_, err := parse("s.yaml", []byte(source))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%.200s\ngot  %v\nwant %s", source, err, want)
 		}
 	}

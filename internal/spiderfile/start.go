@@ -23,7 +23,9 @@ func (r *reader) readStart(n ast.Node) {
 			s = r.readSeed(entry)
 		}
 		if s.Request.Label == "" && len(r.labels) > 0 && !slices.Contains(r.labels, crawl.StartLabel) {
-			r.Report(entry, "no page is labelled %q, which is where start URLs arrive; add one, rename one, or name one here with as", crawl.StartLabel)
+			r.Report(entry,
+				"no page is labelled %q, which is where start URLs arrive; add one, rename one, or name one here with as",
+				crawl.StartLabel)
 		}
 		r.spider.Seeds = append(r.spider.Seeds, s)
 	}

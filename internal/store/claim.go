@@ -5,7 +5,8 @@ import "github.com/dogged-crawler/dogged/internal/crawl"
 // taken is how many of the window's requests are done, failed or in flight.
 func (m *commit) taken() int64 {
 	q := m.before.Requests
-	return q.Done + q.Failed + q.InFlight + m.counts[crawl.Done.String()] + m.counts[crawl.Failed.String()] + m.counts[crawl.InFlight.String()]
+	return q.Done + q.Failed + q.InFlight + m.counts[crawl.Done.String()] +
+		m.counts[crawl.Failed.String()] + m.counts[crawl.InFlight.String()]
 }
 
 func (m *commit) claim() {

@@ -30,6 +30,8 @@ func (t *tx) cookiesAfter(n int64) (cookies []crawl.Cookie) {
 func (t *tx) saveCookie(c crawl.Cookie) {
 	t.cookies++
 	t.sql(`INSERT INTO cookies VALUES (?, ?, :crawl + ?, ?, ?, ?, ?, ?) ON CONFLICT (site_tag, tag) DO UPDATE
-		SET serial = excluded.serial, url = excluded.url, line = excluded.line, set_at = excluded.set_at WHERE excluded.set_at > cookies.set_at`).
-		blob(t.tag(c.Site)).blob(t.tag(c.Slot)).int64(t.cookies).text(c.Site).text(c.Slot).text(c.URL).text(c.Line).time(c.SetAt).exec()
+		SET serial = excluded.serial, url = excluded.url, line = excluded.line, set_at = excluded.set_at
+		WHERE excluded.set_at > cookies.set_at`).
+		blob(t.tag(c.Site)).blob(t.tag(c.Slot)).int64(t.cookies).text(c.Site).
+		text(c.Slot).text(c.URL).text(c.Line).time(c.SetAt).exec()
 }

@@ -117,7 +117,8 @@ func (t *tx) countFields(itemType string, fields []byte, n int64) {
 
 // saveTotal keeps the highest total that the site has stated for a type, unless told to start afresh.
 func (t *tx) saveTotal(itemType string, total int64, afresh bool) {
-	t.fill(`CASE WHEN ?7 = 1 OR excluded.n > fills.n THEN excluded.n ELSE fills.n END`, fillKey{itemType, fillTotal, ""}, total).bool(afresh).exec()
+	t.fill(`CASE WHEN ?7 = 1 OR excluded.n > fills.n THEN excluded.n ELSE fills.n END`,
+		fillKey{itemType, fillTotal, ""}, total).bool(afresh).exec()
 }
 
 func (t *tx) fill(merged string, key fillKey, n int64) query {
@@ -138,7 +139,8 @@ func (t *tx) saveCounts() {
 	for key, d := range t.tallies {
 		t.sql(`INSERT INTO tallies AS t VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE
 			SET discovered = t.discovered + ?5, out_of_scope = t.out_of_scope + ?6, pending = t.pending + ?7,
-			done = t.done + ?8, failed = t.failed + ?9, dropped = t.dropped + ?10`).int64(t.win).int(key.kind).blob(t.tag(key.name)).text(key.name).
+			done = t.done + ?8, failed = t.failed + ?9, dropped = t.dropped + ?10`).
+			int64(t.win).int(key.kind).blob(t.tag(key.name)).text(key.name).
 			int64(d.Discovered).int64(d.OutOfScope).int64(d.Pending).int64(d.Done).int64(d.Failed).int64(d.Dropped).exec()
 	}
 	for key, n := range t.fills {

@@ -13,7 +13,9 @@ func (c *Crawl) Coverage() (*crawl.Coverage, error) {
 		before := r.windowBefore(win)
 		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
 		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
-		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(mostListed).each(func(r *row) { v.Sweeps = append(v.Sweeps, scanSweep(r)) })
+		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(mostListed).each(func(r *row) {
+			v.Sweeps = append(v.Sweeps, scanSweep(r))
+		})
 		slices.Reverse(v.Sweeps)
 	})
 	return &v, err
@@ -43,7 +45,8 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 	all := []crawl.TypeCoverage{}
 	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
 	c.sql(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
-		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> :fill_total) GROUP BY type, kind, field ORDER BY type, kind, field`).int64(win).int64(before).each(func(r *row) {
+		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> :fill_total) GROUP BY type, kind, field ORDER BY type, kind, field`).
+		int64(win).int64(before).each(func(r *row) {
 		name, kind, field, now, then := r.text(), r.int(), r.text(), r.int64(), r.int64()
 		if len(all) == 0 || all[len(all)-1].Type != name {
 			all = append(all, crawl.TypeCoverage{Type: name, Fields: []crawl.FieldCoverage{}})
@@ -52,7 +55,9 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 		case fillItems:
 			t.Items, t.ItemsBefore = now, then
 		case fillField:
-			t.Fields = append(t.Fields, crawl.FieldCoverage{Field: field, Fill: share(now, t.Items), FillBefore: share(then, t.ItemsBefore)})
+			t.Fields = append(t.Fields, crawl.FieldCoverage{
+				Field: field, Fill: share(now, t.Items), FillBefore: share(then, t.ItemsBefore),
+			})
 		case fillTotal:
 			t.Total = &now
 		}
@@ -63,7 +68,8 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 // ItemTypes returns every type and field that an item has had.
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
 	return read(c, func(r conn, types *[]crawl.ItemType) {
-		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") + " AND kind <> :fill_total ORDER BY type, kind, field").later(func(r *row) {
+		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") +
+			" AND kind <> :fill_total ORDER BY type, kind, field").later(func(r *row) {
 			if name := r.text(); r.int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})
 			} else {

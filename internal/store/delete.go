@@ -34,6 +34,7 @@ func (s *Store) Delete(name string) error {
 // ownedBy gives, for each table, an indexed column that says which crawl a row belongs to.
 var ownedBy = map[string]string{
 	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
-	"workers": "run", "leases": "run", "hosts": "id", "requests": "id", "items": "crawl", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
+	"workers": "run", "leases": "run", "hosts": "id", "requests": "id",
+	"items": "crawl", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
 	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
 }

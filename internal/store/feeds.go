@@ -37,7 +37,8 @@ func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 		t.sql("DELETE FROM feeds WHERE tag = ? AND id + 0 <> ?").blob(t.tag(f.Name)).int64(id).exec()
 		t.sql(`INSERT INTO feeds VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
 			SET tag = ?2, name = ?3, cursor = ?4, label = ?5, error = ?6, progress = ?7`).
-			int64(id).blob(t.tag(f.Name)).text(f.Name).int64(f.Cursor).text(f.Window).text(f.Error).text(string(f.Progress)).exec()
+			int64(id).blob(t.tag(f.Name)).text(f.Name).int64(f.Cursor).
+			text(f.Window).text(f.Error).text(string(f.Progress)).exec()
 	})
 	if err == nil {
 		f.ID = id
@@ -68,7 +69,8 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 		switch w := t.worker(run); {
 		case w == nil || run == t.run:
 			writer = crawl.ThisRun
-			t.sql("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").blob(t.tag(name)).int64(t.run).exec()
+			t.sql("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").
+				blob(t.tag(name)).int64(t.run).exec()
 		case t.anyWorking() && t.countsOf(t.win).Requests.Left() > 0:
 			writer = crawl.BusyRun
 		default:

@@ -59,7 +59,8 @@ func (m *commit) share() {
 }
 
 func (t *tx) inFlightAt(h *host) bool {
-	return t.sql("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").int64(t.run).int64(h.id).number() != 0
+	return t.sql("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").
+		int64(t.run).int64(h.id).number() != 0
 }
 
 // assign gives a host that has no worker to the one with the fewest. If there is none, the next to begin takes it.

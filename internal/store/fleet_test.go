@@ -83,7 +83,8 @@ func TestAFrozenWorkerWritesNothingWhenItWakes(t *testing.T) {
 		equal(a, "lost", errors.Is(err, crawl.ErrLeaseLost), true)
 	}
 	s := b.status()
-	equal(a, "afterwards", fmt.Sprint(s.Requests.Done, len(s.Feeds), len(s.Workers), " ", s.Runs[0].Outcome, " ", s.Runs[1].Outcome), "0 0 1 interrupted running")
+	equal(a, "afterwards", fmt.Sprint(s.Requests.Done, len(s.Feeds), len(s.Workers),
+		" ", s.Runs[0].Outcome, " ", s.Runs[1].Outcome), "0 0 1 interrupted running")
 }
 
 func TestALeaseIsKeptWhileTheLoopIsHeldUp(t *testing.T) {
@@ -139,7 +140,8 @@ func TestAHostMovesOnlyWithNothingInFlight(t *testing.T) {
 	a.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(held[host], crawl.Yield{})}, Hosts: []crawl.Host{pause}})
 	equal(a, "arrival", b.poll(false).Arrivals[0].Host, pause)
 	a.commit(crawl.Batch{Hosts: []crawl.Host{{Name: host}}}) // it is no longer a's to say
-	equal(a, "afterwards", fmt.Sprint(len(a.hosts()), b.hosts(), a.claimAt(host) == nil, len(a.status().Paused)), fmt.Sprint(1, leaving, true, 1))
+	equal(a, "afterwards", fmt.Sprint(len(a.hosts()), b.hosts(), a.claimAt(host) == nil, len(a.status().Paused)),
+		fmt.Sprint(1, leaving, true, 1))
 	equal(a, "claimed", b.claimAt(host) != nil, true)
 }
 
@@ -148,7 +150,9 @@ func TestAFleetIsQuietOnlyWhenNoWorkerCanAddToIt(t *testing.T) {
 	b := a.join(time.Hour)
 	first := a.claim(1)[0]
 	equal(a, "with a page in flight elsewhere", b.poll(true).Quiet, false)
-	a.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(first, crawl.Yield{Links: []*crawl.Request{requestAt(1, "/"), requestAt(2, "/")}})}})
+	a.commit(crawl.Batch{
+		Outcomes: []*crawl.Outcome{done(first, crawl.Yield{Links: []*crawl.Request{requestAt(1, "/"), requestAt(2, "/")}})},
+	})
 	equal(a, "before the other has heard of its request", a.poll(true).Quiet, false)
 	receipt := b.poll(true)
 	equal(a, "as it hears", fmt.Sprint(receipt.Quiet, len(receipt.Arrivals)), "false 1")
@@ -208,13 +212,15 @@ func TestTenWorkersStartTogetherAndNoItemIsSkipped(t *testing.T) {
 			}
 			fleet.Wait()
 			w := f.join(time.Hour)
-			equal(f, "requests, and items seen", []int64{w.status().Requests.Done, int64(len(log))}, []int64{hosts*pages + 1, hosts*pages + 1})
+			equal(f, "requests, and items seen", []int64{w.status().Requests.Done, int64(len(log))},
+				[]int64{hosts*pages + 1, hosts*pages + 1})
 			equal(f, "problems", must(w.store.Verify()), nil)
 		})
 	}
 }
 
-// work does a page of each of its hosts. Every page links to all, in an order of its own, which is what makes plain inserts deadlock.
+// work does a page of each of its hosts. Every page links to all, in an order
+// of its own, which is what makes plain inserts deadlock.
 func (f *fixture) work(hosts, pages int) (quiet bool) {
 	var batch crawl.Batch
 	for _, host := range f.hosts() {
@@ -293,14 +299,21 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 		for _, r := range f.claim(50) {
 			name := fmt.Sprint("n", r.ID)
 			o := done(r, crawl.Yield{
-				Links:   []*crawl.Request{request("/"), request(fmt.Sprint("/a", r.ID)), request(fmt.Sprint("/b", r.ID)), requestAt(n, "/")},
-				Items:   []crawl.Item{{Type: "t", Key: name, Fields: []byte("{}")}, {Type: "t", Key: "all", Fields: []byte("{}")}},
+				Links: []*crawl.Request{
+					request("/"), request(fmt.Sprint("/a", r.ID)), request(fmt.Sprint("/b", r.ID)), requestAt(n, "/"),
+				},
+				Items: []crawl.Item{
+					{Type: "t", Key: name, Fields: []byte("{}")}, {Type: "t", Key: "all", Fields: []byte("{}")},
+				},
 				Changes: []crawl.Change{{Name: name, Add: 1}},
 			})
-			o.Cached, o.Robots, o.Cookies = &crawl.Cached{Packed: []byte("x")}, &crawl.Robots{Origin: name}, []crawl.Cookie{{Site: name, SetAt: f.now}}
+			o.Cached = &crawl.Cached{Packed: []byte("x")}
+			o.Robots = &crawl.Robots{Origin: name}
+			o.Cookies = []crawl.Cookie{{Site: name, SetAt: f.now}}
 			batch.Outcomes = append(batch.Outcomes, o)
-			n = n + 1
-			_, _, _, _ = must(f.store.Cached(r.Key)), must(f.store.State(name)), must(f.store.Cookies(name)), must(f.store.Robots(name))
+			n++
+			_, _, _, _ = must(f.store.Cached(r.Key)), must(f.store.State(name)),
+				must(f.store.Cookies(name)), must(f.store.Robots(name))
 		}
 		f.commit(batch)
 	}
@@ -314,7 +327,9 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 	var read []string
 	check(f.store.transact(driver.Read, func(r conn) {
 		r.sql(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
-			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).int(15 * pages).each(func(r *row) { read = append(read, r.text()) })
+			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).int(15 * pages).each(func(r *row) {
+			read = append(read, r.text())
+		})
 	}))
 	equal(f, "tables with too many rows read", read, nil)
 }

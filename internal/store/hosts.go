@@ -32,7 +32,8 @@ func scanHost(r *row) *host {
 			Pace: r.duration(), PaceHold: r.int(), Slowdowns: r.int(),
 		},
 		id: r.int64(), run: r.int64(), heir: r.int64(),
-		head: crawl.Ticket{Priority: r.priority(), Place: r.int64()}, news: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
+		head: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
+		news: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
 	}
 	h.Priority = h.head.Priority
 	return h
@@ -52,7 +53,8 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 	for after := (&host{Host: crawl.Host{Priority: math.MaxInt}}); ; {
 		hosts, err := gather(c, driver.Peek, func(r conn, hosts *[]*host) {
 			r.sql(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
-				ORDER BY rank, turn, id LIMIT ? + 0`).int64(c.holder()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
+				ORDER BY rank, turn, id LIMIT ? + 0`).
+				int64(c.holder()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
 				later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
 		})
 		for _, after = range hosts {
@@ -162,13 +164,15 @@ func (t *tx) shuffle(h *host) {
 
 // dueAt is a host's requests that are due in window ?1, from a ticket on. Order it by rank and place.
 func dueAt(host, rank, place string) string {
-	return "FROM requests r INDEXED BY requests_due WHERE r.win = ?1 AND r.host = " + host + " AND r.state = :pending AND r.not_before = 0 " +
+	return "FROM requests r INDEXED BY requests_due WHERE r.win = ?1 AND r.host = " +
+		host + " AND r.state = :pending AND r.not_before = 0 " +
 		"AND (r.rank, r.place) >= (" + rank + ", " + place + ") "
 }
 
-var updateHost = `UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place ` + dueAt("?2", "?3", "?4") + `ORDER BY r.rank, r.place LIMIT 1),
-	run = ?, heir = ?, news_rank = ?, news_place = ?, turn = ?, last_start = ?, last_served = ?, crawl_delay = ?, paused_until = ?,
-	pause_reason = ?, trouble_since = ?, strikes = ?, pace = ?, pace_hold = ?, slowdowns = ? WHERE id = ?2`
+var updateHost = `UPDATE hosts SET (rank, place) =
+	(SELECT r.rank, r.place ` + dueAt("?2", "?3", "?4") + `ORDER BY r.rank, r.place LIMIT 1),
+	run = ?, heir = ?, news_rank = ?, news_place = ?, turn = ?, last_start = ?, last_served = ?, crawl_delay = ?,
+	paused_until = ?, pause_reason = ?, trouble_since = ?, strikes = ?, pace = ?, pace_hold = ?, slowdowns = ? WHERE id = ?2`
 
 func (t *tx) saveHosts() {
 	for _, h := range t.hosts {

@@ -90,7 +90,8 @@ func (t *tx) observe(r *crawl.Request, item crawl.Item, last *observation) {
 		next.revision = last.revision + 1
 		if sameValues(last.fields, item.Fields) {
 			last.withdrawn, last.request = false, r.ID
-			t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").int64(r.ID).int64(last.seq).exec()
+			t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").
+				int64(r.ID).int64(last.seq).exec()
 			return
 		}
 	}
@@ -114,7 +115,8 @@ func sameValues(a, b []byte) bool {
 // withdraw takes back r's items but those given, or hands them to another page that gives them.
 func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 	var gone []itemKey
-	t.sql("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + stands("i")).int64(t.lastItem).int64(r.ID).each(func(row *row) {
+	t.sql("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + stands("i")).
+		int64(t.lastItem).int64(r.ID).each(func(row *row) {
 		if key := (itemKey{row.text(), row.text()}); !given[key] {
 			gone = append(gone, key)
 		}
@@ -125,7 +127,8 @@ func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 		t.sql("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
 			blob(t.itemTag(key)).int64(t.win).each(func(row *row) { heir, item.Fields = row.int64(), row.blob() })
 		if page := t.requests([]int64{heir})[heir]; page != nil {
-			t.sql("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").blob(t.itemTag(key)).int64(t.win).int64(heir).exec()
+			t.sql("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
+				blob(t.itemTag(key)).int64(t.win).int64(heir).exec()
 			t.observe(page, item, last)
 		} else if last != nil {
 			last.withdrawn = true

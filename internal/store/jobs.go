@@ -88,7 +88,8 @@ func (q *Jobs) alter(body func(*jobTx) error) error {
 func (t *jobTx) settle() {
 	for key, n := range t.tallies {
 		if n != 0 {
-			t.sql("INSERT INTO job_counts VALUES (?, ?, ?) ON CONFLICT (project, state) DO UPDATE SET n = job_counts.n + excluded.n").
+			t.sql(`INSERT INTO job_counts VALUES (?, ?, ?)
+				ON CONFLICT (project, state) DO UPDATE SET n = job_counts.n + excluded.n`).
 				text(key.project).int(int(key.state)).int64(n).exec()
 		}
 	}

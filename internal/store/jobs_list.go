@@ -30,15 +30,19 @@ func (q *Jobs) Overview(o Outlook) (*job.Overview, error) {
 			v.Servers = append(v.Servers, job.Server{ID: r.int64(), Node: r.text(), Slots: r.int()})
 		})
 		v.Running = r.running()
-		slices.SortFunc(v.Running, func(a, b *job.Job) int { return cmp.Compare(a.Starts[len(a.Starts)-1], b.Starts[len(b.Starts)-1]) })
+		slices.SortFunc(v.Running, func(a, b *job.Job) int {
+			return cmp.Compare(a.Starts[len(a.Starts)-1], b.Starts[len(b.Starts)-1])
+		})
 		if o.Project == "" {
 			v.Pending = r.next(o.Shares, v.Running, o.Pending)
-			collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").int(o.Finished), &v.Finished)
+			collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").
+				int(o.Finished), &v.Finished)
 			return
 		}
 		v.Running = slices.DeleteFunc(v.Running, func(j *job.Job) bool { return j.Project != o.Project })
 		collect(r.pending(o.Project, nil, o.Pending), &v.Pending)
-		collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended_of WHERE ending <> 0 AND project = ? ORDER BY ending DESC LIMIT ?").
+		collect(r.sql(`SELECT doc FROM jobs INDEXED BY jobs_ended_of
+			WHERE ending <> 0 AND project = ? ORDER BY ending DESC LIMIT ?`).
 			text(o.Project).int(o.Finished), &v.Finished)
 	})
 	return &v, err

@@ -9,8 +9,10 @@ import (
 
 // The two say "pending" in different ways, so that each can take only its own index.
 const (
-	selectNext   = "SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0"
-	selectNextOf = "SELECT doc FROM jobs INDEXED BY jobs_next_of WHERE state < :running AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3) " +
+	selectNext = `SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending
+		AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0`
+	selectNextOf = `SELECT doc FROM jobs INDEXED BY jobs_next_of
+		WHERE state < :running AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3) ` +
 		"ORDER BY lane, rank, place LIMIT ?4 + 0"
 )
 
@@ -39,7 +41,9 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 		return jobs
 	}
 	var projects []string
-	c.sql("SELECT project FROM job_counts WHERE state = :pending AND n > 0").each(func(r *row) { projects = append(projects, r.text()) })
+	c.sql("SELECT project FROM job_counts WHERE state = :pending AND n > 0").each(func(r *row) {
+		projects = append(projects, r.text())
+	})
 	jobs = nil
 	for _, project := range projects {
 		collect(c.pending(project, nil, min(limit, 1+20*limit/len(projects))), &jobs)

@@ -97,7 +97,8 @@ func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
 		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
 	}
 	t.tallies[projectState{j.Project, job.Pending}]++
-	t.bind("INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)", j).
+	t.bind(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project)
+		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`, j).
 		blob(t.tag(j.ID)).text(j.Project).exec()
 	return j
 }

@@ -22,7 +22,8 @@ func (q *Jobs) Join(node string, slots int) error {
 		}
 		t.dismiss(dead, t.running())
 		t.lastServer++
-		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").int64(t.lastServer).text(node).int(slots).text(realm()).int(os.Getpid()).exec()
+		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
+			int64(t.lastServer).text(node).int(slots).text(realm()).int(os.Getpid()).exec()
 		if q.shared {
 			t.grantLease(t.lastServer, &q.lease)
 		}
@@ -48,7 +49,8 @@ func (q *Jobs) Leave() error {
 func (q *Jobs) ServerID() int64 { return q.server.Load() }
 
 func (c conn) serverPresences() map[int64]presence {
-	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed + ", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
+	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed +
+		", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 
 // dismiss removes servers, and takes back those of the running jobs that were theirs.

@@ -20,7 +20,8 @@ func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)
 	s, err := changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.beginSweep(p), nil })
 	for err == nil && s.Ended.IsZero() {
 		var next *job.Sweep
-		if next, err = changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil }); err != nil {
+		next, err = changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil })
+		if err != nil {
 			break
 		}
 		s = next
@@ -66,7 +67,8 @@ func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
 	through := min(s.Last, s.Cursor+int64(min(sweepSize, pageSize)))
-	for _, j := range documents[job.Job](t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + inStates("?") + " ORDER BY seq").
+	for _, j := range documents[job.Job](t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " +
+		inStates("?") + " ORDER BY seq").
 		int64(s.Cursor).int64(through).int(maskOf(p.States, len(job.StateNames)))) {
 		if !p.Changes(j, s.Started) {
 			continue
@@ -104,7 +106,9 @@ func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 		}
 		t.move(j, job.Pending)
 		// It is pinned anew, since what makes a retry worth while is often a new version.
-		j.Lane, j.Pinned, j.Ending, j.Ended, j.Started, j.Crashes, j.Cleared = job.Ordinary, nil, 0, time.Time{}, time.Time{}, 0, false
+		j.Pinned, j.Lane = nil, job.Ordinary
+		j.Started, j.Ended = time.Time{}, time.Time{}
+		j.Ending, j.Crashes, j.Cleared = 0, 0, false
 		j.Reason, j.Sweep = sweptReason("retried", s.ID, s.Reason), s.ID
 	}
 	t.save(j)

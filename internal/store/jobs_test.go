@@ -71,7 +71,10 @@ func (q *queue) serve() {
 }
 
 func (q *queue) deploy(project, version, content string) *job.Version {
-	v := &job.Version{Project: project, Pin: job.Pin{Name: version, Kind: job.YAML, Upload: rand.Text()}, Spiders: map[string]job.Spider{"s": {Args: []string{"n"}}}}
+	v := &job.Version{
+		Project: project, Pin: job.Pin{Name: version, Kind: job.YAML, Upload: rand.Text()},
+		Spiders: map[string]job.Spider{"s": {Args: []string{"n"}}},
+	}
 	check(q.AddVersion(v, strings.NewReader(content)))
 	return v
 }
@@ -144,7 +147,8 @@ func restartsFirst(q *queue) {
 	check(q.DeleteVersion("a", "1"))
 	q.serve()
 	q.wantStarts("a1 c1 a2", 9)
-	equal(q.fixture, "afterwards", fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")), "1 2 [1 4] cancelled\n")
+	equal(q.fixture, "afterwards", fmt.Sprintln(q.jobs["a1"].Pinned.Name,
+		q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")), "1 2 [1 4] cancelled\n")
 	needed := func() bool { return slices.Contains(must(q.TidyUploads()), q.jobs["a1"].Pinned.Upload) }
 	equal(q.fixture, "the deleted version stays for its job", needed(), true)
 	q.wantStarts("", 0, q.ends("a1", job.Succeeded))
@@ -167,7 +171,9 @@ func failsCrasher(q *queue) {
 }
 
 func firesOnce(q *queue) {
-	due := must(q.SaveSchedule(job.Schedule{Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Order: job.Order{Project: "a", Spider: "s", Crawl: "x"}}, nil)).Next
+	due := must(q.SaveSchedule(job.Schedule{
+		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Order: job.Order{Project: "a", Spider: "s", Crawl: "x"},
+	}, nil)).Next
 	q.now = due.Add(-time.Second)
 	q.wantStarts("", 9)
 	q.now = due
@@ -193,7 +199,8 @@ func deletesProject(q *queue) {
 	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
 	q.deploy("a", "1", "")
 	q.wantStarts("b1", 9)
-	equal(q.fixture, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))), "running dropped failed 0\n")
+	equal(q.fixture, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))),
+		"running dropped failed 0\n")
 }
 
 func (q *queue) plan(action string, conditions map[string]string) *job.Plan {
@@ -241,7 +248,8 @@ func undoesSeveralSweeps(q *queue) {
 func clearsOld(q *queue) {
 	q.add(job.Order{}, "a1", "a2", "b1", "a3")
 	q.wantStarts("a1 a2 b1 a3", 9)
-	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded), q.ends("b1", job.Succeeded), q.ends("a3", job.Succeeded))
+	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded),
+		q.ends("b1", job.Succeeded), q.ends("a3", job.Succeeded))
 	equal(q.fixture, "cleared", idsOf(d.Clear), "a2")
 	equal(q.fixture, "history", idsOf(q.overview().Finished), "a3 b1 a1 a2")
 }

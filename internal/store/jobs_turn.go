@@ -43,7 +43,8 @@ func (t *jobTx) stopped(j *job.Job, u job.Update) {
 		j.Lane, j.Reason, j.Signals = job.Resumed, "to start again: "+u.Reason, nil
 	}
 	t.save(j)
-	for _, waiting := range documents[job.Job](t.sql("SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending AND lane = :behind ORDER BY rank, place")) {
+	for _, waiting := range documents[job.Job](t.sql(`SELECT doc FROM jobs INDEXED BY jobs_next
+		WHERE state = :pending AND lane = :behind ORDER BY rank, place`)) {
 		if waiting.CrawlName() == j.CrawlName() {
 			waiting.Lane = job.Ordinary
 			t.save(waiting)
@@ -103,7 +104,8 @@ func (t *jobTx) hear(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
 	if keep == 0 {
 		return nil
 	}
-	cleared = documents[job.Job](t.sql("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").blob(t.tag(j.Project, j.Spider)).int(keep))
+	cleared = documents[job.Job](t.sql("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").
+		blob(t.tag(j.Project, j.Spider)).int(keep))
 	for _, old := range cleared {
 		old.Cleared = true
 		t.save(old)

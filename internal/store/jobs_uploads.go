@@ -11,7 +11,8 @@ import (
 func (q *Jobs) ReadUpload(upload string, out io.Writer) error {
 	for n := 0; ; n++ {
 		chunk, err := read(q, func(r conn, chunk *[]byte) {
-			r.sql("SELECT data FROM chunks WHERE upload = ? AND n = ?").text(upload).int(n).later(func(r *row) { *chunk = r.blob() })
+			r.sql("SELECT data FROM chunks WHERE upload = ? AND n = ?").
+				text(upload).int(n).later(func(r *row) { *chunk = r.blob() })
 		})
 		if chunk == nil || err != nil {
 			return err
@@ -27,7 +28,8 @@ func (q *Jobs) TidyUploads() (kept []string, err error) {
 	err = q.transact(driver.Chore, func(w conn) {
 		var unused []string
 		kept = nil
-		w.sql(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions) AND (SELECT 1 FROM jobs WHERE upload = name LIMIT 1) IS NULL
+		w.sql(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions)
+			AND (SELECT 1 FROM jobs WHERE upload = name LIMIT 1) IS NULL
 			FROM uploads`).time(time.Now().Add(-24 * time.Hour)).each(func(r *row) {
 			if name := r.text(); r.bool() {
 				unused = append(unused, name)

@@ -13,14 +13,17 @@ import (
 
 // version returns a project's version by name, or its latest.
 func (c conn) version(project, name string) (*job.Version, error) {
-	latest := only[job.Version](c.sql("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").text(project))
+	latest := only[job.Version](c.sql("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
+		text(project))
 	switch {
 	case latest == nil:
 		return nil, job.Refusef("project '%s' not found", project)
 	case name == "":
 		return latest, nil
 	}
-	if v := only[job.Version](c.sql("SELECT doc FROM versions WHERE project = ? AND name = ?").text(project).text(job.VersionName(name))); v != nil {
+	v := only[job.Version](c.sql("SELECT doc FROM versions WHERE project = ? AND name = ?").
+		text(project).text(job.VersionName(name)))
+	if v != nil {
 		return v, nil
 	}
 	return nil, job.Refusef("version '%s' not found", name)
@@ -64,7 +67,8 @@ func (c conn) versionNames(project string) []string {
 
 func (t *jobTx) markLatest(project string) {
 	if names := t.versionNames(project); len(names) > 0 {
-		t.sql("UPDATE versions SET latest = 1 - latest WHERE project = ?1 AND (latest = 1) <> (name = ?2)").text(project).text(names[len(names)-1]).exec()
+		t.sql("UPDATE versions SET latest = 1 - latest WHERE project = ?1 AND (latest = 1) <> (name = ?2)").
+			text(project).text(names[len(names)-1]).exec()
 	}
 }
 
@@ -73,7 +77,9 @@ const chunkSize = 1 << 20
 // AddVersion stores a version with its bytes, in place of any with its name. Until
 // its last commit it has changed nothing that can be seen.
 func (q *Jobs) AddVersion(v *job.Version, content io.Reader) error {
-	err := q.transact(driver.Write, func(w conn) { w.sql("INSERT INTO uploads VALUES (?, ?)").text(v.Upload).time(time.Now()).exec() })
+	err := q.transact(driver.Write, func(w conn) {
+		w.sql("INSERT INTO uploads VALUES (?, ?)").text(v.Upload).time(time.Now()).exec()
+	})
 	for n, chunk := 0, make([]byte, chunkSize); err == nil; n++ {
 		size, readErr := io.ReadFull(content, chunk)
 		if errors.Is(readErr, io.EOF) {

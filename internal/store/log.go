@@ -34,7 +34,7 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 			rest(row)
 		}
 		*records = append(*records, record)
-		size = size + len(record.Fields)
+		size += len(record.Fields)
 		c.stretch.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), mostRecords)))
 		return size <= mostBytes
 	})
@@ -43,7 +43,8 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 // Records returns the next stretch of the item log within (after, through].
 func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 	return read(c, func(r conn, records *[]crawl.Record) {
-		c.readRecords(r.sql(selectRecord+fromRecords+inOrder).int64(through).int64(after).int64(through).int64(c.stretchSize()), records, nil)
+		c.readRecords(r.sql(selectRecord+fromRecords+inOrder).
+			int64(through).int64(after).int64(through).int64(c.stretchSize()), records, nil)
 	})
 }
 

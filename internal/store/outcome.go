@@ -87,7 +87,8 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 	}
 	if final != r.Key && t.keys[final] == nil {
 		t.keys[final] = &known{id: t.nextPlace()}
-		t.sql("INSERT INTO requests (id, win, key, state, host, parent) VALUES (?, ?, ?, :reserved, 0, ?) ON CONFLICT DO NOTHING").
+		t.sql(`INSERT INTO requests (id, win, key, state, host, parent)
+			VALUES (?, ?, ?, :reserved, 0, ?) ON CONFLICT DO NOTHING`).
 			int64(t.lastPlace).int64(t.win).blob(final[:]).int64(r.ID).exec()
 	}
 	for _, link := range o.Links {
@@ -116,14 +117,17 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 	if r.OwnKey || key == r.Key {
 		return r.Key, false
 	}
-	const holder = `SELECT state IN (:failed, :dropped) OR state = :done AND hops > 0 AND hop_key <> key, state = :reserved AND parent = ?3
+	const holder = `SELECT state IN (:failed, :dropped) OR state = :done
+		AND hops > 0 AND hop_key <> key, state = :reserved AND parent = ?3
 		FROM requests WHERE win = ?1 AND key = ?2`
 	for range 2 {
 		if k, looked := t.keys[key]; looked && k == nil {
 			return key, false
 		}
 		found, left, ours := false, false, false
-		t.sql(holder).int64(t.win).blob(key[:]).int64(r.ID).each(func(row *row) { found, left, ours = true, row.bool(), row.bool() })
+		t.sql(holder).int64(t.win).blob(key[:]).int64(r.ID).each(func(row *row) {
+			found, left, ours = true, row.bool(), row.bool()
+		})
 		if !left {
 			return key, found && !ours
 		}

@@ -7,6 +7,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
+// markPruned changes the window labelled ?1, unless that is the current one, ?2, or a feed has yet to pass it.
+var markPruned = `UPDATE windows SET pruned = 1 WHERE ` + mine("id") + ` AND label = ?1 AND id <> ?2 AND NOT EXISTS
+	(SELECT 1 FROM feeds WHERE ` + mine("feeds.id") + ` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`
+
 // Prune removes the requests, items and cached pages of the windows, finishes any
 // prune that was cut short, and gives the space back. A crawl may be running.
 // It refuses the current window, and one with an item that a feed has yet to pass.
@@ -16,8 +20,7 @@ func (c *Crawl) Prune(labels []string) error {
 	err := c.write(func(t *tx) {
 		refusal = nil
 		for _, label := range labels { // from this commit on, nothing reads the window
-			if refusal == nil && !t.sql(`UPDATE windows SET pruned = 1 WHERE `+mine("id")+` AND label = ?1 AND id <> ?2 AND NOT EXISTS
-				(SELECT 1 FROM feeds WHERE `+mine("feeds.id")+` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`).text(label).int64(t.win).changed() {
+			if refusal == nil && !t.sql(markPruned).text(label).int64(t.win).changed() {
 				refusal = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
 			}
 		}
@@ -40,7 +43,9 @@ func (c conn) pruneSome(win int64, after []byte) (last []byte) {
 	var ids []int64
 	c.sql("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").int64(win).blob(after).int(pageSize).
 		each(func(r *row) { ids, last = append(ids, r.int64()), r.blob() })
-	for _, rows := range []string{"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id"} {
+	for _, rows := range []string{
+		"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id",
+	} {
 		c.sql("DELETE FROM " + rows + " = ANY(?1)").int64s(ids).exec()
 	}
 	if last == nil {

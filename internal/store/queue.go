@@ -97,7 +97,8 @@ func (t *tx) readDue(win int64, all *[]due) {
 	t.sql("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").int64(win).time(t.now).
 		later(func(r *row) { t.nextDue = r.time() })
 	const most = 1000 // a transaction stays short; the rest are then due at once
-	t.sql("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " + later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
+	t.sql("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " +
+		later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
 		int64(win).time(t.now).int(most).later(func(r *row) {
 		*all = append(*all, due{scanTicket(r), r.text()})
 		if len(*all) == most {

@@ -14,7 +14,8 @@ import (
 const selectRequest = `SELECT r.id, r.key, r.own_key, r.download, r.url, r.method, r.body, r.header, r.secrets, r.label, r.data,
 	r.rank, r.depth, (SELECT coalesce(p.hop_url, p.url) FROM requests p WHERE p.id = r.parent), r.private,
 	r.state, r.not_before, r.attempts, r.refusals, r.refused_at, r.crashes, r.status, r.category,
-	CASE WHEN r.sweep = 0 THEN r.reason ELSE (SELECT s.reason FROM sweeps s WHERE s.crawl = :crawl AND s.id = r.sweep) END, r.updated, r.sweep,
+	CASE WHEN r.sweep = 0 THEN r.reason ELSE (SELECT s.reason FROM sweeps s
+	WHERE s.crawl = :crawl AND s.id = r.sweep) END, r.updated, r.sweep,
 	r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private, r.hop_trail FROM requests r `
 
 func scanKey(r *row) (k crawl.Key) {
@@ -28,7 +29,8 @@ func scanRequest(r *row) *crawl.Request {
 		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.text(), Data: r.blob(),
 		Priority: r.priority(), Depth: r.int(), Referrer: r.text(), Private: r.bool(),
 		State: crawl.State(r.int()), NotBefore: r.time(), Attempts: r.int(), Refusals: r.int(), RefusedAt: r.time(),
-		Crashes: r.int(), Status: r.int(), Category: crawl.Category(r.text()), Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
+		Crashes: r.int(), Status: r.int(), Category: crawl.Category(r.text()),
+		Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
 	}
 	if hops := r.int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.text(), Key: scanKey(r), Get: r.bool(), Private: r.bool()}

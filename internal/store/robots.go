@@ -14,6 +14,7 @@ func (c *Crawl) Robots(origin string) (*crawl.Robots, error) {
 }
 
 func (t *tx) saveRobots(r *crawl.Robots) {
-	t.sql("INSERT INTO robots VALUES (:crawl, ?, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET fetched = excluded.fetched, body = excluded.body").
+	t.sql(`INSERT INTO robots VALUES (:crawl, ?, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE
+		SET fetched = excluded.fetched, body = excluded.body`).
 		blob(t.tag(r.Origin)).time(r.FetchedAt).blob(r.Body).exec()
 }

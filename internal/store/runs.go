@@ -83,7 +83,8 @@ func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
 	})
 	machine, _ := os.Hostname() // it only tells workers apart for people
 	t.sql("UPDATE windows SET version = ? WHERE id = ?").text(s.Version).int64(t.win).exec()
-	t.sql("INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").
+	t.sql(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		int64(t.run).int64(t.win).text(s.Version).text(s.Digest).bool(found.SpiderChanged).time(s.Now).
 		text(machine).text(realm()).int(os.Getpid()).exec()
 	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Alone).int(s.CrashLimit).exec()
@@ -102,7 +103,8 @@ func (c *Crawl) End(now time.Time, outcome, reason string) error {
 		if me.inFlight > 0 {
 			return
 		}
-		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").time(now).text(outcome).text(reason).int64(t.run).exec()
+		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
+			time(now).text(outcome).text(reason).int64(t.run).exec()
 		t.dismiss(me)
 		if len(t.workers) == 0 || outcome == crawl.Finished {
 			t.outcome = outcome

@@ -8,8 +8,10 @@ const selectBrief = `SELECT r.id, r.state, r.url, r.label, r.data, r.rank, r.dep
 
 func scanBrief(r *row) *crawl.Request {
 	request := &crawl.Request{
-		ID: r.int64(), State: crawl.State(r.int()), URL: r.text(), Label: r.text(), Data: r.blob(), Priority: r.priority(), Depth: r.int(),
-		Attempts: r.int(), Status: r.int(), Category: crawl.Category(r.text()), Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
+		ID: r.int64(), State: crawl.State(r.int()), URL: r.text(),
+		Label: r.text(), Data: r.blob(), Priority: r.priority(), Depth: r.int(),
+		Attempts: r.int(), Status: r.int(), Category: crawl.Category(r.text()),
+		Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
 		Download: r.bool(),
 	}
 	if to := r.text(); to != "" {
@@ -31,10 +33,11 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 	if mask == 1<<crawl.Failed {
 		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = :failed ", last
 	}
-	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
+	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").
+		int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
 		r := scanBrief(row)
 		page.Requests = append(page.Requests, r)
-		size = size + len(r.URL) + len(r.Data)
+		size += len(r.URL) + len(r.Data)
 		full := len(page.Requests) == limit || size > mostBytes
 		if full {
 			page.Through = r.ID

@@ -10,7 +10,8 @@ import (
 // State returns the committed JSON of a name in the spider's state, or nil.
 func (c *Crawl) State(name string) ([]byte, error) {
 	return read(c, func(r conn, value *[]byte) {
-		r.sql("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").blob(r.tag(name)).later(func(r *row) { *value = r.blob() })
+		r.sql("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
+			blob(r.tag(name)).later(func(r *row) { *value = r.blob() })
 	})
 }
 
@@ -22,7 +23,8 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 	}
 	for after := []byte{}; ; {
 		entries, err := read(c, func(r conn, entries *[]entry) {
-			r.sql("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").blob(after).int(pageSize).
+			r.sql("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
+				blob(after).int(pageSize).
 				later(func(r *row) { *entries = append(*entries, entry{r.blob(), r.blob(), r.text()}) })
 		})
 		for _, e := range entries {
@@ -38,7 +40,8 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 // ForgetState removes names from the spider's state.
 func (c *Crawl) ForgetState(names []string) error {
 	return c.write(func(t *tx) {
-		t.sql("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").blobs(mapped(names, func(name string) []byte { return t.tag(name) })).exec()
+		t.sql("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
+			blobs(mapped(names, func(name string) []byte { return t.tag(name) })).exec()
 	})
 }
 

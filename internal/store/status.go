@@ -37,11 +37,13 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 }
 
 func (c conn) readLists(s *crawl.Status, now time.Time) {
-	c.sql("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").int(mostListed).later(func(r *row) {
+	c.sql("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
+		int(mostListed).later(func(r *row) {
 		name := r.text()
 		s.Counters[name], _ = strconv.ParseInt(r.text(), 10, 64) // only Add makes a counter
 	})
-	c.sql("SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused WHERE paused_until > 0 AND paused_until > ? AND " +
+	c.sql(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
+		WHERE paused_until > 0 AND paused_until > ? AND ` +
 		mine("id + 0") + " ORDER BY paused_until LIMIT ?").time(now).int(mostListed).later(func(r *row) {
 		s.Paused = append(s.Paused, crawl.Pause{Host: r.text(), Until: r.time(), Reason: r.text()})
 	})

@@ -207,7 +207,8 @@ func reclaims(f *fixture) {
 	equal(f, "queue", must(f.store.Tickets(aHost, 9)), before)
 	check(f.store.End(f.now, crawl.Stopped, ""))
 	s := f.status()
-	equal(f, "states", []string{s.State, s.Runs[0].Outcome, s.Runs[1].Outcome}, []string{crawl.Stopped, crawl.Interrupted, crawl.Stopped})
+	equal(f, "states", []string{s.State, s.Runs[0].Outcome, s.Runs[1].Outcome},
+		[]string{crawl.Stopped, crawl.Interrupted, crawl.Stopped})
 }
 
 func failsKiller(f *fixture) {
@@ -311,7 +312,9 @@ func revises(f *fixture) {
 	}
 	equal(f, "log", log, []string{"same1", "changed1", "gone1", "changed2"})
 	equal(f, "counters", f.status().Counters, map[string]int64{"n": 1})
-	equal(f, "coverage", must(f.store.Coverage()).Types, []crawl.TypeCoverage{{Type: "t", Items: 2, Fields: []crawl.FieldCoverage{{Field: "v", Fill: 0.5}}}})
+	equal(f, "coverage", must(f.store.Coverage()).Types, []crawl.TypeCoverage{
+		{Type: "t", Items: 2, Fields: []crawl.FieldCoverage{{Field: "v", Fill: 0.5}}},
+	})
 }
 
 // oddNames uses names that PostgreSQL would refuse as text, and that are too long for its indexes even when compressed.
@@ -323,17 +326,26 @@ func oddNames(f *fixture) {
 	odd := "\x00\xff" + long.String()
 	link := &crawl.Request{URL: "http://" + long.String() + ".test/", Label: odd, Depth: 1}
 	engine.Identify(link, nil)
-	items := []crawl.Item{{Type: odd, Key: odd + "1", Fields: []byte(`{"\u0000` + long.String() + `":1}`)}, {Type: odd, Key: odd + "2", Fields: []byte(`{}`)}}
+	items := []crawl.Item{
+		{
+			Type: odd, Key: odd + "1", Fields: []byte(`{"\u0000` + long.String() + `":1}`),
+		}, {Type: odd, Key: odd + "2", Fields: []byte(`{}`)},
+	}
 	outcome := done(f.claim(1)[0], crawl.Yield{
-		Links: []*crawl.Request{link}, Items: append(items, items...), Changes: []crawl.Change{{Name: odd, Add: 1}}, Totals: map[string]int64{odd: 2},
+		Links: []*crawl.Request{link}, Items: append(items, items...),
+		Changes: []crawl.Change{{Name: odd, Add: 1}}, Totals: map[string]int64{odd: 2},
 	})
 	outcome.Cookies, outcome.Widen = []crawl.Cookie{{Site: odd, Slot: odd, URL: odd, Line: odd, SetAt: f.now}}, link.URL
-	outcome.Robots, outcome.Cached = &crawl.Robots{Origin: odd, Body: []byte(odd), FetchedAt: f.now}, &crawl.Cached{URL: odd, Packed: []byte(odd)}
+	outcome.Robots = &crawl.Robots{Origin: odd, Body: []byte(odd), FetchedAt: f.now}
+	outcome.Cached = &crawl.Cached{URL: odd, Packed: []byte(odd)}
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
 	check(f.store.SaveFeed(&crawl.Feed{Name: odd, Error: odd}))
-	got := fmt.Sprint(f.restart().Widened[0] == link.URL, len(must(f.store.Tickets(link.Host, 9))), f.status().Items, f.status().Counters[odd],
-		must(f.store.Records(0, 9))[1].Key == items[1].Key, must(f.store.Cookies(odd))[0] == outcome.Cookies[0], string(must(f.store.Robots(odd)).Body) == odd,
-		must(f.store.Cached(outcome.Request.Key)).URL == odd, must(f.store.Feeds())[0].Error == odd, *must(f.store.Coverage()).Types[0].Total)
+	got := fmt.Sprint(f.restart().Widened[0] == link.URL,
+		len(must(f.store.Tickets(link.Host, 9))), f.status().Items, f.status().Counters[odd],
+		must(f.store.Records(0, 9))[1].Key == items[1].Key,
+		must(f.store.Cookies(odd))[0] == outcome.Cookies[0], string(must(f.store.Robots(odd)).Body) == odd,
+		must(f.store.Cached(outcome.Request.Key)).URL == odd,
+		must(f.store.Feeds())[0].Error == odd, *must(f.store.Coverage()).Types[0].Total)
 	equal(f, "what came back", got, "true 1 {2 2 0} 1 true true true true true 2")
 }
 
@@ -357,7 +369,8 @@ func deletes(f *fixture) {
 		r.sql("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
 			each(func(r *row) { tables = append(tables, r.text()) })
 		for _, table := range tables {
-			equal(f, "rows left in "+table, r.sql("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").int64(id).int64(driver.Span-1).number(), 0)
+			equal(f, "rows left in "+table, r.sql("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").
+				int64(id).int64(driver.Span-1).number(), 0)
 		}
 	}))
 }
@@ -365,13 +378,17 @@ func deletes(f *fixture) {
 func findsDamage(f *fixture) {
 	requests := " WHERE " + mine("id")
 	for damage, want := range map[string]string{
-		"DELETE FROM requests" + requests:                                                              "the count of pending is 1, but there are 0",
-		"UPDATE hosts SET rank = NULL, place = NULL" + requests:                                        "waits at a host",
-		"UPDATE requests SET state = 3" + requests:                                                     "no category",
-		"UPDATE requests SET state = 1, run = 7" + requests:                                            "held by a run that is over",
-		"UPDATE requests SET parent = id" + requests:                                                   "found on a page that is not done",
-		"UPDATE tallies SET done = 1 WHERE " + mine("win"):                                             "do not add up",
-		"UPDATE crawls SET last_item = 1" + requests:                                                   "does not end at the count",
+		"DELETE FROM requests" +
+			requests: "the count of pending is 1, but there are 0",
+		"UPDATE hosts SET rank = NULL, place = NULL" + requests: "waits at a host",
+		"UPDATE requests SET state = 3" + requests:              "no category",
+		"UPDATE requests SET state = 1, run = 7" +
+			requests: "held by a run that is over",
+		"UPDATE requests SET parent = id" +
+			requests: "found on a page that is not done",
+		"UPDATE tallies SET done = 1 WHERE " + mine("win"): "do not add up",
+		"UPDATE crawls SET last_item = 1" +
+			requests: "does not end at the count",
 		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[')": "item 1 is not a JSON object",
 	} {
 		damaged := newFixture(f.T, f.at)

@@ -40,8 +40,10 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 		s.Started, s.Cursor = now, e.first
 		if !dry {
 			const open = " AND s.win = ?1 AND s.definition = ?2 AND s.ended = 0"
-			w.sql("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").time(now.Add(-resumeWithin)).exec()
-			w.sql("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").int64(e.win).text(definition).text(reason).exec()
+			w.sql("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").
+				time(now.Add(-resumeWithin)).exec()
+			w.sql("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").
+				int64(e.win).text(definition).text(reason).exec()
 			w.sql(`INSERT INTO sweeps (crawl, id, win, definition, reason, started, active, cursor)
 				SELECT :crawl, (SELECT coalesce(max(id), 0) + 1 FROM sweeps WHERE crawl = :crawl), ?1, ?2, ?3, ?4, ?4, ?5
 				WHERE NOT EXISTS (SELECT 1 FROM sweeps s WHERE s.crawl = :crawl` + open + ")").
@@ -56,7 +58,7 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 // SweepSome takes a sweep one short step on, and returns what it changed. The
 // changes are committed with the sweep's cursor. Decide is not given a request in
 // flight, and is asked again about one that changes before the commit.
-func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide func(*crawl.Request) crawl.Decision) ([]crawl.Swept, error) {
+func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide crawl.Decider) ([]crawl.Swept, error) {
 	ask := func(requests []*crawl.Request) (swept []crawl.Swept) {
 		for _, r := range requests {
 			if r.State != crawl.InFlight && slices.Contains(states, r.State) {
@@ -86,7 +88,9 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	var swept []crawl.Swept
 	var cursor, changed int64
 	err = c.changeOrRefuse(driver.Chore, now, func(t *tx) {
-		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) { cursor, changed = r.int64(), r.int64() })
+		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) {
+			cursor, changed = r.int64(), r.int64()
+		})
 		t.readHosts(mapped(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
 	}, func(t *tx) error {
 		if t.win != s.Win {
@@ -131,7 +135,8 @@ func (t *tx) sweep(id int64, decided []crawl.Swept, ask func([]*crawl.Request) [
 	}
 	undone := map[int64]bool{}
 	for _, s := range done {
-		if earlier := s.Request.Sweep; earlier != 0 && s.Retry && !undone[earlier] { // continuing that one would skip what is being put back
+		earlier := s.Request.Sweep
+		if earlier != 0 && s.Retry && !undone[earlier] { // continuing that one would skip what is being put back
 			undone[earlier] = true
 			t.sql("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND id = ? AND ended = 0").int64(earlier).exec()
 		}
@@ -181,12 +186,14 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 		return bind(swept + ", state = :dropped" + unchanged).int64(id).time(t.now), crawl.Dropped
 	case s.Retry:
 		// One that never had its turn keeps its place, so undoing a drop restores the order.
-		first, keepsPlace := t.host(weburl.URL(r.URL).Host()), r.State == crawl.Pending || r.State == crawl.Dropped && r.Sweep != 0
+		first := t.host(weburl.URL(r.URL).Host())
+		keepsPlace := r.State == crawl.Pending || r.State == crawl.Dropped && r.Sweep != 0
 		h.dirty = true
 		t.shuffle(first)
 		return bind(swept + `, state = :pending, status = 0, host = ?8, place = CASE WHEN ?9 = 1 THEN place ELSE ?10 END,
 			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
-			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL` + unchanged).
+			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL` +
+			unchanged).
 			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextPlace()), crawl.Pending
 	default:
 		t.shuffle(h)

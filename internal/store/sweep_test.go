@@ -71,7 +71,8 @@ func checkSweeps(t *testing.T, at *Store) {
 		m.take(r)
 		m.finishAs(r, crawl.Done)
 		r.Repeat(map[string]func(*rapid.T){
-			"claim": m.take, "finish": m.finish, "begin a sweep": m.beginSweep, "sweep": m.step, "sweep on": m.step, "": m.compare,
+			"claim": m.take, "finish": m.finish, "begin a sweep": m.beginSweep,
+			"sweep": m.step, "sweep on": m.step, "": m.compare,
 			"kill the crawl": func(*rapid.T) {
 				m.restart()
 				for _, held := range m.held {
@@ -133,7 +134,9 @@ func (m *model) finishAs(t *rapid.T, state crawl.State) {
 // beginSweep may draw a sweep that is under way, which is then one that was killed and run again.
 func (m *model) beginSweep(t *rapid.T) {
 	s := &modelSweep{
-		state:  rapid.SampledFrom([]crawl.State{crawl.Pending, crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped}).Draw(t, "state"),
+		state: rapid.SampledFrom([]crawl.State{
+			crawl.Pending, crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped,
+		}).Draw(t, "state"),
 		folder: rapid.SampledFrom([]string{"/a/", "/b/"}).Draw(t, "folder"),
 		action: rapid.SampledFrom([]sweep.Action{{Drop: true}, {Retry: true}, {Priority: new(1)}}).Draw(t, "action"),
 		owed:   map[string]bool{},

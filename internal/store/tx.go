@@ -67,8 +67,10 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.Ticket{},
 		}
 		refusal = ErrNoCrawl
-		t.sql("SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome FROM crawls WHERE id = :crawl").later(func(r *row) {
-			t.stored, refusal = header{r.int64(), r.int64(), r.int64(), r.int64(), signals{r.int64(), r.int64(), r.int64()}, r.text()}, nil
+		t.sql(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
+			FROM crawls WHERE id = :crawl`).later(func(r *row) {
+			t.stored = header{r.int64(), r.int64(), r.int64(), r.int64(), signals{r.int64(), r.int64(), r.int64()}, r.text()}
+			refusal = nil
 		})
 		t.readWorkers()
 		if ahead != nil {

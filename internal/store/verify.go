@@ -21,25 +21,33 @@ var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + mine("r.i
 var invariants = []struct{ breach, query string }{
 	{"%s failed with no category or reason", requestsThat + "r.state + 0 = :failed AND (r.category = '' OR r.reason = '')"},
 	{"%s was dropped with no reason", requestsThat + "r.state = :dropped AND r.reason = '' AND r.sweep = 0"},
-	{"%s is held by a run that is over", requestsThat + "r.state + 0 = :in_flight AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL"},
+	{"%s is held by a run that is over", requestsThat + `r.state + 0 = :in_flight
+		AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL`},
 	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + kept("r.win") +
 		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
-	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl) AND r.state + 0 = :pending
-		AND r.not_before = 0 AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
+	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win
+		FROM crawls WHERE id = :crawl) AND r.state + 0 = :pending
+		AND r.not_before = 0 AND (SELECT 1 FROM hosts h
+		WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
 	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
 		AND (SELECT 1 FROM requests r WHERE r.id = i.request AND r.handled = 1) IS NULL`},
-	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") + " AND cursor > (SELECT last_item FROM crawls WHERE id = :crawl)"},
+	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") + ` AND cursor > (SELECT last_item
+		FROM crawls WHERE id = :crawl)`},
 	{"the item log of %s does not end at the count of its records", `SELECT spider FROM crawls WHERE id = :crawl
 		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + mine("win") + " AND name = 'items')"},
 }
 
 // Verify checks the store's invariants and describes what breaks them, up to ten cases of each.
 func (c *Crawl) Verify() ([]string, error) {
-	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, func() ([]string, error) { return read(c, conn.verifyCounts) }}
+	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, func() ([]string, error) {
+		return read(c, conn.verifyCounts)
+	}}
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
 			return read(c, func(r conn, found *[]string) {
-				r.sql(invariant.query + " LIMIT ?").int(mostProblems).later(func(r *row) { *found = append(*found, fmt.Sprintf(invariant.breach, r.text())) })
+				r.sql(invariant.query + " LIMIT ?").int(mostProblems).later(func(r *row) {
+					*found = append(*found, fmt.Sprintf(invariant.breach, r.text()))
+				})
 			})
 		})
 	}
@@ -81,14 +89,17 @@ func (c conn) verifyCounts(problems *[]string) {
 			counts[name] += n
 		}
 	}
-	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") + " AND state <> :reserved GROUP BY win, state, category").each(func(r *row) {
+	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") +
+		" AND state <> :reserved GROUP BY win, state, category").each(func(r *row) {
 		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
 		add(win, state.String(), n)
 		if state == crawl.Failed {
 			add(win, countFailure+category, n)
 		}
 	})
-	c.sql("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").each(func(r *row) { add(r.int64(), countItems, r.int64()) })
+	c.sql("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").each(func(r *row) {
+		add(r.int64(), countItems, r.int64())
+	})
 	names := append(slices.Clone(crawl.StateNames), countItems)
 	for _, category := range crawl.Categories {
 		names = append(names, countFailure+string(category))
@@ -101,7 +112,8 @@ func (c conn) verifyCounts(problems *[]string) {
 		})
 		for _, name := range names {
 			if counts[name] != rows[name] {
-				*problems = append(*problems, fmt.Sprintf("the count of %s is %d, but there are %d", name, counts[name], rows[name]))
+				*problems = append(*problems,
+					fmt.Sprintf("the count of %s is %d, but there are %d", name, counts[name], rows[name]))
 			}
 		}
 		want := [...]int64{rows["pending"] + rows["in_flight"], rows["done"], rows["failed"], rows["dropped"]}

@@ -32,7 +32,8 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 	case err != nil:
 		return nil, err
 	case view.Window != "" && !slices.Contains(v.labels, view.Window):
-		return nil, crawl.Usagef("crawl %q has no window %q, or it was pruned; %s", c.name, view.Window, suggest.Hint(view.Window, v.labels))
+		return nil, crawl.Usagef("crawl %q has no window %q, or it was pruned; %s",
+			c.name, view.Window, suggest.Hint(view.Window, v.labels))
 	case view.Changes && v.before < 0:
 		return nil, crawl.Usagef("the window before was pruned, so there is nothing to compare with; keep two windows next time")
 	}
@@ -67,7 +68,8 @@ func (v *View) LastRecord() (int64, error) { return v.last, nil }
 
 // elsewhere selects from the observations of item i in the windows that meet a condition.
 func elsewhere(what, win string) string {
-	return "(SELECT " + what + " FROM items o WHERE o.tag = i.tag AND o.win " + win + " AND o.seq + 0 <= ?1 AND " + stands("o") + " LIMIT 1)"
+	return "(SELECT " + what + " FROM items o WHERE o.tag = i.tag AND o.win " +
+		win + " AND o.seq + 0 <= ?1 AND " + stands("o") + " LIMIT 1)"
 }
 
 // stretch is some records of a view, and the last that was looked at to find them.
@@ -100,7 +102,8 @@ func (v *View) read(r conn, after, through int64, s *stretch) {
 	switch {
 	case v.view.Changes:
 		var others []sighting
-		q := bind(", i.win, i.request, "+elsewhere("o.fields", "= ?5 + (?6 - i.win)"), "AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
+		q := bind(", i.win, i.request, "+elsewhere("o.fields", "= ?5 + (?6 - i.win)"),
+			"AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
 		v.readRecords(q, &s.records, func(r *row) { others = append(others, sighting{r.int64(), r.int64(), r.blob()}) })
 		r.Wait()
 		if len(s.records) > 0 {

@@ -29,10 +29,13 @@ func (c conn) label(win int64) (label string) {
 func (c conn) windows() []crawl.Window {
 	all := []crawl.Window{}
 	var ids []int64
-	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + mine("id") + " ORDER BY id").each(func(r *row) {
-		all = append(all, crawl.Window{Label: r.text(), Opened: r.time(), Reason: r.text(), Version: r.text(), Pruned: r.bool(), LastItem: r.int64()})
-		ids = append(ids, r.int64())
-	})
+	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + mine("id") + " ORDER BY id").
+		each(func(r *row) {
+			all = append(all, crawl.Window{
+				Label: r.text(), Opened: r.time(), Reason: r.text(), Version: r.text(), Pruned: r.bool(), LastItem: r.int64(),
+			})
+			ids = append(ids, r.int64())
+		})
 	counts := make([]crawl.Status, len(ids))
 	for i, id := range ids {
 		c.readCounts(&counts[i], id)
@@ -85,7 +88,9 @@ func (t *tx) enter(label string, found *crawl.Resumption) error {
 	win, pruned := t.newestWindow(), false
 	if label != "" {
 		win = 0
-		t.sql("SELECT id, pruned FROM windows WHERE " + mine("id") + " AND label = ?").text(label).each(func(r *row) { win, pruned = r.int64(), r.bool() })
+		t.sql("SELECT id, pruned FROM windows WHERE " + mine("id") + " AND label = ?").text(label).each(func(r *row) {
+			win, pruned = r.int64(), r.bool()
+		})
 	}
 	switch {
 	case pruned:
@@ -99,7 +104,9 @@ func (t *tx) enter(label string, found *crawl.Resumption) error {
 	default:
 		found.Abandoned = t.openWindow(label, "a new --window")
 	}
-	t.sql("SELECT label, version = '' FROM windows WHERE id = ?").int64(t.win).each(func(r *row) { found.Window, found.Opened = r.text(), r.bool() })
+	t.sql("SELECT label, version = '' FROM windows WHERE id = ?").int64(t.win).each(func(r *row) {
+		found.Window, found.Opened = r.text(), r.bool()
+	})
 	return nil
 }
 
@@ -119,7 +126,8 @@ func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string,
 			return ErrNoCrawl
 		}
 		if last := all[len(all)-1]; last.State != crawl.Finished && !force {
-			return fmt.Errorf("window %s of crawl %q is not finished; run its crawl command, or pass --force to abandon it", last.Label, c.name)
+			return fmt.Errorf("window %s of crawl %q is not finished; run its crawl command, or pass --force to abandon it",
+				last.Label, c.name)
 		}
 		label = nextLabel(all)
 		t.openWindow(label, reason)

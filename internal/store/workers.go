@@ -37,11 +37,15 @@ const (
 var workerStates = []string{"working", "idle", "closing"}
 
 func (t *tx) readWorkers() {
-	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + mine("run") + " ORDER BY run").later(func(r *row) {
-		w := &worker{run: r.int64(), alone: r.bool(), crashLimit: r.int(), shift: shift{workerState(r.int()), r.int64(), r.int64(), r.int64()}}
-		w.stored = w.shift
-		t.workers = append(t.workers, w)
-	})
+	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + mine("run") + " ORDER BY run").
+		later(func(r *row) {
+			w := &worker{
+				run: r.int64(), alone: r.bool(), crashLimit: r.int(),
+				shift: shift{workerState(r.int()), r.int64(), r.int64(), r.int64()},
+			}
+			w.stored = w.shift
+			t.workers = append(t.workers, w)
+		})
 }
 
 // worker returns nil for a run that is over.
@@ -98,7 +102,8 @@ func (t *tx) takeOver(dead []*worker) (freed int64) {
 
 func (t *tx) reclaim(w *worker) (freed int64) {
 	if w.crashLimit > 0 {
-		t.sql("UPDATE requests INDEXED BY requests_held SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END " +
+		t.sql(`UPDATE requests INDEXED BY requests_held
+			SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END ` +
 			"WHERE state = :in_flight AND run = ?1").int64(w.run).exec()
 	}
 	type claim struct {
@@ -107,7 +112,8 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 		kills   int
 	}
 	var claims []claim
-	t.sql("SELECT id, rank, place, handled, kills FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1").int64(w.run).
+	t.sql(`SELECT id, rank, place, handled, kills
+		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).int64(w.run).
 		each(func(r *row) { claims = append(claims, claim{scanTicket(r), r.bool(), r.int()}) })
 	requests := t.requests(mapped(claims, func(c claim) int64 { return c.ID }))
 	for _, c := range claims {

@@ -41,13 +41,17 @@ var Conditions = []Condition{
 	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (test, error) {
 		return eitherURL(func(u weburl.URL) bool { return weburl.MatchURL(glob, u) }), weburl.CheckURLGlob(glob)
 	}},
-	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "), true, func(name string) (test, error) {
-		return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, suggest.Check(name, crawl.CategoryNames())
-	}},
-	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d", false, func(text string) (test, error) {
-		age, err := units.ParseDuration(text)
-		return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
-	}},
+	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "),
+		true, func(name string) (test, error) {
+			return func(r *crawl.Request, _ time.Time) bool {
+				return string(r.Category) == name
+			}, suggest.Check(name, crawl.CategoryNames())
+		}},
+	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d",
+		false, func(text string) (test, error) {
+			age, err := units.ParseDuration(text)
+			return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
+		}},
 	{"data", "only if a field of its data matches, as `FIELD=GLOB`", false, func(text string) (test, error) {
 		field, glob, ok := strings.Cut(text, "=")
 		if !ok || field == "" {

@@ -12,7 +12,7 @@ import (
 // Store is what a sweep needs of a crawl.
 type Store interface {
 	BeginSweep(now time.Time, definition, reason string, dry bool) (*crawl.Sweep, error)
-	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide func(*crawl.Request) crawl.Decision) ([]crawl.Swept, error)
+	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide crawl.Decider) ([]crawl.Swept, error)
 }
 
 // Result is how far a sweep has come.

@@ -23,7 +23,9 @@ func (a *account) routes(mux *http.ServeMux) {
 	a.left = map[string]int{}
 	mux.HandleFunc("GET /shop/login", showLogin)
 	mux.HandleFunc("POST /shop/login", func(w http.ResponseWriter, r *http.Request) {
-		if token, err := r.Cookie("token"); err != nil || r.PostFormValue("token") != token.Value || r.PostFormValue("user") != "ada" || r.PostFormValue("password") != Password {
+		token, err := r.Cookie("token")
+		if err != nil || r.PostFormValue("token") != token.Value ||
+			r.PostFormValue("user") != "ada" || r.PostFormValue("password") != Password {
 			showLogin(w, r)
 			return
 		}

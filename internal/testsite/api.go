@@ -45,7 +45,9 @@ func apiRoutes(mux *http.ServeMux) {
 		n, _ := strconv.Atoi(r.FormValue("offset"))
 		return n
 	}
-	mux.HandleFunc("GET /shop/api/product/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) { answer(w, productNumber(id)) }))
+	mux.HandleFunc("GET /shop/api/product/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
+		answer(w, productNumber(id))
+	}))
 	mux.HandleFunc("GET /shop/api/linked", func(w http.ResponseWriter, r *http.Request) {
 		products, next := quarter(0, offset(r))
 		l := listing{Products: products}
@@ -67,7 +69,8 @@ func apiRoutes(mux *http.ServeMux) {
 	})
 	mux.HandleFunc("POST /shop/api/search", func(w http.ResponseWriter, r *http.Request) {
 		var search struct{ Query, After string }
-		if json.NewDecoder(r.Body).Decode(&search) != nil || search.Query != "kettle" || r.Header.Get("Content-Type") != "application/json" {
+		if json.NewDecoder(r.Body).Decode(&search) != nil || search.Query != "kettle" ||
+			r.Header.Get("Content-Type") != "application/json" {
 			http.Error(w, "send a query", http.StatusBadRequest)
 			return
 		}

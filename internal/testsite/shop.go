@@ -31,7 +31,8 @@ func (s *shop) routes(mux *http.ServeMux) {
 		}
 	}))
 	mux.HandleFunc("/shop/app/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
-		page(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`, id)
+		page(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`,
+			id)
 	}))
 	mux.HandleFunc("/shop/app.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
@@ -62,7 +63,8 @@ func (*shop) serveShelf(w http.ResponseWriter, r *http.Request) {
 	shelf, _ := strconv.Atoi(r.FormValue("shelf"))
 	page(w, "<h1>Shelf %d</h1>", shelf)
 	for id := shelf*perShelf + 1; id <= min((shelf+1)*perShelf, Products); id++ {
-		fmt.Fprintf(w, `<div class="card" data-sku="P%d"><a href="product/%[1]d?from=%d">Kettle %[1]d</a><span class="rank">No. %[1]d</span></div>`, id, shelf)
+		fmt.Fprintf(w,
+			`<div class="card" data-sku="P%d"><a href="product/%[1]d?from=%d">Kettle %[1]d</a><span class="rank">No. %[1]d</span></div>`, id, shelf)
 	}
 	if (shelf+1)*perShelf < Products {
 		fmt.Fprintf(w, `<a rel="next" href="?shelf=%d">Next</a>`, shelf+1)
@@ -73,20 +75,23 @@ func serveProduct(w http.ResponseWriter, _ *http.Request, id int) {
 	page(w, `<script type="application/ld+json">{"@graph": [{"@type": "Product", "gtin": "%013[1]d", "offers": [{"availability": "InStock"}]}]}</script>
 		<h1>Kettle %[1]d</h1><p class="sku">P%[1]d</p><p class="price">1.%03[1]d,50 €</p><img src="../img/%[1]d.png">
 		<p class="added">Added on 03/%02[2]d/2030</p><ul><li class="tag">steel</li><li class="tag">cordless</li></ul>
-		<div class="about"><b>Boils</b> water.</div><div class="seller"><a href="/seller/1">Pots &amp; Pans</a></div>`, id, 1+id%12)
+		<div class="about"><b>Boils</b> water.</div><div class="seller"><a href="/seller/1">Pots &amp; Pans</a></div>`,
+		id, 1+id%12)
 }
 
 // lists has a third of the products in each of a compressed sitemap, a plain one and a feed. The first ten are old.
 func (s *shop) lists(mux *http.ServeMux) {
 	mux.HandleFunc("/shop/sitemap.xml", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<sitemapindex><sitemap><loc>%s/shop/a.xml.gz</loc></sitemap><sitemap><loc>%[1]s/shop/b.txt</loc></sitemap></sitemapindex>`, s.origin)
+		fmt.Fprintf(w,
+			`<sitemapindex><sitemap><loc>%s/shop/a.xml.gz</loc></sitemap><sitemap><loc>%[1]s/shop/b.txt</loc></sitemap></sitemapindex>`, s.origin)
 	})
 	mux.HandleFunc("/shop/a.xml.gz", func(w http.ResponseWriter, _ *http.Request) {
 		packed := gzip.NewWriter(w)
 		defer packed.Close()
 		fmt.Fprintf(packed, `<urlset><url><loc>%s/shop/about</loc></url>`, s.origin)
 		for id := 1; id <= Products/3; id++ {
-			fmt.Fprintf(packed, `<url><loc>%s/shop/product/%d</loc><lastmod>%d-06-01</lastmod></url>`, s.origin, id, 2019+min((id-1)/10, 1))
+			fmt.Fprintf(packed, `<url><loc>%s/shop/product/%d</loc><lastmod>%d-06-01</lastmod></url>`,
+				s.origin, id, 2019+min((id-1)/10, 1))
 		}
 		fmt.Fprint(packed, `</urlset>`)
 	})

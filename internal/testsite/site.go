@@ -34,7 +34,9 @@ type Site struct {
 
 // Start listens on 127.0.0.1 and up, one address for each host.
 func Start(c Config) (*Site, error) {
-	s := &Site{monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, answered: c.Answered, rate: c.Rate, limited: c.Limited}}
+	s := &Site{
+		monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, answered: c.Answered, rate: c.Rate, limited: c.Limited},
+	}
 	var listeners []net.Listener
 	for i := range max(c.Hosts, 1) {
 		l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.%d:%d", i+1, c.Port))

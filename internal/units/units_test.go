@@ -18,7 +18,8 @@ func TestDurations(t *testing.T) {
 
 func TestLargestCount(t *testing.T) {
 	for text, want := range map[string]int64{
-		"2000": 2000, "1–20 of 2,345 results": 2345, "1.234.567 Treffer": 1234567, "12\u202f345 résultats": 12345, "page 3, 4000 in all": 4000, "none": 0,
+		"2000": 2000, "1–20 of 2,345 results": 2345, "1.234.567 Treffer": 1234567,
+		"12\u202f345 résultats": 12345, "page 3, 4000 in all": 4000, "none": 0,
 	} {
 		if got, _ := LargestCount(text); got != want {
 			t.Errorf("%q: got %d", text, got)

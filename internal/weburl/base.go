@@ -47,7 +47,8 @@ func (b Base) plainPath(ref string) string {
 		return ""
 	}
 	ref, _, _ = strings.Cut(ref, "#")
-	if path, absolute := strings.CutPrefix(ref, b.origin); absolute || ref == "" || ref[0] == '/' || ref[0] == '?' || strings.Contains(ref, ":") {
+	path, absolute := strings.CutPrefix(ref, b.origin)
+	if absolute || ref == "" || ref[0] == '/' || ref[0] == '?' || strings.Contains(ref, ":") {
 		if !isPlainPath(path) {
 			return ""
 		}

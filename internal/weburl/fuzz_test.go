@@ -4,7 +4,10 @@ import "testing"
 
 // The short way to resolve a link must give what the parser does.
 func FuzzResolve(f *testing.F) {
-	for _, ref := range []string{"a.html#b", "../../../a/b?c=/d", "/a/b", "http://a.test/x", "http://a.test.b/", "..", "../", "a:b", "?q", "%2e/a", "../%2E"} {
+	for _, ref := range []string{
+		"a.html#b", "../../../a/b?c=/d", "/a/b", "http://a.test/x",
+		"http://a.test.b/", "..", "../", "a:b", "?q", "%2e/a", "../%2E",
+	} {
 		f.Add("http://a.test/b/c/d?e/f", ref)
 	}
 	f.Fuzz(func(t *testing.T, page, ref string) {

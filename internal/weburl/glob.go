@@ -91,7 +91,8 @@ func CheckURLGlob(glob string) error {
 		return strings.HasPrefix(head, start) || wild && strings.HasPrefix(start, head)
 	}
 	if !slices.ContainsFunc([]string{"/", "http://", "https://"}, couldStart) {
-		return fmt.Errorf("%q matches no URL; a glob covers the whole URL or path, so write %q", glob, "*"+strings.Trim(glob, "*")+"*")
+		return fmt.Errorf("%q matches no URL; a glob covers the whole URL or path, so write %q",
+			glob, "*"+strings.Trim(glob, "*")+"*")
 	}
 	return nil
 }

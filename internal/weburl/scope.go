@@ -62,7 +62,8 @@ func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
 
 // AllowsFrom reports whether u is in scope as a link of a page that is.
 func (s *Scope) AllowsFrom(page, u URL) bool {
-	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() || hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
+	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() ||
+		hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 

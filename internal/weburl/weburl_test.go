@@ -62,7 +62,8 @@ func TestKeys(t *testing.T) {
 		}
 	}
 	const u = "http://a.test/"
-	if Key("GET", u, nil, nil) == Key("POST", u, nil, nil) || Key("POST", u, []byte("a"), nil) == Key("POST", u, []byte("b"), nil) {
+	if Key("GET", u, nil, nil) == Key("POST", u, nil, nil) ||
+		Key("POST", u, []byte("a"), nil) == Key("POST", u, []byte("b"), nil) {
 		t.Error("the method and the body must be part of the key")
 	}
 	// Stored crawls depend on this value. A new rule needs a new KeyRule.
@@ -84,7 +85,9 @@ func TestScope(t *testing.T) {
 		}
 	}
 	glob, _ := ParseHostGlob("*.Bücher.test")
-	scope := Scope{Hosts: []HostGlob{glob, "b.test:81"}, Paths: []string{"/é/"}, Exclude: []string{"*?print=*", "/é/old/*"}}.With()
+	scope := Scope{
+		Hosts: []HostGlob{glob, "b.test:81"}, Paths: []string{"/é/"}, Exclude: []string{"*?print=*", "/é/old/*"},
+	}.With()
 	for u, want := range map[URL]bool{
 		"http://www.xn--bcher-kva.test:9/%C3%A9/": true, "http://b.test:81/%C3%A9/a": true, "http://b.test/%C3%A9/": false,
 		"http://b.test:81/": false, "http://b.test:81/%C3%A9/?print=1": false, "http://b.test:81/%C3%A9/old/1": false,
@@ -99,16 +102,21 @@ func TestMatchAgreesWithRegexp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern")
 		s := rapid.StringMatching(`[ab]{0,8}`).Draw(t, "s")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(s); Match(pattern, s) != want {
+		want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(s)
+		if Match(pattern, s) != want {
 			t.Fatalf("want %v", want)
 		}
 	})
 }
 
 func TestTheShortcutAgreesWithTheParser(t *testing.T) {
-	pieces := []string{"http://a.test", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#", "\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n"}
+	pieces := []string{
+		"http://a.test", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#",
+		"\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n",
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		quick := NewBase("http://a.test/x/y?z", rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base"), nil)
+		quick := NewBase("http://a.test/x/y?z",
+			rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base"), nil)
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), 50, 50).Draw(t, "links") {
 			ref := strings.Join(parts, "")
 			got, _ := quick.Resolve(ref)

@@ -10,7 +10,9 @@ import (
 
 func main() {
 	for _, system := range os.Args[1:] {
-		all, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+system)}, "./...")
+		all, err := packages.Load(&packages.Config{
+			Mode: packages.LoadAllSyntax, Env: append(os.Environ(), "GOOS="+system),
+		}, "./...")
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -64,7 +64,9 @@ func (f *sqliteFile) WriteAt(p []byte, offset int64) (n int, err error) {
 }
 
 func (f *sqliteFile) Truncate(size int64) error {
-	return f.disk.Do(disk.Op{Kind: disk.Truncate, Path: f.path, Offset: size}, func(disk.Op) error { return f.FileSharedMemory.Truncate(size) })
+	return f.disk.Do(disk.Op{Kind: disk.Truncate, Path: f.path, Offset: size}, func(disk.Op) error {
+		return f.FileSharedMemory.Truncate(size)
+	})
 }
 
 func (f *sqliteFile) Sync(vfs.SyncFlag) error {

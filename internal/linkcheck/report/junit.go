@@ -46,11 +46,16 @@ type junitNote struct {
 
 // writeJUnit has a suite for each source. What fails the check is a failure or, if it got no answer, an error.
 func writeJUnit(out *bufio.Writer, r *linkcheck.Report) {
-	all := junitSuites{junitCounts: junitCounts{Name: "links", Tests: len(r.Results)}, Time: fmt.Sprintf("%.3f", r.Took.Seconds())}
+	all := junitSuites{
+		junitCounts: junitCounts{Name: "links", Tests: len(r.Results)}, Time: fmt.Sprintf("%.3f", r.Took.Seconds()),
+	}
 	for results := range bySource(r.Results) {
 		suite := junitSuite{junitCounts: junitCounts{Name: results[0].Source, Tests: len(results)}}
 		for _, result := range results {
-			c := junitCase{Name: fmt.Sprintf("%s (line %d)", brief(result.URL), result.Line), Class: result.Source, File: result.Source, Line: result.Line}
+			c := junitCase{
+				Name:  fmt.Sprintf("%s (line %d)", brief(result.URL), result.Line),
+				Class: result.Source, File: result.Source, Line: result.Line,
+			}
 			switch note := (&junitNote{explain(result.Verdict), result.Status}); {
 			case r.Fails(result.Verdict) && result.Cause == linkcheck.Unanswered:
 				c.Error, suite.Errors = note, suite.Errors+1

@@ -30,7 +30,8 @@ func Write(stdout io.Writer, r *linkcheck.Report, o *linkcheck.Options) error {
 	case o.Output == "" || o.Output == "-":
 		return write.to(stdout, r)
 	case o.Format == "sphinx":
-		err = cmp.Or(write.toFile(filepath.Join(o.Output, "output.json"), r), writer(writeSphinxText).toFile(filepath.Join(o.Output, "output.txt"), r))
+		err = cmp.Or(write.toFile(filepath.Join(o.Output, "output.json"), r),
+			writer(writeSphinxText).toFile(filepath.Join(o.Output, "output.txt"), r))
 	default:
 		err = write.toFile(o.Output, r)
 	}

@@ -37,7 +37,8 @@ func TestCrawledTextStaysText(t *testing.T) {
 		t.Errorf("%s, %v", &page, err)
 	}
 	var suites junitSuites
-	if err := xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites); err != nil || !strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
+	if err := xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites); err != nil ||
+		!strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
 		t.Errorf("%+v, %v", suites, err)
 	}
 	if text := written(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
@@ -55,7 +56,8 @@ func TestSphinxNamesEachProblemOnce(t *testing.T) {
 		at(0, "slow", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 429, Info: "why", Cause: linkcheck.Unanswered}),
 		at(4, "shut", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 403, Cause: linkcheck.Denied}),
 	}
-	if got := written(t, writeSphinxText, results...); got != "a.rst:1: [redirected with Found] moved to to\na.rst:-1: [timeout] slow: why\n" {
+	got := written(t, writeSphinxText, results...)
+	if got != "a.rst:1: [redirected with Found] moved to to\na.rst:-1: [timeout] slow: why\n" {
 		t.Error(got)
 	}
 	if got := written(t, writeSphinxJSON, results...); strings.Count(got, "\n") != 3 || strings.Count(got, `"code":0`) != 2 {

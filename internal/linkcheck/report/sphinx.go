@@ -32,7 +32,10 @@ func sphinxLines(r *linkcheck.Report) iter.Seq[sphinxLine] {
 				continue
 			}
 			seen[result.Target] = true
-			l := sphinxLine{Filename: result.Source, Line: cmp.Or(result.Line, -1), Status: string(result.Status), URI: result.URL, Info: result.Info}
+			l := sphinxLine{
+				Filename: result.Source, Line: cmp.Or(result.Line, -1),
+				Status: string(result.Status), URI: result.URL, Info: result.Info,
+			}
 			switch {
 			case result.Status == linkcheck.Redirected:
 				l.Code = result.Code

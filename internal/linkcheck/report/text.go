@@ -43,14 +43,18 @@ func summary(r *linkcheck.Report) string {
 		counts[result.Status]++
 	}
 	var parts []string
-	for _, status := range []linkcheck.Status{linkcheck.Working, linkcheck.Redirected, linkcheck.Broken, linkcheck.Unknown, linkcheck.Ignored} {
+	for _, status := range []linkcheck.Status{
+		linkcheck.Working, linkcheck.Redirected, linkcheck.Broken, linkcheck.Unknown, linkcheck.Ignored,
+	} {
 		if counts[status] > 0 || status == linkcheck.Working || status == linkcheck.Broken {
 			parts = append(parts, human.Number(counts[status])+" "+string(status))
 		}
 	}
-	text := fmt.Sprintf("%s in %s: %s.", human.Plural(int64(len(r.Results)), "link"), human.Plural(int64(r.Sources), "document"), strings.Join(parts, ", "))
+	text := fmt.Sprintf("%s in %s: %s.", human.Plural(int64(len(r.Results)), "link"),
+		human.Plural(int64(r.Sources), "document"), strings.Join(parts, ", "))
 	if r.Asked+r.Recalled > 0 {
-		text += fmt.Sprintf(" Asked for %s and remembered %s.", human.Plural(int64(r.Asked), "URL"), human.Number(int64(r.Recalled)))
+		text += fmt.Sprintf(" Asked for %s and remembered %s.",
+			human.Plural(int64(r.Asked), "URL"), human.Number(int64(r.Recalled)))
 	}
 	return text
 }
@@ -67,9 +71,11 @@ func brief(url string) string {
 // writeText starts each line with FILE:LINE, which editors and terminals can open.
 func writeText(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 	for results := range bySource(listed(r, verbose)) {
-		width := len(strconv.Itoa(slices.MaxFunc(results, func(a, b linkcheck.Result) int { return a.Line - b.Line }).Line)) + len(":")
+		last := slices.MaxFunc(results, func(a, b linkcheck.Result) int { return a.Line - b.Line })
+		width := len(strconv.Itoa(last.Line) + ":")
 		for _, result := range results {
-			line := fmt.Sprintf("%s:%-*s %-10s %s  %s", result.Source, width, strconv.Itoa(result.Line)+":", result.Status, brief(result.URL), explain(result.Verdict))
+			line := fmt.Sprintf("%s:%-*s %-10s %s  %s", result.Source, width,
+				strconv.Itoa(result.Line)+":", result.Status, brief(result.URL), explain(result.Verdict))
 			fmt.Fprintln(out, strings.TrimSpace(human.Printable(line)))
 		}
 		fmt.Fprintln(out)
@@ -101,7 +107,8 @@ func writeMarkdown(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 		for _, result := range results {
 			// A backslash before a bar would undo its escape, and end the cell.
 			cell := func(text string) string { return literal(strings.ReplaceAll(text, `\|`, `%5C|`)) }
-			fmt.Fprintf(out, "| %d | %s | %s | %s |\n", result.Line, result.Status, cell(brief(result.URL)), cell(explain(result.Verdict)))
+			fmt.Fprintf(out, "| %d | %s | %s | %s |\n", result.Line, result.Status,
+				cell(brief(result.URL)), cell(explain(result.Verdict)))
 		}
 	}
 }

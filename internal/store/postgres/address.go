@@ -44,7 +44,9 @@ func Parse(text string) (*Address, error) {
 		config.ConnectTimeout = 10 * time.Second
 	}
 	// A server that vanishes without a word is noticed within half a minute.
-	dialer := net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3}}
+	dialer := net.Dialer{
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3},
+	}
 	config.DialFunc = dialer.DialContext
 	return &Address{config, shown}, nil
 }
@@ -55,7 +57,8 @@ func Redact(text string) (string, error) {
 	rest, query, _ := strings.Cut(rest, "?")
 	authority, path, _ := strings.Cut(rest, "/")
 	// A password with one of these in it would be read, and shown, as a host or a database.
-	if strings.Contains(path, "@") || strings.Contains(text, "#") || strings.Contains(authority, ":") && !strings.Contains(authority, "@") && strings.Contains(query, "@") {
+	if strings.Contains(path, "@") || strings.Contains(text, "#") ||
+		strings.Contains(authority, ":") && !strings.Contains(authority, "@") && strings.Contains(query, "@") {
 		return "", errors.New("this URL is ambiguous; in a password, write / as %2F, ? as %3F and # as %23, or use PGPASSWORD")
 	}
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {

@@ -24,8 +24,10 @@ type attempt struct {
 // settings hold for one transaction. Each query has one right plan, which goes by
 // an index; a planner that has last seen a table when it was empty would not take it.
 const settings = `SELECT set_config('search_path', convert_from(?1, 'UTF8'), true),
-	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true),
-	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('join_collapse_limit', '1', true),
+	set_config('enable_seqscan', 'off', true),
+	set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true),
+	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
+	set_config('join_collapse_limit', '1', true),
 	set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
 	set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '0', true),
 	set_config('idle_in_transaction_session_timeout', ?2::text, true), set_config('lock_timeout', ?3::text, true),
@@ -122,7 +124,8 @@ func (a *attempt) leaveReceipt() {
 	if d := a.db; a.wrote && a.err == nil && d.crawl != 0 {
 		d.serial++
 		a.doubt = d.serial
-		insert := a.Prepare("INSERT INTO receipts VALUES (?, ?, now()) ON CONFLICT (handle) DO UPDATE SET serial = ?2, made = now()")
+		insert := a.Prepare(`INSERT INTO receipts VALUES (?, ?, now())
+			ON CONFLICT (handle) DO UPDATE SET serial = ?2, made = now()`)
 		insert.Int64(d.handle)
 		insert.Int64(d.serial)
 		insert.Exec(nil)

@@ -93,7 +93,8 @@ func (d *database) Shrink() error {
 
 func (d *database) Size() (size int64, err error) {
 	err = d.Transact(driver.Read, func(r driver.Session) {
-		r.Prepare("SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace").
+		r.Prepare(`SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class
+			WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace`).
 			Query(func(row driver.Row) bool {
 				size = row.Int64(0)
 				return false

@@ -17,9 +17,11 @@ func Passing(err error) bool {
 		return true
 	}
 	switch refusal.Code {
-	case "53300", "25P03", "25006", "55P03": // too many connections; idle too long; a standby, as during a failover; a lock timeout
-		return true
-	case "57014": // someone cancelled the statement
+	case "53300", // too many connections
+		"25P03", // idle too long
+		"25006", // a standby, as during a failover
+		"55P03", // a lock timeout
+		"57014": // someone cancelled the statement
 		return true
 	}
 	class := refusal.Code[:2]

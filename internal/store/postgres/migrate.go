@@ -55,7 +55,8 @@ func (f found) check(s *Server) error {
 	case f.format == 0 && f.tables > 0:
 		return fmt.Errorf("the schema %s of %s holds tables that are not dogged's; name another with ?schema=NAME", s.schema, s)
 	case int(f.oldest) > len(migrations):
-		return fmt.Errorf("%s is in store format %d and this dogged knows only up to %d; use a newer dogged", s, f.format, len(migrations))
+		return fmt.Errorf("%s is in store format %d and this dogged knows only up to %d; use a newer dogged",
+			s, f.format, len(migrations))
 	}
 	return nil
 }
@@ -77,7 +78,8 @@ func (d *database) checkFormat() error {
 	case format == 0:
 		return driver.ErrNoCrawl
 	case format < len(migrations):
-		return fmt.Errorf("%s is in store format %d; run a crawl command once to bring it to %d", d.server, format, len(migrations))
+		return fmt.Errorf("%s is in store format %d; run a crawl command once to bring it to %d",
+			d.server, format, len(migrations))
 	}
 	return nil
 }

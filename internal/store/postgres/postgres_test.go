@@ -52,7 +52,8 @@ func TestFormats(t *testing.T) {
 		{"DROP SCHEMA formats CASCADE; CREATE SCHEMA formats; CREATE TABLE formats.format ()", "not dogged's"},
 	} {
 		server.Rows(t, step.sql)
-		if err := own(t, url, func(driver.Database) {}); (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
+		err := own(t, url, func(driver.Database) {})
+		if (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
 			t.Errorf("after %s: %v", step.sql, err)
 		}
 	}
@@ -60,7 +61,8 @@ func TestFormats(t *testing.T) {
 
 func TestAPlainUserWithLaxSettingsStillCommitsDurably(t *testing.T) {
 	server := pgtest.Shared(t)
-	server.Rows(t, "CREATE ROLE plain LOGIN; ALTER ROLE plain SET synchronous_commit = off; ALTER ROLE plain SET default_transaction_isolation = serializable")
+	server.Rows(t,
+		"CREATE ROLE plain LOGIN; ALTER ROLE plain SET synchronous_commit = off; ALTER ROLE plain SET default_transaction_isolation = serializable")
 	url := strings.Replace(server.URL(), "dogged@", "plain@", 1)
 	if err := own(t, url, nil); err == nil || !strings.Contains(err.Error(), "a schema of its own") {
 		t.Errorf("with no right to create anything: %v", err)
@@ -69,10 +71,11 @@ func TestAPlainUserWithLaxSettingsStillCommitsDurably(t *testing.T) {
 	var got string
 	err := own(t, url, func(d driver.Database) {
 		_ = d.Transact(driver.Write, func(s driver.Session) {
-			s.Prepare("SELECT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')").Query(func(r driver.Row) bool {
-				got = r.Text(0)
-				return false
-			})
+			s.Prepare("SELECT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')").
+				Query(func(r driver.Row) bool {
+					got = r.Text(0)
+					return false
+				})
 		})
 	})
 	if got != "on, read committed" || err != nil {

@@ -82,7 +82,8 @@ func (s *Server) Own(name string, o driver.Options) (driver.Database, error) {
 		if id, err = d.find(name); id == 0 && err == nil {
 			err = d.Transact(driver.Write, func(w driver.Session) {
 				insert := w.Prepare(`INSERT INTO crawls (id, name, last_place)
-					SELECT id, convert_from(?, 'UTF8'), id FROM (SELECT nextval('crawl_numbers') * ? AS id) AS next ON CONFLICT DO NOTHING`)
+					SELECT id, convert_from(?, 'UTF8'), id
+					FROM (SELECT nextval('crawl_numbers') * ? AS id) AS next ON CONFLICT DO NOTHING`)
 				insert.Text(name)
 				insert.Int64(driver.Span)
 				insert.Exec(nil)

@@ -43,7 +43,8 @@ func translate(sql string) string {
 	})
 	// Left to itself, the planner may read a whole window and look each row up in the list.
 	if match := list.FindStringSubmatch(sql); match != nil && strings.HasPrefix(sql, "SELECT") {
-		sql = "SELECT found.* FROM unnest(" + match[1] + ") AS member, LATERAL (" + strings.Replace(sql, match[0], "member", 1) + " OFFSET 0) AS found"
+		sql = "SELECT found.* FROM unnest(" + match[1] + ") AS member, LATERAL (" +
+			strings.Replace(sql, match[0], "member", 1) + " OFFSET 0) AS found"
 	}
 	return strings.ReplaceAll(sql, ":crawl", "$"+strconv.Itoa(last+1))
 }
@@ -51,7 +52,10 @@ func translate(sql string) string {
 func (c *conn) Prepare(sql string) driver.Statement {
 	s := c.statements[sql]
 	if s == nil {
-		s = &statement{c: c, name: fmt.Sprintf("dogged_%.8x", sha256.Sum256([]byte(sql))), text: translate(sql), ofCrawl: strings.Contains(sql, ":crawl")}
+		s = &statement{
+			c: c, name: fmt.Sprintf("dogged_%.8x", sha256.Sum256([]byte(sql))),
+			text: translate(sql), ofCrawl: strings.Contains(sql, ":crawl"),
+		}
 		c.statements[sql] = s
 	}
 	const mostKept = 64 << 10

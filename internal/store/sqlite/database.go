@@ -43,10 +43,11 @@ func (c *database) giveWay() {
 
 func (c *database) Check() (problems []string, err error) {
 	err = c.Transact(driver.Read, func(s driver.Session) {
-		s.Prepare("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 10").Query(func(r driver.Row) bool {
-			problems = append(problems, "the database file: "+r.Text(0))
-			return true
-		})
+		s.Prepare("SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok' LIMIT 10").
+			Query(func(r driver.Row) bool {
+				problems = append(problems, "the database file: "+r.Text(0))
+				return true
+			})
 	})
 	return problems, err
 }

@@ -71,7 +71,8 @@ func (f Folder) OwnJobs(driver.Options) (driver.Database, error) {
 	}
 	db, err := Folder(filepath.Join(string(f), jobsFolder)).own(jobsName, jobsSchema)
 	if held, ok := errors.AsType[heldError](err); ok {
-		err = fmt.Errorf("the store %s already has a server, in process %s; stop that one, or use PostgreSQL for several", f, held.pid)
+		err = fmt.Errorf("the store %s already has a server, in process %s; stop that one, or use PostgreSQL for several",
+			f, held.pid)
 	}
 	return db, err
 }
@@ -84,7 +85,8 @@ func (f Folder) OpenJobs() (driver.Database, error) {
 func (f Folder) own(name string, schema []string) (_ driver.Database, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
-		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again", f, err)
+		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again",
+			f, err)
 	}
 	c := &database{name: name, base: f.base(name)}
 	defer c.closeOn(&err)

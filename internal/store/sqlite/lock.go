@@ -36,5 +36,6 @@ func (c *database) acquire() (*os.File, error) {
 type heldError struct{ name, pid string }
 
 func (e heldError) Error() string {
-	return fmt.Sprintf("crawl %q is already running in process %s; stop that one or wait for it, or choose another --name", e.name, e.pid)
+	return fmt.Sprintf("crawl %q is already running in process %s; stop that one or wait for it, or choose another --name",
+		e.name, e.pid)
 }

@@ -77,7 +77,8 @@ func (c *conn) migrate(migrations []string) error {
 // It tries again by itself, because SQLite does not wait for a reader here.
 func (c *conn) useWAL() error {
 	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if err := c.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"); !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+		err := c.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
 			return err
 		}
 	}

@@ -19,7 +19,9 @@ func main() {
 	first := sync.OnceFunc(func() { fmt.Println("fetching") })
 	answer := fetch.RoundTripFunc(func(*http.Request) (*http.Response, error) {
 		first()
-		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(`<a href="/more"></a>`))}, nil
+		return &http.Response{
+			StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(`<a href="/more"></a>`)),
+		}, nil
 	})
 	cli.Main(&dogged.Spider{
 		Name: "hosts", Seeds: []dogged.Seed{{File: "hosts.txt"}},
