@@ -12,7 +12,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -37,41 +36,33 @@ func TestMain(m *testing.M) {
 // world is real Chromium, and hosts on a network in memory that only the engine can reach.
 type world struct {
 	*testing.T
-	net     testnet.Network
+	net     *testnet.Web
 	mux     http.ServeMux
 	pidFile string
-
-	mu   sync.Mutex
-	hits map[string][]time.Time
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, hits: map[string][]time.Time{}, pidFile: t.TempDir() + "/pid"}
-	for name, addr := range map[string]string{"a.test": "203.0.113.1", "cdn.test": "203.0.113.2", "inside.a.test": "10.0.0.1"} {
-		w.net.Name(name, addr)
-		t.Cleanup(w.net.Serve(addr+":80", http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-			w.mu.Lock()
-			w.hits[r.Host+r.URL.Path] = append(w.hits[r.Host+r.URL.Path], time.Now())
-			w.mu.Unlock()
-			w.mux.ServeHTTP(out, r)
-		})))
-	}
+	w := &world{T: t, net: testnet.NewWeb(t), pidFile: t.TempDir() + "/pid"}
+	w.net.Host("a.test", &w.mux)
+	w.net.Host("cdn.test", &w.mux)
+	w.net.HostAt("inside.a.test", "10.0.0.1", &w.mux)
 	return w
 }
 
-func (w *world) times(url string) []time.Time {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.hits[url]
+// times returns when a URL was asked for, with any query.
+func (w *world) times(url string) (all []time.Duration) {
+	for _, h := range w.net.Hits() {
+		if bare, _, _ := strings.Cut(h.URL, "?"); bare == url {
+			all = append(all, h.At)
+		}
+	}
+	return all
 }
 
 // script serves a page that runs some JavaScript, which can call show.
 func (w *world) script(path, script string) {
-	w.mux.HandleFunc("a.test"+path, func(out http.ResponseWriter, _ *http.Request) {
-		out.Header().Set("Content-Type", "text/html")
-		fmt.Fprintf(out,
-			`<body><noscript><h1>no</h1></noscript><img src=/image><script src="http://cdn.test/lib.js"></script><script>(async () => {%s})()</script>`, script)
-	})
+	const start = `<body><noscript><h1>no</h1></noscript><img src=/image><script src="http://cdn.test/lib.js"></script>`
+	w.mux.Handle("a.test"+path, testnet.HTML(start+"<script>(async () => {"+script+"})()</script>"))
 }
 
 // crawl returns, by path, each page's heading or why it has none.
@@ -98,7 +89,7 @@ func (w *world) crawl(options runner.Options, waitFor string, paths ...string) m
 	compiled, err := bridge.Compile(spider)
 	w.must(err)
 	var printed bytes.Buffer
-	_, err = runner.Run(w.Context(), compiled, options, runner.Hooks{Network: &w.net, Stdout: &printed})
+	_, err = runner.Run(w.Context(), compiled, options, runner.Hooks{Network: w.net, Stdout: &printed})
 	w.must(err)
 	found := map[string]string{}
 	for line := range strings.Lines(printed.String()) {
@@ -191,8 +182,8 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 		}
 	}
 	// Arrivals are later than starts, so each is held against something that came before its start.
-	if data, limited := w.times("a.test/data"), w.times("a.test/limited"); data[2].Sub(w.times("a.test/paced")[0]) < 2*delay ||
-		limited[1].Sub(limited[0]) < time.Second {
+	paced, data, limited := w.times("a.test/paced"), w.times("a.test/data"), w.times("a.test/limited")
+	if data[2]-paced[0] < 2*delay || limited[1]-limited[0] < time.Second {
 		t.Errorf("too soon: %v, %v", data, limited)
 	}
 }
@@ -205,16 +196,14 @@ func TestWithNothingToWaitForAPageFallsQuiet(t *testing.T) {
 
 func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 	w := newWorld(t)
-	var pids []int
+	pids := make(chan int, 2)
 	for name, signal := range map[string]syscall.Signal{"kill": syscall.SIGKILL, "stop": syscall.SIGSTOP} {
 		w.script("/"+name, `show(await get("/do/`+name+`"))`)
 		w.mux.HandleFunc("/do/"+name, func(out http.ResponseWriter, _ *http.Request) {
 			if len(w.times("a.test/do/"+name)) == 1 {
 				text, _ := os.ReadFile(w.pidFile) // of the browser that this test started
 				if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 1 {
-					w.mu.Lock()
-					pids = append(pids, pid)
-					w.mu.Unlock()
+					pids <- pid
 					_ = syscall.Kill(pid, signal)
 				}
 			}
@@ -231,8 +220,8 @@ func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 		"/kill": "after kill", "/stop": "after stop", "/spins": "failed timeout", "/fine": "fine",
 		"/never": "failed timeout: nothing matched //h1 within 2s (--timeout); the page went without http://cdn.test/data (out of scope)",
 	})
-	for _, pid := range pids {
-		if syscall.Kill(pid, 0) == nil {
+	for range len(pids) {
+		if pid := <-pids; syscall.Kill(pid, 0) == nil {
 			t.Errorf("browser %d is still there", pid)
 		}
 	}

@@ -3,13 +3,12 @@ package engine_test
 import (
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
 func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
@@ -36,8 +35,8 @@ func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
 			w.options.Concurrency = 1
 			w.crawl(follower("http://short.test/", "http://b.test/"))
 			hits := w.seen("a.test")
-			w.wantBetween(name, hits[1].at-hits[0].at, c.least, c.most+slack)
-			w.wantBetween("the other host", w.seen("b.test/1")[0].at, 0, 500*time.Millisecond+slack)
+			w.wantBetween(name, hits[1].At-hits[0].At, c.least, c.most+slack)
+			w.wantBetween("the other host", w.seen("b.test/1")[0].At, 0, 500*time.Millisecond+slack)
 			w.wantEnd("short.test/", "done 1", "")
 		})
 	}
@@ -47,64 +46,38 @@ func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inTurn(answer(429, "Retry-After", "3600"), html(""))})
 		for range 2 {
-			if report := w.site("http://a.test/"); report.Ending != runner.Waiting || time.Since(w.began) > time.Second {
-				w.Errorf("%q after %v", report.Ending, time.Since(w.began))
+			if report := w.site("http://a.test/"); report.Ending != runner.Waiting || time.Since(w.net.Began) > time.Second {
+				w.Errorf("%q after %v", report.Ending, time.Since(w.net.Began))
 			}
 		}
 		time.Sleep(55 * time.Minute)
 		w.site("http://a.test/")
 		hits := w.seen("")
-		w.wantBetween("pause", hits[1].at-hits[0].at, time.Hour, time.Hour+time.Second)
+		w.wantBetween("pause", hits[1].At-hits[0].At, time.Hour, time.Hour+time.Second)
 		w.wantPages("a.test/")
 	})
 }
 
-// limiter accepts so many requests a window, and then refuses all for a penalty.
-type limiter struct {
-	rate            int
-	window, penalty time.Duration
-
-	mu             sync.Mutex
-	start, blocked time.Time
-	n, pauses      int
-}
-
-func (l *limiter) serve(w http.ResponseWriter, r *http.Request) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if time.Since(l.blocked) >= l.penalty {
-		if time.Since(l.start) >= l.window {
-			l.start, l.n = time.Now(), 0
-		}
-		l.n++
-		if l.n <= l.rate {
-			return
-		}
-		l.blocked = time.Now()
-		l.pauses++
-	}
-	answer(429, "Retry-After", strconv.Itoa(int(l.penalty.Seconds())))(w, r)
-}
-
 func TestThePaceIsLearned(t *testing.T) {
 	for _, c := range []struct {
-		limiter       *limiter
-		pages, pauses int
-		within        time.Duration
+		rate            int
+		window, penalty time.Duration
+		pages, pauses   int
+		within          time.Duration
 	}{
-		{&limiter{rate: 10, window: time.Second, penalty: 2 * time.Second}, 150, 1, 22 * time.Second},
-		{&limiter{rate: 50, window: time.Second, penalty: 2 * time.Second}, 1000, 1, 28 * time.Second},
-		{&limiter{rate: 60, window: time.Minute, penalty: time.Minute}, 300, 2, 7 * time.Minute},
+		{10, time.Second, 2 * time.Second, 150, 1, 22 * time.Second},
+		{50, time.Second, 2 * time.Second, 1000, 1, 28 * time.Second},
+		{60, time.Minute, time.Minute, 300, 2, 7 * time.Minute},
 	} {
 		scenario(t, func(w *world) {
-			limit := &limiter{rate: c.limiter.rate, window: c.limiter.window, penalty: c.limiter.penalty}
-			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.serve})
+			limit := &testnet.Limiter{Rate: c.rate, Window: c.window, Penalty: c.penalty}
+			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.ServeHTTP})
 			w.options = runner.Options{Delay: runner.Zero, PerHost: 8}
 			report := w.crawl(follower("http://a.test/"))
-			if report.Requests.Done != int64(c.pages+1) || limit.pauses > c.pauses {
-				w.Errorf("at rate %d: %d pauses, %+v", c.limiter.rate, limit.pauses, report.Requests)
+			if report.Requests.Done != int64(c.pages+1) || limit.Pauses > c.pauses {
+				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Pauses, report.Requests)
 			}
-			w.wantBetween("time", time.Since(w.began), 0, c.within)
+			w.wantBetween("time", time.Since(w.net.Began), 0, c.within)
 		})
 	}
 }
@@ -115,8 +88,8 @@ func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 		w.options.Delay = runner.Zero
 		w.site("http://a.test/")
 		hits := w.seen("")
-		w.wantBetween("the first gap", hits[3].at-hits[2].at, 200*time.Millisecond, 300*time.Millisecond)
-		w.wantBetween("the last gap", hits[501].at-hits[500].at, 0, 15*time.Millisecond)
+		w.wantBetween("the first gap", hits[3].At-hits[2].At, 200*time.Millisecond, 300*time.Millisecond)
+		w.wantBetween("the last gap", hits[501].At-hits[500].At, 0, 15*time.Millisecond)
 	})
 }
 
@@ -144,16 +117,16 @@ func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 	} {
 		scenario(t, func(w *world) {
 			pages := routes{"/": links(numbered("/%d", 30)...), "*": html("")}
-			down := w.hostAt("a.test", "203.0.113.1", pages)
+			down := w.net.HostAt("a.test", "203.0.113.1", pages)
 			go func() {
 				time.Sleep(2100 * time.Millisecond)
 				down()
 				if during != nil {
-					down = w.hostAt("a.test", "203.0.113.1", routes{"*": during, "/robots.txt": during})
+					down = w.net.HostAt("a.test", "203.0.113.1", routes{"*": during, "/robots.txt": during})
 				}
 				time.Sleep(8 * time.Minute)
 				down()
-				w.hostAt("a.test", "203.0.113.1", pages)
+				w.net.HostAt("a.test", "203.0.113.1", pages)
 			}()
 			if report := w.site("http://a.test/"); report.Requests.Done != 31 || len(w.seen("")) > 60 {
 				w.Errorf("%s: %d requests, %+v", name, len(w.seen("")), report.Requests)
@@ -186,7 +159,7 @@ func TestOneRequestThatCannotBeSentBlocksNoHost(t *testing.T) {
 
 func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.hostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
+		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
 		w.options.Proxy = "proxy.test"
 		report := w.site("http://a.test/")
 		if report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {

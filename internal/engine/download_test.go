@@ -2,10 +2,10 @@ package engine_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -186,16 +186,13 @@ func TestNamesCannotLeaveTheFolder(t *testing.T) {
 
 func TestAnArchiveIsKeptAsItWasSent(t *testing.T) {
 	scenario(t, func(w *world) {
-		var packed bytes.Buffer
-		z := gzip.NewWriter(&packed)
-		_, _ = z.Write([]byte("plain"))
-		w.must(z.Close())
+		packed := gzipped("plain")
 		w.host("cdn.test", routes{"*": func(out http.ResponseWriter, _ *http.Request) {
 			out.Header().Set("Content-Encoding", "gzip")
-			_, _ = out.Write(packed.Bytes())
+			_, _ = io.WriteString(out, packed)
 		}})
 		files := w.download("//cdn.test/a.tar.gz", "//cdn.test/a.txt")
-		if !bytes.Equal(files["http://cdn.test/a.tar.gz"], packed.Bytes()) || string(files["http://cdn.test/a.txt"]) != "plain" {
+		if string(files["http://cdn.test/a.tar.gz"]) != packed || string(files["http://cdn.test/a.txt"]) != "plain" {
 			w.Errorf("got %q", files)
 		}
 	})

@@ -27,8 +27,6 @@ func cut(status int) http.HandlerFunc {
 	}
 }
 
-func stall(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-
 func TestWhatIsRetried(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
@@ -60,7 +58,7 @@ func TestRetriesBackOff(t *testing.T) {
 		}
 		hits := w.seen("")
 		for i, wait := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
-			w.wantBetween("wait", hits[i+1].at-hits[i].at, wait, wait*5/4+10*time.Millisecond)
+			w.wantBetween("wait", hits[i+1].At-hits[i].At, wait, wait*5/4+10*time.Millisecond)
 		}
 	})
 }
@@ -139,7 +137,7 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 		var retriedAt time.Duration
 		w.host("b.test", routes{"/": func(http.ResponseWriter, *http.Request) {
 			time.Sleep(5 * time.Second)
-			retriedAt = time.Since(w.began)
+			retriedAt = time.Since(w.net.Began)
 			store := w.open()
 			defer store.Close()
 			result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
@@ -152,6 +150,6 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 		if !slices.Contains(w.values("url"), "a.test/") {
 			w.Fatal("the retried page did not arrive")
 		}
-		w.wantBetween("time to notice", w.seen("a.test")[1].at-retriedAt, 0, time.Second)
+		w.wantBetween("time to notice", w.seen("a.test")[1].At-retriedAt, 0, time.Second)
 	})
 }

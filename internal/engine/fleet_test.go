@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/runner"
@@ -24,8 +23,7 @@ type shift struct{ from, lasts time.Duration }
 // fleet runs a worker for each shift, and returns which of them fetched from which hosts.
 func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]string {
 	w.Helper()
-	compiled, err := bridge.Compile(spider)
-	w.must(err)
+	compiled := w.compile(spider)
 	var workers sync.WaitGroup
 	for i, s := range shifts {
 		workers.Go(func() {
@@ -38,7 +36,7 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 			options := runner.Options{
 				Store: w.store, Name: "test", Headers: map[string]string{"X-Worker": fmt.Sprint(i)},
 			}.Over(w.options)
-			report, err := runner.Run(ctx, compiled, options, runner.Hooks{Network: &w.net})
+			report, err := runner.Run(ctx, compiled, options, runner.Hooks{Network: w.net})
 			if err != nil || s.lasts == 0 && report.Ending == runner.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
 			}
@@ -47,8 +45,8 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 	workers.Wait()
 	askers := map[string][]string{}
 	for _, h := range w.seen("") {
-		host, _, _ := strings.Cut(h.url, "/")
-		askers[host] = slices.Compact(append(askers[host], h.header.Get("X-Worker")))
+		host, _, _ := strings.Cut(h.URL, "/")
+		askers[host] = slices.Compact(append(askers[host], h.Header.Get("X-Worker")))
 	}
 	return askers
 }
@@ -72,7 +70,7 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 				w.Errorf("%s had %d requests from workers %q", host, len(hits), askers[host])
 			}
 			for i, h := range hits[1:] {
-				w.wantBetween("gap before "+h.url, h.at-hits[i].at,
+				w.wantBetween("gap before "+h.URL, h.At-hits[i].At,
 					map[bool]time.Duration{false: delay, true: pause}[i == 6], time.Minute)
 			}
 		}
@@ -98,7 +96,7 @@ func TestWorkersShareCookiesAndAWidenedScope(t *testing.T) {
 		spider.Scope = dogged.Scope{}
 		askers, shared := w.fleet(spider, shift{}, shift{from: time.Second}), 0
 		for _, host := range others {
-			last := w.seen(host + "/19")[0].header
+			last := w.seen(host + "/19")[0].Header
 			if last.Get("X-Worker") != askers["a.shop.test"][0] {
 				shared++
 			}

@@ -2,7 +2,6 @@ package engine_test
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -89,14 +88,9 @@ func TestDepthScopeAndIgnoredParameters(t *testing.T) {
 func TestLimitsNameThemselves(t *testing.T) {
 	scenario(t, func(w *world) {
 		long := "/" + strings.Repeat("x", 9000)
-		w.host("a.test", routes{"/": links("/big", "/endless", "/far", long, "/data"),
-			"/big": html(strings.Repeat("x", 20_001)), "/far": to(long),
-			"/data": html(""),
-			"/endless": func(w http.ResponseWriter, _ *http.Request) {
-				for err := error(nil); err == nil; {
-					_, err = w.Write(make([]byte, 4096))
-				}
-			},
+		w.host("a.test", routes{
+			"/":    links("/big", "/endless", "/far", long, "/data"),
+			"/big": html(strings.Repeat("x", 20_001)), "/endless": endless, "/far": to(long), "/data": html(""),
 		})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
 const loginForm = `<form method=post action=/login><input type=hidden name=token value=t><input name=user><input type=password name=pw>
@@ -86,8 +86,8 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 				w.options = runner.Options{PerHost: 8, Delay: runner.Zero, MaxPages: 5, Cache: true}
 				w.crawl(spider)
 				w.wantWire("a.test/login", "a.test/login", "a.test/login")
-				if w.hits[2].url != "a.test/welcome" {
-					w.Errorf("something came before the login: %v", w.hits[:3])
+				if w.net.Hits()[2].URL != "a.test/welcome" {
+					w.Errorf("something came before the login: %v", w.net.Hits()[:3])
 				}
 				w.options.MaxPages = 10
 				w.crawl(spider)
@@ -150,15 +150,13 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 			maps.Copy(spider.Login.Fields, c.fields)
 			w.host("a.test", pages)
 			w.host("b.test", nil)
-			compiled, err := bridge.Compile(spider)
-			w.must(err)
-			_, err = runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
-			posts := slices.DeleteFunc(w.seen(""), func(h hit) bool {
-				return h.header.Get("Origin") == "" || h.url != "a.test/login"
+			failure := w.crawlToError(spider)
+			posts := slices.DeleteFunc(w.seen(""), func(h testnet.Hit) bool {
+				return h.Header.Get("Origin") == "" || h.URL != "a.test/login"
 			})
-			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") ||
+			if !strings.Contains(failure, want) || strings.Contains(failure, "s3cret") ||
 				len(posts) != c.posts || len(w.seen("b.test")) > 0 {
-				w.Errorf("%s: %v, after %d posts", want, err, len(posts))
+				w.Errorf("%s: %s, after %d posts", want, failure, len(posts))
 			}
 			w.wantEnd("a.test/", "pending 0", "")
 		})
@@ -173,7 +171,7 @@ func TestALoginWaitsOutALimit(t *testing.T) {
 		w.host("a.test", pages)
 		w.crawl(member("http://a.test/"))
 		w.wantPages("a.test/")
-		w.wantBetween("the second attempt", w.seen("a.test/login")[1].at, 30*time.Second, 31*time.Second)
+		w.wantBetween("the second attempt", w.seen("a.test/login")[1].At, 30*time.Second, 31*time.Second)
 	})
 }
 

@@ -67,7 +67,7 @@ func (g *gauge) add(n int) {
 func (w *world) leastGap(host string) time.Duration {
 	least, hits := time.Hour, w.seen(host)
 	for i := 1; i < len(hits); i++ {
-		least = min(least, hits[i].at-hits[i-1].at)
+		least = min(least, hits[i].At-hits[i-1].At)
 	}
 	return least
 }
@@ -82,7 +82,7 @@ func TestPaceAndConcurrencyByHost(t *testing.T) {
 			pages := routes{"/": links(numbered("/%d", 300)...), "*": g.serve}
 			start = append(start, "http://"+name+"/")
 			if name == "localhost" {
-				w.hostAt(name, "127.0.0.1", pages)
+				w.net.HostAt(name, "127.0.0.1", pages)
 			} else {
 				w.host(name, pages)
 			}
@@ -128,10 +128,10 @@ func TestRobots(t *testing.T) {
 		w.wantWire("", "a.test/rules", "a.test/", "a.test/yes", "a.test/too", "a.test/rude", "a.test/last")
 		w.wantEnd("a.test/no", "dropped 0", "robots.txt")
 		hits := w.seen("")
-		w.wantBetween("Crawl-delay", hits[2].at-hits[1].at, 7*time.Second, 8*time.Second)
-		w.wantBetween("Crawl-delay across a restart", hits[3].at-hits[2].at, 7*time.Second, 8*time.Second)
-		w.wantBetween("Crawl-delay after a run that ignored it", hits[5].at-hits[4].at, 7*time.Second, 8*time.Second)
-		if agent := hits[1].header.Get("User-Agent"); agent[:7] != "dogged/" {
+		w.wantBetween("Crawl-delay", hits[2].At-hits[1].At, 7*time.Second, 8*time.Second)
+		w.wantBetween("Crawl-delay across a restart", hits[3].At-hits[2].At, 7*time.Second, 8*time.Second)
+		w.wantBetween("Crawl-delay after a run that ignored it", hits[5].At-hits[4].At, 7*time.Second, 8*time.Second)
+		if agent := hits[1].Header.Get("User-Agent"); agent[:7] != "dogged/" {
 			w.Errorf("user agent %q", agent)
 		}
 	})
@@ -144,7 +144,7 @@ func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
 		if report := w.site("http://a.test/"); report.Ending != runner.Waiting || len(report.Paused) != 1 {
 			w.Errorf("%q, paused %v", report.Ending, report.Paused)
 		}
-		w.wantBetween("patience", time.Since(w.began), 10*time.Minute, 10*time.Minute+time.Second)
+		w.wantBetween("patience", time.Since(w.net.Began), 10*time.Minute, 10*time.Minute+time.Second)
 		w.wantEnd("a.test/", "pending 0", "")
 		w.wantWire("")
 		robots = http.NotFound
@@ -158,15 +158,15 @@ func TestNotBefore(t *testing.T) {
 		w.host("a.test", routes{"*": html("")})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
-			_ = p.Enqueue(dogged.Request{URL: "/tomorrow", NotBefore: w.began.Add(24 * time.Hour)})
-			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.began.Add(time.Minute)})
+			_ = p.Enqueue(dogged.Request{URL: "/tomorrow", NotBefore: w.net.Began.Add(24 * time.Hour)})
+			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.net.Began.Add(time.Minute)})
 		}
 		report := w.crawl(spider)
 		if report.Ending != runner.Waiting ||
 			!slices.Equal([]int64{report.Requests.Done, report.Requests.Pending}, []int64{2, 1}) {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
-		w.wantBetween("start", w.seen("a.test/soon")[0].at, time.Minute, time.Minute+time.Second)
+		w.wantBetween("start", w.seen("a.test/soon")[0].At, time.Minute, time.Minute+time.Second)
 	})
 }
 
@@ -188,8 +188,8 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 		}
 		w.options = runner.Options{Concurrency: 2, Delay: runner.Zero, MaxPages: 4}
 		w.crawl(follower(numbered("http://h%d.test/", 40)...))
-		if len(w.hits) > 12 {
-			w.Errorf("%d requests for four pages", len(w.hits))
+		if len(w.net.Hits()) > 12 {
+			w.Errorf("%d requests for four pages", len(w.net.Hits()))
 		}
 	})
 }

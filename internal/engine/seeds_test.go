@@ -2,14 +2,13 @@ package engine_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,14 +20,6 @@ func seeded(seeds ...dogged.Seed) *dogged.Spider {
 	s := follower()
 	s.Seeds, s.Scope = seeds, dogged.Scope{}
 	return s
-}
-
-func gzipped(body string) string {
-	var b bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&b, gzip.BestSpeed)
-	_, _ = io.WriteString(w, body)
-	_ = w.Close()
-	return b.String()
 }
 
 func encoded(body string) http.HandlerFunc {
@@ -85,11 +76,7 @@ func TestInputPastALimitIsRefusedAndTheCrawlGoesOn(t *testing.T) {
 			"/nested.xml": html("<urlset>" + strings.Repeat("<a>", 100_000)), "/nested": html(strings.Repeat("<div>", 100_000)),
 			"/nested.json": html(strings.Repeat("[", 100_000)),
 			"/loop.xml":    func(out http.ResponseWriter, r *http.Request) { index("?"+r.URL.RawQuery+"x")(out, r) },
-			"/endless": func(out http.ResponseWriter, _ *http.Request) {
-				for err := error(nil); err == nil; {
-					_, err = out.Write(make([]byte, 1<<16))
-				}
-			},
+			"/endless":     endless,
 		})
 		spider := seeded(dogged.Seed{Sitemap: "http://a.test/bomb.xml.gz"},
 			dogged.Seed{Sitemap: "http://a.test/nested.xml"}, dogged.Seed{Sitemap: "http://a.test/loop.xml"},
@@ -119,7 +106,7 @@ func TestEachSeedOfAListKeepsToItsHost(t *testing.T) {
 		w.must(os.WriteFile(path, []byte("http://a.test\nhttp://b.test\nnonsense"), 0o600))
 		w.options.Headers = map[string]string{"Authorization": "s3cret"}
 		report := w.crawl(seeded(dogged.Seed{File: path}))
-		if report.BadRows != 1 || w.seen("a.test")[0].header.Get("Authorization") != "" {
+		if report.BadRows != 1 || w.seen("a.test")[0].Header.Get("Authorization") != "" {
 			w.Errorf("%d bad rows; %v", report.BadRows, w.seen("a.test")[0])
 		}
 		w.wantPages("a.test/", "a.test/more", "www.b.test/", "www.b.test/more")
@@ -151,12 +138,13 @@ func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
 
 func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 	scenario(t, func(w *world) {
+		var mu sync.Mutex
 		served := map[string]int{}
 		proxy := func(name string, page http.HandlerFunc) {
 			count := func(out http.ResponseWriter, r *http.Request) {
-				w.mu.Lock()
+				mu.Lock()
 				served[name]++
-				w.mu.Unlock()
+				mu.Unlock()
 				page(out, r)
 			}
 			w.host(name, routes{"*": count, "/robots.txt": count})

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/cache"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
@@ -35,7 +35,7 @@ func TestCookiesOutliveTheRun(t *testing.T) {
 			"a.test/2": {"brief=1", "gone=1", `prefs={"a":"é, b"}`, "wide=1"}, "a.test/3": {`prefs={"a":"é, b"}`, "wide=1"},
 			"www.a.test/": {"wide=1"}, "b.test/": {""},
 		} {
-			got := strings.Split(w.seen(url)[0].header.Get("Cookie"), "; ")
+			got := strings.Split(w.seen(url)[0].Header.Get("Cookie"), "; ")
 			slices.Sort(got)
 			if !slices.Equal(got, want) {
 				w.Errorf("%s got cookies %q, want %q", url, got, want)
@@ -70,7 +70,7 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 			"b.test/redirected": {"", "", "", "", "", "de", "http://a.test/"},
 		} {
 			for i, name := range names {
-				if got := w.seen(url)[0].header.Get(name); got != want[i] {
+				if got := w.seen(url)[0].Header.Get(name); got != want[i] {
 					w.Errorf("%s: %s is %q, want %q", url, name, got, want[i])
 				}
 			}
@@ -92,8 +92,8 @@ func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
 				"/":         links("http://intranet.test/linked", "http://127.0.0.1/", "/redirect"),
 				"/redirect": to("http://intranet.test/sent"),
 			})
-			w.hostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
-			w.hostAt("localhost", "127.0.0.1", routes{"*": html("")})
+			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
+			w.net.HostAt("localhost", "127.0.0.1", routes{"*": html("")})
 			w.options = runner.Options{AllowPrivate: allowed}
 			w.crawl(follower("http://intranet.test/", "http://a.test/"))
 			if allowed {
@@ -112,7 +112,7 @@ func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
 
 func TestAPublicNameThatTurnsPrivateIsRefused(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.hostAt("intranet.test", "10.0.0.1", routes{"*": html("")})
+		w.net.HostAt("intranet.test", "10.0.0.1", routes{"*": html("")})
 		w.host("a.test", routes{"/": func(out http.ResponseWriter, r *http.Request) {
 			w.net.Name("a.test", "10.0.0.1")
 			out.Header().Set("Connection", "close")
@@ -127,12 +127,12 @@ func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.net.Name("a.test", "203.0.113.9")
 		w.net.Name("intranet.test", "10.0.0.2")
-		w.hostAt("proxy.test", "10.0.0.1", routes{"/": links("/a|b", "http://intranet.test/"), "*": html("")})
+		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links("/a|b", "http://intranet.test/"), "*": html("")})
 		w.options.Proxy = "http://me:pw@proxy.test"
 		w.crawl(follower("http://a.test/"))
 		w.wantWire("", "a.testhttp://a.test/", "a.testhttp://a.test/a|b")
 		w.wantEnd("intranet.test/", "failed limit 1", "private address")
-		if got := w.seen("")[0].header.Get("Proxy-Authorization"); got != "Basic bWU6cHc=" {
+		if got := w.seen("")[0].Header.Get("Proxy-Authorization"); got != "Basic bWU6cHc=" {
 			w.Errorf("Proxy-Authorization: %q", got)
 		}
 		w.options.Proxy = "socks5://me:pw@other.test:1080"
@@ -174,19 +174,15 @@ func TestStatePipelineAndMiddleware(t *testing.T) {
 		if r := w.report; r.Counters["pages"] != 4 || r.Items.Duplicates != 3 || w.values("_type")[3] != "changed" {
 			w.Errorf("%+v", r.Status)
 		}
-		if got := w.seen("")[0].header["X-Stamp"]; !slices.Equal(got, []string{"outer", "inner"}) {
+		if got := w.seen("")[0].Header["X-Stamp"]; !slices.Equal(got, []string{"outer", "inner"}) {
 			w.Errorf("stamps %q", got)
 		}
 	})
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func stamp(text string) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(r *http.Request) (*http.Response, error) {
+		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			r.Header.Add("X-Stamp", text)
 			return next.RoundTrip(r)
 		})
@@ -196,7 +192,7 @@ func stamp(text string) func(http.RoundTripper) http.RoundTripper {
 // intercept is middleware that answers one path itself.
 func intercept(path string, answer func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(r *http.Request) (*http.Response, error) {
+		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			if r.URL.Path == path {
 				return answer()
 			}
@@ -208,8 +204,8 @@ func intercept(path string, answer func() (*http.Response, error)) func(http.Rou
 func TestAnAnswerFromMiddlewareIsAsPrivateAsItsHost(t *testing.T) {
 	for addr, want := range map[string]string{"10.0.0.2": "done 1", "203.0.113.1": "failed limit 1"} {
 		scenario(t, func(w *world) {
-			w.hostAt("a.test", addr, routes{})
-			w.hostAt("intranet.test", "10.0.0.1", routes{"/a": html("")})
+			w.net.HostAt("a.test", addr, routes{})
+			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/a": html("")})
 			spider := follower("http://a.test/")
 			spider.Middleware = append(spider.Middleware, intercept("/", func() (*http.Response, error) {
 				return &http.Response{StatusCode: 200, Body: io.NopCloser(strings.NewReader(`<a href="//intranet.test/a">`))}, nil
@@ -227,11 +223,10 @@ func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			return p.Enqueue(dogged.Request{URL: "/a", Secrets: map[string]string{"X-Own": "DOGGED_TEST_UNSET"}})
 		}
-		compiled, _ := bridge.Compile(spider)
-		_, err := runner.Run(w.Context(), compiled, runner.Options{Store: w.store}, runner.Hooks{Network: &w.net})
+		failure := w.crawlToError(spider)
 		w.wantEnd("a.test/a", "pending 0", "")
-		if err == nil || !strings.Contains(err.Error(), "DOGGED_TEST_UNSET") {
-			w.Errorf("got %v", err)
+		if !strings.Contains(failure, "DOGGED_TEST_UNSET") {
+			w.Error(failure)
 		}
 	})
 }

@@ -141,12 +141,12 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 				if err != nil {
 					w.Error(err)
 				}
-				sweptAt = time.Since(w.began)
+				sweptAt = time.Since(w.net.Began)
 			}})
 		if q := w.crawl(follower("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
 			w.Errorf("%+v", q)
 		}
-		w.wantBetween("time to end", time.Since(w.began)-sweptAt, 0, time.Second)
+		w.wantBetween("time to end", time.Since(w.net.Began)-sweptAt, 0, time.Second)
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,24 +40,13 @@ func (m withServer) Run() int {
 // a fake clock, so that ten minutes of patience pass at once.
 type world struct {
 	*testing.T
-	net     testnet.Network
+	net     *testnet.Web
 	store   string
 	options runner.Options
-	began   time.Time
-	ctx     context.Context
-	stop    func()
+	stop    func() // cancels the run that is under way
 
-	mu      sync.Mutex
-	hits    []hit
-	hosts   int
 	report  *runner.Report
 	printed bytes.Buffer
-}
-
-type hit struct {
-	url    string // with no scheme, as it came over the wire
-	at     time.Duration
-	header http.Header
 }
 
 func scenario(t *testing.T, body func(w *world)) {
@@ -68,47 +56,21 @@ func scenario(t *testing.T, body func(w *world)) {
 
 func scenarioAt(t *testing.T, location string, body func(w *world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { body(&world{T: t, store: location, began: time.Now()}) })
+	synctest.Test(t, func(t *testing.T) { body(&world{T: t, net: testnet.NewWeb(t), store: location}) })
 }
 
-// routes are a host's pages by path. "*" stands for every other one but robots.txt.
-type routes map[string]http.HandlerFunc
+func (w *world) host(name string, pages routes) { w.net.Host(name, pages) }
 
-// host serves a new public host, and returns what takes it down.
-func (w *world) host(name string, pages routes) (stop func()) {
-	w.hosts++
-	return w.hostAt(name, fmt.Sprintf("203.0.113.%d", w.hosts), pages)
-}
+type routes = testnet.Routes
 
-func (w *world) hostAt(name, addr string, pages routes) (stop func()) {
-	w.net.Name(name, addr)
-	stop = w.net.Serve(addr+":80", http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		w.hits = append(w.hits, hit{r.Host + r.RequestURI, time.Since(w.began), r.Header})
-		w.mu.Unlock()
-		page := pages[r.URL.Path]
-		if page == nil && r.URL.Path != "/robots.txt" {
-			page = pages["*"]
-		}
-		if page == nil {
-			page = http.NotFound
-		}
-		page(out, r)
-	}))
-	w.Cleanup(stop)
-	return stop
-}
-
-func html(body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/html")
-		_, _ = io.WriteString(w, body)
-	}
-}
-
-func links(refs ...string) http.HandlerFunc {
-	return html(`<a href="` + strings.Join(refs, `">x</a><a href="`) + `">x</a>`)
-}
+var (
+	html    = testnet.HTML
+	links   = testnet.Links
+	answer  = testnet.Answer
+	stall   = testnet.Stall
+	hangUp  = testnet.HangUp
+	gzipped = testnet.Gzipped
+)
 
 func numbered(format string, n int) (refs []string) {
 	for i := range n {
@@ -117,19 +79,13 @@ func numbered(format string, n int) (refs []string) {
 	return refs
 }
 
-// answer gives a status, with a header for each further pair of strings.
-func answer(status int, header ...string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		for pair := range slices.Chunk(header, 2) {
-			w.Header().Add(pair[0], pair[1])
-		}
-		w.WriteHeader(status)
-	}
-}
-
 func to(location string) http.HandlerFunc { return answer(http.StatusFound, "Location", location) }
 
-func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+func endless(w http.ResponseWriter, _ *http.Request) {
+	for err := error(nil); err == nil; {
+		_, err = w.Write(make([]byte, 1<<16))
+	}
+}
 
 // inTurn answers with each handler once, and with the last from then on.
 func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
@@ -156,11 +112,26 @@ func follower(start ...string) *dogged.Spider {
 	}
 }
 
-func (w *world) crawl(spider *dogged.Spider) *runner.Report {
+func (w *world) compile(spider *dogged.Spider) *runner.Spider {
 	w.Helper()
 	compiled, err := bridge.Compile(spider)
 	w.must(err)
-	return w.run(compiled)
+	return compiled
+}
+
+func (w *world) crawl(spider *dogged.Spider) *runner.Report {
+	w.Helper()
+	return w.run(w.compile(spider))
+}
+
+// crawlToError is for a run that must fail. It returns the error's text.
+func (w *world) crawlToError(spider *dogged.Spider) string {
+	w.Helper()
+	_, err := runner.Run(w.Context(), w.compile(spider), runner.Options{Store: w.store}, runner.Hooks{Network: w.net})
+	if err == nil {
+		w.Fatal("the run did not fail")
+	}
+	return err.Error()
 }
 
 func (w *world) site(url string) *runner.Report {
@@ -171,11 +142,12 @@ func (w *world) site(url string) *runner.Report {
 // run also verifies the store afterwards.
 func (w *world) run(spider *runner.Spider) *runner.Report {
 	w.Helper()
-	w.ctx, w.stop = context.WithCancel(w.Context())
-	defer w.stop()
+	ctx, stop := context.WithCancel(w.Context())
+	defer stop()
+	w.stop = stop
 	options := runner.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Over(w.options)
 	var err error
-	w.report, err = runner.Run(w.ctx, spider, options, runner.Hooks{Network: &w.net, Stdout: &w.printed})
+	w.report, err = runner.Run(ctx, spider, options, runner.Hooks{Network: w.net, Stdout: &w.printed})
 	w.must(err)
 	store := w.open()
 	problems, err := store.Verify()
@@ -246,12 +218,9 @@ func (w *world) wantPages(want ...string) {
 }
 
 // seen returns the requests whose URL starts with prefix, robots.txt aside unless it is asked for.
-func (w *world) seen(prefix string) (hits []hit) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, h := range w.hits {
-		if strings.HasPrefix(h.url, prefix) &&
-			strings.HasSuffix(h.url, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
+func (w *world) seen(prefix string) (hits []testnet.Hit) {
+	for _, h := range w.net.Hits() {
+		if strings.HasPrefix(h.URL, prefix) && strings.HasSuffix(h.URL, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
 			hits = append(hits, h)
 		}
 	}
@@ -262,7 +231,7 @@ func (w *world) wantWire(prefix string, want ...string) {
 	w.Helper()
 	var got []string
 	for _, h := range w.seen(prefix) {
-		got = append(got, h.url)
+		got = append(got, h.URL)
 	}
 	if !slices.Equal(got, want) {
 		w.Errorf("requests\n%q, want\n%q", got, want)

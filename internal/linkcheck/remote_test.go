@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
 func TestAnchorsOnTheWeb(t *testing.T) {
@@ -48,9 +49,7 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 		for path, head := range (routes{
 			"/405": status(405), "/404": status(404), "/500": status(500),
 			"/403": status(403), "/hang": hang, "/429": status(429),
-			"/drop": func(http.ResponseWriter, *http.Request) {
-				panic(http.ErrAbortHandler)
-			}, "/loop": status(302, "Location", "/loop"),
+			"/drop": testnet.HangUp, "/loop": status(302, "Location", "/loop"),
 		}) {
 			pages[path] = func(out http.ResponseWriter, r *http.Request) {
 				if r.Method == http.MethodHead {
@@ -145,31 +144,8 @@ func TestSettingsByHost(t *testing.T) {
 	})
 }
 
-// limiter serves ten requests a second, and shuts out for two seconds whoever sends more.
-type limiter struct {
-	sync.Mutex
-	window, shut            time.Time
-	count, refused, tooSoon int
-}
-
-func (l *limiter) serve(out http.ResponseWriter, r *http.Request) {
-	l.Lock()
-	defer l.Unlock()
-	now := time.Now()
-	if now.Sub(l.window) >= time.Second {
-		l.window, l.count = now, 0
-	}
-	l.count++
-	switch {
-	case now.Sub(l.shut) >= 2*time.Second && l.count <= 10:
-		return
-	case now.Sub(l.shut) >= 2*time.Second:
-		l.shut = now
-	case now.After(l.shut):
-		l.tooSoon++
-	}
-	l.refused++
-	status(429, "Retry-After", "2")(out, r)
+func tenASecond() *testnet.Limiter {
+	return &testnet.Limiter{Rate: 10, Window: time.Second, Penalty: 2 * time.Second}
 }
 
 func table(n int, lines ...string) string {
@@ -184,15 +160,14 @@ func table(n int, lines ...string) string {
 
 func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 	scenario(t, func(w *world) {
-		l := &limiter{}
-		w.host("limited.test", routes{"*": l.serve})
+		l := tenASecond()
+		w.host("limited.test", routes{"*": l.ServeHTTP})
 		w.host("free.test", routes{"*": html("")})
-		began := time.Now()
 		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
-		if free := w.seen("free.test"); l.refused > 20 || l.tooSoon > 0 ||
-			len(free) != 150 || free[149].at.Sub(began) > time.Second {
+		if free := w.seen("free.test"); l.Refused > 20 || l.TooSoon > 0 ||
+			len(free) != 150 || free[149].At > time.Second {
 			w.Errorf("%d refusals, %d requests too soon, and the free host took %v",
-				l.refused, l.tooSoon, free[149].at.Sub(began))
+				l.Refused, l.TooSoon, free[149].At)
 		}
 		w.wantTook(14*time.Second, 24*time.Second)
 
@@ -203,16 +178,15 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 
 func TestTheHostThatAnsweredIsPaused(t *testing.T) {
 	scenario(t, func(w *world) {
-		l := &limiter{}
-		w.host("limited.test", routes{"*": l.serve})
+		l := tenASecond()
+		w.host("limited.test", routes{"*": l.ServeHTTP})
 		w.host("short.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
 			status(302, "Location", "http://limited.test"+r.URL.Path)(out, r)
 		}})
-		began := time.Now()
 		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
-		if short := w.seen("short.test"); l.refused == 0 || l.tooSoon > 0 ||
-			len(short) != 40 || short[39].at.Sub(began) > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.refused, l.tooSoon, len(short))
+		if short := w.seen("short.test"); l.Refused == 0 || l.TooSoon > 0 ||
+			len(short) != 40 || short[39].At > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.Refused, l.TooSoon, len(short))
 		}
 	})
 }

@@ -25,7 +25,7 @@ func TestRecursion(t *testing.T) {
 		w.host("b.test", routes{
 			"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"), "/": html("<a id=y href=unseen>"),
 		})
-		w.hostAt("inside.test", "10.0.0.1", routes{"/": html("")})
+		w.net.HostAt("inside.test", "10.0.0.1", routes{"/": html("")})
 		config := []string{"inputs: http://a.test/docs/", "recursive: true", "ignore: logout"}
 		w.check(config...)
 		w.want(`
@@ -122,7 +122,7 @@ func TestASecondCheckDoesNotWaitForTheFirst(t *testing.T) {
 
 func TestASlowSiteHoldsUpNoOtherHost(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("slow.test", routes{"/robots.txt": http.NotFound, "*": func(out http.ResponseWriter, r *http.Request) {
+		w.host("slow.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
 			time.Sleep(1500 * time.Millisecond)
 			links(r.URL.Path+"x", "http://free.test"+r.URL.Path)(out, r)
 		}})

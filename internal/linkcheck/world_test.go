@@ -3,13 +3,10 @@ package linkcheck
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,80 +24,31 @@ func TestMain(m *testing.M) {
 // world is a working folder and a real store, on a network in memory and under a fake clock.
 type world struct {
 	*testing.T
-	net          testnet.Network
+	net          *testnet.Web
 	store, stdin string
 	stop         func()
 	report       *Report
-
-	mu      sync.Mutex
-	hosts   int
-	hits    []hit
-	notices []string
-}
-
-type hit struct {
-	text string // the method and the URL without its scheme
-	at   time.Time
+	notices      []string
 }
 
 func scenario(t *testing.T, body func(w *world)) { scenarioAt(t, t.TempDir(), body) }
 
 func scenarioAt(t *testing.T, store string, body func(w *world)) {
 	t.Chdir(t.TempDir())
-	synctest.Test(t, func(t *testing.T) { body(&world{T: t, store: store}) })
+	synctest.Test(t, func(t *testing.T) { body(&world{T: t, net: testnet.NewWeb(t), store: store}) })
 }
 
-// routes are a host's pages by path. "*" stands for every other one.
-type routes map[string]http.HandlerFunc
+func (w *world) host(name string, pages routes) (stop func()) { return w.net.Host(name, pages) }
 
-func (w *world) host(name string, pages routes) (stop func()) {
-	w.hosts++
-	return w.hostAt(name, fmt.Sprintf("203.0.113.%d", w.hosts), pages)
-}
+type routes = testnet.Routes
 
-func (w *world) hostAt(name, addr string, pages routes) (stop func()) {
-	mux := http.NewServeMux()
-	for path, page := range pages {
-		if strings.HasSuffix(path, "/") {
-			path += "{$}"
-		}
-		mux.Handle(strings.Replace(path, "*", "/", 1), page)
-	}
-	w.net.Name(name, addr)
-	stop = w.net.Serve(addr+":80", http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		w.hits = append(w.hits, hit{r.Method + " " + r.Host + r.RequestURI, time.Now()})
-		w.mu.Unlock()
-		mux.ServeHTTP(out, r)
-	}))
-	w.Cleanup(stop)
-	return stop
-}
-
-func typed(contentType, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", contentType)
-		_, _ = io.WriteString(w, body)
-	}
-}
-
-func html(body string) http.HandlerFunc { return typed("text/html", body) }
-
-func links(refs ...string) http.HandlerFunc {
-	return html(`<a href="` + strings.Join(refs, "\"></a>\n<a href=\"") + `"></a>`)
-}
-
-// status answers with a header for each further pair of strings.
-func status(code int, header ...string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		for pair := range slices.Chunk(header, 2) {
-			w.Header().Add(pair[0], pair[1])
-		}
-		w.WriteHeader(code)
-	}
-}
-
-func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+var (
+	typed  = testnet.Typed
+	html   = testnet.HTML
+	links  = testnet.Links
+	status = testnet.Answer
+	hang   = testnet.Stall
+)
 
 // write takes pairs of a name and its content.
 func (w *world) write(files ...string) {
@@ -123,15 +71,14 @@ func (w *world) try(config ...string) error {
 	if err := o.ReadConfig(""); err != nil {
 		return err
 	}
-	w.mu.Lock()
-	o.Web.Store, w.hits, w.notices = w.store, nil, nil
-	w.mu.Unlock()
+	o.Web.Store, w.notices = w.store, nil
+	w.net.ForgetHits()
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	var err error
 	w.stop = stop
 	w.report, err = Run(ctx, o, Hooks{
-		Stdin: strings.NewReader(w.stdin), Network: &w.net, Progress: func(Progress) {},
+		Stdin: strings.NewReader(w.stdin), Network: w.net, Progress: func(Progress) {},
 		Notice: func(text string) { w.notices = append(w.notices, text) },
 	})
 	return err
@@ -171,10 +118,11 @@ func (w *world) want(table string) {
 	}
 }
 
-func (w *world) seen(part string) (hits []hit) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(w.hits), func(h hit) bool { return !strings.Contains(h.text, part) })
+func wire(h testnet.Hit) string { return h.Method + " " + h.URL }
+
+// seen returns those of the last check's requests that have a text in their method and URL.
+func (w *world) seen(part string) []testnet.Hit {
+	return slices.DeleteFunc(w.net.Hits(), func(h testnet.Hit) bool { return !strings.Contains(wire(h), part) })
 }
 
 // wantWire checks the last check's requests, in any order.
@@ -182,7 +130,7 @@ func (w *world) wantWire(want ...string) {
 	w.Helper()
 	var got []string
 	for _, h := range w.seen("") {
-		got = append(got, h.text)
+		got = append(got, wire(h))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {

@@ -1,8 +1,6 @@
 package sitemap
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,15 +8,10 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
-func packed(body string) string {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	_, _ = w.Write([]byte(body))
-	_ = w.Close()
-	return b.String()
-}
+var packed = testnet.Gzipped
 
 func entries(body string) (string, error) {
 	var all []string
