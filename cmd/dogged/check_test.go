@@ -9,17 +9,11 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
-
-func (u user) write(name, content string) {
-	u.Helper()
-	u.must(os.WriteFile(u.dir+"/"+name, []byte(content), 0o600))
-}
 
 func TestAKilledCheckCarriesOn(t *testing.T) {
 	t.Parallel()

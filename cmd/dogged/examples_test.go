@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -68,16 +68,13 @@ func (u user) runExample(name string, command []string) {
 	var proxied atomic.Int64
 	switch name {
 	case "render":
-		_, err := exec.LookPath("chromium")
-		need.That(u.T, "Chromium", err)
+		need.Program(u.T, "chromium")
 	case "blocked":
 		good := httptest.NewServer(&httputil.ReverseProxy{
 			Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0),
 		})
 		defer good.Close()
-		shut := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.WriteHeader(http.StatusProxyAuthRequired)
-		}))
+		shut := httptest.NewServer(testnet.Answer(http.StatusProxyAuthRequired))
 		defer shut.Close()
 		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
 	}

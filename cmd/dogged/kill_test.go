@@ -39,6 +39,13 @@ type killer struct {
 
 const killConcurrency = 8
 
+// killer starts a site to time the kills by. Each stream has moments of its own for the same seed.
+func (u user) killer(stream uint64, config testsite.Config) *killer {
+	beats := make(pulse)
+	config.Answered = beats.beat
+	return &killer{user: u, random: rand.New(rand.NewPCG(*seed, stream)), pulse: beats, site: u.site(config)}
+}
+
 // once reports whether the command finished before it could be killed.
 func (k *killer) once(args []string) bool {
 	before := k.site.Stats()
@@ -92,8 +99,7 @@ func TestKill(t *testing.T) {
 }
 
 func killAgainAndAgain(u user, spider string) {
-	k := &killer{user: u, random: rand.New(rand.NewPCG(*seed, uint64(len(spider)))), pulse: make(pulse)}
-	k.site = k.user.site(testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond, Answered: k.pulse.beat})
+	k := u.killer(uint64(len(spider)), testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond})
 	args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv",
 		"--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
 	if spider == "go" {
@@ -170,9 +176,7 @@ func TestMiddlewareThatKillsTheProcessCannotLoop(t *testing.T) {
 }
 
 func TestARealSiteKilledThreeTimes(t *testing.T) {
-	const docs = "/usr/share/doc/python3.11/html"
-	_, err := os.Stat(docs + "/index.html")
-	need.That(t, "Debian's python3.11-doc", err)
+	docs := need.PythonManual(t)
 	u, beats := newUser(t), make(pulse)
 	site := u.site(testsite.Config{Dir: docs, Answered: beats.beat})
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}

@@ -143,6 +143,11 @@ func (u user) read(name string) []byte {
 	return data
 }
 
+func (u user) write(name, content string) {
+	u.Helper()
+	u.must(os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600))
+}
+
 // column returns the given fields of each line of a JSON Lines file, sorted.
 func (u user) column(name string, fields ...string) (values []string) {
 	u.Helper()

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -132,10 +133,9 @@ func everyFormat() []string {
 
 func TestKillWithEveryOutput(t *testing.T) {
 	const suppliers = 1000
-	need.That(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
+	need.Python(t, "pyarrow")
 	for _, filesToS3 := range []bool{false, true} {
-		k := &killer{user: newUser(t), random: rand.New(rand.NewPCG(*seed, 3)), pulse: make(pulse)}
-		k.site = k.user.site(testsite.Config{Suppliers: suppliers, Latency: 20 * time.Millisecond, Answered: k.pulse.beat})
+		k := newUser(t).killer(3, testsite.Config{Suppliers: suppliers, Latency: 20 * time.Millisecond})
 		var up atomic.Bool
 		up.Store(true)
 		prefix, files := k.bucket(), "files"
@@ -187,7 +187,7 @@ func TestKillWithEveryOutput(t *testing.T) {
 
 func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	t.Parallel()
-	need.That(t, "Python with pyarrow", exec.Command("python3", "-c", "import pyarrow").Run())
+	need.Python(t, "pyarrow")
 	u := newUser(t)
 	var up atomic.Bool
 	prefix, site := u.bucket(), u.site(testsite.Config{Suppliers: 100})
@@ -195,9 +195,7 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 		"catalogue", "crawl", "-a", "url=" + site.URL(), "--files", prefix + "files",
 		"-o", "out.jsonl", "-o", u.receiver("hook", &up), "-o", prefix + "{batch}.csv",
 	}
-	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusBadGateway)
-	}))
+	broken := httptest.NewServer(testnet.Answer(http.StatusBadGateway))
 	defer broken.Close()
 	output := u.run(1, append(args, "--s3-endpoint", broken.URL)...)
 	u.wantText(output, "a destination is behind", "it answered 503", "files to s3://", "{batch}.csv")
@@ -247,7 +245,7 @@ func TestAKilledDownloadGoesOn(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	u.must(os.WriteFile(u.dir+"/s.yaml", []byte("{name: s, start: '"+server.URL+"', pages: {start: {download: a}}}"), 0o600))
+	u.write("s.yaml", "{name: s, start: '"+server.URL+"', pages: {start: {download: a}}}")
 	args := []string{"dogged", "crawl", "s.yaml", "-o", "out.jsonl"}
 	p := u.start(args...)
 	<-halfway

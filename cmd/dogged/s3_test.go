@@ -95,8 +95,7 @@ func startSeaweed() error {
 // bucket gives the user's commands credentials and an endpoint, and returns a prefix of their own.
 func (u *user) bucket() string {
 	u.Helper()
-	_, err := exec.LookPath("weed")
-	need.That(u.T, "SeaweedFS (weed)", err)
+	need.Program(u.T, "weed")
 	seaweed.once.Do(func() { seaweed.err = startSeaweed() })
 	u.must(seaweed.err)
 	u.env = []string{

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -161,9 +160,7 @@ func TestOnlyThoseAllowedGetIn(t *testing.T) {
 	u.wantText(u.run(1, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull), "already has a server")
 	open.kill()
 
-	u.must(os.WriteFile(u.dir+"/scrapyd.conf",
-		[]byte("\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n"),
-		0o600))
+	u.write("scrapyd.conf", "\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n")
 	closed := u.serve("--config", "scrapyd.conf")
 	want(closed, 401, "GET")
 	want(closed, 401, "GET", "Authorization", "Basic bWU6YQ==")
@@ -176,8 +173,7 @@ func TestOnlyThoseAllowedGetIn(t *testing.T) {
 
 func TestARealScrapyEgg(t *testing.T) {
 	t.Parallel()
-	python, err := exec.LookPath("python3")
-	need.That(t, "Python with Scrapy", cmp.Or(err, exec.Command(python, "-c", "import scrapy").Run()))
+	python := need.Python(t, "scrapy")
 	const suppliers = 100
 	u := newUser(t)
 	u.env = []string{"DOGGED_USERNAME=me", "DOGGED_PASSWORD=s3cret"}

@@ -73,18 +73,26 @@ func (u user) block(document, heading, language string) string {
 	return string(match[1])
 }
 
+// shell returns what a script printed, with the built programs first on its path.
+func (u user) shell(script string) string {
+	u.Helper()
+	shell := exec.CommandContext(u.Context(), "sh", "-c", script)
+	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
+	output, err := shell.CombinedOutput()
+	if err != nil {
+		u.Fatalf("%v:\n%s", err, output)
+	}
+	return string(output)
+}
+
 func TestTheREADMEDemonstration(t *testing.T) {
 	u := newUser(t)
 	u.must(os.Symlink(root+"/examples", u.dir+"/examples"))
 	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
 	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
 	_, script, _ := strings.Cut(u.block("README.md", "Kill it", "sh"), "\n")
-	shell := exec.CommandContext(t.Context(), "sh", "-c",
-		strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
-	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
-	output, err := shell.CombinedOutput()
-	u.wantText(string(output), "was interrupted", "holds its 2000 records, each once")
-	u.must(err)
+	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
+	u.wantText(output, "was interrupted", "holds its 2000 records, each once")
 	u.wantDistinct("suppliers.jsonl", "id", 2000)
 }
 
@@ -94,7 +102,7 @@ func TestTheSpidersInTheDocs(t *testing.T) {
 		u := newUser(t)
 		site := u.site(testsite.Config{Suppliers: 20})
 		spider := strings.ReplaceAll(u.block(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())
-		u.must(os.WriteFile(u.dir+"/s.yaml", []byte(spider), 0o600))
+		u.write("s.yaml", spider)
 		u.run(0, "dogged", "crawl", "s.yaml", "-o", "out.jsonl", "--delay", "0")
 		u.wantDistinct("out.jsonl", "id", 20)
 	}
@@ -102,8 +110,7 @@ func TestTheSpidersInTheDocs(t *testing.T) {
 
 func TestTheTutorial(t *testing.T) {
 	t.Parallel()
-	_, err := exec.LookPath("curl")
-	need.That(t, "curl", err)
+	need.Program(t, "curl")
 	u := newUser(t)
 	site := u.site(testsite.Config{Suppliers: 600})
 	text, err := os.ReadFile(root + "/docs/tutorial.md")
@@ -115,12 +122,7 @@ func TestTheTutorial(t *testing.T) {
 		}
 		script += strings.ReplaceAll(block[2], "http://127.0.0.1:8000/", site.URL())
 	}
-	shell := exec.CommandContext(t.Context(), "sh", "-c", script)
-	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
-	output, err := shell.CombinedOutput()
-	u.wantText(string(output), "Matched nothing:\n  .tel",
-		"600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
-	u.must(err)
+	u.wantText(u.shell(script), "Matched nothing:\n  .tel", "600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
 	changes := strings.Count(string(u.read("changes.csv")), ",changed")
 	if changes != 60 || strings.Count(string(u.read("suppliers.csv")), "\n") != 1+3*600 {
 		t.Errorf("%d changes", changes)

@@ -37,7 +37,7 @@ type server struct {
 
 func (u user) serve(flags ...string) *server {
 	u.Helper()
-	u.must(os.WriteFile(u.dir+"/empty.conf", []byte("[scrapyd]\n"), 0o600)) // in place of the machine's own
+	u.write("empty.conf", "[scrapyd]\n") // in place of the machine's own
 	p := &process{
 		Cmd:    u.command(append([]string{"dogged", "serve", "--listen", "127.0.0.1:0", "--config", "empty.conf"}, flags...)...),
 		exited: make(chan struct{}),
@@ -148,7 +148,7 @@ func (s *server) schedule(args ...string) string {
 
 func (s *server) wantItems(j job.Entry, n int) {
 	s.Helper()
-	s.must(os.WriteFile(s.dir+"/items.jl", []byte(s.get(fmt.Sprintf("/items/%s/%s/%s.jl", j.Project, j.Spider, j.ID))), 0o600))
+	s.write("items.jl", s.get(fmt.Sprintf("/items/%s/%s/%s.jl", j.Project, j.Spider, j.ID)))
 	s.wantDistinct("items.jl", "id", n)
 	if j.Counts.Items != int64(n) {
 		s.Errorf("%+v", j.Counts)
@@ -300,19 +300,15 @@ func TestEveryOutcome(t *testing.T) {
 	s.wantText(s.run(0, "dogged", "jobs"), id+"  suppliers  suppliers  cancelled")
 
 	s.wantText(s.run(0, "dogged", "list"), first.Crawl)
+	database := u.dir + "/.dogged/" + first.Crawl + ".db"
+	_, err := os.Stat(database)
+	u.must(err)
 	s.wantOutcome(s.schedule("suppliers", "suppliers", "-a", quick), "succeeded", "")
 	s.await("the oldest job's files gone", func() bool {
-		return !strings.Contains(s.get("/logs/suppliers/suppliers/")+s.get("/items/suppliers/suppliers/"), first.ID) &&
-			!slices.Contains(u.crawlFiles(), first.Crawl+".db")
+		_, err := os.Stat(database)
+		listed := s.get("/logs/suppliers/suppliers/") + s.get("/items/suppliers/suppliers/")
+		return os.IsNotExist(err) && !strings.Contains(listed, first.ID)
 	})
-}
-
-func (u user) crawlFiles() (names []string) {
-	entries, _ := os.ReadDir(u.dir + "/.dogged")
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
 }
 
 func TestAScheduleWorksOneWindowAfterAnother(t *testing.T) {
@@ -366,7 +362,7 @@ func TestAServerThatCannotStartJobsDoesNotFailThem(t *testing.T) {
 	u := newUser(t)
 	s := u.serve("--logs", "logs")
 	s.upload("p", "1", onePage(u.site(testsite.Config{})))
-	u.must(os.WriteFile(u.dir+"/logs/p", nil, 0o600)) // where its folder of logs would go
+	u.write("logs/p", "") // where its folder of logs would go
 	id := s.schedule("p", "one")
 	s.awaitJob(id, func(j job.Entry) bool { return strings.Contains(j.Reason, "could not start") })
 	u.must(os.Remove(u.dir + "/logs/p"))

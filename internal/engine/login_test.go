@@ -1,13 +1,10 @@
 package engine_test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -98,12 +95,7 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 				if q := w.crawl(spider).Requests; site.logins != 2 || q.Done != 32 || w.report.Items.Stored != 32 {
 					w.Errorf("%d logins, %+v", site.logins, q)
 				}
-				stored, _ := filepath.Glob(w.store + "/*")
-				for _, path := range stored {
-					if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("s3cret")) {
-						w.Errorf("%s has the password", path)
-					}
-				}
+				w.wantNotStored("s3cret")
 			})
 		})
 	}

@@ -1,13 +1,10 @@
 package engine_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -75,13 +72,7 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 				}
 			}
 		}
-		stored, err := os.ReadFile(filepath.Join(w.store, "test.db"))
-		if !strings.Contains(w.store, "://") { // the rows are the same in both
-			w.must(err)
-		}
-		if bytes.Contains(append(stored, w.printed.Bytes()...), []byte("s3cret")) {
-			w.Error("a secret is in the store or the feed")
-		}
+		w.wantNotStored("s3cret")
 	})
 }
 

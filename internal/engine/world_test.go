@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -198,6 +200,26 @@ func (w *world) wantEnd(url, want, reason string) {
 	got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " ")
 	if got != want || !strings.Contains(r.Reason, reason) {
 		w.Errorf("%s: %s (%s), want %s (%s)", url, got, r.Reason, want, reason)
+	}
+}
+
+// wantNotStored looks for a text in the items, and in the files of a SQLite store. PostgreSQL is given the same rows.
+func (w *world) wantNotStored(text string) {
+	w.Helper()
+	if strings.Contains(w.printed.String(), text) {
+		w.Errorf("%s is in the feed", text)
+	}
+	if strings.Contains(w.store, "://") {
+		return
+	}
+	paths, _ := filepath.Glob(w.store + "/*")
+	var stored []byte
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // it may be a folder
+		stored = append(stored, data...)
+	}
+	if bytes.Contains(stored, []byte(text)) || !bytes.Contains(stored, []byte("http://a.test/")) {
+		w.Errorf("%q have %s, or lack the crawl", paths, text)
 	}
 }
 

@@ -80,16 +80,14 @@ func (r rules) agrees(t *testing.T, name, page string) bool {
 }
 
 func TestASkimAgreesWithTheDOMOnRealPages(t *testing.T) {
-	const manual = "/usr/share/doc/python3.11/html"
-	_, err := os.Stat(manual)
-	need.That(t, "Debian's python3.11-doc", err)
+	manual := need.PythonManual(t)
 	all := []rules{
 		rulesOf(`a[href], area[href];meta[name="viewport" i]`, "TITLE", ""),
 		rulesOf("div.related a", "h1;dl.function;table.docutils", "dt;tr:nth-child(2);dd > p"),
 		rulesOf("img;link[rel]", "div.admonition p;.highlight;#searchbox", "span"),
 	}
 	pages, skimmed := 0, 0
-	err = filepath.WalkDir(manual, func(path string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir(manual, func(path string, _ fs.DirEntry, err error) error {
 		if page, _ := os.ReadFile(path); strings.HasSuffix(path, ".html") && len(page) < 400_000 {
 			pages++
 			if all[pages%len(all)].agrees(t, path, string(page)) {

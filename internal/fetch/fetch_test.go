@@ -153,7 +153,7 @@ func TestOnlyThePublicAddressesOfANameAreDialled(t *testing.T) {
 }
 
 func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
-	refuser := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) })
+	refuser := serve(t, testnet.Answer(http.StatusProxyAuthRequired))
 	proxy, err := NewProxies(strings.Replace(refuser, "//", "//me:s3cret@", 1), nil)
 	if err != nil {
 		t.Fatal(err)

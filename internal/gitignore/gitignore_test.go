@@ -30,8 +30,7 @@ func kept(t *testing.T, folder string, rules Rules) (paths []string) {
 }
 
 func TestAgreesWithGit(t *testing.T) {
-	_, err := exec.LookPath("git")
-	need.That(t, "git", err)
+	need.Program(t, "git")
 	top := t.TempDir()
 	git := func(folder string, args ...string) string {
 		command := exec.Command("git", args...)

@@ -4,6 +4,7 @@ package need
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"testing"
 )
 
@@ -22,4 +23,29 @@ func That(t testing.TB, what string, err error) {
 		_ = notes.Close()
 	}
 	t.Skipf("%s is missing; .ci/run shows how to install it", what)
+}
+
+// Program returns the path of a program, and otherwise does as [That] does.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	That(t, name, err)
+	return path
+}
+
+// Python returns the path of a Python that can import a module.
+func Python(t testing.TB, module string) string {
+	t.Helper()
+	path := Program(t, "python3")
+	That(t, "Python's "+module, exec.Command(path, "-c", "import "+module).Run())
+	return path
+}
+
+// PythonManual returns the folder of a real site, of some 500 pages.
+func PythonManual(t testing.TB) string {
+	t.Helper()
+	const folder = "/usr/share/doc/python3.11/html"
+	_, err := os.Stat(folder + "/index.html")
+	That(t, "Debian's python3.11-doc", err)
+	return folder
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
@@ -44,12 +43,6 @@ func (f *fixture) exec(sql string) {
 // freeze makes it seem that the worker has not renewed its lease for long.
 func (f *fixture) freeze() {
 	f.exec(fmt.Sprint("UPDATE leases SET term = 0 WHERE run = ", f.store.run))
-}
-
-func requestAt(host int, path string) *crawl.Request {
-	r := &crawl.Request{URL: fmt.Sprintf("http://h%d.test%s", host, path), Label: "start", Depth: 1}
-	engine.Identify(r, nil)
-	return r
 }
 
 func (f *fixture) hosts() (names []string) {

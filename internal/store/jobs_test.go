@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"syscall"
@@ -113,7 +114,7 @@ func (q *queue) overview() *job.Overview {
 func (q *queue) state(id string) string { return must(q.Named(id, ""))[0].State.String() }
 
 func startsInOrder(q *queue) {
-	for i, priority := range []float64{0, -1e300, 0.5, -0.25, 1e300, 0.5, negativeZero(), 0} {
+	for i, priority := range []float64{0, -1e300, 0.5, -0.25, 1e300, 0.5, math.Copysign(0, -1), 0} {
 		q.add(job.Order{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
 	}
 	const want = "b4 a2 a5 c0 c6 b7 c3 b1"
@@ -125,8 +126,6 @@ func startsInOrder(q *queue) {
 	_, err := q.Schedule(job.Order{Project: "a", Spider: "t"}, "", nil)
 	equal(q.fixture, "refusal", err, job.Refusef("spider 't' not found"))
 }
-
-func negativeZero() float64 { zero := 0.0; return -zero }
 
 func keepsShares(q *queue) {
 	q.shares = job.Shares{"": 1, "b": 2}

@@ -108,8 +108,14 @@ func equal[T any](f *fixture, what string, got, want T) {
 	}
 }
 
-func request(path string) *crawl.Request {
-	r := &crawl.Request{URL: "http://a.test" + path, Label: "start", Depth: 1}
+func request(path string) *crawl.Request { return requestFor("http://a.test" + path) }
+
+func requestAt(host int, path string) *crawl.Request {
+	return requestFor(fmt.Sprintf("http://h%d.test%s", host, path))
+}
+
+func requestFor(url string) *crawl.Request {
+	r := &crawl.Request{URL: url, Label: "start", Depth: 1}
 	engine.Identify(r, nil)
 	return r
 }
