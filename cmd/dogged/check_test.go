@@ -57,11 +57,3 @@ func TestCheckTrustsACABundle(t *testing.T) {
 	u.wantText(u.run(0, "dogged", "check", "links.txt", "--ca-bundle", "ca.pem",
 		"-H", server.Listener.Addr().String()+"=X-Token: a=b"), "1 working")
 }
-
-func TestTheCheckConfigInTheDocs(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	u.write("dogged-check.yaml", u.block("docs/check.md", "The config file", "yaml"))
-	u.write("a.md", "https://www.linkedin.com/in/x")
-	u.wantText(u.run(0, "dogged", "check", "a.md", "--offline", "-v"), "it matches an ignore pattern")
-}

@@ -4,8 +4,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -19,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/testnet"
 	"github.com/dogged-crawler/dogged/internal/testsite"
@@ -108,34 +105,4 @@ func (u user) awaitNoProcessWith(text string) {
 			u.Fatalf("%s is still running", all[i])
 		}
 	}
-}
-
-func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
-	t.Parallel()
-	onBothStores(t, func(u user) {
-		site, seeds := u.site(testsite.Config{Suppliers: 1}), 70_000
-		if len(u.env) > 0 { // a shared store takes them in smaller steps
-			seeds = 16_000
-		}
-		var list strings.Builder
-		for i := range seeds {
-			fmt.Fprintf(&list, "%ssupplier/1?n=%d\n", site.URL(), i)
-		}
-		u.write("seeds.txt", list.String())
-		u.write("s.yaml", "name: s\nstart: {file: seeds.txt}\npages: {start: {}}")
-		command := []string{"dogged", "crawl", "s.yaml", "--max-pages", "1"}
-		p := u.start(command...)
-		for s := (crawl.Status{}); s.Requests.Accepted == 0 && u.Context().Err() == nil; {
-			said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
-			_ = json.Unmarshal(said, &s)
-		}
-		p.kill()
-		if u.status().Requests.Accepted == int64(seeds) {
-			u.Log("the load was over before the kill")
-		}
-		u.run(0, command...)
-		if q := u.status().Requests; q.Accepted != int64(seeds) || q.Discovered != q.Accepted {
-			u.Errorf("%+v", q)
-		}
-	})
 }

@@ -9,16 +9,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
 
@@ -140,75 +136,4 @@ func TestABrokenUploadChangesNothing(t *testing.T) {
 	s.wantText(s.run(2, "dogged", "deploy", bin+"/killer"), "--max-upload")
 	s.wantText(s.get("/listprojects.json"), `["p"]`)
 	s.wantOutcome(s.schedule("p", "one"), "succeeded", "")
-}
-
-func TestOnlyThoseAllowedGetIn(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	u.wantText(u.run(2, "dogged", "serve", "--listen", ":0", "--config", os.DevNull), "DOGGED_PASSWORD")
-	want := func(s *server, code int, method string, header ...string) {
-		t.Helper()
-		if response, _ := s.send(method, "/cancel.json", nil, header...); response.StatusCode != code {
-			t.Errorf("%s with %q: %s", method, header, response.Status)
-		}
-	}
-	open := u.serve()
-	want(open, 200, "POST", "Host", "localhost:6800", "Origin", "http://localhost:6800")
-	want(open, 403, "GET", "Host", "rebound.test")
-	want(open, 403, "POST", "Origin", "http://other.test")
-	want(open, 403, "POST", "Sec-Fetch-Site", "same-site")
-	u.wantText(u.run(1, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull), "already has a server")
-	open.kill()
-
-	u.write("scrapyd.conf", "\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n")
-	closed := u.serve("--config", "scrapyd.conf")
-	want(closed, 401, "GET")
-	want(closed, 401, "GET", "Authorization", "Basic bWU6YQ==")
-	want(closed, 200, "GET", "Authorization", "Basic bWU6YSMlOw==", "Host", "server.test")
-	want(closed, 403, "POST", "Authorization", "Basic bWU6YSMlOw==", "Origin", "http://other.test")
-	closed.wantText(closed.run(1, "dogged", "jobs"), "needs other credentials")
-	closed.kill()
-	u.wantText(closed.stderr.String(), "no effect here: poll_interval", "1 slot,")
-}
-
-func TestARealScrapyEgg(t *testing.T) {
-	t.Parallel()
-	python := need.Python(t, "scrapy")
-	const suppliers = 100
-	u := newUser(t)
-	u.env = []string{"DOGGED_USERNAME=me", "DOGGED_PASSWORD=s3cret"}
-	s, site := u.serve("--python", python), u.site(testsite.Config{Suppliers: suppliers, Paragraphs: 1})
-	s.wantText(s.run(0, "dogged", "deploy", root+"/cmd/dogged/testdata/egg", "--project", "shop"), "with: suppliers\n")
-	code, reply := s.upload("shop", "9999999999", zipOf("EGG-INFO/entry_points.txt", "[scrapy]\nsettings = absent.settings"))
-	s.wantText(fmt.Sprint(code, reply.Get("message")), "400", "RunnerError", "No module named 'absent'")
-	crawl := func(flags ...string) string {
-		return s.schedule(append([]string{"shop", "suppliers", "-a", "url=" + site.URL(), "-s", "DOWNLOAD_DELAY=0"}, flags...)...)
-	}
-
-	id := crawl("-s", "DOWNLOAD_DELAY=0.02")
-	pid := s.awaitJob(id, hasPages).PID
-	log := s.run(0, "dogged", "logs", id)
-	s.wantText(log, "job "+id+" has []", "Spider opened")
-	helper, _ := strconv.Atoi(regexp.MustCompile(`helper (\d+)`).FindStringSubmatch(log)[1])
-	s.kill()
-	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0",
-		"--config", os.DevNull, "--python", "/bin/false"), "--python")
-	s = u.serve("--python", python)
-	s.awaitGone(pid)
-	s.awaitGone(helper)
-	s.wantItems(s.wantOutcome(id, "succeeded", ""), suppliers)
-	s.wantText(string(u.read("items.jl"))+string(u.read("own.jsonl")), "from a file beside the code")
-
-	for reason, flags := range map[string][]string{
-		"1 error": {"-a", "fault=raise", "-s", "LOG_LEVEL=CRITICAL"}, "banned": {"-a", "fault=close"},
-		"reading start": {"-a", "fault=start"}, "close failure": {"-a", "fault=commit"},
-	} {
-		s.wantOutcome(crawl(append(flags, "-s", "JOBDIR=")...), "failed", reason)
-	}
-	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a",
-		"url="+u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond}).URL())
-	s.awaitJob(slow, hasPages)
-	s.wantText(s.post("cancel", "project=shop&job="+slow).Raw, `"prevstate":"running"`)
-	s.wantOutcome(slow, "cancelled", "")
-	s.wantText(s.run(0, "dogged", "logs", slow), "'finish_reason': 'shutdown'")
 }

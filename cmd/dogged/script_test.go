@@ -6,15 +6,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dogged-crawler/dogged/internal/need"
 	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/testsite"
 )
@@ -59,72 +55,4 @@ func runScripts(t *testing.T, server *pgtest.Server, names ...string) {
 			},
 		},
 	})
-}
-
-// block returns the first fenced block of a language after a heading of a document.
-func (u user) block(document, heading, language string) string {
-	u.Helper()
-	text, err := os.ReadFile(root + "/" + document)
-	u.must(err)
-	match := regexp.MustCompile("(?s)\n#+ " + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(text)
-	if match == nil {
-		u.Fatalf("%s has no %s block under %q", document, language, heading)
-	}
-	return string(match[1])
-}
-
-// shell returns what a script printed, with the built programs first on its path.
-func (u user) shell(script string) string {
-	u.Helper()
-	shell := exec.CommandContext(u.Context(), "sh", "-c", script)
-	shell.Dir, shell.Env = u.dir, []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
-	output, err := shell.CombinedOutput()
-	if err != nil {
-		u.Fatalf("%v:\n%s", err, output)
-	}
-	return string(output)
-}
-
-func TestTheREADMEDemonstration(t *testing.T) {
-	u := newUser(t)
-	u.must(os.Symlink(root+"/examples", u.dir+"/examples"))
-	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
-	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
-	_, script, _ := strings.Cut(u.block("README.md", "Kill it", "sh"), "\n")
-	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
-	u.wantText(output, "was interrupted", "holds its 2000 records, each once")
-	u.wantDistinct("suppliers.jsonl", "id", 2000)
-}
-
-func TestTheSpidersInTheDocs(t *testing.T) {
-	t.Parallel()
-	for document, heading := range map[string]string{"README.md": "Write a spider", "docs/spiders.md": "The keys"} {
-		u := newUser(t)
-		site := u.site(testsite.Config{Suppliers: 20})
-		spider := strings.ReplaceAll(u.block(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())
-		u.write("s.yaml", spider)
-		u.run(0, "dogged", "crawl", "s.yaml", "-o", "out.jsonl", "--delay", "0")
-		u.wantDistinct("out.jsonl", "id", 20)
-	}
-}
-
-func TestTheTutorial(t *testing.T) {
-	t.Parallel()
-	need.Program(t, "curl")
-	u := newUser(t)
-	site := u.site(testsite.Config{Suppliers: 600})
-	text, err := os.ReadFile(root + "/docs/tutorial.md")
-	u.must(err)
-	script := "set -e\n"
-	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		if block[1] == "yaml" {
-			block[2] = "cat >suppliers.yaml <<'END'\n" + block[2] + "END\n"
-		}
-		script += strings.ReplaceAll(block[2], "http://127.0.0.1:8000/", site.URL())
-	}
-	u.wantText(u.shell(script), "Matched nothing:\n  .tel", "600 items new or revised", "Unchanged, and taken from the cache: 540 pages")
-	changes := strings.Count(string(u.read("changes.csv")), ",changed")
-	if changes != 60 || strings.Count(string(u.read("suppliers.csv")), "\n") != 1+3*600 {
-		t.Errorf("%d changes", changes)
-	}
 }

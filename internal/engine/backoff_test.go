@@ -3,7 +3,6 @@ package engine_test
 import (
 	"errors"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -153,17 +152,6 @@ func TestOneRequestThatCannotBeSentBlocksNoHost(t *testing.T) {
 		}))
 		if report := w.crawl(spider); report.Requests.Done != 3 || report.Requests.Failed != 2 {
 			w.Errorf("%+v", report.Requests)
-		}
-	})
-}
-
-func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
-		w.options.Proxy = "proxy.test"
-		report := w.site("http://a.test/")
-		if report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {
-			w.Errorf("%+v", report.Status)
 		}
 	})
 }

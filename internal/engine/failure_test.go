@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -151,5 +152,21 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 			w.Fatal("the retried page did not arrive")
 		}
 		w.wantBetween("time to notice", w.seen("a.test")[1].At-retriedAt, 0, time.Second)
+	})
+}
+
+func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/": inTurn(to("/captcha"), html("")), "/captcha": html("captcha")})
+		spider := follower("http://a.test/")
+		spider.Pipeline = append(spider.Pipeline, func(_ context.Context, item *dogged.Item) error {
+			if strings.Contains(fmt.Sprint(item.Value), "captcha") {
+				return dogged.ErrRetry
+			}
+			return nil
+		})
+		w.crawl(spider)
+		w.wantWire("a.test", "a.test/", "a.test/captcha", "a.test/")
+		w.wantEnd("a.test/", "done 2", "")
 	})
 }

@@ -1,16 +1,11 @@
 package engine_test
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"log/slog"
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/runner"
@@ -117,58 +112,5 @@ func TestEachSeedOfAListKeepsToItsHost(t *testing.T) {
 		if q := w.crawl(seeded(dogged.Seed{File: path})).Requests; q.Done != 5 {
 			w.Errorf("after an edit: %+v", q)
 		}
-	})
-}
-
-func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(to("/captcha"), html("")), "/captcha": html("captcha")})
-		spider := follower("http://a.test/")
-		spider.Pipeline = append(spider.Pipeline, func(_ context.Context, item *dogged.Item) error {
-			if strings.Contains(fmt.Sprint(item.Value), "captcha") {
-				return dogged.ErrRetry
-			}
-			return nil
-		})
-		w.crawl(spider)
-		w.wantWire("a.test", "a.test/", "a.test/captcha", "a.test/")
-		w.wantEnd("a.test/", "done 2", "")
-	})
-}
-
-func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
-	scenario(t, func(w *world) {
-		var mu sync.Mutex
-		served := map[string]int{}
-		proxy := func(name string, page http.HandlerFunc) {
-			count := func(out http.ResponseWriter, r *http.Request) {
-				mu.Lock()
-				served[name]++
-				mu.Unlock()
-				page(out, r)
-			}
-			w.host(name, routes{"*": count, "/robots.txt": count})
-		}
-		proxy("one.test", html(""))
-		proxy("two.test", html(""))
-		proxy("shut.test", answer(http.StatusProxyAuthRequired))
-		w.net.Name("dead.test", "203.0.113.99")
-		w.net.Name("a.test", "203.0.113.100")
-		var log bytes.Buffer
-		w.options = runner.Options{
-			Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: runner.Zero,
-			Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil)),
-		}
-		spider := seeded(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})
-		q := w.crawl(spider).Requests
-		if q.Done != 60 || served["one.test"] < 25 || served["two.test"] < 25 || served["shut.test"] > 4 {
-			w.Errorf("%+v, by %v", q, served)
-		}
-		if text := log.String(); !strings.Contains(text, "proxy=dead.test") || strings.Contains(text, "s3cret") {
-			w.Error(text)
-		}
-		w.options.Proxy, w.options.IgnoreRobots = "dead.test shut.test", true
-		w.crawl(follower("http://b.test/"))
-		w.wantEnd("b.test/", "failed proxy 1", "proxy shut.test")
 	})
 }

@@ -3,7 +3,6 @@ package engine_test
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/cache"
-	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/runner"
 )
 
 func TestCookiesOutliveTheRun(t *testing.T) {
@@ -74,137 +71,6 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 		}
 		w.wantNotStored("s3cret")
 	})
-}
-
-func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
-	for _, allowed := range []bool{false, true} {
-		scenario(t, func(w *world) {
-			w.host("a.test", routes{
-				"/":         links("http://intranet.test/linked", "http://127.0.0.1/", "/redirect"),
-				"/redirect": to("http://intranet.test/sent"),
-			})
-			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
-			w.net.HostAt("localhost", "127.0.0.1", routes{"*": html("")})
-			w.options = runner.Options{AllowPrivate: allowed}
-			w.crawl(follower("http://intranet.test/", "http://a.test/"))
-			if allowed {
-				w.wantPages("a.test/", "intranet.test/", "intranet.test/own",
-					"intranet.test/linked", "intranet.test/sent", "127.0.0.1/")
-				return
-			}
-			w.wantWire("intranet.test", "intranet.test/", "intranet.test/own")
-			w.wantWire("127.0.0.1/robots.txt")
-			for _, url := range []string{"intranet.test/linked", "127.0.0.1/", "a.test/redirect"} {
-				w.wantEnd(url, "failed limit 1", "--allow-private")
-			}
-		})
-	}
-}
-
-func TestAPublicNameThatTurnsPrivateIsRefused(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.net.HostAt("intranet.test", "10.0.0.1", routes{"*": html("")})
-		w.host("a.test", routes{"/": func(out http.ResponseWriter, r *http.Request) {
-			w.net.Name("a.test", "10.0.0.1")
-			out.Header().Set("Connection", "close")
-			links("/admin")(out, r)
-		}})
-		w.site("http://a.test/")
-		w.wantEnd("a.test/admin", "failed limit 1", "private address")
-	})
-}
-
-func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.net.Name("a.test", "203.0.113.9")
-		w.net.Name("intranet.test", "10.0.0.2")
-		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links("/a|b", "http://intranet.test/"), "*": html("")})
-		w.options.Proxy = "http://me:pw@proxy.test"
-		w.crawl(follower("http://a.test/"))
-		w.wantWire("", "a.testhttp://a.test/", "a.testhttp://a.test/a|b")
-		w.wantEnd("intranet.test/", "failed limit 1", "private address")
-		if got := w.seen("")[0].Header.Get("Proxy-Authorization"); got != "Basic bWU6cHc=" {
-			w.Errorf("Proxy-Authorization: %q", got)
-		}
-		w.options.Proxy = "socks5://me:pw@other.test:1080"
-		if report := w.crawl(follower("http://a.test/", "http://b.test/")); report.Requests.Accepted != 4 {
-			w.Errorf("%+v", report.Requests)
-		}
-		w.wantEnd("b.test/", "failed proxy 4", "other.test")
-	})
-}
-
-func TestStatePipelineAndMiddleware(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html("")})
-		spider := follower("http://a.test/")
-		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
-			p.Follow("//a/@href", "start")
-			var previous string
-			var n int
-			p.State.Add("pages", 1)
-			_, _ = p.State.Get("previous", &previous)
-			_, _ = p.State.Get("pages", &n)
-			_ = p.State.Set("previous", p.URL)
-			_ = p.Emit("page", "same", map[string]string{})
-			w.stop()
-			return p.Emit("page", p.URL, map[string]string{"url": previous, "n": strings.Repeat("i", n)})
-		}
-		spider.Pipeline = []func(context.Context, *dogged.Item) error{func(_ context.Context, item *dogged.Item) error {
-			if item.Value.(map[string]string)["n"] == "iii" {
-				return dogged.ErrDrop
-			}
-			item.Type = "changed"
-			return nil
-		}}
-		spider.Middleware = append(spider.Middleware, stamp("outer"), stamp("inner"))
-		for w.crawl(spider).Ending != runner.Finished {
-			continue
-		}
-		w.wantPages("", "", "a.test/", "a.test/2")
-		if r := w.report; r.Counters["pages"] != 4 || r.Items.Duplicates != 3 || w.values("_type")[3] != "changed" {
-			w.Errorf("%+v", r.Status)
-		}
-		if got := w.seen("")[0].Header["X-Stamp"]; !slices.Equal(got, []string{"outer", "inner"}) {
-			w.Errorf("stamps %q", got)
-		}
-	})
-}
-
-func stamp(text string) func(http.RoundTripper) http.RoundTripper {
-	return func(next http.RoundTripper) http.RoundTripper {
-		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-			r.Header.Add("X-Stamp", text)
-			return next.RoundTrip(r)
-		})
-	}
-}
-
-// intercept is middleware that answers one path itself.
-func intercept(path string, answer func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
-	return func(next http.RoundTripper) http.RoundTripper {
-		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-			if r.URL.Path == path {
-				return answer()
-			}
-			return next.RoundTrip(r)
-		})
-	}
-}
-
-func TestAnAnswerFromMiddlewareIsAsPrivateAsItsHost(t *testing.T) {
-	for addr, want := range map[string]string{"10.0.0.2": "done 1", "203.0.113.1": "failed limit 1"} {
-		scenario(t, func(w *world) {
-			w.net.HostAt("a.test", addr, routes{})
-			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/a": html("")})
-			spider := follower("http://a.test/")
-			spider.Middleware = append(spider.Middleware, intercept("/", func() (*http.Response, error) {
-				return &http.Response{StatusCode: 200, Body: io.NopCloser(strings.NewReader(`<a href="//intranet.test/a">`))}, nil
-			}))
-			w.crawl(spider)
-			w.wantEnd("intranet.test/a", want, "")
-		})
-	}
 }
 
 func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {

@@ -64,3 +64,49 @@ func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
 	}))
 	return c
 }
+
+// PostgreSQL keeps a plan however the tables grow, and an analysis while they were tiny is the worst start.
+func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
+	const pages = 3000
+	f := firstWorker(t, pgtest.Store(t))
+	f.exec("DO $$ DECLARE t text; BEGIN FOR t IN SELECT tablename FROM pg_tables WHERE schemaname = current_schema() LOOP " +
+		"EXECUTE format('ALTER TABLE %I SET (autovacuum_enabled = off); ANALYZE %1$I', t); END LOOP; END $$")
+	for n := 0; n < pages; {
+		var batch crawl.Batch
+		for _, r := range f.claim(50) {
+			name := fmt.Sprint("n", r.ID)
+			o := done(r, crawl.Yield{
+				Links: []*crawl.Request{
+					request("/"), request(fmt.Sprint("/a", r.ID)), request(fmt.Sprint("/b", r.ID)), requestAt(n, "/"),
+				},
+				Items: []crawl.Item{
+					{Type: "t", Key: name, Fields: []byte("{}")}, {Type: "t", Key: "all", Fields: []byte("{}")},
+				},
+				Changes: []crawl.Change{{Name: name, Add: 1}},
+			})
+			o.Cached = &crawl.Cached{Packed: []byte("x")}
+			o.Robots = &crawl.Robots{Origin: name}
+			o.Cookies = []crawl.Cookie{{Site: name, SetAt: f.now}}
+			batch.Outcomes = append(batch.Outcomes, o)
+			n++
+			_, _, _, _ = must(f.store.Cached(r.Key)), must(f.store.State(name)),
+				must(f.store.Cookies(name)), must(f.store.Robots(name))
+		}
+		f.commit(batch)
+	}
+	for _, view := range []crawl.View{{}, {Changes: true}} {
+		must(must(f.store.View(view)).Records(0, pages))
+	}
+	for _, mode := range []driver.Mode{driver.Read, driver.Write} {
+		check(f.store.transact(mode, func(c conn) { c.sql("SELECT pg_stat_force_next_flush()").exec() }))
+		check(f.store.transact(mode, func(conn) {}))
+	}
+	var read []string
+	check(f.store.transact(driver.Read, func(r conn) {
+		r.sql(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
+			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).int(15 * pages).each(func(r *row) {
+			read = append(read, r.text())
+		})
+	}))
+	equal(f, "tables with too many rows read", read, nil)
+}

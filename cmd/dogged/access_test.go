@@ -1,0 +1,37 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+func TestOnlyThoseAllowedGetIn(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.wantText(u.run(2, "dogged", "serve", "--listen", ":0", "--config", os.DevNull), "DOGGED_PASSWORD")
+	want := func(s *server, code int, method string, header ...string) {
+		t.Helper()
+		if response, _ := s.send(method, "/cancel.json", nil, header...); response.StatusCode != code {
+			t.Errorf("%s with %q: %s", method, header, response.Status)
+		}
+	}
+	open := u.serve()
+	want(open, 200, "POST", "Host", "localhost:6800", "Origin", "http://localhost:6800")
+	want(open, 403, "GET", "Host", "rebound.test")
+	want(open, 403, "POST", "Origin", "http://other.test")
+	want(open, 403, "POST", "Sec-Fetch-Site", "same-site")
+	u.wantText(u.run(1, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull), "already has a server")
+	open.kill()
+
+	u.write("scrapyd.conf", "\ufeff[scrapyd]\r\nusername = me\r\nPassword: a#%%;\r\nnode_name = conf\r\nmax_proc=1\r\npoll_interval = 5\r\n")
+	closed := u.serve("--config", "scrapyd.conf")
+	want(closed, 401, "GET")
+	want(closed, 401, "GET", "Authorization", "Basic bWU6YQ==")
+	want(closed, 200, "GET", "Authorization", "Basic bWU6YSMlOw==", "Host", "server.test")
+	want(closed, 403, "POST", "Authorization", "Basic bWU6YSMlOw==", "Origin", "http://other.test")
+	closed.wantText(closed.run(1, "dogged", "jobs"), "needs other credentials")
+	closed.kill()
+	u.wantText(closed.stderr.String(), "no effect here: poll_interval", "1 slot,")
+}

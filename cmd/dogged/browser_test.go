@@ -1,0 +1,113 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dogged-crawler/dogged/internal/need"
+)
+
+var screenshots = flag.String("screenshots", "", "folder in which TestTheDashboard saves a picture of each page")
+
+// browser is a tab of headless Chromium on a server's dashboard. It has no mouse.
+type browser struct {
+	*server
+	tab context.Context
+}
+
+func (s *server) browse() *browser {
+	path := need.Program(s.T, "chromium")
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(path), chromedp.WindowSize(1240, 900),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-component-update", true))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	limited, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	allocator, release := chromedp.NewExecAllocator(limited, options...)
+	tab, closeTab := chromedp.NewContext(allocator)
+	s.Cleanup(func() {
+		closeTab()
+		release()
+		stop()
+	})
+	return &browser{s, tab}
+}
+
+func (b *browser) eval(script string) string {
+	b.Helper()
+	result, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+script+")"))
+	b.must(err)
+	return result
+}
+
+func (b *browser) open(path string) {
+	b.Helper()
+	b.must(chromedp.Do(b.tab, chromedp.Navigate(b.url+path)))
+}
+
+// tabTo presses Tab until the focus is on an element.
+func (b *browser) tabTo(selector string) {
+	b.Helper()
+	for presses := 0; b.eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) != "true"; presses++ {
+		b.must(chromedp.Do(b.tab, chromedp.KeyEvent("\t")))
+		if presses > 100 {
+			b.Fatalf("the keyboard cannot reach %s in:\n%s", selector, b.eval("document.body.innerText"))
+		}
+	}
+}
+
+func (b *browser) typeIn(selector, text string) {
+	b.Helper()
+	b.tabTo(selector)
+	b.must(chromedp.Do(b.tab, chromedp.KeyEvent(text)))
+}
+
+// enter presses Enter on an element, and waits for the page that it leads to.
+func (b *browser) enter(selector string) {
+	b.Helper()
+	b.tabTo(selector)
+	_, err := chromedp.RunResponse(b.tab, chromedp.KeyEvent("\r"))
+	b.must(err)
+}
+
+// shows waits, without reloading, until an element has some text.
+func (b *browser) shows(selector, text string) {
+	b.Helper()
+	b.await(selector+" showed "+text, func() bool {
+		return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.innerText", selector)), text)
+	})
+}
+
+// look checks that the page has a light and a dark side, and that no crawled text has become markup.
+func (b *browser) look(name string) {
+	b.Helper()
+	var backgrounds []string
+	for _, scheme := range []string{"dark", "light"} {
+		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		b.must(err)
+		backgrounds = append(backgrounds, b.eval("getComputedStyle(document.body).backgroundColor"))
+		if *screenshots != "" {
+			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
+			b.must(err)
+			b.must(os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
+		}
+	}
+	foreign := b.eval(`document.querySelectorAll("marquee").length + performance.getEntriesByType("resource").filter(r => !r.name.startsWith(origin)).length`)
+	if foreign != "0" || backgrounds[0] == backgrounds[1] {
+		b.Errorf("%s: %s things from elsewhere, and the backgrounds %q", name, foreign, backgrounds)
+	}
+}

@@ -1,0 +1,65 @@
+//go:build unix
+
+package main
+
+import (
+	"sync"
+)
+
+// pulse lets a test wait for a site's answers.
+type pulse chan struct{}
+
+func (p pulse) beat() {
+	select {
+	case p <- struct{}{}:
+	default:
+	}
+}
+
+// await returns after n more answers, or when the process has ended.
+func (p pulse) await(n int, of *process) {
+	for range n {
+		select {
+		case <-p:
+		case <-of.exited:
+			return
+		}
+	}
+}
+
+// gate holds a site's answers back after some number of them, so that a process is sure to be killed on its way.
+type gate struct {
+	mu            sync.Mutex
+	left          int
+	reached, open chan struct{}
+}
+
+func (g *gate) pass() {
+	g.mu.Lock()
+	g.left--
+	if g.left == 0 {
+		close(g.reached)
+	}
+	held, open := g.left <= 0 && g.open != nil, g.open
+	g.mu.Unlock()
+	if held {
+		<-open
+	}
+}
+
+// killAfter runs a command until it has had n answers.
+func (g *gate) killAfter(n int, u user, args ...string) *process {
+	u.Helper()
+	g.mu.Lock()
+	g.left, g.reached, g.open = n, make(chan struct{}), make(chan struct{})
+	g.mu.Unlock()
+	defer close(g.open)
+	p := u.start(args...)
+	select {
+	case <-g.reached:
+	case <-p.exited:
+		u.Fatalf("%v ended before it was killed: %s", args, &p.stderr)
+	}
+	p.kill()
+	return p
+}
