@@ -24,7 +24,9 @@ func (u user) completions(words ...string) (all []string) {
 func TestEveryHelpHasExamplesOfRealFlags(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	for _, command := range append(u.completions(), "sweep requests", "sweep jobs", "completion bash") {
+	commands := u.completions()
+	u.wantText(strings.Join(commands, " "), "crawl", "serve")
+	for _, command := range append(commands, "sweep requests", "sweep jobs", "completion bash") {
 		help := u.run(0, append([]string{"dogged"}, append(strings.Fields(command), "--help")...)...)
 		_, examples, _ := strings.Cut(help, "\nExamples:\n")
 		examples, rest, _ := strings.Cut(examples, "\n\n")

@@ -220,6 +220,9 @@ func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 		"/kill": "after kill", "/stop": "after stop", "/spins": "failed timeout", "/fine": "fine",
 		"/never": "failed timeout: nothing matched //h1 within 2s (--timeout); the page went without http://cdn.test/data (out of scope)",
 	})
+	if len(pids) != 2 {
+		t.Errorf("%d browsers were signalled, want 2", len(pids))
+	}
 	for range len(pids) {
 		if pid := <-pids; syscall.Kill(pid, 0) == nil {
 			t.Errorf("browser %d is still there", pid)

@@ -187,9 +187,9 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
 		}
 		w.options = runner.Options{Concurrency: 2, Delay: runner.Zero, MaxPages: 4}
-		w.crawl(follower(numbered("http://h%d.test/", 40)...))
-		if len(w.net.Hits()) > 12 {
-			w.Errorf("%d requests for four pages", len(w.net.Hits()))
+		report := w.crawl(follower(numbered("http://h%d.test/", 40)...))
+		if n := len(w.net.Hits()); n > 12 || report.Requests.Done != 4 {
+			w.Errorf("%d requests for %d pages", n, report.Requests.Done)
 		}
 	})
 }

@@ -176,8 +176,10 @@ func TestWhatRepeatsTheModelIsSkipped(t *testing.T) {
 
 func TestARepeatIsNotSkippedWhereItWouldParseOtherwise(t *testing.T) {
 	r, shared := rulesOf("", "h1", ""), "<div></div><h1>a</h1>"+strings.Repeat("<span>filler</span>", 50)
-	r.agrees(t, "the model", "<div>"+shared)
-	r.agrees(t, "a page with a <b> left open", "<p><b></p>"+shared)
+	if !r.agrees(t, "the model", "<div>"+shared) || r.plan.model.Load() == nil {
+		t.Fatal("the first page left no model")
+	}
+	r.agrees(t, "a page with a <b> left open", "<p><b></p>"+shared) // to give up on the skim is right too
 }
 
 func FuzzSkim(f *testing.F) {

@@ -58,6 +58,9 @@ func TestABatchIsDeliveredOnceWhereverItCrashes(t *testing.T) {
 		d := newDesk(t)
 		d.emit(`{"a":1}`, `{"a":2}`, `{"a":3}`)
 		died = d.crash(spec, saves)
+		if saves == 0 && !died {
+			t.Fatal("no crash was tried")
+		}
 		got := d.take("out/0*")
 		d.emit(`{"a":4}`)
 		d.must(d.write(spec))
@@ -109,7 +112,7 @@ func TestAWebhookRepeatsABatchExactly(t *testing.T) {
 	}))
 	spec := server.URL + "/s3cret#meta=false#token_env=HOOK_TOKEN"
 	d.emit(`{"a":1}`)
-	d.crash(spec, 2) // it was posted, and that was not committed
+	d.mustCrash(spec, 2) // it was posted, and that was not committed
 	d.emit(`{"a":2}`)
 	d.must(d.write(spec))
 	server.Close()

@@ -139,3 +139,10 @@ func (d *desk) crash(text string, saves int) bool {
 	defer func() { d.Store = d.store }()
 	return errors.Is(d.write(text), errDied)
 }
+
+func (d *desk) mustCrash(text string, saves int) {
+	d.Helper()
+	if !d.crash(text, saves) {
+		d.Fatalf("%s was written with no more than %d saves", text, saves)
+	}
+}

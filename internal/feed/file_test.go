@@ -44,6 +44,9 @@ func TestACrashAtEverySaveWithATornTail(t *testing.T) {
 		d.must(d.write(spec))
 		d.emit(`{"a":2}`, `{"late":3,"a":3}`)
 		died = d.crash(spec, saves)
+		if saves == 0 && !died {
+			t.Fatal("no crash was tried")
+		}
 		tear()
 		d.must(d.write(spec))
 		d.want("out.csv", "a,late\n\"1\n1\",\n2,\n3,3\n")
@@ -60,9 +63,9 @@ func TestSomeoneElsesFileIsLeftAlone(t *testing.T) {
 		"appended to":     {func(d *desk) { d.must(d.write(spec)) }, ours + "mine\n"},
 		"edited":          {func(d *desk) { d.must(d.write(spec)) }, "{\"a\":2}\n"},
 		"shortened":       {func(d *desk) { d.must(d.write(spec)) }, "{"},
-		"edited, crashed": {func(d *desk) { d.crash(spec, 2) }, "{\"a\":2}\n"},
-		"replaced early":  {func(d *desk) { d.crash(spec, 1) }, "mine\n"},
-		"another's crash": {func(d *desk) { d.crash("other.jsonl#meta=false", 1) }, "mine"},
+		"edited, crashed": {func(d *desk) { d.mustCrash(spec, 2) }, "{\"a\":2}\n"},
+		"replaced early":  {func(d *desk) { d.mustCrash(spec, 1) }, "mine\n"},
+		"another's crash": {func(d *desk) { d.mustCrash("other.jsonl#meta=false", 1) }, "mine"},
 		"other options":   {func(d *desk) { d.must(d.write("out.jsonl")) }, "{\"a\":1,\"_type\":\"t\"}\n"},
 	} {
 		d := newDesk(t)
@@ -141,7 +144,7 @@ func TestAFileIsNoDebris(t *testing.T) {
 	for name, content := range map[string]string{
 		"a.jsonl.gz": d.read("theirs.csv.gz"), "b.jsonl.gz": "plain text", "a.json": `{"my":"own"}`,
 	} {
-		d.crash(name, 1)
+		d.mustCrash(name, 1)
 		d.put(name, content)
 		if !errors.Is(d.write(name), errForeign) || d.read(name) != content {
 			t.Errorf("%s was taken", name)

@@ -98,9 +98,7 @@ func TestTable(t *testing.T) {
 	const spec = `out.db#table=a"b#meta=false`
 	d := newDesk(t)
 	d.emit(`{"n":9223372036854775807,"N":"007","x\"; DROP TABLE mine; --":[1]}`)
-	if !d.crash(spec, 1) { // the row is there, and the cursor is not
-		t.Fatal("no crash")
-	}
+	d.mustCrash(spec, 1) // the row is there, and the cursor is not
 	db, err := sqlite3.Open("out.db")
 	d.must(err)
 	defer db.Close()

@@ -36,18 +36,18 @@ func TestASingleFileFollowsItsWriterFromMachineToMachine(t *testing.T) {
 		object := `{"n":` + strings.Repeat("1", i+1) + "}"
 		d.emit(object)
 		want += object + "\n"
-		if i == 1 && !d.crash("out.jsonl#meta=false", 2) {
-			t.Fatal("it did not crash")
-		} else if i != 1 {
-			d.must(d.write("out.jsonl#meta=false", "out.parquet", "out.db"))
-			d.want("out.jsonl", want)
-			db, err := sqlite3.Open("out.db")
-			d.must(err)
-			if got := d.query(db, "SELECT count(*) FROM items"); got != strconv.Itoa(i+1) {
-				t.Errorf("on %s the table has %s", machine, got)
-			}
-			d.must(db.Close())
+		if i == 1 {
+			d.mustCrash("out.jsonl#meta=false", 2)
+			continue
 		}
+		d.must(d.write("out.jsonl#meta=false", "out.parquet", "out.db"))
+		d.want("out.jsonl", want)
+		db, err := sqlite3.Open("out.db")
+		d.must(err)
+		if got := d.query(db, "SELECT count(*) FROM items"); got != strconv.Itoa(i+1) {
+			t.Errorf("on %s the table has %s", machine, got)
+		}
+		d.must(db.Close())
 	}
 	goTo("d")
 	d.put("out.jsonl", "mine\n")

@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testnet"
 )
 
 func TestRecursion(t *testing.T) {
@@ -153,7 +155,7 @@ func TestAFullyReadSiteIsNotResumed(t *testing.T) {
 		w.host("b.test", routes{"/": hang})
 		for range 2 {
 			w.check("inputs: http://a.test/", "recursive: true", "max_time: 5s")
-			if len(w.seen("GET a.test/")) == 0 {
+			if !slices.ContainsFunc(w.seen(""), func(h testnet.Hit) bool { return wire(h) == "GET a.test/" }) {
 				w.Error("the site was not read")
 			}
 		}

@@ -1,6 +1,7 @@
 package robots
 
 import (
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -60,7 +61,7 @@ func TestGoogleSuite(t *testing.T) {
 	// The files are protobuf text, of which only `name: value` matters here.
 	quoted := regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	field := regexp.MustCompile(`(\w+):\s*((?:` + quoted.String() + `\s*)+|[A-Z_]+)`)
-	count := 0
+	count, stale := 0, maps.Clone(deliberate)
 	for name, data := range conformance.Files(t, "robots/correctness/*.textproto") {
 		values := map[string]string{}
 		for _, m := range field.FindAllStringSubmatch(string(data), -1) {
@@ -82,10 +83,17 @@ func TestGoogleSuite(t *testing.T) {
 			}
 			agrees := Parse([]byte(values["robotstxt"]), values["useragent"]).Allows(path) == (m[2] == "ALLOWED")
 			id := strings.TrimSuffix(name, ".textproto") + " " + path + " " + m[2]
-			if !agrees && deliberate[id] == "" {
+			if agrees {
+				continue
+			}
+			delete(stale, id)
+			if deliberate[id] == "" {
 				t.Errorf("%s, for %q, in %q", id, values["useragent"], values["robotstxt"])
 			}
 		}
+	}
+	if len(stale) > 0 {
+		t.Errorf("these are listed as deliberate, and are met: %q", stale)
 	}
 	if count != 146 {
 		t.Errorf("read %d expectations, want 146", count)

@@ -2,6 +2,7 @@ package spiderfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -20,6 +21,9 @@ import (
 
 func examples(t testing.TB) (sources [][]byte) {
 	paths, _ := filepath.Glob("../../examples/shop/*.yaml")
+	if len(paths) == 0 {
+		t.Fatal("the shop's examples have moved")
+	}
 	for _, path := range append(paths, "../../examples/suppliers.yaml") {
 		source, err := os.ReadFile(path)
 		if err != nil {
@@ -35,7 +39,7 @@ func examples(t testing.TB) (sources [][]byte) {
 func TestTheSchemaTakesWhatTheReaderDoes(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
 	compiler := jsonschema.NewCompiler()
-	if err != nil || compiler.AddResource("s.json", document) != nil {
+	if err = cmp.Or(err, compiler.AddResource("s.json", document)); err != nil {
 		t.Fatal(err)
 	}
 	schema := compiler.MustCompile("s.json")

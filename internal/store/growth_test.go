@@ -102,11 +102,14 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 		check(f.store.transact(mode, func(conn) {}))
 	}
 	var read []string
+	var counted int64
 	check(f.store.transact(driver.Read, func(r conn) {
 		r.sql(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
 			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).int(15 * pages).each(func(r *row) {
 			read = append(read, r.text())
 		})
+		counted = r.sql(`SELECT n_tup_ins FROM pg_stat_user_tables WHERE schemaname = current_schema() AND relname = 'requests'`).number()
 	}))
+	equal(f, "the statistics have the commits", counted >= pages, true)
 	equal(f, "tables with too many rows read", read, nil)
 }

@@ -30,6 +30,9 @@ func cases[T any](t *testing.T, name string) []T {
 		}
 		all = append(all, c)
 	}
+	if len(all) == 0 {
+		t.Fatalf("%s has no case", name)
+	}
 	return all
 }
 
