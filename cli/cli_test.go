@@ -24,9 +24,8 @@ func TestAFailingDiskExitsOne(t *testing.T) {
 		run := func() (int, string) {
 			var text bytes.Buffer
 			a := &app{program: "dogged", stdout: &text, stderr: &text}
-			return a.run([]string{
-				"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out,
-			}), text.String()
+			code := a.run([]string{"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out})
+			return code, text.String()
 		}
 		sim.Break(fault, 300)
 		if code, text := run(); code != exitFailed || !strings.Contains(text, dir) || !strings.Contains(text, "make room") {

@@ -52,8 +52,8 @@ func TestCheckTrustsACABundle(t *testing.T) {
 	u.write("links.txt", server.URL)
 	u.wantText(u.run(1, "dogged", "check", "links.txt"), "broken", "certificate")
 	u.wantText(u.run(3, "dogged", "check", "links.txt", "--insecure", "--retries", "0"), "unknown", "503")
-	u.run(0, "dogged", "check", "links.txt", "--insecure", "-H", server.Listener.Addr().String()+"=X-Token: a=b")
+	token := server.Listener.Addr().String() + "=X-Token: a=b"
+	u.run(0, "dogged", "check", "links.txt", "--insecure", "-H", token)
 	u.run(1, "dogged", "check", "links.txt") // what worked unchecked is not remembered
-	u.wantText(u.run(0, "dogged", "check", "links.txt", "--ca-bundle", "ca.pem",
-		"-H", server.Listener.Addr().String()+"=X-Token: a=b"), "1 working")
+	u.wantText(u.run(0, "dogged", "check", "links.txt", "--ca-bundle", "ca.pem", "-H", token), "1 working")
 }

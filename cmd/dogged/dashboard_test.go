@@ -29,9 +29,10 @@ func TestTheDashboard(t *testing.T) {
 	u.run(3, "dogged", "crawl", odd.URL, "--name", "by-hand")
 	s := u.serve("--slots", "1")
 	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml", "--project", "shop")
-	s.upload("odd", "1",
-		zipOf("s.yaml", "name: titles\nargs: {n: ''}\nstart: "+odd.URL+
-			"\npages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}"))
+	s.upload("odd", "1", zipOf("s.yaml", `name: titles
+args: {n: ''}
+start: `+odd.URL+`
+pages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}`))
 	b := s.browse()
 
 	b.open("/")

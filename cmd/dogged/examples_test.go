@@ -31,12 +31,12 @@ func TestTheShopExamples(t *testing.T) {
 		one     string
 	}{
 		"sitemap": {50, "sku name", "P60,Kettle 60"},
-		"list":    {53, "sku buyer", "P2,Smith; Jones"}, "login": {60, "title", "Order 60"},
-		"api": {60, "sku name", "P60,Kettle 60"}, "blocked": {60, "sku name", "P15,Kettle 15"},
-		"render": {12, "sku name", "P12,Kettle 12"},
-		"listing": {
-			60, "sku rank name price added tags gtin", `P7,7,Kettle 7,1007.50,2030-08-03,["steel","cordless"],0000000000007`,
-		},
+		"list":    {53, "sku buyer", "P2,Smith; Jones"},
+		"login":   {60, "title", "Order 60"},
+		"api":     {60, "sku name", "P60,Kettle 60"},
+		"blocked": {60, "sku name", "P15,Kettle 15"},
+		"render":  {12, "sku name", "P12,Kettle 12"},
+		"listing": {60, "sku rank name price added tags gtin", `P7,7,Kettle 7,1007.50,2030-08-03,["steel","cordless"],0000000000007`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var results [][]string

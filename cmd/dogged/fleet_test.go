@@ -76,9 +76,8 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	}})
-	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8",
-		"--timeout", "2m", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100",
-		"-o", server.URL()+"#table=suppliers")
+	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8", "--timeout", "2m",
+		"-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100", "-o", server.URL()+"#table=suppliers")
 	frozen := u.start(args...) // it is the first, so it has the feeds
 	pulse(beats).await(200, frozen)
 	killed, steady := u.start(args...), u.start(args...)
@@ -159,19 +158,21 @@ func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 	t.Parallel()
 	var commits atomic.Int64
 	u := newUser(t).of(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
-		return map[bool]pgtest.Fault{true: pgtest.Silence}[commits.Add(1) == 15]
+		if commits.Add(1) == 15 {
+			return pgtest.Silence
+		}
+		return pgtest.None
 	})))
-	u.wantText(u.run(0, crawlSuppliers(u.site(testsite.Config{Suppliers: 500}), "--lease", "1s", "-o", "out.jsonl")...),
-		"waiting for the store")
+	site := u.site(testsite.Config{Suppliers: 500})
+	u.wantText(u.run(0, crawlSuppliers(site, "--lease", "1s", "-o", "out.jsonl")...), "waiting for the store")
 	u.wantDistinct("out.jsonl", "id", 500)
 }
 
 func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
 	t.Parallel()
 	u, beats := newUser(t).of(pgtest.Store(t)), make(pulse)
-	p := u.start(crawlSuppliers(u.site(testsite.Config{
-		Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat,
-	}), "--lease", "1s", "--name", "c")...)
+	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat})
+	p := u.start(crawlSuppliers(site, "--lease", "1s", "--name", "c")...)
 	beats.await(10, p)
 	u.must(p.Process.Signal(syscall.SIGSTOP))
 	u.until(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })

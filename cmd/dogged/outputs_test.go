@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -30,12 +29,12 @@ import (
 // readBack returns the records of the files that match each pattern, as Python and Arrow read them.
 func (u user) readBack(patterns ...string) map[string][]map[string]string {
 	u.Helper()
-	matches := map[string][]string{}
+	matches, args := map[string][]string{}, []string{"testdata/read.py"}
 	for _, pattern := range patterns {
 		matches[pattern], _ = filepath.Glob(filepath.Join(u.dir, pattern))
+		args = append(args, matches[pattern]...)
 	}
-	command := exec.CommandContext(u.Context(), "python3",
-		append([]string{"testdata/read.py"}, slices.Concat(slices.Collect(maps.Values(matches))...)...)...)
+	command := exec.CommandContext(u.Context(), "python3", args...)
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	u.must(err)
@@ -61,8 +60,8 @@ func (u user) wantCatalogue(name string, records []map[string]string, n int) {
 		}
 	}
 	for id := 1; id <= n; id++ {
-		want = append(want, fmt.Sprintln(id, 1<<62+id,
-			fmt.Sprintf("Müller & Söhne %d, \"quoted\"\t<b>\r\nnext", id), id, map[int]string{900: "late"}[id]))
+		text, late := fmt.Sprintf("Müller & Söhne %d, \"quoted\"\t<b>\r\nnext", id), map[int]string{900: "late"}[id]
+		want = append(want, fmt.Sprintln(id, 1<<62+id, text, id, late))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
@@ -140,8 +139,8 @@ func TestKillWithEveryOutput(t *testing.T) {
 		up.Store(true)
 		prefix, files := k.bucket(), "files"
 		args := []string{
-			"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes",
-			"0", "--cache", "-o", "out.sqlite", "-o", k.receiver("hook", &up),
+			"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes", "0", "--cache",
+			"-o", "out.sqlite", "-o", k.receiver("hook", &up),
 		}
 		patterns := []string{"out.sqlite", "hook/*"}
 		if filesToS3 {

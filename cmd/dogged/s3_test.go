@@ -108,8 +108,8 @@ func (u *user) bucket() string {
 func (u user) pull(prefix, folder string) {
 	u.Helper()
 	prefix = strings.TrimPrefix(prefix, "s3://test/")
-	for object := range seaweed.client.ListObjects(u.Context(), "test",
-		minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	under := minio.ListObjectsOptions{Prefix: prefix, Recursive: true}
+	for object := range seaweed.client.ListObjects(u.Context(), "test", under) {
 		u.must(object.Err)
 		path := filepath.Join(u.dir, folder, strings.TrimPrefix(object.Key, prefix))
 		u.must(seaweed.client.FGetObject(u.Context(), "test", object.Key, path, minio.GetObjectOptions{}))

@@ -34,8 +34,7 @@ func TestARealScrapyEgg(t *testing.T) {
 	s.wantText(log, "job "+id+" has []", "Spider opened")
 	helper, _ := strconv.Atoi(regexp.MustCompile(`helper (\d+)`).FindStringSubmatch(log)[1])
 	s.kill()
-	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0",
-		"--config", os.DevNull, "--python", "/bin/false"), "--python")
+	s.wantText(u.run(2, "dogged", "serve", "--listen", "127.0.0.1:0", "--config", os.DevNull, "--python", "/bin/false"), "--python")
 	s = u.serve("--python", python)
 	s.awaitGone(pid)
 	s.awaitGone(helper)
@@ -48,8 +47,8 @@ func TestARealScrapyEgg(t *testing.T) {
 	} {
 		s.wantOutcome(crawl(append(flags, "-s", "JOBDIR=")...), "failed", reason)
 	}
-	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a",
-		"url="+u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond}).URL())
+	slowSite := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond})
+	slow := crawl("-s", "JOBDIR=", "-s", "CONCURRENT_REQUESTS=1", "-a", "url="+slowSite.URL())
 	s.awaitJob(slow, hasPages)
 	s.wantText(s.post("cancel", "project=shop&job="+slow).Raw, `"prevstate":"running"`)
 	s.wantOutcome(slow, "cancelled", "")

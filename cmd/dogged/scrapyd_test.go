@@ -45,7 +45,8 @@ func TestScrapydsEndpoints(t *testing.T) {
 		{"POST schedule.json?project=p&spider=one&setting=store%3D/", `no setting 'store'`},
 		{"POST schedule.json?project=p&spider=one&setting=delay%3Dsoon", `want a duration`},
 		{
-			"POST schedule.json?project=p&spider=one&jobid=j&n=a;b&n=c&setting=DOWNLOAD_DELAY=1&setting=DOWNLOAD_DELAY=2&setting=proxy=http://a:s3cret@b", `"jobid":"j"`,
+			"POST schedule.json?project=p&spider=one&jobid=j&n=a;b&n=c&setting=DOWNLOAD_DELAY=1&setting=DOWNLOAD_DELAY=2&setting=proxy=http://a:s3cret@b",
+			`"jobid":"j"`,
 		},
 		{"GET listjobs.json?project=p", `"id":"j","project":"p","spider":"one","version":null,`},
 		{"GET listjobs.json", `"args":{"n":"a;b"},"settings":{"DOWNLOAD_DELAY":"2","proxy":"http://a:***@b"}`},
@@ -67,10 +68,11 @@ func TestScrapydsEndpoints(t *testing.T) {
 			t.Errorf("%.100s: %s %s", step[0], response.Status, body)
 		}
 	}
-	for request, want := range map[string]int{"OPTIONS /schedule.json": 204,
-		"HEAD /daemonstatus.json": 200, "GET /": 200, "GET /health": 200,
+	for request, want := range map[string]int{
+		"OPTIONS /schedule.json": 204, "HEAD /daemonstatus.json": 200, "GET /": 200, "GET /health": 200,
 		"GET /jobs/": 404, "GET //jobs": 404, "GET /logs": 302, "GET /logs/../jobs.db": 404,
-		"GET /logs/%2e%2e/jobs.db": 404, "GET /crawl/..%2Fx": 404} {
+		"GET /logs/%2e%2e/jobs.db": 404, "GET /crawl/..%2Fx": 404,
+	} {
 		method, path, _ := strings.Cut(request, " ")
 		if response, _ := s.send(method, path, nil); response.StatusCode != want {
 			t.Errorf("%s: %s", request, response.Status)

@@ -41,9 +41,8 @@ func readShelf(_ context.Context, p *dogged.Page) error {
 			return err
 		}
 		c := card{e.Attr("", "data-sku"), rank}
-		if err := p.Enqueue(dogged.Request{
-			URL: e.Attr("a", "href"), Label: "product", Priority: 1, Key: "product " + c.SKU, Data: c,
-		}); err != nil {
+		request := dogged.Request{URL: e.Attr("a", "href"), Label: "product", Priority: 1, Key: "product " + c.SKU, Data: c}
+		if err := p.Enqueue(request); err != nil {
 			return err
 		}
 	}

@@ -100,9 +100,8 @@ func (w *world) crawl(options runner.Options, waitFor string, paths ...string) m
 	c, err := at.Open("test")
 	w.must(err)
 	defer c.Close()
-	w.must(c.EachRequest(crawl.Filter{
-		States: []crawl.State{crawl.Failed, crawl.Dropped, crawl.Pending},
-	}, func(r *crawl.Request) error {
+	notDone := crawl.Filter{States: []crawl.State{crawl.Failed, crawl.Dropped, crawl.Pending}}
+	w.must(c.EachRequest(notDone, func(r *crawl.Request) error {
 		found[strings.TrimPrefix(r.URL, "http://a.test")] = fmt.Sprint(r.State, " ", r.Category, ": ", r.Reason)
 		return nil
 	}))
@@ -165,9 +164,8 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 	w.script("/posts", `document.body.innerHTML = "<form method=post></form>"; document.forms[0].submit()`)
 	w.script("/large", `show("x".repeat(1e5))`)
 	const delay = 50 * time.Millisecond
-	found := w.crawl(runner.Options{
-		Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero,
-	}, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
+	options := runner.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: runner.Zero}
+	found := w.crawl(options, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
 	w.want(found, map[string]string{
 		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "0open=1; own=3",
 		"/posts": "failed parse: the page sends a form", "/blocked": "refused,refused,refused",
@@ -213,9 +211,8 @@ func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 	w.script("/spins", `for (;;);`)
 	w.script("/never", `await get("/secret"); await get("http://cdn.test/data")`)
 	w.script("/fine", `show("fine")`)
-	found := w.crawl(runner.Options{
-		Delay: runner.Zero, Concurrency: 1, Retries: 1, Timeout: 2 * time.Second,
-	}, "//h1", "/kill", "/stop", "/spins", "/never", "/fine")
+	options := runner.Options{Delay: runner.Zero, Concurrency: 1, Retries: 1, Timeout: 2 * time.Second}
+	found := w.crawl(options, "//h1", "/kill", "/stop", "/spins", "/never", "/fine")
 	w.want(found, map[string]string{
 		"/kill": "after kill", "/stop": "after stop", "/spins": "failed timeout", "/fine": "fine",
 		"/never": "failed timeout: nothing matched //h1 within 2s (--timeout); the page went without http://cdn.test/data (out of scope)",

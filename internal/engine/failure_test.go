@@ -103,12 +103,14 @@ func TestAFailedHandlerLeavesNothingBehind(t *testing.T) {
 
 func TestAStopFinishesThePagesInFlight(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html(""),
+		w.host("a.test", routes{
+			"/": links("/1", "/2", "/3"), "*": html(""),
 			"/1": func(out http.ResponseWriter, r *http.Request) {
 				w.stop()
 				time.Sleep(5 * time.Second)
 				html("")(out, r)
-			}})
+			},
+		})
 		if r := w.site("http://a.test/"); r.Ending != runner.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
 			w.Errorf("%q: %+v", r.Ending, r.Status)
 		}

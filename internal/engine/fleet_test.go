@@ -33,9 +33,8 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 			if s.lasts > 0 {
 				time.AfterFunc(s.lasts, stop)
 			}
-			options := runner.Options{
-				Store: w.store, Name: "test", Headers: map[string]string{"X-Worker": fmt.Sprint(i)},
-			}.Over(w.options)
+			worker := map[string]string{"X-Worker": fmt.Sprint(i)}
+			options := runner.Options{Store: w.store, Name: "test", Headers: worker}.Over(w.options)
 			report, err := runner.Run(ctx, compiled, options, runner.Hooks{Network: w.net})
 			if err != nil || s.lasts == 0 && report.Ending == runner.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
@@ -62,16 +61,19 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 			})
 		}
 		w.options = runner.Options{Delay: delay}
-		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...), shift{0, 3 * time.Second},
-			shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
+		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...),
+			shift{0, 3 * time.Second}, shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
 		for _, host := range hosts {
 			hits := w.seen(host)
 			if len(hits) != 14 || len(askers[host]) < 2 {
 				w.Errorf("%s had %d requests from workers %q", host, len(hits), askers[host])
 			}
 			for i, h := range hits[1:] {
-				w.wantBetween("gap before "+h.URL, h.At-hits[i].At,
-					map[bool]time.Duration{false: delay, true: pause}[i == 6], time.Minute)
+				least := delay
+				if i == 6 { // it follows the 429
+					least = pause
+				}
+				w.wantBetween("gap before "+h.URL, h.At-hits[i].At, least, time.Minute)
 			}
 		}
 	})

@@ -28,18 +28,18 @@ type members struct {
 }
 
 func (m *members) routes(pages routes) routes {
-	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"),
-		"/welcome": html("Hello"), "/login": func(w http.ResponseWriter, r *http.Request) {
-			m.Lock()
-			defer m.Unlock()
-			_ = r.ParseForm()
-			if r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
-				html(loginForm)(w, r)
-				return
-			}
-			m.logins, m.left = m.logins+1, m.life
-			answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
-		}}
+	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"), "/welcome": html("Hello")}
+	all["/login"] = func(w http.ResponseWriter, r *http.Request) {
+		m.Lock()
+		defer m.Unlock()
+		_ = r.ParseForm()
+		if r.PostForm.Encode() != "go=1&on=on&pw=s3cret&s=b&token=t&user=me" {
+			html(loginForm)(w, r)
+			return
+		}
+		m.logins, m.left = m.logins+1, m.life
+		answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
+	}
 	for path, page := range pages {
 		all[path] = func(w http.ResponseWriter, r *http.Request) {
 			m.Lock()

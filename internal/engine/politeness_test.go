@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -162,8 +161,7 @@ func TestNotBefore(t *testing.T) {
 			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.net.Began.Add(time.Minute)})
 		}
 		report := w.crawl(spider)
-		if report.Ending != runner.Waiting ||
-			!slices.Equal([]int64{report.Requests.Done, report.Requests.Pending}, []int64{2, 1}) {
+		if report.Ending != runner.Waiting || report.Requests.Done != 2 || report.Requests.Pending != 1 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
 		w.wantBetween("start", w.seen("a.test/soon")[0].At, time.Minute, time.Minute+time.Second)

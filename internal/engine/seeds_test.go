@@ -48,9 +48,10 @@ func TestSitemaps(t *testing.T) {
 		w.host("b.test", routes{"*": html("")})
 		w.host("c.test", routes{"/sitemap.xml": html(urlset("/usual")), "/usual": links("deeper")})
 		w.options.MaxDepth = runner.Zero
-		w.crawl(seeded(dogged.Seed{
-			Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"},
-		}, dogged.Seed{Sitemap: "http://c.test"}))
+		w.crawl(seeded(
+			dogged.Seed{Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"}},
+			dogged.Seed{Sitemap: "http://c.test"},
+		))
 		w.wantPages("a.test/1", "a.test/2", "a.test/3", "a.test/new", "c.test/usual")
 		w.wantWire("b.test")
 	})

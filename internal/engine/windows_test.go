@@ -133,8 +133,9 @@ func TestExpectations(t *testing.T) {
 func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 	scenario(t, func(w *world) {
 		var sweptAt time.Duration
-		w.host("a.test", routes{"/": links(numbered("/%d", 50)...),
-			"*": links("/49"), "/3": func(http.ResponseWriter, *http.Request) {
+		w.host("a.test", routes{
+			"/": links(numbered("/%d", 50)...), "*": links("/49"),
+			"/3": func(http.ResponseWriter, *http.Request) {
 				store := w.open()
 				defer store.Close()
 				_, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil)
@@ -142,7 +143,8 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 					w.Error(err)
 				}
 				sweptAt = time.Since(w.net.Began)
-			}})
+			},
+		})
 		if q := w.crawl(follower("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
 			w.Errorf("%+v", q)
 		}

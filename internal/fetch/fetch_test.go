@@ -114,8 +114,8 @@ func TestHTTP2AndTLS(t *testing.T) {
 func TestOddPathsAreSentAsTheyAre(t *testing.T) {
 	var network testnet.Network
 	got := make(chan string, 1)
-	defer network.Serve("203.0.113.1:80",
-		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }))()
+	note := func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }
+	defer network.Serve("203.0.113.1:80", http.HandlerFunc(note))()
 	for _, path := range []string{"//double", "/a%2fb", "/%7Euser", "/a;b=(1)!*'", "/?%zz"} {
 		if r := get(t, Config{Network: &network}, "http://203.0.113.1"+path, false); r.Err != nil {
 			t.Errorf("%s: %v", path, r.Err)
@@ -182,7 +182,8 @@ func TestProxyFromTheEnvironment(t *testing.T) {
 	}
 	for target, want := range map[url.URL]string{
 		{Scheme: "http", Host: "a.test"}:  "plain.test:1",
-		{Scheme: "https", Host: "a.test"}: "all.test:2", {Scheme: "http", Host: "b.test"}: "",
+		{Scheme: "https", Host: "a.test"}: "all.test:2",
+		{Scheme: "http", Host: "b.test"}:  "",
 	} {
 		if got, _ := proxy.fromEnvironment(&target); (got == nil) != (want == "") || got != nil && got.Host != want {
 			t.Errorf("%v goes through %v, want %q", target, got, want)

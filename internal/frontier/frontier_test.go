@@ -28,6 +28,8 @@ func (q *queue) Tickets(host string, limit int) ([]crawl.Ticket, error) {
 	return slices.Clone(q.tickets[host][:min(limit, len(q.tickets[host]))]), nil
 }
 
+func (q *queue) Host(name string) (crawl.Host, error) { return crawl.Host{Name: name}, nil }
+
 func (q *queue) waiting() (hosts []crawl.Host) {
 	for name, h := range q.hosts {
 		if tickets := q.tickets[name]; len(tickets) > 0 {
@@ -111,8 +113,8 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 			"next": next, "next again": next,
 			"add": func(t *rapid.T) {
 				for range rapid.IntRange(1, 5).Draw(t, "n") {
-					f.Arrive(q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")),
-						rapid.IntRange(-1, 1).Draw(t, "priority")), now)
+					host := fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host"))
+					f.Arrive(q.add(host, rapid.IntRange(-1, 1).Draw(t, "priority")), now)
 				}
 			},
 			"finish": func(t *rapid.T) {
@@ -208,5 +210,3 @@ func TestABurstOfRefusalsCountsOnce(t *testing.T) {
 		t.Errorf("%+v", h.Host)
 	}
 }
-
-func (q *queue) Host(name string) (crawl.Host, error) { return crawl.Host{Name: name}, nil }

@@ -1,6 +1,7 @@
 package gitignore
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,14 +53,14 @@ func TestAgreesWithGit(t *testing.T) {
 	}
 	for name, content := range files {
 		path := filepath.Join(top, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
-			t.Fatal(name, err)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			t.Fatal(err)
 		}
 	}
 	for _, folder := range []string{top, filepath.Join(top, "d"), filepath.Join(top, "d", "x")} {
 		var want []string
-		for name := range strings.SplitSeq(strings.TrimSuffix(git(folder, "ls-files", "-z", "--others", "--exclude-standard"),
-			"\x00"), "\x00") {
+		listed := git(folder, "ls-files", "-z", "--others", "--exclude-standard")
+		for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 			want = append(want, filepath.Join(folder, name))
 		}
 		if got := kept(t, folder, Above(folder)); !slices.Equal(got, want) {

@@ -164,10 +164,9 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 		w.host("limited.test", routes{"*": l.ServeHTTP})
 		w.host("free.test", routes{"*": html("")})
 		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
-		if free := w.seen("free.test"); l.Refused > 20 || l.TooSoon > 0 ||
-			len(free) != 150 || free[149].At > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and the free host took %v",
-				l.Refused, l.TooSoon, free[149].At)
+		free := w.seen("free.test")
+		if l.Refused > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.Refused, l.TooSoon, free[len(free)-1].At)
 		}
 		w.wantTook(14*time.Second, 24*time.Second)
 
@@ -184,8 +183,8 @@ func TestTheHostThatAnsweredIsPaused(t *testing.T) {
 			status(302, "Location", "http://limited.test"+r.URL.Path)(out, r)
 		}})
 		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
-		if short := w.seen("short.test"); l.Refused == 0 || l.TooSoon > 0 ||
-			len(short) != 40 || short[39].At > time.Second {
+		short := w.seen("short.test")
+		if l.Refused == 0 || l.TooSoon > 0 || len(short) != 40 || short[39].At > time.Second {
 			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.Refused, l.TooSoon, len(short))
 		}
 	})

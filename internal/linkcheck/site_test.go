@@ -64,17 +64,20 @@ func TestARecursiveCheckResumes(t *testing.T) {
 	pgtest.OnBothStores(t, func(t *testing.T, store string) {
 		scenarioAt(t, store, func(w *world) {
 			mended := false
-			w.host("a.test", routes{"/": links("flaky", "one"), "/one": links("two"),
+			w.host("a.test", routes{
+				"/": links("flaky", "one"), "/one": links("two"),
 				"/flaky": func(out http.ResponseWriter, r *http.Request) {
 					if !mended {
 						http.NotFound(out, r)
 					}
-				}, "/two": func(out http.ResponseWriter, r *http.Request) {
+				},
+				"/two": func(out http.ResponseWriter, r *http.Request) {
 					if !mended {
 						w.stop()
 						hang(out, r)
 					}
-				}})
+				},
+			})
 			w.check("inputs: http://a.test/", "recursive: true")
 			w.want("a.test/flaky broken\na.test/one working\na.test/two unknown 0 not asked; the check was stopped")
 			mended = true

@@ -139,8 +139,8 @@ func (s *shop) ids(path string) (ids []string) {
 	var records []record
 	switch filepath.Ext(path) {
 	case ".jsonl":
-		s.must(json.Unmarshal(fmt.Appendf(nil, "[%s]",
-			bytes.ReplaceAll(bytes.TrimSuffix(data, []byte("\n")), []byte("\n"), []byte(","))), &records))
+		list := bytes.ReplaceAll(bytes.TrimSuffix(data, []byte("\n")), []byte("\n"), []byte(","))
+		s.must(json.Unmarshal(fmt.Appendf(nil, "[%s]", list), &records))
 	case ".gz":
 		r, err := gzip.NewReader(bytes.NewReader(data))
 		s.must(err)

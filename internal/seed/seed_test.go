@@ -49,7 +49,8 @@ var wide, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
 var files = []struct{ name, content, want string }{
 	{"a.csv", "url,city\nhttps://a.test/x,Köln\nb.test,\"A; b, c\"", both},
 	{
-		"a.csv", "\uFEFFShops, May 2030;\r\n;\r\n\r\ncity;Website\r\n K\xF6ln ; https://a.test/x\r\n;\r\n\"A; b, c\";b.test\r\n\r\n", both,
+		"a.csv", "\uFEFFShops, May 2030;\r\n;\r\n\r\ncity;Website\r\n K\xF6ln ; https://a.test/x\r\n;\r\n\"A; b, c\";b.test\r\n\r\n",
+		both,
 	},
 	{"a.csv", "Shops\nsource: https://c.test/\nurl,city\nhttps://a.test/x,Köln\nurl,city\nb.test, \"A; b, c\"\n", both},
 	{"a.csv", "sep=|\rurl|city\rhttps://a.test/x|Köln\rb.test|A; b, c", both},
@@ -124,9 +125,8 @@ func TestOnlyAFixedHostStandsForAList(t *testing.T) {
 	for url, want := range map[string]bool{
 		"http://a.test/${n}": true, "http://a${n}.test/": false, "http://a.test:${n}/": false,
 	} {
-		opened, err := Source{
-			Range: "1..2", Request: blueprint.Request{URL: url}, Filter: Filter{Exclude: []string{"*1*"}},
-		}.Open(nil, time.Now())
+		s := Source{Range: "1..2", Request: blueprint.Request{URL: url}, Filter: Filter{Exclude: []string{"*1*"}}}
+		opened, err := s.Open(nil, time.Now())
 		if err != nil || (opened.First != nil) != want {
 			t.Errorf("%s: %+v, %v", url, opened, err)
 		}
@@ -136,13 +136,11 @@ func TestOnlyAFixedHostStandsForAList(t *testing.T) {
 func TestRanges(t *testing.T) {
 	for text, want := range map[string]string{
 		"1..${last}": `/2{"n":2} /3{"n":3}`, "008..10": `/009{"n":"009"} /010{"n":"010"}`, "10..0 by 4": `/6{"n":6} /2{"n":2}`,
-		"1-5": `"1-5" is not a range; write one as 1..500, 001..500 or 0..1000 by 50`,
-		"0..99999999999999999999": fmt.Sprint("the range 0..99999999999999999999 is too large; the limit is ",
-			maxRange, " numbers"),
+		"1-5":                     `"1-5" is not a range; write one as 1..500, 001..500 or 0..1000 by 50`,
+		"0..99999999999999999999": fmt.Sprint("the range 0..99999999999999999999 is too large; the limit is ", maxRange, " numbers"),
 	} {
-		got := strings.ReplaceAll(rowsOf(Source{Range: text, Request: blueprint.Request{URL: "http://a.test/${n}"}}, 1),
-			"http://a.test", "")
-		if got != want {
+		s := Source{Range: text, Request: blueprint.Request{URL: "http://a.test/${n}"}}
+		if got := strings.ReplaceAll(rowsOf(s, 1), "http://a.test", ""); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}

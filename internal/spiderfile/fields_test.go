@@ -134,9 +134,9 @@ func TestRequests(t *testing.T) {
 		yield, err := read(t, "{"+c.rules+"}", list, c.from)
 		var parts []string
 		for _, r := range yield.Links {
-			parts = append(parts,
-				strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, strings.TrimPrefix(r.URL, "http://a.test/d/"),
-					strings.TrimSpace(string(r.Body)+" "+string(r.Data)))))
+			ref := strings.TrimPrefix(r.URL, "http://a.test/d/")
+			carried := strings.TrimSpace(string(r.Body) + " " + string(r.Data))
+			parts = append(parts, strings.TrimSpace(r.Method+" "+ref+" "+carried))
 		}
 		if err != nil {
 			parts = []string{err.Error()}

@@ -129,15 +129,14 @@ options:
 func TestMistakes(t *testing.T) {
 	const pages = "pages:\n  start:\n"
 	for source, want := range map[string]string{
-		top + pages + "    folow: a":                       `5:5: unknown key "folow"; did you mean "follow"?`,
-		top + pages + "    follow:\n      - css: 'a[href'": `6:14: bad CSS selector "a[href"`,
-		top + pages + "    follow: a::attr(href)":          `leave out ::text`,
-		top + pages + "    follow: {css: //a}":             `goes under xpath`,
-		top + pages + "    follow: {xpath: '//a['}":        `5:21: bad XPath`,
-		top + pages + "    follow: {css: a, xpath: //a}":   `give one of`,
-		top + pages + "    follow: {as: start}":            `add css, xpath`,
-		top + pages +
-			"    follow: {css: a, as: detial}\n  detail:": `5:26: no page is labelled "detial"; did you mean "detail"?`,
+		top + pages + "    folow: a":                                    `5:5: unknown key "folow"; did you mean "follow"?`,
+		top + pages + "    follow:\n      - css: 'a[href'":              `6:14: bad CSS selector "a[href"`,
+		top + pages + "    follow: a::attr(href)":                       `leave out ::text`,
+		top + pages + "    follow: {css: //a}":                          `goes under xpath`,
+		top + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
+		top + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
+		top + pages + "    follow: {as: start}":                         `add css, xpath`,
+		top + pages + "    follow: {css: a, as: detial}\n  detail:":     `5:26: no page is labelled "detial"; did you mean "detail"?`,
 		top + pages + "    follow:\n      - css: #main a":               `if it starts with #, put it in quotes`,
 		top + pages + "    follow: [href]\n    follow: a":               `6:5: mapping key "follow" already defined`,
 		top + pages + "    items: {type: t, key: idd, fields: {id: b}}": `did you mean "id"?`,

@@ -76,8 +76,9 @@ func TestAFrozenWorkerWritesNothingWhenItWakes(t *testing.T) {
 		equal(a, "lost", errors.Is(err, crawl.ErrLeaseLost), true)
 	}
 	s := b.status()
-	equal(a, "afterwards", fmt.Sprint(s.Requests.Done, len(s.Feeds), len(s.Workers),
-		" ", s.Runs[0].Outcome, " ", s.Runs[1].Outcome), "0 0 1 interrupted running")
+	equal(a, "afterwards",
+		fmt.Sprint(s.Requests.Done, len(s.Feeds), len(s.Workers), " ", s.Runs[0].Outcome, " ", s.Runs[1].Outcome),
+		"0 0 1 interrupted running")
 }
 
 func TestALeaseIsKeptWhileTheLoopIsHeldUp(t *testing.T) {

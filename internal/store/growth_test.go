@@ -22,9 +22,8 @@ func BenchmarkClaims(b *testing.B) {
 		for i, c := range crawls {
 			start := time.Now()
 			tickets := must(c.Tickets(benchHost(turn%benchHosts), 128))[:benchClaims]
-			receipt := must(c.Commit(&crawl.Batch{
-				Now: start, Claims: mapped(tickets, func(t crawl.Ticket) int64 { return t.ID }),
-			}))
+			ids := mapped(tickets, func(t crawl.Ticket) int64 { return t.ID })
+			receipt := must(c.Commit(&crawl.Batch{Now: start, Claims: ids}))
 			took[i] += time.Since(start)
 			if len(receipt.Claimed) != benchClaims {
 				b.Fatalf("%d were claimed", len(receipt.Claimed))

@@ -146,8 +146,9 @@ func restartsFirst(q *queue) {
 	check(q.DeleteVersion("a", "1"))
 	q.serve()
 	q.wantStarts("a1 c1 a2", 9)
-	equal(q.fixture, "afterwards", fmt.Sprintln(q.jobs["a1"].Pinned.Name,
-		q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")), "1 2 [1 4] cancelled\n")
+	equal(q.fixture, "afterwards",
+		fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")),
+		"1 2 [1 4] cancelled\n")
 	needed := func() bool { return slices.Contains(must(q.TidyUploads()), q.jobs["a1"].Pinned.Upload) }
 	equal(q.fixture, "the deleted version stays for its job", needed(), true)
 	q.wantStarts("", 0, q.ends("a1", job.Succeeded))

@@ -220,9 +220,8 @@ func oddNames(f *fixture) {
 	link := &crawl.Request{URL: "http://" + long.String() + ".test/", Label: odd, Depth: 1}
 	engine.Identify(link, nil)
 	items := []crawl.Item{
-		{
-			Type: odd, Key: odd + "1", Fields: []byte(`{"\u0000` + long.String() + `":1}`),
-		}, {Type: odd, Key: odd + "2", Fields: []byte(`{}`)},
+		{Type: odd, Key: odd + "1", Fields: []byte(`{"\u0000` + long.String() + `":1}`)},
+		{Type: odd, Key: odd + "2", Fields: []byte(`{}`)},
 	}
 	outcome := done(f.claim(1)[0], crawl.Yield{
 		Links: []*crawl.Request{link}, Items: append(items, items...),
@@ -233,13 +232,20 @@ func oddNames(f *fixture) {
 	outcome.Cached = &crawl.Cached{URL: odd, Packed: []byte(odd)}
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
 	check(f.store.SaveFeed(&crawl.Feed{Name: odd, Error: odd}))
-	got := fmt.Sprint(f.restart().Widened[0] == link.URL,
-		len(must(f.store.Tickets(link.Host, 9))), f.status().Items, f.status().Counters[odd],
-		must(f.store.Records(0, 9))[1].Key == items[1].Key,
-		must(f.store.Cookies(odd))[0] == outcome.Cookies[0], string(must(f.store.Robots(odd)).Body) == odd,
-		must(f.store.Cached(outcome.Request.Key)).URL == odd,
-		must(f.store.Feeds())[0].Error == odd, *must(f.store.Coverage()).Types[0].Total)
-	equal(f, "what came back", got, "true 1 {2 2 0} 1 true true true true true 2")
+	equal(f, "scope", f.restart().Widened[0] == link.URL, true)
+	equal(f, "tickets", len(must(f.store.Tickets(link.Host, 9))), 1)
+	equal(f, "items", f.status().Items, crawl.ItemCounts{Stored: 2, Duplicates: 2})
+	equal(f, "counter", f.status().Counters[odd], 1)
+	equal(f, "total", *must(f.store.Coverage()).Types[0].Total, 2)
+	for what, same := range map[string]bool{ // they are too long to print
+		"item's key":   must(f.store.Records(0, 9))[1].Key == items[1].Key,
+		"cookie":       must(f.store.Cookies(odd))[0] == outcome.Cookies[0],
+		"robots.txt":   string(must(f.store.Robots(odd)).Body) == odd,
+		"cached URL":   must(f.store.Cached(outcome.Request.Key)).URL == odd,
+		"feed's error": must(f.store.Feeds())[0].Error == odd,
+	} {
+		equal(f, "the same "+what, same, true)
+	}
 }
 
 func deletes(f *fixture) {
@@ -271,17 +277,14 @@ func deletes(f *fixture) {
 func findsDamage(f *fixture) {
 	requests := " WHERE " + mine("id")
 	for damage, want := range map[string]string{
-		"DELETE FROM requests" +
-			requests: "the count of pending is 1, but there are 0",
+		"DELETE FROM requests" + requests:                       "the count of pending is 1, but there are 0",
 		"UPDATE hosts SET rank = NULL, place = NULL" + requests: "waits at a host",
 		"UPDATE requests SET state = 3" + requests:              "no category",
-		"UPDATE requests SET state = 1, run = 7" +
-			requests: "held by a run that is over",
-		"UPDATE requests SET parent = id" +
-			requests: "found on a page that is not done",
-		"UPDATE tallies SET done = 1 WHERE " + mine("win"): "do not add up",
-		"UPDATE crawls SET last_item = 1" +
-			requests: "does not end at the count",
+		"UPDATE requests SET state = 1, run = 7" + requests:     "held by a run that is over",
+		"UPDATE requests SET parent = id" + requests:            "found on a page that is not done",
+		"UPDATE tallies SET done = 1 WHERE " + mine("win"):      "do not add up",
+		"UPDATE crawls SET last_item = 1" + requests:            "does not end at the count",
+
 		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[')": "item 1 is not a JSON object",
 	} {
 		damaged := newFixture(f.T, f.at)

@@ -133,10 +133,9 @@ func (m *model) finishAs(t *rapid.T, state crawl.State) {
 
 // beginSweep may draw a sweep that is under way, which is then one that was killed and run again.
 func (m *model) beginSweep(t *rapid.T) {
+	states := []crawl.State{crawl.Pending, crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped}
 	s := &modelSweep{
-		state: rapid.SampledFrom([]crawl.State{
-			crawl.Pending, crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped,
-		}).Draw(t, "state"),
+		state:  rapid.SampledFrom(states).Draw(t, "state"),
 		folder: rapid.SampledFrom([]string{"/a/", "/b/"}).Draw(t, "folder"),
 		action: rapid.SampledFrom([]sweep.Action{{Drop: true}, {Retry: true}, {Priority: new(1)}}).Draw(t, "action"),
 		owed:   map[string]bool{},

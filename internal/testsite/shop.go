@@ -31,8 +31,7 @@ func (s *shop) routes(mux *http.ServeMux) {
 		}
 	}))
 	mux.HandleFunc("/shop/app/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
-		page(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`,
-			id)
+		page(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`, id)
 	}))
 	mux.HandleFunc("/shop/app.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
@@ -64,7 +63,8 @@ func (*shop) serveShelf(w http.ResponseWriter, r *http.Request) {
 	page(w, "<h1>Shelf %d</h1>", shelf)
 	for id := shelf*perShelf + 1; id <= min((shelf+1)*perShelf, Products); id++ {
 		fmt.Fprintf(w,
-			`<div class="card" data-sku="P%d"><a href="product/%[1]d?from=%d">Kettle %[1]d</a><span class="rank">No. %[1]d</span></div>`, id, shelf)
+			`<div class="card" data-sku="P%d"><a href="product/%[1]d?from=%d">Kettle %[1]d</a><span class="rank">No. %[1]d</span></div>`,
+			id, shelf)
 	}
 	if (shelf+1)*perShelf < Products {
 		fmt.Fprintf(w, `<a rel="next" href="?shelf=%d">Next</a>`, shelf+1)
@@ -83,7 +83,8 @@ func serveProduct(w http.ResponseWriter, _ *http.Request, id int) {
 func (s *shop) lists(mux *http.ServeMux) {
 	mux.HandleFunc("/shop/sitemap.xml", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w,
-			`<sitemapindex><sitemap><loc>%s/shop/a.xml.gz</loc></sitemap><sitemap><loc>%[1]s/shop/b.txt</loc></sitemap></sitemapindex>`, s.origin)
+			`<sitemapindex><sitemap><loc>%s/shop/a.xml.gz</loc></sitemap><sitemap><loc>%[1]s/shop/b.txt</loc></sitemap></sitemapindex>`,
+			s.origin)
 	})
 	mux.HandleFunc("/shop/a.xml.gz", func(w http.ResponseWriter, _ *http.Request) {
 		packed := gzip.NewWriter(w)

@@ -115,8 +115,8 @@ func TestTheShortcutAgreesWithTheParser(t *testing.T) {
 		"\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n",
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		quick := NewBase("http://a.test/x/y?z",
-			rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base"), nil)
+		base := rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base")
+		quick := NewBase("http://a.test/x/y?z", base, nil)
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), 50, 50).Draw(t, "links") {
 			ref := strings.Join(parts, "")
 			got, _ := quick.Resolve(ref)

@@ -32,13 +32,13 @@ func TestCrawledTextStaysText(t *testing.T) {
 			t.Errorf("%s: %q, %v", format, &out, err)
 		}
 	}
-	if err := goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(out.Bytes(), &page); err != nil ||
-		strings.Count(page.String(), "<code>") != 3 || strings.Count(page.String(), "@all ]]&gt; `</code>") != 3 {
+	err := goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(out.Bytes(), &page)
+	if err != nil || strings.Count(page.String(), "<code>") != 3 || strings.Count(page.String(), "@all ]]&gt; `</code>") != 3 {
 		t.Errorf("%s, %v", &page, err)
 	}
 	var suites junitSuites
-	if err := xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites); err != nil ||
-		!strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
+	err = xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites)
+	if err != nil || !strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
 		t.Errorf("%+v, %v", suites, err)
 	}
 	if text := written(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
