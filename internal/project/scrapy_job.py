@@ -16,7 +16,6 @@ ITEMS = os.environ.pop("DOGGED_JOB_ITEMS", "")
 # The limits that a user sets on purpose.
 GOOD_ENDS = {"finished", "closespider_itemcount", "closespider_pagecount", "closespider_timeout"}
 
-
 # Scrapy logs these and carries on, though seeds or output have been lost.
 FATAL = ("Error while reading start", "Error while obtaining start", "Scraper close failure", "Error storing")
 

@@ -60,7 +60,6 @@ func (d *directory) routes() *http.ServeMux {
 	mux.HandleFunc("/robots.txt", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, "User-agent: *\nDisallow: /private/\nDisallow: /shop/login\nSitemap: %s/shop/sitemap.xml\n", d.origins[0])
 	})
-	mux.HandleFunc("/sitemap.xml", d.serveSitemap)
 	mux.HandleFunc("/category/{c}", d.serveCategory)
 	mux.HandleFunc("/supplier/{id}", d.serveSupplier)
 	return mux
@@ -78,15 +77,6 @@ func (d *directory) page(w http.ResponseWriter, title, main string) []byte {
 
 func (d *directory) supplierURL(id int) string {
 	return fmt.Sprintf("%s/supplier/%d", d.origins[id%len(d.origins)], id)
-}
-
-func (d *directory) serveSitemap(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/xml")
-	fmt.Fprint(w, `<?xml version="1.0" encoding="UTF-8"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">`)
-	for id := 1; id <= d.suppliers; id++ {
-		fmt.Fprintf(w, "<url><loc>%s</loc></url>", d.supplierURL(id))
-	}
-	fmt.Fprint(w, `</urlset>`)
 }
 
 func (d *directory) serveCategory(w http.ResponseWriter, r *http.Request) {

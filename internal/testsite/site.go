@@ -64,7 +64,6 @@ func Start(c Config) (*Site, error) {
 	s.Reset()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /_stats", s.monitor.serveStats)
-	mux.HandleFunc("POST /_reset", func(http.ResponseWriter, *http.Request) { s.Reset() })
 	mux.HandleFunc("POST /_edition", func(http.ResponseWriter, *http.Request) { d.edition.Add(1) })
 	mux.Handle("/", s.monitor.watch(pages))
 	s.server.Handler = mux

@@ -70,13 +70,11 @@ func (d *Disk) Len() int {
 // Op returns a change by its number.
 func (d *Disk) Op(k int) disk.Op { return d.log[k].Op }
 
-// Break makes the disk fail at its first chance from change k on. It reports
-// whether the fault before struck.
-func (d *Disk) Break(fault Fault, k int) (struck bool) {
+// Break makes the disk fail at its first chance from change k on, and ends any earlier fault.
+func (d *Disk) Break(fault Fault, k int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	struck, d.fault, d.faultAt, d.struck = d.struck, fault, k, false
-	return struck
+	d.fault, d.faultAt, d.struck = fault, k, false
 }
 
 // Do makes a change and records it. Syncs are only recorded.
