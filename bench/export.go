@@ -33,7 +33,7 @@ func export(w *workshop) error {
 		}
 	}))
 	defer site.Close()
-	if err := os.WriteFile(w.path("rows.yaml"), fmt.Appendf(nil, rowsSpider, site.URL), 0o600); err != nil {
+	if err := w.write("rows.yaml", fmt.Sprintf(rowsSpider, site.URL)); err != nil {
 		return err
 	}
 	if _, err := w.run("dogged", "crawl", "rows.yaml", "--ignore-robots"); err != nil {

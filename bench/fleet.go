@@ -29,16 +29,11 @@ func stores(w *workshop) error {
 }
 
 func (w *workshop) compare(suppliers int, siteFlags, crawlFlags []string, contenders ...contender) error {
-	url, stopSite, err := w.site(append(siteFlags, "-suppliers", strconv.Itoa(suppliers))...)
+	url, database, stop, err := w.siteAndDatabase(append(siteFlags, "-suppliers", strconv.Itoa(suppliers))...)
 	if err != nil {
 		return err
 	}
-	defer stopSite()
-	database, stopDatabase, err := w.serve("scratchdb")
-	if err != nil {
-		return err
-	}
-	defer stopDatabase()
+	defer stop()
 	spider, err := filepath.Abs("../examples/suppliers.yaml")
 	if err != nil {
 		return err
@@ -46,9 +41,8 @@ func (w *workshop) compare(suppliers int, siteFlags, crawlFlags []string, conten
 	costs := map[contender][]cost{}
 	for round := range *rounds {
 		for i, c := range contenders {
-			args := append([]string{
-				"crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--name", fmt.Sprint("crawl-", round, "-", i),
-			}, crawlFlags...)
+			name := fmt.Sprint("crawl-", round, "-", i)
+			args := append([]string{"crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--name", name}, crawlFlags...)
 			if c.postgres {
 				args = append(args, "--store", database)
 			}

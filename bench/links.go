@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,8 +17,7 @@ type checked struct{ Source, URL, Status, Info string }
 
 // check runs a checker, which exits with an error if it finds a broken link.
 func (w *workshop) check(program string, args ...string) (report []byte, took time.Duration, err error) {
-	command := exec.Command(program, args...)
-	command.Dir = w.dir
+	command := w.command(program, args...)
 	start := time.Now()
 	if report, err = command.Output(); len(report) > 0 {
 		err = nil
@@ -38,10 +35,14 @@ func readChecked(report []byte) (all []checked, err error) {
 
 // links checks two of Debian's manuals offline, in turn with lychee, and lists where they disagree.
 func links(w *workshop) error {
+	lychee, err := exec.LookPath("lychee")
+	if err != nil {
+		return err
+	}
 	for _, folder := range []string{pythonManual, "/usr/share/doc/postgresql-doc-15/html"} {
 		commands := [][]string{
-			{w.path("dogged"), "check", folder, "--offline", "--root-dir", folder, "--format", "json"},
-			{"lychee", folder, "--offline", "--root-dir", folder, "--format", "json", "--include-fragments", "--no-progress"},
+			{"dogged", "check", folder, "--offline", "--root-dir", folder, "--format", "json"},
+			{lychee, folder, "--offline", "--root-dir", folder, "--format", "json", "--include-fragments", "--no-progress"},
 		}
 		var reports [2][]byte
 		var costs [2][]cost
@@ -103,45 +104,4 @@ func compareBroken(ours, theirs []byte) error {
 	}
 	fmt.Printf("  both find %d broken; dogged has them in %d of %d places\n", both, places, len(results))
 	return nil
-}
-
-// limit checks 300 links on two hosts, of which one takes ten requests a second.
-func limit(w *workshop) error {
-	url, stop, err := w.site("-hosts", "2", "-rate", "10")
-	if err != nil {
-		return err
-	}
-	defer stop()
-	var list strings.Builder
-	for i := range 300 {
-		fmt.Fprintf(&list, "%ssupplier/%d\n", strings.Replace(url, "127.0.0.1", fmt.Sprint("127.0.0.", 1+i%2), 1), i+1)
-	}
-	if err := os.WriteFile(w.path("links.txt"), []byte(list.String()), 0o600); err != nil {
-		return err
-	}
-	report, took, err := w.check(w.path("dogged"), "check", "links.txt", "--delay", "0", "--format", "json")
-	if err != nil {
-		return err
-	}
-	results, err := readChecked(report)
-	if err != nil {
-		return err
-	}
-	answer, err := http.Get(url + "_stats")
-	if err != nil {
-		return err
-	}
-	defer answer.Body.Close()
-	var stats struct {
-		Throttled, Early int
-		Hosts            map[string]struct {
-			Last float64 `json:"last_request_s"`
-		}
-	}
-	err = json.NewDecoder(answer.Body).Decode(&stats)
-	working := len(slices.DeleteFunc(results, func(r checked) bool { return r.Status != "working" }))
-	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",
-		working, took.Seconds(), stats.Throttled, stats.Early,
-		stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")].Last)
-	return err
 }

@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,17 +21,12 @@ const projects, clients = 10, 32
 
 // queue fills a job server's queue through its API, and then lets it run one job at a time.
 func queue(w *workshop) error {
-	site, stopSite, err := w.site()
+	site, database, stop, err := w.siteAndDatabase()
 	if err != nil {
 		return err
 	}
-	defer stopSite()
-	database, stopDatabase, err := w.serve("scratchdb")
-	if err != nil {
-		return err
-	}
-	defer stopDatabase()
-	if err := os.WriteFile(w.path("one.yaml"), []byte("name: one\nstart: "+site+"\npages: {start: }\n"), 0o600); err != nil {
+	defer stop()
+	if err := w.write("one.yaml", "name: one\nstart: "+site+"\npages: {start: }\n"); err != nil {
 		return err
 	}
 	for _, store := range [][2]string{{"SQLite", w.path("store")}, {"PostgreSQL", database}} {
@@ -47,20 +42,18 @@ func queue(w *workshop) error {
 }
 
 func (w *workshop) withServer(store string, slots int, use func(url string, log io.Reader) error) error {
-	server := exec.Command(w.path("dogged"), "serve", "--store", store, "--slots",
-		strconv.Itoa(slots), "--listen", "127.0.0.1:0", "--config", os.DevNull)
-	server.Dir = w.dir
-	out, outErr := server.StdoutPipe()
-	log, logErr := server.StderrPipe()
-	if err := cmp.Or(outErr, logErr, server.Start()); err != nil {
-		return err
-	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
-	url, err := bufio.NewReader(out).ReadString('\n')
+	server := w.command("dogged", "serve",
+		"--store", store, "--slots", strconv.Itoa(slots), "--listen", "127.0.0.1:0", "--config", os.DevNull)
+	log, err := server.StderrPipe()
 	if err != nil {
 		return err
 	}
-	return use(strings.TrimSpace(url), log)
+	url, stop, err := serve(server, os.Kill)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return use(url, log)
 }
 
 func (w *workshop) fill(server string, _ io.Reader) error {
@@ -110,6 +103,9 @@ func drain(server string, log io.Reader) error {
 		} else if !ended.IsZero() {
 			gaps = append(gaps, time.Since(ended))
 		}
+	}
+	if len(gaps) == 0 {
+		return errors.New("the server ended before it had run two jobs")
 	}
 	go io.Copy(io.Discard, log) //nolint:errcheck // it only keeps the pipe from filling
 	for range samples {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,8 +63,8 @@ func scale(w *workshop) error {
 	}
 	sizes := map[string]int{"small": 100_000 + timedPages, "large": *pending}
 	for name, n := range sizes {
-		if err := cmp.Or(w.writeSeeds(name, n, func(i int) string { return site.URL + page(i) }),
-			os.WriteFile(w.path(name+".yaml"), fmt.Appendf(nil, seedsSpider, name), 0o600)); err != nil {
+		seed := func(i int) string { return site.URL + page(i) }
+		if err := cmp.Or(w.writeSeeds(name, n, seed), w.write(name+".yaml", fmt.Sprintf(seedsSpider, name))); err != nil {
 			return err
 		}
 		if err := w.load("dogged", name, n, crawl(name, 1)); err != nil {
@@ -114,16 +113,14 @@ func (w *workshop) restart(program, name string, args []string, nextFetch func(s
 	var first time.Duration
 	for range 2 {
 		settle()
-		command := exec.Command(w.path(program), args...)
-		command.Dir = w.dir
-		stdout, err := command.StdoutPipe()
 		start := time.Now()
-		if err = cmp.Or(err, command.Start()); err != nil {
+		p, err := launch(w.command(program, args...))
+		if err != nil {
 			return err
 		}
-		first = nextFetch(stdout).Sub(start)
-		time.Sleep(time.Second)
-		_, _ = command.Process.Kill(), command.Wait()
+		first = nextFetch(p.stdout).Sub(start)
+		time.Sleep(time.Second) // so that the kill finds it at work
+		p.stop(os.Kill)
 	}
 	status, err := w.run("dogged", "status", name)
 	fmt.Printf("after a kill: first fetch in %v; status in %v\n",

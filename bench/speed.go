@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -35,13 +34,9 @@ func speed(w *workshop) error {
 		paths = append(paths, fmt.Sprint("supplier/", 1+i%*suppliers))
 	}
 	peer := []string{url, ".dogged", "out.jsonl", *atOnce}
+	spider := filepath.Join(here, "../examples/suppliers.yaml")
 	all := []contestant{
-		{
-			"dogged", []string{
-				"dogged", "crawl", filepath.Join(here, "../examples/suppliers.yaml"),
-				"-a", "url=" + url, "-o", "out.jsonl", "--per-host", *atOnce,
-			},
-		},
+		{"dogged", []string{"dogged", "crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--per-host", *atOnce}},
 		{"colly", append([]string{"colly"}, peer...)},
 	}
 	if python, _ := exec.LookPath("python3"); exec.Command(python, "-c", "import scrapy").Run() == nil {
@@ -95,13 +90,11 @@ func manual(w *workshop) error {
 
 // race runs the crawlers in turn, so that a noisy machine slows them alike, and holds each one's output against the first's.
 func (w *workshop) race(url string, all []contestant, paths []string, output func() (map[string]string, error)) error {
-	if err := os.WriteFile(w.path("paths"), []byte(strings.Join(paths, "\n")), 0o600); err != nil {
+	if err := w.write("paths", strings.Join(paths, "\n")); err != nil {
 		return err
 	}
-	all = slices.DeleteFunc(append(all, contestant{"fetch", []string{"fetch", url, "paths", "", *atOnce}}),
-		func(c contestant) bool {
-			return c.name != "dogged" && !strings.Contains(*peers, c.name)
-		})
+	all = append(all, contestant{"fetch", []string{"fetch", url, "paths", "", *atOnce}})
+	all = slices.DeleteFunc(all, func(c contestant) bool { return c.name != "dogged" && !strings.Contains(*peers, c.name) })
 	var first map[string]string
 	costs := map[string][]cost{}
 	for range *rounds {
@@ -116,11 +109,14 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 				continue
 			}
 			found, err := output()
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
 			if first == nil {
 				first = found
 			}
-			if err != nil || !maps.Equal(found, first) {
-				return fmt.Errorf("%s has %d records that are not dogged's %d: %w", c.name, len(found), len(first), err)
+			if !maps.Equal(found, first) {
+				return fmt.Errorf("%s has %d records that are not dogged's %d", c.name, len(found), len(first))
 			}
 		}
 	}
@@ -135,38 +131,4 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 			median(costs[c.name], func(c cost) float64 { return c.peakMB }), perSecond("dogged")/perSecond(c.name))
 	}
 	return nil
-}
-
-func (w *workshop) clear() { _, _ = os.RemoveAll(w.path(".dogged")), os.Remove(w.path("out.jsonl")) }
-
-// pagesFor counts the listings too: each supplier is in two, twenty to a page.
-func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
-
-type record struct{ ID, Name, Phone, URL, Title string }
-
-func (w *workshop) readOutput(entry func(record) (key, value string)) (map[string]string, error) {
-	out, err := os.Open(w.path("out.jsonl"))
-	if err != nil {
-		return nil, err
-	}
-	defer out.Close()
-	found := map[string]string{}
-	for decoder := json.NewDecoder(out); decoder.More(); {
-		var r record
-		if err := decoder.Decode(&r); err != nil {
-			return nil, err
-		}
-		key, value := entry(r)
-		found[key] = value
-	}
-	return found, nil
-}
-
-func (w *workshop) checkSuppliers(want int) error {
-	found, err := w.readOutput(func(r record) (string, string) { return r.ID, r.Name })
-	maps.DeleteFunc(found, func(id, name string) bool { return id == "" || name != "Müller & Söhne "+id[1:] })
-	if err == nil && len(found) != want {
-		err = fmt.Errorf("the crawler found %d of %d suppliers", len(found), want)
-	}
-	return err
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ func sweep(w *workshop) error {
 	var mu sync.Mutex
 	var times []time.Time
 	running := make(chan struct{})
-	site, _, err := w.fillQueue(2_000_000, func() {
+	site := listsSite(func() {
 		mu.Lock()
 		defer mu.Unlock()
 		times = append(times, time.Now())
@@ -27,17 +26,24 @@ func sweep(w *workshop) error {
 			close(running)
 		}
 	})
-	if err != nil {
+	defer site.Close()
+	if err := w.write("lists.yaml", fmt.Sprintf(listsSpider, site.URL+"/list/1")); err != nil {
 		return err
 	}
-	defer site.Close()
-	kill, err := w.startCrawl("--concurrency", "1")
+	crawl := []string{"crawl", "lists.yaml", "--ignore-robots", "--concurrency", "1"}
+	if _, err := w.run("dogged", append(crawl, "--max-pages", strconv.Itoa(lists))...); err != nil { // to fill the queue
+		return err
+	}
+	p, err := launch(w.command("dogged", crawl...))
 	if err != nil {
 		return err
 	}
 	<-running
 	c, err := w.run("dogged", "sweep", "requests", "--url", "*/calendar/*", "--drop")
-	kill()
+	p.stop(os.Kill)
+	if err != nil {
+		return err
+	}
 	mu.Lock()
 	defer mu.Unlock()
 	var gaps []time.Duration
@@ -45,14 +51,12 @@ func sweep(w *workshop) error {
 		gaps = append(gaps, times[i].Sub(times[i-1]).Round(100*time.Microsecond))
 	}
 	slices.Sort(gaps)
-	if err == nil {
-		fmt.Printf("swept in %v, peak %.0f MB; the crawl made %d requests, %v apart at the median, %v at the 99th percentile, %v at most\n",
-			c.wall.Round(100*time.Millisecond), c.peakMB, len(gaps), gaps[len(gaps)/2], gaps[len(gaps)*99/100], gaps[len(gaps)-1])
-	}
-	return err
+	fmt.Printf("swept in %v, peak %.0f MB; the crawl made %d requests, %v apart at the median, %v at the 99th percentile, %v at most\n",
+		c.wall.Round(100*time.Millisecond), c.peakMB, len(gaps), gaps[len(gaps)/2], gaps[len(gaps)*99/100], gaps[len(gaps)-1])
+	return nil
 }
 
-const linksPerList = 5000
+const lists, linksPerList = 400, 5000
 
 // The lists go first, so the leaves pile up.
 const listsSpider = `
@@ -63,10 +67,9 @@ pages:
   leaf:
 `
 
-// fillQueue queues n leaves by a real crawl, and calls leaf whenever one is fetched later.
-func (w *workshop) fillQueue(n int, leaf func()) (*httptest.Server, cost, error) {
-	lists := n / linksPerList
-	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+// listsSite has a chain of lists, and calls leaf whenever a page that they link to is fetched.
+func listsSite(leaf func()) *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		list, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/list/"))
 		if err != nil {
 			leaf()
@@ -79,21 +82,4 @@ func (w *workshop) fillQueue(n int, leaf func()) (*httptest.Server, cost, error)
 			fmt.Fprintf(out, `<a class=list href="/list/%d">`, list+1)
 		}
 	}))
-	if err := os.WriteFile(w.path("lists.yaml"), fmt.Appendf(nil, listsSpider, site.URL+"/list/1"), 0o600); err != nil {
-		return site, cost{}, err
-	}
-	c, err := w.run("dogged", append(crawlLists, "--max-pages", strconv.Itoa(lists), "--concurrency", "1")...)
-	return site, c, err
-}
-
-var crawlLists = []string{"crawl", "lists.yaml", "--ignore-robots"}
-
-// startCrawl starts on the leaves, and returns what kills the crawl.
-func (w *workshop) startCrawl(flags ...string) (kill func(), err error) {
-	command := exec.Command(w.path("dogged"), append(crawlLists, flags...)...)
-	command.Dir = w.dir
-	return func() {
-		_ = command.Process.Kill()
-		_ = command.Wait()
-	}, command.Start()
 }

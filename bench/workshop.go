@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -41,6 +39,17 @@ func (w *workshop) path(name string) string {
 	return filepath.Join(w.dir, name)
 }
 
+func (w *workshop) write(name, content string) error {
+	return os.WriteFile(w.path(name), []byte(content), 0o600)
+}
+
+// command runs in the folder. Its program is one that was built there, or an absolute path.
+func (w *workshop) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(w.path(program), args...)
+	command.Dir = w.dir
+	return command
+}
+
 // cost is what one process took.
 type cost struct {
 	wall, cpu time.Duration
@@ -48,8 +57,7 @@ type cost struct {
 }
 
 func (w *workshop) run(program string, args ...string) (cost, error) {
-	command := exec.Command(w.path(program), args...)
-	command.Dir = w.dir
+	command := w.command(program, args...)
 	start := time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
 		return cost{}, fmt.Errorf("%s %v: %w\n%s", program, args, err, output)
@@ -60,28 +68,6 @@ func (w *workshop) run(program string, args ...string) (cost, error) {
 		peak *= 1024
 	}
 	return cost{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, nil
-}
-
-// site starts the supplier directory, and returns its URL and what stops it.
-func (w *workshop) site(args ...string) (url string, stop func(), err error) {
-	return w.serve("site", append(args, "-port", "0")...)
-}
-
-// serve starts a program that prints a URL, and returns that and what stops it.
-func (w *workshop) serve(program string, args ...string) (url string, stop func(), err error) {
-	command := exec.Command(w.path(program), args...)
-	out, err := command.StdoutPipe()
-	if err != nil {
-		return "", nil, err
-	}
-	if err := command.Start(); err != nil {
-		return "", nil, err
-	}
-	url, err = bufio.NewReader(out).ReadString('\n')
-	return strings.TrimSpace(url), func() {
-		_ = command.Process.Signal(os.Interrupt)
-		_ = command.Wait()
-	}, err
 }
 
 func median(costs []cost, of func(cost) float64) float64 {

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// limit checks 300 links on two hosts, of which one takes ten requests a second.
+func limit(w *workshop) error {
+	url, stop, err := w.site("-hosts", "2", "-rate", "10")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	var list strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&list, "%ssupplier/%d\n", strings.Replace(url, "127.0.0.1", fmt.Sprint("127.0.0.", 1+i%2), 1), i+1)
+	}
+	if err := w.write("links.txt", list.String()); err != nil {
+		return err
+	}
+	report, took, err := w.check("dogged", "check", "links.txt", "--delay", "0", "--format", "json")
+	if err != nil {
+		return err
+	}
+	results, err := readChecked(report)
+	if err != nil {
+		return err
+	}
+	answer, err := http.Get(url + "_stats")
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	var stats struct {
+		Throttled, Early int
+		Hosts            map[string]struct {
+			Last float64 `json:"last_request_s"`
+		}
+	}
+	err = json.NewDecoder(answer.Body).Decode(&stats)
+	working := len(slices.DeleteFunc(results, func(r checked) bool { return r.Status != "working" }))
+	free := stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")]
+	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",
+		working, took.Seconds(), stats.Throttled, stats.Early, free.Last)
+	return err
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+)
+
+// pagesFor counts the listings too: each supplier is in two, twenty to a page.
+func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
+
+type record struct{ ID, Name, Phone, URL, Title string }
+
+func (w *workshop) readOutput(entry func(record) (key, value string)) (map[string]string, error) {
+	out, err := os.Open(w.path("out.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
+	found := map[string]string{}
+	for decoder := json.NewDecoder(out); decoder.More(); {
+		var r record
+		if err := decoder.Decode(&r); err != nil {
+			return nil, err
+		}
+		key, value := entry(r)
+		found[key] = value
+	}
+	return found, nil
+}
+
+func (w *workshop) checkSuppliers(want int) error {
+	found, err := w.readOutput(func(r record) (string, string) { return r.ID, r.Name })
+	maps.DeleteFunc(found, func(id, name string) bool { return id == "" || name != "Müller & Söhne "+id[1:] })
+	if err == nil && len(found) != want {
+		err = fmt.Errorf("the crawler found %d of %d suppliers", len(found), want)
+	}
+	return err
+}
+
+func (w *workshop) clear() { _, _ = os.RemoveAll(w.path(".dogged")), os.Remove(w.path("out.jsonl")) }

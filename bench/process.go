@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// process is a program that runs beside the benchmark.
+type process struct {
+	command *exec.Cmd
+	stdout  *bufio.Reader
+}
+
+func launch(command *exec.Cmd) (*process, error) {
+	stdout, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	return &process{command, bufio.NewReader(stdout)}, command.Start()
+}
+
+func (p *process) stop(signal os.Signal) {
+	_ = p.command.Process.Signal(signal) // it may have ended already
+	_ = p.command.Wait()
+}
+
+// serve starts a server that prints its URL, and returns that and what ends it with a signal.
+func serve(command *exec.Cmd, signal os.Signal) (url string, stop func(), err error) {
+	p, err := launch(command)
+	if err != nil {
+		return "", nil, err
+	}
+	if url, err = p.stdout.ReadString('\n'); err != nil {
+		p.stop(signal)
+		return "", nil, fmt.Errorf("%s printed no URL: %w", command, err)
+	}
+	return strings.TrimSpace(url), func() { p.stop(signal) }, nil
+}
+
+// site starts the supplier directory.
+func (w *workshop) site(args ...string) (url string, stop func(), err error) {
+	return serve(w.command("site", append(args, "-port", "0")...), os.Interrupt)
+}
+
+// siteAndDatabase starts a PostgreSQL too.
+func (w *workshop) siteAndDatabase(siteArgs ...string) (site, database string, stop func(), err error) {
+	site, stopSite, err := w.site(siteArgs...)
+	if err != nil {
+		return "", "", nil, err
+	}
+	database, stopDatabase, err := serve(w.command("scratchdb"), os.Interrupt)
+	if err != nil {
+		stopSite()
+		return "", "", nil, err
+	}
+	return site, database, func() {
+		stopDatabase()
+		stopSite()
+	}, nil
+}
