@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +43,7 @@ type engine struct {
 
 	// work is the context of the requests in flight, which a stop leaves alone at first.
 	work    context.Context
-	workers sync.WaitGroup
+	workers *workers
 	posts   chan func()
 	asks    chan func()   // posts that read the store, and so cannot run during a commit
 	ended   chan struct{} // closed when the loop has
@@ -84,12 +83,13 @@ func Run(ctx context.Context, config Config) error {
 		sites:    newSites(config.Store, config.Agent),
 		work:     work,
 		parsing:  semaphore.NewWeighted(parseBudget),
+		workers:  newWorkers(),
 		asks:     make(chan func()),
 		ended:    make(chan struct{}),
 		posts:    make(chan func(), postsPerJob*config.Concurrency),
 	}
 	e.scope.Store(config.Scope)
-	defer e.workers.Wait()
+	defer e.workers.close()
 	defer abandon()
 	defer close(e.ended)
 	if e.Check != nil {

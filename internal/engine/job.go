@@ -77,19 +77,19 @@ func (e *engine) start(j *job, now time.Time) bool {
 	case e.Login != nil && j.session.IsZero():
 		e.session.pending = true
 		notBefore := e.session.retryAt
-		e.workers.Go(func() { e.visitLogin(j, notBefore) })
+		e.workers.run(func() { e.visitLogin(j, notBefore) })
 	case j.needsRobots:
-		e.workers.Go(func() { e.visitRobots(j) })
+		e.workers.run(func() { e.visitRobots(j) })
 	case j.request.Download:
-		e.workers.Go(func() { e.visitFile(j) })
+		e.workers.run(func() { e.visitFile(j) })
 	case j.renders:
 		e.rendering++
-		e.workers.Go(func() {
+		e.workers.run(func() {
 			e.visit(j)
 			e.post(func() { e.rendering-- })
 		})
 	default:
-		e.workers.Go(func() { e.visit(j) })
+		e.workers.run(func() { e.visit(j) })
 	}
 	return true
 }
