@@ -49,3 +49,11 @@ func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAHeadingStandsOverItsColumnEvenIfThatIsEmpty(t *testing.T) {
+	var out bytes.Buffer
+	writeRows(&out, [][]string{{"A", "B", "C"}, {"a", "wide", ""}})
+	if want := "A  B     C\na  wide\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}

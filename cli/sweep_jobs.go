@@ -63,6 +63,9 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		return err
 	}
 	defer queue.Close()
+	if err := checkJobSweeps(queue, plan.Sweeps); err != nil {
+		return err
+	}
 	var s *job.Sweep
 	err = a.whileSweeping("job", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
 		s, err = queue.Sweep(ctx, plan, func(s *job.Sweep) { progress(float64(s.Cursor)/float64(s.Last), s.Changed) })
@@ -81,4 +84,15 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		fmt.Fprintln(a.stdout, "To undo the drop:", a.command("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
 	}
 	return nil
+}
+
+// checkJobSweeps refuses the number of a sweep that was never made, which is most likely a slip.
+func checkJobSweeps(queue *store.Jobs, numbers []int64) error {
+	latest, err := queue.Sweeps(1)
+	for _, n := range numbers {
+		if err == nil && (len(latest) == 0 || n > latest[0].ID) {
+			err = crawl.Usagef("there is no sweep %d; the dashboard lists those that there are", n)
+		}
+	}
+	return err
 }

@@ -186,6 +186,7 @@ func TestSweepingJobsUnderAServer(t *testing.T) {
 		"2 jobs dropped (sweep 1)", "sweep jobs --sweep 1 --retry")
 	s.wantText(s.run(0, "dogged", "jobs", "--state", "dropped"), "dropped by sweep 1: not wanted")
 	sweep(0, "--arg", "n=c", "--priority", "0.5")
+	s.wantText(sweep(2, "--sweep", "1,99", "--retry"), "no sweep 99")
 	sweep(0, "--sweep", "1", "--retry")
 	s.wantText(gjson.Get(s.get("/listjobs.json"), "pending.#.id").Raw, `["c","a","b1","b2"]`)
 }

@@ -141,9 +141,8 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		discard(answer, cancel)
 	case call.Stream != nil:
 		keepArchive(answer, weburl.URL(target.URL).Path())
-		err = stream(answer, func() {
-			deadline.Reset(route.timeout)
-		}, func(body io.Reader) error { return call.Stream(response, body) })
+		alive := func() { deadline.Reset(route.timeout) }
+		err = stream(answer, alive, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
 		response.Body, err = c.readBody(answer, target.Method, call.Prefix)
 	}

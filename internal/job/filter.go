@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +17,7 @@ type Filter struct {
 	States            []State
 	Projects, Spiders []string            // globs
 	Args              map[string][]string // globs, by name
-	OlderThan         time.Duration
+	OlderThan         []time.Duration
 	Sweeps            []int64
 
 	words []string
@@ -63,7 +62,7 @@ var Conditions = []Condition{
 	}},
 	{"older-than", "jobs that were scheduled, or have ended, longer ago than `D`", func(f *Filter, v string) error {
 		age, err := units.ParseDuration(v)
-		f.OlderThan = min(age, cmp.Or(f.OlderThan, age))
+		f.OlderThan = append(f.OlderThan, age)
 		return err
 	}},
 	{"sweep", "jobs that sweep `N` dropped or retried", func(f *Filter, v string) error {
@@ -106,13 +105,17 @@ func (f *Filter) Match(j *Job, now time.Time) bool {
 	}
 	return (len(f.States) == 0 || slices.Contains(f.States, j.State)) &&
 		anyOf(f.Projects, j.Project) && anyOf(f.Spiders, j.Spider) &&
-		(f.OlderThan == 0 || now.Sub(since) > f.OlderThan) && (len(f.Sweeps) == 0 || slices.Contains(f.Sweeps, j.Sweep))
+		f.isOldEnough(now.Sub(since)) && (len(f.Sweeps) == 0 || slices.Contains(f.Sweeps, j.Sweep))
+}
+
+func (f *Filter) isOldEnough(age time.Duration) bool {
+	return len(f.OlderThan) == 0 || max(age, 0) >= slices.Min(f.OlderThan)
 }
 
 // narrows reports whether the filter leaves out any job of its states.
 func (f *Filter) narrows() bool {
 	globs := slices.Concat(append(slices.Collect(maps.Values(f.Args)), f.Projects, f.Spiders)...)
-	return f.OlderThan > 0 || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool {
+	return !f.isOldEnough(0) || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool {
 		return strings.Trim(glob, "*") != ""
 	})
 }

@@ -66,3 +66,19 @@ func TestRedact(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobMeetsAnyOfSeveralAges(t *testing.T) {
+	olderThan := Conditions[slices.IndexFunc(Conditions, func(c Condition) bool { return c.Name == "older-than" })]
+	now := time.Now()
+	for ages, want := range map[string]bool{"1h": false, "1m 1h": true, "1h 1m": true, "0 1h": true, "1h 0": true} {
+		var f Filter
+		for age := range strings.FieldsSeq(ages) {
+			if err := f.Add(olderThan, age); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := f.Match(&Job{Scheduled: now.Add(-2 * time.Minute)}, now); got != want {
+			t.Errorf("a job of two minutes, and %s: %v", ages, got)
+		}
+	}
+}

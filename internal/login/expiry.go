@@ -40,9 +40,8 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 		return false
 	}
 	return slices.ContainsFunc(forms.All(extract.New(page).Root()), func(form extract.Node) bool {
-		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.Secret, func(name string) bool {
-			return !slices.Contains(namesIn(form), name)
-		}) &&
+		lacks := func(name string) bool { return !slices.Contains(namesIn(form), name) }
+		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.Secret, lacks) &&
 			(f.Selector != nil || f.missingFrom(form) == "")
 	})
 }

@@ -98,8 +98,11 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 		case *ast.Text:
 			// The parser cuts text at every character that might have been markup.
 			run := n.Segment
-			for next, ok := child.NextSibling().(*ast.Text); ok &&
-				next.Segment.Start == run.Stop; next, ok = child.NextSibling().(*ast.Text) {
+			for {
+				next, ok := child.NextSibling().(*ast.Text)
+				if !ok || next.Segment.Start != run.Stop {
+					break
+				}
 				run.Stop, child = next.Segment.Stop, next
 			}
 			if bare && s.inCode == 0 && s.verbatim == 0 {

@@ -1,7 +1,6 @@
 package project
 
 import (
-	_ "embed" // for the script that runs eggs
 	"maps"
 	"path/filepath"
 	"slices"

@@ -152,6 +152,7 @@ func (o Options) Over(base Options) Options {
 	for _, s := range Settings {
 		s.inherit(&o, &base)
 	}
+	o.off = slices.Concat(o.off, base.off)
 	return o
 }
 

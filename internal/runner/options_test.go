@@ -18,5 +18,9 @@ func TestASwitchThatIsTurnedOffGoesOverTheSpiders(t *testing.T) {
 		if isOn(flags.Over(spider).Over(defaults())) {
 			t.Errorf("--%s=false leaves it on", s.Name)
 		}
+		forHost := Options{Hosts: map[string]HostOptions{"a.test": {PerHost: 1}}}
+		if isOn(forHost.Over(flags).Over(spider).Over(defaults())) {
+			t.Errorf("--%s=false is forgotten beside a flag for one host", s.Name)
+		}
 	}
 }

@@ -168,7 +168,8 @@ func Schema() []byte {
 			"file":    scalar.as("A list of URLs, or a CSV file."),
 			"column":  scalar.as("Its column with the URLs."),
 			"range":   scalar.as("Numbers for ${n}, as in 1..500 or 0..1000 by 50."),
-			"as":      scalar.as("The label of the pages."), "data": mapOf(shape{}).as("Values to carry to them."),
+			"as":      scalar.as("The label of the pages."),
+			"data":    mapOf(shape{}).as("Values to carry to them."),
 		}))).as("Where the crawl starts."),
 		"login": object([]string{"url", "fields"}, properties{
 			"url":     scalar.as("The page with the form."),

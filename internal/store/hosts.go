@@ -164,9 +164,8 @@ func (t *tx) shuffle(h *host) {
 
 // dueAt is a host's requests that are due in window ?1, from a ticket on. Order it by rank and place.
 func dueAt(host, rank, place string) string {
-	return "FROM requests r INDEXED BY requests_due WHERE r.win = ?1 AND r.host = " +
-		host + " AND r.state = :pending AND r.not_before = 0 " +
-		"AND (r.rank, r.place) >= (" + rank + ", " + place + ") "
+	return "FROM requests r INDEXED BY requests_due WHERE r.win = ?1 AND r.host = " + host +
+		" AND r.state = :pending AND r.not_before = 0 AND (r.rank, r.place) >= (" + rank + ", " + place + ") "
 }
 
 var updateHost = `UPDATE hosts SET (rank, place) =

@@ -12,8 +12,8 @@ const (
 	selectNext = `SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending
 		AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0`
 	selectNextOf = `SELECT doc FROM jobs INDEXED BY jobs_next_of
-		WHERE state < :running AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3) ` +
-		"ORDER BY lane, rank, place LIMIT ?4 + 0"
+		WHERE state < :running AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3)
+		ORDER BY lane, rank, place LIMIT ?4 + 0`
 )
 
 // pending selects the jobs of a project, or of all, that stand behind one, or from the front.

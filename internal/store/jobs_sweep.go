@@ -67,9 +67,9 @@ func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
 	through := min(s.Last, s.Cursor+int64(min(sweepSize, pageSize)))
-	for _, j := range documents[job.Job](t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " +
-		inStates("?") + " ORDER BY seq").
-		int64(s.Cursor).int64(through).int(maskOf(p.States, len(job.StateNames)))) {
+	stretch := t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + inStates("?") + " ORDER BY seq").
+		int64(s.Cursor).int64(through).int(maskOf(p.States, len(job.StateNames)))
+	for _, j := range documents[job.Job](stretch) {
 		if !p.Changes(j, s.Started) {
 			continue
 		}

@@ -117,8 +117,8 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 	if r.OwnKey || key == r.Key {
 		return r.Key, false
 	}
-	const holder = `SELECT state IN (:failed, :dropped) OR state = :done
-		AND hops > 0 AND hop_key <> key, state = :reserved AND parent = ?3
+	const holder = `SELECT state IN (:failed, :dropped) OR state = :done AND hops > 0 AND hop_key <> key,
+		state = :reserved AND parent = ?3
 		FROM requests WHERE win = ?1 AND key = ?2`
 	for range 2 {
 		if k, looked := t.keys[key]; looked && k == nil {

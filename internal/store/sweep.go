@@ -190,10 +190,10 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 		keepsPlace := r.State == crawl.Pending || r.State == crawl.Dropped && r.Sweep != 0
 		h.dirty = true
 		t.shuffle(first)
-		return bind(swept + `, state = :pending, status = 0, host = ?8, place = CASE WHEN ?9 = 1 THEN place ELSE ?10 END,
+		const afresh = `, state = :pending, status = 0, host = ?8, place = CASE WHEN ?9 = 1 THEN place ELSE ?10 END,
 			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
-			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL` +
-			unchanged).
+			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL`
+		return bind(swept + afresh + unchanged).
 			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextPlace()), crawl.Pending
 	default:
 		t.shuffle(h)

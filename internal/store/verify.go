@@ -25,23 +25,21 @@ var invariants = []struct{ breach, query string }{
 		AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL`},
 	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + kept("r.win") +
 		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
-	{"%s waits at a host that does not know it", requestsThat + `r.win + 0 = (SELECT win
-		FROM crawls WHERE id = :crawl) AND r.state + 0 = :pending
-		AND r.not_before = 0 AND (SELECT 1 FROM hosts h
-		WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
+	{"%s waits at a host that does not know it", requestsThat + `r.state + 0 = :pending AND r.not_before = 0
+		AND r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl)
+		AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
 	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
 		AND (SELECT 1 FROM requests r WHERE r.id = i.request AND r.handled = 1) IS NULL`},
-	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") + ` AND cursor > (SELECT last_item
-		FROM crawls WHERE id = :crawl)`},
+	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") +
+		" AND cursor > (SELECT last_item FROM crawls WHERE id = :crawl)"},
 	{"the item log of %s does not end at the count of its records", `SELECT spider FROM crawls WHERE id = :crawl
 		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + mine("win") + " AND name = 'items')"},
 }
 
 // Verify checks the store's invariants and describes what breaks them, up to ten cases of each.
 func (c *Crawl) Verify() ([]string, error) {
-	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, func() ([]string, error) {
-		return read(c, conn.verifyCounts)
-	}}
+	counts := func() ([]string, error) { return read(c, conn.verifyCounts) }
+	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, counts}
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
 			return read(c, func(r conn, found *[]string) {

@@ -103,8 +103,8 @@ func (t *tx) takeOver(dead []*worker) (freed int64) {
 func (t *tx) reclaim(w *worker) (freed int64) {
 	if w.crashLimit > 0 {
 		t.sql(`UPDATE requests INDEXED BY requests_held
-			SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END ` +
-			"WHERE state = :in_flight AND run = ?1").int64(w.run).exec()
+			SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END
+			WHERE state = :in_flight AND run = ?1`).int64(w.run).exec()
 	}
 	type claim struct {
 		crawl.Ticket
