@@ -34,6 +34,7 @@ args: {n: ''}
 start: `+odd.URL+`
 pages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}`))
 	b := s.browse()
+	const figures = `[...document.querySelectorAll(".figures dd")].map(dd => dd.innerText).join()`
 
 	b.open("/")
 	b.enter("#first")
@@ -50,6 +51,7 @@ pages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}
 	b.tabTo("#cancel-1")
 	b.await("a chart with speed in it", func() bool { return b.eval(`document.querySelector(".chart strong").innerText`) != "0" })
 	b.wantText(b.eval(`[...document.querySelectorAll("#pending .id")].map(td => td.innerText) + " " + document.activeElement.id`), "high,"+markup+",low cancel-1")
+	b.wantText(b.eval(figures), "1 of 1 slot,3,0,0")
 	b.look("queue")
 
 	b.enter(`nav [href="/sweep"]`)
@@ -67,6 +69,7 @@ pages: {start: {follow: [{css: a}], items: [{type: t, fields: {title: title}}]}}
 	b.enter("#cancel-1")
 	b.shows("#finished", "cancelled")
 	b.shows("#finished", "short")
+	b.wantText(b.eval(figures), "0 of 1 slot,0,0,1")
 	b.enter("#open-2")
 	b.look("job")
 	b.enter("#crawl")

@@ -225,29 +225,39 @@ func linkedPages(folder, origin string) (urls []string) {
 func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(u user) {
-		site, seeds := u.site(testsite.Config{Suppliers: 1}), 70_000
+		site, seeds := u.site(testsite.Config{Suppliers: 1}), int64(70_000)
 		if len(u.env) > 0 { // a shared store takes them in smaller steps
 			seeds = 16_000
 		}
-		var list strings.Builder
-		for i := range seeds {
-			fmt.Fprintf(&list, "%ssupplier/1?n=%d\n", site.URL(), i)
-		}
-		u.write("seeds.txt", list.String())
 		u.write("s.yaml", "name: s\nstart: {file: seeds.txt}\npages: {start: {}}")
 		command := []string{"dogged", "crawl", "s.yaml", "--max-pages", "1"}
-		p := u.start(command...)
-		for s := (crawl.Status{}); s.Requests.Accepted == 0 && u.Context().Err() == nil; {
-			said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
-			_ = json.Unmarshal(said, &s)
-		}
-		p.kill()
-		if u.status().Requests.Accepted == int64(seeds) {
-			u.Log("the load was over before the kill")
+		for tries := 1; u.killWhileLoading(command, site.URL(), seeds) == seeds; tries++ {
+			if tries == 4 {
+				u.Fatalf("even %d seeds were loaded before the kill", seeds)
+			}
+			u.run(0, "dogged", "delete", "s")
+			seeds *= 2
 		}
 		u.run(0, command...)
-		if q := u.status().Requests; q.Accepted != int64(seeds) || q.Discovered != q.Accepted {
+		if q := u.status().Requests; q.Accepted != seeds || q.Discovered != q.Accepted {
 			u.Errorf("%+v", q)
 		}
 	})
+}
+
+// killWhileLoading writes seeds.txt, kills a crawl as soon as it has stored some of them, and returns how many it has.
+func (u user) killWhileLoading(command []string, site string, seeds int64) int64 {
+	u.Helper()
+	var list strings.Builder
+	for i := range seeds {
+		fmt.Fprintf(&list, "%ssupplier/1?n=%d\n", site, i)
+	}
+	u.write("seeds.txt", list.String())
+	p := u.start(command...)
+	for s := (crawl.Status{}); s.Requests.Accepted == 0 && u.Context().Err() == nil; {
+		said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
+		_ = json.Unmarshal(said, &s)
+	}
+	p.kill()
+	return u.status().Requests.Accepted
 }

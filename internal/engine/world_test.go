@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"os"
@@ -203,24 +204,32 @@ func (w *world) wantEnd(url, want, reason string) {
 	}
 }
 
-// wantNotStored looks for a text in the items, and in the files of a SQLite store. PostgreSQL is given the same rows.
+// wantNotStored looks for a text in the items, and in all that the store holds.
 func (w *world) wantNotStored(text string) {
 	w.Helper()
 	if strings.Contains(w.printed.String(), text) {
 		w.Errorf("%s is in the feed", text)
 	}
-	if strings.Contains(w.store, "://") {
-		return
+	stored := w.stored()
+	holds := func(text string) bool { // a dump has binary columns in hex
+		return bytes.Contains(stored, []byte(text)) || bytes.Contains(stored, hex.AppendEncode(nil, []byte(text)))
+	}
+	if holds(text) || !holds("http://a.test/") {
+		w.Errorf("the store has %s, or lacks the crawl", text)
+	}
+}
+
+// stored returns the files of a SQLite store, or the dump of a schema.
+func (w *world) stored() (all []byte) {
+	if _, schema, ok := strings.Cut(w.store, "&schema="); ok {
+		return pgtest.Shared(w).Dump(w, schema)
 	}
 	paths, _ := filepath.Glob(w.store + "/*")
-	var stored []byte
 	for _, path := range paths {
 		data, _ := os.ReadFile(path) // it may be a folder
-		stored = append(stored, data...)
+		all = append(all, data...)
 	}
-	if bytes.Contains(stored, []byte(text)) || !bytes.Contains(stored, []byte("http://a.test/")) {
-		w.Errorf("%q have %s, or lack the crawl", paths, text)
-	}
+	return all
 }
 
 // values returns one field of every item, sorted.

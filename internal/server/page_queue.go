@@ -16,8 +16,14 @@ type shownJob struct {
 	Note string
 }
 
+type totals struct{ Running, Pending, Succeeded, FailedOrShort int64 }
+
+func totalsOf(t job.Tally) totals {
+	return totals{t[job.Running], t[job.Pending], t[job.Succeeded], t[job.Failed] + t[job.Short]}
+}
+
 type queuePage struct {
-	Total                      job.Tally
+	Total                      totals
 	Slots                      int64
 	Servers                    []job.Server
 	Rates                      []float64
@@ -41,7 +47,7 @@ func (s *server) shown(jobs []*job.Job) (all []shownJob) {
 func (s *server) queuePage(w http.ResponseWriter, r *http.Request) {
 	v, err := s.queue.Overview(store.Outlook{Pending: 50, Finished: 20, Shares: s.Shares})
 	page := queuePage{
-		Total: v.Total, Servers: v.Servers, Rates: s.launcher.Meter.Rates(0, time.Now()),
+		Total: totalsOf(v.Total), Servers: v.Servers, Rates: s.launcher.Meter.Rates(0, time.Now()),
 		Running: s.shown(v.Running), Pending: s.shown(v.Pending), Finished: s.shown(v.Finished),
 	}
 	for _, server := range v.Servers {
