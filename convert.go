@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/convert"
+	"github.com/dogged-crawler/dogged/internal/extract/convert"
 )
 
 // ParseInteger reads a whole number as a page may write it, such as "1,234" or "€ 1 234".

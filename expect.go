@@ -1,6 +1,6 @@
 package dogged
 
-import "github.com/dogged-crawler/dogged/internal/runner"
+import "github.com/dogged-crawler/dogged/internal/run"
 
 // Expectations are checked when a window finishes. An empty queue is no proof
 // that a crawl is complete: a selector may have stopped matching. Shares are from 0 to 1.
@@ -27,10 +27,10 @@ type ItemExpectations struct {
 // that any page of a window gives is its total.
 func (p *Page) SetTotal(itemType string, total int64) { p.yield.SetTotal(itemType, total) }
 
-func (e Expectations) internal() runner.Expectations {
-	items := map[string]runner.ItemExpectations{}
+func (e Expectations) internal() run.Expectations {
+	items := map[string]run.ItemExpectations{}
 	for name, item := range e.Items {
-		items[name] = runner.ItemExpectations(item)
+		items[name] = run.ItemExpectations(item)
 	}
-	return runner.Expectations{MaxFailed: e.MaxFailed, Items: items}
+	return run.Expectations{MaxFailed: e.MaxFailed, Items: items}
 }

@@ -4,13 +4,13 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 // Zero stands for 0 in the options where 0 itself means the default: Delay,
 // Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes; and in the
 // expectations MaxFailed and MaxDrop.
-const Zero = runner.Zero
+const Zero = run.Zero
 
 // Options are the settings of a run. A field left unset has its default.
 type Options struct {
@@ -106,12 +106,12 @@ type HostOptions struct {
 	Headers map[string]string
 }
 
-func (o Options) internal() runner.Options {
-	hosts := map[string]runner.HostOptions{}
+func (o Options) internal() run.Options {
+	hosts := map[string]run.HostOptions{}
 	for glob, h := range o.Hosts {
-		hosts[glob] = runner.HostOptions(h)
+		hosts[glob] = run.HostOptions(h)
 	}
-	return runner.Options{
+	return run.Options{
 		Store: o.Store, Name: o.Name, Window: o.Window, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
 		Files: o.Files, S3Endpoint: o.S3Endpoint, Cache: o.Cache,
 		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,

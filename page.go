@@ -14,8 +14,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -43,7 +43,7 @@ type Page struct {
 
 	ctx      context.Context
 	spider   *Spider
-	env      runner.Env
+	env      run.Env
 	request  *crawl.Request
 	document *extract.Document
 	yield    crawl.Yield
@@ -53,7 +53,7 @@ type Page struct {
 	emitted *[]Item
 }
 
-func newPage(ctx context.Context, s *Spider, env runner.Env, r *crawl.Response) *Page {
+func newPage(ctx context.Context, s *Spider, env run.Env, r *crawl.Response) *Page {
 	p := &Page{
 		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
 		ctx: ctx, spider: s, env: env, request: r.Request, document: extract.Open(ctx, r),

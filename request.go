@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // Request is a page to fetch. Only URL is needed.
@@ -83,13 +83,13 @@ func (p *Page) link(r Request) (*crawl.Request, error) {
 		return nil, err
 	}
 	b.Literal = true
-	link, err := b.Fill(u, blueprint.Values{Data: data})
-	return link, cmp.Or(err, blueprint.CheckSize(link, p.env.MaxData))
+	link, err := b.Fill(u, template.Values{Data: data})
+	return link, cmp.Or(err, template.CheckSize(link, p.env.MaxData))
 }
 
 // blueprint copies what the caller may go on to change. Label is the default.
-func (r Request) blueprint(s *Spider, label string) (b blueprint.Request, data []byte, err error) {
-	b = blueprint.Request{
+func (r Request) blueprint(s *Spider, label string) (b template.Request, data []byte, err error) {
+	b = template.Request{
 		URL: r.URL, Method: r.Method, Label: cmp.Or(r.Label, label), Key: r.Key, Priority: r.Priority, Headers: r.Headers,
 		Secrets: maps.Clone(r.Secrets), NotBefore: r.NotBefore, Download: r.Download, Body: bytes.Clone(r.Body), Form: r.Form,
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 // ErrIncomplete is wrapped by the error of a run that ended in good order, but
@@ -33,7 +33,7 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := runner.Run(ctx, compiled, options.internal(), runner.Hooks{})
+	report, err := run.Run(ctx, compiled, options.internal(), run.Hooks{})
 	if err != nil {
 		return Result{}, err
 	}
@@ -45,9 +45,9 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	switch {
 	case report.Behind != nil:
 		err = report.Behind
-	case report.Ending == runner.Cancelled:
+	case report.Ending == run.Cancelled:
 		err = ctx.Err()
-	case report.Ending == runner.Waiting:
+	case report.Ending == run.Waiting:
 		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Ending)
 	case report.Shortfall != "":
 		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Shortfall)

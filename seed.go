@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/dogged-crawler/dogged/internal/blueprint"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/seed"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
 // Seed is something to start from: one of Sitemap, File and Range or, with none of
@@ -35,12 +35,12 @@ type Seed struct {
 	Match, Exclude []string
 }
 
-func (s *Spider) compileSeeds(compiled *runner.Spider) error {
+func (s *Spider) compileSeeds(compiled *run.Spider) error {
 	for _, url := range s.Start {
 		if s.Handlers[crawl.StartLabel] == nil {
 			return fmt.Errorf("it has no handler named %q, to which its start URLs go", crawl.StartLabel)
 		}
-		compiled.Seeds = append(compiled.Seeds, seed.Source{Request: blueprint.Request{URL: url}})
+		compiled.Seeds = append(compiled.Seeds, seed.Source{Request: template.Request{URL: url}})
 	}
 	for i, given := range s.Seeds {
 		source := seed.Source{

@@ -8,12 +8,12 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/bridge"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 // Spider says what to fetch and what to make of it.
@@ -90,14 +90,14 @@ var (
 )
 
 func init() {
-	bridge.Compile = func(spider any) (*runner.Spider, error) { return spider.(*Spider).compile() }
+	bridge.Compile = func(spider any) (*run.Spider, error) { return spider.(*Spider).compile() }
 }
 
-func (s *Spider) compile() (*runner.Spider, error) {
-	compiled := &runner.Spider{
-		Name: s.Name, Version: s.Version, Args: s.Args, Scope: runner.Scope(s.Scope),
+func (s *Spider) compile() (*run.Spider, error) {
+	compiled := &run.Spider{
+		Name: s.Name, Version: s.Version, Args: s.Args, Scope: run.Scope(s.Scope),
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
-		Handler: func(env runner.Env) engine.Handler {
+		Handler: func(env run.Env) engine.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				return newPage(ctx, s, env, response).handle(response.File)
 			}
@@ -115,11 +115,11 @@ func (s *Spider) compile() (*runner.Spider, error) {
 	return compiled, nil
 }
 
-func (s *Spider) compileRender(compiled *runner.Spider) (err error) {
+func (s *Spider) compileRender(compiled *run.Spider) (err error) {
 	compiled.Render = map[string]*extract.Selector{}
 	for label, waitFor := range s.Render {
 		if compiled.Render[label], err = optionalSelector(waitFor); err == nil {
-			err = cmp.Or(s.checkLabel(label), runner.CheckWaitFor(compiled.Render[label]))
+			err = cmp.Or(s.checkLabel(label), run.CheckWaitFor(compiled.Render[label]))
 		}
 		if err != nil {
 			return fmt.Errorf("render: %w", err)

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // State holds named values that last as long as the crawl. A change is

@@ -9,8 +9,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -50,7 +50,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	if err != nil {
 		return trial, err
 	}
-	env := runner.EnvOfTrial(spider.Options.internal())
+	env := run.EnvOfTrial(spider.Options.internal())
 	maps.Copy(env.Args, spider.Args)
 	maps.Copy(env.Args, sample.Args)
 	var trace extract.Trace

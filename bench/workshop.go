@@ -18,8 +18,8 @@ func newWorkshop() (*workshop, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
 	w := &workshop{dir}
 	for _, program := range []string{
-		"../cmd/dogged", "../examples/site", "../internal/pgtest/scratchdb",
-		"../internal/testnet/manyhosts", "peers/colly", "peers/fetch",
+		"../cmd/dogged", "../examples/site", "../internal/testkit/pgtest/scratchdb",
+		"../internal/testkit/testnet/manyhosts", "peers/colly", "peers/fetch",
 	} {
 		if err == nil {
 			build := exec.Command("go", "build", "-o", w.path(filepath.Base(program)))

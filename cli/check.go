@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/report"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 func (a *app) checkCommand() *cobra.Command {

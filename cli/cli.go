@@ -14,8 +14,8 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // The exit codes, beside 0 and those of signals.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/disk/simdisk"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/simdisk"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 func TestAFailingDiskExitsOne(t *testing.T) {

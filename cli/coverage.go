@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // mostRows keeps a status on a screen or two. The JSON has the rest.
@@ -33,7 +33,7 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 		}
 		add(t.Type, now, human.Number(t.ItemsBefore))
 		for _, f := range t.Fields[:min(len(t.Fields), 10*mostRows)] {
-			add("  "+f.Field, runner.Percent(f.Fill), runner.Percent(f.FillBefore))
+			add("  "+f.Field, run.Percent(f.Fill), run.Percent(f.FillBefore))
 		}
 	}
 	table(out, rows)

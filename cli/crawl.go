@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 func (a *app) crawlCommand() *cobra.Command {
@@ -27,7 +27,7 @@ Ctrl-C finishes the pages in flight. A second one exits at once.`,
 	}
 	flags := addCrawlFlags(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, runner.Run, (*session).summarise)
+		return a.runSpider(args, flags, run.Run, (*session).summarise)
 	}
 	return command
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 )
 
 func (a *app) deployCommand() *cobra.Command {

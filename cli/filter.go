@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/suggest"
 	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 func addFilterFlags(set *pflag.FlagSet, selector *sweep.Selector) {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook's URL, or - for standard output"
@@ -18,7 +18,7 @@ const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook
 // crawlFlags are the options of a run as flags. Arguments and headers are taken
 // apart here and not by pflag, whose errors would quote them, secrets and all.
 type crawlFlags struct {
-	given                runner.Options
+	given                run.Options
 	args, headers, auths []string
 }
 
@@ -35,14 +35,14 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 			return err
 		})
 		f.addCredentials(set)
-		f.addSettings(set, runner.Settings)
+		f.addSettings(set, run.Settings)
 	}
 	f.addSettings(set, settingsNamed(only...))
 	return f
 }
 
-func settingsNamed(names ...string) []runner.Setting {
-	return slices.DeleteFunc(slices.Clone(runner.Settings), func(s runner.Setting) bool {
+func settingsNamed(names ...string) []run.Setting {
+	return slices.DeleteFunc(slices.Clone(run.Settings), func(s run.Setting) bool {
 		return !slices.Contains(names, s.Name)
 	})
 }
@@ -57,7 +57,7 @@ func (f *crawlFlags) addCredentials(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.auths, "auth", nil, "give a host a user and password, as `HOST=USER:PASSWORD`; may be repeated")
 }
 
-func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []runner.Setting) {
+func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []run.Setting) {
 	for _, s := range settings {
 		usage := s.Usage
 		if s.PerHost() {
@@ -72,15 +72,15 @@ func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []runner.Setting) 
 // forHost matches a header that is for some hosts only. No header's name has an equals sign.
 var forHost = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
-func (f *crawlFlags) options() (runner.Options, error) {
+func (f *crawlFlags) options() (run.Options, error) {
 	args, err := parseArguments(f.args)
 	o := f.given
 	if err != nil {
 		return o, err
 	}
 	o.Args, o.Headers = args, map[string]string{}
-	setForHost := func(glob string, h runner.HostOptions) {
-		o = runner.Options{Hosts: map[string]runner.HostOptions{glob: h}}.Over(o)
+	setForHost := func(glob string, h run.HostOptions) {
+		o = run.Options{Hosts: map[string]run.HostOptions{glob: h}}.Over(o)
 	}
 	for _, header := range f.headers {
 		host := ""
@@ -93,7 +93,7 @@ func (f *crawlFlags) options() (runner.Options, error) {
 		case !ok:
 			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
 		case host != "":
-			setForHost(host, runner.HostOptions{Headers: map[string]string{name: value}})
+			setForHost(host, run.HostOptions{Headers: map[string]string{name: value}})
 		default:
 			o.Headers[name] = value
 		}
@@ -103,15 +103,15 @@ func (f *crawlFlags) options() (runner.Options, error) {
 		if match == nil {
 			return o, crawl.Usagef("write --auth HOST=USER:PASSWORD")
 		}
-		setForHost(match[1], runner.HostOptions{Auth: match[2]})
+		setForHost(match[1], run.HostOptions{Auth: match[2]})
 	}
 	return o, nil
 }
 
 // settingFlag is a pflag.Value.
 type settingFlag struct {
-	setting runner.Setting
-	options *runner.Options
+	setting run.Setting
+	options *run.Options
 }
 
 func (settingFlag) String() string { return "" }

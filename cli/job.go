@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
 )
 
 // jobLink is how a process that a server has started answers it. In any other it does nothing.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 func (a *app) listCommand() *cobra.Command {

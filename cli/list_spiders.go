@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/bridge"
-	"github.com/dogged-crawler/dogged/internal/job"
-	"github.com/dogged-crawler/dogged/internal/project"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/project"
+	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 )
 
 func (a *app) listSpidersCommand() *cobra.Command {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // session tells the user about one run.
@@ -19,7 +19,7 @@ type session struct {
 	idle        bool // the crawl was finished before this run
 }
 
-func (s *session) begin(b *runner.Beginning) (ended func()) {
+func (s *session) begin(b *run.Beginning) (ended func()) {
 	status, err := b.Status()
 	if err != nil { // the run is about to meet this error too, and will report it
 		return func() {}
@@ -62,7 +62,7 @@ func (s *session) begin(b *runner.Beginning) (ended func()) {
 	return background.Go(func(done <-chan struct{}) { s.watch(b, status, done) })
 }
 
-func (s *session) watch(b *runner.Beginning, status *crawl.Status, done <-chan struct{}) {
+func (s *session) watch(b *run.Beginning, status *crawl.Status, done <-chan struct{}) {
 	live, interval := s.display.terminal != nil, 10*time.Second
 	if live {
 		interval = 200 * time.Millisecond

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -20,12 +20,12 @@ A page on which the spider fails is left as it was.`,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, runner.Replay, (*session).summariseReplay)
+		return a.runSpider(args, flags, run.Replay, (*session).summariseReplay)
 	}
 	return command
 }
 
-func (s *session) summariseReplay(r *runner.Report) (short bool) {
+func (s *session) summariseReplay(r *run.Report) (short bool) {
 	say, replayed := s.display.say, r.Replayed
 	say("Replayed %s of window %s: %s new or revised.",
 		human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-s.itemsBefore.Stored, "item"))

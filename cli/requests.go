@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
 	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // requestLine is a request as --json prints it. It has no headers, body or

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 // heapFloor spaces out garbage collections. A crawl keeps a few megabytes and
@@ -17,10 +17,10 @@ import (
 // times a second. Memory that is never touched takes no room.
 const heapFloor = 12 << 20
 
-type runFunc func(context.Context, *runner.Spider, runner.Options, runner.Hooks) (*runner.Report, error)
+type runFunc func(context.Context, *run.Spider, run.Options, run.Hooks) (*run.Report, error)
 
 // runSpider makes a run, and has summarise tell of it and say whether it fell short.
-func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise func(*session, *runner.Report) bool) error {
+func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*session, *run.Report) bool) error {
 	spider, err := a.findSpider(args)
 	if err != nil {
 		return err
@@ -35,9 +35,9 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
 	session := &session{app: a, display: display, started: time.Now()}
-	report, err := run(ctx, spider, options, runner.Hooks{
+	report, err := start(ctx, spider, options, run.Hooks{
 		Stdout: display.share(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
-		Began: func(b *runner.Beginning) func() {
+		Began: func(b *run.Beginning) func() {
 			stopShowing, stopReporting := session.begin(b), a.job.follow(b.Status)
 			return func() {
 				stopShowing()
@@ -56,7 +56,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, run runFunc, summarise
 	a.job.note(report.Status)
 	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
 	switch short := summarise(session, report); {
-	case report.Ending == runner.Cancelled:
+	case report.Ending == run.Cancelled:
 		return code
 	case report.Behind != nil:
 		return report.Behind

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // orderFlags gives, for each flag of the schedule command, the parameter that it becomes.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

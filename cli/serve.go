@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/job"
-	"github.com/dogged-crawler/dogged/internal/server"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/server"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
 // serveFlags are applied once the config file has been read, so that they go over it.

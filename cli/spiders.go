@@ -4,11 +4,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/spiderfile"
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/bridge"
+	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 func (a *app) spiderNames() (names []string) {
@@ -18,7 +18,7 @@ func (a *app) spiderNames() (names []string) {
 	return names
 }
 
-func (a *app) findSpider(args []string) (*runner.Spider, error) {
+func (a *app) findSpider(args []string) (*run.Spider, error) {
 	switch {
 	case len(args) == 0 && len(a.spiders) == 1:
 		return bridge.Compile(a.spiders[0])
@@ -34,7 +34,7 @@ func (a *app) findSpider(args []string) (*runner.Spider, error) {
 		}
 	}
 	if strings.Contains(what, "://") {
-		return runner.Site(what), nil
+		return run.Site(what), nil
 	}
 	_, err := os.Stat(what)
 	switch {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 func (a *app) statusCommand() *cobra.Command {

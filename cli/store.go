@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 // opened is a crawl that a command works on.

@@ -8,15 +8,15 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // examplesShown is how many failures or hosts a summary names.
 const examplesShown = 3
 
 // summarise says how a run ended, what failed, and what to type next.
-func (s *session) summarise(r *runner.Report) (short bool) {
+func (s *session) summarise(r *run.Report) (short bool) {
 	say, q := s.display.say, r.Requests
 	figures := fmt.Sprintf("%s done, %s failed, %s dropped",
 		human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
@@ -30,7 +30,7 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 	switch took := human.Roughly(time.Since(s.started)); {
 	case s.idle && r.Behind == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
-	case r.Ending == runner.Finished:
+	case r.Ending == run.Finished:
 		say("Finished in %v: %s.", took, figures)
 	default:
 		say("Stopped after %v (%s): %s.", took, r.Ending, figures)
@@ -51,7 +51,7 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 		say("Dropped: %s.", human.Number(q.Dropped))
 		s.showSome(r, crawl.Dropped)
 	}
-	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != runner.Zero {
+	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != run.Zero {
 		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
 	}
 	if r.BadRows > 0 {
@@ -68,10 +68,10 @@ func (s *session) summarise(r *runner.Report) (short bool) {
 		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
 	}
 	s.advise(r)
-	return r.Ending == runner.Waiting || r.Shortfall != ""
+	return r.Ending == run.Waiting || r.Shortfall != ""
 }
 
-func (s *session) advise(r *runner.Report) {
+func (s *session) advise(r *run.Report) {
 	say := s.display.say
 	switch {
 	case r.Behind != nil:
@@ -83,21 +83,21 @@ func (s *session) advise(r *runner.Report) {
 			say("To crawl the site again: the same command with a new --window")
 		}
 		say("To start afresh: %s, then the same crawl command with --overwrite", s.command("delete", r.Crawl))
-	case r.Ending == runner.Cancelled:
+	case r.Ending == run.Cancelled:
 		say("Run the same command to carry on.")
-	case r.Ending == runner.PageLimit:
+	case r.Ending == run.PageLimit:
 		say("To carry on, run the same command with a higher --max-pages, or with none.")
-	case r.Ending == runner.Waiting && len(r.Paused) > 0:
+	case r.Ending == run.Waiting && len(r.Paused) > 0:
 		for _, p := range r.Paused[:min(len(r.Paused), examplesShown)] {
 			say("  %s is paused until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 		}
 		say("Run the same command after %s, or with a longer --patience.", human.Clock(r.Paused[0].Until))
-	case r.Ending == runner.Waiting:
+	case r.Ending == run.Waiting:
 		say("The rest is held back by a Crawl-delay or a not-before time. Run the same command later, or with a longer --patience.")
 	}
 }
 
-func (s *session) showSome(r *runner.Report, state crawl.State) {
+func (s *session) showSome(r *run.Report, state crawl.State) {
 	enough, shown := errors.New("enough"), 0
 	// The examples are a courtesy, so an error here changes nothing about the run.
 	_ = s.withCrawl([]string{r.Crawl}, func(c opened) error {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/sweep"
-	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
 type sweepFlags struct {

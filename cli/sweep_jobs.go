@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 func (a *app) sweepJobsCommand() *cobra.Command {

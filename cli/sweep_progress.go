@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // sweepProgress is told, after each step, how much has been passed and how many have been changed.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // table writes aligned rows after a blank line.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:=-]+$`)

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -35,7 +35,7 @@ Nothing is stored. It exits 1 if the page would fail.`,
 		command.Use = "try [" + strings.Join(a.spiderNames(), "|") + "|SPIDER.yaml] [URL|FILE]"
 	}
 	set, flags := command.Flags(), &crawlFlags{}
-	var sample runner.Sample
+	var sample run.Sample
 	set.SortFlags = false
 	set.StringVar(&sample.Label, "as", "", "read the page under this `LABEL` (default start)")
 	data := set.String("data", "", "what its request carries, as a `JSON` object")
@@ -69,7 +69,7 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	return command
 }
 
-func (a *app) try(args []string, flags *crawlFlags, sample runner.Sample) (*runner.Trial, error) {
+func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
 	if len(a.spiders) == 1 && len(args) == 1 && args[0] != a.spiders[0].Name && !spiderfile.IsFile(args[0]) {
 		args = []string{a.spiders[0].Name, args[0]}
 	}
@@ -89,7 +89,7 @@ func (a *app) try(args []string, flags *crawlFlags, sample runner.Sample) (*runn
 	display := newDisplay(a.stderr)
 	options.Log = slog.New(slog.NewTextHandler(display, nil))
 	ctx, signalled := watchSignals(display, "Stopping.")
-	trial, err := runner.Try(ctx, spider, options, runner.Hooks{}, sample)
+	trial, err := run.Try(ctx, spider, options, run.Hooks{}, sample)
 	if code := signalled(); code != 0 {
 		return nil, code
 	}
@@ -97,7 +97,7 @@ func (a *app) try(args []string, flags *crawlFlags, sample runner.Sample) (*runn
 }
 
 // findSample takes a path that is no file for one on the spider's site.
-func findSample(sample *runner.Sample, what string) (err error) {
+func findSample(sample *run.Sample, what string) (err error) {
 	if info, err := os.Stat(what); err != nil || info.IsDir() {
 		sample.URL = what
 		if !strings.Contains(what, "://") && !strings.HasPrefix(what, "/") {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 type triedItem struct {
@@ -40,7 +40,7 @@ type triedPage struct {
 	Error     string         `json:"error,omitempty"`
 }
 
-func trialJSON(t *runner.Trial) triedPage {
+func trialJSON(t *run.Trial) triedPage {
 	page := triedPage{
 		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
 		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(),
@@ -63,7 +63,7 @@ func trialJSON(t *runner.Trial) triedPage {
 	return page
 }
 
-func printTrial(out io.Writer, t *runner.Trial) {
+func printTrial(out io.Writer, t *run.Trial) {
 	heading := func(format string, args ...any) { fmt.Fprintln(out); say(out, format, args...) }
 	page := trialJSON(t)
 	say(out, "%s, as %s", page.URL, page.Label)

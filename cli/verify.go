@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/feed"
-	"github.com/dogged-crawler/dogged/internal/human"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

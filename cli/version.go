@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 // version says what a bug report needs.
@@ -22,7 +22,7 @@ func version() string {
 			}
 		}
 	}
-	return runner.Version + " (" + details + ")"
+	return run.Version + " (" + details + ")"
 }
 
 func (a *app) versionCommand() *cobra.Command {

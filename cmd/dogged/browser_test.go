@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
 var screenshots = flag.String("screenshots", "", "folder in which TestTheDashboard saves a picture of each page")

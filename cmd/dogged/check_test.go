@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func TestAKilledCheckCarriesOn(t *testing.T) {

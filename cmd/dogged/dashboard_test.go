@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 const markup = `<marquee>"hi"</marquee>`

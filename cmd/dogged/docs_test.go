@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/need"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 // block returns the first fenced block of a language after a heading of a document.

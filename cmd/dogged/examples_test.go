@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/need"
-	"github.com/dogged-crawler/dogged/internal/testnet"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 // Each example is killed on its way, in YAML and in Go, and both must give the same records.

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/need"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // These tests run the real binaries, which TestMain builds into bin.

@@ -21,9 +21,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/need"
-	"github.com/dogged-crawler/dogged/internal/testnet"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 // readBack returns the records of the files that match each pattern, as Python and Arrow read them.

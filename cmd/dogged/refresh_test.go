@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // What a release stored must open, whole, in every later one. So testdata/released has a

@@ -19,8 +19,8 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/dogged-crawler/dogged/internal/need"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 const s3Key, s3Secret = "test-key", "test-s3cret"

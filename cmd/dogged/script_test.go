@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func TestScripts(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/dogged-crawler/dogged/internal/job"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func TestJobsStartInThePromisedOrder(t *testing.T) {

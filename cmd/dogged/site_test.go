@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func TestFlakyAndBrokenSuppliers(t *testing.T) {

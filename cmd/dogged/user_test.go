@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 // user runs commands in a folder of their own.

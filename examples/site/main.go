@@ -8,7 +8,7 @@ import (
 	"log"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/testsite"
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 func main() {

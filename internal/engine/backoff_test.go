@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
@@ -45,7 +45,7 @@ func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inTurn(answer(429, "Retry-After", "3600"), html(""))})
 		for range 2 {
-			if report := w.site("http://a.test/"); report.Ending != runner.Waiting || time.Since(w.net.Began) > time.Second {
+			if report := w.site("http://a.test/"); report.Ending != run.Waiting || time.Since(w.net.Began) > time.Second {
 				w.Errorf("%q after %v", report.Ending, time.Since(w.net.Began))
 			}
 		}
@@ -71,7 +71,7 @@ func TestThePaceIsLearned(t *testing.T) {
 		scenario(t, func(w *world) {
 			limit := &testnet.Limiter{Rate: c.rate, Window: c.window, Penalty: c.penalty}
 			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.ServeHTTP})
-			w.options = runner.Options{Delay: runner.Zero, PerHost: 8}
+			w.options = run.Options{Delay: run.Zero, PerHost: 8}
 			report := w.crawl(follower("http://a.test/"))
 			if report.Requests.Done != int64(c.pages+1) || limit.Pauses > c.pauses {
 				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Pauses, report.Requests)
@@ -84,7 +84,7 @@ func TestThePaceIsLearned(t *testing.T) {
 func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inTurn(answer(429), links(numbered("/%d", 500)...)), "*": html("")})
-		w.options.Delay = runner.Zero
+		w.options.Delay = run.Zero
 		w.site("http://a.test/")
 		hits := w.seen("")
 		w.wantBetween("the first gap", hits[3].At-hits[2].At, 200*time.Millisecond, 300*time.Millisecond)
@@ -104,7 +104,7 @@ func TestARequestThatAloneIsRefusedFails(t *testing.T) {
 func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "*": answer(429, "Retry-After", "1")})
-		if report := w.site("http://a.test/"); report.Ending != runner.Waiting || report.Requests.Pending != 2 {
+		if report := w.site("http://a.test/"); report.Ending != run.Waiting || report.Requests.Pending != 2 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
 	})

@@ -3,9 +3,9 @@ package engine
 import (
 	"net/http"
 
-	"github.com/dogged-crawler/dogged/internal/cache"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/cache"
 )
 
 // fetchPage asks for a page that is in the cache only if it has changed. If it

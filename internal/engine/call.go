@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
 )
 
 // fetched is the result of a job's call, with what it shows about the host.

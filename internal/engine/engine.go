@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

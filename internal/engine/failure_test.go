@@ -13,7 +13,7 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
@@ -111,7 +111,7 @@ func TestAStopFinishesThePagesInFlight(t *testing.T) {
 				html("")(out, r)
 			},
 		})
-		if r := w.site("http://a.test/"); r.Ending != runner.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
+		if r := w.site("http://a.test/"); r.Ending != run.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
 			w.Errorf("%q: %+v", r.Ending, r.Status)
 		}
 		w.wantPages("a.test/", "a.test/1")

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/download"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch/download"
 )
 
 // lastUploadWait is the longest that a run with nothing else to do waits to try a bucket again.

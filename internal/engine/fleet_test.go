@@ -13,8 +13,8 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // shift is when a worker joins, and how long it stays. Zero is to the end.
@@ -34,9 +34,9 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 				time.AfterFunc(s.lasts, stop)
 			}
 			worker := map[string]string{"X-Worker": fmt.Sprint(i)}
-			options := runner.Options{Store: w.store, Name: "test", Headers: worker}.Over(w.options)
-			report, err := runner.Run(ctx, compiled, options, runner.Hooks{Network: w.net})
-			if err != nil || s.lasts == 0 && report.Ending == runner.Waiting {
+			options := run.Options{Store: w.store, Name: "test", Headers: worker}.Over(w.options)
+			report, err := run.Run(ctx, compiled, options, run.Hooks{Network: w.net})
+			if err != nil || s.lasts == 0 && report.Ending == run.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
 			}
 		})
@@ -60,7 +60,7 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 				"/": links(numbered("/%d", 12)...), "/5": inTurn(answer(429, "Retry-After", "4"), slow), "*": slow,
 			})
 		}
-		w.options = runner.Options{Delay: delay}
+		w.options = run.Options{Delay: delay}
 		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...),
 			shift{0, 3 * time.Second}, shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
 		for _, host := range hosts {
@@ -118,7 +118,7 @@ func TestAFleetStopsAtExactlyItsPageLimit(t *testing.T) {
 		for _, host := range numbered("h%d.test", 6) {
 			w.host(host, routes{"/": links(numbered("/%d", 20)...), "*": html("")})
 		}
-		w.options = runner.Options{MaxPages: 50}
+		w.options = run.Options{MaxPages: 50}
 		w.fleet(follower(numbered("http://h%d.test/", 6)...), shift{}, shift{}, shift{})
 		if len(w.seen("")) != 50 {
 			w.Errorf("%d pages", len(w.seen("")))
@@ -145,7 +145,7 @@ func TestOddPagesGiveTheSameResultsOnBothStores(t *testing.T) {
 				"url": p.URL, "text": p.Text("p"), "raw\x00": string(p.Body),
 			})
 		}
-		w.options = runner.Options{Cache: true, PerHost: 1}
+		w.options = run.Options{Cache: true, PerHost: 1}
 		report := w.crawl(spider)
 		c := w.open()
 		defer c.Close()

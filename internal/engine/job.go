@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
-	"github.com/dogged-crawler/dogged/internal/robots"
+	"github.com/dogged-crawler/dogged/internal/fetch/robots"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

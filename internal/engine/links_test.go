@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 func TestLinksGoOnTheWireAsWritten(t *testing.T) {
@@ -114,10 +114,10 @@ func TestLimitsNameThemselves(t *testing.T) {
 func TestPageLimitIsExactAndCountsEveryRun(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links(numbered("/%d", 50)...), "*": html("")})
-		w.options = runner.Options{Delay: runner.Zero, PerHost: 16}
+		w.options = run.Options{Delay: run.Zero, PerHost: 16}
 		for _, limit := range []int{10, 10, 25} {
 			w.options.MaxPages = limit
-			if report := w.site("http://a.test/"); report.Ending != runner.PageLimit || len(w.seen("")) != limit {
+			if report := w.site("http://a.test/"); report.Ending != run.PageLimit || len(w.seen("")) != limit {
 				w.Errorf("limit %d: %q after %d requests", limit, report.Ending, len(w.seen("")))
 			}
 		}

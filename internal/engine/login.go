@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 const loginForm = `<form method=post action=/login><input type=hidden name=token value=t><input name=user><input type=password name=pw>
@@ -80,7 +80,7 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 					}
 					return follow(ctx, p)
 				}
-				w.options = runner.Options{PerHost: 8, Delay: runner.Zero, MaxPages: 5, Cache: true}
+				w.options = run.Options{PerHost: 8, Delay: run.Zero, MaxPages: 5, Cache: true}
 				w.crawl(spider)
 				w.wantWire("a.test/login", "a.test/login", "a.test/login")
 				if w.net.Hits()[2].URL != "a.test/welcome" {

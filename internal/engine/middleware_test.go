@@ -10,7 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 func TestStatePipelineAndMiddleware(t *testing.T) {
@@ -37,7 +37,7 @@ func TestStatePipelineAndMiddleware(t *testing.T) {
 			return nil
 		}}
 		spider.Middleware = append(spider.Middleware, stamp("outer"), stamp("inner"))
-		for w.crawl(spider).Ending != runner.Finished {
+		for w.crawl(spider).Ending != run.Finished {
 			continue
 		}
 		w.wantPages("", "", "a.test/", "a.test/2")

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 func TestOrderHoldsAcrossRestarts(t *testing.T) {
@@ -33,8 +33,8 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 				}
 				return nil
 			}
-			w.options = runner.Options{Concurrency: 1, Delay: runner.Zero, IgnoreRobots: true}
-			for w.crawl(spider).Ending != runner.Finished {
+			w.options = run.Options{Concurrency: 1, Delay: run.Zero, IgnoreRobots: true}
+			for w.crawl(spider).Ending != run.Finished {
 				continue
 			}
 			w.wantWire("", "a.test/", "b.test/high", "a.test/1", "b.test/1",
@@ -86,7 +86,7 @@ func TestPaceAndConcurrencyByHost(t *testing.T) {
 				w.host(name, pages)
 			}
 		}
-		w.options.Hosts = map[string]runner.HostOptions{"q*": {PerHost: 9, Delay: runner.Zero}, "quick.test": {PerHost: 3}}
+		w.options.Hosts = map[string]run.HostOptions{"q*": {PerHost: 9, Delay: run.Zero}, "quick.test": {PerHost: 3}}
 		w.crawl(follower(start...))
 		for name, want := range map[string]int{"a.test": 2, "quick.test": 3, "localhost": 8} {
 			if gauges[name].peak != want {
@@ -118,11 +118,11 @@ func TestRobots(t *testing.T) {
 		})
 		w.options.MaxPages = 2
 		w.site("http://a.test/")
-		w.options = runner.Options{MaxPages: 3}
+		w.options = run.Options{MaxPages: 3}
 		w.site("http://a.test/")
-		w.options = runner.Options{MaxPages: 4, IgnoreRobots: true}
+		w.options = run.Options{MaxPages: 4, IgnoreRobots: true}
 		w.site("http://a.test/")
-		w.options = runner.Options{}
+		w.options = run.Options{}
 		w.site("http://a.test/")
 		w.wantWire("", "a.test/rules", "a.test/", "a.test/yes", "a.test/too", "a.test/rude", "a.test/last")
 		w.wantEnd("a.test/no", "dropped 0", "robots.txt")
@@ -140,7 +140,7 @@ func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
 		robots := answer(503)
 		w.host("a.test", routes{"/robots.txt": func(w http.ResponseWriter, r *http.Request) { robots(w, r) }, "/": html("")})
-		if report := w.site("http://a.test/"); report.Ending != runner.Waiting || len(report.Paused) != 1 {
+		if report := w.site("http://a.test/"); report.Ending != run.Waiting || len(report.Paused) != 1 {
 			w.Errorf("%q, paused %v", report.Ending, report.Paused)
 		}
 		w.wantBetween("patience", time.Since(w.net.Began), 10*time.Minute, 10*time.Minute+time.Second)
@@ -161,7 +161,7 @@ func TestNotBefore(t *testing.T) {
 			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.net.Began.Add(time.Minute)})
 		}
 		report := w.crawl(spider)
-		if report.Ending != runner.Waiting || report.Requests.Done != 2 || report.Requests.Pending != 1 {
+		if report.Ending != run.Waiting || report.Requests.Done != 2 || report.Requests.Pending != 1 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
 		w.wantBetween("start", w.seen("a.test/soon")[0].At, time.Minute, time.Minute+time.Second)
@@ -184,7 +184,7 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 		for i := range 40 {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
 		}
-		w.options = runner.Options{Concurrency: 2, Delay: runner.Zero, MaxPages: 4}
+		w.options = run.Options{Concurrency: 2, Delay: run.Zero, MaxPages: 4}
 		report := w.crawl(follower(numbered("http://h%d.test/", 40)...))
 		if n := len(w.net.Hits()); n > 12 || report.Requests.Done != 4 {
 			w.Errorf("%d requests for %d pages", n, report.Requests.Done)

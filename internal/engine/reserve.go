@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 )
 
 // reserve is how many requests a busy run claims beyond its concurrency, so that

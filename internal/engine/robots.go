@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
-	"github.com/dogged-crawler/dogged/internal/robots"
+	"github.com/dogged-crawler/dogged/internal/fetch/robots"
 )
 
 // robotsRedirects is how many hops RFC 9309 asks a crawler to follow.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/cache"
+	"github.com/dogged-crawler/dogged/internal/fetch/cache"
 )
 
 func TestCookiesOutliveTheRun(t *testing.T) {

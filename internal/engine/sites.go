@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/robots"
+	"github.com/dogged-crawler/dogged/internal/fetch/robots"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"runtime/debug"
 
-	"github.com/dogged-crawler/dogged/internal/cache"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch/cache"
 )
 
 // visit fetches a page and handles it. It runs in a worker.

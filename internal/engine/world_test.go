@@ -19,12 +19,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/bridge"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 func TestMain(m *testing.M) {
@@ -45,10 +45,10 @@ type world struct {
 	*testing.T
 	net     *testnet.Web
 	store   string
-	options runner.Options
+	options run.Options
 	stop    func() // cancels the run that is under way
 
-	report  *runner.Report
+	report  *run.Report
 	printed bytes.Buffer
 }
 
@@ -115,14 +115,14 @@ func follower(start ...string) *dogged.Spider {
 	}
 }
 
-func (w *world) compile(spider *dogged.Spider) *runner.Spider {
+func (w *world) compile(spider *dogged.Spider) *run.Spider {
 	w.Helper()
 	compiled, err := bridge.Compile(spider)
 	w.must(err)
 	return compiled
 }
 
-func (w *world) crawl(spider *dogged.Spider) *runner.Report {
+func (w *world) crawl(spider *dogged.Spider) *run.Report {
 	w.Helper()
 	return w.run(w.compile(spider))
 }
@@ -130,27 +130,27 @@ func (w *world) crawl(spider *dogged.Spider) *runner.Report {
 // crawlToError is for a run that must fail. It returns the error's text.
 func (w *world) crawlToError(spider *dogged.Spider) string {
 	w.Helper()
-	_, err := runner.Run(w.Context(), w.compile(spider), runner.Options{Store: w.store}, runner.Hooks{Network: w.net})
+	_, err := run.Run(w.Context(), w.compile(spider), run.Options{Store: w.store}, run.Hooks{Network: w.net})
 	if err == nil {
 		w.Fatal("the run did not fail")
 	}
 	return err.Error()
 }
 
-func (w *world) site(url string) *runner.Report {
+func (w *world) site(url string) *run.Report {
 	w.Helper()
-	return w.run(runner.Site(url))
+	return w.run(run.Site(url))
 }
 
 // run also verifies the store afterwards.
-func (w *world) run(spider *runner.Spider) *runner.Report {
+func (w *world) run(spider *run.Spider) *run.Report {
 	w.Helper()
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	w.stop = stop
-	options := runner.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Over(w.options)
+	options := run.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Over(w.options)
 	var err error
-	w.report, err = runner.Run(ctx, spider, options, runner.Hooks{Network: w.net, Stdout: &w.printed})
+	w.report, err = run.Run(ctx, spider, options, run.Hooks{Network: w.net, Stdout: &w.printed})
 	w.must(err)
 	store := w.open()
 	problems, err := store.Verify()

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/conformance"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

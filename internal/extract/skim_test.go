@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/dogged-crawler/dogged/internal/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
 // rules are selectors, as a page's rules would use them.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // batches delivers numbered documents. The records of each are fixed in the

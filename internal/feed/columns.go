@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 
 	"github.com/tidwall/gjson"
 )

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/oslock"
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
 // Exported is a destination that an export has written.

@@ -8,7 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/s3"
+	"github.com/dogged-crawler/dogged/internal/sys/s3"
 )
 
 // Store is what feeds need of a crawl.

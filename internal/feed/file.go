@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/disk"
-	"github.com/dogged-crawler/dogged/internal/oslock"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // folder delivers files by writing them under a hidden name and renaming them.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/s3"
+	"github.com/dogged-crawler/dogged/internal/sys/s3"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )

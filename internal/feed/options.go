@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/suggest"
-	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
 var options = map[string]func(s *Spec, value string) error{

@@ -7,7 +7,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/disk"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // sink is a destination.

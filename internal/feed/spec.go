@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/s3"
 	"github.com/dogged-crawler/dogged/internal/store/postgres"
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/sys/s3"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 // kind is the kind of a feed's destination.

@@ -11,7 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 func (d *desk) wantRows(sql string, want ...string) {

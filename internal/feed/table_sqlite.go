@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/disk"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // sqliteTable holds its database open only for a transaction, so the user may move or delete it in between.

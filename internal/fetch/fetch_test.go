@@ -19,7 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 func get(t *testing.T, config Config, url string, private bool) Result {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

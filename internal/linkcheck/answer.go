@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
 // answer is what asking for a URL brought. The store keeps a success as JSON:

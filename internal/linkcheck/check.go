@@ -21,8 +21,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/human"
-	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

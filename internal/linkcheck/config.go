@@ -10,9 +10,9 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/textfile"
-	"github.com/dogged-crawler/dogged/internal/yamltree"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
 // DefaultConfig is the file that is read if it is there and no other is named.
@@ -34,8 +34,8 @@ func (o *Options) ReadConfig(path string) error {
 	}
 	t := &yamltree.Tree{MayBeEmpty: true}
 	if root := t.Parse(cmp.Or(path, DefaultConfig), data); root != nil {
-		var web runner.Options
-		known := runner.OptionKeys(t, &web, WebSettings, nil)
+		var web run.Options
+		known := run.OptionKeys(t, &web, WebSettings, nil)
 		known["inputs"] = func(n ast.Node) { o.Inputs = t.Texts(n, func(string) error { return nil }) }
 		for _, s := range Settings {
 			known[strings.ReplaceAll(s.Name, "-", "_")] = func(n ast.Node) { o.readSetting(t, s, n) }

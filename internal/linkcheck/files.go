@@ -15,9 +15,9 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/markup"
-	"github.com/dogged-crawler/dogged/internal/sitemap"
-	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
 )
 
 // files looks at each local file once, whether as a source or as a target. It is safe for concurrent use.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/markup"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
-	"github.com/dogged-crawler/dogged/internal/sitemap"
-	"github.com/dogged-crawler/dogged/internal/textfile"
+	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
 // The index files of a folder, unless the user names some. GitHub shows a README for one.

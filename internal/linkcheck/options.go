@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/markup"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -15,7 +15,7 @@ type Options struct {
 	Format, Output string
 	Verbose        bool
 	// Web is how hosts are asked, and where successes are remembered.
-	Web runner.Options
+	Web run.Options
 
 	recursive, offline, fresh bool
 	hidden, noGitignore       bool
@@ -43,6 +43,6 @@ func NewOptions() *Options {
 	return &Options{
 		Format: "text", remember: 24 * time.Hour, failOn: []string{"unanswered"},
 		ignoreAnchors: patterns{regexp.MustCompile(`^[!/]`)}, // the routes of an application
-		Web:           runner.Options{Retries: 2, Patience: 5 * time.Minute},
+		Web:           run.Options{Retries: 2, Patience: 5 * time.Minute},
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 func TestAnchorsOnTheWeb(t *testing.T) {

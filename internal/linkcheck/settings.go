@@ -10,10 +10,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/dogged-crawler/dogged/internal/markup"
-	"github.com/dogged-crawler/dogged/internal/runner"
-	"github.com/dogged-crawler/dogged/internal/suggest"
-	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -86,7 +86,7 @@ var Settings = []Setting{
 }
 
 // WebSettings are those that a check shares with a crawl, some with other defaults.
-var WebSettings = func() (all []runner.Setting) {
+var WebSettings = func() (all []run.Setting) {
 	usage := map[string]string{
 		"per-host":  "requests at once to one host (default 4; loopback 8)",
 		"delay":     "gap between requests to one host (default 50ms; loopback 0)",
@@ -98,7 +98,7 @@ var WebSettings = func() (all []runner.Setting) {
 		"concurrency", "timeout", "max-redirects", "max-body", "user-agent",
 		"proxy", "ca-bundle", "insecure", "ignore-robots", "allow-private",
 	}
-	for _, s := range runner.Settings {
+	for _, s := range run.Settings {
 		if usage[s.Name] != "" || slices.Contains(same, s.Name) {
 			s.Usage = cmp.Or(usage[s.Name], s.Usage)
 			all = append(all, s)

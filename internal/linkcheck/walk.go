@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/dogged-crawler/dogged/internal/gitignore"
-	"github.com/dogged-crawler/dogged/internal/markup"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/gitignore"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
 // walk finds the documents in a folder, or the files there that match a glob.

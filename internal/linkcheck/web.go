@@ -12,12 +12,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/frontier"
-	"github.com/dogged-crawler/dogged/internal/runner"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -37,7 +37,7 @@ var errStopped = errors.New("the check was stopped")
 type web struct {
 	*inputs
 	hooks   Hooks
-	access  *runner.Access
+	access  *run.Access
 	client  *fetch.Client
 	maxBody int64
 	budget  *frontier.Budget
@@ -63,12 +63,12 @@ func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
 	}
 	options := in.Web
 	if in.offline { // it needs no secret and no proxy
-		options = runner.Options{MaxBody: options.MaxBody}
+		options = run.Options{MaxBody: options.MaxBody}
 	}
 	if !in.recursive {
 		options.MaxDepth, options.IgnoreRobots = 0, true
 	}
-	if w.access, err = runner.NewAccess(options, pace, in.hosts); err != nil {
+	if w.access, err = run.NewAccess(options, pace, in.hosts); err != nil {
 		return nil, err
 	}
 	for name := range options.Headers {

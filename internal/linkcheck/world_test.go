@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
-	"github.com/dogged-crawler/dogged/internal/testnet"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
 func TestMain(m *testing.M) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
 // reserved is the state of a row that is no request, and only holds the key of the URL at which its parent's redirects ended.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 func firstWorker(t *testing.T, location string) *fixture {

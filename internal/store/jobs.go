@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
 // Outlook says what an overview is to hold.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 

@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/background"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
 )
 
 // Only a shared store has leases, so the SQL here is PostgreSQL's, and goes by its clock.

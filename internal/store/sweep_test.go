@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // plain is all that the model knows of a request.

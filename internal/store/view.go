@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 // View is a crawl whose log shows only some of its records, as of one moment.

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/suggest"
-	"github.com/dogged-crawler/dogged/internal/units"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 

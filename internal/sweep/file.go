@@ -5,8 +5,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/dogged-crawler/dogged/internal/units"
-	"github.com/dogged-crawler/dogged/internal/yamltree"
+	"github.com/dogged-crawler/dogged/internal/text/units"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
 // Load reads a rules file, and returns its rules and its reason. Its errors are usage errors.

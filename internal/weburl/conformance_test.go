@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/dogged-crawler/dogged/internal/conformance"
+	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 )
 
 // cases reads a web-platform-tests file, in which bare strings are comments.

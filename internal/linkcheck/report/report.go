@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // A writer may ignore errors: the buffer keeps the first.

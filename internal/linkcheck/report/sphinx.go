@@ -7,9 +7,9 @@ import (
 	"iter"
 	"net/http"
 
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
-	"github.com/dogged-crawler/dogged/internal/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // sphinxLine is an entry of Sphinx's output.json.

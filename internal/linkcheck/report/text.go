@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/human"
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // listed returns the results that a person needs to see.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/pgtest"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) {

@@ -9,8 +9,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/disk"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // conn is one connection, and the session of whichever transaction has it.

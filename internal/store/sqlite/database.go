@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/oslock"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
 // database is one crawl's file.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/dogged-crawler/dogged/internal/oslock"
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
 func (c *database) acquire() (*os.File, error) {

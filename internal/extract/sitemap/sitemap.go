@@ -1,0 +1,108 @@
+// Package sitemap reads lists of URLs as sites publish them: sitemaps and their
+// indexes, in XML or text and perhaps compressed, and RSS and Atom feeds. It
+// goes by content, since names and content types are often wrong.
+package sitemap
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Entry is one URL, as it was written.
+type Entry struct {
+	URL  string
+	Line int
+	// Modified is zero if no date was given that can be read.
+	Modified time.Time
+	// IsList says that the URL is of another sitemap.
+	IsList bool
+}
+
+// ErrNotAList is the error for a document of some other kind.
+var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
+
+// Read visits the entries of a document that may unpack to at most limit bytes.
+func Read(body []byte, limit int64, visit func(Entry)) error {
+	const mostLayers = 3 // a .gz file is sometimes compressed again on its way
+	r := bufio.NewReader(bytes.NewReader(body))
+	for range mostLayers {
+		if magic, _ := r.Peek(2); string(magic) != "\x1f\x8b" {
+			break
+		}
+		unpacked, err := gzip.NewReader(r)
+		if err != nil {
+			return fmt.Errorf("unpack it: %w", err)
+		}
+		r = bufio.NewReader(&limited{unpacked, limit, limit})
+	}
+	head, _ := r.Peek(4096)
+	switch start := strings.TrimSpace(textfile.Decode(head)); {
+	case strings.HasPrefix(start, "<"):
+		return readXML(r, visit)
+	case weburl.HasScheme(start):
+		return readText(r, visit)
+	}
+	return ErrNotAList
+}
+
+// IsXML reports whether a document, compressed or not, is a list in XML.
+func IsXML(body []byte) bool {
+	const enough = 16 << 10
+	if unpacked, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
+		body, _ = io.ReadAll(io.LimitReader(unpacked, enough))
+	}
+	return !errors.Is(readXML(bytes.NewReader(body[:min(len(body), enough)]), func(Entry) {}), ErrNotAList)
+}
+
+type limited struct {
+	io.Reader
+	left, limit int64
+}
+
+func (l *limited) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	l.left -= int64(n)
+	if l.left < 0 {
+		return 0, crawl.Limitf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)
+	}
+	if errors.Is(err, gzip.ErrHeader) { // stray bytes follow the data
+		err = io.EOF
+	}
+	return n, err
+}
+
+func readText(r io.Reader, visit func(Entry)) error {
+	lines := bufio.NewScanner(textfile.NewReader(r))
+	for line := 1; lines.Scan(); line++ {
+		if url := strings.TrimSpace(lines.Text()); url != "" {
+			visit(Entry{URL: url, Line: line})
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return crawl.Limitf("it has a line of more than 64 KiB")
+	}
+	return lines.Err()
+}
+
+// InRobots returns the sitemaps that a robots.txt names.
+func InRobots(body []byte) (urls []string) {
+	for line := range strings.Lines(textfile.Decode(body)) {
+		line, _, _ = strings.Cut(line, "#")
+		name, url, ok := strings.Cut(line, ":")
+		if ok && strings.EqualFold(strings.TrimSpace(name), "sitemap") && strings.TrimSpace(url) != "" {
+			urls = append(urls, strings.TrimSpace(url))
+		}
+	}
+	return urls
+}

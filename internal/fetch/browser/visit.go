@@ -1,0 +1,166 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+)
+
+const (
+	look = 25 * time.Millisecond // between two looks at the page
+	// quiet is how long a page must ask for nothing to count as done, if there is nothing else to go by.
+	quiet = 500 * time.Millisecond
+	// Waiting for hosts does not count against a page's timeout, up to this many timeouts in all.
+	mostTimeouts = 10
+)
+
+// visit is one page in a tab.
+type visit struct {
+	tab     *tab
+	pool    *Pool
+	page    *crawl.Response
+	web     engine.Web
+	waitFor *extract.Selector
+
+	ctx      context.Context
+	end      func(cause error)
+	handlers sync.WaitGroup
+	cookies  cookies
+
+	mu             sync.Mutex
+	over           bool
+	frame          string // the page's own
+	asked, pending int
+	lastAnswer     time.Time
+	blocked        []string
+}
+
+func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
+	v.ctx, v.end = context.WithCancelCause(v.tab.ctx)
+	defer context.AfterFunc(ctx, func() { v.end(ctx.Err()) })()
+	v.lastAnswer, v.cookies = time.Now(), cookies{tab: v.tab, web: v.web, url: v.page.URL}
+	v.tab.visit.Store(v)
+	v.handlers.Go(v.keepTime)
+
+	body, err := v.load()
+	if err != nil && v.ctx.Err() != nil && v.tab.ctx.Err() == nil {
+		err = context.Cause(v.ctx)
+	} else if err != nil && !errors.As(err, new(*fetch.Error)) {
+		err = crashed("the browser could not show it: " + err.Error())
+	}
+	v.mu.Lock()
+	v.over = true
+	v.mu.Unlock()
+	v.tab.visit.Store(nil)
+	v.end(nil)
+	v.handlers.Wait()
+	if err == nil || errors.As(err, new(engine.Navigation)) {
+		v.cookies.collect()
+	}
+	if err != nil {
+		return nil, err
+	}
+	rendered := *v.page
+	rendered.Body, rendered.Header = []byte(body), v.page.Header.Clone()
+	// That the page has not changed does not mean that its data has not.
+	for _, name := range []string{"Content-Length", "Content-Encoding", "Etag", "Last-Modified"} {
+		rendered.Header.Del(name)
+	}
+	rendered.Header.Set("Content-Type", "text/html; charset=utf-8")
+	return &rendered, nil
+}
+
+// keepTime ends a visit that takes too long.
+func (v *visit) keepTime() {
+	limit, began := v.web.Timeout(), time.Now()
+	for spent := time.Duration(0); spent < limit && time.Since(began) < mostTimeouts*limit; {
+		select {
+		case <-v.ctx.Done():
+			return
+		case <-time.After(look):
+		}
+		if v.idleFor() > 0 {
+			spent += look
+		}
+	}
+	reason := fmt.Sprintf("the page did not fall quiet within %v (--timeout); name something to wait for", limit)
+	if v.waitFor != nil {
+		reason = fmt.Sprintf("nothing matched %s within %v (--timeout)", v.waitFor, limit)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.blocked) > 0 {
+		reason += "; the page went without " + strings.Join(v.blocked, ", ")
+	}
+	v.end(&fetch.Error{Category: crawl.Timeout, Reason: reason, Temporary: true})
+}
+
+func (v *visit) idleFor() time.Duration {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.pending > 0 {
+		return 0
+	}
+	return time.Since(v.lastAnswer) + 1
+}
+
+// readScript gives the page's HTML, or nothing if it is not ready. A <noscript> would be taken for part
+// of it, and its links must lead from wherever its scripts have moved it to.
+const readScript = `((css, xpath, limit, url) => {
+	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete" || css && !document.querySelector(css) ||
+		xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
+	document.querySelectorAll("noscript").forEach(n => n.remove());
+	if (document.baseURI != url) (document.querySelector("base[href]") || document.head.appendChild(document.createElement("base"))).href = document.baseURI;
+	return ((document.doctype ? "<!doctype html>" : "") + document.documentElement.outerHTML).slice(0, limit + 1).toWellFormed();
+})(%s, %s, %d, %s)`
+
+func (v *visit) load() (string, error) {
+	if err := v.cookies.give(); err != nil {
+		return "", err
+	}
+	if result, err := chromedp.Call(v.ctx, page.Navigate, page.NavigateParams{URL: v.page.URL}); err != nil {
+		return "", err
+	} else if result.ErrorText != "" {
+		return "", errors.New(result.ErrorText)
+	}
+	var css, xpath string
+	if v.waitFor != nil && v.waitFor.IsCSS() {
+		css = v.waitFor.String()
+	} else if v.waitFor != nil {
+		xpath = v.waitFor.String()
+	}
+	limit := v.pool.config.MaxBody
+	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css),
+		rawjson.AppendString(nil, xpath), limit, rawjson.AppendString(nil, v.page.URL))
+	for ; v.ctx.Err() == nil; time.Sleep(look) {
+		if v.waitFor == nil && v.idleFor() < quiet {
+			continue
+		}
+		switch body, err := chromedp.Run(v.ctx, chromedp.Evaluate[string](script)); {
+		case err != nil && strings.Contains(err.Error(), "SyntaxError"):
+			return "", &fetch.Error{
+				Category: crawl.Parse, Reason: fmt.Sprintf("a browser does not know the selector %s", v.waitFor),
+			}
+		case len(body) > limit:
+			return "", &fetch.Error{
+				Category: crawl.Limit,
+				Reason:   fmt.Sprintf("rendered, it is larger than %d bytes; raise --max-body to read it", limit),
+			}
+		case body != "" && v.ctx.Err() == nil:
+			return body, nil
+		} // any other error comes of a page that is just loading or leaving
+	}
+	return "", v.ctx.Err()
+}

@@ -1,0 +1,237 @@
+package download
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
+)
+
+const (
+	noteSuffix = ".json"
+	// noteEvery is how much of a download a crash can lose.
+	noteEvery = 1 << 20
+)
+
+// note says how much of a part is good. Neither is synced while the part grows:
+// a part that does not have the note's hash, or has no note, starts again.
+type note struct {
+	Size        int64  `json:"size"`
+	SHA256      string `json:"sha256"`
+	Validator   string `json:"validator"` // for If-Range; empty if the download cannot be continued
+	ContentType string `json:"content_type"`
+	Whole       bool   `json:"whole"`
+}
+
+// Part is one file on its way.
+type Part struct {
+	saver   *Saver
+	request *crawl.Request
+	file    *disk.File
+	hash    hash.Hash
+	note    note
+	// resumedAt is where a 206 took the download up, or zero.
+	resumedAt int64
+}
+
+// Open returns a request's part, with whatever is good of it from earlier turns.
+func (s *Saver) Open(r *crawl.Request) (*Part, error) {
+	if err := s.prepared(); err != nil {
+		return nil, s.diskError(err)
+	}
+	p := &Part{saver: s, request: r, hash: sha256.New()}
+	data, _ := os.ReadFile(s.partPath(r) + noteSuffix)
+	// What follows the note's end is left from a longer one.
+	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.note) == nil && (p.note.Whole || p.note.Validator != "") {
+		p.file, _ = disk.Open(s.partPath(r), 0)
+		if p.file != nil {
+			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.note.Size))
+			if n == p.note.Size && p.sum() == p.note.SHA256 {
+				return p, nil
+			}
+		}
+	}
+	p.forget()
+	return p, nil
+}
+
+func (p *Part) forget() {
+	p.note = note{}
+	p.hash.Reset()
+}
+
+func (p *Part) sum() string { return hex.EncodeToString(p.hash.Sum(nil)) }
+
+// Close leaves the part for a later turn, unless it was published.
+func (p *Part) Close() {
+	if p.file != nil {
+		_ = p.file.Close() // its content is checked when it is next opened
+		p.file = nil
+	}
+}
+
+// Whole reports whether all of the file is here.
+func (p *Part) Whole() bool { return p.note.Whole }
+
+// Advanced reports whether this turn added to what an earlier one left.
+func (p *Part) Advanced() bool { return p.resumedAt > 0 && p.note.Size > p.resumedAt }
+
+// Header is what to ask for.
+func (p *Part) Header() http.Header {
+	// A range counts the bytes as they are sent, so they must be sent as they are.
+	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
+	if p.note.Size > 0 {
+		header.Set("Range", fmt.Sprintf("bytes=%d-", p.note.Size))
+		header.Set("If-Range", p.note.Validator)
+	}
+	return header
+}
+
+// BadRange is the failure of a download that has to start again.
+func BadRange() *fetch.Error {
+	return &fetch.Error{
+		Category: crawl.HTTP, Reason: "the server did not send the range that was asked for",
+		Stage: fetch.Reading, Temporary: true,
+	}
+}
+
+// Refused reports whether a status turns down the range that was asked for, and then drops the part.
+func (p *Part) Refused(status int) bool {
+	refused := p.note.Size > 0 && (status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusPreconditionFailed)
+	if refused {
+		p.discard()
+	}
+	return refused
+}
+
+func (p *Part) discard() {
+	p.Close()
+	p.forget()
+	p.saver.Discard(p.request)
+}
+
+// Write takes in a 2xx answer.
+func (p *Part) Write(answer *crawl.Response, body io.Reader) error {
+	total, err := p.begin(answer)
+	if err != nil {
+		return err
+	}
+	buffer, noted := make([]byte, 128<<10), p.note.Size
+	for err == nil {
+		var n int
+		n, err = body.Read(buffer)
+		if max(total, p.note.Size+int64(n)) > p.saver.MaxSize {
+			p.discard()
+			return &fetch.Error{
+				Category: crawl.Limit, Stage: fetch.Reading,
+				Reason: fmt.Sprintf("the file is larger than %d bytes; raise --max-file to download it", p.saver.MaxSize),
+			}
+		}
+		if _, err := p.file.Write(buffer[:n]); err != nil {
+			return p.saver.diskError(err)
+		}
+		p.hash.Write(buffer[:n])
+		p.note.Size += int64(n)
+		if errors.Is(err, io.EOF) && total >= 0 && p.note.Size != total {
+			err = io.ErrUnexpectedEOF // some servers send a range in pieces
+		}
+		p.note.Whole = errors.Is(err, io.EOF) || p.note.Size == total && p.note.Validator != ""
+		if err != nil || p.note.Size-noted >= noteEvery {
+			if err := p.saveNote(); err != nil {
+				p.note.Whole = false
+				return p.saver.diskError(err)
+			}
+			noted = p.note.Size
+		}
+	}
+	if p.note.Whole {
+		return nil
+	}
+	return err
+}
+
+// begin positions the part for an answer, and returns the file's size, or -1.
+func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
+	start, total, ok := span(answer)
+	validator := validatorOf(answer.Header)
+	if start > 0 && ok {
+		// A server that ignores If-Range could join two versions of the file.
+		ok = start == p.note.Size && !isEncoded(answer.Header) && (validator == "" || validator == p.note.Validator)
+	}
+	if !ok {
+		p.discard()
+		return 0, BadRange()
+	}
+	p.resumedAt = start
+	if start == 0 {
+		p.forget()
+		p.note.ContentType = extract.MediaType(answer.Header)
+		if !isEncoded(answer.Header) && p.request.Target().Method == http.MethodGet {
+			p.note.Validator = validator
+		}
+	}
+	if p.file == nil {
+		if p.file, err = disk.Open(p.saver.partPath(p.request), os.O_CREATE); err != nil {
+			return 0, p.saver.diskError(err)
+		}
+	}
+	return total, p.saver.diskError(p.file.Truncate(start))
+}
+
+func (p *Part) saveNote() error {
+	p.note.SHA256 = p.sum()
+	if p.note.Whole && !p.saver.toBucket() || !p.note.Whole && p.note.Validator == "" {
+		return nil // no later turn will read it
+	}
+	file, err := disk.Open(p.saver.partPath(p.request)+noteSuffix, os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(json.NewEncoder(file).Encode(p.note), file.Close())
+}
+
+// Publish gives a whole file its name, durably. Its error is a [DownError] or the disk's.
+func (p *Part) Publish(ctx context.Context) (*crawl.File, error) {
+	r := p.request
+	file := &crawl.File{
+		URL: r.URL, Path: name(r, p.note.ContentType), Size: p.note.Size, SHA256: p.note.SHA256,
+		ContentType: p.note.ContentType, Page: r.Referrer,
+	}
+	var err error
+	if p.saver.toBucket() {
+		err = p.saver.upload(ctx, p.file, file)
+	} else {
+		err = p.saver.diskError(p.move(filepath.Join(p.saver.Destination, filepath.FromSlash(file.Path))))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.discard()
+	return file, nil
+}
+
+func (p *Part) move(to string) error {
+	if err := p.file.Sync(); err != nil {
+		p.discard() // the cache could still show what the disk has lost
+		return err
+	}
+	p.Close()
+	if err := disk.MakeFolder(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return disk.Rename(p.saver.partPath(p.request), to)
+}

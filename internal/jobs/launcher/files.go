@@ -1,0 +1,84 @@
+package launcher
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
+)
+
+// Files says where jobs' logs and items go. With no Items folder, they get no items file.
+type Files struct{ Logs, Items string }
+
+var notInName = regexp.MustCompile(`^[. ]|[. ]$|[/\\:*?"<>|{}\x00-\x1f\x7f]`)
+
+// fileName is a name itself if it is safe as a file's, and otherwise something like it that no other name gives.
+func fileName(name string) string {
+	const longest = 200
+	if name != "" && len(name) <= longest && !notInName.MatchString(name) && filepath.IsLocal(name) {
+		return name
+	}
+	plain := notInName.ReplaceAllString(strings.ToValidUTF8(name[:min(len(name), longest/2)], ""), "_")
+	return fmt.Sprintf("%s~%.8x", plain, sha256.Sum256([]byte(name)))
+}
+
+// LogName is that of a job's log within its folder, with slashes.
+func LogName(j *job.Job) string { return baseName(j) + ".log" }
+
+// ItemsName is as [LogName]. Jobs with one id can share a log, but not this.
+func ItemsName(j *job.Job) string {
+	if j.Namesake {
+		return fmt.Sprint(baseName(j), "~", j.Seq, ".jl")
+	}
+	return baseName(j) + ".jl"
+}
+
+func baseName(j *job.Job) string {
+	return path.Join(fileName(j.Project), fileName(j.Spider), fileName(j.ID))
+}
+
+// Log is the path of a job's log.
+func (f Files) Log(j *job.Job) string { return filepath.Join(f.Logs, filepath.FromSlash(LogName(j))) }
+
+// ItemsFile is the path of a job's items, or empty.
+func (f Files) ItemsFile(j *job.Job) string {
+	if f.Items == "" {
+		return ""
+	}
+	return filepath.Join(f.Items, filepath.FromSlash(ItemsName(j)))
+}
+
+// prepare opens a job's log to append to, and clears the way for its items.
+func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
+	if items = f.ItemsFile(j); items != "" {
+		err = os.MkdirAll(filepath.Dir(items), 0o777)
+		// It is of an earlier start, and the store or the spider gives it all again.
+		if err = cmp.Or(err, disk.Remove(items)); err != nil {
+			return nil, "", err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(f.Log(j)), 0o777); err != nil {
+		return nil, "", err
+	}
+	log, err = os.OpenFile(f.Log(j), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	return log, items, err
+}
+
+func (f Files) remove(j *job.Job, logToo bool) error {
+	if items := f.ItemsFile(j); items != "" {
+		if err := disk.Remove(items); err != nil {
+			return err
+		}
+	}
+	if !logToo {
+		return nil
+	}
+	return disk.Remove(f.Log(j))
+}

@@ -1,0 +1,89 @@
+package launcher
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+)
+
+// A chart has this many points, each for this long.
+const (
+	Points = 90
+	Step   = 2 * time.Second
+)
+
+// Meter keeps the recent pages a second of the running jobs, on every server. It is safe for concurrent use.
+type Meter struct {
+	mu    sync.Mutex
+	total series
+	jobs  map[int64]*jobSeries
+}
+
+// series counts pages by the number of their step since 1970.
+type series map[int64]int64
+
+type jobSeries struct {
+	series
+	pages int64
+}
+
+func stepOf(t time.Time) int64 { return t.UnixNano() / int64(Step) }
+
+func (s series) add(n int64, now time.Time) {
+	s[stepOf(now)] += n
+	if len(s) > 2*Points {
+		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-Points-2 })
+	}
+}
+
+func (m *Meter) see(seq, pages int64, now time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.jobs == nil {
+		m.total, m.jobs = series{}, map[int64]*jobSeries{}
+	}
+	s := m.jobs[seq]
+	if s == nil {
+		s = &jobSeries{series{}, pages}
+		m.jobs[seq] = s
+	}
+	if n := pages - s.pages; n > 0 {
+		s.add(n, now)
+		m.total.add(n, now)
+	}
+	s.pages = pages
+}
+
+func (m *Meter) seeAll(running []*job.Job, now time.Time) {
+	for _, j := range running {
+		m.see(j.Seq, j.Counts.Pages, now)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.jobs, func(seq int64, _ *jobSeries) bool {
+		return !slices.ContainsFunc(running, func(j *job.Job) bool { return j.Seq == seq })
+	})
+}
+
+// Rates returns the pages a second in each of the last whole steps, of one job or, for 0, of all.
+func (m *Meter) Rates(seq int64, now time.Time) []float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := m.total
+	if seq != 0 {
+		s = nil
+		if m.jobs[seq] != nil {
+			s = m.jobs[seq].series
+		}
+	}
+	rates := make([]float64, Points)
+	for i := range rates {
+		// Counts come in lumps, so each point is the mean of three steps.
+		step := stepOf(now) - Points + int64(i)
+		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * Step.Seconds())
+	}
+	return rates
+}

@@ -1,0 +1,65 @@
+package project
+
+import (
+	"archive/zip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+)
+
+// What an archive may unpack to.
+const (
+	mostEntries  = 50_000
+	mostUnpacked = 1 << 30
+)
+
+// unzip refuses an archive that is too large, or that has an entry which is not a plain file within its folder.
+func unzip(archive *zip.Reader, folder string) error {
+	var size uint64
+	for _, entry := range archive.File {
+		size += min(entry.UncompressedSize64, mostUnpacked+1)
+		if size > mostUnpacked || len(archive.File) > mostEntries {
+			return job.Refusef("the archive unpacks to more than 1 GiB or %d files", mostEntries)
+		}
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, entry := range archive.File {
+		name := filepath.FromSlash(strings.ReplaceAll(entry.Name, `\`, "/")) // as some Windows tools write it
+		switch {
+		case !filepath.IsLocal(name) || entry.Mode()&os.ModeType&^os.ModeDir != 0:
+			return job.Refusef("the archive has %q, which is a link or lies outside its folder", entry.Name)
+		case entry.Mode().IsDir() || strings.HasSuffix(name, string(filepath.Separator)):
+		default:
+			if err := extract(entry, root, name); err != nil {
+				return job.Refusef("%q cannot be unpacked: %v", entry.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// extract relies on package zip to fail an entry that is longer than it says.
+func extract(entry *zip.File, root *os.Root, name string) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600|entry.Mode()&0o100)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}

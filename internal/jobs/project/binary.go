@@ -1,0 +1,51 @@
+package project
+
+import (
+	"debug/buildinfo"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+)
+
+const module = "github.com/dogged-crawler/dogged"
+
+// checkBinary keeps a program that is no dogged project from being run at all.
+func checkBinary(info *buildinfo.BuildInfo) error {
+	if info.Main.Path != module && !slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
+		return job.Refusef("this Go program is not built on dogged's cli.Main")
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "GOOS" && setting.Value != runtime.GOOS || setting.Key == "GOARCH" && setting.Value != runtime.GOARCH {
+			return job.Refusef("this program is built for %s; build it with GOOS=%s GOARCH=%s",
+				setting.Value, runtime.GOOS, runtime.GOARCH)
+		}
+	}
+	return nil
+}
+
+// writeProgram keeps every fork out while the file is open, since a child that held it could make it "text file busy".
+func writeProgram(path string, content io.Reader) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// binaryPath is where a Go project lies in its folder.
+func binaryPath(folder string) string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(folder, "project.exe")
+	}
+	return filepath.Join(folder, "project")
+}

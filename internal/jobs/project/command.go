@@ -1,0 +1,39 @@
+package project
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/sys/child"
+)
+
+// Command returns what runs a job that has started. Store is where its crawl is.
+func (s *Shelf) Command(j *job.Job, store string) (*child.Command, error) {
+	folder, err := s.unpacked(j.Pinned)
+	if err != nil {
+		return nil, err
+	}
+	if j.Pinned.Kind == job.Egg {
+		return s.scrapy(folder, j.Project, j.Version, scrapyArgs(j)...)
+	}
+	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
+	if j.Pinned.Kind == job.YAML {
+		command.Path, command.Args[1] = s.self, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
+	}
+	flags, err := crawlFlags(j.Settings)
+	command.Args = slices.Concat(command.Args, []string{"--name=" + j.CrawlName()}, pairs("--arg=", j.Args), flags)
+	if j.Window != "" {
+		command.Args = append(command.Args, "--window="+j.Window)
+	}
+	return command, err
+}
+
+// pairs joins each to its flag, so that none can be taken for a flag itself.
+func pairs(flag string, values map[string]string) (args []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		args = append(args, flag+name+"="+values[name])
+	}
+	return args
+}

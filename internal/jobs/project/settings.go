@@ -1,0 +1,49 @@
+package project
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+)
+
+// fromScrapy gives the option for each of Scrapy's settings that has a close one.
+var fromScrapy = map[string]string{
+	"CONCURRENT_REQUESTS": "concurrency", "CONCURRENT_REQUESTS_PER_DOMAIN": "per-host", "DOWNLOAD_DELAY": "delay",
+	"DOWNLOAD_TIMEOUT": "timeout", "RETRY_TIMES": "retries", "CLOSESPIDER_PAGECOUNT": "max-pages",
+}
+
+// crawlFlags turns a job's settings into flags of the crawl command.
+func crawlFlags(settings map[string]string) (flags []string, _ error) {
+	known := []string{"output", "header"}
+	for _, s := range run.Settings {
+		known = append(known, s.Key())
+	}
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		name, ok := fromScrapy[key]
+		if !ok {
+			name = strings.ToLower(strings.ReplaceAll(key, "_", "-"))
+		}
+		if !slices.Contains(known, strings.ReplaceAll(name, "-", "_")) {
+			return nil, job.Refusef("a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
+		}
+		if i := slices.IndexFunc(run.Settings, func(s run.Setting) bool { return s.Name == name }); i >= 0 {
+			if err := run.Settings[i].SetFlag(&run.Options{}, settings[key]); err != nil {
+				return nil, job.Refusef("setting %s is invalid: %v", key, err)
+			}
+		}
+		flags = append(flags, "--"+name+"="+settings[key])
+	}
+	return flags, nil
+}
+
+// CheckSettings refuses the settings that a kind of project could not take.
+func CheckSettings(kind job.Kind, settings map[string]string) (err error) {
+	if kind != job.Egg {
+		_, err = crawlFlags(settings)
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"syscall"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/child"
+)
+
+func (s *server) daemonStatus(*call) (reply, error) {
+	v, err := s.queue.Overview(store.Outlook{})
+	return reply{
+		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
+	}, err
+}
+
+// scrapydState is a job's state as Scrapyd would give it, the least advanced first.
+type scrapydState int
+
+const (
+	scrapydForgotten scrapydState = iota
+	scrapydPending
+	scrapydRunning
+	scrapydFinished
+)
+
+func (s scrapydState) MarshalJSON() ([]byte, error) {
+	return []byte([...]string{`null`, `"pending"`, `"running"`, `"finished"`}[s]), nil
+}
+
+// stateOf calls no job running until it has a pid, which a client may pass to kill.
+func stateOf(j *job.Job) scrapydState {
+	switch {
+	case j.State == job.Dropped:
+		return scrapydForgotten
+	case j.State.Over():
+		return scrapydFinished
+	case j.State == job.Running && j.PID != 0:
+		return scrapydRunning
+	}
+	return scrapydPending
+}
+
+// project reads the optional parameter, and fails if there is no such project.
+func (s *server) project(c *call) string {
+	name := c.params.Get("project")
+	if c.params.Has("project") && c.err == nil {
+		_, c.err = s.queue.Version(name, "")
+	}
+	return name
+}
+
+func (s *server) status(c *call) (reply, error) {
+	id, project := c.need("job"), s.project(c)
+	jobs, err := s.queue.Named(id, project)
+	state := scrapydForgotten
+	var outcome *string
+	for _, j := range jobs {
+		if stateOf(j) >= state {
+			state, outcome = stateOf(j), j.Entry().Outcome
+		}
+	}
+	return reply{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.err, err)
+}
+
+func parseSignal(text string) (syscall.Signal, error) {
+	if n, err := strconv.ParseUint(text, 10, 6); err == nil && n > 0 {
+		return syscall.Signal(n), nil
+	}
+	if signal := child.SignalNamed(text); signal != 0 {
+		return signal, nil
+	}
+	return 0, errors.New("want INT, TERM, KILL, another signal's name, or its number")
+}
+
+func (s *server) cancel(c *call) (reply, error) {
+	project, id, signal := c.need("project"), c.need("job"), cmp.Or(optional(c, "signal", parseSignal), syscall.SIGINT)
+	if c.err != nil {
+		return nil, c.err
+	}
+	var were []job.Job
+	var err error
+	if project != "" {
+		were, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
+	}
+	s.launcher.Wake()
+	if len(were) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
+		_, err = s.queue.Version(project, "")
+	}
+	state := scrapydForgotten
+	for _, j := range were {
+		if j.State == job.Running {
+			state = scrapydRunning
+		}
+		state = max(state, scrapydPending)
+	}
+	return reply{member("prevstate", state)}, err
+}

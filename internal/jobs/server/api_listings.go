@@ -1,0 +1,146 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/units"
+)
+
+// listed is a job with the keys that Scrapyd gives it, and ours.
+type listed struct {
+	job.Entry
+	StartTime string `json:"start_time,omitempty"`
+	EndTime   string `json:"end_time,omitempty"`
+	*fileURLs
+}
+
+type fileURLs struct {
+	LogURL   *string `json:"log_url"`
+	ItemsURL *string `json:"items_url"`
+}
+
+func scrapydTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("2006-01-02 15:04:05.000000")
+}
+
+func (s *server) listed(j *job.Job) listed {
+	l := listed{Entry: j.Entry()}
+	if stateOf(j) < scrapydRunning {
+		return l
+	}
+	l.StartTime, l.EndTime, l.fileURLs = scrapydTime(j.Started), scrapydTime(j.Ended), s.urlsOf(j)
+	return l
+}
+
+func (s *server) urlsOf(j *job.Job) *fileURLs {
+	urlOf := func(file, url string) *string {
+		if _, err := os.Stat(file); err != nil {
+			return nil
+		}
+		return &url
+	}
+	return &fileURLs{
+		urlOf(s.Files.Log(j), "/logs/"+launcher.LogName(j)), urlOf(s.Files.ItemsFile(j), "/items/"+launcher.ItemsName(j)),
+	}
+}
+
+func (s *server) allListed(jobs []*job.Job) []listed {
+	all := []listed{}
+	for _, j := range jobs {
+		all = append(all, s.listed(j))
+	}
+	return all
+}
+
+// splitStarting parts the jobs that have a process from those that are about to.
+func splitStarting(jobs []*job.Job) (running, starting []*job.Job) {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID == 0 }),
+		slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID != 0 })
+}
+
+const listPage = 5000
+
+// listJobs gives every pending job, a page at a time. The first page is of the
+// same moment as the other two lists, so a job that starts meanwhile is not missed.
+func (s *server) listJobs(c *call) (reply, error) {
+	project := s.project(c)
+	v, err := s.queue.Overview(store.Outlook{Project: project, Pending: listPage, Finished: s.Listed})
+	if err = cmp.Or(c.err, err); err != nil {
+		return nil, err
+	}
+	running, starting := splitStarting(v.Running)
+	pending := func(w io.Writer) (err error) {
+		fmt.Fprint(w, `,"pending":[`)
+		separator := ""
+		for jobs := slices.Concat(starting, v.Pending); len(jobs) > 0 && err == nil; {
+			for _, j := range jobs {
+				data, _ := rawjson.Marshal(s.listed(j)) // it was JSON in the store
+				_, err = fmt.Fprintf(w, "%s%s", separator, data)
+				separator = ","
+			}
+			if len(jobs) < listPage || err != nil {
+				break
+			}
+			jobs, err = s.queue.PendingAfter(project, jobs[len(jobs)-1], listPage)
+		}
+		fmt.Fprint(w, "]")
+		return err
+	}
+	return reply{pending, member("running", s.allListed(running)), member("finished", s.allListed(v.Finished))}, nil
+}
+
+// jobs finds them by id or by a filter, newest first.
+// With neither, it gives those that run, the next to start and the last to end.
+func (s *server) jobs(c *call) (reply, error) {
+	var filter job.Filter
+	c.filter(&filter)
+	limit := min(max(cmp.Or(optional(c, "limit", units.ParseInt), 100), 1), 100_000)
+	if c.err != nil {
+		return nil, c.err
+	}
+	var jobs []*job.Job
+	var err error
+	switch {
+	case c.params.Has("job"):
+		jobs, err = s.queue.Named(c.params.Get("job"), "")
+		slices.Reverse(jobs)
+		jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return !filter.Match(j, time.Now()) })
+	case filter.IsSet():
+		err = s.queue.Each(&filter, func(j *job.Job) bool {
+			jobs = append(jobs, j)
+			return len(jobs) < limit && c.Context().Err() == nil
+		})
+	default:
+		var v *job.Overview
+		v, err = s.queue.Overview(store.Outlook{Pending: limit, Finished: limit, Shares: s.Shares})
+		jobs = slices.Concat(v.Running, v.Pending, v.Finished)
+	}
+	all := s.allListed(jobs)
+	for i, j := range jobs {
+		if all[i].fileURLs == nil && len(j.Starts) > 0 {
+			all[i].fileURLs = s.urlsOf(j)
+		}
+	}
+	return reply{member("jobs", all)}, err
+}
+
+// escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.
+func escapedURL(base string, unescaped *string) string {
+	if unescaped == nil {
+		return ""
+	}
+	return base + (&url.URL{Path: *unescaped}).EscapedPath()
+}

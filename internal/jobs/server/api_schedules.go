@@ -1,0 +1,53 @@
+package server
+
+import (
+	"cmp"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+)
+
+func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
+	schedule := job.Schedule{
+		Order: c.order("_cron", "_zone", "_schedule"), Cron: c.need("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC"),
+	}
+	schedule.Name = cmp.Or(c.params.Get("_schedule"), schedule.Crawl, schedule.Project+"."+schedule.Spider)
+	if len(schedule.Name) > 200 {
+		c.fail("a schedule's name can have 200 bytes")
+	}
+	if schedule.Window != "" {
+		c.fail("a schedule gives each of its windows a label; leave the window out")
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return s.queue.SaveSchedule(schedule, fits(&schedule.Order))
+}
+
+func (s *server) addSchedule(c *call) (reply, error) {
+	schedule, err := s.saveSchedule(c)
+	if err != nil {
+		return nil, err
+	}
+	return reply{member("schedule", schedule.Entry())}, nil
+}
+
+func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
+	all, err := s.queue.Schedules()
+	entries := []job.ScheduleEntry{}
+	for _, schedule := range all {
+		entries = append(entries, schedule.Entry())
+	}
+	return entries, err
+}
+
+func (s *server) listSchedules(*call) (reply, error) {
+	entries, err := s.scheduleEntries()
+	return reply{member("schedules", entries)}, err
+}
+
+func (s *server) delSchedule(c *call) (reply, error) {
+	if name := c.need("schedule"); c.err == nil {
+		return nil, s.queue.DeleteSchedule(name)
+	}
+	return nil, c.err
+}

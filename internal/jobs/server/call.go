@@ -1,0 +1,159 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+)
+
+// mostParams bounds a call's parameters, an upload aside.
+const mostParams = 1 << 20
+
+// call is a request with its parameters, those of the body in place of those of the query.
+type call struct {
+	*http.Request
+	params url.Values
+	// upload is the parameter egg, if the endpoint takes one and it came.
+	upload *os.File
+	// err is the first parameter that was missing or wrong.
+	err error
+}
+
+// read takes the parameters in. If spool is set, it gives a file for the upload, which may take up to limit bytes.
+func (c *call) read(w http.ResponseWriter, spool func() (*os.File, error), limit int64) error {
+	c.params = parseQuery(c.URL.RawQuery)
+	c.Body = http.MaxBytesReader(w, c.Body, limit+mostParams)
+	body, left := url.Values{}, int64(mostParams)
+	take := func(name string, value io.Reader) (err error) {
+		if name == "egg" && spool != nil {
+			return c.receive(spool, value, limit)
+		}
+		data, err := io.ReadAll(io.LimitReader(value, left+1))
+		left -= int64(len(name) + len(data) + 1)
+		if left < 0 {
+			return &http.MaxBytesError{Limit: mostParams}
+		}
+		body.Add(name, string(data))
+		return err
+	}
+	var err error
+	switch kind, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); kind {
+	case "multipart/form-data":
+		err = c.readParts(take)
+	case "application/x-www-form-urlencoded":
+		var data []byte
+		data, err = io.ReadAll(c.Body)
+		for name, values := range parseQuery(string(data)) {
+			for _, value := range values {
+				err = cmp.Or(err, take(name, strings.NewReader(value)))
+			}
+		}
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge
+	} else if err != nil {
+		return job.Refusef("the request could not be read: %v", err)
+	}
+	maps.Copy(c.params, body)
+	for name, values := range c.params {
+		if text := name + strings.Join(values, ""); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+			return job.Refusef("%s is invalid: it is not UTF-8 text", strings.ToValidUTF8(name, "?"))
+		}
+	}
+	return nil
+}
+
+// parseQuery is as lenient as Scrapyd: a semicolon or a stray percent sign is just text.
+func parseQuery(query string) url.Values {
+	values := url.Values{}
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); pair != "" {
+			values.Add(unescape(name), unescape(value))
+		}
+	}
+	return values
+}
+
+func unescape(text string) string {
+	if plain, err := url.QueryUnescape(text); err == nil {
+		return plain
+	}
+	return strings.ReplaceAll(text, "+", " ")
+}
+
+func (c *call) readParts(take func(string, io.Reader) error) error {
+	parts, err := c.MultipartReader()
+	for err == nil {
+		part, nextErr := parts.NextPart()
+		err = nextErr
+		if err == nil {
+			err = take(part.FormName(), part)
+		}
+	}
+	if err == io.EOF { //nolint:errorlint // one that wraps it is a body that was cut short
+		return nil
+	}
+	return err
+}
+
+func (c *call) receive(spool func() (*os.File, error), content io.Reader, limit int64) (err error) {
+	if c.upload != nil {
+		return nil
+	}
+	if c.upload, err = spool(); err != nil {
+		return err
+	}
+	size, err := io.Copy(c.upload, content)
+	if size > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	return err
+}
+
+func (c *call) close() {
+	if c.upload != nil {
+		_, _ = c.upload.Close(), os.Remove(c.upload.Name()) // its folder is emptied at the next start
+	}
+}
+
+func (c *call) fail(format string, args ...any) { c.err = cmp.Or(c.err, job.Refusef(format, args...)) }
+
+// need returns a parameter that must be there, if only empty.
+func (c *call) need(name string) string {
+	if !c.params.Has(name) {
+		c.fail("'%s' parameter is required", name)
+	}
+	return c.params.Get(name)
+}
+
+// optional parses a parameter, unless it is absent or empty.
+func optional[T any](c *call, name string, parse func(string) (T, error)) (value T) {
+	if text := strings.TrimSpace(c.params.Get(name)); text != "" {
+		var err error
+		if value, err = parse(text); err != nil {
+			c.fail("%s is invalid: %v", name, err)
+		}
+	}
+	return value
+}
+
+// filter reads the conditions that select jobs.
+func (c *call) filter(f *job.Filter) {
+	for _, condition := range job.Conditions {
+		for _, value := range slices.DeleteFunc(c.params[condition.Name], func(v string) bool { return v == "" }) {
+			if err := f.Add(condition, value); err != nil {
+				c.fail("%s is invalid: %v", condition.Name, err)
+			}
+		}
+	}
+}

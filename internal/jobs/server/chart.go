@@ -1,0 +1,29 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
+)
+
+// chart is a line of rates, in a box that is 100 high.
+type chart struct {
+	Line      string
+	Width     int
+	Now, Peak int64
+	Span      time.Duration
+}
+
+func chartOf(rates []float64) chart {
+	c := chart{Width: len(rates) - 1, Span: time.Duration(len(rates)) * launcher.Step}
+	peak := max(slices.Max(rates), 1)
+	var points []string
+	for i, rate := range rates {
+		points = append(points, fmt.Sprintf("%d,%.1f", i, 99-94*rate/peak))
+	}
+	c.Line, c.Now, c.Peak = strings.Join(points, " "), int64(rates[len(rates)-1]+0.5), int64(slices.Max(rates)+0.5)
+	return c
+}

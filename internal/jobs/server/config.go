@@ -1,0 +1,107 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
+	"github.com/dogged-crawler/dogged/internal/store"
+)
+
+// Config sets a server up.
+type Config struct {
+	Store *store.Store
+	// Listen is a host and port, or "unix:" and a path.
+	Listen             string
+	Username, Password string
+	TLSCert, TLSKey    string
+	// PrefixHeader is the header in which a proxy gives the path that it serves us under.
+	PrefixHeader string
+
+	Node   string
+	Slots  int
+	Shares job.Shares
+	Python string
+	Lease  time.Duration
+
+	Files launcher.Files
+	// Keep is as in [launcher.Config]. Listed is how many finished jobs Scrapyd's listings have.
+	Keep, Listed int
+	MaxUpload    int64
+
+	Log *slog.Logger
+}
+
+// DefaultPort is Scrapyd's.
+const DefaultPort = "6800"
+
+// Credentials are those that the environment gives to a server and to its clients.
+func Credentials() (user, password string) {
+	return cmp.Or(os.Getenv("DOGGED_USERNAME"), os.Getenv("SCRAPYD_USERNAME")),
+		cmp.Or(os.Getenv("DOGGED_PASSWORD"), os.Getenv("SCRAPYD_PASSWORD"))
+}
+
+// Load returns the defaults, with what a config file and the environment say over
+// them. With no file, it reads Scrapyd's. It also returns what the user should hear of.
+func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
+	node, _ := os.Hostname()
+	c = &Config{
+		Store: at, Shares: job.Shares{}, Node: node, Python: "python3",
+		Listed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
+		Files: launcher.Files{Logs: filepath.Join(at.ServerFolder(), "logs"), Items: filepath.Join(at.ServerFolder(), "items")},
+	}
+	s := &scrapydSettings{Config: c, host: "127.0.0.1", port: DefaultPort, perCPU: 4}
+	files := []string{file}
+	if file == "" {
+		files = scrapydFiles()
+	}
+	for _, name := range files {
+		if err := s.read(name); err != nil && (file != "" || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, nil, err
+		}
+	}
+	user, password := Credentials()
+	c.Username, c.Password = cmp.Or(user, c.Username), cmp.Or(password, c.Password)
+	c.Listen = net.JoinHostPort(cmp.Or(os.Getenv("SCRAPYD_BIND_ADDRESS"), s.host), cmp.Or(os.Getenv("SCRAPYD_HTTP_PORT"), s.port))
+	if socket := cmp.Or(os.Getenv("SCRAPYD_UNIX_SOCKET_PATH"), s.socket); socket != "" {
+		c.Listen = unixPrefix + socket
+	}
+	c.Slots = cmp.Or(c.Slots, s.perCPU*runtime.GOMAXPROCS(0))
+	return c, s.notes, nil
+}
+
+func (c *Config) check() error {
+	const mostSlots = 10_000
+	if err := store.CheckLease(cmp.Or(c.Lease, store.DefaultLease)); err != nil {
+		return err
+	}
+	switch {
+	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
+		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("TLS needs both --tls-cert and --tls-key")
+	case c.Slots < 0 || c.Slots > mostSlots:
+		return fmt.Errorf("slots can be from 0 to %d", mostSlots)
+	case strings.HasPrefix(c.Listen, unixPrefix):
+		return nil
+	}
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot listen on %q: %w; write it as 127.0.0.1:%s", c.Listen, err, DefaultPort)
+	case !address.IP.IsLoopback() && c.Password == "":
+		return fmt.Errorf("whoever can reach %s could upload and run any code here; set DOGGED_USERNAME and DOGGED_PASSWORD, or listen on 127.0.0.1", c.Listen)
+	}
+	c.Listen = address.String() // what was checked is what is bound
+	return nil
+}

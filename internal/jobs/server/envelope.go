@@ -1,0 +1,93 @@
+package server
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+)
+
+// endpoint is one of the API's, each of which answers in Scrapyd's envelope.
+type endpoint struct {
+	method string
+	answer func(*call) (reply, error)
+}
+
+// reply is the members of an answer, in order. Each writes itself after a comma.
+type reply []func(io.Writer) error
+
+func member[T any](key string, value T) func(io.Writer) error {
+	return func(w io.Writer) error {
+		data, err := rawjson.Marshal(value)
+		fmt.Fprintf(w, `,"%s":%s`, key, data)
+		return err
+	}
+}
+
+func (s *server) api(e endpoint) http.HandlerFunc {
+	allowed := map[string]string{http.MethodGet: "OPTIONS, HEAD, GET", http.MethodPost: "OPTIONS, HEAD, POST"}[e.method]
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.Password != "" { // without credentials, this would let any site's pages read the answers
+			w.Header().Set("Access-Control-Allow-Origin", "*")
+		}
+		if r.Method == http.MethodOptions {
+			w.Header().Set("Allow", allowed)
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		c, isUpload := &call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
+		defer c.close()
+		var members reply
+		var err error
+		switch {
+		case r.Method != e.method && (r.Method != http.MethodHead || e.method != http.MethodGet):
+			err = job.Refusef("Expected one of %s", allowed)
+		case isUpload:
+			err = c.read(w, s.shelf.Spool, s.MaxUpload)
+		default:
+			err = c.read(w, nil, 0)
+		}
+		if err == nil {
+			members, err = e.answer(c)
+		}
+		s.send(w, members, err, isUpload)
+	}
+}
+
+// send answers a refusal with 200, as Scrapyd's clients expect, unless it is
+// of an upload: deploy scripts look only at the status.
+func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload bool) {
+	status, code := "ok", http.StatusOK
+	if err != nil {
+		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
+		status = "error"
+		switch {
+		case tooLarge != nil && isUpload:
+			code = http.StatusRequestEntityTooLarge
+			err = fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
+		case tooLarge != nil:
+			err = fmt.Errorf("the parameters take more than %d bytes", mostParams)
+		case !errors.As(err, new(job.Refusal)):
+			code = http.StatusInternalServerError
+			s.Log.Error("a call failed", "error", err)
+		case isUpload:
+			code = http.StatusBadRequest
+		}
+		members = reply{member("message", err.Error())}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, `{"node_name":%s,"status":"%s"`, rawjson.AppendString(nil, s.Node), status)
+	for _, write := range members {
+		if write(out) != nil {
+			panic(http.ErrAbortHandler) // so that no client takes part of a list for the whole
+		}
+	}
+	fmt.Fprint(out, "}\n")
+	_ = out.Flush() // the client has gone
+}

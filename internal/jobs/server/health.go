@@ -1,0 +1,32 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store"
+)
+
+// glance reads the queue's counts. While the database is down, a read waits for
+// it, so probes share one and give up by themselves.
+func (s *server) glance(ctx context.Context) (*job.Overview, error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	select {
+	case result := <-s.glances.DoChan("", func() (any, error) { return s.queue.Overview(store.Outlook{Pending: 1}) }):
+		return result.Val.(*job.Overview), result.Err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("the store does not answer: %w", ctx.Err())
+	}
+}
+
+func (s *server) health(w http.ResponseWriter, r *http.Request) {
+	if _, err := s.glance(r.Context()); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}

@@ -1,0 +1,134 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+)
+
+func (s *server) withCrawl(name string, use func(*store.Crawl) error) error {
+	if run.CheckName(name) != nil {
+		return errNotFound
+	}
+	c, err := s.Store.Open(name)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(use(c), c.Close())
+}
+
+type crawlsPage struct {
+	Crawls []*crawl.Status
+	Errors []string
+	// More is the name that the next page comes after, if there is one.
+	More string
+}
+
+var ownCrawl = regexp.MustCompile("^" + store.OwnCrawlPrefix + `(\d+)-[0-9a-f]{4}$`)
+
+// crawlsPage leaves out the crawls that jobs have to themselves, which their own pages lead to.
+func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {
+	const most = 25
+	names, err := s.Store.Names()
+	after := r.URL.Query().Get("after")
+	names = slices.DeleteFunc(names, func(name string) bool { return name <= after || ownCrawl.MatchString(name) })
+	var page crawlsPage
+	slices.Sort(names)
+	if len(names) > most {
+		names, page.More = names[:most], names[most-1]
+	}
+	for _, name := range names {
+		err := s.withCrawl(name, func(c *store.Crawl) error {
+			status, err := c.Status(time.Now())
+			if err == nil {
+				page.Crawls = append(page.Crawls, status)
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, store.ErrNoCrawl) {
+			page.Errors = append(page.Errors, name+": "+err.Error())
+		}
+	}
+	show(s, w, r, "crawls", page, err)
+}
+
+type crawlPage struct {
+	*crawl.Status
+	Hosts   []shownHost
+	Columns []string
+	Rows    [][]string
+	// Job is the number of the job that the user came from, if any.
+	Job string
+}
+
+type shownHost struct {
+	crawl.Tally
+	Pause *crawl.Pause
+}
+
+func (s *server) crawlPage(w http.ResponseWriter, r *http.Request) {
+	page := crawlPage{Job: r.URL.Query().Get("job")}
+	err := s.withCrawl(r.PathValue("name"), func(c *store.Crawl) (err error) {
+		const mostRuns, mostItems = 10, 10
+		page.Status, err = c.Status(time.Now())
+		coverage, coverageErr := c.Coverage()
+		last, lastErr := c.LastRecord()
+		records, recordsErr := c.Records(max(0, last-mostItems), last)
+		slices.Reverse(page.Runs)
+		page.Runs, page.Hosts = page.Runs[:min(len(page.Runs), mostRuns)], hostsOf(coverage.Hosts, page.Paused)
+		page.Columns, page.Rows = preview(records)
+		return cmp.Or(err, coverageErr, lastErr, recordsErr)
+	})
+	show(s, w, r, "crawl", page, err)
+}
+
+// hostsOf puts the hosts that are paused first.
+func hostsOf(tallies []crawl.Tally, pauses []crawl.Pause) (hosts []shownHost) {
+	const most = 25
+	for _, pause := range pauses[:min(len(pauses), most)] {
+		host := shownHost{crawl.Tally{Name: pause.Host}, &pause}
+		if i := slices.IndexFunc(tallies, func(t crawl.Tally) bool { return t.Name == pause.Host }); i >= 0 {
+			host.Tally, tallies = tallies[i], slices.Delete(tallies, i, i+1)
+		}
+		hosts = append(hosts, host)
+	}
+	for _, tally := range tallies[:min(len(tallies), most-len(hosts))] {
+		hosts = append(hosts, shownHost{Tally: tally})
+	}
+	return hosts
+}
+
+// preview lays records out as a table, the newest first.
+func preview(records []crawl.Record) (columns []string, rows [][]string) {
+	const mostColumns = 8
+	columns = []string{"type"}
+	cells := make([]map[string]string, len(records))
+	for i, record := range records {
+		cells[i] = map[string]string{}
+		rawjson.EachField(record.Fields, func(name string, value gjson.Result) {
+			cells[i][name] = fmt.Sprintf("%.200s", value.String())
+			if len(columns) < mostColumns && !slices.Contains(columns[1:], name) {
+				columns = append(columns, name)
+			}
+		})
+	}
+	for i, record := range slices.Backward(records) {
+		row := []string{record.Type}
+		for _, name := range columns[1:] {
+			row = append(row, cells[i][name])
+		}
+		rows = append(rows, row)
+	}
+	return columns, rows
+}

@@ -1,0 +1,132 @@
+// Package server is the job server's face: Scrapyd's API and pages, the dashboard, and metrics.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
+	"github.com/dogged-crawler/dogged/internal/jobs/project"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/child"
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
+)
+
+type server struct {
+	*Config
+	queue    *store.Jobs
+	shelf    *project.Shelf
+	launcher *launcher.Launcher
+	glances  singleflight.Group
+}
+
+// Serve runs a server until ctx ends, and then until its jobs have stopped. It calls ready with its URL.
+func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
+	if err := c.check(); err != nil {
+		return &crawl.UsageError{Err: err}
+	}
+	giveUp, stopWaiting := store.AfterGrace(ctx)
+	defer stopWaiting()
+	s := &server{Config: c}
+	if s.queue, err = c.Store.OwnJobs(store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, s.queue.Close()) }()
+	listener, url, err := c.listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	scratch, release, err := c.scratch()
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := s.prepare(scratch); err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: s.guard(s.routes()), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(c.Log.Handler(), slog.LevelDebug),
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	served := make(chan error, 1)
+	go func() {
+		served <- web.Serve(listener)
+		stop()
+	}()
+	ready(url)
+	err = s.launcher.Run(ctx)
+	finishing, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if web.Shutdown(finishing) != nil {
+		_ = web.Close() // a client that is slow to read loses nothing that it cannot ask for again
+	}
+	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
+		err = cmp.Or(err, serveErr)
+	}
+	return err
+}
+
+func (s *server) prepare(scratch string) (err error) {
+	for _, folder := range []*string{&s.Files.Logs, &s.Files.Items} {
+		if *folder != "" && err == nil {
+			*folder, err = filepath.Abs(*folder)
+			err = cmp.Or(err, os.MkdirAll(*folder, 0o777))
+		}
+	}
+	if err == nil && s.Password != "" {
+		err = child.Conceal()
+	}
+	if err != nil {
+		return err
+	}
+	if s.shelf, err = project.NewShelf(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
+		return err
+	}
+	s.shelf.Tidy()
+	if s.Slots > 0 {
+		if err := s.shelf.CheckPython(); err != nil {
+			return err
+		}
+	}
+	s.launcher, err = launcher.New(launcher.Config{
+		Store: s.Store, Queue: s.queue, Shelf: s.shelf, Files: s.Files, Log: s.Log, Scratch: scratch,
+		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep,
+	})
+	return err
+}
+
+// scratch returns an empty folder that no other server on this machine has.
+func (c *Config) scratch() (folder string, release func(), _ error) {
+	home, err := filepath.Abs(c.Store.ServerFolder())
+	if err = cmp.Or(err, os.MkdirAll(home, 0o700)); err != nil {
+		return "", nil, err
+	}
+	for n := 1; ; n++ {
+		folder = filepath.Join(home, fmt.Sprint("work-", n))
+		lock, err := os.OpenFile(folder+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return "", nil, err
+		}
+		if err = oslock.Lock(lock); errors.Is(err, oslock.ErrHeld) {
+			_ = lock.Close()
+			continue
+		}
+		if err == nil {
+			err = cmp.Or(os.RemoveAll(folder), os.Mkdir(folder, 0o700))
+		}
+		return folder, func() { _, _ = os.RemoveAll(folder), lock.Close() }, err
+	}
+}

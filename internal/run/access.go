@@ -1,0 +1,103 @@
+package run
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
+)
+
+var crawlerPace = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
+
+// Access is how a run reaches the web. The secrets that it holds go nowhere else.
+type Access struct {
+	options Options
+	hosts   *hostRules
+	proxies *fetch.Proxies
+	tls     *tls.Config
+}
+
+// NewAccess is for a run that has no spider. Pace is its default for public
+// hosts, and starts are the hosts that get its credentials.
+func NewAccess(o Options, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+	o = o.Over(defaults())
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	return newAccess(o, nil, pace, starts)
+}
+
+func newAccess(o Options, args map[string]string, pace frontier.Policy, starts map[string]*url.Userinfo) (_ *Access, err error) {
+	e := expander{args: args}
+	secrets := e.access(&o)
+	if e.err != nil {
+		return nil, e.err
+	}
+	a := &Access{options: o}
+	if a.hosts, err = newHostRules(o, pace, secrets, starts); err != nil {
+		return nil, err
+	}
+	if a.proxies, err = fetch.NewProxies(o.Proxy, o.Log); err != nil {
+		return nil, err
+	}
+	a.tls, err = readTLS(o)
+	return a, err
+}
+
+func readTLS(o Options) (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: o.Insecure}
+	if o.CABundle == "" {
+		return config, nil
+	}
+	pem, err := os.ReadFile(o.CABundle)
+	if err != nil {
+		return nil, fmt.Errorf("the CA bundle: %w", err)
+	}
+	if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs = x509.NewCertPool()
+	}
+	if !config.RootCAs.AppendCertsFromPEM([]byte(textfile.Decode(pem))) {
+		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----",
+			o.CABundle)
+	}
+	return config, nil
+}
+
+// Client returns a new client. A nil network is the system's.
+func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *fetch.Client {
+	o := a.options
+	return fetch.New(fetch.Config{
+		Timeout: a.hosts.longestTimeout(), HostTimeout: a.hosts.timeout, MaxBody: int64(o.MaxBody), Conns: o.Concurrency,
+		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls,
+		AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
+	})
+}
+
+// Engine returns the settings of an engine for a run that has begun. It still needs a handler and a scope.
+func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.Resumption) engine.Config {
+	o := a.options
+	config := engine.Config{
+		Store: c, Client: client, Log: o.Log, Agent: agent,
+		Frontier: frontier.Config{
+			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
+		},
+		Concurrency: o.Concurrency, Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0),
+		MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), MaxPages: int64(o.MaxPages),
+	}
+	if o.MaxDepth == 0 {
+		config.MaxDepth = -1
+	}
+	if at.Shared() {
+		config.Lease = o.Lease / 2
+	}
+	return config
+}

@@ -1,0 +1,85 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+)
+
+// crawl loads the seeds, and has the engine work the queue.
+func (r *run) crawl(ctx context.Context) error {
+	defer r.files.Close()
+	if err := r.load(ctx); err != nil {
+		return err
+	}
+	middleware := r.spider.Middleware
+	if slices.ContainsFunc(r.spider.Seeds, func(s seed.Source) bool { return s.Sitemap != "" }) {
+		middleware = append([]fetch.Middleware{seed.EmptyRobots}, middleware...)
+	}
+	client := r.access.Client(r.hooks.Network, middleware)
+	defer client.Close()
+	config := r.engineConfig(client)
+	if r.login != nil {
+		config.Login = r.login
+	}
+	if r.chromium != "" {
+		pool := browser.New(browser.Config{
+			Program: r.chromium, Tabs: r.Tabs, WaitFor: r.spider.Render, UserAgent: r.UserAgent, MaxBody: r.MaxBody, Log: r.Log,
+		})
+		defer pool.Close()
+		config.Renderer = pool
+	}
+	return engine.Run(ctx, config)
+}
+
+func (r *run) engineConfig(client *fetch.Client) engine.Config {
+	// A request is handled alone once it has been held by this many runs that died.
+	const suspicion = 3
+	config := r.access.Engine(client, r.at, r.store, r.found)
+	config.Handler = r.handler(r.spider, r.store.State)
+	config.Wanted, config.Files, config.Cache = r.spider.wanted, r.files, r.Cache
+	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
+	if r.intercept != nil {
+		config.Handler = r.intercept(config.Handler)
+	}
+	if r.MaxCrashes > 0 {
+		config.Suspicion = suspicion
+	}
+	return config
+}
+
+// handler keeps sitemaps, and pages that only ask to log in, from the spider's own.
+func (p *plan) handler(s *Spider, state func(string) ([]byte, error)) engine.Handler {
+	own := s.Handler(Env{Args: p.args, State: state, MaxURL: p.MaxURL, MaxData: p.MaxData})
+	loggedOut := func(*crawl.Response) bool { return false }
+	if p.login != nil {
+		loggedOut = s.Login.Expired
+		if loggedOut == nil {
+			loggedOut = p.login.Asks
+		}
+	}
+	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+		switch isPage := response.File == nil; {
+		case isPage && loggedOut(response):
+			return crawl.Yield{}, crawl.ErrLoggedOut
+		case isPage && response.Request.Label == crawl.SitemapLabel:
+			return seed.ReadSitemap(response, int64(p.MaxBody))
+		}
+		return own(ctx, response)
+	}
+}
+
+// CheckWaitFor refuses a selector that a browser cannot look for.
+func CheckWaitFor(selector *extract.Selector) error {
+	if selector != nil && selector.IsJSON() {
+		return errors.New("a browser waits for an element; give CSS or XPath")
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// Expectations say when a finished window is good enough. [dogged.Expectations] documents them.
+type Expectations struct {
+	MaxFailed float64
+	Items     map[string]ItemExpectations
+}
+
+// ItemExpectations are those for one type of item.
+type ItemExpectations struct {
+	Min     int
+	MaxDrop float64
+	MinFill map[string]float64
+	Total   bool
+}
+
+func (e Expectations) check() error {
+	shares := []float64{e.MaxFailed}
+	for _, item := range e.Items {
+		shares = append(slices.AppendSeq(shares, maps.Values(item.MinFill)), item.MaxDrop)
+	}
+	if slices.ContainsFunc(shares, func(s float64) bool { return s != Zero && (s < 0 || s > 1) }) {
+		return errors.New("an expected share is from 0 to 1, such as 0.05 for 5%")
+	}
+	return nil
+}
+
+// Percent writes a share with no more digits than it needs to differ from 0% and 100%.
+func Percent(share float64) string {
+	for scale := 1000.0; ; scale *= 10 {
+		if n := math.Round(share * scale); n != 0 && n != scale || share == 0 || share == 1 {
+			return strconv.FormatFloat(n/(scale/100), 'f', -1, 64) + "%"
+		}
+	}
+}
+
+// slack keeps the rounding of a share from deciding a case that is exactly at its limit.
+const slack = 1e-12
+
+// shortfalls names each figure in which a finished window falls short.
+func (e Expectations) shortfalls(s *crawl.Status, c *crawl.Coverage) (all []string) {
+	if s.SeedsDone == 0 {
+		return []string{"no start URL was fetched"}
+	}
+	listsOnly := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool {
+		return l.Name != crawl.SitemapLabel && l.Done+l.Failed+l.Dropped > 0
+	})
+	if listsOnly && s.Requests.OutOfScope > 0 {
+		all = append(all,
+			"all that the sitemaps list is out of scope; see which hosts those are with the status command, and add them to scope.hosts")
+	}
+	failed, most := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
+	if float64(failed)/float64(s.Requests.Accepted) > most+slack {
+		all = append(all, fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(most)))
+	}
+	types := map[string]crawl.TypeCoverage{}
+	for name := range e.Items {
+		types[name] = crawl.TypeCoverage{Type: name}
+	}
+	for _, t := range c.Types {
+		types[t.Type] = t
+	}
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		all = append(all, e.Items[name].shortfalls(types[name], c.Before)...)
+	}
+	return all
+}
+
+func (e ItemExpectations) shortfalls(t crawl.TypeCoverage, before string) (all []string) {
+	say := func(format string, args ...any) { all = append(all, t.Type+": "+fmt.Sprintf(format, args...)) }
+	if t.Items < int64(e.Min) {
+		say("%d items, and min is %d", t.Items, e.Min)
+	}
+	if e.Total && t.Total != nil && t.Items < *t.Total {
+		say("%d items, and the site's total is %d", t.Items, *t.Total)
+	} else if t.Total == nil && e.Total {
+		say("no page gave the site's total")
+	}
+	drop := 1 - float64(t.Items)/float64(t.ItemsBefore)
+	if e.MaxDrop != 0 && t.ItemsBefore > 0 && drop > max(e.MaxDrop, 0)+slack {
+		say("%d items is %s fewer than the %d of window %s, and max_drop is %s",
+			t.Items, Percent(drop), t.ItemsBefore, before, Percent(max(e.MaxDrop, 0)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.MinFill)) {
+		var fill float64
+		if i := slices.IndexFunc(t.Fields, func(f crawl.FieldCoverage) bool { return f.Field == name }); i >= 0 {
+			fill = t.Fields[i].Fill
+		}
+		if fill < e.MinFill[name]-slack {
+			say("%s of the items have a %s, and min_fill is %s", Percent(fill), name, Percent(e.MinFill[name]))
+		}
+	}
+	return all
+}

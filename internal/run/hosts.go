@@ -1,0 +1,145 @@
+package run
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// hostRules answers what applies to a host. Credentials live only here, in memory.
+type hostRules struct {
+	pace    frontier.Policy // the default, off loopback
+	general HostOptions
+	rules   []hostRule // the more specific, the later
+	// Everyone gets public. The start hosts get their own, with the credentials.
+	public http.Header
+	start  map[string]http.Header
+}
+
+type hostRule struct {
+	glob weburl.HostGlob
+	HostOptions
+}
+
+func canonical(headers map[string]string) map[string]string {
+	out := make(map[string]string, len(headers))
+	for name, value := range headers {
+		out[http.CanonicalHeaderKey(name)] = value
+	}
+	return out
+}
+
+func checkHeaders(headers map[string]string) error {
+	for name, value := range headers {
+		if err := fetch.CheckHeader(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newHostRules takes the start hosts, each with the credentials in its URL or nil.
+func newHostRules(o Options, pace frontier.Policy, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
+	h := &hostRules{pace: pace, general: o.ForHost(), public: http.Header{}, start: map[string]http.Header{}}
+	headers := merge(map[string]string{"User-Agent": o.UserAgent}, o.Headers)
+	if err := checkHeaders(headers); err != nil {
+		return nil, err
+	}
+	all := http.Header{}
+	for name, value := range headers {
+		all.Set(name, value)
+		secret := slices.ContainsFunc(credentials, func(c string) bool { return strings.EqualFold(c, name) })
+		if !secret && !fetch.IsCredential(name) && name != "Host" {
+			h.public.Set(name, value)
+		}
+	}
+	for host, user := range starts {
+		h.start[host] = all
+		if user != nil {
+			h.start[host] = all.Clone()
+			h.start[host].Set("Authorization", basicAuth(user))
+		}
+	}
+	for text, options := range o.Hosts {
+		glob, err := weburl.ParseHostGlob(text)
+		if err = cmp.Or(err, checkHeaders(options.Headers)); err != nil {
+			return nil, fmt.Errorf("options for host %q: %w", text, err)
+		}
+		if options.PerHost < 0 || options.Delay < Zero || options.Retries < Zero || options.Timeout < 0 {
+			return nil, fmt.Errorf("options for host %q cannot be negative", text)
+		}
+		if options.Auth != "" && !strings.Contains(options.Auth, ":") {
+			return nil, fmt.Errorf("the auth for host %q has no colon; write USER:PASSWORD", text)
+		}
+		h.rules = append(h.rules, hostRule{glob, options})
+	}
+	literal := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
+	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(literal(a)-literal(b), cmp.Compare(a.glob, b.glob)) })
+	return h, nil
+}
+
+func basicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}
+
+func (h *hostRules) at(host string) HostOptions {
+	o := h.general
+	for _, rule := range h.rules {
+		if rule.glob.Match(host) {
+			o = rule.over(o)
+		}
+	}
+	return o
+}
+
+func (h *hostRules) policy(host string) frontier.Policy {
+	o, p := h.at(host), h.pace
+	if weburl.IsLoopback(host) {
+		p = frontier.Policy{Concurrency: 8}
+	}
+	return frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
+}
+
+func (h *hostRules) retries(host string) int { return max(h.at(host).Retries, 0) }
+
+func (h *hostRules) timeout(host string) time.Duration { return h.at(host).Timeout }
+
+func (h *hostRules) longestTimeout() time.Duration {
+	longest := h.general.Timeout
+	for _, rule := range h.rules {
+		longest = max(longest, rule.Timeout)
+	}
+	return longest
+}
+
+func (h *hostRules) headers(host string) http.Header {
+	header, ok := h.start[host]
+	if name, secure := strings.CutSuffix(host, ":443"); !ok && secure {
+		header, ok = h.start[name+":80"]
+	}
+	if !ok {
+		header = h.public
+	}
+	for _, rule := range h.rules {
+		if (len(rule.Headers) > 0 || rule.Auth != "") && rule.glob.Match(host) {
+			header = header.Clone()
+			for name, value := range rule.Headers {
+				header.Set(name, value)
+			}
+			if user, password, ok := strings.Cut(rule.Auth, ":"); ok {
+				header.Set("Authorization", basicAuth(url.UserPassword(user, password)))
+			}
+		}
+	}
+	return header
+}

@@ -1,0 +1,137 @@
+package run_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
+	"github.com/dogged-crawler/dogged/internal/testkit/simdisk"
+)
+
+var (
+	every = flag.Bool("every", false, "try every change to the disk, and not a sample")
+	seed  = flag.Uint64("seed", 1, "seed of the sample, and of what each power loss leaves")
+)
+
+// moments returns the numbers of changes after which to strike. Half of a
+// sample follows a sync or touches a file of ours, since SQLite's writes far outnumber those.
+func moments(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
+	var telling []int
+	for k := range d.Len() {
+		all = append(all, k)
+		if d.Op(k).Kind != disk.Write || !strings.Contains(d.Op(k).Path, ".db") {
+			telling = append(telling, k+1)
+		}
+	}
+	if *every {
+		return all
+	}
+	var sample []int
+	for range n / 2 {
+		sample = append(sample, all[random.IntN(len(all))], telling[random.IntN(len(telling))])
+	}
+	return sample
+}
+
+func TestPowerLoss(t *testing.T) {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	first := newShop(t)
+	sim := simdisk.Install(first.dir)
+	var fetchedAt []int
+	first.onFetch = func() { fetchedAt = append(fetchedAt, sim.Len()) }
+	err := first.run()
+	sim.Close()
+	first.must(err)
+	first.wantWhole()
+
+	images := 0
+	try := func(k int, loss simdisk.Loss) {
+		s := newShop(t)
+		defer os.RemoveAll(s.dir)
+		s.context = fmt.Sprintf("seed %d, %s, after %d of %d changes", *seed, loss, k, sim.Len())
+		s.must(sim.Image(s.dir, k, loss, random))
+		images++
+		if k == sim.Len() { // a run that has ended needs no other
+			s.wantWhole()
+		}
+		s.takeBatches()
+		s.wantOnlyWholeFiles()
+		fetched, _ := slices.BinarySearch(fetchedAt, k+1)
+		s.onFetch = func() { fetched++ }
+		s.must(s.run())
+		s.wantWhole()
+		if repeats := fetched - len(fetchedAt); repeats > 2*concurrency || k == sim.Len() && repeats > 0 {
+			s.fail("%d pages were fetched again", repeats)
+		}
+	}
+	for i, k := range moments(sim, 30, random) {
+		for j, loss := range simdisk.Losses {
+			if *every || i%len(simdisk.Losses) == j {
+				try(k, loss)
+			}
+		}
+	}
+	for _, loss := range simdisk.Losses {
+		try(sim.Len(), loss)
+	}
+	t.Logf("%d images of %d changes", images, sim.Len())
+}
+
+// After each fault, a second run on the same disk must leave everything whole,
+// and durable: what the first wrote and never synced is still at risk.
+func TestDiskFaults(t *testing.T) {
+	random := rand.New(rand.NewPCG(*seed, 1))
+	probe := newShop(t)
+	healthy := simdisk.Install(probe.dir)
+	err := probe.run()
+	healthy.Close()
+	probe.must(err)
+
+	errors := 0
+	for i, k := range moments(healthy, 20, random) {
+		for j, fault := range []simdisk.Fault{simdisk.Full, simdisk.ShortWrite, simdisk.FailedSync, simdisk.Dead} {
+			if (*every || i%4 == j) && strike(t, fault, k, random) {
+				errors++
+			}
+		}
+	}
+	t.Logf("%d runs ended with an error", errors)
+	if errors < 15 {
+		t.Error("the faults hardly struck")
+	}
+}
+
+func strike(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed bool) {
+	t.Helper()
+	s := newShop(t)
+	defer os.RemoveAll(s.dir)
+	s.context = fmt.Sprintf("seed %d, fault %d at change %d", *seed, fault, k)
+	sim := simdisk.Install(s.dir)
+	defer sim.Close()
+	sim.Break(fault, k)
+	err := s.run()
+	sim.Break(simdisk.Healthy, 0)
+	switch {
+	case err == nil: // the fault met only a tidying-up that the next run can do
+		s.wantWhole()
+	case !strings.Contains(err.Error(), s.dir) || !strings.Contains(err.Error(), "run the same command again"):
+		t.Errorf("%s: the error does not name the file and the way out: %v", s.context, err)
+	}
+	s.wantOnlyWholeFiles()
+	s.must(s.run())
+	s.wantWhole()
+
+	after := newShop(t)
+	defer os.RemoveAll(after.dir)
+	after.context, after.dir = s.context+", then a power loss", filepath.Join(after.dir, "image")
+	after.must(sim.Image(after.dir, sim.Len(), simdisk.OnlySynced, random))
+	sim.Close()
+	after.wantWhole()
+	return err != nil
+}

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/feed"
+)
+
+// Ending is why a run ended.
+type Ending string
+
+// The endings. All but the first leave work to do.
+const (
+	Finished    Ending = ""
+	Cancelled   Ending = "asked to stop"
+	PageLimit   Ending = "reached its page limit"
+	Waiting     Ending = "work is waiting on a host"
+	Undelivered Ending = "a destination is behind"
+)
+
+// Report is how a run left its crawl.
+type Report struct {
+	*crawl.Status
+	Ending Ending
+	// Shortfall says how the crawl fell short of expectations, if it did.
+	Shortfall string
+	// Behind says why a destination has not been given everything. The next run delivers the rest.
+	Behind  error
+	Outputs []feed.Spec
+	// Elsewhere says where other workers have written local feeds.
+	Elsewhere []string
+	// BadRows counts the rows of seeds that this run passed over.
+	BadRows  int64
+	Replayed engine.Replayed
+	Options  Options // with the defaults filled in
+}
+
+func (r *run) end(ctx context.Context, behind error) (*Report, error) {
+	status, err := r.status()
+	if err != nil {
+		return nil, err
+	}
+	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind, BadRows: r.badRows}, crawl.Stopped
+	if report.Elsewhere, err = feed.Elsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
+		return nil, err
+	}
+	switch q := status.Requests; {
+	case q.Left() == 0 && len(r.lists) == 0:
+		coverage, err := r.store.Coverage()
+		if err != nil {
+			return nil, err
+		}
+		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.shortfalls(status, coverage), "; ")
+	case ctx.Err() != nil:
+		report.Ending = Cancelled
+	case r.MaxPages > 0 && (q.Done+q.Failed >= int64(r.MaxPages) || len(status.Workers) > 1):
+		report.Ending = PageLimit
+	default:
+		report.Ending = Waiting
+	}
+	if behind != nil && report.Ending != Cancelled {
+		outcome, report.Ending = crawl.Stopped, Undelivered
+	}
+	if err := r.store.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
+		return nil, err
+	}
+	report.Status, status.State = status, outcome // of the window that was worked, which may not be the newest
+	return report, nil
+}

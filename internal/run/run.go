@@ -1,0 +1,204 @@
+// Package run puts a run together from a spider and its options: the store,
+// the engine and the feeds. The command line and the library both start here.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/download"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Hooks connect a run to its surroundings. All are optional.
+type Hooks struct {
+	Stdout io.Writer
+	// Began is called before anything is fetched. It returns what to call when
+	// the run ends, until which Status may be used.
+	Began func(*Beginning) (ended func())
+	// Items is a file for the window's items, as JSON Lines, beside the run's own feeds.
+	Items string
+	// Retry makes the failed requests pending before anything is fetched.
+	Retry bool
+	// Network replaces the system's, in tests.
+	Network fetch.Network
+}
+
+// Beginning is how a run found its crawl.
+type Beginning struct {
+	crawl.Resumption
+	Replay bool
+	// Loading says that seeds are still to be loaded from a list.
+	Loading bool
+	Scope   string
+	Status  func() (*crawl.Status, error)
+}
+
+// Run works a spider's crawl until it ends, or ctx does.
+func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
+	p, err := newPlan(s, options)
+	if err == nil {
+		err = p.prepareForWeb(s)
+	}
+	if err != nil {
+		return nil, &crawl.UsageError{Err: err}
+	}
+	r := &run{plan: p, spider: s, hooks: hooks}
+	return r.do(ctx, r.crawl)
+}
+
+// do makes a run, and another each time that the others take this one for dead.
+func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report, error) {
+	at, err := store.At(r.Store)
+	if err != nil {
+		return nil, err
+	}
+	if r.s3 != nil {
+		defer r.s3.Close()
+	}
+	hurry, stop := store.AfterGrace(ctx)
+	defer stop()
+	for r.at, r.hurry = at, hurry; ; {
+		report, err := r.once(ctx, task)
+		if !errors.Is(err, crawl.ErrLeaseLost) {
+			return report, err
+		}
+		if err := r.mayRejoin(); err != nil {
+			return nil, err
+		}
+		r.Log.Warn("this worker was silent for longer than its lease, so others took over its work; it joins again")
+	}
+}
+
+// mayRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
+func (r *run) mayRejoin() error {
+	c, err := r.at.Open(r.Name)
+	if errors.Is(err, store.ErrNoCrawl) {
+		return fmt.Errorf("crawl %q was deleted while this worker was silent", r.Name)
+	}
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	status, err := c.Status(time.Now())
+	if err == nil && r.found != nil && status.Window != r.found.Window {
+		err = fmt.Errorf("crawl %q went on to window %s while this worker was silent; run the command again to work that",
+			r.Name, status.Window)
+	}
+	return err
+}
+
+// once owns the crawl, begins a run, and has task work it while the feeds follow.
+func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
+	s := r.spider
+	if r.store, err = r.at.Own(r.Name, store.Options{Lease: r.Lease, GiveUp: r.hurry, Log: r.Log}); err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, r.store.Close()) }()
+	r.found, err = r.store.Begin(&crawl.Start{
+		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Alone: r.replaying,
+		Digest: shortHash(s.Definition), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.files = download.New(download.Config{
+		Destination: r.Files, Crawl: r.Name, Spool: r.at.PartsFolder(r.Name),
+		MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.at.Shared(),
+	})
+	behind, err := r.work(ctx, task)
+	if err != nil {
+		_ = r.store.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
+		return nil, err
+	}
+	return r.end(ctx, behind)
+}
+
+type run struct {
+	*plan
+	spider    *Spider
+	hooks     Hooks
+	replaying bool
+	// intercept, if set, stands between the engine and the handler.
+	intercept func(engine.Handler) engine.Handler
+	badRows   int64
+
+	at *store.Store
+	// hurry is closed a little after the run is asked to stop.
+	hurry   <-chan struct{}
+	store   *store.Crawl
+	found   *crawl.Resumption
+	files   *download.Saver
+	outputs []feed.Spec
+}
+
+func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
+
+// work returns why a destination is behind, and what kept the run from going on.
+func (r *run) work(ctx context.Context, task func(context.Context) error) (behind, err error) {
+	if r.hooks.Retry {
+		plan := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
+		plan.Reason = "its job was retried"
+		if _, err := sweep.Run(context.WithoutCancel(ctx), r.store, plan, nil); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.checkLabels(); err != nil {
+		return nil, err
+	}
+	config := &feed.Config{
+		Store: r.store, Home: r.at.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, Hurry: r.hurry,
+	}
+	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
+		return nil, err
+	}
+	if r.hooks.Items != "" {
+		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.Items, r.found.Window))
+	}
+	feeds, err := feed.Open(r.outputs, config)
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range r.found.Widened {
+		r.scope = r.scope.With(weburl.URL(u))
+	}
+	if err := r.skipLoaded(); err != nil {
+		return nil, errors.Join(err, feeds.Close())
+	}
+	if r.hooks.Began != nil {
+		defer r.hooks.Began(&Beginning{
+			Resumption: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
+		})()
+	}
+	err = task(ctx)
+	behind = errors.Join(feeds.Close(), r.files.Down())
+	if r.hooks.Items != "" && err == nil { // no later run goes on with it, so it must not keep its window from being pruned
+		err = r.store.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
+	}
+	return behind, err
+}
+
+// checkLabels refuses to begin while requests wait for a handler that the spider no longer has.
+func (r *run) checkLabels() error {
+	labels, err := r.store.Labels()
+	for _, l := range labels {
+		if l.Pending > 0 && !l.Download && l.Name != crawl.SitemapLabel && !slices.Contains(r.spider.Labels, l.Name) {
+			err = errors.Join(err, crawl.Usagef("%d pending requests have the label %q, for which the spider has no handler; "+
+				"add one, or drop them with: sweep requests --name %s --label %q --drop", l.Pending, l.Name, r.Name, l.Name))
+		}
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// readSeeds returns the start hosts, with the credentials that their URLs held.
+func (p *plan) readSeeds(s *Spider) (map[string]*url.Userinfo, error) {
+	if len(s.Seeds) == 0 {
+		return nil, errors.New("the spider has no start URL")
+	}
+	starts := map[string]*url.Userinfo{}
+	for _, source := range s.Seeds {
+		opened, err := source.Open(p.args, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if r := opened.First; r != nil {
+			u := weburl.URL(r.URL)
+			starts[u.Host()] = cmp.Or(starts[u.Host()], opened.User)
+			p.sites = append(p.sites, u)
+		}
+		if opened.List != nil {
+			p.lists = append(p.lists, opened.List)
+			continue
+		}
+		if err := p.admitSeed(opened.First, s); err != nil {
+			return nil, err
+		}
+		p.seeds = append(p.seeds, opened.First)
+	}
+	return starts, nil
+}
+
+func (p *plan) admitSeed(r *crawl.Request, s *Spider) error {
+	if len(r.URL) > p.MaxURL {
+		return fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", r.URL, p.MaxURL)
+	}
+	r.Private = true
+	engine.Identify(r, s.IgnoreParams)
+	return template.CheckSize(r, p.MaxData)
+}
+
+// skipLoaded leaves out the lists that the window has whole.
+func (r *run) skipLoaded() (err error) {
+	r.lists = slices.DeleteFunc(r.lists, func(list *seed.List) bool {
+		_, whole, failed := r.store.Loaded(list.ID)
+		err = cmp.Or(err, failed)
+		return whole
+	})
+	return err
+}
+
+// load takes in the lists, from wherever an earlier run left off. It stops early if ctx ends.
+func (r *run) load(ctx context.Context) error {
+	for len(r.lists) > 0 {
+		if whole, err := r.loadList(ctx, r.lists[0]); !whole {
+			return err
+		}
+		r.lists = r.lists[1:]
+	}
+	return nil
+}
+
+func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ error) {
+	// Keys are hashes, so a transaction writes nearly a page of their index for
+	// each seed, until it has so many that they share pages.
+	const mostBytes, faultsShown = 16 << 20, 10
+	most := 30_000
+	if r.at.Shared() { // the other workers wait meanwhile
+		most = 5_000
+	}
+	rows, _, err := r.store.Loaded(list.ID)
+	if err != nil {
+		return false, err
+	}
+	var seeds []*crawl.Request
+	size := 0
+	for row, err := range list.Rows(rows) {
+		if err != nil {
+			return false, err
+		}
+		rows++
+		if row.Request != nil {
+			if err := r.admitSeed(row.Request, r.spider); err != nil {
+				row.Fault = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
+			} else {
+				seeds = append(seeds, row.Request)
+				size += len(row.Request.URL) + len(row.Request.Data) + len(row.Request.Body)
+			}
+		}
+		if row.Fault != nil {
+			r.badRows++
+			if r.badRows <= faultsShown {
+				r.Log.Warn("a row gives no seed", "reason", row.Fault)
+			}
+		}
+		if len(seeds) == most || size > mostBytes || ctx.Err() != nil {
+			if r.found.Turn, err = r.store.Load(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
+				return false, err
+			}
+			seeds, size = seeds[:0], 0
+		}
+	}
+	r.found.Turn, err = r.store.Load(list.ID, seeds, rows, true)
+	return err == nil, err
+}

@@ -1,0 +1,57 @@
+package run
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+var (
+	description = extract.MustCSS(`meta[name="description" i]`)
+	sitePlan    = extract.NewPlan([]*extract.Selector{extract.Hyperlinks, description}, []*extract.Selector{extract.Title}, nil)
+)
+
+// Site returns the spider for a bare URL: it follows every link at or below the
+// URL's folder, and gives an item for each HTML page.
+func Site(url string) *Spider {
+	return &Spider{
+		Name: "site", Version: "1", Seeds: []seed.Source{{Request: template.Request{URL: url, Literal: true}}},
+		Types:   []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
+		Handler: func(Env) engine.Handler { return handlePage },
+		Labels:  []string{crawl.StartLabel},
+		bare:    true,
+		wanted: func(_ *crawl.Request, h http.Header) bool {
+			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
+		},
+	}
+}
+
+func handlePage(ctx context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+	if !extract.IsHTML(response.Header, response.Body) {
+		return yield, nil
+	}
+	document := extract.Open(ctx, response)
+	document.Expect(sitePlan)
+	root := document.Root()
+	for _, u := range document.Links(extract.Hyperlinks.All(root), "href") {
+		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
+	}
+	titleNode, _ := extract.Title.First(root)
+	descriptionNode, _ := description.First(root)
+	content, _ := descriptionNode.Attr("content")
+
+	fields := rawjson.AppendString([]byte(`{"url":`), response.URL)
+	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
+	fields = rawjson.AppendString(append(fields, `,"title":`...), titleNode.Text())
+	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
+	yield.Items = []crawl.Item{{Type: "page", Key: weburl.URL(response.URL).Canonical(nil), Fields: append(fields, '}')}}
+	return yield, document.Err()
+}

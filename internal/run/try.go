@@ -1,0 +1,143 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Sample is a page to try a spider on. What it leaves unset is taken from the first seed.
+type Sample struct {
+	URL, Label string
+	Data       []byte
+	// Saved, unless it is nil, is the body, and nothing is fetched.
+	Saved  []byte
+	Header http.Header
+}
+
+// Trial is what a spider made of one page.
+type Trial struct {
+	Page *crawl.Response
+	crawl.Yield
+	// OutOfScope are those of its links that a crawl would not follow.
+	OutOfScope map[*crawl.Request]bool
+	Trace      extract.Trace
+	// Err is why the page would fail. The yield is then what was gathered all the same.
+	Err error
+}
+
+// Try runs a spider on one page, which it fetches as a crawl would. Nothing is left stored.
+func Try(ctx context.Context, s *Spider, options Options, hooks Hooks, sample Sample) (*Trial, error) {
+	p, err := newPlan(s, options)
+	var request *crawl.Request
+	if err == nil {
+		request, err = p.sampleRequest(s, sample)
+	}
+	if err == nil && sample.Saved == nil {
+		err = p.prepareForWeb(s)
+	}
+	if err != nil {
+		return nil, &crawl.UsageError{Err: err}
+	}
+	trial := &Trial{OutOfScope: map[*crawl.Request]bool{}}
+	r := &run{plan: p, spider: s, hooks: hooks, intercept: trial.record}
+	p.scope = p.scope.With(weburl.URL(request.URL))
+	if sample.Saved != nil {
+		_, _ = trial.record(p.handler(s, unset))(ctx, &crawl.Response{
+			Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
+		})
+	} else if err := r.fetchSample(ctx, request, trial); err != nil {
+		return nil, err
+	}
+	scope := p.scope.With(weburl.URL(trial.Page.URL))
+	for _, link := range trial.Links {
+		trial.OutOfScope[link] = !engine.Allows(scope, link, trial.Page.URL, link.URL)
+	}
+	return trial, nil
+}
+
+func (t *Trial) record(handler engine.Handler) engine.Handler {
+	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+		t.Page, t.Trace, t.Err = response, extract.Trace{}, errors.New("the handler panicked")
+		if t.Yield, t.Err = handler(extract.WithTrace(ctx, &t.Trace), response); errors.Is(t.Err, crawl.ErrLoggedOut) {
+			return crawl.Yield{}, t.Err
+		}
+		return crawl.Yield{}, nil
+	}
+}
+
+// sampleRequest goes by a seed if that has the URL, or none is given, so that its method and body are used.
+func (p *plan) sampleRequest(s *Spider, sample Sample) (*crawl.Request, error) {
+	seeds := p.seeds
+	for _, list := range p.lists {
+		for row := range list.Rows(0) {
+			if row.Request != nil {
+				seeds = append(seeds, row.Request)
+				break
+			}
+		}
+	}
+	if len(seeds) == 0 {
+		seeds = []*crawl.Request{{URL: "http://localhost/", Label: crawl.StartLabel}}
+	}
+	r := *seeds[0]
+	if sample.URL != "" {
+		u, err := weburl.NewBase(weburl.URL(r.URL), "", nil).Resolve(sample.URL)
+		if err != nil {
+			return nil, errors.New("that is neither a file nor a URL; a URL starts with https:// or http://")
+		}
+		r = crawl.Request{URL: string(u), Label: crawl.StartLabel}
+		if i := slices.IndexFunc(seeds, func(seed *crawl.Request) bool { return seed.URL == r.URL }); i >= 0 {
+			r = *seeds[i]
+		}
+	}
+	if sample.Label != "" && r.Label == crawl.SitemapLabel {
+		r.Data = nil
+	}
+	r.Label = cmp.Or(sample.Label, r.Label)
+	if sample.Data != nil {
+		r.Data = sample.Data
+	}
+	if r.Label != crawl.SitemapLabel && !slices.Contains(s.Labels, r.Label) {
+		return nil, fmt.Errorf("no page is labelled %q; name one with --as: %s", r.Label, suggest.Hint(r.Label, s.Labels))
+	}
+	return &r, p.admitSeed(&r, s)
+}
+
+// fetchSample makes a crawl of one request, in a store that it then removes.
+func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Trial) (err error) {
+	if r.Store, err = os.MkdirTemp("", "dogged-try-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(r.Store)
+	r.seeds, r.lists, r.feeds, r.Window = []*crawl.Request{request}, nil, nil, ""
+	r.access.options.Patience = min(r.Patience, 30*time.Second)
+	_, err = r.do(ctx, func(ctx context.Context) error {
+		if err := r.crawl(ctx); err != nil || trial.Page != nil {
+			return err
+		}
+		return r.store.EachRequest(crawl.Filter{}, func(r *crawl.Request) error {
+			return fmt.Errorf("%s was not fetched: %s", r.URL, cmp.Or(r.Reason, "its host did not let it be"))
+		})
+	})
+	return err
+}
+
+// EnvOfTrial is what a handler is offered outside a run: the limits, and a state in which nothing is set.
+func EnvOfTrial(o Options) Env {
+	o = o.Over(defaults())
+	return Env{Args: map[string]string{}, State: unset, MaxURL: o.MaxURL, MaxData: o.MaxData}
+}
+
+func unset(string) ([]byte, error) { return nil, nil }

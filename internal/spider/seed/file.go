@@ -1,0 +1,82 @@
+package seed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+)
+
+func (s *Source) openFile(args map[string]string) (*Opened, error) {
+	info, err := os.Stat(s.File)
+	if err != nil {
+		return nil, fmt.Errorf("the seeds: %w", err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file, which seeds must be in for a crawl to resume", s.File)
+	}
+	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool {
+		return template.Values{Args: args, Data: s.Data}.Get(name).Exists()
+	})
+	t, err := surveyTable(s.File, s.Column, s.Request.URL == "", needed)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.File, err)
+	}
+	for _, name := range t.names {
+		if _, taken := args[name]; taken && slices.Index(t.names, name) != t.url {
+			return nil, fmt.Errorf("%s has a column %s, which is the name of an argument too; give one of them another",
+				s.File, name)
+		}
+	}
+	list := &List{Name: s.File, ID: s.id(args, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))}
+	list.Rows = func(skip int64) iter.Seq2[Row, error] {
+		return func(yield func(Row, error) bool) {
+			n := int64(0)
+			for record, err := range t.records() {
+				if err != nil {
+					yield(Row{}, crawl.Usagef("%s: %w", s.File, err))
+					return
+				}
+				n++
+				if n <= skip {
+					continue
+				}
+				text, data := t.split(record.cells)
+				row := s.row(text, template.Values{Args: args, Data: template.Merge(s.Data, data)})
+				if t.isTooWide(record) {
+					row = Row{
+						Fault: errors.New("it has more cells than the header; put quotes round a cell that holds the separator"),
+					}
+				}
+				if row.Fault != nil {
+					row.Fault = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Fault)
+				}
+				if !yield(row, nil) {
+					return
+				}
+			}
+		}
+	}
+	return s.opened(list, args), checkStart(list)
+}
+
+// checkStart refuses a list whose first rows are all wrong.
+func checkStart(list *List) (fault error) {
+	faults := 0
+	for row, err := range list.Rows(0) {
+		if err != nil || row.Fault == nil {
+			return err
+		}
+		fault = cmp.Or(fault, row.Fault)
+		faults++
+		if faults == sampleRows {
+			break
+		}
+	}
+	return cmp.Or(fault, fmt.Errorf("%s has no rows", list.Name))
+}

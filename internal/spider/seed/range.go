@@ -1,0 +1,52 @@
+package seed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+)
+
+// maxRange is more than a crawl could fetch, and keeps a slip from filling the disk.
+const maxRange = 1_000_000_000
+
+func (s *Source) openRange(args map[string]string) (*Opened, error) {
+	match := numbers.FindStringSubmatch(s.Range)
+	if match == nil {
+		return nil, fmt.Errorf("%.60q is not a range; write one as 1..500, 001..500 or 0..1000 by 50", s.Range)
+	}
+	first, err1 := strconv.ParseInt(match[1], 10, 62)
+	last, err2 := strconv.ParseInt(match[2], 10, 62)
+	step, err3 := strconv.ParseInt(cmp.Or(match[3], "1"), 10, 62)
+	if last < first {
+		step = -step
+	}
+	count := (last-first)/step + 1
+	if errors.Join(err1, err2, err3) != nil || count > maxRange {
+		return nil, fmt.Errorf("the range %.60s is too large; the limit is %d numbers", s.Range, maxRange)
+	}
+	if _, taken := args["n"]; taken {
+		return nil, errors.New("${n} is a range's number; give the argument n another name")
+	}
+	format := `{"n":%d}`
+	if len(match[1]) > 1 && match[1][0] == '0' {
+		format = `{"n":"%0` + strconv.Itoa(len(match[1])) + `d"}`
+	}
+	row := func(i int64) Row {
+		return s.row("", template.Values{Args: args, Data: template.Merge(s.Data, fmt.Appendf(nil, format, first+i*step))})
+	}
+	list := &List{Name: s.Range, ID: s.id(args, ""), Rows: func(skip int64) iter.Seq2[Row, error] {
+		return func(yield func(Row, error) bool) {
+			for i := skip; i < count && yield(row(i), nil); {
+				i++
+			}
+		}
+	}}
+	if err := row(0).Fault; err != nil {
+		return nil, fmt.Errorf("the range %s: %w", s.Range, explain(err, args, []string{"n"}))
+	}
+	return s.opened(list, args), nil
+}

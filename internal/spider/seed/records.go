@@ -1,0 +1,138 @@
+package seed
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// maxRecord bounds what a stray quote can swallow.
+const maxRecord = 1 << 20
+
+// record is a row that is not empty, with its cells trimmed.
+type record struct {
+	line  int
+	cells []string
+}
+
+// readRecords yields the rows of a file whose cells are parted by comma or, if that is 0, of a plain list.
+func readRecords(path string, comma rune) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		file, err := os.Open(path)
+		if err == nil {
+			defer file.Close()
+			err = scanRecords(file, comma, func(r record) bool { return yield(r, nil) })
+		}
+		if err != nil {
+			yield(record{}, err)
+		}
+	}
+}
+
+func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
+	buffered := bufio.NewReader(source)
+	switch magic, _ := buffered.Peek(4); {
+	case string(magic) == "PK\x03\x04" || string(magic) == "\xD0\xCF\x11\xE0":
+		return errors.New("it is a spreadsheet or an archive; save it as CSV")
+	case strings.HasPrefix(string(magic), "\x1f\x8b"):
+		unpacked, err := gzip.NewReader(buffered)
+		if err != nil {
+			return err
+		}
+		buffered = bufio.NewReader(unpacked)
+	}
+	lines := &lineReader{Scanner: bufio.NewScanner(textfile.NewReader(buffered))}
+	lines.Buffer(nil, maxRecord)
+	reader := newCSV(lines, comma)
+	for {
+		r, err := lines.next(reader, comma)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, bufio.ErrTooLong):
+			return fmt.Errorf("line %d starts a row of more than 1 MiB; check its quotes", r.line)
+		case errors.Is(err, csv.ErrQuote):
+			return fmt.Errorf(`line %d opens a quote that is not closed at the end of its cell; write a " inside quotes as ""`,
+				r.line)
+		case err != nil:
+			return err
+		}
+		for i, cell := range r.cells {
+			r.cells[i] = strings.TrimSpace(strings.ReplaceAll(cell, "\u200B", ""))
+		}
+		if slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" }) && !visit(r) {
+			return nil
+		}
+	}
+}
+
+func newCSV(r io.Reader, comma rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, -1, comma != '\t'
+	return reader
+}
+
+// lineReader hands on one line at a time, so that it knows which one a CSV reader has stopped at.
+type lineReader struct {
+	*bufio.Scanner
+	number, taken int
+	rest          []byte
+}
+
+func (l *lineReader) Read(p []byte) (int, error) {
+	if len(l.rest) == 0 {
+		if l.taken > maxRecord {
+			return 0, bufio.ErrTooLong
+		}
+		if !l.Scan() {
+			return 0, cmp.Or(l.Err(), io.EOF)
+		}
+		l.rest = append(append(l.rest[:0], strings.TrimRight(l.Text(), " ")...), '\n')
+		l.number, l.taken = l.number+1, l.taken+len(l.Bytes())
+	}
+	n := copy(p, l.rest)
+	l.rest = l.rest[n:]
+	return n, nil
+}
+
+func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) {
+	r.line, l.taken = l.number+1, 0
+	if comma == 0 {
+		l.number++
+		if !l.Scan() {
+			return r, cmp.Or(l.Err(), io.EOF)
+		}
+		text := l.Text()
+		i := strings.IndexByte(text, '#')
+		if i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') && weburl.HasScheme(strings.TrimSpace(text)) {
+			text = text[:i]
+		}
+		r.cells = []string{strings.Trim(strings.TrimSpace(text), `"`)}
+		return r, nil
+	}
+	r.cells, err = reader.Read()
+	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+		// An inch mark in a cell is harmless. Being lax about all quotes would let an open one swallow rows unseen.
+		r.line = fault.StartLine
+		if errors.Is(err, csv.ErrBareQuote) && fault.StartLine == fault.Line {
+			lax := newCSV(strings.NewReader(l.Text()), comma)
+			lax.LazyQuotes = true
+			r.cells, err = lax.Read()
+		}
+	} else if err == nil {
+		r.line, _ = reader.FieldPos(0)
+	}
+	return r, err
+}

@@ -1,0 +1,135 @@
+// Package seed turns what a spider starts from into requests: single ones, lists of
+// any length from a file or a range, and the sitemaps and feeds that sites publish.
+package seed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Source is one entry of a spider's start. [dogged.Seed] documents it. Its texts may refer to arguments.
+type Source struct {
+	Request        template.Request
+	Data           []byte // a JSON object
+	Sitemap, Since string
+	File, Column   string
+	Range          string
+	Filter         Filter
+	// Columns are names that the spider refers to, and that only this file can give.
+	Columns []string
+}
+
+// Filter picks URLs by globs.
+type Filter struct {
+	Match   []string `json:"match,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+}
+
+// Allows reports whether u matches a glob of Match, if there are any, and none of Exclude.
+func (f Filter) Allows(u weburl.URL) bool {
+	matches := func(glob string) bool { return weburl.MatchURL(glob, u) }
+	return (len(f.Match) == 0 || slices.ContainsFunc(f.Match, matches)) && !slices.ContainsFunc(f.Exclude, matches)
+}
+
+// Check says what is wrong with a source, whatever the arguments.
+func (s *Source) Check() error {
+	kinds := slices.DeleteFunc([]string{s.Sitemap, s.File, s.Range}, func(text string) bool { return text == "" })
+	r := s.Request
+	switch {
+	case len(kinds) > 1:
+		return errors.New("a seed is one of a sitemap, a file and a range; make each an entry of its own")
+	case s.Sitemap == "" && s.File == "" && r.URL == "":
+		return errors.New("this seed has no URL; add one")
+	case s.Range != "" && !slices.Contains(r.Names(), "n"):
+		return errors.New("a range's request needs ${n} where the number goes")
+	case s.Sitemap != "" &&
+		(r.URL != "" || r.Method != "" || r.Key != "" || r.Body != nil ||
+			r.JSON != nil || r.Form != nil || len(r.Headers)+len(r.Secrets) > 0):
+		return errors.New("the pages of a sitemap take only a label, a priority and data")
+	case s.Since != "" && s.Sitemap == "":
+		return errors.New("since is for a sitemap or a feed")
+	case s.Column != "" && s.File == "":
+		return errors.New("column is for a file")
+	}
+	for _, glob := range slices.Concat(s.Filter.Match, s.Filter.Exclude) {
+		if err := weburl.CheckURLGlob(glob); err != nil {
+			return err
+		}
+	}
+	return r.Check()
+}
+
+// Opened is a source with its arguments filled in.
+type Opened struct {
+	// First is the request of a single seed or a sitemap, or else stands for the one host that a list keeps to, if it does.
+	First *crawl.Request
+	// User is what First's URL had before the @.
+	User *url.Userinfo
+	// List is nil unless the source is a file or a range.
+	List *List
+}
+
+// Open reads as much of a source as it takes to find its mistakes.
+func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	values := template.Values{Args: args}
+	var err error
+	for _, text := range []*string{&s.Since, &s.File, &s.Column, &s.Range} {
+		var missing error
+		*text, missing = values.Text(*text)
+		err = cmp.Or(err, missing)
+	}
+	if s.Data != nil && err == nil {
+		s.Data, err = values.JSON(nil, gjson.ParseBytes(s.Data))
+	}
+	s.Request.Label, values.Data = cmp.Or(s.Request.Label, crawl.StartLabel), s.Data
+	switch {
+	case err != nil:
+		return nil, explain(err, args, nil)
+	case s.File != "":
+		return s.openFile(args)
+	case s.Range != "":
+		return s.openRange(args)
+	}
+	text := cmp.Or(s.Sitemap, s.Request.URL)
+	if !s.Request.Literal {
+		if text, err = values.URL(text); err != nil {
+			return nil, explain(err, args, nil)
+		}
+	}
+	u, user, err := weburl.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("start URL %.200q: %w", weburl.Redact(text), err)
+	}
+	o := &Opened{User: user}
+	if s.Sitemap != "" {
+		o.First, err = s.sitemapRequest(u, now)
+	} else {
+		o.First, err = s.Request.Fill(u, values)
+	}
+	return o, explain(err, args, nil)
+}
+
+func explain(err error, args map[string]string, columns []string) error {
+	if missing, ok := errors.AsType[template.MissingError](err); ok {
+		if _, isSecret := template.Secret(missing.Name); isSecret {
+			return fmt.Errorf("${%s} would be stored here; use it in the headers of options", missing.Name)
+		}
+		return fmt.Errorf("%w; %s", err, suggest.Hint(missing.Name, slices.AppendSeq(slices.Clone(columns), maps.Keys(args))))
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package seed
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract/convert"
+	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/text/units"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+const (
+	// The protocol allows an index no indexes, and a sitemap 50,000 URLs. Sites go past both.
+	maxLevels  = 6
+	maxEntries = 200_000
+)
+
+// wish is what is to become of a sitemap's entries. Its request carries it as data, so a sitemap is a page like any other.
+type wish struct {
+	Label    string          `json:"label"`
+	Priority int             `json:"priority,omitempty"`
+	Data     json.RawMessage `json:"data,omitempty"`
+	Since    time.Time       `json:"since,omitzero"`
+	Filter
+	Level int `json:"level,omitempty"`
+	// Rule tells apart the seeds that read one sitemap for different pages.
+	Rule string `json:"rule"`
+}
+
+// ParseSince reads a date, or a duration before now.
+func ParseSince(text string, now time.Time) (time.Time, error) {
+	if moment, err := convert.Date(text, ""); err == nil || text == "" {
+		return moment.Time, nil
+	}
+	if d, err := units.ParseDuration(text); err == nil && text[len(text)-1] > '9' {
+		return now.Add(-d), nil
+	}
+	return time.Time{}, fmt.Errorf("since is a date such as 2030-01-31 or a time ago such as 7d, not %.60q", text)
+}
+
+func (s *Source) sitemapRequest(u weburl.URL, now time.Time) (*crawl.Request, error) {
+	since, err := ParseSince(s.Since, now)
+	if u.PathAndQuery() == "/" {
+		u += "robots.txt"
+	}
+	w := wish{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
+	w.Rule = weburl.OwnKey(fmt.Sprint(w.Label, s.Since, s.Filter)).String()[:8]
+	return w.request(u), err
+}
+
+func (w wish) request(u weburl.URL) *crawl.Request {
+	data, _ := json.Marshal(w) // its own data has been parsed before
+	return &crawl.Request{
+		URL: string(u), Label: crawl.SitemapLabel, Priority: w.Priority, Data: data,
+		Key: weburl.OwnKey("sitemap " + w.Rule + " " + string(u)), OwnKey: true, Listed: true,
+	}
+}
+
+// ReadSitemap handles a page with the label [crawl.SitemapLabel], which may unpack to limit bytes.
+func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err error) {
+	var w wish
+	if err := json.Unmarshal(response.Request.Data, &w); err != nil {
+		return yield, err
+	}
+	w.Level++
+	if w.Level > maxLevels {
+		return yield, crawl.Limitf("sitemaps lead to sitemaps more than %d deep", maxLevels)
+	}
+	base, entries := weburl.NewBase(weburl.URL(response.URL), "", nil), 0
+	visit := func(e sitemap.Entry) {
+		entries++
+		if entries > maxEntries || !e.Modified.IsZero() && e.Modified.Before(w.Since) {
+			return
+		}
+		if u, err := base.Resolve(e.URL); err == nil && e.IsList {
+			yield.Links = append(yield.Links, w.request(u))
+		} else if err == nil && w.Allows(u) {
+			yield.Links = append(yield.Links, &crawl.Request{
+				URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, Listed: true,
+			})
+		}
+	}
+	if weburl.URL(response.Request.URL).PathAndQuery() == "/robots.txt" {
+		named := sitemap.InRobots(response.Body)
+		for _, ref := range named {
+			visit(sitemap.Entry{URL: ref, IsList: true})
+		}
+		if len(named) == 0 {
+			visit(sitemap.Entry{URL: "/sitemap.xml", IsList: true})
+		}
+	} else {
+		err = sitemap.Read(response.Body, limit, visit)
+	}
+	if entries > maxEntries {
+		err = cmp.Or(err, crawl.Limitf("it lists more than %d URLs, and a sitemap may have 50,000", maxEntries))
+	}
+	return yield, err
+}
+
+// EmptyRobots is middleware that turns a missing robots.txt into an empty one, which allows as much and can be handled.
+func EmptyRobots(next http.RoundTripper) http.RoundTripper {
+	return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
+		answer, err := next.RoundTrip(r)
+		if err == nil && r.URL.Path == "/robots.txt" && answer.StatusCode/100 == 4 &&
+			answer.StatusCode != http.StatusTooManyRequests && answer.StatusCode != http.StatusProxyAuthRequired {
+			_ = answer.Body.Close()
+			answer = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}
+		}
+		return answer, err
+	})
+}

@@ -1,0 +1,198 @@
+package seed
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+)
+
+// sampleRows is how many rows the layout of a file is told from.
+const sampleRows = 200
+
+var (
+	urlHeading = regexp.MustCompile(`(?i)^(?:(?:start|seed|page)[ _-]?)?(?:urls?|uri|links?|href|web ?site|homepage|domain)$`)
+	// Excel names its separator so, on a first line of its own.
+	separatorLine = regexp.MustCompile(`(?i)^sep=(.)$`)
+)
+
+// sample returns the first rows, and what kept it from reading on.
+func sample(path string, comma rune) (rows []record, _ error) {
+	for r, err := range readRecords(path, comma) {
+		if err != nil || len(rows) == sampleRows {
+			return rows, err
+		}
+		if !isComment(r) {
+			rows = append(rows, r)
+		}
+	}
+	return rows, nil
+}
+
+// surveyTable works out a file's separator, its header, and the column with the
+// URL: the one named, if any. Needed are other columns that it must have.
+func surveyTable(path, column string, needsURL bool, needed []string) (*table, error) {
+	lines, err := sample(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	if len(lines) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	t := &table{path: path, url: -1, comma: separatorOf(path, lines)}
+	rows, err := sample(path, t.comma)
+	if len(rows) == 0 {
+		return nil, errors.Join(err, errors.New("it has no rows"))
+	}
+	if column != "" {
+		needed = append(needed, column)
+	}
+	if header := findHeader(rows, needed); header >= 0 {
+		t.names, t.after, rows = rows[header].cells, rows[header].line, rows[header+1:]
+	}
+	if len(rows) == 0 {
+		return nil, errors.Join(err, errors.New("it has a header and no rows"))
+	}
+	for _, name := range needed { // a heading may be written in another case
+		i := slices.IndexFunc(t.names, func(heading string) bool { return strings.EqualFold(heading, name) })
+		if i >= 0 && !slices.Contains(t.names, name) {
+			t.names[i] = name
+		}
+	}
+	var names []string
+	for i := range max(len(t.names), usualWidth(rows)) {
+		names = append(names, t.name(i))
+	}
+	for _, name := range needed {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("it has no column %q; %s", name, suggest.Hint(name, names))
+		}
+	}
+	if column != "" {
+		t.url = slices.Index(names, column)
+	} else if needsURL {
+		t.url, err = urlColumn(names, rows)
+		return t, err
+	}
+	return t, nil
+}
+
+func usualWidth(rows []record) (width int) {
+	counts := map[int]int{}
+	for _, r := range rows {
+		counts[len(r.cells)]++
+		if n := len(r.cells); counts[n] > counts[width] || counts[n] == counts[width] && n > width {
+			width = n
+		}
+	}
+	return width
+}
+
+// separatorOf returns the one that parts the most rows alike, or 0 for a plain list. A URL
+// may hold a comma or a semicolon itself, so it takes a header or the file's name to trust those.
+func separatorOf(path string, lines []record) (best rune) {
+	if match := separatorLine.FindStringSubmatch(lines[0].cells[0]); match != nil {
+		return []rune(match[1])[0]
+	}
+	isTable := slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
+	most := 0
+	for _, comma := range "\t;|," {
+		rows, err := sample(path, comma)
+		width, alike, headed, inQueries := usualWidth(rows), 0, false, true
+		for _, r := range rows {
+			if len(r.cells) == width {
+				alike++
+				headed = headed || !looksLikeURL(r.cells[0])
+				inQueries = inQueries && strings.Contains(r.cells[0], "?")
+			}
+			headed = headed || len(r.cells) > 1 && isHeader(r)
+		}
+		if err != nil { // a fault in its quotes is for the reading to report
+			alike = len(rows)
+		}
+		if width > 1 && alike > most && (headed || comma == '\t' || isTable && alike == len(rows) && !inQueries) {
+			best, most = comma, alike
+		}
+	}
+	return best
+}
+
+func isHeader(r record) bool {
+	return slices.ContainsFunc(r.cells, urlHeading.MatchString) && !slices.ContainsFunc(r.cells, looksLikeURL)
+}
+
+// findHeader returns the row that names the columns, or -1. Those before it are titles.
+func findHeader(rows []record, needed []string) int {
+	const mostTitles = 10
+	top, width := rows[:min(len(rows), mostTitles)], usualWidth(rows)
+	if i := slices.IndexFunc(top, func(r record) bool {
+		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool {
+			return strings.EqualFold(cell, needed[0])
+		})
+	}); i >= 0 {
+		return i
+	}
+	if i := slices.IndexFunc(top, isHeader); i >= 0 {
+		return i
+	}
+	// Otherwise it is the last full row of words before the first URL, even a misspelt one.
+	header := -1
+	for i, r := range top {
+		isFull := len(r.cells) >= width && filled(r) >= max(width-1, min(width, 2))
+		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool {
+			return looksLikeURL(cell) || strings.Contains(cell, ":/")
+		}) {
+			return header
+		}
+		if isFull && !slices.ContainsFunc(r.cells, isNumber) {
+			header = i
+		}
+	}
+	if len(needed) > 0 && strings.HasPrefix(needed[0], "column") {
+		return -1
+	}
+	return 0 // the file holds other values than URLs
+}
+
+func isNumber(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
+
+func filled(r record) int {
+	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
+}
+
+// urlColumn does not choose among several that hold URLs, unless just one is headed as such.
+func urlColumn(names []string, rows []record) (int, error) {
+	var holding, headed []int
+	var choices []string
+	for i, name := range names {
+		urls, cells := 0, 0
+		for _, r := range rows {
+			if i < len(r.cells) && r.cells[i] != "" {
+				cells++
+				if looksLikeURL(r.cells[i]) {
+					urls++
+				}
+			}
+		}
+		if urls > 0 && (2*urls > cells || len(names) == 1 || urlHeading.MatchString(name)) {
+			holding = append(holding, i)
+			choices = append(choices, name)
+			if urlHeading.MatchString(name) {
+				headed = append(headed, i)
+			}
+		}
+	}
+	switch {
+	case len(headed) == 1:
+		return headed[0], nil
+	case len(holding) == 1:
+		return holding[0], nil
+	case len(holding) == 0:
+		return 0, errors.New("no column holds mostly URLs; name one with column, or build them with url, as in https://example.com/${id}")
+	}
+	return 0, fmt.Errorf("several columns hold URLs; name one with column: %s", strings.Join(choices, ", "))
+}

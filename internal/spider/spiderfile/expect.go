@@ -1,0 +1,70 @@
+package spiderfile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/units"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
+)
+
+func (r *reader) readExpect(n ast.Node) {
+	e := &r.spider.Expect
+	r.Read(n, keys{
+		"max_failed": func(n ast.Node) { e.MaxFailed = cmp.Or(r.readShare(n), run.Zero) },
+		"items": func(n ast.Node) {
+			e.Items = map[string]run.ItemExpectations{}
+			for _, p := range r.Pairs(n) {
+				e.Items[p.Name] = r.readItemExpect(p)
+			}
+		},
+	})
+}
+
+func (r *reader) readShare(n ast.Node) float64 { return yamltree.Value(&r.Tree, n, units.ParseShare) }
+
+func (r *reader) readItemExpect(p yamltree.Pair) (e run.ItemExpectations) {
+	var types, fields []string
+	for _, t := range r.spider.Types {
+		types = append(types, t.Name)
+		if t.Name == p.Name {
+			fields = append(fields, t.Fields...)
+		}
+	}
+	if !slices.Contains(types, p.Name) {
+		r.Report(p.Key, "no item has the type %q; %s", p.Name, suggest.Hint(p.Name, types))
+		return e
+	}
+	r.Read(p.Value, keys{
+		"min":      func(n ast.Node) { e.Min = yamltree.Value(&r.Tree, n, units.ParseInt) },
+		"max_drop": func(n ast.Node) { e.MaxDrop = cmp.Or(r.readShare(n), run.Zero) },
+		"total":    func(n ast.Node) { e.Total = true; r.readTotal(n, p.Name) },
+		"min_fill": func(n ast.Node) {
+			e.MinFill = map[string]float64{}
+			for _, p := range r.Pairs(n) {
+				e.MinFill[p.Name] = r.readShare(p.Value)
+				if !slices.Contains(fields, p.Name) {
+					r.Report(p.Key, "the item has no field %q; %s", p.Name, suggest.Hint(p.Name, fields))
+				}
+			}
+		},
+	})
+	return e
+}
+
+func (r *reader) readTotal(n ast.Node, itemType string) {
+	label, before := crawl.StartLabel, r.Mistakes()
+	f := r.readField(itemType, n, extract.Compile, keys{"page": func(n ast.Node) { label = r.readLabel(n) }})
+	if len(f.selectors)+len(f.choices) == 0 && f.header == "" && r.Mistakes() == before {
+		r.Report(n, "this does not say where the total stands; add css, xpath or json")
+	}
+	if page := r.pages[label]; page != nil {
+		page.totals = append(page.totals, f)
+	}
+}

@@ -1,0 +1,272 @@
+package spiderfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/convert"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// field says how to come by one value.
+type field struct {
+	name string
+
+	// It comes from one of these or, with none, from the element that it is looked up in.
+	choices   []field // the first that gives something
+	selectors []*extract.Selector
+	template  gjson.Result
+	header    string
+	pageURL   bool
+
+	attr         string
+	regex        *regexp.Regexp
+	kind         valueType
+	mark, format string
+	fields       []field
+	list         bool
+
+	byDefault         []byte // JSON
+	required, lenient bool
+}
+
+// valueType is what a field is converted to. With none, JSON stays as it is and the rest is text.
+type valueType string
+
+const (
+	asText    valueType = "text"
+	asHTML    valueType = "html"
+	asURL     valueType = "url"
+	asInteger valueType = "integer"
+	asDecimal valueType = "decimal"
+	asBoolean valueType = "boolean"
+	asDate    valueType = "date"
+	asExists  valueType = "exists"
+)
+
+func typeNames() (names []string) {
+	for _, t := range []valueType{asText, asHTML, asURL, asInteger, asDecimal, asBoolean, asDate, asExists} {
+		names = append(names, string(t))
+	}
+	return names
+}
+
+// appendObject goes on after an error, so that someone who tries a page out sees all its fields.
+func appendObject(out []byte, r *reading, fields []field, n extract.Node) (_ []byte, err error) {
+	out = append(out, '{')
+	for i := range fields {
+		f := &fields[i]
+		if i > 0 {
+			out = append(out, ',')
+		}
+		value, failed := f.value(r, n)
+		err = cmp.Or(err, failed)
+		if value == nil {
+			value = []byte("null")
+		}
+		out = append(append(rawjson.AppendString(out, f.name), ':'), value...)
+	}
+	return append(out, '}'), err
+}
+
+func isEmpty(value []byte) bool {
+	return value == nil || string(value) == `""` || string(value) == "[]"
+}
+
+// value returns JSON, or nil for none.
+func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
+	value, err := f.find(r, n)
+	if err != nil && f.lenient {
+		r.yield.Changes = append(r.yield.Changes, crawl.Change{Name: "unconverted " + f.name, Add: 1})
+		value, err = nil, nil
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the field %q: %w", f.name, err)
+	case isEmpty(value) && f.byDefault != nil:
+		return f.byDefault, nil
+	case isEmpty(value) && f.required:
+		return value, fmt.Errorf("the required field %q has no value", f.name)
+	}
+	return value, nil
+}
+
+// text is value as a text, which is empty for none. An error fails the page.
+func (f *field) text(r *reading, n extract.Node) string {
+	value, err := f.value(r, n)
+	r.fail(err)
+	return rawjson.Text(gjson.ParseBytes(value))
+}
+
+func (f *field) find(r *reading, n extract.Node) (value []byte, err error) {
+	for i := 0; i < max(len(f.choices), len(f.selectors), 1) && isEmpty(value) && err == nil; i++ {
+		var next []byte
+		if len(f.choices) > 0 {
+			next, err = f.choices[i].find(r, n)
+			if isEmpty(next) && f.choices[i].byDefault != nil {
+				next = f.choices[i].byDefault
+			}
+		} else {
+			next, err = f.gather(r, f.nodes(r, n, i))
+		}
+		if next != nil {
+			value = next
+		}
+	}
+	if f.kind == asExists {
+		return strconv.AppendBool(nil, value != nil), err
+	}
+	return value, err
+}
+
+func (f *field) nodes(r *reading, n extract.Node, selector int) []extract.Node {
+	switch {
+	case len(f.selectors) > 0 && f.list:
+		return f.selectors[selector].All(n)
+	case len(f.selectors) > 0:
+		if first, ok := f.selectors[selector].First(n); ok {
+			return []extract.Node{first}
+		}
+	case f.template.Exists():
+		filled, err := r.values.JSON(nil, f.template)
+		if err == nil && string(filled) != "null" { // data that is not there is no value
+			return []extract.Node{extract.JSON(string(filled))}
+		}
+	case f.header != "":
+		if value := r.Header.Get(f.header); value != "" {
+			return []extract.Node{extract.Plain(value)}
+		}
+	case f.pageURL:
+		return []extract.Node{extract.Plain(r.URL)}
+	default:
+		return []extract.Node{n}
+	}
+	return nil
+}
+
+// gather makes the value of the nodes, of which there is at most one unless it is a list.
+func (f *field) gather(r *reading, nodes []extract.Node) (out []byte, _ error) {
+	for _, n := range nodes {
+		values, err := f.convert(r, n)
+		if err != nil || !f.list && len(values) == 0 {
+			return nil, err
+		}
+		if !f.list {
+			return values[0], nil
+		}
+		for _, value := range values {
+			out = append(append(out, ','), value...)
+		}
+	}
+	switch {
+	case !f.list:
+		return nil, nil
+	case out == nil:
+		return []byte("[]"), nil
+	}
+	out[0] = '['
+	return append(out, ']'), nil
+}
+
+// convert returns the values in one node: several only if a regular expression makes a list of it.
+func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
+	if f.fields != nil {
+		object, err := appendObject(nil, r, f.fields, n)
+		return [][]byte{object}, err
+	}
+	raw, isJSON := n.Raw()
+	if isJSON && f.regex == nil && (f.kind == "" || f.kind == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
+		return [][]byte{[]byte(raw)}, nil
+	}
+	text, found := f.textIn(n)
+	texts, mark := []string{text}, f.mark
+	switch {
+	case !found:
+		return nil, nil
+	case f.regex != nil:
+		texts = f.matchesIn(text)
+	case isJSON && raw[0] != '"':
+		mark = "."
+		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == asInteger {
+			texts[0] = gjson.Parse(raw).String()
+		}
+	}
+	for _, text := range texts {
+		value, err := f.typed(r, text, mark)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}
+
+func (f *field) textIn(n extract.Node) (string, bool) {
+	switch _, isJSON := n.Raw(); {
+	case f.attr != "":
+		value, found := n.Attr(f.attr)
+		return strings.TrimSpace(value), found
+	case f.kind == asHTML && !isJSON:
+		return n.InnerHTML(), true
+	case f.kind == asURL && f.regex == nil:
+		return n.Link("")
+	case f.kind == asDate && n.Tag() == "time":
+		if value, found := n.Attr("datetime"); found && f.format == "" && f.regex == nil {
+			return value, true
+		}
+	}
+	return n.Text(), true
+}
+
+// matchesIn returns the first group that took part in each match, or else the whole of it.
+func (f *field) matchesIn(text string) (texts []string) {
+	most := 1
+	if f.list {
+		most = -1
+	}
+	for _, match := range f.regex.FindAllStringSubmatch(text, most) {
+		texts = append(texts, cmp.Or(match[min(1, len(match)-1):]...))
+	}
+	return texts
+}
+
+func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
+	if f.kind == "" || f.kind == asText || f.kind == asHTML || f.kind == asExists {
+		return rawjson.AppendString(nil, text), nil
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	switch f.kind {
+	case asURL:
+		u, err := r.Resolve(text)
+		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
+			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
+		} else if has {
+			return rawjson.AppendString(nil, string(u)+"#"+fragment), err
+		}
+		return rawjson.AppendString(nil, string(u)), err
+	case asInteger:
+		n, err := convert.Integer(text, mark)
+		return strconv.AppendInt(nil, n, 10), err
+	case asDecimal:
+		number, err := convert.Decimal(text, mark)
+		return []byte(number), err
+	case asBoolean:
+		truth, err := convert.Boolean(text)
+		return strconv.AppendBool(nil, truth), err
+	}
+	moment, err := convert.Date(text, f.format)
+	return rawjson.AppendString(nil, moment.String()), err
+}

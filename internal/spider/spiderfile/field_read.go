@@ -1,0 +1,149 @@
+package spiderfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/convert"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+)
+
+// readFields reads a mapping of fields. Short says how to read one that is only a selector.
+func (r *reader) readFields(n ast.Node, short compiler) []field {
+	fields := []field{}
+	for _, p := range r.Pairs(n) {
+		fields = append(fields, r.readField(p.Name, p.Value, short, nil))
+	}
+	return fields
+}
+
+// readField reads a selector, a template, a list of fields to choose from, or a mapping, which may have more keys than a field's.
+func (r *reader) readField(name string, n ast.Node, short compiler, more keys) field {
+	f := field{name: name}
+	switch resolved := r.Resolve(n).(type) {
+	case *ast.MappingNode:
+		r.readFieldKeys(&f, n, short, more)
+	case *ast.SequenceNode:
+		for _, entry := range resolved.Values {
+			choice := r.readField(name, entry, short, nil)
+			f.choices = append(f.choices, choice)
+			f.required = f.required || choice.required
+			f.lenient = f.lenient || choice.lenient
+		}
+		if len(f.choices) == 0 {
+			r.Report(n, "the list is empty; name the selectors to try in turn")
+		}
+	case *ast.StringNode:
+		if strings.Contains(resolved.Value, "${") {
+			f.template = gjson.ParseBytes(r.readJSON(nil, n))
+			break
+		}
+		f.selectors = []*extract.Selector{r.readSelector(n, short)}
+	default:
+		f.selectors = []*extract.Selector{r.readSelector(n, short)}
+	}
+	return f
+}
+
+func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) {
+	var fields, path ast.Node
+	sources := 0
+	known := keys{
+		"value":    func(n ast.Node) { f.template, sources = gjson.ParseBytes(r.readJSON(nil, n)), sources+1 },
+		"header":   func(n ast.Node) { f.header, _ = r.Text(n); sources++ },
+		"page_url": func(n ast.Node) { f.pageURL, sources = r.readBool(n), sources+1 },
+		"attr":     r.into(&f.attr, anything),
+		"regex": r.into(new(string), func(source string) (err error) {
+			f.regex, err = regexp.Compile(source)
+			return err
+		}),
+		"type": r.into((*string)(&f.kind), func(kind string) error {
+			if known := typeNames(); !slices.Contains(known, kind) {
+				return fmt.Errorf("there is no type %q; %s", kind, suggest.Hint(kind, known))
+			}
+			return nil
+		}),
+		"decimal_mark": r.into(&f.mark, convert.CheckMark),
+		"format":       r.into(&f.format, convert.CheckFormat),
+		"fields":       func(n ast.Node) { fields = n },
+		"list":         func(n ast.Node) { f.list = r.readBool(n) },
+		"default":      func(n ast.Node) { f.byDefault = r.readJSON(nil, n) },
+		"required":     func(n ast.Node) { f.required = r.readBool(n) },
+		"lenient":      func(n ast.Node) { f.lenient = r.readBool(n) },
+	}
+	for name, compile := range compilers {
+		known[name] = func(n ast.Node) {
+			sources++
+			if name == "json" {
+				path = n
+			}
+			for _, entry := range r.List(n) {
+				f.selectors = append(f.selectors, r.readSelector(entry, compile))
+			}
+			if len(r.List(n)) == 0 {
+				r.Text(n) // to report what is missing
+			}
+		}
+	}
+	maps.Copy(known, more)
+	r.Read(n, known)
+	if fields != nil {
+		if len(f.selectors) > 0 {
+			short = inside(f.selectors[0], short)
+		}
+		f.fields = r.readFields(fields, short)
+	}
+	switch {
+	case sources > 1:
+		r.Report(n, "there is already a selector; a field has one source, or is a list of fields to try in turn")
+	case fields != nil && (f.kind != "" || f.attr != "" || f.regex != nil):
+		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
+	case f.mark != "" && f.kind != asDecimal && f.kind != asInteger:
+		r.Report(n, "decimal_mark is for a number; add type: decimal")
+	case f.format != "" && f.kind != asDate:
+		r.Report(n, "format is for a date; add type: date")
+	case f.list && f.kind == asExists:
+		r.Report(n, "a field of type exists is no list")
+	case path != nil && f.attr != "":
+		r.Report(n, "JSON has no attributes; put the name in the path")
+	}
+}
+
+// readJSON appends any YAML as JSON. Its strings may refer to arguments and data.
+func (r *reader) readJSON(out []byte, n ast.Node) []byte {
+	closed := func(start int, open, end byte) []byte {
+		if len(out) == start {
+			out = append(out, 0)
+		}
+		out[start] = open
+		return append(out, end)
+	}
+	switch start, value := len(out), r.Resolve(n); value.(type) {
+	case nil, *ast.NullNode:
+		return append(out, "null"...)
+	case *ast.MappingNode:
+		for _, p := range r.Pairs(value) {
+			out = r.readJSON(append(rawjson.AppendString(append(out, ','), p.Name), ':'), p.Value)
+		}
+		return closed(start, '{', '}')
+	case *ast.SequenceNode:
+		for _, entry := range r.List(value) {
+			out = r.readJSON(append(out, ','), entry)
+		}
+		return closed(start, '[', ']')
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		if text := strings.ToLower(value.GetToken().Value); json.Valid([]byte(text)) { // or it is such as 007
+			return append(out, text...)
+		}
+	}
+	return rawjson.AppendString(out, r.readTemplate(n))
+}

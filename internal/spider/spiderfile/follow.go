@@ -1,0 +1,79 @@
+package spiderfile
+
+import (
+	"fmt"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// follow makes a request of each match.
+type follow struct {
+	selector *extract.Selector // nil for one request for the whole page
+	link     *extract.Selector // inside the match
+	attr     string
+	filter   seed.Filter
+	data     []field
+	request  template.Request
+}
+
+// read returns the matches.
+func (f *follow) read(r *reading) []extract.Node {
+	matches, seen := r.matches(f.selector), map[weburl.URL]bool{}
+	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
+	for i, match := range matches {
+		link, err := f.requestFor(r, match, seen)
+		if err != nil {
+			r.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
+		} else if link != nil {
+			r.yield.Links = append(r.yield.Links, link)
+			seen[weburl.URL(link.URL)] = onlyByURL
+		}
+	}
+	return matches
+}
+
+// requestFor returns nil for a match that leads nowhere new. As in a browser, so does one that is malformed or not on the web.
+func (f *follow) requestFor(r *reading, match extract.Node, seen map[weburl.URL]bool) (_ *crawl.Request, err error) {
+	var u weburl.URL
+	wanted := func(ref string) bool {
+		var bad error
+		u, bad = r.Resolve(ref)
+		return bad == nil && !seen[u] && f.filter.Allows(u)
+	}
+	if f.request.URL == "" {
+		if ref, ok := f.linkIn(match); !ok || !wanted(ref) {
+			return nil, nil
+		}
+	}
+	values := r.values
+	if len(f.data) > 0 {
+		data, err := appendObject(nil, r, f.data, match)
+		if err != nil {
+			return nil, err
+		}
+		values.Data = template.Merge(values.Data, data)
+	}
+	if f.request.URL != "" {
+		if ref, err := values.URL(f.request.URL); err != nil || !wanted(ref) {
+			return nil, err
+		}
+	}
+	link, err := f.request.Fill(u, values)
+	if err != nil {
+		return nil, err
+	}
+	return link, template.CheckSize(link, r.maxData)
+}
+
+func (f *follow) linkIn(match extract.Node) (ref string, found bool) {
+	if f.link != nil {
+		if match, found = f.link.First(match); !found {
+			return "", false
+		}
+	}
+	return match.Link(f.attr)
+}

@@ -1,0 +1,120 @@
+package spiderfile
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+func (r *reader) readFollow(n ast.Node, label string) follow {
+	f := follow{request: template.Request{Label: label}}
+	r.readLinks(n, &f, "as", func(n ast.Node) { f.request.Label = r.readLabel(n) })
+	return f
+}
+
+func (r *reader) readDownload(n ast.Node) follow {
+	f := follow{request: template.Request{Label: crawl.FileType, Download: true}}
+	r.readLinks(n, &f, "type", func(n ast.Node) { f.request.Label = r.readType(n) })
+	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: f.request.Label, Fields: crawl.FileFields})
+	return f
+}
+
+// readLinks reads a rule that selects links, and has one more key to say what becomes of them.
+func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.Node)) {
+	if r.isShort(n) {
+		f.selector = r.readSelector(n, extract.Compile)
+		return
+	}
+	var link, data ast.Node
+	before := r.Mistakes()
+	r.Read(n, r.withSelector(&f.selector, r.withRequest(&f.request, &f.filter, keys{
+		key:    readKey,
+		"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
+		"link": func(n ast.Node) { link = n },
+		"data": func(n ast.Node) { data = n },
+	})))
+	if link != nil {
+		f.link = r.readSelector(link, inside(f.selector, extract.Compile))
+	}
+	f.data = r.readFields(data, inside(f.selector, extract.Compile))
+	r.declareData(data)
+	r.Check(n, f.request.Check())
+	switch {
+	case r.Mistakes() > before:
+	case f.request.URL != "" && (link != nil || f.attr != ""):
+		r.Report(n, "url says where this leads, so link and attr are of no use; put that value in data, and ${NAME} in url")
+	case f.selector == nil && f.request.URL == "" && len(f.filter.Match)+len(f.filter.Exclude) > 0:
+		f.selector = extract.Hyperlinks
+	case f.selector == nil && f.request.URL == "":
+		r.Report(n, "this rule does not say which links it is for; add css, xpath, json, match or url")
+	}
+}
+
+func (r *reader) declareData(n ast.Node) {
+	for _, p := range r.Pairs(n) {
+		r.data = append(r.data, p.Name)
+		if slices.Contains(r.args, p.Name) {
+			r.Report(p.Key, "%s is the name of an argument too; give one of them another", p.Name)
+		}
+	}
+}
+
+// withRequest adds the keys that describe a request, and those that pick among URLs.
+func (r *reader) withRequest(b *template.Request, filter *seed.Filter, known keys) keys {
+	known["url"] = func(n ast.Node) { b.URL = r.readTemplate(n) }
+	known["key"] = func(n ast.Node) {
+		b.Key = r.readTemplate(n)
+		if b.Key != "" && len(template.Names(b.Key)) == 0 {
+			r.Report(n, `every request would have this key; refer to data in it, as in "product ${id}"`)
+		}
+	}
+	known["method"] = func(n ast.Node) { b.Method, _ = r.Text(n) }
+	known["priority"] = func(n ast.Node) { b.Priority = r.readInt(n) }
+	known["match"] = func(n ast.Node) { filter.Match = r.Texts(n, checkGlob) }
+	known["exclude"] = func(n ast.Node) { filter.Exclude = r.Texts(n, checkGlob) }
+	known["headers"] = func(n ast.Node) {
+		b.Headers = map[string]string{}
+		for _, p := range r.Pairs(n) {
+			b.Headers[p.Name] = r.readTemplate(p.Value)
+			r.Check(p.Key, fetch.CheckHeader(p.Name, b.Headers[p.Name]))
+		}
+	}
+	known["body"] = func(n ast.Node) {
+		if r.isShort(n) {
+			text, _ := r.Text(n)
+			b.Body = []byte(text)
+			r.Check(n, run.CheckReferences(text, r.args, false))
+			return
+		}
+		r.Read(n, keys{
+			"json": func(n ast.Node) { b.JSON = r.readJSON(nil, n) },
+			"form": func(n ast.Node) {
+				b.Form = url.Values{}
+				for _, p := range r.Pairs(n) {
+					for _, value := range r.List(p.Value) {
+						b.Form.Add(p.Name, r.readTemplate(value))
+					}
+				}
+			},
+		})
+	}
+	return known
+}
+
+func checkGlob(glob string) error {
+	if strings.Contains(glob, "${") {
+		return errors.New("a glob here cannot refer to an argument; one that starts with / matches the path on any host")
+	}
+	return weburl.CheckURLGlob(glob)
+}

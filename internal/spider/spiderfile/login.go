@@ -1,0 +1,32 @@
+package spiderfile
+
+import (
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/run"
+)
+
+func (r *reader) readLogin(n ast.Node) {
+	l := &run.Login{Fields: map[string]string{}}
+	r.Read(n, keys{
+		"url":     r.into(&l.URL, r.template(checkStart)),
+		"form":    func(n ast.Node) { l.Form = r.readSelector(n, extract.Compile) },
+		"success": func(n ast.Node) { l.Success = r.readSelector(n, extract.Compile) },
+		"fields": func(n ast.Node) {
+			for _, p := range r.Pairs(n) {
+				l.Fields[p.Name], _ = r.Text(p.Value)
+				r.Check(p.Value, run.CheckReferences(l.Fields[p.Name], r.args, true))
+			}
+		},
+		"expired": func(n ast.Node) {
+			if all := r.readSigns(n, &l.Statuses); len(all) > 0 {
+				l.Expired = func(page *crawl.Response) bool {
+					return page.Request.Label != crawl.SitemapLabel && all.shownBy(page, extract.New(page)) != nil
+				}
+			}
+		},
+	}, "url", "fields")
+	r.spider.Login = l
+}

@@ -1,0 +1,20 @@
+package spiderfile
+
+import (
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/run"
+)
+
+func (r *reader) readOptions(n ast.Node) {
+	o := &r.spider.Options
+	known := run.OptionKeys(&r.Tree, o, run.Settings, r.args)
+	known["output"] = func(n ast.Node) {
+		o.Output = r.Texts(n, r.template(func(text string) error {
+			_, err := feed.Parse(text)
+			return err
+		}))
+	}
+	r.Read(n, known)
+}

@@ -1,0 +1,60 @@
+package spiderfile
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// A parameter is in the query if it stands there already or there is no body, and else in the body.
+func paramPlace(r *crawl.Request, name string) (pairs string, inQuery, inJSON bool) {
+	_, query, _ := strings.Cut(r.URL, "?")
+	if values, _ := url.ParseQuery(query); values.Has(name) || len(r.Body) == 0 {
+		return query, true, false
+	}
+	return string(r.Body), false, r.Header.Get("Content-Type") != template.FormType && json.Valid(r.Body)
+}
+
+func getParam(r *crawl.Request, name string) gjson.Result {
+	pairs, _, inJSON := paramPlace(r, name)
+	if inJSON {
+		return gjson.Get(pairs, name)
+	}
+	values, _ := url.ParseQuery(pairs) // what is malformed is another parameter's affair
+	return gjson.ParseBytes(rawjson.AppendString(nil, values.Get(name)))
+}
+
+// setParam leaves the other parameters as they were written.
+func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
+	pairs, inQuery, inJSON := paramPlace(r, name)
+	if inJSON {
+		r.Body, err = sjson.SetRawBytes(slices.Clone(r.Body), name, []byte(value.Raw))
+		return err
+	}
+	all := slices.DeleteFunc(strings.Split(pairs, "&"), func(pair string) bool { return pair == "" })
+	pair := url.QueryEscape(name) + "=" + url.QueryEscape(rawjson.Text(value))
+	i := slices.IndexFunc(all, func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return weburl.Unescape(key) == name
+	})
+	if i >= 0 {
+		all[i] = pair
+	} else {
+		all = append(all, pair)
+	}
+	if before, _, _ := strings.Cut(r.URL, "?"); inQuery {
+		r.URL = before + "?" + strings.Join(all, "&")
+	} else {
+		r.Body = []byte(strings.Join(all, "&"))
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+// Package spiderfile reads a spider from YAML. Every mistake that can be found
+// without fetching is reported at once, with its line and column.
+package spiderfile
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+type keys = yamltree.Keys
+
+// IsFile reports whether a name is that of a spider file.
+func IsFile(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return ext == ".yaml" || ext == ".yml"
+}
+
+// Load reads a spider file. Its errors are usage errors.
+func Load(path string) (*run.Spider, error) {
+	data, err := yamltree.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, data)
+}
+
+// reader builds a spider as it walks the file.
+type reader struct {
+	yamltree.Tree
+	spider run.Spider
+	args   []string
+	labels []string
+	pages  pages
+	folder string // of the file
+
+	// A name may stand for data that any rule or seed gives, so names are checked at the end.
+	references []reference
+	data       []string
+}
+
+type reference struct {
+	at   ast.Node
+	name string
+}
+
+func parse(name string, data []byte) (*run.Spider, error) {
+	r := &reader{spider: run.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}, folder: filepath.Dir(name)}
+	if root := r.Parse(name, data); root != nil {
+		r.readSpider(root)
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	r.spider.Labels, r.spider.Definition = r.labels, r.Content()
+	r.spider.Handler = r.pages.handler
+	return &r.spider, nil
+}
+
+func (r *reader) readSpider(root ast.Node) {
+	s := &r.spider
+	var expect ast.Node
+	var retryIf signs
+	for _, p := range r.Pairs(root) { // these come first, wherever they stand, since the rest refers to them
+		switch p.Name {
+		case "args":
+			r.readArgs(p.Value)
+		case "pages":
+			for _, page := range r.Pairs(p.Value) {
+				r.labels = append(r.labels, page.Name)
+			}
+		}
+	}
+	r.Read(root, keys{
+		"name":          r.into(&s.Name, run.CheckName),
+		"version":       func(n ast.Node) { s.Version, _ = r.Text(n) },
+		"args":          func(ast.Node) {},
+		"start":         r.readStart,
+		"login":         r.readLogin,
+		"retry_if":      func(n ast.Node) { retryIf = r.readSigns(n, nil) },
+		"scope":         r.readScope,
+		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, anything) },
+		"options":       r.readOptions,
+		"pages":         r.readPages,
+		"expect":        func(n ast.Node) { expect = n },
+	}, "name", "start", "pages")
+	r.readExpect(expect) // last, as it refers to the pages
+	for _, page := range r.pages {
+		page.retryIf = append(page.retryIf, retryIf...)
+		page.plan = page.planSkim()
+	}
+	r.checkReferences()
+}
+
+// refer notes the names in a text that may refer to arguments and to data.
+func (r *reader) refer(at ast.Node, text string) string {
+	for _, name := range template.Names(text) {
+		r.references = append(r.references, reference{at, name})
+	}
+	return text
+}
+
+func (r *reader) readTemplate(n ast.Node) string {
+	text, _ := r.Text(n)
+	return r.refer(n, text)
+}
+
+func (r *reader) checkReferences() {
+	known := slices.Concat(r.args, r.data)
+	var files []*seed.Source // whose columns are known only when they are opened
+	for i, s := range r.spider.Seeds {
+		if s.File != "" {
+			files = append(files, &r.spider.Seeds[i])
+		}
+	}
+	for _, ref := range r.references {
+		switch _, isSecret := template.Secret(ref.name); {
+		case isSecret:
+			r.Check(ref.at, run.CheckReferences("${"+ref.name+"}", nil, false))
+		case slices.Contains(known, ref.name):
+		case len(files) == 1:
+			files[0].Columns = append(files[0].Columns, ref.name)
+		case len(files) == 0:
+			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s",
+				ref.name, suggest.Hint(ref.name, known))
+		}
+	}
+}
+
+func (r *reader) readArgs(n ast.Node) {
+	for _, p := range r.Pairs(n) {
+		r.args = append(r.args, p.Name)
+		if p.Value.Type() == ast.NullType {
+			r.spider.Required = append(r.spider.Required, p.Name)
+		} else {
+			r.spider.Args[p.Name], _ = r.Text(p.Value)
+		}
+	}
+}
+
+// into returns what reads a text that must pass check.
+func (r *reader) into(to *string, check func(string) error) func(ast.Node) {
+	return func(n ast.Node) {
+		if text, ok := r.Text(n); ok {
+			*to = text
+			r.Check(n, check(text))
+		}
+	}
+}
+
+func anything(string) error { return nil }
+
+// template checks a text that may refer to arguments. If it does, the rest has
+// to wait until they are known.
+func (r *reader) template(check func(string) error) func(string) error {
+	return func(text string) error {
+		if strings.Contains(text, "${") {
+			return run.CheckReferences(text, r.args, false)
+		}
+		return check(text)
+	}
+}
+
+func (r *reader) readScope(n ast.Node) {
+	scope := &r.spider.Scope
+	r.Read(n, keys{
+		"hosts":   func(n ast.Node) { scope.Hosts = r.Texts(n, r.template(checkHost)) },
+		"paths":   func(n ast.Node) { scope.Paths = r.Texts(n, r.template(weburl.CheckPrefix)) },
+		"exclude": func(n ast.Node) { scope.Exclude = r.Texts(n, r.template(weburl.CheckURLGlob)) },
+	})
+}
+
+func checkHost(glob string) error {
+	_, err := weburl.ParseHostGlob(glob)
+	return err
+}

@@ -1,0 +1,96 @@
+// Package disk makes every change to a file whose order decides what survives a
+// power loss. Going through one place lets a test put a simulated disk behind them all.
+package disk
+
+import (
+	"os"
+
+	"github.com/dogged-crawler/dogged/internal/sys/oslock"
+)
+
+// File is an open file. It has only the methods that a simulated disk can follow.
+type File struct {
+	file *os.File
+	end  int64 // where Write goes on
+}
+
+// Open opens a file to read and write. The flags are those of [os.OpenFile], but for O_TRUNC and O_APPEND.
+func Open(path string, flags int) (*File, error) {
+	f := &File{}
+	open := func(Op) (err error) {
+		f.file, err = os.OpenFile(path, os.O_RDWR|flags, 0o666)
+		return err
+	}
+	if flags&os.O_CREATE == 0 {
+		return f.or(open(Op{}))
+	}
+	return f.or(do(Op{Kind: Create, Path: path}, open))
+}
+
+// OpenLocked is Open for a file that is to be ours alone. If it is another's, the error is [oslock.ErrHeld].
+func OpenLocked(path string, flags int) (*File, error) {
+	f, err := Open(path, flags)
+	if err != nil {
+		return nil, err
+	}
+	if err = oslock.Lock(f.file); err == nil && !f.StillNamed() { // its owner removed it while we waited
+		err = oslock.ErrHeld
+	}
+	if err != nil {
+		_ = f.Close()
+	}
+	return f.or(err)
+}
+
+func (f *File) or(err error) (*File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// StillNamed reports whether the name that f was opened by still leads to it.
+func (f *File) StillNamed() bool { return oslock.StillNamed(f.file) }
+
+// Size returns the file's length.
+func (f *File) Size() (int64, error) {
+	info, err := f.file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// ReadAt reads as [os.File.ReadAt] does.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
+
+// WriteAt writes as [os.File.WriteAt] does.
+func (f *File) WriteAt(p []byte, offset int64) (n int, err error) {
+	err = do(Op{Kind: Write, Path: f.file.Name(), Offset: offset, Data: p}, func(op Op) (err error) {
+		n, err = f.file.WriteAt(op.Data, op.Offset)
+		return err
+	})
+	return n, err
+}
+
+// Write goes on from the last Write or Truncate.
+func (f *File) Write(p []byte) (int, error) {
+	n, err := f.WriteAt(p, f.end)
+	f.end += int64(n)
+	return n, err
+}
+
+// Truncate sets the file's length.
+func (f *File) Truncate(size int64) error {
+	f.end = size
+	return do(Op{Kind: Truncate, Path: f.file.Name(), Offset: size}, func(Op) error { return f.file.Truncate(size) })
+}
+
+// Sync makes the content durable, but not the name. If it fails, the writes
+// before it may be lost even though a second Sync succeeds.
+func (f *File) Sync() error {
+	return do(Op{Kind: Sync, Path: f.file.Name()}, func(Op) error { return f.file.Sync() })
+}
+
+// Close closes the file and ends its lock.
+func (f *File) Close() error { return f.file.Close() }

@@ -1,0 +1,112 @@
+package pgtest
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dogged-crawler/dogged/internal/testkit/need"
+)
+
+// quick is for servers that no test needs to outlast a power loss.
+var quick = []string{"fsync=off", "full_page_writes=off", "shared_buffers=64MB", "max_connections=200"}
+
+var (
+	shared  *Server
+	start   = sync.OnceValue(func() (err error) { shared, err = Start(quick...); return err })
+	schemas atomic.Int64
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func installed(t testing.TB) {
+	t.Helper()
+	_, err := find("initdb")
+	need.That(t, "PostgreSQL", err)
+}
+
+// Shared returns the server that a package's tests share. Its TestMain must call [Done].
+func Shared(t testing.TB) *Server {
+	t.Helper()
+	installed(t)
+	must(t, start())
+	return shared
+}
+
+// Done stops the shared server, if a test has started it.
+func Done() {
+	if shared != nil {
+		_ = shared.Stop() // it is only a scratch folder
+	}
+}
+
+// Own returns a server that the test may crash.
+func Own(t testing.TB, settings ...string) *Server {
+	t.Helper()
+	installed(t)
+	s, err := Start(settings...)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Stop()) })
+	return s
+}
+
+// Fresh returns the URL of a new, empty store, on the server that is reached at an address.
+func Fresh(address string) string { return fmt.Sprint(URLAt(address), "&schema=test_", schemas.Add(1)) }
+
+// Store returns the URL of a new, empty store.
+func Store(t testing.TB) string {
+	t.Helper()
+	return Fresh(Shared(t).Address())
+}
+
+// PooledStore is [Store] by way of PgBouncer.
+func PooledStore(t testing.TB) string {
+	t.Helper()
+	_, err := find("pgbouncer")
+	need.That(t, "PgBouncer", err)
+	address, stop, err := Shared(t).Pooler()
+	must(t, err)
+	t.Cleanup(func() { must(t, stop()) })
+	return Fresh(address)
+}
+
+// OnBothStores runs a test with the location of a new store of each kind.
+func OnBothStores(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) { test(t, t.TempDir()) })
+	t.Run("postgres", func(t *testing.T) { test(t, Store(t)) })
+}
+
+// Dump returns the SQL that makes a schema again, with its rows.
+func (s *Server) Dump(t testing.TB, schema string) []byte {
+	t.Helper()
+	dump, err := command(s.dir, "pg_dump", "--no-owner", "--inserts", "--rows-per-insert=100", "--schema", schema, s.URL())
+	must(t, err)
+	sql, err := dump.Output()
+	must(t, err)
+	return regexp.MustCompile(`(?m)^(--|\\).*\n|^\n`).ReplaceAll(sql, nil) // comments, and commands that only psql knows
+}
+
+// Rows runs SQL, and returns each row of its last result as psql would, with | between the values.
+func (s *Server) Rows(t testing.TB, sql string) (rows []string) {
+	t.Helper()
+	conn, err := pgconn.Connect(t.Context(), s.URL())
+	must(t, err)
+	defer conn.Close(t.Context())
+	results, err := conn.Exec(t.Context(), sql).ReadAll()
+	must(t, err)
+	for _, row := range results[len(results)-1].Rows {
+		rows = append(rows, string(bytes.Join(row, []byte("|"))))
+	}
+	return rows
+}

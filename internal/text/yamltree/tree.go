@@ -1,0 +1,118 @@
+// Package yamltree walks the YAML that users write, and gathers every mistake in
+// it with its line and column.
+package yamltree
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/textfile"
+)
+
+const (
+	maxSize     = 1 << 20
+	maxMistakes = 10
+	// maxVisits stops aliases from multiplying a small file into an endless one.
+	maxVisits = 200_000
+	// maxNesting is far more than any file needs, and spares the parser's stack.
+	maxNesting = 50
+)
+
+// Tree is one file.
+type Tree struct {
+	// MayBeEmpty takes a file of nothing but comments for no mistake.
+	MayBeEmpty bool
+
+	name     string
+	anchors  map[string]ast.Node
+	words    []string
+	visits   int
+	mistakes []mistake
+}
+
+// Text pasted from a web page often has no-break spaces, which YAML would take
+// for part of a name where they stand for indentation or follow a key.
+var (
+	layoutSpace = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:[\w-]+:\x{A0}+)?`)
+	plainSpaces = strings.NewReplacer("\u00A0", " ").Replace
+)
+
+// ReadFile returns a file's content, or a usage error.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, &crawl.UsageError{Err: err}
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	switch {
+	case err != nil:
+		return nil, &crawl.UsageError{Err: err}
+	case len(data) > maxSize:
+		return nil, crawl.Usagef("%s is larger than 1 MiB, the limit for a YAML file", path)
+	}
+	return data, nil
+}
+
+// Parse returns the file's one document, or nil after a mistake.
+func (t *Tree) Parse(name string, data []byte) ast.Node {
+	t.name, t.anchors = name, map[string]ast.Node{}
+	tokens := lexer.Tokenize(layoutSpace.ReplaceAllStringFunc(textfile.Decode(data), plainSpaces))
+	depth := 0
+	for _, tk := range tokens {
+		if tk.Type != token.CommentType {
+			t.words = append(t.words, tk.Value)
+		}
+		switch tk.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth--
+		}
+		if depth > maxNesting || tk.Type == token.SequenceEntryType && tk.Position.Column > 20*maxNesting {
+			t.reportAt(tk, "this is nested too deeply")
+			return nil
+		}
+	}
+	file, err := parser.Parse(tokens, 0)
+	if err != nil {
+		t.reportSyntax(err)
+		return nil
+	}
+	var body ast.Node
+	for _, doc := range file.Docs {
+		switch {
+		case doc.Body == nil || doc.Body.Type() == ast.DirectiveType:
+		case body != nil:
+			t.Report(doc.Body, "a second document starts here; a file holds one")
+		default:
+			body = doc.Body
+		}
+	}
+	if body == nil {
+		if !t.MayBeEmpty {
+			t.reportAt(nil, "the file is empty")
+		}
+		return nil
+	}
+	for _, n := range ast.Filter(ast.AnchorType, body) {
+		anchor := n.(*ast.AnchorNode)
+		if name := anchor.Name.GetToken().Value; t.anchors[name] != nil {
+			t.Report(anchor, "there is already an anchor &%s; give this one another name", name)
+		} else {
+			t.anchors[name] = anchor.Value
+		}
+	}
+	return body
+}
+
+// Content is what the file says, whatever its comments and spacing.
+func (t *Tree) Content() string { return strings.Join(t.words, "\n") }
