@@ -56,7 +56,7 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 	if options.Reason == "" {
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")
 	}
-	at, err := store.At(options.Store)
+	at, err := store.Locate(options.Store)
 	if err = cmp.Or(err, run.CheckName(options.Name)); err != nil {
 		return 0, err
 	}

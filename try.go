@@ -62,7 +62,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	for _, link := range yield.Links {
 		trial.Requests = append(trial.Requests, requestOf(link))
 	}
-	for _, change := range yield.Changes {
+	for _, change := range yield.StateChanges {
 		value, changeErr := change.Apply(trial.State[change.Name])
 		trial.State[change.Name], err = value, cmp.Or(err, changeErr)
 	}

@@ -67,7 +67,7 @@ func checkOptions(config string, given []func(*linkcheck.Options) error, web *cr
 	for _, set := range given {
 		err = errors.Join(err, set(o))
 	}
-	o.Web = flags.Over(o.Web)
+	o.Web = flags.Merge(o.Web)
 	return o, err
 }
 

@@ -122,7 +122,7 @@ func (a *app) examples(lines ...string) string {
 // command returns what the user types to run a command on a crawl of this store.
 func (a *app) command(name, crawl string, flags ...string) string {
 	words := append([]string{a.program, name, crawl}, flags...)
-	if at, err := store.At(a.store); a.store != "" && err == nil {
+	if at, err := store.Locate(a.store); a.store != "" && err == nil {
 		words = append(words, "--store", at.String())
 	}
 	for i, word := range words {

@@ -46,7 +46,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 }
 
 func (a *app) completeCrawl(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if at, err := store.At(a.store); err == nil {
+	if at, err := store.Locate(a.store); err == nil {
 		names, _ = at.Names() // a shell has nowhere to show an error
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

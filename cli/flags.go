@@ -80,7 +80,7 @@ func (f *crawlFlags) options() (run.Options, error) {
 	}
 	o.Args, o.Headers = args, map[string]string{}
 	setForHost := func(glob string, h run.HostOptions) {
-		o = run.Options{Hosts: map[string]run.HostOptions{glob: h}}.Over(o)
+		o = run.Options{Hosts: map[string]run.HostOptions{glob: h}}.Merge(o)
 	}
 	for _, header := range f.headers {
 		host := ""

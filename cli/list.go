@@ -25,7 +25,7 @@ func (a *app) listCommand() *cobra.Command {
 
 // list goes on past a crawl that cannot be read, so that one bad file hides no others.
 func (a *app) list(asJSON bool) error {
-	at, err := store.At(a.store)
+	at, err := store.Locate(a.store)
 	if err != nil {
 		return err
 	}

@@ -39,17 +39,17 @@ func (s *session) begin(b *run.Beginning) (ended func()) {
 	if b.Replay {
 		return func() {}
 	}
-	s.idle = q.Left() == 0 && !b.Interrupted && !b.Fresh && !b.Loading
+	s.idle = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading
 	stands := fmt.Sprintf("%s done, %s pending, %s stored",
 		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item"))
 	switch {
 	case s.idle:
 		return func() {}
-	case b.Others > 0:
-		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Others), "other worker"), stands)
-	case b.Fresh:
+	case b.Peers > 0:
+		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), stands)
+	case b.FirstRun:
 		s.display.say("Starting crawl %s.", status.Crawl)
-	case b.Opened:
+	case b.NewWindow:
 		s.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
 	case b.Interrupted:
 		s.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",

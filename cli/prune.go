@@ -84,7 +84,7 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 	}
 	old := coverage.Windows
 	for ; keep > 0 && len(old) > 0; old = old[:len(old)-1] {
-		if old[len(old)-1].Whole { // an empty or abandoned window is no reason to let a good one go
+		if old[len(old)-1].Complete { // an empty or abandoned window is no reason to let a good one go
 			keep--
 		}
 	}

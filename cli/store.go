@@ -19,7 +19,7 @@ type opened struct {
 
 // findCrawl returns the crawl that args name or, if they are empty, the store's only one.
 func (a *app) findCrawl(args []string) (*store.Store, string, error) {
-	at, err := store.At(a.store)
+	at, err := store.Locate(a.store)
 	if err != nil {
 		return nil, "", err
 	}

@@ -51,7 +51,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	if err := plan.Complete(); err != nil {
 		return &crawl.UsageError{Err: err}
 	}
-	at, err := store.At(a.store)
+	at, err := store.Locate(a.store)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	if err != nil {
 		return err
 	}
-	a.sayChanged(human.Plural(s.Changed, "job"), plan.Deed(), s.ID, s.Resumed)
+	a.sayChanged(human.Plural(s.Changed, "job"), plan.Action(), s.ID, s.Resumed)
 	for _, j := range s.Examples {
 		if plan.Dry {
 			say(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)

@@ -97,7 +97,7 @@ func printTrial(out io.Writer, t *run.Trial) {
 			say(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
 		}
 	}
-	for _, change := range t.Changes {
+	for _, change := range t.StateChanges {
 		if change.Value == nil {
 			say(out, "Counted: %s %+d", change.Name, change.Add)
 		}

@@ -10,14 +10,14 @@ const (
 
 // Window is one pass over the site.
 type Window struct {
-	Label   string    `json:"label"`
-	State   string    `json:"state"` // open, finished or abandoned
-	Opened  time.Time `json:"opened"`
-	Reason  string    `json:"reason"`
-	Version string    `json:"version"`
-	Items   int64     `json:"items"`
-	Pruned  bool      `json:"pruned"`
-	Whole   bool      `json:"-"` // as in Status
+	Label    string    `json:"label"`
+	State    string    `json:"state"` // open, finished or abandoned
+	Opened   time.Time `json:"opened"`
+	Reason   string    `json:"reason"`
+	Version  string    `json:"version"`
+	Items    int64     `json:"items"`
+	Pruned   bool      `json:"pruned"`
+	Complete bool      `json:"-"` // as in Status
 	// LastItem is where its last record stands in the log.
 	LastItem int64 `json:"-"`
 }

@@ -16,31 +16,31 @@ type Host struct {
 
 	PausedUntil  time.Time
 	PauseReason  string
-	TroubleSince time.Time // the first pause since it last served a request
-	Strikes      int       // pauses since then
+	FailingSince time.Time // the first pause since it last served a request
+	Pauses       int       // pauses since then
 
 	Pace      time.Duration // the gap learned from rate limits
 	PaceHold  int           // requests to serve before the pace begins to recover
 	Slowdowns int           // times the pace was slowed since it last recovered in full
 }
 
-// Ticket is a waiting request's place in its host's queue.
-type Ticket struct {
+// QueueEntry is a waiting request's place in its host's queue.
+type QueueEntry struct {
 	ID       int64
 	Priority int
-	Place    int64
+	Position int64
 }
 
 // Before reports whether t is served ahead of u.
-func (t Ticket) Before(u Ticket) bool {
+func (t QueueEntry) Before(u QueueEntry) bool {
 	if t.Priority != u.Priority {
 		return t.Priority > u.Priority
 	}
-	return t.Place < u.Place
+	return t.Position < u.Position
 }
 
 // Arrival says that requests joined a host's queue, and which is the first of them.
 type Arrival struct {
 	Host  Host
-	First Ticket
+	First QueueEntry
 }

@@ -2,9 +2,9 @@ package crawl
 
 // Yield is what a handler made of a page.
 type Yield struct {
-	Links   []*Request
-	Items   []Item
-	Changes []Change
+	Links        []*Request
+	Items        []Item
+	StateChanges []StateChange
 	// Totals are how many items of each type the page says that the site has.
 	Totals map[string]int64
 }
@@ -24,16 +24,16 @@ type Outcome struct {
 	Request *Request
 	// ToBack gives a pending request a new place, behind its equals.
 	ToBack bool
-	// Restart says that the request has left its redirects behind.
-	Restart bool
-	// TurnedAway says that the site asked to log in. It is for the engine, and is not stored.
-	TurnedAway bool
+	// ResetRedirects says that the request has left its redirects behind.
+	ResetRedirects bool
+	// LoggedOut says that the site asked to log in. It is for the engine, and is not stored.
+	LoggedOut bool
 	Yield
 	Cookies []Cookie
 	Robots  *Robots
 	Cached  *Cached
-	// Widen is a URL that a seed redirected to, which joins the default scope.
-	Widen string
+	// AddToScope is a URL that a seed redirected to, which joins the default scope.
+	AddToScope string
 	// OutOfScope and TooLong are links that were turned away, of which a label and a host are known.
 	OutOfScope, TooLong []*Request
 	// Replayed says that the request was not claimed: it is done or failed, and its page came from the cache.

@@ -39,37 +39,37 @@ func (s State) String() string { return StateNames[s] }
 // Request is one row of the queue. The first group of fields is fixed when the
 // request is accepted; the rest changes as it is worked on.
 type Request struct {
-	ID       int64
-	Key      Key
-	OwnKey   bool // Key is the user's, so the URL that it ends at is not deduplicated
-	Download bool // its body goes to a file, and Label is the type of the item that records it
-	URL      string
-	Method   string
-	Body     []byte
-	Header   http.Header
-	Secrets  map[string]string // header name to the environment variable that holds its value
-	Label    string
-	Data     []byte // JSON
-	Priority int
-	Depth    int
-	Referrer string
-	// Listed says, of a link, that its page only lists it, and so adds nothing to its depth. It is not stored.
-	Listed  bool
-	Private bool // may reach a private address: the user named it, or a private host did
+	ID        int64
+	Key       Key
+	CustomKey bool // Key is the user's, so the URL that it ends at is not deduplicated
+	Download  bool // its body goes to a file, and Label is the type of the item that records it
+	URL       string
+	Method    string
+	Body      []byte
+	Header    http.Header
+	Secrets   map[string]string // header name to the environment variable that holds its value
+	Label     string
+	Data      []byte // JSON
+	Priority  int
+	Depth     int
+	Referrer  string
+	// SameDepth says, of a link, that its page only lists it, and so adds nothing to its depth. It is not stored.
+	SameDepth bool
+	Private   bool // may reach a private address: the user named it, or a private host did
 
-	Host      string // the name and port that it waits for
-	Hop       *Hop   // nil until it is redirected
-	State     State
-	NotBefore time.Time
-	Attempts  int
-	Refusals  int       // rate-limit answers that singled this request out
-	RefusedAt time.Time // the first of them
-	Crashes   int       // runs that died while holding it
-	Status    int       // of the last answer, if there was one
-	Category  Category
-	Reason    string
-	Updated   time.Time
-	Sweep     int64 // the sweep that put it in this state, if one did
+	Host          string // the name and port that it waits for
+	Hop           *Hop   // nil until it is redirected
+	State         State
+	NotBefore     time.Time
+	Attempts      int
+	RateLimits    int       // rate-limit answers that singled this request out
+	RateLimitedAt time.Time // the first of them
+	Crashes       int       // runs that died while holding it
+	Status        int       // of the last answer, if there was one
+	Category      Category
+	Reason        string
+	Updated       time.Time
+	Sweep         int64 // the sweep that put it in this state, if one did
 }
 
 // Gone reports whether the last answer said that there is no such page.
@@ -77,17 +77,17 @@ func (r *Request) Gone() bool { return r.Status == http.StatusNotFound || r.Stat
 
 // Hop is where redirects have taken a request so far.
 type Hop struct {
-	Count   int
-	URL     string
-	Key     Key
-	Get     bool // a redirect turned the request into a GET with no body
-	Private bool
-	Owned   bool // when it was claimed, another request owned Key
-	Trail   Trail
+	Count     int
+	URL       string
+	Key       Key
+	Get       bool // a redirect turned the request into a GET with no body
+	Private   bool
+	Duplicate bool // when it was claimed, another request owned Key
+	Chain     RedirectChain
 }
 
-// Trail is what the redirects said.
-type Trail struct {
+// RedirectChain is what the redirects said.
+type RedirectChain struct {
 	// Statuses has that of each hop. A page that refreshes to another has its 200.
 	Statuses []int `json:"statuses,omitempty"`
 	// Fragment is the last that a redirect named.

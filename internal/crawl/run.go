@@ -2,8 +2,8 @@ package crawl
 
 import "time"
 
-// Start is what a run brings to its crawl.
-type Start struct {
+// RunSpec is what a run brings to its crawl.
+type RunSpec struct {
 	Now             time.Time
 	Spider, Version string
 	Digest          string // of the spider's definition
@@ -14,21 +14,21 @@ type Start struct {
 	// CrashLimit is how many runs may die handling a request alone before it
 	// fails. Zero keeps no count of crashes.
 	CrashLimit int
-	// Alone keeps other workers out, and is refused if there are any.
-	Alone bool
+	// Exclusive keeps other workers out, and is refused if there are any.
+	Exclusive bool
 }
 
-// Resumption is what a run finds when it begins.
-type Resumption struct {
+// RunStart is what a run finds when it begins.
+type RunStart struct {
 	Window        string
-	Fresh         bool   // this is the crawl's first run
-	Opened        bool   // it is the first in its window
+	FirstRun      bool   // this is the crawl's first run
+	NewWindow     bool   // it is the first in its window
 	Abandoned     string // the window that opening this one left unfinished
 	SpiderChanged bool
 	VersionBefore string
 	Interrupted   bool  // the run before it died
 	Recovered     int64 // requests that dead runs held, now pending again
-	Others        int   // workers that it joins
+	Peers         int   // workers that it joins
 	Turn          int64 // the latest turn that any host has taken
-	Widened       []string
+	ScopeAdded    []string
 }

@@ -5,7 +5,7 @@ import "time"
 // Cookie is one Set-Cookie header, kept so that it can be played back into a jar.
 type Cookie struct {
 	Site  string // the registrable domain, by which cookies are loaded
-	Slot  string // a later cookie in the same slot replaces this one
+	Key   string // a later cookie in the same slot replaces this one
 	URL   string
 	Line  string
 	SetAt time.Time // strictly increasing within a site

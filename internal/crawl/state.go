@@ -5,15 +5,15 @@ import (
 	"strconv"
 )
 
-// Change sets a value in the spider's state or, if Value is nil, adds to it.
-type Change struct {
+// StateChange sets a value in the spider's state or, if Value is nil, adds to it.
+type StateChange struct {
 	Name  string
 	Value []byte // JSON
 	Add   int64
 }
 
 // Apply returns the JSON that the change makes of old, which is nil if the name is unset.
-func (c Change) Apply(old []byte) ([]byte, error) {
+func (c StateChange) Apply(old []byte) ([]byte, error) {
 	if c.Value != nil {
 		return c.Value, nil
 	}

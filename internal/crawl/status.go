@@ -32,12 +32,12 @@ type Status struct {
 	Gone      int64 `json:"-"` // failed with 404 or 410
 }
 
-// Whole reports whether the window is finished, and got past its start.
-func (s *Status) Whole() bool { return s.Requests.Finished() && s.SeedsDone > 0 }
+// Complete reports whether the window is finished, and got past its start.
+func (s *Status) Complete() bool { return s.Requests.Finished() && s.SeedsDone > 0 }
 
-// Judge sets the state from the workers and counts, given how the last run to
+// SetState sets the state from the workers and counts, given how the last run to
 // leave the crawl ended, and whether a process has the crawl to itself.
-func (s *Status) Judge(outcome string, owned bool) {
+func (s *Status) SetState(outcome string, owned bool) {
 	switch {
 	case outcome == Finished && s.Requests.Finished():
 		s.State = Finished

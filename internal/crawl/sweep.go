@@ -41,16 +41,16 @@ type Sweep struct {
 	Changed    int64      `json:"changed"`
 
 	// It covers the ids in (First, Last], and has passed those up to Cursor.
-	First  int64 `json:"-"`
-	Cursor int64 `json:"-"`
-	Last   int64 `json:"-"`
-	Win    int64 `json:"-"`
-	// Ahead is what the store has read for the next step.
-	Ahead Page `json:"-"`
+	First    int64 `json:"-"`
+	Cursor   int64 `json:"-"`
+	Last     int64 `json:"-"`
+	WindowID int64 `json:"-"`
+	// NextPage is what the store has read for the next step.
+	NextPage RequestPage `json:"-"`
 }
 
-// Page is the requests with ids in (After, Through] that a sweep has to look at.
-type Page struct {
+// RequestPage is the requests with ids in (After, Through] that a sweep has to look at.
+type RequestPage struct {
 	Requests       []*Request
 	After, Through int64
 }

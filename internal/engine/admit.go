@@ -14,9 +14,9 @@ func Identify(r *crawl.Request, ignoreParams []string) {
 	u := weburl.URL(r.URL)
 	r.Method, r.Host = cmp.Or(r.Method, http.MethodGet), u.Host()
 	switch {
-	case r.OwnKey:
+	case r.CustomKey:
 	case r.Download: // a URL can be both followed and downloaded, and each URL that leads to a file gets its item
-		r.Key, r.OwnKey = weburl.Key("download "+r.Method, u, r.Body, ignoreParams), true
+		r.Key, r.CustomKey = weburl.Key("download "+r.Method, u, r.Body, ignoreParams), true
 	default:
 		r.Key = weburl.Key(r.Method, u, r.Body, ignoreParams)
 	}
@@ -36,7 +36,7 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 	links := o.Links[:0]
 	for _, link := range o.Links {
 		depth := o.Request.Depth + 1
-		if link.Listed {
+		if link.SameDepth {
 			depth--
 		}
 		switch {

@@ -21,9 +21,9 @@ func (e *pausedError) Error() string { return e.host + " is paused: " + e.Reason
 // busyPoll is how soon a request aside looks again at a host that has as many as it may.
 const busyPoll = 5 * time.Millisecond
 
-// aside makes a call that is in no queue, when its host's pace allows, and tells the frontier how it
+// fetchUnqueued makes a call that is in no queue, when its host's pace allows, and tells the frontier how it
 // went. It runs in a worker. Its error is a [pausedError], a [fetch.Error], or that of ctx.
-func (e *engine) aside(ctx context.Context, call fetch.Call, withCookies bool) (fetch.Result, error) {
+func (e *engine) fetchUnqueued(ctx context.Context, call fetch.Call, withCookies bool) (fetch.Result, error) {
 	u := weburl.URL(call.Request.Target().URL)
 	var slot *frontier.Slot
 	var wait frontier.Wait
@@ -34,7 +34,7 @@ func (e *engine) aside(ctx context.Context, call fetch.Call, withCookies bool) (
 				call.Jar, err = e.sites.jar(u)
 			}
 			if err == nil {
-				slot, wait, err = e.frontier.Aside(u.Host(), time.Now())
+				slot, wait, err = e.frontier.BeginUnqueued(u.Host(), time.Now())
 			}
 			e.fail(err)
 		})
@@ -48,10 +48,10 @@ func (e *engine) aside(ctx context.Context, call fetch.Call, withCookies bool) (
 		}
 	}
 	result := e.callWithin(ctx, call)
-	report := frontier.Report{Answer: answerOf(result)}
+	report := frontier.Report{Signal: answerOf(result)}
 	switch {
 	case ctx.Err() != nil:
-		report.Answer = frontier.Nothing
+		report.Signal = frontier.NoSignal
 	case result.Err != nil:
 		report.Reason = "unreachable: " + result.Err.Reason
 	default:
@@ -63,8 +63,8 @@ func (e *engine) aside(ctx context.Context, call fetch.Call, withCookies bool) (
 	switch {
 	case verdict.Paused:
 		return result, &pausedError{u.Host(), frontier.Wait{Until: verdict.Until, Paused: true, Reason: report.Reason}}
-	case result.Err != nil && result.Err.Blameless:
-		return e.aside(ctx, call, withCookies)
+	case result.Err != nil && result.Err.Resend:
+		return e.fetchUnqueued(ctx, call, withCookies)
 	case result.Err != nil:
 		return result, result.Err
 	}

@@ -10,7 +10,7 @@ import (
 
 // fetchPage asks for a page that is in the cache only if it has changed. If it
 // has not, the result has the stored page, and the entry is returned too.
-func (e *engine) fetchPage(j *job) (fetched, *crawl.Cached) {
+func (e *engine) fetchPage(j *attempt) (fetched, *crawl.Cached) {
 	r := j.request
 	call := fetch.Call{Request: r, Jar: j.jar, Wanted: e.Wanted}
 	var entry *crawl.Cached
@@ -18,7 +18,7 @@ func (e *engine) fetchPage(j *job) (fetched, *crawl.Cached) {
 	if target := r.Target(); e.Cache && target.Method == http.MethodGet {
 		var err error
 		if entry, err = e.Store.Cached(r.Key); err != nil {
-			return fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}}, nil
+			return fetched{Result: fetch.Result{Err: &fetch.Error{Fatal: err}}}, nil
 		}
 		if entry != nil && entry.URL == target.URL {
 			if stored, err = cache.Unpack(entry); err == nil { // a damaged entry is simply fetched again

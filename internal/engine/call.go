@@ -12,30 +12,30 @@ import (
 // fetched is the result of a job's call, with what it shows about the host.
 type fetched struct {
 	fetch.Result
-	answer frontier.Answer
+	answer frontier.Signal
 }
 
-func answerOf(result fetch.Result) frontier.Answer {
+func answerOf(result fetch.Result) frontier.Signal {
 	switch {
 	case result.Err != nil:
-		return [...]frontier.Answer{
-			fetch.Unsent: frontier.Nothing, fetch.Connecting: frontier.Unreachable,
-			fetch.Waiting: frontier.Silent, fetch.Reading: frontier.Served,
+		return [...]frontier.Signal{
+			fetch.Unsent: frontier.NoSignal, fetch.Connecting: frontier.Unreachable,
+			fetch.Waiting: frontier.NoResponse, fetch.Reading: frontier.Served,
 		}[result.Err.Stage]
 	case isRefusal(result.Response):
-		return frontier.Refused
+		return frontier.RateLimited
 	case result.Response.Status >= http.StatusBadGateway && result.Response.Status <= http.StatusGatewayTimeout:
-		return frontier.Silent
+		return frontier.NoResponse
 	}
 	return frontier.Served
 }
 
 // fetch makes a call. If a host has gone silent, it also asks for robots.txt,
 // to tell bad pages from an outage.
-func (e *engine) fetch(j *job, call fetch.Call) fetched {
+func (e *engine) fetch(j *attempt, call fetch.Call) fetched {
 	result := e.call(call)
 	f := fetched{result, answerOf(result)}
-	if f.answer == frontier.Silent && j.doubtful && e.pace(j) {
+	if f.answer == frontier.NoResponse && j.probeHost && e.pace(j) {
 		f.answer = frontier.Unreachable
 		if answerOf(e.call(fetch.Call{Request: robotsRequest(j), Prefix: 1})) == frontier.Served {
 			f.answer = frontier.Served
@@ -45,7 +45,7 @@ func (e *engine) fetch(j *job, call fetch.Call) fetched {
 }
 
 // pace waits out the host's delay, and reports whether the run still wants the job.
-func (e *engine) pace(j *job) bool { return sleep(e.work, j.delay) }
+func (e *engine) pace(j *attempt) bool { return sleep(e.work, j.delay) }
 
 func (e *engine) call(call fetch.Call) fetch.Result { return e.callWithin(e.work, call) }
 

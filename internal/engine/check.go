@@ -36,7 +36,7 @@ func accepted(r *crawl.Request, status int) *crawl.Outcome {
 // askAgainWithGet starts r over, since many servers mishandle HEAD. It keeps its place, and spends no attempt.
 func askAgainWithGet(r *crawl.Request, reason string) *crawl.Outcome {
 	r.Hop = &crawl.Hop{Count: 1, URL: r.URL, Key: r.Key, Get: true, Private: r.Private}
-	r.Host, r.Refusals, r.RefusedAt = weburl.URL(r.URL).Host(), 0, time.Time{}
+	r.Host, r.RateLimits, r.RateLimitedAt = weburl.URL(r.URL).Host(), 0, time.Time{}
 	r.Category, r.Reason = "", clip("HEAD failed: "+reason)
 	return released(r)
 }

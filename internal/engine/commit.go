@@ -15,10 +15,10 @@ func (e *engine) commit() (quiet bool) {
 	batch, picked, marked := e.batch, e.picked, e.marked
 	e.batch, e.picked, e.marked = crawl.Batch{}, nil, nil
 	batch.Now, batch.MaxPages, batch.Idle = time.Now(), e.MaxPages, batch.Idle && e.held == 0
-	batch.Full = e.held-len(batch.Outcomes) >= e.Concurrency
+	batch.AtCapacity = e.held-len(batch.Outcomes) >= e.Concurrency
 	fresh := e.Lease == 0 || batch.Now.Sub(e.committed) < e.Lease/2
 	e.committed, e.wasIdle, e.commitBy = batch.Now, batch.Idle, batch.Now.Add(poll)
-	batch.Hosts = e.frontier.Changed(batch.Now)
+	batch.Hosts = e.frontier.ChangedHosts(batch.Now)
 	receipt, err := e.write(&batch, fresh && len(e.waiting) > 0)
 	if err != nil {
 		e.fail(err)
@@ -27,40 +27,40 @@ func (e *engine) commit() (quiet bool) {
 	now := time.Now()
 	e.held -= len(batch.Outcomes)
 	e.alone = e.alone && e.held > len(e.suspects)
-	e.settled, e.nextDue = receipt.Settled, receipt.NextDue
-	if len(e.batch.Outcomes)+len(e.batch.Marks) == 0 { // or they came during the commit, and have set their own time
+	e.settled, e.nextDue = receipt.TakenByOthers, receipt.NextDue
+	if len(e.batch.Outcomes)+len(e.batch.Handling) == 0 { // or they came during the commit, and have set their own time
 		e.commitBy = now.Add(poll)
 	}
 	if !e.nextDue.IsZero() {
 		e.commitWithin(max(time.Until(e.nextDue), linger))
 	}
-	e.hear(receipt)
+	e.applyPeerChanges(receipt)
 	e.frontier.Arrive(receipt.Arrivals, now)
-	if receipt.Swept {
+	if receipt.QueueChanged {
 		e.frontier.Reset(now)
 	}
 	for _, done := range marked {
 		close(done)
 	}
 	for _, slot := range picked {
-		switch j := (&job{request: receipt.Claimed[slot.ID], slot: slot, claimed: now}); {
+		switch j := (&attempt{request: receipt.Claimed[slot.ID], slot: slot, claimed: now}); {
 		case j.request == nil:
 			e.frontier.Cancel(slot, now)
 			e.held--
 		case !e.prepare(j):
-		case e.Suspicion > 0 && j.request.Crashes >= e.Suspicion:
+		case e.IsolateAfter > 0 && j.request.Crashes >= e.IsolateAfter:
 			j.suspect = true
 			e.suspects = append(e.suspects, j)
 		default:
 			e.waiting = append(e.waiting, j)
 		}
 	}
-	return receipt.Quiet
+	return receipt.AllIdle
 }
 
 // write commits a batch. If it is to overlap, requests that are already claimed go on
 // starting meanwhile, for as long as a commit takes when all is well.
-func (e *engine) write(batch *crawl.Batch, overlap bool) (receipt *crawl.Receipt, err error) {
+func (e *engine) write(batch *crawl.Batch, overlap bool) (receipt *crawl.CommitResult, err error) {
 	const longestOverlap = 50 * time.Millisecond
 	if !overlap {
 		return e.Store.Commit(batch)
@@ -86,15 +86,15 @@ func (e *engine) write(batch *crawl.Batch, overlap bool) (receipt *crawl.Receipt
 	}
 }
 
-// hear takes in what other workers have brought about.
-func (e *engine) hear(receipt *crawl.Receipt) {
+// applyPeerChanges takes in what other workers have brought about.
+func (e *engine) applyPeerChanges(receipt *crawl.CommitResult) {
 	if receipt.Workers > 1 {
 		e.commitWithin(time.Duration(receipt.Workers) * fleetPoll)
 	}
-	e.frontier.Leave(receipt.Leaving)
-	e.sites.hear(receipt.Cookies)
-	e.session.hear(receipt.Cookies)
-	for _, u := range receipt.Widened {
+	e.frontier.HandOver(receipt.HandedOver)
+	e.sites.applyPeerCookies(receipt.Cookies)
+	e.session.applyPeerLogins(receipt.Cookies)
+	for _, u := range receipt.ScopeAdded {
 		e.widen(weburl.URL(u))
 	}
 }

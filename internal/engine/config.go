@@ -16,7 +16,7 @@ import (
 // Store is what the engine needs of a crawl whose run has begun.
 type Store interface {
 	frontier.Source
-	Commit(*crawl.Batch) (*crawl.Receipt, error)
+	Commit(*crawl.Batch) (*crawl.CommitResult, error)
 	Cookies(site string) ([]crawl.Cookie, error)
 	Robots(origin string) (*crawl.Robots, error)
 	// Cached is called by workers.
@@ -58,9 +58,9 @@ type Config struct {
 	MaxURL       int
 	MaxDepth     int   // negative for no limit
 	MaxPages     int64 // zero for no limit
-	// Suspicion is how many runs must die holding a request before it is handled
+	// IsolateAfter is how many runs must die holding a request before it is handled
 	// alone. Zero means never.
-	Suspicion int
+	IsolateAfter int
 	// Lease is how long the run's claims are sure to be its own after a commit. Zero means for ever.
 	Lease time.Duration
 }

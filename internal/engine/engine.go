@@ -53,13 +53,13 @@ type engine struct {
 	batch     crawl.Batch
 	picked    []*frontier.Slot
 	marked    []chan struct{}
-	held      int    // requests from being picked until their outcome is committed
-	waiting   []*job // claimed, until their hosts and a worker are free
-	active    int    // from being started until their outcome is in the batch
+	held      int        // requests from being picked until their outcome is committed
+	waiting   []*attempt // claimed, until their hosts and a worker are free
+	active    int        // from being started until their outcome is in the batch
 	reserve   reserve
 	session   session
 	rendering int // of those that are active
-	suspects  []*job
+	suspects  []*attempt
 	alone     bool // a suspect is being handled
 	stopping  bool
 	settled   int64
@@ -122,13 +122,13 @@ func Run(ctx context.Context, config Config) error {
 		if wait <= 0 || e.mostAreReady() || e.batch.Idle && !e.wasIdle {
 			reserve := e.reserve.size(e.Concurrency, time.Now())
 			e.pick(e.frontier.Next, reserve)
-			e.pick(e.frontier.Ahead, reserve)
+			e.pick(e.frontier.NextAhead, reserve)
 			if quiet := e.commit(); quiet && e.idle() {
 				break
 			}
 			continue
 		}
-		if wake := e.frontier.Wake(); !wake.IsZero() && e.mayPick(0) {
+		if wake := e.frontier.NextWake(); !wake.IsZero() && e.mayPick(0) {
 			wait = min(wait, time.Until(wake))
 		}
 		timer.Reset(wait)
@@ -141,7 +141,7 @@ func Run(ctx context.Context, config Config) error {
 		case <-stop:
 		}
 	}
-	e.batch.Idle, e.batch.Last = false, true
+	e.batch.Idle, e.batch.Final = false, true
 	e.commit()
 	return cmp.Or(e.err, e.halted)
 }
@@ -253,5 +253,5 @@ func (e *engine) startWaiting() {
 		e.alone = true
 	}
 	now := time.Now()
-	e.waiting = slices.DeleteFunc(e.waiting, func(j *job) bool { return e.start(j, now) })
+	e.waiting = slices.DeleteFunc(e.waiting, func(j *attempt) bool { return e.start(j, now) })
 }

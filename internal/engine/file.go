@@ -16,12 +16,12 @@ const lastUploadWait = 5 * time.Second
 
 // visitFile downloads a file, from wherever an earlier turn left off. The file is
 // whole and durable under its name before its item is committed. It runs in a worker.
-func (e *engine) visitFile(j *job) {
+func (e *engine) visitFile(j *attempt) {
 	e.mark(j)
 	r := j.request
 	part, err := e.Files.Open(r)
 	if err != nil {
-		e.post(func() { e.end(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Halt: err}}})) })
+		e.post(func() { e.end(e.judgeError(j, fetched{Result: fetch.Result{Err: &fetch.Error{Fatal: err}}})) })
 		return
 	}
 	defer part.Close()
@@ -33,7 +33,7 @@ func (e *engine) visitFile(j *job) {
 			return
 		}
 	}
-	e.post(func() { e.finish(j, frontier.Report{Answer: result.answer}) })
+	e.post(func() { e.finish(j, frontier.Report{Signal: result.answer}) })
 	outcome, err := e.publish(r, part)
 	outcome.Cookies = result.Cookies
 	e.post(func() {
@@ -43,7 +43,7 @@ func (e *engine) visitFile(j *job) {
 }
 
 // unfinishedFile returns what the loop is to do about a turn that brought no whole file.
-func (e *engine) unfinishedFile(j *job, part *download.Part, result fetched) func() {
+func (e *engine) unfinishedFile(j *attempt, part *download.Part, result fetched) func() {
 	if result.Response != nil && part.Refused(result.Response.Status) {
 		result.Response, result.Err = nil, download.BadRange()
 	}

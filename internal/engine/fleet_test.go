@@ -34,7 +34,7 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 				time.AfterFunc(s.lasts, stop)
 			}
 			worker := map[string]string{"X-Worker": fmt.Sprint(i)}
-			options := run.Options{Store: w.store, Name: "test", Headers: worker}.Over(w.options)
+			options := run.Options{Store: w.store, Name: "test", Headers: worker}.Merge(w.options)
 			report, err := run.Run(ctx, compiled, options, run.Hooks{Network: w.net})
 			if err != nil || s.lasts == 0 && report.Ending == run.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)

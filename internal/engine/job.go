@@ -14,34 +14,34 @@ import (
 // mark, the end of its fetch, and its outcome.
 const postsPerJob = 3
 
-// job is one turn of one request.
-type job struct {
+// attempt is one turn of one request.
+type attempt struct {
 	request *crawl.Request
 	slot    *frontier.Slot
 	claimed time.Time
 	suspect bool
 
-	jar          *fetch.Jar
-	needsRobots  bool
-	stranger     bool          // its origin has never answered
-	delay        time.Duration // owed to the host before any further request
-	doubtful     bool
-	renders      bool
-	session      time.Time // the login that it is sent under
-	firstOfIt    bool      // no page had come under that login when it was sent
-	awaitedLogin bool
+	jar                 *fetch.Jar
+	needsRobots         bool
+	originNeverAnswered bool          // its origin has never answered
+	delay               time.Duration // owed to the host before any further request
+	probeHost           bool
+	renders             bool
+	session             time.Time // the login that it is sent under
+	firstAfterLogin     bool      // no page had come under that login when it was sent
+	awaitedLogin        bool
 }
 
-func (j *job) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
+func (j *attempt) url() weburl.URL { return weburl.URL(j.request.Target().URL) }
 
 // prepare gathers what a claimed request needs, and reports whether it is still to be sent.
-func (e *engine) prepare(j *job) bool {
+func (e *engine) prepare(j *attempt) bool {
 	now := time.Now()
 	var err error
 	if j.jar, err = e.sites.jar(j.url()); err == nil && e.Frontier.Robots && !e.Check.exempts(j.request) {
 		var rules *robots.Rules
 		rules, j.needsRobots, err = e.sites.rules(j.url().Origin(), now)
-		j.stranger = rules == nil
+		j.originNeverAnswered = rules == nil
 		if !j.needsRobots && !rules.Allows(j.url().PathAndQuery()) {
 			e.frontier.Cancel(j.slot, now)
 			e.submit(dropped(j.request, "robots.txt disallows it"))
@@ -53,8 +53,8 @@ func (e *engine) prepare(j *job) bool {
 }
 
 // start hands a job to a worker or back to the queue, or returns false if it has to wait.
-func (e *engine) start(j *job, now time.Time) bool {
-	answer := frontier.GiveBack
+func (e *engine) start(j *attempt, now time.Time) bool {
+	answer := frontier.Requeue
 	j.renders = e.Renderer != nil && !j.request.Download && e.Renderer.Renders(j.request.Label)
 	switch full := e.active >= e.Concurrency || j.renders && e.rendering >= e.Renderer.Tabs(); {
 	case e.stopping || e.session.pending || e.active >= e.Concurrency && now.Sub(j.claimed) > reserveSpan:
@@ -64,15 +64,15 @@ func (e *engine) start(j *job, now time.Time) bool {
 	default:
 		answer = e.frontier.Begin(j.slot, now)
 	}
-	if answer == frontier.Go {
+	if answer == frontier.SendNow {
 		e.active++
 	}
-	j.delay, j.doubtful = j.slot.Delay(), j.slot.Doubtful()
-	j.session, j.firstOfIt, j.awaitedLogin = e.session.since, e.session.pages == 0, j.request.Reason == awaitsLogin
+	j.delay, j.probeHost = j.slot.Delay(), j.slot.NeedsProbe()
+	j.session, j.firstAfterLogin, j.awaitedLogin = e.session.since, e.session.pages == 0, j.request.Reason == awaitsLogin
 	switch {
-	case answer == frontier.GiveBack:
+	case answer == frontier.Requeue:
 		e.submit(released(j.request))
-	case answer == frontier.NotYet:
+	case answer == frontier.HostBusy:
 		return false
 	case e.Login != nil && j.session.IsZero():
 		e.session.pending = true

@@ -16,21 +16,21 @@ import (
 const maxRefusals = 10
 
 // judge decides what becomes of a request that brought no page. It runs in the loop.
-func (e *engine) judge(j *job, result fetched) *crawl.Outcome {
+func (e *engine) judge(j *attempt, result fetched) *crawl.Outcome {
 	outcome := e.judgeResult(j, result)
 	outcome.Cookies = result.Cookies
 	return outcome
 }
 
-func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
+func (e *engine) judgeResult(j *attempt, result fetched) *crawl.Outcome {
 	r, response := j.request, result.Response
 	if result.Err != nil {
 		return e.judgeError(j, result)
 	}
 	reason := fetch.StatusText(response.Status)
-	if result.answer == frontier.Refused {
+	if result.answer == frontier.RateLimited {
 		verdict := e.finish(j, frontier.Report{
-			Answer: frontier.Refused, Reason: reason, RefusedAt: r.RefusedAt,
+			Signal: frontier.RateLimited, Reason: reason, RateLimitedAt: r.RateLimitedAt,
 			RetryAfter: fetch.RetryAfter(response.Header, time.Now()),
 		})
 		if e.Check.accepts(r, response.Status) {
@@ -38,7 +38,7 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 		}
 		return e.refused(r, response.Status, verdict.SingledOut)
 	}
-	verdict := e.finish(j, frontier.Report{Answer: result.answer, Reason: "down: " + reason})
+	verdict := e.finish(j, frontier.Report{Signal: result.answer, Reason: "down: " + reason})
 	if e.Check.accepts(r, response.Status) {
 		return accepted(r, response.Status)
 	}
@@ -59,40 +59,40 @@ func (e *engine) judgeResult(j *job, result fetched) *crawl.Outcome {
 	return e.failed(r, crawl.HTTP, reason, response.Status == http.StatusRequestTimeout || response.Status >= 500)
 }
 
-func (e *engine) judgeError(j *job, result fetched) *crawl.Outcome {
+func (e *engine) judgeError(j *attempt, result fetched) *crawl.Outcome {
 	err := result.Err
-	if e.work.Err() != nil || err.Halt != nil {
-		e.halt(err.Halt)
-		e.finish(j, frontier.Report{Answer: frontier.Nothing})
+	if e.work.Err() != nil || err.Fatal != nil {
+		e.halt(err.Fatal)
+		e.finish(j, frontier.Report{Signal: frontier.NoSignal})
 		return released(j.request)
 	}
-	if err.Blameless {
-		e.finish(j, frontier.Report{Answer: frontier.Nothing})
+	if err.Resend {
+		e.finish(j, frontier.Report{Signal: frontier.NoSignal})
 		return released(j.request)
 	}
 	j.request.Status = err.Status
-	if e.finish(j, frontier.Report{Answer: result.answer, Reason: "unreachable: " + err.Reason}).Paused {
+	if e.finish(j, frontier.Report{Signal: result.answer, Reason: "unreachable: " + err.Reason}).Paused {
 		return deferred(j.request, err.Reason)
 	}
 	return e.failed(j.request, err.Category, err.Reason, err.Temporary)
 }
 
-func (e *engine) finish(j *job, report frontier.Report) frontier.Verdict {
+func (e *engine) finish(j *attempt, report frontier.Report) frontier.Verdict {
 	return e.frontier.Finish(j.slot, report, time.Now())
 }
 
 func (e *engine) refused(r *crawl.Request, status int, singledOut bool) *crawl.Outcome {
 	r.Status = status
-	if e.Check != nil && r.Target().Method == http.MethodHead && !r.RefusedAt.IsZero() {
+	if e.Check != nil && r.Target().Method == http.MethodHead && !r.RateLimitedAt.IsZero() {
 		return askAgainWithGet(r, fetch.StatusText(status)) // it may be HEAD that is refused
 	}
-	if r.RefusedAt.IsZero() {
-		r.RefusedAt, r.Refusals = time.Now(), 1
+	if r.RateLimitedAt.IsZero() {
+		r.RateLimitedAt, r.RateLimits = time.Now(), 1
 	} else if singledOut {
-		r.Refusals++
+		r.RateLimits++
 	}
-	if r.Refusals >= maxRefusals {
-		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.Refusals, fetch.StatusText(status))
+	if r.RateLimits >= maxRefusals {
+		reason := fmt.Sprintf("refused %d times with %s while its host served other pages", r.RateLimits, fetch.StatusText(status))
 		return e.failed(r, crawl.RateLimited, reason, false)
 	}
 	return deferred(r, fetch.StatusText(status))

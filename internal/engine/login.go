@@ -23,21 +23,21 @@ type Login interface {
 
 // session is the login that requests are sent under. It belongs to the loop.
 type session struct {
-	since    time.Time // zero if there is none
-	pending  bool      // a login is under way, and nothing else may start
-	pages    int       // that have come under it
-	barren   int       // logins in a row of which none has proved itself
-	latest   time.Time // of any login, even one that has ended
-	failures int       // attempts in a row that got no answer
-	retryAt  time.Time
+	since            time.Time // zero if there is none
+	pending          bool      // a login is under way, and nothing else may start
+	pages            int       // that have come under it
+	unverifiedLogins int       // logins in a row of which none has proved itself
+	latest           time.Time // of any login, even one that has ended
+	failures         int       // attempts in a row that got no answer
+	retryAt          time.Time
 }
 
 // The time of the last login is stored as a cookie of no site. So it is committed
 // with the cookies that it brought, outlives the run, and reaches the other workers.
 const sessionSite = "login"
 
-// mostBarren keeps a login that does not work from being tried until the account is locked.
-const mostBarren = 3
+// maxUnverifiedLogins keeps a login that does not work from being tried until the account is locked.
+const maxUnverifiedLogins = 3
 
 // A login proves itself by a page that was turned away before or, since pages may be public, by this many others.
 const proof = 10
@@ -49,12 +49,12 @@ func (e *engine) recallSession() {
 	if e.Login != nil {
 		cookies, err := e.Store.Cookies(sessionSite)
 		e.fail(err)
-		e.session.hear(cookies)
+		e.session.applyPeerLogins(cookies)
 		e.session.pages = 1
 	}
 }
 
-func (s *session) hear(cookies []crawl.Cookie) {
+func (s *session) applyPeerLogins(cookies []crawl.Cookie) {
 	for _, c := range cookies {
 		if c.Site == sessionSite && c.Line == "" && c.SetAt.After(s.latest) {
 			s.since, s.latest = c.SetAt, c.SetAt
@@ -63,9 +63,9 @@ func (s *session) hear(cookies []crawl.Cookie) {
 }
 
 // visitLogin spends a request's turn on logging in. It runs in a worker.
-func (e *engine) visitLogin(j *job, notBefore time.Time) {
+func (e *engine) visitLogin(j *attempt, notBefore time.Time) {
 	e.mark(j)
-	e.post(func() { e.finish(j, frontier.Report{Answer: frontier.Nothing}) }) // each step takes a slot of its own
+	e.post(func() { e.finish(j, frontier.Report{Signal: frontier.NoSignal}) }) // each step takes a slot of its own
 	sleep(e.work, time.Until(notBefore))
 	var cookies []crawl.Cookie
 	err := e.Login.Do(func(r *crawl.Request) (*crawl.Response, error) { return e.sendForLogin(r, &cookies) })
@@ -80,7 +80,7 @@ func (e *engine) visitLogin(j *job, notBefore time.Time) {
 // sendForLogin never quotes more of a URL than its path, since the rest may be a token.
 func (e *engine) sendForLogin(r *crawl.Request, cookies *[]crawl.Cookie) (*crawl.Response, error) {
 	for hops := 1; ; hops++ {
-		result, err := e.aside(e.work, fetch.Call{Request: r, AnyStatus: true}, true)
+		result, err := e.fetchUnqueued(e.work, fetch.Call{Request: r, AnyStatus: true}, true)
 		*cookies = append(*cookies, result.Cookies...)
 		if err != nil {
 			return nil, err
@@ -113,8 +113,8 @@ func (e *engine) judgeLogin(r *crawl.Request, err error) *crawl.Outcome {
 		if !s.since.After(s.latest) { // it must pass for the later one, whatever the clock does
 			s.since = s.latest.Add(time.Microsecond)
 		}
-		s.latest, s.pages, s.failures, s.barren = s.since, 0, 0, s.barren+1
-		outcome.Cookies = []crawl.Cookie{{Site: sessionSite, Slot: sessionSite, SetAt: s.since}}
+		s.latest, s.pages, s.failures, s.unverifiedLogins = s.since, 0, 0, s.unverifiedLogins+1
+		outcome.Cookies = []crawl.Cookie{{Site: sessionSite, Key: sessionSite, SetAt: s.since}}
 		e.Log.Info("logged in")
 	case e.work.Err() != nil || errors.Is(err, context.Canceled):
 	case isPause:
@@ -130,25 +130,25 @@ func (e *engine) judgeLogin(r *crawl.Request, err error) *crawl.Outcome {
 // turnedAway is the outcome of a request that met the login, until judgeSession has seen it.
 func turnedAway(r *crawl.Request) *crawl.Outcome {
 	outcome := restart(released(r))
-	outcome.TurnedAway = true
+	outcome.LoggedOut = true
 	return outcome
 }
 
 // judgeSession ends the session if a request was turned away under it. But one that is turned
 // away again as one of the first under a new login is not ours to see. It runs in the loop.
-func (e *engine) judgeSession(j *job, o *crawl.Outcome) *crawl.Outcome {
+func (e *engine) judgeSession(j *attempt, o *crawl.Outcome) *crawl.Outcome {
 	s, r := &e.session, o.Request
-	if !o.TurnedAway {
+	if !o.LoggedOut {
 		if r.State == crawl.Done && j.session.Equal(s.since) {
 			s.pages++
 			if j.awaitedLogin || s.pages >= proof {
-				s.barren = 0
+				s.unverifiedLogins = 0
 			}
 		}
 		return o
 	}
-	switch again := j.firstOfIt && j.awaitedLogin; {
-	case again && e.settled == 0 || s.barren > mostBarren:
+	switch again := j.firstAfterLogin && j.awaitedLogin; {
+	case again && e.settled == 0 || s.unverifiedLogins > maxUnverifiedLogins:
 		e.halt(fmt.Errorf("the login seemed to work, but %s still asks for one; check the login's fields, and give it a success selector", r.URL))
 	case again: // a very short session may have been used up by the others, so it has one more chance
 		return restart(e.failed(r, crawl.HTTP, "it asks to log in, even right after a login", r.Attempts == 0))

@@ -42,7 +42,7 @@ func released(r *crawl.Request) *crawl.Outcome {
 
 // restart takes a request back to its own URL.
 func restart(o *crawl.Outcome) *crawl.Outcome {
-	o.Request.Hop, o.Request.Host, o.Restart = nil, weburl.URL(o.Request.URL).Host(), true
+	o.Request.Hop, o.Request.Host, o.ResetRedirects = nil, weburl.URL(o.Request.URL).Host(), true
 	return o
 }
 

@@ -13,10 +13,10 @@ import (
 func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.URL, fragment string, get bool) *crawl.Outcome {
 	hop := crawl.Hop{Count: 1, URL: string(to), Get: get, Private: response.Private}
 	if r.Hop != nil {
-		hop.Count, hop.Get, hop.Trail = r.Hop.Count+1, get || r.Hop.Get, r.Hop.Trail
+		hop.Count, hop.Get, hop.Chain = r.Hop.Count+1, get || r.Hop.Get, r.Hop.Chain
 	}
-	hop.Trail.Statuses = append(hop.Trail.Statuses, response.Status)
-	hop.Trail.Fragment = cmp.Or(fragment, hop.Trail.Fragment)
+	hop.Chain.Statuses = append(hop.Chain.Statuses, response.Status)
+	hop.Chain.Fragment = cmp.Or(fragment, hop.Chain.Fragment)
 	r.Status = response.Status
 	switch {
 	case hop.Count > e.MaxRedirects:
@@ -46,7 +46,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	target := r.Target()
 	hop.Key = weburl.Key(target.Method, to, target.Body, e.IgnoreParams)
 	outcome := released(r)
-	outcome.Widen = widen
+	outcome.AddToScope = widen
 	return outcome
 }
 

@@ -42,7 +42,7 @@ type Blocked struct{ error }
 
 type pageWeb struct {
 	e    *engine
-	j    *job
+	j    *attempt
 	page *crawl.Response
 
 	mu      sync.Mutex
@@ -80,11 +80,11 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 		return nil, Blocked{errors.New("robots.txt disallows it")}
 	}
 	r.Private = w.page.Private
-	result, err := e.aside(ctx, fetch.Call{Request: r, AnyStatus: true}, ownSite)
+	result, err := e.fetchUnqueued(ctx, fetch.Call{Request: r, AnyStatus: true}, ownSite)
 	w.keep(result.Cookies)
 	failure, failed := errors.AsType[*fetch.Error](err)
 	switch {
-	case failed && failure.Halt == nil && (!failure.Temporary || !ownSite && isScript): // as when a tracker is down
+	case failed && failure.Fatal == nil && (!failure.Temporary || !ownSite && isScript): // as when a tracker is down
 		return nil, Blocked{failure}
 	case err != nil:
 		return nil, err
@@ -99,7 +99,7 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 }
 
 // render returns the rendered page, or else what becomes of its request. It runs in a worker.
-func (e *engine) render(j *job, page *crawl.Response) (*crawl.Response, []crawl.Cookie, *crawl.Outcome) {
+func (e *engine) render(j *attempt, page *crawl.Response) (*crawl.Response, []crawl.Cookie, *crawl.Outcome) {
 	r, web := j.request, &pageWeb{e: e, j: j, page: page}
 	rendered, err := e.Renderer.Render(e.work, page, web)
 	if err == nil {
@@ -116,12 +116,12 @@ func (e *engine) render(j *job, page *crawl.Response) (*crawl.Response, []crawl.
 		outcome = e.redirect(r, page, navigation.To, "", true)
 	case errors.Is(err, crawl.ErrLoggedOut):
 		outcome = turnedAway(r)
-	case isPause && r.Refusals+1 < maxRefusals:
-		r.Refusals++
+	case isPause && r.RateLimits+1 < maxRefusals:
+		r.RateLimits++
 		outcome = e.putOff(r, paused)
 	case isPause:
 		outcome = e.failed(r, crawl.RateLimited, fmt.Sprintf("put off %d times, the last because %v", maxRefusals, paused), false)
-	case isFailure && failure.Halt == nil:
+	case isFailure && failure.Fatal == nil:
 		outcome = e.failed(r, failure.Category, failure.Reason, failure.Temporary)
 	default:
 		outcome = released(r)

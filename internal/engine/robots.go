@@ -13,13 +13,13 @@ import (
 // robotsRedirects is how many hops RFC 9309 asks a crawler to follow.
 const robotsRedirects = 5
 
-func robotsRequest(j *job) *crawl.Request {
+func robotsRequest(j *attempt) *crawl.Request {
 	return &crawl.Request{URL: j.url().Origin() + "/robots.txt", Method: http.MethodGet, Private: j.request.Target().Private}
 }
 
 // visitRobots spends a request's turn on its origin's robots.txt, which thereby
 // obeys the host's pace and pauses like any page. It runs in a worker.
-func (e *engine) visitRobots(j *job) {
+func (e *engine) visitRobots(j *attempt) {
 	if len(e.Client.Middleware) > 0 {
 		e.mark(j)
 	}
@@ -40,26 +40,26 @@ func (e *engine) visitRobots(j *job) {
 	e.post(func() { e.end(e.judgeRobots(j, result)) })
 }
 
-func (e *engine) judgeRobots(j *job, result fetch.Result) *crawl.Outcome {
+func (e *engine) judgeRobots(j *attempt, result fetch.Result) *crawl.Outcome {
 	if err := result.Err; err != nil {
 		err.Reason = "robots.txt: " + err.Reason
 		answer := frontier.Unreachable // without the file, the whole host is out of reach
-		if j.stranger || err.Stage == fetch.Unsent {
-			answer = frontier.Nothing // it may be the wrong scheme for a port that is well
+		if j.originNeverAnswered || err.Stage == fetch.Unsent {
+			answer = frontier.NoSignal // it may be the wrong scheme for a port that is well
 		}
 		return e.judgeError(j, fetched{result, answer})
 	}
 	now, response := time.Now(), result.Response
 	if response.Status == http.StatusTooManyRequests || response.Status >= 500 {
 		e.finish(j, frontier.Report{
-			Answer: frontier.Unready, Reason: "robots.txt answers " + fetch.StatusText(response.Status),
+			Signal: frontier.RobotsUnavailable, Reason: "robots.txt answers " + fetch.StatusText(response.Status),
 			RetryAfter: fetch.RetryAfter(response.Header, now),
 		})
 		return released(j.request)
 	}
 	outcome := released(j.request)
 	outcome.Robots = &crawl.Robots{Origin: j.url().Origin(), Body: response.Body, FetchedAt: now}
-	e.finish(j, frontier.Report{Answer: frontier.Served, Preliminary: true})
+	e.finish(j, frontier.Report{Signal: frontier.Served, RobotsOnly: true})
 	e.frontier.SetCrawlDelay(j.slot, e.sites.learn(outcome.Robots).Delay, now)
 	return outcome
 }

@@ -47,8 +47,8 @@ func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
 	return jar, err
 }
 
-// hear gives the jars in use the cookies that other workers were sent.
-func (s *sites) hear(cookies []crawl.Cookie) {
+// applyPeerCookies gives the jars in use the cookies that other workers were sent.
+func (s *sites) applyPeerCookies(cookies []crawl.Cookie) {
 	for _, cookie := range cookies {
 		if jar, ok := s.jars.Peek(cookie.Site); ok {
 			jar.Add(cookie)

@@ -13,7 +13,7 @@ import (
 )
 
 // visit fetches a page and handles it. It runs in a worker.
-func (e *engine) visit(j *job) {
+func (e *engine) visit(j *attempt) {
 	// The user's code may be what kills the process, so the mark goes before any of it.
 	early := len(e.Client.Middleware) > 0
 	if early {
@@ -25,7 +25,7 @@ func (e *engine) visit(j *job) {
 		e.post(func() { e.end(e.judgeSession(j, e.judge(j, result))) })
 		return
 	}
-	e.post(func() { e.finish(j, frontier.Report{Answer: frontier.Served}) })
+	e.post(func() { e.finish(j, frontier.Report{Signal: frontier.Served}) })
 	if !early {
 		e.mark(j)
 	}
@@ -38,7 +38,7 @@ func (e *engine) visit(j *job) {
 }
 
 // read makes the outcome of a 2xx answer. Its error is the store's.
-func (e *engine) read(j *job, response *crawl.Response, cached *crawl.Cached) (*crawl.Outcome, error) {
+func (e *engine) read(j *attempt, response *crawl.Response, cached *crawl.Cached) (*crawl.Outcome, error) {
 	r := j.request
 	// A page that keeps refreshing to its own variants is there to be read.
 	const mostRefreshes = 5
@@ -59,20 +59,20 @@ func (e *engine) read(j *job, response *crawl.Response, cached *crawl.Cached) (*
 	}
 	outcome, err := e.handle(r, response)
 	outcome.Cookies = cookies
-	if !outcome.Restart && !outcome.TurnedAway {
+	if !outcome.ResetRedirects && !outcome.LoggedOut {
 		outcome.Cached = cached
 	}
 	return outcome, err
 }
 
 // mark returns once the store knows that a suspect's handling has begun.
-func (e *engine) mark(j *job) {
+func (e *engine) mark(j *attempt) {
 	if !j.suspect {
 		return
 	}
 	done := make(chan struct{})
 	e.post(func() {
-		e.batch.Marks = append(e.batch.Marks, j.request.ID)
+		e.batch.Handling = append(e.batch.Handling, j.request.ID)
 		e.marked = append(e.marked, done)
 		e.commitWithin(0)
 	})
@@ -86,7 +86,7 @@ func (e *engine) mark(j *job) {
 func (e *engine) handle(r *crawl.Request, response *crawl.Response) (*crawl.Outcome, error) {
 	var yield crawl.Yield
 	var err error
-	if r.Hop == nil || !r.Hop.Owned {
+	if r.Hop == nil || !r.Hop.Duplicate {
 		err = e.protect(r, func() (err error) {
 			weight := min(int64(len(response.Body)), parseBudget)
 			if err := e.parsing.Acquire(e.work, weight); err != nil {

@@ -148,7 +148,7 @@ func (w *world) run(spider *run.Spider) *run.Report {
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	w.stop = stop
-	options := run.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Over(w.options)
+	options := run.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Merge(w.options)
 	var err error
 	w.report, err = run.Run(ctx, spider, options, run.Hooks{Network: w.net, Stdout: &w.printed})
 	w.must(err)
@@ -164,7 +164,7 @@ func (w *world) run(spider *run.Spider) *run.Report {
 
 func (w *world) open() *store.Crawl {
 	w.Helper()
-	at, err := store.At(w.store)
+	at, err := store.Locate(w.store)
 	w.must(err)
 	c, err := at.Open("test")
 	w.must(err)

@@ -31,10 +31,10 @@ func newDeskAt(t *testing.T, location string) *desk {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	d := &desk{T: t, Config: Config{Log: slog.New(slog.DiscardHandler)}}
-	at, err := store.At(location)
+	at, err := store.Locate(location)
 	d.must(err)
 	d.Home = at.Home()
-	d.store, err = at.Own("c", store.Options{})
+	d.store, err = at.OpenForRun("c", store.Options{})
 	d.must(err)
 	t.Cleanup(func() { d.must(d.store.Close()) })
 	d.Store = d.store
@@ -54,11 +54,11 @@ func (d *desk) emit(objects ...string) {
 	d.pages++
 	now, seed := time.Unix(1e9, 0), &crawl.Request{URL: fmt.Sprint("http://a.test/", d.pages)}
 	engine.Identify(seed, nil)
-	_, err := d.store.Begin(&crawl.Start{Now: now, Version: "1", Seeds: []*crawl.Request{seed}})
+	_, err := d.store.Begin(&crawl.RunSpec{Now: now, Version: "1", Seeds: []*crawl.Request{seed}})
 	d.must(err)
 	_, err = d.store.Commit(&crawl.Batch{Now: now}) // which takes up the host
 	d.must(err)
-	tickets, err := d.store.Tickets(seed.Host, 1)
+	tickets, err := d.store.QueueEntries(seed.Host, 1)
 	d.must(err)
 	receipt, err := d.store.Commit(&crawl.Batch{Now: now, Claims: []int64{tickets[0].ID}})
 	d.must(err)

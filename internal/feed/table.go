@@ -80,7 +80,7 @@ func (b *base) refill() error {
 }
 
 // quote is the same for both databases.
-var quote = postgres.Quote
+var quote = postgres.QuoteIdentifier
 
 // columnFor returns the column of a field, which would best be called plain, and
 // remembers it. The second of Name and name gets a number, as does a name that the database reserves.

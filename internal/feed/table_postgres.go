@@ -57,7 +57,7 @@ func classify(err error) error {
 		return nil
 	case refused && refusal.Code == "42P10":
 		return errors.New(needsKey)
-	case postgres.Passing(err):
+	case postgres.IsTransient(err):
 		return down(errors.New(postgres.Cause(err)))
 	}
 	return errors.New(postgres.Cause(err))

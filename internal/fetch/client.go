@@ -115,7 +115,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
-		return Result{Err: &Error{Reason: err.Error(), Halt: err}}
+		return Result{Err: &Error{Reason: err.Error(), Fatal: err}}
 	}
 	answer, err := c.chain.RoundTrip(request)
 	if err != nil {

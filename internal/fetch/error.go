@@ -35,10 +35,10 @@ type Error struct {
 	Status   int // of the answer, if it began
 	// Temporary says that another attempt may go better.
 	Temporary bool
-	// Halt is set if the fault is in our own set-up or disk, so that the run should stop.
-	Halt error
-	// Blameless says that it can be sent again at once, another way, and spends no attempt.
-	Blameless bool
+	// Fatal is set if the fault is in our own set-up or disk, so that the run should stop.
+	Fatal error
+	// Resend says that it can be sent again at once, another way, and spends no attempt.
+	Resend bool
 
 	proxysOwn bool
 }
@@ -62,7 +62,7 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 		return new(*known)
 	}
 	if stored, ok := errors.AsType[*crawl.StoreError](err); ok {
-		return &Error{Reason: e.Reason, Halt: stored}
+		return &Error{Reason: e.Reason, Fatal: stored}
 	}
 	if private, ok := errors.AsType[*privateError](err); ok {
 		return &Error{Category: crawl.Limit, Reason: private.Error()}

@@ -57,7 +57,7 @@ func NewJar(site string, stored []crawl.Cookie) *Jar {
 func (j *Jar) Add(cookie crawl.Cookie) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if cookie.SetAt.After(j.setAt[cookie.Slot]) {
+	if cookie.SetAt.After(j.setAt[cookie.Key]) {
 		j.set(weburl.URL(cookie.URL), cookie.Line, cookie.SetAt)
 	}
 }
@@ -75,7 +75,7 @@ func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 			at = j.last.Add(time.Microsecond)
 		}
 		if slot := j.set(u, line, at); slot != "" {
-			cookies = append(cookies, crawl.Cookie{Site: j.site, Slot: slot, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
+			cookies = append(cookies, crawl.Cookie{Site: j.site, Key: slot, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
 		}
 	}
 	return cookies

@@ -95,7 +95,7 @@ func (p *Proxies) pick(target *url.URL) (*proxy, error) {
 // judge rests a proxy that brought no answer, though that may be the host's fault. If it
 // is surely the proxy's and another may do better, the request is not to blame.
 func (p *Proxies) judge(one *proxy, failure *Error) {
-	if one == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Halt != nil) {
+	if one == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Fatal != nil) {
 		return
 	}
 	p.mu.Lock()
@@ -114,7 +114,7 @@ func (p *Proxies) judge(one *proxy, failure *Error) {
 	}
 	one.dead = one.dead || failure.proxysOwn
 	if failure.proxysOwn && slices.ContainsFunc(p.list, func(other *proxy) bool { return !other.dead }) {
-		failure.Stage, failure.Blameless = Unsent, true
+		failure.Stage, failure.Resend = Unsent, true
 	}
 }
 

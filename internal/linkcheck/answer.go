@@ -11,10 +11,10 @@ import (
 // answer is what asking for a URL brought. The store keeps a success as JSON:
 // as an item for this check, and as state for later ones.
 type answer struct {
-	URL   string      `json:"url"`
-	Final string      `json:"final"`
-	Code  int         `json:"code"`
-	Trail crawl.Trail `json:"trail,omitzero"`
+	URL   string              `json:"url"`
+	Final string              `json:"final"`
+	Code  int                 `json:"code"`
+	Trail crawl.RedirectChain `json:"trail,omitzero"`
 	// Read says that it was asked for with GET, so that Document has whatever anchors there are.
 	Read     bool             `json:"read,omitempty"`
 	Document *markup.Document `json:"document,omitempty"`
@@ -32,7 +32,7 @@ type answer struct {
 func answerTo(r *crawl.Request) *answer {
 	a := &answer{URL: r.URL, Final: r.Target().URL, Code: r.Status}
 	if r.Hop != nil {
-		a.Trail = r.Hop.Trail
+		a.Trail = r.Hop.Chain
 	}
 	return a
 }

@@ -41,7 +41,7 @@ func (o *Options) ReadConfig(path string) error {
 			known[strings.ReplaceAll(s.Name, "-", "_")] = func(n ast.Node) { o.readSetting(t, s, n) }
 		}
 		t.Read(root, known)
-		o.Web = web.Over(o.Web)
+		o.Web = web.Merge(o.Web)
 	}
 	return t.Err()
 }

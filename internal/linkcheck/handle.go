@@ -33,8 +33,8 @@ func request(label, method string, u weburl.URL, private bool) *crawl.Request {
 		name = method + " "
 	}
 	return &crawl.Request{
-		URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, Listed: label == asTarget,
-		Key: weburl.OwnKey(name + string(u)), OwnKey: true,
+		URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, SameDepth: label == asTarget,
+		Key: weburl.CustomKey(name + string(u)), CustomKey: true,
 	}
 }
 
@@ -98,7 +98,7 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 	fields, err := rawjson.Marshal(a)
 	yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}
 	if a.Until.After(a.Checked) {
-		yield.Changes = []crawl.Change{{Name: a.URL, Value: fields}}
+		yield.StateChanges = []crawl.StateChange{{Name: a.URL, Value: fields}}
 	}
 	return yield, err
 }
@@ -128,7 +128,7 @@ func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*cra
 		seen[ref] = true
 		if u, err := base.Resolve(ref); err == nil && !w.ignore.match(string(u)) && (label != asPage || scope.Allows(u)) {
 			link := request(label, http.MethodGet, u, false)
-			link.Data, link.Listed = start, label != asPage
+			link.Data, link.SameDepth = start, label != asPage
 			links = append(links, link)
 		}
 	}

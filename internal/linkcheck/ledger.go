@@ -37,7 +37,7 @@ type ledger struct {
 const resumeWithin = 24 * time.Hour
 
 func openLedger(in *inputs, notice func(string)) (*ledger, error) {
-	at, err := store.At(in.Web.Store)
+	at, err := store.Locate(in.Web.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +52,9 @@ func openLedger(in *inputs, notice func(string)) (*ledger, error) {
 				starts = append(starts, s.name)
 			}
 		}
-		name += "-" + weburl.OwnKey(strings.Join(slices.Sorted(slices.Values(starts)), " ")).String()[:8]
+		name += "-" + weburl.CustomKey(strings.Join(slices.Sorted(slices.Values(starts)), " ")).String()[:8]
 	}
-	l := &ledger{at: at.Beside("check"), window: rulesOf(in.Options) + rand.Text(), memory: map[weburl.URL]*answer{}}
+	l := &ledger{at: at.Sub("check"), window: rulesOf(in.Options) + rand.Text(), memory: map[weburl.URL]*answer{}}
 	if err := l.own(name, in.Options, notice); err != nil {
 		return nil, errors.Join(err, l.close(false))
 	}
@@ -63,19 +63,19 @@ func openLedger(in *inputs, notice func(string)) (*ledger, error) {
 
 // rulesOf stands for the options that decide which pages are read. A check is resumed only under the same.
 func rulesOf(o *Options) string {
-	return weburl.OwnKey(fmt.Sprint(o.ignore, o.Web.MaxDepth, o.Web.IgnoreRobots, o.Web.Insecure)).String()[:8]
+	return weburl.CustomKey(fmt.Sprint(o.ignore, o.Web.MaxDepth, o.Web.IgnoreRobots, o.Web.Insecure)).String()[:8]
 }
 
 func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
 	var status *crawl.Status
-	if l.Crawl, err = l.at.Own(name, store.Options{}); err == nil {
+	if l.Crawl, err = l.at.OpenForRun(name, store.Options{}); err == nil {
 		status, err = l.Status(time.Now())
 	}
 	if err == nil && len(status.Workers) > 0 && l.at.Shared() {
 		err = crawl.Busyf("another check is using it")
 	}
 	if err != nil && (!l.at.Shared() || errors.As(err, new(crawl.BusyError))) {
-		return l.makeDo(name, o, err, notice)
+		return l.useTempStore(name, o, err, notice)
 	}
 	if err != nil {
 		return err
@@ -92,8 +92,8 @@ func (l *ledger) own(name string, o *Options, notice func(string)) (err error) {
 	return l.recall(l.Crawl, o)
 }
 
-// makeDo works in a scratch store, so that neither a second check nor a read-only folder stands in the way.
-func (l *ledger) makeDo(name string, o *Options, cause error, notice func(string)) (err error) {
+// useTempStore works in a scratch store, so that neither a second check nor a read-only folder stands in the way.
+func (l *ledger) useTempStore(name string, o *Options, cause error, notice func(string)) (err error) {
 	if errors.As(cause, new(crawl.BusyError)) {
 		cause = errors.New("another check is using it")
 	}
@@ -108,10 +108,10 @@ func (l *ledger) makeDo(name string, o *Options, cause error, notice func(string
 	l.Crawl = nil
 	l.scratch, err = os.MkdirTemp("", "dogged-check-")
 	if err == nil {
-		l.at, err = store.At(l.scratch)
+		l.at, err = store.Locate(l.scratch)
 	}
 	if err == nil {
-		l.Crawl, err = l.at.Own(name, store.Options{})
+		l.Crawl, err = l.at.OpenForRun(name, store.Options{})
 	}
 	return err
 }
@@ -129,15 +129,15 @@ func (l *ledger) recall(from *store.Crawl, o *Options) error {
 }
 
 // begin starts a run with more seeds.
-func (l *ledger) begin(seeds []*crawl.Request) (*crawl.Resumption, error) {
+func (l *ledger) begin(seeds []*crawl.Request) (*crawl.RunStart, error) {
 	if l.begun {
 		if err := l.End(time.Now(), crawl.Stopped, "has more to ask for"); err != nil {
 			return nil, err
 		}
 	}
-	found, err := l.Begin(&crawl.Start{
+	found, err := l.Begin(&crawl.RunSpec{
 		Now: time.Now(), Spider: "dogged-check", Version: "1",
-		KeyRule: weburl.KeyRule, Window: l.window, Seeds: seeds, Alone: true,
+		KeyRule: weburl.KeyRule, Window: l.window, Seeds: seeds, Exclusive: true,
 	})
 	if err != nil {
 		return nil, err

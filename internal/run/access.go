@@ -29,7 +29,7 @@ type Access struct {
 // NewAccess is for a run that has no spider. Pace is its default for public
 // hosts, and starts are the hosts that get its credentials.
 func NewAccess(o Options, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
-	o = o.Over(defaults())
+	o = o.Merge(defaults())
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 }
 
 // Engine returns the settings of an engine for a run that has begun. It still needs a handler and a scope.
-func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.Resumption) engine.Config {
+func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
 		Store: c, Client: client, Log: o.Log, Agent: agent,

@@ -50,7 +50,7 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 		config.Handler = r.intercept(config.Handler)
 	}
 	if r.MaxCrashes > 0 {
-		config.Suspicion = suspicion
+		config.IsolateAfter = suspicion
 	}
 	return config
 }

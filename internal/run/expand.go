@@ -64,7 +64,7 @@ func (e *expander) headers(headers map[string]string) map[string]string {
 
 // expand returns s under the given options with its references replaced, but for those that may be to secrets.
 func (s Spider) expand(given Options, args map[string]string) (*Spider, error) {
-	s.Options = given.Over(s.Options)
+	s.Options = given.Merge(s.Options)
 	e, o := expander{args: args}, &s.Options
 	s.Scope = Scope{e.list(s.Scope.Hosts), e.list(s.Scope.Paths), e.list(s.Scope.Exclude)}
 	o.Files, o.Output = e.text(o.Files, false), e.list(o.Output)

@@ -131,8 +131,8 @@ func (o *Options) check() error {
 	return store.CheckLease(o.Lease)
 }
 
-// Over returns o with whatever it leaves unset taken from base.
-func (o Options) Over(base Options) Options {
+// Merge returns o with whatever it leaves unset taken from base.
+func (o Options) Merge(base Options) Options {
 	o.Store, o.Name, o.Log = cmp.Or(o.Store, base.Store), cmp.Or(o.Name, base.Name), cmp.Or(o.Log, base.Log)
 	o.Window = cmp.Or(o.Window, base.Window)
 	o.Args, o.Headers = merge(base.Args, o.Args), merge(canonical(base.Headers), canonical(o.Headers))

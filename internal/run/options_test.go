@@ -12,14 +12,14 @@ func TestASwitchThatIsTurnedOffGoesOverTheSpiders(t *testing.T) {
 			t.Fatalf("%s is no switch", s.Name)
 		}
 		isOn := func(o Options) bool { return o.Insecure || o.Cache || o.IgnoreRobots || o.AllowPrivate || o.Overwrite }
-		if !isOn(Options{}.Over(spider).Over(defaults())) {
+		if !isOn(Options{}.Merge(spider).Merge(defaults())) {
 			t.Errorf("the spider's %s is lost", s.Key())
 		}
-		if isOn(flags.Over(spider).Over(defaults())) {
+		if isOn(flags.Merge(spider).Merge(defaults())) {
 			t.Errorf("--%s=false leaves it on", s.Name)
 		}
 		forHost := Options{Hosts: map[string]HostOptions{"a.test": {PerHost: 1}}}
-		if isOn(forHost.Over(flags).Over(spider).Over(defaults())) {
+		if isOn(forHost.Merge(flags).Merge(spider).Merge(defaults())) {
 			t.Errorf("--%s=false is forgotten beside a flag for one host", s.Name)
 		}
 	}

@@ -41,7 +41,7 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{args: args, Options: s.Options.Over(defaults())}
+	p := &plan{args: args, Options: s.Options.Merge(defaults())}
 	if err := p.check(); err != nil {
 		return nil, err
 	}

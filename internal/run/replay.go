@@ -55,7 +55,7 @@ func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Repo
 
 // findCached makes sure that there is something to replay, so that a slip creates no crawl or window.
 func (r *run) findCached(unnamed bool) error {
-	at, err := store.At(r.Store)
+	at, err := store.Locate(r.Store)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type Hooks struct {
 
 // Beginning is how a run found its crawl.
 type Beginning struct {
-	crawl.Resumption
+	crawl.RunStart
 	Replay bool
 	// Loading says that seeds are still to be loaded from a list.
 	Loading bool
@@ -61,7 +61,7 @@ func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report,
 
 // do makes a run, and another each time that the others take this one for dead.
 func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report, error) {
-	at, err := store.At(r.Store)
+	at, err := store.Locate(r.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -103,12 +103,12 @@ func (r *run) mayRejoin() error {
 // once owns the crawl, begins a run, and has task work it while the feeds follow.
 func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
 	s := r.spider
-	if r.store, err = r.at.Own(r.Name, store.Options{Lease: r.Lease, GiveUp: r.hurry, Log: r.Log}); err != nil {
+	if r.store, err = r.at.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.hurry, Log: r.Log}); err != nil {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, r.store.Close()) }()
-	r.found, err = r.store.Begin(&crawl.Start{
-		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Alone: r.replaying,
+	r.found, err = r.store.Begin(&crawl.RunSpec{
+		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Exclusive: r.replaying,
 		Digest: shortHash(s.Definition), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
 	})
 	if err != nil {
@@ -139,7 +139,7 @@ type run struct {
 	// hurry is closed a little after the run is asked to stop.
 	hurry   <-chan struct{}
 	store   *store.Crawl
-	found   *crawl.Resumption
+	found   *crawl.RunStart
 	files   *download.Saver
 	outputs []feed.Spec
 }
@@ -172,7 +172,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	if err != nil {
 		return nil, err
 	}
-	for _, u := range r.found.Widened {
+	for _, u := range r.found.ScopeAdded {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
 	if err := r.skipLoaded(); err != nil {
@@ -180,7 +180,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	}
 	if r.hooks.Began != nil {
 		defer r.hooks.Began(&Beginning{
-			Resumption: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
+			RunStart: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	err = task(ctx)

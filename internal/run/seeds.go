@@ -56,7 +56,7 @@ func (p *plan) admitSeed(r *crawl.Request, s *Spider) error {
 // skipLoaded leaves out the lists that the window has whole.
 func (r *run) skipLoaded() (err error) {
 	r.lists = slices.DeleteFunc(r.lists, func(list *seed.List) bool {
-		_, whole, failed := r.store.Loaded(list.ID)
+		_, whole, failed := r.store.SeedProgress(list.ID)
 		err = cmp.Or(err, failed)
 		return whole
 	})
@@ -82,7 +82,7 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 	if r.at.Shared() { // the other workers wait meanwhile
 		most = 5_000
 	}
-	rows, _, err := r.store.Loaded(list.ID)
+	rows, _, err := r.store.SeedProgress(list.ID)
 	if err != nil {
 		return false, err
 	}
@@ -108,12 +108,12 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 			}
 		}
 		if len(seeds) == most || size > mostBytes || ctx.Err() != nil {
-			if r.found.Turn, err = r.store.Load(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
+			if r.found.Turn, err = r.store.AddSeeds(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
 				return false, err
 			}
 			seeds, size = seeds[:0], 0
 		}
 	}
-	r.found.Turn, err = r.store.Load(list.ID, seeds, rows, true)
+	r.found.Turn, err = r.store.AddSeeds(list.ID, seeds, rows, true)
 	return err == nil, err
 }

@@ -156,7 +156,7 @@ func (s Setting) SetForHost(o *Options, glob, value string) error {
 	if err := s.Set(&parsed, value); err != nil {
 		return err
 	}
-	*o = Options{Hosts: map[string]HostOptions{glob: parsed.ForHost()}}.Over(*o)
+	*o = Options{Hosts: map[string]HostOptions{glob: parsed.ForHost()}}.Merge(*o)
 	return nil
 }
 

@@ -227,7 +227,7 @@ func (s *shop) wantWhole() {
 
 func (s *shop) wantStoreWhole() {
 	s.Helper()
-	at, err := store.At(s.path("store"))
+	at, err := store.Locate(s.path("store"))
 	s.must(err)
 	c, err := at.Open("shop")
 	s.must(err)

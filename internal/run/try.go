@@ -136,7 +136,7 @@ func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Tr
 
 // EnvOfTrial is what a handler is offered outside a run: the limits, and a state in which nothing is set.
 func EnvOfTrial(o Options) Env {
-	o = o.Over(defaults())
+	o = o.Merge(defaults())
 	return Env{Args: map[string]string{}, State: unset, MaxURL: o.MaxURL, MaxData: o.MaxData}
 }
 

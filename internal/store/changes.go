@@ -6,14 +6,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// sighting says where a record of one of two windows is from, and has its fields in the other, if that has it.
-type sighting struct {
+// comparison says where a record of one of two windows is from, and has its fields in the other, if that has it.
+type comparison struct {
 	win, request int64
 	other        []byte
 }
 
 // changes names the change in each record, and returns those that have one.
-func (v *View) changes(r conn, records []crawl.Record, sightings []sighting) []crawl.Record {
+func (v *View) changes(r conn, records []crawl.Record, sightings []comparison) []crawl.Record {
 	cutOff := map[int64]bool{}
 	for i, s := range sightings {
 		switch record := &records[i]; {
@@ -22,7 +22,7 @@ func (v *View) changes(r conn, records []crawl.Record, sightings []sighting) []c
 		case s.win == v.win && !sameValues(s.other, record.Fields):
 			record.Change = "changed"
 		case s.win == v.before && s.other == nil:
-			if page := v.now(r, s.request); page.answered || page.gone || v.complete && !v.isCutOff(r, page.parent, cutOff) {
+			if page := v.resultOf(r, s.request); page.answered || page.gone || v.complete && !v.isCutOff(r, page.parent, cutOff) {
 				record.Change = "removed"
 			}
 		}
@@ -30,14 +30,14 @@ func (v *View) changes(r conn, records []crawl.Record, sightings []sighting) []c
 	return slices.DeleteFunc(records, func(r crawl.Record) bool { return r.Change == "" })
 }
 
-// fate is what this window made of a request of the window before.
-type fate struct {
+// requestResult is what this window made of a request of the window before.
+type requestResult struct {
 	parent         int64 // in the window before
 	id             int64 // in this one
 	answered, gone bool
 }
 
-func (v *View) now(r conn, request int64) (f fate) {
+func (v *View) resultOf(r conn, request int64) (f requestResult) {
 	r.sql("SELECT parent FROM requests WHERE id = ?").int64(request).later(func(r *row) { f.parent = r.int64() })
 	r.sql(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
 		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).int64(v.win).int64(request).
@@ -52,10 +52,10 @@ func (v *View) isCutOff(r conn, request int64, known map[int64]bool) bool {
 	cut, found := false, false
 	for request != 0 && !found {
 		if cut, found = known[request]; !found {
-			page := v.now(r, request)
+			page := v.resultOf(r, request)
 			route = append(route, request)
 			request = page.parent
-			cut, found = page.gone || page.answered && v.doubted[page.id], page.gone || page.answered
+			cut, found = page.gone || page.answered && v.suspectListings[page.id], page.gone || page.answered
 		}
 	}
 	for _, id := range route {

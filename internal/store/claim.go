@@ -18,11 +18,11 @@ func (m *commit) claim() {
 			continue
 		}
 		h := m.host(r.Host)
-		if !m.ours(h) || h.heir != 0 {
+		if !m.ours(h) || h.successor != 0 {
 			continue
 		}
 		if limit := m.batch.MaxPages; limit > 0 && m.taken() >= limit {
-			m.receipt.Swept = true // it is still pending, and the run has struck it from what it read ahead
+			m.receipt.QueueChanged = true // it is still pending, and the run has struck it from what it read ahead
 			break
 		}
 		m.counts[crawl.Pending.String()]--
@@ -31,7 +31,7 @@ func (m *commit) claim() {
 			r.Depth = k.depth
 		}
 		if r.Hop != nil {
-			_, r.Hop.Owned = m.finalKey(r)
+			_, r.Hop.Duplicate = m.finalKey(r)
 		}
 		r.State = crawl.InFlight
 		h.dirty = true

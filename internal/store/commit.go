@@ -9,10 +9,10 @@ import (
 // synced transaction. It skips an outcome whose claim this run does not hold, so
 // a page cannot be written twice. If others have taken over from this run, it
 // stores nothing and returns [crawl.ErrLeaseLost].
-func (c *Crawl) Commit(b *crawl.Batch) (*crawl.Receipt, error) {
+func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 	var m *commit
 	err := c.change(driver.Write, b.Now, func(t *tx) {
-		m = &commit{tx: t, batch: b, rows: map[int64]*standing{}, wanted: map[int64]*crawl.Request{}}
+		m = &commit{tx: t, batch: b, rows: map[int64]*requestRow{}, wanted: map[int64]*crawl.Request{}}
 		m.readAhead()
 	}, func(*tx) { m.do() })
 	if err != nil {
@@ -26,19 +26,19 @@ func (c *Crawl) Commit(b *crawl.Batch) (*crawl.Receipt, error) {
 type commit struct {
 	*tx
 	batch   *crawl.Batch
-	receipt crawl.Receipt
+	receipt crawl.CommitResult
 
 	before crawl.Status // the counts
-	rows   map[int64]*standing
+	rows   map[int64]*requestRow
 	wanted map[int64]*crawl.Request // those of the claims that can be had
-	due    []due
+	due    []dueRequest
 	moving []*host // between any two workers
 }
 
 func (m *commit) readAhead() {
 	m.remember()
 	b, win := m.batch, m.seen.win
-	hosts := mapped(b.Hosts, func(h crawl.Host) string { return h.Name })
+	hosts := mapSlice(b.Hosts, func(h crawl.Host) string { return h.Name })
 	var links []*crawl.Request
 	for _, o := range b.Outcomes {
 		hosts = append(hosts, o.Request.Host)
@@ -56,8 +56,8 @@ func (m *commit) readAhead() {
 	m.readDue(win, &m.due)
 	if len(b.Outcomes) > 0 {
 		m.sql("SELECT id, rank, place, run, win, handled, state, category, status FROM requests WHERE id = ANY(?1)").
-			int64s(mapped(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).later(func(r *row) {
-			s := &standing{scanTicket(r), r.int64(), r.int64(), r.bool(), crawl.State(r.int()), crawl.Category(r.text()), r.int()}
+			int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).later(func(r *row) {
+			s := &requestRow{scanQueueEntry(r), r.int64(), r.int64(), r.bool(), crawl.State(r.int()), crawl.Category(r.text()), r.int()}
 			m.rows[s.ID] = s
 		})
 	}
@@ -75,7 +75,7 @@ func (m *commit) readAhead() {
 
 func (m *commit) do() {
 	b, me := m.batch, m.worker(m.run)
-	m.hear()
+	m.applyPeerChanges()
 	for _, host := range b.Hosts {
 		m.learn(host)
 	}
@@ -83,7 +83,7 @@ func (m *commit) do() {
 		m.apply(o)
 	}
 	m.claim()
-	for _, id := range b.Marks {
+	for _, id := range b.Handling {
 		m.sql("UPDATE requests SET marked_by = run WHERE id = ? AND run = ?").int64(id).int64(m.run).exec()
 	}
 	m.promote(m.due)
@@ -95,12 +95,12 @@ func (m *commit) do() {
 	r := &m.receipt
 	for h, first := range m.arrivals {
 		h.Priority = h.head.Priority
-		if m.ours(h) && h.heir == 0 {
+		if m.ours(h) && h.successor == 0 {
 			r.Arrivals = append(r.Arrivals, crawl.Arrival{Host: h.Host, First: first})
 		}
 	}
-	r.NextDue, r.Settled = m.nextDue, m.taken()-me.inFlight
-	r.Swept = r.Swept || m.sweeps != m.seen.sweeps
-	m.seen.signals = m.signals
+	r.NextDue, r.TakenByOthers = m.nextDue, m.taken()-me.inFlight
+	r.QueueChanged = r.QueueChanged || m.sweeps != m.seen.sweeps
+	m.seen.changeCounters = m.changeCounters
 	m.judgeQuiet()
 }

@@ -34,16 +34,16 @@ func gather[T any](c transactor, mode driver.Mode, body func(conn, *T)) (result 
 
 func read[T any](c transactor, body func(conn, *T)) (T, error) { return gather(c, driver.Read, body) }
 
-// mine is the condition that an id is one of this crawl's.
-func mine(id string) string {
-	return fmt.Sprintf("%s BETWEEN :crawl AND :crawl + %d", id, int64(driver.Span-1))
+// inCrawl is the condition that an id is one of this crawl's.
+func inCrawl(id string) string {
+	return fmt.Sprintf("%s BETWEEN :crawl AND :crawl + %d", id, int64(driver.IDsPerCrawl-1))
 }
 
 // tag is what a row is found by when its name comes from a page: short enough
 // for any index, and different for each crawl.
 func (c conn) tag(parts ...string) []byte {
 	const longest, hashed = 64, 0
-	tag := binary.AppendUvarint(make([]byte, 0, longest), uint64(c.crawl/driver.Span)+1)
+	tag := binary.AppendUvarint(make([]byte, 0, longest), uint64(c.crawl/driver.IDsPerCrawl)+1)
 	for _, part := range parts {
 		tag = append(binary.AppendUvarint(tag, uint64(len(part))), part...)
 	}
@@ -54,5 +54,5 @@ func (c conn) tag(parts ...string) []byte {
 	return append([]byte{hashed}, sum[:20]...)
 }
 
-// lastID is the highest id that the crawl could ever give.
-func (c conn) lastID() int64 { return c.crawl + (driver.Span - 1) }
+// maxID is the highest id that the crawl could ever give.
+func (c conn) maxID() int64 { return c.crawl + (driver.IDsPerCrawl - 1) }

@@ -8,12 +8,12 @@ import (
 const selectCookie = "SELECT site, slot, url, line, set_at FROM cookies "
 
 func scanCookie(r *row) crawl.Cookie {
-	return crawl.Cookie{Site: r.text(), Slot: r.text(), URL: r.text(), Line: r.text(), SetAt: r.time()}
+	return crawl.Cookie{Site: r.text(), Key: r.text(), URL: r.text(), Line: r.text(), SetAt: r.time()}
 }
 
 // Cookies returns a site's cookies in the order they were set.
 func (c *Crawl) Cookies(site string) ([]crawl.Cookie, error) {
-	return gather(c, driver.Peek, func(r conn, cookies *[]crawl.Cookie) {
+	return gather(c, driver.WriterRead, func(r conn, cookies *[]crawl.Cookie) {
 		r.sql(selectCookie + "WHERE site_tag = ? ORDER BY set_at").blob(r.tag(site)).
 			later(func(r *row) { *cookies = append(*cookies, scanCookie(r)) })
 	})
@@ -32,6 +32,6 @@ func (t *tx) saveCookie(c crawl.Cookie) {
 	t.sql(`INSERT INTO cookies VALUES (?, ?, :crawl + ?, ?, ?, ?, ?, ?) ON CONFLICT (site_tag, tag) DO UPDATE
 		SET serial = excluded.serial, url = excluded.url, line = excluded.line, set_at = excluded.set_at
 		WHERE excluded.set_at > cookies.set_at`).
-		blob(t.tag(c.Site)).blob(t.tag(c.Slot)).int64(t.cookies).text(c.Site).
-		text(c.Slot).text(c.URL).text(c.Line).time(c.SetAt).exec()
+		blob(t.tag(c.Site)).blob(t.tag(c.Key)).int64(t.cookies).text(c.Site).
+		text(c.Key).text(c.URL).text(c.Line).time(c.SetAt).exec()
 }

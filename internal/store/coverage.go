@@ -13,7 +13,7 @@ func (c *Crawl) Coverage() (*crawl.Coverage, error) {
 		before := r.windowBefore(win)
 		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
 		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
-		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(mostListed).each(func(r *row) {
+		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(maxListed).each(func(r *row) {
 			v.Sweeps = append(v.Sweeps, scanSweep(r))
 		})
 		slices.Reverse(v.Sweeps)
@@ -31,7 +31,7 @@ func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
 	c.sql(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
-		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).int64(win).int(from).int(to).int(mostListed).each(func(r *row) {
+		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).int64(win).int(from).int(to).int(maxListed).each(func(r *row) {
 		all = append(all, crawl.Tally{
 			Name: r.text(), Download: r.bool(), Discovered: r.int64(), Accepted: r.int64(), OutOfScope: r.int64(),
 			Pending: r.int64(), Done: r.int64(), Failed: r.int64(), Dropped: r.int64(),
@@ -68,7 +68,7 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 // ItemTypes returns every type and field that an item has had.
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
 	return read(c, func(r conn, types *[]crawl.ItemType) {
-		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + mine("win") +
+		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
 			" AND kind <> :fill_total ORDER BY type, kind, field").later(func(r *row) {
 			if name := r.text(); r.int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})

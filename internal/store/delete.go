@@ -16,16 +16,16 @@ func (s *Store) Delete(name string) error {
 		return err
 	}
 	defer c.Close()
-	if err := c.lookTwice(conn.workerPresences); err != nil {
+	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
 		return err
 	}
-	return c.changeOrRefuse(driver.Chore, time.Now(), nil, func(t *tx) error {
+	return c.changeOrRefuse(driver.BackgroundWrite, time.Now(), nil, func(t *tx) error {
 		if err := t.alone(); err != nil {
 			return err
 		}
 		t.settle()
 		for table, id := range ownedBy {
-			t.sql("DELETE FROM " + table + " WHERE " + mine(id)).exec()
+			t.sql("DELETE FROM " + table + " WHERE " + inCrawl(id)).exec()
 		}
 		return nil
 	})

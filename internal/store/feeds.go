@@ -4,9 +4,9 @@ import "github.com/dogged-crawler/dogged/internal/crawl"
 
 // selectFeed has, in place of a feed's lag, the last record that could be for it.
 var selectFeed = `SELECT id, name, cursor, label, error,
-	(SELECT max(w.last_item) FROM windows w WHERE ` + mine("w.id") + ` AND feeds.label IN ('', w.label))`
+	(SELECT max(w.last_item) FROM windows w WHERE ` + inCrawl("w.id") + ` AND feeds.label IN ('', w.label))`
 
-var fromFeeds = " FROM feeds WHERE " + mine("id") + " ORDER BY id"
+var fromFeeds = " FROM feeds WHERE " + inCrawl("id") + " ORDER BY id"
 
 func scanFeed(r *row) crawl.Feed {
 	f := crawl.Feed{ID: r.int64(), Name: r.text(), Cursor: r.int64(), Window: r.text(), Error: r.text()}
@@ -32,7 +32,7 @@ func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 	err := c.write(func(t *tx) {
 		id = f.ID
 		if id == 0 {
-			id = t.nextPlace()
+			id = t.nextID()
 		}
 		t.sql("DELETE FROM feeds WHERE tag = ? AND id + 0 <> ?").blob(t.tag(f.Name)).int64(id).exec()
 		t.sql(`INSERT INTO feeds VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE

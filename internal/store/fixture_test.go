@@ -78,21 +78,21 @@ func requestFor(url string) *crawl.Request {
 }
 
 // restart begins a run, without ending the one before.
-func (f *fixture) restart() *crawl.Resumption {
+func (f *fixture) restart() *crawl.RunStart {
 	if f.store != nil {
 		check(f.store.Close())
 	}
-	f.store = must(f.at.Own(f.name, Options{}))
+	f.store = must(f.at.OpenForRun(f.name, Options{}))
 	found := must(f.store.Begin(f.start()))
 	f.commit(crawl.Batch{}) // as a run does, which gives it the hosts that have no worker
 	return found
 }
 
-func (f *fixture) start() *crawl.Start {
-	return &crawl.Start{Now: f.now, Spider: "s", Version: "7", Seeds: []*crawl.Request{request("/")}, CrashLimit: 3}
+func (f *fixture) start() *crawl.RunSpec {
+	return &crawl.RunSpec{Now: f.now, Spider: "s", Version: "7", Seeds: []*crawl.Request{request("/")}, CrashLimit: 3}
 }
 
-func (f *fixture) commit(b crawl.Batch) *crawl.Receipt {
+func (f *fixture) commit(b crawl.Batch) *crawl.CommitResult {
 	b.Now = f.now
 	return must(f.store.Commit(&b))
 }
@@ -100,7 +100,7 @@ func (f *fixture) commit(b crawl.Batch) *crawl.Receipt {
 // claim takes the first n requests.
 func (f *fixture) claim(n int) (claimed []*crawl.Request) {
 	var ids []int64
-	for _, ticket := range must(f.store.Tickets(aHost, n)) {
+	for _, ticket := range must(f.store.QueueEntries(aHost, n)) {
 		ids = append(ids, ticket.ID)
 	}
 	receipt := f.commit(crawl.Batch{Claims: ids})
@@ -116,7 +116,7 @@ func done(r *crawl.Request, yield crawl.Yield) *crawl.Outcome {
 }
 
 // discover has the first page lead to links.
-func (f *fixture) discover(links ...*crawl.Request) *crawl.Receipt {
+func (f *fixture) discover(links ...*crawl.Request) *crawl.CommitResult {
 	return f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(f.claim(1)[0], crawl.Yield{Links: links})}})
 }
 

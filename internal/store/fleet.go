@@ -11,28 +11,28 @@ import (
 // nothing in flight there, or is over.
 
 const (
-	// balanceEvery is how often a worker looks for dead or idle fellows, and evenEvery how often it evens out the hosts.
-	balanceEvery = 50 * time.Millisecond
-	evenEvery    = time.Second
-	// plenty is a number of hosts with work past which a worker needs no more.
-	plenty = 2000
-	// mostMoved is how many hosts one transaction moves.
-	mostMoved = 500
+	// checkPeersEvery is how often a worker looks for dead or idle fellows, and evenEvery how often it evens out the hosts.
+	checkPeersEvery = 50 * time.Millisecond
+	rebalanceEvery  = time.Second
+	// enoughHosts is a number of hosts with work past which a worker needs no more.
+	enoughHosts = 2000
+	// maxMovedHosts is how many hosts one transaction moves.
+	maxMovedHosts = 500
 )
 
 // readFleet reads the hosts that are on the move, and takes in this run's news.
 func (m *commit) readFleet() {
-	m.sql(selectHost + "WHERE heir > 0 AND " + mine("heir")).later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
-	m.sql(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").int64(m.run).int(mostMoved).later(func(r *row) {
+	m.sql(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
+	m.sql(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").int64(m.run).int(maxMovedHosts).later(func(r *row) {
 		h := m.keep(r)
-		m.arrivals[h], h.news, h.dirty = h.news, crawl.Ticket{}, true
+		m.arrivals[h], h.newHead, h.dirty = h.newHead, crawl.QueueEntry{}, true
 	})
 }
 
-// hear passes on what other workers have changed that this one keeps in memory.
-func (m *commit) hear() {
-	if m.widenings != m.seen.widenings {
-		m.receipt.Widened = m.widened()
+// applyPeerChanges passes on what other workers have changed that this one keeps in memory.
+func (m *commit) applyPeerChanges() {
+	if m.scopeChanges != m.seen.scopeChanges {
+		m.receipt.ScopeAdded = m.widened()
 	}
 	if m.cookies != m.seen.cookies {
 		m.receipt.Cookies = m.cookiesAfter(m.seen.cookies)
@@ -42,15 +42,15 @@ func (m *commit) hear() {
 // share does this worker's part in spreading the hosts over the fleet.
 func (m *commit) share() {
 	me := m.worker(m.run)
-	if m.batch.Last {
+	if m.batch.Final {
 		me.state, me.hosts = closing, 0
 	}
 	for _, h := range m.moving {
 		if m.ours(h) && !m.inFlightAt(h) {
-			m.hand(h, m.worker(h.heir))
+			m.hand(h, m.worker(h.successor))
 		}
 	}
-	if m.batch.Idle || m.batch.Last || m.now.Sub(m.seen.balanced).Abs() >= balanceEvery {
+	if m.batch.Idle || m.batch.Final || m.now.Sub(m.seen.balanced).Abs() >= checkPeersEvery {
 		m.seen.balanced = m.now
 		m.takeOver(m.lapsedOthers())
 		m.balance(me)
@@ -72,12 +72,12 @@ func (t *tx) assign(h *host) {
 
 // hand makes w the host's worker, unless it is over or about to be.
 func (t *tx) hand(h *host, w *worker) {
-	h.run, h.heir, h.news, h.dirty = t.crawl, 0, crawl.Ticket{}, true
+	h.run, h.successor, h.newHead, h.dirty = t.crawl, 0, crawl.QueueEntry{}, true
 	delete(t.arrivals, h)
 	switch {
 	case w == nil || w.state == closing:
 		t.assign(h)
-	case h.head.Place == 0:
+	case h.head.Position == 0:
 		h.run = w.run
 	default:
 		h.run = w.run
@@ -104,19 +104,19 @@ func (m *commit) balance(me *worker) {
 	m.saveHosts()
 	if me.state != closing {
 		m.sql("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
-			int64(m.run).int(plenty).later(func(r *row) { me.hosts = r.int64() })
+			int64(m.run).int(enoughHosts).later(func(r *row) { me.hosts = r.int64() })
 	}
 	for _, h := range m.orphans() {
 		m.assign(h)
 	}
 	coming := map[int64]int64{}
 	for _, h := range m.moving {
-		if h.heir != 0 {
-			coming[h.heir]++
+		if h.successor != 0 {
+			coming[h.successor]++
 			coming[h.run]--
 		}
 	}
-	evening := m.now.Sub(m.seen.evened).Abs() >= evenEvery
+	evening := m.now.Sub(m.seen.evened).Abs() >= rebalanceEvery
 	if evening {
 		m.seen.evened = m.now
 	}
@@ -128,7 +128,7 @@ func (m *commit) balance(me *worker) {
 		// A host stands still while it moves. So it goes at once only from a worker that has
 		// more than it can do to one that has less, and otherwise now and then, to even out a large difference.
 		mine, theirs := me.hosts+coming[me.run], least.hosts+coming[least.run]
-		if m.batch.Full && mine > theirs+1 && least.inFlight < me.inFlight || evening && mine > 3*theirs/2+1 {
+		if m.batch.AtCapacity && mine > theirs+1 && least.inFlight < me.inFlight || evening && mine > 3*theirs/2+1 {
 			return least
 		}
 		return nil
@@ -137,13 +137,13 @@ func (m *commit) balance(me *worker) {
 		return
 	}
 	var waiting []*host
-	m.sql(selectWaiting).int64(m.run).int64(m.run).int(mostMoved).each(func(r *row) { waiting = append(waiting, m.keep(r)) })
+	m.sql(selectWaiting).int64(m.run).int64(m.run).int(maxMovedHosts).each(func(r *row) { waiting = append(waiting, m.keep(r)) })
 	for _, h := range waiting {
-		if heir := surplus(); heir != nil && m.ours(h) && h.heir == 0 {
-			h.heir, h.news, h.dirty = heir.run, crawl.Ticket{}, true
+		if heir := surplus(); heir != nil && m.ours(h) && h.successor == 0 {
+			h.successor, h.newHead, h.dirty = heir.run, crawl.QueueEntry{}, true
 			coming[heir.run]++
 			coming[me.run]--
-			m.receipt.Leaving = append(m.receipt.Leaving, h.Name)
+			m.receipt.HandedOver = append(m.receipt.HandedOver, h.Name)
 		}
 	}
 }
@@ -153,7 +153,7 @@ func (t *tx) orphans() (hosts []*host) {
 	from := t.crawl
 	gap := func(to int64) {
 		if from <= to {
-			t.sql(selectWaiting).int64(from).int64(to).int(mostMoved).later(func(r *row) { hosts = append(hosts, t.keep(r)) })
+			t.sql(selectWaiting).int64(from).int64(to).int(maxMovedHosts).later(func(r *row) { hosts = append(hosts, t.keep(r)) })
 		}
 	}
 	for _, w := range t.workers {
@@ -162,7 +162,7 @@ func (t *tx) orphans() (hosts []*host) {
 			from = w.run + 1
 		}
 	}
-	gap(t.lastID())
+	gap(t.maxID())
 	t.Wait()
 	return hosts
 }
@@ -175,9 +175,9 @@ func (m *commit) judgeQuiet() {
 		return
 	}
 	me.state = working
-	if m.batch.Idle && len(r.Arrivals) == 0 && !r.Swept && len(r.Leaving) == 0 {
+	if m.batch.Idle && len(r.Arrivals) == 0 && !r.QueueChanged && len(r.HandedOver) == 0 {
 		me.state = idle
 	}
 	left := m.before.Requests.Left() + m.counts[crawl.Pending.String()] + m.counts[crawl.InFlight.String()]
-	r.Quiet = me.state == idle && (left == 0 || !m.anyWorking())
+	r.AllIdle = me.state == idle && (left == 0 || !m.anyWorking())
 }

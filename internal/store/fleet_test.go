@@ -17,13 +17,13 @@ import (
 
 func firstWorker(t *testing.T, location string) *fixture {
 	t.Helper()
-	return newFixture(t, must(At(location))).join(time.Hour)
+	return newFixture(t, must(Locate(location))).join(time.Hour)
 }
 
 // join returns another worker of the crawl.
 func (f *fixture) join(lease time.Duration) *fixture {
 	g := *f
-	g.store = must(f.at.Own(f.name, Options{Lease: lease}))
+	g.store = must(f.at.OpenForRun(f.name, Options{Lease: lease}))
 	f.Cleanup(func() { check(g.store.Close()) })
 	must(g.store.Begin(f.start()))
 	g.commit(crawl.Batch{})
@@ -31,7 +31,7 @@ func (f *fixture) join(lease time.Duration) *fixture {
 }
 
 // poll is an empty commit, late enough to balance the fleet.
-func (f *fixture) poll(idle bool) *crawl.Receipt {
+func (f *fixture) poll(idle bool) *crawl.CommitResult {
 	f.now = f.now.Add(time.Second)
 	return f.commit(crawl.Batch{Idle: idle})
 }
@@ -54,7 +54,7 @@ func (f *fixture) hosts() (names []string) {
 }
 
 func (f *fixture) claimAt(host string) *crawl.Request {
-	id := must(f.store.Tickets(host, 1))[0].ID
+	id := must(f.store.QueueEntries(host, 1))[0].ID
 	return f.commit(crawl.Batch{Claims: []int64{id}}).Claimed[id]
 }
 
@@ -110,7 +110,7 @@ func TestNobodyIsTakenForDeadJustAfterAnOutage(t *testing.T) {
 }
 
 func TestANewcomerGivesTheOthersTimeToRenew(t *testing.T) {
-	a := newFixture(t, must(At(pgtest.Store(t)))).join(3 * time.Second)
+	a := newFixture(t, must(Locate(pgtest.Store(t)))).join(3 * time.Second)
 	// A lease that is long overdue, as after an outage of the way to the database.
 	a.exec("DO $$ BEGIN PERFORM pg_sleep_until(pg_postmaster_start_time() + interval '3 s'); END $$") // which alone would save it
 	a.exec("UPDATE leases SET renewed = renewed - interval '1 hour'")
@@ -122,7 +122,7 @@ func TestAHostMovesOnlyWithNothingInFlight(t *testing.T) {
 	a.discover(requestAt(1, "/1"), requestAt(1, "/2"), requestAt(2, "/1"), requestAt(2, "/2"))
 	held := map[string]*crawl.Request{"h1.test:80": a.claimAt("h1.test:80"), "h2.test:80": a.claimAt("h2.test:80")}
 	b := a.join(time.Hour)
-	leaving := a.poll(false).Leaving
+	leaving := a.poll(false).HandedOver
 	if len(leaving) != 1 {
 		t.Fatalf("%q are leaving", leaving)
 	}
@@ -143,24 +143,24 @@ func TestAFleetIsQuietOnlyWhenNoWorkerCanAddToIt(t *testing.T) {
 	a := firstWorker(t, pgtest.Store(t))
 	b := a.join(time.Hour)
 	first := a.claim(1)[0]
-	equal(a, "with a page in flight elsewhere", b.poll(true).Quiet, false)
+	equal(a, "with a page in flight elsewhere", b.poll(true).AllIdle, false)
 	a.commit(crawl.Batch{
 		Outcomes: []*crawl.Outcome{done(first, crawl.Yield{Links: []*crawl.Request{requestAt(1, "/"), requestAt(2, "/")}})},
 	})
-	equal(a, "before the other has heard of its request", a.poll(true).Quiet, false)
+	equal(a, "before the other has heard of its request", a.poll(true).AllIdle, false)
 	receipt := b.poll(true)
-	equal(a, "as it hears", fmt.Sprint(receipt.Quiet, len(receipt.Arrivals)), "false 1")
-	equal(a, "when both have given up", []bool{b.poll(true).Quiet, a.poll(true).Quiet}, []bool{true, true})
-	b.commit(crawl.Batch{Last: true})
+	equal(a, "as it hears", fmt.Sprint(receipt.AllIdle, len(receipt.Arrivals)), "false 1")
+	equal(a, "when both have given up", []bool{b.poll(true).AllIdle, a.poll(true).AllIdle}, []bool{true, true})
+	b.commit(crawl.Batch{Final: true})
 	receipt = a.poll(true)
-	equal(a, "when one leaves its hosts", fmt.Sprint(receipt.Quiet, len(a.hosts())), "false 2")
+	equal(a, "when one leaves its hosts", fmt.Sprint(receipt.AllIdle, len(a.hosts())), "false 2")
 }
 
 func TestWhatNeedsACrawlToItselfIsRefused(t *testing.T) {
 	a := firstWorker(t, pgtest.Store(t))
-	other := must(a.at.Own(a.name, Options{}))
+	other := must(a.at.OpenForRun(a.name, Options{}))
 	defer other.Close()
-	begin := func(change func(*crawl.Start)) error {
+	begin := func(change func(*crawl.RunSpec)) error {
 		start := a.start()
 		change(start)
 		_, err := other.Begin(start)
@@ -169,15 +169,15 @@ func TestWhatNeedsACrawlToItselfIsRefused(t *testing.T) {
 	_, err := other.Refresh(a.now, "", true)
 	for want, err := range map[string]error{
 		"is running, in process": err,
-		"is working window 1":    begin(func(s *crawl.Start) { s.Window = "2" }),
-		"stop it or wait":        begin(func(s *crawl.Start) { s.Alone = true }),
+		"is working window 1":    begin(func(s *crawl.RunSpec) { s.Window = "2" }),
+		"stop it or wait":        begin(func(s *crawl.RunSpec) { s.Exclusive = true }),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	a.freeze()
-	check(begin(func(s *crawl.Start) { s.Window, s.Alone = "2", true }))
+	check(begin(func(s *crawl.RunSpec) { s.Window, s.Exclusive = "2", true }))
 	if _, err := a.store.Begin(a.start()); err == nil || !strings.Contains(err.Error(), "replayed") {
 		t.Errorf("joining a replay: %v", err)
 	}
@@ -187,7 +187,7 @@ func TestTenWorkersStartTogetherAndNoItemIsSkipped(t *testing.T) {
 	const workers, hosts, pages = 10, 20, 10
 	for kind, location := range map[string]func(testing.TB) string{"direct": pgtest.Store, "pooled": pgtest.PooledStore} {
 		t.Run(kind, func(t *testing.T) {
-			f := newFixture(t, must(At(location(t))))
+			f := newFixture(t, must(Locate(location(t))))
 			var fleet sync.WaitGroup
 			var mu sync.Mutex
 			var log []int64 // as a feed sees it, with a cursor that never looks back
@@ -232,7 +232,7 @@ func (f *fixture) work(hosts, pages int) (quiet bool) {
 		f.commit(batch)
 		return false
 	}
-	return f.poll(true).Quiet && f.status().Requests.Left() == 0
+	return f.poll(true).AllIdle && f.status().Requests.Left() == 0
 }
 
 func TestAWriterThatStopsDoesNotStopTheFleet(t *testing.T) {
@@ -247,9 +247,9 @@ func TestAWriterThatStopsDoesNotStopTheFleet(t *testing.T) {
 		return pgtest.None
 	})
 	location := pgtest.Fresh(proxy)
-	a := newFixture(t, must(At(location))).join(time.Second)
+	a := newFixture(t, must(Locate(location))).join(time.Second)
 	direct := *a
-	direct.at = must(At(strings.Replace(location, proxy, server.Address(), 1)))
+	direct.at = must(Locate(strings.Replace(location, proxy, server.Address(), 1)))
 	b := direct.join(time.Second)
 
 	var stopped sync.WaitGroup

@@ -21,8 +21,8 @@ func BenchmarkClaims(b *testing.B) {
 	for turn := 0; b.Loop(); turn++ {
 		for i, c := range crawls {
 			start := time.Now()
-			tickets := must(c.Tickets(benchHost(turn%benchHosts), 128))[:benchClaims]
-			ids := mapped(tickets, func(t crawl.Ticket) int64 { return t.ID })
+			tickets := must(c.QueueEntries(benchHost(turn%benchHosts), 128))[:benchClaims]
+			ids := mapSlice(tickets, func(t crawl.QueueEntry) int64 { return t.ID })
 			receipt := must(c.Commit(&crawl.Batch{Now: start, Claims: ids}))
 			took[i] += time.Since(start)
 			if len(receipt.Claimed) != benchClaims {
@@ -44,10 +44,10 @@ func benchHost(i int) string { return fmt.Sprintf("h%d.test:80", i) }
 
 // filled returns a crawl with n requests, of which the first third have been done since the last vacuum.
 func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
-	c := must(must(At(pgtest.Fresh(server.Address()))).Own("c", Options{Lease: time.Hour}))
+	c := must(must(Locate(pgtest.Fresh(server.Address()))).OpenForRun("c", Options{Lease: time.Hour}))
 	b.Cleanup(func() { check(c.Close()) })
-	must(c.Begin(&crawl.Start{Now: time.Now()}))
-	check(c.change(driver.Chore, time.Now(), nil, func(t *tx) {
+	must(c.Begin(&crawl.RunSpec{Now: time.Now()}))
+	check(c.change(driver.BackgroundWrite, time.Now(), nil, func(t *tx) {
 		var hosts []int64
 		for i := range benchHosts {
 			h := t.host(benchHost(i))
@@ -57,9 +57,9 @@ func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
 		t.sql(`INSERT INTO requests (id, place, win, host, rank, state, key, method, url)
 			SELECT ?1 + i, ?1 + i, ?2, (?3)[1 + i % ?5], -1, 0, decode(md5(i::text), 'hex'), 'GET',
 			convert_to('http://h' || i % ?5 || '.test/products/page-' || i, 'UTF8') FROM generate_series(1, ?4) i`).
-			int64(t.lastPlace).int64(t.win).int64s(hosts).int64(n).int(benchHosts).exec()
-		t.sql("UPDATE requests SET state = 2 WHERE id <= ?").int64(t.lastPlace + n/3).exec()
-		t.lastPlace += n
+			int64(t.lastID).int64(t.win).int64s(hosts).int64(n).int(benchHosts).exec()
+		t.sql("UPDATE requests SET state = 2 WHERE id <= ?").int64(t.lastID + n/3).exec()
+		t.lastID += n
 	}))
 	return c
 }
@@ -81,7 +81,7 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 				Items: []crawl.Item{
 					{Type: "t", Key: name, Fields: []byte("{}")}, {Type: "t", Key: "all", Fields: []byte("{}")},
 				},
-				Changes: []crawl.Change{{Name: name, Add: 1}},
+				StateChanges: []crawl.StateChange{{Name: name, Add: 1}},
 			})
 			o.Cached = &crawl.Cached{Packed: []byte("x")}
 			o.Robots = &crawl.Robots{Origin: name}

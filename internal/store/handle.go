@@ -56,22 +56,22 @@ func (h *handle) open(s *Store, db driver.Database, o Options) {
 
 // Close releases the handle. A run that has not ended is then dead to the others.
 func (h *handle) Close() error {
-	h.dropLease()
+	h.stopRenewing()
 	return h.db.Close()
 }
 
 // Crawl is one crawl of a store. It is safe for concurrent use.
 type Crawl struct {
 	handle
-	name    string
-	seen    seen
-	stretch atomic.Int64 // how many records to ask for at once
+	name        string
+	seen        runMemory
+	recordLimit atomic.Int64 // how many records to ask for at once
 }
 
-// Own opens a crawl for a run, creating or migrating it as needed. Unless the
+// OpenForRun opens a crawl for a run, creating or migrating it as needed. Unless the
 // store is shared, no other process can own it until Close, or until this one dies.
-func (s *Store) Own(name string, o Options) (*Crawl, error) {
-	db, err := s.driver.Own(name, o.forDriver())
+func (s *Store) OpenForRun(name string, o Options) (*Crawl, error) {
+	db, err := s.driver.OpenForRun(name, o.forDriver())
 	return s.crawl(name, db, o, err)
 }
 

@@ -12,13 +12,13 @@ type host struct {
 	crawl.Host
 	id int64
 	// run is the worker that may ask it, and heir the one that it is passing to.
-	run, heir int64
+	run, successor int64
 	// head is no later than its first request that is due, and has no place if none is.
 	// A search starts there, and so passes none of the dead rows that PostgreSQL keeps until a vacuum.
-	head crawl.Ticket
-	// news is the first request that others have added since its worker last looked.
-	news  crawl.Ticket
-	dirty bool
+	head crawl.QueueEntry
+	// newHead is the first request that others have added since its worker last looked.
+	newHead crawl.QueueEntry
+	dirty   bool
 }
 
 const selectHost = `SELECT name, turn, last_start, last_served, crawl_delay, paused_until, pause_reason,
@@ -28,19 +28,19 @@ func scanHost(r *row) *host {
 	h := &host{
 		Host: crawl.Host{
 			Name: r.text(), Turn: r.int64(), LastStart: r.time(), LastServed: r.time(), CrawlDelay: r.duration(),
-			PausedUntil: r.time(), PauseReason: r.text(), TroubleSince: r.time(), Strikes: r.int(),
+			PausedUntil: r.time(), PauseReason: r.text(), FailingSince: r.time(), Pauses: r.int(),
 			Pace: r.duration(), PaceHold: r.int(), Slowdowns: r.int(),
 		},
-		id: r.int64(), run: r.int64(), heir: r.int64(),
-		head: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
-		news: crawl.Ticket{Priority: r.priority(), Place: r.int64()},
+		id: r.int64(), run: r.int64(), successor: r.int64(),
+		head:    crawl.QueueEntry{Priority: r.priority(), Position: r.int64()},
+		newHead: crawl.QueueEntry{Priority: r.priority(), Position: r.int64()},
 	}
 	h.Priority = h.head.Priority
 	return h
 }
 
-// holder is the run under which this process's hosts stand. One that owns its crawl has them all, unmarked.
-func (c *Crawl) holder() int64 {
+// hostOwner is the run under which this process's hosts stand. One that owns its crawl has them all, unmarked.
+func (c *Crawl) hostOwner() int64 {
 	if c.shared {
 		return c.run
 	}
@@ -51,14 +51,14 @@ func (c *Crawl) holder() int64 {
 func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 	const most = 1100
 	for after := (&host{Host: crawl.Host{Priority: math.MaxInt}}); ; {
-		hosts, err := gather(c, driver.Peek, func(r conn, hosts *[]*host) {
+		hosts, err := gather(c, driver.WriterRead, func(r conn, hosts *[]*host) {
 			r.sql(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
 				ORDER BY rank, turn, id LIMIT ? + 0`).
-				int64(c.holder()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
+				int64(c.hostOwner()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
 				later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
 		})
 		for _, after = range hosts {
-			if err == nil && after.heir == 0 && !visit(after.Host) {
+			if err == nil && after.successor == 0 && !visit(after.Host) {
 				return nil
 			}
 		}
@@ -70,7 +70,7 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 
 // Host returns what is known of a host, which may be only its name.
 func (c *Crawl) Host(name string) (crawl.Host, error) {
-	return gather(c, driver.Peek, func(r conn, h *crawl.Host) {
+	return gather(c, driver.WriterRead, func(r conn, h *crawl.Host) {
 		h.Name = name
 		r.sql(selectHost + "WHERE tag = ?").blob(r.tag(name)).later(func(r *row) { *h = scanHost(r).Host })
 	})
@@ -87,7 +87,7 @@ func (t *tx) keep(r *row) *host {
 
 func (t *tx) readHosts(names []string) {
 	if names = missing(t.hosts, names); len(names) > 0 {
-		t.sql(selectHost + "WHERE tag = ANY(?1)").blobs(mapped(names, func(name string) []byte { return t.tag(name) })).
+		t.sql(selectHost + "WHERE tag = ANY(?1)").blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).
 			later(func(r *row) { t.keep(r) })
 	}
 }
@@ -97,7 +97,7 @@ func (t *tx) host(name string) *host {
 	h := need(t, t.hosts, name, t.readHosts)
 	if h == nil {
 		t.lastTurn++
-		h = &host{Host: crawl.Host{Name: name, Turn: t.lastTurn}, id: t.nextPlace(), run: t.crawl}
+		h = &host{Host: crawl.Host{Name: name, Turn: t.lastTurn}, id: t.nextID(), run: t.crawl}
 		t.hosts[name] = h
 		t.sql("INSERT INTO hosts (id, tag, name, turn, run) VALUES (?, ?, ?, ?, ?)").
 			int64(h.id).blob(t.tag(name)).text(name).int64(h.Turn).int64(h.run).exec()
@@ -105,7 +105,7 @@ func (t *tx) host(name string) *host {
 	return h
 }
 
-func (t *tx) ours(h *host) bool { return h.run == t.owner.holder() }
+func (t *tx) ours(h *host) bool { return h.run == t.owner.hostOwner() }
 
 // learn takes what a run has found out about one of its hosts.
 func (t *tx) learn(found crawl.Host) {
@@ -115,8 +115,8 @@ func (t *tx) learn(found crawl.Host) {
 }
 
 // advance makes ticket the first, if there is none or it is ahead, and reports whether it did.
-func advance(first *crawl.Ticket, ticket crawl.Ticket) bool {
-	ahead := first.Place == 0 || ticket.Before(*first)
+func advance(first *crawl.QueueEntry, ticket crawl.QueueEntry) bool {
+	ahead := first.Position == 0 || ticket.Before(*first)
 	if ahead {
 		*first = ticket
 	}
@@ -124,8 +124,8 @@ func advance(first *crawl.Ticket, ticket crawl.Ticket) bool {
 }
 
 // arrive notes that a request is now due at a host, and tells the host's worker.
-func (t *tx) arrive(h *host, ticket crawl.Ticket) {
-	idle := h.head.Place == 0
+func (t *tx) arrive(h *host, ticket crawl.QueueEntry) {
+	idle := h.head.Position == 0
 	if advance(&h.head, ticket) {
 		h.dirty = true
 	}
@@ -142,21 +142,21 @@ func (t *tx) arrive(h *host, ticket crawl.Ticket) {
 	}
 }
 
-func (t *tx) tell(h *host, ticket crawl.Ticket) {
+func (t *tx) tell(h *host, ticket crawl.QueueEntry) {
 	switch {
-	case h.heir != 0: // it hears of everything when it takes over
+	case h.successor != 0: // it hears of everything when it takes over
 	case t.ours(h):
 		first := t.arrivals[h]
 		advance(&first, ticket)
 		t.arrivals[h] = first
-	case advance(&h.news, ticket):
+	case advance(&h.newHead, ticket):
 		h.dirty, t.worker(h.run).state = true, working
 	}
 }
 
 // shuffle notes that any of a host's requests may now be its first. Its worker learns that from the count of sweeps.
 func (t *tx) shuffle(h *host) {
-	h.head, h.dirty = (crawl.Ticket{Priority: math.MaxInt, Place: 1}), true
+	h.head, h.dirty = (crawl.QueueEntry{Priority: math.MaxInt, Position: 1}), true
 	if t.owner.shared && t.worker(h.run) == nil {
 		t.assign(h)
 	}
@@ -180,12 +180,12 @@ func (t *tx) saveHosts() {
 		}
 		from := h.head
 		h.dirty = false
-		if from.Place == 0 {
-			from = crawl.Ticket{Priority: math.MinInt, Place: math.MaxInt64}
+		if from.Position == 0 {
+			from = crawl.QueueEntry{Priority: math.MinInt, Position: math.MaxInt64}
 		}
-		t.sql(updateHost).int64(t.win).int64(h.id).rank(from.Priority).int64(from.Place).
-			int64(h.run).int64(h.heir).rank(h.news.Priority).int64(h.news.Place).
+		t.sql(updateHost).int64(t.win).int64(h.id).rank(from.Priority).int64(from.Position).
+			int64(h.run).int64(h.successor).rank(h.newHead.Priority).int64(h.newHead.Position).
 			int64(h.Turn).time(h.LastStart).time(h.LastServed).duration(h.CrawlDelay).time(h.PausedUntil).
-			text(h.PauseReason).time(h.TroubleSince).int(h.Strikes).duration(h.Pace).int(h.PaceHold).int(h.Slowdowns).exec()
+			text(h.PauseReason).time(h.FailingSince).int(h.Pauses).duration(h.Pace).int(h.PaceHold).int(h.Slowdowns).exec()
 	}
 }

@@ -35,7 +35,7 @@ func (t *tx) readObservations(win int64, outcomes []*crawl.Outcome) {
 func (t *tx) readItems(win int64, keys []itemKey) {
 	if keys = missing(t.items, keys); len(keys) > 0 {
 		t.sql("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
-			blobs(mapped(keys, t.itemTag)).int64(win).later(func(r *row) {
+			blobs(mapSlice(keys, t.itemTag)).int64(win).later(func(r *row) {
 			key, o := itemKey{r.text(), r.text()}, &observation{r.int64(), r.int64(), r.int(), r.bool(), r.blob()}
 			if last := t.items[key]; last == nil || last.revision < o.revision {
 				t.items[key] = o
@@ -115,7 +115,7 @@ func sameValues(a, b []byte) bool {
 // withdraw takes back r's items but those given, or hands them to another page that gives them.
 func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 	var gone []itemKey
-	t.sql("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + stands("i")).
+	t.sql("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + isCurrent("i")).
 		int64(t.lastItem).int64(r.ID).each(func(row *row) {
 		if key := (itemKey{row.text(), row.text()}); !given[key] {
 			gone = append(gone, key)
@@ -139,8 +139,8 @@ func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 	}
 }
 
-// stands is the condition that an item is its window's observation, as of the log position ?1.
-func stands(item string) string {
+// isCurrent is the condition that an item is its window's observation, as of the log position ?1.
+func isCurrent(item string) string {
 	return item + ".withdrawn = 0 AND (SELECT 1 FROM items later WHERE later.tag = " + item + ".tag AND later.win = " + item +
 		".win AND later.revision > " + item + ".revision AND later.seq + 0 <= ?1 LIMIT 1) IS NULL"
 }

@@ -20,7 +20,7 @@ type Jobs struct {
 
 // OwnJobs opens the queue for a server, creating or migrating it as needed. Unless the store is shared, it can have only one.
 func (s *Store) OwnJobs(o Options) (*Jobs, error) {
-	db, err := s.driver.OwnJobs(o.forDriver())
+	db, err := s.driver.OpenJobsForServer(o.forDriver())
 	return s.jobs(db, o, err)
 }
 
@@ -119,7 +119,7 @@ func (t *jobTx) bind(text string, j *job.Job) query {
 	if j.Pinned != nil && !j.State.Over() {
 		upload = j.Pinned.Upload
 	}
-	return t.sql(text).int64(j.Seq).int(int(j.State)).int(int(j.Lane)).int64(rankOf(j.Priority)).int64(j.Place).int64(j.Ending).
+	return t.sql(text).int64(j.Seq).int(int(j.State)).int(int(j.Lane)).int64(rankOf(j.Priority)).int64(j.Position).int64(j.Ending).
 		blob(kept).text(upload).text(encode(t.conn, j))
 }
 

@@ -9,15 +9,15 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// Outlook says what an overview is to hold.
-type Outlook struct {
+// OverviewQuery says what an overview is to hold.
+type OverviewQuery struct {
 	Project           string // or all
 	Pending, Finished int    // how many of each, at most
 	Shares            job.Shares
 }
 
 // Overview describes the queue as of one moment, in a time that does not grow with it.
-func (q *Jobs) Overview(o Outlook) (*job.Overview, error) {
+func (q *Jobs) Overview(o OverviewQuery) (*job.Overview, error) {
 	v, err := read(q, func(r conn, v *job.Overview) {
 		v.Projects = map[string]job.Tally{}
 		r.sql("SELECT project, state, n FROM job_counts WHERE n <> 0").later(func(r *row) {

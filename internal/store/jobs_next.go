@@ -20,7 +20,7 @@ const (
 func (c conn) pending(project string, after *job.Job, limit int) query {
 	after = cmp.Or(after, &job.Job{Lane: -1})
 	bind := func(text string) query {
-		return c.sql(text).int(int(after.Lane)).int64(rankOf(after.Priority)).int64(after.Place).int(limit)
+		return c.sql(text).int(int(after.Lane)).int64(rankOf(after.Priority)).int64(after.Position).int(limit)
 	}
 	if project == "" {
 		return bind(selectNext)
@@ -50,7 +50,7 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 	}
 	c.Wait()
 	slices.SortFunc(jobs, func(a, b *job.Job) int {
-		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Place, b.Place))
+		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Position, b.Position))
 	})
 	var ordered []*job.Job
 	for len(ordered) < limit && len(jobs) > 0 {

@@ -90,7 +90,7 @@ func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
 	_, _ = rand.Read(random[:]) // it never fails
 	j := &job.Job{
 		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Order: o, Schedule: schedule,
-		Lane: job.Ordinary, Place: t.lastPlace, Scheduled: t.now,
+		Lane: job.Ordinary, Position: t.lastPlace, Scheduled: t.now,
 	}
 	j.Version = job.VersionName(o.Version)
 	if o.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left

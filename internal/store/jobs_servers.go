@@ -11,19 +11,19 @@ import (
 
 // Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
 func (q *Jobs) Join(node string, slots int) error {
-	q.dropLease()
-	if err := q.lookTwice(conn.serverPresences); err != nil {
+	q.stopRenewing()
+	if err := q.waitOneRenewal(conn.serverLiveness); err != nil {
 		return err
 	}
 	id, err := changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (int64, error) {
 		dead := t.sql("SELECT run FROM servers").numbers() // where a queue has one owner, that is now us
 		if q.shared {
-			dead = t.lapsed(t.serverPresences(), 0, true)
+			dead = t.expireLeases(t.serverLiveness(), 0, true)
 		}
 		t.dismiss(dead, t.running())
 		t.lastServer++
 		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
-			int64(t.lastServer).text(node).int(slots).text(realm()).int(os.Getpid()).exec()
+			int64(t.lastServer).text(node).int(slots).text(pidNamespace()).int(os.Getpid()).exec()
 		if q.shared {
 			t.grantLease(t.lastServer, &q.lease)
 		}
@@ -32,7 +32,7 @@ func (q *Jobs) Join(node string, slots int) error {
 	q.server.Store(id)
 	q.run = id
 	if err == nil && q.shared {
-		q.keepLease()
+		q.startRenewing()
 	}
 	return err
 }
@@ -48,8 +48,8 @@ func (q *Jobs) Leave() error {
 // ServerID is how the jobs of this server are marked.
 func (q *Jobs) ServerID() int64 { return q.server.Load() }
 
-func (c conn) serverPresences() map[int64]presence {
-	return c.presences("SELECT w.run, w.realm, w.pid, " + hasLapsed +
+func (c conn) serverLiveness() map[int64]liveness {
+	return c.readLiveness("SELECT w.run, w.realm, w.pid, " + leaseExpired +
 		", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 

@@ -13,7 +13,7 @@ import (
 // each committed with its cursor. It continues a sweep with the same definition
 // that was cut short. It calls progress, if that is set, after each step.
 func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)) (*job.Sweep, error) {
-	mode := driver.Chore
+	mode := driver.BackgroundWrite
 	if p.Dry {
 		mode = driver.Read
 	}
@@ -97,19 +97,19 @@ func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 	}
 	switch {
 	case p.Drop:
-		t.end(j, job.Cancelled, sweptReason("dropped", s.ID, s.Reason))
+		t.end(j, job.Cancelled, sweepReason("dropped", s.ID, s.Reason))
 		j.Sweep = s.ID
 	case p.Retry:
 		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
 			t.lastPlace++
-			j.Place, j.Retried = t.lastPlace, true
+			j.Position, j.Retried = t.lastPlace, true
 		}
 		t.move(j, job.Pending)
 		// It is pinned anew, since what makes a retry worth while is often a new version.
 		j.Pinned, j.Lane = nil, job.Ordinary
 		j.Started, j.Ended = time.Time{}, time.Time{}
 		j.Ending, j.Crashes, j.Cleared = 0, 0, false
-		j.Reason, j.Sweep = sweptReason("retried", s.ID, s.Reason), s.ID
+		j.Reason, j.Sweep = sweepReason("retried", s.ID, s.Reason), s.ID
 	}
 	t.save(j)
 }

@@ -55,7 +55,7 @@ func TestJobs(t *testing.T) {
 }
 
 func newQueue(t *testing.T, location string) *queue {
-	q := &queue{fixture: newFixture(t, must(At(location))), jobs: map[string]*job.Job{}}
+	q := &queue{fixture: newFixture(t, must(Locate(location))), jobs: map[string]*job.Job{}}
 	q.now = time.Now()
 	q.serve()
 	t.Cleanup(func() { check(q.Close()) })
@@ -100,7 +100,7 @@ func (q *queue) wantStarts(want string, free int, updates ...job.Update) *job.Du
 }
 
 func idsOf(jobs []*job.Job) string {
-	return strings.Join(mapped(jobs, func(j *job.Job) string { return cmp.Or(j.Schedule, j.ID) }), " ")
+	return strings.Join(mapSlice(jobs, func(j *job.Job) string { return cmp.Or(j.Schedule, j.ID) }), " ")
 }
 
 func (q *queue) ends(id string, state job.State) job.Update {
@@ -108,7 +108,7 @@ func (q *queue) ends(id string, state job.State) job.Update {
 }
 
 func (q *queue) overview() *job.Overview {
-	return must(q.Overview(Outlook{Pending: 99, Finished: 99, Shares: q.shares}))
+	return must(q.Overview(OverviewQuery{Pending: 99, Finished: 99, Shares: q.shares}))
 }
 
 func (q *queue) state(id string) string { return must(q.Named(id, ""))[0].State.String() }

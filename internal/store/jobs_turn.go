@@ -67,11 +67,11 @@ func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
 		}
 		for _, u := range turn.Updates {
 			if i := slices.IndexFunc(d.Running, func(j *job.Job) bool { return j.Seq == u.Seq && j.Server == q.run }); i >= 0 {
-				d.Clear = append(d.Clear, t.hear(d.Running[i], u, turn.Keep)...)
+				d.Clear = append(d.Clear, t.applyUpdate(d.Running[i], u, turn.Keep)...)
 			}
 		}
-		if q.shared && q.lease.mayJudge() {
-			t.dismiss(t.lapsed(t.serverPresences(), q.run, false), d.Running)
+		if q.shared && q.lease.mayExpireOthers() {
+			t.dismiss(t.expireLeases(t.serverLiveness(), q.run, false), d.Running)
 		}
 		d.Running = slices.DeleteFunc(d.Running, func(j *job.Job) bool { return j.State != job.Running })
 		t.fire(due)
@@ -93,8 +93,8 @@ func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
 	})
 }
 
-// hear returns the jobs whose files are to go.
-func (t *jobTx) hear(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
+// applyUpdate returns the jobs whose files are to go.
+func (t *jobTx) applyUpdate(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
 	if u.State == job.Running {
 		j.PID, j.Counts = u.PID, u.Counts
 		t.save(j)

@@ -25,7 +25,7 @@ func (q *Jobs) ReadUpload(upload string, out io.Writer) error {
 
 // TidyUploads removes the bytes that no version and no job needs, and returns the names of the uploads that stay.
 func (q *Jobs) TidyUploads() (kept []string, err error) {
-	err = q.transact(driver.Chore, func(w conn) {
+	err = q.transact(driver.BackgroundWrite, func(w conn) {
 		var unused []string
 		kept = nil
 		w.sql(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions)

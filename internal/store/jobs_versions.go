@@ -112,7 +112,7 @@ func (q *Jobs) DeleteVersion(project, name string) error {
 	const step = 500
 	for first, more := true, true; more; first = false {
 		var err error
-		more, err = changeJobs(q, driver.Chore, time.Now(), func(t *jobTx) (bool, error) {
+		more, err = changeJobs(q, driver.BackgroundWrite, time.Now(), func(t *jobTx) (bool, error) {
 			names := t.versionNames(project)
 			if _, err := t.version(project, name); err != nil {
 				if first {

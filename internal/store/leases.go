@@ -23,20 +23,20 @@ type lease struct {
 func (l *lease) term() time.Duration     { return l.length * 4 / 5 }
 func (l *lease) interval() time.Duration { return l.length / 5 }
 
-// hasLapsed is true of a worker w whose lease l is gone or has run out. Nobody could renew while the server was down.
-const hasLapsed = `(l.run IS NULL OR greatest(l.renewed, pg_postmaster_start_time()) + l.term * interval '1 microsecond' < clock_timestamp())`
+// leaseExpired is true of a worker w whose lease l is gone or has run out. Nobody could renew while the server was down.
+const leaseExpired = `(l.run IS NULL OR greatest(l.renewed, pg_postmaster_start_time()) + l.term * interval '1 microsecond' < clock_timestamp())`
 
 func (c conn) grantLease(run int64, l *lease) {
 	c.sql("INSERT INTO leases VALUES (?, clock_timestamp(), ?)").int64(run).duration(l.term()).exec()
 }
 
-// keepLease renews the run's lease until dropLease, however long its loop is held up.
-func (c *handle) keepLease() {
+// startRenewing renews the run's lease until dropLease, however long its loop is held up.
+func (c *handle) startRenewing() {
 	l, run := &c.lease, c.run
 	l.renewed.Store(new(time.Now()))
 	l.steady.Store(new(time.Time))
 	stopRenewing := background.Every(l.interval(), func() {
-		err := c.transact(driver.Renew, func(w conn) {
+		err := c.transact(driver.LeaseWrite, func(w conn) {
 			w.sql("UPDATE leases SET renewed = clock_timestamp() WHERE run = ?").int64(run).exec()
 		})
 		if now := time.Now(); err == nil {
@@ -49,11 +49,11 @@ func (c *handle) keepLease() {
 	l.stop = func() {
 		stopRenewing()
 		// If this fails, the lease runs out by itself.
-		_ = c.transact(driver.Renew, func(w conn) { w.sql("DELETE FROM leases WHERE run = ?").int64(run).exec() })
+		_ = c.transact(driver.LeaseWrite, func(w conn) { w.sql("DELETE FROM leases WHERE run = ?").int64(run).exec() })
 	}
 }
 
-func (c *handle) dropLease() {
+func (c *handle) stopRenewing() {
 	if c.lease.stop != nil {
 		c.lease.stop()
 		c.lease.stop = nil
@@ -62,24 +62,24 @@ func (c *handle) dropLease() {
 
 func (l *lease) broken(now time.Time) bool { return now.Sub(*l.renewed.Load()) > 5*l.interval()/2 }
 
-// mayJudge reports whether this process may take others for dead. Whatever has cut it
+// mayExpireOthers reports whether this process may take others for dead. Whatever has cut it
 // off from the database may have cut them off too, so they then get a whole term to come back.
-func (l *lease) mayJudge() bool {
+func (l *lease) mayExpireOthers() bool {
 	now := time.Now()
 	return !l.broken(now) && now.Sub(*l.steady.Load()) >= l.term()
 }
 
-// lapsed ends the leases that have run out, but for one's own, and returns whose they were.
+// expireLeases ends the leases that have run out, but for one's own, and returns whose they were.
 // With local, it adds those whose processes were on this machine and are gone.
-func (c conn) lapsed(all map[int64]presence, own int64, local bool) (dead []int64) {
+func (c conn) expireLeases(all map[int64]liveness, own int64, local bool) (dead []int64) {
 	for run, p := range all {
 		switch {
 		case run == own:
 		case local && p.gone():
 			c.sql("DELETE FROM leases WHERE run = ?").int64(run).exec()
 			dead = append(dead, run)
-		case p.lapsed: // unless a renewal has come in meanwhile
-			c.sql("DELETE FROM leases l WHERE run = ? AND " + hasLapsed).int64(run).exec()
+		case p.expired: // unless a renewal has come in meanwhile
+			c.sql("DELETE FROM leases l WHERE run = ? AND " + leaseExpired).int64(run).exec()
 			if c.sql("SELECT run FROM leases WHERE run = ?").int64(run).number() == 0 {
 				dead = append(dead, run)
 			}
@@ -88,22 +88,22 @@ func (c conn) lapsed(all map[int64]presence, own int64, local bool) (dead []int6
 	return dead
 }
 
-// presence is the evidence of whether a process lives.
-type presence struct {
+// liveness is the evidence of whether a process lives.
+type liveness struct {
 	process
-	lapsed bool
-	term   time.Duration
+	expired bool
+	term    time.Duration
 }
 
-// lookTwice goes before a process that has no lease of its own judges others. It cannot know whether
+// waitOneRenewal goes before a process that has no lease of its own judges others. It cannot know whether
 // the database has only just come back within their reach, so it gives them time for one renewal.
-func (c *handle) lookTwice(presences func(conn) map[int64]presence) error {
+func (c *handle) waitOneRenewal(presences func(conn) map[int64]liveness) error {
 	if !c.shared {
 		return nil
 	}
 	wait, err := read(c, func(r conn, wait *time.Duration) {
 		for _, p := range presences(r) {
-			if p.lapsed && !p.gone() {
+			if p.expired && !p.gone() {
 				*wait = max(*wait, p.term/3)
 			}
 		}
@@ -112,11 +112,11 @@ func (c *handle) lookTwice(presences func(conn) map[int64]presence) error {
 	return err
 }
 
-func (c conn) presences(query string) map[int64]presence {
-	all := map[int64]presence{}
+func (c conn) readLiveness(query string) map[int64]liveness {
+	all := map[int64]liveness{}
 	c.sql(query).each(func(r *row) {
 		run := r.int64()
-		all[run] = presence{process{r.text(), r.int()}, r.bool(), r.duration()}
+		all[run] = liveness{process{r.text(), r.int()}, r.bool(), r.duration()}
 	})
 	return all
 }

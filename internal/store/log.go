@@ -15,10 +15,10 @@ const fromRecords = ` FROM items i NOT INDEXED CROSS JOIN windows w ON w.id = i.
 // inOrder ends a query of records, whose limit is ?4.
 const inOrder = " ORDER BY i.seq LIMIT ?4 + 0"
 
-const mostRecords = 500
+const maxRecords = 500
 
-// stretchSize is how many records to ask for. It follows their size, since a server sends all that were asked for.
-func (c *Crawl) stretchSize() int64 { return cmp.Or(c.stretch.Load(), mostRecords/10) }
+// nextRecordLimit is how many records to ask for. It follows their size, since a server sends all that were asked for.
+func (c *Crawl) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), maxRecords/10) }
 
 // readRecords reads a stretch of what q selects, by the next Wait. If rest is set, it reads the rest of each row.
 func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
@@ -35,7 +35,7 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 		}
 		*records = append(*records, record)
 		size += len(record.Fields)
-		c.stretch.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), mostRecords)))
+		c.recordLimit.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), maxRecords)))
 		return size <= mostBytes
 	})
 }
@@ -44,7 +44,7 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 	return read(c, func(r conn, records *[]crawl.Record) {
 		c.readRecords(r.sql(selectRecord+fromRecords+inOrder).
-			int64(through).int64(after).int64(through).int64(c.stretchSize()), records, nil)
+			int64(through).int64(after).int64(through).int64(c.nextRecordLimit()), records, nil)
 	})
 }
 

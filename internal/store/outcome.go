@@ -7,9 +7,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// standing is how the store has the request of an outcome.
-type standing struct {
-	crawl.Ticket
+// requestRow is how the store has the request of an outcome.
+type requestRow struct {
+	crawl.QueueEntry
 	run, win int64
 	handled  bool
 	state    crawl.State
@@ -28,7 +28,7 @@ func (m *commit) apply(o *crawl.Outcome) {
 		return
 	}
 	delete(m.rows, r.ID)
-	before, again, ticket := r, row.handled, row.Ticket
+	before, again, ticket := r, row.handled, row.QueueEntry
 	before.Category, before.Status = row.category, row.status
 	handled := r.State == crawl.Done && m.applyYield(&r, o, again)
 	if again && r.State == crawl.Failed && r.Gone() {
@@ -40,10 +40,10 @@ func (m *commit) apply(o *crawl.Outcome) {
 		}
 	}
 	if o.ToBack {
-		ticket.Place = m.nextPlace()
+		ticket.Position = m.nextID()
 	}
 	m.update(&r, ticket, handled || again)
-	if o.Restart {
+	if o.ResetRedirects {
 		m.sql("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").int64(r.ID).exec()
 	}
 	m.tally(&before, row.state, -1)
@@ -60,8 +60,8 @@ func (m *commit) apply(o *crawl.Outcome) {
 	if o.Robots != nil {
 		m.saveRobots(o.Robots)
 	}
-	if o.Widen != "" {
-		m.widen(o.Widen)
+	if o.AddToScope != "" {
+		m.widen(o.AddToScope)
 	}
 }
 
@@ -76,20 +76,20 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 			r.Reason = "an alias: another request has the page that it redirects to"
 			return false
 		}
-		if r.Hop.Owned { // the handler was skipped for an owner that has since gone elsewhere
+		if r.Hop.Duplicate { // the handler was skipped for an owner that has since gone elsewhere
 			r.State = crawl.Pending
 			return false
 		}
 	}
-	if err := t.changeState(o.Changes, again); err != nil {
+	if err := t.changeState(o.StateChanges, again); err != nil {
 		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, err.Error()
 		return false
 	}
 	if final != r.Key && t.keys[final] == nil {
-		t.keys[final] = &known{id: t.nextPlace()}
+		t.keys[final] = &knownRequest{id: t.nextID()}
 		t.sql(`INSERT INTO requests (id, win, key, state, host, parent)
 			VALUES (?, ?, ?, :reserved, 0, ?) ON CONFLICT DO NOTHING`).
-			int64(t.lastPlace).int64(t.win).blob(final[:]).int64(r.ID).exec()
+			int64(t.lastID).int64(t.win).blob(final[:]).int64(r.ID).exec()
 	}
 	for _, link := range o.Links {
 		if t.enqueue(link, r.ID) || !again {
@@ -114,7 +114,7 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 // ended, and whether another request owns it.
 func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 	key = r.Hop.Key
-	if r.OwnKey || key == r.Key {
+	if r.CustomKey || key == r.Key {
 		return r.Key, false
 	}
 	const holder = `SELECT state IN (:failed, :dropped) OR state = :done AND hops > 0 AND hop_key <> key,
@@ -139,14 +139,14 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 }
 
 // update writes the fields of r that change as it is worked on.
-func (t *tx) update(r *crawl.Request, ticket crawl.Ticket, handled bool) {
+func (t *tx) update(r *crawl.Request, ticket crawl.QueueEntry, handled bool) {
 	h := t.host(r.Host)
 	t.sql(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
 		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ?, sweep = 0, handled = ? WHERE id = ?`).
-		int(int(r.State)).int64(h.id).int64(ticket.Place).time(r.NotBefore).time(t.now).int(r.Attempts).
-		int(r.Refusals).time(r.RefusedAt).int(r.Status).text(string(r.Category)).text(r.Reason).bool(handled).int64(r.ID).exec()
+		int(int(r.State)).int64(h.id).int64(ticket.Position).time(r.NotBefore).time(t.now).int(r.Attempts).
+		int(r.RateLimits).time(r.RateLimitedAt).int(r.Status).text(string(r.Category)).text(r.Reason).bool(handled).int64(r.ID).exec()
 	if hop := r.Hop; hop != nil {
-		trail, _ := json.Marshal(hop.Trail) // numbers and a string always encode
+		trail, _ := json.Marshal(hop.Chain) // numbers and a string always encode
 		t.sql("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").
 			int(hop.Count).text(hop.URL).blob(hop.Key[:]).bool(hop.Get).bool(hop.Private).blob(trail).int64(r.ID).exec()
 	}

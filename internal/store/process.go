@@ -12,12 +12,12 @@ import (
 
 // process is where a run lives.
 type process struct {
-	realm string
-	pid   int
+	namespace string
+	pid       int
 }
 
-// realm names the set of processes that share their ids with this one. It is empty where that cannot be told.
-var realm = sync.OnceValue(func() string {
+// pidNamespace names the set of processes that share their ids with this one. It is empty where that cannot be told.
+var pidNamespace = sync.OnceValue(func() string {
 	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, namespaceErr := os.Readlink("/proc/self/ns/pid")
 	if errors.Join(bootErr, namespaceErr) != nil {
@@ -28,7 +28,7 @@ var realm = sync.OnceValue(func() string {
 
 // gone reports whether p is known to have ended, so that a restart need not wait for its lease.
 func (p process) gone() bool {
-	if p.realm == "" || p.realm != realm() {
+	if p.namespace == "" || p.namespace != pidNamespace() {
 		return false
 	}
 	found, err := os.FindProcess(p.pid)

@@ -8,8 +8,8 @@ import (
 )
 
 // markPruned changes the window labelled ?1, unless that is the current one, ?2, or a feed has yet to pass it.
-var markPruned = `UPDATE windows SET pruned = 1 WHERE ` + mine("id") + ` AND label = ?1 AND id <> ?2 AND NOT EXISTS
-	(SELECT 1 FROM feeds WHERE ` + mine("feeds.id") + ` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`
+var markPruned = `UPDATE windows SET pruned = 1 WHERE ` + inCrawl("id") + ` AND label = ?1 AND id <> ?2 AND NOT EXISTS
+	(SELECT 1 FROM feeds WHERE ` + inCrawl("feeds.id") + ` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`
 
 // Prune removes the requests, items and cached pages of the windows, finishes any
 // prune that was cut short, and gives the space back. A crawl may be running.
@@ -24,12 +24,12 @@ func (c *Crawl) Prune(labels []string) error {
 				refusal = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
 			}
 		}
-		wins = t.sql("SELECT id FROM windows WHERE " + mine("id") + " AND pruned = 1").numbers()
+		wins = t.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").numbers()
 	})
 	for _, win := range wins {
 		for after := []byte{}; err == nil && after != nil; {
 			from := after
-			after, err = gather(c, driver.Chore, func(w conn, next *[]byte) { *next = w.pruneSome(win, from) })
+			after, err = gather(c, driver.BackgroundWrite, func(w conn, next *[]byte) { *next = w.pruneSome(win, from) })
 		}
 	}
 	if err != nil {

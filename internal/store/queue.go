@@ -8,25 +8,25 @@ import (
 )
 
 // The host is looked up first, and in pieces, so that the requests come straight from their index.
-var selectTickets = func() string {
+var selectQueueEntries = func() string {
 	of := func(column string) string { return "(SELECT " + column + " FROM hosts WHERE tag = ?2)" }
 	return "SELECT r.id, r.rank, r.place " + dueAt(of("id"), of("rank"), of("place")) + "ORDER BY r.rank, r.place LIMIT ?3 + 0"
 }()
 
-// Tickets returns the first requests that are due at host, in order. They stay pending.
-func (c *Crawl) Tickets(host string, limit int) ([]crawl.Ticket, error) {
-	return gather(c, driver.Peek, func(r conn, tickets *[]crawl.Ticket) {
-		r.sql(selectTickets).int64(c.seen.win).blob(r.tag(host)).int(limit).
-			later(func(r *row) { *tickets = append(*tickets, scanTicket(r)) })
+// QueueEntries returns the first requests that are due at host, in order. They stay pending.
+func (c *Crawl) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
+	return gather(c, driver.WriterRead, func(r conn, tickets *[]crawl.QueueEntry) {
+		r.sql(selectQueueEntries).int64(c.seen.win).blob(r.tag(host)).int(limit).
+			later(func(r *row) { *tickets = append(*tickets, scanQueueEntry(r)) })
 	})
 }
 
-func scanTicket(r *row) crawl.Ticket {
-	return crawl.Ticket{ID: r.int64(), Priority: r.priority(), Place: r.int64()}
+func scanQueueEntry(r *row) crawl.QueueEntry {
+	return crawl.QueueEntry{ID: r.int64(), Priority: r.priority(), Position: r.int64()}
 }
 
-// known is the request that has a key.
-type known struct {
+// knownRequest is the request that has a key.
+type knownRequest struct {
 	id    int64
 	depth int
 }
@@ -34,16 +34,16 @@ type known struct {
 func (t *tx) readKeys(win int64, keys []crawl.Key) {
 	if keys = missing(t.keys, keys); len(keys) > 0 {
 		t.sql("SELECT key, id, depth FROM requests WHERE key = ANY(?1) AND win = ?2").
-			blobs(mapped(keys, func(k crawl.Key) []byte { return k[:] })).int64(win).later(func(r *row) {
+			blobs(mapSlice(keys, func(k crawl.Key) []byte { return k[:] })).int64(win).later(func(r *row) {
 			key := scanKey(r)
-			t.keys[key] = &known{r.int64(), r.int()}
+			t.keys[key] = &knownRequest{r.int64(), r.int()}
 		})
 	}
 }
 
 // readLinks reads what enqueue will ask about.
 func (t *tx) readLinks(win int64, links []*crawl.Request) {
-	t.readKeys(win, mapped(links, func(r *crawl.Request) crawl.Key { return r.Key }))
+	t.readKeys(win, mapSlice(links, func(r *crawl.Request) crawl.Key { return r.Key }))
 	var hosts []string
 	for _, link := range links {
 		if t.keys[link.Key] == nil {
@@ -63,21 +63,21 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 		return false
 	}
 	h := t.host(r.Host)
-	id := t.nextPlace()
-	t.keys[r.Key] = &known{id, r.Depth}
+	id := t.nextID()
+	t.keys[r.Key] = &knownRequest{id, r.Depth}
 	t.sql(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,
 		private, own_key, download, label, method, url, header, secrets, data, body)
 		VALUES (?1, ?1, :pending, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		int64(id).int64(t.win).blob(r.Key[:]).int64(h.id).rank(r.Priority).time(r.NotBefore).time(t.now).
-		int64(parent).int(r.Depth).bool(r.Private).bool(r.OwnKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
+		int64(parent).int(r.Depth).bool(r.Private).bool(r.CustomKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
 		blob(toJSON(r.Header)).blob(toJSON(r.Secrets)).blob(r.Data).blob(r.Body).exec()
 	t.tally(r, crawl.Pending, 1)
-	t.wait(h, crawl.Ticket{ID: id, Priority: r.Priority, Place: id}, r.NotBefore)
+	t.wait(h, crawl.QueueEntry{ID: id, Priority: r.Priority, Position: id}, r.NotBefore)
 	return true
 }
 
 // wait notes that a request is pending, now or from some time on.
-func (t *tx) wait(h *host, ticket crawl.Ticket, notBefore time.Time) {
+func (t *tx) wait(h *host, ticket crawl.QueueEntry, notBefore time.Time) {
 	if notBefore.IsZero() {
 		t.arrive(h, ticket)
 	} else if t.nextDue.IsZero() || notBefore.Before(t.nextDue) {
@@ -85,14 +85,14 @@ func (t *tx) wait(h *host, ticket crawl.Ticket, notBefore time.Time) {
 	}
 }
 
-// due is a request that was held back, and whose time has come.
-type due struct {
-	crawl.Ticket
+// dueRequest is a request that was held back, and whose time has come.
+type dueRequest struct {
+	crawl.QueueEntry
 	host string
 }
 
 // readDue also sets nextDue.
-func (t *tx) readDue(win int64, all *[]due) {
+func (t *tx) readDue(win int64, all *[]dueRequest) {
 	const later = "FROM requests r INDEXED BY requests_later WHERE r.win = ?1 AND r.state = :pending AND r.not_before > 0 "
 	t.sql("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").int64(win).time(t.now).
 		later(func(r *row) { t.nextDue = r.time() })
@@ -100,21 +100,21 @@ func (t *tx) readDue(win int64, all *[]due) {
 	t.sql("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " +
 		later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
 		int64(win).time(t.now).int(most).later(func(r *row) {
-		*all = append(*all, due{scanTicket(r), r.text()})
+		*all = append(*all, dueRequest{scanQueueEntry(r), r.text()})
 		if len(*all) == most {
 			t.nextDue = t.now
 		}
 	})
 }
 
-func (t *tx) promote(all []due) {
+func (t *tx) promote(all []dueRequest) {
 	if len(all) == 0 {
 		return
 	}
-	t.readHosts(mapped(all, func(d due) string { return d.host }))
-	t.sql("UPDATE requests SET not_before = 0 WHERE id = ANY(?1)").int64s(mapped(all, func(d due) int64 { return d.ID })).exec()
+	t.readHosts(mapSlice(all, func(d dueRequest) string { return d.host }))
+	t.sql("UPDATE requests SET not_before = 0 WHERE id = ANY(?1)").int64s(mapSlice(all, func(d dueRequest) int64 { return d.ID })).exec()
 	t.Wait()
 	for _, d := range all {
-		t.arrive(t.host(d.host), d.Ticket)
+		t.arrive(t.host(d.host), d.QueueEntry)
 	}
 }

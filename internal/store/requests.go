@@ -24,21 +24,21 @@ func scanKey(r *row) (k crawl.Key) {
 
 func scanRequest(r *row) *crawl.Request {
 	request := &crawl.Request{
-		ID: r.int64(), Key: scanKey(r), OwnKey: r.bool(), Download: r.bool(), URL: r.text(), Method: r.text(), Body: r.blob(),
+		ID: r.int64(), Key: scanKey(r), CustomKey: r.bool(), Download: r.bool(), URL: r.text(), Method: r.text(), Body: r.blob(),
 		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.text(), Data: r.blob(),
 		Priority: r.priority(), Depth: r.int(), Referrer: r.text(), Private: r.bool(),
-		State: crawl.State(r.int()), NotBefore: r.time(), Attempts: r.int(), Refusals: r.int(), RefusedAt: r.time(),
+		State: crawl.State(r.int()), NotBefore: r.time(), Attempts: r.int(), RateLimits: r.int(), RateLimitedAt: r.time(),
 		Crashes: r.int(), Status: r.int(), Category: crawl.Category(r.text()),
 		Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
 	}
 	if hops := r.int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.text(), Key: scanKey(r), Get: r.bool(), Private: r.bool()}
-		r.c.Fail(json.Unmarshal(r.blob(), &request.Hop.Trail))
+		r.c.Fail(json.Unmarshal(r.blob(), &request.Hop.Chain))
 	}
 	if request.Sweep != 0 && request.State == crawl.Dropped {
-		request.Reason = sweptReason("dropped", request.Sweep, request.Reason)
+		request.Reason = sweepReason("dropped", request.Sweep, request.Reason)
 	} else if request.Sweep != 0 {
-		request.Reason = sweptReason("retried", request.Sweep, request.Reason)
+		request.Reason = sweepReason("retried", request.Sweep, request.Reason)
 	}
 	request.Host = hostOf(request)
 	return request
@@ -46,7 +46,7 @@ func scanRequest(r *row) *crawl.Request {
 
 func hostOf(r *crawl.Request) string { return weburl.URL(r.Target().URL).Host() }
 
-func sweptReason(deed string, sweep int64, reason string) string {
+func sweepReason(deed string, sweep int64, reason string) string {
 	if reason == "" {
 		return fmt.Sprintf("%s by sweep %d", deed, sweep)
 	}

@@ -16,7 +16,7 @@ func (t *tx) readResponses(outcomes []*crawl.Outcome) {
 	}
 	if len(keys) > 0 {
 		t.sql("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").
-			blobs(mapped(keys, t.responseTag)).later(func(r *row) {
+			blobs(mapSlice(keys, t.responseTag)).later(func(r *row) {
 			tag := r.blob()
 			t.responses[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &response{r.int64(), r.int64()}
 		})

@@ -7,7 +7,7 @@ import (
 
 // Robots returns the stored robots.txt of an origin, or nil.
 func (c *Crawl) Robots(origin string) (*crawl.Robots, error) {
-	return gather(c, driver.Peek, func(r conn, robots **crawl.Robots) {
+	return gather(c, driver.WriterRead, func(r conn, robots **crawl.Robots) {
 		r.sql("SELECT body, fetched FROM robots WHERE crawl = :crawl AND tag = ?").blob(r.tag(origin)).
 			later(func(r *row) { *robots = &crawl.Robots{Origin: origin, Body: r.blob(), FetchedAt: r.time()} })
 	})

@@ -37,12 +37,12 @@ func (r *row) optionalTime() *time.Time {
 	return nil
 }
 
-// strung is what the JSON columns hold: strings only, so encoding cannot fail.
-type strung interface {
+// stringMap is what the JSON columns hold: strings only, so encoding cannot fail.
+type stringMap interface {
 	~map[string]string | ~map[string][]string
 }
 
-func toJSON[T strung](v T) []byte {
+func toJSON[T stringMap](v T) []byte {
 	if len(v) == 0 {
 		return nil
 	}
@@ -50,7 +50,7 @@ func toJSON[T strung](v T) []byte {
 	return data
 }
 
-func fromJSON[T strung](r *row) T {
+func fromJSON[T stringMap](r *row) T {
 	var none T
 	data := r.blob()
 	if len(data) == 0 {

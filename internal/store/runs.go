@@ -12,30 +12,30 @@ import (
 
 // Begin records a run, takes back the requests of those that died, and adds the
 // seeds that are new. The crawl must have been opened with Own.
-func (c *Crawl) Begin(s *crawl.Start) (*crawl.Resumption, error) {
-	c.dropLease()
+func (c *Crawl) Begin(s *crawl.RunSpec) (*crawl.RunStart, error) {
+	c.stopRenewing()
 	c.run = 0
-	if err := c.lookTwice(conn.workerPresences); err != nil {
+	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
 		return nil, err
 	}
-	var found *crawl.Resumption
+	var found *crawl.RunStart
 	var last *tx
 	err := c.changeOrRefuse(driver.Write, s.Now, nil, func(t *tx) error {
-		last, found = t, &crawl.Resumption{Fresh: t.win == 0}
+		last, found = t, &crawl.RunStart{FirstRun: t.win == 0}
 		return t.begin(s, found)
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.run, c.seen = last.run, seen{signals: last.signals, win: last.win, totalled: map[string]bool{}}
+	c.run, c.seen = last.run, runMemory{changeCounters: last.changeCounters, win: last.win, totalled: map[string]bool{}}
 	if c.shared {
-		c.keepLease()
+		c.startRenewing()
 	}
 	return found, nil
 }
 
-func (t *tx) begin(s *crawl.Start, found *crawl.Resumption) error {
-	if found.Fresh {
+func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
+	if found.FirstRun {
 		t.sql("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").text(s.Spider).int(s.KeyRule).exec()
 	}
 	if err := t.belongsTo(s); err != nil {
@@ -45,24 +45,24 @@ func (t *tx) begin(s *crawl.Start, found *crawl.Resumption) error {
 	if t.owner.shared {
 		dead = t.deadByNow()
 	}
-	found.Recovered, found.Others = t.takeOver(dead), len(t.workers)
-	found.Interrupted = found.Others == 0 && t.outcome == crawl.Interrupted
+	found.Recovered, found.Peers = t.takeOver(dead), len(t.workers)
+	found.Interrupted = found.Peers == 0 && t.outcome == crawl.Interrupted
 	switch {
-	case slices.ContainsFunc(t.workers, func(w *worker) bool { return w.alone }):
+	case slices.ContainsFunc(t.workers, func(w *worker) bool { return w.exclusive }):
 		return t.busy("being replayed")
-	case s.Alone && found.Others > 0:
+	case s.Exclusive && found.Peers > 0:
 		return t.busy("running")
 	}
 	if err := t.enter(s.Window, found); err != nil {
 		return err
 	}
 	t.record(s, found)
-	t.sow(s.Seeds)
-	found.Widened, found.Turn = t.widened(), t.lastTurn
+	t.insertSeeds(s.Seeds)
+	found.ScopeAdded, found.Turn = t.widened(), t.lastTurn
 	return nil
 }
 
-func (t *tx) belongsTo(s *crawl.Start) (err error) {
+func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
 	t.sql("SELECT spider, key_rule FROM crawls WHERE id = :crawl").each(func(r *row) {
 		if spider, rule := r.text(), r.int(); spider != s.Spider {
 			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, s.Spider)
@@ -75,9 +75,9 @@ func (t *tx) belongsTo(s *crawl.Start) (err error) {
 }
 
 // record makes the transaction that of a new run.
-func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
+func (t *tx) record(s *crawl.RunSpec, found *crawl.RunStart) {
 	t.run, t.outcome = t.crawl+1, crawl.Interrupted
-	t.sql("SELECT id, version, digest FROM runs WHERE " + mine("id") + " ORDER BY id DESC LIMIT 1").each(func(r *row) {
+	t.sql("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").each(func(r *row) {
 		t.run, found.VersionBefore = r.int64()+1, r.text()
 		found.SpiderChanged = found.VersionBefore != s.Version || r.text() != s.Digest
 	})
@@ -86,9 +86,9 @@ func (t *tx) record(s *crawl.Start, found *crawl.Resumption) {
 	t.sql(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		int64(t.run).int64(t.win).text(s.Version).text(s.Digest).bool(found.SpiderChanged).time(s.Now).
-		text(machine).text(realm()).int(os.Getpid()).exec()
-	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Alone).int(s.CrashLimit).exec()
-	t.workers = append(t.workers, &worker{run: t.run, alone: s.Alone, crashLimit: s.CrashLimit})
+		text(machine).text(pidNamespace()).int(os.Getpid()).exec()
+	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Exclusive).int(s.CrashLimit).exec()
+	t.workers = append(t.workers, &worker{run: t.run, exclusive: s.Exclusive, crashLimit: s.CrashLimit})
 	if t.owner.shared {
 		t.grantLease(t.run, &t.owner.lease)
 	}

@@ -25,10 +25,10 @@ func scanBrief(r *row) *crawl.Request {
 const pageSize = 500
 
 // page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
-func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.Page {
+func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.RequestPage {
 	const mostBytes = 8 << 20
 	mask, where := maskOf(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+inStates("?4")+" "
-	page, size := crawl.Page{After: after, Through: min(last, after+20*pageSize)}, 0
+	page, size := crawl.RequestPage{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
 	if mask == 1<<crawl.Failed {
 		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = :failed ", last
@@ -61,9 +61,9 @@ func (c conn) extent() (e extent) {
 // were accepted, outside any transaction. It leaves out those accepted after it began, so it always ends.
 func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
 	e, err := read(c, func(r conn, e *extent) { *e = r.extent() })
-	for page := (crawl.Page{Through: e.first}); err == nil && page.Through < e.last; {
+	for page := (crawl.RequestPage{Through: e.first}); err == nil && page.Through < e.last; {
 		after := page.Through
-		page, err = read(c, func(r conn, page *crawl.Page) {
+		page, err = read(c, func(r conn, page *crawl.RequestPage) {
 			*page = r.page(e.win, f.States, after, e.last, pageSize)
 			var ids []int64
 			for _, brief := range page.Requests {
@@ -72,7 +72,7 @@ func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) er
 				}
 			}
 			whole := r.requests(ids)
-			page.Requests = mapped(ids, func(id int64) *crawl.Request { return whole[id] })
+			page.Requests = mapSlice(ids, func(id int64) *crawl.Request { return whole[id] })
 		})
 		for i := 0; err == nil && i < len(page.Requests); i++ {
 			err = visit(page.Requests[i])

@@ -2,7 +2,7 @@ package store
 
 // widen adds a URL that a seed redirected to.
 func (t *tx) widen(url string) {
-	t.widenings++
+	t.scopeChanges++
 	t.sql("INSERT INTO widened VALUES (:crawl, ?, ?) ON CONFLICT DO NOTHING").blob(t.tag(url)).text(url).exec()
 }
 

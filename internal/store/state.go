@@ -41,7 +41,7 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 func (c *Crawl) ForgetState(names []string) error {
 	return c.write(func(t *tx) {
 		t.sql("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			blobs(mapped(names, func(name string) []byte { return t.tag(name) })).exec()
+			blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).exec()
 	})
 }
 
@@ -54,7 +54,7 @@ type stateValue struct {
 func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 	var names []string
 	for _, o := range outcomes {
-		for _, change := range o.Changes {
+		for _, change := range o.StateChanges {
 			if change.Value == nil {
 				names = append(names, change.Name)
 			}
@@ -62,7 +62,7 @@ func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 	}
 	if names = missing(t.state, names); len(names) > 0 {
 		t.sql("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			blobs(mapped(names, func(name string) []byte { return t.tag(name) })).later(func(r *row) {
+			blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).later(func(r *row) {
 			name := r.text()
 			t.state[name] = &stateValue{json: r.blob()}
 		})
@@ -71,7 +71,7 @@ func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 
 // changeState makes all the changes or, if one of them cannot be made, none. For a page that
 // is run again it leaves out the additions, which have been made.
-func (t *tx) changeState(changes []crawl.Change, again bool) error {
+func (t *tx) changeState(changes []crawl.StateChange, again bool) error {
 	if len(changes) == 0 {
 		return nil
 	}

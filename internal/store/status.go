@@ -7,13 +7,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// mostListed bounds the lists in a status, which must stay quick however large the crawl.
-const mostListed = 1000
+// maxListed bounds the lists in a status, which must stay quick however large the crawl.
+const maxListed = 1000
 
 // Status describes the crawl as of one moment.
 func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 	// Looking before and after means that a run which begins or ends in between is not taken for dead.
-	owned := c.db.Owned()
+	owned := c.db.Locked()
 	s, err := read(c, func(r conn, s *crawl.Status) {
 		*s = crawl.Status{
 			Crawl: c.name, Counters: map[string]int64{},
@@ -25,26 +25,26 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 			each(func(r *row) { win, s.Spider, s.Window, outcome = r.int64(), r.text(), r.text(), r.text() })
 		r.readCounts(s, win)
 		r.readLists(s, now)
-		alive := func(int64) bool { return owned || c.db.Owned() }
+		alive := func(int64) bool { return owned || c.db.Locked() }
 		if c.shared {
-			presences := r.workerPresences()
-			alive = func(run int64) bool { return !presences[run].lapsed && !presences[run].gone() }
+			presences := r.workerLiveness()
+			alive = func(run int64) bool { return !presences[run].expired && !presences[run].gone() }
 		}
 		r.readRuns(s, alive)
-		s.Judge(outcome, owned)
+		s.SetState(outcome, owned)
 	})
 	return &s, err
 }
 
 func (c conn) readLists(s *crawl.Status, now time.Time) {
 	c.sql("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
-		int(mostListed).later(func(r *row) {
+		int(maxListed).later(func(r *row) {
 		name := r.text()
 		s.Counters[name], _ = strconv.ParseInt(r.text(), 10, 64) // only Add makes a counter
 	})
 	c.sql(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
 		WHERE paused_until > 0 AND paused_until > ? AND ` +
-		mine("id + 0") + " ORDER BY paused_until LIMIT ?").time(now).int(mostListed).later(func(r *row) {
+		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").time(now).int(maxListed).later(func(r *row) {
 		s.Paused = append(s.Paused, crawl.Pause{Host: r.text(), Until: r.time(), Reason: r.text()})
 	})
 	c.sql(selectFeed + fromFeeds).later(func(r *row) {
@@ -57,7 +57,7 @@ func (c conn) readLists(s *crawl.Status, now time.Time) {
 func (c conn) readRuns(s *crawl.Status, alive func(run int64) bool) {
 	c.sql(`SELECT r.started, r.outcome, r.reason, (SELECT label FROM windows WHERE id = r.win), r.version, r.changed, r.ended,
 		w.run, r.machine, r.pid, w.state, w.hosts, w.in_flight, w.done
-		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + mine("r.id") + " ORDER BY r.id").each(func(r *row) {
+		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").each(func(r *row) {
 		run := crawl.Run{
 			Started: r.time(), Outcome: r.text(), Reason: r.text(),
 			Window: r.text(), Version: r.text(), SpiderChanged: r.bool(), Ended: r.optionalTime(),

@@ -30,8 +30,8 @@ type Store struct {
 
 var nearlyPostgres = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password|service) ?=`)
 
-// At returns the store at a location, which is by default $DOGGED_STORE, or else .dogged.
-func At(location string) (*Store, error) {
+// Locate returns the store at a location, which is by default $DOGGED_STORE, or else .dogged.
+func Locate(location string) (*Store, error) {
 	location = cmp.Or(location, os.Getenv("DOGGED_STORE"), ".dogged")
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case postgres.IsURL(location):
@@ -48,8 +48,8 @@ func At(location string) (*Store, error) {
 	return &Store{location: location, driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil
 }
 
-// Beside returns a store for crawls that are not the user's own, which in a folder are thus not listed.
-func (s *Store) Beside(name string) *Store {
+// Sub returns a store for crawls that are not the user's own, which in a folder are thus not listed.
+func (s *Store) Sub(name string) *Store {
 	if s.Shared() {
 		return s
 	}

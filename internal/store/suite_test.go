@@ -18,7 +18,7 @@ import (
 // TestSuite is the one suite that every kind of store must pass.
 func TestSuite(t *testing.T) {
 	for kind, location := range storeKinds {
-		t.Run(kind, func(t *testing.T) { runSuite(t, must(At(location(t)))) })
+		t.Run(kind, func(t *testing.T) { runSuite(t, must(Locate(location(t)))) })
 	}
 }
 
@@ -56,7 +56,7 @@ func roundTrip(f *fixture) {
 	want := request("/" + string(slices.Repeat([]byte("x"), 8000)))
 	want.Method, want.Body, want.Data, want.Label = "POST", []byte("\x00\xff"), []byte(`{"a":1}`), "é'\""
 	want.Header, want.Secrets = map[string][]string{"A": {"b"}}, map[string]string{"X": "Y"}
-	want.Priority, want.Private, want.OwnKey = -3, true, true
+	want.Priority, want.Private, want.CustomKey = -3, true, true
 	f.discover(want)
 	got := f.claim(1)[0]
 	want.ID, want.State, want.Referrer, want.Updated = got.ID, crawl.InFlight, "http://a.test/", f.now
@@ -66,9 +66,9 @@ func roundTrip(f *fixture) {
 func commitsOnce(f *fixture) {
 	item := crawl.Item{Type: "t", Key: "k\x00\xff", Fields: []byte(`{"n":9007199254740993}`)}
 	outcome := done(f.claim(1)[0], crawl.Yield{
-		Links:   []*crawl.Request{request("/"), request("/a"), request("/a")},
-		Items:   []crawl.Item{item, {Type: "t", Key: item.Key, Fields: []byte(`{}`)}},
-		Changes: []crawl.Change{{Name: "n", Add: 2}, {Name: "s", Value: []byte(`"v"`)}},
+		Links:        []*crawl.Request{request("/"), request("/a"), request("/a")},
+		Items:        []crawl.Item{item, {Type: "t", Key: item.Key, Fields: []byte(`{}`)}},
+		StateChanges: []crawl.StateChange{{Name: "n", Add: 2}, {Name: "s", Value: []byte(`"v"`)}},
 	})
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome, outcome}})
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
@@ -93,11 +93,11 @@ func claimsOnce(f *fixture) {
 
 func reclaims(f *fixture) {
 	f.discover(request("/1"), request("/2"), request("/3"))
-	before := must(f.store.Tickets(aHost, 9))
+	before := must(f.store.QueueEntries(aHost, 9))
 	f.claim(2)
 	found := f.restart()
-	equal(f, "found", []bool{found.Fresh, found.Interrupted, found.Recovered == 2}, []bool{false, true, true})
-	equal(f, "queue", must(f.store.Tickets(aHost, 9)), before)
+	equal(f, "found", []bool{found.FirstRun, found.Interrupted, found.Recovered == 2}, []bool{false, true, true})
+	equal(f, "queue", must(f.store.QueueEntries(aHost, 9)), before)
 	check(f.store.End(f.now, crawl.Stopped, ""))
 	s := f.status()
 	equal(f, "states", []string{s.State, s.Runs[0].Outcome, s.Runs[1].Outcome},
@@ -109,7 +109,7 @@ func failsKiller(f *fixture) {
 		r := f.claim(1)[0]
 		equal(f, "crashes", r.Crashes, crashes)
 		if crashes >= 3 && crashes != 4 && crashes != 5 {
-			f.commit(crawl.Batch{Marks: []int64{r.ID}})
+			f.commit(crawl.Batch{Handling: []int64{r.ID}})
 		}
 		f.restart()
 	}
@@ -119,8 +119,8 @@ func failsKiller(f *fixture) {
 func keepsLastCookie(f *fixture) {
 	f.discover(request("/1"), request("/2"))
 	cookies := []crawl.Cookie{
-		{Site: "a.test", Slot: "s", Line: "s=\xff", SetAt: f.now.Add(time.Microsecond)},
-		{Site: "a.test", Slot: "s", Line: "s=old", SetAt: f.now},
+		{Site: "a.test", Key: "s", Line: "s=\xff", SetAt: f.now.Add(time.Microsecond)},
+		{Site: "a.test", Key: "s", Line: "s=old", SetAt: f.now},
 	}
 	for i, r := range f.claim(2) {
 		outcome := done(r, crawl.Yield{})
@@ -147,7 +147,7 @@ func retries(f *fixture) {
 		return crawl.Decision{Retry: r.Category == crawl.Categories[0]}
 	}}
 	equal(f, "retried", must(sweep.Run(f.Context(), f.store, plan, nil)).Changed, n/2)
-	equal(f, "noticed", []bool{f.commit(crawl.Batch{}).Swept, f.commit(crawl.Batch{}).Swept}, []bool{true, false})
+	equal(f, "noticed", []bool{f.commit(crawl.Batch{}).QueueChanged, f.commit(crawl.Batch{}).QueueChanged}, []bool{true, false})
 	equal(f, "failures", f.status().Failures, map[crawl.Category]int64{crawl.Categories[1]: n / 2})
 	listed := 0
 	check(f.store.EachRequest(crawl.Filter{States: []crawl.State{crawl.Pending}}, func(r *crawl.Request) error {
@@ -163,17 +163,17 @@ func promotes(f *fixture) {
 	later.NotBefore = f.now.Add(time.Minute)
 	receipt := f.discover(later)
 	equal(f, "next due", receipt.NextDue, later.NotBefore)
-	equal(f, "due early", len(receipt.Arrivals)+len(must(f.store.Tickets(aHost, 9))), 0)
+	equal(f, "due early", len(receipt.Arrivals)+len(must(f.store.QueueEntries(aHost, 9))), 0)
 	f.now = later.NotBefore
 	receipt = f.commit(crawl.Batch{})
-	equal(f, "arrival", []crawl.Ticket{receipt.Arrivals[0].First}, must(f.store.Tickets(aHost, 9)))
+	equal(f, "arrival", []crawl.QueueEntry{receipt.Arrivals[0].First}, must(f.store.QueueEntries(aHost, 9)))
 }
 
 func refusesOtherSpider(f *fixture) {
-	if _, err := f.store.Begin(&crawl.Start{Now: f.now, Spider: "other"}); err == nil {
+	if _, err := f.store.Begin(&crawl.RunSpec{Now: f.now, Spider: "other"}); err == nil {
 		f.Error("another spider was let in")
 	}
-	if _, err := f.store.Begin(&crawl.Start{Now: f.now, Spider: "s", KeyRule: 9}); err == nil {
+	if _, err := f.store.Begin(&crawl.RunSpec{Now: f.now, Spider: "s", KeyRule: 9}); err == nil {
 		f.Error("another key rule was let in")
 	}
 }
@@ -195,7 +195,7 @@ func revises(f *fixture) {
 		{item("same", "1"), item("changed", "null"), item("changed", "3")},
 		{item("same", "1"), item("changed", "null")},
 	} {
-		outcome := done(r, crawl.Yield{Items: items, Changes: []crawl.Change{{Name: "n", Add: 1}}})
+		outcome := done(r, crawl.Yield{Items: items, StateChanges: []crawl.StateChange{{Name: "n", Add: 1}}})
 		outcome.Replayed = i > 0
 		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
 	}
@@ -225,15 +225,15 @@ func oddNames(f *fixture) {
 	}
 	outcome := done(f.claim(1)[0], crawl.Yield{
 		Links: []*crawl.Request{link}, Items: append(items, items...),
-		Changes: []crawl.Change{{Name: odd, Add: 1}}, Totals: map[string]int64{odd: 2},
+		StateChanges: []crawl.StateChange{{Name: odd, Add: 1}}, Totals: map[string]int64{odd: 2},
 	})
-	outcome.Cookies, outcome.Widen = []crawl.Cookie{{Site: odd, Slot: odd, URL: odd, Line: odd, SetAt: f.now}}, link.URL
+	outcome.Cookies, outcome.AddToScope = []crawl.Cookie{{Site: odd, Key: odd, URL: odd, Line: odd, SetAt: f.now}}, link.URL
 	outcome.Robots = &crawl.Robots{Origin: odd, Body: []byte(odd), FetchedAt: f.now}
 	outcome.Cached = &crawl.Cached{URL: odd, Packed: []byte(odd)}
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
 	check(f.store.SaveFeed(&crawl.Feed{Name: odd, Error: odd}))
-	equal(f, "scope", f.restart().Widened[0] == link.URL, true)
-	equal(f, "tickets", len(must(f.store.Tickets(link.Host, 9))), 1)
+	equal(f, "scope", f.restart().ScopeAdded[0] == link.URL, true)
+	equal(f, "tickets", len(must(f.store.QueueEntries(link.Host, 9))), 1)
 	equal(f, "items", f.status().Items, crawl.ItemCounts{Stored: 2, Duplicates: 2})
 	equal(f, "counter", f.status().Counters[odd], 1)
 	equal(f, "total", *must(f.store.Coverage()).Types[0].Total, 2)
@@ -269,20 +269,20 @@ func deletes(f *fixture) {
 			each(func(r *row) { tables = append(tables, r.text()) })
 		for _, table := range tables {
 			equal(f, "rows left in "+table, r.sql("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").
-				int64(id).int64(driver.Span-1).number(), 0)
+				int64(id).int64(driver.IDsPerCrawl-1).number(), 0)
 		}
 	}))
 }
 
 func findsDamage(f *fixture) {
-	requests := " WHERE " + mine("id")
+	requests := " WHERE " + inCrawl("id")
 	for damage, want := range map[string]string{
 		"DELETE FROM requests" + requests:                       "the count of pending is 1, but there are 0",
 		"UPDATE hosts SET rank = NULL, place = NULL" + requests: "waits at a host",
 		"UPDATE requests SET state = 3" + requests:              "no category",
 		"UPDATE requests SET state = 1, run = 7" + requests:     "held by a run that is over",
 		"UPDATE requests SET parent = id" + requests:            "found on a page that is not done",
-		"UPDATE tallies SET done = 1 WHERE " + mine("win"):      "do not add up",
+		"UPDATE tallies SET done = 1 WHERE " + inCrawl("win"):   "do not add up",
 		"UPDATE crawls SET last_item = 1" + requests:            "does not end at the count",
 
 		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[')": "item 1 is not a JSON object",

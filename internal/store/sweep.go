@@ -50,7 +50,7 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 				int64(e.win).text(definition).text(reason).time(now).int64(e.first).exec()
 			w.sql(selectSweep + open).int64(e.win).text(definition).each(func(r *row) { *s = scanSweep(r) })
 		}
-		s.Win, s.First, s.Last = e.win, e.first, e.last
+		s.WindowID, s.First, s.Last = e.win, e.first, e.last
 	})
 	return &s, err
 }
@@ -69,7 +69,7 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 		}
 		return swept
 	}
-	page, err := s.Ahead, error(nil)
+	page, err := s.NextPage, error(nil)
 	if page.Through == 0 || page.After != s.Cursor {
 		page, err = c.sweepPage(s, states, s.Cursor)
 	}
@@ -83,17 +83,17 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	}
 	// Reading takes half as long as writing, so the next page is read meanwhile. If that fails, the next step says so.
 	var reading sync.WaitGroup
-	reading.Go(func() { s.Ahead, _ = c.sweepPage(s, states, page.Through) })
+	reading.Go(func() { s.NextPage, _ = c.sweepPage(s, states, page.Through) })
 	defer reading.Wait()
 	var swept []crawl.Swept
 	var cursor, changed int64
-	err = c.changeOrRefuse(driver.Chore, now, func(t *tx) {
+	err = c.changeOrRefuse(driver.BackgroundWrite, now, func(t *tx) {
 		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) {
 			cursor, changed = r.int64(), r.int64()
 		})
-		t.readHosts(mapped(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
+		t.readHosts(mapSlice(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
 	}, func(t *tx) error {
-		if t.win != s.Win {
+		if t.win != s.WindowID {
 			return errors.New("another window was opened during the sweep; run it again to sweep that one")
 		}
 		swept = nil
@@ -112,14 +112,14 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	return swept, nil
 }
 
-func (c *Crawl) sweepPage(s *crawl.Sweep, states []crawl.State, after int64) (crawl.Page, error) {
+func (c *Crawl) sweepPage(s *crawl.Sweep, states []crawl.State, after int64) (crawl.RequestPage, error) {
 	size := sweepSize
 	if c.shared { // a row costs more there, and a whole fleet waits for the step
 		size = min(size, 1000)
 	}
-	page, err := read(c, func(r conn, page *crawl.Page) { *page = r.page(s.Win, states, after, s.Last, size) })
+	page, err := read(c, func(r conn, page *crawl.RequestPage) { *page = r.page(s.WindowID, states, after, s.Last, size) })
 	if err != nil {
-		return crawl.Page{}, err
+		return crawl.RequestPage{}, err
 	}
 	return page, nil
 }
@@ -194,7 +194,7 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
 			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL`
 		return bind(swept + afresh + unchanged).
-			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextPlace()), crawl.Pending
+			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextID()), crawl.Pending
 	default:
 		t.shuffle(h)
 		return bind(set + unchanged), r.State

@@ -57,7 +57,7 @@ func TestSweepsKillsAndACrawlAgreeWithAModel(t *testing.T) {
 	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue { // each kill costs a new connection
 		check(checks.Value.Set("25"))
 	}
-	pgtest.OnBothStores(t, func(t *testing.T, location string) { checkSweeps(t, must(At(location))) })
+	pgtest.OnBothStores(t, func(t *testing.T, location string) { checkSweeps(t, must(Locate(location))) })
 }
 
 func checkSweeps(t *testing.T, at *Store) {
@@ -219,7 +219,7 @@ func (m *model) compare(t *rapid.T) {
 	slices.SortFunc(wantQueue, func(a, b string) int {
 		return cmp.Or(m.requests[b].priority-m.requests[a].priority, m.requests[a].place-m.requests[b].place)
 	})
-	for _, ticket := range must(m.store.Tickets(aHost, 100)) {
+	for _, ticket := range must(m.store.QueueEntries(aHost, 100)) {
 		queue = append(queue, urls[ticket.ID])
 	}
 	if !maps.Equal(got, want) || !slices.Equal(queue, wantQueue) {

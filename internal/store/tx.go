@@ -17,10 +17,10 @@ type tx struct {
 	owner *Crawl
 	now   time.Time
 	run   int64
-	seen  seen
+	seen  runMemory
 
-	header
-	stored header
+	crawlRow
+	stored crawlRow
 
 	counts  map[string]int64
 	tallies map[tallyKey]*crawl.Tally
@@ -28,29 +28,29 @@ type tx struct {
 
 	// In these, nil is a row that was looked for and is not there.
 	hosts     map[string]*host
-	keys      map[crawl.Key]*known
+	keys      map[crawl.Key]*knownRequest
 	items     map[itemKey]*observation
 	responses map[crawl.Key]*response
 	state     map[string]*stateValue
 
 	workers  []*worker
-	arrivals map[*host]crawl.Ticket
+	arrivals map[*host]crawl.QueueEntry
 	nextDue  time.Time
 }
 
-// header is the crawl's own row.
-type header struct {
-	win, lastPlace, lastItem, lastTurn int64
-	signals
+// crawlRow is the crawl's own row.
+type crawlRow struct {
+	win, lastID, lastItem, lastTurn int64
+	changeCounters
 	outcome string // of the last run that ended the crawl's running, or Interrupted since
 }
 
-// signals are counters by which a run notices what other processes have done.
-type signals struct{ sweeps, widenings, cookies int64 }
+// changeCounters are counters by which a run notices what other processes have done.
+type changeCounters struct{ sweeps, scopeChanges, cookies int64 }
 
-// seen is what a run remembers from one commit to the next.
-type seen struct {
-	signals
+// runMemory is what a run remembers from one commit to the next.
+type runMemory struct {
+	changeCounters
 	win              int64 // which cannot change while the run lives
 	balanced, evened time.Time
 	totalled         map[string]bool // the types whose total it has read
@@ -63,13 +63,13 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 		t := &tx{
 			conn: w, owner: c, now: now, run: c.run,
 			counts: map[string]int64{}, tallies: map[tallyKey]*crawl.Tally{}, fills: map[fillKey]int64{},
-			hosts: map[string]*host{}, keys: map[crawl.Key]*known{}, items: map[itemKey]*observation{},
-			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.Ticket{},
+			hosts: map[string]*host{}, keys: map[crawl.Key]*knownRequest{}, items: map[itemKey]*observation{},
+			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.QueueEntry{},
 		}
 		refusal = ErrNoCrawl
 		t.sql(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
 			FROM crawls WHERE id = :crawl`).later(func(r *row) {
-			t.stored = header{r.int64(), r.int64(), r.int64(), r.int64(), signals{r.int64(), r.int64(), r.int64()}, r.text()}
+			t.stored = crawlRow{r.int64(), r.int64(), r.int64(), r.int64(), changeCounters{r.int64(), r.int64(), r.int64()}, r.text()}
 			refusal = nil
 		})
 		t.readWorkers()
@@ -81,7 +81,7 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 			refusal = crawl.ErrLeaseLost
 		}
 		if refusal == nil && t.Err() == nil {
-			t.header = t.stored
+			t.crawlRow = t.stored
 			body(t)
 			t.settle()
 		}
@@ -113,18 +113,18 @@ func (t *tx) settle() {
 	t.saveHosts()
 	t.saveState()
 	t.saveWorkers()
-	if t.header != t.stored {
+	if t.crawlRow != t.stored {
 		t.sql(`UPDATE crawls SET win = ?, last_place = ?, last_item = ?, last_turn = ?, sweeps = ?, widenings = ?, cookies = ?, outcome = ?
-			WHERE id = :crawl`).int64(t.win).int64(t.lastPlace).int64(t.lastItem).int64(t.lastTurn).
-			int64(t.sweeps).int64(t.widenings).int64(t.cookies).text(t.outcome).exec()
-		t.stored = t.header
+			WHERE id = :crawl`).int64(t.win).int64(t.lastID).int64(t.lastItem).int64(t.lastTurn).
+			int64(t.sweeps).int64(t.scopeChanges).int64(t.cookies).text(t.outcome).exec()
+		t.stored = t.crawlRow
 	}
 }
 
-// nextPlace numbers requests, hosts and feeds, and places in the queue.
-func (t *tx) nextPlace() int64 {
-	t.lastPlace++
-	return t.lastPlace
+// nextID numbers requests, hosts and feeds, and places in the queue.
+func (t *tx) nextID() int64 {
+	t.lastID++
+	return t.lastID
 }
 
 // missing returns the keys that have not been looked for, and notes that they now are.
@@ -147,7 +147,7 @@ func need[K comparable, V any](t *tx, rows map[K]*V, key K, read func([]K)) *V {
 	return rows[key]
 }
 
-func mapped[T, U any](all []T, f func(T) U) []U {
+func mapSlice[T, U any](all []T, f func(T) U) []U {
 	results := make([]U, len(all))
 	for i, v := range all {
 		results[i] = f(v)

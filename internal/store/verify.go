@@ -10,12 +10,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-const mostProblems = 10
+const maxProblems = 10
 
-// kept leaves out the windows that are being pruned.
-func kept(win string) string { return "(SELECT pruned FROM windows WHERE id = " + win + ") = 0" }
+// notPruned leaves out the windows that are being pruned.
+func notPruned(win string) string { return "(SELECT pruned FROM windows WHERE id = " + win + ") = 0" }
 
-var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + mine("r.id") + " AND "
+var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + inCrawl("r.id") + " AND "
 
 // invariants each select the name of whatever breaks them.
 var invariants = []struct{ breach, query string }{
@@ -23,17 +23,17 @@ var invariants = []struct{ breach, query string }{
 	{"%s was dropped with no reason", requestsThat + "r.state = :dropped AND r.reason = '' AND r.sweep = 0"},
 	{"%s is held by a run that is over", requestsThat + `r.state + 0 = :in_flight
 		AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL`},
-	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + kept("r.win") +
+	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + notPruned("r.win") +
 		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
 	{"%s waits at a host that does not know it", requestsThat + `r.state + 0 = :pending AND r.not_before = 0
 		AND r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl)
 		AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
 	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
 		AND (SELECT 1 FROM requests r WHERE r.id = i.request AND r.handled = 1) IS NULL`},
-	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + mine("id") +
+	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + inCrawl("id") +
 		" AND cursor > (SELECT last_item FROM crawls WHERE id = :crawl)"},
 	{"the item log of %s does not end at the count of its records", `SELECT spider FROM crawls WHERE id = :crawl
-		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + mine("win") + " AND name = 'items')"},
+		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + inCrawl("win") + " AND name = 'items')"},
 }
 
 // Verify checks the store's invariants and describes what breaks them, up to ten cases of each.
@@ -43,7 +43,7 @@ func (c *Crawl) Verify() ([]string, error) {
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
 			return read(c, func(r conn, found *[]string) {
-				r.sql(invariant.query + " LIMIT ?").int(mostProblems).later(func(r *row) {
+				r.sql(invariant.query + " LIMIT ?").int(maxProblems).later(func(r *row) {
 					*found = append(*found, fmt.Sprintf(invariant.breach, r.text()))
 				})
 			})
@@ -52,7 +52,7 @@ func (c *Crawl) Verify() ([]string, error) {
 	var problems []string
 	for _, check := range checks {
 		found, err := check()
-		problems = append(problems, found[:min(len(found), mostProblems)]...)
+		problems = append(problems, found[:min(len(found), maxProblems)]...)
 		if err != nil {
 			return problems, err
 		}
@@ -61,7 +61,7 @@ func (c *Crawl) Verify() ([]string, error) {
 }
 
 func (c *Crawl) verifyRecords() (problems []string, _ error) {
-	for after := int64(0); len(problems) < mostProblems; {
+	for after := int64(0); len(problems) < maxProblems; {
 		records, err := c.Records(after, math.MaxInt64)
 		if len(records) == 0 || err != nil {
 			return problems, err
@@ -79,7 +79,7 @@ func (c *Crawl) verifyRecords() (problems []string, _ error) {
 // verifyCounts counts the rows anew.
 func (c conn) verifyCounts(problems *[]string) {
 	actual := map[int64]map[string]int64{}
-	for _, win := range c.sql("SELECT id FROM windows WHERE " + mine("id") + " AND pruned = 0").numbers() {
+	for _, win := range c.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").numbers() {
 		actual[win] = map[string]int64{}
 	}
 	add := func(win int64, name string, n int64) {
@@ -87,7 +87,7 @@ func (c conn) verifyCounts(problems *[]string) {
 			counts[name] += n
 		}
 	}
-	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + mine("id") +
+	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + inCrawl("id") +
 		" AND state <> :reserved GROUP BY win, state, category").each(func(r *row) {
 		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
 		add(win, state.String(), n)

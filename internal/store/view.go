@@ -16,17 +16,17 @@ type View struct {
 	win, before int64
 	// complete says that the window finished with no failure but 404 and 410, and no drop.
 	complete bool
-	// doubted are the pages of this window with a new link that is a 404, which may be a listing that has moved.
-	doubted map[int64]bool
-	pruned  int64 // windows, when the view was made
-	labels  []string
+	// suspectListings are the pages of this window with a new link that is a 404, which may be a listing that has moved.
+	suspectListings map[int64]bool
+	pruned          int64 // windows, when the view was made
+	labels          []string
 }
 
 // View returns a view of the items that are committed now.
 func (c *Crawl) View(view crawl.View) (*View, error) {
 	v, err := read(c, func(r conn, v *View) {
-		*v = View{Crawl: c, view: view, doubted: map[int64]bool{}}
-		v.survey(r)
+		*v = View{Crawl: c, view: view, suspectListings: map[int64]bool{}}
+		v.load(r)
 	})
 	switch {
 	case err != nil:
@@ -40,10 +40,10 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 	return &v, nil
 }
 
-func (v *View) survey(r conn) {
+func (v *View) load(r conn) {
 	current := r.currentWindow()
 	v.last, v.pruned = r.sql("SELECT last_item FROM crawls WHERE id = :crawl").number(), r.prunedWindows()
-	r.sql("SELECT label, id FROM windows WHERE " + mine("id") + " AND pruned = 0").each(func(r *row) {
+	r.sql("SELECT label, id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").each(func(r *row) {
 		label, id := r.text(), r.int64()
 		v.labels = append(v.labels, label)
 		if label == v.view.Window || v.view.Window == "" && id == current {
@@ -52,11 +52,11 @@ func (v *View) survey(r conn) {
 	})
 	v.before = r.windowBefore(v.win)
 	s := r.countsOf(v.win)
-	v.complete = s.Whole() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
+	v.complete = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
 	if v.complete && v.view.Changes {
 		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
-			int64(v.win).int64(v.before).each(func(r *row) { v.doubted[r.int64()] = true })
+			int64(v.win).int64(v.before).each(func(r *row) { v.suspectListings[r.int64()] = true })
 	}
 	if r.sql("SELECT pruned FROM windows WHERE id = ?").int64(v.before).number() == 1 {
 		v.before = -1
@@ -66,14 +66,14 @@ func (v *View) survey(r conn) {
 // LastRecord returns the position at which the view ends.
 func (v *View) LastRecord() (int64, error) { return v.last, nil }
 
-// elsewhere selects from the observations of item i in the windows that meet a condition.
-func elsewhere(what, win string) string {
+// inOtherWindow selects from the observations of item i in the windows that meet a condition.
+func inOtherWindow(what, win string) string {
 	return "(SELECT " + what + " FROM items o WHERE o.tag = i.tag AND o.win " +
-		win + " AND o.seq + 0 <= ?1 AND " + stands("o") + " LIMIT 1)"
+		win + " AND o.seq + 0 <= ?1 AND " + isCurrent("o") + " LIMIT 1)"
 }
 
-// stretch is some records of a view, and the last that was looked at to find them.
-type stretch struct {
+// recordPage is some records of a view, and the last that was looked at to find them.
+type recordPage struct {
 	records []crawl.Record
 	through int64
 }
@@ -81,7 +81,7 @@ type stretch struct {
 // Records returns the next stretch of the view within (after, through].
 func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 	for {
-		s, err := read(v.Crawl, func(r conn, s *stretch) {
+		s, err := read(v.Crawl, func(r conn, s *recordPage) {
 			if r.prunedWindows() != v.pruned {
 				r.Fail(errors.New("a window was pruned during the export; export again"))
 			}
@@ -94,17 +94,17 @@ func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 	}
 }
 
-func (v *View) read(r conn, after, through int64, s *stretch) {
+func (v *View) read(r conn, after, through int64, s *recordPage) {
 	bind := func(columns, condition string) query {
-		return r.sql(selectRecord + columns + fromRecords + condition + " AND " + stands("i") + inOrder).
-			int64(v.last).int64(after).int64(through).int64(v.stretchSize())
+		return r.sql(selectRecord + columns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
+			int64(v.last).int64(after).int64(through).int64(v.nextRecordLimit())
 	}
 	switch {
 	case v.view.Changes:
-		var others []sighting
-		q := bind(", i.win, i.request, "+elsewhere("o.fields", "= ?5 + (?6 - i.win)"),
+		var others []comparison
+		q := bind(", i.win, i.request, "+inOtherWindow("o.fields", "= ?5 + (?6 - i.win)"),
 			"AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
-		v.readRecords(q, &s.records, func(r *row) { others = append(others, sighting{r.int64(), r.int64(), r.blob()}) })
+		v.readRecords(q, &s.records, func(r *row) { others = append(others, comparison{r.int64(), r.int64(), r.blob()}) })
 		r.Wait()
 		if len(s.records) > 0 {
 			s.through = s.records[len(s.records)-1].Seq
@@ -115,6 +115,6 @@ func (v *View) read(r conn, after, through int64, s *stretch) {
 	case v.view.History:
 		v.readRecords(bind("", ""), &s.records, nil)
 	default:
-		v.readRecords(bind("", "AND "+elsewhere("1", "> i.win")+" IS NULL"), &s.records, nil)
+		v.readRecords(bind("", "AND "+inOtherWindow("1", "> i.win")+" IS NULL"), &s.records, nil)
 	}
 }

@@ -17,7 +17,7 @@ func (c conn) currentWindow() int64 {
 }
 
 func (c conn) newestWindow() int64 {
-	return c.sql("SELECT id FROM windows WHERE " + mine("id") + " ORDER BY id DESC LIMIT 1").number()
+	return c.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").number()
 }
 
 func (c conn) label(win int64) (label string) {
@@ -29,7 +29,7 @@ func (c conn) label(win int64) (label string) {
 func (c conn) windows() []crawl.Window {
 	all := []crawl.Window{}
 	var ids []int64
-	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + mine("id") + " ORDER BY id").
+	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + inCrawl("id") + " ORDER BY id").
 		each(func(r *row) {
 			all = append(all, crawl.Window{
 				Label: r.text(), Opened: r.time(), Reason: r.text(), Version: r.text(), Pruned: r.bool(), LastItem: r.int64(),
@@ -43,7 +43,7 @@ func (c conn) windows() []crawl.Window {
 	c.Wait()
 	for i, s := range counts {
 		w := &all[i]
-		w.Items, w.Whole = s.Items.Stored, s.Whole()
+		w.Items, w.Complete = s.Items.Stored, s.Complete()
 		switch {
 		case s.Requests.Finished():
 			w.State = crawl.Finished
@@ -64,7 +64,7 @@ func (t *tx) openWindow(label, reason string) (abandoned string) {
 	}
 	win := max(t.newestWindow(), t.crawl) + 1
 	t.sql("INSERT INTO windows (id, label, opened, reason, first_place) VALUES (?, ?, ?, ?, ?)").
-		int64(win).text(label).time(t.now).text(reason).int64(t.lastPlace).exec()
+		int64(win).text(label).time(t.now).text(reason).int64(t.lastID).exec()
 	t.switchTo(win)
 	return abandoned
 }
@@ -79,16 +79,16 @@ func (t *tx) switchTo(win int64) {
 	clear(t.hosts)
 	clear(t.arrivals)
 	due := dueAt("hosts.id", "?2", "0") + "ORDER BY r.rank, r.place LIMIT 1"
-	t.sql("UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place " + due + ") WHERE " + mine("id") +
+	t.sql("UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place " + due + ") WHERE " + inCrawl("id") +
 		" AND coalesce(place, (SELECT r.place " + due + ")) IS NOT NULL").int64(win).rank(math.MaxInt).exec()
 }
 
 // enter makes current the window that a run asks for.
-func (t *tx) enter(label string, found *crawl.Resumption) error {
+func (t *tx) enter(label string, found *crawl.RunStart) error {
 	win, pruned := t.newestWindow(), false
 	if label != "" {
 		win = 0
-		t.sql("SELECT id, pruned FROM windows WHERE " + mine("id") + " AND label = ?").text(label).each(func(r *row) {
+		t.sql("SELECT id, pruned FROM windows WHERE " + inCrawl("id") + " AND label = ?").text(label).each(func(r *row) {
 			win, pruned = r.int64(), r.bool()
 		})
 	}
@@ -99,13 +99,13 @@ func (t *tx) enter(label string, found *crawl.Resumption) error {
 		return t.busy("working window " + t.label(t.win))
 	case win != 0:
 		t.switchTo(win)
-	case found.Fresh:
+	case found.FirstRun:
 		t.openWindow(cmp.Or(label, "1"), "the first crawl")
 	default:
 		found.Abandoned = t.openWindow(label, "a new --window")
 	}
 	t.sql("SELECT label, version = '' FROM windows WHERE id = ?").int64(t.win).each(func(r *row) {
-		found.Window, found.Opened = r.text(), r.bool()
+		found.Window, found.NewWindow = r.text(), r.bool()
 	})
 	return nil
 }
@@ -113,10 +113,10 @@ func (t *tx) enter(label string, found *crawl.Resumption) error {
 // Refresh opens the next window and returns its label, for the next run to work.
 // It refuses while the crawl runs and, unless forced, while a window is unfinished.
 func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string, err error) {
-	if err := c.lookTwice(conn.workerPresences); err != nil {
+	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
 		return "", err
 	}
-	err = c.changeOrRefuse(driver.Chore, now, nil, func(t *tx) error {
+	err = c.changeOrRefuse(driver.BackgroundWrite, now, nil, func(t *tx) error {
 		if err := t.alone(); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func nextLabel(all []crawl.Window) string {
 }
 
 func (c conn) prunedWindows() int64 {
-	return c.sql("SELECT count(*) FROM windows WHERE " + mine("id") + " AND pruned = 1").number()
+	return c.sql("SELECT count(*) FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").number()
 }
 
 // windowBefore returns the window to compare with: the last whole one, if there
@@ -156,5 +156,5 @@ func (c conn) windowBefore(win int64) int64 {
 	if len(earlier) == 0 {
 		return 0
 	}
-	return earlier[max(0, slices.IndexFunc(earlier, func(id int64) bool { return c.countsOf(id).Whole() }))]
+	return earlier[max(0, slices.IndexFunc(earlier, func(id int64) bool { return c.countsOf(id).Complete() }))]
 }

@@ -12,14 +12,14 @@ import (
 // worker is a run that has neither ended nor been taken over from.
 type worker struct {
 	run        int64
-	alone      bool // no other may join it
+	exclusive  bool // no other may join it
 	crashLimit int
-	shift
-	stored shift
+	workerStatus
+	stored workerStatus
 }
 
-// shift is the part of a worker that changes.
-type shift struct {
+// workerStatus is the part of a worker that changes.
+type workerStatus struct {
 	state workerState
 	// hosts is about how many of its hosts have work. It only steers the balance.
 	hosts, inFlight, done int64
@@ -37,13 +37,13 @@ const (
 var workerStates = []string{"working", "idle", "closing"}
 
 func (t *tx) readWorkers() {
-	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + mine("run") + " ORDER BY run").
+	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + inCrawl("run") + " ORDER BY run").
 		later(func(r *row) {
 			w := &worker{
-				run: r.int64(), alone: r.bool(), crashLimit: r.int(),
-				shift: shift{workerState(r.int()), r.int64(), r.int64(), r.int64()},
+				run: r.int64(), exclusive: r.bool(), crashLimit: r.int(),
+				workerStatus: workerStatus{workerState(r.int()), r.int64(), r.int64(), r.int64()},
 			}
-			w.stored = w.shift
+			w.stored = w.workerStatus
 			t.workers = append(t.workers, w)
 		})
 }
@@ -71,8 +71,8 @@ func (t *tx) wakeAll() {
 
 func (t *tx) saveWorkers() {
 	for _, w := range t.workers {
-		if w.shift != w.stored {
-			w.stored = w.shift
+		if w.workerStatus != w.stored {
+			w.stored = w.workerStatus
 			t.sql("UPDATE workers SET state = ?, hosts = ?, in_flight = ?, done = ? WHERE run = ?").
 				int(int(w.state)).int64(w.hosts).int64(w.inFlight).int64(w.done).int64(w.run).exec()
 		}
@@ -107,15 +107,15 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 			WHERE state = :in_flight AND run = ?1`).int64(w.run).exec()
 	}
 	type claim struct {
-		crawl.Ticket
+		crawl.QueueEntry
 		handled bool
 		kills   int
 	}
 	var claims []claim
 	t.sql(`SELECT id, rank, place, handled, kills
 		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).int64(w.run).
-		each(func(r *row) { claims = append(claims, claim{scanTicket(r), r.bool(), r.int()}) })
-	requests := t.requests(mapped(claims, func(c claim) int64 { return c.ID }))
+		each(func(r *row) { claims = append(claims, claim{scanQueueEntry(r), r.bool(), r.int()}) })
+	requests := t.requests(mapSlice(claims, func(c claim) int64 { return c.ID }))
 	for _, c := range claims {
 		r := requests[c.ID]
 		if r == nil {
@@ -130,30 +130,30 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 			freed++
 		}
 		t.tally(r, r.State, 1)
-		t.update(r, c.Ticket, c.handled)
+		t.update(r, c.QueueEntry, c.handled)
 	}
 	return freed
 }
 
-func (c conn) workerPresences() map[int64]presence {
-	return c.presences("SELECT w.run, r.realm, r.pid, " + hasLapsed +
-		", l.term FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + mine("w.run"))
+func (c conn) workerLiveness() map[int64]liveness {
+	return c.readLiveness("SELECT w.run, r.realm, r.pid, " + leaseExpired +
+		", l.term FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + inCrawl("w.run"))
 }
 
 // lapsedOthers returns the dead among this run's fellows.
 func (t *tx) lapsedOthers() []*worker {
-	if len(t.workers) == 1 || !t.owner.lease.mayJudge() {
+	if len(t.workers) == 1 || !t.owner.lease.mayExpireOthers() {
 		return nil
 	}
-	return mapped(t.lapsed(t.workerPresences(), t.run, false), t.worker)
+	return mapSlice(t.expireLeases(t.workerLiveness(), t.run, false), t.worker)
 }
 
 // deadByNow returns the workers that a process which is not one of them can tell are dead.
 func (t *tx) deadByNow() []*worker {
 	switch {
 	case t.owner.shared:
-		return mapped(t.lapsed(t.workerPresences(), t.run, true), t.worker)
-	case t.owner.db.Owned():
+		return mapSlice(t.expireLeases(t.workerLiveness(), t.run, true), t.worker)
+	case t.owner.db.Locked():
 		return nil
 	}
 	return slices.Clone(t.workers)
@@ -171,7 +171,7 @@ func (t *tx) alone() error {
 // busy is the refusal of something that needs the crawl to itself.
 func (t *tx) busy(doing string) error {
 	var names []string
-	t.sql("SELECT machine, pid FROM runs WHERE id = ANY(?1)").int64s(mapped(t.workers, func(w *worker) int64 { return w.run })).
+	t.sql("SELECT machine, pid FROM runs WHERE id = ANY(?1)").int64s(mapSlice(t.workers, func(w *worker) int64 { return w.run })).
 		each(func(r *row) { names = append(names, crawl.Worker{Machine: r.text(), PID: r.int()}.String()) })
 	const most = 3
 	if len(names) > most {

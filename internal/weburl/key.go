@@ -40,8 +40,8 @@ func Key(method string, u URL, body []byte, ignore []string) crawl.Key {
 	return hash(method + "\n" + u.Canonical(ignore) + "\n" + string(body))
 }
 
-// OwnKey identifies a request by a name of the user's choice.
-func OwnKey(name string) crawl.Key { return hash("\n" + name) }
+// CustomKey identifies a request by a name of the user's choice.
+func CustomKey(name string) crawl.Key { return hash("\n" + name) }
 
 func hash(s string) crawl.Key {
 	sum := sha256.Sum256([]byte(s))

@@ -22,15 +22,15 @@ func (f *Frontier) noteSpeed(h *host, now time.Time) {
 func (h *host) aheadRoom(now time.Time) int {
 	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
 	at, answers := h.policy.Concurrency, h.answers.Most(aheadSpan, now)
-	if at == 1 || h.spent || h.delay() > 0 || h.Strikes > 0 || answers == 0 {
+	if at == 1 || h.spent || h.delay() > 0 || h.Pauses > 0 || answers == 0 {
 		return 0
 	}
 	return min(answers-at, aheadRatio*at) + at - h.active - len(h.slots)
 }
 
-// Ahead picks a request for a quick host that is busy, or returns nil. It is
+// NextAhead picks a request for a quick host that is busy, or returns nil. It is
 // meant for the room that Next has left unused.
-func (f *Frontier) Ahead(now time.Time) (*Slot, error) {
+func (f *Frontier) NextAhead(now time.Time) (*Slot, error) {
 	for len(f.quick) > 0 {
 		h := f.quick[0]
 		f.quick = f.quick[1:]

@@ -5,34 +5,34 @@ import (
 	"time"
 )
 
-// Answer is what a request showed about its host.
-type Answer int
+// Signal is what a request showed about its host.
+type Signal int
 
 const (
-	// Nothing was learned: the request failed on our side.
-	Nothing Answer = iota
+	// NoSignal was learned: the request failed on our side.
+	NoSignal Signal = iota
 	// Served is an answer of the host itself, an error page too.
 	Served
-	// Refused is a 429, or a 503 with Retry-After.
-	Refused
-	// Unready is a host whose robots.txt answers with a server error.
-	Unready
-	// Silent is no answer, or only a gateway's error, which may be the page's fault.
-	Silent
+	// RateLimited is a 429, or a 503 with Retry-After.
+	RateLimited
+	// RobotsUnavailable is a host whose robots.txt answers with a server error.
+	RobotsUnavailable
+	// NoResponse is no answer, or only a gateway's error, which may be the page's fault.
+	NoResponse
 	// Unreachable is a failure that cannot be the page's fault.
 	Unreachable
 )
 
 // Report is how a request's fetch ended.
 type Report struct {
-	Answer     Answer
+	Signal     Signal
 	Reason     string
 	RetryAfter time.Duration // zero if the host gave none that can be used
-	// RefusedAt is when this request was first refused, if it was before.
-	RefusedAt time.Time
-	// Preliminary says that it was only for robots.txt. The host keeps its turn, or no page of
+	// RateLimitedAt is when this request was first refused, if it was before.
+	RateLimitedAt time.Time
+	// RobotsOnly says that it was only for robots.txt. The host keeps its turn, or no page of
 	// a million hosts would be fetched until they had all been asked for theirs.
-	Preliminary bool
+	RobotsOnly bool
 }
 
 // Verdict is what a report means for its request.
@@ -48,25 +48,25 @@ type Verdict struct {
 func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	h := s.host
 	h.active--
-	if r.Preliminary {
+	if r.RobotsOnly {
 		h.Turn = s.turnBefore
 	}
 	// A request sent before the latest pause says nothing about the time after it.
 	current := s.epoch == h.epoch
-	switch r.Answer {
+	switch r.Signal {
 	case Served:
 		h.serve(current, now)
 		f.noteSpeed(h, now)
-	case Silent:
+	case NoResponse:
 		h.silences++
-	case Refused:
+	case RateLimited:
 		// A request that has not been refused before the host last served shows that all are.
-		h.blocked = h.blocked || r.RefusedAt.IsZero() || r.RefusedAt.After(h.LastServed)
+		h.blocked = h.blocked || r.RateLimitedAt.IsZero() || r.RateLimitedAt.After(h.LastServed)
 		v = Verdict{Paused: true, SingledOut: !h.blocked}
 		if v.SingledOut { // the host is well, and the request will run out of refusals
-			h.TroubleSince, h.Strikes = now, min(h.Strikes, 2)
+			h.FailingSince, h.Pauses = now, min(h.Pauses, 2)
 		}
-	case Unready:
+	case RobotsUnavailable:
 		v.Paused = true
 	case Unreachable:
 		v.Paused = !h.LastServed.IsZero()
@@ -74,21 +74,21 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	if v.Paused {
 		f.pause(h, r, current, now)
 		v.Until = h.PausedUntil
-		if r.Answer == Refused && current {
+		if r.Signal == RateLimited && current {
 			h.slowDown(now)
 		}
 		f.Budget.chargePause(h, now)
 	}
-	if r.Answer == Silent || r.Answer == Unreachable {
+	if r.Signal == NoResponse || r.Signal == Unreachable {
 		f.Budget.charge(h, now.Sub(s.begun)/time.Duration(h.limit()))
 	}
 	f.touch(h, now)
 	return v
 }
 
-// Doubtful reports whether one more silence would put the whole host in doubt.
-func (s *Slot) Doubtful() bool {
-	return !s.host.LastServed.IsZero() && (s.host.silences >= 2 || s.host.Strikes > 0)
+// NeedsProbe reports whether one more silence would put the whole host in doubt.
+func (s *Slot) NeedsProbe() bool {
+	return !s.host.LastServed.IsZero() && (s.host.silences >= 2 || s.host.Pauses > 0)
 }
 
 // Delay is the gap that the slot's host is owed between two requests.
@@ -109,7 +109,7 @@ func (h *host) serve(current bool, now time.Time) {
 		h.estimatePace()
 		return
 	}
-	h.Strikes, h.blocked, h.TroubleSince = 0, false, time.Time{}
+	h.Pauses, h.blocked, h.FailingSince = 0, false, time.Time{}
 	if !h.PausedUntil.After(now) {
 		h.PausedUntil, h.PauseReason = time.Time{}, ""
 	}
@@ -117,18 +117,18 @@ func (h *host) serve(current bool, now time.Time) {
 }
 
 func (f *Frontier) pause(h *host, r Report, current bool, now time.Time) {
-	if h.TroubleSince.IsZero() {
-		h.TroubleSince = now
+	if h.FailingSince.IsZero() {
+		h.FailingSince = now
 	}
 	wait := r.RetryAfter
 	if current {
 		if wait == 0 {
-			wait = Backoff(h.Strikes)
-			if left := h.TroubleSince.Add(f.Patience).Sub(now); left > 0 { // one last probe as patience ends
+			wait = Backoff(h.Pauses)
+			if left := h.FailingSince.Add(f.Patience).Sub(now); left > 0 { // one last probe as patience ends
 				wait = min(wait, left)
 			}
 		}
-		h.Strikes++
+		h.Pauses++
 		h.epoch++
 	}
 	if until := now.Add(wait); wait > 0 && until.After(h.PausedUntil) {
@@ -146,7 +146,7 @@ func Backoff(n int) time.Duration {
 // parked reports whether h must wait for longer than the run will. It is still
 // asked in due course if other hosts keep the run going.
 func (f *Frontier) parked(h *host, now time.Time) bool {
-	since := h.TroubleSince
+	since := h.FailingSince
 	if since.IsZero() {
 		since = now
 	}

@@ -17,8 +17,8 @@ import (
 
 // Source is the whole queue.
 type Source interface {
-	// Tickets returns the first requests that are due at host, in order.
-	Tickets(host string, limit int) ([]crawl.Ticket, error)
+	// QueueEntries returns the first requests that are due at host, in order.
+	QueueEntries(host string, limit int) ([]crawl.QueueEntry, error)
 	// EachHost visits the hosts that have a request due, by priority and then turn.
 	EachHost(visit func(crawl.Host) bool) error
 	// Host returns what is known of any host.
@@ -101,7 +101,7 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 }
 
 func (f *Frontier) take(h *host, now time.Time) *Slot {
-	slot := &Slot{Ticket: h.queue[0], host: h, taken: now, turnBefore: h.Turn}
+	slot := &Slot{QueueEntry: h.queue[0], host: h, taken: now, turnBefore: h.Turn}
 	h.queue = h.queue[1:]
 	h.picked = append(h.picked, slot.ID)
 	h.slots = append(h.slots, slot)
@@ -113,19 +113,19 @@ func (f *Frontier) take(h *host, now time.Time) *Slot {
 
 func (f *Frontier) refill(h *host) error {
 	limit := readAhead + len(h.picked)
-	tickets, err := f.source.Tickets(h.Name, limit)
+	tickets, err := f.source.QueueEntries(h.Name, limit)
 	h.more = len(tickets) == limit
 	if h.more {
 		h.Priority = tickets[limit-1].Priority
 	}
-	h.queue = slices.DeleteFunc(tickets, func(t crawl.Ticket) bool { return slices.Contains(h.picked, t.ID) })
+	h.queue = slices.DeleteFunc(tickets, func(t crawl.QueueEntry) bool { return slices.Contains(h.picked, t.ID) })
 	return err
 }
 
-// Changed returns the hosts to be saved. The caller commits them, with the
+// ChangedHosts returns the hosts to be saved. The caller commits them, with the
 // claims of the slots handed out so far, before it calls anything that reads the source or
 // hands out more. Slots may begin and end meanwhile.
-func (f *Frontier) Changed(now time.Time) []crawl.Host {
+func (f *Frontier) ChangedHosts(now time.Time) []crawl.Host {
 	hosts := make([]crawl.Host, len(f.changed))
 	for i, h := range f.changed {
 		hosts[i] = h.Host
@@ -163,8 +163,8 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 	f.evict(now)
 }
 
-// Leave forgets hosts that pass to another worker. What their last requests show is still saved.
-func (f *Frontier) Leave(names []string) {
+// HandOver forgets hosts that pass to another worker. What their last requests show is still saved.
+func (f *Frontier) HandOver(names []string) {
 	for _, name := range names {
 		if h := f.hosts[name]; h != nil {
 			h.left = true
@@ -186,8 +186,8 @@ func (f *Frontier) Reset(now time.Time) {
 	f.outside = outside{best: &rank{priority: math.MaxInt}}
 }
 
-// Wake returns when a waiting host may next be asked, or zero if none waits.
-func (f *Frontier) Wake() time.Time {
+// NextWake returns when a waiting host may next be asked, or zero if none waits.
+func (f *Frontier) NextWake() time.Time {
 	h := f.asleep.top()
 	if h == nil || !f.outside.wake.IsZero() && f.outside.wake.Before(h.wake()) {
 		return f.outside.wake

@@ -16,15 +16,15 @@ import (
 // source and the model that its choices are held against.
 type queue struct {
 	hosts       map[string]*crawl.Host
-	tickets     map[string][]crawl.Ticket
+	tickets     map[string][]crawl.QueueEntry
 	turn, place int64
 }
 
 func newQueue() *queue {
-	return &queue{hosts: map[string]*crawl.Host{}, tickets: map[string][]crawl.Ticket{}}
+	return &queue{hosts: map[string]*crawl.Host{}, tickets: map[string][]crawl.QueueEntry{}}
 }
 
-func (q *queue) Tickets(host string, limit int) ([]crawl.Ticket, error) {
+func (q *queue) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
 	return slices.Clone(q.tickets[host][:min(limit, len(q.tickets[host]))]), nil
 }
 
@@ -52,19 +52,19 @@ func (q *queue) add(host string, priority int) []crawl.Arrival {
 		q.hosts[host] = &crawl.Host{Name: host, Turn: q.turn}
 	}
 	q.place++
-	ticket := crawl.Ticket{ID: q.place, Priority: priority, Place: q.place}
+	ticket := crawl.QueueEntry{ID: q.place, Priority: priority, Position: q.place}
 	q.tickets[host] = append(q.tickets[host], ticket)
-	slices.SortStableFunc(q.tickets[host], func(a, b crawl.Ticket) int { return b.Priority - a.Priority })
+	slices.SortStableFunc(q.tickets[host], func(a, b crawl.QueueEntry) int { return b.Priority - a.Priority })
 	q.hosts[host].Priority = q.tickets[host][0].Priority
 	return []crawl.Arrival{{Host: *q.hosts[host], First: ticket}}
 }
 
 func (q *queue) commit(f *Frontier, now time.Time, claims ...*Slot) {
-	for _, h := range f.Changed(now) {
+	for _, h := range f.ChangedHosts(now) {
 		q.hosts[h.Name], q.turn = &h, max(q.turn, h.Turn)
 	}
 	for _, s := range claims {
-		q.tickets[s.host.Name] = slices.DeleteFunc(q.tickets[s.host.Name], func(t crawl.Ticket) bool { return t.ID == s.ID })
+		q.tickets[s.host.Name] = slices.DeleteFunc(q.tickets[s.host.Name], func(t crawl.QueueEntry) bool { return t.ID == s.ID })
 	}
 }
 
@@ -82,7 +82,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 			var want int64
 			for _, h := range q.waiting() {
 				limit := perHost
-				if h.Strikes > 0 {
+				if h.Pauses > 0 {
 					limit = 1
 				}
 				for _, s := range active {
@@ -103,7 +103,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 				t.Fatalf("got %+v, want request %d", slot, want)
 			}
 			q.commit(f, now, slot)
-			if f.Begin(slot, now) != Go {
+			if f.Begin(slot, now) != SendNow {
 				t.Fatal("the slot did not begin")
 			}
 			active = append(active, slot)
@@ -121,8 +121,8 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 				if len(active) == 0 {
 					t.Skip()
 				}
-				answer := rapid.SampledFrom([]Answer{Served, Served, Unready}).Draw(t, "answer")
-				f.Finish(active[0], Report{Answer: answer, RetryAfter: 2 * rescan}, now)
+				answer := rapid.SampledFrom([]Signal{Served, Served, RobotsUnavailable}).Draw(t, "answer")
+				f.Finish(active[0], Report{Signal: answer, RetryAfter: 2 * rescan}, now)
 				active = active[1:]
 				q.commit(f, now)
 			},
@@ -153,7 +153,7 @@ func TestMemoryHoldsABoundedSlice(t *testing.T) {
 		}
 		q.commit(f, now, slot)
 		f.Begin(slot, now)
-		f.Finish(slot, Report{Answer: Served}, now)
+		f.Finish(slot, Report{Signal: Served}, now)
 	}
 }
 
@@ -170,7 +170,7 @@ func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 		q.commit(f, now, slot)
 		f.Begin(slot, now)
 		if i < 10 {
-			f.Finish(slot, Report{Answer: Served}, now)
+			f.Finish(slot, Report{Signal: Served}, now)
 		} else {
 			active = append(active, slot)
 		}
@@ -181,20 +181,20 @@ func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 func TestAClaimAheadIsGivenBackWhenThingsChange(t *testing.T) {
 	for name, change := range map[string]func(*Frontier, *queue, []*Slot, *time.Time){
 		"a pause": func(f *Frontier, _ *queue, active []*Slot, now *time.Time) {
-			f.Finish(active[0], Report{Answer: Refused}, *now)
+			f.Finish(active[0], Report{Signal: RateLimited}, *now)
 		},
 		"a higher priority": func(f *Frontier, q *queue, _ []*Slot, now *time.Time) { f.Arrive(q.add("a", 1), *now) },
 		"a stall":           func(_ *Frontier, _ *queue, _ []*Slot, now *time.Time) { *now = now.Add(time.Second) },
 	} {
 		now := time.Unix(1e9, 0)
 		f, q, active := busyHost(now)
-		slot, _ := f.Ahead(now)
+		slot, _ := f.NextAhead(now)
 		q.commit(f, now, slot)
-		if f.Begin(slot, now) != NotYet {
+		if f.Begin(slot, now) != HostBusy {
 			t.Fatal("a third request began at a host that allows two")
 		}
 		change(f, q, active, &now)
-		if f.Begin(slot, now) != GiveBack {
+		if f.Begin(slot, now) != Requeue {
 			t.Errorf("it was kept after %s", name)
 		}
 	}
@@ -204,9 +204,9 @@ func TestABurstOfRefusalsCountsOnce(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	f, _, active := busyHost(now)
 	for _, slot := range active {
-		f.Finish(slot, Report{Answer: Refused}, now)
+		f.Finish(slot, Report{Signal: RateLimited}, now)
 	}
-	if h := f.hosts["a"]; h.Strikes != 1 || h.Slowdowns != 1 || f.Wake().Sub(now) > 1250*time.Millisecond {
+	if h := f.hosts["a"]; h.Pauses != 1 || h.Slowdowns != 1 || f.NextWake().Sub(now) > 1250*time.Millisecond {
 		t.Errorf("%+v", h.Host)
 	}
 }

@@ -13,7 +13,7 @@ type host struct {
 	policy Policy
 	robots bool
 
-	queue  []crawl.Ticket
+	queue  []crawl.QueueEntry
 	more   bool    // the source may have requests beyond queue
 	picked []int64 // handed out, but still pending in the source
 
@@ -54,7 +54,7 @@ func (h *host) wake() time.Time {
 
 // limit is how many requests the host may have at once.
 func (h *host) limit() int {
-	if h.Strikes > 0 || h.robots && h.LastServed.IsZero() {
+	if h.Pauses > 0 || h.robots && h.LastServed.IsZero() {
 		return 1
 	}
 	return h.policy.Concurrency

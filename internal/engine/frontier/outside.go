@@ -44,8 +44,8 @@ func (f *Frontier) leaveOutside(h *host, now time.Time) {
 
 func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 	h := &host{Host: stored, policy: f.Policy(stored.Name), robots: f.Robots, more: true}
-	if h.TroubleSince.Before(f.began) { // patience is running time
-		h.TroubleSince = time.Time{}
+	if h.FailingSince.Before(f.began) { // patience is running time
+		h.FailingSince = time.Time{}
 	}
 	if h.LastStart.After(now) { // the clock was set back
 		h.LastStart = now

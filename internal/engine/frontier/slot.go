@@ -10,7 +10,7 @@ import (
 // Slot is the right to send one request. It ends with Cancel, with a Begin that
 // says GiveBack, or with Finish.
 type Slot struct {
-	crawl.Ticket
+	crawl.QueueEntry
 	host         *host
 	taken, begun time.Time
 	turnBefore   int64
@@ -22,12 +22,12 @@ type Slot struct {
 type Start int
 
 const (
-	// Go means that the request is to be sent now.
-	Go Start = iota
-	// NotYet means that its host is busy. Ask again after the next Finish.
-	NotYet
-	// GiveBack means that the request must return to the queue.
-	GiveBack
+	// SendNow means that the request is to be sent now.
+	SendNow Start = iota
+	// HostBusy means that its host is busy. Ask again after the next Finish.
+	HostBusy
+	// Requeue means that the request must return to the queue.
+	Requeue
 )
 
 // Begin is called once the claim is committed. The slots of a host begin in the order they were taken.
@@ -37,18 +37,18 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	switch {
 	case h.left || h.spent || h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
 		f.Cancel(s, now)
-		return GiveBack
+		return Requeue
 	case busy:
-		return NotYet
+		return HostBusy
 	}
 	h.drop(s)
 	f.begin(s, now)
-	return Go
+	return SendNow
 }
 
-// Aside begins a request that is in no queue, such as one that a page's script makes. It ends with
+// BeginUnqueued begins a request that is in no queue, such as one that a page's script makes. It ends with
 // Finish. If the host may not be asked now, the slot is nil, and the wait says when to try again.
-func (f *Frontier) Aside(name string, now time.Time) (_ *Slot, wait Wait, _ error) {
+func (f *Frontier) BeginUnqueued(name string, now time.Time) (_ *Slot, wait Wait, _ error) {
 	h := f.hosts[name]
 	if h == nil {
 		stored, err := f.source.Host(name)

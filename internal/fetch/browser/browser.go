@@ -97,7 +97,7 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, web engine.Web)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.replace(t.process)
-		if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Halt == nil {
+		if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fatal == nil {
 			err = crashed("the browser crashed or hung")
 		}
 	}

@@ -95,7 +95,7 @@ func (w *world) crawl(options run.Options, waitFor string, paths ...string) map[
 	for line := range strings.Lines(printed.String()) {
 		found[strings.TrimPrefix(gjson.Get(line, "_url").Str, "http://a.test")] = gjson.Get(line, "h1").Str
 	}
-	at, err := store.At(options.Store)
+	at, err := store.Locate(options.Store)
 	w.must(err)
 	c, err := at.Open("test")
 	w.must(err)

@@ -34,12 +34,12 @@ type Job struct {
 	Schedule string `json:"schedule,omitempty"` // that fired it
 	OwnCrawl string `json:"own_crawl,omitempty"`
 
-	State  State  `json:"state"`
-	Reason string `json:"reason,omitempty"`
-	Lane   Lane   `json:"lane"`
-	Place  int64  `json:"place"`
-	Sweep  int64  `json:"sweep,omitempty"`  // that put it in this state
-	Ending int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
+	State    State  `json:"state"`
+	Reason   string `json:"reason,omitempty"`
+	Lane     Lane   `json:"lane"`
+	Position int64  `json:"place"`
+	Sweep    int64  `json:"sweep,omitempty"`  // that put it in this state
+	Ending   int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
 	// Retried says that it is to try its crawl's failed requests again.
 	Retried bool `json:"retried,omitempty"`
 	// Namesake says that an earlier job of its spider has its id, and so the plain name for an items file.

@@ -61,8 +61,8 @@ func (p *Plan) Definition() string {
 	return strings.Join(words, " ")
 }
 
-// Deed says what the plan does to a job.
-func (p *Plan) Deed() string {
+// Action says what the plan does to a job.
+func (p *Plan) Action() string {
 	switch {
 	case p.Drop:
 		return "dropped"

@@ -12,7 +12,7 @@ import (
 )
 
 func (s *server) daemonStatus(*call) (reply, error) {
-	v, err := s.queue.Overview(store.Outlook{})
+	v, err := s.queue.Overview(store.OverviewQuery{})
 	return reply{
 		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
 	}, err

@@ -20,7 +20,7 @@ type jobsSection struct {
 type jobsRow struct{ Project, Spider, ID, PID, Start, Runtime, Finish, Log, Items, Outcome string }
 
 func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
-	v, err := s.queue.Overview(store.Outlook{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
+	v, err := s.queue.Overview(store.OverviewQuery{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
 	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
 	rows := func(jobs []*job.Job) (all []jobsRow) {
 		for _, j := range jobs {

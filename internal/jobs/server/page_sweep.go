@@ -40,7 +40,7 @@ func (s *server) sweepPage(w http.ResponseWriter, r *http.Request) {
 		if refusal != nil {
 			page.Refusal = refusal.Error()
 		} else if page.Preview, err = s.queue.Sweep(r.Context(), plan, nil); err == nil {
-			page.Deed, page.Examples = plan.Deed(), s.shown(page.Preview.Examples)
+			page.Deed, page.Examples = plan.Action(), s.shown(page.Preview.Examples)
 		}
 	}
 	if err == nil {
@@ -58,5 +58,5 @@ func (s *server) sweep(c *call) (next, message string, _ error) {
 	if err != nil {
 		return "", "", err
 	}
-	return "/sweep", fmt.Sprintf("%s %s (sweep %d).", human.Plural(done.Changed, "job"), plan.Deed(), done.ID), nil
+	return "/sweep", fmt.Sprintf("%s %s (sweep %d).", human.Plural(done.Changed, "job"), plan.Action(), done.ID), nil
 }

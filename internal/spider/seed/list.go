@@ -28,7 +28,7 @@ type Row struct {
 }
 
 func (s *Source) id(args map[string]string, more string) string {
-	return weburl.OwnKey(fmt.Sprintf("%v %v %s", *s, args, more)).String()
+	return weburl.CustomKey(fmt.Sprintf("%v %v %s", *s, args, more)).String()
 }
 
 func (s *Source) row(text string, values template.Values) Row {

@@ -21,8 +21,8 @@ const (
 	maxEntries = 200_000
 )
 
-// wish is what is to become of a sitemap's entries. Its request carries it as data, so a sitemap is a page like any other.
-type wish struct {
+// sitemapOptions is what is to become of a sitemap's entries. Its request carries it as data, so a sitemap is a page like any other.
+type sitemapOptions struct {
 	Label    string          `json:"label"`
 	Priority int             `json:"priority,omitempty"`
 	Data     json.RawMessage `json:"data,omitempty"`
@@ -49,22 +49,22 @@ func (s *Source) sitemapRequest(u weburl.URL, now time.Time) (*crawl.Request, er
 	if u.PathAndQuery() == "/" {
 		u += "robots.txt"
 	}
-	w := wish{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
-	w.Rule = weburl.OwnKey(fmt.Sprint(w.Label, s.Since, s.Filter)).String()[:8]
+	w := sitemapOptions{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
+	w.Rule = weburl.CustomKey(fmt.Sprint(w.Label, s.Since, s.Filter)).String()[:8]
 	return w.request(u), err
 }
 
-func (w wish) request(u weburl.URL) *crawl.Request {
+func (w sitemapOptions) request(u weburl.URL) *crawl.Request {
 	data, _ := json.Marshal(w) // its own data has been parsed before
 	return &crawl.Request{
 		URL: string(u), Label: crawl.SitemapLabel, Priority: w.Priority, Data: data,
-		Key: weburl.OwnKey("sitemap " + w.Rule + " " + string(u)), OwnKey: true, Listed: true,
+		Key: weburl.CustomKey("sitemap " + w.Rule + " " + string(u)), CustomKey: true, SameDepth: true,
 	}
 }
 
 // ReadSitemap handles a page with the label [crawl.SitemapLabel], which may unpack to limit bytes.
 func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err error) {
-	var w wish
+	var w sitemapOptions
 	if err := json.Unmarshal(response.Request.Data, &w); err != nil {
 		return yield, err
 	}
@@ -82,7 +82,7 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 			yield.Links = append(yield.Links, w.request(u))
 		} else if err == nil && w.Allows(u) {
 			yield.Links = append(yield.Links, &crawl.Request{
-				URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, Listed: true,
+				URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, SameDepth: true,
 			})
 		}
 	}

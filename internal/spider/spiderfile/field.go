@@ -86,7 +86,7 @@ func isEmpty(value []byte) bool {
 func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
 	value, err := f.find(r, n)
 	if err != nil && f.lenient {
-		r.yield.Changes = append(r.yield.Changes, crawl.Change{Name: "unconverted " + f.name, Add: 1})
+		r.yield.StateChanges = append(r.yield.StateChanges, crawl.StateChange{Name: "unconverted " + f.name, Add: 1})
 		value, err = nil, nil
 	}
 	switch {

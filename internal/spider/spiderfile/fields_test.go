@@ -62,7 +62,7 @@ func TestFields(t *testing.T) {
 		yield, err := read(t, "{items: {type: t, fields: {f: "+rule+"}}}",
 			productPage, crawl.Request{Data: []byte(`{"city":{"a":1}}`)})
 		got := strings.TrimSuffix(strings.TrimPrefix(string(yield.Items[0].Fields), `{"f":`), "}") +
-			strings.Repeat(" counted", len(yield.Changes))
+			strings.Repeat(" counted", len(yield.StateChanges))
 		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %s, %v; want %s", rule, got, err, want)
 		}

@@ -74,7 +74,7 @@ func (x *next) read(r *reading, entries int) {
 	this, target := r.Request, r.Request.Target()
 	following := &crawl.Request{
 		URL: target.URL, Method: target.Method, Body: target.Body, Header: this.Header.Clone(),
-		Label: this.Label, Priority: this.Priority, Data: this.Data, Listed: true,
+		Label: this.Label, Priority: this.Priority, Data: this.Data, SameDepth: true,
 	}
 	var goesOn bool
 	var err error
@@ -146,7 +146,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 		digest.Write(item.Fields)
 	}
 	fmt.Fprintf(digest, "%q", r.listed)
-	following.Key, following.OwnKey = weburl.OwnKey("after "+string(digest.Sum(nil))), true
+	following.Key, following.CustomKey = weburl.CustomKey("after "+string(digest.Sum(nil))), true
 	number := strconv.FormatInt(at, 10)
 	if old.Type == gjson.String {
 		number = strconv.Quote(number)

@@ -75,9 +75,9 @@ func (b *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 	if b.NotBefore.After(time.Now()) {
 		r.NotBefore = b.NotBefore
 	}
-	r.OwnKey = b.Key != ""
-	if r.OwnKey {
-		r.Key = weburl.OwnKey(text(v, b.Key))
+	r.CustomKey = b.Key != ""
+	if r.CustomKey {
+		r.Key = weburl.CustomKey(text(v, b.Key))
 	}
 	switch {
 	case b.JSON != nil:

@@ -21,21 +21,21 @@ import (
 // ErrNoCrawl means that a store has no crawl of that name.
 var ErrNoCrawl = errors.New("no such crawl")
 
-// Span is how many ids a crawl has. Those of its windows, runs, hosts and
+// IDsPerCrawl is how many ids a crawl has. Those of its windows, runs, hosts and
 // requests lie just above its own, so an id is unique in a whole store.
-const Span = 1 << 40
+const IDsPerCrawl = 1 << 40
 
 // Store holds crawls by name.
 type Store interface {
 	// String holds no password.
 	String() string
 	Names() ([]string, error)
-	// Own opens a crawl for a run, creating or migrating it as needed.
-	Own(name string, o Options) (Database, error)
+	// OpenForRun opens a crawl for a run, creating or migrating it as needed.
+	OpenForRun(name string, o Options) (Database, error)
 	// Open opens a crawl that exists, whether or not it is running. It never migrates.
 	Open(name string) (Database, error)
-	// OwnJobs and OpenJobs do the same for the job queue.
-	OwnJobs(Options) (Database, error)
+	// OpenJobsForServer and OpenJobs do the same for the job queue.
+	OpenJobsForServer(Options) (Database, error)
 	OpenJobs() (Database, error)
 }
 
@@ -53,8 +53,8 @@ type Database interface {
 	ID() int64
 	// Transact may run body more than once, if a connection is lost. Only the last time counts.
 	Transact(mode Mode, body func(Session)) error
-	// Owned reports whether some process has the crawl to itself.
-	Owned() bool
+	// Locked reports whether some process has the crawl to itself.
+	Locked() bool
 	// Check describes any damage that the database itself can find.
 	Check() ([]string, error)
 	// Shrink frees the room of deleted rows.
@@ -69,14 +69,14 @@ type Mode int
 const (
 	// Read sees one snapshot, and waits for no writer.
 	Read Mode = iota
-	// Peek is a Read by the run's own loop, which is not writing meanwhile.
-	Peek
+	// WriterRead is a Read by the run's own loop, which is not writing meanwhile.
+	WriterRead
 	// Write runs alone among the crawl's writers, and is on disk when it returns.
 	Write
-	// Chore is a Write that is one of many, or long, and is in no hurry.
-	Chore
-	// Renew writes without waiting for the crawl's writers, and is tried once.
-	Renew
+	// BackgroundWrite is a Write that is one of many, or long, and is in no hurry.
+	BackgroundWrite
+	// LeaseWrite writes without waiting for the crawl's writers, and is tried once.
+	LeaseWrite
 )
 
 // Session is an open transaction. Its first error sticks and turns the rest into nothing.

@@ -40,7 +40,7 @@ const unblock = `SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat
 	AND a.datname = current_database() AND a.usename = current_user AND a.wait_event_type = 'Client'
 	AND a.state_change < clock_timestamp() - ?2 * interval '1 millisecond'`
 
-func (a *attempt) writes() bool { return a.mode == driver.Write || a.mode == driver.Chore }
+func (a *attempt) writes() bool { return a.mode == driver.Write || a.mode == driver.BackgroundWrite }
 
 func (a *attempt) try() error {
 	finished := false
@@ -69,12 +69,12 @@ func (a *attempt) begin() {
 	d := a.db
 	a.open(a.deadline)
 	begin, idle, patience := "BEGIN ISOLATION LEVEL READ COMMITTED", d.Stall, 2*d.Stall
-	if a.mode == driver.Read || a.mode == driver.Peek {
+	if a.mode == driver.Read || a.mode == driver.WriterRead {
 		begin, idle, patience = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", time.Minute, 0
 	}
 	a.Prepare(begin).Exec(nil)
 	set := a.Prepare(settings)
-	set.Text(Quote(d.server.schema))
+	set.Text(QuoteIdentifier(d.server.schema))
 	set.Int64(idle.Milliseconds())
 	set.Int64(patience.Milliseconds())
 	set.Exec(nil)

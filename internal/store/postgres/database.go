@@ -20,7 +20,7 @@ type database struct {
 }
 
 func (d *database) ID() int64              { return d.crawl }
-func (*database) Owned() bool              { return false }
+func (*database) Locked() bool             { return false }
 func (*database) Check() ([]string, error) { return nil, nil }
 
 // firstDeadline is how long a transaction waits for an answer before it tries another
@@ -28,7 +28,7 @@ func (*database) Check() ([]string, error) { return nil, nil }
 // to give up for it; a run that waited for ever would keep its lease, and so its hosts.
 func (d *database) firstDeadline(mode driver.Mode) time.Duration {
 	switch {
-	case mode == driver.Renew:
+	case mode == driver.LeaseWrite:
 		return max(2*d.Stall, time.Second)
 	case d.GiveUp == nil:
 		return 0
@@ -38,14 +38,14 @@ func (d *database) firstDeadline(mode driver.Mode) time.Duration {
 
 // Transact goes on trying while the database is down, once it has been reached.
 func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
-	c := map[driver.Mode]*conn{driver.Read: d.reader, driver.Peek: d.reader, driver.Renew: d.renewer}[mode]
+	c := map[driver.Mode]*conn{driver.Read: d.reader, driver.WriterRead: d.reader, driver.LeaseWrite: d.renewer}[mode]
 	if c == nil {
 		c = d.writer
 	}
 	c.lock()
 	defer c.unlock()
 	a := attempt{conn: c, mode: mode, body: body, deadline: d.firstDeadline(mode)}
-	if mode == driver.Renew {
+	if mode == driver.LeaseWrite {
 		return a.try()
 	}
 	var patience <-chan time.Time
@@ -83,7 +83,7 @@ func (d *database) Shrink() error {
 	defer c.unlock()
 	c.open(0)
 	for _, table := range []string{"requests", "items", "duplicates", "responses"} {
-		c.script("VACUUM (SKIP_LOCKED) " + Quote(d.server.schema) + "." + table)
+		c.script("VACUUM (SKIP_LOCKED) " + QuoteIdentifier(d.server.schema) + "." + table)
 	}
 	if c.err != nil {
 		c.close()
@@ -106,7 +106,7 @@ func (d *database) Size() (size int64, err error) {
 func (d *database) Close() error {
 	d.writer.lock()
 	if d.serial > 0 && d.writer.pg != nil {
-		tidy := attempt{conn: d.writer, mode: driver.Renew, deadline: time.Second, body: func(w driver.Session) {
+		tidy := attempt{conn: d.writer, mode: driver.LeaseWrite, deadline: time.Second, body: func(w driver.Session) {
 			remove := w.Prepare("DELETE FROM receipts WHERE handle = ?")
 			remove.Int64(d.handle)
 			remove.Exec(nil)

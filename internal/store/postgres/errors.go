@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Passing reports whether an error from a connection may be gone on the next.
-func Passing(err error) bool {
+// IsTransient reports whether an error from a connection may be gone on the next.
+func IsTransient(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return true
@@ -54,7 +54,7 @@ type lost struct{ error }
 func (e lost) Unwrap() error { return e.error }
 
 func (d *database) worthWaiting(err error) bool {
-	if !errors.As(err, new(lost)) || !Passing(err) {
+	if !errors.As(err, new(lost)) || !IsTransient(err) {
 		return false
 	}
 	// A server that has never answered may be a slip in its address.
@@ -79,7 +79,7 @@ func (d *database) explain(err error) error {
 	hint := "check the address and that the server is up, then run the same command again"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && hints[refusal.Code] != "" {
 		hint = hints[refusal.Code]
-	} else if !Passing(err) {
+	} else if !IsTransient(err) {
 		hint = "mend that, then run the same command again"
 	}
 	return &crawl.StoreError{Err: fmt.Errorf("store %s: %s; %s", d.server, Cause(err), hint)}

@@ -34,7 +34,7 @@ func own(t *testing.T, url string, use func(driver.Database)) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := s.Own("c", driver.Options{})
+	d, err := s.OpenForRun("c", driver.Options{})
 	if err != nil {
 		return err
 	}

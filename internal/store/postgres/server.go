@@ -50,7 +50,7 @@ const longestStall = 3 * time.Second
 
 // lockKey is that of the lock by which a crawl's writers take turns. Crawl 0 stands for the schema itself.
 func (s *Server) lockKey(crawl int64) int64 {
-	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl%driver.Span<<31 | crawl/driver.Span
+	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl%driver.IDsPerCrawl<<31 | crawl/driver.IDsPerCrawl
 }
 
 // jobsID stands for the job queue where a crawl would have its id.
@@ -73,8 +73,8 @@ func (s *Server) Names() (names []string, err error) {
 	return names, err
 }
 
-// Own opens a crawl for a run, creating or migrating the schema as needed.
-func (s *Server) Own(name string, o driver.Options) (driver.Database, error) {
+// OpenForRun opens a crawl for a run, creating or migrating the schema as needed.
+func (s *Server) OpenForRun(name string, o driver.Options) (driver.Database, error) {
 	d := s.handle(o)
 	err := d.migrate()
 	var id int64
@@ -85,7 +85,7 @@ func (s *Server) Own(name string, o driver.Options) (driver.Database, error) {
 					SELECT id, convert_from(?, 'UTF8'), id
 					FROM (SELECT nextval('crawl_numbers') * ? AS id) AS next ON CONFLICT DO NOTHING`)
 				insert.Text(name)
-				insert.Int64(driver.Span)
+				insert.Int64(driver.IDsPerCrawl)
 				insert.Exec(nil)
 			})
 		}
@@ -111,8 +111,8 @@ func (s *Server) Open(name string) (driver.Database, error) {
 	return d.of(id, err)
 }
 
-// OwnJobs opens the job queue, creating or migrating the schema as needed.
-func (s *Server) OwnJobs(o driver.Options) (driver.Database, error) {
+// OpenJobsForServer opens the job queue, creating or migrating the schema as needed.
+func (s *Server) OpenJobsForServer(o driver.Options) (driver.Database, error) {
 	d := s.handle(o)
 	return d.of(jobsID, d.migrate())
 }

@@ -120,5 +120,5 @@ func (s *statement) send(e expectation) {
 	clear(s.values)
 }
 
-// Quote makes a name safe to put in SQL.
-func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+// QuoteIdentifier makes a name safe to put in SQL.
+func QuoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -23,20 +23,20 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	switch mode {
 	case driver.Read:
 		return c.reader.read(func() { body(c.reader) })
-	case driver.Peek: // the writer's connection has the pages cached
+	case driver.WriterRead: // the writer's connection has the pages cached
 		return c.writer.read(func() { body(c.writer) })
-	case driver.Chore:
+	case driver.BackgroundWrite:
 		defer c.giveWay()
 	}
 	return c.writer.write(func() { body(c.writer) })
 }
 
-func (c *database) Owned() bool { return c.lock != nil || oslock.Held(c.base+lockSuffix) }
+func (c *database) Locked() bool { return c.lock != nil || oslock.Held(c.base+lockSuffix) }
 
 // giveWay leaves a gap for a crawl that is waiting to write. SQLite has no queue
 // of writers: one that waits just looks again every two milliseconds or so.
 func (c *database) giveWay() {
-	if c.lock == nil && c.Owned() {
+	if c.lock == nil && c.Locked() {
 		time.Sleep(3 * time.Millisecond)
 	}
 }
@@ -55,7 +55,7 @@ func (c *database) Check() (problems []string, err error) {
 func (c *database) Shrink() error {
 	w := c.writer
 	for more := true; more; {
-		err := c.Transact(driver.Chore, func(driver.Session) {
+		err := c.Transact(driver.BackgroundWrite, func(driver.Session) {
 			w.Fail(w.db.Exec("PRAGMA incremental_vacuum(1000)"))
 			more = w.number("PRAGMA freelist_count") > 0
 		})

@@ -51,9 +51,9 @@ func (f Folder) base(name string) string {
 	return path
 }
 
-// Own opens a crawl for a run, creating or migrating it as needed. No other
+// OpenForRun opens a crawl for a run, creating or migrating it as needed. No other
 // process can own it until Close, or until this one dies.
-func (f Folder) Own(name string, _ driver.Options) (driver.Database, error) {
+func (f Folder) OpenForRun(name string, _ driver.Options) (driver.Database, error) {
 	db, err := f.own(name, crawlSchema)
 	if errors.As(err, new(heldError)) {
 		err = crawl.Busyf("%w", err)
@@ -64,8 +64,8 @@ func (f Folder) Own(name string, _ driver.Options) (driver.Database, error) {
 // The job queue has a folder of its own, so that it is not taken for a crawl.
 const jobsFolder, jobsName = "server", "jobs"
 
-// OwnJobs opens the job queue for the one server that it can have.
-func (f Folder) OwnJobs(driver.Options) (driver.Database, error) {
+// OpenJobsForServer opens the job queue for the one server that it can have.
+func (f Folder) OpenJobsForServer(driver.Options) (driver.Database, error) {
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store", f, err)
 	}

@@ -13,7 +13,7 @@ import (
 func owned(t *testing.T) (Folder, *database) {
 	t.Helper()
 	folder := Folder(t.TempDir())
-	c, err := folder.Own("c", driver.Options{})
+	c, err := folder.OpenForRun("c", driver.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -25,7 +25,7 @@ func TestTheLibraryIsPastTheSharedLogBug(t *testing.T) {
 	_, c := owned(t)
 	var version, journal string
 	var synchronous int64
-	err := c.Transact(driver.Peek, func(s driver.Session) {
+	err := c.Transact(driver.WriterRead, func(s driver.Session) {
 		s.Prepare("SELECT sqlite_version(), * FROM pragma_journal_mode, pragma_synchronous").Query(func(r driver.Row) bool {
 			version, journal, synchronous = r.Text(0), r.Text(1), r.Int64(2)
 			return false
@@ -60,7 +60,7 @@ func TestAFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, err := folder.Own("c", driver.Options{})
+	_, err := folder.OpenForRun("c", driver.Options{})
 	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(after) != content {
 		t.Errorf("got %v", err)
 	}
