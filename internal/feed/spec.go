@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/store/postgres"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
@@ -48,7 +48,7 @@ type Spec struct {
 	limits limits
 	table  string
 	// database is set for a table in PostgreSQL.
-	database *postgres.Address
+	database *pgurl.Address
 	// tokenEnv names the environment variable with a webhook's bearer token.
 	tokenEnv string
 }
@@ -90,7 +90,7 @@ func splitOptions(text string) (target string, given []string) {
 	for {
 		hash := strings.LastIndexByte(text, '#')
 		name, _, ok := strings.Cut(text[hash+1:], "=")
-		inPassword := postgres.IsURL(text) && hash < strings.LastIndexByte(text, '@')
+		inPassword := pgurl.IsURL(text) && hash < strings.LastIndexByte(text, '@')
 		if hash < 0 || inPassword || !ok && options[name] == nil || strings.ContainsAny(name, `./\`) {
 			slices.Reverse(given)
 			return text, given
@@ -110,9 +110,9 @@ func (s *Spec) readTarget() (err error) {
 			return errors.New("this is not a valid URL")
 		}
 		return nil
-	case postgres.IsURL(s.target):
+	case pgurl.IsURL(s.target):
 		s.kind, s.shape.Format = toTable, postgresFormat
-		s.database, err = postgres.Parse(s.target)
+		s.database, err = pgurl.Parse(s.target)
 		return err
 	case strings.HasPrefix(s.target, s3.Scheme):
 		s.kind = toS3
@@ -211,7 +211,7 @@ func (s Spec) String() string {
 		return "standard output"
 	case s.database != nil:
 		return s.database.String() + tableSuffix + s.table
-	case postgres.IsURL(s.target):
+	case pgurl.IsURL(s.target):
 		return scheme + "://…"
 	case s.kind == toTable:
 		return s.target + tableSuffix + s.table

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/store/postgres"
+	"github.com/jackc/pgx/v5"
 )
 
 // table upserts into a table of the user's own database. An upsert can be
@@ -80,7 +80,7 @@ func (b *base) refill() error {
 }
 
 // quote is the same for both databases.
-var quote = postgres.QuoteIdentifier
+func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // columnFor returns the column of a field, which would best be called plain, and
 // remembers it. The second of Name and name gets a number, as does a name that the database reserves.

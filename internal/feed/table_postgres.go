@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/store/postgres"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
 // postgresTable sends rows as JSON, which the server converts to whatever types the columns have.
@@ -57,10 +57,10 @@ func classify(err error) error {
 		return nil
 	case refused && refusal.Code == "42P10":
 		return errors.New(needsKey)
-	case postgres.IsTransient(err):
-		return down(errors.New(postgres.Cause(err)))
+	case pgurl.IsTransient(err):
+		return down(errors.New(pgurl.Cause(err)))
 	}
-	return errors.New(postgres.Cause(err))
+	return errors.New(pgurl.Cause(err))
 }
 
 func (t *postgresTable) transact(through int64) (err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/postgres"
 	"github.com/dogged-crawler/dogged/internal/store/sqlite"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
 // ErrNoCrawl means that a store has no crawl of that name.
@@ -34,7 +35,7 @@ var nearlyPostgres = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user
 func Locate(location string) (*Store, error) {
 	location = cmp.Or(location, os.Getenv("DOGGED_STORE"), ".dogged")
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case postgres.IsURL(location):
+	case pgurl.IsURL(location):
 		server, err := postgres.At(location)
 		if err != nil {
 			return nil, crawl.Usagef("the store: %w", err)

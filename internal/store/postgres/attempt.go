@@ -74,7 +74,7 @@ func (a *attempt) begin() {
 	}
 	a.Prepare(begin).Exec(nil)
 	set := a.Prepare(settings)
-	set.Text(QuoteIdentifier(d.server.schema))
+	set.Text(quoteIdentifier(d.server.schema))
 	set.Int64(idle.Milliseconds())
 	set.Int64(patience.Milliseconds())
 	set.Exec(nil)

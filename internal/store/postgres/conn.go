@@ -76,7 +76,7 @@ func (c *conn) open(deadline time.Duration) {
 		return
 	}
 	c.pg = pg
-	c.lose(pg.Conn().SetDeadline(time.Now().Add(c.db.server.config.ConnectTimeout)))
+	c.lose(pg.Conn().SetDeadline(time.Now().Add(c.db.server.ConnectTimeout())))
 	results, err := pg.Exec(context.Background(), "SELECT pg_backend_pid()").ReadAll()
 	c.lose(err)
 	if err == nil { // a pooler makes up the number that it greets a client with

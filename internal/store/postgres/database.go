@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
 // database is a handle on one crawl. Each of its connections is made when it is first needed.
@@ -61,7 +62,7 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 			return d.explain(err)
 		}
 		if (wait > 100*time.Millisecond || timedOut(err)) && !d.down.Swap(true) {
-			d.Log.Warn("waiting for the store; nothing is lost", "store", d.server.String(), "error", Cause(err))
+			d.Log.Warn("waiting for the store; nothing is lost", "store", d.server.String(), "error", pgurl.Cause(err))
 		}
 		if patience == nil && d.GiveUp == nil {
 			patience = time.After(time.Minute)
@@ -83,7 +84,7 @@ func (d *database) Shrink() error {
 	defer c.unlock()
 	c.open(0)
 	for _, table := range []string{"requests", "items", "duplicates", "responses"} {
-		c.script("VACUUM (SKIP_LOCKED) " + QuoteIdentifier(d.server.schema) + "." + table)
+		c.script("VACUUM (SKIP_LOCKED) " + quoteIdentifier(d.server.schema) + "." + table)
 	}
 	if c.err != nil {
 		c.close()

@@ -39,7 +39,7 @@ func (c *conn) survey() (f found) {
 	})
 	c.Wait()
 	if ours {
-		c.Prepare("SELECT version, oldest FROM " + QuoteIdentifier(c.db.server.schema) + ".format").Query(func(r driver.Row) bool {
+		c.Prepare("SELECT version, oldest FROM " + quoteIdentifier(c.db.server.schema) + ".format").Query(func(r driver.Row) bool {
 			f.format, f.oldest = r.Int64(0), r.Int64(1)
 			return false
 		})
@@ -101,7 +101,7 @@ func (d *database) migrate() error {
 			w.Fail(err)
 			steps := []string{string(script), "UPDATE format SET version = " + strconv.FormatInt(f.format+1, 10)}
 			if !f.exists { // IF NOT EXISTS would need the right to create one, even so
-				steps = append([]string{"CREATE SCHEMA " + QuoteIdentifier(d.server.schema)}, steps...)
+				steps = append([]string{"CREATE SCHEMA " + quoteIdentifier(d.server.schema)}, steps...)
 			}
 			w.script(strings.Join(steps, ";\n"))
 		})

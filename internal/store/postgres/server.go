@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
 // Server is a store.
 type Server struct {
-	*Address
+	*pgurl.Address
 	schema string
 }
 
@@ -25,12 +26,11 @@ var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
 // At returns the store at a URL, whose parameter "schema" defaults to dogged. It does not connect.
 func At(url string) (*Server, error) {
-	address, err := Parse(url)
+	address, err := pgurl.Parse(url)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{address, cmp.Or(address.config.RuntimeParams["schema"], "dogged")}
-	delete(address.config.RuntimeParams, "schema")
+	s := &Server{address, cmp.Or(address.TakeParam("schema"), "dogged")}
 	if !schemaName.MatchString(s.schema) {
 		return nil, errors.New("a schema's name has up to 63 small letters, digits and underscores, and starts with no digit")
 	}

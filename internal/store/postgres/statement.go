@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -120,5 +122,5 @@ func (s *statement) send(e expectation) {
 	clear(s.values)
 }
 
-// QuoteIdentifier makes a name safe to put in SQL.
-func QuoteIdentifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+// quoteIdentifier makes a name safe to put in SQL.
+func quoteIdentifier(name string) string { return pgx.Identifier{name}.Sanitize() }

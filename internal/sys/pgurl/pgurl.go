@@ -1,4 +1,6 @@
-package postgres
+// Package pgurl connects to the PostgreSQL database that a URL names, and reads the errors of that connection.
+// The store and the table feeds both use it.
+package pgurl
 
 import (
 	"context"
@@ -25,7 +27,7 @@ type Address struct {
 
 // Parse reads a URL. Its errors quote no password.
 func Parse(text string) (*Address, error) {
-	shown, err := Redact(text)
+	shown, err := withoutPasswords(text)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +53,8 @@ func Parse(text string) (*Address, error) {
 	return &Address{config, shown}, nil
 }
 
-// Redact returns a URL without its passwords.
-func Redact(text string) (string, error) {
+// withoutPasswords returns a URL without its passwords.
+func withoutPasswords(text string) (string, error) {
 	scheme, rest, _ := strings.Cut(text, "://")
 	rest, query, _ := strings.Cut(rest, "?")
 	authority, path, _ := strings.Cut(rest, "/")
@@ -82,3 +84,13 @@ func (a *Address) String() string { return a.shown }
 func (a *Address) Connect(ctx context.Context) (*pgconn.PgConn, error) {
 	return pgconn.ConnectConfig(ctx, a.config.Copy())
 }
+
+// TakeParam removes a parameter of ours from the URL's query, so that the server is not sent it, and returns its value.
+func (a *Address) TakeParam(name string) string {
+	value := a.config.RuntimeParams[name]
+	delete(a.config.RuntimeParams, name)
+	return value
+}
+
+// ConnectTimeout is how long a new connection may take.
+func (a *Address) ConnectTimeout() time.Duration { return a.config.ConnectTimeout }
