@@ -18,27 +18,9 @@ type Renderer interface {
 	Renders(label string) bool
 	// Tabs is how many pages it can take at once.
 	Tabs() int
-	// Render returns the page as its scripts left it. Its error may be a [Navigation] or a [fetch.Error].
-	Render(ctx context.Context, page *crawl.Response, web Web) (*crawl.Response, error)
+	// Render returns the page as its scripts left it. Its error may be a [fetch.NavigationError] or a [fetch.Error].
+	Render(ctx context.Context, page *crawl.Response, web fetch.PageNetwork) (*crawl.Response, error)
 }
-
-// Web is what a page that is being rendered can reach. It is safe for concurrent use.
-type Web interface {
-	// Fetch makes a request of the page's. If its error is a [Blocked], the page goes on without it.
-	Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error)
-	// Cookies are those that the page's scripts may read, and SetCookies takes Set-Cookie lines for those that they set.
-	Cookies() []string
-	SetCookies(lines []string)
-	Timeout() time.Duration
-}
-
-// Navigation says that a page sent the browser on to another.
-type Navigation struct{ To weburl.URL }
-
-func (n Navigation) Error() string { return "it went on to " + string(n.To) }
-
-// Blocked is a request that was not made, or that no further attempt would mend.
-type Blocked struct{ error }
 
 type pageWeb struct {
 	e    *engine
@@ -66,7 +48,7 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 	e, u, scope := w.e, weburl.URL(r.URL), w.e.scope.Load()
 	ownSite := fetch.Site(u) == fetch.Site(w.j.url())
 	if !scope.AllowsFile(u) || !isScript && !ownSite && !scope.AllowsHost(u) {
-		return nil, Blocked{errors.New("out of scope")}
+		return nil, fetch.BlockedError{Err: errors.New("out of scope")}
 	}
 	allowed := true
 	if e.Frontier.Robots {
@@ -77,7 +59,7 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 		})
 	}
 	if !allowed {
-		return nil, Blocked{errors.New("robots.txt disallows it")}
+		return nil, fetch.BlockedError{Err: errors.New("robots.txt disallows it")}
 	}
 	r.Private = w.page.Private
 	result, err := e.fetchUnqueued(ctx, fetch.Call{Request: r, AnyStatus: true}, ownSite)
@@ -85,7 +67,7 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 	failure, failed := errors.AsType[*fetch.Error](err)
 	switch {
 	case failed && failure.Fatal == nil && (!failure.Temporary || !ownSite && isScript): // as when a tracker is down
-		return nil, Blocked{failure}
+		return nil, fetch.BlockedError{Err: failure}
 	case err != nil:
 		return nil, err
 	case ownSite && e.Login != nil && e.Login.TurnsAway(r, result.Response.Status, locationOrNone(result.Response)):
@@ -106,7 +88,7 @@ func (e *engine) render(j *attempt, page *crawl.Response) (*crawl.Response, []cr
 		return rendered, web.cookies, nil
 	}
 	var outcome *crawl.Outcome
-	navigation, navigated := errors.AsType[Navigation](err)
+	navigation, navigated := errors.AsType[fetch.NavigationError](err)
 	paused, isPause := errors.AsType[*pausedError](err)
 	failure, isFailure := errors.AsType[*fetch.Error](err)
 	switch {

@@ -12,7 +12,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -29,7 +28,7 @@ type Config struct {
 	Log       *slog.Logger
 }
 
-// Pool is an [engine.Renderer]. It starts a browser when one is first needed, and another whenever that has crashed or hangs.
+// Pool renders pages. It starts a browser when one is first needed, and another whenever that has crashed or hangs.
 type Pool struct {
 	config  Config
 	scripts *lru.Cache[string, *crawl.Response]
@@ -76,7 +75,7 @@ func (p *Pool) retire(old *process) {
 }
 
 // Render returns a page as its scripts left it.
-func (p *Pool) Render(ctx context.Context, page *crawl.Response, web engine.Web) (*crawl.Response, error) {
+func (p *Pool) Render(ctx context.Context, page *crawl.Response, web fetch.PageNetwork) (*crawl.Response, error) {
 	t, err := p.take()
 	if err != nil {
 		return nil, err

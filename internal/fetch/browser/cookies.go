@@ -11,13 +11,13 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 
-	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
 // cookies keeps a page's document.cookie in step with the crawl's jar, which alone is sent to hosts.
 type cookies struct {
 	tab *tab
-	web engine.Web
+	web fetch.PageNetwork
 	url string
 
 	mu    sync.Mutex

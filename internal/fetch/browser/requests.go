@@ -12,7 +12,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -35,7 +34,7 @@ func (v *visit) take(e *cdpfetch.EventRequestPaused) bool {
 	case kind == network.ResourceTypeDocument && v.frame == "":
 		v.frame, answer = string(e.FrameID), v.ownDocument
 	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID) && e.Request.Method == http.MethodGet:
-		v.end(engine.Navigation{To: u})
+		v.end(fetch.NavigationError{To: u})
 		return false
 	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID):
 		v.end(&fetch.Error{
@@ -73,7 +72,7 @@ func (v *visit) ownDocument() (*crawl.Response, error) {
 }
 
 func (v *visit) answer(e *cdpfetch.EventRequestPaused, response *crawl.Response, err error) {
-	blocked, isBlocked := errors.AsType[engine.Blocked](err)
+	blocked, isBlocked := errors.AsType[fetch.BlockedError](err)
 	if err == nil {
 		_, _ = brief(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
 			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK",

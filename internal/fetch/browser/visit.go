@@ -12,7 +12,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -31,7 +30,7 @@ type visit struct {
 	tab     *tab
 	pool    *Pool
 	page    *crawl.Response
-	web     engine.Web
+	web     fetch.PageNetwork
 	waitFor *extract.Selector
 
 	ctx      context.Context
@@ -66,7 +65,7 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	v.tab.visit.Store(nil)
 	v.end(nil)
 	v.handlers.Wait()
-	if err == nil || errors.As(err, new(engine.Navigation)) {
+	if err == nil || errors.As(err, new(fetch.NavigationError)) {
 		v.cookies.collect()
 	}
 	if err != nil {

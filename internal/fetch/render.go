@@ -1,0 +1,32 @@
+package fetch
+
+import (
+	"context"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// PageNetwork is all that a page in the browser can reach. The engine provides it, so that the requests of a
+// page's scripts obey the crawl's scope, pace and guards. It is safe for concurrent use.
+type PageNetwork interface {
+	// Fetch sends a request that the page made. After a [BlockedError], the page goes on without the answer.
+	Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error)
+	// Cookies returns the cookies that the page's scripts may read.
+	Cookies() []string
+	// SetCookies takes the cookies that the scripts have set, as Set-Cookie lines.
+	SetCookies(lines []string)
+	// Timeout is how long the page may take to render.
+	Timeout() time.Duration
+}
+
+// NavigationError ends a render because the page sent the browser to another URL.
+type NavigationError struct{ To weburl.URL }
+
+func (e NavigationError) Error() string { return "it went on to " + string(e.To) }
+
+// BlockedError is the error for a page's request that is not allowed, or that failed in a way that a retry would not mend.
+type BlockedError struct{ Err error }
+
+func (e BlockedError) Error() string { return e.Err.Error() }
