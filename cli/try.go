@@ -16,7 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
-	"github.com/dogged-crawler/dogged/internal/weburl"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 func (a *app) tryCommand() *cobra.Command {
@@ -101,7 +101,7 @@ func findSample(sample *run.Sample, what string) (err error) {
 	if info, err := os.Stat(what); err != nil || info.IsDir() {
 		sample.URL = what
 		if !strings.Contains(what, "://") && !strings.HasPrefix(what, "/") {
-			return crawl.Usagef("%q is neither a file nor a URL; a URL starts with https:// or http://", weburl.Redact(what))
+			return crawl.Usagef("%q is neither a file nor a URL; a URL starts with https:// or http://", secret.MaskURL(what))
 		}
 		return nil
 	}

@@ -4,19 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
-
-var credentialName = regexp.MustCompile(`(?i)auth|cookie|token|key|secret|passw|session|signature|credential|jwt|bypass`)
-
-// IsCredential guesses from a header's name whether it must stay with one host.
-func IsCredential(name string) bool { return credentialName.MatchString(name) }
 
 // Trusts reports whether credentials given for one host may go to another: only
 // the same one, or its own https port.
@@ -52,7 +47,7 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	home := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())
 	for name, values := range r.Header {
 		lostItsBody := r.Hop != nil && r.Hop.Get && strings.HasPrefix(name, "Content-")
-		if !lostItsBody && (home || !IsCredential(name) && name != "Host") {
+		if !lostItsBody && (home || !secret.IsName(name) && name != "Host") {
 			header[name] = values
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/text/textfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -86,7 +87,7 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 			d.Links = nil
 		}
 		for i := range d.Links {
-			d.Links[i].Ref = weburl.Redact(d.Links[i].Ref)
+			d.Links[i].Ref = secret.MaskURL(d.Links[i].Ref)
 		}
 	}
 	if a.IsSource && w.eager != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -72,7 +73,7 @@ func (in *inputs) add(input string) error {
 	case strings.ContainsAny(input, "*?[{"):
 		return in.addGlob(input)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no file or folder %q; a URL starts with https:// or http://", weburl.Redact(input))
+		return fmt.Errorf("there is no file or folder %q; a URL starts with https:// or http://", secret.MaskURL(input))
 	}
 	return fmt.Errorf("an input cannot be read: %w", errors.Unwrap(err))
 }
@@ -81,7 +82,7 @@ func (in *inputs) addURL(input string) error {
 	u, user, err := weburl.Parse(input)
 	switch {
 	case err != nil:
-		return fmt.Errorf("input %.200q: %w", weburl.Redact(input), err)
+		return fmt.Errorf("input %.200q: %w", secret.MaskURL(input), err)
 	case in.offline:
 		return fmt.Errorf("%s cannot be read with --offline; name files, or leave that out", u)
 	}
@@ -120,7 +121,7 @@ func (in *inputs) addGlob(glob string) error {
 		}
 	}
 	if w.found == 0 {
-		return fmt.Errorf("no file matches %q%s", weburl.Redact(glob), w.hint())
+		return fmt.Errorf("no file matches %q%s", secret.MaskURL(glob), w.hint())
 	}
 	return nil
 }

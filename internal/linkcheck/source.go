@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -172,7 +173,7 @@ func (r *resolver) place(link markup.Link) place {
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.locate(ref)
 	p := place{
-		Result: Result{Source: r.name, Line: link.Line, URL: weburl.Redact(written), Verdict: t.verdict}, fragment: fragment,
+		Result: Result{Source: r.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict}, fragment: fragment,
 	}
 	p.Target = string(t.url)
 	if t.path != "" {

@@ -18,6 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/sys/background"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -72,7 +73,7 @@ func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
 		return nil, err
 	}
 	for name := range options.Headers {
-		if fetch.IsCredential(name) && len(in.hosts) == 0 {
+		if secret.IsName(name) && len(in.hosts) == 0 {
 			return nil, fmt.Errorf("the header %s would go to every host that is linked to; say which it is for, as in -H 'example.com=%[1]s: …'", name)
 		}
 	}

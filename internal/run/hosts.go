@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -57,8 +58,8 @@ func newHostRules(o Options, pace frontier.Policy, credentials []string, starts 
 	all := http.Header{}
 	for name, value := range headers {
 		all.Set(name, value)
-		secret := slices.ContainsFunc(credentials, func(c string) bool { return strings.EqualFold(c, name) })
-		if !secret && !fetch.IsCredential(name) && name != "Host" {
+		fromEnv := slices.ContainsFunc(credentials, func(c string) bool { return strings.EqualFold(c, name) })
+		if !fromEnv && !secret.IsName(name) && name != "Host" {
 			h.public.Set(name, value)
 		}
 	}

@@ -1,6 +1,10 @@
 package job
 
-import "time"
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/text/secret"
+)
 
 // Entry is a job as users are shown it, with no secret.
 type Entry struct {
@@ -36,7 +40,7 @@ func (j *Job) Entry() Entry {
 	e := Entry{
 		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider,
 		State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
-		Args: Redact(j.Args), Settings: Redact(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
+		Args: secret.MaskAll(j.Args), Settings: secret.MaskAll(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
 		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts,
 		Node: j.Node, PID: j.PID, Counts: j.Counts, Cleared: j.Cleared,
 	}
@@ -78,7 +82,7 @@ type ScheduleEntry struct {
 // Entry returns how the schedule is shown.
 func (s *Schedule) Entry() ScheduleEntry {
 	return ScheduleEntry{
-		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, Redact(s.Args),
-		Redact(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped,
+		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, secret.MaskAll(s.Args),
+		secret.MaskAll(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped,
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 func TestVersionsSortAsPeopleMeanThem(t *testing.T) {
@@ -50,7 +52,7 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 	}
 }
 
-func TestRedact(t *testing.T) {
+func TestSecretArgumentsAreHidden(t *testing.T) {
 	for given, want := range map[string]string{
 		"Password=a": "***", "API_KEY=a": "***", "apikey=a": "***",
 		"accessKey=a": "***", "keyword=tea": "tea", "author=me@a.test": "me@a.test",
@@ -60,9 +62,9 @@ func TestRedact(t *testing.T) {
 	} {
 		name, value, _ := strings.Cut(given, "=")
 		var plan Plan
-		if err := plan.Add(Conditions[2], given); err != nil || Redact(map[string]string{name: value})[name] != want ||
+		if err := plan.Add(Conditions[2], given); err != nil || secret.MaskAll(map[string]string{name: value})[name] != want ||
 			strings.Contains(plan.Definition(), given) != (value == want) {
-			t.Errorf("%s: %s, and in a sweep %s", given, redact(name, value), plan.Definition())
+			t.Errorf("%s: %s, and in a sweep %s", given, secret.Mask(name, value), plan.Definition())
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 // Plan is a sweep that is yet to be made.
@@ -46,7 +48,7 @@ func (p *Plan) Definition() string {
 	words := slices.Sorted(slices.Values(p.words))
 	for i, word := range words {
 		quoted, isArg := strings.CutPrefix(word, `--arg "`)
-		if name, value, _ := strings.Cut(quoted, "="); isArg && redact(name, value) != value {
+		if name, value, _ := strings.Cut(quoted, "="); isArg && secret.Mask(name, value) != value {
 			words[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(word)))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -42,7 +43,7 @@ func (s *Source) row(text string, values template.Values) Row {
 	u, user, err := weburl.Parse(withScheme(text))
 	switch {
 	case err != nil || !weburl.HasScheme(text) && !looksLikeURL(text):
-		return Row{Fault: fmt.Errorf("%.100q is not a URL", weburl.Redact(text))}
+		return Row{Fault: fmt.Errorf("%.100q is not a URL", secret.MaskURL(text))}
 	case user != nil:
 		return Row{Fault: errors.New("its URL holds a password, which would be stored; give that with --auth")}
 	case !s.Filter.Allows(u):

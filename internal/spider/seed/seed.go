@@ -15,6 +15,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -113,7 +114,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 	}
 	u, user, err := weburl.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("start URL %.200q: %w", weburl.Redact(text), err)
+		return nil, fmt.Errorf("start URL %.200q: %w", secret.MaskURL(text), err)
 	}
 	o := &Opened{User: user}
 	if s.Sitemap != "" {

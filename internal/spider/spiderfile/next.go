@@ -18,6 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -93,7 +94,7 @@ func (x *next) read(r *reading, entries int) {
 		r.fail(fmt.Errorf("the next page: %w", err))
 	} else if goesOn {
 		if !fetch.Trusts(weburl.URL(this.URL).Host(), weburl.URL(following.URL).Host()) {
-			maps.DeleteFunc(following.Header, func(name string, _ []string) bool { return fetch.IsCredential(name) })
+			maps.DeleteFunc(following.Header, func(name string, _ []string) bool { return secret.IsName(name) })
 		}
 		// It goes first, or a rule that matches its link too would claim it for another label.
 		r.yield.Links = slices.Insert(r.yield.Links, 0, following)
