@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -49,7 +50,7 @@ func Open(ctx context.Context, response *crawl.Response) *Document {
 // Text is the body in UTF-8.
 func (d *Document) Text() []byte {
 	if d.text == nil {
-		d.text, d.charset = decode(d.response.Header, d.response.Body)
+		d.text, d.charset = charset.DecodePage(d.response.Header.Get("Content-Type"), d.response.Body)
 	}
 	return d.text
 }

@@ -1,14 +1,12 @@
 package extract
 
 import (
-	"bytes"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -48,23 +46,6 @@ func TestCharsets(t *testing.T) {
 		if got := texts(t, New(response(c.contentType, c.body)), "p"); !slices.Equal(got, []string{c.want}) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
-	}
-}
-
-func TestHTML5libEncodings(t *testing.T) {
-	count := 0
-	for name, data := range conformance.Files(t, "encoding/*.dat") {
-		for _, c := range bytes.Split(data, []byte("#data\n"))[1:] {
-			body, rest, _ := bytes.Cut(c, []byte("\n#encoding\n"))
-			label, _, _ := strings.Cut(string(rest), "\n")
-			count++
-			if got, _ := sniff(http.Header{}, body); got != named(label) {
-				t.Errorf("%s: got %v, want %s, for %.200q", name, got, label, body)
-			}
-		}
-	}
-	if count != 82 {
-		t.Errorf("read %d cases, want 82", count)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
+	"github.com/dogged-crawler/dogged/internal/text/metatag"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -25,8 +27,8 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	head := response.Body[:min(len(response.Body), refreshWithin)]
 	// Nearly every page is ruled out by a search that is far quicker than tokenising.
 	if content == "" && mayRefresh(head) && IsHTML(response.Header, head) {
-		text, _ := decode(response.Header, head)
-		for tag := range metas(text, 0) {
+		text, _ := charset.DecodePage(response.Header.Get("Content-Type"), head)
+		for tag := range metatag.All(text, 0) {
 			if strings.EqualFold(tag["http-equiv"], "refresh") {
 				content = tag["content"]
 				break

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
@@ -72,7 +72,7 @@ func (o *Options) readLycheeIgnore() error {
 	if err != nil {
 		return err
 	}
-	for i, line := range strings.Split(textfile.Decode(data), "\n") {
+	for i, line := range strings.Split(charset.DecodeFile(data), "\n") {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			if err := o.ignore.add(line); err != nil {
 				return crawl.Usagef("%s:%d: %w", lycheeIgnore, i+1, err)

@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
 // files looks at each local file once, whether as a source or as a target. It is safe for concurrent use.
@@ -84,11 +84,14 @@ func (all *files) scan(r io.Reader, size int64, format, fallback markup.Format) 
 	var text string
 	switch {
 	case format == markup.HTML && !utf8.Valid(body):
-		text = textfile.Decode(extract.New(&crawl.Response{Body: body}).Text())
+		text = charset.DecodeFile(extract.New(&crawl.Response{Body: body}).Text())
 	case format == markup.HTML && bytes.IndexByte(body, '\r') < 0 && bytes.IndexByte(body, 0) < 0: // as most are
 		text = string(body)
 	default:
-		text = textfile.Decode(body)
+		text = charset.DecodeFile(body)
+	}
+	if strings.Contains(text[:min(len(text), 2)], "\x00") { // or it would pass for a document with no links
+		return nil, errors.New("it is not text, or it is UTF-16 with no BOM; save it as UTF-8")
 	}
 	if format == "" {
 		if strings.Contains(text[:min(len(text), 1024)], "\x00") {

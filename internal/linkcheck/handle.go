@@ -14,9 +14,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -77,7 +77,7 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 		if format == markup.HTML {
 			d.Document = markup.Scan(format, string(extract.New(response).Text()))
 		} else {
-			d.Document = markup.Scan(format, textfile.Decode(response.Body))
+			d.Document = markup.Scan(format, charset.DecodeFile(response.Body))
 		}
 	}
 	if d.Document != nil {

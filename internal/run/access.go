@@ -13,7 +13,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
 )
 
 var crawlerPace = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
@@ -65,8 +64,8 @@ func readTLS(o Options) (*tls.Config, error) {
 	if config.RootCAs, err = x509.SystemCertPool(); err != nil {
 		config.RootCAs = x509.NewCertPool()
 	}
-	if !config.RootCAs.AppendCertsFromPEM([]byte(textfile.Decode(pem))) {
-		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, with -----BEGIN CERTIFICATE-----",
+	if !config.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, in plain ASCII, with -----BEGIN CERTIFICATE-----",
 			o.CABundle)
 	}
 	return config, nil

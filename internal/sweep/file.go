@@ -5,6 +5,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
@@ -13,7 +14,7 @@ import (
 func Load(path string) (rules []*Rule, reason string, _ error) {
 	data, err := yamltree.ReadFile(path)
 	if err != nil {
-		return nil, "", err
+		return nil, "", crawl.AsUsage(err)
 	}
 	var t yamltree.Tree
 	if root := t.Parse(path, data); root != nil {
@@ -29,7 +30,7 @@ func Load(path string) (rules []*Rule, reason string, _ error) {
 			},
 		}, "rules")
 	}
-	return rules, reason, t.Err()
+	return rules, reason, crawl.AsUsage(t.Err())
 }
 
 func readRule(t *yamltree.Tree, n ast.Node) *Rule {

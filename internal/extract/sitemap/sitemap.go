@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -47,7 +47,7 @@ func Read(body []byte, limit int64, visit func(Entry)) error {
 		r = bufio.NewReader(&limited{unpacked, limit, limit})
 	}
 	head, _ := r.Peek(4096)
-	switch start := strings.TrimSpace(textfile.Decode(head)); {
+	switch start := strings.TrimSpace(charset.DecodeFile(head)); {
 	case strings.HasPrefix(start, "<"):
 		return readXML(r, visit)
 	case weburl.HasScheme(start):
@@ -83,7 +83,7 @@ func (l *limited) Read(p []byte) (int, error) {
 }
 
 func readText(r io.Reader, visit func(Entry)) error {
-	lines := bufio.NewScanner(textfile.NewReader(r))
+	lines := charset.NewLineScanner(r)
 	for line := 1; lines.Scan(); line++ {
 		if url := strings.TrimSpace(lines.Text()); url != "" {
 			visit(Entry{URL: url, Line: line})
@@ -97,7 +97,7 @@ func readText(r io.Reader, visit func(Entry)) error {
 
 // InRobots returns the sitemaps that a robots.txt names.
 func InRobots(body []byte) (urls []string) {
-	for line := range strings.Lines(textfile.Decode(body)) {
+	for line := range strings.Lines(charset.DecodeFile(body)) {
 		line, _, _ = strings.Cut(line, "#")
 		name, url, ok := strings.Cut(line, ":")
 		if ok && strings.EqualFold(strings.TrimSpace(name), "sitemap") && strings.TrimSpace(url) != "" {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
@@ -28,6 +30,11 @@ func entries(body string) (string, error) {
 	return strings.Join(all, " "), err
 }
 
+func utf16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
+}
+
 const plain = "<urlset>\n<url><loc>http://a.test/</loc></url></urlset>"
 
 var lists = map[string]string{
@@ -41,6 +48,11 @@ var lists = map[string]string{
 		"<item><guid>http://b.test/</guid></item><item><guid isPermaLink='false'>http://no.test</guid></item></channel></rss>": "1:http://a.test/@2030-01-02 03:04:05 1:http://b.test/",
 	"<feed><link href='no'/><entry><source><link href='no'/></source><link rel='edit' href='no'/><link href='/a'/><updated>2030-01-02T03:04:05Z</updated></entry></feed>": "1:/a@2030-01-02 03:04:05",
 	"<urlset/>": "",
+
+	"<?xml version='1.0' encoding='windows-1251'?><urlset><url><loc>/\xE4</loc></url></urlset>":   "1:/д",
+	"<?xml version='1.0' encoding='utf-16'?><urlset><url><loc>/not-really-é</loc></url></urlset>": "1:/not-really-é",
+	utf16("<?xml version='1.0' encoding='UTF-16'?><urlset><url><loc>/é</loc></url></urlset>"):     "1:/é",
+	"<rss><item><title>a stray \xE9</title><link>/é</link></item></rss>":                          "1:/é",
 }
 
 func TestListsAreReadByContent(t *testing.T) {

@@ -1,6 +1,8 @@
 package sitemap
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -10,8 +12,12 @@ import (
 	"strings"
 	"time"
 
+	htmlcharset "golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -36,7 +42,14 @@ type xmlReader struct {
 }
 
 func readXML(r io.Reader, visit func(Entry)) error {
-	x := &xmlReader{Decoder: xml.NewDecoder(textfile.NewReader(r))}
+	raw := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	start, _ := raw.Peek(512) // the next read meets any error again
+	// UTF-8 goes through the charset reader too, since encoding/xml would refuse a whole feed for one bad byte in a title.
+	text, err := htmlcharset.NewReaderLabel(charset.XMLLabel(bytes.TrimSpace(start)), raw)
+	if err != nil {
+		return err
+	}
+	x := &xmlReader{Decoder: xml.NewDecoder(text)}
 	x.Strict = false // many sitemaps leave the & of a query unescaped
 	x.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	for {

@@ -16,7 +16,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
 )
 
 // ListCommand is the hidden command by which a Go project writes its spiders to the report file, as JSON.
@@ -89,7 +88,7 @@ func ask(ctx context.Context, command *child.Command, folder string) (spiders ma
 		return nil, job.Refusef("RunnerError: the project did not name its spiders within %v", listTimeout)
 	case !end.Success() || json.Unmarshal(data, &spiders) != nil:
 		return nil, job.Refusef("RunnerError: the project could not name its spiders (%v)\n%s",
-			end, textfile.Tail(output.Name(), 4000))
+			end, child.LogTail(output.Name(), 4000))
 	}
 	return spiders, nil
 }

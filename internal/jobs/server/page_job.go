@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
 // jobAt returns the job with a number.
@@ -45,7 +45,7 @@ func (s *server) jobPage(w http.ResponseWriter, r *http.Request) {
 // tailOf returns the last lines of a file, or nothing if it cannot be read.
 func tailOf(path string) string {
 	const mostBytes, mostLines = 16 << 10, 40
-	lines := strings.Split(strings.TrimRight(textfile.Tail(path, mostBytes), "\n"), "\n")
+	lines := strings.Split(strings.TrimRight(child.LogTail(path, mostBytes), "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")
 }
 

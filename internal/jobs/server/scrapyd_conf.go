@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
 // scrapydFiles are those that Scrapyd reads, of which the later go over the earlier.
@@ -38,7 +38,7 @@ func (s *scrapydSettings) read(name string) error {
 	// These are the rules of Python's configparser.
 	parsed, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true, PreserveSurroundedQuote: true,
-	}, []byte(textfile.Decode(data)))
+	}, []byte(charset.DecodeFile(data)))
 	if err != nil { // its message would quote the line, which may have the password
 		return fmt.Errorf("%s has a line that is neither [SECTION] nor KEY = VALUE", name)
 	}

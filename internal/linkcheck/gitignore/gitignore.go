@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
 // Rules are those in force in a folder. The zero value ignores nothing.
@@ -52,7 +52,7 @@ var braces = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 func (r Rules) read(folder, name string) Rules {
 	data, _ := os.ReadFile(filepath.Join(folder, name)) // git passes over one that it cannot read too
 	folder, r = strings.TrimSuffix(folder, string(filepath.Separator))+string(filepath.Separator), slices.Clip(r)
-	for line := range strings.Lines(textfile.Decode(data)) {
+	for line := range strings.Lines(charset.DecodeFile(data)) {
 		glob := strings.TrimRight(line, " \n")
 		if strings.HasSuffix(glob, `\`) && strings.HasPrefix(line[len(glob):], " ") {
 			glob += " "

@@ -14,7 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -53,7 +53,7 @@ func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
 		}
 		buffered = bufio.NewReader(unpacked)
 	}
-	lines := &lineReader{Scanner: bufio.NewScanner(textfile.NewReader(buffered))}
+	lines := &lineReader{Scanner: charset.NewLineScanner(buffered)}
 	lines.Buffer(nil, maxRecord)
 	reader := newCSV(lines, comma)
 	for {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
@@ -29,7 +30,7 @@ func IsFile(name string) bool {
 func Load(path string) (*run.Spider, error) {
 	data, err := yamltree.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, crawl.AsUsage(err)
 	}
 	return parse(path, data)
 }
@@ -59,7 +60,7 @@ func parse(name string, data []byte) (*run.Spider, error) {
 		r.readSpider(root)
 	}
 	if err := r.Err(); err != nil {
-		return nil, err
+		return nil, crawl.AsUsage(err)
 	}
 	r.spider.Labels, r.spider.Definition = r.labels, r.Content()
 	r.spider.Handler = r.pages.handler

@@ -10,8 +10,6 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
 type mistake struct {
@@ -73,8 +71,5 @@ func (t *Tree) Err() error {
 	for _, m := range t.mistakes {
 		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", t.name, m.line, m.column, m.text))
 	}
-	if len(errs) == 0 {
-		return nil
-	}
-	return &crawl.UsageError{Err: errors.Join(errs...)}
+	return errors.Join(errs...)
 }

@@ -3,6 +3,7 @@
 package yamltree
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -13,8 +14,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/text/textfile"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
 const (
@@ -45,19 +45,19 @@ var (
 	plainSpaces = strings.NewReplacer("\u00A0", " ").Replace
 )
 
-// ReadFile returns a file's content, or a usage error.
+// ReadFile returns a file's content, and refuses one that is too large to be ours.
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, &crawl.UsageError{Err: err}
+		return nil, err
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	switch {
 	case err != nil:
-		return nil, &crawl.UsageError{Err: err}
+		return nil, err
 	case len(data) > maxSize:
-		return nil, crawl.Usagef("%s is larger than 1 MiB, the limit for a YAML file", path)
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a YAML file", path)
 	}
 	return data, nil
 }
@@ -65,7 +65,7 @@ func ReadFile(path string) ([]byte, error) {
 // Parse returns the file's one document, or nil after a mistake.
 func (t *Tree) Parse(name string, data []byte) ast.Node {
 	t.name, t.anchors = name, map[string]ast.Node{}
-	tokens := lexer.Tokenize(layoutSpace.ReplaceAllStringFunc(textfile.Decode(data), plainSpaces))
+	tokens := lexer.Tokenize(layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), plainSpaces))
 	depth := 0
 	for _, tk := range tokens {
 		if tk.Type != token.CommentType {

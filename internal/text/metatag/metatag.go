@@ -1,4 +1,5 @@
-package extract
+// Package metatag finds the <meta> tags of a page without parsing it.
+package metatag
 
 import (
 	"bytes"
@@ -7,14 +8,14 @@ import (
 	"golang.org/x/net/html"
 )
 
-// metas yields the attributes of each <meta>, without building a tree. In the
-// first blind bytes it looks inside scripts and styles too.
-func metas(body []byte, blind int) iter.Seq[map[string]string] {
+// All yields the attributes of each <meta>. In the first prescan bytes it looks inside scripts and styles too,
+// as a browser does when it searches for the charset.
+func All(body []byte, prescan int) iter.Seq[map[string]string] {
 	return func(yield func(map[string]string) bool) {
 		z := html.NewTokenizer(bytes.NewReader(body))
 		for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
-			blind -= len(z.Raw())
-			if blind > 0 {
+			prescan -= len(z.Raw())
+			if prescan > 0 {
 				z.NextIsNotRawText()
 			}
 			if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
