@@ -64,7 +64,7 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 	if err != nil {
 		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, at, err)
 	}
-	result, err := sweep.Run(ctx, c, &sweep.Plan{
+	result, err := sweep.Requests(ctx, c, &sweep.Plan{
 		Definition: "in Go: " + options.Reason, Reason: options.Reason, Dry: options.DryRun,
 		States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
 		Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {

@@ -103,7 +103,7 @@ func (a *app) sweep(f *sweepFlags) error {
 		plan.Reason, plan.Dry = reason, f.dry
 		var result *sweep.Result
 		err := a.whileSweeping("request", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
-			result, err = sweep.Run(ctx, c, plan, func(r *sweep.Result) { progress(r.Share(), r.Changed) })
+			result, err = sweep.Requests(ctx, c, plan, func(r *sweep.Result) { progress(r.Share(), r.Changed) })
 			return result.Changed, err
 		})
 		if err != nil {

@@ -87,7 +87,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 }
 
 // checkJobSweeps refuses the number of a sweep that was never made, which is most likely a slip.
-func checkJobSweeps(queue *store.Jobs, numbers []int64) error {
+func checkJobSweeps(queue *store.Queue, numbers []int64) error {
 	latest, err := queue.Sweeps(1)
 	for _, n := range numbers {
 		if err == nil && (len(latest) == 0 || n > latest[0].ID) {

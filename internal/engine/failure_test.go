@@ -143,7 +143,7 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 			retriedAt = time.Since(w.net.Began)
 			store := w.open()
 			defer store.Close()
-			result, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
+			result, err := sweep.Requests(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
 			if result.Changed != 1 {
 				w.Errorf("retried %d: %v", result.Changed, err)
 			}

@@ -138,7 +138,7 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 			"/3": func(http.ResponseWriter, *http.Request) {
 				store := w.open()
 				defer store.Close()
-				_, err := sweep.Run(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil)
+				_, err := sweep.Requests(w.Context(), store, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Drop: true}}}), nil)
 				if err != nil {
 					w.Error(err)
 				}
@@ -172,7 +172,7 @@ func (w *world) sweep(state crawl.State, d crawl.Decision) {
 	w.Helper()
 	store := w.open()
 	defer store.Close()
-	_, err := sweep.Run(w.Context(), store, &sweep.Plan{
+	_, err := sweep.Requests(w.Context(), store, &sweep.Plan{
 		States: []crawl.State{state}, Decide: func(*crawl.Request, time.Time) crawl.Decision { return d },
 	}, nil)
 	w.must(err)

@@ -164,7 +164,7 @@ func (l *ledger) tidy() error {
 		err = l.Prune(earlier)
 	}
 	if err == nil && l.resumed {
-		_, err = sweep.Run(context.Background(), l.Crawl, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
+		_, err = sweep.Requests(context.Background(), l.Crawl, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
 	}
 	return err
 }

@@ -151,7 +151,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	if r.hooks.Retry {
 		plan := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
 		plan.Reason = "its job was retried"
-		if _, err := sweep.Run(context.WithoutCancel(ctx), r.store, plan, nil); err != nil {
+		if _, err := sweep.Requests(context.WithoutCancel(ctx), r.store, plan, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -38,10 +38,10 @@ type requestResult struct {
 }
 
 func (v *View) resultOf(r conn, request int64) (f requestResult) {
-	r.sql("SELECT parent FROM requests WHERE id = ?").int64(request).later(func(r *row) { f.parent = r.int64() })
-	r.sql(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
-		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).int64(v.win).int64(request).
-		each(func(r *row) { f.id, f.answered, f.gone = r.int64(), r.bool(), r.bool() })
+	r.SQL("SELECT parent FROM requests WHERE id = ?").Int64(request).Later(func(r *row) { f.parent = r.Int64() })
+	r.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
+		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(request).
+		Each(func(r *row) { f.id, f.answered, f.gone = r.Int64(), r.Bool(), r.Bool() })
 	return f
 }
 

@@ -39,6 +39,6 @@ func (m *commit) claim() {
 		ids = append(ids, id)
 	}
 	if len(ids) > 0 {
-		m.sql("UPDATE requests SET state = :in_flight, run = ?2 WHERE id = ANY(?1)").int64s(ids).int64(m.run).exec()
+		m.SQL("UPDATE requests SET state = :in_flight, run = ?2 WHERE id = ANY(?1)").Int64s(ids).Int64(m.run).Exec()
 	}
 }

@@ -55,14 +55,14 @@ func (m *commit) readAhead() {
 	m.readCounts(&m.before, win)
 	m.readDue(win, &m.due)
 	if len(b.Outcomes) > 0 {
-		m.sql("SELECT id, rank, place, run, win, handled, state, category, status FROM requests WHERE id = ANY(?1)").
-			int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).later(func(r *row) {
-			s := &requestRow{scanQueueEntry(r), r.int64(), r.int64(), r.bool(), crawl.State(r.int()), crawl.Category(r.text()), r.int()}
+		m.SQL("SELECT id, rank, place, run, win, handled, state, category, status FROM requests WHERE id = ANY(?1)").
+			Int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).Later(func(r *row) {
+			s := &requestRow{scanQueueEntry(r), r.Int64(), r.Int64(), r.Bool(), crawl.State(r.Int()), crawl.Category(r.Text()), r.Int()}
 			m.rows[s.ID] = s
 		})
 	}
 	if len(b.Claims) > 0 {
-		m.sql(selectRequest + "WHERE r.id = ANY(?1) AND r.win + 0 = ?2").int64s(b.Claims).int64(win).later(func(row *row) {
+		m.SQL(selectRequest + "WHERE r.id = ANY(?1) AND r.win + 0 = ?2").Int64s(b.Claims).Int64(win).Later(func(row *row) {
 			if r := scanRequest(row); r.State == crawl.Pending && r.NotBefore.IsZero() {
 				m.wanted[r.ID] = r
 			}
@@ -84,7 +84,7 @@ func (m *commit) do() {
 	}
 	m.claim()
 	for _, id := range b.Handling {
-		m.sql("UPDATE requests SET marked_by = run WHERE id = ? AND run = ?").int64(id).int64(m.run).exec()
+		m.SQL("UPDATE requests SET marked_by = run WHERE id = ? AND run = ?").Int64(id).Int64(m.run).Exec()
 	}
 	m.promote(m.due)
 	me.inFlight += m.counts[crawl.InFlight.String()]

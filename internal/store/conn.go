@@ -12,7 +12,7 @@ import (
 // into nothing, so code inside one reads as plain SQL.
 type conn struct {
 	driver.Session
-	crawl int64
+	BaseID int64
 }
 
 func (c *handle) transact(mode driver.Mode, body func(conn)) error {
@@ -39,11 +39,11 @@ func inCrawl(id string) string {
 	return fmt.Sprintf("%s BETWEEN :crawl AND :crawl + %d", id, int64(driver.IDsPerCrawl-1))
 }
 
-// tag is what a row is found by when its name comes from a page: short enough
+// Tag is what a row is found by when its name comes from a page: short enough
 // for any index, and different for each crawl.
-func (c conn) tag(parts ...string) []byte {
+func (c conn) Tag(parts ...string) []byte {
 	const longest, hashed = 64, 0
-	tag := binary.AppendUvarint(make([]byte, 0, longest), uint64(c.crawl/driver.IDsPerCrawl)+1)
+	tag := binary.AppendUvarint(make([]byte, 0, longest), uint64(c.BaseID/driver.IDsPerCrawl)+1)
 	for _, part := range parts {
 		tag = append(binary.AppendUvarint(tag, uint64(len(part))), part...)
 	}
@@ -55,4 +55,4 @@ func (c conn) tag(parts ...string) []byte {
 }
 
 // maxID is the highest id that the crawl could ever give.
-func (c conn) maxID() int64 { return c.crawl + (driver.IDsPerCrawl - 1) }
+func (c conn) maxID() int64 { return c.BaseID + (driver.IDsPerCrawl - 1) }

@@ -118,33 +118,33 @@ func (t *tx) countFields(itemType string, fields []byte, n int64) {
 // saveTotal keeps the highest total that the site has stated for a type, unless told to start afresh.
 func (t *tx) saveTotal(itemType string, total int64, afresh bool) {
 	t.fill(`CASE WHEN ?7 = 1 OR excluded.n > fills.n THEN excluded.n ELSE fills.n END`,
-		fillKey{itemType, fillTotal, ""}, total).bool(afresh).exec()
+		fillKey{itemType, fillTotal, ""}, total).Bool(afresh).Exec()
 }
 
 func (t *tx) fill(merged string, key fillKey, n int64) query {
-	return t.sql("INSERT INTO fills VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE SET n = " + merged).
-		int64(t.win).int(key.kind).blob(t.tag(key.itemType, key.field)).text(key.itemType).text(key.field).int64(n)
+	return t.SQL("INSERT INTO fills VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE SET n = " + merged).
+		Int64(t.win).Int(key.kind).Blob(t.Tag(key.itemType, key.field)).Text(key.itemType).Text(key.field).Int64(n)
 }
 
 func (t *tx) saveCounts() {
 	if t.counts[countItems] > 0 {
-		t.sql("UPDATE windows SET last_item = ? WHERE id = ?").int64(t.lastItem).int64(t.win).exec()
+		t.SQL("UPDATE windows SET last_item = ? WHERE id = ?").Int64(t.lastItem).Int64(t.win).Exec()
 	}
 	for name, n := range t.counts {
 		if n != 0 {
-			t.sql("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (win, name) DO UPDATE SET n = counts.n + excluded.n").
-				int64(t.win).text(name).int64(n).exec()
+			t.SQL("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (win, name) DO UPDATE SET n = counts.n + excluded.n").
+				Int64(t.win).Text(name).Int64(n).Exec()
 		}
 	}
 	for key, d := range t.tallies {
-		t.sql(`INSERT INTO tallies AS t VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE
+		t.SQL(`INSERT INTO tallies AS t VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE
 			SET discovered = t.discovered + ?5, out_of_scope = t.out_of_scope + ?6, pending = t.pending + ?7,
 			done = t.done + ?8, failed = t.failed + ?9, dropped = t.dropped + ?10`).
-			int64(t.win).int(key.kind).blob(t.tag(key.name)).text(key.name).
-			int64(d.Discovered).int64(d.OutOfScope).int64(d.Pending).int64(d.Done).int64(d.Failed).int64(d.Dropped).exec()
+			Int64(t.win).Int(key.kind).Blob(t.Tag(key.name)).Text(key.name).
+			Int64(d.Discovered).Int64(d.OutOfScope).Int64(d.Pending).Int64(d.Done).Int64(d.Failed).Int64(d.Dropped).Exec()
 	}
 	for key, n := range t.fills {
-		t.fill("fills.n + excluded.n", key, n).exec()
+		t.fill("fills.n + excluded.n", key, n).Exec()
 	}
 	clear(t.counts)
 	clear(t.tallies)
@@ -161,8 +161,8 @@ func (c conn) readCounts(s *crawl.Status, win int64) {
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
 		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
 	}
-	c.sql("SELECT name, n FROM counts WHERE win = ? AND n <> 0").int64(win).later(func(r *row) {
-		name, n := r.text(), r.int64()
+	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *row) {
+		name, n := r.Text(), r.Int64()
 		if category, ok := strings.CutPrefix(name, countFailure); ok {
 			s.Failures[crawl.Category(category)] = n
 		} else if place := places[name]; place != nil {

@@ -13,7 +13,7 @@ func (c *Crawl) Coverage() (*crawl.Coverage, error) {
 		before := r.windowBefore(win)
 		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
 		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
-		r.sql(selectSweep + "ORDER BY s.id DESC LIMIT ?").int(maxListed).each(func(r *row) {
+		r.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *row) {
 			v.Sweeps = append(v.Sweeps, scanSweep(r))
 		})
 		slices.Reverse(v.Sweeps)
@@ -29,12 +29,12 @@ func (c *Crawl) Labels() ([]crawl.Tally, error) {
 // readTallies returns the largest of some kinds.
 func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
-	c.sql(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
+	c.SQL(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
-		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).int64(win).int(from).int(to).int(maxListed).each(func(r *row) {
+		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *row) {
 		all = append(all, crawl.Tally{
-			Name: r.text(), Download: r.bool(), Discovered: r.int64(), Accepted: r.int64(), OutOfScope: r.int64(),
-			Pending: r.int64(), Done: r.int64(), Failed: r.int64(), Dropped: r.int64(),
+			Name: r.Text(), Download: r.Bool(), Discovered: r.Int64(), Accepted: r.Int64(), OutOfScope: r.Int64(),
+			Pending: r.Int64(), Done: r.Int64(), Failed: r.Int64(), Dropped: r.Int64(),
 		})
 	})
 	return all
@@ -44,10 +44,10 @@ func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 func (c conn) types(win, before int64) []crawl.TypeCoverage {
 	all := []crawl.TypeCoverage{}
 	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
-	c.sql(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
+	c.SQL(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
 		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> :fill_total) GROUP BY type, kind, field ORDER BY type, kind, field`).
-		int64(win).int64(before).each(func(r *row) {
-		name, kind, field, now, then := r.text(), r.int(), r.text(), r.int64(), r.int64()
+		Int64(win).Int64(before).Each(func(r *row) {
+		name, kind, field, now, then := r.Text(), r.Int(), r.Text(), r.Int64(), r.Int64()
 		if len(all) == 0 || all[len(all)-1].Type != name {
 			all = append(all, crawl.TypeCoverage{Type: name, Fields: []crawl.FieldCoverage{}})
 		}
@@ -68,13 +68,13 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 // ItemTypes returns every type and field that an item has had.
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
 	return read(c, func(r conn, types *[]crawl.ItemType) {
-		r.sql("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
-			" AND kind <> :fill_total ORDER BY type, kind, field").later(func(r *row) {
-			if name := r.text(); r.int() == fillItems {
+		r.SQL("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
+			" AND kind <> :fill_total ORDER BY type, kind, field").Later(func(r *row) {
+			if name := r.Text(); r.Int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})
 			} else {
 				last := &(*types)[len(*types)-1]
-				last.Fields = append(last.Fields, r.text())
+				last.Fields = append(last.Fields, r.Text())
 			}
 		})
 	})

@@ -25,7 +25,7 @@ func (s *Store) Delete(name string) error {
 		}
 		t.settle()
 		for table, id := range ownedBy {
-			t.sql("DELETE FROM " + table + " WHERE " + inCrawl(id)).exec()
+			t.SQL("DELETE FROM " + table + " WHERE " + inCrawl(id)).Exec()
 		}
 		return nil
 	})

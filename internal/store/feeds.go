@@ -9,17 +9,17 @@ var selectFeed = `SELECT id, name, cursor, label, error,
 var fromFeeds = " FROM feeds WHERE " + inCrawl("id") + " ORDER BY id"
 
 func scanFeed(r *row) crawl.Feed {
-	f := crawl.Feed{ID: r.int64(), Name: r.text(), Cursor: r.int64(), Window: r.text(), Error: r.text()}
-	f.Lag = max(0, r.int64()-f.Cursor)
+	f := crawl.Feed{ID: r.Int64(), Name: r.Text(), Cursor: r.Int64(), Window: r.Text(), Error: r.Text()}
+	f.Lag = max(0, r.Int64()-f.Cursor)
 	return f
 }
 
 // Feeds returns every feed that the crawl has written.
 func (c *Crawl) Feeds() ([]crawl.Feed, error) {
 	return read(c, func(r conn, feeds *[]crawl.Feed) {
-		r.sql(selectFeed + ", progress" + fromFeeds).later(func(r *row) {
+		r.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *row) {
 			f := scanFeed(r)
-			f.Progress = r.blob()
+			f.Progress = r.Blob()
 			*feeds = append(*feeds, f)
 		})
 	})
@@ -34,11 +34,11 @@ func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 		if id == 0 {
 			id = t.nextID()
 		}
-		t.sql("DELETE FROM feeds WHERE tag = ? AND id + 0 <> ?").blob(t.tag(f.Name)).int64(id).exec()
-		t.sql(`INSERT INTO feeds VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+		t.SQL("DELETE FROM feeds WHERE tag = ? AND id + 0 <> ?").Blob(t.Tag(f.Name)).Int64(id).Exec()
+		t.SQL(`INSERT INTO feeds VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
 			SET tag = ?2, name = ?3, cursor = ?4, label = ?5, error = ?6, progress = ?7`).
-			int64(id).blob(t.tag(f.Name)).text(f.Name).int64(f.Cursor).
-			text(f.Window).text(f.Error).text(string(f.Progress)).exec()
+			Int64(id).Blob(t.Tag(f.Name)).Text(f.Name).Int64(f.Cursor).
+			Text(f.Window).Text(f.Error).Text(string(f.Progress)).Exec()
 	})
 	if err == nil {
 		f.ID = id
@@ -48,12 +48,12 @@ func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 
 // SaveFeedError notes why a feed is behind, and changes nothing else about it.
 func (c *Crawl) SaveFeedError(name, text string) error {
-	return c.write(func(t *tx) { t.sql("UPDATE feeds SET error = ? WHERE tag = ?").text(text).blob(t.tag(name)).exec() })
+	return c.write(func(t *tx) { t.SQL("UPDATE feeds SET error = ? WHERE tag = ?").Text(text).Blob(t.Tag(name)).Exec() })
 }
 
 // ForgetFeed drops a feed's record, and leaves what it wrote alone.
 func (c *Crawl) ForgetFeed(name string) error {
-	return c.write(func(t *tx) { t.sql("DELETE FROM feeds WHERE tag = ?").blob(t.tag(name)).exec() })
+	return c.write(func(t *tx) { t.SQL("DELETE FROM feeds WHERE tag = ?").Blob(t.Tag(name)).Exec() })
 }
 
 // TakeFeed makes this run the one that writes a feed, unless another does.
@@ -62,15 +62,15 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 		return crawl.ThisRun, nil
 	}
 	err = c.write(func(t *tx) {
-		run := t.sql("SELECT run FROM feed_writers WHERE crawl = :crawl AND tag = ?").blob(t.tag(name)).number()
+		run := t.SQL("SELECT run FROM feed_writers WHERE crawl = :crawl AND tag = ?").Blob(t.Tag(name)).Number()
 		if t.worker(t.run).state == closing { // its commits are over, and it must not wait for ever on the dead
 			t.takeOver(t.lapsedOthers())
 		}
 		switch w := t.worker(run); {
 		case w == nil || run == t.run:
 			writer = crawl.ThisRun
-			t.sql("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").
-				blob(t.tag(name)).int64(t.run).exec()
+			t.SQL("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").
+				Blob(t.Tag(name)).Int64(t.run).Exec()
 		case t.anyWorking() && t.countsOf(t.win).Requests.Left() > 0:
 			writer = crawl.BusyRun
 		default:
@@ -86,6 +86,6 @@ func (c *Crawl) LeaveFeed(name string) error {
 		return nil
 	}
 	return c.write(func(t *tx) {
-		t.sql("DELETE FROM feed_writers WHERE crawl = :crawl AND tag = ? AND run = ?").blob(t.tag(name)).int64(t.run).exec()
+		t.SQL("DELETE FROM feed_writers WHERE crawl = :crawl AND tag = ? AND run = ?").Blob(t.Tag(name)).Int64(t.run).Exec()
 	})
 }

@@ -22,8 +22,8 @@ const (
 
 // readFleet reads the hosts that are on the move, and takes in this run's news.
 func (m *commit) readFleet() {
-	m.sql(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
-	m.sql(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").int64(m.run).int(maxMovedHosts).later(func(r *row) {
+	m.SQL(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).Later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
+	m.SQL(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").Int64(m.run).Int(maxMovedHosts).Later(func(r *row) {
 		h := m.keep(r)
 		m.arrivals[h], h.newHead, h.dirty = h.newHead, crawl.QueueEntry{}, true
 	})
@@ -59,8 +59,8 @@ func (m *commit) share() {
 }
 
 func (t *tx) inFlightAt(h *host) bool {
-	return t.sql("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").
-		int64(t.run).int64(h.id).number() != 0
+	return t.SQL("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").
+		Int64(t.run).Int64(h.id).Number() != 0
 }
 
 // assign gives a host that has no worker to the one with the fewest. If there is none, the next to begin takes it.
@@ -72,7 +72,7 @@ func (t *tx) assign(h *host) {
 
 // hand makes w the host's worker, unless it is over or about to be.
 func (t *tx) hand(h *host, w *worker) {
-	h.run, h.successor, h.newHead, h.dirty = t.crawl, 0, crawl.QueueEntry{}, true
+	h.run, h.successor, h.newHead, h.dirty = t.BaseID, 0, crawl.QueueEntry{}, true
 	delete(t.arrivals, h)
 	switch {
 	case w == nil || w.state == closing:
@@ -103,8 +103,8 @@ const selectWaiting = selectHost + "WHERE run BETWEEN ?1 AND ?2 AND rank IS NOT 
 func (m *commit) balance(me *worker) {
 	m.saveHosts()
 	if me.state != closing {
-		m.sql("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
-			int64(m.run).int(enoughHosts).later(func(r *row) { me.hosts = r.int64() })
+		m.SQL("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
+			Int64(m.run).Int(enoughHosts).Later(func(r *row) { me.hosts = r.Int64() })
 	}
 	for _, h := range m.orphans() {
 		m.assign(h)
@@ -137,7 +137,7 @@ func (m *commit) balance(me *worker) {
 		return
 	}
 	var waiting []*host
-	m.sql(selectWaiting).int64(m.run).int64(m.run).int(maxMovedHosts).each(func(r *row) { waiting = append(waiting, m.keep(r)) })
+	m.SQL(selectWaiting).Int64(m.run).Int64(m.run).Int(maxMovedHosts).Each(func(r *row) { waiting = append(waiting, m.keep(r)) })
 	for _, h := range waiting {
 		if heir := surplus(); heir != nil && m.ours(h) && h.successor == 0 {
 			h.successor, h.newHead, h.dirty = heir.run, crawl.QueueEntry{}, true
@@ -150,10 +150,10 @@ func (m *commit) balance(me *worker) {
 
 // orphans returns some hosts that have work and no worker: those whose runs lie in the gaps between the workers'.
 func (t *tx) orphans() (hosts []*host) {
-	from := t.crawl
+	from := t.BaseID
 	gap := func(to int64) {
 		if from <= to {
-			t.sql(selectWaiting).int64(from).int64(to).int(maxMovedHosts).later(func(r *row) { hosts = append(hosts, t.keep(r)) })
+			t.SQL(selectWaiting).Int64(from).Int64(to).Int(maxMovedHosts).Later(func(r *row) { hosts = append(hosts, t.keep(r)) })
 		}
 	}
 	for _, w := range t.workers {

@@ -37,7 +37,7 @@ func (f *fixture) poll(idle bool) *crawl.CommitResult {
 }
 
 func (f *fixture) exec(sql string) {
-	check(f.store.transact(driver.Write, func(w conn) { w.sql(sql).exec() }))
+	check(f.store.transact(driver.Write, func(w conn) { w.SQL(sql).Exec() }))
 }
 
 // freeze makes it seem that the worker has not renewed its lease for long.

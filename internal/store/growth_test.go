@@ -54,11 +54,11 @@ func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
 			hosts = append(hosts, h.id)
 			t.shuffle(h)
 		}
-		t.sql(`INSERT INTO requests (id, place, win, host, rank, state, key, method, url)
+		t.SQL(`INSERT INTO requests (id, place, win, host, rank, state, key, method, url)
 			SELECT ?1 + i, ?1 + i, ?2, (?3)[1 + i % ?5], -1, 0, decode(md5(i::text), 'hex'), 'GET',
 			convert_to('http://h' || i % ?5 || '.test/products/page-' || i, 'UTF8') FROM generate_series(1, ?4) i`).
-			int64(t.lastID).int64(t.win).int64s(hosts).int64(n).int(benchHosts).exec()
-		t.sql("UPDATE requests SET state = 2 WHERE id <= ?").int64(t.lastID + n/3).exec()
+			Int64(t.lastID).Int64(t.win).Int64s(hosts).Int64(n).Int(benchHosts).Exec()
+		t.SQL("UPDATE requests SET state = 2 WHERE id <= ?").Int64(t.lastID + n/3).Exec()
 		t.lastID += n
 	}))
 	return c
@@ -97,17 +97,17 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 		must(must(f.store.View(view)).Records(0, pages))
 	}
 	for _, mode := range []driver.Mode{driver.Read, driver.Write} {
-		check(f.store.transact(mode, func(c conn) { c.sql("SELECT pg_stat_force_next_flush()").exec() }))
+		check(f.store.transact(mode, func(c conn) { c.SQL("SELECT pg_stat_force_next_flush()").Exec() }))
 		check(f.store.transact(mode, func(conn) {}))
 	}
 	var read []string
 	var counted int64
 	check(f.store.transact(driver.Read, func(r conn) {
-		r.sql(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
-			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).int(15 * pages).each(func(r *row) {
-			read = append(read, r.text())
+		r.SQL(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
+			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).Int(15 * pages).Each(func(r *row) {
+			read = append(read, r.Text())
 		})
-		counted = r.sql(`SELECT n_tup_ins FROM pg_stat_user_tables WHERE schemaname = current_schema() AND relname = 'requests'`).number()
+		counted = r.SQL(`SELECT n_tup_ins FROM pg_stat_user_tables WHERE schemaname = current_schema() AND relname = 'requests'`).Number()
 	}))
 	equal(f, "the statistics have the commits", counted >= pages, true)
 	equal(f, "tables with too many rows read", read, nil)

@@ -27,13 +27,13 @@ const selectHost = `SELECT name, turn, last_start, last_served, crawl_delay, pau
 func scanHost(r *row) *host {
 	h := &host{
 		Host: crawl.Host{
-			Name: r.text(), Turn: r.int64(), LastStart: r.time(), LastServed: r.time(), CrawlDelay: r.duration(),
-			PausedUntil: r.time(), PauseReason: r.text(), FailingSince: r.time(), Pauses: r.int(),
-			Pace: r.duration(), PaceHold: r.int(), Slowdowns: r.int(),
+			Name: r.Text(), Turn: r.Int64(), LastStart: r.Time(), LastServed: r.Time(), CrawlDelay: r.Duration(),
+			PausedUntil: r.Time(), PauseReason: r.Text(), FailingSince: r.Time(), Pauses: r.Int(),
+			Pace: r.Duration(), PaceHold: r.Int(), Slowdowns: r.Int(),
 		},
-		id: r.int64(), run: r.int64(), successor: r.int64(),
-		head:    crawl.QueueEntry{Priority: r.priority(), Position: r.int64()},
-		newHead: crawl.QueueEntry{Priority: r.priority(), Position: r.int64()},
+		id: r.Int64(), run: r.Int64(), successor: r.Int64(),
+		head:    crawl.QueueEntry{Priority: r.Priority(), Position: r.Int64()},
+		newHead: crawl.QueueEntry{Priority: r.Priority(), Position: r.Int64()},
 	}
 	h.Priority = h.head.Priority
 	return h
@@ -52,10 +52,10 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 	const most = 1100
 	for after := (&host{Host: crawl.Host{Priority: math.MaxInt}}); ; {
 		hosts, err := gather(c, driver.WriterRead, func(r conn, hosts *[]*host) {
-			r.sql(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
+			r.SQL(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
 				ORDER BY rank, turn, id LIMIT ? + 0`).
-				int64(c.hostOwner()).rank(after.Priority).int64(after.Turn).int64(after.id).int(most).
-				later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
+				Int64(c.hostOwner()).Rank(after.Priority).Int64(after.Turn).Int64(after.id).Int(most).
+				Later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
 		})
 		for _, after = range hosts {
 			if err == nil && after.successor == 0 && !visit(after.Host) {
@@ -72,7 +72,7 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 func (c *Crawl) Host(name string) (crawl.Host, error) {
 	return gather(c, driver.WriterRead, func(r conn, h *crawl.Host) {
 		h.Name = name
-		r.sql(selectHost + "WHERE tag = ?").blob(r.tag(name)).later(func(r *row) { *h = scanHost(r).Host })
+		r.SQL(selectHost + "WHERE tag = ?").Blob(r.Tag(name)).Later(func(r *row) { *h = scanHost(r).Host })
 	})
 }
 
@@ -87,8 +87,8 @@ func (t *tx) keep(r *row) *host {
 
 func (t *tx) readHosts(names []string) {
 	if names = missing(t.hosts, names); len(names) > 0 {
-		t.sql(selectHost + "WHERE tag = ANY(?1)").blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).
-			later(func(r *row) { t.keep(r) })
+		t.SQL(selectHost + "WHERE tag = ANY(?1)").Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).
+			Later(func(r *row) { t.keep(r) })
 	}
 }
 
@@ -97,10 +97,10 @@ func (t *tx) host(name string) *host {
 	h := need(t, t.hosts, name, t.readHosts)
 	if h == nil {
 		t.lastTurn++
-		h = &host{Host: crawl.Host{Name: name, Turn: t.lastTurn}, id: t.nextID(), run: t.crawl}
+		h = &host{Host: crawl.Host{Name: name, Turn: t.lastTurn}, id: t.nextID(), run: t.BaseID}
 		t.hosts[name] = h
-		t.sql("INSERT INTO hosts (id, tag, name, turn, run) VALUES (?, ?, ?, ?, ?)").
-			int64(h.id).blob(t.tag(name)).text(name).int64(h.Turn).int64(h.run).exec()
+		t.SQL("INSERT INTO hosts (id, tag, name, turn, run) VALUES (?, ?, ?, ?, ?)").
+			Int64(h.id).Blob(t.Tag(name)).Text(name).Int64(h.Turn).Int64(h.run).Exec()
 	}
 	return h
 }
@@ -183,9 +183,9 @@ func (t *tx) saveHosts() {
 		if from.Position == 0 {
 			from = crawl.QueueEntry{Priority: math.MinInt, Position: math.MaxInt64}
 		}
-		t.sql(updateHost).int64(t.win).int64(h.id).rank(from.Priority).int64(from.Position).
-			int64(h.run).int64(h.successor).rank(h.newHead.Priority).int64(h.newHead.Position).
-			int64(h.Turn).time(h.LastStart).time(h.LastServed).duration(h.CrawlDelay).time(h.PausedUntil).
-			text(h.PauseReason).time(h.FailingSince).int(h.Pauses).duration(h.Pace).int(h.PaceHold).int(h.Slowdowns).exec()
+		t.SQL(updateHost).Int64(t.win).Int64(h.id).Rank(from.Priority).Int64(from.Position).
+			Int64(h.run).Int64(h.successor).Rank(h.newHead.Priority).Int64(h.newHead.Position).
+			Int64(h.Turn).Time(h.LastStart).Time(h.LastServed).Duration(h.CrawlDelay).Time(h.PausedUntil).
+			Text(h.PauseReason).Time(h.FailingSince).Int(h.Pauses).Duration(h.Pace).Int(h.PaceHold).Int(h.Slowdowns).Exec()
 	}
 }

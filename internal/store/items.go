@@ -12,7 +12,7 @@ type itemKey struct{ itemType, key string }
 
 func keyOf(item crawl.Item) itemKey { return itemKey{item.Type, item.Key} }
 
-func (c conn) itemTag(k itemKey) []byte { return c.tag(k.itemType, k.key) }
+func (c conn) itemTag(k itemKey) []byte { return c.Tag(k.itemType, k.key) }
 
 // observation is the last revision of an item in the window.
 type observation struct {
@@ -34,9 +34,9 @@ func (t *tx) readObservations(win int64, outcomes []*crawl.Outcome) {
 
 func (t *tx) readItems(win int64, keys []itemKey) {
 	if keys = missing(t.items, keys); len(keys) > 0 {
-		t.sql("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
-			blobs(mapSlice(keys, t.itemTag)).int64(win).later(func(r *row) {
-			key, o := itemKey{r.text(), r.text()}, &observation{r.int64(), r.int64(), r.int(), r.bool(), r.blob()}
+		t.SQL("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
+			Blobs(mapSlice(keys, t.itemTag)).Int64(win).Later(func(r *row) {
+			key, o := itemKey{r.Text(), r.Text()}, &observation{r.Int64(), r.Int64(), r.Int(), r.Bool(), r.Blob()}
 			if last := t.items[key]; last == nil || last.revision < o.revision {
 				t.items[key] = o
 			}
@@ -53,7 +53,7 @@ func (t *tx) observed(key itemKey) *observation {
 // can revise its own items, or withdraw those that it no longer gives.
 func (t *tx) saveItems(r *crawl.Request, items []crawl.Item, again bool) {
 	if again {
-		t.sql("DELETE FROM duplicates WHERE request = ?").int64(r.ID).exec()
+		t.SQL("DELETE FROM duplicates WHERE request = ?").Int64(r.ID).Exec()
 	}
 	given := map[itemKey]bool{}
 	for _, item := range items {
@@ -68,8 +68,8 @@ func (t *tx) saveItems(r *crawl.Request, items []crawl.Item, again bool) {
 			t.counts[countDuplicates]++
 		}
 		if last.request != r.ID {
-			t.sql("INSERT INTO duplicates VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING").
-				blob(t.itemTag(key)).int64(t.win).int64(r.ID).text(string(item.Fields)).exec()
+			t.SQL("INSERT INTO duplicates VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING").
+				Blob(t.itemTag(key)).Int64(t.win).Int64(r.ID).Text(string(item.Fields)).Exec()
 		}
 	}
 	if again {
@@ -90,17 +90,17 @@ func (t *tx) observe(r *crawl.Request, item crawl.Item, last *observation) {
 		next.revision = last.revision + 1
 		if sameValues(last.fields, item.Fields) {
 			last.withdrawn, last.request = false, r.ID
-			t.sql("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").
-				int64(r.ID).int64(last.seq).exec()
+			t.SQL("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").
+				Int64(r.ID).Int64(last.seq).Exec()
 			return
 		}
 	}
 	t.lastItem++
 	t.counts[countItems]++
 	next.seq, t.items[keyOf(item)] = t.lastItem, next
-	t.sql("INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)").
-		int64(next.seq).blob(t.itemTag(keyOf(item))).int64(t.win).int(next.revision).int64(r.ID).int64(t.run).time(t.now).
-		text(item.Type).text(item.Key).text(r.Target().URL).text(string(item.Fields)).exec()
+	t.SQL("INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)").
+		Int64(next.seq).Blob(t.itemTag(keyOf(item))).Int64(t.win).Int(next.revision).Int64(r.ID).Int64(t.run).Time(t.now).
+		Text(item.Type).Text(item.Key).Text(r.Target().URL).Text(string(item.Fields)).Exec()
 }
 
 // sameValues compares two JSON objects, whatever the order of their fields.
@@ -115,24 +115,24 @@ func sameValues(a, b []byte) bool {
 // withdraw takes back r's items but those given, or hands them to another page that gives them.
 func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 	var gone []itemKey
-	t.sql("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + isCurrent("i")).
-		int64(t.lastItem).int64(r.ID).each(func(row *row) {
-		if key := (itemKey{row.text(), row.text()}); !given[key] {
+	t.SQL("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + isCurrent("i")).
+		Int64(t.lastItem).Int64(r.ID).Each(func(row *row) {
+		if key := (itemKey{row.Text(), row.Text()}); !given[key] {
 			gone = append(gone, key)
 		}
 	})
 	for _, key := range gone {
 		last, item := t.observed(key), crawl.Item{Type: key.itemType, Key: key.key}
 		var heir int64
-		t.sql("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
-			blob(t.itemTag(key)).int64(t.win).each(func(row *row) { heir, item.Fields = row.int64(), row.blob() })
+		t.SQL("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
+			Blob(t.itemTag(key)).Int64(t.win).Each(func(row *row) { heir, item.Fields = row.Int64(), row.Blob() })
 		if page := t.requests([]int64{heir})[heir]; page != nil {
-			t.sql("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
-				blob(t.itemTag(key)).int64(t.win).int64(heir).exec()
+			t.SQL("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
+				Blob(t.itemTag(key)).Int64(t.win).Int64(heir).Exec()
 			t.observe(page, item, last)
 		} else if last != nil {
 			last.withdrawn = true
-			t.sql("UPDATE items SET withdrawn = 1 WHERE crawl = :crawl AND seq = ?").int64(last.seq).exec()
+			t.SQL("UPDATE items SET withdrawn = 1 WHERE crawl = :crawl AND seq = ?").Int64(last.seq).Exec()
 			t.countFields(item.Type, last.fields, -1)
 			t.counts[countWithdrawn]++
 		}

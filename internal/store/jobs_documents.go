@@ -21,9 +21,9 @@ func encode[T document](c conn, doc *T) string {
 
 // collect appends the documents that q selects, by the next Wait.
 func collect[T document](q query, all *[]*T) {
-	q.later(func(r *row) {
+	q.Later(func(r *row) {
 		doc := new(T)
-		r.c.Fail(json.Unmarshal(r.blob(), doc))
+		r.c.Fail(json.Unmarshal(r.Blob(), doc))
 		*all = append(*all, doc)
 	})
 }

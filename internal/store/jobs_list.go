@@ -17,17 +17,17 @@ type OverviewQuery struct {
 }
 
 // Overview describes the queue as of one moment, in a time that does not grow with it.
-func (q *Jobs) Overview(o OverviewQuery) (*job.Overview, error) {
+func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 	v, err := read(q, func(r conn, v *job.Overview) {
 		v.Projects = map[string]job.Tally{}
-		r.sql("SELECT project, state, n FROM job_counts WHERE n <> 0").later(func(r *row) {
-			project, state, n := r.text(), r.int(), r.int64()
+		r.SQL("SELECT project, state, n FROM job_counts WHERE n <> 0").Later(func(r *row) {
+			project, state, n := r.Text(), r.Int(), r.Int64()
 			tally := v.Projects[project]
 			tally[state] = n
 			v.Projects[project], v.Total[state] = tally, v.Total[state]+n
 		})
-		r.sql("SELECT run, node, slots FROM servers ORDER BY run").later(func(r *row) {
-			v.Servers = append(v.Servers, job.Server{ID: r.int64(), Node: r.text(), Slots: r.int()})
+		r.SQL("SELECT run, node, slots FROM servers ORDER BY run").Later(func(r *row) {
+			v.Servers = append(v.Servers, job.Server{ID: r.Int64(), Node: r.Text(), Slots: r.Int()})
 		})
 		v.Running = r.running()
 		slices.SortFunc(v.Running, func(a, b *job.Job) int {
@@ -35,42 +35,42 @@ func (q *Jobs) Overview(o OverviewQuery) (*job.Overview, error) {
 		})
 		if o.Project == "" {
 			v.Pending = r.next(o.Shares, v.Running, o.Pending)
-			collect(r.sql("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").
-				int(o.Finished), &v.Finished)
+			collect(r.SQL("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").
+				Int(o.Finished), &v.Finished)
 			return
 		}
 		v.Running = slices.DeleteFunc(v.Running, func(j *job.Job) bool { return j.Project != o.Project })
 		collect(r.pending(o.Project, nil, o.Pending), &v.Pending)
-		collect(r.sql(`SELECT doc FROM jobs INDEXED BY jobs_ended_of
+		collect(r.SQL(`SELECT doc FROM jobs INDEXED BY jobs_ended_of
 			WHERE ending <> 0 AND project = ? ORDER BY ending DESC LIMIT ?`).
-			text(o.Project).int(o.Finished), &v.Finished)
+			Text(o.Project).Int(o.Finished), &v.Finished)
 	})
 	return &v, err
 }
 
 // PendingAfter continues the pending jobs of an overview that has no shares.
-func (q *Jobs) PendingAfter(project string, last *job.Job, limit int) ([]*job.Job, error) {
+func (q *Queue) PendingAfter(project string, last *job.Job, limit int) ([]*job.Job, error) {
 	return read(q, func(r conn, jobs *[]*job.Job) { collect(r.pending(project, last, limit), jobs) })
 }
 
 // Job returns nil if there is none with that Seq.
-func (q *Jobs) Job(seq int64) (*job.Job, error) {
+func (q *Queue) Job(seq int64) (*job.Job, error) {
 	return read(q, func(r conn, j **job.Job) { *j = r.job(seq) })
 }
 
 // Named returns the jobs that have an id, in a project or in any, oldest first.
-func (q *Jobs) Named(id, project string) ([]*job.Job, error) {
+func (q *Queue) Named(id, project string) ([]*job.Job, error) {
 	jobs, err := read(q, func(r conn, jobs *[]*job.Job) { *jobs = r.jobsNamed(id, project) })
 	slices.SortFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(a.Seq, b.Seq) })
 	return jobs, err
 }
 
 // Each visits the jobs that match, newest first and outside any transaction, until visit returns false.
-func (q *Jobs) Each(f *job.Filter, visit func(*job.Job) bool) error {
+func (q *Queue) Each(f *job.Filter, visit func(*job.Job) bool) error {
 	for before, now := int64(math.MaxInt64), time.Now(); ; {
 		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {
-			collect(r.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+inStates("?")+" ORDER BY seq DESC LIMIT ?").
-				int64(before).int(maskOf(f.States, len(job.StateNames))).int(pageSize), jobs)
+			collect(r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+InStates("?")+" ORDER BY seq DESC LIMIT ?").
+				Int64(before).Int(StateMask(f.States, len(job.StateNames))).Int(pageSize), jobs)
 		})
 		if err != nil || len(jobs) == 0 {
 			return err
@@ -85,6 +85,6 @@ func (q *Jobs) Each(f *job.Filter, visit func(*job.Job) bool) error {
 }
 
 func (c conn) jobsNamed(id, project string) []*job.Job {
-	return slices.DeleteFunc(documents[job.Job](c.sql("SELECT doc FROM jobs WHERE tag = ?").blob(c.tag(id))),
+	return slices.DeleteFunc(documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id))),
 		func(j *job.Job) bool { return project != "" && j.Project != project })
 }

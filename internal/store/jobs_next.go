@@ -20,12 +20,12 @@ const (
 func (c conn) pending(project string, after *job.Job, limit int) query {
 	after = cmp.Or(after, &job.Job{Lane: -1})
 	bind := func(text string) query {
-		return c.sql(text).int(int(after.Lane)).int64(rankOf(after.Priority)).int64(after.Position).int(limit)
+		return c.SQL(text).Int(int(after.Lane)).Int64(rankOf(after.Priority)).Int64(after.Position).Int(limit)
 	}
 	if project == "" {
 		return bind(selectNext)
 	}
-	return bind(selectNextOf).text(project)
+	return bind(selectNextOf).Text(project)
 }
 
 // next returns the first pending jobs. One whose project has its share, counting those
@@ -41,8 +41,8 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 		return jobs
 	}
 	var projects []string
-	c.sql("SELECT project FROM job_counts WHERE state = :pending AND n > 0").each(func(r *row) {
-		projects = append(projects, r.text())
+	c.SQL("SELECT project FROM job_counts WHERE state = :pending AND n > 0").Each(func(r *row) {
+		projects = append(projects, r.Text())
 	})
 	jobs = nil
 	for _, project := range projects {

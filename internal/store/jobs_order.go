@@ -24,7 +24,7 @@ type order struct {
 
 // Schedule adds a job, and returns when that is on disk. An empty id gets a random one.
 // Check, which may be nil, is asked about the version that would run it now.
-func (q *Jobs) Schedule(o job.Order, id string, check func(*job.Version) error) (*job.Job, error) {
+func (q *Queue) Schedule(o job.Order, id string, check func(*job.Version) error) (*job.Job, error) {
 	call := &order{Order: o, id: id, check: check, done: make(chan struct{})}
 	select {
 	case q.orders <- call:
@@ -36,7 +36,7 @@ func (q *Jobs) Schedule(o job.Order, id string, check func(*job.Version) error) 
 }
 
 // takeOrders commits together all the calls that came during the last commit.
-func (q *Jobs) takeOrders() {
+func (q *Queue) takeOrders() {
 	defer close(q.closed)
 	const most = 256
 	for {
@@ -55,7 +55,7 @@ func (q *Jobs) takeOrders() {
 				waiting = false
 			}
 		}
-		err := q.alter(func(t *jobTx) error {
+		err := q.alter(func(t *queueTx) error {
 			for _, call := range group {
 				call.job, call.err = nil, t.check(&call.Order, call.check)
 				if call.err == nil {
@@ -72,7 +72,7 @@ func (q *Jobs) takeOrders() {
 }
 
 // check refuses an order that could not run now.
-func (t *jobTx) check(o *job.Order, more func(*job.Version) error) error {
+func (t *queueTx) check(o *job.Order, more func(*job.Version) error) error {
 	v, err := t.version(o.Project, o.Version)
 	if err == nil {
 		err = v.Check(o)
@@ -83,7 +83,7 @@ func (t *jobTx) check(o *job.Order, more func(*job.Version) error) error {
 	return err
 }
 
-func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
+func (t *queueTx) add(o job.Order, id, schedule string) *job.Job {
 	t.lastJob++
 	t.lastPlace++
 	var random [16]byte
@@ -99,7 +99,7 @@ func (t *jobTx) add(o job.Order, id, schedule string) *job.Job {
 	t.tallies[projectState{j.Project, job.Pending}]++
 	t.bind(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project)
 		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`, j).
-		blob(t.tag(j.ID)).text(j.Project).exec()
+		Blob(t.Tag(j.ID)).Text(j.Project).Exec()
 	return j
 }
 
@@ -108,8 +108,8 @@ const OwnCrawlPrefix = "job-"
 
 // Cancel drops the pending jobs that have an id, and has those that run sent a signal.
 // It returns them as they were. A seq that is not zero picks one of them.
-func (q *Jobs) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (were []job.Job, _ error) {
+func (q *Queue) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (were []job.Job, _ error) {
 		for _, j := range t.jobsNamed(id, project) {
 			if j.State.Over() || seq != 0 && j.Seq != seq {
 				continue

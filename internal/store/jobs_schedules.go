@@ -8,15 +8,15 @@ import (
 )
 
 // SaveSchedule adds a schedule, or replaces the one of that name.
-func (q *Jobs) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (_ *job.Schedule, err error) {
+func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (_ *job.Schedule, err error) {
 		if s.Next, err = s.After(t.now); err == nil {
 			err = t.check(&s.Order, check)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if old := only[job.Schedule](t.sql("SELECT doc FROM schedules WHERE name = ?").text(s.Name)); old != nil {
+		if old := only[job.Schedule](t.SQL("SELECT doc FROM schedules WHERE name = ?").Text(s.Name)); old != nil {
 			s.LastJob, s.LastFired = old.LastJob, old.LastFired
 		}
 		t.saveSchedule(&s)
@@ -24,20 +24,20 @@ func (q *Jobs) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*jo
 	})
 }
 
-func (t *jobTx) saveSchedule(s *job.Schedule) {
-	t.sql("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
-		text(s.Name).time(s.Next).text(encode(t.conn, s)).exec()
+func (t *queueTx) saveSchedule(s *job.Schedule) {
+	t.SQL("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
+		Text(s.Name).Time(s.Next).Text(encode(t.conn, s)).Exec()
 }
 
 // Schedules lists them by name.
-func (q *Jobs) Schedules() ([]*job.Schedule, error) {
-	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.sql("SELECT doc FROM schedules ORDER BY name"), all) })
+func (q *Queue) Schedules() ([]*job.Schedule, error) {
+	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.SQL("SELECT doc FROM schedules ORDER BY name"), all) })
 }
 
 // DeleteSchedule leaves the jobs that it has fired.
-func (q *Jobs) DeleteSchedule(name string) error {
-	return q.alter(func(t *jobTx) error {
-		if !t.sql("DELETE FROM schedules WHERE name = ?").text(name).changed() {
+func (q *Queue) DeleteSchedule(name string) error {
+	return q.alter(func(t *queueTx) error {
+		if !t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Changed() {
 			return job.Refusef("schedule '%s' not found", name)
 		}
 		return nil
@@ -46,7 +46,7 @@ func (q *Jobs) DeleteSchedule(name string) error {
 
 // fire gives the orders that are due. A schedule's next time is committed with
 // its job, so it fires once whoever looks; times that no server saw make one job.
-func (t *jobTx) fire(due []*job.Schedule) {
+func (t *queueTx) fire(due []*job.Schedule) {
 	for _, s := range due {
 		o := s.Order
 		if last := t.job(s.LastJob); o.Crawl != "" && last != nil && !last.State.Over() {

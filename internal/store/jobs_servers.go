@@ -10,20 +10,20 @@ import (
 )
 
 // Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
-func (q *Jobs) Join(node string, slots int) error {
+func (q *Queue) Join(node string, slots int) error {
 	q.stopRenewing()
 	if err := q.waitOneRenewal(conn.serverLiveness); err != nil {
 		return err
 	}
-	id, err := changeJobs(q, driver.Write, time.Now(), func(t *jobTx) (int64, error) {
-		dead := t.sql("SELECT run FROM servers").numbers() // where a queue has one owner, that is now us
+	id, err := changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (int64, error) {
+		dead := t.SQL("SELECT run FROM servers").Numbers() // where a queue has one owner, that is now us
 		if q.shared {
 			dead = t.expireLeases(t.serverLiveness(), 0, true)
 		}
 		t.dismiss(dead, t.running())
 		t.lastServer++
-		t.sql("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
-			int64(t.lastServer).text(node).int(slots).text(pidNamespace()).int(os.Getpid()).exec()
+		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
+			Int64(t.lastServer).Text(node).Int(slots).Text(pidNamespace()).Int(os.Getpid()).Exec()
 		if q.shared {
 			t.grantLease(t.lastServer, &q.lease)
 		}
@@ -38,15 +38,15 @@ func (q *Jobs) Join(node string, slots int) error {
 }
 
 // Leave ends this server's time. It must have no job running.
-func (q *Jobs) Leave() error {
-	return q.alter(func(t *jobTx) error {
+func (q *Queue) Leave() error {
+	return q.alter(func(t *queueTx) error {
 		t.dismiss([]int64{q.run}, t.running())
 		return nil
 	})
 }
 
 // ServerID is how the jobs of this server are marked.
-func (q *Jobs) ServerID() int64 { return q.server.Load() }
+func (q *Queue) ServerID() int64 { return q.server.Load() }
 
 func (c conn) serverLiveness() map[int64]liveness {
 	return c.readLiveness("SELECT w.run, w.realm, w.pid, " + leaseExpired +
@@ -54,9 +54,9 @@ func (c conn) serverLiveness() map[int64]liveness {
 }
 
 // dismiss removes servers, and takes back those of the running jobs that were theirs.
-func (t *jobTx) dismiss(servers []int64, running []*job.Job) {
+func (t *queueTx) dismiss(servers []int64, running []*job.Job) {
 	for _, id := range servers {
-		t.sql("DELETE FROM servers WHERE run = ?").int64(id).exec()
+		t.SQL("DELETE FROM servers WHERE run = ?").Int64(id).Exec()
 	}
 	for _, j := range running {
 		if slices.Contains(servers, j.Server) && j.State == job.Running {

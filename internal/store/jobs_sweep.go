@@ -12,15 +12,15 @@ import (
 // Sweep carries a plan out on the jobs that the queue has now, in short steps,
 // each committed with its cursor. It continues a sweep with the same definition
 // that was cut short. It calls progress, if that is set, after each step.
-func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)) (*job.Sweep, error) {
+func (q *Queue) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)) (*job.Sweep, error) {
 	mode := driver.BackgroundWrite
 	if p.Dry {
 		mode = driver.Read
 	}
-	s, err := changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.beginSweep(p), nil })
+	s, err := changeJobs(q, mode, time.Now(), func(t *queueTx) (*job.Sweep, error) { return t.beginSweep(p), nil })
 	for err == nil && s.Ended.IsZero() {
 		var next *job.Sweep
-		next, err = changeJobs(q, mode, time.Now(), func(t *jobTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil })
+		next, err = changeJobs(q, mode, time.Now(), func(t *queueTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil })
 		if err != nil {
 			break
 		}
@@ -35,12 +35,12 @@ func (q *Jobs) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)
 	return s, err
 }
 
-func (t *jobTx) beginSweep(p *job.Plan) *job.Sweep {
+func (t *queueTx) beginSweep(p *job.Plan) *job.Sweep {
 	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, Active: t.now, Last: t.lastJob}
 	if p.Dry {
 		return s
 	}
-	for _, open := range documents[job.Sweep](t.sql("SELECT doc FROM job_sweeps WHERE open = 1")) {
+	for _, open := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE open = 1")) {
 		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
 		case undone || t.now.Sub(open.Active) > resumeWithin:
 			open.Ended = open.Active
@@ -50,25 +50,25 @@ func (t *jobTx) beginSweep(p *job.Plan) *job.Sweep {
 		}
 	}
 	if s.ID == 0 {
-		s.ID = 1 + t.sql("SELECT id FROM job_sweeps ORDER BY id DESC LIMIT 1").number()
+		s.ID = 1 + t.SQL("SELECT id FROM job_sweeps ORDER BY id DESC LIMIT 1").Number()
 		t.saveSweep(s)
 	}
 	return s
 }
 
-func (t *jobTx) saveSweep(s *job.Sweep) {
-	t.sql("INSERT INTO job_sweeps VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = ?2, doc = ?3").
-		int64(s.ID).bool(s.Ended.IsZero()).text(encode(t.conn, s)).exec()
+func (t *queueTx) saveSweep(s *job.Sweep) {
+	t.SQL("INSERT INTO job_sweeps VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = ?2, doc = ?3").
+		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(t.conn, s)).Exec()
 }
 
-func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
+func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 	const examples = 5
-	if stored := only[job.Sweep](t.sql("SELECT doc FROM job_sweeps WHERE id = ?").int64(s.ID)); stored != nil {
+	if stored := only[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
 	through := min(s.Last, s.Cursor+int64(min(sweepSize, pageSize)))
-	stretch := t.sql("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + inStates("?") + " ORDER BY seq").
-		int64(s.Cursor).int64(through).int(maskOf(p.States, len(job.StateNames)))
+	stretch := t.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + InStates("?") + " ORDER BY seq").
+		Int64(s.Cursor).Int64(through).Int(StateMask(p.States, len(job.StateNames)))
 	for _, j := range documents[job.Job](stretch) {
 		if !p.Changes(j, s.Started) {
 			continue
@@ -91,7 +91,7 @@ func (t *jobTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 	return &s
 }
 
-func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
+func (t *queueTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 	if p.Priority != nil {
 		j.Priority = *p.Priority
 	}
@@ -115,8 +115,8 @@ func (t *jobTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 }
 
 // Sweeps returns the latest sweeps, newest first.
-func (q *Jobs) Sweeps(limit int) ([]*job.Sweep, error) {
+func (q *Queue) Sweeps(limit int) ([]*job.Sweep, error) {
 	return read(q, func(r conn, all *[]*job.Sweep) {
-		collect(r.sql("SELECT doc FROM job_sweeps ORDER BY id DESC LIMIT ?").int(limit), all)
+		collect(r.SQL("SELECT doc FROM job_sweeps ORDER BY id DESC LIMIT ?").Int(limit), all)
 	})
 }

@@ -19,16 +19,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-// queue is a server's view of a store that has the projects a, b and c.
-type queue struct {
+// server is a server's view of a store that has the projects a, b and c.
+type server struct {
 	*fixture
-	*Jobs
+	*Queue
 	shares job.Shares
 	jobs   map[string]*job.Job // as they were started, by id
 }
 
 func TestJobs(t *testing.T) {
-	for name, test := range map[string]func(*queue){
+	for name, test := range map[string]func(*server){
 		"priority, then arrival, across projects":   startsInOrder,
 		"a share holds only while another waits":    keepsShares,
 		"a dead server's jobs start first, pinned":  restartsFirst,
@@ -41,7 +41,7 @@ func TestJobs(t *testing.T) {
 	} {
 		for kind, location := range storeKinds {
 			t.Run(kind+"/"+name, func(t *testing.T) {
-				q := newQueue(t, location(t))
+				q := newServer(t, location(t))
 				for _, project := range []string{"a", "b", "c"} {
 					q.deploy(project, "1", "")
 				}
@@ -54,8 +54,8 @@ func TestJobs(t *testing.T) {
 	}
 }
 
-func newQueue(t *testing.T, location string) *queue {
-	q := &queue{fixture: newFixture(t, must(Locate(location))), jobs: map[string]*job.Job{}}
+func newServer(t *testing.T, location string) *server {
+	q := &server{fixture: newFixture(t, must(Locate(location))), jobs: map[string]*job.Job{}}
 	q.now = time.Now()
 	q.serve()
 	t.Cleanup(func() { check(q.Close()) })
@@ -63,15 +63,15 @@ func newQueue(t *testing.T, location string) *queue {
 }
 
 // serve starts a server, in place of one that has not left.
-func (q *queue) serve() {
-	if q.Jobs != nil {
+func (q *server) serve() {
+	if q.Queue != nil {
 		check(q.Close())
 	}
-	q.Jobs = must(q.at.OwnJobs(Options{Lease: time.Hour}))
+	q.Queue = must(q.at.OwnJobs(Options{Lease: time.Hour}))
 	check(q.Join("n", 1))
 }
 
-func (q *queue) deploy(project, version, content string) *job.Version {
+func (q *server) deploy(project, version, content string) *job.Version {
 	v := &job.Version{
 		Project: project, Pin: job.Pin{Name: version, Kind: job.YAML, Upload: rand.Text()},
 		Spiders: map[string]job.Spider{"s": {Args: []string{"n"}}},
@@ -81,7 +81,7 @@ func (q *queue) deploy(project, version, content string) *job.Version {
 }
 
 // add schedules jobs whose ids begin with their projects.
-func (q *queue) add(o job.Order, ids ...string) {
+func (q *server) add(o job.Order, ids ...string) {
 	for _, id := range ids {
 		o.Project, o.Spider, o.Args = id[:1], "s", map[string]string{"n": id}
 		must(q.Schedule(o, id, nil))
@@ -89,7 +89,7 @@ func (q *queue) add(o job.Order, ids ...string) {
 }
 
 // wantStarts makes a turn, and checks the ids of the jobs that it starts.
-func (q *queue) wantStarts(want string, free int, updates ...job.Update) *job.Duties {
+func (q *server) wantStarts(want string, free int, updates ...job.Update) *job.Duties {
 	q.Helper()
 	d := must(q.Turn(&job.Turn{Now: q.now, Free: free, Updates: updates, Shares: q.shares, Keep: 2}))
 	for _, j := range d.Start {
@@ -103,17 +103,17 @@ func idsOf(jobs []*job.Job) string {
 	return strings.Join(mapSlice(jobs, func(j *job.Job) string { return cmp.Or(j.Schedule, j.ID) }), " ")
 }
 
-func (q *queue) ends(id string, state job.State) job.Update {
+func (q *server) ends(id string, state job.State) job.Update {
 	return job.Update{Seq: q.jobs[id].Seq, State: state, Crashed: state == job.Pending}
 }
 
-func (q *queue) overview() *job.Overview {
+func (q *server) overview() *job.Overview {
 	return must(q.Overview(OverviewQuery{Pending: 99, Finished: 99, Shares: q.shares}))
 }
 
-func (q *queue) state(id string) string { return must(q.Named(id, ""))[0].State.String() }
+func (q *server) state(id string) string { return must(q.Named(id, ""))[0].State.String() }
 
-func startsInOrder(q *queue) {
+func startsInOrder(q *server) {
 	for i, priority := range []float64{0, -1e300, 0.5, -0.25, 1e300, 0.5, math.Copysign(0, -1), 0} {
 		q.add(job.Order{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
 	}
@@ -127,7 +127,7 @@ func startsInOrder(q *queue) {
 	equal(q.fixture, "refusal", err, job.Refusef("spider 't' not found"))
 }
 
-func keepsShares(q *queue) {
+func keepsShares(q *server) {
 	q.shares = job.Shares{"": 1, "b": 2}
 	q.add(job.Order{Priority: 1}, "a1", "a2", "a3", "a4")
 	q.wantStarts("a1 a2", 2)
@@ -136,7 +136,7 @@ func keepsShares(q *queue) {
 	q.wantStarts("b1 b2 c1 a3", 4)
 }
 
-func restartsFirst(q *queue) {
+func restartsFirst(q *server) {
 	q.add(job.Order{}, "a1", "b1", "c1")
 	q.wantStarts("a1 b1 c1", 3)
 	must(q.Cancel("b1", "b", 0, syscall.SIGINT, true))
@@ -158,7 +158,7 @@ func restartsFirst(q *queue) {
 	equal(q.fixture, "bytes", got.String() == content, true)
 }
 
-func failsCrasher(q *queue) {
+func failsCrasher(q *server) {
 	q.add(job.Order{}, "a1")
 	q.wantStarts("a1", 1)
 	for i := range 5 + mostCrashes - 1 {
@@ -170,7 +170,7 @@ func failsCrasher(q *queue) {
 	equal(q.fixture, "state", q.state("a1"), "failed")
 }
 
-func firesOnce(q *queue) {
+func firesOnce(q *server) {
 	due := must(q.SaveSchedule(job.Schedule{
 		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Order: job.Order{Project: "a", Spider: "s", Crawl: "x"},
 	}, nil)).Next
@@ -190,7 +190,7 @@ func firesOnce(q *queue) {
 	equal(q.fixture, "skipped, and jobs", []int64{must(q.Schedules())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
 }
 
-func deletesProject(q *queue) {
+func deletesProject(q *server) {
 	q.add(job.Order{}, "a1", "a2", "b1")
 	q.deploy("b", "2", "")
 	q.add(job.Order{Version: "2"}, "b2")
@@ -203,7 +203,7 @@ func deletesProject(q *queue) {
 		"running dropped failed 0\n")
 }
 
-func (q *queue) plan(action string, conditions map[string]string) *job.Plan {
+func (q *server) plan(action string, conditions map[string]string) *job.Plan {
 	p := &job.Plan{Drop: action == "drop", Retry: action == "retry"}
 	for _, c := range job.Conditions {
 		if value := conditions[c.Name]; value != "" {
@@ -214,7 +214,7 @@ func (q *queue) plan(action string, conditions map[string]string) *job.Plan {
 	return p
 }
 
-func sweepsJobs(q *queue) {
+func sweepsJobs(q *server) {
 	defer func(size int) { sweepSize = size }(sweepSize)
 	sweepSize = 2
 	q.add(job.Order{}, "a0", "a1", "b1", "a2", "a3", "a11")
@@ -236,7 +236,7 @@ func sweepsJobs(q *queue) {
 	q.wantStarts("a1 b1 a2 a3 a11 a4 a0", 9)
 }
 
-func undoesSeveralSweeps(q *queue) {
+func undoesSeveralSweeps(q *server) {
 	q.add(job.Order{}, "a1", "b1", "a2")
 	for _, project := range []string{"a", "b"} {
 		must(q.Sweep(q.Context(), q.plan("drop", map[string]string{"project": project}), nil))
@@ -245,7 +245,7 @@ func undoesSeveralSweeps(q *queue) {
 	q.wantStarts("a1 b1 a2", 9)
 }
 
-func clearsOld(q *queue) {
+func clearsOld(q *server) {
 	q.add(job.Order{}, "a1", "a2", "b1", "a3")
 	q.wantStarts("a1 a2 b1 a3", 9)
 	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded),
@@ -256,14 +256,14 @@ func clearsOld(q *queue) {
 
 func TestAFrozenServerLosesItsJobsAndALiveOneDoesNot(t *testing.T) {
 	location := pgtest.Store(t)
-	a := newQueue(t, location)
+	a := newServer(t, location)
 	a.deploy("a", "1", "")
 	a.add(job.Order{}, "a1")
 	a.wantStarts("a1", 1)
-	b := newQueue(t, location)
+	b := newServer(t, location)
 	b.wantStarts("", 1)
-	check(a.alter(func(t *jobTx) error {
-		t.sql("UPDATE leases SET term = 0 WHERE run = ?").int64(a.run).exec()
+	check(a.alter(func(t *queueTx) error {
+		t.SQL("UPDATE leases SET term = 0 WHERE run = ?").Int64(a.run).Exec()
 		return nil
 	}))
 	b.wantStarts("a1", 1)

@@ -12,14 +12,14 @@ import (
 
 const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"
 
-func (c conn) running() []*job.Job { return documents[job.Job](c.sql(selectRunning)) }
+func (c conn) running() []*job.Job { return documents[job.Job](c.SQL(selectRunning)) }
 
 // A job fails after this many crashes in a row. A crawl needs seven runs to give up a page that
 // kills it, and its count starts again whenever it gets further. An egg only ever starts over.
 const mostCrashes, mostEggCrashes = 10, 5
 
 // stopped takes the news that a job's process is gone.
-func (t *jobTx) stopped(j *job.Job, u job.Update) {
+func (t *queueTx) stopped(j *job.Job, u job.Update) {
 	most := mostEggCrashes
 	j.Counts, j.PID = u.Counts, 0
 	if j.Pinned.Kind != job.Egg {
@@ -43,7 +43,7 @@ func (t *jobTx) stopped(j *job.Job, u job.Update) {
 		j.Lane, j.Reason, j.Signals = job.Resumed, "to start again: "+u.Reason, nil
 	}
 	t.save(j)
-	for _, waiting := range documents[job.Job](t.sql(`SELECT doc FROM jobs INDEXED BY jobs_next
+	for _, waiting := range documents[job.Job](t.SQL(`SELECT doc FROM jobs INDEXED BY jobs_next
 		WHERE state = :pending AND lane = :behind ORDER BY rank, place`)) {
 		if waiting.CrawlName() == j.CrawlName() {
 			waiting.Lane = job.Ordinary
@@ -55,12 +55,12 @@ func (t *jobTx) stopped(j *job.Job, u job.Update) {
 // Turn records a server's news, fires the schedules that are due, and gives it
 // jobs for its free slots, in one transaction. If others have taken its jobs over,
 // it does nothing and returns [crawl.ErrLeaseLost].
-func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
-	return changeJobs(q, driver.Write, turn.Now, func(t *jobTx) (*job.Duties, error) {
+func (q *Queue) Turn(turn *job.Turn) (*job.Duties, error) {
+	return changeJobs(q, driver.Write, turn.Now, func(t *queueTx) (*job.Duties, error) {
 		d, node, present := &job.Duties{}, "", false
 		var due []*job.Schedule
-		t.sql("SELECT node FROM servers WHERE run = ?").int64(q.run).later(func(r *row) { node, present = r.text(), true })
-		collect(t.sql("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").time(t.now), &due)
+		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.run).Later(func(r *row) { node, present = r.Text(), true })
+		collect(t.SQL("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").Time(t.now), &due)
 		d.Running = t.running()
 		if !present {
 			return nil, crawl.ErrLeaseLost
@@ -94,7 +94,7 @@ func (q *Jobs) Turn(turn *job.Turn) (*job.Duties, error) {
 }
 
 // applyUpdate returns the jobs whose files are to go.
-func (t *jobTx) applyUpdate(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
+func (t *queueTx) applyUpdate(j *job.Job, u job.Update, keep int) (cleared []*job.Job) {
 	if u.State == job.Running {
 		j.PID, j.Counts = u.PID, u.Counts
 		t.save(j)
@@ -104,8 +104,8 @@ func (t *jobTx) applyUpdate(j *job.Job, u job.Update, keep int) (cleared []*job.
 	if keep == 0 {
 		return nil
 	}
-	cleared = documents[job.Job](t.sql("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").
-		blob(t.tag(j.Project, j.Spider)).int(keep))
+	cleared = documents[job.Job](t.SQL("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").
+		Blob(t.Tag(j.Project, j.Spider)).Int(keep))
 	for _, old := range cleared {
 		old.Cleared = true
 		t.save(old)
@@ -114,7 +114,7 @@ func (t *jobTx) applyUpdate(j *job.Job, u job.Update, keep int) (cleared []*job.
 }
 
 // start makes a job this server's, unless it has to wait for its crawl or can no longer run.
-func (t *jobTx) start(j *job.Job, node string, running []*job.Job) {
+func (t *queueTx) start(j *job.Job, node string, running []*job.Job) {
 	if slices.ContainsFunc(running, func(other *job.Job) bool { return other.CrawlName() == j.CrawlName() }) {
 		j.Lane = job.Behind
 		return

@@ -8,11 +8,11 @@ import (
 )
 
 // ReadUpload writes out the bytes of a version.
-func (q *Jobs) ReadUpload(upload string, out io.Writer) error {
+func (q *Queue) ReadUpload(upload string, out io.Writer) error {
 	for n := 0; ; n++ {
 		chunk, err := read(q, func(r conn, chunk *[]byte) {
-			r.sql("SELECT data FROM chunks WHERE upload = ? AND n = ?").
-				text(upload).int(n).later(func(r *row) { *chunk = r.blob() })
+			r.SQL("SELECT data FROM chunks WHERE upload = ? AND n = ?").
+				Text(upload).Int(n).Later(func(r *row) { *chunk = r.Blob() })
 		})
 		if chunk == nil || err != nil {
 			return err
@@ -24,22 +24,22 @@ func (q *Jobs) ReadUpload(upload string, out io.Writer) error {
 }
 
 // TidyUploads removes the bytes that no version and no job needs, and returns the names of the uploads that stay.
-func (q *Jobs) TidyUploads() (kept []string, err error) {
+func (q *Queue) TidyUploads() (kept []string, err error) {
 	err = q.transact(driver.BackgroundWrite, func(w conn) {
 		var unused []string
 		kept = nil
-		w.sql(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions)
+		w.SQL(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions)
 			AND (SELECT 1 FROM jobs WHERE upload = name LIMIT 1) IS NULL
-			FROM uploads`).time(time.Now().Add(-24 * time.Hour)).each(func(r *row) {
-			if name := r.text(); r.bool() {
+			FROM uploads`).Time(time.Now().Add(-24 * time.Hour)).Each(func(r *row) {
+			if name := r.Text(); r.Bool() {
 				unused = append(unused, name)
 			} else {
 				kept = append(kept, name)
 			}
 		})
 		for _, name := range unused {
-			w.sql("DELETE FROM chunks WHERE upload = ?").text(name).exec()
-			w.sql("DELETE FROM uploads WHERE name = ?").text(name).exec()
+			w.SQL("DELETE FROM chunks WHERE upload = ?").Text(name).Exec()
+			w.SQL("DELETE FROM uploads WHERE name = ?").Text(name).Exec()
 		}
 	})
 	return kept, err

@@ -27,7 +27,7 @@ func (l *lease) interval() time.Duration { return l.length / 5 }
 const leaseExpired = `(l.run IS NULL OR greatest(l.renewed, pg_postmaster_start_time()) + l.term * interval '1 microsecond' < clock_timestamp())`
 
 func (c conn) grantLease(run int64, l *lease) {
-	c.sql("INSERT INTO leases VALUES (?, clock_timestamp(), ?)").int64(run).duration(l.term()).exec()
+	c.SQL("INSERT INTO leases VALUES (?, clock_timestamp(), ?)").Int64(run).Duration(l.term()).Exec()
 }
 
 // startRenewing renews the run's lease until dropLease, however long its loop is held up.
@@ -37,7 +37,7 @@ func (c *handle) startRenewing() {
 	l.steady.Store(new(time.Time))
 	stopRenewing := background.Every(l.interval(), func() {
 		err := c.transact(driver.LeaseWrite, func(w conn) {
-			w.sql("UPDATE leases SET renewed = clock_timestamp() WHERE run = ?").int64(run).exec()
+			w.SQL("UPDATE leases SET renewed = clock_timestamp() WHERE run = ?").Int64(run).Exec()
 		})
 		if now := time.Now(); err == nil {
 			if l.broken(now) {
@@ -49,7 +49,7 @@ func (c *handle) startRenewing() {
 	l.stop = func() {
 		stopRenewing()
 		// If this fails, the lease runs out by itself.
-		_ = c.transact(driver.LeaseWrite, func(w conn) { w.sql("DELETE FROM leases WHERE run = ?").int64(run).exec() })
+		_ = c.transact(driver.LeaseWrite, func(w conn) { w.SQL("DELETE FROM leases WHERE run = ?").Int64(run).Exec() })
 	}
 }
 
@@ -76,11 +76,11 @@ func (c conn) expireLeases(all map[int64]liveness, own int64, local bool) (dead 
 		switch {
 		case run == own:
 		case local && p.gone():
-			c.sql("DELETE FROM leases WHERE run = ?").int64(run).exec()
+			c.SQL("DELETE FROM leases WHERE run = ?").Int64(run).Exec()
 			dead = append(dead, run)
 		case p.expired: // unless a renewal has come in meanwhile
-			c.sql("DELETE FROM leases l WHERE run = ? AND " + leaseExpired).int64(run).exec()
-			if c.sql("SELECT run FROM leases WHERE run = ?").int64(run).number() == 0 {
+			c.SQL("DELETE FROM leases l WHERE run = ? AND " + leaseExpired).Int64(run).Exec()
+			if c.SQL("SELECT run FROM leases WHERE run = ?").Int64(run).Number() == 0 {
 				dead = append(dead, run)
 			}
 		}
@@ -114,9 +114,9 @@ func (c *handle) waitOneRenewal(presences func(conn) map[int64]liveness) error {
 
 func (c conn) readLiveness(query string) map[int64]liveness {
 	all := map[int64]liveness{}
-	c.sql(query).each(func(r *row) {
-		run := r.int64()
-		all[run] = liveness{process{r.text(), r.int()}, r.bool(), r.duration()}
+	c.SQL(query).Each(func(r *row) {
+		run := r.Int64()
+		all[run] = liveness{process{r.Text(), r.Int()}, r.Bool(), r.Duration()}
 	})
 	return all
 }

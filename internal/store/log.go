@@ -24,11 +24,11 @@ func (c *Crawl) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), ma
 func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 	const mostBytes = 4 << 20
 	size := 0
-	q.while(func(row *row) bool {
+	q.While(func(row *row) bool {
 		record := crawl.Record{
-			Item: crawl.Item{Type: row.text(), Key: row.text(), Fields: row.blob()},
-			Seq:  row.int64(), URL: row.text(), Window: row.text(), ObservedAt: row.time(),
-			Revision: row.int(), Version: row.text(),
+			Item: crawl.Item{Type: row.Text(), Key: row.Text(), Fields: row.Blob()},
+			Seq:  row.Int64(), URL: row.Text(), Window: row.Text(), ObservedAt: row.Time(),
+			Revision: row.Int(), Version: row.Text(),
 		}
 		if rest != nil {
 			rest(row)
@@ -43,14 +43,14 @@ func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
 // Records returns the next stretch of the item log within (after, through].
 func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 	return read(c, func(r conn, records *[]crawl.Record) {
-		c.readRecords(r.sql(selectRecord+fromRecords+inOrder).
-			int64(through).int64(after).int64(through).int64(c.nextRecordLimit()), records, nil)
+		c.readRecords(r.SQL(selectRecord+fromRecords+inOrder).
+			Int64(through).Int64(after).Int64(through).Int64(c.nextRecordLimit()), records, nil)
 	})
 }
 
 // LastRecord returns the position at which the item log ends.
 func (c *Crawl) LastRecord() (int64, error) {
 	return read(c, func(r conn, last *int64) {
-		r.sql("SELECT last_item FROM crawls WHERE id = :crawl").later(func(r *row) { *last = r.int64() })
+		r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *row) { *last = r.Int64() })
 	})
 }

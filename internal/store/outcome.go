@@ -35,7 +35,7 @@ func (m *commit) apply(o *crawl.Outcome) {
 		m.saveItems(&r, nil, true)
 	}
 	if again && handled && o.Cached == nil && !o.Replayed { // a replay must not bring the older page back
-		if m.sql("DELETE FROM responses WHERE request = ?").int64(r.ID).changed() {
+		if m.SQL("DELETE FROM responses WHERE request = ?").Int64(r.ID).Changed() {
 			m.counts[countCached]--
 		}
 	}
@@ -44,7 +44,7 @@ func (m *commit) apply(o *crawl.Outcome) {
 	}
 	m.update(&r, ticket, handled || again)
 	if o.ResetRedirects {
-		m.sql("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").int64(r.ID).exec()
+		m.SQL("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").Int64(r.ID).Exec()
 	}
 	m.tally(&before, row.state, -1)
 	m.tally(&r, r.State, 1)
@@ -87,9 +87,9 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 	}
 	if final != r.Key && t.keys[final] == nil {
 		t.keys[final] = &knownRequest{id: t.nextID()}
-		t.sql(`INSERT INTO requests (id, win, key, state, host, parent)
+		t.SQL(`INSERT INTO requests (id, win, key, state, host, parent)
 			VALUES (?, ?, ?, :reserved, 0, ?) ON CONFLICT DO NOTHING`).
-			int64(t.lastID).int64(t.win).blob(final[:]).int64(r.ID).exec()
+			Int64(t.lastID).Int64(t.win).Blob(final[:]).Int64(r.ID).Exec()
 	}
 	for _, link := range o.Links {
 		if t.enqueue(link, r.ID) || !again {
@@ -125,8 +125,8 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 			return key, false
 		}
 		found, left, ours := false, false, false
-		t.sql(holder).int64(t.win).blob(key[:]).int64(r.ID).each(func(row *row) {
-			found, left, ours = true, row.bool(), row.bool()
+		t.SQL(holder).Int64(t.win).Blob(key[:]).Int64(r.ID).Each(func(row *row) {
+			found, left, ours = true, row.Bool(), row.Bool()
 		})
 		if !left {
 			return key, found && !ours
@@ -141,14 +141,14 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 // update writes the fields of r that change as it is worked on.
 func (t *tx) update(r *crawl.Request, ticket crawl.QueueEntry, handled bool) {
 	h := t.host(r.Host)
-	t.sql(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
+	t.SQL(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
 		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ?, sweep = 0, handled = ? WHERE id = ?`).
-		int(int(r.State)).int64(h.id).int64(ticket.Position).time(r.NotBefore).time(t.now).int(r.Attempts).
-		int(r.RateLimits).time(r.RateLimitedAt).int(r.Status).text(string(r.Category)).text(r.Reason).bool(handled).int64(r.ID).exec()
+		Int(int(r.State)).Int64(h.id).Int64(ticket.Position).Time(r.NotBefore).Time(t.now).Int(r.Attempts).
+		Int(r.RateLimits).Time(r.RateLimitedAt).Int(r.Status).Text(string(r.Category)).Text(r.Reason).Bool(handled).Int64(r.ID).Exec()
 	if hop := r.Hop; hop != nil {
 		trail, _ := json.Marshal(hop.Chain) // numbers and a string always encode
-		t.sql("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").
-			int(hop.Count).text(hop.URL).blob(hop.Key[:]).bool(hop.Get).bool(hop.Private).blob(trail).int64(r.ID).exec()
+		t.SQL("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").
+			Int(hop.Count).Text(hop.URL).Blob(hop.Key[:]).Bool(hop.Get).Bool(hop.Private).Blob(trail).Int64(r.ID).Exec()
 	}
 	if r.State == crawl.Pending {
 		t.wait(h, ticket, r.NotBefore)

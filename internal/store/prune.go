@@ -20,11 +20,11 @@ func (c *Crawl) Prune(labels []string) error {
 	err := c.write(func(t *tx) {
 		refusal = nil
 		for _, label := range labels { // from this commit on, nothing reads the window
-			if refusal == nil && !t.sql(markPruned).text(label).int64(t.win).changed() {
+			if refusal == nil && !t.SQL(markPruned).Text(label).Int64(t.win).Changed() {
 				refusal = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
 			}
 		}
-		wins = t.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").numbers()
+		wins = t.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").Numbers()
 	})
 	for _, win := range wins {
 		for after := []byte{}; err == nil && after != nil; {
@@ -41,15 +41,15 @@ func (c *Crawl) Prune(labels []string) error {
 // pruneSome removes some requests with keys past after, and returns the last of those, or nil if there were none.
 func (c conn) pruneSome(win int64, after []byte) (last []byte) {
 	var ids []int64
-	c.sql("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").int64(win).blob(after).int(pageSize).
-		each(func(r *row) { ids, last = append(ids, r.int64()), r.blob() })
+	c.SQL("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").Int64(win).Blob(after).Int(pageSize).
+		Each(func(r *row) { ids, last = append(ids, r.Int64()), r.Blob() })
 	for _, rows := range []string{
 		"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id",
 	} {
-		c.sql("DELETE FROM " + rows + " = ANY(?1)").int64s(ids).exec()
+		c.SQL("DELETE FROM " + rows + " = ANY(?1)").Int64s(ids).Exec()
 	}
 	if last == nil {
-		c.sql("DELETE FROM tallies WHERE win = ?").int64(win).exec()
+		c.SQL("DELETE FROM tallies WHERE win = ?").Int64(win).Exec()
 	}
 	return last
 }

@@ -16,13 +16,13 @@ var selectQueueEntries = func() string {
 // QueueEntries returns the first requests that are due at host, in order. They stay pending.
 func (c *Crawl) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
 	return gather(c, driver.WriterRead, func(r conn, tickets *[]crawl.QueueEntry) {
-		r.sql(selectQueueEntries).int64(c.seen.win).blob(r.tag(host)).int(limit).
-			later(func(r *row) { *tickets = append(*tickets, scanQueueEntry(r)) })
+		r.SQL(selectQueueEntries).Int64(c.seen.win).Blob(r.Tag(host)).Int(limit).
+			Later(func(r *row) { *tickets = append(*tickets, scanQueueEntry(r)) })
 	})
 }
 
 func scanQueueEntry(r *row) crawl.QueueEntry {
-	return crawl.QueueEntry{ID: r.int64(), Priority: r.priority(), Position: r.int64()}
+	return crawl.QueueEntry{ID: r.Int64(), Priority: r.Priority(), Position: r.Int64()}
 }
 
 // knownRequest is the request that has a key.
@@ -33,10 +33,10 @@ type knownRequest struct {
 
 func (t *tx) readKeys(win int64, keys []crawl.Key) {
 	if keys = missing(t.keys, keys); len(keys) > 0 {
-		t.sql("SELECT key, id, depth FROM requests WHERE key = ANY(?1) AND win = ?2").
-			blobs(mapSlice(keys, func(k crawl.Key) []byte { return k[:] })).int64(win).later(func(r *row) {
+		t.SQL("SELECT key, id, depth FROM requests WHERE key = ANY(?1) AND win = ?2").
+			Blobs(mapSlice(keys, func(k crawl.Key) []byte { return k[:] })).Int64(win).Later(func(r *row) {
 			key := scanKey(r)
-			t.keys[key] = &knownRequest{r.int64(), r.int()}
+			t.keys[key] = &knownRequest{r.Int64(), r.Int()}
 		})
 	}
 }
@@ -58,19 +58,19 @@ func (t *tx) enqueue(r *crawl.Request, parent int64) bool {
 	if k := t.keys[r.Key]; k != nil {
 		if r.Depth < k.depth { // a depth limit should not depend on which of two routes was fetched first
 			k.depth = r.Depth
-			t.sql("UPDATE requests SET depth = ? WHERE id = ? AND state + 0 = :pending").int(r.Depth).int64(k.id).exec()
+			t.SQL("UPDATE requests SET depth = ? WHERE id = ? AND state + 0 = :pending").Int(r.Depth).Int64(k.id).Exec()
 		}
 		return false
 	}
 	h := t.host(r.Host)
 	id := t.nextID()
 	t.keys[r.Key] = &knownRequest{id, r.Depth}
-	t.sql(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,
+	t.SQL(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,
 		private, own_key, download, label, method, url, header, secrets, data, body)
 		VALUES (?1, ?1, :pending, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
-		int64(id).int64(t.win).blob(r.Key[:]).int64(h.id).rank(r.Priority).time(r.NotBefore).time(t.now).
-		int64(parent).int(r.Depth).bool(r.Private).bool(r.CustomKey).bool(r.Download).text(r.Label).text(r.Method).text(r.URL).
-		blob(toJSON(r.Header)).blob(toJSON(r.Secrets)).blob(r.Data).blob(r.Body).exec()
+		Int64(id).Int64(t.win).Blob(r.Key[:]).Int64(h.id).Rank(r.Priority).Time(r.NotBefore).Time(t.now).
+		Int64(parent).Int(r.Depth).Bool(r.Private).Bool(r.CustomKey).Bool(r.Download).Text(r.Label).Text(r.Method).Text(r.URL).
+		Blob(toJSON(r.Header)).Blob(toJSON(r.Secrets)).Blob(r.Data).Blob(r.Body).Exec()
 	t.tally(r, crawl.Pending, 1)
 	t.wait(h, crawl.QueueEntry{ID: id, Priority: r.Priority, Position: id}, r.NotBefore)
 	return true
@@ -94,13 +94,13 @@ type dueRequest struct {
 // readDue also sets nextDue.
 func (t *tx) readDue(win int64, all *[]dueRequest) {
 	const later = "FROM requests r INDEXED BY requests_later WHERE r.win = ?1 AND r.state = :pending AND r.not_before > 0 "
-	t.sql("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").int64(win).time(t.now).
-		later(func(r *row) { t.nextDue = r.time() })
+	t.SQL("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").Int64(win).Time(t.now).
+		Later(func(r *row) { t.nextDue = r.Time() })
 	const most = 1000 // a transaction stays short; the rest are then due at once
-	t.sql("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " +
+	t.SQL("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " +
 		later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
-		int64(win).time(t.now).int(most).later(func(r *row) {
-		*all = append(*all, dueRequest{scanQueueEntry(r), r.text()})
+		Int64(win).Time(t.now).Int(most).Later(func(r *row) {
+		*all = append(*all, dueRequest{scanQueueEntry(r), r.Text()})
 		if len(*all) == most {
 			t.nextDue = t.now
 		}
@@ -112,7 +112,7 @@ func (t *tx) promote(all []dueRequest) {
 		return
 	}
 	t.readHosts(mapSlice(all, func(d dueRequest) string { return d.host }))
-	t.sql("UPDATE requests SET not_before = 0 WHERE id = ANY(?1)").int64s(mapSlice(all, func(d dueRequest) int64 { return d.ID })).exec()
+	t.SQL("UPDATE requests SET not_before = 0 WHERE id = ANY(?1)").Int64s(mapSlice(all, func(d dueRequest) int64 { return d.ID })).Exec()
 	t.Wait()
 	for _, d := range all {
 		t.arrive(t.host(d.host), d.QueueEntry)

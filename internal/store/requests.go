@@ -18,22 +18,22 @@ const selectRequest = `SELECT r.id, r.key, r.own_key, r.download, r.url, r.metho
 	r.updated, r.sweep, r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private, r.hop_trail FROM requests r `
 
 func scanKey(r *row) (k crawl.Key) {
-	copy(k[:], r.blob())
+	copy(k[:], r.Blob())
 	return k
 }
 
 func scanRequest(r *row) *crawl.Request {
 	request := &crawl.Request{
-		ID: r.int64(), Key: scanKey(r), CustomKey: r.bool(), Download: r.bool(), URL: r.text(), Method: r.text(), Body: r.blob(),
-		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.text(), Data: r.blob(),
-		Priority: r.priority(), Depth: r.int(), Referrer: r.text(), Private: r.bool(),
-		State: crawl.State(r.int()), NotBefore: r.time(), Attempts: r.int(), RateLimits: r.int(), RateLimitedAt: r.time(),
-		Crashes: r.int(), Status: r.int(), Category: crawl.Category(r.text()),
-		Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
+		ID: r.Int64(), Key: scanKey(r), CustomKey: r.Bool(), Download: r.Bool(), URL: r.Text(), Method: r.Text(), Body: r.Blob(),
+		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.Text(), Data: r.Blob(),
+		Priority: r.Priority(), Depth: r.Int(), Referrer: r.Text(), Private: r.Bool(),
+		State: crawl.State(r.Int()), NotBefore: r.Time(), Attempts: r.Int(), RateLimits: r.Int(), RateLimitedAt: r.Time(),
+		Crashes: r.Int(), Status: r.Int(), Category: crawl.Category(r.Text()),
+		Reason: r.Text(), Updated: r.Time(), Sweep: r.Int64(),
 	}
-	if hops := r.int(); hops > 0 {
-		request.Hop = &crawl.Hop{Count: hops, URL: r.text(), Key: scanKey(r), Get: r.bool(), Private: r.bool()}
-		r.c.Fail(json.Unmarshal(r.blob(), &request.Hop.Chain))
+	if hops := r.Int(); hops > 0 {
+		request.Hop = &crawl.Hop{Count: hops, URL: r.Text(), Key: scanKey(r), Get: r.Bool(), Private: r.Bool()}
+		r.c.Fail(json.Unmarshal(r.Blob(), &request.Hop.Chain))
 	}
 	if request.Sweep != 0 && request.State == crawl.Dropped {
 		request.Reason = sweepReason("dropped", request.Sweep, request.Reason)
@@ -53,20 +53,20 @@ func sweepReason(deed string, sweep int64, reason string) string {
 	return fmt.Sprintf("%s by sweep %d: %s", deed, sweep, reason)
 }
 
-// maskOf has a bit for each of the states or, if there are none, for the first n.
-func maskOf[S ~int](states []S, n int) (mask int) {
+// StateMask has a bit for each of the states or, if there are none, for the first n.
+func StateMask[S ~int](states []S, n int) (mask int) {
 	for _, state := range states {
 		mask |= 1 << state
 	}
 	return cmp.Or(mask, 1<<n-1)
 }
 
-// inStates is the condition that a row's state is in such a mask.
-func inStates(mask string) string { return "(1 << CAST(state AS integer)) & " + mask + " <> 0" }
+// InStates is the condition that a row's state is in such a mask.
+func InStates(mask string) string { return "(1 << CAST(state AS integer)) & " + mask + " <> 0" }
 
 func (c conn) requests(ids []int64) map[int64]*crawl.Request {
 	all := make(map[int64]*crawl.Request, len(ids))
-	c.sql(selectRequest + "WHERE r.id = ANY(?1)").int64s(ids).each(func(row *row) {
+	c.SQL(selectRequest + "WHERE r.id = ANY(?1)").Int64s(ids).Each(func(row *row) {
 		r := scanRequest(row)
 		all[r.ID] = r
 	})

@@ -5,7 +5,7 @@ import "github.com/dogged-crawler/dogged/internal/crawl"
 // response says whose a cached page is.
 type response struct{ win, request int64 }
 
-func (c conn) responseTag(key crawl.Key) []byte { return c.tag(string(key[:])) }
+func (c conn) responseTag(key crawl.Key) []byte { return c.Tag(string(key[:])) }
 
 func (t *tx) readResponses(outcomes []*crawl.Outcome) {
 	var keys []crawl.Key
@@ -15,10 +15,10 @@ func (t *tx) readResponses(outcomes []*crawl.Outcome) {
 		}
 	}
 	if len(keys) > 0 {
-		t.sql("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").
-			blobs(mapSlice(keys, t.responseTag)).later(func(r *row) {
-			tag := r.blob()
-			t.responses[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &response{r.int64(), r.int64()}
+		t.SQL("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").
+			Blobs(mapSlice(keys, t.responseTag)).Later(func(r *row) {
+			tag := r.Blob()
+			t.responses[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &response{r.Int64(), r.Int64()}
 		})
 	}
 }
@@ -35,24 +35,24 @@ func (t *tx) saveResponse(r *crawl.Request, c *crawl.Cached) {
 		t.counts[countNotModified]++
 	}
 	if c.Unchanged && old != nil {
-		t.sql("UPDATE responses SET win = ?, request = ?, fetched = ? WHERE tag = ?").
-			int64(t.win).int64(r.ID).time(t.now).blob(t.responseTag(r.Key)).exec()
+		t.SQL("UPDATE responses SET win = ?, request = ?, fetched = ? WHERE tag = ?").
+			Int64(t.win).Int64(r.ID).Time(t.now).Blob(t.responseTag(r.Key)).Exec()
 		return
 	}
 	if old != nil {
-		t.sql("DELETE FROM responses WHERE tag = ?").blob(t.responseTag(r.Key)).exec()
+		t.SQL("DELETE FROM responses WHERE tag = ?").Blob(t.responseTag(r.Key)).Exec()
 	}
-	t.sql("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?)").
-		blob(t.responseTag(r.Key)).int64(t.win).int64(r.ID).time(t.now).
-		text(c.URL).int(c.Status).bool(c.Private).blob(c.Packed).exec()
+	t.SQL("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?)").
+		Blob(t.responseTag(r.Key)).Int64(t.win).Int64(r.ID).Time(t.now).
+		Text(c.URL).Int(c.Status).Bool(c.Private).Blob(c.Packed).Exec()
 }
 
 // Cached returns the latest response that was kept for a request's key, or nil.
 func (c *Crawl) Cached(key crawl.Key) (*crawl.Cached, error) {
 	return read(c, func(r conn, cached **crawl.Cached) {
-		r.sql("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
-			blob(r.responseTag(key)).later(func(r *row) {
-			*cached = &crawl.Cached{Request: r.int64(), URL: r.text(), Status: r.int(), Private: r.bool(), Packed: r.blob()}
+		r.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
+			Blob(r.responseTag(key)).Later(func(r *row) {
+			*cached = &crawl.Cached{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
 		})
 	})
 }

@@ -15,23 +15,23 @@ type row struct {
 }
 
 func (r *row) next() int               { r.n++; return r.n }
-func (r *row) int64() int64            { return r.columns.Int64(r.next()) }
-func (r *row) text() string            { return r.columns.Text(r.next()) }
-func (r *row) blob() []byte            { return r.columns.Blob(r.next()) }
-func (r *row) int() int                { return int(r.int64()) }
-func (r *row) priority() int           { return ^r.int() }
-func (r *row) bool() bool              { return r.int64() != 0 }
-func (r *row) duration() time.Duration { return time.Duration(r.int64()) * time.Microsecond }
+func (r *row) Int64() int64            { return r.columns.Int64(r.next()) }
+func (r *row) Text() string            { return r.columns.Text(r.next()) }
+func (r *row) Blob() []byte            { return r.columns.Blob(r.next()) }
+func (r *row) Int() int                { return int(r.Int64()) }
+func (r *row) Priority() int           { return ^r.Int() }
+func (r *row) Bool() bool              { return r.Int64() != 0 }
+func (r *row) Duration() time.Duration { return time.Duration(r.Int64()) * time.Microsecond }
 
-func (r *row) time() time.Time {
-	if micros := r.int64(); micros != 0 {
+func (r *row) Time() time.Time {
+	if micros := r.Int64(); micros != 0 {
 		return time.UnixMicro(micros).UTC()
 	}
 	return time.Time{}
 }
 
-func (r *row) optionalTime() *time.Time {
-	if t := r.time(); !t.IsZero() {
+func (r *row) OptionalTime() *time.Time {
+	if t := r.Time(); !t.IsZero() {
 		return &t
 	}
 	return nil
@@ -52,7 +52,7 @@ func toJSON[T stringMap](v T) []byte {
 
 func fromJSON[T stringMap](r *row) T {
 	var none T
-	data := r.blob()
+	data := r.Blob()
 	if len(data) == 0 {
 		return none
 	}

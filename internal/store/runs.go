@@ -36,7 +36,7 @@ func (c *Crawl) Begin(s *crawl.RunSpec) (*crawl.RunStart, error) {
 
 func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
 	if found.FirstRun {
-		t.sql("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").text(s.Spider).int(s.KeyRule).exec()
+		t.SQL("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").Text(s.Spider).Int(s.KeyRule).Exec()
 	}
 	if err := t.belongsTo(s); err != nil {
 		return err
@@ -63,8 +63,8 @@ func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
 }
 
 func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
-	t.sql("SELECT spider, key_rule FROM crawls WHERE id = :crawl").each(func(r *row) {
-		if spider, rule := r.text(), r.int(); spider != s.Spider {
+	t.SQL("SELECT spider, key_rule FROM crawls WHERE id = :crawl").Each(func(r *row) {
+		if spider, rule := r.Text(), r.Int(); spider != s.Spider {
 			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, s.Spider)
 		} else if rule != s.KeyRule {
 			err = fmt.Errorf("crawl %q tells URLs apart by rule %d and this dogged by rule %d; use the dogged that began it",
@@ -76,18 +76,18 @@ func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
 
 // record makes the transaction that of a new run.
 func (t *tx) record(s *crawl.RunSpec, found *crawl.RunStart) {
-	t.run, t.outcome = t.crawl+1, crawl.Interrupted
-	t.sql("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").each(func(r *row) {
-		t.run, found.VersionBefore = r.int64()+1, r.text()
-		found.SpiderChanged = found.VersionBefore != s.Version || r.text() != s.Digest
+	t.run, t.outcome = t.BaseID+1, crawl.Interrupted
+	t.SQL("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").Each(func(r *row) {
+		t.run, found.VersionBefore = r.Int64()+1, r.Text()
+		found.SpiderChanged = found.VersionBefore != s.Version || r.Text() != s.Digest
 	})
 	machine, _ := os.Hostname() // it only tells workers apart for people
-	t.sql("UPDATE windows SET version = ? WHERE id = ?").text(s.Version).int64(t.win).exec()
-	t.sql(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
+	t.SQL("UPDATE windows SET version = ? WHERE id = ?").Text(s.Version).Int64(t.win).Exec()
+	t.SQL(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
-		int64(t.run).int64(t.win).text(s.Version).text(s.Digest).bool(found.SpiderChanged).time(s.Now).
-		text(machine).text(pidNamespace()).int(os.Getpid()).exec()
-	t.sql("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").int64(t.run).bool(s.Exclusive).int(s.CrashLimit).exec()
+		Int64(t.run).Int64(t.win).Text(s.Version).Text(s.Digest).Bool(found.SpiderChanged).Time(s.Now).
+		Text(machine).Text(pidNamespace()).Int(os.Getpid()).Exec()
+	t.SQL("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").Int64(t.run).Bool(s.Exclusive).Int(s.CrashLimit).Exec()
 	t.workers = append(t.workers, &worker{run: t.run, exclusive: s.Exclusive, crashLimit: s.CrashLimit})
 	if t.owner.shared {
 		t.grantLease(t.run, &t.owner.lease)
@@ -103,8 +103,8 @@ func (c *Crawl) End(now time.Time, outcome, reason string) error {
 		if me.inFlight > 0 {
 			return
 		}
-		t.sql("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
-			time(now).text(outcome).text(reason).int64(t.run).exec()
+		t.SQL("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
+			Time(now).Text(outcome).Text(reason).Int64(t.run).Exec()
 		t.dismiss(me)
 		if len(t.workers) == 0 || outcome == crawl.Finished {
 			t.outcome = outcome

@@ -8,13 +8,13 @@ const selectBrief = `SELECT r.id, r.state, r.url, r.label, r.data, r.rank, r.dep
 
 func scanBrief(r *row) *crawl.Request {
 	request := &crawl.Request{
-		ID: r.int64(), State: crawl.State(r.int()), URL: r.text(),
-		Label: r.text(), Data: r.blob(), Priority: r.priority(), Depth: r.int(),
-		Attempts: r.int(), Status: r.int(), Category: crawl.Category(r.text()),
-		Reason: r.text(), Updated: r.time(), Sweep: r.int64(),
-		Download: r.bool(),
+		ID: r.Int64(), State: crawl.State(r.Int()), URL: r.Text(),
+		Label: r.Text(), Data: r.Blob(), Priority: r.Priority(), Depth: r.Int(),
+		Attempts: r.Int(), Status: r.Int(), Category: crawl.Category(r.Text()),
+		Reason: r.Text(), Updated: r.Time(), Sweep: r.Int64(),
+		Download: r.Bool(),
 	}
-	if to := r.text(); to != "" {
+	if to := r.Text(); to != "" {
 		request.Hop = &crawl.Hop{URL: to}
 	}
 	return request
@@ -27,14 +27,14 @@ const pageSize = 500
 // page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
 func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.RequestPage {
 	const mostBytes = 8 << 20
-	mask, where := maskOf(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+inStates("?4")+" "
+	mask, where := StateMask(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+InStates("?4")+" "
 	page, size := crawl.RequestPage{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
 	if mask == 1<<crawl.Failed {
 		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = :failed ", last
 	}
-	c.sql(text + "ORDER BY r.id LIMIT ?5 + 0").
-		int64(after).int64(page.Through).int64(win).int(mask).int(limit).while(func(row *row) bool {
+	c.SQL(text + "ORDER BY r.id LIMIT ?5 + 0").
+		Int64(after).Int64(page.Through).Int64(win).Int(mask).Int(limit).While(func(row *row) bool {
 		r := scanBrief(row)
 		page.Requests = append(page.Requests, r)
 		size += len(r.URL) + len(r.Data)
@@ -52,8 +52,8 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 type extent struct{ win, first, last int64 }
 
 func (c conn) extent() (e extent) {
-	c.sql("SELECT c.win, w.first_place, c.last_place FROM crawls c CROSS JOIN windows w ON w.id = c.win WHERE c.id = :crawl").
-		each(func(r *row) { e = extent{r.int64(), r.int64(), r.int64()} })
+	c.SQL("SELECT c.win, w.first_place, c.last_place FROM crawls c CROSS JOIN windows w ON w.id = c.win WHERE c.id = :crawl").
+		Each(func(r *row) { e = extent{r.Int64(), r.Int64(), r.Int64()} })
 	return e
 }
 

@@ -3,10 +3,10 @@ package store
 // widen adds a URL that a seed redirected to.
 func (t *tx) widen(url string) {
 	t.scopeChanges++
-	t.sql("INSERT INTO widened VALUES (:crawl, ?, ?) ON CONFLICT DO NOTHING").blob(t.tag(url)).text(url).exec()
+	t.SQL("INSERT INTO widened VALUES (:crawl, ?, ?) ON CONFLICT DO NOTHING").Blob(t.Tag(url)).Text(url).Exec()
 }
 
 func (t *tx) widened() (urls []string) {
-	t.sql("SELECT url FROM widened WHERE crawl = :crawl").each(func(r *row) { urls = append(urls, r.text()) })
+	t.SQL("SELECT url FROM widened WHERE crawl = :crawl").Each(func(r *row) { urls = append(urls, r.Text()) })
 	return urls
 }

@@ -18,7 +18,7 @@ type loading struct {
 
 func (c conn) loaded(win int64, list string) loading {
 	count := func(prefix string) int64 {
-		return c.sql("SELECT n FROM counts WHERE win = ? AND name = ?").int64(win).text(prefix + list).number()
+		return c.SQL("SELECT n FROM counts WHERE win = ? AND name = ?").Int64(win).Text(prefix + list).Number()
 	}
 	return loading{count(countRows), count(countLoaded) > 0}
 }

@@ -10,8 +10,8 @@ import (
 // State returns the committed JSON of a name in the spider's state, or nil.
 func (c *Crawl) State(name string) ([]byte, error) {
 	return read(c, func(r conn, value *[]byte) {
-		r.sql("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
-			blob(r.tag(name)).later(func(r *row) { *value = r.blob() })
+		r.SQL("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
+			Blob(r.Tag(name)).Later(func(r *row) { *value = r.Blob() })
 	})
 }
 
@@ -23,9 +23,9 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 	}
 	for after := []byte{}; ; {
 		entries, err := read(c, func(r conn, entries *[]entry) {
-			r.sql("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
-				blob(after).int(pageSize).
-				later(func(r *row) { *entries = append(*entries, entry{r.blob(), r.blob(), r.text()}) })
+			r.SQL("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
+				Blob(after).Int(pageSize).
+				Later(func(r *row) { *entries = append(*entries, entry{r.Blob(), r.Blob(), r.Text()}) })
 		})
 		for _, e := range entries {
 			visit(e.name, e.value)
@@ -40,8 +40,8 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 // ForgetState removes names from the spider's state.
 func (c *Crawl) ForgetState(names []string) error {
 	return c.write(func(t *tx) {
-		t.sql("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).exec()
+		t.SQL("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
+			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Exec()
 	})
 }
 
@@ -61,10 +61,10 @@ func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 		}
 	}
 	if names = missing(t.state, names); len(names) > 0 {
-		t.sql("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			blobs(mapSlice(names, func(name string) []byte { return t.tag(name) })).later(func(r *row) {
-			name := r.text()
-			t.state[name] = &stateValue{json: r.blob()}
+		t.SQL("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
+			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Later(func(r *row) {
+			name := r.Text()
+			t.state[name] = &stateValue{json: r.Blob()}
 		})
 	}
 }
@@ -95,9 +95,9 @@ func (t *tx) saveState() {
 	for name, v := range t.state {
 		if v != nil && v.dirty {
 			v.dirty = false
-			t.sql(`INSERT INTO spider_state VALUES (:crawl, ?, ?, ?, ?)
+			t.SQL(`INSERT INTO spider_state VALUES (:crawl, ?, ?, ?, ?)
 				ON CONFLICT (crawl, tag) DO UPDATE SET value = excluded.value, counter = excluded.counter`).
-				blob(t.tag(name)).text(name).text(string(v.json)).bool(v.counter).exec()
+				Blob(t.Tag(name)).Text(name).Text(string(v.json)).Bool(v.counter).Exec()
 		}
 	}
 }

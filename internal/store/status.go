@@ -21,8 +21,8 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 		}
 		var win int64
 		var outcome string
-		r.sql("SELECT win, spider, (SELECT label FROM windows w WHERE w.id = c.win), outcome FROM crawls c WHERE c.id = :crawl").
-			each(func(r *row) { win, s.Spider, s.Window, outcome = r.int64(), r.text(), r.text(), r.text() })
+		r.SQL("SELECT win, spider, (SELECT label FROM windows w WHERE w.id = c.win), outcome FROM crawls c WHERE c.id = :crawl").
+			Each(func(r *row) { win, s.Spider, s.Window, outcome = r.Int64(), r.Text(), r.Text(), r.Text() })
 		r.readCounts(s, win)
 		r.readLists(s, now)
 		alive := func(int64) bool { return owned || c.db.Locked() }
@@ -37,17 +37,17 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 }
 
 func (c conn) readLists(s *crawl.Status, now time.Time) {
-	c.sql("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
-		int(maxListed).later(func(r *row) {
-		name := r.text()
-		s.Counters[name], _ = strconv.ParseInt(r.text(), 10, 64) // only Add makes a counter
+	c.SQL("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
+		Int(maxListed).Later(func(r *row) {
+		name := r.Text()
+		s.Counters[name], _ = strconv.ParseInt(r.Text(), 10, 64) // only Add makes a counter
 	})
-	c.sql(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
+	c.SQL(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
 		WHERE paused_until > 0 AND paused_until > ? AND ` +
-		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").time(now).int(maxListed).later(func(r *row) {
-		s.Paused = append(s.Paused, crawl.Pause{Host: r.text(), Until: r.time(), Reason: r.text()})
+		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").Time(now).Int(maxListed).Later(func(r *row) {
+		s.Paused = append(s.Paused, crawl.Pause{Host: r.Text(), Until: r.Time(), Reason: r.Text()})
 	})
-	c.sql(selectFeed + fromFeeds).later(func(r *row) {
+	c.SQL(selectFeed + fromFeeds).Later(func(r *row) {
 		f := scanFeed(r)
 		s.Feeds = append(s.Feeds, crawl.FeedStatus{Name: f.Name, Lag: f.Lag, Error: f.Error})
 	})
@@ -55,18 +55,18 @@ func (c conn) readLists(s *crawl.Status, now time.Time) {
 
 // readRuns lists the runs, and those of them that are alive as workers too.
 func (c conn) readRuns(s *crawl.Status, alive func(run int64) bool) {
-	c.sql(`SELECT r.started, r.outcome, r.reason, (SELECT label FROM windows WHERE id = r.win), r.version, r.changed, r.ended,
+	c.SQL(`SELECT r.started, r.outcome, r.reason, (SELECT label FROM windows WHERE id = r.win), r.version, r.changed, r.ended,
 		w.run, r.machine, r.pid, w.state, w.hosts, w.in_flight, w.done
-		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").each(func(r *row) {
+		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").Each(func(r *row) {
 		run := crawl.Run{
-			Started: r.time(), Outcome: r.text(), Reason: r.text(),
-			Window: r.text(), Version: r.text(), SpiderChanged: r.bool(), Ended: r.optionalTime(),
+			Started: r.Time(), Outcome: r.Text(), Reason: r.Text(),
+			Window: r.Text(), Version: r.Text(), SpiderChanged: r.Bool(), Ended: r.OptionalTime(),
 		}
-		if id := r.int64(); id != 0 && alive(id) {
+		if id := r.Int64(); id != 0 && alive(id) {
 			run.Outcome = crawl.Running
 			s.Workers = append(s.Workers, crawl.Worker{
-				Run: len(s.Runs) + 1, Started: run.Started, Machine: r.text(), PID: r.int(),
-				State: workerStates[r.int()], Hosts: r.int64(), InFlight: r.int64(), Done: r.int64(),
+				Run: len(s.Runs) + 1, Started: run.Started, Machine: r.Text(), PID: r.Int(),
+				State: workerStates[r.Int()], Hosts: r.Int64(), InFlight: r.Int64(), Done: r.Int64(),
 			})
 		}
 		s.Runs = append(s.Runs, run)

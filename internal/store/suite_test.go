@@ -146,7 +146,7 @@ func retries(f *fixture) {
 	plan := &sweep.Plan{States: []crawl.State{crawl.Failed}, Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
 		return crawl.Decision{Retry: r.Category == crawl.Categories[0]}
 	}}
-	equal(f, "retried", must(sweep.Run(f.Context(), f.store, plan, nil)).Changed, n/2)
+	equal(f, "retried", must(sweep.Requests(f.Context(), f.store, plan, nil)).Changed, n/2)
 	equal(f, "noticed", []bool{f.commit(crawl.Batch{}).QueueChanged, f.commit(crawl.Batch{}).QueueChanged}, []bool{true, false})
 	equal(f, "failures", f.status().Failures, map[crawl.Category]int64{crawl.Categories[1]: n / 2})
 	listed := 0
@@ -265,11 +265,11 @@ func deletes(f *fixture) {
 	}
 	check(f.store.transact(driver.Read, func(r conn) {
 		var tables []string
-		r.sql("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
-			each(func(r *row) { tables = append(tables, r.text()) })
+		r.SQL("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
+			Each(func(r *row) { tables = append(tables, r.Text()) })
 		for _, table := range tables {
-			equal(f, "rows left in "+table, r.sql("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").
-				int64(id).int64(driver.IDsPerCrawl-1).number(), 0)
+			equal(f, "rows left in "+table, r.SQL("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").
+				Int64(id).Int64(driver.IDsPerCrawl-1).Number(), 0)
 		}
 	}))
 }
@@ -290,11 +290,11 @@ func findsDamage(f *fixture) {
 		damaged := newFixture(f.T, f.at)
 		damaged.restart()
 		check(damaged.store.transact(driver.Write, func(w conn) {
-			q := w.sql(damage)
+			q := w.SQL(damage)
 			if strings.Contains(damage, "?") {
-				q.blob(w.tag())
+				q.Blob(w.Tag())
 			}
-			q.exec()
+			q.Exec()
 		}))
 		if problems := must(damaged.store.Verify()); !strings.Contains(strings.Join(problems, "\n"), want) {
 			f.Errorf("after %s: %q", damage, problems)

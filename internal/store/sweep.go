@@ -23,8 +23,8 @@ const selectSweep = `SELECT s.id, w.label, s.definition, s.reason, s.started, s.
 
 func scanSweep(r *row) crawl.Sweep {
 	return crawl.Sweep{
-		ID: r.int64(), Window: r.text(), Definition: r.text(), Reason: r.text(),
-		Started: r.time(), Ended: r.optionalTime(), Changed: r.int64(), Cursor: r.int64(),
+		ID: r.Int64(), Window: r.Text(), Definition: r.Text(), Reason: r.Text(),
+		Started: r.Time(), Ended: r.OptionalTime(), Changed: r.Int64(), Cursor: r.Int64(),
 	}
 }
 
@@ -40,15 +40,15 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 		s.Started, s.Cursor = now, e.first
 		if !dry {
 			const open = " AND s.win = ?1 AND s.definition = ?2 AND s.ended = 0"
-			w.sql("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").
-				time(now.Add(-resumeWithin)).exec()
-			w.sql("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").
-				int64(e.win).text(definition).text(reason).exec()
-			w.sql(`INSERT INTO sweeps (crawl, id, win, definition, reason, started, active, cursor)
+			w.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").
+				Time(now.Add(-resumeWithin)).Exec()
+			w.SQL("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").
+				Int64(e.win).Text(definition).Text(reason).Exec()
+			w.SQL(`INSERT INTO sweeps (crawl, id, win, definition, reason, started, active, cursor)
 				SELECT :crawl, (SELECT coalesce(max(id), 0) + 1 FROM sweeps WHERE crawl = :crawl), ?1, ?2, ?3, ?4, ?4, ?5
 				WHERE NOT EXISTS (SELECT 1 FROM sweeps s WHERE s.crawl = :crawl` + open + ")").
-				int64(e.win).text(definition).text(reason).time(now).int64(e.first).exec()
-			w.sql(selectSweep + open).int64(e.win).text(definition).each(func(r *row) { *s = scanSweep(r) })
+				Int64(e.win).Text(definition).Text(reason).Time(now).Int64(e.first).Exec()
+			w.SQL(selectSweep + open).Int64(e.win).Text(definition).Each(func(r *row) { *s = scanSweep(r) })
 		}
 		s.WindowID, s.First, s.Last = e.win, e.first, e.last
 	})
@@ -88,8 +88,8 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	var swept []crawl.Swept
 	var cursor, changed int64
 	err = c.changeOrRefuse(driver.BackgroundWrite, now, func(t *tx) {
-		t.sql("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").int64(s.ID).later(func(r *row) {
-			cursor, changed = r.int64(), r.int64()
+		t.SQL("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").Int64(s.ID).Later(func(r *row) {
+			cursor, changed = r.Int64(), r.Int64()
 		})
 		t.readHosts(mapSlice(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
 	}, func(t *tx) error {
@@ -101,8 +101,8 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 			swept = t.sweep(s.ID, decided, ask)
 			cursor, changed = page.Through, changed+int64(len(swept))
 		}
-		t.sql(`UPDATE sweeps SET cursor = ?1, changed = ?2, active = ?4, ended = CASE WHEN ?1 >= ?3 THEN ?4 ELSE ended END
-			WHERE crawl = :crawl AND id = ?5`).int64(cursor).int64(changed).int64(s.Last).time(now).int64(s.ID).exec()
+		t.SQL(`UPDATE sweeps SET cursor = ?1, changed = ?2, active = ?4, ended = CASE WHEN ?1 >= ?3 THEN ?4 ELSE ended END
+			WHERE crawl = :crawl AND id = ?5`).Int64(cursor).Int64(changed).Int64(s.Last).Time(now).Int64(s.ID).Exec()
 		return nil
 	})
 	if err != nil {
@@ -129,7 +129,7 @@ func (t *tx) sweep(id int64, decided []crawl.Swept, ask func([]*crawl.Request) [
 	done, moved := t.carryOut(id, decided)
 	if len(moved) > 0 {
 		var fresh []*crawl.Request
-		t.sql(selectBrief + "WHERE r.id = ANY(?1)").int64s(moved).each(func(r *row) { fresh = append(fresh, scanBrief(r)) })
+		t.SQL(selectBrief + "WHERE r.id = ANY(?1)").Int64s(moved).Each(func(r *row) { fresh = append(fresh, scanBrief(r)) })
 		more, _ := t.carryOut(id, ask(fresh))
 		done = append(done, more...)
 	}
@@ -138,7 +138,7 @@ func (t *tx) sweep(id int64, decided []crawl.Swept, ask func([]*crawl.Request) [
 		earlier := s.Request.Sweep
 		if earlier != 0 && s.Retry && !undone[earlier] { // continuing that one would skip what is being put back
 			undone[earlier] = true
-			t.sql("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND id = ? AND ended = 0").int64(earlier).exec()
+			t.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND id = ? AND ended = 0").Int64(earlier).Exec()
 		}
 	}
 	if len(done) > 0 {
@@ -178,12 +178,12 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 		priority = *s.Priority
 	}
 	bind := func(text string) query {
-		return t.sql(text).int64(r.ID).int(int(r.State)).time(r.Updated).rank(r.Priority).rank(priority)
+		return t.SQL(text).Int64(r.ID).Int(int(r.State)).Time(r.Updated).Rank(r.Priority).Rank(priority)
 	}
 	switch h := t.host(hostOf(r)); {
 	case s.Drop:
 		h.dirty = true
-		return bind(swept + ", state = :dropped" + unchanged).int64(id).time(t.now), crawl.Dropped
+		return bind(swept + ", state = :dropped" + unchanged).Int64(id).Time(t.now), crawl.Dropped
 	case s.Retry:
 		// One that never had its turn keeps its place, so undoing a drop restores the order.
 		first := t.host(weburl.URL(r.URL).Host())
@@ -194,7 +194,7 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
 			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL`
 		return bind(swept + afresh + unchanged).
-			int64(id).time(t.now).int64(first.id).bool(keepsPlace).int64(t.nextID()), crawl.Pending
+			Int64(id).Time(t.now).Int64(first.id).Bool(keepsPlace).Int64(t.nextID()), crawl.Pending
 	default:
 		t.shuffle(h)
 		return bind(set + unchanged), r.State

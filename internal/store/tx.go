@@ -67,9 +67,9 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.QueueEntry{},
 		}
 		refusal = ErrNoCrawl
-		t.sql(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
-			FROM crawls WHERE id = :crawl`).later(func(r *row) {
-			t.stored = crawlRow{r.int64(), r.int64(), r.int64(), r.int64(), changeCounters{r.int64(), r.int64(), r.int64()}, r.text()}
+		t.SQL(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
+			FROM crawls WHERE id = :crawl`).Later(func(r *row) {
+			t.stored = crawlRow{r.Int64(), r.Int64(), r.Int64(), r.Int64(), changeCounters{r.Int64(), r.Int64(), r.Int64()}, r.Text()}
 			refusal = nil
 		})
 		t.readWorkers()
@@ -114,9 +114,9 @@ func (t *tx) settle() {
 	t.saveState()
 	t.saveWorkers()
 	if t.crawlRow != t.stored {
-		t.sql(`UPDATE crawls SET win = ?, last_place = ?, last_item = ?, last_turn = ?, sweeps = ?, widenings = ?, cookies = ?, outcome = ?
-			WHERE id = :crawl`).int64(t.win).int64(t.lastID).int64(t.lastItem).int64(t.lastTurn).
-			int64(t.sweeps).int64(t.scopeChanges).int64(t.cookies).text(t.outcome).exec()
+		t.SQL(`UPDATE crawls SET win = ?, last_place = ?, last_item = ?, last_turn = ?, sweeps = ?, widenings = ?, cookies = ?, outcome = ?
+			WHERE id = :crawl`).Int64(t.win).Int64(t.lastID).Int64(t.lastItem).Int64(t.lastTurn).
+			Int64(t.sweeps).Int64(t.scopeChanges).Int64(t.cookies).Text(t.outcome).Exec()
 		t.stored = t.crawlRow
 	}
 }

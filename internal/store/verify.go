@@ -43,8 +43,8 @@ func (c *Crawl) Verify() ([]string, error) {
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
 			return read(c, func(r conn, found *[]string) {
-				r.sql(invariant.query + " LIMIT ?").int(maxProblems).later(func(r *row) {
-					*found = append(*found, fmt.Sprintf(invariant.breach, r.text()))
+				r.SQL(invariant.query + " LIMIT ?").Int(maxProblems).Later(func(r *row) {
+					*found = append(*found, fmt.Sprintf(invariant.breach, r.Text()))
 				})
 			})
 		})
@@ -79,7 +79,7 @@ func (c *Crawl) verifyRecords() (problems []string, _ error) {
 // verifyCounts counts the rows anew.
 func (c conn) verifyCounts(problems *[]string) {
 	actual := map[int64]map[string]int64{}
-	for _, win := range c.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").numbers() {
+	for _, win := range c.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").Numbers() {
 		actual[win] = map[string]int64{}
 	}
 	add := func(win int64, name string, n int64) {
@@ -87,16 +87,16 @@ func (c conn) verifyCounts(problems *[]string) {
 			counts[name] += n
 		}
 	}
-	c.sql("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + inCrawl("id") +
-		" AND state <> :reserved GROUP BY win, state, category").each(func(r *row) {
-		win, state, category, n := r.int64(), crawl.State(r.int()), r.text(), r.int64()
+	c.SQL("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + inCrawl("id") +
+		" AND state <> :reserved GROUP BY win, state, category").Each(func(r *row) {
+		win, state, category, n := r.Int64(), crawl.State(r.Int()), r.Text(), r.Int64()
 		add(win, state.String(), n)
 		if state == crawl.Failed {
 			add(win, countFailure+category, n)
 		}
 	})
-	c.sql("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").each(func(r *row) {
-		add(r.int64(), countItems, r.int64())
+	c.SQL("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").Each(func(r *row) {
+		add(r.Int64(), countItems, r.Int64())
 	})
 	names := append(slices.Clone(crawl.StateNames), countItems)
 	for _, category := range crawl.Categories {
@@ -104,9 +104,9 @@ func (c conn) verifyCounts(problems *[]string) {
 	}
 	for _, win := range slices.Sorted(maps.Keys(actual)) {
 		counts, rows, label := map[string]int64{}, actual[win], c.label(win)
-		c.sql("SELECT name, n FROM counts WHERE win = ?").int64(win).each(func(r *row) {
-			name := r.text()
-			counts[name] = r.int64()
+		c.SQL("SELECT name, n FROM counts WHERE win = ?").Int64(win).Each(func(r *row) {
+			name := r.Text()
+			counts[name] = r.Int64()
 		})
 		for _, name := range names {
 			if counts[name] != rows[name] {
@@ -115,9 +115,9 @@ func (c conn) verifyCounts(problems *[]string) {
 			}
 		}
 		want := [...]int64{rows["pending"] + rows["in_flight"], rows["done"], rows["failed"], rows["dropped"]}
-		c.sql(`SELECT CAST(sum(pending) AS bigint), CAST(sum(done) AS bigint), CAST(sum(failed) AS bigint), CAST(sum(dropped) AS bigint)
-			FROM tallies WHERE win = ? GROUP BY kind = :by_host`).int64(win).each(func(r *row) {
-			if [...]int64{r.int64(), r.int64(), r.int64(), r.int64()} != want {
+		c.SQL(`SELECT CAST(sum(pending) AS bigint), CAST(sum(done) AS bigint), CAST(sum(failed) AS bigint), CAST(sum(dropped) AS bigint)
+			FROM tallies WHERE win = ? GROUP BY kind = :by_host`).Int64(win).Each(func(r *row) {
+			if [...]int64{r.Int64(), r.Int64(), r.Int64(), r.Int64()} != want {
 				*problems = append(*problems, fmt.Sprintf("the tallies of window %s do not add up to its requests", label))
 			}
 		})

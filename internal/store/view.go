@@ -42,9 +42,9 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 
 func (v *View) load(r conn) {
 	current := r.currentWindow()
-	v.last, v.pruned = r.sql("SELECT last_item FROM crawls WHERE id = :crawl").number(), r.prunedWindows()
-	r.sql("SELECT label, id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").each(func(r *row) {
-		label, id := r.text(), r.int64()
+	v.last, v.pruned = r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Number(), r.prunedWindows()
+	r.SQL("SELECT label, id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").Each(func(r *row) {
+		label, id := r.Text(), r.Int64()
 		v.labels = append(v.labels, label)
 		if label == v.view.Window || v.view.Window == "" && id == current {
 			v.win = id
@@ -54,11 +54,11 @@ func (v *View) load(r conn) {
 	s := r.countsOf(v.win)
 	v.complete = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
 	if v.complete && v.view.Changes {
-		r.sql(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
+		r.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
-			int64(v.win).int64(v.before).each(func(r *row) { v.suspectListings[r.int64()] = true })
+			Int64(v.win).Int64(v.before).Each(func(r *row) { v.suspectListings[r.Int64()] = true })
 	}
-	if r.sql("SELECT pruned FROM windows WHERE id = ?").int64(v.before).number() == 1 {
+	if r.SQL("SELECT pruned FROM windows WHERE id = ?").Int64(v.before).Number() == 1 {
 		v.before = -1
 	}
 }
@@ -96,22 +96,22 @@ func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 
 func (v *View) read(r conn, after, through int64, s *recordPage) {
 	bind := func(columns, condition string) query {
-		return r.sql(selectRecord + columns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
-			int64(v.last).int64(after).int64(through).int64(v.nextRecordLimit())
+		return r.SQL(selectRecord + columns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
+			Int64(v.last).Int64(after).Int64(through).Int64(v.nextRecordLimit())
 	}
 	switch {
 	case v.view.Changes:
 		var others []comparison
 		q := bind(", i.win, i.request, "+inOtherWindow("o.fields", "= ?5 + (?6 - i.win)"),
-			"AND i.win + 0 IN (?5, ?6)").int64(v.win).int64(v.before)
-		v.readRecords(q, &s.records, func(r *row) { others = append(others, comparison{r.int64(), r.int64(), r.blob()}) })
+			"AND i.win + 0 IN (?5, ?6)").Int64(v.win).Int64(v.before)
+		v.readRecords(q, &s.records, func(r *row) { others = append(others, comparison{r.Int64(), r.Int64(), r.Blob()}) })
 		r.Wait()
 		if len(s.records) > 0 {
 			s.through = s.records[len(s.records)-1].Seq
 			s.records = v.changes(r, s.records, others)
 		}
 	case v.view.Window != "":
-		v.readRecords(bind("", "AND i.win + 0 = ?5").int64(v.win), &s.records, nil)
+		v.readRecords(bind("", "AND i.win + 0 = ?5").Int64(v.win), &s.records, nil)
 	case v.view.History:
 		v.readRecords(bind("", ""), &s.records, nil)
 	default:

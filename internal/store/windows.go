@@ -13,15 +13,15 @@ import (
 )
 
 func (c conn) currentWindow() int64 {
-	return c.sql("SELECT win FROM crawls WHERE id = :crawl").number()
+	return c.SQL("SELECT win FROM crawls WHERE id = :crawl").Number()
 }
 
 func (c conn) newestWindow() int64 {
-	return c.sql("SELECT id FROM windows WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").number()
+	return c.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").Number()
 }
 
 func (c conn) label(win int64) (label string) {
-	c.sql("SELECT label FROM windows WHERE id = ?").int64(win).each(func(r *row) { label = r.text() })
+	c.SQL("SELECT label FROM windows WHERE id = ?").Int64(win).Each(func(r *row) { label = r.Text() })
 	return label
 }
 
@@ -29,12 +29,12 @@ func (c conn) label(win int64) (label string) {
 func (c conn) windows() []crawl.Window {
 	all := []crawl.Window{}
 	var ids []int64
-	c.sql("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + inCrawl("id") + " ORDER BY id").
-		each(func(r *row) {
+	c.SQL("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + inCrawl("id") + " ORDER BY id").
+		Each(func(r *row) {
 			all = append(all, crawl.Window{
-				Label: r.text(), Opened: r.time(), Reason: r.text(), Version: r.text(), Pruned: r.bool(), LastItem: r.int64(),
+				Label: r.Text(), Opened: r.Time(), Reason: r.Text(), Version: r.Text(), Pruned: r.Bool(), LastItem: r.Int64(),
 			})
-			ids = append(ids, r.int64())
+			ids = append(ids, r.Int64())
 		})
 	counts := make([]crawl.Status, len(ids))
 	for i, id := range ids {
@@ -62,9 +62,9 @@ func (t *tx) openWindow(label, reason string) (abandoned string) {
 	if all := t.windows(); len(all) > 0 && all[len(all)-1].State != crawl.Finished {
 		abandoned = all[len(all)-1].Label
 	}
-	win := max(t.newestWindow(), t.crawl) + 1
-	t.sql("INSERT INTO windows (id, label, opened, reason, first_place) VALUES (?, ?, ?, ?, ?)").
-		int64(win).text(label).time(t.now).text(reason).int64(t.lastID).exec()
+	win := max(t.newestWindow(), t.BaseID) + 1
+	t.SQL("INSERT INTO windows (id, label, opened, reason, first_place) VALUES (?, ?, ?, ?, ?)").
+		Int64(win).Text(label).Time(t.now).Text(reason).Int64(t.lastID).Exec()
 	t.switchTo(win)
 	return abandoned
 }
@@ -79,8 +79,8 @@ func (t *tx) switchTo(win int64) {
 	clear(t.hosts)
 	clear(t.arrivals)
 	due := dueAt("hosts.id", "?2", "0") + "ORDER BY r.rank, r.place LIMIT 1"
-	t.sql("UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place " + due + ") WHERE " + inCrawl("id") +
-		" AND coalesce(place, (SELECT r.place " + due + ")) IS NOT NULL").int64(win).rank(math.MaxInt).exec()
+	t.SQL("UPDATE hosts SET (rank, place) = (SELECT r.rank, r.place " + due + ") WHERE " + inCrawl("id") +
+		" AND coalesce(place, (SELECT r.place " + due + ")) IS NOT NULL").Int64(win).Rank(math.MaxInt).Exec()
 }
 
 // enter makes current the window that a run asks for.
@@ -88,8 +88,8 @@ func (t *tx) enter(label string, found *crawl.RunStart) error {
 	win, pruned := t.newestWindow(), false
 	if label != "" {
 		win = 0
-		t.sql("SELECT id, pruned FROM windows WHERE " + inCrawl("id") + " AND label = ?").text(label).each(func(r *row) {
-			win, pruned = r.int64(), r.bool()
+		t.SQL("SELECT id, pruned FROM windows WHERE " + inCrawl("id") + " AND label = ?").Text(label).Each(func(r *row) {
+			win, pruned = r.Int64(), r.Bool()
 		})
 	}
 	switch {
@@ -104,8 +104,8 @@ func (t *tx) enter(label string, found *crawl.RunStart) error {
 	default:
 		found.Abandoned = t.openWindow(label, "a new --window")
 	}
-	t.sql("SELECT label, version = '' FROM windows WHERE id = ?").int64(t.win).each(func(r *row) {
-		found.Window, found.NewWindow = r.text(), r.bool()
+	t.SQL("SELECT label, version = '' FROM windows WHERE id = ?").Int64(t.win).Each(func(r *row) {
+		found.Window, found.NewWindow = r.Text(), r.Bool()
 	})
 	return nil
 }
@@ -146,13 +146,13 @@ func nextLabel(all []crawl.Window) string {
 }
 
 func (c conn) prunedWindows() int64 {
-	return c.sql("SELECT count(*) FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").number()
+	return c.SQL("SELECT count(*) FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").Number()
 }
 
 // windowBefore returns the window to compare with: the last whole one, if there
 // is any. Against one that was cut short, most items would look new and none closed.
 func (c conn) windowBefore(win int64) int64 {
-	earlier := c.sql("SELECT id FROM windows WHERE id > :crawl AND id < ? ORDER BY id DESC").int64(win).numbers()
+	earlier := c.SQL("SELECT id FROM windows WHERE id > :crawl AND id < ? ORDER BY id DESC").Int64(win).Numbers()
 	if len(earlier) == 0 {
 		return 0
 	}

@@ -37,11 +37,11 @@ const (
 var workerStates = []string{"working", "idle", "closing"}
 
 func (t *tx) readWorkers() {
-	t.sql("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + inCrawl("run") + " ORDER BY run").
-		later(func(r *row) {
+	t.SQL("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + inCrawl("run") + " ORDER BY run").
+		Later(func(r *row) {
 			w := &worker{
-				run: r.int64(), exclusive: r.bool(), crashLimit: r.int(),
-				workerStatus: workerStatus{workerState(r.int()), r.int64(), r.int64(), r.int64()},
+				run: r.Int64(), exclusive: r.Bool(), crashLimit: r.Int(),
+				workerStatus: workerStatus{workerState(r.Int()), r.Int64(), r.Int64(), r.Int64()},
 			}
 			w.stored = w.workerStatus
 			t.workers = append(t.workers, w)
@@ -73,17 +73,17 @@ func (t *tx) saveWorkers() {
 	for _, w := range t.workers {
 		if w.workerStatus != w.stored {
 			w.stored = w.workerStatus
-			t.sql("UPDATE workers SET state = ?, hosts = ?, in_flight = ?, done = ? WHERE run = ?").
-				int(int(w.state)).int64(w.hosts).int64(w.inFlight).int64(w.done).int64(w.run).exec()
+			t.SQL("UPDATE workers SET state = ?, hosts = ?, in_flight = ?, done = ? WHERE run = ?").
+				Int(int(w.state)).Int64(w.hosts).Int64(w.inFlight).Int64(w.done).Int64(w.run).Exec()
 		}
 	}
 }
 
 // dismiss ends a worker's hold on its hosts and feeds. From this commit on, it can write nothing.
 func (t *tx) dismiss(w *worker) {
-	t.sql("DELETE FROM workers WHERE run = ?").int64(w.run).exec()
+	t.SQL("DELETE FROM workers WHERE run = ?").Int64(w.run).Exec()
 	if t.owner.shared {
-		t.sql("DELETE FROM leases WHERE run = ?").int64(w.run).exec()
+		t.SQL("DELETE FROM leases WHERE run = ?").Int64(w.run).Exec()
 	}
 	t.workers = slices.DeleteFunc(t.workers, func(other *worker) bool { return other == w })
 }
@@ -102,9 +102,9 @@ func (t *tx) takeOver(dead []*worker) (freed int64) {
 
 func (t *tx) reclaim(w *worker) (freed int64) {
 	if w.crashLimit > 0 {
-		t.sql(`UPDATE requests INDEXED BY requests_held
+		t.SQL(`UPDATE requests INDEXED BY requests_held
 			SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END
-			WHERE state = :in_flight AND run = ?1`).int64(w.run).exec()
+			WHERE state = :in_flight AND run = ?1`).Int64(w.run).Exec()
 	}
 	type claim struct {
 		crawl.QueueEntry
@@ -112,9 +112,9 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 		kills   int
 	}
 	var claims []claim
-	t.sql(`SELECT id, rank, place, handled, kills
-		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).int64(w.run).
-		each(func(r *row) { claims = append(claims, claim{scanQueueEntry(r), r.bool(), r.int()}) })
+	t.SQL(`SELECT id, rank, place, handled, kills
+		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).Int64(w.run).
+		Each(func(r *row) { claims = append(claims, claim{scanQueueEntry(r), r.Bool(), r.Int()}) })
 	requests := t.requests(mapSlice(claims, func(c claim) int64 { return c.ID }))
 	for _, c := range claims {
 		r := requests[c.ID]
@@ -171,8 +171,8 @@ func (t *tx) alone() error {
 // busy is the refusal of something that needs the crawl to itself.
 func (t *tx) busy(doing string) error {
 	var names []string
-	t.sql("SELECT machine, pid FROM runs WHERE id = ANY(?1)").int64s(mapSlice(t.workers, func(w *worker) int64 { return w.run })).
-		each(func(r *row) { names = append(names, crawl.Worker{Machine: r.text(), PID: r.int()}.String()) })
+	t.SQL("SELECT machine, pid FROM runs WHERE id = ANY(?1)").Int64s(mapSlice(t.workers, func(w *worker) int64 { return w.run })).
+		Each(func(r *row) { names = append(names, crawl.Worker{Machine: r.Text(), PID: r.Int()}.String()) })
 	const most = 3
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprint(len(names)-most, " more"))

@@ -29,9 +29,9 @@ func (r *Result) Share() float64 { return float64(r.Cursor-r.First) / float64(ma
 
 const examples = 5
 
-// Run sweeps the requests that the window has now, so it ends even while the
+// Requests sweeps the requests that the window has now, so it ends even while the
 // queue grows. It calls progress, if that is set, after each step.
-func Run(ctx context.Context, store Store, plan *Plan, progress func(*Result)) (*Result, error) {
+func Requests(ctx context.Context, store Store, plan *Plan, progress func(*Result)) (*Result, error) {
 	result := &Result{ByRule: map[int]int64{}}
 	s, err := store.BeginSweep(time.Now(), plan.Definition, plan.Reason, plan.Dry)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 // Config sets a launcher up.
 type Config struct {
 	Store *store.Store
-	Queue *store.Jobs
+	Queue *store.Queue
 	Shelf *project.Shelf
 	Files Files
 	Log   *slog.Logger

@@ -25,7 +25,7 @@ import (
 // Shelf keeps a server's unpacked copies of the versions. The store has the
 // originals, so each server starts with an empty shelf and trusts nothing that a crash left.
 type Shelf struct {
-	queue  *store.Jobs
+	queue  *store.Queue
 	folder string
 	// python runs eggs, and self spider files.
 	python, self string
@@ -35,7 +35,7 @@ type Shelf struct {
 }
 
 // NewShelf takes over a folder that nothing else uses.
-func NewShelf(queue *store.Jobs, folder, python string) (*Shelf, error) {
+func NewShelf(queue *store.Queue, folder, python string) (*Shelf, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (s *server) retry(c *call) (next, message string, _ error) {
 	err := s.withCrawl(name, func(opened *store.Crawl) error {
 		plan := sweep.NewPlan([]*sweep.Rule{rule})
 		plan.Reason = "from the dashboard"
-		result, err := sweep.Run(c.Context(), opened, plan, nil)
+		result, err := sweep.Requests(c.Context(), opened, plan, nil)
 		message = human.Plural(result.Changed, "request") + " made pending again."
 		if err == nil {
 			status, err = opened.Status(time.Now())

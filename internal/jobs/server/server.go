@@ -24,7 +24,7 @@ import (
 
 type server struct {
 	*Config
-	queue    *store.Jobs
+	queue    *store.Queue
 	shelf    *project.Shelf
 	launcher *launcher.Launcher
 	glances  singleflight.Group
