@@ -101,10 +101,10 @@ func (a *app) sweep(f *sweepFlags) error {
 		}
 		plan := sweep.NewPlan(rules)
 		plan.Reason, plan.Dry = reason, f.dry
-		var result *sweep.Result
-		err := a.whileSweeping("request", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
-			result, err = sweep.Requests(ctx, c, plan, func(r *sweep.Result) { progress(r.Share(), r.Changed) })
-			return result.Changed, err
+		var result sweep.RequestResult
+		err := a.whileSweeping("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+			result, err = sweep.Requests(ctx, c, plan, report)
+			return result.Progress, err
 		})
 		if err != nil {
 			return err
@@ -123,12 +123,12 @@ func deed(a sweep.Action) string {
 	return "given priority " + strconv.Itoa(*a.Priority)
 }
 
-func (a *app) reportSweep(c opened, rules []*sweep.Rule, r *sweep.Result, dry bool) error {
+func (a *app) reportSweep(c opened, rules []*sweep.Rule, r sweep.RequestResult, dry bool) error {
 	what := "changed"
 	if len(rules) == 1 {
 		what = deed(rules[0].Action)
 	}
-	a.sayChanged(human.Plural(r.Changed, "request"), what, r.ID, r.Resumed)
+	a.sayChanged("request", what, r.Progress)
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {

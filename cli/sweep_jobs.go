@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,9 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
 func (a *app) sweepJobsCommand() *cobra.Command {
@@ -55,26 +55,26 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	if err != nil {
 		return err
 	}
-	queue, err := at.OpenJobs()
-	if errors.Is(err, store.ErrNoCrawl) {
+	jobs, err := queue.Open(at)
+	if errors.Is(err, queue.ErrNoQueue) {
 		return crawl.Usagef("%s has no job queue; give the --store that the server has", at)
 	}
 	if err != nil {
 		return err
 	}
-	defer queue.Close()
-	if err := checkJobSweeps(queue, plan.Sweeps); err != nil {
+	defer jobs.Close()
+	if err := checkJobSweeps(jobs, plan.Sweeps); err != nil {
 		return err
 	}
-	var s *job.Sweep
-	err = a.whileSweeping("job", func(ctx context.Context, progress sweepProgress) (changed int64, err error) {
-		s, err = queue.Sweep(ctx, plan, func(s *job.Sweep) { progress(float64(s.Cursor)/float64(s.Last), s.Changed) })
-		return cmp.Or(s, &job.Sweep{}).Changed, err
+	var s sweep.Result[*job.Job]
+	err = a.whileSweeping("job", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+		s, err = jobs.Sweep(ctx, plan, report)
+		return s.Progress, err
 	})
 	if err != nil {
 		return err
 	}
-	a.sayChanged(human.Plural(s.Changed, "job"), plan.Action(), s.ID, s.Resumed)
+	a.sayChanged("job", plan.Action(), s.Progress)
 	for _, j := range s.Examples {
 		if plan.Dry {
 			say(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
@@ -87,8 +87,8 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 }
 
 // checkJobSweeps refuses the number of a sweep that was never made, which is most likely a slip.
-func checkJobSweeps(queue *store.Queue, numbers []int64) error {
-	latest, err := queue.Sweeps(1)
+func checkJobSweeps(jobs *queue.Queue, numbers []int64) error {
+	latest, err := jobs.Sweeps(1)
 	for _, n := range numbers {
 		if err == nil && (len(latest) == 0 || n > latest[0].ID) {
 			err = crawl.Usagef("there is no sweep %d; the dashboard lists those that there are", n)

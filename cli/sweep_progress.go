@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// sweepProgress is told, after each step, how much has been passed and how many have been changed.
-type sweepProgress func(share float64, changed int64)
-
 // whileSweeping shows a sweep's progress, and lets a signal stop it between two steps.
-func (a *app) whileSweeping(noun string, run func(context.Context, sweepProgress) (changed int64, _ error)) error {
+func (a *app) whileSweeping(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
 	d := newDisplay(a.stderr)
 	show, interval := func(line string) { d.say("%s", line) }, 5*time.Second
 	if d.terminal != nil {
@@ -20,28 +18,28 @@ func (a *app) whileSweeping(noun string, run func(context.Context, sweepProgress
 	}
 	ctx, signalled := watchSignals(d, "Stopping after this step.")
 	last := time.Now()
-	changed, err := run(ctx, func(share float64, changed int64) {
+	reached, err := run(ctx, func(p sweep.Progress) {
 		if time.Since(last) >= interval {
 			last = time.Now()
-			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*share, human.Plural(changed, noun)))
+			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*p.Share(), human.Plural(p.Changed, noun)))
 		}
 	})
 	d.setLive("")
 	if code := signalled(); code != 0 && err != nil {
-		d.say("Stopped with %s changed. Run the same command to carry on.", human.Plural(changed, noun))
+		d.say("Stopped with %s changed. Run the same command to carry on.", human.Plural(reached.Changed, noun))
 		return code
 	}
 	return err
 }
 
 // sayChanged sums a sweep up. A dry one has no id.
-func (a *app) sayChanged(count, deed string, id int64, resumed bool) {
-	switch {
-	case id == 0:
-		fmt.Fprintf(a.stdout, "%s would be %s. Nothing was changed.\n", count, deed)
-	case resumed:
-		fmt.Fprintf(a.stdout, "%s %s (sweep %d, carried on from an earlier run).\n", count, deed, id)
+func (a *app) sayChanged(noun, action string, p sweep.Progress) {
+	switch count := human.Plural(p.Changed, noun); {
+	case p.ID == 0:
+		fmt.Fprintf(a.stdout, "%s would be %s. Nothing was changed.\n", count, action)
+	case p.Resumed:
+		fmt.Fprintf(a.stdout, "%s %s (sweep %d, carried on from an earlier run).\n", count, action, p.ID)
 	default:
-		fmt.Fprintf(a.stdout, "%s %s (sweep %d).\n", count, deed, id)
+		fmt.Fprintf(a.stdout, "%s %s (sweep %d).\n", count, action, p.ID)
 	}
 }

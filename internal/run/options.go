@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
 )
 
 // Zero stands for 0 in an option whose own zero means "the default".
@@ -106,7 +106,7 @@ const agent = "dogged"
 // defaults leaves PerHost and Delay out, since theirs depend on the host.
 func defaults() Options {
 	return Options{
-		Lease: store.DefaultLease, Files: "files", Concurrency: 64, Tabs: 4,
+		Lease: lease.Default, Files: "files", Concurrency: 64, Tabs: 4,
 		Retries: 3, Patience: 10 * time.Minute, Timeout: 30 * time.Second,
 		MaxRedirects: 20, MaxCrashes: 3, MaxBody: 64 << 20, MaxFile: 1 << 30, MaxURL: 8 << 10, MaxData: 64 << 10,
 		UserAgent: agent + "/" + Version + " (+https://github.com/dogged-crawler/dogged)",
@@ -128,7 +128,7 @@ func (o *Options) check() error {
 	if o.Concurrency > maxConcurrency {
 		return fmt.Errorf("concurrency can be at most %d", maxConcurrency)
 	}
-	return store.CheckLease(o.Lease)
+	return lease.Check(o.Lease)
 }
 
 // Merge returns o with whatever it leaves unset taken from base.

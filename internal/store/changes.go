@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // comparison says where a record of one of two windows is from, and has its fields in the other, if that has it.
@@ -38,10 +39,10 @@ type requestResult struct {
 }
 
 func (v *View) resultOf(r conn, request int64) (f requestResult) {
-	r.SQL("SELECT parent FROM requests WHERE id = ?").Int64(request).Later(func(r *row) { f.parent = r.Int64() })
+	r.SQL("SELECT parent FROM requests WHERE id = ?").Int64(request).Later(func(r *sqldb.Row) { f.parent = r.Int64() })
 	r.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
 		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(request).
-		Each(func(r *row) { f.id, f.answered, f.gone = r.Int64(), r.Bool(), r.Bool() })
+		Each(func(r *sqldb.Row) { f.id, f.answered, f.gone = r.Int64(), r.Bool(), r.Bool() })
 	return f
 }
 

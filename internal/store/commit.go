@@ -3,6 +3,7 @@ package store
 import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // Commit stores each outcome whole or not at all, and takes the claims, in one
@@ -18,7 +19,7 @@ func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.seen = m.seen
+	c.memory = m.seen
 	return &m.receipt, nil
 }
 
@@ -56,19 +57,19 @@ func (m *commit) readAhead() {
 	m.readDue(win, &m.due)
 	if len(b.Outcomes) > 0 {
 		m.SQL("SELECT id, rank, place, run, win, handled, state, category, status FROM requests WHERE id = ANY(?1)").
-			Int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).Later(func(r *row) {
+			Int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).Later(func(r *sqldb.Row) {
 			s := &requestRow{scanQueueEntry(r), r.Int64(), r.Int64(), r.Bool(), crawl.State(r.Int()), crawl.Category(r.Text()), r.Int()}
 			m.rows[s.ID] = s
 		})
 	}
 	if len(b.Claims) > 0 {
-		m.SQL(selectRequest + "WHERE r.id = ANY(?1) AND r.win + 0 = ?2").Int64s(b.Claims).Int64(win).Later(func(row *row) {
+		m.SQL(selectRequest + "WHERE r.id = ANY(?1) AND r.win + 0 = ?2").Int64s(b.Claims).Int64(win).Later(func(row *sqldb.Row) {
 			if r := scanRequest(row); r.State == crawl.Pending && r.NotBefore.IsZero() {
 				m.wanted[r.ID] = r
 			}
 		})
 	}
-	if m.owner.shared {
+	if m.owner.db.Shared {
 		m.readFleet()
 	}
 }
@@ -89,7 +90,7 @@ func (m *commit) do() {
 	m.promote(m.due)
 	me.inFlight += m.counts[crawl.InFlight.String()]
 	me.done += m.counts[crawl.Done.String()]
-	if m.owner.shared {
+	if m.owner.db.Shared {
 		m.share()
 	}
 	r := &m.receipt

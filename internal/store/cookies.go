@@ -3,11 +3,12 @@ package store
 import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 const selectCookie = "SELECT site, slot, url, line, set_at FROM cookies "
 
-func scanCookie(r *row) crawl.Cookie {
+func scanCookie(r *sqldb.Row) crawl.Cookie {
 	return crawl.Cookie{Site: r.Text(), Key: r.Text(), URL: r.Text(), Line: r.Text(), SetAt: r.Time()}
 }
 
@@ -15,14 +16,14 @@ func scanCookie(r *row) crawl.Cookie {
 func (c *Crawl) Cookies(site string) ([]crawl.Cookie, error) {
 	return gather(c, driver.WriterRead, func(r conn, cookies *[]crawl.Cookie) {
 		r.SQL(selectCookie + "WHERE site_tag = ? ORDER BY set_at").Blob(r.Tag(site)).
-			Later(func(r *row) { *cookies = append(*cookies, scanCookie(r)) })
+			Later(func(r *sqldb.Row) { *cookies = append(*cookies, scanCookie(r)) })
 	})
 }
 
 // cookiesAfter returns those that were stored since the crawl's count of them stood at n.
 func (t *tx) cookiesAfter(n int64) (cookies []crawl.Cookie) {
 	t.SQL(selectCookie + "WHERE serial > :crawl + ? AND serial <= :crawl + ? ORDER BY serial").Int64(n).Int64(t.cookies).
-		Each(func(r *row) { cookies = append(cookies, scanCookie(r)) })
+		Each(func(r *sqldb.Row) { cookies = append(cookies, scanCookie(r)) })
 	return cookies
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -121,7 +122,7 @@ func (t *tx) saveTotal(itemType string, total int64, afresh bool) {
 		fillKey{itemType, fillTotal, ""}, total).Bool(afresh).Exec()
 }
 
-func (t *tx) fill(merged string, key fillKey, n int64) query {
+func (t *tx) fill(merged string, key fillKey, n int64) sqldb.Query {
 	return t.SQL("INSERT INTO fills VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE SET n = " + merged).
 		Int64(t.win).Int(key.kind).Blob(t.Tag(key.itemType, key.field)).Text(key.itemType).Text(key.field).Int64(n)
 }
@@ -161,7 +162,7 @@ func (c conn) readCounts(s *crawl.Status, win int64) {
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
 		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
 	}
-	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *row) {
+	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *sqldb.Row) {
 		name, n := r.Text(), r.Int64()
 		if category, ok := strings.CutPrefix(name, countFailure); ok {
 			s.Failures[crawl.Category(category)] = n

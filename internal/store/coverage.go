@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // Coverage describes how complete the current window is.
@@ -13,7 +14,7 @@ func (c *Crawl) Coverage() (*crawl.Coverage, error) {
 		before := r.windowBefore(win)
 		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
 		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
-		r.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *row) {
+		r.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *sqldb.Row) {
 			v.Sweeps = append(v.Sweeps, scanSweep(r))
 		})
 		slices.Reverse(v.Sweeps)
@@ -31,7 +32,7 @@ func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
 	c.SQL(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
-		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *row) {
+		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *sqldb.Row) {
 		all = append(all, crawl.Tally{
 			Name: r.Text(), Download: r.Bool(), Discovered: r.Int64(), Accepted: r.Int64(), OutOfScope: r.Int64(),
 			Pending: r.Int64(), Done: r.Int64(), Failed: r.Int64(), Dropped: r.Int64(),
@@ -46,7 +47,7 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
 	c.SQL(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
 		WHERE win IN (?1, ?2) AND (win = ?1 OR kind <> :fill_total) GROUP BY type, kind, field ORDER BY type, kind, field`).
-		Int64(win).Int64(before).Each(func(r *row) {
+		Int64(win).Int64(before).Each(func(r *sqldb.Row) {
 		name, kind, field, now, then := r.Text(), r.Int(), r.Text(), r.Int64(), r.Int64()
 		if len(all) == 0 || all[len(all)-1].Type != name {
 			all = append(all, crawl.TypeCoverage{Type: name, Fields: []crawl.FieldCoverage{}})
@@ -69,7 +70,7 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
 	return read(c, func(r conn, types *[]crawl.ItemType) {
 		r.SQL("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
-			" AND kind <> :fill_total ORDER BY type, kind, field").Later(func(r *row) {
+			" AND kind <> :fill_total ORDER BY type, kind, field").Later(func(r *sqldb.Row) {
 			if name := r.Text(); r.Int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})
 			} else {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
 )
 
 // Delete forgets a crawl that is not running. Its feeds stay.
@@ -16,7 +17,7 @@ func (s *Store) Delete(name string) error {
 		return err
 	}
 	defer c.Close()
-	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
+	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
 		return err
 	}
 	return c.changeOrRefuse(driver.BackgroundWrite, time.Now(), nil, func(t *tx) error {

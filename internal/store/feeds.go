@@ -1,6 +1,9 @@
 package store
 
-import "github.com/dogged-crawler/dogged/internal/crawl"
+import (
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+)
 
 // selectFeed has, in place of a feed's lag, the last record that could be for it.
 var selectFeed = `SELECT id, name, cursor, label, error,
@@ -8,7 +11,7 @@ var selectFeed = `SELECT id, name, cursor, label, error,
 
 var fromFeeds = " FROM feeds WHERE " + inCrawl("id") + " ORDER BY id"
 
-func scanFeed(r *row) crawl.Feed {
+func scanFeed(r *sqldb.Row) crawl.Feed {
 	f := crawl.Feed{ID: r.Int64(), Name: r.Text(), Cursor: r.Int64(), Window: r.Text(), Error: r.Text()}
 	f.Lag = max(0, r.Int64()-f.Cursor)
 	return f
@@ -17,7 +20,7 @@ func scanFeed(r *row) crawl.Feed {
 // Feeds returns every feed that the crawl has written.
 func (c *Crawl) Feeds() ([]crawl.Feed, error) {
 	return read(c, func(r conn, feeds *[]crawl.Feed) {
-		r.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *row) {
+		r.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *sqldb.Row) {
 			f := scanFeed(r)
 			f.Progress = r.Blob()
 			*feeds = append(*feeds, f)
@@ -58,7 +61,7 @@ func (c *Crawl) ForgetFeed(name string) error {
 
 // TakeFeed makes this run the one that writes a feed, unless another does.
 func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
-	if !c.shared {
+	if !c.db.Shared {
 		return crawl.ThisRun, nil
 	}
 	err = c.write(func(t *tx) {
@@ -82,7 +85,7 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 
 // LeaveFeed lets another run take a feed that this one writes no more.
 func (c *Crawl) LeaveFeed(name string) error {
-	if !c.shared {
+	if !c.db.Shared {
 		return nil
 	}
 	return c.write(func(t *tx) {

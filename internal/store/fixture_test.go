@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"sync/atomic"
 	"testing"
@@ -17,18 +16,6 @@ func TestMain(m *testing.M) {
 	defer pgtest.Done()
 	sweepSize = 100
 	m.Run()
-}
-
-var storeKinds = map[string]func(testing.TB) string{
-	"sqlite":    func(t testing.TB) string { return filepath.Join(t.TempDir(), "a ?odd#%20 name") },
-	"postgres":  pgtest.Store,
-	"pgbouncer": pgtest.PooledStore,
-	"every write runs twice and loses its reply": func(t testing.TB) string {
-		var commits atomic.Int64
-		return pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
-			return []pgtest.Fault{pgtest.LoseReply, pgtest.LoseCommit}[commits.Add(1)%2]
-		}))
-	},
 }
 
 type fixture struct {

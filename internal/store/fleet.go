@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // A host belongs to one worker, which alone claims its requests, so that its
@@ -22,8 +24,8 @@ const (
 
 // readFleet reads the hosts that are on the move, and takes in this run's news.
 func (m *commit) readFleet() {
-	m.SQL(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).Later(func(r *row) { m.moving = append(m.moving, m.keep(r)) })
-	m.SQL(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").Int64(m.run).Int(maxMovedHosts).Later(func(r *row) {
+	m.SQL(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).Later(func(r *sqldb.Row) { m.moving = append(m.moving, m.keep(r)) })
+	m.SQL(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").Int64(m.run).Int(maxMovedHosts).Later(func(r *sqldb.Row) {
 		h := m.keep(r)
 		m.arrivals[h], h.newHead, h.dirty = h.newHead, crawl.QueueEntry{}, true
 	})
@@ -104,7 +106,7 @@ func (m *commit) balance(me *worker) {
 	m.saveHosts()
 	if me.state != closing {
 		m.SQL("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
-			Int64(m.run).Int(enoughHosts).Later(func(r *row) { me.hosts = r.Int64() })
+			Int64(m.run).Int(enoughHosts).Later(func(r *sqldb.Row) { me.hosts = r.Int64() })
 	}
 	for _, h := range m.orphans() {
 		m.assign(h)
@@ -137,7 +139,7 @@ func (m *commit) balance(me *worker) {
 		return
 	}
 	var waiting []*host
-	m.SQL(selectWaiting).Int64(m.run).Int64(m.run).Int(maxMovedHosts).Each(func(r *row) { waiting = append(waiting, m.keep(r)) })
+	m.SQL(selectWaiting).Int64(m.run).Int64(m.run).Int(maxMovedHosts).Each(func(r *sqldb.Row) { waiting = append(waiting, m.keep(r)) })
 	for _, h := range waiting {
 		if heir := surplus(); heir != nil && m.ours(h) && h.successor == 0 {
 			h.successor, h.newHead, h.dirty = heir.run, crawl.QueueEntry{}, true
@@ -153,7 +155,7 @@ func (t *tx) orphans() (hosts []*host) {
 	from := t.BaseID
 	gap := func(to int64) {
 		if from <= to {
-			t.SQL(selectWaiting).Int64(from).Int64(to).Int(maxMovedHosts).Later(func(r *row) { hosts = append(hosts, t.keep(r)) })
+			t.SQL(selectWaiting).Int64(from).Int64(to).Int(maxMovedHosts).Later(func(r *sqldb.Row) { hosts = append(hosts, t.keep(r)) })
 		}
 	}
 	for _, w := range t.workers {
@@ -162,7 +164,7 @@ func (t *tx) orphans() (hosts []*host) {
 			from = w.run + 1
 		}
 	}
-	gap(t.maxID())
+	gap(t.BaseID + driver.IDsPerCrawl - 1)
 	t.Wait()
 	return hosts
 }

@@ -87,7 +87,7 @@ func TestALeaseIsKeptWhileTheLoopIsHeldUp(t *testing.T) {
 	// Each round waits for a renewal, with the crawl's lock taken; together they are longer than the lease.
 	for range 7 {
 		check(a.store.write(func(*tx) {
-			for seen := b.store.lease.renewed.Load(); seen == b.store.lease.renewed.Load(); {
+			for seen := b.store.lease.Renewed.Load(); seen == b.store.lease.Renewed.Load(); {
 				b.status()
 			}
 		}))
@@ -100,12 +100,12 @@ func TestNobodyIsTakenForDeadJustAfterAnOutage(t *testing.T) {
 	a := firstWorker(t, pgtest.Store(t))
 	b := a.join(time.Hour)
 	b.freeze()
-	a.store.lease.renewed.Store(new(time.Now().Add(-time.Hour)))
+	a.store.lease.Renewed.Store(new(time.Now().Add(-time.Hour)))
 	equal(a, "before its own lease is renewed", a.poll(false).Workers, 2)
-	a.store.lease.renewed.Store(new(time.Now()))
-	a.store.lease.steady.Store(new(time.Now()))
+	a.store.lease.Renewed.Store(new(time.Now()))
+	a.store.lease.SteadySince.Store(new(time.Now()))
 	equal(a, "just after", a.poll(false).Workers, 2)
-	a.store.lease.steady.Store(new(time.Now().Add(-time.Hour)))
+	a.store.lease.SteadySince.Store(new(time.Now().Add(-time.Hour)))
 	equal(a, "a lease later", a.poll(false).Workers, 1)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
@@ -104,7 +105,7 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 	var counted int64
 	check(f.store.transact(driver.Read, func(r conn) {
 		r.SQL(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
-			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).Int(15 * pages).Each(func(r *row) {
+			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).Int(15 * pages).Each(func(r *sqldb.Row) {
 			read = append(read, r.Text())
 		})
 		counted = r.SQL(`SELECT n_tup_ins FROM pg_stat_user_tables WHERE schemaname = current_schema() AND relname = 'requests'`).Number()

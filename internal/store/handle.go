@@ -3,32 +3,24 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Options are for a run on a shared store.
+// Options are for a run or a server on a shared store.
 type Options struct {
-	// Lease is how soon the others take over when the run falls silent.
+	// Lease is how soon the others take over when this process falls silent.
 	Lease time.Duration
-	// GiveUp ends the wait for a database that is down. If it is nil, a minute does.
+	// GiveUp, once closed, ends the wait for a database that is down. If it is nil, the wait ends after a minute.
 	GiveUp <-chan struct{}
 	Log    *slog.Logger
-}
-
-// DefaultLease is the lease of a run that sets none.
-const DefaultLease = 15 * time.Second
-
-// CheckLease refuses a lease that leaves no time for its renewals.
-func CheckLease(lease time.Duration) error {
-	if lease < time.Second {
-		return errors.New("a lease is at least 1s")
-	}
-	return nil
 }
 
 // AfterGrace returns a channel for [Options.GiveUp], which is closed a few seconds after ctx ends.
@@ -37,58 +29,63 @@ func AfterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
 	return over, context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(over) }) })
 }
 
-func (o Options) forDriver() driver.Options {
-	return driver.Options{Stall: cmp.Or(o.Lease, DefaultLease) / 5, GiveUp: o.GiveUp, Log: o.Log}
-}
-
-// handle is an open crawl or job queue.
-type handle struct {
-	db     driver.Database
-	shared bool
-	// run is this process's id as a worker or a server, once it is one.
-	run   int64
-	lease lease
-}
-
-func (h *handle) open(s *Store, db driver.Database, o Options) {
-	h.db, h.shared, h.lease.length = db, s.Shared(), cmp.Or(o.Lease, DefaultLease)
-}
-
-// Close releases the handle. A run that has not ended is then dead to the others.
-func (h *handle) Close() error {
-	h.stopRenewing()
-	return h.db.Close()
+// ForDriver returns the options as a driver takes them.
+func (o Options) ForDriver() driver.Options {
+	return driver.Options{Stall: cmp.Or(o.Lease, lease.Default) / 5, GiveUp: o.GiveUp, Log: o.Log}
 }
 
 // Crawl is one crawl of a store. It is safe for concurrent use.
 type Crawl struct {
-	handle
-	name        string
-	seen        runMemory
-	recordLimit atomic.Int64 // how many records to ask for at once
+	name  string
+	db    *sqldb.DB
+	lease *lease.Lease
+	// run is the id of this process's run, or 0 before Begin.
+	run    int64
+	memory runMemory
+	// recordLimit is how many records the next read of the log asks for.
+	recordLimit atomic.Int64
 }
 
-// OpenForRun opens a crawl for a run, creating or migrating it as needed. Unless the
-// store is shared, no other process can own it until Close, or until this one dies.
+// OpenForRun opens a crawl, creating or migrating it as needed. Unless the store is shared,
+// no other process can open it for a run until Close, or until this one dies.
 func (s *Store) OpenForRun(name string, o Options) (*Crawl, error) {
-	db, err := s.driver.OpenForRun(name, o.forDriver())
-	return s.crawl(name, db, o, err)
+	db, err := s.driver.OpenForRun(name, o.ForDriver())
+	if err != nil {
+		return nil, err
+	}
+	return s.newCrawl(name, db, o), nil
 }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
 func (s *Store) Open(name string) (*Crawl, error) {
 	db, err := s.driver.Open(name)
-	return s.crawl(name, db, Options{}, err)
-}
-
-func (s *Store) crawl(name string, db driver.Database, o Options, err error) (*Crawl, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Crawl{name: name}
-	c.open(s, db, o)
-	return c, nil
+	return s.newCrawl(name, db, Options{}), nil
 }
 
-// Size returns the bytes that the crawl's file takes or, if the store is shared, all of its tables.
+var constants = sqldb.NewConstants(map[string]int{
+	":pending": int(crawl.Pending), ":in_flight": int(crawl.InFlight), ":done": int(crawl.Done),
+	":failed": int(crawl.Failed), ":dropped": int(crawl.Dropped), ":reserved": int(reserved),
+	":by_download": byDownload, ":by_host": byHost, ":fill_total": fillTotal,
+})
+
+func (s *Store) newCrawl(name string, database driver.Database, o Options) *Crawl {
+	db := &sqldb.DB{Database: database, Shared: s.Shared(), Constants: constants}
+	return &Crawl{name: name, db: db, lease: lease.New(db, o.Lease)}
+}
+
+// Close releases the crawl. If its run has not ended, the other workers now take it for dead.
+func (c *Crawl) Close() error {
+	c.lease.Release()
+	return c.db.Close()
+}
+
+// Size returns the bytes that the crawl's file takes or, if the store is shared, that all of the store's tables take.
 func (c *Crawl) Size() (int64, error) { return c.db.Size() }
+
+// inCrawl is the SQL condition that an id belongs to this crawl.
+func inCrawl(id string) string {
+	return fmt.Sprintf("%s BETWEEN :crawl AND :crawl + %d", id, int64(driver.IDsPerCrawl-1))
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // host is a row of the hosts table.
@@ -24,7 +25,7 @@ type host struct {
 const selectHost = `SELECT name, turn, last_start, last_served, crawl_delay, paused_until, pause_reason,
 	trouble_since, strikes, pace, pace_hold, slowdowns, id, run, heir, rank, place, news_rank, news_place FROM hosts `
 
-func scanHost(r *row) *host {
+func scanHost(r *sqldb.Row) *host {
 	h := &host{
 		Host: crawl.Host{
 			Name: r.Text(), Turn: r.Int64(), LastStart: r.Time(), LastServed: r.Time(), CrawlDelay: r.Duration(),
@@ -41,7 +42,7 @@ func scanHost(r *row) *host {
 
 // hostOwner is the run under which this process's hosts stand. One that owns its crawl has them all, unmarked.
 func (c *Crawl) hostOwner() int64 {
-	if c.shared {
+	if c.db.Shared {
 		return c.run
 	}
 	return 0
@@ -55,7 +56,7 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 			r.SQL(selectHost + `INDEXED BY hosts_waiting WHERE run = ? AND rank IS NOT NULL AND (rank, turn, id) > (?, ?, ?)
 				ORDER BY rank, turn, id LIMIT ? + 0`).
 				Int64(c.hostOwner()).Rank(after.Priority).Int64(after.Turn).Int64(after.id).Int(most).
-				Later(func(r *row) { *hosts = append(*hosts, scanHost(r)) })
+				Later(func(r *sqldb.Row) { *hosts = append(*hosts, scanHost(r)) })
 		})
 		for _, after = range hosts {
 			if err == nil && after.successor == 0 && !visit(after.Host) {
@@ -72,12 +73,12 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 func (c *Crawl) Host(name string) (crawl.Host, error) {
 	return gather(c, driver.WriterRead, func(r conn, h *crawl.Host) {
 		h.Name = name
-		r.SQL(selectHost + "WHERE tag = ?").Blob(r.Tag(name)).Later(func(r *row) { *h = scanHost(r).Host })
+		r.SQL(selectHost + "WHERE tag = ?").Blob(r.Tag(name)).Later(func(r *sqldb.Row) { *h = scanHost(r).Host })
 	})
 }
 
 // keep takes a row in, unless the transaction has a fresher copy.
-func (t *tx) keep(r *row) *host {
+func (t *tx) keep(r *sqldb.Row) *host {
 	h := scanHost(r)
 	if t.hosts[h.Name] == nil {
 		t.hosts[h.Name] = h
@@ -88,7 +89,7 @@ func (t *tx) keep(r *row) *host {
 func (t *tx) readHosts(names []string) {
 	if names = missing(t.hosts, names); len(names) > 0 {
 		t.SQL(selectHost + "WHERE tag = ANY(?1)").Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).
-			Later(func(r *row) { t.keep(r) })
+			Later(func(r *sqldb.Row) { t.keep(r) })
 	}
 }
 
@@ -130,7 +131,7 @@ func (t *tx) arrive(h *host, ticket crawl.QueueEntry) {
 		h.dirty = true
 	}
 	switch w := t.worker(h.run); {
-	case !t.owner.shared:
+	case !t.owner.db.Shared:
 		t.tell(h, ticket)
 	case w == nil || w.state == closing:
 		t.assign(h)
@@ -157,7 +158,7 @@ func (t *tx) tell(h *host, ticket crawl.QueueEntry) {
 // shuffle notes that any of a host's requests may now be its first. Its worker learns that from the count of sweeps.
 func (t *tx) shuffle(h *host) {
 	h.head, h.dirty = (crawl.QueueEntry{Priority: math.MaxInt, Position: 1}), true
-	if t.owner.shared && t.worker(h.run) == nil {
+	if t.owner.db.Shared && t.worker(h.run) == nil {
 		t.assign(h)
 	}
 }

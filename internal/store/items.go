@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 type itemKey struct{ itemType, key string }
@@ -35,7 +36,7 @@ func (t *tx) readObservations(win int64, outcomes []*crawl.Outcome) {
 func (t *tx) readItems(win int64, keys []itemKey) {
 	if keys = missing(t.items, keys); len(keys) > 0 {
 		t.SQL("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
-			Blobs(mapSlice(keys, t.itemTag)).Int64(win).Later(func(r *row) {
+			Blobs(mapSlice(keys, t.itemTag)).Int64(win).Later(func(r *sqldb.Row) {
 			key, o := itemKey{r.Text(), r.Text()}, &observation{r.Int64(), r.Int64(), r.Int(), r.Bool(), r.Blob()}
 			if last := t.items[key]; last == nil || last.revision < o.revision {
 				t.items[key] = o
@@ -116,7 +117,7 @@ func sameValues(a, b []byte) bool {
 func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 	var gone []itemKey
 	t.SQL("SELECT i.type, i.key FROM items i WHERE i.request = ?2 AND " + isCurrent("i")).
-		Int64(t.lastItem).Int64(r.ID).Each(func(row *row) {
+		Int64(t.lastItem).Int64(r.ID).Each(func(row *sqldb.Row) {
 		if key := (itemKey{row.Text(), row.Text()}); !given[key] {
 			gone = append(gone, key)
 		}
@@ -125,7 +126,7 @@ func (t *tx) withdraw(r *crawl.Request, given map[itemKey]bool) {
 		last, item := t.observed(key), crawl.Item{Type: key.itemType, Key: key.key}
 		var heir int64
 		t.SQL("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
-			Blob(t.itemTag(key)).Int64(t.win).Each(func(row *row) { heir, item.Fields = row.Int64(), row.Blob() })
+			Blob(t.itemTag(key)).Int64(t.win).Each(func(row *sqldb.Row) { heir, item.Fields = row.Int64(), row.Blob() })
 		if page := t.requests([]int64{heir})[heir]; page != nil {
 			t.SQL("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
 				Blob(t.itemTag(key)).Int64(t.win).Int64(heir).Exec()

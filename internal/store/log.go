@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 const selectRecord = `SELECT i.type, i.key, i.fields, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
@@ -21,10 +22,10 @@ const maxRecords = 500
 func (c *Crawl) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), maxRecords/10) }
 
 // readRecords reads a stretch of what q selects, by the next Wait. If rest is set, it reads the rest of each row.
-func (c *Crawl) readRecords(q query, records *[]crawl.Record, rest func(*row)) {
+func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*sqldb.Row)) {
 	const mostBytes = 4 << 20
 	size := 0
-	q.While(func(row *row) bool {
+	q.While(func(row *sqldb.Row) bool {
 		record := crawl.Record{
 			Item: crawl.Item{Type: row.Text(), Key: row.Text(), Fields: row.Blob()},
 			Seq:  row.Int64(), URL: row.Text(), Window: row.Text(), ObservedAt: row.Time(),
@@ -51,6 +52,6 @@ func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 // LastRecord returns the position at which the item log ends.
 func (c *Crawl) LastRecord() (int64, error) {
 	return read(c, func(r conn, last *int64) {
-		r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *row) { *last = r.Int64() })
+		r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *sqldb.Row) { *last = r.Int64() })
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // requestRow is how the store has the request of an outcome.
@@ -125,7 +126,7 @@ func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
 			return key, false
 		}
 		found, left, ours := false, false, false
-		t.SQL(holder).Int64(t.win).Blob(key[:]).Int64(r.ID).Each(func(row *row) {
+		t.SQL(holder).Int64(t.win).Blob(key[:]).Int64(r.ID).Each(func(row *sqldb.Row) {
 			found, left, ours = true, row.Bool(), row.Bool()
 		})
 		if !left {

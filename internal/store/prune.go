@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // markPruned changes the window labelled ?1, unless that is the current one, ?2, or a feed has yet to pass it.
@@ -42,7 +43,7 @@ func (c *Crawl) Prune(labels []string) error {
 func (c conn) pruneSome(win int64, after []byte) (last []byte) {
 	var ids []int64
 	c.SQL("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").Int64(win).Blob(after).Int(pageSize).
-		Each(func(r *row) { ids, last = append(ids, r.Int64()), r.Blob() })
+		Each(func(r *sqldb.Row) { ids, last = append(ids, r.Int64()), r.Blob() })
 	for _, rows := range []string{
 		"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id",
 	} {

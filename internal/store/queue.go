@@ -5,6 +5,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // The host is looked up first, and in pieces, so that the requests come straight from their index.
@@ -16,12 +17,12 @@ var selectQueueEntries = func() string {
 // QueueEntries returns the first requests that are due at host, in order. They stay pending.
 func (c *Crawl) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
 	return gather(c, driver.WriterRead, func(r conn, tickets *[]crawl.QueueEntry) {
-		r.SQL(selectQueueEntries).Int64(c.seen.win).Blob(r.Tag(host)).Int(limit).
-			Later(func(r *row) { *tickets = append(*tickets, scanQueueEntry(r)) })
+		r.SQL(selectQueueEntries).Int64(c.memory.win).Blob(r.Tag(host)).Int(limit).
+			Later(func(r *sqldb.Row) { *tickets = append(*tickets, scanQueueEntry(r)) })
 	})
 }
 
-func scanQueueEntry(r *row) crawl.QueueEntry {
+func scanQueueEntry(r *sqldb.Row) crawl.QueueEntry {
 	return crawl.QueueEntry{ID: r.Int64(), Priority: r.Priority(), Position: r.Int64()}
 }
 
@@ -34,7 +35,7 @@ type knownRequest struct {
 func (t *tx) readKeys(win int64, keys []crawl.Key) {
 	if keys = missing(t.keys, keys); len(keys) > 0 {
 		t.SQL("SELECT key, id, depth FROM requests WHERE key = ANY(?1) AND win = ?2").
-			Blobs(mapSlice(keys, func(k crawl.Key) []byte { return k[:] })).Int64(win).Later(func(r *row) {
+			Blobs(mapSlice(keys, func(k crawl.Key) []byte { return k[:] })).Int64(win).Later(func(r *sqldb.Row) {
 			key := scanKey(r)
 			t.keys[key] = &knownRequest{r.Int64(), r.Int()}
 		})
@@ -95,11 +96,11 @@ type dueRequest struct {
 func (t *tx) readDue(win int64, all *[]dueRequest) {
 	const later = "FROM requests r INDEXED BY requests_later WHERE r.win = ?1 AND r.state = :pending AND r.not_before > 0 "
 	t.SQL("SELECT r.not_before " + later + "AND r.not_before > ?2 ORDER BY r.not_before LIMIT 1").Int64(win).Time(t.now).
-		Later(func(r *row) { t.nextDue = r.Time() })
+		Later(func(r *sqldb.Row) { t.nextDue = r.Time() })
 	const most = 1000 // a transaction stays short; the rest are then due at once
 	t.SQL("SELECT r.id, r.rank, r.place, (SELECT name FROM hosts WHERE id = r.host) " +
 		later + "AND r.not_before <= ?2 ORDER BY r.not_before LIMIT ?3 + 0").
-		Int64(win).Time(t.now).Int(most).Later(func(r *row) {
+		Int64(win).Time(t.now).Int(most).Later(func(r *sqldb.Row) {
 		*all = append(*all, dueRequest{scanQueueEntry(r), r.Text()})
 		if len(*all) == most {
 			t.nextDue = t.now

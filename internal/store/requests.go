@@ -1,12 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -17,12 +17,12 @@ const selectRequest = `SELECT r.id, r.key, r.own_key, r.download, r.url, r.metho
 	CASE WHEN r.sweep = 0 THEN r.reason ELSE (SELECT s.reason FROM sweeps s WHERE s.crawl = :crawl AND s.id = r.sweep) END,
 	r.updated, r.sweep, r.hops, r.hop_url, r.hop_key, r.hop_get, r.hop_private, r.hop_trail FROM requests r `
 
-func scanKey(r *row) (k crawl.Key) {
+func scanKey(r *sqldb.Row) (k crawl.Key) {
 	copy(k[:], r.Blob())
 	return k
 }
 
-func scanRequest(r *row) *crawl.Request {
+func scanRequest(r *sqldb.Row) *crawl.Request {
 	request := &crawl.Request{
 		ID: r.Int64(), Key: scanKey(r), CustomKey: r.Bool(), Download: r.Bool(), URL: r.Text(), Method: r.Text(), Body: r.Blob(),
 		Header: fromJSON[http.Header](r), Secrets: fromJSON[map[string]string](r), Label: r.Text(), Data: r.Blob(),
@@ -33,12 +33,12 @@ func scanRequest(r *row) *crawl.Request {
 	}
 	if hops := r.Int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.Text(), Key: scanKey(r), Get: r.Bool(), Private: r.Bool()}
-		r.c.Fail(json.Unmarshal(r.Blob(), &request.Hop.Chain))
+		r.JSON(&request.Hop.Chain)
 	}
 	if request.Sweep != 0 && request.State == crawl.Dropped {
-		request.Reason = sweepReason("dropped", request.Sweep, request.Reason)
+		request.Reason = sweep.Explain("dropped", request.Sweep, request.Reason)
 	} else if request.Sweep != 0 {
-		request.Reason = sweepReason("retried", request.Sweep, request.Reason)
+		request.Reason = sweep.Explain("retried", request.Sweep, request.Reason)
 	}
 	request.Host = hostOf(request)
 	return request
@@ -46,29 +46,32 @@ func scanRequest(r *row) *crawl.Request {
 
 func hostOf(r *crawl.Request) string { return weburl.URL(r.Target().URL).Host() }
 
-func sweepReason(deed string, sweep int64, reason string) string {
-	if reason == "" {
-		return fmt.Sprintf("%s by sweep %d", deed, sweep)
-	}
-	return fmt.Sprintf("%s by sweep %d: %s", deed, sweep, reason)
-}
-
-// StateMask has a bit for each of the states or, if there are none, for the first n.
-func StateMask[S ~int](states []S, n int) (mask int) {
-	for _, state := range states {
-		mask |= 1 << state
-	}
-	return cmp.Or(mask, 1<<n-1)
-}
-
-// InStates is the condition that a row's state is in such a mask.
-func InStates(mask string) string { return "(1 << CAST(state AS integer)) & " + mask + " <> 0" }
-
 func (c conn) requests(ids []int64) map[int64]*crawl.Request {
 	all := make(map[int64]*crawl.Request, len(ids))
-	c.SQL(selectRequest + "WHERE r.id = ANY(?1)").Int64s(ids).Each(func(row *row) {
+	c.SQL(selectRequest + "WHERE r.id = ANY(?1)").Int64s(ids).Each(func(row *sqldb.Row) {
 		r := scanRequest(row)
 		all[r.ID] = r
 	})
 	return all
+}
+
+// reserved is the state of a row that is no request, and only holds the key of the URL at which its parent's redirects ended.
+const reserved = crawl.Dropped + 1
+
+// stringMap is what the JSON columns hold: strings only, so encoding cannot fail.
+type stringMap interface {
+	~map[string]string | ~map[string][]string
+}
+
+func toJSON[T stringMap](v T) []byte {
+	if len(v) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(v)
+	return data
+}
+
+func fromJSON[T stringMap](r *sqldb.Row) (v T) {
+	r.JSON(&v)
+	return v
 }

@@ -1,6 +1,9 @@
 package store
 
-import "github.com/dogged-crawler/dogged/internal/crawl"
+import (
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+)
 
 // response says whose a cached page is.
 type response struct{ win, request int64 }
@@ -16,7 +19,7 @@ func (t *tx) readResponses(outcomes []*crawl.Outcome) {
 	}
 	if len(keys) > 0 {
 		t.SQL("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").
-			Blobs(mapSlice(keys, t.responseTag)).Later(func(r *row) {
+			Blobs(mapSlice(keys, t.responseTag)).Later(func(r *sqldb.Row) {
 			tag := r.Blob()
 			t.responses[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &response{r.Int64(), r.Int64()}
 		})
@@ -51,7 +54,7 @@ func (t *tx) saveResponse(r *crawl.Request, c *crawl.Cached) {
 func (c *Crawl) Cached(key crawl.Key) (*crawl.Cached, error) {
 	return read(c, func(r conn, cached **crawl.Cached) {
 		r.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
-			Blob(r.responseTag(key)).Later(func(r *row) {
+			Blob(r.responseTag(key)).Later(func(r *sqldb.Row) {
 			*cached = &crawl.Cached{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
 		})
 	})

@@ -8,14 +8,16 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // Begin records a run, takes back the requests of those that died, and adds the
 // seeds that are new. The crawl must have been opened with Own.
 func (c *Crawl) Begin(s *crawl.RunSpec) (*crawl.RunStart, error) {
-	c.stopRenewing()
+	c.lease.Release()
 	c.run = 0
-	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
+	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
 		return nil, err
 	}
 	var found *crawl.RunStart
@@ -27,9 +29,9 @@ func (c *Crawl) Begin(s *crawl.RunSpec) (*crawl.RunStart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.run, c.seen = last.run, runMemory{changeCounters: last.changeCounters, win: last.win, totalled: map[string]bool{}}
-	if c.shared {
-		c.startRenewing()
+	c.run, c.memory = last.run, runMemory{changeCounters: last.changeCounters, win: last.win, totalled: map[string]bool{}}
+	if c.db.Shared {
+		c.lease.StartRenewing(c.run)
 	}
 	return found, nil
 }
@@ -42,7 +44,7 @@ func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
 		return err
 	}
 	dead := slices.Clone(t.workers) // where a crawl has one owner, that is now us
-	if t.owner.shared {
+	if t.owner.db.Shared {
 		dead = t.deadByNow()
 	}
 	found.Recovered, found.Peers = t.takeOver(dead), len(t.workers)
@@ -63,7 +65,7 @@ func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
 }
 
 func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
-	t.SQL("SELECT spider, key_rule FROM crawls WHERE id = :crawl").Each(func(r *row) {
+	t.SQL("SELECT spider, key_rule FROM crawls WHERE id = :crawl").Each(func(r *sqldb.Row) {
 		if spider, rule := r.Text(), r.Int(); spider != s.Spider {
 			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, s.Spider)
 		} else if rule != s.KeyRule {
@@ -77,7 +79,7 @@ func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
 // record makes the transaction that of a new run.
 func (t *tx) record(s *crawl.RunSpec, found *crawl.RunStart) {
 	t.run, t.outcome = t.BaseID+1, crawl.Interrupted
-	t.SQL("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").Each(func(r *row) {
+	t.SQL("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").Each(func(r *sqldb.Row) {
 		t.run, found.VersionBefore = r.Int64()+1, r.Text()
 		found.SpiderChanged = found.VersionBefore != s.Version || r.Text() != s.Digest
 	})
@@ -86,11 +88,11 @@ func (t *tx) record(s *crawl.RunSpec, found *crawl.RunStart) {
 	t.SQL(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
 		Int64(t.run).Int64(t.win).Text(s.Version).Text(s.Digest).Bool(found.SpiderChanged).Time(s.Now).
-		Text(machine).Text(pidNamespace()).Int(os.Getpid()).Exec()
+		Text(machine).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
 	t.SQL("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").Int64(t.run).Bool(s.Exclusive).Int(s.CrashLimit).Exec()
 	t.workers = append(t.workers, &worker{run: t.run, exclusive: s.Exclusive, crashLimit: s.CrashLimit})
-	if t.owner.shared {
-		t.grantLease(t.run, &t.owner.lease)
+	if t.owner.db.Shared {
+		t.owner.lease.Grant(t.Conn, t.run)
 	}
 }
 

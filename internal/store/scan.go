@@ -1,12 +1,15 @@
 package store
 
-import "github.com/dogged-crawler/dogged/internal/crawl"
+import (
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+)
 
 // selectBrief reads what a filter may look at, which takes a third of the time.
 const selectBrief = `SELECT r.id, r.state, r.url, r.label, r.data, r.rank, r.depth, r.attempts, r.status, r.category,
 	r.reason, r.updated, r.sweep, r.download, r.hop_url FROM requests r `
 
-func scanBrief(r *row) *crawl.Request {
+func scanBrief(r *sqldb.Row) *crawl.Request {
 	request := &crawl.Request{
 		ID: r.Int64(), State: crawl.State(r.Int()), URL: r.Text(),
 		Label: r.Text(), Data: r.Blob(), Priority: r.Priority(), Depth: r.Int(),
@@ -27,14 +30,14 @@ const pageSize = 500
 // page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
 func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.RequestPage {
 	const mostBytes = 8 << 20
-	mask, where := StateMask(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+InStates("?4")+" "
+	mask, where := sqldb.StateMask(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+sqldb.InStates("?4")+" "
 	page, size := crawl.RequestPage{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
 	if mask == 1<<crawl.Failed {
 		text, page.Through = selectBrief+"INDEXED BY requests_failed "+where+"AND r.win = ?3 AND r.state = :failed ", last
 	}
 	c.SQL(text + "ORDER BY r.id LIMIT ?5 + 0").
-		Int64(after).Int64(page.Through).Int64(win).Int(mask).Int(limit).While(func(row *row) bool {
+		Int64(after).Int64(page.Through).Int64(win).Int(mask).Int(limit).While(func(row *sqldb.Row) bool {
 		r := scanBrief(row)
 		page.Requests = append(page.Requests, r)
 		size += len(r.URL) + len(r.Data)
@@ -53,7 +56,7 @@ type extent struct{ win, first, last int64 }
 
 func (c conn) extent() (e extent) {
 	c.SQL("SELECT c.win, w.first_place, c.last_place FROM crawls c CROSS JOIN windows w ON w.id = c.win WHERE c.id = :crawl").
-		Each(func(r *row) { e = extent{r.Int64(), r.Int64(), r.Int64()} })
+		Each(func(r *sqldb.Row) { e = extent{r.Int64(), r.Int64(), r.Int64()} })
 	return e
 }
 

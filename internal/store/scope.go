@@ -1,5 +1,7 @@
 package store
 
+import "github.com/dogged-crawler/dogged/internal/store/sqldb"
+
 // widen adds a URL that a seed redirected to.
 func (t *tx) widen(url string) {
 	t.scopeChanges++
@@ -7,6 +9,6 @@ func (t *tx) widen(url string) {
 }
 
 func (t *tx) widened() (urls []string) {
-	t.SQL("SELECT url FROM widened WHERE crawl = :crawl").Each(func(r *row) { urls = append(urls, r.Text()) })
+	t.SQL("SELECT url FROM widened WHERE crawl = :crawl").Each(func(r *sqldb.Row) { urls = append(urls, r.Text()) })
 	return urls
 }

@@ -5,13 +5,14 @@ import (
 	"maps"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // State returns the committed JSON of a name in the spider's state, or nil.
 func (c *Crawl) State(name string) ([]byte, error) {
 	return read(c, func(r conn, value *[]byte) {
 		r.SQL("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
-			Blob(r.Tag(name)).Later(func(r *row) { *value = r.Blob() })
+			Blob(r.Tag(name)).Later(func(r *sqldb.Row) { *value = r.Blob() })
 	})
 }
 
@@ -25,7 +26,7 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 		entries, err := read(c, func(r conn, entries *[]entry) {
 			r.SQL("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
 				Blob(after).Int(pageSize).
-				Later(func(r *row) { *entries = append(*entries, entry{r.Blob(), r.Blob(), r.Text()}) })
+				Later(func(r *sqldb.Row) { *entries = append(*entries, entry{r.Blob(), r.Blob(), r.Text()}) })
 		})
 		for _, e := range entries {
 			visit(e.name, e.value)
@@ -62,7 +63,7 @@ func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 	}
 	if names = missing(t.state, names); len(names) > 0 {
 		t.SQL("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Later(func(r *row) {
+			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Later(func(r *sqldb.Row) {
 			name := r.Text()
 			t.state[name] = &stateValue{json: r.Blob()}
 		})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // maxListed bounds the lists in a status, which must stay quick however large the crawl.
@@ -22,13 +23,12 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 		var win int64
 		var outcome string
 		r.SQL("SELECT win, spider, (SELECT label FROM windows w WHERE w.id = c.win), outcome FROM crawls c WHERE c.id = :crawl").
-			Each(func(r *row) { win, s.Spider, s.Window, outcome = r.Int64(), r.Text(), r.Text(), r.Text() })
+			Each(func(r *sqldb.Row) { win, s.Spider, s.Window, outcome = r.Int64(), r.Text(), r.Text(), r.Text() })
 		r.readCounts(s, win)
 		r.readLists(s, now)
 		alive := func(int64) bool { return owned || c.db.Locked() }
-		if c.shared {
-			presences := r.workerLiveness()
-			alive = func(run int64) bool { return !presences[run].expired && !presences[run].gone() }
+		if c.db.Shared {
+			alive = readLeaseHolders(r.Conn).IsAlive
 		}
 		r.readRuns(s, alive)
 		s.SetState(outcome, owned)
@@ -38,16 +38,16 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 
 func (c conn) readLists(s *crawl.Status, now time.Time) {
 	c.SQL("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
-		Int(maxListed).Later(func(r *row) {
+		Int(maxListed).Later(func(r *sqldb.Row) {
 		name := r.Text()
 		s.Counters[name], _ = strconv.ParseInt(r.Text(), 10, 64) // only Add makes a counter
 	})
 	c.SQL(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
 		WHERE paused_until > 0 AND paused_until > ? AND ` +
-		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").Time(now).Int(maxListed).Later(func(r *row) {
+		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").Time(now).Int(maxListed).Later(func(r *sqldb.Row) {
 		s.Paused = append(s.Paused, crawl.Pause{Host: r.Text(), Until: r.Time(), Reason: r.Text()})
 	})
-	c.SQL(selectFeed + fromFeeds).Later(func(r *row) {
+	c.SQL(selectFeed + fromFeeds).Later(func(r *sqldb.Row) {
 		f := scanFeed(r)
 		s.Feeds = append(s.Feeds, crawl.FeedStatus{Name: f.Name, Lag: f.Lag, Error: f.Error})
 	})
@@ -57,7 +57,7 @@ func (c conn) readLists(s *crawl.Status, now time.Time) {
 func (c conn) readRuns(s *crawl.Status, alive func(run int64) bool) {
 	c.SQL(`SELECT r.started, r.outcome, r.reason, (SELECT label FROM windows WHERE id = r.win), r.version, r.changed, r.ended,
 		w.run, r.machine, r.pid, w.state, w.hosts, w.in_flight, w.done
-		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").Each(func(r *row) {
+		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").Each(func(r *sqldb.Row) {
 		run := crawl.Run{
 			Started: r.Time(), Outcome: r.Text(), Reason: r.Text(),
 			Window: r.Text(), Version: r.Text(), SpiderChanged: r.Bool(), Ended: r.OptionalTime(),

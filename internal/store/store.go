@@ -90,5 +90,8 @@ func (s *Store) PartsFolder(name string) string {
 	return filepath.Join(cache, "dogged", name+".parts")
 }
 
+// Driver is for the job queue, which keeps its tables in the same store.
+func (s *Store) Driver() driver.Store { return s.driver }
+
 // Names lists the crawls.
 func (s *Store) Names() ([]string, error) { return s.driver.Names() }

@@ -12,12 +12,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/sweep"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // TestSuite is the one suite that every kind of store must pass.
 func TestSuite(t *testing.T) {
-	for kind, location := range storeKinds {
+	for kind, location := range pgtest.StoreKinds {
 		t.Run(kind, func(t *testing.T) { runSuite(t, must(Locate(location(t)))) })
 	}
 }
@@ -266,7 +268,7 @@ func deletes(f *fixture) {
 	check(f.store.transact(driver.Read, func(r conn) {
 		var tables []string
 		r.SQL("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
-			Each(func(r *row) { tables = append(tables, r.Text()) })
+			Each(func(r *sqldb.Row) { tables = append(tables, r.Text()) })
 		for _, table := range tables {
 			equal(f, "rows left in "+table, r.SQL("SELECT count(*) FROM "+table+" WHERE "+ownedBy[table]+" - ? BETWEEN 0 AND ?").
 				Int64(id).Int64(driver.IDsPerCrawl-1).Number(), 0)

@@ -8,20 +8,18 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // sweepSize is how many requests one step of a sweep looks at. Tests make it small.
 var sweepSize = 5000
 
-// resumeWithin is how long a sweep that was cut short can be continued. After
-// that the requests that it had passed have moved on, so the command starts a new one.
-const resumeWithin = time.Hour
-
 const selectSweep = `SELECT s.id, w.label, s.definition, s.reason, s.started, s.ended, s.changed, s.cursor
 	FROM sweeps s CROSS JOIN windows w ON w.id = s.win WHERE s.crawl = :crawl `
 
-func scanSweep(r *row) crawl.Sweep {
+func scanSweep(r *sqldb.Row) crawl.Sweep {
 	return crawl.Sweep{
 		ID: r.Int64(), Window: r.Text(), Definition: r.Text(), Reason: r.Text(),
 		Started: r.Time(), Ended: r.OptionalTime(), Changed: r.Int64(), Cursor: r.Int64(),
@@ -41,14 +39,14 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 		if !dry {
 			const open = " AND s.win = ?1 AND s.definition = ?2 AND s.ended = 0"
 			w.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").
-				Time(now.Add(-resumeWithin)).Exec()
+				Time(now.Add(-sweep.ResumeWithin)).Exec()
 			w.SQL("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").
 				Int64(e.win).Text(definition).Text(reason).Exec()
 			w.SQL(`INSERT INTO sweeps (crawl, id, win, definition, reason, started, active, cursor)
 				SELECT :crawl, (SELECT coalesce(max(id), 0) + 1 FROM sweeps WHERE crawl = :crawl), ?1, ?2, ?3, ?4, ?4, ?5
 				WHERE NOT EXISTS (SELECT 1 FROM sweeps s WHERE s.crawl = :crawl` + open + ")").
 				Int64(e.win).Text(definition).Text(reason).Time(now).Int64(e.first).Exec()
-			w.SQL(selectSweep + open).Int64(e.win).Text(definition).Each(func(r *row) { *s = scanSweep(r) })
+			w.SQL(selectSweep + open).Int64(e.win).Text(definition).Each(func(r *sqldb.Row) { *s = scanSweep(r) })
 		}
 		s.WindowID, s.First, s.Last = e.win, e.first, e.last
 	})
@@ -88,7 +86,7 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	var swept []crawl.Swept
 	var cursor, changed int64
 	err = c.changeOrRefuse(driver.BackgroundWrite, now, func(t *tx) {
-		t.SQL("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").Int64(s.ID).Later(func(r *row) {
+		t.SQL("SELECT cursor, changed FROM sweeps WHERE crawl = :crawl AND id = ?").Int64(s.ID).Later(func(r *sqldb.Row) {
 			cursor, changed = r.Int64(), r.Int64()
 		})
 		t.readHosts(mapSlice(decided, func(s crawl.Swept) string { return hostOf(s.Request) }))
@@ -114,7 +112,7 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 
 func (c *Crawl) sweepPage(s *crawl.Sweep, states []crawl.State, after int64) (crawl.RequestPage, error) {
 	size := sweepSize
-	if c.shared { // a row costs more there, and a whole fleet waits for the step
+	if c.db.Shared { // a row costs more there, and a whole fleet waits for the step
 		size = min(size, 1000)
 	}
 	page, err := read(c, func(r conn, page *crawl.RequestPage) { *page = r.page(s.WindowID, states, after, s.Last, size) })
@@ -129,7 +127,7 @@ func (t *tx) sweep(id int64, decided []crawl.Swept, ask func([]*crawl.Request) [
 	done, moved := t.carryOut(id, decided)
 	if len(moved) > 0 {
 		var fresh []*crawl.Request
-		t.SQL(selectBrief + "WHERE r.id = ANY(?1)").Int64s(moved).Each(func(r *row) { fresh = append(fresh, scanBrief(r)) })
+		t.SQL(selectBrief + "WHERE r.id = ANY(?1)").Int64s(moved).Each(func(r *sqldb.Row) { fresh = append(fresh, scanBrief(r)) })
 		more, _ := t.carryOut(id, ask(fresh))
 		done = append(done, more...)
 	}
@@ -153,7 +151,7 @@ func (t *tx) carryOut(id int64, decided []crawl.Swept) (done []crawl.Swept, move
 	done = make([]crawl.Swept, 0, len(decided))
 	for _, s := range decided {
 		change, state := t.changeFor(id, s)
-		change.s.Exec(func(changed bool) {
+		change.OnChange(func(changed bool) {
 			if r := s.Request; !changed {
 				moved = append(moved, r.ID)
 			} else if done = append(done, s); state != r.State {
@@ -167,7 +165,7 @@ func (t *tx) carryOut(id int64, decided []crawl.Swept) (done []crawl.Swept, move
 }
 
 // changeFor returns the statement for a decision, and the state in which it leaves the request.
-func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
+func (t *tx) changeFor(id int64, s crawl.Swept) (sqldb.Query, crawl.State) {
 	const (
 		set       = "UPDATE requests SET rank = ?5"
 		swept     = set + ", sweep = ?6, updated = ?7, reason = '', category = ''"
@@ -177,7 +175,7 @@ func (t *tx) changeFor(id int64, s crawl.Swept) (query, crawl.State) {
 	if s.Priority != nil {
 		priority = *s.Priority
 	}
-	bind := func(text string) query {
+	bind := func(text string) sqldb.Query {
 		return t.SQL(text).Int64(r.ID).Int(int(r.State)).Time(r.Updated).Rank(r.Priority).Rank(priority)
 	}
 	switch h := t.host(hostOf(r)); {

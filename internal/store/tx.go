@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // tx is a transaction that changes a crawl. A round trip for each row would cost
@@ -68,7 +69,7 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) e
 		}
 		refusal = ErrNoCrawl
 		t.SQL(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
-			FROM crawls WHERE id = :crawl`).Later(func(r *row) {
+			FROM crawls WHERE id = :crawl`).Later(func(r *sqldb.Row) {
 			t.stored = crawlRow{r.Int64(), r.Int64(), r.Int64(), r.Int64(), changeCounters{r.Int64(), r.Int64(), r.Int64()}, r.Text()}
 			refusal = nil
 		})
@@ -103,7 +104,7 @@ func (c *Crawl) write(body func(*tx)) error { return c.change(driver.Write, time
 
 // remember gives the transaction its own copy of what the run has seen, since it may yet be rolled back.
 func (t *tx) remember() {
-	t.seen = t.owner.seen
+	t.seen = t.owner.memory
 	t.seen.totalled = maps.Clone(t.seen.totalled)
 }
 

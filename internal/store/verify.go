@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 const maxProblems = 10
@@ -43,7 +44,7 @@ func (c *Crawl) Verify() ([]string, error) {
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
 			return read(c, func(r conn, found *[]string) {
-				r.SQL(invariant.query + " LIMIT ?").Int(maxProblems).Later(func(r *row) {
+				r.SQL(invariant.query + " LIMIT ?").Int(maxProblems).Later(func(r *sqldb.Row) {
 					*found = append(*found, fmt.Sprintf(invariant.breach, r.Text()))
 				})
 			})
@@ -88,14 +89,14 @@ func (c conn) verifyCounts(problems *[]string) {
 		}
 	}
 	c.SQL("SELECT win, state, category, count(*) FROM requests NOT INDEXED WHERE " + inCrawl("id") +
-		" AND state <> :reserved GROUP BY win, state, category").Each(func(r *row) {
+		" AND state <> :reserved GROUP BY win, state, category").Each(func(r *sqldb.Row) {
 		win, state, category, n := r.Int64(), crawl.State(r.Int()), r.Text(), r.Int64()
 		add(win, state.String(), n)
 		if state == crawl.Failed {
 			add(win, countFailure+category, n)
 		}
 	})
-	c.SQL("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").Each(func(r *row) {
+	c.SQL("SELECT win, count(*) FROM items WHERE crawl = :crawl GROUP BY win").Each(func(r *sqldb.Row) {
 		add(r.Int64(), countItems, r.Int64())
 	})
 	names := append(slices.Clone(crawl.StateNames), countItems)
@@ -104,7 +105,7 @@ func (c conn) verifyCounts(problems *[]string) {
 	}
 	for _, win := range slices.Sorted(maps.Keys(actual)) {
 		counts, rows, label := map[string]int64{}, actual[win], c.label(win)
-		c.SQL("SELECT name, n FROM counts WHERE win = ?").Int64(win).Each(func(r *row) {
+		c.SQL("SELECT name, n FROM counts WHERE win = ?").Int64(win).Each(func(r *sqldb.Row) {
 			name := r.Text()
 			counts[name] = r.Int64()
 		})
@@ -116,7 +117,7 @@ func (c conn) verifyCounts(problems *[]string) {
 		}
 		want := [...]int64{rows["pending"] + rows["in_flight"], rows["done"], rows["failed"], rows["dropped"]}
 		c.SQL(`SELECT CAST(sum(pending) AS bigint), CAST(sum(done) AS bigint), CAST(sum(failed) AS bigint), CAST(sum(dropped) AS bigint)
-			FROM tallies WHERE win = ? GROUP BY kind = :by_host`).Int64(win).Each(func(r *row) {
+			FROM tallies WHERE win = ? GROUP BY kind = :by_host`).Int64(win).Each(func(r *sqldb.Row) {
 			if [...]int64{r.Int64(), r.Int64(), r.Int64(), r.Int64()} != want {
 				*problems = append(*problems, fmt.Sprintf("the tallies of window %s do not add up to its requests", label))
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
@@ -43,7 +44,7 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 func (v *View) load(r conn) {
 	current := r.currentWindow()
 	v.last, v.pruned = r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Number(), r.prunedWindows()
-	r.SQL("SELECT label, id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").Each(func(r *row) {
+	r.SQL("SELECT label, id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").Each(func(r *sqldb.Row) {
 		label, id := r.Text(), r.Int64()
 		v.labels = append(v.labels, label)
 		if label == v.view.Window || v.view.Window == "" && id == current {
@@ -56,7 +57,7 @@ func (v *View) load(r conn) {
 	if v.complete && v.view.Changes {
 		r.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
-			Int64(v.win).Int64(v.before).Each(func(r *row) { v.suspectListings[r.Int64()] = true })
+			Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { v.suspectListings[r.Int64()] = true })
 	}
 	if r.SQL("SELECT pruned FROM windows WHERE id = ?").Int64(v.before).Number() == 1 {
 		v.before = -1
@@ -95,7 +96,7 @@ func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 }
 
 func (v *View) read(r conn, after, through int64, s *recordPage) {
-	bind := func(columns, condition string) query {
+	bind := func(columns, condition string) sqldb.Query {
 		return r.SQL(selectRecord + columns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
 			Int64(v.last).Int64(after).Int64(through).Int64(v.nextRecordLimit())
 	}
@@ -104,7 +105,7 @@ func (v *View) read(r conn, after, through int64, s *recordPage) {
 		var others []comparison
 		q := bind(", i.win, i.request, "+inOtherWindow("o.fields", "= ?5 + (?6 - i.win)"),
 			"AND i.win + 0 IN (?5, ?6)").Int64(v.win).Int64(v.before)
-		v.readRecords(q, &s.records, func(r *row) { others = append(others, comparison{r.Int64(), r.Int64(), r.Blob()}) })
+		v.readRecords(q, &s.records, func(r *sqldb.Row) { others = append(others, comparison{r.Int64(), r.Int64(), r.Blob()}) })
 		r.Wait()
 		if len(s.records) > 0 {
 			s.through = s.records[len(s.records)-1].Seq

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 func (c conn) currentWindow() int64 {
@@ -21,7 +23,7 @@ func (c conn) newestWindow() int64 {
 }
 
 func (c conn) label(win int64) (label string) {
-	c.SQL("SELECT label FROM windows WHERE id = ?").Int64(win).Each(func(r *row) { label = r.Text() })
+	c.SQL("SELECT label FROM windows WHERE id = ?").Int64(win).Each(func(r *sqldb.Row) { label = r.Text() })
 	return label
 }
 
@@ -30,7 +32,7 @@ func (c conn) windows() []crawl.Window {
 	all := []crawl.Window{}
 	var ids []int64
 	c.SQL("SELECT label, opened, reason, version, pruned, last_item, id FROM windows WHERE " + inCrawl("id") + " ORDER BY id").
-		Each(func(r *row) {
+		Each(func(r *sqldb.Row) {
 			all = append(all, crawl.Window{
 				Label: r.Text(), Opened: r.Time(), Reason: r.Text(), Version: r.Text(), Pruned: r.Bool(), LastItem: r.Int64(),
 			})
@@ -88,7 +90,7 @@ func (t *tx) enter(label string, found *crawl.RunStart) error {
 	win, pruned := t.newestWindow(), false
 	if label != "" {
 		win = 0
-		t.SQL("SELECT id, pruned FROM windows WHERE " + inCrawl("id") + " AND label = ?").Text(label).Each(func(r *row) {
+		t.SQL("SELECT id, pruned FROM windows WHERE " + inCrawl("id") + " AND label = ?").Text(label).Each(func(r *sqldb.Row) {
 			win, pruned = r.Int64(), r.Bool()
 		})
 	}
@@ -104,7 +106,7 @@ func (t *tx) enter(label string, found *crawl.RunStart) error {
 	default:
 		found.Abandoned = t.openWindow(label, "a new --window")
 	}
-	t.SQL("SELECT label, version = '' FROM windows WHERE id = ?").Int64(t.win).Each(func(r *row) {
+	t.SQL("SELECT label, version = '' FROM windows WHERE id = ?").Int64(t.win).Each(func(r *sqldb.Row) {
 		found.Window, found.NewWindow = r.Text(), r.Bool()
 	})
 	return nil
@@ -113,7 +115,7 @@ func (t *tx) enter(label string, found *crawl.RunStart) error {
 // Refresh opens the next window and returns its label, for the next run to work.
 // It refuses while the crawl runs and, unless forced, while a window is unfinished.
 func (c *Crawl) Refresh(now time.Time, reason string, force bool) (label string, err error) {
-	if err := c.waitOneRenewal(conn.workerLiveness); err != nil {
+	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
 		return "", err
 	}
 	err = c.changeOrRefuse(driver.BackgroundWrite, now, nil, func(t *tx) error {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // worker is a run that has neither ended nor been taken over from.
@@ -38,7 +40,7 @@ var workerStates = []string{"working", "idle", "closing"}
 
 func (t *tx) readWorkers() {
 	t.SQL("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + inCrawl("run") + " ORDER BY run").
-		Later(func(r *row) {
+		Later(func(r *sqldb.Row) {
 			w := &worker{
 				run: r.Int64(), exclusive: r.Bool(), crashLimit: r.Int(),
 				workerStatus: workerStatus{workerState(r.Int()), r.Int64(), r.Int64(), r.Int64()},
@@ -82,8 +84,8 @@ func (t *tx) saveWorkers() {
 // dismiss ends a worker's hold on its hosts and feeds. From this commit on, it can write nothing.
 func (t *tx) dismiss(w *worker) {
 	t.SQL("DELETE FROM workers WHERE run = ?").Int64(w.run).Exec()
-	if t.owner.shared {
-		t.SQL("DELETE FROM leases WHERE run = ?").Int64(w.run).Exec()
+	if t.owner.db.Shared {
+		lease.Revoke(t.Conn, w.run)
 	}
 	t.workers = slices.DeleteFunc(t.workers, func(other *worker) bool { return other == w })
 }
@@ -114,7 +116,7 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 	var claims []claim
 	t.SQL(`SELECT id, rank, place, handled, kills
 		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).Int64(w.run).
-		Each(func(r *row) { claims = append(claims, claim{scanQueueEntry(r), r.Bool(), r.Int()}) })
+		Each(func(r *sqldb.Row) { claims = append(claims, claim{scanQueueEntry(r), r.Bool(), r.Int()}) })
 	requests := t.requests(mapSlice(claims, func(c claim) int64 { return c.ID }))
 	for _, c := range claims {
 		r := requests[c.ID]
@@ -135,24 +137,24 @@ func (t *tx) reclaim(w *worker) (freed int64) {
 	return freed
 }
 
-func (c conn) workerLiveness() map[int64]liveness {
-	return c.readLiveness("SELECT w.run, r.realm, r.pid, " + leaseExpired +
-		", l.term FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE " + inCrawl("w.run"))
+func readLeaseHolders(c sqldb.Conn) lease.Holders {
+	return lease.ReadHolders(c,
+		"FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE "+inCrawl("w.run"))
 }
 
 // lapsedOthers returns the dead among this run's fellows.
 func (t *tx) lapsedOthers() []*worker {
-	if len(t.workers) == 1 || !t.owner.lease.mayExpireOthers() {
+	if len(t.workers) == 1 || !t.owner.lease.MayExpireOthers() {
 		return nil
 	}
-	return mapSlice(t.expireLeases(t.workerLiveness(), t.run, false), t.worker)
+	return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, false), t.worker)
 }
 
 // deadByNow returns the workers that a process which is not one of them can tell are dead.
 func (t *tx) deadByNow() []*worker {
 	switch {
-	case t.owner.shared:
-		return mapSlice(t.expireLeases(t.workerLiveness(), t.run, true), t.worker)
+	case t.owner.db.Shared:
+		return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, true), t.worker)
 	case t.owner.db.Locked():
 		return nil
 	}
@@ -172,13 +174,13 @@ func (t *tx) alone() error {
 func (t *tx) busy(doing string) error {
 	var names []string
 	t.SQL("SELECT machine, pid FROM runs WHERE id = ANY(?1)").Int64s(mapSlice(t.workers, func(w *worker) int64 { return w.run })).
-		Each(func(r *row) { names = append(names, crawl.Worker{Machine: r.Text(), PID: r.Int()}.String()) })
+		Each(func(r *sqldb.Row) { names = append(names, crawl.Worker{Machine: r.Text(), PID: r.Int()}.String()) })
 	const most = 3
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprint(len(names)-most, " more"))
 	}
 	hint := "stop it or wait for it"
-	if t.owner.shared {
+	if t.owner.db.Shared {
 		hint += " (a worker that has died counts until its lease ends)"
 	}
 	return crawl.Busyf("crawl %q is %s, in %s; %s", t.owner.name, doing, strings.Join(names, ", "), hint)

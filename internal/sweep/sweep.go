@@ -1,63 +1,79 @@
-// Package sweep drops, retries and reprioritises requests by rule, in short
-// steps that a running crawl hardly notices and that a kill does not undo.
+// Package sweep drops, retries and reprioritises many rows at once: a crawl's requests, or a queue's jobs.
+//
+// A sweep goes in short steps, so a running crawl or server hardly notices it. Each step is committed
+// together with the sweep's cursor, so after a kill the same command carries on.
 package sweep
 
 import (
 	"context"
+	"fmt"
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Store is what a sweep needs of a crawl.
-type Store interface {
-	BeginSweep(now time.Time, definition, reason string, dry bool) (*crawl.Sweep, error)
-	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide crawl.Decider) ([]crawl.Swept, error)
+// ResumeWithin is how long a sweep that was cut short can be continued. After that, the rows that it had
+// passed are likely to have changed, so the same command starts a new sweep.
+const ResumeWithin = time.Hour
+
+const maxExamples = 5
+
+// Target is a table that is being swept. T is one of its rows.
+type Target[T any] interface {
+	// Begin records a new sweep of the rows that exist now, or finds the same sweep unfinished.
+	Begin(now time.Time) (Progress, error)
+	// Step passes some more rows, and returns those that it changed, as they were before.
+	Step(now time.Time) (Progress, []T, error)
 }
 
-// Result is how far a sweep has come.
-type Result struct {
-	// Sweep counts what all its runs have changed. The rest is of this one.
-	crawl.Sweep
-	Resumed  bool
-	ByRule   map[int]int64
-	Examples []crawl.Swept
+// Progress is how far a sweep has come.
+type Progress struct {
+	// ID is the sweep's number, or 0 for a dry run.
+	ID int64
+	// The sweep covers the ids in (First, Last], and has passed those up to Cursor.
+	First, Cursor, Last int64
+	// Changed includes what was changed before the sweep was cut short and continued.
+	Changed int64
+	Resumed bool
 }
 
-// Share is how much of the window has been passed, from 0 to 1.
-func (r *Result) Share() float64 { return float64(r.Cursor-r.First) / float64(max(r.Last-r.First, 1)) }
+// Share is how much has been passed, from 0 to 1.
+func (p Progress) Share() float64 { return float64(p.Cursor-p.First) / float64(max(p.Last-p.First, 1)) }
 
-const examples = 5
+// Result is what a sweep did.
+type Result[T any] struct {
+	Progress
+	// Examples are the first few rows that this call changed, as they were before.
+	Examples []T
+}
 
-// Requests sweeps the requests that the window has now, so it ends even while the
-// queue grows. It calls progress, if that is set, after each step.
-func Requests(ctx context.Context, store Store, plan *Plan, progress func(*Result)) (*Result, error) {
-	result := &Result{ByRule: map[int]int64{}}
-	s, err := store.BeginSweep(time.Now(), plan.Definition, plan.Reason, plan.Dry)
-	if err != nil {
+// Run sweeps the rows that the target has now, so it ends even while the target grows. When ctx ends, it stops
+// between two steps. It calls report, if that is set, after each step but the last. Its result is valid after an error too.
+func Run[T any](ctx context.Context, target Target[T], report func(Progress)) (result Result[T], err error) {
+	if result.Progress, err = target.Begin(time.Now()); err != nil {
 		return result, err
 	}
-	result.Sweep, result.Resumed = *s, s.Cursor > s.First
-	decide := func(r *crawl.Request) crawl.Decision { return plan.Decide(r, s.Started) }
 	for {
-		swept, err := store.SweepSome(&result.Sweep, time.Now(), plan.States, decide)
+		progress, changed, err := target.Step(time.Now())
 		if err != nil {
 			return result, err
 		}
-		for _, one := range swept {
-			for _, rule := range one.Rules {
-				result.ByRule[rule]++
-			}
-		}
-		result.Examples = append(result.Examples, swept[:min(len(swept), examples-len(result.Examples))]...)
-		if result.Cursor >= result.Last {
+		result.Progress = progress
+		result.Examples = append(result.Examples, changed[:min(len(changed), maxExamples-len(result.Examples))]...)
+		if progress.Cursor >= progress.Last {
 			return result, nil
 		}
-		if progress != nil {
-			progress(result)
+		if report != nil {
+			report(progress)
 		}
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 	}
+}
+
+// Explain words the reason of a row that a sweep has "dropped" or "retried", as in "dropped by sweep 3: calendar pages".
+func Explain(action string, id int64, reason string) string {
+	if reason == "" {
+		return fmt.Sprintf("%s by sweep %d", action, id)
+	}
+	return fmt.Sprintf("%s by sweep %d: %s", action, id, reason)
 }

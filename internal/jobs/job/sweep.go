@@ -94,6 +94,5 @@ type Sweep struct {
 	Cursor int64 `json:"cursor"`
 	Last   int64 `json:"last"`
 
-	Resumed  bool   `json:"-"`
-	Examples []*Job `json:"-"` // as they were
+	Resumed bool `json:"-"`
 }

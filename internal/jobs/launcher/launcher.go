@@ -15,13 +15,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // Config sets a launcher up.
 type Config struct {
 	Store *store.Store
-	Queue *store.Queue
+	Queue *queue.Queue
 	Shelf *project.Shelf
 	Files Files
 	Log   *slog.Logger

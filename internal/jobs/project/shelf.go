@@ -18,14 +18,14 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/run"
-	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // Shelf keeps a server's unpacked copies of the versions. The store has the
 // originals, so each server starts with an empty shelf and trusts nothing that a crash left.
 type Shelf struct {
-	queue  *store.Queue
+	queue  *queue.Queue
 	folder string
 	// python runs eggs, and self spider files.
 	python, self string
@@ -35,12 +35,12 @@ type Shelf struct {
 }
 
 // NewShelf takes over a folder that nothing else uses.
-func NewShelf(queue *store.Queue, folder, python string) (*Shelf, error) {
+func NewShelf(jobs *queue.Queue, folder, python string) (*Shelf, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	s := &Shelf{queue: queue, folder: folder, python: python, self: self, ready: map[string]bool{}}
+	s := &Shelf{queue: jobs, folder: folder, python: python, self: self, ready: map[string]bool{}}
 	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}

@@ -7,12 +7,12 @@ import (
 	"syscall"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
 func (s *server) daemonStatus(*call) (reply, error) {
-	v, err := s.queue.Overview(store.OverviewQuery{})
+	v, err := s.queue.Overview(queue.OverviewQuery{})
 	return reply{
 		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
 	}, err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
@@ -77,7 +77,7 @@ const listPage = 5000
 // same moment as the other two lists, so a job that starts meanwhile is not missed.
 func (s *server) listJobs(c *call) (reply, error) {
 	project := s.project(c)
-	v, err := s.queue.Overview(store.OverviewQuery{Project: project, Pending: listPage, Finished: s.Listed})
+	v, err := s.queue.Overview(queue.OverviewQuery{Project: project, Pending: listPage, Finished: s.Listed})
 	if err = cmp.Or(c.err, err); err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (s *server) jobs(c *call) (reply, error) {
 		})
 	default:
 		var v *job.Overview
-		v, err = s.queue.Overview(store.OverviewQuery{Pending: limit, Finished: limit, Shares: s.Shares})
+		v, err = s.queue.Overview(queue.OverviewQuery{Pending: limit, Finished: limit, Shares: s.Shares})
 		jobs = slices.Concat(v.Running, v.Pending, v.Finished)
 	}
 	all := s.allListed(jobs)

@@ -16,6 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
 )
 
 // Config sets a server up.
@@ -82,7 +83,7 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 
 func (c *Config) check() error {
 	const mostSlots = 10_000
-	if err := store.CheckLease(cmp.Or(c.Lease, store.DefaultLease)); err != nil {
+	if err := lease.Check(cmp.Or(c.Lease, lease.Default)); err != nil {
 		return err
 	}
 	switch {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
 // glance reads the queue's counts. While the database is down, a read waits for
@@ -16,7 +16,7 @@ func (s *server) glance(ctx context.Context) (*job.Overview, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	select {
-	case result := <-s.glances.DoChan("", func() (any, error) { return s.queue.Overview(store.OverviewQuery{Pending: 1}) }):
+	case result := <-s.glances.DoChan("", func() (any, error) { return s.queue.Overview(queue.OverviewQuery{Pending: 1}) }):
 		return result.Val.(*job.Overview), result.Err
 	case <-ctx.Done():
 		return nil, fmt.Errorf("the store does not answer: %w", ctx.Err())

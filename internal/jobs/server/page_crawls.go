@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -35,7 +36,7 @@ type crawlsPage struct {
 	More string
 }
 
-var ownCrawl = regexp.MustCompile("^" + store.OwnCrawlPrefix + `(\d+)-[0-9a-f]{4}$`)
+var ownCrawl = regexp.MustCompile("^" + queue.OwnCrawlPrefix + `(\d+)-[0-9a-f]{4}$`)
 
 // crawlsPage leaves out the crawls that jobs have to themselves, which their own pages lead to.
 func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {

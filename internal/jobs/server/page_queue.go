@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
 // shownJob is a job with its recent pages a second.
@@ -45,7 +45,7 @@ func (s *server) shown(jobs []*job.Job) (all []shownJob) {
 }
 
 func (s *server) queuePage(w http.ResponseWriter, r *http.Request) {
-	v, err := s.queue.Overview(store.OverviewQuery{Pending: 50, Finished: 20, Shares: s.Shares})
+	v, err := s.queue.Overview(queue.OverviewQuery{Pending: 50, Finished: 20, Shares: s.Shares})
 	page := queuePage{
 		Total: totalsOf(v.Total), Servers: v.Servers, Rates: s.launcher.Meter.Rates(0, time.Now()),
 		Running: s.shown(v.Running), Pending: s.shown(v.Pending), Finished: s.shown(v.Finished),

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
 // jobsSection is a part of Scrapyd's own page, which is laid out as ScrapydWeb's regular expressions expect it.
@@ -20,7 +20,7 @@ type jobsSection struct {
 type jobsRow struct{ Project, Spider, ID, PID, Start, Runtime, Finish, Log, Items, Outcome string }
 
 func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
-	v, err := s.queue.Overview(store.OverviewQuery{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
+	v, err := s.queue.Overview(queue.OverviewQuery{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
 	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
 	rows := func(jobs []*job.Job) (all []jobsRow) {
 		for _, j := range jobs {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
@@ -24,7 +25,7 @@ func (c *call) plan() (*job.Plan, error) {
 type sweepPage struct {
 	Form     url.Values
 	Refusal  string
-	Preview  *job.Sweep
+	Preview  *sweep.Progress
 	Deed     string
 	Examples []shownJob
 	Sweeps   []*job.Sweep
@@ -39,8 +40,10 @@ func (s *server) sweepPage(w http.ResponseWriter, r *http.Request) {
 		plan.Dry = true
 		if refusal != nil {
 			page.Refusal = refusal.Error()
-		} else if page.Preview, err = s.queue.Sweep(r.Context(), plan, nil); err == nil {
-			page.Deed, page.Examples = plan.Action(), s.shown(page.Preview.Examples)
+		} else {
+			var preview sweep.Result[*job.Job]
+			preview, err = s.queue.Sweep(r.Context(), plan, nil)
+			page.Preview, page.Deed, page.Examples = &preview.Progress, plan.Action(), s.shown(preview.Examples)
 		}
 	}
 	if err == nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 	"github.com/dogged-crawler/dogged/internal/sys/oslock"
@@ -24,7 +25,7 @@ import (
 
 type server struct {
 	*Config
-	queue    *store.Queue
+	queue    *queue.Queue
 	shelf    *project.Shelf
 	launcher *launcher.Launcher
 	glances  singleflight.Group
@@ -38,7 +39,7 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	giveUp, stopWaiting := store.AfterGrace(ctx)
 	defer stopWaiting()
 	s := &server{Config: c}
-	if s.queue, err = c.Store.OwnJobs(store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}); err != nil {
+	if s.queue, err = queue.OpenForServer(c.Store, store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.queue.Close()) }()

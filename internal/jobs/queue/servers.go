@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"os"
@@ -7,32 +7,34 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
 func (q *Queue) Join(node string, slots int) error {
-	q.stopRenewing()
-	if err := q.waitOneRenewal(conn.serverLiveness); err != nil {
+	q.lease.Release()
+	if err := lease.WaitOneRenewal(q.db, readServers); err != nil {
 		return err
 	}
 	id, err := changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (int64, error) {
 		dead := t.SQL("SELECT run FROM servers").Numbers() // where a queue has one owner, that is now us
-		if q.shared {
-			dead = t.expireLeases(t.serverLiveness(), 0, true)
+		if q.db.Shared {
+			dead = readServers(t.Conn).Expire(t.Conn, 0, true)
 		}
 		t.dismiss(dead, t.running())
 		t.lastServer++
 		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
-			Int64(t.lastServer).Text(node).Int(slots).Text(pidNamespace()).Int(os.Getpid()).Exec()
-		if q.shared {
-			t.grantLease(t.lastServer, &q.lease)
+			Int64(t.lastServer).Text(node).Int(slots).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
+		if q.db.Shared {
+			q.lease.Grant(t.Conn, t.lastServer)
 		}
 		return t.lastServer, nil
 	})
 	q.server.Store(id)
 	q.run = id
-	if err == nil && q.shared {
-		q.startRenewing()
+	if err == nil && q.db.Shared {
+		q.lease.StartRenewing(id)
 	}
 	return err
 }
@@ -48,9 +50,8 @@ func (q *Queue) Leave() error {
 // ServerID is how the jobs of this server are marked.
 func (q *Queue) ServerID() int64 { return q.server.Load() }
 
-func (c conn) serverLiveness() map[int64]liveness {
-	return c.readLiveness("SELECT w.run, w.realm, w.pid, " + leaseExpired +
-		", l.term FROM servers w LEFT JOIN leases l ON l.run = w.run")
+func readServers(c sqldb.Conn) lease.Holders {
+	return lease.ReadHolders(c, "FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 
 // dismiss removes servers, and takes back those of the running jobs that were theirs.

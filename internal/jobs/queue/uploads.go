@@ -1,10 +1,11 @@
-package store
+package queue
 
 import (
 	"io"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // ReadUpload writes out the bytes of a version.
@@ -12,7 +13,7 @@ func (q *Queue) ReadUpload(upload string, out io.Writer) error {
 	for n := 0; ; n++ {
 		chunk, err := read(q, func(r conn, chunk *[]byte) {
 			r.SQL("SELECT data FROM chunks WHERE upload = ? AND n = ?").
-				Text(upload).Int(n).Later(func(r *row) { *chunk = r.Blob() })
+				Text(upload).Int(n).Later(func(r *sqldb.Row) { *chunk = r.Blob() })
 		})
 		if chunk == nil || err != nil {
 			return err
@@ -30,7 +31,7 @@ func (q *Queue) TidyUploads() (kept []string, err error) {
 		kept = nil
 		w.SQL(`SELECT name, begun < ? AND name NOT IN (SELECT upload FROM versions)
 			AND (SELECT 1 FROM jobs WHERE upload = name LIMIT 1) IS NULL
-			FROM uploads`).Time(time.Now().Add(-24 * time.Hour)).Each(func(r *row) {
+			FROM uploads`).Time(time.Now().Add(-24 * time.Hour)).Each(func(r *sqldb.Row) {
 			if name := r.Text(); r.Bool() {
 				unused = append(unused, name)
 			} else {

@@ -1,50 +1,90 @@
-package store
+// Package queue holds the transactions of the job queue. As with a crawl, they are written once for both
+// databases, and their writers take turns.
+package queue
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/lease"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Queue is a store's job queue. Its writers take turns, as a crawl's do. It is safe for concurrent use.
+// ErrNoQueue means that no server has ever used the store.
+var ErrNoQueue = errors.New("the store has no job queue")
+
+// Queue is a store's job queue. It is safe for concurrent use.
 type Queue struct {
-	handle
-	server          atomic.Int64 // run, for other goroutines than the launcher's
+	db    *sqldb.DB
+	lease *lease.Lease
+	// run is this process's id among the servers, once it has joined. Server is a copy for goroutines other than the launcher's.
+	run    int64
+	server atomic.Int64
+
 	orders          chan *order
 	closing, closed chan struct{}
 }
 
-// OwnJobs opens the queue for a server, creating or migrating it as needed. Unless the store is shared, it can have only one.
-func (s *Store) OwnJobs(o Options) (*Queue, error) {
-	db, err := s.driver.OpenJobsForServer(o.forDriver())
-	return s.jobs(db, o, err)
-}
-
-// OpenJobs opens a queue that exists, or returns [ErrNoCrawl]. It never migrates.
-func (s *Store) OpenJobs() (*Queue, error) {
-	db, err := s.driver.OpenJobs()
-	return s.jobs(db, Options{}, err)
-}
-
-func (s *Store) jobs(db driver.Database, o Options, err error) (*Queue, error) {
+// OpenForServer opens the queue, creating or migrating it as needed. Unless the store is shared, it can have only one server.
+func OpenForServer(s *store.Store, o store.Options) (*Queue, error) {
+	db, err := s.Driver().OpenJobsForServer(o.ForDriver())
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{orders: make(chan *order), closing: make(chan struct{}), closed: make(chan struct{})}
-	q.open(s, db, o)
-	go q.takeOrders()
-	return q, nil
+	return newQueue(s, db, o), nil
 }
 
-// Close releases the queue.
+// Open opens a queue that exists, or returns [ErrNoQueue]. It never migrates.
+func Open(s *store.Store) (*Queue, error) {
+	db, err := s.Driver().OpenJobs()
+	if errors.Is(err, driver.ErrNoCrawl) {
+		return nil, ErrNoQueue
+	} else if err != nil {
+		return nil, err
+	}
+	return newQueue(s, db, store.Options{}), nil
+}
+
+var constants = sqldb.NewConstants(map[string]int{
+	":pending": int(job.Pending), ":running": int(job.Running), ":behind": int(job.Behind),
+})
+
+func newQueue(s *store.Store, database driver.Database, o store.Options) *Queue {
+	db := &sqldb.DB{Database: database, Shared: s.Shared(), Constants: constants}
+	q := &Queue{
+		db: db, lease: lease.New(db, o.Lease),
+		orders: make(chan *order), closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	go q.takeOrders()
+	return q
+}
+
+// Close releases the queue. If this server has not left it, the others now take the server for dead.
 func (q *Queue) Close() error {
 	close(q.closing)
 	<-q.closed
-	return q.handle.Close()
+	q.lease.Release()
+	return q.db.Close()
+}
+
+// pageSize is how many jobs one transaction of a long scan reads. Tests make it small.
+var pageSize = 500
+
+// conn is a transaction with the queue's own ways to read.
+type conn struct{ sqldb.Conn }
+
+func (q *Queue) transact(mode driver.Mode, body func(conn)) error {
+	return q.db.Do(mode, func(c sqldb.Conn) { body(conn{c}) })
+}
+
+func read[T any](q *Queue, body func(conn, *T)) (T, error) {
+	return sqldb.Read(q.db, func(c sqldb.Conn, result *T) { body(conn{c}, result) })
 }
 
 // queueTx is a transaction that changes the queue.
@@ -71,7 +111,7 @@ func changeJobs[T any](q *Queue, mode driver.Mode, now time.Time, body func(*que
 	err = q.transact(mode, func(w conn) {
 		t := &queueTx{conn: w, q: q, now: now, tallies: map[projectState]int64{}, versions: map[versionKey]*job.Version{}}
 		t.SQL("SELECT last_job, last_place, last_start, last_ending, last_server FROM queue").
-			Each(func(r *row) { t.stored = counters{r.Int64(), r.Int64(), r.Int64(), r.Int64(), r.Int64()} })
+			Each(func(r *sqldb.Row) { t.stored = counters{r.Int64(), r.Int64(), r.Int64(), r.Int64(), r.Int64()} })
 		t.counters = t.stored
 		result, refusal = body(t)
 		t.settle()
@@ -110,7 +150,7 @@ func rankOf(priority float64) int64 {
 	return -bits
 }
 
-func (t *queueTx) bind(text string, j *job.Job) query {
+func (t *queueTx) bind(text string, j *job.Job) sqldb.Query {
 	var kept []byte
 	if j.Ending > 0 && !j.Cleared {
 		kept = t.Tag(j.Project, j.Spider)

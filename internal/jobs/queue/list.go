@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // OverviewQuery says what an overview is to hold.
@@ -20,13 +21,13 @@ type OverviewQuery struct {
 func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 	v, err := read(q, func(r conn, v *job.Overview) {
 		v.Projects = map[string]job.Tally{}
-		r.SQL("SELECT project, state, n FROM job_counts WHERE n <> 0").Later(func(r *row) {
+		r.SQL("SELECT project, state, n FROM job_counts WHERE n <> 0").Later(func(r *sqldb.Row) {
 			project, state, n := r.Text(), r.Int(), r.Int64()
 			tally := v.Projects[project]
 			tally[state] = n
 			v.Projects[project], v.Total[state] = tally, v.Total[state]+n
 		})
-		r.SQL("SELECT run, node, slots FROM servers ORDER BY run").Later(func(r *row) {
+		r.SQL("SELECT run, node, slots FROM servers ORDER BY run").Later(func(r *sqldb.Row) {
 			v.Servers = append(v.Servers, job.Server{ID: r.Int64(), Node: r.Text(), Slots: r.Int()})
 		})
 		v.Running = r.running()
@@ -69,8 +70,8 @@ func (q *Queue) Named(id, project string) ([]*job.Job, error) {
 func (q *Queue) Each(f *job.Filter, visit func(*job.Job) bool) error {
 	for before, now := int64(math.MaxInt64), time.Now(); ; {
 		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {
-			collect(r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+InStates("?")+" ORDER BY seq DESC LIMIT ?").
-				Int64(before).Int(StateMask(f.States, len(job.StateNames))).Int(pageSize), jobs)
+			collect(r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+sqldb.InStates("?")+" ORDER BY seq DESC LIMIT ?").
+				Int64(before).Int(sqldb.StateMask(f.States, len(job.StateNames))).Int(pageSize), jobs)
 		})
 		if err != nil || len(jobs) == 0 {
 			return err

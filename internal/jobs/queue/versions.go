@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // version returns a project's version by name, or its latest.
@@ -60,7 +61,7 @@ func (q *Queue) Versions(project string) ([]string, error) {
 
 func (c conn) versionNames(project string) []string {
 	names := []string{}
-	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).Each(func(r *row) { names = append(names, r.Text()) })
+	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).Each(func(r *sqldb.Row) { names = append(names, r.Text()) })
 	slices.SortFunc(names, job.CompareVersions)
 	return names
 }

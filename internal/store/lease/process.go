@@ -1,4 +1,4 @@
-package store
+package lease
 
 import (
 	"bytes"
@@ -10,14 +10,15 @@ import (
 	"syscall"
 )
 
-// process is where a run lives.
+// process is the operating system's process that holds a lease.
 type process struct {
 	namespace string
 	pid       int
 }
 
-// pidNamespace names the set of processes that share their ids with this one. It is empty where that cannot be told.
-var pidNamespace = sync.OnceValue(func() string {
+// PIDNamespace names the set of processes that share their ids with this one: the machine's boot, and the container.
+// It is empty where that cannot be told. Stores keep it in the column realm.
+var PIDNamespace = sync.OnceValue(func() string {
 	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, namespaceErr := os.Readlink("/proc/self/ns/pid")
 	if errors.Join(bootErr, namespaceErr) != nil {
@@ -26,9 +27,9 @@ var pidNamespace = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(boot)) + " " + namespace
 })
 
-// gone reports whether p is known to have ended, so that a restart need not wait for its lease.
-func (p process) gone() bool {
-	if p.namespace == "" || p.namespace != pidNamespace() {
+// hasEnded reports whether p is known to have ended, so that a restart need not wait for its lease.
+func (p process) hasEnded() bool {
+	if p.namespace == "" || p.namespace != PIDNamespace() {
 		return false
 	}
 	found, err := os.FindProcess(p.pid)
@@ -39,7 +40,8 @@ func (p process) gone() bool {
 	if errors.Is(found.Signal(syscall.Signal(0)), os.ErrProcessDone) {
 		return true
 	}
-	// One that nobody has waited for yet is a zombie. Its state follows its name, which may have anything in it.
+	// A process that has ended is a zombie until its parent waits for it. In stat, the state follows the name,
+	// which is in brackets and may contain anything.
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
 	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z"))
 }

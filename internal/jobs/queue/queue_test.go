@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,12 +17,15 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // server is a server's view of a store that has the projects a, b and c.
 type server struct {
-	*fixture
+	*testing.T
+	at  *store.Store
+	now time.Time
 	*Queue
 	shares job.Shares
 	jobs   map[string]*job.Job // as they were started, by id
@@ -39,7 +43,7 @@ func TestJobs(t *testing.T) {
 		"several sweeps are undone at once":         undoesSeveralSweeps,
 		"old jobs give up their files":              clearsOld,
 	} {
-		for kind, location := range storeKinds {
+		for kind, location := range pgtest.StoreKinds {
 			t.Run(kind+"/"+name, func(t *testing.T) {
 				q := newServer(t, location(t))
 				for _, project := range []string{"a", "b", "c"} {
@@ -48,14 +52,14 @@ func TestJobs(t *testing.T) {
 				test(q)
 				var counted job.Tally
 				check(q.Each(&job.Filter{}, func(j *job.Job) bool { counted[j.State]++; return true }))
-				equal(q.fixture, "counts", q.overview().Total, counted)
+				equal(q.T, "counts", q.overview().Total, counted)
 			})
 		}
 	}
 }
 
 func newServer(t *testing.T, location string) *server {
-	q := &server{fixture: newFixture(t, must(Locate(location))), jobs: map[string]*job.Job{}}
+	q := &server{T: t, at: must(store.Locate(location)), jobs: map[string]*job.Job{}}
 	q.now = time.Now()
 	q.serve()
 	t.Cleanup(func() { check(q.Close()) })
@@ -67,7 +71,7 @@ func (q *server) serve() {
 	if q.Queue != nil {
 		check(q.Close())
 	}
-	q.Queue = must(q.at.OwnJobs(Options{Lease: time.Hour}))
+	q.Queue = must(OpenForServer(q.at, store.Options{Lease: time.Hour}))
 	check(q.Join("n", 1))
 }
 
@@ -95,12 +99,16 @@ func (q *server) wantStarts(want string, free int, updates ...job.Update) *job.D
 	for _, j := range d.Start {
 		q.jobs[cmp.Or(j.Schedule, j.ID)] = j
 	}
-	equal(q.fixture, "started", idsOf(d.Start), want)
+	equal(q.T, "started", idsOf(d.Start), want)
 	return d
 }
 
 func idsOf(jobs []*job.Job) string {
-	return strings.Join(mapSlice(jobs, func(j *job.Job) string { return cmp.Or(j.Schedule, j.ID) }), " ")
+	var ids []string
+	for _, j := range jobs {
+		ids = append(ids, cmp.Or(j.Schedule, j.ID))
+	}
+	return strings.Join(ids, " ")
 }
 
 func (q *server) ends(id string, state job.State) job.Update {
@@ -118,13 +126,13 @@ func startsInOrder(q *server) {
 		q.add(job.Order{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
 	}
 	const want = "b4 a2 a5 c0 c6 b7 c3 b1"
-	equal(q.fixture, "shown", idsOf(q.overview().Pending), want)
-	equal(q.fixture, "the next page", idsOf(must(q.PendingAfter("c", q.overview().Pending[3], 9))), "c6 c3")
+	equal(q.T, "shown", idsOf(q.overview().Pending), want)
+	equal(q.T, "the next page", idsOf(must(q.PendingAfter("c", q.overview().Pending[3], 9))), "c6 c3")
 	q.wantStarts(want[:5], 2)
 	q.wantStarts(want[6:], 9)
-	equal(q.fixture, "numbers", fmt.Sprint(q.jobs["b4"].Starts, q.jobs["b1"].Starts), "[1] [8]")
+	equal(q.T, "numbers", fmt.Sprint(q.jobs["b4"].Starts, q.jobs["b1"].Starts), "[1] [8]")
 	_, err := q.Schedule(job.Order{Project: "a", Spider: "t"}, "", nil)
-	equal(q.fixture, "refusal", err, job.Refusef("spider 't' not found"))
+	equal(q.T, "refusal", err, job.Refusef("spider 't' not found"))
 }
 
 func keepsShares(q *server) {
@@ -132,7 +140,7 @@ func keepsShares(q *server) {
 	q.add(job.Order{Priority: 1}, "a1", "a2", "a3", "a4")
 	q.wantStarts("a1 a2", 2)
 	q.add(job.Order{}, "b1", "b2", "b3", "c1")
-	equal(q.fixture, "shown", idsOf(q.overview().Pending), "b1 b2 c1 a3 a4 b3")
+	equal(q.T, "shown", idsOf(q.overview().Pending), "b1 b2 c1 a3 a4 b3")
 	q.wantStarts("b1 b2 c1 a3", 4)
 }
 
@@ -146,16 +154,16 @@ func restartsFirst(q *server) {
 	check(q.DeleteVersion("a", "1"))
 	q.serve()
 	q.wantStarts("a1 c1 a2", 9)
-	equal(q.fixture, "afterwards",
+	equal(q.T, "afterwards",
 		fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")),
 		"1 2 [1 4] cancelled\n")
 	needed := func() bool { return slices.Contains(must(q.TidyUploads()), q.jobs["a1"].Pinned.Upload) }
-	equal(q.fixture, "the deleted version stays for its job", needed(), true)
+	equal(q.T, "the deleted version stays for its job", needed(), true)
 	q.wantStarts("", 0, q.ends("a1", job.Succeeded))
-	equal(q.fixture, "and no longer", needed(), false)
+	equal(q.T, "and no longer", needed(), false)
 	var got bytes.Buffer
 	check(q.ReadUpload(v.Upload, &got))
-	equal(q.fixture, "bytes", got.String() == content, true)
+	equal(q.T, "bytes", got.String() == content, true)
 }
 
 func failsCrasher(q *server) {
@@ -167,7 +175,7 @@ func failsCrasher(q *server) {
 		q.wantStarts("a1", 1, crash)
 	}
 	q.wantStarts("", 1, q.ends("a1", job.Pending))
-	equal(q.fixture, "state", q.state("a1"), "failed")
+	equal(q.T, "state", q.state("a1"), "failed")
 }
 
 func firesOnce(q *server) {
@@ -178,7 +186,7 @@ func firesOnce(q *server) {
 	q.wantStarts("", 9)
 	q.now = due
 	q.wantStarts("night", 9)
-	equal(q.fixture, "window", q.jobs["night"].Window, due.Format("2006-01-02")+"T030000+0900")
+	equal(q.T, "window", q.jobs["night"].Window, due.Format("2006-01-02")+"T030000+0900")
 	q.add(job.Order{Crawl: "x"}, "a1")
 	q.add(job.Order{}, "a2")
 	q.serve()
@@ -187,7 +195,7 @@ func firesOnce(q *server) {
 	q.wantStarts("a1", 9, q.ends("night", job.Succeeded))
 	q.now = due.AddDate(0, 0, 5)
 	q.wantStarts("night", 9, q.ends("a1", job.Succeeded))
-	equal(q.fixture, "skipped, and jobs", []int64{must(q.Schedules())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
+	equal(q.T, "skipped, and jobs", []int64{must(q.Schedules())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
 }
 
 func deletesProject(q *server) {
@@ -199,7 +207,7 @@ func deletesProject(q *server) {
 	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
 	q.deploy("a", "1", "")
 	q.wantStarts("b1", 9)
-	equal(q.fixture, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))),
+	equal(q.T, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))),
 		"running dropped failed 0\n")
 }
 
@@ -215,21 +223,21 @@ func (q *server) plan(action string, conditions map[string]string) *job.Plan {
 }
 
 func sweepsJobs(q *server) {
-	defer func(size int) { sweepSize = size }(sweepSize)
-	sweepSize = 2
+	defer func(size int) { pageSize = size }(pageSize)
+	pageSize = 2
 	q.add(job.Order{}, "a0", "a1", "b1", "a2", "a3", "a11")
 	q.wantStarts("a0", 1)
 	drop := q.plan("drop", map[string]string{"project": "a", "arg": "n=*"})
 	drop.Dry = true
-	equal(q.fixture, "a dry run", idsOf(must(q.Sweep(q.Context(), drop, nil)).Examples), "a1 a2 a3 a11")
+	equal(q.T, "a dry run", idsOf(must(q.Sweep(q.Context(), drop, nil)).Examples), "a1 a2 a3 a11")
 	drop.Dry = false
 	cut, cancel := context.WithCancel(q.Context())
 	cancel()
 	s, err := q.Sweep(cut, drop, nil)
-	equal(q.fixture, "cut short", fmt.Sprint(s.Changed, errors.Is(err, context.Canceled)), "1 true")
+	equal(q.T, "cut short", fmt.Sprint(s.Changed, errors.Is(err, context.Canceled)), "1 true")
 	q.add(job.Order{}, "a4")
 	s = must(q.Sweep(q.Context(), drop, nil))
-	equal(q.fixture, "carried on", fmt.Sprintln(s.ID, s.Resumed, s.Changed, idsOf(q.overview().Pending)), "1 true 4 b1 a4\n")
+	equal(q.T, "carried on", fmt.Sprintln(s.ID, s.Resumed, s.Changed, idsOf(q.overview().Pending)), "1 true 4 b1 a4\n")
 	must(q.Sweep(q.Context(), q.plan("retry", map[string]string{"sweep": "1"}), nil))
 	q.wantStarts("", 0, q.ends("a0", job.Failed))
 	must(q.Sweep(q.Context(), q.plan("retry", nil), nil))
@@ -250,8 +258,8 @@ func clearsOld(q *server) {
 	q.wantStarts("a1 a2 b1 a3", 9)
 	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded),
 		q.ends("b1", job.Succeeded), q.ends("a3", job.Succeeded))
-	equal(q.fixture, "cleared", idsOf(d.Clear), "a2")
-	equal(q.fixture, "history", idsOf(q.overview().Finished), "a3 b1 a1 a2")
+	equal(q.T, "cleared", idsOf(d.Clear), "a2")
+	equal(q.T, "history", idsOf(q.overview().Finished), "a3 b1 a1 a2")
 }
 
 func TestAFrozenServerLosesItsJobsAndALiveOneDoesNot(t *testing.T) {
@@ -268,5 +276,28 @@ func TestAFrozenServerLosesItsJobsAndALiveOneDoesNot(t *testing.T) {
 	}))
 	b.wantStarts("a1", 1)
 	_, err := a.Turn(&job.Turn{Updates: []job.Update{a.ends("a1", job.Failed)}})
-	equal(a.fixture, "when it wakes", fmt.Sprintln(errors.Is(err, crawl.ErrLeaseLost), b.state("a1")), "true running\n")
+	equal(a.T, "when it wakes", fmt.Sprintln(errors.Is(err, crawl.ErrLeaseLost), b.state("a1")), "true running\n")
+}
+
+func TestMain(m *testing.M) {
+	defer pgtest.Done()
+	m.Run()
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
 }

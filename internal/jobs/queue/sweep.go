@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"context"
@@ -7,32 +7,46 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-// Sweep carries a plan out on the jobs that the queue has now, in short steps,
-// each committed with its cursor. It continues a sweep with the same definition
-// that was cut short. It calls progress, if that is set, after each step.
-func (q *Queue) Sweep(ctx context.Context, p *job.Plan, progress func(*job.Sweep)) (*job.Sweep, error) {
-	mode := driver.BackgroundWrite
+// Sweep is [sweep.Run] for the jobs that the queue has now.
+func (q *Queue) Sweep(ctx context.Context, p *job.Plan, report func(sweep.Progress)) (sweep.Result[*job.Job], error) {
+	target := &sweepTarget{queue: q, plan: p, mode: driver.BackgroundWrite}
 	if p.Dry {
-		mode = driver.Read
+		target.mode = driver.Read
 	}
-	s, err := changeJobs(q, mode, time.Now(), func(t *queueTx) (*job.Sweep, error) { return t.beginSweep(p), nil })
-	for err == nil && s.Ended.IsZero() {
-		var next *job.Sweep
-		next, err = changeJobs(q, mode, time.Now(), func(t *queueTx) (*job.Sweep, error) { return t.sweepSome(p, *s), nil })
-		if err != nil {
-			break
-		}
-		s = next
-		if s.Ended.IsZero() {
-			err = ctx.Err()
-			if progress != nil {
-				progress(s)
-			}
-		}
+	return sweep.Run(ctx, target, report)
+}
+
+type sweepTarget struct {
+	queue *Queue
+	plan  *job.Plan
+	mode  driver.Mode
+	sweep job.Sweep
+}
+
+func (s *sweepTarget) Begin(now time.Time) (sweep.Progress, error) {
+	return s.transact(now, func(t *queueTx) *job.Sweep { return t.beginSweep(s.plan) })
+}
+
+func (s *sweepTarget) Step(now time.Time) (_ sweep.Progress, changed []*job.Job, _ error) {
+	progress, err := s.transact(now, func(t *queueTx) (next *job.Sweep) {
+		next, changed = t.sweepSome(s.plan, s.sweep)
+		return next
+	})
+	return progress, changed, err
+}
+
+// transact keeps the sweep's record as body returns it, once that is committed.
+func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (sweep.Progress, error) {
+	next, err := changeJobs(s.queue, s.mode, now, func(t *queueTx) (*job.Sweep, error) { return body(t), nil })
+	if err != nil {
+		return sweep.Progress{}, err
 	}
-	return s, err
+	s.sweep = *next
+	return sweep.Progress{ID: next.ID, Cursor: next.Cursor, Last: next.Last, Changed: next.Changed, Resumed: next.Resumed}, nil
 }
 
 func (t *queueTx) beginSweep(p *job.Plan) *job.Sweep {
@@ -42,7 +56,7 @@ func (t *queueTx) beginSweep(p *job.Plan) *job.Sweep {
 	}
 	for _, open := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE open = 1")) {
 		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
-		case undone || t.now.Sub(open.Active) > resumeWithin:
+		case undone || t.now.Sub(open.Active) > sweep.ResumeWithin:
 			open.Ended = open.Active
 			t.saveSweep(open)
 		case open.Definition == s.Definition:
@@ -61,22 +75,19 @@ func (t *queueTx) saveSweep(s *job.Sweep) {
 		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(t.conn, s)).Exec()
 }
 
-func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
-	const examples = 5
+func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
 	if stored := only[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
-	through := min(s.Last, s.Cursor+int64(min(sweepSize, pageSize)))
-	stretch := t.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + InStates("?") + " ORDER BY seq").
-		Int64(s.Cursor).Int64(through).Int(StateMask(p.States, len(job.StateNames)))
+	through := min(s.Last, s.Cursor+int64(pageSize))
+	stretch := t.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + sqldb.InStates("?") + " ORDER BY seq").
+		Int64(s.Cursor).Int64(through).Int(sqldb.StateMask(p.States, len(job.StateNames)))
 	for _, j := range documents[job.Job](stretch) {
 		if !p.Changes(j, s.Started) {
 			continue
 		}
 		s.Changed++
-		if len(s.Examples) < examples {
-			s.Examples = append(slices.Clone(s.Examples), new(*j))
-		}
+		changed = append(changed, new(*j))
 		if !p.Dry {
 			t.sweepOne(p, &s, j)
 		}
@@ -88,7 +99,7 @@ func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) *job.Sweep {
 	if !p.Dry {
 		t.saveSweep(&s)
 	}
-	return &s
+	return &s, changed
 }
 
 func (t *queueTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
@@ -97,7 +108,7 @@ func (t *queueTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 	}
 	switch {
 	case p.Drop:
-		t.end(j, job.Cancelled, sweepReason("dropped", s.ID, s.Reason))
+		t.end(j, job.Cancelled, sweep.Explain("dropped", s.ID, s.Reason))
 		j.Sweep = s.ID
 	case p.Retry:
 		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
@@ -109,7 +120,7 @@ func (t *queueTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
 		j.Pinned, j.Lane = nil, job.Ordinary
 		j.Started, j.Ended = time.Time{}, time.Time{}
 		j.Ending, j.Crashes, j.Cleared = 0, 0, false
-		j.Reason, j.Sweep = sweepReason("retried", s.ID, s.Reason), s.ID
+		j.Reason, j.Sweep = sweep.Explain("retried", s.ID, s.Reason), s.ID
 	}
 	t.save(j)
 }

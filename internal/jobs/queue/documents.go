@@ -1,10 +1,10 @@
-package store
+package queue
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
@@ -20,19 +20,19 @@ func encode[T document](c conn, doc *T) string {
 }
 
 // collect appends the documents that q selects, by the next Wait.
-func collect[T document](q query, all *[]*T) {
-	q.Later(func(r *row) {
+func collect[T document](q sqldb.Query, all *[]*T) {
+	q.Later(func(r *sqldb.Row) {
 		doc := new(T)
-		r.c.Fail(json.Unmarshal(r.Blob(), doc))
+		r.JSON(doc)
 		*all = append(*all, doc)
 	})
 }
 
-func documents[T document](q query) (all []*T) {
+func documents[T document](q sqldb.Query) (all []*T) {
 	collect(q, &all)
-	q.c.Wait()
+	q.Conn.Wait()
 	return all
 }
 
 // only returns the document that q selects, or nil.
-func only[T document](q query) *T { return cmp.Or(documents[T](q)...) }
+func only[T document](q sqldb.Query) *T { return cmp.Or(documents[T](q)...) }

@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"
@@ -59,7 +60,7 @@ func (q *Queue) Turn(turn *job.Turn) (*job.Duties, error) {
 	return changeJobs(q, driver.Write, turn.Now, func(t *queueTx) (*job.Duties, error) {
 		d, node, present := &job.Duties{}, "", false
 		var due []*job.Schedule
-		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.run).Later(func(r *row) { node, present = r.Text(), true })
+		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.run).Later(func(r *sqldb.Row) { node, present = r.Text(), true })
 		collect(t.SQL("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").Time(t.now), &due)
 		d.Running = t.running()
 		if !present {
@@ -70,8 +71,8 @@ func (q *Queue) Turn(turn *job.Turn) (*job.Duties, error) {
 				d.Clear = append(d.Clear, t.applyUpdate(d.Running[i], u, turn.Keep)...)
 			}
 		}
-		if q.shared && q.lease.mayExpireOthers() {
-			t.dismiss(t.expireLeases(t.serverLiveness(), q.run, false), d.Running)
+		if q.db.Shared && q.lease.MayExpireOthers() {
+			t.dismiss(readServers(t.Conn).Expire(t.Conn, q.run, false), d.Running)
 		}
 		d.Running = slices.DeleteFunc(d.Running, func(j *job.Job) bool { return j.State != job.Running })
 		t.fire(due)

@@ -1,10 +1,11 @@
-package store
+package queue
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // The two say "pending" in different ways, so that each can take only its own index.
@@ -17,9 +18,9 @@ const (
 )
 
 // pending selects the jobs of a project, or of all, that stand behind one, or from the front.
-func (c conn) pending(project string, after *job.Job, limit int) query {
+func (c conn) pending(project string, after *job.Job, limit int) sqldb.Query {
 	after = cmp.Or(after, &job.Job{Lane: -1})
-	bind := func(text string) query {
+	bind := func(text string) sqldb.Query {
 		return c.SQL(text).Int(int(after.Lane)).Int64(rankOf(after.Priority)).Int64(after.Position).Int(limit)
 	}
 	if project == "" {
@@ -41,7 +42,7 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 		return jobs
 	}
 	var projects []string
-	c.SQL("SELECT project FROM job_counts WHERE state = :pending AND n > 0").Each(func(r *row) {
+	c.SQL("SELECT project FROM job_counts WHERE state = :pending AND n > 0").Each(func(r *sqldb.Row) {
 		projects = append(projects, r.Text())
 	})
 	jobs = nil
