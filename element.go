@@ -71,20 +71,13 @@ func (e Element) All(selector string) []Element {
 // Follow is like [Page.Follow].
 func (e Element) Follow(selector, label string) {
 	if e.page.note(e.page.spider.checkLabel(label)) == nil {
-		e.queue(selector, label, false)
+		e.page.builder.Follow(e.matches(selector), label)
 	}
 }
 
 // Download is like [Page.Download].
 func (e Element) Download(selector, itemType string) {
-	e.queue(selector, cmp.Or(itemType, crawl.FileType), true)
-}
-
-func (e Element) queue(selector, label string, download bool) {
-	p := e.page
-	for _, u := range p.document.Links(e.matches(selector), "") {
-		p.yield.Links = append(p.yield.Links, &crawl.Request{URL: string(u), Label: label, Download: download})
-	}
+	e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
 }
 
 // HTML returns the element's markup.

@@ -1,6 +1,6 @@
 package dogged
 
-import "github.com/dogged-crawler/dogged/internal/run"
+import "github.com/dogged-crawler/dogged/internal/spider"
 
 // Expectations are checked when a window finishes. An empty queue is no proof
 // that a crawl is complete: a selector may have stopped matching. Shares are from 0 to 1.
@@ -25,12 +25,12 @@ type ItemExpectations struct {
 
 // SetTotal notes how many items of a type the site says that it has. The largest
 // that any page of a window gives is its total.
-func (p *Page) SetTotal(itemType string, total int64) { p.yield.SetTotal(itemType, total) }
+func (p *Page) SetTotal(itemType string, total int64) { p.builder.SetTotal(itemType, total) }
 
-func (e Expectations) internal() run.Expectations {
-	items := map[string]run.ItemExpectations{}
+func (e Expectations) internal() spider.Expectations {
+	items := map[string]spider.ItemExpectations{}
 	for name, item := range e.Items {
-		items[name] = run.ItemExpectations(item)
+		items[name] = spider.ItemExpectations(item)
 	}
-	return run.Expectations{MaxFailed: e.MaxFailed, Items: items}
+	return spider.Expectations{MaxFailed: e.MaxFailed, Items: items}
 }

@@ -3,7 +3,7 @@ package dogged
 import (
 	"cmp"
 
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 // Login is a form to sign in through. The session is kept in the store, and the fields never are.
@@ -24,12 +24,12 @@ type Login struct {
 	Statuses []int
 }
 
-func (l *Login) compile(compiled *run.Spider) error {
+func (l *Login) compile(compiled *spider.Spider) error {
 	if l == nil {
 		return nil
 	}
 	form, formErr := optionalSelector(l.Form)
 	success, successErr := optionalSelector(l.Success)
-	compiled.Login = &run.Login{URL: l.URL, Fields: l.Fields, Form: form, Success: success, Statuses: l.Statuses}
+	compiled.Login = &spider.Login{URL: l.URL, Fields: l.Fields, Form: form, Success: success, Statuses: l.Statuses}
 	return cmp.Or(formErr, successErr)
 }

@@ -2,15 +2,16 @@ package dogged
 
 import (
 	"log/slog"
+	"reflect"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 // Zero stands for 0 in the options where 0 itself means the default: Delay,
 // Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes; and in the
 // expectations MaxFailed and MaxDrop.
-const Zero = run.Zero
+const Zero = options.Zero
 
 // Options are the settings of a run. A field left unset has its default.
 type Options struct {
@@ -106,19 +107,16 @@ type HostOptions struct {
 	Headers map[string]string
 }
 
-func (o Options) internal() run.Options {
-	hosts := map[string]run.HostOptions{}
+// internal copies each field to the one of the same name in the options that a run takes.
+func (o Options) internal() options.Options {
+	copied := options.Options{Hosts: map[string]options.Host{}}
 	for glob, h := range o.Hosts {
-		hosts[glob] = run.HostOptions(h)
+		copied.Hosts[glob] = options.Host(h)
 	}
-	return run.Options{
-		Store: o.Store, Name: o.Name, Window: o.Window, Args: o.Args, Output: o.Output, Overwrite: o.Overwrite,
-		Files: o.Files, S3Endpoint: o.S3Endpoint, Cache: o.Cache,
-		Concurrency: o.Concurrency, PerHost: o.PerHost, Delay: o.Delay, Hosts: hosts,
-		Retries: o.Retries, Patience: o.Patience, Timeout: o.Timeout, Lease: o.Lease,
-		MaxPages: o.MaxPages, MaxDepth: o.MaxDepth, MaxRedirects: o.MaxRedirects, MaxCrashes: o.MaxCrashes,
-		MaxBody: o.MaxBody, MaxFile: o.MaxFile, MaxURL: o.MaxURL, MaxData: o.MaxData,
-		UserAgent: o.UserAgent, Headers: o.Headers, Proxy: o.Proxy, CABundle: o.CABundle, Insecure: o.Insecure,
-		Chromium: o.Chromium, Tabs: o.Tabs, IgnoreRobots: o.IgnoreRobots, AllowPrivate: o.AllowPrivate, Log: o.Log,
+	for field, value := range reflect.ValueOf(o).Fields() {
+		if field.Name != "Hosts" {
+			reflect.ValueOf(&copied).Elem().FieldByName(field.Name).Set(value)
+		}
 	}
+	return copied
 }

@@ -1,22 +1,17 @@
 package dogged
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
-	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Page is a fetched page, and what its handler has made of it so far. It belongs
@@ -43,20 +38,16 @@ type Page struct {
 
 	ctx      context.Context
 	spider   *Spider
-	env      run.Env
-	request  *crawl.Request
-	document *extract.Document
-	yield    crawl.Yield
-	mistake  error
+	builder  *spider.Builder
 	storeErr error
 	// emitted, unless it is nil, gathers the items with their values as they were given.
 	emitted *[]Item
 }
 
-func newPage(ctx context.Context, s *Spider, env run.Env, r *crawl.Response) *Page {
+func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) *Page {
 	p := &Page{
 		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
-		ctx: ctx, spider: s, env: env, request: r.Request, document: extract.Open(ctx, r),
+		ctx: ctx, spider: s, builder: spider.NewBuilder(ctx, env, r),
 	}
 	p.State = State{p}
 	return p
@@ -65,7 +56,7 @@ func newPage(ctx context.Context, s *Spider, env run.Env, r *crawl.Response) *Pa
 // handle has the handler deal with the page, or makes the item of a download.
 func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	if file != nil {
-		return p.result(p.Emit(p.Label, p.request.Key.String(), File(*file)))
+		return p.result(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
 	}
 	if err := p.spider.checkLabel(p.Label); err != nil {
 		return crawl.Yield{}, err
@@ -79,24 +70,21 @@ func (p *Page) result(err error) (crawl.Yield, error) {
 		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
 	}
 	if errors.Is(err, ErrRetry) || errors.Is(err, ErrLoggedOut) { // it is not the page that was meant, so nothing need fit it
-		return p.yield, err
+		return p.builder.Yield(), err
 	}
-	return p.yield, cmp.Or(p.document.Err(), p.mistake, err)
+	return p.builder.Yield(), cmp.Or(p.builder.Err(), err)
 }
 
-func (p *Page) note(err error) error {
-	p.mistake = cmp.Or(p.mistake, err)
-	return err
-}
+func (p *Page) note(err error) error { return p.builder.Fail(err) }
 
-func (p *Page) root() Element { return Element{p, p.document.Root()} }
+func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
 
 // Source returns the body as text, decoded as a browser would.
-func (p *Page) Source() string { return string(p.document.Text()) }
+func (p *Page) Source() string { return string(p.builder.Document.Text()) }
 
 // JSON decodes the body into v. If that fails, so does the page.
 func (p *Page) JSON(v any) error {
-	if err := json.Unmarshal(p.document.Text(), v); err != nil {
+	if err := json.Unmarshal(p.builder.Document.Text(), v); err != nil {
 		return p.note(fmt.Errorf("read the page as JSON: %w", err))
 	}
 	return nil
@@ -130,13 +118,13 @@ func (p *Page) Download(selector, itemType string) { p.root().Download(selector,
 // Resolve makes a link absolute as a browser would on this page, without its
 // fragment. It returns "" for one that is malformed or not on the web.
 func (p *Page) Resolve(link string) string {
-	u, _ := p.document.Resolve(link)
+	u, _ := p.builder.Document.Resolve(link)
 	return string(u)
 }
 
 // Arg returns the value of one of the spider's arguments.
 func (p *Page) Arg(name string) string {
-	value, ok := p.env.Args[name]
+	value, ok := p.builder.Env.Args[name]
 	if !ok {
 		_ = p.note(fmt.Errorf("%q is not one of the spider's Args", name))
 	}
@@ -145,10 +133,10 @@ func (p *Page) Arg(name string) string {
 
 // Data decodes the Data of the page's [Request] into v. If it had none, v is left alone.
 func (p *Page) Data(v any) error {
-	if len(p.request.Data) == 0 {
+	if len(p.builder.Response.Request.Data) == 0 {
 		return nil
 	}
-	return p.note(json.Unmarshal(p.request.Data, v))
+	return p.note(json.Unmarshal(p.builder.Response.Request.Data, v))
 }
 
 // Emit adds an item, after the spider's pipeline has seen it. The value is a
@@ -163,24 +151,19 @@ func (p *Page) Emit(itemType, key string, value any) error {
 			return p.note(err)
 		}
 	}
-	if !utf8.ValidString(item.Key) { // or two keys could be written out alike
-		item.Key = weburl.EscapeBytes(item.Key)
-	}
 	fields, err := rawjson.Marshal(item.Value)
-	switch {
-	case item.Type == "":
-		err = errors.New("it needs a type")
-	case err == nil && fields[0] != '{':
+	if err == nil && fields[0] != '{' {
 		err = fmt.Errorf("its value must be a struct or a map, not %T", item.Value)
-	case err == nil && bytes.Contains(fields, []byte(`"_`)):
-		rawjson.EachField(fields, func(name string, _ gjson.Result) { err = cmp.Or(err, crawl.CheckField(name)) })
+	}
+	if err == nil {
+		err = p.builder.Emit(item.Type, item.Key, fields)
 	}
 	if err != nil {
 		return p.note(fmt.Errorf("emit an item: %w", err))
 	}
 	if p.emitted != nil {
+		item.Key = spider.ValidKey(item.Key)
 		*p.emitted = append(*p.emitted, item)
 	}
-	p.yield.Items = append(p.yield.Items, crawl.Item{Type: item.Type, Key: item.Key, Fields: fields})
 	return nil
 }

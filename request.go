@@ -62,29 +62,26 @@ type File struct {
 // Enqueue queues a request, unless it is out of scope or already known. A
 // request that cannot be sent is an error, and fails the page.
 func (p *Page) Enqueue(r Request) error {
-	link, err := p.link(r)
-	if err != nil {
+	if err := p.enqueue(r); err != nil {
 		return p.note(fmt.Errorf("enqueue a request: %w", err))
 	}
-	p.yield.Links = append(p.yield.Links, link)
 	return nil
 }
 
-func (p *Page) link(r Request) (*crawl.Request, error) {
-	u, err := p.document.Resolve(r.URL)
+func (p *Page) enqueue(r Request) error {
+	u, err := p.builder.Document.Resolve(r.URL)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if len(u) > p.env.MaxURL {
-		return nil, fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.env.MaxURL)
+	if len(u) > p.builder.Env.MaxURL {
+		return fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.builder.Env.MaxURL)
 	}
-	b, data, err := r.blueprint(p.spider, p.request.Label)
+	t, data, err := r.blueprint(p.spider, p.builder.Response.Request.Label)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	b.Literal = true
-	link, err := b.Fill(u, template.Values{Data: data})
-	return link, cmp.Or(err, template.CheckSize(link, p.env.MaxData))
+	t.Literal = true
+	return p.builder.Enqueue(&t, u, template.Values{Data: data})
 }
 
 // blueprint copies what the caller may go on to change. Label is the default.

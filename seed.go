@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
@@ -35,7 +35,7 @@ type Seed struct {
 	Match, Exclude []string
 }
 
-func (s *Spider) compileSeeds(compiled *run.Spider) error {
+func (s *Spider) compileSeeds(compiled *spider.Spider) error {
 	for _, url := range s.Start {
 		if s.Handlers[crawl.StartLabel] == nil {
 			return fmt.Errorf("it has no handler named %q, to which its start URLs go", crawl.StartLabel)

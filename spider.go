@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
@@ -90,14 +90,14 @@ var (
 )
 
 func init() {
-	bridge.Compile = func(spider any) (*run.Spider, error) { return spider.(*Spider).compile() }
+	bridge.Compile = func(s any) (*spider.Spider, error) { return s.(*Spider).compile() }
 }
 
-func (s *Spider) compile() (*run.Spider, error) {
-	compiled := &run.Spider{
-		Name: s.Name, Version: s.Version, Args: s.Args, Scope: run.Scope(s.Scope),
+func (s *Spider) compile() (*spider.Spider, error) {
+	compiled := &spider.Spider{
+		Name: s.Name, Version: s.Version, Args: s.Args, Scope: spider.Scope(s.Scope),
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
-		Handler: func(env run.Env) engine.Handler {
+		Handler: func(env spider.Env) crawl.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				return newPage(ctx, s, env, response).handle(response.File)
 			}
@@ -115,17 +115,22 @@ func (s *Spider) compile() (*run.Spider, error) {
 	return compiled, nil
 }
 
-func (s *Spider) compileRender(compiled *run.Spider) (err error) {
+func (s *Spider) compileRender(compiled *spider.Spider) (err error) {
 	compiled.Render = map[string]*extract.Selector{}
 	for label, waitFor := range s.Render {
 		if compiled.Render[label], err = optionalSelector(waitFor); err == nil {
-			err = cmp.Or(s.checkLabel(label), run.CheckWaitFor(compiled.Render[label]))
+			err = cmp.Or(s.checkLabel(label), spider.CheckWaitFor(compiled.Render[label]))
 		}
 		if err != nil {
 			return fmt.Errorf("render: %w", err)
 		}
 	}
 	return nil
+}
+
+// trialEnv is what a handler is offered by [Try].
+func (s *Spider) trialEnv(args map[string]string) spider.Env {
+	return spider.NewEnv(s.Options.internal().WithDefaults(), options.MergeMaps(args, s.Args))
 }
 
 func optionalSelector(source string) (*extract.Selector, error) {

@@ -15,12 +15,12 @@ type State struct{ page *Page }
 // other pages have committed, and this page's own changes.
 func (s State) Get(name string, v any) (bool, error) {
 	p := s.page
-	value, err := p.env.State(name)
+	value, err := p.builder.Env.State(name)
 	if err != nil {
 		p.storeErr = err
 		return false, err
 	}
-	for _, change := range p.yield.StateChanges {
+	for _, change := range p.builder.Yield().StateChanges {
 		if change.Name == name {
 			if value, err = change.Apply(value); err != nil {
 				return false, p.note(err)
@@ -38,7 +38,7 @@ func (s State) Get(name string, v any) (bool, error) {
 func (s State) Set(name string, v any) error {
 	value, err := rawjson.Marshal(v)
 	if err == nil {
-		s.page.yield.StateChanges = append(s.page.yield.StateChanges, crawl.StateChange{Name: name, Value: value})
+		s.page.builder.ChangeState(crawl.StateChange{Name: name, Value: value})
 	}
 	return s.page.note(err)
 }
@@ -46,5 +46,5 @@ func (s State) Set(name string, v any) error {
 // Add adds n to a counter, which starts at 0. It counts once for the page,
 // however often the handler runs, so a counter is exact after any crash.
 func (s State) Add(name string, n int64) {
-	s.page.yield.StateChanges = append(s.page.yield.StateChanges, crawl.StateChange{Name: name, Add: n})
+	s.page.builder.ChangeState(crawl.StateChange{Name: name, Add: n})
 }

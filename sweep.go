@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
@@ -57,7 +56,7 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")
 	}
 	at, err := store.Locate(options.Store)
-	if err = cmp.Or(err, run.CheckName(options.Name)); err != nil {
+	if err = cmp.Or(err, crawl.CheckName(options.Name)); err != nil {
 		return 0, err
 	}
 	c, err := at.Open(options.Name)

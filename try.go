@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -50,9 +48,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	if err != nil {
 		return trial, err
 	}
-	env := run.EnvOfTrial(spider.Options.internal())
-	maps.Copy(env.Args, spider.Args)
-	maps.Copy(env.Args, sample.Args)
+	env := spider.trialEnv(sample.Args)
 	var trace extract.Trace
 	p := newPage(extract.WithTrace(ctx, &trace), spider, env,
 		&crawl.Response{Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Body})

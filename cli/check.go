@@ -33,11 +33,13 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	set.SortFlags = false
 	config := set.StringP("config", "c", "",
 		"read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
-	var given []func(*linkcheck.Options) error
+	// The values are parsed later: they go over the config file, and an error from pflag would quote any password in them.
+	var given []checkFlag
 	for _, s := range linkcheck.Settings {
-		if flag := set.VarPF(checkFlag{s, &given}, s.Name, s.Short, s.Usage); s.Kind == "" {
-			flag.NoOptDefVal = "true"
-		}
+		addSetting(set, s, func(value string) error {
+			given = append(given, checkFlag{s, value})
+			return nil
+		})
 	}
 	web := &crawlFlags{}
 	web.addCredentials(set)
@@ -60,36 +62,23 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 }
 
 // checkOptions puts the flags over the config file.
-func checkOptions(config string, given []func(*linkcheck.Options) error, web *crawlFlags) (*linkcheck.Options, error) {
+func checkOptions(config string, given []checkFlag, web *crawlFlags) (*linkcheck.Options, error) {
 	o := linkcheck.NewOptions()
 	flags, err := web.options()
 	err = errors.Join(err, o.ReadConfig(config))
-	for _, set := range given {
-		err = errors.Join(err, set(o))
+	for _, flag := range given {
+		if setErr := flag.setting.Set(o, flag.value); setErr != nil {
+			err = errors.Join(err, fmt.Errorf("--%s: %w", flag.setting.Name, setErr))
+		}
 	}
 	o.Web = flags.Merge(o.Web)
 	return o, err
 }
 
-// checkFlag is a pflag.Value. It keeps what it is given until the config file has
-// been read, and leaves no error to pflag, which would quote any password in it.
+// checkFlag is one flag that was given.
 type checkFlag struct {
 	setting linkcheck.Setting
-	given   *[]func(*linkcheck.Options) error
-}
-
-func (checkFlag) String() string { return "" }
-
-func (f checkFlag) Type() string { return flagType(f.setting.Kind) }
-
-func (f checkFlag) Set(value string) error {
-	*f.given = append(*f.given, func(o *linkcheck.Options) error {
-		if err := f.setting.Set(o, value); err != nil {
-			return fmt.Errorf("--%s: %w", f.setting.Name, err)
-		}
-		return nil
-	})
-	return nil
+	value   string
 }
 
 func (a *app) check(o *linkcheck.Options) error {

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
@@ -33,7 +33,7 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 		}
 		add(t.Type, now, human.Number(t.ItemsBefore))
 		for _, f := range t.Fields[:min(len(t.Fields), 10*mostRows)] {
-			add("  "+f.Field, run.Percent(f.Fill), run.Percent(f.FillBefore))
+			add("  "+f.Field, spider.Percent(f.Fill), spider.Percent(f.FillBefore))
 		}
 	}
 	table(out, rows)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
@@ -45,7 +45,7 @@ so a reader sees the old one or the new one, whole.`,
 		},
 	}
 	command.Flags().StringArrayVarP(&flags.outputs, "output", "o", nil, "write to this `FEED`: "+feedKinds+"; may be repeated")
-	command.Flags().StringVar(&flags.endpoint, "s3-endpoint", "", "`URL` of the "+run.S3EndpointUsage)
+	command.Flags().StringVar(&flags.endpoint, "s3-endpoint", "", "`URL` of the "+options.S3EndpointUsage)
 	command.Flags().BoolVar(&flags.overwrite, "overwrite", false, "replace a file even if it is one of the crawl's feeds")
 	command.Flags().StringVar(&flags.view.Window, "window", "", "only the items of the window with this `LABEL`")
 	command.Flags().BoolVar(&flags.view.History, "history", false, "each item once for every window that observed it")

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook's URL, or - for standard output"
@@ -18,7 +18,7 @@ const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook
 // crawlFlags are the options of a run as flags. Arguments and headers are taken
 // apart here and not by pflag, whose errors would quote them, secrets and all.
 type crawlFlags struct {
-	given                run.Options
+	given                options.Options
 	args, headers, auths []string
 }
 
@@ -35,16 +35,14 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 			return err
 		})
 		f.addCredentials(set)
-		f.addSettings(set, run.Settings)
+		f.addSettings(set, options.Settings)
 	}
 	f.addSettings(set, settingsNamed(only...))
 	return f
 }
 
-func settingsNamed(names ...string) []run.Setting {
-	return slices.DeleteFunc(slices.Clone(run.Settings), func(s run.Setting) bool {
-		return !slices.Contains(names, s.Name)
-	})
+func settingsNamed(names ...string) []options.RunSetting {
+	return options.Select(func(s options.RunSetting) bool { return slices.Contains(names, s.Name) })
 }
 
 func (f *crawlFlags) addArguments(set *pflag.FlagSet) {
@@ -57,31 +55,25 @@ func (f *crawlFlags) addCredentials(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.auths, "auth", nil, "give a host a user and password, as `HOST=USER:PASSWORD`; may be repeated")
 }
 
-func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []run.Setting) {
+func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []options.RunSetting) {
 	for _, s := range settings {
-		usage := s.Usage
-		if s.PerHost() {
-			usage += "; HOST=" + s.Kind + " sets it for one host"
+		if s.PerHost {
+			s.Usage += "; HOST=" + s.Kind + " sets it for one host"
 		}
-		if flag := set.VarPF(settingFlag{s, &f.given}, s.Name, "", usage); s.Kind == "" {
-			flag.NoOptDefVal = "true"
-		}
+		addSetting(set, s.Setting, func(value string) error { return s.SetFlag(&f.given, value) })
 	}
 }
 
 // forHost matches a header that is for some hosts only. No header's name has an equals sign.
 var forHost = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
-func (f *crawlFlags) options() (run.Options, error) {
+func (f *crawlFlags) options() (options.Options, error) {
 	args, err := parseArguments(f.args)
 	o := f.given
 	if err != nil {
 		return o, err
 	}
 	o.Args, o.Headers = args, map[string]string{}
-	setForHost := func(glob string, h run.HostOptions) {
-		o = run.Options{Hosts: map[string]run.HostOptions{glob: h}}.Merge(o)
-	}
 	for _, header := range f.headers {
 		host := ""
 		if match := forHost.FindStringSubmatch(header); match != nil {
@@ -93,7 +85,7 @@ func (f *crawlFlags) options() (run.Options, error) {
 		case !ok:
 			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
 		case host != "":
-			setForHost(host, run.HostOptions{Headers: map[string]string{name: value}})
+			o.SetHost(host, options.Host{Headers: map[string]string{name: value}})
 		default:
 			o.Headers[name] = value
 		}
@@ -103,24 +95,27 @@ func (f *crawlFlags) options() (run.Options, error) {
 		if match == nil {
 			return o, crawl.Usagef("write --auth HOST=USER:PASSWORD")
 		}
-		setForHost(match[1], run.HostOptions{Auth: match[2]})
+		o.SetHost(match[1], options.Host{Auth: match[2]})
 	}
 	return o, nil
 }
 
-// settingFlag is a pflag.Value.
-type settingFlag struct {
-	setting run.Setting
-	options *run.Options
+// addSetting adds the flag of a setting. Apply is called with each value that the flag is given.
+func addSetting[O any](set *pflag.FlagSet, s options.Setting[O], apply func(value string) error) {
+	if flag := set.VarPF(settingFlag{s.Kind, apply}, s.Name, s.Short, s.Usage); s.Kind == "" {
+		flag.NoOptDefVal = "true"
+	}
 }
 
-func (settingFlag) String() string { return "" }
+// settingFlag is a pflag.Value.
+type settingFlag struct {
+	kind  string
+	apply func(value string) error
+}
 
-func (f settingFlag) Type() string { return flagType(f.setting.Kind) }
-
-func flagType(kind string) string { return cmp.Or(kind, "bool") }
-
-func (f settingFlag) Set(value string) error { return f.setting.SetFlag(f.options, value) }
+func (settingFlag) String() string           { return "" }
+func (f settingFlag) Type() string           { return cmp.Or(f.kind, "bool") }
+func (f settingFlag) Set(value string) error { return f.apply(value) }
 
 // nonEmpty refuses an empty value, as from a variable that is not set.
 func nonEmpty(value string) (string, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -34,7 +33,7 @@ Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completio
 			}
 			name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 			start, _, err := weburl.Parse(append(args, "https://example.com/")[1])
-			if err = errors.Join(run.CheckName(name), err); err != nil {
+			if err = errors.Join(crawl.CheckName(name), err); err != nil {
 				return &crawl.UsageError{Err: err}
 			}
 			starter := spiderfile.Starter(name, shellWord(filepath.Base(path)), start)

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 // heapFloor spaces out garbage collections. A crawl keeps a few megabytes and
@@ -17,7 +19,7 @@ import (
 // times a second. Memory that is never touched takes no room.
 const heapFloor = 12 << 20
 
-type runFunc func(context.Context, *run.Spider, run.Options, run.Hooks) (*run.Report, error)
+type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
 
 // runSpider makes a run, and has summarise tell of it and say whether it fell short.
 func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*session, *run.Report) bool) error {

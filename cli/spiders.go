@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -18,7 +18,7 @@ func (a *app) spiderNames() (names []string) {
 	return names
 }
 
-func (a *app) findSpider(args []string) (*run.Spider, error) {
+func (a *app) findSpider(args []string) (*spider.Spider, error) {
 	switch {
 	case len(args) == 0 && len(a.spiders) == 1:
 		return bridge.Compile(a.spiders[0])
@@ -34,7 +34,7 @@ func (a *app) findSpider(args []string) (*run.Spider, error) {
 		}
 	}
 	if strings.Contains(what, "://") {
-		return run.Site(what), nil
+		return spider.Site(what), nil
 	}
 	_, err := os.Stat(what)
 	switch {

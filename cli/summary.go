@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
@@ -51,7 +52,7 @@ func (s *session) summarise(r *run.Report) (short bool) {
 		say("Dropped: %s.", human.Number(q.Dropped))
 		s.showSome(r, crawl.Dropped)
 	}
-	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != run.Zero {
+	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != options.Zero {
 		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
 	}
 	if r.BadRows > 0 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 // version says what a bug report needs.
@@ -22,7 +22,7 @@ func version() string {
 			}
 		}
 	}
-	return run.Version + " (" + details + ")"
+	return options.Version + " (" + details + ")"
 }
 
 func (a *app) versionCommand() *cobra.Command {

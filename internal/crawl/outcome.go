@@ -1,5 +1,12 @@
 package crawl
 
+import "context"
+
+// Handler turns a page into links, items and changes of state. It may run more
+// than once for a page, and for many pages at once. A link needs only its
+// absolute URL and its label; the engine fills in the rest.
+type Handler func(context.Context, *Response) (Yield, error)
+
 // Yield is what a handler made of a page.
 type Yield struct {
 	Links        []*Request
@@ -7,14 +14,6 @@ type Yield struct {
 	StateChanges []StateChange
 	// Totals are how many items of each type the page says that the site has.
 	Totals map[string]int64
-}
-
-// SetTotal notes how many items of a type the page says that the site has.
-func (y *Yield) SetTotal(itemType string, total int64) {
-	if y.Totals == nil {
-		y.Totals = map[string]int64{}
-	}
-	y.Totals[itemType] = total
 }
 
 // Outcome is all that one turn of a request changes. A store commits the whole

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
@@ -71,7 +72,7 @@ func TestThePaceIsLearned(t *testing.T) {
 		scenario(t, func(w *world) {
 			limit := &testnet.Limiter{Rate: c.rate, Window: c.window, Penalty: c.penalty}
 			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.ServeHTTP})
-			w.options = run.Options{Delay: run.Zero, PerHost: 8}
+			w.options = options.Options{Delay: options.Zero, PerHost: 8}
 			report := w.crawl(follower("http://a.test/"))
 			if report.Requests.Done != int64(c.pages+1) || limit.Pauses > c.pauses {
 				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Pauses, report.Requests)
@@ -84,7 +85,7 @@ func TestThePaceIsLearned(t *testing.T) {
 func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inTurn(answer(429), links(numbered("/%d", 500)...)), "*": html("")})
-		w.options.Delay = run.Zero
+		w.options.Delay = options.Zero
 		w.site("http://a.test/")
 		hits := w.seen("")
 		w.wantBetween("the first gap", hits[3].At-hits[2].At, 200*time.Millisecond, 300*time.Millisecond)

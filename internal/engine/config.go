@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 	"time"
@@ -23,17 +22,12 @@ type Store interface {
 	Cached(crawl.Key) (*crawl.Cached, error)
 }
 
-// Handler turns a page into links, items and changes of state. It may run more
-// than once for a page, and for many pages at once. A link needs only its
-// URL, a [weburl.URL], and its label; the engine fills in the rest.
-type Handler func(context.Context, *crawl.Response) (crawl.Yield, error)
-
 // Config sets a run up.
 type Config struct {
 	Store    Store
 	Client   *fetch.Client
 	Frontier frontier.Config
-	Handler  Handler
+	Handler  crawl.Handler
 	// Wanted, if set, says from an answer's header whether the handler needs its body.
 	Wanted func(*crawl.Request, http.Header) bool
 	Log    *slog.Logger

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
@@ -34,7 +35,7 @@ func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]strin
 				time.AfterFunc(s.lasts, stop)
 			}
 			worker := map[string]string{"X-Worker": fmt.Sprint(i)}
-			options := run.Options{Store: w.store, Name: "test", Headers: worker}.Merge(w.options)
+			options := options.Options{Store: w.store, Name: "test", Headers: worker}.Merge(w.options)
 			report, err := run.Run(ctx, compiled, options, run.Hooks{Network: w.net})
 			if err != nil || s.lasts == 0 && report.Ending == run.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
@@ -60,7 +61,7 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 				"/": links(numbered("/%d", 12)...), "/5": inTurn(answer(429, "Retry-After", "4"), slow), "*": slow,
 			})
 		}
-		w.options = run.Options{Delay: delay}
+		w.options = options.Options{Delay: delay}
 		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...),
 			shift{0, 3 * time.Second}, shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
 		for _, host := range hosts {
@@ -118,7 +119,7 @@ func TestAFleetStopsAtExactlyItsPageLimit(t *testing.T) {
 		for _, host := range numbered("h%d.test", 6) {
 			w.host(host, routes{"/": links(numbered("/%d", 20)...), "*": html("")})
 		}
-		w.options = run.Options{MaxPages: 50}
+		w.options = options.Options{MaxPages: 50}
 		w.fleet(follower(numbered("http://h%d.test/", 6)...), shift{}, shift{}, shift{})
 		if len(w.seen("")) != 50 {
 			w.Errorf("%d pages", len(w.seen("")))
@@ -145,7 +146,7 @@ func TestOddPagesGiveTheSameResultsOnBothStores(t *testing.T) {
 				"url": p.URL, "text": p.Text("p"), "raw\x00": string(p.Body),
 			})
 		}
-		w.options = run.Options{Cache: true, PerHost: 1}
+		w.options = options.Options{Cache: true, PerHost: 1}
 		report := w.crawl(spider)
 		c := w.open()
 		defer c.Close()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 )
 
@@ -114,7 +115,7 @@ func TestLimitsNameThemselves(t *testing.T) {
 func TestPageLimitIsExactAndCountsEveryRun(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links(numbered("/%d", 50)...), "*": html("")})
-		w.options = run.Options{Delay: run.Zero, PerHost: 16}
+		w.options = options.Options{Delay: options.Zero, PerHost: 16}
 		for _, limit := range []int{10, 10, 25} {
 			w.options.MaxPages = limit
 			if report := w.site("http://a.test/"); report.Ending != run.PageLimit || len(w.seen("")) != limit {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
@@ -80,7 +80,7 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 					}
 					return follow(ctx, p)
 				}
-				w.options = run.Options{PerHost: 8, Delay: run.Zero, MaxPages: 5, Cache: true}
+				w.options = options.Options{PerHost: 8, Delay: options.Zero, MaxPages: 5, Cache: true}
 				w.crawl(spider)
 				w.wantWire("a.test/login", "a.test/login", "a.test/login")
 				if w.net.Hits()[2].URL != "a.test/welcome" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 )
 
@@ -33,7 +34,7 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 				}
 				return nil
 			}
-			w.options = run.Options{Concurrency: 1, Delay: run.Zero, IgnoreRobots: true}
+			w.options = options.Options{Concurrency: 1, Delay: options.Zero, IgnoreRobots: true}
 			for w.crawl(spider).Ending != run.Finished {
 				continue
 			}
@@ -86,7 +87,7 @@ func TestPaceAndConcurrencyByHost(t *testing.T) {
 				w.host(name, pages)
 			}
 		}
-		w.options.Hosts = map[string]run.HostOptions{"q*": {PerHost: 9, Delay: run.Zero}, "quick.test": {PerHost: 3}}
+		w.options.Hosts = map[string]options.Host{"q*": {PerHost: 9, Delay: options.Zero}, "quick.test": {PerHost: 3}}
 		w.crawl(follower(start...))
 		for name, want := range map[string]int{"a.test": 2, "quick.test": 3, "localhost": 8} {
 			if gauges[name].peak != want {
@@ -118,11 +119,11 @@ func TestRobots(t *testing.T) {
 		})
 		w.options.MaxPages = 2
 		w.site("http://a.test/")
-		w.options = run.Options{MaxPages: 3}
+		w.options = options.Options{MaxPages: 3}
 		w.site("http://a.test/")
-		w.options = run.Options{MaxPages: 4, IgnoreRobots: true}
+		w.options = options.Options{MaxPages: 4, IgnoreRobots: true}
 		w.site("http://a.test/")
-		w.options = run.Options{}
+		w.options = options.Options{}
 		w.site("http://a.test/")
 		w.wantWire("", "a.test/rules", "a.test/", "a.test/yes", "a.test/too", "a.test/rude", "a.test/last")
 		w.wantEnd("a.test/no", "dropped 0", "robots.txt")
@@ -184,7 +185,7 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 		for i := range 40 {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
 		}
-		w.options = run.Options{Concurrency: 2, Delay: run.Zero, MaxPages: 4}
+		w.options = options.Options{Concurrency: 2, Delay: options.Zero, MaxPages: 4}
 		report := w.crawl(follower(numbered("http://h%d.test/", 40)...))
 		if n := len(w.net.Hits()); n > 12 || report.Requests.Done != 4 {
 			w.Errorf("%d requests for %d pages", n, report.Requests.Done)

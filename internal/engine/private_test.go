@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
@@ -16,7 +16,7 @@ func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
 			})
 			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
 			w.net.HostAt("localhost", "127.0.0.1", routes{"*": html("")})
-			w.options = run.Options{AllowPrivate: allowed}
+			w.options = options.Options{AllowPrivate: allowed}
 			w.crawl(follower("http://intranet.test/", "http://a.test/"))
 			if allowed {
 				w.wantPages("a.test/", "intranet.test/", "intranet.test/own",

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
@@ -52,8 +52,8 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 		w.net.Name("dead.test", "203.0.113.99")
 		w.net.Name("a.test", "203.0.113.100")
 		var log bytes.Buffer
-		w.options = run.Options{
-			Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: run.Zero,
+		w.options = options.Options{
+			Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: options.Zero,
 			Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil)),
 		}
 		spider := seeded(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})

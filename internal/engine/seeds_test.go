@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 func seeded(seeds ...dogged.Seed) *dogged.Spider {
@@ -47,7 +47,7 @@ func TestSitemaps(t *testing.T) {
 		})
 		w.host("b.test", routes{"*": html("")})
 		w.host("c.test", routes{"/sitemap.xml": html(urlset("/usual")), "/usual": links("deeper")})
-		w.options.MaxDepth = run.Zero
+		w.options.MaxDepth = options.Zero
 		w.crawl(seeded(
 			dogged.Seed{Sitemap: "http://a.test/", Since: "7d", Exclude: []string{"/skip"}},
 			dogged.Seed{Sitemap: "http://c.test"},

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
@@ -78,7 +78,7 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "*": title("a")})
-		for _, options := range []run.Options{{Window: "mon", MaxPages: 2}, {Window: "tue", MaxPages: 2}} {
+		for _, options := range []options.Options{{Window: "mon", MaxPages: 2}, {Window: "tue", MaxPages: 2}} {
 			w.options = options
 			w.crawl(titled())
 		}
@@ -86,7 +86,7 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 			w.Errorf("changes %q", got)
 		}
 		for _, label := range []string{"mon", "mon", ""} {
-			w.options = run.Options{Window: label}
+			w.options = options.Options{Window: label}
 			w.crawl(titled())
 		}
 		w.wantWire("", "a.test/", "a.test/1", "a.test/", "a.test/1", "a.test/2", "a.test/2")
@@ -181,7 +181,7 @@ func (w *world) sweep(state crawl.State, d crawl.Decision) {
 func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inTurn(title("a"), answer(404))})
-		for _, w.options = range []run.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
+		for _, w.options = range []options.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
 			w.crawl(titled())
 		}
 		w.sweep(crawl.Failed, crawl.Decision{Drop: true})

@@ -20,7 +20,9 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
@@ -45,7 +47,7 @@ type world struct {
 	*testing.T
 	net     *testnet.Web
 	store   string
-	options run.Options
+	options options.Options
 	stop    func() // cancels the run that is under way
 
 	report  *run.Report
@@ -115,7 +117,7 @@ func follower(start ...string) *dogged.Spider {
 	}
 }
 
-func (w *world) compile(spider *dogged.Spider) *run.Spider {
+func (w *world) compile(spider *dogged.Spider) *spider.Spider {
 	w.Helper()
 	compiled, err := bridge.Compile(spider)
 	w.must(err)
@@ -130,7 +132,7 @@ func (w *world) crawl(spider *dogged.Spider) *run.Report {
 // crawlToError is for a run that must fail. It returns the error's text.
 func (w *world) crawlToError(spider *dogged.Spider) string {
 	w.Helper()
-	_, err := run.Run(w.Context(), w.compile(spider), run.Options{Store: w.store}, run.Hooks{Network: w.net})
+	_, err := run.Run(w.Context(), w.compile(spider), options.Options{Store: w.store}, run.Hooks{Network: w.net})
 	if err == nil {
 		w.Fatal("the run did not fail")
 	}
@@ -139,16 +141,16 @@ func (w *world) crawlToError(spider *dogged.Spider) string {
 
 func (w *world) site(url string) *run.Report {
 	w.Helper()
-	return w.run(run.Site(url))
+	return w.run(spider.Site(url))
 }
 
 // run also verifies the store afterwards.
-func (w *world) run(spider *run.Spider) *run.Report {
+func (w *world) run(spider *spider.Spider) *run.Report {
 	w.Helper()
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
 	w.stop = stop
-	options := run.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Merge(w.options)
+	options := options.Options{Store: w.store, Name: "test", Output: []string{"-"}}.Merge(w.options)
 	var err error
 	w.report, err = run.Run(ctx, spider, options, run.Hooks{Network: w.net, Stdout: &w.printed})
 	w.must(err)

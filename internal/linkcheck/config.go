@@ -10,7 +10,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
@@ -34,34 +35,16 @@ func (o *Options) ReadConfig(path string) error {
 	}
 	t := &yamltree.Tree{MayBeEmpty: true}
 	if root := t.Parse(cmp.Or(path, DefaultConfig), data); root != nil {
-		var web run.Options
-		known := run.OptionKeys(t, &web, WebSettings, nil)
+		var web options.Options
+		known := options.YAMLKeys(t, &web, WebSettings, func(text string) error { return spider.CheckSecretReferences(text, nil) })
 		known["inputs"] = func(n ast.Node) { o.Inputs = t.Texts(n, func(string) error { return nil }) }
 		for _, s := range Settings {
-			known[strings.ReplaceAll(s.Name, "-", "_")] = func(n ast.Node) { o.readSetting(t, s, n) }
+			known[s.Key()] = func(n ast.Node) { s.ReadYAML(t, o, n) }
 		}
 		t.Read(root, known)
 		o.Web = web.Merge(o.Web)
 	}
 	return t.Err()
-}
-
-func (o *Options) readSetting(t *yamltree.Tree, s Setting, n ast.Node) {
-	joined := func(n ast.Node) string { return strings.Join(t.Texts(n, func(string) error { return nil }), ",") }
-	switch _, isMapping := t.Resolve(n).(*ast.MappingNode); {
-	case isMapping && s.joint != "":
-		for _, p := range t.Pairs(n) {
-			t.Check(p.Key, s.Set(o, p.Name+s.joint+joined(p.Value)))
-		}
-	case s.adds:
-		t.Texts(n, func(value string) error { return s.Set(o, value) })
-	case s.Kind == "LIST":
-		t.Check(n, s.Set(o, joined(n)))
-	default:
-		if value, ok := t.Text(n); ok {
-			t.Check(n, s.Set(o, value))
-		}
-	}
 }
 
 func (o *Options) readLycheeIgnore() error {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -15,7 +15,7 @@ type Options struct {
 	Format, Output string
 	Verbose        bool
 	// Web is how hosts are asked, and where successes are remembered.
-	Web run.Options
+	Web options.Options
 
 	recursive, offline, fresh bool
 	hidden, noGitignore       bool
@@ -43,6 +43,6 @@ func NewOptions() *Options {
 	return &Options{
 		Format: "text", remember: 24 * time.Hour, failOn: []string{"unanswered"},
 		ignoreAnchors: patterns{regexp.MustCompile(`^[!/]`)}, // the routes of an application
-		Web:           run.Options{Retries: 2, Patience: 5 * time.Minute},
+		Web:           options.Options{Retries: 2, Patience: 5 * time.Minute},
 	}
 }

@@ -11,25 +11,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Setting is an option as a flag and a config file both give it.
-type Setting struct {
-	Name, Short string
-	// Kind names the value in help; it is empty for a switch.
-	Kind  string
-	Usage string
-	Set   func(o *Options, value string) error
-	// adds says that each value adds to the others. A file may then give a mapping, whose keys and values joint puts together.
-	adds  bool
-	joint string
-}
+// Setting is a row of [Settings].
+type Setting = options.Setting[Options]
 
-// Settings lists them in the order that help shows them.
+// Settings are those that only a check has, in the order that help shows them.
 var Settings = []Setting{
 	toggle("recursive", "r", "follow the links of a URL on its host, at or below its folder",
 		func(o *Options) *bool { return &o.recursive }),
@@ -40,7 +31,7 @@ var Settings = []Setting{
 		Set: func(o *Options, value string) error { o.Output = value; return nil }},
 	toggle("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
 	{
-		Name: "fail-on", Kind: "LIST",
+		Name: "fail-on", Kind: options.List,
 		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn,
 	},
 
@@ -54,7 +45,7 @@ var Settings = []Setting{
 	}),
 	{
 		Name: "exclude-path", Kind: "GLOB",
-		Usage: "do not read the files or folders that match; may be repeated", adds: true, Set: addExclude,
+		Usage: "do not read the files or folders that match; may be repeated", Repeats: true, Set: addExclude,
 	},
 	toggle("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
 	toggle("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
@@ -72,12 +63,12 @@ var Settings = []Setting{
 	}),
 	{
 		Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
-		adds: true, joint: "=", Set: addAcceptance,
+		Repeats: true, PairSeparator: "=", Set: addAcceptance,
 	},
 	{
 		Name: "allow-redirect", Kind: "'FROM [TO]'",
-		Usage: "take a redirect between URLs that match these regexps for working; may be repeated",
-		adds:  true, joint: " ", Set: addRedirection,
+		Usage:   "take a redirect between URLs that match these regexps for working; may be repeated",
+		Repeats: true, PairSeparator: " ", Set: addRedirection,
 	},
 
 	duration("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
@@ -86,7 +77,7 @@ var Settings = []Setting{
 }
 
 // WebSettings are those that a check shares with a crawl, some with other defaults.
-var WebSettings = func() (all []run.Setting) {
+var WebSettings = func() (all []options.RunSetting) {
 	usage := map[string]string{
 		"per-host":  "requests at once to one host (default 4; loopback 8)",
 		"delay":     "gap between requests to one host (default 50ms; loopback 0)",
@@ -94,12 +85,8 @@ var WebSettings = func() (all []run.Setting) {
 		"patience":  "each host's budget: the time that its limits and silences may cost in all (default 5m)",
 		"max-depth": "with --recursive, read pages this far from a URL",
 	}
-	same := []string{
-		"concurrency", "timeout", "max-redirects", "max-body", "user-agent",
-		"proxy", "ca-bundle", "insecure", "ignore-robots", "allow-private",
-	}
-	for _, s := range run.Settings {
-		if usage[s.Name] != "" || slices.Contains(same, s.Name) {
+	for _, s := range options.Settings {
+		if s.ForChecks {
 			s.Usage = cmp.Or(usage[s.Name], s.Usage)
 			all = append(all, s)
 		}
@@ -108,17 +95,13 @@ var WebSettings = func() (all []run.Setting) {
 }()
 
 func toggle(name, short, usage string, field func(*Options) *bool) Setting {
-	return Setting{Name: name, Short: short, Usage: usage, Set: func(o *Options, value string) (err error) {
-		*field(o), err = units.ParseBool(value)
-		return err
-	}}
+	s := options.NewSetting(name, "", usage, field, units.ParseBool)
+	s.Short = short
+	return s
 }
 
 func duration(name, usage string, field func(*Options) *time.Duration) Setting {
-	return Setting{Name: name, Kind: "D", Usage: usage, Set: func(o *Options, value string) (err error) {
-		*field(o), err = units.ParseDuration(value)
-		return err
-	}}
+	return options.NewSetting(name, "D", usage, field, units.ParseDuration)
 }
 
 func split(list string) []string {
@@ -126,14 +109,11 @@ func split(list string) []string {
 }
 
 func names(name, usage string, field func(*Options) *[]string) Setting {
-	return Setting{Name: name, Kind: "LIST", Usage: usage, Set: func(o *Options, value string) error {
-		*field(o) = split(value)
-		return nil
-	}}
+	return options.NewSetting(name, options.List, usage, field, func(list string) ([]string, error) { return split(list), nil })
 }
 
 func pattern(name, usage string, field func(*Options) *patterns) Setting {
-	return Setting{Name: name, Kind: "REGEXP", Usage: usage + "; may be repeated", adds: true,
+	return Setting{Name: name, Kind: "REGEXP", Usage: usage + "; may be repeated", Repeats: true,
 		Set: func(o *Options, value string) error { return field(o).add(value) }}
 }
 

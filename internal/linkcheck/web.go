@@ -16,6 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/sys/background"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
@@ -62,24 +63,24 @@ func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
 		inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{},
 		read: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
 	}
-	options := in.Web
+	o := in.Web
 	if in.offline { // it needs no secret and no proxy
-		options = run.Options{MaxBody: options.MaxBody}
+		o = options.Options{MaxBody: o.MaxBody}
 	}
 	if !in.recursive {
-		options.MaxDepth, options.IgnoreRobots = 0, true
+		o.MaxDepth, o.IgnoreRobots = 0, true
 	}
-	if w.access, err = run.NewAccess(options, pace, in.hosts); err != nil {
+	if w.access, err = run.NewAccess(o, pace, in.hosts); err != nil {
 		return nil, err
 	}
-	for name := range options.Headers {
+	for name := range o.Headers {
 		if secret.IsName(name) && len(in.hosts) == 0 {
 			return nil, fmt.Errorf("the header %s would go to every host that is linked to; say which it is for, as in -H 'example.com=%[1]s: …'", name)
 		}
 	}
 	w.client = w.access.Client(hooks.Network, nil)
 	// With no patience at all, a dropped HEAD would cost a host its GET.
-	w.maxBody, w.budget = w.client.MaxBody, frontier.NewBudget(max(options.Patience, time.Second/2), time.Now())
+	w.maxBody, w.budget = w.client.MaxBody, frontier.NewBudget(max(o.Patience, time.Second/2), time.Now())
 	return w, nil
 }
 

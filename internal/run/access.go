@@ -12,6 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
@@ -19,7 +21,7 @@ var crawlerPace = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
 
 // Access is how a run reaches the web. The secrets that it holds go nowhere else.
 type Access struct {
-	options Options
+	options options.Options
 	hosts   *hostRules
 	proxies *fetch.Proxies
 	tls     *tls.Config
@@ -27,19 +29,18 @@ type Access struct {
 
 // NewAccess is for a run that has no spider. Pace is its default for public
 // hosts, and starts are the hosts that get its credentials.
-func NewAccess(o Options, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
-	o = o.Merge(defaults())
-	if err := o.check(); err != nil {
+func NewAccess(o options.Options, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+	o = o.WithDefaults()
+	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	return newAccess(o, nil, pace, starts)
 }
 
-func newAccess(o Options, args map[string]string, pace frontier.Policy, starts map[string]*url.Userinfo) (_ *Access, err error) {
-	e := expander{args: args}
-	secrets := e.access(&o)
-	if e.err != nil {
-		return nil, e.err
+func newAccess(o options.Options, args map[string]string, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+	o, secrets, err := spider.ExpandSecrets(o, args)
+	if err != nil {
+		return nil, err
 	}
 	a := &Access{options: o}
 	if a.hosts, err = newHostRules(o, pace, secrets, starts); err != nil {
@@ -52,7 +53,7 @@ func newAccess(o Options, args map[string]string, pace frontier.Policy, starts m
 	return a, err
 }
 
-func readTLS(o Options) (*tls.Config, error) {
+func readTLS(o options.Options) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: o.Insecure}
 	if o.CABundle == "" {
 		return config, nil
@@ -85,7 +86,7 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
-		Store: c, Client: client, Log: o.Log, Agent: agent,
+		Store: c, Client: client, Log: o.Log, Agent: options.RobotsName,
 		Frontier: frontier.Config{
 			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
 		},

@@ -2,14 +2,13 @@ package run
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
-	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 )
 
@@ -43,8 +42,10 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once it has been held by this many runs that died.
 	const suspicion = 3
 	config := r.access.Engine(client, r.at, r.store, r.found)
-	config.Handler = r.handler(r.spider, r.store.State)
-	config.Wanted, config.Files, config.Cache = r.spider.wanted, r.files, r.Cache
+	env := spider.NewEnv(r.Options, r.args)
+	env.State = r.store.State
+	config.Handler = r.handler(r.spider, env)
+	config.Wanted, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
 	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
 	if r.intercept != nil {
 		config.Handler = r.intercept(config.Handler)
@@ -56,8 +57,8 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 }
 
 // handler keeps sitemaps, and pages that only ask to log in, from the spider's own.
-func (p *plan) handler(s *Spider, state func(string) ([]byte, error)) engine.Handler {
-	own := s.Handler(Env{Args: p.args, State: state, MaxURL: p.MaxURL, MaxData: p.MaxData})
+func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
+	own := s.Handler(env)
 	loggedOut := func(*crawl.Response) bool { return false }
 	if p.login != nil {
 		loggedOut = s.Login.Expired
@@ -74,12 +75,4 @@ func (p *plan) handler(s *Spider, state func(string) ([]byte, error)) engine.Han
 		}
 		return own(ctx, response)
 	}
-}
-
-// CheckWaitFor refuses a selector that a browser cannot look for.
-func CheckWaitFor(selector *extract.Selector) error {
-	if selector != nil && selector.IsJSON() {
-		return errors.New("a browser waits for an element; give CSS or XPath")
-	}
-	return nil
 }

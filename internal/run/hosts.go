@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -19,7 +20,7 @@ import (
 // hostRules answers what applies to a host. Credentials live only here, in memory.
 type hostRules struct {
 	pace    frontier.Policy // the default, off loopback
-	general HostOptions
+	general options.Host
 	rules   []hostRule // the more specific, the later
 	// Everyone gets public. The start hosts get their own, with the credentials.
 	public http.Header
@@ -28,15 +29,7 @@ type hostRules struct {
 
 type hostRule struct {
 	glob weburl.HostGlob
-	HostOptions
-}
-
-func canonical(headers map[string]string) map[string]string {
-	out := make(map[string]string, len(headers))
-	for name, value := range headers {
-		out[http.CanonicalHeaderKey(name)] = value
-	}
-	return out
+	options.Host
 }
 
 func checkHeaders(headers map[string]string) error {
@@ -49,9 +42,9 @@ func checkHeaders(headers map[string]string) error {
 }
 
 // newHostRules takes the start hosts, each with the credentials in its URL or nil.
-func newHostRules(o Options, pace frontier.Policy, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
+func newHostRules(o options.Options, pace frontier.Policy, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
 	h := &hostRules{pace: pace, general: o.ForHost(), public: http.Header{}, start: map[string]http.Header{}}
-	headers := merge(map[string]string{"User-Agent": o.UserAgent}, o.Headers)
+	headers := options.MergeMaps(o.Headers, map[string]string{"User-Agent": o.UserAgent})
 	if err := checkHeaders(headers); err != nil {
 		return nil, err
 	}
@@ -70,18 +63,18 @@ func newHostRules(o Options, pace frontier.Policy, credentials []string, starts 
 			h.start[host].Set("Authorization", basicAuth(user))
 		}
 	}
-	for text, options := range o.Hosts {
+	for text, host := range o.Hosts {
 		glob, err := weburl.ParseHostGlob(text)
-		if err = cmp.Or(err, checkHeaders(options.Headers)); err != nil {
+		if err = cmp.Or(err, checkHeaders(host.Headers)); err != nil {
 			return nil, fmt.Errorf("options for host %q: %w", text, err)
 		}
-		if options.PerHost < 0 || options.Delay < Zero || options.Retries < Zero || options.Timeout < 0 {
+		if host.PerHost < 0 || host.Delay < options.Zero || host.Retries < options.Zero || host.Timeout < 0 {
 			return nil, fmt.Errorf("options for host %q cannot be negative", text)
 		}
-		if options.Auth != "" && !strings.Contains(options.Auth, ":") {
+		if host.Auth != "" && !strings.Contains(host.Auth, ":") {
 			return nil, fmt.Errorf("the auth for host %q has no colon; write USER:PASSWORD", text)
 		}
-		h.rules = append(h.rules, hostRule{glob, options})
+		h.rules = append(h.rules, hostRule{glob, host})
 	}
 	literal := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
 	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(literal(a)-literal(b), cmp.Compare(a.glob, b.glob)) })
@@ -93,11 +86,11 @@ func basicAuth(user *url.Userinfo) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
 
-func (h *hostRules) at(host string) HostOptions {
+func (h *hostRules) at(host string) options.Host {
 	o := h.general
 	for _, rule := range h.rules {
 		if rule.glob.Match(host) {
-			o = rule.over(o)
+			o = rule.Merge(o)
 		}
 	}
 	return o

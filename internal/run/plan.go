@@ -11,6 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/fetch/login"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -18,7 +20,7 @@ import (
 
 // plan is a run with every mistake ruled out that can be, before anything is stored.
 type plan struct {
-	Options
+	options.Options
 	args     map[string]string
 	seeds    []*crawl.Request
 	lists    []*seed.List
@@ -31,28 +33,27 @@ type plan struct {
 	s3       *s3.Client // nil unless something goes to a bucket
 }
 
-func newPlan(s *Spider, given Options) (*plan, error) {
-	given.Args = merge(s.Options.Args, given.Args)
-	args, err := s.arguments(given.Args)
+func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
+	s, args, err := s.Bind(given)
 	if err != nil {
 		return nil, err
 	}
-	s, err = s.expand(given, args)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{args: args, Options: s.Options.Merge(defaults())}
-	if err := p.check(); err != nil {
+	p := &plan{args: args, Options: s.Options}
+	if err := p.Check(); err != nil {
 		return nil, err
 	}
 	starts, err := p.readSeeds(s)
 	if err != nil {
 		return nil, err
 	}
-	p.Name = cmp.Or(p.Name, s.crawlName(p.Args, p.seeds))
-	if err := cmp.Or(CheckName(s.Name), CheckName(p.Name), CheckWindow(p.Window), s.Expect.check(), p.readScope(s)); err != nil {
+	p.Name = cmp.Or(p.Name, s.CrawlName(p.seeds))
+	scope, scopeErr := s.ParseScope()
+	err = cmp.Or(crawl.CheckName(s.Name), crawl.CheckName(p.Name), crawl.CheckWindow(p.Window), s.Expect.Check(), scopeErr)
+	if err != nil {
 		return nil, err
 	}
+	scope.OwnSites = len(p.lists) > 0
+	p.scope = scope.With(p.sites...)
 	if p.access, err = newAccess(p.Options, args, crawlerPace, starts); err != nil {
 		return nil, err
 	}
@@ -60,14 +61,17 @@ func newPlan(s *Spider, given Options) (*plan, error) {
 }
 
 // prepareForWeb finds what only a run that fetches needs.
-func (p *plan) prepareForWeb(s *Spider) (err error) {
-	if p.login, err = s.Login.form(p.args); err == nil && len(s.Render) > 0 {
+func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
+	if s.Login != nil {
+		p.login, err = s.Login.Fill(p.args)
+	}
+	if err == nil && len(s.Render) > 0 {
 		p.chromium, err = browser.Find(p.Chromium)
 	}
 	return err
 }
 
-func (p *plan) readOutputs(s *Spider) (err error) {
+func (p *plan) readOutputs(s *spider.Spider) (err error) {
 	needsS3 := strings.HasPrefix(p.Files, s3.Scheme)
 	if needsS3 {
 		_, _, err = s3.Split(p.Files)
@@ -91,27 +95,4 @@ func (p *plan) readOutputs(s *Spider) (err error) {
 		p.s3, err = s3.New(p.S3Endpoint)
 	}
 	return err
-}
-
-func (p *plan) readScope(s *Spider) error {
-	scope := weburl.Scope{Paths: s.Scope.Paths, Exclude: s.Scope.Exclude, Folders: s.bare, OwnSites: len(p.lists) > 0}
-	for _, text := range s.Scope.Hosts {
-		glob, err := weburl.ParseHostGlob(text)
-		if err != nil {
-			return fmt.Errorf("scope host %q: %w", text, err)
-		}
-		scope.Hosts = append(scope.Hosts, glob)
-	}
-	for _, path := range scope.Paths {
-		if err := weburl.CheckPrefix(path); err != nil {
-			return err
-		}
-	}
-	for _, glob := range scope.Exclude {
-		if err := weburl.CheckURLGlob(glob); err != nil {
-			return err
-		}
-	}
-	p.scope = scope.With(p.sites...)
-	return nil
 }

@@ -8,19 +8,21 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Replay runs a spider over the cached pages of its crawl's window, with no network.
-func Replay(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
-	p, err := newPlan(s, options)
+func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks Hooks) (*Report, error) {
+	p, err := newPlan(s, given)
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
 	r := &run{plan: p, spider: s, hooks: hooks, replaying: true}
-	if err := r.findCached(options.Name == "" && len(options.Args) == 0); err != nil {
+	if err := r.findCached(given.Name == "" && len(given.Args) == 0); err != nil {
 		return nil, err
 	}
 	r.seeds, r.lists = nil, nil // the arguments need not be those of the crawl

@@ -9,6 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 // Ending is why a run ended.
@@ -37,7 +38,7 @@ type Report struct {
 	// BadRows counts the rows of seeds that this run passed over.
 	BadRows  int64
 	Replayed engine.Replayed
-	Options  Options // with the defaults filled in
+	Options  options.Options // with the defaults filled in
 }
 
 func (r *run) end(ctx context.Context, behind error) (*Report, error) {
@@ -55,7 +56,7 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.shortfalls(status, coverage), "; ")
+		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.Shortfalls(status, coverage), "; ")
 	case ctx.Err() != nil:
 		report.Ending = Cancelled
 	case r.MaxPages > 0 && (q.Done+q.Failed >= int64(r.MaxPages) || len(status.Workers) > 1):

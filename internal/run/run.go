@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/download"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sweep"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -47,8 +48,8 @@ type Beginning struct {
 }
 
 // Run works a spider's crawl until it ends, or ctx does.
-func Run(ctx context.Context, s *Spider, options Options, hooks Hooks) (*Report, error) {
-	p, err := newPlan(s, options)
+func Run(ctx context.Context, s *spider.Spider, given options.Options, hooks Hooks) (*Report, error) {
+	p, err := newPlan(s, given)
 	if err == nil {
 		err = p.prepareForWeb(s)
 	}
@@ -109,7 +110,7 @@ func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Re
 	defer func() { err = cmp.Or(err, r.store.Close()) }()
 	r.found, err = r.store.Begin(&crawl.RunSpec{
 		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Exclusive: r.replaying,
-		Digest: shortHash(s.Definition), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
+		Digest: s.Digest(), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
 	})
 	if err != nil {
 		return nil, err
@@ -128,11 +129,11 @@ func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Re
 
 type run struct {
 	*plan
-	spider    *Spider
+	spider    *spider.Spider
 	hooks     Hooks
 	replaying bool
 	// intercept, if set, stands between the engine and the handler.
-	intercept func(engine.Handler) engine.Handler
+	intercept func(crawl.Handler) crawl.Handler
 	badRows   int64
 
 	at *store.Store

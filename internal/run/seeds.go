@@ -11,13 +11,14 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // readSeeds returns the start hosts, with the credentials that their URLs held.
-func (p *plan) readSeeds(s *Spider) (map[string]*url.Userinfo, error) {
+func (p *plan) readSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	if len(s.Seeds) == 0 {
 		return nil, errors.New("the spider has no start URL")
 	}
@@ -44,7 +45,7 @@ func (p *plan) readSeeds(s *Spider) (map[string]*url.Userinfo, error) {
 	return starts, nil
 }
 
-func (p *plan) admitSeed(r *crawl.Request, s *Spider) error {
+func (p *plan) admitSeed(r *crawl.Request, s *spider.Spider) error {
 	if len(r.URL) > p.MaxURL {
 		return fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", r.URL, p.MaxURL)
 	}

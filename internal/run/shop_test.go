@@ -26,6 +26,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/store"
@@ -105,7 +106,7 @@ var singleFeeds = []string{"a/out.jsonl", "b/out.csv", "c/out.json.gz", "d/out.x
 func (s *shop) run() (err error) {
 	spider, err := bridge.Compile(shopSpider)
 	s.must(err)
-	options := run.Options{
+	options := options.Options{
 		Store: s.path("store"), Files: s.path("files"), Cache: true, Concurrency: concurrency, IgnoreRobots: true,
 		Output: []string{s.path("batches/{batch}.jsonl#types=product#batch_items=2")},
 	}

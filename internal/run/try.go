@@ -13,6 +13,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -38,8 +40,8 @@ type Trial struct {
 }
 
 // Try runs a spider on one page, which it fetches as a crawl would. Nothing is left stored.
-func Try(ctx context.Context, s *Spider, options Options, hooks Hooks, sample Sample) (*Trial, error) {
-	p, err := newPlan(s, options)
+func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hooks, sample Sample) (*Trial, error) {
+	p, err := newPlan(s, given)
 	var request *crawl.Request
 	if err == nil {
 		request, err = p.sampleRequest(s, sample)
@@ -54,7 +56,7 @@ func Try(ctx context.Context, s *Spider, options Options, hooks Hooks, sample Sa
 	r := &run{plan: p, spider: s, hooks: hooks, intercept: trial.record}
 	p.scope = p.scope.With(weburl.URL(request.URL))
 	if sample.Saved != nil {
-		_, _ = trial.record(p.handler(s, unset))(ctx, &crawl.Response{
+		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, &crawl.Response{
 			Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
 		})
 	} else if err := r.fetchSample(ctx, request, trial); err != nil {
@@ -67,7 +69,7 @@ func Try(ctx context.Context, s *Spider, options Options, hooks Hooks, sample Sa
 	return trial, nil
 }
 
-func (t *Trial) record(handler engine.Handler) engine.Handler {
+func (t *Trial) record(handler crawl.Handler) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		t.Page, t.Trace, t.Err = response, extract.Trace{}, errors.New("the handler panicked")
 		if t.Yield, t.Err = handler(extract.WithTrace(ctx, &t.Trace), response); errors.Is(t.Err, crawl.ErrLoggedOut) {
@@ -78,7 +80,7 @@ func (t *Trial) record(handler engine.Handler) engine.Handler {
 }
 
 // sampleRequest goes by a seed if that has the URL, or none is given, so that its method and body are used.
-func (p *plan) sampleRequest(s *Spider, sample Sample) (*crawl.Request, error) {
+func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, error) {
 	seeds := p.seeds
 	for _, list := range p.lists {
 		for row := range list.Rows(0) {
@@ -133,11 +135,3 @@ func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Tr
 	})
 	return err
 }
-
-// EnvOfTrial is what a handler is offered outside a run: the limits, and a state in which nothing is set.
-func EnvOfTrial(o Options) Env {
-	o = o.Merge(defaults())
-	return Env{Args: map[string]string{}, State: unset, MaxURL: o.MaxURL, MaxData: o.MaxData}
-}
-
-func unset(string) ([]byte, error) { return nil, nil }

@@ -21,6 +21,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 	"github.com/dogged-crawler/dogged/internal/store"
@@ -66,7 +67,7 @@ func (w *world) script(path, script string) {
 }
 
 // crawl returns, by path, each page's heading or why it has none.
-func (w *world) crawl(options run.Options, waitFor string, paths ...string) map[string]string {
+func (w *world) crawl(options options.Options, waitFor string, paths ...string) map[string]string {
 	w.Helper()
 	program, err := browser.Find("")
 	need.That(w.T, "Chromium", err)
@@ -164,7 +165,7 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 	w.script("/posts", `document.body.innerHTML = "<form method=post></form>"; document.forms[0].submit()`)
 	w.script("/large", `show("x".repeat(1e5))`)
 	const delay = 50 * time.Millisecond
-	options := run.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: run.Zero}
+	options := options.Options{Delay: delay, Tabs: 1, Concurrency: 1, MaxBody: 1 << 16, Retries: options.Zero}
 	found := w.crawl(options, "h1", "/cookies", "/later", "/blocked", "/paced", "/backoff", "/moves", "/posts", "/large")
 	w.want(found, map[string]string{
 		"/cookies": "open=1|open=1; shut=2; own=3 b é", "/later": "0open=1; own=3",
@@ -189,7 +190,7 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 func TestWithNothingToWaitForAPageFallsQuiet(t *testing.T) {
 	w := newWorld(t)
 	w.script("/", `await get("/a"); await get("/b"); show("quiet")`)
-	w.want(w.crawl(run.Options{Delay: run.Zero}, "", "/"), map[string]string{"/": "quiet"})
+	w.want(w.crawl(options.Options{Delay: options.Zero}, "", "/"), map[string]string{"/": "quiet"})
 }
 
 func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
@@ -211,7 +212,7 @@ func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 	w.script("/spins", `for (;;);`)
 	w.script("/never", `await get("/secret"); await get("http://cdn.test/data")`)
 	w.script("/fine", `show("fine")`)
-	options := run.Options{Delay: run.Zero, Concurrency: 1, Retries: 1, Timeout: 2 * time.Second}
+	options := options.Options{Delay: options.Zero, Concurrency: 1, Retries: 1, Timeout: 2 * time.Second}
 	found := w.crawl(options, "//h1", "/kill", "/stop", "/spins", "/never", "/fine")
 	w.want(found, map[string]string{
 		"/kill": "after kill", "/stop": "after stop", "/spins": "failed timeout", "/fine": "fine",

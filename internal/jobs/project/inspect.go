@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
@@ -22,7 +22,7 @@ import (
 const ListCommand = "list-spiders"
 
 // Describe returns what the queue needs to know of a spider.
-func Describe(s *run.Spider) job.Spider {
+func Describe(s *spider.Spider) job.Spider {
 	return job.Spider{Args: slices.Sorted(maps.Keys(s.Args)), Required: s.Required}
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
@@ -19,7 +19,7 @@ var fromScrapy = map[string]string{
 // crawlFlags turns a job's settings into flags of the crawl command.
 func crawlFlags(settings map[string]string) (flags []string, _ error) {
 	known := []string{"output", "header"}
-	for _, s := range run.Settings {
+	for _, s := range options.Settings {
 		known = append(known, s.Key())
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
@@ -30,8 +30,8 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 		if !slices.Contains(known, strings.ReplaceAll(name, "-", "_")) {
 			return nil, job.Refusef("a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
 		}
-		if i := slices.IndexFunc(run.Settings, func(s run.Setting) bool { return s.Name == name }); i >= 0 {
-			if err := run.Settings[i].SetFlag(&run.Options{}, settings[key]); err != nil {
+		if i := slices.IndexFunc(options.Settings, func(s options.RunSetting) bool { return s.Name == name }); i >= 0 {
+			if err := options.Settings[i].SetFlag(&options.Options{}, settings[key]); err != nil {
 				return nil, job.Refusef("setting %s is invalid: %v", key, err)
 			}
 		}

@@ -17,9 +17,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
-	"github.com/dogged-crawler/dogged/internal/run"
 )
 
 // Shelf keeps a server's unpacked copies of the versions. The store has the
@@ -56,7 +56,7 @@ func (s *Shelf) Spool() (*os.File, error) { return os.CreateTemp(s.folder, "uplo
 
 // Add checks an upload and stores it as a version. One that is broken changes nothing, and gives a [job.Refusal].
 func (s *Shelf) Add(ctx context.Context, project, version string, upload *os.File) (v *job.Version, err error) {
-	if err := run.CheckName(project); err != nil {
+	if err := crawl.CheckName(project); err != nil {
 		return nil, job.Refusef("project is invalid: %v", err)
 	}
 	if version == "" || len(version) > 200 {

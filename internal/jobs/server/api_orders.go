@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
-	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
@@ -19,8 +19,8 @@ func (c *call) order(own ...string) job.Order {
 	o := job.Order{
 		Project: c.need("project"), Spider: c.need("spider"), Version: c.params.Get("_version"),
 		Priority: optional(c, "priority", job.ParsePriority), MaxTime: optional(c, "_max_time", units.ParseDuration),
-		Crawl:  optional(c, "_crawl", func(name string) (string, error) { return name, run.CheckName(name) }),
-		Window: optional(c, "_window", func(label string) (string, error) { return label, run.CheckWindow(label) }),
+		Crawl:  optional(c, "_crawl", func(name string) (string, error) { return name, crawl.CheckName(name) }),
+		Window: optional(c, "_window", func(label string) (string, error) { return label, crawl.CheckWindow(label) }),
 		Args:   map[string]string{}, Settings: map[string]string{},
 	}
 	size := 0

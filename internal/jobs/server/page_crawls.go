@@ -13,13 +13,12 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
-	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 func (s *server) withCrawl(name string, use func(*store.Crawl) error) error {
-	if run.CheckName(name) != nil {
+	if crawl.CheckName(name) != nil {
 		return errNotFound
 	}
 	c, err := s.Store.Open(name)

@@ -2,8 +2,8 @@
 // having to export the means, which would then be promised for good.
 package bridge
 
-import "github.com/dogged-crawler/dogged/internal/run"
+import "github.com/dogged-crawler/dogged/internal/spider"
 
 // Compile converts a *dogged.Spider, a type that this package cannot name.
 // Package dogged sets it.
-var Compile func(spider any) (*run.Spider, error)
+var Compile func(spider any) (*spider.Spider, error)

@@ -8,7 +8,8 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
@@ -17,9 +18,9 @@ import (
 func (r *reader) readExpect(n ast.Node) {
 	e := &r.spider.Expect
 	r.Read(n, keys{
-		"max_failed": func(n ast.Node) { e.MaxFailed = cmp.Or(r.readShare(n), run.Zero) },
+		"max_failed": func(n ast.Node) { e.MaxFailed = cmp.Or(r.readShare(n), options.Zero) },
 		"items": func(n ast.Node) {
-			e.Items = map[string]run.ItemExpectations{}
+			e.Items = map[string]spider.ItemExpectations{}
 			for _, p := range r.Pairs(n) {
 				e.Items[p.Name] = r.readItemExpect(p)
 			}
@@ -29,7 +30,7 @@ func (r *reader) readExpect(n ast.Node) {
 
 func (r *reader) readShare(n ast.Node) float64 { return yamltree.Value(&r.Tree, n, units.ParseShare) }
 
-func (r *reader) readItemExpect(p yamltree.Pair) (e run.ItemExpectations) {
+func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 	var types, fields []string
 	for _, t := range r.spider.Types {
 		types = append(types, t.Name)
@@ -43,7 +44,7 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e run.ItemExpectations) {
 	}
 	r.Read(p.Value, keys{
 		"min":      func(n ast.Node) { e.Min = yamltree.Value(&r.Tree, n, units.ParseInt) },
-		"max_drop": func(n ast.Node) { e.MaxDrop = cmp.Or(r.readShare(n), run.Zero) },
+		"max_drop": func(n ast.Node) { e.MaxDrop = cmp.Or(r.readShare(n), options.Zero) },
 		"total":    func(n ast.Node) { e.Total = true; r.readTotal(n, p.Name) },
 		"min_fill": func(n ast.Node) {
 			e.MinFill = map[string]float64{}

@@ -86,7 +86,7 @@ func isEmpty(value []byte) bool {
 func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
 	value, err := f.find(r, n)
 	if err != nil && f.lenient {
-		r.yield.StateChanges = append(r.yield.StateChanges, crawl.StateChange{Name: "unconverted " + f.name, Add: 1})
+		r.ChangeState(crawl.StateChange{Name: "unconverted " + f.name, Add: 1})
 		value, err = nil, nil
 	}
 	switch {
@@ -142,11 +142,11 @@ func (f *field) nodes(r *reading, n extract.Node, selector int) []extract.Node {
 			return []extract.Node{extract.JSON(string(filled))}
 		}
 	case f.header != "":
-		if value := r.Header.Get(f.header); value != "" {
+		if value := r.Response.Header.Get(f.header); value != "" {
 			return []extract.Node{extract.Plain(value)}
 		}
 	case f.pageURL:
-		return []extract.Node{extract.Plain(r.URL)}
+		return []extract.Node{extract.Plain(r.Response.URL)}
 	default:
 		return []extract.Node{n}
 	}
@@ -250,7 +250,7 @@ func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
 	}
 	switch f.kind {
 	case asURL:
-		u, err := r.Resolve(text)
+		u, err := r.Document.Resolve(text)
 		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
 			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
 		} else if has {

@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 // read runs the rules of one page on a body, which a request brought.
 func read(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error) {
 	t.Helper()
-	spider, err := parse("s.yaml",
+	s, err := parse("s.yaml",
 		[]byte("name: s\nargs: {arg: A}\nstart: {url: 'http://a.test/', data: {city: x}}\npages:\n  start: "+rules))
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.Label, r.URL = "start", "http://a.test/d/"+r.URL
-	return spider.Handler(run.Env{Args: spider.Args, MaxData: 100})(t.Context(), &crawl.Response{
+	return s.Handler(spider.Env{Args: s.Args, MaxData: 100})(t.Context(), &crawl.Response{
 		Request: &r, URL: r.URL, Body: []byte(body),
 		Header: http.Header{"X-Next": {"h"}, "Link": {`<a,b>; title="x, rel=next", <?p=2>; REL="last next"`}},
 	})

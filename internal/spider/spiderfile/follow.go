@@ -3,7 +3,6 @@ package spiderfile
 import (
 	"fmt"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
@@ -25,48 +24,45 @@ func (f *follow) read(r *reading) []extract.Node {
 	matches, seen := r.matches(f.selector), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
 	for i, match := range matches {
-		link, err := f.requestFor(r, match, seen)
+		u, values, err := f.target(r, match, seen)
+		if err == nil && u != "" {
+			err = r.Enqueue(&f.request, u, values)
+			seen[u] = onlyByURL && err == nil
+		}
 		if err != nil {
 			r.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
-		} else if link != nil {
-			r.yield.Links = append(r.yield.Links, link)
-			seen[weburl.URL(link.URL)] = onlyByURL
 		}
 	}
 	return matches
 }
 
-// requestFor returns nil for a match that leads nowhere new. As in a browser, so does one that is malformed or not on the web.
-func (f *follow) requestFor(r *reading, match extract.Node, seen map[weburl.URL]bool) (_ *crawl.Request, err error) {
-	var u weburl.URL
+// target returns the URL that a match leads to, and the values for its request. The URL is empty if the
+// match leads nowhere new. As in a browser, a link that is malformed or not on the web leads nowhere.
+func (f *follow) target(r *reading, match extract.Node, seen map[weburl.URL]bool) (u weburl.URL, values template.Values, _ error) {
 	wanted := func(ref string) bool {
 		var bad error
-		u, bad = r.Resolve(ref)
+		u, bad = r.Document.Resolve(ref)
 		return bad == nil && !seen[u] && f.filter.Allows(u)
 	}
 	if f.request.URL == "" {
 		if ref, ok := f.linkIn(match); !ok || !wanted(ref) {
-			return nil, nil
+			return "", values, nil
 		}
 	}
-	values := r.values
+	values = r.values
 	if len(f.data) > 0 {
 		data, err := appendObject(nil, r, f.data, match)
 		if err != nil {
-			return nil, err
+			return "", values, err
 		}
 		values.Data = template.Merge(values.Data, data)
 	}
 	if f.request.URL != "" {
 		if ref, err := values.URL(f.request.URL); err != nil || !wanted(ref) {
-			return nil, err
+			return "", values, err
 		}
 	}
-	link, err := f.request.Fill(u, values)
-	if err != nil {
-		return nil, err
-	}
-	return link, template.CheckSize(link, r.maxData)
+	return u, values, nil
 }
 
 func (f *follow) linkIn(match extract.Node) (ref string, found bool) {

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -94,7 +94,7 @@ func (r *reader) withRequest(b *template.Request, filter *seed.Filter, known key
 		if r.isShort(n) {
 			text, _ := r.Text(n)
 			b.Body = []byte(text)
-			r.Check(n, run.CheckReferences(text, r.args, false))
+			r.Check(n, spider.CheckReferences(text, r.args))
 			return
 		}
 		r.Read(n, keys{

@@ -1,7 +1,6 @@
 package spiderfile
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,9 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/units"
@@ -38,40 +36,34 @@ type item struct {
 
 // reading is one page on its way through its rules.
 type reading struct {
-	*crawl.Response
-	*extract.Document
-	values  template.Values
-	maxData int
-	listed  []string // what the follow rules matched, followed or not, if the paging needs it
-	yield   crawl.Yield
-	err     error
+	*spider.Builder
+	values template.Values
+	listed []string // what the follow rules matched, followed or not, if the paging needs it
 }
 
-func (p pages) handler(env run.Env) engine.Handler {
+func (p pages) handler(env spider.Env) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		request := response.Request
+		r := &reading{Builder: spider.NewBuilder(ctx, env, response), values: template.Values{Args: env.Args, Data: request.Data}}
 		if file := response.File; file != nil {
-			fields, err := rawjson.Marshal(file)
-			return crawl.Yield{Items: []crawl.Item{{Type: request.Label, Key: request.Key.String(), Fields: fields}}}, err
+			fields, _ := rawjson.Marshal(file) // it has only strings and a number
+			err := r.Emit(request.Label, request.Key.String(), fields)
+			return r.Yield(), err
 		}
 		page := p[request.Label]
 		if page == nil {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
 		}
-		r := &reading{
-			Response: response, Document: extract.Open(ctx, response),
-			values: template.Values{Args: env.Args, Data: request.Data}, maxData: env.MaxData,
-		}
-		r.Expect(page.plan)
+		r.Document.Expect(page.plan)
 		if sign := page.retryIf.shownBy(response, r.Document); sign != nil {
 			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, sign)
 		}
 		page.read(r)
-		return r.yield, cmp.Or(r.Err(), r.err)
+		return r.Yield(), r.Err()
 	}
 }
 
-func (r *reading) fail(err error) { r.err = cmp.Or(r.err, err) }
+func (r *reading) fail(err error) { _ = r.Fail(err) }
 
 func (p *page) read(r *reading) {
 	entries := -1 // what the first rule matched, which on a listing is how many things it lists
@@ -93,8 +85,8 @@ func (p *page) read(r *reading) {
 		}
 	}
 	for _, f := range p.totals {
-		if total, ok := units.LargestCount(f.text(r, r.Root())); ok {
-			r.yield.SetTotal(f.name, total)
+		if total, ok := units.LargestCount(f.text(r, r.Document.Root())); ok {
+			r.SetTotal(f.name, total)
 		}
 	}
 	if p.next != nil {
@@ -104,9 +96,9 @@ func (p *page) read(r *reading) {
 
 func (r *reading) matches(selector *extract.Selector) []extract.Node {
 	if selector == nil {
-		return []extract.Node{r.Root()}
+		return []extract.Node{r.Document.Root()}
 	}
-	return selector.All(r.Root())
+	return selector.All(r.Document.Root())
 }
 
 // keyPart escapes the parts of a key of several fields, so that they cannot run together.
@@ -126,7 +118,7 @@ func (it *item) read(r *reading) int {
 				parts[i] = keyPart.Replace(parts[i])
 			}
 		}
-		r.yield.Items = append(r.yield.Items, crawl.Item{Type: it.kind, Key: strings.Join(parts, "|"), Fields: object})
+		r.fail(r.Emit(it.kind, strings.Join(parts, "|"), object))
 	}
 	return len(matches)
 }

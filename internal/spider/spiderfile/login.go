@@ -5,11 +5,11 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 func (r *reader) readLogin(n ast.Node) {
-	l := &run.Login{Fields: map[string]string{}}
+	l := &spider.Login{Fields: map[string]string{}}
 	r.Read(n, keys{
 		"url":     r.into(&l.URL, r.template(checkStart)),
 		"form":    func(n ast.Node) { l.Form = r.readSelector(n, extract.Compile) },
@@ -17,7 +17,7 @@ func (r *reader) readLogin(n ast.Node) {
 		"fields": func(n ast.Node) {
 			for _, p := range r.Pairs(n) {
 				l.Fields[p.Name], _ = r.Text(p.Value)
-				r.Check(p.Value, run.CheckReferences(l.Fields[p.Name], r.args, true))
+				r.Check(p.Value, spider.CheckSecretReferences(l.Fields[p.Name], r.args))
 			}
 		},
 		"expired": func(n ast.Node) {

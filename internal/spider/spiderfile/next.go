@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -69,10 +68,10 @@ func (r *reader) readNext(n ast.Node) *next {
 
 // read queues the next page, given how many things this one lists, which is negative if no rule says.
 func (x *next) read(r *reading, entries int) {
-	if x.while != nil && !x.while.Matches(r.Root()) {
+	if x.while != nil && !x.while.Matches(r.Document.Root()) {
 		return
 	}
-	this, target := r.Request, r.Request.Target()
+	this, target := r.Response.Request, r.Response.Request.Target()
 	following := &crawl.Request{
 		URL: target.URL, Method: target.Method, Body: target.Body, Header: this.Header.Clone(),
 		Label: this.Label, Priority: this.Priority, Data: this.Data, SameDepth: true,
@@ -82,7 +81,7 @@ func (x *next) read(r *reading, entries int) {
 	switch {
 	case x.cursor != nil:
 		var cursor []byte
-		if cursor, err = x.cursor.value(r, r.Root()); !isEmpty(cursor) && string(cursor) != "false" {
+		if cursor, err = x.cursor.value(r, r.Document.Root()); !isEmpty(cursor) && string(cursor) != "false" {
 			goesOn, err = true, setParam(following, x.param, gjson.ParseBytes(cursor))
 		}
 	case x.counted:
@@ -96,20 +95,19 @@ func (x *next) read(r *reading, entries int) {
 		if !fetch.Trusts(weburl.URL(this.URL).Host(), weburl.URL(following.URL).Host()) {
 			maps.DeleteFunc(following.Header, func(name string, _ []string) bool { return secret.IsName(name) })
 		}
-		// It goes first, or a rule that matches its link too would claim it for another label.
-		r.yield.Links = slices.Insert(r.yield.Links, 0, following)
+		r.EnqueueNextPage(following)
 	}
 }
 
 func (x *next) followLink(r *reading, following *crawl.Request) bool {
-	ref := r.Header.Get(x.header)
+	ref := r.Response.Header.Get(x.header)
 	if x.link != nil {
-		match, _ := x.link.First(r.Root())
+		match, _ := x.link.First(r.Document.Root())
 		ref, _ = match.Link("")
 	} else if strings.EqualFold(x.header, "Link") {
-		ref = extract.HeaderLink(r.Header, "next")
+		ref = extract.HeaderLink(r.Response.Header, "next")
 	}
-	u, err := r.Resolve(ref)
+	u, err := r.Document.Resolve(ref)
 	following.URL, following.Method, following.Body = string(u), http.MethodGet, nil
 	following.Header.Del("Content-Type")
 	return ref != "" && err == nil
@@ -132,7 +130,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 	}
 	at += step
 	if x.total != nil {
-		if total, ok := units.LargestCount(x.total.text(r, r.Root())); ok && at > total { // an offset may count from 1
+		if total, ok := units.LargestCount(x.total.text(r, r.Document.Root())); ok && at > total { // an offset may count from 1
 			return false, nil
 		}
 	}
@@ -143,7 +141,7 @@ func (x *next) count(r *reading, following *crawl.Request, entries int) (bool, e
 	}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%s %s %q", following.Label, following.URL, following.Body)
-	for _, item := range r.yield.Items {
+	for _, item := range r.Yield().Items {
 		digest.Write(item.Fields)
 	}
 	fmt.Fprintf(digest, "%q", r.listed)

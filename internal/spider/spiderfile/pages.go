@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
@@ -60,7 +60,7 @@ func (r *reader) readWaitFor(n ast.Node) *extract.Selector {
 		return nil
 	}
 	selector := r.readSelector(n, extract.Compile)
-	r.Check(n, run.CheckWaitFor(selector))
+	r.Check(n, spider.CheckWaitFor(selector))
 	return selector
 }
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
 // shape is a JSON Schema.
@@ -143,13 +143,15 @@ func optionsShape() shape {
 	headers := mapOf(scalar).as("Headers, which are never stored. They may refer to ${env:NAME}.")
 	all := properties{"headers": headers, "output": oneOrMore(scalar).as("The feeds.")}
 	perHost := properties{"headers": headers, "auth": scalar.as("USER:PASSWORD, for basic authentication.")}
-	for _, s := range run.Settings {
+	for _, s := range options.Settings {
 		all[s.Key()] = scalar.as(s.Usage)
-		if s.PerHost() {
+		if s.Repeats {
+			all[s.Key()] = oneOrMore(scalar).as(s.Usage)
+		}
+		if s.PerHost {
 			perHost[s.Key()] = all[s.Key()]
 		}
 	}
-	all["proxy"] = oneOrMore(scalar).as(all["proxy"].Description)
 	all["hosts"] = mapOf(object(nil, perHost)).as("Options for the hosts that match a glob.")
 	return object(nil, all)
 }

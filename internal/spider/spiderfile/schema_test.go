@@ -16,7 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 func examples(t testing.TB) (sources [][]byte) {
@@ -107,13 +107,13 @@ func FuzzSpider(f *testing.F) {
 		f.Add(source, []byte(`{"products": [{"sku": 1}], "next": "x"}`))
 	}
 	f.Fuzz(func(t *testing.T, source, body []byte) {
-		spider, err := parse("s.yaml", source)
+		s, err := parse("s.yaml", source)
 		if err != nil {
 			return
 		}
-		for _, label := range spider.Labels {
+		for _, label := range s.Labels {
 			request := &crawl.Request{Label: label, URL: "http://a.test/"}
-			yield, _ := spider.Handler(run.Env{Args: spider.Args})(t.Context(),
+			yield, _ := s.Handler(spider.Env{Args: s.Args})(t.Context(),
 				&crawl.Response{Request: request, URL: request.URL, Body: body})
 			for _, item := range yield.Items {
 				if !json.Valid(item.Fields) || bytes.Contains(item.Fields, []byte("\n")) {

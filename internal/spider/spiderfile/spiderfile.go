@@ -10,7 +10,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -27,7 +27,7 @@ func IsFile(name string) bool {
 }
 
 // Load reads a spider file. Its errors are usage errors.
-func Load(path string) (*run.Spider, error) {
+func Load(path string) (*spider.Spider, error) {
 	data, err := yamltree.ReadFile(path)
 	if err != nil {
 		return nil, crawl.AsUsage(err)
@@ -38,7 +38,7 @@ func Load(path string) (*run.Spider, error) {
 // reader builds a spider as it walks the file.
 type reader struct {
 	yamltree.Tree
-	spider run.Spider
+	spider spider.Spider
 	args   []string
 	labels []string
 	pages  pages
@@ -54,8 +54,8 @@ type reference struct {
 	name string
 }
 
-func parse(name string, data []byte) (*run.Spider, error) {
-	r := &reader{spider: run.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}, folder: filepath.Dir(name)}
+func parse(name string, data []byte) (*spider.Spider, error) {
+	r := &reader{spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}, folder: filepath.Dir(name)}
 	if root := r.Parse(name, data); root != nil {
 		r.readSpider(root)
 	}
@@ -82,7 +82,7 @@ func (r *reader) readSpider(root ast.Node) {
 		}
 	}
 	r.Read(root, keys{
-		"name":          r.into(&s.Name, run.CheckName),
+		"name":          r.into(&s.Name, crawl.CheckName),
 		"version":       func(n ast.Node) { s.Version, _ = r.Text(n) },
 		"args":          func(ast.Node) {},
 		"start":         r.readStart,
@@ -126,7 +126,7 @@ func (r *reader) checkReferences() {
 	for _, ref := range r.references {
 		switch _, isSecret := template.Secret(ref.name); {
 		case isSecret:
-			r.Check(ref.at, run.CheckReferences("${"+ref.name+"}", nil, false))
+			r.Check(ref.at, spider.CheckReferences("${"+ref.name+"}", nil))
 		case slices.Contains(known, ref.name):
 		case len(files) == 1:
 			files[0].Columns = append(files[0].Columns, ref.name)
@@ -165,7 +165,7 @@ func anything(string) error { return nil }
 func (r *reader) template(check func(string) error) func(string) error {
 	return func(text string) error {
 		if strings.Contains(text, "${") {
-			return run.CheckReferences(text, r.args, false)
+			return spider.CheckReferences(text, r.args)
 		}
 		return check(text)
 	}

@@ -14,7 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
 const top = "name: s\nstart: http://a.test/\n"
@@ -22,11 +23,11 @@ const top = "name: s\nstart: http://a.test/\n"
 // try describes what a spider makes of a page.
 func try(t *testing.T, source, label, body string) string {
 	t.Helper()
-	spider, err := parse("s.yaml", []byte(source))
+	s, err := parse("s.yaml", []byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
-	yield, err := spider.Handler(run.Env{MaxData: 1000})(t.Context(), &crawl.Response{
+	yield, err := s.Handler(spider.Env{MaxData: 1000})(t.Context(), &crawl.Response{
 		Request: &crawl.Request{Label: label}, URL: "http://a.test/",
 		Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(body),
 	})
@@ -102,7 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOptions(t *testing.T) {
-	spider, err := parse("s.yaml", []byte(top+`version: 1.10
+	s, err := parse("s.yaml", []byte(top+`version: 1.10
 pages: {start: }
 options:
   delay: 0.5
@@ -115,14 +116,14 @@ options:
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := run.Options{
-		Delay: 500 * time.Millisecond, Retries: run.Zero, MaxBody: 2 << 20, IgnoreRobots: true, Output: []string{"out.csv"},
-		Hosts: map[string]run.HostOptions{
-			"*.a.test": {PerHost: 4, Delay: run.Zero, Headers: map[string]string{"X-A": "b"}},
+	want := options.Options{
+		Delay: 500 * time.Millisecond, Retries: options.Zero, MaxBody: 2 << 20, IgnoreRobots: true, Output: []string{"out.csv"},
+		Hosts: map[string]options.Host{
+			"*.a.test": {PerHost: 4, Delay: options.Zero, Headers: map[string]string{"X-A": "b"}},
 		},
 	}
-	if !reflect.DeepEqual(spider.Options, want) || spider.Version != "1.10" {
-		t.Errorf("got version %s, %+v", spider.Version, spider.Options)
+	if !reflect.DeepEqual(s.Options, want) || s.Version != "1.10" {
+		t.Errorf("got version %s, %+v", s.Version, s.Options)
 	}
 }
 

@@ -1,4 +1,4 @@
-package run
+package spider
 
 import (
 	"cmp"
@@ -10,9 +10,10 @@ import (
 	"strconv"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 )
 
-// Expectations say when a finished window is good enough. [dogged.Expectations] documents them.
+// Expectations say when a finished window is good enough. The root package's Expectations documents the fields.
 type Expectations struct {
 	MaxFailed float64
 	Items     map[string]ItemExpectations
@@ -26,12 +27,13 @@ type ItemExpectations struct {
 	Total   bool
 }
 
-func (e Expectations) check() error {
+// Check refuses a share that is out of range.
+func (e Expectations) Check() error {
 	shares := []float64{e.MaxFailed}
 	for _, item := range e.Items {
 		shares = append(slices.AppendSeq(shares, maps.Values(item.MinFill)), item.MaxDrop)
 	}
-	if slices.ContainsFunc(shares, func(s float64) bool { return s != Zero && (s < 0 || s > 1) }) {
+	if slices.ContainsFunc(shares, func(s float64) bool { return s != options.Zero && (s < 0 || s > 1) }) {
 		return errors.New("an expected share is from 0 to 1, such as 0.05 for 5%")
 	}
 	return nil
@@ -49,8 +51,8 @@ func Percent(share float64) string {
 // slack keeps the rounding of a share from deciding a case that is exactly at its limit.
 const slack = 1e-12
 
-// shortfalls names each figure in which a finished window falls short.
-func (e Expectations) shortfalls(s *crawl.Status, c *crawl.Coverage) (all []string) {
+// Shortfalls names each figure in which a finished window falls short.
+func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (all []string) {
 	if s.SeedsDone == 0 {
 		return []string{"no start URL was fetched"}
 	}

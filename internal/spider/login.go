@@ -1,4 +1,4 @@
-package run
+package spider
 
 import (
 	"errors"
@@ -12,40 +12,38 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Login is a login as a spider describes it. [dogged.Login] documents it.
+// Login is a login as a spider describes it. The root package's Login documents the fields.
 type Login struct {
 	URL           string
 	Form, Success *extract.Selector
 	Fields        map[string]string
 	Statuses      []int
-	// Expired, if set, says whether a page shows the session to have ended, in place of looking for the form on it.
+	// Expired, if set, says whether a page shows that the session has ended. By default, a page with the login form does.
 	Expired func(*crawl.Response) bool
 }
 
-// form fills in the arguments and the secrets.
-func (l *Login) form(args map[string]string) (*login.Form, error) {
-	if l == nil {
-		return nil, nil
-	}
+// Fill returns the login with its arguments and secrets filled in.
+func (l *Login) Fill(args map[string]string) (*login.Form, error) {
 	if len(l.Fields) == 0 {
 		return nil, errors.New("the login has no fields; add those that a person would fill in")
 	}
 	e := expander{args: args}
-	address := e.text(l.URL, false)
+	address := e.text(l.URL)
+	e.secretsOK = true
 	f := &login.Form{
-		Selector: l.Form, Success: l.Success, Fields: e.headers(l.Fields),
+		Selector: l.Form, Success: l.Success, Fields: e.values(l.Fields),
 		Statuses: append([]int{http.StatusUnauthorized}, l.Statuses...),
+	}
+	if e.err != nil {
+		return nil, e.err
 	}
 	for name, value := range l.Fields {
 		if template.HasSecret(value) {
 			f.Secret = append(f.Secret, name)
-			if e.err == nil && f.Fields[name] == "" {
+			if f.Fields[name] == "" {
 				return nil, fmt.Errorf("the login's field %s comes out empty; set the variable in %s", name, value)
 			}
 		}
-	}
-	if e.err != nil {
-		return nil, e.err
 	}
 	var err error
 	if f.URL, _, err = weburl.Parse(address); err != nil {

@@ -1,4 +1,4 @@
-package run
+package spider
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
@@ -24,34 +23,34 @@ var (
 func Site(url string) *Spider {
 	return &Spider{
 		Name: "site", Version: "1", Seeds: []seed.Source{{Request: template.Request{URL: url, Literal: true}}},
-		Types:   []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
-		Handler: func(Env) engine.Handler { return handlePage },
-		Labels:  []string{crawl.StartLabel},
-		bare:    true,
-		wanted: func(_ *crawl.Request, h http.Header) bool {
+		Types:  []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
+		Labels: []string{crawl.StartLabel},
+		Handler: func(env Env) crawl.Handler {
+			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
+				b := NewBuilder(ctx, env, response)
+				if extract.IsHTML(response.Header, response.Body) {
+					readSitePage(b)
+				}
+				return b.Yield(), b.Err()
+			}
+		},
+		NeedsBody: func(_ *crawl.Request, h http.Header) bool {
 			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
 		},
+		isSite: true,
 	}
 }
 
-func handlePage(ctx context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
-	if !extract.IsHTML(response.Header, response.Body) {
-		return yield, nil
-	}
-	document := extract.Open(ctx, response)
-	document.Expect(sitePlan)
-	root := document.Root()
-	for _, u := range document.Links(extract.Hyperlinks.All(root), "href") {
-		yield.Links = append(yield.Links, &crawl.Request{URL: string(u), Label: crawl.StartLabel})
-	}
+func readSitePage(b *Builder) {
+	b.Document.Expect(sitePlan)
+	root, response := b.Document.Root(), b.Response
+	b.Follow(extract.Hyperlinks.All(root), crawl.StartLabel)
 	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
 	content, _ := descriptionNode.Attr("content")
-
 	fields := rawjson.AppendString([]byte(`{"url":`), response.URL)
 	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
 	fields = rawjson.AppendString(append(fields, `,"title":`...), titleNode.Text())
 	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
-	yield.Items = []crawl.Item{{Type: "page", Key: weburl.URL(response.URL).Canonical(nil), Fields: append(fields, '}')}}
-	return yield, document.Err()
+	_ = b.Fail(b.Emit("page", weburl.URL(response.URL).Canonical(nil), append(fields, '}')))
 }

@@ -1,0 +1,60 @@
+package options
+
+import (
+	"cmp"
+	"time"
+)
+
+// Host holds the options for the hosts that match one glob.
+type Host struct {
+	PerHost int
+	Delay   time.Duration
+	Retries int
+	Timeout time.Duration
+	Auth    string
+	Headers map[string]string
+}
+
+// ForHost returns those of the options that can differ from host to host.
+func (o Options) ForHost() Host {
+	return Host{PerHost: o.PerHost, Delay: o.Delay, Retries: o.Retries, Timeout: o.Timeout, Headers: o.Headers}
+}
+
+// Merge returns h with whatever it leaves unset taken from base. It leaves the headers out, since it runs for every request.
+func (h Host) Merge(base Host) Host {
+	return Host{
+		PerHost: cmp.Or(h.PerHost, base.PerHost), Delay: cmp.Or(h.Delay, base.Delay),
+		Retries: cmp.Or(h.Retries, base.Retries), Timeout: cmp.Or(h.Timeout, base.Timeout), Auth: cmp.Or(h.Auth, base.Auth),
+	}
+}
+
+// SetHost sets options for the hosts that match glob, over any that the glob has already.
+func (o *Options) SetHost(glob string, h Host) {
+	*o = Options{Hosts: map[string]Host{glob: h}}.Merge(*o)
+}
+
+// mergeHosts merges the options by host. What top sets for all hosts goes over what base sets for some,
+// so that --delay 5s slows down even the hosts to which a spider gives a delay of their own.
+func mergeHosts(top, base Options) map[string]Host {
+	hosts := map[string]Host{}
+	for glob, h := range base.Hosts {
+		hosts[glob] = Host{
+			unlessSet(h.PerHost, top.PerHost), unlessSet(h.Delay, top.Delay),
+			unlessSet(h.Retries, top.Retries), unlessSet(h.Timeout, top.Timeout), h.Auth, h.Headers,
+		}
+	}
+	for glob, h := range top.Hosts {
+		merged := h.Merge(hosts[glob])
+		merged.Headers = mergeHeaders(h.Headers, hosts[glob].Headers)
+		hosts[glob] = merged
+	}
+	return hosts
+}
+
+// unlessSet returns value, or 0 if other is set.
+func unlessSet[T int | time.Duration](value, other T) T {
+	if other != 0 {
+		return 0
+	}
+	return value
+}

@@ -1,0 +1,109 @@
+package spider
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// Builder collects the links and items that a handler makes of one page. Every kind of spider goes through it,
+// so all have the same rules and limits. It is not safe for concurrent use.
+type Builder struct {
+	Env      Env
+	Response *crawl.Response
+	Document *extract.Document
+
+	yield crawl.Yield
+	err   error
+}
+
+// NewBuilder returns an empty builder for a page. Nothing is parsed until a selector needs it.
+func NewBuilder(ctx context.Context, env Env, response *crawl.Response) *Builder {
+	return &Builder{Env: env, Response: response, Document: extract.Open(ctx, response)}
+}
+
+// Follow adds a GET for each distinct URL that the nodes link to. It passes over links that are malformed or not on the web.
+func (b *Builder) Follow(nodes []extract.Node, label string) { b.addLinks(nodes, label, false) }
+
+// Download is Follow for files, each of which gives an item of itemType when it is saved.
+func (b *Builder) Download(nodes []extract.Node, itemType string) { b.addLinks(nodes, itemType, true) }
+
+func (b *Builder) addLinks(nodes []extract.Node, label string, download bool) {
+	for _, u := range b.Document.Links(nodes, "") {
+		b.yield.Links = append(b.yield.Links, &crawl.Request{URL: string(u), Label: label, Download: download})
+	}
+}
+
+// Enqueue adds the request that a template makes of a URL and some values.
+func (b *Builder) Enqueue(t *template.Request, u weburl.URL, values template.Values) error {
+	link, err := t.Fill(u, values)
+	if err = cmp.Or(err, template.CheckSize(link, b.Env.MaxData)); err == nil {
+		b.yield.Links = append(b.yield.Links, link)
+	}
+	return err
+}
+
+// EnqueueNextPage adds the request for a listing's next page. It goes before the page's other
+// links, so that it keeps its label even if another rule has matched the same URL.
+func (b *Builder) EnqueueNextPage(next *crawl.Request) {
+	b.yield.Links = slices.Insert(b.yield.Links, 0, next)
+}
+
+// Emit adds an item whose fields are a JSON object. With an empty key, the item is known by its page and position.
+func (b *Builder) Emit(itemType, key string, fields []byte) (err error) {
+	if itemType == "" {
+		return errors.New("it needs a type")
+	}
+	if bytes.Contains(fields, []byte(`"_`)) { // only such a name can be one that feeds add
+		rawjson.EachField(fields, func(name string, _ gjson.Result) { err = cmp.Or(err, crawl.CheckField(name)) })
+	}
+	if err == nil {
+		b.yield.Items = append(b.yield.Items, crawl.Item{Type: itemType, Key: ValidKey(key), Fields: fields})
+	}
+	return err
+}
+
+// ValidKey escapes an item's key if it is not UTF-8. Feeds would otherwise write two such keys alike.
+func ValidKey(key string) string {
+	if !utf8.ValidString(key) {
+		return weburl.EscapeBytes(key)
+	}
+	return key
+}
+
+// ChangeState adds a change of the spider's state.
+func (b *Builder) ChangeState(change crawl.StateChange) {
+	b.yield.StateChanges = append(b.yield.StateChanges, change)
+}
+
+// SetTotal notes how many items of a type the page says that the site has.
+func (b *Builder) SetTotal(itemType string, total int64) {
+	if b.yield.Totals == nil {
+		b.yield.Totals = map[string]int64{}
+	}
+	b.yield.Totals[itemType] = total
+}
+
+// Fail makes the page fail with err, unless err is nil or the page has failed already. It returns err.
+// The handler may go on, so that a user who tries a page out sees all that it would give.
+func (b *Builder) Fail(err error) error {
+	b.err = cmp.Or(b.err, err)
+	return err
+}
+
+// Yield returns what has been collected so far.
+func (b *Builder) Yield() crawl.Yield { return b.yield }
+
+// Err returns why the page fails, if it does. A page that cannot be parsed explains any later error, so that comes first.
+func (b *Builder) Err() error { return cmp.Or(b.Document.Err(), b.err) }
