@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -17,22 +19,43 @@ type mistake struct {
 	text         string
 }
 
-func (t *Tree) reportSyntax(err error) {
-	var syntax yaml.Error
-	if !errors.As(err, &syntax) {
+// reportSyntax records the error that the parser returned for source, with a hint on how to fix it.
+func (t *Tree) reportSyntax(source string, err error) {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok {
 		t.reportAt(nil, err.Error())
 		return
 	}
-	hint := `check the indentation, and put quotes round a value that has ": " in it or starts with *, [ or @`
-	switch message := syntax.GetMessage(); {
-	case strings.Contains(message, "`"):
-		hint = "remove the lines of backticks, which are Markdown's and not part of the file"
-	case strings.Contains(message, "already defined"):
-		hint = "keep one of the two"
-	case strings.Contains(message, "\t") || strings.Contains(message, "tab "):
-		hint = "indent with spaces, not tabs"
+	tk := syntax.GetToken()
+	t.reportAt(tk, strings.ReplaceAll(syntax.GetMessage(), "\t", `\t`)+"; "+syntaxHint(source, tk))
+}
+
+// syntaxHint suggests a fix for the syntax error at tk. The parser has one type for all its errors, and its messages
+// may change, so the hint is chosen from the token and the source.
+func syntaxHint(source string, tk *token.Token) string {
+	switch {
+	case tk == nil:
+	case tk.Type != token.InvalidType:
+		if isDuplicateKey(source, tk) {
+			return "keep one of the two"
+		}
+	case strings.TrimSpace(tk.Origin) == "`":
+		return "remove the lines of backticks, which are Markdown's and not part of the file"
+	case tabIndent.MatchString(tk.Origin):
+		return "indent with spaces, not tabs"
 	}
-	t.reportAt(syntax.GetToken(), strings.ReplaceAll(syntax.GetMessage(), "\t", `\t`)+"; "+hint)
+	return `check the indentation, and put quotes round a value that has ": " in it or starts with *, [ or @`
+}
+
+// tabIndent matches a token's source text if one of its lines is indented with a tab.
+var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+
+// isDuplicateKey reports whether the parser stopped at tk because tk repeats a key of its mapping. That is so if the
+// parser gets past tk once duplicate keys are allowed.
+func isDuplicateKey(source string, tk *token.Token) bool {
+	_, err := parser.ParseBytes([]byte(source), 0, parser.AllowDuplicateMapKey())
+	syntax, ok := errors.AsType[yaml.Error](err)
+	return !ok || syntax.GetToken() != nil && *syntax.GetToken().Position != *tk.Position
 }
 
 // Mistakes is how many have been reported so far.

@@ -65,7 +65,8 @@ func ReadFile(path string) ([]byte, error) {
 // Parse returns the file's one document, or nil after a mistake.
 func (t *Tree) Parse(name string, data []byte) ast.Node {
 	t.name, t.anchors = name, map[string]ast.Node{}
-	tokens := lexer.Tokenize(layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), plainSpaces))
+	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), plainSpaces)
+	tokens := lexer.Tokenize(source)
 	depth := 0
 	for _, tk := range tokens {
 		if tk.Type != token.CommentType {
@@ -84,7 +85,7 @@ func (t *Tree) Parse(name string, data []byte) ast.Node {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
-		t.reportSyntax(err)
+		t.reportSyntax(source, err)
 		return nil
 	}
 	var body ast.Node
