@@ -3,6 +3,7 @@ package extract
 import (
 	"strings"
 
+	"github.com/antchfx/htmlquery"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 )
@@ -78,9 +79,7 @@ func (n Node) HTML() string {
 	if n.element() == nil {
 		return html.EscapeString(n.Text())
 	}
-	var b strings.Builder
-	_ = html.Render(&b, n.element()) // a parsed tree renders, and a builder takes it
-	return b.String()
+	return htmlquery.OutputHTML(n.element(), true)
 }
 
 // InnerHTML returns the markup inside n.
@@ -88,9 +87,5 @@ func (n Node) InnerHTML() string {
 	if n.element() == nil {
 		return n.HTML()
 	}
-	var b strings.Builder
-	for child := range n.element().ChildNodes() {
-		_ = html.Render(&b, child)
-	}
-	return strings.TrimSpace(b.String())
+	return strings.TrimSpace(htmlquery.OutputHTML(n.element(), false))
 }

@@ -4,6 +4,7 @@ package markup
 
 import (
 	"path"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -69,7 +70,7 @@ func Scan(format Format, source string) *Document {
 	default:
 		d.scanText(source, 1)
 	}
-	sort.SliceStable(d.Links, func(i, j int) bool { return d.Links[i].Line < d.Links[j].Line })
+	slices.SortStableFunc(d.Links, func(a, b Link) int { return a.Line - b.Line })
 	return d
 }
 

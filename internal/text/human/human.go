@@ -2,20 +2,15 @@
 package human
 
 import (
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Number writes a count with commas between its thousands.
-func Number(n int64) string {
-	s := strconv.FormatInt(n, 10)
-	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
+func Number(n int64) string { return humanize.Comma(n) }
 
 // Plural writes a count with its noun.
 func Plural(n int64, noun string) string {
