@@ -22,20 +22,20 @@ import (
 type Document struct {
 	response *crawl.Response
 
-	text    []byte
-	charset encoding.Encoding
-	root    *html.Node
-	json    *string // empty if the body is none
-	notJSON error
-	linked  []*thing
-	err     error
-	base    *weburl.Base
-	links   map[string]weburl.URL
-	trace   *Trace
+	text     []byte
+	charset  encoding.Encoding
+	root     *html.Node
+	json     *string // empty if the body is none
+	jsonErr  error
+	entities []*entity
+	err      error
+	base     *weburl.Base
+	links    map[string]weburl.URL
+	trace    *Trace
 
-	plan  *Plan
-	tried bool // to skim
-	skim  *skimmed
+	plan      *Plan
+	skimTried bool // to skim
+	skim      *skimmed
 }
 
 // New returns the document of a response.
@@ -97,7 +97,7 @@ func (d *Document) Resolve(ref string) (weburl.URL, error) {
 
 func (d *Document) baseHref() string {
 	text := d.Text()
-	if !hasTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
+	if !mayHaveTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
 		return ""
 	}
 	for n := range d.tree().Descendants() {
@@ -110,8 +110,8 @@ func (d *Document) baseHref() string {
 	return ""
 }
 
-// hasTag is a quick test that is never wrong when it says no.
-func hasTag(text []byte, name string) bool {
+// mayHaveTag is a quick test that is never wrong when it says no.
+func mayHaveTag(text []byte, name string) bool {
 	for {
 		i := bytes.IndexByte(text, '<')
 		if i < 0 || len(text) <= i+len(name) {

@@ -45,11 +45,11 @@ func (n Node) asJSON() string {
 			d.json = new(string(text))
 			if d.response.Status != http.StatusNoContent {
 				if err := checkJSON(text); err != nil {
-					d.json, d.notJSON = new(""), fmt.Errorf("the page is not JSON: %w", err)
+					d.json, d.jsonErr = new(""), fmt.Errorf("the page is not JSON: %w", err)
 				}
 			}
 		}
-		d.err = cmp.Or(d.err, d.notJSON)
+		d.err = cmp.Or(d.err, d.jsonErr)
 		return *d.json
 	case element:
 		if n.node.FirstChild != nil {
@@ -63,14 +63,14 @@ func (n Node) asJSON() string {
 }
 
 var (
-	bracket    = regexp.MustCompile(`\[(?:(\d+)|(\*?)|'([^']*)'|"([^"]*)")\]`)
-	notGJSON   = regexp.MustCompile(`\.\.|\[(\?|-|\d*:)`)
-	ownAtSigns = regexp.MustCompile(`(^|\.)@(type|id|context|graph|value|language)\b`)
+	bracket             = regexp.MustCompile(`\[(?:(\d+)|(\*?)|'([^']*)'|"([^"]*)")\]`)
+	unsupportedJSONPath = regexp.MustCompile(`\.\.|\[(\?|-|\d*:)`)
+	jsonLDKeyword       = regexp.MustCompile(`(^|\.)@(type|id|context|graph|value|language)\b`)
 )
 
 // gjsonPath also takes the plain part of JSONPath, as in $.items[*].tags[0].
 func gjsonPath(source string) (string, error) {
-	if source == "" || notGJSON.MatchString(source) {
+	if source == "" || unsupportedJSONPath.MatchString(source) {
 		return "", fmt.Errorf("bad JSON path %q; write one as items.0.name, $.items[*].name, or with a filter as items.#(kind==\"a\")#.name", source)
 	}
 	path := bracket.ReplaceAllStringFunc(source, func(step string) string {
@@ -86,7 +86,7 @@ func gjsonPath(source string) (string, error) {
 	if strings.HasSuffix(source, "]") { // to gjson, a # at the end is a count
 		path = strings.TrimSuffix(path, ".#")
 	}
-	return ownAtSigns.ReplaceAllString(strings.TrimPrefix(path, "."), `$1\@$2`), nil
+	return jsonLDKeyword.ReplaceAllString(strings.TrimPrefix(path, "."), `$1\@$2`), nil
 }
 
 // JSONPath compiles a path into JSON.
@@ -101,24 +101,24 @@ func JSONPath(source string) (*Selector, error) {
 		levels++
 	}
 	return &Selector{source: source, json: true, find: func(n Node, limit int) []Node {
-		return members(n.doc, at(n.asJSON(), path), limit, levels, nil)
+		return appendMatches(n.doc, getPath(n.asJSON(), path), limit, levels, nil)
 	}}, nil
 }
 
-func at(text, path string) gjson.Result {
+func getPath(text, path string) gjson.Result {
 	if path == "" {
 		return gjson.Parse(text)
 	}
 	return gjson.Get(text, path)
 }
 
-// members adds a value as it is if one is wanted, and else what is in it, through so many levels of arrays. A null is no match.
-func members(d *Document, value gjson.Result, limit, levels int, nodes []Node) []Node {
+// appendMatches adds a value as it is if one is wanted, and else what is in it, through so many levels of arrays. A null is no match.
+func appendMatches(d *Document, value gjson.Result, limit, levels int, nodes []Node) []Node {
 	switch {
 	case value.Type == gjson.Null:
 	case limit < 0 && levels > 0 && value.IsArray():
 		value.ForEach(func(_, member gjson.Result) bool {
-			nodes = members(d, member, limit, levels-1, nodes)
+			nodes = appendMatches(d, member, limit, levels-1, nodes)
 			return true
 		})
 	default:

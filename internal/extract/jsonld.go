@@ -14,10 +14,10 @@ import (
 func JSONLD(source string) (*Selector, error) {
 	path, err := gjsonPath(source)
 	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
-		return &Selector{source: source, json: true, linked: true, find: func(n Node, limit int) (nodes []Node) {
-			for _, thing := range n.doc.linkedData() {
-				if thing.isOutermost(steps[0]) {
-					nodes = walk(n.doc, gjson.Parse(thing.json), steps[1:], nodes)
+		return &Selector{source: source, json: true, jsonLD: true, find: func(n Node, limit int) (nodes []Node) {
+			for _, e := range n.doc.linkedData() {
+				if e.isOutermost(steps[0]) {
+					nodes = appendPathMatches(n.doc, gjson.Parse(e.json), steps[1:], nodes)
 				}
 			}
 			if limit >= 0 {
@@ -29,61 +29,61 @@ func JSONLD(source string) (*Selector, error) {
 	return nil, errors.New("write a type with any path into it, as in Product.offers.price")
 }
 
-func walk(d *Document, value gjson.Result, steps []string, nodes []Node) []Node {
+func appendPathMatches(d *Document, value gjson.Result, steps []string, nodes []Node) []Node {
 	switch {
 	case len(steps) == 0:
-		return members(d, value, -1, 1, nodes)
+		return appendMatches(d, value, -1, 1, nodes)
 	case steps[0] == "#":
-		return walk(d, value, steps[1:], nodes)
+		return appendPathMatches(d, value, steps[1:], nodes)
 	case value.IsArray() && strings.Trim(steps[0], "0123456789") != "":
 		for _, member := range value.Array() {
-			nodes = walk(d, member.Get(steps[0]), steps[1:], nodes)
+			nodes = appendPathMatches(d, member.Get(steps[0]), steps[1:], nodes)
 		}
 		return nodes
 	}
-	return walk(d, value.Get(steps[0]), steps[1:], nodes)
+	return appendPathMatches(d, value.Get(steps[0]), steps[1:], nodes)
 }
 
-// thing is an object of linked data that has a type.
-type thing struct {
+// entity is an object of linked data that has a type.
+type entity struct {
 	json   string
-	within *thing
+	parent *entity
 }
 
-func (t *thing) is(name string) bool {
+func (t *entity) hasType(name string) bool {
 	return slices.ContainsFunc(gjson.Get(t.json, `\@type`).Array(), func(kind gjson.Result) bool {
 		return kind.Str[strings.LastIndexAny(kind.Str, "/:")+1:] == name
 	})
 }
 
 // isOutermost keeps a related product's price from passing for that of the product that names it.
-func (t *thing) isOutermost(name string) bool {
-	for outer := t.within; outer != nil; outer = outer.within {
-		if outer.is(name) {
+func (t *entity) isOutermost(name string) bool {
+	for outer := t.parent; outer != nil; outer = outer.parent {
+		if outer.hasType(name) {
 			return false
 		}
 	}
-	return t.is(name)
+	return t.hasType(name)
 }
 
 // linkedData returns the typed things in the page's JSON-LD, each before those inside it.
-func (d *Document) linkedData() []*thing {
+func (d *Document) linkedData() []*entity {
 	if d == nil {
 		return nil
 	}
-	if d.linked != nil {
-		return d.linked
+	if d.entities != nil {
+		return d.entities
 	}
-	d.linked = []*thing{}
-	const deepest = 16
-	var gather func(gjson.Result, *thing, int)
-	gather = func(value gjson.Result, within *thing, depth int) {
+	d.entities = []*entity{}
+	const maxDepth = 16
+	var collect func(gjson.Result, *entity, int)
+	collect = func(value gjson.Result, parent *entity, depth int) {
 		if value.IsObject() && value.Get(`\@type`).Exists() {
-			within = &thing{value.Raw, within}
-			d.linked = append(d.linked, within)
+			parent = &entity{value.Raw, parent}
+			d.entities = append(d.entities, parent)
 		}
-		if value.Type == gjson.JSON && depth < deepest {
-			value.ForEach(func(_, inner gjson.Result) bool { gather(inner, within, depth+1); return true })
+		if value.Type == gjson.JSON && depth < maxDepth {
+			value.ForEach(func(_, inner gjson.Result) bool { collect(inner, parent, depth+1); return true })
 		}
 	}
 	// Many sites leave raw line breaks in their strings, and search engines bear with that.
@@ -92,9 +92,9 @@ func (d *Document) linkedData() []*thing {
 		if n.DataAtom != atom.Script || n.FirstChild == nil {
 			continue
 		}
-		if kind, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(kind), "ld+json") {
-			gather(gjson.Parse(Plain(spaces.Replace(n.FirstChild.Data)).asJSON()), nil, 0)
+		if scriptType, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(scriptType), "ld+json") {
+			collect(gjson.Parse(Plain(spaces.Replace(n.FirstChild.Data)).asJSON()), nil, 0)
 		}
 	}
-	return d.linked
+	return d.entities
 }

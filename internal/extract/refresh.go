@@ -14,9 +14,9 @@ import (
 
 const (
 	// A page that stays longer than this many seconds is there to be read.
-	longestRefresh = 10
+	maxRefreshDelay = 10
 	// A page that only sends its reader on says so early.
-	refreshWithin = 16 << 10
+	refreshScanBytes = 16 << 10
 )
 
 var refreshContent = regexp.MustCompile(`(?is)^\s*(\d+)[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))`)
@@ -24,7 +24,7 @@ var refreshContent = regexp.MustCompile(`(?is)^\s*(\d+)[\d.]*[\s;,]+(?:url\s*=\s
 // Refresh returns where a page sends a browser on to, by a Refresh header or <meta>.
 func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	content := response.Header.Get("Refresh")
-	head := response.Body[:min(len(response.Body), refreshWithin)]
+	head := response.Body[:min(len(response.Body), refreshScanBytes)]
 	// Nearly every page is ruled out by a search that is far quicker than tokenising.
 	if content == "" && mayRefresh(head) && IsHTML(response.Header, head) {
 		text, _ := charset.DecodePage(response.Header.Get("Content-Type"), head)
@@ -39,7 +39,7 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 		return "", false
 	}
 	seconds, ref := ParseRefresh(content)
-	if seconds > longestRefresh || ref == "" {
+	if seconds > maxRefreshDelay || ref == "" {
 		return "", false
 	}
 	target, err := New(response).Resolve(ref)

@@ -19,7 +19,7 @@ type Selector struct {
 	// find returns at most limit matches, or all of them if that is negative.
 	find         func(n Node, limit int) []Node
 	css          cascadia.SelectorGroup // nil for another kind
-	json, linked bool
+	json, jsonLD bool
 }
 
 var (
@@ -106,14 +106,14 @@ func Compile(source string) (*Selector, error) {
 // All returns the matches below n. A path that leads to an array matches each of its members.
 func (s *Selector) All(n Node) []Node {
 	nodes := s.find(n, -1)
-	n.note(s, len(nodes) > 0)
+	n.recordUse(s, len(nodes) > 0)
 	return nodes
 }
 
 // First returns the first match below n.
 func (s *Selector) First(n Node) (Node, bool) {
 	nodes := s.find(n, 1)
-	n.note(s, len(nodes) > 0)
+	n.recordUse(s, len(nodes) > 0)
 	if len(nodes) == 0 {
 		return Node{}, false
 	}

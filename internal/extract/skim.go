@@ -46,14 +46,14 @@ type format struct {
 	tables int
 }
 
-// deepest is well within what the parser takes, however many elements it adds of its own.
-const deepest = 120
+// maxSkimDepth is well within what the parser takes, however many elements it adds of its own.
+const maxSkimDepth = 120
 
 // skim returns nil if it gives up.
 func skim(text []byte, plan *Plan) *skimmed {
 	s := &skimmer{plan: plan, z: html.NewTokenizer(bytes.NewReader(text)), cuts: []byte("<!doctype html><body>")}
 	var next *model // set if this page is to be one
-	if plan.skims.Add(1)%modelLife == 1 && len(text) <= largestModel {
+	if plan.skims.Add(1)%modelLife == 1 && len(text) <= maxModelSize {
 		next = &model{text: bytes.Clone(text), found: s, byStart: map[uint64]int{}}
 	}
 	for at, ok := 0, true; ok; {
@@ -73,8 +73,8 @@ func skim(text []byte, plan *Plan) *skimmed {
 			ok = s.start(kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
 			ok = s.end()
-			if s.isAtRest() {
-				at = s.rest(text, at, next)
+			if s.isAtCheckpoint() {
+				at = s.passCheckpoint(text, at, next)
 			}
 		default:
 			ok = len(s.inside) == 0 || !s.readsOtherwiseInForeign()
@@ -88,10 +88,10 @@ func (s *skimmer) readsOtherwiseInForeign() bool {
 	return s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<!["))
 }
 
-// rest returns the place to go on from.
-func (s *skimmer) rest(text []byte, at int, next *model) int {
+// passCheckpoint returns the place to go on from.
+func (s *skimmer) passCheckpoint(text []byte, at int, next *model) int {
 	if next != nil {
-		next.note(s, at)
+		next.addCheckpoint(s, at)
 	} else if m := s.plan.model.Load(); m != nil {
 		if n := m.skip(s, text[at:]); n > 0 {
 			at += n
@@ -118,7 +118,7 @@ func (s *skimmer) finish() *skimmed {
 func (s *skimmer) start(selfClosing bool) bool {
 	s.readName(len("<"))
 	inForeign := len(s.inside) > 0
-	if s.isBeyondSkimming(selfClosing) {
+	if s.isUnskimmable(selfClosing) {
 		return false
 	}
 	s.inRaw = s.traits&raw != 0
@@ -143,14 +143,14 @@ func (s *skimmer) start(selfClosing bool) bool {
 	case s.atom == atom.Object || s.atom == atom.Applet || s.atom == atom.Marquee:
 		s.unsure = s.unsure || len(s.formats) > 0
 	}
-	if s.traits&endless == 0 {
+	if s.traits&optionalEndTag == 0 {
 		s.depth++
 	}
-	return s.depth < deepest
+	return s.depth < maxSkimDepth
 }
 
-// isBeyondSkimming reports whether the parser may rename this start tag, or read what follows it in another way.
-func (s *skimmer) isBeyondSkimming(selfClosing bool) bool {
+// isUnskimmable reports whether the parser may rename this start tag, or read what follows it in another way.
+func (s *skimmer) isUnskimmable(selfClosing bool) bool {
 	switch {
 	case s.atom == atom.Frameset || s.atom == atom.Plaintext:
 		return true
@@ -174,7 +174,7 @@ func (s *skimmer) setInCell(in bool) {
 func (s *skimmer) end() bool {
 	s.readName(len("</"))
 	s.inRaw = false
-	if s.traits&(endless|void) == 0 {
+	if s.traits&(optionalEndTag|void) == 0 {
 		s.depth = max(s.depth-1, 0)
 	}
 	inCut := len(s.cut.open) > 0
@@ -221,7 +221,7 @@ func (s *skimmer) match(selfClosing bool) bool {
 		}
 		switch {
 		case !h.Match(node):
-		case s.traits&(odd|tablePart) != 0 || s.isBetweenCells():
+		case s.traits&(special|tablePart) != 0 || s.isBetweenCells():
 			return false
 		case !h.whole && !kept:
 			s.tags = append(s.tags, node)

@@ -30,7 +30,7 @@ func (c *cut) has(a atom.Atom) bool {
 
 // enter takes the skimmer's start tag, and reports whether the cut can go on.
 func (c *cut) enter(s *skimmer, selfClosing bool) bool {
-	if s.traits&odd != 0 || selfClosing && s.traits&void == 0 {
+	if s.traits&special != 0 || selfClosing && s.traits&void == 0 {
 		return false
 	}
 	if len(c.open) > 0 {

@@ -73,7 +73,7 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 		return []head{{Matcher: cascadia.MustCompile("title"), atom: atom.Title, notInSVG: true}}, false, true
 	}
 	if s.css == nil {
-		return nil, false, inner && s.json && !s.linked
+		return nil, false, inner && s.json && !s.jsonLD
 	}
 	single = true
 	for part := range strings.SplitSeq(s.source, ",") {
@@ -119,16 +119,16 @@ func (d *Document) Expect(plan *Plan) { d.plan = plan }
 
 // skimmed returns nil if the page has to be parsed whole.
 func (d *Document) skimmed() *skimmed {
-	const patience, retryEvery = 8, 64
-	if p := d.plan; p != nil && !d.tried && d.root == nil {
-		d.tried = true
-		if n := p.failures.Load(); n < patience || n%retryEvery == 0 {
+	const maxFailures, retryEvery = 8, 64
+	if p := d.plan; p != nil && !d.skimTried && d.root == nil {
+		d.skimTried = true
+		if n := p.failures.Load(); n < maxFailures || n%retryEvery == 0 {
 			d.skim = skim(d.Text(), p)
 		}
 		if d.skim == nil {
 			p.failures.Add(1)
 		} else if n := p.failures.Load(); n > 0 {
-			p.failures.Store(min(n, patience) - 1)
+			p.failures.Store(min(n, maxFailures) - 1)
 		}
 	}
 	return d.skim

@@ -12,53 +12,53 @@ import (
 
 // model is a page that was skimmed, with the places at which a skim can be left and taken up. It never changes.
 type model struct {
-	text  []byte
-	found *skimmer
-	rests []rest
+	text        []byte
+	found       *skimmer
+	checkpoints []checkpoint
 	// byStart has the first rest that is followed by some bytes, by their hash.
 	byStart map[uint64]int
 }
 
-// rest is a place after an end tag where nothing is open that a skim keeps track of.
-type rest struct{ at, depth, tags, cuts int }
+// checkpoint is a place after an end tag where nothing is open that a skim keeps track of.
+type checkpoint struct{ at, depth, tags, cuts int }
 
 const (
 	startLength = 48
-	// shortestRepeat is worth the new tokeniser that has to follow it.
-	shortestRepeat = 512
-	largestModel   = 256 << 10
+	// minRepeatLength is worth the new tokeniser that has to follow it.
+	minRepeatLength = 512
+	maxModelSize    = 256 << 10
 	// modelLife is how many pages one serves for, so that it keeps up with where the crawl is.
 	modelLife = 256
 )
 
 var startSeed = maphash.MakeSeed()
 
-func (s *skimmer) isAtRest() bool {
+func (s *skimmer) isAtCheckpoint() bool {
 	return len(s.cut.open)+len(s.inside)+len(s.cells)+len(s.formats) == 0 && !s.unsure
 }
 
-func (m *model) note(s *skimmer, at int) {
-	if at+shortestRepeat <= len(m.text) {
+func (m *model) addCheckpoint(s *skimmer, at int) {
+	if at+minRepeatLength <= len(m.text) {
 		if start := maphash.Bytes(startSeed, m.text[at:at+startLength]); m.byStart[start] == 0 {
-			m.byStart[start] = len(m.rests) + 1
+			m.byStart[start] = len(m.checkpoints) + 1
 		}
 	}
-	m.rests = append(m.rests, rest{at, s.depth, len(s.tags), len(s.cuts)})
+	m.checkpoints = append(m.checkpoints, checkpoint{at, s.depth, len(s.tags), len(s.cuts)})
 }
 
 // skip takes a skimmer that is at rest through as much of ahead as repeats the model, and returns how many bytes that is.
 func (m *model) skip(s *skimmer, ahead []byte) int {
-	if len(ahead) < shortestRepeat {
+	if len(ahead) < minRepeatLength {
 		return 0
 	}
 	i := m.byStart[maphash.Bytes(startSeed, ahead[:startLength])] - 1
-	if i < 0 || m.rests[i].depth != s.depth {
+	if i < 0 || m.checkpoints[i].depth != s.depth {
 		return 0
 	}
-	from, later := m.rests[i], m.rests[i:]
+	from, later := m.checkpoints[i], m.checkpoints[i:]
 	same := commonPrefix(ahead, m.text[from.at:])
 	to := later[sort.Search(len(later), func(j int) bool { return later[j].at > from.at+same })-1]
-	if to.at-from.at < shortestRepeat {
+	if to.at-from.at < minRepeatLength {
 		return 0
 	}
 	s.depth = to.depth

@@ -16,9 +16,9 @@ const (
 	raw               // it holds text only
 	heading
 	tablePart
-	endless // its end tag may be left out
-	odd     // the parser has rules of its own for it
-	foreign // inside it, the tokeniser takes its orders from the parser
+	optionalEndTag // its end tag may be left out
+	special        // the parser has rules of its own for it
+	foreign        // inside it, the tokeniser takes its orders from the parser
 )
 
 var traitsOf = func() map[atom.Atom]traits {
@@ -27,12 +27,12 @@ var traitsOf = func() map[atom.Atom]traits {
 		void: "area base basefont bgsound br col embed hr img input keygen link meta param source track wbr",
 		block: "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer " +
 			"h1 h2 h3 h4 h5 h6 header hgroup hr li main menu nav ol p pre search section summary table ul",
-		formatting: "a b big code em font i nobr s small strike strong tt u",
-		raw:        "iframe noembed noframes script style textarea title xmp",
-		heading:    "h1 h2 h3 h4 h5 h6",
-		tablePart:  "caption col colgroup tbody td tfoot th thead tr",
-		endless:    "p li dd dt tr td th option",
-		odd: "applet body button form frame frameset head html image listing marquee math nobr noscript object " +
+		formatting:     "a b big code em font i nobr s small strike strong tt u",
+		raw:            "iframe noembed noframes script style textarea title xmp",
+		heading:        "h1 h2 h3 h4 h5 h6",
+		tablePart:      "caption col colgroup tbody td tfoot th thead tr",
+		optionalEndTag: "p li dd dt tr td th option",
+		special: "applet body button form frame frameset head html image listing marquee math nobr noscript object " +
 			"optgroup option plaintext rb rp rt rtc ruby select svg template xmp",
 		foreign: "math select svg template",
 	} {

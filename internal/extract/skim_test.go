@@ -38,8 +38,8 @@ func rulesOf(tags, whole, inner string) (r rules) {
 	return r
 }
 
-// see describes all that the rules can make of a page.
-func (r rules) see(d *Document) string {
+// describe describes all that the rules can make of a page.
+func (r rules) describe(d *Document) string {
 	var seen []string
 	for _, s := range r.tags {
 		var tags []string
@@ -73,7 +73,7 @@ func (r rules) agrees(t *testing.T, name, page string) bool {
 	if quick.skimmed() == nil {
 		return false
 	}
-	if got, want := r.see(quick), r.see(New(quick.response)); got != want {
+	if got, want := r.describe(quick), r.describe(New(quick.response)); got != want {
 		t.Fatalf("%v in %s:\nskimmed %.2000q\n parsed %.2000q", r, name, got, want)
 	}
 	return true

@@ -11,7 +11,7 @@ import (
 // Text returns the words in n, one space apart. Blocks and line breaks part
 // words, and the scripts and styles inside n are left out. A string in JSON is given as it is.
 func (n Node) Text() string {
-	var w words
+	var w textBuilder
 	switch n.kind {
 	case jsonValue:
 		if n.value[0] == '"' {
@@ -21,31 +21,31 @@ func (n Node) Text() string {
 	case plainValue:
 		w.add(n.value)
 	default:
-		w.gather(n.element())
+		w.addChildren(n.element())
 	}
 	return strings.TrimSpace(string(w.text))
 }
 
-type words struct {
-	text []byte
-	gap  bool
+type textBuilder struct {
+	text         []byte
+	pendingSpace bool
 }
 
-func (w *words) add(s string) {
+func (w *textBuilder) add(s string) {
 	for i := range len(s) {
 		switch c := s[i]; {
 		case c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f':
-			w.gap = true
-		case w.gap:
+			w.pendingSpace = true
+		case w.pendingSpace:
 			w.text = append(w.text, ' ', c)
-			w.gap = false
+			w.pendingSpace = false
 		default:
 			w.text = append(w.text, c)
 		}
 	}
 }
 
-func (w *words) gather(parent *html.Node) {
+func (w *textBuilder) addChildren(parent *html.Node) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		switch n.DataAtom {
 		case atom.Script, atom.Style, atom.Template:
@@ -54,14 +54,14 @@ func (w *words) gather(parent *html.Node) {
 			atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hr, atom.Li, atom.Main, atom.Nav,
 			atom.Ol, atom.Option, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Td, atom.Th,
 			atom.Title, atom.Tr, atom.Ul:
-			w.gap = true
-			w.gather(n)
-			w.gap = true
+			w.pendingSpace = true
+			w.addChildren(n)
+			w.pendingSpace = true
 		default:
 			if n.Type == html.TextNode {
 				w.add(n.Data)
 			}
-			w.gather(n)
+			w.addChildren(n)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (t *Trace) Unmatched() []string {
 	return all
 }
 
-func (n Node) note(s *Selector, matched bool) {
+func (n Node) recordUse(s *Selector, matched bool) {
 	if n.doc == nil || n.doc.trace == nil {
 		return
 	}

@@ -35,21 +35,21 @@ func NewBase(page URL, href string, charset encoding.Encoding) Base {
 
 // Resolve makes ref absolute.
 func (b Base) Resolve(ref string) (URL, error) {
-	if path := b.plainPath(ref); path != "" {
+	if path := b.resolveSimplePath(ref); path != "" {
 		return URL(b.origin + path), nil
 	}
 	return b.parse(ref)
 }
 
-// plainPath returns the path that a link leads to on the base's own origin, or "" if it takes the parser to tell.
-func (b Base) plainPath(ref string) string {
+// resolveSimplePath returns the path that a link leads to on the base's own origin, or "" if it takes the parser to tell.
+func (b Base) resolveSimplePath(ref string) string {
 	if b.origin == "" {
 		return ""
 	}
 	ref, _, _ = strings.Cut(ref, "#")
 	path, absolute := strings.CutPrefix(ref, b.origin)
 	if absolute || ref == "" || ref[0] == '/' || ref[0] == '?' || strings.Contains(ref, ":") {
-		if !isPlainPath(path) {
+		if !isNormalizedPath(path) {
 			return ""
 		}
 		return path
@@ -58,7 +58,7 @@ func (b Base) plainPath(ref string) string {
 	for ; strings.HasPrefix(ref, "../"); ref = ref[len("../"):] {
 		folder = folder[:max(strings.LastIndexByte(folder, '/'), 0)]
 	}
-	if !isPlainPath("/" + ref) {
+	if !isNormalizedPath("/" + ref) {
 		return ""
 	}
 	return folder + "/" + ref
@@ -75,9 +75,9 @@ func (b Base) parse(ref string) (URL, error) {
 	return fromParsed(u)
 }
 
-// isPlainPath reports whether s is a path from the root that the parser would
+// isNormalizedPath reports whether s is a path from the root that the parser would
 // leave as it is. Most links are, and the parser is slow to say so.
-func isPlainPath(s string) bool {
+func isNormalizedPath(s string) bool {
 	if !strings.HasPrefix(s, "/") || strings.HasPrefix(s, "//") || strings.Contains(s, "/.") || strings.Contains(s, "/%2") {
 		return false
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 )
 
-// cases reads a web-platform-tests file, in which bare strings are comments.
-func cases[T any](t *testing.T, name string) []T {
+// readCases reads a web-platform-tests file, in which bare strings are comments.
+func readCases[T any](t *testing.T, name string) []T {
 	t.Helper()
 	var entries []json.RawMessage
 	if err := json.Unmarshal(conformance.Files(t, "url/"+name)[name], &entries); err != nil {
@@ -36,8 +36,8 @@ func cases[T any](t *testing.T, name string) []T {
 	return all
 }
 
-// refusedOnPurpose are hosts that the standard lets through and we do not.
-var refusedOnPurpose = []string{
+// rejectedHosts are hosts that the standard lets through and we do not.
+var rejectedHosts = []string{
 	// Broken Punycode, which no registry hands out.
 	"a.b.c.xn--pokxncvks", "10.0.0.xn--pokxncvks", "xn--", "xn--a", "xn--a.xn--zca", "xn--ls8h=",
 	"xn--1ug.example", "xn--a-yoc", "xn--zn7c.com", "xn--0.com",
@@ -46,9 +46,9 @@ var refusedOnPurpose = []string{
 	"look\u180eout.net", "look\u206bout.net", "\u04c0.com", "\U0002f868.com", "\u2183.com",
 }
 
-// encodedOtherwise are the inputs for which Go's encoders differ from a
+// encoderDifferences are the inputs for which Go's encoders differ from a
 // browser's: two that shift ISO-2022-JP's state, and a private-use character.
-var encodedOtherwise = []string{"iso-2022-jp \x0eA", "iso-2022-jp \u203e\\", "gb18030 \ue5e5"}
+var encoderDifferences = []string{"iso-2022-jp \x0eA", "iso-2022-jp \u203e\\", "gb18030 \ue5e5"}
 
 // Two more differences are deliberate: fragments and credentials are removed,
 // and a URL of any other scheme than http or https is refused.
@@ -58,7 +58,7 @@ func TestWebPlatformURLs(t *testing.T) {
 		Base                                  *string
 		Failure                               bool
 	}
-	for _, c := range cases[urlCase](t, "urltestdata.json") {
+	for _, c := range readCases[urlCase](t, "urltestdata.json") {
 		got, _, err := Parse(c.Input)
 		if c.Base != nil {
 			base, baseErr := parser.Parse(*c.Base)
@@ -67,7 +67,7 @@ func TestWebPlatformURLs(t *testing.T) {
 			}
 			got, err = Base{url: base}.Resolve(c.Input)
 		}
-		if c.Failure || slices.Contains(refusedOnPurpose, c.Host) || c.Protocol != "http:" && c.Protocol != "https:" {
+		if c.Failure || slices.Contains(rejectedHosts, c.Host) || c.Protocol != "http:" && c.Protocol != "https:" {
 			if err == nil {
 				t.Errorf("%q: got %q, want a refusal", c.Input, got)
 			}
@@ -90,9 +90,9 @@ func TestWebPlatformHostNames(t *testing.T) {
 		Input  string
 		Output *string
 	}
-	for _, c := range cases[hostCase](t, "toascii.json") {
+	for _, c := range readCases[hostCase](t, "toascii.json") {
 		got, _, err := Parse("https://" + c.Input + "/x")
-		if slices.Contains(refusedOnPurpose, c.Input) {
+		if slices.Contains(rejectedHosts, c.Input) {
 			c.Output = nil
 		}
 		switch {
@@ -109,9 +109,9 @@ func TestWebPlatformQueryEncodings(t *testing.T) {
 		Input  string
 		Output map[string]string
 	}
-	for _, c := range cases[escapeCase](t, "percent-encoding.json") {
+	for _, c := range readCases[escapeCase](t, "percent-encoding.json") {
 		for name, want := range c.Output {
-			if slices.Contains(encodedOtherwise, name+" "+c.Input) {
+			if slices.Contains(encoderDifferences, name+" "+c.Input) {
 				continue
 			}
 			charset, err := htmlindex.Get(name)

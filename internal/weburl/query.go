@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/japanese"
 )
 
-// japaneseStandIns are in the Encoding Standard's encoders, and not in Go's.
-var japaneseStandIns = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
+// japaneseSubstitutions are in the Encoding Standard's encoders, and not in Go's.
+var japaneseSubstitutions = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
 
 // encodeQuery escapes the query of ref as a browser does on a page that is not
 // in UTF-8: in the page's own charset, which is what its server expects.
@@ -35,7 +35,7 @@ func encodeQuery(ref string, charset encoding.Encoding) string {
 	}
 	query = strings.ToValidUTF8(query, "\uFFFD")
 	if charset == japanese.ShiftJIS || charset == japanese.EUCJP {
-		query = japaneseStandIns.Replace(query)
+		query = japaneseSubstitutions.Replace(query)
 	}
 	for i, r := range query {
 		if _, err := charset.NewEncoder().String(string(r)); err != nil {

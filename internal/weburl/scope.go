@@ -18,25 +18,25 @@ type Scope struct {
 	// OwnSites is for seeds too many to list: it lets each page lead on within its own site.
 	OwnSites bool
 
-	sites map[string][]string // authority to folders
+	seedFolders map[string][]string // authority to folders
 }
 
 // With returns s with the sites of more seeds in its default part.
 func (s Scope) With(seeds ...URL) *Scope {
-	sites := make(map[string][]string, len(s.sites)+len(seeds))
-	for authority, folders := range s.sites {
-		sites[authority] = slices.Clip(folders)
+	seedFolders := make(map[string][]string, len(s.seedFolders)+len(seeds))
+	for authority, folders := range s.seedFolders {
+		seedFolders[authority] = slices.Clip(folders)
 	}
 	for _, u := range seeds {
 		folder := "/"
 		if s.Folders {
 			folder = folderOf(u.Path())
 		}
-		if folders := sites[u.Authority()]; !hasPrefixIn(folder, folders) {
-			sites[u.Authority()] = append(folders, folder)
+		if folders := seedFolders[u.Authority()]; !hasPrefixIn(folder, folders) {
+			seedFolders[u.Authority()] = append(folders, folder)
 		}
 	}
-	s.sites = sites
+	s.seedFolders = seedFolders
 	return &s
 }
 
@@ -63,13 +63,13 @@ func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
 // AllowsFrom reports whether u is in scope as a link of a page that is.
 func (s *Scope) AllowsFrom(page, u URL) bool {
 	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() ||
-		hasPrefixIn(u.Path()+"/", s.sites[u.Authority()])) &&
+		hasPrefixIn(u.Path()+"/", s.seedFolders[u.Authority()])) &&
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 
 // AllowsHost reports whether any part of u's host is in scope.
 func (s *Scope) AllowsHost(u URL) bool {
-	return s.sites[u.Authority()] != nil || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })
+	return s.seedFolders[u.Authority()] != nil || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })
 }
 
 // AllowsFile reports whether u may be downloaded. Files tend to live on other
@@ -80,26 +80,26 @@ func (s *Scope) AllowsFile(u URL) bool {
 }
 
 func (s *Scope) String() string {
-	var places []string
+	var parts []string
 	for _, g := range s.Hosts {
-		places = append(places, string(g))
+		parts = append(parts, string(g))
 	}
-	if len(places) == 0 {
-		for authority, folders := range s.sites {
+	if len(parts) == 0 {
+		for authority, folders := range s.seedFolders {
 			for _, folder := range folders {
-				places = append(places, authority+folder)
+				parts = append(parts, authority+folder)
 			}
 		}
-		slices.Sort(places)
+		slices.Sort(parts)
 	}
-	const most = 8
-	if len(places) > most {
-		places = append(places[:most], fmt.Sprintf("%d more", len(places)-most))
+	const maxListed = 8
+	if len(parts) > maxListed {
+		parts = append(parts[:maxListed], fmt.Sprintf("%d more", len(parts)-maxListed))
 	}
 	if s.OwnSites && len(s.Hosts) == 0 {
-		places = append(places, "the host of each seed")
+		parts = append(parts, "the host of each seed")
 	}
-	text := strings.Join(places, ", ")
+	text := strings.Join(parts, ", ")
 	if len(s.Paths) > 0 {
 		text += "; under " + strings.Join(s.Paths, ", ")
 	}

@@ -109,30 +109,30 @@ func TestMatchAgreesWithRegexp(t *testing.T) {
 	})
 }
 
-func TestTheShortcutAgreesWithTheParser(t *testing.T) {
+func TestTheFastPathAgreesWithTheParser(t *testing.T) {
 	pieces := []string{
 		"http://a.test", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#",
 		"\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n",
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		base := rapid.SampledFrom([]string{"", "//u:p@b.test/", "ftp://a.test/"}).Draw(t, "base")
-		quick := NewBase("http://a.test/x/y?z", base, nil)
+		fast := NewBase("http://a.test/x/y?z", base, nil)
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), 50, 50).Draw(t, "links") {
 			ref := strings.Join(parts, "")
-			got, _ := quick.Resolve(ref)
-			if want, _ := (Base{url: quick.url}).Resolve(ref); got != want {
+			got, _ := fast.Resolve(ref)
+			if want, _ := (Base{url: fast.url}).Resolve(ref); got != want {
 				t.Fatalf("%q: got %q, want %q", ref, got, want)
 			}
 		}
 	})
 }
 
-func TestAGlobThatCouldMatchNoURLIsRefused(t *testing.T) {
-	for glob, sound := range map[string]bool{
+func TestCheckURLGlob(t *testing.T) {
+	for glob, valid := range map[string]bool{
 		"*/a": true, "/a": true, "http://a.test/": true, "https://*": true, "http*": true, "h*://a.test/*": true,
 		"a.test/*": false, "httpbin.test/*": false, "http": false, "https:/a.test/*": false, "": false,
 	} {
-		if err := CheckURLGlob(glob); (err == nil) != sound {
+		if err := CheckURLGlob(glob); (err == nil) != valid {
 			t.Errorf("%q: %v", glob, err)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// want takes lines of a text, a setting and the result, which after a ! is part of an error.
-func want(t *testing.T, table string, convert func(text, setting string) (string, error)) {
+// checkTable takes lines of a text, a setting and the result, which after a ! is part of an error.
+func checkTable(t *testing.T, table string, convert func(text, setting string) (string, error)) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(table)) {
 		cells := strings.Split(strings.TrimSpace(line), "|")
@@ -22,7 +22,7 @@ func want(t *testing.T, table string, convert func(text, setting string) (string
 }
 
 func TestDecimal(t *testing.T) {
-	want(t, `
+	checkTable(t, `
 		12.50||12.50
 		12,5 €||12.5
 		US$1,234.50||1234.50
@@ -51,7 +51,7 @@ func TestDecimal(t *testing.T) {
 }
 
 func TestInteger(t *testing.T) {
-	want(t, `
+	checkTable(t, `
 		1,234||1234
 		-1.234||-1234
 		007||7
@@ -66,7 +66,7 @@ func TestInteger(t *testing.T) {
 }
 
 func TestDate(t *testing.T) {
-	want(t, `
+	checkTable(t, `
 		2030-01-02||2030-01-02
 		2030-01-02T03:04:05.5+01:00||2030-01-02T03:04:05.5+01:00
 		2030-01-02 03:04||2030-01-02T03:04:00

@@ -9,17 +9,17 @@ import (
 	"time"
 )
 
-// Moment is a date, with as much of a time and a zone as its text had.
-type Moment struct {
+// DateTime is a date, with as much of a time and a zone as its text had.
+type DateTime struct {
 	time.Time // in UTC if it had no zone
 	layout    string
 }
 
 // String is the moment in ISO 8601.
-func (m Moment) String() string { return m.Format(m.layout) }
+func (m DateTime) String() string { return m.Format(m.layout) }
 
-// plainLayouts leave no doubt about which is the day and which the month.
-var plainLayouts = func() (all []string) {
+// unambiguousLayouts leave no doubt about which is the day and which the month.
+var unambiguousLayouts = func() (all []string) {
 	for _, date := range []string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006",
 		"2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006",
@@ -35,10 +35,10 @@ var plainLayouts = func() (all []string) {
 }()
 
 var (
-	weekday = regexp.MustCompile(`(?i)^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]?`)
-	trim    = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b|([a-z])\.|,`)
-	utc     = regexp.MustCompile(` (?:GMT|UTC)$`)
-	slashed = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
+	weekday       = regexp.MustCompile(`(?i)^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]?`)
+	dateNoise     = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b|([a-z])\.|,`)
+	utc           = regexp.MustCompile(` (?:GMT|UTC)$`)
+	ambiguousDate = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
 
 	month      = regexp.MustCompile(`%[mbB]`)
 	directive  = regexp.MustCompile(`%.?`)
@@ -63,16 +63,16 @@ func CheckFormat(format string) error {
 }
 
 // Date reads text in a format that CheckFormat passes or, if that is empty, in any that leaves no doubt.
-func Date(text, format string) (Moment, error) {
-	plain, layouts := strings.Join(strings.Fields(text), " "), plainLayouts
+func Date(text, format string) (DateTime, error) {
+	plain, layouts := strings.Join(strings.Fields(text), " "), unambiguousLayouts
 	switch format {
 	case "%s":
 		if seconds, err := strconv.ParseInt(plain, 10, 37); err == nil { // more would be milliseconds
-			return Moment{time.Unix(seconds, 0).UTC(), time.RFC3339}, nil
+			return DateTime{time.Unix(seconds, 0).UTC(), time.RFC3339}, nil
 		}
 		layouts = nil
 	case "":
-		plain = utc.ReplaceAllString(strings.TrimSpace(trim.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
+		plain = utc.ReplaceAllString(strings.TrimSpace(dateNoise.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
 		plain = strings.Replace(strings.ToUpper(plain), "SEPT ", "SEP ", 1) // capitals for AM and PM; months are read in any case
 	default:
 		// Where nothing stands between them, a day and a month have two digits each.
@@ -82,19 +82,19 @@ func Date(text, format string) (Moment, error) {
 	}
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, plain); err == nil {
-			return Moment{t, outputFor(layout)}, nil
+			return DateTime{t, isoLayout(layout)}, nil
 		}
 	}
 	switch {
 	case format != "":
-		return Moment{}, fmt.Errorf("%.60q is not a date of the format %s", text, format)
-	case slashed.MatchString(plain):
-		return Moment{}, fmt.Errorf("%.60q could have its day or its month first; give a format, such as %%d/%%m/%%Y", text)
+		return DateTime{}, fmt.Errorf("%.60q is not a date of the format %s", text, format)
+	case ambiguousDate.MatchString(plain):
+		return DateTime{}, fmt.Errorf("%.60q could have its day or its month first; give a format, such as %%d/%%m/%%Y", text)
 	}
-	return Moment{}, fmt.Errorf("%.60q is not a date in a usual form; give its format", text)
+	return DateTime{}, fmt.Errorf("%.60q is not a date in a usual form; give its format", text)
 }
 
-func outputFor(layout string) string {
+func isoLayout(layout string) string {
 	switch {
 	case strings.Contains(layout, "Z07"):
 		return time.RFC3339Nano

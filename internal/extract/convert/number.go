@@ -19,9 +19,9 @@ var (
 	// A currency may stand on either side, as a sign or a code, and a price may end in ",-".
 	amount = regexp.MustCompile(`^([-+−]?)\s*(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})?\s*([-+−]?)([.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])?\s*(?:\p{Sc}|[A-Z]{3})?$`)
 	// Thousands come in threes or, in India, in twos before the last three.
-	grouped = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3})$`)
-	code    = regexp.MustCompile(`[A-Z]{3}`)
-	spaces  = strings.NewReplacer("\u00A0", " ", "\u202F", " ", "\u2009", " ")
+	grouped      = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3})$`)
+	currencyCode = regexp.MustCompile(`[A-Z]{3}`)
+	spaces       = strings.NewReplacer("\u00A0", " ", "\u202F", " ", "\u2009", " ")
 
 	errAmbiguous = errors.New("its separator could be for thousands or for decimals; give the decimal mark")
 )
@@ -38,7 +38,7 @@ func Decimal(text, mark string) (string, error) {
 
 func decimal(text, mark string) (string, error) {
 	m := amount.FindStringSubmatch(strings.TrimSpace(spaces.Replace(text)))
-	if m == nil || m[1] != "" && m[2] != "" || slices.ContainsFunc(code.FindAllString(text, -1), isNoCurrency) {
+	if m == nil || m[1] != "" && m[2] != "" || slices.ContainsFunc(currencyCode.FindAllString(text, -1), isUnknownCurrency) {
 		return "", errors.New("only a sign and a currency may stand beside the digits")
 	}
 	digits := m[3]
@@ -71,7 +71,7 @@ func decimal(text, mark string) (string, error) {
 	return number, nil
 }
 
-func isNoCurrency(code string) bool {
+func isUnknownCurrency(code string) bool {
 	_, err := currency.ParseISO(code)
 	return err != nil
 }

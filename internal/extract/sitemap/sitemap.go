@@ -34,9 +34,9 @@ var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a lis
 
 // Read visits the entries of a document that may unpack to at most limit bytes.
 func Read(body []byte, limit int64, visit func(Entry)) error {
-	const mostLayers = 3 // a .gz file is sometimes compressed again on its way
+	const maxGzipLayers = 3 // a .gz file is sometimes compressed again on its way
 	r := bufio.NewReader(bytes.NewReader(body))
-	for range mostLayers {
+	for range maxGzipLayers {
 		if magic, _ := r.Peek(2); string(magic) != "\x1f\x8b" {
 			break
 		}
@@ -44,7 +44,7 @@ func Read(body []byte, limit int64, visit func(Entry)) error {
 		if err != nil {
 			return fmt.Errorf("unpack it: %w", err)
 		}
-		r = bufio.NewReader(&limited{unpacked, limit, limit})
+		r = bufio.NewReader(&limitedReader{unpacked, limit, limit})
 	}
 	head, _ := r.Peek(4096)
 	switch start := strings.TrimSpace(charset.DecodeFile(head)); {
@@ -58,19 +58,19 @@ func Read(body []byte, limit int64, visit func(Entry)) error {
 
 // IsXML reports whether a document, compressed or not, is a list in XML.
 func IsXML(body []byte) bool {
-	const enough = 16 << 10
+	const sniffBytes = 16 << 10
 	if unpacked, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
-		body, _ = io.ReadAll(io.LimitReader(unpacked, enough))
+		body, _ = io.ReadAll(io.LimitReader(unpacked, sniffBytes))
 	}
-	return !errors.Is(readXML(bytes.NewReader(body[:min(len(body), enough)]), func(Entry) {}), ErrNotAList)
+	return !errors.Is(readXML(bytes.NewReader(body[:min(len(body), sniffBytes)]), func(Entry) {}), ErrNotAList)
 }
 
-type limited struct {
+type limitedReader struct {
 	io.Reader
 	left, limit int64
 }
 
-func (l *limited) Read(p []byte) (int, error) {
+func (l *limitedReader) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
 	l.left -= int64(n)
 	if l.left < 0 {

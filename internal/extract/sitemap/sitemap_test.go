@@ -13,7 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 )
 
-var packed = testnet.Gzipped
+var gzipped = testnet.Gzipped
 
 func entries(body string) (string, error) {
 	var all []string
@@ -39,7 +39,7 @@ const plain = "<urlset>\n<url><loc>http://a.test/</loc></url></urlset>"
 
 var lists = map[string]string{
 	"<rss><item><guid>httpd-2.4</guid></item><item><guid>http://a</guid></item></rss>": "1:http://a",
-	plain: "2:http://a.test/", packed(plain): "2:http://a.test/", packed(packed(plain)) + "\n": "2:http://a.test/",
+	plain: "2:http://a.test/", gzipped(plain): "2:http://a.test/", gzipped(gzipped(plain)) + "\n": "2:http://a.test/",
 	"\uFEFF\n<?xml version='1.0' encoding='ISO-8859-1'?><urlset xmlns='x' xmlns:i='y'><url><i:image><i:loc>no</i:loc></i:image><loc>\n http://a.test/?a=1&b=\xE9&amp;c </loc>" +
 		"<lastmod>2030-01-02</lastmod></url><url><loc><![CDATA[ http://b.test/ ]]></loc><lastmod>soon</lastmod></url></urlset>": "2:http://a.test/?a=1&b=é&c@2030-01-02 23:59:59 3:http://b.test/",
 	"<s:sitemapindex xmlns:s='x'><s:sitemap><s:loc>/m.xml</s:loc><s:lastmod>2030-01-02T03:04+01:00</s:lastmod></s:sitemap></s:sitemapindex>": "1:/m.xml@2030-01-02 02:04:00(list)",
@@ -63,7 +63,7 @@ func TestListsAreReadByContent(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoWholeListIsRefused(t *testing.T) {
+func TestInvalidOrTruncatedListsAreRejected(t *testing.T) {
 	for _, body := range []string{"", "<!DOCTYPE html><html><a href=x>", "Not found", "HTTP Error 503", `{"a":1}`} {
 		if _, err := entries(body); !errors.Is(err, ErrNotAList) || IsXML([]byte(body)) {
 			t.Errorf("%q: %v", body, err)
@@ -73,8 +73,8 @@ func TestWhatIsNoWholeListIsRefused(t *testing.T) {
 		t.Errorf("a cut sitemap: %v", err)
 	}
 	for what, body := range map[string]string{
-		"a bomb":       packed("<urlset>" + strings.Repeat(" ", 2<<20)),
-		"a text bomb":  packed("http://a.test/" + strings.Repeat("\n", 2<<20)),
+		"a bomb":       gzipped("<urlset>" + strings.Repeat(" ", 2<<20)),
+		"a text bomb":  gzipped("http://a.test/" + strings.Repeat("\n", 2<<20)),
 		"deep nesting": "<urlset>" + strings.Repeat("<a>", 100_000),
 	} {
 		if _, err := entries(body); !errors.As(err, new(crawl.LimitError)) {

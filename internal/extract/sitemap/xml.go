@@ -101,13 +101,13 @@ func (x *xmlReader) open(t xml.StartElement, line int) error {
 	case x.entryDepth > 0 && x.depth == x.entryDepth+1:
 		x.text, x.line, x.isPermalink = x.text[:0], line, attribute("isPermaLink") != "false"
 		if t.Name.Local == "link" && cmp.Or(attribute("rel"), "alternate") == "alternate" {
-			x.found(attribute("href"))
+			x.setURL(attribute("href"))
 		}
 	}
 	return nil
 }
 
-func (x *xmlReader) found(url string) {
+func (x *xmlReader) setURL(url string) {
 	if x.entry.URL == "" {
 		x.entry.URL, x.entry.Line = url, x.line
 	}
@@ -120,7 +120,7 @@ func (x *xmlReader) close(name string, visit func(Entry)) {
 	case x.depth == x.entryDepth:
 		switch text := strings.TrimSpace(string(x.text)); name {
 		case "loc", "link":
-			x.found(text)
+			x.setURL(text)
 		case "guid":
 			if x.isPermalink && weburl.HasScheme(text) {
 				x.guid = Entry{URL: text, Line: x.line}

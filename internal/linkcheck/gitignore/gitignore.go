@@ -35,7 +35,7 @@ func Above(folder string) Rules {
 		top = filepath.Dir(top)
 	}
 	slices.Reverse(chain)
-	rules := Rules{}.read(chain[0], filepath.Join(".git", "info", "exclude"))
+	rules := Rules{}.withFile(chain[0], filepath.Join(".git", "info", "exclude"))
 	for i, inner := range chain[1:] {
 		if rules = rules.Enter(chain[i]); rules.Ignore(inner, true) {
 			return nil
@@ -45,11 +45,11 @@ func Above(folder string) Rules {
 }
 
 // Enter returns the rules with those of an absolute folder's own .gitignore.
-func (r Rules) Enter(folder string) Rules { return r.read(folder, ".gitignore") }
+func (r Rules) Enter(folder string) Rules { return r.withFile(folder, ".gitignore") }
 
-var braces = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+var braceEscaper = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
-func (r Rules) read(folder, name string) Rules {
+func (r Rules) withFile(folder, name string) Rules {
 	data, _ := os.ReadFile(filepath.Join(folder, name)) // git passes over one that it cannot read too
 	folder, r = strings.TrimSuffix(folder, string(filepath.Separator))+string(filepath.Separator), slices.Clip(r)
 	for line := range strings.Lines(charset.DecodeFile(data)) {
@@ -67,7 +67,7 @@ func (r Rules) read(folder, name string) Rules {
 		} else if strings.HasSuffix(glob, "/**") { // what is inside, and not the folder
 			glob += "/*"
 		}
-		next.glob = braces.Replace(strings.TrimPrefix(glob, "/"))
+		next.glob = braceEscaper.Replace(strings.TrimPrefix(glob, "/"))
 		r = append(r, next)
 	}
 	return r

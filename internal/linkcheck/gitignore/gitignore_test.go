@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
-func kept(t *testing.T, folder string, rules Rules) (paths []string) {
+func unignoredFiles(t *testing.T, folder string, rules Rules) (paths []string) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		t.Fatal(err)
@@ -22,7 +22,7 @@ func kept(t *testing.T, folder string, rules Rules) (paths []string) {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case entry.Name() == ".git" || rules.Ignore(path, entry.IsDir()):
 		case entry.IsDir():
-			paths = append(paths, kept(t, path, rules)...)
+			paths = append(paths, unignoredFiles(t, path, rules)...)
 		default:
 			paths = append(paths, path)
 		}
@@ -63,11 +63,11 @@ func TestAgreesWithGit(t *testing.T) {
 		for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 			want = append(want, filepath.Join(folder, name))
 		}
-		if got := kept(t, folder, Above(folder)); !slices.Equal(got, want) {
+		if got := unignoredFiles(t, folder, Above(folder)); !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
 	}
-	if built := filepath.Join(top, "build"); len(kept(t, built, Above(built))) != 1 {
+	if built := filepath.Join(top, "build"); len(unignoredFiles(t, built, Above(built))) != 1 {
 		t.Error("a folder that is asked for is still ignored")
 	}
 }

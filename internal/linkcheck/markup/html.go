@@ -22,17 +22,17 @@ var linkAttributes = map[string][]string{
 }
 
 // These name a server or a vocabulary, and no document.
-var notDocuments = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
+var ignoredRels = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
 
-var boxes = []atom.Atom{atom.Div, atom.Td, atom.Li, atom.Dd, atom.Section, atom.Article, atom.Main, atom.Blockquote}
+var containers = []atom.Atom{atom.Div, atom.Td, atom.Li, atom.Dd, atom.Section, atom.Article, atom.Main, atom.Blockquote}
 
 // htmlScanner keeps its state from piece to piece, since Markdown holds HTML in pieces.
 type htmlScanner struct {
 	*Document
-	verbatim   int // open elements in which a link is only shown
-	boxes      int // open elements inside those, of a kind that may also hold them
-	hasBase    bool
-	attributes []attribute
+	verbatimDepth  int // open elements in which a link is only shown
+	containerDepth int // open elements inside those, of a kind that may also hold them
+	hasBase        bool
+	attributes     []attribute
 }
 
 type attribute struct{ name, value string }
@@ -47,7 +47,7 @@ func (s *htmlScanner) scan(source string, line int) {
 		if kind == html.ErrorToken {
 			return
 		}
-		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && (kind != html.EndTagToken || s.verbatim == 0) {
+		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && (kind != html.EndTagToken || s.verbatimDepth == 0) {
 			continue
 		}
 		name, more := z.TagName()
@@ -55,14 +55,14 @@ func (s *htmlScanner) scan(source string, line int) {
 		case a == atom.Noscript || kind == html.SelfClosingTagToken: // XHTML closes a <script/> at once
 			z.NextIsNotRawText()
 		case (a == atom.Pre || a == atom.Template) && kind == html.StartTagToken:
-			s.verbatim++
+			s.verbatimDepth++
 		case a == atom.Pre || a == atom.Template:
-			s.verbatim = max(0, s.verbatim-1)
-		case s.verbatim > 0 && slices.Contains(boxes, a):
+			s.verbatimDepth = max(0, s.verbatimDepth-1)
+		case s.verbatimDepth > 0 && slices.Contains(containers, a):
 			if kind == html.StartTagToken {
-				s.boxes++
-			} else if s.boxes--; s.boxes < 0 { // a browser closes a <pre> with whatever holds it
-				s.verbatim, s.boxes = 0, 0
+				s.containerDepth++
+			} else if s.containerDepth--; s.containerDepth < 0 { // a browser closes a <pre> with whatever holds it
+				s.verbatimDepth, s.containerDepth = 0, 0
 			}
 		}
 		wanted, mayLink := linkAttributes[string(name)]
@@ -75,9 +75,9 @@ func (s *htmlScanner) scan(source string, line int) {
 				s.attributes = append(s.attributes, attribute{string(key), string(value)})
 			}
 		}
-		if len(s.attributes) > 0 && s.verbatim == 0 {
+		if len(s.attributes) > 0 && s.verbatimDepth == 0 {
 			line, counted = line+strings.Count(source[counted:start], "\n"), start
-			s.element(string(name), wanted, source[start:end], line)
+			s.addLinks(string(name), wanted, source[start:end], line)
 		}
 	}
 }
@@ -90,7 +90,7 @@ func (s *htmlScanner) attribute(name string) (string, bool) {
 	return s.attributes[i].value, true
 }
 
-func (s *htmlScanner) element(name string, wanted []string, tag string, line int) {
+func (s *htmlScanner) addLinks(name string, wanted []string, tag string, line int) {
 	switch name {
 	case "base":
 		if href, ok := s.attribute("href"); ok && !s.hasBase {
@@ -106,7 +106,7 @@ func (s *htmlScanner) element(name string, wanted []string, tag string, line int
 	case "link":
 		rel, _ := s.attribute("rel") // without one it links to nothing
 		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool {
-			return slices.Contains(notDocuments, kind)
+			return slices.Contains(ignoredRels, kind)
 		}) {
 			return
 		}

@@ -37,16 +37,16 @@ var (
 	allIndent   = regexp.MustCompile(`(?m)^[ \t]+`)
 	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,32};`)
 	// Most site generators let a heading name its anchor so.
-	ownAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
+	explicitAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
 )
 
 // markdownScanner reads Markdown as GitHub does.
 type markdownScanner struct {
 	htmlScanner
-	source []byte
-	lines  lines
-	slugs  map[string]int
-	inCode int // open tags, such as <code>, in which a URL is only text
+	source    []byte
+	lines     lineIndex
+	slugs     map[string]int
+	codeDepth int // open tags, such as <code>, in which a URL is only text
 }
 
 func (d *Document) scanMarkdown(source string) {
@@ -63,29 +63,29 @@ func (d *Document) scanMarkdown(source string) {
 		})
 	}
 	s := &markdownScanner{
-		htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: linesOf(source), slugs: map[string]int{},
+		htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: newLineIndex(source), slugs: map[string]int{},
 	}
-	s.children(reader.Parse(text.NewReader(s.source)), true)
+	s.scanChildren(reader.Parse(text.NewReader(s.source)), true)
 }
 
-// children scans what is inside a node. If bare is set, a URL in its text is a link.
-func (s *markdownScanner) children(parent ast.Node, bare bool) {
+// scanChildren scans what is inside a node. If bare is set, a URL in its text is a link.
+func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 	if first := parent.FirstChild(); parent.Type() == ast.TypeBlock && first != nil && first.Type() == ast.TypeInline {
 		// A tag that a sentence only mentions is never closed.
-		defer func(before int) { s.inCode, s.verbatim = 0, min(s.verbatim, before) }(s.verbatim)
+		defer func(before int) { s.codeDepth, s.verbatimDepth = 0, min(s.verbatimDepth, before) }(s.verbatimDepth)
 	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
 		case *ast.Link:
-			s.add(unescape(n.Destination), s.lines.at(n.Pos()), false)
-			s.children(n, false)
+			s.add(unescape(n.Destination), s.lines.lineAt(n.Pos()), false)
+			s.scanChildren(n, false)
 		case *ast.Image:
-			s.add(unescape(n.Destination), s.lines.at(n.Pos()), true)
+			s.add(unescape(n.Destination), s.lines.lineAt(n.Pos()), true)
 		case *ast.AutoLink:
-			s.autoLink(n)
+			s.scanAutoLink(n)
 		case *ast.RawHTML:
-			if tag := literalTag.FindStringSubmatch(s.rawHTML(n.Segments)); tag != nil {
-				s.inCode = max(0, s.inCode+1-2*len(tag[1]))
+			if tag := literalTag.FindStringSubmatch(s.scanRawHTML(n.Segments)); tag != nil {
+				s.codeDepth = max(0, s.codeDepth+1-2*len(tag[1]))
 			}
 		case *ast.HTMLBlock:
 			all := text.NewSegments()
@@ -93,7 +93,7 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 			if n.HasClosure() {
 				all.Append(n.ClosureLine)
 			}
-			s.rawHTML(all)
+			s.scanRawHTML(all)
 		case *ast.CodeSpan:
 		case *ast.Text:
 			// The parser cuts text at every character that might have been markup.
@@ -105,37 +105,37 @@ func (s *markdownScanner) children(parent ast.Node, bare bool) {
 				}
 				run.Stop, child = next.Segment.Stop, next
 			}
-			if bare && s.inCode == 0 && s.verbatim == 0 {
-				s.scanText(unescape(run.Value(s.source)), s.lines.at(run.Start))
+			if bareURLs && s.codeDepth == 0 && s.verbatimDepth == 0 {
+				s.scanText(unescape(run.Value(s.source)), s.lines.lineAt(run.Start))
 			}
 		case *ast.Heading:
-			s.heading(n)
-			s.children(n, bare)
+			s.addHeadingAnchors(n)
+			s.scanChildren(n, bareURLs)
 		default:
-			s.children(n, bare)
+			s.scanChildren(n, bareURLs)
 		}
 	}
 }
 
-func (s *markdownScanner) autoLink(n *ast.AutoLink) {
-	ref, line := n.URL(s.source), s.lines.at(n.Pos())
+func (s *markdownScanner) scanAutoLink(n *ast.AutoLink) {
+	ref, line := n.URL(s.source), s.lines.lineAt(n.Pos())
 	switch bracketed := s.source[n.Pos()] == '<'; {
 	case bracketed && n.AutoLinkType == ast.AutoLinkEmail:
 		s.add("mailto:"+string(ref), line, false)
 	case bracketed:
 		s.add(string(ref), line, false)
-	case s.inCode == 0 && s.verbatim == 0:
+	case s.codeDepth == 0 && s.verbatimDepth == 0:
 		s.scanText(unescape(ref), line)
 	}
 }
 
 var literalTag = regexp.MustCompile(`(?i)^<(/?)(?:a|code|kbd|samp|tt)[\s>]`)
 
-// rawHTML scans a piece of HTML, and returns it.
-func (s *markdownScanner) rawHTML(segments *text.Segments) string {
+// scanRawHTML scans a piece of HTML, and returns it.
+func (s *markdownScanner) scanRawHTML(segments *text.Segments) string {
 	raw := string(segments.Value(s.source))
 	if raw != "" {
-		s.scan(raw, s.lines.at(segments.At(0).Start))
+		s.scan(raw, s.lines.lineAt(segments.At(0).Start))
 	}
 	return raw
 }
@@ -153,11 +153,11 @@ func unescape(raw []byte) string {
 	})
 }
 
-func (s *markdownScanner) heading(n *ast.Heading) {
+func (s *markdownScanner) addHeadingAnchors(n *ast.Heading) {
 	var words strings.Builder
-	s.words(n, &words)
+	s.writeText(n, &words)
 	title := words.String()
-	if own := ownAnchor.FindStringSubmatch(title); own != nil {
+	if own := explicitAnchor.FindStringSubmatch(title); own != nil {
 		s.Anchors = append(s.Anchors, own[1])
 		title = strings.TrimSuffix(title, own[0])
 	}
@@ -171,7 +171,7 @@ func (s *markdownScanner) heading(n *ast.Heading) {
 	s.Anchors = append(s.Anchors, name)
 }
 
-func (s *markdownScanner) words(parent ast.Node, out *strings.Builder) {
+func (s *markdownScanner) writeText(parent ast.Node, out *strings.Builder) {
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
 		case *ast.Text:
@@ -184,7 +184,7 @@ func (s *markdownScanner) words(parent ast.Node, out *strings.Builder) {
 			out.Write(n.Label(s.source))
 		case *ast.Image:
 		default:
-			s.words(n, out)
+			s.writeText(n, out)
 		}
 	}
 }

@@ -78,10 +78,10 @@ func (d *Document) add(ref string, line int, embedded bool) {
 	d.Links = append(d.Links, Link{strings.Trim(ref, " \t\r\n\f"), line, embedded})
 }
 
-// lines finds the line of an offset.
-type lines []int
+// lineIndex finds the line of an offset.
+type lineIndex []int
 
-func linesOf(source string) (ends lines) {
+func newLineIndex(source string) (ends lineIndex) {
 	for i := range len(source) {
 		if source[i] == '\n' {
 			ends = append(ends, i)
@@ -90,4 +90,4 @@ func linesOf(source string) (ends lines) {
 	return ends
 }
 
-func (l lines) at(offset int) int { return 1 + sort.SearchInts(l, offset) }
+func (l lineIndex) lineAt(offset int) int { return 1 + sort.SearchInts(l, offset) }

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 )
 
-func found(format Format, source string) string {
+func describeLinks(format Format, source string) string {
 	var all []string
 	for _, link := range Scan(format, source).Links {
 		all = append(all, fmt.Sprintf("%d:%s", link.Line, link.Ref))
@@ -86,7 +86,7 @@ var linkCases = []struct {
 
 func TestLinksAreFoundOnTheirLines(t *testing.T) {
 	for _, c := range linkCases {
-		if got := found(c.format, c.source); got != c.want {
+		if got := describeLinks(c.format, c.source); got != c.want {
 			t.Errorf("%s %q:\n got %s\nwant %s", c.format, c.source, got, c.want)
 		}
 	}

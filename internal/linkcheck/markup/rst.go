@@ -16,7 +16,7 @@ var (
 	rstInline = regexp.MustCompile("(?s)``(?:[^`]|`[^`])+``+|(?::([\\w:.+-]+):)?`([^`\\s][^`]*)`(_{0,2})")
 	rstTitled = regexp.MustCompile(`(?s)(?:^|\s)<([^<>]+)>$`)
 
-	rstCode = []string{
+	rstCodeDirectives = []string{
 		"code", "code-block", "sourcecode", "literalinclude", "include", "math", "highlight", "productionlist",
 		"doctest", "testcode", "testoutput", "testsetup", "testcleanup", "ipython", "graphviz", "mermaid",
 	}
@@ -26,33 +26,33 @@ var (
 type rstScanner struct {
 	*Document
 	lines []string
-	at    int
+	pos   int
 }
 
 func (d *Document) scanRST(source string) {
 	s := &rstScanner{Document: d, lines: strings.Split(strings.ReplaceAll(source, "\t", "        "), "\n")}
-	for s.at < len(s.lines) {
-		s.next()
+	for s.pos < len(s.lines) {
+		s.scanNext()
 	}
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
-func (s *rstScanner) blank() bool { return strings.TrimSpace(s.lines[s.at]) == "" }
+func (s *rstScanner) atBlankLine() bool { return strings.TrimSpace(s.lines[s.pos]) == "" }
 
-// block takes the lines that are indented further than indent, up to a blank one unless whole is set.
-func (s *rstScanner) block(indent int, whole bool) string {
-	from := s.at
-	for s.at < len(s.lines) && (s.blank() && whole || !s.blank() && indentOf(s.lines[s.at]) > indent) {
-		s.at++
+// takeBlock takes the lines that are indented further than indent, up to a blank one unless whole is set.
+func (s *rstScanner) takeBlock(indent int, pastBlankLines bool) string {
+	from := s.pos
+	for s.pos < len(s.lines) && (s.atBlankLine() && pastBlankLines || !s.atBlankLine() && indentOf(s.lines[s.pos]) > indent) {
+		s.pos++
 	}
-	return strings.Join(s.lines[from:s.at], "\n")
+	return strings.Join(s.lines[from:s.pos], "\n")
 }
 
-func (s *rstScanner) next() {
-	indent, line := indentOf(s.lines[s.at]), strings.TrimSpace(s.lines[s.at])
-	s.at++
-	number := s.at
+func (s *rstScanner) scanNext() {
+	indent, line := indentOf(s.lines[s.pos]), strings.TrimSpace(s.lines[s.pos])
+	s.pos++
+	number := s.pos
 	if bullet := rstBullet.FindString(line); strings.HasPrefix(line[len(bullet):], ".. ") {
 		indent, line = indent+len(bullet), line[len(bullet):]
 	}
@@ -61,45 +61,45 @@ func (s *rstScanner) next() {
 	option := rstOption.FindStringSubmatch(line)
 	switch {
 	case target != nil:
-		s.target(target[1]+s.block(indent, false), number, false)
+		s.addTarget(target[1]+s.takeBlock(indent, false), number, false)
 	case directive != nil:
-		s.directive(strings.ToLower(directive[1]), directive[2], indent)
+		s.scanDirective(strings.ToLower(directive[1]), directive[2], indent)
 	case option != nil:
-		s.target(option[1], number, false)
+		s.addTarget(option[1], number, false)
 	case strings.HasPrefix(line+" ", ">>> "):
-		s.block(indent-1, false)
+		s.takeBlock(indent-1, false)
 	case strings.HasPrefix(line+" ", ".. ") && !rstFootnote.MatchString(line): // a comment
-		s.block(indent, line != ".." || s.at < len(s.lines) && !s.blank())
+		s.takeBlock(indent, line != ".." || s.pos < len(s.lines) && !s.atBlankLine())
 	case line != "":
-		s.paragraph(line, indent)
+		s.scanParagraph(line, indent)
 	}
 }
 
-func (s *rstScanner) directive(name, argument string, indent int) {
-	switch number := s.at; {
-	case slices.Contains(rstCode, name):
-		s.block(indent, true)
+func (s *rstScanner) scanDirective(name, argument string, indent int) {
+	switch number := s.pos; {
+	case slices.Contains(rstCodeDirectives, name):
+		s.takeBlock(indent, true)
 	case name == "raw":
-		if body := s.block(indent, true); strings.Contains(argument, "html") {
+		if body := s.takeBlock(indent, true); strings.Contains(argument, "html") {
 			(&htmlScanner{Document: s.Document}).scan(body, number+1)
 		}
 	case name == "image" || name == "figure":
-		if argument == "" && s.at < len(s.lines) && indentOf(s.lines[s.at]) > indent {
-			argument, s.at, number = s.lines[s.at], s.at+1, number+1
+		if argument == "" && s.pos < len(s.lines) && indentOf(s.lines[s.pos]) > indent {
+			argument, s.pos, number = s.lines[s.pos], s.pos+1, number+1
 		}
 		if !strings.HasSuffix(argument, ".*") { // Sphinx picks the extension
-			s.target(argument, number, true)
+			s.addTarget(argument, number, true)
 		}
 	default:
-		s.inline(argument, number)
+		s.scanInline(argument, number)
 		if strings.HasSuffix(argument, "::") {
-			s.block(indent+len(".. "), true)
+			s.takeBlock(indent+len(".. "), true)
 		}
 	}
 }
 
-// target adds a URL, which may be spread over lines. One that ends in an underscore is another target's name.
-func (s *rstScanner) target(text string, line int, embedded bool) {
+// addTarget adds a URL, which may be spread over lines. One that ends in an underscore is another target's name.
+func (s *rstScanner) addTarget(text string, line int, embedded bool) {
 	ref := strings.Join(strings.Fields(text), "")
 	isName := strings.HasSuffix(ref, "_") && !strings.HasSuffix(ref, `\_`) && !strings.Contains(ref, "://")
 	if ref != "" && !isName {
@@ -107,25 +107,25 @@ func (s *rstScanner) target(text string, line int, embedded bool) {
 	}
 }
 
-func (s *rstScanner) paragraph(first string, indent int) {
-	number, all := s.at, []string{first}
+func (s *rstScanner) scanParagraph(first string, indent int) {
+	number, all := s.pos, []string{first}
 	last := indent + len(rstBullet.FindString(first))
-	for ; s.at < len(s.lines) && !s.blank(); s.at++ {
-		line := strings.TrimSpace(s.lines[s.at])
+	for ; s.pos < len(s.lines) && !s.atBlankLine(); s.pos++ {
+		line := strings.TrimSpace(s.lines[s.pos])
 		if strings.HasPrefix(line[len(rstBullet.FindString(line)):], ".. ") || rstOption.MatchString(line) {
 			break
 		}
 		all = append(all, line)
-		last = indentOf(s.lines[s.at]) + len(rstBullet.FindString(line))
+		last = indentOf(s.lines[s.pos]) + len(rstBullet.FindString(line))
 	}
 	text := strings.Join(all, "\n")
-	s.inline(text, number)
+	s.scanInline(text, number)
 	if strings.HasSuffix(text, "::") {
-		s.block(last, true)
+		s.takeBlock(last, true)
 	}
 }
 
-func (s *rstScanner) inline(text string, line int) {
+func (s *rstScanner) scanInline(text string, line int) {
 	done := 0
 	prose := func(end int) {
 		s.scanText(strings.ReplaceAll(text[done:end], `\`, ""), line)
@@ -137,9 +137,9 @@ func (s *rstScanner) inline(text string, line int) {
 		if m[4] >= 0 {
 			body, download := text[m[4]:m[5]], m[2] >= 0 && text[m[2]:m[3]] == "download"
 			if titled := rstTitled.FindStringSubmatchIndex(body); titled != nil && (m[7] > m[6] || download) {
-				s.target(body[titled[2]:titled[3]], line+strings.Count(body[:titled[2]], "\n"), false)
+				s.addTarget(body[titled[2]:titled[3]], line+strings.Count(body[:titled[2]], "\n"), false)
 			} else if download {
-				s.target(body, line, false)
+				s.addTarget(body, line, false)
 			}
 		}
 		line += strings.Count(text[m[0]:m[1]], "\n")

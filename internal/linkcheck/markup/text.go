@@ -22,7 +22,7 @@ func (d *Document) scanText(text string, line int) {
 			start > 0 && text[start-1] == '+' { // as in git+https
 			continue
 		}
-		rest := address(text[at:])
+		rest := urlPrefix(text[at:])
 		at += len(rest)
 		if rest != "" {
 			line, counted = line+strings.Count(text[counted:start], "\n"), start
@@ -31,8 +31,8 @@ func (d *Document) scanText(text string, line int) {
 	}
 }
 
-// address returns the start of s, up to where a reader would take a URL to end.
-func address(s string) string {
+// urlPrefix returns the start of s, up to where a reader would take a URL to end.
+func urlPrefix(s string) string {
 	depth := 0
 	if end := strings.IndexFunc(s, func(r rune) bool {
 		switch r {

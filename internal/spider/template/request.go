@@ -36,32 +36,32 @@ type Request struct {
 }
 
 // Check says what keeps requests from being made, whatever the values.
-func (b *Request) Check() (err error) {
-	if b.Method != "" && !httpguts.ValidHeaderFieldName(b.Method) { // both are HTTP tokens
-		return fmt.Errorf("%.40q is not an HTTP method", b.Method)
+func (t *Request) Check() (err error) {
+	if t.Method != "" && !httpguts.ValidHeaderFieldName(t.Method) { // both are HTTP tokens
+		return fmt.Errorf("%.40q is not an HTTP method", t.Method)
 	}
-	if len(slices.DeleteFunc([]bool{b.Body != nil, b.JSON != nil, b.Form != nil}, func(has bool) bool { return !has })) > 1 {
+	if len(slices.DeleteFunc([]bool{t.Body != nil, t.JSON != nil, t.Form != nil}, func(has bool) bool { return !has })) > 1 {
 		return errors.New("a request has one body; give it as it is, as JSON or as a form")
 	}
-	for name := range b.Secrets {
+	for name := range t.Secrets {
 		err = cmp.Or(err, fetch.CheckHeader(name, ""))
 	}
 	return err
 }
 
 // Names returns the names that it refers to.
-func (b *Request) Names() []string {
-	texts := slices.AppendSeq([]string{b.URL, b.Key, string(b.Body), string(b.JSON)}, maps.Values(b.Headers))
-	for _, values := range b.Form {
+func (t *Request) Names() []string {
+	texts := slices.AppendSeq([]string{t.URL, t.Key, string(t.Body), string(t.JSON)}, maps.Values(t.Headers))
+	for _, values := range t.Form {
 		texts = append(texts, values...)
 	}
 	return Names(strings.Join(texts, "\n"))
 }
 
 // Fill makes a request for u, which carries the data of the values.
-func (b *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
+func (t *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 	text := func(v Values, template string) string {
-		if b.Literal {
+		if t.Literal {
 			return template
 		}
 		filled, missing := v.Text(template)
@@ -69,43 +69,43 @@ func (b *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 		return filled
 	}
 	r := &crawl.Request{
-		URL: string(u), Method: strings.ToUpper(b.Method), Label: b.Label, Priority: b.Priority,
-		Download: b.Download, Data: v.Data, Secrets: b.Secrets,
+		URL: string(u), Method: strings.ToUpper(t.Method), Label: t.Label, Priority: t.Priority,
+		Download: t.Download, Data: v.Data, Secrets: t.Secrets,
 	}
-	if b.NotBefore.After(time.Now()) {
-		r.NotBefore = b.NotBefore
+	if t.NotBefore.After(time.Now()) {
+		r.NotBefore = t.NotBefore
 	}
-	r.CustomKey = b.Key != ""
+	r.CustomKey = t.Key != ""
 	if r.CustomKey {
-		r.Key = weburl.CustomKey(text(v, b.Key))
+		r.Key = weburl.CustomKey(text(v, t.Key))
 	}
 	switch {
-	case b.JSON != nil:
-		r.Header, r.Body = bodyOf("application/json"), b.JSON
-		if !b.Literal {
+	case t.JSON != nil:
+		r.Header, r.Body = contentTypeHeader("application/json"), t.JSON
+		if !t.Literal {
 			var missing error
-			r.Body, missing = v.JSON(nil, gjson.ParseBytes(b.JSON))
+			r.Body, missing = v.JSON(nil, gjson.ParseBytes(t.JSON))
 			err = cmp.Or(err, missing)
 		}
 		r.Header.Set("Accept", "application/json, */*;q=0.8")
-	case b.Form != nil:
+	case t.Form != nil:
 		form := url.Values{}
-		for name, values := range b.Form {
+		for name, values := range t.Form {
 			for _, value := range values {
 				form.Add(name, text(v, value))
 			}
 		}
-		r.Header, r.Body = bodyOf(FormType), []byte(form.Encode())
-	case b.Body != nil:
-		r.Body = []byte(text(Values{Args: v.Args}, string(b.Body)))
+		r.Header, r.Body = contentTypeHeader(FormType), []byte(form.Encode())
+	case t.Body != nil:
+		r.Body = []byte(text(Values{Args: v.Args}, string(t.Body)))
 	}
 	if r.Method == "" && r.Body != nil {
 		r.Method = http.MethodPost
 	}
-	if r.Header == nil && len(b.Headers) > 0 {
+	if r.Header == nil && len(t.Headers) > 0 {
 		r.Header = http.Header{}
 	}
-	for name, value := range b.Headers {
+	for name, value := range t.Headers {
 		value = text(v, value)
 		r.Header.Set(name, value)
 		err = cmp.Or(err, fetch.CheckHeader(name, value))
@@ -116,7 +116,9 @@ func (b *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 // FormType is the content type of a form.
 const FormType = "application/x-www-form-urlencoded"
 
-func bodyOf(contentType string) http.Header { return http.Header{"Content-Type": {contentType}} }
+func contentTypeHeader(contentType string) http.Header {
+	return http.Header{"Content-Type": {contentType}}
+}
 
 // CheckSize refuses a request that carries too much.
 func CheckSize(r *crawl.Request, maxData int) error {

@@ -14,11 +14,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-var reference = regexp.MustCompile(`\$\{([^{}]*)\}`)
+var referencePattern = regexp.MustCompile(`\$\{([^{}]*)\}`)
 
 // Names returns the names that a text refers to.
 func Names(text string) (names []string) {
-	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+	for _, match := range referencePattern.FindAllStringSubmatch(text, -1) {
 		names = append(names, match[1])
 	}
 	return names
@@ -26,7 +26,7 @@ func Names(text string) (names []string) {
 
 // Replace puts in what value gives for each name. That is neither escaped nor looked at again.
 func Replace(text string, value func(name string) string) string {
-	return reference.ReplaceAllStringFunc(text, func(ref string) string { return value(ref[len("${") : len(ref)-len("}")]) })
+	return referencePattern.ReplaceAllStringFunc(text, func(ref string) string { return value(ref[len("${") : len(ref)-len("}")]) })
 }
 
 // Secret returns the environment variable that a name such as env:TOKEN stands for.
@@ -35,9 +35,9 @@ func Secret(name string) (variable string, ok bool) { return strings.CutPrefix(n
 // HasSecret reports whether a text refers to an environment variable.
 func HasSecret(text string) bool { return strings.Contains(text, "${env:") }
 
-// Whole returns the name that a text is nothing but a reference to.
-func Whole(text string) (name string, ok bool) {
-	if match := reference.FindStringSubmatch(text); match != nil && match[0] == text {
+// soleReference returns the name that a text is nothing but a reference to.
+func soleReference(text string) (name string, ok bool) {
+	if match := referencePattern.FindStringSubmatch(text); match != nil && match[0] == text {
 		return match[1], true
 	}
 	return "", false
@@ -71,7 +71,7 @@ func (v Values) fill(text string, escape func(name, value string, at int) string
 	}
 	var out strings.Builder
 	done := 0
-	for _, m := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range referencePattern.FindAllStringSubmatchIndex(text, -1) {
 		name := text[m[2]:m[3]]
 		value := v.Get(name)
 		if !value.Exists() {
@@ -111,7 +111,7 @@ func escape(value string) string { return strings.ReplaceAll(url.QueryEscape(val
 func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 	switch {
 	case template.Type == gjson.String:
-		if name, ok := Whole(template.Str); ok {
+		if name, ok := soleReference(template.Str); ok {
 			return append(out, cmp.Or(v.Get(name).Raw, "null")...), nil
 		}
 		text, err := v.Text(template.Str)
@@ -135,19 +135,19 @@ func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 }
 
 // Merge returns the fields of two JSON objects, of which either may be empty. Those of top go over the other's.
-func Merge(under, top []byte) []byte {
-	if len(under) <= len("{}") {
-		return top
+func Merge(base, overrides []byte) []byte {
+	if len(base) <= len("{}") {
+		return overrides
 	}
-	if len(top) <= len("{}") {
-		return under
+	if len(overrides) <= len("{}") {
+		return base
 	}
 	out := []byte{'{'}
-	gjson.ParseBytes(under).ForEach(func(key, value gjson.Result) bool {
-		if !gjson.GetBytes(top, gjson.Escape(key.Str)).Exists() {
+	gjson.ParseBytes(base).ForEach(func(key, value gjson.Result) bool {
+		if !gjson.GetBytes(overrides, gjson.Escape(key.Str)).Exists() {
 			out = append(append(append(append(out, key.Raw...), ':'), value.Raw...), ',')
 		}
 		return true
 	})
-	return append(out, top[1:]...)
+	return append(out, overrides[1:]...)
 }

@@ -15,11 +15,11 @@ func Hint(name string, choices []string) string {
 		return "there are none"
 	}
 	choices = slices.Sorted(slices.Values(choices))
-	best, least := "", max(2, len(name)/3)+1
+	best, bestDistance := "", max(2, len(name)/3)+1
 	for _, choice := range choices {
 		// A choice that shares nothing with a short name is not near it.
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < least && d < min(len(name), len(choice)) {
-			best, least = choice, d
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < bestDistance && d < min(len(name), len(choice)) {
+			best, bestDistance = choice, d
 		}
 	}
 	if best != "" {

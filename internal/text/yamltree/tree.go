@@ -19,7 +19,7 @@ import (
 
 const (
 	maxSize     = 1 << 20
-	maxMistakes = 10
+	maxProblems = 10
 	// maxVisits stops aliases from multiplying a small file into an endless one.
 	maxVisits = 200_000
 	// maxNesting is far more than any file needs, and spares the parser's stack.
@@ -31,18 +31,18 @@ type Tree struct {
 	// MayBeEmpty takes a file of nothing but comments for no mistake.
 	MayBeEmpty bool
 
-	name     string
-	anchors  map[string]ast.Node
-	words    []string
-	visits   int
-	mistakes []mistake
+	name        string
+	anchors     map[string]ast.Node
+	tokenValues []string
+	visits      int
+	problems    []problem
 }
 
 // Text pasted from a web page often has no-break spaces, which YAML would take
 // for part of a name where they stand for indentation or follow a key.
 var (
-	layoutSpace = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:[\w-]+:\x{A0}+)?`)
-	plainSpaces = strings.NewReplacer("\u00A0", " ").Replace
+	layoutSpace          = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:[\w-]+:\x{A0}+)?`)
+	replaceNoBreakSpaces = strings.NewReplacer("\u00A0", " ").Replace
 )
 
 // ReadFile returns a file's content, and refuses one that is too large to be ours.
@@ -65,12 +65,12 @@ func ReadFile(path string) ([]byte, error) {
 // Parse returns the file's one document, or nil after a mistake.
 func (t *Tree) Parse(name string, data []byte) ast.Node {
 	t.name, t.anchors = name, map[string]ast.Node{}
-	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), plainSpaces)
+	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), replaceNoBreakSpaces)
 	tokens := lexer.Tokenize(source)
 	depth := 0
 	for _, tk := range tokens {
 		if tk.Type != token.CommentType {
-			t.words = append(t.words, tk.Value)
+			t.tokenValues = append(t.tokenValues, tk.Value)
 		}
 		switch tk.Type {
 		case token.SequenceStartType, token.MappingStartType:
@@ -116,4 +116,4 @@ func (t *Tree) Parse(name string, data []byte) ast.Node {
 }
 
 // Content is what the file says, whatever its comments and spacing.
-func (t *Tree) Content() string { return strings.Join(t.words, "\n") }
+func (t *Tree) Content() string { return strings.Join(t.tokenValues, "\n") }

@@ -113,9 +113,9 @@ type Keys map[string]func(value ast.Node)
 
 // Read goes through a mapping, which must have the required keys.
 func (t *Tree) Read(n ast.Node, known Keys, required ...string) {
-	before := len(t.mistakes)
+	before := len(t.problems)
 	pairs, misspelt := t.Pairs(n), false
-	malformed := len(t.mistakes) > before
+	malformed := len(t.problems) > before
 	for _, p := range pairs {
 		if reader := known[p.Name]; reader != nil {
 			reader(p.Value)

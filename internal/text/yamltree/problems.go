@@ -14,7 +14,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-type mistake struct {
+type problem struct {
 	line, column int
 	text         string
 }
@@ -59,7 +59,7 @@ func isDuplicateKey(source string, tk *token.Token) bool {
 }
 
 // Mistakes is how many have been reported so far.
-func (t *Tree) Mistakes() int { return len(t.mistakes) }
+func (t *Tree) Mistakes() int { return len(t.problems) }
 
 // Report notes a mistake at a node.
 func (t *Tree) Report(at ast.Node, format string, args ...any) {
@@ -70,12 +70,12 @@ func (t *Tree) Report(at ast.Node, format string, args ...any) {
 }
 
 func (t *Tree) reportAt(tk *token.Token, text string) {
-	m := mistake{1, 1, text}
+	m := problem{1, 1, text}
 	if tk != nil && tk.Position != nil {
 		m.line, m.column = tk.Position.Line, tk.Position.Column
 	}
-	if len(t.mistakes) < maxMistakes && !slices.Contains(t.mistakes, m) {
-		t.mistakes = append(t.mistakes, m)
+	if len(t.problems) < maxProblems && !slices.Contains(t.problems, m) {
+		t.problems = append(t.problems, m)
 	}
 }
 
@@ -89,9 +89,9 @@ func (t *Tree) Check(at ast.Node, err error) {
 // Err lists the mistakes in the order of the file. It does not quote their
 // lines, which may hold a password.
 func (t *Tree) Err() error {
-	slices.SortStableFunc(t.mistakes, func(a, b mistake) int { return cmp.Or(a.line-b.line, a.column-b.column) })
+	slices.SortStableFunc(t.problems, func(a, b problem) int { return cmp.Or(a.line-b.line, a.column-b.column) })
 	var errs []error
-	for _, m := range t.mistakes {
+	for _, m := range t.problems {
 		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", t.name, m.line, m.column, m.text))
 	}
 	return errors.Join(errs...)
