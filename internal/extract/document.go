@@ -1,6 +1,5 @@
-// Package extract finds links and fields in a page, for Go spiders and spider
-// files alike. Each costly step, decoding, parsing and resolving, is taken only
-// when something asks for it.
+// Package extract finds links and fields in a page, for Go spiders and spider files alike. The costly steps (decoding,
+// parsing and resolving links) are taken only when their result is needed.
 package extract
 
 import (
@@ -25,7 +24,7 @@ type Document struct {
 	text     []byte
 	charset  encoding.Encoding
 	root     *html.Node
-	json     *string // empty if the body is none
+	json     *string // nil until first needed; "" if the body is not JSON
 	jsonErr  error
 	entities []*entity
 	err      error
@@ -34,14 +33,14 @@ type Document struct {
 	trace    *Trace
 
 	plan      *Plan
-	skimTried bool // to skim
+	skimTried bool
 	skim      *skimmed
 }
 
 // New returns the document of a response.
 func New(response *crawl.Response) *Document { return &Document{response: response} }
 
-// Open is New for a handler, whose context may ask for a [Trace].
+// Open is like New, but records the use of selectors in the context's [Trace], if it has one.
 func Open(ctx context.Context, response *crawl.Response) *Document {
 	trace, _ := ctx.Value(traceKey{}).(*Trace)
 	return &Document{response: response, trace: trace}
@@ -58,7 +57,7 @@ func (d *Document) Text() []byte {
 // Root is the whole page. It is parsed as HTML or as JSON when a selector of that kind is first used on it.
 func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 
-// Err says why the page could not be parsed as a selector needed it. That selector then matched nothing.
+// Err returns the error from parsing the page as HTML or JSON for a selector. Such a selector matches nothing.
 func (d *Document) Err() error { return d.err }
 
 func (d *Document) tree() *html.Node {
@@ -71,7 +70,7 @@ func (d *Document) tree() *html.Node {
 	return d.root
 }
 
-// parse runs no script, so what a page offers in <noscript> is part of it.
+// parse parses HTML with scripting off, so the content of <noscript> becomes part of the tree.
 func parse(text []byte) (*html.Node, error) {
 	return html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
 }
@@ -79,7 +78,7 @@ func parse(text []byte) (*html.Node, error) {
 // Resolve makes a link absolute, as a browser would on this page.
 func (d *Document) Resolve(ref string) (weburl.URL, error) {
 	if hash := strings.IndexByte(ref, '#'); hash >= 0 {
-		ref = ref[:hash+1] // the # stays, or a space before it would be trimmed
+		ref = ref[:hash+1] // keep the #, or the URL parser would trim a space before it
 	}
 	if u, ok := d.links[ref]; ok {
 		return u, nil
@@ -110,7 +109,7 @@ func (d *Document) baseHref() string {
 	return ""
 }
 
-// mayHaveTag is a quick test that is never wrong when it says no.
+// mayHaveTag is a quick search for "<name". It can give a false positive, but never a false negative.
 func mayHaveTag(text []byte, name string) bool {
 	for {
 		i := bytes.IndexByte(text, '<')
@@ -124,8 +123,8 @@ func mayHaveTag(text []byte, name string) bool {
 	}
 }
 
-// Links returns the distinct web URLs that nodes point to, in order. As in a
-// browser, a link that is malformed or not on the web leads nowhere.
+// Links returns the distinct URLs that nodes link to, in order. Links that are malformed, or are not http or https, are
+// skipped.
 func (d *Document) Links(nodes []Node, attr string) []weburl.URL {
 	var links []weburl.URL
 	seen := make(map[weburl.URL]bool, len(nodes))

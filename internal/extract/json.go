@@ -15,7 +15,7 @@ import (
 // JSON returns a node for a valid JSON value.
 func JSON(raw string) Node { return Node{kind: jsonValue, value: raw} }
 
-// Raw returns n's JSON, on one line, if it is a part of some.
+// Raw returns n's JSON on one line, and reports whether n is a JSON value.
 func (n Node) Raw() (string, bool) {
 	if n.kind != jsonValue || n.value[0] != '{' && n.value[0] != '[' {
 		return strings.ToValidUTF8(n.value, "\uFFFD"), n.kind == jsonValue
@@ -25,7 +25,8 @@ func (n Node) Raw() (string, bool) {
 	return strings.ToValidUTF8(compact.String(), "\uFFFD"), err == nil
 }
 
-// checkJSON uses the standard scanner because it has a limit on depth, where gjson would overflow the stack.
+// checkJSON validates with encoding/json, which limits the depth. gjson's validator would overflow the stack on deep
+// nesting.
 func checkJSON(text []byte) error {
 	if json.Valid(text) {
 		return nil
@@ -33,7 +34,8 @@ func checkJSON(text []byte) error {
 	return json.Unmarshal(text, new(json.RawMessage))
 }
 
-// asJSON returns the JSON that n is or, as a <script> or an attribute may, holds. It is empty if there is none.
+// asJSON returns the JSON in n, or "" if there is none. Besides a JSON value or a whole page, n may be a <script> or an
+// attribute whose text is JSON.
 func (n Node) asJSON() string {
 	text := n.value
 	switch d := n.doc; n.kind {
@@ -68,7 +70,7 @@ var (
 	jsonLDKeyword       = regexp.MustCompile(`(^|\.)@(type|id|context|graph|value|language)\b`)
 )
 
-// gjsonPath also takes the plain part of JSONPath, as in $.items[*].tags[0].
+// gjsonPath converts a path to the syntax of gjson. It accepts that syntax, and simple JSONPath such as $.items[*].tags[0].
 func gjsonPath(source string) (string, error) {
 	if source == "" || unsupportedJSONPath.MatchString(source) {
 		return "", fmt.Errorf("bad JSON path %q; write one as items.0.name, $.items[*].name, or with a filter as items.#(kind==\"a\")#.name", source)
@@ -89,13 +91,13 @@ func gjsonPath(source string) (string, error) {
 	return jsonLDKeyword.ReplaceAllString(strings.TrimPrefix(path, "."), `$1\@$2`), nil
 }
 
-// JSONPath compiles a path into JSON.
+// JSONPath compiles a selector for values in JSON, such as items.0.name or $.items[*].name.
 func JSONPath(source string) (*Selector, error) {
 	path, err := gjsonPath(source)
 	if err != nil {
 		return nil, err
 	}
-	// Each [*] makes a level of arrays that are not in the document.
+	// gjson wraps the results of each [*] in an array that is not in the document. Count the levels to flatten.
 	levels := strings.Count(path, "#.")
 	if levels == 0 || strings.HasSuffix(source, "[*]") {
 		levels++
@@ -112,7 +114,8 @@ func getPath(text, path string) gjson.Result {
 	return gjson.Get(text, path)
 }
 
-// appendMatches adds a value as it is if one is wanted, and else what is in it, through so many levels of arrays. A null is no match.
+// appendMatches appends value to nodes. If all matches are wanted (limit is negative), it flattens up to the given number
+// of levels of arrays, so that each member is a match. A null is never a match.
 func appendMatches(d *Document, value gjson.Result, limit, levels int, nodes []Node) []Node {
 	switch {
 	case value.Type == gjson.Null:

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// JSONLD compiles a type of the page's linked data, with any path into it, as in Product.offers.price.
-// Where the path meets a list in place of one thing, as linked data allows, it goes through each.
+// JSONLD compiles a selector for the page's JSON-LD: a type and an optional path, as in Product.offers.price. JSON-LD
+// allows a list wherever it allows one value, so if offers is a list, the price of each offer matches.
 func JSONLD(source string) (*Selector, error) {
 	path, err := gjsonPath(source)
 	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
@@ -44,7 +44,7 @@ func appendPathMatches(d *Document, value gjson.Result, steps []string, nodes []
 	return appendPathMatches(d, value.Get(steps[0]), steps[1:], nodes)
 }
 
-// entity is an object of linked data that has a type.
+// entity is a JSON-LD object that has an @type.
 type entity struct {
 	json   string
 	parent *entity
@@ -56,7 +56,8 @@ func (t *entity) hasType(name string) bool {
 	})
 }
 
-// isOutermost keeps a related product's price from passing for that of the product that names it.
+// isOutermost reports whether the entity has the named type and is not inside another entity of that type. This keeps the
+// price of a related product from being taken for the price of the page's own.
 func (t *entity) isOutermost(name string) bool {
 	for outer := t.parent; outer != nil; outer = outer.parent {
 		if outer.hasType(name) {
@@ -66,7 +67,7 @@ func (t *entity) isOutermost(name string) bool {
 	return t.hasType(name)
 }
 
-// linkedData returns the typed things in the page's JSON-LD, each before those inside it.
+// linkedData returns the entities in the page's JSON-LD, each before the entities inside it.
 func (d *Document) linkedData() []*entity {
 	if d == nil {
 		return nil
@@ -86,7 +87,7 @@ func (d *Document) linkedData() []*entity {
 			value.ForEach(func(_, inner gjson.Result) bool { collect(inner, parent, depth+1); return true })
 		}
 	}
-	// Many sites leave raw line breaks in their strings, and search engines bear with that.
+	// Many sites leave raw line breaks in their strings. That is invalid JSON, but search engines accept it.
 	spaces := strings.NewReplacer("\n", " ", "\t", " ", "\r", " ")
 	for n := range d.tree().Descendants() {
 		if n.DataAtom != atom.Script || n.FirstChild == nil {

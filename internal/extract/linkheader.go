@@ -12,7 +12,7 @@ var (
 	linkParameter = regexp.MustCompile(`;\s*([^\s=;]+)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;]*))?`)
 )
 
-// HeaderLink returns the link that a Link header gives a relation such as "next", as RFC 8288 has it, or "".
+// HeaderLink returns the URL that the Link header (RFC 8288) gives for a relation such as "next", or "" if there is none.
 func HeaderLink(header http.Header, relation string) string {
 	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		for _, p := range linkParameter.FindAllStringSubmatch(link[2], -1) {

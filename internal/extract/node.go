@@ -8,12 +8,13 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Node is a match: an element, a plain value such as an attribute, or a part of some JSON. The zero value is empty.
+// Node is what a selector matches: an element, a plain value such as an attribute, or a JSON value. The zero Node is an
+// empty plain value.
 type Node struct {
 	doc   *Document
 	kind  kind
 	node  *html.Node
-	value string // a plain one, or the JSON
+	value string // the text of a plain value, or the source of a JSON value
 }
 
 type kind uint8
@@ -25,10 +26,10 @@ const (
 	jsonValue
 )
 
-// Plain returns a node that is only a text.
+// Plain returns a node for a plain value.
 func Plain(text string) Node { return Node{value: text} }
 
-// element returns nil for a value.
+// element returns n's DOM node, and parses the page first if n is the whole page. It returns nil for a plain or JSON value.
 func (n Node) element() *html.Node {
 	if n.kind == wholePage {
 		return n.doc.tree()
@@ -56,8 +57,8 @@ func (n Node) Attr(name string) (string, bool) {
 	return "", false
 }
 
-// Link returns what n points to: the named attribute or, with no name, its href
-// or else its src. A plain value is its own link.
+// Link returns the link in n. For an element that is the attribute attr or, if attr is empty, href or else src. For a plain
+// value or a JSON string it is the value itself.
 func (n Node) Link(attr string) (string, bool) {
 	switch {
 	case n.kind == jsonValue:

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// A page that stays longer than this many seconds is there to be read.
+	// maxRefreshDelay is in seconds. A page that waits longer is meant to be read, and does not count as a redirect.
 	maxRefreshDelay = 10
-	// A page that only sends its reader on says so early.
+	// refreshScanBytes is how much of a page is searched. A page that only redirects has its <meta> near the top.
 	refreshScanBytes = 16 << 10
 )
 
 var refreshContent = regexp.MustCompile(`(?is)^\s*(\d+)[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))`)
 
-// Refresh returns where a page sends a browser on to, by a Refresh header or <meta>.
+// Refresh returns the URL that a page redirects to with a Refresh header or <meta http-equiv=refresh>.
 func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	content := response.Header.Get("Refresh")
 	head := response.Body[:min(len(response.Body), refreshScanBytes)]
@@ -46,18 +46,19 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	return target, err == nil && string(target) != response.URL
 }
 
-// mayRefresh looks first for the rarest letter of http-equiv, since a search goes by its first.
+// mayRefresh is a quick search for "http-equiv" and "refresh". It looks for "quiv" because bytes.Contains scans for the
+// first letter, and q is rare.
 func mayRefresh(head []byte) bool {
 	has := func(word string) bool { return bytes.Contains(head, []byte(word)) }
 	return (has("quiv") || has("QUIV")) && (has("efresh") || has("EFRESH"))
 }
 
-// ParseRefresh reads the content of a refresh. The link is empty if it has none.
+// ParseRefresh parses a refresh value such as "5; url=/next". Ref is empty if the value has no URL.
 func ParseRefresh(content string) (seconds int, ref string) {
 	match := refreshContent.FindStringSubmatch(content)
 	if match == nil {
 		return 0, ""
 	}
-	seconds, _ = strconv.Atoi(match[1]) // a number that is too large comes back as the largest
+	seconds, _ = strconv.Atoi(match[1]) // on overflow, Atoi returns the largest int
 	return seconds, strings.Join(match[2:], "")
 }

@@ -16,16 +16,16 @@ import (
 // Selector finds nodes below a node. It is safe for concurrent use.
 type Selector struct {
 	source string
-	// find returns at most limit matches, or all of them if that is negative.
+	// find returns at most limit matches, or all of them if limit is negative.
 	find         func(n Node, limit int) []Node
-	css          cascadia.SelectorGroup // nil for another kind
+	css          cascadia.SelectorGroup // nil unless the selector is CSS
 	json, jsonLD bool
 }
 
 var (
-	// Title selects a page's title, and not a picture's.
+	// Title selects the page's <title>, but not the <title> of an SVG image.
 	Title = MustCSS("title:not(svg title)")
-	// Hyperlinks selects what a reader can follow.
+	// Hyperlinks selects the links that a reader can click.
 	Hyperlinks = MustCSS("a[href], area[href]")
 )
 
@@ -34,7 +34,7 @@ func (s *Selector) String() string { return s.source }
 // IsCSS reports whether the selector is CSS.
 func (s *Selector) IsCSS() bool { return s.css != nil }
 
-// IsJSON reports whether its matches are JSON.
+// IsJSON reports whether the selector's matches are JSON values.
 func (s *Selector) IsJSON() bool { return s.json }
 
 // CSS compiles a CSS selector.
@@ -55,7 +55,7 @@ func CSS(source string) (*Selector, error) {
 	return nil, fmt.Errorf("bad CSS selector %q: %w; %s", source, err, hint)
 }
 
-// MustCSS compiles a selector that is a constant of the program.
+// MustCSS is like CSS, but panics on an error. It is for constant selectors.
 func MustCSS(source string) *Selector {
 	s, err := CSS(source)
 	if err != nil {
@@ -69,7 +69,7 @@ func XPath(source string) (*Selector, error) {
 	if _, err := xpath.Compile(source); err != nil {
 		return nil, fmt.Errorf("bad XPath %q: %w; check its brackets, quotes and function names", source, err)
 	}
-	// An expression keeps state while it is evaluated, so each use takes its own.
+	// An expression keeps state while it is evaluated, so concurrent uses each need their own copy.
 	expressions := &sync.Pool{New: func() any { return xpath.MustCompile(source) }}
 	return &Selector{source: source, find: func(n Node, limit int) []Node {
 		expression := expressions.Get().(*xpath.Expr)
@@ -78,7 +78,7 @@ func XPath(source string) (*Selector, error) {
 	}}, nil
 }
 
-// LooksLikeXPath reports whether source starts as no CSS selector can.
+// LooksLikeXPath reports whether source starts in a way that XPath can and CSS cannot, such as with a slash.
 func LooksLikeXPath(source string) bool {
 	for _, start := range []string{"/", "./", "..", "(", "@"} {
 		if strings.HasPrefix(source, start) {
@@ -88,8 +88,8 @@ func LooksLikeXPath(source string) bool {
 	return source == "."
 }
 
-// Compile tells the kind of a selector by its start: "xpath:" or XPath's own look,
-// "json:" or "$", "jsonld:", and else CSS.
+// Compile compiles a selector of any kind. It is XPath if it starts with "xpath:" or looks like XPath, a JSON path if it
+// starts with "json:" or "$", JSON-LD if it starts with "jsonld:", and otherwise CSS.
 func Compile(source string) (*Selector, error) {
 	if expression, ok := strings.CutPrefix(source, "xpath:"); ok || LooksLikeXPath(source) {
 		return XPath(expression)
@@ -120,8 +120,9 @@ func (s *Selector) First(n Node) (Node, bool) {
 	return nodes[0], true
 }
 
-// Matches reports whether there is a match other than JSON's false. It is for a sign, whose
-// absence is no fault: it leaves no trace, and does not mind a page that is not JSON.
+// Matches reports whether the selector has a match. The JSON values false, 0, "" and [] do not count. Matches is for
+// conditions, such as "the page shows a login form", where no match is normal. So it is not recorded in the [Trace], and a
+// page that is not JSON does not set [Document.Err].
 func (s *Selector) Matches(n Node) bool {
 	if d := n.doc; d != nil && s.json {
 		defer func(before error) { d.err = before }(d.err)
@@ -154,8 +155,8 @@ func (s *Selector) query(n Node, limit int) []Node {
 	return nodes
 }
 
-// evaluate takes n for the root, so that //a looks inside it as a CSS selector
-// would. Axes such as .. and following-sibling still lead out of it.
+// evaluate treats n as the root, so that //a searches only inside n, as a CSS selector would. Axes such as .. and
+// following-sibling can still leave n.
 func evaluate(expression *xpath.Expr, n Node, limit int) (nodes []Node) {
 	if n.element() == nil {
 		return nil

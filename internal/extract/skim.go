@@ -8,26 +8,26 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Most of a page is of no interest to a spider, and building its DOM is most of the cost of a crawl.
-// So a page is first skimmed with the tokeniser. That gives the start tags of which only attributes
-// are wanted, and cuts out the elements that are wanted whole, for the parser to read.
+// Building the DOM is most of the cost of a crawl, yet a spider needs little of each page. So a page is first skimmed with
+// the tokeniser. The skim collects the start tags of which only attributes are needed, and copies out the elements that are
+// needed whole. Only those copies, called cuts, go to the parser.
 //
-// A skim never mends markup. Wherever the parser might, it gives up, and the whole page is parsed.
+// A skim never repairs markup. Wherever the parser might, the skim gives up, and the whole page is parsed.
 
 // skimmed is what a skim found.
 type skimmed struct {
-	tags []*html.Node // detached
-	tree *html.Node   // of the cuts
+	tags []*html.Node // start tags, with no parent or children
+	tree *html.Node   // the parsed cuts
 }
 
-// skimmer follows the page around the cuts, as far as it bears on them.
+// skimmer tracks as much of the parser's state as could affect how a cut is parsed.
 type skimmer struct {
 	plan *Plan
 	z    *html.Tokenizer
 	skimmed
 
-	token   []byte // as it stands in the page
-	name    []byte // in it
+	token   []byte // the source of the current token
+	name    []byte // the tag name, a slice of token
 	recent  [64]recentName
 	atom    atom.Atom
 	traits  traits
@@ -35,7 +35,7 @@ type skimmer struct {
 	inside  []atom.Atom // the open foreign elements
 	cells   []bool      // for each open table, whether a cell is open in it
 	formats []format
-	unsure  bool // some formatting may be open that formats does not have
+	unsure  bool // a formatting element may be open that is not in formats
 	inRaw   bool
 	cut     cut
 	cuts    []byte
@@ -46,13 +46,13 @@ type format struct {
 	tables int
 }
 
-// maxSkimDepth is well within what the parser takes, however many elements it adds of its own.
+// maxSkimDepth is well below the parser's limit on depth, even with the elements that the parser adds itself.
 const maxSkimDepth = 120
 
 // skim returns nil if it gives up.
 func skim(text []byte, plan *Plan) *skimmed {
 	s := &skimmer{plan: plan, z: html.NewTokenizer(bytes.NewReader(text)), cuts: []byte("<!doctype html><body>")}
-	var next *model // set if this page is to be one
+	var next *model // set if this page is to become the model
 	if plan.skims.Add(1)%modelLife == 1 && len(text) <= maxModelSize {
 		next = &model{text: bytes.Clone(text), found: s, byStart: map[uint64]int{}}
 	}
@@ -88,7 +88,8 @@ func (s *skimmer) readsOtherwiseInForeign() bool {
 	return s.inRaw && bytes.IndexByte(s.token, '<') >= 0 || bytes.HasPrefix(s.token, []byte("<!["))
 }
 
-// passCheckpoint returns the place to go on from.
+// passCheckpoint records a checkpoint if this page is the next model, and otherwise skips what repeats the current model.
+// It returns the offset to continue from.
 func (s *skimmer) passCheckpoint(text []byte, at int, next *model) int {
 	if next != nil {
 		next.addCheckpoint(s, at)
@@ -162,7 +163,8 @@ func (s *skimmer) isUnskimmable(selfClosing bool) bool {
 	return s.atom == atom.Image
 }
 
-// isBetweenCells is where the parser would move an element out of its table.
+// isBetweenCells reports whether the skimmer is in a table but not in a cell, where the parser moves elements out of the
+// table.
 func (s *skimmer) isBetweenCells() bool { return len(s.cells) > 0 && !s.cells[len(s.cells)-1] }
 
 func (s *skimmer) setInCell(in bool) {
@@ -199,11 +201,11 @@ func (s *skimmer) end() bool {
 			s.unsure = true
 		}
 	}
-	// The parser makes an element of either of these, which a selector may be for.
+	// The parser turns a stray </br> or </p> into an element, which a selector might match.
 	return s.atom != atom.Br && s.atom != atom.P || inCut || !s.plan.wantsBare(s.atom)
 }
 
-// match sees to a start tag that a selector of the plan may be for.
+// match keeps the current start tag, or begins a cut, if the tag matches a head of the plan. It returns false to give up.
 func (s *skimmer) match(selfClosing bool) bool {
 	var node *html.Node
 	kept, inCut := false, len(s.cut.open) > 0

@@ -6,8 +6,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// cut follows an element that is being cut out. It takes only what is nested so plainly
-// that the parser makes the same of it alone as in its page.
+// cut tracks the open elements of a cut. It accepts only nesting that the parser reads the same way alone as in the page.
 type cut struct{ open []opened }
 
 type opened struct {
@@ -16,7 +15,7 @@ type opened struct {
 	traits traits
 }
 
-// parents are the only places for the elements that would close others, or be moved, anywhere else.
+// parents lists the allowed parents of the elements that, anywhere else, would close other elements or be moved.
 var parents = map[atom.Atom][]atom.Atom{
 	atom.Li: {atom.Ul, atom.Ol}, atom.Dd: {atom.Dl}, atom.Dt: {atom.Dl},
 	atom.Caption: {atom.Table}, atom.Thead: {atom.Table}, atom.Tbody: {atom.Table}, atom.Tfoot: {atom.Table},

@@ -11,18 +11,19 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Plan says beforehand which selectors a kind of page will meet, so that the page can
-// be skimmed. Any other selector still works, on the whole DOM. It is safe for concurrent use.
+// Plan lists in advance the selectors that will be used on a kind of page, so that the page can be skimmed. Any other
+// selector still works, on the whole DOM. A Plan is safe for concurrent use.
 type Plan struct {
 	heads       []head
 	tags, whole []*Selector
-	// failures is how many more skims have given up than have not. Past a few, pages are seldom tried.
+	// failures goes up when a skim gives up, and down when one succeeds. While it is high, few pages are skimmed.
 	failures atomic.Int64
 	skims    atomic.Int64
 	model    atomic.Pointer[model]
 }
 
-// head is the start of a selector, as .card is of .card > a. All its matches lie in those of its head.
+// head is the first compound of a selector: the head of .card > a is .card. Every match of the selector is in, or is, a
+// match of its head.
 type head struct {
 	cascadia.Matcher
 	atom     atom.Atom
@@ -40,12 +41,12 @@ var (
 	outwards = regexp.MustCompile(`[:\\]|["'][^"']*[,\]][^"']*["']\s*\]`)
 )
 
-// byPosition stands for such a pseudo-class, in a form that is part of a tag's description.
+// byPosition replaces such a pseudo-class, in the form of an attribute selector so that headed accepts it.
 const byPosition = "[\x00]"
 
-// NewPlan takes the selectors that are used on the page, of whose matches only
-// attributes are read (tags) or anything may be (whole), and those that are used inside
-// such matches. It returns nil if one of them could see more than a skim keeps.
+// NewPlan makes a plan from three lists of selectors. Tags and whole are used on the page: only attributes are read from
+// the matches of tags, and anything from the matches of whole. Inner are used inside those matches. NewPlan returns nil if
+// a selector could depend on more of the page than a skim keeps.
 func NewPlan(tags, whole, inner []*Selector) *Plan {
 	p := &Plan{}
 	for i, s := range slices.Concat(tags, whole, inner) {
@@ -67,7 +68,7 @@ func NewPlan(tags, whole, inner []*Selector) *Plan {
 	return p
 }
 
-// headsOf also reports whether the selector is nothing but heads.
+// headsOf returns the head of each part of a selector list. Single reports whether each part is only a head.
 func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 	if s == Title {
 		return []head{{Matcher: cascadia.MustCompile("title"), atom: atom.Title, notInSVG: true}}, false, true
@@ -83,14 +84,14 @@ func headsOf(s *Selector, inner bool) (heads []head, single, ok bool) {
 			return nil, false, false
 		}
 		alone := strings.TrimSpace(m[4]) == ""
-		if inner && alone { // its match and that one's siblings are all inside
+		if inner && alone { // the match and its siblings are all inside the cut
 			continue
 		}
 		matcher, err := cascadia.Parse(m[1])
 		if err != nil || strings.Contains(m[1], byPosition) {
 			return nil, false, false
 		}
-		// The parser adds these unasked, so they can match with no tag.
+		// The parser adds these elements itself, so they can match although the page has no such tag.
 		for _, implied := range []string{"html", "head", "body", "tbody", "tr", "colgroup"} {
 			if matcher.Match(&html.Node{Type: html.ElementNode, Data: implied, DataAtom: atom.Lookup([]byte(implied))}) {
 				return nil, false, false
@@ -114,7 +115,7 @@ func (p *Plan) wantsBare(a atom.Atom) bool {
 	})
 }
 
-// Expect has the document skim its page for the plan's selectors. A nil plan changes nothing.
+// Expect makes the document skim its page for the selectors of plan. A nil plan changes nothing.
 func (d *Document) Expect(plan *Plan) { d.plan = plan }
 
 // skimmed returns nil if the page has to be parsed whole.

@@ -10,24 +10,24 @@ import (
 // the same state, skim to the same result. So one page of a kind is kept as a
 // model, and where another repeats a stretch of it, that is not tokenised again.
 
-// model is a page that was skimmed, with the places at which a skim can be left and taken up. It never changes.
+// model is a skimmed page with its checkpoints. It never changes once it is stored in a plan.
 type model struct {
 	text        []byte
 	found       *skimmer
 	checkpoints []checkpoint
-	// byStart has the first rest that is followed by some bytes, by their hash.
+	// byStart maps the hash of the startLength bytes after a checkpoint to 1 + the index of the first such checkpoint.
 	byStart map[uint64]int
 }
 
-// checkpoint is a place after an end tag where nothing is open that a skim keeps track of.
+// checkpoint is an offset after an end tag at which nothing that a skim tracks is open, so a skim can jump from or to it.
 type checkpoint struct{ at, depth, tags, cuts int }
 
 const (
 	startLength = 48
-	// minRepeatLength is worth the new tokeniser that has to follow it.
+	// minRepeatLength is the shortest skip that pays for the new tokeniser that must follow it.
 	minRepeatLength = 512
 	maxModelSize    = 256 << 10
-	// modelLife is how many pages one serves for, so that it keeps up with where the crawl is.
+	// modelLife is the number of pages after which the model is replaced, so that it resembles the pages being crawled.
 	modelLife = 256
 )
 
@@ -46,7 +46,7 @@ func (m *model) addCheckpoint(s *skimmer, at int) {
 	m.checkpoints = append(m.checkpoints, checkpoint{at, s.depth, len(s.tags), len(s.cuts)})
 }
 
-// skip takes a skimmer that is at rest through as much of ahead as repeats the model, and returns how many bytes that is.
+// skip advances a skimmer that is at a checkpoint over the start of ahead that repeats the model, and returns its length.
 func (m *model) skip(s *skimmer, ahead []byte) int {
 	if len(ahead) < minRepeatLength {
 		return 0
@@ -67,7 +67,7 @@ func (m *model) skip(s *skimmer, ahead []byte) int {
 	return to.at - from.at
 }
 
-// commonPrefix may fall a little short.
+// commonPrefix returns the length of the common prefix of a and b, rounded down to a multiple of 64.
 func commonPrefix(a, b []byte) (n int) {
 	const step = 64
 	for n+step <= min(len(a), len(b)) && bytes.Equal(a[n:n+step], b[n:n+step]) {

@@ -44,7 +44,7 @@ var traitsOf = func() map[atom.Atom]traits {
 	return all
 }()
 
-// readName goes by the token itself, since the tokeniser would copy the name.
+// readName reads the tag name straight from the token, because the tokeniser's TagName would copy it.
 func (s *skimmer) readName(from int) {
 	end, packed := from, uint64(0)
 	for ; end < len(s.token) && !endsName[s.token[end]]; end++ {
@@ -61,7 +61,7 @@ func (s *skimmer) readName(from int) {
 
 var endsName = [256]bool{'>': true, '/': true, ' ': true, '\n': true, '\t': true, '\r': true, '\f': true}
 
-// recentName spares most tags two lookups.
+// recentName caches the atom and the traits of a tag name, which saves two lookups for most tags.
 type recentName struct {
 	packed uint64
 	length int

@@ -38,7 +38,7 @@ func rulesOf(tags, whole, inner string) (r rules) {
 	return r
 }
 
-// describe describes all that the rules can make of a page.
+// describe lists everything that the rules can extract from a page.
 func (r rules) describe(d *Document) string {
 	var seen []string
 	for _, s := range r.tags {
@@ -111,7 +111,7 @@ var soupRules = []rules{
 var soupTags = strings.Fields(`a a a b i nobr p p div div span ul li dl dd h1 h2 table tbody tr td caption col colgroup form button select option
 	svg math mi foreignObject title script style textarea noscript template object br img input meta hr pre my-tag head body html frameset ruby rt image iframe xmp`)
 
-// soup is markup that is mostly well nested, and here and there not.
+// soup writes random markup that is mostly, but not always, well nested.
 func soup(random *rand.Rand, out *strings.Builder, depth int) {
 	for range random.IntN(5) {
 		name := soupTags[random.IntN(len(soupTags))]

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Text returns the words in n, one space apart. Blocks and line breaks part
-// words, and the scripts and styles inside n are left out. A string in JSON is given as it is.
+// Text returns the text of n with white space collapsed. Block elements and <br> separate words, and the scripts, styles
+// and templates inside n are left out. A JSON string is returned with its white space unchanged.
 func (n Node) Text() string {
 	var w textBuilder
 	switch n.kind {
@@ -26,6 +26,7 @@ func (n Node) Text() string {
 	return strings.TrimSpace(string(w.text))
 }
 
+// textBuilder collects text, and turns each run of ASCII white space into one space.
 type textBuilder struct {
 	text         []byte
 	pendingSpace bool
@@ -66,5 +67,6 @@ func (w *textBuilder) addChildren(parent *html.Node) {
 	}
 }
 
-// Collapse returns the words of s, one space apart.
+// Collapse trims s and turns each run of white space into one space. Unlike strings.Fields, it keeps a no-break space
+// between words.
 func Collapse(s string) string { return Node{value: s}.Text() }

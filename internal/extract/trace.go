@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Trace records how the selectors fared on a page.
+// Trace records which selectors were used on a page, and how often they matched.
 type Trace struct{ Uses []Use }
 
-// Use is one selector's record.
+// Use counts how often one selector was tried, and how often it matched.
 type Use struct {
 	Selector       string
 	Tried, Matched int
@@ -16,7 +16,7 @@ type Use struct {
 
 type traceKey struct{}
 
-// WithTrace has the document that a handler opens with the context fill in a trace.
+// WithTrace returns a context that makes [Open] record the use of selectors in trace.
 func WithTrace(ctx context.Context, trace *Trace) context.Context {
 	return context.WithValue(ctx, traceKey{}, trace)
 }

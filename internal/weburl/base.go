@@ -11,15 +11,15 @@ import (
 // Base resolves the links of one document.
 type Base struct {
 	url     *whatwg.Url
-	origin  string // empty if the base is not on the web
-	folder  string // its path, up to the last slash
+	origin  string // empty unless the base is an http or https URL
+	folder  string // the base's path, up to but not including the last slash
 	charset encoding.Encoding
 }
 
-// NewBase returns the base of a document at page whose <base href> is href, or
-// "" if it has none. Queries are encoded in charset; nil means UTF-8.
+// NewBase returns the base of the document at page. Href is the value of its <base href>, or "" if it has none. The queries
+// of links are encoded in charset; nil means UTF-8.
 func NewBase(page URL, href string, charset encoding.Encoding) Base {
-	base, _ := parser.Parse(string(page)) // a URL always parses again
+	base, _ := parser.Parse(string(page)) // cannot fail: a URL is the output of this parser
 	if href != "" {
 		if u, err := parser.BasicParser(href, base, nil, whatwg.NoState); err == nil &&
 			u.Scheme() != "data" && u.Scheme() != "javascript" {
@@ -41,7 +41,8 @@ func (b Base) Resolve(ref string) (URL, error) {
 	return b.parse(ref)
 }
 
-// resolveSimplePath returns the path that a link leads to on the base's own origin, or "" if it takes the parser to tell.
+// resolveSimplePath is the fast path of Resolve. It returns the path and query of a simple link to the base's own origin,
+// or "" if the link needs the full parser.
 func (b Base) resolveSimplePath(ref string) string {
 	if b.origin == "" {
 		return ""
@@ -75,8 +76,8 @@ func (b Base) parse(ref string) (URL, error) {
 	return fromParsed(u)
 }
 
-// isNormalizedPath reports whether s is a path from the root that the parser would
-// leave as it is. Most links are, and the parser is slow to say so.
+// isNormalizedPath reports whether s is an absolute path that the parser would leave unchanged. That is true of most links,
+// and this test is much faster than the parser.
 func isNormalizedPath(s string) bool {
 	if !strings.HasPrefix(s, "/") || strings.HasPrefix(s, "//") || strings.Contains(s, "/.") || strings.Contains(s, "/%2") {
 		return false

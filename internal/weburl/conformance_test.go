@@ -36,7 +36,7 @@ func readCases[T any](t *testing.T, name string) []T {
 	return all
 }
 
-// rejectedHosts are hosts that the standard lets through and we do not.
+// rejectedHosts are hosts that the standard accepts and this package deliberately rejects.
 var rejectedHosts = []string{
 	// Broken Punycode, which no registry hands out.
 	"a.b.c.xn--pokxncvks", "10.0.0.xn--pokxncvks", "xn--", "xn--a", "xn--a.xn--zca", "xn--ls8h=",
@@ -50,8 +50,8 @@ var rejectedHosts = []string{
 // browser's: two that shift ISO-2022-JP's state, and a private-use character.
 var encoderDifferences = []string{"iso-2022-jp \x0eA", "iso-2022-jp \u203e\\", "gb18030 \ue5e5"}
 
-// Two more differences are deliberate: fragments and credentials are removed,
-// and a URL of any other scheme than http or https is refused.
+// Besides rejectedHosts, two differences from the standard are deliberate: fragments and credentials are removed, and only
+// http and https URLs are accepted.
 func TestWebPlatformURLs(t *testing.T) {
 	type urlCase struct {
 		Input, Href, Protocol, Host, Pathname string

@@ -2,7 +2,7 @@ package weburl
 
 import "testing"
 
-// The short way to resolve a link must give what the parser does.
+// The fast path of Resolve must give the same result as the full parser.
 func FuzzResolve(f *testing.F) {
 	for _, ref := range []string{
 		"a.html#b", "../../../a/b?c=/d", "/a/b", "http://a.test/x",

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// Match reports whether all of s matches pattern, in which * stands for any
-// run of characters. Nothing else is special, because ? and [ are ordinary in URLs.
+// Match reports whether all of s matches pattern, in which * stands for any run of characters. Unlike in path.Match and
+// other glob libraries, nothing else is special, because ? and [ are ordinary in URLs.
 func Match(pattern, s string) bool {
 	head, pattern, wild := strings.Cut(pattern, "*")
 	if !wild {
@@ -31,7 +31,7 @@ func matchAny(patterns []string, s string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool { return Match(p, s) })
 }
 
-// MatchURL matches the whole URL or, if pattern starts with a slash, its path and query.
+// MatchURL reports whether pattern matches the whole of u or, if pattern starts with a slash, its path and query.
 func MatchURL(pattern string, u URL) bool {
 	pattern = EscapeBytes(pattern)
 	if strings.HasPrefix(pattern, "/") {
@@ -40,8 +40,8 @@ func MatchURL(pattern string, u URL) bool {
 	return Match(pattern, string(u))
 }
 
-// EscapeBytes escapes spaces and what is not ASCII, byte by byte. It lets a pattern be
-// typed as an address bar shows it, and keeps a Location in an unknown charset as it is.
+// EscapeBytes percent-encodes spaces, control characters and non-ASCII bytes and, unlike net/url, nothing else. That lets
+// users type a pattern as the address bar shows it, and preserves the bytes of a Location header whose charset is unknown.
 func EscapeBytes(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return s
@@ -58,10 +58,10 @@ func EscapeBytes(s string) string {
 	return string(out)
 }
 
-// HostGlob matches hosts: by name on any port or, if it has one, by name and port.
+// HostGlob is a pattern for hosts, such as *.example.com or example.com:8080. Without a port it matches every port.
 type HostGlob string
 
-// ParseHostGlob brings a glob as the user typed it to the form that hosts have.
+// ParseHostGlob converts a glob that a user typed to lower case and Punycode, the form that hosts have in a [URL].
 func ParseHostGlob(s string) (HostGlob, error) {
 	if s == "" || strings.ContainsAny(s, "/ @") {
 		return "", errors.New("a host is a name such as example.com, *.example.com or example.com:8080, with no scheme or path")
@@ -84,7 +84,7 @@ func (g HostGlob) Match(host string) bool {
 	return Match(string(g), host[:strings.LastIndexByte(host, ':')])
 }
 
-// CheckURLGlob refuses a glob that could match no URL.
+// CheckURLGlob returns an error for a glob that cannot match any URL, such as example.com/* with no scheme.
 func CheckURLGlob(glob string) error {
 	head, _, wild := strings.Cut(glob, "*")
 	couldStart := func(start string) bool {
@@ -97,7 +97,7 @@ func CheckURLGlob(glob string) error {
 	return nil
 }
 
-// CheckPrefix refuses a path prefix that could match no URL.
+// CheckPrefix returns an error for a path prefix that does not start with a slash, or that has a *.
 func CheckPrefix(prefix string) error {
 	if !strings.HasPrefix(prefix, "/") || strings.Contains(prefix, "*") {
 		return fmt.Errorf("%q is not a path prefix; one starts with a slash and has no *, as in /docs/", prefix)

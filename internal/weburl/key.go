@@ -8,13 +8,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// KeyRule numbers the way keys are made. A crawl records it, because a change
-// of rule would make every page look new.
+// KeyRule is the version of the algorithm that makes keys. A crawl stores it, because under another algorithm every page
+// would look new.
 const KeyRule = 1
 
-// Canonical is u with its query sorted by name and without the parameters that
-// match a glob in ignore. Nothing is unescaped, and the values of a repeated
-// name keep their order, since a server may tell either apart.
+// Canonical returns u with its query parameters sorted by name, and without the parameters whose names match a glob in
+// ignore. Nothing is unescaped, and the values of a repeated name keep their order, because either change could matter to a
+// server.
 func (u URL) Canonical(ignore []string) string {
 	before, query, _ := strings.Cut(string(u), "?")
 	if query == "" {
@@ -34,7 +34,7 @@ func (u URL) Canonical(ignore []string) string {
 	return before + "?" + strings.Join(pairs, "&")
 }
 
-// Key identifies a request by what it sends.
+// Key identifies a request by its method, canonical URL and body.
 func Key(method string, u URL, body []byte, ignore []string) crawl.Key {
 	// Neither a method nor a URL can hold a line feed, so the parts cannot run together.
 	return hash(method + "\n" + u.Canonical(ignore) + "\n" + string(body))

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/text/encoding/japanese"
 )
 
-// japaneseSubstitutions are in the Encoding Standard's encoders, and not in Go's.
+// japaneseSubstitutions are replacements that the Encoding Standard's Japanese encoders make and Go's do not.
 var japaneseSubstitutions = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
 
-// encodeQuery escapes the query of ref as a browser does on a page that is not
-// in UTF-8: in the page's own charset, which is what its server expects.
+// encodeQuery percent-encodes the query of ref in the page's charset, as a browser does on a page that is not in UTF-8,
+// because that is what the server expects. A character that the charset lacks is sent as a reference such as &#26085;.
 func encodeQuery(ref string, charset encoding.Encoding) string {
 	ref, _, _ = strings.Cut(ref, "#")
 	before, query, _ := strings.Cut(ref, "?")
@@ -24,7 +24,7 @@ func encodeQuery(ref string, charset encoding.Encoding) string {
 	out.WriteString(before + "?")
 	start := 0
 	flush := func(end int) {
-		encoded, _ := charset.NewEncoder().Bytes([]byte(query[start:end])) // each rune has been tried
+		encoded, _ := charset.NewEncoder().Bytes([]byte(query[start:end])) // cannot fail: the loop below tried each rune
 		for _, b := range encoded {
 			if b >= utf8.RuneSelf || b == '#' {
 				fmt.Fprintf(&out, "%%%02X", b)

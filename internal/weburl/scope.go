@@ -10,18 +10,18 @@ import (
 // Scope says which URLs a crawl may fetch. Its methods do not change it, so it
 // can be shared.
 type Scope struct {
-	Hosts   []HostGlob // if empty, the sites of the seeds
+	Hosts   []HostGlob // if empty, the hosts of the seeds
 	Paths   []string   // prefixes
 	Exclude []string   // URL globs
-	// Folders confines each seed's site to the seed's folder.
+	// Folders limits the scope on each seed's host to the seed's folder.
 	Folders bool
-	// OwnSites is for seeds too many to list: it lets each page lead on within its own site.
+	// OwnSites allows any link to the host of the page that it is on. It is for crawls with too many seeds to list.
 	OwnSites bool
 
-	seedFolders map[string][]string // authority to folders
+	seedFolders map[string][]string // for the authority of each seed, the folders that are in scope
 }
 
-// With returns s with the sites of more seeds in its default part.
+// With returns a copy of s that also has the given seeds. The seeds decide what is in scope when Hosts is empty.
 func (s Scope) With(seeds ...URL) *Scope {
 	seedFolders := make(map[string][]string, len(s.seedFolders)+len(seeds))
 	for authority, folders := range s.seedFolders {
@@ -40,11 +40,11 @@ func (s Scope) With(seeds ...URL) *Scope {
 	return &s
 }
 
-// Folder is the URL of the folder that u is, or is in.
+// Folder returns the URL of the folder that contains u or, if u looks like a folder, of u itself.
 func (u URL) Folder() URL { return URL(u.Origin() + folderOf(u.Path())) }
 
-// folderOf takes a last segment for a file only if it has an extension, and
-// takes the 11 of /3.11 for none.
+// folderOf returns /docs/ for both /docs and /docs/index.html: the last segment counts as a file only if it has an
+// extension. An extension cannot start with a digit, so /3.11 is a folder.
 func folderOf(p string) string {
 	dir, last := path.Split(p)
 	if ext := path.Ext(last); last == "" || len(ext) > 1 && (ext[1] < '0' || ext[1] > '9') {
@@ -60,7 +60,7 @@ func hasPrefixIn(s string, prefixes []string) bool {
 // Allows reports whether u is in scope.
 func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
 
-// AllowsFrom reports whether u is in scope as a link of a page that is.
+// AllowsFrom reports whether u is in scope as a link on page, which is assumed to be in scope itself.
 func (s *Scope) AllowsFrom(page, u URL) bool {
 	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() ||
 		hasPrefixIn(u.Path()+"/", s.seedFolders[u.Authority()])) &&
@@ -72,8 +72,8 @@ func (s *Scope) AllowsHost(u URL) bool {
 	return s.seedFolders[u.Authority()] != nil || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })
 }
 
-// AllowsFile reports whether u may be downloaded. Files tend to live on other
-// hosts and paths than their pages, so only Hosts and Exclude apply.
+// AllowsFile reports whether u may be downloaded. Files are often on other hosts and paths than the pages that link to
+// them, so only Hosts and Exclude apply.
 func (s *Scope) AllowsFile(u URL) bool {
 	return (len(s.Hosts) == 0 || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })) &&
 		!slices.ContainsFunc(s.Exclude, func(glob string) bool { return MatchURL(glob, u) })

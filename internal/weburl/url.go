@@ -12,7 +12,7 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// ErrScheme is the error for a well-formed URL that is not on the web, such as a mailto.
+// ErrScheme is the error for a well-formed URL with another scheme than http or https, such as mailto.
 var ErrScheme = errors.New("only http and https URLs can be fetched")
 
 var parser = whatwg.NewParser(
@@ -22,18 +22,18 @@ var parser = whatwg.NewParser(
 	whatwg.WithPreParseHostFunc(func(_ *whatwg.Url, host string) string { return strings.ReplaceAll(host, "ẞ", "ß") }),
 )
 
-// URL is an http or https URL in the WHATWG serialisation, with no fragment and
-// no credentials. That form is regular enough to be taken apart by position.
+// URL is an http or https URL in the WHATWG serialisation, with no fragment and no credentials. That form is so regular
+// that the methods can slice the string instead of parsing it.
 type URL string
 
-// HasScheme reports whether a text starts as a web URL does.
+// HasScheme reports whether text starts with http:// or https://, in any case.
 func HasScheme(text string) bool {
 	scheme, _, found := strings.Cut(text[:min(len(text), len("https://"))], "://")
 	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
-// Parse reads an absolute URL and sets its credentials, if any, apart. Errors
-// do not quote the input, which may hold a password.
+// Parse parses an absolute URL, and returns its credentials, if any, separately. Errors do not quote the input, which may
+// hold a password.
 func Parse(raw string) (URL, *url.Userinfo, error) {
 	parsed, err := parser.Parse(raw)
 	if err != nil {
@@ -46,7 +46,7 @@ func Parse(raw string) (URL, *url.Userinfo, error) {
 	return u, url.UserPassword(Unescape(parsed.Username()), Unescape(parsed.Password())), nil
 }
 
-// Unescape decodes the percent signs of s, unless one of them is no escape.
+// Unescape decodes the percent-escapes in s. If any of them is malformed, it returns s unchanged.
 func Unescape(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
 		return plain
@@ -80,10 +80,10 @@ func (u URL) Scheme() string {
 	return "http"
 }
 
-// Authority is the name, with the port unless it is the scheme's default.
+// Authority is the host name, followed by the port unless that is the scheme's default.
 func (u URL) Authority() string { return u.Origin()[len(u.Scheme())+len("://"):] }
 
-// Host is the name and port: the unit of politeness.
+// Host is the name and port, as in "example.com:443". Delays and concurrency limits apply per host.
 func (u URL) Host() string {
 	authority := u.Authority()
 	switch {
@@ -113,7 +113,7 @@ func hostName(host string) string {
 	return name
 }
 
-// IsLoopback reports whether host, a name and port, is this machine by its very name.
+// IsLoopback reports whether host, a name and port, is a loopback address or a localhost name. It does no DNS lookup.
 func IsLoopback(host string) bool {
 	name := hostName(host)
 	if addr, err := netip.ParseAddr(name); err == nil {

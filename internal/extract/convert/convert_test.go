@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// checkTable takes lines of a text, a setting and the result, which after a ! is part of an error.
+// checkTable runs convert on each line of a table of the form text|setting|result. A result that starts with ! is part of
+// the expected error message.
 func checkTable(t *testing.T, table string, convert func(text, setting string) (string, error)) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(table)) {
@@ -94,7 +95,8 @@ func TestDate(t *testing.T) {
 	})
 }
 
-// Whatever converts is a JSON number with the text's own digits, and naming the mark that was found changes nothing.
+// A converted number must be valid JSON with the same digits as the text, and must stay the same when the decimal mark is
+// given. A converted date must parse back to the same time.
 func FuzzConvert(f *testing.F) {
 	for _, text := range []string{"€ 1.234,50", "-.5", "1'000", "Wed, 02 Jan 2030 03:04:05 GMT"} {
 		f.Add(text)

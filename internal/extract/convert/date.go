@@ -9,16 +9,17 @@ import (
 	"time"
 )
 
-// DateTime is a date, with as much of a time and a zone as its text had.
+// DateTime is a parsed date. It remembers whether its text had a time and a zone, and prints only the parts that were
+// there.
 type DateTime struct {
-	time.Time // in UTC if it had no zone
+	time.Time // in UTC if the text had no zone
 	layout    string
 }
 
-// String is the moment in ISO 8601.
+// String formats the date in ISO 8601.
 func (m DateTime) String() string { return m.Format(m.layout) }
 
-// unambiguousLayouts leave no doubt about which is the day and which the month.
+// unambiguousLayouts are the layouts in which the day cannot be confused with the month.
 var unambiguousLayouts = func() (all []string) {
 	for _, date := range []string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006",
@@ -48,7 +49,7 @@ var (
 	}
 )
 
-// CheckFormat says what keeps a text from being a date's format, which is written as for strftime.
+// CheckFormat returns an error unless format is empty or a supported strftime format, such as %d/%m/%Y.
 func CheckFormat(format string) error {
 	for _, d := range directive.FindAllString(format, -1) {
 		if directives[d] == "" && format != "%s" {
@@ -62,12 +63,12 @@ func CheckFormat(format string) error {
 	return nil
 }
 
-// Date reads text in a format that CheckFormat passes or, if that is empty, in any that leaves no doubt.
+// Date parses text in a format that [CheckFormat] accepts. If format is empty, it tries the common unambiguous formats.
 func Date(text, format string) (DateTime, error) {
 	plain, layouts := strings.Join(strings.Fields(text), " "), unambiguousLayouts
 	switch format {
 	case "%s":
-		if seconds, err := strconv.ParseInt(plain, 10, 37); err == nil { // more would be milliseconds
+		if seconds, err := strconv.ParseInt(plain, 10, 37); err == nil { // a number over 37 bits is likely to be in milliseconds
 			return DateTime{time.Unix(seconds, 0).UTC(), time.RFC3339}, nil
 		}
 		layouts = nil
@@ -75,7 +76,7 @@ func Date(text, format string) (DateTime, error) {
 		plain = utc.ReplaceAllString(strings.TrimSpace(dateNoise.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
 		plain = strings.Replace(strings.ToUpper(plain), "SEPT ", "SEP ", 1) // capitals for AM and PM; months are read in any case
 	default:
-		// Where nothing stands between them, a day and a month have two digits each.
+		// With no separator between them, the day and the month must have two digits each.
 		layout := strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(format)
 		layout = directive.ReplaceAllStringFunc(layout, func(d string) string { return directives[d] })
 		layouts = []string{layout, strings.Replace(layout, "Z0700", "Z07:00", 1)}

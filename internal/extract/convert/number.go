@@ -1,5 +1,5 @@
-// Package convert reads numbers, truth values and dates as pages write them. What
-// could be read in two ways is an error, and is never guessed.
+// Package convert parses numbers, booleans and dates as pages write them. Ambiguous text is an error; the package never
+// guesses.
 package convert
 
 import (
@@ -16,9 +16,9 @@ import (
 )
 
 var (
-	// A currency may stand on either side, as a sign or a code, and a price may end in ",-".
+	// amount matches a number with an optional currency symbol or code on either side. A price may end in ",-".
 	amount = regexp.MustCompile(`^([-+−]?)\s*(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})?\s*([-+−]?)([.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])?\s*(?:\p{Sc}|[A-Z]{3})?$`)
-	// Thousands come in threes or, in India, in twos before the last three.
+	// grouped matches digits with _ as the separator: in groups of three or, as in India, in twos before the last three.
 	grouped      = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3})$`)
 	currencyCode = regexp.MustCompile(`[A-Z]{3}`)
 	spaces       = strings.NewReplacer("\u00A0", " ", "\u202F", " ", "\u2009", " ")
@@ -26,8 +26,8 @@ var (
 	errAmbiguous = errors.New("its separator could be for thousands or for decimals; give the decimal mark")
 )
 
-// Decimal returns text as a JSON number, with the digits that it had. Mark is "." or ",",
-// or empty if the text is to show which it is.
+// Decimal converts text to a JSON number without rounding it or dropping trailing zeros. Mark is the decimal mark, "." or
+// ",". If mark is empty it is inferred from the text, and a text such as 1,234 is an error.
 func Decimal(text, mark string) (string, error) {
 	number, err := decimal(text, mark)
 	if err != nil {
@@ -76,7 +76,8 @@ func isUnknownCurrency(code string) bool {
 	return err != nil
 }
 
-// Integer reads a whole number. With no mark, a separator before three digits is for thousands.
+// Integer parses a whole number. If mark is empty, the separator in a text such as 1,234 or 1.234 is taken to be for
+// thousands.
 func Integer(text, mark string) (int64, error) {
 	number, err := decimal(text, mark)
 	if errors.Is(err, errAmbiguous) {
@@ -93,7 +94,7 @@ func Integer(text, mark string) (int64, error) {
 	return n, nil
 }
 
-// CheckMark says what keeps a text from being a decimal mark.
+// CheckMark returns an error unless mark is ".", "," or empty.
 func CheckMark(mark string) error {
 	if mark != "" && mark != "." && mark != "," {
 		return errors.New(`a decimal mark is "." or ","`)

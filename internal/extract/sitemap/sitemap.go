@@ -1,6 +1,6 @@
-// Package sitemap reads lists of URLs as sites publish them: sitemaps and their
-// indexes, in XML or text and perhaps compressed, and RSS and Atom feeds. It
-// goes by content, since names and content types are often wrong.
+// Package sitemap reads the lists of URLs that sites publish: sitemaps and sitemap indexes, in XML or text and perhaps
+// gzipped, and RSS and Atom feeds. It detects the format from the content, because file names and content types are often
+// wrong.
 package sitemap
 
 import (
@@ -19,22 +19,22 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Entry is one URL, as it was written.
+// Entry is one URL of a list, as it was written there.
 type Entry struct {
 	URL  string
 	Line int
-	// Modified is zero if no date was given that can be read.
+	// Modified is zero if the entry has no date, or its date cannot be parsed.
 	Modified time.Time
-	// IsList says that the URL is of another sitemap.
+	// IsList is set for an entry of a sitemap index, whose URL is that of another sitemap.
 	IsList bool
 }
 
-// ErrNotAList is the error for a document of some other kind.
+// ErrNotAList is the error for a document in none of the supported formats.
 var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
 
-// Read visits the entries of a document that may unpack to at most limit bytes.
+// Read calls visit for each entry of a document. It fails if a gzipped document expands to more than limit bytes.
 func Read(body []byte, limit int64, visit func(Entry)) error {
-	const maxGzipLayers = 3 // a .gz file is sometimes compressed again on its way
+	const maxGzipLayers = 3 // a server may compress a .gz file again
 	r := bufio.NewReader(bytes.NewReader(body))
 	for range maxGzipLayers {
 		if magic, _ := r.Peek(2); string(magic) != "\x1f\x8b" {
@@ -56,7 +56,7 @@ func Read(body []byte, limit int64, visit func(Entry)) error {
 	return ErrNotAList
 }
 
-// IsXML reports whether a document, compressed or not, is a list in XML.
+// IsXML reports whether a document, gzipped or not, is an XML sitemap or feed.
 func IsXML(body []byte) bool {
 	const sniffBytes = 16 << 10
 	if unpacked, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
@@ -65,6 +65,8 @@ func IsXML(body []byte) bool {
 	return !errors.Is(readXML(bytes.NewReader(body[:min(len(body), sniffBytes)]), func(Entry) {}), ErrNotAList)
 }
 
+// limitedReader limits the output of gzip. Unlike io.LimitReader it fails at the limit, so that a list is never cut short
+// silently.
 type limitedReader struct {
 	io.Reader
 	left, limit int64
@@ -76,7 +78,7 @@ func (l *limitedReader) Read(p []byte) (int, error) {
 	if l.left < 0 {
 		return 0, crawl.Limitf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)
 	}
-	if errors.Is(err, gzip.ErrHeader) { // stray bytes follow the data
+	if errors.Is(err, gzip.ErrHeader) { // ignore stray bytes after the compressed data
 		err = io.EOF
 	}
 	return n, err

@@ -24,11 +24,11 @@ import (
 // maxDepth is far more than a feed with XHTML in it needs.
 const maxDepth = 200
 
-// entryNames gives, for each root element, the element of an entry.
+// entryNames maps the root element of each format to the element that holds one entry.
 var entryNames = map[string]string{"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "RDF": "item", "feed": "entry"}
 
-// xmlReader goes by local names and depth. Namespaces are often missing or wrong, but the
-// <loc> of an image or the <link> of a source lies deeper than the entry's own.
+// xmlReader recognises elements by local name and depth, because namespaces are often missing or wrong. Depth is enough:
+// the <loc> of an image, or the <link> of a source, is nested deeper than the <loc> or <link> of the entry.
 type xmlReader struct {
 	*xml.Decoder
 	root        string
@@ -43,7 +43,7 @@ type xmlReader struct {
 
 func readXML(r io.Reader, visit func(Entry)) error {
 	raw := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	start, _ := raw.Peek(512) // the next read meets any error again
+	start, _ := raw.Peek(512) // an error here comes up again at the next read
 	// UTF-8 goes through the charset reader too, since encoding/xml would refuse a whole feed for one bad byte in a title.
 	text, err := htmlcharset.NewReaderLabel(charset.XMLLabel(bytes.TrimSpace(start)), raw)
 	if err != nil {
@@ -146,7 +146,8 @@ func (x *xmlReader) close(name string, visit func(Entry)) {
 	}
 }
 
-// parseTime gives a date with no time the end of its period, so that a filter errs on the side of fetching.
+// parseTime returns the zero time if it cannot parse s. A day, month or year with no time stands for its last second, so
+// that a filter on the date errs on the side of fetching.
 func parseTime(s string) time.Time {
 	for _, layout := range []string{
 		time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime,

@@ -12,17 +12,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// Rules are those in force in a folder. The zero value ignores nothing.
+// Rules are the ignore patterns that apply in a folder, in rising order of precedence. The zero value ignores nothing.
 type Rules []rule
 
 type rule struct {
-	folder               string // absolute, with a separator at its end
+	folder               string // what glob is relative to: an absolute path that ends in a separator
 	glob                 string
 	negated, foldersOnly bool
 }
 
-// Above returns the rules that an absolute folder has from the repository around it. If
-// they ignore the folder itself, which is then asked for on purpose, there are none.
+// Above returns the rules that folder, an absolute path, inherits from .git/info/exclude and from the .gitignore files
+// above it in its repository. If those rules ignore the folder itself, Above returns none, because the user asked for that
+// folder by name.
 func Above(folder string) Rules {
 	chain := []string{folder}
 	for top := folder; ; chain = append(chain, top) {
@@ -44,13 +45,14 @@ func Above(folder string) Rules {
 	return rules
 }
 
-// Enter returns the rules with those of an absolute folder's own .gitignore.
+// Enter returns r plus the rules of the .gitignore in folder, an absolute path. It does not change r.
 func (r Rules) Enter(folder string) Rules { return r.withFile(folder, ".gitignore") }
 
+// braceEscaper makes braces literal, as they are to git. doublestar would read {a,b} as alternatives.
 var braceEscaper = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
 func (r Rules) withFile(folder, name string) Rules {
-	data, _ := os.ReadFile(filepath.Join(folder, name)) // git passes over one that it cannot read too
+	data, _ := os.ReadFile(filepath.Join(folder, name)) // git also skips a file that it cannot read
 	folder, r = strings.TrimSuffix(folder, string(filepath.Separator))+string(filepath.Separator), slices.Clip(r)
 	for line := range strings.Lines(charset.DecodeFile(data)) {
 		glob := strings.TrimRight(line, " \n")
@@ -64,7 +66,7 @@ func (r Rules) withFile(folder, name string) Rules {
 		glob, next.negated = strings.CutPrefix(glob, "!")
 		if glob, next.foldersOnly = strings.CutSuffix(glob, "/"); !strings.Contains(glob, "/") {
 			glob = "**/" + glob
-		} else if strings.HasSuffix(glob, "/**") { // what is inside, and not the folder
+		} else if strings.HasSuffix(glob, "/**") { // matches what is in the folder, but not the folder itself
 			glob += "/*"
 		}
 		next.glob = braceEscaper.Replace(strings.TrimPrefix(glob, "/"))
@@ -73,7 +75,7 @@ func (r Rules) withFile(folder, name string) Rules {
 	return r
 }
 
-// Ignore reports whether an absolute path is ignored, given that its folder is not.
+// Ignore reports whether an absolute path is ignored. It assumes that the folder that contains the path is not.
 func (r Rules) Ignore(path string, isFolder bool) bool {
 	for _, rule := range slices.Backward(r) {
 		if inside, ok := strings.CutPrefix(path, rule.folder); ok && (isFolder || !rule.foldersOnly) {

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 )
 
-// linkAttributes are those that hold a link, by element.
+// linkAttributes lists, for each element, the attributes that hold a link. addLinks handles <base> and <meta> itself.
 var linkAttributes = map[string][]string{
 	"a": {"href", "xlink:href"}, "area": {"href"}, "iframe": {"src"}, "frame": {"src"},
 	"blockquote": {"cite"}, "q": {"cite"}, "del": {"cite"}, "ins": {"cite"},
@@ -21,23 +21,25 @@ var linkAttributes = map[string][]string{
 	"base": nil, "meta": nil,
 }
 
-// These name a server or a vocabulary, and no document.
+// ignoredRels are the <link rel> types whose href names a server or a vocabulary instead of a document.
 var ignoredRels = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
 
+// containers are the elements whose end tag also closes a <pre> that was left open inside them.
 var containers = []atom.Atom{atom.Div, atom.Td, atom.Li, atom.Dd, atom.Section, atom.Article, atom.Main, atom.Blockquote}
 
-// htmlScanner keeps its state from piece to piece, since Markdown holds HTML in pieces.
+// htmlScanner finds links and anchors in HTML. It keeps its state between calls to scan, because the HTML in a Markdown
+// file comes in fragments.
 type htmlScanner struct {
 	*Document
-	verbatimDepth  int // open elements in which a link is only shown
-	containerDepth int // open elements inside those, of a kind that may also hold them
+	verbatimDepth  int // open <pre> and <template> elements, in which links are ignored
+	containerDepth int // open containers inside those elements
 	hasBase        bool
 	attributes     []attribute
 }
 
 type attribute struct{ name, value string }
 
-// scan uses the tokeniser, since a DOM knows no lines.
+// scan reads a fragment that starts on the given line. It uses the tokeniser, because a DOM has no line numbers.
 func (s *htmlScanner) scan(source string, line int) {
 	z := html.NewTokenizer(strings.NewReader(source))
 	for end, counted := 0, 0; ; {
@@ -52,7 +54,7 @@ func (s *htmlScanner) scan(source string, line int) {
 		}
 		name, more := z.TagName()
 		switch a := atom.Lookup(name); {
-		case a == atom.Noscript || kind == html.SelfClosingTagToken: // XHTML closes a <script/> at once
+		case a == atom.Noscript || kind == html.SelfClosingTagToken: // in XHTML, <script/> has no content
 			z.NextIsNotRawText()
 		case (a == atom.Pre || a == atom.Template) && kind == html.StartTagToken:
 			s.verbatimDepth++
@@ -61,7 +63,7 @@ func (s *htmlScanner) scan(source string, line int) {
 		case s.verbatimDepth > 0 && slices.Contains(containers, a):
 			if kind == html.StartTagToken {
 				s.containerDepth++
-			} else if s.containerDepth--; s.containerDepth < 0 { // a browser closes a <pre> with whatever holds it
+			} else if s.containerDepth--; s.containerDepth < 0 { // the parent of an unclosed <pre> has ended
 				s.verbatimDepth, s.containerDepth = 0, 0
 			}
 		}
@@ -104,7 +106,7 @@ func (s *htmlScanner) addLinks(name string, wanted []string, tag string, line in
 			}
 		}
 	case "link":
-		rel, _ := s.attribute("rel") // without one it links to nothing
+		rel, _ := s.attribute("rel") // a <link> with no rel is not a link
 		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool {
 			return slices.Contains(ignoredRels, kind)
 		}) {
@@ -127,10 +129,10 @@ func (s *htmlScanner) addLinks(name string, wanted []string, tag string, line in
 	}
 }
 
-// A URL in a srcset may hold commas, but ends with none.
+// srcsetCandidate matches one URL of a srcset and its descriptor. The URL may contain commas, but cannot end with one.
 var srcsetCandidate = regexp.MustCompile(`[\s,]*(\S*[^\s,])(?:,+(?:\s|$)|\s[^,]*|$)`)
 
-// linesBefore returns how many lines into a tag an attribute stands.
+// linesBefore returns the number of line breaks in a tag's source before the given attribute.
 func linesBefore(tag, attribute string) int {
 	if !strings.Contains(tag, "\n") {
 		return 0

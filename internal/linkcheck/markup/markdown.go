@@ -17,11 +17,12 @@ import (
 )
 
 var (
-	// Bare URLs must be found before emphasis is, or an underscore in one would end it.
+	// Linkify finds bare URLs before emphasis is parsed. Without it, an underscore in a URL would end the URL.
 	extensions = goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Footnote,
 		extension.NewLinkify(extension.WithLinkifyURLRegexp(regexp.MustCompile("^https?://[^\\s<>\"`]+"))))
 	markdown = goldmark.New(extensions).Parser()
-	// In MDX, tags hold Markdown and indentation makes no code.
+	// In MDX, the content of a tag is Markdown, so this parser has no HTML blocks. Nor is indented text code, so
+	// scanMarkdown removes the indentation.
 	mdx = goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
 			return p.Value == parser.NewHTMLBlockParser()
@@ -31,12 +32,12 @@ var (
 	)), extensions).Parser()
 
 	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"'-]+:.*\n(?:(?:[\w"'][^\n]*:.*|[ \t#\]}].*|- .*)?\n)*?(?:---|\.\.\.)|\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
-	// MkDocs indents the body of a note or a tab.
+	// admonition matches an MkDocs note or tab, whose indented body would otherwise be read as code.
 	admonition  = regexp.MustCompile(`(?m)^(?:!!!|\?\?\?\+?|===) .*\n(?:(?:(?:    |\t).*| *)(?:\n|\z))*`)
 	indentation = regexp.MustCompile(`(?m)^(?:    |\t)`)
 	allIndent   = regexp.MustCompile(`(?m)^[ \t]+`)
 	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,32};`)
-	// Most site generators let a heading name its anchor so.
+	// explicitAnchor matches the {#name} with which most site generators let a heading choose its anchor.
 	explicitAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
 )
 
@@ -46,7 +47,7 @@ type markdownScanner struct {
 	source    []byte
 	lines     lineIndex
 	slugs     map[string]int
-	codeDepth int // open tags, such as <code>, in which a URL is only text
+	codeDepth int // open tags, such as <code> and <a>, in which a bare URL is not a link
 }
 
 func (d *Document) scanMarkdown(source string) {
@@ -56,7 +57,7 @@ func (d *Document) scanMarkdown(source string) {
 	if d.Format == MDX {
 		reader, source = mdx, allIndent.ReplaceAllString(source, "")
 	}
-	for range 2 { // a tab may hold a note
+	for range 2 { // twice, because a tab may contain a note
 		source = admonition.ReplaceAllStringFunc(source, func(block string) string {
 			_, body, _ := strings.Cut(block, "\n")
 			return "\n" + indentation.ReplaceAllString(body, "")
@@ -68,10 +69,10 @@ func (d *Document) scanMarkdown(source string) {
 	s.scanChildren(reader.Parse(text.NewReader(s.source)), true)
 }
 
-// scanChildren scans what is inside a node. If bare is set, a URL in its text is a link.
+// scanChildren scans the content of a node. If bareURLs is set, a URL in plain text counts as a link.
 func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 	if first := parent.FirstChild(); parent.Type() == ast.TypeBlock && first != nil && first.Type() == ast.TypeInline {
-		// A tag that a sentence only mentions is never closed.
+		// A sentence may mention a tag such as <code> and never close it, so open tags are forgotten when the block ends.
 		defer func(before int) { s.codeDepth, s.verbatimDepth = 0, min(s.verbatimDepth, before) }(s.verbatimDepth)
 	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
@@ -96,7 +97,7 @@ func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 			s.scanRawHTML(all)
 		case *ast.CodeSpan:
 		case *ast.Text:
-			// The parser cuts text at every character that might have been markup.
+			// The parser splits text at every character that might have been markup. Join the adjacent pieces again.
 			run := n.Segment
 			for {
 				next, ok := child.NextSibling().(*ast.Text)
@@ -131,7 +132,7 @@ func (s *markdownScanner) scanAutoLink(n *ast.AutoLink) {
 
 var literalTag = regexp.MustCompile(`(?i)^<(/?)(?:a|code|kbd|samp|tt)[\s>]`)
 
-// scanRawHTML scans a piece of HTML, and returns it.
+// scanRawHTML scans a fragment of HTML, and returns its source.
 func (s *markdownScanner) scanRawHTML(segments *text.Segments) string {
 	raw := string(segments.Value(s.source))
 	if raw != "" {
@@ -140,12 +141,14 @@ func (s *markdownScanner) scanRawHTML(segments *text.Segments) string {
 	return raw
 }
 
+// unescape decodes backslash escapes and entities. It does both in one pass, unlike goldmark's helpers, so that \&amp; is
+// not decoded twice.
 func unescape(raw []byte) string {
 	return escape.ReplaceAllStringFunc(string(raw), func(s string) string {
 		if s[0] == '\\' {
 			return s[1:]
 		}
-		// Unlike HTML, Markdown takes no entity from the start of a longer name.
+		// HTML reads &copyx; as "©x;", but Markdown accepts only whole entities, which decode to one or two runes.
 		if plain := html.UnescapeString(s); len([]rune(plain)) <= 2 {
 			return plain
 		}
@@ -153,6 +156,8 @@ func unescape(raw []byte) string {
 	})
 }
 
+// addHeadingAnchors adds a heading's explicit anchor, if any, and its slug. A repeated slug gets -1, -2 and so on, as on
+// GitHub.
 func (s *markdownScanner) addHeadingAnchors(n *ast.Heading) {
 	var words strings.Builder
 	s.writeText(n, &words)

@@ -1,5 +1,5 @@
-// Package markup finds the links and anchors in the source of a document, each
-// link with its line. It resolves nothing. Links in code blocks are left alone.
+// Package markup finds the links and anchors in the source of a document, and the line of each link. It does not resolve
+// links, and it ignores links in code blocks.
 package markup
 
 import (
@@ -38,10 +38,10 @@ func ByName(name string) Format {
 	return ""
 }
 
-// HasAnchors reports whether a fragment can be looked for in the format's source.
+// HasAnchors reports whether Scan finds the anchors of this format, so that a link's #fragment can be checked.
 func (f Format) HasAnchors() bool { return f == HTML || f == Markdown || f == MDX }
 
-// Document is what was found. Stores keep it as JSON.
+// Document is the result of a scan. Stores keep it as JSON.
 type Document struct {
 	Format  Format   `json:"format,omitempty"`
 	Base    string   `json:"base,omitempty"` // the href of its <base>
@@ -49,15 +49,15 @@ type Document struct {
 	Anchors []string `json:"anchors,omitempty"`
 }
 
-// Link is one place where a link stands.
+// Link is one occurrence of a link.
 type Link struct {
 	Ref  string `json:"ref"`
 	Line int    `json:"line"`
-	// Embedded says that it is part of the page, as an image is, and leads to no other.
+	// Embedded is set for a resource of the page, such as an image or a script, as opposed to a link to another page.
 	Embedded bool `json:"embedded,omitempty"`
 }
 
-// Scan reads a document, which is in UTF-8. The links come in the order of their lines.
+// Scan finds the links and anchors in source, which must be UTF-8. The links are sorted by line.
 func Scan(format Format, source string) *Document {
 	d := &Document{Format: format}
 	switch format {
@@ -78,7 +78,7 @@ func (d *Document) add(ref string, line int, embedded bool) {
 	d.Links = append(d.Links, Link{strings.Trim(ref, " \t\r\n\f"), line, embedded})
 }
 
-// lineIndex finds the line of an offset.
+// lineIndex holds the offset of each line feed in a source, to turn byte offsets into line numbers.
 type lineIndex []int
 
 func newLineIndex(source string) (ends lineIndex) {

@@ -104,7 +104,7 @@ func TestAnchors(t *testing.T) {
 	}
 }
 
-// The links of each example must be those of the HTML that the specification gives for it.
+// Each example must have the same links as the HTML that the specification gives for it.
 func TestCommonMarkExamples(t *testing.T) {
 	var examples []struct {
 		Markdown, HTML string
@@ -123,7 +123,7 @@ func TestCommonMarkExamples(t *testing.T) {
 		}
 		return slices.Sorted(slices.Values(all))
 	}
-	bareURLs := []int{602, 608, 611} // which GitHub links, and CommonMark does not
+	bareURLs := []int{602, 608, 611} // examples with bare URLs, which are links on GitHub but not in CommonMark
 	links := 0
 	for _, e := range examples {
 		got, want := refs(Markdown, e.Markdown), refs(HTML, e.HTML)

@@ -12,7 +12,8 @@ var (
 	rstFootnote  = regexp.MustCompile(`^\.\.\s+\[[^\]\s]+\]`)
 	rstOption    = regexp.MustCompile(`^:(?:target):\s+(.*)`)
 	rstBullet    = regexp.MustCompile(`^(?:[-*+•]|\(?[\w#]{1,3}[.)])\s+`)
-	// A literal, or interpreted text with its role and its trailing underscores.
+	// rstInline matches an inline literal, or interpreted text. For interpreted text, the groups are the role, the text and
+	// the trailing underscores.
 	rstInline = regexp.MustCompile("(?s)``(?:[^`]|`[^`])+``+|(?::([\\w:.+-]+):)?`([^`\\s][^`]*)`(_{0,2})")
 	rstTitled = regexp.MustCompile(`(?s)(?:^|\s)<([^<>]+)>$`)
 
@@ -22,7 +23,7 @@ var (
 	}
 )
 
-// rstScanner goes by lines and their indentation, which is enough to tell prose from code.
+// rstScanner reads reStructuredText by lines and their indentation, which is enough to tell prose from code.
 type rstScanner struct {
 	*Document
 	lines []string
@@ -40,7 +41,8 @@ func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, "
 
 func (s *rstScanner) atBlankLine() bool { return strings.TrimSpace(s.lines[s.pos]) == "" }
 
-// takeBlock takes the lines that are indented further than indent, up to a blank one unless whole is set.
+// takeBlock consumes and returns the lines that are indented further than indent. It stops at a blank line unless
+// pastBlankLines is set.
 func (s *rstScanner) takeBlock(indent int, pastBlankLines bool) string {
 	from := s.pos
 	for s.pos < len(s.lines) && (s.atBlankLine() && pastBlankLines || !s.atBlankLine() && indentOf(s.lines[s.pos]) > indent) {
@@ -98,7 +100,8 @@ func (s *rstScanner) scanDirective(name, argument string, indent int) {
 	}
 }
 
-// addTarget adds a URL, which may be spread over lines. One that ends in an underscore is another target's name.
+// addTarget adds a link whose URL may be spread over several lines. Text such as name_ refers to another target, and is
+// skipped.
 func (s *rstScanner) addTarget(text string, line int, embedded bool) {
 	ref := strings.Join(strings.Fields(text), "")
 	isName := strings.HasSuffix(ref, "_") && !strings.HasSuffix(ref, `\_`) && !strings.Contains(ref, "://")

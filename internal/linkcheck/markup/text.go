@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// scanText finds the web addresses in prose, which starts on the given line.
+// scanText finds the http and https URLs in plain text that starts on the given line.
 func (d *Document) scanText(text string, line int) {
 	for counted, at := 0, 0; ; {
 		i := strings.Index(text[at:], "://")
@@ -31,7 +31,8 @@ func (d *Document) scanText(text string, line int) {
 	}
 }
 
-// urlPrefix returns the start of s, up to where a reader would take a URL to end.
+// urlPrefix returns the start of s that a reader would take to be part of a URL. It ends at white space, a quotation mark
+// or an unmatched closing bracket, and leaves out trailing punctuation.
 func urlPrefix(s string) string {
 	depth := 0
 	if end := strings.IndexFunc(s, func(r rune) bool {

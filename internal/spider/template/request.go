@@ -19,7 +19,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Request describes requests. Its URL, key, headers, and body of whichever kind may refer to values.
+// Request is a template for requests. Its URL, key, header values and body may contain ${name} references.
 type Request struct {
 	URL, Method, Label, Key string
 	Priority                int
@@ -27,15 +27,15 @@ type Request struct {
 	Secrets                 map[string]string
 	NotBefore               time.Time
 	Download                bool
-	// Body can refer only to arguments, since nothing says how to escape for it.
+	// Body may refer to arguments but not to crawled data, because its format, and so the way to escape for it, is unknown.
 	Body []byte
 	JSON []byte
 	Form url.Values
-	// Literal says that nothing in it is a reference.
+	// Literal turns references off, so that ${name} is sent as it is.
 	Literal bool
 }
 
-// Check says what keeps requests from being made, whatever the values.
+// Check returns an error if the template cannot make a valid request, whatever values it is filled with.
 func (t *Request) Check() (err error) {
 	if t.Method != "" && !httpguts.ValidHeaderFieldName(t.Method) { // both are HTTP tokens
 		return fmt.Errorf("%.40q is not an HTTP method", t.Method)
@@ -49,7 +49,7 @@ func (t *Request) Check() (err error) {
 	return err
 }
 
-// Names returns the names that it refers to.
+// Names returns the names that the template refers to.
 func (t *Request) Names() []string {
 	texts := slices.AppendSeq([]string{t.URL, t.Key, string(t.Body), string(t.JSON)}, maps.Values(t.Headers))
 	for _, values := range t.Form {
@@ -58,7 +58,8 @@ func (t *Request) Names() []string {
 	return Names(strings.Join(texts, "\n"))
 }
 
-// Fill makes a request for u, which carries the data of the values.
+// Fill makes a request for u from the template, with v.Data as its data. It does not read t.URL: the caller fills that in
+// with [Values.URL] and resolves it, or takes u from a link.
 func (t *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 	text := func(v Values, template string) string {
 		if t.Literal {
@@ -120,7 +121,7 @@ func contentTypeHeader(contentType string) http.Header {
 	return http.Header{"Content-Type": {contentType}}
 }
 
-// CheckSize refuses a request that carries too much.
+// CheckSize returns a [crawl.LimitError] if the request's data is longer than maxData bytes.
 func CheckSize(r *crawl.Request, maxData int) error {
 	if len(r.Data) > maxData {
 		return crawl.Limitf("its data takes %d bytes and the limit is %d (--max-data)", len(r.Data), maxData)

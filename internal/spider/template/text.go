@@ -1,5 +1,5 @@
-// Package template makes requests from descriptions with ${name} in them. What is
-// put in is escaped for where it stands, so that a crawled value stays a value.
+// Package template makes requests from templates that contain ${name} references. Each value is escaped for the URL, form
+// or JSON that it goes into, so crawled text cannot change the structure of a request.
 package template
 
 import (
@@ -24,18 +24,18 @@ func Names(text string) (names []string) {
 	return names
 }
 
-// Replace puts in what value gives for each name. That is neither escaped nor looked at again.
+// Replace replaces each ${name} with value(name). Replacements are not escaped, and are not searched for more references.
 func Replace(text string, value func(name string) string) string {
 	return referencePattern.ReplaceAllStringFunc(text, func(ref string) string { return value(ref[len("${") : len(ref)-len("}")]) })
 }
 
-// Secret returns the environment variable that a name such as env:TOKEN stands for.
+// Secret reports whether name has the form env:TOKEN and, if so, returns the name of the environment variable.
 func Secret(name string) (variable string, ok bool) { return strings.CutPrefix(name, "env:") }
 
 // HasSecret reports whether a text refers to an environment variable.
 func HasSecret(text string) bool { return strings.Contains(text, "${env:") }
 
-// soleReference returns the name that a text is nothing but a reference to.
+// soleReference returns the name in a text that consists of exactly one reference, such as "${id}".
 func soleReference(text string) (name string, ok bool) {
 	if match := referencePattern.FindStringSubmatch(text); match != nil && match[0] == text {
 		return match[1], true
@@ -43,13 +43,13 @@ func soleReference(text string) (name string, ok bool) {
 	return "", false
 }
 
-// Values are what names stand for: an argument if there is one of that name, or else a field of the data.
+// Values holds what references are replaced with. A name is looked up in Args first, and then among the fields of Data.
 type Values struct {
 	Args map[string]string
 	Data []byte // a JSON object
 }
 
-// Get returns a value, which does not exist if it is missing or null.
+// Get looks up a name. If the value is missing or null, Exists is false for the result.
 func (v Values) Get(name string) gjson.Result {
 	if arg, ok := v.Args[name]; ok {
 		return gjson.ParseBytes(rawjson.AppendString(nil, arg))
@@ -65,6 +65,8 @@ type MissingError struct{ Name string }
 
 func (e MissingError) Error() string { return fmt.Sprintf("${%s} has no value", e.Name) }
 
+// fill replaces each reference with what escape returns for it; at is the offset of the reference in text. The error is a
+// [MissingError] for the first name that has no value.
 func (v Values) fill(text string, escape func(name, value string, at int) string) (_ string, err error) {
 	if !strings.Contains(text, "${") {
 		return text, nil
@@ -83,18 +85,22 @@ func (v Values) fill(text string, escape func(name, value string, at int) string
 	return out.String() + text[done:], err
 }
 
-// Text fills in a plain text.
+// Text fills in text without escaping the values.
 func (v Values) Text(text string) (string, error) {
 	return v.fill(text, func(_, value string, _ int) string { return value })
 }
 
-// URL fills in a URL. A value at its very start is a URL itself, and so may be an argument before the query.
+// URL fills in a URL and percent-encodes the values: with q set to "tea & cake", /search?q=${q} becomes
+// /search?q=tea%20%26%20cake. Two kinds of value are inserted unchanged: a value at the very start of the URL, and an
+// argument before the "?".
+//
+// Data before the "?" that is empty or only dots counts as missing, because /item/ and /item/.. are other pages.
 func (v Values) URL(text string) (string, error) {
 	var empty error
 	filled, err := v.fill(text, func(name, value string, at int) string {
 		inQuery := strings.Contains(text[:at], "?")
 		_, isArg := v.Args[name]
-		if !isArg && !inQuery && strings.Trim(value, ".") == "" { // the path would lead to another page
+		if !isArg && !inQuery && strings.Trim(value, ".") == "" {
 			empty = MissingError{name}
 		}
 		if at == 0 || isArg && !inQuery {
@@ -105,9 +111,12 @@ func (v Values) URL(text string) (string, error) {
 	return filled, cmp.Or(err, empty)
 }
 
+// escape makes a value safe in both a path and a query. url.PathEscape would leave & and = alone, and url.QueryEscape
+// writes a space as +, which is no space in a path.
 func escape(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
 
-// JSON fills in the strings of some JSON. One that is only a reference takes its value's type.
+// JSON appends template to out with its string values filled in. A string that is exactly one reference takes the type of
+// the value, so "${id}" can become the number 7, and becomes null if there is no value.
 func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 	switch {
 	case template.Type == gjson.String:
@@ -134,7 +143,8 @@ func (v Values) JSON(out []byte, template gjson.Result) (_ []byte, err error) {
 	return append(out, template.Raw[len(template.Raw)-1]), err
 }
 
-// Merge returns the fields of two JSON objects, of which either may be empty. Those of top go over the other's.
+// Merge returns a JSON object with the fields of base and overrides. Where both have a field, overrides wins. Each must be
+// a compact JSON object or empty.
 func Merge(base, overrides []byte) []byte {
 	if len(base) <= len("{}") {
 		return overrides

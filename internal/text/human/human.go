@@ -1,4 +1,4 @@
-// Package human writes numbers, times and text for people to read.
+// Package human formats numbers, times and text for people to read.
 package human
 
 import (
@@ -9,10 +9,10 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Number writes a count with commas between its thousands.
+// Number formats n with thousands separators, as in 1,234.
 func Number(n int64) string { return humanize.Comma(n) }
 
-// Plural writes a count with its noun.
+// Plural formats a count with its noun, as in "1 page" or "1,234 pages". It only ever adds an s.
 func Plural(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -20,7 +20,8 @@ func Plural(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Roughly rounds a duration to what a person cares about.
+// Roughly rounds a duration for display: to milliseconds below 1s, to tenths of a second below 10s, and otherwise to
+// seconds.
 func Roughly(d time.Duration) time.Duration {
 	switch {
 	case d < time.Second:
@@ -31,10 +32,11 @@ func Roughly(d time.Duration) time.Duration {
 	return d.Round(time.Second)
 }
 
-// Clock writes a time in the local zone.
+// Clock formats a date and time in the local time zone.
 func Clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
-// Printable keeps crawled text from steering a terminal.
+// Printable replaces control characters, including those that change the direction of text, with spaces, so that crawled
+// text cannot send commands to a terminal.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {

@@ -1,4 +1,4 @@
-// Package metatag finds the <meta> tags of a page without parsing it.
+// Package metatag finds the <meta> tags of a page without building a DOM.
 package metatag
 
 import (
@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// All yields the attributes of each <meta>. In the first prescan bytes it looks inside scripts and styles too,
-// as a browser does when it searches for the charset.
+// All yields the attributes of each <meta> tag. Within the first prescan bytes it also finds tags inside scripts and
+// styles, as a browser does when it searches for the charset.
 func All(body []byte, prescan int) iter.Seq[map[string]string] {
 	return func(yield func(map[string]string) bool) {
 		z := html.NewTokenizer(bytes.NewReader(body))

@@ -1,4 +1,4 @@
-// Package rawjson reads and writes JSON as bytes, so that no number is rounded and no field changes its place.
+// Package rawjson reads and writes JSON as bytes, so that numbers are not rounded and fields keep their order.
 package rawjson
 
 import (
@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// AppendString appends s as a JSON string. Unlike encoding/json it leaves <, >
-// and & readable, and it allocates nothing. Bad UTF-8 becomes U+FFFD.
+// AppendString appends s as a JSON string. Unlike encoding/json and gjson it leaves <, > and & unescaped, and it allocates
+// only to grow out. Invalid UTF-8 becomes U+FFFD.
 func AppendString(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
@@ -21,7 +21,7 @@ func AppendString(out []byte, s string) []byte {
 			out = append(out, '\\', byte(r))
 		case r == '\n':
 			out = append(out, `\n`...)
-		case r < ' ' || r == 0x85 || r == 0x2028 || r == 0x2029: // some readers end a line at the last three
+		case r < ' ' || r == 0x85 || r == 0x2028 || r == 0x2029: // some readers take the last three for line breaks
 			out = append(out, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 		default:
 			out = utf8.AppendRune(out, r)
@@ -30,14 +30,14 @@ func AppendString(out []byte, s string) []byte {
 	return append(out, '"')
 }
 
-// Marshal gives one line of valid UTF-8, with <, > and & left readable.
+// Marshal encodes v as one line of valid UTF-8, and leaves <, > and & unescaped.
 func Marshal(v any) ([]byte, error) {
 	var out bytes.Buffer
 	err := NewEncoder(&out).Encode(v)
 	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
 }
 
-// NewEncoder returns an encoder that leaves <, > and & readable.
+// NewEncoder returns an encoder that leaves <, > and & unescaped.
 func NewEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -52,7 +52,7 @@ func EachField(object []byte, visit func(name string, value gjson.Result)) {
 	})
 }
 
-// Text is a string itself, nothing for a null, and any other value as JSON.
+// Text returns the content of a string, "" for null, and the JSON of any other value.
 func Text(v gjson.Result) string {
 	if v.Type == gjson.String || v.Type == gjson.Null {
 		return v.Str

@@ -1,4 +1,4 @@
-// Package suggest words the way out of a misspelt name.
+// Package suggest writes "did you mean" hints for misspelt names.
 package suggest
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Hint offers the choice nearest to name or, if none is near, lists them all.
+// Hint suggests the choice that is closest to name by edit distance or, if none is close, lists all the choices.
 func Hint(name string, choices []string) string {
 	if len(choices) == 0 {
 		return "there are none"
@@ -17,7 +17,7 @@ func Hint(name string, choices []string) string {
 	choices = slices.Sorted(slices.Values(choices))
 	best, bestDistance := "", max(2, len(name)/3)+1
 	for _, choice := range choices {
-		// A choice that shares nothing with a short name is not near it.
+		// The second test is for short names: "id" is only two edits from "as", but has nothing in common with it.
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), choice); d < bestDistance && d < min(len(name), len(choice)) {
 			best, bestDistance = choice, d
 		}
@@ -28,7 +28,7 @@ func Hint(name string, choices []string) string {
 	return "use one of: " + strings.Join(choices, ", ")
 }
 
-// Check refuses a name that is none of the choices.
+// Check returns an error with a hint if name is not one of the choices.
 func Check(name string, choices []string) error {
 	if !slices.Contains(choices, name) {
 		return fmt.Errorf("%q is unknown; %s", name, Hint(name, choices))

@@ -1,4 +1,4 @@
-// Package units reads values as people type them in flags and files.
+// Package units parses durations, sizes and other values as people type them in flags and files.
 package units
 
 import (
@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// ParseDuration reads Go's durations, days as in 7d, and a bare number as seconds.
+// ParseDuration accepts what time.ParseDuration does, and also days (7d) and a bare number of seconds. A negative duration
+// is an error.
 func ParseDuration(s string) (time.Duration, error) {
 	if number, unit, ok := strings.Cut(s, " "); ok && !strings.ContainsAny(unit, "0123456789") {
 		s = number + unit
@@ -28,7 +29,8 @@ func ParseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
-// ParseSize reads a positive number of bytes, such as 4096, 500kB or 64MiB.
+// ParseSize parses a positive number of bytes, such as 4096, 500kB or 64MiB. Unlike humanize.ParseBytes, it takes a bare k,
+// M or G for a power of 1024.
 func ParseSize(s string) (int, error) {
 	s = strings.ToLower(s)
 	number := strings.TrimRight(s, "kmgib")
@@ -44,7 +46,7 @@ func ParseSize(s string) (int, error) {
 	return 0, errors.New("want a size such as 500kB or 64MiB")
 }
 
-// ParseBool reads a switch as people write one.
+// ParseBool accepts true, yes, on and 1, and their opposites, in any case. strconv.ParseBool has no yes or on.
 func ParseBool(s string) (bool, error) {
 	switch strings.ToLower(s) {
 	case "true", "yes", "on", "1":
@@ -64,7 +66,7 @@ func ParseInt(s string) (int, error) {
 	return int(n), nil
 }
 
-// ParseShare reads a share from 0 to 1, written as 5% or as 0.05.
+// ParseShare parses a fraction from 0 to 1, written as 5% or as 0.05.
 func ParseShare(s string) (float64, error) {
 	number, percent := strings.CutSuffix(s, "%")
 	share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)

@@ -14,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
+// problem is one error in the file, with its location.
 type problem struct {
 	line, column int
 	text         string
@@ -58,13 +59,14 @@ func isDuplicateKey(source string, tk *token.Token) bool {
 	return !ok || syntax.GetToken() != nil && *syntax.GetToken().Position != *tk.Position
 }
 
-// Mistakes is how many have been reported so far.
+// Mistakes returns how many problems have been recorded. Duplicates, and problems after the first maxProblems, are not
+// recorded.
 func (t *Tree) Mistakes() int { return len(t.problems) }
 
-// Report notes a mistake at a node.
+// Report records a problem at the line and column of a node.
 func (t *Tree) Report(at ast.Node, format string, args ...any) {
 	if m, ok := at.(*ast.MappingNode); ok && !m.IsFlowStyle && len(m.Values) > 0 {
-		at = m.Values[0].Key // its own token is the first colon
+		at = m.Values[0].Key // point at the first key, because a mapping's own token is its first colon
 	}
 	t.reportAt(at.GetToken(), fmt.Sprintf(format, args...))
 }
@@ -79,15 +81,15 @@ func (t *Tree) reportAt(tk *token.Token, text string) {
 	}
 }
 
-// Check reports err, if there is one.
+// Check records err as a problem at a node, unless err is nil.
 func (t *Tree) Check(at ast.Node, err error) {
 	if err != nil {
 		t.Report(at, "%v", err)
 	}
 }
 
-// Err lists the mistakes in the order of the file. It does not quote their
-// lines, which may hold a password.
+// Err returns the problems in the order of the file, or nil if there are none. It does not quote source lines, which may
+// hold a password.
 func (t *Tree) Err() error {
 	slices.SortStableFunc(t.problems, func(a, b problem) int { return cmp.Or(a.line-b.line, a.column-b.column) })
 	var errs []error

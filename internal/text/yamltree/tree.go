@@ -1,5 +1,5 @@
-// Package yamltree walks the YAML that users write, and gathers every mistake in
-// it with its line and column.
+// Package yamltree reads the YAML files that users write. It collects the problems that it finds, each with its line and
+// column, instead of stopping at the first.
 package yamltree
 
 import (
@@ -20,15 +20,15 @@ import (
 const (
 	maxSize     = 1 << 20
 	maxProblems = 10
-	// maxVisits stops aliases from multiplying a small file into an endless one.
+	// maxVisits limits how many nodes are read, because aliases can make a small file expand without end.
 	maxVisits = 200_000
-	// maxNesting is far more than any file needs, and spares the parser's stack.
+	// maxNesting is far deeper than any real file, and keeps the parser's stack small.
 	maxNesting = 50
 )
 
-// Tree is one file.
+// Tree reads one file and holds the problems found in it. The zero value is ready for [Tree.Parse].
 type Tree struct {
-	// MayBeEmpty takes a file of nothing but comments for no mistake.
+	// MayBeEmpty allows a file that is empty or has only comments.
 	MayBeEmpty bool
 
 	name        string
@@ -38,14 +38,14 @@ type Tree struct {
 	problems    []problem
 }
 
-// Text pasted from a web page often has no-break spaces, which YAML would take
-// for part of a name where they stand for indentation or follow a key.
+// Text pasted from a web page often has no-break spaces. YAML would read them as part of a key, so Parse replaces the ones
+// in indentation and after the colon of a key with ordinary spaces.
 var (
 	layoutSpace          = regexp.MustCompile(`(?m)^[ \x{A0}-]*(?:[\w-]+:\x{A0}+)?`)
 	replaceNoBreakSpaces = strings.NewReplacer("\u00A0", " ").Replace
 )
 
-// ReadFile returns a file's content, and refuses one that is too large to be ours.
+// ReadFile returns a file's content, or an error if the file is larger than 1 MiB.
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -62,7 +62,8 @@ func ReadFile(path string) ([]byte, error) {
 	return data, nil
 }
 
-// Parse returns the file's one document, or nil after a mistake.
+// Parse returns the root of the file's only document. It returns nil if the file is empty or cannot be parsed. The name is
+// used in error messages.
 func (t *Tree) Parse(name string, data []byte) ast.Node {
 	t.name, t.anchors = name, map[string]ast.Node{}
 	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), replaceNoBreakSpaces)
@@ -115,5 +116,5 @@ func (t *Tree) Parse(name string, data []byte) ast.Node {
 	return body
 }
 
-// Content is what the file says, whatever its comments and spacing.
+// Content returns the file's tokens, one on each line. It stays the same when only comments or white space change.
 func (t *Tree) Content() string { return strings.Join(t.tokenValues, "\n") }

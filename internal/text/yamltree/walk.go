@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// Resolve looks through anchors, aliases and tags. After a mistake it returns nil.
+// Resolve returns the node behind any anchors, aliases and tags. If that fails, it records a problem and returns nil.
 func (t *Tree) Resolve(n ast.Node) ast.Node {
 	for {
 		t.visits++
@@ -34,7 +34,8 @@ func (t *Tree) Resolve(n ast.Node) ast.Node {
 	}
 }
 
-// Text returns a scalar as it was written, so that 1.10 and 007 stay what they are.
+// Text returns a scalar as it was written, so that 1.10 does not become 1.1, nor 007 become 7. For null or any other kind
+// of node it records a problem and returns false.
 func (t *Tree) Text(n ast.Node) (string, bool) {
 	switch scalar := t.Resolve(n).(type) {
 	case nil:
@@ -52,7 +53,7 @@ func (t *Tree) Text(n ast.Node) (string, bool) {
 	return "", false
 }
 
-// List returns the entries of a sequence. A single entry needs no dash.
+// List returns the entries of a sequence. Null counts as an empty list, and any other node as a list of one.
 func (t *Tree) List(n ast.Node) []ast.Node {
 	switch value := t.Resolve(n).(type) {
 	case nil, *ast.NullNode:
@@ -64,7 +65,7 @@ func (t *Tree) List(n ast.Node) []ast.Node {
 	}
 }
 
-// Texts returns a list of scalars, each of which must pass check.
+// Texts returns the scalars of a list, and records a problem for each scalar that check rejects.
 func (t *Tree) Texts(n ast.Node, check func(string) error) (all []string) {
 	for _, entry := range t.List(n) {
 		if text, ok := t.Text(entry); ok {
@@ -81,7 +82,7 @@ type Pair struct {
 	Key, Value ast.Node
 }
 
-// Pairs returns the entries of a mapping in order, with those merged in by <<.
+// Pairs returns the entries of a mapping in order, including the entries that the merge key << brings in.
 func (t *Tree) Pairs(n ast.Node) []Pair { return t.mergedPairs(n, 0) }
 
 func (t *Tree) mergedPairs(n ast.Node, depth int) (all []Pair) {
@@ -108,10 +109,11 @@ func (t *Tree) mergedPairs(n ast.Node, depth int) (all []Pair) {
 	return all
 }
 
-// Keys are the keys that a mapping may have, each with what reads its value.
+// Keys maps each key that a mapping may have to the function that reads its value.
 type Keys map[string]func(value ast.Node)
 
-// Read goes through a mapping, which must have the required keys.
+// Read calls the function in known for each key of a mapping, and records a problem for each unknown key. A missing
+// required key is a problem too, unless an unknown key may be its misspelling or the mapping is malformed.
 func (t *Tree) Read(n ast.Node, known Keys, required ...string) {
 	before := len(t.problems)
 	pairs, misspelt := t.Pairs(n), false
@@ -131,7 +133,7 @@ func (t *Tree) Read(n ast.Node, known Keys, required ...string) {
 	}
 }
 
-// Value reads a scalar with parse. After a mistake it returns the zero value.
+// Value converts a scalar with parse, and records any error as a problem. It returns the zero value if n is not a scalar.
 func Value[T any](t *Tree, n ast.Node, parse func(string) (T, error)) (value T) {
 	if text, ok := t.Text(n); ok {
 		var err error
