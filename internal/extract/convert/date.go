@@ -73,7 +73,8 @@ func Date(text, format string) (DateTime, error) {
 		}
 		layouts = nil
 	case "":
-		plain = utc.ReplaceAllString(strings.TrimSpace(dateNoise.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")), " Z")
+		plain = dateNoise.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")
+		plain = utc.ReplaceAllString(strings.TrimSpace(plain), " Z")
 		plain = strings.Replace(strings.ToUpper(plain), "SEPT ", "SEP ", 1) // capitals for AM and PM; months are read in any case
 	default:
 		// With no separator between them, the day and the month must have two digits each.

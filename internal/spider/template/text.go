@@ -26,7 +26,9 @@ func Names(text string) (names []string) {
 
 // Replace replaces each ${name} with value(name). Replacements are not escaped, and are not searched for more references.
 func Replace(text string, value func(name string) string) string {
-	return referencePattern.ReplaceAllStringFunc(text, func(ref string) string { return value(ref[len("${") : len(ref)-len("}")]) })
+	return referencePattern.ReplaceAllStringFunc(text, func(ref string) string {
+		return value(ref[len("${") : len(ref)-len("}")])
+	})
 }
 
 // Secret reports whether name has the form env:TOKEN and, if so, returns the name of the environment variable.

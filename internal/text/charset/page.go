@@ -53,7 +53,8 @@ func sniff(contentType string, body []byte) (encoding.Encoding, []byte) {
 	if charset := lookup(submatch(charsetParameter, contentType)); charset != nil {
 		return charset, body
 	}
-	if mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";"); strings.HasSuffix(strings.TrimSpace(mediaType), "json") {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	if strings.HasSuffix(strings.TrimSpace(mediaType), "json") {
 		return unicode.UTF8, body
 	}
 	if charset := declaredInBody(body); charset != nil {
