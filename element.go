@@ -23,7 +23,7 @@ func (e Element) compile(selector string) *extract.Selector {
 	compiled, ok := selectors.Get(selector)
 	if !ok {
 		var err error
-		if compiled, err = extract.Compile(selector); e.page.note(err) == nil {
+		if compiled, err = extract.Compile(selector); e.page.fail(err) == nil {
 			selectors.Add(selector, compiled)
 		}
 	}
@@ -70,7 +70,7 @@ func (e Element) All(selector string) []Element {
 
 // Follow is like [Page.Follow].
 func (e Element) Follow(selector, label string) {
-	if e.page.note(e.page.spider.checkLabel(label)) == nil {
+	if e.page.fail(e.page.spider.checkLabel(label)) == nil {
 		e.page.builder.Follow(e.matches(selector), label)
 	}
 }

@@ -75,7 +75,7 @@ func (p *Page) result(err error) (crawl.Yield, error) {
 	return p.builder.Yield(), cmp.Or(p.builder.Err(), err)
 }
 
-func (p *Page) note(err error) error { return p.builder.Fail(err) }
+func (p *Page) fail(err error) error { return p.builder.Fail(err) }
 
 func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
 
@@ -85,7 +85,7 @@ func (p *Page) Source() string { return string(p.builder.Document.Text()) }
 // JSON decodes the body into v. If that fails, so does the page.
 func (p *Page) JSON(v any) error {
 	if err := json.Unmarshal(p.builder.Document.Text(), v); err != nil {
-		return p.note(fmt.Errorf("read the page as JSON: %w", err))
+		return p.fail(fmt.Errorf("read the page as JSON: %w", err))
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (p *Page) Resolve(link string) string {
 func (p *Page) Arg(name string) string {
 	value, ok := p.builder.Env.Args[name]
 	if !ok {
-		_ = p.note(fmt.Errorf("%q is not one of the spider's Args", name))
+		_ = p.fail(fmt.Errorf("%q is not one of the spider's Args", name))
 	}
 	return value
 }
@@ -136,7 +136,7 @@ func (p *Page) Data(v any) error {
 	if len(p.builder.Response.Request.Data) == 0 {
 		return nil
 	}
-	return p.note(json.Unmarshal(p.builder.Response.Request.Data, v))
+	return p.fail(json.Unmarshal(p.builder.Response.Request.Data, v))
 }
 
 // Emit adds an item, after the spider's pipeline has seen it. The value is a
@@ -148,7 +148,7 @@ func (p *Page) Emit(itemType, key string, value any) error {
 		if err := step(p.ctx, &item); errors.Is(err, ErrDrop) {
 			return nil
 		} else if err != nil {
-			return p.note(err)
+			return p.fail(err)
 		}
 	}
 	fields, err := rawjson.Marshal(item.Value)
@@ -159,7 +159,7 @@ func (p *Page) Emit(itemType, key string, value any) error {
 		err = p.builder.Emit(item.Type, item.Key, fields)
 	}
 	if err != nil {
-		return p.note(fmt.Errorf("emit an item: %w", err))
+		return p.fail(fmt.Errorf("emit an item: %w", err))
 	}
 	if p.emitted != nil {
 		item.Key = spider.ValidKey(item.Key)

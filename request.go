@@ -63,7 +63,7 @@ type File struct {
 // request that cannot be sent is an error, and fails the page.
 func (p *Page) Enqueue(r Request) error {
 	if err := p.enqueue(r); err != nil {
-		return p.note(fmt.Errorf("enqueue a request: %w", err))
+		return p.fail(fmt.Errorf("enqueue a request: %w", err))
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func (p *Page) enqueue(r Request) error {
 	if len(u) > p.builder.Env.MaxURL {
 		return fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.builder.Env.MaxURL)
 	}
-	t, data, err := r.blueprint(p.spider, p.builder.Response.Request.Label)
+	t, data, err := r.template(p.spider, p.builder.Response.Request.Label)
 	if err != nil {
 		return err
 	}
@@ -84,8 +84,8 @@ func (p *Page) enqueue(r Request) error {
 	return p.builder.Enqueue(&t, u, template.Values{Data: data})
 }
 
-// blueprint copies what the caller may go on to change. Label is the default.
-func (r Request) blueprint(s *Spider, label string) (b template.Request, data []byte, err error) {
+// template copies what the caller may go on to change. Label is the default.
+func (r Request) template(s *Spider, label string) (b template.Request, data []byte, err error) {
 	b = template.Request{
 		URL: r.URL, Method: r.Method, Label: cmp.Or(r.Label, label), Key: r.Key, Priority: r.Priority, Headers: r.Headers,
 		Secrets: maps.Clone(r.Secrets), NotBefore: r.NotBefore, Download: r.Download, Body: bytes.Clone(r.Body), Form: r.Form,

@@ -48,7 +48,7 @@ func (s *Spider) compileSeeds(compiled *spider.Spider) error {
 			Filter: seed.Filter{Match: given.Match, Exclude: given.Exclude},
 		}
 		var err error
-		source.Request, source.Data, err = given.Request.blueprint(s, crawl.StartLabel)
+		source.Request, source.Data, err = given.Request.template(s, crawl.StartLabel)
 		if err == nil && given.File+given.Range != "" && source.Data != nil && source.Data[0] != '{' {
 			err = fmt.Errorf("its data must be a struct or a map for a row to add to, not %T", given.Request.Data)
 		}

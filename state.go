@@ -23,14 +23,14 @@ func (s State) Get(name string, v any) (bool, error) {
 	for _, change := range p.builder.Yield().StateChanges {
 		if change.Name == name {
 			if value, err = change.Apply(value); err != nil {
-				return false, p.note(err)
+				return false, p.fail(err)
 			}
 		}
 	}
 	if value == nil {
 		return false, nil
 	}
-	return true, p.note(json.Unmarshal(value, v))
+	return true, p.fail(json.Unmarshal(value, v))
 }
 
 // Set stores v as JSON. When two pages set one name, the later commit wins, so
@@ -40,7 +40,7 @@ func (s State) Set(name string, v any) error {
 	if err == nil {
 		s.page.builder.ChangeState(crawl.StateChange{Name: name, Value: value})
 	}
-	return s.page.note(err)
+	return s.page.fail(err)
 }
 
 // Add adds n to a counter, which starts at 0. It counts once for the page,

@@ -108,7 +108,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		run := s.Runs[i]
 		text := run.Outcome
 		if run.Ended != nil {
-			text += " after " + human.Roughly(run.Ended.Sub(run.Started)).String()
+			text += " after " + human.RoundDuration(run.Ended.Sub(run.Started)).String()
 		}
 		if run.Reason != "" {
 			text += ": " + run.Reason

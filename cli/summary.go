@@ -28,7 +28,7 @@ func (s *session) summarise(r *run.Report) (short bool) {
 	if len(r.Outputs) > 0 && r.Behind == nil {
 		figures += ", written to " + outputNames(r.Outputs)
 	}
-	switch took := human.Roughly(time.Since(s.started)); {
+	switch took := human.RoundDuration(time.Since(s.started)); {
 	case s.idle && r.Behind == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
 	case r.Ending == run.Finished:

@@ -32,7 +32,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	var widen string
 	switch scope, isSeed := e.scope.Load(), r.Depth == 0 && r.Referrer == ""; {
 	case scope.AllowsFrom(weburl.URL(response.URL), to) || r.Download && scope.AllowsFile(to):
-	case isSeed && scope.OwnSites && scope.AllowsFrom(to, to): // its new site is its own as the old one was
+	case isSeed && scope.SameHostLinks && scope.AllowsFrom(to, to): // its new site is its own as the old one was
 	case isSeed && scope.With(to).Allows(to):
 		e.widen(to)
 		widen = string(to)

@@ -117,7 +117,7 @@ func scanSitemap(body []byte, limit int64) (*document, error) {
 	d := &document{Document: &markup.Document{}}
 	return d, sitemap.Read(body, limit, func(e sitemap.Entry) {
 		d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line})
-		if e.IsList {
+		if e.IsSitemap {
 			d.lists = append(d.lists, e.URL)
 		} else {
 			d.pages = append(d.pages, e.URL)

@@ -21,7 +21,7 @@ type walk struct {
 }
 
 func (w *walk) all() error {
-	return w.folder(w.top, "", gitignore.Above(w.abs(w.top)))
+	return w.folder(w.top, "", gitignore.Inherited(w.abs(w.top)))
 }
 
 func (w *walk) hint() string {
@@ -43,7 +43,7 @@ func (w *walk) folder(folder, below string, rules gitignore.Rules) error {
 		switch {
 		case entry.Name() == ".git" || w.isReport(name):
 		case entry.Name()[0] == '.' && !w.hidden && !w.Options.hidden,
-			w.excluded(name), !w.noGitignore && rules.Ignore(w.abs(name), entry.IsDir()):
+			w.excluded(name), !w.noGitignore && rules.Ignores(w.abs(name), entry.IsDir()):
 			w.skipped++
 		case entry.IsDir():
 			if w.glob == "" || strings.Contains(w.glob, "**") || strings.Count(inside, "/") < strings.Count(w.glob, "/") {

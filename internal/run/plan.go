@@ -52,7 +52,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope.OwnSites = len(p.lists) > 0
+	scope.SameHostLinks = len(p.lists) > 0
 	p.scope = scope.With(p.sites...)
 	if p.access, err = newAccess(p.Options, args, crawlerPace, starts); err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 	report, err := r.do(ctx, func(ctx context.Context) error {
 		seeds := crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}
 		err := r.store.EachRequest(seeds, func(seed *crawl.Request) error {
-			if u := weburl.URL(seed.URL); seed.Referrer == "" && !r.scope.OwnSites && !r.scope.Allows(u) {
+			if u := weburl.URL(seed.URL); seed.Referrer == "" && !r.scope.SameHostLinks && !r.scope.Allows(u) {
 				r.scope = r.scope.With(u)
 			}
 			return nil

@@ -23,7 +23,7 @@ func CheckSecretReferences(text string, args []string) error {
 
 func checkReferences(text string, args []string, secretsOK bool) error {
 	for _, name := range template.Names(text) {
-		switch _, isSecret := template.Secret(name); {
+		switch _, isSecret := template.SecretVariable(name); {
 		case isSecret && !secretsOK:
 			return fmt.Errorf("${%s} would be stored here; use it in the headers of options, the proxy or the login, or use an argument", name)
 		case !isSecret && !slices.Contains(args, name):
@@ -43,7 +43,7 @@ type expander struct {
 func (e *expander) text(text string) string {
 	e.err = cmp.Or(e.err, checkReferences(text, slices.Collect(maps.Keys(e.args)), e.secretsOK))
 	return template.Replace(text, func(name string) string {
-		name, isSecret := template.Secret(name)
+		name, isSecret := template.SecretVariable(name)
 		if !isSecret {
 			return e.args[name]
 		}

@@ -34,7 +34,7 @@ func Load(path string) (rules []*Rule, reason string, _ error) {
 }
 
 func readRule(t *yamltree.Tree, n ast.Node) *Rule {
-	r, before := &Rule{}, t.Mistakes()
+	r, before := &Rule{}, t.ProblemCount()
 	known := yamltree.Keys{
 		"drop":     func(n ast.Node) { r.Drop = yamltree.Value(t, n, units.ParseBool) },
 		"retry":    func(n ast.Node) { r.Retry = yamltree.Value(t, n, units.ParseBool) },
@@ -50,7 +50,7 @@ func readRule(t *yamltree.Tree, n ast.Node) *Rule {
 		}
 	}
 	t.Read(n, known)
-	if t.Mistakes() == before {
+	if t.ProblemCount() == before {
 		t.Check(n, r.Check(""))
 	}
 	return r

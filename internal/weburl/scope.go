@@ -15,8 +15,8 @@ type Scope struct {
 	Exclude []string   // URL globs
 	// Folders limits the scope on each seed's host to the seed's folder.
 	Folders bool
-	// OwnSites allows any link to the host of the page that it is on. It is for crawls with too many seeds to list.
-	OwnSites bool
+	// SameHostLinks allows any link to the host of the page that it is on. It is for crawls with too many seeds to list.
+	SameHostLinks bool
 
 	seedFolders map[string][]string // for the authority of each seed, the folders that are in scope
 }
@@ -62,7 +62,7 @@ func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
 
 // AllowsFrom reports whether u is in scope as a link on page, which is assumed to be in scope itself.
 func (s *Scope) AllowsFrom(page, u URL) bool {
-	return (len(s.Hosts) > 0 || s.OwnSites && page != "" && page.Authority() == u.Authority() ||
+	return (len(s.Hosts) > 0 || s.SameHostLinks && page != "" && page.Authority() == u.Authority() ||
 		hasPrefixIn(u.Path()+"/", s.seedFolders[u.Authority()])) &&
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
@@ -96,7 +96,7 @@ func (s *Scope) String() string {
 	if len(parts) > maxListed {
 		parts = append(parts[:maxListed], fmt.Sprintf("%d more", len(parts)-maxListed))
 	}
-	if s.OwnSites && len(s.Hosts) == 0 {
+	if s.SameHostLinks && len(s.Hosts) == 0 {
 		parts = append(parts, "the host of each seed")
 	}
 	text := strings.Join(parts, ", ")

@@ -25,8 +25,8 @@ type Entry struct {
 	Line int
 	// Modified is zero if the entry has no date, or its date cannot be parsed.
 	Modified time.Time
-	// IsList is set for an entry of a sitemap index, whose URL is that of another sitemap.
-	IsList bool
+	// IsSitemap is set for an entry of a sitemap index, whose URL is that of another sitemap.
+	IsSitemap bool
 }
 
 // ErrNotAList is the error for a document in none of the supported formats.

@@ -22,7 +22,7 @@ func entries(body string) (string, error) {
 		if !e.Modified.IsZero() {
 			text += "@" + e.Modified.UTC().Format(time.DateTime)
 		}
-		if e.IsList {
+		if e.IsSitemap {
 			text += "(list)"
 		}
 		all = append(all, text)

@@ -139,7 +139,7 @@ func (x *xmlReader) close(name string, visit func(Entry)) {
 		if e.Modified.IsZero() {
 			e.Modified = x.published
 		}
-		e.IsList = x.root == "sitemapindex"
+		e.IsSitemap = x.root == "sitemapindex"
 		if e.URL != "" {
 			visit(e)
 		}

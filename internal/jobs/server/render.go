@@ -27,7 +27,9 @@ var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"number": human.Number, "plural": human.Plural, "clock": human.Clock, "chart": chartOf, "pairs": pairsOf,
 		"since": func(t time.Time) time.Duration { return time.Since(t).Round(time.Second) },
-		"took":  func(e job.Entry) time.Duration { return human.Roughly(cmp.Or(e.Ended, time.Now()).Sub(e.Started)) },
+		"took": func(e job.Entry) time.Duration {
+			return human.RoundDuration(cmp.Or(e.Ended, time.Now()).Sub(e.Started))
+		},
 		"add":   func(a, b int64) int64 { return a + b },
 		"place": func(i int) int { return i + 1 },
 	}).ParseFS(assets, "pages/*.html"))

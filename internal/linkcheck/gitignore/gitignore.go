@@ -21,10 +21,10 @@ type rule struct {
 	negated, foldersOnly bool
 }
 
-// Above returns the rules that folder, an absolute path, inherits from .git/info/exclude and from the .gitignore files
+// Inherited returns the rules that folder, an absolute path, inherits from .git/info/exclude and from the .gitignore files
 // above it in its repository. If those rules ignore the folder itself, Above returns none, because the user asked for that
 // folder by name.
-func Above(folder string) Rules {
+func Inherited(folder string) Rules {
 	chain := []string{folder}
 	for top := folder; ; chain = append(chain, top) {
 		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
@@ -38,7 +38,7 @@ func Above(folder string) Rules {
 	slices.Reverse(chain)
 	rules := Rules{}.withFile(chain[0], filepath.Join(".git", "info", "exclude"))
 	for i, inner := range chain[1:] {
-		if rules = rules.Enter(chain[i]); rules.Ignore(inner, true) {
+		if rules = rules.Enter(chain[i]); rules.Ignores(inner, true) {
 			return nil
 		}
 	}
@@ -75,8 +75,8 @@ func (r Rules) withFile(folder, name string) Rules {
 	return r
 }
 
-// Ignore reports whether an absolute path is ignored. It assumes that the folder that contains the path is not.
-func (r Rules) Ignore(path string, isFolder bool) bool {
+// Ignores reports whether an absolute path is ignored. It assumes that the folder that contains the path is not.
+func (r Rules) Ignores(path string, isFolder bool) bool {
 	for _, rule := range slices.Backward(r) {
 		if inside, ok := strings.CutPrefix(path, rule.folder); ok && (isFolder || !rule.foldersOnly) {
 			if matched, _ := doublestar.Match(rule.glob, filepath.ToSlash(inside)); matched { // a bad pattern matches nothing

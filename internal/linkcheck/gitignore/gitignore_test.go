@@ -20,7 +20,7 @@ func unignoredFiles(t *testing.T, folder string, rules Rules) (paths []string) {
 	rules = rules.Enter(folder)
 	for _, entry := range entries {
 		switch path := filepath.Join(folder, entry.Name()); {
-		case entry.Name() == ".git" || rules.Ignore(path, entry.IsDir()):
+		case entry.Name() == ".git" || rules.Ignores(path, entry.IsDir()):
 		case entry.IsDir():
 			paths = append(paths, unignoredFiles(t, path, rules)...)
 		default:
@@ -63,11 +63,11 @@ func TestAgreesWithGit(t *testing.T) {
 		for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
 			want = append(want, filepath.Join(folder, name))
 		}
-		if got := unignoredFiles(t, folder, Above(folder)); !slices.Equal(got, want) {
+		if got := unignoredFiles(t, folder, Inherited(folder)); !slices.Equal(got, want) {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
 	}
-	if built := filepath.Join(top, "build"); len(unignoredFiles(t, built, Above(built))) != 1 {
+	if built := filepath.Join(top, "build"); len(unignoredFiles(t, built, Inherited(built))) != 1 {
 		t.Error("a folder that is asked for is still ignored")
 	}
 }

@@ -80,7 +80,7 @@ func writeText(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "%s Took %v.\n", summary(r), human.Roughly(r.Took))
+	fmt.Fprintf(out, "%s Took %v.\n", summary(r), human.RoundDuration(r.Took))
 }
 
 var backticks = regexp.MustCompile("`+")

@@ -127,7 +127,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 
 func explain(err error, args map[string]string, columns []string) error {
 	if missing, ok := errors.AsType[template.MissingError](err); ok {
-		if _, isSecret := template.Secret(missing.Name); isSecret {
+		if _, isSecret := template.SecretVariable(missing.Name); isSecret {
 			return fmt.Errorf("${%s} would be stored here; use it in the headers of options", missing.Name)
 		}
 		return fmt.Errorf("%w; %s", err, suggest.Hint(missing.Name, slices.AppendSeq(slices.Clone(columns), maps.Keys(args))))

@@ -78,7 +78,7 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 		if entries > maxEntries || !e.Modified.IsZero() && e.Modified.Before(w.Since) {
 			return
 		}
-		if u, err := base.Resolve(e.URL); err == nil && e.IsList {
+		if u, err := base.Resolve(e.URL); err == nil && e.IsSitemap {
 			yield.Links = append(yield.Links, w.request(u))
 		} else if err == nil && w.Allows(u) {
 			yield.Links = append(yield.Links, &crawl.Request{
@@ -89,10 +89,10 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	if weburl.URL(response.Request.URL).PathAndQuery() == "/robots.txt" {
 		named := sitemap.InRobots(response.Body)
 		for _, ref := range named {
-			visit(sitemap.Entry{URL: ref, IsList: true})
+			visit(sitemap.Entry{URL: ref, IsSitemap: true})
 		}
 		if len(named) == 0 {
-			visit(sitemap.Entry{URL: "/sitemap.xml", IsList: true})
+			visit(sitemap.Entry{URL: "/sitemap.xml", IsSitemap: true})
 		}
 	} else {
 		err = sitemap.Read(response.Body, limit, visit)

@@ -37,7 +37,7 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 		return
 	}
 	var link, data ast.Node
-	before := r.Mistakes()
+	before := r.ProblemCount()
 	r.Read(n, r.withSelector(&f.selector, r.withRequest(&f.request, &f.filter, keys{
 		key:    readKey,
 		"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
@@ -51,7 +51,7 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 	r.declareData(data)
 	r.Check(n, f.request.Check())
 	switch {
-	case r.Mistakes() > before:
+	case r.ProblemCount() > before:
 	case f.request.URL != "" && (link != nil || f.attr != ""):
 		r.Report(n, "url says where this leads, so link and attr are of no use; put that value in data, and ${NAME} in url")
 	case f.selector == nil && f.request.URL == "" && len(f.filter.Match)+len(f.filter.Exclude) > 0:

@@ -42,7 +42,7 @@ func (r *reader) readNext(n ast.Node) *next {
 		return x
 	}
 	way := func(read func(ast.Node)) func(ast.Node) { return func(n ast.Node) { ways++; read(n) } }
-	before := r.Mistakes()
+	before := r.ProblemCount()
 	r.Read(n, keys{
 		"link":   way(func(n ast.Node) { x.link = r.readSelector(n, extract.Compile) }),
 		"header": way(func(n ast.Node) { x.header, _ = r.Text(n) }),
@@ -55,7 +55,7 @@ func (r *reader) readNext(n ast.Node) *next {
 		"while":  func(n ast.Node) { x.while = r.readSelector(n, extract.Compile) },
 	})
 	switch {
-	case r.Mistakes() > before:
+	case r.ProblemCount() > before:
 	case ways != 1:
 		r.Report(n, "say how the pages go on with one of link, header, cursor, offset and page")
 	case x.cursor != nil && x.param == "":

@@ -54,7 +54,7 @@ func (all signs) shownBy(page *crawl.Response, d *extract.Document) *sign {
 // readSigns takes statuses too, if there is somewhere to put them.
 func (r *reader) readSigns(n ast.Node, statuses *[]int) (all signs) {
 	for _, entry := range r.List(n) {
-		s, before := &sign{}, r.Mistakes()
+		s, before := &sign{}, r.ProblemCount()
 		known := r.withSelector(&s.present, keys{
 			"missing": func(n ast.Node) { s.missing = r.readSelector(n, extract.Compile) },
 			"text":    func(n ast.Node) { s.text, _ = r.Text(n) },
@@ -75,7 +75,7 @@ func (r *reader) readSigns(n ast.Node, statuses *[]int) (all signs) {
 			r.Read(entry, known)
 		}
 		switch isEmpty := *s == (sign{}); {
-		case r.Mistakes() > before:
+		case r.ProblemCount() > before:
 		case hasStatus && !isEmpty:
 			r.Report(entry, "a status is a sign by itself; make it an entry of its own")
 		case isEmpty && !hasStatus:

@@ -124,7 +124,7 @@ func (r *reader) checkReferences() {
 		}
 	}
 	for _, ref := range r.references {
-		switch _, isSecret := template.Secret(ref.name); {
+		switch _, isSecret := template.SecretVariable(ref.name); {
 		case isSecret:
 			r.Check(ref.at, spider.CheckReferences("${"+ref.name+"}", nil))
 		case slices.Contains(known, ref.name):

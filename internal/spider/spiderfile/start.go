@@ -47,7 +47,7 @@ func checkSince(text string) error {
 }
 
 func (r *reader) readSeed(n ast.Node) (s seed.Source) {
-	before := r.Mistakes()
+	before := r.ProblemCount()
 	r.Read(n, r.withRequest(&s.Request, &s.Filter, keys{
 		"sitemap": r.into(&s.Sitemap, r.template(checkStart)),
 		"since":   r.into(&s.Since, r.template(checkSince)),
@@ -62,7 +62,7 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 			}
 		},
 	}))
-	if r.Mistakes() == before {
+	if r.ProblemCount() == before {
 		r.Check(n, s.Check())
 	}
 	if s.Range != "" {

@@ -31,8 +31,8 @@ func Replace(text string, value func(name string) string) string {
 	})
 }
 
-// Secret reports whether name has the form env:TOKEN and, if so, returns the name of the environment variable.
-func Secret(name string) (variable string, ok bool) { return strings.CutPrefix(name, "env:") }
+// SecretVariable reports whether name has the form env:TOKEN and, if so, returns the name of the environment variable.
+func SecretVariable(name string) (variable string, ok bool) { return strings.CutPrefix(name, "env:") }
 
 // HasSecret reports whether a text refers to an environment variable.
 func HasSecret(text string) bool { return strings.Contains(text, "${env:") }

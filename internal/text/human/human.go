@@ -20,9 +20,9 @@ func Plural(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Roughly rounds a duration for display: to milliseconds below 1s, to tenths of a second below 10s, and otherwise to
+// RoundDuration rounds a duration for display: to milliseconds below 1s, to tenths of a second below 10s, and otherwise to
 // seconds.
-func Roughly(d time.Duration) time.Duration {
+func RoundDuration(d time.Duration) time.Duration {
 	switch {
 	case d < time.Second:
 		return d.Round(time.Millisecond)

@@ -59,9 +59,9 @@ func isDuplicateKey(source string, tk *token.Token) bool {
 	return !ok || syntax.GetToken() != nil && *syntax.GetToken().Position != *tk.Position
 }
 
-// Mistakes returns how many problems have been recorded. Duplicates, and problems after the first maxProblems, are not
+// ProblemCount returns how many problems have been recorded. Duplicates, and problems after the first maxProblems, are not
 // recorded.
-func (t *Tree) Mistakes() int { return len(t.problems) }
+func (t *Tree) ProblemCount() int { return len(t.problems) }
 
 // Report records a problem at the line and column of a node.
 func (t *Tree) Report(at ast.Node, format string, args ...any) {
