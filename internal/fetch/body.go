@@ -10,17 +10,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// discard reads a short body that nobody wants, if it comes at once, so that
+// drainBody reads a short body that nobody wants, if it comes at once, so that
 // its connection can be used again.
-func discard(answer *http.Response, abort func()) {
-	const most = 64 << 10
-	if answer.ContentLength != 0 && answer.ContentLength <= most {
+func drainBody(response *http.Response, abort func()) {
+	const maxDrained = 64 << 10
+	if response.ContentLength != 0 && response.ContentLength <= maxDrained {
 		defer time.AfterFunc(100*time.Millisecond, abort).Stop()
-		_, _ = io.CopyN(io.Discard, answer.Body, most)
+		_, _ = io.CopyN(io.Discard, response.Body, maxDrained)
 	}
 }
 
-func (c *Client) readBody(answer *http.Response, method string, prefix int64) ([]byte, error) {
+func (c *Client) readBody(response *http.Response, method string, prefix int64) ([]byte, error) {
 	tooLarge := func() error {
 		return &Error{
 			Category: crawl.Limit, Stage: Reading,
@@ -33,16 +33,16 @@ func (c *Client) readBody(answer *http.Response, method string, prefix int64) ([
 	limit := c.MaxBody + 1
 	if prefix > 0 {
 		limit = prefix
-	} else if answer.ContentLength > c.MaxBody {
+	} else if response.ContentLength > c.MaxBody {
 		return nil, tooLarge()
 	}
-	body, release, err := decode(answer.Body, answer.Header.Values("Content-Encoding"))
+	body, release, err := decode(response.Body, response.Header.Values("Content-Encoding"))
 	defer release()
 	if err != nil {
 		return nil, err
 	}
 	// A length is only a claim, so it reserves no more than a megabyte.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(answer.ContentLength, 0), 1<<20)+bytes.MinRead))
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(body, limit)); err != nil {
 		return nil, err
 	}
@@ -53,8 +53,8 @@ func (c *Client) readBody(answer *http.Response, method string, prefix int64) ([
 }
 
 // stream hands on the decoded body, and calls alive whenever more of it has come.
-func stream(answer *http.Response, alive func(), use func(io.Reader) error) error {
-	body, release, err := decode(watchedReader{answer.Body, alive}, answer.Header.Values("Content-Encoding"))
+func stream(response *http.Response, onRead func(), use func(io.Reader) error) error {
+	body, release, err := decode(notifyingReader{response.Body, onRead}, response.Header.Values("Content-Encoding"))
 	defer release()
 	if err != nil {
 		return err
@@ -62,12 +62,12 @@ func stream(answer *http.Response, alive func(), use func(io.Reader) error) erro
 	return use(body)
 }
 
-type watchedReader struct {
+type notifyingReader struct {
 	io.Reader
-	alive func()
+	onRead func()
 }
 
-func (r watchedReader) Read(p []byte) (int, error) {
-	r.alive()
+func (r notifyingReader) Read(p []byte) (int, error) {
+	r.onRead()
 	return r.Reader.Read(p)
 }

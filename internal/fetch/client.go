@@ -47,8 +47,8 @@ type Client struct {
 	Config
 	// The two keep their connections apart, or a request that must stay public
 	// could be handed an open connection to a private address.
-	open, guarded *http.Transport
-	chain         http.RoundTripper
+	unguarded, guarded *http.Transport
+	chain              http.RoundTripper
 }
 
 // New returns a client.
@@ -57,7 +57,7 @@ func New(config Config) *Client {
 		config.Network = &systemNetwork{}
 	}
 	c := &Client{Config: config}
-	c.open, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
+	c.unguarded, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
 	c.chain = RoundTripFunc(c.send)
 	for i := len(c.Middleware) - 1; i >= 0; i-- {
 		c.chain = c.Middleware[i](c.chain)
@@ -67,7 +67,7 @@ func New(config Config) *Client {
 
 // Close closes the idle connections.
 func (c *Client) Close() {
-	c.open.CloseIdleConnections()
+	c.unguarded.CloseIdleConnections()
 	c.guarded.CloseIdleConnections()
 }
 
@@ -85,7 +85,7 @@ type Call struct {
 	Header http.Header
 	// Stream, if set, is given the decoded body of a 2xx answer, of any length.
 	// The timeout then applies to each wait for more, and not to the whole.
-	Stream func(answer *crawl.Response, body io.Reader) error
+	Stream func(response *crawl.Response, body io.Reader) error
 }
 
 // Result is how a call ended. Cookies may be set even if it failed.
@@ -97,19 +97,19 @@ type Result struct {
 
 // Do makes a call. Unless it says otherwise, only a 2xx answer has its body read.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
-	ctx, end := context.WithCancelCause(ctx)
-	cancel := func() { end(nil) }
+	ctx, cancelWithCause := context.WithCancelCause(ctx)
+	cancel := func() { cancelWithCause(nil) }
 	defer cancel()
 	target := call.Request.Target()
 	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout}
 	if c.HostTimeout != nil {
 		route.timeout = c.HostTimeout(weburl.URL(target.URL).Host())
 	}
-	deadline := time.AfterFunc(route.timeout, func() { end(context.DeadlineExceeded) })
+	deadline := time.AfterFunc(route.timeout, func() { cancelWithCause(context.DeadlineExceeded) })
 	defer deadline.Stop()
 	defer func() {
 		if cause := context.Cause(ctx); result.Err == nil || !errors.Is(cause, context.Canceled) {
-			c.Proxies.judge(route.proxy, result.Err)
+			c.Proxies.recordResult(route.proxy, result.Err)
 		}
 	}()
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
@@ -117,38 +117,39 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if err != nil {
 		return Result{Err: &Error{Reason: err.Error(), Fatal: err}}
 	}
-	answer, err := c.chain.RoundTrip(request)
+	httpResponse, err := c.chain.RoundTrip(request)
 	if err != nil {
 		return Result{Err: c.classify(causeOf(ctx, err), route, false)}
 	}
-	if answer.Body == nil { // middleware made it
-		answer.Body = http.NoBody
+	if httpResponse.Body == nil { // middleware made it
+		httpResponse.Body = http.NoBody
 	}
-	defer answer.Body.Close()
-	if route.proxy != nil && answer.StatusCode == http.StatusProxyAuthRequired {
-		return Result{Err: c.classify(&proxyRefusal{answer.StatusCode}, route, false)}
+	defer httpResponse.Body.Close()
+	if route.proxy != nil && httpResponse.StatusCode == http.StatusProxyAuthRequired {
+		return Result{Err: c.classify(&proxyStatusError{httpResponse.StatusCode}, route, false)}
 	}
 	if !route.dialled.Load() && target.Private { // middleware answered, so no connection tells where the host is
 		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
 	}
-	result.Cookies = call.Jar.Accept(weburl.URL(target.URL), answer.Header["Set-Cookie"])
+	result.Cookies = call.Jar.Accept(weburl.URL(target.URL), httpResponse.Header["Set-Cookie"])
 	response := &crawl.Response{
-		Request: call.Request, URL: target.URL, Status: answer.StatusCode, Header: answer.Header,
+		Request: call.Request, URL: target.URL, Status: httpResponse.StatusCode, Header: httpResponse.Header,
 		Private: target.Private && route.private,
 	}
 	switch {
-	case answer.StatusCode/100 != 2 && !call.AnyStatus || call.Wanted != nil && !call.Wanted(call.Request, answer.Header):
-		discard(answer, cancel)
+	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
+		call.Wanted != nil && !call.Wanted(call.Request, httpResponse.Header):
+		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
-		keepArchive(answer, weburl.URL(target.URL).Path())
-		alive := func() { deadline.Reset(route.timeout) }
-		err = stream(answer, alive, func(body io.Reader) error { return call.Stream(response, body) })
+		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())
+		resetDeadline := func() { deadline.Reset(route.timeout) }
+		err = stream(httpResponse, resetDeadline, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
-		response.Body, err = c.readBody(answer, target.Method, call.Prefix)
+		response.Body, err = c.readBody(httpResponse, target.Method, call.Prefix)
 	}
 	if err != nil {
 		result.Err = c.classify(causeOf(ctx, err), route, true)
-		result.Err.Status = answer.StatusCode
+		result.Err.Status = httpResponse.StatusCode
 	} else {
 		result.Response = response
 	}
@@ -202,7 +203,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if route.proxy, err = c.Proxies.pick(request.URL); err != nil {
 		return nil, fmt.Errorf("choose a proxy: %w", err)
 	}
-	transport := c.open
+	transport := c.unguarded
 	if route.proxy != nil {
 		if route.private, err = c.checkTarget(request.Context(), request.URL.Hostname(), route.mayBePrivate); err != nil {
 			return nil, err
@@ -210,5 +211,5 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	} else if !route.mayBePrivate {
 		transport = c.guarded
 	}
-	return transport.RoundTrip(verbatim(request, route.proxy != nil && strings.HasPrefix(route.proxy.url.Scheme, "http")))
+	return transport.RoundTrip(withVerbatimPath(request, route.proxy != nil && strings.HasPrefix(route.proxy.url.Scheme, "http")))
 }

@@ -20,20 +20,20 @@ import (
 
 const acceptEncoding = "gzip, deflate, br, zstd"
 
-// keepArchive sees through a server that calls a .gz file's own compression a content coding.
-func keepArchive(answer *http.Response, path string) {
+// keepArchiveCompressed sees through a server that calls a .gz file's own compression a content coding.
+func keepArchiveCompressed(response *http.Response, path string) {
 	path = strings.ToLower(path)
 	isArchive := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz") ||
-		strings.Contains(answer.Header.Get("Content-Type"), "gzip")
-	if coding := strings.ToLower(answer.Header.Get("Content-Encoding")); isArchive && (coding == "gzip" || coding == "x-gzip") {
-		answer.Header.Del("Content-Encoding")
+		strings.Contains(response.Header.Get("Content-Type"), "gzip")
+	if coding := strings.ToLower(response.Header.Get("Content-Encoding")); isArchive && (coding == "gzip" || coding == "x-gzip") {
+		response.Header.Del("Content-Encoding")
 	}
 }
 
 // decode undoes the content codings, last first. Like a browser, it passes over
 // names that it does not know, since servers put charsets and worse there.
 func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err error) {
-	const mostCodings = 4
+	const maxCodings = 4
 	var zstds []*zstd.Decoder
 	release = func() {
 		for _, d := range zstds {
@@ -44,10 +44,10 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		return body, release, nil
 	}
 	codings := strings.Split(strings.ToLower(strings.Join(headers, ",")), ",")
-	if len(codings) > mostCodings {
+	if len(codings) > maxCodings {
 		return nil, release, &Error{
 			Category: crawl.Limit, Stage: Reading,
-			Reason: fmt.Sprintf("the body has %d content codings, and at most %d are read", len(codings), mostCodings),
+			Reason: fmt.Sprintf("the body has %d content codings, and at most %d are read", len(codings), maxCodings),
 		}
 	}
 	for _, coding := range slices.Backward(codings) {

@@ -40,15 +40,15 @@ type Error struct {
 	// Resend says that it can be sent again at once, another way, and spends no attempt.
 	Resend bool
 
-	proxysOwn bool
+	causedByProxy bool
 }
 
 func (e *Error) Error() string { return e.Reason }
 
-func (c *Client) classify(err error, route *route, answered bool) *Error {
+func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 	e := &Error{Category: crawl.Network, Reason: err.Error(), Temporary: true}
 	switch {
-	case answered:
+	case responseBegan:
 		e.Stage = Reading
 	case route.connected.Load():
 		e.Stage = Waiting
@@ -61,25 +61,28 @@ func (c *Client) classify(err error, route *route, answered bool) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return new(*known)
 	}
-	if stored, ok := errors.AsType[*crawl.StoreError](err); ok {
-		return &Error{Reason: e.Reason, Fatal: stored}
+	if storeErr, ok := errors.AsType[*crawl.StoreError](err); ok {
+		return &Error{Reason: e.Reason, Fatal: storeErr}
 	}
 	if private, ok := errors.AsType[*privateError](err); ok {
 		return &Error{Category: crawl.Limit, Reason: private.Error()}
 	}
-	if refusal, ok := errors.AsType[*proxyRefusal](err); ok {
-		shut := refusal.status == http.StatusProxyAuthRequired
-		return &Error{Category: crawl.Proxy, Reason: refusal.Error(), Stage: Connecting, Temporary: !shut, proxysOwn: shut}
+	if statusErr, ok := errors.AsType[*proxyStatusError](err); ok {
+		authFailed := statusErr.status == http.StatusProxyAuthRequired
+		return &Error{
+			Category: crawl.Proxy, Reason: statusErr.Error(), Stage: Connecting,
+			Temporary: !authFailed, causedByProxy: authFailed,
+		}
 	}
 	switch {
 	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
 		// A SOCKS server passes on the host's failures too, each as an "unknown error".
-		e.Category, e.proxysOwn = crawl.Proxy, !strings.Contains(e.Reason, "unknown error")
+		e.Category, e.causedByProxy = crawl.Proxy, !strings.Contains(e.Reason, "unknown error")
 	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
 		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", route.timeout)
-	case isCertificateError(err), route.badHandshake.Load() && !hungUp && (op == nil || op.Op == "remote error"):
+	case isCertificateError(err), route.handshakeFailed.Load() && !hungUp && (op == nil || op.Op == "remote error"):
 		e.Category, e.Stage, e.Temporary = crawl.TLS, Connecting, false
-	case hungUp && answered:
+	case hungUp && responseBegan:
 		e.Reason = "the connection closed before the end of the body"
 	case hungUp:
 		e.Reason = "the connection closed with no answer"

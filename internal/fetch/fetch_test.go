@@ -114,8 +114,8 @@ func TestHTTP2AndTLS(t *testing.T) {
 func TestOddPathsAreSentAsTheyAre(t *testing.T) {
 	var network testnet.Network
 	got := make(chan string, 1)
-	note := func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }
-	defer network.Serve("203.0.113.1:80", http.HandlerFunc(note))()
+	handler := func(_ http.ResponseWriter, r *http.Request) { got <- r.RequestURI }
+	defer network.Serve("203.0.113.1:80", http.HandlerFunc(handler))()
 	for _, path := range []string{"//double", "/a%2fb", "/%7Euser", "/a;b=(1)!*'", "/?%zz"} {
 		if r := get(t, Config{Network: &network}, "http://203.0.113.1"+path, false); r.Err != nil {
 			t.Errorf("%s: %v", path, r.Err)
@@ -124,7 +124,7 @@ func TestOddPathsAreSentAsTheyAre(t *testing.T) {
 		}
 	}
 	request := &http.Request{URL: wireURL("http://a.test/50%")} // Go's own server would refuse this one
-	if sent := verbatim(request, false).URL.RequestURI(); sent != "/50%" {
+	if sent := withVerbatimPath(request, false).URL.RequestURI(); sent != "/50%" {
 		t.Errorf("/50%% is sent as %s", sent)
 	}
 }
@@ -153,8 +153,8 @@ func TestOnlyThePublicAddressesOfANameAreDialled(t *testing.T) {
 }
 
 func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
-	refuser := serve(t, testnet.Answer(http.StatusProxyAuthRequired))
-	proxy, err := NewProxies(strings.Replace(refuser, "//", "//me:s3cret@", 1), nil)
+	proxyURL := serve(t, testnet.Answer(http.StatusProxyAuthRequired))
+	proxy, err := NewProxies(strings.Replace(proxyURL, "//", "//me:s3cret@", 1), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,14 +71,14 @@ func (c *Client) dialPublic(ctx context.Context, network, address string) (conn 
 // dead one, or a network with broken IPv6, costs a moment and not a timeout.
 func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Addr, port string) (net.Conn, error) {
 	const headStart = 250 * time.Millisecond
-	type attempt struct {
+	type dialResult struct {
 		conn net.Conn
 		err  error
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	attempts, over := make(chan attempt), make(chan struct{})
-	defer close(over)
+	results, done := make(chan dialResult), make(chan struct{})
+	defer close(done)
 	for started, failed := 0, 0; ; {
 		var next <-chan time.Time
 		if started < len(addrs) {
@@ -87,8 +87,8 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 			go func() {
 				conn, err := c.Network.DialContext(ctx, network, address)
 				select {
-				case attempts <- attempt{conn, err}:
-				case <-over:
+				case results <- dialResult{conn, err}:
+				case <-done:
 					if err == nil {
 						_ = conn.Close()
 					}
@@ -96,7 +96,7 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 			}()
 		}
 		select {
-		case a := <-attempts:
+		case a := <-results:
 			failed++
 			if a.err == nil || failed == len(addrs) {
 				return a.conn, a.err

@@ -44,10 +44,10 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 			header[name] = values[:len(values):len(values)]
 		}
 	}
-	home := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())
+	trusted := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())
 	for name, values := range r.Header {
-		lostItsBody := r.Hop != nil && r.Hop.Get && strings.HasPrefix(name, "Content-")
-		if !lostItsBody && (home || !secret.IsName(name) && name != "Host") {
+		bodyDropped := r.Hop != nil && r.Hop.Get && strings.HasPrefix(name, "Content-")
+		if !bodyDropped && (trusted || !secret.IsName(name) && name != "Host") {
 			header[name] = values
 		}
 	}
@@ -60,7 +60,7 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 		if err := CheckHeader(name, value); err != nil {
 			return nil, err
 		}
-		if home {
+		if trusted {
 			header.Set(name, value)
 		}
 	}

@@ -17,19 +17,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxCookie is the longest Set-Cookie that is kept, as in browsers.
-const maxCookie = 4096 + 1024
+// maxCookieSize is the longest Set-Cookie that is kept, as in browsers.
+const maxCookieSize = 4096 + 1024
 
 // Jar holds the cookies of one site. The standard jar cannot be listed, so what
 // is stored is the headers themselves, and a restart plays them back.
 type Jar struct {
 	site string
 
-	mu       sync.Mutex
-	jar      *cookiejar.Jar // nil while there are no cookies
-	last     time.Time
-	setAt    map[string]time.Time // by slot
-	httpOnly map[string]bool      // by escaped name
+	mu        sync.Mutex
+	jar       *cookiejar.Jar // nil while there are no cookies
+	lastSetAt time.Time
+	setAt     map[string]time.Time // by slot
+	httpOnly  map[string]bool      // by escaped name
 }
 
 // Site returns the name under which u's cookies are kept: no cookie reaches beyond it.
@@ -71,11 +71,11 @@ func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 	defer j.mu.Unlock()
 	for _, line := range lines {
 		at := time.Now().Truncate(time.Microsecond)
-		if !at.After(j.last) {
-			at = j.last.Add(time.Microsecond)
+		if !at.After(j.lastSetAt) {
+			at = j.lastSetAt.Add(time.Microsecond)
 		}
-		if slot := j.set(u, line, at); slot != "" {
-			cookies = append(cookies, crawl.Cookie{Site: j.site, Key: slot, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
+		if key := j.set(u, line, at); key != "" {
+			cookies = append(cookies, crawl.Cookie{Site: j.site, Key: key, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
 		}
 	}
 	return cookies
@@ -85,7 +85,7 @@ func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	pair, attributes, _ := strings.Cut(line, ";")
 	name, value, ok := strings.Cut(pair, "=")
-	if name = strings.TrimSpace(name); !ok || name == "" || len(line) > maxCookie || !httpguts.ValidHeaderFieldValue(pair) {
+	if name = strings.TrimSpace(name); !ok || name == "" || len(line) > maxCookieSize || !httpguts.ValidHeaderFieldValue(pair) {
 		return ""
 	}
 	// net/http turns down names and values that browsers send back untouched,
@@ -95,24 +95,24 @@ func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 		return ""
 	}
 	if cookie.MaxAge > 0 { // it counts from when it was set, not from when it is played back
-		const longest = 400 * 24 * 3600
-		cookie.Expires, cookie.MaxAge = at.Add(time.Duration(min(cookie.MaxAge, longest))*time.Second), 0
+		const maxAgeSeconds = 400 * 24 * 3600
+		cookie.Expires, cookie.MaxAge = at.Add(time.Duration(min(cookie.MaxAge, maxAgeSeconds))*time.Second), 0
 	}
 	if j.jar == nil {
 		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no way to fail
 		j.setAt, j.httpOnly = map[string]time.Time{}, map[string]bool{}
 	}
 	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
-	if at.After(j.last) {
-		j.last = at
+	if at.After(j.lastSetAt) {
+		j.lastSetAt = at
 	}
 	if !strings.HasPrefix(cookie.Path, "/") {
 		cookie.Path = path.Dir(u.Path())
 	}
 	// The setter is part of the slot, or a cookie that the jar refused could displace another host's.
-	slot := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
-	j.setAt[slot], j.httpOnly[cookie.Name] = at, cookie.HttpOnly
-	return slot
+	key := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
+	j.setAt[key], j.httpOnly[cookie.Name] = at, cookie.HttpOnly
+	return key
 }
 
 // jarURL leaves the path escaped, as browsers compare it.
@@ -125,7 +125,7 @@ func (j *Jar) header(u weburl.URL) string { return strings.Join(j.pairs(u, true)
 // ForScripts returns the cookies that a script on a page may read, each as NAME=VALUE.
 func (j *Jar) ForScripts(u weburl.URL) []string { return j.pairs(u, false) }
 
-func (j *Jar) pairs(u weburl.URL, httpOnly bool) (pairs []string) {
+func (j *Jar) pairs(u weburl.URL, withHTTPOnly bool) (pairs []string) {
 	if j == nil {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (j *Jar) pairs(u weburl.URL, httpOnly bool) (pairs []string) {
 		return nil
 	}
 	for _, cookie := range j.jar.Cookies(jarURL(u)) {
-		if httpOnly || !j.httpOnly[cookie.Name] {
+		if withHTTPOnly || !j.httpOnly[cookie.Name] {
 			name, _ := url.QueryUnescape(cookie.Name) // set escaped both
 			value, _ := url.QueryUnescape(cookie.Value)
 			pairs = append(pairs, name+"="+value)

@@ -29,10 +29,10 @@ type Proxies struct {
 }
 
 type proxy struct {
-	url     *url.URL
-	strikes int
-	rested  time.Time // until when
-	dead    bool      // its last failure was surely its own
+	url           *url.URL
+	failures      int
+	cooldownUntil time.Time // until when
+	dead          bool      // its last failure was surely its own
 }
 
 // NewProxies takes a list, parted by commas or white space, whose members take turns. If it is
@@ -83,37 +83,37 @@ func (p *Proxies) pick(target *url.URL) (*proxy, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
-	i := slices.IndexFunc(p.list, func(one *proxy) bool { return !one.rested.After(now) })
+	i := slices.IndexFunc(p.list, func(other *proxy) bool { return !other.cooldownUntil.After(now) })
 	if i < 0 {
-		i = max(0, slices.IndexFunc(p.list, func(one *proxy) bool { return !one.dead }))
+		i = max(0, slices.IndexFunc(p.list, func(other *proxy) bool { return !other.dead }))
 	}
-	one := p.list[i]
-	p.list = append(slices.Delete(p.list, i, i+1), one)
-	return one, nil
+	picked := p.list[i]
+	p.list = append(slices.Delete(p.list, i, i+1), picked)
+	return picked, nil
 }
 
-// judge rests a proxy that brought no answer, though that may be the host's fault. If it
+// recordResult rests a proxy that brought no answer, though that may be the host's fault. If it
 // is surely the proxy's and another may do better, the request is not to blame.
-func (p *Proxies) judge(one *proxy, failure *Error) {
-	if one == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Fatal != nil) {
+func (p *Proxies) recordResult(used *proxy, failure *Error) {
+	if used == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Fatal != nil) {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if failure == nil || failure.Stage == Reading {
-		one.strikes, one.rested, one.dead = 0, time.Time{}, false
+		used.failures, used.cooldownUntil, used.dead = 0, time.Time{}, false
 		return
 	}
 	if failure.Category == crawl.Proxy {
-		failure.Reason = "proxy " + one.url.Host + ": " + failure.Reason
+		failure.Reason = "proxy " + used.url.Host + ": " + failure.Reason
 	}
-	if now := time.Now(); !one.rested.After(now) { // a burst counts once
-		rest := min(10*time.Second<<min(one.strikes, 6), 10*time.Minute)
-		one.strikes, one.rested = one.strikes+1, now.Add(rest)
-		p.log.Warn("a proxy failed, and is rested", "proxy", one.url.Host, "for", rest, "reason", failure.Reason)
+	if now := time.Now(); !used.cooldownUntil.After(now) { // a burst counts once
+		cooldown := min(10*time.Second<<min(used.failures, 6), 10*time.Minute)
+		used.failures, used.cooldownUntil = used.failures+1, now.Add(cooldown)
+		p.log.Warn("a proxy failed, and is rested", "proxy", used.url.Host, "for", cooldown, "reason", failure.Reason)
 	}
-	one.dead = one.dead || failure.proxysOwn
-	if failure.proxysOwn && slices.ContainsFunc(p.list, func(other *proxy) bool { return !other.dead }) {
+	used.dead = used.dead || failure.causedByProxy
+	if failure.causedByProxy && slices.ContainsFunc(p.list, func(other *proxy) bool { return !other.dead }) {
 		failure.Stage, failure.Resend = Unsent, true
 	}
 }
@@ -130,9 +130,9 @@ func parseProxy(setting string) (*url.URL, error) {
 	return u, nil
 }
 
-// proxyRefusal is an answer from the proxy itself.
-type proxyRefusal struct{ status int }
+// proxyStatusError is an answer from the proxy itself.
+type proxyStatusError struct{ status int }
 
-func (e *proxyRefusal) Error() string {
+func (e *proxyStatusError) Error() string {
 	return "the proxy answered " + StatusText(e.status)
 }

@@ -37,7 +37,7 @@ func (c *Client) transport(dial dialFunc) *http.Transport {
 		Proxy: proxyOf,
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, r *http.Response) error {
 			if r.StatusCode != http.StatusOK {
-				return &proxyRefusal{r.StatusCode}
+				return &proxyStatusError{r.StatusCode}
 			}
 			return nil
 		},
@@ -68,7 +68,7 @@ type route struct {
 	proxy        *proxy
 	private      bool // the host's address is private
 	// These are set by the transport's own goroutines.
-	dialled, connected, badHandshake atomic.Bool
+	dialled, connected, handshakeFailed atomic.Bool
 }
 
 type routeKey struct{}
@@ -85,6 +85,6 @@ func (r *route) trace() *httptrace.ClientTrace {
 				r.private = isPrivate(addr.AddrPort().Addr())
 			}
 		},
-		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { r.badHandshake.Store(err != nil) },
+		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { r.handshakeFailed.Store(err != nil) },
 	}
 }

@@ -20,9 +20,9 @@ func wireURL(u weburl.URL) *url.URL {
 	}
 }
 
-// verbatim keeps net/url from escaping a path again that a browser would send
+// withVerbatimPath keeps net/url from escaping a path again that a browser would send
 // as it is, such as one with a | or a lone %.
-func verbatim(request *http.Request, viaHTTPProxy bool) *http.Request {
+func withVerbatimPath(request *http.Request, viaHTTPProxy bool) *http.Request {
 	u := *request.URL
 	if u.RawPath == "" || u.EscapedPath() == u.RawPath {
 		return request

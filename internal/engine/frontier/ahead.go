@@ -6,48 +6,48 @@ import "time"
 // for claims. So it may have a few claimed ahead: as many as it has just
 // answered, which for most hosts is none.
 const (
-	aheadSpan  = 20 * time.Millisecond
-	aheadRatio = 12 // the most, for each request that it may have at once
-	staleAfter = 10 * aheadSpan
+	aheadSpan     = 20 * time.Millisecond
+	maxAheadRatio = 12 // the most, for each request that it may have at once
+	staleAfter    = 10 * aheadSpan
 )
 
-func (f *Frontier) noteSpeed(h *host, now time.Time) {
-	h.answers.Count(aheadSpan, now)
-	if !h.quick && h.aheadRoom(now) > 0 {
-		h.quick = true
-		f.quick = append(f.quick, h)
+func (f *Frontier) recordSpeed(h *host, now time.Time) {
+	h.responses.Count(aheadSpan, now)
+	if !h.fast && h.claimAheadRoom(now) > 0 {
+		h.fast = true
+		f.fastHosts = append(f.fastHosts, h)
 	}
 }
 
-func (h *host) aheadRoom(now time.Time) int {
+func (h *host) claimAheadRoom(now time.Time) int {
 	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
-	at, answers := h.policy.Concurrency, h.answers.Most(aheadSpan, now)
-	if at == 1 || h.spent || h.delay() > 0 || h.Pauses > 0 || answers == 0 {
+	concurrency, responses := h.policy.Concurrency, h.responses.Most(aheadSpan, now)
+	if concurrency == 1 || h.overBudget || h.delay() > 0 || h.Pauses > 0 || responses == 0 {
 		return 0
 	}
-	return min(answers-at, aheadRatio*at) + at - h.active - len(h.slots)
+	return min(responses-concurrency, maxAheadRatio*concurrency) + concurrency - h.active - len(h.slots)
 }
 
 // NextAhead picks a request for a quick host that is busy, or returns nil. It is
 // meant for the room that Next has left unused.
 func (f *Frontier) NextAhead(now time.Time) (*Slot, error) {
-	for len(f.quick) > 0 {
-		h := f.quick[0]
-		f.quick = f.quick[1:]
-		if f.hosts[h.Name] == h && h.aheadRoom(now) > 0 {
-			if len(h.queue) == 0 && h.more {
+	for len(f.fastHosts) > 0 {
+		h := f.fastHosts[0]
+		f.fastHosts = f.fastHosts[1:]
+		if f.hosts[h.Name] == h && h.claimAheadRoom(now) > 0 {
+			if len(h.queue) == 0 && h.hasMore {
 				err := f.refill(h)
-				f.place(h, now)
+				f.reschedule(h, now)
 				if err != nil {
 					return nil, err
 				}
 			}
 			if len(h.queue) > 0 {
-				f.quick = append(f.quick, h)
+				f.fastHosts = append(f.fastHosts, h)
 				return f.take(h, now), nil
 			}
 		}
-		h.quick = false
+		h.fast = false
 	}
 	return nil, nil
 }

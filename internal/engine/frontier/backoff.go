@@ -55,14 +55,14 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	current := s.epoch == h.epoch
 	switch r.Signal {
 	case Served:
-		h.serve(current, now)
-		f.noteSpeed(h, now)
+		h.recordServed(current, now)
+		f.recordSpeed(h, now)
 	case NoResponse:
-		h.silences++
+		h.noResponses++
 	case RateLimited:
 		// A request that has not been refused before the host last served shows that all are.
-		h.blocked = h.blocked || r.RateLimitedAt.IsZero() || r.RateLimitedAt.After(h.LastServed)
-		v = Verdict{Paused: true, SingledOut: !h.blocked}
+		h.limitsAll = h.limitsAll || r.RateLimitedAt.IsZero() || r.RateLimitedAt.After(h.LastServed)
+		v = Verdict{Paused: true, SingledOut: !h.limitsAll}
 		if v.SingledOut { // the host is well, and the request will run out of refusals
 			h.FailingSince, h.Pauses = now, min(h.Pauses, 2)
 		}
@@ -80,15 +80,15 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 		f.Budget.chargePause(h, now)
 	}
 	if r.Signal == NoResponse || r.Signal == Unreachable {
-		f.Budget.charge(h, now.Sub(s.begun)/time.Duration(h.limit()))
+		f.Budget.charge(h, now.Sub(s.begun)/time.Duration(h.maxActive()))
 	}
-	f.touch(h, now)
+	f.markChanged(h, now)
 	return v
 }
 
 // NeedsProbe reports whether one more silence would put the whole host in doubt.
 func (s *Slot) NeedsProbe() bool {
-	return !s.host.LastServed.IsZero() && (s.host.silences >= 2 || s.host.Pauses > 0)
+	return !s.host.LastServed.IsZero() && (s.host.noResponses >= 2 || s.host.Pauses > 0)
 }
 
 // Delay is the gap that the slot's host is owed between two requests.
@@ -98,18 +98,18 @@ func (s *Slot) Delay() time.Duration { return s.host.delay() }
 func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
 	if s.host.CrawlDelay != delay {
 		s.host.CrawlDelay = delay
-		f.touch(s.host, now)
+		f.markChanged(s.host, now)
 	}
 }
 
-func (h *host) serve(current bool, now time.Time) {
-	h.LastServed, h.silences = now, 0
+func (h *host) recordServed(current bool, now time.Time) {
+	h.LastServed, h.noResponses = now, 0
 	h.meter.count()
 	if !current {
 		h.estimatePace()
 		return
 	}
-	h.Pauses, h.blocked, h.FailingSince = 0, false, time.Time{}
+	h.Pauses, h.limitsAll, h.FailingSince = 0, false, time.Time{}
 	if !h.PausedUntil.After(now) {
 		h.PausedUntil, h.PauseReason = time.Time{}, ""
 	}
@@ -143,9 +143,9 @@ func Backoff(n int) time.Duration {
 	return wait + rand.N(wait/4)
 }
 
-// parked reports whether h must wait for longer than the run will. It is still
+// exceedsPatience reports whether h must wait for longer than the run will. It is still
 // asked in due course if other hosts keep the run going.
-func (f *Frontier) parked(h *host, now time.Time) bool {
+func (f *Frontier) exceedsPatience(h *host, now time.Time) bool {
 	since := h.FailingSince
 	if since.IsZero() {
 		since = now

@@ -12,8 +12,8 @@ type Budget struct {
 }
 
 type account struct {
-	cost time.Duration
-	paid time.Time // the end of the last pause that was charged
+	cost         time.Duration
+	chargedUntil time.Time // the end of the last pause that was charged
 }
 
 // NewBudget gives each host limit, from now on.
@@ -30,7 +30,7 @@ func (b *Budget) Spent(host string) bool {
 func (b *Budget) charge(h *host, cost time.Duration) {
 	if b != nil && cost > 0 {
 		b.accountOf(h).cost += cost
-		h.spent = b.Spent(h.Name)
+		h.overBudget = b.Spent(h.Name)
 	}
 }
 
@@ -46,8 +46,8 @@ func (b *Budget) chargePause(h *host, now time.Time) {
 	if b == nil || !h.PausedUntil.After(now) {
 		return
 	}
-	if a := b.accountOf(h); h.PausedUntil.After(a.paid) {
-		b.charge(h, min(h.PausedUntil.Sub(now), h.PausedUntil.Sub(a.paid)))
-		a.paid = h.PausedUntil
+	if a := b.accountOf(h); h.PausedUntil.After(a.chargedUntil) {
+		b.charge(h, min(h.PausedUntil.Sub(now), h.PausedUntil.Sub(a.chargedUntil)))
+		a.chargedUntil = h.PausedUntil
 	}
 }

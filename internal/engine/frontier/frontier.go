@@ -55,11 +55,11 @@ type Frontier struct {
 	source Source
 	began  time.Time
 
-	hosts         map[string]*host
-	ready, asleep hostHeap
-	changed       []*host
-	quick         []*host // see Ahead
-	outside       outside
+	hosts          map[string]*host
+	ready, waiting hostHeap
+	changed        []*host
+	fastHosts      []*host // see Ahead
+	unloaded       unloadedHosts
 }
 
 // New returns a frontier that has yet to read its source.
@@ -69,7 +69,7 @@ func New(source Source, config Config, now time.Time) *Frontier {
 	}
 	f := &Frontier{Config: config, source: source, began: now, hosts: map[string]*host{}}
 	f.ready.less = func(a, b *host) bool { return a.rank().before(b.rank()) }
-	f.asleep.less = func(a, b *host) bool { return a.wake().Before(b.wake()) }
+	f.waiting.less = func(a, b *host) bool { return a.wakeAt().Before(b.wakeAt()) }
 	f.Reset(now)
 	return f
 }
@@ -77,11 +77,11 @@ func New(source Source, config Config, now time.Time) *Frontier {
 // Next picks the request to claim next, or returns nil if none may start now.
 func (f *Frontier) Next(now time.Time) (*Slot, error) {
 	for {
-		for h := f.asleep.top(); h != nil && !h.wake().After(now); h = f.asleep.top() {
-			f.place(h, now)
+		for h := f.waiting.top(); h != nil && !h.wakeAt().After(now); h = f.waiting.top() {
+			f.reschedule(h, now)
 		}
-		if f.outside.mayBeat(f.ready.top(), now) {
-			if err := f.load(now); err != nil {
+		if f.unloaded.needsLoad(f.ready.top(), now) {
+			if err := f.loadHosts(now); err != nil {
 				return nil, err
 			}
 		}
@@ -93,7 +93,7 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 			if err := f.refill(h); err != nil {
 				return nil, err
 			}
-			f.place(h, now) // its priority was only a bound
+			f.reschedule(h, now) // its priority was only a bound
 			continue
 		}
 		return f.take(h, now), nil
@@ -107,18 +107,18 @@ func (f *Frontier) take(h *host, now time.Time) *Slot {
 	h.slots = append(h.slots, slot)
 	f.Turn++
 	h.Turn = f.Turn
-	f.touch(h, now)
+	f.markChanged(h, now)
 	return slot
 }
 
 func (f *Frontier) refill(h *host) error {
 	limit := readAhead + len(h.picked)
-	tickets, err := f.source.QueueEntries(h.Name, limit)
-	h.more = len(tickets) == limit
-	if h.more {
-		h.Priority = tickets[limit-1].Priority
+	entries, err := f.source.QueueEntries(h.Name, limit)
+	h.hasMore = len(entries) == limit
+	if h.hasMore {
+		h.Priority = entries[limit-1].Priority
 	}
-	h.queue = slices.DeleteFunc(tickets, func(t crawl.QueueEntry) bool { return slices.Contains(h.picked, t.ID) })
+	h.queue = slices.DeleteFunc(entries, func(t crawl.QueueEntry) bool { return slices.Contains(h.picked, t.ID) })
 	return err
 }
 
@@ -154,11 +154,11 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 		for _, slot := range h.slots {
 			slot.overtaken = slot.overtaken || a.First.Priority > slot.Priority
 		}
-		if !h.more || a.First.Priority > h.Priority {
+		if !h.hasMore || a.First.Priority > h.Priority {
 			h.Priority = a.First.Priority
 		}
-		h.more = true
-		f.place(h, now)
+		h.hasMore = true
+		f.reschedule(h, now)
 	}
 	f.evict(now)
 }
@@ -167,8 +167,8 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 func (f *Frontier) HandOver(names []string) {
 	for _, name := range names {
 		if h := f.hosts[name]; h != nil {
-			h.left = true
-			f.unplace(h)
+			h.handedOver = true
+			f.unschedule(h)
 			delete(f.hosts, name)
 		}
 	}
@@ -177,68 +177,68 @@ func (f *Frontier) HandOver(names []string) {
 // Reset forgets what was read ahead, after another process has changed the queue.
 func (f *Frontier) Reset(now time.Time) {
 	for _, h := range f.hosts {
-		f.unplace(h)
+		f.unschedule(h)
 	}
 	for _, h := range f.hosts {
-		h.queue, h.more, h.Priority = nil, true, math.MaxInt
-		f.place(h, now)
+		h.queue, h.hasMore, h.Priority = nil, true, math.MaxInt
+		f.reschedule(h, now)
 	}
-	f.outside = outside{best: &rank{priority: math.MaxInt}}
+	f.unloaded = unloadedHosts{best: &rank{priority: math.MaxInt}}
 }
 
 // NextWake returns when a waiting host may next be asked, or zero if none waits.
 func (f *Frontier) NextWake() time.Time {
-	h := f.asleep.top()
-	if h == nil || !f.outside.wake.IsZero() && f.outside.wake.Before(h.wake()) {
-		return f.outside.wake
+	h := f.waiting.top()
+	if h == nil || !f.unloaded.wakeAt.IsZero() && f.unloaded.wakeAt.Before(h.wakeAt()) {
+		return f.unloaded.wakeAt
 	}
-	return h.wake()
+	return h.wakeAt()
 }
 
 // WorthWaiting reports whether a host with work will be free within its
 // patience. It is meant for when Next has nothing and no slot is out.
 func (f *Frontier) WorthWaiting(now time.Time) (bool, error) {
-	for _, h := range slices.Clone(f.asleep.hosts) {
-		if f.parked(h, now) {
+	for _, h := range slices.Clone(f.waiting.hosts) {
+		if f.exceedsPatience(h, now) {
 			continue
 		}
 		if len(h.queue) == 0 { // do not sit out a long delay for work that is not there
-			f.unplace(h)
+			f.unschedule(h)
 			if err := f.refill(h); err != nil {
 				return false, err
 			}
-			f.place(h, now)
+			f.reschedule(h, now)
 		}
 		if len(h.queue) > 0 {
 			return true, nil
 		}
 	}
-	return f.outside.worthWaiting, nil
+	return f.unloaded.worthWaiting, nil
 }
 
-// touch marks h to be saved, and files it anew.
-func (f *Frontier) touch(h *host, now time.Time) {
+// markChanged marks h to be saved, and files it anew.
+func (f *Frontier) markChanged(h *host, now time.Time) {
 	if !h.dirty {
 		h.dirty = true
 		f.changed = append(f.changed, h)
 	}
-	f.place(h, now)
+	f.reschedule(h, now)
 }
 
-// place files h under ready, asleep or neither. It must follow every change to
+// reschedule files h under ready, asleep or neither. It must follow every change to
 // h, before another host is filed.
-func (f *Frontier) place(h *host, now time.Time) {
-	f.unplace(h)
+func (f *Frontier) reschedule(h *host, now time.Time) {
+	f.unschedule(h)
 	switch {
 	case !h.hasWork() || h.full():
-	case h.wake().After(now):
-		heap.Push(&f.asleep, h)
+	case h.wakeAt().After(now):
+		heap.Push(&f.waiting, h)
 	default:
 		heap.Push(&f.ready, h)
 	}
 }
 
-func (f *Frontier) unplace(h *host) {
+func (f *Frontier) unschedule(h *host) {
 	if h.heap != nil {
 		heap.Remove(h.heap, h.index)
 	}

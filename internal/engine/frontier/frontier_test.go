@@ -15,25 +15,25 @@ import (
 // queue is the whole queue, kept in the plainest way. It is both the frontier's
 // source and the model that its choices are held against.
 type queue struct {
-	hosts       map[string]*crawl.Host
-	tickets     map[string][]crawl.QueueEntry
-	turn, place int64
+	hosts          map[string]*crawl.Host
+	entries        map[string][]crawl.QueueEntry
+	turn, position int64
 }
 
 func newQueue() *queue {
-	return &queue{hosts: map[string]*crawl.Host{}, tickets: map[string][]crawl.QueueEntry{}}
+	return &queue{hosts: map[string]*crawl.Host{}, entries: map[string][]crawl.QueueEntry{}}
 }
 
 func (q *queue) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
-	return slices.Clone(q.tickets[host][:min(limit, len(q.tickets[host]))]), nil
+	return slices.Clone(q.entries[host][:min(limit, len(q.entries[host]))]), nil
 }
 
 func (q *queue) Host(name string) (crawl.Host, error) { return crawl.Host{Name: name}, nil }
 
 func (q *queue) waiting() (hosts []crawl.Host) {
 	for name, h := range q.hosts {
-		if tickets := q.tickets[name]; len(tickets) > 0 {
-			h.Priority = tickets[0].Priority
+		if entries := q.entries[name]; len(entries) > 0 {
+			h.Priority = entries[0].Priority
 			hosts = append(hosts, *h)
 		}
 	}
@@ -51,12 +51,12 @@ func (q *queue) add(host string, priority int) []crawl.Arrival {
 		q.turn++
 		q.hosts[host] = &crawl.Host{Name: host, Turn: q.turn}
 	}
-	q.place++
-	ticket := crawl.QueueEntry{ID: q.place, Priority: priority, Position: q.place}
-	q.tickets[host] = append(q.tickets[host], ticket)
-	slices.SortStableFunc(q.tickets[host], func(a, b crawl.QueueEntry) int { return b.Priority - a.Priority })
-	q.hosts[host].Priority = q.tickets[host][0].Priority
-	return []crawl.Arrival{{Host: *q.hosts[host], First: ticket}}
+	q.position++
+	entry := crawl.QueueEntry{ID: q.position, Priority: priority, Position: q.position}
+	q.entries[host] = append(q.entries[host], entry)
+	slices.SortStableFunc(q.entries[host], func(a, b crawl.QueueEntry) int { return b.Priority - a.Priority })
+	q.hosts[host].Priority = q.entries[host][0].Priority
+	return []crawl.Arrival{{Host: *q.hosts[host], First: entry}}
 }
 
 func (q *queue) commit(f *Frontier, now time.Time, claims ...*Slot) {
@@ -64,7 +64,7 @@ func (q *queue) commit(f *Frontier, now time.Time, claims ...*Slot) {
 		q.hosts[h.Name], q.turn = &h, max(q.turn, h.Turn)
 	}
 	for _, s := range claims {
-		q.tickets[s.host.Name] = slices.DeleteFunc(q.tickets[s.host.Name], func(t crawl.QueueEntry) bool { return t.ID == s.ID })
+		q.entries[s.host.Name] = slices.DeleteFunc(q.entries[s.host.Name], func(t crawl.QueueEntry) bool { return t.ID == s.ID })
 	}
 }
 
@@ -91,7 +91,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 					}
 				}
 				if limit > 0 && !h.PausedUntil.After(now) {
-					want = q.tickets[h.Name][0].ID
+					want = q.entries[h.Name][0].ID
 					break
 				}
 			}
@@ -121,12 +121,12 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 				if len(active) == 0 {
 					t.Skip()
 				}
-				answer := rapid.SampledFrom([]Signal{Served, Served, RobotsUnavailable}).Draw(t, "answer")
-				f.Finish(active[0], Report{Signal: answer, RetryAfter: 2 * rescan}, now)
+				signal := rapid.SampledFrom([]Signal{Served, Served, RobotsUnavailable}).Draw(t, "signal")
+				f.Finish(active[0], Report{Signal: signal, RetryAfter: 2 * rescanInterval}, now)
 				active = active[1:]
 				q.commit(f, now)
 			},
-			"wait": func(*rapid.T) { now = now.Add(rescan) },
+			"wait": func(*rapid.T) { now = now.Add(rescanInterval) },
 			"sweep": func(t *rapid.T) {
 				q.add(fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host")), 2)
 				f.Turn = q.turn
@@ -178,7 +178,7 @@ func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 	return f, q, active
 }
 
-func TestAClaimAheadIsGivenBackWhenThingsChange(t *testing.T) {
+func TestAClaimAheadIsRequeuedWhenThingsChange(t *testing.T) {
 	for name, change := range map[string]func(*Frontier, *queue, []*Slot, *time.Time){
 		"a pause": func(f *Frontier, _ *queue, active []*Slot, now *time.Time) {
 			f.Finish(active[0], Report{Signal: RateLimited}, *now)
@@ -200,7 +200,7 @@ func TestAClaimAheadIsGivenBackWhenThingsChange(t *testing.T) {
 	}
 }
 
-func TestABurstOfRefusalsCountsOnce(t *testing.T) {
+func TestABurstOfRateLimitsCountsOnce(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	f, _, active := busyHost(now)
 	for _, slot := range active {

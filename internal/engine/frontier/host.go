@@ -13,27 +13,29 @@ type host struct {
 	policy Policy
 	robots bool
 
-	queue  []crawl.QueueEntry
-	more   bool    // the source may have requests beyond queue
-	picked []int64 // handed out, but still pending in the source
+	queue   []crawl.QueueEntry
+	hasMore bool    // the source may have requests beyond queue
+	picked  []int64 // handed out, but still pending in the source
 
-	slots    []*Slot // taken and not yet begun
-	active   int
-	epoch    int // rises with each pause, so that a burst of refusals counts once
-	silences int // requests in a row that got no answer
-	blocked  bool
-	meter    meter
-	answers  Recent
-	quick    bool // it is in Frontier.quick
-	spent    bool // it has used up its budget
+	slots       []*Slot // taken and not yet begun
+	active      int
+	epoch       int // rises with each pause, so that a burst of refusals counts once
+	noResponses int // requests in a row that got no answer
+	limitsAll   bool
+	meter       rateMeter
+	responses   Recent
+	fast        bool // it is in Frontier.quick
+	overBudget  bool // it has used up its budget
 
-	left  bool // it is passing to another worker
-	dirty bool
-	heap  *hostHeap
-	index int
+	handedOver bool // it is passing to another worker
+	dirty      bool
+	heap       *hostHeap
+	index      int
 }
 
-func (h *host) hasWork() bool { return !h.left && !h.spent && (len(h.queue) > 0 || h.more) }
+func (h *host) hasWork() bool {
+	return !h.handedOver && !h.overBudget && (len(h.queue) > 0 || h.hasMore)
+}
 
 // baseDelay is the gap that the host is owed before any rate limit.
 func (h *host) baseDelay() time.Duration {
@@ -45,15 +47,15 @@ func (h *host) baseDelay() time.Duration {
 
 func (h *host) delay() time.Duration { return max(h.baseDelay(), h.Pace) }
 
-func (h *host) wake() time.Time {
+func (h *host) wakeAt() time.Time {
 	if next := h.LastStart.Add(h.delay()); next.After(h.PausedUntil) {
 		return next
 	}
 	return h.PausedUntil
 }
 
-// limit is how many requests the host may have at once.
-func (h *host) limit() int {
+// maxActive is how many requests the host may have at once.
+func (h *host) maxActive() int {
 	if h.Pauses > 0 || h.robots && h.LastServed.IsZero() {
 		return 1
 	}
@@ -62,7 +64,7 @@ func (h *host) limit() int {
 
 func (h *host) full() bool {
 	// The gap is measured from a real start, which a slot has yet to make.
-	return len(h.slots)+h.active >= h.limit() || len(h.slots) > 0 && h.delay() > 0
+	return len(h.slots)+h.active >= h.maxActive() || len(h.slots) > 0 && h.delay() > 0
 }
 
 type rank struct {

@@ -11,38 +11,38 @@ const (
 	headroom     = 1.25            // the gap, relative to the one at the limit
 	repeatFactor = 1.5             // how much a gap that was still too short grows
 	halfLife     = 4 * time.Second // of the gap, once it recovers
-	slowestPace  = 30 * time.Second
+	maxPace      = 30 * time.Second
 	// With fewer answers than this to go by, a first refusal may be chance, and
 	// costs no more than cautiousPace.
-	fewAnswers   = 4
+	minSample    = 4
 	cautiousPace = 250 * time.Millisecond
 	// A pause this long suggests a quota for a window, not a rate for a second.
 	quotaPause = 5 * time.Second
 )
 
-// meter measures what a host accepted in the stretch of requests before it refused.
-type meter struct {
-	since, second, last time.Time // the starts of the stretch, its latest second and its latest request
-	total, now, before  int       // answers in the stretch, in that second and in the one before
+// rateMeter measures what a host accepted in the stretch of requests before it refused.
+type rateMeter struct {
+	began, secondBegan, lastStart time.Time // the starts of the stretch, its latest second and its latest request
+	total, thisSecond, lastSecond int       // answers in the stretch, in that second and in the one before
 
 	// These are set by a refusal, until the next request.
-	refused time.Time
-	oldPace time.Duration
+	rateLimitedAt time.Time
+	oldPace       time.Duration
 }
 
-func (m *meter) start(now time.Time, gap time.Duration) {
+func (m *rateMeter) start(now time.Time, gap time.Duration) {
 	switch {
-	case !m.refused.IsZero() || now.Sub(m.last) > 10*time.Second+2*gap:
-		*m = meter{since: now, second: now}
-	case now.Sub(m.second) >= time.Second:
-		m.second, m.before, m.now = now, m.now, 0
+	case !m.rateLimitedAt.IsZero() || now.Sub(m.lastStart) > 10*time.Second+2*gap:
+		*m = rateMeter{began: now, secondBegan: now}
+	case now.Sub(m.secondBegan) >= time.Second:
+		m.secondBegan, m.lastSecond, m.thisSecond = now, m.thisSecond, 0
 	}
-	m.last = now
+	m.lastStart = now
 }
 
-func (m *meter) count() {
+func (m *rateMeter) count() {
 	m.total++
-	m.now++
+	m.thisSecond++
 }
 
 func (h *host) slowDown(now time.Time) {
@@ -50,27 +50,27 @@ func (h *host) slowDown(now time.Time) {
 		return
 	}
 	h.Slowdowns++
-	h.meter.refused, h.meter.oldPace = now, h.Pace
+	h.meter.rateLimitedAt, h.meter.oldPace = now, h.Pace
 	h.estimatePace()
 }
 
 // estimatePace runs again for each answer that was on its way at the refusal.
 func (h *host) estimatePace() {
 	m := &h.meter
-	if m.refused.IsZero() {
+	if m.rateLimitedAt.IsZero() {
 		return
 	}
-	perSecond := max(m.now, m.before, 1)
+	perSecond := max(m.thisSecond, m.lastSecond, 1)
 	gap := headroom / float64(perSecond)
-	pause := h.PausedUntil.Sub(m.refused)
-	if pause > quotaPause && m.total >= fewAnswers {
-		gap = max(gap, headroom*h.PausedUntil.Sub(m.since).Seconds()/float64(m.total))
+	pause := h.PausedUntil.Sub(m.rateLimitedAt)
+	if pause > quotaPause && m.total >= minSample {
+		gap = max(gap, headroom*h.PausedUntil.Sub(m.began).Seconds()/float64(m.total))
 	}
-	if h.Slowdowns == 1 && m.total < fewAnswers {
+	if h.Slowdowns == 1 && m.total < minSample {
 		gap = cautiousPace.Seconds()
 	}
 	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*h.baseDelay().Seconds())
-	gap = min(gap, slowestPace.Seconds())
+	gap = min(gap, maxPace.Seconds())
 	h.Pace = time.Duration(gap * float64(time.Second))
 	// The more evidence there is of a limit, the longer it is believed, up to a
 	// minute or ten such pauses; and twice as long each time it is met again.

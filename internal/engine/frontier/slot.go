@@ -33,15 +33,15 @@ const (
 // Begin is called once the claim is committed. The slots of a host begin in the order they were taken.
 func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h := s.host
-	busy := h.active >= h.limit()
+	busy := h.active >= h.maxActive()
 	switch {
-	case h.left || h.spent || h.wake().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
+	case h.handedOver || h.overBudget || h.wakeAt().After(now) || s.overtaken || busy && now.Sub(s.taken) > staleAfter:
 		f.Cancel(s, now)
 		return Requeue
 	case busy:
 		return HostBusy
 	}
-	h.drop(s)
+	h.removeSlot(s)
 	f.begin(s, now)
 	return SendNow
 }
@@ -58,8 +58,8 @@ func (f *Frontier) BeginUnqueued(name string, now time.Time) (_ *Slot, wait Wait
 		h = f.newHost(stored, now)
 		f.admit(h, now)
 	}
-	if h.wake().After(now) || h.active >= h.limit() {
-		return nil, Wait{Until: h.wake(), Paused: h.PausedUntil.After(now), Reason: h.PauseReason}, nil
+	if h.wakeAt().After(now) || h.active >= h.maxActive() {
+		return nil, Wait{Until: h.wakeAt(), Paused: h.PausedUntil.After(now), Reason: h.PauseReason}, nil
 	}
 	s := &Slot{host: h}
 	f.begin(s, now)
@@ -79,16 +79,16 @@ func (f *Frontier) begin(s *Slot, now time.Time) {
 	h.meter.start(now, h.delay())
 	h.LastStart, s.begun, s.epoch = now, now, h.epoch
 	f.Budget.charge(h, h.delay()-h.baseDelay())
-	f.touch(h, now)
+	f.markChanged(h, now)
 }
 
 // Cancel gives back a slot that was not used.
 func (f *Frontier) Cancel(s *Slot, now time.Time) {
-	s.host.drop(s)
-	f.place(s.host, now)
+	s.host.removeSlot(s)
+	f.reschedule(s.host, now)
 }
 
-func (h *host) drop(s *Slot) {
+func (h *host) removeSlot(s *Slot) {
 	i := slices.Index(h.slots, s)
 	h.slots = slices.Delete(h.slots, i, i+1)
 }

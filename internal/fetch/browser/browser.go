@@ -40,14 +40,14 @@ type Pool struct {
 
 const (
 	// A site's pages share their scripts, so those are fetched once.
-	scriptsCached, largestScript = 128, 8 << 20
-	// pagesPerTab bounds what pages can leak.
-	pagesPerTab = 200
+	maxCachedScripts, maxCachedScriptSize = 128, 8 << 20
+	// maxPagesPerTab bounds what pages can leak.
+	maxPagesPerTab = 200
 )
 
 // New returns a pool, which must be closed.
 func New(config Config) *Pool {
-	scripts, _ := lru.New[string, *crawl.Response](scriptsCached) // only a size below 1 is an error
+	scripts, _ := lru.New[string, *crawl.Response](maxCachedScripts) // only a size below 1 is an error
 	return &Pool{config: config, scripts: scripts}
 }
 
@@ -64,10 +64,10 @@ func (p *Pool) Tabs() int { return p.config.Tabs }
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.retire(p.process)
+	p.killProcess(p.process)
 }
 
-func (p *Pool) retire(old *process) {
+func (p *Pool) killProcess(old *process) {
 	if old != nil && old == p.process {
 		old.kill()
 		p.process, p.idle = nil, nil
@@ -75,14 +75,15 @@ func (p *Pool) retire(old *process) {
 }
 
 // Render returns a page as its scripts left it.
-func (p *Pool) Render(ctx context.Context, page *crawl.Response, web fetch.PageNetwork) (*crawl.Response, error) {
-	t, err := p.take()
+func (p *Pool) Render(ctx context.Context, page *crawl.Response, network fetch.PageNetwork) (*crawl.Response, error) {
+	t, err := p.acquireTab()
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := (&visit{tab: t, pool: p, page: page, web: web, waitFor: p.config.WaitFor[page.Request.Label]}).run(ctx)
+	v := &visit{tab: t, pool: p, page: page, network: network, waitFor: p.config.WaitFor[page.Request.Label]}
+	rendered, err := v.run(ctx)
 	t.pages++
-	if t.pages < pagesPerTab && t.clear(weburl.URL(page.URL).Origin()) == nil {
+	if t.pages < maxPagesPerTab && t.reset(weburl.URL(page.URL).Origin()) == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if t.process == p.process {
@@ -90,36 +91,36 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, web fetch.PageN
 		}
 		return rendered, err
 	}
-	if alive := t.process.answers(); alive {
+	if alive := t.process.responds(); alive {
 		t.close()
 	} else {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.replace(t.process)
+		p.dropBrokenProcess(t.process)
 		if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fatal == nil {
-			err = crashed("the browser crashed or hung")
+			err = crashError("the browser crashed or hung")
 		}
 	}
 	return rendered, err
 }
 
-func crashed(reason string) error {
+func crashError(reason string) error {
 	return &fetch.Error{Category: crawl.Crash, Reason: reason, Temporary: true}
 }
 
-func (p *Pool) replace(old *process) {
+func (p *Pool) dropBrokenProcess(old *process) {
 	if old == p.process {
 		p.config.Log.Warn("the browser has crashed or hangs, and is replaced")
-		p.retire(old)
+		p.killProcess(old)
 	}
 }
 
-func (p *Pool) take() (t *tab, err error) {
+func (p *Pool) acquireTab() (t *tab, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for range 2 {
 		if p.process != nil && p.process.ctx.Err() != nil {
-			p.replace(p.process)
+			p.dropBrokenProcess(p.process)
 		}
 		if last := len(p.idle) - 1; last >= 0 {
 			t, p.idle = p.idle[last], p.idle[:last]
@@ -133,7 +134,7 @@ func (p *Pool) take() (t *tab, err error) {
 		if t, err = p.process.newTab(); err == nil {
 			return t, nil
 		}
-		p.replace(p.process)
+		p.dropBrokenProcess(p.process)
 	}
 	return nil, fmt.Errorf("open a tab in %s: %w", p.config.Program, err)
 }

@@ -14,30 +14,31 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
-// cookies keeps a page's document.cookie in step with the crawl's jar, which alone is sent to hosts.
-type cookies struct {
-	tab *tab
-	web fetch.PageNetwork
-	url string
+// cookieSync keeps a page's document.cookie in step with the crawl's jar, which alone is sent to hosts.
+type cookieSync struct {
+	tab     *tab
+	network fetch.PageNetwork
+	url     string
 
-	mu    sync.Mutex
-	known []string // NAME=VALUE of those that the two agree on
+	mu     sync.Mutex
+	synced []string // NAME=VALUE of those that the two agree on
 }
 
-func (c *cookies) agree(pair string) {
+func (c *cookieSync) markSynced(pair string) {
 	name, _, _ := strings.Cut(pair, "=")
-	c.known = append(slices.DeleteFunc(c.known, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
+	c.synced = append(slices.DeleteFunc(c.synced, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
 }
 
-// give shows the page's scripts what is new in the jar.
-func (c *cookies) give() error {
+// copyToBrowser shows the page's scripts what is new in the jar.
+func (c *cookieSync) copyToBrowser() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, pair := range c.web.Cookies() {
-		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(c.known, pair) {
-			c.agree(pair)
+	for _, pair := range c.network.Cookies() {
+		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(c.synced, pair) {
+			c.markSynced(pair)
 			cookie := &network.CookieParam{Name: name, Value: value, URL: c.url, Path: "/", Secure: strings.HasPrefix(name, "__")}
-			_, err := brief(c.tab, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}})
+			_, err := callWithTimeout(c.tab, network.SetCookies,
+				network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}})
 			if errors.Is(err, context.DeadlineExceeded) {
 				return err // any other error is for a cookie that a browser would not have taken
 			}
@@ -46,19 +47,19 @@ func (c *cookies) give() error {
 	return nil
 }
 
-// collect puts in the jar what they have set.
-func (c *cookies) collect() {
+// copyToJar puts in the jar what they have set.
+func (c *cookieSync) copyToJar() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// A tab that fails at this fails its page.
-	found, _ := brief(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}})
+	found, _ := callWithTimeout(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}})
 	var lines []string
 	for _, cookie := range found.Cookies {
 		line := cookie.Name + "=" + cookie.Value
-		if slices.Contains(c.known, line) {
+		if slices.Contains(c.synced, line) {
 			continue
 		}
-		c.agree(line)
+		c.markSynced(line)
 		line += "; Path=" + cookie.Path
 		if strings.HasPrefix(cookie.Domain, ".") {
 			line += "; Domain=" + cookie.Domain
@@ -71,5 +72,5 @@ func (c *cookies) collect() {
 		}
 		lines = append(lines, line)
 	}
-	c.web.SetCookies(lines)
+	c.network.SetCookies(lines)
 }

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// startLimit is for a start, which on a busy machine is slow, and answerLimit for what takes a sound browser no time.
-	startLimit, answerLimit = time.Minute, 5 * time.Second
+	// startTimeout is for a start, which on a busy machine is slow, and answerLimit for what takes a sound browser no time.
+	startTimeout, commandTimeout = time.Minute, 5 * time.Second
 )
 
 // Find returns the program that a setting names or, if that is empty, any Chromium or Chrome.
@@ -52,12 +52,12 @@ type process struct {
 }
 
 // The browser is given none of the environment's secrets.
-var passedOn = []string{
+var inheritedEnv = []string{
 	"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "TMP",
 }
 
-// confined sees to it that what is not caught, such as a WebSocket or the browser's own calls home, goes nowhere.
-var confined = []chromedp.ExecAllocatorOption{
+// noNetworkFlags sees to it that what is not caught, such as a WebSocket or the browser's own calls home, goes nowhere.
+var noNetworkFlags = []chromedp.ExecAllocatorOption{
 	chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
 	chromedp.Flag("no-proxy-server", true),
 	chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
@@ -77,7 +77,7 @@ func launch(config Config) (*process, error) {
 		env = append(env, "TMPDIR="+folder)
 	}
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); slices.Contains(passedOn, strings.ToUpper(name)) {
+		if name, _, _ := strings.Cut(variable, "="); slices.Contains(inheritedEnv, strings.ToUpper(name)) {
 			env = append(env, variable)
 		}
 	}
@@ -89,21 +89,21 @@ func launch(config Config) (*process, error) {
 			release = untie
 		}
 	})
-	own := []chromedp.ExecAllocatorOption{
+	launchOptions := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(config.Program), chromedp.UserDataDir(folder), chromedp.UserAgent(config.UserAgent),
 		chromedp.NoInheritEnv, chromedp.Env(env...), chromedp.WindowSize(1280, 1024), tie,
 	}
-	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], own, confined)
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], launchOptions, noNetworkFlags)
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
-	quiet := func(string, ...any) {}
-	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
+	discardLog := func(string, ...any) {}
+	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithErrorf(discardLog), chromedp.WithLogf(discardLog))
 	p := &process{ctx: ctx, kill: func() {
 		release() // first, since a polite end would wait for a browser that hangs
 		free()
 		cancel()
 		remove()
 	}}
-	defer time.AfterFunc(startLimit, free).Stop()
+	defer time.AfterFunc(startTimeout, free).Stop()
 	if err := errors.Join(chromedp.Do(ctx), tieErr); err != nil {
 		p.kill()
 		return nil, err
@@ -111,8 +111,8 @@ func launch(config Config) (*process, error) {
 	return p, nil
 }
 
-func (p *process) answers() bool {
-	ctx, cancel := context.WithTimeout(p.ctx, answerLimit)
+func (p *process) responds() bool {
+	ctx, cancel := context.WithTimeout(p.ctx, commandTimeout)
 	defer cancel()
 	_, err := chromedp.CallBrowser(ctx, cdpbrowser.GetVersion, cdp.Empty{})
 	return err == nil
@@ -121,8 +121,8 @@ func (p *process) answers() bool {
 // newProfile makes a folder for a browser, and removes those that killed runs have left.
 func newProfile() (folder string, remove func(), err error) {
 	const prefix, lockName = "dogged-chromium-", "dogged.lock"
-	left, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*", lockName))
-	for _, lock := range left {
+	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*", lockName))
+	for _, lock := range locks {
 		if info, err := os.Lstat(lock); err == nil && info.Size() > 0 && !oslock.Held(lock) {
 			_ = os.RemoveAll(filepath.Dir(lock)) // it may be another user's
 		}

@@ -20,80 +20,80 @@ import (
 // maxRequests is how many one page may make.
 const maxRequests = 500
 
-// take sees to a request of the page's, or reports that it is to be refused. What
+// intercept sees to a request of the page's, or reports that it is to be refused. What
 // only shows, as an image, a font or a frame does, is of no use to a handler.
-func (v *visit) take(e *cdpfetch.EventRequestPaused) bool {
+func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	u, _, err := weburl.Parse(e.Request.URL)
-	if v.over || err != nil {
+	if v.finished || err != nil {
 		return false
 	}
-	var answer func() (*crawl.Response, error)
+	var getResponse func() (*crawl.Response, error)
 	switch kind := e.ResourceType; {
-	case kind == network.ResourceTypeDocument && v.frame == "":
-		v.frame, answer = string(e.FrameID), v.ownDocument
-	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID) && e.Request.Method == http.MethodGet:
-		v.end(fetch.NavigationError{To: u})
+	case kind == network.ResourceTypeDocument && v.mainFrame == "":
+		v.mainFrame, getResponse = string(e.FrameID), v.mainDocument
+	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && e.Request.Method == http.MethodGet:
+		v.cancel(fetch.NavigationError{To: u})
 		return false
-	case kind == network.ResourceTypeDocument && v.frame == string(e.FrameID):
-		v.end(&fetch.Error{
+	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID):
+		v.cancel(&fetch.Error{
 			Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u),
 		})
 		return false
 	case kind == network.ResourceTypeStylesheet: // some applications wait for theirs
-		answer = func() (*crawl.Response, error) {
+		getResponse = func() (*crawl.Response, error) {
 			return &crawl.Response{
 				Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}},
 			}, nil
 		}
 	case kind != network.ResourceTypeScript && kind != network.ResourceTypeXHR && kind != network.ResourceTypeFetch:
 		return false
-	case v.asked == maxRequests:
-		v.end(&fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("the page makes more than %d requests", maxRequests)})
+	case v.requests == maxRequests:
+		v.cancel(&fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("the page makes more than %d requests", maxRequests)})
 		return false
 	default:
-		v.asked++
-		answer = func() (*crawl.Response, error) { return v.fetch(u, e) }
+		v.requests++
+		getResponse = func() (*crawl.Response, error) { return v.fetch(u, e) }
 	}
 	v.pending++
 	v.handlers.Go(func() {
-		response, err := answer()
-		v.answer(e, response, err)
+		response, err := getResponse()
+		v.respond(e, response, err)
 	})
 	return true
 }
 
-// ownDocument is decoded here, since the browser would guess its charset in another way.
-func (v *visit) ownDocument() (*crawl.Response, error) {
+// mainDocument is decoded here, since the browser would guess its charset in another way.
+func (v *visit) mainDocument() (*crawl.Response, error) {
 	header := v.page.Header.Clone()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	return &crawl.Response{Status: http.StatusOK, Header: header, Body: extract.New(v.page).Text()}, nil
 }
 
-func (v *visit) answer(e *cdpfetch.EventRequestPaused, response *crawl.Response, err error) {
+func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response, err error) {
 	blocked, isBlocked := errors.AsType[fetch.BlockedError](err)
 	if err == nil {
-		_, _ = brief(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
+		_, _ = callWithTimeout(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
 			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK",
 			ResponseHeaders: headersForBrowser(response.Header), Body: response.Body,
 		})
 	} else {
 		if !isBlocked {
-			v.end(err)
+			v.cancel(err)
 		}
-		v.tab.refuse(e)
+		v.tab.failRequest(e)
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.pending, v.lastAnswer = v.pending-1, time.Now()
+	v.pending, v.lastResponse = v.pending-1, time.Now()
 	if isBlocked && len(v.blocked) < 3 {
 		v.blocked = append(v.blocked, fmt.Sprintf("%.200s (%v)", e.Request.URL, blocked))
 	}
 }
 
 // The client gives these itself.
-var ownHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
+var clientHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
 
 func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
 	isScript := e.ResourceType == network.ResourceTypeScript
@@ -103,22 +103,22 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 	r := &crawl.Request{URL: string(u), Method: e.Request.Method, Header: http.Header{}}
 	for name, value := range e.Request.Headers {
 		text, ok := value.(string)
-		if ok && !slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)) && fetch.CheckHeader(name, text) == nil {
+		if ok && !slices.Contains(clientHeaders, http.CanonicalHeaderKey(name)) && fetch.CheckHeader(name, text) == nil {
 			r.Header.Set(name, text)
 		}
 	}
 	for _, part := range e.Request.PostDataEntries {
 		r.Body = append(r.Body, part.Bytes...)
 	}
-	v.cookies.collect()
-	response, err := v.web.Fetch(v.ctx, r, isScript)
+	v.cookies.copyToJar()
+	response, err := v.network.Fetch(v.ctx, r, isScript)
 	if err != nil {
 		return nil, err
 	}
 	control := strings.ToLower(response.Header.Get("Cache-Control"))
 	if len(response.Header["Set-Cookie"]) > 0 {
-		_ = v.cookies.give() // a tab that fails at this fails at the next step too
-	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= largestScript &&
+		_ = v.cookies.copyToBrowser() // a tab that fails at this fails at the next step too
+	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= maxCachedScriptSize &&
 		!strings.Contains(control, "no-") && !strings.Contains(control, "private") {
 		v.pool.scripts.Add(string(u), response)
 	}

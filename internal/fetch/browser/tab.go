@@ -28,15 +28,15 @@ type tab struct {
 func (p *process) newTab() (*tab, error) {
 	ctx, cancel := chromedp.NewContext(p.ctx, chromedp.WithNewBrowserContext())
 	t := &tab{process: p, ctx: ctx, close: func() { go cancel() }} // closing waits for a page that may hang
-	defer time.AfterFunc(startLimit, cancel).Stop()
-	err := chromedp.Listen(ctx, t.hear)
+	defer time.AfterFunc(startTimeout, cancel).Stop()
+	err := chromedp.Listen(ctx, t.handleEvent)
 	if err == nil {
 		_, err = chromedp.Call(ctx, cdpfetch.Enable, cdpfetch.EnableParams{})
 	}
 	if err == nil { // these belong to the tab, and not to an origin
-		const forget = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
+		const clearTabState = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
 		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
-			page.AddScriptToEvaluateOnNewDocumentParams{Source: forget})
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: clearTabState})
 	}
 	if err != nil {
 		t.close()
@@ -44,41 +44,41 @@ func (p *process) newTab() (*tab, error) {
 	return t, err
 }
 
-// hear must not wait, since the tab's replies come the same way.
-func (t *tab) hear(event any) {
+// handleEvent must not wait, since the tab's replies come the same way.
+func (t *tab) handleEvent(event any) {
 	v := t.visit.Load()
 	switch e := event.(type) {
 	case *cdpfetch.EventRequestPaused:
-		if v == nil || !v.take(e) {
-			go t.refuse(e)
+		if v == nil || !v.intercept(e) {
+			go t.failRequest(e)
 		}
 	case *page.EventJavascriptDialogOpening:
 		accept := page.HandleJavaScriptDialogParams{Accept: true}
 		go chromedp.Call(t.ctx, page.HandleJavaScriptDialog, accept) //nolint:errcheck // the page then times out
 	case *inspector.EventTargetCrashed:
 		if v != nil {
-			v.end(crashed("its tab crashed"))
+			v.cancel(crashError("its tab crashed"))
 		}
 	}
 }
 
-// brief runs a command that a sound browser answers at once.
-func brief[P, R any](t *tab, command cdp.Command[P, R], params P) (R, error) {
-	ctx, cancel := context.WithTimeout(t.ctx, answerLimit)
+// callWithTimeout runs a command that a sound browser answers at once.
+func callWithTimeout[P, R any](t *tab, command cdp.Command[P, R], params P) (R, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
 	defer cancel()
 	return chromedp.Call(ctx, command, params)
 }
 
-func (t *tab) refuse(e *cdpfetch.EventRequestPaused) {
+func (t *tab) failRequest(e *cdpfetch.EventRequestPaused) {
 	// The page may be gone.
-	_, _ = brief(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{
+	_, _ = callWithTimeout(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{
 		RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted,
 	})
 }
 
-// clear leaves nothing of a page at an origin for the next to find, and fails if the tab is unfit for one.
-func (t *tab) clear(origin string) error {
-	ctx, cancel := context.WithTimeout(t.ctx, answerLimit)
+// reset leaves nothing of a page at an origin for the next to find, and fails if the tab is unfit for one.
+func (t *tab) reset(origin string) error {
+	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
 	defer cancel()
 	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
 		return err

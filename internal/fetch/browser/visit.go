@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	look = 25 * time.Millisecond // between two looks at the page
-	// quiet is how long a page must ask for nothing to count as done, if there is nothing else to go by.
-	quiet = 500 * time.Millisecond
+	pollInterval = 25 * time.Millisecond // between two looks at the page
+	// quietPeriod is how long a page must ask for nothing to count as done, if there is nothing else to go by.
+	quietPeriod = 500 * time.Millisecond
 	// Waiting for hosts does not count against a page's timeout, up to this many timeouts in all.
-	mostTimeouts = 10
+	maxTimeoutFactor = 10
 )
 
 // visit is one page in a tab.
@@ -30,43 +30,43 @@ type visit struct {
 	tab     *tab
 	pool    *Pool
 	page    *crawl.Response
-	web     fetch.PageNetwork
+	network fetch.PageNetwork
 	waitFor *extract.Selector
 
 	ctx      context.Context
-	end      func(cause error)
+	cancel   func(cause error)
 	handlers sync.WaitGroup
-	cookies  cookies
+	cookies  cookieSync
 
-	mu             sync.Mutex
-	over           bool
-	frame          string // the page's own
-	asked, pending int
-	lastAnswer     time.Time
-	blocked        []string
+	mu                sync.Mutex
+	finished          bool
+	mainFrame         string // the page's own
+	requests, pending int
+	lastResponse      time.Time
+	blocked           []string
 }
 
 func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
-	v.ctx, v.end = context.WithCancelCause(v.tab.ctx)
-	defer context.AfterFunc(ctx, func() { v.end(ctx.Err()) })()
-	v.lastAnswer, v.cookies = time.Now(), cookies{tab: v.tab, web: v.web, url: v.page.URL}
+	v.ctx, v.cancel = context.WithCancelCause(v.tab.ctx)
+	defer context.AfterFunc(ctx, func() { v.cancel(ctx.Err()) })()
+	v.lastResponse, v.cookies = time.Now(), cookieSync{tab: v.tab, network: v.network, url: v.page.URL}
 	v.tab.visit.Store(v)
-	v.handlers.Go(v.keepTime)
+	v.handlers.Go(v.enforceTimeout)
 
 	body, err := v.load()
 	if err != nil && v.ctx.Err() != nil && v.tab.ctx.Err() == nil {
 		err = context.Cause(v.ctx)
 	} else if err != nil && !errors.As(err, new(*fetch.Error)) {
-		err = crashed("the browser could not show it: " + err.Error())
+		err = crashError("the browser could not show it: " + err.Error())
 	}
 	v.mu.Lock()
-	v.over = true
+	v.finished = true
 	v.mu.Unlock()
 	v.tab.visit.Store(nil)
-	v.end(nil)
+	v.cancel(nil)
 	v.handlers.Wait()
 	if err == nil || errors.As(err, new(fetch.NavigationError)) {
-		v.cookies.collect()
+		v.cookies.copyToJar()
 	}
 	if err != nil {
 		return nil, err
@@ -81,17 +81,17 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	return &rendered, nil
 }
 
-// keepTime ends a visit that takes too long.
-func (v *visit) keepTime() {
-	limit, began := v.web.Timeout(), time.Now()
-	for spent := time.Duration(0); spent < limit && time.Since(began) < mostTimeouts*limit; {
+// enforceTimeout ends a visit that takes too long.
+func (v *visit) enforceTimeout() {
+	limit, began := v.network.Timeout(), time.Now()
+	for spent := time.Duration(0); spent < limit && time.Since(began) < maxTimeoutFactor*limit; {
 		select {
 		case <-v.ctx.Done():
 			return
-		case <-time.After(look):
+		case <-time.After(pollInterval):
 		}
 		if v.idleFor() > 0 {
-			spent += look
+			spent += pollInterval
 		}
 	}
 	reason := fmt.Sprintf("the page did not fall quiet within %v (--timeout); name something to wait for", limit)
@@ -103,7 +103,7 @@ func (v *visit) keepTime() {
 	if len(v.blocked) > 0 {
 		reason += "; the page went without " + strings.Join(v.blocked, ", ")
 	}
-	v.end(&fetch.Error{Category: crawl.Timeout, Reason: reason, Temporary: true})
+	v.cancel(&fetch.Error{Category: crawl.Timeout, Reason: reason, Temporary: true})
 }
 
 func (v *visit) idleFor() time.Duration {
@@ -112,7 +112,7 @@ func (v *visit) idleFor() time.Duration {
 	if v.pending > 0 {
 		return 0
 	}
-	return time.Since(v.lastAnswer) + 1
+	return time.Since(v.lastResponse) + 1
 }
 
 // readScript gives the page's HTML, or nothing if it is not ready. A <noscript> would be taken for part
@@ -126,7 +126,7 @@ const readScript = `((css, xpath, limit, url) => {
 })(%s, %s, %d, %s)`
 
 func (v *visit) load() (string, error) {
-	if err := v.cookies.give(); err != nil {
+	if err := v.cookies.copyToBrowser(); err != nil {
 		return "", err
 	}
 	if result, err := chromedp.Call(v.ctx, page.Navigate, page.NavigateParams{URL: v.page.URL}); err != nil {
@@ -143,8 +143,8 @@ func (v *visit) load() (string, error) {
 	limit := v.pool.config.MaxBody
 	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css),
 		rawjson.AppendString(nil, xpath), limit, rawjson.AppendString(nil, v.page.URL))
-	for ; v.ctx.Err() == nil; time.Sleep(look) {
-		if v.waitFor == nil && v.idleFor() < quiet {
+	for ; v.ctx.Err() == nil; time.Sleep(pollInterval) {
+		if v.waitFor == nil && v.idleFor() < quietPeriod {
 			continue
 		}
 		switch body, err := chromedp.Run(v.ctx, chromedp.Evaluate[string](script)); {

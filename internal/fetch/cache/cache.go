@@ -15,8 +15,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// leftOut are the headers that hold credentials, or describe a body as it travelled and not as it is kept.
-var leftOut = map[string]bool{"Set-Cookie": true, "Content-Encoding": true, "Content-Length": true}
+// omittedHeaders are the headers that hold credentials, or describe a body as it travelled and not as it is kept.
+var omittedHeaders = map[string]bool{"Set-Cookie": true, "Content-Encoding": true, "Content-Length": true}
 
 var encoder = sync.OnceValue(func() *zstd.Encoder {
 	e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)) // the option is valid
@@ -26,7 +26,7 @@ var encoder = sync.OnceValue(func() *zstd.Encoder {
 // Pack compresses a response. The header is kept as on the wire, since it need not be UTF-8.
 func Pack(r *crawl.Response) *crawl.Cached {
 	plain := bytes.NewBuffer(make([]byte, 0, len(r.Body)+1024))
-	_ = r.Header.WriteSubset(plain, leftOut) // a buffer takes every write
+	_ = r.Header.WriteSubset(plain, omittedHeaders) // a buffer takes every write
 	plain.WriteString("\r\n")
 	plain.Write(r.Body)
 	return &crawl.Cached{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}

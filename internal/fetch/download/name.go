@@ -13,29 +13,29 @@ import (
 )
 
 var (
-	unsafe    = regexp.MustCompile(`[^\pL\pN\pM_-]+`)
-	extension = regexp.MustCompile(`(?i)(\.tar)?\.[a-z0-9]{1,8}$`)
+	unsafeChars = regexp.MustCompile(`[^\pL\pN\pM_-]+`)
+	extension   = regexp.MustCompile(`(?i)(\.tar)?\.[a-z0-9]{1,8}$`)
 	// Windows takes these for devices, whatever follows a dot.
 	device = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
-// extensions give a file an extension when its URL has none, or only that of the script behind it.
-var extensions = map[string]string{
+// extensionByType give a file an extension when its URL has none, or only that of the script behind it.
+var extensionByType = map[string]string{
 	"image/jpeg": ".jpg", "image/png": ".png", "image/gif": ".gif", "image/webp": ".webp", "image/avif": ".avif",
 	"image/svg+xml": ".svg", "application/pdf": ".pdf", "application/zip": ".zip", "application/json": ".json",
 	"text/csv": ".csv", "text/plain": ".txt", "text/html": ".html", "video/mp4": ".mp4", "audio/mpeg": ".mp3",
 }
 
-var scripts = regexp.MustCompile(`^(|\.php|\.aspx?|\.ashx|\.jsp|\.cgi|\.do)$`)
+var scriptExtension = regexp.MustCompile(`^(|\.php|\.aspx?|\.ashx|\.jsp|\.cgi|\.do)$`)
 
-// name is a file's path below the destination, as in example.com/logo-1a2b3c4d5e6f7a8b.png.
+// filePath is a file's path below the destination, as in example.com/logo-1a2b3c4d5e6f7a8b.png.
 // It is built from letters and digits alone, so nothing that a site sends can lead
 // out of the folder; and it has the request's key, so no two files share it.
-func name(r *crawl.Request, contentType string) string {
+func filePath(r *crawl.Request, contentType string) string {
 	u := weburl.URL(r.URL)
 	labels := strings.FieldsFunc(u.Name(), func(r rune) bool { return r == '.' })
 	for i := range labels {
-		labels[i] = unsafe.ReplaceAllString(labels[i], "-")
+		labels[i] = unsafeChars.ReplaceAllString(labels[i], "-")
 	}
 	host := cmp.Or(strings.Trim(fmt.Sprintf("%.100s", strings.Join(labels, ".")), ".-"), "host")
 	if device.MatchString(host) {
@@ -46,9 +46,9 @@ func name(r *crawl.Request, contentType string) string {
 		base = plain
 	}
 	ext := extension.FindString(base)
-	stem := strings.Trim(unsafe.ReplaceAllString(strings.TrimSuffix(base, ext), "-"), "-")
-	if ext = strings.ToLower(ext); scripts.MatchString(ext) {
-		ext = cmp.Or(extensions[contentType], ext)
+	stem := strings.Trim(unsafeChars.ReplaceAllString(strings.TrimSuffix(base, ext), "-"), "-")
+	if ext = strings.ToLower(ext); scriptExtension.MatchString(ext) {
+		ext = cmp.Or(extensionByType[contentType], ext)
 	}
 	return fmt.Sprintf("%s/%.50s-%x%s", host, cmp.Or(stem, "file"), r.Key[:8], ext)
 }

@@ -22,14 +22,14 @@ import (
 )
 
 const (
-	noteSuffix = ".json"
-	// noteEvery is how much of a download a crash can lose.
-	noteEvery = 1 << 20
+	checkpointSuffix = ".json"
+	// checkpointInterval is how much of a download a crash can lose.
+	checkpointInterval = 1 << 20
 )
 
-// note says how much of a part is good. Neither is synced while the part grows:
+// checkpoint says how much of a part is good. Neither is synced while the part grows:
 // a part that does not have the note's hash, or has no note, starts again.
-type note struct {
+type checkpoint struct {
 	Size        int64  `json:"size"`
 	SHA256      string `json:"sha256"`
 	Validator   string `json:"validator"` // for If-Range; empty if the download cannot be continued
@@ -39,11 +39,11 @@ type note struct {
 
 // Part is one file on its way.
 type Part struct {
-	saver   *Saver
-	request *crawl.Request
-	file    *disk.File
-	hash    hash.Hash
-	note    note
+	saver      *Saver
+	request    *crawl.Request
+	file       *disk.File
+	hash       hash.Hash
+	checkpoint checkpoint
 	// resumedAt is where a 206 took the download up, or zero.
 	resumedAt int64
 }
@@ -54,23 +54,24 @@ func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 		return nil, s.diskError(err)
 	}
 	p := &Part{saver: s, request: r, hash: sha256.New()}
-	data, _ := os.ReadFile(s.partPath(r) + noteSuffix)
+	data, _ := os.ReadFile(s.partPath(r) + checkpointSuffix)
 	// What follows the note's end is left from a longer one.
-	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.note) == nil && (p.note.Whole || p.note.Validator != "") {
+	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.checkpoint) == nil &&
+		(p.checkpoint.Whole || p.checkpoint.Validator != "") {
 		p.file, _ = disk.Open(s.partPath(r), 0)
 		if p.file != nil {
-			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.note.Size))
-			if n == p.note.Size && p.sum() == p.note.SHA256 {
+			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.checkpoint.Size))
+			if n == p.checkpoint.Size && p.sum() == p.checkpoint.SHA256 {
 				return p, nil
 			}
 		}
 	}
-	p.forget()
+	p.resetProgress()
 	return p, nil
 }
 
-func (p *Part) forget() {
-	p.note = note{}
+func (p *Part) resetProgress() {
+	p.checkpoint = checkpoint{}
 	p.hash.Reset()
 }
 
@@ -85,18 +86,18 @@ func (p *Part) Close() {
 }
 
 // Whole reports whether all of the file is here.
-func (p *Part) Whole() bool { return p.note.Whole }
+func (p *Part) Whole() bool { return p.checkpoint.Whole }
 
 // Advanced reports whether this turn added to what an earlier one left.
-func (p *Part) Advanced() bool { return p.resumedAt > 0 && p.note.Size > p.resumedAt }
+func (p *Part) Advanced() bool { return p.resumedAt > 0 && p.checkpoint.Size > p.resumedAt }
 
 // Header is what to ask for.
 func (p *Part) Header() http.Header {
 	// A range counts the bytes as they are sent, so they must be sent as they are.
 	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
-	if p.note.Size > 0 {
-		header.Set("Range", fmt.Sprintf("bytes=%d-", p.note.Size))
-		header.Set("If-Range", p.note.Validator)
+	if p.checkpoint.Size > 0 {
+		header.Set("Range", fmt.Sprintf("bytes=%d-", p.checkpoint.Size))
+		header.Set("If-Range", p.checkpoint.Validator)
 	}
 	return header
 }
@@ -111,7 +112,8 @@ func BadRange() *fetch.Error {
 
 // Refused reports whether a status turns down the range that was asked for, and then drops the part.
 func (p *Part) Refused(status int) bool {
-	refused := p.note.Size > 0 && (status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusPreconditionFailed)
+	refused := p.checkpoint.Size > 0 &&
+		(status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusPreconditionFailed)
 	if refused {
 		p.discard()
 	}
@@ -120,21 +122,21 @@ func (p *Part) Refused(status int) bool {
 
 func (p *Part) discard() {
 	p.Close()
-	p.forget()
+	p.resetProgress()
 	p.saver.Discard(p.request)
 }
 
 // Write takes in a 2xx answer.
-func (p *Part) Write(answer *crawl.Response, body io.Reader) error {
-	total, err := p.begin(answer)
+func (p *Part) Write(response *crawl.Response, body io.Reader) error {
+	total, err := p.begin(response)
 	if err != nil {
 		return err
 	}
-	buffer, noted := make([]byte, 128<<10), p.note.Size
+	buffer, savedSize := make([]byte, 128<<10), p.checkpoint.Size
 	for err == nil {
 		var n int
 		n, err = body.Read(buffer)
-		if max(total, p.note.Size+int64(n)) > p.saver.MaxSize {
+		if max(total, p.checkpoint.Size+int64(n)) > p.saver.MaxSize {
 			p.discard()
 			return &fetch.Error{
 				Category: crawl.Limit, Stage: fetch.Reading,
@@ -145,32 +147,32 @@ func (p *Part) Write(answer *crawl.Response, body io.Reader) error {
 			return p.saver.diskError(err)
 		}
 		p.hash.Write(buffer[:n])
-		p.note.Size += int64(n)
-		if errors.Is(err, io.EOF) && total >= 0 && p.note.Size != total {
+		p.checkpoint.Size += int64(n)
+		if errors.Is(err, io.EOF) && total >= 0 && p.checkpoint.Size != total {
 			err = io.ErrUnexpectedEOF // some servers send a range in pieces
 		}
-		p.note.Whole = errors.Is(err, io.EOF) || p.note.Size == total && p.note.Validator != ""
-		if err != nil || p.note.Size-noted >= noteEvery {
-			if err := p.saveNote(); err != nil {
-				p.note.Whole = false
+		p.checkpoint.Whole = errors.Is(err, io.EOF) || p.checkpoint.Size == total && p.checkpoint.Validator != ""
+		if err != nil || p.checkpoint.Size-savedSize >= checkpointInterval {
+			if err := p.saveCheckpoint(); err != nil {
+				p.checkpoint.Whole = false
 				return p.saver.diskError(err)
 			}
-			noted = p.note.Size
+			savedSize = p.checkpoint.Size
 		}
 	}
-	if p.note.Whole {
+	if p.checkpoint.Whole {
 		return nil
 	}
 	return err
 }
 
 // begin positions the part for an answer, and returns the file's size, or -1.
-func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
-	start, total, ok := span(answer)
-	validator := validatorOf(answer.Header)
+func (p *Part) begin(response *crawl.Response) (total int64, err error) {
+	start, total, ok := bodyRange(response)
+	validator := validatorOf(response.Header)
 	if start > 0 && ok {
 		// A server that ignores If-Range could join two versions of the file.
-		ok = start == p.note.Size && !isEncoded(answer.Header) && (validator == "" || validator == p.note.Validator)
+		ok = start == p.checkpoint.Size && !isEncoded(response.Header) && (validator == "" || validator == p.checkpoint.Validator)
 	}
 	if !ok {
 		p.discard()
@@ -178,10 +180,10 @@ func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
 	}
 	p.resumedAt = start
 	if start == 0 {
-		p.forget()
-		p.note.ContentType = extract.MediaType(answer.Header)
-		if !isEncoded(answer.Header) && p.request.Target().Method == http.MethodGet {
-			p.note.Validator = validator
+		p.resetProgress()
+		p.checkpoint.ContentType = extract.MediaType(response.Header)
+		if !isEncoded(response.Header) && p.request.Target().Method == http.MethodGet {
+			p.checkpoint.Validator = validator
 		}
 	}
 	if p.file == nil {
@@ -192,24 +194,24 @@ func (p *Part) begin(answer *crawl.Response) (total int64, err error) {
 	return total, p.saver.diskError(p.file.Truncate(start))
 }
 
-func (p *Part) saveNote() error {
-	p.note.SHA256 = p.sum()
-	if p.note.Whole && !p.saver.toBucket() || !p.note.Whole && p.note.Validator == "" {
+func (p *Part) saveCheckpoint() error {
+	p.checkpoint.SHA256 = p.sum()
+	if p.checkpoint.Whole && !p.saver.toBucket() || !p.checkpoint.Whole && p.checkpoint.Validator == "" {
 		return nil // no later turn will read it
 	}
-	file, err := disk.Open(p.saver.partPath(p.request)+noteSuffix, os.O_CREATE)
+	file, err := disk.Open(p.saver.partPath(p.request)+checkpointSuffix, os.O_CREATE)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(json.NewEncoder(file).Encode(p.note), file.Close())
+	return cmp.Or(json.NewEncoder(file).Encode(p.checkpoint), file.Close())
 }
 
 // Publish gives a whole file its name, durably. Its error is a [DownError] or the disk's.
 func (p *Part) Publish(ctx context.Context) (*crawl.File, error) {
 	r := p.request
 	file := &crawl.File{
-		URL: r.URL, Path: name(r, p.note.ContentType), Size: p.note.Size, SHA256: p.note.SHA256,
-		ContentType: p.note.ContentType, Page: r.Referrer,
+		URL: r.URL, Path: filePath(r, p.checkpoint.ContentType), Size: p.checkpoint.Size, SHA256: p.checkpoint.SHA256,
+		ContentType: p.checkpoint.ContentType, Page: r.Referrer,
 	}
 	var err error
 	if p.saver.toBucket() {

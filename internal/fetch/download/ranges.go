@@ -10,16 +10,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// span returns where an answer's body starts in the file, and the file's size or -1.
-func span(answer *crawl.Response) (start, total int64, ok bool) {
-	if answer.Status == http.StatusPartialContent {
+// bodyRange returns where an answer's body starts in the file, and the file's size or -1.
+func bodyRange(response *crawl.Response) (start, total int64, ok bool) {
+	if response.Status == http.StatusPartialContent {
 		// With no size given, there would be no telling a piece from the rest.
 		var end int64
-		_, err := fmt.Sscanf(answer.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &end, &total)
+		_, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &end, &total)
 		return start, total, err == nil && 0 <= start && start <= end && end < total
 	}
-	total, err := strconv.ParseInt(answer.Header.Get("Content-Length"), 10, 64)
-	if err != nil || isEncoded(answer.Header) || answer.Request.Target().Method == http.MethodHead {
+	total, err := strconv.ParseInt(response.Header.Get("Content-Length"), 10, 64)
+	if err != nil || isEncoded(response.Header) || response.Request.Target().Method == http.MethodHead {
 		total = -1
 	}
 	return 0, total, true

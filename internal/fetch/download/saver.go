@@ -37,10 +37,10 @@ type Config struct {
 // Saver is safe for concurrent use. It touches nothing until there is a file to save.
 type Saver struct {
 	Config
-	parts    string
-	lock     *disk.File // of parts, if Shared
-	prepared func() error
-	uploads  chan struct{} // each holds a buffer, so only a few run at once
+	partsFolder string
+	lock        *disk.File // of parts, if Shared
+	prepared    func() error
+	uploads     chan struct{} // each holds a buffer, so only a few run at once
 
 	mu   sync.Mutex
 	down *DownError
@@ -48,9 +48,9 @@ type Saver struct {
 
 // New returns a saver.
 func New(config Config) *Saver {
-	s := &Saver{Config: config, parts: config.Spool, uploads: make(chan struct{}, 4)}
+	s := &Saver{Config: config, partsFolder: config.Spool, uploads: make(chan struct{}, 4)}
 	if !s.toBucket() { // a rename works only within one file system
-		s.parts = filepath.Join(config.Destination, ".parts-"+config.Crawl)
+		s.partsFolder = filepath.Join(config.Destination, ".parts-"+config.Crawl)
 	}
 	s.prepared = sync.OnceValue(s.prepare)
 	return s
@@ -58,16 +58,16 @@ func New(config Config) *Saver {
 
 // prepare gives each worker a folder of parts to itself, since one that was frozen may wake and write on.
 func (s *Saver) prepare() error {
-	for n, first := 2, s.parts; ; n++ {
-		err := disk.MakeFolder(s.parts, 0o777)
+	for n, first := 2, s.partsFolder; ; n++ {
+		err := disk.MakeFolder(s.partsFolder, 0o777)
 		if err != nil || !s.Shared {
 			return err
 		}
-		s.lock, err = disk.OpenLocked(filepath.Join(s.parts, lockName), os.O_CREATE)
+		s.lock, err = disk.OpenLocked(filepath.Join(s.partsFolder, lockName), os.O_CREATE)
 		if !errors.Is(err, oslock.ErrHeld) && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
-		s.parts = fmt.Sprint(first, "~", n)
+		s.partsFolder = fmt.Sprint(first, "~", n)
 	}
 }
 
@@ -78,22 +78,22 @@ func (s *Saver) toBucket() bool { return strings.HasPrefix(s.Destination, s3.Sch
 // Close removes the folder of parts, if none is left in it.
 func (s *Saver) Close() {
 	if s.lock != nil {
-		_ = disk.Remove(filepath.Join(s.parts, lockName))
+		_ = disk.Remove(filepath.Join(s.partsFolder, lockName))
 		_ = s.lock.Close()
 	}
 	if s.lock != nil || !s.Shared {
-		_ = disk.Remove(s.parts)
+		_ = disk.Remove(s.partsFolder)
 	}
 }
 
 func (s *Saver) partPath(r *crawl.Request) string {
-	return filepath.Join(s.parts, fmt.Sprint(r.Key, "-", r.ID))
+	return filepath.Join(s.partsFolder, fmt.Sprint(r.Key, "-", r.ID))
 }
 
 // Discard removes a request's part. One that stays only takes up room.
 func (s *Saver) Discard(r *crawl.Request) {
 	_ = disk.Remove(s.partPath(r))
-	_ = disk.Remove(s.partPath(r) + noteSuffix)
+	_ = disk.Remove(s.partPath(r) + checkpointSuffix)
 }
 
 // DownError is a bucket that does not take files. Their parts are kept.
@@ -144,6 +144,6 @@ func (s *Saver) diskError(err error) error {
 		hint = "name a folder that can be written with --files"
 	}
 	return &crawl.StoreError{
-		Err: fmt.Errorf("save a download in %s: %w; %s, then run the same command again", s.parts, err, hint),
+		Err: fmt.Errorf("save a download in %s: %w; %s, then run the same command again", s.partsFolder, err, hint),
 	}
 }

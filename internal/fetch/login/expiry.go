@@ -11,28 +11,28 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// is reports whether u is the login page. The query counts only as far as the login's own goes, as in index.php?do=login.
-func (f *Form) is(u weburl.URL) bool {
-	_, ours, _ := strings.Cut(string(f.URL), "?")
-	_, theirs, _ := strings.Cut(string(u), "?")
-	first, _, _ := strings.Cut(ours, "&")
+// isLoginURL reports whether u is the login page. The query counts only as far as the login's own goes, as in index.php?do=login.
+func (f *Form) isLoginURL(u weburl.URL) bool {
+	_, loginQuery, _ := strings.Cut(string(f.URL), "?")
+	_, query, _ := strings.Cut(string(u), "?")
+	first, _, _ := strings.Cut(loginQuery, "&")
 	return u.Authority() == f.URL.Authority() && strings.TrimSuffix(u.Path(), "/") == strings.TrimSuffix(f.URL.Path(), "/") &&
-		(first == "" || slices.Contains(strings.Split(theirs, "&"), first))
+		(first == "" || slices.Contains(strings.Split(query, "&"), first))
 }
 
 // TurnsAway reports whether a status, or a redirect to a URL, means that the session has ended.
 func (f *Form) TurnsAway(r *crawl.Request, status int, to weburl.URL) bool {
-	if to != "" && f.is(to) {
-		return !f.is(weburl.URL(r.URL))
+	if to != "" && f.isLoginURL(to) {
+		return !f.isLoginURL(weburl.URL(r.URL))
 	}
-	return slices.Contains(f.Statuses, status) && f.covers(r.Target().URL)
+	return slices.Contains(f.Statuses, status) && f.onLoginSite(r.Target().URL)
 }
 
-func (f *Form) covers(u string) bool { return fetch.Site(weburl.URL(u)) == fetch.Site(f.URL) }
+func (f *Form) onLoginSite(u string) bool { return fetch.Site(weburl.URL(u)) == fetch.Site(f.URL) }
 
 // Asks reports whether a page other than the login's own shows the form in place of its content.
 func (f *Form) Asks(page *crawl.Response) bool {
-	return page.File == nil && !f.is(weburl.URL(page.Request.URL)) && f.covers(page.URL) && f.shownBy(page)
+	return page.File == nil && !f.isLoginURL(weburl.URL(page.Request.URL)) && f.onLoginSite(page.URL) && f.shownBy(page)
 }
 
 func (f *Form) shownBy(page *crawl.Response) bool {
@@ -40,8 +40,8 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 		return false
 	}
 	return slices.ContainsFunc(forms.All(extract.New(page).Root()), func(form extract.Node) bool {
-		lacks := func(name string) bool { return !slices.Contains(namesIn(form), name) }
+		lacks := func(name string) bool { return !slices.Contains(controlNames(form), name) }
 		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.Secret, lacks) &&
-			(f.Selector != nil || f.missingFrom(form) == "")
+			(f.Selector != nil || f.firstMissingField(form) == "")
 	})
 }

@@ -32,7 +32,7 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	values, pressed := url.Values{}, false
 	for _, control := range controls.All(form) {
 		name, _ := control.Attr("name")
-		kind, value, sent := read(control)
+		kind, value, sent := defaultValue(control)
 		if _, given := f.Fields[name]; given && kind == "password" && !slices.Contains(f.Secret, name) {
 			return nil, crawl.Usagef("the field %s is a password, which must come from the environment; write ${env:NAME}", name)
 		}
@@ -50,8 +50,8 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	}, nil
 }
 
-// read returns what a control sends when it is left alone.
-func read(control extract.Node) (kind, value string, sent bool) {
+// defaultValue returns what a control sends when it is left alone.
+func defaultValue(control extract.Node) (kind, value string, sent bool) {
 	kind, _ = control.Attr("type")
 	kind = strings.ToLower(kind)
 	value, hasValue := control.Attr("value")
@@ -60,7 +60,7 @@ func read(control extract.Node) (kind, value string, sent bool) {
 	case tag == "textarea":
 		value = control.Text()
 	case tag == "select":
-		option, ok := chosen.First(control)
+		option, ok := selectedOptions.First(control)
 		if !ok {
 			option, ok = options.First(control)
 		}

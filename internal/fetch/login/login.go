@@ -31,14 +31,14 @@ type Form struct {
 }
 
 var (
-	forms     = extract.MustCSS("form")
-	controls  = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
-	passwords = extract.MustCSS("input[type=password i]")
-	chosen    = extract.MustCSS("option[selected]")
-	options   = extract.MustCSS("option")
+	forms           = extract.MustCSS("form")
+	controls        = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
+	passwords       = extract.MustCSS("input[type=password i]")
+	selectedOptions = extract.MustCSS("option[selected]")
+	options         = extract.MustCSS("option")
 )
 
-func plain(u string) string {
+func withoutQuery(u string) string {
 	before, _, _ := strings.Cut(u, "?")
 	return before
 }
@@ -53,12 +53,12 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	form, found := f.find(document.Root())
 	switch {
 	case !found && page.Status/100 != 2:
-		return fmt.Errorf("%s answers %s; check the login's url", plain(page.URL), fetch.StatusText(page.Status))
+		return fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
 	case !found && (f.Success != nil && f.Success.Matches(document.Root()) ||
-		f.Success == nil && !f.is(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
+		f.Success == nil && !f.isLoginURL(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
 		return nil // it sends on those who are logged in already
 	case !found:
-		return f.explainAbsence(document.Root(), page.URL)
+		return f.formNotFoundError(document.Root(), page.URL)
 	}
 	submission, err := f.fill(document, form, page)
 	if err != nil {
@@ -72,14 +72,14 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	case page.Status/100 != 2:
 		return fmt.Errorf("the site answered the form with %s; %s", fetch.StatusText(page.Status), hint)
 	case f.Success != nil && !f.Success.Matches(extract.New(page).Root()):
-		return fmt.Errorf("it ended at %s, where nothing matches %s; %s", plain(page.URL), f.Success, hint)
+		return fmt.Errorf("it ended at %s, where nothing matches %s; %s", withoutQuery(page.URL), f.Success, hint)
 	case f.Success == nil && f.shownBy(page):
 		return fmt.Errorf("the site showed the form again; %s", hint)
 	}
 	return nil
 }
 
-func namesIn(form extract.Node) (names []string) {
+func controlNames(form extract.Node) (names []string) {
 	for _, control := range controls.All(form) {
 		name, _ := control.Attr("name")
 		names = append(names, name)
@@ -92,15 +92,15 @@ func (f *Form) find(root extract.Node) (extract.Node, bool) {
 		return f.Selector.First(root)
 	}
 	for _, form := range forms.All(root) {
-		if f.missingFrom(form) == "" && len(passwords.All(form)) <= 1 { // one with two is for a new password
+		if f.firstMissingField(form) == "" && len(passwords.All(form)) <= 1 { // one with two is for a new password
 			return form, true
 		}
 	}
 	return extract.Node{}, false
 }
 
-func (f *Form) missingFrom(form extract.Node) string {
-	names := namesIn(form)
+func (f *Form) firstMissingField(form extract.Node) string {
+	names := controlNames(form)
 	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
 		if !slices.Contains(names, name) {
 			return name
@@ -109,14 +109,15 @@ func (f *Form) missingFrom(form extract.Node) string {
 	return ""
 }
 
-func (f *Form) explainAbsence(root extract.Node, at string) error {
+func (f *Form) formNotFoundError(root extract.Node, at string) error {
 	if f.Selector != nil {
-		return fmt.Errorf("nothing at %s matches the form %s", plain(at), f.Selector)
+		return fmt.Errorf("nothing at %s matches the form %s", withoutQuery(at), f.Selector)
 	}
 	for _, form := range forms.All(root) {
-		if name := f.missingFrom(form); name != "" && passwords.Matches(form) {
-			return fmt.Errorf("the form at %s has no field %q; %s", plain(at), name, suggest.Hint(name, namesIn(form)))
+		if name := f.firstMissingField(form); name != "" && passwords.Matches(form) {
+			return fmt.Errorf("the form at %s has no field %q; %s",
+				withoutQuery(at), name, suggest.Hint(name, controlNames(form)))
 		}
 	}
-	return fmt.Errorf("%s has no form with those fields; check the login's url, or name the form", plain(at))
+	return fmt.Errorf("%s has no form with those fields; check the login's url, or name the form", withoutQuery(at))
 }

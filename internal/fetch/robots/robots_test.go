@@ -50,8 +50,8 @@ func TestCrawlDelay(t *testing.T) {
 	}
 }
 
-// deliberate names the expectations of Google's suite that we do not meet.
-var deliberate = map[string]string{
+// knownDifferences names the expectations of Google's suite that we do not meet.
+var knownDifferences = map[string]string{
 	"non-ascii-paths /foo/bar/ツ DISALLOWED":   "RFC 9309 escapes both sides before it compares them",
 	"non-ascii-paths /foo/bar/baz DISALLOWED": "RFC 9309 unescapes unreserved characters before it compares them",
 	"index-page /allowed-slash/ ALLOWED":      "only Google takes index.html to stand for its folder",
@@ -61,7 +61,7 @@ func TestGoogleSuite(t *testing.T) {
 	// The files are protobuf text, of which only `name: value` matters here.
 	quoted := regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	field := regexp.MustCompile(`(\w+):\s*((?:` + quoted.String() + `\s*)+|[A-Z_]+)`)
-	count, stale := 0, maps.Clone(deliberate)
+	count, stale := 0, maps.Clone(knownDifferences)
 	for name, data := range conformance.Files(t, "robots/correctness/*.textproto") {
 		values := map[string]string{}
 		for _, m := range field.FindAllStringSubmatch(string(data), -1) {
@@ -81,13 +81,13 @@ func TestGoogleSuite(t *testing.T) {
 			if parts := strings.SplitN(values["testurl"], "/", 4); len(parts) == 4 {
 				path += parts[3]
 			}
-			agrees := Parse([]byte(values["robotstxt"]), values["useragent"]).Allows(path) == (m[2] == "ALLOWED")
+			matches := Parse([]byte(values["robotstxt"]), values["useragent"]).Allows(path) == (m[2] == "ALLOWED")
 			id := strings.TrimSuffix(name, ".textproto") + " " + path + " " + m[2]
-			if agrees {
+			if matches {
 				continue
 			}
 			delete(stale, id)
-			if deliberate[id] == "" {
+			if knownDifferences[id] == "" {
 				t.Errorf("%s, for %q, in %q", id, values["useragent"], values["robotstxt"])
 			}
 		}

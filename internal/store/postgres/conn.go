@@ -23,22 +23,22 @@ type conn struct {
 	statements map[string]*statement
 	prepared   map[*statement]bool
 
-	deadline time.Duration
+	timeout  time.Duration
 	pipeline *pgconn.Pipeline
-	expected []expectation
+	handlers []resultHandler
 	// wrote says that the transaction has changed something, and awaited that a result is still to be handed over.
-	wrote, awaited bool
-	err            error
+	wrote, resultsPending bool
+	err                   error
 }
 
-// expectation is what to do with one result. Most need only to have no error.
-type expectation struct {
+// resultHandler is what to do with one result. Most need only to have no error.
+type resultHandler struct {
 	each    func(driver.Row) bool
 	changed func(bool)
 }
 
-// mostSent bounds what a pipeline holds in memory.
-const mostSent = 2000
+// maxPipelined bounds what a pipeline holds in memory.
+const maxPipelined = 2000
 
 func newConn(d *database) *conn {
 	return &conn{db: d, inUse: make(chan struct{}, 1), statements: map[string]*statement{}, prepared: map[*statement]bool{}}
@@ -54,35 +54,35 @@ func (c *conn) Fail(err error) {
 	}
 }
 
-func (c *conn) lose(err error) {
+func (c *conn) failConn(err error) {
 	if err != nil {
-		c.Fail(lost{err})
+		c.Fail(connError{err})
 	}
 }
 
 // open makes the connection ready for a transaction, each answer of which has to come within any deadline.
-func (c *conn) open(deadline time.Duration) {
-	c.err, c.deadline = nil, deadline
+func (c *conn) open(timeout time.Duration) {
+	c.err, c.timeout = nil, timeout
 	if c.pooled {
 		clear(c.prepared)
 	}
 	if c.pg != nil {
-		c.lose(c.pg.Conn().SetDeadline(time.Time{}))
+		c.failConn(c.pg.Conn().SetDeadline(time.Time{}))
 		return
 	}
 	pg, err := c.db.server.Connect(context.Background())
-	c.lose(err)
+	c.failConn(err)
 	if err != nil {
 		return
 	}
 	c.pg = pg
-	c.lose(pg.Conn().SetDeadline(time.Now().Add(c.db.server.ConnectTimeout())))
+	c.failConn(pg.Conn().SetDeadline(time.Now().Add(c.db.server.ConnectTimeout())))
 	results, err := pg.Exec(context.Background(), "SELECT pg_backend_pid()").ReadAll()
-	c.lose(err)
+	c.failConn(err)
 	if err == nil { // a pooler makes up the number that it greets a client with
 		c.pooled = string(results[0].Rows[0][0]) != strconv.FormatUint(uint64(pg.PID()), 10)
 		c.db.reached.Store(true)
-		c.lose(pg.Conn().SetDeadline(time.Time{}))
+		c.failConn(pg.Conn().SetDeadline(time.Time{}))
 	}
 }
 
@@ -96,13 +96,13 @@ func (c *conn) close() {
 		defer cancel()
 		_ = c.pg.Close(ctx) // nothing that counts is left to say
 	}
-	c.pg, c.pipeline, c.expected, c.awaited = nil, nil, nil, false
+	c.pg, c.pipeline, c.handlers, c.resultsPending = nil, nil, nil, false
 	clear(c.prepared)
 }
 
 var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
-func (c *conn) send(s *statement, e expectation) {
+func (c *conn) send(s *statement, e resultHandler) {
 	if c.err != nil {
 		return
 	}
@@ -113,15 +113,15 @@ func (c *conn) send(s *statement, e expectation) {
 		c.prepared[s] = true
 		if c.pooled { // this server process may have it from another client
 			c.pipeline.SendDeallocate(s.name)
-			c.expected = append(c.expected, expectation{})
+			c.handlers = append(c.handlers, resultHandler{})
 		}
 		c.pipeline.SendPrepare(s.name, s.text, s.types)
-		c.expected = append(c.expected, expectation{})
+		c.handlers = append(c.handlers, resultHandler{})
 	}
 	c.pipeline.SendQueryPrepared(s.name, s.values, binaryFormat, binaryFormat)
-	c.wrote, c.awaited = c.wrote || e.each == nil, c.awaited || e.each != nil || e.changed != nil
-	c.expected = append(c.expected, e)
-	if len(c.expected) >= mostSent {
+	c.wrote, c.resultsPending = c.wrote || e.each == nil, c.resultsPending || e.each != nil || e.changed != nil
+	c.handlers = append(c.handlers, e)
+	if len(c.handlers) >= maxPipelined {
 		c.Wait()
 	}
 }
@@ -130,16 +130,16 @@ func (c *conn) Wait() {
 	if c.pipeline == nil || c.err != nil {
 		return
 	}
-	if c.deadline > 0 {
-		c.lose(c.pg.Conn().SetDeadline(time.Now().Add(c.deadline)))
+	if c.timeout > 0 {
+		c.failConn(c.pg.Conn().SetDeadline(time.Now().Add(c.timeout)))
 	}
-	c.lose(c.pipeline.Sync())
-	for _, e := range c.expected {
+	c.failConn(c.pipeline.Sync())
+	for _, e := range c.handlers {
 		if c.err != nil {
 			return
 		}
 		result, err := c.pipeline.GetResults()
-		c.lose(err)
+		c.failConn(err)
 		if err == nil {
 			if reader, ok := result.(*pgconn.ResultReader); ok {
 				c.deliver(reader, e)
@@ -147,18 +147,18 @@ func (c *conn) Wait() {
 		}
 	}
 	if c.err == nil {
-		c.lose(c.pipeline.Close())
-		clear(c.expected)
-		c.pipeline, c.expected, c.awaited = nil, c.expected[:0], false
+		c.failConn(c.pipeline.Close())
+		clear(c.handlers)
+		c.pipeline, c.handlers, c.resultsPending = nil, c.handlers[:0], false
 	}
 }
 
-func (c *conn) deliver(reader *pgconn.ResultReader, e expectation) {
+func (c *conn) deliver(reader *pgconn.ResultReader, e resultHandler) {
 	for r := (columns{c, reader}); e.each != nil && reader.NextRow() && e.each(r); {
 		continue
 	}
 	tag, err := reader.Close()
-	c.lose(err)
+	c.failConn(err)
 	if err == nil && e.changed != nil {
 		e.changed(tag.RowsAffected() > 0)
 	}

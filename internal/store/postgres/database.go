@@ -15,19 +15,19 @@ type database struct {
 	crawl                   int64
 	reader, writer, renewer *conn
 
-	// handle and serial name the last commit in the table of receipts. They belong to the writer.
-	handle, serial int64
-	reached, down  atomic.Bool
+	// handleID and serial name the last commit in the table of receipts. They belong to the writer.
+	handleID, serial int64
+	reached, down    atomic.Bool
 }
 
 func (d *database) ID() int64              { return d.crawl }
 func (*database) Locked() bool             { return false }
 func (*database) Check() ([]string, error) { return nil, nil }
 
-// firstDeadline is how long a transaction waits for an answer before it tries another
+// firstTimeout is how long a transaction waits for an answer before it tries another
 // connection. It doubles each time, so work that is merely long gets done. A command has a user
 // to give up for it; a run that waited for ever would keep its lease, and so its hosts.
-func (d *database) firstDeadline(mode driver.Mode) time.Duration {
+func (d *database) firstTimeout(mode driver.Mode) time.Duration {
 	switch {
 	case mode == driver.LeaseWrite:
 		return max(2*d.Stall, time.Second)
@@ -45,35 +45,35 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	}
 	c.lock()
 	defer c.unlock()
-	a := attempt{conn: c, mode: mode, body: body, deadline: d.firstDeadline(mode)}
+	tx := transaction{conn: c, mode: mode, body: body, timeout: d.firstTimeout(mode)}
 	if mode == driver.LeaseWrite {
-		return a.try()
+		return tx.try()
 	}
-	var patience <-chan time.Time
+	var giveUpTimer <-chan time.Time
 	for wait := time.Duration(0); ; wait = min(2*wait+20*time.Millisecond, time.Second) {
-		err := a.try()
+		err := tx.try()
 		if err == nil {
 			if d.down.Swap(false) {
 				d.Log.Info("the store is back")
 			}
 			return nil
 		}
-		if !d.worthWaiting(err) {
-			return d.explain(err)
+		if !d.isRetryable(err) {
+			return d.wrapError(err)
 		}
 		if (wait > 100*time.Millisecond || timedOut(err)) && !d.down.Swap(true) {
 			d.Log.Warn("waiting for the store; nothing is lost", "store", d.server.String(), "error", pgurl.Cause(err))
 		}
-		if patience == nil && d.GiveUp == nil {
-			patience = time.After(time.Minute)
+		if giveUpTimer == nil && d.GiveUp == nil {
+			giveUpTimer = time.After(time.Minute)
 		}
 		select {
 		case <-time.After(wait):
 			continue
 		case <-d.GiveUp:
-		case <-patience:
+		case <-giveUpTimer:
 		}
-		return d.explain(err)
+		return d.wrapError(err)
 	}
 }
 
@@ -84,12 +84,12 @@ func (d *database) Shrink() error {
 	defer c.unlock()
 	c.open(0)
 	for _, table := range []string{"requests", "items", "duplicates", "responses"} {
-		c.script("VACUUM (SKIP_LOCKED) " + quoteIdentifier(d.server.schema) + "." + table)
+		c.execScript("VACUUM (SKIP_LOCKED) " + quoteIdentifier(d.server.schema) + "." + table)
 	}
 	if c.err != nil {
 		c.close()
 	}
-	return d.explain(c.err)
+	return d.wrapError(c.err)
 }
 
 func (d *database) Size() (size int64, err error) {
@@ -107,12 +107,12 @@ func (d *database) Size() (size int64, err error) {
 func (d *database) Close() error {
 	d.writer.lock()
 	if d.serial > 0 && d.writer.pg != nil {
-		tidy := attempt{conn: d.writer, mode: driver.LeaseWrite, deadline: time.Second, body: func(w driver.Session) {
+		cleanup := transaction{conn: d.writer, mode: driver.LeaseWrite, timeout: time.Second, body: func(w driver.Session) {
 			remove := w.Prepare("DELETE FROM receipts WHERE handle = ?")
-			remove.Int64(d.handle)
+			remove.Int64(d.handleID)
 			remove.Exec(nil)
 		}}
-		_ = tidy.try() // one that stays is removed when it is old
+		_ = cleanup.try() // one that stays is removed when it is old
 	}
 	d.writer.unlock()
 	for _, c := range []*conn{d.reader, d.writer, d.renewer} {

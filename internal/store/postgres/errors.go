@@ -11,19 +11,19 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// lost is a failure of the connection or the server, where any other is the transaction's own.
-type lost struct{ error }
+// connError is a failure of the connection or the server, where any other is the transaction's own.
+type connError struct{ error }
 
-func (e lost) Unwrap() error { return e.error }
+func (e connError) Unwrap() error { return e.error }
 
-func (d *database) worthWaiting(err error) bool {
-	if !errors.As(err, new(lost)) || !pgurl.IsTransient(err) {
+func (d *database) isRetryable(err error) bool {
+	if !errors.As(err, new(connError)) || !pgurl.IsTransient(err) {
 		return false
 	}
 	// A server that has never answered may be a slip in its address.
-	refusal, _ := errors.AsType[*pgconn.PgError](err)
-	starting := refusal != nil && refusal.Code == "57P03"
-	return starting || d.reached.Load() && (d.crawl != 0 || refusal == nil || refusal.Code != "25006")
+	pgErr, _ := errors.AsType[*pgconn.PgError](err)
+	starting := pgErr != nil && pgErr.Code == "57P03"
+	return starting || d.reached.Load() && (d.crawl != 0 || pgErr == nil || pgErr.Code != "25006")
 }
 
 var hints = map[string]string{
@@ -35,13 +35,13 @@ var hints = map[string]string{
 	"25006": "name the primary server",
 }
 
-func (d *database) explain(err error) error {
-	if !errors.As(err, new(lost)) {
+func (d *database) wrapError(err error) error {
+	if !errors.As(err, new(connError)) {
 		return err
 	}
 	hint := "check the address and that the server is up, then run the same command again"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && hints[refusal.Code] != "" {
-		hint = hints[refusal.Code]
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && hints[pgErr.Code] != "" {
+		hint = hints[pgErr.Code]
 	} else if !pgurl.IsTransient(err) {
 		hint = "mend that, then run the same command again"
 	}

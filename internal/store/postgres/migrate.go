@@ -17,16 +17,16 @@ var migrationFiles embed.FS
 // migrations[i] takes a schema from format i to format i+1.
 var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
 
-const oldestServer = 15
+const minServerVersion = 15
 
-// found is what is in the schema's place.
-type found struct {
-	server, format, oldest int64
-	exists                 bool
-	tables                 int64
+// schemaState is what is in the schema's place.
+type schemaState struct {
+	serverVersion, format, oldest int64
+	exists                        bool
+	tables                        int64
 }
 
-func (c *conn) survey() (f found) {
+func (c *conn) inspectSchema() (f schemaState) {
 	// The catalogue is read as a table, because its cache may not know what was made while this waited for the lock.
 	query := c.Prepare(`SELECT current_setting('server_version_num')::int / 10000, count(n.oid), count(c.oid),
 		count(c.oid) FILTER (WHERE c.relname IN ('format', 'crawl_numbers'))
@@ -34,7 +34,7 @@ func (c *conn) survey() (f found) {
 	query.Text(c.db.server.schema)
 	var ours bool
 	query.Query(func(r driver.Row) bool {
-		f.server, f.exists, f.tables, ours = r.Int64(0), r.Int64(1) > 0, r.Int64(2), r.Int64(3) == 2
+		f.serverVersion, f.exists, f.tables, ours = r.Int64(0), r.Int64(1) > 0, r.Int64(2), r.Int64(3) == 2
 		return false
 	})
 	c.Wait()
@@ -48,10 +48,10 @@ func (c *conn) survey() (f found) {
 	return f
 }
 
-func (f found) check(s *Server) error {
+func (f schemaState) check(s *Server) error {
 	switch {
-	case f.server < oldestServer:
-		return fmt.Errorf("%s is PostgreSQL %d; dogged needs %d or later", s, f.server, oldestServer)
+	case f.serverVersion < minServerVersion:
+		return fmt.Errorf("%s is PostgreSQL %d; dogged needs %d or later", s, f.serverVersion, minServerVersion)
 	case f.format == 0 && f.tables > 0:
 		return fmt.Errorf("the schema %s of %s holds tables that are not dogged's; name another with ?schema=NAME", s.schema, s)
 	case int(f.oldest) > len(migrations):
@@ -63,8 +63,8 @@ func (f found) check(s *Server) error {
 
 // format returns the schema's format, which is 0 if it has none, or an error if this program cannot use it.
 func (d *database) format() (int, error) {
-	var f found
-	if err := d.Transact(driver.Read, func(driver.Session) { f = d.reader.survey() }); err != nil {
+	var f schemaState
+	if err := d.Transact(driver.Read, func(driver.Session) { f = d.reader.inspectSchema() }); err != nil {
 		return 0, err
 	}
 	return int(f.format), f.check(d.server)
@@ -92,7 +92,7 @@ func (d *database) migrate() error {
 		}
 		w := d.writer
 		err := d.Transact(driver.BackgroundWrite, func(driver.Session) {
-			f := w.survey()
+			f := w.inspectSchema()
 			w.Fail(f.check(d.server))
 			if int(f.format) >= len(migrations) || w.err != nil {
 				return
@@ -103,7 +103,7 @@ func (d *database) migrate() error {
 			if !f.exists { // IF NOT EXISTS would need the right to create one, even so
 				steps = append([]string{"CREATE SCHEMA " + quoteIdentifier(d.server.schema)}, steps...)
 			}
-			w.script(strings.Join(steps, ";\n"))
+			w.execScript(strings.Join(steps, ";\n"))
 		})
 		if err != nil {
 			return err
@@ -111,10 +111,10 @@ func (d *database) migrate() error {
 	}
 }
 
-// script runs SQL that cannot be prepared.
-func (c *conn) script(sql string) {
+// execScript runs SQL that cannot be prepared.
+func (c *conn) execScript(sql string) {
 	c.Wait()
 	if c.err == nil {
-		c.lose(c.pg.Exec(context.Background(), sql).Close())
+		c.failConn(c.pg.Exec(context.Background(), sql).Close())
 	}
 }

@@ -13,7 +13,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func own(t *testing.T, url string, use func(driver.Database)) error {
+func withCrawl(t *testing.T, url string, use func(driver.Database)) error {
 	t.Helper()
 	s, err := At(url)
 	if err != nil {
@@ -30,15 +30,15 @@ func own(t *testing.T, url string, use func(driver.Database)) error {
 func TestFormats(t *testing.T) {
 	server := pgtest.Shared(t)
 	url := server.URL() + "&schema=formats"
-	for _, step := range []struct{ sql, refusal string }{
+	for _, step := range []struct{ sql, wantErr string }{
 		{"SELECT 1", ""},
 		{"CREATE TABLE formats.extra (); UPDATE formats.format SET version = 99", ""}, // a later format that only adds
 		{"UPDATE formats.format SET oldest = 99", "use a newer dogged"},
 		{"DROP SCHEMA formats CASCADE; CREATE SCHEMA formats; CREATE TABLE formats.format ()", "not dogged's"},
 	} {
 		server.Rows(t, step.sql)
-		err := own(t, url, func(driver.Database) {})
-		if (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
+		err := withCrawl(t, url, func(driver.Database) {})
+		if (err == nil) != (step.wantErr == "") || err != nil && !strings.Contains(err.Error(), step.wantErr) {
 			t.Errorf("after %s: %v", step.sql, err)
 		}
 	}
@@ -49,12 +49,12 @@ func TestAPlainUserWithLaxSettingsStillCommitsDurably(t *testing.T) {
 	server.Rows(t,
 		"CREATE ROLE plain LOGIN; ALTER ROLE plain SET synchronous_commit = off; ALTER ROLE plain SET default_transaction_isolation = serializable")
 	url := strings.Replace(server.URL(), "dogged@", "plain@", 1)
-	if err := own(t, url, nil); err == nil || !strings.Contains(err.Error(), "a schema of its own") {
+	if err := withCrawl(t, url, nil); err == nil || !strings.Contains(err.Error(), "a schema of its own") {
 		t.Errorf("with no right to create anything: %v", err)
 	}
 	server.Rows(t, "CREATE SCHEMA dogged AUTHORIZATION plain")
 	var got string
-	err := own(t, url, func(d driver.Database) {
+	err := withCrawl(t, url, func(d driver.Database) {
 		_ = d.Transact(driver.Write, func(s driver.Session) {
 			s.Prepare("SELECT current_setting('synchronous_commit') || ', ' || current_setting('transaction_isolation')").
 				Query(func(r driver.Row) bool {

@@ -37,16 +37,16 @@ func At(url string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) handle(o driver.Options) *database {
-	o.Stall = min(cmp.Or(o.Stall, longestStall), longestStall)
+func (s *Server) newDatabase(o driver.Options) *database {
+	o.Stall = min(cmp.Or(o.Stall, maxStall), maxStall)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	d := &database{server: s, Options: o, handle: rand.Int64()}
+	d := &database{server: s, Options: o, handleID: rand.Int64()}
 	d.reader, d.writer, d.renewer = newConn(d), newConn(d), newConn(d)
 	return d
 }
 
-// longestStall is how long a writer that has stopped may hold the others up, at most.
-const longestStall = 3 * time.Second
+// maxStall is how long a writer that has stopped may hold the others up, at most.
+const maxStall = 3 * time.Second
 
 // lockKey is that of the lock by which a crawl's writers take turns. Crawl 0 stands for the schema itself.
 func (s *Server) lockKey(crawl int64) int64 {
@@ -58,7 +58,7 @@ const jobsID = 1
 
 // Names lists the crawls.
 func (s *Server) Names() (names []string, err error) {
-	d := s.handle(driver.Options{})
+	d := s.newDatabase(driver.Options{})
 	defer d.Close()
 	if format, err := d.format(); format == 0 || err != nil {
 		return nil, err
@@ -75,11 +75,11 @@ func (s *Server) Names() (names []string, err error) {
 
 // OpenForRun opens a crawl for a run, creating or migrating the schema as needed.
 func (s *Server) OpenForRun(name string, o driver.Options) (driver.Database, error) {
-	d := s.handle(o)
+	d := s.newDatabase(o)
 	err := d.migrate()
 	var id int64
 	for err == nil && id == 0 {
-		if id, err = d.find(name); id == 0 && err == nil {
+		if id, err = d.findCrawl(name); id == 0 && err == nil {
 			err = d.Transact(driver.Write, func(w driver.Session) {
 				insert := w.Prepare(`INSERT INTO crawls (id, name, last_place)
 					SELECT id, convert_from(?, 'UTF8'), id
@@ -95,35 +95,35 @@ func (s *Server) OpenForRun(name string, o driver.Options) (driver.Database, err
 			w.Prepare("DELETE FROM receipts WHERE made < clock_timestamp() - interval '30 days'").Exec(nil)
 		})
 	}
-	return d.of(id, err)
+	return d.bindTo(id, err)
 }
 
 // Open opens a crawl that exists.
 func (s *Server) Open(name string) (driver.Database, error) {
-	d := s.handle(driver.Options{})
+	d := s.newDatabase(driver.Options{})
 	if err := d.checkFormat(); err != nil {
-		return d.of(0, err)
+		return d.bindTo(0, err)
 	}
-	id, err := d.find(name)
+	id, err := d.findCrawl(name)
 	if err == nil && id == 0 {
 		err = driver.ErrNoCrawl
 	}
-	return d.of(id, err)
+	return d.bindTo(id, err)
 }
 
 // OpenJobsForServer opens the job queue, creating or migrating the schema as needed.
 func (s *Server) OpenJobsForServer(o driver.Options) (driver.Database, error) {
-	d := s.handle(o)
-	return d.of(jobsID, d.migrate())
+	d := s.newDatabase(o)
+	return d.bindTo(jobsID, d.migrate())
 }
 
 // OpenJobs opens the job queue of a schema that exists.
 func (s *Server) OpenJobs() (driver.Database, error) {
-	d := s.handle(driver.Options{})
-	return d.of(jobsID, d.checkFormat())
+	d := s.newDatabase(driver.Options{})
+	return d.bindTo(jobsID, d.checkFormat())
 }
 
-func (d *database) find(name string) (id int64, err error) {
+func (d *database) findCrawl(name string) (id int64, err error) {
 	err = d.Transact(driver.Read, func(r driver.Session) {
 		query := r.Prepare("SELECT id FROM crawls WHERE name = convert_from(?, 'UTF8')")
 		query.Text(name)
@@ -135,8 +135,8 @@ func (d *database) find(name string) (id int64, err error) {
 	return id, err
 }
 
-// of makes the handle that of a crawl, or closes it.
-func (d *database) of(crawl int64, err error) (driver.Database, error) {
+// bindTo makes the handle that of a crawl, or closes it.
+func (d *database) bindTo(crawl int64, err error) (driver.Database, error) {
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

@@ -17,9 +17,9 @@ import (
 
 // statement gathers its parameters in PostgreSQL's binary form.
 type statement struct {
-	c          *conn
-	name, text string
-	ofCrawl    bool // the crawl's id is its last parameter
+	c           *conn
+	name, text  string
+	usesCrawlID bool // the crawl's id is its last parameter
 
 	types  []uint32
 	values [][]byte
@@ -56,12 +56,12 @@ func (c *conn) Prepare(sql string) driver.Statement {
 	if s == nil {
 		s = &statement{
 			c: c, name: fmt.Sprintf("dogged_%.8x", sha256.Sum256([]byte(sql))),
-			text: translate(sql), ofCrawl: strings.Contains(sql, ":crawl"),
+			text: translate(sql), usesCrawlID: strings.Contains(sql, ":crawl"),
 		}
 		c.statements[sql] = s
 	}
-	const mostKept = 64 << 10
-	if s.buffer == nil || cap(s.buffer) > mostKept {
+	const maxKeptBuffer = 64 << 10
+	if s.buffer == nil || cap(s.buffer) > maxKeptBuffer {
 		s.buffer = make([]byte, 0, 256)
 	}
 	s.types, s.values, s.buffer = s.types[:0], s.values[:0], s.buffer[:0]
@@ -111,11 +111,11 @@ func (s *statement) Blobs(list [][]byte) {
 	s.add(pgtype.ByteaArrayOID, out)
 }
 
-func (s *statement) Exec(changed func(bool))          { s.send(expectation{changed: changed}) }
-func (s *statement) Query(each func(driver.Row) bool) { s.send(expectation{each: each}) }
+func (s *statement) Exec(changed func(bool))          { s.send(resultHandler{changed: changed}) }
+func (s *statement) Query(each func(driver.Row) bool) { s.send(resultHandler{each: each}) }
 
-func (s *statement) send(e expectation) {
-	if s.ofCrawl {
+func (s *statement) send(e resultHandler) {
+	if s.usesCrawlID {
 		s.Int64(s.c.db.crawl)
 	}
 	s.c.send(s, e)

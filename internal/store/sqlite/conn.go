@@ -23,10 +23,10 @@ type conn struct {
 	db    *sqlite3.Conn
 	stmts map[string]*statement
 	err   error
-	// broken is a failed write. After one, what is on disk is unknown, and
+	// writeErr is a failed write. After one, what is on disk is unknown, and
 	// trying a sync again could report a success that is none.
-	broken error
-	closed bool
+	writeErr error
+	closed   bool
 }
 
 // A transaction survives power loss only with synchronous=FULL and, on macOS, fullfsync.
@@ -36,16 +36,16 @@ const writerPragmas = `
 
 const readerPragmas = `PRAGMA query_only = ON`
 
-func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
+func openConn(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
 	c := &conn{path: path, inUse: make(chan struct{}, 1), stmts: map[string]*statement{}}
 	db, err := disk.OpenSQLite(path, flags)
 	if err != nil {
-		return nil, c.explain("open", err)
+		return nil, c.wrapError("open", err)
 	}
 	c.db = db
 	if err := errors.Join(db.BusyTimeout(time.Minute), db.Exec(pragmas)); err != nil {
 		_ = db.Close()
-		return nil, c.explain("open", err)
+		return nil, c.wrapError("open", err)
 	}
 	return c, nil
 }
@@ -53,15 +53,15 @@ func dial(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
 func (c *conn) lock()   { c.inUse <- struct{}{} }
 func (c *conn) unlock() { <-c.inUse }
 
-func (c *conn) explain(action string, err error) error {
-	mendable := func(remedy string) error {
+func (c *conn) wrapError(action string, err error) error {
+	withRemedy := func(remedy string) error {
 		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; %s, then run the same command again", action, c.path, err, remedy)}
 	}
 	switch {
 	case disk.InTrouble(err):
-		return mendable(disk.Remedy)
+		return withRemedy(disk.Remedy)
 	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
-		return mendable("check that its folder can be written")
+		return withRemedy("check that its folder can be written")
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return fmt.Errorf("%s %s: %w; restore the file from a backup, or delete the crawl", action, c.path, err)
 	}
@@ -76,7 +76,7 @@ func (c *conn) close() error {
 		_ = s.stmt.Close() // it could only repeat an error already reported
 	}
 	if err := c.db.Close(); err != nil {
-		return c.explain("close", err)
+		return c.wrapError("close", err)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func (c *conn) read(body func()) error {
 	c.lock()
 	defer c.unlock()
 	if err := c.transact("BEGIN", body); err != nil {
-		return c.explain("read", err)
+		return c.wrapError("read", err)
 	}
 	return nil
 }
@@ -95,12 +95,12 @@ func (c *conn) read(body func()) error {
 func (c *conn) write(body func()) error {
 	c.lock()
 	defer c.unlock()
-	if c.broken == nil {
+	if c.writeErr == nil {
 		if err := c.transact("BEGIN IMMEDIATE", body); err != nil {
-			c.broken = c.explain("write", err)
+			c.writeErr = c.wrapError("write", err)
 		}
 	}
-	return c.broken
+	return c.writeErr
 }
 
 func (c *conn) transact(begin string, body func()) error {
@@ -128,7 +128,7 @@ func (c *conn) Fail(err error) {
 	}
 }
 
-func (c *conn) number(sql string) (n int64) {
+func (c *conn) queryInt(sql string) (n int64) {
 	c.Prepare(sql).Query(func(r driver.Row) bool {
 		n = r.Int64(0)
 		return false

@@ -26,16 +26,16 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	case driver.WriterRead: // the writer's connection has the pages cached
 		return c.writer.read(func() { body(c.writer) })
 	case driver.BackgroundWrite:
-		defer c.giveWay()
+		defer c.yieldToRun()
 	}
 	return c.writer.write(func() { body(c.writer) })
 }
 
 func (c *database) Locked() bool { return c.lock != nil || oslock.Held(c.base+lockSuffix) }
 
-// giveWay leaves a gap for a crawl that is waiting to write. SQLite has no queue
+// yieldToRun leaves a gap for a crawl that is waiting to write. SQLite has no queue
 // of writers: one that waits just looks again every two milliseconds or so.
-func (c *database) giveWay() {
+func (c *database) yieldToRun() {
 	if c.lock == nil && c.Locked() {
 		time.Sleep(3 * time.Millisecond)
 	}
@@ -57,7 +57,7 @@ func (c *database) Shrink() error {
 	for more := true; more; {
 		err := c.Transact(driver.BackgroundWrite, func(driver.Session) {
 			w.Fail(w.db.Exec("PRAGMA incremental_vacuum(1000)"))
-			more = w.number("PRAGMA freelist_count") > 0
+			more = w.queryInt("PRAGMA freelist_count") > 0
 		})
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ func (c *database) Shrink() error {
 	w.lock()
 	defer w.unlock()
 	if err := w.db.Exec("PRAGMA wal_checkpoint(PASSIVE)"); err != nil { // the file shrinks when the log is written back
-		return w.explain("shrink", err)
+		return w.wrapError("shrink", err)
 	}
 	return nil
 }
@@ -80,7 +80,7 @@ func (c *database) Size() (int64, error) {
 	return info.Size(), nil
 }
 
-func (c *database) closeOn(err *error) {
+func (c *database) closeOnError(err *error) {
 	if *err != nil {
 		_ = c.Close()
 	}

@@ -54,7 +54,7 @@ func (f Folder) base(name string) string {
 // OpenForRun opens a crawl for a run, creating or migrating it as needed. No other
 // process can own it until Close, or until this one dies.
 func (f Folder) OpenForRun(name string, _ driver.Options) (driver.Database, error) {
-	db, err := f.own(name, crawlSchema)
+	db, err := f.openExclusive(name, crawlSchema)
 	if errors.As(err, new(heldError)) {
 		err = crawl.Busyf("%w", err)
 	}
@@ -69,7 +69,7 @@ func (f Folder) OpenJobsForServer(driver.Options) (driver.Database, error) {
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store", f, err)
 	}
-	db, err := Folder(filepath.Join(string(f), jobsFolder)).own(jobsName, jobsSchema)
+	db, err := Folder(filepath.Join(string(f), jobsFolder)).openExclusive(jobsName, jobsSchema)
 	if held, ok := errors.AsType[heldError](err); ok {
 		err = fmt.Errorf("the store %s already has a server, in process %s; stop that one, or use PostgreSQL for several",
 			f, held.pid)
@@ -82,35 +82,35 @@ func (f Folder) OpenJobs() (driver.Database, error) {
 	return Folder(filepath.Join(string(f), jobsFolder)).open(jobsName, jobsSchema)
 }
 
-func (f Folder) own(name string, schema []string) (_ driver.Database, err error) {
+func (f Folder) openExclusive(name string, schema []string) (_ driver.Database, err error) {
 	// Only the user may look inside, because cookies are kept here.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again",
 			f, err)
 	}
 	c := &database{name: name, base: f.base(name)}
-	defer c.closeOn(&err)
-	if c.lock, err = c.acquire(); err != nil {
+	defer c.closeOnError(&err)
+	if c.lock, err = c.acquireLock(); err != nil {
 		return nil, err
 	}
 	_, err = os.Stat(c.base + dbSuffix)
 	fresh := err != nil
-	if c.writer, err = dial(c.base+dbSuffix, sqlite3.OPEN_CREATE, writerPragmas); err != nil {
+	if c.writer, err = openConn(c.base+dbSuffix, sqlite3.OPEN_CREATE, writerPragmas); err != nil {
 		return nil, err
 	}
 	if err := c.writer.migrate(schema); err != nil {
 		return nil, err
 	}
-	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
+	if c.reader, err = openConn(c.base+dbSuffix, 0, readerPragmas); err != nil {
 		return nil, err
 	}
-	c.restrict(fresh)
+	c.restrictPermissions(fresh)
 	return c, nil
 }
 
-// restrict keeps a new crawl to its owner, even in a folder that is not, and
+// restrictPermissions keeps a new crawl to its owner, even in a folder that is not, and
 // gives the log the permissions that the database has. Not every file system has any.
-func (c *database) restrict(fresh bool) {
+func (c *database) restrictPermissions(fresh bool) {
 	if fresh {
 		_ = os.Chmod(c.base+dbSuffix, 0o600)
 	}
@@ -130,14 +130,14 @@ func (f Folder) open(name string, schema []string) (_ driver.Database, err error
 	if _, err := os.Stat(c.base + dbSuffix); errors.Is(err, fs.ErrNotExist) {
 		return nil, driver.ErrNoCrawl
 	}
-	defer c.closeOn(&err)
-	if c.reader, err = dial(c.base+dbSuffix, 0, readerPragmas); err != nil {
+	defer c.closeOnError(&err)
+	if c.reader, err = openConn(c.base+dbSuffix, 0, readerPragmas); err != nil {
 		return nil, err
 	}
 	if err := c.reader.checkFormat(schema); err != nil {
 		return nil, err
 	}
-	if c.writer, err = dial(c.base+dbSuffix, 0, writerPragmas); err != nil {
+	if c.writer, err = openConn(c.base+dbSuffix, 0, writerPragmas); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -146,7 +146,7 @@ func (f Folder) open(name string, schema []string) (_ driver.Database, err error
 // Delete forgets a crawl that is not running. Its feeds stay.
 func (f Folder) Delete(name string) error {
 	c := &database{name: name, base: f.base(name)}
-	lock, err := c.acquire()
+	lock, err := c.acquireLock()
 	if err != nil {
 		return err
 	}

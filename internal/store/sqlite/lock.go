@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
-func (c *database) acquire() (*os.File, error) {
+func (c *database) acquireLock() (*os.File, error) {
 	for {
 		lock, err := os.OpenFile(c.base+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {

@@ -25,8 +25,8 @@ var (
 func (c *conn) format(migrations []string) (int, error) {
 	var format, oldest int64
 	err := c.read(func() {
-		if format = c.number("PRAGMA user_version"); format > 0 {
-			oldest = c.number("SELECT oldest FROM format")
+		if format = c.queryInt("PRAGMA user_version"); format > 0 {
+			oldest = c.queryInt("SELECT oldest FROM format")
 		}
 	})
 	if err == nil && int(oldest) > len(migrations) {
@@ -57,7 +57,7 @@ func (c *conn) migrate(migrations []string) error {
 	}
 	if format == 0 {
 		if err := c.useWAL(); err != nil {
-			return c.explain("create", err)
+			return c.wrapError("create", err)
 		}
 	}
 	for ; format < len(migrations); format++ {

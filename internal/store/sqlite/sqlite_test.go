@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-func owned(t *testing.T) (Folder, *database) {
+func openForRun(t *testing.T) (Folder, *database) {
 	t.Helper()
 	folder := Folder(t.TempDir())
 	c, err := folder.OpenForRun("c", driver.Options{})
@@ -22,7 +22,7 @@ func owned(t *testing.T) (Folder, *database) {
 }
 
 func TestTheLibraryIsPastTheSharedLogBug(t *testing.T) {
-	_, c := owned(t)
+	_, c := openForRun(t)
 	var version, journal string
 	var synchronous int64
 	err := c.Transact(driver.WriterRead, func(s driver.Session) {
@@ -37,7 +37,7 @@ func TestTheLibraryIsPastTheSharedLogBug(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
-	folder, c := owned(t)
+	folder, c := openForRun(t)
 	// A later format that only adds leaves the file usable.
 	if err := c.writer.db.Exec("CREATE TABLE extra (x); PRAGMA user_version = 99"); err != nil {
 		t.Fatal(err)

@@ -16,8 +16,8 @@ type statement struct {
 	n    int // parameters bound so far
 
 	// One parameter may be a list, whose members bind binds.
-	members int
-	bind    func(i int) error
+	listLen     int
+	bindElement func(i int) error
 }
 
 var anyOf = regexp.MustCompile(`ANY\((\?\d+)\)`)
@@ -33,7 +33,7 @@ func (c *conn) Prepare(sql string) driver.Statement {
 			}
 		}
 	}
-	s.n, s.members, s.bind = 0, 1, nil
+	s.n, s.listLen, s.bindElement = 0, 1, nil
 	return s
 }
 
@@ -61,46 +61,46 @@ func (s *statement) Blob(v []byte) {
 func (s *statement) Int64s(list []int64) {
 	s.n++
 	n := s.n
-	s.members, s.bind = len(list), func(i int) error { return s.stmt.BindInt64(n, list[i]) }
+	s.listLen, s.bindElement = len(list), func(i int) error { return s.stmt.BindInt64(n, list[i]) }
 }
 
 func (s *statement) Blobs(list [][]byte) {
 	s.n++
 	n := s.n
-	s.members, s.bind = len(list), func(i int) error { return s.stmt.BindBlob(n, list[i]) }
+	s.listLen, s.bindElement = len(list), func(i int) error { return s.stmt.BindBlob(n, list[i]) }
 }
 
-// ready binds a member of the list, and reports whether the statement is to run with it.
-func (s *statement) ready(member int) bool {
-	if member < s.members && s.bind != nil && s.c.err == nil {
-		s.c.err = s.bind(member)
+// prepareRun binds a member of the list, and reports whether the statement is to run with it.
+func (s *statement) prepareRun(index int) bool {
+	if index < s.listLen && s.bindElement != nil && s.c.err == nil {
+		s.c.err = s.bindElement(index)
 	}
-	return member < s.members && s.c.err == nil
+	return index < s.listLen && s.c.err == nil
 }
 
 func (s *statement) Exec(changed func(bool)) {
-	some := false
-	for i := 0; s.ready(i); i++ {
+	anyChanged := false
+	for i := 0; s.prepareRun(i); i++ {
 		s.c.err = s.stmt.Exec()
-		some = some || changed != nil && s.c.db.Changes() > 0
+		anyChanged = anyChanged || changed != nil && s.c.db.Changes() > 0
 	}
 	if changed != nil && s.c.err == nil {
-		changed(some)
+		changed(anyChanged)
 	}
 }
 
 func (s *statement) Query(each func(driver.Row) bool) {
-	for i, more := 0, true; more && s.ready(i); i++ {
+	for i, more := 0, true; more && s.prepareRun(i); i++ {
 		for more && s.stmt.Step() {
-			more = each((*columns)(s))
+			more = each((*row)(s))
 		}
 		s.c.Fail(s.stmt.Err())
 		s.c.Fail(s.stmt.Reset())
 	}
 }
 
-type columns statement
+type row statement
 
-func (r *columns) Int64(i int) int64 { return r.stmt.ColumnInt64(i) }
-func (r *columns) Text(i int) string { return r.stmt.ColumnText(i) }
-func (r *columns) Blob(i int) []byte { return r.stmt.ColumnBlob(i, nil) }
+func (r *row) Int64(i int) int64 { return r.stmt.ColumnInt64(i) }
+func (r *row) Text(i int) string { return r.stmt.ColumnText(i) }
+func (r *row) Blob(i int) []byte { return r.stmt.ColumnBlob(i, nil) }

@@ -18,8 +18,8 @@ type Command struct {
 	Output *os.File
 }
 
-// withheld are the variables that hold the server's credentials, or may.
-var withheld = []string{
+// secretVariables are the variables that hold the server's credentials, or may.
+var secretVariables = []string{
 	"DOGGED_USERNAME", "DOGGED_PASSWORD", "SCRAPYD_USERNAME", "SCRAPYD_PASSWORD", "DOGGED_SERVER", "DOGGED_STORE",
 }
 
@@ -36,7 +36,7 @@ func Start(c *Command) (*Process, error) {
 	p.cmd.Stdout, p.cmd.Stderr = c.Output, c.Output
 	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(withheld, strings.ToUpper(name))
+		return slices.Contains(secretVariables, strings.ToUpper(name))
 	}), c.Env...)
 	return p, p.start()
 }

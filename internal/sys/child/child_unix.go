@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// keeper leads the child's process group, and kills it when the pipe from this process closes, as it does at any death.
-const keeper = `trap '' INT TERM HUP; read _; kill -KILL 0`
+// groupLeaderScript leads the child's process group, and kills it when the pipe from this process closes, as it does at any death.
+const groupLeaderScript = `trap '' INT TERM HUP; read _; kill -KILL 0`
 
 // Tie puts a command that has yet to start in a process group of its own, which ends at release or with this process.
 func Tie(cmd *exec.Cmd) (release func(), _ error) {
-	leader := exec.Command("/bin/sh", "-c", keeper)
+	leader := exec.Command("/bin/sh", "-c", groupLeaderScript)
 	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := leader.StdinPipe()
+	pipe, err := leader.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func Tie(cmd *exec.Cmd) (release func(), _ error) {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	return func() {
-		_ = lifeline.Close()
+		_ = pipe.Close()
 		_ = leader.Wait() // it ends by its own signal
 	}, nil
 }

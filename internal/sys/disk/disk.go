@@ -10,8 +10,8 @@ import (
 
 // File is an open file. It has only the methods that a simulated disk can follow.
 type File struct {
-	file *os.File
-	end  int64 // where Write goes on
+	file   *os.File
+	offset int64 // where Write goes on
 }
 
 // Open opens a file to read and write. The flags are those of [os.OpenFile], but for O_TRUNC and O_APPEND.
@@ -22,9 +22,9 @@ func Open(path string, flags int) (*File, error) {
 		return err
 	}
 	if flags&os.O_CREATE == 0 {
-		return f.or(open(Op{}))
+		return f.fileOrError(open(Op{}))
 	}
-	return f.or(do(Op{Kind: Create, Path: path}, open))
+	return f.fileOrError(do(Op{Kind: Create, Path: path}, open))
 }
 
 // OpenLocked is Open for a file that is to be ours alone. If it is another's, the error is [oslock.ErrHeld].
@@ -39,10 +39,10 @@ func OpenLocked(path string, flags int) (*File, error) {
 	if err != nil {
 		_ = f.Close()
 	}
-	return f.or(err)
+	return f.fileOrError(err)
 }
 
-func (f *File) or(err error) (*File, error) {
+func (f *File) fileOrError(err error) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +75,14 @@ func (f *File) WriteAt(p []byte, offset int64) (n int, err error) {
 
 // Write goes on from the last Write or Truncate.
 func (f *File) Write(p []byte) (int, error) {
-	n, err := f.WriteAt(p, f.end)
-	f.end += int64(n)
+	n, err := f.WriteAt(p, f.offset)
+	f.offset += int64(n)
 	return n, err
 }
 
 // Truncate sets the file's length.
 func (f *File) Truncate(size int64) error {
-	f.end = size
+	f.offset = size
 	return do(Op{Kind: Truncate, Path: f.file.Name(), Offset: size}, func(Op) error { return f.file.Truncate(size) })
 }
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func try(f *os.File, exclusive bool) error {
+func tryLock(f *os.File, exclusive bool) error {
 	how := unix.LOCK_SH
 	if exclusive {
 		how = unix.LOCK_EX

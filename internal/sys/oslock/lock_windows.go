@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func try(f *os.File, exclusive bool) error {
+func tryLock(f *os.File, exclusive bool) error {
 	var flags uint32 = windows.LOCKFILE_FAIL_IMMEDIATELY
 	if exclusive {
 		flags |= windows.LOCKFILE_EXCLUSIVE_LOCK

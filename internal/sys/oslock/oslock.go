@@ -14,13 +14,13 @@ import (
 // ErrHeld means that someone else has the lock.
 var ErrHeld = errors.New("locked by another process")
 
-// patience outlasts a [Held] in another process, and a killed owner's last moments.
-const patience = 500 * time.Millisecond
+// lockTimeout outlasts a [Held] in another process, and a killed owner's last moments.
+const lockTimeout = 500 * time.Millisecond
 
 // Lock makes f's lock ours alone, or returns [ErrHeld].
 func Lock(f *os.File) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		if err := try(f, true); !errors.Is(err, ErrHeld) || time.Now().After(deadline) {
+	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(5 * time.Millisecond) {
+		if err := tryLock(f, true); !errors.Is(err, ErrHeld) || time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -33,7 +33,7 @@ func Held(path string) bool {
 		return false
 	}
 	defer f.Close()
-	return errors.Is(try(f, false), ErrHeld)
+	return errors.Is(tryLock(f, false), ErrHeld)
 }
 
 // StillNamed reports whether the name that f was opened by still leads to it. A

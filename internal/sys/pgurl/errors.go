@@ -8,11 +8,11 @@ import (
 
 // IsTransient reports whether an error from a connection may be gone on the next.
 func IsTransient(err error) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return true
 	}
-	switch refusal.Code {
+	switch pgErr.Code {
 	case "53300", // too many connections
 		"25P03", // idle too long
 		"25006", // a standby, as during a failover
@@ -20,14 +20,14 @@ func IsTransient(err error) bool {
 		"57014": // someone cancelled the statement
 		return true
 	}
-	class := refusal.Code[:2]
+	class := pgErr.Code[:2]
 	return class == "08" || class == "57" || class == "40" // the connection; a shutdown; a deadlock
 }
 
 // Cause leaves out the repetitions of a driver that has tried several ways to connect.
 func Cause(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Message
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Message
 	}
 	for {
 		var inner error

@@ -21,22 +21,22 @@ func IsURL(text string) bool {
 
 // Address is a database to connect to. What its URL leaves out comes from the PG variables and files, as for psql.
 type Address struct {
-	config *pgconn.Config
-	shown  string
+	config   *pgconn.Config
+	redacted string
 }
 
 // Parse reads a URL. Its errors quote no password.
 func Parse(text string) (*Address, error) {
-	shown, err := withoutPasswords(text)
+	redacted, err := withoutPasswords(text)
 	if err != nil {
 		return nil, err
 	}
 	config, err := pgconn.ParseConfig(text)
 	if err != nil {
-		if _, plain := pgconn.ParseConfig(shown); plain != nil {
-			return nil, plain
+		if _, redactedErr := pgconn.ParseConfig(redacted); redactedErr != nil {
+			return nil, redactedErr
 		}
-		return nil, fmt.Errorf("%s cannot be used with the password that it has", shown)
+		return nil, fmt.Errorf("%s cannot be used with the password that it has", redacted)
 	}
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "dogged"
@@ -50,7 +50,7 @@ func Parse(text string) (*Address, error) {
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3},
 	}
 	config.DialFunc = dialer.DialContext
-	return &Address{config, shown}, nil
+	return &Address{config, redacted}, nil
 }
 
 // withoutPasswords returns a URL without its passwords.
@@ -78,7 +78,7 @@ func withoutPasswords(text string) (string, error) {
 }
 
 // String is the URL without its passwords.
-func (a *Address) String() string { return a.shown }
+func (a *Address) String() string { return a.redacted }
 
 // Connect opens a connection.
 func (a *Address) Connect(ctx context.Context) (*pgconn.PgConn, error) {

@@ -25,9 +25,9 @@ const Scheme = "s3://"
 const (
 	// partSize is held in memory during an upload, and allows objects of 160 GiB.
 	partSize = 16 << 20
-	// silence is how long a connection may move no byte.
-	silence = 30 * time.Second
-	markKey = "Dogged"
+	// idleTimeout is how long a connection may move no byte.
+	idleTimeout = 30 * time.Second
+	markKey     = "Dogged"
 )
 
 // Client is safe for concurrent use.
@@ -92,7 +92,7 @@ func (c *Client) Mark(ctx context.Context, location string) (mark string, exists
 	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
 		return "", false, nil
 	}
-	return info.UserMetadata[markKey], err == nil, explain(err)
+	return info.UserMetadata[markKey], err == nil, withHint(err)
 }
 
 // Put stores an object, which appears whole or not at all.
@@ -105,10 +105,10 @@ func (c *Client) Put(ctx context.Context, location string, body io.Reader, size 
 		ContentType: contentType, UserMetadata: map[string]string{markKey: mark}, NumThreads: 1,
 		PartSize: uint64(max(partSize, size/9000)), // S3 takes 10,000 parts
 	})
-	return explain(err)
+	return withHint(err)
 }
 
-func explain(err error) error {
+func withHint(err error) error {
 	switch response := minio.ToErrorResponse(err); {
 	case response.Code == minio.NoSuchBucket:
 		return fmt.Errorf("%w; create the bucket", err)
@@ -124,19 +124,19 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return watchedConn{conn}, nil
+	return idleTimeoutConn{conn}, nil
 }
 
-// watchedConn fails when it stalls. An upload may take any time, so nothing else bounds it.
-type watchedConn struct{ net.Conn }
+// idleTimeoutConn fails when it stalls. An upload may take any time, so nothing else bounds it.
+type idleTimeoutConn struct{ net.Conn }
 
-func (c watchedConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(silence)) // on a closed connection, the write fails too
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(idleTimeout)) // on a closed connection, the write fails too
 	return c.Conn.Write(p)
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	_ = c.SetDeadline(time.Now().Add(silence))
+	_ = c.SetDeadline(time.Now().Add(idleTimeout))
 	return n, err
 }

@@ -8,42 +8,42 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// outside sums up the hosts that have work but are not in memory. It is what
+// unloadedHosts sums up the hosts that have work but are not in memory. It is what
 // lets the order stay exact with any number of hosts.
-type outside struct {
+type unloadedHosts struct {
 	best         *rank     // none that is awake ranks before this
-	wake         time.Time // when to look again for those that are asleep
+	wakeAt       time.Time // when to look again for those that are asleep
 	worthWaiting bool
 }
 
-// rescan is the least time between two looks for sleepers outside, since each
+// rescanInterval is the least time between two looks for sleepers outside, since each
 // look passes over all of them.
-const rescan = time.Second
+const rescanInterval = time.Second
 
-func (o *outside) mayBeat(h *host, now time.Time) bool {
-	return o.best != nil && (h == nil || o.best.before(h.rank())) || !o.wake.IsZero() && !o.wake.After(now)
+func (o *unloadedHosts) needsLoad(h *host, now time.Time) bool {
+	return o.best != nil && (h == nil || o.best.before(h.rank())) || !o.wakeAt.IsZero() && !o.wakeAt.After(now)
 }
 
-func (f *Frontier) leaveOutside(h *host, now time.Time) {
-	o := &f.outside
-	wake := h.wake()
+func (f *Frontier) leaveUnloaded(h *host, now time.Time) {
+	o := &f.unloaded
+	wake := h.wakeAt()
 	if !wake.After(now) {
 		if r := h.rank(); o.best == nil || r.before(*o.best) {
 			o.best = &r
 		}
 		return
 	}
-	if soonest := now.Add(rescan); wake.Before(soonest) {
+	if soonest := now.Add(rescanInterval); wake.Before(soonest) {
 		wake = soonest
 	}
-	if o.wake.IsZero() || wake.Before(o.wake) {
-		o.wake = wake
+	if o.wakeAt.IsZero() || wake.Before(o.wakeAt) {
+		o.wakeAt = wake
 	}
-	o.worthWaiting = o.worthWaiting || !f.parked(h, now)
+	o.worthWaiting = o.worthWaiting || !f.exceedsPatience(h, now)
 }
 
 func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
-	h := &host{Host: stored, policy: f.Policy(stored.Name), robots: f.Robots, more: true}
+	h := &host{Host: stored, policy: f.Policy(stored.Name), robots: f.Robots, hasMore: true}
 	if h.FailingSince.Before(f.began) { // patience is running time
 		h.FailingSince = time.Time{}
 	}
@@ -54,7 +54,7 @@ func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 		if !h.LastServed.After(b.began) { // a host that has gone since is no outage to sit out
 			h.LastServed = time.Time{}
 		}
-		h.spent = b.Spent(h.Name)
+		h.overBudget = b.Spent(h.Name)
 		b.chargePause(h, now)
 	}
 	return h
@@ -62,28 +62,28 @@ func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 
 func (f *Frontier) admit(h *host, now time.Time) {
 	f.hosts[h.Name] = h
-	f.place(h, now)
+	f.reschedule(h, now)
 }
 
-// load brings in the best of the hosts outside.
-func (f *Frontier) load(now time.Time) error {
+// loadHosts brings in the best of the hosts outside.
+func (f *Frontier) loadHosts(now time.Time) error {
 	f.evict(now)
-	f.outside = outside{}
+	f.unloaded = unloadedHosts{}
 	room := max(1, f.MaxHosts/8)
 	return f.source.EachHost(func(stored crawl.Host) bool {
 		if f.hosts[stored.Name] != nil {
 			return true
 		}
 		h := f.newHost(stored, now)
-		asleep := h.wake().After(now)
+		waiting := h.wakeAt().After(now)
 		switch {
-		case h.spent:
-		case asleep && len(f.hosts) >= f.MaxHosts/2:
-			f.leaveOutside(h, now)
-		case asleep:
+		case h.overBudget:
+		case waiting && len(f.hosts) >= f.MaxHosts/2:
+			f.leaveUnloaded(h, now)
+		case waiting:
 			f.admit(h, now)
 		case room == 0:
-			f.leaveOutside(h, now)
+			f.leaveUnloaded(h, now)
 			return false
 		default:
 			room--
@@ -105,7 +105,7 @@ func (f *Frontier) evict(now time.Time) {
 			idle = append(idle, h)
 		}
 	}
-	class := func(h *host) int { return slices.Index([]*hostHeap{&f.ready, &f.asleep, nil}, h.heap) }
+	class := func(h *host) int { return slices.Index([]*hostHeap{&f.ready, &f.waiting, nil}, h.heap) }
 	slices.SortFunc(idle, func(a, b *host) int {
 		switch {
 		case a.heap != b.heap || a.heap == nil:
@@ -118,10 +118,10 @@ func (f *Frontier) evict(now time.Time) {
 		return 0
 	})
 	for _, h := range idle[min(len(idle), f.MaxHosts/2):] {
-		f.unplace(h)
+		f.unschedule(h)
 		delete(f.hosts, h.Name)
 		if h.hasWork() {
-			f.leaveOutside(h, now)
+			f.leaveUnloaded(h, now)
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 // Remedy is the way out of an error for which [InTrouble] holds.
 const Remedy = "make room on the disk or mend it"
 
-var troubles = []error{syscall.ENOSPC, syscall.EIO, syscall.EDQUOT, syscall.EFBIG, sqlite3.FULL, sqlite3.IOERR}
+var diskErrors = []error{syscall.ENOSPC, syscall.EIO, syscall.EDQUOT, syscall.EFBIG, sqlite3.FULL, sqlite3.IOERR}
 
 // InTrouble reports whether an error comes of a disk that is full or failing.
 func InTrouble(err error) bool {
-	return slices.ContainsFunc(troubles, func(trouble error) bool { return errors.Is(err, trouble) })
+	return slices.ContainsFunc(diskErrors, func(target error) bool { return errors.Is(err, target) })
 }

@@ -1,0 +1,135 @@
+package postgres
+
+import (
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+)
+
+// transaction is a transaction, over as many tries as it takes.
+type transaction struct {
+	*conn
+	mode    driver.Mode
+	body    func(driver.Session)
+	timeout time.Duration
+	// inDoubtSerial is the serial of a COMMIT that was sent and not answered.
+	inDoubtSerial int64
+	// lockTimedOut says that the last try waited too long for the crawl's lock.
+	lockTimedOut bool
+}
+
+// settingsSQL hold for one transaction. Each query has one right plan, which goes by
+// an index; a planner that has last seen a table when it was empty would not take it.
+const settingsSQL = `SELECT set_config('search_path', convert_from(?1, 'UTF8'), true),
+	set_config('enable_seqscan', 'off', true),
+	set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true),
+	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
+	set_config('join_collapse_limit', '1', true),
+	set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
+	set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '0', true),
+	set_config('idle_in_transaction_session_timeout', ?2::text, true), set_config('lock_timeout', ?3::text, true),
+	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+
+// terminateStalledSQL ends the session of a writer that holds the crawl's lock and has stopped
+// halfway through what it was sending or reading, which no timeout of the server's covers.
+const terminateStalledSQL = `SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid
+	WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND l.classid::bigint << 32 | l.objid::bigint = ?1
+	AND a.datname = current_database() AND a.usename = current_user AND a.wait_event_type = 'Client'
+	AND a.state_change < clock_timestamp() - ?2 * interval '1 millisecond'`
+
+func (tx *transaction) writes() bool {
+	return tx.mode == driver.Write || tx.mode == driver.BackgroundWrite
+}
+
+func (tx *transaction) try() error {
+	finished := false
+	defer func() {
+		if !finished { // after an error or a panic, closing is the one rollback that is sure to work
+			tx.close()
+		}
+	}()
+	tx.begin()
+	if !tx.alreadyCommitted() && tx.err == nil {
+		tx.body(tx.conn)
+		tx.writeReceipt()
+	}
+	tx.Prepare("COMMIT").Exec(nil)
+	tx.Wait()
+	pgErr, _ := errors.AsType[*pgconn.PgError](tx.err)
+	tx.lockTimedOut = pgErr != nil && pgErr.Code == "55P03"
+	if timedOut(tx.err) {
+		tx.timeout *= 2
+	}
+	finished = tx.err == nil
+	return tx.err
+}
+
+func (tx *transaction) begin() {
+	d := tx.db
+	tx.open(tx.timeout)
+	begin, idleTimeout, lockTimeout := "BEGIN ISOLATION LEVEL READ COMMITTED", d.Stall, 2*d.Stall
+	if tx.mode == driver.Read || tx.mode == driver.WriterRead {
+		begin, idleTimeout, lockTimeout = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", time.Minute, 0
+	}
+	tx.Prepare(begin).Exec(nil)
+	set := tx.Prepare(settingsSQL)
+	set.Text(quoteIdentifier(d.server.schema))
+	set.Int64(idleTimeout.Milliseconds())
+	set.Int64(lockTimeout.Milliseconds())
+	set.Exec(nil)
+	if !tx.writes() {
+		return
+	}
+	if tx.lockTimedOut {
+		end := tx.Prepare(terminateStalledSQL)
+		end.Int64(d.server.lockKey(d.crawl))
+		end.Int64(d.Stall.Milliseconds())
+		end.Exec(nil)
+	}
+	// Its result is awaited like a read's, so no COMMIT is on its way before the lock is held.
+	lock := tx.Prepare("SELECT pg_advisory_xact_lock(?)")
+	lock.Int64(d.server.lockKey(d.crawl))
+	lock.Query(func(driver.Row) bool { return false })
+	tx.wrote = false
+}
+
+// alreadyCommitted settles a COMMIT whose reply was lost. The lock is held, so that transaction is over.
+func (tx *transaction) alreadyCommitted() (committed bool) {
+	if tx.inDoubtSerial == 0 {
+		return false
+	}
+	query := tx.Prepare("SELECT serial FROM receipts WHERE handle = ?")
+	query.Int64(tx.db.handleID)
+	query.Query(func(r driver.Row) bool {
+		committed = r.Int64(0) == tx.inDoubtSerial
+		return false
+	})
+	tx.Wait()
+	if tx.err == nil && !committed {
+		tx.inDoubtSerial = 0
+	}
+	return committed
+}
+
+// writeReceipt first lets the body see all its results, since it does not run again if the COMMIT is lost.
+func (tx *transaction) writeReceipt() {
+	if !tx.writes() {
+		return
+	}
+	if tx.resultsPending {
+		tx.Wait()
+	}
+	// Work on the schema itself can simply be done again.
+	if d := tx.db; tx.wrote && tx.err == nil && d.crawl != 0 {
+		d.serial++
+		tx.inDoubtSerial = d.serial
+		insert := tx.Prepare(`INSERT INTO receipts VALUES (?, ?, now())
+			ON CONFLICT (handle) DO UPDATE SET serial = ?2, made = now()`)
+		insert.Int64(d.handleID)
+		insert.Int64(d.serial)
+		insert.Exec(nil)
+	}
+}
