@@ -10,8 +10,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// drainBody reads a short body that nobody wants, if it comes at once, so that
-// its connection can be used again.
+// drainBody reads and discards an unwanted body so that its connection can be reused. It gives up on a body that is long or
+// slow.
 func drainBody(response *http.Response, abort func()) {
 	const maxDrained = 64 << 10
 	if response.ContentLength != 0 && response.ContentLength <= maxDrained {
@@ -41,7 +41,7 @@ func (c *Client) readBody(response *http.Response, method string, prefix int64) 
 	if err != nil {
 		return nil, err
 	}
-	// A length is only a claim, so it reserves no more than a megabyte.
+	// Content-Length may be false, so at most a megabyte is allocated in advance.
 	buffer := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), 1<<20)+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(body, limit)); err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (c *Client) readBody(response *http.Response, method string, prefix int64) 
 	return buffer.Bytes(), nil
 }
 
-// stream hands on the decoded body, and calls alive whenever more of it has come.
+// stream passes the decoded body to use, and calls onRead before each read from the connection.
 func stream(response *http.Response, onRead func(), use func(io.Reader) error) error {
 	body, release, err := decode(notifyingReader{response.Body, onRead}, response.Header.Values("Content-Encoding"))
 	defer release()

@@ -1,5 +1,5 @@
-// Package fetch sends one request and reads its whole answer. It follows no
-// redirect and retries nothing: those are the engine's to schedule.
+// Package fetch sends one request and reads its whole response. It follows no redirect and retries nothing, because the
+// engine schedules both.
 package fetch
 
 import (
@@ -23,13 +23,14 @@ import (
 // Middleware wraps the sending of every request.
 type Middleware = func(next http.RoundTripper) http.RoundTripper
 
-// Config sets a client up.
+// Config configures a [Client].
 type Config struct {
-	// Timeout is the longest that any host has, and HostTimeout, if set, gives each its own.
+	// Timeout limits each request. If HostTimeout is set, it gives each host's limit instead, and Timeout must be the
+	// longest of them, because it still limits dials and TLS handshakes.
 	Timeout     time.Duration
 	HostTimeout func(host string) time.Duration
 	MaxBody     int64
-	// Conns is how many requests may be under way at once.
+	// Conns is how many requests may be in flight at once. It sizes the pool of idle connections.
 	Conns int
 	// Headers returns the spider's headers for a host. The client does not change them.
 	Headers      func(host string) http.Header
@@ -38,15 +39,15 @@ type Config struct {
 	Middleware   []Middleware // the first is outermost
 
 	TLS *tls.Config
-	// Network replaces the system's, in tests.
+	// Network replaces the system's resolver and dialler in tests.
 	Network Network
 }
 
-// Client is safe for concurrent use.
+// Client sends requests. It is safe for concurrent use.
 type Client struct {
 	Config
-	// The two keep their connections apart, or a request that must stay public
-	// could be handed an open connection to a private address.
+	// The guarded transport dials only public addresses. The two transports have separate connection pools; otherwise a
+	// request that must stay public could reuse an open connection to a private address.
 	unguarded, guarded *http.Transport
 	chain              http.RoundTripper
 }
@@ -71,31 +72,31 @@ func (c *Client) Close() {
 	c.guarded.CloseIdleConnections()
 }
 
-// Call is one fetch.
+// Call is a request to send, with options for reading its response.
 type Call struct {
 	Request *crawl.Request
 	Jar     *Jar
-	// Wanted, if set, says from the header whether to read the body.
+	// Wanted, if set, decides from the response's header whether the body is read.
 	Wanted func(*crawl.Request, http.Header) bool
-	// Prefix, if set, is how much of the body to read; the rest is no error.
+	// Prefix, if set, is how many bytes of the body to read. A longer body is cut short without an error.
 	Prefix int64
 	// AnyStatus reads the body of an error page too.
 	AnyStatus bool
-	// Header is added to the request's own.
+	// Header is added to the request's headers, and replaces those of the same name.
 	Header http.Header
-	// Stream, if set, is given the decoded body of a 2xx answer, of any length.
-	// The timeout then applies to each wait for more, and not to the whole.
+	// Stream, if set, receives the decoded body of a 2xx response, however long it is. The timeout then applies to each
+	// read instead of the whole response.
 	Stream func(response *crawl.Response, body io.Reader) error
 }
 
-// Result is how a call ended. Cookies may be set even if it failed.
+// Result holds either a call's response or its error. Cookies may be set in both cases.
 type Result struct {
 	Response *crawl.Response
 	Cookies  []crawl.Cookie
 	Err      *Error
 }
 
-// Do makes a call. Unless it says otherwise, only a 2xx answer has its body read.
+// Do sends the call's request. It reads the body only of a 2xx response, unless the call sets AnyStatus.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	ctx, cancelWithCause := context.WithCancelCause(ctx)
 	cancel := func() { cancelWithCause(nil) }
@@ -121,14 +122,15 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if err != nil {
 		return Result{Err: c.classify(causeOf(ctx, err), route, false)}
 	}
-	if httpResponse.Body == nil { // middleware made it
+	if httpResponse.Body == nil { // a response built by middleware may have no body
 		httpResponse.Body = http.NoBody
 	}
 	defer httpResponse.Body.Close()
 	if route.proxy != nil && httpResponse.StatusCode == http.StatusProxyAuthRequired {
 		return Result{Err: c.classify(&proxyStatusError{httpResponse.StatusCode}, route, false)}
 	}
-	if !route.dialled.Load() && target.Private { // middleware answered, so no connection tells where the host is
+	// Middleware responded without a connection, so only a lookup can tell whether the host's address is private.
+	if !route.dialled.Load() && target.Private {
 		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
 	}
 	result.Cookies = call.Jar.Accept(weburl.URL(target.URL), httpResponse.Header["Set-Cookie"])
@@ -156,7 +158,8 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	return result
 }
 
-// causeOf finds the timeout behind a cancellation, which HTTP/2 does not pass on.
+// causeOf replaces a cancellation with the context's cause, such as our timeout. The HTTP/2 transport does not report the
+// cause itself.
 func causeOf(ctx context.Context, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), err)
@@ -186,14 +189,14 @@ func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, erro
 	return request, nil
 }
 
-// RoundTripFunc is a function as a round tripper.
+// RoundTripFunc adapts a function to [http.RoundTripper].
 type RoundTripFunc func(*http.Request) (*http.Response, error)
 
 // RoundTrip calls f.
 func (f RoundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// send is the innermost round tripper, so that its checks hold whatever
-// middleware makes of a request.
+// send picks the proxy and applies the private-address guard. It is the innermost round tripper, so the guard holds even if
+// middleware rewrites the request.
 func (c *Client) send(request *http.Request) (*http.Response, error) {
 	route, ok := request.Context().Value(routeKey{}).(*route)
 	if !ok {

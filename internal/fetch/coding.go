@@ -20,7 +20,8 @@ import (
 
 const acceptEncoding = "gzip, deflate, br, zstd"
 
-// keepArchiveCompressed sees through a server that calls a .gz file's own compression a content coding.
+// keepArchiveCompressed removes "Content-Encoding: gzip" from the response for a gzip archive. Some servers label a .gz
+// file that way, and decoding it would save the uncompressed data under the archive's name.
 func keepArchiveCompressed(response *http.Response, path string) {
 	path = strings.ToLower(path)
 	isArchive := strings.HasSuffix(path, ".gz") || strings.HasSuffix(path, ".tgz") ||
@@ -30,8 +31,8 @@ func keepArchiveCompressed(response *http.Response, path string) {
 	}
 }
 
-// decode undoes the content codings, last first. Like a browser, it passes over
-// names that it does not know, since servers put charsets and worse there.
+// decode undoes the content codings, starting with the last. Like a browser, it ignores unknown codings, since servers put
+// charsets and other junk in that header. The caller must call release, even after an error.
 func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err error) {
 	const maxCodings = 4
 	var zstds []*zstd.Decoder
@@ -64,7 +65,7 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		case "gzip", "x-gzip":
 			body, err = newGzip(buffered)
 		case "deflate":
-			// The name means zlib, but many servers send the bare stream.
+			// "deflate" is defined as zlib, but many servers send raw deflate data. Look for a zlib header.
 			if len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
 				body, err = zlib.NewReader(buffered)
 			} else {

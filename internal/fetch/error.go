@@ -13,33 +13,34 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Stage is how far a failed fetch came.
+// Stage is how far a failed fetch got.
 type Stage int
 
 const (
-	// Unsent means that it was stopped on our side.
+	// Unsent means that the fetch failed on our side, before the host was contacted.
 	Unsent Stage = iota
 	// Connecting means that the host could not be reached.
 	Connecting
 	// Waiting means that the request was sent and nothing came back.
 	Waiting
-	// Reading means that the answer began.
+	// Reading means that the response had begun to arrive.
 	Reading
 )
 
-// Error is a fetch that brought no whole answer.
+// Error describes a fetch that did not produce a complete response.
 type Error struct {
 	Category crawl.Category
 	Reason   string
 	Stage    Stage
-	Status   int // of the answer, if it began
-	// Temporary says that another attempt may go better.
+	Status   int // the response's status, if the response had begun
+	// Temporary means that another attempt may succeed.
 	Temporary bool
-	// Fatal is set if the fault is in our own set-up or disk, so that the run should stop.
+	// Fatal is set if the problem is in our own configuration or disk, so the run should stop.
 	Fatal error
-	// Resend says that it can be sent again at once, another way, and spends no attempt.
+	// Resend means that the request can be sent again at once through another proxy, without using up an attempt.
 	Resend bool
 
+	// causedByProxy means that the proxy itself failed, and not the host behind it.
 	causedByProxy bool
 }
 

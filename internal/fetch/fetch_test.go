@@ -123,7 +123,7 @@ func TestOddPathsAreSentAsTheyAre(t *testing.T) {
 			t.Errorf("%s was sent as %s", path, sent)
 		}
 	}
-	request := &http.Request{URL: wireURL("http://a.test/50%")} // Go's own server would refuse this one
+	request := &http.Request{URL: wireURL("http://a.test/50%")} // Go's server would reject this path
 	if sent := withVerbatimPath(request, false).URL.RequestURI(); sent != "/50%" {
 		t.Errorf("/50%% is sent as %s", sent)
 	}

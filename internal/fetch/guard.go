@@ -11,8 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// notPublic adds to what netip calls private: ranges that are reserved, or that
-// lead into a provider's own network.
+// notPublic lists ranges that netip does not call private, but that are reserved or lead into a provider's internal
+// network.
 var notPublic = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"),
 	netip.MustParsePrefix("100.64.0.0/10"),
@@ -49,8 +49,8 @@ func (c *Client) lookup(ctx context.Context, name string) ([]netip.Addr, error) 
 	return c.Network.LookupNetIP(ctx, "ip", name)
 }
 
-// dialPublic dials the very addresses that it checked, so a name that changes
-// its answer in between gains nothing.
+// dialPublic connects to a public address of a host. It dials the same addresses that it checked, so DNS rebinding between
+// the check and the dial has no effect.
 func (c *Client) dialPublic(ctx context.Context, network, address string) (conn net.Conn, err error) {
 	name, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -67,8 +67,8 @@ func (c *Client) dialPublic(ctx context.Context, network, address string) (conn 
 	return c.dialFirst(ctx, network, addrs, port)
 }
 
-// dialFirst races the addresses, each with a head start on the next, so that a
-// dead one, or a network with broken IPv6, costs a moment and not a timeout.
+// dialFirst returns the first connection that succeeds. Each address gets a short head start on the next ("happy
+// eyeballs"), so a dead address or broken IPv6 costs a moment instead of a timeout.
 func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Addr, port string) (net.Conn, error) {
 	const headStart = 250 * time.Millisecond
 	type dialResult struct {
@@ -106,8 +106,8 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 	}
 }
 
-// checkTarget stands in for dialPublic when a proxy does the dialling. A name
-// that only the proxy can resolve counts as public.
+// checkTarget is the private-address guard for requests that we do not dial ourselves, such as those sent through a proxy.
+// A name that only the proxy can resolve counts as public.
 func (c *Client) checkTarget(ctx context.Context, name string, mayBePrivate bool) (private bool, err error) {
 	if private = weburl.IsLoopback(net.JoinHostPort(name, "0")); !private && !c.AllowPrivate {
 		addrs, _ := c.lookup(ctx, name)

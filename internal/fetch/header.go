@@ -13,14 +13,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Trusts reports whether credentials given for one host may go to another: only
-// the same one, or its own https port.
+// Trusts reports whether credentials given for one host may be sent to another. They may go only to the same host, or from
+// port 80 to port 443 of the same name.
 func Trusts(given, host string) bool {
 	name, plain := strings.CutSuffix(given, ":80")
 	return host == given || plain && host == name+":443"
 }
 
-// CheckHeader says what keeps a header from being sent. It never quotes the value.
+// CheckHeader returns an error if a header cannot be sent. The error never quotes the value, which may be a secret.
 func CheckHeader(name, value string) error {
 	if !httpguts.ValidHeaderFieldName(name) {
 		return fmt.Errorf("%.40q is not a header name", name)
@@ -31,6 +31,8 @@ func CheckHeader(name, value string) error {
 	return nil
 }
 
+// header builds the headers for sending r to a URL, which differs from r.URL after a redirect. The request's secrets and
+// its Host header do not follow a redirect to a host that [Trusts] rejects.
 func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	header := http.Header{
 		"Accept":          {"text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
@@ -67,8 +69,8 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	return header, nil
 }
 
-// referrer follows a browser's default policy: another origin learns only ours,
-// and a plain page learns nothing of a secure one.
+// referrer returns the Referer header under a browser's default policy. A request to another origin gets only the referring
+// origin, and a request from https to http gets no header.
 func referrer(from, to weburl.URL) string {
 	switch {
 	case from == "" || from.Scheme() == "https" && to.Scheme() == "http":

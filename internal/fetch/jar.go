@@ -17,22 +17,23 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxCookieSize is the longest Set-Cookie that is kept, as in browsers.
+// maxCookieSize is the length of the longest Set-Cookie line that is kept, as in browsers.
 const maxCookieSize = 4096 + 1024
 
-// Jar holds the cookies of one site. The standard jar cannot be listed, so what
-// is stored is the headers themselves, and a restart plays them back.
+// Jar holds the cookies of one site. The standard library's jar cannot list its cookies, so the store keeps the Set-Cookie
+// lines instead, and a restart replays them.
 type Jar struct {
 	site string
 
 	mu        sync.Mutex
 	jar       *cookiejar.Jar // nil while there are no cookies
 	lastSetAt time.Time
-	setAt     map[string]time.Time // by slot
+	setAt     map[string]time.Time // by cookie key; see set
 	httpOnly  map[string]bool      // by escaped name
 }
 
-// Site returns the name under which u's cookies are kept: no cookie reaches beyond it.
+// Site returns u's registrable domain, or its name if it has none. Cookies are grouped by site, because no cookie applies
+// beyond its own.
 func Site(u weburl.URL) string {
 	name := strings.TrimSuffix(u.Name(), ".")
 	if _, err := netip.ParseAddr(name); err == nil {
@@ -53,7 +54,7 @@ func NewJar(site string, stored []crawl.Cookie) *Jar {
 	return j
 }
 
-// Add plays a stored cookie back, unless the jar has a later one in its slot.
+// Add replays a stored cookie, unless the jar has a newer cookie with the same key.
 func (j *Jar) Add(cookie crawl.Cookie) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -62,7 +63,7 @@ func (j *Jar) Add(cookie crawl.Cookie) {
 	}
 }
 
-// Accept takes in Set-Cookie lines, and returns the cookies to store.
+// Accept applies the Set-Cookie lines of a response from u, and returns the cookies to store.
 func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 	if j == nil || len(lines) == 0 {
 		return nil
@@ -81,25 +82,26 @@ func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
 	return cookies
 }
 
-// set returns the cookie's slot, or "" if the line is no cookie.
+// set applies one Set-Cookie line and returns the cookie's key, or "" if the line is invalid. A later cookie with the same
+// key replaces this cookie.
 func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	pair, attributes, _ := strings.Cut(line, ";")
 	name, value, ok := strings.Cut(pair, "=")
 	if name = strings.TrimSpace(name); !ok || name == "" || len(line) > maxCookieSize || !httpguts.ValidHeaderFieldValue(pair) {
 		return ""
 	}
-	// net/http turns down names and values that browsers send back untouched,
-	// such as JSON. Escaped, they pass through it.
+	// net/http rejects some names and values that browsers send back unchanged, such as JSON. Escaping them gets them
+	// through the jar.
 	cookie, err := http.ParseSetCookie(url.QueryEscape(name) + "=" + url.QueryEscape(strings.TrimSpace(value)) + ";" + attributes)
 	if err != nil {
 		return ""
 	}
-	if cookie.MaxAge > 0 { // it counts from when it was set, not from when it is played back
+	if cookie.MaxAge > 0 { // Max-Age counts from when the cookie was set, not from a replay
 		const maxAgeSeconds = 400 * 24 * 3600
 		cookie.Expires, cookie.MaxAge = at.Add(time.Duration(min(cookie.MaxAge, maxAgeSeconds))*time.Second), 0
 	}
 	if j.jar == nil {
-		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it has no way to fail
+		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // New never fails
 		j.setAt, j.httpOnly = map[string]time.Time{}, map[string]bool{}
 	}
 	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
@@ -109,13 +111,14 @@ func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
 	if !strings.HasPrefix(cookie.Path, "/") {
 		cookie.Path = path.Dir(u.Path())
 	}
-	// The setter is part of the slot, or a cookie that the jar refused could displace another host's.
+	// The key includes the name of the host that set the cookie. Otherwise a cookie that the jar rejected could replace
+	// another host's cookie in the store.
 	key := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
 	j.setAt[key], j.httpOnly[cookie.Name] = at, cookie.HttpOnly
 	return key
 }
 
-// jarURL leaves the path escaped, as browsers compare it.
+// jarURL converts u for the jar. The path stays escaped, because browsers match cookie paths in that form.
 func jarURL(u weburl.URL) *url.URL {
 	return &url.URL{Scheme: u.Scheme(), Host: u.Authority(), Path: u.Path()}
 }
@@ -136,7 +139,7 @@ func (j *Jar) pairs(u weburl.URL, withHTTPOnly bool) (pairs []string) {
 	}
 	for _, cookie := range j.jar.Cookies(jarURL(u)) {
 		if withHTTPOnly || !j.httpOnly[cookie.Name] {
-			name, _ := url.QueryUnescape(cookie.Name) // set escaped both
+			name, _ := url.QueryUnescape(cookie.Name) // set escaped the name and the value
 			value, _ := url.QueryUnescape(cookie.Value)
 			pairs = append(pairs, name+"="+value)
 		}

@@ -18,25 +18,25 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Proxies says which proxy a request goes through. It is safe for concurrent use.
+// Proxies chooses the proxy for each request. It is safe for concurrent use.
 type Proxies struct {
 	fromEnvironment func(*url.URL) (*url.URL, error)
 
 	several bool
 	log     *slog.Logger
 	mu      sync.Mutex
-	list    []*proxy // in the order of their next turns
+	list    []*proxy // least recently used first
 }
 
 type proxy struct {
 	url           *url.URL
 	failures      int
-	cooldownUntil time.Time // until when
-	dead          bool      // its last failure was surely its own
+	cooldownUntil time.Time // it is avoided until then
+	dead          bool      // it has certainly caused a failure since it last worked
 }
 
-// NewProxies takes a list, parted by commas or white space, whose members take turns. If it is
-// empty, it follows the usual environment variables, and returns nil if those name none.
+// NewProxies parses a list of proxies, separated by commas or white space, which are used in rotation. If the list is
+// empty, it follows HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY, and returns nil if they name no proxy.
 func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 	p := &Proxies{log: log}
 	for i, setting := range strings.FieldsFunc(list, func(r rune) bool {
@@ -59,7 +59,7 @@ func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 		return nil, nil
 	}
 	for _, value := range []string{env.HTTPProxy, env.HTTPSProxy} {
-		// Left to itself, httpproxy would go direct without a word.
+		// httpproxy would silently ignore an invalid value and connect directly.
 		if _, err := parseProxy(value); value != "" && err != nil {
 			return nil, fmt.Errorf("HTTP_PROXY, HTTPS_PROXY or ALL_PROXY: %w", err)
 		}
@@ -68,7 +68,8 @@ func NewProxies(list string, log *slog.Logger) (*Proxies, error) {
 	return p, nil
 }
 
-// pick returns nil for a request that goes direct. If all are resting, it wakes the most promising.
+// pick returns the next proxy that is not cooling down, or nil for a direct connection. If all are cooling down, it prefers
+// a proxy that is not dead.
 func (p *Proxies) pick(target *url.URL) (*proxy, error) {
 	if p == nil {
 		return nil, nil
@@ -92,8 +93,9 @@ func (p *Proxies) pick(target *url.URL) (*proxy, error) {
 	return picked, nil
 }
 
-// recordResult rests a proxy that brought no answer, though that may be the host's fault. If it
-// is surely the proxy's and another may do better, the request is not to blame.
+// recordResult updates a proxy's health after a request. A proxy that delivered no response cools down, even though the
+// host may be to blame. If the proxy certainly caused the failure and another proxy may work, recordResult marks the
+// failure as [Error.Resend].
 func (p *Proxies) recordResult(used *proxy, failure *Error) {
 	if used == nil || !p.several || failure != nil && (failure.Stage == Unsent || failure.Fatal != nil) {
 		return
@@ -107,7 +109,7 @@ func (p *Proxies) recordResult(used *proxy, failure *Error) {
 	if failure.Category == crawl.Proxy {
 		failure.Reason = "proxy " + used.url.Host + ": " + failure.Reason
 	}
-	if now := time.Now(); !used.cooldownUntil.After(now) { // a burst counts once
+	if now := time.Now(); !used.cooldownUntil.After(now) { // failures during a cooldown do not extend it
 		cooldown := min(10*time.Second<<min(used.failures, 6), 10*time.Minute)
 		used.failures, used.cooldownUntil = used.failures+1, now.Add(cooldown)
 		p.log.Warn("a proxy failed, and is rested", "proxy", used.url.Host, "for", cooldown, "reason", failure.Reason)
@@ -118,7 +120,7 @@ func (p *Proxies) recordResult(used *proxy, failure *Error) {
 	}
 }
 
-// parseProxy never quotes the setting, which may hold a password.
+// parseProxy parses one proxy URL. Its error never quotes the setting, which may hold a password.
 func parseProxy(setting string) (*url.URL, error) {
 	if !strings.Contains(setting, "://") {
 		setting = "http://" + setting
@@ -130,7 +132,7 @@ func parseProxy(setting string) (*url.URL, error) {
 	return u, nil
 }
 
-// proxyStatusError is an answer from the proxy itself.
+// proxyStatusError is an error status from the proxy itself, not from the host.
 type proxyStatusError struct{ status int }
 
 func (e *proxyStatusError) Error() string {

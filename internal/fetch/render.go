@@ -8,14 +8,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// PageNetwork is all that a page in the browser can reach. The engine provides it, so that the requests of a
+// PageNetwork is the only network access that a page in the browser has. The engine provides it, so that the requests of a
 // page's scripts obey the crawl's scope, pace and guards. It is safe for concurrent use.
 type PageNetwork interface {
-	// Fetch sends a request that the page made. After a [BlockedError], the page goes on without the answer.
+	// Fetch sends a request that the page made. After a [BlockedError], rendering continues without the response.
 	Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error)
 	// Cookies returns the cookies that the page's scripts may read.
 	Cookies() []string
-	// SetCookies takes the cookies that the scripts have set, as Set-Cookie lines.
+	// SetCookies stores the cookies that the scripts have set, given as Set-Cookie lines.
 	SetCookies(lines []string)
 	// Timeout is how long the page may take to render.
 	Timeout() time.Duration
@@ -26,7 +26,7 @@ type NavigationError struct{ To weburl.URL }
 
 func (e NavigationError) Error() string { return "it went on to " + string(e.To) }
 
-// BlockedError is the error for a page's request that is not allowed, or that failed in a way that a retry would not mend.
+// BlockedError means that a page's request is not allowed, or has failed in a way that a retry would not fix.
 type BlockedError struct{ Err error }
 
 func (e BlockedError) Error() string { return e.Err.Error() }

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// RetryAfter returns how long a host asked to be left alone, or zero if it gave
-// no time that is still to come.
+// RetryAfter returns the wait that a Retry-After header asks for. It returns zero if the header is missing, invalid or in
+// the past.
 func RetryAfter(header http.Header, now time.Time) time.Duration {
 	const maxWait = 365 * 24 * time.Hour
 	value := strings.TrimSpace(header.Get("Retry-After"))
@@ -19,7 +19,7 @@ func RetryAfter(header http.Header, now time.Time) time.Duration {
 	if err != nil {
 		return 0
 	}
-	// The date is by the host's clock, which may not agree with ours.
+	// The date is by the host's clock. If that differs from ours, measure from the response's Date header.
 	if hostNow, err := http.ParseTime(header.Get("Date")); err == nil && hostNow.Sub(now).Abs() > 2*time.Second {
 		now = hostNow
 	}

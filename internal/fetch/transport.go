@@ -28,7 +28,7 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 
 func (c *Client) transport(dial dialFunc) *http.Transport {
 	return &http.Transport{
-		// A dial can outlive its request, so it needs a limit of its own.
+		// A dial can outlive its request, so it needs its own timeout.
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 			defer cancel()
@@ -61,13 +61,13 @@ func proxyOf(r *http.Request) (*url.URL, error) {
 	return nil, nil
 }
 
-// route is how one request travelled.
+// route records how one request was sent and how far it got. It travels in the request's context.
 type route struct {
 	timeout      time.Duration
 	mayBePrivate bool
 	proxy        *proxy
 	private      bool // the host's address is private
-	// These are set by the transport's own goroutines.
+	// These are atomic because the transport's goroutines set them.
 	dialled, connected, handshakeFailed atomic.Bool
 }
 
@@ -77,7 +77,7 @@ func (r *route) trace() *httptrace.ClientTrace {
 	return &httptrace.ClientTrace{
 		GetConn: func(string) {
 			r.dialled.Store(true)
-			r.connected.Store(false) // it may be trying again on a new connection
+			r.connected.Store(false) // the transport may be retrying on a new connection
 		},
 		GotConn: func(info httptrace.GotConnInfo) {
 			r.connected.Store(true)

@@ -8,6 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
+// wireURL converts u for net/http, keeping the path and query escaped exactly as they are in u.
 func wireURL(u weburl.URL) *url.URL {
 	raw, query, hasQuery := strings.Cut(u.PathAndQuery(), "?")
 	path, err := url.PathUnescape(raw)
@@ -20,15 +21,15 @@ func wireURL(u weburl.URL) *url.URL {
 	}
 }
 
-// withVerbatimPath keeps net/url from escaping a path again that a browser would send
-// as it is, such as one with a | or a lone %.
+// withVerbatimPath stops net/url from escaping a path that a browser would send unchanged, such as a path that contains |
+// or a lone %.
 func withVerbatimPath(request *http.Request, viaHTTPProxy bool) *http.Request {
 	u := *request.URL
 	if u.RawPath == "" || u.EscapedPath() == u.RawPath {
 		return request
 	}
 	if path, err := url.PathUnescape(u.RawPath); u.Path != u.RawPath && (err != nil || path != u.Path) {
-		return request // middleware gave it another path
+		return request // middleware changed the path, so RawPath is stale
 	}
 	u.Opaque = u.RawPath
 	if viaHTTPProxy && u.Scheme == "http" || strings.HasPrefix(u.RawPath, "//") {

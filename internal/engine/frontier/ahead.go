@@ -2,13 +2,14 @@ package frontier
 
 import "time"
 
-// A host that answers faster than the disk syncs would spend its time waiting
-// for claims. So it may have a few claimed ahead: as many as it has just
-// answered, which for most hosts is none.
+// A claim must be synced to disk before its request is sent, so a host that responds faster than the disk syncs would
+// mostly sit idle. Such a host may have requests claimed ahead of need: about as many as it served in the last aheadSpan.
+// For most hosts that is none.
 const (
 	aheadSpan     = 20 * time.Millisecond
-	maxAheadRatio = 12 // the most, for each request that it may have at once
-	staleAfter    = 10 * aheadSpan
+	maxAheadRatio = 12 // the most claims ahead, as a multiple of the host's concurrency
+	// A slot that has waited for staleAfter at a busy host is requeued.
+	staleAfter = 10 * aheadSpan
 )
 
 func (f *Frontier) recordSpeed(h *host, now time.Time) {
@@ -19,8 +20,10 @@ func (f *Frontier) recordSpeed(h *host, now time.Time) {
 	}
 }
 
+// claimAheadRoom returns how many more requests may be claimed for h. The result may be negative.
 func (h *host) claimAheadRoom(now time.Time) int {
-	// Whoever asks for one request at a time wants each page's links to count before the next is chosen.
+	// A concurrency of 1 rules out claiming ahead: the user expects each page's links to be queued before the next page is
+	// chosen.
 	concurrency, responses := h.policy.Concurrency, h.responses.Most(aheadSpan, now)
 	if concurrency == 1 || h.overBudget || h.delay() > 0 || h.Pauses > 0 || responses == 0 {
 		return 0
@@ -28,8 +31,8 @@ func (h *host) claimAheadRoom(now time.Time) int {
 	return min(responses-concurrency, maxAheadRatio*concurrency) + concurrency - h.active - len(h.slots)
 }
 
-// NextAhead picks a request for a quick host that is busy, or returns nil. It is
-// meant for the room that Next has left unused.
+// NextAhead picks a request to claim ahead for a fast host that is at its concurrency limit, or returns nil. Call it to use
+// the capacity that is left when Next returns nil.
 func (f *Frontier) NextAhead(now time.Time) (*Slot, error) {
 	for len(f.fastHosts) > 0 {
 		h := f.fastHosts[0]

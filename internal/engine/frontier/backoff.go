@@ -9,17 +9,17 @@ import (
 type Signal int
 
 const (
-	// NoSignal was learned: the request failed on our side.
+	// NoSignal means that the request showed nothing about the host, for example because it failed on our side.
 	NoSignal Signal = iota
-	// Served is an answer of the host itself, an error page too.
+	// Served is any response from the host itself, including an error page.
 	Served
 	// RateLimited is a 429, or a 503 with Retry-After.
 	RateLimited
-	// RobotsUnavailable is a host whose robots.txt answers with a server error.
+	// RobotsUnavailable is a server error in response to robots.txt.
 	RobotsUnavailable
-	// NoResponse is no answer, or only a gateway's error, which may be the page's fault.
+	// NoResponse is a missing response or a gateway error. The page may be to blame rather than the host.
 	NoResponse
-	// Unreachable is a failure that cannot be the page's fault.
+	// Unreachable is a failure that the page cannot have caused, such as a refused connection.
 	Unreachable
 )
 
@@ -27,24 +27,24 @@ const (
 type Report struct {
 	Signal     Signal
 	Reason     string
-	RetryAfter time.Duration // zero if the host gave none that can be used
-	// RateLimitedAt is when this request was first refused, if it was before.
+	RetryAfter time.Duration // zero if the host sent no usable Retry-After
+	// RateLimitedAt is when an earlier attempt at this request was first rate-limited, or zero.
 	RateLimitedAt time.Time
-	// RobotsOnly says that it was only for robots.txt. The host keeps its turn, or no page of
-	// a million hosts would be fetched until they had all been asked for theirs.
+	// RobotsOnly means that the slot was used only to fetch robots.txt. The host then keeps its turn. Otherwise a crawl of
+	// a million hosts would fetch every robots.txt before its first page.
 	RobotsOnly bool
 }
 
 // Verdict is what a report means for its request.
 type Verdict struct {
-	// Paused says that the host is to blame and now waits. The request spends no attempt.
+	// Paused means that the host is to blame and is paused until Until. The request does not use up an attempt.
 	Paused bool
 	Until  time.Time
-	// SingledOut says that the host refuses this request while it serves others.
+	// SingledOut means that the host rate-limits this request while it serves others.
 	SingledOut bool
 }
 
-// Finish frees a slot and learns from its report.
+// Finish releases a slot that has begun, and updates the host's pause and pace from the report.
 func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	h := s.host
 	h.active--
@@ -60,10 +60,11 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	case NoResponse:
 		h.noResponses++
 	case RateLimited:
-		// A request that has not been refused before the host last served shows that all are.
+		// The limit is specific to this request only if the host has served another since it first limited this one. Any
+		// other rate limit is taken to apply to the whole host.
 		h.limitsAll = h.limitsAll || r.RateLimitedAt.IsZero() || r.RateLimitedAt.After(h.LastServed)
 		v = Verdict{Paused: true, SingledOut: !h.limitsAll}
-		if v.SingledOut { // the host is well, and the request will run out of refusals
+		if v.SingledOut { // the host is healthy, and the engine fails a request that is singled out too often
 			h.FailingSince, h.Pauses = now, min(h.Pauses, 2)
 		}
 	case RobotsUnavailable:
@@ -86,12 +87,13 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 	return v
 }
 
-// NeedsProbe reports whether one more silence would put the whole host in doubt.
+// NeedsProbe reports whether the host should be probed if this request gets no response, to tell a bad page from an outage.
+// That is so for a host that has served before, but has since been paused or left two requests in a row without a response.
 func (s *Slot) NeedsProbe() bool {
 	return !s.host.LastServed.IsZero() && (s.host.noResponses >= 2 || s.host.Pauses > 0)
 }
 
-// Delay is the gap that the slot's host is owed between two requests.
+// Delay returns the minimum time between the starts of two requests to the slot's host.
 func (s *Slot) Delay() time.Duration { return s.host.delay() }
 
 // SetCrawlDelay applies the Crawl-delay of the slot's host.
@@ -102,6 +104,8 @@ func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
 	}
 }
 
+// recordServed notes a response. Only a current response, to a request sent since the latest pause, shows that the host has
+// recovered.
 func (h *host) recordServed(current bool, now time.Time) {
 	h.LastServed, h.noResponses = now, 0
 	h.meter.count()
@@ -124,7 +128,7 @@ func (f *Frontier) pause(h *host, r Report, current bool, now time.Time) {
 	if current {
 		if wait == 0 {
 			wait = Backoff(h.Pauses)
-			if left := h.FailingSince.Add(f.Patience).Sub(now); left > 0 { // one last probe as patience ends
+			if left := h.FailingSince.Add(f.Patience).Sub(now); left > 0 { // try once more just as patience ends
 				wait = min(wait, left)
 			}
 		}
@@ -136,15 +140,15 @@ func (f *Frontier) pause(h *host, r Report, current bool, now time.Time) {
 	}
 }
 
-// Backoff is the wait after a failure that follows n others: a second,
-// doubling up to a minute, plus up to a quarter.
+// Backoff returns the wait after a failure that follows n earlier failures. It starts at a second and doubles up to a
+// minute, plus up to 25% of jitter.
 func Backoff(n int) time.Duration {
 	wait := min(time.Second<<min(n, 6), time.Minute)
 	return wait + rand.N(wait/4)
 }
 
-// exceedsPatience reports whether h must wait for longer than the run will. It is still
-// asked in due course if other hosts keep the run going.
+// exceedsPatience reports whether h must wait for longer than the run is willing to. Its requests are still sent in due
+// course if other hosts keep the run going.
 func (f *Frontier) exceedsPatience(h *host, now time.Time) bool {
 	since := h.FailingSince
 	if since.IsZero() {

@@ -2,13 +2,13 @@ package frontier
 
 import "time"
 
-// Budget bounds the time that each host may cost: its pauses, the slower pace
-// that it asks for, and requests that it leaves unanswered. A host that has used
-// it up is asked no more. One budget can serve several frontiers in turn.
+// Budget limits the total time that each host may cost. It counts pauses, the extra delay after rate limits, and the wait
+// for requests that get no response. A host that is over its budget gets no more requests. Successive frontiers can share
+// one budget.
 type Budget struct {
 	limit time.Duration
 	began time.Time
-	hosts map[string]*account // only of those that have cost anything
+	hosts map[string]*account // only the hosts that have cost something
 }
 
 type account struct {
@@ -16,7 +16,7 @@ type account struct {
 	chargedUntil time.Time // the end of the last pause that was charged
 }
 
-// NewBudget gives each host limit, from now on.
+// NewBudget returns a budget that allows each host to cost limit, counted from now.
 func NewBudget(limit time.Duration, now time.Time) *Budget {
 	return &Budget{limit: limit, began: now, hosts: map[string]*account{}}
 }
@@ -41,7 +41,7 @@ func (b *Budget) accountOf(h *host) *account {
 	return b.hosts[h.Name]
 }
 
-// chargePause charges a pause as it begins, so that none is sat out in vain.
+// chargePause charges for a whole pause when it begins, so that the run never waits out a pause that exceeds the budget.
 func (b *Budget) chargePause(h *host, now time.Time) {
 	if b == nil || !h.PausedUntil.After(now) {
 		return

@@ -1,9 +1,8 @@
-// Package frontier decides which request may start now. Among the hosts that
-// may be asked, the highest priority goes first; at equal priority hosts take
-// turns; within a host it is first in, first out.
+// Package frontier decides which request may start now. Among the hosts that can take a request, the highest priority goes
+// first. Hosts of equal priority take turns, and within a host, requests of equal priority are first in, first out.
 //
-// It holds a bounded slice of the queue, reads no clock, and reaches the store
-// only through a [Source]. It is not safe for concurrent use.
+// A frontier keeps only a bounded part of the queue in memory, never reads the clock, and reaches the store only through a
+// [Source]. It is not safe for concurrent use.
 package frontier
 
 import (
@@ -15,30 +14,31 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Source is the whole queue.
+// Source is the whole queue, as it is in the store.
 type Source interface {
 	// QueueEntries returns the first requests that are due at host, in order.
 	QueueEntries(host string, limit int) ([]crawl.QueueEntry, error)
-	// EachHost visits the hosts that have a request due, by priority and then turn.
+	// EachHost visits the hosts that have a request due, ordered by priority and then by turn, until visit returns false.
 	EachHost(visit func(crawl.Host) bool) error
-	// Host returns what is known of any host.
+	// Host returns the stored state of a host, whether or not it has requests.
 	Host(name string) (crawl.Host, error)
 }
 
-// Policy is how hard one host may be pressed.
+// Policy limits the load on one host.
 type Policy struct {
 	Concurrency int
 	Delay       time.Duration
 }
 
-// Config sets a frontier up.
+// Config configures a [Frontier].
 type Config struct {
-	Policy   func(host string) Policy
+	Policy func(host string) Policy
+	// Patience is how long the run waits for a host that keeps failing.
 	Patience time.Duration
-	// Robots honours Crawl-delay, and sends a host one request at a time until
-	// it has answered, so that its robots.txt is fetched once.
+	// Robots makes the frontier honour Crawl-delay. It also limits a host to one request at a time until its first
+	// response, so that robots.txt is fetched only once.
 	Robots bool
-	// Budget, if set, bounds what each host may cost in all, where Patience bounds one stretch of trouble.
+	// Budget, if set, limits the total time that each host may cost. Patience limits only one unbroken period of failures.
 	Budget *Budget
 	// Turn is the latest turn that any host has taken.
 	Turn int64
@@ -46,7 +46,7 @@ type Config struct {
 	MaxHosts int
 }
 
-// readAhead is how many tickets of a host are kept in memory.
+// readAhead is how many of a host's queue entries are read from the source at a time.
 const readAhead = 128
 
 // Frontier is the scheduler of one run.
@@ -58,11 +58,11 @@ type Frontier struct {
 	hosts          map[string]*host
 	ready, waiting hostHeap
 	changed        []*host
-	fastHosts      []*host // see Ahead
+	fastHosts      []*host // the candidates for NextAhead
 	unloaded       unloadedHosts
 }
 
-// New returns a frontier that has yet to read its source.
+// New returns a frontier. It does not read the source until it is asked for a request.
 func New(source Source, config Config, now time.Time) *Frontier {
 	if config.MaxHosts == 0 {
 		config.MaxHosts = 8192
@@ -93,7 +93,7 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 			if err := f.refill(h); err != nil {
 				return nil, err
 			}
-			f.reschedule(h, now) // its priority was only a bound
+			f.reschedule(h, now) // until the refill, the host's priority was only an upper bound
 			continue
 		}
 		return f.take(h, now), nil
@@ -122,14 +122,14 @@ func (f *Frontier) refill(h *host) error {
 	return err
 }
 
-// ChangedHosts returns the hosts to be saved. The caller commits them, with the
-// claims of the slots handed out so far, before it calls anything that reads the source or
-// hands out more. Slots may begin and end meanwhile.
+// ChangedHosts returns the hosts whose state must be saved. The caller must commit them, together with the claims of all
+// slots handed out so far, before it calls a method that reads the source or hands out another slot. Slots may begin and
+// finish in the meantime.
 func (f *Frontier) ChangedHosts(now time.Time) []crawl.Host {
 	hosts := make([]crawl.Host, len(f.changed))
 	for i, h := range f.changed {
 		hosts[i] = h.Host
-		if len(h.slots) > 0 { // it is about to be asked, and a restart must keep the distance
+		if len(h.slots) > 0 { // a request is about to start, and the delay after it must survive a restart
 			hosts[i].LastStart = now
 		}
 		h.dirty, h.picked = false, h.picked[:0]
@@ -138,7 +138,7 @@ func (f *Frontier) ChangedHosts(now time.Time) []crawl.Host {
 	return hosts
 }
 
-// Arrive takes note of the requests that a commit added to the queue.
+// Arrive tells the frontier about the requests that a commit added to the queue.
 func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 	for _, a := range arrivals {
 		f.Turn = max(f.Turn, a.Host.Turn)
@@ -147,7 +147,7 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 			f.admit(f.newHost(a.Host, now), now)
 			continue
 		}
-		// What is read ahead must stay a prefix of the host's queue.
+		// h.queue must remain a prefix of the stored queue, so drop the entries that now come after a new request.
 		if cut := slices.IndexFunc(h.queue, a.First.Before); cut >= 0 {
 			h.queue = h.queue[:cut]
 		}
@@ -163,7 +163,8 @@ func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
 	f.evict(now)
 }
 
-// HandOver forgets hosts that pass to another worker. What their last requests show is still saved.
+// HandOver forgets hosts that are passing to a peer. Changes that their requests in flight make to their state are still
+// saved.
 func (f *Frontier) HandOver(names []string) {
 	for _, name := range names {
 		if h := f.hosts[name]; h != nil {
@@ -174,7 +175,7 @@ func (f *Frontier) HandOver(names []string) {
 	}
 }
 
-// Reset forgets what was read ahead, after another process has changed the queue.
+// Reset discards the entries that were read ahead. Call it after another process has changed the queue.
 func (f *Frontier) Reset(now time.Time) {
 	for _, h := range f.hosts {
 		f.unschedule(h)
@@ -186,7 +187,7 @@ func (f *Frontier) Reset(now time.Time) {
 	f.unloaded = unloadedHosts{best: &rank{priority: math.MaxInt}}
 }
 
-// NextWake returns when a waiting host may next be asked, or zero if none waits.
+// NextWake returns when the next waiting host can take a request, or the zero time if no host is waiting.
 func (f *Frontier) NextWake() time.Time {
 	h := f.waiting.top()
 	if h == nil || !f.unloaded.wakeAt.IsZero() && f.unloaded.wakeAt.Before(h.wakeAt()) {
@@ -195,14 +196,14 @@ func (f *Frontier) NextWake() time.Time {
 	return h.wakeAt()
 }
 
-// WorthWaiting reports whether a host with work will be free within its
-// patience. It is meant for when Next has nothing and no slot is out.
+// WorthWaiting reports whether some host that has requests will be ready before the run's patience with it ends. Call it
+// when Next returns nil and no slot is outstanding.
 func (f *Frontier) WorthWaiting(now time.Time) (bool, error) {
 	for _, h := range slices.Clone(f.waiting.hosts) {
 		if f.exceedsPatience(h, now) {
 			continue
 		}
-		if len(h.queue) == 0 { // do not sit out a long delay for work that is not there
+		if len(h.queue) == 0 { // check that the host really has requests before waiting out a long delay
 			f.unschedule(h)
 			if err := f.refill(h); err != nil {
 				return false, err
@@ -216,7 +217,7 @@ func (f *Frontier) WorthWaiting(now time.Time) (bool, error) {
 	return f.unloaded.worthWaiting, nil
 }
 
-// markChanged marks h to be saved, and files it anew.
+// markChanged marks h to be saved, and reschedules it.
 func (f *Frontier) markChanged(h *host, now time.Time) {
 	if !h.dirty {
 		h.dirty = true
@@ -225,8 +226,8 @@ func (f *Frontier) markChanged(h *host, now time.Time) {
 	f.reschedule(h, now)
 }
 
-// reschedule files h under ready, asleep or neither. It must follow every change to
-// h, before another host is filed.
+// reschedule puts h in the ready heap or the waiting heap, or in neither if it has no work or no free slot. Call it after
+// every change to h and before rescheduling another host, because the change may have broken the order of h's heap.
 func (f *Frontier) reschedule(h *host, now time.Time) {
 	f.unschedule(h)
 	switch {

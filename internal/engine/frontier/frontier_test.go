@@ -12,8 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// queue is the whole queue, kept in the plainest way. It is both the frontier's
-// source and the model that its choices are held against.
+// queue is a naive in-memory queue. It is both the frontier's source and the model that the frontier's choices are checked
+// against.
 type queue struct {
 	hosts          map[string]*crawl.Host
 	entries        map[string][]crawl.QueueEntry
@@ -157,7 +157,8 @@ func TestMemoryHoldsABoundedSlice(t *testing.T) {
 	}
 }
 
-// busyHost returns a frontier whose one host has just answered quickly, and has both its requests under way.
+// busyHost returns a frontier with one host, which has just responded quickly and has both of its allowed requests in
+// flight.
 func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 	q := newQueue()
 	for range 50 {

@@ -1,6 +1,6 @@
 package frontier
 
-// hostHeap is a heap.Interface whose hosts know their place in it.
+// hostHeap is a heap.Interface. Each host records its index, so that it can be removed from the middle.
 type hostHeap struct {
 	hosts []*host
 	less  func(a, b *host) bool

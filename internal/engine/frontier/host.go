@@ -6,8 +6,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// host is a host in memory. Its Priority is an upper bound for the requests
-// beyond queue.
+// host is the in-memory state of a host. Its Priority is an upper bound for the requests that have not been read into
+// queue.
 type host struct {
 	crawl.Host
 	policy Policy
@@ -19,15 +19,16 @@ type host struct {
 
 	slots       []*Slot // taken and not yet begun
 	active      int
-	epoch       int // rises with each pause, so that a burst of refusals counts once
-	noResponses int // requests in a row that got no answer
-	limitsAll   bool
-	meter       rateMeter
-	responses   Recent
-	fast        bool // it is in Frontier.quick
-	overBudget  bool // it has used up its budget
+	epoch       int // rises with each pause, so that a burst of rate limits counts once
+	noResponses int // consecutive requests that got no response
+	// limitsAll means that the host's current rate limit applies to all requests, not just to particular ones.
+	limitsAll  bool
+	meter      rateMeter
+	responses  Recent
+	fast       bool // it is in Frontier.fastHosts
+	overBudget bool // it has used up its Budget
 
-	handedOver bool // it is passing to another worker
+	handedOver bool // it is passing to a peer
 	dirty      bool
 	heap       *hostHeap
 	index      int
@@ -37,7 +38,7 @@ func (h *host) hasWork() bool {
 	return !h.handedOver && !h.overBudget && (len(h.queue) > 0 || h.hasMore)
 }
 
-// baseDelay is the gap that the host is owed before any rate limit.
+// baseDelay is the minimum gap between requests, not counting any slowdown after a rate limit.
 func (h *host) baseDelay() time.Duration {
 	if h.robots {
 		return max(h.policy.Delay, h.CrawlDelay)
@@ -54,7 +55,7 @@ func (h *host) wakeAt() time.Time {
 	return h.PausedUntil
 }
 
-// maxActive is how many requests the host may have at once.
+// maxActive is how many requests the host may have in flight.
 func (h *host) maxActive() int {
 	if h.Pauses > 0 || h.robots && h.LastServed.IsZero() {
 		return 1
@@ -63,7 +64,7 @@ func (h *host) maxActive() int {
 }
 
 func (h *host) full() bool {
-	// The gap is measured from a real start, which a slot has yet to make.
+	// With a delay, only one slot may wait to begin, because the next gap is measured from when that slot really starts.
 	return len(h.slots)+h.active >= h.maxActive() || len(h.slots) > 0 && h.delay() > 0
 }
 

@@ -5,27 +5,29 @@ import (
 	"time"
 )
 
-// After a rate limit, a host is asked a little more slowly than it was seen to
-// accept. That pace is held for a while, and then recovers.
+// After a rate limit, requests are sent a little more slowly than the host was seen to accept them. The pace, which is the
+// gap between requests, is held for a while and then shrinks back.
 const (
-	headroom     = 1.25            // the gap, relative to the one at the limit
+	headroom     = 1.25            // the new gap, as a multiple of the gap at which the limit was hit
 	repeatFactor = 1.5             // how much a gap that was still too short grows
-	halfLife     = 4 * time.Second // of the gap, once it recovers
+	halfLife     = 4 * time.Second // the half-life of the gap during recovery
 	maxPace      = 30 * time.Second
-	// With fewer answers than this to go by, a first refusal may be chance, and
-	// costs no more than cautiousPace.
+	// A first rate limit after fewer than minSample responses may be chance, so the pace is only set to cautiousPace.
 	minSample    = 4
 	cautiousPace = 250 * time.Millisecond
-	// A pause this long suggests a quota for a window, not a rate for a second.
+	// A pause longer than quotaPause suggests a quota over a long period, rather than a limit per second.
 	quotaPause = 5 * time.Second
 )
 
-// rateMeter measures what a host accepted in the stretch of requests before it refused.
+// rateMeter measures the rate at which a host served requests before a rate limit. A new measurement starts after each rate
+// limit, and after an idle period.
 type rateMeter struct {
-	began, secondBegan, lastStart time.Time // the starts of the stretch, its latest second and its latest request
-	total, thisSecond, lastSecond int       // answers in the stretch, in that second and in the one before
+	// When the measurement, its latest second and its latest request began.
+	began, secondBegan, lastStart time.Time
+	// Responses in the whole measurement, in its latest second and in the second before.
+	total, thisSecond, lastSecond int
 
-	// These are set by a refusal, until the next request.
+	// A rate limit sets these, and the next request clears them.
 	rateLimitedAt time.Time
 	oldPace       time.Duration
 }
@@ -46,7 +48,7 @@ func (m *rateMeter) count() {
 }
 
 func (h *host) slowDown(now time.Time) {
-	if h.meter.total == 0 && h.Pace > 0 { // a probe was refused: the pace was not tried
+	if h.meter.total == 0 && h.Pace > 0 { // nothing was served since the last limit, so the pace is untested
 		return
 	}
 	h.Slowdowns++
@@ -54,7 +56,8 @@ func (h *host) slowDown(now time.Time) {
 	h.estimatePace()
 }
 
-// estimatePace runs again for each answer that was on its way at the refusal.
+// estimatePace sets the pace from the meter after a rate limit. It runs again for each response that was still in flight at
+// the time, since those raise the measured rate.
 func (h *host) estimatePace() {
 	m := &h.meter
 	if m.rateLimitedAt.IsZero() {
@@ -72,8 +75,8 @@ func (h *host) estimatePace() {
 	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*h.baseDelay().Seconds())
 	gap = min(gap, maxPace.Seconds())
 	h.Pace = time.Duration(gap * float64(time.Second))
-	// The more evidence there is of a limit, the longer it is believed, up to a
-	// minute or ten such pauses; and twice as long each time it is met again.
+	// The more responses the estimate rests on, the longer the pace is held, up to a minute or ten times the pause,
+	// whichever is longer. The hold doubles each time the limit is hit again.
 	hold := min(2*float64(m.total)*float64(m.total), max(time.Minute, 10*pause).Seconds()/gap)
 	h.PaceHold = int(hold) << min(h.Slowdowns-1, 5)
 }

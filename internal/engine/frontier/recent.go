@@ -2,13 +2,14 @@ package frontier
 
 import "time"
 
-// Recent counts events in the current span of time and in the one before. Each use of one gives the same span.
+// Recent counts the events in the current span of time and in the previous span. All calls on one Recent must pass the same
+// span.
 type Recent struct {
 	began             time.Time
 	current, previous int
 }
 
-// Count notes an event.
+// Count records an event.
 func (r *Recent) Count(span time.Duration, now time.Time) {
 	if age := now.Sub(r.began); age > 2*span {
 		*r = Recent{began: now}
@@ -18,7 +19,7 @@ func (r *Recent) Count(span time.Duration, now time.Time) {
 	r.current++
 }
 
-// Most is the larger of the two counts, or zero if they are old.
+// Most returns the larger of the two counts, or zero if the current span began more than two spans ago.
 func (r *Recent) Most(span time.Duration, now time.Time) int {
 	if now.Sub(r.began) > 2*span {
 		return 0

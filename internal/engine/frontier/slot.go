@@ -7,8 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Slot is the right to send one request. It ends with Cancel, with a Begin that
-// says GiveBack, or with Finish.
+// Slot is permission to send one request. It is released by Cancel, by a Begin that returns Requeue, or by Finish.
 type Slot struct {
 	crawl.QueueEntry
 	host         *host
@@ -18,19 +17,20 @@ type Slot struct {
 	overtaken    bool // a request of higher priority has arrived since
 }
 
-// Start is Begin's answer.
+// Start is the result of [Frontier.Begin].
 type Start int
 
 const (
 	// SendNow means that the request is to be sent now.
 	SendNow Start = iota
-	// HostBusy means that its host is busy. Ask again after the next Finish.
+	// HostBusy means that the host is at its concurrency limit. Call Begin again after the next Finish.
 	HostBusy
 	// Requeue means that the request must return to the queue.
 	Requeue
 )
 
-// Begin is called once the claim is committed. The slots of a host begin in the order they were taken.
+// Begin decides whether a slot's request can be sent now. Call it once the claim is committed, and for the slots of one
+// host in the order in which they were taken.
 func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	h := s.host
 	busy := h.active >= h.maxActive()
@@ -46,8 +46,8 @@ func (f *Frontier) Begin(s *Slot, now time.Time) Start {
 	return SendNow
 }
 
-// BeginUnqueued begins a request that is in no queue, such as one that a page's script makes. It ends with
-// Finish. If the host may not be asked now, the slot is nil, and the wait says when to try again.
+// BeginUnqueued begins an unqueued request, such as a login step or a script's request. The caller must Finish the slot. If
+// the host cannot take a request now, the slot is nil and wait says when to try again.
 func (f *Frontier) BeginUnqueued(name string, now time.Time) (_ *Slot, wait Wait, _ error) {
 	h := f.hosts[name]
 	if h == nil {
@@ -66,11 +66,11 @@ func (f *Frontier) BeginUnqueued(name string, now time.Time) (_ *Slot, wait Wait
 	return s, wait, nil
 }
 
-// Wait is why a host may not be asked. If Until has passed, it is busy.
+// Wait says why a host cannot take a request. If Until has passed, the host is at its concurrency limit.
 type Wait struct {
 	Until  time.Time
 	Paused bool
-	Reason string // of the pause
+	Reason string // why the host is paused
 }
 
 func (f *Frontier) begin(s *Slot, now time.Time) {
@@ -82,7 +82,7 @@ func (f *Frontier) begin(s *Slot, now time.Time) {
 	f.markChanged(h, now)
 }
 
-// Cancel gives back a slot that was not used.
+// Cancel releases a slot that has not begun.
 func (f *Frontier) Cancel(s *Slot, now time.Time) {
 	s.host.removeSlot(s)
 	f.reschedule(s.host, now)

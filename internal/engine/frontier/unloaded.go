@@ -8,22 +8,24 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// unloadedHosts sums up the hosts that have work but are not in memory. It is what
-// lets the order stay exact with any number of hosts.
+// unloadedHosts summarises the hosts that have requests but are not in memory. The summary says when to read the source
+// again, which keeps the order exact with any number of hosts.
 type unloadedHosts struct {
-	best         *rank     // none that is awake ranks before this
-	wakeAt       time.Time // when to look again for those that are asleep
+	best   *rank     // no unloaded host that is ready ranks before this; nil if none is ready
+	wakeAt time.Time // when to scan again for the unloaded hosts that are waiting
+	// worthWaiting means that some unloaded host will be ready within the run's patience.
 	worthWaiting bool
 }
 
-// rescanInterval is the least time between two looks for sleepers outside, since each
-// look passes over all of them.
+// rescanInterval is the minimum time between scans for waiting hosts, since each scan reads all of them.
 const rescanInterval = time.Second
 
+// needsLoad reports whether an unloaded host may have to go before h, the best ready host in memory, which may be nil.
 func (o *unloadedHosts) needsLoad(h *host, now time.Time) bool {
 	return o.best != nil && (h == nil || o.best.before(h.rank())) || !o.wakeAt.IsZero() && !o.wakeAt.After(now)
 }
 
+// leaveUnloaded adds h to the summary of unloaded hosts.
 func (f *Frontier) leaveUnloaded(h *host, now time.Time) {
 	o := &f.unloaded
 	wake := h.wakeAt()
@@ -44,14 +46,16 @@ func (f *Frontier) leaveUnloaded(h *host, now time.Time) {
 
 func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 	h := &host{Host: stored, policy: f.Policy(stored.Name), robots: f.Robots, hasMore: true}
-	if h.FailingSince.Before(f.began) { // patience is running time
+	if h.FailingSince.Before(f.began) { // patience counts only the time within this run
 		h.FailingSince = time.Time{}
 	}
 	if h.LastStart.After(now) { // the clock was set back
 		h.LastStart = now
 	}
 	if b := f.Budget; b != nil {
-		if !h.LastServed.After(b.began) { // a host that has gone since is no outage to sit out
+		// Forget responses from before the budget began. A host that has disappeared since then is dead, and must not be
+		// waited for as if it had an outage.
+		if !h.LastServed.After(b.began) {
 			h.LastServed = time.Time{}
 		}
 		h.overBudget = b.Spent(h.Name)
@@ -65,7 +69,7 @@ func (f *Frontier) admit(h *host, now time.Time) {
 	f.reschedule(h, now)
 }
 
-// loadHosts brings in the best of the hosts outside.
+// loadHosts reads the best-ranked unloaded hosts into memory, and rebuilds the summary of the rest.
 func (f *Frontier) loadHosts(now time.Time) error {
 	f.evict(now)
 	f.unloaded = unloadedHosts{}

@@ -1,5 +1,5 @@
-// Package browser renders pages in Chromium. The browser has no network of its own:
-// each request that a page makes is caught, and answered through the engine.
+// Package browser renders pages in Chromium. The browser has no network access: each request that a page makes is
+// intercepted and sent through the engine.
 package browser
 
 import (
@@ -17,18 +17,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Config sets a pool up.
+// Config configures a [Pool].
 type Config struct {
 	Program string // as [Find] returned it
 	Tabs    int
-	// WaitFor has the labels to render, each with what must appear. With nil, the page must fall quiet.
+	// WaitFor maps each label to render to a selector that must match before the page is read. With a nil selector, the
+	// page is read once it has stopped making requests.
 	WaitFor   map[string]*extract.Selector
 	UserAgent string
 	MaxBody   int
 	Log       *slog.Logger
 }
 
-// Pool renders pages. It starts a browser when one is first needed, and another whenever that has crashed or hangs.
+// Pool renders pages. It starts a browser on first use, and replaces the browser if it crashes or hangs.
 type Pool struct {
 	config  Config
 	scripts *lru.Cache[string, *crawl.Response]
@@ -39,9 +40,9 @@ type Pool struct {
 }
 
 const (
-	// A site's pages share their scripts, so those are fetched once.
+	// A site's pages share their scripts, so scripts are cached.
 	maxCachedScripts, maxCachedScriptSize = 128, 8 << 20
-	// maxPagesPerTab bounds what pages can leak.
+	// A tab is closed after maxPagesPerTab pages, which bounds the memory that pages can leak.
 	maxPagesPerTab = 200
 )
 
@@ -57,16 +58,17 @@ func (p *Pool) Renders(label string) bool {
 	return ok
 }
 
-// Tabs is how many pages it can take at once.
+// Tabs returns how many pages can be rendered at once.
 func (p *Pool) Tabs() int { return p.config.Tabs }
 
-// Close ends the browser.
+// Close kills the browser.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.killProcess(p.process)
 }
 
+// killProcess kills old, unless it has already been replaced. The caller holds p.mu.
 func (p *Pool) killProcess(old *process) {
 	if old != nil && old == p.process {
 		old.kill()
@@ -74,7 +76,7 @@ func (p *Pool) killProcess(old *process) {
 	}
 }
 
-// Render returns a page as its scripts left it.
+// Render runs a page's scripts and returns the resulting HTML.
 func (p *Pool) Render(ctx context.Context, page *crawl.Response, network fetch.PageNetwork) (*crawl.Response, error) {
 	t, err := p.acquireTab()
 	if err != nil {

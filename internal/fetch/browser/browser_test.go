@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// world is real Chromium, and hosts on a network in memory that only the engine can reach.
+// world is a real Chromium and a few hosts on an in-memory network, which only the engine can reach.
 type world struct {
 	*testing.T
 	net     *testnet.Web
@@ -50,7 +50,7 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-// times returns when a URL was asked for, with any query.
+// times returns the times at which a URL was requested, ignoring the query.
 func (w *world) times(url string) (all []time.Duration) {
 	for _, h := range w.net.Hits() {
 		if bare, _, _ := strings.Cut(h.URL, "?"); bare == url {
@@ -66,7 +66,7 @@ func (w *world) script(path, script string) {
 	w.mux.Handle("a.test"+path, testnet.HTML(start+"<script>(async () => {"+script+"})()</script>"))
 }
 
-// crawl returns, by path, each page's heading or why it has none.
+// crawl renders the paths. It returns each page's heading, or the reason why the page failed, by path.
 func (w *world) crawl(options options.Options, waitFor string, paths ...string) map[string]string {
 	w.Helper()
 	program, err := browser.Find("")
@@ -180,7 +180,7 @@ func TestPagesShareTheCrawlsRules(t *testing.T) {
 			t.Fatalf("%s was asked for %d times, want %d", url, got, want)
 		}
 	}
-	// Arrivals are later than starts, so each is held against something that came before its start.
+	// A request arrives some time after it starts, so each arrival is compared with an event that preceded the start.
 	paced, data, limited := w.times("a.test/paced"), w.times("a.test/data"), w.times("a.test/limited")
 	if data[2]-paced[0] < 2*delay || limited[1]-limited[0] < time.Second {
 		t.Errorf("too soon: %v, %v", data, limited)
@@ -200,7 +200,7 @@ func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
 		w.script("/"+name, `show(await get("/do/`+name+`"))`)
 		w.mux.HandleFunc("/do/"+name, func(out http.ResponseWriter, _ *http.Request) {
 			if len(w.times("a.test/do/"+name)) == 1 {
-				text, _ := os.ReadFile(w.pidFile) // of the browser that this test started
+				text, _ := os.ReadFile(w.pidFile) // the browser that this test started
 				if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 1 {
 					pids <- pid
 					_ = syscall.Kill(pid, signal)

@@ -14,14 +14,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
-// cookieSync keeps a page's document.cookie in step with the crawl's jar, which alone is sent to hosts.
+// cookieSync keeps a page's document.cookie in step with the crawl's jar. Only the jar's cookies are sent to hosts.
 type cookieSync struct {
 	tab     *tab
 	network fetch.PageNetwork
 	url     string
 
 	mu     sync.Mutex
-	synced []string // NAME=VALUE of those that the two agree on
+	synced []string // NAME=VALUE of each cookie that both the browser and the jar have
 }
 
 func (c *cookieSync) markSynced(pair string) {
@@ -29,7 +29,7 @@ func (c *cookieSync) markSynced(pair string) {
 	c.synced = append(slices.DeleteFunc(c.synced, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
 }
 
-// copyToBrowser shows the page's scripts what is new in the jar.
+// copyToBrowser makes the jar's new cookies visible to the page's scripts.
 func (c *cookieSync) copyToBrowser() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -40,18 +40,18 @@ func (c *cookieSync) copyToBrowser() error {
 			_, err := callWithTimeout(c.tab, network.SetCookies,
 				network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}})
 			if errors.Is(err, context.DeadlineExceeded) {
-				return err // any other error is for a cookie that a browser would not have taken
+				return err // any other error means that the browser rejects this cookie
 			}
 		}
 	}
 	return nil
 }
 
-// copyToJar puts in the jar what they have set.
+// copyToJar stores the cookies that the page's scripts have set.
 func (c *cookieSync) copyToJar() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// A tab that fails at this fails its page.
+	// The error is ignored, because a tab that fails here also fails to render the page.
 	found, _ := callWithTimeout(c.tab, network.GetCookies, network.GetCookiesParams{URLs: []string{c.url}})
 	var lines []string
 	for _, cookie := range found.Cookies {

@@ -20,11 +20,12 @@ import (
 )
 
 const (
-	// startTimeout is for a start, which on a busy machine is slow, and answerLimit for what takes a sound browser no time.
+	// startTimeout limits starting a browser or a tab, which is slow on a busy machine. commandTimeout limits commands that
+	// a healthy browser completes at once.
 	startTimeout, commandTimeout = time.Minute, 5 * time.Second
 )
 
-// Find returns the program that a setting names or, if that is empty, any Chromium or Chrome.
+// Find returns the path of the program that setting names. If setting is empty, it looks for any Chromium or Chrome.
 func Find(setting string) (string, error) {
 	if setting != "" {
 		path, err := exec.LookPath(setting)
@@ -45,18 +46,19 @@ func Find(setting string) (string, error) {
 	return "", errors.New("the spider renders pages, and neither Chromium nor Chrome is on PATH; install one, or name it with --chromium")
 }
 
-// process is one browser.
+// process is a running browser.
 type process struct {
 	ctx  context.Context
 	kill func()
 }
 
-// The browser is given none of the environment's secrets.
+// inheritedEnv lists the only variables that the browser inherits, so that it sees no secrets.
 var inheritedEnv = []string{
 	"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "SYSTEMROOT", "TEMP", "TMP",
 }
 
-// noNetworkFlags sees to it that what is not caught, such as a WebSocket or the browser's own calls home, goes nowhere.
+// noNetworkFlags block the traffic that cannot be intercepted, such as WebSockets, WebRTC and the browser's own update
+// checks.
 var noNetworkFlags = []chromedp.ExecAllocatorOption{
 	chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
 	chromedp.Flag("no-proxy-server", true),
@@ -73,7 +75,7 @@ func launch(config Config) (*process, error) {
 		return nil, err
 	}
 	env := []string{"HOME=" + folder}
-	if len(folder) < 50 { // it puts a socket there, whose path must be short
+	if len(folder) < 50 { // Chromium creates a Unix socket in TMPDIR, and a socket's path must be short
 		env = append(env, "TMPDIR="+folder)
 	}
 	for _, variable := range os.Environ() {
@@ -98,7 +100,7 @@ func launch(config Config) (*process, error) {
 	discardLog := func(string, ...any) {}
 	ctx, cancel := chromedp.NewContext(allocator, chromedp.WithErrorf(discardLog), chromedp.WithLogf(discardLog))
 	p := &process{ctx: ctx, kill: func() {
-		release() // first, since a polite end would wait for a browser that hangs
+		release() // kill first, because a graceful shutdown would wait for a browser that hangs
 		free()
 		cancel()
 		remove()
@@ -118,13 +120,13 @@ func (p *process) responds() bool {
 	return err == nil
 }
 
-// newProfile makes a folder for a browser, and removes those that killed runs have left.
+// newProfile creates a profile folder for a browser. It also removes the profiles that killed runs have left behind.
 func newProfile() (folder string, remove func(), err error) {
 	const prefix, lockName = "dogged-chromium-", "dogged.lock"
 	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*", lockName))
 	for _, lock := range locks {
 		if info, err := os.Lstat(lock); err == nil && info.Size() > 0 && !oslock.Held(lock) {
-			_ = os.RemoveAll(filepath.Dir(lock)) // it may be another user's
+			_ = os.RemoveAll(filepath.Dir(lock)) // this fails for another user's profile
 		}
 	}
 	if folder, err = os.MkdirTemp("", prefix); err != nil {
@@ -134,7 +136,7 @@ func newProfile() (folder string, remove func(), err error) {
 	if err == nil {
 		err = oslock.Lock(lock)
 	}
-	if err == nil { // from here on, a lock that is not held is one that was left
+	if err == nil { // a lock file that has content but is not locked marks an abandoned profile
 		_, err = lock.WriteString("locked")
 	}
 	return folder, func() { _, _ = lock.Close(), os.RemoveAll(folder) }, err

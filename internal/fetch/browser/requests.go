@@ -17,11 +17,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxRequests is how many one page may make.
+// maxRequests is how many requests one page may make.
 const maxRequests = 500
 
-// intercept sees to a request of the page's, or reports that it is to be refused. What
-// only shows, as an image, a font or a frame does, is of no use to a handler.
+// intercept starts to serve a request that the page made, or returns false if the caller should fail the request. Images,
+// fonts and frames are failed, because they affect only the display and a handler has no use for them.
 func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -41,7 +41,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 			Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u),
 		})
 		return false
-	case kind == network.ResourceTypeStylesheet: // some applications wait for theirs
+	case kind == network.ResourceTypeStylesheet: // some applications wait for a stylesheet to load, so send an empty one
 		getResponse = func() (*crawl.Response, error) {
 			return &crawl.Response{
 				Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}},
@@ -64,7 +64,8 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	return true
 }
 
-// mainDocument is decoded here, since the browser would guess its charset in another way.
+// mainDocument returns the page that was already fetched, decoded to UTF-8. The browser might guess a different charset
+// than we do.
 func (v *visit) mainDocument() (*crawl.Response, error) {
 	header := v.page.Header.Clone()
 	header.Set("Content-Type", "text/html; charset=utf-8")
@@ -74,7 +75,7 @@ func (v *visit) mainDocument() (*crawl.Response, error) {
 func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response, err error) {
 	blocked, isBlocked := errors.AsType[fetch.BlockedError](err)
 	if err == nil {
-		_, _ = callWithTimeout(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may no longer want it
+		_, _ = callWithTimeout(v.tab, cdpfetch.FulfillRequest, cdpfetch.FulfillRequestParams{ // the page may have cancelled
 			RequestID: e.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: "OK",
 			ResponseHeaders: headersForBrowser(response.Header), Body: response.Body,
 		})
@@ -92,7 +93,7 @@ func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response
 	}
 }
 
-// The client gives these itself.
+// clientHeaders are set by the fetch client, so the browser's values are dropped.
 var clientHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
 
 func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
@@ -117,7 +118,7 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 	}
 	control := strings.ToLower(response.Header.Get("Cache-Control"))
 	if len(response.Header["Set-Cookie"]) > 0 {
-		_ = v.cookies.copyToBrowser() // a tab that fails at this fails at the next step too
+		_ = v.cookies.copyToBrowser() // a tab that fails here also fails to take the response
 	} else if isScript && response.Status == http.StatusOK && len(response.Body) <= maxCachedScriptSize &&
 		!strings.Contains(control, "no-") && !strings.Contains(control, "private") {
 		v.pool.scripts.Add(string(u), response)
@@ -125,7 +126,8 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 	return response, nil
 }
 
-// headersForBrowser leaves out what was true of the body on the wire.
+// headersForBrowser converts a response's headers. It omits those that describe the body before decoding,
+// Content-Disposition, and Set-Cookie, which the jar handles.
 func headersForBrowser(header http.Header) (entries []*cdpfetch.HeaderEntry) {
 	for name, values := range header {
 		if name != "Content-Encoding" && name != "Content-Length" && name != "Content-Disposition" && name != "Set-Cookie" {

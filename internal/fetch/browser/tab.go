@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// tab has a browser context of its own, so its cookies are those of the one page that it shows.
+// tab shows one page at a time. Each tab has its own browser context, so it shares no cookies with other tabs.
 type tab struct {
 	process *process
 	ctx     context.Context
@@ -27,13 +27,13 @@ type tab struct {
 
 func (p *process) newTab() (*tab, error) {
 	ctx, cancel := chromedp.NewContext(p.ctx, chromedp.WithNewBrowserContext())
-	t := &tab{process: p, ctx: ctx, close: func() { go cancel() }} // closing waits for a page that may hang
+	t := &tab{process: p, ctx: ctx, close: func() { go cancel() }} // cancel waits for the page, which may hang
 	defer time.AfterFunc(startTimeout, cancel).Stop()
 	err := chromedp.Listen(ctx, t.handleEvent)
 	if err == nil {
 		_, err = chromedp.Call(ctx, cdpfetch.Enable, cdpfetch.EnableParams{})
 	}
-	if err == nil { // these belong to the tab, and not to an origin
+	if err == nil { // window.name and sessionStorage belong to the tab, so clearing an origin's data misses them
 		const clearTabState = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
 		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
 			page.AddScriptToEvaluateOnNewDocumentParams{Source: clearTabState})
@@ -44,7 +44,7 @@ func (p *process) newTab() (*tab, error) {
 	return t, err
 }
 
-// handleEvent must not wait, since the tab's replies come the same way.
+// handleEvent must not block, because the replies to the tab's commands are delivered by the same goroutine.
 func (t *tab) handleEvent(event any) {
 	v := t.visit.Load()
 	switch e := event.(type) {
@@ -62,7 +62,7 @@ func (t *tab) handleEvent(event any) {
 	}
 }
 
-// callWithTimeout runs a command that a sound browser answers at once.
+// callWithTimeout runs a command that a healthy browser completes at once.
 func callWithTimeout[P, R any](t *tab, command cdp.Command[P, R], params P) (R, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
 	defer cancel()
@@ -70,13 +70,14 @@ func callWithTimeout[P, R any](t *tab, command cdp.Command[P, R], params P) (R, 
 }
 
 func (t *tab) failRequest(e *cdpfetch.EventRequestPaused) {
-	// The page may be gone.
+	// An error only means that the page is gone.
 	_, _ = callWithTimeout(t, cdpfetch.FailRequest, cdpfetch.FailRequestParams{
 		RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted,
 	})
 }
 
-// reset leaves nothing of a page at an origin for the next to find, and fails if the tab is unfit for one.
+// reset clears the tab's cookies and an origin's storage, so that the next page starts clean. An error means that the tab
+// must not be reused.
 func (t *tab) reset(origin string) error {
 	ctx, cancel := context.WithTimeout(t.ctx, commandTimeout)
 	defer cancel()

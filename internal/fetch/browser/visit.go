@@ -18,14 +18,15 @@ import (
 )
 
 const (
-	pollInterval = 25 * time.Millisecond // between two looks at the page
-	// quietPeriod is how long a page must ask for nothing to count as done, if there is nothing else to go by.
+	pollInterval = 25 * time.Millisecond // between checks of whether the page is ready
+	// A page with no selector to wait for is ready once it has made no request for quietPeriod.
 	quietPeriod = 500 * time.Millisecond
-	// Waiting for hosts does not count against a page's timeout, up to this many timeouts in all.
+	// Time spent waiting for responses does not count against a page's timeout, but the whole visit may take at most
+	// maxTimeoutFactor times the timeout.
 	maxTimeoutFactor = 10
 )
 
-// visit is one page in a tab.
+// visit is the rendering of one page in a tab.
 type visit struct {
 	tab     *tab
 	pool    *Pool
@@ -40,7 +41,7 @@ type visit struct {
 
 	mu                sync.Mutex
 	finished          bool
-	mainFrame         string // the page's own
+	mainFrame         string // the id of the top-level frame
 	requests, pending int
 	lastResponse      time.Time
 	blocked           []string
@@ -73,7 +74,7 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	}
 	rendered := *v.page
 	rendered.Body, rendered.Header = []byte(body), v.page.Header.Clone()
-	// That the page has not changed does not mean that its data has not.
+	// The validators are dropped too, because the data that a page's scripts load can change while its HTML does not.
 	for _, name := range []string{"Content-Length", "Content-Encoding", "Etag", "Last-Modified"} {
 		rendered.Header.Del(name)
 	}
@@ -81,7 +82,7 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	return &rendered, nil
 }
 
-// enforceTimeout ends a visit that takes too long.
+// enforceTimeout cancels a visit that takes too long.
 func (v *visit) enforceTimeout() {
 	limit, began := v.network.Timeout(), time.Now()
 	for spent := time.Duration(0); spent < limit && time.Since(began) < maxTimeoutFactor*limit; {
@@ -106,6 +107,7 @@ func (v *visit) enforceTimeout() {
 	v.cancel(&fetch.Error{Category: crawl.Timeout, Reason: reason, Temporary: true})
 }
 
+// idleFor returns zero while a request is pending, and otherwise the time since the last response, which is never zero.
 func (v *visit) idleFor() time.Duration {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -115,8 +117,8 @@ func (v *visit) idleFor() time.Duration {
 	return time.Since(v.lastResponse) + 1
 }
 
-// readScript gives the page's HTML, or nothing if it is not ready. A <noscript> would be taken for part
-// of it, and its links must lead from wherever its scripts have moved it to.
+// readScript returns the page's HTML, or "" if the page is not ready. It removes <noscript> elements, which handlers would
+// mistake for content. If a script has changed the page's URL, it sets <base> so that links resolve as in the browser.
 const readScript = `((css, xpath, limit, url) => {
 	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete" || css && !document.querySelector(css) ||
 		xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
@@ -159,7 +161,7 @@ func (v *visit) load() (string, error) {
 			}
 		case body != "" && v.ctx.Err() == nil:
 			return body, nil
-		} // any other error comes of a page that is just loading or leaving
+		} // any other error means that the page is in the middle of a navigation, so poll again
 	}
 	return "", v.ctx.Err()
 }

@@ -1,4 +1,4 @@
-// Package cache packs a response for the store, and unpacks it.
+// Package cache encodes responses for the store's cache of pages, and builds the headers that revalidate them.
 package cache
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// omittedHeaders are the headers that hold credentials, or describe a body as it travelled and not as it is kept.
+// omittedHeaders are not cached. Set-Cookie holds credentials, and the others describe the body before it was decoded.
 var omittedHeaders = map[string]bool{"Set-Cookie": true, "Content-Encoding": true, "Content-Length": true}
 
 var encoder = sync.OnceValue(func() *zstd.Encoder {
@@ -23,17 +23,17 @@ var encoder = sync.OnceValue(func() *zstd.Encoder {
 	return e
 })
 
-// Pack compresses a response. The header is kept as on the wire, since it need not be UTF-8.
+// Pack compresses a response. The header is stored in HTTP's wire format, because it need not be valid UTF-8.
 func Pack(r *crawl.Response) *crawl.Cached {
 	plain := bytes.NewBuffer(make([]byte, 0, len(r.Body)+1024))
-	_ = r.Header.WriteSubset(plain, omittedHeaders) // a buffer takes every write
+	_ = r.Header.WriteSubset(plain, omittedHeaders) // writing to a buffer cannot fail
 	plain.WriteString("\r\n")
 	plain.Write(r.Body)
 	return &crawl.Cached{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
 }
 
 var decoder = sync.OnceValue(func() *zstd.Decoder {
-	d, _ := zstd.NewReader(nil) // it has no options to be wrong
+	d, _ := zstd.NewReader(nil) // only an invalid option is an error
 	return d
 })
 
@@ -50,7 +50,8 @@ func Unpack(c *crawl.Cached) (*crawl.Response, error) {
 	return &crawl.Response{URL: c.URL, Status: c.Status, Header: http.Header(header), Body: body}, nil
 }
 
-// Conditions returns the headers that ask for a page only if it is no longer the one that came with header.
+// Conditions returns the headers of a conditional request, given the header of the cached response. The host can then reply
+// 304 if the page has not changed.
 func Conditions(header http.Header) http.Header {
 	conditions := http.Header{}
 	for validator, condition := range map[string]string{"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"} {

@@ -15,11 +15,11 @@ import (
 var (
 	unsafeChars = regexp.MustCompile(`[^\pL\pN\pM_-]+`)
 	extension   = regexp.MustCompile(`(?i)(\.tar)?\.[a-z0-9]{1,8}$`)
-	// Windows takes these for devices, whatever follows a dot.
+	// Windows treats these names as devices, with or without an extension.
 	device = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
-// extensionByType give a file an extension when its URL has none, or only that of the script behind it.
+// extensionByType supplies the extension when a URL has none, or has that of a server script such as .php.
 var extensionByType = map[string]string{
 	"image/jpeg": ".jpg", "image/png": ".png", "image/gif": ".gif", "image/webp": ".webp", "image/avif": ".avif",
 	"image/svg+xml": ".svg", "application/pdf": ".pdf", "application/zip": ".zip", "application/json": ".json",
@@ -28,9 +28,9 @@ var extensionByType = map[string]string{
 
 var scriptExtension = regexp.MustCompile(`^(|\.php|\.aspx?|\.ashx|\.jsp|\.cgi|\.do)$`)
 
-// filePath is a file's path below the destination, as in example.com/logo-1a2b3c4d5e6f7a8b.png.
-// It is built from letters and digits alone, so nothing that a site sends can lead
-// out of the folder; and it has the request's key, so no two files share it.
+// filePath returns a file's path below the destination, such as example.com/logo-1a2b3c4d5e6f7a8b.png. Unsafe characters
+// are replaced, so a site cannot make the path leave the folder. The name includes the request's key, so two files never
+// share it.
 func filePath(r *crawl.Request, contentType string) string {
 	u := weburl.URL(r.URL)
 	labels := strings.FieldsFunc(u.Name(), func(r rune) bool { return r == '.' })

@@ -23,12 +23,12 @@ import (
 
 const (
 	checkpointSuffix = ".json"
-	// checkpointInterval is how much of a download a crash can lose.
+	// checkpointInterval is the number of bytes between checkpoints, and so how much of a download a crash can lose.
 	checkpointInterval = 1 << 20
 )
 
-// checkpoint says how much of a part is good. Neither is synced while the part grows:
-// a part that does not have the note's hash, or has no note, starts again.
+// checkpoint records how much of a part is valid, in a JSON file beside the part. Neither file is synced during the
+// download. Instead, the download restarts if the checkpoint is missing or its hash does not match the part.
 type checkpoint struct {
 	Size        int64  `json:"size"`
 	SHA256      string `json:"sha256"`
@@ -37,25 +37,25 @@ type checkpoint struct {
 	Whole       bool   `json:"whole"`
 }
 
-// Part is one file on its way.
+// Part is a file that is being downloaded.
 type Part struct {
 	saver      *Saver
 	request    *crawl.Request
 	file       *disk.File
 	hash       hash.Hash
 	checkpoint checkpoint
-	// resumedAt is where a 206 took the download up, or zero.
+	// resumedAt is the offset at which a 206 response resumed the download, or zero.
 	resumedAt int64
 }
 
-// Open returns a request's part, with whatever is good of it from earlier turns.
+// Open returns a request's part, including any valid data from earlier attempts.
 func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 	if err := s.prepared(); err != nil {
 		return nil, s.diskError(err)
 	}
 	p := &Part{saver: s, request: r, hash: sha256.New()}
 	data, _ := os.ReadFile(s.partPath(r) + checkpointSuffix)
-	// What follows the note's end is left from a longer one.
+	// A checkpoint is overwritten in place, so the tail of a longer one may follow it. A Decoder ignores that tail.
 	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.checkpoint) == nil &&
 		(p.checkpoint.Whole || p.checkpoint.Validator != "") {
 		p.file, _ = disk.Open(s.partPath(r), 0)
@@ -77,7 +77,7 @@ func (p *Part) resetProgress() {
 
 func (p *Part) sum() string { return hex.EncodeToString(p.hash.Sum(nil)) }
 
-// Close leaves the part for a later turn, unless it was published.
+// Close closes the part. An unpublished part stays on disk for a later attempt.
 func (p *Part) Close() {
 	if p.file != nil {
 		_ = p.file.Close() // its content is checked when it is next opened
@@ -85,15 +85,15 @@ func (p *Part) Close() {
 	}
 }
 
-// Whole reports whether all of the file is here.
+// Whole reports whether the whole file has been downloaded.
 func (p *Part) Whole() bool { return p.checkpoint.Whole }
 
-// Advanced reports whether this turn added to what an earlier one left.
+// Advanced reports whether this attempt resumed an earlier one and added data.
 func (p *Part) Advanced() bool { return p.resumedAt > 0 && p.checkpoint.Size > p.resumedAt }
 
-// Header is what to ask for.
+// Header returns the request headers that start or resume the download.
 func (p *Part) Header() http.Header {
-	// A range counts the bytes as they are sent, so they must be sent as they are.
+	// A range refers to the encoded bytes, so ask for no content coding.
 	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
 	if p.checkpoint.Size > 0 {
 		header.Set("Range", fmt.Sprintf("bytes=%d-", p.checkpoint.Size))
@@ -102,7 +102,7 @@ func (p *Part) Header() http.Header {
 	return header
 }
 
-// BadRange is the failure of a download that has to start again.
+// BadRange returns the error for a download that could not be resumed and has to restart.
 func BadRange() *fetch.Error {
 	return &fetch.Error{
 		Category: crawl.HTTP, Reason: "the server did not send the range that was asked for",
@@ -110,7 +110,7 @@ func BadRange() *fetch.Error {
 	}
 }
 
-// Refused reports whether a status turns down the range that was asked for, and then drops the part.
+// Refused reports whether a status rejects the requested range. If so, it also discards the part.
 func (p *Part) Refused(status int) bool {
 	refused := p.checkpoint.Size > 0 &&
 		(status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusPreconditionFailed)
@@ -126,7 +126,7 @@ func (p *Part) discard() {
 	p.saver.Discard(p.request)
 }
 
-// Write takes in a 2xx answer.
+// Write saves the body of a 2xx response. It returns nil only if the file is then complete.
 func (p *Part) Write(response *crawl.Response, body io.Reader) error {
 	total, err := p.begin(response)
 	if err != nil {
@@ -149,7 +149,7 @@ func (p *Part) Write(response *crawl.Response, body io.Reader) error {
 		p.hash.Write(buffer[:n])
 		p.checkpoint.Size += int64(n)
 		if errors.Is(err, io.EOF) && total >= 0 && p.checkpoint.Size != total {
-			err = io.ErrUnexpectedEOF // some servers send a range in pieces
+			err = io.ErrUnexpectedEOF // some servers send only the start of the requested range
 		}
 		p.checkpoint.Whole = errors.Is(err, io.EOF) || p.checkpoint.Size == total && p.checkpoint.Validator != ""
 		if err != nil || p.checkpoint.Size-savedSize >= checkpointInterval {
@@ -166,12 +166,13 @@ func (p *Part) Write(response *crawl.Response, body io.Reader) error {
 	return err
 }
 
-// begin positions the part for an answer, and returns the file's size, or -1.
+// begin truncates the part to the offset at which the response's body starts. It returns the file's size, or -1 if that is
+// unknown.
 func (p *Part) begin(response *crawl.Response) (total int64, err error) {
 	start, total, ok := bodyRange(response)
 	validator := validatorOf(response.Header)
 	if start > 0 && ok {
-		// A server that ignores If-Range could join two versions of the file.
+		// Check the validator too: if the server ignores If-Range, we could join two versions of the file.
 		ok = start == p.checkpoint.Size && !isEncoded(response.Header) && (validator == "" || validator == p.checkpoint.Validator)
 	}
 	if !ok {
@@ -197,7 +198,7 @@ func (p *Part) begin(response *crawl.Response) (total int64, err error) {
 func (p *Part) saveCheckpoint() error {
 	p.checkpoint.SHA256 = p.sum()
 	if p.checkpoint.Whole && !p.saver.toBucket() || !p.checkpoint.Whole && p.checkpoint.Validator == "" {
-		return nil // no later turn will read it
+		return nil // the file is about to be renamed or cannot be resumed, so no later attempt needs a checkpoint
 	}
 	file, err := disk.Open(p.saver.partPath(p.request)+checkpointSuffix, os.O_CREATE)
 	if err != nil {
@@ -206,7 +207,7 @@ func (p *Part) saveCheckpoint() error {
 	return cmp.Or(json.NewEncoder(file).Encode(p.checkpoint), file.Close())
 }
 
-// Publish gives a whole file its name, durably. Its error is a [DownError] or the disk's.
+// Publish durably renames or uploads a complete file to its destination. Its error is a [DownError] or a disk error.
 func (p *Part) Publish(ctx context.Context) (*crawl.File, error) {
 	r := p.request
 	file := &crawl.File{
@@ -228,7 +229,7 @@ func (p *Part) Publish(ctx context.Context) (*crawl.File, error) {
 
 func (p *Part) move(to string) error {
 	if err := p.file.Sync(); err != nil {
-		p.discard() // the cache could still show what the disk has lost
+		p.discard() // after a failed sync, the page cache may show data that the disk has lost
 		return err
 	}
 	p.Close()

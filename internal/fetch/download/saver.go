@@ -1,6 +1,5 @@
-// Package download streams files to a folder or a bucket. A file grows as a
-// part under a hidden name, from which a cut download goes on, and gets its own
-// name only when it is whole.
+// Package download streams files to a folder or a bucket. A download is written to a "part" in a hidden folder, from which
+// it can resume after an interruption. The file gets its final name only when it is complete.
 package download
 
 import (
@@ -21,26 +20,26 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 )
 
-// Config sets a saver up.
+// Config configures a [Saver].
 type Config struct {
 	// Destination is a folder, or an s3:// prefix.
 	Destination string
 	Crawl       string
-	// Spool holds the parts that are bound for a bucket.
+	// Spool is the local folder for parts when the destination is a bucket.
 	Spool   string
 	MaxSize int64
 	S3      *s3.Client
-	// Shared says that other workers of the crawl may be saving to the same folder.
+	// Shared means that other workers of the crawl may be saving to the same folder.
 	Shared bool
 }
 
-// Saver is safe for concurrent use. It touches nothing until there is a file to save.
+// Saver saves a crawl's downloads. It creates nothing on disk until there is a file to save. It is safe for concurrent use.
 type Saver struct {
 	Config
 	partsFolder string
-	lock        *disk.File // of parts, if Shared
+	lock        *disk.File // locks partsFolder, if Shared
 	prepared    func() error
-	uploads     chan struct{} // each holds a buffer, so only a few run at once
+	uploads     chan struct{} // a semaphore, because each upload holds a large buffer
 
 	mu   sync.Mutex
 	down *DownError
@@ -56,7 +55,8 @@ func New(config Config) *Saver {
 	return s
 }
 
-// prepare gives each worker a folder of parts to itself, since one that was frozen may wake and write on.
+// prepare creates the folder for parts. Each worker of a fleet locks a folder of its own, because a frozen worker may wake
+// up and keep writing after a peer has taken over its request.
 func (s *Saver) prepare() error {
 	for n, first := 2, s.partsFolder; ; n++ {
 		err := disk.MakeFolder(s.partsFolder, 0o777)
@@ -75,7 +75,7 @@ const lockName = "lock"
 
 func (s *Saver) toBucket() bool { return strings.HasPrefix(s.Destination, s3.Scheme) }
 
-// Close removes the folder of parts, if none is left in it.
+// Close removes the folder for parts if it is empty.
 func (s *Saver) Close() {
 	if s.lock != nil {
 		_ = disk.Remove(filepath.Join(s.partsFolder, lockName))
@@ -90,13 +90,13 @@ func (s *Saver) partPath(r *crawl.Request) string {
 	return filepath.Join(s.partsFolder, fmt.Sprint(r.Key, "-", r.ID))
 }
 
-// Discard removes a request's part. One that stays only takes up room.
+// Discard removes a request's part. Errors are ignored, because a leftover part only wastes space.
 func (s *Saver) Discard(r *crawl.Request) {
 	_ = disk.Remove(s.partPath(r))
 	_ = disk.Remove(s.partPath(r) + checkpointSuffix)
 }
 
-// DownError is a bucket that does not take files. Their parts are kept.
+// DownError means that uploads to the bucket are failing. The parts are kept for a later attempt.
 type DownError struct {
 	Err   error
 	Since time.Time
@@ -134,7 +134,7 @@ func (s *Saver) upload(ctx context.Context, body io.ReaderAt, file *crawl.File) 
 	return s.down
 }
 
-// diskError marks err as no fault of the request.
+// diskError wraps err in a [crawl.StoreError], so that the request is not blamed for it.
 func (s *Saver) diskError(err error) error {
 	if err == nil {
 		return nil

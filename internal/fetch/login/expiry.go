@@ -11,7 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// isLoginURL reports whether u is the login page. The query counts only as far as the login's own goes, as in index.php?do=login.
+// isLoginURL reports whether u is the login page. If the login's URL has a query, as in index.php?do=login, u must have its
+// first parameter. Other parameters are ignored.
 func (f *Form) isLoginURL(u weburl.URL) bool {
 	_, loginQuery, _ := strings.Cut(string(f.URL), "?")
 	_, query, _ := strings.Cut(string(u), "?")
@@ -20,7 +21,8 @@ func (f *Form) isLoginURL(u weburl.URL) bool {
 		(first == "" || slices.Contains(strings.Split(query, "&"), first))
 }
 
-// TurnsAway reports whether a status, or a redirect to a URL, means that the session has ended.
+// TurnsAway reports whether the response to r means that the session has ended. That is so if it redirects to the login
+// page, or if it comes from the login's site with one of f.Statuses. The URL to is empty unless there is a redirect.
 func (f *Form) TurnsAway(r *crawl.Request, status int, to weburl.URL) bool {
 	if to != "" && f.isLoginURL(to) {
 		return !f.isLoginURL(weburl.URL(r.URL))
@@ -30,13 +32,15 @@ func (f *Form) TurnsAway(r *crawl.Request, status int, to weburl.URL) bool {
 
 func (f *Form) onLoginSite(u string) bool { return fetch.Site(weburl.URL(u)) == fetch.Site(f.URL) }
 
-// Asks reports whether a page other than the login's own shows the form in place of its content.
+// Asks reports whether a page shows the login form instead of its content. It is false for the login page itself.
 func (f *Form) Asks(page *crawl.Response) bool {
 	return page.File == nil && !f.isLoginURL(weburl.URL(page.Request.URL)) && f.onLoginSite(page.URL) && f.shownBy(page)
 }
 
+// shownBy reports whether a page contains the login form.
 func (f *Form) shownBy(page *crawl.Response) bool {
-	if !bytes.Contains(page.Body, []byte("assword")) && !bytes.Contains(page.Body, []byte("ASSWORD")) { // most pages need no DOM
+	// This check saves parsing most pages.
+	if !bytes.Contains(page.Body, []byte("assword")) && !bytes.Contains(page.Body, []byte("ASSWORD")) {
 		return false
 	}
 	return slices.ContainsFunc(forms.All(extract.New(page).Root()), func(form extract.Node) bool {

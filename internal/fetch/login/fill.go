@@ -16,6 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
+// fill returns the request that a browser would send for the form, with f.Fields typed into it.
 func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.Response) (*crawl.Request, error) {
 	action, _ := form.Attr("action")
 	to, err := document.Resolve(cmp.Or(strings.TrimSpace(action), page.URL))
@@ -36,7 +37,7 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 		if _, given := f.Fields[name]; given && kind == "password" && !slices.Contains(f.Secret, name) {
 			return nil, crawl.Usagef("the field %s is a password, which must come from the environment; write ${env:NAME}", name)
 		}
-		if sent && (kind != "submit" || !pressed) { // Enter presses the first button
+		if sent && (kind != "submit" || !pressed) { // pressing Enter submits with the first button only
 			values.Add(name, value)
 			pressed = pressed || kind == "submit"
 		}
@@ -50,7 +51,7 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	}, nil
 }
 
-// defaultValue returns what a control sends when it is left alone.
+// defaultValue returns a control's type, its value if the user does not touch it, and whether a browser would submit it.
 func defaultValue(control extract.Node) (kind, value string, sent bool) {
 	kind, _ = control.Attr("type")
 	kind = strings.ToLower(kind)

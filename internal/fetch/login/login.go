@@ -1,5 +1,5 @@
-// Package login signs in through a form, as a browser would. Its secrets stay in
-// memory, and no error of its quotes a value, a body or a query.
+// Package login logs in through an HTML form, as a browser would. Secrets stay in memory, and errors never quote a field's
+// value, a body or a query string.
 package login
 
 import (
@@ -16,17 +16,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Form is a login with its values filled in.
+// Form describes a login form and the values to enter in it.
 type Form struct {
 	URL weburl.URL
-	// Selector finds the form. If it is nil, that is the first with the fields.
+	// Selector finds the form. If it is nil, the first form that has all the Fields is used.
 	Selector *extract.Selector
 	Fields   map[string]string
 	// Secret names the fields whose values came from the environment.
 	Secret []string
-	// Success, if set, must match on the page that the login ends at.
+	// Success, if set, must match on the page that is reached after logging in.
 	Success *extract.Selector
-	// Statuses mean that the session has ended.
+	// Statuses are the HTTP statuses that mean that the session has ended.
 	Statuses []int
 }
 
@@ -43,7 +43,7 @@ func withoutQuery(u string) string {
 	return before
 }
 
-// Do gets the form, fills it in and sends it.
+// Do fetches the form, fills it in and submits it.
 func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	page, err := send(&crawl.Request{URL: string(f.URL), Method: http.MethodGet, Private: true})
 	if err != nil {
@@ -56,7 +56,7 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 		return fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
 	case !found && (f.Success != nil && f.Success.Matches(document.Root()) ||
 		f.Success == nil && !f.isLoginURL(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
-		return nil // it sends on those who are logged in already
+		return nil // we are already logged in, so the site skipped the form
 	case !found:
 		return f.formNotFoundError(document.Root(), page.URL)
 	}
@@ -92,7 +92,7 @@ func (f *Form) find(root extract.Node) (extract.Node, bool) {
 		return f.Selector.First(root)
 	}
 	for _, form := range forms.All(root) {
-		if f.firstMissingField(form) == "" && len(passwords.All(form)) <= 1 { // one with two is for a new password
+		if f.firstMissingField(form) == "" && len(passwords.All(form)) <= 1 { // a form with two sets a new password
 			return form, true
 		}
 	}

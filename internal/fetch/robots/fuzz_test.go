@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// No file may cause a panic, or shut a crawler out of itself. Nor may its line ends matter.
+// No input may cause a panic or disallow /robots.txt itself, and the style of line ending must not matter.
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("\uFEFFUser-agent: *\nDisallow: /a*b$\nAllow: /a%2Fb\nCrawl-delay: 1.5"), "/a/b")
 	f.Fuzz(func(t *testing.T, body []byte, path string) {

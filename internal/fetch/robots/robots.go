@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// MaxSize is how much of a file is read: the least that the RFC allows.
+// MaxSize is how many bytes of a file are read. It is the smallest limit that the RFC allows.
 const MaxSize = 500 << 10
 
 // Rules are the part of a robots.txt that applies to one agent.
@@ -25,10 +25,10 @@ type rule struct {
 	allow  bool
 }
 
-// Parse picks the rules for agent, a product token, out of body. Lines that
-// make no sense are passed over, so there is no error.
+// Parse returns the rules in body that apply to agent, a product token such as "dogged". Invalid lines are ignored, so
+// Parse cannot fail.
 func Parse(body []byte, agent string) *Rules {
-	if len(body) >= MaxSize { // half a rule could allow more than the whole
+	if len(body) >= MaxSize { // drop the cut line: a truncated rule could allow more than the whole rule
 		body = body[:bytes.LastIndexAny(body[:MaxSize], "\r\n")+1]
 	}
 	for _, b := range []byte("\uFEFF") { // a mangled file may have only the start of a BOM
@@ -48,8 +48,8 @@ func Parse(body []byte, agent string) *Rules {
 			isNamed = isNamed || token != "" && strings.EqualFold(token, agent)
 			everNamed = everNamed || isNamed
 		case "allow", "disallow", "crawl-delay":
-			// Crawl-delay counts as a rule. Otherwise a group with nothing else would
-			// run on into the next, and take on rules meant for another crawler.
+			// Crawl-delay counts as a rule. Otherwise a group that has only a Crawl-delay would merge with the next group,
+			// and inherit rules meant for another crawler.
 			inRules = true
 			if isNamed {
 				named.add(key, value)
@@ -122,9 +122,11 @@ func (r *Rules) Allows(path string) bool {
 	return best.allow
 }
 
-// normalise gives each octet one spelling: unreserved ones plain, and those
-// that are not printable ASCII, or that a rule or a browser has to escape, in
-// upper-case escapes. Other reserved ones differ from their escapes, and stay.
+// normalise makes equivalent paths compare equal. For example, %7e becomes ~ and é becomes %C3%A9, but / and %2F stay
+// distinct.
+//
+// Unreserved characters are unescaped. Bytes outside printable ASCII, and characters that a rule or a browser has to
+// escape, are escaped in upper case. Other reserved characters stay as written, because escaping changes their meaning.
 func normalise(s string) string {
 	const hex = "0123456789ABCDEF"
 	out := make([]byte, 0, len(s))

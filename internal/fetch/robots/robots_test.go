@@ -50,7 +50,7 @@ func TestCrawlDelay(t *testing.T) {
 	}
 }
 
-// knownDifferences names the expectations of Google's suite that we do not meet.
+// knownDifferences lists the cases of Google's suite in which we differ on purpose, with the reason.
 var knownDifferences = map[string]string{
 	"non-ascii-paths /foo/bar/ツ DISALLOWED":   "RFC 9309 escapes both sides before it compares them",
 	"non-ascii-paths /foo/bar/baz DISALLOWED": "RFC 9309 unescapes unreserved characters before it compares them",

@@ -1,15 +1,15 @@
-// Package driver says what a database has to offer for the store's transactions to run on it.
+// Package driver defines what a database must provide to run the store's transactions.
 //
-// They are written once, in the SQL that SQLite and PostgreSQL share, and with
-// three things that a driver translates:
+// The transactions are written once, in the SQL that SQLite and PostgreSQL share, plus three forms that a driver
+// translates:
 //
 //	?, ?2                     parameters, numbered as in SQLite
 //	:crawl                    the crawl's [Database.ID]
-//	= ANY(?1)                 one of a list; no order, limit or sum may span the list
+//	= ANY(?1)                 any element of a list; no ORDER BY, LIMIT or aggregate may span the elements
 //
-// INDEXED BY and NOT INDEXED are hints for SQLite, and CROSS JOIN keeps the order of a join.
-// A column is written as "state + 0" where no index on it is to be used, and a limit as
-// "? + 0" because SQLite would otherwise plan the statement anew for each value.
+// INDEXED BY and NOT INDEXED are hints for SQLite, and CROSS JOIN fixes the order of a join. A column is written
+// "state + 0" to keep the planner from using an index on it. A limit is written "? + 0" because SQLite would otherwise
+// plan the statement again for each value.
 package driver
 
 import (
@@ -21,29 +21,29 @@ import (
 // ErrNoCrawl means that a store has no crawl of that name.
 var ErrNoCrawl = errors.New("no such crawl")
 
-// IDsPerCrawl is how many ids a crawl has. Those of its windows, runs, hosts and
-// requests lie just above its own, so an id is unique in a whole store.
+// IDsPerCrawl is the size of each crawl's range of ids. The ids of a crawl's windows, runs, hosts and requests count up
+// from the crawl's own id, so each is unique in the whole store.
 const IDsPerCrawl = 1 << 40
 
 // Store holds crawls by name.
 type Store interface {
-	// String holds no password.
+	// String returns the store's location, without any password.
 	String() string
 	Names() ([]string, error)
 	// OpenForRun opens a crawl for a run, creating or migrating it as needed.
 	OpenForRun(name string, o Options) (Database, error)
 	// Open opens a crawl that exists, whether or not it is running. It never migrates.
 	Open(name string) (Database, error)
-	// OpenJobsForServer and OpenJobs do the same for the job queue.
+	// OpenJobsForServer and OpenJobs are the job queue's counterparts of OpenForRun and Open.
 	OpenJobsForServer(Options) (Database, error)
 	OpenJobs() (Database, error)
 }
 
-// Options say how a run bears with a database that others share.
+// Options control how a run waits for a database that it shares with other processes.
 type Options struct {
-	// Stall is how long a writer that has stopped may hold the others up.
+	// Stall is how long a frozen writer may block the other writers.
 	Stall time.Duration
-	// GiveUp ends the wait for a database that is down. If it is nil, a minute does.
+	// Closing GiveUp ends the wait for a database that is down. If GiveUp is nil, the wait ends after a minute.
 	GiveUp <-chan struct{}
 	Log    *slog.Logger
 }
@@ -51,13 +51,14 @@ type Options struct {
 // Database is one crawl's part of a store. It is safe for concurrent use.
 type Database interface {
 	ID() int64
-	// Transact may run body more than once, if a connection is lost. Only the last time counts.
+	// Transact runs body in a transaction. If the connection is lost, body may run again, and only its last run takes
+	// effect.
 	Transact(mode Mode, body func(Session)) error
-	// Locked reports whether some process has the crawl to itself.
+	// Locked reports whether some process holds the crawl's exclusive lock.
 	Locked() bool
-	// Check describes any damage that the database itself can find.
+	// Check runs the database's own integrity check, and describes any damage that it finds.
 	Check() ([]string, error)
-	// Shrink frees the room of deleted rows.
+	// Shrink reclaims the space of deleted rows.
 	Shrink() error
 	Size() (bytes int64, _ error)
 	Close() error
@@ -69,17 +70,18 @@ type Mode int
 const (
 	// Read sees one snapshot, and waits for no writer.
 	Read Mode = iota
-	// WriterRead is a Read by the run's own loop, which is not writing meanwhile.
+	// WriterRead is a Read that may use the writer's connection. It is for the run's own loop, which does not write at the
+	// same time.
 	WriterRead
-	// Write runs alone among the crawl's writers, and is on disk when it returns.
+	// Write excludes the crawl's other writers, and is on disk when it returns.
 	Write
-	// BackgroundWrite is a Write that is one of many, or long, and is in no hurry.
+	// BackgroundWrite is a Write that is long or one of a series, and is not urgent. It may yield to other writers.
 	BackgroundWrite
-	// LeaseWrite writes without waiting for the crawl's writers, and is tried once.
+	// LeaseWrite is for renewing a lease. It does not wait for the crawl's other writers, and is not retried.
 	LeaseWrite
 )
 
-// Session is an open transaction. Its first error sticks and turns the rest into nothing.
+// Session is an open transaction. After its first error, which Err returns, all later statements do nothing.
 type Session interface {
 	Prepare(sql string) Statement
 	// Wait returns when every statement that was sent has run.
@@ -88,7 +90,7 @@ type Session interface {
 	Err() error
 }
 
-// Statement takes its parameters in order, and is then sent.
+// Statement is a prepared statement. Bind its parameters in order, then call Exec or Query.
 type Statement interface {
 	Int64(int64)
 	Text(string)
@@ -96,17 +98,17 @@ type Statement interface {
 	Blob([]byte)
 	Int64s([]int64)
 	Blobs([][]byte)
-	// Exec and Query may put the statement off until a Wait, to share a round
-	// trip with others. Statements run in the order they were sent. The functions
-	// must not use the session; changed may be nil.
+	// Exec and Query may defer the statement until the next Wait, to share a round trip with others. Statements run in the
+	// order in which they were sent. The callbacks must not use the session. changed, which may be nil, is told whether any
+	// row changed.
 	Exec(changed func(bool))
 	Query(each func(Row) (more bool))
 }
 
-// Row is good only during the call that it is given to. NULL reads as a zero value.
+// Row is valid only during the callback that receives it. NULL reads as a zero value.
 type Row interface {
 	Int64(column int) int64
 	Text(column int) string
-	// Blob returns nil for an empty one.
+	// Blob returns nil for an empty blob.
 	Blob(column int) []byte
 }

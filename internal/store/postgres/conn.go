@@ -11,14 +11,15 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// conn is one connection, and the session of whichever transaction has it.
-// Statements gather in a pipeline, and go out together when a result is needed.
+// conn is one connection. It is also the [driver.Session] of the transaction that is using it. Statements are queued in a
+// pipeline, and sent together when a result is needed.
 type conn struct {
 	db    *database
-	inUse chan struct{} // a lock that a test's fake clock can move on past
+	inUse chan struct{} // a mutex; unlike sync.Mutex, it lets the fake clock of testing/synctest advance
 
 	pg *pgconn.PgConn
-	// pooled says that each transaction may meet another server process, which has not seen our statements.
+	// pooled means that we are behind a pooler. Each transaction may then get a different backend, which lacks our prepared
+	// statements.
 	pooled     bool
 	statements map[string]*statement
 	prepared   map[*statement]bool
@@ -26,18 +27,19 @@ type conn struct {
 	timeout  time.Duration
 	pipeline *pgconn.Pipeline
 	handlers []resultHandler
-	// wrote says that the transaction has changed something, and awaited that a result is still to be handed over.
+	// wrote means that the transaction has sent an Exec. resultsPending means that a callback has yet to receive its
+	// result.
 	wrote, resultsPending bool
 	err                   error
 }
 
-// resultHandler is what to do with one result. Most need only to have no error.
+// resultHandler holds the callbacks for one result. Most results have none, and are only checked for an error.
 type resultHandler struct {
 	each    func(driver.Row) bool
 	changed func(bool)
 }
 
-// maxPipelined bounds what a pipeline holds in memory.
+// maxPipelined is how many results may be outstanding, which bounds the pipeline's memory.
 const maxPipelined = 2000
 
 func newConn(d *database) *conn {
@@ -60,7 +62,8 @@ func (c *conn) failConn(err error) {
 	}
 }
 
-// open makes the connection ready for a transaction, each answer of which has to come within any deadline.
+// open prepares for a transaction, connecting if necessary. Each round trip must finish within timeout, unless that is
+// zero.
 func (c *conn) open(timeout time.Duration) {
 	c.err, c.timeout = nil, timeout
 	if c.pooled {
@@ -79,7 +82,7 @@ func (c *conn) open(timeout time.Duration) {
 	c.failConn(pg.Conn().SetDeadline(time.Now().Add(c.db.server.ConnectTimeout())))
 	results, err := pg.Exec(context.Background(), "SELECT pg_backend_pid()").ReadAll()
 	c.failConn(err)
-	if err == nil { // a pooler makes up the number that it greets a client with
+	if err == nil { // a pooler gives its clients a made-up process id
 		c.pooled = string(results[0].Rows[0][0]) != strconv.FormatUint(uint64(pg.PID()), 10)
 		c.db.reached.Store(true)
 		c.failConn(pg.Conn().SetDeadline(time.Time{}))
@@ -89,12 +92,12 @@ func (c *conn) open(timeout time.Duration) {
 func (c *conn) close() {
 	if c.pg != nil {
 		if c.pipeline != nil {
-			_ = c.pg.Conn().Close() // what has gathered must not go out with the farewell
+			_ = c.pg.Conn().Close() // close the socket first, so that the queued statements are not sent
 			_ = c.pipeline.Close()
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = c.pg.Close(ctx) // nothing that counts is left to say
+		_ = c.pg.Close(ctx) // no data depends on a clean close
 	}
 	c.pg, c.pipeline, c.handlers, c.resultsPending = nil, nil, nil, false
 	clear(c.prepared)
@@ -111,7 +114,7 @@ func (c *conn) send(s *statement, e resultHandler) {
 	}
 	if !c.prepared[s] {
 		c.prepared[s] = true
-		if c.pooled { // this server process may have it from another client
+		if c.pooled { // another client may have prepared it on this backend
 			c.pipeline.SendDeallocate(s.name)
 			c.handlers = append(c.handlers, resultHandler{})
 		}

@@ -8,25 +8,29 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
-// database is a handle on one crawl. Each of its connections is made when it is first needed.
+// database is a handle on one crawl. Each of its connections is opened on first use.
 type database struct {
 	server *Server
 	driver.Options
 	crawl                   int64
 	reader, writer, renewer *conn
 
-	// handleID and serial name the last commit in the table of receipts. They belong to the writer.
+	// handleID and serial identify this handle's last commit in the receipts table; see writeReceipt. The writer's lock
+	// guards serial.
 	handleID, serial int64
-	reached, down    atomic.Bool
+	// reached means that a connection has succeeded at least once, and down that an outage has been logged.
+	reached, down atomic.Bool
 }
 
 func (d *database) ID() int64              { return d.crawl }
 func (*database) Locked() bool             { return false }
 func (*database) Check() ([]string, error) { return nil, nil }
 
-// firstTimeout is how long a transaction waits for an answer before it tries another
-// connection. It doubles each time, so work that is merely long gets done. A command has a user
-// to give up for it; a run that waited for ever would keep its lease, and so its hosts.
+// firstTimeout is how long a transaction's first try waits for a reply before it reconnects. The timeout doubles each time
+// it expires, so work that is merely slow still finishes.
+//
+// A command, which has no GiveUp, gets no timeout, because its user can interrupt it. A run needs one: if it waited for
+// ever, it would keep its lease and so its hosts.
 func (d *database) firstTimeout(mode driver.Mode) time.Duration {
 	switch {
 	case mode == driver.LeaseWrite:
@@ -37,7 +41,7 @@ func (d *database) firstTimeout(mode driver.Mode) time.Duration {
 	return max(4*d.Stall, 2*time.Second)
 }
 
-// Transact goes on trying while the database is down, once it has been reached.
+// Transact retries while the database is down, provided that it has been reached before.
 func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	c := map[driver.Mode]*conn{driver.Read: d.reader, driver.WriterRead: d.reader, driver.LeaseWrite: d.renewer}[mode]
 	if c == nil {
@@ -77,7 +81,8 @@ func (d *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	}
 }
 
-// Shrink leaves the room for later rows, since giving it back to the system would stop every crawl.
+// Shrink makes the space of deleted rows reusable. It does not return the space to the system, because VACUUM FULL would
+// block every crawl.
 func (d *database) Shrink() error {
 	c := d.writer
 	c.lock()
@@ -112,7 +117,7 @@ func (d *database) Close() error {
 			remove.Int64(d.handleID)
 			remove.Exec(nil)
 		}}
-		_ = cleanup.try() // one that stays is removed when it is old
+		_ = cleanup.try() // if this fails, OpenForRun removes the receipt once it is old
 	}
 	d.writer.unlock()
 	for _, c := range []*conn{d.reader, d.writer, d.renewer} {

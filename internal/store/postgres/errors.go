@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// connError is a failure of the connection or the server, where any other is the transaction's own.
+// connError wraps an error from the connection or the server, as opposed to an error that the transaction's body raised.
 type connError struct{ error }
 
 func (e connError) Unwrap() error { return e.error }
@@ -20,12 +20,14 @@ func (d *database) isRetryable(err error) bool {
 	if !errors.As(err, new(connError)) || !pgurl.IsTransient(err) {
 		return false
 	}
-	// A server that has never answered may be a slip in its address.
+	// If the server has never been reached, its address may be wrong, so wait only if it says that it is starting (57P03).
+	// Nor wait for a standby (25006) while opening the store.
 	pgErr, _ := errors.AsType[*pgconn.PgError](err)
 	starting := pgErr != nil && pgErr.Code == "57P03"
 	return starting || d.reached.Load() && (d.crawl != 0 || pgErr == nil || pgErr.Code != "25006")
 }
 
+// hints gives the remedy for each SQLSTATE code that has a specific one.
 var hints = map[string]string{
 	"28P01": "check the password, which may also come from PGPASSWORD or ~/.pgpass",
 	"28000": "check the user's name, and the server's pg_hba.conf",

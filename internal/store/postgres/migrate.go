@@ -14,12 +14,12 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// migrations[i] takes a schema from format i to format i+1.
+// migrations[i] upgrades a schema from format i to format i+1.
 var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
 
 const minServerVersion = 15
 
-// schemaState is what is in the schema's place.
+// schemaState is what inspectSchema found out about the server and the schema.
 type schemaState struct {
 	serverVersion, format, oldest int64
 	exists                        bool
@@ -27,7 +27,8 @@ type schemaState struct {
 }
 
 func (c *conn) inspectSchema() (f schemaState) {
-	// The catalogue is read as a table, because its cache may not know what was made while this waited for the lock.
+	// Query the catalogue's tables directly. The catalogue cache may not show what was created while we waited for the
+	// lock.
 	query := c.Prepare(`SELECT current_setting('server_version_num')::int / 10000, count(n.oid), count(c.oid),
 		count(c.oid) FILTER (WHERE c.relname IN ('format', 'crawl_numbers'))
 		FROM pg_namespace n LEFT JOIN pg_class c ON c.relnamespace = n.oid WHERE n.nspname = convert_from(?, 'UTF8')`)
@@ -84,7 +85,8 @@ func (d *database) checkFormat() error {
 	return nil
 }
 
-// migrate takes one step in each transaction, under the schema's lock, so that any number of workers can start together.
+// migrate applies each migration in its own transaction, under the schema's lock, so that any number of workers can start
+// together.
 func (d *database) migrate() error {
 	for {
 		if format, err := d.format(); err != nil || format >= len(migrations) {
@@ -100,7 +102,7 @@ func (d *database) migrate() error {
 			script, err := migrationFiles.ReadFile(migrations[f.format])
 			w.Fail(err)
 			steps := []string{string(script), "UPDATE format SET version = " + strconv.FormatInt(f.format+1, 10)}
-			if !f.exists { // IF NOT EXISTS would need the right to create one, even so
+			if !f.exists { // IF NOT EXISTS would need the CREATE privilege even if the schema exists
 				steps = append([]string{"CREATE SCHEMA " + quoteIdentifier(d.server.schema)}, steps...)
 			}
 			w.execScript(strings.Join(steps, ";\n"))

@@ -32,7 +32,7 @@ func TestFormats(t *testing.T) {
 	url := server.URL() + "&schema=formats"
 	for _, step := range []struct{ sql, wantErr string }{
 		{"SELECT 1", ""},
-		{"CREATE TABLE formats.extra (); UPDATE formats.format SET version = 99", ""}, // a later format that only adds
+		{"CREATE TABLE formats.extra (); UPDATE formats.format SET version = 99", ""}, // a newer format that only adds
 		{"UPDATE formats.format SET oldest = 99", "use a newer dogged"},
 		{"DROP SCHEMA formats CASCADE; CREATE SCHEMA formats; CREATE TABLE formats.format ()", "not dogged's"},
 	} {

@@ -1,6 +1,5 @@
-// Package postgres stores crawls in one schema of a PostgreSQL database, where
-// many processes can work each. It keeps nothing in a session beyond a
-// transaction, so it works behind a pooler.
+// Package postgres stores crawls in one schema of a PostgreSQL database, where many processes can work on the same crawl.
+// It relies on no session state between transactions, so it works behind a connection pooler.
 package postgres
 
 import (
@@ -16,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
-// Server is a store.
+// Server is a store in one schema of a PostgreSQL database.
 type Server struct {
 	*pgurl.Address
 	schema string
@@ -24,7 +23,7 @@ type Server struct {
 
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
-// At returns the store at a URL, whose parameter "schema" defaults to dogged. It does not connect.
+// At returns the store at a URL, without connecting. The URL's "schema" parameter defaults to dogged.
 func At(url string) (*Server, error) {
 	address, err := pgurl.Parse(url)
 	if err != nil {
@@ -45,15 +44,15 @@ func (s *Server) newDatabase(o driver.Options) *database {
 	return d
 }
 
-// maxStall is how long a writer that has stopped may hold the others up, at most.
+// maxStall is the default and the upper limit of [driver.Options.Stall].
 const maxStall = 3 * time.Second
 
-// lockKey is that of the lock by which a crawl's writers take turns. Crawl 0 stands for the schema itself.
+// lockKey returns the key of the advisory lock that serialises a crawl's writers. Crawl 0 stands for the schema itself.
 func (s *Server) lockKey(crawl int64) int64 {
 	return int64(crc32.ChecksumIEEE([]byte("dogged "+s.schema))>>1)<<32 | crawl%driver.IDsPerCrawl<<31 | crawl/driver.IDsPerCrawl
 }
 
-// jobsID stands for the job queue where a crawl would have its id.
+// jobsID is the id that the job queue uses in place of a crawl's id.
 const jobsID = 1
 
 // Names lists the crawls.
@@ -91,7 +90,8 @@ func (s *Server) OpenForRun(name string, o driver.Options) (driver.Database, err
 		}
 	}
 	if err == nil {
-		err = d.Transact(driver.Write, func(w driver.Session) { // those that crashes have left
+		// Remove the receipts that crashed processes have left behind.
+		err = d.Transact(driver.Write, func(w driver.Session) {
 			w.Prepare("DELETE FROM receipts WHERE made < clock_timestamp() - interval '30 days'").Exec(nil)
 		})
 	}
@@ -135,7 +135,7 @@ func (d *database) findCrawl(name string) (id int64, err error) {
 	return id, err
 }
 
-// bindTo makes the handle that of a crawl, or closes it.
+// bindTo finishes opening d for a crawl. If err is set, it closes d and returns the error instead.
 func (d *database) bindTo(crawl int64, err error) (driver.Database, error) {
 	if err != nil {
 		return nil, errors.Join(err, d.Close())

@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// statement gathers its parameters in PostgreSQL's binary form.
+// statement collects its parameters in PostgreSQL's binary format.
 type statement struct {
 	c           *conn
 	name, text  string
@@ -43,7 +43,8 @@ func translate(sql string) string {
 		last = max(last, n)
 		return "$" + strconv.Itoa(n)
 	})
-	// Left to itself, the planner may read a whole window and look each row up in the list.
+	// Force one index lookup for each element of the list. Otherwise the planner may scan all of a window's rows and look
+	// each up in the list.
 	if match := list.FindStringSubmatch(sql); match != nil && strings.HasPrefix(sql, "SELECT") {
 		sql = "SELECT found.* FROM unnest(" + match[1] + ") AS member, LATERAL (" +
 			strings.Replace(sql, match[0], "member", 1) + " OFFSET 0) AS found"
@@ -68,7 +69,7 @@ func (c *conn) Prepare(sql string) driver.Statement {
 	return s
 }
 
-// add takes what has been appended to the buffer as the next parameter.
+// add binds the next parameter. grown is s.buffer with the parameter's bytes appended.
 func (s *statement) add(oid uint32, grown []byte) {
 	s.types = append(s.types, oid)
 	s.values = append(s.values, grown[len(s.buffer):])
@@ -86,7 +87,7 @@ func (s *statement) Blob(v []byte) {
 	s.values = append(s.values, v)
 }
 
-// array starts one of one dimension, with no nulls, counted from 1.
+// array returns s.buffer with an array header appended: one dimension, no nulls, indexed from 1.
 func (s *statement) array(element uint32, length int) []byte {
 	out := s.buffer
 	for _, word := range []uint32{1, 0, element, uint32(length), 1} {

@@ -9,20 +9,20 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// transaction is a transaction, over as many tries as it takes.
+// transaction is the state of one call of Transact, kept across its retries.
 type transaction struct {
 	*conn
 	mode    driver.Mode
 	body    func(driver.Session)
 	timeout time.Duration
-	// inDoubtSerial is the serial of a COMMIT that was sent and not answered.
+	// inDoubtSerial is the receipt serial of a COMMIT that may have been sent but got no reply, or zero.
 	inDoubtSerial int64
-	// lockTimedOut says that the last try waited too long for the crawl's lock.
+	// lockTimedOut means that the last try timed out waiting for the crawl's lock.
 	lockTimedOut bool
 }
 
-// settingsSQL hold for one transaction. Each query has one right plan, which goes by
-// an index; a planner that has last seen a table when it was empty would not take it.
+// settingsSQL configures one transaction. Most settings force index scans: each query has one right plan, which uses an
+// index, but the planner would not choose it if its statistics date from when the table was empty.
 const settingsSQL = `SELECT set_config('search_path', convert_from(?1, 'UTF8'), true),
 	set_config('enable_seqscan', 'off', true),
 	set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true),
@@ -33,8 +33,8 @@ const settingsSQL = `SELECT set_config('search_path', convert_from(?1, 'UTF8'), 
 	set_config('idle_in_transaction_session_timeout', ?2::text, true), set_config('lock_timeout', ?3::text, true),
 	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
 
-// terminateStalledSQL ends the session of a writer that holds the crawl's lock and has stopped
-// halfway through what it was sending or reading, which no timeout of the server's covers.
+// terminateStalledSQL ends the session of a writer that holds the crawl's lock and has frozen in the middle of sending or
+// reading. None of the server's timeouts covers that case.
 const terminateStalledSQL = `SELECT pg_terminate_backend(a.pid) FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid
 	WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND l.classid::bigint << 32 | l.objid::bigint = ?1
 	AND a.datname = current_database() AND a.usename = current_user AND a.wait_event_type = 'Client'
@@ -47,7 +47,7 @@ func (tx *transaction) writes() bool {
 func (tx *transaction) try() error {
 	finished := false
 	defer func() {
-		if !finished { // after an error or a panic, closing is the one rollback that is sure to work
+		if !finished { // after an error or a panic, closing the connection is the only sure rollback
 			tx.close()
 		}
 	}()
@@ -89,14 +89,15 @@ func (tx *transaction) begin() {
 		end.Int64(d.Stall.Milliseconds())
 		end.Exec(nil)
 	}
-	// Its result is awaited like a read's, so no COMMIT is on its way before the lock is held.
+	// The lock is taken with Query, so that its result is awaited and COMMIT is never sent before the lock is held.
 	lock := tx.Prepare("SELECT pg_advisory_xact_lock(?)")
 	lock.Int64(d.server.lockKey(d.crawl))
 	lock.Query(func(driver.Row) bool { return false })
 	tx.wrote = false
 }
 
-// alreadyCommitted settles a COMMIT whose reply was lost. The lock is held, so that transaction is over.
+// alreadyCommitted reports whether an earlier try, whose COMMIT got no reply, did commit. This try holds the crawl's lock,
+// so the earlier one has ended and its receipt is either visible or gone for good.
 func (tx *transaction) alreadyCommitted() (committed bool) {
 	if tx.inDoubtSerial == 0 {
 		return false
@@ -114,7 +115,8 @@ func (tx *transaction) alreadyCommitted() (committed bool) {
 	return committed
 }
 
-// writeReceipt first lets the body see all its results, since it does not run again if the COMMIT is lost.
+// writeReceipt records the transaction's serial, so that alreadyCommitted can find out whether it committed. It first
+// delivers all pending results, because the body does not run again if the COMMIT succeeds and only its reply is lost.
 func (tx *transaction) writeReceipt() {
 	if !tx.writes() {
 		return
@@ -122,7 +124,7 @@ func (tx *transaction) writeReceipt() {
 	if tx.resultsPending {
 		tx.Wait()
 	}
-	// Work on the schema itself can simply be done again.
+	// Work on the schema itself (crawl 0) is safe to repeat, so it needs no receipt.
 	if d := tx.db; tx.wrote && tx.err == nil && d.crawl != 0 {
 		d.serial++
 		tx.inDoubtSerial = d.serial

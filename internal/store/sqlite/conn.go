@@ -13,18 +13,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// conn is one connection, and the session of whichever transaction has it.
+// conn is one connection. It is also the [driver.Session] of the transaction that is using it.
 type conn struct {
 	path string
 
-	// inUse is a lock. SQLite may sleep while it is held, and a test's fake clock
-	// moves on past goroutines that wait for a channel, but not for a mutex.
+	// inUse is a mutex made of a channel. SQLite may sleep while it is held, and the fake clock of testing/synctest
+	// advances while goroutines wait for a channel, but not while they wait for a sync.Mutex.
 	inUse chan struct{}
 	db    *sqlite3.Conn
 	stmts map[string]*statement
 	err   error
-	// writeErr is a failed write. After one, what is on disk is unknown, and
-	// trying a sync again could report a success that is none.
+	// writeErr is the first failed write, which every later write returns too. After a failure the state of the disk is
+	// unknown, and a repeated sync could falsely report success.
 	writeErr error
 	closed   bool
 }
@@ -53,6 +53,7 @@ func openConn(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error
 func (c *conn) lock()   { c.inUse <- struct{}{} }
 func (c *conn) unlock() { <-c.inUse }
 
+// wrapError adds the action, the path and, where there is one, the remedy.
 func (c *conn) wrapError(action string, err error) error {
 	withRemedy := func(remedy string) error {
 		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; %s, then run the same command again", action, c.path, err, remedy)}
@@ -73,7 +74,7 @@ func (c *conn) close() error {
 	defer c.unlock()
 	c.closed = true
 	for _, s := range c.stmts {
-		_ = s.stmt.Close() // it could only repeat an error already reported
+		_ = s.stmt.Close() // Close could only repeat an error that was already reported
 	}
 	if err := c.db.Close(); err != nil {
 		return c.wrapError("close", err)

@@ -9,12 +9,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
 
-// database is one crawl's file.
+// database is the SQLite file of one crawl, or of the job queue.
 type database struct {
 	name, base string
-	// reader has its own connection so that it does not wait for a sync.
+	// The reader has its own connection, so that it does not wait for the writer's syncs.
 	reader, writer *conn
-	lock           *os.File // nil unless this process owns the crawl
+	lock           *os.File // nil unless this process holds the crawl's lock
 }
 
 func (*database) ID() int64 { return 0 }
@@ -33,8 +33,8 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 
 func (c *database) Locked() bool { return c.lock != nil || oslock.Held(c.base+lockSuffix) }
 
-// yieldToRun leaves a gap for a crawl that is waiting to write. SQLite has no queue
-// of writers: one that waits just looks again every two milliseconds or so.
+// yieldToRun pauses so that a run in another process gets a chance to write. SQLite does not queue writers: a waiting
+// writer only polls, about every two milliseconds.
 func (c *database) yieldToRun() {
 	if c.lock == nil && c.Locked() {
 		time.Sleep(3 * time.Millisecond)
@@ -65,13 +65,13 @@ func (c *database) Shrink() error {
 	}
 	w.lock()
 	defer w.unlock()
-	if err := w.db.Exec("PRAGMA wal_checkpoint(PASSIVE)"); err != nil { // the file shrinks when the log is written back
+	if err := w.db.Exec("PRAGMA wal_checkpoint(PASSIVE)"); err != nil { // the file shrinks only at a checkpoint
 		return w.wrapError("shrink", err)
 	}
 	return nil
 }
 
-// Size leaves out the log.
+// Size does not count the write-ahead log.
 func (c *database) Size() (int64, error) {
 	info, err := os.Stat(c.base + dbSuffix)
 	if err != nil {

@@ -1,5 +1,4 @@
-// Package sqlite stores crawls in a folder, a database file for each, so that
-// two crawls never wait for each other.
+// Package sqlite stores crawls in a folder. Each crawl has its own database file, so two crawls never wait for each other.
 package sqlite
 
 import (
@@ -22,7 +21,7 @@ const (
 	lockSuffix = ".lock"
 )
 
-// Folder is a store. It is created by the first crawl.
+// Folder is the path of a store. The first crawl creates the folder.
 type Folder string
 
 func (f Folder) String() string { return string(f) }
@@ -42,7 +41,8 @@ func (f Folder) Names() ([]string, error) {
 	return names, nil
 }
 
-// base is absolute, so that it holds if the program changes its working folder.
+// base returns the path of a crawl's files without a suffix. It is absolute, so it stays valid if the working folder
+// changes.
 func (f Folder) base(name string) string {
 	path := filepath.Join(string(f), name)
 	if abs, err := filepath.Abs(path); err == nil {
@@ -51,8 +51,8 @@ func (f Folder) base(name string) string {
 	return path
 }
 
-// OpenForRun opens a crawl for a run, creating or migrating it as needed. No other
-// process can own it until Close, or until this one dies.
+// OpenForRun opens a crawl for a run, creating or migrating it as needed. It locks out other runs until Close is called or
+// this process dies.
 func (f Folder) OpenForRun(name string, _ driver.Options) (driver.Database, error) {
 	db, err := f.openExclusive(name, crawlSchema)
 	if errors.As(err, new(heldError)) {
@@ -61,10 +61,10 @@ func (f Folder) OpenForRun(name string, _ driver.Options) (driver.Database, erro
 	return db, err
 }
 
-// The job queue has a folder of its own, so that it is not taken for a crawl.
+// The job queue is in a subfolder, so that Names does not list it as a crawl.
 const jobsFolder, jobsName = "server", "jobs"
 
-// OpenJobsForServer opens the job queue for the one server that it can have.
+// OpenJobsForServer opens and locks the job queue. A SQLite store can have only one server.
 func (f Folder) OpenJobsForServer(driver.Options) (driver.Database, error) {
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store", f, err)
@@ -83,7 +83,7 @@ func (f Folder) OpenJobs() (driver.Database, error) {
 }
 
 func (f Folder) openExclusive(name string, schema []string) (_ driver.Database, err error) {
-	// Only the user may look inside, because cookies are kept here.
+	// The folder is private to the user, because the store holds cookies.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again",
 			f, err)
@@ -108,8 +108,8 @@ func (f Folder) openExclusive(name string, schema []string) (_ driver.Database, 
 	return c, nil
 }
 
-// restrictPermissions keeps a new crawl to its owner, even in a folder that is not, and
-// gives the log the permissions that the database has. Not every file system has any.
+// restrictPermissions makes a new database private to the user, even in a folder that others can read, and gives the
+// write-ahead log the database's permissions. Errors are ignored, because some file systems have no permissions.
 func (c *database) restrictPermissions(fresh bool) {
 	if fresh {
 		_ = os.Chmod(c.base+dbSuffix, 0o600)
@@ -119,7 +119,7 @@ func (c *database) restrictPermissions(fresh bool) {
 	}
 }
 
-// PartsFolder is where a crawl keeps the downloads that are on their way to a bucket.
+// PartsFolder returns the folder in which a crawl keeps downloads until they are uploaded to a bucket.
 func (f Folder) PartsFolder(name string) string { return f.base(name) + ".parts" }
 
 // Open opens a crawl that exists, whether or not it is running. It never migrates.
@@ -143,7 +143,7 @@ func (f Folder) open(name string, schema []string) (_ driver.Database, err error
 	return c, nil
 }
 
-// Delete forgets a crawl that is not running. Its feeds stay.
+// Delete removes a crawl that is not running. What its feeds have written is not removed.
 func (f Folder) Delete(name string) error {
 	c := &database{name: name, base: f.base(name)}
 	lock, err := c.acquireLock()
@@ -151,8 +151,8 @@ func (f Folder) Delete(name string) error {
 		return err
 	}
 	defer lock.Close()
-	// The database goes first: SQLite discards a log that has lost its database,
-	// but would take a database that has lost its log for whole.
+	// Remove the database first, in case we crash midway. SQLite discards a write-ahead log without a database, but would
+	// treat a database without its log as complete.
 	for _, suffix := range []string{dbSuffix, dbSuffix + "-wal", dbSuffix + "-shm"} {
 		if err := disk.Remove(c.base + suffix); err != nil {
 			return fmt.Errorf("delete crawl %q: %w", name, err)
@@ -161,6 +161,6 @@ func (f Folder) Delete(name string) error {
 	if err := os.RemoveAll(f.PartsFolder(name)); err != nil {
 		return fmt.Errorf("delete crawl %q: %w", name, err)
 	}
-	_ = os.Remove(lock.Name()) // Windows keeps an open file, and a spare one does no harm
+	_ = os.Remove(lock.Name()) // this fails on Windows, where the file is open; a leftover lock file is harmless
 	return disk.SyncFolder(string(f))
 }

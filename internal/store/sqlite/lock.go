@@ -24,12 +24,12 @@ func (c *database) acquireLock() (*os.File, error) {
 			return nil, heldError{c.name, string(pid)}
 		}
 		if oslock.StillNamed(lock) {
-			// The number only serves the message above, so failing to write it is no reason to stop.
+			// The process id is used only in heldError's message, so a failure to write it is ignored.
 			_ = lock.Truncate(0)
 			_, _ = lock.WriteString(strconv.Itoa(os.Getpid()))
 			return lock, nil
 		}
-		_ = lock.Close() // a delete removed it while we waited
+		_ = lock.Close() // Delete removed the file while we waited, so lock a new one
 	}
 }
 

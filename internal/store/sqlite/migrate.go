@@ -15,7 +15,7 @@ import (
 //go:embed migrations/*.sql jobs/*.sql
 var migrationFiles embed.FS
 
-// A schema's migrations[i] takes a file from format i to format i+1.
+// A schema is a list of migration files, in which file i upgrades a database from format i to format i+1.
 var (
 	crawlSchema, _ = fs.Glob(migrationFiles, "migrations/*.sql")
 	jobsSchema, _  = fs.Glob(migrationFiles, "jobs/*.sql")
@@ -73,8 +73,9 @@ func (c *conn) migrate(migrations []string) error {
 	return nil
 }
 
-// useWAL also lets the file shrink after a prune, which can be asked for only now.
-// It tries again by itself, because SQLite does not wait for a reader here.
+// useWAL switches a new database to WAL mode. It also enables incremental vacuum, which lets the file shrink after a prune
+// and can be enabled only on a new database. It retries by itself, because SQLite's busy timeout does not wait for a reader
+// here.
 func (c *conn) useWAL() error {
 	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		err := c.db.Exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")

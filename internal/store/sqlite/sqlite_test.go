@@ -38,7 +38,7 @@ func TestTheLibraryIsPastTheSharedLogBug(t *testing.T) {
 
 func TestFormats(t *testing.T) {
 	folder, c := openForRun(t)
-	// A later format that only adds leaves the file usable.
+	// A newer format that only adds to the schema can still be opened.
 	if err := c.writer.db.Exec("CREATE TABLE extra (x); PRAGMA user_version = 99"); err != nil {
 		t.Fatal(err)
 	}

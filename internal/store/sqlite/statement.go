@@ -9,13 +9,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// statement runs at once, and once for each member of a list.
+// statement runs immediately. If a parameter is a list, it runs once for each element.
 type statement struct {
 	c    *conn
 	stmt *sqlite3.Stmt
 	n    int // parameters bound so far
 
-	// One parameter may be a list, whose members bind binds.
+	// At most one parameter is a list. Without a list, listLen is 1 and bindElement is nil.
 	listLen     int
 	bindElement func(i int) error
 }
@@ -70,7 +70,7 @@ func (s *statement) Blobs(list [][]byte) {
 	s.listLen, s.bindElement = len(list), func(i int) error { return s.stmt.BindBlob(n, list[i]) }
 }
 
-// prepareRun binds a member of the list, and reports whether the statement is to run with it.
+// prepareRun binds the list element at index. It returns false at the end of the list or after an error.
 func (s *statement) prepareRun(index int) bool {
 	if index < s.listLen && s.bindElement != nil && s.c.err == nil {
 		s.c.err = s.bindElement(index)

@@ -1,9 +1,9 @@
-// Package background runs a goroutine that its starter can stop and wait for.
+// Package background runs goroutines that the caller can stop and wait for.
 package background
 
 import "time"
 
-// Go starts work, which is to return soon after done is closed. Stop closes that, and waits for it.
+// Go runs work in a goroutine. stop closes done and waits for work to return, which work should do promptly.
 func Go(work func(done <-chan struct{})) (stop func()) {
 	done, ended := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -16,7 +16,7 @@ func Go(work func(done <-chan struct{})) (stop func()) {
 	}
 }
 
-// Every calls step at an interval, the first time after one has passed, until stop.
+// Every calls step once per interval until stop is called. The first call comes after one interval.
 func Every(interval time.Duration, step func()) (stop func()) {
 	return Go(func(done <-chan struct{}) {
 		for ticks := time.Tick(interval); ; step() {

@@ -1,4 +1,4 @@
-// Package child starts processes that cannot outlive this one, and that are not given its secrets.
+// Package child starts processes that cannot outlive this process and do not inherit its secrets.
 package child
 
 import (
@@ -13,12 +13,12 @@ import (
 type Command struct {
 	Path string
 	Args []string
-	// Env is added to what is passed on of this process's own.
+	// Env is added to the environment that the child inherits.
 	Env    []string
 	Output *os.File
 }
 
-// secretVariables are the variables that hold the server's credentials, or may.
+// secretVariables may hold the server's credentials, so a child does not inherit them.
 var secretVariables = []string{
 	"DOGGED_USERNAME", "DOGGED_PASSWORD", "SCRAPYD_USERNAME", "SCRAPYD_PASSWORD", "DOGGED_SERVER", "DOGGED_STORE",
 }
@@ -26,7 +26,7 @@ var secretVariables = []string{
 // Process is a running child.
 type Process struct {
 	cmd *exec.Cmd
-	// release ends the child and whatever it has started. The end of this process does the same.
+	// release kills the child and its descendants. They are also killed if this process dies.
 	release func()
 }
 
@@ -44,14 +44,14 @@ func Start(c *Command) (*Process, error) {
 // PID is the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Wait returns when the process has ended, and ends whatever it has left running.
+// Wait waits for the process to exit, then kills any descendants that are still running.
 func (p *Process) Wait() *os.ProcessState {
-	_ = p.cmd.Wait() // the state says the same
+	_ = p.cmd.Wait() // ProcessState carries the same information
 	p.release()
 	return p.cmd.ProcessState
 }
 
-// Signal sends a signal. Where that one cannot be sent, it kills the process.
+// Signal sends a signal to the process. If the signal cannot be sent, as on Windows, it kills the process.
 func (p *Process) Signal(signal syscall.Signal) {
 	if p.cmd.Process.Signal(signal) != nil {
 		_ = p.cmd.Process.Kill() // it may have ended already

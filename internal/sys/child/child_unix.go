@@ -9,10 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// groupLeaderScript leads the child's process group, and kills it when the pipe from this process closes, as it does at any death.
+// groupLeaderScript runs as the leader of the child's process group. It kills the whole group when its input, a pipe from
+// this process, closes. The pipe closes however this process dies.
 const groupLeaderScript = `trap '' INT TERM HUP; read _; kill -KILL 0`
 
-// Tie puts a command that has yet to start in a process group of its own, which ends at release or with this process.
+// Tie arranges for cmd, which must not have started, to run in a new process group. The group is killed when release is
+// called or this process dies.
 func Tie(cmd *exec.Cmd) (release func(), _ error) {
 	leader := exec.Command("/bin/sh", "-c", groupLeaderScript)
 	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
@@ -26,7 +28,7 @@ func Tie(cmd *exec.Cmd) (release func(), _ error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	return func() {
 		_ = pipe.Close()
-		_ = leader.Wait() // it ends by its own signal
+		_ = leader.Wait() // the leader kills itself too, so this is always an error
 	}, nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Tie does nothing here, where only a process that has started can join a job.
+// Tie does nothing on Windows, where a process can join a job object only after it has started.
 func Tie(*exec.Cmd) (release func(), _ error) { return func() {}, nil }
 
 // start puts the child in a job object, which kills its members when its last handle closes.
@@ -37,7 +37,7 @@ func (p *Process) start() error {
 	return err
 }
 
-// SignalNamed returns the signal with a name such as INT, or 0. Here each of them kills.
+// SignalNamed returns the signal with a name such as INT, or 0. On Windows, every signal kills the process.
 func SignalNamed(name string) syscall.Signal {
 	return map[string]syscall.Signal{
 		"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "BREAK": syscall.SIGTERM,

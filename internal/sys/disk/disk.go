@@ -1,5 +1,5 @@
-// Package disk makes every change to a file whose order decides what survives a
-// power loss. Going through one place lets a test put a simulated disk behind them all.
+// Package disk performs every file operation whose order decides what survives a power loss. Because they all go through
+// this package, a test can put a simulated disk behind them.
 package disk
 
 import (
@@ -11,10 +11,10 @@ import (
 // File is an open file. It has only the methods that a simulated disk can follow.
 type File struct {
 	file   *os.File
-	offset int64 // where Write goes on
+	offset int64 // where the next Write starts
 }
 
-// Open opens a file to read and write. The flags are those of [os.OpenFile], but for O_TRUNC and O_APPEND.
+// Open opens a file for reading and writing. It takes the flags of [os.OpenFile], except O_TRUNC and O_APPEND.
 func Open(path string, flags int) (*File, error) {
 	f := &File{}
 	open := func(Op) (err error) {
@@ -27,13 +27,13 @@ func Open(path string, flags int) (*File, error) {
 	return f.fileOrError(do(Op{Kind: Create, Path: path}, open))
 }
 
-// OpenLocked is Open for a file that is to be ours alone. If it is another's, the error is [oslock.ErrHeld].
+// OpenLocked opens a file and locks it exclusively. If someone else holds the lock, the error is [oslock.ErrHeld].
 func OpenLocked(path string, flags int) (*File, error) {
 	f, err := Open(path, flags)
 	if err != nil {
 		return nil, err
 	}
-	if err = oslock.Lock(f.file); err == nil && !f.StillNamed() { // its owner removed it while we waited
+	if err = oslock.Lock(f.file); err == nil && !f.StillNamed() { // the previous holder removed the file while we waited
 		err = oslock.ErrHeld
 	}
 	if err != nil {
@@ -49,7 +49,7 @@ func (f *File) fileOrError(err error) (*File, error) {
 	return f, nil
 }
 
-// StillNamed reports whether the name that f was opened by still leads to it.
+// StillNamed reports whether the path that f was opened with still refers to f.
 func (f *File) StillNamed() bool { return oslock.StillNamed(f.file) }
 
 // Size returns the file's length.
@@ -73,7 +73,7 @@ func (f *File) WriteAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-// Write goes on from the last Write or Truncate.
+// Write writes at the offset where the last Write ended, or at the size given to a later Truncate.
 func (f *File) Write(p []byte) (int, error) {
 	n, err := f.WriteAt(p, f.offset)
 	f.offset += int64(n)
@@ -86,11 +86,11 @@ func (f *File) Truncate(size int64) error {
 	return do(Op{Kind: Truncate, Path: f.file.Name(), Offset: size}, func(Op) error { return f.file.Truncate(size) })
 }
 
-// Sync makes the content durable, but not the name. If it fails, the writes
-// before it may be lost even though a second Sync succeeds.
+// Sync makes the file's content durable, but not its name. If Sync fails, earlier writes may be lost even if a second Sync
+// succeeds.
 func (f *File) Sync() error {
 	return do(Op{Kind: Sync, Path: f.file.Name()}, func(Op) error { return f.file.Sync() })
 }
 
-// Close closes the file and ends its lock.
+// Close closes the file and releases its lock.
 func (f *File) Close() error { return f.file.Close() }

@@ -8,12 +8,12 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// Remedy is the way out of an error for which [InTrouble] holds.
+// Remedy is the advice to give a user about an error for which [InTrouble] is true.
 const Remedy = "make room on the disk or mend it"
 
 var diskErrors = []error{syscall.ENOSPC, syscall.EIO, syscall.EDQUOT, syscall.EFBIG, sqlite3.FULL, sqlite3.IOERR}
 
-// InTrouble reports whether an error comes of a disk that is full or failing.
+// InTrouble reports whether an error was caused by a full or failing disk.
 func InTrouble(err error) bool {
 	return slices.ContainsFunc(diskErrors, func(target error) bool { return errors.Is(err, target) })
 }

@@ -11,7 +11,7 @@ import (
 
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(path string) error {
-	if runtime.GOOS == "windows" { // it has no such call; NTFS journals names
+	if runtime.GOOS == "windows" { // Windows cannot sync a folder, and NTFS journals names anyway
 		return nil
 	}
 	return do(Op{Kind: SyncNames, Path: path}, func(Op) error {
@@ -29,8 +29,8 @@ func MakeFolder(path string, perm fs.FileMode) error {
 	parent := filepath.Dir(path)
 	_, err := os.Stat(path)
 	if err == nil {
-		// Whoever made it may have died before its name was durable. A parent that
-		// cannot be opened was not theirs to make it in.
+		// The process that created the folder may have died before it synced the parent, so sync the parent now. If the
+		// parent is forbidden, read-only or cannot be synced, dogged cannot have created the folder, so the error is ignored.
 		err := SyncFolder(parent)
 		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EROFS) {
 			return err
@@ -51,7 +51,7 @@ func MakeFolder(path string, perm fs.FileMode) error {
 	return SyncFolder(parent)
 }
 
-// Rename gives a closed file another name, durably, in place of any file that has it.
+// Rename durably renames a closed file, replacing any file at the new path.
 func Rename(from, to string) error {
 	if err := do(Op{Kind: Move, Path: from, To: to}, func(Op) error { return os.Rename(from, to) }); err != nil {
 		return err
@@ -59,7 +59,7 @@ func Rename(from, to string) error {
 	return SyncFolder(filepath.Dir(to))
 }
 
-// Remove removes a file or an empty folder, if it is there. A power loss may bring it back.
+// Remove removes a file or an empty folder, if it exists. The removal is not synced, so a power loss may undo it.
 func Remove(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -8,16 +8,16 @@ import (
 // Kind is what an Op does.
 type Kind int
 
-// The kinds.
+// The kinds of operation.
 const (
-	Create Kind = iota // a file, unless it exists
+	Create Kind = iota // create a file, unless it exists
 	Write
-	Truncate // to Offset
+	Truncate // set the length to Offset
 	Sync
 	Mkdir
 	Move
 	Unlink
-	SyncNames // of the folder at Path
+	SyncNames // sync the folder at Path
 )
 
 // Op is one change to the disk. A hook sees absolute paths.
@@ -28,17 +28,17 @@ type Op struct {
 	Data     []byte
 }
 
-// Hook stands between the program and the disk, in tests.
+// Hook intercepts every change to the disk, in tests.
 type Hook interface {
-	// Do carries op out by calling apply, perhaps with less data, or does not.
+	// Do performs op by calling apply. To simulate a failure, it may pass less data or not call apply at all.
 	Do(op Op, apply func(Op) error) error
-	// VFS names the SQLite VFS whose changes reach Do too.
+	// VFS returns the name of a SQLite VFS that sends its changes through Do too.
 	VFS() string
 }
 
 var hook atomic.Pointer[Hook]
 
-// SetHook installs a hook for the whole process, and returns what removes it.
+// SetHook installs a hook for the whole process, and returns a function that removes it.
 func SetHook(h Hook) (remove func()) {
 	hook.Store(&h)
 	return func() { hook.Store(nil) }

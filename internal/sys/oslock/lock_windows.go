@@ -13,7 +13,7 @@ func tryLock(f *os.File, exclusive bool) error {
 	if exclusive {
 		flags |= windows.LOCKFILE_EXCLUSIVE_LOCK
 	}
-	// Windows enforces its locks, so take a byte far past any content.
+	// Locks on Windows are mandatory, so lock a byte far beyond any content.
 	where := &windows.Overlapped{OffsetHigh: math.MaxInt32}
 	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, where)
 	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {

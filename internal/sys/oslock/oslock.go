@@ -1,8 +1,8 @@
 // Package oslock takes advisory locks on open files. A lock ends when its file
 // is closed or its process dies, so it never has to be cleaned up.
 //
-// The usual libraries open the file themselves and lock its first byte, which
-// on Windows would shut out both our own writes to a feed and its readers.
+// The usual libraries open the file themselves and lock its first byte. On Windows, that would block both our own writes to
+// a feed's file and other programs that read it.
 package oslock
 
 import (
@@ -14,10 +14,11 @@ import (
 // ErrHeld means that someone else has the lock.
 var ErrHeld = errors.New("locked by another process")
 
-// lockTimeout outlasts a [Held] in another process, and a killed owner's last moments.
+// lockTimeout is how long Lock retries. It covers the brief lock that [Held] takes in another process, and the time that a
+// killed process needs to exit.
 const lockTimeout = 500 * time.Millisecond
 
-// Lock makes f's lock ours alone, or returns [ErrHeld].
+// Lock locks f exclusively, or returns [ErrHeld].
 func Lock(f *os.File) error {
 	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(5 * time.Millisecond) {
 		if err := tryLock(f, true); !errors.Is(err, ErrHeld) || time.Now().After(deadline) {
@@ -36,8 +37,8 @@ func Held(path string) bool {
 	return errors.Is(tryLock(f, false), ErrHeld)
 }
 
-// StillNamed reports whether the name that f was opened by still leads to it. A
-// lock on a file that has lost its name keeps nobody out.
+// StillNamed reports whether the path that f was opened with still refers to f. A lock on a file that has been removed or
+// replaced excludes nobody.
 func StillNamed(f *os.File) bool {
 	open, err := f.Stat()
 	if err != nil {

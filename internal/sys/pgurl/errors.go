@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// IsTransient reports whether an error from a connection may be gone on the next.
+// IsTransient reports whether an error from a connection might not recur on a new connection.
 func IsTransient(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
@@ -21,10 +21,11 @@ func IsTransient(err error) bool {
 		return true
 	}
 	class := pgErr.Code[:2]
-	return class == "08" || class == "57" || class == "40" // the connection; a shutdown; a deadlock
+	return class == "08" || class == "57" || class == "40" // a connection failure, a shutdown, or a rollback such as a deadlock
 }
 
-// Cause leaves out the repetitions of a driver that has tried several ways to connect.
+// Cause returns the server's message or the innermost error's text. The full text repeats itself, because pgconn reports
+// each way in which it tried to connect.
 func Cause(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return pgErr.Message

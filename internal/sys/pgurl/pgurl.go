@@ -1,5 +1,5 @@
-// Package pgurl connects to the PostgreSQL database that a URL names, and reads the errors of that connection.
-// The store and the table feeds both use it.
+// Package pgurl connects to the PostgreSQL database that a URL names, and classifies the connection's errors. The store and
+// the table feeds both use it.
 package pgurl
 
 import (
@@ -19,13 +19,14 @@ func IsURL(text string) bool {
 	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
 }
 
-// Address is a database to connect to. What its URL leaves out comes from the PG variables and files, as for psql.
+// Address is a database to connect to. As with psql, settings that the URL omits come from the PG* variables and from files
+// such as ~/.pgpass.
 type Address struct {
 	config   *pgconn.Config
 	redacted string
 }
 
-// Parse reads a URL. Its errors quote no password.
+// Parse parses a URL. Its errors never quote a password.
 func Parse(text string) (*Address, error) {
 	redacted, err := withoutPasswords(text)
 	if err != nil {
@@ -45,7 +46,7 @@ func Parse(text string) (*Address, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	// A server that vanishes without a word is noticed within half a minute.
+	// Keep-alives detect a server that has silently disappeared within half a minute.
 	dialer := net.Dialer{
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3},
 	}
@@ -58,7 +59,7 @@ func withoutPasswords(text string) (string, error) {
 	scheme, rest, _ := strings.Cut(text, "://")
 	rest, query, _ := strings.Cut(rest, "?")
 	authority, path, _ := strings.Cut(rest, "/")
-	// A password with one of these in it would be read, and shown, as a host or a database.
+	// If a password contains an unescaped /, ? or #, part of it would be parsed, and shown, as a host or a database name.
 	if strings.Contains(path, "@") || strings.Contains(text, "#") ||
 		strings.Contains(authority, ":") && !strings.Contains(authority, "@") && strings.Contains(query, "@") {
 		return "", errors.New("this URL is ambiguous; in a password, write / as %2F, ? as %3F and # as %23, or use PGPASSWORD")
@@ -85,7 +86,7 @@ func (a *Address) Connect(ctx context.Context) (*pgconn.PgConn, error) {
 	return pgconn.ConnectConfig(ctx, a.config.Copy())
 }
 
-// TakeParam removes a parameter of ours from the URL's query, so that the server is not sent it, and returns its value.
+// TakeParam returns the value of one of dogged's own URL parameters, and removes it so that it is not sent to the server.
 func (a *Address) TakeParam(name string) string {
 	value := a.config.RuntimeParams[name]
 	delete(a.config.RuntimeParams, name)

@@ -1,4 +1,4 @@
-// Package s3 reaches S3-compatible storage, with the settings that AWS's own tools read.
+// Package s3 is a client for S3-compatible storage. It reads the same settings as AWS's own tools.
 package s3
 
 import (
@@ -23,14 +23,16 @@ import (
 const Scheme = "s3://"
 
 const (
-	// partSize is held in memory during an upload, and allows objects of 160 GiB.
+	// partSize is the smallest part of a multipart upload, and is held in memory. Put uses larger parts for an object of
+	// more than about 140 GiB.
 	partSize = 16 << 20
-	// idleTimeout is how long a connection may move no byte.
+	// idleTimeout is how long a connection may go without sending or receiving a byte.
 	idleTimeout = 30 * time.Second
-	markKey     = "Dogged"
+	// markKey is the metadata key of an object's mark, a string by which dogged recognises the objects that it has stored.
+	markKey = "Dogged"
 )
 
-// Client is safe for concurrent use.
+// Client talks to one S3 endpoint. It is safe for concurrent use.
 type Client struct {
 	client    *minio.Client
 	transport *http.Transport
@@ -49,8 +51,7 @@ func Split(location string) (bucket, key string, err error) {
 	return bucket, key, nil
 }
 
-// New returns a client, without sending anything. An empty endpoint is taken
-// from the environment, or else is AWS.
+// New returns a client, without sending anything. If endpoint is empty, it comes from the environment, and defaults to AWS.
 func New(endpoint string) (*Client, error) {
 	const aws = "https://s3.amazonaws.com"
 	endpoint = cmp.Or(endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), aws)
@@ -60,7 +61,7 @@ func New(endpoint string) (*Client, error) {
 		return nil, errors.New("an S3 endpoint is written https://host[:port], with no path or credentials")
 	}
 	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	// A machine's role is good only at AWS, so no other endpoint makes us ask for it.
+	// An instance role's credentials work only at AWS, so the metadata service is not asked for any other endpoint.
 	if strings.HasSuffix(u.Hostname(), ".amazonaws.com") && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
 		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 5 * time.Second}})
 	}
@@ -82,7 +83,7 @@ func (c *Client) Endpoint() string { return c.client.EndpointURL().Host }
 // Close closes the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Mark returns the mark that an object was put with, which is empty if it is not ours.
+// Mark returns the mark that was given to Put for an object. The mark is empty if dogged did not store the object.
 func (c *Client) Mark(ctx context.Context, location string) (mark string, exists bool, err error) {
 	bucket, key, err := Split(location)
 	if err != nil {
@@ -103,7 +104,7 @@ func (c *Client) Put(ctx context.Context, location string, body io.Reader, size 
 	}
 	_, err = c.client.PutObject(ctx, bucket, key, body, size, minio.PutObjectOptions{
 		ContentType: contentType, UserMetadata: map[string]string{markKey: mark}, NumThreads: 1,
-		PartSize: uint64(max(partSize, size/9000)), // S3 takes 10,000 parts
+		PartSize: uint64(max(partSize, size/9000)), // S3 allows at most 10,000 parts
 	})
 	return withHint(err)
 }
@@ -127,7 +128,8 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return idleTimeoutConn{conn}, nil
 }
 
-// idleTimeoutConn fails when it stalls. An upload may take any time, so nothing else bounds it.
+// idleTimeoutConn fails after idleTimeout without traffic. An upload may take any length of time, so it has no overall
+// timeout.
 type idleTimeoutConn struct{ net.Conn }
 
 func (c idleTimeoutConn) Write(p []byte) (int, error) {
