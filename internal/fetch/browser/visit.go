@@ -117,11 +117,17 @@ func (v *visit) idleFor() time.Duration {
 	return time.Since(v.lastResponse) + 1
 }
 
-// readScript returns the page's HTML, or "" if the page is not ready. It removes <noscript> elements, which handlers would
-// mistake for content. If a script has changed the page's URL, it sets <base> so that links resolve as in the browser.
+// readScript returns the page's HTML, "" if the page is not ready, or null if the browser cannot parse the selector. (The
+// DOM standard fixes the name of that exception.) It removes <noscript> elements, which handlers would mistake for content.
+// If a script has changed the page's URL, it sets <base> so that links resolve as in the browser.
 const readScript = `((css, xpath, limit, url) => {
-	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete" || css && !document.querySelector(css) ||
-		xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
+	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete") return "";
+	try {
+		if (css && !document.querySelector(css) ||
+			xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
+	} catch (e) {
+		return e.name == "SyntaxError" ? null : "";
+	}
 	document.querySelectorAll("noscript").forEach(n => n.remove());
 	if (document.baseURI != url) (document.querySelector("base[href]") || document.head.appendChild(document.createElement("base"))).href = document.baseURI;
 	return ((document.doctype ? "<!doctype html>" : "") + document.documentElement.outerHTML).slice(0, limit + 1).toWellFormed();
@@ -150,7 +156,7 @@ func (v *visit) load() (string, error) {
 			continue
 		}
 		switch body, err := chromedp.Run(v.ctx, chromedp.Evaluate[string](script)); {
-		case err != nil && strings.Contains(err.Error(), "SyntaxError"):
+		case errors.Is(err, chromedp.ErrJSNull):
 			return "", &fetch.Error{
 				Category: crawl.Parse, Reason: fmt.Sprintf("a browser does not know the selector %s", v.waitFor),
 			}
