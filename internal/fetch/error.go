@@ -77,8 +77,7 @@ func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 	}
 	switch {
 	case op != nil && (op.Op == "proxyconnect" || op.Op == "socks connect"):
-		// A SOCKS server passes on the host's failures too, each as an "unknown error".
-		e.Category, e.causedByProxy = crawl.Proxy, !strings.Contains(e.Reason, "unknown error")
+		e.Category, e.causedByProxy = crawl.Proxy, !isSOCKSFailureReply(op)
 	case errors.Is(err, context.DeadlineExceeded) || netErr != nil && netErr.Timeout():
 		e.Category, e.Reason = crawl.Timeout, fmt.Sprintf("no whole answer within %v (--timeout)", route.timeout)
 	case isCertificateError(err), route.handshakeFailed.Load() && !hungUp && (op == nil || op.Op == "remote error"):
@@ -89,6 +88,16 @@ func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 		e.Reason = "the connection closed with no answer"
 	}
 	return e
+}
+
+// isSOCKSFailureReply reports whether a SOCKS proxy accepted us and then replied that it could not connect to the host.
+// Such a proxy works, unlike a proxy that fails the handshake or hangs up.
+//
+// This has to go by the wording. net/http makes the error with errors.New and has no trace hook inside the handshake, so
+// the only other way would be to wrap each connection and parse the protocol a second time. TestWhoIsBlamedForASOCKSFailure
+// fails if the wording changes.
+func isSOCKSFailureReply(op *net.OpError) bool {
+	return op.Op == "socks connect" && strings.HasPrefix(op.Err.Error(), "unknown error ")
 }
 
 func isCertificateError(err error) bool {
