@@ -13,6 +13,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,8 +61,8 @@ func New(config Config) *Client {
 	c := &Client{Config: config}
 	c.unguarded, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
 	c.chain = RoundTripFunc(c.send)
-	for i := len(c.Middleware) - 1; i >= 0; i-- {
-		c.chain = c.Middleware[i](c.chain)
+	for _, wrap := range slices.Backward(c.Middleware) {
+		c.chain = wrap(c.chain)
 	}
 	return c
 }

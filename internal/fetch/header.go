@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -43,7 +44,7 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	}
 	if c.Headers != nil {
 		for name, values := range c.Headers(to.Host()) {
-			header[name] = values[:len(values):len(values)]
+			header[name] = slices.Clip(values)
 		}
 	}
 	trusted := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())

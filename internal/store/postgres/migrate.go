@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,7 +104,7 @@ func (d *database) migrate() error {
 			w.Fail(err)
 			steps := []string{string(script), "UPDATE format SET version = " + strconv.FormatInt(f.format+1, 10)}
 			if !f.exists { // IF NOT EXISTS would need the CREATE privilege even if the schema exists
-				steps = append([]string{"CREATE SCHEMA " + quoteIdentifier(d.server.schema)}, steps...)
+				steps = slices.Insert(steps, 0, "CREATE SCHEMA "+quoteIdentifier(d.server.schema))
 			}
 			w.execScript(strings.Join(steps, ";\n"))
 		})
