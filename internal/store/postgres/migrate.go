@@ -41,7 +41,8 @@ func (c *conn) inspectSchema() (f schemaState) {
 	})
 	c.Wait()
 	if ours {
-		c.Prepare("SELECT version, oldest FROM " + quoteIdentifier(c.db.server.schema) + ".format").Query(func(r driver.Row) bool {
+		query = c.Prepare("SELECT version, oldest FROM " + quoteIdentifier(c.db.server.schema) + ".format")
+		query.Query(func(r driver.Row) bool {
 			f.format, f.oldest = r.Int64(0), r.Int64(1)
 			return false
 		})
