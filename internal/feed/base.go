@@ -16,31 +16,31 @@ type base struct {
 	spec   Spec
 	config *Config
 	progress
-	// others are the crawl's other feeds of the same shape, one of which this may be under a new name.
-	others []progress
-	// known says that progress came from the store. reshaped says that the store
+	// movedCandidates are the crawl's other feeds of the same shape, one of which this may be under a new name.
+	movedCandidates []progress
+	// hasProgress says that progress came from the store. reshaped says that the store
 	// has this name with another shape.
-	known, reshaped bool
-	// stager tells this writer's staged files from those of a worker that may yet wake.
-	stager string
+	hasProgress, optionsChanged bool
+	// ownStagingID tells this writer's staged files from those of a worker that may yet wake.
+	ownStagingID string
 }
 
 func newBase(spec Spec, config *Config) (*base, error) {
-	b := &base{source: source{spec.shape, config.Store}, spec: spec, config: config}
+	b := &base{source: source{spec.output, config.Store}, spec: spec, config: config}
 	b.Name = config.StoredName(spec)
 	b.reset()
-	if config.shared() {
-		b.stager = "." + rand.Text()[:10]
+	if config.inFleet() {
+		b.ownStagingID = "." + rand.Text()[:10]
 	}
-	all, err := loadAll(config.Store)
+	all, err := loadProgress(config.Store)
 	for _, p := range all {
-		switch same := p.Shape.equal(spec.shape); {
+		switch same := p.Output.equal(spec.output); {
 		case p.Name == b.Name && same:
-			b.progress, b.known = p, true
+			b.progress, b.hasProgress = p, true
 		case p.Name == b.Name:
-			b.reshaped = true
+			b.optionsChanged = true
 		case same && isLocal(p.Name):
-			b.others = append(b.others, p)
+			b.movedCandidates = append(b.movedCandidates, p)
 		}
 	}
 	return b, err
@@ -49,7 +49,7 @@ func newBase(spec Spec, config *Config) (*base, error) {
 // reset goes back to before the first record.
 func (b *base) reset() {
 	b.progress = progress{
-		ID: b.ID, Name: b.Name, Shape: b.shape, Token: rand.Text(), Columns: b.firstColumns(b.config.Types), Copies: b.Copies,
+		ID: b.ID, Name: b.Name, Output: b.outputOptions, Token: rand.Text(), Columns: b.initialColumns(b.config.Types), Copies: b.Copies,
 	}
 }
 
@@ -75,19 +75,19 @@ func (b *base) save() error {
 	return err
 }
 
-func (b *base) intend(i intent) error {
+func (b *base) setIntent(i intent) error {
 	b.Intent = i
 	return b.save()
 }
 
 var errForeign = errors.New("move it away or pass --overwrite")
 
-// foreign is the error for something at name that is not as this feed left it.
-func (b *base) foreign(name string) error {
+// foreignError is the error for something at name that is not as this feed left it.
+func (b *base) foreignError(name string) error {
 	why := "already exists, and this crawl did not write it"
-	if b.reshaped {
+	if b.optionsChanged {
 		why = "was written with other options"
-	} else if b.known && !b.spec.batched() && b.Place == b.here() && b.Cursor+b.Content.Length > 0 {
+	} else if b.hasProgress && !b.spec.batched() && b.WriterLocation == b.currentLocation() && b.Cursor+b.Content.Length > 0 {
 		why = "was changed since dogged wrote it"
 	}
 	return fmt.Errorf("%s %s; %w", name, why, errForeign)

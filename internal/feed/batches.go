@@ -13,13 +13,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// batches delivers numbered documents. The records of each are fixed in the
+// batchSink delivers numbered documents. The records of each are fixed in the
 // store before it is written, so writing it again gives the same document.
-type batches struct {
+type batchSink struct {
 	*base
-	place place
-	// filling is the batch after the fixed one, as far as the log has been read.
-	filling struct {
+	destination destination
+	// pending is the batch after the fixed one, as far as the log has been read.
+	pending struct {
 		through     int64
 		items, size int
 		since       time.Time
@@ -27,27 +27,27 @@ type batches struct {
 }
 
 func batchName(target string, n int64) string {
-	return strings.ReplaceAll(target, batchPart, fmt.Sprintf("%06d", n))
+	return strings.ReplaceAll(target, batchPlaceholder, fmt.Sprintf("%06d", n))
 }
 
-func (b *batches) next() string { return batchName(b.spec.target, b.Batch+1) }
+func (b *batchSink) nextName() string { return batchName(b.spec.target, b.Batch+1) }
 
-func (b *batches) open() error {
-	if b.reshaped && !b.config.Overwrite {
+func (b *batchSink) open() error {
+	if b.optionsChanged && !b.config.Overwrite {
 		return errors.New("it was begun with other options; keep those, or pass --overwrite to deliver every item again from batch 1")
 	}
-	if err := b.place.open(); err != nil {
+	if err := b.destination.open(); err != nil {
 		return err
 	}
 	if b.spec.kind == toFile {
-		b.findMoved()
+		b.adoptMoved()
 		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged {
-			if err := b.clear(); err != nil {
+			if err := b.removeOldBatches(); err != nil {
 				return err
 			}
 		}
 		if b.Intent != staged {
-			if _, err := b.vacant(); err != nil {
+			if _, err := b.needsWriting(); err != nil {
 				return err
 			}
 		}
@@ -60,10 +60,10 @@ func (b *batches) open() error {
 	return b.save()
 }
 
-// clear removes the batches of an earlier feed. There may have been more of
+// removeOldBatches removes the batches of an earlier feed. There may have been more of
 // them than there will be now, and a reader would take the rest for ours.
-func (b *batches) clear() error {
-	paths, err := filesLike(b.spec.target, namePattern(b.spec.target))
+func (b *batchSink) removeOldBatches() error {
+	paths, err := matchingFiles(b.spec.target, namePattern(b.spec.target))
 	for _, path := range paths {
 		if err == nil {
 			err = disk.Remove(path)
@@ -73,15 +73,15 @@ func (b *batches) clear() error {
 }
 
 // checkEndpoint makes sure that a bucket under a new address is the one that has the batches so far.
-func (b *batches) checkEndpoint() error {
+func (b *batchSink) checkEndpoint() error {
 	if b.spec.kind != toS3 || b.Endpoint == b.config.S3.Endpoint() {
 		return nil
 	}
 	if b.Batch > 0 {
-		switch holds, err := b.place.holds(batchName(b.spec.target, b.Batch), 0); {
+		switch state, err := b.destination.inspect(batchName(b.spec.target, b.Batch), 0); {
 		case err != nil:
 			return err
-		case holds == outdated || holds == current:
+		case state == documentOutdated || state == documentCurrent:
 		case b.config.Overwrite:
 			b.reset()
 		default:
@@ -92,38 +92,38 @@ func (b *batches) checkEndpoint() error {
 	return b.save()
 }
 
-// findMoved continues a feed whose last batch is here, under the name it would have.
-func (b *batches) findMoved() {
-	for _, other := range b.others {
-		if !b.known && other.Batch > 0 && path.Base(other.Name) == path.Base(b.Name) {
+// adoptMoved continues a feed whose last batch is here, under the name it would have.
+func (b *batchSink) adoptMoved() {
+	for _, other := range b.movedCandidates {
+		if !b.hasProgress && other.Batch > 0 && path.Base(other.Name) == path.Base(b.Name) {
 			if got, err := digestOfFile(batchName(b.spec.target, other.Batch)); err == nil && got == other.Content {
 				b.adopt(other)
-				b.known = true
+				b.hasProgress = true
 			}
 		}
 	}
 }
 
-// vacant reports whether the next batch is still to be written, or fails if its name is taken.
-func (b *batches) vacant() (bool, error) {
-	holds, err := b.place.holds(b.next(), b.Through, b.Next)
-	if err == nil && holds == foreign && !b.config.Overwrite {
-		err = b.foreign(b.next())
+// needsWriting reports whether the next batch is still to be written, or fails if its name is taken.
+func (b *batchSink) needsWriting() (bool, error) {
+	state, err := b.destination.inspect(b.nextName(), b.Through, b.StagedDigest)
+	if err == nil && state == documentForeign && !b.config.Overwrite {
+		err = b.foreignError(b.nextName())
 	}
-	return holds != current, err
+	return state != documentCurrent, err
 }
 
-func (b *batches) advance(last int64, final bool) error {
+func (b *batchSink) advance(last int64, final bool) error {
 	if err := b.checkEndpoint(); err != nil {
 		return err
 	}
 	for {
 		if b.Through <= b.Cursor {
-			if full, err := b.fill(last, final); err != nil || !full {
+			if full, err := b.cutBatch(last, final); err != nil || !full {
 				return err
 			}
 		}
-		if b.spec.kind != toFile && b.config.hurried() {
+		if b.spec.kind != toFile && b.config.skippingBacklog() {
 			return errors.New("the run was stopped before it had caught up")
 		}
 		if err := b.send(); err != nil {
@@ -132,69 +132,69 @@ func (b *batches) advance(last int64, final bool) error {
 	}
 }
 
-// fill reads on, and fixes the next batch if it is full or due.
-func (b *batches) fill(last int64, final bool) (fixed bool, err error) {
-	f, limits := &b.filling, b.spec.limits
-	f.through = max(f.through, b.Cursor)
+// cutBatch reads on, and fixes the next batch if it is full or due.
+func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
+	p, limits := &b.pending, b.spec.limits
+	p.through = max(p.through, b.Cursor)
 	var full bool
 	var object []byte
-	err = b.records(f.through, last, func(r *crawl.Record) (bool, error) {
+	err = b.records(p.through, last, func(r *crawl.Record) (bool, error) {
 		if limits.size > 0 {
-			object = b.object(object[:0], r)
-			full = f.items > 0 && f.size+len(object)+1 > limits.size
+			object = b.appendObject(object[:0], r)
+			full = p.items > 0 && p.size+len(object)+1 > limits.size
 			if full {
 				return false, nil
 			}
 		}
-		if f.items == 0 {
-			f.since = r.ObservedAt
+		if p.items == 0 {
+			p.since = r.ObservedAt
 		}
-		f.through, f.items, f.size = r.Seq, f.items+1, f.size+len(object)+1
-		full = f.items == limits.items
+		p.through, p.items, p.size = r.Seq, p.items+1, p.size+len(object)+1
+		full = p.items == limits.items
 		return !full, nil
 	})
 	if err != nil {
 		return false, err
 	}
 	if !full {
-		f.through = max(f.through, last)
-		if f.items == 0 && f.through > b.Cursor { // none of these was for this feed
-			b.Cursor = f.through
+		p.through = max(p.through, last)
+		if p.items == 0 && p.through > b.Cursor { // none of these was for this feed
+			b.Cursor = p.through
 			return false, b.save()
 		}
-		if f.items == 0 || !final && (limits.age == 0 || time.Since(f.since) < limits.age) {
+		if p.items == 0 || !final && (limits.age == 0 || time.Since(p.since) < limits.age) {
 			return false, nil
 		}
 	}
-	if b.Columns, err = b.widen(b.Columns, b.objects(b.Cursor, f.through)); err != nil {
+	if b.Columns, err = b.extendColumns(b.Columns, b.objects(b.Cursor, p.through)); err != nil {
 		return false, err
 	}
-	b.Through, f.items, f.size = f.through, 0, 0
+	b.Through, p.items, p.size = p.through, 0, 0
 	return true, b.save()
 }
 
-func (b *batches) send() error {
+func (b *batchSink) send() error {
 	// A batch that is staged and has lost its hidden name was delivered, so whatever has its name now is not our concern.
-	waiting, _ := isPlainFile(stagedName(b.next(), b.Stager))
-	if !waiting && b.Place != b.here() { // unless that was on another machine, where it may be stuck
+	stillStaged, _ := isPlainFile(stagedName(b.nextName(), b.StagingID))
+	if !stillStaged && b.WriterLocation != b.currentLocation() { // unless that was on another machine, where it may be stuck
 		b.Intent = ""
 	}
-	vacant, err := false, error(nil)
-	if b.Intent != staged || waiting {
-		vacant, err = b.vacant()
+	needed, err := false, error(nil)
+	if b.Intent != staged || stillStaged {
+		needed, err = b.needsWriting()
 	}
 	switch {
 	case err != nil:
 	case b.Intent == staged:
-		err = b.place.publish(b.next())
-	case vacant:
-		err = b.deliver(b.place, b.next(), b.Cursor, b.Through)
+		err = b.destination.publish(b.nextName())
+	case needed:
+		err = b.deliver(b.destination, b.nextName(), b.Cursor, b.Through)
 	}
 	if err != nil {
 		return err
 	}
-	b.Batch, b.Cursor, b.Content, b.Next = b.Batch+1, b.Through, b.Next, digest{}
-	return b.intend("")
+	b.Batch, b.Cursor, b.Content, b.StagedDigest = b.Batch+1, b.Through, b.StagedDigest, digest{}
+	return b.setIntent("")
 }
 
-func (b *batches) release() { b.place.release() }
+func (b *batchSink) release() { b.destination.release() }

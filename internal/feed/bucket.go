@@ -16,21 +16,21 @@ func (*bucket) publish(string) error { return nil }
 
 func (b *bucket) mark(through int64) string { return fmt.Sprint(b.Token, "-", through) }
 
-func (b *bucket) holds(name string, through int64, _ ...digest) (holding, error) {
+func (b *bucket) inspect(name string, through int64, _ ...digest) (documentState, error) {
 	mark, exists, err := b.config.S3.Mark(context.Background(), name)
 	switch {
 	case !exists:
-		return nothing, down(err)
+		return documentAbsent, transient(err)
 	case mark == b.mark(through):
-		return current, nil
+		return documentCurrent, nil
 	case strings.HasPrefix(mark, b.Token):
-		return outdated, nil
+		return documentOutdated, nil
 	}
-	return foreign, nil
+	return documentForeign, nil
 }
 
 func (b *bucket) stage(name string, through int64, write func(io.Writer) error) error {
 	return b.spool(write, func(body *io.SectionReader) error {
-		return down(b.config.S3.Put(context.Background(), name, body, body.Size(), b.contentType(), b.mark(through)))
+		return transient(b.config.S3.Put(context.Background(), name, body, body.Size(), b.contentType(), b.mark(through)))
 	})
 }

@@ -88,8 +88,8 @@ func (c columns) index(name string, last int) int {
 	return slices.IndexFunc(c, func(c column) bool { return c.Name == name })
 }
 
-// learn takes in the fields of one record.
-func (c *columns) learn(object []byte) error {
+// addFields takes in the fields of one record.
+func (c *columns) addFields(object []byte) error {
 	at := -1
 	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if len(*c) > maxColumns {
@@ -118,33 +118,33 @@ func (c columns) values(object []byte) []gjson.Result {
 	return values
 }
 
-// firstColumns are the columns known before any record is read.
-func (s shape) firstColumns(declared []crawl.ItemType) columns {
-	fields := s.declaredFields(declared)
+// initialColumns are the columns known before any record is read.
+func (o outputOptions) initialColumns(declared []crawl.ItemType) columns {
+	fields := o.declaredFields(declared)
 	switch {
-	case !s.tabular():
+	case !o.tabular():
 		return nil
-	case len(s.Fields) > 0:
-		return namedColumns(s.Fields)
-	case len(fields) == 0 || s.NoMeta:
+	case len(o.Fields) > 0:
+		return namedColumns(o.Fields)
+	case len(fields) == 0 || o.NoMeta:
 		return namedColumns(fields)
 	}
 	return namedColumns(slices.Concat(fields, crawl.MetaFields))
 }
 
-// widen returns c with the fields of objects taken in.
-func (s shape) widen(c columns, objects objects) (columns, error) {
-	if !s.tabular() {
+// extendColumns returns c with the fields of objects taken in.
+func (o outputOptions) extendColumns(c columns, objects objects) (columns, error) {
+	if !o.tabular() {
 		return nil, nil
 	}
 	c = slices.Clone(c)
-	err := objects(c.learn)
+	err := objects(c.addFields)
 	return c, err
 }
 
 // metaLast moves our fields behind the items' own, unless the user gave an order.
-func (s shape) metaLast(c columns) columns {
-	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(s.Fields) == 0 {
+func (o outputOptions) metaLast(c columns) columns {
+	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(o.Fields) == 0 {
 		slices.SortStableFunc(c, func(a, b column) int {
 			return slices.Index(ours, a.Name) - slices.Index(ours, b.Name)
 		})

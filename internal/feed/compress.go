@@ -7,31 +7,31 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// packer compresses. Both formats allow one stream to follow another, which is
+// compressor compresses. Both formats allow one stream to follow another, which is
 // how a compressed file is appended to.
-type packer interface {
+type compressor interface {
 	io.WriteCloser
 	Reset(io.Writer)
 }
 
-func (s shape) newPacker() packer {
-	switch s.Compression {
+func (o outputOptions) newCompressor() compressor {
+	switch o.Compression {
 	case "gz":
 		return gzip.NewWriter(nil)
 	case "zst":
 		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true)) // the options are valid
 		return w
 	}
-	return &unpacked{}
+	return &noCompression{}
 }
 
-type unpacked struct{ io.Writer }
+type noCompression struct{ io.Writer }
 
-func (u *unpacked) Reset(w io.Writer) { u.Writer = w }
-func (*unpacked) Close() error        { return nil }
+func (u *noCompression) Reset(w io.Writer) { u.Writer = w }
+func (*noCompression) Close() error        { return nil }
 
-func (s shape) unpack(r io.Reader) (io.ReadCloser, error) {
-	switch s.Compression {
+func (o outputOptions) decompress(r io.Reader) (io.ReadCloser, error) {
+	switch o.Compression {
 	case "gz":
 		return gzip.NewReader(r)
 	case "zst":

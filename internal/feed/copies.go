@@ -2,18 +2,18 @@ package feed
 
 import "slices"
 
-// leftCopy is a single file as a worker left it, perhaps on another machine.
-type leftCopy struct {
+// fileCopy is a single file as a worker left it, perhaps on another machine.
+type fileCopy struct {
 	Cursor   int64    `json:"cursor"`
 	Progress progress `json:"progress"`
 }
 
 // rememberCopy lets the file that the progress describes be known again, when its worker is back.
 func (b *base) rememberCopy() {
-	const most = 32
-	if p := b.progress; b.config.shared() && (p.Intent == appending || p.Content.Length > 0) {
+	const maxCopies = 32
+	if p := b.progress; b.config.inFleet() && (p.Intent == appending || p.Content.Length > 0) {
 		p.Copies = nil
-		b.Copies = append(b.Copies[max(0, len(b.Copies)+1-most):], leftCopy{p.Cursor, p})
+		b.Copies = append(b.Copies[max(0, len(b.Copies)+1-maxCopies):], fileCopy{p.Cursor, p})
 	}
 }
 

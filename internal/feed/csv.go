@@ -11,9 +11,9 @@ import (
 
 // delimited is CSV as RFC 4180 has it, but with the line ends of Unix.
 type delimited struct {
-	comma  byte
-	quoted string // the characters that call for quotes
-	raw    bool
+	separator  byte
+	needQuotes string // the characters that call for quotes
+	raw        bool
 }
 
 func (delimited) tail() string { return "" }
@@ -24,7 +24,7 @@ func (d delimited) head(out []byte, c columns) []byte {
 	}
 	cells := make([]string, len(c))
 	for i := range c {
-		cells[i] = d.text(c[i].Name)
+		cells[i] = d.escapeFormula(c[i].Name)
 	}
 	return d.row(out, cells)
 }
@@ -34,19 +34,19 @@ func (d delimited) record(out, object []byte, c columns, _ bool) []byte {
 	for i, value := range c.values(object) {
 		cells[i] = rawjson.Text(value)
 		if value.Type == gjson.String {
-			cells[i] = d.text(cells[i])
+			cells[i] = d.escapeFormula(cells[i])
 		}
 	}
 	return d.row(out, cells)
 }
 
-// harmless is a number or a phone number, which starts as a formula does but can call nothing.
-var harmless = regexp.MustCompile(`^[+-][0-9 \x{A0}().,/-]*([0-9][eE][+-]?[0-9]+|%)?$`)
+// numberLike is a number or a phone number, which starts as a formula does but can call nothing.
+var numberLike = regexp.MustCompile(`^[+-][0-9 \x{A0}().,/-]*([0-9][eE][+-]?[0-9]+|%)?$`)
 
-// text keeps a spreadsheet from running s.
-func (d delimited) text(s string) string {
+// escapeFormula keeps a spreadsheet from running s.
+func (d delimited) escapeFormula(s string) string {
 	start := strings.TrimLeft(s, " \n")
-	if d.raw || start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r") || harmless.MatchString(start) {
+	if d.raw || start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r") || numberLike.MatchString(start) {
 		return s
 	}
 	return "'" + s
@@ -58,9 +58,9 @@ func (d delimited) text(s string) string {
 func (d delimited) row(out []byte, cells []string) []byte {
 	for i, cell := range cells {
 		if i > 0 {
-			out = append(out, d.comma)
+			out = append(out, d.separator)
 		}
-		if strings.ContainsAny(cell, d.quoted) || cell == "" && len(cells) == 1 {
+		if strings.ContainsAny(cell, d.needQuotes) || cell == "" && len(cells) == 1 {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		out = append(out, cell...)

@@ -28,7 +28,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &snapshot{Store: config.Store, last: last, counts: map[group]int64{}}
+	view := &snapshot{Store: config.Store, last: last, counts: map[recordGroup]int64{}}
 	config.Store, config.Overwrite, config.exporting = view, true, true
 	set, err := Open(specs, &config)
 	if err != nil {
@@ -37,7 +37,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 	err = set.Close()
 	for i, spec := range specs {
 		if set.errs[i] == nil {
-			count, countErr := view.count(spec.shape)
+			count, countErr := view.count(spec.output)
 			done = append(done, Exported{spec, count})
 			err = errors.Join(err, countErr)
 		}
@@ -47,7 +47,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 
 func (c *Config) checkExport(spec Spec) error {
 	if spec.kind == toFile && oslock.Held(spec.target) {
-		return fmt.Errorf("%s: %w", spec, errBusy)
+		return fmt.Errorf("%s: %w", spec, errLocked)
 	}
 	feeds, err := c.Store.Feeds()
 	target, _ := os.Stat(spec.target) // nil is the same file as no other
@@ -70,11 +70,11 @@ type snapshot struct {
 	// What the feeds read is counted on its way, since reading is most of an export's time.
 	mu      sync.Mutex
 	counted int64
-	counts  map[group]int64
+	counts  map[recordGroup]int64
 }
 
-// group is all that a feed picks its records by.
-type group struct{ itemType, window string }
+// recordGroup is all that a feed picks its records by.
+type recordGroup struct{ itemType, window string }
 
 func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 	records, err := s.Store.Records(after, through)
@@ -82,7 +82,7 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 	defer s.mu.Unlock()
 	for _, r := range records {
 		if after <= s.counted && r.Seq > s.counted {
-			s.counts[group{r.Type, r.Window}]++
+			s.counts[recordGroup{r.Type, r.Window}]++
 			s.counted = r.Seq
 		}
 	}
@@ -90,10 +90,10 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 }
 
 // count is for when the feeds have ended.
-func (s *snapshot) count(of shape) (n int64, _ error) {
+func (s *snapshot) count(output outputOptions) (n int64, _ error) {
 	_, err := source{store: s}.count(s.counted, s.last)
 	for g, count := range s.counts {
-		if of.wants(&crawl.Record{Item: crawl.Item{Type: g.itemType}, Window: g.window}) {
+		if output.includes(&crawl.Record{Item: crawl.Item{Type: g.itemType}, Window: g.window}) {
 			n += count
 		}
 	}

@@ -16,34 +16,34 @@ import (
 )
 
 const (
-	// stride is how many records are appended between two commits, at most.
-	stride = 20_000
+	// maxRecordsPerCommit is how many records are appended between two commits, at most.
+	maxRecordsPerCommit = 20_000
 	// A compressed file waits for this many records, or this long, since each
 	// append is compressed on its own.
-	packedRecords = 1000
-	packedWait    = 5 * time.Second
+	minCompressedRecords = 1000
+	maxCompressedWait    = 5 * time.Second
 )
 
-// file is a single file that grows. The order of its steps is the guarantee:
+// fileSink is a single file that grows. The order of its steps is the guarantee:
 // commit an intent, write, sync, and only then commit the new length. The
 // intent stays open until the run ends.
-type file struct {
+type fileSink struct {
 	*base
-	file     *disk.File
-	packer   packer
-	appended time.Time
+	file       *disk.File
+	compressor compressor
+	lastAppend time.Time
 }
 
-func (f *file) open() error {
-	f.packer, f.appended = f.newPacker(), time.Now()
+func (f *fileSink) open() error {
+	f.compressor, f.lastAppend = f.newCompressor(), time.Now()
 	if exists, err := isPlainFile(f.spec.target); err != nil {
 		return err
 	} else if !exists {
 		f.rememberCopy()
 		return f.create()
 	}
-	if err := f.lock(0); errors.Is(err, errBusy) && f.known && f.config.shared() {
-		return errStillHeld
+	if err := f.lock(0); errors.Is(err, errLocked) && f.hasProgress && f.config.inFleet() {
+		return errLockedByStalledWorker
 	} else if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (f *file) open() error {
 	case err != nil:
 		return err
 	case !ours && !f.config.Overwrite:
-		return f.foreign(f.spec.target)
+		return f.foreignError(f.spec.target)
 	case !ours:
 		f.rememberCopy()
 		f.reset()
@@ -60,7 +60,7 @@ func (f *file) open() error {
 	case f.Intent == replacing:
 		return f.restart()
 	case f.Intent == appending:
-		return f.cut()
+		return f.truncate()
 	}
 	return f.save() // it may have been adopted
 }
@@ -76,34 +76,34 @@ func isPlainFile(path string) (exists bool, err error) {
 	return true, err
 }
 
-var errBusy = errors.New("another feed is writing it; give each its own file")
+var errLocked = errors.New("another feed is writing it; give each its own file")
 
 func openLocked(path string, flags int) (*disk.File, error) {
 	file, err := disk.OpenLocked(path, flags)
 	if errors.Is(err, oslock.ErrHeld) {
-		err = errBusy
+		err = errLocked
 	}
 	return file, err
 }
 
-func (f *file) lock(flags int) (err error) {
+func (f *fileSink) lock(flags int) (err error) {
 	f.release()
 	f.file, err = openLocked(f.spec.target, flags)
 	return err
 }
 
-func (f *file) rewind() { f.Cursor, f.Count, f.Content, f.Tail = 0, 0, digest{}, nil }
+func (f *fileSink) rewind() { f.Cursor, f.Count, f.Content, f.Tail = 0, 0, digest{}, nil }
 
-func (f *file) create() error {
+func (f *fileSink) create() error {
 	f.rewind()
 	if err := disk.MakeFolder(filepath.Dir(f.spec.target), 0o777); err != nil {
 		return err
 	}
-	if err := f.intend(appending); err != nil {
+	if err := f.setIntent(appending); err != nil {
 		return err
 	}
 	if err := f.lock(os.O_CREATE | os.O_EXCL); errors.Is(err, fs.ErrExist) {
-		return errors.Join(f.foreign(f.spec.target), f.intend(""))
+		return errors.Join(f.foreignError(f.spec.target), f.setIntent(""))
 	} else if err != nil {
 		return err
 	}
@@ -111,20 +111,20 @@ func (f *file) create() error {
 }
 
 // restart empties the file, to be written again from the first record.
-func (f *file) restart() error {
+func (f *fileSink) restart() error {
 	f.rewind()
-	if err := f.intend(replacing); err != nil {
+	if err := f.setIntent(replacing); err != nil {
 		return err
 	}
-	if err := f.cut(); err != nil {
+	if err := f.truncate(); err != nil {
 		return err
 	}
-	return f.intend(appending)
+	return f.setIntent(appending)
 }
 
-// cut takes the file back to its committed length. It syncs the folder too,
+// truncate takes the file back to its committed length. It syncs the folder too,
 // since a run that died may have created the file without making its name durable.
-func (f *file) cut() error {
+func (f *fileSink) truncate() error {
 	if err := f.file.Truncate(f.Content.Length); err != nil {
 		return err
 	}
@@ -134,9 +134,9 @@ func (f *file) cut() error {
 	return disk.SyncFolder(filepath.Dir(f.spec.target))
 }
 
-// check makes sure that nobody has touched the file since the last write, and
+// checkUnchanged makes sure that nobody has touched the file since the last write, and
 // starts it anew if it is gone.
-func (f *file) check() error {
+func (f *fileSink) checkUnchanged() error {
 	info, err := os.Stat(f.spec.target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -144,25 +144,25 @@ func (f *file) check() error {
 	case err != nil:
 		return err
 	case info.Size() != f.Content.Length+int64(len(f.Tail)) || !f.file.StillNamed():
-		return errors.Join(fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign), f.intend(""))
+		return errors.Join(fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign), f.setIntent(""))
 	}
 	return nil
 }
 
-func (f *file) advance(last int64, final bool) error {
-	if err := f.check(); err != nil {
+func (f *fileSink) advance(last int64, final bool) error {
+	if err := f.checkUnchanged(); err != nil {
 		return err
 	}
-	if f.Compression != "" && !final && last-f.Cursor < packedRecords && time.Since(f.appended) < packedWait {
+	if f.Compression != "" && !final && last-f.Cursor < minCompressedRecords && time.Since(f.lastAppend) < maxCompressedWait {
 		return nil
 	}
 	if f.Cursor < last {
-		if err := f.reopen(last); err != nil {
+		if err := f.prepareAppend(last); err != nil {
 			return err
 		}
 	}
 	for f.Cursor < last {
-		if err := f.append(min(last, f.Cursor+stride)); err != nil {
+		if err := f.append(min(last, f.Cursor+maxRecordsPerCommit)); err != nil {
 			return err
 		}
 	}
@@ -172,10 +172,10 @@ func (f *file) advance(last int64, final bool) error {
 	return nil
 }
 
-// reopen makes the file ready for the records up to last. If they have a new
+// prepareAppend makes the file ready for the records up to last. If they have a new
 // field, it starts again under a wider header.
-func (f *file) reopen(last int64) error {
-	columns, err := f.widen(f.Columns, f.objects(f.Cursor, last))
+func (f *fileSink) prepareAppend(last int64) error {
+	columns, err := f.extendColumns(f.Columns, f.objects(f.Cursor, last))
 	if err != nil {
 		return err
 	}
@@ -192,40 +192,40 @@ func (f *file) reopen(last int64) error {
 		return f.restart()
 	case f.Intent == "":
 		f.Tail = nil
-		if err := f.intend(appending); err != nil {
+		if err := f.setIntent(appending); err != nil {
 			return err
 		}
-		return f.cut()
+		return f.truncate()
 	}
 	return nil
 }
 
-func (f *file) append(through int64) error {
+func (f *fileSink) append(through int64) error {
 	content, text := f.Content, f.newText(f.Columns, f.Count)
-	f.packer.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
-	err := errors.Join(text.write(f.packer, content.Length == 0, f.objects(f.Cursor, through), false), f.packer.Close())
+	f.compressor.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
+	err := errors.Join(text.write(f.compressor, content.Length == 0, f.objects(f.Cursor, through), false), f.compressor.Close())
 	if err != nil {
 		return err
 	}
 	if err := f.file.Sync(); err != nil {
 		return err
 	}
-	f.Cursor, f.Count, f.Content, f.Place, f.appended = through, text.count, content, f.here(), time.Now()
+	f.Cursor, f.Count, f.Content, f.WriterLocation, f.lastAppend = through, text.count, content, f.currentLocation(), time.Now()
 	return f.save()
 }
 
 // finish writes the tail, and closes the intent.
-func (f *file) finish() error {
+func (f *fileSink) finish() error {
 	if f.Content.Length == 0 { // a feed with no records still has its head
 		if err := f.append(f.Cursor); err != nil {
 			return err
 		}
 	}
 	var tail bytes.Buffer
-	if text := textFormats[f.Format](f.shape).tail(); text != "" {
-		f.packer.Reset(&tail)
-		_, _ = io.WriteString(f.packer, text) // it goes to memory
-		_ = f.packer.Close()
+	if text := textFormats[f.Format](f.outputOptions).tail(); text != "" {
+		f.compressor.Reset(&tail)
+		_, _ = io.WriteString(f.compressor, text) // it goes to memory
+		_ = f.compressor.Close()
 		if _, err := f.file.WriteAt(tail.Bytes(), f.Content.Length); err != nil {
 			return err
 		}
@@ -234,10 +234,10 @@ func (f *file) finish() error {
 		}
 	}
 	f.Tail = tail.Bytes()
-	return f.intend("")
+	return f.setIntent("")
 }
 
-func (f *file) release() {
+func (f *fileSink) release() {
 	if f.file != nil {
 		_ = f.file.Close() // what counts has been synced
 		f.file = nil

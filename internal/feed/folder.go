@@ -21,23 +21,23 @@ type folder struct {
 	lock *disk.File
 }
 
-// hidden is a name beside path that no glob for the finished files matches.
-func hidden(path, suffix string) string {
+// hiddenName is a name beside path that no glob for the finished files matches.
+func hiddenName(path, suffix string) string {
 	dir, name := filepath.Split(path)
 	return filepath.Join(dir, "."+name+suffix)
 }
 
 const stagedSuffix = ".dogged-part"
 
-func stagedName(path, stager string) string { return hidden(path, stager+stagedSuffix) }
+func stagedName(path, stagingID string) string { return hiddenName(path, stagingID+stagedSuffix) }
 
 // namePattern is a regular expression for the names, without their folder, that a feed gives its files.
 func namePattern(target string) string {
-	return strings.ReplaceAll(regexp.QuoteMeta(filepath.Base(target)), regexp.QuoteMeta(batchPart), `\d{6,}`)
+	return strings.ReplaceAll(regexp.QuoteMeta(filepath.Base(target)), regexp.QuoteMeta(batchPlaceholder), `\d{6,}`)
 }
 
-// filesLike returns the paths of the files beside target whose names match a pattern.
-func filesLike(target, pattern string) (paths []string, _ error) {
+// matchingFiles returns the paths of the files beside target whose names match a pattern.
+func matchingFiles(target, pattern string) (paths []string, _ error) {
 	matches := regexp.MustCompile("^" + pattern + "$").MatchString
 	entries, err := os.ReadDir(filepath.Dir(target))
 	for _, entry := range entries {
@@ -49,7 +49,7 @@ func filesLike(target, pattern string) (paths []string, _ error) {
 }
 
 // lockName is that of a file whose lock stands for the feed's, as the feed's own files come and go.
-func (f *folder) lockName() string { return hidden(batchName(f.spec.target, 0), ".dogged-lock") }
+func (f *folder) lockName() string { return hiddenName(batchName(f.spec.target, 0), ".dogged-lock") }
 
 func (f *folder) open() (err error) {
 	if _, err := isPlainFile(f.spec.target); err != nil {
@@ -59,26 +59,26 @@ func (f *folder) open() (err error) {
 		return err
 	}
 	f.lock, err = openLocked(f.lockName(), os.O_CREATE)
-	if errors.Is(err, errBusy) && f.known && f.config.shared() {
+	if errors.Is(err, errLocked) && f.hasProgress && f.config.inFleet() {
 		// Its holder has lost the feed, and can publish nothing new.
 		if err = disk.Remove(f.lockName()); err == nil {
 			f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 		}
 	}
-	if err != nil || !f.config.shared() {
+	if err != nil || !f.config.inFleet() {
 		return err
 	}
-	return f.tidy()
+	return f.removeUncommitted()
 }
 
-// tidy removes what earlier writers staged and never committed. The fence shows that no later one has staged anything.
-func (f *folder) tidy() error {
-	left, err := filesLike(f.spec.target, `\.`+namePattern(f.spec.target)+`\.\w+`+regexp.QuoteMeta(stagedSuffix))
-	if err == nil && len(left) > 0 {
+// removeUncommitted removes what earlier writers staged and never committed. The fence shows that no later one has staged anything.
+func (f *folder) removeUncommitted() error {
+	leftovers, err := matchingFiles(f.spec.target, `\.`+namePattern(f.spec.target)+`\.\w+`+regexp.QuoteMeta(stagedSuffix))
+	if err == nil && len(leftovers) > 0 {
 		err = f.fence()
 	}
-	for _, path := range left {
-		committed := f.Intent == staged && f.spec.batched() && strings.HasSuffix(path, f.Stager+stagedSuffix)
+	for _, path := range leftovers {
+		committed := f.Intent == staged && f.spec.batched() && strings.HasSuffix(path, f.StagingID+stagedSuffix)
 		if err == nil && !committed {
 			err = disk.Remove(path)
 		}
@@ -95,28 +95,28 @@ func (f *folder) release() {
 	}
 }
 
-// holds takes the first digest for the current document's, and any others for outdated ones.
-func (*folder) holds(name string, _ int64, digests ...digest) (holding, error) {
+// inspect takes the first digest for the current document's, and any others for outdated ones.
+func (*folder) inspect(name string, _ int64, digests ...digest) (documentState, error) {
 	if exists, err := isPlainFile(name); !exists || err != nil {
-		return nothing, err
+		return documentAbsent, err
 	}
 	got, err := digestOfFile(name)
 	switch i := slices.Index(digests, got); {
 	case got.Length == 0: // it has nothing to lose
-		return nothing, err
+		return documentAbsent, err
 	case i == 0:
-		return current, err
+		return documentCurrent, err
 	case i > 0:
-		return outdated, err
+		return documentOutdated, err
 	}
-	return foreign, err
+	return documentForeign, err
 }
 
 func (f *folder) stage(name string, _ int64, write func(io.Writer) error) error {
 	if err := disk.MakeFolder(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	part := stagedName(name, f.stager)
+	part := stagedName(name, f.ownStagingID)
 	file, err := disk.Open(part, os.O_CREATE)
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (f *folder) stage(name string, _ int64, write func(io.Writer) error) error 
 }
 
 func (f *folder) publish(name string) error {
-	part := stagedName(name, f.Stager)
+	part := stagedName(name, f.StagingID)
 	if exists, err := isPlainFile(part); err != nil {
 		return err
 	} else if exists {

@@ -10,12 +10,16 @@ type textFormat interface {
 	tail() string
 }
 
-var textFormats = map[string]func(shape) textFormat{
-	"jsonl": func(shape) textFormat { return jsonLines{} },
-	"json":  func(shape) textFormat { return jsonArray{} },
-	"xml":   func(shape) textFormat { return xmlItems{} },
-	"csv":   func(s shape) textFormat { return delimited{comma: ',', quoted: ",;\t\"\r\n", raw: s.Raw} },
-	"tsv":   func(s shape) textFormat { return delimited{comma: '\t', quoted: "\t\"\r\n", raw: s.Raw} },
+var textFormats = map[string]func(outputOptions) textFormat{
+	"jsonl": func(outputOptions) textFormat { return jsonLines{} },
+	"json":  func(outputOptions) textFormat { return jsonArray{} },
+	"xml":   func(outputOptions) textFormat { return xmlItems{} },
+	"csv": func(s outputOptions) textFormat {
+		return delimited{separator: ',', needQuotes: ",;\t\"\r\n", raw: s.Raw}
+	},
+	"tsv": func(s outputOptions) textFormat {
+		return delimited{separator: '\t', needQuotes: "\t\"\r\n", raw: s.Raw}
+	},
 }
 
 // contentTypes are by compression or, if there is none, by format.
@@ -25,11 +29,11 @@ var contentTypes = map[string]string{
 	parquetFormat: "application/vnd.apache.parquet", "gz": "application/gzip", "zst": "application/zstd",
 }
 
-func (s shape) contentType() string { return contentTypes[cmp.Or(s.Compression, s.Format)] }
+func (o outputOptions) contentType() string { return contentTypes[cmp.Or(o.Compression, o.Format)] }
 
 // tabular says that the format names every field up front.
-func (s shape) tabular() bool {
-	return s.Format == "csv" || s.Format == "tsv" || s.Format == parquetFormat
+func (o outputOptions) tabular() bool {
+	return o.Format == "csv" || o.Format == "tsv" || o.Format == parquetFormat
 }
 
 type jsonLines struct{}

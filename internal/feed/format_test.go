@@ -13,7 +13,7 @@ import (
 )
 
 func TestFormatsResume(t *testing.T) {
-	d := newDesk(t)
+	fx := newFixture(t)
 	want := map[string][2]string{
 		"out.json": {"[\n]\n", "[\n" + `{"a b":"<\t\u0001>","n":[1,{"x":null}]}` + ",\n" + `{"a b":"x,y"}` + "\n]\n"},
 		"out.tsv":  {"", "a b\tn\n\"<\t\x01>\"\t\"[1,{\"\"x\"\":null}]\"\nx,y\t\n"},
@@ -26,42 +26,42 @@ func TestFormatsResume(t *testing.T) {
 	}
 	write := func() {
 		for name := range want {
-			d.must(d.write(name + "#meta=false"))
+			fx.must(fx.runFeeds(name + "#meta=false"))
 		}
 	}
 	write()
 	for name, contents := range want {
-		d.want(name, contents[0])
+		fx.wantFile(name, contents[0])
 	}
-	d.emit(`{"a b":"<\t\u0001>","n":[1,{"x":null}]}`)
+	fx.emit(`{"a b":"<\t\u0001>","n":[1,{"x":null}]}`)
 	write()
-	d.emit(`{"a b":"x,y"}`)
+	fx.emit(`{"a b":"x,y"}`)
 	write()
 	for name, contents := range want {
-		d.want(name, contents[1])
+		fx.wantFile(name, contents[1])
 	}
 }
 
 func TestTypesAndFields(t *testing.T) {
-	d := newDesk(t)
-	d.Types = []crawl.ItemType{{Name: "t", Fields: []string{"a", "b"}}, {Name: "u", Fields: []string{"c"}}}
-	d.emit(`{"a":1,"b":2}`, `{"a":3}`)
-	d.must(d.write("some.jsonl#fields=b,_key", "none.csv#types=u#meta=false", "{crawl}-{window}.csv#fields=a"))
-	d.want("some.jsonl", `{"b":2,"_key":"1.0"}`+"\n"+`{"b":null,"_key":"1.1"}`+"\n")
-	d.want("none.csv", "c\n")
-	d.want("c-1.csv", "a\n1\n3\n")
-	if err := d.parse("x.csv#types=t#fields=c")[0].Check(d.Types); err == nil {
+	fx := newFixture(t)
+	fx.Types = []crawl.ItemType{{Name: "t", Fields: []string{"a", "b"}}, {Name: "u", Fields: []string{"c"}}}
+	fx.emit(`{"a":1,"b":2}`, `{"a":3}`)
+	fx.must(fx.runFeeds("some.jsonl#fields=b,_key", "none.csv#types=u#meta=false", "{crawl}-{window}.csv#fields=a"))
+	fx.wantFile("some.jsonl", `{"b":2,"_key":"1.0"}`+"\n"+`{"b":null,"_key":"1.1"}`+"\n")
+	fx.wantFile("none.csv", "c\n")
+	fx.wantFile("c-1.csv", "a\n1\n3\n")
+	if err := fx.parse("x.csv#types=t#fields=c")[0].Check(fx.Types); err == nil {
 		t.Error("a field of another type was accepted")
 	}
 }
 
 func TestParquetColumnsAreTyped(t *testing.T) {
-	d := newDesk(t)
-	d.emit(`{"z":1,"f":100000000000000000,"u":1,"b":true,"mixed":1,"wide":9007199254740993,"none":null}`,
+	fx := newFixture(t)
+	fx.emit(`{"z":1,"f":100000000000000000,"u":1,"b":true,"mixed":1,"wide":9007199254740993,"none":null}`,
 		`{"z":-9007199254740993,"f":0.5,"u":18446744073709551615,"b":null,"mixed":"x","wide":0.5,"late":{"a":1}}`)
-	d.must(d.write("out.parquet#fields=z,f,u,b,mixed,wide,none,late,_observed_at"))
+	fx.must(fx.runFeeds("out.parquet#fields=z,f,u,b,mixed,wide,none,late,_observed_at"))
 	file, err := os.Open("out.parquet")
-	d.must(err)
+	fx.must(err)
 	defer file.Close()
 	reader := parquet.NewReader(file)
 	var types []string
@@ -80,10 +80,10 @@ func TestParquetColumnsAreTyped(t *testing.T) {
 	}
 }
 
-func (d *desk) query(db *sqlite3.Conn, sql string) string {
-	d.Helper()
+func (fx *fixture) query(db *sqlite3.Conn, sql string) string {
+	fx.Helper()
 	rows, _, err := db.Prepare(sql)
-	d.must(err)
+	fx.must(err)
 	defer rows.Close()
 	var cells []string
 	for rows.Step() {
@@ -96,25 +96,25 @@ func (d *desk) query(db *sqlite3.Conn, sql string) string {
 
 func TestTable(t *testing.T) {
 	const spec = `out.db#table=a"b#meta=false`
-	d := newDesk(t)
-	d.emit(`{"n":9223372036854775807,"N":"007","x\"; DROP TABLE mine; --":[1]}`)
-	d.mustCrash(spec, 1) // the row is there, and the cursor is not
+	fx := newFixture(t)
+	fx.emit(`{"n":9223372036854775807,"N":"007","x\"; DROP TABLE mine; --":[1]}`)
+	fx.mustCrash(spec, 1) // the row is there, and the cursor is not
 	db, err := sqlite3.Open("out.db")
-	d.must(err)
+	fx.must(err)
 	defer db.Close()
-	d.must(db.Exec(`CREATE TABLE mine (a); ALTER TABLE "a""b" ADD COLUMN note; UPDATE "a""b" SET note = 'kept'`))
-	d.emit(`{"n":18446744073709551615,"oid":0.5}`)
-	d.must(d.write(spec))
-	if got := d.query(db, `SELECT *, typeof(n) FROM "a""b" ORDER BY _key`); got !=
+	fx.must(db.Exec(`CREATE TABLE mine (a); ALTER TABLE "a""b" ADD COLUMN note; UPDATE "a""b" SET note = 'kept'`))
+	fx.emit(`{"n":18446744073709551615,"oid":0.5}`)
+	fx.must(fx.runFeeds(spec))
+	if got := fx.query(db, `SELECT *, typeof(n) FROM "a""b" ORDER BY _key`); got !=
 		"t|1.0|9223372036854775807|007|[1]|kept||integer|t|2.0|18446744073709551615||||0.5|text" {
 		t.Errorf("got %s", got)
 	}
-	d.must(db.Exec(`DROP TABLE "a""b"`))
-	d.must(d.write(spec))
-	if got := d.query(db, `SELECT count(*) FROM "a""b"`); got != "2" {
+	fx.must(db.Exec(`DROP TABLE "a""b"`))
+	fx.must(fx.runFeeds(spec))
+	if got := fx.query(db, `SELECT count(*) FROM "a""b"`); got != "2" {
 		t.Errorf("%s rows after the table was dropped", got)
 	}
-	if err := d.write("out.db#table=mine"); err == nil || !strings.Contains(err.Error(), "someone else's") {
+	if err := fx.runFeeds("out.db#table=mine"); err == nil || !strings.Contains(err.Error(), "someone else's") {
 		t.Errorf("got %v", err)
 	}
 }

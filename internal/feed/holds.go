@@ -16,15 +16,15 @@ type Hold struct {
 
 // Holds returns the feeds that keep a window from being pruned.
 func Holds(store Store, window crawl.Window) (holds []Hold, _ error) {
-	known, err := loadAll(store)
-	for _, p := range known {
-		batched := strings.Contains(p.Name, batchPart) || weburl.HasScheme(p.Name)
-		rewritten := !batched && (p.Shape.Format == parquetFormat || strings.HasPrefix(p.Name, s3.Scheme))
+	feeds, err := loadProgress(store)
+	for _, p := range feeds {
+		batched := strings.Contains(p.Name, batchPlaceholder) || weburl.HasScheme(p.Name)
+		rewritten := !batched && (p.Output.Format == parquetFormat || strings.HasPrefix(p.Name, s3.Scheme))
 		switch {
-		case window.Items == 0 || !slices.Contains([]string{"", window.Label}, p.Shape.Window):
+		case window.Items == 0 || !slices.Contains([]string{"", window.Label}, p.Output.Window):
 		case p.Cursor < window.LastItem:
 			holds = append(holds, Hold{p.Name, "has not been given all its items"})
-		case rewritten && p.Shape.Window == "":
+		case rewritten && p.Output.Window == "":
 			holds = append(holds, Hold{p.Name, "is written from the first item by every run, and would lose its items"})
 		}
 	}

@@ -20,7 +20,7 @@ func (c *Config) StoredName(spec Spec) string {
 	if !isLocal(name) {
 		return name
 	}
-	if c.shared() { // the same command means the same feed, wherever it is run
+	if c.inFleet() { // the same command means the same feed, wherever it is run
 		return filepath.ToSlash(filepath.Clean(name))
 	}
 	home, _ := filepath.Abs(c.Home) // if there is no working folder, the path stands as given
@@ -43,13 +43,13 @@ func Location(home, name string) string {
 
 // Named returns the stored name of the feed that the user means by text, which may be as `status` shows it.
 func Named(config *Config, text string) (string, error) {
-	known, err := config.Store.Feeds()
+	feeds, err := config.Store.Feeds()
 	if err != nil {
 		return "", err
 	}
 	var shown []string
 	spec, parseErr := Parse(text)
-	for _, f := range known {
+	for _, f := range feeds {
 		shown = append(shown, Location(config.Home, f.Name))
 		if shown[len(shown)-1] == text || parseErr == nil && config.StoredName(spec) == f.Name {
 			return f.Name, nil

@@ -14,19 +14,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-var options = map[string]func(s *Spec, value string) error{
+var optionSetters = map[string]func(s *Spec, value string) error{
 	"format": func(s *Spec, value string) error {
-		s.shape.Format = value
+		s.output.Format = value
 		return suggest.Check(value, slices.Compact(slices.Sorted(maps.Values(extensions))))
 	},
 	"meta": func(s *Spec, value string) error {
 		meta, err := units.ParseBool(value)
-		s.shape.NoMeta = !meta
+		s.output.NoMeta = !meta
 		return err
 	},
-	"raw":        func(s *Spec, value string) (err error) { s.shape.Raw, err = units.ParseBool(value); return err },
-	"types":      func(s *Spec, value string) (err error) { s.shape.Types, err = names(value); return err },
-	"fields":     func(s *Spec, value string) (err error) { s.shape.Fields, err = names(value); return err },
+	"raw":        func(s *Spec, value string) (err error) { s.output.Raw, err = units.ParseBool(value); return err },
+	"types":      func(s *Spec, value string) (err error) { s.output.Types, err = parseNames(value); return err },
+	"fields":     func(s *Spec, value string) (err error) { s.output.Fields, err = parseNames(value); return err },
 	"table":      func(s *Spec, value string) error { s.table = value; return nil },
 	"token_env":  func(s *Spec, value string) error { s.tokenEnv = value; return nil },
 	"batch_size": func(s *Spec, value string) (err error) { s.limits.size, err = units.ParseSize(value); return err },
@@ -44,12 +44,12 @@ var options = map[string]func(s *Spec, value string) error{
 	},
 }
 
-func (s *Spec) set(option string) error {
+func (s *Spec) setOption(option string) error {
 	name, value, _ := strings.Cut(option, "=")
-	set := options[name]
+	set := optionSetters[name]
 	switch {
 	case set == nil:
-		return fmt.Errorf("unknown option %q; %s", name, suggest.Hint(name, slices.Collect(maps.Keys(options))))
+		return fmt.Errorf("unknown option %q; %s", name, suggest.Hint(name, slices.Collect(maps.Keys(optionSetters))))
 	case value == "":
 		return fmt.Errorf("option %s has no value", name)
 	case strings.Contains(value, "="):
@@ -61,7 +61,7 @@ func (s *Spec) set(option string) error {
 	return nil
 }
 
-func names(list string) (all []string, _ error) {
+func parseNames(list string) (all []string, _ error) {
 	for name := range strings.SplitSeq(list, ",") {
 		if name = strings.TrimSpace(name); name == "" || slices.Contains(all, name) {
 			return nil, errors.New("want different names with commas between them")
@@ -80,8 +80,8 @@ func (s Spec) Check(declared []crawl.ItemType) error {
 	for _, t := range declared {
 		types = append(types, t.Name)
 	}
-	fields := slices.Concat(s.shape.declaredFields(declared), crawl.MetaFields)
-	if err := cmp.Or(checkNames("type", s.shape.Types, types), checkNames("field", s.shape.Fields, fields)); err != nil {
+	fields := slices.Concat(s.output.declaredFields(declared), crawl.MetaFields)
+	if err := cmp.Or(checkNames("type", s.output.Types, types), checkNames("field", s.output.Fields, fields)); err != nil {
 		return fmt.Errorf("feed %s: %w", s, err)
 	}
 	return nil

@@ -34,19 +34,19 @@ func parquetType(c column) (parquet.Node, func(gjson.Result) parquet.Value) {
 	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(rawjson.Text(v))) }
 }
 
-// ordered is a group whose fields keep their order, which a parquet.Group would sort.
-type ordered struct {
+// orderedGroup is a group whose fields keep their order, which a parquet.Group would sort.
+type orderedGroup struct {
 	parquet.Group
 	fields []parquet.Field
 }
 
-func (o ordered) Fields() []parquet.Field { return o.fields }
+func (o orderedGroup) Fields() []parquet.Field { return o.fields }
 
 func writeParquet(out io.Writer, c columns, objects objects) error {
 	if len(c) == 0 { // a file must have a column, even with nothing in it
 		c = columns{{Name: "_type"}}
 	}
-	schema := ordered{Group: parquet.Group{}}
+	schema := orderedGroup{Group: parquet.Group{}}
 	converters := make([]func(gjson.Result) parquet.Value, len(c))
 	for i := range c {
 		var node parquet.Node

@@ -22,7 +22,7 @@ type progress struct {
 	Error  string `json:"-"`
 	Lag    int64  `json:"-"` // when it was loaded
 
-	Shape shape `json:"shape"`
+	Output outputOptions `json:"shape"`
 	// Token tells this feed's objects and webhook calls from any other's.
 	Token   string  `json:"token"`
 	Columns columns `json:"columns,omitempty"`
@@ -39,17 +39,17 @@ type progress struct {
 	Endpoint string `json:"endpoint,omitempty"` // that has the batches so far
 	Batch    int64  `json:"batch,omitempty"`    // the last one delivered
 	// Through, when past Cursor, fixes the records of the next batch.
-	Through int64  `json:"through,omitempty"`
-	Next    digest `json:"next,omitzero"`
+	Through      int64  `json:"through,omitempty"`
+	StagedDigest digest `json:"next,omitzero"`
 
 	// These are for a fleet. Stager marks the hidden name of the staged file, Place is
 	// where a local feed was last written, and Copies are single files that earlier writers left.
-	Stager string     `json:"stager,omitempty"`
-	Place  string     `json:"place,omitempty"`
-	Copies []leftCopy `json:"copies,omitempty"`
+	StagingID      string     `json:"stager,omitempty"`
+	WriterLocation string     `json:"place,omitempty"`
+	Copies         []fileCopy `json:"copies,omitempty"`
 }
 
-func loadAll(store Store) ([]progress, error) {
+func loadProgress(store Store) ([]progress, error) {
 	feeds, err := store.Feeds()
 	all := make([]progress, len(feeds))
 	for i, f := range feeds {

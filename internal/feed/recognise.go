@@ -15,13 +15,13 @@ import (
 // recognise reports whether the open file is one that this crawl wrote, and
 // takes up its progress. It goes by content, so a file that was moved, or whose
 // store was, is still known.
-func (f *file) recognise() (bool, error) {
+func (f *fileSink) recognise() (bool, error) {
 	size, err := f.file.Size()
 	if err != nil {
 		return false, err
 	}
-	if f.known {
-		if ours, err := f.continues(f.progress, size, true); ours || err != nil {
+	if f.hasProgress {
+		if ours, err := f.canResume(f.progress, size, true); ours || err != nil {
 			return ours, err
 		}
 	}
@@ -30,14 +30,14 @@ func (f *file) recognise() (bool, error) {
 		f.Intent = replacing
 		return true, nil
 	}
-	for i, left := range slices.Backward(f.Copies) {
-		if ours, err := f.continues(left.Progress, size, left.Progress.Intent != replacing); ours || err != nil {
+	for i, earlier := range slices.Backward(f.Copies) {
+		if ours, err := f.canResume(earlier.Progress, size, earlier.Progress.Intent != replacing); ours || err != nil {
 			f.resumeCopy(i)
 			return ours, errors.Join(err, f.save())
 		}
 	}
-	for _, other := range f.others {
-		if ours, err := f.continues(other, size, false); ours || err != nil {
+	for _, other := range f.movedCandidates {
+		if ours, err := f.canResume(other, size, false); ours || err != nil {
 			f.adopt(other)
 			return ours, errors.Join(err, f.save())
 		}
@@ -45,14 +45,14 @@ func (f *file) recognise() (bool, error) {
 	return false, nil
 }
 
-func (f *file) continues(p progress, size int64, here bool) (bool, error) {
+func (f *fileSink) canResume(p progress, size int64, sameName bool) (bool, error) {
 	switch {
 	case p.Batch+p.Through > 0:
 		return false, nil
 	case p.Intent == replacing:
-		return here, nil
+		return sameName, nil
 	case p.Intent == appending && p.Content.Length == 0:
-		return f.startsAsOurs(p, here)
+		return f.startsLikeOurOutput(p, sameName)
 	}
 	return p.matches(f.file, size)
 }
@@ -68,13 +68,13 @@ func (p *progress) matches(file io.ReaderAt, size int64) (bool, error) {
 	return got == want, err
 }
 
-// startsAsOurs judges a file of which nothing was committed, so that no checksum
+// startsLikeOurOutput judges a file of which nothing was committed, so that no checksum
 // can. It is ours if it starts as we would start it or, under our own name, if it
 // starts with the debris of a torn write: no whole line, or one with a hole in it.
-func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
+func (f *fileSink) startsLikeOurOutput(p progress, sameName bool) (bool, error) {
 	var first []byte
 	err := f.records(0, math.MaxInt64, func(r *crawl.Record) (bool, error) {
-		first = f.object(nil, r)
+		first = f.appendObject(nil, r)
 		return false, nil
 	})
 	if err != nil {
@@ -87,7 +87,7 @@ func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
 		return visit(first)
 	}
 	var start bytes.Buffer
-	columns, err := f.widen(p.Columns, objects)
+	columns, err := f.extendColumns(p.Columns, objects)
 	if err := errors.Join(err, f.newText(columns, 0).write(&start, true, objects, first == nil)); err != nil {
 		return false, err
 	}
@@ -95,24 +95,24 @@ func (f *file) startsAsOurs(p progress, here bool) (bool, error) {
 	if f.tabular() { // later records may have made the header longer
 		want, _, _ = bytes.Cut(want, []byte("\n"))
 	}
-	got, intact, err := f.start(len(want) + 4096)
+	got, intact, err := f.readPrefix(len(want) + 4096)
 	if intact && (len(want) > 0 && bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
-		return here || !f.tabular() && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
+		return sameName || !f.tabular() && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
 	}
-	agreed := 0
-	for agreed < min(len(got), len(want)) && got[agreed] == want[agreed] {
-		agreed++
+	common := 0
+	for common < min(len(got), len(want)) && got[common] == want[common] {
+		common++
 	}
-	line, _, whole := bytes.Cut(got[agreed:], []byte("\n"))
+	line, _, hasNewline := bytes.Cut(got[common:], []byte("\n"))
 	if f.Compression != "" {
-		return here && !intact && (len(got) < 4 || bytes.IndexByte(got, 0) >= 0 || !utf8.Valid(got)), err
+		return sameName && !intact && (len(got) < 4 || bytes.IndexByte(got, 0) >= 0 || !utf8.Valid(got)), err
 	}
-	return here && (!whole && !json.Valid(got) || bytes.IndexByte(line, 0) >= 0), err
+	return sameName && (!hasNewline && !json.Valid(got) || bytes.IndexByte(line, 0) >= 0), err
 }
 
-// start returns the first n bytes of the file: unpacked if they are intact, and otherwise as they are.
-func (f *file) start(n int) (_ []byte, intact bool, _ error) {
-	if content, err := f.unpack(io.NewSectionReader(f.file, 0, math.MaxInt64)); err == nil {
+// readPrefix returns the first n bytes of the file: unpacked if they are intact, and otherwise as they are.
+func (f *fileSink) readPrefix(n int) (_ []byte, intact bool, _ error) {
+	if content, err := f.decompress(io.NewSectionReader(f.file, 0, math.MaxInt64)); err == nil {
 		defer content.Close()
 		if got, err := io.ReadAll(io.LimitReader(content, int64(n))); err == nil {
 			return got, true, nil

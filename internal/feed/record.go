@@ -14,21 +14,21 @@ import (
 // timeLayout has a fixed width, so that times sort as text.
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-func (s shape) wants(r *crawl.Record) bool {
-	return (s.Window == "" || r.Window == s.Window) && (len(s.Types) == 0 || slices.Contains(s.Types, r.Type))
+func (o outputOptions) includes(r *crawl.Record) bool {
+	return (o.Window == "" || r.Window == o.Window) && (len(o.Types) == 0 || slices.Contains(o.Types, r.Type))
 }
 
-// object appends r as the JSON object from which every format is made. Values
+// appendObject appends r as the JSON object from which every format is made. Values
 // are copied as they were stored, so no number is ever rounded.
-func (s shape) object(out []byte, r *crawl.Record) []byte {
+func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	start := len(out)
 	switch {
-	case len(s.Fields) > 0:
-		out = pick(out, withMeta(nil, r), s.Fields)
-	case s.NoMeta:
+	case len(o.Fields) > 0:
+		out = appendSelected(out, appendWithMeta(nil, r), o.Fields)
+	case o.NoMeta:
 		out = append(out, r.Fields...)
 	default:
-		out = withMeta(out, r)
+		out = appendWithMeta(out, r)
 	}
 	if r.Change == "" { // a list of changes always says which each is
 		return out
@@ -40,7 +40,7 @@ func (s shape) object(out []byte, r *crawl.Record) []byte {
 	return append(out, `"_change":"`+r.Change+`"}`...)
 }
 
-func withMeta(out []byte, r *crawl.Record) []byte {
+func appendWithMeta(out []byte, r *crawl.Record) []byte {
 	out = append(out, r.Fields[:len(r.Fields)-1]...)
 	if len(r.Fields) > len("{}") {
 		out = append(out, ',')
@@ -55,8 +55,8 @@ func withMeta(out []byte, r *crawl.Record) []byte {
 	return append(out, '}')
 }
 
-// pick appends an object of just the named fields, with null for any that is missing.
-func pick(out, object []byte, names []string) []byte {
+// appendSelected appends an object of just the named fields, with null for any that is missing.
+func appendSelected(out, object []byte, names []string) []byte {
 	values := make([]string, len(names))
 	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if i := slices.Index(names, name); i >= 0 {
@@ -73,10 +73,10 @@ func pick(out, object []byte, names []string) []byte {
 }
 
 // declaredFields are the fields that the spider declares for the feed's types.
-func (s shape) declaredFields(declared []crawl.ItemType) (fields []string) {
+func (o outputOptions) declaredFields(declared []crawl.ItemType) (fields []string) {
 	for _, t := range declared {
 		for _, name := range t.Fields {
-			if (len(s.Types) == 0 || slices.Contains(s.Types, t.Name)) && !slices.Contains(fields, name) {
+			if (len(o.Types) == 0 || slices.Contains(o.Types, t.Name)) && !slices.Contains(fields, name) {
 				fields = append(fields, name)
 			}
 		}

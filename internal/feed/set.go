@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// interval is how often a running feed catches up.
-	interval = 250 * time.Millisecond
+	// pollInterval is how often a running feed catches up.
+	pollInterval = 250 * time.Millisecond
 	// A destination that is down is tried again after a second, then twice as long each time.
-	longestWait = 30 * time.Second
-	// lastTries is how often it is tried in vain once the crawl is over.
-	lastTries = 3
+	maxRetryWait = 30 * time.Second
+	// maxFinalTries is how often it is tried in vain once the crawl is over.
+	maxFinalTries = 3
 )
 
 var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
@@ -36,7 +36,7 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	names := map[string]bool{}
 	for _, spec := range specs {
 		name := config.StoredName(spec)
-		if inStore := !config.shared() && isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
+		if inStore := !config.inFleet() && isLocal(name) && !strings.Contains(name, "/"); inStore && storeFile.MatchString(name) {
 			return nil, crawl.Usagef("feed %s would be taken for a file of the store; name another folder", spec)
 		}
 		if names[name] {
@@ -45,22 +45,22 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 		names[name] = true
 	}
 	for _, spec := range specs {
-		s, _, err := take(spec, config)
-		if err != nil && !errors.Is(err, errStillHeld) {
-			set.abandon()
+		s, _, err := acquire(spec, config)
+		if err != nil && !errors.Is(err, errLockedByStalledWorker) {
+			set.abort()
 			return nil, err
 		}
 		set.sinks = append(set.sinks, s)
 	}
 	for i, spec := range specs {
-		set.running.Go(func() { set.errs[i] = set.keep(set.sinks[i], spec, config) })
+		set.running.Go(func() { set.errs[i] = set.runFeed(set.sinks[i], spec, config) })
 	}
 	return set, nil
 }
 
-func (set *Set) abandon() {
+func (set *Set) abort() {
 	for _, s := range set.sinks {
-		if f, ok := s.(*file); ok { // an intent left open would let the next run cut whatever is put there
+		if f, ok := s.(*fileSink); ok { // an intent left open would let the next run cut whatever is put there
 			_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
 		}
 		if s != nil {
@@ -69,8 +69,8 @@ func (set *Set) abandon() {
 	}
 }
 
-// keep sees to one feed until the run ends.
-func (set *Set) keep(s sink, spec Spec, config *Config) (err error) {
+// runFeed sees to one feed until the run ends.
+func (set *Set) runFeed(s sink, spec Spec, config *Config) (err error) {
 	// Another worker may do better with one that fails here. If this fails, the end of the run frees it.
 	defer config.Store.LeaveFeed(config.StoredName(spec)) //nolint:errcheck // as above
 	if s == nil {
@@ -80,14 +80,14 @@ func (set *Set) keep(s sink, spec Spec, config *Config) (err error) {
 	}
 	defer s.release()
 	if err := set.follow(s); err != nil {
-		return s.common().explain(err)
+		return s.common().wrapError(err)
 	}
 	return nil
 }
 
 func (set *Set) follow(s sink) error {
 	b, closing := s.common(), set.closing
-	for wait, triesLeft := interval, lastTries; ; {
+	for wait, triesLeft := pollInterval, maxFinalTries; ; {
 		select {
 		case <-closing:
 			closing, wait = nil, 0
@@ -98,25 +98,25 @@ func (set *Set) follow(s sink) error {
 		if err == nil {
 			err = s.advance(last, final)
 		}
-		b.report(err, final)
+		b.recordError(err, final)
 		if final && b.Cursor == before {
 			triesLeft--
 		}
-		switch isDown := errors.As(err, new(downError)); {
+		switch isTransient := errors.As(err, new(transientError)); {
 		case err == nil && !final:
-			wait = interval
-		case !isDown || triesLeft == 0:
+			wait = pollInterval
+		case !isTransient || triesLeft == 0:
 			return err
 		case b.Cursor > before:
 			wait = time.Second
 		default:
-			wait = min(max(2*wait, time.Second), longestWait)
+			wait = min(max(2*wait, time.Second), maxRetryWait)
 		}
 	}
 }
 
-// report records for `status` why a feed is behind, or that it no longer is.
-func (b *base) report(err error, final bool) {
+// recordError records for `status` why a feed is behind, or that it no longer is.
+func (b *base) recordError(err error, final bool) {
 	var text string
 	if err != nil {
 		text = err.Error()

@@ -20,17 +20,17 @@ type sink interface {
 	release()
 }
 
-// downError is a failure of the destination that may pass. Any other ends the
+// transientError is a failure of the destination that may pass. Any other ends the
 // feed for this run: after a failed write or sync, only recovery knows what is safe.
-type downError struct{ error }
+type transientError struct{ error }
 
-func (e downError) Unwrap() error { return e.error }
+func (e transientError) Unwrap() error { return e.error }
 
-func down(err error) error {
+func transient(err error) error {
 	if err == nil {
 		return nil
 	}
-	return downError{err}
+	return transientError{err}
 }
 
 func open(spec Spec, config *Config) (sink, error) {
@@ -44,24 +44,24 @@ func open(spec Spec, config *Config) (sink, error) {
 	}
 	switch {
 	case spec.kind == toStdout:
-		s = &stream{base: b}
+		s = &streamSink{base: b}
 	case spec.kind == toTable:
-		s = &table{base: b}
+		s = &tableSink{base: b}
 	case spec.batched():
-		s = &batches{base: b, place: newPlace(b)}
-	case spec.kind == toS3 || spec.shape.Format == parquetFormat || config.exporting:
-		s = &whole{base: b, place: newPlace(b)}
+		s = &batchSink{base: b, destination: newDestination(b)}
+	case spec.kind == toS3 || spec.output.Format == parquetFormat || config.exporting:
+		s = &documentSink{base: b, destination: newDestination(b)}
 	default:
-		s = &file{base: b}
+		s = &fileSink{base: b}
 	}
 	if err := s.open(); err != nil {
 		s.release()
-		return nil, b.explain(err)
+		return nil, b.wrapError(err)
 	}
 	return s, nil
 }
 
-func (b *base) explain(err error) error {
+func (b *base) wrapError(err error) error {
 	var usage *crawl.UsageError
 	switch {
 	case errors.Is(err, errForeign) || errors.As(err, &usage) || errors.As(err, new(*crawl.StoreError)):

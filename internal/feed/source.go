@@ -4,7 +4,7 @@ import "github.com/dogged-crawler/dogged/internal/crawl"
 
 // source reads the item log on behalf of one feed.
 type source struct {
-	shape
+	outputOptions
 	store Store
 }
 
@@ -19,7 +19,7 @@ func (s source) records(after, through int64, visit func(*crawl.Record) (bool, e
 			return err
 		}
 		for i := range records {
-			if r := &records[i]; s.wants(r) {
+			if r := &records[i]; s.includes(r) {
 				if more, err := visit(r); !more || err != nil {
 					return err
 				}
@@ -34,7 +34,7 @@ func (s source) objects(after, through int64) objects {
 	return func(visit func([]byte) error) error {
 		var object []byte
 		return s.records(after, through, func(r *crawl.Record) (bool, error) {
-			object = s.object(object[:0], r)
+			object = s.appendObject(object[:0], r)
 			return true, visit(object)
 		})
 	}

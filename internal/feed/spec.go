@@ -19,11 +19,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// kind is the kind of a feed's destination.
-type kind int
+// destinationKind is the kind of a feed's destination.
+type destinationKind int
 
 const (
-	toFile kind = iota
+	toFile destinationKind = iota
 	toStdout
 	toS3
 	toWebhook
@@ -35,17 +35,17 @@ const stdout = "-"
 
 // The parts of a name that dogged fills in.
 const (
-	batchPart  = "{batch}"
-	windowPart = "{window}"
-	crawlPart  = "{crawl}"
+	batchPlaceholder  = "{batch}"
+	windowPlaceholder = "{window}"
+	crawlPlaceholder  = "{crawl}"
 )
 
 // Spec is a feed as the user wrote it: a target, then any number of #name=value.
 type Spec struct {
 	target string
-	kind   kind
-	shape  shape
-	limits limits
+	kind   destinationKind
+	output outputOptions
+	limits batchLimits
 	table  string
 	// database is set for a table in PostgreSQL.
 	database *pgurl.Address
@@ -53,21 +53,21 @@ type Spec struct {
 	tokenEnv string
 }
 
-// limits say when a batch is full. A zero is no limit.
-type limits struct {
+// batchLimits say when a batch is full. A zero is no limit.
+type batchLimits struct {
 	items, size int
 	age         time.Duration
 }
 
 const (
 	parquetFormat  = "parquet"
-	tableFormat    = "sqlite"
+	sqliteFormat   = "sqlite"
 	postgresFormat = "postgres"
 )
 
 var extensions = map[string]string{
 	".jsonl": "jsonl", ".ndjson": "jsonl", ".jl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".xml": "xml",
-	".parquet": parquetFormat, ".db": tableFormat, ".sqlite": tableFormat, ".sqlite3": tableFormat,
+	".parquet": parquetFormat, ".db": sqliteFormat, ".sqlite": sqliteFormat, ".sqlite3": sqliteFormat,
 }
 
 // Parse reads a feed's spec. Its errors never quote a webhook's URL, which may be a secret.
@@ -75,11 +75,11 @@ func Parse(text string) (Spec, error) {
 	var s Spec
 	var options []string
 	s.target, options = splitOptions(text)
-	err := s.readTarget()
+	err := s.parseTarget()
 	for _, option := range options {
-		err = cmp.Or(err, s.set(option))
+		err = cmp.Or(err, s.setOption(option))
 	}
-	if err = cmp.Or(err, s.complete()); err != nil {
+	if err = cmp.Or(err, s.checkAndSetDefaults()); err != nil {
 		return s, fmt.Errorf("feed %s: %w", s, err)
 	}
 	return s, nil
@@ -91,7 +91,7 @@ func splitOptions(text string) (target string, given []string) {
 		hash := strings.LastIndexByte(text, '#')
 		name, _, ok := strings.Cut(text[hash+1:], "=")
 		inPassword := pgurl.IsURL(text) && hash < strings.LastIndexByte(text, '@')
-		if hash < 0 || inPassword || !ok && options[name] == nil || strings.ContainsAny(name, `./\`) {
+		if hash < 0 || inPassword || !ok && optionSetters[name] == nil || strings.ContainsAny(name, `./\`) {
 			slices.Reverse(given)
 			return text, given
 		}
@@ -99,19 +99,19 @@ func splitOptions(text string) (target string, given []string) {
 	}
 }
 
-func (s *Spec) readTarget() (err error) {
+func (s *Spec) parseTarget() (err error) {
 	switch scheme, _, isURL := strings.Cut(s.target, "://"); {
 	case s.target == stdout:
-		s.kind, s.shape.Format = toStdout, "jsonl"
+		s.kind, s.output.Format = toStdout, "jsonl"
 		return nil
 	case scheme == "http" || scheme == "https":
-		s.kind, s.shape.Format = toWebhook, "json"
+		s.kind, s.output.Format = toWebhook, "json"
 		if u, err := url.Parse(s.target); err != nil || u.Host == "" {
 			return errors.New("this is not a valid URL")
 		}
 		return nil
 	case pgurl.IsURL(s.target):
-		s.kind, s.shape.Format = toTable, postgresFormat
+		s.kind, s.output.Format = toTable, postgresFormat
 		s.database, err = pgurl.Parse(s.target)
 		return err
 	case strings.HasPrefix(s.target, s3.Scheme):
@@ -119,7 +119,7 @@ func (s *Spec) readTarget() (err error) {
 		if _, _, err := s3.Split(s.target); err != nil {
 			return err
 		}
-	case isURL || nearlyURL.MatchString(s.target):
+	case isURL || schemePrefix.MatchString(s.target):
 		return errors.New("a feed goes to a file, to s3:// or postgres://, or to an http:// or https:// webhook")
 	case strings.HasPrefix(s.target, "~/"): // the quotes that options call for keep a shell from doing this
 		home, err := os.UserHomeDir()
@@ -130,11 +130,11 @@ func (s *Spec) readTarget() (err error) {
 	}
 	name := strings.ToLower(s.target)
 	if ext := filepath.Ext(name); ext == ".gz" || ext == ".zst" {
-		s.shape.Compression, name = ext[1:], strings.TrimSuffix(name, ext)
+		s.output.Compression, name = ext[1:], strings.TrimSuffix(name, ext)
 	}
-	s.shape.Format = extensions[filepath.Ext(name)]
-	for _, part := range namePart.FindAllString(s.target, -1) {
-		if known := []string{batchPart, windowPart, crawlPart}; !slices.Contains(known, part) {
+	s.output.Format = extensions[filepath.Ext(name)]
+	for _, part := range placeholderPattern.FindAllString(s.target, -1) {
+		if known := []string{batchPlaceholder, windowPlaceholder, crawlPlaceholder}; !slices.Contains(known, part) {
 			return fmt.Errorf("a name cannot have %s; %s", part, suggest.Hint(part, known))
 		}
 	}
@@ -142,64 +142,66 @@ func (s *Spec) readTarget() (err error) {
 }
 
 var (
-	namePart  = regexp.MustCompile(`\{\w*\}`)
-	nearlyURL = regexp.MustCompile(`^(s3|https?|postgres(ql)?):`)
+	placeholderPattern = regexp.MustCompile(`\{\w*\}`)
+	schemePrefix       = regexp.MustCompile(`^(s3|https?|postgres(ql)?):`)
 )
 
-func (s *Spec) batched() bool { return s.kind == toWebhook || strings.Contains(s.target, batchPart) }
+func (s *Spec) batched() bool {
+	return s.kind == toWebhook || strings.Contains(s.target, batchPlaceholder)
+}
 
-// complete checks that the options go together, and adds their defaults.
-func (s *Spec) complete() error {
-	format := s.shape.Format
+// checkAndSetDefaults checks that the options go together, and adds their defaults.
+func (s *Spec) checkAndSetDefaults() error {
+	format := s.output.Format
 	switch {
 	case format == "":
 		return fmt.Errorf("no known format; end the name with one of %s, or add #format=jsonl",
 			strings.Join(slices.Sorted(maps.Keys(extensions)), " "))
-	case s.shape.Compression != "" && textFormats[format] == nil:
-		return fmt.Errorf("only text formats can be compressed; leave .%s out", s.shape.Compression)
+	case s.output.Compression != "" && textFormats[format] == nil:
+		return fmt.Errorf("only text formats can be compressed; leave .%s out", s.output.Compression)
 	case s.database != nil && (format != postgresFormat || s.batched() || strings.Count(s.table, ".") > 1):
 		return errors.New("a PostgreSQL table has no format and no batches, and is named as #table=NAME or #table=SCHEMA.NAME")
-	case format == tableFormat && (s.kind != toFile || s.batched()):
+	case format == sqliteFormat && (s.kind != toFile || s.batched()):
 		return errors.New("a SQLite table goes in one local file")
-	case s.kind == toFile && strings.Contains(filepath.Dir(s.target), batchPart):
+	case s.kind == toFile && strings.Contains(filepath.Dir(s.target), batchPlaceholder):
 		return errors.New("{batch} goes in the file's own name, as in out/{batch}.jsonl")
 	case format == parquetFormat && s.kind == toStdout:
 		return errors.New("standard output takes text formats; name a .parquet file")
-	case s.table != "" && !s.shape.isTable():
+	case s.table != "" && !s.output.isTable():
 		return errors.New("the option table is for postgres://, or a .db or .sqlite file")
 	case s.tokenEnv != "" && s.kind != toWebhook:
 		return errors.New("the option token_env is for a webhook")
-	case s.limits != limits{} && !s.batched():
+	case s.limits != batchLimits{} && !s.batched():
 		return errors.New("batches need {batch} in the name, as in out-{batch}.jsonl")
-	case s.shape.isTable():
+	case s.output.isTable():
 		s.kind, s.table = toTable, cmp.Or(s.table, "items")
 	case s.kind == toWebhook:
-		s.limits = limits{cmp.Or(s.limits.items, 100), cmp.Or(s.limits.size, 1<<20), cmp.Or(s.limits.age, time.Second)}
-	case s.limits == limits{}:
+		s.limits = batchLimits{cmp.Or(s.limits.items, 100), cmp.Or(s.limits.size, 1<<20), cmp.Or(s.limits.age, time.Second)}
+	case s.limits == batchLimits{}:
 		s.limits.items = 10_000
 	}
 	return nil
 }
 
 // ByWindow reports whether each window has a feed of its own.
-func (s Spec) ByWindow() bool { return strings.Contains(s.target, windowPart) }
+func (s Spec) ByWindow() bool { return strings.Contains(s.target, windowPlaceholder) }
 
-// For returns the feed of a run. If its name has {window}, it takes only that window's items.
-func (s Spec) For(crawl, window string) Spec {
+// ForWindow returns the feed of a run. If its name has {window}, it takes only that window's items.
+func (s Spec) ForWindow(crawl, window string) Spec {
 	if s.ByWindow() {
-		s.shape.Window = window
+		s.output.Window = window
 	}
 	return s.Named(crawl, window)
 }
 
 // WindowFile is a JSON Lines file of one window's items, whose path is not read for options.
 func WindowFile(path, window string) Spec {
-	return Spec{target: path, shape: shape{Format: "jsonl", Window: window}}
+	return Spec{target: path, output: outputOptions{Format: "jsonl", Window: window}}
 }
 
 // Named fills in the parts of the name that stand for the crawl and its window.
 func (s Spec) Named(crawl, window string) Spec {
-	s.target = strings.NewReplacer(crawlPart, crawl, windowPart, window).Replace(s.target)
+	s.target = strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, window).Replace(s.target)
 	return s
 }
 
@@ -215,8 +217,8 @@ func (s Spec) String() string {
 		return scheme + "://…"
 	case s.kind == toTable:
 		return s.target + tableSuffix + s.table
-	case !isURL && nearlyURL.MatchString(s.target):
-		return nearlyURL.FindString(s.target) + "…"
+	case !isURL && schemePrefix.MatchString(s.target):
+		return schemePrefix.FindString(s.target) + "…"
 	case !isURL || s.kind == toS3 && !strings.Contains(strings.Split(rest, "/")[0], "@"):
 		return s.target
 	}

@@ -15,13 +15,13 @@ import (
 // refuses the progress of a worker that has been taken over from, so all that one
 // can still do is finish the step that it was in.
 
-// shared reports whether other workers, on any machine, may have a hand in the feeds.
-func (c *Config) shared() bool { return c.Home == "" }
+// inFleet reports whether other workers, on any machine, may have a hand in the feeds.
+func (c *Config) inFleet() bool { return c.Home == "" }
 
-var errStillHeld = errors.New("a worker that has stopped answering still holds it; let that process go on, or kill it")
+var errLockedByStalledWorker = errors.New("a worker that has stopped answering still holds it; let that process go on, or kill it")
 
-// take opens a feed if it is this run's to write, and otherwise returns whose it is.
-func take(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
+// acquire opens a feed if it is this run's to write, and otherwise returns whose it is.
+func acquire(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 	writer, err := config.Store.TakeFeed(config.StoredName(spec))
 	if err != nil || writer != crawl.ThisRun {
 		return nil, writer, err
@@ -34,20 +34,20 @@ func take(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 func (set *Set) standBy(spec Spec, config Config) (sink, error) {
 	config.Overwrite = config.Overwrite && spec.kind != toStdout // which would print again what the last writer has
 	name, closing, warned := config.StoredName(spec), set.closing, false
-	for wait, triesLeft := 4*interval, lastTries; ; {
+	for wait, triesLeft := 4*pollInterval, maxFinalTries; ; {
 		select {
 		case <-closing:
-			closing, wait = nil, interval/2
+			closing, wait = nil, pollInterval/2
 		case <-time.After(wait):
 		}
 		final := closing == nil
-		if whole, err := config.isWhole(spec); err != nil || whole && final {
+		if complete, err := config.isComplete(spec); err != nil || complete && final {
 			return nil, err
-		} else if whole {
+		} else if complete {
 			continue
 		}
-		s, writer, err := take(spec, &config)
-		held := errors.Is(err, errStillHeld)
+		s, writer, err := acquire(spec, &config)
+		held := errors.Is(err, errLockedByStalledWorker)
 		if err != nil && (!held || !warned) && config.Store.SaveFeedError(name, err.Error()) == nil {
 			config.Log.Warn("a feed is behind", "error", err)
 			warned = true
@@ -55,22 +55,22 @@ func (set *Set) standBy(spec Spec, config Config) (sink, error) {
 		if held && final {
 			triesLeft--
 		}
-		if s != nil || err != nil && (!held || triesLeft == 0) || final && (writer == crawl.BusyRun || config.hurried()) {
+		if s != nil || err != nil && (!held || triesLeft == 0) || final && (writer == crawl.BusyRun || config.skippingBacklog()) {
 			return s, err
 		}
 	}
 }
 
-// isWhole reports whether some worker has left the feed with every record.
-func (c *Config) isWhole(spec Spec) (bool, error) {
-	all, err := loadAll(c.Store)
+// isComplete reports whether some worker has left the feed with every record.
+func (c *Config) isComplete(spec Spec) (bool, error) {
+	all, err := loadProgress(c.Store)
 	single := !spec.batched() && (spec.kind == toFile || spec.kind == toS3)
 	return slices.ContainsFunc(all, func(p progress) bool {
 		return p.Name == c.StoredName(spec) && p.Lag == 0 && p.Intent == "" && (p.Content.Length > 0 || !single)
 	}), err
 }
 
-func (c *Config) hurried() bool {
+func (c *Config) skippingBacklog() bool {
 	select {
 	case <-c.Hurry:
 		return true
@@ -79,9 +79,9 @@ func (c *Config) hurried() bool {
 	}
 }
 
-// here names the folder of a local feed, as distinct from those that other workers mean by the same path.
-func (b *base) here() string {
-	if !b.config.shared() || !isLocal(b.Name) {
+// currentLocation names the folder of a local feed, as distinct from those that other workers mean by the same path.
+func (b *base) currentLocation() string {
+	if !b.config.inFleet() || !isLocal(b.Name) {
 		return ""
 	}
 	machine, _ := os.Hostname()
@@ -90,21 +90,21 @@ func (b *base) here() string {
 }
 
 // Elsewhere describes the local feeds that were last written in another worker's folder.
-func Elsewhere(specs []Spec, config *Config) (places []string, _ error) {
-	all, err := loadAll(config.Store)
+func Elsewhere(specs []Spec, config *Config) (descriptions []string, _ error) {
+	all, err := loadProgress(config.Store)
 	for _, spec := range specs {
 		b := base{spec: spec, config: config, progress: progress{Name: config.StoredName(spec)}}
 		i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name })
-		if i >= 0 && all[i].Place != "" && all[i].Place != b.here() {
-			places = append(places, fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].Place))
+		if i >= 0 && all[i].WriterLocation != "" && all[i].WriterLocation != b.currentLocation() {
+			descriptions = append(descriptions, fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].WriterLocation))
 		}
 	}
-	return places, err
+	return descriptions, err
 }
 
 // fence fails for a worker that has been taken over from. It comes just before a step that cannot be taken back.
 func (b *base) fence() error {
-	if !b.config.shared() {
+	if !b.config.inFleet() {
 		return nil
 	}
 	return b.save()

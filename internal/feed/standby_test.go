@@ -20,96 +20,96 @@ func TestMain(m *testing.M) {
 }
 
 // machines returns what takes the desk to a working folder of that name, as if to another machine.
-func (d *desk) machines() func(name string) {
-	root := d.TempDir()
+func (fx *fixture) machines() func(name string) {
+	root := fx.TempDir()
 	return func(name string) {
-		d.must(os.MkdirAll(filepath.Join(root, name), 0o700))
-		d.Chdir(filepath.Join(root, name))
+		fx.must(os.MkdirAll(filepath.Join(root, name), 0o700))
+		fx.Chdir(filepath.Join(root, name))
 	}
 }
 
 func TestASingleFileFollowsItsWriterFromMachineToMachine(t *testing.T) {
-	d := newDeskAt(t, pgtest.Store(t))
-	goTo, want := d.machines(), ""
+	fx := newFixtureAt(t, pgtest.Store(t))
+	goTo, want := fx.machines(), ""
 	for i, machine := range []string{"a", "b", "a", "c", "b"} {
 		goTo(machine)
 		object := `{"n":` + strings.Repeat("1", i+1) + "}"
-		d.emit(object)
+		fx.emit(object)
 		want += object + "\n"
 		if i == 1 {
-			d.mustCrash("out.jsonl#meta=false", 2)
+			fx.mustCrash("out.jsonl#meta=false", 2)
 			continue
 		}
-		d.must(d.write("out.jsonl#meta=false", "out.parquet", "out.db"))
-		d.want("out.jsonl", want)
+		fx.must(fx.runFeeds("out.jsonl#meta=false", "out.parquet", "out.db"))
+		fx.wantFile("out.jsonl", want)
 		db, err := sqlite3.Open("out.db")
-		d.must(err)
-		if got := d.query(db, "SELECT count(*) FROM items"); got != strconv.Itoa(i+1) {
+		fx.must(err)
+		if got := fx.query(db, "SELECT count(*) FROM items"); got != strconv.Itoa(i+1) {
 			t.Errorf("on %s the table has %s", machine, got)
 		}
-		d.must(db.Close())
+		fx.must(db.Close())
 	}
 	goTo("d")
-	d.put("out.jsonl", "mine\n")
-	if !errors.Is(d.write("out.jsonl#meta=false"), errForeign) {
+	fx.writeFile("out.jsonl", "mine\n")
+	if !errors.Is(fx.runFeeds("out.jsonl#meta=false"), errForeign) {
 		t.Error("someone else's file was taken for a copy")
 	}
 }
 
 func TestABatchThatIsStuckOnADeadMachineIsWrittenAgain(t *testing.T) {
 	const feed = "{batch}.jsonl#meta=false"
-	d := newDeskAt(t, pgtest.Store(t))
-	goTo := d.machines()
+	fx := newFixtureAt(t, pgtest.Store(t))
+	goTo := fx.machines()
 	goTo("a")
-	d.emit(`{"n":1}`)
-	s, err := open(d.parse(feed)[0], &d.Config)
-	d.must(err)
-	b := s.(*batches)
-	b.place = unpublished{b.place}
-	if err := s.advance(1, true); !errors.Is(err, errDied) {
+	fx.emit(`{"n":1}`)
+	s, err := open(fx.parse(feed)[0], &fx.Config)
+	fx.must(err)
+	b := s.(*batchSink)
+	b.destination = crashBeforePublish{b.destination}
+	if err := s.advance(1, true); !errors.Is(err, errCrashed) {
 		t.Fatal(err)
 	}
 	s.release()
 	goTo("b")
-	d.must(d.write(feed))
-	d.want("000001.jsonl", `{"n":1}`+"\n")
+	fx.must(fx.runFeeds(feed))
+	fx.wantFile("000001.jsonl", `{"n":1}`+"\n")
 }
 
-// unpublished is a place whose writer dies just before it publishes.
-type unpublished struct{ place }
+// crashBeforePublish is a place whose writer dies just before it publishes.
+type crashBeforePublish struct{ destination }
 
-func (unpublished) publish(string) error { return errDied }
+func (crashBeforePublish) publish(string) error { return errCrashed }
 
 func TestAFrozenWriterKeepsOnlyItsSingleFile(t *testing.T) {
 	const batched, single = "{batch}.jsonl#meta=false", "out.jsonl#meta=false"
 	location := pgtest.Store(t)
-	frozen := newDeskAt(t, location)
+	frozen := newFixtureAt(t, location)
 	frozen.emit(`{"n":1}`)
 	var sinks []sink
 	for _, spec := range frozen.parse(batched, single) {
-		s, _, err := take(spec, &frozen.Config)
+		s, _, err := acquire(spec, &frozen.Config)
 		frozen.must(err)
 		sinks = append(sinks, s)
 	}
 	dir, _ := os.Getwd()
-	d := newDeskAt(t, location)
+	fx := newFixtureAt(t, location)
 	t.Chdir(dir)
-	d.pages = 1
+	fx.pages = 1
 	pgtest.Shared(t).Rows(t, "DELETE FROM "+location[strings.LastIndex(location, "=")+1:]+".leases")
-	d.emit(`{"n":2}`)
-	d.must(d.write(batched))
-	if err := d.write(single); !errors.Is(err, errStillHeld) {
+	fx.emit(`{"n":2}`)
+	fx.must(fx.runFeeds(batched))
+	if err := fx.runFeeds(single); !errors.Is(err, errLockedByStalledWorker) {
 		t.Errorf("the file that is held: %v", err)
 	}
-	d.must(os.Remove("000001.jsonl")) // its reader has had it
+	fx.must(os.Remove("000001.jsonl")) // its reader has had it
 	for _, s := range sinks {
 		if err := s.advance(1, true); !errors.Is(err, crawl.ErrLeaseLost) {
 			t.Errorf("it woke, and %v", err)
 		}
 		s.release()
 	}
-	d.must(d.write(batched, single))
-	d.want("out.jsonl", `{"n":1}`+"\n"+`{"n":2}`+"\n")
+	fx.must(fx.runFeeds(batched, single))
+	fx.wantFile("out.jsonl", `{"n":1}`+"\n"+`{"n":2}`+"\n")
 	if entries, _ := os.ReadDir("."); len(entries) != 1 {
 		t.Errorf("the folder has %v", entries)
 	}

@@ -2,27 +2,27 @@ package feed
 
 import "fmt"
 
-// stream writes to standard output. What it has written cannot be taken back,
+// streamSink writes to standard output. What it has written cannot be taken back,
 // so a crash can repeat records, or lose those that the reader had not yet kept.
 // Each run writes a whole document, of the records since the last.
-type stream struct {
+type streamSink struct {
 	*base
 	text *text // nil until the head is written
 }
 
-func (s *stream) open() error {
+func (s *streamSink) open() error {
 	if s.config.Overwrite {
 		s.reset()
 	}
 	return nil
 }
 
-func (s *stream) advance(last int64, final bool) error {
+func (s *streamSink) advance(last int64, final bool) error {
 	if last == s.Cursor && !final {
 		return nil
 	}
 	objects := s.objects(s.Cursor, last)
-	columns, err := s.widen(s.Columns, objects)
+	columns, err := s.extendColumns(s.Columns, objects)
 	first := s.text == nil
 	switch {
 	case err != nil:
@@ -43,4 +43,4 @@ func (s *stream) advance(last int64, final bool) error {
 	return s.save()
 }
 
-func (*stream) release() {}
+func (*streamSink) release() {}

@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// table upserts into a table of the user's own database. An upsert can be
+// tableSink upserts into a table of the user's own database. An upsert can be
 // repeated, so the cursor is simply committed after the rows are.
-type table struct {
+type tableSink struct {
 	*base
 	database interface {
 		// transact upserts the records past the cursor and up to through, in one transaction.
@@ -22,14 +22,14 @@ type table struct {
 	checked bool
 }
 
-// identity is the table's primary key, whatever fields the feed has.
-var identity = []string{"_type", "_key"}
+// keyColumns is the table's primary key, whatever fields the feed has.
+var keyColumns = []string{"_type", "_key"}
 
-var errOthersTable = errors.New("the table has no columns _type and _key, so it is someone else's; name another with #table=")
+var errForeignTable = errors.New("the table has no columns _type and _key, so it is someone else's; name another with #table=")
 
-const needsKey = "the table needs a primary key or unique index on (_type, _key)"
+const missingKeyMessage = "the table needs a primary key or unique index on (_type, _key)"
 
-func (t *table) open() (err error) {
+func (t *tableSink) open() (err error) {
 	if t.Format == postgresFormat {
 		t.database = &postgresTable{base: t.base}
 	} else if t.database, err = newSQLiteTable(t.base); err != nil {
@@ -38,20 +38,20 @@ func (t *table) open() (err error) {
 	if t.config.exporting {
 		return nil
 	}
-	if here := t.here(); t.Place != here { // a file of this name on another machine has had some of the records
-		t.Place, t.Cursor = here, 0
+	if location := t.currentLocation(); t.WriterLocation != location { // a file of this name on another machine has had some of the records
+		t.WriterLocation, t.Cursor = location, 0
 	}
-	if err := t.database.transact(0); err != nil && !errors.As(err, new(downError)) {
+	if err := t.database.transact(0); err != nil && !errors.As(err, new(transientError)) {
 		return err
 	}
 	return t.save()
 }
 
-func (t *table) advance(last int64, final bool) error {
+func (t *tableSink) advance(last int64, final bool) error {
 	for t.Cursor < last || final && !t.checked {
 		through := last
 		if !t.config.exporting {
-			through = min(last, t.Cursor+stride)
+			through = min(last, t.Cursor+maxRecordsPerCommit)
 		}
 		if err := t.database.transact(through); err != nil {
 			return err
@@ -64,14 +64,14 @@ func (t *table) advance(last int64, final bool) error {
 	return nil
 }
 
-func (t *table) release() {
+func (t *tableSink) release() {
 	if t.database != nil {
 		t.database.release()
 	}
 }
 
-// refill starts again from the first record, for a table that is about to be created.
-func (b *base) refill() error {
+// resetCursor starts again from the first record, for a table that is about to be created.
+func (b *base) resetCursor() error {
 	if b.Cursor == 0 {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (b *base) columnFor(field, plain string, existing, reserved []string) strin
 	if column, ok := b.TableColumns[field]; ok {
 		return column
 	}
-	taken := slices.Concat(slices.Collect(maps.Values(b.TableColumns)), identity, reserved)
+	taken := slices.Concat(slices.Collect(maps.Values(b.TableColumns)), keyColumns, reserved)
 	column := plain
 	alike := func(c string) bool { return strings.EqualFold(c, column) }
 	for n := 2; slices.ContainsFunc(taken, alike) ||

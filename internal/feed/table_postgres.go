@@ -35,7 +35,7 @@ func (t *postgresTable) release() {
 	}
 }
 
-func (t *postgresTable) quoted() string {
+func (t *postgresTable) quotedName() string {
 	if schema, name, ok := strings.Cut(t.spec.table, "."); ok {
 		return quote(schema) + "." + quote(name)
 	}
@@ -51,14 +51,14 @@ func (t *postgresTable) exec(sql string, params ...[]byte) ([][][]byte, error) {
 }
 
 func classify(err error) error {
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	pgErr, isPgErr := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case err == nil:
 		return nil
-	case refused && refusal.Code == "42P10":
-		return errors.New(needsKey)
+	case isPgErr && pgErr.Code == "42P10":
+		return errors.New(missingKeyMessage)
 	case pgurl.IsTransient(err):
-		return down(errors.New(pgurl.Cause(err)))
+		return transient(errors.New(pgurl.Cause(err)))
 	}
 	return errors.New(pgurl.Cause(err))
 }
@@ -80,8 +80,8 @@ func (t *postgresTable) transact(through int64) (err error) {
 	t.rows, t.size, t.kinds = map[rowKey][]byte{}, 0, map[string]seen{}
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
-		object = t.object(object[:0], r)
-		t.add(r, object)
+		object = t.appendObject(object[:0], r)
+		t.addRow(r, object)
 		if t.size < 1<<20 {
 			return true, nil
 		}
@@ -100,7 +100,7 @@ func (t *postgresTable) transact(through int64) (err error) {
 
 // begin waits for any other feed into the table, and reads its columns, creating it if it is missing.
 func (t *postgresTable) begin() error {
-	name := []byte(t.quoted())
+	name := []byte(t.quotedName())
 	if _, err := t.exec("BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
 		return err
 	}
@@ -125,12 +125,12 @@ func (t *postgresTable) begin() error {
 	switch {
 	case err != nil:
 	case len(rows) == 0:
-		if err = t.refill(); err == nil {
-			_, err = t.exec("CREATE TABLE " + t.quoted() +
+		if err = t.resetCursor(); err == nil {
+			_, err = t.exec("CREATE TABLE " + t.quotedName() +
 				" (_type text NOT NULL, _key text NOT NULL, PRIMARY KEY (_type, _key))")
 		}
-	case t.columns[identity[0]].sqlType == "" || t.columns[identity[1]].sqlType == "":
-		err = errOthersTable
+	case t.columns[keyColumns[0]].sqlType == "" || t.columns[keyColumns[1]].sqlType == "":
+		err = errForeignTable
 	}
 	return err
 }
@@ -140,9 +140,9 @@ func (t *postgresTable) flush() error {
 	if len(t.rows) == 0 {
 		return nil
 	}
-	names, sets := slices.Clone(identity), []string{"_key = excluded._key"}
+	names, sets := slices.Clone(keyColumns), []string{"_key = excluded._key"}
 	for _, column := range t.columnsInOrder() {
-		if err := t.fit(column); err != nil {
+		if err := t.ensureColumn(column); err != nil {
 			return err
 		}
 		names = append(names, quote(column))
@@ -158,6 +158,6 @@ func (t *postgresTable) flush() error {
 	list := strings.Join(names, ", ")
 	_, err := t.exec(fmt.Sprintf(`INSERT INTO %s (%s) SELECT %[2]s
 		FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s`,
-		t.quoted(), list, strings.Join(sets, ", ")), append(all, ']'))
+		t.quotedName(), list, strings.Join(sets, ", ")), append(all, ']'))
 	return err
 }

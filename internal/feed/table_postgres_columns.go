@@ -47,8 +47,8 @@ func typeFor(column string, kinds seen) string {
 	return "text"
 }
 
-// fit adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
-func (t *postgresTable) fit(column string) error {
+// ensureColumn adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
+func (t *postgresTable) ensureColumn(column string) error {
 	has, kinds := t.columns[column], t.kinds[column]
 	if has.comment == addedComment {
 		kinds |= cmp.Or(kindsOfType[has.sqlType], seenText)
@@ -65,9 +65,9 @@ func (t *postgresTable) fit(column string) error {
 		return nil
 	}
 	t.columns[column] = want
-	_, err := t.exec("ALTER TABLE " + t.quoted() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
+	_, err := t.exec("ALTER TABLE " + t.quotedName() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
 	if err == nil {
-		_, err = t.exec("COMMENT ON COLUMN " + t.quoted() + "." + quote(column) + " IS '" + want.comment + "'")
+		_, err = t.exec("COMMENT ON COLUMN " + t.quotedName() + "." + quote(column) + " IS '" + want.comment + "'")
 	}
 	return err
 }

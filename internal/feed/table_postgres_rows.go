@@ -17,25 +17,25 @@ import (
 
 type rowKey struct{ itemType, key string }
 
-// add makes a record the row of its item.
-func (t *postgresTable) add(r *crawl.Record, object []byte) {
-	key := rowKey{indexable(r.Type), indexable(r.Key)}
+// addRow makes a record the row of its item.
+func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
+	key := rowKey{indexableKey(r.Type), indexableKey(r.Key)}
 	row := rawjson.AppendString([]byte(`{"_type":`), key.itemType)
 	row = rawjson.AppendString(append(row, `,"_key":`...), key.key)
 	rawjson.EachField(object, func(field string, value gjson.Result) {
-		if slices.Contains(identity, field) {
+		if slices.Contains(keyColumns, field) {
 			return
 		}
 		column, ok := t.TableColumns[field]
 		if !ok {
-			const longest = 56 // of 63 bytes, leaving room for a number
+			const maxLength = 56 // of 63 bytes, leaving room for a number
 			plain := strings.ReplaceAll(field, "\x00", "")
-			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), "_")
+			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), maxLength)], ""), "_")
 			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
 		}
 		row = appendStorable(append(rawjson.AppendString(append(row, ','), column), ':'), value)
 		t.kinds[column] |= kindOf(value)
-		if isExtreme(value) {
+		if isOversizedNumber(value) {
 			t.kinds[column] |= seenText
 		}
 	})
@@ -43,20 +43,20 @@ func (t *postgresTable) add(r *crawl.Record, object []byte) {
 	t.size += len(row)
 }
 
-// indexable gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
-func indexable(key string) string {
-	const longest = 1000
-	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), longest)], "\x00", "\uFFFD"), "\uFFFD")
+// indexableKey gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
+func indexableKey(key string) string {
+	const maxLength = 1000
+	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), maxLength)], "\x00", "\uFFFD"), "\uFFFD")
 	if plain == key {
 		return key
 	}
-	return fmt.Sprintf("%s…%.16x", strings.ToValidUTF8(plain[:min(len(plain), longest)], ""), sha256.Sum256([]byte(key)))
+	return fmt.Sprintf("%s…%.16x", strings.ToValidUTF8(plain[:min(len(plain), maxLength)], ""), sha256.Sum256([]byte(key)))
 }
 
 var longExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
 
-// isExtreme reports whether v is a number that PostgreSQL might refuse.
-func isExtreme(v gjson.Result) bool {
+// isOversizedNumber reports whether v is a number that PostgreSQL might refuse.
+func isOversizedNumber(v gjson.Result) bool {
 	return v.Type == gjson.Number && (len(v.Raw) > 1000 || longExponent.MatchString(v.Raw))
 }
 
@@ -65,7 +65,7 @@ func appendStorable(out []byte, v gjson.Result) []byte {
 	switch {
 	case v.Type == gjson.String:
 		return rawjson.AppendString(out, strings.ReplaceAll(v.Str, "\x00", "\uFFFD"))
-	case isExtreme(v):
+	case isOversizedNumber(v):
 		return rawjson.AppendString(out, v.Raw)
 	case v.Type != gjson.JSON:
 		return append(out, v.Raw...)

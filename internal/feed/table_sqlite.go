@@ -44,7 +44,7 @@ func (t *sqliteTable) transact(through int64) (err error) {
 		_ = t.upsert.Close()
 		t.upsert, t.fields = nil, nil
 		if err = cmp.Or(err, t.db.Close()); errors.Is(err, sqlite3.BUSY) { // closing rolls back what is not committed
-			err = down(fmt.Errorf("%w; end the other program's transaction", err))
+			err = transient(fmt.Errorf("%w; end the other program's transaction", err))
 		}
 	}()
 	// With a rollback journal, only EXTRA makes the commit itself durable.
@@ -57,8 +57,8 @@ func (t *sqliteTable) transact(through int64) (err error) {
 	}
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
-		object = t.object(object[:0], r)
-		return true, t.put(r, object)
+		object = t.appendObject(object[:0], r)
+		return true, t.upsertRecord(r, object)
 	})
 	if err == nil {
 		err = t.fence()
@@ -73,10 +73,10 @@ func (t *sqliteTable) exec(format string, args ...any) error {
 	return t.db.Exec(fmt.Sprintf(format, args...))
 }
 
-func (t *sqliteTable) quoted() string { return quote(t.spec.table) }
+func (t *sqliteTable) quotedName() string { return quote(t.spec.table) }
 
 func (t *sqliteTable) existingColumns() (names []string, err error) {
-	stmt, _, err := t.db.Prepare("PRAGMA table_info(" + t.quoted() + ")")
+	stmt, _, err := t.db.Prepare("PRAGMA table_info(" + t.quotedName() + ")")
 	if err != nil {
 		return nil, err
 	}
@@ -93,20 +93,20 @@ func (t *sqliteTable) prepareTable() error {
 	case err != nil:
 		return err
 	case len(names) == 0:
-		if err := t.refill(); err != nil {
+		if err := t.resetCursor(); err != nil {
 			return err
 		}
-		return t.exec("CREATE TABLE %s (_type TEXT NOT NULL, _key TEXT NOT NULL, PRIMARY KEY (_type, _key))", t.quoted())
-	case !slices.Contains(names, identity[0]) || !slices.Contains(names, identity[1]):
-		return errOthersTable
+		return t.exec("CREATE TABLE %s (_type TEXT NOT NULL, _key TEXT NOT NULL, PRIMARY KEY (_type, _key))", t.quotedName())
+	case !slices.Contains(names, keyColumns[0]) || !slices.Contains(names, keyColumns[1]):
+		return errForeignTable
 	}
 	return nil
 }
 
-func (t *sqliteTable) put(r *crawl.Record, object []byte) error {
-	fields, values := slices.Clone(identity), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
+func (t *sqliteTable) upsertRecord(r *crawl.Record, object []byte) error {
+	fields, values := slices.Clone(keyColumns), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
 	rawjson.EachField(object, func(name string, value gjson.Result) {
-		if !slices.Contains(identity, name) {
+		if !slices.Contains(keyColumns, name) {
 			fields = append(fields, name)
 			values = append(values, value)
 		}
@@ -131,17 +131,17 @@ func (t *sqliteTable) prepareUpsert(fields []string) error {
 	if err != nil {
 		return err
 	}
-	names := []string{quote(identity[0]), quote(identity[1])}
-	for _, field := range fields[len(identity):] {
+	names := []string{quote(keyColumns[0]), quote(keyColumns[1])}
+	for _, field := range fields[len(keyColumns):] {
 		names = append(names,
 			quote(t.columnFor(field, strings.ReplaceAll(field, "\x00", ""), existing, []string{"oid", "rowid", "_rowid_"})))
 	}
 	sets := []string{"_key = excluded._key"}
-	for _, field := range slices.Concat(fields[len(identity):], slices.Sorted(maps.Keys(t.TableColumns))) {
+	for _, field := range slices.Concat(fields[len(keyColumns):], slices.Sorted(maps.Keys(t.TableColumns))) {
 		column := t.TableColumns[field]
 		if !slices.ContainsFunc(existing, func(c string) bool { return strings.EqualFold(c, column) }) {
 			// A column with no type keeps each value as it is given.
-			if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quoted(), quote(column)); err != nil {
+			if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quotedName(), quote(column)); err != nil {
 				return err
 			}
 			existing = append(existing, column)
@@ -153,9 +153,9 @@ func (t *sqliteTable) prepareUpsert(fields []string) error {
 	_ = t.upsert.Close()
 	t.fields = fields
 	t.upsert, _, err = t.db.Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
-		t.quoted(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
+		t.quotedName(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
 	if err != nil {
-		return fmt.Errorf("%w; %s", err, needsKey)
+		return fmt.Errorf("%w; %s", err, missingKeyMessage)
 	}
 	return nil
 }

@@ -10,8 +10,8 @@ type text struct {
 	buffer  []byte
 }
 
-func (s shape) newText(c columns, count int64) *text {
-	return &text{format: textFormats[s.Format](s), columns: c, count: count}
+func (o outputOptions) newText(c columns, count int64) *text {
+	return &text{format: textFormats[o.Format](o), columns: c, count: count}
 }
 
 // write writes the head if asked, then the objects, and then the tail if asked.
@@ -43,15 +43,15 @@ func (t *text) write(out io.Writer, head bool, objects objects, tail bool) error
 	return flush()
 }
 
-// writeWhole writes a complete document, in bounded memory. The columns must have taken the objects in.
-func (s shape) writeWhole(out io.Writer, c columns, objects objects) error {
-	if s.Format == parquetFormat {
+// writeDocument writes a complete document, in bounded memory. The columns must have taken the objects in.
+func (o outputOptions) writeDocument(out io.Writer, c columns, objects objects) error {
+	if o.Format == parquetFormat {
 		return writeParquet(out, c, objects)
 	}
-	packer := s.newPacker()
-	packer.Reset(out)
-	if err := s.newText(c, 0).write(packer, true, objects, true); err != nil {
+	compressor := o.newCompressor()
+	compressor.Reset(out)
+	if err := o.newText(c, 0).write(compressor, true, objects, true); err != nil {
 		return err
 	}
-	return packer.Close()
+	return compressor.Close()
 }

@@ -29,7 +29,7 @@ const (
 // Verify compares each single file with what the store says was written, and
 // that with the items. It does not look at what belongs to its reader once delivered.
 func Verify(config *Config) ([]Finding, error) {
-	all, err := loadAll(config.Store)
+	all, err := loadProgress(config.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +39,10 @@ func Verify(config *Config) ([]Finding, error) {
 		switch {
 		case p.Name == stdout:
 			continue
-		case !isLocal(p.Name) || strings.Contains(p.Name, batchPart) || p.Shape.isTable():
+		case !isLocal(p.Name) || strings.Contains(p.Name, batchPlaceholder) || p.Output.isTable():
 			finding.Text = fmt.Sprintf("has been given the items up to number %d; its contents are not checked", p.Cursor)
 		default:
-			if finding, err = verifyFile(Location(config.Home, p.Name), source{p.Shape, config.Store}, p); err != nil {
+			if finding, err = verifyFile(Location(config.Home, p.Name), source{p.Output, config.Store}, p); err != nil {
 				return nil, err
 			}
 		}
@@ -92,7 +92,7 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 		}, nil
 	}
 	var got digest
-	content, err := s.unpack(io.NewSectionReader(file, 0, p.Content.Length))
+	content, err := s.decompress(io.NewSectionReader(file, 0, p.Content.Length))
 	if err == nil {
 		defer content.Close()
 		got, err = digestOf(content)

@@ -35,9 +35,9 @@ func (w *webhook) open() error {
 	return nil
 }
 
-func (w *webhook) release()                                      { w.client.CloseIdleConnections() }
-func (*webhook) publish(string) error                            { return nil }
-func (*webhook) holds(string, int64, ...digest) (holding, error) { return nothing, nil }
+func (w *webhook) release()                                              { w.client.CloseIdleConnections() }
+func (*webhook) publish(string) error                                    { return nil }
+func (*webhook) inspect(string, int64, ...digest) (documentState, error) { return documentAbsent, nil }
 
 func (w *webhook) stage(_ string, _ int64, write func(io.Writer) error) error {
 	return w.spool(write, func(body *io.SectionReader) error {
@@ -45,7 +45,7 @@ func (w *webhook) stage(_ string, _ int64, write func(io.Writer) error) error {
 		if failed, ok := errors.AsType[*url.Error](err); ok {
 			err = failed.Err // the rest is the URL, which may be a secret
 		}
-		return down(err)
+		return transient(err)
 	})
 }
 

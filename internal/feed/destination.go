@@ -6,13 +6,13 @@ import (
 	"os"
 )
 
-// place is where whole documents are delivered, in two steps with a commit between them.
-type place interface {
+// destination is where whole documents are delivered, in two steps with a commit between them.
+type destination interface {
 	// open checks what can be checked before the crawl begins.
 	open() error
-	// holds says what is at name. A document is known by its digest if it is local,
+	// inspect says what is at name. A document is known by its digest if it is local,
 	// and otherwise by the last record that it covers.
-	holds(name string, through int64, digests ...digest) (holding, error)
+	inspect(name string, through int64, digests ...digest) (documentState, error)
 	// stage writes a document durably. It may appear under its name at once, if it does so whole.
 	stage(name string, through int64, write func(io.Writer) error) error
 	// publish gives a staged document its name, unless that has been done.
@@ -20,16 +20,16 @@ type place interface {
 	release()
 }
 
-type holding int
+type documentState int
 
 const (
-	nothing holding = iota
-	foreign
-	outdated // ours, but not the document in question
-	current
+	documentAbsent documentState = iota
+	documentForeign
+	documentOutdated // ours, but not the document in question
+	documentCurrent
 )
 
-func newPlace(b *base) place {
+func newDestination(b *base) destination {
 	switch b.spec.kind {
 	case toS3:
 		return &bucket{base: b}
@@ -40,11 +40,11 @@ func newPlace(b *base) place {
 }
 
 // deliver takes a document through a place. The caller then commits that it is delivered.
-func (b *base) deliver(to place, name string, after, through int64) error {
+func (b *base) deliver(to destination, name string, after, through int64) error {
 	var next digest
 	err := to.stage(name, through, func(out io.Writer) error {
 		next = digest{}
-		if err := b.writeWhole(io.MultiWriter(out, &next), b.Columns, b.objects(after, through)); err != nil {
+		if err := b.writeDocument(io.MultiWriter(out, &next), b.Columns, b.objects(after, through)); err != nil {
 			return err
 		}
 		return b.fence()
@@ -52,8 +52,8 @@ func (b *base) deliver(to place, name string, after, through int64) error {
 	if err != nil {
 		return err
 	}
-	b.Next, b.Stager, b.Place = next, b.stager, b.here()
-	if err := b.intend(staged); err != nil {
+	b.StagedDigest, b.StagingID, b.WriterLocation = next, b.ownStagingID, b.currentLocation()
+	if err := b.setIntent(staged); err != nil {
 		return err
 	}
 	return to.publish(name)

@@ -2,8 +2,8 @@ package feed
 
 import "reflect"
 
-// shape is every choice that decides a feed's bytes.
-type shape struct {
+// outputOptions is every choice that decides a feed's bytes.
+type outputOptions struct {
 	Format      string   `json:"format"`
 	Compression string   `json:"compression,omitempty"`
 	NoMeta      bool     `json:"no_meta,omitempty"`
@@ -13,6 +13,6 @@ type shape struct {
 	Window      string   `json:"window,omitempty"` // only this window's items
 }
 
-func (s shape) isTable() bool { return s.Format == tableFormat || s.Format == postgresFormat }
+func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.Format == postgresFormat }
 
-func (s shape) equal(t shape) bool { return reflect.DeepEqual(s, t) }
+func (o outputOptions) equal(other outputOptions) bool { return reflect.DeepEqual(o, other) }
