@@ -7,6 +7,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
+var compressedContentTypes = map[string]string{"gz": "application/gzip", "zst": "application/zstd"}
+
 // compressor compresses. Both formats allow one stream to follow another, which is
 // how a compressed file is appended to.
 type compressor interface {

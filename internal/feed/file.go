@@ -201,16 +201,17 @@ func (f *fileSink) prepareAppend(last int64) error {
 }
 
 func (f *fileSink) append(through int64) error {
-	content, text := f.Content, f.newText(f.Columns, f.Count)
+	content, encoder := f.Content, f.newEncoder(f.Columns, f.Count)
 	f.compressor.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
-	err := errors.Join(text.write(f.compressor, content.Length == 0, f.objects(f.Cursor, through), false), f.compressor.Close())
-	if err != nil {
+	err := encoder.Write(f.compressor, content.Length == 0, f.objects(f.Cursor, through), false)
+	if err := errors.Join(err, f.compressor.Close()); err != nil {
 		return err
 	}
 	if err := f.file.Sync(); err != nil {
 		return err
 	}
-	f.Cursor, f.Count, f.Content, f.WriterLocation, f.lastAppend = through, text.count, content, f.currentLocation(), time.Now()
+	f.Cursor, f.Count, f.Content = through, encoder.Count(), content
+	f.WriterLocation, f.lastAppend = f.currentLocation(), time.Now()
 	return f.save()
 }
 
@@ -222,7 +223,7 @@ func (f *fileSink) finish() error {
 		}
 	}
 	var tail bytes.Buffer
-	if text := textFormats[f.Format](f.outputOptions).tail(); text != "" {
+	if text := f.newEncoder(f.Columns, f.Count).Tail(); text != "" {
 		f.compressor.Reset(&tail)
 		_, _ = io.WriteString(f.compressor, text) // it goes to memory
 		_ = f.compressor.Close()

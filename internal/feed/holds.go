@@ -19,7 +19,7 @@ func Holds(store Store, window crawl.Window) (holds []Hold, _ error) {
 	feeds, err := loadProgress(store)
 	for _, p := range feeds {
 		batched := strings.Contains(p.Name, batchPlaceholder) || weburl.HasScheme(p.Name)
-		rewritten := !batched && (p.Output.Format == parquetFormat || strings.HasPrefix(p.Name, s3.Scheme))
+		rewritten := !batched && (p.Output.fileFormat().WholeOnly() || strings.HasPrefix(p.Name, s3.Scheme))
 		switch {
 		case window.Items == 0 || !slices.Contains([]string{"", window.Label}, p.Output.Window):
 		case p.Cursor < window.LastItem:

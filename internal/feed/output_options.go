@@ -1,6 +1,11 @@
 package feed
 
-import "reflect"
+import (
+	"io"
+	"reflect"
+
+	"github.com/dogged-crawler/dogged/internal/feed/format"
+)
 
 // outputOptions is every choice that decides a feed's bytes.
 type outputOptions struct {
@@ -16,3 +21,27 @@ type outputOptions struct {
 func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.Format == postgresFormat }
 
 func (o outputOptions) equal(other outputOptions) bool { return reflect.DeepEqual(o, other) }
+
+// fileFormat returns the feed's entry in the registry. For a table, it returns the zero Format.
+func (o outputOptions) fileFormat() format.Format { return format.Lookup(o.Format) }
+
+func (o outputOptions) contentType() string {
+	if o.Compression != "" {
+		return compressedContentTypes[o.Compression]
+	}
+	return o.fileFormat().ContentType
+}
+
+func (o outputOptions) newEncoder(c format.Columns, count int64) *format.Encoder {
+	return o.fileFormat().NewEncoder(c, count, o.Raw)
+}
+
+// writeDocument writes a complete document, compressed if the feed is. The columns must already cover the objects.
+func (o outputOptions) writeDocument(out io.Writer, c format.Columns, objects format.Objects) error {
+	compressor := o.newCompressor()
+	compressor.Reset(out)
+	if err := o.fileFormat().WriteDocument(compressor, c, objects, o.Raw); err != nil {
+		return err
+	}
+	return compressor.Close()
+}

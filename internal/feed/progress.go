@@ -3,6 +3,8 @@ package feed
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
 // intent is what a run said it would do, and may have half done.
@@ -24,9 +26,9 @@ type progress struct {
 
 	Output outputOptions `json:"shape"`
 	// Token tells this feed's objects and webhook calls from any other's.
-	Token   string  `json:"token"`
-	Columns columns `json:"columns,omitempty"`
-	Intent  intent  `json:"intent,omitempty"`
+	Token   string         `json:"token"`
+	Columns format.Columns `json:"columns,omitempty"`
+	Intent  intent         `json:"intent,omitempty"`
 	// TableColumns gives the column of each field that a table has had.
 	TableColumns map[string]string `json:"table_columns,omitempty"`
 

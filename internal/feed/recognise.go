@@ -88,16 +88,16 @@ func (f *fileSink) startsLikeOurOutput(p progress, sameName bool) (bool, error) 
 	}
 	var start bytes.Buffer
 	columns, err := f.extendColumns(p.Columns, objects)
-	if err := errors.Join(err, f.newText(columns, 0).write(&start, true, objects, first == nil)); err != nil {
+	if err := errors.Join(err, f.newEncoder(columns, 0).Write(&start, true, objects, first == nil)); err != nil {
 		return false, err
 	}
 	want := start.Bytes()
-	if f.tabular() { // later records may have made the header longer
+	if f.fileFormat().Tabular { // later records may have made the header longer
 		want, _, _ = bytes.Cut(want, []byte("\n"))
 	}
 	got, intact, err := f.readPrefix(len(want) + 4096)
 	if intact && (len(want) > 0 && bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
-		return sameName || !f.tabular() && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
+		return sameName || !f.fileFormat().Tabular && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
 	}
 	common := 0
 	for common < min(len(got), len(want)) && got[common] == want[common] {

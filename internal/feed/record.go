@@ -8,11 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
-
-// timeLayout has a fixed width, so that times sort as text.
-const timeLayout = "2006-01-02T15:04:05.000Z"
 
 func (o outputOptions) includes(r *crawl.Record) bool {
 	return (o.Window == "" || r.Window == o.Window) && (len(o.Types) == 0 || slices.Contains(o.Types, r.Type))
@@ -49,7 +47,7 @@ func appendWithMeta(out []byte, r *crawl.Record) []byte {
 	out = rawjson.AppendString(append(out, `,"_key":`...), r.Key)
 	out = rawjson.AppendString(append(out, `,"_url":`...), r.URL)
 	out = rawjson.AppendString(append(out, `,"_window":`...), r.Window)
-	out = r.ObservedAt.AppendFormat(append(out, `,"_observed_at":"`...), timeLayout)
+	out = r.ObservedAt.AppendFormat(append(out, `,"_observed_at":"`...), format.TimeLayout)
 	out = strconv.AppendInt(append(out, `","_revision":`...), int64(r.Revision), 10)
 	out = rawjson.AppendString(append(out, `,"_version":`...), r.Version)
 	return append(out, '}')

@@ -49,7 +49,7 @@ func open(spec Spec, config *Config) (sink, error) {
 		s = &tableSink{base: b}
 	case spec.batched():
 		s = &batchSink{base: b, destination: newDestination(b)}
-	case spec.kind == toS3 || spec.output.Format == parquetFormat || config.exporting:
+	case spec.kind == toS3 || spec.output.fileFormat().WholeOnly() || config.exporting:
 		s = &documentSink{base: b, destination: newDestination(b)}
 	default:
 		s = &fileSink{base: b}

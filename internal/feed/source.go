@@ -1,15 +1,15 @@
 package feed
 
-import "github.com/dogged-crawler/dogged/internal/crawl"
+import (
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
+)
 
 // source reads the item log on behalf of one feed.
 type source struct {
 	outputOptions
 	store Store
 }
-
-// objects visits records as JSON objects, each of which is good only during its visit.
-type objects func(visit func(object []byte) error) error
 
 // records visits the feed's records in (after, through], until visit returns false.
 func (s source) records(after, through int64, visit func(*crawl.Record) (bool, error)) error {
@@ -30,7 +30,8 @@ func (s source) records(after, through int64, visit func(*crawl.Record) (bool, e
 	return nil
 }
 
-func (s source) objects(after, through int64) objects {
+// objects gives the feed's records in (after, through] as JSON objects.
+func (s source) objects(after, through int64) format.Objects {
 	return func(visit func([]byte) error) error {
 		var object []byte
 		return s.records(after, through, func(r *crawl.Record) (bool, error) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -59,16 +60,16 @@ type batchLimits struct {
 	age         time.Duration
 }
 
-const (
-	parquetFormat  = "parquet"
-	sqliteFormat   = "sqlite"
-	postgresFormat = "postgres"
-)
-
-var extensions = map[string]string{
-	".jsonl": "jsonl", ".ndjson": "jsonl", ".jl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".xml": "xml",
-	".parquet": parquetFormat, ".db": sqliteFormat, ".sqlite": sqliteFormat, ".sqlite3": sqliteFormat,
-}
+// extensions maps each known extension to the name of its format.
+var extensions = func() map[string]string {
+	all := map[string]string{".db": sqliteFormat, ".sqlite": sqliteFormat, ".sqlite3": sqliteFormat}
+	for _, f := range format.All() {
+		for _, extension := range f.Extensions {
+			all[extension] = f.Name
+		}
+	}
+	return all
+}()
 
 // Parse reads a feed's spec. Its errors never quote a webhook's URL, which may be a secret.
 func Parse(text string) (Spec, error) {
@@ -152,21 +153,21 @@ func (s *Spec) batched() bool {
 
 // checkAndSetDefaults checks that the options go together, and adds their defaults.
 func (s *Spec) checkAndSetDefaults() error {
-	format := s.output.Format
+	name, fileFormat := s.output.Format, s.output.fileFormat()
 	switch {
-	case format == "":
+	case name == "":
 		return fmt.Errorf("no known format; end the name with one of %s, or add #format=jsonl",
 			strings.Join(slices.Sorted(maps.Keys(extensions)), " "))
-	case s.output.Compression != "" && textFormats[format] == nil:
+	case s.output.Compression != "" && !fileFormat.Appendable():
 		return fmt.Errorf("only text formats can be compressed; leave .%s out", s.output.Compression)
-	case s.database != nil && (format != postgresFormat || s.batched() || strings.Count(s.table, ".") > 1):
+	case s.database != nil && (name != postgresFormat || s.batched() || strings.Count(s.table, ".") > 1):
 		return errors.New("a PostgreSQL table has no format and no batches, and is named as #table=NAME or #table=SCHEMA.NAME")
-	case format == sqliteFormat && (s.kind != toFile || s.batched()):
+	case name == sqliteFormat && (s.kind != toFile || s.batched()):
 		return errors.New("a SQLite table goes in one local file")
 	case s.kind == toFile && strings.Contains(filepath.Dir(s.target), batchPlaceholder):
 		return errors.New("{batch} goes in the file's own name, as in out/{batch}.jsonl")
-	case format == parquetFormat && s.kind == toStdout:
-		return errors.New("standard output takes text formats; name a .parquet file")
+	case fileFormat.WholeOnly() && s.kind == toStdout:
+		return fmt.Errorf("standard output takes text formats; name a %s file", fileFormat.Extensions[0])
 	case s.table != "" && !s.output.isTable():
 		return errors.New("the option table is for postgres://, or a .db or .sqlite file")
 	case s.tokenEnv != "" && s.kind != toWebhook:

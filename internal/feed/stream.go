@@ -1,13 +1,17 @@
 package feed
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/dogged-crawler/dogged/internal/feed/format"
+)
 
 // streamSink writes to standard output. What it has written cannot be taken back,
 // so a crash can repeat records, or lose those that the reader had not yet kept.
 // Each run writes a whole document, of the records since the last.
 type streamSink struct {
 	*base
-	text *text // nil until the head is written
+	encoder *format.Encoder // nil until the head is written
 }
 
 func (s *streamSink) open() error {
@@ -23,20 +27,20 @@ func (s *streamSink) advance(last int64, final bool) error {
 	}
 	objects := s.objects(s.Cursor, last)
 	columns, err := s.extendColumns(s.Columns, objects)
-	first := s.text == nil
+	first := s.encoder == nil
 	switch {
 	case err != nil:
 		return err
-	case first && s.tabular() && len(columns) == 0: // no record has come that could give it a header
+	case first && s.fileFormat().Tabular && len(columns) == 0: // no record has come that could give it a header
 		s.Cursor = last
 		return s.save()
 	case first:
-		s.text = s.newText(columns, 0)
+		s.encoder = s.newEncoder(columns, 0)
 	case len(columns) > len(s.Columns):
 		return fmt.Errorf("field %q appeared after the header was written; choose the fields with #fields=, or write to a file, whose header can grow",
 			columns[len(s.Columns)].Name)
 	}
-	if err := s.text.write(s.config.Stdout, first, objects, final); err != nil {
+	if err := s.encoder.Write(s.config.Stdout, first, objects, final); err != nil {
 		return err
 	}
 	s.Columns, s.Cursor = columns, last

@@ -10,6 +10,13 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// A table is a kind of destination and not a file format, so it is not in the registry of package format. These are
+// the names that stand for a table where a format's name would be: in stored progress, and in #format=sqlite.
+const (
+	sqliteFormat   = "sqlite"
+	postgresFormat = "postgres"
+)
+
 // tableSink upserts into a table of the user's own database. An upsert can be
 // repeated, so the cursor is simply committed after the rows are.
 type tableSink struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
@@ -23,7 +24,7 @@ type postgresTable struct {
 	// rows are waiting to be sent, one for each item, and kinds is what their columns hold.
 	rows  map[rowKey][]byte
 	size  int
-	kinds map[string]seen
+	kinds map[string]format.Kinds
 }
 
 func (t *postgresTable) release() {
@@ -77,7 +78,7 @@ func (t *postgresTable) transact(through int64) (err error) {
 	if err := t.begin(); err != nil {
 		return err
 	}
-	t.rows, t.size, t.kinds = map[rowKey][]byte{}, 0, map[string]seen{}
+	t.rows, t.size, t.kinds = map[rowKey][]byte{}, 0, map[string]format.Kinds{}
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
 		object = t.appendObject(object[:0], r)

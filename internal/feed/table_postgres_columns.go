@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
 // postgresColumn is dogged's to retype if it has one of these comments.
@@ -27,21 +28,23 @@ func (t *postgresTable) columnsInOrder() []string {
 	})
 }
 
-var kindsOfType = map[string]seen{"boolean": seenBool, "bigint": seenInt, "numeric": seenFloat, "jsonb": seenNested}
+var kindsOfType = map[string]format.Kinds{
+	"boolean": format.KindBool, "bigint": format.KindInt, "numeric": format.KindFloat, "jsonb": format.KindNested,
+}
 
-func typeFor(column string, kinds seen) string {
-	const integers = seenInt | seenBigInt | seenNegative
+func typeFor(column string, kinds format.Kinds) string {
+	const integers = format.KindInt | format.KindBigInt | format.KindNegative
 	switch {
 	case column == "_observed_at":
 		return "timestamp with time zone"
 	case kinds == 0:
-	case kinds == seenBool:
+	case kinds == format.KindBool:
 		return "boolean"
-	case kinds == seenNested:
+	case kinds == format.KindNested:
 		return "jsonb"
 	case kinds&^integers == 0:
 		return "bigint"
-	case kinds&^(integers|seenUnsigned|seenFloat) == 0:
+	case kinds&^(integers|format.KindUnsigned|format.KindFloat) == 0:
 		return "numeric"
 	}
 	return "text"
@@ -51,7 +54,7 @@ func typeFor(column string, kinds seen) string {
 func (t *postgresTable) ensureColumn(column string) error {
 	has, kinds := t.columns[column], t.kinds[column]
 	if has.comment == addedComment {
-		kinds |= cmp.Or(kindsOfType[has.sqlType], seenText)
+		kinds |= cmp.Or(kindsOfType[has.sqlType], format.KindText)
 	}
 	want := postgresColumn{typeFor(column, kinds), addedComment}
 	if kinds == 0 {

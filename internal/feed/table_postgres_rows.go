@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
@@ -34,9 +35,9 @@ func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
 			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
 		}
 		row = appendStorable(append(rawjson.AppendString(append(row, ','), column), ':'), value)
-		t.kinds[column] |= kindOf(value)
+		t.kinds[column] |= format.KindOf(value)
 		if isOversizedNumber(value) {
-			t.kinds[column] |= seenText
+			t.kinds[column] |= format.KindText
 		}
 	})
 	t.rows[key] = append(row, '}')

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
@@ -69,8 +70,8 @@ func (t *sqliteTable) transact(through int64) (err error) {
 	return t.db.Exec("COMMIT")
 }
 
-func (t *sqliteTable) exec(format string, args ...any) error {
-	return t.db.Exec(fmt.Sprintf(format, args...))
+func (t *sqliteTable) exec(sql string, args ...any) error {
+	return t.db.Exec(fmt.Sprintf(sql, args...))
 }
 
 func (t *sqliteTable) quotedName() string { return quote(t.spec.table) }
@@ -161,14 +162,14 @@ func (t *sqliteTable) prepareUpsert(fields []string) error {
 }
 
 func bind(stmt *sqlite3.Stmt, n int, v gjson.Result) error {
-	switch kind := kindOf(v); {
+	switch kind := format.KindOf(v); {
 	case kind == 0:
 		return stmt.BindNull(n)
-	case kind == seenBool:
+	case kind == format.KindBool:
 		return stmt.BindBool(n, v.Bool())
-	case kind&(seenInt|seenBigInt) != 0:
+	case kind&(format.KindInt|format.KindBigInt) != 0:
 		return stmt.BindInt64(n, v.Int())
-	case kind == seenFloat:
+	case kind == format.KindFloat:
 		return stmt.BindFloat(n, v.Num)
 	}
 	return stmt.BindText(n, rawjson.Text(v))

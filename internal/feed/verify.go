@@ -78,17 +78,17 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	if ok, err := p.matches(file, info.Size()); !ok {
 		return Finding{"was changed since dogged wrote it; crawl with --overwrite to write it again", Problem}, err
 	}
-	if s.Format == parquetFormat || p.Content.Length == 0 {
+	if s.fileFormat().WholeOnly() || p.Content.Length == 0 {
 		return Finding{Text: "is as dogged wrote it"}, nil
 	}
 	var want digest
-	text := s.newText(p.Columns, 0)
-	if err := text.write(&want, true, s.objects(0, p.Cursor), false); err != nil {
+	encoder := s.newEncoder(p.Columns, 0)
+	if err := encoder.Write(&want, true, s.objects(0, p.Cursor), false); err != nil {
 		return Finding{}, err
 	}
-	if text.count < p.Count {
+	if encoder.Count() < p.Count {
 		return Finding{
-			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-text.count),
+			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-encoder.Count()),
 		}, nil
 	}
 	var got digest
@@ -100,5 +100,5 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	if err != nil || got != want {
 		return Finding{"does not hold the items that the store has; delete it and crawl to write it again", Problem}, nil
 	}
-	return Finding{Text: fmt.Sprintf("holds its %d records, each once", text.count)}, nil
+	return Finding{Text: fmt.Sprintf("holds its %d records, each once", encoder.Count())}, nil
 }

@@ -1,4 +1,4 @@
-package feed
+package format
 
 import (
 	"bytes"
@@ -13,10 +13,12 @@ import (
 // xmlItems is <items>, with an <item> on each line.
 type xmlItems struct{}
 
-func (xmlItems) head(out []byte, _ columns) []byte { return append(out, xml.Header+"<items>\n"...) }
+func newXML(bool) textFormat { return xmlItems{} }
+
+func (xmlItems) head(out []byte, _ Columns) []byte { return append(out, xml.Header+"<items>\n"...) }
 func (xmlItems) tail() string                      { return "</items>\n" }
 
-func (xmlItems) record(out, object []byte, _ columns, _ bool) []byte {
+func (xmlItems) record(out, object []byte, _ Columns, _ bool) []byte {
 	b := bytes.NewBuffer(out)
 	writeElement(b, "item", gjson.ParseBytes(object))
 	b.WriteByte('\n')

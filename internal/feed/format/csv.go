@@ -1,4 +1,4 @@
-package feed
+package format
 
 import (
 	"regexp"
@@ -16,9 +16,14 @@ type delimited struct {
 	raw        bool
 }
 
+func newCSV(raw bool) textFormat {
+	return delimited{separator: ',', needQuotes: ",;\t\"\r\n", raw: raw}
+}
+func newTSV(raw bool) textFormat { return delimited{separator: '\t', needQuotes: "\t\"\r\n", raw: raw} }
+
 func (delimited) tail() string { return "" }
 
-func (d delimited) head(out []byte, c columns) []byte {
+func (d delimited) head(out []byte, c Columns) []byte {
 	if len(c) == 0 {
 		return out
 	}
@@ -29,7 +34,7 @@ func (d delimited) head(out []byte, c columns) []byte {
 	return d.row(out, cells)
 }
 
-func (d delimited) record(out, object []byte, c columns, _ bool) []byte {
+func (d delimited) record(out, object []byte, c Columns, _ bool) []byte {
 	cells := make([]string, len(c))
 	for i, value := range c.values(object) {
 		cells[i] = rawjson.Text(value)

@@ -1,4 +1,4 @@
-package feed
+package format
 
 import (
 	"io"
@@ -14,21 +14,21 @@ import (
 const rowGroupSize = 16 << 20
 
 // parquetType is the narrowest type that holds every value of a column exactly.
-func parquetType(c column) (parquet.Node, func(gjson.Result) parquet.Value) {
-	only := func(kinds seen) bool { return c.Seen != 0 && c.Seen&^kinds == 0 }
+func parquetType(c Column) (parquet.Node, func(gjson.Result) parquet.Value) {
+	only := func(kinds Kinds) bool { return c.Kinds != 0 && c.Kinds&^kinds == 0 }
 	switch {
 	case c.Name == "_observed_at":
 		return parquet.Timestamp(parquet.Millisecond), func(v gjson.Result) parquet.Value {
-			at, _ := time.Parse(timeLayout, v.Str) // withMeta wrote it
+			at, _ := time.Parse(TimeLayout, v.Str) // withMeta wrote it
 			return parquet.Int64Value(at.UnixMilli())
 		}
-	case only(seenBool):
+	case only(KindBool):
 		return parquet.Leaf(parquet.BooleanType), func(v gjson.Result) parquet.Value { return parquet.BooleanValue(v.Bool()) }
-	case only(seenInt|seenBigInt|seenNegative) || c.Name == "_revision":
+	case only(KindInt|KindBigInt|KindNegative) || c.Name == "_revision":
 		return parquet.Int(64), func(v gjson.Result) parquet.Value { return parquet.Int64Value(v.Int()) }
-	case only(seenInt | seenBigInt | seenUnsigned):
+	case only(KindInt | KindBigInt | KindUnsigned):
 		return parquet.Uint(64), func(v gjson.Result) parquet.Value { return parquet.Int64Value(int64(v.Uint())) }
-	case only(seenInt | seenNegative | seenFloat):
+	case only(KindInt | KindNegative | KindFloat):
 		return parquet.Leaf(parquet.DoubleType), func(v gjson.Result) parquet.Value { return parquet.DoubleValue(v.Num) }
 	}
 	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(rawjson.Text(v))) }
@@ -42,9 +42,9 @@ type orderedGroup struct {
 
 func (o orderedGroup) Fields() []parquet.Field { return o.fields }
 
-func writeParquet(out io.Writer, c columns, objects objects) error {
+func writeParquet(out io.Writer, c Columns, objects Objects) error {
 	if len(c) == 0 { // a file must have a column, even with nothing in it
-		c = columns{{Name: "_type"}}
+		c = Columns{{Name: "_type"}}
 	}
 	schema := orderedGroup{Group: parquet.Group{}}
 	converters := make([]func(gjson.Result) parquet.Value, len(c))
