@@ -70,13 +70,16 @@ func (b *base) spool(write func(io.Writer) error, send func(*io.SectionReader) e
 		defer os.Remove(file.Name())
 	}
 	defer file.Close()
-	var size digest
-	out := bufio.NewWriter(io.MultiWriter(file, &size))
+	out := bufio.NewWriter(file)
 	if err := write(out); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
-	return send(io.NewSectionReader(file, 0, size.Length))
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	return send(io.NewSectionReader(file, 0, size))
 }
