@@ -10,18 +10,20 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// base is what every sink has.
+// base holds the state that every sink has.
 type base struct {
 	source
 	spec   Spec
 	config *Config
 	progress
-	// movedCandidates are the crawl's other feeds of the same shape, one of which this may be under a new name.
+	// movedCandidates are the crawl's other local feeds with the same output options. If the user moved or copied a
+	// file, this feed is one of them under a new name.
 	movedCandidates []progress
-	// hasProgress says that progress came from the store. reshaped says that the store
-	// has this name with another shape.
+	// hasProgress is true if progress was loaded from the store. optionsChanged is true if the store has a feed of this
+	// name with other output options.
 	hasProgress, optionsChanged bool
-	// ownStagingID tells this writer's staged files from those of a worker that may yet wake.
+	// ownStagingID goes into the names of the files that this writer stages, so that they cannot clash with those of a
+	// stalled worker that wakes up. It is empty outside a fleet.
 	ownStagingID string
 }
 
@@ -46,17 +48,17 @@ func newBase(spec Spec, config *Config) (*base, error) {
 	return b, err
 }
 
-// reset goes back to before the first record.
+// reset starts the feed again from the first record, with a new token.
 func (b *base) reset() {
 	b.progress = progress{
 		ID: b.ID, Name: b.Name, Output: b.outputOptions, Token: rand.Text(), Columns: b.initialColumns(b.config.Types), Copies: b.Copies,
 	}
 }
 
-// adopt continues another feed, whose file was moved or copied here.
+// adopt takes over the progress of another feed, whose file was moved or copied to this feed's name.
 func (b *base) adopt(other progress) {
 	if _, err := os.Stat(Location(b.config.Home, other.Name)); err == nil || other.Batch > 0 {
-		other.ID = b.ID // the original may still be in use, and keeps its own record
+		other.ID = b.ID // the original may still be in use, so it keeps its own row in the store
 	}
 	other.Name = b.Name
 	b.progress = other
@@ -75,6 +77,7 @@ func (b *base) save() error {
 	return err
 }
 
+// setIntent commits the progress with the given intent. The empty intent says that no step is under way.
 func (b *base) setIntent(i intent) error {
 	b.Intent = i
 	return b.save()
@@ -82,7 +85,7 @@ func (b *base) setIntent(i intent) error {
 
 var errForeign = errors.New("move it away or pass --overwrite")
 
-// foreignError is the error for something at name that is not as this feed left it.
+// foreignError returns the error for a file or object at name that is not as this feed left it.
 func (b *base) foreignError(name string) error {
 	why := "already exists, and this crawl did not write it"
 	if b.optionsChanged {

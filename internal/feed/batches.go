@@ -13,12 +13,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// batchSink delivers numbered documents. The records of each are fixed in the
-// store before it is written, so writing it again gives the same document.
+// batchSink delivers records as numbered documents. It commits the range of records in a batch before it writes the batch,
+// so writing the batch again after a crash gives the same document.
 type batchSink struct {
 	*base
 	destination destination
-	// pending is the batch after the fixed one, as far as the log has been read.
+	// pending describes the batch that is being filled, as far as the log has been read. It is not committed.
 	pending struct {
 		through     int64
 		items, size int
@@ -54,14 +54,14 @@ func (b *batchSink) open() error {
 	}
 	limits := fmt.Sprint(b.spec.limits.items, "/", b.spec.limits.size)
 	if b.spec.kind == toWebhook && b.Error != "" && b.Through > b.Cursor && b.Limits != limits {
-		b.Batch, b.Through = b.Batch+1, 0 // the batch that it refused is cut anew, under another key
+		b.Batch, b.Through = b.Batch+1, 0 // cut the rejected batch again by the new limits, under a new idempotency key
 	}
 	b.Limits = limits
 	return b.save()
 }
 
-// removeOldBatches removes the batches of an earlier feed. There may have been more of
-// them than there will be now, and a reader would take the rest for ours.
+// removeOldBatches deletes the batch files of an earlier feed with this name. That feed may have had more batches than
+// this one will, and a reader would take the extra files for ours.
 func (b *batchSink) removeOldBatches() error {
 	paths, err := matchingFiles(b.spec.target, namePattern(b.spec.target))
 	for _, path := range paths {
@@ -72,7 +72,8 @@ func (b *batchSink) removeOldBatches() error {
 	return cmp.Or(err, disk.SyncFolder(filepath.Dir(b.spec.target)))
 }
 
-// checkEndpoint makes sure that a bucket under a new address is the one that has the batches so far.
+// checkEndpoint handles a change of S3 endpoint. The feed continues if its last batch is at the new endpoint too. If not,
+// it fails, or with Overwrite starts again from the first record.
 func (b *batchSink) checkEndpoint() error {
 	if b.spec.kind != toS3 || b.Endpoint == b.config.S3.Endpoint() {
 		return nil
@@ -92,7 +93,8 @@ func (b *batchSink) checkEndpoint() error {
 	return b.save()
 }
 
-// adoptMoved continues a feed whose last batch is here, under the name it would have.
+// adoptMoved detects that the user moved a folder of batches. If another feed has the same file name, and its last batch
+// is in this feed's folder, this feed takes over its progress.
 func (b *batchSink) adoptMoved() {
 	for _, other := range b.movedCandidates {
 		if !b.hasProgress && other.Batch > 0 && path.Base(other.Name) == path.Base(b.Name) {
@@ -104,7 +106,8 @@ func (b *batchSink) adoptMoved() {
 	}
 }
 
-// needsWriting reports whether the next batch is still to be written, or fails if its name is taken.
+// needsWriting reports whether the next batch has yet to be delivered. It fails if someone else's file or object has the
+// batch's name, unless Overwrite is set.
 func (b *batchSink) needsWriting() (bool, error) {
 	state, err := b.destination.inspect(b.nextName(), b.Through, b.StagedDigest)
 	if err == nil && state == documentForeign && !b.config.Overwrite {
@@ -132,7 +135,8 @@ func (b *batchSink) advance(last int64, final bool) error {
 	}
 }
 
-// cutBatch reads on, and fixes the next batch if it is full or due.
+// cutBatch reads the records up to last into the pending batch. If the batch is then full or old enough, or final is set,
+// it commits the batch's range and returns true.
 func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
 	p, limits := &b.pending, b.spec.limits
 	p.through = max(p.through, b.Cursor)
@@ -158,7 +162,7 @@ func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
 	}
 	if !full {
 		p.through = max(p.through, last)
-		if p.items == 0 && p.through > b.Cursor { // none of these was for this feed
+		if p.items == 0 && p.through > b.Cursor { // none of the records read belongs in this feed
 			b.Cursor = p.through
 			return false, b.save()
 		}
@@ -173,10 +177,12 @@ func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
 	return true, b.save()
 }
 
+// send delivers the batch that has been cut, or finishes a delivery that a crash interrupted, and commits the cursor.
 func (b *batchSink) send() error {
-	// A batch that is staged and has lost its hidden name was delivered, so whatever has its name now is not our concern.
+	// If the batch was staged and its staged file is gone, the batch was delivered. Whatever has the batch's name now is
+	// the reader's business, and is not inspected.
 	stillStaged, _ := isPlainFile(stagedName(b.nextName(), b.StagingID))
-	if !stillStaged && b.WriterLocation != b.currentLocation() { // unless that was on another machine, where it may be stuck
+	if !stillStaged && b.WriterLocation != b.currentLocation() { // it was staged on another machine and may be stuck there
 		b.Intent = ""
 	}
 	needed, err := false, error(nil)

@@ -65,7 +65,7 @@ func TestABatchIsDeliveredOnceWhereverItCrashes(t *testing.T) {
 		fx.emit(`{"a":4}`)
 		fx.must(fx.runFeeds(spec))
 		got = append(got, fx.consume("out/0*")...)
-		// A last batch that was fixed before the crash keeps its one record.
+		// If the second batch was cut before the crash, it keeps its one record, and the fourth record starts a new batch.
 		if !slices.Equal(got, []string{"000001.csv a\n1\n2\n", "000002.csv a\n3\n4\n"}) &&
 			!slices.Equal(got, []string{"000001.csv a\n1\n2\n", "000002.csv a\n3\n", "000003.csv a\n4\n"}) {
 			t.Errorf("after %d saves: %q", saves, got)
@@ -112,7 +112,7 @@ func TestAWebhookRepeatsABatchExactly(t *testing.T) {
 	}))
 	spec := server.URL + "/s3cret#meta=false#token_env=HOOK_TOKEN"
 	fx.emit(`{"a":1}`)
-	fx.mustCrash(spec, 2) // it was posted, and that was not committed
+	fx.mustCrash(spec, 2) // the batch was posted, but the delivery was not committed
 	fx.emit(`{"a":2}`)
 	fx.must(fx.runFeeds(spec))
 	server.Close()
@@ -151,7 +151,8 @@ func TestExportChangesAFileWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
-// failingReadStore lets the columns be found, and fails when the records are to be written.
+// failingReadStore allows one read, in which an export finds its columns, and fails the next, in which it writes the
+// records.
 type failingReadStore struct {
 	Store
 	reads int

@@ -14,6 +14,7 @@ func (*bucket) open() error          { return nil }
 func (*bucket) release()             {}
 func (*bucket) publish(string) error { return nil }
 
+// mark returns the metadata that identifies an object: the feed's token, and the last record that the object covers.
 func (b *bucket) mark(through int64) string { return fmt.Sprint(b.Token, "-", through) }
 
 func (b *bucket) inspect(name string, through int64, _ ...digest) (documentState, error) {

@@ -14,7 +14,8 @@ func namedColumns(names []string) (c format.Columns) {
 	return c
 }
 
-// initialColumns are the columns known before any record is read.
+// initialColumns returns the columns that are known before any record is read: those of #fields=, or else those that the
+// spider declares.
 func (o outputOptions) initialColumns(declared []crawl.ItemType) format.Columns {
 	fields := o.declaredFields(declared)
 	switch {
@@ -28,7 +29,8 @@ func (o outputOptions) initialColumns(declared []crawl.ItemType) format.Columns 
 	return namedColumns(slices.Concat(fields, crawl.MetaFields))
 }
 
-// extendColumns returns c with the fields of objects taken in.
+// extendColumns returns a copy of c that also covers the fields and values of objects. It returns nil if the format is not
+// tabular.
 func (o outputOptions) extendColumns(c format.Columns, objects format.Objects) (format.Columns, error) {
 	if !o.fileFormat().Tabular {
 		return nil, nil
@@ -38,7 +40,7 @@ func (o outputOptions) extendColumns(c format.Columns, objects format.Objects) (
 	return c, err
 }
 
-// metaLast moves our fields behind the items' own, unless the user gave an order.
+// metaLast moves the columns that dogged adds, such as _type, behind the items' own, unless #fields= gives an order.
 func (o outputOptions) metaLast(c format.Columns) format.Columns {
 	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(o.Fields) == 0 {
 		slices.SortStableFunc(c, func(a, b format.Column) int {

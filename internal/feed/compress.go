@@ -9,8 +9,8 @@ import (
 
 var compressedContentTypes = map[string]string{"gz": "application/gzip", "zst": "application/zstd"}
 
-// compressor compresses. Both formats allow one stream to follow another, which is
-// how a compressed file is appended to.
+// compressor writes one compressed stream after each Reset. Both gzip and zstd allow one stream to follow another, which
+// is how a compressed file is appended to.
 type compressor interface {
 	io.WriteCloser
 	Reset(io.Writer)

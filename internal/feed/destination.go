@@ -6,26 +6,28 @@ import (
 	"os"
 )
 
-// destination is where whole documents are delivered, in two steps with a commit between them.
+// destination receives whole documents: it is a folder, a bucket or a webhook. A delivery has two steps, stage and
+// publish, with a commit between them.
 type destination interface {
 	// open checks what can be checked before the crawl begins.
 	open() error
-	// inspect says what is at name. A document is known by its digest if it is local,
-	// and otherwise by the last record that it covers.
+	// inspect reports what is stored under name. A local document is identified by its digest, and an object by through,
+	// the last record that it covers.
 	inspect(name string, through int64, digests ...digest) (documentState, error)
-	// stage writes a document durably. It may appear under its name at once, if it does so whole.
+	// stage writes a document durably. The document may appear under its name at once, provided that it appears whole.
 	stage(name string, through int64, write func(io.Writer) error) error
-	// publish gives a staged document its name, unless that has been done.
+	// publish gives a staged document its final name. It is safe to repeat.
 	publish(name string) error
 	release()
 }
 
+// documentState is what inspect finds under a name.
 type documentState int
 
 const (
 	documentAbsent documentState = iota
 	documentForeign
-	documentOutdated // ours, but not the document in question
+	documentOutdated // written by this feed, but not the document that was asked about
 	documentCurrent
 )
 
@@ -39,7 +41,8 @@ func newDestination(b *base) destination {
 	return &folder{base: b}
 }
 
-// deliver takes a document through a place. The caller then commits that it is delivered.
+// deliver stages the records in (after, through] as a document, commits the intent to publish it, and publishes it. The
+// caller then commits the cursor.
 func (b *base) deliver(to destination, name string, after, through int64) error {
 	var next digest
 	err := to.stage(name, through, func(out io.Writer) error {
@@ -59,14 +62,14 @@ func (b *base) deliver(to destination, name string, after, through int64) error 
 	return to.publish(name)
 }
 
-// spool gives send a document of known length that can be read twice. It is kept
-// in the store's folder if it has one, since the system's temporary one may be in memory.
+// spool writes a document to a temporary file, so that send knows its length and can read it more than once. The file is
+// in the store's folder, if the store has one, since the system's temporary folder may be in memory.
 func (b *base) spool(write func(io.Writer) error, send func(*io.SectionReader) error) error {
 	file, err := os.CreateTemp(b.config.Home, ".spool-")
 	if err != nil {
 		return err
 	}
-	if os.Remove(file.Name()) != nil { // where an open file can lose its name, no crash leaves it behind
+	if os.Remove(file.Name()) != nil { // unlinked early where the system allows, so that a crash leaves no file behind
 		defer os.Remove(file.Name())
 	}
 	defer file.Close()

@@ -6,7 +6,8 @@ import (
 	"os"
 )
 
-// digest knows a file by its content.
+// digest identifies a file by its length and checksum. Writing to a digest extends it, so a stored digest can be continued
+// when the file grows.
 type digest struct {
 	Length int64  `json:"length"`
 	CRC    uint32 `json:"crc32c"`

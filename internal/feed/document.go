@@ -2,8 +2,8 @@ package feed
 
 import "path/filepath"
 
-// documentSink is a single document that cannot be appended to: Parquet, or an object
-// in a bucket. It is written when the run ends, and takes the old one's place at once.
+// documentSink writes a single document that is not appended to: a file in a format that can only be written whole, an
+// object in a bucket, or an exported file. The document is written when the run ends, and replaces the old one atomically.
 type documentSink struct {
 	*base
 	destination destination
@@ -33,14 +33,14 @@ func (d *documentSink) recover() error {
 	if err != nil {
 		return err
 	}
-	if state == documentCurrent { // a run died between renaming it and committing that
+	if state == documentCurrent { // a run died after renaming the staged file, but before committing
 		if err := d.destination.publish(d.spec.target); err != nil {
 			return err
 		}
 		d.Cursor, d.Content = d.Through, d.StagedDigest
 	}
 	if state == documentForeign {
-		got, _ := digestOfFile(d.spec.target) // it was read a moment ago, and a wrong digest matches nothing
+		got, _ := digestOfFile(d.spec.target) // inspect has just read the file, and a wrong digest matches nothing
 		for _, other := range d.movedCandidates {
 			if other.Content == got && other.Batch == 0 {
 				d.adopt(other)
@@ -52,7 +52,7 @@ func (d *documentSink) recover() error {
 	return err
 }
 
-// digests are those of the documents that have been published, the latest first.
+// digests returns the digests of the documents that this feed has published, starting with the latest.
 func (d *documentSink) digests() []digest {
 	all := []digest{d.Content}
 	for _, earlier := range d.Copies {
@@ -61,7 +61,8 @@ func (d *documentSink) digests() []digest {
 	return all
 }
 
-// isUpToDate reports whether the document up to a record is in place, or fails if its name is taken.
+// isUpToDate reports whether the published document already covers the records up to through. It fails if someone else's
+// file or object has the name, unless Overwrite is set.
 func (d *documentSink) isUpToDate(through int64) (bool, error) {
 	state, err := d.destination.inspect(d.spec.target, through, d.digests()...)
 	if err == nil && state == documentForeign && !d.config.Overwrite {
@@ -72,7 +73,7 @@ func (d *documentSink) isUpToDate(through int64) (bool, error) {
 }
 
 func (d *documentSink) advance(last int64, final bool) error {
-	if d.checked && !final { // a bucket is looked at early too, so that the user hears of a problem early
+	if d.checked && !final { // a bucket is checked once during the run, so that a problem is reported early
 		return nil
 	}
 	done, err := d.isUpToDate(last)
@@ -83,7 +84,7 @@ func (d *documentSink) advance(last int64, final bool) error {
 		if d.Columns, err = d.extendColumns(d.Columns, d.objects(0, last)); err != nil {
 			return err
 		}
-		if d.config.exporting { // no reader relies on where an earlier run put a column
+		if d.config.exporting { // an export is written afresh, so no reader relies on an earlier order of columns
 			d.Columns = d.metaLast(d.Columns)
 		}
 		d.rememberCopy()

@@ -17,9 +17,9 @@ type Exported struct {
 	Records int64
 }
 
-// Export writes the store's records to each destination, once, and records
-// nothing. A file, an object or a table changes whole or not at all. It replaces
-// what is there, but one of the crawl's own feeds only with Overwrite.
+// Export writes the store's records to each destination once, and stores no progress. A file, an object or a table changes
+// whole or not at all. Export replaces an existing file or object, but needs Overwrite to replace one of the crawl's own
+// feeds.
 func Export(specs []Spec, config Config) (done []Exported, err error) {
 	last, err := config.Store.LastRecord()
 	for _, spec := range specs {
@@ -50,7 +50,7 @@ func (c *Config) checkExport(spec Spec) error {
 		return fmt.Errorf("%s: %w", spec, errLocked)
 	}
 	feeds, err := c.Store.Feeds()
-	target, _ := os.Stat(spec.target) // nil is the same file as no other
+	target, _ := os.Stat(spec.target) // on error it is nil, for which os.SameFile is always false
 	for _, f := range feeds {
 		feed, _ := os.Stat(Location(c.Home, f.Name))
 		same := f.Name == c.StoredName(spec) || os.SameFile(target, feed)
@@ -62,18 +62,20 @@ func (c *Config) checkExport(spec Spec) error {
 	return err
 }
 
-// snapshot is a store whose log ends where it did, and that keeps no feeds.
+// snapshot is the Store that an export's feeds see. Its log ends at the record that was last when the export began, and it
+// neither loads nor saves progress.
 type snapshot struct {
 	Store
 	last int64
 
-	// What the feeds read is counted on its way, since reading is most of an export's time.
+	// Records are counted as the feeds read them, since reading is most of an export's time and a second pass would be
+	// slow. counted is the number of the last record counted.
 	mu      sync.Mutex
 	counted int64
 	counts  map[recordGroup]int64
 }
 
-// recordGroup is all that a feed picks its records by.
+// recordGroup holds the properties of a record that decide whether a feed includes it.
 type recordGroup struct{ itemType, window string }
 
 func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
@@ -89,7 +91,7 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 	return records, err
 }
 
-// count is for when the feeds have ended.
+// count returns how many records a feed with these options includes. Call it only after the feeds have ended.
 func (s *snapshot) count(output outputOptions) (n int64, _ error) {
 	_, err := source{store: s}.count(s.counted, s.last)
 	for g, count := range s.counts {
@@ -107,7 +109,7 @@ func (*snapshot) TakeFeed(string) (crawl.FeedWriter, error) { return crawl.ThisR
 func (*snapshot) LeaveFeed(string) error                    { return nil }
 func (*snapshot) SaveFeedError(_, _ string) error           { return nil }
 
-// CheckView refuses a view that the destination would not hold whole.
+// CheckView returns an error if the destination could not hold all of the view, as a table cannot hold a history.
 func (s Spec) CheckView(view crawl.View) error {
 	if s.ByWindow() && view.History {
 		return fmt.Errorf("feed %s: a history covers every window; leave {window} out of the name", s)

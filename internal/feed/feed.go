@@ -1,6 +1,9 @@
-// Package feed writes a crawl's items out. A feed is a cursor over the store's
-// log of items, so it can always be continued or rebuilt, and a crawl never
-// waits for one.
+// Package feed writes a crawl's items to files, buckets, webhooks and tables. A feed is a cursor over the store's log of
+// records, so it can always be continued or rebuilt, and a crawl never waits for a feed.
+//
+// [Parse] turns the user's text into a [Spec], and [Open] starts a sink for each Spec. A sink moves the cursor and commits
+// the feed's progress: file.go appends to a single file, batches.go and document.go deliver whole documents to a
+// destination, table.go upserts rows, and stream.go prints. The file formats are in package format.
 package feed
 
 import (
@@ -11,7 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/s3"
 )
 
-// Store is what feeds need of a crawl.
+// Store is the part of a crawl's store that feeds use.
 type Store interface {
 	LastRecord() (int64, error)
 	Records(after, through int64) ([]crawl.Record, error)
@@ -22,23 +25,23 @@ type Store interface {
 	LeaveFeed(name string) error
 }
 
-// Config is what the feeds of a crawl share.
+// Config holds the settings that all the feeds of a crawl share.
 type Config struct {
 	Store Store
-	// Home is the store's folder, which the stored names of files are relative to.
-	// A store that workers share has none.
+	// Home is the store's folder. The stored names of local files are relative to it. Home is empty for a store that a
+	// fleet shares.
 	Home string
-	// Types are the items that the spider declares, if it does.
+	// Types are the item types that the spider declares, if any.
 	Types     []crawl.ItemType
 	Overwrite bool
 	Stdout    io.Writer
 	// S3 is needed only if a feed [Spec.NeedsS3].
 	S3  *s3.Client
 	Log *slog.Logger
-	// Hurry, once closed, leaves the backlog of buckets and webhooks for the next run.
+	// Hurry, once closed, makes buckets and webhooks stop delivering batches, and leaves their backlog for the next run.
 	Hurry <-chan struct{}
 
-	// exporting makes each destination change once, whole.
+	// exporting is set by Export. Each destination then changes once, whole or not at all.
 	exporting bool
 }
 

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// maxRecordsPerCommit is how many records are appended between two commits, at most.
+	// maxRecordsPerCommit bounds the records that are written between two commits of the cursor.
 	maxRecordsPerCommit = 20_000
-	// A compressed file waits for this many records, or this long, since each
-	// append is compressed on its own.
+	// Each append to a compressed file is compressed on its own, and a small one compresses badly. So the file waits until
+	// it is minCompressedRecords behind, or until maxCompressedWait has passed.
 	minCompressedRecords = 1000
 	maxCompressedWait    = 5 * time.Second
 )
@@ -62,7 +62,7 @@ func (f *fileSink) open() error {
 	case f.Intent == appending:
 		return f.truncate()
 	}
-	return f.save() // it may have been adopted
+	return f.save() // the progress may have been adopted from another feed
 }
 
 func isPlainFile(path string) (exists bool, err error) {
@@ -122,8 +122,8 @@ func (f *fileSink) restart() error {
 	return f.setIntent(appending)
 }
 
-// truncate takes the file back to its committed length. It syncs the folder too,
-// since a run that died may have created the file without making its name durable.
+// truncate cuts the file back to its committed length. It syncs the folder too, since a run that died may have created the
+// file without making its name durable.
 func (f *fileSink) truncate() error {
 	if err := f.file.Truncate(f.Content.Length); err != nil {
 		return err
@@ -134,8 +134,8 @@ func (f *fileSink) truncate() error {
 	return disk.SyncFolder(filepath.Dir(f.spec.target))
 }
 
-// checkUnchanged makes sure that nobody has touched the file since the last write, and
-// starts it anew if it is gone.
+// checkUnchanged fails if the file was replaced or has changed size since the last write. If the file is gone, it is
+// created again and written from the first record.
 func (f *fileSink) checkUnchanged() error {
 	info, err := os.Stat(f.spec.target)
 	switch {
@@ -172,8 +172,8 @@ func (f *fileSink) advance(last int64, final bool) error {
 	return nil
 }
 
-// prepareAppend makes the file ready for the records up to last. If they have a new
-// field, it starts again under a wider header.
+// prepareAppend opens an intent to append the records up to last, and cuts off the tail. If those records have a new
+// field, it empties the file, to be written again under a wider header.
 func (f *fileSink) prepareAppend(last int64) error {
 	columns, err := f.extendColumns(f.Columns, f.objects(f.Cursor, last))
 	if err != nil {
@@ -200,6 +200,7 @@ func (f *fileSink) prepareAppend(last int64) error {
 	return nil
 }
 
+// append writes the records past the cursor and up to through, syncs them, and then commits the new length.
 func (f *fileSink) append(through int64) error {
 	content, encoder := f.Content, f.newEncoder(f.Columns, f.Count)
 	f.compressor.Reset(io.MultiWriter(io.NewOffsetWriter(f.file, content.Length), &content))
@@ -225,7 +226,7 @@ func (f *fileSink) finish() error {
 	var tail bytes.Buffer
 	if text := f.newEncoder(f.Columns, f.Count).Tail(); text != "" {
 		f.compressor.Reset(&tail)
-		_, _ = io.WriteString(f.compressor, text) // it goes to memory
+		_, _ = io.WriteString(f.compressor, text) // writing to a buffer cannot fail
 		_ = f.compressor.Close()
 		if _, err := f.file.WriteAt(tail.Bytes(), f.Content.Length); err != nil {
 			return err
@@ -240,7 +241,7 @@ func (f *fileSink) finish() error {
 
 func (f *fileSink) release() {
 	if f.file != nil {
-		_ = f.file.Close() // what counts has been synced
+		_ = f.file.Close() // everything that was committed has been synced
 		f.file = nil
 	}
 }

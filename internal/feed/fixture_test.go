@@ -14,7 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
-// fixture is a real store in a scratch working folder.
+// fixture is a real store in a temporary working folder, with helpers to add items and run feeds.
 type fixture struct {
 	*testing.T
 	Config
@@ -56,7 +56,7 @@ func (fx *fixture) emit(objects ...string) {
 	engine.Identify(seed, nil)
 	_, err := fx.store.Begin(&crawl.RunSpec{Now: now, Version: "1", Seeds: []*crawl.Request{seed}})
 	fx.must(err)
-	_, err = fx.store.Commit(&crawl.Batch{Now: now}) // which takes up the host
+	_, err = fx.store.Commit(&crawl.Batch{Now: now}) // an empty commit makes the run take the seed's host
 	fx.must(err)
 	entries, err := fx.store.QueueEntries(seed.Host, 1)
 	fx.must(err)
@@ -81,7 +81,7 @@ func (fx *fixture) parse(texts ...string) (specs []Spec) {
 	return specs
 }
 
-// runFeeds is a whole run of the feeds.
+// runFeeds opens the feeds and closes them again, as a whole run does.
 func (fx *fixture) runFeeds(texts ...string) error {
 	fx.Helper()
 	set, err := Open(fx.parse(texts...), &fx.Config)
@@ -119,7 +119,7 @@ func (fx *fixture) hasProblem() bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Verdict == Problem })
 }
 
-// crashingStore is a store whose process dies just before its nth save.
+// crashingStore simulates a crash: it allows the given number of saves, and fails every save after that.
 type crashingStore struct {
 	Store
 	saves int
@@ -135,7 +135,7 @@ func (m *crashingStore) SaveFeed(f *crawl.Feed) error {
 	return m.Store.SaveFeed(f)
 }
 
-// crash runs a feed until a save, and reports whether it got that far.
+// crash runs a feed that crashes after the given number of saves. It reports false if the feed finished first.
 func (fx *fixture) crash(text string, saves int) bool {
 	fx.Store = &crashingStore{fx.store, saves}
 	defer func() { fx.Store = fx.store }()

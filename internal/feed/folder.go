@@ -13,15 +13,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// folder delivers files by writing them under a hidden name and renaming them.
-// So after a crash, a staged file that is gone was delivered, even if its reader
-// has already removed it.
+// folder delivers a file by writing it under a hidden name and then renaming it. So after a crash, a staged file that is
+// gone must have been delivered, even if the reader has already removed the finished file.
 type folder struct {
 	*base
 	lock *disk.File
 }
 
-// hiddenName is a name beside path that no glob for the finished files matches.
+// hiddenName returns a name in the same folder as path that no glob for the finished files matches.
 func hiddenName(path, suffix string) string {
 	dir, name := filepath.Split(path)
 	return filepath.Join(dir, "."+name+suffix)
@@ -31,12 +30,12 @@ const stagedSuffix = ".dogged-part"
 
 func stagedName(path, stagingID string) string { return hiddenName(path, stagingID+stagedSuffix) }
 
-// namePattern is a regular expression for the names, without their folder, that a feed gives its files.
+// namePattern returns a regular expression for the base names of the files that a feed with this target writes.
 func namePattern(target string) string {
 	return strings.ReplaceAll(regexp.QuoteMeta(filepath.Base(target)), regexp.QuoteMeta(batchPlaceholder), `\d{6,}`)
 }
 
-// matchingFiles returns the paths of the files beside target whose names match a pattern.
+// matchingFiles returns the paths of the files in target's folder whose names match pattern.
 func matchingFiles(target, pattern string) (paths []string, _ error) {
 	matches := regexp.MustCompile("^" + pattern + "$").MatchString
 	entries, err := os.ReadDir(filepath.Dir(target))
@@ -48,7 +47,8 @@ func matchingFiles(target, pattern string) (paths []string, _ error) {
 	return paths, err
 }
 
-// lockName is that of a file whose lock stands for the feed's, as the feed's own files come and go.
+// lockName returns the path of the feed's lock file. The feed's own files cannot carry the lock, since they are replaced
+// or removed.
 func (f *folder) lockName() string { return hiddenName(batchName(f.spec.target, 0), ".dogged-lock") }
 
 func (f *folder) open() (err error) {
@@ -60,7 +60,8 @@ func (f *folder) open() (err error) {
 	}
 	f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 	if errors.Is(err, errLocked) && f.hasProgress && f.config.inFleet() {
-		// Its holder has lost the feed, and can publish nothing new.
+		// The worker that holds the lock has lost the feed to this one and can publish nothing new, so replace the lock
+		// file.
 		if err = disk.Remove(f.lockName()); err == nil {
 			f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 		}
@@ -71,7 +72,8 @@ func (f *folder) open() (err error) {
 	return f.removeUncommitted()
 }
 
-// removeUncommitted removes what earlier writers staged and never committed. The fence shows that no later one has staged anything.
+// removeUncommitted deletes the files that earlier writers staged but never committed. It calls fence after listing the
+// files, which proves that none of them belongs to a later writer.
 func (f *folder) removeUncommitted() error {
 	leftovers, err := matchingFiles(f.spec.target, `\.`+namePattern(f.spec.target)+`\.\w+`+regexp.QuoteMeta(stagedSuffix))
 	if err == nil && len(leftovers) > 0 {
@@ -89,20 +91,20 @@ func (f *folder) removeUncommitted() error {
 func (f *folder) release() {
 	if f.lock != nil {
 		if f.lock.StillNamed() {
-			_ = disk.Remove(f.lockName()) // one that stays does no harm
+			_ = disk.Remove(f.lockName()) // a leftover lock file is harmless
 		}
 		_ = f.lock.Close()
 	}
 }
 
-// inspect takes the first digest for the current document's, and any others for outdated ones.
+// inspect takes the first digest to be the current document's, and any others to be those of outdated documents.
 func (*folder) inspect(name string, _ int64, digests ...digest) (documentState, error) {
 	if exists, err := isPlainFile(name); !exists || err != nil {
 		return documentAbsent, err
 	}
 	got, err := digestOfFile(name)
 	switch i := slices.Index(digests, got); {
-	case got.Length == 0: // it has nothing to lose
+	case got.Length == 0: // an empty file can be replaced without losing anything
 		return documentAbsent, err
 	case i == 0:
 		return documentCurrent, err
@@ -131,7 +133,7 @@ func (f *folder) stage(name string, _ int64, write func(io.Writer) error) error 
 		err = file.Sync()
 	}
 	if err = cmp.Or(err, file.Close()); err != nil {
-		return errors.Join(err, disk.Remove(part)) // on a full disk, this gives the room back
+		return errors.Join(err, disk.Remove(part)) // on a full disk, this frees the space
 	}
 	return disk.SyncFolder(filepath.Dir(name))
 }
@@ -141,11 +143,11 @@ func (f *folder) publish(name string) error {
 	if exists, err := isPlainFile(part); err != nil {
 		return err
 	} else if exists {
-		if err := disk.Rename(part, name); !errors.Is(err, os.ErrNotExist) { // unless its stager woke just now
+		if err := disk.Rename(part, name); !errors.Is(err, os.ErrNotExist) { // the worker that staged it may just have renamed it
 			return err
 		}
 	}
-	// A run that died may have renamed it without making that durable.
+	// A run that died may have renamed the file without making the new name durable.
 	if err := disk.SyncFolder(filepath.Dir(name)); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}

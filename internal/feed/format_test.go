@@ -98,7 +98,7 @@ func TestTable(t *testing.T) {
 	const spec = `out.db#table=a"b#meta=false`
 	fx := newFixture(t)
 	fx.emit(`{"n":9223372036854775807,"N":"007","x\"; DROP TABLE mine; --":[1]}`)
-	fx.mustCrash(spec, 1) // the row is there, and the cursor is not
+	fx.mustCrash(spec, 1) // the row is committed, but the cursor is not
 	db, err := sqlite3.Open("out.db")
 	fx.must(err)
 	defer db.Close()

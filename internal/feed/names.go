@@ -11,7 +11,8 @@ import (
 
 func isLocal(name string) bool { return name != stdout && !strings.Contains(name, "://") }
 
-// StoredName is what the store knows a feed by.
+// StoredName returns the name under which the store keeps a feed. For a local file, that is its path relative to Home or,
+// in a fleet, the path as given.
 func (c *Config) StoredName(spec Spec) string {
 	if spec.kind == toStdout {
 		return stdout
@@ -20,7 +21,7 @@ func (c *Config) StoredName(spec Spec) string {
 	if !isLocal(name) {
 		return name
 	}
-	if c.inFleet() { // the same command means the same feed, wherever it is run
+	if c.inFleet() { // the same command must name the same feed on every machine
 		return filepath.ToSlash(filepath.Clean(name))
 	}
 	home, _ := filepath.Abs(c.Home) // if there is no working folder, the path stands as given
@@ -33,7 +34,8 @@ func (c *Config) StoredName(spec Spec) string {
 	return filepath.ToSlash(name)
 }
 
-// Location is where a stored name points, as seen from the working folder.
+// Location turns a stored name back into a path that is valid from the working folder. A name that is not a local file's
+// is returned as it is.
 func Location(home, name string) string {
 	if !isLocal(name) || filepath.IsAbs(name) {
 		return name
@@ -41,7 +43,7 @@ func Location(home, name string) string {
 	return filepath.Join(home, filepath.FromSlash(name))
 }
 
-// Named returns the stored name of the feed that the user means by text, which may be as `status` shows it.
+// Named returns the stored name of the feed that text refers to. text is either a spec or a name as `status` shows it.
 func Named(config *Config, text string) (string, error) {
 	feeds, err := config.Store.Feeds()
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
+// optionSetters has a parser for each option that can follow a target as #name=value.
 var optionSetters = map[string]func(s *Spec, value string) error{
 	"format": func(s *Spec, value string) error {
 		s.output.Format = value
@@ -71,7 +72,8 @@ func parseNames(list string) (all []string, _ error) {
 	return all, nil
 }
 
-// Check refuses a type or field that a spider which declares its items does not have.
+// Check returns an error if #types= or #fields= names something that the spider does not declare. If the spider declares
+// no items, any name is accepted.
 func (s Spec) Check(declared []crawl.ItemType) error {
 	if len(declared) == 0 {
 		return nil

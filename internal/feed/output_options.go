@@ -7,7 +7,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
-// outputOptions is every choice that decides a feed's bytes.
+// outputOptions holds every choice that decides a feed's bytes. It is stored with the feed's progress, and a feed can be
+// continued only with the same options.
 type outputOptions struct {
 	Format      string   `json:"format"`
 	Compression string   `json:"compression,omitempty"`
@@ -15,7 +16,7 @@ type outputOptions struct {
 	Raw         bool     `json:"raw,omitempty"`
 	Types       []string `json:"types,omitempty"`
 	Fields      []string `json:"fields,omitempty"`
-	Window      string   `json:"window,omitempty"` // only this window's items
+	Window      string   `json:"window,omitempty"` // if set, the feed takes only this window's items
 }
 
 func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.Format == postgresFormat }

@@ -7,45 +7,48 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
-// intent is what a run said it would do, and may have half done.
+// intent is a step that a run commits before it takes the step. After a crash, the intent tells the next run what may be
+// half done.
 type intent string
 
 const (
 	appending intent = "append"  // whatever is past the committed length is ours
 	replacing intent = "replace" // whatever is in the file may be discarded
-	staged    intent = "publish" // Next is whole and durable, and may have been given its name
+	staged    intent = "publish" // the document with StagedDigest is durable, and may already have been published
 )
 
-// progress is all that a feed commits. Later versions must be able to read its JSON.
+// progress is everything that a feed commits. Later versions must be able to read its JSON. The first group of fields is
+// stored in [crawl.Feed] instead.
 type progress struct {
 	ID     int64  `json:"-"`
 	Name   string `json:"-"`
 	Cursor int64  `json:"-"`
 	Error  string `json:"-"`
-	Lag    int64  `json:"-"` // when it was loaded
+	Lag    int64  `json:"-"` // as of when the progress was loaded
 
 	Output outputOptions `json:"shape"`
-	// Token tells this feed's objects and webhook calls from any other's.
+	// Token is a random string that marks this feed's objects and webhook calls, to tell them from another feed's.
 	Token   string         `json:"token"`
 	Columns format.Columns `json:"columns,omitempty"`
 	Intent  intent         `json:"intent,omitempty"`
-	// TableColumns gives the column of each field that a table has had.
+	// TableColumns maps each field that was ever written to a table to the name of its column.
 	TableColumns map[string]string `json:"table_columns,omitempty"`
 
-	// Content is a growing file without its tail, or the last file published.
+	// Content is the digest of a growing file without its tail, or of the last document published.
 	Content digest `json:"content,omitzero"`
 	Count   int64  `json:"count,omitempty"` // records in a growing file
-	Tail    []byte `json:"tail,omitempty"`  // what closes it, while there is no intent
+	Tail    []byte `json:"tail,omitempty"`  // the bytes that close a growing file, while no intent is open
 
-	Limits   string `json:"limits,omitempty"`   // by which the next batch was cut
-	Endpoint string `json:"endpoint,omitempty"` // that has the batches so far
-	Batch    int64  `json:"batch,omitempty"`    // the last one delivered
-	// Through, when past Cursor, fixes the records of the next batch.
+	Limits   string `json:"limits,omitempty"`   // the batch limits in force when the next batch was cut
+	Endpoint string `json:"endpoint,omitempty"` // the S3 endpoint that received the batches so far
+	Batch    int64  `json:"batch,omitempty"`    // the number of the last batch delivered
+	// Through, when it is past Cursor, is the last record of the next batch or document. StagedDigest is the digest of
+	// that document once it is staged.
 	Through      int64  `json:"through,omitempty"`
 	StagedDigest digest `json:"next,omitzero"`
 
-	// These are for a fleet. Stager marks the hidden name of the staged file, Place is
-	// where a local feed was last written, and Copies are single files that earlier writers left.
+	// The rest is used only in a fleet. StagingID is part of the hidden name of the staged file. WriterLocation is the
+	// machine and folder where a local feed was last written. Copies are the single files that earlier writers left.
 	StagingID      string     `json:"stager,omitempty"`
 	WriterLocation string     `json:"place,omitempty"`
 	Copies         []fileCopy `json:"copies,omitempty"`

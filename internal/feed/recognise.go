@@ -12,9 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// recognise reports whether the open file is one that this crawl wrote, and
-// takes up its progress. It goes by content, so a file that was moved, or whose
-// store was, is still known.
+// recognise reports whether this crawl wrote the open file, and if so takes up the progress that describes the file. It
+// goes by content, so a file is still recognised after the file or the store has been moved.
 func (f *fileSink) recognise() (bool, error) {
 	size, err := f.file.Size()
 	if err != nil {
@@ -25,7 +24,7 @@ func (f *fileSink) recognise() (bool, error) {
 			return ours, err
 		}
 	}
-	if size == 0 { // it has nothing to lose
+	if size == 0 { // an empty file can be taken over without losing anything
 		f.rememberCopy()
 		f.Intent = replacing
 		return true, nil
@@ -45,6 +44,8 @@ func (f *fileSink) recognise() (bool, error) {
 	return false, nil
 }
 
+// canResume reports whether the open file is the one that p describes. sameName says that p was committed under this
+// file's name; without that, only the file's content counts as evidence.
 func (f *fileSink) canResume(p progress, size int64, sameName bool) (bool, error) {
 	switch {
 	case p.Batch+p.Through > 0:
@@ -57,7 +58,8 @@ func (f *fileSink) canResume(p progress, size int64, sameName bool) (bool, error
 	return p.matches(f.file, size)
 }
 
-// matches reports whether a file is what was committed, plus at most what an open intent allows.
+// matches reports whether a file holds exactly the committed bytes. While an intent to append is open, more bytes may
+// follow them.
 func (p *progress) matches(file io.ReaderAt, size int64) (bool, error) {
 	want := p.Content
 	_, _ = want.Write(p.Tail)
@@ -68,9 +70,9 @@ func (p *progress) matches(file io.ReaderAt, size int64) (bool, error) {
 	return got == want, err
 }
 
-// startsLikeOurOutput judges a file of which nothing was committed, so that no checksum
-// can. It is ours if it starts as we would start it or, under our own name, if it
-// starts with the debris of a torn write: no whole line, or one with a hole in it.
+// startsLikeOurOutput decides whether the file is ours when none of it was committed, so that there is no checksum to
+// compare. The file is ours if it starts with the bytes that this feed would write. Under the same name, it is also ours
+// if it looks like a torn write: it has no complete line, or a line with NUL bytes in it.
 func (f *fileSink) startsLikeOurOutput(p progress, sameName bool) (bool, error) {
 	var first []byte
 	err := f.records(0, math.MaxInt64, func(r *crawl.Record) (bool, error) {
@@ -97,7 +99,8 @@ func (f *fileSink) startsLikeOurOutput(p progress, sameName bool) (bool, error) 
 	}
 	got, intact, err := f.readPrefix(len(want) + 4096)
 	if intact && (len(want) > 0 && bytes.HasPrefix(got, want) || bytes.HasPrefix(want, got)) {
-		return sameName || !f.fileFormat().Tabular && len(got) >= len(want) && first != nil, err // a header alone could be anyone's
+		// Under another name, a whole first record must match: another program could have written the same header.
+		return sameName || !f.fileFormat().Tabular && len(got) >= len(want) && first != nil, err
 	}
 	common := 0
 	for common < min(len(got), len(want)) && got[common] == want[common] {
@@ -110,7 +113,8 @@ func (f *fileSink) startsLikeOurOutput(p progress, sameName bool) (bool, error) 
 	return sameName && (!hasNewline && !json.Valid(got) || bytes.IndexByte(line, 0) >= 0), err
 }
 
-// readPrefix returns the first n bytes of the file: unpacked if they are intact, and otherwise as they are.
+// readPrefix returns the first n bytes of the file's content, decompressed. If they cannot be decompressed, it returns the
+// raw bytes, and intact is false.
 func (f *fileSink) readPrefix(n int) (_ []byte, intact bool, _ error) {
 	if content, err := f.decompress(io.NewSectionReader(f.file, 0, math.MaxInt64)); err == nil {
 		defer content.Close()

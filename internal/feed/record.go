@@ -12,12 +12,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
+// includes reports whether r belongs in the feed.
 func (o outputOptions) includes(r *crawl.Record) bool {
 	return (o.Window == "" || r.Window == o.Window) && (len(o.Types) == 0 || slices.Contains(o.Types, r.Type))
 }
 
-// appendObject appends r as the JSON object from which every format is made. Values
-// are copied as they were stored, so no number is ever rounded.
+// appendObject appends r as the JSON object from which every format is made. Values are copied as they were stored, so no
+// number is ever rounded.
 func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	start := len(out)
 	switch {
@@ -28,7 +29,7 @@ func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	default:
 		out = appendWithMeta(out, r)
 	}
-	if r.Change == "" { // a list of changes always says which each is
+	if r.Change == "" { // only an export of changes sets Change, and it gets _change whatever the options
 		return out
 	}
 	out = out[:len(out)-1]
@@ -53,7 +54,7 @@ func appendWithMeta(out []byte, r *crawl.Record) []byte {
 	return append(out, '}')
 }
 
-// appendSelected appends an object of just the named fields, with null for any that is missing.
+// appendSelected appends a copy of object that has only the named fields, in that order, with null for a missing field.
 func appendSelected(out, object []byte, names []string) []byte {
 	values := make([]string, len(names))
 	rawjson.EachField(object, func(name string, value gjson.Result) {
@@ -70,7 +71,7 @@ func appendSelected(out, object []byte, names []string) []byte {
 	return append(out, '}')
 }
 
-// declaredFields are the fields that the spider declares for the feed's types.
+// declaredFields returns the fields that the spider declares for the feed's item types.
 func (o outputOptions) declaredFields(declared []crawl.ItemType) (fields []string) {
 	for _, t := range declared {
 		for _, name := range t.Fields {

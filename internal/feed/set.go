@@ -11,26 +11,26 @@ import (
 )
 
 const (
-	// pollInterval is how often a running feed catches up.
+	// pollInterval is how often a running feed checks for new records.
 	pollInterval = 250 * time.Millisecond
-	// A destination that is down is tried again after a second, then twice as long each time.
+	// A destination that is down is retried after a second, and the wait then doubles up to maxRetryWait.
 	maxRetryWait = 30 * time.Second
-	// maxFinalTries is how often it is tried in vain once the crawl is over.
+	// maxFinalTries is how many tries may deliver nothing after the crawl is over, before a feed gives up.
 	maxFinalTries = 3
 )
 
 var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
 
-// Set is the open feeds of a run.
+// Set holds the open feeds of a run.
 type Set struct {
-	sinks   []sink // nil for one that another worker has
+	sinks   []sink // nil for a feed that another worker writes
 	errs    []error
 	closing chan struct{}
 	running sync.WaitGroup
 }
 
-// Open recovers each feed from whatever the last run left, and keeps it up with
-// the log until Close. It fails if a local file is someone else's.
+// Open recovers each feed from whatever the last run left, and then delivers new records in the background until Close. It
+// fails if a local file is someone else's.
 func Open(specs []Spec, config *Config) (*Set, error) {
 	set := &Set{closing: make(chan struct{}), errs: make([]error, len(specs))}
 	names := map[string]bool{}
@@ -58,9 +58,10 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	return set, nil
 }
 
+// abort releases the sinks that were opened before another failed to open.
 func (set *Set) abort() {
 	for _, s := range set.sinks {
-		if f, ok := s.(*fileSink); ok { // an intent left open would let the next run cut whatever is put there
+		if f, ok := s.(*fileSink); ok { // close the intent, or the next run would cut off whatever the user adds
 			_ = f.advance(f.Cursor, true) // if this fails, the next run recovers as after a crash
 		}
 		if s != nil {
@@ -69,9 +70,10 @@ func (set *Set) abort() {
 	}
 }
 
-// runFeed sees to one feed until the run ends.
+// runFeed writes one feed until the run ends. If s is nil, another worker has the feed, and this one stands by.
 func (set *Set) runFeed(s sink, spec Spec, config *Config) (err error) {
-	// Another worker may do better with one that fails here. If this fails, the end of the run frees it.
+	// Give the feed up on return: if it failed here, another worker may succeed. Should LeaveFeed fail, the end of the run
+	// frees the feed anyway.
 	defer config.Store.LeaveFeed(config.StoredName(spec)) //nolint:errcheck // as above
 	if s == nil {
 		if s, err = set.standBy(spec, *config); s == nil {
@@ -85,6 +87,8 @@ func (set *Set) runFeed(s sink, spec Spec, config *Config) (err error) {
 	return nil
 }
 
+// follow delivers new records until Close, and then completes the feed. It retries transient errors, and returns any
+// other.
 func (set *Set) follow(s sink) error {
 	b, closing := s.common(), set.closing
 	for wait, triesLeft := pollInterval, maxFinalTries; ; {
@@ -115,7 +119,7 @@ func (set *Set) follow(s sink) error {
 	}
 }
 
-// recordError records for `status` why a feed is behind, or that it no longer is.
+// recordError stores why the feed is behind, for `status` to show. A nil err clears the stored error.
 func (b *base) recordError(err error, final bool) {
 	var text string
 	if err != nil {
@@ -128,8 +132,8 @@ func (b *base) recordError(err error, final bool) {
 		b.config.Log.Warn("a feed is behind", "feed", b.spec.String(), "error", text)
 	}
 	b.Error = text
-	// Only the note is saved, since what is in memory may be ahead of what is on disk.
-	_ = b.store.SaveFeedError(b.Name, text) // a store that fails stops the run by itself
+	// Save only the error text, since the progress in memory may be ahead of what is durable at the destination.
+	_ = b.store.SaveFeedError(b.Name, text) // if the store is failing, the run stops anyway
 }
 
 // Close returns once every feed holds all the items committed before the call, or has failed.

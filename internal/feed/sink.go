@@ -10,18 +10,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// sink is a destination.
+// sink writes one feed and commits its progress.
 type sink interface {
 	common() *base
-	// advance delivers what is due of the log up to last. If final, that is all of
-	// it, and the destination is left whole.
+	// advance delivers the records up to number last, though it may hold some back, for example to fill a batch. If final
+	// is set, it delivers them all and leaves the destination complete.
 	advance(last int64, final bool) error
-	// release frees what the sink holds, finished or not.
+	// release frees the sink's files, locks and connections, whether or not the feed is complete.
 	release()
 }
 
-// transientError is a failure of the destination that may pass. Any other ends the
-// feed for this run: after a failed write or sync, only recovery knows what is safe.
+// transientError is a failure that is worth retrying, such as a webhook that is down. Any other error ends the feed for
+// this run: after a failed write or sync, only the next run's recovery knows what is safe.
 type transientError struct{ error }
 
 func (e transientError) Unwrap() error { return e.error }
@@ -33,6 +33,7 @@ func transient(err error) error {
 	return transientError{err}
 }
 
+// open picks the sink for a spec, and has it recover from whatever the last run left.
 func open(spec Spec, config *Config) (sink, error) {
 	b, err := newBase(spec, config)
 	if err != nil {
@@ -61,6 +62,8 @@ func open(spec Spec, config *Config) (sink, error) {
 	return s, nil
 }
 
+// wrapError adds the feed's name to err, and a remedy if the disk is the cause. It leaves alone the errors that are
+// already complete messages.
 func (b *base) wrapError(err error) error {
 	var usage *crawl.UsageError
 	switch {

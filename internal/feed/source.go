@@ -5,7 +5,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
-// source reads the item log on behalf of one feed.
+// source reads the store's log of records for one feed.
 type source struct {
 	outputOptions
 	store Store

@@ -20,7 +20,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// destinationKind is the kind of a feed's destination.
+// destinationKind says where a feed goes.
 type destinationKind int
 
 const (
@@ -34,7 +34,7 @@ const (
 // stdout is the target that stands for standard output.
 const stdout = "-"
 
-// The parts of a name that dogged fills in.
+// The placeholders that dogged fills in when they appear in a target.
 const (
 	batchPlaceholder  = "{batch}"
 	windowPlaceholder = "{window}"
@@ -54,7 +54,7 @@ type Spec struct {
 	tokenEnv string
 }
 
-// batchLimits say when a batch is full. A zero is no limit.
+// batchLimits say when a batch is full. Zero means no limit.
 type batchLimits struct {
 	items, size int
 	age         time.Duration
@@ -86,7 +86,8 @@ func Parse(text string) (Spec, error) {
 	return s, nil
 }
 
-// splitOptions leaves a # in the target unless what follows looks like an option.
+// splitOptions splits "a#1.csv#meta=false" into the target "a#1.csv" and the option "meta=false". A # stays in the target
+// unless what follows it looks like an option.
 func splitOptions(text string) (target string, given []string) {
 	for {
 		hash := strings.LastIndexByte(text, '#')
@@ -122,7 +123,7 @@ func (s *Spec) parseTarget() (err error) {
 		}
 	case isURL || schemePrefix.MatchString(s.target):
 		return errors.New("a feed goes to a file, to s3:// or postgres://, or to an http:// or https:// webhook")
-	case strings.HasPrefix(s.target, "~/"): // the quotes that options call for keep a shell from doing this
+	case strings.HasPrefix(s.target, "~/"): // a shell does not expand ~ inside the quotes that options need
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return err
@@ -151,7 +152,7 @@ func (s *Spec) batched() bool {
 	return s.kind == toWebhook || strings.Contains(s.target, batchPlaceholder)
 }
 
-// checkAndSetDefaults checks that the options go together, and adds their defaults.
+// checkAndSetDefaults checks that the options are compatible with each other and the target, and fills in defaults.
 func (s *Spec) checkAndSetDefaults() error {
 	name, fileFormat := s.output.Format, s.output.fileFormat()
 	switch {
@@ -187,7 +188,8 @@ func (s *Spec) checkAndSetDefaults() error {
 // ByWindow reports whether each window has a feed of its own.
 func (s Spec) ByWindow() bool { return strings.Contains(s.target, windowPlaceholder) }
 
-// ForWindow returns the feed of a run. If its name has {window}, it takes only that window's items.
+// ForWindow returns the spec with {crawl} and {window} filled in. If the name had {window}, the feed takes only that
+// window's items.
 func (s Spec) ForWindow(crawl, window string) Spec {
 	if s.ByWindow() {
 		s.output.Window = window
@@ -195,18 +197,19 @@ func (s Spec) ForWindow(crawl, window string) Spec {
 	return s.Named(crawl, window)
 }
 
-// WindowFile is a JSON Lines file of one window's items, whose path is not read for options.
+// WindowFile returns the spec of a JSON Lines file of one window's items. The path is used as it is: a # in it does not
+// start an option.
 func WindowFile(path, window string) Spec {
 	return Spec{target: path, output: outputOptions{Format: "jsonl", Window: window}}
 }
 
-// Named fills in the parts of the name that stand for the crawl and its window.
+// Named fills in {crawl} and {window} in the target. Unlike [Spec.ForWindow], it does not limit the feed to the window.
 func (s Spec) Named(crawl, window string) Spec {
 	s.target = strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, window).Replace(s.target)
 	return s
 }
 
-// String names the destination. Of a URL that may hold a secret, it gives the host and a hash.
+// String names the destination without revealing a secret. A webhook's URL, for example, is shown as its host and a hash.
 func (s Spec) String() string {
 	scheme, rest, isURL := strings.Cut(s.target, "://")
 	switch {

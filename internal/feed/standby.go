@@ -11,16 +11,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// In a fleet, one worker writes each feed and the others stand by. The store
-// refuses the progress of a worker that has been taken over from, so all that one
-// can still do is finish the step that it was in.
+// In a fleet, one worker writes each feed and the others stand by. Once another worker has taken over, the store rejects
+// the old writer's progress. So all that the old writer can still do is finish the step that it was in.
 
-// inFleet reports whether other workers, on any machine, may have a hand in the feeds.
+// inFleet reports whether the store is shared, so that other workers, on any machine, may write the same feeds.
 func (c *Config) inFleet() bool { return c.Home == "" }
 
 var errLockedByStalledWorker = errors.New("a worker that has stopped answering still holds it; let that process go on, or kill it")
 
-// acquire opens a feed if it is this run's to write, and otherwise returns whose it is.
+// acquire claims a feed for this run and opens it. If another run has the feed, the sink is nil and the FeedWriter
+// describes that run.
 func acquire(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 	writer, err := config.Store.TakeFeed(config.StoredName(spec))
 	if err != nil || writer != crawl.ThisRun {
@@ -30,9 +30,10 @@ func acquire(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 	return s, writer, err
 }
 
-// standBy returns the feed, opened, when it falls to this run, or nil if the run may end without.
+// standBy waits until this run can take the feed over, and returns the opened sink. It returns a nil sink if the run may
+// end without writing the feed, for example because another worker has completed it.
 func (set *Set) standBy(spec Spec, config Config) (sink, error) {
-	config.Overwrite = config.Overwrite && spec.kind != toStdout // which would print again what the last writer has
+	config.Overwrite = config.Overwrite && spec.kind != toStdout // or it would reprint what the last writer printed
 	name, closing, warned := config.StoredName(spec), set.closing, false
 	for wait, triesLeft := 4*pollInterval, maxFinalTries; ; {
 		select {
@@ -61,7 +62,7 @@ func (set *Set) standBy(spec Spec, config Config) (sink, error) {
 	}
 }
 
-// isComplete reports whether some worker has left the feed with every record.
+// isComplete reports whether some worker has delivered every record to the feed and left no intent open.
 func (c *Config) isComplete(spec Spec) (bool, error) {
 	all, err := loadProgress(c.Store)
 	single := !spec.batched() && (spec.kind == toFile || spec.kind == toS3)
@@ -79,7 +80,8 @@ func (c *Config) skippingBacklog() bool {
 	}
 }
 
-// currentLocation names the folder of a local feed, as distinct from those that other workers mean by the same path.
+// currentLocation returns the machine and absolute folder of a local feed, since the same path can mean a different folder
+// to each worker. It is empty outside a fleet, and for a feed that is not local.
 func (b *base) currentLocation() string {
 	if !b.config.inFleet() || !isLocal(b.Name) {
 		return ""
@@ -102,7 +104,7 @@ func Elsewhere(specs []Spec, config *Config) (descriptions []string, _ error) {
 	return descriptions, err
 }
 
-// fence fails for a worker that has been taken over from. It comes just before a step that cannot be taken back.
+// fence fails if another worker has taken over from this one. Call it just before a step that cannot be undone.
 func (b *base) fence() error {
 	if !b.config.inFleet() {
 		return nil

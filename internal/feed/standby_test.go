@@ -19,7 +19,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// machines returns what takes the desk to a working folder of that name, as if to another machine.
+// machines returns a function that changes to the working folder of the named machine. Each machine is simulated by a
+// folder.
 func (fx *fixture) machines() func(name string) {
 	root := fx.TempDir()
 	return func(name string) {
@@ -75,7 +76,7 @@ func TestABatchThatIsStuckOnADeadMachineIsWrittenAgain(t *testing.T) {
 	fx.wantFile("000001.jsonl", `{"n":1}`+"\n")
 }
 
-// crashBeforePublish is a place whose writer dies just before it publishes.
+// crashBeforePublish is a destination whose writer crashes after staging a document, just before publishing it.
 type crashBeforePublish struct{ destination }
 
 func (crashBeforePublish) publish(string) error { return errCrashed }
@@ -101,7 +102,7 @@ func TestAFrozenWriterKeepsOnlyItsSingleFile(t *testing.T) {
 	if err := fx.runFeeds(single); !errors.Is(err, errLockedByStalledWorker) {
 		t.Errorf("the file that is held: %v", err)
 	}
-	fx.must(os.Remove("000001.jsonl")) // its reader has had it
+	fx.must(os.Remove("000001.jsonl")) // as the reader does once it has consumed the batch
 	for _, s := range sinks {
 		if err := s.advance(1, true); !errors.Is(err, crawl.ErrLeaseLost) {
 			t.Errorf("it woke, and %v", err)

@@ -6,9 +6,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
-// streamSink writes to standard output. What it has written cannot be taken back,
-// so a crash can repeat records, or lose those that the reader had not yet kept.
-// Each run writes a whole document, of the records since the last.
+// streamSink writes to standard output. Output cannot be taken back, so a crash can repeat records, or lose those that the
+// reader had not yet stored. Each run writes one complete document, holding the records since the previous run.
 type streamSink struct {
 	*base
 	encoder *format.Encoder // nil until the head is written
@@ -31,7 +30,7 @@ func (s *streamSink) advance(last int64, final bool) error {
 	switch {
 	case err != nil:
 		return err
-	case first && s.fileFormat().Tabular && len(columns) == 0: // no record has come that could give it a header
+	case first && s.fileFormat().Tabular && len(columns) == 0: // a header needs at least one record with a field
 		s.Cursor = last
 		return s.save()
 	case first:

@@ -17,8 +17,8 @@ const (
 	postgresFormat = "postgres"
 )
 
-// tableSink upserts into a table of the user's own database. An upsert can be
-// repeated, so the cursor is simply committed after the rows are.
+// tableSink upserts records into a table in the user's own database. Repeating an upsert is harmless, so no intent is
+// needed: the cursor is committed after the rows are.
 type tableSink struct {
 	*base
 	database interface {
@@ -29,7 +29,7 @@ type tableSink struct {
 	checked bool
 }
 
-// keyColumns is the table's primary key, whatever fields the feed has.
+// keyColumns are the table's primary key, whatever fields the feed has.
 var keyColumns = []string{"_type", "_key"}
 
 var errForeignTable = errors.New("the table has no columns _type and _key, so it is someone else's; name another with #table=")
@@ -45,7 +45,7 @@ func (t *tableSink) open() (err error) {
 	if t.config.exporting {
 		return nil
 	}
-	if location := t.currentLocation(); t.WriterLocation != location { // a file of this name on another machine has had some of the records
+	if location := t.currentLocation(); t.WriterLocation != location { // the records so far went to a file on another machine
 		t.WriterLocation, t.Cursor = location, 0
 	}
 	if err := t.database.transact(0); err != nil && !errors.As(err, new(transientError)) {
@@ -77,7 +77,7 @@ func (t *tableSink) release() {
 	}
 }
 
-// resetCursor starts again from the first record, for a table that is about to be created.
+// resetCursor starts the feed again from the first record. It is called before a missing table is created.
 func (b *base) resetCursor() error {
 	if b.Cursor == 0 {
 		return nil
@@ -86,11 +86,12 @@ func (b *base) resetCursor() error {
 	return b.save()
 }
 
-// quote is the same for both databases.
+// quote quotes an identifier. SQLite and PostgreSQL have the same rule.
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
-// columnFor returns the column of a field, which would best be called plain, and
-// remembers it. The second of Name and name gets a number, as does a name that the database reserves.
+// columnFor returns the column for a field, and records the choice in TableColumns. The column is called plain if that
+// name is free. If the name is reserved, is another field's, or differs only in case from an existing column's, a number
+// is added: beside "name", the field "Name" gets the column "Name_2".
 func (b *base) columnFor(field, plain string, existing, reserved []string) string {
 	if column, ok := b.TableColumns[field]; ok {
 		return column

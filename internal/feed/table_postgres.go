@@ -19,9 +19,10 @@ import (
 type postgresTable struct {
 	*base
 	conn *pgconn.PgConn
-	// columns are the table's, as of this transaction.
+	// columns are the table's columns, as of the current transaction.
 	columns map[string]postgresColumn
-	// rows are waiting to be sent, one for each item, and kinds is what their columns hold.
+	// rows are the JSON rows that are waiting to be sent, one for each item, and size is their length in bytes. kinds has
+	// the kinds of value that each column has been given in this transaction.
 	rows  map[rowKey][]byte
 	size  int
 	kinds map[string]format.Kinds
@@ -31,7 +32,7 @@ func (t *postgresTable) release() {
 	if t.conn != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = t.conn.Close(ctx) // which rolls back what is not committed
+		_ = t.conn.Close(ctx) // closing rolls back an open transaction
 		t.conn = nil
 	}
 }
@@ -51,6 +52,7 @@ func (t *postgresTable) exec(sql string, params ...[]byte) ([][][]byte, error) {
 	return result.Rows, classify(result.Err)
 }
 
+// classify turns a database error into a message for the user, and marks it as transient if a retry may succeed.
 func classify(err error) error {
 	pgErr, isPgErr := errors.AsType[*pgconn.PgError](err)
 	switch {
@@ -99,13 +101,15 @@ func (t *postgresTable) transact(through int64) (err error) {
 	return err
 }
 
-// begin waits for any other feed into the table, and reads its columns, creating it if it is missing.
+// begin starts a transaction, waits for any other feed that is writing to the table, and reads the table's columns. It
+// creates the table if it is missing.
 func (t *postgresTable) begin() error {
 	name := []byte(t.quotedName())
 	if _, err := t.exec("BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
 		return err
 	}
-	// A user named like the store's schema has that first in its path, and a table of the user's does not belong there.
+	// Take any dogged store's schema out of the search path. A database user with the same name as that schema has it
+	// first in the path, and the feed's table must not be created there.
 	_, err := t.exec(`SELECT set_config('search_path', (SELECT coalesce(string_agg(quote_ident(s), ','), '')
 		FROM unnest(current_schemas(false)) s
 			WHERE to_regclass(quote_ident(s) || '.crawl_numbers') IS NULL), true),
@@ -136,7 +140,8 @@ func (t *postgresTable) begin() error {
 	return err
 }
 
-// flush upserts the waiting rows. It clears the feed's other columns, and leaves the user's own alone.
+// flush upserts the waiting rows. It sets the feed's columns that a row lacks to NULL, and leaves the user's own columns
+// alone.
 func (t *postgresTable) flush() error {
 	if len(t.rows) == 0 {
 		return nil

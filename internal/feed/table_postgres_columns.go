@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 )
 
-// postgresColumn is dogged's to retype if it has one of these comments.
+// postgresColumn describes a column. dogged changes a column's type only if its comment is addedComment or emptyComment.
 type postgresColumn struct{ sqlType, comment string }
 
 const (
@@ -21,7 +21,7 @@ const (
 
 var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
-// columnsInOrder has the items' own first, by name.
+// columnsInOrder returns the feed's columns: the items' own fields sorted by name, and then the meta fields.
 func (t *postgresTable) columnsInOrder() []string {
 	return slices.SortedFunc(maps.Values(t.TableColumns), func(a, b string) int {
 		return cmp.Or(slices.Index(crawl.MetaFields, a)-slices.Index(crawl.MetaFields, b), strings.Compare(a, b))
@@ -50,7 +50,8 @@ func typeFor(column string, kinds format.Kinds) string {
 	return "text"
 }
 
-// ensureColumn adds a column that is missing, and widens one of dogged's own that is too narrow for the waiting rows.
+// ensureColumn adds the column if it is missing. If dogged added the column earlier and its type is too narrow for the
+// waiting rows, ensureColumn widens the type.
 func (t *postgresTable) ensureColumn(column string) error {
 	has, kinds := t.columns[column], t.kinds[column]
 	if has.comment == addedComment {

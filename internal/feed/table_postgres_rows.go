@@ -18,7 +18,7 @@ import (
 
 type rowKey struct{ itemType, key string }
 
-// addRow makes a record the row of its item.
+// addRow queues a record as the row of its item, replacing any row that is already waiting for that item.
 func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
 	key := rowKey{indexableKey(r.Type), indexableKey(r.Key)}
 	row := rawjson.AppendString([]byte(`{"_type":`), key.itemType)
@@ -29,7 +29,7 @@ func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
 		}
 		column, ok := t.TableColumns[field]
 		if !ok {
-			const maxLength = 56 // of 63 bytes, leaving room for a number
+			const maxLength = 56 // PostgreSQL allows 63 bytes; this leaves room for a suffix such as _2
 			plain := strings.ReplaceAll(field, "\x00", "")
 			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), maxLength)], ""), "_")
 			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
@@ -44,7 +44,8 @@ func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
 	t.size += len(row)
 }
 
-// indexableKey gives a key that PostgreSQL could not hold or index a hash, so that it stays distinct.
+// indexableKey returns key unchanged if PostgreSQL can store and index it. A key that is too long, or has NUL or invalid
+// UTF-8, is shortened and cleaned, and ends in a hash so that it stays distinct from other keys.
 func indexableKey(key string) string {
 	const maxLength = 1000
 	plain := strings.ToValidUTF8(strings.ReplaceAll(key[:min(len(key), maxLength)], "\x00", "\uFFFD"), "\uFFFD")
@@ -61,7 +62,8 @@ func isOversizedNumber(v gjson.Result) bool {
 	return v.Type == gjson.Number && (len(v.Raw) > 1000 || longExponent.MatchString(v.Raw))
 }
 
-// appendStorable writes a value with U+FFFD in place of each NUL or half of a surrogate pair.
+// appendStorable appends v as JSON that PostgreSQL accepts. Each NUL or unpaired surrogate becomes U+FFFD, and an
+// oversized number becomes a string.
 func appendStorable(out []byte, v gjson.Result) []byte {
 	switch {
 	case v.Type == gjson.String:

@@ -19,7 +19,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// sqliteTable holds its database open only for a transaction, so the user may move or delete it in between.
+// sqliteTable keeps its database open only during a transaction, so the user may move or delete the file between
+// transactions.
 type sqliteTable struct {
 	*base
 	db     *sqlite3.Conn
@@ -125,8 +126,8 @@ func (t *sqliteTable) upsertRecord(r *crawl.Record, object []byte) error {
 	return t.upsert.Exec()
 }
 
-// prepareUpsert adds the columns that are missing. The statement sets these
-// fields, clears the feed's others, and leaves the user's own columns alone.
+// prepareUpsert adds any missing columns, and prepares the statement for a record with these fields. The statement sets
+// the feed's other columns to NULL, and leaves the user's own columns alone.
 func (t *sqliteTable) prepareUpsert(fields []string) error {
 	existing, err := t.existingColumns()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Finding is what Verify says of one feed.
+// Finding is the result of verifying one feed.
 type Finding struct {
 	Text    string
 	Verdict Verdict
@@ -19,15 +19,16 @@ type Finding struct {
 // Verdict sums a finding up.
 type Verdict string
 
-// The verdicts. A feed that is Behind is mended by the next run that names it.
+// The verdicts. A feed that is Behind is completed by the next run that names it.
 const (
 	OK      Verdict = "ok"
 	Behind  Verdict = "behind"
 	Problem Verdict = "problem"
 )
 
-// Verify compares each single file with what the store says was written, and
-// that with the items. It does not look at what belongs to its reader once delivered.
+// Verify checks that each single local file matches its committed checksum and, if its format is appendable, that it holds
+// the store's records. It does not read batches, buckets, webhooks or tables, which belong to their readers once
+// delivered.
 func Verify(config *Config) ([]Finding, error) {
 	all, err := loadProgress(config.Store)
 	if err != nil {

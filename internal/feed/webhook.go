@@ -13,8 +13,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
-// webhook posts batches. It cannot ask what has arrived, so it may send one
-// twice, with the same key and the same body.
+// webhook posts batches. It cannot ask the receiver what has arrived, so it may post a batch twice, with the same
+// idempotency key and the same body.
 type webhook struct {
 	*base
 	client http.Client
@@ -25,7 +25,7 @@ func (w *webhook) open() error {
 	w.client = http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
 		Timeout:   30 * time.Second,
-		// Following one could turn the POST into a GET, whose 200 would pass for a delivery.
+		// Following a redirect could turn the POST into a GET, whose 200 would be mistaken for a delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	w.bearer = os.Getenv(w.spec.tokenEnv)
@@ -43,7 +43,7 @@ func (w *webhook) stage(_ string, _ int64, write func(io.Writer) error) error {
 	return w.spool(write, func(body *io.SectionReader) error {
 		err := w.post(body)
 		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // the rest is the URL, which may be a secret
+			err = failed.Err // a url.Error quotes the URL, which may be a secret
 		}
 		return transient(err)
 	})
@@ -67,7 +67,7 @@ func (w *webhook) post(body *io.SectionReader) error {
 		return err
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection is used again
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // drain the body, so that the connection can be reused
 	if response.StatusCode == http.StatusRequestEntityTooLarge {
 		return errors.New("it answered 413, too large; add a smaller #batch_items or #batch_size")
 	}

@@ -1,7 +1,7 @@
 package feed
 
-// ForRun fills in the names of a run's feeds. One with {window} in its name is
-// joined by those of other windows that earlier runs left incomplete.
+// ForRun returns the feeds of a run, with their names filled in. For a name with {window}, it also returns the feeds of
+// other windows that earlier runs left incomplete, so that this run completes them.
 func ForRun(specs []Spec, config *Config, crawlName, window string) ([]Spec, error) {
 	feeds, err := loadProgress(config.Store)
 	var all []Spec

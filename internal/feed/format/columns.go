@@ -11,27 +11,28 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// maxColumns is as many as a spreadsheet opens.
+// maxColumns is the most columns that a spreadsheet can open.
 const maxColumns = 16384
 
-// Column is a field in a format that names them all up front.
+// Column is a column of a tabular format. Its JSON is part of a feed's stored progress.
 type Column struct {
 	Name  string `json:"name"`
 	Kinds Kinds  `json:"seen,omitempty"`
 }
 
-// Kinds is the set of kinds of value that a column has held. Stores keep the numbers.
+// Kinds is a set of kinds of JSON value, such as those that a column has held. The numbers are stored, so they must not
+// change.
 type Kinds uint8
 
 // The kinds of value.
 const (
 	KindBool     Kinds = 1 << iota
-	KindInt            // one that a float holds exactly
+	KindInt            // an integer that a float64 holds exactly
 	KindBigInt         // any other int64
-	KindUnsigned       // past int64, within uint64
+	KindUnsigned       // too large for an int64, but fits a uint64
 	KindNegative
 	KindFloat
-	KindText // or an integer past 64 bits
+	KindText // a string, or an integer that fits neither 64 bits nor a float64
 	KindNested
 )
 
@@ -49,7 +50,7 @@ func KindOf(v gjson.Result) Kinds {
 	case strings.ContainsAny(v.Raw, ".eE"):
 		return KindFloat
 	}
-	// JSON writes a float such as 1e17 as an integer.
+	// A float such as 1e17 is written in JSON with no point or exponent, so it looks like an integer.
 	couldBeFloat := len(v.Raw) < 16 || strconv.FormatFloat(v.Num, 'f', -1, 64) == v.Raw
 	n, err := strconv.ParseInt(v.Raw, 10, 64)
 	if err != nil {
@@ -71,10 +72,11 @@ func KindOf(v gjson.Result) Kinds {
 	return kind
 }
 
-// Columns only ever grow, and at the far end, so that none moves.
+// Columns are the columns of a feed, in order. New columns are added at the end, so that no column ever moves.
 type Columns []Column
 
-// index finds a column, trying first the one after the last, as fields mostly come in order.
+// index returns the position of the named column, or -1. Fields mostly come in column order, so it first tries the column
+// after last, which is the position of the previous field.
 func (c Columns) index(name string, last int) int {
 	if last+1 < len(c) && c[last+1].Name == name {
 		return last + 1
@@ -82,7 +84,8 @@ func (c Columns) index(name string, last int) int {
 	return slices.IndexFunc(c, func(c Column) bool { return c.Name == name })
 }
 
-// AddFields takes in the fields of one record.
+// AddFields adds a column for each new field of a JSON object, and notes the kind of each value. It fails if there would
+// be too many columns.
 func (c *Columns) AddFields(object []byte) error {
 	at := -1
 	rawjson.EachField(object, func(name string, value gjson.Result) {
@@ -101,7 +104,7 @@ func (c *Columns) AddFields(object []byte) error {
 	return nil
 }
 
-// values lays the fields of a record out by column. A missing one is null.
+// values returns the value of each column in a JSON object. A missing field is null.
 func (c Columns) values(object []byte) []gjson.Result {
 	values, at := make([]gjson.Result, len(c)), -1
 	rawjson.EachField(object, func(name string, value gjson.Result) {

@@ -9,10 +9,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// delimited is CSV as RFC 4180 has it, but with the line ends of Unix.
+// delimited is CSV or TSV, quoted as in RFC 4180 but with Unix line endings.
 type delimited struct {
 	separator  byte
-	needQuotes string // the characters that call for quotes
+	needQuotes string // a cell that has any of these characters is quoted
 	raw        bool
 }
 
@@ -45,10 +45,11 @@ func (d delimited) record(out, object []byte, c Columns, _ bool) []byte {
 	return d.row(out, cells)
 }
 
-// numberLike is a number or a phone number, which starts as a formula does but can call nothing.
+// numberLike matches a number or phone number, such as -5 or +49 30 1234. It starts like a formula, but cannot call a
+// function.
 var numberLike = regexp.MustCompile(`^[+-][0-9 \x{A0}().,/-]*([0-9][eE][+-]?[0-9]+|%)?$`)
 
-// escapeFormula keeps a spreadsheet from running s.
+// escapeFormula puts a ' before text that a spreadsheet would run as a formula.
 func (d delimited) escapeFormula(s string) string {
 	start := strings.TrimLeft(s, " \n")
 	if d.raw || start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r") || numberLike.MatchString(start) {
@@ -57,9 +58,9 @@ func (d delimited) escapeFormula(s string) string {
 	return "'" + s
 }
 
-// row is written by hand because encoding/csv writes a row of one empty cell as
-// a blank line, which readers skip, and leaves a ; bare, at which a spreadsheet
-// in much of the world starts a new cell that could be a formula.
+// row appends one line. It does not use encoding/csv, for two reasons. That package writes a row of one empty cell as a
+// blank line, which readers skip. It also leaves a semicolon unquoted, and in many locales a spreadsheet starts a new cell
+// there, which could be a formula.
 func (d delimited) row(out []byte, cells []string) []byte {
 	for i, cell := range cells {
 		if i > 0 {

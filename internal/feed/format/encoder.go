@@ -31,7 +31,7 @@ func (e *Encoder) Count() int64 { return e.count }
 // Tail returns the text that closes the document, which may be empty.
 func (e *Encoder) Tail() string { return e.format.tail() }
 
-// Write writes the head if asked, then the objects, and then the tail if asked.
+// Write writes the next piece of the document: the head if head is set, then the objects, then the tail if tail is set.
 func (e *Encoder) Write(out io.Writer, head bool, objects Objects, tail bool) error {
 	flush := func() (err error) {
 		if len(e.buffer) > 0 {

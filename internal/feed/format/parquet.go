@@ -10,16 +10,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// rowGroupSize bounds the bytes of records that are held in memory.
+// rowGroupSize is how many bytes of JSON records go into one row group, which is held in memory until it is written.
 const rowGroupSize = 16 << 20
 
-// parquetType is the narrowest type that holds every value of a column exactly.
+// parquetType returns the narrowest type that holds every value of a column exactly, and a converter to that type.
 func parquetType(c Column) (parquet.Node, func(gjson.Result) parquet.Value) {
 	only := func(kinds Kinds) bool { return c.Kinds != 0 && c.Kinds&^kinds == 0 }
 	switch {
 	case c.Name == "_observed_at":
 		return parquet.Timestamp(parquet.Millisecond), func(v gjson.Result) parquet.Value {
-			at, _ := time.Parse(TimeLayout, v.Str) // withMeta wrote it
+			at, _ := time.Parse(TimeLayout, v.Str) // the feed wrote it in this layout
 			return parquet.Int64Value(at.UnixMilli())
 		}
 	case only(KindBool):
@@ -34,7 +34,7 @@ func parquetType(c Column) (parquet.Node, func(gjson.Result) parquet.Value) {
 	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(rawjson.Text(v))) }
 }
 
-// orderedGroup is a group whose fields keep their order, which a parquet.Group would sort.
+// orderedGroup is a group whose fields keep their order. A parquet.Group alone would sort them by name.
 type orderedGroup struct {
 	parquet.Group
 	fields []parquet.Field
@@ -43,7 +43,7 @@ type orderedGroup struct {
 func (o orderedGroup) Fields() []parquet.Field { return o.fields }
 
 func writeParquet(out io.Writer, c Columns, objects Objects) error {
-	if len(c) == 0 { // a file must have a column, even with nothing in it
+	if len(c) == 0 { // a Parquet file needs at least one column, even with no rows
 		c = Columns{{Name: "_type"}}
 	}
 	schema := orderedGroup{Group: parquet.Group{}}

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// xmlItems is <items>, with an <item> on each line.
+// xmlItems is an <items> element with one <item> on each line.
 type xmlItems struct{}
 
 func newXML(bool) textFormat { return xmlItems{} }
@@ -25,14 +25,14 @@ func (xmlItems) record(out, object []byte, _ Columns, _ bool) []byte {
 	return b.Bytes()
 }
 
-// xmlName is the part of XML's rule for names on which all parsers agree.
+// xmlName matches the element names that every XML parser accepts. Any other field is written as <field name="…">.
 var xmlName = regexp.MustCompile(`^[A-Za-z_À-ÖØ-öø-ÿ][A-Za-z0-9_.À-ÖØ-öø-ÿ-]*$`)
 
 func writeElement(b *bytes.Buffer, name string, value gjson.Result) {
 	b.WriteByte('<')
 	if !xmlName.MatchString(name) {
 		b.WriteString(`field name="`)
-		_ = xml.EscapeText(b, []byte(name)) // a buffer takes every write
+		_ = xml.EscapeText(b, []byte(name)) // writing to a buffer cannot fail
 		b.WriteByte('"')
 		name = "field"
 	} else {
