@@ -197,7 +197,7 @@ func TestASelectorThatOnlyDoggedKnowsFailsAtOnce(t *testing.T) {
 	for _, selector := range []string{`h1:contains("a")`, `//h1[ends-with(., "a")]`} {
 		w := newWorld(t)
 		w.script("/", `show("a")`)
-		w.want(w.crawl(run.Options{Delay: run.Zero}, selector, "/"), map[string]string{
+		w.want(w.crawl(options.Options{Delay: options.Zero}, selector, "/"), map[string]string{
 			"/": "failed parse: a browser does not know the selector " + selector,
 		})
 	}
@@ -206,7 +206,7 @@ func TestASelectorThatOnlyDoggedKnowsFailsAtOnce(t *testing.T) {
 func TestAnErrorThatMentionsSyntaxErrorIsNotBlamedOnTheSelector(t *testing.T) {
 	w := newWorld(t)
 	w.script("/", `document.querySelector = () => { delete document.querySelector; throw new Error("SyntaxError") }; show("a")`)
-	w.want(w.crawl(run.Options{Delay: run.Zero}, "h1", "/"), map[string]string{"/": "a"})
+	w.want(w.crawl(options.Options{Delay: options.Zero}, "h1", "/"), map[string]string{"/": "a"})
 }
 
 func TestABrowserThatCrashesOrHangsIsReplaced(t *testing.T) {
