@@ -90,7 +90,7 @@ func (c opened) exportSpecs(flags exportFlags) (specs []feed.Spec, _ error) {
 		if err = cmp.Or(err, spec.Check(types), spec.CheckView(flags.view)); err != nil {
 			return nil, &crawl.UsageError{Err: err}
 		}
-		specs = append(specs, spec.Named(c.name, cmp.Or(flags.view.Window, status.Window)))
+		specs = append(specs, spec.Expand(c.name, cmp.Or(flags.view.Window, status.Window)))
 	}
 	return specs, nil
 }

@@ -43,7 +43,7 @@ A window that a feed still needs is kept. What the feeds have written is left al
 func (a *app) prune(c opened, f pruneFlags) error {
 	forgotten := map[string]bool{}
 	for _, text := range f.forget {
-		name, err := feed.Named(&feed.Config{Store: c, Home: c.at.Home()}, text)
+		name, err := feed.FindStoredName(&feed.Config{Store: c, Home: c.at.Home()}, text)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 			return nil, nil, err
 		}
 		for _, hold := range holds {
-			if name := feed.Location(c.at.Home(), hold.Name); !forgotten[hold.Name] {
+			if name := feed.ResolveName(c.at.Home(), hold.Name); !forgotten[hold.Name] {
 				return labels,
 					fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
 						window.Label, name, hold.Reason, shellWord(name)), nil

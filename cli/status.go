@@ -48,7 +48,7 @@ func (a *app) statusCommand() *cobra.Command {
 func (c opened) status() (*crawl.Status, error) {
 	status, err := c.Status(time.Now())
 	for i := range status.Feeds {
-		status.Feeds[i].Name = feed.Location(c.at.Home(), status.Feeds[i].Name)
+		status.Feeds[i].Name = feed.ResolveName(c.at.Home(), status.Feeds[i].Name)
 	}
 	return status, err
 }

@@ -28,8 +28,8 @@ type CommitResult struct {
 	Arrivals []Arrival
 	// NextDue is the earliest not-before time that is still to come, if any.
 	NextDue time.Time
-	// TakenByOthers is how many of the window's requests are done, failed, or in flight in other runs.
-	TakenByOthers int64
+	// PagesUsed is how many of the window's requests are done, failed, or in flight in other runs.
+	PagesUsed int64
 	// QueueChanged says that what the run has read ahead no longer holds.
 	QueueChanged bool
 	// AllIdle answers Idle: no run can add to the window any more, so this one may end.

@@ -12,7 +12,7 @@ import (
 // has not, the result has the stored page, and the entry is returned too.
 func (e *engine) fetchPage(j *attempt) (fetched, *crawl.Cached) {
 	r := j.request
-	call := fetch.Call{Request: r, Jar: j.jar, Wanted: e.Wanted}
+	call := fetch.Call{Request: r, Jar: j.jar, NeedsBody: e.NeedsBody}
 	var entry *crawl.Cached
 	var stored *crawl.Response
 	if target := r.Target(); e.Cache && target.Method == http.MethodGet {
@@ -22,7 +22,7 @@ func (e *engine) fetchPage(j *attempt) (fetched, *crawl.Cached) {
 		}
 		if entry != nil && entry.URL == target.URL {
 			if stored, err = cache.Unpack(entry); err == nil { // a damaged entry is simply fetched again
-				call.Header = cache.Conditions(stored.Header)
+				call.Header = cache.ConditionalHeaders(stored.Header)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (e *engine) commit() (quiet bool) {
 	now := time.Now()
 	e.held -= len(batch.Outcomes)
 	e.alone = e.alone && e.held > len(e.suspects)
-	e.settled, e.nextDue = receipt.TakenByOthers, receipt.NextDue
+	e.settled, e.nextDue = receipt.PagesUsed, receipt.NextDue
 	if len(e.batch.Outcomes)+len(e.batch.Handling) == 0 { // or they came during the commit, and have set their own time
 		e.commitBy = now.Add(poll)
 	}
@@ -35,7 +35,7 @@ func (e *engine) commit() (quiet bool) {
 		e.commitWithin(max(time.Until(e.nextDue), linger))
 	}
 	e.applyPeerChanges(receipt)
-	e.frontier.Arrive(receipt.Arrivals, now)
+	e.frontier.AddArrivals(receipt.Arrivals, now)
 	if receipt.QueueChanged {
 		e.frontier.Reset(now)
 	}

@@ -28,9 +28,9 @@ type Config struct {
 	Client   *fetch.Client
 	Frontier frontier.Config
 	Handler  crawl.Handler
-	// Wanted, if set, says from an answer's header whether the handler needs its body.
-	Wanted func(*crawl.Request, http.Header) bool
-	Log    *slog.Logger
+	// NeedsBody, if set, says from an answer's header whether the handler needs its body.
+	NeedsBody func(*crawl.Request, http.Header) bool
+	Log       *slog.Logger
 	// Files keeps downloads.
 	Files *download.Saver
 	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
@@ -44,7 +44,7 @@ type Config struct {
 
 	Scope        *weburl.Scope
 	IgnoreParams []string
-	Agent        string // the name that robots.txt knows us by
+	RobotsName   string // the name that robots.txt knows us by
 
 	Concurrency  int
 	Retries      func(host string) int

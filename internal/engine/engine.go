@@ -80,7 +80,7 @@ func Run(ctx context.Context, config Config) error {
 	e := &engine{
 		Config:   config,
 		frontier: frontier.New(config.Store, config.Frontier, time.Now()),
-		sites:    newSites(config.Store, config.Agent),
+		sites:    newSites(config.Store, config.RobotsName),
 		work:     work,
 		parsing:  semaphore.NewWeighted(parseBudget),
 		workers:  newWorkers(),
@@ -238,7 +238,7 @@ func (e *engine) idle() bool {
 	worth, err := e.frontier.WorthWaiting(time.Now())
 	e.fail(err)
 	soon := max(e.Frontier.Patience, 2*time.Minute)
-	if e.Files != nil && e.Files.Down() != nil {
+	if e.Files != nil && e.Files.UploadError() != nil {
 		soon = lastUploadWait
 	}
 	return !worth && (e.nextDue.IsZero() || time.Until(e.nextDue) > soon)

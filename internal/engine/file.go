@@ -26,9 +26,9 @@ func (e *engine) visitFile(j *attempt) {
 	}
 	defer part.Close()
 	var result fetched
-	if !part.Whole() {
+	if !part.Complete() {
 		result = e.fetch(j, fetch.Call{Request: r, Jar: j.jar, Header: part.Header(), Stream: part.Write})
-		if !part.Whole() {
+		if !part.Complete() {
 			e.post(e.unfinishedFile(j, part, result))
 			return
 		}
@@ -44,10 +44,10 @@ func (e *engine) visitFile(j *attempt) {
 
 // unfinishedFile returns what the loop is to do about a turn that brought no whole file.
 func (e *engine) unfinishedFile(j *attempt, part *download.Part, result fetched) func() {
-	if result.Response != nil && part.Refused(result.Response.Status) {
-		result.Response, result.Err = nil, download.BadRange()
+	if result.Response != nil && part.DiscardIfRangeRejected(result.Response.Status) {
+		result.Response, result.Err = nil, download.BadRangeError()
 	}
-	advanced := part.Advanced()
+	advanced := part.MadeProgress()
 	return func() {
 		if advanced && result.Err != nil && result.Err.Temporary {
 			j.request.Attempts-- // a long download may be cut any number of times, as long as it gets on

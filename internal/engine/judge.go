@@ -48,7 +48,7 @@ func (e *engine) judgeResult(j *attempt, result fetched) *crawl.Outcome {
 	}
 	to, isRedirect, err := location(response)
 	switch {
-	case e.Login != nil && e.Login.TurnsAway(r, response.Status, ""):
+	case e.Login != nil && e.Login.IsSessionExpired(r, response.Status, ""):
 		return turnedAway(r)
 	case isRedirect && err == nil:
 		_, fragment, _ := strings.Cut(response.Header.Get("Location"), "#")

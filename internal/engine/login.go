@@ -17,8 +17,8 @@ import (
 type Login interface {
 	// Do logs in, with a function that sends a request and follows its redirects.
 	Do(send func(*crawl.Request) (*crawl.Response, error)) error
-	// TurnsAway reports whether a status, or a redirect to a URL, means that the session has ended.
-	TurnsAway(r *crawl.Request, status int, to weburl.URL) bool
+	// IsSessionExpired reports whether a status, or a redirect to a URL, means that the session has ended.
+	IsSessionExpired(r *crawl.Request, status int, to weburl.URL) bool
 }
 
 // session is the login that requests are sent under. It belongs to the loop.

@@ -23,7 +23,7 @@ func (e *engine) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 		return e.failed(r, crawl.Limit, fmt.Sprintf("more than %d redirects (--max-redirects)", e.MaxRedirects), false)
 	case len(to)+len(fragment) > e.MaxURL:
 		return e.failed(r, crawl.Limit, fmt.Sprintf("redirected to a URL of more than %d bytes (--max-url)", e.MaxURL), false)
-	case e.Login != nil && e.Login.TurnsAway(r, 0, to):
+	case e.Login != nil && e.Login.IsSessionExpired(r, 0, to):
 		return turnedAway(r)
 	case e.Check != nil && e.Check.Ignores(to):
 		r.Hop, r.Host = &hop, to.Host()

@@ -70,7 +70,7 @@ func (w *pageWeb) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*
 		return nil, fetch.BlockedError{Err: failure}
 	case err != nil:
 		return nil, err
-	case ownSite && e.Login != nil && e.Login.TurnsAway(r, result.Response.Status, locationOrNone(result.Response)):
+	case ownSite && e.Login != nil && e.Login.IsSessionExpired(r, result.Response.Status, locationOrNone(result.Response)):
 		return nil, crawl.ErrLoggedOut
 	case ownSite && result.Response.Status >= http.StatusInternalServerError:
 		return nil, &fetch.Error{

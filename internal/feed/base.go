@@ -57,7 +57,7 @@ func (b *base) reset() {
 
 // adopt takes over the progress of another feed, whose file was moved or copied to this feed's name.
 func (b *base) adopt(other progress) {
-	if _, err := os.Stat(Location(b.config.Home, other.Name)); err == nil || other.Batch > 0 {
+	if _, err := os.Stat(ResolveName(b.config.Home, other.Name)); err == nil || other.Batch > 0 {
 		other.ID = b.ID // the original may still be in use, so it keeps its own row in the store
 	}
 	other.Name = b.Name

@@ -52,7 +52,7 @@ func (c *Config) checkExport(spec Spec) error {
 	feeds, err := c.Store.Feeds()
 	target, _ := os.Stat(spec.target) // on error it is nil, for which os.SameFile is always false
 	for _, f := range feeds {
-		feed, _ := os.Stat(Location(c.Home, f.Name))
+		feed, _ := os.Stat(ResolveName(c.Home, f.Name))
 		same := f.Name == c.StoredName(spec) || os.SameFile(target, feed)
 		if same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3) {
 			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite",

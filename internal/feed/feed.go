@@ -38,8 +38,8 @@ type Config struct {
 	// S3 is needed only if a feed [Spec.NeedsS3].
 	S3  *s3.Client
 	Log *slog.Logger
-	// Hurry, once closed, makes buckets and webhooks stop delivering batches, and leaves their backlog for the next run.
-	Hurry <-chan struct{}
+	// SkipBacklog, once closed, makes buckets and webhooks stop delivering batches, and leaves their backlog for the next run.
+	SkipBacklog <-chan struct{}
 
 	// exporting is set by Export. Each destination then changes once, whole or not at all.
 	exporting bool

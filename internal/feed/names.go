@@ -34,17 +34,17 @@ func (c *Config) StoredName(spec Spec) string {
 	return filepath.ToSlash(name)
 }
 
-// Location turns a stored name back into a path that is valid from the working folder. A name that is not a local file's
+// ResolveName turns a stored name back into a path that is valid from the working folder. A name that is not a local file's
 // is returned as it is.
-func Location(home, name string) string {
+func ResolveName(home, name string) string {
 	if !isLocal(name) || filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(home, filepath.FromSlash(name))
 }
 
-// Named returns the stored name of the feed that text refers to. text is either a spec or a name as `status` shows it.
-func Named(config *Config, text string) (string, error) {
+// FindStoredName returns the stored name of the feed that text refers to. text is either a spec or a name as `status` shows it.
+func FindStoredName(config *Config, text string) (string, error) {
 	feeds, err := config.Store.Feeds()
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func Named(config *Config, text string) (string, error) {
 	var shown []string
 	spec, parseErr := Parse(text)
 	for _, f := range feeds {
-		shown = append(shown, Location(config.Home, f.Name))
+		shown = append(shown, ResolveName(config.Home, f.Name))
 		if shown[len(shown)-1] == text || parseErr == nil && config.StoredName(spec) == f.Name {
 			return f.Name, nil
 		}

@@ -194,7 +194,7 @@ func (s Spec) ForWindow(crawl, window string) Spec {
 	if s.ByWindow() {
 		s.output.Window = window
 	}
-	return s.Named(crawl, window)
+	return s.Expand(crawl, window)
 }
 
 // WindowFile returns the spec of a JSON Lines file of one window's items. The path is used as it is: a # in it does not
@@ -203,8 +203,8 @@ func WindowFile(path, window string) Spec {
 	return Spec{target: path, output: outputOptions{Format: "jsonl", Window: window}}
 }
 
-// Named fills in {crawl} and {window} in the target. Unlike [Spec.ForWindow], it does not limit the feed to the window.
-func (s Spec) Named(crawl, window string) Spec {
+// Expand fills in {crawl} and {window} in the target. Unlike [Spec.ForWindow], it does not limit the feed to the window.
+func (s Spec) Expand(crawl, window string) Spec {
 	s.target = strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, window).Replace(s.target)
 	return s
 }

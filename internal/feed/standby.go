@@ -73,7 +73,7 @@ func (c *Config) isComplete(spec Spec) (bool, error) {
 
 func (c *Config) skippingBacklog() bool {
 	select {
-	case <-c.Hurry:
+	case <-c.SkipBacklog:
 		return true
 	default:
 		return false
@@ -91,8 +91,8 @@ func (b *base) currentLocation() string {
 	return machine + ":" + folder
 }
 
-// Elsewhere describes the local feeds that were last written in another worker's folder.
-func Elsewhere(specs []Spec, config *Config) (descriptions []string, _ error) {
+// WrittenElsewhere describes the local feeds that were last written in another worker's folder.
+func WrittenElsewhere(specs []Spec, config *Config) (descriptions []string, _ error) {
 	all, err := loadProgress(config.Store)
 	for _, spec := range specs {
 		b := base{spec: spec, config: config, progress: progress{Name: config.StoredName(spec)}}

@@ -43,7 +43,7 @@ func Verify(config *Config) ([]Finding, error) {
 		case !isLocal(p.Name) || strings.Contains(p.Name, batchPlaceholder) || p.Output.isTable():
 			finding.Text = fmt.Sprintf("has been given the items up to number %d; its contents are not checked", p.Cursor)
 		default:
-			if finding, err = verifyFile(Location(config.Home, p.Name), source{p.Output, config.Store}, p); err != nil {
+			if finding, err = verifyFile(ResolveName(config.Home, p.Name), source{p.Output, config.Store}, p); err != nil {
 				return nil, err
 			}
 		}
@@ -54,7 +54,7 @@ func Verify(config *Config) ([]Finding, error) {
 		if finding.Verdict == Behind {
 			finding.Text += "; a crawl that names it completes it"
 		}
-		finding.Text = Location(config.Home, p.Name) + " " + finding.Text
+		finding.Text = ResolveName(config.Home, p.Name) + " " + finding.Text
 		findings = append(findings, finding)
 	}
 	return findings, nil

@@ -77,8 +77,8 @@ func (c *Client) Close() {
 type Call struct {
 	Request *crawl.Request
 	Jar     *Jar
-	// Wanted, if set, decides from the response's header whether the body is read.
-	Wanted func(*crawl.Request, http.Header) bool
+	// NeedsBody, if set, decides from the response's header whether the body is read.
+	NeedsBody func(*crawl.Request, http.Header) bool
 	// Prefix, if set, is how many bytes of the body to read. A longer body is cut short without an error.
 	Prefix int64
 	// AnyStatus reads the body of an error page too.
@@ -141,7 +141,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	}
 	switch {
 	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
-		call.Wanted != nil && !call.Wanted(call.Request, httpResponse.Header):
+		call.NeedsBody != nil && !call.NeedsBody(call.Request, httpResponse.Header):
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
 		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())

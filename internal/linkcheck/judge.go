@@ -76,7 +76,7 @@ func (w *web) judgeFailure(a *answer) Verdict {
 // unanswered is the verdict on a request that is still pending.
 func (w *web) unanswered(r *crawl.Request) Verdict {
 	info := strings.TrimPrefix(cmp.Or(r.Reason, "not asked"), engine.PutOff)
-	if w.budget.Spent(r.Host) || w.stopped == nil {
+	if w.budget.Exceeded(r.Host) || w.stopped == nil {
 		info += "; " + r.Host + " needs more time than --patience allows"
 	} else {
 		info += "; " + w.stopped.Error()

@@ -205,7 +205,7 @@ func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
 		return err
 	}
 	config := w.access.Engine(w.client, l.at, l.Crawl, found)
-	config.Handler, config.Wanted, config.Frontier.Budget = w.handle, wanted, w.budget
+	config.Handler, config.NeedsBody, config.Frontier.Budget = w.handle, wanted, w.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
 	config.Check = &engine.Check{
 		Abort:   ctx,

@@ -86,7 +86,7 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
-		Store: c, Client: client, Log: o.Log, Agent: options.RobotsName,
+		Store: c, Client: client, Log: o.Log, RobotsName: options.RobotsName,
 		Frontier: frontier.Config{
 			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
 		},

@@ -45,7 +45,7 @@ func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	env := spider.NewEnv(r.Options, r.args)
 	env.State = r.store.State
 	config.Handler = r.handler(r.spider, env)
-	config.Wanted, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
+	config.NeedsBody, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
 	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
 	if r.intercept != nil {
 		config.Handler = r.intercept(config.Handler)
@@ -63,7 +63,7 @@ func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
 	if p.login != nil {
 		loggedOut = s.Login.Expired
 		if loggedOut == nil {
-			loggedOut = p.login.Asks
+			loggedOut = p.login.ShowsLoginForm
 		}
 	}
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {

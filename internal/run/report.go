@@ -47,7 +47,7 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 		return nil, err
 	}
 	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind, BadRows: r.badRows}, crawl.Stopped
-	if report.Elsewhere, err = feed.Elsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
+	if report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
 		return nil, err
 	}
 	switch q := status.Requests; {

@@ -161,7 +161,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 	}
 	config := &feed.Config{
 		Store: r.store, Home: r.at.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
-		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, Hurry: r.hurry,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, SkipBacklog: r.hurry,
 	}
 	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
 		return nil, err
@@ -185,7 +185,7 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		})()
 	}
 	err = task(ctx)
-	behind = errors.Join(feeds.Close(), r.files.Down())
+	behind = errors.Join(feeds.Close(), r.files.UploadError())
 	if r.hooks.Items != "" && err == nil { // no later run goes on with it, so it must not keep its window from being pruned
 		err = r.store.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
 	}

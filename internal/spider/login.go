@@ -32,14 +32,14 @@ func (l *Login) Fill(args map[string]string) (*login.Form, error) {
 	e.secretsOK = true
 	f := &login.Form{
 		Selector: l.Form, Success: l.Success, Fields: e.values(l.Fields),
-		Statuses: append([]int{http.StatusUnauthorized}, l.Statuses...),
+		ExpiredStatuses: append([]int{http.StatusUnauthorized}, l.Statuses...),
 	}
 	if e.err != nil {
 		return nil, e.err
 	}
 	for name, value := range l.Fields {
 		if template.HasSecret(value) {
-			f.Secret = append(f.Secret, name)
+			f.SecretFields = append(f.SecretFields, name)
 			if f.Fields[name] == "" {
 				return nil, fmt.Errorf("the login's field %s comes out empty; set the variable in %s", name, value)
 			}

@@ -100,7 +100,7 @@ func (m *commit) do() {
 			r.Arrivals = append(r.Arrivals, crawl.Arrival{Host: h.Host, First: first})
 		}
 	}
-	r.NextDue, r.TakenByOthers = m.nextDue, m.taken()-me.inFlight
+	r.NextDue, r.PagesUsed = m.nextDue, m.taken()-me.inFlight
 	r.QueueChanged = r.QueueChanged || m.sweeps != m.seen.sweeps
 	m.seen.changeCounters = m.changeCounters
 	m.judgeQuiet()

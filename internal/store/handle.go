@@ -31,7 +31,7 @@ func AfterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
 
 // ForDriver returns the options as a driver takes them.
 func (o Options) ForDriver() driver.Options {
-	return driver.Options{Stall: cmp.Or(o.Lease, lease.Default) / 5, GiveUp: o.GiveUp, Log: o.Log}
+	return driver.Options{StallTimeout: cmp.Or(o.Lease, lease.Default) / 5, GiveUp: o.GiveUp, Log: o.Log}
 }
 
 // Crawl is one crawl of a store. It is safe for concurrent use.

@@ -36,7 +36,7 @@ func Locate(location string) (*Store, error) {
 	location = cmp.Or(location, os.Getenv("DOGGED_STORE"), ".dogged")
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case pgurl.IsURL(location):
-		server, err := postgres.At(location)
+		server, err := postgres.NewServer(location)
 		if err != nil {
 			return nil, crawl.Usagef("the store: %w", err)
 		}

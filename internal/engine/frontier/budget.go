@@ -21,8 +21,8 @@ func NewBudget(limit time.Duration, now time.Time) *Budget {
 	return &Budget{limit: limit, began: now, hosts: map[string]*account{}}
 }
 
-// Spent reports whether a host has used its budget up.
-func (b *Budget) Spent(host string) bool {
+// Exceeded reports whether a host has used its budget up.
+func (b *Budget) Exceeded(host string) bool {
 	a := b.hosts[host]
 	return a != nil && a.cost > b.limit
 }
@@ -30,7 +30,7 @@ func (b *Budget) Spent(host string) bool {
 func (b *Budget) charge(h *host, cost time.Duration) {
 	if b != nil && cost > 0 {
 		b.accountOf(h).cost += cost
-		h.overBudget = b.Spent(h.Name)
+		h.overBudget = b.Exceeded(h.Name)
 	}
 }
 

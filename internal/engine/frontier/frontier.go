@@ -138,8 +138,8 @@ func (f *Frontier) ChangedHosts(now time.Time) []crawl.Host {
 	return hosts
 }
 
-// Arrive tells the frontier about the requests that a commit added to the queue.
-func (f *Frontier) Arrive(arrivals []crawl.Arrival, now time.Time) {
+// AddArrivals tells the frontier about the requests that a commit added to the queue.
+func (f *Frontier) AddArrivals(arrivals []crawl.Arrival, now time.Time) {
 	for _, a := range arrivals {
 		f.Turn = max(f.Turn, a.Host.Turn)
 		h := f.hosts[a.Host.Name]

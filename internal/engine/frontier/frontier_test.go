@@ -114,7 +114,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 			"add": func(t *rapid.T) {
 				for range rapid.IntRange(1, 5).Draw(t, "n") {
 					host := fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "host"))
-					f.Arrive(q.add(host, rapid.IntRange(-1, 1).Draw(t, "priority")), now)
+					f.AddArrivals(q.add(host, rapid.IntRange(-1, 1).Draw(t, "priority")), now)
 				}
 			},
 			"finish": func(t *rapid.T) {
@@ -144,7 +144,7 @@ func TestMemoryHoldsABoundedSlice(t *testing.T) {
 	now, q := time.Unix(1e9, 0), newQueue()
 	f := New(q, Config{Policy: func(string) Policy { return Policy{Concurrency: 1} }, MaxHosts: 64}, now)
 	for i := range 2000 {
-		f.Arrive(q.add(fmt.Sprint(i%1000), 0), now)
+		f.AddArrivals(q.add(fmt.Sprint(i%1000), 0), now)
 	}
 	for i := range int64(2000) {
 		slot, _ := f.Next(now)
@@ -184,7 +184,7 @@ func TestAClaimAheadIsRequeuedWhenThingsChange(t *testing.T) {
 		"a pause": func(f *Frontier, _ *queue, active []*Slot, now *time.Time) {
 			f.Finish(active[0], Report{Signal: RateLimited}, *now)
 		},
-		"a higher priority": func(f *Frontier, q *queue, _ []*Slot, now *time.Time) { f.Arrive(q.add("a", 1), *now) },
+		"a higher priority": func(f *Frontier, q *queue, _ []*Slot, now *time.Time) { f.AddArrivals(q.add("a", 1), *now) },
 		"a stall":           func(_ *Frontier, _ *queue, _ []*Slot, now *time.Time) { *now = now.Add(time.Second) },
 	} {
 		now := time.Unix(1e9, 0)

@@ -24,7 +24,7 @@ type host struct {
 	// limitsAll means that the host's current rate limit applies to all requests, not just to particular ones.
 	limitsAll  bool
 	meter      rateMeter
-	responses  Recent
+	responses  RecentCounter
 	fast       bool // it is in Frontier.fastHosts
 	overBudget bool // it has used up its Budget
 

@@ -17,12 +17,12 @@ type Slot struct {
 	overtaken    bool // a request of higher priority has arrived since
 }
 
-// Start is the result of [Frontier.Begin].
-type Start int
+// BeginResult is the result of [Frontier.Begin].
+type BeginResult int
 
 const (
 	// SendNow means that the request is to be sent now.
-	SendNow Start = iota
+	SendNow BeginResult = iota
 	// HostBusy means that the host is at its concurrency limit. Call Begin again after the next Finish.
 	HostBusy
 	// Requeue means that the request must return to the queue.
@@ -31,7 +31,7 @@ const (
 
 // Begin decides whether a slot's request can be sent now. Call it once the claim is committed, and for the slots of one
 // host in the order in which they were taken.
-func (f *Frontier) Begin(s *Slot, now time.Time) Start {
+func (f *Frontier) Begin(s *Slot, now time.Time) BeginResult {
 	h := s.host
 	busy := h.active >= h.maxActive()
 	switch {

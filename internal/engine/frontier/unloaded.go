@@ -58,7 +58,7 @@ func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
 		if !h.LastServed.After(b.began) {
 			h.LastServed = time.Time{}
 		}
-		h.overBudget = b.Spent(h.Name)
+		h.overBudget = b.Exceeded(h.Name)
 		b.chargePause(h, now)
 	}
 	return h

@@ -50,9 +50,9 @@ func Unpack(c *crawl.Cached) (*crawl.Response, error) {
 	return &crawl.Response{URL: c.URL, Status: c.Status, Header: http.Header(header), Body: body}, nil
 }
 
-// Conditions returns the headers of a conditional request, given the header of the cached response. The host can then reply
+// ConditionalHeaders returns the headers of a conditional request, given the header of the cached response. The host can then reply
 // 304 if the page has not changed.
-func Conditions(header http.Header) http.Header {
+func ConditionalHeaders(header http.Header) http.Header {
 	conditions := http.Header{}
 	for validator, condition := range map[string]string{"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"} {
 		if value := header.Get(validator); value != "" {

@@ -53,7 +53,7 @@ func TestConditions(t *testing.T) {
 		{http.Header{"Etag": {`W/"1"`}}, http.Header{"If-None-Match": {`W/"1"`}}},
 		{http.Header{"Etag": {`"1"`}, "Last-Modified": {date}}, http.Header{"If-None-Match": {`"1"`}, "If-Modified-Since": {date}}},
 	} {
-		if got := Conditions(c.cached); !reflect.DeepEqual(got, c.want) {
+		if got := ConditionalHeaders(c.cached); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%v: got %v, want %v", c.cached, got, c.want)
 		}
 	}

@@ -85,11 +85,11 @@ func (p *Part) Close() {
 	}
 }
 
-// Whole reports whether the whole file has been downloaded.
-func (p *Part) Whole() bool { return p.checkpoint.Whole }
+// Complete reports whether the whole file has been downloaded.
+func (p *Part) Complete() bool { return p.checkpoint.Whole }
 
-// Advanced reports whether this attempt resumed an earlier one and added data.
-func (p *Part) Advanced() bool { return p.resumedAt > 0 && p.checkpoint.Size > p.resumedAt }
+// MadeProgress reports whether this attempt resumed an earlier one and added data.
+func (p *Part) MadeProgress() bool { return p.resumedAt > 0 && p.checkpoint.Size > p.resumedAt }
 
 // Header returns the request headers that start or resume the download.
 func (p *Part) Header() http.Header {
@@ -102,16 +102,16 @@ func (p *Part) Header() http.Header {
 	return header
 }
 
-// BadRange returns the error for a download that could not be resumed and has to restart.
-func BadRange() *fetch.Error {
+// BadRangeError returns the error for a download that could not be resumed and has to restart.
+func BadRangeError() *fetch.Error {
 	return &fetch.Error{
 		Category: crawl.HTTP, Reason: "the server did not send the range that was asked for",
 		Stage: fetch.Reading, Temporary: true,
 	}
 }
 
-// Refused reports whether a status rejects the requested range. If so, it also discards the part.
-func (p *Part) Refused(status int) bool {
+// DiscardIfRangeRejected reports whether a status rejects the requested range. If so, it also discards the part.
+func (p *Part) DiscardIfRangeRejected(status int) bool {
 	refused := p.checkpoint.Size > 0 &&
 		(status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusPreconditionFailed)
 	if refused {
@@ -177,7 +177,7 @@ func (p *Part) begin(response *crawl.Response) (total int64, err error) {
 	}
 	if !ok {
 		p.discard()
-		return 0, BadRange()
+		return 0, BadRangeError()
 	}
 	p.resumedAt = start
 	if start == 0 {

@@ -104,8 +104,8 @@ type DownError struct {
 
 func (e *DownError) Error() string { return e.Err.Error() }
 
-// Down returns the error of the last upload, if it failed.
-func (s *Saver) Down() error {
+// UploadError returns the error of the last upload, if it failed.
+func (s *Saver) UploadError() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.down == nil {

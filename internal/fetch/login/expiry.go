@@ -21,19 +21,19 @@ func (f *Form) isLoginURL(u weburl.URL) bool {
 		(first == "" || slices.Contains(strings.Split(query, "&"), first))
 }
 
-// TurnsAway reports whether the response to r means that the session has ended. That is so if it redirects to the login
+// IsSessionExpired reports whether the response to r means that the session has ended. That is so if it redirects to the login
 // page, or if it comes from the login's site with one of f.Statuses. The URL to is empty unless there is a redirect.
-func (f *Form) TurnsAway(r *crawl.Request, status int, to weburl.URL) bool {
+func (f *Form) IsSessionExpired(r *crawl.Request, status int, to weburl.URL) bool {
 	if to != "" && f.isLoginURL(to) {
 		return !f.isLoginURL(weburl.URL(r.URL))
 	}
-	return slices.Contains(f.Statuses, status) && f.onLoginSite(r.Target().URL)
+	return slices.Contains(f.ExpiredStatuses, status) && f.onLoginSite(r.Target().URL)
 }
 
 func (f *Form) onLoginSite(u string) bool { return fetch.Site(weburl.URL(u)) == fetch.Site(f.URL) }
 
-// Asks reports whether a page shows the login form instead of its content. It is false for the login page itself.
-func (f *Form) Asks(page *crawl.Response) bool {
+// ShowsLoginForm reports whether a page shows the login form instead of its content. It is false for the login page itself.
+func (f *Form) ShowsLoginForm(page *crawl.Response) bool {
 	return page.File == nil && !f.isLoginURL(weburl.URL(page.Request.URL)) && f.onLoginSite(page.URL) && f.shownBy(page)
 }
 
@@ -45,7 +45,7 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 	}
 	return slices.ContainsFunc(forms.All(extract.New(page).Root()), func(form extract.Node) bool {
 		lacks := func(name string) bool { return !slices.Contains(controlNames(form), name) }
-		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.Secret, lacks) &&
+		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.SecretFields, lacks) &&
 			(f.Selector != nil || f.firstMissingField(form) == "")
 	})
 }

@@ -34,7 +34,7 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	for _, control := range controls.All(form) {
 		name, _ := control.Attr("name")
 		kind, value, sent := defaultValue(control)
-		if _, given := f.Fields[name]; given && kind == "password" && !slices.Contains(f.Secret, name) {
+		if _, given := f.Fields[name]; given && kind == "password" && !slices.Contains(f.SecretFields, name) {
 			return nil, crawl.Usagef("the field %s is a password, which must come from the environment; write ${env:NAME}", name)
 		}
 		if sent && (kind != "submit" || !pressed) { // pressing Enter submits with the first button only

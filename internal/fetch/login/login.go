@@ -22,12 +22,12 @@ type Form struct {
 	// Selector finds the form. If it is nil, the first form that has all the Fields is used.
 	Selector *extract.Selector
 	Fields   map[string]string
-	// Secret names the fields whose values came from the environment.
-	Secret []string
+	// SecretFields names the fields whose values came from the environment.
+	SecretFields []string
 	// Success, if set, must match on the page that is reached after logging in.
 	Success *extract.Selector
-	// Statuses are the HTTP statuses that mean that the session has ended.
-	Statuses []int
+	// ExpiredStatuses are the HTTP statuses that mean that the session has ended.
+	ExpiredStatuses []int
 }
 
 var (

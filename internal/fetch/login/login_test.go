@@ -16,8 +16,8 @@ const (
 
 func newForm() *Form {
 	return &Form{
-		URL: loginURL, Fields: map[string]string{"user": "me", "pw": "s3cret"}, Secret: []string{"pw"},
-		Statuses: []int{http.StatusUnauthorized},
+		URL: loginURL, Fields: map[string]string{"user": "me", "pw": "s3cret"}, SecretFields: []string{"pw"},
+		ExpiredStatuses: []int{http.StatusUnauthorized},
 	}
 }
 
@@ -102,7 +102,7 @@ func TestStatusesAndRedirectsThatEndTheSession(t *testing.T) {
 		{"https://a.test/x", 302, "https://b.test/index.php?do=login", false},
 		{loginURL, 302, loginURL + "&lang=en", false},
 	} {
-		if got := newForm().TurnsAway(&crawl.Request{URL: c.url}, c.status, c.to); got != c.want {
+		if got := newForm().IsSessionExpired(&crawl.Request{URL: c.url}, c.status, c.to); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -120,7 +120,7 @@ func TestPagesThatEndTheSession(t *testing.T) {
 		{"https://a.test/x", `<form><input name=pin type=password>`, false},
 		{"https://a.test/x", `How to choose a password`, false},
 	} {
-		if got := newForm().Asks(page(c.url, c.body)); got != c.want {
+		if got := newForm().ShowsLoginForm(page(c.url, c.body)); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

@@ -41,8 +41,8 @@ type Store interface {
 
 // Options control how a run waits for a database that it shares with other processes.
 type Options struct {
-	// Stall is how long a frozen writer may block the other writers.
-	Stall time.Duration
+	// StallTimeout is how long a frozen writer may block the other writers.
+	StallTimeout time.Duration
 	// Closing GiveUp ends the wait for a database that is down. If GiveUp is nil, the wait ends after a minute.
 	GiveUp <-chan struct{}
 	Log    *slog.Logger

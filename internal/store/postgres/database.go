@@ -34,11 +34,11 @@ func (*database) Check() ([]string, error) { return nil, nil }
 func (d *database) firstTimeout(mode driver.Mode) time.Duration {
 	switch {
 	case mode == driver.LeaseWrite:
-		return max(2*d.Stall, time.Second)
+		return max(2*d.StallTimeout, time.Second)
 	case d.GiveUp == nil:
 		return 0
 	}
-	return max(4*d.Stall, 2*time.Second)
+	return max(4*d.StallTimeout, 2*time.Second)
 }
 
 // Transact retries while the database is down, provided that it has been reached before.

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) {
 
 func withCrawl(t *testing.T, url string, use func(driver.Database)) error {
 	t.Helper()
-	s, err := At(url)
+	s, err := NewServer(url)
 	if err != nil {
 		t.Fatal(err)
 	}

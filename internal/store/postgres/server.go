@@ -23,8 +23,8 @@ type Server struct {
 
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
-// At returns the store at a URL, without connecting. The URL's "schema" parameter defaults to dogged.
-func At(url string) (*Server, error) {
+// NewServer returns the store at a URL, without connecting. The URL's "schema" parameter defaults to dogged.
+func NewServer(url string) (*Server, error) {
 	address, err := pgurl.Parse(url)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func At(url string) (*Server, error) {
 }
 
 func (s *Server) newDatabase(o driver.Options) *database {
-	o.Stall = min(cmp.Or(o.Stall, maxStall), maxStall)
+	o.StallTimeout = min(cmp.Or(o.StallTimeout, maxStall), maxStall)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	d := &database{server: s, Options: o, handleID: rand.Int64()}
 	d.reader, d.writer, d.renewer = newConn(d), newConn(d), newConn(d)

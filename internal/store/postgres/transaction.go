@@ -70,7 +70,7 @@ func (tx *transaction) try() error {
 func (tx *transaction) begin() {
 	d := tx.db
 	tx.open(tx.timeout)
-	begin, idleTimeout, lockTimeout := "BEGIN ISOLATION LEVEL READ COMMITTED", d.Stall, 2*d.Stall
+	begin, idleTimeout, lockTimeout := "BEGIN ISOLATION LEVEL READ COMMITTED", d.StallTimeout, 2*d.StallTimeout
 	if tx.mode == driver.Read || tx.mode == driver.WriterRead {
 		begin, idleTimeout, lockTimeout = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", time.Minute, 0
 	}
@@ -86,7 +86,7 @@ func (tx *transaction) begin() {
 	if tx.lockTimedOut {
 		end := tx.Prepare(terminateStalledSQL)
 		end.Int64(d.server.lockKey(d.crawl))
-		end.Int64(d.Stall.Milliseconds())
+		end.Int64(d.StallTimeout.Milliseconds())
 		end.Exec(nil)
 	}
 	// The lock is taken with Query, so that its result is awaited and COMMIT is never sent before the lock is held.
