@@ -68,7 +68,7 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 		States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
 		Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
 			d := decide(StoredRequest{
-				URL: r.URL, Label: r.Label, State: r.State.String(), Category: string(r.Category), Error: r.Reason,
+				URL: r.URL, Label: r.Label, State: r.State.String(), Category: string(r.Category), Error: r.Reason.String(),
 				Attempts: r.Attempts, Priority: r.Priority, Depth: r.Depth, Data: r.Data, Updated: r.Updated,
 			})
 			return sweep.Action(d).On(r)

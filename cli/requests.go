@@ -41,9 +41,9 @@ func newRequestLine(r *crawl.Request) requestLine {
 		Status: r.Status, NotBefore: r.NotBefore,
 	}
 	if r.Category != "" || r.State == crawl.Dropped {
-		line.Error = r.Reason
+		line.Error = r.Reason.String()
 	} else {
-		line.Note = r.Reason
+		line.Note = r.Reason.String()
 	}
 	if r.Hop != nil {
 		line.RedirectedTo = r.Hop.URL

@@ -67,7 +67,7 @@ type Request struct {
 	Crashes       int       // runs that died while holding it
 	Status        int       // of the last answer, if there was one
 	Category      Category
-	Reason        string
+	Reason        Reason
 	Updated       time.Time
 	Sweep         int64 // the sweep that put it in this state, if one did
 }

@@ -1,6 +1,15 @@
+// Package engine runs a crawl: it claims requests, fetches and handles them, and commits the outcomes.
+//
+// Two types share the work. The loop (loop.go) is one goroutine. It owns the frontier, the session and the
+// next transaction, and commits together whatever is ready, so the busier the crawl, the less each page pays for
+// a sync. The worker (worker.go) does the slow part of each attempt, on many goroutines, and stores nothing.
+//
+// The worker has no reference to the loop. It is given a [Task], and reports back in the typed events of events.go.
+// Both decide what becomes of a request by one policy (policy.go).
 package engine
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"time"
@@ -12,49 +21,105 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Store is what the engine needs of a crawl whose run has begun.
-type Store interface {
-	frontier.Source
-	Commit(*crawl.Batch) (*crawl.CommitResult, error)
-	Cookies(site string) ([]crawl.Cookie, error)
-	Robots(origin string) (*crawl.Robots, error)
-	// Cached is called by workers.
-	Cached(crawl.Key) (*crawl.Cached, error)
-}
-
 // Config sets a run up.
 type Config struct {
 	Store    Store
-	Client   *fetch.Client
 	Frontier frontier.Config
-	Handler  crawl.Handler
-	// NeedsBody, if set, says from an answer's header whether the handler needs its body.
-	NeedsBody func(*crawl.Request, http.Header) bool
-	Log       *slog.Logger
-	// Files keeps downloads.
-	Files *download.Saver
-	// Cache keeps each page in the store, and asks for one that is there only if it has changed.
-	Cache bool
-	// Login, if set, is how the run gets a session before it fetches anything else.
-	Login Login
-	// Renderer, if set, runs the scripts of some pages.
-	Renderer Renderer
-	// Check is set if the run checks links.
-	Check *Check
+	Rules
+	WorkerConfig
 
+	// RobotsName is the name by which a robots.txt addresses us.
+	RobotsName  string
+	Concurrency int
+	// MaxPages stops the run when the window has this many requests done or failed. Zero means no limit.
+	MaxPages int64
+	// IsolateAfter is how many runs must die holding a request before it is handled alone. Zero means never.
+	IsolateAfter int
+	// Lease is how long after a commit the run's claims are sure to be its own. Zero means for ever.
+	Lease time.Duration
+	// Abort, if set, cancels the requests in flight when it ends. The end of the run's own context lets them finish.
+	Abort context.Context
+}
+
+// Rules decide what becomes of a request and its links.
+type Rules struct {
 	Scope        *weburl.Scope
 	IgnoreParams []string
-	RobotsName   string // the name that robots.txt knows us by
-
-	Concurrency  int
 	Retries      func(host string) int
 	MaxRedirects int
 	MaxURL       int
-	MaxDepth     int   // negative for no limit
-	MaxPages     int64 // zero for no limit
-	// IsolateAfter is how many runs must die holding a request before it is handled
-	// alone. Zero means never.
-	IsolateAfter int
-	// Lease is how long the run's claims are sure to be its own after a commit. Zero means for ever.
-	Lease time.Duration
+	MaxDepth     int // negative for no limit
+	// Login, if set, is how the run gets a session before it fetches anything else.
+	Login Login
+	// Overrides, if set, make the run differ from a crawl.
+	Overrides Overrides
+	Log       *slog.Logger
 }
+
+// WorkerConfig is what requests are fetched and handled with.
+type WorkerConfig struct {
+	Client  *fetch.Client
+	Handler crawl.Handler
+	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
+	NeedsBody func(*crawl.Request, http.Header) bool
+	// Files saves downloads.
+	Files *download.Saver
+	// Cache keeps each page in the store, and asks for a page that is there only if it has changed.
+	Cache bool
+	// Renderer, if set, runs the scripts of some pages.
+	Renderer Renderer
+	// Pages, if set, fetches and handles the pages in place of Client and Handler, as another process might.
+	// Client is still used for robots.txt, logins and downloads.
+	Pages PageWorker
+}
+
+// Store is what the engine needs of a crawl whose run has begun.
+type Store interface {
+	frontier.Source
+	cacheReader
+	Commit(*crawl.Batch) (*crawl.CommitResult, error)
+	Cookies(site string) ([]crawl.Cookie, error)
+	Robots(origin string) (*crawl.Robots, error)
+}
+
+// cacheReader is the only part of the store that the worker can reach.
+type cacheReader interface {
+	Cached(crawl.Key) (*crawl.Cached, error)
+}
+
+// Login gets a session from a site.
+type Login interface {
+	// Do logs in, with a function that sends a request and follows its redirects.
+	Do(send func(*crawl.Request) (*crawl.Response, error)) error
+	// IsSessionExpired reports whether a response's status, or its redirect to a URL, means that the session has ended.
+	IsSessionExpired(r *crawl.Request, status int, to weburl.URL) bool
+}
+
+// Renderer runs the scripts of pages. It has no network of its own.
+type Renderer interface {
+	Renders(label string) bool
+	// Tabs is how many pages it can take at once.
+	Tabs() int
+	// Render returns the page as its scripts left it. Its error may be a [fetch.NavigationError] or a [fetch.Error].
+	Render(ctx context.Context, page *crawl.Response, network fetch.PageNetwork) (*crawl.Response, error)
+}
+
+// Overrides are the ways in which a run that is no crawl, such as a link check, may treat its requests differently.
+// They must be safe for concurrent use.
+type Overrides interface {
+	// ObeysRobots reports whether robots.txt applies to a request.
+	ObeysRobots(*crawl.Request) bool
+	// FollowsRedirect reports whether a redirect may be followed. If not, its request is dropped.
+	FollowsRedirect(to weburl.URL) bool
+	// OnStatus returns the outcome of a response other than 2xx, or nil for the usual one.
+	OnStatus(r *crawl.Request, status int, rateLimited bool) *crawl.Outcome
+	// OnFailure returns the outcome of an attempt that has failed, or nil for the usual one.
+	OnFailure(r *crawl.Request, reason string) *crawl.Outcome
+}
+
+type noOverrides struct{}
+
+func (noOverrides) ObeysRobots(*crawl.Request) bool                   { return true }
+func (noOverrides) FollowsRedirect(weburl.URL) bool                   { return true }
+func (noOverrides) OnStatus(*crawl.Request, int, bool) *crawl.Outcome { return nil }
+func (noOverrides) OnFailure(*crawl.Request, string) *crawl.Outcome   { return nil }

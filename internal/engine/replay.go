@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch/cache"
@@ -16,75 +15,87 @@ import (
 // Replayed is what a replay did.
 type Replayed struct {
 	Pages, Uncached, Failed int64
-	// Failures are the first few pages on which the handler failed, with the reasons.
+	// Failures are the first few requests on whose pages the handler failed, with the reasons.
 	Failures []*crawl.Request
 }
 
-// Replay runs the handler over the cached pages of the requests that each
-// visits, which are done or failed. It needs no client. A page on which the
-// handler fails is left as it was, so that trying a spider out loses nothing.
+// Replay runs the handler over the cached pages of the requests that each visits, which must be done or failed. It needs no
+// client. A page on which the handler fails is left as it was, so that trying a changed spider out loses nothing.
 func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Request) error) error) (Replayed, error) {
-	const groupSize = 64
-	e := &engine{Config: config, work: context.WithoutCancel(ctx), parsing: semaphore.NewWeighted(parseBudget)}
-	e.scope.Store(config.Scope)
-	var result Replayed
-	var group []*crawl.Request
-	err := each(func(r *crawl.Request) error {
-		group = append(group, r)
-		if len(group) < groupSize {
+	const batchSize = 64
+	r := replayer{store: config.Store, worker: newWorker(&config, newPolicy(config.Rules))}
+	work := context.WithoutCancel(ctx)
+	var batch []*crawl.Request
+	err := each(func(request *crawl.Request) error {
+		batch = append(batch, request)
+		if len(batch) < batchSize {
 			return ctx.Err()
 		}
-		defer func() { group = nil }()
-		return e.replay(group, &result)
+		defer func() { batch = nil }()
+		return r.replayBatch(work, batch)
 	})
 	if err == nil {
-		err = e.replay(group, &result)
+		err = r.replayBatch(work, batch)
 	} else if errors.Is(err, ctx.Err()) {
 		err = nil
 	}
-	return result, err
+	return r.result, err
 }
 
-func (e *engine) replay(requests []*crawl.Request, result *Replayed) error {
+type replayer struct {
+	store  Store
+	worker *worker
+	result Replayed
+}
+
+// replayBatch handles some pages at once, and commits them in one transaction.
+func (r *replayer) replayBatch(ctx context.Context, requests []*crawl.Request) error {
 	outcomes := make([]*crawl.Outcome, len(requests))
-	var workers errgroup.Group
-	workers.SetLimit(max(8, runtime.GOMAXPROCS(0)))
-	for i, r := range requests {
-		workers.Go(func() error {
-			entry, err := e.Store.Cached(r.Key)
-			if entry == nil || entry.Request != r.ID || entry.URL != r.Target().URL { // it is of another window, or another turn
-				return err
-			}
-			response, err := cache.Unpack(entry)
-			if err != nil {
-				return err
-			}
-			attempts := r.Attempts
-			response.Request, response.Private = r, entry.Private
-			outcomes[i], err = e.handle(r, response)
-			r.Attempts = attempts
+	var group errgroup.Group
+	group.SetLimit(max(8, runtime.GOMAXPROCS(0)))
+	for i, request := range requests {
+		group.Go(func() (err error) {
+			outcomes[i], err = r.replayPage(ctx, request)
 			return err
 		})
 	}
-	if err := workers.Wait(); err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	batch := crawl.Batch{Now: time.Now()}
 	for _, o := range outcomes {
 		switch {
 		case o == nil:
-			result.Uncached++
+			r.result.Uncached++
 		case o.Request.State == crawl.Done:
-			result.Pages++
+			r.result.Pages++
 			o.Replayed = true
 			batch.Outcomes = append(batch.Outcomes, o)
 		default:
-			result.Failed++
-			if len(result.Failures) < 3 {
-				result.Failures = append(result.Failures, o.Request)
+			r.result.Failed++
+			if len(r.result.Failures) < 3 {
+				r.result.Failures = append(r.result.Failures, o.Request)
 			}
 		}
 	}
-	_, err := e.Store.Commit(&batch)
+	_, err := r.store.Commit(&batch)
 	return err
+}
+
+// replayPage returns nil if the cache has no page for the request, or one from another window or an earlier attempt.
+func (r *replayer) replayPage(ctx context.Context, request *crawl.Request) (*crawl.Outcome, error) {
+	entry, err := r.store.Cached(request.Key)
+	if entry == nil || entry.Request != request.ID || entry.URL != request.Target().URL {
+		return nil, err
+	}
+	response, err := cache.Unpack(entry)
+	if err != nil {
+		return nil, err
+	}
+	response.Request, response.Private = request, entry.Private
+	page, attempts := HandledPage{Response: response}, request.Attempts
+	page.Yield, page.Err = r.worker.runHandler(ctx, request, response)
+	outcome, err := r.worker.policy.handled(ctx, request, page)
+	request.Attempts = attempts // a replay is no attempt
+	return outcome, err
 }

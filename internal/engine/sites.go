@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	sitesCached = 4096
-	robotsLife  = 24 * time.Hour // the most that RFC 9309 allows
+	maxCachedSites = 4096
+	robotsMaxAge   = 24 * time.Hour // the most that RFC 9309 allows
 )
 
-// sites caches what the store knows of the sites in use. It belongs to the loop.
+// sites caches the cookies and robots.txt rules that the store has for the sites in use. It belongs to the loop.
 type sites struct {
-	store  Store
-	agent  string
-	jars   *simplelru.LRU[string, *fetch.Jar]
-	robots *simplelru.LRU[string, datedRules]
+	store      Store
+	robotsName string
+	jars       *simplelru.LRU[string, *fetch.Jar]
+	robots     *simplelru.LRU[string, datedRules]
 }
 
 type datedRules struct {
@@ -29,10 +29,10 @@ type datedRules struct {
 	fetchedAt time.Time
 }
 
-func newSites(store Store, agent string) *sites {
-	s := &sites{store: store, agent: agent}
-	s.jars, _ = simplelru.NewLRU[string, *fetch.Jar](sitesCached, nil) // only a size below 1 is an error
-	s.robots, _ = simplelru.NewLRU[string, datedRules](sitesCached, nil)
+func newSites(store Store, robotsName string) *sites {
+	s := &sites{store: store, robotsName: robotsName}
+	s.jars, _ = simplelru.NewLRU[string, *fetch.Jar](maxCachedSites, nil) // only a size below 1 is an error
+	s.robots, _ = simplelru.NewLRU[string, datedRules](maxCachedSites, nil)
 	return s
 }
 
@@ -56,7 +56,7 @@ func (s *sites) applyPeerCookies(cookies []crawl.Cookie) {
 	}
 }
 
-// rules returns an origin's rules, which are nil if it has never given any, and whether they have to be fetched.
+// rules returns an origin's rules, which are nil if its robots.txt was never fetched, and whether it has to be fetched now.
 func (s *sites) rules(origin string, now time.Time) (_ *robots.Rules, stale bool, _ error) {
 	rules, ok := s.robots.Get(origin)
 	if !ok {
@@ -64,13 +64,13 @@ func (s *sites) rules(origin string, now time.Time) (_ *robots.Rules, stale bool
 		if stored == nil {
 			return nil, true, err
 		}
-		rules = s.learn(stored)
+		rules = s.addRobots(stored)
 	}
-	return rules.Rules, now.Sub(rules.fetchedAt) > robotsLife, nil
+	return rules.Rules, now.Sub(rules.fetchedAt) > robotsMaxAge, nil
 }
 
-func (s *sites) learn(file *crawl.Robots) datedRules {
-	rules := datedRules{robots.Parse(file.Body, s.agent), file.FetchedAt}
+func (s *sites) addRobots(file *crawl.Robots) datedRules {
+	rules := datedRules{robots.Parse(file.Body, s.robotsName), file.FetchedAt}
 	s.robots.Add(file.Origin, rules)
 	return rules
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"log"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -30,6 +31,12 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv(childEnv) != "" {
+		if err := visitAsChild(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	testnet.ForgetProxies()
 	goleak.VerifyTestMain(withServer{m})
 }
@@ -201,7 +208,7 @@ func (w *world) wantEnd(url, want, reason string) {
 	w.Helper()
 	r := w.request(url)
 	got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " ")
-	if got != want || !strings.Contains(r.Reason, reason) {
+	if got != want || !strings.Contains(r.Reason.String(), reason) {
 		w.Errorf("%s: %s (%s), want %s (%s)", url, got, r.Reason, want, reason)
 	}
 }

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/engine"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -50,10 +48,10 @@ const statusRequestDenied = 999
 
 func (w *web) judgeFailure(a *answer) Verdict {
 	r := a.failure
-	v := Verdict{Status: Unknown, Code: r.Status, Info: r.Reason + a.at()}
+	v := Verdict{Status: Unknown, Code: r.Status, Info: r.Reason.Text + a.at()}
 	switch {
 	case r.State == crawl.Dropped:
-		v.Status, v.Info = Ignored, r.Reason+": "+a.Final
+		v.Status, v.Info = Ignored, r.Reason.Text+": "+a.Final
 	case r.State != crawl.Failed:
 		return w.unanswered(r)
 	case w.accepts(r.Status, a.URL, a.Final) && r.Category == crawl.HTTP:
@@ -75,7 +73,7 @@ func (w *web) judgeFailure(a *answer) Verdict {
 
 // unanswered is the verdict on a request that is still pending.
 func (w *web) unanswered(r *crawl.Request) Verdict {
-	info := strings.TrimPrefix(cmp.Or(r.Reason, "not asked"), engine.PutOff)
+	info := cmp.Or(r.Reason.Text, "not asked")
 	if w.budget.Exceeded(r.Host) || w.stopped == nil {
 		info += "; " + r.Host + " needs more time than --patience allows"
 	} else {

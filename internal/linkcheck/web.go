@@ -207,12 +207,7 @@ func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
 	config := w.access.Engine(w.client, l.at, l.Crawl, found)
 	config.Handler, config.NeedsBody, config.Frontier.Budget = w.handle, wanted, w.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
-	config.Check = &engine.Check{
-		Abort:   ctx,
-		Exempts: func(r *crawl.Request) bool { return r.Label == asTarget },
-		Accepts: func(r *crawl.Request, status int) bool { return w.accepts(status, r.URL, r.Target().URL) },
-		Ignores: func(u weburl.URL) bool { return w.ignore.match(string(u)) },
-	}
+	config.Overrides, config.Abort = overrides{w.Options}, ctx
 	stopWatching := w.watch()
 	err = engine.Run(until, config)
 	stopWatching()

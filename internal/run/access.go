@@ -86,12 +86,14 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
-		Store: c, Client: client, Log: o.Log, RobotsName: options.RobotsName,
+		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages),
 		Frontier: frontier.Config{
 			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
 		},
-		Concurrency: o.Concurrency, Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0),
-		MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), MaxPages: int64(o.MaxPages),
+		Rules: engine.Rules{
+			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
+		},
+		WorkerConfig: engine.WorkerConfig{Client: client},
 	}
 	if o.MaxDepth == 0 {
 		config.MaxDepth = -1

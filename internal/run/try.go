@@ -64,7 +64,7 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	}
 	scope := p.scope.With(weburl.URL(trial.Page.URL))
 	for _, link := range trial.Links {
-		trial.OutOfScope[link] = !engine.Allows(scope, link, trial.Page.URL, link.URL)
+		trial.OutOfScope[link] = !engine.InScope(scope, link, trial.Page.URL, link.URL)
 	}
 	return trial, nil
 }
@@ -130,7 +130,7 @@ func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Tr
 			return err
 		}
 		return r.store.EachRequest(crawl.Filter{}, func(r *crawl.Request) error {
-			return fmt.Errorf("%s was not fetched: %s", r.URL, cmp.Or(r.Reason, "its host did not let it be"))
+			return fmt.Errorf("%s was not fetched: %s", r.URL, cmp.Or(r.Reason.String(), "its host did not let it be"))
 		})
 	})
 	return err

@@ -74,7 +74,7 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 	if r.Hop != nil {
 		var owned bool
 		if final, owned = t.finalKey(r); owned {
-			r.Reason = "an alias: another request has the page that it redirects to"
+			r.Reason = crawl.Because("an alias: another request has the page that it redirects to")
 			return false
 		}
 		if r.Hop.Duplicate { // the handler was skipped for an owner that has since gone elsewhere
@@ -83,7 +83,7 @@ func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
 		}
 	}
 	if err := t.changeState(o.StateChanges, again); err != nil {
-		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, err.Error()
+		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, crawl.Because(err.Error())
 		return false
 	}
 	if final != r.Key && t.keys[final] == nil {
@@ -145,7 +145,7 @@ func (t *tx) update(r *crawl.Request, ticket crawl.QueueEntry, handled bool) {
 	t.SQL(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
 		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ?, sweep = 0, handled = ? WHERE id = ?`).
 		Int(int(r.State)).Int64(h.id).Int64(ticket.Position).Time(r.NotBefore).Time(t.now).Int(r.Attempts).
-		Int(r.RateLimits).Time(r.RateLimitedAt).Int(r.Status).Text(string(r.Category)).Text(r.Reason).Bool(handled).Int64(r.ID).Exec()
+		Int(r.RateLimits).Time(r.RateLimitedAt).Int(r.Status).Text(string(r.Category)).Text(encodeReason(r.Reason)).Bool(handled).Int64(r.ID).Exec()
 	if hop := r.Hop; hop != nil {
 		trail, _ := json.Marshal(hop.Chain) // numbers and a string always encode
 		t.SQL("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").

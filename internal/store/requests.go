@@ -29,16 +29,17 @@ func scanRequest(r *sqldb.Row) *crawl.Request {
 		Priority: r.Priority(), Depth: r.Int(), Referrer: r.Text(), Private: r.Bool(),
 		State: crawl.State(r.Int()), NotBefore: r.Time(), Attempts: r.Int(), RateLimits: r.Int(), RateLimitedAt: r.Time(),
 		Crashes: r.Int(), Status: r.Int(), Category: crawl.Category(r.Text()),
-		Reason: r.Text(), Updated: r.Time(), Sweep: r.Int64(),
+		Reason: crawl.Reason{Text: r.Text()}, Updated: r.Time(), Sweep: r.Int64(),
 	}
+	request.Reason = decodeReason(request, request.Reason.Text)
 	if hops := r.Int(); hops > 0 {
 		request.Hop = &crawl.Hop{Count: hops, URL: r.Text(), Key: scanKey(r), Get: r.Bool(), Private: r.Bool()}
 		r.JSON(&request.Hop.Chain)
 	}
 	if request.Sweep != 0 && request.State == crawl.Dropped {
-		request.Reason = sweep.Explain("dropped", request.Sweep, request.Reason)
+		request.Reason.Text = sweep.Explain("dropped", request.Sweep, request.Reason.Text)
 	} else if request.Sweep != 0 {
-		request.Reason = sweep.Explain("retried", request.Sweep, request.Reason)
+		request.Reason.Text = sweep.Explain("retried", request.Sweep, request.Reason.Text)
 	}
 	request.Host = hostOf(request)
 	return request

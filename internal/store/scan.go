@@ -14,9 +14,10 @@ func scanBrief(r *sqldb.Row) *crawl.Request {
 		ID: r.Int64(), State: crawl.State(r.Int()), URL: r.Text(),
 		Label: r.Text(), Data: r.Blob(), Priority: r.Priority(), Depth: r.Int(),
 		Attempts: r.Int(), Status: r.Int(), Category: crawl.Category(r.Text()),
-		Reason: r.Text(), Updated: r.Time(), Sweep: r.Int64(),
+		Reason: crawl.Reason{Text: r.Text()}, Updated: r.Time(), Sweep: r.Int64(),
 		Download: r.Bool(),
 	}
+	request.Reason = decodeReason(request, request.Reason.Text)
 	if to := r.Text(); to != "" {
 		request.Hop = &crawl.Hop{URL: to}
 	}

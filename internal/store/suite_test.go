@@ -141,7 +141,7 @@ func retries(f *fixture) {
 	f.discover(links...)
 	var outcomes []*crawl.Outcome
 	for i, r := range f.claim(n) {
-		r.State, r.Category, r.Reason, r.Attempts = crawl.Failed, crawl.Categories[i%2], "why", 4
+		r.State, r.Category, r.Reason, r.Attempts = crawl.Failed, crawl.Categories[i%2], crawl.Because("why"), 4
 		outcomes = append(outcomes, &crawl.Outcome{Request: r})
 	}
 	f.commit(crawl.Batch{Outcomes: outcomes})

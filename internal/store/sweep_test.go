@@ -118,7 +118,7 @@ func (m *model) finishAs(t *rapid.T, state crawl.State) {
 	m.held, outcome.Request.State = m.held[1:], state
 	m.move(outcome.Request.URL, state)
 	if state == crawl.Failed {
-		outcome.Request.Category, outcome.Request.Reason = crawl.HTTP, "why"
+		outcome.Request.Category, outcome.Request.Reason = crawl.HTTP, crawl.Because("why")
 	}
 	for _, path := range rapid.SliceOfN(rapid.StringMatching(`/[ab]/[0-9]`), 6, 6).Draw(t, "links") {
 		link := request(path)

@@ -9,30 +9,32 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Identify fills in the parts of a new request that follow from its URL.
+// Identify fills in the parts of a new request that follow from its URL: its host, its key, and its default method.
 func Identify(r *crawl.Request, ignoreParams []string) {
 	u := weburl.URL(r.URL)
 	r.Method, r.Host = cmp.Or(r.Method, http.MethodGet), u.Host()
 	switch {
 	case r.CustomKey:
-	case r.Download: // a URL can be both followed and downloaded, and each URL that leads to a file gets its item
+	case r.Download:
+		// A key of its own lets a URL be both followed and downloaded, and gives
+		// each URL its item even if several redirect to the same file.
 		r.Key, r.CustomKey = weburl.Key("download "+r.Method, u, r.Body, ignoreParams), true
 	default:
 		r.Key = weburl.Key(r.Method, u, r.Body, ignoreParams)
 	}
 }
 
-// Allows reports whether r may go to u from a page. A sitemap may be anywhere, since only what it lists is crawled.
-func Allows(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
+// InScope reports whether r may go from a page to the URL u. A sitemap may be anywhere, since only what it lists is crawled.
+func InScope(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
 	if r.Download {
 		return scope.AllowsFile(weburl.URL(u))
 	}
 	return r.Label == crawl.SitemapLabel || scope.AllowsFrom(weburl.URL(page), weburl.URL(u))
 }
 
-// admit keeps the links of a page that may be followed, and gives its items keys.
-func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
-	scope := e.scope.Load()
+// admit keeps those of a page's links that may be followed, and gives keys to them and to the items that have none.
+func (p *policy) admit(o *crawl.Outcome, response *crawl.Response) {
+	scope := p.scope.Load()
 	links := o.Links[:0]
 	for _, link := range o.Links {
 		depth := o.Request.Depth + 1
@@ -40,12 +42,12 @@ func (e *engine) admit(o *crawl.Outcome, response *crawl.Response) {
 			depth--
 		}
 		switch {
-		case e.MaxDepth >= 0 && depth > e.MaxDepth && !link.Download || !Allows(scope, link, response.URL, link.URL):
+		case p.MaxDepth >= 0 && depth > p.MaxDepth && !link.Download || !InScope(scope, link, response.URL, link.URL):
 			o.OutOfScope = append(o.OutOfScope, link)
-		case len(link.URL) > e.MaxURL:
+		case len(link.URL) > p.MaxURL:
 			o.TooLong = append(o.TooLong, link)
 		default:
-			Identify(link, e.IgnoreParams)
+			Identify(link, p.IgnoreParams)
 			link.Depth, link.Private = depth, response.Private
 			links = append(links, link)
 		}

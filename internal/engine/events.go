@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// event is what a worker tells the loop about a task. The loop takes events in during a commit too.
+type event interface{ taskID() int64 }
+
+// ofTask names a task by the id of its request.
+type ofTask int64
+
+func (id ofTask) taskID() int64 { return int64(id) }
+
+// eventsPerTask is how many events a plain page sends. The queue has room for them all, so that no worker waits to send.
+const eventsPerTask = 3
+
+// These two may come while a task is under way.
+type (
+	// handlingBegins asks for the mark that an isolated request is being handled. Committed is closed when that is on disk.
+	handlingBegins struct {
+		ofTask
+		committed chan struct{}
+	}
+	// hostReleased frees the host for its next request while the page is still being handled.
+	hostReleased struct {
+		ofTask
+		signal frontier.Signal
+	}
+)
+
+// Each task ends with one of these. With it, the request goes back to the loop.
+type (
+	// handled has an outcome that the worker could decide by itself. It follows hostReleased.
+	handled struct {
+		ofTask
+		outcome *crawl.Outcome
+		// storeErr ends the run at once, and fatal stops it in good order.
+		storeErr, fatal error
+	}
+	// fetchFailed is a fetch that brought no page: an error, or a response other than 2xx.
+	// What becomes of the request depends on the state of its host, so the loop decides.
+	fetchFailed struct {
+		ofTask
+		fetched
+		// madeProgress says that a download got further before it was cut.
+		madeProgress bool
+	}
+	robotsFetched struct {
+		ofTask
+		fetch.Result
+	}
+	// loginEnded follows hostReleased.
+	loginEnded struct {
+		ofTask
+		cookies []crawl.Cookie
+		err     error
+	}
+)
+
+// query is a question that a worker waits for the loop to answer.
+// It may make the loop read the store, so it is not answered during a commit.
+type query interface{ isQuery() }
+
+type (
+	// beginUnqueued asks for a slot at a URL's host, for a request that is in no queue.
+	beginUnqueued struct {
+		url         weburl.URL
+		withCookies bool
+		reply       chan unqueuedGrant
+	}
+	// finishUnqueued gives that slot back.
+	finishUnqueued struct {
+		slotID int
+		report frontier.Report
+		reply  chan frontier.Verdict
+	}
+	// robotsAllow asks whether a URL is allowed by its origin's robots.txt, as far as that is known.
+	robotsAllow struct {
+		url   weburl.URL
+		reply chan bool
+	}
+)
+
+func (beginUnqueued) isQuery()  {}
+func (finishUnqueued) isQuery() {}
+func (robotsAllow) isQuery()    {}
+
+// unqueuedGrant answers beginUnqueued.
+type unqueuedGrant struct {
+	// slotID is 0 if the host may not be asked now. Wait then says why.
+	slotID int
+	wait   frontier.Wait
+	jar    *fetch.Jar
+	err    error
+}
+
+// mailbox is a worker's only way to the loop.
+type mailbox struct {
+	events    chan<- event
+	queries   chan<- query
+	loopEnded <-chan struct{}
+}
+
+func (m mailbox) send(e event) {
+	select {
+	case m.events <- e:
+	case <-m.loopEnded:
+	}
+}
+
+// ask sends a query, and returns what comes on its reply channel. It reports false if the loop has ended.
+func ask[R any](m mailbox, q query, reply <-chan R) (answer R, ok bool) {
+	select {
+	case m.queries <- q:
+		return <-reply, true
+	case <-m.loopEnded:
+		return answer, false
+	}
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// drain takes in what the workers have sent so far.
+func (l *loop) drain() {
+	l.receiveQueued()
+	select {
+	case q := <-l.queries:
+		l.answer(q)
+	default:
+	}
+}
+
+func (l *loop) receiveQueued() {
+	for range len(l.events) {
+		l.receive(<-l.events)
+	}
+}
+
+func (l *loop) receive(e event) {
+	a := l.attempts.started[e.taskID()]
+	switch e := e.(type) {
+	case handlingBegins:
+		l.next.addHandling(e)
+	case hostReleased:
+		l.judge.report(a, frontier.Report{Signal: e.signal})
+	case handled:
+		l.fail(e.storeErr)
+		l.stopFor(e.fatal)
+		l.end(a, l.reviewSession(a, e.outcome))
+	case fetchFailed:
+		l.stopFor(fatalError(e.Result))
+		outcome := l.reviewSession(a, l.judge.fetchFailed(a, e))
+		if state := a.request.State; a.kind == downloadTask && (state == crawl.Failed || state == crawl.Dropped) {
+			l.config.Files.Discard(a.request)
+		}
+		l.end(a, outcome)
+	case robotsFetched:
+		l.stopFor(fatalError(e.Result))
+		l.end(a, l.judge.robotsFetched(a, e.Result))
+	case loginEnded:
+		outcome, fatal := l.session.loginEnded(a.request, e)
+		l.stopFor(fatal)
+		l.end(a, outcome)
+	}
+}
+
+// fatalError returns the error of a fetch that failed through our own set-up or disk, or else nil.
+func fatalError(result fetch.Result) error {
+	if result.Err == nil {
+		return nil
+	}
+	return result.Err.Fatal
+}
+
+func (l *loop) reviewSession(a *attempt, o *crawl.Outcome) *crawl.Outcome {
+	o, fatal := l.session.review(a.session, o, l.pagesUsed == 0)
+	l.stopFor(fatal)
+	return o
+}
+
+func (l *loop) end(a *attempt, o *crawl.Outcome) {
+	l.attempts.end(a, time.Now())
+	l.submit(o)
+}
+
+func (l *loop) answer(q query) {
+	switch q := q.(type) {
+	case beginUnqueued:
+		grant := l.unqueued.begin(q.url, q.withCookies)
+		l.fail(grant.err)
+		q.reply <- grant
+	case finishUnqueued:
+		q.reply <- l.unqueued.finish(q.slotID, q.report)
+	case robotsAllow:
+		rules, _, err := l.sites.rules(q.url.Origin(), time.Now())
+		l.fail(err)
+		q.reply <- rules == nil || rules.Allows(q.url.PathAndQuery())
+	}
+}
+
+// unqueuedSlots holds the frontier's slots for requests that are in no queue. A worker knows its slot only by a number.
+type unqueuedSlots struct {
+	frontier *frontier.Frontier
+	sites    *sites
+	slots    map[int]*frontier.Slot
+	lastID   int
+}
+
+func (u *unqueuedSlots) begin(url weburl.URL, withCookies bool) (grant unqueuedGrant) {
+	if withCookies {
+		if grant.jar, grant.err = u.sites.jar(url); grant.err != nil {
+			return grant
+		}
+	}
+	var slot *frontier.Slot
+	if slot, grant.wait, grant.err = u.frontier.BeginUnqueued(url.Host(), time.Now()); slot != nil {
+		u.lastID++
+		u.slots[u.lastID], grant.slotID = slot, u.lastID
+	}
+	return grant
+}
+
+func (u *unqueuedSlots) finish(id int, report frontier.Report) frontier.Verdict {
+	defer delete(u.slots, id)
+	return u.frontier.Finish(u.slots[id], report, time.Now())
+}

@@ -1,0 +1,103 @@
+package engine_test
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// childResult is what the other process says of a page.
+type childResult struct {
+	Status int
+	Yield  crawl.Yield
+}
+
+const childEnv = "DOGGED_TEST_PAGE_WORKER"
+
+// visitAsChild stands for a program of another kind that fetches and handles the request on its standard input.
+func visitAsChild() error {
+	var r crawl.Request
+	if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
+		return err
+	}
+	result := childResult{Status: http.StatusOK}
+	result.Yield.Items = []crawl.Item{{Type: "page", Key: r.URL, Fields: []byte("{}")}}
+	switch r.URL {
+	case "http://a.test/":
+		for _, u := range []string{"http://a.test/", "http://a.test/next", "http://a.test/gone", "http://other.test/"} {
+			result.Yield.Links = append(result.Yield.Links, &crawl.Request{URL: u, Label: r.Label})
+		}
+	case "http://a.test/gone":
+		result.Status = http.StatusNotFound
+	}
+	return json.NewEncoder(os.Stdout).Encode(result)
+}
+
+// childWorker has a process of its own visit each page.
+type childWorker struct{}
+
+func (childWorker) Visit(ctx context.Context, t *engine.Task) {
+	t.BeginHandling(ctx)
+	request, _ := json.Marshal(t.Request)
+	child := exec.CommandContext(ctx, os.Args[0])
+	child.Env, child.Stdin = append(os.Environ(), childEnv+"=1"), bytes.NewReader(request)
+	output, err := child.Output()
+	var result childResult
+	if err = cmp.Or(err, json.Unmarshal(output, &result)); err != nil {
+		t.FetchFailed(fetch.Result{Err: &fetch.Error{Fatal: err}})
+		return
+	}
+	response := &crawl.Response{URL: t.Request.URL, Status: result.Status}
+	if result.Status != http.StatusOK {
+		t.FetchFailed(fetch.Result{Response: response})
+		return
+	}
+	t.Fetched()
+	t.Handled(ctx, engine.HandledPage{Response: response, Yield: result.Yield})
+}
+
+func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
+	w := &world{T: t, net: testnet.NewWeb(t), store: t.TempDir()}
+	at, err := store.Locate(w.store)
+	w.must(err)
+	c, err := at.OpenForRun("test", store.Options{})
+	w.must(err)
+	defer c.Close()
+	seed := &crawl.Request{URL: "http://a.test/", Label: crawl.StartLabel}
+	engine.Identify(seed, nil)
+	start, err := c.Begin(&crawl.RunSpec{Now: time.Now(), Seeds: []*crawl.Request{seed}})
+	w.must(err)
+	access, err := run.NewAccess(options.Options{IgnoreRobots: true}, frontier.Policy{Concurrency: 2}, nil)
+	w.must(err)
+	client := access.Client(w.net, nil)
+	defer client.Close()
+
+	config := access.Engine(client, at, c, start)
+	config.Scope, config.Pages = weburl.Scope{}.With("http://a.test/"), childWorker{}
+	w.must(engine.Run(t.Context(), config))
+
+	w.wantEnd("a.test/next", "done 1", "")
+	w.wantEnd("a.test/gone", "failed http 1", "404")
+	w.wantWire("")
+	status, err := c.Status(time.Now())
+	w.must(err)
+	if q := status.Requests; q.Accepted != 3 || q.OutOfScope != 1 || status.Items.Stored != 2 {
+		t.Errorf("got %+v and %+v", q, status.Items)
+	}
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// PageWorker fetches pages and runs a spider's code on them. The engine's own does so with its Client and Handler.
+// Another may pass the work to another process, since a request and a yield are plain data.
+type PageWorker interface {
+	// Visit works on one task, and is called for many at once. Before it returns, it must call either
+	// [Task.FetchFailed], or [Task.Fetched] and then [Task.Handled]. It should give up when ctx ends.
+	Visit(ctx context.Context, t *Task)
+}
+
+// Task is one attempt at a request, as a worker sees it. Its methods report to the loop.
+type Task struct {
+	// Request belongs to the worker until the task's last report.
+	Request *crawl.Request
+
+	kind taskKind
+	jar  *fetch.Jar
+	// delay is the gap that the host is owed before any further request.
+	delay time.Duration
+	// probeHost says that the host has been failing, so one more silence calls for a check of whether it is down.
+	probeHost bool
+	// isolated says that the request may have killed earlier runs, and is now the only one in flight.
+	isolated bool
+	// loginAt holds a login back after an earlier try has failed.
+	loginAt time.Time
+
+	loop   mailbox
+	policy *policy
+}
+
+// taskKind is what a task is to do. A request that needs a login or a robots.txt first spends
+// its slot on that, and goes back to its position in the queue.
+type taskKind int
+
+const (
+	pageTask taskKind = iota
+	renderTask
+	downloadTask
+	robotsTask
+	loginTask
+)
+
+func (t *Task) id() ofTask      { return ofTask(t.Request.ID) }
+func (t *Task) url() weburl.URL { return targetURL(t.Request) }
+
+func targetURL(r *crawl.Request) weburl.URL { return weburl.URL(r.Target().URL) }
+
+// BeginHandling goes before any of the user's code. For a request that is suspected of killing runs, it returns
+// once the store knows that the handling has begun. If the run then dies, the next one knows which request to blame.
+func (t *Task) BeginHandling(ctx context.Context) {
+	if !t.isolated {
+		return
+	}
+	committed := make(chan struct{})
+	t.loop.send(handlingBegins{t.id(), committed})
+	select {
+	case <-committed:
+	case <-ctx.Done():
+	}
+}
+
+// Fetched reports that the host has served the page, and is free for its next request.
+func (t *Task) Fetched() { t.loop.send(hostReleased{t.id(), frontier.Served}) }
+
+// FetchFailed ends the task with an error, or with a response other than 2xx. The engine
+// decides whether that means a redirect, a retry, a pause of the host or a failure.
+func (t *Task) FetchFailed(result fetch.Result) {
+	t.loop.send(fetchFailed{ofTask: t.id(), fetched: fetched{result, signalOf(result)}})
+}
+
+// HandledPage is a page with what its handler made of it.
+type HandledPage struct {
+	// Response needs only its URL, Status and Private.
+	Response *crawl.Response
+	Yield    crawl.Yield
+	// Err is the handler's error.
+	Err error
+	// Cookies, and Cached if it is set, are committed with the page.
+	Cookies []crawl.Cookie
+	Cached  *crawl.Cached
+}
+
+// Handled ends the task with the handler's result. Ctx is the one that Visit was given.
+func (t *Task) Handled(ctx context.Context, page HandledPage) {
+	outcome, storeErr := t.policy.handled(ctx, t.Request, page)
+	t.loop.send(handled{ofTask: t.id(), outcome: outcome, storeErr: storeErr})
+}

@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// render replaces a page's response with the page as its scripts left it. If that cannot
+// be done, it returns what becomes of the request instead, and any reason to stop the run.
+func (w *worker) render(ctx context.Context, t *Task, page *HandledPage) (instead *crawl.Outcome, fatal error) {
+	r, network := t.Request, &pageNetwork{worker: w, task: t, page: page.Response}
+	rendered, err := w.Renderer.Render(ctx, page.Response, network)
+	page.Cookies = append(page.Cookies, network.cookies...)
+	navigation, navigated := errors.AsType[fetch.NavigationError](err)
+	paused, isPause := errors.AsType[*pausedError](err)
+	failure, isFailure := errors.AsType[*fetch.Error](err)
+	switch {
+	case err == nil:
+		page.Response, page.Cached = rendered, nil
+		return nil, nil
+	case ctx.Err() != nil:
+		return released(r), nil
+	case navigated:
+		return w.policy.redirect(r, page.Response, navigation.To, "", true), nil
+	case errors.Is(err, crawl.ErrLoggedOut):
+		return loggedOut(r), nil
+	case isPause && r.RateLimits+1 < maxRateLimits:
+		r.RateLimits++
+		return deferredByPause(r, paused), nil
+	case isPause:
+		reason := fmt.Sprintf("put off %d times, the last because %v", maxRateLimits, paused)
+		return w.policy.failed(r, crawl.RateLimited, reason, false), nil
+	case isFailure && failure.Fatal == nil:
+		return w.policy.failed(r, failure.Category, failure.Reason, failure.Temporary), nil
+	}
+	return released(r), err
+}
+
+// pageNetwork is the [fetch.PageNetwork] of one page that is being rendered.
+type pageNetwork struct {
+	worker *worker
+	task   *Task
+	page   *crawl.Response
+
+	mu      sync.Mutex
+	cookies []crawl.Cookie // to be committed with the page
+}
+
+func (n *pageNetwork) Timeout() time.Duration {
+	return n.worker.Client.HostTimeout(n.task.url().Host())
+}
+
+func (n *pageNetwork) Cookies() []string { return n.task.jar.ForScripts(n.task.url()) }
+
+func (n *pageNetwork) SetCookies(lines []string) { n.keep(n.task.jar.Accept(n.task.url(), lines)) }
+
+func (n *pageNetwork) keep(cookies []crawl.Cookie) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cookies = append(n.cookies, cookies...)
+}
+
+// Fetch lets a script come from wherever a download may. Data must also come from a host in scope, or from the page's own site.
+func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error) {
+	policy, u := n.worker.policy, weburl.URL(r.URL)
+	scope, ownSite := policy.scope.Load(), fetch.Site(u) == fetch.Site(n.task.url())
+	if !scope.AllowsFile(u) || !isScript && !ownSite && !scope.AllowsHost(u) {
+		return nil, fetch.BlockedError{Err: errors.New("out of scope")}
+	}
+	if n.worker.obeysRobots {
+		reply := make(chan bool, 1)
+		if allowed, ok := ask(n.task.loop, robotsAllow{u, reply}, reply); ok && !allowed {
+			return nil, fetch.BlockedError{Err: errors.New("robots.txt disallows it")}
+		}
+	}
+	r.Private = n.page.Private
+	result, err := n.worker.sender.sendUnqueued(ctx, n.task.loop, fetch.Call{Request: r, AnyStatus: true}, ownSite)
+	n.keep(result.Cookies)
+	// The page goes on without another site's script, such as a tracker, even if a retry might bring it.
+	if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fatal == nil && (!failure.Temporary || !ownSite && isScript) {
+		return nil, fetch.BlockedError{Err: failure}
+	} else if err != nil {
+		return nil, err
+	}
+	response := result.Response
+	switch to, _, _ := redirectTarget(response); {
+	case ownSite && policy.isSessionExpired(r, response.Status, to):
+		return nil, crawl.ErrLoggedOut
+	case ownSite && response.Status >= http.StatusInternalServerError:
+		return nil, &fetch.Error{
+			Category: crawl.HTTP, Reason: fmt.Sprintf("%.200s: %s", u, fetch.StatusText(response.Status)), Temporary: true,
+		}
+	}
+	return response, nil
+}

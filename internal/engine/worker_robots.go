@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/robots"
+)
+
+// maxRobotsRedirects is how many hops RFC 9309 asks a crawler to follow.
+const maxRobotsRedirects = 5
+
+func robotsRequest(t *Task) *crawl.Request {
+	return &crawl.Request{URL: t.url().Origin() + "/robots.txt", Method: http.MethodGet, Private: t.Request.Target().Private}
+}
+
+// fetchRobots spends a request's slot on its origin's robots.txt, which so obeys the host's pace and pauses as any page does.
+func (w *worker) fetchRobots(ctx context.Context, t *Task) {
+	if len(w.Client.Middleware) > 0 {
+		t.BeginHandling(ctx)
+	}
+	request := robotsRequest(t)
+	result := w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize})
+	for hops := 1; result.Err == nil && hops <= maxRobotsRedirects; hops++ {
+		to, isRedirect, err := redirectTarget(result.Response)
+		if !isRedirect || err != nil || !sleep(ctx, t.delay) {
+			break
+		}
+		request.Hop = &crawl.Hop{Count: hops, URL: string(to), Private: result.Response.Private}
+		next := w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize})
+		if next.Err != nil && !next.Err.Temporary { // a redirect that leads nowhere counts as having no robots.txt
+			break
+		}
+		result = next
+	}
+	t.loop.send(robotsFetched{t.id(), result})
+}
