@@ -19,7 +19,7 @@ pages:
 `
 
 // export stores items by a real crawl, and writes them out in each format.
-func export(w *workshop) error {
+func export(w *workspace) error {
 	const perPage = 2000
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))

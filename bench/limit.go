@@ -9,7 +9,7 @@ import (
 )
 
 // limit checks 300 links on two hosts, of which one takes ten requests a second.
-func limit(w *workshop) error {
+func limit(w *workspace) error {
 	url, stop, err := w.site("-hosts", "2", "-rate", "10")
 	if err != nil {
 		return err
@@ -22,27 +22,27 @@ func limit(w *workshop) error {
 	if err := w.write("links.txt", list.String()); err != nil {
 		return err
 	}
-	report, took, err := w.check("dogged", "check", "links.txt", "--delay", "0", "--format", "json")
+	report, took, err := w.runChecker("dogged", "check", "links.txt", "--delay", "0", "--format", "json")
 	if err != nil {
 		return err
 	}
-	results, err := readChecked(report)
+	results, err := readLinkResults(report)
 	if err != nil {
 		return err
 	}
-	answer, err := http.Get(url + "_stats")
+	response, err := http.Get(url + "_stats")
 	if err != nil {
 		return err
 	}
-	defer answer.Body.Close()
+	defer response.Body.Close()
 	var stats struct {
 		Throttled, Early int
 		Hosts            map[string]struct {
 			Last float64 `json:"last_request_s"`
 		}
 	}
-	err = json.NewDecoder(answer.Body).Decode(&stats)
-	working := len(slices.DeleteFunc(results, func(r checked) bool { return r.Status != "working" }))
+	err = json.NewDecoder(response.Body).Decode(&stats)
+	working := len(slices.DeleteFunc(results, func(r linkResult) bool { return r.Status != "working" }))
 	free := stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")]
 	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",
 		working, took.Seconds(), stats.Throttled, stats.Early, free.Last)

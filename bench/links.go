@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// checked is a line of dogged's report.
-type checked struct{ Source, URL, Status, Info string }
+// linkResult is a line of dogged's report.
+type linkResult struct{ Source, URL, Status, Info string }
 
-// check runs a checker, which exits with an error if it finds a broken link.
-func (w *workshop) check(program string, args ...string) (report []byte, took time.Duration, err error) {
+// runChecker runs a checker, which exits with an error if it finds a broken link.
+func (w *workspace) runChecker(program string, args ...string) (report []byte, took time.Duration, err error) {
 	command := w.command(program, args...)
 	start := time.Now()
 	if report, err = command.Output(); len(report) > 0 {
@@ -25,16 +25,16 @@ func (w *workshop) check(program string, args ...string) (report []byte, took ti
 	return report, time.Since(start), err
 }
 
-func readChecked(report []byte) (all []checked, err error) {
+func readLinkResults(report []byte) (all []linkResult, err error) {
 	for decoder := json.NewDecoder(bytes.NewReader(report)); decoder.More() && err == nil; {
-		all = append(all, checked{})
+		all = append(all, linkResult{})
 		err = decoder.Decode(&all[len(all)-1])
 	}
 	return all, err
 }
 
 // links checks two of Debian's manuals offline, in turn with lychee, and lists where they disagree.
-func links(w *workshop) error {
+func links(w *workspace) error {
 	lychee, err := exec.LookPath("lychee")
 	if err != nil {
 		return err
@@ -45,19 +45,19 @@ func links(w *workshop) error {
 			{lychee, folder, "--offline", "--root-dir", folder, "--format", "json", "--include-fragments", "--no-progress"},
 		}
 		var reports [2][]byte
-		var costs [2][]cost
+		var measurements [2][]measurement
 		for range *rounds {
 			for i, command := range commands {
-				report, took, err := w.check(command[0], command[1:]...)
+				report, took, err := w.runChecker(command[0], command[1:]...)
 				if err != nil {
 					return err
 				}
 				reports[i] = report
-				costs[i] = append(costs[i], cost{wall: took})
+				measurements[i] = append(measurements[i], measurement{wall: took})
 			}
 		}
-		seconds := func(c cost) float64 { return c.wall.Seconds() }
-		ours, theirs := median(costs[0], seconds), median(costs[1], seconds)
+		seconds := func(c measurement) float64 { return c.wall.Seconds() }
+		ours, theirs := median(measurements[0], seconds), median(measurements[1], seconds)
 		fmt.Printf("%s: dogged %.2f s, lychee %.2f s: %.1f times as fast\n", folder, ours, theirs, theirs/ours)
 		if err := compareBroken(reports[0], reports[1]); err != nil {
 			return err
@@ -68,7 +68,7 @@ func links(w *workshop) error {
 
 // compareBroken goes by source and target, since lychee names a target once for each file.
 func compareBroken(ours, theirs []byte) error {
-	results, err := readChecked(ours)
+	results, err := readLinkResults(ours)
 	if err != nil {
 		return err
 	}
@@ -78,18 +78,18 @@ func compareBroken(ours, theirs []byte) error {
 	if err := json.Unmarshal(theirs, &lychee); err != nil {
 		return err
 	}
-	foundBy, places := map[string]string{}, 0
+	foundBy, occurrences := map[string]string{}, 0
 	for _, r := range results {
 		if target := r.URL; r.Status == "broken" {
 			if !strings.Contains(target, "://") {
 				target = "file://" + filepath.Join(filepath.Dir(r.Source), target)
 			}
-			foundBy[r.Source+" to "+target], places = "dogged", places+1
+			foundBy[r.Source+" to "+target], occurrences = "dogged", occurrences+1
 		}
 	}
-	for source, faults := range lychee.Errors {
-		for _, fault := range faults {
-			if link := source + " to " + fault.URL; !strings.HasSuffix(foundBy[link], "lychee") {
+	for source, brokenLinks := range lychee.Errors {
+		for _, broken := range brokenLinks {
+			if link := source + " to " + broken.URL; !strings.HasSuffix(foundBy[link], "lychee") {
 				foundBy[link] += "lychee"
 			}
 		}
@@ -102,6 +102,6 @@ func compareBroken(ours, theirs []byte) error {
 			fmt.Printf("  only %s: %s\n", foundBy[link], link)
 		}
 	}
-	fmt.Printf("  both find %d broken; dogged has them in %d of %d places\n", both, places, len(results))
+	fmt.Printf("  both find %d broken; dogged has them in %d of %d places\n", both, occurrences, len(results))
 	return nil
 }

@@ -26,16 +26,16 @@ import (
 )
 
 var (
-	rounds    = flag.Int("rounds", 3, "times to run each crawler")
-	suppliers = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
-	atOnce    = flag.String("at-once", "8", "requests at once, for speed and manual")
-	peers     = flag.String("peers", "colly,scrapy,crawlee,fetch", "what to run beside dogged, where it is installed")
-	items     = flag.Int("items", 1_000_000, "items to store, for export")
-	jobs      = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
-	pending   = flag.Int("pending", 10_000_000, "requests to queue, for scale")
+	rounds      = flag.Int("rounds", 3, "times to run each crawler")
+	suppliers   = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
+	concurrency = flag.String("at-once", "8", "requests at once, for speed and manual")
+	peers       = flag.String("peers", "colly,scrapy,crawlee,fetch", "what to run beside dogged, where it is installed")
+	items       = flag.Int("items", 1_000_000, "items to store, for export")
+	jobs        = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
+	pending     = flag.Int("pending", 10_000_000, "requests to queue, for scale")
 )
 
-var benchmarks = map[string]func(*workshop) error{
+var benchmarks = map[string]func(*workspace) error{
 	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
 	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
 	"links": links, "limit": limit,
@@ -53,7 +53,7 @@ func run(name string) error {
 	if benchmark == nil {
 		return fmt.Errorf("name a benchmark: %v", slices.Sorted(maps.Keys(benchmarks)))
 	}
-	w, err := newWorkshop()
+	w, err := newWorkspace()
 	if err == nil {
 		err = benchmark(w)
 	}

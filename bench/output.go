@@ -10,9 +10,9 @@ import (
 // pagesFor counts the listings too: each supplier is in two, twenty to a page.
 func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
 
-type record struct{ ID, Name, Phone, URL, Title string }
+type outputItem struct{ ID, Name, Phone, URL, Title string }
 
-func (w *workshop) readOutput(entry func(record) (key, value string)) (map[string]string, error) {
+func (w *workspace) readOutput(entry func(outputItem) (key, value string)) (map[string]string, error) {
 	out, err := os.Open(w.path("out.jsonl"))
 	if err != nil {
 		return nil, err
@@ -20,7 +20,7 @@ func (w *workshop) readOutput(entry func(record) (key, value string)) (map[strin
 	defer out.Close()
 	found := map[string]string{}
 	for decoder := json.NewDecoder(out); decoder.More(); {
-		var r record
+		var r outputItem
 		if err := decoder.Decode(&r); err != nil {
 			return nil, err
 		}
@@ -30,8 +30,8 @@ func (w *workshop) readOutput(entry func(record) (key, value string)) (map[strin
 	return found, nil
 }
 
-func (w *workshop) checkSuppliers(want int) error {
-	found, err := w.readOutput(func(r record) (string, string) { return r.ID, r.Name })
+func (w *workspace) checkSuppliers(want int) error {
+	found, err := w.readOutput(func(r outputItem) (string, string) { return r.ID, r.Name })
 	maps.DeleteFunc(found, func(id, name string) bool { return id == "" || name != "Müller & Söhne "+id[1:] })
 	if err == nil && len(found) != want {
 		err = fmt.Errorf("the crawler found %d of %d suppliers", len(found), want)
@@ -39,4 +39,6 @@ func (w *workshop) checkSuppliers(want int) error {
 	return err
 }
 
-func (w *workshop) clear() { _, _ = os.RemoveAll(w.path(".dogged")), os.Remove(w.path("out.jsonl")) }
+func (w *workspace) removeCrawlFiles() {
+	_, _ = os.RemoveAll(w.path(".dogged")), os.Remove(w.path("out.jsonl"))
+}

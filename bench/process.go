@@ -41,12 +41,12 @@ func serve(command *exec.Cmd, signal os.Signal) (url string, stop func(), err er
 }
 
 // site starts the supplier directory.
-func (w *workshop) site(args ...string) (url string, stop func(), err error) {
+func (w *workspace) site(args ...string) (url string, stop func(), err error) {
 	return serve(w.command("site", append(args, "-port", "0")...), os.Interrupt)
 }
 
 // siteAndDatabase starts a PostgreSQL too.
-func (w *workshop) siteAndDatabase(siteArgs ...string) (site, database string, stop func(), err error) {
+func (w *workspace) siteAndDatabase(siteArgs ...string) (site, database string, stop func(), err error) {
 	site, stopSite, err := w.site(siteArgs...)
 	if err != nil {
 		return "", "", nil, err

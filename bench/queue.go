@@ -20,7 +20,7 @@ import (
 const projects, clients = 10, 32
 
 // queue fills a job server's queue through its API, and then lets it run one job at a time.
-func queue(w *workshop) error {
+func queue(w *workspace) error {
 	site, database, stop, err := w.siteAndDatabase()
 	if err != nil {
 		return err
@@ -31,17 +31,17 @@ func queue(w *workshop) error {
 	}
 	for _, store := range [][2]string{{"SQLite", w.path("store")}, {"PostgreSQL", database}} {
 		fmt.Println(store[0])
-		if err := w.withServer(store[1], 0, w.fill); err != nil {
+		if err := w.withServer(store[1], 0, w.scheduleJobs); err != nil {
 			return err
 		}
-		if err := w.withServer(store[1], 1, drain); err != nil {
+		if err := w.withServer(store[1], 1, timeDispatch); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *workshop) withServer(store string, slots int, use func(url string, log io.Reader) error) error {
+func (w *workspace) withServer(store string, slots int, use func(url string, log io.Reader) error) error {
 	server := w.command("dogged", "serve",
 		"--store", store, "--slots", strconv.Itoa(slots), "--listen", "127.0.0.1:0", "--config", os.DevNull)
 	log, err := server.StderrPipe()
@@ -56,7 +56,7 @@ func (w *workshop) withServer(store string, slots int, use func(url string, log 
 	return use(url, log)
 }
 
-func (w *workshop) fill(server string, _ io.Reader) error {
+func (w *workspace) scheduleJobs(server string, _ io.Reader) error {
 	for i := range projects {
 		if _, err := w.run("dogged", "deploy", "one.yaml", "--project", fmt.Sprint("p", i), "--server", server); err != nil {
 			return err
@@ -69,7 +69,7 @@ func (w *workshop) fill(server string, _ io.Reader) error {
 		running.Go(func() {
 			for i := c; i < *jobs && errs[c] == nil; i += clients {
 				form := url.Values{"project": {fmt.Sprint("p", i%projects)}, "spider": {"one"}, "priority": {strconv.Itoa(i % 7)}}
-				errs[c] = expect(`"jobid"`)(client.PostForm(server+"schedule.json", form))
+				errs[c] = expectBody(`"jobid"`)(client.PostForm(server+"schedule.json", form))
 			}
 		})
 	}
@@ -78,7 +78,7 @@ func (w *workshop) fill(server string, _ io.Reader) error {
 	return cmp.Or(errs...)
 }
 
-func expect(text string) func(*http.Response, error) error {
+func expectBody(text string) func(*http.Response, error) error {
 	return func(response *http.Response, err error) error {
 		if err != nil {
 			return err
@@ -92,8 +92,8 @@ func expect(text string) func(*http.Response, error) error {
 	}
 }
 
-// drain times the gaps from one job's end to the next one's start, as the server logs them, and then the dashboard.
-func drain(server string, log io.Reader) error {
+// timeDispatch times the gaps from one job's end to the next one's start, as the server logs them, and then the dashboard.
+func timeDispatch(server string, log io.Reader) error {
 	const samples = 100
 	var gaps, pages []time.Duration
 	var ended time.Time
@@ -110,7 +110,7 @@ func drain(server string, log io.Reader) error {
 	go io.Copy(io.Discard, log) //nolint:errcheck // it only keeps the pipe from filling
 	for range samples {
 		start := time.Now()
-		if err := expect("Up next")(http.Get(server)); err != nil {
+		if err := expectBody("Up next")(http.Get(server)); err != nil {
 			return err
 		}
 		pages = append(pages, time.Since(start))

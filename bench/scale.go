@@ -28,7 +28,7 @@ pages:
 const timedPages = 30_000
 
 // writeSeeds writes a file with a line for each number.
-func (w *workshop) writeSeeds(name string, n int, line func(i int) string) error {
+func (w *workspace) writeSeeds(name string, n int, line func(i int) string) error {
 	file, err := os.Create(w.path(name + ".txt"))
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (w *workshop) writeSeeds(name string, n int, line func(i int) string) error
 }
 
 // scale loads a small queue and a large one, and crawls some of each in turn.
-func scale(w *workshop) error {
+func scale(w *workspace) error {
 	fetches := make(chan time.Time, 1)
 	page := func(i int) string { return fmt.Sprintf("/products/section-%d/page-%d.html", i/5000, i%5000) }
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -67,25 +67,25 @@ func scale(w *workshop) error {
 		if err := cmp.Or(w.writeSeeds(name, n, seed), w.write(name+".yaml", fmt.Sprintf(seedsSpider, name))); err != nil {
 			return err
 		}
-		if err := w.load("dogged", name, n, crawl(name, 1)); err != nil {
+		if err := w.loadSeeds("dogged", name, n, crawl(name, 1)); err != nil {
 			return err
 		}
 	}
-	costs := map[string][]cost{}
+	measurements := map[string][]measurement{}
 	for round := 1; round <= *rounds; round++ {
 		for name := range sizes {
 			c, err := w.run("dogged", crawl(name, round*timedPages)...)
 			if err != nil {
 				return err
 			}
-			costs[name] = append(costs[name], c)
+			measurements[name] = append(measurements[name], c)
 		}
 	}
-	perSecond := func(c cost) float64 { return timedPages / c.wall.Seconds() }
-	small, large := median(costs["small"], perSecond), median(costs["large"], perSecond)
+	perSecond := func(c measurement) float64 { return timedPages / c.wall.Seconds() }
+	small, large := median(measurements["small"], perSecond), median(measurements["large"], perSecond)
 	fmt.Printf("pages a second: small %.0f, large %.0f (%.0f%%); the large one's peak %.0f MB\n", small, large, 100*large/small,
-		slices.MaxFunc(costs["large"], func(a, b cost) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB)
-	return w.restart("dogged", "large", crawl("large", 1e9), func(io.Reader) time.Time { return <-fetches }, func() {
+		slices.MaxFunc(measurements["large"], func(a, b measurement) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB)
+	return w.timeRestart("dogged", "large", crawl("large", 1e9), func(io.Reader) time.Time { return <-fetches }, func() {
 		site.CloseClientConnections()
 		time.Sleep(100 * time.Millisecond) // for requests that the dead run had sent
 		select {
@@ -95,7 +95,7 @@ func scale(w *workshop) error {
 	})
 }
 
-func (w *workshop) load(program, name string, n int, args []string) error {
+func (w *workspace) loadSeeds(program, name string, n int, args []string) error {
 	c, err := w.run(program, args...)
 	if err != nil {
 		return err
@@ -108,11 +108,11 @@ func (w *workshop) load(program, name string, n int, args []string) error {
 	return err
 }
 
-// restart kills a run, and times the next one's first fetch, which nextFetch waits for.
-func (w *workshop) restart(program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, settle func()) error {
+// timeRestart kills a run, and times the next one's first fetch, which nextFetch waits for.
+func (w *workspace) timeRestart(program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, beforeRun func()) error {
 	var first time.Duration
 	for range 2 {
-		settle()
+		beforeRun()
 		start := time.Now()
 		p, err := launch(w.command(program, args...))
 		if err != nil {
@@ -129,12 +129,12 @@ func (w *workshop) restart(program, name string, args []string, nextFetch func(s
 }
 
 // hosts does the same with a million hosts, which a program of its own answers for, with no socket.
-func hosts(w *workshop) error {
+func hosts(w *workspace) error {
 	const n = 1_000_000
 	if err := w.writeSeeds("hosts", n, func(i int) string { return fmt.Sprintf("http://site-%d.test/", i) }); err != nil {
 		return err
 	}
-	if err := w.load("manyhosts", "hosts", n, strings.Fields("crawl --max-pages 1")); err != nil {
+	if err := w.loadSeeds("manyhosts", "hosts", n, strings.Fields("crawl --max-pages 1")); err != nil {
 		return err
 	}
 	c, err := w.run("manyhosts", "crawl", "--max-pages", "100000")
@@ -142,7 +142,7 @@ func hosts(w *workshop) error {
 		return err
 	}
 	fmt.Printf("100,000 pages in %v, peak %.0f MB\n", c.wall.Round(time.Second), c.peakMB)
-	return w.restart("manyhosts", "hosts", []string{"crawl"}, func(stdout io.Reader) time.Time {
+	return w.timeRestart("manyhosts", "hosts", []string{"crawl"}, func(stdout io.Reader) time.Time {
 		_, _ = stdout.Read(make([]byte, 1))
 		return time.Now()
 	}, func() {})

@@ -12,14 +12,14 @@ import (
 	"strings"
 )
 
-// contestant is a crawler with its command. Each writes out.jsonl, and keeps any state in .dogged.
-type contestant struct {
+// crawler is a crawler with its command. Each writes out.jsonl, and keeps any state in .dogged.
+type crawler struct {
 	name    string
 	command []string
 }
 
 // speed crawls the supplier directory.
-func speed(w *workshop) error {
+func speed(w *workspace) error {
 	url, stop, err := w.site("-suppliers", strconv.Itoa(*suppliers))
 	if err != nil {
 		return err
@@ -33,20 +33,20 @@ func speed(w *workshop) error {
 	for i := range int(pagesFor(*suppliers)) {
 		paths = append(paths, fmt.Sprint("supplier/", 1+i%*suppliers))
 	}
-	peer := []string{url, ".dogged", "out.jsonl", *atOnce}
+	peer := []string{url, ".dogged", "out.jsonl", *concurrency}
 	spider := filepath.Join(here, "../examples/suppliers.yaml")
-	all := []contestant{
-		{"dogged", []string{"dogged", "crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--per-host", *atOnce}},
+	all := []crawler{
+		{"dogged", []string{"dogged", "crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--per-host", *concurrency}},
 		{"colly", append([]string{"colly"}, peer...)},
 	}
 	if python, _ := exec.LookPath("python3"); exec.Command(python, "-c", "import scrapy").Run() == nil {
-		all = append(all, contestant{"scrapy", append([]string{python, here + "/peers/scrapy/spider.py"}, peer...)})
+		all = append(all, crawler{"scrapy", append([]string{python, here + "/peers/scrapy/spider.py"}, peer...)})
 	}
 	if node, err := exec.LookPath("node"); err == nil && exists("peers/crawlee/node_modules") {
-		all = append(all, contestant{"crawlee", append([]string{node, here + "/peers/crawlee/spider.mjs"}, peer...)})
+		all = append(all, crawler{"crawlee", append([]string{node, here + "/peers/crawlee/spider.mjs"}, peer...)})
 	}
-	return w.race(url, all, paths, func() (map[string]string, error) {
-		found, err := w.readOutput(func(r record) (string, string) { return r.ID, r.Name + r.Phone })
+	return w.compareCrawlers(url, all, paths, func() (map[string]string, error) {
+		found, err := w.readOutput(func(r outputItem) (string, string) { return r.ID, r.Name + r.Phone })
 		return found, cmp.Or(err, w.checkSuppliers(*suppliers))
 	})
 }
@@ -59,18 +59,18 @@ func exists(path string) bool {
 const pythonManual = "/usr/share/doc/python3.11/html"
 
 // manual follows every link of Python's manual.
-func manual(w *workshop) error {
+func manual(w *workspace) error {
 	url, stop, err := w.site("-dir", pythonManual)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	all := []contestant{
-		{"dogged", []string{"dogged", "crawl", url, "-o", "out.jsonl", "--per-host", *atOnce}},
-		{"colly", []string{"colly", url, "", "out.jsonl", *atOnce, "all"}},
+	all := []crawler{
+		{"dogged", []string{"dogged", "crawl", url, "-o", "out.jsonl", "--per-host", *concurrency}},
+		{"colly", []string{"colly", url, "", "out.jsonl", *concurrency, "all"}},
 	}
 	titles := func() (map[string]string, error) {
-		return w.readOutput(func(r record) (string, string) {
+		return w.readOutput(func(r outputItem) (string, string) {
 			return strings.TrimPrefix(r.URL, url), strings.Join(strings.Fields(r.Title), " ")
 		})
 	}
@@ -85,26 +85,26 @@ func manual(w *workshop) error {
 	for path := range pages {
 		paths = append(paths, cmp.Or(path, "?"))
 	}
-	return w.race(url, all, paths, titles)
+	return w.compareCrawlers(url, all, paths, titles)
 }
 
-// race runs the crawlers in turn, so that a noisy machine slows them alike, and holds each one's output against the first's.
-func (w *workshop) race(url string, all []contestant, paths []string, output func() (map[string]string, error)) error {
+// compareCrawlers runs the crawlers in turn, so that a noisy machine slows them alike, and holds each one's output against the first's.
+func (w *workspace) compareCrawlers(url string, all []crawler, paths []string, output func() (map[string]string, error)) error {
 	if err := w.write("paths", strings.Join(paths, "\n")); err != nil {
 		return err
 	}
-	all = append(all, contestant{"fetch", []string{"fetch", url, "paths", "", *atOnce}})
-	all = slices.DeleteFunc(all, func(c contestant) bool { return c.name != "dogged" && !strings.Contains(*peers, c.name) })
+	all = append(all, crawler{"fetch", []string{"fetch", url, "paths", "", *concurrency}})
+	all = slices.DeleteFunc(all, func(c crawler) bool { return c.name != "dogged" && !strings.Contains(*peers, c.name) })
 	var first map[string]string
-	costs := map[string][]cost{}
+	measurements := map[string][]measurement{}
 	for range *rounds {
 		for _, c := range all {
-			w.clear()
+			w.removeCrawlFiles()
 			took, err := w.run(c.command[0], c.command[1:]...)
 			if err != nil {
 				return err
 			}
-			costs[c.name] = append(costs[c.name], took)
+			measurements[c.name] = append(measurements[c.name], took)
 			if c.name == "fetch" {
 				continue
 			}
@@ -122,13 +122,13 @@ func (w *workshop) race(url string, all []contestant, paths []string, output fun
 	}
 	pages := float64(len(paths))
 	perSecond := func(name string) float64 {
-		return median(costs[name], func(c cost) float64 { return pages / c.wall.Seconds() })
+		return median(measurements[name], func(c measurement) float64 { return pages / c.wall.Seconds() })
 	}
-	fmt.Printf("%.0f pages, %s at once\ncrawler  pages/s  CPU/page  peak memory  dogged is\n", pages, *atOnce)
+	fmt.Printf("%.0f pages, %s at once\ncrawler  pages/s  CPU/page  peak memory  dogged is\n", pages, *concurrency)
 	for _, c := range all {
 		fmt.Printf("%-7s  %7.0f  %5.0f µs  %8.0f MB  %7.2f times as fast\n", c.name, perSecond(c.name),
-			median(costs[c.name], func(c cost) float64 { return float64(c.cpu.Microseconds()) / pages }),
-			median(costs[c.name], func(c cost) float64 { return c.peakMB }), perSecond("dogged")/perSecond(c.name))
+			median(measurements[c.name], func(c measurement) float64 { return float64(c.cpu.Microseconds()) / pages }),
+			median(measurements[c.name], func(c measurement) float64 { return c.peakMB }), perSecond("dogged")/perSecond(c.name))
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 // sweep drops half of two million requests under a crawl. That crawl takes one
 // request at a time, so each gap between two of its requests has its commits in it.
-func sweep(w *workshop) error {
+func sweep(w *workspace) error {
 	var mu sync.Mutex
 	var times []time.Time
 	running := make(chan struct{})

@@ -48,24 +48,24 @@ func Percent(share float64) string {
 	}
 }
 
-// slack keeps the rounding of a share from deciding a case that is exactly at its limit.
-const slack = 1e-12
+// shareTolerance keeps the rounding of a share from deciding a case that is exactly at its limit.
+const shareTolerance = 1e-12
 
 // Shortfalls names each figure in which a finished window falls short.
-func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (all []string) {
+func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (messages []string) {
 	if s.SeedsDone == 0 {
 		return []string{"no start URL was fetched"}
 	}
-	listsOnly := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool {
+	onlySitemaps := !slices.ContainsFunc(c.Labels, func(l crawl.Tally) bool {
 		return l.Name != crawl.SitemapLabel && l.Done+l.Failed+l.Dropped > 0
 	})
-	if listsOnly && s.Requests.OutOfScope > 0 {
-		all = append(all,
+	if onlySitemaps && s.Requests.OutOfScope > 0 {
+		messages = append(messages,
 			"all that the sitemaps list is out of scope; see which hosts those are with the status command, and add them to scope.hosts")
 	}
-	failed, most := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
-	if float64(failed)/float64(s.Requests.Accepted) > most+slack {
-		all = append(all, fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(most)))
+	failed, maxFailed := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
+	if float64(failed)/float64(s.Requests.Accepted) > maxFailed+shareTolerance {
+		messages = append(messages, fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(maxFailed)))
 	}
 	types := map[string]crawl.TypeCoverage{}
 	for name := range e.Items {
@@ -75,34 +75,36 @@ func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (all []stri
 		types[t.Type] = t
 	}
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		all = append(all, e.Items[name].shortfalls(types[name], c.Before)...)
+		messages = append(messages, e.Items[name].shortfalls(types[name], c.Before)...)
 	}
-	return all
+	return messages
 }
 
-func (e ItemExpectations) shortfalls(t crawl.TypeCoverage, before string) (all []string) {
-	say := func(format string, args ...any) { all = append(all, t.Type+": "+fmt.Sprintf(format, args...)) }
+func (e ItemExpectations) shortfalls(t crawl.TypeCoverage, previousWindow string) (messages []string) {
+	add := func(format string, args ...any) {
+		messages = append(messages, t.Type+": "+fmt.Sprintf(format, args...))
+	}
 	if t.Items < int64(e.Min) {
-		say("%d items, and min is %d", t.Items, e.Min)
+		add("%d items, and min is %d", t.Items, e.Min)
 	}
 	if e.Total && t.Total != nil && t.Items < *t.Total {
-		say("%d items, and the site's total is %d", t.Items, *t.Total)
+		add("%d items, and the site's total is %d", t.Items, *t.Total)
 	} else if t.Total == nil && e.Total {
-		say("no page gave the site's total")
+		add("no page gave the site's total")
 	}
 	drop := 1 - float64(t.Items)/float64(t.ItemsBefore)
-	if e.MaxDrop != 0 && t.ItemsBefore > 0 && drop > max(e.MaxDrop, 0)+slack {
-		say("%d items is %s fewer than the %d of window %s, and max_drop is %s",
-			t.Items, Percent(drop), t.ItemsBefore, before, Percent(max(e.MaxDrop, 0)))
+	if e.MaxDrop != 0 && t.ItemsBefore > 0 && drop > max(e.MaxDrop, 0)+shareTolerance {
+		add("%d items is %s fewer than the %d of window %s, and max_drop is %s",
+			t.Items, Percent(drop), t.ItemsBefore, previousWindow, Percent(max(e.MaxDrop, 0)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.MinFill)) {
 		var fill float64
 		if i := slices.IndexFunc(t.Fields, func(f crawl.FieldCoverage) bool { return f.Field == name }); i >= 0 {
 			fill = t.Fields[i].Fill
 		}
-		if fill < e.MinFill[name]-slack {
-			say("%s of the items have a %s, and min_fill is %s", Percent(fill), name, Percent(e.MinFill[name]))
+		if fill < e.MinFill[name]-shareTolerance {
+			add("%s of the items have a %s, and min_fill is %s", Percent(fill), name, Percent(e.MinFill[name]))
 		}
 	}
-	return all
+	return messages
 }

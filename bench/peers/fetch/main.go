@@ -23,11 +23,11 @@ func main() {
 	for range concurrency {
 		workers.Go(func() {
 			for path := range paths {
-				answer, err := client.Get(os.Args[1] + path)
+				response, err := client.Get(os.Args[1] + path)
 				check(err)
-				_, err = io.Copy(io.Discard, answer.Body)
+				_, err = io.Copy(io.Discard, response.Body)
 				check(err)
-				check(answer.Body.Close())
+				check(response.Body.Close())
 			}
 		})
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-func (s *Source) openFile(args map[string]string) (*Opened, error) {
+func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 	info, err := os.Stat(s.File)
 	if err != nil {
 		return nil, fmt.Errorf("the seeds: %w", err)
@@ -23,12 +23,12 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 	needed := slices.DeleteFunc(append(s.Request.Names(), s.Columns...), func(name string) bool {
 		return template.Values{Args: args, Data: s.Data}.Get(name).Exists()
 	})
-	t, err := surveyTable(s.File, s.Column, s.Request.URL == "", needed)
+	t, err := detectLayout(s.File, s.Column, s.Request.URL == "", needed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.File, err)
 	}
 	for _, name := range t.names {
-		if _, taken := args[name]; taken && slices.Index(t.names, name) != t.url {
+		if _, taken := args[name]; taken && slices.Index(t.names, name) != t.urlColumn {
 			return nil, fmt.Errorf("%s has a column %s, which is the name of an argument too; give one of them another",
 				s.File, name)
 		}
@@ -62,21 +62,21 @@ func (s *Source) openFile(args map[string]string) (*Opened, error) {
 			}
 		}
 	}
-	return s.opened(list, args), checkStart(list)
+	return s.resolveList(list, args), checkFirstRows(list)
 }
 
-// checkStart refuses a list whose first rows are all wrong.
-func checkStart(list *List) (fault error) {
-	faults := 0
+// checkFirstRows refuses a list whose first rows are all wrong.
+func checkFirstRows(list *List) (firstErr error) {
+	badRows := 0
 	for row, err := range list.Rows(0) {
 		if err != nil || row.Fault == nil {
 			return err
 		}
-		fault = cmp.Or(fault, row.Fault)
-		faults++
-		if faults == sampleRows {
+		firstErr = cmp.Or(firstErr, row.Fault)
+		badRows++
+		if badRows == sampleRows {
 			break
 		}
 	}
-	return cmp.Or(fault, fmt.Errorf("%s has no rows", list.Name))
+	return cmp.Or(firstErr, fmt.Errorf("%s has no rows", list.Name))
 }

@@ -28,8 +28,8 @@ type Row struct {
 	Fault   error
 }
 
-func (s *Source) id(args map[string]string, more string) string {
-	return weburl.CustomKey(fmt.Sprintf("%v %v %s", *s, args, more)).String()
+func (s *Source) id(args map[string]string, fileVersion string) string {
+	return weburl.CustomKey(fmt.Sprintf("%v %v %s", *s, args, fileVersion)).String()
 }
 
 func (s *Source) row(text string, values template.Values) Row {
@@ -57,39 +57,39 @@ func (s *Source) row(text string, values template.Values) Row {
 }
 
 var (
-	bareURL = regexp.MustCompile(`^(?://)?(?:((?i:localhost)|\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]+\])|(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?)(?::\d+)?(?:[/?#].*)?$`)
-	numbers = regexp.MustCompile(`^\s*(-?\d+)\s*\.\.\s*(-?\d+)(?:\s+by\s+([1-9]\d*))?\s*$`)
+	schemelessURL = regexp.MustCompile(`^(?://)?(?:((?i:localhost)|\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]+\])|(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?)(?::\d+)?(?:[/?#].*)?$`)
+	rangePattern  = regexp.MustCompile(`^\s*(-?\d+)\s*\.\.\s*(-?\d+)(?:\s+by\s+([1-9]\d*))?\s*$`)
 )
 
-func looksLikeURL(text string) bool { return weburl.HasScheme(text) || bareURL.MatchString(text) }
+func looksLikeURL(text string) bool { return weburl.HasScheme(text) || schemelessURL.MatchString(text) }
 
 // withScheme takes a name for https, and an address or localhost, which seldom have a certificate, for http.
 func withScheme(text string) string {
 	if weburl.HasScheme(text) {
 		return text
 	}
-	if match := bareURL.FindStringSubmatch(text); match != nil && match[1] != "" {
+	if match := schemelessURL.FindStringSubmatch(text); match != nil && match[1] != "" {
 		return "http://" + strings.TrimPrefix(text, "//")
 	}
 	return "https://" + strings.TrimPrefix(text, "//")
 }
 
-// opened gives a list a first request if its URLs are built on one host.
-func (s *Source) opened(list *List, args map[string]string) *Opened {
+// resolveList gives a list a first request if its URLs are built on one host.
+func (s *Source) resolveList(list *List, args map[string]string) *Resolved {
 	var urls [2]weburl.URL
-	for i, filler := range []string{"1", "2"} {
+	for i, placeholder := range []string{"1", "2"} {
 		values := map[string]string{}
 		maps.Copy(values, args)
 		for _, name := range template.Names(s.Request.URL) {
 			if _, isArg := args[name]; !isArg {
-				values[name] = filler
+				values[name] = placeholder
 			}
 		}
 		text, _ := template.Values{Args: values}.Text(s.Request.URL) // every name has a value
 		urls[i], _, _ = weburl.Parse(withScheme(text))
 	}
 	if urls[0] == "" || urls[1] == "" || urls[0].Host() != urls[1].Host() {
-		return &Opened{List: list}
+		return &Resolved{List: list}
 	}
-	return &Opened{First: &crawl.Request{URL: urls[0].Origin() + "/"}, List: list}
+	return &Resolved{First: &crawl.Request{URL: urls[0].Origin() + "/"}, List: list}
 }

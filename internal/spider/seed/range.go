@@ -13,8 +13,8 @@ import (
 // maxRange is more than a crawl could fetch, and keeps a slip from filling the disk.
 const maxRange = 1_000_000_000
 
-func (s *Source) openRange(args map[string]string) (*Opened, error) {
-	match := numbers.FindStringSubmatch(s.Range)
+func (s *Source) openRange(args map[string]string) (*Resolved, error) {
+	match := rangePattern.FindStringSubmatch(s.Range)
 	if match == nil {
 		return nil, fmt.Errorf("%.60q is not a range; write one as 1..500, 001..500 or 0..1000 by 50", s.Range)
 	}
@@ -46,7 +46,7 @@ func (s *Source) openRange(args map[string]string) (*Opened, error) {
 		}
 	}}
 	if err := row(0).Fault; err != nil {
-		return nil, fmt.Errorf("the range %s: %w", s.Range, explain(err, args, []string{"n"}))
+		return nil, fmt.Errorf("the range %s: %w", s.Range, addHint(err, args, []string{"n"}))
 	}
-	return s.opened(list, args), nil
+	return s.resolveList(list, args), nil
 }

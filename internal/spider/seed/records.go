@@ -18,8 +18,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxRecord bounds what a stray quote can swallow.
-const maxRecord = 1 << 20
+// maxRecordBytes bounds what a stray quote can swallow.
+const maxRecordBytes = 1 << 20
 
 // record is a row that is not empty, with its cells trimmed.
 type record struct {
@@ -28,12 +28,12 @@ type record struct {
 }
 
 // readRecords yields the rows of a file whose cells are parted by comma or, if that is 0, of a plain list.
-func readRecords(path string, comma rune) iter.Seq2[record, error] {
+func readRecords(path string, separator rune) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		file, err := os.Open(path)
 		if err == nil {
 			defer file.Close()
-			err = scanRecords(file, comma, func(r record) bool { return yield(r, nil) })
+			err = scanRecords(file, separator, func(r record) bool { return yield(r, nil) })
 		}
 		if err != nil {
 			yield(record{}, err)
@@ -41,7 +41,7 @@ func readRecords(path string, comma rune) iter.Seq2[record, error] {
 	}
 }
 
-func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
+func scanRecords(source io.Reader, separator rune, visit func(record) bool) error {
 	buffered := bufio.NewReader(source)
 	switch magic, _ := buffered.Peek(4); {
 	case string(magic) == "PK\x03\x04" || string(magic) == "\xD0\xCF\x11\xE0":
@@ -54,10 +54,10 @@ func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
 		buffered = bufio.NewReader(unpacked)
 	}
 	lines := &lineReader{Scanner: charset.NewLineScanner(buffered)}
-	lines.Buffer(nil, maxRecord)
-	reader := newCSV(lines, comma)
+	lines.Buffer(nil, maxRecordBytes)
+	reader := newCSV(lines, separator)
 	for {
-		r, err := lines.next(reader, comma)
+		r, err := lines.next(reader, separator)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -78,39 +78,39 @@ func scanRecords(source io.Reader, comma rune, visit func(record) bool) error {
 	}
 }
 
-func newCSV(r io.Reader, comma rune) *csv.Reader {
+func newCSV(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, -1, comma != '\t'
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
 	return reader
 }
 
 // lineReader hands on one line at a time, so that it knows which one a CSV reader has stopped at.
 type lineReader struct {
 	*bufio.Scanner
-	number, taken int
-	rest          []byte
+	lineNumber, recordBytes int
+	unread                  []byte
 }
 
 func (l *lineReader) Read(p []byte) (int, error) {
-	if len(l.rest) == 0 {
-		if l.taken > maxRecord {
+	if len(l.unread) == 0 {
+		if l.recordBytes > maxRecordBytes {
 			return 0, bufio.ErrTooLong
 		}
 		if !l.Scan() {
 			return 0, cmp.Or(l.Err(), io.EOF)
 		}
-		l.rest = append(append(l.rest[:0], strings.TrimRight(l.Text(), " ")...), '\n')
-		l.number, l.taken = l.number+1, l.taken+len(l.Bytes())
+		l.unread = append(append(l.unread[:0], strings.TrimRight(l.Text(), " ")...), '\n')
+		l.lineNumber, l.recordBytes = l.lineNumber+1, l.recordBytes+len(l.Bytes())
 	}
-	n := copy(p, l.rest)
-	l.rest = l.rest[n:]
+	n := copy(p, l.unread)
+	l.unread = l.unread[n:]
 	return n, nil
 }
 
-func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) {
-	r.line, l.taken = l.number+1, 0
-	if comma == 0 {
-		l.number++
+func (l *lineReader) next(reader *csv.Reader, separator rune) (r record, err error) {
+	r.line, l.recordBytes = l.lineNumber+1, 0
+	if separator == 0 {
+		l.lineNumber++
 		if !l.Scan() {
 			return r, cmp.Or(l.Err(), io.EOF)
 		}
@@ -123,13 +123,13 @@ func (l *lineReader) next(reader *csv.Reader, comma rune) (r record, err error) 
 		return r, nil
 	}
 	r.cells, err = reader.Read()
-	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+	if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
 		// An inch mark in a cell is harmless. Being lax about all quotes would let an open one swallow rows unseen.
-		r.line = fault.StartLine
-		if errors.Is(err, csv.ErrBareQuote) && fault.StartLine == fault.Line {
-			lax := newCSV(strings.NewReader(l.Text()), comma)
-			lax.LazyQuotes = true
-			r.cells, err = lax.Read()
+		r.line = parseErr.StartLine
+		if errors.Is(err, csv.ErrBareQuote) && parseErr.StartLine == parseErr.Line {
+			lazy := newCSV(strings.NewReader(l.Text()), separator)
+			lazy.LazyQuotes = true
+			r.cells, err = lazy.Read()
 		}
 	} else if err == nil {
 		r.line, _ = reader.FieldPos(0)

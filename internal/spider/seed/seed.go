@@ -72,8 +72,8 @@ func (s *Source) Check() error {
 	return r.Check()
 }
 
-// Opened is a source with its arguments filled in.
-type Opened struct {
+// Resolved is a source with its arguments filled in.
+type Resolved struct {
 	// First is the request of a single seed or a sitemap, or else stands for the one host that a list keeps to, if it does.
 	First *crawl.Request
 	// User is what First's URL had before the @.
@@ -83,7 +83,7 @@ type Opened struct {
 }
 
 // Open reads as much of a source as it takes to find its mistakes.
-func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
+func (s Source) Open(args map[string]string, now time.Time) (*Resolved, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 	s.Request.Label, values.Data = cmp.Or(s.Request.Label, crawl.StartLabel), s.Data
 	switch {
 	case err != nil:
-		return nil, explain(err, args, nil)
+		return nil, addHint(err, args, nil)
 	case s.File != "":
 		return s.openFile(args)
 	case s.Range != "":
@@ -109,23 +109,23 @@ func (s Source) Open(args map[string]string, now time.Time) (*Opened, error) {
 	text := cmp.Or(s.Sitemap, s.Request.URL)
 	if !s.Request.Literal {
 		if text, err = values.URL(text); err != nil {
-			return nil, explain(err, args, nil)
+			return nil, addHint(err, args, nil)
 		}
 	}
 	u, user, err := weburl.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("start URL %.200q: %w", secret.MaskURL(text), err)
 	}
-	o := &Opened{User: user}
+	o := &Resolved{User: user}
 	if s.Sitemap != "" {
 		o.First, err = s.sitemapRequest(u, now)
 	} else {
 		o.First, err = s.Request.Fill(u, values)
 	}
-	return o, explain(err, args, nil)
+	return o, addHint(err, args, nil)
 }
 
-func explain(err error, args map[string]string, columns []string) error {
+func addHint(err error, args map[string]string, columns []string) error {
 	if missing, ok := errors.AsType[template.MissingError](err); ok {
 		if _, isSecret := template.SecretVariable(missing.Name); isSecret {
 			return fmt.Errorf("${%s} would be stored here; use it in the headers of options", missing.Name)

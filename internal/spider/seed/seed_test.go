@@ -13,8 +13,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-// rowsOf describes the seeds of a source after the first skip, or its error.
-func rowsOf(s Source, skip int64) string {
+// describeRows describes the seeds of a source after the first skip, or its error.
+func describeRows(s Source, skip int64) string {
 	opened, err := s.Open(map[string]string{"last": "3"}, time.Now())
 	if err != nil {
 		return err.Error()
@@ -33,7 +33,7 @@ func rowsOf(s Source, skip int64) string {
 	return strings.Join(all, " ")
 }
 
-func saved(t *testing.T, name, content string) string {
+func writeFile(t *testing.T, name, content string) string {
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
@@ -41,20 +41,20 @@ func saved(t *testing.T, name, content string) string {
 	return path
 }
 
-const both = `https://a.test/x{"city":"Köln"} https://b.test/{"city":"A; b, c"}`
+const twoSeeds = `https://a.test/x{"city":"Köln"} https://b.test/{"city":"A; b, c"}`
 
-var wide, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+var utf16TSV, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
 	String("url\tcity\r\nhttps://a.test/x\tKöln\r\nb.test\tA; b, c\r\n")
 
-var files = []struct{ name, content, want string }{
-	{"a.csv", "url,city\nhttps://a.test/x,Köln\nb.test,\"A; b, c\"", both},
+var fileCases = []struct{ name, content, want string }{
+	{"a.csv", "url,city\nhttps://a.test/x,Köln\nb.test,\"A; b, c\"", twoSeeds},
 	{
 		"a.csv", "\uFEFFShops, May 2030;\r\n;\r\n\r\ncity;Website\r\n K\xF6ln ; https://a.test/x\r\n;\r\n\"A; b, c\";b.test\r\n\r\n",
-		both,
+		twoSeeds,
 	},
-	{"a.csv", "Shops\nsource: https://c.test/\nurl,city\nhttps://a.test/x,Köln\nurl,city\nb.test, \"A; b, c\"\n", both},
-	{"a.csv", "sep=|\rurl|city\rhttps://a.test/x|Köln\rb.test|A; b, c", both},
-	{"a.txt", wide, both},
+	{"a.csv", "Shops\nsource: https://c.test/\nurl,city\nhttps://a.test/x,Köln\nurl,city\nb.test, \"A; b, c\"\n", twoSeeds},
+	{"a.csv", "sep=|\rurl|city\rhttps://a.test/x|Köln\rb.test|A; b, c", twoSeeds},
+	{"a.txt", utf16TSV, twoSeeds},
 	{
 		"a.csv", "https://a.test/x;5\" pipe\nb.test;\"two\nlines\"",
 		`https://a.test/x{"column2":"5\" pipe"} https://b.test/{"column2":"two\nlines"}`,
@@ -92,17 +92,17 @@ var files = []struct{ name, content, want string }{
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for _, f := range files {
-		path := saved(t, f.name, f.content)
-		got := strings.ReplaceAll(rowsOf(Source{File: path}, 0), path, "FILE")
+	for _, f := range fileCases {
+		path := writeFile(t, f.name, f.content)
+		got := strings.ReplaceAll(describeRows(Source{File: path}, 0), path, "FILE")
 		if got != f.want && (!strings.HasPrefix(got, f.want) || !strings.Contains(got, "FILE")) {
 			t.Errorf("%.200q:\n got %s\nwant %s", f.content, got, f.want)
 		}
 	}
 }
 
-func TestValuesStayValues(t *testing.T) {
-	path := saved(t, "a.csv", "Title\nid;old;new\n\"a/b?&\"\"\";a.test;b.test\n..;a.test;c.test")
+func TestColumnsAndEscaping(t *testing.T) {
+	path := writeFile(t, "a.csv", "Title\nid;old;new\n\"a/b?&\"\"\";a.test;b.test\n..;a.test;c.test")
 	for want, s := range map[string]Source{
 		`https://b.test/{"id":"a/b?&\"","old":"a.test"} https://c.test/`: {Column: "new"},
 		`https://b.test/{"ID":`:                          {Column: "New", Columns: []string{"ID"}},
@@ -115,13 +115,13 @@ func TestValuesStayValues(t *testing.T) {
 		},
 	} {
 		s.File = path
-		if !strings.Contains(rowsOf(s, 0), want) {
-			t.Errorf("got  %s\nwant %s", rowsOf(s, 0), want)
+		if !strings.Contains(describeRows(s, 0), want) {
+			t.Errorf("got  %s\nwant %s", describeRows(s, 0), want)
 		}
 	}
 }
 
-func TestOnlyAFixedHostStandsForAList(t *testing.T) {
+func TestFirstIsSetOnlyForAFixedHost(t *testing.T) {
 	for url, want := range map[string]bool{
 		"http://a.test/${n}": true, "http://a${n}.test/": false, "http://a.test:${n}/": false,
 	} {
@@ -140,7 +140,7 @@ func TestRanges(t *testing.T) {
 		"0..99999999999999999999": fmt.Sprint("the range 0..99999999999999999999 is too large; the limit is ", maxRange, " numbers"),
 	} {
 		s := Source{Range: text, Request: template.Request{URL: "http://a.test/${n}"}}
-		if got := strings.ReplaceAll(rowsOf(s, 1), "http://a.test", ""); got != want {
+		if got := strings.ReplaceAll(describeRows(s, 1), "http://a.test", ""); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
@@ -148,12 +148,12 @@ func TestRanges(t *testing.T) {
 
 // A resumed load must go on with exactly the rows that it has not had.
 func FuzzFile(f *testing.F) {
-	for _, file := range files[:len(files)-1] {
+	for _, file := range fileCases[:len(fileCases)-1] {
 		f.Add(file.content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		s := Source{File: saved(t, "a.csv", content)}
-		if all, rest := rowsOf(s, 0), rowsOf(s, 1); !strings.HasSuffix(all, rest) {
+		s := Source{File: writeFile(t, "a.csv", content)}
+		if all, rest := describeRows(s, 0), describeRows(s, 1); !strings.HasSuffix(all, rest) {
 			t.Errorf("%q, and after one %q", all, rest)
 		}
 	})

@@ -17,8 +17,8 @@ import (
 
 const (
 	// The protocol allows an index no indexes, and a sitemap 50,000 URLs. Sites go past both.
-	maxLevels  = 6
-	maxEntries = 200_000
+	maxSitemapLevels  = 6
+	maxSitemapEntries = 200_000
 )
 
 // sitemapOptions is what is to become of a sitemap's entries. Its request carries it as data, so a sitemap is a page like any other.
@@ -49,40 +49,40 @@ func (s *Source) sitemapRequest(u weburl.URL, now time.Time) (*crawl.Request, er
 	if u.PathAndQuery() == "/" {
 		u += "robots.txt"
 	}
-	w := sitemapOptions{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
-	w.Rule = weburl.CustomKey(fmt.Sprint(w.Label, s.Since, s.Filter)).String()[:8]
-	return w.request(u), err
+	opts := sitemapOptions{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
+	opts.Rule = weburl.CustomKey(fmt.Sprint(opts.Label, s.Since, s.Filter)).String()[:8]
+	return opts.request(u), err
 }
 
-func (w sitemapOptions) request(u weburl.URL) *crawl.Request {
-	data, _ := json.Marshal(w) // its own data has been parsed before
+func (opts sitemapOptions) request(u weburl.URL) *crawl.Request {
+	data, _ := json.Marshal(opts) // its own data has been parsed before
 	return &crawl.Request{
-		URL: string(u), Label: crawl.SitemapLabel, Priority: w.Priority, Data: data,
-		Key: weburl.CustomKey("sitemap " + w.Rule + " " + string(u)), CustomKey: true, SameDepth: true,
+		URL: string(u), Label: crawl.SitemapLabel, Priority: opts.Priority, Data: data,
+		Key: weburl.CustomKey("sitemap " + opts.Rule + " " + string(u)), CustomKey: true, SameDepth: true,
 	}
 }
 
 // ReadSitemap handles a page with the label [crawl.SitemapLabel], which may unpack to limit bytes.
 func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err error) {
-	var w sitemapOptions
-	if err := json.Unmarshal(response.Request.Data, &w); err != nil {
+	var opts sitemapOptions
+	if err := json.Unmarshal(response.Request.Data, &opts); err != nil {
 		return yield, err
 	}
-	w.Level++
-	if w.Level > maxLevels {
-		return yield, crawl.Limitf("sitemaps lead to sitemaps more than %d deep", maxLevels)
+	opts.Level++
+	if opts.Level > maxSitemapLevels {
+		return yield, crawl.Limitf("sitemaps lead to sitemaps more than %d deep", maxSitemapLevels)
 	}
 	base, entries := weburl.NewBase(weburl.URL(response.URL), "", nil), 0
 	visit := func(e sitemap.Entry) {
 		entries++
-		if entries > maxEntries || !e.Modified.IsZero() && e.Modified.Before(w.Since) {
+		if entries > maxSitemapEntries || !e.Modified.IsZero() && e.Modified.Before(opts.Since) {
 			return
 		}
 		if u, err := base.Resolve(e.URL); err == nil && e.IsSitemap {
-			yield.Links = append(yield.Links, w.request(u))
-		} else if err == nil && w.Allows(u) {
+			yield.Links = append(yield.Links, opts.request(u))
+		} else if err == nil && opts.Allows(u) {
 			yield.Links = append(yield.Links, &crawl.Request{
-				URL: string(u), Label: w.Label, Priority: w.Priority, Data: w.Data, SameDepth: true,
+				URL: string(u), Label: opts.Label, Priority: opts.Priority, Data: opts.Data, SameDepth: true,
 			})
 		}
 	}
@@ -97,8 +97,8 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	} else {
 		err = sitemap.Read(response.Body, limit, visit)
 	}
-	if entries > maxEntries {
-		err = cmp.Or(err, crawl.Limitf("it lists more than %d URLs, and a sitemap may have 50,000", maxEntries))
+	if entries > maxSitemapEntries {
+		err = cmp.Or(err, crawl.Limitf("it lists more than %d URLs, and a sitemap may have 50,000", maxSitemapEntries))
 	}
 	return yield, err
 }
@@ -106,12 +106,12 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 // EmptyRobots is middleware that turns a missing robots.txt into an empty one, which allows as much and can be handled.
 func EmptyRobots(next http.RoundTripper) http.RoundTripper {
 	return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
-		answer, err := next.RoundTrip(r)
-		if err == nil && r.URL.Path == "/robots.txt" && answer.StatusCode/100 == 4 &&
-			answer.StatusCode != http.StatusTooManyRequests && answer.StatusCode != http.StatusProxyAuthRequired {
-			_ = answer.Body.Close()
-			answer = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}
+		response, err := next.RoundTrip(r)
+		if err == nil && r.URL.Path == "/robots.txt" && response.StatusCode/100 == 4 &&
+			response.StatusCode != http.StatusTooManyRequests && response.StatusCode != http.StatusProxyAuthRequired {
+			_ = response.Body.Close()
+			response = &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}
 		}
-		return answer, err
+		return response, err
 	})
 }

@@ -12,17 +12,17 @@ import (
 
 // table is a file of seeds, and how it is laid out.
 type table struct {
-	path  string
-	comma rune
-	names []string // of the columns; those past the header are numbered
-	url   int      // the column of the URL, or -1
-	after int      // the last line before the rows
+	path       string
+	separator  rune
+	names      []string // of the columns; those past the header are numbered
+	urlColumn  int      // the column of the URL, or -1
+	headerLine int      // the last line before the rows
 }
 
 func (t *table) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
-		for r, err := range readRecords(t.path, t.comma) {
-			if (err != nil || r.line > t.after && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)) &&
+		for r, err := range readRecords(t.path, t.separator) {
+			if (err != nil || r.line > t.headerLine && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)) &&
 				!yield(r, err) {
 				return
 			}
@@ -38,10 +38,10 @@ func isComment(r record) bool {
 
 // isTooWide reports whether a row has cells that the header has no name for, as when a comma in a URL has cut it.
 func (t *table) isTooWide(r record) bool {
-	return len(t.names) > 0 && len(r.cells) > len(t.names) && filled(record{cells: r.cells[len(t.names):]}) > 0
+	return len(t.names) > 0 && len(r.cells) > len(t.names) && countNonEmpty(record{cells: r.cells[len(t.names):]}) > 0
 }
 
-func (t *table) name(column int) string {
+func (t *table) columnName(column int) string {
 	if column < len(t.names) && t.names[column] != "" && slices.Index(t.names, t.names[column]) == column {
 		return t.names[column]
 	}
@@ -51,10 +51,10 @@ func (t *table) name(column int) string {
 // split returns a row's URL, and its other cells as a JSON object.
 func (t *table) split(cells []string) (url string, data []byte) {
 	for i, cell := range cells {
-		if i == t.url {
+		if i == t.urlColumn {
 			url = cell
 		} else if cell != "" {
-			data = rawjson.AppendString(append(rawjson.AppendString(append(data, ','), t.name(i)), ':'), cell)
+			data = rawjson.AppendString(append(rawjson.AppendString(append(data, ','), t.columnName(i)), ':'), cell)
 		}
 	}
 	if data != nil {

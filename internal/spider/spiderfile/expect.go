@@ -60,9 +60,9 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 }
 
 func (r *reader) readTotal(n ast.Node, itemType string) {
-	label, before := crawl.StartLabel, r.ProblemCount()
+	label, problemsBefore := crawl.StartLabel, r.ProblemCount()
 	f := r.readField(itemType, n, extract.Compile, keys{"page": func(n ast.Node) { label = r.readLabel(n) }})
-	if len(f.selectors)+len(f.choices) == 0 && f.header == "" && r.ProblemCount() == before {
+	if len(f.selectors)+len(f.alternatives) == 0 && f.header == "" && r.ProblemCount() == problemsBefore {
 		r.Report(n, "this does not say where the total stands; add css, xpath or json")
 	}
 	if page := r.pages[label]; page != nil {

@@ -22,20 +22,20 @@ type field struct {
 	name string
 
 	// It comes from one of these or, with none, from the element that it is looked up in.
-	choices   []field // the first that gives something
-	selectors []*extract.Selector
-	template  gjson.Result
-	header    string
-	pageURL   bool
+	alternatives []field // the first that gives something
+	selectors    []*extract.Selector
+	template     gjson.Result
+	header       string
+	pageURL      bool
 
-	attr         string
-	regex        *regexp.Regexp
-	kind         valueType
-	mark, format string
-	fields       []field
-	list         bool
+	attr                string
+	regex               *regexp.Regexp
+	valueType           valueType
+	decimalMark, format string
+	fields              []field
+	list                bool
 
-	byDefault         []byte // JSON
+	defaultValue      []byte // JSON
 	required, lenient bool
 }
 
@@ -61,15 +61,15 @@ func typeNames() (names []string) {
 }
 
 // appendObject goes on after an error, so that someone who tries a page out sees all its fields.
-func appendObject(out []byte, r *reading, fields []field, n extract.Node) (_ []byte, err error) {
+func appendObject(out []byte, page *pageContext, fields []field, n extract.Node) (_ []byte, err error) {
 	out = append(out, '{')
 	for i := range fields {
 		f := &fields[i]
 		if i > 0 {
 			out = append(out, ',')
 		}
-		value, failed := f.value(r, n)
-		err = cmp.Or(err, failed)
+		value, fieldErr := f.value(page, n)
+		err = cmp.Or(err, fieldErr)
 		if value == nil {
 			value = []byte("null")
 		}
@@ -83,17 +83,17 @@ func isEmpty(value []byte) bool {
 }
 
 // value returns JSON, or nil for none.
-func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
-	value, err := f.find(r, n)
+func (f *field) value(page *pageContext, n extract.Node) ([]byte, error) {
+	value, err := f.find(page, n)
 	if err != nil && f.lenient {
-		r.ChangeState(crawl.StateChange{Name: "unconverted " + f.name, Add: 1})
+		page.ChangeState(crawl.StateChange{Name: "unconverted " + f.name, Add: 1})
 		value, err = nil, nil
 	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the field %q: %w", f.name, err)
-	case isEmpty(value) && f.byDefault != nil:
-		return f.byDefault, nil
+	case isEmpty(value) && f.defaultValue != nil:
+		return f.defaultValue, nil
 	case isEmpty(value) && f.required:
 		return value, fmt.Errorf("the required field %q has no value", f.name)
 	}
@@ -101,34 +101,34 @@ func (f *field) value(r *reading, n extract.Node) ([]byte, error) {
 }
 
 // text is value as a text, which is empty for none. An error fails the page.
-func (f *field) text(r *reading, n extract.Node) string {
-	value, err := f.value(r, n)
-	r.fail(err)
+func (f *field) text(page *pageContext, n extract.Node) string {
+	value, err := f.value(page, n)
+	page.fail(err)
 	return rawjson.Text(gjson.ParseBytes(value))
 }
 
-func (f *field) find(r *reading, n extract.Node) (value []byte, err error) {
-	for i := 0; i < max(len(f.choices), len(f.selectors), 1) && isEmpty(value) && err == nil; i++ {
+func (f *field) find(page *pageContext, n extract.Node) (value []byte, err error) {
+	for i := 0; i < max(len(f.alternatives), len(f.selectors), 1) && isEmpty(value) && err == nil; i++ {
 		var next []byte
-		if len(f.choices) > 0 {
-			next, err = f.choices[i].find(r, n)
-			if isEmpty(next) && f.choices[i].byDefault != nil {
-				next = f.choices[i].byDefault
+		if len(f.alternatives) > 0 {
+			next, err = f.alternatives[i].find(page, n)
+			if isEmpty(next) && f.alternatives[i].defaultValue != nil {
+				next = f.alternatives[i].defaultValue
 			}
 		} else {
-			next, err = f.gather(r, f.nodes(r, n, i))
+			next, err = f.valueOfNodes(page, f.sourceNodes(page, n, i))
 		}
 		if next != nil {
 			value = next
 		}
 	}
-	if f.kind == asExists {
+	if f.valueType == asExists {
 		return strconv.AppendBool(nil, value != nil), err
 	}
 	return value, err
 }
 
-func (f *field) nodes(r *reading, n extract.Node, selector int) []extract.Node {
+func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []extract.Node {
 	switch {
 	case len(f.selectors) > 0 && f.list:
 		return f.selectors[selector].All(n)
@@ -137,26 +137,26 @@ func (f *field) nodes(r *reading, n extract.Node, selector int) []extract.Node {
 			return []extract.Node{first}
 		}
 	case f.template.Exists():
-		filled, err := r.values.JSON(nil, f.template)
+		filled, err := page.values.JSON(nil, f.template)
 		if err == nil && string(filled) != "null" { // data that is not there is no value
 			return []extract.Node{extract.JSON(string(filled))}
 		}
 	case f.header != "":
-		if value := r.Response.Header.Get(f.header); value != "" {
+		if value := page.Response.Header.Get(f.header); value != "" {
 			return []extract.Node{extract.Plain(value)}
 		}
 	case f.pageURL:
-		return []extract.Node{extract.Plain(r.Response.URL)}
+		return []extract.Node{extract.Plain(page.Response.URL)}
 	default:
 		return []extract.Node{n}
 	}
 	return nil
 }
 
-// gather makes the value of the nodes, of which there is at most one unless it is a list.
-func (f *field) gather(r *reading, nodes []extract.Node) (out []byte, _ error) {
+// valueOfNodes makes the value of the nodes, of which there is at most one unless it is a list.
+func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byte, _ error) {
 	for _, n := range nodes {
-		values, err := f.convert(r, n)
+		values, err := f.valuesOfNode(page, n)
 		if err != nil || !f.list && len(values) == 0 {
 			return nil, err
 		}
@@ -177,18 +177,18 @@ func (f *field) gather(r *reading, nodes []extract.Node) (out []byte, _ error) {
 	return append(out, ']'), nil
 }
 
-// convert returns the values in one node: several only if a regular expression makes a list of it.
-func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
+// valuesOfNode returns the values in one node: several only if a regular expression makes a list of it.
+func (f *field) valuesOfNode(page *pageContext, n extract.Node) (values [][]byte, _ error) {
 	if f.fields != nil {
-		object, err := appendObject(nil, r, f.fields, n)
+		object, err := appendObject(nil, page, f.fields, n)
 		return [][]byte{object}, err
 	}
 	raw, isJSON := n.Raw()
-	if isJSON && f.regex == nil && (f.kind == "" || f.kind == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
+	if isJSON && f.regex == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
 		return [][]byte{[]byte(raw)}, nil
 	}
 	text, found := f.textIn(n)
-	texts, mark := []string{text}, f.mark
+	texts, mark := []string{text}, f.decimalMark
 	switch {
 	case !found:
 		return nil, nil
@@ -196,12 +196,12 @@ func (f *field) convert(r *reading, n extract.Node) (values [][]byte, _ error) {
 		texts = f.matchesIn(text)
 	case isJSON && raw[0] != '"':
 		mark = "."
-		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.kind == asInteger {
+		if strings.ContainsAny(raw, "eE") && gjson.Parse(raw).Type == gjson.Number && f.valueType == asInteger {
 			texts[0] = gjson.Parse(raw).String()
 		}
 	}
 	for _, text := range texts {
-		value, err := f.typed(r, text, mark)
+		value, err := f.convertText(page, text, mark)
 		if err != nil {
 			return nil, err
 		}
@@ -217,11 +217,11 @@ func (f *field) textIn(n extract.Node) (string, bool) {
 	case f.attr != "":
 		value, found := n.Attr(f.attr)
 		return strings.TrimSpace(value), found
-	case f.kind == asHTML && !isJSON:
+	case f.valueType == asHTML && !isJSON:
 		return n.InnerHTML(), true
-	case f.kind == asURL && f.regex == nil:
+	case f.valueType == asURL && f.regex == nil:
 		return n.Link("")
-	case f.kind == asDate && n.Tag() == "time":
+	case f.valueType == asDate && n.Tag() == "time":
 		if value, found := n.Attr("datetime"); found && f.format == "" && f.regex == nil {
 			return value, true
 		}
@@ -231,26 +231,26 @@ func (f *field) textIn(n extract.Node) (string, bool) {
 
 // matchesIn returns the first group that took part in each match, or else the whole of it.
 func (f *field) matchesIn(text string) (texts []string) {
-	most := 1
+	maxMatches := 1
 	if f.list {
-		most = -1
+		maxMatches = -1
 	}
-	for _, match := range f.regex.FindAllStringSubmatch(text, most) {
+	for _, match := range f.regex.FindAllStringSubmatch(text, maxMatches) {
 		texts = append(texts, cmp.Or(match[min(1, len(match)-1):]...))
 	}
 	return texts
 }
 
-func (f *field) typed(r *reading, text, mark string) ([]byte, error) {
-	if f.kind == "" || f.kind == asText || f.kind == asHTML || f.kind == asExists {
+func (f *field) convertText(page *pageContext, text, mark string) ([]byte, error) {
+	if f.valueType == "" || f.valueType == asText || f.valueType == asHTML || f.valueType == asExists {
 		return rawjson.AppendString(nil, text), nil
 	}
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
 	}
-	switch f.kind {
+	switch f.valueType {
 	case asURL:
-		u, err := r.Document.Resolve(text)
+		u, err := page.Document.Resolve(text)
 		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
 			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
 		} else if has {

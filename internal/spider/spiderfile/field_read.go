@@ -18,28 +18,28 @@ import (
 )
 
 // readFields reads a mapping of fields. Short says how to read one that is only a selector.
-func (r *reader) readFields(n ast.Node, short compiler) []field {
+func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
 	fields := []field{}
 	for _, p := range r.Pairs(n) {
-		fields = append(fields, r.readField(p.Name, p.Value, short, nil))
+		fields = append(fields, r.readField(p.Name, p.Value, compileBare, nil))
 	}
 	return fields
 }
 
 // readField reads a selector, a template, a list of fields to choose from, or a mapping, which may have more keys than a field's.
-func (r *reader) readField(name string, n ast.Node, short compiler, more keys) field {
+func (r *reader) readField(name string, n ast.Node, compileBare compiler, extraKeys keys) field {
 	f := field{name: name}
 	switch resolved := r.Resolve(n).(type) {
 	case *ast.MappingNode:
-		r.readFieldKeys(&f, n, short, more)
+		r.readFieldKeys(&f, n, compileBare, extraKeys)
 	case *ast.SequenceNode:
 		for _, entry := range resolved.Values {
-			choice := r.readField(name, entry, short, nil)
-			f.choices = append(f.choices, choice)
+			choice := r.readField(name, entry, compileBare, nil)
+			f.alternatives = append(f.alternatives, choice)
 			f.required = f.required || choice.required
 			f.lenient = f.lenient || choice.lenient
 		}
-		if len(f.choices) == 0 {
+		if len(f.alternatives) == 0 {
 			r.Report(n, "the list is empty; name the selectors to try in turn")
 		}
 	case *ast.StringNode:
@@ -47,36 +47,36 @@ func (r *reader) readField(name string, n ast.Node, short compiler, more keys) f
 			f.template = gjson.ParseBytes(r.readJSON(nil, n))
 			break
 		}
-		f.selectors = []*extract.Selector{r.readSelector(n, short)}
+		f.selectors = []*extract.Selector{r.readSelector(n, compileBare)}
 	default:
-		f.selectors = []*extract.Selector{r.readSelector(n, short)}
+		f.selectors = []*extract.Selector{r.readSelector(n, compileBare)}
 	}
 	return f
 }
 
-func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) {
+func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extraKeys keys) {
 	var fields, path ast.Node
 	sources := 0
 	known := keys{
 		"value":    func(n ast.Node) { f.template, sources = gjson.ParseBytes(r.readJSON(nil, n)), sources+1 },
 		"header":   func(n ast.Node) { f.header, _ = r.Text(n); sources++ },
 		"page_url": func(n ast.Node) { f.pageURL, sources = r.readBool(n), sources+1 },
-		"attr":     r.into(&f.attr, anything),
-		"regex": r.into(new(string), func(source string) (err error) {
+		"attr":     r.textInto(&f.attr, acceptAny),
+		"regex": r.textInto(new(string), func(source string) (err error) {
 			f.regex, err = regexp.Compile(source)
 			return err
 		}),
-		"type": r.into((*string)(&f.kind), func(kind string) error {
+		"type": r.textInto((*string)(&f.valueType), func(kind string) error {
 			if known := typeNames(); !slices.Contains(known, kind) {
 				return fmt.Errorf("there is no type %q; %s", kind, suggest.Hint(kind, known))
 			}
 			return nil
 		}),
-		"decimal_mark": r.into(&f.mark, convert.CheckMark),
-		"format":       r.into(&f.format, convert.CheckFormat),
+		"decimal_mark": r.textInto(&f.decimalMark, convert.CheckMark),
+		"format":       r.textInto(&f.format, convert.CheckFormat),
 		"fields":       func(n ast.Node) { fields = n },
 		"list":         func(n ast.Node) { f.list = r.readBool(n) },
-		"default":      func(n ast.Node) { f.byDefault = r.readJSON(nil, n) },
+		"default":      func(n ast.Node) { f.defaultValue = r.readJSON(nil, n) },
 		"required":     func(n ast.Node) { f.required = r.readBool(n) },
 		"lenient":      func(n ast.Node) { f.lenient = r.readBool(n) },
 	}
@@ -94,24 +94,24 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) 
 			}
 		}
 	}
-	maps.Copy(known, more)
+	maps.Copy(known, extraKeys)
 	r.Read(n, known)
 	if fields != nil {
 		if len(f.selectors) > 0 {
-			short = inside(f.selectors[0], short)
+			compileBare = compilerWithin(f.selectors[0], compileBare)
 		}
-		f.fields = r.readFields(fields, short)
+		f.fields = r.readFields(fields, compileBare)
 	}
 	switch {
 	case sources > 1:
 		r.Report(n, "there is already a selector; a field has one source, or is a list of fields to try in turn")
-	case fields != nil && (f.kind != "" || f.attr != "" || f.regex != nil):
+	case fields != nil && (f.valueType != "" || f.attr != "" || f.regex != nil):
 		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
-	case f.mark != "" && f.kind != asDecimal && f.kind != asInteger:
+	case f.decimalMark != "" && f.valueType != asDecimal && f.valueType != asInteger:
 		r.Report(n, "decimal_mark is for a number; add type: decimal")
-	case f.format != "" && f.kind != asDate:
+	case f.format != "" && f.valueType != asDate:
 		r.Report(n, "format is for a date; add type: date")
-	case f.list && f.kind == asExists:
+	case f.list && f.valueType == asExists:
 		r.Report(n, "a field of type exists is no list")
 	case path != nil && f.attr != "":
 		r.Report(n, "JSON has no attributes; put the name in the path")
@@ -120,7 +120,7 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, short compiler, more keys) 
 
 // readJSON appends any YAML as JSON. Its strings may refer to arguments and data.
 func (r *reader) readJSON(out []byte, n ast.Node) []byte {
-	closed := func(start int, open, end byte) []byte {
+	enclose := func(start int, open, end byte) []byte {
 		if len(out) == start {
 			out = append(out, 0)
 		}
@@ -134,12 +134,12 @@ func (r *reader) readJSON(out []byte, n ast.Node) []byte {
 		for _, p := range r.Pairs(value) {
 			out = r.readJSON(append(rawjson.AppendString(append(out, ','), p.Name), ':'), p.Value)
 		}
-		return closed(start, '{', '}')
+		return enclose(start, '{', '}')
 	case *ast.SequenceNode:
 		for _, entry := range r.List(value) {
 			out = r.readJSON(append(out, ','), entry)
 		}
-		return closed(start, '[', ']')
+		return enclose(start, '[', ']')
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
 		if text := strings.ToLower(value.GetToken().Value); json.Valid([]byte(text)) { // or it is such as 007
 			return append(out, text...)

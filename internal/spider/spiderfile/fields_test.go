@@ -11,8 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-// read runs the rules of one page on a body, which a request brought.
-func read(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error) {
+// applyRules runs the rules of one page on a body, which a request brought.
+func applyRules(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error) {
 	t.Helper()
 	s, err := parse("s.yaml",
 		[]byte("name: s\nargs: {arg: A}\nstart: {url: 'http://a.test/', data: {city: x}}\npages:\n  start: "+rules))
@@ -59,7 +59,7 @@ func TestFields(t *testing.T) {
 		`{header: x-next}`:               `"h"`,
 		`$.a`:                            `the page is not JSON`,
 	} {
-		yield, err := read(t, "{items: {type: t, fields: {f: "+rule+"}}}",
+		yield, err := applyRules(t, "{items: {type: t, fields: {f: "+rule+"}}}",
 			productPage, crawl.Request{Data: []byte(`{"city":{"a":1}}`)})
 		got := strings.TrimSuffix(strings.TrimPrefix(string(yield.Items[0].Fields), `{"f":`), "}") +
 			strings.Repeat(" counted", len(yield.StateChanges))
@@ -75,7 +75,7 @@ func TestJSONPaths(t *testing.T) {
 		"rows.#.id": "12345678901234567890 2", "$.rows[*].tags[*]": `"x" "y" "z"`, "$.rows[1].tags": `"y" "z"`, "$['a.b']": "1",
 		"rows.#": "2", "rows.#(id==2)#.tags.0": `"y"`, "absent": "",
 	} {
-		yield, err := read(t, fmt.Sprintf("{items: {type: t, json: %q, fields: {v: $}}}", path), body, crawl.Request{})
+		yield, err := applyRules(t, fmt.Sprintf("{items: {type: t, json: %q, fields: {v: $}}}", path), body, crawl.Request{})
 		var got []string
 		for _, item := range yield.Items {
 			got = append(got, strings.TrimSuffix(strings.TrimPrefix(string(item.Fields), `{"v":`), "}"))
@@ -86,8 +86,8 @@ func TestJSONPaths(t *testing.T) {
 	}
 }
 
-func TestAnEmptyAnswerIsNotJSON(t *testing.T) {
-	if _, err := read(t, "{next: $.next}", "", crawl.Request{}); err == nil {
+func TestAnEmptyResponseIsNotJSON(t *testing.T) {
+	if _, err := applyRules(t, "{next: $.next}", "", crawl.Request{}); err == nil {
 		t.Error("it would end the paging unseen")
 	}
 }
@@ -131,7 +131,7 @@ func TestRequests(t *testing.T) {
 		{items + `next: {page: p, total: $.pages}`, asForm, `POST  p=2&q=%7E`},
 		{items + `next: {page: p, total: $.pages}`, crawl.Request{URL: "?p=2"}, ``},
 	} {
-		yield, err := read(t, "{"+c.rules+"}", list, c.from)
+		yield, err := applyRules(t, "{"+c.rules+"}", list, c.from)
 		var parts []string
 		for _, r := range yield.Links {
 			ref := strings.TrimPrefix(r.URL, "http://a.test/d/")
@@ -149,7 +149,7 @@ func TestRequests(t *testing.T) {
 
 func TestARepeatedPageEndsThePaging(t *testing.T) {
 	keyAfter := func(url, body string) crawl.Key {
-		yield, _ := read(t, "{follow: {json: $, match: /none}, next: {page: p}}", body, crawl.Request{URL: url})
+		yield, _ := applyRules(t, "{follow: {json: $, match: /none}, next: {page: p}}", body, crawl.Request{URL: url})
 		return yield.Links[0].Key
 	}
 	key := keyAfter("?p=7", "[1]")
@@ -158,19 +158,19 @@ func TestARepeatedPageEndsThePaging(t *testing.T) {
 	}
 }
 
-func TestSignsOfABlockPage(t *testing.T) {
-	for signs, blocked := range map[string]bool{
+func TestRetryIf(t *testing.T) {
+	for retryIf, blocked := range map[string]bool{
 		`h2`: true, `[h3, {text: Kettle}]`: true, `{missing: $.rows}`: true, `{url: /d/*, css: h1}`: true,
 		`{css: h2, text: denied}`: false, `{json: error}`: false, `{missing: h2}`: false,
 	} {
-		_, err := read(t, "{retry_if: "+signs+"}", productPage, crawl.Request{})
+		_, err := applyRules(t, "{retry_if: "+retryIf+"}", productPage, crawl.Request{})
 		if errors.Is(err, crawl.ErrRetry) != blocked || err != nil && !blocked {
-			t.Errorf("%s: %v", signs, err)
+			t.Errorf("%s: %v", retryIf, err)
 		}
 	}
 }
 
-func TestMistakesInRules(t *testing.T) {
+func TestErrorsInRules(t *testing.T) {
 	for rest, want := range map[string]string{
 		`pages: {start: {follow: {url: "/${idd}", data: {id: a}}}}`:                     `did you mean "id"`,
 		`pages: {start: {follow: {css: a, headers: {X: "${env:T}"}}}}`:                  `would be stored here`,
@@ -184,7 +184,7 @@ func TestMistakesInRules(t *testing.T) {
 		`pages: {start: {retry_if: {}}}`:                                                `says nothing`,
 		"pages: {start: {}}\nlogin: {url: 'http://a.test/'}":                            `"fields" is missing`,
 	} {
-		if _, err := parse("s.yaml", []byte(top+rest)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse("s.yaml", []byte(preamble+rest)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %s", rest, err, want)
 		}
 	}

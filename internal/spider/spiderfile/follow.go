@@ -9,8 +9,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// follow makes a request of each match.
-type follow struct {
+// followRule makes a request of each match.
+type followRule struct {
 	selector *extract.Selector // nil for one request for the whole page
 	link     *extract.Selector // inside the match
 	attr     string
@@ -19,18 +19,18 @@ type follow struct {
 	request  template.Request
 }
 
-// read returns the matches.
-func (f *follow) read(r *reading) []extract.Node {
-	matches, seen := r.matches(f.selector), map[weburl.URL]bool{}
+// apply returns the matches.
+func (f *followRule) apply(page *pageContext) []extract.Node {
+	matches, seen := page.selectAll(f.selector), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
 	for i, match := range matches {
-		u, values, err := f.target(r, match, seen)
+		u, values, err := f.target(page, match, seen)
 		if err == nil && u != "" {
-			err = r.Enqueue(&f.request, u, values)
+			err = page.Enqueue(&f.request, u, values)
 			seen[u] = onlyByURL && err == nil
 		}
 		if err != nil {
-			r.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
+			page.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
 		}
 	}
 	return matches
@@ -38,20 +38,20 @@ func (f *follow) read(r *reading) []extract.Node {
 
 // target returns the URL that a match leads to, and the values for its request. The URL is empty if the
 // match leads nowhere new. As in a browser, a link that is malformed or not on the web leads nowhere.
-func (f *follow) target(r *reading, match extract.Node, seen map[weburl.URL]bool) (u weburl.URL, values template.Values, _ error) {
+func (f *followRule) target(page *pageContext, match extract.Node, seen map[weburl.URL]bool) (u weburl.URL, values template.Values, _ error) {
 	wanted := func(ref string) bool {
-		var bad error
-		u, bad = r.Document.Resolve(ref)
-		return bad == nil && !seen[u] && f.filter.Allows(u)
+		var resolveErr error
+		u, resolveErr = page.Document.Resolve(ref)
+		return resolveErr == nil && !seen[u] && f.filter.Allows(u)
 	}
 	if f.request.URL == "" {
 		if ref, ok := f.linkIn(match); !ok || !wanted(ref) {
 			return "", values, nil
 		}
 	}
-	values = r.values
+	values = page.values
 	if len(f.data) > 0 {
-		data, err := appendObject(nil, r, f.data, match)
+		data, err := appendObject(nil, page, f.data, match)
 		if err != nil {
 			return "", values, err
 		}
@@ -65,7 +65,7 @@ func (f *follow) target(r *reading, match extract.Node, seen map[weburl.URL]bool
 	return u, values, nil
 }
 
-func (f *follow) linkIn(match extract.Node) (ref string, found bool) {
+func (f *followRule) linkIn(match extract.Node) (ref string, found bool) {
 	if f.link != nil {
 		if match, found = f.link.First(match); !found {
 			return "", false

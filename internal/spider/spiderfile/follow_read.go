@@ -17,27 +17,27 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-func (r *reader) readFollow(n ast.Node, label string) follow {
-	f := follow{request: template.Request{Label: label}}
-	r.readLinks(n, &f, "as", func(n ast.Node) { f.request.Label = r.readLabel(n) })
+func (r *reader) readFollow(n ast.Node, label string) followRule {
+	f := followRule{request: template.Request{Label: label}}
+	r.readLinkRule(n, &f, "as", func(n ast.Node) { f.request.Label = r.readLabel(n) })
 	return f
 }
 
-func (r *reader) readDownload(n ast.Node) follow {
-	f := follow{request: template.Request{Label: crawl.FileType, Download: true}}
-	r.readLinks(n, &f, "type", func(n ast.Node) { f.request.Label = r.readType(n) })
+func (r *reader) readDownload(n ast.Node) followRule {
+	f := followRule{request: template.Request{Label: crawl.FileType, Download: true}}
+	r.readLinkRule(n, &f, "type", func(n ast.Node) { f.request.Label = r.readType(n) })
 	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: f.request.Label, Fields: crawl.FileFields})
 	return f
 }
 
-// readLinks reads a rule that selects links, and has one more key to say what becomes of them.
-func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.Node)) {
-	if r.isShort(n) {
+// readLinkRule reads a rule that selects links, and has one more key to say what becomes of them.
+func (r *reader) readLinkRule(n ast.Node, f *followRule, key string, readKey func(ast.Node)) {
+	if r.isShorthand(n) {
 		f.selector = r.readSelector(n, extract.Compile)
 		return
 	}
 	var link, data ast.Node
-	before := r.ProblemCount()
+	problemsBefore := r.ProblemCount()
 	r.Read(n, r.withSelector(&f.selector, r.withRequest(&f.request, &f.filter, keys{
 		key:    readKey,
 		"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
@@ -45,13 +45,13 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 		"data": func(n ast.Node) { data = n },
 	})))
 	if link != nil {
-		f.link = r.readSelector(link, inside(f.selector, extract.Compile))
+		f.link = r.readSelector(link, compilerWithin(f.selector, extract.Compile))
 	}
-	f.data = r.readFields(data, inside(f.selector, extract.Compile))
+	f.data = r.readFields(data, compilerWithin(f.selector, extract.Compile))
 	r.declareData(data)
 	r.Check(n, f.request.Check())
 	switch {
-	case r.ProblemCount() > before:
+	case r.ProblemCount() > problemsBefore:
 	case f.request.URL != "" && (link != nil || f.attr != ""):
 		r.Report(n, "url says where this leads, so link and attr are of no use; put that value in data, and ${NAME} in url")
 	case f.selector == nil && f.request.URL == "" && len(f.filter.Match)+len(f.filter.Exclude) > 0:
@@ -63,7 +63,7 @@ func (r *reader) readLinks(n ast.Node, f *follow, key string, readKey func(ast.N
 
 func (r *reader) declareData(n ast.Node) {
 	for _, p := range r.Pairs(n) {
-		r.data = append(r.data, p.Name)
+		r.dataNames = append(r.dataNames, p.Name)
 		if slices.Contains(r.args, p.Name) {
 			r.Report(p.Key, "%s is the name of an argument too; give one of them another", p.Name)
 		}
@@ -71,39 +71,39 @@ func (r *reader) declareData(n ast.Node) {
 }
 
 // withRequest adds the keys that describe a request, and those that pick among URLs.
-func (r *reader) withRequest(b *template.Request, filter *seed.Filter, known keys) keys {
-	known["url"] = func(n ast.Node) { b.URL = r.readTemplate(n) }
+func (r *reader) withRequest(t *template.Request, filter *seed.Filter, known keys) keys {
+	known["url"] = func(n ast.Node) { t.URL = r.readTemplate(n) }
 	known["key"] = func(n ast.Node) {
-		b.Key = r.readTemplate(n)
-		if b.Key != "" && len(template.Names(b.Key)) == 0 {
+		t.Key = r.readTemplate(n)
+		if t.Key != "" && len(template.Names(t.Key)) == 0 {
 			r.Report(n, `every request would have this key; refer to data in it, as in "product ${id}"`)
 		}
 	}
-	known["method"] = func(n ast.Node) { b.Method, _ = r.Text(n) }
-	known["priority"] = func(n ast.Node) { b.Priority = r.readInt(n) }
+	known["method"] = func(n ast.Node) { t.Method, _ = r.Text(n) }
+	known["priority"] = func(n ast.Node) { t.Priority = r.readInt(n) }
 	known["match"] = func(n ast.Node) { filter.Match = r.Texts(n, checkGlob) }
 	known["exclude"] = func(n ast.Node) { filter.Exclude = r.Texts(n, checkGlob) }
 	known["headers"] = func(n ast.Node) {
-		b.Headers = map[string]string{}
+		t.Headers = map[string]string{}
 		for _, p := range r.Pairs(n) {
-			b.Headers[p.Name] = r.readTemplate(p.Value)
-			r.Check(p.Key, fetch.CheckHeader(p.Name, b.Headers[p.Name]))
+			t.Headers[p.Name] = r.readTemplate(p.Value)
+			r.Check(p.Key, fetch.CheckHeader(p.Name, t.Headers[p.Name]))
 		}
 	}
 	known["body"] = func(n ast.Node) {
-		if r.isShort(n) {
+		if r.isShorthand(n) {
 			text, _ := r.Text(n)
-			b.Body = []byte(text)
+			t.Body = []byte(text)
 			r.Check(n, spider.CheckReferences(text, r.args))
 			return
 		}
 		r.Read(n, keys{
-			"json": func(n ast.Node) { b.JSON = r.readJSON(nil, n) },
+			"json": func(n ast.Node) { t.JSON = r.readJSON(nil, n) },
 			"form": func(n ast.Node) {
-				b.Form = url.Values{}
+				t.Form = url.Values{}
 				for _, p := range r.Pairs(n) {
 					for _, value := range r.List(p.Value) {
-						b.Form.Add(p.Name, r.readTemplate(value))
+						t.Form.Add(p.Name, r.readTemplate(value))
 					}
 				}
 			},

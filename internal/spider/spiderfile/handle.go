@@ -15,110 +15,112 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// pages are the rules of a spider, by label.
-type pages map[string]*page
+// rulesByLabel are the rules of a spider, by label.
+type rulesByLabel map[string]*pageRules
 
-type page struct {
-	retryIf signs
-	follow  []follow
-	items   []item
-	next    *next
+type pageRules struct {
+	retryIf conditions
+	follow  []followRule
+	items   []itemRule
+	next    *pagination
 	plan    *extract.Plan
 	totals  []field // each named after the type of item that it counts
 }
 
-type item struct {
-	kind     string
+type itemRule struct {
+	itemType string
 	selector *extract.Selector // nil for one item of the whole page
 	fields   []field
 	key      []string // paths to fields
 }
 
-// reading is one page on its way through its rules.
-type reading struct {
+// pageContext is one page on its way through its rules.
+type pageContext struct {
 	*spider.Builder
-	values template.Values
-	listed []string // what the follow rules matched, followed or not, if the paging needs it
+	values         template.Values
+	matchedEntries []string // what the follow rules matched, followed or not, if the paging needs it
 }
 
-func (p pages) handler(env spider.Env) crawl.Handler {
+func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		request := response.Request
-		r := &reading{Builder: spider.NewBuilder(ctx, env, response), values: template.Values{Args: env.Args, Data: request.Data}}
+		page := &pageContext{
+			Builder: spider.NewBuilder(ctx, env, response), values: template.Values{Args: env.Args, Data: request.Data},
+		}
 		if file := response.File; file != nil {
 			fields, _ := rawjson.Marshal(file) // it has only strings and a number
-			err := r.Emit(request.Label, request.Key.String(), fields)
-			return r.Yield(), err
+			err := page.Emit(request.Label, request.Key.String(), fields)
+			return page.Yield(), err
 		}
-		page := p[request.Label]
-		if page == nil {
+		rules := p[request.Label]
+		if rules == nil {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
 		}
-		r.Document.Expect(page.plan)
-		if sign := page.retryIf.shownBy(response, r.Document); sign != nil {
-			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, sign)
+		page.Document.Expect(rules.plan)
+		if matched := rules.retryIf.firstMatch(response, page.Document); matched != nil {
+			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, matched)
 		}
-		page.read(r)
-		return r.Yield(), r.Err()
+		rules.apply(page)
+		return page.Yield(), page.Err()
 	}
 }
 
-func (r *reading) fail(err error) { _ = r.Fail(err) }
+func (page *pageContext) fail(err error) { _ = page.Fail(err) }
 
-func (p *page) read(r *reading) {
+func (p *pageRules) apply(page *pageContext) {
 	entries := -1 // what the first rule matched, which on a listing is how many things it lists
 	for _, it := range p.items {
-		if n := it.read(r); entries < 0 && it.selector != nil {
+		if n := it.apply(page); entries < 0 && it.selector != nil {
 			entries = n
 		}
 	}
 	for _, f := range p.follow {
-		matches := f.read(r)
+		matches := f.apply(page)
 		if entries < 0 {
 			entries = len(matches)
 		}
 		if p.next != nil && p.next.counted {
 			for _, match := range matches {
 				link, _ := f.linkIn(match)
-				r.listed = append(r.listed, link, match.Text())
+				page.matchedEntries = append(page.matchedEntries, link, match.Text())
 			}
 		}
 	}
 	for _, f := range p.totals {
-		if total, ok := units.LargestCount(f.text(r, r.Document.Root())); ok {
-			r.SetTotal(f.name, total)
+		if total, ok := units.LargestCount(f.text(page, page.Document.Root())); ok {
+			page.SetTotal(f.name, total)
 		}
 	}
 	if p.next != nil {
-		p.next.read(r, entries)
+		p.next.apply(page, entries)
 	}
 }
 
-func (r *reading) matches(selector *extract.Selector) []extract.Node {
+func (page *pageContext) selectAll(selector *extract.Selector) []extract.Node {
 	if selector == nil {
-		return []extract.Node{r.Document.Root()}
+		return []extract.Node{page.Document.Root()}
 	}
-	return selector.All(r.Document.Root())
+	return selector.All(page.Document.Root())
 }
 
-// keyPart escapes the parts of a key of several fields, so that they cannot run together.
-var keyPart = strings.NewReplacer(`\`, `\\`, "|", `\|`)
+// keyPartEscaper escapes the parts of a key of several fields, so that they cannot run together.
+var keyPartEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`)
 
-func (it *item) read(r *reading) int {
-	matches := r.matches(it.selector)
+func (it *itemRule) apply(page *pageContext) int {
+	matches := page.selectAll(it.selector)
 	for i, match := range matches {
-		object, err := appendObject(make([]byte, 0, 128), r, it.fields, match)
+		object, err := appendObject(make([]byte, 0, 128), page, it.fields, match)
 		if err != nil {
-			r.fail(fmt.Errorf("%s item %d of %d: %w", it.kind, i+1, len(matches), err))
+			page.fail(fmt.Errorf("%s item %d of %d: %w", it.itemType, i+1, len(matches), err))
 		}
 		parts := make([]string, len(it.key))
 		for i, path := range it.key {
 			parts[i] = rawjson.Text(gjson.GetBytes(object, path))
 			if len(parts) > 1 {
-				parts[i] = keyPart.Replace(parts[i])
+				parts[i] = keyPartEscaper.Replace(parts[i])
 			}
 		}
-		r.fail(r.Emit(it.kind, strings.Join(parts, "|"), object))
+		page.fail(page.Emit(it.itemType, strings.Join(parts, "|"), object))
 	}
 	return len(matches)
 }

@@ -19,11 +19,11 @@ func (r *reader) readType(n ast.Node) string {
 	return name
 }
 
-func (r *reader) readItem(n ast.Node) item {
-	var it item
+func (r *reader) readItem(n ast.Node) itemRule {
+	var it itemRule
 	var key, fields ast.Node
 	r.Read(n, r.withSelector(&it.selector, keys{
-		"type":   func(n ast.Node) { it.kind = r.readType(n) },
+		"type":   func(n ast.Node) { it.itemType = r.readType(n) },
 		"key":    func(n ast.Node) { key = n },
 		"fields": func(n ast.Node) { fields = n },
 	}), "type", "fields")
@@ -32,8 +32,8 @@ func (r *reader) readItem(n ast.Node) item {
 		r.Check(p.Key, crawl.CheckField(p.Name))
 		names = append(names, p.Name)
 	}
-	it.fields = r.readFields(fields, inside(it.selector, extract.Compile))
-	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: it.kind, Fields: names})
+	it.fields = r.readFields(fields, compilerWithin(it.selector, extract.Compile))
+	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: it.itemType, Fields: names})
 	for _, entry := range r.List(key) {
 		name, ok := r.Text(entry)
 		if i := slices.Index(names, name); i >= 0 && i < len(it.fields) {

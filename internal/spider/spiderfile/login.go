@@ -11,7 +11,7 @@ import (
 func (r *reader) readLogin(n ast.Node) {
 	l := &spider.Login{Fields: map[string]string{}}
 	r.Read(n, keys{
-		"url":     r.into(&l.URL, r.template(checkStart)),
+		"url":     r.textInto(&l.URL, r.allowArgs(checkStartURL)),
 		"form":    func(n ast.Node) { l.Form = r.readSelector(n, extract.Compile) },
 		"success": func(n ast.Node) { l.Success = r.readSelector(n, extract.Compile) },
 		"fields": func(n ast.Node) {
@@ -21,9 +21,9 @@ func (r *reader) readLogin(n ast.Node) {
 			}
 		},
 		"expired": func(n ast.Node) {
-			if all := r.readSigns(n, &l.Statuses); len(all) > 0 {
+			if all := r.readConditions(n, &l.Statuses); len(all) > 0 {
 				l.Expired = func(page *crawl.Response) bool {
-					return page.Request.Label != crawl.SitemapLabel && all.shownBy(page, extract.New(page)) != nil
+					return page.Request.Label != crawl.SitemapLabel && all.firstMatch(page, extract.New(page)) != nil
 				}
 			}
 		},

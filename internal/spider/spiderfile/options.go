@@ -14,7 +14,7 @@ func (r *reader) readOptions(n ast.Node) {
 		return spider.CheckSecretReferences(text, r.args)
 	})
 	known["output"] = func(n ast.Node) {
-		o.Output = r.Texts(n, r.template(func(text string) error {
+		o.Output = r.Texts(n, r.allowArgs(func(text string) error {
 			_, err := feed.Parse(text)
 			return err
 		}))

@@ -19,7 +19,7 @@ func (r *reader) readPages(n ast.Node) {
 		if p.Name == crawl.SitemapLabel {
 			r.Report(p.Key, "the label %s is dogged's own; choose another", p.Name)
 		}
-		page := &page{}
+		page := &pageRules{}
 		var render bool
 		var waitFor ast.Node
 		r.Read(p.Value, keys{
@@ -34,7 +34,7 @@ func (r *reader) readPages(n ast.Node) {
 				}
 			},
 			"next":     func(n ast.Node) { page.next = r.readNext(n) },
-			"retry_if": func(n ast.Node) { page.retryIf = r.readSigns(n, nil) },
+			"retry_if": func(n ast.Node) { page.retryIf = r.readConditions(n, nil) },
 			"render":   func(n ast.Node) { render = r.readBool(n) },
 			"wait_for": func(n ast.Node) { waitFor = n },
 			"items": func(n ast.Node) {
@@ -68,8 +68,8 @@ func (r *reader) readBool(n ast.Node) bool { return yamltree.Value(&r.Tree, n, u
 
 func (r *reader) readInt(n ast.Node) int { return yamltree.Value(&r.Tree, n, units.ParseInt) }
 
-// isShort reports whether a rule is written as its selector alone.
-func (r *reader) isShort(n ast.Node) bool {
+// isShorthand reports whether a rule is written as its selector alone.
+func (r *reader) isShorthand(n ast.Node) bool {
 	_, isMapping := r.Resolve(n).(*ast.MappingNode)
 	return !isMapping
 }

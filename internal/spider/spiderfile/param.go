@@ -16,7 +16,7 @@ import (
 )
 
 // A parameter is in the query if it stands there already or there is no body, and else in the body.
-func paramPlace(r *crawl.Request, name string) (pairs string, inQuery, inJSON bool) {
+func locateParam(r *crawl.Request, name string) (encoded string, inQuery, inJSON bool) {
 	_, query, _ := strings.Cut(r.URL, "?")
 	if values, _ := url.ParseQuery(query); values.Has(name) || len(r.Body) == 0 {
 		return query, true, false
@@ -25,22 +25,22 @@ func paramPlace(r *crawl.Request, name string) (pairs string, inQuery, inJSON bo
 }
 
 func getParam(r *crawl.Request, name string) gjson.Result {
-	pairs, _, inJSON := paramPlace(r, name)
+	encoded, _, inJSON := locateParam(r, name)
 	if inJSON {
-		return gjson.Get(pairs, name)
+		return gjson.Get(encoded, name)
 	}
-	values, _ := url.ParseQuery(pairs) // what is malformed is another parameter's affair
+	values, _ := url.ParseQuery(encoded) // what is malformed is another parameter's affair
 	return gjson.ParseBytes(rawjson.AppendString(nil, values.Get(name)))
 }
 
 // setParam leaves the other parameters as they were written.
 func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
-	pairs, inQuery, inJSON := paramPlace(r, name)
+	encoded, inQuery, inJSON := locateParam(r, name)
 	if inJSON {
 		r.Body, err = sjson.SetRawBytes(slices.Clone(r.Body), name, []byte(value.Raw))
 		return err
 	}
-	all := slices.DeleteFunc(strings.Split(pairs, "&"), func(pair string) bool { return pair == "" })
+	all := slices.DeleteFunc(strings.Split(encoded, "&"), func(pair string) bool { return pair == "" })
 	pair := url.QueryEscape(name) + "=" + url.QueryEscape(rawjson.Text(value))
 	i := slices.IndexFunc(all, func(pair string) bool {
 		key, _, _ := strings.Cut(pair, "=")
@@ -51,8 +51,8 @@ func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
 	} else {
 		all = append(all, pair)
 	}
-	if before, _, _ := strings.Cut(r.URL, "?"); inQuery {
-		r.URL = before + "?" + strings.Join(all, "&")
+	if base, _, _ := strings.Cut(r.URL, "?"); inQuery {
+		r.URL = base + "?" + strings.Join(all, "&")
 	} else {
 		r.Body = []byte(strings.Join(all, "&"))
 	}

@@ -2,41 +2,41 @@ package spiderfile
 
 import "github.com/dogged-crawler/dogged/internal/extract"
 
-// uses gathers the selectors of a page's rules, by how they are used.
-type uses struct{ tags, whole, inner []*extract.Selector }
+// selectorGroups gathers the selectors of a page's rules, by how they are used.
+type selectorGroups struct{ tags, whole, inner []*extract.Selector }
 
-// planSkim says what the page's rules will look for.
-func (p *page) planSkim() *extract.Plan {
-	var u uses
-	for _, s := range p.retryIf {
-		u.add(&u.whole, s.present, s.missing)
+// skimPlan says what the page's rules will look for.
+func (p *pageRules) skimPlan() *extract.Plan {
+	var groups selectorGroups
+	for _, c := range p.retryIf {
+		groups.add(&groups.whole, c.present, c.missing)
 	}
 	for _, it := range p.items {
-		u.add(&u.whole, it.selector)
-		u.fields(it.fields, it.selector == nil)
+		groups.add(&groups.whole, it.selector)
+		groups.addFields(it.fields, it.selector == nil)
 	}
 	for _, f := range p.follow {
 		// The parser repeats a link that is left open, which only a count would notice.
 		if f.link == nil && len(f.data) == 0 && (p.next == nil || !p.next.counted) {
-			u.add(&u.tags, f.selector)
+			groups.add(&groups.tags, f.selector)
 		} else {
-			u.add(&u.whole, f.selector)
+			groups.add(&groups.whole, f.selector)
 		}
-		u.fields(append([]field{{selectors: []*extract.Selector{f.link}}}, f.data...), f.selector == nil)
+		groups.addFields(append([]field{{selectors: []*extract.Selector{f.link}}}, f.data...), f.selector == nil)
 	}
-	u.fields(p.totals, true)
-	if x := p.next; x != nil {
-		u.add(&u.tags, x.link, x.while)
-		for _, f := range []*field{x.cursor, x.total} {
+	groups.addFields(p.totals, true)
+	if next := p.next; next != nil {
+		groups.add(&groups.tags, next.link, next.while)
+		for _, f := range []*field{next.cursor, next.total} {
 			if f != nil {
-				u.fields([]field{*f}, true)
+				groups.addFields([]field{*f}, true)
 			}
 		}
 	}
-	return extract.NewPlan(u.tags, u.whole, u.inner)
+	return extract.NewPlan(groups.tags, groups.whole, groups.inner)
 }
 
-func (*uses) add(to *[]*extract.Selector, selectors ...*extract.Selector) {
+func (*selectorGroups) add(to *[]*extract.Selector, selectors ...*extract.Selector) {
 	for _, s := range selectors {
 		if s != nil {
 			*to = append(*to, s)
@@ -44,14 +44,14 @@ func (*uses) add(to *[]*extract.Selector, selectors ...*extract.Selector) {
 	}
 }
 
-func (u *uses) fields(fields []field, onPage bool) {
+func (g *selectorGroups) addFields(fields []field, onPage bool) {
 	for _, f := range fields {
 		if onPage {
-			u.add(&u.whole, f.selectors...)
+			g.add(&g.whole, f.selectors...)
 		} else {
-			u.add(&u.inner, f.selectors...)
+			g.add(&g.inner, f.selectors...)
 		}
-		u.fields(f.choices, onPage)
-		u.fields(f.fields, onPage && len(f.selectors) == 0)
+		g.addFields(f.alternatives, onPage)
+		g.addFields(f.fields, onPage && len(f.selectors) == 0)
 	}
 }

@@ -36,7 +36,7 @@ func examples(t testing.TB) (sources [][]byte) {
 	return append(sources, []byte(starter), []byte(uncommented))
 }
 
-func TestTheSchemaTakesWhatTheReaderDoes(t *testing.T) {
+func TestTheSchemaAcceptsWhatTheReaderDoes(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
 	compiler := jsonschema.NewCompiler()
 	if err = cmp.Or(err, compiler.AddResource("s.json", document)); err != nil {
@@ -59,7 +59,7 @@ func TestTheSchemaTakesWhatTheReaderDoes(t *testing.T) {
 }
 
 // keysAt returns the keys that the schema offers at a path.
-func keysAt(s shape, root *shape, path []string) (all []string) {
+func keysAt(s schemaNode, root *schemaNode, path []string) (all []string) {
 	if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok {
 		s = root.Definitions[name]
 	}
@@ -70,7 +70,7 @@ func keysAt(s shape, root *shape, path []string) (all []string) {
 		return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(all, maps.Keys(s.Properties)))))
 	}
 	inner, ok := s.Properties[path[0]]
-	if ok || json.Unmarshal(s.Others, &inner) == nil {
+	if ok || json.Unmarshal(s.AdditionalProperties, &inner) == nil {
 		all = append(all, keysAt(inner, root, path[1:])...)
 	}
 	return all
@@ -78,24 +78,24 @@ func keysAt(s shape, root *shape, path []string) (all []string) {
 
 // The reader lists its keys when it meets one that is like none of them.
 func TestTheSchemaHasEveryKey(t *testing.T) {
-	var root shape
+	var root schemaNode
 	if err := json.Unmarshal(Schema(), &root); err != nil {
 		t.Fatal(err)
 	}
-	for _, place := range []string{
+	for _, keyPath := range []string{
 		"", "start", "start body", "login", "login expired", "scope", "options",
 		"options hosts a", "retry_if", "expect", "pages start", "pages start next",
 		"pages start next cursor", "pages start follow", "pages start download",
 		"pages start items", "pages start items fields a",
 	} {
-		path, source := strings.Fields(place), "{'?': 1}"
+		path, source := strings.Fields(keyPath), "{'?': 1}"
 		for _, key := range slices.Backward(path) {
 			source = "{" + key + ": " + source + "}"
 		}
 		_, err := parse("s.yaml", []byte(source))
 		offered := regexp.MustCompile(`"\?"; use one of: (.*)`).FindStringSubmatch(err.Error())
 		if want := strings.Join(keysAt(root, &root, path), ", "); offered == nil || offered[1] != want {
-			t.Errorf("at %q the schema has %s\n%v", place, want, err)
+			t.Errorf("at %q the schema has %s\n%v", keyPath, want, err)
 		}
 	}
 }

@@ -25,11 +25,11 @@ func (r *reader) withSelector(selector **extract.Selector, known keys) keys {
 	return known
 }
 
-// inside returns how to read a plain selector inside the matches of another: within JSON, it is a path.
-func inside(outer *extract.Selector, otherwise compiler) compiler {
+// compilerWithin returns how to read a plain selector inside the matches of another: within JSON, it is a path.
+func compilerWithin(outer *extract.Selector, fallback compiler) compiler {
 	switch {
 	case outer == nil:
-		return otherwise
+		return fallback
 	case outer.IsJSON():
 		return extract.JSONPath
 	}

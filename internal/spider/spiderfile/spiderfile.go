@@ -41,12 +41,12 @@ type reader struct {
 	spider spider.Spider
 	args   []string
 	labels []string
-	pages  pages
+	pages  rulesByLabel
 	folder string // of the file
 
 	// A name may stand for data that any rule or seed gives, so names are checked at the end.
 	references []reference
-	data       []string
+	dataNames  []string
 }
 
 type reference struct {
@@ -55,7 +55,7 @@ type reference struct {
 }
 
 func parse(name string, data []byte) (*spider.Spider, error) {
-	r := &reader{spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: pages{}, folder: filepath.Dir(name)}
+	r := &reader{spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: rulesByLabel{}, folder: filepath.Dir(name)}
 	if root := r.Parse(name, data); root != nil {
 		r.readSpider(root)
 	}
@@ -70,7 +70,7 @@ func parse(name string, data []byte) (*spider.Spider, error) {
 func (r *reader) readSpider(root ast.Node) {
 	s := &r.spider
 	var expect ast.Node
-	var retryIf signs
+	var retryIf conditions
 	for _, p := range r.Pairs(root) { // these come first, wherever they stand, since the rest refers to them
 		switch p.Name {
 		case "args":
@@ -82,14 +82,14 @@ func (r *reader) readSpider(root ast.Node) {
 		}
 	}
 	r.Read(root, keys{
-		"name":          r.into(&s.Name, crawl.CheckName),
+		"name":          r.textInto(&s.Name, crawl.CheckName),
 		"version":       func(n ast.Node) { s.Version, _ = r.Text(n) },
 		"args":          func(ast.Node) {},
 		"start":         r.readStart,
 		"login":         r.readLogin,
-		"retry_if":      func(n ast.Node) { retryIf = r.readSigns(n, nil) },
+		"retry_if":      func(n ast.Node) { retryIf = r.readConditions(n, nil) },
 		"scope":         r.readScope,
-		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, anything) },
+		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, acceptAny) },
 		"options":       r.readOptions,
 		"pages":         r.readPages,
 		"expect":        func(n ast.Node) { expect = n },
@@ -97,13 +97,13 @@ func (r *reader) readSpider(root ast.Node) {
 	r.readExpect(expect) // last, as it refers to the pages
 	for _, page := range r.pages {
 		page.retryIf = append(page.retryIf, retryIf...)
-		page.plan = page.planSkim()
+		page.plan = page.skimPlan()
 	}
 	r.checkReferences()
 }
 
-// refer notes the names in a text that may refer to arguments and to data.
-func (r *reader) refer(at ast.Node, text string) string {
+// recordReferences notes the names in a text that may refer to arguments and to data.
+func (r *reader) recordReferences(at ast.Node, text string) string {
 	for _, name := range template.Names(text) {
 		r.references = append(r.references, reference{at, name})
 	}
@@ -112,11 +112,11 @@ func (r *reader) refer(at ast.Node, text string) string {
 
 func (r *reader) readTemplate(n ast.Node) string {
 	text, _ := r.Text(n)
-	return r.refer(n, text)
+	return r.recordReferences(n, text)
 }
 
 func (r *reader) checkReferences() {
-	known := slices.Concat(r.args, r.data)
+	known := slices.Concat(r.args, r.dataNames)
 	var files []*seed.Source // whose columns are known only when they are opened
 	for i, s := range r.spider.Seeds {
 		if s.File != "" {
@@ -148,8 +148,8 @@ func (r *reader) readArgs(n ast.Node) {
 	}
 }
 
-// into returns what reads a text that must pass check.
-func (r *reader) into(to *string, check func(string) error) func(ast.Node) {
+// textInto returns what reads a text that must pass check.
+func (r *reader) textInto(to *string, check func(string) error) func(ast.Node) {
 	return func(n ast.Node) {
 		if text, ok := r.Text(n); ok {
 			*to = text
@@ -158,11 +158,11 @@ func (r *reader) into(to *string, check func(string) error) func(ast.Node) {
 	}
 }
 
-func anything(string) error { return nil }
+func acceptAny(string) error { return nil }
 
-// template checks a text that may refer to arguments. If it does, the rest has
+// allowArgs checks a text that may refer to arguments. If it does, the rest has
 // to wait until they are known.
-func (r *reader) template(check func(string) error) func(string) error {
+func (r *reader) allowArgs(check func(string) error) func(string) error {
 	return func(text string) error {
 		if strings.Contains(text, "${") {
 			return spider.CheckReferences(text, r.args)
@@ -174,9 +174,9 @@ func (r *reader) template(check func(string) error) func(string) error {
 func (r *reader) readScope(n ast.Node) {
 	scope := &r.spider.Scope
 	r.Read(n, keys{
-		"hosts":   func(n ast.Node) { scope.Hosts = r.Texts(n, r.template(checkHost)) },
-		"paths":   func(n ast.Node) { scope.Paths = r.Texts(n, r.template(weburl.CheckPrefix)) },
-		"exclude": func(n ast.Node) { scope.Exclude = r.Texts(n, r.template(weburl.CheckURLGlob)) },
+		"hosts":   func(n ast.Node) { scope.Hosts = r.Texts(n, r.allowArgs(checkHost)) },
+		"paths":   func(n ast.Node) { scope.Paths = r.Texts(n, r.allowArgs(weburl.CheckPrefix)) },
+		"exclude": func(n ast.Node) { scope.Exclude = r.Texts(n, r.allowArgs(weburl.CheckURLGlob)) },
 	})
 }
 

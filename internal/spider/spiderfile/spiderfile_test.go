@@ -18,10 +18,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-const top = "name: s\nstart: http://a.test/\n"
+const preamble = "name: s\nstart: http://a.test/\n"
 
-// try describes what a spider makes of a page.
-func try(t *testing.T, source, label, body string) string {
+// describeYield describes what a spider makes of a page.
+func describeYield(t *testing.T, source, label, body string) string {
 	t.Helper()
 	s, err := parse("s.yaml", []byte(source))
 	if err != nil {
@@ -45,7 +45,7 @@ func try(t *testing.T, source, label, body string) string {
 }
 
 func TestRules(t *testing.T) {
-	const source = top + `
+	const source = preamble + `
 pages:
   start:
     follow:
@@ -64,7 +64,7 @@ pages:
         fields: {<<: *common, b: title, a: {xpath: "count(//li)"}}
   other:
 `
-	got := try(t, source, "start",
+	got := describeYield(t, source, "start",
 		`<title>T</title><a class=next href=2>x</a><li id="1|" data-url=/u data-more=/m><i>"q" <b>&lt;</b></i>`)
 	want := `http://a.test/2 start 0
 http://a.test/u other 2
@@ -75,7 +75,7 @@ page  {"missing":null,"b":"T","a":"1"}
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if got := try(t, source, "start", `<li id=1>`); got != `row item 1 of 1: the required field "a" has no value` {
+	if got := describeYield(t, source, "start", `<li id=1>`); got != `row item 1 of 1: the required field "a" has no value` {
 		t.Errorf("a missing key: %s", got)
 	}
 }
@@ -95,7 +95,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			Replace(regexp.MustCompile(" #.*").ReplaceAllString(plain, "")),
 		"CR": strings.ReplaceAll(plain, "\n", "\r"), "markers": "%YAML 1.2\n---\n" + plain + "...\n",
 	} {
-		got := try(t, source, "detail", `<article class=supplier data-id=S1><h1> A  b </h1><p class=phone>5`)
+		got := describeYield(t, source, "detail", `<article class=supplier data-id=S1><h1> A  b </h1><p class=phone>5`)
 		if want := `supplier S1 {"id":"S1","name":"A b","téléphone":"5"}` + "\n"; got != want {
 			t.Errorf("%s: got %s", name, got)
 		}
@@ -103,7 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestOptions(t *testing.T) {
-	s, err := parse("s.yaml", []byte(top+`version: 1.10
+	s, err := parse("s.yaml", []byte(preamble+`version: 1.10
 pages: {start: }
 options:
   delay: 0.5
@@ -127,39 +127,39 @@ options:
 	}
 }
 
-func TestMistakes(t *testing.T) {
+func TestErrors(t *testing.T) {
 	const pages = "pages:\n  start:\n"
 	for source, want := range map[string]string{
-		top + pages + "    folow: a":                                    `5:5: unknown key "folow"; did you mean "follow"?`,
-		top + pages + "    follow:\n      - css: 'a[href'":              `6:14: bad CSS selector "a[href"`,
-		top + pages + "    follow: a::attr(href)":                       `leave out ::text`,
-		top + pages + "    follow: {css: //a}":                          `goes under xpath`,
-		top + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
-		top + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
-		top + pages + "    follow: {as: start}":                         `add css, xpath`,
-		top + pages + "    follow: {css: a, as: detial}\n  detail:":     `5:26: no page is labelled "detial"; did you mean "detail"?`,
-		top + pages + "    follow:\n      - css: #main a":               `if it starts with #, put it in quotes`,
-		top + pages + "    follow: [href]\n    follow: a":               `6:5: mapping key "follow" already defined`,
-		top + pages + "    items: {type: t, key: idd, fields: {id: b}}": `did you mean "id"?`,
-		top + pages + "    items: {type: t, fields: {_url: b}}":         `another name`,
-		top + pages + "    items: {fields: {a: b}}":                     `the key "type" is missing`,
-		top + pages + "\tfollow: a":                                     `indent with spaces`,
-		top + "pages: {home: }":                                         `no page is labelled "start"`,
-		top + pages + "scope:\n  hosts:\n    - *.a.test":                `put it in quotes`,
-		top + pages + "scope: {hosts: 'http://a.test'}":                 `no scheme or path`,
-		top + pages + "scope: {exclude: logout}":                        `write "*logout*"`,
-		top + pages + "options: {delay: soon}":                          `5:18: delay: want a duration`,
-		top + pages + "options: {per-host: 1}":                          `did you mean "per_host"?`,
-		top + pages + "---\nname: two":                                  `a second document`,
-		"name: ../s\nstart: a.test\n" + pages:                           "1:7: \"../s\" cannot be a name",
-		"name: s\nstart: a.test\n" + pages:                              `2:8: bad start URL`,
-		"name: s\nargs: {url: x}\nstart: ${ulr}\n" + pages:              `did you mean "url"?`,
-		"name: s\nstart: http://a.test/?k=${env:K}\n" + pages:           `would be stored`,
-		"# nothing\n":                            `the file is empty`,
-		"- a\n- b":                               "name: value",
-		"name: " + strings.Repeat("[", 100_000):  `nested too deeply`,
-		top + pages + "scope: &a {<<: [*a, *a]}": `s.yaml:`,
-		top + pages + "options: {headers: {X-A: \"s3cret\\nX-Injected: 1\"}}": `a line break`,
+		preamble + pages + "    folow: a":                                    `5:5: unknown key "folow"; did you mean "follow"?`,
+		preamble + pages + "    follow:\n      - css: 'a[href'":              `6:14: bad CSS selector "a[href"`,
+		preamble + pages + "    follow: a::attr(href)":                       `leave out ::text`,
+		preamble + pages + "    follow: {css: //a}":                          `goes under xpath`,
+		preamble + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
+		preamble + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
+		preamble + pages + "    follow: {as: start}":                         `add css, xpath`,
+		preamble + pages + "    follow: {css: a, as: detial}\n  detail:":     `5:26: no page is labelled "detial"; did you mean "detail"?`,
+		preamble + pages + "    follow:\n      - css: #main a":               `if it starts with #, put it in quotes`,
+		preamble + pages + "    follow: [href]\n    follow: a":               `6:5: mapping key "follow" already defined`,
+		preamble + pages + "    items: {type: t, key: idd, fields: {id: b}}": `did you mean "id"?`,
+		preamble + pages + "    items: {type: t, fields: {_url: b}}":         `another name`,
+		preamble + pages + "    items: {fields: {a: b}}":                     `the key "type" is missing`,
+		preamble + pages + "\tfollow: a":                                     `indent with spaces`,
+		preamble + "pages: {home: }":                                         `no page is labelled "start"`,
+		preamble + pages + "scope:\n  hosts:\n    - *.a.test":                `put it in quotes`,
+		preamble + pages + "scope: {hosts: 'http://a.test'}":                 `no scheme or path`,
+		preamble + pages + "scope: {exclude: logout}":                        `write "*logout*"`,
+		preamble + pages + "options: {delay: soon}":                          `5:18: delay: want a duration`,
+		preamble + pages + "options: {per-host: 1}":                          `did you mean "per_host"?`,
+		preamble + pages + "---\nname: two":                                  `a second document`,
+		"name: ../s\nstart: a.test\n" + pages:                                "1:7: \"../s\" cannot be a name",
+		"name: s\nstart: a.test\n" + pages:                                   `2:8: bad start URL`,
+		"name: s\nargs: {url: x}\nstart: ${ulr}\n" + pages:                   `did you mean "url"?`,
+		"name: s\nstart: http://a.test/?k=${env:K}\n" + pages:                `would be stored`,
+		"# nothing\n":                           `the file is empty`,
+		"- a\n- b":                              "name: value",
+		"name: " + strings.Repeat("[", 100_000): `nested too deeply`,
+		preamble + pages + "scope: &a {<<: [*a, *a]}":                              `s.yaml:`,
+		preamble + pages + "options: {headers: {X-A: \"s3cret\\nX-Injected: 1\"}}": `a line break`,
 	} {
 		_, err := parse("s.yaml", []byte(source))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {

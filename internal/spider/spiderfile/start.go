@@ -17,8 +17,8 @@ import (
 func (r *reader) readStart(n ast.Node) {
 	for _, entry := range r.List(n) {
 		var s seed.Source
-		if r.isShort(entry) {
-			r.into(&s.Request.URL, r.template(checkStart))(entry)
+		if r.isShorthand(entry) {
+			r.textInto(&s.Request.URL, r.allowArgs(checkStartURL))(entry)
 		} else {
 			s = r.readSeed(entry)
 		}
@@ -34,7 +34,7 @@ func (r *reader) readStart(n ast.Node) {
 	}
 }
 
-func checkStart(text string) error {
+func checkStartURL(text string) error {
 	if _, _, err := weburl.Parse(text); err != nil {
 		return fmt.Errorf("bad start URL: %w", err)
 	}
@@ -47,26 +47,26 @@ func checkSince(text string) error {
 }
 
 func (r *reader) readSeed(n ast.Node) (s seed.Source) {
-	before := r.ProblemCount()
+	problemsBefore := r.ProblemCount()
 	r.Read(n, r.withRequest(&s.Request, &s.Filter, keys{
-		"sitemap": r.into(&s.Sitemap, r.template(checkStart)),
-		"since":   r.into(&s.Since, r.template(checkSince)),
-		"file":    r.into(&s.File, r.template(anything)),
-		"column":  r.into(&s.Column, r.template(anything)),
-		"range":   r.into(&s.Range, r.template(anything)),
+		"sitemap": r.textInto(&s.Sitemap, r.allowArgs(checkStartURL)),
+		"since":   r.textInto(&s.Since, r.allowArgs(checkSince)),
+		"file":    r.textInto(&s.File, r.allowArgs(acceptAny)),
+		"column":  r.textInto(&s.Column, r.allowArgs(acceptAny)),
+		"range":   r.textInto(&s.Range, r.allowArgs(acceptAny)),
 		"as":      func(n ast.Node) { s.Request.Label = r.readLabel(n) },
 		"data": func(n ast.Node) {
 			r.declareData(n)
-			if !r.isShort(n) {
+			if !r.isShorthand(n) {
 				s.Data = r.readJSON(nil, n)
 			}
 		},
 	}))
-	if r.ProblemCount() == before {
+	if r.ProblemCount() == problemsBefore {
 		r.Check(n, s.Check())
 	}
 	if s.Range != "" {
-		r.data = append(r.data, "n")
+		r.dataNames = append(r.dataNames, "n")
 	}
 	// A path that the file spells out travels with it, and one from an argument is as it was typed.
 	if s.File != "" && !filepath.IsAbs(s.File) && !strings.HasPrefix(s.File, "${") {

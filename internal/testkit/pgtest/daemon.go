@@ -12,7 +12,7 @@ import (
 // nobody is who the servers run as under root, which they refuse.
 const nobody = 65534
 
-func scratch() (string, error) {
+func makeTempDir() (string, error) {
 	dir, err := os.MkdirTemp("", "dogged-pg-")
 	if err == nil && os.Geteuid() == 0 {
 		err = os.Chown(dir, nobody, nobody)
@@ -21,9 +21,9 @@ func scratch() (string, error) {
 }
 
 func command(dir, program string, args ...string) (*exec.Cmd, error) {
-	path, err := find(program)
+	path, err := findProgram(program)
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"LC_ALL=C"}, attributes()
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"LC_ALL=C"}, sysProcAttr()
 	return cmd, err
 }
 
@@ -46,8 +46,8 @@ func startDaemon(dir, ready, program string, args ...string) (*daemon, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	var said strings.Builder
-	for lines := bufio.NewScanner(log); lines.Scan(); fmt.Fprintln(&said, lines.Text()) {
+	var logged strings.Builder
+	for lines := bufio.NewScanner(log); lines.Scan(); fmt.Fprintln(&logged, lines.Text()) {
 		if strings.Contains(lines.Text(), ready) {
 			d := &daemon{cmd, make(chan struct{})}
 			go func() {
@@ -58,7 +58,7 @@ func startDaemon(dir, ready, program string, args ...string) (*daemon, error) {
 			return d, nil
 		}
 	}
-	return nil, fmt.Errorf("%s did not start: %w\n%s", program, cmd.Wait(), &said)
+	return nil, fmt.Errorf("%s did not start: %w\n%s", program, cmd.Wait(), &logged)
 }
 
 func (d *daemon) stop(signal os.Signal) {

@@ -4,4 +4,4 @@ package pgtest
 
 import "syscall"
 
-func attributes() *syscall.SysProcAttr { return nil }
+func sysProcAttr() *syscall.SysProcAttr { return nil }

@@ -43,9 +43,9 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 				_ = client.Close()
 				continue
 			}
-			r := &relay{client: client, server: server, fault: fault, silences: silences, born: silences.Load()}
-			relays.Go(r.up)
-			relays.Go(r.down)
+			r := &relay{client: client, server: server, fault: fault, silences: silences, silencesAtStart: silences.Load()}
+			relays.Go(r.toServer)
+			relays.Go(r.toClient)
 		}
 	})
 	t.Cleanup(func() {
@@ -56,31 +56,31 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 }
 
 type relay struct {
-	client, server net.Conn
-	fault          func() Fault
-	silences       *atomic.Int64
-	born           int64       // after so many of them
-	deaf           atomic.Bool // the next COMMIT's reply is to be lost
+	client, server  net.Conn
+	fault           func() Fault
+	silences        *atomic.Int64
+	silencesAtStart int64       // after so many of them
+	dropReply       atomic.Bool // the next COMMIT's reply is to be lost
 }
 
-// receipt finds the name of the statement that goes out with every COMMIT of a write.
-var receipt = regexp.MustCompile(`(dogged_\w+)\x00INSERT INTO receipts`)
+// receiptStatement finds the name of the statement that goes out with every COMMIT of a write.
+var receiptStatement = regexp.MustCompile(`(dogged_\w+)\x00INSERT INTO receipts`)
 
-func (r *relay) up() {
-	var name []byte
+func (r *relay) toServer() {
+	var statement []byte
 	stalled := false
 	r.pump(r.client, r.server, func(data []byte) ([]byte, bool) {
-		if match := receipt.FindSubmatch(data); match != nil {
-			name = bytes.Clone(match[1])
+		if match := receiptStatement.FindSubmatch(data); match != nil {
+			statement = bytes.Clone(match[1])
 		}
 		if stalled {
 			return nil, true
 		}
-		if name == nil || !bytes.Contains(data, name) {
+		if statement == nil || !bytes.Contains(data, statement) {
 			return data, true
 		}
 		fault := r.fault()
-		r.deaf.Store(fault == LoseReply)
+		r.dropReply.Store(fault == LoseReply)
 		if fault == Silence {
 			r.silences.Add(1)
 		}
@@ -92,22 +92,22 @@ func (r *relay) up() {
 	})
 }
 
-func (r *relay) down() {
+func (r *relay) toClient() {
 	r.pump(r.server, r.client, func(data []byte) ([]byte, bool) {
-		return data, !r.deaf.Load() || !bytes.Contains(data, []byte("COMMIT\x00"))
+		return data, !r.dropReply.Load() || !bytes.Contains(data, []byte("COMMIT\x00"))
 	})
 }
 
-func (r *relay) pump(from, to net.Conn, filter func([]byte) (pass []byte, goOn bool)) {
+func (r *relay) pump(from, to net.Conn, filter func([]byte) (pass []byte, keepOpen bool)) {
 	defer r.client.Close()
 	defer r.server.Close()
 	for buffer := make([]byte, 1<<20); ; {
 		n, err := from.Read(buffer)
-		data, goOn := filter(buffer[:n])
-		if err != nil || !goOn {
+		data, keepOpen := filter(buffer[:n])
+		if err != nil || !keepOpen {
 			return
 		}
-		if r.silences.Load() > r.born {
+		if r.silences.Load() > r.silencesAtStart {
 			continue
 		}
 		if _, err := to.Write(data); err != nil {

@@ -12,8 +12,8 @@ import (
 	"syscall"
 )
 
-// find looks for one of the server's programs, which Debian keeps off the path.
-func find(program string) (string, error) {
+// findProgram looks for one of the server's programs, which Debian keeps off the path.
+func findProgram(program string) (string, error) {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program) // the pattern is sound
 	if len(found) > 0 {
 		return found[len(found)-1], nil
@@ -35,7 +35,7 @@ type Server struct {
 // Start makes a cluster and starts it, with settings such as "fsync=off".
 func Start(settings ...string) (_ *Server, err error) {
 	s := &Server{settings: settings}
-	if s.dir, err = scratch(); err != nil {
+	if s.dir, err = makeTempDir(); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -97,7 +97,7 @@ func URLAt(address string) string {
 // Pooler starts PgBouncer before the server, in transaction mode and with few
 // server connections, used in turn, and returns its address.
 func (s *Server) Pooler() (address string, stop func() error, err error) {
-	dir, err := scratch()
+	dir, err := makeTempDir()
 	port, portErr := freePort()
 	if err = errors.Join(err, portErr); err != nil {
 		return "", nil, err

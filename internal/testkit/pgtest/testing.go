@@ -13,13 +13,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
-// quick is for servers that no test needs to outlast a power loss.
-var quick = []string{"fsync=off", "full_page_writes=off", "shared_buffers=64MB", "max_connections=200"}
+// fastSettings is for servers that no test needs to outlast a power loss.
+var fastSettings = []string{"fsync=off", "full_page_writes=off", "shared_buffers=64MB", "max_connections=200"}
 
 var (
-	shared  *Server
-	start   = sync.OnceValue(func() (err error) { shared, err = Start(quick...); return err })
-	schemas atomic.Int64
+	shared      *Server
+	startShared = sync.OnceValue(func() (err error) { shared, err = Start(fastSettings...); return err })
+	schemas     atomic.Int64
 )
 
 func must(t testing.TB, err error) {
@@ -29,17 +29,17 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func installed(t testing.TB) {
+func requirePostgres(t testing.TB) {
 	t.Helper()
-	_, err := find("initdb")
+	_, err := findProgram("initdb")
 	need.That(t, "PostgreSQL", err)
 }
 
 // Shared returns the server that a package's tests share. Its TestMain must call [Done].
 func Shared(t testing.TB) *Server {
 	t.Helper()
-	installed(t)
-	must(t, start())
+	requirePostgres(t)
+	must(t, startShared())
 	return shared
 }
 
@@ -53,7 +53,7 @@ func Done() {
 // Own returns a server that the test may crash.
 func Own(t testing.TB, settings ...string) *Server {
 	t.Helper()
-	installed(t)
+	requirePostgres(t)
 	s, err := Start(settings...)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Stop()) })
@@ -72,7 +72,7 @@ func Store(t testing.TB) string {
 // PooledStore is [Store] by way of PgBouncer.
 func PooledStore(t testing.TB) string {
 	t.Helper()
-	_, err := find("pgbouncer")
+	_, err := findProgram("pgbouncer")
 	need.That(t, "PgBouncer", err)
 	address, stop, err := Shared(t).Pooler()
 	must(t, err)

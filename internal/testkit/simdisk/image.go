@@ -27,31 +27,31 @@ const (
 // Losses lists them all.
 var Losses = []Loss{OnlySynced, RandomBlocks, TornTails, ZeroTails, NamesUndone}
 
-const sector = 512
+const sectorSize = 512
 
 // node is a file or a folder: what is durable of it, and the changes since.
 type node struct {
 	data   []byte
 	writes []disk.Op
 
-	names, durable map[string]*node // nil in a file
-	renames        []map[string]*node
+	names, syncedNames map[string]*node // nil in a file
+	nameChanges        []map[string]*node
 }
 
-func newFolder() *node { return &node{names: map[string]*node{}, durable: map[string]*node{}} }
+func newFolder() *node { return &node{names: map[string]*node{}, syncedNames: map[string]*node{}} }
 
-// rename changes names of a folder at once. A nil node removes its name.
-func (n *node) rename(change map[string]*node) {
-	edit(n.names, change)
-	n.renames = append(n.renames, change)
+// changeNames changes names of a folder at once. A nil node removes its name.
+func (n *node) changeNames(change map[string]*node) {
+	applyNames(n.names, change)
+	n.nameChanges = append(n.nameChanges, change)
 }
 
-func edit(names, change map[string]*node) {
+func applyNames(names, change map[string]*node) {
 	maps.Copy(names, change)
 	maps.DeleteFunc(names, func(_ string, n *node) bool { return n == nil })
 }
 
-func write(data []byte, op disk.Op) []byte {
+func applyWrite(data []byte, op disk.Op) []byte {
 	end := int(op.Offset) + len(op.Data)
 	data = append(data, make([]byte, max(0, end-len(data)))...)
 	copy(data[op.Offset:], op.Data)
@@ -80,28 +80,28 @@ func (d *Disk) Image(into string, k int, loss Loss, random *rand.Rand) error {
 		n, parent, name := find(e.Path), find(filepath.Dir(e.Path)), filepath.Base(e.Path)
 		switch {
 		case e.Kind == disk.Create && n == nil:
-			parent.rename(map[string]*node{name: {}})
+			parent.changeNames(map[string]*node{name: {}})
 		case e.Kind == disk.Mkdir:
-			parent.rename(map[string]*node{name: newFolder()})
+			parent.changeNames(map[string]*node{name: newFolder()})
 		case n == nil:
 		case e.Kind == disk.Unlink:
-			parent.rename(map[string]*node{name: nil})
+			parent.changeNames(map[string]*node{name: nil})
 		case e.Kind == disk.Move && filepath.Dir(e.Path) == filepath.Dir(e.To):
-			parent.rename(map[string]*node{name: nil, filepath.Base(e.To): n})
+			parent.changeNames(map[string]*node{name: nil, filepath.Base(e.To): n})
 		case e.Kind == disk.Move:
-			parent.rename(map[string]*node{name: nil})
-			find(filepath.Dir(e.To)).rename(map[string]*node{filepath.Base(e.To): n})
+			parent.changeNames(map[string]*node{name: nil})
+			find(filepath.Dir(e.To)).changeNames(map[string]*node{filepath.Base(e.To): n})
 		case e.Kind == disk.Write || e.Kind == disk.Truncate:
 			n.writes = append(n.writes, e.Op)
 		case e.Kind == disk.Sync:
 			for _, op := range n.writes {
 				if !e.failed || op.Kind == disk.Truncate {
-					n.data = write(n.data, op)
+					n.data = applyWrite(n.data, op)
 				}
 			}
 			n.writes = nil
 		case e.Kind == disk.SyncNames && !e.failed:
-			n.durable, n.renames = maps.Clone(n.names), nil
+			n.syncedNames, n.nameChanges = maps.Clone(n.names), nil
 		}
 	}
 	return root.restore(into, loss, random)
@@ -114,10 +114,10 @@ func (n *node) restore(path string, loss Loss, random *rand.Rand) error {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return err
 	}
-	names := maps.Clone(n.durable)
-	for _, change := range n.renames {
+	names := maps.Clone(n.syncedNames)
+	for _, change := range n.nameChanges {
 		if loss == TornTails || loss == ZeroTails || loss == RandomBlocks && random.IntN(2) == 0 {
-			edit(names, change)
+			applyNames(names, change)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
@@ -134,19 +134,19 @@ func (n *node) content(loss Loss, random *rand.Rand) []byte {
 	for i, op := range n.writes {
 		switch {
 		case loss == NamesUndone || loss == TornTails && i < tornAt:
-			data = write(data, op)
+			data = applyWrite(data, op)
 		case loss == TornTails && i == tornAt:
 			op.Data = op.Data[:random.IntN(len(op.Data)+1)]
-			data = write(data, op)
+			data = applyWrite(data, op)
 		case loss == ZeroTails: // the length reached the disk, and the data did not
 			op.Offset, op.Data = op.Offset+int64(len(op.Data)), nil
-			data = write(data, op)
+			data = applyWrite(data, op)
 		case loss == RandomBlocks:
 			for first := true; first || len(op.Data) > 0; first = false {
 				block := op
-				block.Data = op.Data[:min(len(op.Data), sector-int(op.Offset%sector))]
+				block.Data = op.Data[:min(len(op.Data), sectorSize-int(op.Offset%sectorSize))]
 				if random.IntN(2) == 0 {
-					data = write(data, block)
+					data = applyWrite(data, block)
 				}
 				op.Offset, op.Data = op.Offset+int64(len(block.Data)), op.Data[len(block.Data):]
 			}

@@ -28,14 +28,14 @@ const (
 
 // Disk records the changes below a folder that was empty.
 type Disk struct {
-	root   string
-	remove func()
+	root       string
+	removeHook func()
 
-	mu      sync.Mutex
-	log     []entry
-	fault   Fault
-	faultAt int
-	struck  bool
+	mu        sync.Mutex
+	log       []entry
+	fault     Fault
+	faultAt   int
+	triggered bool
 }
 
 type entry struct {
@@ -47,13 +47,13 @@ type entry struct {
 func Install(root string) *Disk {
 	d := &Disk{root: root}
 	vfs.Register(d.VFS(), sqliteVFS{vfs.Find("os").(vfs.VFSFilename), d})
-	d.remove = disk.SetHook(d)
+	d.removeHook = disk.SetHook(d)
 	return d
 }
 
 // Close takes the disk away. Its images can still be made.
 func (d *Disk) Close() {
-	d.remove()
+	d.removeHook()
 	vfs.Unregister(d.VFS())
 }
 
@@ -74,7 +74,7 @@ func (d *Disk) Op(k int) disk.Op { return d.log[k].Op }
 func (d *Disk) Break(fault Fault, k int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.fault, d.faultAt, d.struck = fault, k, false
+	d.fault, d.faultAt, d.triggered = fault, k, false
 }
 
 // Do makes a change and records it. Syncs are only recorded.
@@ -86,17 +86,17 @@ func (d *Disk) Do(op disk.Op, apply func(disk.Op) error) error {
 	if len(d.log) >= d.faultAt {
 		switch {
 		case d.fault == Dead:
-			d.struck = true
+			d.triggered = true
 			return pathError(op, syscall.EIO)
-		case d.fault == Full && d.struck && (op.Kind == disk.Write || op.Kind == disk.Mkdir):
+		case d.fault == Full && d.triggered && (op.Kind == disk.Write || op.Kind == disk.Mkdir):
 			return pathError(op, syscall.ENOSPC)
-		case d.struck:
+		case d.triggered:
 		case d.fault == FailedSync && isSync:
-			d.struck = true
+			d.triggered = true
 			d.log = append(d.log, entry{op, true})
 			return pathError(op, syscall.EIO)
 		case (d.fault == Full || d.fault == ShortWrite) && op.Kind == disk.Write && len(op.Data) > 0:
-			d.struck, op.Data, failure = true, op.Data[:len(op.Data)/2], pathError(op, syscall.ENOSPC)
+			d.triggered, op.Data, failure = true, op.Data[:len(op.Data)/2], pathError(op, syscall.ENOSPC)
 		}
 	}
 	if !isSync {

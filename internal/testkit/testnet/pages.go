@@ -75,27 +75,27 @@ type Limiter struct {
 	Refused int // answers of 429
 	TooSoon int // those to requests that came later than the one that began the penalty
 
-	mu           sync.Mutex
-	opened, shut time.Time
-	inWindow     int
+	mu                        sync.Mutex
+	windowStart, penaltyStart time.Time
+	inWindow                  int
 }
 
 func (l *Limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	if now.Sub(l.shut) >= l.Penalty {
-		if now.Sub(l.opened) >= l.Window {
-			l.opened, l.inWindow = now, 0
+	if now.Sub(l.penaltyStart) >= l.Penalty {
+		if now.Sub(l.windowStart) >= l.Window {
+			l.windowStart, l.inWindow = now, 0
 		}
 		l.inWindow++
 		if l.inWindow <= l.Rate {
 			return
 		}
-		l.shut = now
+		l.penaltyStart = now
 		l.Pauses++
 	}
-	if now.After(l.shut) {
+	if now.After(l.penaltyStart) {
 		l.TooSoon++
 	}
 	l.Refused++

@@ -10,17 +10,17 @@ import (
 // Password is that of the shop's one customer, whose name is ada.
 const Password = "open sesame & more"
 
-// sessionLife is how many pages a session is good for.
-const sessionLife = 40
+// pagesPerSession is how many pages a session is good for.
+const pagesPerSession = 40
 
 type account struct {
-	mu     sync.Mutex
-	left   map[string]int // pages, by session
-	logins int
+	mu        sync.Mutex
+	pagesLeft map[string]int // pages, by session
+	logins    int
 }
 
 func (a *account) routes(mux *http.ServeMux) {
-	a.left = map[string]int{}
+	a.pagesLeft = map[string]int{}
 	mux.HandleFunc("GET /shop/login", showLogin)
 	mux.HandleFunc("POST /shop/login", func(w http.ResponseWriter, r *http.Request) {
 		token, err := r.Cookie("token")
@@ -32,21 +32,21 @@ func (a *account) routes(mux *http.ServeMux) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		session := rand.Text()
-		a.left[session], a.logins = sessionLife, a.logins+1
+		a.pagesLeft[session], a.logins = pagesPerSession, a.logins+1
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: session, HttpOnly: true})
 		http.Redirect(w, r, "/shop/", http.StatusSeeOther)
 	})
 	mux.HandleFunc("/shop/orders", func(w http.ResponseWriter, r *http.Request) {
-		if a.admit(w, r) {
-			page(w, `<a href="logout">Log out</a>`)
+		if a.checkSession(w, r) {
+			writePage(w, `<a href="logout">Log out</a>`)
 			for id := 1; id <= Products; id++ {
 				fmt.Fprintf(w, `<a class="order" href="order/%d">Order %[1]d</a>`, id)
 			}
 		}
 	})
 	mux.HandleFunc("/shop/order/{id}", withID(func(w http.ResponseWriter, r *http.Request, id int) {
-		if a.admit(w, r) {
-			page(w, `<h1>Order %d</h1>`, id)
+		if a.checkSession(w, r) {
+			writePage(w, `<h1>Order %d</h1>`, id)
 		}
 	}))
 }
@@ -54,15 +54,15 @@ func (a *account) routes(mux *http.ServeMux) {
 func showLogin(w http.ResponseWriter, _ *http.Request) {
 	token := rand.Text()
 	http.SetCookie(w, &http.Cookie{Name: "token", Value: token})
-	page(w, `<form action="search"><input name="q"></form>
+	writePage(w, `<form action="search"><input name="q"></form>
 		<form method="post"><input type="hidden" name="token" value="%s"><input name="user"><input type="password" name="password"></form>`, token)
 }
 
-func (a *account) admit(w http.ResponseWriter, r *http.Request) bool {
+func (a *account) checkSession(w http.ResponseWriter, r *http.Request) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if session, err := r.Cookie("session"); err == nil && a.left[session.Value] > 0 {
-		a.left[session.Value]--
+	if session, err := r.Cookie("session"); err == nil && a.pagesLeft[session.Value] > 0 {
+		a.pagesLeft[session.Value]--
 		return true
 	}
 	http.Redirect(w, r, "/shop/login?next="+r.URL.Path, http.StatusFound)

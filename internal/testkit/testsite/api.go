@@ -13,16 +13,16 @@ type product struct {
 	Name string `json:"name"`
 }
 
-const perAnswer = 3
+const perResponse = 3
 
-func productNumber(id int) product { return product{fmt.Sprint("P", id), fmt.Sprint("Kettle ", id)} }
+func productByID(id int) product { return product{fmt.Sprint("P", id), fmt.Sprint("Kettle ", id)} }
 
-// quarter returns some of one quarter of the products, and where that goes on, which is 0 at its end.
-func quarter(which, offset int) (products []product, next int) {
+// pageOfQuarter returns some of one quarter of the products, and where that goes on, which is 0 at its end.
+func pageOfQuarter(which, offset int) (products []product, next int) {
 	const size = Products / 4
 	products = []product{}
-	for next = max(offset, 0); next < min(offset+perAnswer, size); next++ {
-		products = append(products, productNumber(which*size+next+1))
+	for next = max(offset, 0); next < min(offset+perResponse, size); next++ {
+		products = append(products, productByID(which*size+next+1))
 	}
 	if next >= size {
 		next = 0
@@ -30,7 +30,7 @@ func quarter(which, offset int) (products []product, next int) {
 	return products, next
 }
 
-func answer[T any](w http.ResponseWriter, body T) {
+func writeJSON[T any](w http.ResponseWriter, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	json.NewEncoder(w).Encode(body)
 }
@@ -46,26 +46,26 @@ func apiRoutes(mux *http.ServeMux) {
 		return n
 	}
 	mux.HandleFunc("GET /shop/api/product/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
-		answer(w, productNumber(id))
+		writeJSON(w, productByID(id))
 	}))
 	mux.HandleFunc("GET /shop/api/linked", func(w http.ResponseWriter, r *http.Request) {
-		products, next := quarter(0, offset(r))
+		products, next := pageOfQuarter(0, offset(r))
 		l := listing{Products: products}
 		if next > 0 {
 			l.Next = fmt.Sprint("?offset=", next)
 		}
-		answer(w, l)
+		writeJSON(w, l)
 	})
 	mux.HandleFunc("GET /shop/api/headed", func(w http.ResponseWriter, r *http.Request) {
-		products, next := quarter(1, offset(r))
+		products, next := pageOfQuarter(1, offset(r))
 		if next > 0 {
 			w.Header().Set("Link", fmt.Sprintf(`<?offset=0>; rel="first", <?offset=%d>; rel="next"`, next))
 		}
-		answer(w, listing{Products: products})
+		writeJSON(w, listing{Products: products})
 	})
 	mux.HandleFunc("GET /shop/api/counted", func(w http.ResponseWriter, r *http.Request) {
-		products, _ := quarter(2, offset(r))
-		answer(w, listing{Products: products})
+		products, _ := pageOfQuarter(2, offset(r))
+		writeJSON(w, listing{Products: products})
 	})
 	mux.HandleFunc("POST /shop/api/search", func(w http.ResponseWriter, r *http.Request) {
 		var search struct{ Query, After string }
@@ -74,7 +74,7 @@ func apiRoutes(mux *http.ServeMux) {
 			http.Error(w, "send a query", http.StatusBadRequest)
 			return
 		}
-		products, next := quarter(3, len(search.After))
-		answer(w, listing{products, strings.Repeat("&", next)})
+		products, next := pageOfQuarter(3, len(search.After))
+		writeJSON(w, listing{products, strings.Repeat("&", next)})
 	})
 }

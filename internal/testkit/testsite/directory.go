@@ -24,9 +24,9 @@ type directory struct {
 	origins               []string
 	edition               atomic.Int64
 
-	members [categories][]int
-	chrome  []byte   // navigation and filler, the same on every page
-	failed  sync.Map // flaky suppliers that have had their failure
+	members     [categories][]int
+	boilerplate []byte   // navigation and filler, the same on every page
+	failed      sync.Map // flaky suppliers that have had their failure
 }
 
 func (d *directory) routes() *http.ServeMux {
@@ -51,7 +51,7 @@ func (d *directory) routes() *http.ServeMux {
 			`Prices exclude tax; <b>bulk rates</b> apply from the first full pallet, and returns are collected weekly.</p></div>`, i, i, i)
 	}
 	b.WriteString(`</aside>`)
-	d.chrome = b.Bytes()
+	d.boilerplate = b.Bytes()
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
@@ -66,9 +66,9 @@ func (d *directory) routes() *http.ServeMux {
 }
 
 func (d *directory) page(w http.ResponseWriter, title, main string) []byte {
-	b := make([]byte, 0, len(d.chrome)+len(main)+256)
+	b := make([]byte, 0, len(d.boilerplate)+len(main)+256)
 	b = fmt.Appendf(b, `<!doctype html><html lang="en"><head><title>%s</title></head><body>`, title)
-	b = append(b, d.chrome...)
+	b = append(b, d.boilerplate...)
 	b = fmt.Appendf(b, `<main>%s</main></body></html>`, main)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Length", strconv.Itoa(len(b)))
@@ -126,16 +126,16 @@ func (d *directory) serveSupplier(w http.ResponseWriter, r *http.Request) {
 		id, id, id%10000, edition))
 	if d.flaky > 0 && id%d.flaky == 0 {
 		if _, had := d.failed.LoadOrStore(id, true); !had {
-			fail(w, body, id/d.flaky)
+			failRequest(w, body, id/d.flaky)
 			return
 		}
 	}
 	w.Write(body)
 }
 
-// fail answers with a 503, a dropped connection or half a body, in turn.
-func fail(w http.ResponseWriter, body []byte, turn int) {
-	switch turn % 3 {
+// failRequest answers with a 503, a dropped connection or half a body, in turn.
+func failRequest(w http.ResponseWriter, body []byte, n int) {
+	switch n % 3 {
 	case 0:
 		http.Error(w, "busy", http.StatusServiceUnavailable)
 		return

@@ -9,20 +9,20 @@ import (
 	"time"
 )
 
-// grace is how long after a 429 a request may still have been on its way.
-const grace = 250 * time.Millisecond
+// inFlightGrace is how long after a 429 a request may still have been on its way.
+const inFlightGrace = 250 * time.Millisecond
 
 // monitor counts requests and enforces the rate limit.
 type monitor struct {
 	latency, penalty time.Duration
 	rate, limited    int
-	answered         func()
+	onResponse       func()
 
-	mu    sync.Mutex
-	began time.Time
-	seen  map[string]bool
-	hosts map[string]*Host
-	stats Stats
+	mu           sync.Mutex
+	firstRequest time.Time
+	seen         map[string]bool
+	hosts        map[string]*Host
+	stats        Stats
 }
 
 // Stats are what the site has seen.
@@ -43,29 +43,29 @@ type Host struct {
 	Peak     int     `json:"peak_concurrency"`
 	Last     float64 `json:"last_request_s"` // since the first request to any host
 
-	limited           bool
-	active, inWindow  int
-	window, blockedAt time.Time
+	limited                bool
+	active, inWindow       int
+	windowStart, blockedAt time.Time
 }
 
-func (m *monitor) start(origins []string) {
+func (m *monitor) reset(origins []string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.began, m.stats = time.Time{}, Stats{}
+	m.firstRequest, m.stats = time.Time{}, Stats{}
 	m.seen, m.hosts = map[string]bool{}, map[string]*Host{}
 	for i, origin := range origins {
 		m.hosts[strings.TrimPrefix(origin, "http://")] = &Host{limited: m.rate > 0 && i >= len(origins)-m.limited}
 	}
 }
 
-func (m *monitor) watch(next http.Handler) http.Handler {
+func (m *monitor) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/robots.txt" {
 			next.ServeHTTP(w, r)
 			return
 		}
-		if m.answered != nil {
-			defer m.answered()
+		if m.onResponse != nil {
+			defer m.onResponse()
 		}
 		h, wait := m.admit(r)
 		if wait > 0 {
@@ -86,8 +86,8 @@ func (m *monitor) admit(r *http.Request) (*Host, time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
-	if m.began.IsZero() {
-		m.began = now
+	if m.firstRequest.IsZero() {
+		m.firstRequest = now
 	}
 	h := m.hosts[r.Host]
 	if h == nil {
@@ -96,17 +96,17 @@ func (m *monitor) admit(r *http.Request) (*Host, time.Duration) {
 	}
 	m.stats.Requests++
 	h.Requests++
-	h.Last = now.Sub(m.began).Seconds()
+	h.Last = now.Sub(m.firstRequest).Seconds()
 	if h.limited {
 		if since := now.Sub(h.blockedAt); since < m.penalty {
 			m.stats.Throttled++
-			if since > grace {
+			if since > inFlightGrace {
 				m.stats.Early++
 			}
 			return h, m.penalty - since
 		}
-		if now.Sub(h.window) >= time.Second {
-			h.window, h.inWindow = now, 0
+		if now.Sub(h.windowStart) >= time.Second {
+			h.windowStart, h.inWindow = now, 0
 		}
 		h.inWindow++
 		if h.inWindow > m.rate {

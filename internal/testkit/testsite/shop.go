@@ -25,20 +25,20 @@ func (s *shop) routes(mux *http.ServeMux) {
 	mux.HandleFunc("/shop/product/{id}", withID(serveProduct))
 	mux.HandleFunc("/shop/guarded/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
 		if _, had := s.blocked.LoadOrStore(id, true); id%15 == 0 && !had {
-			page(w, `<h1>One moment</h1><form id="captcha"></form>`)
+			writePage(w, `<h1>One moment</h1><form id="captcha"></form>`)
 		} else {
 			serveProduct(w, nil, id)
 		}
 	}))
 	mux.HandleFunc("/shop/app/{id}", withID(func(w http.ResponseWriter, _ *http.Request, id int) {
-		page(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`, id)
+		writePage(w, `<main data-id="%d"></main><noscript><h1>Turn on JavaScript</h1></noscript><script src="/shop/app.js"></script>`, id)
 	}))
 	mux.HandleFunc("/shop/app.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
 		fmt.Fprint(w, `const main = document.querySelector("main");
 			fetch("/shop/api/product/" + main.dataset.id).then(r => r.json()).then(p => main.innerHTML = "<h1>" + p.name + "</h1><p class=sku>" + p.sku + "</p>")`)
 	})
-	s.lists(mux)
+	s.sitemapRoutes(mux)
 	s.account.routes(mux)
 	apiRoutes(mux)
 }
@@ -53,14 +53,14 @@ func withID(serve func(http.ResponseWriter, *http.Request, int)) http.HandlerFun
 	}
 }
 
-func page(w http.ResponseWriter, format string, args ...any) {
+func writePage(w http.ResponseWriter, format string, args ...any) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	fmt.Fprintf(w, "<!doctype html><title>Shop</title>"+format, args...)
 }
 
 func (*shop) serveShelf(w http.ResponseWriter, r *http.Request) {
 	shelf, _ := strconv.Atoi(r.FormValue("shelf"))
-	page(w, "<h1>Shelf %d</h1>", shelf)
+	writePage(w, "<h1>Shelf %d</h1>", shelf)
 	for id := shelf*perShelf + 1; id <= min((shelf+1)*perShelf, Products); id++ {
 		fmt.Fprintf(w,
 			`<div class="card" data-sku="P%d"><a href="product/%[1]d?from=%d">Kettle %[1]d</a><span class="rank">No. %[1]d</span></div>`,
@@ -72,15 +72,15 @@ func (*shop) serveShelf(w http.ResponseWriter, r *http.Request) {
 }
 
 func serveProduct(w http.ResponseWriter, _ *http.Request, id int) {
-	page(w, `<script type="application/ld+json">{"@graph": [{"@type": "Product", "gtin": "%013[1]d", "offers": [{"availability": "InStock"}]}]}</script>
+	writePage(w, `<script type="application/ld+json">{"@graph": [{"@type": "Product", "gtin": "%013[1]d", "offers": [{"availability": "InStock"}]}]}</script>
 		<h1>Kettle %[1]d</h1><p class="sku">P%[1]d</p><p class="price">1.%03[1]d,50 €</p><img src="../img/%[1]d.png">
 		<p class="added">Added on 03/%02[2]d/2030</p><ul><li class="tag">steel</li><li class="tag">cordless</li></ul>
 		<div class="about"><b>Boils</b> water.</div><div class="seller"><a href="/seller/1">Pots &amp; Pans</a></div>`,
 		id, 1+id%12)
 }
 
-// lists has a third of the products in each of a compressed sitemap, a plain one and a feed. The first ten are old.
-func (s *shop) lists(mux *http.ServeMux) {
+// sitemapRoutes has a third of the products in each of a compressed sitemap, a plain one and a feed. The first ten are old.
+func (s *shop) sitemapRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("/shop/sitemap.xml", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w,
 			`<sitemapindex><sitemap><loc>%s/shop/a.xml.gz</loc></sitemap><sitemap><loc>%[1]s/shop/b.txt</loc></sitemap></sitemapindex>`,

@@ -35,7 +35,7 @@ type Site struct {
 // Start listens on 127.0.0.1 and up, one address for each host.
 func Start(c Config) (*Site, error) {
 	s := &Site{
-		monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, answered: c.Answered, rate: c.Rate, limited: c.Limited},
+		monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, onResponse: c.Answered, rate: c.Rate, limited: c.Limited},
 	}
 	var listeners []net.Listener
 	for i := range max(c.Hosts, 1) {
@@ -65,7 +65,7 @@ func Start(c Config) (*Site, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /_stats", s.monitor.serveStats)
 	mux.HandleFunc("POST /_edition", func(http.ResponseWriter, *http.Request) { d.edition.Add(1) })
-	mux.Handle("/", s.monitor.watch(pages))
+	mux.Handle("/", s.monitor.wrap(pages))
 	s.server.Handler = mux
 	for _, l := range listeners {
 		go s.server.Serve(l) // it returns only when the site is closed
@@ -77,7 +77,7 @@ func Start(c Config) (*Site, error) {
 func (s *Site) URL() string { return s.Origins[0] + "/" }
 
 // Reset clears the counts. Flaky suppliers do not fail again.
-func (s *Site) Reset() { s.monitor.start(s.Origins) }
+func (s *Site) Reset() { s.monitor.reset(s.Origins) }
 
 // Stats returns the counts so far.
 func (s *Site) Stats() Stats { return s.monitor.snapshot() }

@@ -16,9 +16,9 @@ import (
 )
 
 func main() {
-	first := sync.OnceFunc(func() { fmt.Println("fetching") })
-	answer := fetch.RoundTripFunc(func(*http.Request) (*http.Response, error) {
-		first()
+	announceFirst := sync.OnceFunc(func() { fmt.Println("fetching") })
+	respond := fetch.RoundTripFunc(func(*http.Request) (*http.Response, error) {
+		announceFirst()
 		return &http.Response{
 			StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(`<a href="/more"></a>`)),
 		}, nil
@@ -26,7 +26,7 @@ func main() {
 	cli.Main(&dogged.Spider{
 		Name: "hosts", Seeds: []dogged.Seed{{File: "hosts.txt"}},
 		Options:    dogged.Options{AllowPrivate: true}, // or each name would be looked up
-		Middleware: []func(http.RoundTripper) http.RoundTripper{func(http.RoundTripper) http.RoundTripper { return answer }},
+		Middleware: []func(http.RoundTripper) http.RoundTripper{func(http.RoundTripper) http.RoundTripper { return respond }},
 		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
 			p.Follow("a", "start")
 			return nil

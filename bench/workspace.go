@@ -11,12 +11,12 @@ import (
 	"time"
 )
 
-// workshop is a scratch folder that holds freshly built programs.
-type workshop struct{ dir string }
+// workspace is a scratch folder that holds freshly built programs.
+type workspace struct{ dir string }
 
-func newWorkshop() (*workshop, error) {
+func newWorkspace() (*workspace, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
-	w := &workshop{dir}
+	w := &workspace{dir}
 	for _, program := range []string{
 		"../cmd/dogged", "../examples/site", "../internal/testkit/pgtest/scratchdb",
 		"../internal/testkit/testnet/manyhosts", "peers/colly", "peers/fetch",
@@ -32,47 +32,47 @@ func newWorkshop() (*workshop, error) {
 	return w, err
 }
 
-func (w *workshop) path(name string) string {
+func (w *workspace) path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(w.dir, name)
 }
 
-func (w *workshop) write(name, content string) error {
+func (w *workspace) write(name, content string) error {
 	return os.WriteFile(w.path(name), []byte(content), 0o600)
 }
 
 // command runs in the folder. Its program is one that was built there, or an absolute path.
-func (w *workshop) command(program string, args ...string) *exec.Cmd {
+func (w *workspace) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(w.path(program), args...)
 	command.Dir = w.dir
 	return command
 }
 
-// cost is what one process took.
-type cost struct {
+// measurement is what one process took.
+type measurement struct {
 	wall, cpu time.Duration
 	peakMB    float64
 }
 
-func (w *workshop) run(program string, args ...string) (cost, error) {
+func (w *workspace) run(program string, args ...string) (measurement, error) {
 	command := w.command(program, args...)
 	start := time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
-		return cost{}, fmt.Errorf("%s %v: %w\n%s", program, args, err, output)
+		return measurement{}, fmt.Errorf("%s %v: %w\n%s", program, args, err, output)
 	}
 	state := command.ProcessState
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS != "darwin" { // which alone counts in bytes
 		peak *= 1024
 	}
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, nil
+	return measurement{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, nil
 }
 
-func median(costs []cost, of func(cost) float64) float64 {
+func median(measurements []measurement, of func(measurement) float64) float64 {
 	var values []float64
-	for _, c := range costs {
+	for _, c := range measurements {
 		values = append(values, of(c))
 	}
 	slices.Sort(values)

@@ -20,9 +20,9 @@ var (
 	separatorLine = regexp.MustCompile(`(?i)^sep=(.)$`)
 )
 
-// sample returns the first rows, and what kept it from reading on.
-func sample(path string, comma rune) (rows []record, _ error) {
-	for r, err := range readRecords(path, comma) {
+// readSample returns the first rows, and what kept it from reading on.
+func readSample(path string, separator rune) (rows []record, _ error) {
+	for r, err := range readRecords(path, separator) {
 		if err != nil || len(rows) == sampleRows {
 			return rows, err
 		}
@@ -33,18 +33,18 @@ func sample(path string, comma rune) (rows []record, _ error) {
 	return rows, nil
 }
 
-// surveyTable works out a file's separator, its header, and the column with the
+// detectLayout works out a file's separator, its header, and the column with the
 // URL: the one named, if any. Needed are other columns that it must have.
-func surveyTable(path, column string, needsURL bool, needed []string) (*table, error) {
-	lines, err := sample(path, 0)
+func detectLayout(path, column string, needsURL bool, needed []string) (*table, error) {
+	lines, err := readSample(path, 0)
 	if err != nil {
 		return nil, err
 	}
 	if len(lines) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	t := &table{path: path, url: -1, comma: separatorOf(path, lines)}
-	rows, err := sample(path, t.comma)
+	t := &table{path: path, urlColumn: -1, separator: detectSeparator(path, lines)}
+	rows, err := readSample(path, t.separator)
 	if len(rows) == 0 {
 		return nil, errors.Join(err, errors.New("it has no rows"))
 	}
@@ -52,7 +52,7 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 		needed = append(needed, column)
 	}
 	if header := findHeader(rows, needed); header >= 0 {
-		t.names, t.after, rows = rows[header].cells, rows[header].line, rows[header+1:]
+		t.names, t.headerLine, rows = rows[header].cells, rows[header].line, rows[header+1:]
 	}
 	if len(rows) == 0 {
 		return nil, errors.Join(err, errors.New("it has a header and no rows"))
@@ -64,8 +64,8 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 		}
 	}
 	var names []string
-	for i := range max(len(t.names), usualWidth(rows)) {
-		names = append(names, t.name(i))
+	for i := range max(len(t.names), commonWidth(rows)) {
+		names = append(names, t.columnName(i))
 	}
 	for _, name := range needed {
 		if !slices.Contains(names, name) {
@@ -73,15 +73,15 @@ func surveyTable(path, column string, needsURL bool, needed []string) (*table, e
 		}
 	}
 	if column != "" {
-		t.url = slices.Index(names, column)
+		t.urlColumn = slices.Index(names, column)
 	} else if needsURL {
-		t.url, err = urlColumn(names, rows)
+		t.urlColumn, err = detectURLColumn(names, rows)
 		return t, err
 	}
 	return t, nil
 }
 
-func usualWidth(rows []record) (width int) {
+func commonWidth(rows []record) (width int) {
 	counts := map[int]int{}
 	for _, r := range rows {
 		counts[len(r.cells)]++
@@ -92,30 +92,30 @@ func usualWidth(rows []record) (width int) {
 	return width
 }
 
-// separatorOf returns the one that parts the most rows alike, or 0 for a plain list. A URL
+// detectSeparator returns the one that parts the most rows alike, or 0 for a plain list. A URL
 // may hold a comma or a semicolon itself, so it takes a header or the file's name to trust those.
-func separatorOf(path string, lines []record) (best rune) {
+func detectSeparator(path string, lines []record) (best rune) {
 	if match := separatorLine.FindStringSubmatch(lines[0].cells[0]); match != nil {
 		return []rune(match[1])[0]
 	}
-	isTable := slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
-	most := 0
-	for _, comma := range "\t;|," {
-		rows, err := sample(path, comma)
-		width, alike, headed, inQueries := usualWidth(rows), 0, false, true
+	hasTableExt := slices.Contains([]string{".csv", ".tsv"}, filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")))
+	bestCount := 0
+	for _, separator := range "\t;|," {
+		rows, err := readSample(path, separator)
+		width, sameWidth, hasHeader, splitsQueries := commonWidth(rows), 0, false, true
 		for _, r := range rows {
 			if len(r.cells) == width {
-				alike++
-				headed = headed || !looksLikeURL(r.cells[0])
-				inQueries = inQueries && strings.Contains(r.cells[0], "?")
+				sameWidth++
+				hasHeader = hasHeader || !looksLikeURL(r.cells[0])
+				splitsQueries = splitsQueries && strings.Contains(r.cells[0], "?")
 			}
-			headed = headed || len(r.cells) > 1 && isHeader(r)
+			hasHeader = hasHeader || len(r.cells) > 1 && isHeader(r)
 		}
 		if err != nil { // a fault in its quotes is for the reading to report
-			alike = len(rows)
+			sameWidth = len(rows)
 		}
-		if width > 1 && alike > most && (headed || comma == '\t' || isTable && alike == len(rows) && !inQueries) {
-			best, most = comma, alike
+		if width > 1 && sameWidth > bestCount && (hasHeader || separator == '\t' || hasTableExt && sameWidth == len(rows) && !splitsQueries) {
+			best, bestCount = separator, sameWidth
 		}
 	}
 	return best
@@ -127,8 +127,8 @@ func isHeader(r record) bool {
 
 // findHeader returns the row that names the columns, or -1. Those before it are titles.
 func findHeader(rows []record, needed []string) int {
-	const mostTitles = 10
-	top, width := rows[:min(len(rows), mostTitles)], usualWidth(rows)
+	const maxTitleRows = 10
+	top, width := rows[:min(len(rows), maxTitleRows)], commonWidth(rows)
 	if i := slices.IndexFunc(top, func(r record) bool {
 		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool {
 			return strings.EqualFold(cell, needed[0])
@@ -142,7 +142,7 @@ func findHeader(rows []record, needed []string) int {
 	// Otherwise it is the last full row of words before the first URL, even a misspelt one.
 	header := -1
 	for i, r := range top {
-		isFull := len(r.cells) >= width && filled(r) >= max(width-1, min(width, 2))
+		isFull := len(r.cells) >= width && countNonEmpty(r) >= max(width-1, min(width, 2))
 		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool {
 			return looksLikeURL(cell) || strings.Contains(cell, ":/")
 		}) {
@@ -160,13 +160,13 @@ func findHeader(rows []record, needed []string) int {
 
 func isNumber(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
 
-func filled(r record) int {
+func countNonEmpty(r record) int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
 }
 
-// urlColumn does not choose among several that hold URLs, unless just one is headed as such.
-func urlColumn(names []string, rows []record) (int, error) {
-	var holding, headed []int
+// detectURLColumn does not choose among several that hold URLs, unless just one is headed as such.
+func detectURLColumn(names []string, rows []record) (int, error) {
+	var withURLs, withURLHeading []int
 	var choices []string
 	for i, name := range names {
 		urls, cells := 0, 0
@@ -179,19 +179,19 @@ func urlColumn(names []string, rows []record) (int, error) {
 			}
 		}
 		if urls > 0 && (2*urls > cells || len(names) == 1 || urlHeading.MatchString(name)) {
-			holding = append(holding, i)
+			withURLs = append(withURLs, i)
 			choices = append(choices, name)
 			if urlHeading.MatchString(name) {
-				headed = append(headed, i)
+				withURLHeading = append(withURLHeading, i)
 			}
 		}
 	}
 	switch {
-	case len(headed) == 1:
-		return headed[0], nil
-	case len(holding) == 1:
-		return holding[0], nil
-	case len(holding) == 0:
+	case len(withURLHeading) == 1:
+		return withURLHeading[0], nil
+	case len(withURLs) == 1:
+		return withURLs[0], nil
+	case len(withURLs) == 0:
 		return 0, errors.New("no column holds mostly URLs; name one with column, or build them with url, as in https://example.com/${id}")
 	}
 	return 0, fmt.Errorf("several columns hold URLs; name one with column: %s", strings.Join(choices, ", "))
