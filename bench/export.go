@@ -18,7 +18,7 @@ pages:
     items: {type: row, css: li, key: id, fields: {id: {attr: id}, name: b, text: p}}
 `
 
-// export stores items by a real crawl, and writes them out in each format.
+// export fills a store with items by running a real crawl, and then measures exporting them in each format.
 func export(w *workspace) error {
 	const perPage = 2000
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {

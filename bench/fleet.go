@@ -17,17 +17,18 @@ type fleetConfig struct {
 	postgres bool
 }
 
-// fleet has four workers and one take turns on a slow site of many hosts.
+// fleet compares four workers with one, on a slow site with many hosts.
 func fleet(w *workspace) error {
 	return w.compareConfigs(20_000, []string{"-hosts", "48", "-spread", "-latency", "100ms"}, []string{"--concurrency", "16"},
 		fleetConfig{"1 worker", 1, true}, fleetConfig{"4 workers", 4, true})
 }
 
-// stores has one worker take turns on the two stores, on a site that answers at once.
+// stores compares SQLite with PostgreSQL, using one worker and a site with no latency.
 func stores(w *workspace) error {
 	return w.compareConfigs(*suppliers, nil, nil, fleetConfig{"SQLite", 1, false}, fleetConfig{"PostgreSQL", 1, true})
 }
 
+// compareConfigs runs the supplier crawl with each configuration in every round, and prints the median speeds.
 func (w *workspace) compareConfigs(suppliers int, siteFlags, crawlFlags []string, configs ...fleetConfig) error {
 	url, database, stop, err := w.siteAndDatabase(append(siteFlags, "-suppliers", strconv.Itoa(suppliers))...)
 	if err != nil {

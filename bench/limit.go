@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// limit checks 300 links on two hosts, of which one takes ten requests a second.
+// limit checks 300 links on two hosts, one of which has a rate limit of ten requests a second.
 func limit(w *workspace) error {
 	url, stop, err := w.site("-hosts", "2", "-rate", "10")
 	if err != nil {

@@ -15,7 +15,8 @@ import (
 // linkResult is a line of dogged's report.
 type linkResult struct{ Source, URL, Status, Info string }
 
-// runChecker runs a checker, which exits with an error if it finds a broken link.
+// runChecker runs a link checker and returns its report. Checkers exit with an error when they find a broken link, so the
+// exit status is ignored if there is a report.
 func (w *workspace) runChecker(program string, args ...string) (report []byte, took time.Duration, err error) {
 	command := w.command(program, args...)
 	start := time.Now()
@@ -33,7 +34,7 @@ func readLinkResults(report []byte) (all []linkResult, err error) {
 	return all, err
 }
 
-// links checks two of Debian's manuals offline, in turn with lychee, and lists where they disagree.
+// links checks two of Debian's manuals offline, alternating between dogged and lychee, and lists where the two disagree.
 func links(w *workspace) error {
 	lychee, err := exec.LookPath("lychee")
 	if err != nil {
@@ -66,7 +67,8 @@ func links(w *workspace) error {
 	return nil
 }
 
-// compareBroken goes by source and target, since lychee names a target once for each file.
+// compareBroken prints the broken links that only one checker found. It compares pairs of source and target and not
+// occurrences, because lychee reports a target only once for each file.
 func compareBroken(ours, theirs []byte) error {
 	results, err := readLinkResults(ours)
 	if err != nil {

@@ -12,7 +12,7 @@
 //	go run . links    checking two manuals offline, beside lychee
 //	go run . limit    checking links on a host that limits its rate
 //
-// It is a module of its own so that the peers stay out of dogged's dependencies.
+// It is a module of its own so that the other crawlers stay out of dogged's dependencies.
 package main
 
 import (

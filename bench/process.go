@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// process is a program that runs beside the benchmark.
+// process is a program that runs in the background during a benchmark.
 type process struct {
 	command *exec.Cmd
 	stdout  *bufio.Reader
@@ -23,11 +23,11 @@ func launch(command *exec.Cmd) (*process, error) {
 }
 
 func (p *process) stop(signal os.Signal) {
-	_ = p.command.Process.Signal(signal) // it may have ended already
+	_ = p.command.Process.Signal(signal) // the process may have exited already
 	_ = p.command.Wait()
 }
 
-// serve starts a server that prints its URL, and returns that and what ends it with a signal.
+// serve starts a server that prints its URL on its first line. stop sends the server the signal and waits for it to exit.
 func serve(command *exec.Cmd, signal os.Signal) (url string, stop func(), err error) {
 	p, err := launch(command)
 	if err != nil {
@@ -45,7 +45,7 @@ func (w *workspace) site(args ...string) (url string, stop func(), err error) {
 	return serve(w.command("site", append(args, "-port", "0")...), os.Interrupt)
 }
 
-// siteAndDatabase starts a PostgreSQL too.
+// siteAndDatabase starts the supplier directory and a PostgreSQL server, and returns their URLs.
 func (w *workspace) siteAndDatabase(siteArgs ...string) (site, database string, stop func(), err error) {
 	site, stopSite, err := w.site(siteArgs...)
 	if err != nil {

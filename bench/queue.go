@@ -92,7 +92,8 @@ func expectBody(text string) func(*http.Response, error) error {
 	}
 }
 
-// timeDispatch times the gaps from one job's end to the next one's start, as the server logs them, and then the dashboard.
+// timeDispatch measures the gap between the end of one job and the start of the next, from the server's log. It then measures
+// the dashboard's response time.
 func timeDispatch(server string, log io.Reader) error {
 	const samples = 100
 	var gaps, pages []time.Duration

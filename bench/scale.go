@@ -27,7 +27,7 @@ pages:
 // timedPages is how many pages each timed run fetches.
 const timedPages = 30_000
 
-// writeSeeds writes a file with a line for each number.
+// writeSeeds writes name.txt with n lines, where line(i) gives line i.
 func (w *workspace) writeSeeds(name string, n int, line func(i int) string) error {
 	file, err := os.Create(w.path(name + ".txt"))
 	if err != nil {
@@ -41,7 +41,7 @@ func (w *workspace) writeSeeds(name string, n int, line func(i int) string) erro
 	return out.Flush()
 }
 
-// scale loads a small queue and a large one, and crawls some of each in turn.
+// scale loads a small queue and a large one, and compares the speed of crawling them in alternating runs.
 func scale(w *workspace) error {
 	fetches := make(chan time.Time, 1)
 	page := func(i int) string { return fmt.Sprintf("/products/section-%d/page-%d.html", i/5000, i%5000) }
@@ -50,7 +50,7 @@ func scale(w *workspace) error {
 		case fetches <- time.Now():
 		default:
 		}
-		// Each page links to five that are queued already, whose keys lie all over the index.
+		// Each page links to five pages that are already queued, and whose keys are scattered over the index.
 		from := int(crc32.ChecksumIEEE([]byte(r.URL.Path)))
 		fmt.Fprintf(out, "<h1>%s</h1>", r.URL.Path)
 		for i := range 5 {
@@ -87,7 +87,7 @@ func scale(w *workspace) error {
 		slices.MaxFunc(measurements["large"], func(a, b measurement) int { return cmp.Compare(a.peakMB, b.peakMB) }).peakMB)
 	return w.timeRestart("dogged", "large", crawl("large", 1e9), func(io.Reader) time.Time { return <-fetches }, func() {
 		site.CloseClientConnections()
-		time.Sleep(100 * time.Millisecond) // for requests that the dead run had sent
+		time.Sleep(100 * time.Millisecond) // wait for requests that the killed run had already sent
 		select {
 		case <-fetches:
 		default:
@@ -108,7 +108,8 @@ func (w *workspace) loadSeeds(program, name string, n int, args []string) error 
 	return err
 }
 
-// timeRestart kills a run, and times the next one's first fetch, which nextFetch waits for.
+// timeRestart kills a run, and measures how long the next run takes to make its first fetch. nextFetch waits for a fetch and
+// returns its time. beforeRun is called before each of the two runs.
 func (w *workspace) timeRestart(program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, beforeRun func()) error {
 	var first time.Duration
 	for range 2 {
@@ -119,7 +120,7 @@ func (w *workspace) timeRestart(program, name string, args []string, nextFetch f
 			return err
 		}
 		first = nextFetch(p.stdout).Sub(start)
-		time.Sleep(time.Second) // so that the kill finds it at work
+		time.Sleep(time.Second) // so that the run is busy when it is killed
 		p.stop(os.Kill)
 	}
 	status, err := w.run("dogged", "status", name)
@@ -128,7 +129,7 @@ func (w *workspace) timeRestart(program, name string, args []string, nextFetch f
 	return err
 }
 
-// hosts does the same with a million hosts, which a program of its own answers for, with no socket.
+// hosts is like scale, but with a million hosts. It runs manyhosts, which makes up the responses and opens no socket.
 func hosts(w *workspace) error {
 	const n = 1_000_000
 	if err := w.writeSeeds("hosts", n, func(i int) string { return fmt.Sprintf("http://site-%d.test/", i) }); err != nil {

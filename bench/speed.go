@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// crawler is a crawler with its command. Each writes out.jsonl, and keeps any state in .dogged.
+// crawler is one of the programs being compared. Each writes out.jsonl, and keeps any state in .dogged.
 type crawler struct {
 	name    string
 	command []string
@@ -74,7 +74,7 @@ func manual(w *workspace) error {
 			return strings.TrimPrefix(r.URL, url), strings.Join(strings.Fields(r.Title), " ")
 		})
 	}
-	if _, err := w.run("dogged", all[0].command[1:]...); err != nil { // to learn the pages
+	if _, err := w.run("dogged", all[0].command[1:]...); err != nil { // an untimed run, to list the pages
 		return err
 	}
 	pages, err := titles()
@@ -88,7 +88,8 @@ func manual(w *workspace) error {
 	return w.compareCrawlers(url, all, paths, titles)
 }
 
-// compareCrawlers runs the crawlers in turn, so that a noisy machine slows them alike, and holds each one's output against the first's.
+// compareCrawlers alternates between the crawlers, so that a noisy machine slows them all alike. It checks that each
+// crawler's output equals the first crawler's, and prints the medians.
 func (w *workspace) compareCrawlers(url string, all []crawler, paths []string, output func() (map[string]string, error)) error {
 	if err := w.write("paths", strings.Join(paths, "\n")); err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// sweep drops half of two million requests under a crawl. That crawl takes one
-// request at a time, so each gap between two of its requests has its commits in it.
+// sweep drops half of two million requests while a crawl is running. The crawl makes one request at a time, so the gap
+// between two requests includes a commit, and shows how long the sweep delays it.
 func sweep(w *workspace) error {
 	var mu sync.Mutex
 	var times []time.Time
@@ -58,7 +58,7 @@ func sweep(w *workspace) error {
 
 const lists, linksPerList = 400, 5000
 
-// The lists go first, so the leaves pile up.
+// listsSpider gives list pages a higher priority, so that leaf pages pile up in the queue.
 const listsSpider = `
 name: lists
 start: %s
@@ -67,7 +67,7 @@ pages:
   leaf:
 `
 
-// listsSite has a chain of lists, and calls leaf whenever a page that they link to is fetched.
+// listsSite serves a chain of list pages that link to leaf pages. It calls leaf for each request that is not for a list.
 func listsSite(leaf func()) *httptest.Server {
 	return httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		list, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/list/"))

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// workspace is a scratch folder that holds freshly built programs.
+// workspace is a temporary folder that holds freshly built programs.
 type workspace struct{ dir string }
 
 func newWorkspace() (*workspace, error) {
@@ -43,14 +43,14 @@ func (w *workspace) write(name, content string) error {
 	return os.WriteFile(w.path(name), []byte(content), 0o600)
 }
 
-// command runs in the folder. Its program is one that was built there, or an absolute path.
+// command returns a command that runs in the workspace. program is the name of a program built there, or an absolute path.
 func (w *workspace) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(w.path(program), args...)
 	command.Dir = w.dir
 	return command
 }
 
-// measurement is what one process took.
+// measurement is the time and memory that one process used.
 type measurement struct {
 	wall, cpu time.Duration
 	peakMB    float64
@@ -64,7 +64,7 @@ func (w *workspace) run(program string, args ...string) (measurement, error) {
 	}
 	state := command.ProcessState
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS != "darwin" { // which alone counts in bytes
+	if runtime.GOOS != "darwin" { // Maxrss is in bytes on macOS, and in KiB elsewhere
 		peak *= 1024
 	}
 	return measurement{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, nil

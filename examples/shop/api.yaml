@@ -1,4 +1,4 @@
-# A JSON API that pages in four ways.
+# A JSON API with four kinds of pagination.
 name: api
 args: {shop: "http://127.0.0.1:8000/shop"}
 start:

@@ -1,4 +1,4 @@
-# Block pages that answer 200. For proxies that take turns, add --proxy a:3128,b:3128
+# Block pages that come with status 200. To rotate proxies, add --proxy a:3128,b:3128
 name: blocked
 args: {shop: "http://127.0.0.1:8000/shop"}
 start: {range: 1..60, url: "${shop}/guarded/${n}"}

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 )
 
-// card is what only the listing knows.
+// card holds the fields that come from the listing page. It is passed to the product page as request data.
 type card struct {
 	SKU  string `json:"sku"`
 	Rank int64  `json:"rank"`

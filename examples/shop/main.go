@@ -1,5 +1,6 @@
-// Command shop has each spider file of this folder in Go. With go run ../site
-// running, try: go run . crawl listing -o products.jsonl
+// Command shop holds a Go version of each spider file in this folder. Start the site with go run ../site, and then try:
+//
+//	go run . crawl listing -o products.jsonl
 package main
 
 import (

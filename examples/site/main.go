@@ -1,5 +1,5 @@
-// Command site serves a supplier directory on loopback, to try dogged on with no
-// network. GET /_stats counts the requests, and the repeats among them.
+// Command site serves a supplier directory on loopback, so that you can try dogged without a network. GET /_stats returns how
+// many requests it has received, and how many of them were repeats.
 package main
 
 import (

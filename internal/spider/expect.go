@@ -19,7 +19,7 @@ type Expectations struct {
 	Items     map[string]ItemExpectations
 }
 
-// ItemExpectations are those for one type of item.
+// ItemExpectations are the expectations for one type of item.
 type ItemExpectations struct {
 	Min     int
 	MaxDrop float64
@@ -27,7 +27,7 @@ type ItemExpectations struct {
 	Total   bool
 }
 
-// Check refuses a share that is out of range.
+// Check returns an error if a share is not between 0 and 1. [options.Zero], which stands for an explicit 0, is allowed.
 func (e Expectations) Check() error {
 	shares := []float64{e.MaxFailed}
 	for _, item := range e.Items {
@@ -39,7 +39,8 @@ func (e Expectations) Check() error {
 	return nil
 }
 
-// Percent writes a share with no more digits than it needs to differ from 0% and 100%.
+// Percent formats a share as a percentage with at most one decimal, such as 12.3%. It adds decimals where rounding would
+// wrongly give 0% or 100%, so 0.9999 becomes 99.99%.
 func Percent(share float64) string {
 	for scale := 1000.0; ; scale *= 10 {
 		if n := math.Round(share * scale); n != 0 && n != scale || share == 0 || share == 1 {
@@ -48,10 +49,10 @@ func Percent(share float64) string {
 	}
 }
 
-// shareTolerance keeps the rounding of a share from deciding a case that is exactly at its limit.
+// shareTolerance absorbs floating-point error, so that a share that is exactly at its limit passes.
 const shareTolerance = 1e-12
 
-// Shortfalls names each figure in which a finished window falls short.
+// Shortfalls returns a message for each expectation that a finished window misses.
 func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (messages []string) {
 	if s.SeedsDone == 0 {
 		return []string{"no start URL was fetched"}

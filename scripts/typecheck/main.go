@@ -1,4 +1,4 @@
-// Command typecheck type-checks the module for each operating system that it is given.
+// Command typecheck type-checks the module for each GOOS value that is given as an argument.
 package main
 
 import (

@@ -1,5 +1,5 @@
-// Command fetch is the limit that no crawler can pass: it gets pages that it is told of, and
-// reads each to its end. Its arguments are URL FILE OUT CONCURRENCY, and FILE has a path on each line.
+// Command fetch gives an upper bound on any crawler's speed: it only downloads a given list of pages, and discards the
+// bodies. Its arguments are URL FILE OUT CONCURRENCY. FILE has a path on each line, and OUT is unused.
 package main
 
 import (

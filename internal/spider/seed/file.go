@@ -12,6 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
+// openFile detects the layout of a seed file and checks its first rows. The rest is read when the list is iterated.
 func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 	info, err := os.Stat(s.File)
 	if err != nil {
@@ -65,7 +66,7 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 	return s.resolveList(list, args), checkFirstRows(list)
 }
 
-// checkFirstRows refuses a list whose first rows are all wrong.
+// checkFirstRows returns an error if the list is empty, or if none of its first sampleRows rows is valid.
 func checkFirstRows(list *List) (firstErr error) {
 	badRows := 0
 	for row, err := range list.Rows(0) {

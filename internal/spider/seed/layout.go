@@ -11,16 +11,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// sampleRows is how many rows the layout of a file is told from.
+// sampleRows is how many rows are read to detect a file's layout.
 const sampleRows = 200
 
 var (
 	urlHeading = regexp.MustCompile(`(?i)^(?:(?:start|seed|page)[ _-]?)?(?:urls?|uri|links?|href|web ?site|homepage|domain)$`)
-	// Excel names its separator so, on a first line of its own.
+	// Excel declares the separator on a first line such as sep=;
 	separatorLine = regexp.MustCompile(`(?i)^sep=(.)$`)
 )
 
-// readSample returns the first rows, and what kept it from reading on.
+// readSample returns up to sampleRows rows, without comments. After an error, it also returns the rows read so far.
 func readSample(path string, separator rune) (rows []record, _ error) {
 	for r, err := range readRecords(path, separator) {
 		if err != nil || len(rows) == sampleRows {
@@ -33,8 +33,8 @@ func readSample(path string, separator rune) (rows []record, _ error) {
 	return rows, nil
 }
 
-// detectLayout works out a file's separator, its header, and the column with the
-// URL: the one named, if any. Needed are other columns that it must have.
+// detectLayout detects a file's separator, header and URL column. column names the URL column; if it is empty and needsURL is
+// set, the column is detected from the cells. needed names other columns that the file must have.
 func detectLayout(path, column string, needsURL bool, needed []string) (*table, error) {
 	lines, err := readSample(path, 0)
 	if err != nil {
@@ -57,7 +57,7 @@ func detectLayout(path, column string, needsURL bool, needed []string) (*table, 
 	if len(rows) == 0 {
 		return nil, errors.Join(err, errors.New("it has a header and no rows"))
 	}
-	for _, name := range needed { // a heading may be written in another case
+	for _, name := range needed { // headings match whatever their case
 		i := slices.IndexFunc(t.names, func(heading string) bool { return strings.EqualFold(heading, name) })
 		if i >= 0 && !slices.Contains(t.names, name) {
 			t.names[i] = name
@@ -81,6 +81,7 @@ func detectLayout(path, column string, needsURL bool, needed []string) (*table, 
 	return t, nil
 }
 
+// commonWidth returns the most frequent number of cells in a row. In a tie, the larger number wins.
 func commonWidth(rows []record) (width int) {
 	counts := map[int]int{}
 	for _, r := range rows {
@@ -92,8 +93,10 @@ func commonWidth(rows []record) (width int) {
 	return width
 }
 
-// detectSeparator returns the one that parts the most rows alike, or 0 for a plain list. A URL
-// may hold a comma or a semicolon itself, so it takes a header or the file's name to trust those.
+// detectSeparator returns the separator that splits the most rows into the same number of cells, or 0 for a plain list.
+//
+// A URL can itself contain a separator, as in ?ids=1,2. So any separator but a tab needs more evidence: a header, a first
+// cell that is not a URL, or a .csv or .tsv file whose rows all split evenly and not all inside a query.
 func detectSeparator(path string, lines []record) (best rune) {
 	if match := separatorLine.FindStringSubmatch(lines[0].cells[0]); match != nil {
 		return []rune(match[1])[0]
@@ -111,7 +114,7 @@ func detectSeparator(path string, lines []record) (best rune) {
 			}
 			hasHeader = hasHeader || len(r.cells) > 1 && isHeader(r)
 		}
-		if err != nil { // a fault in its quotes is for the reading to report
+		if err != nil { // bad quoting is reported later, when the rows are read
 			sameWidth = len(rows)
 		}
 		if width > 1 && sameWidth > bestCount && (hasHeader || separator == '\t' || hasTableExt && sameWidth == len(rows) && !splitsQueries) {
@@ -125,7 +128,7 @@ func isHeader(r record) bool {
 	return slices.ContainsFunc(r.cells, urlHeading.MatchString) && !slices.ContainsFunc(r.cells, looksLikeURL)
 }
 
-// findHeader returns the row that names the columns, or -1. Those before it are titles.
+// findHeader returns the index of the row that names the columns, or -1. Rows above the header are titles, and are ignored.
 func findHeader(rows []record, needed []string) int {
 	const maxTitleRows = 10
 	top, width := rows[:min(len(rows), maxTitleRows)], commonWidth(rows)
@@ -139,7 +142,7 @@ func findHeader(rows []record, needed []string) int {
 	if i := slices.IndexFunc(top, isHeader); i >= 0 {
 		return i
 	}
-	// Otherwise it is the last full row of words before the first URL, even a misspelt one.
+	// Otherwise the header is the last full row without numbers that comes before the first URL. A misspelt URL counts too.
 	header := -1
 	for i, r := range top {
 		isFull := len(r.cells) >= width && countNonEmpty(r) >= max(width-1, min(width, 2))
@@ -155,7 +158,7 @@ func findHeader(rows []record, needed []string) int {
 	if len(needed) > 0 && strings.HasPrefix(needed[0], "column") {
 		return -1
 	}
-	return 0 // the file holds other values than URLs
+	return 0 // no URLs were seen, so the first row is taken as the header
 }
 
 func isNumber(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
@@ -164,7 +167,8 @@ func countNonEmpty(r record) int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
 }
 
-// detectURLColumn does not choose among several that hold URLs, unless just one is headed as such.
+// detectURLColumn returns the index of the column that holds URLs. If several do, exactly one of them must have a heading
+// such as url or website; otherwise it returns an error and does not guess.
 func detectURLColumn(names []string, rows []record) (int, error) {
 	var withURLs, withURLHeading []int
 	var choices []string

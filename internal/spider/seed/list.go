@@ -14,24 +14,30 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// List is a source with any number of seeds, which are read as they are needed.
+// List holds the seeds of a file or a range. There can be any number, so they are produced on demand.
 type List struct {
-	// Name is for people, and ID changes whenever the seeds may have.
+	// Name identifies the list in messages. ID is the key under which the store records how much of the list is loaded; it
+	// changes whenever the seeds may have changed.
 	Name, ID string
-	// Rows yields the rows after the first skip. An error ends them.
+	// Rows yields the rows in order, leaving out the first skip of them. It stops after yielding an error.
 	Rows func(skip int64) iter.Seq2[Row, error]
 }
 
-// Row is a seed, or why it is none. It has neither if a filter left it out.
+// Row holds a seed, or the reason why the row gives no seed. Both fields are nil if the filter excluded the row.
 type Row struct {
 	Request *crawl.Request
 	Fault   error
 }
 
+// id returns the ID of the list. fileVersion tells apart the versions of a file, and is empty for a range.
+//
+// The ID is stored, and is a hash of the source printed with %v. Adding, removing, reordering or retyping a field of
+// [Source], [Filter] or [template.Request] would change it, and a resumed crawl would load its lists again.
 func (s *Source) id(args map[string]string, fileVersion string) string {
 	return weburl.CustomKey(fmt.Sprintf("%v %v %s", *s, args, fileVersion)).String()
 }
 
+// row makes the seed for one row. Its URL is text, unless the source has a URL template, which is filled in with values.
 func (s *Source) row(text string, values template.Values) Row {
 	var err error
 	if s.Request.URL != "" {
@@ -63,7 +69,8 @@ var (
 
 func looksLikeURL(text string) bool { return weburl.HasScheme(text) || schemelessURL.MatchString(text) }
 
-// withScheme takes a name for https, and an address or localhost, which seldom have a certificate, for http.
+// withScheme adds a scheme to a URL that has none: https for a domain name, and http for an IP address or localhost, which
+// seldom have a certificate.
 func withScheme(text string) string {
 	if weburl.HasScheme(text) {
 		return text
@@ -74,7 +81,8 @@ func withScheme(text string) string {
 	return "https://" + strings.TrimPrefix(text, "//")
 }
 
-// resolveList gives a list a first request if its URLs are built on one host.
+// resolveList wraps a list in a [Resolved], and sets First if all of the list's URLs are on one host. To find that out, it
+// fills in the URL template with two different values and compares the hosts.
 func (s *Source) resolveList(list *List, args map[string]string) *Resolved {
 	var urls [2]weburl.URL
 	for i, placeholder := range []string{"1", "2"} {

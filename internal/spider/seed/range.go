@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-// maxRange is more than a crawl could fetch, and keeps a slip from filling the disk.
+// maxRange is more numbers than a crawl could fetch. It keeps a typing mistake from filling the disk.
 const maxRange = 1_000_000_000
 
 func (s *Source) openRange(args map[string]string) (*Resolved, error) {

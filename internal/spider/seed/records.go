@@ -18,16 +18,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxRecordBytes bounds what a stray quote can swallow.
+// maxRecordBytes limits the size of a row, so that an unclosed quote cannot pull the rest of the file into memory.
 const maxRecordBytes = 1 << 20
 
-// record is a row that is not empty, with its cells trimmed.
+// record is a non-empty row of a seed file, with white space trimmed from its cells.
 type record struct {
 	line  int
 	cells []string
 }
 
-// readRecords yields the rows of a file whose cells are parted by comma or, if that is 0, of a plain list.
+// readRecords yields the rows of a file. A separator of 0 means a plain list, in which each line is a single cell.
 func readRecords(path string, separator rune) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		file, err := os.Open(path)
@@ -84,7 +84,8 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
-// lineReader hands on one line at a time, so that it knows which one a CSV reader has stopped at.
+// lineReader feeds a CSV reader one line at a time. The CSV reader then never reads ahead, so the current line is the one at
+// which it stopped.
 type lineReader struct {
 	*bufio.Scanner
 	lineNumber, recordBytes int
@@ -107,6 +108,7 @@ func (l *lineReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// next reads one row. In a plain list, it removes quotes around the line, and a " # comment" after a URL with a scheme.
 func (l *lineReader) next(reader *csv.Reader, separator rune) (r record, err error) {
 	r.line, l.recordBytes = l.lineNumber+1, 0
 	if separator == 0 {
@@ -124,7 +126,8 @@ func (l *lineReader) next(reader *csv.Reader, separator rune) (r record, err err
 	}
 	r.cells, err = reader.Read()
 	if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
-		// An inch mark in a cell is harmless. Being lax about all quotes would let an open one swallow rows unseen.
+		// A quote inside an unquoted cell, as in 5" pipe, is harmless, so such a line is parsed again with LazyQuotes. Using
+		// LazyQuotes for the whole file would let an unclosed quote silently swallow the rows after it.
 		r.line = parseErr.StartLine
 		if errors.Is(err, csv.ErrBareQuote) && parseErr.StartLine == parseErr.Line {
 			lazy := newCSV(strings.NewReader(l.Text()), separator)

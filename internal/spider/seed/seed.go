@@ -1,5 +1,5 @@
-// Package seed turns what a spider starts from into requests: single ones, lists of
-// any length from a file or a range, and the sitemaps and feeds that sites publish.
+// Package seed turns a spider's start entries into requests. An entry is a single request, a list of any length from a file
+// or a range of numbers, or a site's sitemap, RSS or Atom document.
 package seed
 
 import (
@@ -20,7 +20,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Source is one entry of a spider's start. [dogged.Seed] documents it. Its texts may refer to arguments.
+// Source is one entry of a spider's start. [dogged.Seed] documents the fields. Its strings may refer to arguments.
+//
+// Its fields and their order are part of stored IDs; see Source.id before changing them.
 type Source struct {
 	Request        template.Request
 	Data           []byte // a JSON object
@@ -28,23 +30,23 @@ type Source struct {
 	File, Column   string
 	Range          string
 	Filter         Filter
-	// Columns are names that the spider refers to, and that only this file can give.
+	// Columns are names that the spider refers to but that no argument or rule defines, so File must have them as columns.
 	Columns []string
 }
 
-// Filter picks URLs by globs.
+// Filter selects URLs by globs. Its fields and their order are part of stored IDs and keys, so they must not change.
 type Filter struct {
 	Match   []string `json:"match,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
 }
 
-// Allows reports whether u matches a glob of Match, if there are any, and none of Exclude.
+// Allows reports whether u matches at least one glob of Match and no glob of Exclude. An empty Match matches every URL.
 func (f Filter) Allows(u weburl.URL) bool {
 	matches := func(glob string) bool { return weburl.MatchURL(glob, u) }
 	return (len(f.Match) == 0 || slices.ContainsFunc(f.Match, matches)) && !slices.ContainsFunc(f.Exclude, matches)
 }
 
-// Check says what is wrong with a source, whatever the arguments.
+// Check returns an error if the source is invalid whatever the values of the arguments.
 func (s *Source) Check() error {
 	kinds := slices.DeleteFunc([]string{s.Sitemap, s.File, s.Range}, func(text string) bool { return text == "" })
 	r := s.Request
@@ -74,15 +76,16 @@ func (s *Source) Check() error {
 
 // Resolved is a source with its arguments filled in.
 type Resolved struct {
-	// First is the request of a single seed or a sitemap, or else stands for the one host that a list keeps to, if it does.
+	// First is the request to queue for a single seed or a sitemap. For a list it is not queued and only names the host: it
+	// is the root URL of the host that all rows are on, or nil if the URL template does not fix a host.
 	First *crawl.Request
-	// User is what First's URL had before the @.
+	// User holds the user name and password that were removed from First's URL, if it had any.
 	User *url.Userinfo
 	// List is nil unless the source is a file or a range.
 	List *List
 }
 
-// Open reads as much of a source as it takes to find its mistakes.
+// Open fills in the arguments and validates the source. Of a file, it reads only the first rows.
 func (s Source) Open(args map[string]string, now time.Time) (*Resolved, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
@@ -125,6 +128,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Resolved, error) {
 	return o, addHint(err, args, nil)
 }
 
+// addHint adds advice to a [template.MissingError], such as the name that was probably meant. Other errors are unchanged.
 func addHint(err error, args map[string]string, columns []string) error {
 	if missing, ok := errors.AsType[template.MissingError](err); ok {
 		if _, isSecret := template.SecretVariable(missing.Name); isSecret {

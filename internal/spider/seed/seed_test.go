@@ -13,7 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-// describeRows describes the seeds of a source after the first skip, or its error.
+// describeRows returns the rows of a source as text, leaving out the first skip. If Open fails, it returns the error text.
 func describeRows(s Source, skip int64) string {
 	opened, err := s.Open(map[string]string{"last": "3"}, time.Now())
 	if err != nil {
@@ -146,7 +146,7 @@ func TestRanges(t *testing.T) {
 	}
 }
 
-// A resumed load must go on with exactly the rows that it has not had.
+// A resumed load must continue with exactly the rows that were not loaded yet.
 func FuzzFile(f *testing.F) {
 	for _, file := range fileCases[:len(fileCases)-1] {
 		f.Add(file.content)

@@ -16,12 +16,14 @@ import (
 )
 
 const (
-	// The protocol allows an index no indexes, and a sitemap 50,000 URLs. Sites go past both.
+	// The sitemap protocol forbids an index inside an index, and allows 50,000 URLs in a sitemap. Real sites break both
+	// rules, so these limits are higher.
 	maxSitemapLevels  = 6
 	maxSitemapEntries = 200_000
 )
 
-// sitemapOptions is what is to become of a sitemap's entries. Its request carries it as data, so a sitemap is a page like any other.
+// sitemapOptions says which entries of a sitemap become requests, and with what label, priority and data. It is stored as the
+// data of the sitemap's request, so a sitemap is queued and resumed like any other page.
 type sitemapOptions struct {
 	Label    string          `json:"label"`
 	Priority int             `json:"priority,omitempty"`
@@ -29,11 +31,12 @@ type sitemapOptions struct {
 	Since    time.Time       `json:"since,omitzero"`
 	Filter
 	Level int `json:"level,omitempty"`
-	// Rule tells apart the seeds that read one sitemap for different pages.
+	// Rule is a hash of the seed's label, since and filter. It is part of the request key, so that two seeds can read the
+	// same sitemap for different pages.
 	Rule string `json:"rule"`
 }
 
-// ParseSince reads a date, or a duration before now.
+// ParseSince parses a date, or a duration such as 7d that is counted back from now. An empty text gives the zero time.
 func ParseSince(text string, now time.Time) (time.Time, error) {
 	if moment, err := convert.Date(text, ""); err == nil || text == "" {
 		return moment.Time, nil
@@ -50,19 +53,22 @@ func (s *Source) sitemapRequest(u weburl.URL, now time.Time) (*crawl.Request, er
 		u += "robots.txt"
 	}
 	opts := sitemapOptions{Label: s.Request.Label, Priority: s.Request.Priority, Data: s.Data, Since: since, Filter: s.Filter}
+	// The rule goes into stored request keys, and Filter is printed into it field by field. Changing Filter's fields or their
+	// order would make a resumed crawl fetch its sitemaps again.
 	opts.Rule = weburl.CustomKey(fmt.Sprint(opts.Label, s.Since, s.Filter)).String()[:8]
 	return opts.request(u), err
 }
 
 func (opts sitemapOptions) request(u weburl.URL) *crawl.Request {
-	data, _ := json.Marshal(opts) // its own data has been parsed before
+	data, _ := json.Marshal(opts) // cannot fail: Data is valid JSON
 	return &crawl.Request{
 		URL: string(u), Label: crawl.SitemapLabel, Priority: opts.Priority, Data: data,
 		Key: weburl.CustomKey("sitemap " + opts.Rule + " " + string(u)), CustomKey: true, SameDepth: true,
 	}
 }
 
-// ReadSitemap handles a page with the label [crawl.SitemapLabel], which may unpack to limit bytes.
+// ReadSitemap handles a response with the label [crawl.SitemapLabel], and returns a link for each wanted entry. limit is the
+// maximum size of the body after decompression.
 func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err error) {
 	var opts sitemapOptions
 	if err := json.Unmarshal(response.Request.Data, &opts); err != nil {
@@ -103,7 +109,8 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	return yield, err
 }
 
-// EmptyRobots is middleware that turns a missing robots.txt into an empty one, which allows as much and can be handled.
+// EmptyRobots is middleware that turns a missing robots.txt (a 4xx other than 407 and 429) into an empty one. Both allow
+// every URL, but only a successful response reaches [ReadSitemap], which then falls back to /sitemap.xml.
 func EmptyRobots(next http.RoundTripper) http.RoundTripper {
 	return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(r)

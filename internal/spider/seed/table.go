@@ -10,15 +10,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// table is a file of seeds, and how it is laid out.
+// table describes the layout of a seed file.
 type table struct {
 	path       string
 	separator  rune
-	names      []string // of the columns; those past the header are numbered
-	urlColumn  int      // the column of the URL, or -1
-	headerLine int      // the last line before the rows
+	names      []string // the cells of the header; see columnName
+	urlColumn  int      // -1 if the URLs come from a template
+	headerLine int      // 0 if there is no header
 }
 
+// records yields the rows below the header, without comments and repeats of the header.
 func (t *table) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for r, err := range readRecords(t.path, t.separator) {
@@ -30,17 +31,18 @@ func (t *table) records() iter.Seq2[record, error] {
 	}
 }
 
-// isComment takes a row for data if a later cell has a URL, since a name may start with a # too.
+// isComment reports whether a row is a comment. A value can start with # too, so a row with a URL in a later cell is data.
 func isComment(r record) bool {
 	return strings.HasPrefix(r.cells[0], "#") && !slices.ContainsFunc(r.cells[1:], looksLikeURL) &&
 		(len(r.cells) == 1 || strings.HasPrefix(r.cells[0], "# ") || weburl.HasScheme(r.cells[0][1:]))
 }
 
-// isTooWide reports whether a row has cells that the header has no name for, as when a comma in a URL has cut it.
+// isTooWide reports whether a row has values beyond the last column of the header, as when an unquoted comma splits a URL.
 func (t *table) isTooWide(r record) bool {
 	return len(t.names) > 0 && len(r.cells) > len(t.names) && countNonEmpty(record{cells: r.cells[len(t.names):]}) > 0
 }
 
+// columnName returns a column's heading, or a name such as column3 if the heading is missing, empty or a duplicate.
 func (t *table) columnName(column int) string {
 	if column < len(t.names) && t.names[column] != "" && slices.Index(t.names, t.names[column]) == column {
 		return t.names[column]

@@ -15,7 +15,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// condition shows that a page is not the one that was asked for. All that it sets must hold.
+// condition is an entry of retry_if or of a login's expired; messages call it a sign. It recognises a response that is not
+// the page that was asked for, such as a captcha. It matches if all of the fields that are set match.
 type condition struct {
 	present, missing *extract.Selector
 	text, url        string
@@ -40,7 +41,7 @@ func (c *condition) String() string {
 
 type conditions []*condition
 
-// firstMatch returns the first sign that a page shows, or nil.
+// firstMatch returns the first condition that the page matches, or nil.
 func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *condition {
 	for _, c := range all {
 		if (c.url == "" || weburl.MatchURL(c.url, weburl.URL(page.URL))) && bytes.Contains(d.Text(), []byte(c.text)) &&
@@ -51,7 +52,8 @@ func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *con
 	return nil
 }
 
-// readConditions takes statuses too, if there is somewhere to put them.
+// readConditions reads one condition or a list. If statuses is not nil, it also accepts the key status, and appends the codes
+// to *statuses.
 func (r *reader) readConditions(n ast.Node, statuses *[]int) (all conditions) {
 	for _, entry := range r.List(n) {
 		c, problemsBefore := &condition{}, r.ProblemCount()
@@ -87,6 +89,7 @@ func (r *reader) readConditions(n ast.Node, statuses *[]int) (all conditions) {
 	return all
 }
 
+// parseExpiredStatus parses a status that means that a session has ended: any 4xx except 407 (proxy) and 429 (rate limit).
 func parseExpiredStatus(text string) (int, error) {
 	code, err := strconv.Atoi(text)
 	if err != nil || code < 400 || code > 499 || slices.Contains([]int{407, 429}, code) {

@@ -59,6 +59,7 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 	return e
 }
 
+// readTotal reads the field that holds the site's total for a type of item, and adds it to the rules of its page.
 func (r *reader) readTotal(n ast.Node, itemType string) {
 	label, problemsBefore := crawl.StartLabel, r.ProblemCount()
 	f := r.readField(itemType, n, extract.Compile, keys{"page": func(n ast.Node) { label = r.readLabel(n) }})

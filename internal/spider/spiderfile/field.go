@@ -17,12 +17,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// field says how to come by one value.
+// field describes how to extract one value from a page.
 type field struct {
 	name string
 
-	// It comes from one of these or, with none, from the element that it is looked up in.
-	alternatives []field // the first that gives something
+	// The source of the value. At most one is set. With none, the source is the node in which the field is looked up.
+	alternatives []field // tried in order until one gives a value
 	selectors    []*extract.Selector
 	template     gjson.Result
 	header       string
@@ -39,7 +39,8 @@ type field struct {
 	required, lenient bool
 }
 
-// valueType is what a field is converted to. With none, JSON stays as it is and the rest is text.
+// valueType is the type that a field is converted to. If it is empty, a JSON value is kept as it is and anything else becomes
+// text.
 type valueType string
 
 const (
@@ -60,7 +61,8 @@ func typeNames() (names []string) {
 	return names
 }
 
-// appendObject goes on after an error, so that someone who tries a page out sees all its fields.
+// appendObject extracts the fields from n and appends them as a JSON object. It returns the first error but still extracts
+// the remaining fields, so that dogged try can show them all.
 func appendObject(out []byte, page *pageContext, fields []field, n extract.Node) (_ []byte, err error) {
 	out = append(out, '{')
 	for i := range fields {
@@ -82,7 +84,7 @@ func isEmpty(value []byte) bool {
 	return value == nil || string(value) == `""` || string(value) == "[]"
 }
 
-// value returns JSON, or nil for none.
+// value returns the field's value as JSON, or nil if it has none. It applies the lenient, default and required settings.
 func (f *field) value(page *pageContext, n extract.Node) ([]byte, error) {
 	value, err := f.find(page, n)
 	if err != nil && f.lenient {
@@ -100,13 +102,14 @@ func (f *field) value(page *pageContext, n extract.Node) ([]byte, error) {
 	return value, nil
 }
 
-// text is value as a text, which is empty for none. An error fails the page.
+// text returns the field's value as plain text, or "" if it has none. An error fails the page.
 func (f *field) text(page *pageContext, n extract.Node) string {
 	value, err := f.value(page, n)
 	page.fail(err)
 	return rawjson.Text(gjson.ParseBytes(value))
 }
 
+// find tries the alternatives or selectors in order, and stops at the first non-empty value or error.
 func (f *field) find(page *pageContext, n extract.Node) (value []byte, err error) {
 	for i := 0; i < max(len(f.alternatives), len(f.selectors), 1) && isEmpty(value) && err == nil; i++ {
 		var next []byte
@@ -128,6 +131,7 @@ func (f *field) find(page *pageContext, n extract.Node) (value []byte, err error
 	return value, err
 }
 
+// sourceNodes returns the nodes that the value is taken from. selector is an index into f.selectors, if there are any.
 func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []extract.Node {
 	switch {
 	case len(f.selectors) > 0 && f.list:
@@ -138,7 +142,7 @@ func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []e
 		}
 	case f.template.Exists():
 		filled, err := page.values.JSON(nil, f.template)
-		if err == nil && string(filled) != "null" { // data that is not there is no value
+		if err == nil && string(filled) != "null" { // a reference to missing data gives no value
 			return []extract.Node{extract.JSON(string(filled))}
 		}
 	case f.header != "":
@@ -153,7 +157,8 @@ func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []e
 	return nil
 }
 
-// valueOfNodes makes the value of the nodes, of which there is at most one unless it is a list.
+// valueOfNodes returns a JSON array of the nodes' values if the field is a list. Otherwise there is at most one node, and it
+// returns that node's value.
 func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byte, _ error) {
 	for _, n := range nodes {
 		values, err := f.valuesOfNode(page, n)
@@ -177,7 +182,7 @@ func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byt
 	return append(out, ']'), nil
 }
 
-// valuesOfNode returns the values in one node: several only if a regular expression makes a list of it.
+// valuesOfNode returns the JSON values in one node. There are several only if a list field has a regex with several matches.
 func (f *field) valuesOfNode(page *pageContext, n extract.Node) (values [][]byte, _ error) {
 	if f.fields != nil {
 		object, err := appendObject(nil, page, f.fields, n)
@@ -229,7 +234,8 @@ func (f *field) textIn(n extract.Node) (string, bool) {
 	return n.Text(), true
 }
 
-// matchesIn returns the first group that took part in each match, or else the whole of it.
+// matchesIn returns, for each match of the regex, its first non-empty group, or the whole match if the regex has no groups.
+// Only a list field takes more than the first match.
 func (f *field) matchesIn(text string) (texts []string) {
 	maxMatches := 1
 	if f.list {
@@ -241,6 +247,8 @@ func (f *field) matchesIn(text string) (texts []string) {
 	return texts
 }
 
+// convertText converts text to the field's type, as JSON. mark is the decimal mark. Blank text gives nil unless the type is
+// text, html or exists.
 func (f *field) convertText(page *pageContext, text, mark string) ([]byte, error) {
 	if f.valueType == "" || f.valueType == asText || f.valueType == asHTML || f.valueType == asExists {
 		return rawjson.AppendString(nil, text), nil
@@ -252,7 +260,7 @@ func (f *field) convertText(page *pageContext, text, mark string) ([]byte, error
 	case asURL:
 		u, err := page.Document.Resolve(text)
 		if _, fragment, has := strings.Cut(text, "#"); errors.Is(err, weburl.ErrScheme) {
-			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as a mailto, which is absolute
+			return rawjson.AppendString(nil, strings.TrimSpace(text)), nil // such as mailto:, which needs no resolving
 		} else if has {
 			return rawjson.AppendString(nil, string(u)+"#"+fragment), err
 		}

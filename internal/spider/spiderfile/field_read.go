@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// readFields reads a mapping of fields. Short says how to read one that is only a selector.
+// readFields reads a mapping of fields. compileBare compiles a selector that is written without a key such as css or json.
 func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
 	fields := []field{}
 	for _, p := range r.Pairs(n) {
@@ -26,7 +26,8 @@ func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
 	return fields
 }
 
-// readField reads a selector, a template, a list of fields to choose from, or a mapping, which may have more keys than a field's.
+// readField reads a field in any of its forms: a selector, a template, a list of alternatives, or a mapping. extraKeys are
+// accepted in the mapping besides a field's own keys.
 func (r *reader) readField(name string, n ast.Node, compileBare compiler, extraKeys keys) field {
 	f := field{name: name}
 	switch resolved := r.Resolve(n).(type) {
@@ -90,7 +91,7 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 				f.selectors = append(f.selectors, r.readSelector(entry, compile))
 			}
 			if len(r.List(n)) == 0 {
-				r.Text(n) // to report what is missing
+				r.Text(n) // reports the missing value
 			}
 		}
 	}
@@ -118,8 +119,9 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 	}
 }
 
-// readJSON appends any YAML as JSON. Its strings may refer to arguments and data.
+// readJSON appends a YAML value to out as JSON. Its strings may refer to arguments and data.
 func (r *reader) readJSON(out []byte, n ast.Node) []byte {
+	// Each element is appended with a leading comma. enclose overwrites the first comma with the opening bracket.
 	enclose := func(start int, open, end byte) []byte {
 		if len(out) == start {
 			out = append(out, 0)
@@ -141,7 +143,7 @@ func (r *reader) readJSON(out []byte, n ast.Node) []byte {
 		}
 		return enclose(start, '[', ']')
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-		if text := strings.ToLower(value.GetToken().Value); json.Valid([]byte(text)) { // or it is such as 007
+		if text := strings.ToLower(value.GetToken().Value); json.Valid([]byte(text)) { // 007 is not JSON, and stays text
 			return append(out, text...)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-// applyRules runs the rules of one page on a body, which a request brought.
+// applyRules compiles the rules of one page, and applies them to a response to r with the given body.
 func applyRules(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield, error) {
 	t.Helper()
 	s, err := parse("s.yaml",

@@ -9,17 +9,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// followRule makes a request of each match.
+// followRule is an entry of follow or download. It makes a request for each match of its selector.
 type followRule struct {
 	selector *extract.Selector // nil for one request for the whole page
-	link     *extract.Selector // inside the match
+	link     *extract.Selector // finds the link inside a match; nil if the match is the link
 	attr     string
 	filter   seed.Filter
 	data     []field
 	request  template.Request
 }
 
-// apply returns the matches.
+// apply adds the rule's requests to the page. It returns all matches of the selector, including those that gave no request.
 func (f *followRule) apply(page *pageContext) []extract.Node {
 	matches, seen := page.selectAll(f.selector), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
@@ -36,8 +36,9 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 	return matches
 }
 
-// target returns the URL that a match leads to, and the values for its request. The URL is empty if the
-// match leads nowhere new. As in a browser, a link that is malformed or not on the web leads nowhere.
+// target returns the URL that a match links to, and the values for its request template. The URL is empty if the link is
+// missing, already seen or filtered out. As in a browser, a link that is malformed or is not http or https is not an error;
+// it gives an empty URL too.
 func (f *followRule) target(page *pageContext, match extract.Node, seen map[weburl.URL]bool) (u weburl.URL, values template.Values, _ error) {
 	wanted := func(ref string) bool {
 		var resolveErr error

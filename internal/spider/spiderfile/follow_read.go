@@ -30,7 +30,7 @@ func (r *reader) readDownload(n ast.Node) followRule {
 	return f
 }
 
-// readLinkRule reads a rule that selects links, and has one more key to say what becomes of them.
+// readLinkRule reads a follow or download rule. They differ in one key (as or type), which readKey reads.
 func (r *reader) readLinkRule(n ast.Node, f *followRule, key string, readKey func(ast.Node)) {
 	if r.isShorthand(n) {
 		f.selector = r.readSelector(n, extract.Compile)
@@ -61,6 +61,7 @@ func (r *reader) readLinkRule(n ast.Node, f *followRule, key string, readKey fun
 	}
 }
 
+// declareData records the names in a data mapping, so that templates may refer to them.
 func (r *reader) declareData(n ast.Node) {
 	for _, p := range r.Pairs(n) {
 		r.dataNames = append(r.dataNames, p.Name)
@@ -70,7 +71,7 @@ func (r *reader) declareData(n ast.Node) {
 	}
 }
 
-// withRequest adds the keys that describe a request, and those that pick among URLs.
+// withRequest adds to known the keys that describe a request, and the match and exclude keys of a filter.
 func (r *reader) withRequest(t *template.Request, filter *seed.Filter, known keys) keys {
 	known["url"] = func(n ast.Node) { t.URL = r.readTemplate(n) }
 	known["key"] = func(n ast.Node) {

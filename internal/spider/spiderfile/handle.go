@@ -15,9 +15,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// rulesByLabel are the rules of a spider, by label.
+// rulesByLabel is the pages section of a spider file.
 type rulesByLabel map[string]*pageRules
 
+// pageRules are the rules for the pages with one label.
 type pageRules struct {
 	retryIf conditions
 	follow  []followRule
@@ -27,18 +28,21 @@ type pageRules struct {
 	totals  []field // each named after the type of item that it counts
 }
 
+// itemRule is an entry of items. It makes an item for each match of its selector.
 type itemRule struct {
 	itemType string
 	selector *extract.Selector // nil for one item of the whole page
 	fields   []field
-	key      []string // paths to fields
+	key      []string // the gjson paths of the fields that make up the item's key
 }
 
-// pageContext is one page on its way through its rules.
+// pageContext holds the state of one page while rules are applied to it.
 type pageContext struct {
 	*spider.Builder
-	values         template.Values
-	matchedEntries []string // what the follow rules matched, followed or not, if the paging needs it
+	values template.Values
+	// matchedEntries has the link and text of each match of the follow rules, whether or not it was followed. It is filled
+	// only for pagination by offset or page number, which uses it to detect a repeated page.
+	matchedEntries []string
 }
 
 func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
@@ -48,7 +52,7 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 			Builder: spider.NewBuilder(ctx, env, response), values: template.Values{Args: env.Args, Data: request.Data},
 		}
 		if file := response.File; file != nil {
-			fields, _ := rawjson.Marshal(file) // it has only strings and a number
+			fields, _ := rawjson.Marshal(file) // cannot fail: a File has only strings and a number
 			err := page.Emit(request.Label, request.Key.String(), fields)
 			return page.Yield(), err
 		}
@@ -68,7 +72,9 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 func (page *pageContext) fail(err error) { _ = page.Fail(err) }
 
 func (p *pageRules) apply(page *pageContext) {
-	entries := -1 // what the first rule matched, which on a listing is how many things it lists
+	// entries is the number of entries on a listing: the matches of the first item rule with a selector, or else of the first
+	// follow rule. It stays -1 if there is no such rule.
+	entries := -1
 	for _, it := range p.items {
 		if n := it.apply(page); entries < 0 && it.selector != nil {
 			entries = n
@@ -96,6 +102,7 @@ func (p *pageRules) apply(page *pageContext) {
 	}
 }
 
+// selectAll returns the matches of selector, or the document's root if selector is nil.
 func (page *pageContext) selectAll(selector *extract.Selector) []extract.Node {
 	if selector == nil {
 		return []extract.Node{page.Document.Root()}
@@ -103,9 +110,11 @@ func (page *pageContext) selectAll(selector *extract.Selector) []extract.Node {
 	return selector.All(page.Document.Root())
 }
 
-// keyPartEscaper escapes the parts of a key of several fields, so that they cannot run together.
+// keyPartEscaper escapes the values in a key of several fields, which are joined by |, so that different values cannot give
+// the same key.
 var keyPartEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`)
 
+// apply emits the rule's items, and returns the number of matches.
 func (it *itemRule) apply(page *pageContext) int {
 	matches := page.selectAll(it.selector)
 	for i, match := range matches {

@@ -68,7 +68,7 @@ func (r *reader) readBool(n ast.Node) bool { return yamltree.Value(&r.Tree, n, u
 
 func (r *reader) readInt(n ast.Node) int { return yamltree.Value(&r.Tree, n, units.ParseInt) }
 
-// isShorthand reports whether a rule is written as its selector alone.
+// isShorthand reports whether n is anything but a mapping, as in "follow: a.next" for "follow: {css: a.next}".
 func (r *reader) isShorthand(n ast.Node) bool {
 	_, isMapping := r.Resolve(n).(*ast.MappingNode)
 	return !isMapping

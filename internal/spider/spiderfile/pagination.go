@@ -22,12 +22,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// pagination says how a listing goes on: by a link, or by the same request with one parameter changed.
+// pagination is the next rule of a page. It reaches the next page of a listing by a link, or by repeating the request with
+// one parameter changed.
 type pagination struct {
 	link   *extract.Selector
 	header string
 	cursor *field
-	// counted is paging by an offset or, if byPage is set, by a page's number.
+	// counted means that param is a number to increase: an offset or, if byPage is set, a page number.
 	counted, byPage bool
 	param           string
 	step            int
@@ -66,7 +67,7 @@ func (r *reader) readNext(n ast.Node) *pagination {
 	return p
 }
 
-// apply queues the next page, given how many things this one lists, which is negative if no rule says.
+// apply queues the next page, if there is one. entries is the number of entries on this page, or negative if it is unknown.
 func (p *pagination) apply(page *pageContext, entries int) {
 	if p.while != nil && !p.while.Matches(page.Document.Root()) {
 		return
@@ -99,6 +100,7 @@ func (p *pagination) apply(page *pageContext, entries int) {
 	}
 }
 
+// useNextLink makes next a GET of the URL in the link or header, and reports whether the page has a valid one.
 func (p *pagination) useNextLink(page *pageContext, next *crawl.Request) bool {
 	ref := page.Response.Header.Get(p.header)
 	if p.link != nil {
@@ -113,6 +115,7 @@ func (p *pagination) useNextLink(page *pageContext, next *crawl.Request) bool {
 	return ref != "" && err == nil
 }
 
+// advanceCounter increases the offset or page number in next, and reports whether there is a next page.
 func (p *pagination) advanceCounter(page *pageContext, next *crawl.Request, entries int) (bool, error) {
 	first, step := int64(0), int64(cmp.Or(p.step, entries))
 	if p.byPage {
@@ -130,13 +133,14 @@ func (p *pagination) advanceCounter(page *pageContext, next *crawl.Request, entr
 	}
 	counter += step
 	if p.total != nil {
-		// an offset may count from 1
+		// A counter equal to the total is still fetched, because an offset may count from 1.
 		if total, ok := units.LargestCount(p.total.text(page, page.Document.Root())); ok && counter > total {
 			return false, nil
 		}
 	}
-	// Past the end, some sites give the last page again and again. So the next request is known by
-	// what this page gave, and by itself without its number: after a repeat, it is no new request.
+	// Past the end of a listing, some sites return the last page again and again. So the key of the next request is a hash of
+	// this page's items and entries, and of the request with its counter set to 0. A repeated page then gives a key that is
+	// already known, which ends the pagination.
 	if err := setParam(next, p.param, gjson.Parse("0")); err != nil {
 		return false, err
 	}

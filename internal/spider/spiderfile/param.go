@@ -15,7 +15,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// A parameter is in the query if it stands there already or there is no body, and else in the body.
+// locateParam finds the part of a request that holds a parameter, and returns that part's text. It is the query if the query
+// already has the parameter or the request has no body. Otherwise it is the body, which is JSON or a form.
 func locateParam(r *crawl.Request, name string) (encoded string, inQuery, inJSON bool) {
 	_, query, _ := strings.Cut(r.URL, "?")
 	if values, _ := url.ParseQuery(query); values.Has(name) || len(r.Body) == 0 {
@@ -29,11 +30,11 @@ func getParam(r *crawl.Request, name string) gjson.Result {
 	if inJSON {
 		return gjson.Get(encoded, name)
 	}
-	values, _ := url.ParseQuery(encoded) // what is malformed is another parameter's affair
+	values, _ := url.ParseQuery(encoded) // ignore other parameters that are malformed
 	return gjson.ParseBytes(rawjson.AppendString(nil, values.Get(name)))
 }
 
-// setParam leaves the other parameters as they were written.
+// setParam sets one parameter of a request. The other parameters keep their order and their escaping.
 func setParam(r *crawl.Request, name string, value gjson.Result) (err error) {
 	encoded, inQuery, inJSON := locateParam(r, name)
 	if inJSON {

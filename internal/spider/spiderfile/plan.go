@@ -2,10 +2,10 @@ package spiderfile
 
 import "github.com/dogged-crawler/dogged/internal/extract"
 
-// selectorGroups gathers the selectors of a page's rules, by how they are used.
+// selectorGroups sorts the selectors of a page's rules into the three lists that [extract.NewPlan] takes.
 type selectorGroups struct{ tags, whole, inner []*extract.Selector }
 
-// skimPlan says what the page's rules will look for.
+// skimPlan returns a plan for parsing only the parts of a page that the rules use, or nil if all of it must be parsed.
 func (p *pageRules) skimPlan() *extract.Plan {
 	var groups selectorGroups
 	for _, c := range p.retryIf {
@@ -16,7 +16,8 @@ func (p *pageRules) skimPlan() *extract.Plan {
 		groups.addFields(it.fields, it.selector == nil)
 	}
 	for _, f := range p.follow {
-		// The parser repeats a link that is left open, which only a count would notice.
+		// A full parse duplicates an <a> that is never closed, and a skim of tags does not. That matters only if the matches
+		// are counted, or if the rule reads more than their attributes.
 		if f.link == nil && len(f.data) == 0 && (p.next == nil || !p.next.counted) {
 			groups.add(&groups.tags, f.selector)
 		} else {
@@ -44,6 +45,8 @@ func (*selectorGroups) add(to *[]*extract.Selector, selectors ...*extract.Select
 	}
 }
 
+// addFields adds the selectors of fields. onPage says that the fields are looked up in the whole page, and not inside a
+// match.
 func (g *selectorGroups) addFields(fields []field, onPage bool) {
 	for _, f := range fields {
 		if onPage {

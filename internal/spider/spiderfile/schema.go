@@ -7,7 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
-// schemaNode is a JSON Schema.
+// schemaNode is a JSON Schema, or a subschema of one.
 type schemaNode struct {
 	Schema               string                `json:"$schema,omitempty"`
 	Ref                  string                `json:"$ref,omitempty"`
@@ -24,7 +24,8 @@ type schemaNode struct {
 
 type properties map[string]schemaNode
 
-// YAML takes 500 for a number and yes for a word, and the reader takes all as they are written.
+// The reader takes every scalar as the text that was written, but an editor sees YAML's types: 500 is a number, and yes is a
+// string. So these schemas accept more than one type.
 var (
 	scalar  = schemaNode{Type: []string{"string", "number", "boolean"}}
 	boolean = schemaNode{Type: []string{"boolean", "string"}}
@@ -45,7 +46,7 @@ func object(required []string, all ...properties) schemaNode {
 }
 
 func mapOf(value schemaNode) schemaNode {
-	additional, _ := json.Marshal(value) // a shape always encodes
+	additional, _ := json.Marshal(value) // a schemaNode always encodes
 	return schemaNode{Type: []string{"object", "null"}, AdditionalProperties: additional}
 }
 
@@ -158,7 +159,7 @@ func optionsSchema() schemaNode {
 	return object(nil, all)
 }
 
-// Schema returns a JSON Schema of spider files, from which editors offer completion.
+// Schema returns the JSON Schema of spider files, which editors use for completion.
 func Schema() []byte {
 	field := anyOf(scalar, object(nil, fieldKeys()))
 	s := object([]string{"name", "start", "pages"}, properties{

@@ -76,7 +76,7 @@ func keysAt(s schemaNode, root *schemaNode, path []string) (all []string) {
 	return all
 }
 
-// The reader lists its keys when it meets one that is like none of them.
+// The reader's error for an unknown key lists all valid keys if none is similar. The test compares that list with the schema.
 func TestTheSchemaHasEveryKey(t *testing.T) {
 	var root schemaNode
 	if err := json.Unmarshal(Schema(), &root); err != nil {

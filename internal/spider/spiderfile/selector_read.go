@@ -12,7 +12,7 @@ var compilers = map[string]compiler{
 	"css": extract.CSS, "xpath": extract.XPath, "json": extract.JSONPath, "jsonld": extract.JSONLD,
 }
 
-// withSelector adds the keys that give a selector.
+// withSelector adds to known the keys css, xpath, json and jsonld, each of which sets *selector.
 func (r *reader) withSelector(selector **extract.Selector, known keys) keys {
 	for name, compile := range compilers {
 		known[name] = func(n ast.Node) {
@@ -25,7 +25,8 @@ func (r *reader) withSelector(selector **extract.Selector, known keys) keys {
 	return known
 }
 
-// compilerWithin returns how to read a plain selector inside the matches of another: within JSON, it is a path.
+// compilerWithin returns the compiler for a bare selector that is used inside the matches of outer. Inside JSON, such a
+// selector is a JSON path. If outer is nil, the compiler is fallback.
 func compilerWithin(outer *extract.Selector, fallback compiler) compiler {
 	switch {
 	case outer == nil:

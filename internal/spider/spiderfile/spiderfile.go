@@ -1,5 +1,7 @@
-// Package spiderfile reads a spider from YAML. Every mistake that can be found
-// without fetching is reported at once, with its line and column.
+// Package spiderfile compiles a spider from YAML. It reports together all the errors that can be found without fetching, each
+// with its line and column.
+//
+// The methods of reader, named readX, turn the YAML into rules. The apply methods of the rules run them on a fetched page.
 package spiderfile
 
 import (
@@ -20,7 +22,7 @@ import (
 
 type keys = yamltree.Keys
 
-// IsFile reports whether a name is that of a spider file.
+// IsFile reports whether name has the extension of a spider file.
 func IsFile(name string) bool {
 	ext := strings.ToLower(filepath.Ext(name))
 	return ext == ".yaml" || ext == ".yml"
@@ -42,9 +44,10 @@ type reader struct {
 	args   []string
 	labels []string
 	pages  rulesByLabel
-	folder string // of the file
+	folder string // the folder that holds the spider file
 
-	// A name may stand for data that any rule or seed gives, so names are checked at the end.
+	// A ${name} may refer to data that any rule or seed defines, even a later one. So references and the names of data are
+	// collected here, and compared once the whole file has been read.
 	references []reference
 	dataNames  []string
 }
@@ -71,7 +74,7 @@ func (r *reader) readSpider(root ast.Node) {
 	s := &r.spider
 	var expect ast.Node
 	var retryIf conditions
-	for _, p := range r.Pairs(root) { // these come first, wherever they stand, since the rest refers to them
+	for _, p := range r.Pairs(root) { // read arguments and labels first, because the other sections refer to them
 		switch p.Name {
 		case "args":
 			r.readArgs(p.Value)
@@ -94,7 +97,7 @@ func (r *reader) readSpider(root ast.Node) {
 		"pages":         r.readPages,
 		"expect":        func(n ast.Node) { expect = n },
 	}, "name", "start", "pages")
-	r.readExpect(expect) // last, as it refers to the pages
+	r.readExpect(expect) // read last, because it refers to the pages
 	for _, page := range r.pages {
 		page.retryIf = append(page.retryIf, retryIf...)
 		page.plan = page.skimPlan()
@@ -102,7 +105,7 @@ func (r *reader) readSpider(root ast.Node) {
 	r.checkReferences()
 }
 
-// recordReferences notes the names in a text that may refer to arguments and to data.
+// recordReferences saves each ${name} in text for checkReferences, and returns text.
 func (r *reader) recordReferences(at ast.Node, text string) string {
 	for _, name := range template.Names(text) {
 		r.references = append(r.references, reference{at, name})
@@ -115,9 +118,11 @@ func (r *reader) readTemplate(n ast.Node) string {
 	return r.recordReferences(n, text)
 }
 
+// checkReferences reports each ${name} that is a secret, or is neither an argument nor data. An unknown name may also be a
+// column of a seed file: with one file it becomes a required column, and with several it is not checked.
 func (r *reader) checkReferences() {
 	known := slices.Concat(r.args, r.dataNames)
-	var files []*seed.Source // whose columns are known only when they are opened
+	var files []*seed.Source // a file's columns are not known until it is opened
 	for i, s := range r.spider.Seeds {
 		if s.File != "" {
 			files = append(files, &r.spider.Seeds[i])
@@ -148,7 +153,7 @@ func (r *reader) readArgs(n ast.Node) {
 	}
 }
 
-// textInto returns what reads a text that must pass check.
+// textInto returns a key handler that stores a text in *to, and reports any error that check finds in it.
 func (r *reader) textInto(to *string, check func(string) error) func(ast.Node) {
 	return func(n ast.Node) {
 		if text, ok := r.Text(n); ok {
@@ -160,8 +165,8 @@ func (r *reader) textInto(to *string, check func(string) error) func(ast.Node) {
 
 func acceptAny(string) error { return nil }
 
-// allowArgs checks a text that may refer to arguments. If it does, the rest has
-// to wait until they are known.
+// allowArgs wraps check so that the text may refer to arguments. For a text that does, only the references are checked,
+// because the arguments have no values yet.
 func (r *reader) allowArgs(check func(string) error) func(string) error {
 	return func(text string) error {
 		if strings.Contains(text, "${") {

@@ -20,7 +20,7 @@ import (
 
 const preamble = "name: s\nstart: http://a.test/\n"
 
-// describeYield describes what a spider makes of a page.
+// describeYield returns, as text, the links and items that a spider makes of a page, or the error.
 func describeYield(t *testing.T, source, label, body string) string {
 	t.Helper()
 	s, err := parse("s.yaml", []byte(source))

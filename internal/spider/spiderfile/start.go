@@ -68,7 +68,7 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 	if s.Range != "" {
 		r.dataNames = append(r.dataNames, "n")
 	}
-	// A path that the file spells out travels with it, and one from an argument is as it was typed.
+	// A relative path is relative to the spider file. A path that starts with an argument is left as the user typed it.
 	if s.File != "" && !filepath.IsAbs(s.File) && !strings.HasPrefix(s.File, "${") {
 		s.File = filepath.Join(r.folder, s.File)
 	}

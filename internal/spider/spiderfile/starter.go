@@ -11,10 +11,10 @@ import (
 //go:embed starter.yaml
 var starter string
 
-// SchemaFile is the name by which a starter refers to the schema beside it.
+// SchemaFile is the name of the schema file that a starter spider expects in its own folder.
 const SchemaFile = "spider.schema.json"
 
-// Starter returns a commented spider file that runs as it is.
+// Starter returns the text of a new spider file, which has explanatory comments and runs without changes.
 func Starter(name, file string, start weburl.URL) string {
 	quoted := string(rawjson.AppendString(nil, strings.ReplaceAll(string(start), "${", "$%7B")))
 	return strings.NewReplacer("NAME", name, "FILE", file, "START", quoted).Replace(starter)

@@ -1,4 +1,4 @@
-// Package need lets a test do without a program that the machine lacks.
+// Package need skips tests that need a program that is not installed.
 package need
 
 import (
@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// That skips a test if err says that something is missing, but never in CI. It
-// notes what it was for scripts/test, since go test is silent about skips.
+// That skips the test if err is not nil, which means that what is missing. In CI it fails the test instead. Because go test
+// is silent about skips, it also appends what to the file $DOGGED_SKIPPED, which scripts/test summarises.
 func That(t testing.TB, what string, err error) {
 	t.Helper()
 	if err == nil {
@@ -25,7 +25,7 @@ func That(t testing.TB, what string, err error) {
 	t.Skipf("%s is missing; .ci/run shows how to install it", what)
 }
 
-// Program returns the path of a program, and otherwise does as [That] does.
+// Program returns the path of a program. If the program is missing, it skips or fails the test as [That] does.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -33,7 +33,7 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Python returns the path of a Python that can import a module.
+// Python returns the path of python3, provided that it can import module. Otherwise it skips or fails as [That] does.
 func Python(t testing.TB, module string) string {
 	t.Helper()
 	path := Program(t, "python3")
@@ -41,7 +41,7 @@ func Python(t testing.TB, module string) string {
 	return path
 }
 
-// PythonManual returns the folder of a real site, of some 500 pages.
+// PythonManual returns the folder of Python's HTML manual, which serves as a real site of about 500 pages.
 func PythonManual(t testing.TB) string {
 	t.Helper()
 	const folder = "/usr/share/doc/python3.11/html"

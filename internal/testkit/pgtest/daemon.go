@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// nobody is who the servers run as under root, which they refuse.
+// nobody is the user and group ID that the servers get when tests run as root, because they refuse to run as root.
 const nobody = 65534
 
 func makeTempDir() (string, error) {
@@ -33,7 +33,7 @@ type daemon struct {
 	exited chan struct{}
 }
 
-// startDaemon returns once the program has logged that it is ready.
+// startDaemon starts a program, and waits until it logs a line that contains ready.
 func startDaemon(dir, ready, program string, args ...string) (*daemon, error) {
 	cmd, err := command(dir, program, args...)
 	if err != nil {
@@ -52,7 +52,7 @@ func startDaemon(dir, ready, program string, args ...string) (*daemon, error) {
 			d := &daemon{cmd, make(chan struct{})}
 			go func() {
 				_, _ = io.Copy(io.Discard, log)
-				_ = cmd.Wait() // it only ever ends by a signal
+				_ = cmd.Wait() // the server is always stopped by a signal, so its exit status means nothing
 				close(d.exited)
 			}()
 			return d, nil
@@ -62,6 +62,6 @@ func startDaemon(dir, ready, program string, args ...string) (*daemon, error) {
 }
 
 func (d *daemon) stop(signal os.Signal) {
-	_ = d.cmd.Process.Signal(signal) // it may have ended already
+	_ = d.cmd.Process.Signal(signal) // the process may have exited already
 	<-d.exited
 }

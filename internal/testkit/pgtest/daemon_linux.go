@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// sysProcAttr see to it that a server does not outlive a test that is killed.
+// sysProcAttr makes the server exit if the test process is killed, and makes it run as nobody under root.
 func sysProcAttr() *syscall.SysProcAttr {
 	a := &syscall.SysProcAttr{Pdeathsig: syscall.SIGQUIT}
 	if os.Geteuid() == 0 {

@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// StoreKinds are the stores that every transaction must work on. Each function returns the location of an empty one.
+// StoreKinds are the kinds of store that every transaction must work on. Each function returns the location of a new, empty
+// store.
 var StoreKinds = map[string]func(testing.TB) string{
 	"sqlite":    func(t testing.TB) string { return filepath.Join(t.TempDir(), "a ?odd#%20 name") },
 	"postgres":  Store,

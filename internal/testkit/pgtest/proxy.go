@@ -9,23 +9,24 @@ import (
 	"testing"
 )
 
-// Fault is what a proxy does to a COMMIT.
+// Fault is a failure that a proxy injects at a COMMIT.
 type Fault int
 
 const (
-	// None passes it on.
+	// None forwards the COMMIT.
 	None Fault = iota
-	// LoseCommit drops the connection in its place, so the transaction is rolled back.
+	// LoseCommit closes the connection instead of forwarding the COMMIT, so the transaction is rolled back.
 	LoseCommit
-	// LoseReply drops the connection once the server has committed.
+	// LoseReply closes the connection after the server has committed, before the client gets the reply.
 	LoseReply
-	// Stall passes on half of what comes with it and then nothing, as when a client freezes while it sends.
+	// Stall forwards half of the data that carries the COMMIT and then nothing, as when a client freezes while sending.
 	Stall
-	// Silence passes nothing more on any connection that is open, and closes none, as after a failover.
+	// Silence stops forwarding on every open connection without closing any, as after a failover. New connections work.
 	Silence
 )
 
-// Proxy stands before a server, and asks fault about the COMMIT of each transaction that wrote. It returns its address.
+// Proxy starts a TCP proxy in front of the server, and returns the proxy's address. At the COMMIT of each transaction that
+// wrote, the proxy calls fault to decide which failure to inject.
 func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -55,15 +56,17 @@ func (s *Server) Proxy(t testing.TB, fault func() Fault) string {
 	return listener.Addr().String()
 }
 
+// relay forwards one client connection to the server.
 type relay struct {
 	client, server  net.Conn
 	fault           func() Fault
 	silences        *atomic.Int64
-	silencesAtStart int64       // after so many of them
-	dropReply       atomic.Bool // the next COMMIT's reply is to be lost
+	silencesAtStart int64       // the connection is silenced once silences exceeds this
+	dropReply       atomic.Bool // drop the reply to the next COMMIT
 }
 
-// receiptStatement finds the name of the statement that goes out with every COMMIT of a write.
+// receiptStatement captures the name of the prepared statement that inserts a receipt. The store sends that statement with
+// the COMMIT of every write, so the name marks those commits.
 var receiptStatement = regexp.MustCompile(`(dogged_\w+)\x00INSERT INTO receipts`)
 
 func (r *relay) toServer() {

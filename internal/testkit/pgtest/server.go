@@ -12,9 +12,9 @@ import (
 	"syscall"
 )
 
-// findProgram looks for one of the server's programs, which Debian keeps off the path.
+// findProgram returns the path of a PostgreSQL or PgBouncer program. Debian installs them outside the usual PATH.
 func findProgram(program string) (string, error) {
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program) // the pattern is sound
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program) // the pattern is valid
 	if len(found) > 0 {
 		return found[len(found)-1], nil
 	}
@@ -24,7 +24,7 @@ func findProgram(program string) (string, error) {
 	return exec.LookPath(program)
 }
 
-// Server is a database cluster in a scratch folder.
+// Server is a PostgreSQL cluster in a temporary folder.
 type Server struct {
 	dir      string
 	port     int
@@ -64,7 +64,7 @@ func freePort() (int, error) {
 	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
 
-// Restart starts the server after a Crash, and returns when it takes connections.
+// Restart starts the server after a Crash, and waits until it accepts connections.
 func (s *Server) Restart() (err error) {
 	args := []string{"-D", s.dir, "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", ""}
 	for _, setting := range s.settings {
@@ -86,16 +86,16 @@ func (s *Server) Stop() error {
 // Address is the server's host and port.
 func (s *Server) Address() string { return fmt.Sprint("127.0.0.1:", s.port) }
 
-// URL is that of the server's database.
+// URL returns the connection URL of the server's database.
 func (s *Server) URL() string { return URLAt(s.Address()) }
 
-// URLAt is the URL of the database by way of a pooler or a proxy.
+// URLAt returns the connection URL of the database at address, which may be that of a pooler or a proxy.
 func URLAt(address string) string {
 	return "postgres://dogged@" + address + "/postgres?sslmode=disable"
 }
 
-// Pooler starts PgBouncer before the server, in transaction mode and with few
-// server connections, used in turn, and returns its address.
+// Pooler starts PgBouncer in front of the server, and returns PgBouncer's address. It pools by transaction and rotates
+// through three server connections, so a client cannot rely on session state.
 func (s *Server) Pooler() (address string, stop func() error, err error) {
 	dir, err := makeTempDir()
 	port, portErr := freePort()

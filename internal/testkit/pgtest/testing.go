@@ -13,7 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
-// fastSettings is for servers that no test needs to outlast a power loss.
+// fastSettings trade durability for speed. They are for servers that need not survive a power loss.
 var fastSettings = []string{"fsync=off", "full_page_writes=off", "shared_buffers=64MB", "max_connections=200"}
 
 var (
@@ -46,11 +46,11 @@ func Shared(t testing.TB) *Server {
 // Done stops the shared server, if a test has started it.
 func Done() {
 	if shared != nil {
-		_ = shared.Stop() // it is only a scratch folder
+		_ = shared.Stop() // at worst a temporary folder is left behind
 	}
 }
 
-// Own returns a server that the test may crash.
+// Own starts a server for this test alone, so the test may crash it.
 func Own(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	requirePostgres(t)
@@ -60,7 +60,7 @@ func Own(t testing.TB, settings ...string) *Server {
 	return s
 }
 
-// Fresh returns the URL of a new, empty store, on the server that is reached at an address.
+// Fresh returns the URL of a new, empty store on the server at address. Each store has a schema of its own.
 func Fresh(address string) string { return fmt.Sprint(URLAt(address), "&schema=test_", schemas.Add(1)) }
 
 // Store returns the URL of a new, empty store.
@@ -69,7 +69,7 @@ func Store(t testing.TB) string {
 	return Fresh(Shared(t).Address())
 }
 
-// PooledStore is [Store] by way of PgBouncer.
+// PooledStore is like [Store], but connects through PgBouncer.
 func PooledStore(t testing.TB) string {
 	t.Helper()
 	_, err := findProgram("pgbouncer")
@@ -80,21 +80,21 @@ func PooledStore(t testing.TB) string {
 	return Fresh(address)
 }
 
-// OnBothStores runs a test with the location of a new store of each kind.
+// OnBothStores runs test twice: with the location of a new SQLite store, and of a new PostgreSQL store.
 func OnBothStores(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, t.TempDir()) })
 	t.Run("postgres", func(t *testing.T) { test(t, Store(t)) })
 }
 
-// Dump returns the SQL that makes a schema again, with its rows.
+// Dump returns SQL that recreates a schema and its rows.
 func (s *Server) Dump(t testing.TB, schema string) []byte {
 	t.Helper()
 	dump, err := command(s.dir, "pg_dump", "--no-owner", "--inserts", "--rows-per-insert=100", "--schema", schema, s.URL())
 	must(t, err)
 	sql, err := dump.Output()
 	must(t, err)
-	return regexp.MustCompile(`(?m)^(--|\\).*\n|^\n`).ReplaceAll(sql, nil) // comments, and commands that only psql knows
+	return regexp.MustCompile(`(?m)^(--|\\).*\n|^\n`).ReplaceAll(sql, nil) // drop comments, psql commands and blank lines
 }
 
 // Rows runs SQL, and returns each row of its last result as psql would, with | between the values.

@@ -12,10 +12,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// Loss says what a power loss leaves of the changes that were not synced.
+// Loss is a model of which unsynced changes survive a power loss.
 type Loss string
 
-// The losses.
+// The models of power loss.
 const (
 	OnlySynced   Loss = "only what was synced"
 	RandomBlocks Loss = "random blocks and names"
@@ -24,12 +24,12 @@ const (
 	NamesUndone  Loss = "all data, and no unsynced name"
 )
 
-// Losses lists them all.
+// Losses lists every [Loss].
 var Losses = []Loss{OnlySynced, RandomBlocks, TornTails, ZeroTails, NamesUndone}
 
 const sectorSize = 512
 
-// node is a file or a folder: what is durable of it, and the changes since.
+// node is a file or a folder. It holds the state at the last sync, and the changes made since.
 type node struct {
 	data   []byte
 	writes []disk.Op
@@ -40,7 +40,7 @@ type node struct {
 
 func newFolder() *node { return &node{names: map[string]*node{}, syncedNames: map[string]*node{}} }
 
-// changeNames changes names of a folder at once. A nil node removes its name.
+// changeNames changes several entries of a folder atomically. A name that maps to nil is removed.
 func (n *node) changeNames(change map[string]*node) {
 	applyNames(n.names, change)
 	n.nameChanges = append(n.nameChanges, change)
@@ -61,7 +61,7 @@ func applyWrite(data []byte, op disk.Op) []byte {
 	return data
 }
 
-// Image writes into an empty folder what a power loss would leave after the first k changes.
+// Image writes to the empty folder into the files that a power loss would leave after the first k changes.
 func (d *Disk) Image(into string, k int, loss Loss, random *rand.Rand) error {
 	root := newFolder()
 	find := func(path string) *node {

@@ -1,6 +1,6 @@
-// Package simdisk is a disk for tests, behind both SQLite and the files that
-// dogged writes itself. Changes reach the real files, so locks and readers work,
-// and are recorded, so that what a power loss would have left can be rebuilt for any moment.
+// Package simdisk simulates disk failures and power loss, both for SQLite and for the files that dogged writes itself. Every
+// change is made to the real files, so locks and readers work as usual. It is also recorded, so that a test can rebuild the
+// files that a power loss at any moment would have left.
 package simdisk
 
 import (
@@ -20,13 +20,13 @@ type Fault int
 // The faults.
 const (
 	Healthy    Fault = iota
-	Full             // takes half of one write, and then nothing more
-	ShortWrite       // takes half of one write
-	FailedSync       // fails one sync, and loses what that was for while the cache still shows it
-	Dead             // refuses everything, which leaves what a kill would
+	Full             // accepts half of one write, and then fails every write and mkdir
+	ShortWrite       // accepts half of one write, and then recovers
+	FailedSync       // fails one sync; its writes never become durable, though reads still see them
+	Dead             // fails every operation, which leaves the files as a killed process would
 )
 
-// Disk records the changes below a folder that was empty.
+// Disk records the changes made under a root folder, which must be empty at the start.
 type Disk struct {
 	root       string
 	removeHook func()
@@ -43,7 +43,7 @@ type entry struct {
 	failed bool // a sync that lost its writes
 }
 
-// Install puts a new disk behind the whole process, until Close.
+// Install routes the whole process's disk operations through a new Disk, until Close is called.
 func Install(root string) *Disk {
 	d := &Disk{root: root}
 	vfs.Register(d.VFS(), sqliteVFS{vfs.Find("os").(vfs.VFSFilename), d})
@@ -51,13 +51,13 @@ func Install(root string) *Disk {
 	return d
 }
 
-// Close takes the disk away. Its images can still be made.
+// Close uninstalls the disk. [Disk.Image] still works afterwards.
 func (d *Disk) Close() {
 	d.removeHook()
 	vfs.Unregister(d.VFS())
 }
 
-// VFS is the name that SQLite knows the disk by.
+// VFS returns the name under which the disk is registered with SQLite.
 func (*Disk) VFS() string { return "simdisk" }
 
 // Len is the number of changes so far.
@@ -67,17 +67,17 @@ func (d *Disk) Len() int {
 	return len(d.log)
 }
 
-// Op returns a change by its number.
+// Op returns change number k, counted from 0.
 func (d *Disk) Op(k int) disk.Op { return d.log[k].Op }
 
-// Break makes the disk fail at its first chance from change k on, and ends any earlier fault.
+// Break injects fault at the first operation that it applies to, from change k on. It replaces any earlier fault.
 func (d *Disk) Break(fault Fault, k int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.fault, d.faultAt, d.triggered = fault, k, false
 }
 
-// Do makes a change and records it. Syncs are only recorded.
+// Do applies a change and records it, unless a fault prevents that. A sync is recorded but not passed to the real disk.
 func (d *Disk) Do(op disk.Op, apply func(disk.Op) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -11,9 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// sqliteVFS is the system's VFS, with its changes going through the disk. It
-// syncs a folder exactly when that one does. The shared memory is left out, as
-// SQLite builds it anew after a crash.
+// sqliteVFS wraps SQLite's default VFS so that its changes go through the Disk. It syncs a folder exactly when the default
+// VFS does. Shared memory is not recorded, because SQLite rebuilds it after a crash.
 type sqliteVFS struct {
 	vfs.VFSFilename
 	disk *Disk

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Routes are a host's pages by path. "*" stands for every other one but robots.txt.
+// Routes maps a host's paths to handlers. The key "*" matches every other path except /robots.txt.
 type Routes map[string]http.HandlerFunc
 
 func (pages Routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -25,7 +25,7 @@ func (pages Routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	page(w, r)
 }
 
-// Typed is a page of any content type.
+// Typed serves body with the given content type.
 func Typed(contentType, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
@@ -33,15 +33,15 @@ func Typed(contentType, body string) http.HandlerFunc {
 	}
 }
 
-// HTML is a page that names no charset.
+// HTML serves body as text/html, with no charset.
 func HTML(body string) http.HandlerFunc { return Typed("text/html", body) }
 
-// Links is a page with a link on each line. The references are not escaped.
+// Links serves a page with one link on each line. The references are not escaped.
 func Links(refs ...string) http.HandlerFunc {
 	return HTML(`<a href="` + strings.Join(refs, "\">x</a>\n<a href=\"") + `">x</a>`)
 }
 
-// Answer gives a status and no body, with a header for each further pair of strings.
+// Answer responds with a status and no body. header holds alternating header names and values.
 func Answer(status int, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		for pair := range slices.Chunk(header, 2) {
@@ -51,29 +51,30 @@ func Answer(status int, header ...string) http.HandlerFunc {
 	}
 }
 
-// Stall says nothing until the client gives up.
+// Stall sends nothing until the client gives up.
 func Stall(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
-// HangUp closes the connection with no answer.
+// HangUp closes the connection without a response.
 func HangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
 // Gzipped compresses a body.
 func Gzipped(body string) string {
 	var packed strings.Builder
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is sound, and a builder cannot fail
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid, and writes to a Builder cannot fail
 	_, _ = io.WriteString(w, body)
 	_ = w.Close()
 	return packed.String()
 }
 
-// Limiter serves so many empty pages a window, and then refuses all for a penalty. Read its counts once the client is done.
+// Limiter is a rate-limited host. It serves up to Rate empty pages in each Window. One more request starts a Penalty, during
+// which every request gets a 429. Read the counters only after the client has finished.
 type Limiter struct {
 	Rate            int
 	Window, Penalty time.Duration
 
-	Pauses  int // penalties begun
-	Refused int // answers of 429
-	TooSoon int // those to requests that came later than the one that began the penalty
+	Pauses  int // penalties started
+	Refused int // responses with status 429
+	TooSoon int // requests that arrived during a penalty, later than the instant at which it started
 
 	mu                        sync.Mutex
 	windowStart, penaltyStart time.Time

@@ -22,7 +22,7 @@ type Network struct {
 	listeners map[netip.AddrPort]*listener
 }
 
-// ForgetProxies keeps those of the developer's environment out of a package's tests.
+// ForgetProxies unsets the proxy environment variables, so that a developer's proxy does not affect a package's tests.
 func ForgetProxies() {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
 		_, _ = os.Unsetenv(name), os.Unsetenv(strings.ToLower(name))
@@ -42,7 +42,7 @@ func (n *Network) Name(name string, addrs ...string) {
 	}
 }
 
-// Serve answers HTTP at an address and port until stop is called.
+// Serve serves HTTP at address, an IP address and port, until stop is called.
 func (n *Network) Serve(address string, handler http.Handler) (stop func()) {
 	l := &listener{addr: netip.MustParseAddrPort(address), conns: make(chan net.Conn), closed: make(chan struct{})}
 	n.mu.Lock()

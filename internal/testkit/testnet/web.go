@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// Web is a network whose hosts last as long as a test, and note each request.
+// Web is a [Network] that records every request, and stops its hosts when the test ends.
 type Web struct {
 	Network
-	// Began is the moment from which the times of hits count.
+	// Began is when the Web was created. [Hit.At] is measured from it.
 	Began time.Time
 
 	t     testing.TB
@@ -33,7 +33,7 @@ type Hit struct {
 // NewWeb returns a web with no hosts.
 func NewWeb(t testing.TB) *Web { return &Web{t: t, Began: time.Now()} }
 
-// Host serves a name at a new public address, and returns what takes it down early.
+// Host serves pages under name, at a new public IP address. Call stop to take the host down before the test ends.
 func (w *Web) Host(name string, pages http.Handler) (stop func()) {
 	w.hosts++
 	return w.HostAt(name, fmt.Sprint("203.0.113.", w.hosts), pages)
@@ -59,7 +59,7 @@ func (w *Web) Hits() []Hit {
 	return slices.Clone(w.hits)
 }
 
-// ForgetHits starts their list anew.
+// ForgetHits clears the recorded requests.
 func (w *Web) ForgetHits() {
 	w.hitsMu.Lock()
 	defer w.hitsMu.Unlock()

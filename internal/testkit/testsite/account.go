@@ -7,15 +7,15 @@ import (
 	"sync"
 )
 
-// Password is that of the shop's one customer, whose name is ada.
+// Password is the password of the shop's only customer, whose user name is ada.
 const Password = "open sesame & more"
 
-// pagesPerSession is how many pages a session is good for.
+// pagesPerSession is how many pages a session can fetch before it expires.
 const pagesPerSession = 40
 
 type account struct {
 	mu        sync.Mutex
-	pagesLeft map[string]int // pages, by session
+	pagesLeft map[string]int // by session ID
 	logins    int
 }
 
@@ -58,6 +58,8 @@ func showLogin(w http.ResponseWriter, _ *http.Request) {
 		<form method="post"><input type="hidden" name="token" value="%s"><input name="user"><input type="password" name="password"></form>`, token)
 }
 
+// checkSession counts a page against the session of r. If there is no live session, it redirects to the login and returns
+// false.
 func (a *account) checkSession(w http.ResponseWriter, r *http.Request) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -69,7 +71,7 @@ func (a *account) checkSession(w http.ResponseWriter, r *http.Request) bool {
 	return false
 }
 
-// Logins is how often the shop's customer has logged in.
+// Logins returns how many times the shop's customer has logged in.
 func (s *Site) Logins() int {
 	s.shop.account.mu.Lock()
 	defer s.shop.account.mu.Unlock()

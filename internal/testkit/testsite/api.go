@@ -17,7 +17,8 @@ const perResponse = 3
 
 func productByID(id int) product { return product{fmt.Sprint("P", id), fmt.Sprint("Kettle ", id)} }
 
-// pageOfQuarter returns some of one quarter of the products, and where that goes on, which is 0 at its end.
+// pageOfQuarter returns the page at offset in one quarter (0 to 3) of the products. next is the offset of the following page,
+// or 0 after the last.
 func pageOfQuarter(which, offset int) (products []product, next int) {
 	const size = Products / 4
 	products = []product{}
@@ -35,7 +36,8 @@ func writeJSON[T any](w http.ResponseWriter, body T) {
 	json.NewEncoder(w).Encode(body)
 }
 
-// apiRoutes has a quarter of the products in each of four ways to page.
+// apiRoutes adds a JSON API with four kinds of pagination: link, Link header, offset and cursor. Each lists a different
+// quarter of the products.
 func apiRoutes(mux *http.ServeMux) {
 	type listing struct {
 		Products []product `json:"products"`

@@ -14,8 +14,8 @@ const (
 	perPage    = 20
 )
 
-// directory lists supplier i in two categories, i and i+1 modulo their number,
-// so every supplier is discovered twice. Listings are reached only page by page.
+// directory serves the supplier directory. Supplier i is listed in categories i and i+1, modulo the number of categories, so
+// every supplier is discovered twice. Each page of a listing is linked only from the page before it.
 type directory struct {
 	suppliers, paragraphs int
 	flaky, broken, closed int
@@ -26,7 +26,7 @@ type directory struct {
 
 	members     [categories][]int
 	boilerplate []byte   // navigation and filler, the same on every page
-	failed      sync.Map // flaky suppliers that have had their failure
+	failed      sync.Map // the flaky suppliers that have already failed once
 }
 
 func (d *directory) routes() *http.ServeMux {
@@ -133,7 +133,7 @@ func (d *directory) serveSupplier(w http.ResponseWriter, r *http.Request) {
 	w.Write(body)
 }
 
-// failRequest answers with a 503, a dropped connection or half a body, in turn.
+// failRequest fails a request in one of three ways, chosen by n: a 503, half a body, or a dropped connection.
 func failRequest(w http.ResponseWriter, body []byte, n int) {
 	switch n % 3 {
 	case 0:

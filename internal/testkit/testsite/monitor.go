@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// inFlightGrace is how long after a 429 a request may still have been on its way.
+// inFlightGrace allows for requests that were already in flight when a 429 was sent. They do not count as early.
 const inFlightGrace = 250 * time.Millisecond
 
 // monitor counts requests and enforces the rate limit.
@@ -25,19 +25,19 @@ type monitor struct {
 	stats        Stats
 }
 
-// Stats are what the site has seen.
+// Stats count the requests that the site has received.
 type Stats struct {
 	Requests    int `json:"requests"`     // robots.txt is never counted
-	Distinct    int `json:"distinct"`     // URLs let past the rate limit
-	Repeats     int `json:"repeats"`      // such requests beyond a URL's first
-	NotModified int `json:"not_modified"` // 304 answers
-	Throttled   int `json:"throttled"`    // 429 answers
+	Distinct    int `json:"distinct"`     // distinct URLs among the requests that were not rate limited
+	Repeats     int `json:"repeats"`      // further requests for those URLs that were not rate limited
+	NotModified int `json:"not_modified"` // 304 responses
+	Throttled   int `json:"throttled"`    // 429 responses
 	Early       int `json:"early"`        // requests sent while a Retry-After was in force
 
 	Hosts map[string]Host `json:"hosts"`
 }
 
-// Host is what one host has seen.
+// Host counts the requests that one host has received.
 type Host struct {
 	Requests int     `json:"requests"`
 	Peak     int     `json:"peak_concurrency"`
@@ -75,13 +75,13 @@ func (m *monitor) wrap(next http.Handler) http.Handler {
 		}
 		time.Sleep(m.latency)
 		m.mu.Lock()
-		h.active-- // before the answer, which lets the client send its next request
+		h.active-- // before responding, because the client may send its next request as soon as it has the response
 		m.mu.Unlock()
 		next.ServeHTTP(w, r)
 	})
 }
 
-// admit counts r and returns how long its sender must wait, if it must.
+// admit counts r, and returns its host's counters. If r is rate limited, it also returns how long the client must wait.
 func (m *monitor) admit(r *http.Request) (*Host, time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

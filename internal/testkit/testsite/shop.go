@@ -8,12 +8,13 @@ import (
 	"sync"
 )
 
-// Products is how many the shop has, and how many orders its customer has made.
+// Products is the number of products in the shop, and also the number of orders that its customer has made.
 const Products = 60
 
 const perShelf = 10
 
-// shop serves, below /shop/, what real sites have beside links: sitemaps, a login, an API, block pages and scripts.
+// shop serves, under /shop/, the features of real sites beyond plain links: sitemaps, a login, an API, block pages and
+// scripts.
 type shop struct {
 	origin  string
 	account account
@@ -79,7 +80,8 @@ func serveProduct(w http.ResponseWriter, _ *http.Request, id int) {
 		id, 1+id%12)
 }
 
-// sitemapRoutes has a third of the products in each of a compressed sitemap, a plain one and a feed. The first ten are old.
+// sitemapRoutes adds a compressed sitemap, a plain-text sitemap and an Atom document, each listing a third of the products.
+// The first ten products have an old lastmod (2019), for testing since.
 func (s *shop) sitemapRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("/shop/sitemap.xml", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w,

@@ -1,5 +1,5 @@
-// Package testsite serves a deterministic supplier directory and a shop on
-// loopback, and counts what a crawler does to it.
+// Package testsite serves a deterministic supplier directory and a shop on loopback, and counts the requests that a crawler
+// sends.
 package testsite
 
 import (
@@ -24,7 +24,7 @@ type Config struct {
 
 // Site is a running site.
 type Site struct {
-	// Origins are its hosts, as URLs with no path.
+	// Origins has the origin of each of the site's hosts, such as http://127.0.0.1:8000.
 	Origins []string
 
 	monitor monitor
@@ -68,7 +68,7 @@ func Start(c Config) (*Site, error) {
 	mux.Handle("/", s.monitor.wrap(pages))
 	s.server.Handler = mux
 	for _, l := range listeners {
-		go s.server.Serve(l) // it returns only when the site is closed
+		go s.server.Serve(l) // Serve returns only when the site is closed
 	}
 	return s, nil
 }
@@ -85,8 +85,7 @@ func (s *Site) Stats() Stats { return s.monitor.snapshot() }
 // Close stops the site.
 func (s *Site) Close() { _ = s.server.Close() }
 
-// plainFiles serves a folder as a static host would: index.html answers under
-// both of its names, with no redirect.
+// plainFiles serves a folder as a static host would: / and /index.html both return the index page, with no redirect.
 func plainFiles(folder string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := r.URL.Path

@@ -1,5 +1,5 @@
-// Command manyhosts crawls the seeds in hosts.txt for a benchmark. It answers every
-// request itself, so it opens no socket, and prints a line at the first.
+// Command manyhosts crawls the seeds in hosts.txt for a benchmark. Its middleware makes up every response, so it opens no
+// socket. It prints a line at the first request.
 package main
 
 import (
@@ -25,7 +25,7 @@ func main() {
 	})
 	cli.Main(&dogged.Spider{
 		Name: "hosts", Seeds: []dogged.Seed{{File: "hosts.txt"}},
-		Options:    dogged.Options{AllowPrivate: true}, // or each name would be looked up
+		Options:    dogged.Options{AllowPrivate: true}, // otherwise each host name would be looked up in DNS
 		Middleware: []func(http.RoundTripper) http.RoundTripper{func(http.RoundTripper) http.RoundTripper { return respond }},
 		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
 			p.Follow("a", "start")
