@@ -110,7 +110,9 @@ func (w *workspace) loadSeeds(program, name string, n int, args []string) error 
 
 // timeRestart kills a run, and measures how long the next run takes to make its first fetch. nextFetch waits for a fetch and
 // returns its time. beforeRun is called before each of the two runs.
-func (w *workspace) timeRestart(program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, beforeRun func()) error {
+func (w *workspace) timeRestart(
+	program, name string, args []string, nextFetch func(stdout io.Reader) time.Time, beforeRun func(),
+) error {
 	var first time.Duration
 	for range 2 {
 		beforeRun()

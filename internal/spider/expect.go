@@ -66,7 +66,8 @@ func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (messages [
 	}
 	failed, maxFailed := s.Requests.Failed-s.Gone, max(cmp.Or(e.MaxFailed, 0.1), 0)
 	if float64(failed)/float64(s.Requests.Accepted) > maxFailed+shareTolerance {
-		messages = append(messages, fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(maxFailed)))
+		messages = append(messages,
+			fmt.Sprintf("%d of %d requests failed, which is over %s", failed, s.Requests.Accepted, Percent(maxFailed)))
 	}
 	types := map[string]crawl.TypeCoverage{}
 	for name := range e.Items {

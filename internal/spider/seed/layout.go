@@ -117,7 +117,8 @@ func detectSeparator(path string, lines []record) (best rune) {
 		if err != nil { // bad quoting is reported later, when the rows are read
 			sameWidth = len(rows)
 		}
-		if width > 1 && sameWidth > bestCount && (hasHeader || separator == '\t' || hasTableExt && sameWidth == len(rows) && !splitsQueries) {
+		if width > 1 && sameWidth > bestCount &&
+			(hasHeader || separator == '\t' || hasTableExt && sameWidth == len(rows) && !splitsQueries) {
 			best, bestCount = separator, sameWidth
 		}
 	}

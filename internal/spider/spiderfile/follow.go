@@ -39,7 +39,9 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 // target returns the URL that a match links to, and the values for its request template. The URL is empty if the link is
 // missing, already seen or filtered out. As in a browser, a link that is malformed or is not http or https is not an error;
 // it gives an empty URL too.
-func (f *followRule) target(page *pageContext, match extract.Node, seen map[weburl.URL]bool) (u weburl.URL, values template.Values, _ error) {
+func (f *followRule) target(
+	page *pageContext, match extract.Node, seen map[weburl.URL]bool,
+) (u weburl.URL, values template.Values, _ error) {
 	wanted := func(ref string) bool {
 		var resolveErr error
 		u, resolveErr = page.Document.Resolve(ref)

@@ -38,7 +38,10 @@ func (s schemaNode) describe(description string) schemaNode {
 }
 
 func object(required []string, all ...properties) schemaNode {
-	s := schemaNode{Type: []string{"object", "null"}, Properties: properties{}, AdditionalProperties: json.RawMessage("false"), Required: required}
+	s := schemaNode{
+		Type: []string{"object", "null"}, Properties: properties{},
+		AdditionalProperties: json.RawMessage("false"), Required: required,
+	}
 	for _, some := range all {
 		maps.Copy(s.Properties, some)
 	}
@@ -118,7 +121,8 @@ func pageSchema() schemaNode {
 		})))
 	}
 	return object(nil, properties{
-		"follow":   links(properties{"as": scalar.describe("The label of the page that it leads to.")}).describe("Links to follow."),
+		"follow": links(properties{"as": scalar.describe("The label of the page that it leads to.")}).
+			describe("Links to follow."),
 		"download": links(properties{"type": scalar.describe("The type of the file's item.")}).describe("Files to save."),
 		"items": oneOrMore(object([]string{"type", "fields"}, selectorKeys(scalar), properties{
 			"type":   scalar.describe("What the item is."),

@@ -58,7 +58,9 @@ type reference struct {
 }
 
 func parse(name string, data []byte) (*spider.Spider, error) {
-	r := &reader{spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: rulesByLabel{}, folder: filepath.Dir(name)}
+	r := &reader{
+		spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: rulesByLabel{}, folder: filepath.Dir(name),
+	}
 	if root := r.Parse(name, data); root != nil {
 		r.readSpider(root)
 	}
