@@ -1,30 +1,43 @@
-// Package conformance finds, for tests, the public test data that is kept
-// outside the repository under its own licences.
+// Package conformance reads public test suites, which are kept outside the repository under their own licences.
+//
+// The environment variable DOGGED_TEST_DATA is the absolute path of a folder that has the suites in conformance/.
 package conformance
 
 import (
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
-// Files returns the contents of the data files that match pattern, by base
-// name. It skips the test if there are none.
+const variable = "DOGGED_TEST_DATA"
+
+// Files returns, by base name, the contents of the files in conformance/ that match pattern. It skips the test if
+// DOGGED_TEST_DATA is unset or empty, even in CI. It fails the test if the variable is set and no file matches.
 func Files(t *testing.T, pattern string) map[string][]byte {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(here), "../../../../shared/conformance", pattern))
-	if len(paths) == 0 {
-		t.Skipf("the public test data %s is not in ../shared/conformance", pattern)
+	root := os.Getenv(variable)
+	if root == "" {
+		t.Skipf("this needs public test data; set %s to the absolute path of a folder that has conformance/%s", variable, pattern)
+	}
+	if !filepath.IsAbs(root) { // each package's tests run in a different folder
+		t.Fatalf("%s must be an absolute path, and is %q", variable, root)
+	}
+	suites := os.DirFS(filepath.Join(root, "conformance"))
+	names, err := fs.Glob(suites, pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(names) == 0 {
+		t.Fatalf("%s is %s, which has no conformance/%s; correct the variable, or unset it to skip this test",
+			variable, root, pattern)
 	}
 	files := map[string][]byte{}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
+	for _, name := range names {
+		if files[path.Base(name)], err = fs.ReadFile(suites, name); err != nil {
 			t.Fatal(err)
 		}
-		files[filepath.Base(path)] = data
 	}
 	return files
 }
