@@ -18,7 +18,7 @@ import (
 func TestAKilledCheckCarriesOn(t *testing.T) {
 	t.Parallel()
 	u, answers := newUser(t), &gate{}
-	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, Answered: answers.pass})
+	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, OnResponse: answers.pass})
 	var list strings.Builder
 	for i := range 300 {
 		fmt.Fprintf(&list, "%ssupplier/%d\n", site.URL(), i+1)

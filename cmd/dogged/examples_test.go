@@ -58,7 +58,7 @@ func TestTheShopExamples(t *testing.T) {
 func (u user) runExample(name string, command []string) {
 	u.Helper()
 	answers, temp := &gate{}, u.TempDir()
-	site := u.site(testsite.Config{Answered: answers.pass})
+	site := u.site(testsite.Config{OnResponse: answers.pass})
 	u.must(os.Symlink(root+"/examples/shop/wanted.csv", u.dir+"/wanted.csv"))
 	u.env = []string{"SHOP_PASSWORD=" + testsite.Password, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
 	command = append(command, "-a", "shop="+site.URL()+"shop", "-o", "out.jsonl", "--concurrency", "2", "--tabs", "1")
@@ -71,7 +71,7 @@ func (u user) runExample(name string, command []string) {
 			Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0),
 		})
 		defer good.Close()
-		shut := httptest.NewServer(testnet.Answer(http.StatusProxyAuthRequired))
+		shut := httptest.NewServer(testnet.Respond(http.StatusProxyAuthRequired))
 		defer shut.Close()
 		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
 	}

@@ -69,7 +69,7 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 	}))
 	// The site answers only as the test lets it, so that the crawl cannot end before its faults.
 	u, beats, free := newUser(t).of(location), make(chan struct{}), make(chan struct{})
-	site := u.site(testsite.Config{Hosts: 12, Suppliers: suppliers, Latency: 10 * time.Millisecond, Answered: func() {
+	site := u.site(testsite.Config{Hosts: 12, Suppliers: suppliers, Latency: 10 * time.Millisecond, OnResponse: func() {
 		select {
 		case beats <- struct{}{}:
 		case <-free:
@@ -128,7 +128,7 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			u, beats := newUser(t).of(location(t)), make(pulse)
-			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, Answered: beats.beat})
+			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, OnResponse: beats.beat})
 			args := crawlSuppliers(site, "--per-host", "2", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100")
 			first := u.start(args...)
 			beats.await(50, first)
@@ -171,7 +171,7 @@ func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
 	t.Parallel()
 	u, beats := newUser(t).of(pgtest.Store(t)), make(pulse)
-	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, Answered: beats.beat})
+	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, OnResponse: beats.beat})
 	p := u.start(crawlSuppliers(site, "--lease", "1s", "--name", "c")...)
 	beats.await(10, p)
 	u.must(p.Process.Signal(syscall.SIGSTOP))

@@ -43,7 +43,7 @@ const killConcurrency = 8
 // killer starts a site to time the kills by. Each stream has moments of its own for the same seed.
 func (u user) killer(stream uint64, config testsite.Config) *killer {
 	beats := make(pulse)
-	config.Answered = beats.beat
+	config.OnResponse = beats.beat
 	return &killer{user: u, random: rand.New(rand.NewPCG(*seed, stream)), pulse: beats, site: u.site(config)}
 }
 
@@ -179,7 +179,7 @@ func TestMiddlewareThatKillsTheProcessCannotLoop(t *testing.T) {
 func TestARealSiteKilledThreeTimes(t *testing.T) {
 	docs := need.PythonManual(t)
 	u, beats := newUser(t), make(pulse)
-	site := u.site(testsite.Config{Dir: docs, Answered: beats.beat})
+	site := u.site(testsite.Config{Dir: docs, OnResponse: beats.beat})
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}
 	for range 3 {
 		p := u.start(args...)

@@ -194,7 +194,7 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 		"catalogue", "crawl", "-a", "url=" + site.URL(), "--files", prefix + "files",
 		"-o", "out.jsonl", "-o", u.receiver("hook", &up), "-o", prefix + "{batch}.csv",
 	}
-	broken := httptest.NewServer(testnet.Answer(http.StatusBadGateway))
+	broken := httptest.NewServer(testnet.Respond(http.StatusBadGateway))
 	defer broken.Close()
 	output := u.run(1, append(args, "--s3-endpoint", broken.URL)...)
 	u.wantText(output, "a destination is behind", "it answered 503", "files to s3://", "{batch}.csv")

@@ -29,7 +29,7 @@ func TestJobsStartInThePromisedOrder(t *testing.T) {
 func startInOrder(u user, servers int) {
 	const jobs, projects, clients = 300, 10, 10
 	beats := make(pulse)
-	site, intake := u.site(testsite.Config{Suppliers: 1, Answered: beats.beat}), u.serve("--slots", "0")
+	site, intake := u.site(testsite.Config{Suppliers: 1, OnResponse: beats.beat}), u.serve("--slots", "0")
 	for i := range projects {
 		intake.upload(fmt.Sprint("p", i), "1", onePage(site))
 	}

@@ -44,7 +44,7 @@ func TestARateLimitIsKeptThroughAKill(t *testing.T) {
 	t.Parallel()
 	u, beats := newUser(t), make(pulse, 1)
 	site := u.site(testsite.Config{
-		Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, Answered: beats.beat,
+		Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, OnResponse: beats.beat,
 	})
 	args := crawlSuppliers(site, "-o", "out.jsonl")
 	p := u.start(args...)

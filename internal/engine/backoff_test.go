@@ -18,15 +18,15 @@ func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
 		refusal     func() http.HandlerFunc
 		least, most time.Duration
 	}{
-		"seconds": {func() http.HandlerFunc { return answer(429, "Retry-After", "2") }, 2 * second, 2 * second},
-		"503":     {func() http.HandlerFunc { return answer(503, "Retry-After", "9") }, 9 * second, 9 * second},
-		"date":    {func() http.HandlerFunc { return answer(429, "Retry-After", date(30*second)) }, 29 * second, 30 * second},
+		"seconds": {func() http.HandlerFunc { return respond(429, "Retry-After", "2") }, 2 * second, 2 * second},
+		"503":     {func() http.HandlerFunc { return respond(503, "Retry-After", "9") }, 9 * second, 9 * second},
+		"date":    {func() http.HandlerFunc { return respond(429, "Retry-After", date(30*second)) }, 29 * second, 30 * second},
 		"date by another clock": {func() http.HandlerFunc {
-			return answer(429, "Date", date(-time.Hour), "Retry-After", date(-time.Hour+5*second))
+			return respond(429, "Date", date(-time.Hour), "Retry-After", date(-time.Hour+5*second))
 		}, 5 * second, 5 * second},
-		"past date": {func() http.HandlerFunc { return answer(429, "Retry-After", date(-time.Hour)) }, second, second * 5 / 4},
-		"junk":      {func() http.HandlerFunc { return answer(429, "Retry-After", "-Inf") }, second, second * 5 / 4},
-		"absent":    {func() http.HandlerFunc { return answer(429) }, second, second * 5 / 4},
+		"past date": {func() http.HandlerFunc { return respond(429, "Retry-After", date(-time.Hour)) }, second, second * 5 / 4},
+		"junk":      {func() http.HandlerFunc { return respond(429, "Retry-After", "-Inf") }, second, second * 5 / 4},
+		"absent":    {func() http.HandlerFunc { return respond(429) }, second, second * 5 / 4},
 	} {
 		scenario(t, func(w *world) {
 			w.host("short.test", routes{"/": to("http://a.test/1")})
@@ -44,7 +44,7 @@ func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
 
 func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(answer(429, "Retry-After", "3600"), html(""))})
+		w.host("a.test", routes{"/": inTurn(respond(429, "Retry-After", "3600"), html(""))})
 		for range 2 {
 			if report := w.site("http://a.test/"); report.Ending != run.Waiting || time.Since(w.net.Began) > time.Second {
 				w.Errorf("%q after %v", report.Ending, time.Since(w.net.Began))
@@ -74,8 +74,8 @@ func TestThePaceIsLearned(t *testing.T) {
 			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.ServeHTTP})
 			w.options = options.Options{Delay: options.Zero, PerHost: 8}
 			report := w.crawl(follower("http://a.test/"))
-			if report.Requests.Done != int64(c.pages+1) || limit.Pauses > c.pauses {
-				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Pauses, report.Requests)
+			if report.Requests.Done != int64(c.pages+1) || limit.Penalties > c.pauses {
+				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Penalties, report.Requests)
 			}
 			w.wantBetween("time", time.Since(w.net.Began), 0, c.within)
 		})
@@ -84,7 +84,7 @@ func TestThePaceIsLearned(t *testing.T) {
 
 func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(answer(429), links(numbered("/%d", 500)...)), "*": html("")})
+		w.host("a.test", routes{"/": inTurn(respond(429), links(numbered("/%d", 500)...)), "*": html("")})
 		w.options.Delay = options.Zero
 		w.site("http://a.test/")
 		hits := w.seen("")
@@ -95,7 +95,7 @@ func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 
 func TestARequestThatAloneIsRefusedFails(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/x", "/y", "/1", "/2"), "/x": answer(429), "/y": answer(429), "*": html("")})
+		w.host("a.test", routes{"/": links("/x", "/y", "/1", "/2"), "/x": respond(429), "/y": respond(429), "*": html("")})
 		w.site("http://a.test/")
 		w.wantEnd("a.test/x", "failed rate_limited 1", "refused 10 times")
 		w.wantEnd("a.test/y", "failed rate_limited 1", "refused 10 times")
@@ -104,7 +104,7 @@ func TestARequestThatAloneIsRefusedFails(t *testing.T) {
 
 func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2"), "*": answer(429, "Retry-After", "1")})
+		w.host("a.test", routes{"/": links("/1", "/2"), "*": respond(429, "Retry-After", "1")})
 		if report := w.site("http://a.test/"); report.Ending != run.Waiting || report.Requests.Pending != 2 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
@@ -113,7 +113,7 @@ func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 
 func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 	for name, during := range map[string]http.HandlerFunc{
-		"refused": nil, "reset": hangUp, "silent": stall, "gateway": answer(502),
+		"refused": nil, "reset": hangUp, "silent": stall, "gateway": respond(502),
 	} {
 		scenario(t, func(w *world) {
 			pages := routes{"/": links(numbered("/%d", 30)...), "*": html("")}

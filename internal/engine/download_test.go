@@ -89,7 +89,7 @@ func TestACutDownloadGoesOn(t *testing.T) {
 	const all = 1 << 30
 	old, data := noise(1), noise(2)
 	piece := func(w http.ResponseWriter, _ *http.Request) {
-		answer(206, "ETag", `"v"`, "Content-Range", "bytes 0-9/100000")(w, nil)
+		respond(206, "ETag", `"v"`, "Content-Range", "bytes 0-9/100000")(w, nil)
 		_, _ = w.Write(data[:10])
 	}
 	type turns = []http.HandlerFunc
@@ -106,7 +106,7 @@ func TestACutDownloadGoesOn(t *testing.T) {
 			turns{file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""},
 		},
 		"the range is refused": {
-			turns{file(old, `"u"`, 500), answer(416), file(data, `"v"`, all)}, []string{"", "500-", ""},
+			turns{file(old, `"u"`, 500), respond(416), file(data, `"v"`, all)}, []string{"", "500-", ""},
 		},
 		"the server sends in pieces": {turns{piece, file(data, `"v"`, all)}, []string{"", "10-"}},
 	} {
@@ -163,7 +163,7 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 func TestNamesCannotLeaveTheFolder(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("cdn.test", routes{
-			"*": answer(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`),
+			"*": respond(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`),
 		})
 		want := map[string]string{
 			"/a/Caf%C3%A9%20menu.PDF?v=1": "Café-menu-#.pdf", "/..%2F..%2Fx.tar.gz": "x-#.tar.gz", "/..%5C..%5C%00": "file-#.png",

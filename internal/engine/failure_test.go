@@ -32,8 +32,8 @@ func TestWhatIsRetried(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/":    links("/500", "/408", "/404", "/403", "/cut", "/cut302", "/reset", "/slow", "/flaky", "http://nowhere.test/"),
-			"/500": answer(500), "/408": answer(408), "/403": answer(403), "/cut": cut(200), "/cut302": cut(302),
-			"/reset": hangUp, "/slow": stall, "/flaky": inTurn(answer(503), cut(200), html("")), "/target": html(""),
+			"/500": respond(500), "/408": respond(408), "/403": respond(403), "/cut": cut(200), "/cut302": cut(302),
+			"/reset": hangUp, "/slow": stall, "/flaky": inTurn(respond(503), cut(200), html("")), "/target": html(""),
 		})
 		report := w.crawl(follower("http://a.test/"))
 		w.wantPages("a.test/", "a.test/target", "a.test/flaky")
@@ -53,7 +53,7 @@ func TestWhatIsRetried(t *testing.T) {
 
 func TestRetriesBackOff(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": answer(500)})
+		w.host("a.test", routes{"/": respond(500)})
 		if report := w.site("http://a.test/"); report.Shortfall != "no start URL was fetched" {
 			w.Errorf("shortfall %q", report.Shortfall)
 		}
@@ -136,7 +136,7 @@ func TestAStopGivesUpOnAHandlerThatWaits(t *testing.T) {
 
 func TestARunningCrawlPicksUpARetry(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(answer(403), html(""))})
+		w.host("a.test", routes{"/": inTurn(respond(403), html(""))})
 		var retriedAt time.Duration
 		w.host("b.test", routes{"/": func(http.ResponseWriter, *http.Request) {
 			time.Sleep(5 * time.Second)

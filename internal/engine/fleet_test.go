@@ -58,7 +58,7 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 		for _, host := range hosts {
 			slow := func(http.ResponseWriter, *http.Request) { time.Sleep(200 * time.Millisecond) }
 			w.host(host, routes{
-				"/": links(numbered("/%d", 12)...), "/5": inTurn(answer(429, "Retry-After", "4"), slow), "*": slow,
+				"/": links(numbered("/%d", 12)...), "/5": inTurn(respond(429, "Retry-After", "4"), slow), "*": slow,
 			})
 		}
 		w.options = options.Options{Delay: delay}

@@ -40,7 +40,7 @@ func TestBareURLStaysInItsFolder(t *testing.T) {
 				<map><area href="file.doc"></map><a href="/other"></a><a href="http://b.test/docs/"></a>`),
 			"/docs/b":        html("<svg><title>not the page's</title></svg>"),
 			"/docs/":         links("a"),
-			"/docs/file.doc": answer(200, "Content-Type", "application/octet-stream; name=\xC4.doc"),
+			"/docs/file.doc": respond(200, "Content-Type", "application/octet-stream; name=\xC4.doc"),
 		})
 		report := w.site("http://a.test/docs/")
 		w.wantPages("a.test/docs/", "a.test/docs/a", "a.test/docs/b")
@@ -58,7 +58,7 @@ func TestBareURLStaysInItsFolder(t *testing.T) {
 func TestAHeaderThatIsNotUTF8Survives(t *testing.T) {
 	scenario(t, func(w *world) {
 		const contentType = "application/octet-stream; name=\xC4.doc"
-		w.host("a.test", routes{"/": answer(200, "Content-Type", contentType)})
+		w.host("a.test", routes{"/": respond(200, "Content-Type", contentType)})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			return p.Emit("file", p.Header.Get("Content-Type"), map[string]string{"type": p.Header.Get("Content-Type")})

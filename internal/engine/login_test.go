@@ -38,7 +38,7 @@ func (m *members) routes(pages routes) routes {
 			return
 		}
 		m.logins, m.left = m.logins+1, m.life
-		answer(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
+		respond(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
 	}
 	for path, page := range pages {
 		all[path] = func(w http.ResponseWriter, r *http.Request) {
@@ -64,7 +64,7 @@ func member(start ...string) *dogged.Spider {
 func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	for name, turnAway := range map[string]http.HandlerFunc{
-		"redirect": to("/login?next=x"), "401": answer(http.StatusUnauthorized),
+		"redirect": to("/login?next=x"), "401": respond(http.StatusUnauthorized),
 		"form": html(loginForm), "handler": html("Who are you?"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -132,7 +132,7 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 		"send the password to b.test":    {pages: form("/login", "http://b.test/")},
 		"not sent by POST":               {pages: form("post", "get")},
 		"sent on to b.test": {
-			pages: routes{"/login": inTurn(html(loginForm), answer(307, "Location", "http://b.test/"))}, posts: 1,
+			pages: routes{"/login": inTurn(html(loginForm), respond(307, "Location", "http://b.test/"))}, posts: 1,
 		},
 		"seemed to work": {pages: routes{"/": to("/login")}, posts: 2},
 	} {
@@ -159,7 +159,7 @@ func TestALoginWaitsOutALimit(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
 		pages := (&members{life: 1}).routes(routes{"/": html("")})
-		pages["/login"] = inTurn(answer(429, "Retry-After", "30"), answer(500), pages["/login"])
+		pages["/login"] = inTurn(respond(429, "Retry-After", "30"), respond(500), pages["/login"])
 		w.host("a.test", pages)
 		w.crawl(member("http://a.test/"))
 		w.wantPages("a.test/")

@@ -139,7 +139,7 @@ func TestRobots(t *testing.T) {
 
 func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
-		robots := answer(503)
+		robots := respond(503)
 		w.host("a.test", routes{"/robots.txt": func(w http.ResponseWriter, r *http.Request) { robots(w, r) }, "/": html("")})
 		if report := w.site("http://a.test/"); report.Ending != run.Waiting || len(report.Paused) != 1 {
 			w.Errorf("%q, paused %v", report.Ending, report.Paused)

@@ -48,7 +48,7 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 		}
 		proxy("one.test", html(""))
 		proxy("two.test", html(""))
-		proxy("shut.test", answer(http.StatusProxyAuthRequired))
+		proxy("shut.test", respond(http.StatusProxyAuthRequired))
 		w.net.Name("dead.test", "203.0.113.99")
 		w.net.Name("a.test", "203.0.113.100")
 		var log bytes.Buffer
@@ -72,7 +72,7 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 
 func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": answer(407)})
+		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": respond(407)})
 		w.options.Proxy = "proxy.test"
 		report := w.site("http://a.test/")
 		if report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {

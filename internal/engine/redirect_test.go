@@ -23,7 +23,7 @@ func withCookie(yes, no http.HandlerFunc) http.HandlerFunc {
 func TestRedirectToItselfWithACookie(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/p": withCookie(html(""), answer(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": to("/loop"),
+			"/p": withCookie(html(""), respond(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": to("/loop"),
 		})
 		w.crawl(follower("http://a.test/p", "http://a.test/loop"))
 		w.wantPages("a.test/p")
@@ -65,7 +65,7 @@ func TestAPageIsNotLostToARequestThatWasSentElsewhere(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/": withCookie(links("/again"), to("/login")), "/login": links("/enter"),
-			"/enter": answer(302, "Location", "/", "Set-Cookie", "in=1"), "/again": to("/"),
+			"/enter": respond(302, "Location", "/", "Set-Cookie", "in=1"), "/again": to("/"),
 		})
 		w.crawl(follower("http://a.test/"))
 		w.wantPages("a.test/login", "a.test/")
@@ -80,7 +80,7 @@ func TestMethodsAcrossRedirects(t *testing.T) {
 		}}
 		codes := map[string]int{"/302": 302, "/303": 303, "/307": 307, "/308": 308}
 		for path, code := range codes {
-			pages[path] = answer(code, "Location", "/echo"+path)
+			pages[path] = respond(code, "Location", "/echo"+path)
 		}
 		w.host("a.test", pages)
 		w.crawl(&dogged.Spider{Name: "test", Start: []string{"http://a.test/"}, Handlers: dogged.Handlers{
@@ -147,7 +147,7 @@ func TestMetaRefresh(t *testing.T) {
 func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/doc": withCookie(html(""), answer(403)), "/accept": answer(302, "Location", "/doc", "Set-Cookie", "ok=1"),
+			"/doc": withCookie(html(""), respond(403)), "/accept": respond(302, "Location", "/doc", "Set-Cookie", "ok=1"),
 		})
 		w.crawl(follower("http://a.test/doc", "http://a.test/accept"))
 		w.wantPages("a.test/doc")
@@ -156,7 +156,7 @@ func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
 
 func TestAPageThatRefreshesForEverIsRead(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/a": answer(200, "Refresh", "5; url=/b"), "/b": answer(200, "Refresh", "5; url=/a")})
+		w.host("a.test", routes{"/a": respond(200, "Refresh", "5; url=/b"), "/b": respond(200, "Refresh", "5; url=/a")})
 		w.crawl(follower("http://a.test/a"))
 		w.wantPages("a.test/b")
 	})

@@ -16,9 +16,9 @@ import (
 func TestCookiesOutliveTheRun(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": answer(200, "Set-Cookie", `prefs={"a":"é, b"}`, "Set-Cookie", "brief=1; Max-Age=60",
+			"/": respond(200, "Set-Cookie", `prefs={"a":"é, b"}`, "Set-Cookie", "brief=1; Max-Age=60",
 				"Set-Cookie", "gone=1", "Set-Cookie", "wide=1; Domain=a.test", "Set-Cookie", "alien=1; Domain=b.test"),
-			"/2": answer(200, "Set-Cookie", "gone=; Max-Age=0"), "/3": html(""),
+			"/2": respond(200, "Set-Cookie", "gone=; Max-Age=0"), "/3": html(""),
 		})
 		w.host("www.a.test", routes{"/": html("")})
 		w.host("b.test", routes{"/": html("")})

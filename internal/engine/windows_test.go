@@ -53,8 +53,8 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 	}{
 		"the listing no longer has it": {links(), []string{"removed /listed@1"}},
 		"the listing still has it":     {links("/listed"), nil},
-		"the listing fails":            {answer(500), nil},
-		"the listing is not found":     {answer(404), nil},
+		"the listing fails":            {respond(500), nil},
+		"the listing is not found":     {respond(404), nil},
 		"the listing is dropped":       {to("/private"), nil},
 	} {
 		scenario(t, func(w *world) {
@@ -63,7 +63,7 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 				"/": inTurn(links("/same", "/changed", "/gone", "/emptied", "/list"),
 					links("/same", "/changed", "/gone", "/emptied", "/list", "/new")),
 				"/list": inTurn(links("/listed"), c.listing), "/changed": inTurn(title("a"), title("b")),
-				"/gone": inTurn(title("a"), answer(410)), "/emptied": inTurn(title("a"), html("")), "*": title("a"),
+				"/gone": inTurn(title("a"), respond(410)), "/emptied": inTurn(title("a"), html("")), "*": title("a"),
 			})
 			w.crawl(titled())
 			w.options.Window = "2"
@@ -104,7 +104,7 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 func TestExpectations(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": answer(403), "*": title("a"),
+			"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": respond(403), "*": title("a"),
 		})
 		spider := titled()
 		handler := spider.Handlers["start"]
@@ -154,7 +154,7 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 
 func TestAWindowThatSawNothingRemovesNothing(t *testing.T) {
 	for name, home := range map[string]http.HandlerFunc{
-		"a start URL that is gone": answer(404), "a listing that has moved": links("/moved"),
+		"a start URL that is gone": respond(404), "a listing that has moved": links("/moved"),
 	} {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{"/": inTurn(links("/list"), home), "/list": links("/1"), "/1": title("a")})
@@ -180,7 +180,7 @@ func (w *world) sweep(state crawl.State, d crawl.Decision) {
 
 func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inTurn(title("a"), answer(404))})
+		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inTurn(title("a"), respond(404))})
 		for _, w.options = range []options.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
 			w.crawl(titled())
 		}
@@ -196,7 +196,7 @@ func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
 		w.host("a.test", routes{
 			"/": links("/1", "/2", "/3"), "/1": inTurn(title("a"), title("a moved")),
 			"/2": inTurn(title("moved sold"), title("")),
-			"/3": inTurn(title("closed"), answer(404)),
+			"/3": inTurn(title("closed"), respond(404)),
 		})
 		spider := follower("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {

@@ -78,7 +78,7 @@ type routes = testnet.Routes
 var (
 	html    = testnet.HTML
 	links   = testnet.Links
-	answer  = testnet.Answer
+	respond = testnet.Respond
 	stall   = testnet.Stall
 	hangUp  = testnet.HangUp
 	gzipped = testnet.Gzipped
@@ -91,7 +91,7 @@ func numbered(format string, n int) (refs []string) {
 	return refs
 }
 
-func to(location string) http.HandlerFunc { return answer(http.StatusFound, "Location", location) }
+func to(location string) http.HandlerFunc { return respond(http.StatusFound, "Location", location) }
 
 func endless(w http.ResponseWriter, _ *http.Request) {
 	for err := error(nil); err == nil; {

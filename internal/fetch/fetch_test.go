@@ -153,7 +153,7 @@ func TestOnlyThePublicAddressesOfANameAreDialled(t *testing.T) {
 }
 
 func TestProxyErrorsKeepThePasswordOut(t *testing.T) {
-	proxyURL := serve(t, testnet.Answer(http.StatusProxyAuthRequired))
+	proxyURL := serve(t, testnet.Respond(http.StatusProxyAuthRequired))
 	proxy, err := NewProxies(strings.Replace(proxyURL, "//", "//me:s3cret@", 1), nil)
 	if err != nil {
 		t.Fatal(err)

@@ -165,8 +165,8 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 		w.host("free.test", routes{"*": html("")})
 		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
 		free := w.seen("free.test")
-		if l.Refused > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.Refused, l.TooSoon, free[len(free)-1].At)
+		if l.RateLimited > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
 		}
 		w.wantTook(14*time.Second, 24*time.Second)
 
@@ -184,8 +184,8 @@ func TestTheHostThatAnsweredIsPaused(t *testing.T) {
 		}})
 		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
 		short := w.seen("short.test")
-		if l.Refused == 0 || l.TooSoon > 0 || len(short) != 40 || short[39].At > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.Refused, l.TooSoon, len(short))
+		if l.RateLimited == 0 || l.TooSoon > 0 || len(short) != 40 || short[39].At > time.Second {
+			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.RateLimited, l.TooSoon, len(short))
 		}
 	})
 }

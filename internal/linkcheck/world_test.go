@@ -46,7 +46,7 @@ var (
 	typed  = testnet.Typed
 	html   = testnet.HTML
 	links  = testnet.Links
-	status = testnet.Answer
+	status = testnet.Respond
 	hang   = testnet.Stall
 )
 

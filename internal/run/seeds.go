@@ -96,16 +96,16 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 		rows++
 		if row.Request != nil {
 			if err := r.admitSeed(row.Request, r.spider); err != nil {
-				row.Fault = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
+				row.Err = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
 			} else {
 				seeds = append(seeds, row.Request)
 				size += len(row.Request.URL) + len(row.Request.Data) + len(row.Request.Body)
 			}
 		}
-		if row.Fault != nil {
+		if row.Err != nil {
 			r.badRows++
 			if r.badRows <= faultsShown {
-				r.Log.Warn("a row gives no seed", "reason", row.Fault)
+				r.Log.Warn("a row gives no seed", "reason", row.Err)
 			}
 		}
 		if len(seeds) == most || size > mostBytes || ctx.Err() != nil {

@@ -56,8 +56,8 @@ func TestLoginFill(t *testing.T) {
 	form, err := l.Fill(stringMap{"site": "http://a.test", "user": "ada"})
 	wantError(t, err, "")
 	equal(t, "form", form, &login.Form{
-		URL: url, Selector: l.Form, Success: l.Success, Statuses: []int{401, 403},
-		Fields: stringMap{"user": "ada", "password": "open & sesame", "note": ""}, Secret: []string{"password"},
+		URL: url, Selector: l.Form, Success: l.Success, ExpiredStatuses: []int{401, 403},
+		Fields: stringMap{"user": "ada", "password": "open & sesame", "note": ""}, SecretFields: []string{"password"},
 	})
 	equal(t, "the spider's own field", l.Fields["password"], "${env:SPIDER_PASSWORD}")
 

@@ -51,11 +51,11 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 				row := s.row(text, template.Values{Args: args, Data: template.Merge(s.Data, data)})
 				if t.isTooWide(record) {
 					row = Row{
-						Fault: errors.New("it has more cells than the header; put quotes round a cell that holds the separator"),
+						Err: errors.New("it has more cells than the header; put quotes round a cell that holds the separator"),
 					}
 				}
-				if row.Fault != nil {
-					row.Fault = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Fault)
+				if row.Err != nil {
+					row.Err = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Err)
 				}
 				if !yield(row, nil) {
 					return
@@ -70,10 +70,10 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 func checkFirstRows(list *List) (firstErr error) {
 	badRows := 0
 	for row, err := range list.Rows(0) {
-		if err != nil || row.Fault == nil {
+		if err != nil || row.Err == nil {
 			return err
 		}
-		firstErr = cmp.Or(firstErr, row.Fault)
+		firstErr = cmp.Or(firstErr, row.Err)
 		badRows++
 		if badRows == sampleRows {
 			break

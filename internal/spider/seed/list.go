@@ -26,7 +26,7 @@ type List struct {
 // Row holds a seed, or the reason why the row gives no seed. Both fields are nil if the filter excluded the row.
 type Row struct {
 	Request *crawl.Request
-	Fault   error
+	Err     error
 }
 
 // id returns the ID of the list. fileVersion tells apart the versions of a file, and is empty for a range.
@@ -44,20 +44,20 @@ func (s *Source) row(text string, values template.Values) Row {
 		text, err = values.URL(s.Request.URL)
 	}
 	if err != nil {
-		return Row{Fault: err}
+		return Row{Err: err}
 	}
 	u, user, err := weburl.Parse(withScheme(text))
 	switch {
 	case err != nil || !weburl.HasScheme(text) && !looksLikeURL(text):
-		return Row{Fault: fmt.Errorf("%.100q is not a URL", secret.MaskURL(text))}
+		return Row{Err: fmt.Errorf("%.100q is not a URL", secret.MaskURL(text))}
 	case user != nil:
-		return Row{Fault: errors.New("its URL holds a password, which would be stored; give that with --auth")}
+		return Row{Err: errors.New("its URL holds a password, which would be stored; give that with --auth")}
 	case !s.Filter.Allows(u):
 		return Row{}
 	}
 	r, err := s.Request.Fill(u, values)
 	if err != nil {
-		return Row{Fault: err}
+		return Row{Err: err}
 	}
 	return Row{Request: r}
 }

@@ -45,7 +45,7 @@ func (s *Source) openRange(args map[string]string) (*Resolved, error) {
 			}
 		}
 	}}
-	if err := row(0).Fault; err != nil {
+	if err := row(0).Err; err != nil {
 		return nil, fmt.Errorf("the range %s: %w", s.Range, addHint(err, args, []string{"n"}))
 	}
 	return s.resolveList(list, args), nil

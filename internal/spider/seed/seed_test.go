@@ -24,8 +24,8 @@ func describeRows(s Source, skip int64) string {
 		switch {
 		case err != nil:
 			all = append(all, err.Error())
-		case row.Fault != nil:
-			all = append(all, row.Fault.Error())
+		case row.Err != nil:
+			all = append(all, row.Err.Error())
 		case row.Request != nil:
 			all = append(all, row.Request.URL+string(row.Request.Data)+string(row.Request.Body))
 		}

@@ -41,8 +41,8 @@ func Links(refs ...string) http.HandlerFunc {
 	return HTML(`<a href="` + strings.Join(refs, "\">x</a>\n<a href=\"") + `">x</a>`)
 }
 
-// Answer responds with a status and no body. header holds alternating header names and values.
-func Answer(status int, header ...string) http.HandlerFunc {
+// Respond responds with a status and no body. header holds alternating header names and values.
+func Respond(status int, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		for pair := range slices.Chunk(header, 2) {
 			w.Header().Add(pair[0], pair[1])
@@ -72,9 +72,9 @@ type Limiter struct {
 	Rate            int
 	Window, Penalty time.Duration
 
-	Pauses  int // penalties started
-	Refused int // responses with status 429
-	TooSoon int // requests that arrived during a penalty, later than the instant at which it started
+	Penalties   int // penalties started
+	RateLimited int // responses with status 429
+	TooSoon     int // requests that arrived during a penalty, later than the instant at which it started
 
 	mu                        sync.Mutex
 	windowStart, penaltyStart time.Time
@@ -94,11 +94,11 @@ func (l *Limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		l.penaltyStart = now
-		l.Pauses++
+		l.Penalties++
 	}
 	if now.After(l.penaltyStart) {
 		l.TooSoon++
 	}
-	l.Refused++
-	Answer(http.StatusTooManyRequests, "Retry-After", strconv.Itoa(int(l.Penalty.Seconds())))(w, r)
+	l.RateLimited++
+	Respond(http.StatusTooManyRequests, "Retry-After", strconv.Itoa(int(l.Penalty.Seconds())))(w, r)
 }

@@ -18,8 +18,8 @@ type Config struct {
 	Latency, RetryAfter   time.Duration
 	Rate, Limited         int
 	Dir                   string
-	// Answered, if set, is called after each request for a page.
-	Answered func()
+	// OnResponse, if set, is called after each request for a page.
+	OnResponse func()
 }
 
 // Site is a running site.
@@ -35,7 +35,7 @@ type Site struct {
 // Start listens on 127.0.0.1 and up, one address for each host.
 func Start(c Config) (*Site, error) {
 	s := &Site{
-		monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, onResponse: c.Answered, rate: c.Rate, limited: c.Limited},
+		monitor: monitor{latency: c.Latency, penalty: c.RetryAfter, onResponse: c.OnResponse, rate: c.Rate, limited: c.Limited},
 	}
 	var listeners []net.Listener
 	for i := range max(c.Hosts, 1) {
