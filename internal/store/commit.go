@@ -1,6 +1,8 @@
 package store
 
 import (
+	"maps"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
@@ -13,95 +15,167 @@ import (
 func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 	var m *commit
 	err := c.change(driver.Write, b.Now, func(t *tx) {
-		m = &commit{tx: t, batch: b, rows: map[int64]*requestRow{}, wanted: map[int64]*crawl.Request{}}
-		m.readAhead()
-	}, func(*tx) { m.do() })
+		m = &commit{tx: t, batch: b, memory: c.memory, rows: map[int64]*requestRow{}, claimable: map[int64]*crawl.Request{}}
+		m.memory.hasTotal = maps.Clone(m.memory.hasTotal) // the transaction may yet be rolled back
+		m.prefetch()
+	}, func(*tx) { m.apply() })
 	if err != nil {
 		return nil, err
 	}
-	c.memory = m.seen
-	return &m.receipt, nil
+	c.memory = m.memory
+	return &m.result, nil
+}
+
+// runMemory is what a run remembers from one commit to the next.
+type runMemory struct {
+	changeCounters
+	win int64 // the window cannot change while the run lives
+	balanceTimes
+	hasTotal map[string]bool // the types of item for which this run has stored a total
 }
 
 // commit is the transaction of one batch.
 type commit struct {
 	*tx
-	batch   *crawl.Batch
-	receipt crawl.CommitResult
+	batch  *crawl.Batch
+	memory runMemory
+	result crawl.CommitResult
 
-	before crawl.Status // the counts
-	rows   map[int64]*requestRow
-	wanted map[int64]*crawl.Request // those of the claims that can be had
-	due    []dueRequest
-	moving []*host // between any two workers
+	// These are prefetched.
+	before    crawl.Status // has only the counts
+	rows      map[int64]*requestRow
+	claimable map[int64]*crawl.Request
+	due       []dueRequest
+	balancer  *balancer // nil unless the store is shared
 }
 
-func (m *commit) readAhead() {
-	m.remember()
-	b, win := m.batch, m.seen.win
+func (m *commit) prefetch() {
+	b, win := m.batch, m.memory.win
 	hosts := mapSlice(b.Hosts, func(h crawl.Host) string { return h.Name })
 	var links []*crawl.Request
 	for _, o := range b.Outcomes {
 		hosts = append(hosts, o.Request.Host)
 		links = append(links, o.Links...)
 		if hop := o.Request.Hop; hop != nil {
-			m.readKeys(win, []crawl.Key{hop.Key})
+			m.requests.prefetchKeys(win, []crawl.Key{hop.Key})
 		}
 	}
-	m.readHosts(hosts)
-	m.readLinks(win, links)
-	m.readObservations(win, b.Outcomes)
-	m.readResponses(b.Outcomes)
-	m.readCounters(b.Outcomes)
-	m.readCounts(&m.before, win)
-	m.readDue(win, &m.due)
+	m.hosts.prefetch(hosts)
+	m.requests.prefetchLinks(win, links)
+	m.items.prefetchOutcomes(win, b.Outcomes)
+	m.responses.prefetch(b.Outcomes)
+	m.state.prefetchCounters(b.Outcomes)
+	readCountsLater(m.Conn, &m.before, win)
+	m.requests.prefetchDue(win, &m.due)
 	if len(b.Outcomes) > 0 {
 		m.SQL("SELECT id, rank, place, run, win, handled, state, category, status FROM requests WHERE id = ANY(?1)").
 			Int64s(mapSlice(b.Outcomes, func(o *crawl.Outcome) int64 { return o.Request.ID })).Later(func(r *sqldb.Row) {
-			s := &requestRow{scanQueueEntry(r), r.Int64(), r.Int64(), r.Bool(), crawl.State(r.Int()), crawl.Category(r.Text()), r.Int()}
-			m.rows[s.ID] = s
+			row := &requestRow{
+				scanQueueEntry(r), r.Int64(), r.Int64(), r.Bool(), crawl.State(r.Int()), crawl.Category(r.Text()), r.Int(),
+			}
+			m.rows[row.ID] = row
 		})
 	}
 	if len(b.Claims) > 0 {
 		m.SQL(selectRequest + "WHERE r.id = ANY(?1) AND r.win + 0 = ?2").Int64s(b.Claims).Int64(win).Later(func(row *sqldb.Row) {
 			if r := scanRequest(row); r.State == crawl.Pending && r.NotBefore.IsZero() {
-				m.wanted[r.ID] = r
+				m.claimable[r.ID] = r
 			}
 		})
 	}
-	if m.owner.db.Shared {
-		m.readFleet()
+	if m.shared() {
+		m.balancer = &balancer{tx: m.tx, batch: b, times: &m.memory.balanceTimes}
+		m.balancer.prefetch()
 	}
 }
 
-func (m *commit) do() {
-	b, me := m.batch, m.worker(m.run)
-	m.applyPeerChanges()
+func (m *commit) apply() {
+	b, result, me := m.batch, &m.result, m.workers.get(m.run)
+	m.readPeerChanges()
 	for _, host := range b.Hosts {
-		m.learn(host)
+		m.hosts.update(host)
 	}
 	for _, o := range b.Outcomes {
-		m.apply(o)
+		m.applyOutcome(o)
 	}
 	m.claim()
 	for _, id := range b.Handling {
 		m.SQL("UPDATE requests SET marked_by = run WHERE id = ? AND run = ?").Int64(id).Int64(m.run).Exec()
 	}
-	m.promote(m.due)
-	me.inFlight += m.counts[crawl.InFlight.String()]
-	me.done += m.counts[crawl.Done.String()]
-	if m.owner.db.Shared {
-		m.share()
+	m.requests.promote(m.due)
+	me.inFlight += m.counts.change(crawl.InFlight)
+	me.done += m.counts.change(crawl.Done)
+	if m.balancer != nil {
+		result.HandedOver = m.balancer.step()
+		result.Workers = len(m.workers.all)
 	}
-	r := &m.receipt
-	for h, first := range m.arrivals {
-		h.Priority = h.head.Priority
-		if m.ours(h) && h.successor == 0 {
-			r.Arrivals = append(r.Arrivals, crawl.Arrival{Host: h.Host, First: first})
+	result.Arrivals, result.NextDue, result.PagesUsed = m.hosts.ourArrivals(), m.requests.nextDue, m.pagesUsed()-me.inFlight
+	result.QueueChanged = result.QueueChanged || m.sweeps != m.memory.sweeps
+	m.memory.changeCounters = m.changeCounters
+	m.updateIdleness(me)
+}
+
+// readPeerChanges passes on what other workers have changed of the things that a run keeps in memory.
+func (m *commit) readPeerChanges() {
+	if m.scopeChanges != m.memory.scopeChanges {
+		m.result.ScopeAdded = readAddedScope(m.Conn)
+	}
+	if m.cookies != m.memory.cookies {
+		m.result.Cookies = cookiesSince(m.txContext, m.memory.cookies)
+	}
+}
+
+// pagesUsed is how many of the window's requests count towards the page limit: those that are done, failed or in flight.
+func (m *commit) pagesUsed() int64 {
+	q := m.before.Requests
+	return q.Done + q.Failed + q.InFlight + m.counts.change(crawl.Done, crawl.Failed, crawl.InFlight)
+}
+
+// claim takes those of the batch's claims that are still pending, at hosts that are still this run's.
+func (m *commit) claim() {
+	m.result.Claimed = make(map[int64]*crawl.Request, len(m.claimable))
+	var ids []int64
+	for _, id := range m.batch.Claims {
+		r := m.claimable[id]
+		if r == nil || m.result.Claimed[id] != nil {
+			continue
 		}
+		h := m.hosts.get(r.Host)
+		if !m.hosts.isOurs(h) || h.successor != 0 {
+			continue
+		}
+		if limit := m.batch.MaxPages; limit > 0 && m.pagesUsed() >= limit {
+			m.result.QueueChanged = true // the request stays pending, so the run must read the queue again to find it
+			break
+		}
+		m.counts.add(crawl.Pending.String(), -1)
+		m.counts.add(crawl.InFlight.String(), 1)
+		if known := m.requests.byKey[r.Key]; known != nil { // this batch may have found a shorter route to it
+			r.Depth = known.depth
+		}
+		if r.Hop != nil {
+			_, r.Hop.Duplicate = m.requests.finalKey(r)
+		}
+		r.State, h.dirty = crawl.InFlight, true
+		m.result.Claimed[id] = r
+		ids = append(ids, id)
 	}
-	r.NextDue, r.PagesUsed = m.nextDue, m.taken()-me.inFlight
-	r.QueueChanged = r.QueueChanged || m.sweeps != m.seen.sweeps
-	m.seen.changeCounters = m.changeCounters
-	m.judgeQuiet()
+	if len(ids) > 0 {
+		m.SQL("UPDATE requests SET state = :in_flight, run = ?2 WHERE id = ANY(?1)").Int64s(ids).Int64(m.run).Exec()
+	}
+}
+
+// updateIdleness says whether the run may end. While requests are left, it may only if every worker is idle.
+// That cannot be out of date, because a transaction that gives a worker a request also marks it as working.
+func (m *commit) updateIdleness(me *worker) {
+	if me.state == closing {
+		return
+	}
+	result := &m.result
+	me.state = working
+	if m.batch.Idle && len(result.Arrivals) == 0 && !result.QueueChanged && len(result.HandedOver) == 0 {
+		me.state = idle
+	}
+	left := m.before.Requests.Left() + m.counts.change(crawl.Pending, crawl.InFlight)
+	result.AllIdle = me.state == idle && (left == 0 || !m.workers.anyWorking())
 }

@@ -1,24 +1,23 @@
 package store
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// requestRow is how the store has the request of an outcome.
+// requestRow is how the request of an outcome is stored before the commit.
 type requestRow struct {
 	crawl.QueueEntry
 	run, win int64
+	// handled says that the handler's yield for this request has been committed before, so this outcome is a rerun.
 	handled  bool
 	state    crawl.State
 	category crawl.Category
 	status   int
 }
 
-func (m *commit) apply(o *crawl.Outcome) {
+func (m *commit) applyOutcome(o *crawl.Outcome) {
 	r, row := *o.Request, m.rows[o.Request.ID]
 	switch {
 	case row == nil || row.win != m.win:
@@ -29,129 +28,78 @@ func (m *commit) apply(o *crawl.Outcome) {
 		return
 	}
 	delete(m.rows, r.ID)
-	before, again, ticket := r, row.handled, row.QueueEntry
+	before, rerun, entry := r, row.handled, row.QueueEntry
 	before.Category, before.Status = row.category, row.status
-	handled := r.State == crawl.Done && m.applyYield(&r, o, again)
-	if again && r.State == crawl.Failed && r.Gone() {
-		m.saveItems(&r, nil, true)
+	handled := r.State == crawl.Done && m.applyYield(&r, o, rerun)
+	if rerun && r.State == crawl.Failed && r.Gone() {
+		m.items.save(&r, nil, true)
 	}
-	if again && handled && o.Cached == nil && !o.Replayed { // a replay must not bring the older page back
-		if m.SQL("DELETE FROM responses WHERE request = ?").Int64(r.ID).Changed() {
-			m.counts[countCached]--
-		}
+	if rerun && handled && o.Cached == nil && !o.Replayed { // or a later replay would bring the older page back
+		m.responses.remove(&r)
 	}
 	if o.ToBack {
-		ticket.Position = m.nextID()
+		entry.Position = m.nextID()
 	}
-	m.update(&r, ticket, handled || again)
+	m.requests.update(&r, entry, handled || rerun)
 	if o.ResetRedirects {
 		m.SQL("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").Int64(r.ID).Exec()
 	}
-	m.tally(&before, row.state, -1)
-	m.tally(&r, r.State, 1)
+	m.counts.addRequest(&before, row.state, -1)
+	m.counts.addRequest(&r, r.State, 1)
 	if r.State == crawl.Dropped {
-		m.countOutOfScope(o.OutOfScope)
+		m.counts.addOutOfScope(o.OutOfScope)
 	}
 	for _, cookie := range o.Cookies {
-		m.saveCookie(cookie)
+		saveCookie(m.txContext, cookie)
 	}
 	if o.Cached != nil {
-		m.saveResponse(&r, o.Cached)
+		m.responses.save(&r, o.Cached)
 	}
 	if o.Robots != nil {
-		m.saveRobots(o.Robots)
+		saveRobots(m.Conn, o.Robots)
 	}
 	if o.AddToScope != "" {
-		m.widen(o.AddToScope)
+		addToScope(m.txContext, o.AddToScope)
 	}
 }
 
-// applyYield stores what the handler made. If r turns out to be an alias, or the
-// yield cannot be stored, it changes r to say so and returns false. A page that
-// is run again counts nothing a second time.
-func (t *tx) applyYield(r *crawl.Request, o *crawl.Outcome, again bool) bool {
-	final := r.Key
+// applyYield stores what the handler made. If r turns out to redirect to another request's page, or the yield cannot
+// be stored, it changes r to say so and returns false. A rerun adds nothing to the counts a second time.
+func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool {
+	finalKey := r.Key
 	if r.Hop != nil {
-		var owned bool
-		if final, owned = t.finalKey(r); owned {
+		var duplicate bool
+		if finalKey, duplicate = m.requests.finalKey(r); duplicate {
 			r.Reason = crawl.Because("an alias: another request has the page that it redirects to")
 			return false
 		}
-		if r.Hop.Duplicate { // the handler was skipped for an owner that has since gone elsewhere
+		if r.Hop.Duplicate { // the handler was skipped, but the request that had the page has since been redirected away
 			r.State = crawl.Pending
 			return false
 		}
 	}
-	if err := t.changeState(o.StateChanges, again); err != nil {
+	if err := m.state.apply(o.StateChanges, rerun); err != nil {
 		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, crawl.Because(err.Error())
 		return false
 	}
-	if final != r.Key && t.keys[final] == nil {
-		t.keys[final] = &knownRequest{id: t.nextID()}
-		t.SQL(`INSERT INTO requests (id, win, key, state, host, parent)
-			VALUES (?, ?, ?, :reserved, 0, ?) ON CONFLICT DO NOTHING`).
-			Int64(t.lastID).Int64(t.win).Blob(final[:]).Int64(r.ID).Exec()
+	if finalKey != r.Key {
+		m.requests.reserveKey(finalKey, r)
 	}
 	for _, link := range o.Links {
-		if t.enqueue(link, r.ID) || !again {
-			t.countDiscovered(link)
+		if m.requests.enqueue(link, r.ID) || !rerun {
+			m.counts.addDiscovered(link)
 		}
 	}
-	t.saveItems(r, o.Items, again)
+	m.items.save(r, o.Items, rerun)
 	for itemType, total := range o.Totals {
-		// A replay reads the totals afresh, since a wrong one may be what it is to mend.
-		t.saveTotal(itemType, total, o.Replayed && !t.seen.totalled[itemType])
-		t.seen.totalled[itemType] = true
+		// A replay's first total replaces the stored one, since a wrong total may be what the replay is meant to mend.
+		m.counts.saveTotal(itemType, total, o.Replayed && !m.memory.hasTotal[itemType])
+		m.memory.hasTotal[itemType] = true
 	}
-	if !again {
-		t.countDiscovered(slices.Concat(o.OutOfScope, o.TooLong)...)
-		t.countOutOfScope(o.OutOfScope)
-		t.counts[countTooLong] += int64(len(o.TooLong))
+	if !rerun {
+		m.counts.addDiscovered(slices.Concat(o.OutOfScope, o.TooLong)...)
+		m.counts.addOutOfScope(o.OutOfScope)
+		m.counts.add(countTooLong, int64(len(o.TooLong)))
 	}
 	return true
-}
-
-// finalKey returns the key that stands for the page at which r's redirects
-// ended, and whether another request owns it.
-func (t *tx) finalKey(r *crawl.Request) (key crawl.Key, owned bool) {
-	key = r.Hop.Key
-	if r.CustomKey || key == r.Key {
-		return r.Key, false
-	}
-	const holder = `SELECT state IN (:failed, :dropped) OR state = :done AND hops > 0 AND hop_key <> key,
-		state = :reserved AND parent = ?3
-		FROM requests WHERE win = ?1 AND key = ?2`
-	for range 2 {
-		if k, looked := t.keys[key]; looked && k == nil {
-			return key, false
-		}
-		found, left, ours := false, false, false
-		t.SQL(holder).Int64(t.win).Blob(key[:]).Int64(r.ID).Each(func(row *sqldb.Row) {
-			found, left, ours = true, row.Bool(), row.Bool()
-		})
-		if !left {
-			return key, found && !ours
-		}
-		// Whoever asked for this URL was turned away or sent elsewhere, as to a
-		// login, and never saw the page. A second key stands for the page itself.
-		key[len(key)-1] ^= 1
-	}
-	return key, true
-}
-
-// update writes the fields of r that change as it is worked on.
-func (t *tx) update(r *crawl.Request, ticket crawl.QueueEntry, handled bool) {
-	h := t.host(r.Host)
-	t.SQL(`UPDATE requests SET state = ?, host = ?, place = ?, not_before = ?, updated = ?, attempts = ?,
-		refusals = ?, refused_at = ?, status = ?, category = ?, reason = ?, sweep = 0, handled = ? WHERE id = ?`).
-		Int(int(r.State)).Int64(h.id).Int64(ticket.Position).Time(r.NotBefore).Time(t.now).Int(r.Attempts).
-		Int(r.RateLimits).Time(r.RateLimitedAt).Int(r.Status).Text(string(r.Category)).Text(encodeReason(r.Reason)).Bool(handled).Int64(r.ID).Exec()
-	if hop := r.Hop; hop != nil {
-		trail, _ := json.Marshal(hop.Chain) // numbers and a string always encode
-		t.SQL("UPDATE requests SET hops = ?, hop_url = ?, hop_key = ?, hop_get = ?, hop_private = ?, hop_trail = ? WHERE id = ?").
-			Int(hop.Count).Text(hop.URL).Blob(hop.Key[:]).Bool(hop.Get).Bool(hop.Private).Blob(trail).Int64(r.ID).Exec()
-	}
-	if r.State == crawl.Pending {
-		t.wait(h, ticket, r.NotBefore)
-	}
 }

@@ -14,21 +14,21 @@ func scanCookie(r *sqldb.Row) crawl.Cookie {
 
 // Cookies returns a site's cookies in the order they were set.
 func (c *Crawl) Cookies(site string) ([]crawl.Cookie, error) {
-	return gather(c, driver.WriterRead, func(r conn, cookies *[]crawl.Cookie) {
-		r.SQL(selectCookie + "WHERE site_tag = ? ORDER BY set_at").Blob(r.Tag(site)).
+	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, cookies *[]crawl.Cookie) {
+		conn.SQL(selectCookie + "WHERE site_tag = ? ORDER BY set_at").Blob(conn.Tag(site)).
 			Later(func(r *sqldb.Row) { *cookies = append(*cookies, scanCookie(r)) })
 	})
 }
 
-// cookiesAfter returns those that were stored since the crawl's count of them stood at n.
-func (t *tx) cookiesAfter(n int64) (cookies []crawl.Cookie) {
+// cookiesSince returns the cookies that have been stored since the crawl's counter of them stood at n.
+func cookiesSince(t *txContext, n int64) (cookies []crawl.Cookie) {
 	t.SQL(selectCookie + "WHERE serial > :crawl + ? AND serial <= :crawl + ? ORDER BY serial").Int64(n).Int64(t.cookies).
 		Each(func(r *sqldb.Row) { cookies = append(cookies, scanCookie(r)) })
 	return cookies
 }
 
-// saveCookie keeps the cookie that was set last, in whatever order their pages commit.
-func (t *tx) saveCookie(c crawl.Cookie) {
+// saveCookie stores a cookie unless a newer one has its key, since pages may commit in any order.
+func saveCookie(t *txContext, c crawl.Cookie) {
 	t.cookies++
 	t.SQL(`INSERT INTO cookies VALUES (?, ?, :crawl + ?, ?, ?, ?, ?, ?) ON CONFLICT (site_tag, tag) DO UPDATE
 		SET serial = excluded.serial, url = excluded.url, line = excluded.line, set_at = excluded.set_at

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// The names in the counts table, beside those of the five states.
+// The names in the counts table, beside the names of the five states.
 const (
 	countDiscovered  = "discovered"
 	countOutOfScope  = "out_of_scope"
@@ -23,17 +23,18 @@ const (
 	countWithdrawn   = "withdrawn"
 	countCached      = "cached"
 	countGone        = "gone"
-	countFailure     = "failed:" // and a category
+	countFailure     = "failed:" // followed by a category
 )
 
-// The kinds of row in the tallies table.
+// The kinds of row in the tallies table, which counts requests by label, by type of download, and by host.
 const (
 	byLabel = iota
 	byDownload
 	byHost
 )
 
-// The kinds of row in the fills table.
+// The kinds of row in the fills table. For each type of item, it has the number of items,
+// the number that have a value in each field, and the total that the site states.
 const (
 	fillItems = iota
 	fillField
@@ -51,8 +52,31 @@ type fillKey struct {
 	field    string
 }
 
-// talliesOf returns the changes, so far in this transaction, to the tallies that r is part of.
-func (t *tx) talliesOf(r *crawl.Request) (both [2]*crawl.Tally) {
+// countTable gathers how a transaction changes the current window's counts.
+// Every transaction keeps them exact, so that a status never has to read the requests.
+type countTable struct {
+	*txContext
+	byName  map[string]int64
+	tallies map[tallyKey]*crawl.Tally
+	fills   map[fillKey]int64
+}
+
+func newCountTable(c *txContext) *countTable {
+	return &countTable{c, map[string]int64{}, map[tallyKey]*crawl.Tally{}, map[fillKey]int64{}}
+}
+
+func (t *countTable) add(name string, n int64) { t.byName[name] += n }
+
+// change returns by how much the number of requests in these states has changed since the last flush.
+func (t *countTable) change(states ...crawl.State) (n int64) {
+	for _, state := range states {
+		n += t.byName[state.String()]
+	}
+	return n
+}
+
+// talliesOf returns the changes so far to the two tallies that r counts in: its label's and its host's.
+func (t *countTable) talliesOf(r *crawl.Request) (both [2]*crawl.Tally) {
 	keys := [2]tallyKey{{byLabel, r.Label}, {byHost, weburl.URL(r.URL).Host()}}
 	if r.Download {
 		keys[0].kind = byDownload
@@ -67,25 +91,25 @@ func (t *tx) talliesOf(r *crawl.Request) (both [2]*crawl.Tally) {
 	return both
 }
 
-// tally adds n to each count that r is part of in a state.
-func (t *tx) tally(r *crawl.Request, state crawl.State, n int64) {
-	t.counts[state.String()] += n
-	for _, tally := range t.talliesOf(r) {
+// addRequest adds n to each count that r is part of while it is in a state.
+func (t *countTable) addRequest(r *crawl.Request, state crawl.State, n int64) {
+	t.add(state.String(), n)
+	for _, tally := range t.talliesOf(r) { // a tally counts a request in flight as pending
 		*[...]*int64{&tally.Pending, &tally.Pending, &tally.Done, &tally.Failed, &tally.Dropped}[state] += n
 	}
 	switch {
 	case state == crawl.Done && r.Depth == 0:
-		t.counts[countSeedsDone] += n
+		t.add(countSeedsDone, n)
 	case state == crawl.Failed:
-		t.counts[countFailure+string(r.Category)] += n
+		t.add(countFailure+string(r.Category), n)
 		if r.Gone() {
-			t.counts[countGone] += n
+			t.add(countGone, n)
 		}
 	}
 }
 
-func (t *tx) countDiscovered(links ...*crawl.Request) {
-	t.counts[countDiscovered] += int64(len(links))
+func (t *countTable) addDiscovered(links ...*crawl.Request) {
+	t.add(countDiscovered, int64(len(links)))
 	for _, link := range links {
 		for _, tally := range t.talliesOf(link) {
 			tally.Discovered++
@@ -93,8 +117,8 @@ func (t *tx) countDiscovered(links ...*crawl.Request) {
 	}
 }
 
-func (t *tx) countOutOfScope(links []*crawl.Request) {
-	t.counts[countOutOfScope] += int64(len(links))
+func (t *countTable) addOutOfScope(links []*crawl.Request) {
+	t.add(countOutOfScope, int64(len(links)))
 	for _, link := range links {
 		for _, tally := range t.talliesOf(link) {
 			tally.OutOfScope++
@@ -102,36 +126,37 @@ func (t *tx) countOutOfScope(links []*crawl.Request) {
 	}
 }
 
-// countFields adds n to the items of a type, and to each field in which this one has a value.
-func (t *tx) countFields(itemType string, fields []byte, n int64) {
+// addItem adds n to the items of a type, and to each field in which this item has a value.
+func (t *countTable) addItem(itemType string, fields []byte, n int64) {
 	t.fills[fillKey{itemType, fillItems, ""}] += n
 	rawjson.EachField(fields, func(name string, value gjson.Result) {
 		key := fillKey{itemType, fillField, name}
 		switch value.Raw {
 		case "null", `""`, "[]", "{}":
-			t.fills[key] += 0 // a field that is always empty is the one most worth showing
+			t.fills[key] += 0 // it still gets a row, since a field that is always empty is the one most worth showing
 		default:
 			t.fills[key] += n
 		}
 	})
 }
 
-// saveTotal keeps the highest total that the site has stated for a type, unless told to start afresh.
-func (t *tx) saveTotal(itemType string, total int64, afresh bool) {
-	t.fill(`CASE WHEN ?7 = 1 OR excluded.n > fills.n THEN excluded.n ELSE fills.n END`,
-		fillKey{itemType, fillTotal, ""}, total).Bool(afresh).Exec()
+// saveTotal keeps the highest total that the site has stated for a type. With replace, it keeps this total in any case.
+func (t *countTable) saveTotal(itemType string, total int64, replace bool) {
+	t.upsertFill(`CASE WHEN ?7 = 1 OR excluded.n > fills.n THEN excluded.n ELSE fills.n END`,
+		fillKey{itemType, fillTotal, ""}, total).Bool(replace).Exec()
 }
 
-func (t *tx) fill(merged string, key fillKey, n int64) sqldb.Query {
+// upsertFill inserts n or, if the row is there, sets it to the SQL expression merged.
+func (t *countTable) upsertFill(merged string, key fillKey, n int64) sqldb.Query {
 	return t.SQL("INSERT INTO fills VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (win, kind, tag) DO UPDATE SET n = " + merged).
 		Int64(t.win).Int(key.kind).Blob(t.Tag(key.itemType, key.field)).Text(key.itemType).Text(key.field).Int64(n)
 }
 
-func (t *tx) saveCounts() {
-	if t.counts[countItems] > 0 {
+func (t *countTable) flush() {
+	if t.byName[countItems] > 0 {
 		t.SQL("UPDATE windows SET last_item = ? WHERE id = ?").Int64(t.lastItem).Int64(t.win).Exec()
 	}
-	for name, n := range t.counts {
+	for name, n := range t.byName {
 		if n != 0 {
 			t.SQL("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (win, name) DO UPDATE SET n = counts.n + excluded.n").
 				Int64(t.win).Text(name).Int64(n).Exec()
@@ -145,18 +170,18 @@ func (t *tx) saveCounts() {
 			Int64(d.Discovered).Int64(d.OutOfScope).Int64(d.Pending).Int64(d.Done).Int64(d.Failed).Int64(d.Dropped).Exec()
 	}
 	for key, n := range t.fills {
-		t.fill("fills.n + excluded.n", key, n).Exec()
+		t.upsertFill("fills.n + excluded.n", key, n).Exec()
 	}
-	clear(t.counts)
+	clear(t.byName)
 	clear(t.tallies)
 	clear(t.fills)
 }
 
-// readCounts fills in a window's counts by the next Wait.
-func (c conn) readCounts(s *crawl.Status, win int64) {
+// readCountsLater fills in a window's counts by the next Wait.
+func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 	q := &s.Requests
 	s.Failures = map[crawl.Category]int64{}
-	places := map[string]*int64{
+	fields := map[string]*int64{
 		"pending": &q.Pending, "in_flight": &q.InFlight, "done": &q.Done, "failed": &q.Failed, "dropped": &q.Dropped,
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
@@ -166,16 +191,17 @@ func (c conn) readCounts(s *crawl.Status, win int64) {
 		name, n := r.Text(), r.Int64()
 		if category, ok := strings.CutPrefix(name, countFailure); ok {
 			s.Failures[crawl.Category(category)] = n
-		} else if place := places[name]; place != nil {
-			*place = n
+		} else if field := fields[name]; field != nil {
+			*field = n
 		}
 		q.Accepted = q.Left() + q.Done + q.Failed + q.Dropped
 	})
 }
 
-func (c conn) countsOf(win int64) *crawl.Status {
+// readCounts returns a status that has only a window's counts.
+func readCounts(c sqldb.Conn, win int64) *crawl.Status {
 	s := &crawl.Status{}
-	c.readCounts(s, win)
+	readCountsLater(c, s, win)
 	c.Wait()
 	return s
 }

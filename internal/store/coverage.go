@@ -9,12 +9,13 @@ import (
 
 // Coverage describes how complete the current window is.
 func (c *Crawl) Coverage() (*crawl.Coverage, error) {
-	v, err := read(c, func(r conn, v *crawl.Coverage) {
-		win := r.currentWindow()
-		before := r.windowBefore(win)
-		v.Labels, v.Hosts = r.readTallies(win, byLabel, byDownload), r.readTallies(win, byHost, byHost)
-		v.Types, v.Windows, v.Before, v.Sweeps = r.types(win, before), r.windows(), r.label(before), []crawl.Sweep{}
-		r.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *sqldb.Row) {
+	v, err := sqldb.Read(c.db, func(conn sqldb.Conn, v *crawl.Coverage) {
+		win := currentWindow(conn)
+		before := windowBefore(conn, win)
+		v.Labels, v.Hosts = readTallies(conn, win, byLabel, byDownload), readTallies(conn, win, byHost, byHost)
+		v.Types, v.Windows = readTypeCoverage(conn, win, before), readWindows(conn)
+		v.Before, v.Sweeps = windowLabel(conn, before), []crawl.Sweep{}
+		conn.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *sqldb.Row) {
 			v.Sweeps = append(v.Sweeps, scanSweep(r))
 		})
 		slices.Reverse(v.Sweeps)
@@ -24,11 +25,13 @@ func (c *Crawl) Coverage() (*crawl.Coverage, error) {
 
 // Labels returns the current window's tallies by label.
 func (c *Crawl) Labels() ([]crawl.Tally, error) {
-	return read(c, func(r conn, labels *[]crawl.Tally) { *labels = r.readTallies(r.currentWindow(), byLabel, byDownload) })
+	return sqldb.Read(c.db, func(conn sqldb.Conn, labels *[]crawl.Tally) {
+		*labels = readTallies(conn, currentWindow(conn), byLabel, byDownload)
+	})
 }
 
-// readTallies returns the largest of some kinds.
-func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
+// readTallies returns a window's largest tallies whose kind is between from and to.
+func readTallies(c sqldb.Conn, win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
 	c.SQL(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
@@ -41,8 +44,8 @@ func (c conn) readTallies(win int64, from, to int) []crawl.Tally {
 	return all
 }
 
-// types has each type and field of either window, so that one that has vanished is shown.
-func (c conn) types(win, before int64) []crawl.TypeCoverage {
+// readTypeCoverage lists each type and field of either window, so that a field which has vanished is shown too.
+func readTypeCoverage(c sqldb.Conn, win, before int64) []crawl.TypeCoverage {
 	all := []crawl.TypeCoverage{}
 	share := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
 	c.SQL(`SELECT type, kind, field, max(n) FILTER (WHERE win = ?1), max(n) FILTER (WHERE win = ?2) FROM fills
@@ -68,8 +71,8 @@ func (c conn) types(win, before int64) []crawl.TypeCoverage {
 
 // ItemTypes returns every type and field that an item has had.
 func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
-	return read(c, func(r conn, types *[]crawl.ItemType) {
-		r.SQL("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
+	return sqldb.Read(c.db, func(conn sqldb.Conn, types *[]crawl.ItemType) {
+		conn.SQL("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
 			" AND kind <> :fill_total ORDER BY type, kind, field").Later(func(r *sqldb.Row) {
 			if name := r.Text(); r.Int() == fillItems {
 				*types = append(*types, crawl.ItemType{Name: name})

@@ -2,12 +2,9 @@ package store
 
 import (
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/store/driver"
-	"github.com/dogged-crawler/dogged/internal/store/lease"
 )
 
-// Delete forgets a crawl that is not running. Its feeds stay.
+// Delete removes a crawl that is not running. What its feeds have written stays.
 func (s *Store) Delete(name string) error {
 	if !s.Shared() {
 		return s.folder.Delete(name)
@@ -17,14 +14,7 @@ func (s *Store) Delete(name string) error {
 		return err
 	}
 	defer c.Close()
-	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
-		return err
-	}
-	return c.changeOrRefuse(driver.BackgroundWrite, time.Now(), nil, func(t *tx) error {
-		if err := t.alone(); err != nil {
-			return err
-		}
-		t.settle()
+	return c.changeAlone(time.Now(), func(t *tx) error {
 		for table, id := range ownedBy {
 			t.SQL("DELETE FROM " + table + " WHERE " + inCrawl(id)).Exec()
 		}

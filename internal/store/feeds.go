@@ -5,7 +5,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// selectFeed has, in place of a feed's lag, the last record that could be for it.
+// selectFeed ends with the last record of the windows that the feed takes, from which scanFeed works out its lag.
 var selectFeed = `SELECT id, name, cursor, label, error,
 	(SELECT max(w.last_item) FROM windows w WHERE ` + inCrawl("w.id") + ` AND feeds.label IN ('', w.label))`
 
@@ -19,8 +19,8 @@ func scanFeed(r *sqldb.Row) crawl.Feed {
 
 // Feeds returns every feed that the crawl has written.
 func (c *Crawl) Feeds() ([]crawl.Feed, error) {
-	return read(c, func(r conn, feeds *[]crawl.Feed) {
-		r.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *sqldb.Row) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, feeds *[]crawl.Feed) {
+		conn.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *sqldb.Row) {
 			f := scanFeed(r)
 			f.Progress = r.Blob()
 			*feeds = append(*feeds, f)
@@ -59,22 +59,22 @@ func (c *Crawl) ForgetFeed(name string) error {
 	return c.write(func(t *tx) { t.SQL("DELETE FROM feeds WHERE tag = ?").Blob(t.Tag(name)).Exec() })
 }
 
-// TakeFeed makes this run the one that writes a feed, unless another does.
+// TakeFeed makes this run the writer of a feed, unless a peer is. It returns who the writer is.
 func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 	if !c.db.Shared {
 		return crawl.ThisRun, nil
 	}
 	err = c.write(func(t *tx) {
 		run := t.SQL("SELECT run FROM feed_writers WHERE crawl = :crawl AND tag = ?").Blob(t.Tag(name)).Number()
-		if t.worker(t.run).state == closing { // its commits are over, and it must not wait for ever on the dead
-			t.takeOver(t.lapsedOthers())
+		if t.workers.get(t.run).state == closing { // it makes no more commits, which is where dead peers are usually noticed
+			takeOver(t, t.workers.expiredPeers())
 		}
-		switch w := t.worker(run); {
+		switch w := t.workers.get(run); {
 		case w == nil || run == t.run:
 			writer = crawl.ThisRun
 			t.SQL("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").
 				Blob(t.Tag(name)).Int64(t.run).Exec()
-		case t.anyWorking() && t.countsOf(t.win).Requests.Left() > 0:
+		case t.workers.anyWorking() && readCounts(t.Conn, t.win).Requests.Left() > 0:
 			writer = crawl.BusyRun
 		default:
 			writer = crawl.EndingRun
@@ -83,7 +83,7 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 	return writer, err
 }
 
-// LeaveFeed lets another run take a feed that this one writes no more.
+// LeaveFeed gives up a feed that this run has taken, so that a peer can take it.
 func (c *Crawl) LeaveFeed(name string) error {
 	if !c.db.Shared {
 		return nil

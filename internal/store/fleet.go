@@ -8,178 +8,136 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// A host belongs to one worker, which alone claims its requests, so that its
-// limits hold across the fleet. It passes to another only when that worker has
-// nothing in flight there, or is over.
-
 const (
-	// checkPeersEvery is how often a worker looks for dead or idle fellows, and evenEvery how often it evens out the hosts.
+	// checkPeersEvery is how often a worker looks for peers that are dead or have too little to do.
 	checkPeersEvery = 50 * time.Millisecond
-	rebalanceEvery  = time.Second
-	// enoughHosts is a number of hosts with work past which a worker needs no more.
+	// rebalanceEvery is how often it evens out the numbers of hosts.
+	rebalanceEvery = time.Second
+	// enoughHosts is where the count of a worker's hosts stops. A worker with so many needs no more.
 	enoughHosts = 2000
 	// maxMovedHosts is how many hosts one transaction moves.
 	maxMovedHosts = 500
 )
 
-// readFleet reads the hosts that are on the move, and takes in this run's news.
-func (m *commit) readFleet() {
-	m.SQL(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).Later(func(r *sqldb.Row) { m.moving = append(m.moving, m.keep(r)) })
-	m.SQL(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").Int64(m.run).Int(maxMovedHosts).Later(func(r *sqldb.Row) {
-		h := m.keep(r)
-		m.arrivals[h], h.newHead, h.dirty = h.newHead, crawl.QueueEntry{}, true
+// balancer does one worker's part in spreading the hosts over a fleet, as part of a commit.
+//
+// A host belongs to one worker, which alone claims its requests, so that the host's limits hold across the fleet.
+// It passes to another worker only when the first has nothing in flight there, or has ended.
+type balancer struct {
+	*tx
+	batch *crawl.Batch
+	times *balanceTimes
+	// moving are the hosts that are being handed over, between any two workers.
+	moving []*host
+}
+
+// balanceTimes are when a run last checked its peers, and when it last evened out the hosts.
+type balanceTimes struct{ checkedPeers, rebalanced time.Time }
+
+// prefetch reads the hosts that are being handed over, and takes in the requests that peers have added at this run's hosts.
+func (b *balancer) prefetch() {
+	b.SQL(selectHost + "WHERE heir > 0 AND " + inCrawl("heir")).
+		Later(func(r *sqldb.Row) { b.moving = append(b.moving, b.hosts.scan(r)) })
+	b.SQL(selectHost + "WHERE run = ? AND news_place > 0 LIMIT ?").Int64(b.run).Int(maxMovedHosts).Later(func(r *sqldb.Row) {
+		h := b.hosts.scan(r)
+		b.hosts.arrivals[h], h.newHead, h.dirty = h.newHead, crawl.QueueEntry{}, true
 	})
 }
 
-// applyPeerChanges passes on what other workers have changed that this one keeps in memory.
-func (m *commit) applyPeerChanges() {
-	if m.scopeChanges != m.seen.scopeChanges {
-		m.receipt.ScopeAdded = m.widened()
-	}
-	if m.cookies != m.seen.cookies {
-		m.receipt.Cookies = m.cookiesAfter(m.seen.cookies)
-	}
-}
-
-// share does this worker's part in spreading the hosts over the fleet.
-func (m *commit) share() {
-	me := m.worker(m.run)
-	if m.batch.Final {
+// step completes the handovers that can be completed, and returns the names of the hosts that this run begins to hand over.
+func (b *balancer) step() (handedOver []string) {
+	me := b.workers.get(b.run)
+	if b.batch.Final {
 		me.state, me.hosts = closing, 0
 	}
-	for _, h := range m.moving {
-		if m.ours(h) && !m.inFlightAt(h) {
-			m.hand(h, m.worker(h.successor))
+	for _, h := range b.moving {
+		if b.hosts.isOurs(h) && !b.hasRequestInFlight(h) {
+			b.hosts.handTo(h, b.workers.get(h.successor))
 		}
 	}
-	if m.batch.Idle || m.batch.Final || m.now.Sub(m.seen.balanced).Abs() >= checkPeersEvery {
-		m.seen.balanced = m.now
-		m.takeOver(m.lapsedOthers())
-		m.balance(me)
-	}
-	m.receipt.Workers = len(m.workers)
-}
-
-func (t *tx) inFlightAt(h *host) bool {
-	return t.SQL("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").
-		Int64(t.run).Int64(h.id).Number() != 0
-}
-
-// assign gives a host that has no worker to the one with the fewest. If there is none, the next to begin takes it.
-func (t *tx) assign(h *host) {
-	if w := t.leastLoaded(nil); w != nil {
-		t.hand(h, w)
-	}
-}
-
-// hand makes w the host's worker, unless it is over or about to be.
-func (t *tx) hand(h *host, w *worker) {
-	h.run, h.successor, h.newHead, h.dirty = t.BaseID, 0, crawl.QueueEntry{}, true
-	delete(t.arrivals, h)
-	switch {
-	case w == nil || w.state == closing:
-		t.assign(h)
-	case h.head.Position == 0:
-		h.run = w.run
-	default:
-		h.run = w.run
-		w.hosts++
-		t.tell(h, h.head)
-	}
-}
-
-// leastLoaded prefers this run among equals, since it need not be told.
-func (t *tx) leastLoaded(coming map[int64]int64) (least *worker) {
-	load := func(w *worker) int64 { return w.hosts + coming[w.run] }
-	for _, w := range t.workers {
-		if w.state != closing && (least == nil || load(w) < load(least) || load(w) == load(least) && w.run == t.run) {
-			least = w
-		}
-	}
-	return least
-}
-
-const selectWaiting = selectHost + "WHERE run BETWEEN ?1 AND ?2 AND rank IS NOT NULL ORDER BY run, rank, turn, id LIMIT ?3"
-
-// balance finds workers for the hosts that have none, and starts to pass on this one's surplus.
-func (m *commit) balance(me *worker) {
-	m.saveHosts()
-	if me.state != closing {
-		m.SQL("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
-			Int64(m.run).Int(enoughHosts).Later(func(r *sqldb.Row) { me.hosts = r.Int64() })
-	}
-	for _, h := range m.orphans() {
-		m.assign(h)
-	}
-	coming := map[int64]int64{}
-	for _, h := range m.moving {
-		if h.successor != 0 {
-			coming[h.successor]++
-			coming[h.run]--
-		}
-	}
-	evening := m.now.Sub(m.seen.evened).Abs() >= rebalanceEvery
-	if evening {
-		m.seen.evened = m.now
-	}
-	surplus := func() *worker {
-		least := m.leastLoaded(coming)
-		if least == nil {
-			return nil
-		}
-		// A host stands still while it moves. So it goes at once only from a worker that has
-		// more than it can do to one that has less, and otherwise now and then, to even out a large difference.
-		mine, theirs := me.hosts+coming[me.run], least.hosts+coming[least.run]
-		if m.batch.AtCapacity && mine > theirs+1 && least.inFlight < me.inFlight || evening && mine > 3*theirs/2+1 {
-			return least
-		}
+	if !b.batch.Idle && !b.batch.Final && b.now.Sub(b.times.checkedPeers).Abs() < checkPeersEvery {
 		return nil
 	}
-	if surplus() == nil {
-		return
+	b.times.checkedPeers = b.now
+	takeOver(b.tx, b.workers.expiredPeers())
+	b.hosts.flush()
+	if me.state != closing {
+		b.SQL("SELECT count(*) FROM (SELECT 1 FROM hosts WHERE run = ? AND rank IS NOT NULL LIMIT ?) AS waiting").
+			Int64(b.run).Int(enoughHosts).Later(func(r *sqldb.Row) { me.hosts = r.Int64() })
 	}
-	var waiting []*host
-	m.SQL(selectWaiting).Int64(m.run).Int64(m.run).Int(maxMovedHosts).Each(func(r *sqldb.Row) { waiting = append(waiting, m.keep(r)) })
-	for _, h := range waiting {
-		if heir := surplus(); heir != nil && m.ours(h) && h.successor == 0 {
-			h.successor, h.newHead, h.dirty = heir.run, crawl.QueueEntry{}, true
-			coming[heir.run]++
-			coming[me.run]--
-			m.receipt.HandedOver = append(m.receipt.HandedOver, h.Name)
-		}
+	for _, h := range b.orphans() {
+		b.hosts.assign(h)
 	}
+	return b.shedSurplus(me)
 }
 
-// orphans returns some hosts that have work and no worker: those whose runs lie in the gaps between the workers'.
-func (t *tx) orphans() (hosts []*host) {
-	from := t.BaseID
-	gap := func(to int64) {
+func (b *balancer) hasRequestInFlight(h *host) bool {
+	return b.SQL("SELECT id FROM requests WHERE state = :in_flight AND run = ? AND host = ? LIMIT 1").
+		Int64(b.run).Int64(h.id).Number() != 0
+}
+
+// selectHostsWithWork selects those of the runs from ?1 to ?2.
+const selectHostsWithWork = selectHost + "WHERE run BETWEEN ?1 AND ?2 AND rank IS NOT NULL ORDER BY run, rank, turn, id LIMIT ?3"
+
+// orphans returns some hosts that have work and no worker. Their runs lie in the gaps between the ids of the live workers.
+func (b *balancer) orphans() (hosts []*host) {
+	from := b.BaseID
+	readGap := func(to int64) {
 		if from <= to {
-			t.SQL(selectWaiting).Int64(from).Int64(to).Int(maxMovedHosts).Later(func(r *sqldb.Row) { hosts = append(hosts, t.keep(r)) })
+			b.SQL(selectHostsWithWork).Int64(from).Int64(to).Int(maxMovedHosts).
+				Later(func(r *sqldb.Row) { hosts = append(hosts, b.hosts.scan(r)) })
 		}
 	}
-	for _, w := range t.workers {
+	for _, w := range b.workers.all {
 		if w.state != closing {
-			gap(w.run - 1)
+			readGap(w.run - 1)
 			from = w.run + 1
 		}
 	}
-	gap(t.BaseID + driver.IDsPerCrawl - 1)
-	t.Wait()
+	readGap(b.BaseID + driver.IDsPerCrawl - 1)
+	b.Wait()
 	return hosts
 }
 
-// judgeQuiet says whether the run may end. While requests are left, that takes
-// every worker to be idle, and whoever gives one a request ends its idleness in the same transaction.
-func (m *commit) judgeQuiet() {
-	me, r := m.worker(m.run), &m.receipt
-	if me.state == closing {
-		return
+// shedSurplus begins to hand some of this worker's hosts to peers that have fewer, and returns their names.
+func (b *balancer) shedSurplus(me *worker) (names []string) {
+	incoming := map[int64]int64{} // by run: hosts on their way to it, less those on their way from it
+	for _, h := range b.moving {
+		if h.successor != 0 {
+			incoming[h.successor]++
+			incoming[h.run]--
+		}
 	}
-	me.state = working
-	if m.batch.Idle && len(r.Arrivals) == 0 && !r.QueueChanged && len(r.HandedOver) == 0 {
-		me.state = idle
+	rebalancing := b.now.Sub(b.times.rebalanced).Abs() >= rebalanceEvery
+	if rebalancing {
+		b.times.rebalanced = b.now
 	}
-	left := m.before.Requests.Left() + m.counts[crawl.Pending.String()] + m.counts[crawl.InFlight.String()]
-	r.AllIdle = me.state == idle && (left == 0 || !m.anyWorking())
+	// Nothing is fetched from a host while it moves. So a host moves at once only if this worker is at capacity
+	// and the peer is less busy. Otherwise it moves only now and then, to even out a large difference.
+	nextSuccessor := func() *worker {
+		peer := b.workers.leastLoaded(incoming)
+		if peer == nil {
+			return nil
+		}
+		mine, theirs := me.hosts+incoming[me.run], peer.hosts+incoming[peer.run]
+		if b.batch.AtCapacity && mine > theirs+1 && peer.inFlight < me.inFlight || rebalancing && mine > 3*theirs/2+1 {
+			return peer
+		}
+		return nil
+	}
+	if nextSuccessor() == nil {
+		return nil
+	}
+	var ours []*host
+	b.SQL(selectHostsWithWork).Int64(b.run).Int64(b.run).Int(maxMovedHosts).
+		Each(func(r *sqldb.Row) { ours = append(ours, b.hosts.scan(r)) })
+	for _, h := range ours {
+		if successor := nextSuccessor(); successor != nil && b.hosts.isOurs(h) && h.successor == 0 {
+			h.successor, h.newHead, h.dirty = successor.run, crawl.QueueEntry{}, true
+			incoming[successor.run]++
+			incoming[me.run]--
+			names = append(names, h.Name)
+		}
+	}
+	return names
 }

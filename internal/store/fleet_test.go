@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
@@ -37,7 +38,7 @@ func (f *fixture) poll(idle bool) *crawl.CommitResult {
 }
 
 func (f *fixture) exec(sql string) {
-	check(f.store.transact(driver.Write, func(w conn) { w.SQL(sql).Exec() }))
+	check(f.store.db.Do(driver.Write, func(w sqldb.Conn) { w.SQL(sql).Exec() }))
 }
 
 // freeze makes it seem that the worker has not renewed its lease for long.
@@ -273,7 +274,7 @@ func TestAWriterThatStopsDoesNotStopTheFleet(t *testing.T) {
 	stopped.Go(func() { // in the middle of one
 		check(a.store.write(func(t *tx) {
 			t.sweeps++
-			t.widen(strings.Repeat("x", 5000))
+			addToScope(t.txContext, strings.Repeat("x", 5000))
 		}))
 	})
 	<-stalled

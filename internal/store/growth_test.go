@@ -51,9 +51,9 @@ func filled(b *testing.B, server *pgtest.Server, n int64) *Crawl {
 	check(c.change(driver.BackgroundWrite, time.Now(), nil, func(t *tx) {
 		var hosts []int64
 		for i := range benchHosts {
-			h := t.host(benchHost(i))
+			h := t.hosts.get(benchHost(i))
 			hosts = append(hosts, h.id)
-			t.shuffle(h)
+			t.hosts.resetHead(h)
 		}
 		t.SQL(`INSERT INTO requests (id, place, win, host, rank, state, key, method, url)
 			SELECT ?1 + i, ?1 + i, ?2, (?3)[1 + i % ?5], -1, 0, decode(md5(i::text), 'hex'), 'GET',
@@ -98,12 +98,12 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 		must(must(f.store.View(view)).Records(0, pages))
 	}
 	for _, mode := range []driver.Mode{driver.Read, driver.Write} {
-		check(f.store.transact(mode, func(c conn) { c.SQL("SELECT pg_stat_force_next_flush()").Exec() }))
-		check(f.store.transact(mode, func(conn) {}))
+		check(f.store.db.Do(mode, func(c sqldb.Conn) { c.SQL("SELECT pg_stat_force_next_flush()").Exec() }))
+		check(f.store.db.Do(mode, func(sqldb.Conn) {}))
 	}
 	var read []string
 	var counted int64
-	check(f.store.transact(driver.Read, func(r conn) {
+	check(f.store.db.Do(driver.Read, func(r sqldb.Conn) {
 		r.SQL(`SELECT relname || ' ' || seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
 			WHERE schemaname = current_schema() AND seq_tup_read + idx_tup_fetch > ?`).Int(15 * pages).Each(func(r *sqldb.Row) {
 			read = append(read, r.Text())

@@ -8,21 +8,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// markPruned changes the window labelled ?1, unless that is the current one, ?2, or a feed has yet to pass it.
+// markPruned marks the window labelled ?1, unless it is the current window, ?2, or a feed has yet to deliver its items.
 var markPruned = `UPDATE windows SET pruned = 1 WHERE ` + inCrawl("id") + ` AND label = ?1 AND id <> ?2 AND NOT EXISTS
 	(SELECT 1 FROM feeds WHERE ` + inCrawl("feeds.id") + ` AND feeds.label IN ('', ?1) AND cursor < windows.last_item)`
 
 // Prune removes the requests, items and cached pages of the windows, finishes any
 // prune that was cut short, and gives the space back. A crawl may be running.
-// It refuses the current window, and one with an item that a feed has yet to pass.
+// It fails for the current window, and for a window with an item that a feed has yet to deliver.
 func (c *Crawl) Prune(labels []string) error {
-	var refusal error
+	var inUse error
 	var wins []int64
 	err := c.write(func(t *tx) {
-		refusal = nil
+		inUse = nil
 		for _, label := range labels { // from this commit on, nothing reads the window
-			if refusal == nil && !t.SQL(markPruned).Text(label).Int64(t.win).Changed() {
-				refusal = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
+			if inUse == nil && !t.SQL(markPruned).Text(label).Int64(t.win).Changed() {
+				inUse = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
 			}
 		}
 		wins = t.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").Numbers()
@@ -30,17 +30,20 @@ func (c *Crawl) Prune(labels []string) error {
 	for _, win := range wins {
 		for after := []byte{}; err == nil && after != nil; {
 			from := after
-			after, err = gather(c, driver.BackgroundWrite, func(w conn, next *[]byte) { *next = w.pruneSome(win, from) })
+			after, err = sqldb.Get(c.db, driver.BackgroundWrite, func(conn sqldb.Conn, next *[]byte) {
+				*next = pruneSome(conn, win, from)
+			})
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return cmp.Or(c.db.Shrink(), refusal)
+	return cmp.Or(c.db.Shrink(), inUse)
 }
 
-// pruneSome removes some requests with keys past after, and returns the last of those, or nil if there were none.
-func (c conn) pruneSome(win int64, after []byte) (last []byte) {
+// pruneSome removes the next few of a window's requests whose keys are above after, with their items and cached pages.
+// It returns the last key that it removed, or nil if none was left.
+func pruneSome(c sqldb.Conn, win int64, after []byte) (last []byte) {
 	var ids []int64
 	c.SQL("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").Int64(win).Blob(after).Int(pageSize).
 		Each(func(r *sqldb.Row) { ids, last = append(ids, r.Int64()), r.Blob() })

@@ -23,10 +23,10 @@ func encodeReason(r crawl.Reason) string {
 	return r.Text
 }
 
-// decodeReason reads the reason column of a request whose other fields have been read. Only a request that is
+// decodeReason reads the reason column of a request whose state and category have been read. Only a request that is
 // still to be fetched, and has not failed, can be waiting. Any other's reason may be a handler's own words.
 func decodeReason(r *crawl.Request, stored string) crawl.Reason {
-	if (r.State == crawl.Pending || r.State == crawl.InFlight) && r.Category == "" && r.Sweep == 0 {
+	if (r.State == crawl.Pending || r.State == crawl.InFlight) && r.Category == "" {
 		if text, ok := strings.CutPrefix(stored, storedWaitForHost); ok {
 			return crawl.Reason{Wait: crawl.WaitForHost, Text: text}
 		}

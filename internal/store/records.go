@@ -9,7 +9,7 @@ import (
 
 const selectRecord = `SELECT i.type, i.key, i.fields, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
 
-// fromRecords is the log within (?2, ?3].
+// fromRecords selects the records whose positions in the log are within (?2, ?3].
 const fromRecords = ` FROM items i NOT INDEXED CROSS JOIN windows w ON w.id = i.win CROSS JOIN runs ON runs.id = i.run
 	WHERE i.crawl = :crawl AND i.seq > ?2 AND i.seq <= ?3 AND w.pruned = 0 `
 
@@ -18,12 +18,14 @@ const inOrder = " ORDER BY i.seq LIMIT ?4 + 0"
 
 const maxRecords = 500
 
-// nextRecordLimit is how many records to ask for. It follows their size, since a server sends all that were asked for.
+// nextRecordLimit is how many records to ask for. It adapts to the size of the records,
+// because PostgreSQL sends every row that was asked for, even if the reader stops early.
 func (c *Crawl) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), maxRecords/10) }
 
-// readRecords reads a stretch of what q selects, by the next Wait. If rest is set, it reads the rest of each row.
+// readRecords reads up to a few megabytes of the records that q selects, by the next Wait.
+// If q has further columns, rest is called to read them.
 func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*sqldb.Row)) {
-	const mostBytes = 4 << 20
+	const maxBytes = 4 << 20
 	size := 0
 	q.While(func(row *sqldb.Row) bool {
 		record := crawl.Record{
@@ -36,22 +38,22 @@ func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*s
 		}
 		*records = append(*records, record)
 		size += len(record.Fields)
-		c.recordLimit.Store(int64(min(1+len(*records)*mostBytes/max(size, 1), maxRecords)))
-		return size <= mostBytes
+		c.recordLimit.Store(int64(min(1+len(*records)*maxBytes/max(size, 1), maxRecords)))
+		return size <= maxBytes
 	})
 }
 
-// Records returns the next stretch of the item log within (after, through].
+// Records returns the next few records of the item log within (after, through], or none if there are no more.
 func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
-	return read(c, func(r conn, records *[]crawl.Record) {
-		c.readRecords(r.SQL(selectRecord+fromRecords+inOrder).
+	return sqldb.Read(c.db, func(conn sqldb.Conn, records *[]crawl.Record) {
+		c.readRecords(conn.SQL(selectRecord+fromRecords+inOrder).
 			Int64(through).Int64(after).Int64(through).Int64(c.nextRecordLimit()), records, nil)
 	})
 }
 
 // LastRecord returns the position at which the item log ends.
 func (c *Crawl) LastRecord() (int64, error) {
-	return read(c, func(r conn, last *int64) {
-		r.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *sqldb.Row) { *last = r.Int64() })
+	return sqldb.Read(c.db, func(conn sqldb.Conn, last *int64) {
+		conn.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *sqldb.Row) { *last = r.Int64() })
 	})
 }

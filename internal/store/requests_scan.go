@@ -5,7 +5,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// selectBrief reads what a filter may look at, which takes a third of the time.
+// selectBrief reads only the columns that a [crawl.Filter] may look at, in a third of the time that all of them take.
 const selectBrief = `SELECT r.id, r.state, r.url, r.label, r.data, r.rank, r.depth, r.attempts, r.status, r.category,
 	r.reason, r.updated, r.sweep, r.download, r.hop_url FROM requests r `
 
@@ -14,23 +14,23 @@ func scanBrief(r *sqldb.Row) *crawl.Request {
 		ID: r.Int64(), State: crawl.State(r.Int()), URL: r.Text(),
 		Label: r.Text(), Data: r.Blob(), Priority: r.Priority(), Depth: r.Int(),
 		Attempts: r.Int(), Status: r.Int(), Category: crawl.Category(r.Text()),
-		Reason: crawl.Reason{Text: r.Text()}, Updated: r.Time(), Sweep: r.Int64(),
-		Download: r.Bool(),
 	}
-	request.Reason = decodeReason(request, request.Reason.Text)
+	request.Reason = decodeReason(request, r.Text())
+	request.Updated, request.Sweep, request.Download = r.Time(), r.Int64(), r.Bool()
 	if to := r.Text(); to != "" {
 		request.Hop = &crawl.Hop{URL: to}
 	}
 	return request
 }
 
-// pageSize keeps every transaction of a long scan short: a long reader makes
-// the log grow, and a long writer holds up the crawl.
+// pageSize keeps every transaction of a long scan short. A long reader makes
+// SQLite's write-ahead log grow, and a long writer holds up the crawl.
 const pageSize = 500
 
-// page returns, in brief, at most limit of a window's requests in the states, with ids in (after, last].
-func (c conn) page(win int64, states []crawl.State, after, last int64, limit int) crawl.RequestPage {
-	const mostBytes = 8 << 20
+// readPage returns at most limit of a window's requests that are in the states and have ids in (after, last].
+// They have only the fields of selectBrief.
+func readPage(c sqldb.Conn, win int64, states []crawl.State, after, last int64, limit int) crawl.RequestPage {
+	const maxBytes = 8 << 20
 	mask, where := sqldb.StateMask(states, len(crawl.StateNames)), "WHERE r.id > ?1 AND r.id <= ?2 AND "+sqldb.InStates("?4")+" "
 	page, size := crawl.RequestPage{After: after, Through: min(last, after+20*pageSize)}, 0
 	text := selectBrief + "NOT INDEXED " + where + "AND r.win + 0 = ?3 "
@@ -42,7 +42,7 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 		r := scanBrief(row)
 		page.Requests = append(page.Requests, r)
 		size += len(r.URL) + len(r.Data)
-		full := len(page.Requests) == limit || size > mostBytes
+		full := len(page.Requests) == limit || size > maxBytes
 		if full {
 			page.Through = r.ID
 		}
@@ -52,31 +52,31 @@ func (c conn) page(win int64, states []crawl.State, after, last int64, limit int
 	return page
 }
 
-// extent is the current window, and the ids that its requests lie within: (first, last].
-type extent struct{ win, first, last int64 }
+// idRange is the current window, with the ids that its requests lie within: (first, last].
+type idRange struct{ win, first, last int64 }
 
-func (c conn) extent() (e extent) {
+func readIDRange(c sqldb.Conn) (ids idRange) {
 	c.SQL("SELECT c.win, w.first_place, c.last_place FROM crawls c CROSS JOIN windows w ON w.id = c.win WHERE c.id = :crawl").
-		Each(func(r *sqldb.Row) { e = extent{r.Int64(), r.Int64(), r.Int64()} })
-	return e
+		Each(func(r *sqldb.Row) { ids = idRange{r.Int64(), r.Int64(), r.Int64()} })
+	return ids
 }
 
-// EachRequest visits the current window's matching requests in the order they
-// were accepted, outside any transaction. It leaves out those accepted after it began, so it always ends.
+// EachRequest visits the current window's matching requests in the order they were accepted. Visit runs outside
+// any transaction. Requests that are accepted after the call began are left out, so it always ends.
 func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
-	e, err := read(c, func(r conn, e *extent) { *e = r.extent() })
-	for page := (crawl.RequestPage{Through: e.first}); err == nil && page.Through < e.last; {
+	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) { *span = readIDRange(conn) })
+	for page := (crawl.RequestPage{Through: span.first}); err == nil && page.Through < span.last; {
 		after := page.Through
-		page, err = read(c, func(r conn, page *crawl.RequestPage) {
-			*page = r.page(e.win, f.States, after, e.last, pageSize)
+		page, err = sqldb.Read(c.db, func(conn sqldb.Conn, page *crawl.RequestPage) {
+			*page = readPage(conn, span.win, f.States, after, span.last, pageSize)
 			var ids []int64
 			for _, brief := range page.Requests {
 				if f.Match == nil || f.Match(brief) {
 					ids = append(ids, brief.ID)
 				}
 			}
-			whole := r.requests(ids)
-			page.Requests = mapSlice(ids, func(id int64) *crawl.Request { return whole[id] })
+			full := readRequests(conn, ids)
+			page.Requests = mapSlice(ids, func(id int64) *crawl.Request { return full[id] })
 		})
 		for i := 0; err == nil && i < len(page.Requests); i++ {
 			err = visit(page.Requests[i])

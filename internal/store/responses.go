@@ -5,56 +5,67 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// response says whose a cached page is.
-type response struct{ win, request int64 }
+// responseTable is a transaction's view of the cache of pages, which holds the latest response for each request key.
+type responseTable struct {
+	*txContext
+	counts *countTable
+	owners map[crawl.Key]*responseOwner
+}
 
-func (c conn) responseTag(key crawl.Key) []byte { return c.Tag(string(key[:])) }
+// responseOwner is the request that last fetched a cached page.
+type responseOwner struct{ win, request int64 }
 
-func (t *tx) readResponses(outcomes []*crawl.Outcome) {
-	var keys []crawl.Key
+func responseTag(c sqldb.Conn, key crawl.Key) []byte { return c.Tag(string(key[:])) }
+
+func (t *responseTable) prefetch(outcomes []*crawl.Outcome) {
+	var tags [][]byte
 	for _, o := range outcomes {
 		if o.Cached != nil {
-			keys = append(keys, o.Request.Key)
+			tags = append(tags, responseTag(t.Conn, o.Request.Key))
 		}
 	}
-	if len(keys) > 0 {
-		t.SQL("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").
-			Blobs(mapSlice(keys, t.responseTag)).Later(func(r *sqldb.Row) {
-			tag := r.Blob()
-			t.responses[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &response{r.Int64(), r.Int64()}
+	if len(tags) > 0 {
+		t.SQL("SELECT tag, win, request FROM responses WHERE tag = ANY(?1)").Blobs(tags).Later(func(r *sqldb.Row) {
+			tag := r.Blob() // a key is short enough to be the end of its tag, unhashed
+			t.owners[crawl.Key(tag[len(tag)-len(crawl.Key{}):])] = &responseOwner{r.Int64(), r.Int64()}
 		})
 	}
 }
 
-func (t *tx) saveResponse(r *crawl.Request, c *crawl.Cached) {
-	old := t.responses[r.Key]
+func (t *responseTable) save(r *crawl.Request, c *crawl.Cached) {
+	old, tag := t.owners[r.Key], responseTag(t.Conn, r.Key)
 	if old != nil && old.win > t.win { // an older window that is resumed leaves the newer one's pages alone
 		return
 	}
 	if old == nil || old.request != r.ID {
-		t.counts[countCached]++
+		t.counts.add(countCached, 1)
 	}
 	if c.Unchanged {
-		t.counts[countNotModified]++
+		t.counts.add(countNotModified, 1)
 	}
 	if c.Unchanged && old != nil {
 		t.SQL("UPDATE responses SET win = ?, request = ?, fetched = ? WHERE tag = ?").
-			Int64(t.win).Int64(r.ID).Time(t.now).Blob(t.responseTag(r.Key)).Exec()
+			Int64(t.win).Int64(r.ID).Time(t.now).Blob(tag).Exec()
 		return
 	}
 	if old != nil {
-		t.SQL("DELETE FROM responses WHERE tag = ?").Blob(t.responseTag(r.Key)).Exec()
+		t.SQL("DELETE FROM responses WHERE tag = ?").Blob(tag).Exec()
 	}
 	t.SQL("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?)").
-		Blob(t.responseTag(r.Key)).Int64(t.win).Int64(r.ID).Time(t.now).
-		Text(c.URL).Int(c.Status).Bool(c.Private).Blob(c.Packed).Exec()
+		Blob(tag).Int64(t.win).Int64(r.ID).Time(t.now).Text(c.URL).Int(c.Status).Bool(c.Private).Blob(c.Packed).Exec()
+}
+
+func (t *responseTable) remove(r *crawl.Request) {
+	if t.SQL("DELETE FROM responses WHERE request = ?").Int64(r.ID).Changed() {
+		t.counts.add(countCached, -1)
+	}
 }
 
 // Cached returns the latest response that was kept for a request's key, or nil.
 func (c *Crawl) Cached(key crawl.Key) (*crawl.Cached, error) {
-	return read(c, func(r conn, cached **crawl.Cached) {
-		r.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
-			Blob(r.responseTag(key)).Later(func(r *sqldb.Row) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, cached **crawl.Cached) {
+		conn.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
+			Blob(responseTag(conn, key)).Later(func(r *sqldb.Row) {
 			*cached = &crawl.Cached{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
 		})
 	})

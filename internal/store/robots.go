@@ -8,14 +8,14 @@ import (
 
 // Robots returns the stored robots.txt of an origin, or nil.
 func (c *Crawl) Robots(origin string) (*crawl.Robots, error) {
-	return gather(c, driver.WriterRead, func(r conn, robots **crawl.Robots) {
-		r.SQL("SELECT body, fetched FROM robots WHERE crawl = :crawl AND tag = ?").Blob(r.Tag(origin)).
+	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, robots **crawl.Robots) {
+		conn.SQL("SELECT body, fetched FROM robots WHERE crawl = :crawl AND tag = ?").Blob(conn.Tag(origin)).
 			Later(func(r *sqldb.Row) { *robots = &crawl.Robots{Origin: origin, Body: r.Blob(), FetchedAt: r.Time()} })
 	})
 }
 
-func (t *tx) saveRobots(r *crawl.Robots) {
-	t.SQL(`INSERT INTO robots VALUES (:crawl, ?, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE
+func saveRobots(c sqldb.Conn, r *crawl.Robots) {
+	c.SQL(`INSERT INTO robots VALUES (:crawl, ?, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE
 		SET fetched = excluded.fetched, body = excluded.body`).
-		Blob(t.Tag(r.Origin)).Time(r.FetchedAt).Blob(r.Body).Exec()
+		Blob(c.Tag(r.Origin)).Time(r.FetchedAt).Blob(r.Body).Exec()
 }

@@ -12,107 +12,106 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Begin records a run, takes back the requests of those that died, and adds the
-// seeds that are new. The crawl must have been opened with Own.
-func (c *Crawl) Begin(s *crawl.RunSpec) (*crawl.RunStart, error) {
+// Begin records a run, frees the requests of runs that died, and adds the seeds
+// that are new. The crawl must have been opened with [Store.OpenForRun].
+func (c *Crawl) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
 	c.lease.Release()
 	c.run = 0
 	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
 		return nil, err
 	}
-	var found *crawl.RunStart
-	var last *tx
-	err := c.changeOrRefuse(driver.Write, s.Now, nil, func(t *tx) error {
-		last, found = t, &crawl.RunStart{FirstRun: t.win == 0}
-		return t.begin(s, found)
+	var start *crawl.RunStart
+	var committed *tx
+	err := c.tryChange(driver.Write, spec.Now, nil, func(t *tx) error {
+		committed, start = t, &crawl.RunStart{FirstRun: t.win == 0}
+		return beginRun(t, spec, start)
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.run, c.memory = last.run, runMemory{changeCounters: last.changeCounters, win: last.win, totalled: map[string]bool{}}
+	c.run = committed.run
+	c.memory = runMemory{changeCounters: committed.changeCounters, win: committed.win, hasTotal: map[string]bool{}}
 	if c.db.Shared {
 		c.lease.StartRenewing(c.run)
 	}
-	return found, nil
+	return start, nil
 }
 
-func (t *tx) begin(s *crawl.RunSpec, found *crawl.RunStart) error {
-	if found.FirstRun {
-		t.SQL("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").Text(s.Spider).Int(s.KeyRule).Exec()
+func beginRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) error {
+	if start.FirstRun {
+		t.SQL("UPDATE crawls SET spider = ?, key_rule = ? WHERE id = :crawl").Text(spec.Spider).Int(spec.KeyRule).Exec()
 	}
-	if err := t.belongsTo(s); err != nil {
+	if err := checkSpider(t, spec); err != nil {
 		return err
 	}
-	dead := slices.Clone(t.workers) // where a crawl has one owner, that is now us
-	if t.owner.db.Shared {
-		dead = t.deadByNow()
+	dead := slices.Clone(t.workers.all) // unless the store is shared, we hold the crawl's lock, so no other run is alive
+	if t.shared() {
+		dead = t.workers.dead()
 	}
-	found.Recovered, found.Peers = t.takeOver(dead), len(t.workers)
-	found.Interrupted = found.Peers == 0 && t.outcome == crawl.Interrupted
+	start.Recovered = takeOver(t, dead)
+	start.Peers = len(t.workers.all)
+	start.Interrupted = start.Peers == 0 && t.outcome == crawl.Interrupted
 	switch {
-	case slices.ContainsFunc(t.workers, func(w *worker) bool { return w.exclusive }):
-		return t.busy("being replayed")
-	case s.Exclusive && found.Peers > 0:
-		return t.busy("running")
+	case slices.ContainsFunc(t.workers.all, func(w *worker) bool { return w.exclusive }):
+		return t.workers.busyError("being replayed")
+	case spec.Exclusive && start.Peers > 0:
+		return t.workers.busyError("running")
 	}
-	if err := t.enter(s.Window, found); err != nil {
+	if err := enterWindow(t, spec.Window, start); err != nil {
 		return err
 	}
-	t.record(s, found)
-	t.insertSeeds(s.Seeds)
-	found.ScopeAdded, found.Turn = t.widened(), t.lastTurn
+	insertRun(t, spec, start)
+	t.requests.insertSeeds(spec.Seeds)
+	start.ScopeAdded, start.Turn = readAddedScope(t.Conn), t.lastTurn
 	return nil
 }
 
-func (t *tx) belongsTo(s *crawl.RunSpec) (err error) {
+// checkSpider refuses a run of another spider than the crawl's, or of a dogged that makes keys by another rule.
+func checkSpider(t *tx, spec *crawl.RunSpec) (err error) {
 	t.SQL("SELECT spider, key_rule FROM crawls WHERE id = :crawl").Each(func(r *sqldb.Row) {
-		if spider, rule := r.Text(), r.Int(); spider != s.Spider {
-			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, s.Spider)
-		} else if rule != s.KeyRule {
+		if spider, rule := r.Text(), r.Int(); spider != spec.Spider {
+			err = crawl.Usagef("crawl %q belongs to spider %q, not %q; choose another --name", t.owner.name, spider, spec.Spider)
+		} else if rule != spec.KeyRule {
 			err = fmt.Errorf("crawl %q tells URLs apart by rule %d and this dogged by rule %d; use the dogged that began it",
-				t.owner.name, rule, s.KeyRule)
+				t.owner.name, rule, spec.KeyRule)
 		}
 	})
 	return err
 }
 
-// record makes the transaction that of a new run.
-func (t *tx) record(s *crawl.RunSpec, found *crawl.RunStart) {
+// insertRun stores a new run as a worker, and makes it the transaction's own.
+func insertRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) {
 	t.run, t.outcome = t.BaseID+1, crawl.Interrupted
 	t.SQL("SELECT id, version, digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id DESC LIMIT 1").Each(func(r *sqldb.Row) {
-		t.run, found.VersionBefore = r.Int64()+1, r.Text()
-		found.SpiderChanged = found.VersionBefore != s.Version || r.Text() != s.Digest
+		t.run, start.VersionBefore = r.Int64()+1, r.Text()
+		start.SpiderChanged = start.VersionBefore != spec.Version || r.Text() != spec.Digest
 	})
-	machine, _ := os.Hostname() // it only tells workers apart for people
-	t.SQL("UPDATE windows SET version = ? WHERE id = ?").Text(s.Version).Int64(t.win).Exec()
+	machine, _ := os.Hostname() // it only helps people to tell workers apart
+	t.SQL("UPDATE windows SET version = ? WHERE id = ?").Text(spec.Version).Int64(t.win).Exec()
 	t.SQL(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
-		Int64(t.run).Int64(t.win).Text(s.Version).Text(s.Digest).Bool(found.SpiderChanged).Time(s.Now).
+		Int64(t.run).Int64(t.win).Text(spec.Version).Text(spec.Digest).Bool(start.SpiderChanged).Time(spec.Now).
 		Text(machine).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
-	t.SQL("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").Int64(t.run).Bool(s.Exclusive).Int(s.CrashLimit).Exec()
-	t.workers = append(t.workers, &worker{run: t.run, exclusive: s.Exclusive, crashLimit: s.CrashLimit})
-	if t.owner.db.Shared {
-		t.owner.lease.Grant(t.Conn, t.run)
-	}
+	t.workers.add(spec.Exclusive, spec.CrashLimit)
 }
 
-// End records that the run ended of its own accord, unless it still holds claims
-// and must look like one that died. If it was the last to work an older window,
-// the newest is the current one again.
+// End records that the run has ended of its own accord. If it still holds claims, nothing is recorded, so that the next
+// run takes it for dead and frees them. When the last worker leaves an older window, the newest becomes current again.
 func (c *Crawl) End(now time.Time, outcome, reason string) error {
 	return c.change(driver.Write, now, nil, func(t *tx) {
-		me := t.worker(t.run)
+		me := t.workers.get(t.run)
 		if me.inFlight > 0 {
 			return
 		}
 		t.SQL("UPDATE runs SET ended = ?, outcome = ?, reason = ? WHERE id = ?").
 			Time(now).Text(outcome).Text(reason).Int64(t.run).Exec()
-		t.dismiss(me)
-		if len(t.workers) == 0 || outcome == crawl.Finished {
+		t.workers.remove(me)
+		wasLast := len(t.workers.all) == 0
+		if wasLast || outcome == crawl.Finished {
 			t.outcome = outcome
 		}
-		if len(t.workers) == 0 {
-			t.switchTo(t.newestWindow())
+		if wasLast {
+			switchWindow(t, newestWindow(t.Conn))
 		}
 	})
 }

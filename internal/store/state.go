@@ -10,9 +10,9 @@ import (
 
 // State returns the committed JSON of a name in the spider's state, or nil.
 func (c *Crawl) State(name string) ([]byte, error) {
-	return read(c, func(r conn, value *[]byte) {
-		r.SQL("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
-			Blob(r.Tag(name)).Later(func(r *sqldb.Row) { *value = r.Blob() })
+	return sqldb.Read(c.db, func(conn sqldb.Conn, value *[]byte) {
+		conn.SQL("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
+			Blob(conn.Tag(name)).Later(func(r *sqldb.Row) { *value = r.Blob() })
 	})
 }
 
@@ -23,8 +23,8 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 		name       string
 	}
 	for after := []byte{}; ; {
-		entries, err := read(c, func(r conn, entries *[]entry) {
-			r.SQL("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
+		entries, err := sqldb.Read(c.db, func(conn sqldb.Conn, entries *[]entry) {
+			conn.SQL("SELECT tag, value, name FROM spider_state WHERE crawl = :crawl AND tag > ? ORDER BY tag LIMIT ? + 0").
 				Blob(after).Int(pageSize).
 				Later(func(r *sqldb.Row) { *entries = append(*entries, entry{r.Blob(), r.Blob(), r.Text()}) })
 		})
@@ -42,8 +42,14 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 func (c *Crawl) ForgetState(names []string) error {
 	return c.write(func(t *tx) {
 		t.SQL("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Exec()
+			Blobs(tagsOf(t.Conn, names)).Exec()
 	})
+}
+
+// stateTable is a transaction's view of the spider's state.
+type stateTable struct {
+	*txContext
+	values rowCache[string, stateValue]
 }
 
 type stateValue struct {
@@ -51,8 +57,8 @@ type stateValue struct {
 	counter, dirty bool
 }
 
-// readCounters reads the values that the outcomes add to.
-func (t *tx) readCounters(outcomes []*crawl.Outcome) {
+// prefetchCounters reads the values that the outcomes add to.
+func (t *stateTable) prefetchCounters(outcomes []*crawl.Outcome) {
 	var names []string
 	for _, o := range outcomes {
 		for _, change := range o.StateChanges {
@@ -61,39 +67,39 @@ func (t *tx) readCounters(outcomes []*crawl.Outcome) {
 			}
 		}
 	}
-	if names = missing(t.state, names); len(names) > 0 {
+	if names = t.values.takeUnknown(names); len(names) > 0 {
 		t.SQL("SELECT name, value FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
-			Blobs(mapSlice(names, func(name string) []byte { return t.Tag(name) })).Later(func(r *sqldb.Row) {
+			Blobs(tagsOf(t.Conn, names)).Later(func(r *sqldb.Row) {
 			name := r.Text()
-			t.state[name] = &stateValue{json: r.Blob()}
+			t.values[name] = &stateValue{json: r.Blob()}
 		})
 	}
 }
 
-// changeState makes all the changes or, if one of them cannot be made, none. For a page that
-// is run again it leaves out the additions, which have been made.
-func (t *tx) changeState(changes []crawl.StateChange, again bool) error {
+// apply makes all the changes or, if one of them cannot be made, none.
+// On a rerun of a page it leaves out the additions to counters, which the first run has made.
+func (t *stateTable) apply(changes []crawl.StateChange, rerun bool) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	changed := map[string]*stateValue{}
 	for _, change := range changes {
-		if again && change.Value == nil {
+		if rerun && change.Value == nil {
 			continue
 		}
-		old := cmp.Or(changed[change.Name], t.state[change.Name], &stateValue{})
+		old := cmp.Or(changed[change.Name], t.values[change.Name], &stateValue{})
 		value, err := change.Apply(old.json)
 		if err != nil {
 			return err
 		}
 		changed[change.Name] = &stateValue{json: value, counter: change.Value == nil, dirty: true}
 	}
-	maps.Copy(t.state, changed)
+	maps.Copy(t.values, changed)
 	return nil
 }
 
-func (t *tx) saveState() {
-	for name, v := range t.state {
+func (t *stateTable) flush() {
+	for name, v := range t.values {
 		if v != nil && v.dirty {
 			v.dirty = false
 			t.SQL(`INSERT INTO spider_state VALUES (:crawl, ?, ?, ?, ?)

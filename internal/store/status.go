@@ -13,30 +13,31 @@ const maxListed = 1000
 
 // Status describes the crawl as of one moment.
 func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
-	// Looking before and after means that a run which begins or ends in between is not taken for dead.
-	owned := c.db.Locked()
-	s, err := read(c, func(r conn, s *crawl.Status) {
+	// The lock is looked at both before and during the read, so that a run which begins or ends meanwhile is not taken for dead.
+	locked := c.db.Locked()
+	s, err := sqldb.Read(c.db, func(conn sqldb.Conn, s *crawl.Status) {
 		*s = crawl.Status{
 			Crawl: c.name, Counters: map[string]int64{},
 			Paused: []crawl.Pause{}, Feeds: []crawl.FeedStatus{}, Runs: []crawl.Run{}, Workers: []crawl.Worker{},
 		}
 		var win int64
 		var outcome string
-		r.SQL("SELECT win, spider, (SELECT label FROM windows w WHERE w.id = c.win), outcome FROM crawls c WHERE c.id = :crawl").
+		conn.SQL("SELECT win, spider, (SELECT label FROM windows w WHERE w.id = c.win), outcome FROM crawls c WHERE c.id = :crawl").
 			Each(func(r *sqldb.Row) { win, s.Spider, s.Window, outcome = r.Int64(), r.Text(), r.Text(), r.Text() })
-		r.readCounts(s, win)
-		r.readLists(s, now)
-		alive := func(int64) bool { return owned || c.db.Locked() }
+		readCountsLater(conn, s, win)
+		readListsLater(conn, s, now)
+		alive := func(int64) bool { return locked || c.db.Locked() }
 		if c.db.Shared {
-			alive = readLeaseHolders(r.Conn).IsAlive
+			alive = readLeaseHolders(conn).IsAlive
 		}
-		r.readRuns(s, alive)
-		s.SetState(outcome, owned)
+		readRuns(conn, s, alive)
+		s.SetState(outcome, locked)
 	})
 	return &s, err
 }
 
-func (c conn) readLists(s *crawl.Status, now time.Time) {
+// readListsLater fills in the counters, the paused hosts and the feeds by the next Wait.
+func readListsLater(c sqldb.Conn, s *crawl.Status, now time.Time) {
 	c.SQL("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
 		Int(maxListed).Later(func(r *sqldb.Row) {
 		name := r.Text()
@@ -53,8 +54,8 @@ func (c conn) readLists(s *crawl.Status, now time.Time) {
 	})
 }
 
-// readRuns lists the runs, and those of them that are alive as workers too.
-func (c conn) readRuns(s *crawl.Status, alive func(run int64) bool) {
+// readRuns lists the runs. Those that are alive are listed as workers too.
+func readRuns(c sqldb.Conn, s *crawl.Status, alive func(run int64) bool) {
 	c.SQL(`SELECT r.started, r.outcome, r.reason, (SELECT label FROM windows WHERE id = r.win), r.version, r.changed, r.ended,
 		w.run, r.machine, r.pid, w.state, w.hosts, w.in_flight, w.done
 		FROM runs r LEFT JOIN workers w ON w.run = r.id WHERE ` + inCrawl("r.id") + " ORDER BY r.id").Each(func(r *sqldb.Row) {
@@ -66,7 +67,7 @@ func (c conn) readRuns(s *crawl.Status, alive func(run int64) bool) {
 			run.Outcome = crawl.Running
 			s.Workers = append(s.Workers, crawl.Worker{
 				Run: len(s.Runs) + 1, Started: run.Started, Machine: r.Text(), PID: r.Int(),
-				State: workerStates[r.Int()], Hosts: r.Int64(), InFlight: r.Int64(), Done: r.Int64(),
+				State: workerStateNames[r.Int()], Hosts: r.Int64(), InFlight: r.Int64(), Done: r.Int64(),
 			})
 		}
 		s.Runs = append(s.Runs, run)

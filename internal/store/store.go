@@ -3,6 +3,9 @@
 //
 // On both, a crawl's writers take turns. So what a transaction has read stays
 // true until it commits, and items enter the log in the order they are committed.
+//
+// Start with [Crawl.Commit] in commit.go, and with tx.go for how a transaction is put together.
+// Some columns have older names than the code: place is a position, heir a successor, and refusals counts rate limits.
 package store
 
 import (
@@ -29,7 +32,7 @@ type Store struct {
 	folder   sqlite.Folder // empty if the store is shared
 }
 
-var nearlyPostgres = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password|service) ?=`)
+var malformedPostgresURL = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password|service) ?=`)
 
 // Locate returns the store at a location, which is by default $DOGGED_STORE, or else .dogged.
 func Locate(location string) (*Store, error) {
@@ -43,13 +46,14 @@ func Locate(location string) (*Store, error) {
 		return &Store{location: location, driver: server}, nil
 	case isURL:
 		return nil, crawl.Usagef("a store is a folder or a postgres:// URL; there is no %s store", scheme)
-	case nearlyPostgres.MatchString(location):
+	case malformedPostgresURL.MatchString(location):
 		return nil, crawl.Usagef("a PostgreSQL store is written as postgres://USER@HOST/DATABASE")
 	}
 	return &Store{location: location, driver: sqlite.Folder(location), folder: sqlite.Folder(location)}, nil
 }
 
-// Sub returns a store for crawls that are not the user's own, which in a folder are thus not listed.
+// Sub returns a store for dogged's own crawls, such as the link checker's. In a folder, it is a subfolder, so
+// that they are not listed with the user's. A shared store is returned as it is.
 func (s *Store) Sub(name string) *Store {
 	if s.Shared() {
 		return s
@@ -64,13 +68,13 @@ func (s *Store) String() string { return s.driver.String() }
 // Shared reports whether many processes can work one crawl.
 func (s *Store) Shared() bool { return s.folder == "" }
 
-// Home is the store's folder, which a shared one does not have.
+// Home is the store's folder. It is empty for a shared store.
 func (s *Store) Home() string { return string(s.folder) }
 
 // ServerFolder is where a server keeps its files, unless it is told otherwise.
 func (s *Store) ServerFolder() string { return filepath.Join(cmp.Or(s.Home(), ".dogged"), "server") }
 
-// Location is for another process to find the store by, wherever it works. It may hold a password.
+// Location is how another process finds the store, whatever its working folder. It may hold a password.
 func (s *Store) Location() (string, error) {
 	if s.Shared() {
 		return s.location, nil

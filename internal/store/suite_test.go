@@ -265,7 +265,7 @@ func deletes(f *fixture) {
 	if !f.at.Shared() {
 		return
 	}
-	check(f.store.transact(driver.Read, func(r conn) {
+	check(f.store.db.Do(driver.Read, func(r sqldb.Conn) {
 		var tables []string
 		r.SQL("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename NOT IN ('format', 'receipts')").
 			Each(func(r *sqldb.Row) { tables = append(tables, r.Text()) })
@@ -291,7 +291,7 @@ func findsDamage(f *fixture) {
 	} {
 		damaged := newFixture(f.T, f.at)
 		damaged.restart()
-		check(damaged.store.transact(driver.Write, func(w conn) {
+		check(damaged.store.db.Do(driver.Write, func(w sqldb.Conn) {
 			q := w.SQL(damage)
 			if strings.Contains(damage, "?") {
 				q.Blob(w.Tag())

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"maps"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -10,110 +9,105 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// tx is a transaction that changes a crawl. A round trip for each row would cost
-// more than the work, so it reads what it will need in one go, keeps that up to
-// date in memory, and writes the counts, hosts and state once, at the end.
+// tx is a transaction that changes a crawl.
+//
+// A round trip for each row would cost more than the work. So a transaction reads what it will need in one go, keeps
+// those rows up to date in memory, and writes most of them once, at the end. Each table below does that for one subject.
 type tx struct {
-	conn
+	*txContext
+	counts    *countTable
+	workers   *workerTable
+	hosts     *hostTable
+	requests  *requestTable
+	items     *itemTable
+	responses *responseTable
+	state     *stateTable
+}
+
+// txContext is what all the tables of a transaction share.
+type txContext struct {
+	sqldb.Conn
 	owner *Crawl
 	now   time.Time
-	run   int64
-	seen  runMemory
-
+	run   int64 // this process's, or 0 if it has none
+	// crawlRow is the crawl's own row as the transaction has changed it, and stored is the row as it is in the database.
 	crawlRow
 	stored crawlRow
-
-	counts  map[string]int64
-	tallies map[tallyKey]*crawl.Tally
-	fills   map[fillKey]int64
-
-	// In these, nil is a row that was looked for and is not there.
-	hosts     map[string]*host
-	keys      map[crawl.Key]*knownRequest
-	items     map[itemKey]*observation
-	responses map[crawl.Key]*response
-	state     map[string]*stateValue
-
-	workers  []*worker
-	arrivals map[*host]crawl.QueueEntry
-	nextDue  time.Time
 }
 
-// crawlRow is the crawl's own row.
 type crawlRow struct {
-	win, lastID, lastItem, lastTurn int64
+	win                        int64 // the current window
+	lastID, lastItem, lastTurn int64
 	changeCounters
-	outcome string // of the last run that ended the crawl's running, or Interrupted since
+	// outcome is how the last worker to leave the crawl ended. It is Interrupted while any run has yet to end.
+	outcome string
 }
 
-// changeCounters are counters by which a run notices what other processes have done.
+// changeCounters go up with each change of their kind. By them, a run notices what other processes have done.
 type changeCounters struct{ sweeps, scopeChanges, cookies int64 }
 
-// runMemory is what a run remembers from one commit to the next.
-type runMemory struct {
-	changeCounters
-	win              int64 // which cannot change while the run lives
-	balanced, evened time.Time
-	totalled         map[string]bool // the types whose total it has read
+// nextID numbers requests, hosts and feeds. The same numbers serve as positions in the queue.
+func (c *txContext) nextID() int64 {
+	c.lastID++
+	return c.lastID
 }
 
-// change runs body as one transaction. Ahead, if set, may send reads of its own with the first ones.
-func (c *Crawl) change(mode driver.Mode, now time.Time, ahead, body func(*tx)) error {
-	var refusal error
-	err := c.transact(mode, func(w conn) {
-		t := &tx{
-			conn: w, owner: c, now: now, run: c.run,
-			counts: map[string]int64{}, tallies: map[tallyKey]*crawl.Tally{}, fills: map[fillKey]int64{},
-			hosts: map[string]*host{}, keys: map[crawl.Key]*knownRequest{}, items: map[itemKey]*observation{},
-			responses: map[crawl.Key]*response{}, state: map[string]*stateValue{}, arrivals: map[*host]crawl.QueueEntry{},
-		}
-		refusal = ErrNoCrawl
+func (c *txContext) shared() bool { return c.owner.db.Shared }
+
+func newTx(c *txContext) *tx {
+	t := &tx{txContext: c, counts: newCountTable(c), workers: &workerTable{txContext: c}}
+	t.hosts = &hostTable{txContext: c, workers: t.workers, rows: rowCache[string, host]{}, arrivals: map[*host]crawl.QueueEntry{}}
+	t.requests = &requestTable{txContext: c, hosts: t.hosts, counts: t.counts, byKey: rowCache[crawl.Key, knownRequest]{}}
+	t.items = &itemTable{txContext: c, counts: t.counts, latest: rowCache[itemKey, observation]{}}
+	t.responses = &responseTable{txContext: c, counts: t.counts, owners: map[crawl.Key]*responseOwner{}}
+	t.state = &stateTable{txContext: c, values: rowCache[string, stateValue]{}}
+	return t
+}
+
+// change runs body as one transaction. Prefetch, if it is set, may add reads to the transaction's first round trip.
+// If others have taken over from this process's run, body does not run, and the error is [crawl.ErrLeaseLost].
+func (c *Crawl) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)) error {
+	var rejected error
+	err := c.db.Do(mode, func(conn sqldb.Conn) {
+		t := newTx(&txContext{Conn: conn, owner: c, now: now, run: c.run})
+		rejected = ErrNoCrawl
 		t.SQL(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
 			FROM crawls WHERE id = :crawl`).Later(func(r *sqldb.Row) {
 			t.stored = crawlRow{r.Int64(), r.Int64(), r.Int64(), r.Int64(), changeCounters{r.Int64(), r.Int64(), r.Int64()}, r.Text()}
-			refusal = nil
+			rejected = nil
 		})
-		t.readWorkers()
-		if ahead != nil {
-			ahead(t)
+		t.workers.prefetch()
+		if prefetch != nil {
+			prefetch(t)
 		}
 		t.Wait()
-		if c.run != 0 && t.worker(c.run) == nil {
-			refusal = crawl.ErrLeaseLost
+		if c.run != 0 && t.workers.get(c.run) == nil {
+			rejected = crawl.ErrLeaseLost
 		}
-		if refusal == nil && t.Err() == nil {
+		if rejected == nil && t.Err() == nil {
 			t.crawlRow = t.stored
 			body(t)
-			t.settle()
+			t.flush()
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return refusal
+	return cmp.Or(err, rejected)
 }
 
-// changeOrRefuse is change for a body that may refuse. What it has done by then is committed all the same.
-func (c *Crawl) changeOrRefuse(mode driver.Mode, now time.Time, ahead func(*tx), body func(*tx) error) error {
-	var refusal error
-	err := c.change(mode, now, ahead, func(t *tx) { refusal = body(t) })
-	return cmp.Or(err, refusal)
+// tryChange is change for a body that may return an error. What body has done by then is committed all the same.
+func (c *Crawl) tryChange(mode driver.Mode, now time.Time, prefetch func(*tx), body func(*tx) error) error {
+	var bodyErr error
+	err := c.change(mode, now, prefetch, func(t *tx) { bodyErr = body(t) })
+	return cmp.Or(err, bodyErr)
 }
 
 func (c *Crawl) write(body func(*tx)) error { return c.change(driver.Write, time.Now(), nil, body) }
 
-// remember gives the transaction its own copy of what the run has seen, since it may yet be rolled back.
-func (t *tx) remember() {
-	t.seen = t.owner.memory
-	t.seen.totalled = maps.Clone(t.seen.totalled)
-}
-
-// settle writes what has been gathered.
-func (t *tx) settle() {
-	t.saveCounts()
-	t.saveHosts()
-	t.saveState()
-	t.saveWorkers()
+// flush writes what the tables have changed in memory.
+func (t *tx) flush() {
+	t.counts.flush()
+	t.hosts.flush()
+	t.state.flush()
+	t.workers.flush()
 	if t.crawlRow != t.stored {
 		t.SQL(`UPDATE crawls SET win = ?, last_place = ?, last_item = ?, last_turn = ?, sweeps = ?, widenings = ?, cookies = ?, outcome = ?
 			WHERE id = :crawl`).Int64(t.win).Int64(t.lastID).Int64(t.lastItem).Int64(t.lastTurn).
@@ -122,14 +116,11 @@ func (t *tx) settle() {
 	}
 }
 
-// nextID numbers requests, hosts and feeds, and places in the queue.
-func (t *tx) nextID() int64 {
-	t.lastID++
-	return t.lastID
-}
+// rowCache holds the rows that a transaction has looked for. A nil value is a row that is not there.
+type rowCache[K comparable, V any] map[K]*V
 
-// missing returns the keys that have not been looked for, and notes that they now are.
-func missing[K comparable, V any](rows map[K]*V, keys []K) (unknown []K) {
+// takeUnknown returns the keys that have not been looked for yet. The caller must look for them.
+func (rows rowCache[K, V]) takeUnknown(keys []K) (unknown []K) {
 	for _, key := range keys {
 		if _, ok := rows[key]; !ok {
 			rows[key] = nil
@@ -139,11 +130,11 @@ func missing[K comparable, V any](rows map[K]*V, keys []K) (unknown []K) {
 	return unknown
 }
 
-// need returns a row, which it has read now if nothing did so ahead.
-func need[K comparable, V any](t *tx, rows map[K]*V, key K, read func([]K)) *V {
+// load returns a row. If it was not prefetched, that costs a round trip.
+func (rows rowCache[K, V]) load(c sqldb.Conn, key K, prefetch func([]K)) *V {
 	if _, ok := rows[key]; !ok {
-		read([]K{key})
-		t.Wait()
+		prefetch([]K{key})
+		c.Wait()
 	}
 	return rows[key]
 }
@@ -154,4 +145,8 @@ func mapSlice[T, U any](all []T, f func(T) U) []U {
 		results[i] = f(v)
 	}
 	return results
+}
+
+func tagsOf(c sqldb.Conn, names []string) [][]byte {
+	return mapSlice(names, func(name string) []byte { return c.Tag(name) })
 }

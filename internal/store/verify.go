@@ -13,20 +13,20 @@ import (
 
 const maxProblems = 10
 
-// notPruned leaves out the windows that are being pruned.
+// notPruned is the SQL condition that leaves out a window that is being pruned, and so may be half gone.
 func notPruned(win string) string { return "(SELECT pruned FROM windows WHERE id = " + win + ") = 0" }
 
-var requestsThat = "SELECT r.url FROM requests r NOT INDEXED WHERE " + inCrawl("r.id") + " AND "
+var selectURLsWhere = "SELECT r.url FROM requests r NOT INDEXED WHERE " + inCrawl("r.id") + " AND "
 
-// invariants each select the name of whatever breaks them.
-var invariants = []struct{ breach, query string }{
-	{"%s failed with no category or reason", requestsThat + "r.state + 0 = :failed AND (r.category = '' OR r.reason = '')"},
-	{"%s was dropped with no reason", requestsThat + "r.state = :dropped AND r.reason = '' AND r.sweep = 0"},
-	{"%s is held by a run that is over", requestsThat + `r.state + 0 = :in_flight
+// Each invariant has a query for the names of whatever breaks it, and a message with a %s for such a name.
+var invariants = []struct{ message, query string }{
+	{"%s failed with no category or reason", selectURLsWhere + "r.state + 0 = :failed AND (r.category = '' OR r.reason = '')"},
+	{"%s was dropped with no reason", selectURLsWhere + "r.state = :dropped AND r.reason = '' AND r.sweep = 0"},
+	{"%s is held by a run that is over", selectURLsWhere + `r.state + 0 = :in_flight
 		AND (SELECT 1 FROM workers w WHERE w.run = r.run) IS NULL`},
-	{"%s was found on a page that is not done", requestsThat + "r.parent <> 0 AND " + notPruned("r.win") +
+	{"%s was found on a page that is not done", selectURLsWhere + "r.parent <> 0 AND " + notPruned("r.win") +
 		" AND (SELECT 1 FROM requests p WHERE p.id = r.parent AND p.handled = 1) IS NULL"},
-	{"%s waits at a host that does not know it", requestsThat + `r.state + 0 = :pending AND r.not_before = 0
+	{"%s waits at a host that does not know it", selectURLsWhere + `r.state + 0 = :pending AND r.not_before = 0
 		AND r.win + 0 = (SELECT win FROM crawls WHERE id = :crawl)
 		AND (SELECT 1 FROM hosts h WHERE h.id = r.host AND (h.rank + 0, h.place) <= (r.rank, r.place)) IS NULL`},
 	{"an item of %s came from a page that is not done", `SELECT i.url FROM items i WHERE i.crawl = :crawl
@@ -39,13 +39,13 @@ var invariants = []struct{ breach, query string }{
 
 // Verify checks the store's invariants and describes what breaks them, up to ten cases of each.
 func (c *Crawl) Verify() ([]string, error) {
-	counts := func() ([]string, error) { return read(c, conn.verifyCounts) }
+	counts := func() ([]string, error) { return sqldb.Read(c.db, verifyCounts) }
 	checks := []func() ([]string, error){c.db.Check, c.verifyRecords, counts}
 	for _, invariant := range invariants {
 		checks = append(checks, func() ([]string, error) {
-			return read(c, func(r conn, found *[]string) {
-				r.SQL(invariant.query + " LIMIT ?").Int(maxProblems).Later(func(r *sqldb.Row) {
-					*found = append(*found, fmt.Sprintf(invariant.breach, r.Text()))
+			return sqldb.Read(c.db, func(conn sqldb.Conn, found *[]string) {
+				conn.SQL(invariant.query + " LIMIT ?").Int(maxProblems).Later(func(r *sqldb.Row) {
+					*found = append(*found, fmt.Sprintf(invariant.message, r.Text()))
 				})
 			})
 		})
@@ -77,8 +77,8 @@ func (c *Crawl) verifyRecords() (problems []string, _ error) {
 	return problems, nil
 }
 
-// verifyCounts counts the rows anew.
-func (c conn) verifyCounts(problems *[]string) {
+// verifyCounts counts the rows themselves, and compares the results with the counts that transactions have kept.
+func verifyCounts(c sqldb.Conn, problems *[]string) {
 	actual := map[int64]map[string]int64{}
 	for _, win := range c.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 0").Numbers() {
 		actual[win] = map[string]int64{}
@@ -104,7 +104,7 @@ func (c conn) verifyCounts(problems *[]string) {
 		names = append(names, countFailure+string(category))
 	}
 	for _, win := range slices.Sorted(maps.Keys(actual)) {
-		counts, rows, label := map[string]int64{}, actual[win], c.label(win)
+		counts, rows, label := map[string]int64{}, actual[win], windowLabel(c, win)
 		c.SQL("SELECT name, n FROM counts WHERE win = ?").Int64(win).Each(func(r *sqldb.Row) {
 			name := r.Text()
 			counts[name] = r.Int64()

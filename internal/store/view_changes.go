@@ -7,23 +7,25 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// comparison says where a record of one of two windows is from, and has its fields in the other, if that has it.
+// comparison goes with a record from one of the two windows that a view of changes compares.
 type comparison struct {
 	win, request int64
-	other        []byte
+	// otherFields are the same item's fields in the other window, or nil if that does not have the item.
+	otherFields []byte
 }
 
-// changes names the change in each record, and returns those that have one.
-func (v *View) changes(r conn, records []crawl.Record, sightings []comparison) []crawl.Record {
+// keepChanges sets the Change of each record, and returns the records that have one. An item is removed
+// only on evidence: its page was read again or is gone, or else the window is clean and no longer leads to the page.
+func (v *View) keepChanges(c sqldb.Conn, records []crawl.Record, comparisons []comparison) []crawl.Record {
 	cutOff := map[int64]bool{}
-	for i, s := range sightings {
+	for i, s := range comparisons {
 		switch record := &records[i]; {
-		case s.win == v.win && s.other == nil:
+		case s.win == v.win && s.otherFields == nil:
 			record.Change = "added"
-		case s.win == v.win && !sameValues(s.other, record.Fields):
+		case s.win == v.win && !sameValues(s.otherFields, record.Fields):
 			record.Change = "changed"
-		case s.win == v.before && s.other == nil:
-			if page := v.resultOf(r, s.request); page.answered || page.gone || v.complete && !v.isCutOff(r, page.parent, cutOff) {
+		case s.win == v.before && s.otherFields == nil:
+			if page := v.resultOf(c, s.request); page.handled || page.gone || v.clean && !v.isCutOff(c, page.oldParent, cutOff) {
 				record.Change = "removed"
 			}
 		}
@@ -31,35 +33,36 @@ func (v *View) changes(r conn, records []crawl.Record, sightings []comparison) [
 	return slices.DeleteFunc(records, func(r crawl.Record) bool { return r.Change == "" })
 }
 
-// requestResult is what this window made of a request of the window before.
+// requestResult is what became, in the view's window, of a request of the window before.
 type requestResult struct {
-	parent         int64 // in the window before
-	id             int64 // in this one
-	answered, gone bool
+	oldParent     int64 // in the window before
+	id            int64 // in the view's window, or 0
+	handled, gone bool
 }
 
-func (v *View) resultOf(r conn, request int64) (f requestResult) {
-	r.SQL("SELECT parent FROM requests WHERE id = ?").Int64(request).Later(func(r *sqldb.Row) { f.parent = r.Int64() })
-	r.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
-		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(request).
-		Each(func(r *sqldb.Row) { f.id, f.answered, f.gone = r.Int64(), r.Bool(), r.Bool() })
-	return f
+func (v *View) resultOf(c sqldb.Conn, oldRequest int64) (result requestResult) {
+	c.SQL("SELECT parent FROM requests WHERE id = ?").Int64(oldRequest).Later(func(r *sqldb.Row) { result.oldParent = r.Int64() })
+	c.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
+		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(oldRequest).
+		Each(func(r *sqldb.Row) { result.id, result.handled, result.gone = r.Int64(), r.Bool(), r.Bool() })
+	return result
 }
 
-// isCutOff reports whether the nearest page on the old route that this window
-// asked for is gone, or doubted. A listing that answers 404 says nothing of what it listed.
-func (v *View) isCutOff(r conn, request int64, known map[int64]bool) bool {
-	var route []int64
+// isCutOff walks up the chain of pages that led to a request in the window before, as far as the first page that the
+// view's window has fetched too. It reports whether that page is gone or is a suspect listing: a listing that
+// answers 404 says nothing about the things that it listed. Known holds the answers so far.
+func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool {
+	var chain []int64
 	cut, found := false, false
 	for request != 0 && !found {
 		if cut, found = known[request]; !found {
-			page := v.resultOf(r, request)
-			route = append(route, request)
-			request = page.parent
-			cut, found = page.gone || page.answered && v.suspectListings[page.id], page.gone || page.answered
+			page := v.resultOf(c, request)
+			chain = append(chain, request)
+			request = page.oldParent
+			cut, found = page.gone || page.handled && v.suspectListings[page.id], page.gone || page.handled
 		}
 	}
-	for _, id := range route {
+	for _, id := range chain {
 		known[id] = cut
 	}
 	return cut

@@ -11,19 +11,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// worker is a run that has neither ended nor been taken over from.
+// worker is a run that has not ended, and that no other has taken over from.
 type worker struct {
 	run        int64
-	exclusive  bool // no other may join it
+	exclusive  bool // no other run may join it
 	crashLimit int
+	// workerStatus is as the transaction has changed it, and stored is as it is in the database.
 	workerStatus
 	stored workerStatus
 }
 
-// workerStatus is the part of a worker that changes.
 type workerStatus struct {
 	state workerState
-	// hosts is about how many of its hosts have work. It only steers the balance.
+	// hosts is about how many of the worker's hosts have work. It only steers the balancer.
 	hosts, inFlight, done int64
 }
 
@@ -32,13 +32,19 @@ type workerState int
 
 const (
 	working workerState = iota
-	idle                // it would end if the others did
+	idle                // it would end if its peers did
 	closing             // it has given up its hosts, and is completing its feeds
 )
 
-var workerStates = []string{"working", "idle", "closing"}
+var workerStateNames = []string{"working", "idle", "closing"}
 
-func (t *tx) readWorkers() {
+// workerTable is a transaction's view of the crawl's workers. Every transaction that changes a crawl reads them all.
+type workerTable struct {
+	*txContext
+	all []*worker // by run
+}
+
+func (t *workerTable) prefetch() {
 	t.SQL("SELECT run, alone, crash_limit, state, hosts, in_flight, done FROM workers WHERE " + inCrawl("run") + " ORDER BY run").
 		Later(func(r *sqldb.Row) {
 			w := &worker{
@@ -46,33 +52,63 @@ func (t *tx) readWorkers() {
 				workerStatus: workerStatus{workerState(r.Int()), r.Int64(), r.Int64(), r.Int64()},
 			}
 			w.stored = w.workerStatus
-			t.workers = append(t.workers, w)
+			t.all = append(t.all, w)
 		})
 }
 
-// worker returns nil for a run that is over.
-func (t *tx) worker(run int64) *worker {
-	if i, ok := slices.BinarySearchFunc(t.workers, run, func(w *worker, run int64) int { return cmp.Compare(w.run, run) }); ok {
-		return t.workers[i]
+// get returns nil for a run that is no longer a worker.
+func (t *workerTable) get(run int64) *worker {
+	if i, ok := slices.BinarySearchFunc(t.all, run, func(w *worker, run int64) int { return cmp.Compare(w.run, run) }); ok {
+		return t.all[i]
 	}
 	return nil
 }
 
-func (t *tx) anyWorking() bool {
-	return slices.ContainsFunc(t.workers, func(w *worker) bool { return w.state == working })
+// add makes the transaction's own run a worker.
+func (t *workerTable) add(exclusive bool, crashLimit int) {
+	t.SQL("INSERT INTO workers (run, alone, crash_limit) VALUES (?, ?, ?)").Int64(t.run).Bool(exclusive).Int(crashLimit).Exec()
+	t.all = append(t.all, &worker{run: t.run, exclusive: exclusive, crashLimit: crashLimit})
+	if t.shared() {
+		t.owner.lease.Grant(t.Conn, t.run)
+	}
+}
+
+// remove ends a worker's hold on its hosts and feeds. From this commit on, its run can write nothing.
+func (t *workerTable) remove(w *worker) {
+	t.SQL("DELETE FROM workers WHERE run = ?").Int64(w.run).Exec()
+	if t.shared() {
+		lease.Revoke(t.Conn, w.run)
+	}
+	t.all = slices.DeleteFunc(t.all, func(other *worker) bool { return other == w })
+}
+
+func (t *workerTable) anyWorking() bool {
+	return slices.ContainsFunc(t.all, func(w *worker) bool { return w.state == working })
 }
 
 // wakeAll keeps the fleet from ending until each worker has looked again for something to do.
-func (t *tx) wakeAll() {
-	for _, w := range t.workers {
+func (t *workerTable) wakeAll() {
+	for _, w := range t.all {
 		if w.state == idle {
 			w.state = working
 		}
 	}
 }
 
-func (t *tx) saveWorkers() {
-	for _, w := range t.workers {
+// leastLoaded returns the worker with the fewest hosts, counting those that are on their way to it, or nil if all are closing.
+// Among equals it prefers this run, which need not wait for its next commit to hear of a new host.
+func (t *workerTable) leastLoaded(incoming map[int64]int64) (least *worker) {
+	load := func(w *worker) int64 { return w.hosts + incoming[w.run] }
+	for _, w := range t.all {
+		if w.state != closing && (least == nil || load(w) < load(least) || load(w) == load(least) && w.run == t.run) {
+			least = w
+		}
+	}
+	return least
+}
+
+func (t *workerTable) flush() {
+	for _, w := range t.all {
 		if w.workerStatus != w.stored {
 			w.stored = w.workerStatus
 			t.SQL("UPDATE workers SET state = ?, hosts = ?, in_flight = ?, done = ? WHERE run = ?").
@@ -81,106 +117,41 @@ func (t *tx) saveWorkers() {
 	}
 }
 
-// dismiss ends a worker's hold on its hosts and feeds. From this commit on, it can write nothing.
-func (t *tx) dismiss(w *worker) {
-	t.SQL("DELETE FROM workers WHERE run = ?").Int64(w.run).Exec()
-	if t.owner.db.Shared {
-		lease.Revoke(t.Conn, w.run)
-	}
-	t.workers = slices.DeleteFunc(t.workers, func(other *worker) bool { return other == w })
-}
-
-// takeOver dismisses workers that are dead, and frees their requests, which keep
-// their places. It returns how many of those are pending again.
-func (t *tx) takeOver(dead []*worker) (freed int64) {
-	for _, w := range dead {
-		t.dismiss(w)
-	}
-	for _, w := range dead {
-		freed += t.reclaim(w)
-	}
-	return freed
-}
-
-func (t *tx) reclaim(w *worker) (freed int64) {
-	if w.crashLimit > 0 {
-		t.SQL(`UPDATE requests INDEXED BY requests_held
-			SET crashes = crashes + 1, kills = kills + CASE WHEN marked_by = run THEN 1 ELSE 0 END
-			WHERE state = :in_flight AND run = ?1`).Int64(w.run).Exec()
-	}
-	type claim struct {
-		crawl.QueueEntry
-		handled bool
-		kills   int
-	}
-	var claims []claim
-	t.SQL(`SELECT id, rank, place, handled, kills
-		FROM requests INDEXED BY requests_held WHERE state = :in_flight AND run = ?1`).Int64(w.run).
-		Each(func(r *sqldb.Row) { claims = append(claims, claim{scanQueueEntry(r), r.Bool(), r.Int()}) })
-	requests := t.requests(mapSlice(claims, func(c claim) int64 { return c.ID }))
-	for _, c := range claims {
-		r := requests[c.ID]
-		if r == nil {
-			return 0
-		}
-		t.tally(r, r.State, -1)
-		r.State = crawl.Pending
-		if w.crashLimit > 0 && c.kills >= w.crashLimit {
-			r.State, r.Category, r.Status = crawl.Failed, crawl.Crash, 0
-			r.Reason = crawl.Because(fmt.Sprintf("the process died %d times while it handled this page alone", c.kills))
-		} else {
-			freed++
-		}
-		t.tally(r, r.State, 1)
-		t.update(r, c.QueueEntry, c.handled)
-	}
-	return freed
-}
-
 func readLeaseHolders(c sqldb.Conn) lease.Holders {
 	return lease.ReadHolders(c,
 		"FROM workers w CROSS JOIN runs r ON r.id = w.run LEFT JOIN leases l ON l.run = w.run WHERE "+inCrawl("w.run"))
 }
 
-// lapsedOthers returns the dead among this run's fellows.
-func (t *tx) lapsedOthers() []*worker {
-	if len(t.workers) == 1 || !t.owner.lease.MayExpireOthers() {
+// expiredPeers returns the peers whose leases have run out. It is for a process that is a worker itself.
+func (t *workerTable) expiredPeers() []*worker {
+	if len(t.all) == 1 || !t.owner.lease.MayExpireOthers() {
 		return nil
 	}
-	return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, false), t.worker)
+	return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, false), t.get)
 }
 
-// deadByNow returns the workers that a process which is not one of them can tell are dead.
-func (t *tx) deadByNow() []*worker {
+// dead returns the workers that are known to be dead. It is for a process that is no worker itself.
+func (t *workerTable) dead() []*worker {
 	switch {
-	case t.owner.db.Shared:
-		return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, true), t.worker)
+	case t.shared():
+		return mapSlice(readLeaseHolders(t.Conn).Expire(t.Conn, t.run, true), t.get)
 	case t.owner.db.Locked():
 		return nil
 	}
-	return slices.Clone(t.workers)
+	return slices.Clone(t.all)
 }
 
-// alone takes over from the dead, and refuses if a worker is left.
-func (t *tx) alone() error {
-	t.takeOver(t.deadByNow())
-	if len(t.workers) > 0 {
-		return t.busy("running")
-	}
-	return nil
-}
-
-// busy is the refusal of something that needs the crawl to itself.
-func (t *tx) busy(doing string) error {
+// busyError is the error for something that needs the crawl to itself. Doing says what the workers are doing with it.
+func (t *workerTable) busyError(doing string) error {
 	var names []string
-	t.SQL("SELECT machine, pid FROM runs WHERE id = ANY(?1)").Int64s(mapSlice(t.workers, func(w *worker) int64 { return w.run })).
+	t.SQL("SELECT machine, pid FROM runs WHERE id = ANY(?1)").Int64s(mapSlice(t.all, func(w *worker) int64 { return w.run })).
 		Each(func(r *sqldb.Row) { names = append(names, crawl.Worker{Machine: r.Text(), PID: r.Int()}.String()) })
-	const most = 3
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprint(len(names)-most, " more"))
+	const maxNamed = 3
+	if len(names) > maxNamed {
+		names = append(names[:maxNamed], fmt.Sprint(len(names)-maxNamed, " more"))
 	}
 	hint := "stop it or wait for it"
-	if t.owner.db.Shared {
+	if t.shared() {
 		hint += " (a worker that has died counts until its lease ends)"
 	}
 	return crawl.Busyf("crawl %q is %s, in %s; %s", t.owner.name, doing, strings.Join(names, ", "), hint)
