@@ -14,6 +14,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
+// FormType is the content type of a submitted form.
+const FormType = "application/x-www-form-urlencoded"
+
 // Trusts reports whether credentials given for one host may be sent to another. They may go only to the same host, or from
 // port 80 to port 443 of the same name.
 func Trusts(given, host string) bool {

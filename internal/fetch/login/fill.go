@@ -12,7 +12,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -47,7 +46,7 @@ func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.R
 	}
 	return &crawl.Request{
 		URL: string(to), Method: http.MethodPost, Body: []byte(values.Encode()), Referrer: page.URL, Private: page.Private,
-		Header: http.Header{"Content-Type": {template.FormType}, "Origin": {weburl.URL(page.URL).Origin()}},
+		Header: http.Header{"Content-Type": {fetch.FormType}, "Origin": {weburl.URL(page.URL).Origin()}},
 	}, nil
 }
 

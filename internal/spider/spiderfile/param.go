@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -22,7 +22,7 @@ func locateParam(r *crawl.Request, name string) (encoded string, inQuery, inJSON
 	if values, _ := url.ParseQuery(query); values.Has(name) || len(r.Body) == 0 {
 		return query, true, false
 	}
-	return string(r.Body), false, r.Header.Get("Content-Type") != template.FormType && json.Valid(r.Body)
+	return string(r.Body), false, r.Header.Get("Content-Type") != fetch.FormType && json.Valid(r.Body)
 }
 
 func getParam(r *crawl.Request, name string) gjson.Result {

@@ -96,7 +96,7 @@ func (t *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 				form.Add(name, text(v, value))
 			}
 		}
-		r.Header, r.Body = contentTypeHeader(FormType), []byte(form.Encode())
+		r.Header, r.Body = contentTypeHeader(fetch.FormType), []byte(form.Encode())
 	case t.Body != nil:
 		r.Body = []byte(text(Values{Args: v.Args}, string(t.Body)))
 	}
@@ -113,9 +113,6 @@ func (t *Request) Fill(u weburl.URL, v Values) (_ *crawl.Request, err error) {
 	}
 	return r, err
 }
-
-// FormType is the content type of a form.
-const FormType = "application/x-www-form-urlencoded"
 
 func contentTypeHeader(contentType string) http.Header {
 	return http.Header{"Content-Type": {contentType}}
