@@ -88,23 +88,23 @@ func (a *app) check(o *linkcheck.Options) error {
 	defer runtime.KeepAlive(make([]byte, 4*heapFloor))
 	display := newDisplay(a.stderr)
 	ctx, signalled := watchSignals(display, "Stopping, to report what is known.")
-	lastSaid := time.Now()
-	found, err := linkcheck.Run(ctx, o, linkcheck.Hooks{
+	lastPrinted := time.Now()
+	result, err := linkcheck.Run(ctx, o, linkcheck.Hooks{
 		Stdin:  os.Stdin,
-		Notice: func(text string) { display.say("%s", text) },
+		Notify: func(text string) { display.say("%s", text) },
 		Progress: func(p linkcheck.Progress) {
 			if now := time.Now(); display.terminal != nil {
-				display.setLive(bar(p) + " " + checkProgress(p, now))
-			} else if now.Sub(lastSaid) > 30*time.Second {
+				display.setLive(progressBar(p) + " " + checkProgress(p, now))
+			} else if now.Sub(lastPrinted) > 30*time.Second {
 				display.say("%s %s", human.Clock(now), checkProgress(p, now))
-				lastSaid = now
+				lastPrinted = now
 			}
 		},
 	})
 	display.setLive("")
 	code := signalled()
 	if err == nil {
-		err = report.Write(a.stdout, found, o)
+		err = report.Write(a.stdout, result, o)
 	}
 	if err != nil && code == 0 {
 		return err
@@ -112,8 +112,8 @@ func (a *app) check(o *linkcheck.Options) error {
 	if code != 0 {
 		return code
 	}
-	switch faulty, unanswered := found.Outcome(); {
-	case faulty:
+	switch badLinks, unanswered := result.Failures(); {
+	case badLinks:
 		return exit(exitFailed)
 	case unanswered:
 		return exit(exitShort)
@@ -121,12 +121,12 @@ func (a *app) check(o *linkcheck.Options) error {
 	return nil
 }
 
-func bar(p linkcheck.Progress) string {
+func progressBar(p linkcheck.Progress) string {
 	const width = 24
 	filled := int(width * p.Done / max(p.Total, 1))
 	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
 }
 
 func checkProgress(p linkcheck.Progress, now time.Time) string {
-	return fmt.Sprintf("%s of %s URLs%s", human.Number(p.Done), human.Number(p.Total), pauses(p.Paused, now))
+	return fmt.Sprintf("%s of %s URLs%s", human.Number(p.Done), human.Number(p.Total), describePauses(p.Paused, now))
 }

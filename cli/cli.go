@@ -86,7 +86,7 @@ func (a *app) run(args []string) int {
 
 	command, err := root.ExecuteC()
 	a.job.end(err)
-	if code, said := errors.AsType[exit](err); said || err == nil {
+	if code, reported := errors.AsType[exit](err); reported || err == nil {
 		return int(code)
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
@@ -106,9 +106,9 @@ func (a *app) run(args []string) int {
 }
 
 // takes refuses other than so many arguments, by showing the command's usage.
-func takes(least, most int) cobra.PositionalArgs {
+func takes(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) < minArgs || len(args) > maxArgs {
 			return fmt.Errorf("it is used as: %s", c.UseLine())
 		}
 		return nil

@@ -9,12 +9,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// mostRows keeps a status on a screen or two. The JSON has the rest.
-const mostRows = 10
+// maxRows keeps a status on a screen or two. The JSON has the rest.
+const maxRows = 10
 
 func printCoverage(out io.Writer, c *crawl.Coverage) {
-	table(out, tallyRows("LABEL", c.Labels))
-	table(out, tallyRows("HOST", c.Hosts))
+	writeTable(out, tallyRows("LABEL", c.Labels))
+	writeTable(out, tallyRows("HOST", c.Hosts))
 
 	rows := [][]string{{"ITEMS AND FIELDS", "NOW"}}
 	add := func(name, now, before string) {
@@ -32,25 +32,25 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 			now += " of " + human.Number(*t.Total)
 		}
 		add(t.Type, now, human.Number(t.ItemsBefore))
-		for _, f := range t.Fields[:min(len(t.Fields), 10*mostRows)] {
+		for _, f := range t.Fields[:min(len(t.Fields), 10*maxRows)] {
 			add("  "+f.Field, spider.Percent(f.Fill), spider.Percent(f.FillBefore))
 		}
 	}
-	table(out, rows)
+	writeTable(out, rows)
 
 	rows = [][]string{{"WINDOW", "STATE", "OPENED", "VERSION", "ITEMS", "REASON"}}
-	for _, w := range c.Windows[max(0, len(c.Windows)-mostRows):] {
+	for _, w := range c.Windows[max(0, len(c.Windows)-maxRows):] {
 		if w.Pruned {
 			w.State = "pruned"
 		}
 		rows = append(rows, []string{w.Label, w.State, human.Clock(w.Opened), w.Version, human.Number(w.Items), w.Reason})
 	}
 	if len(c.Windows) > 1 {
-		table(out, rows)
+		writeTable(out, rows)
 	}
 
 	rows = [][]string{{"SWEEP", "STARTED", "CHANGED", "WHAT", "REASON"}}
-	for _, s := range c.Sweeps[max(0, len(c.Sweeps)-mostRows):] {
+	for _, s := range c.Sweeps[max(0, len(c.Sweeps)-maxRows):] {
 		changed := human.Number(s.Changed)
 		if s.Ended == nil {
 			changed += " so far"
@@ -59,19 +59,19 @@ func printCoverage(out io.Writer, c *crawl.Coverage) {
 			fmt.Sprint(s.ID), human.Clock(s.Started), changed, fmt.Sprintf("%.70s", s.Definition), s.Reason,
 		})
 	}
-	table(out, rows)
+	writeTable(out, rows)
 }
 
-func tallyRows(what string, tallies []crawl.Tally) [][]string {
-	rows := [][]string{{what, "DISCOVERED", "ACCEPTED", "OUT OF SCOPE", "PENDING", "DONE", "FAILED", "DROPPED"}}
-	for _, t := range tallies[:min(len(tallies), mostRows)] {
+func tallyRows(heading string, tallies []crawl.Tally) [][]string {
+	rows := [][]string{{heading, "DISCOVERED", "ACCEPTED", "OUT OF SCOPE", "PENDING", "DONE", "FAILED", "DROPPED"}}
+	for _, t := range tallies[:min(len(tallies), maxRows)] {
 		if t.Download {
 			t.Name += " (download)"
 		}
-		counts := numbers(t.Discovered, t.Accepted, t.OutOfScope, t.Pending, t.Done, t.Failed, t.Dropped)
+		counts := numberCells(t.Discovered, t.Accepted, t.OutOfScope, t.Pending, t.Done, t.Failed, t.Dropped)
 		rows = append(rows, append([]string{t.Name}, counts...))
 	}
-	if len(tallies) > mostRows {
+	if len(tallies) > maxRows {
 		rows = append(rows, []string{"(more in --json)"})
 	}
 	return rows

@@ -27,7 +27,7 @@ Ctrl-C finishes the pages in flight. A second one exits at once.`,
 	}
 	flags := addCrawlFlags(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, run.Run, (*session).summarise)
+		return a.runSpider(args, flags, run.Run, (*runPrinter).summarise)
 	}
 	return command
 }

@@ -36,7 +36,7 @@ func asTerminal(w io.Writer) *os.File {
 
 const eraseLine = "\r\x1b[K"
 
-func (d *display) above(w io.Writer, p []byte) (int, error) {
+func (d *display) writeAbove(w io.Writer, p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.live != "" {
@@ -46,7 +46,7 @@ func (d *display) above(w io.Writer, p []byte) (int, error) {
 	return w.Write(p)
 }
 
-func (d *display) Write(p []byte) (int, error) { return d.above(d.out, p) }
+func (d *display) Write(p []byte) (int, error) { return d.writeAbove(d.out, p) }
 
 func (d *display) say(format string, args ...any) {
 	say(d, format, args...)
@@ -67,8 +67,8 @@ func (d *display) setLive(line string) {
 	fmt.Fprint(d.out, eraseLine, line)
 }
 
-// share returns w, made to keep clear of the live line if it is a terminal too.
-func (d *display) share(w io.Writer) io.Writer {
+// wrap returns w, made to keep clear of the live line if it is a terminal too.
+func (d *display) wrap(w io.Writer) io.Writer {
 	if d.terminal == nil || asTerminal(w) == nil {
 		return w
 	}
@@ -80,4 +80,4 @@ type sharedWriter struct {
 	w       io.Writer
 }
 
-func (s sharedWriter) Write(p []byte) (int, error) { return s.display.above(s.w, p) }
+func (s sharedWriter) Write(p []byte) (int, error) { return s.display.writeAbove(s.w, p) }

@@ -41,7 +41,7 @@ so a reader sees the old one or the new one, whole.`,
 			if v := flags.view; v.History && (v.Changes || v.Window != "") {
 				return crawl.Usagef("--history covers every window; leave out --window and --changes")
 			}
-			return a.withCrawl(args, func(c opened) error { return a.export(c, flags) })
+			return a.withCrawl(args, func(c openedCrawl) error { return a.export(c, flags) })
 		},
 	}
 	command.Flags().StringArrayVarP(&flags.outputs, "output", "o", nil, "write to this `FEED`: "+feedKinds+"; may be repeated")
@@ -54,7 +54,7 @@ so a reader sees the old one or the new one, whole.`,
 	return command
 }
 
-func (a *app) export(c opened, flags exportFlags) error {
+func (a *app) export(c openedCrawl, flags exportFlags) error {
 	view, err := c.View(flags.view)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (a *app) export(c opened, flags exportFlags) error {
 		return err
 	}
 	config := feed.Config{
-		Store: view, Home: c.at.Home(), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
+		Store: view, Home: c.store.Home(), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
 	}
 	if slices.ContainsFunc(specs, feed.Spec.NeedsS3) {
 		if config.S3, err = s3.New(flags.endpoint); err != nil {
@@ -79,7 +79,7 @@ func (a *app) export(c opened, flags exportFlags) error {
 	return err
 }
 
-func (c opened) exportSpecs(flags exportFlags) (specs []feed.Spec, _ error) {
+func (c openedCrawl) exportSpecs(flags exportFlags) (specs []feed.Spec, _ error) {
 	status, err := c.status()
 	types, typesErr := c.ItemTypes()
 	if err = cmp.Or(err, typesErr); err != nil {

@@ -19,7 +19,7 @@ func addFilterFlags(set *pflag.FlagSet, selector *sweep.Selector) {
 }
 
 // checkNames refuses a label that the window has never had, or a sweep that was never made, which is most likely a slip.
-func (c opened) checkNames(selector *sweep.Selector) error {
+func (c openedCrawl) checkNames(selector *sweep.Selector) error {
 	tallies, err := c.Labels()
 	var known []string
 	for _, t := range tallies {
@@ -36,7 +36,7 @@ func (c opened) checkNames(selector *sweep.Selector) error {
 	return err
 }
 
-func (c opened) checkSweeps(numbers []string) error {
+func (c openedCrawl) checkSweeps(numbers []string) error {
 	coverage, err := c.Coverage()
 	last := int64(0)
 	for _, s := range coverage.Sweeps {

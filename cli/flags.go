@@ -64,8 +64,8 @@ func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []options.RunSetti
 	}
 }
 
-// forHost matches a header that is for some hosts only. No header's name has an equals sign.
-var forHost = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
+// hostPrefix matches a header that is for some hosts only. No header's name has an equals sign.
+var hostPrefix = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
 func (f *crawlFlags) options() (options.Options, error) {
 	args, err := parseArguments(f.args)
@@ -76,7 +76,7 @@ func (f *crawlFlags) options() (options.Options, error) {
 	o.Args, o.Headers = args, map[string]string{}
 	for _, header := range f.headers {
 		host := ""
-		if match := forHost.FindStringSubmatch(header); match != nil {
+		if match := hostPrefix.FindStringSubmatch(header); match != nil {
 			host, header = match[1], match[2]
 		}
 		name, value, ok := strings.Cut(header, ":")
@@ -91,7 +91,7 @@ func (f *crawlFlags) options() (options.Options, error) {
 		}
 	}
 	for _, auth := range f.auths {
-		match := forHost.FindStringSubmatch(auth)
+		match := hostPrefix.FindStringSubmatch(auth)
 		if match == nil {
 			return o, crawl.Usagef("write --auth HOST=USER:PASSWORD")
 		}

@@ -46,13 +46,13 @@ func (a *app) list(asJSON bool) error {
 			}
 			continue
 		}
-		s, err := opened{c, name, at}.status()
+		s, err := openedCrawl{c, name, at}.status()
 		switch q := s.Requests; {
 		case err != nil:
 		case asJSON:
 			err = rawjson.NewEncoder(a.stdout).Encode(s)
 		default:
-			rows = append(rows, append([]string{name, s.State}, numbers(q.Done, q.Left(), q.Failed, s.Items.Stored)...))
+			rows = append(rows, append([]string{name, s.State}, numberCells(q.Done, q.Left(), q.Failed, s.Items.Stored)...))
 		}
 		errs = append(errs, err, c.Close())
 	}

@@ -37,13 +37,13 @@ Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completio
 				return &crawl.UsageError{Err: err}
 			}
 			starter := spiderfile.Starter(name, shellWord(filepath.Base(path)), start)
-			if err := writeNew(path, []byte(starter)); errors.Is(err, fs.ErrExist) {
+			if err := writeNewFile(path, []byte(starter)); errors.Is(err, fs.ErrExist) {
 				return crawl.Usagef("%s is there already; choose another name", path)
 			} else if err != nil {
 				return err
 			}
 			schemaPath := filepath.Join(filepath.Dir(path), spiderfile.SchemaFile)
-			if err := writeNew(schemaPath, spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := writeNewFile(schemaPath, spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 			fmt.Fprintf(a.stderr, "Wrote %s. Edit it, and see what it extracts with: %s try %[1]s\n", shellWord(path), a.program)
@@ -52,7 +52,7 @@ Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completio
 	}
 }
 
-func writeNew(path string, content []byte) error {
+func writeNewFile(path string, content []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

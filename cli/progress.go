@@ -10,66 +10,66 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// session tells the user about one run.
-type session struct {
+// runPrinter tells the user about one run.
+type runPrinter struct {
 	*app
-	display     *display
-	started     time.Time
-	itemsBefore crawl.ItemCounts
-	idle        bool // the crawl was finished before this run
+	display         *display
+	started         time.Time
+	itemsBefore     crawl.ItemCounts
+	alreadyFinished bool // the crawl was finished before this run
 }
 
-func (s *session) begin(b *run.Beginning) (ended func()) {
+func (p *runPrinter) begin(b *run.Beginning) (ended func()) {
 	status, err := b.Status()
 	if err != nil { // the run is about to meet this error too, and will report it
 		return func() {}
 	}
 	q := status.Requests
-	s.itemsBefore = status.Items
+	p.itemsBefore = status.Items
 	if b.SpiderChanged {
 		versions := ""
 		if now := status.Runs[len(status.Runs)-1].Version; now != b.VersionBefore {
 			versions = fmt.Sprintf(" (version %s, then %s)", b.VersionBefore, now)
 		}
-		s.display.say("The spider has changed since the last run%s.", versions)
+		p.display.say("The spider has changed since the last run%s.", versions)
 	}
 	if b.Abandoned != "" {
-		s.display.say("Window %s was not finished, and is abandoned.", b.Abandoned)
+		p.display.say("Window %s was not finished, and is abandoned.", b.Abandoned)
 	}
 	if b.Replay {
 		return func() {}
 	}
-	s.idle = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading
-	stands := fmt.Sprintf("%s done, %s pending, %s stored",
+	p.alreadyFinished = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading
+	counts := fmt.Sprintf("%s done, %s pending, %s stored",
 		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item"))
 	switch {
-	case s.idle:
+	case p.alreadyFinished:
 		return func() {}
 	case b.Peers > 0:
-		s.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), stands)
+		p.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
 	case b.FirstRun:
-		s.display.say("Starting crawl %s.", status.Crawl)
+		p.display.say("Starting crawl %s.", status.Crawl)
 	case b.NewWindow:
-		s.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
+		p.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
 	case b.Interrupted:
-		s.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
-			status.Crawl, human.Plural(b.Recovered, "request"), stands)
+		p.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
+			status.Crawl, human.Plural(b.Recovered, "request"), counts)
 	default:
-		s.display.say("Resuming crawl %s: %s.", status.Crawl, stands)
+		p.display.say("Resuming crawl %s: %s.", status.Crawl, counts)
 	}
-	s.display.say("Scope: %s", b.Scope)
+	p.display.say("Scope: %s", b.Scope)
 
-	return background.Go(func(done <-chan struct{}) { s.watch(b, status, done) })
+	return background.Go(func(done <-chan struct{}) { p.watch(b, status, done) })
 }
 
-func (s *session) watch(b *run.Beginning, status *crawl.Status, done <-chan struct{}) {
-	live, interval := s.display.terminal != nil, 10*time.Second
+func (p *runPrinter) watch(b *run.Beginning, status *crawl.Status, done <-chan struct{}) {
+	live, interval := p.display.terminal != nil, 10*time.Second
 	if live {
 		interval = 200 * time.Millisecond
-		defer s.display.setLive("")
+		defer p.display.setLive("")
 	}
-	var speed speedometer
-	speed.read(status, time.Now())
+	var speed speedMeter
+	speed.update(status, time.Now())
 	for {
 		select {
 		case <-done:
@@ -81,26 +81,26 @@ func (s *session) watch(b *run.Beginning, status *crawl.Status, done <-chan stru
 			continue
 		}
 		now := time.Now()
-		if line := progressLine(status, speed.read(status, now), now); live {
-			s.display.setLive(line)
+		if line := progressLine(status, speed.update(status, now), now); live {
+			p.display.setLive(line)
 		} else {
-			s.display.say("%s %s", human.Clock(now), line)
+			p.display.say("%s %s", human.Clock(now), line)
 			interval = min(2*interval, time.Minute) // a long crawl should not fill a log
 		}
 	}
 }
 
-// speedometer gives the pages a second over the last ten seconds or so.
-type speedometer []reading
+// speedMeter gives the pages a second over the last ten seconds or so.
+type speedMeter []speedSample
 
-type reading struct {
+type speedSample struct {
 	at    time.Time
 	pages int64
 }
 
-func (m *speedometer) read(s *crawl.Status, now time.Time) float64 {
+func (m *speedMeter) update(s *crawl.Status, now time.Time) float64 {
 	pages := s.Requests.Done + s.Requests.Failed
-	*m = append(*m, reading{now, pages})
+	*m = append(*m, speedSample{now, pages})
 	for len(*m) > 2 && now.Sub((*m)[1].at) >= 10*time.Second {
 		*m = (*m)[1:]
 	}
@@ -120,10 +120,10 @@ func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	if left := float64(q.Left()) / speed; left < 1e8 {
 		line += fmt.Sprintf(", %v left", time.Duration(left+1)*time.Second)
 	}
-	return line + pauses(s.Paused, now)
+	return line + describePauses(s.Paused, now)
 }
 
-func pauses(paused []crawl.Pause, now time.Time) string {
+func describePauses(paused []crawl.Pause, now time.Time) string {
 	switch len(paused) {
 	case 0:
 		return ""

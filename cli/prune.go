@@ -30,7 +30,7 @@ A window that a feed still needs is kept. What the feeds have written is left al
 			if f.keep < 1 {
 				return crawl.Usagef("say how many of the newest windows to keep, as in --keep 2; 'export --changes' needs two")
 			}
-			return a.withCrawl(args, func(c opened) error { return a.prune(c, f) })
+			return a.withCrawl(args, func(c openedCrawl) error { return a.prune(c, f) })
 		},
 	}
 	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest finished windows, and all that are newer")
@@ -40,23 +40,23 @@ A window that a feed still needs is kept. What the feeds have written is left al
 	return command
 }
 
-func (a *app) prune(c opened, f pruneFlags) error {
+func (a *app) prune(c openedCrawl, f pruneFlags) error {
 	forgotten := map[string]bool{}
 	for _, text := range f.forget {
-		name, err := feed.FindStoredName(&feed.Config{Store: c, Home: c.at.Home()}, text)
+		name, err := feed.FindStoredName(&feed.Config{Store: c, Home: c.store.Home()}, text)
 		if err != nil {
 			return err
 		}
 		forgotten[name] = true
 	}
-	labels, held, err := c.prunable(f.keep, forgotten)
+	labels, holdErr, err := c.prunable(f.keep, forgotten)
 	if err != nil {
 		return err
 	}
 	list := cmp.Or(strings.Join(labels, ", "), "none")
 	if f.dry {
 		fmt.Fprintf(a.stdout, "Windows that would be pruned: %s. Nothing was changed.\n", list)
-		return held
+		return holdErr
 	}
 	for name := range forgotten {
 		if err := c.ForgetFeed(name); err != nil {
@@ -69,15 +69,15 @@ func (a *app) prune(c opened, f pruneFlags) error {
 	}
 	after, err := c.Size()
 	size := "The crawl takes %.1f MB, from %.1f MB."
-	if c.at.Shared() {
+	if c.store.Shared() {
 		size = "The store's tables take %.1f MB, from %.1f MB; PostgreSQL keeps the room inside them for new rows."
 	}
 	fmt.Fprintf(a.stdout, "Windows pruned: %s. "+size+"\n", list, float64(after)/1e6, float64(before)/1e6)
-	return cmp.Or(err, held)
+	return cmp.Or(err, holdErr)
 }
 
 // prunable returns the old windows that can go, and why the next one cannot.
-func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, held, err error) {
+func (c openedCrawl) prunable(keep int, forgotten map[string]bool) (labels []string, holdErr, err error) {
 	coverage, err := c.Coverage()
 	if err != nil {
 		return nil, nil, err
@@ -97,7 +97,7 @@ func (c opened) prunable(keep int, forgotten map[string]bool) (labels []string, 
 			return nil, nil, err
 		}
 		for _, hold := range holds {
-			if name := feed.ResolveName(c.at.Home(), hold.Name); !forgotten[hold.Name] {
+			if name := feed.ResolveName(c.store.Home(), hold.Name); !forgotten[hold.Name] {
 				return labels,
 					fmt.Errorf("window %s is kept, since the feed %s %s; if that feed is no longer used, add --forget-feed %s",
 						window.Label, name, hold.Reason, shellWord(name)), nil

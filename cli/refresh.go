@@ -18,7 +18,7 @@ The items of earlier windows stay, so 'export --changes' can say what differs.`,
 		Example: a.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
 		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withCrawl(args, func(c opened) error {
+			return a.withCrawl(args, func(c openedCrawl) error {
 				label, err := c.Refresh(time.Now(), reason, force)
 				if err == nil {
 					fmt.Fprintf(a.stdout, "Opened window %s of crawl %s. Run its crawl command to work it.\n", label, c.name)

@@ -20,16 +20,16 @@ A page on which the spider fails is left as it was.`,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, run.Replay, (*session).summariseReplay)
+		return a.runSpider(args, flags, run.Replay, (*runPrinter).summariseReplay)
 	}
 	return command
 }
 
-func (s *session) summariseReplay(r *run.Report) (short bool) {
-	say, replayed := s.display.say, r.Replayed
+func (p *runPrinter) summariseReplay(r *run.Report) (short bool) {
+	say, replayed := p.display.say, r.Replayed
 	say("Replayed %s of window %s: %s new or revised.",
-		human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-s.itemsBefore.Stored, "item"))
-	if n := r.Items.Withdrawn - s.itemsBefore.Withdrawn; n > 0 {
+		human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-p.itemsBefore.Stored, "item"))
+	if n := r.Items.Withdrawn - p.itemsBefore.Withdrawn; n > 0 {
 		say("Withdrawn, since the spider no longer gives them: %s. Replaying one that does brings them back.",
 			human.Plural(n, "item"))
 	} else if n < 0 {

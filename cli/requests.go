@@ -79,7 +79,7 @@ func (a *app) requestsCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		now := time.Now()
 		filter := crawl.Filter{States: selector.States(), Match: func(r *crawl.Request) bool { return selector.Match(r, now) }}
-		return a.withCrawl(args, func(c opened) error {
+		return a.withCrawl(args, func(c openedCrawl) error {
 			if err := c.checkNames(&selector); err != nil {
 				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // an empty list is still the right answer
 			}

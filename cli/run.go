@@ -22,7 +22,7 @@ const heapFloor = 12 << 20
 type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
 
 // runSpider makes a run, and has summarise tell of it and say whether it fell short.
-func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*session, *run.Report) bool) error {
+func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*runPrinter, *run.Report) bool) error {
 	spider, err := a.findSpider(args)
 	if err != nil {
 		return err
@@ -36,11 +36,11 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	options.Store, options.Log = a.store, slog.New(slog.NewTextHandler(display, nil))
 	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
-	session := &session{app: a, display: display, started: time.Now()}
+	printer := &runPrinter{app: a, display: display, started: time.Now()}
 	report, err := start(ctx, spider, options, run.Hooks{
-		Stdout: display.share(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
+		Stdout: display.wrap(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
 		Began: func(b *run.Beginning) func() {
-			stopShowing, stopReporting := session.begin(b), a.job.follow(b.Status)
+			stopShowing, stopReporting := printer.begin(b), a.job.follow(b.Status)
 			return func() {
 				stopShowing()
 				stopReporting()
@@ -57,7 +57,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	}
 	a.job.note(report.Status)
 	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
-	switch short := summarise(session, report); {
+	switch short := summarise(printer, report); {
 	case report.Ending == run.Cancelled:
 		return code
 	case report.Behind != nil:

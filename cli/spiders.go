@@ -27,23 +27,23 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 	case len(args) == 0:
 		return nil, crawl.Usagef("give a URL or a spider file, as in: %s crawl https://example.com/ -o pages.jsonl", a.program)
 	}
-	what := args[0]
+	arg := args[0]
 	for _, s := range a.spiders {
-		if s.Name == what {
+		if s.Name == arg {
 			return bridge.Compile(s)
 		}
 	}
-	if strings.Contains(what, "://") {
-		return spider.Site(what), nil
+	if strings.Contains(arg, "://") {
+		return spider.Site(arg), nil
 	}
-	_, err := os.Stat(what)
+	_, err := os.Stat(arg)
 	switch {
-	case err == nil || spiderfile.IsFile(what):
-		return spiderfile.Load(what)
-	case strings.Contains(what, "@"): // it may hold a password
+	case err == nil || spiderfile.IsFile(arg):
+		return spiderfile.Load(arg)
+	case strings.Contains(arg, "@"): // it may hold a password
 		return nil, crawl.Usagef("that is neither a file nor a URL; a URL starts with https:// or http://")
 	case len(a.spiders) > 0:
-		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", what, suggest.Hint(what, a.spiderNames()))
+		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", arg, suggest.Hint(arg, a.spiderNames()))
 	}
-	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", what, what)
+	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", arg, arg)
 }

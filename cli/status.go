@@ -24,7 +24,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: a.examples(`status`, `status suppliers --json`),
 		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withCrawl(args, func(c opened) error {
+			return a.withCrawl(args, func(c openedCrawl) error {
 				status, err := c.status()
 				coverage, coverageErr := c.Coverage()
 				switch err = cmp.Or(err, coverageErr); {
@@ -45,16 +45,16 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func (c opened) status() (*crawl.Status, error) {
+func (c openedCrawl) status() (*crawl.Status, error) {
 	status, err := c.Status(time.Now())
 	for i := range status.Feeds {
-		status.Feeds[i].Name = feed.ResolveName(c.at.Home(), status.Feeds[i].Name)
+		status.Feeds[i].Name = feed.ResolveName(c.store.Home(), status.Feeds[i].Name)
 	}
 	return status, err
 }
 
 func (a *app) printStatus(s *crawl.Status) error {
-	const mostLines = 5
+	const maxLines = 5
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%s\t%s\n", label, human.Printable(fmt.Sprintf(format, args...)))
@@ -80,10 +80,10 @@ func (a *app) printStatus(s *crawl.Status) error {
 	if q.Failed > 0 {
 		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
 	}
-	for _, p := range s.Paused[:min(len(s.Paused), mostLines)] {
+	for _, p := range s.Paused[:min(len(s.Paused), maxLines)] {
 		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*mostLines)] {
+	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*maxLines)] {
 		row("Counter", "%s = %s", name, human.Number(s.Counters[name]))
 	}
 	for _, f := range s.Feeds {
@@ -104,7 +104,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		}
 		row("Worker", "%s", text)
 	}
-	for i := max(0, len(s.Runs)-mostLines); i < len(s.Runs); i++ {
+	for i := max(0, len(s.Runs)-maxLines); i < len(s.Runs); i++ {
 		run := s.Runs[i]
 		text := run.Outcome
 		if run.Ended != nil {

@@ -10,11 +10,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// opened is a crawl that a command works on.
-type opened struct {
+// openedCrawl is a crawl that a command works on.
+type openedCrawl struct {
 	*store.Crawl
-	name string
-	at   *store.Store
+	name  string
+	store *store.Store
 }
 
 // findCrawl returns the crawl that args name or, if they are empty, the store's only one.
@@ -40,7 +40,7 @@ func (a *app) findCrawl(args []string) (*store.Store, string, error) {
 }
 
 // withCrawl runs use on the crawl that args name.
-func (a *app) withCrawl(args []string, use func(opened) error) error {
+func (a *app) withCrawl(args []string, use func(openedCrawl) error) error {
 	at, name, err := a.findCrawl(args)
 	if err != nil {
 		return err
@@ -52,5 +52,5 @@ func (a *app) withCrawl(args []string, use func(opened) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(opened{c, name, at}), c.Close())
+	return errors.Join(use(openedCrawl{c, name, at}), c.Close())
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// examplesShown is how many failures or hosts a summary names.
-const examplesShown = 3
+// maxExamples is how many failures or hosts a summary names.
+const maxExamples = 3
 
 // summarise says how a run ended, what failed, and what to type next.
-func (s *session) summarise(r *run.Report) (short bool) {
-	say, q := s.display.say, r.Requests
+func (p *runPrinter) summarise(r *run.Report) (short bool) {
+	say, q := p.display.say, r.Requests
 	figures := fmt.Sprintf("%s done, %s failed, %s dropped",
 		human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
 	if q.Left() > 0 {
@@ -28,8 +28,8 @@ func (s *session) summarise(r *run.Report) (short bool) {
 	if len(r.Outputs) > 0 && r.Behind == nil {
 		figures += ", written to " + outputNames(r.Outputs)
 	}
-	switch took := human.RoundDuration(time.Since(s.started)); {
-	case s.idle && r.Behind == nil:
+	switch took := human.RoundDuration(time.Since(p.started)); {
+	case p.alreadyFinished && r.Behind == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
 	case r.Ending == run.Finished:
 		say("Finished in %v: %s.", took, figures)
@@ -44,13 +44,13 @@ func (s *session) summarise(r *run.Report) (short bool) {
 	}
 	if q.Failed > 0 {
 		say("Failed: %s.", failureList(r.Failures))
-		s.showSome(r, crawl.Failed)
-		say("  To list them:      %s", s.command("requests", r.Crawl, "--state", "failed"))
-		say("  To try them again: %s, then the same crawl command", s.command("retry", r.Crawl))
+		p.printExamples(r, crawl.Failed)
+		say("  To list them:      %s", p.command("requests", r.Crawl, "--state", "failed"))
+		say("  To try them again: %s, then the same crawl command", p.command("retry", r.Crawl))
 	}
 	if q.Dropped > 0 {
 		say("Dropped: %s.", human.Number(q.Dropped))
-		s.showSome(r, crawl.Dropped)
+		p.printExamples(r, crawl.Dropped)
 	}
 	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != options.Zero {
 		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
@@ -63,34 +63,34 @@ func (s *session) summarise(r *run.Report) (short bool) {
 			human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
 	}
 	if len(r.Outputs) == 0 && r.Items.Stored > 0 {
-		say("The items are in the store. To write them out: %s", s.command("export", r.Crawl, "-o", "items.jsonl"))
+		say("The items are in the store. To write them out: %s", p.command("export", r.Crawl, "-o", "items.jsonl"))
 	}
-	if q.NotModified > 0 && !s.idle {
+	if q.NotModified > 0 && !p.alreadyFinished {
 		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
 	}
-	s.advise(r)
+	p.printNextSteps(r)
 	return r.Ending == run.Waiting || r.Shortfall != ""
 }
 
-func (s *session) advise(r *run.Report) {
-	say := s.display.say
+func (p *runPrinter) printNextSteps(r *run.Report) {
+	say := p.display.say
 	switch {
 	case r.Behind != nil:
 		say("Nothing is lost: the same command delivers the rest.")
-	case s.idle:
+	case p.alreadyFinished:
 		if r.Options.Window == "" {
-			say("To crawl the site again: %s, then the same crawl command", s.command("refresh", r.Crawl))
+			say("To crawl the site again: %s, then the same crawl command", p.command("refresh", r.Crawl))
 		} else {
 			say("To crawl the site again: the same command with a new --window")
 		}
-		say("To start afresh: %s, then the same crawl command with --overwrite", s.command("delete", r.Crawl))
+		say("To start afresh: %s, then the same crawl command with --overwrite", p.command("delete", r.Crawl))
 	case r.Ending == run.Cancelled:
 		say("Run the same command to carry on.")
 	case r.Ending == run.PageLimit:
 		say("To carry on, run the same command with a higher --max-pages, or with none.")
 	case r.Ending == run.Waiting && len(r.Paused) > 0:
-		for _, p := range r.Paused[:min(len(r.Paused), examplesShown)] {
-			say("  %s is paused until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
+		for _, pause := range r.Paused[:min(len(r.Paused), maxExamples)] {
+			say("  %s is paused until %s: %s", pause.Host, human.Clock(pause.Until), pause.Reason)
 		}
 		say("Run the same command after %s, or with a longer --patience.", human.Clock(r.Paused[0].Until))
 	case r.Ending == run.Waiting:
@@ -98,14 +98,14 @@ func (s *session) advise(r *run.Report) {
 	}
 }
 
-func (s *session) showSome(r *run.Report, state crawl.State) {
+func (p *runPrinter) printExamples(r *run.Report, state crawl.State) {
 	enough, shown := errors.New("enough"), 0
 	// The examples are a courtesy, so an error here changes nothing about the run.
-	_ = s.withCrawl([]string{r.Crawl}, func(c opened) error {
+	_ = p.withCrawl([]string{r.Crawl}, func(c openedCrawl) error {
 		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
-			s.display.say("  %.200s: %.300s", request.URL, request.Reason)
+			p.display.say("  %.200s: %.300s", request.URL, request.Reason)
 			shown++
-			if shown == examplesShown {
+			if shown == maxExamples {
 				return enough
 			}
 			return nil

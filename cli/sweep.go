@@ -91,7 +91,7 @@ func (a *app) sweep(f *sweepFlags) error {
 	if f.name != "" {
 		args = []string{f.name}
 	}
-	return a.withCrawl(args, func(c opened) error {
+	return a.withCrawl(args, func(c openedCrawl) error {
 		for i, rule := range rules {
 			if err := c.checkNames(&rule.Selector); err != nil && f.file == "" {
 				return err
@@ -113,7 +113,7 @@ func (a *app) sweep(f *sweepFlags) error {
 	})
 }
 
-func deed(a sweep.Action) string {
+func describeAction(a sweep.Action) string {
 	switch {
 	case a.Drop:
 		return "dropped"
@@ -123,16 +123,16 @@ func deed(a sweep.Action) string {
 	return "given priority " + strconv.Itoa(*a.Priority)
 }
 
-func (a *app) reportSweep(c opened, rules []*sweep.Rule, r sweep.RequestResult, dry bool) error {
+func (a *app) reportSweep(c openedCrawl, rules []*sweep.Rule, r sweep.RequestResult, dry bool) error {
 	what := "changed"
 	if len(rules) == 1 {
-		what = deed(rules[0].Action)
+		what = describeAction(rules[0].Action)
 	}
 	a.sayChanged("request", what, r.Progress)
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {
-			say(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), deed(rule.Action))
+			say(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), describeAction(rule.Action))
 		}
 		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
 	}

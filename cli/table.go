@@ -9,8 +9,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// table writes aligned rows after a blank line.
-func table(out io.Writer, rows [][]string) {
+// writeTable writes aligned rows after a blank line.
+func writeTable(out io.Writer, rows [][]string) {
 	if len(rows) > 1 {
 		fmt.Fprintln(out)
 	}
@@ -36,8 +36,8 @@ func writeRows(out io.Writer, rows [][]string) {
 	}
 }
 
-// numbers makes a cell of each.
-func numbers(all ...int64) (cells []string) {
+// numberCells makes a cell of each.
+func numberCells(all ...int64) (cells []string) {
 	for _, n := range all {
 		cells = append(cells, human.Number(n))
 	}

@@ -97,16 +97,16 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 }
 
 // findSample takes a path that is no file for one on the spider's site.
-func findSample(sample *run.Sample, what string) (err error) {
-	if info, err := os.Stat(what); err != nil || info.IsDir() {
-		sample.URL = what
-		if !strings.Contains(what, "://") && !strings.HasPrefix(what, "/") {
-			return crawl.Usagef("%q is neither a file nor a URL; a URL starts with https:// or http://", secret.MaskURL(what))
+func findSample(sample *run.Sample, arg string) (err error) {
+	if info, err := os.Stat(arg); err != nil || info.IsDir() {
+		sample.URL = arg
+		if !strings.Contains(arg, "://") && !strings.HasPrefix(arg, "/") {
+			return crawl.Usagef("%q is neither a file nor a URL; a URL starts with https:// or http://", secret.MaskURL(arg))
 		}
 		return nil
 	}
-	mediaType, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(what)), ";")
+	mediaType, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(arg)), ";")
 	sample.Header = http.Header{"Content-Type": {mediaType}}
-	sample.Saved, err = os.ReadFile(what)
+	sample.Saved, err = os.ReadFile(arg)
 	return err
 }

@@ -21,19 +21,19 @@ It changes nothing, and exits 1 if it finds a problem.`,
 	}
 }
 
-func (a *app) verify(c opened) error {
-	breaches, err := c.Verify()
-	for _, breach := range breaches {
-		fmt.Fprintln(a.stdout, "problem:", human.Printable(breach))
+func (a *app) verify(c openedCrawl) error {
+	violations, err := c.Verify()
+	for _, violation := range violations {
+		fmt.Fprintln(a.stdout, "problem:", human.Printable(violation))
 	}
 	if err != nil {
 		return err
 	}
-	problems := int64(len(breaches))
+	problems := int64(len(violations))
 	if problems == 0 {
 		fmt.Fprintf(a.stdout, "ok: the store of crawl %s is consistent\n", c.name)
 	}
-	findings, err := feed.Verify(&feed.Config{Store: c, Home: c.at.Home()})
+	findings, err := feed.Verify(&feed.Config{Store: c, Home: c.store.Home()})
 	if err != nil {
 		return err
 	}

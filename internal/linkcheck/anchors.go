@@ -26,8 +26,8 @@ func anchorsOf(d *markup.Document) anchors {
 	return a
 }
 
-// lack reports whether an anchor is known to be missing.
-func (a anchors) lack(anchor string) bool {
+// lacks reports whether an anchor is known to be missing.
+func (a anchors) lacks(anchor string) bool {
 	if anchor == "" || a.names == nil || a.names[anchor] {
 		return false
 	}
@@ -46,8 +46,8 @@ func missingAnchor(anchor string, code int) Verdict {
 
 // A script finds these on the code hosts, whose pages do not hold them.
 var (
-	codeHost   = regexp.MustCompile(`^https://(?:github|gitlab)\.com/`)
-	scriptMade = regexp.MustCompile(`^(?:L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|readme|[\w-]+-ov-file|diff-\w+|(?:issuecomment-|discussion_r|note_)\d+)$`)
+	codeHost       = regexp.MustCompile(`^https://(?:github|gitlab)\.com/`)
+	scriptedAnchor = regexp.MustCompile(`^(?:L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|readme|[\w-]+-ov-file|diff-\w+|(?:issuecomment-|discussion_r|note_)\d+)$`)
 )
 
 // anchorToFind returns the part of a fragment that the target must hold, if any.
@@ -55,7 +55,7 @@ func (o *Options) anchorToFind(target, fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
 	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors ||
 		strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
-		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptMade.MatchString(anchor) {
+		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptedAnchor.MatchString(anchor) {
 		return ""
 	}
 	return anchor

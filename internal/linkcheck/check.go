@@ -29,8 +29,8 @@ import (
 // Hooks connect a check to its surroundings. Only Network is optional.
 type Hooks struct {
 	Stdin io.Reader
-	// Notice is told what the user should know, and is no part of the report.
-	Notice func(text string)
+	// Notify is told what the user should know, and is no part of the report.
+	Notify func(text string)
 	// Progress is called a few times a second while hosts are asked.
 	Progress func(Progress)
 	// Network replaces the system's, in tests.
@@ -45,9 +45,9 @@ type Progress struct {
 
 type checker struct {
 	*inputs
-	hooks Hooks
-	files files
-	web   *web
+	hooks  Hooks
+	files  fileCache
+	remote *remoteChecker
 }
 
 // Run makes a check. When ctx ends, it reports what is known.
@@ -58,15 +58,15 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.maxTime, errors.New("--max-time ran out"))
 		defer cancel()
 	}
-	c := &checker{hooks: hooks, files: files{byPath: map[string]*file{}}}
+	c := &checker{hooks: hooks, files: fileCache{byPath: map[string]*file{}}}
 	if err := c.prepare(o); err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, c.web.close()) }()
+	defer func() { err = cmp.Or(err, c.remote.close()) }()
 	if err := c.readFiles(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.askTheWeb(ctx); err != nil {
+	if err := c.checkRemote(ctx); err != nil {
 		return nil, err
 	}
 	report := c.report()
@@ -85,8 +85,8 @@ func (c *checker) prepare(given *Options) (err error) {
 		}
 		o.rootDir = c.abs(o.rootDir)
 	}
-	if c.web, err = newWeb(c.inputs, c.hooks); err == nil {
-		c.files.maxSize = c.web.maxBody
+	if c.remote, err = newRemoteChecker(c.inputs, c.hooks); err == nil {
+		c.files.maxSize = c.remote.maxBody
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func (c *checker) readFiles(ctx context.Context) error {
 		err := inParallel(ctx, sources, func(s *source) error {
 			err := c.readSource(s)
 			if err == nil {
-				c.placeLinks(s)
+				c.resolveLinks(s)
 			}
 			return err
 		})
@@ -131,18 +131,18 @@ func (c *checker) readFiles(ctx context.Context) error {
 	return nil
 }
 
-func (c *checker) placeLinks(s *source) {
-	r := c.resolverOf(s)
-	s.places = make([]place, len(s.Links))
+func (c *checker) resolveLinks(s *source) {
+	r := c.newResolver(s)
+	s.occurrences = make([]occurrence, len(s.Links))
 	for i, link := range s.Links {
-		s.places[i] = r.place(link)
+		s.occurrences[i] = r.resolveLink(link)
 	}
 }
 
 // addListedFiles makes sources of the pages of a sitemap that --base-url turns into files.
 func (c *checker) addListedFiles(sitemap *source) {
-	for _, ref := range slices.Concat(sitemap.lists, sitemap.pages) {
-		path := c.resolverOf(sitemap).locate(ref).path
+	for _, ref := range slices.Concat(sitemap.sitemaps, sitemap.pages) {
+		path := c.newResolver(sitemap).resolveRef(ref).path
 		candidates := []string{path}
 		for _, index := range slices.Concat(c.indexFiles, siteIndexes) {
 			candidates = append(candidates, filepath.Join(path, index))
@@ -150,9 +150,9 @@ func (c *checker) addListedFiles(sitemap *source) {
 		for _, extension := range c.fallbackExtensions {
 			candidates = append(candidates, path+"."+strings.TrimPrefix(extension, "."))
 		}
-		i := slices.IndexFunc(candidates, func(name string) bool { return path != "" && c.files.at(name).isFile() })
-		if i >= 0 && (markup.ByName(candidates[i]) != "" || slices.Contains(sitemap.lists, ref)) {
-			c.addFile(c.shown(candidates[i]), sitemap.folder)
+		i := slices.IndexFunc(candidates, func(name string) bool { return path != "" && c.files.get(name).isFile() })
+		if i >= 0 && (markup.ByName(candidates[i]) != "" || slices.Contains(sitemap.sitemaps, ref)) {
+			c.addFile(c.displayPath(candidates[i]), sitemap.folder)
 		}
 	}
 }
@@ -161,7 +161,7 @@ func (c *checker) readSource(s *source) (err error) {
 	if s.path == "" {
 		s.document, err = c.files.scan(c.hooks.Stdin, 0, c.stdinFormat, markup.Markdown)
 	} else {
-		s.document, err = c.files.at(s.path).read()
+		s.document, err = c.files.get(s.path).read()
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be checked: %w; mend that, or leave it out with --exclude-path", s.name, err)
@@ -169,88 +169,88 @@ func (c *checker) readSource(s *source) (err error) {
 	return nil
 }
 
-// askTheWeb reads the pages that were named, that a sitemap lists or that recursion finds, and asks for every remote target.
-func (c *checker) askTheWeb(ctx context.Context) error {
+// checkRemote reads the pages that were named, that a sitemap lists or that recursion finds, and asks for every remote target.
+func (c *checker) checkRemote(ctx context.Context) error {
 	if err := c.startReading(ctx); err != nil {
 		return err
 	}
-	c.web.eager = c.placeLinks
+	c.remote.resolveLinks = c.resolveLinks
 	files := len(c.sources)
 	// If pages are left after their head start, the first round reads them, and a second sees to their links.
 	rounds := 1
-	if c.web.pagesLeft {
+	if c.remote.pagesLeft {
 		rounds++
 	}
 	for range rounds {
-		if err := c.takePages(); err != nil {
+		if err := c.addFetchedPages(); err != nil {
 			return err
 		}
-		if err := c.web.askForTargets(ctx, c.sources); err != nil {
+		if err := c.remote.fetchTargets(ctx, c.sources); err != nil {
 			return err
 		}
 	}
-	if err := c.takePages(); err != nil {
+	if err := c.addFetchedPages(); err != nil {
 		return err
 	}
 	slices.SortFunc(c.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
-	if c.web.unread > 0 {
-		c.hooks.Notice(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.",
-			human.Plural(c.web.unread, "page")))
+	if c.remote.disallowedPages > 0 {
+		c.hooks.Notify(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.",
+			human.Plural(c.remote.disallowedPages, "page")))
 	}
 	return nil
 }
 
-func (c *checker) takePages() error {
-	pages, err := c.web.newPages()
+func (c *checker) addFetchedPages() error {
+	pages, err := c.remote.newPages()
 	c.sources = append(c.sources, pages...)
-	return cmp.Or(err, inParallel(context.Background(), pages, func(s *source) error { c.placeLinks(s); return nil }))
+	return cmp.Or(err, inParallel(context.Background(), pages, func(s *source) error { c.resolveLinks(s); return nil }))
 }
 
 func (c *checker) startReading(ctx context.Context) error {
-	var listed, lists []weburl.URL
+	var listed, sitemaps []weburl.URL
 	for _, s := range c.sources {
-		if len(s.pages)+len(s.lists) > 0 && !c.offline {
-			r := c.resolverOf(s)
+		if len(s.pages)+len(s.sitemaps) > 0 && !c.offline {
+			r := c.newResolver(s)
 			listed = append(listed, r.urlsOf(s.pages)...)
-			lists = append(lists, r.urlsOf(s.lists)...)
+			sitemaps = append(sitemaps, r.urlsOf(s.sitemaps)...)
 		}
 	}
-	if len(c.urls)+len(listed)+len(lists) == 0 {
+	if len(c.urls)+len(listed)+len(sitemaps) == 0 {
 		if c.recursive {
-			c.hooks.Notice("--recursive is for URLs; a folder is always read whole.")
+			c.hooks.Notify("--recursive is for URLs; a folder is always read whole.")
 		}
 		return nil
 	}
-	return c.web.startReading(ctx, lists, listed)
+	return c.remote.startReading(ctx, sitemaps, listed)
 }
 
 func (r *resolver) urlsOf(refs []string) (urls []weburl.URL) {
 	for _, ref := range refs {
-		if p := r.place(markup.Link{Ref: ref}); p.url != "" {
-			urls = append(urls, p.url)
+		if occ := r.resolveLink(markup.Link{Ref: ref}); occ.url != "" {
+			urls = append(urls, occ.url)
 		}
 	}
 	return urls
 }
 
 func (c *checker) report() *Report {
-	report := &Report{failOn: c.failOn, Sources: len(c.sources), Asked: c.web.asked, Recalled: len(c.web.recalled)}
-	places := 0
+	report := &Report{failOn: c.failOn, Sources: len(c.sources), Requested: c.remote.requested, Remembered: len(c.remote.remembered)}
+	total := 0
 	for _, s := range c.sources {
-		places += len(s.places)
+		total += len(s.occurrences)
 	}
-	report.Results = make([]Result, 0, places)
+	report.Results = make([]Result, 0, total)
 	for _, u := range c.urls { // a page that could not be read would else pass for one with no bad links
-		if v := c.web.judgeInput(u); v.Status != "" {
+		if v := c.remote.inputVerdict(u); v.Status != "" {
 			report.Results = append(report.Results, Result{Source: string(u), URL: string(u), Target: string(u), Verdict: v})
 		}
 	}
 	for _, s := range c.sources {
-		for _, p := range s.places {
-			if p.url != "" {
-				p.Verdict = c.web.judge(p)
+		for _, occ := range s.occurrences {
+			if occ.url != "" {
+				occ.Verdict = c.remote.verdictFor(occ)
 			}
-			report.Results = append(report.Results, p.Result)
+			report.Results = append(report.Results, occ.Result)
 		}
 	}
 	return report

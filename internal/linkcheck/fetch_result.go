@@ -8,9 +8,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
-// answer is what asking for a URL brought. The store keeps a success as JSON:
+// fetchResult is what asking for a URL brought. The store keeps a success as JSON:
 // as an item for this check, and as state for later ones.
-type answer struct {
+type fetchResult struct {
 	URL   string              `json:"url"`
 	Final string              `json:"final"`
 	Code  int                 `json:"code"`
@@ -24,48 +24,48 @@ type answer struct {
 	Checked  time.Time `json:"checked"`
 	Until    time.Time `json:"until,omitzero"`
 
-	failure *crawl.Request // nil for a success
-	indexed sync.Once
-	anchors anchors
+	failure   *crawl.Request // nil for a success
+	indexOnce sync.Once
+	anchors   anchors
 }
 
-func answerTo(r *crawl.Request) *answer {
-	a := &answer{URL: r.URL, Final: r.Target().URL, Code: r.Status}
+func newFetchResult(r *crawl.Request) *fetchResult {
+	fetched := &fetchResult{URL: r.URL, Final: r.Target().URL, Code: r.Status}
 	if r.Hop != nil {
-		a.Trail = r.Hop.Chain
+		fetched.Trail = r.Hop.Chain
 	}
-	return a
+	return fetched
 }
 
-// lacks goes by the anchor that a redirect named, if one did, as a browser does. That one is not the link's fault.
-func (a *answer) lacks(anchor string) bool {
-	a.indexed.Do(func() { a.anchors = anchorsOf(a.Document) })
-	return a.Trail.Fragment == "" && a.anchors.lack(anchor)
+// lacksAnchor goes by the anchor that a redirect named, if one did, as a browser does. That one is not the link's fault.
+func (f *fetchResult) lacksAnchor(anchor string) bool {
+	f.indexOnce.Do(func() { f.anchors = anchorsOf(f.Document) })
+	return f.Trail.Fragment == "" && f.anchors.lacks(anchor)
 }
 
-// suffices reports whether there is no need to ask again for links with these anchors.
-func (a *answer) suffices(anchors []string) bool {
-	return a != nil && (a.Read || a.failure != nil || len(anchors) == 0)
+// satisfies reports whether there is no need to ask again for links with these anchors.
+func (f *fetchResult) satisfies(anchors []string) bool {
+	return f != nil && (f.Read || f.failure != nil || len(anchors) == 0)
 }
 
-// worth ranks the answers to one URL, which may have been asked for as a source, by HEAD and by GET.
-func (a *answer) worth() int {
+// rank ranks the answers to one URL, which may have been asked for as a source, by HEAD and by GET.
+func (f *fetchResult) rank() int {
 	switch {
-	case a.IsSource:
+	case f.IsSource:
 		return 4
-	case a.Read:
+	case f.Read:
 		return 3
-	case a.failure == nil:
+	case f.failure == nil:
 		return 1
-	case a.failure.State == crawl.Dropped:
+	case f.failure.State == crawl.Dropped:
 		return 0
 	}
 	return 2
 }
 
-func (a *answer) at() string {
-	if a.Final == a.URL {
+func (f *fetchResult) redirectSuffix() string {
+	if f.Final == f.URL {
 		return ""
 	}
-	return " at " + a.Final
+	return " at " + f.Final
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// files looks at each local file once, whether as a source or as a target. It is safe for concurrent use.
-type files struct {
+// fileCache looks at each local file once, whether as a source or as a target. It is safe for concurrent use.
+type fileCache struct {
 	maxSize int64
 	mu      sync.Mutex
 	byPath  map[string]*file
@@ -38,10 +38,10 @@ type file struct {
 type document struct {
 	*markup.Document
 	// A sitemap's entries are its links, and are also read.
-	pages, lists []string
+	pages, sitemaps []string
 }
 
-func (all *files) at(path string) *file {
+func (all *fileCache) get(path string) *file {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	f := all.byPath[path]
@@ -69,7 +69,7 @@ func (all *files) at(path string) *file {
 }
 
 // scan reads a document. One of no known format is a sitemap or HTML if it looks so, and else in the fallback.
-func (all *files) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
+func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
 	buffer := bytes.NewBuffer(make([]byte, 0, min(size, all.maxSize)+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(r, all.maxSize+1)); err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func scanSitemap(body []byte, limit int64) (*document, error) {
 	return d, sitemap.Read(body, limit, func(e sitemap.Entry) {
 		d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line})
 		if e.IsSitemap {
-			d.lists = append(d.lists, e.URL)
+			d.sitemaps = append(d.sitemaps, e.URL)
 		} else {
 			d.pages = append(d.pages, e.URL)
 		}

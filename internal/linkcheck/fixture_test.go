@@ -21,8 +21,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// world is a working folder and a real store, on a network in memory and under a fake clock.
-type world struct {
+// fixture is a working folder and a real store, on a network in memory and under a fake clock.
+type fixture struct {
 	*testing.T
 	net          *testnet.Web
 	store, stdin string
@@ -31,14 +31,14 @@ type world struct {
 	notices      []string
 }
 
-func scenario(t *testing.T, body func(w *world)) { scenarioAt(t, t.TempDir(), body) }
+func scenario(t *testing.T, body func(f *fixture)) { scenarioAt(t, t.TempDir(), body) }
 
-func scenarioAt(t *testing.T, store string, body func(w *world)) {
+func scenarioAt(t *testing.T, store string, body func(f *fixture)) {
 	t.Chdir(t.TempDir())
-	synctest.Test(t, func(t *testing.T) { body(&world{T: t, net: testnet.NewWeb(t), store: store}) })
+	synctest.Test(t, func(t *testing.T) { body(&fixture{T: t, net: testnet.NewWeb(t), store: store}) })
 }
 
-func (w *world) host(name string, pages routes) (stop func()) { return w.net.Host(name, pages) }
+func (f *fixture) host(name string, pages routes) (stop func()) { return f.net.Host(name, pages) }
 
 type routes = testnet.Routes
 
@@ -51,103 +51,103 @@ var (
 )
 
 // write takes pairs of a name and its content.
-func (w *world) write(files ...string) {
-	w.Helper()
+func (f *fixture) write(files ...string) {
+	f.Helper()
 	for pair := range slices.Chunk(files, 2) {
 		if err := os.MkdirAll(filepath.Dir(pair[0]), 0o700); err != nil {
-			w.Fatal(err)
+			f.Fatal(err)
 		}
 		if err := os.WriteFile(pair[0], []byte(pair[1]), 0o600); err != nil {
-			w.Fatal(err)
+			f.Fatal(err)
 		}
 	}
 }
 
 // try runs a check with a config file of these lines.
-func (w *world) try(config ...string) error {
-	w.Helper()
-	w.write(DefaultConfig, strings.Join(config, "\n"))
+func (f *fixture) try(config ...string) error {
+	f.Helper()
+	f.write(DefaultConfig, strings.Join(config, "\n"))
 	o := NewOptions()
 	if err := o.ReadConfig(""); err != nil {
 		return err
 	}
-	o.Web.Store, w.notices = w.store, nil
-	w.net.ForgetHits()
-	ctx, stop := context.WithCancel(w.Context())
+	o.Web.Store, f.notices = f.store, nil
+	f.net.ForgetHits()
+	ctx, stop := context.WithCancel(f.Context())
 	defer stop()
 	var err error
-	w.stop = stop
-	w.report, err = Run(ctx, o, Hooks{
-		Stdin: strings.NewReader(w.stdin), Network: w.net, Progress: func(Progress) {},
-		Notice: func(text string) { w.notices = append(w.notices, text) },
+	f.stop = stop
+	f.report, err = Run(ctx, o, Hooks{
+		Stdin: strings.NewReader(f.stdin), Network: f.net, Progress: func(Progress) {},
+		Notify: func(text string) { f.notices = append(f.notices, text) },
 	})
 	return err
 }
 
-func (w *world) check(config ...string) {
-	w.Helper()
-	if err := w.try(config...); err != nil {
-		w.Fatal(err)
+func (f *fixture) check(config ...string) {
+	f.Helper()
+	if err := f.try(config...); err != nil {
+		f.Fatal(err)
 	}
 }
 
 // checkURLs checks a text with the URL that starts each line, and wants the rest of the line to start its verdict.
-func (w *world) checkURLs(table string, config ...string) {
-	w.Helper()
+func (f *fixture) checkURLs(table string, config ...string) {
+	f.Helper()
 	var urls []string
 	for line := range strings.Lines(strings.TrimSpace(table)) {
 		urls = append(urls, "http://"+strings.Fields(line)[0])
 	}
-	w.write("links.txt", strings.Join(urls, "\n"))
-	w.check(append(config, "inputs: links.txt")...)
-	w.want(table)
+	f.write("links.txt", strings.Join(urls, "\n"))
+	f.check(append(config, "inputs: links.txt")...)
+	f.want(table)
 }
 
 // want takes a line for each result: its URL without http://, and the start of its status, code and info.
-func (w *world) want(table string) {
-	w.Helper()
+func (f *fixture) want(table string) {
+	f.Helper()
 	var got []string
-	for _, r := range w.report.Results {
+	for _, r := range f.report.Results {
 		got = append(got, strings.ReplaceAll(fmt.Sprint(r.URL, " ", r.Status, " ", r.Code, " ", r.Info), "http://", ""))
 	}
 	want := strings.Split(strings.TrimSpace(table), "\n")
 	if !slices.EqualFunc(got, want, func(got, want string) bool {
 		return strings.HasPrefix(got, strings.Join(strings.Fields(want), " "))
 	}) {
-		w.Errorf("got\n%s\nwant%s", strings.Join(got, "\n"), table)
+		f.Errorf("got\n%s\nwant%s", strings.Join(got, "\n"), table)
 	}
 }
 
-func wire(h testnet.Hit) string { return h.Method + " " + h.URL }
+func requestLine(h testnet.Hit) string { return h.Method + " " + h.URL }
 
-// seen returns those of the last check's requests that have a text in their method and URL.
-func (w *world) seen(part string) []testnet.Hit {
-	return slices.DeleteFunc(w.net.Hits(), func(h testnet.Hit) bool { return !strings.Contains(wire(h), part) })
+// requestsMatching returns those of the last check's requests that have a text in their method and URL.
+func (f *fixture) requestsMatching(part string) []testnet.Hit {
+	return slices.DeleteFunc(f.net.Hits(), func(h testnet.Hit) bool { return !strings.Contains(requestLine(h), part) })
 }
 
-// wantWire checks the last check's requests, in any order.
-func (w *world) wantWire(want ...string) {
-	w.Helper()
+// wantRequests checks the last check's requests, in any order.
+func (f *fixture) wantRequests(want ...string) {
+	f.Helper()
 	var got []string
-	for _, h := range w.seen("") {
-		got = append(got, wire(h))
+	for _, h := range f.requestsMatching("") {
+		got = append(got, requestLine(h))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		w.Errorf("requests\n%q, want\n%q", got, want)
+		f.Errorf("requests\n%q, want\n%q", got, want)
 	}
 }
 
-func (w *world) wantOutcome(faulty, unanswered bool) {
-	w.Helper()
-	if f, u := w.report.Outcome(); f != faulty || u != unanswered {
-		w.Errorf("faulty %v and unanswered %v, want %v and %v", f, u, faulty, unanswered)
+func (f *fixture) wantFailures(badLinks, unanswered bool) {
+	f.Helper()
+	if b, u := f.report.Failures(); b != badLinks || u != unanswered {
+		f.Errorf("faulty %v and unanswered %v, want %v and %v", b, u, badLinks, unanswered)
 	}
 }
 
-func (w *world) wantTook(least, most time.Duration) {
-	w.Helper()
-	if took := w.report.Took; took < least || took > most {
-		w.Errorf("it took %v, want %v to %v", took, least, most)
+func (f *fixture) wantTook(minTook, maxTook time.Duration) {
+	f.Helper()
+	if took := f.report.Took; took < minTook || took > maxTook {
+		f.Errorf("it took %v, want %v to %v", took, minTook, maxTook)
 	}
 }

@@ -22,19 +22,19 @@ import (
 
 // The labels of requests.
 const (
-	asInput  = "input"  // named by the user or by an index of sitemaps; it may be a sitemap
-	asListed = "listed" // in a sitemap
-	asPage   = "page"   // found by recursion; read if it ends up in scope
-	asTarget = "target" // only to be checked
+	labelInput  = "input"  // named by the user or by an index of sitemaps; it may be a sitemap
+	labelListed = "listed" // in a sitemap
+	labelPage   = "page"   // found by recursion; read if it ends up in scope
+	labelTarget = "target" // only to be checked
 )
 
-func request(label, method string, u weburl.URL, private bool) *crawl.Request {
+func newRequest(label, method string, u weburl.URL, private bool) *crawl.Request {
 	name := "source "
-	if label == asTarget {
+	if label == labelTarget {
 		name = method + " "
 	}
 	return &crawl.Request{
-		URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, SameDepth: label == asTarget,
+		URL: string(u), Host: u.Host(), Method: method, Label: label, Private: private, SameDepth: label == labelTarget,
 		Key: weburl.CustomKey(name + string(u)), CustomKey: true,
 	}
 }
@@ -56,24 +56,24 @@ func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
 	return ""
 }
 
-// wanted reports whether the body of an answer is of any use.
-func wanted(r *crawl.Request, header http.Header) bool {
-	return r.Label == asInput ||
+// needsBody reports whether the body of an answer is of any use.
+func needsBody(r *crawl.Request, header http.Header) bool {
+	return r.Label == labelInput ||
 		r.Method == http.MethodGet && (extract.MediaType(header) == "" || formatOf(r, header, nil).HasAnchors())
 }
 
 // handle makes an item of a success, and remembers a target's.
-func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	r := response.Request
-	a := answerTo(r)
-	a.Code, a.Read, a.Private, a.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
+	fetched := newFetchResult(r)
+	fetched.Code, fetched.Read, fetched.Private, fetched.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
 	d := &document{}
 	switch format := formatOf(r, response.Header, response.Body); {
-	case r.Label == asInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // an index lists only sitemaps
-		if d, err = scanSitemap(response.Body, w.maxBody); err != nil {
+	case r.Label == labelInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // an index lists only sitemaps
+		if d, err = scanSitemap(response.Body, rc.maxBody); err != nil {
 			return yield, err
 		}
-	case a.Read && (format.HasAnchors() || format != "" && r.Label == asInput):
+	case fetched.Read && (format.HasAnchors() || format != "" && r.Label == labelInput):
 		if format == markup.HTML {
 			d.Document = markup.Scan(format, string(extract.New(response).Text()))
 		} else {
@@ -81,84 +81,84 @@ func (w *web) handle(_ context.Context, response *crawl.Response) (yield crawl.Y
 		}
 	}
 	if d.Document != nil {
-		a.Document = d.Document
-		a.IsSource, yield.Links = w.follow(r, d)
-		if !a.IsSource {
+		fetched.Document = d.Document
+		fetched.IsSource, yield.Links = rc.follow(r, d)
+		if !fetched.IsSource {
 			d.Links = nil
 		}
 		for i := range d.Links {
 			d.Links[i].Ref = secret.MaskURL(d.Links[i].Ref)
 		}
 	}
-	if a.IsSource && w.eager != nil {
-		yield.Links = append(yield.Links, w.eagerTargets(a, yield.Links)...)
+	if fetched.IsSource && rc.resolveLinks != nil {
+		yield.Links = append(yield.Links, rc.targetRequests(fetched, yield.Links)...)
 	}
-	if r.Label == asTarget && !w.Web.Insecure { // what was checked together is not to expire together
-		a.Until = a.Checked.Add(time.Duration(float64(w.remember) * (1 - jitter*rand.Float64())))
+	if r.Label == labelTarget && !rc.Web.Insecure { // what was checked together is not to expire together
+		fetched.Until = fetched.Checked.Add(time.Duration(float64(rc.remember) * (1 - maxExpiryJitter*rand.Float64())))
 	}
-	fields, err := rawjson.Marshal(a)
+	fields, err := rawjson.Marshal(fetched)
 	yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}
-	if a.Until.After(a.Checked) {
-		yield.StateChanges = []crawl.StateChange{{Name: a.URL, Value: fields}}
+	if fetched.Until.After(fetched.Checked) {
+		yield.StateChanges = []crawl.StateChange{{Name: fetched.URL, Value: fields}}
 	}
 	return yield, err
 }
 
-// jitter is the most that a memory's life is cut by.
-const jitter = 0.25
+// maxExpiryJitter is the most that a memory's life is cut by.
+const maxExpiryJitter = 0.25
 
 // follow reports whether a document is a source, and returns the sources that it leads to.
-func (w *web) follow(r *crawl.Request, d *document) (isSource bool, links []*crawl.Request) {
-	final, scope, start := weburl.URL(r.Target().URL), w.scope, r.Data
+func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, links []*crawl.Request) {
+	final, scope, start := weburl.URL(r.Target().URL), rc.scope, r.Data
 	// The site is where its start URL ends up, and each of its requests carries that.
-	if r.Referrer == "" && r.Label == asInput && !scope.Allows(final) {
+	if r.Referrer == "" && r.Label == labelInput && !scope.Allows(final) {
 		start = rawjson.AppendString(nil, string(final))
 	}
 	if start != nil {
 		scope = scope.With(weburl.URL(gjson.ParseBytes(start).Str))
 	}
-	if r.Label == asTarget || r.Label == asPage && !scope.Allows(final) {
+	if r.Label == labelTarget || r.Label == labelPage && !scope.Allows(final) {
 		return false, nil
 	}
 	base, seen := weburl.NewBase(final, d.Base, nil), map[string]bool{}
 	add := func(label, written string) {
 		ref, _, _ := strings.Cut(written, "#")
-		if seen[ref] || w.ignore.match(written) {
+		if seen[ref] || rc.ignore.match(written) {
 			return
 		}
 		seen[ref] = true
-		if u, err := base.Resolve(ref); err == nil && !w.ignore.match(string(u)) && (label != asPage || scope.Allows(u)) {
-			link := request(label, http.MethodGet, u, false)
-			link.Data, link.SameDepth = start, label != asPage
+		if u, err := base.Resolve(ref); err == nil && !rc.ignore.match(string(u)) && (label != labelPage || scope.Allows(u)) {
+			link := newRequest(label, http.MethodGet, u, false)
+			link.Data, link.SameDepth = start, label != labelPage
 			links = append(links, link)
 		}
 	}
-	for _, ref := range d.lists {
-		add(asInput, ref)
+	for _, ref := range d.sitemaps {
+		add(labelInput, ref)
 	}
 	for _, ref := range d.pages {
-		add(asListed, ref)
+		add(labelListed, ref)
 	}
 	for _, link := range d.Links {
-		if w.recursive && !link.Embedded {
-			add(asPage, link.Ref)
+		if rc.recursive && !link.Embedded {
+			add(labelPage, link.Ref)
 		}
 	}
 	return true, links
 }
 
-// eagerTargets returns the requests for a page's links, but for those to the pages that are to be read.
-func (w *web) eagerTargets(page *answer, pages []*crawl.Request) []*crawl.Request {
-	s := page.source()
-	w.eager(s)
+// targetRequests returns the requests for a page's links, but for those to the pages that are to be read.
+func (rc *remoteChecker) targetRequests(page *fetchResult, pages []*crawl.Request) []*crawl.Request {
+	s := page.asSource()
+	rc.resolveLinks(s)
 	toRead := map[string]bool{}
 	for _, r := range pages {
 		toRead[r.URL] = true
 	}
-	requests, _ := w.plan([]*source{s})
+	requests, _ := rc.planRequests([]*source{s})
 	return slices.DeleteFunc(requests, func(r *crawl.Request) bool { return toRead[r.URL] })
 }
 
-func (a *answer) source() *source {
-	return &source{name: a.Final, url: weburl.URL(a.Final), private: a.Private, document: &document{Document: a.Document}}
+func (f *fetchResult) asSource() *source {
+	return &source{name: f.Final, url: weburl.URL(f.Final), private: f.Private, document: &document{Document: f.Document}}
 }

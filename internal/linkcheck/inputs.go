@@ -25,14 +25,14 @@ type inputs struct {
 	sources []*source
 	urls    []weburl.URL
 	// hosts are those that were named, with the credentials that their URLs held.
-	hosts map[string]*url.Userinfo
-	seen  map[string]bool
-	work  string // the working folder
+	hosts   map[string]*url.Userinfo
+	seen    map[string]bool
+	workDir string // the working folder
 }
 
 func findInputs(o *Options) (_ *inputs, err error) {
 	in := &inputs{Options: o, hosts: map[string]*url.Userinfo{}, seen: map[string]bool{}}
-	if in.work, err = os.Getwd(); err != nil {
+	if in.workDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
 	if o.baseURL != "" {
@@ -50,12 +50,12 @@ func (in *inputs) abs(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(in.work, name)
+	return filepath.Join(in.workDir, name)
 }
 
 func (in *inputs) add(input string) error {
 	if input == "-" {
-		in.addSource(&source{name: stdinName, folder: in.work}, "")
+		in.addSource(&source{name: stdinName, folder: in.workDir}, "")
 		return nil
 	}
 	if strings.Contains(input, "://") {
@@ -111,27 +111,27 @@ func (in *inputs) addGlob(glob string) error {
 	if !doublestar.ValidatePattern(rest) {
 		return fmt.Errorf("%q is neither a file nor a glob; check its brackets and braces", glob)
 	}
-	w := &walk{
-		inputs: in, top: filepath.FromSlash(folder), glob: rest,
-		hidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/."),
+	w := &walker{
+		inputs: in, root: filepath.FromSlash(folder), glob: rest,
+		globNamesHidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/."),
 	}
-	if _, err := os.Stat(w.top); err == nil {
-		if err := w.all(); err != nil {
+	if _, err := os.Stat(w.root); err == nil {
+		if err := w.run(); err != nil {
 			return err
 		}
 	}
 	if w.found == 0 {
-		return fmt.Errorf("no file matches %q%s", secret.MaskURL(glob), w.hint())
+		return fmt.Errorf("no file matches %q%s", secret.MaskURL(glob), w.skippedHint())
 	}
 	return nil
 }
 
 func (in *inputs) addFolder(folder string) error {
-	w := &walk{inputs: in, top: folder}
-	if err := w.all(); err != nil || w.found > 0 {
+	w := &walker{inputs: in, root: folder}
+	if err := w.run(); err != nil || w.found > 0 {
 		return err
 	}
-	return fmt.Errorf("the folder %s has no HTML, Markdown, reStructuredText or text files%s", folder, w.hint())
+	return fmt.Errorf("the folder %s has no HTML, Markdown, reStructuredText or text files%s", folder, w.skippedHint())
 }
 
 // excluded matches a path as it was reached, from the working folder, or by any of its last parts.

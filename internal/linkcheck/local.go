@@ -17,11 +17,11 @@ var (
 
 // checkFile judges a link from a local source to an absolute path.
 func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor string) Verdict {
-	f := c.files.at(path)
+	f := c.files.get(path)
 	info, err := f.stat()
 	if err != nil || info.IsDir() && !wantsFolder { // guide.html may stand beside guide/
 		for _, extension := range c.fallbackExtensions {
-			if other := c.files.at(path + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
+			if other := c.files.get(path + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
 				return checkAnchor(other, anchor)
 			}
 		}
@@ -30,9 +30,9 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	case errors.Is(err, fs.ErrPermission):
 		return Verdict{Status: Unknown, Info: err.Error(), Cause: Denied}
 	case err != nil:
-		return Verdict{Status: Broken, Info: "there is no file " + c.shown(path)}
+		return Verdict{Status: Broken, Info: "there is no file " + c.displayPath(path)}
 	case wantsFolder && !info.IsDir():
-		return Verdict{Status: Broken, Info: c.shown(path) + " is a file, and the link ends in a slash"}
+		return Verdict{Status: Broken, Info: c.displayPath(path) + " is a file, and the link ends in a slash"}
 	case !info.IsDir():
 		return checkAnchor(f, anchor)
 	}
@@ -45,14 +45,14 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 		}
 	}
 	for _, name := range indexes {
-		if index := c.files.at(filepath.Join(path, name)); index.isFile() {
+		if index := c.files.get(filepath.Join(path, name)); index.isFile() {
 			return checkAnchor(index, anchor)
 		} else if name == "." { // the folder itself will do
 			needed = false
 		}
 	}
 	if needed {
-		return Verdict{Status: Broken, Info: "the folder " + c.shown(path) + " has no " + strings.Join(indexes, " or ")}
+		return Verdict{Status: Broken, Info: "the folder " + c.displayPath(path) + " has no " + strings.Join(indexes, " or ")}
 	}
 	return Verdict{Status: Working}
 }
@@ -69,21 +69,21 @@ func checkAnchor(f *file, anchor string) Verdict {
 	if _, err := f.read(); err != nil {
 		return Verdict{Status: Unknown, Info: "the file is there, and its anchors could not be read: " + err.Error()}
 	}
-	if f.anchors().lack(anchor) {
+	if f.anchors().lacks(anchor) {
 		return missingAnchor(anchor, 0)
 	}
 	return Verdict{Status: Working}
 }
 
-// shown is a path as short as it can be from the working folder.
-func (c *checker) shown(path string) string {
-	if inside, ok := within(c.work, path); ok {
+// displayPath is a path as short as it can be from the working folder.
+func (c *checker) displayPath(path string) string {
+	if inside, ok := relativePath(c.workDir, path); ok {
 		return inside
 	}
 	return path
 }
 
-func within(folder, path string) (string, bool) {
+func relativePath(folder, path string) (string, bool) {
 	inside, err := filepath.Rel(folder, path)
 	return inside, err == nil && filepath.IsLocal(inside)
 }

@@ -7,16 +7,16 @@ import (
 )
 
 func TestLocalLinks(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.write("docs/a b.md", "\uFEFF## The `run_all` step\r\n## Übersicht\r\n",
+	scenario(t, func(f *fixture) {
+		f.write("docs/a b.md", "\uFEFF## The `run_all` step\r\n## Übersicht\r\n",
 			"docs/p.html", "<meta charset=latin1><a name=caf\xE9>", "docs/m.pdf", "", "src/x.go", "",
 			"README.md", `# Top
 [a](docs/a%20b.md#the-run_all-step) [a](<docs/a b.md#übersicht>) [a](docs/a%20b.md#nope) [a](docs/p.html?x=1#café) [a](docs/m.pdf#page=3)
 [a](src) [a](src/x.go/) [a](#top) [a](#no) [a](/docs) [a](mailto:a@a.test) [a](http://me:pw@a.test/) [a]({{base}}/x) [a](htps://a.test) [a](http://token@a.test/@x) [r]
 
 [r]: absent.md`)
-		w.check("inputs: README.md", "offline: true")
-		w.want(`
+		f.check("inputs: README.md", "offline: true")
+		f.want(`
 			docs/a%20b.md#the-run_all-step working
 			docs/a b.md#übersicht working
 			docs/a%20b.md#nope broken 0 Anchor 'nope' not found
@@ -34,25 +34,25 @@ func TestLocalLinks(t *testing.T) {
 			xxxxx@a.test/@x ignored
 			absent.md broken 0 there is no file absent.md`)
 
-		w.stdin = "# Here\n[a](#here) [a](#there) [a](src/x.go)"
-		w.check("inputs: '-'")
-		w.want("#here working\n#there broken\nsrc/x.go working")
+		f.stdin = "# Here\n[a](#here) [a](#there) [a](src/x.go)"
+		f.check("inputs: '-'")
+		f.want("#here working\n#there broken\nsrc/x.go working")
 	})
 }
 
 func TestBuiltSites(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/v1/only-live": html(""), "/other": html(""), "/v1/guide/live": html("")})
-		w.write("site/guide/index.html", "<p id=x>", "site/bare/start.html", "", "site/faq.html", "", "outside.html", "")
+	scenario(t, func(f *fixture) {
+		f.host("a.test", routes{"/v1/only-live": html(""), "/other": html(""), "/v1/guide/live": html("")})
+		f.write("site/guide/index.html", "<p id=x>", "site/bare/start.html", "", "site/faq.html", "", "outside.html", "")
 		check := func(table string, config ...string) {
-			w.Helper()
+			f.Helper()
 			page := ""
 			for line := range strings.Lines(table) {
 				page += `<a href="` + strings.Fields(line)[0] + `"></a>`
 			}
-			w.write("site/guide/page.html", page)
-			w.check(append(config, "inputs: site")...)
-			w.want(table)
+			f.write("site/guide/page.html", page)
+			f.check(append(config, "inputs: site")...)
+			f.want(table)
 		}
 		check("/guide/#x working\n/guide#y broken\n./ working\n/bare/ broken 0 the folder site/bare has no index.html\n/faq broken\n/../outside.html broken", "root_dir: site")
 		check("/bare working\n/guide broken\n/faq working",
@@ -62,18 +62,18 @@ func TestBuiltSites(t *testing.T) {
 		check("live working 200\n/v1/faq.html broken 404", "base_url: http://a.test/v1/")
 		check("/v1/faq.html working\n/other unknown 0 it leads out of --base-url", "base_url: http://a.test/v1/", "offline: true")
 
-		w.write("site/guide/page.html", `<base href="../bare/"><a href="start.html"></a><a href="index.html"></a>`)
-		w.check("inputs: site")
-		w.want("start.html working\nindex.html broken")
+		f.write("site/guide/page.html", `<base href="../bare/"><a href="start.html"></a><a href="index.html"></a>`)
+		f.check("inputs: site")
+		f.want("start.html working\nindex.html broken")
 	})
 }
 
 func TestWhichFilesAreRead(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		for _, name := range []string{"a.md", "b.rst", "c.go", "d/e.txt", "d/f.md", "build/g.md", ".hidden/h.md", "d/old/i.md"} {
-			w.write(name, "http://a.test/")
+			f.write(name, "http://a.test/")
 		}
-		w.write(".gitignore", "build/\n", "d/.gitignore", "f.md", ".lycheeignore", "\uFEFF# a note\r\n\r\n^http://a\\.test\r\n")
+		f.write(".gitignore", "build/\n", "d/.gitignore", "f.md", ".lycheeignore", "\uFEFF# a note\r\n\r\n^http://a\\.test\r\n")
 		for config, want := range map[string]string{
 			"inputs: [., a.md]":                          "a.md b.rst d/e.txt d/old/i.md",
 			"inputs: .\nexclude_path: [old, '*.rst']":    "a.md d/e.txt",
@@ -83,24 +83,24 @@ func TestWhichFilesAreRead(t *testing.T) {
 			"inputs: ['**/*.md', '*.{go,rst}']":          "a.md d/old/i.md b.rst c.go",
 			"inputs: d\noutput: d/e.txt\nformat: text":   "d/old/i.md",
 		} {
-			w.check(config)
+			f.check(config)
 			var got []string
-			for _, r := range w.report.Results {
+			for _, r := range f.report.Results {
 				got = append(got, r.Source)
 				if r.Status != Ignored {
-					w.Errorf("%+v", r)
+					f.Errorf("%+v", r)
 				}
 			}
 			if !slices.Equal(got, strings.Fields(want)) {
-				w.Errorf("%q: got %q, want %s", config, got, want)
+				f.Errorf("%q: got %q, want %s", config, got, want)
 			}
 		}
 	})
 }
 
-func TestMistakes(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.write("a.md", strings.Repeat("x", 2000), "empty/x.go", "", "a.png", "\x89PNG\x00\x00")
+func TestInvalidInputsAndOptions(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a.md", strings.Repeat("x", 2000), "empty/x.go", "", "a.png", "\x89PNG\x00\x00")
 		for config, want := range map[string]string{
 			"inputs: absent.md":                            `there is no file or folder "absent.md"`,
 			"inputs: '*.rst'":                              "no file matches",
@@ -116,8 +116,8 @@ func TestMistakes(t *testing.T) {
 			"\nignor: x":                                   `:2:1: unknown key "ignor"; did you mean "ignore"`,
 			"inputs: a.md\nhosts: {a: {auth: '${env:N}'}}": "variable N is needed",
 		} {
-			if err := w.try(config); err == nil || !strings.Contains(err.Error(), want) {
-				w.Errorf("%q: %v, want %s", config, err, want)
+			if err := f.try(config); err == nil || !strings.Contains(err.Error(), want) {
+				f.Errorf("%q: %v, want %s", config, err, want)
 			}
 		}
 	})

@@ -28,8 +28,8 @@ type Options struct {
 
 	noAnchors                              bool
 	ignore, ignoreAnchors, ignoreAnchorsAt patterns
-	accept                                 []acceptance
-	allowRedirects                         []redirection
+	accept                                 []acceptRule
+	allowRedirects                         []redirectRule
 
 	remember, maxTime time.Duration
 	failOn            []string

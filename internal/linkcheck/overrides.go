@@ -13,7 +13,7 @@ import (
 type overrides struct{ *Options }
 
 // ObeysRobots is true only of pages that are read for their links. To check a link is not to crawl.
-func (overrides) ObeysRobots(r *crawl.Request) bool { return r.Label != asTarget }
+func (overrides) ObeysRobots(r *crawl.Request) bool { return r.Label != labelTarget }
 
 func (o overrides) FollowsRedirect(to weburl.URL) bool { return !o.ignore.match(string(to)) }
 

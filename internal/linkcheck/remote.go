@@ -23,8 +23,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// pace is quicker than a crawl's, since a check asks most hosts for little.
-var pace = frontier.Policy{Concurrency: 4, Delay: 50 * time.Millisecond}
+// defaultPace is quicker than a crawl's, since a check asks most hosts for little.
+var defaultPace = frontier.Policy{Concurrency: 4, Delay: 50 * time.Millisecond}
 
 const (
 	maxURL = 8 << 10
@@ -35,8 +35,8 @@ const (
 
 var errStopped = errors.New("the check was stopped")
 
-// web asks hosts, through the engine, and keeps what they answered.
-type web struct {
+// remoteChecker asks hosts, through the engine, and keeps what they answered.
+type remoteChecker struct {
 	*inputs
 	hooks   Hooks
 	access  *run.Access
@@ -44,24 +44,24 @@ type web struct {
 	maxBody int64
 	budget  *frontier.Budget
 	scope   *weburl.Scope // of recursion
-	// eager, once set, places the links of each page as it is read, so that they are asked for at once.
-	eager func(*source)
+	// resolveLinks, once set, places the links of each page as it is read, so that they are asked for at once.
+	resolveLinks func(*source)
 
-	ledger    *ledger // nil until something is asked
-	answers   map[weburl.URL]*answer
-	read      map[string]bool // the pages that have been handed out as sources
-	pagesLeft bool
-	unread    int64 // pages that robots.txt disallows
-	paused    []crawl.Pause
-	stopped   error // why the asking ended early
-	asked     int
-	recalled  map[weburl.URL]*answer
+	crawl           *checkCrawl // nil until something is asked
+	results         map[weburl.URL]*fetchResult
+	returnedPages   map[string]bool // the pages that have been handed out as sources
+	pagesLeft       bool
+	disallowedPages int64 // pages that robots.txt disallows
+	paused          []crawl.Pause
+	stopCause       error // why the asking ended early
+	requested       int
+	remembered      map[weburl.URL]*fetchResult
 }
 
-func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
-	w := &web{
-		inputs: in, hooks: hooks, answers: map[weburl.URL]*answer{},
-		read: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
+func newRemoteChecker(in *inputs, hooks Hooks) (_ *remoteChecker, err error) {
+	rc := &remoteChecker{
+		inputs: in, hooks: hooks, results: map[weburl.URL]*fetchResult{},
+		returnedPages: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
 	}
 	o := in.Web
 	if in.offline { // it needs no secret and no proxy
@@ -70,7 +70,7 @@ func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
 	if !in.recursive {
 		o.MaxDepth, o.IgnoreRobots = 0, true
 	}
-	if w.access, err = run.NewAccess(o, pace, in.hosts); err != nil {
+	if rc.access, err = run.NewAccess(o, defaultPace, in.hosts); err != nil {
 		return nil, err
 	}
 	for name := range o.Headers {
@@ -78,166 +78,166 @@ func newWeb(in *inputs, hooks Hooks) (_ *web, err error) {
 			return nil, fmt.Errorf("the header %s would go to every host that is linked to; say which it is for, as in -H 'example.com=%[1]s: …'", name)
 		}
 	}
-	w.client = w.access.Client(hooks.Network, nil)
+	rc.client = rc.access.Client(hooks.Network, nil)
 	// With no patience at all, a dropped HEAD would cost a host its GET.
-	w.maxBody, w.budget = w.client.MaxBody, frontier.NewBudget(max(o.Patience, time.Second/2), time.Now())
-	return w, nil
+	rc.maxBody, rc.budget = rc.client.MaxBody, frontier.NewBudget(max(o.Patience, time.Second/2), time.Now())
+	return rc, nil
 }
 
-func (w *web) close() error {
-	w.client.Close()
-	if w.ledger == nil {
+func (rc *remoteChecker) close() error {
+	rc.client.Close()
+	if rc.crawl == nil {
 		return nil
 	}
-	return w.ledger.close(!w.pagesLeft && !errors.Is(w.stopped, errStopped))
+	return rc.crawl.close(!rc.pagesLeft && !errors.Is(rc.stopCause, errStopped))
 }
 
-func (w *web) open() (err error) {
-	if w.ledger == nil {
-		w.ledger, err = openLedger(w.inputs, w.hooks.Notice)
+func (rc *remoteChecker) openCrawl() (err error) {
+	if rc.crawl == nil {
+		rc.crawl, err = openCheckCrawl(rc.inputs, rc.hooks.Notify)
 	}
 	return err
 }
 
 // startReading begins on the URLs that were named, and those in local sitemaps.
-func (w *web) startReading(ctx context.Context, lists, listed []weburl.URL) error {
+func (rc *remoteChecker) startReading(ctx context.Context, sitemaps, listed []weburl.URL) error {
 	var seeds []*crawl.Request
-	for _, u := range slices.Concat(w.urls, lists) {
-		seeds = append(seeds, request(asInput, http.MethodGet, u, true))
+	for _, u := range slices.Concat(rc.urls, sitemaps) {
+		seeds = append(seeds, newRequest(labelInput, http.MethodGet, u, true))
 	}
 	for _, u := range listed {
-		seeds = append(seeds, request(asListed, http.MethodGet, u, true))
+		seeds = append(seeds, newRequest(labelListed, http.MethodGet, u, true))
 	}
 	origins := map[weburl.URL]bool{}
-	for _, u := range slices.Concat(lists, listed) {
+	for _, u := range slices.Concat(sitemaps, listed) {
 		origins[weburl.URL(u.Origin()+"/")] = true
 	}
-	w.scope = w.scope.With(slices.Collect(maps.Keys(origins))...)
-	if err := w.open(); err != nil {
+	rc.scope = rc.scope.With(slices.Collect(maps.Keys(origins))...)
+	if err := rc.openCrawl(); err != nil {
 		return err
 	}
 	early, cancel := context.WithTimeout(ctx, headStart)
 	defer cancel()
-	return w.ask(ctx, early, seeds)
+	return rc.runEngine(ctx, early, seeds)
 }
 
 // newPages returns the sources that have been read since it was last called.
-func (w *web) newPages() (pages []*source, _ error) {
-	for _, u := range slices.Sorted(maps.Keys(w.answers)) {
-		a := w.answers[u]
-		if r := a.failure; r != nil && r.State == crawl.Dropped && r.Label != asTarget {
-			if slices.Contains(w.urls, u) {
+func (rc *remoteChecker) newPages() (pages []*source, _ error) {
+	for _, u := range slices.Sorted(maps.Keys(rc.results)) {
+		fetched := rc.results[u]
+		if r := fetched.failure; r != nil && r.State == crawl.Dropped && r.Label != labelTarget {
+			if slices.Contains(rc.urls, u) {
 				return nil, fmt.Errorf("%s cannot be read: %s; see --ignore-robots and --ignore", u, r.Reason)
 			}
-			delete(w.answers, u) // robots.txt keeps it from being read, and not from being checked
-		} else if a.IsSource && !w.read[a.Final] {
-			w.read[a.Final] = true
-			pages = append(pages, a.source())
+			delete(rc.results, u) // robots.txt keeps it from being read, and not from being checked
+		} else if fetched.IsSource && !rc.returnedPages[fetched.Final] {
+			rc.returnedPages[fetched.Final] = true
+			pages = append(pages, fetched.asSource())
 		}
 	}
 	return pages, nil
 }
 
-// need is what all the links to one URL need of it.
-type need struct {
+// requirements is what all the links to one URL need of it.
+type requirements struct {
 	anchors []string
 	private bool
 }
 
-// plan returns requests for what the sources link to and is not yet known, and what is remembered to work.
-func (w *web) plan(sources []*source) (requests []*crawl.Request, recalled map[weburl.URL]*answer) {
-	needs := map[weburl.URL]*need{}
+// planRequests returns requests for what the sources link to and is not yet known, and what is remembered to work.
+func (rc *remoteChecker) planRequests(sources []*source) (requests []*crawl.Request, remembered map[weburl.URL]*fetchResult) {
+	needs := map[weburl.URL]*requirements{}
 	var urls []weburl.URL
 	for _, s := range sources {
-		for _, p := range s.places {
-			if p.url == "" || len(p.url) > maxURL {
+		for _, occ := range s.occurrences {
+			if occ.url == "" || len(occ.url) > maxURL {
 				continue
 			}
-			if needs[p.url] == nil {
-				needs[p.url] = &need{}
-				urls = append(urls, p.url)
+			if needs[occ.url] == nil {
+				needs[occ.url] = &requirements{}
+				urls = append(urls, occ.url)
 			}
-			n := needs[p.url]
+			n := needs[occ.url]
 			n.private = n.private || s.url == "" || s.private
-			if p.anchor != "" {
-				n.anchors = append(n.anchors, p.anchor)
+			if occ.anchor != "" {
+				n.anchors = append(n.anchors, occ.anchor)
 			}
 		}
 	}
-	recalled = map[weburl.URL]*answer{}
+	remembered = map[weburl.URL]*fetchResult{}
 	for _, u := range urls {
-		switch n, remembered := needs[u], w.ledger.memory[u]; {
-		case w.answers[u].suffices(n.anchors):
-		case remembered.suffices(n.anchors) && !slices.ContainsFunc(n.anchors, remembered.lacks):
-			recalled[u] = remembered
+		switch n, cached := needs[u], rc.crawl.cache[u]; {
+		case rc.results[u].satisfies(n.anchors):
+		case cached.satisfies(n.anchors) && !slices.ContainsFunc(n.anchors, cached.lacksAnchor):
+			remembered[u] = cached
 		case len(n.anchors) > 0:
-			requests = append(requests, request(asTarget, http.MethodGet, u, n.private))
+			requests = append(requests, newRequest(labelTarget, http.MethodGet, u, n.private))
 		default:
-			requests = append(requests, request(asTarget, http.MethodHead, u, n.private))
+			requests = append(requests, newRequest(labelTarget, http.MethodHead, u, n.private))
 		}
 	}
-	return requests, recalled
+	return requests, remembered
 }
 
-// askForTargets asks for what the sources link to, and reads on in the pages that are left.
-func (w *web) askForTargets(ctx context.Context, sources []*source) (err error) {
-	isRemote := func(p place) bool { return p.url != "" }
-	if w.ledger == nil && !slices.ContainsFunc(sources, func(s *source) bool { return slices.ContainsFunc(s.places, isRemote) }) {
+// fetchTargets asks for what the sources link to, and reads on in the pages that are left.
+func (rc *remoteChecker) fetchTargets(ctx context.Context, sources []*source) (err error) {
+	isRemote := func(occ occurrence) bool { return occ.url != "" }
+	if rc.crawl == nil && !slices.ContainsFunc(sources, func(s *source) bool { return slices.ContainsFunc(s.occurrences, isRemote) }) {
 		return nil
 	}
-	if err := w.open(); err != nil {
+	if err := rc.openCrawl(); err != nil {
 		return err
 	}
-	seeds, recalled := w.plan(sources)
-	if len(seeds) > 0 || w.pagesLeft {
-		err = w.ask(ctx, ctx, seeds)
+	seeds, remembered := rc.planRequests(sources)
+	if len(seeds) > 0 || rc.pagesLeft {
+		err = rc.runEngine(ctx, ctx, seeds)
 	}
-	w.recalled = recalled
+	rc.remembered = remembered
 	return err
 }
 
-// ask runs the engine until the seeds, and all that they lead to, are answered or not worth
+// runEngine runs the engine until the seeds, and all that they lead to, are answered or not worth
 // waiting for. When until ends it finishes what is in flight, and when ctx does it stops at once.
-func (w *web) ask(ctx, until context.Context, seeds []*crawl.Request) error {
-	l := w.ledger
-	found, err := l.begin(seeds)
+func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Request) error {
+	cc := rc.crawl
+	start, err := cc.begin(seeds)
 	if err != nil {
 		return err
 	}
-	config := w.access.Engine(w.client, l.at, l.Crawl, found)
-	config.Handler, config.NeedsBody, config.Frontier.Budget = w.handle, wanted, w.budget
+	config := rc.access.Engine(rc.client, cc.store, cc.Crawl, start)
+	config.Handler, config.NeedsBody, config.Frontier.Budget = rc.handle, needsBody, rc.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
-	config.Overrides, config.Abort = overrides{w.Options}, ctx
-	stopWatching := w.watch()
+	config.Overrides, config.Abort = overrides{rc.Options}, ctx
+	stopWatching := rc.reportProgress()
 	err = engine.Run(until, config)
 	stopWatching()
-	w.stopped = context.Cause(ctx)
-	if errors.Is(w.stopped, context.Canceled) {
-		w.stopped = errStopped
+	rc.stopCause = context.Cause(ctx)
+	if errors.Is(rc.stopCause, context.Canceled) {
+		rc.stopCause = errStopped
 	}
-	return cmp.Or(err, w.gather())
+	return cmp.Or(err, rc.loadResults())
 }
 
-func (w *web) watch() (stop func()) {
+func (rc *remoteChecker) reportProgress() (stop func()) {
 	return background.Every(200*time.Millisecond, func() {
-		if s, err := w.ledger.Status(time.Now()); err == nil { // the run meets any error too
-			w.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
+		if s, err := rc.crawl.Status(time.Now()); err == nil { // the run meets any error too
+			rc.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
 		}
 	})
 }
 
-// gather reads the answers from the store, which also has those from before a kill.
-func (w *web) gather() error {
-	l := w.ledger
-	clear(w.answers)
-	w.pagesLeft, w.asked = false, 0
-	keep := func(a *answer) {
-		if old := w.answers[weburl.URL(a.URL)]; old == nil || a.worth() > old.worth() {
-			w.answers[weburl.URL(a.URL)] = a
+// loadResults reads the answers from the store, which also has those from before a kill.
+func (rc *remoteChecker) loadResults() error {
+	cc := rc.crawl
+	clear(rc.results)
+	rc.pagesLeft, rc.requested = false, 0
+	keep := func(fetched *fetchResult) {
+		if old := rc.results[weburl.URL(fetched.URL)]; old == nil || fetched.rank() > old.rank() {
+			rc.results[weburl.URL(fetched.URL)] = fetched
 		}
 	}
 	for after := int64(0); ; {
-		records, err := l.Records(after, math.MaxInt64)
+		records, err := cc.Records(after, math.MaxInt64)
 		if err != nil {
 			return err
 		}
@@ -245,38 +245,38 @@ func (w *web) gather() error {
 			break
 		}
 		for _, record := range records {
-			a := &answer{}
-			if err := json.Unmarshal(record.Fields, a); err != nil {
+			fetched := &fetchResult{}
+			if err := json.Unmarshal(record.Fields, fetched); err != nil {
 				return err
 			}
-			keep(a)
-			after, w.asked = record.Seq, w.asked+1
+			keep(fetched)
+			after, rc.requested = record.Seq, rc.requested+1
 		}
 	}
-	status, err := l.Status(time.Now())
+	status, err := cc.Status(time.Now())
 	if err != nil {
 		return err
 	}
-	w.paused = status.Paused
+	rc.paused = status.Paused
 	var failed []string
-	w.unread = 0
+	rc.disallowedPages = 0
 	notDone := crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}
-	err = l.EachRequest(notDone, func(r *crawl.Request) error {
-		a := answerTo(r)
-		a.failure = r
-		keep(a)
+	err = cc.EachRequest(notDone, func(r *crawl.Request) error {
+		fetched := newFetchResult(r)
+		fetched.failure = r
+		keep(fetched)
 		if r.Status != 0 || r.Attempts > 0 {
-			w.asked++
+			rc.requested++
 		}
-		switch isPage := r.Label != asTarget; {
+		switch isPage := r.Label != labelTarget; {
 		case r.State == crawl.Failed:
 			failed = append(failed, r.URL)
 		case r.State == crawl.Pending && isPage:
-			w.pagesLeft = true
-		case isPage && !w.ignore.match(a.Final):
-			w.unread++
+			rc.pagesLeft = true
+		case isPage && !rc.ignore.match(fetched.Final):
+			rc.disallowedPages++
 		}
 		return nil
 	})
-	return cmp.Or(err, l.ForgetState(failed)) // an earlier success must not outlive a failure
+	return cmp.Or(err, cc.ForgetState(failed)) // an earlier success must not outlive a failure
 }

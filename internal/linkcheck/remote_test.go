@@ -13,15 +13,15 @@ import (
 )
 
 func TestAnchorsOnTheWeb(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{
+	scenario(t, func(f *fixture) {
+		f.host("a.test", routes{
 			"/p": html(`<a name="old"></a><h2 id="é 1"></h2><a id="user-content-usage"></a>`),
 			"/q": html(""), "/m.pdf": typed("application/pdf", "%PDF"),
 			"/r.md":       typed("text/plain", "## The `run_all` step\n## Übersicht"),
 			"/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /"),
 			"/moved":      status(301, "Location", "/q#new"),
 		})
-		w.checkURLs(`
+		f.checkURLs(`
 			a.test/p#old working 200
 			a.test/p#%C3%A9%201 working
 			a.test/p#Usage working
@@ -37,14 +37,14 @@ func TestAnchorsOnTheWeb(t *testing.T) {
 			a.test/r.md#übersicht working
 			a.test/r.md#nope broken 200
 			a.test/moved#old redirected 301 a.test/q#new`)
-		w.wantWire("GET a.test/p", "HEAD a.test/q", "GET a.test/m.pdf",
+		f.wantRequests("GET a.test/p", "HEAD a.test/q", "GET a.test/m.pdf",
 			"GET a.test/gone", "GET a.test/r.md", "GET a.test/moved", "GET a.test/q")
-		w.checkURLs("a.test/p#x1 working\na.test/r.md#y working", "ignore_anchor: '^x'", `ignore_anchors_at: '\.md$'`)
+		f.checkURLs("a.test/p#x1 working\na.test/r.md#y working", "ignore_anchor: '^x'", `ignore_anchors_at: '\.md$'`)
 	})
 }
 
 func TestGetDecidesWhenHeadFails(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		pages := routes{}
 		for path, head := range (routes{
 			"/405": status(405), "/404": status(404), "/500": status(500),
@@ -57,17 +57,17 @@ func TestGetDecidesWhenHeadFails(t *testing.T) {
 				}
 			}
 		}
-		w.host("a.test", pages)
-		w.checkURLs("a.test/405 working 200\na.test/404 working\na.test/500 working\na.test/403 working\na.test/hang working\na.test/drop working\na.test/loop working\na.test/429 working", "retries: 0")
-		if n := len(w.seen("GET")); n != len(pages) {
-			w.Errorf("%d GETs", n)
+		f.host("a.test", pages)
+		f.checkURLs("a.test/405 working 200\na.test/404 working\na.test/500 working\na.test/403 working\na.test/hang working\na.test/drop working\na.test/loop working\na.test/429 working", "retries: 0")
+		if n := len(f.requestsMatching("GET")); n != len(pages) {
+			f.Errorf("%d GETs", n)
 		}
 	})
 }
 
 func TestVerdicts(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{
+	scenario(t, func(f *fixture) {
+		f.host("a.test", routes{
 			"/ok": html(""), "/401": status(401), "/403": status(403),
 			"/500": status(500), "/503": status(503), "/hang": hang, "/999": status(999),
 			"/moved": status(308, "Location", "/ok"), "/mixed": status(302, "Location", "/moved"),
@@ -80,23 +80,23 @@ func TestVerdicts(t *testing.T) {
 				}
 			},
 		})
-		w.net.Name("closed.test", "203.0.113.99")
-		w.checkURLs("a.test/401 unknown 401\na.test/403 unknown 403\na.test/999 unknown 999\na.test/moved redirected 308 a.test/ok\na.test/mixed redirected 308\na.test/gate working 200")
-		if r := w.report.Results; !r[3].Permanent || r[4].Permanent {
-			w.Errorf("%+v", r)
+		f.net.Name("closed.test", "203.0.113.99")
+		f.checkURLs("a.test/401 unknown 401\na.test/403 unknown 403\na.test/999 unknown 999\na.test/moved redirected 308 a.test/ok\na.test/mixed redirected 308\na.test/gate working 200")
+		if r := f.report.Results; !r[3].Permanent || r[4].Permanent {
+			f.Errorf("%+v", r)
 		}
-		w.wantOutcome(false, false)
-		w.checkURLs("a.test/403 unknown", "fail_on: denied")
-		w.wantOutcome(true, false)
-		w.checkURLs("a.test/moved redirected", "fail_on: [redirected]")
-		w.wantOutcome(true, false)
+		f.wantFailures(false, false)
+		f.checkURLs("a.test/403 unknown", "fail_on: denied")
+		f.wantFailures(true, false)
+		f.checkURLs("a.test/moved redirected", "fail_on: [redirected]")
+		f.wantFailures(true, false)
 
-		w.checkURLs("a.test/503 unknown 503\na.test/hang unknown 0 no whole answer within 30s")
-		w.wantOutcome(false, true)
-		w.checkURLs("a.test/503 unknown", "fail_on: broken")
-		w.wantOutcome(false, false)
+		f.checkURLs("a.test/503 unknown 503\na.test/hang unknown 0 no whole answer within 30s")
+		f.wantFailures(false, true)
+		f.checkURLs("a.test/503 unknown", "fail_on: broken")
+		f.wantFailures(false, false)
 
-		w.checkURLs(`
+		f.checkURLs(`
 			a.test/500 broken 500
 			a.test/dead broken 404 404 Not Found at a.test/gone
 			a.test/loop broken 302 more than 20 redirects
@@ -106,19 +106,19 @@ func TestVerdicts(t *testing.T) {
 			a.test/big#x unknown 200 the body is larger
 			skip.test/x ignored
 			a.test/out ignored 302`, "ignore: skip", "max_body: 1kB")
-		w.wantOutcome(true, false)
+		f.wantFailures(true, false)
 
-		w.checkURLs("a.test/500 working 500\na.test/403 working 403\na.test/gone broken 404\na.test/moved working 200\na.test/mixed redirected",
+		f.checkURLs("a.test/500 working 500\na.test/403 working 403\na.test/gone broken 404\na.test/moved working 200\na.test/mixed redirected",
 			"accept: {'/5': 500-599, '.': [403, 418]}", "allow_redirect: {moved$: /ok$, mixed: elsewhere}")
-		if n := len(w.seen("/500")); n != 1 {
-			w.Errorf("an accepted code was asked for %d times", n)
+		if n := len(f.requestsMatching("/500")); n != 1 {
+			f.Errorf("an accepted code was asked for %d times", n)
 		}
 	})
 }
 
 func TestSettingsByHost(t *testing.T) {
 	t.Setenv("TOKEN", "s3cret")
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		wants := func(name, value string) http.HandlerFunc {
 			return func(out http.ResponseWriter, r *http.Request) {
 				if r.Header.Get(name) != value {
@@ -126,20 +126,20 @@ func TestSettingsByHost(t *testing.T) {
 				}
 			}
 		}
-		w.host("a.test", routes{
+		f.host("a.test", routes{
 			"/": wants("Authorization", "Bearer s3cret"), "/away": status(302, "Location", "http://c.test/"), "/hang": hang,
 		})
-		w.host("b.test", routes{"/": wants("Authorization", "Basic bWU6czNjcmV0"), "/500": status(500)})
-		w.host("c.test", routes{"/": wants("Authorization", "")})
-		w.checkURLs("a.test/ working\nb.test/ working\na.test/away redirected\na.test/hang unknown 0 no whole answer within 2s\nb.test/500 broken",
+		f.host("b.test", routes{"/": wants("Authorization", "Basic bWU6czNjcmV0"), "/500": status(500)})
+		f.host("c.test", routes{"/": wants("Authorization", "")})
+		f.checkURLs("a.test/ working\nb.test/ working\na.test/away redirected\na.test/hang unknown 0 no whole answer within 2s\nb.test/500 broken",
 			"retries: 0", "hosts:", "  a.test: {timeout: 2s, headers: {Authorization: 'Bearer ${env:TOKEN}'}}",
 			"  b.test: {retries: 4, auth: 'me:${env:TOKEN}'}")
-		if n := len(w.seen("GET b.test/500")); n != 5 {
-			w.Errorf("%d attempts", n)
+		if n := len(f.requestsMatching("GET b.test/500")); n != 5 {
+			f.Errorf("%d attempts", n)
 		}
-		err := w.try("inputs: links.txt", "headers: {Authorization: x}")
+		err := f.try("inputs: links.txt", "headers: {Authorization: x}")
 		if err == nil || !strings.Contains(err.Error(), "every host") {
-			w.Errorf("a credential for no host: %v", err)
+			f.Errorf("a credential for no host: %v", err)
 		}
 	})
 }
@@ -148,7 +148,7 @@ func tenASecond() *testnet.Limiter {
 	return &testnet.Limiter{Rate: 10, Window: time.Second, Penalty: 2 * time.Second}
 }
 
-func table(n int, lines ...string) string {
+func repeatLines(n int, lines ...string) string {
 	var all []string
 	for i := range n {
 		for _, line := range lines {
@@ -159,42 +159,42 @@ func table(n int, lines ...string) string {
 }
 
 func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		l := tenASecond()
-		w.host("limited.test", routes{"*": l.ServeHTTP})
-		w.host("free.test", routes{"*": html("")})
-		w.checkURLs(table(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
-		free := w.seen("free.test")
+		f.host("limited.test", routes{"*": l.ServeHTTP})
+		f.host("free.test", routes{"*": html("")})
+		f.checkURLs(repeatLines(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
+		free := f.requestsMatching("free.test")
 		if l.RateLimited > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
+			f.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
 		}
-		w.wantTook(14*time.Second, 24*time.Second)
+		f.wantTook(14*time.Second, 24*time.Second)
 
-		w.checkURLs(table(41, "free.test/new%d working"))
-		w.wantTook(2*time.Second, 2200*time.Millisecond) // the default pace
+		f.checkURLs(repeatLines(41, "free.test/new%d working"))
+		f.wantTook(2*time.Second, 2200*time.Millisecond) // the default pace
 	})
 }
 
 func TestTheHostThatAnsweredIsPaused(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		l := tenASecond()
-		w.host("limited.test", routes{"*": l.ServeHTTP})
-		w.host("short.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
+		f.host("limited.test", routes{"*": l.ServeHTTP})
+		f.host("short.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
 			status(302, "Location", "http://limited.test"+r.URL.Path)(out, r)
 		}})
-		w.checkURLs(table(40, "short.test/%d redirected 302"), "delay: 0")
-		short := w.seen("short.test")
+		f.checkURLs(repeatLines(40, "short.test/%d redirected 302"), "delay: 0")
+		short := f.requestsMatching("short.test")
 		if l.RateLimited == 0 || l.TooSoon > 0 || len(short) != 40 || short[39].At > time.Second {
-			w.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.RateLimited, l.TooSoon, len(short))
+			f.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.RateLimited, l.TooSoon, len(short))
 		}
 	})
 }
 
 func TestBudgetsBoundTheRun(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(f *fixture) {
 		var mu sync.Mutex
 		asked := 0
-		w.host("trickle.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
+		f.host("trickle.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {
 			mu.Lock()
 			defer mu.Unlock()
 			asked++
@@ -202,62 +202,62 @@ func TestBudgetsBoundTheRun(t *testing.T) {
 				status(429, "Retry-After", "20")(out, r)
 			}
 		}})
-		w.host("silent.test", routes{"*": hang})
-		w.host("shut.test", routes{"*": status(429, "Retry-After", "3600")})
-		w.host("free.test", routes{"*": html("")})
+		f.host("silent.test", routes{"*": hang})
+		f.host("shut.test", routes{"*": status(429, "Retry-After", "3600")})
+		f.host("free.test", routes{"*": html("")})
 
-		w.checkURLs(table(200, "trickle.test/%d", "silent.test/%d unknown 0", "free.test/%d working"))
-		w.wantTook(4*time.Minute, 6*time.Minute)
-		w.wantOutcome(false, true)
+		f.checkURLs(repeatLines(200, "trickle.test/%d", "silent.test/%d unknown 0", "free.test/%d working"))
+		f.wantTook(4*time.Minute, 6*time.Minute)
+		f.wantFailures(false, true)
 
-		w.checkURLs("shut.test/a unknown 429 429 Too Many Requests; shut.test:80 needs more time than --patience allows; it is paused until\nshut.test/b unknown 0 not asked")
-		w.wantTook(0, time.Second)
-		w.checkURLs("shut.test/a unknown 0 not asked") // the pause outlives the run
-		w.wantWire()
+		f.checkURLs("shut.test/a unknown 429 429 Too Many Requests; shut.test:80 needs more time than --patience allows; it is paused until\nshut.test/b unknown 0 not asked")
+		f.wantTook(0, time.Second)
+		f.checkURLs("shut.test/a unknown 0 not asked") // the pause outlives the run
+		f.wantRequests()
 
-		w.checkURLs("silent.test/x unknown 0 not asked; --max-time ran out\nfree.test/x working", "max_time: 3s")
-		w.wantTook(3*time.Second, 3100*time.Millisecond)
+		f.checkURLs("silent.test/x unknown 0 not asked; --max-time ran out\nfree.test/x working", "max_time: 3s")
+		f.wantTook(3*time.Second, 3100*time.Millisecond)
 	})
 }
 
 func TestOnlySuccessesAreRemembered(t *testing.T) {
 	pgtest.OnBothStores(t, func(t *testing.T, store string) {
-		scenarioAt(t, store, func(w *world) {
-			stop := w.host("a.test", routes{
+		scenarioAt(t, store, func(f *fixture) {
+			stop := f.host("a.test", routes{
 				"/p": html("<p id=x>"), "/q": html("<p id=y>"), "/old": status(301, "Location", "/q"), "/403": status(403),
 			})
 			const first = "a.test/p#x working 200\na.test/q working\na.test/old redirected 301 a.test/q\na.test/gone broken\na.test/403 unknown"
-			w.checkURLs(first)
-			w.checkURLs(first)
-			w.wantWire("HEAD a.test/gone", "GET a.test/gone", "HEAD a.test/403", "GET a.test/403")
-			w.checkURLs("a.test/p#new broken\na.test/q#y working\na.test/old redirected")
-			w.wantWire("GET a.test/p", "GET a.test/q")
+			f.checkURLs(first)
+			f.checkURLs(first)
+			f.wantRequests("HEAD a.test/gone", "GET a.test/gone", "HEAD a.test/403", "GET a.test/403")
+			f.checkURLs("a.test/p#new broken\na.test/q#y working\na.test/old redirected")
+			f.wantRequests("GET a.test/p", "GET a.test/q")
 
 			time.Sleep(17 * time.Hour)
-			w.checkURLs("a.test/p working\na.test/q working")
-			w.wantWire()
-			w.checkURLs("a.test/q working", "remember: 1h")
-			w.wantWire("HEAD a.test/q")
+			f.checkURLs("a.test/p working\na.test/q working")
+			f.wantRequests()
+			f.checkURLs("a.test/q working", "remember: 1h")
+			f.wantRequests("HEAD a.test/q")
 			time.Sleep(7 * time.Hour)
-			w.checkURLs("a.test/p working")
-			w.wantWire("HEAD a.test/p")
+			f.checkURLs("a.test/p working")
+			f.wantRequests("HEAD a.test/p")
 
 			stop()
-			w.checkURLs("a.test/p broken 0 dial", "fresh: true")
-			w.wantTook(0, 5*time.Second)
-			w.checkURLs("a.test/p broken") // the earlier success is not brought back
+			f.checkURLs("a.test/p broken 0 dial", "fresh: true")
+			f.wantTook(0, 5*time.Second)
+			f.checkURLs("a.test/p broken") // the earlier success is not brought back
 		})
 	})
 }
 
-func TestMemoriesExpireApart(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.host("a.test", routes{"*": html("")})
-		w.checkURLs(table(100, "a.test/%d working"))
+func TestRememberedSuccessesExpireAtDifferentTimes(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.host("a.test", routes{"*": html("")})
+		f.checkURLs(repeatLines(100, "a.test/%d working"))
 		time.Sleep(21 * time.Hour)
-		w.checkURLs(table(100, "a.test/%d working"))
-		if n := len(w.seen("")); n < 15 || n > 85 || w.report.Asked != n || w.report.Recalled != 100-n {
-			w.Errorf("%d were asked for again: %d and %d", n, w.report.Asked, w.report.Recalled)
+		f.checkURLs(repeatLines(100, "a.test/%d working"))
+		if n := len(f.requestsMatching("")); n < 15 || n > 85 || f.report.Requested != n || f.report.Remembered != 100-n {
+			f.Errorf("%d were asked for again: %d and %d", n, f.report.Requested, f.report.Remembered)
 		}
 	})
 }

@@ -29,45 +29,45 @@ func (p patterns) match(s string) bool {
 	return slices.ContainsFunc(p, func(re *regexp.Regexp) bool { return re.MatchString(s) })
 }
 
-// acceptance is a range of codes that will do at some URLs, or at all.
-type acceptance struct {
-	at          patterns
-	least, most int
+// acceptRule is a range of codes that will do at some URLs, or at all.
+type acceptRule struct {
+	urls             patterns
+	minCode, maxCode int
 }
 
 var codeRange = regexp.MustCompile(`^([1-9]\d\d)(?:(?:-|\.\.=)([1-9]\d\d))?$`)
 
-func addAcceptance(o *Options, value string) error {
-	var at patterns
+func addAcceptRule(o *Options, value string) error {
+	var urls patterns
 	if i := strings.LastIndex(strings.ReplaceAll(value, "..=", "---"), "="); i >= 0 {
-		if err := at.add(value[:i]); err != nil {
+		if err := urls.add(value[:i]); err != nil {
 			return err
 		}
 		value = value[i+1:]
 	}
-	for _, codes := range split(cmp.Or(value, "none")) {
+	for _, codes := range splitList(cmp.Or(value, "none")) {
 		match := codeRange.FindStringSubmatch(codes)
 		if match == nil || match[2] != "" && match[2] < match[1] {
 			return fmt.Errorf("%q is not an HTTP code or a range of them, such as 403 or 500-599", codes)
 		}
-		least, _ := strconv.Atoi(match[1])
-		most, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
-		o.accept = append(o.accept, acceptance{at, least, most})
+		minCode, _ := strconv.Atoi(match[1])
+		maxCode, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
+		o.accept = append(o.accept, acceptRule{urls, minCode, maxCode})
 	}
 	return nil
 }
 
 // accepts reports whether a code will do for a link, by the URL that it names or the one that answered.
 func (o *Options) accepts(code int, urls ...string) bool {
-	return slices.ContainsFunc(o.accept, func(a acceptance) bool {
-		return a.least <= code && code <= a.most && (a.at == nil || slices.ContainsFunc(urls, a.at.match))
+	return slices.ContainsFunc(o.accept, func(a acceptRule) bool {
+		return a.minCode <= code && code <= a.maxCode && (a.urls == nil || slices.ContainsFunc(urls, a.urls.match))
 	})
 }
 
-type redirection struct{ from, to patterns }
+type redirectRule struct{ from, to patterns }
 
-func addRedirection(o *Options, value string) error {
-	var r redirection
+func addRedirectRule(o *Options, value string) error {
+	var r redirectRule
 	from, to, _ := strings.Cut(strings.TrimSpace(value), " ")
 	err := cmp.Or(r.from.add(from), r.to.add(cmp.Or(strings.TrimSpace(to), ".")))
 	o.allowRedirects = append(o.allowRedirects, r)
@@ -75,5 +75,5 @@ func addRedirection(o *Options, value string) error {
 }
 
 func (o *Options) allowsRedirect(from, to string) bool {
-	return slices.ContainsFunc(o.allowRedirects, func(r redirection) bool { return r.from.match(from) && r.to.match(to) })
+	return slices.ContainsFunc(o.allowRedirects, func(r redirectRule) bool { return r.from.match(from) && r.to.match(to) })
 }

@@ -22,14 +22,14 @@ type Setting = options.Setting[Options]
 
 // Settings are those that only a check has, in the order that help shows them.
 var Settings = []Setting{
-	toggle("recursive", "r", "follow the links of a URL on its host, at or below its folder",
+	boolSetting("recursive", "r", "follow the links of a URL on its host, at or below its folder",
 		func(o *Options) *bool { return &o.recursive }),
-	toggle("offline", "", "check only local targets", func(o *Options) *bool { return &o.offline }),
+	boolSetting("offline", "", "check only local targets", func(o *Options) *bool { return &o.offline }),
 	{Name: "format", Short: "f", Kind: "NAME", Usage: "of the report: " + strings.Join(Formats, ", ") + " (default text)",
 		Set: func(o *Options, value string) (err error) { o.Format, err = oneOf(value, Formats); return err }},
 	{Name: "output", Short: "o", Kind: "FILE", Usage: "write the report here; for sphinx, a folder",
 		Set: func(o *Options, value string) error { o.Output = value; return nil }},
-	toggle("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
+	boolSetting("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
 	{
 		Name: "fail-on", Kind: options.List,
 		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn,
@@ -38,42 +38,42 @@ var Settings = []Setting{
 	{Name: "root-dir", Kind: "FOLDER", Usage: "the root of a built site, where links that start with / lead",
 		Set: func(o *Options, value string) error { o.rootDir = value; return nil }},
 	{Name: "base-url", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
-	names("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)",
+	listSetting("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)",
 		func(o *Options) *[]string { return &o.indexFiles }),
-	names("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string {
+	listSetting("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string {
 		return &o.fallbackExtensions
 	}),
 	{
 		Name: "exclude-path", Kind: "GLOB",
 		Usage: "do not read the files or folders that match; may be repeated", Repeats: true, Set: addExclude,
 	},
-	toggle("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
-	toggle("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
+	boolSetting("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
+	boolSetting("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
 	{Name: "stdin-format", Kind: "NAME", Usage: "html, markdown, rst or text (default: html if it looks so, or else markdown)",
 		Set: func(o *Options, value string) (err error) {
 			o.stdinFormat, err = oneOf(value, []markup.Format{markup.HTML, markup.Markdown, markup.RST, markup.Text})
 			return err
 		}},
 
-	pattern("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
-	toggle("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
-	pattern("ignore-anchor", "do not look for the anchors that match", func(o *Options) *patterns { return &o.ignoreAnchors }),
-	pattern("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns {
+	patternSetting("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
+	boolSetting("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
+	patternSetting("ignore-anchor", "do not look for the anchors that match", func(o *Options) *patterns { return &o.ignoreAnchors }),
+	patternSetting("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns {
 		return &o.ignoreAnchorsAt
 	}),
 	{
 		Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
-		Repeats: true, PairSeparator: "=", Set: addAcceptance,
+		Repeats: true, PairSeparator: "=", Set: addAcceptRule,
 	},
 	{
 		Name: "allow-redirect", Kind: "'FROM [TO]'",
 		Usage:   "take a redirect between URLs that match these regexps for working; may be repeated",
-		Repeats: true, PairSeparator: " ", Set: addRedirection,
+		Repeats: true, PairSeparator: " ", Set: addRedirectRule,
 	},
 
-	duration("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
-	toggle("fresh", "", "recall no success, and do not resume", func(o *Options) *bool { return &o.fresh }),
-	duration("max-time", "stop asking after this long", func(o *Options) *time.Duration { return &o.maxTime }),
+	durationSetting("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
+	boolSetting("fresh", "", "recall no success, and do not resume", func(o *Options) *bool { return &o.fresh }),
+	durationSetting("max-time", "stop asking after this long", func(o *Options) *time.Duration { return &o.maxTime }),
 }
 
 // WebSettings are those that a check shares with a crawl, some with other defaults.
@@ -94,25 +94,25 @@ var WebSettings = func() (all []options.RunSetting) {
 	return all
 }()
 
-func toggle(name, short, usage string, field func(*Options) *bool) Setting {
+func boolSetting(name, short, usage string, field func(*Options) *bool) Setting {
 	s := options.NewSetting(name, "", usage, field, units.ParseBool)
 	s.Short = short
 	return s
 }
 
-func duration(name, usage string, field func(*Options) *time.Duration) Setting {
+func durationSetting(name, usage string, field func(*Options) *time.Duration) Setting {
 	return options.NewSetting(name, "D", usage, field, units.ParseDuration)
 }
 
-func split(list string) []string {
+func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-func names(name, usage string, field func(*Options) *[]string) Setting {
-	return options.NewSetting(name, options.List, usage, field, func(list string) ([]string, error) { return split(list), nil })
+func listSetting(name, usage string, field func(*Options) *[]string) Setting {
+	return options.NewSetting(name, options.List, usage, field, func(list string) ([]string, error) { return splitList(list), nil })
 }
 
-func pattern(name, usage string, field func(*Options) *patterns) Setting {
+func patternSetting(name, usage string, field func(*Options) *patterns) Setting {
 	return Setting{Name: name, Kind: "REGEXP", Usage: usage + "; may be repeated", Repeats: true,
 		Set: func(o *Options, value string) error { return field(o).add(value) }}
 }
@@ -130,7 +130,7 @@ func oneOf[T ~string](value string, choices []T) (T, error) {
 
 func setFailOn(o *Options, value string) error {
 	o.failOn = nil
-	for _, word := range split(value) {
+	for _, word := range splitList(value) {
 		kind, err := oneOf(word, []string{"none", "broken", "unanswered", "denied", "unknown", "redirected"})
 		if err != nil {
 			return err

@@ -21,11 +21,11 @@ type source struct {
 	private      bool       // a page's address is
 	*document
 
-	places []place
+	occurrences []occurrence
 }
 
-// place is a link that has its verdict, or waits for a host's answer.
-type place struct {
+// occurrence is a link that has its verdict, or waits for a host's answer.
+type occurrence struct {
 	Result
 	url              weburl.URL
 	fragment, anchor string
@@ -35,10 +35,10 @@ type place struct {
 type resolver struct {
 	*checker
 	*source
-	links    *weburl.Base // nil if relative links lead to files
-	dir      string       // from which they then start
-	resolved map[string]target
-	own      anchors // of a source that is no file
+	base       *weburl.Base // nil if relative links lead to files
+	dir        string       // from which they then start
+	resolved   map[string]target
+	ownAnchors anchors // of a source that is no file
 }
 
 // target is where a link leads: to a URL, to a file, or nowhere that can be checked.
@@ -49,29 +49,29 @@ type target struct {
 	verdict  Verdict
 }
 
-func (c *checker) resolverOf(s *source) *resolver {
+func (c *checker) newResolver(s *source) *resolver {
 	r := &resolver{checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
 	page := s.url
 	if s.path != "" {
 		r.dir = filepath.Dir(s.path)
 	}
 	if page == "" && c.baseURL != "" {
-		if inside, ok := within(r.root(), cmp.Or(s.path, r.root())); ok {
+		if inside, ok := relativePath(r.root(), cmp.Or(s.path, r.root())); ok {
 			page = c.baseURL + weburl.URL(escapePath(strings.TrimSuffix(inside, ".")))
 		}
 	}
 	switch absolute, _, err := weburl.Parse(s.Base); {
 	case page != "" || err == nil:
-		r.links = new(weburl.NewBase(cmp.Or(page, absolute), s.Base, nil))
+		r.base = new(weburl.NewBase(cmp.Or(page, absolute), s.Base, nil))
 	case s.Base != "":
-		if t := r.locate(s.Base); t.path != "" && t.isFolder {
+		if t := r.resolveRef(s.Base); t.path != "" && t.isFolder {
 			r.dir = t.path
 		} else if t.path != "" {
 			r.dir = filepath.Dir(t.path)
 		}
 	}
 	if s.path == "" {
-		r.own = anchorsOf(s.Document)
+		r.ownAnchors = anchorsOf(s.Document)
 	}
 	return r
 }
@@ -82,24 +82,24 @@ func escapePath(path string) string { return (&url.URL{Path: filepath.ToSlash(pa
 func (r *resolver) root() string { return cmp.Or(r.rootDir, r.folder) }
 
 var (
-	scheme     = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
-	misspelt   = regexp.MustCompile(`^(?:h+t+p+s*|ttps?|htt+s|https?https?):$`)
-	lineBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "") // which a browser takes out of a link
+	schemePrefix   = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+	misspeltScheme = regexp.MustCompile(`^(?:h+t+p+s*|ttps?|htt+s|https?https?):$`)
+	lineBreaks     = strings.NewReplacer("\t", "", "\n", "", "\r", "") // which a browser takes out of a link
 )
 
-func (r *resolver) locate(ref string) target {
+func (r *resolver) resolveRef(ref string) target {
 	t, ok := r.resolved[ref]
 	if !ok {
-		t = r.locateAnew(ref)
+		t = r.resolveUncached(ref)
 		r.resolved[ref] = t
 	}
 	return t
 }
 
-// locateAnew takes a link with no fragment.
-func (r *resolver) locateAnew(ref string) target {
+// resolveUncached takes a link with no fragment.
+func (r *resolver) resolveUncached(ref string) target {
 	isLocal := r.url == ""
-	switch name := strings.ToLower(scheme.FindString(ref)); {
+	switch name := strings.ToLower(schemePrefix.FindString(ref)); {
 	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%") || strings.HasPrefix(ref, "{")):
 		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
 	case name == "file:" && isLocal:
@@ -110,20 +110,20 @@ func (r *resolver) locateAnew(ref string) target {
 		if filepath.VolumeName(parsed.Path[1:]) != "" {
 			parsed.Path = parsed.Path[1:]
 		}
-		return fileAt("", parsed.Path)
-	case name != "http:" && name != "https:" && misspelt.MatchString(name):
+		return fileTarget("", parsed.Path)
+	case name != "http:" && name != "https:" && misspeltScheme.MatchString(name):
 		return target{verdict: Verdict{Status: Broken, Info: "its scheme is misspelt"}}
 	case name != "" && name != "http:" && name != "https:":
 		return target{verdict: Verdict{Status: Ignored, Info: name + " links are not checked", Cause: NotWeb}}
-	case r.links != nil:
-		t := r.onTheWeb(r.links.Resolve(ref))
+	case r.base != nil:
+		t := r.urlTarget(r.base.Resolve(ref))
 		if t.url != "" && r.offline && r.Base == "" && name == "" && !strings.HasPrefix(ref, "//") {
 			t.verdict = Verdict{Status: Unknown, Info: "it leads out of --base-url, to " + string(t.url)}
 		}
 		return t
 	case name != "" || strings.HasPrefix(ref, "//"):
 		u, _, err := weburl.Parse(cmp.Or(name, "https:") + ref[len(name):])
-		return r.onTheWeb(u, err)
+		return r.urlTarget(u, err)
 	}
 	ref, _, _ = strings.Cut(ref, "?")
 	if r.source.Format == markup.HTML {
@@ -133,81 +133,81 @@ func (r *resolver) locateAnew(ref string) target {
 	case ref == "" && r.Base == "" && r.path != "":
 		return target{path: r.path}
 	case !strings.HasPrefix(ref, "/"):
-		return fileAt(r.dir, ref)
+		return fileTarget(r.dir, ref)
 	case r.rootDir == "":
 		return target{verdict: Verdict{Status: Unknown, Info: "it starts at the site's root; pass --root-dir or --base-url"}}
 	}
-	return r.inRoot(ref)
+	return r.rootTarget(ref)
 }
 
-func fileAt(folder, ref string) target {
+func fileTarget(folder, ref string) target {
 	return target{path: filepath.Join(folder, filepath.FromSlash(ref)), isFolder: strings.HasSuffix(ref, "/")}
 }
 
-// inRoot keeps a link from climbing out of the site, as a server would.
-func (r *resolver) inRoot(ref string) target {
-	t := fileAt(r.root(), path.Clean("/"+ref))
+// rootTarget keeps a link from climbing out of the site, as a server would.
+func (r *resolver) rootTarget(ref string) target {
+	t := fileTarget(r.root(), path.Clean("/"+ref))
 	t.isFolder = strings.HasSuffix(ref, "/")
 	return t
 }
 
-// onTheWeb turns a URL under --base-url back into its file, if the files are what is to be checked.
-func (r *resolver) onTheWeb(u weburl.URL, err error) target {
+// urlTarget turns a URL under --base-url back into its file, if the files are what is to be checked.
+func (r *resolver) urlTarget(u weburl.URL, err error) target {
 	if err != nil {
 		return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
 	}
 	if r.url == "" && r.baseURL != "" && (r.rootDir != "" || r.offline) {
 		whole := u.Origin() + u.Path()
 		if strings.HasPrefix(whole+"/", string(r.baseURL)) {
-			return r.inRoot(weburl.Unescape(whole[len(r.baseURL)-1:]))
+			return r.rootTarget(weburl.Unescape(whole[len(r.baseURL)-1:]))
 		}
 	}
 	return target{url: u}
 }
 
-func (r *resolver) place(link markup.Link) place {
+func (r *resolver) resolveLink(link markup.Link) occurrence {
 	written := link.Ref
 	if strings.ContainsAny(written, "\t\n\r") {
 		written = lineBreaks.Replace(written)
 	}
 	ref, fragment, hasFragment := strings.Cut(written, "#")
-	t := r.locate(ref)
-	p := place{
+	t := r.resolveRef(ref)
+	occ := occurrence{
 		Result: Result{Source: r.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict}, fragment: fragment,
 	}
-	p.Target = string(t.url)
+	occ.Target = string(t.url)
 	if t.path != "" {
-		p.Target = "file://" + filepath.ToSlash(t.path)
+		occ.Target = "file://" + filepath.ToSlash(t.path)
 	}
-	anchor := r.anchorToFind(p.Target, fragment)
+	anchor := r.anchorToFind(occ.Target, fragment)
 	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub then shows the source, by lines
 		anchor = ""
 	}
-	if p.Target == "" {
-		p.Target = p.URL
+	if occ.Target == "" {
+		occ.Target = occ.URL
 	} else if hasFragment {
-		p.Target += "#" + fragment
+		occ.Target += "#" + fragment
 	}
 	if r.url != "" {
-		p.URL = p.Target
+		occ.URL = occ.Target
 	}
-	switch inItself := ref == "" && r.Base == ""; {
-	case r.ignore.match(p.Target) || r.ignore.match(written):
-		p.Verdict = Verdict{Status: Ignored, Info: "it matches an ignore pattern"}
+	switch sameDocument := ref == "" && r.Base == ""; {
+	case r.ignore.match(occ.Target) || r.ignore.match(written):
+		occ.Verdict = Verdict{Status: Ignored, Info: "it matches an ignore pattern"}
 	case t.verdict.Status != "":
-	case inItself && r.path != "":
-		p.Verdict = checkAnchor(r.files.at(r.path), anchor)
-	case inItself && r.url == "":
-		p.Verdict = (Verdict{Status: Working})
-		if r.own.lack(anchor) {
-			p.Verdict = missingAnchor(anchor, 0)
+	case sameDocument && r.path != "":
+		occ.Verdict = checkAnchor(r.files.get(r.path), anchor)
+	case sameDocument && r.url == "":
+		occ.Verdict = (Verdict{Status: Working})
+		if r.ownAnchors.lacks(anchor) {
+			occ.Verdict = missingAnchor(anchor, 0)
 		}
 	case t.path != "":
-		p.Verdict = r.checkFile(r.source, t.path, t.isFolder, anchor)
+		occ.Verdict = r.checkFile(r.source, t.path, t.isFolder, anchor)
 	case r.offline:
-		p.Verdict = Verdict{Status: Ignored, Info: "--offline"}
+		occ.Verdict = Verdict{Status: Ignored, Info: "--offline"}
 	default:
-		p.url, p.anchor = t.url, anchor
+		occ.url, occ.anchor = t.url, anchor
 	}
-	return p
+	return occ
 }

@@ -55,9 +55,9 @@ type Result struct {
 type Report struct {
 	Results []Result
 	Sources int
-	// Asked counts the URLs that hosts were asked for, and Recalled those known to work from an earlier check.
-	Asked, Recalled int
-	Took            time.Duration
+	// Requested counts the URLs that hosts were asked for, and Recalled those known to work from an earlier check.
+	Requested, Remembered int
+	Took                  time.Duration
 
 	failOn []string
 }
@@ -69,12 +69,12 @@ func (r *Report) Fails(v Verdict) bool {
 		v.Cause == Unanswered && on("unanswered") || v.Cause == Denied && on("denied")
 }
 
-// Outcome reports whether the check failed for what it found, and whether for what it got no answer to.
-func (r *Report) Outcome() (faulty, unanswered bool) {
+// Failures reports whether the check failed for what it found, and whether for what it got no answer to.
+func (r *Report) Failures() (badLinks, unanswered bool) {
 	for _, result := range r.Results {
 		if r.Fails(result.Verdict) {
-			faulty, unanswered = faulty || result.Cause != Unanswered, unanswered || result.Cause == Unanswered
+			badLinks, unanswered = badLinks || result.Cause != Unanswered, unanswered || result.Cause == Unanswered
 		}
 	}
-	return faulty, unanswered
+	return badLinks, unanswered
 }

@@ -29,17 +29,17 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name    string     `xml:"name,attr"`
-	Class   string     `xml:"classname,attr"`
-	File    string     `xml:"file,attr"`
-	Line    int        `xml:"line,attr"`
-	Failure *junitNote `xml:"failure"`
-	Error   *junitNote `xml:"error"`
-	Skipped *junitNote `xml:"skipped"`
-	Output  string     `xml:"system-out,omitempty"`
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr"`
+	Line    int           `xml:"line,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
-type junitNote struct {
+type junitMessage struct {
 	Message string           `xml:"message,attr"`
 	Type    linkcheck.Status `xml:"type,attr"`
 }
@@ -53,10 +53,10 @@ func writeJUnit(out *bufio.Writer, r *linkcheck.Report) {
 		suite := junitSuite{junitCounts: junitCounts{Name: results[0].Source, Tests: len(results)}}
 		for _, result := range results {
 			c := junitCase{
-				Name:  fmt.Sprintf("%s (line %d)", brief(result.URL), result.Line),
+				Name:  fmt.Sprintf("%s (line %d)", truncateURL(result.URL), result.Line),
 				Class: result.Source, File: result.Source, Line: result.Line,
 			}
-			switch note := (&junitNote{explain(result.Verdict), result.Status}); {
+			switch note := (&junitMessage{explain(result.Verdict), result.Status}); {
 			case r.Fails(result.Verdict) && result.Cause == linkcheck.Unanswered:
 				c.Error, suite.Errors = note, suite.Errors+1
 			case r.Fails(result.Verdict):

@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
 )
 
-func written(t *testing.T, write writer, results ...linkcheck.Result) string {
+func render(t *testing.T, write writer, results ...linkcheck.Result) string {
 	t.Helper()
 	var out bytes.Buffer
 	if err := write.to(&out, &linkcheck.Report{Results: results}); err != nil {
@@ -37,11 +37,11 @@ func TestCrawledTextStaysText(t *testing.T) {
 		t.Errorf("%s, %v", &page, err)
 	}
 	var suites junitSuites
-	err = xml.Unmarshal([]byte(written(t, writeJUnit, result)), &suites)
+	err = xml.Unmarshal([]byte(render(t, writeJUnit, result)), &suites)
 	if err != nil || !strings.HasSuffix(suites.Suites[0].Cases[0].Failure.Message, "]]> `") {
 		t.Errorf("%+v, %v", suites, err)
 	}
-	if text := written(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
+	if text := render(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
 		t.Errorf("%q", text)
 	}
 }
@@ -56,11 +56,11 @@ func TestSphinxNamesEachProblemOnce(t *testing.T) {
 		at(0, "slow", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 429, Info: "why", Cause: linkcheck.Unanswered}),
 		at(4, "shut", linkcheck.Verdict{Status: linkcheck.Unknown, Code: 403, Cause: linkcheck.Denied}),
 	}
-	got := written(t, writeSphinxText, results...)
+	got := render(t, writeSphinxText, results...)
 	if got != "a.rst:1: [redirected with Found] moved to to\na.rst:-1: [timeout] slow: why\n" {
 		t.Error(got)
 	}
-	if got := written(t, writeSphinxJSON, results...); strings.Count(got, "\n") != 3 || strings.Count(got, `"code":0`) != 2 {
+	if got := render(t, writeSphinxJSON, results...); strings.Count(got, "\n") != 3 || strings.Count(got, `"code":0`) != 2 {
 		t.Error(got)
 	}
 }

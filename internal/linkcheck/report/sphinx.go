@@ -60,7 +60,7 @@ func writeSphinxJSON(out *bufio.Writer, r *linkcheck.Report) {
 	}
 }
 
-var sphinxHow = map[int]string{
+var sphinxRedirectWords = map[int]string{
 	http.StatusMovedPermanently: "permanently", http.StatusPermanentRedirect: "permanently",
 	http.StatusFound: "with Found", http.StatusSeeOther: "with See Other", http.StatusTemporaryRedirect: "temporarily",
 }
@@ -72,7 +72,7 @@ func writeSphinxText(out *bufio.Writer, r *linkcheck.Report) {
 		case "broken", "timeout":
 			text = fmt.Sprintf("[%s] %s: %s", l.Status, l.URI, l.Info)
 		case "redirected":
-			text = fmt.Sprintf("[redirected %s] %s to %s", cmp.Or(sphinxHow[l.Code], "with unknown code"), l.URI, l.Info)
+			text = fmt.Sprintf("[redirected %s] %s to %s", cmp.Or(sphinxRedirectWords[l.Code], "with unknown code"), l.URI, l.Info)
 		default:
 			continue
 		}

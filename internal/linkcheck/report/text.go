@@ -12,8 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// listed returns the results that a person needs to see.
-func listed(r *linkcheck.Report, verbose bool) []linkcheck.Result {
+// resultsToList returns the results that a person needs to see.
+func resultsToList(r *linkcheck.Report, verbose bool) []linkcheck.Result {
 	var all []linkcheck.Result
 	for _, result := range r.Results {
 		if verbose || result.Status != linkcheck.Working && result.Status != linkcheck.Ignored {
@@ -52,30 +52,30 @@ func summary(r *linkcheck.Report) string {
 	}
 	text := fmt.Sprintf("%s in %s: %s.", human.Plural(int64(len(r.Results)), "link"),
 		human.Plural(int64(r.Sources), "document"), strings.Join(parts, ", "))
-	if r.Asked+r.Recalled > 0 {
+	if r.Requested+r.Remembered > 0 {
 		text += fmt.Sprintf(" Asked for %s and remembered %s.",
-			human.Plural(int64(r.Asked), "URL"), human.Number(int64(r.Recalled)))
+			human.Plural(int64(r.Requested), "URL"), human.Number(int64(r.Remembered)))
 	}
 	return text
 }
 
-// brief keeps a data: URL from filling the screen.
-func brief(url string) string {
-	const most = 300
-	if len(url) > most {
-		return strings.ToValidUTF8(url[:most], "") + "…"
+// truncateURL keeps a data: URL from filling the screen.
+func truncateURL(url string) string {
+	const maxLength = 300
+	if len(url) > maxLength {
+		return strings.ToValidUTF8(url[:maxLength], "") + "…"
 	}
 	return url
 }
 
 // writeText starts each line with FILE:LINE, which editors and terminals can open.
 func writeText(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
-	for results := range bySource(listed(r, verbose)) {
+	for results := range bySource(resultsToList(r, verbose)) {
 		last := slices.MaxFunc(results, func(a, b linkcheck.Result) int { return a.Line - b.Line })
 		width := len(strconv.Itoa(last.Line) + ":")
 		for _, result := range results {
 			line := fmt.Sprintf("%s:%-*s %-10s %s  %s", result.Source, width,
-				strconv.Itoa(result.Line)+":", result.Status, brief(result.URL), explain(result.Verdict))
+				strconv.Itoa(result.Line)+":", result.Status, truncateURL(result.URL), explain(result.Verdict))
 			fmt.Fprintln(out, strings.TrimSpace(human.Printable(line)))
 		}
 		fmt.Fprintln(out)
@@ -85,8 +85,8 @@ func writeText(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 
 var backticks = regexp.MustCompile("`+")
 
-// literal makes a code span of any text, in a table's cell too. Outside one, a URL would become a link and a @name a mention.
-func literal(text string) string {
+// codeSpan makes a code span of any text, in a table's cell too. Outside one, a URL would become a link and a @name a mention.
+func codeSpan(text string) string {
 	if text = strings.TrimSpace(human.Printable(text)); text == "" {
 		return ""
 	}
@@ -102,13 +102,13 @@ func literal(text string) string {
 
 func writeMarkdown(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 	fmt.Fprintf(out, "# Link check\n\n%s\n", summary(r))
-	for results := range bySource(listed(r, verbose)) {
-		fmt.Fprintf(out, "\n## %s\n\n| Line | Status | Link | Why |\n|---:|---|---|---|\n", literal(results[0].Source))
+	for results := range bySource(resultsToList(r, verbose)) {
+		fmt.Fprintf(out, "\n## %s\n\n| Line | Status | Link | Why |\n|---:|---|---|---|\n", codeSpan(results[0].Source))
 		for _, result := range results {
 			// A backslash before a bar would undo its escape, and end the cell.
-			cell := func(text string) string { return literal(strings.ReplaceAll(text, `\|`, `%5C|`)) }
+			cell := func(text string) string { return codeSpan(strings.ReplaceAll(text, `\|`, `%5C|`)) }
 			fmt.Fprintf(out, "| %d | %s | %s | %s |\n", result.Line, result.Status,
-				cell(brief(result.URL)), cell(explain(result.Verdict)))
+				cell(truncateURL(result.URL)), cell(explain(result.Verdict)))
 		}
 	}
 }
