@@ -44,10 +44,11 @@ type Progress struct {
 }
 
 type checker struct {
-	*inputs
-	hooks  Hooks
-	files  fileCache
-	remote *remoteChecker
+	options *Options
+	inputs  *inputs
+	hooks   Hooks
+	files   fileCache
+	remote  *remoteChecker
 }
 
 // Run makes a check. When ctx ends, it reports what is known.
@@ -76,14 +77,15 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 
 func (c *checker) prepare(given *Options) (err error) {
 	o := *given
-	if c.inputs, err = findInputs(&o); err != nil {
+	c.options = &o
+	if c.inputs, err = findInputs(c.options); err != nil {
 		return err
 	}
 	if o.rootDir != "" {
 		if info, err := os.Stat(o.rootDir); err != nil || !info.IsDir() {
 			return fmt.Errorf("--root-dir %s is not a folder", o.rootDir)
 		}
-		o.rootDir = c.abs(o.rootDir)
+		o.rootDir = c.inputs.abs(o.rootDir)
 	}
 	if c.remote, err = newRemoteChecker(c.inputs, c.hooks); err == nil {
 		c.files.maxSize = c.remote.maxBody
@@ -111,9 +113,9 @@ func inParallel(ctx context.Context, sources []*source, do func(*source) error) 
 }
 
 func (c *checker) readFiles(ctx context.Context) error {
-	for read := 0; read < len(c.sources); {
-		sources := c.sources[read:]
-		read = len(c.sources)
+	for read := 0; read < len(c.inputs.sources); {
+		sources := c.inputs.sources[read:]
+		read = len(c.inputs.sources)
 		err := inParallel(ctx, sources, func(s *source) error {
 			err := c.readSource(s)
 			if err == nil {
@@ -144,22 +146,22 @@ func (c *checker) addListedFiles(sitemap *source) {
 	for _, ref := range slices.Concat(sitemap.sitemaps, sitemap.pages) {
 		path := c.newResolver(sitemap).resolveRef(ref).path
 		candidates := []string{path}
-		for _, index := range slices.Concat(c.indexFiles, siteIndexes) {
+		for _, index := range slices.Concat(c.options.indexFiles, siteIndexes) {
 			candidates = append(candidates, filepath.Join(path, index))
 		}
-		for _, extension := range c.fallbackExtensions {
+		for _, extension := range c.options.fallbackExtensions {
 			candidates = append(candidates, path+"."+strings.TrimPrefix(extension, "."))
 		}
 		i := slices.IndexFunc(candidates, func(name string) bool { return path != "" && c.files.get(name).isFile() })
 		if i >= 0 && (markup.ByName(candidates[i]) != "" || slices.Contains(sitemap.sitemaps, ref)) {
-			c.addFile(c.displayPath(candidates[i]), sitemap.folder)
+			c.inputs.addFile(c.displayPath(candidates[i]), sitemap.folder)
 		}
 	}
 }
 
 func (c *checker) readSource(s *source) (err error) {
 	if s.path == "" {
-		s.document, err = c.files.scan(c.hooks.Stdin, 0, c.stdinFormat, markup.Markdown)
+		s.document, err = c.files.scan(c.hooks.Stdin, 0, c.options.stdinFormat, markup.Markdown)
 	} else {
 		s.document, err = c.files.get(s.path).read()
 	}
@@ -175,7 +177,7 @@ func (c *checker) checkRemote(ctx context.Context) error {
 		return err
 	}
 	c.remote.resolveLinks = c.resolveLinks
-	files := len(c.sources)
+	files := len(c.inputs.sources)
 	// If pages are left after their head start, the first round reads them, and a second sees to their links.
 	rounds := 1
 	if c.remote.pagesLeft {
@@ -185,14 +187,14 @@ func (c *checker) checkRemote(ctx context.Context) error {
 		if err := c.addFetchedPages(); err != nil {
 			return err
 		}
-		if err := c.remote.fetchTargets(ctx, c.sources); err != nil {
+		if err := c.remote.fetchTargets(ctx, c.inputs.sources); err != nil {
 			return err
 		}
 	}
 	if err := c.addFetchedPages(); err != nil {
 		return err
 	}
-	slices.SortFunc(c.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(c.inputs.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
 	if c.remote.disallowedPages > 0 {
 		c.hooks.Notify(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.",
 			human.Plural(c.remote.disallowedPages, "page")))
@@ -202,21 +204,21 @@ func (c *checker) checkRemote(ctx context.Context) error {
 
 func (c *checker) addFetchedPages() error {
 	pages, err := c.remote.newPages()
-	c.sources = append(c.sources, pages...)
+	c.inputs.sources = append(c.inputs.sources, pages...)
 	return cmp.Or(err, inParallel(context.Background(), pages, func(s *source) error { c.resolveLinks(s); return nil }))
 }
 
 func (c *checker) startReading(ctx context.Context) error {
 	var listed, sitemaps []weburl.URL
-	for _, s := range c.sources {
-		if len(s.pages)+len(s.sitemaps) > 0 && !c.offline {
+	for _, s := range c.inputs.sources {
+		if len(s.pages)+len(s.sitemaps) > 0 && !c.options.offline {
 			r := c.newResolver(s)
 			listed = append(listed, r.urlsOf(s.pages)...)
 			sitemaps = append(sitemaps, r.urlsOf(s.sitemaps)...)
 		}
 	}
-	if len(c.urls)+len(listed)+len(sitemaps) == 0 {
-		if c.recursive {
+	if len(c.inputs.urls)+len(listed)+len(sitemaps) == 0 {
+		if c.options.recursive {
 			c.hooks.Notify("--recursive is for URLs; a folder is always read whole.")
 		}
 		return nil
@@ -234,18 +236,21 @@ func (r *resolver) urlsOf(refs []string) (urls []weburl.URL) {
 }
 
 func (c *checker) report() *Report {
-	report := &Report{failOn: c.failOn, Sources: len(c.sources), Requested: c.remote.requested, Remembered: len(c.remote.remembered)}
+	report := &Report{
+		failOn: c.options.failOn, Sources: len(c.inputs.sources),
+		Requested: c.remote.requested, Remembered: len(c.remote.remembered),
+	}
 	total := 0
-	for _, s := range c.sources {
+	for _, s := range c.inputs.sources {
 		total += len(s.occurrences)
 	}
 	report.Results = make([]Result, 0, total)
-	for _, u := range c.urls { // a page that could not be read would else pass for one with no bad links
+	for _, u := range c.inputs.urls { // a page that could not be read would else pass for one with no bad links
 		if v := c.remote.inputVerdict(u); v.Status != "" {
 			report.Results = append(report.Results, Result{Source: string(u), URL: string(u), Target: string(u), Verdict: v})
 		}
 	}
-	for _, s := range c.sources {
+	for _, s := range c.inputs.sources {
 		for _, occ := range s.occurrences {
 			if occ.url != "" {
 				occ.Verdict = c.remote.verdictFor(occ)

@@ -37,12 +37,12 @@ type checkCrawl struct {
 const resumeWithin = 24 * time.Hour
 
 func openCheckCrawl(in *inputs, notify func(string)) (*checkCrawl, error) {
-	at, err := store.Locate(in.Web.Store)
+	at, err := store.Locate(in.options.Web.Store)
 	if err != nil {
 		return nil, err
 	}
 	name := "check"
-	if in.recursive {
+	if in.options.recursive {
 		var starts []string
 		for _, u := range in.urls {
 			starts = append(starts, string(u))
@@ -54,8 +54,10 @@ func openCheckCrawl(in *inputs, notify func(string)) (*checkCrawl, error) {
 		}
 		name += "-" + weburl.CustomKey(strings.Join(slices.Sorted(slices.Values(starts)), " ")).String()[:8]
 	}
-	cc := &checkCrawl{store: at.Sub("check"), window: optionsHash(in.Options) + rand.Text(), cache: map[weburl.URL]*fetchResult{}}
-	if err := cc.acquire(name, in.Options, notify); err != nil {
+	cc := &checkCrawl{
+		store: at.Sub("check"), window: optionsHash(in.options) + rand.Text(), cache: map[weburl.URL]*fetchResult{},
+	}
+	if err := cc.acquire(name, in.options, notify); err != nil {
 		return nil, errors.Join(err, cc.close(false))
 	}
 	return cc, nil

@@ -93,8 +93,8 @@ func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yi
 	if fetched.IsSource && rc.resolveLinks != nil {
 		yield.Links = append(yield.Links, rc.targetRequests(fetched, yield.Links)...)
 	}
-	if r.Label == labelTarget && !rc.Web.Insecure { // what was checked together is not to expire together
-		fetched.Until = fetched.Checked.Add(time.Duration(float64(rc.remember) * (1 - maxExpiryJitter*rand.Float64())))
+	if r.Label == labelTarget && !rc.options.Web.Insecure { // what was checked together is not to expire together
+		fetched.Until = fetched.Checked.Add(time.Duration(float64(rc.options.remember) * (1 - maxExpiryJitter*rand.Float64())))
 	}
 	fields, err := rawjson.Marshal(fetched)
 	yield.Items = []crawl.Item{{Type: "answer", Fields: fields}}
@@ -123,11 +123,12 @@ func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, l
 	base, seen := weburl.NewBase(final, d.Base, nil), map[string]bool{}
 	add := func(label, written string) {
 		ref, _, _ := strings.Cut(written, "#")
-		if seen[ref] || rc.ignore.match(written) {
+		if seen[ref] || rc.options.ignore.match(written) {
 			return
 		}
 		seen[ref] = true
-		if u, err := base.Resolve(ref); err == nil && !rc.ignore.match(string(u)) && (label != labelPage || scope.Allows(u)) {
+		u, err := base.Resolve(ref)
+		if err == nil && !rc.options.ignore.match(string(u)) && (label != labelPage || scope.Allows(u)) {
 			link := newRequest(label, http.MethodGet, u, false)
 			link.Data, link.SameDepth = start, label != labelPage
 			links = append(links, link)
@@ -140,7 +141,7 @@ func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, l
 		add(labelListed, ref)
 	}
 	for _, link := range d.Links {
-		if rc.recursive && !link.Embedded {
+		if rc.options.recursive && !link.Embedded {
 			add(labelPage, link.Ref)
 		}
 	}

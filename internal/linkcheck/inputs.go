@@ -21,7 +21,7 @@ const stdinName = "stdin"
 
 // inputs are what the user's words stand for.
 type inputs struct {
-	*Options
+	options *Options
 	sources []*source
 	urls    []weburl.URL
 	// hosts are those that were named, with the credentials that their URLs held.
@@ -31,7 +31,7 @@ type inputs struct {
 }
 
 func findInputs(o *Options) (_ *inputs, err error) {
-	in := &inputs{Options: o, hosts: map[string]*url.Userinfo{}, seen: map[string]bool{}}
+	in := &inputs{options: o, hosts: map[string]*url.Userinfo{}, seen: map[string]bool{}}
 	if in.workDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (in *inputs) addURL(input string) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("input %.200q: %w", secret.MaskURL(input), err)
-	case in.offline:
+	case in.options.offline:
 		return fmt.Errorf("%s cannot be read with --offline; name files, or leave that out", u)
 	}
 	in.hosts[u.Host()] = cmp.Or(in.hosts[u.Host()], user)
@@ -112,7 +112,7 @@ func (in *inputs) addGlob(glob string) error {
 		return fmt.Errorf("%q is neither a file nor a glob; check its brackets and braces", glob)
 	}
 	w := &walker{
-		inputs: in, root: filepath.FromSlash(folder), glob: rest,
+		options: in.options, inputs: in, root: filepath.FromSlash(folder), glob: rest,
 		globNamesHidden: strings.HasPrefix(rest, ".") || strings.Contains(rest, "/."),
 	}
 	if _, err := os.Stat(w.root); err == nil {
@@ -127,7 +127,7 @@ func (in *inputs) addGlob(glob string) error {
 }
 
 func (in *inputs) addFolder(folder string) error {
-	w := &walker{inputs: in, root: folder}
+	w := &walker{options: in.options, inputs: in, root: folder}
 	if err := w.run(); err != nil || w.found > 0 {
 		return err
 	}
@@ -136,7 +136,7 @@ func (in *inputs) addFolder(folder string) error {
 
 // excluded matches a path as it was reached, from the working folder, or by any of its last parts.
 func (in *inputs) excluded(name string) bool {
-	return slices.ContainsFunc(in.exclude, func(glob string) bool {
+	return slices.ContainsFunc(in.options.exclude, func(glob string) bool {
 		if !filepath.IsAbs(glob) {
 			glob = "**/" + glob
 		}

@@ -20,7 +20,7 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	f := c.files.get(path)
 	info, err := f.stat()
 	if err != nil || info.IsDir() && !wantsFolder { // guide.html may stand beside guide/
-		for _, extension := range c.fallbackExtensions {
+		for _, extension := range c.options.fallbackExtensions {
 			if other := c.files.get(path + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
 				return checkAnchor(other, anchor)
 			}
@@ -37,7 +37,7 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 		return checkAnchor(f, anchor)
 	}
 	// A web server needs an index to show a folder, and a repository does not.
-	indexes, needed := c.indexFiles, len(c.indexFiles) > 0
+	indexes, needed := c.options.indexFiles, len(c.options.indexFiles) > 0
 	if !needed {
 		indexes, needed = repositoryIndexes, from.Format == markup.HTML
 		if needed {
@@ -77,7 +77,7 @@ func checkAnchor(f *file, anchor string) Verdict {
 
 // displayPath is a path as short as it can be from the working folder.
 func (c *checker) displayPath(path string) string {
-	if inside, ok := relativePath(c.workDir, path); ok {
+	if inside, ok := relativePath(c.inputs.workDir, path); ok {
 		return inside
 	}
 	return path

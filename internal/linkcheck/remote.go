@@ -37,7 +37,8 @@ var errStopped = errors.New("the check was stopped")
 
 // remoteChecker asks hosts, through the engine, and keeps what they answered.
 type remoteChecker struct {
-	*inputs
+	options *Options
+	inputs  *inputs
 	hooks   Hooks
 	access  *run.Access
 	client  *fetch.Client
@@ -60,14 +61,14 @@ type remoteChecker struct {
 
 func newRemoteChecker(in *inputs, hooks Hooks) (_ *remoteChecker, err error) {
 	rc := &remoteChecker{
-		inputs: in, hooks: hooks, results: map[weburl.URL]*fetchResult{},
+		options: in.options, inputs: in, hooks: hooks, results: map[weburl.URL]*fetchResult{},
 		returnedPages: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
 	}
-	o := in.Web
-	if in.offline { // it needs no secret and no proxy
+	o := in.options.Web
+	if in.options.offline { // it needs no secret and no proxy
 		o = options.Options{MaxBody: o.MaxBody}
 	}
-	if !in.recursive {
+	if !in.options.recursive {
 		o.MaxDepth, o.IgnoreRobots = 0, true
 	}
 	if rc.access, err = run.NewAccess(o, defaultPace, in.hosts); err != nil {
@@ -102,7 +103,7 @@ func (rc *remoteChecker) openCrawl() (err error) {
 // startReading begins on the URLs that were named, and those in local sitemaps.
 func (rc *remoteChecker) startReading(ctx context.Context, sitemaps, listed []weburl.URL) error {
 	var seeds []*crawl.Request
-	for _, u := range slices.Concat(rc.urls, sitemaps) {
+	for _, u := range slices.Concat(rc.inputs.urls, sitemaps) {
 		seeds = append(seeds, newRequest(labelInput, http.MethodGet, u, true))
 	}
 	for _, u := range listed {
@@ -126,7 +127,7 @@ func (rc *remoteChecker) newPages() (pages []*source, _ error) {
 	for _, u := range slices.Sorted(maps.Keys(rc.results)) {
 		fetched := rc.results[u]
 		if r := fetched.failure; r != nil && r.State == crawl.Dropped && r.Label != labelTarget {
-			if slices.Contains(rc.urls, u) {
+			if slices.Contains(rc.inputs.urls, u) {
 				return nil, fmt.Errorf("%s cannot be read: %s; see --ignore-robots and --ignore", u, r.Reason)
 			}
 			delete(rc.results, u) // robots.txt keeps it from being read, and not from being checked
@@ -182,7 +183,8 @@ func (rc *remoteChecker) planRequests(sources []*source) (requests []*crawl.Requ
 // fetchTargets asks for what the sources link to, and reads on in the pages that are left.
 func (rc *remoteChecker) fetchTargets(ctx context.Context, sources []*source) (err error) {
 	isRemote := func(occ occurrence) bool { return occ.url != "" }
-	if rc.crawl == nil && !slices.ContainsFunc(sources, func(s *source) bool { return slices.ContainsFunc(s.occurrences, isRemote) }) {
+	hasRemoteLinks := func(s *source) bool { return slices.ContainsFunc(s.occurrences, isRemote) }
+	if rc.crawl == nil && !slices.ContainsFunc(sources, hasRemoteLinks) {
 		return nil
 	}
 	if err := rc.openCrawl(); err != nil {
@@ -207,7 +209,7 @@ func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Re
 	config := rc.access.Engine(rc.client, cc.store, cc.Crawl, start)
 	config.Handler, config.NeedsBody, config.Frontier.Budget = rc.handle, needsBody, rc.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
-	config.Overrides, config.Abort = overrides{rc.Options}, ctx
+	config.Overrides, config.Abort = overrides{rc.options}, ctx
 	stopWatching := rc.reportProgress()
 	err = engine.Run(until, config)
 	stopWatching()
@@ -273,7 +275,7 @@ func (rc *remoteChecker) loadResults() error {
 			failed = append(failed, r.URL)
 		case r.State == crawl.Pending && isPage:
 			rc.pagesLeft = true
-		case isPage && !rc.ignore.match(fetched.Final):
+		case isPage && !rc.options.ignore.match(fetched.Final):
 			rc.disallowedPages++
 		}
 		return nil

@@ -20,7 +20,7 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 		return rc.pendingVerdict(&crawl.Request{Host: occ.url.Host()})
 	case fetched.failure != nil:
 		return rc.failureVerdict(fetched)
-	case rc.ignore.match(fetched.Final): // it was remembered from before the pattern was
+	case rc.options.ignore.match(fetched.Final): // it was remembered from before the pattern was
 		return Verdict{Status: Ignored, Code: fetched.Code, Info: "redirected to a URL that is ignored: " + fetched.Final}
 	case fetched.lacksAnchor(occ.anchor):
 		v := missingAnchor(occ.anchor, fetched.Code)
@@ -33,7 +33,7 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 	if fragment := cmp.Or(fetched.Trail.Fragment, occ.fragment); fragment != "" {
 		to += "#" + fragment
 	}
-	if rc.allowsRedirect(fetched.URL, fetched.Final) {
+	if rc.options.allowsRedirect(fetched.URL, fetched.Final) {
 		return Verdict{Status: Working, Code: fetched.Code, Info: "allowed to redirect to " + to}
 	}
 	temporary := func(code int) bool {
@@ -54,7 +54,7 @@ func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
 		v.Status, v.Info = Ignored, r.Reason.Text+": "+fetched.Final
 	case r.State != crawl.Failed:
 		return rc.pendingVerdict(r)
-	case rc.accepts(r.Status, fetched.URL, fetched.Final) && r.Category == crawl.HTTP:
+	case rc.options.accepts(r.Status, fetched.URL, fetched.Final) && r.Category == crawl.HTTP:
 		v.Status, v.Info = Working, "accepted: "+v.Info
 	case r.Category == crawl.Timeout || r.Category == crawl.RateLimited || r.Category == crawl.Proxy ||
 		slices.Contains([]int{http.StatusRequestTimeout, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, r.Status):

@@ -112,7 +112,7 @@ func TestASecondCheckDoesNotWaitForTheFirst(t *testing.T) {
 		f.checkURLs("a.test/known working")
 		o := NewOptions()
 		o.Web.Store = f.store
-		first, err := openCheckCrawl(&inputs{Options: o}, nil)
+		first, err := openCheckCrawl(&inputs{options: o}, nil)
 		if err != nil {
 			f.Fatal(err)
 		}

@@ -33,8 +33,9 @@ type occurrence struct {
 
 // resolver finds where the links of one source lead.
 type resolver struct {
-	*checker
-	*source
+	options    *Options
+	checker    *checker
+	source     *source
 	base       *weburl.Base // nil if relative links lead to files
 	dir        string       // from which they then start
 	resolved   map[string]target
@@ -50,14 +51,14 @@ type target struct {
 }
 
 func (c *checker) newResolver(s *source) *resolver {
-	r := &resolver{checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
+	r := &resolver{options: c.options, checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
 	page := s.url
 	if s.path != "" {
 		r.dir = filepath.Dir(s.path)
 	}
-	if page == "" && c.baseURL != "" {
+	if page == "" && c.options.baseURL != "" {
 		if inside, ok := relativePath(r.root(), cmp.Or(s.path, r.root())); ok {
-			page = c.baseURL + weburl.URL(escapePath(strings.TrimSuffix(inside, ".")))
+			page = c.options.baseURL + weburl.URL(escapePath(strings.TrimSuffix(inside, ".")))
 		}
 	}
 	switch absolute, _, err := weburl.Parse(s.Base); {
@@ -79,7 +80,7 @@ func (c *checker) newResolver(s *source) *resolver {
 func escapePath(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() }
 
 // root is the folder that --base-url stands for.
-func (r *resolver) root() string { return cmp.Or(r.rootDir, r.folder) }
+func (r *resolver) root() string { return cmp.Or(r.options.rootDir, r.source.folder) }
 
 var (
 	schemePrefix   = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
@@ -98,7 +99,7 @@ func (r *resolver) resolveRef(ref string) target {
 
 // resolveUncached takes a link with no fragment.
 func (r *resolver) resolveUncached(ref string) target {
-	isLocal := r.url == ""
+	isLocal := r.source.url == ""
 	switch name := strings.ToLower(schemePrefix.FindString(ref)); {
 	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%") || strings.HasPrefix(ref, "{")):
 		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
@@ -117,7 +118,7 @@ func (r *resolver) resolveUncached(ref string) target {
 		return target{verdict: Verdict{Status: Ignored, Info: name + " links are not checked", Cause: NotWeb}}
 	case r.base != nil:
 		t := r.urlTarget(r.base.Resolve(ref))
-		if t.url != "" && r.offline && r.Base == "" && name == "" && !strings.HasPrefix(ref, "//") {
+		if t.url != "" && r.options.offline && r.source.Base == "" && name == "" && !strings.HasPrefix(ref, "//") {
 			t.verdict = Verdict{Status: Unknown, Info: "it leads out of --base-url, to " + string(t.url)}
 		}
 		return t
@@ -130,11 +131,11 @@ func (r *resolver) resolveUncached(ref string) target {
 		ref = strings.ReplaceAll(ref, `\`, "/")
 	}
 	switch ref = weburl.Unescape(ref); {
-	case ref == "" && r.Base == "" && r.path != "":
-		return target{path: r.path}
+	case ref == "" && r.source.Base == "" && r.source.path != "":
+		return target{path: r.source.path}
 	case !strings.HasPrefix(ref, "/"):
 		return fileTarget(r.dir, ref)
-	case r.rootDir == "":
+	case r.options.rootDir == "":
 		return target{verdict: Verdict{Status: Unknown, Info: "it starts at the site's root; pass --root-dir or --base-url"}}
 	}
 	return r.rootTarget(ref)
@@ -156,10 +157,10 @@ func (r *resolver) urlTarget(u weburl.URL, err error) target {
 	if err != nil {
 		return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
 	}
-	if r.url == "" && r.baseURL != "" && (r.rootDir != "" || r.offline) {
+	if r.source.url == "" && r.options.baseURL != "" && (r.options.rootDir != "" || r.options.offline) {
 		whole := u.Origin() + u.Path()
-		if strings.HasPrefix(whole+"/", string(r.baseURL)) {
-			return r.rootTarget(weburl.Unescape(whole[len(r.baseURL)-1:]))
+		if strings.HasPrefix(whole+"/", string(r.options.baseURL)) {
+			return r.rootTarget(weburl.Unescape(whole[len(r.options.baseURL)-1:]))
 		}
 	}
 	return target{url: u}
@@ -173,13 +174,13 @@ func (r *resolver) resolveLink(link markup.Link) occurrence {
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.resolveRef(ref)
 	occ := occurrence{
-		Result: Result{Source: r.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict}, fragment: fragment,
+		Result: Result{Source: r.source.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict}, fragment: fragment,
 	}
 	occ.Target = string(t.url)
 	if t.path != "" {
 		occ.Target = "file://" + filepath.ToSlash(t.path)
 	}
-	anchor := r.anchorToFind(occ.Target, fragment)
+	anchor := r.options.anchorToFind(occ.Target, fragment)
 	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub then shows the source, by lines
 		anchor = ""
 	}
@@ -188,23 +189,23 @@ func (r *resolver) resolveLink(link markup.Link) occurrence {
 	} else if hasFragment {
 		occ.Target += "#" + fragment
 	}
-	if r.url != "" {
+	if r.source.url != "" {
 		occ.URL = occ.Target
 	}
-	switch sameDocument := ref == "" && r.Base == ""; {
-	case r.ignore.match(occ.Target) || r.ignore.match(written):
+	switch sameDocument := ref == "" && r.source.Base == ""; {
+	case r.options.ignore.match(occ.Target) || r.options.ignore.match(written):
 		occ.Verdict = Verdict{Status: Ignored, Info: "it matches an ignore pattern"}
 	case t.verdict.Status != "":
-	case sameDocument && r.path != "":
-		occ.Verdict = checkAnchor(r.files.get(r.path), anchor)
-	case sameDocument && r.url == "":
-		occ.Verdict = (Verdict{Status: Working})
+	case sameDocument && r.source.path != "":
+		occ.Verdict = checkAnchor(r.checker.files.get(r.source.path), anchor)
+	case sameDocument && r.source.url == "":
+		occ.Verdict = Verdict{Status: Working}
 		if r.ownAnchors.lacks(anchor) {
 			occ.Verdict = missingAnchor(anchor, 0)
 		}
 	case t.path != "":
-		occ.Verdict = r.checkFile(r.source, t.path, t.isFolder, anchor)
-	case r.offline:
+		occ.Verdict = r.checker.checkFile(r.source, t.path, t.isFolder, anchor)
+	case r.options.offline:
 		occ.Verdict = Verdict{Status: Ignored, Info: "--offline"}
 	default:
 		occ.url, occ.anchor = t.url, anchor

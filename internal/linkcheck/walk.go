@@ -14,14 +14,15 @@ import (
 
 // walker finds the documents in a folder, or the files there that match a glob.
 type walker struct {
-	*inputs
+	options         *Options
+	inputs          *inputs
 	root, glob      string
 	globNamesHidden bool
 	found, skipped  int
 }
 
 func (w *walker) run() error {
-	return w.visitFolder(w.root, "", gitignore.Inherited(w.abs(w.root)))
+	return w.visitFolder(w.root, "", gitignore.Inherited(w.inputs.abs(w.root)))
 }
 
 func (w *walker) skippedHint() string {
@@ -37,13 +38,13 @@ func (w *walker) visitFolder(folder, below string, rules gitignore.Rules) error 
 	if err != nil {
 		return fmt.Errorf("%w; mend that, or pass --exclude-path", err)
 	}
-	rules = rules.Enter(w.abs(folder))
+	rules = rules.Enter(w.inputs.abs(folder))
 	for _, entry := range entries {
 		name, inside := filepath.Join(folder, entry.Name()), below+entry.Name()
 		switch {
 		case entry.Name() == ".git" || w.isReport(name):
-		case entry.Name()[0] == '.' && !w.globNamesHidden && !w.Options.hidden,
-			w.excluded(name), !w.noGitignore && rules.Ignores(w.abs(name), entry.IsDir()):
+		case entry.Name()[0] == '.' && !w.globNamesHidden && !w.options.hidden,
+			w.inputs.excluded(name), !w.options.noGitignore && rules.Ignores(w.inputs.abs(name), entry.IsDir()):
 			w.skipped++
 		case entry.IsDir():
 			if w.glob == "" || strings.Contains(w.glob, "**") || strings.Count(inside, "/") < strings.Count(w.glob, "/") {
@@ -53,7 +54,7 @@ func (w *walker) visitFolder(folder, below string, rules gitignore.Rules) error 
 			}
 		case w.matches(inside) && (entry.Type().IsRegular() || isFile(name)):
 			w.found++
-			w.addFile(name, w.root)
+			w.inputs.addFile(name, w.root)
 		}
 	}
 	return nil
@@ -61,11 +62,11 @@ func (w *walker) visitFolder(folder, below string, rules gitignore.Rules) error 
 
 // isReport keeps the links in the last report from being reported in the next.
 func (w *walker) isReport(name string) bool {
-	report := w.Output
-	if w.Format == "sphinx" {
+	report := w.options.Output
+	if w.options.Format == "sphinx" {
 		report = filepath.Join(report, "output.txt")
 	}
-	return w.Output != "" && w.abs(name) == w.abs(report)
+	return w.options.Output != "" && w.inputs.abs(name) == w.inputs.abs(report)
 }
 
 func (w *walker) matches(inside string) bool {
