@@ -109,6 +109,9 @@ func (f *fixture) want(table string) {
 	var got []string
 	for _, r := range f.report.Results {
 		got = append(got, strings.ReplaceAll(fmt.Sprint(r.URL, " ", r.Status, " ", r.Code, " ", r.Info), "http://", ""))
+		if r.InfoHasCode != (r.Code != 0 && strings.Contains(r.Info, fmt.Sprint(r.Code, " "))) {
+			f.Errorf("InfoHasCode is wrong in %+v", r)
+		}
 	}
 	want := strings.Split(strings.TrimSpace(table), "\n")
 	if !slices.EqualFunc(got, want, func(got, want string) bool {

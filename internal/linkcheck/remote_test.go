@@ -71,7 +71,7 @@ func TestVerdicts(t *testing.T) {
 			"/ok": html(""), "/401": status(401), "/403": status(403),
 			"/500": status(500), "/503": status(503), "/hang": hang, "/999": status(999),
 			"/moved": status(308, "Location", "/ok"), "/mixed": status(302, "Location", "/moved"),
-			"/dead": status(301, "Location", "/gone"),
+			"/dead": status(301, "Location", "/gone"), "/to-999": status(301, "Location", "/999"),
 			"/loop": status(302, "Location", "/loop"), "/out": status(302, "Location", "http://skip.test/"),
 			"/big": html(strings.Repeat(" ", 2000)),
 			"/gate": func(out http.ResponseWriter, r *http.Request) {
@@ -99,6 +99,7 @@ func TestVerdicts(t *testing.T) {
 		f.checkURLs(`
 			a.test/500 broken 500
 			a.test/dead broken 404 404 Not Found at a.test/gone
+			a.test/to-999 unknown 999 999 at a.test/999
 			a.test/loop broken 302 more than 20 redirects
 			closed.test/ broken 0 dial tcp: connection refused
 			nowhere.test/ broken 0 dial tcp: lookup nowhere.test

@@ -48,7 +48,7 @@ const statusRequestDenied = 999
 
 func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
 	r := fetched.failure
-	v := Verdict{Status: Unknown, Code: r.Status, Info: r.Reason.Text + fetched.redirectSuffix()}
+	v := Verdict{Status: Unknown, Code: r.Status, Info: r.Reason.Text + fetched.redirectSuffix(), InfoHasCode: reasonHasStatus(r)}
 	switch {
 	case r.State == crawl.Dropped:
 		v.Status, v.Info = Ignored, r.Reason.Text+": "+fetched.Final
@@ -71,6 +71,18 @@ func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
 	return v
 }
 
+// reasonHasStatus reports whether a request's reason states its HTTP status. The reason does when the status itself made
+// the attempt fail. It does not after a redirect, or when the body or the handler was the problem.
+func reasonHasStatus(r *crawl.Request) bool {
+	if http.StatusText(r.Status) == "" { // reports show a code with no name as "999 (999)", but as "999 at URL" after a redirect
+		return r.Category == crawl.HTTP && r.State == crawl.Failed && r.Target().URL != r.URL
+	}
+	if r.State == crawl.Pending { // a request that waits for its host, or for a GET after its HEAD, has no category
+		return r.Status >= http.StatusBadRequest && r.Reason.Text != ""
+	}
+	return r.Category == crawl.HTTP || r.Category == crawl.RateLimited
+}
+
 // pendingVerdict is the verdict on a request that is still pending.
 func (rc *remoteChecker) pendingVerdict(r *crawl.Request) Verdict {
 	info := cmp.Or(r.Reason.Text, "not asked")
@@ -82,7 +94,7 @@ func (rc *remoteChecker) pendingVerdict(r *crawl.Request) Verdict {
 	if i := slices.IndexFunc(rc.paused, func(p crawl.Pause) bool { return p.Host == r.Host }); i >= 0 {
 		info += fmt.Sprintf("; it is paused until %s after %s", human.Clock(rc.paused[i].Until), rc.paused[i].Reason)
 	}
-	return Verdict{Status: Unknown, Code: r.Status, Info: info, Cause: Unanswered}
+	return Verdict{Status: Unknown, Code: r.Status, Info: info, InfoHasCode: reasonHasStatus(r), Cause: Unanswered}
 }
 
 // inputVerdict has no verdict on a URL that was read.

@@ -35,9 +35,11 @@ type Verdict struct {
 	// that is redirected. Zero means that there was none.
 	Code int
 	// Info says why or, for a link that is redirected, to where.
-	Info      string
-	Permanent bool // every redirect was
-	Cause     Cause
+	Info string
+	// InfoHasCode means that Info already states Code, as "404 Not Found" does, so a report need not repeat the code.
+	InfoHasCode bool
+	Permanent   bool // every redirect was
+	Cause       Cause
 }
 
 // Result is the verdict on one place where a link stands.

@@ -64,3 +64,16 @@ func TestSphinxNamesEachProblemOnce(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheCodeIsShownOnce(t *testing.T) {
+	for want, v := range map[string]linkcheck.Verdict{
+		"404 Not Found":                   {Code: 404, Info: "404 Not Found", InfoHasCode: true},
+		"Anchor '200 OK' not found (200)": {Code: 200, Info: "Anchor '200 OK' not found"},
+		"(200)":                           {Code: 200},
+		"there is no file a.md":           {Info: "there is no file a.md"},
+	} {
+		if got := explain(v); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -31,7 +31,7 @@ func explain(v linkcheck.Verdict) string {
 		return "permanently (" + code + ") to " + v.Info
 	case v.Status == linkcheck.Redirected:
 		return "temporarily (" + code + ") to " + v.Info
-	case v.Code == 0 || strings.Contains(v.Info, code+" "):
+	case v.Code == 0 || v.InfoHasCode:
 		return v.Info
 	}
 	return strings.TrimSpace(v.Info + " (" + code + ")")
