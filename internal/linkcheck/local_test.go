@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestLocalLinks(t *testing.T) {
@@ -37,6 +39,40 @@ func TestLocalLinks(t *testing.T) {
 		f.stdin = "# Here\n[a](#here) [a](#there) [a](src/x.go)"
 		f.check("inputs: '-'")
 		f.want("#here working\n#there broken\nsrc/x.go working")
+	})
+}
+
+func TestFileEncodings(t *testing.T) {
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {
+		encoded, err := unicode.UTF16(order, bom).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	scenario(t, func(f *fixture) {
+		f.write("café€.txt", "")
+		for name, text := range map[string]string{
+			"a.md":   "# Über\r\n[a](café€.txt) [a](#über) [a](gone)\r\n",
+			"a.html": `<p id="über"><a href="café€.txt"></a><a href="#über"></a><a href="gone"></a>`,
+		} {
+			for encoding, content := range map[string]string{
+				"utf-16le":     utf16(unicode.LittleEndian, unicode.UseBOM, text),
+				"utf-16be":     utf16(unicode.BigEndian, unicode.UseBOM, text),
+				"windows-1252": strings.NewReplacer("Ü", "\xDC", "ü", "\xFC", "é", "\xE9", "€", "\x80").Replace(text),
+			} {
+				f.Log(encoding, name)
+				f.write(name, content)
+				f.check("inputs: " + name)
+				f.want("café€.txt working\n#über working\ngone broken")
+			}
+			for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+				f.write(name, utf16(order, unicode.IgnoreBOM, text))
+				if err := f.try("inputs: " + name); err == nil || !strings.Contains(err.Error(), "UTF-16 with no BOM") {
+					f.Errorf("%s with no BOM, little-endian %v: %v", name, order, err)
+				}
+			}
+		}
 	})
 }
 
