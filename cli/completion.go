@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -26,10 +24,6 @@ func (a *app) addCompletion(root *cobra.Command) {
 			offer("state", cobra.FixedCompletions(crawl.StateNames, cobra.ShellCompDirectiveNoFileComp))
 		}
 		switch {
-		case strings.Contains(c.Use, "CRAWL") && c.Flag("name") == nil:
-			c.ValidArgsFunction = a.completeCrawl
-		case strings.Contains(c.Use, "SPIDER.yaml"):
-			c.ValidArgsFunction = cobra.FixedCompletions(a.spiderNames(), cobra.ShellCompDirectiveDefault)
 		case c.Name() == "help":
 			c.Example = a.examples(`help crawl`)
 		case c.Name() == "completion":
@@ -50,4 +44,9 @@ func (a *app) completeCrawl(*cobra.Command, []string, string) (names []string, _
 		names, _ = at.Names() // a shell has nowhere to show an error
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeSpider offers the program's own spiders, and lets the shell offer files.
+func (a *app) completeSpider(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return a.spiderNames(), cobra.ShellCompDirectiveDefault
 }

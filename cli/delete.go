@@ -13,6 +13,8 @@ func (a *app) deleteCommand() *cobra.Command {
 		Long:    "Forget a crawl: its queue, items, cookies and state. The files that it wrote are left alone.",
 		Example: a.examples(`delete suppliers`),
 		Args:    takes(1, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			at, name, err := a.findCrawl(args)
 			if err != nil {

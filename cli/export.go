@@ -34,6 +34,8 @@ so a reader sees the old one or the new one, whole.`,
 		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`,
 			`export --changes -o - | head`),
 		Args: takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(flags.outputs) == 0 {
 				return crawl.Usagef("say where the items go, as in: -o items.csv")

@@ -26,6 +26,8 @@ func (a *app) pruneCommand() *cobra.Command {
 A window that a feed still needs is kept. What the feeds have written is left alone.`,
 		Example: a.examples(`prune suppliers --keep 7`, `prune --keep 2 --forget-feed trial.csv`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if f.keep < 1 {
 				return crawl.Usagef("say how many of the newest windows to keep, as in --keep 2; 'export --changes' needs two")

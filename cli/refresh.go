@@ -17,6 +17,8 @@ func (a *app) refreshCommand() *cobra.Command {
 The items of earlier windows stay, so 'export --changes' can say what differs.`,
 		Example: a.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c openedCrawl) error {
 				label, err := c.Refresh(time.Now(), reason, force)

@@ -17,6 +17,8 @@ An item that comes out differently gets a new revision. Links that are new wait 
 A page on which the spider fails is left as it was.`,
 		Example: a.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeSpider,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint")
 	command.RunE = func(_ *cobra.Command, args []string) error {

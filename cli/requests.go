@@ -72,6 +72,8 @@ func (a *app) requestsCommand() *cobra.Command {
 		Short:   "List a crawl's requests, also while it runs",
 		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 	}
 	var selector sweep.Selector
 	addFilterFlags(command.Flags(), &selector)

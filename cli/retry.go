@@ -17,6 +17,8 @@ func (a *app) retryCommand() *cobra.Command {
 It is short for 'sweep requests --retry'.`,
 		Example: a.examples(`retry`, `retry suppliers --category http --reason 'the site is back'`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			f.name = cmp.Or(args...)
 			return a.sweep(&f)

@@ -23,6 +23,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Short:   "Show how far a crawl has come, also while it runs",
 		Example: a.examples(`status`, `status suppliers --json`),
 		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c openedCrawl) error {
 				status, err := c.status()

@@ -30,6 +30,8 @@ Nothing is stored. It exits 1 if the page would fail.`,
 		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`,
 			`try shop.yaml saved.html --as detail --json`),
 		Args: takes(0, 2),
+
+		ValidArgsFunction: a.completeSpider,
 	}
 	if len(a.spiders) > 0 {
 		command.Use = "try [" + strings.Join(a.spiderNames(), "|") + "|SPIDER.yaml] [URL|FILE]"

@@ -17,7 +17,9 @@ func (a *app) verifyCommand() *cobra.Command {
 It changes nothing, and exits 1 if it finds a problem.`,
 		Example: a.examples(`verify suppliers`),
 		Args:    takes(0, 1),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },
+
+		ValidArgsFunction: a.completeCrawl,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },
 	}
 }
 
