@@ -33,7 +33,8 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	set.SortFlags = false
 	config := set.StringP("config", "c", "",
 		"read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
-	// The values are parsed later: they go over the config file, and an error from pflag would quote any password in them.
+	// The values are parsed later, because they override the config file, and because an error from pflag would quote any
+	// password in them.
 	var given []checkFlag
 	for _, s := range linkcheck.Settings {
 		addSetting(set, s, func(value string) error {
@@ -56,12 +57,12 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 		if err == nil || errors.As(err, new(exit)) {
 			return err
 		}
-		return &crawl.UsageError{Err: err} // exit 1 is for broken links alone
+		return &crawl.UsageError{Err: err} // exit code 1 is reserved for bad links
 	}
 	return command
 }
 
-// checkOptions puts the flags over the config file.
+// checkOptions reads the config file and then applies the flags, which override it.
 func checkOptions(config string, given []checkFlag, web *crawlFlags) (*linkcheck.Options, error) {
 	o := linkcheck.NewOptions()
 	flags, err := web.options()
@@ -75,7 +76,7 @@ func checkOptions(config string, given []checkFlag, web *crawlFlags) (*linkcheck
 	return o, err
 }
 
-// checkFlag is one flag that was given.
+// checkFlag is a flag from the command line whose value has not been parsed yet.
 type checkFlag struct {
 	setting linkcheck.Setting
 	value   string
@@ -85,7 +86,7 @@ func (a *app) check(o *linkcheck.Options) error {
 	if len(o.Inputs) == 0 {
 		return fmt.Errorf("name what to check, as in: %s check README.md docs; - is standard input", a.program)
 	}
-	defer runtime.KeepAlive(make([]byte, 4*heapFloor))
+	defer runtime.KeepAlive(make([]byte, 4*heapFloor)) // ballast; see heapFloor
 	display := newDisplay(a.stderr)
 	ctx, signalled := watchSignals(display, "Stopping, to report what is known.")
 	lastPrinted := time.Now()

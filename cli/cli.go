@@ -18,19 +18,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// The exit codes, beside 0 and those of signals.
+// The exit codes, other than 0 and the codes for signals.
 const (
 	exitFailed = 1
 	exitUsage  = 2
 	exitShort  = 3
 )
 
-// exit ends a command that has already said why.
+// exit is an error that only sets the exit code. A command returns it after printing its own explanation.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// app is what the commands share.
+// app holds the state that all commands share.
 type app struct {
 	program        string
 	spiders        []*dogged.Spider
@@ -50,7 +50,7 @@ func Main(spiders ...*dogged.Spider) {
 }
 
 func (a *app) run(args []string) int {
-	began := false // until a command begins, any error is in the call
+	began := false // an error before the command starts is a usage error
 	root := &cobra.Command{
 		Use:     a.program,
 		Short:   "A web crawler that can be killed at any moment and loses nothing",
@@ -62,7 +62,7 @@ func (a *app) run(args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
 	root.SetVersionTemplate("dogged {{.Version}}\n")
-	root.Flags().Bool("version", false, "print the version") // without -v, which check has for --verbose
+	root.Flags().Bool("version", false, "print the version") // with no -v, which is check's --verbose
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.store, "store", "",
@@ -105,7 +105,7 @@ func (a *app) run(args []string) int {
 	return exitFailed
 }
 
-// takes refuses other than so many arguments, by showing the command's usage.
+// takes accepts from minArgs to maxArgs arguments. For any other number, the error shows the command's usage line.
 func takes(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		if len(args) < minArgs || len(args) > maxArgs {
@@ -119,7 +119,7 @@ func (a *app) examples(lines ...string) string {
 	return "  " + a.program + " " + strings.Join(lines, "\n  "+a.program+" ")
 }
 
-// command returns what the user types to run a command on a crawl of this store.
+// command returns a shell command line for a hint, such as "dogged retry shop". It adds --store if the user gave that flag.
 func (a *app) command(name, crawl string, flags ...string) string {
 	words := append([]string{a.program, name, crawl}, flags...)
 	if at, err := store.Locate(a.store); a.store != "" && err == nil {

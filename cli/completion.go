@@ -8,18 +8,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
-// addCompletion teaches shells the names of crawls and the values of flags, and gives cobra's own commands examples.
+// addCompletion sets up shell completion for the values of flags, and adds examples to cobra's built-in commands.
 func (a *app) addCompletion(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	var visit func(*cobra.Command)
 	visit = func(c *cobra.Command) {
 		offer := func(flag string, complete cobra.CompletionFunc) {
-			_ = c.RegisterFlagCompletionFunc(flag, complete) // most commands have no such flag
+			_ = c.RegisterFlagCompletionFunc(flag, complete) // fails, harmlessly, if the command has no such flag
 		}
 		offer("name", a.completeCrawl)
 		offer("format", cobra.FixedCompletions(linkcheck.Formats, cobra.ShellCompDirectiveNoFileComp))
-		if c.Flag("category") != nil { // its filters are on requests
+		if c.Flag("category") != nil { // the command filters requests; jobs have other states
 			offer("category", cobra.FixedCompletions(crawl.CategoryNames(), cobra.ShellCompDirectiveNoFileComp))
 			offer("state", cobra.FixedCompletions(crawl.StateNames, cobra.ShellCompDirectiveNoFileComp))
 		}

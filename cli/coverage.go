@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// maxRows keeps a status on a screen or two. The JSON has the rest.
+// maxRows limits each table, so that the status fits on a screen or two. The --json output has every row.
 const maxRows = 10
 
 func printCoverage(out io.Writer, c *crawl.Coverage) {

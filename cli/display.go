@@ -9,11 +9,11 @@ import (
 	"golang.org/x/term"
 )
 
-// display is standard error during a crawl. On a terminal its last line is
-// live, and whatever else is written goes above it.
+// display wraps standard error while a command runs. On a terminal it keeps a live line at the bottom, which is redrawn to show
+// progress, and writes all other output above that line.
 type display struct {
 	out      io.Writer
-	terminal *os.File // nil if out is none
+	terminal *os.File // nil if out is not a terminal
 
 	mu   sync.Mutex
 	live string
@@ -52,14 +52,14 @@ func (d *display) say(format string, args ...any) {
 	say(d, format, args...)
 }
 
-// setLive replaces the live line. An empty one removes it.
+// setLive replaces the live line. An empty string removes the line.
 func (d *display) setLive(line string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.terminal == nil {
 		return
 	}
-	// A line that wrapped could not be erased.
+	// Cut the line to the terminal's width, because eraseLine cannot erase a line that has wrapped.
 	if width, _, err := term.GetSize(int(d.terminal.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]
 	}
@@ -67,7 +67,7 @@ func (d *display) setLive(line string) {
 	fmt.Fprint(d.out, eraseLine, line)
 }
 
-// wrap returns w, made to keep clear of the live line if it is a terminal too.
+// wrap returns a writer to w, such as standard output. If w is a terminal too, the writer prints above the live line.
 func (d *display) wrap(w io.Writer) io.Writer {
 	if d.terminal == nil || asTerminal(w) == nil {
 		return w

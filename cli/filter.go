@@ -18,7 +18,8 @@ func addFilterFlags(set *pflag.FlagSet, selector *sweep.Selector) {
 	}
 }
 
-// checkNames refuses a label that the window has never had, or a sweep that was never made, which is most likely a slip.
+// checkNames returns an error if the selector names a label that no request in the window has had, or a sweep that does not
+// exist. Either is most likely a typo.
 func (c openedCrawl) checkNames(selector *sweep.Selector) error {
 	tallies, err := c.Labels()
 	var known []string

@@ -15,14 +15,15 @@ import (
 
 const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook's URL, or - for standard output"
 
-// crawlFlags are the options of a run as flags. Arguments and headers are taken
-// apart here and not by pflag, whose errors would quote them, secrets and all.
+// crawlFlags collects a run's options from flags. Arguments, headers and credentials are parsed here and not by pflag, because
+// pflag's errors would quote the values, including any secrets.
 type crawlFlags struct {
 	given                options.Options
 	args, headers, auths []string
 }
 
-// addCrawlFlags adds those that name a crawl and its feeds, and then the given settings or else all the rest.
+// addCrawlFlags adds --output, --arg and --name. If only names some settings, it adds the flags for those settings; otherwise
+// it adds every other flag of the crawl command.
 func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	f := &crawlFlags{}
 	set.SortFlags = false
@@ -64,7 +65,8 @@ func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []options.RunSetti
 	}
 }
 
-// hostPrefix matches a header that is for some hosts only. No header's name has an equals sign.
+// hostPrefix splits "HOST=NAME: VALUE" or "HOST=USER:PASSWORD" into the host and the rest. It cannot match a plain header,
+// because a header's name never contains an equals sign.
 var hostPrefix = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
 
 func (f *crawlFlags) options() (options.Options, error) {
@@ -100,7 +102,7 @@ func (f *crawlFlags) options() (options.Options, error) {
 	return o, nil
 }
 
-// addSetting adds the flag of a setting. Apply is called with each value that the flag is given.
+// addSetting adds the flag for a setting. It calls apply with each value that the user gives the flag.
 func addSetting[O any](set *pflag.FlagSet, s options.Setting[O], apply func(value string) error) {
 	if flag := set.VarPF(settingFlag{s.Kind, apply}, s.Name, s.Short, s.Usage); s.Kind == "" {
 		flag.NoOptDefVal = "true"
@@ -117,7 +119,7 @@ func (settingFlag) String() string           { return "" }
 func (f settingFlag) Type() string           { return cmp.Or(f.kind, "bool") }
 func (f settingFlag) Set(value string) error { return f.apply(value) }
 
-// nonEmpty refuses an empty value, as from a variable that is not set.
+// nonEmpty rejects an empty value, which usually comes from a shell variable that is not set.
 func nonEmpty(value string) (string, error) {
 	if value == "" {
 		return "", errors.New("it is empty")

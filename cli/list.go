@@ -23,7 +23,7 @@ func (a *app) listCommand() *cobra.Command {
 	return command
 }
 
-// list goes on past a crawl that cannot be read, so that one bad file hides no others.
+// list continues after a crawl that cannot be read, so that one damaged file does not hide the other crawls.
 func (a *app) list(asJSON bool) error {
 	at, err := store.Locate(a.store)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// runPrinter tells the user about one run.
+// runPrinter prints the messages about one run: how it starts, its progress and its summary.
 type runPrinter struct {
 	*app
 	display         *display
@@ -85,12 +85,12 @@ func (p *runPrinter) watch(b *run.Beginning, status *crawl.Status, done <-chan s
 			p.display.setLive(line)
 		} else {
 			p.display.say("%s %s", human.Clock(now), line)
-			interval = min(2*interval, time.Minute) // a long crawl should not fill a log
+			interval = min(2*interval, time.Minute) // print less and less often, so that a long crawl does not fill a log
 		}
 	}
 }
 
-// speedMeter gives the pages a second over the last ten seconds or so.
+// speedMeter measures pages per second over roughly the last ten seconds.
 type speedMeter []speedSample
 
 type speedSample struct {

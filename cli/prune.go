@@ -78,7 +78,8 @@ func (a *app) prune(c openedCrawl, f pruneFlags) error {
 	return cmp.Or(err, holdErr)
 }
 
-// prunable returns the old windows that can go, and why the next one cannot.
+// prunable returns the labels of the old windows that can be pruned. It stops at the first window that a feed still needs, and
+// explains that in holdErr.
 func (c openedCrawl) prunable(keep int, forgotten map[string]bool) (labels []string, holdErr, err error) {
 	coverage, err := c.Coverage()
 	if err != nil {
@@ -86,7 +87,7 @@ func (c openedCrawl) prunable(keep int, forgotten map[string]bool) (labels []str
 	}
 	old := coverage.Windows
 	for ; keep > 0 && len(old) > 0; old = old[:len(old)-1] {
-		if old[len(old)-1].Complete { // an empty or abandoned window is no reason to let a good one go
+		if old[len(old)-1].Complete { // an empty or abandoned window does not count towards keep
 			keep--
 		}
 	}

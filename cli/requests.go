@@ -14,8 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// requestLine is a request as --json prints it. It has no headers, body or
-// data, which may hold secrets.
+// requestLine is a request as --json prints it. It leaves out the headers, body and data, because they may hold secrets.
 type requestLine struct {
 	URL          string         `json:"url"`
 	Key          string         `json:"key"`
@@ -83,7 +82,7 @@ func (a *app) requestsCommand() *cobra.Command {
 		filter := crawl.Filter{States: selector.States(), Match: func(r *crawl.Request) bool { return selector.Match(r, now) }}
 		return a.withCrawl(args, func(c openedCrawl) error {
 			if err := c.checkNames(&selector); err != nil {
-				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // an empty list is still the right answer
+				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // only a warning, since an empty list is still correct
 			}
 			out := bufio.NewWriter(a.stdout)
 			encoder, none := rawjson.NewEncoder(out), true

@@ -14,14 +14,15 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-// heapFloor spaces out garbage collections. A crawl keeps a few megabytes and
-// discards a DOM for every page, so by default it would collect hundreds of
-// times a second. Memory that is never touched takes no room.
+// heapFloor is the size of a ballast allocation that makes garbage collections less frequent. A crawl has only a few megabytes
+// of live data but discards a DOM for every page, so by default it would collect hundreds of times a second. The ballast is
+// never touched, so it takes no physical memory.
 const heapFloor = 12 << 20
 
 type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
 
-// runSpider makes a run, and has summarise tell of it and say whether it fell short.
+// runSpider finds the spider that args name and runs it with start. Afterwards summarise prints the summary, and reports
+// whether the run fell short.
 func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*runPrinter, *run.Report) bool) error {
 	spider, err := a.findSpider(args)
 	if err != nil {
@@ -48,7 +49,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 		},
 	})
 	code := signalled()
-	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // it gave up waiting for the store because it was asked to stop
+	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // a signal ended the run's wait for the store
 		display.say("%s: %v", a.program, err)
 		return code
 	}

@@ -7,9 +7,8 @@ import (
 	"syscall"
 )
 
-// watchSignals returns a context that the first signal ends. The second ends
-// the process, which is as safe as any kill. The function stops the watch, and
-// returns the exit code for the signal that came.
+// watchSignals returns a context that the first SIGINT or SIGTERM cancels. A second signal exits the process, which is as safe
+// as any kill. The returned function stops watching, and returns the exit code for the first signal, or 0 if none came.
 func watchSignals(d *display, stopping string) (context.Context, func() exit) {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals, done, code := make(chan os.Signal, 2), make(chan struct{}), make(chan exit)

@@ -40,7 +40,7 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 	switch {
 	case err == nil || spiderfile.IsFile(arg):
 		return spiderfile.Load(arg)
-	case strings.Contains(arg, "@"): // it may hold a password
+	case strings.Contains(arg, "@"): // do not quote the argument, which may hold a password
 		return nil, crawl.Usagef("that is neither a file nor a URL; a URL starts with https:// or http://")
 	case len(a.spiders) > 0:
 		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", arg, suggest.Hint(arg, a.spiderNames()))

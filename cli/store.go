@@ -17,7 +17,7 @@ type openedCrawl struct {
 	store *store.Store
 }
 
-// findCrawl returns the crawl that args name or, if they are empty, the store's only one.
+// findCrawl returns the store and the name of the crawl in args. If args is empty, the store must hold exactly one crawl.
 func (a *app) findCrawl(args []string) (*store.Store, string, error) {
 	at, err := store.Locate(a.store)
 	if err != nil {
@@ -39,7 +39,7 @@ func (a *app) findCrawl(args []string) (*store.Store, string, error) {
 	return at, args[0], nil
 }
 
-// withCrawl runs use on the crawl that args name.
+// withCrawl opens the crawl that args name, calls use, and closes the crawl.
 func (a *app) withCrawl(args []string, use func(openedCrawl) error) error {
 	at, name, err := a.findCrawl(args)
 	if err != nil {

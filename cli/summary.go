@@ -16,7 +16,7 @@ import (
 // maxExamples is how many failures or hosts a summary names.
 const maxExamples = 3
 
-// summarise says how a run ended, what failed, and what to type next.
+// summarise prints how a run ended, what failed, and what to type next. It reports whether the run fell short.
 func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	say, q := p.display.say, r.Requests
 	figures := fmt.Sprintf("%s done, %s failed, %s dropped",
@@ -100,7 +100,7 @@ func (p *runPrinter) printNextSteps(r *run.Report) {
 
 func (p *runPrinter) printExamples(r *run.Report, state crawl.State) {
 	enough, shown := errors.New("enough"), 0
-	// The examples are a courtesy, so an error here changes nothing about the run.
+	// The examples are optional, so an error here is ignored.
 	_ = p.withCrawl([]string{r.Crawl}, func(c openedCrawl) error {
 		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
 			p.display.say("  %.200s: %.300s", request.URL, request.Reason)

@@ -95,7 +95,7 @@ func (a *app) sweep(f *sweepFlags) error {
 		for i, rule := range rules {
 			if err := c.checkNames(&rule.Selector); err != nil && f.file == "" {
 				return err
-			} else if err != nil { // a file is run night after night, whether or not a window has all its labels
+			} else if err != nil { // only a warning: a rules file is reused for windows that may lack some of its labels
 				fmt.Fprintf(a.stderr, "%s: rule %d: %v\n", a.program, i+1, err)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// whileSweeping shows a sweep's progress, and lets a signal stop it between two steps.
+// whileSweeping calls run and shows the sweep's progress. A signal stops the sweep between two steps.
 func (a *app) whileSweeping(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
 	d := newDisplay(a.stderr)
 	show, interval := func(line string) { d.say("%s", line) }, 5*time.Second
@@ -32,7 +32,7 @@ func (a *app) whileSweeping(noun string, run func(context.Context, func(sweep.Pr
 	return err
 }
 
-// sayChanged sums a sweep up. A dry one has no id.
+// sayChanged prints the summary of a sweep. A dry run is recognised by its ID of 0.
 func (a *app) sayChanged(noun, action string, p sweep.Progress) {
 	switch count := human.Plural(p.Changed, noun); {
 	case p.ID == 0:

@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// writeTable writes aligned rows after a blank line.
+// writeTable is writeRows with a blank line before the table.
 func writeTable(out io.Writer, rows [][]string) {
 	if len(rows) > 1 {
 		fmt.Fprintln(out)
@@ -17,7 +17,8 @@ func writeTable(out io.Writer, rows [][]string) {
 	writeRows(out, rows)
 }
 
-// writeRows aligns them, and writes nothing if there is only the header.
+// writeRows writes rows in aligned columns, with no trailing spaces. The first row is the header; if there is no other row,
+// nothing is written.
 func writeRows(out io.Writer, rows [][]string) {
 	if len(rows) < 2 {
 		return
@@ -30,13 +31,13 @@ func writeRows(out io.Writer, rows [][]string) {
 		}
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
-	_ = w.Flush() // a builder takes every write
+	_ = w.Flush() // writing to a strings.Builder cannot fail
 	for line := range strings.Lines(aligned.String()) {
 		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
 }
 
-// numberCells makes a cell of each.
+// numberCells formats each number as a table cell.
 func numberCells(all ...int64) (cells []string) {
 	for _, n := range all {
 		cells = append(cells, human.Number(n))

@@ -52,7 +52,7 @@ Nothing is stored. It exits 1 if the page would fail.`,
 			if err := json.Unmarshal([]byte(*data), &object); err != nil {
 				return crawl.Usagef(`--data is a JSON object, as in '{"city":"Bonn"}': %w`, err)
 			}
-			sample.Data, _ = rawjson.Marshal(object) // it has just been read
+			sample.Data, _ = rawjson.Marshal(object) // cannot fail, since the object was just parsed from JSON
 		}
 		trial, err := a.try(args, flags, sample)
 		if err != nil {
@@ -98,7 +98,8 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 	return trial, err
 }
 
-// findSample takes a path that is no file for one on the spider's site.
+// findSample sets the sample's page from arg: a saved file, a URL, or a path such as /product/7. A path that is not a local
+// file is taken to be on the spider's site.
 func findSample(sample *run.Sample, arg string) (err error) {
 	if info, err := os.Stat(arg); err != nil || info.IsDir() {
 		sample.URL = arg

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
-// version says what a bug report needs.
+// version returns dogged's version with the build details that a bug report needs.
 func version() string {
 	details := fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// anchors are those of one document. They are nil if its kind has none that can be looked for.
+// anchors is the set of anchors in one document. The names map is nil if the document's format has no anchors to check.
 type anchors struct {
 	names    map[string]bool
 	markdown bool
@@ -31,7 +31,8 @@ func (a anchors) lacks(anchor string) bool {
 	if anchor == "" || a.names == nil || a.names[anchor] {
 		return false
 	}
-	// GitHub puts this before the anchors of what it renders, and a script finds them, in lower case too.
+	// GitHub adds this prefix to the anchors in documents that it renders. Its script then finds an anchor without the prefix,
+	// and tries the lower-case spelling too.
 	const prefix = "user-content-"
 	plain := weburl.Unescape(anchor)
 	lower := strings.ToLower(plain)
@@ -39,20 +40,20 @@ func (a anchors) lacks(anchor string) bool {
 		(!a.markdown || !a.names[strings.TrimPrefix(lower, prefix)])
 }
 
-// missingAnchor has Sphinx's words, which people search their logs for.
+// missingAnchor uses the same wording as Sphinx, because people search their logs for that text.
 func missingAnchor(anchor string, code int) Verdict {
 	return Verdict{Status: Broken, Code: code, Info: fmt.Sprintf("Anchor '%s' not found", weburl.Unescape(anchor))}
 }
 
-// A script finds these on the code hosts, whose pages do not hold them.
+// On GitHub and GitLab, anchors such as #L10 or #issuecomment-1 are handled by a script and do not appear in the HTML.
 var (
 	codeHost       = regexp.MustCompile(`^https://(?:github|gitlab)\.com/`)
 	scriptedAnchor = regexp.MustCompile(`^(?:L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|readme|[\w-]+-ov-file|diff-\w+|(?:issuecomment-|discussion_r|note_)\d+)$`)
 )
 
-// anchorToFind returns the part of a fragment that the target must hold, if any.
+// anchorToFind returns the anchor that the target must contain for a link with this fragment, or "" if none is checked.
 func (o *Options) anchorToFind(target, fragment string) string {
-	anchor, _, _ := strings.Cut(fragment, ":~:") // the rest is text for the browser to mark
+	anchor, _, _ := strings.Cut(fragment, ":~:") // a text fragment follows, which the browser highlights
 	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors ||
 		strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
 		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptedAnchor.MatchString(anchor) {

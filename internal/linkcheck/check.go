@@ -1,7 +1,8 @@
 // Package linkcheck checks the links in files and on sites.
 //
-// It reads the sources, which are files and pages, and asks for each remote
-// target once, by HEAD unless some link needs its anchors. All the asking is the engine's.
+// A source is a file or page whose links are checked, and a target is what a link points to. The checker reads the sources and
+// requests each remote target once: with HEAD, or with GET if a link needs the target's anchors. All requests go through the
+// crawl engine.
 package linkcheck
 
 import (
@@ -29,15 +30,15 @@ import (
 // Hooks connect a check to its surroundings. Only Network is optional.
 type Hooks struct {
 	Stdin io.Reader
-	// Notify is told what the user should know, and is no part of the report.
+	// Notify receives messages for the user that are not part of the report.
 	Notify func(text string)
-	// Progress is called a few times a second while hosts are asked.
+	// Progress is called a few times a second while requests are being made.
 	Progress func(Progress)
-	// Network replaces the system's, in tests.
+	// Network replaces the real network in tests.
 	Network fetch.Network
 }
 
-// Progress is how far the asking has come.
+// Progress counts a check's requests, and lists the hosts that are paused.
 type Progress struct {
 	Done, Total int64
 	Paused      []crawl.Pause
@@ -51,7 +52,7 @@ type checker struct {
 	remote  *remoteChecker
 }
 
-// Run makes a check. When ctx ends, it reports what is known.
+// Run checks the links in the inputs. If ctx ends while requests are being made, Run reports the results so far.
 func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 	began := time.Now()
 	if o.maxTime > 0 {
@@ -93,7 +94,8 @@ func (c *checker) prepare(given *Options) (err error) {
 	return err
 }
 
-// inParallel gives up when ctx ends, even on a pipe that stays open or a document that is made to be slow.
+// inParallel calls do for each source concurrently. When ctx ends it returns without waiting, because a call may be stuck on a
+// pipe that stays open, or on a document crafted to be slow to parse.
 func inParallel(ctx context.Context, sources []*source, do func(*source) error) error {
 	done := make(chan error, 1)
 	go func() {
@@ -141,7 +143,7 @@ func (c *checker) resolveLinks(s *source) {
 	}
 }
 
-// addListedFiles makes sources of the pages of a sitemap that --base-url turns into files.
+// addListedFiles adds a local sitemap's entries as sources, if --base-url maps them to local files.
 func (c *checker) addListedFiles(sitemap *source) {
 	for _, ref := range slices.Concat(sitemap.sitemaps, sitemap.pages) {
 		path := c.newResolver(sitemap).resolveRef(ref).path
@@ -171,14 +173,15 @@ func (c *checker) readSource(s *source) (err error) {
 	return nil
 }
 
-// checkRemote reads the pages that were named, that a sitemap lists or that recursion finds, and asks for every remote target.
+// checkRemote reads the pages that the user named, that a sitemap lists or that recursion finds. It also requests every remote
+// target.
 func (c *checker) checkRemote(ctx context.Context) error {
 	if err := c.startReading(ctx); err != nil {
 		return err
 	}
 	c.remote.resolveLinks = c.resolveLinks
 	files := len(c.inputs.sources)
-	// If pages are left after their head start, the first round reads them, and a second sees to their links.
+	// If some pages are still unread after headStart, the first round reads them and a second round checks their links.
 	rounds := 1
 	if c.remote.pagesLeft {
 		rounds++
@@ -245,7 +248,7 @@ func (c *checker) report() *Report {
 		total += len(s.occurrences)
 	}
 	report.Results = make([]Result, 0, total)
-	for _, u := range c.inputs.urls { // a page that could not be read would else pass for one with no bad links
+	for _, u := range c.inputs.urls { // report an input that could not be read, or it would look like a page with no bad links
 		if v := c.remote.inputVerdict(u); v.Status != "" {
 			report.Results = append(report.Results, Result{Source: string(u), URL: string(u), Target: string(u), Verdict: v})
 		}

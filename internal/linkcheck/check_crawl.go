@@ -19,13 +19,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// checkCrawl is the crawl in which a check works. Each check is a window of it, and
-// only the latest is kept. Its hosts' pauses and paces last, and so does its state,
-// which is the memory of successes. A recursive check has a crawl of its own.
+// checkCrawl is the stored crawl that holds a check's requests. Each check is one window, and only the latest window is kept.
+// Two things carry over between checks: the hosts' pauses and paces, and the crawl's state, which caches successful results. A
+// recursive check uses a separate crawl, named after its inputs.
 type checkCrawl struct {
 	*store.Crawl
 	store   *store.Store
-	tempDir string // the folder of a store that lasts for this check only
+	tempDir string // the folder of a temporary store, which close removes
 
 	window         string
 	resumed, begun bool
@@ -33,7 +33,7 @@ type checkCrawl struct {
 	stale          []string
 }
 
-// resumeWithin is how long the pages that an unfinished check has read are still taken for the site.
+// resumeWithin is how long after its start an unfinished check can be resumed. Later, the pages that it read are too old.
 const resumeWithin = 24 * time.Hour
 
 func openCheckCrawl(in *inputs, notify func(string)) (*checkCrawl, error) {
@@ -63,11 +63,13 @@ func openCheckCrawl(in *inputs, notify func(string)) (*checkCrawl, error) {
 	return cc, nil
 }
 
-// optionsHash stands for the options that decide which pages are read. A check is resumed only under the same.
+// optionsHash hashes the options that decide which pages are read. The hash is stored at the start of the window's label, and a
+// check is resumed only if its hash is the same.
 func optionsHash(o *Options) string {
 	return weburl.CustomKey(fmt.Sprint(o.ignore, o.Web.MaxDepth, o.Web.IgnoreRobots, o.Web.Insecure)).String()[:8]
 }
 
+// acquire opens the crawl for this check alone, decides whether to resume the previous check, and loads the cache.
 func (cc *checkCrawl) acquire(name string, o *Options, notify func(string)) (err error) {
 	var status *crawl.Status
 	if cc.Crawl, err = cc.store.OpenForRun(name, store.Options{}); err == nil {
@@ -94,7 +96,8 @@ func (cc *checkCrawl) acquire(name string, o *Options, notify func(string)) (err
 	return cc.loadCache(cc.Crawl, o)
 }
 
-// useTempStore works in a scratch store, so that neither a second check nor a read-only folder stands in the way.
+// useTempStore switches to a temporary store, so that a check can still run if the real store is read-only or another check is
+// using it. It still loads the real store's cache if it can.
 func (cc *checkCrawl) useTempStore(name string, o *Options, cause error, notify func(string)) (err error) {
 	if errors.As(cause, new(crawl.BusyError)) {
 		cause = errors.New("another check is using it")
@@ -102,7 +105,7 @@ func (cc *checkCrawl) useTempStore(name string, o *Options, cause error, notify 
 	why, _, _ := strings.Cut(cause.Error(), ";")
 	notify(fmt.Sprintf("Nothing will be remembered in %s: %s.", cc.store, why))
 	if other, err := cc.store.Open(name); err == nil {
-		_, _ = cc.loadCache(other, o), other.Close() // what cannot be recalled is asked for
+		_, _ = cc.loadCache(other, o), other.Close() // without the cache, the URLs are simply requested again
 	}
 	if cc.Crawl != nil {
 		_ = cc.Close()
@@ -118,6 +121,7 @@ func (cc *checkCrawl) useTempStore(name string, o *Options, cause error, notify 
 	return err
 }
 
+// loadCache loads the remembered successes that are still valid, and lists the expired or unreadable entries in stale.
 func (cc *checkCrawl) loadCache(from *store.Crawl, o *Options) error {
 	now := time.Now()
 	return from.EachState(func(name string, value []byte) {
@@ -130,7 +134,7 @@ func (cc *checkCrawl) loadCache(from *store.Crawl, o *Options) error {
 	})
 }
 
-// begin starts a run with more seeds.
+// begin starts a run with the given seeds, after ending this check's previous run, if any.
 func (cc *checkCrawl) begin(seeds []*crawl.Request) (*crawl.RunStart, error) {
 	if cc.begun {
 		if err := cc.End(time.Now(), crawl.Stopped, "has more to ask for"); err != nil {
@@ -150,7 +154,7 @@ func (cc *checkCrawl) begin(seeds []*crawl.Request) (*crawl.RunStart, error) {
 	return start, err
 }
 
-// pruneAndRetry removes the earlier checks, and asks again for what had failed before a kill.
+// pruneAndRetry removes the windows of earlier checks. In a resumed check, it also makes the failed requests pending again.
 func (cc *checkCrawl) pruneAndRetry() error {
 	coverage, err := cc.Coverage()
 	if err != nil {

@@ -16,12 +16,12 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
-// DefaultConfig is the file that is read if it is there and no other is named.
+// DefaultConfig is the config file that is read, if it exists, when the user names no other.
 const DefaultConfig = "dogged-check.yaml"
 
 const lycheeIgnore = ".lycheeignore"
 
-// ReadConfig takes in a config file, and the .lycheeignore of the working folder.
+// ReadConfig applies the working folder's .lycheeignore and then the config file at path. An empty path means [DefaultConfig].
 func (o *Options) ReadConfig(path string) error {
 	if err := o.readLycheeIgnore(); err != nil {
 		return err

@@ -8,23 +8,23 @@ import (
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
-// fetchResult is what asking for a URL brought. The store keeps a success as JSON:
-// as an item for this check, and as state for later ones.
+// fetchResult is the result of requesting one URL. A success is stored as JSON, so the tags must not change: as an item for
+// this check, and in the crawl's state as a cache entry for later checks.
 type fetchResult struct {
 	URL   string              `json:"url"`
 	Final string              `json:"final"`
 	Code  int                 `json:"code"`
 	Trail crawl.RedirectChain `json:"trail,omitzero"`
-	// Read says that it was asked for with GET, so that Document has whatever anchors there are.
+	// Read means that the URL was requested with GET, so Document holds all its anchors.
 	Read     bool             `json:"read,omitempty"`
 	Document *markup.Document `json:"document,omitempty"`
-	// IsSource says that the links of Document are to be checked.
+	// IsSource means that the links in Document are to be checked.
 	IsSource bool      `json:"is_source,omitempty"`
 	Private  bool      `json:"private,omitempty"`
 	Checked  time.Time `json:"checked"`
 	Until    time.Time `json:"until,omitzero"`
 
-	failure   *crawl.Request // nil for a success
+	failure   *crawl.Request // the failed, dropped or pending request; nil for a success
 	indexOnce sync.Once
 	anchors   anchors
 }
@@ -37,18 +37,20 @@ func newFetchResult(r *crawl.Request) *fetchResult {
 	return fetched
 }
 
-// lacksAnchor goes by the anchor that a redirect named, if one did, as a browser does. That one is not the link's fault.
+// lacksAnchor reports whether the anchor is known to be missing. If a redirect named its own fragment, a browser uses that
+// fragment instead of the link's, so the link is not at fault and lacksAnchor returns false.
 func (f *fetchResult) lacksAnchor(anchor string) bool {
 	f.indexOnce.Do(func() { f.anchors = anchorsOf(f.Document) })
 	return f.Trail.Fragment == "" && f.anchors.lacks(anchor)
 }
 
-// satisfies reports whether there is no need to ask again for links with these anchors.
+// satisfies reports whether f is enough to check links with these anchors without another request. A nil f is never enough.
 func (f *fetchResult) satisfies(anchors []string) bool {
 	return f != nil && (f.Read || f.failure != nil || len(anchors) == 0)
 }
 
-// rank ranks the answers to one URL, which may have been asked for as a source, by HEAD and by GET.
+// rank orders the results for one URL, which may have been requested as a source, with HEAD and with GET. The result with the
+// highest rank is kept.
 func (f *fetchResult) rank() int {
 	switch {
 	case f.IsSource:

@@ -20,7 +20,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// fileCache looks at each local file once, whether as a source or as a target. It is safe for concurrent use.
+// fileCache stats and reads each local file at most once, whether it is a source, a target or both. It is safe for concurrent
+// use.
 type fileCache struct {
 	maxSize int64
 	mu      sync.Mutex
@@ -34,10 +35,11 @@ type file struct {
 	anchors func() anchors
 }
 
-// document is what a source holds.
+// document is the parsed content of a source.
 type document struct {
 	*markup.Document
-	// A sitemap's entries are its links, and are also read.
+	// For a sitemap, the URLs of the pages and further sitemaps that it lists. They are checked as links, and also read as
+	// sources.
 	pages, sitemaps []string
 }
 
@@ -60,7 +62,7 @@ func (all *fileCache) get(path string) *file {
 			return all.scan(opened, size, markup.ByName(filepath.ToSlash(path)), markup.Text)
 		})
 		f.anchors = sync.OnceValue(func() anchors {
-			d, _ := f.read() // whoever asks has seen it succeed
+			d, _ := f.read() // the caller has already checked that read succeeds
 			return anchorsOf(d.Document)
 		})
 		all.byPath[path] = f
@@ -68,7 +70,7 @@ func (all *fileCache) get(path string) *file {
 	return f
 }
 
-// scan reads a document. One of no known format is a sitemap or HTML if it looks so, and else in the fallback.
+// scan reads and parses a document. If format is empty, the content decides: a sitemap, HTML, or else the fallback format.
 func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
 	buffer := bytes.NewBuffer(make([]byte, 0, min(size, all.maxSize)+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(r, all.maxSize+1)); err != nil {
@@ -85,12 +87,12 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 	switch {
 	case format == markup.HTML && !utf8.Valid(body):
 		text = charset.DecodeFile(extract.New(&crawl.Response{Body: body}).Text())
-	case format == markup.HTML && bytes.IndexByte(body, '\r') < 0 && bytes.IndexByte(body, 0) < 0: // as most are
+	case format == markup.HTML && bytes.IndexByte(body, '\r') < 0 && bytes.IndexByte(body, 0) < 0: // the common case
 		text = string(body)
 	default:
 		text = charset.DecodeFile(body)
 	}
-	if strings.Contains(text[:min(len(text), 2)], "\x00") { // or it would pass for a document with no links
+	if strings.Contains(text[:min(len(text), 2)], "\x00") { // otherwise it would pass as a document with no links
 		return nil, errors.New("it is not text, or it is UTF-16 with no BOM; save it as UTF-8")
 	}
 	if format == "" {
@@ -105,7 +107,7 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 	return &document{Document: markup.Scan(format, text)}, nil
 }
 
-// looksLikeHTML leaves out what only starts with a tag, as many a README does.
+// looksLikeHTML guesses whether text is HTML. Starting with a tag is not enough, because many Markdown READMEs do.
 func looksLikeHTML(text string) bool {
 	head := strings.ToLower(text[:min(len(text), 1024)])
 	return strings.HasPrefix(strings.TrimSpace(head), "<") &&

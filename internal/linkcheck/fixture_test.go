@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// fixture is a working folder and a real store, on a network in memory and under a fake clock.
+// fixture runs checks in a temporary working folder, with a real store, an in-memory network and a fake clock.
 type fixture struct {
 	*testing.T
 	net          *testnet.Web
@@ -50,7 +50,7 @@ var (
 	hang   = testnet.Stall
 )
 
-// write takes pairs of a name and its content.
+// write creates files from pairs of a name and its content.
 func (f *fixture) write(files ...string) {
 	f.Helper()
 	for pair := range slices.Chunk(files, 2) {
@@ -91,7 +91,7 @@ func (f *fixture) check(config ...string) {
 	}
 }
 
-// checkURLs checks a text with the URL that starts each line, and wants the rest of the line to start its verdict.
+// checkURLs takes a table like that of want. It checks a file that links to each line's URL, and compares the results.
 func (f *fixture) checkURLs(table string, config ...string) {
 	f.Helper()
 	var urls []string
@@ -103,7 +103,8 @@ func (f *fixture) checkURLs(table string, config ...string) {
 	f.want(table)
 }
 
-// want takes a line for each result: its URL without http://, and the start of its status, code and info.
+// want compares the last report with a table that has one line for each result, such as "a.test/x broken 404". A line is the
+// URL without http://, then the status, code and info, and may stop early.
 func (f *fixture) want(table string) {
 	f.Helper()
 	var got []string
@@ -123,7 +124,7 @@ func (f *fixture) want(table string) {
 
 func requestLine(h testnet.Hit) string { return h.Method + " " + h.URL }
 
-// requestsMatching returns those of the last check's requests that have a text in their method and URL.
+// requestsMatching returns the last check's requests whose "METHOD URL" line contains part.
 func (f *fixture) requestsMatching(part string) []testnet.Hit {
 	return slices.DeleteFunc(f.net.Hits(), func(h testnet.Hit) bool { return !strings.Contains(requestLine(h), part) })
 }

@@ -22,10 +22,10 @@ import (
 
 // The labels of requests.
 const (
-	labelInput  = "input"  // named by the user or by an index of sitemaps; it may be a sitemap
-	labelListed = "listed" // in a sitemap
-	labelPage   = "page"   // found by recursion; read if it ends up in scope
-	labelTarget = "target" // only to be checked
+	labelInput  = "input"  // named by the user or by a sitemap index; may itself be a sitemap
+	labelListed = "listed" // listed in a sitemap
+	labelPage   = "page"   // found by recursion; a source if its final URL is in scope
+	labelTarget = "target" // only checked; its own links are not
 )
 
 func newRequest(label, method string, u weburl.URL, private bool) *crawl.Request {
@@ -39,7 +39,7 @@ func newRequest(label, method string, u weburl.URL, private bool) *crawl.Request
 	}
 }
 
-// formatOf returns "" for what has neither links nor anchors to read.
+// formatOf returns the format of a response, or "" if the response has neither links nor anchors to read.
 func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
 	byName := markup.ByName(weburl.URL(r.Target().URL).Path())
 	switch mediaType := extract.MediaType(header); {
@@ -56,20 +56,21 @@ func formatOf(r *crawl.Request, header http.Header, body []byte) markup.Format {
 	return ""
 }
 
-// needsBody reports whether the body of an answer is of any use.
+// needsBody reports whether a response's body is worth downloading.
 func needsBody(r *crawl.Request, header http.Header) bool {
 	return r.Label == labelInput ||
 		r.Method == http.MethodGet && (extract.MediaType(header) == "" || formatOf(r, header, nil).HasAnchors())
 }
 
-// handle makes an item of a success, and remembers a target's.
+// handle is the engine's handler. It emits a successful response as an item and, for a target, also caches the result in the
+// crawl's state.
 func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	r := response.Request
 	fetched := newFetchResult(r)
 	fetched.Code, fetched.Read, fetched.Private, fetched.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
 	d := &document{}
 	switch format := formatOf(r, response.Header, response.Body); {
-	case r.Label == labelInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // an index lists only sitemaps
+	case r.Label == labelInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // a referrer is a sitemap index
 		if d, err = scanSitemap(response.Body, rc.maxBody); err != nil {
 			return yield, err
 		}
@@ -93,7 +94,7 @@ func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yi
 	if fetched.IsSource && rc.resolveLinks != nil {
 		yield.Links = append(yield.Links, rc.targetRequests(fetched, yield.Links)...)
 	}
-	if r.Label == labelTarget && !rc.options.Web.Insecure { // what was checked together is not to expire together
+	if r.Label == labelTarget && !rc.options.Web.Insecure { // a result from an --insecure check is not cached
 		fetched.Until = fetched.Checked.Add(time.Duration(float64(rc.options.remember) * (1 - maxExpiryJitter*rand.Float64())))
 	}
 	fields, err := rawjson.Marshal(fetched)
@@ -104,13 +105,15 @@ func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yi
 	return yield, err
 }
 
-// maxExpiryJitter is the most that a memory's life is cut by.
+// maxExpiryJitter is the largest fraction by which a cache entry's lifetime is randomly shortened, so that URLs that were
+// checked together do not all expire together.
 const maxExpiryJitter = 0.25
 
-// follow reports whether a document is a source, and returns the sources that it leads to.
+// follow reports whether a document is a source, and returns requests for the further sources that it links to.
 func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, links []*crawl.Request) {
 	final, scope, start := weburl.URL(r.Target().URL), rc.scope, r.Data
-	// The site is where its start URL ends up, and each of its requests carries that.
+	// If a start URL redirects out of scope, its final URL widens the scope. Every request that descends from the start URL
+	// carries that final URL in its Data.
 	if r.Referrer == "" && r.Label == labelInput && !scope.Allows(final) {
 		start = rawjson.AppendString(nil, string(final))
 	}
@@ -148,7 +151,8 @@ func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, l
 	return true, links
 }
 
-// targetRequests returns the requests for a page's links, but for those to the pages that are to be read.
+// targetRequests returns the requests that check a page's links. It leaves out the URLs in pages, which are about to be fetched
+// as sources anyway.
 func (rc *remoteChecker) targetRequests(page *fetchResult, pages []*crawl.Request) []*crawl.Request {
 	s := page.asSource()
 	rc.resolveLinks(s)

@@ -19,15 +19,15 @@ import (
 
 const stdinName = "stdin"
 
-// inputs are what the user's words stand for.
+// inputs holds the sources and URLs that the user's arguments expand to.
 type inputs struct {
 	options *Options
 	sources []*source
 	urls    []weburl.URL
-	// hosts are those that were named, with the credentials that their URLs held.
+	// hosts holds the hosts that the user named, each with the credentials from its URL, if any.
 	hosts   map[string]*url.Userinfo
 	seen    map[string]bool
-	workDir string // the working folder
+	workDir string // the working folder, as an absolute path
 }
 
 func findInputs(o *Options) (_ *inputs, err error) {
@@ -105,7 +105,8 @@ func (in *inputs) addSource(s *source, identity string) {
 	}
 }
 
-// addGlob is for a shell that was told not to expand one, or that cannot. It goes by the rules for a folder.
+// addGlob expands a glob that the shell did not, because it was quoted or the shell cannot. It skips the same hidden, ignored
+// and excluded files as addFolder.
 func (in *inputs) addGlob(glob string) error {
 	folder, rest := doublestar.SplitPattern(filepath.ToSlash(glob))
 	if !doublestar.ValidatePattern(rest) {
@@ -134,7 +135,8 @@ func (in *inputs) addFolder(folder string) error {
 	return fmt.Errorf("the folder %s has no HTML, Markdown, reStructuredText or text files%s", folder, w.skippedHint())
 }
 
-// excluded matches a path as it was reached, from the working folder, or by any of its last parts.
+// excluded reports whether --exclude-path matches a path or a folder above it. A relative glob may start at any level, so "old"
+// excludes docs/old/a.md. The path is matched as the user's input spelled it, and is not made absolute.
 func (in *inputs) excluded(name string) bool {
 	return slices.ContainsFunc(in.options.exclude, func(glob string) bool {
 		if !filepath.IsAbs(glob) {

@@ -9,17 +9,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
-// The index files of a folder, unless the user names some. GitHub shows a README for one.
+// The default index files of a folder, for links from HTML and from other formats. GitHub shows a folder's README as its index.
 var (
 	siteIndexes       = []string{"index.html", "index.htm"}
 	repositoryIndexes = []string{"README.md", "index.md", "index.html"}
 )
 
-// checkFile judges a link from a local source to an absolute path.
+// checkFile returns the verdict on a link from a local source to the absolute path of a file or folder.
 func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor string) Verdict {
 	f := c.files.get(path)
 	info, err := f.stat()
-	if err != nil || info.IsDir() && !wantsFolder { // guide.html may stand beside guide/
+	if err != nil || info.IsDir() && !wantsFolder { // guide.html may exist next to guide/
 		for _, extension := range c.options.fallbackExtensions {
 			if other := c.files.get(path + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
 				return checkAnchor(other, anchor)
@@ -36,7 +36,8 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	case !info.IsDir():
 		return checkAnchor(f, anchor)
 	}
-	// A web server needs an index to show a folder, and a repository does not.
+	// A web server needs an index file to show a folder, but a repository host does not. So by default only links from HTML
+	// need one.
 	indexes, needed := c.options.indexFiles, len(c.options.indexFiles) > 0
 	if !needed {
 		indexes, needed = repositoryIndexes, from.Format == markup.HTML
@@ -47,7 +48,7 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	for _, name := range indexes {
 		if index := c.files.get(filepath.Join(path, name)); index.isFile() {
 			return checkAnchor(index, anchor)
-		} else if name == "." { // the folder itself will do
+		} else if name == "." { // "." in --index-files accepts a folder with no index
 			needed = false
 		}
 	}
@@ -75,7 +76,7 @@ func checkAnchor(f *file, anchor string) Verdict {
 	return Verdict{Status: Working}
 }
 
-// displayPath is a path as short as it can be from the working folder.
+// displayPath returns a path relative to the working folder if it is inside that folder, and otherwise unchanged.
 func (c *checker) displayPath(path string) string {
 	if inside, ok := relativePath(c.inputs.workDir, path); ok {
 		return inside

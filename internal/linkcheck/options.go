@@ -14,7 +14,7 @@ type Options struct {
 	Inputs         []string
 	Format, Output string
 	Verbose        bool
-	// Web is how hosts are asked, and where successes are remembered.
+	// Web holds the settings shared with crawls: how requests are made, and which store remembers successes.
 	Web options.Options
 
 	recursive, offline, fresh bool
@@ -23,7 +23,7 @@ type Options struct {
 	stdinFormat               markup.Format
 
 	rootDir                        string
-	baseURL                        weburl.URL // of a folder
+	baseURL                        weburl.URL // always ends in a slash
 	indexFiles, fallbackExtensions []string
 
 	noAnchors                              bool
@@ -35,14 +35,14 @@ type Options struct {
 	failOn            []string
 }
 
-// Formats are the kinds of report.
+// Formats are the names of the report formats.
 var Formats = []string{"text", "json", "junit", "markdown", "sphinx"}
 
 // NewOptions returns the defaults.
 func NewOptions() *Options {
 	return &Options{
 		Format: "text", remember: 24 * time.Hour, failOn: []string{"unanswered"},
-		ignoreAnchors: patterns{regexp.MustCompile(`^[!/]`)}, // the routes of an application
+		ignoreAnchors: patterns{regexp.MustCompile(`^[!/]`)}, // routes of single-page applications
 		Web:           options.Options{Retries: 2, Patience: 5 * time.Minute},
 	}
 }

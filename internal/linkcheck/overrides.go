@@ -12,7 +12,7 @@ import (
 // overrides are the ways in which a check treats its requests differently from a crawl. They implement [engine.Overrides].
 type overrides struct{ *Options }
 
-// ObeysRobots is true only of pages that are read for their links. To check a link is not to crawl.
+// ObeysRobots is true only for pages that are read for their links. Checking that a link works is not crawling.
 func (overrides) ObeysRobots(r *crawl.Request) bool { return r.Label != labelTarget }
 
 func (o overrides) FollowsRedirect(to weburl.URL) bool { return !o.ignore.match(string(to)) }

@@ -23,19 +23,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// defaultPace is quicker than a crawl's, since a check asks most hosts for little.
+// defaultPace is faster than a crawl's, because a check sends only a few requests to most hosts.
 var defaultPace = frontier.Policy{Concurrency: 4, Delay: 50 * time.Millisecond}
 
 const (
 	maxURL = 8 << 10
-	// headStart is how long pages are read before any target is asked for. Most sites are read
-	// whole by then, so it is known which targets need a GET; a slow one holds up no other host.
+	// headStart is how long pages are read before any target is requested. Most sites are fully read by then, so the checker
+	// knows which targets need a GET for their anchors. The limit keeps a slow site from delaying the other hosts.
 	headStart = 2 * time.Second
 )
 
 var errStopped = errors.New("the check was stopped")
 
-// remoteChecker asks hosts, through the engine, and keeps what they answered.
+// remoteChecker requests remote pages and targets through the engine, and holds the results.
 type remoteChecker struct {
 	options *Options
 	inputs  *inputs
@@ -44,17 +44,18 @@ type remoteChecker struct {
 	client  *fetch.Client
 	maxBody int64
 	budget  *frontier.Budget
-	scope   *weburl.Scope // of recursion
-	// resolveLinks, once set, places the links of each page as it is read, so that they are asked for at once.
+	scope   *weburl.Scope // limits recursion
+	// resolveLinks is nil during headStart. Once it is set, the handler calls it on each page that it reads, so that the page's
+	// targets are requested at once.
 	resolveLinks func(*source)
 
-	crawl           *checkCrawl // nil until something is asked
+	crawl           *checkCrawl // nil until the first request is needed
 	results         map[weburl.URL]*fetchResult
-	returnedPages   map[string]bool // the pages that have been handed out as sources
+	returnedPages   map[string]bool // the final URLs of the pages that newPages has returned
 	pagesLeft       bool
 	disallowedPages int64 // pages that robots.txt disallows
 	paused          []crawl.Pause
-	stopCause       error // why the asking ended early
+	stopCause       error // why the engine was stopped early, or nil
 	requested       int
 	remembered      map[weburl.URL]*fetchResult
 }
@@ -65,7 +66,7 @@ func newRemoteChecker(in *inputs, hooks Hooks) (_ *remoteChecker, err error) {
 		returnedPages: map[string]bool{}, scope: weburl.Scope{Folders: true}.With(in.urls...),
 	}
 	o := in.options.Web
-	if in.options.offline { // it needs no secret and no proxy
+	if in.options.offline { // an offline check must not fail for a missing secret or a bad proxy
 		o = options.Options{MaxBody: o.MaxBody}
 	}
 	if !in.options.recursive {
@@ -80,7 +81,7 @@ func newRemoteChecker(in *inputs, hooks Hooks) (_ *remoteChecker, err error) {
 		}
 	}
 	rc.client = rc.access.Client(hooks.Network, nil)
-	// With no patience at all, a dropped HEAD would cost a host its GET.
+	// The budget has a minimum. With none, a host that hangs up on a HEAD would never be tried with GET.
 	rc.maxBody, rc.budget = rc.client.MaxBody, frontier.NewBudget(max(o.Patience, time.Second/2), time.Now())
 	return rc, nil
 }
@@ -100,7 +101,8 @@ func (rc *remoteChecker) openCrawl() (err error) {
 	return err
 }
 
-// startReading begins on the URLs that were named, and those in local sitemaps.
+// startReading fetches the URLs that the user named, and the sitemaps and pages that local sitemaps list. It starts no new
+// request after headStart.
 func (rc *remoteChecker) startReading(ctx context.Context, sitemaps, listed []weburl.URL) error {
 	var seeds []*crawl.Request
 	for _, u := range slices.Concat(rc.inputs.urls, sitemaps) {
@@ -130,7 +132,7 @@ func (rc *remoteChecker) newPages() (pages []*source, _ error) {
 			if slices.Contains(rc.inputs.urls, u) {
 				return nil, fmt.Errorf("%s cannot be read: %s; see --ignore-robots and --ignore", u, r.Reason)
 			}
-			delete(rc.results, u) // robots.txt keeps it from being read, and not from being checked
+			delete(rc.results, u) // robots.txt forbids reading the page, but a link to it is still checked
 		} else if fetched.IsSource && !rc.returnedPages[fetched.Final] {
 			rc.returnedPages[fetched.Final] = true
 			pages = append(pages, fetched.asSource())
@@ -139,13 +141,14 @@ func (rc *remoteChecker) newPages() (pages []*source, _ error) {
 	return pages, nil
 }
 
-// requirements is what all the links to one URL need of it.
+// requirements is what the links to one URL, taken together, require of the request for it.
 type requirements struct {
 	anchors []string
 	private bool
 }
 
-// planRequests returns requests for what the sources link to and is not yet known, and what is remembered to work.
+// planRequests looks at the sources' remote targets that have no sufficient result in this check yet. It returns the cached
+// results for those that are remembered to work, and requests for the rest.
 func (rc *remoteChecker) planRequests(sources []*source) (requests []*crawl.Request, remembered map[weburl.URL]*fetchResult) {
 	needs := map[weburl.URL]*requirements{}
 	var urls []weburl.URL
@@ -180,7 +183,7 @@ func (rc *remoteChecker) planRequests(sources []*source) (requests []*crawl.Requ
 	return requests, remembered
 }
 
-// fetchTargets asks for what the sources link to, and reads on in the pages that are left.
+// fetchTargets requests the sources' remote targets, and continues with any pages that are still unread.
 func (rc *remoteChecker) fetchTargets(ctx context.Context, sources []*source) (err error) {
 	isRemote := func(occ occurrence) bool { return occ.url != "" }
 	hasRemoteLinks := func(s *source) bool { return slices.ContainsFunc(s.occurrences, isRemote) }
@@ -198,8 +201,8 @@ func (rc *remoteChecker) fetchTargets(ctx context.Context, sources []*source) (e
 	return err
 }
 
-// runEngine runs the engine until the seeds, and all that they lead to, are answered or not worth
-// waiting for. When until ends it finishes what is in flight, and when ctx does it stops at once.
+// runEngine runs the engine until the seeds, and all the requests that they lead to, are finished or would take too long to
+// wait for. When until ends, the requests in flight are finished first. When ctx ends, the engine stops at once.
 func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Request) error {
 	cc := rc.crawl
 	start, err := cc.begin(seeds)
@@ -208,7 +211,7 @@ func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Re
 	}
 	config := rc.access.Engine(rc.client, cc.store, cc.Crawl, start)
 	config.Handler, config.NeedsBody, config.Frontier.Budget = rc.handle, needsBody, rc.budget
-	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler keeps recursion in bounds
+	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler enforces the scope of recursion
 	config.Overrides, config.Abort = overrides{rc.options}, ctx
 	stopWatching := rc.reportProgress()
 	err = engine.Run(until, config)
@@ -222,13 +225,13 @@ func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Re
 
 func (rc *remoteChecker) reportProgress() (stop func()) {
 	return background.Every(200*time.Millisecond, func() {
-		if s, err := rc.crawl.Status(time.Now()); err == nil { // the run meets any error too
+		if s, err := rc.crawl.Status(time.Now()); err == nil { // on an error, the engine will meet it too and report it
 			rc.hooks.Progress(Progress{s.Requests.Accepted - s.Requests.Left(), s.Requests.Accepted, s.Paused})
 		}
 	})
 }
 
-// loadResults reads the answers from the store, which also has those from before a kill.
+// loadResults reloads the results from the store, which also has the results from before a kill.
 func (rc *remoteChecker) loadResults() error {
 	cc := rc.crawl
 	clear(rc.results)

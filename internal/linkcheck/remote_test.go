@@ -167,7 +167,7 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 		f.checkURLs(repeatLines(150, "limited.test/%d working 200", "free.test/%d working 200"), "delay: 0")
 		free := f.requestsMatching("free.test")
 		if l.RateLimited > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
-			f.Errorf("%d refusals, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
+			f.Errorf("%d rate limits, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
 		}
 		f.wantTook(14*time.Second, 24*time.Second)
 
@@ -186,7 +186,7 @@ func TestTheHostThatAnsweredIsPaused(t *testing.T) {
 		f.checkURLs(repeatLines(40, "short.test/%d redirected 302"), "delay: 0")
 		short := f.requestsMatching("short.test")
 		if l.RateLimited == 0 || l.TooSoon > 0 || len(short) != 40 || short[39].At > time.Second {
-			f.Errorf("%d refusals, %d requests too soon, and %d to the redirector", l.RateLimited, l.TooSoon, len(short))
+			f.Errorf("%d rate limits, %d requests too soon, and %d to the redirector", l.RateLimited, l.TooSoon, len(short))
 		}
 	})
 }

@@ -20,13 +20,13 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 		return rc.pendingVerdict(&crawl.Request{Host: occ.url.Host()})
 	case fetched.failure != nil:
 		return rc.failureVerdict(fetched)
-	case rc.options.ignore.match(fetched.Final): // it was remembered from before the pattern was
+	case rc.options.ignore.match(fetched.Final): // the result was cached before the pattern was added
 		return Verdict{Status: Ignored, Code: fetched.Code, Info: "redirected to a URL that is ignored: " + fetched.Final}
 	case fetched.lacksAnchor(occ.anchor):
 		v := missingAnchor(occ.anchor, fetched.Code)
 		v.Info += fetched.redirectSuffix()
 		return v
-	case len(fetched.Trail.Statuses) == 0 || fetched.Final == fetched.URL: // it may have come round by way of a cookie
+	case len(fetched.Trail.Statuses) == 0 || fetched.Final == fetched.URL: // e.g. a redirect to itself, to set a cookie
 		return Verdict{Status: Working, Code: fetched.Code}
 	}
 	to := fetched.Final
@@ -43,7 +43,7 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 	return Verdict{Status: Redirected, Code: codes[len(codes)-1], Info: to, Permanent: !slices.ContainsFunc(codes, temporary)}
 }
 
-// LinkedIn answers so to whatever is no browser.
+// statusRequestDenied is the status that LinkedIn sends to any client that is not a browser.
 const statusRequestDenied = 999
 
 func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
@@ -61,11 +61,11 @@ func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
 		v.Cause = Unanswered
 	case r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden || r.Status == statusRequestDenied:
 		v.Cause = Denied
-	case r.Category == crawl.Parse || r.Category == crawl.Limit && r.Status/100 != 3: // a limit of ours, other than on redirects
+	case r.Category == crawl.Parse || r.Category == crawl.Limit && r.Status/100 != 3: // e.g. --max-body: stays unknown
 	default:
 		v.Status = Broken
 	}
-	if v.Status == Unknown && r.Label == labelInput { // or a check that read nothing would pass
+	if v.Status == Unknown && r.Label == labelInput { // otherwise a check that could read none of its inputs would pass
 		v.Cause = Unanswered
 	}
 	return v
@@ -97,7 +97,7 @@ func (rc *remoteChecker) pendingVerdict(r *crawl.Request) Verdict {
 	return Verdict{Status: Unknown, Code: r.Status, Info: info, InfoHasCode: reasonHasStatus(r), Cause: Unanswered}
 }
 
-// inputVerdict has no verdict on a URL that was read.
+// inputVerdict returns the verdict on a URL that the user named, or the zero Verdict if the URL was read as a source.
 func (rc *remoteChecker) inputVerdict(u weburl.URL) Verdict {
 	switch fetched := rc.results[u]; {
 	case fetched == nil || fetched.failure != nil:

@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// patterns are regular expressions, as in Sphinx and lychee. Each may match anywhere.
+// patterns is a list of regular expressions, as in Sphinx and lychee. A pattern may match any part of a string.
 type patterns []*regexp.Regexp
 
 func (p *patterns) add(source string) error {
-	if source == "" { // as from a variable that is not set
+	if source == "" { // usually a shell variable that is not set
 		return errors.New("the pattern is empty, and would match everything")
 	}
 	re, err := regexp.Compile(source)
@@ -29,7 +29,8 @@ func (p patterns) match(s string) bool {
 	return slices.ContainsFunc(p, func(re *regexp.Regexp) bool { return re.MatchString(s) })
 }
 
-// acceptRule is a range of codes that will do at some URLs, or at all.
+// acceptRule is one --accept rule: a range of HTTP statuses that count as working at the matching URLs. If urls is nil, the
+// rule applies to every URL.
 type acceptRule struct {
 	urls             patterns
 	minCode, maxCode int
@@ -57,7 +58,8 @@ func addAcceptRule(o *Options, value string) error {
 	return nil
 }
 
-// accepts reports whether a code will do for a link, by the URL that it names or the one that answered.
+// accepts reports whether an --accept rule covers the status at any of the URLs. Callers pass the link's URL and the final URL
+// after redirects.
 func (o *Options) accepts(code int, urls ...string) bool {
 	return slices.ContainsFunc(o.accept, func(a acceptRule) bool {
 		return a.minCode <= code && code <= a.maxCode && (a.urls == nil || slices.ContainsFunc(urls, a.urls.match))

@@ -20,7 +20,7 @@ import (
 // Setting is a row of [Settings].
 type Setting = options.Setting[Options]
 
-// Settings are those that only a check has, in the order that help shows them.
+// Settings lists the settings that only a check has, in the order that help shows them.
 var Settings = []Setting{
 	boolSetting("recursive", "r", "follow the links of a URL on its host, at or below its folder",
 		func(o *Options) *bool { return &o.recursive }),
@@ -76,7 +76,7 @@ var Settings = []Setting{
 	durationSetting("max-time", "stop asking after this long", func(o *Options) *time.Duration { return &o.maxTime }),
 }
 
-// WebSettings are those that a check shares with a crawl, some with other defaults.
+// WebSettings lists the settings that a check shares with a crawl. Some have different defaults in a check.
 var WebSettings = func() (all []options.RunSetting) {
 	usage := map[string]string{
 		"per-host":  "requests at once to one host (default 4; loopback 8)",

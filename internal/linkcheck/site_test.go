@@ -48,7 +48,7 @@ func TestRecursion(t *testing.T) {
 		if r := f.report.Results[9]; r.Source != "http://www.a.test/docs/one" || r.Line != 1 {
 			f.Errorf("%+v", r)
 		}
-		f.check(config...) // the site is read anew, since it is what gets edited
+		f.check(config...) // the site's own pages are never cached, since they are what the user edits
 		f.wantRequests(pages...)
 
 		err := f.try("inputs: http://b.test/", "recursive: true")

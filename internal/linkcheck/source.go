@@ -16,15 +16,15 @@ import (
 // source is a document whose links are checked: a file, standard input, or a page.
 type source struct {
 	name         string
-	path, folder string     // a file's, and that of the input which led to it; both absolute
-	url          weburl.URL // a page's
-	private      bool       // a page's address is
+	path, folder string     // absolute paths of the file and of its input's folder; path is empty for stdin and pages
+	url          weburl.URL // set only for a page
+	private      bool       // the page came from a private address
 	*document
 
 	occurrences []occurrence
 }
 
-// occurrence is a link that has its verdict, or waits for a host's answer.
+// occurrence is one link in one source. Either its verdict is already set, or url is set and the verdict depends on a request.
 type occurrence struct {
 	Result
 	url              weburl.URL
@@ -37,16 +37,16 @@ type resolver struct {
 	checker    *checker
 	source     *source
 	base       *weburl.Base // nil if relative links lead to files
-	dir        string       // from which they then start
+	dir        string       // the folder that relative links to files start from
 	resolved   map[string]target
-	ownAnchors anchors // of a source that is no file
+	ownAnchors anchors // set only for a source that is not a file
 }
 
-// target is where a link leads: to a URL, to a file, or nowhere that can be checked.
+// target is where a link leads: a URL or a file. If the link cannot be checked, verdict says why.
 type target struct {
 	url      weburl.URL
 	path     string
-	isFolder bool // its link ends in a slash
+	isFolder bool // the link ends in a slash
 	verdict  Verdict
 }
 
@@ -79,13 +79,13 @@ func (c *checker) newResolver(s *source) *resolver {
 
 func escapePath(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() }
 
-// root is the folder that --base-url stands for.
+// root returns the local folder that is published at --base-url.
 func (r *resolver) root() string { return cmp.Or(r.options.rootDir, r.source.folder) }
 
 var (
 	schemePrefix   = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 	misspeltScheme = regexp.MustCompile(`^(?:h+t+p+s*|ttps?|htt+s|https?https?):$`)
-	lineBreaks     = strings.NewReplacer("\t", "", "\n", "", "\r", "") // which a browser takes out of a link
+	lineBreaks     = strings.NewReplacer("\t", "", "\n", "", "\r", "") // browsers remove these from a link
 )
 
 func (r *resolver) resolveRef(ref string) target {
@@ -97,7 +97,7 @@ func (r *resolver) resolveRef(ref string) target {
 	return t
 }
 
-// resolveUncached takes a link with no fragment.
+// resolveUncached finds the target of ref, which must have no fragment.
 func (r *resolver) resolveUncached(ref string) target {
 	isLocal := r.source.url == ""
 	switch name := strings.ToLower(schemePrefix.FindString(ref)); {
@@ -145,14 +145,15 @@ func fileTarget(folder, ref string) target {
 	return target{path: filepath.Join(folder, filepath.FromSlash(ref)), isFolder: strings.HasSuffix(ref, "/")}
 }
 
-// rootTarget keeps a link from climbing out of the site, as a server would.
+// rootTarget resolves ref from the site's root folder. As on a web server, ".." cannot lead above the root.
 func (r *resolver) rootTarget(ref string) target {
 	t := fileTarget(r.root(), path.Clean("/"+ref))
 	t.isFolder = strings.HasSuffix(ref, "/")
 	return t
 }
 
-// urlTarget turns a URL under --base-url back into its file, if the files are what is to be checked.
+// urlTarget returns the target for a parsed URL. In a local source, a URL under --base-url is mapped back to its file if the
+// user gave --root-dir or --offline.
 func (r *resolver) urlTarget(u weburl.URL, err error) target {
 	if err != nil {
 		return target{verdict: Verdict{Status: Broken, Info: "not a valid URL"}}
@@ -181,7 +182,7 @@ func (r *resolver) resolveLink(link markup.Link) occurrence {
 		occ.Target = "file://" + filepath.ToSlash(t.path)
 	}
 	anchor := r.options.anchorToFind(occ.Target, fragment)
-	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub then shows the source, by lines
+	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub shows the raw text, where anchors are line numbers
 		anchor = ""
 	}
 	if occ.Target == "" {

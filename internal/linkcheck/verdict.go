@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Status is what a check found of a link.
+// Status classifies a checked link.
 type Status string
 
 // The statuses.
@@ -17,47 +17,48 @@ const (
 	Ignored    Status = "ignored"
 )
 
-// Cause tells apart the links that are unknown, and those that are ignored.
+// Cause says why a link is unknown or ignored. It is zero if none of the causes applies.
 type Cause int
 
 // The causes.
 const (
 	_          Cause = iota
-	Unanswered       // a limit, a timeout or the end of the run left it so
-	Denied           // its host does not let us see
-	NotWeb           // it is a mailto or the like
+	Unanswered       // a rate limit, a timeout or the end of the run prevented a verdict
+	Denied           // the host denied access, as with 401 or 403
+	NotWeb           // the scheme is not checked, as with mailto:
 )
 
-// Verdict is what is said of a link.
+// Verdict is the checker's conclusion about a link, wherever the link appears.
 type Verdict struct {
 	Status Status
-	// Code is the HTTP status that decided it: the last redirect's, for a link
-	// that is redirected. Zero means that there was none.
+	// Code is the HTTP status behind the verdict, or zero if there was none. For a redirected link it is the status of the last
+	// redirect.
 	Code int
-	// Info says why or, for a link that is redirected, to where.
+	// Info explains the verdict. For a redirected link it is the final URL.
 	Info string
 	// InfoHasCode means that Info already states Code, as "404 Not Found" does, so a report need not repeat the code.
 	InfoHasCode bool
-	Permanent   bool // every redirect was
+	Permanent   bool // every redirect in the chain was permanent
 	Cause       Cause
 }
 
-// Result is the verdict on one place where a link stands.
+// Result is one entry of a report: a link, where it appears, and its verdict.
 type Result struct {
 	Source string
 	Line   int
-	// URL is as it is written in a file, and made absolute on a fetched page.
+	// URL is the link as written if the source is a file, and the absolute URL if the source is a fetched page.
 	URL string
-	// Target is the same for all the ways to write one link.
+	// Target is the resolved link, so it is the same however the link is written.
 	Target string
 	Verdict
 }
 
-// Report is all that a check found, by source and then by line.
+// Report holds the results of a check, ordered by source and then by line.
 type Report struct {
 	Results []Result
 	Sources int
-	// Requested counts the URLs that hosts were asked for, and Recalled those known to work from an earlier check.
+	// Requested counts the URLs that this check requested. Remembered counts the URLs that it skipped because they worked in an
+	// earlier check.
 	Requested, Remembered int
 	Took                  time.Duration
 
@@ -71,7 +72,7 @@ func (r *Report) Fails(v Verdict) bool {
 		v.Cause == Unanswered && on("unanswered") || v.Cause == Denied && on("denied")
 }
 
-// Failures reports whether the check failed for what it found, and whether for what it got no answer to.
+// Failures reports which kinds of link make the check fail: unanswered links, and badLinks for all the other kinds.
 func (r *Report) Failures() (badLinks, unanswered bool) {
 	for _, result := range r.Results {
 		if r.Fails(result.Verdict) {

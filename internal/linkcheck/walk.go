@@ -32,7 +32,8 @@ func (w *walker) skippedHint() string {
 	return "; some were left out, so see --no-gitignore, --hidden and --exclude-path"
 }
 
-// visitFolder follows no symbolic link to another, which could lead round in a circle.
+// visitFolder adds the matching files in a folder and its subfolders; below is the folder's path from the root. It does not
+// follow symbolic links to folders, because they could form a loop.
 func (w *walker) visitFolder(folder, below string, rules gitignore.Rules) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -60,7 +61,7 @@ func (w *walker) visitFolder(folder, below string, rules gitignore.Rules) error 
 	return nil
 }
 
-// isReport keeps the links in the last report from being reported in the next.
+// isReport reports whether a file is this check's own output. Reading it would check the links in the previous report.
 func (w *walker) isReport(name string) bool {
 	report := w.options.Output
 	if w.options.Format == "sphinx" {

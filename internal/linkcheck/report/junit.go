@@ -44,7 +44,8 @@ type junitMessage struct {
 	Type    linkcheck.Status `xml:"type,attr"`
 }
 
-// writeJUnit has a suite for each source. What fails the check is a failure or, if it got no answer, an error.
+// writeJUnit writes one test suite for each source. A link that fails the check is a JUnit error if it is unanswered, and
+// otherwise a JUnit failure.
 func writeJUnit(out *bufio.Writer, r *linkcheck.Report) {
 	all := junitSuites{
 		junitCounts: junitCounts{Name: "links", Tests: len(r.Results)}, Time: fmt.Sprintf("%.3f", r.Took.Seconds()),

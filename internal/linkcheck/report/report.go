@@ -15,10 +15,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// A writer may ignore errors: the buffer keeps the first.
+// A writer writes a report in one format. It may ignore write errors, because out keeps the first error until Flush.
 type writer func(out *bufio.Writer, r *linkcheck.Report)
 
-// Write writes a report as the options say. If that is to a file, stdout gets the text.
+// Write writes a report in the format that the options name. If the report goes to a file, stdout also gets the text format.
 func Write(stdout io.Writer, r *linkcheck.Report, o *linkcheck.Options) error {
 	text := func(out *bufio.Writer, r *linkcheck.Report) { writeText(out, r, o.Verbose) }
 	write := map[string]writer{
@@ -59,7 +59,7 @@ func (w writer) toFile(path string, r *linkcheck.Report) error {
 	return nil
 }
 
-// bySource yields the results of one source after another.
+// bySource yields each group of consecutive results that have the same source.
 func bySource(results []linkcheck.Result) iter.Seq[[]linkcheck.Result] {
 	return func(yield func([]linkcheck.Result) bool) {
 		for start, end := 0, 1; end <= len(results); end++ {

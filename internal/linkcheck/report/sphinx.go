@@ -22,8 +22,8 @@ type sphinxLine struct {
 	Info     string `json:"info"`
 }
 
-// sphinxLines yields each distinct link at its first place. Sphinx has no word for
-// unknown: what got no answer is a timeout, and the rest is unchecked.
+// sphinxLines yields each distinct link once, at its first occurrence. Sphinx has no "unknown" status, so an unanswered link
+// becomes "timeout" and any other unknown link becomes "unchecked".
 func sphinxLines(r *linkcheck.Report) iter.Seq[sphinxLine] {
 	return func(yield func(sphinxLine) bool) {
 		seen := map[string]bool{}

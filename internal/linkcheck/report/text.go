@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// resultsToList returns the results that a person needs to see.
+// resultsToList leaves out the working and ignored links, unless verbose is set.
 func resultsToList(r *linkcheck.Report, verbose bool) []linkcheck.Result {
 	var all []linkcheck.Result
 	for _, result := range r.Results {
@@ -23,7 +23,7 @@ func resultsToList(r *linkcheck.Report, verbose bool) []linkcheck.Result {
 	return all
 }
 
-// explain puts a verdict in words, with its code.
+// explain describes a verdict in words, including its HTTP status.
 func explain(v linkcheck.Verdict) string {
 	code := strconv.Itoa(v.Code)
 	switch {
@@ -59,7 +59,7 @@ func summary(r *linkcheck.Report) string {
 	return text
 }
 
-// truncateURL keeps a data: URL from filling the screen.
+// truncateURL shortens a long URL, such as a data: URL, that would fill the screen.
 func truncateURL(url string) string {
 	const maxLength = 300
 	if len(url) > maxLength {
@@ -85,7 +85,8 @@ func writeText(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 
 var backticks = regexp.MustCompile("`+")
 
-// codeSpan makes a code span of any text, in a table's cell too. Outside one, a URL would become a link and a @name a mention.
+// codeSpan quotes any text as a Markdown code span that is also safe in a table cell. Without the quoting, a URL would become a
+// link and @name a mention.
 func codeSpan(text string) string {
 	if text = strings.TrimSpace(human.Printable(text)); text == "" {
 		return ""
@@ -105,7 +106,7 @@ func writeMarkdown(out *bufio.Writer, r *linkcheck.Report, verbose bool) {
 	for results := range bySource(resultsToList(r, verbose)) {
 		fmt.Fprintf(out, "\n## %s\n\n| Line | Status | Link | Why |\n|---:|---|---|---|\n", codeSpan(results[0].Source))
 		for _, result := range results {
-			// A backslash before a bar would undo its escape, and end the cell.
+			// A backslash before a "|" would cancel the escape that codeSpan adds, and the "|" would end the cell.
 			cell := func(text string) string { return codeSpan(strings.ReplaceAll(text, `\|`, `%5C|`)) }
 			fmt.Fprintf(out, "| %d | %s | %s | %s |\n", result.Line, result.Status,
 				cell(truncateURL(result.URL)), cell(explain(result.Verdict)))
