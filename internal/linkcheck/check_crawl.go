@@ -170,7 +170,8 @@ func (cc *checkCrawl) pruneAndRetry() error {
 		err = cc.Prune(earlier)
 	}
 	if err == nil && cc.resumed {
-		_, err = sweep.Requests(context.Background(), cc.Crawl, sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}}), nil)
+		retryFailed := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
+		_, err = sweep.Requests(context.Background(), cc.Crawl, retryFailed, nil)
 	}
 	return err
 }

@@ -36,7 +36,8 @@ func (o *Options) ReadConfig(path string) error {
 	t := &yamltree.Tree{MayBeEmpty: true}
 	if root := t.Parse(cmp.Or(path, DefaultConfig), data); root != nil {
 		var web options.Options
-		known := options.YAMLKeys(t, &web, WebSettings, func(text string) error { return spider.CheckSecretReferences(text, nil) })
+		checkSecrets := func(text string) error { return spider.CheckSecretReferences(text, nil) }
+		known := options.YAMLKeys(t, &web, WebSettings, checkSecrets)
 		known["inputs"] = func(n ast.Node) { o.Inputs = t.Texts(n, func(string) error { return nil }) }
 		for _, s := range Settings {
 			known[s.Key()] = func(n ast.Node) { s.ReadYAML(t, o, n) }

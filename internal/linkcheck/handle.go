@@ -67,7 +67,8 @@ func needsBody(r *crawl.Request, header http.Header) bool {
 func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	r := response.Request
 	fetched := newFetchResult(r)
-	fetched.Code, fetched.Read, fetched.Private, fetched.Checked = response.Status, r.Method == http.MethodGet, response.Private, time.Now()
+	fetched.Code, fetched.Private = response.Status, response.Private
+	fetched.Read, fetched.Checked = r.Method == http.MethodGet, time.Now()
 	d := &document{}
 	switch format := formatOf(r, response.Header, response.Body); {
 	case r.Label == labelInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // a referrer is a sitemap index

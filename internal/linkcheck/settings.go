@@ -57,7 +57,8 @@ var Settings = []Setting{
 
 	patternSetting("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
 	boolSetting("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
-	patternSetting("ignore-anchor", "do not look for the anchors that match", func(o *Options) *patterns { return &o.ignoreAnchors }),
+	patternSetting("ignore-anchor", "do not look for the anchors that match",
+		func(o *Options) *patterns { return &o.ignoreAnchors }),
 	patternSetting("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns {
 		return &o.ignoreAnchorsAt
 	}),
@@ -71,7 +72,8 @@ var Settings = []Setting{
 		Repeats: true, PairSeparator: " ", Set: addRedirectRule,
 	},
 
-	durationSetting("remember", "how long a success is remembered (default 1d)", func(o *Options) *time.Duration { return &o.remember }),
+	durationSetting("remember", "how long a success is remembered (default 1d)",
+		func(o *Options) *time.Duration { return &o.remember }),
 	boolSetting("fresh", "", "recall no success, and do not resume", func(o *Options) *bool { return &o.fresh }),
 	durationSetting("max-time", "stop asking after this long", func(o *Options) *time.Duration { return &o.maxTime }),
 }
@@ -109,7 +111,8 @@ func splitList(list string) []string {
 }
 
 func listSetting(name, usage string, field func(*Options) *[]string) Setting {
-	return options.NewSetting(name, options.List, usage, field, func(list string) ([]string, error) { return splitList(list), nil })
+	return options.NewSetting(name, options.List, usage, field,
+		func(list string) ([]string, error) { return splitList(list), nil })
 }
 
 func patternSetting(name, usage string, field func(*Options) *patterns) Setting {

@@ -175,7 +175,8 @@ func (r *resolver) resolveLink(link markup.Link) occurrence {
 	ref, fragment, hasFragment := strings.Cut(written, "#")
 	t := r.resolveRef(ref)
 	occ := occurrence{
-		Result: Result{Source: r.source.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict}, fragment: fragment,
+		Result:   Result{Source: r.source.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict},
+		fragment: fragment,
 	}
 	occ.Target = string(t.url)
 	if t.path != "" {

@@ -72,7 +72,8 @@ func writeSphinxText(out *bufio.Writer, r *linkcheck.Report) {
 		case "broken", "timeout":
 			text = fmt.Sprintf("[%s] %s: %s", l.Status, l.URI, l.Info)
 		case "redirected":
-			text = fmt.Sprintf("[redirected %s] %s to %s", cmp.Or(sphinxRedirectWords[l.Code], "with unknown code"), l.URI, l.Info)
+			how := cmp.Or(sphinxRedirectWords[l.Code], "with unknown code")
+			text = fmt.Sprintf("[redirected %s] %s to %s", how, l.URI, l.Info)
 		default:
 			continue
 		}
