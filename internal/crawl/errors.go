@@ -39,3 +39,16 @@ type StoreError struct{ Err error }
 
 func (e *StoreError) Error() string { return e.Err.Error() }
 func (e *StoreError) Unwrap() error { return e.Err }
+
+// RemedyError is an error together with what the user can do about it.
+// A caller that works around the problem can show Err alone.
+type RemedyError struct {
+	Err    error
+	Remedy string
+}
+
+func (e *RemedyError) Error() string { return e.Err.Error() + "; " + e.Remedy }
+func (e *RemedyError) Unwrap() error { return e.Err }
+
+// WithRemedy returns a [RemedyError].
+func WithRemedy(err error, remedy string) error { return &RemedyError{err, remedy} }

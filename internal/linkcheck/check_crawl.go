@@ -101,9 +101,10 @@ func (cc *checkCrawl) acquire(name string, o *Options, notify func(string)) (err
 func (cc *checkCrawl) useTempStore(name string, o *Options, cause error, notify func(string)) (err error) {
 	if errors.As(cause, new(crawl.BusyError)) {
 		cause = errors.New("another check is using it")
+	} else if err, ok := errors.AsType[*crawl.RemedyError](cause); ok {
+		cause = err.Err // the check carries on, so the remedy does not apply
 	}
-	why, _, _ := strings.Cut(cause.Error(), ";")
-	notify(fmt.Sprintf("Nothing will be remembered in %s: %s.", cc.store, why))
+	notify(fmt.Sprintf("Nothing will be remembered in %s: %s.", cc.store, cause))
 	if other, err := cc.store.Open(name); err == nil {
 		_, _ = cc.loadCache(other, o), other.Close() // without the cache, the URLs are simply requested again
 	}

@@ -125,6 +125,17 @@ func TestASecondCheckDoesNotWaitForTheFirst(t *testing.T) {
 	})
 }
 
+func TestAStoreThatCannotBeCreatedIsReportedWithoutItsRemedy(t *testing.T) {
+	scenarioAt(t, "file/store", func(f *fixture) {
+		f.write("file", "")
+		f.host("a.test", routes{"/": html("")})
+		f.checkURLs("a.test/ working")
+		if len(f.notices) != 1 || !strings.Contains(f.notices[0], "create the store") || strings.Contains(f.notices[0], "mend") {
+			f.Errorf("%q", f.notices)
+		}
+	})
+}
+
 func TestASlowSiteHoldsUpNoOtherHost(t *testing.T) {
 	scenario(t, func(f *fixture) {
 		f.host("slow.test", routes{"*": func(out http.ResponseWriter, r *http.Request) {

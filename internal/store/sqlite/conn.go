@@ -55,8 +55,9 @@ func (c *conn) unlock() { <-c.inUse }
 
 // wrapError adds the action, the path and, where there is one, the remedy.
 func (c *conn) wrapError(action string, err error) error {
+	err = fmt.Errorf("%s %s: %w", action, c.path, err)
 	withRemedy := func(remedy string) error {
-		return &crawl.StoreError{Err: fmt.Errorf("%s %s: %w; %s, then run the same command again", action, c.path, err, remedy)}
+		return &crawl.StoreError{Err: crawl.WithRemedy(err, remedy+", then run the same command again")}
 	}
 	switch {
 	case disk.InTrouble(err):
@@ -64,9 +65,9 @@ func (c *conn) wrapError(action string, err error) error {
 	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
 		return withRemedy("check that its folder can be written")
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
-		return fmt.Errorf("%s %s: %w; restore the file from a backup, or delete the crawl", action, c.path, err)
+		return crawl.WithRemedy(err, "restore the file from a backup, or delete the crawl")
 	}
-	return fmt.Errorf("%s %s: %w", action, c.path, err)
+	return err
 }
 
 func (c *conn) close() error {

@@ -85,8 +85,8 @@ func (f Folder) OpenJobs() (driver.Database, error) {
 func (f Folder) openExclusive(name string, schema []string) (_ driver.Database, err error) {
 	// The folder is private to the user, because the store holds cookies.
 	if err := disk.MakeFolder(string(f), 0o700); err != nil {
-		return nil, fmt.Errorf("create the store %s: %w; mend that or name another --store, then run the same command again",
-			f, err)
+		return nil, crawl.WithRemedy(fmt.Errorf("create the store %s: %w", f, err),
+			"mend that or name another --store, then run the same command again")
 	}
 	c := &database{name: name, base: f.base(name)}
 	defer c.closeOnError(&err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
@@ -30,8 +31,8 @@ func (c *conn) format(migrations []string) (int, error) {
 		}
 	})
 	if err == nil && int(oldest) > len(migrations) {
-		err = fmt.Errorf("%s is in store format %d and this dogged knows only up to %d; use a newer dogged",
-			c.path, format, len(migrations))
+		err = crawl.WithRemedy(fmt.Errorf("%s is in store format %d and this dogged knows only up to %d",
+			c.path, format, len(migrations)), "use a newer dogged")
 	}
 	return int(format), err
 }
