@@ -89,3 +89,11 @@ func (c conn) jobsNamed(id, project string) []*job.Job {
 	return slices.DeleteFunc(documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id))),
 		func(j *job.Job) bool { return project != "" && j.Project != project })
 }
+
+func (c conn) job(seq int64) *job.Job {
+	return only[job.Job](c.SQL("SELECT doc FROM jobs WHERE seq = ?").Int64(seq))
+}
+
+const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"
+
+func (c conn) running() []*job.Job { return documents[job.Job](c.SQL(selectRunning)) }

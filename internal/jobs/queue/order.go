@@ -2,9 +2,7 @@ package queue
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"syscall"
 	"time"
 
@@ -57,7 +55,8 @@ func (q *Queue) takeOrders() {
 		}
 		err := q.alter(func(t *queueTx) error {
 			for _, call := range group {
-				call.job, call.err = nil, t.check(&call.Order, call.check)
+				call.job = nil
+				_, call.err = t.versions.resolve(&call.Order, call.check)
 				if call.err == nil {
 					call.job = t.add(call.Order, call.id, "")
 				}
@@ -70,41 +69,6 @@ func (q *Queue) takeOrders() {
 		}
 	}
 }
-
-// check refuses an order that could not run now.
-func (t *queueTx) check(o *job.Order, more func(*job.Version) error) error {
-	v, err := t.version(o.Project, o.Version)
-	if err == nil {
-		err = v.Check(o)
-	}
-	if err == nil && more != nil {
-		err = more(v)
-	}
-	return err
-}
-
-func (t *queueTx) add(o job.Order, id, schedule string) *job.Job {
-	t.lastJob++
-	t.lastPlace++
-	var random [16]byte
-	_, _ = rand.Read(random[:]) // it never fails
-	j := &job.Job{
-		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Order: o, Schedule: schedule,
-		Lane: job.Ordinary, Position: t.lastPlace, Scheduled: t.now,
-	}
-	j.Version = job.VersionName(o.Version)
-	if o.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left
-		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
-	}
-	t.tallies[projectState{j.Project, job.Pending}]++
-	t.bind(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project)
-		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`, j).
-		Blob(t.Tag(j.ID)).Text(j.Project).Exec()
-	return j
-}
-
-// OwnCrawlPrefix starts the name of a crawl that a job has to itself.
-const OwnCrawlPrefix = "job-"
 
 // Cancel drops the pending jobs that have an id, and has those that run sent a signal.
 // It returns them as they were. A seq that is not zero picks one of them.

@@ -11,7 +11,7 @@ import (
 func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (_ *job.Schedule, err error) {
 		if s.Next, err = s.After(t.now); err == nil {
-			err = t.check(&s.Order, check)
+			_, err = t.versions.resolve(&s.Order, check)
 		}
 		if err != nil {
 			return nil, err
@@ -19,14 +19,14 @@ func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*j
 		if old := only[job.Schedule](t.SQL("SELECT doc FROM schedules WHERE name = ?").Text(s.Name)); old != nil {
 			s.LastJob, s.LastFired = old.LastJob, old.LastFired
 		}
-		t.saveSchedule(&s)
+		saveSchedule(t.conn, &s)
 		return &s, nil
 	})
 }
 
-func (t *queueTx) saveSchedule(s *job.Schedule) {
-	t.SQL("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
-		Text(s.Name).Time(s.Next).Text(encode(t.conn, s)).Exec()
+func saveSchedule(c conn, s *job.Schedule) {
+	c.SQL("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
+		Text(s.Name).Time(s.Next).Text(encode(c, s)).Exec()
 }
 
 // Schedules lists them by name.
@@ -44,9 +44,17 @@ func (q *Queue) DeleteSchedule(name string) error {
 	})
 }
 
-// fire gives the orders that are due. A schedule's next time is committed with
+func deleteSchedulesOf(c conn, project string) {
+	for _, s := range documents[job.Schedule](c.SQL("SELECT doc FROM schedules")) {
+		if s.Project == project {
+			c.SQL("DELETE FROM schedules WHERE name = ?").Text(s.Name).Exec()
+		}
+	}
+}
+
+// fireSchedules gives the orders that are due. A schedule's next time is committed with
 // its job, so it fires once whoever looks; times that no server saw make one job.
-func (t *queueTx) fire(due []*job.Schedule) {
+func fireSchedules(t *queueTx, due []*job.Schedule) {
 	for _, s := range due {
 		o := s.Order
 		if last := t.job(s.LastJob); o.Crawl != "" && last != nil && !last.State.Over() {
@@ -61,6 +69,6 @@ func (t *queueTx) fire(due []*job.Schedule) {
 		if s.Next, err = s.After(t.now); err != nil { // this server lacks its zone; another may have it
 			s.Next = t.now.Add(time.Hour)
 		}
-		t.saveSchedule(s)
+		saveSchedule(t.conn, s)
 	}
 }

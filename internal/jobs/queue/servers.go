@@ -22,7 +22,7 @@ func (q *Queue) Join(node string, slots int) error {
 		if q.db.Shared {
 			dead = readServers(t.Conn).Expire(t.Conn, 0, true)
 		}
-		t.dismiss(dead, t.running())
+		dismiss(t, dead, t.running())
 		t.lastServer++
 		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
 			Int64(t.lastServer).Text(node).Int(slots).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
@@ -42,7 +42,7 @@ func (q *Queue) Join(node string, slots int) error {
 // Leave ends this server's time. It must have no job running.
 func (q *Queue) Leave() error {
 	return q.alter(func(t *queueTx) error {
-		t.dismiss([]int64{q.run}, t.running())
+		dismiss(t, []int64{q.run}, t.running())
 		return nil
 	})
 }
@@ -55,7 +55,7 @@ func readServers(c sqldb.Conn) lease.Holders {
 }
 
 // dismiss removes servers, and takes back those of the running jobs that were theirs.
-func (t *queueTx) dismiss(servers []int64, running []*job.Job) {
+func dismiss(t *queueTx, servers []int64, running []*job.Job) {
 	for _, id := range servers {
 		t.SQL("DELETE FROM servers WHERE run = ?").Int64(id).Exec()
 	}

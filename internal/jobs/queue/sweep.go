@@ -28,12 +28,12 @@ type sweepTarget struct {
 }
 
 func (s *sweepTarget) Begin(now time.Time) (sweep.Progress, error) {
-	return s.transact(now, func(t *queueTx) *job.Sweep { return t.beginSweep(s.plan) })
+	return s.transact(now, func(t *queueTx) *job.Sweep { return beginSweep(t, s.plan) })
 }
 
 func (s *sweepTarget) Step(now time.Time) (_ sweep.Progress, changed []*job.Job, _ error) {
 	progress, err := s.transact(now, func(t *queueTx) (next *job.Sweep) {
-		next, changed = t.sweepSome(s.plan, s.sweep)
+		next, changed = sweepSome(t, s.plan, s.sweep)
 		return next
 	})
 	return progress, changed, err
@@ -49,7 +49,7 @@ func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (s
 	return sweep.Progress{ID: next.ID, Cursor: next.Cursor, Last: next.Last, Changed: next.Changed, Resumed: next.Resumed}, nil
 }
 
-func (t *queueTx) beginSweep(p *job.Plan) *job.Sweep {
+func beginSweep(t *queueTx, p *job.Plan) *job.Sweep {
 	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, Active: t.now, Last: t.lastJob}
 	if p.Dry {
 		return s
@@ -58,24 +58,24 @@ func (t *queueTx) beginSweep(p *job.Plan) *job.Sweep {
 		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
 		case undone || t.now.Sub(open.Active) > sweep.ResumeWithin:
 			open.Ended = open.Active
-			t.saveSweep(open)
+			saveSweep(t.conn, open)
 		case open.Definition == s.Definition:
 			s, open.Resumed = open, true
 		}
 	}
 	if s.ID == 0 {
 		s.ID = 1 + t.SQL("SELECT id FROM job_sweeps ORDER BY id DESC LIMIT 1").Number()
-		t.saveSweep(s)
+		saveSweep(t.conn, s)
 	}
 	return s
 }
 
-func (t *queueTx) saveSweep(s *job.Sweep) {
-	t.SQL("INSERT INTO job_sweeps VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = ?2, doc = ?3").
-		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(t.conn, s)).Exec()
+func saveSweep(c conn, s *job.Sweep) {
+	c.SQL("INSERT INTO job_sweeps VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = ?2, doc = ?3").
+		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(c, s)).Exec()
 }
 
-func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
+func sweepSome(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
 	if stored := only[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
@@ -89,7 +89,7 @@ func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*
 		s.Changed++
 		changed = append(changed, new(*j))
 		if !p.Dry {
-			t.sweepOne(p, &s, j)
+			sweepOne(t, p, &s, j)
 		}
 	}
 	s.Cursor, s.Active = through, t.now
@@ -97,12 +97,12 @@ func (t *queueTx) sweepSome(p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*
 		s.Ended = t.now
 	}
 	if !p.Dry {
-		t.saveSweep(&s)
+		saveSweep(t.conn, &s)
 	}
 	return &s, changed
 }
 
-func (t *queueTx) sweepOne(p *job.Plan, s *job.Sweep, j *job.Job) {
+func sweepOne(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
 	if p.Priority != nil {
 		j.Priority = *p.Priority
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// version returns a project's version by name, or its latest.
-func (c conn) version(project, name string) (*job.Version, error) {
+// readVersion returns a project's version by name, or its latest.
+func readVersion(c conn, project, name string) (*job.Version, error) {
 	latest := only[job.Version](c.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
 		Text(project))
 	switch {
@@ -30,20 +30,35 @@ func (c conn) version(project, name string) (*job.Version, error) {
 	return nil, job.Refusef("version '%s' not found", name)
 }
 
+// versionCache reads each version once in a transaction, however many jobs ask for it.
+// It does not see what that transaction changes afterwards.
+type versionCache struct {
+	conn  conn
+	byKey map[versionKey]*job.Version
+}
+
 type versionKey struct{ project, name string }
 
-func (t *queueTx) version(project, name string) (v *job.Version, err error) {
-	key := versionKey{project, name}
-	if v = t.versions[key]; v == nil {
-		v, err = t.conn.version(project, name)
-		t.versions[key] = v
+func newVersionCache(c conn) versionCache { return versionCache{c, map[versionKey]*job.Version{}} }
+
+// resolve returns the version that would run a spec now, or the reason why the spec cannot run. extraCheck may be nil.
+func (c versionCache) resolve(o *job.Order, extraCheck func(*job.Version) error) (v *job.Version, err error) {
+	key := versionKey{o.Project, o.Version}
+	if v = c.byKey[key]; v == nil {
+		if v, err = readVersion(c.conn, o.Project, o.Version); err != nil {
+			return nil, err
+		}
+		c.byKey[key] = v
+	}
+	if err = v.Check(o); err == nil && extraCheck != nil {
+		err = extraCheck(v)
 	}
 	return v, err
 }
 
 // Version returns a project's version by name or, if that is empty, its latest.
 func (q *Queue) Version(project, name string) (v *job.Version, refusal error) {
-	err := q.transact(driver.Read, func(r conn) { v, refusal = r.version(project, name) })
+	err := q.transact(driver.Read, func(r conn) { v, refusal = readVersion(r, project, name) })
 	return v, cmp.Or(err, refusal)
 }
 
@@ -56,19 +71,19 @@ func (q *Queue) Projects() ([]*job.Version, error) {
 
 // Versions returns the names of a project's, the latest last.
 func (q *Queue) Versions(project string) ([]string, error) {
-	return read(q, func(r conn, names *[]string) { *names = r.versionNames(project) })
+	return read(q, func(r conn, names *[]string) { *names = readVersionNames(r, project) })
 }
 
-func (c conn) versionNames(project string) []string {
+func readVersionNames(c conn, project string) []string {
 	names := []string{}
 	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).Each(func(r *sqldb.Row) { names = append(names, r.Text()) })
 	slices.SortFunc(names, job.CompareVersions)
 	return names
 }
 
-func (t *queueTx) markLatest(project string) {
-	if names := t.versionNames(project); len(names) > 0 {
-		t.SQL("UPDATE versions SET latest = 1 - latest WHERE project = ?1 AND (latest = 1) <> (name = ?2)").
+func markLatest(c conn, project string) {
+	if names := readVersionNames(c, project); len(names) > 0 {
+		c.SQL("UPDATE versions SET latest = 1 - latest WHERE project = ?1 AND (latest = 1) <> (name = ?2)").
 			Text(project).Text(names[len(names)-1]).Exec()
 	}
 }
@@ -102,7 +117,7 @@ func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 		}
 		t.SQL("INSERT INTO versions VALUES (?, ?, 0, ?, ?) ON CONFLICT (project, name) DO UPDATE SET upload = ?3, doc = ?4").
 			Text(v.Project).Text(v.Name).Text(v.Upload).Text(encode(t.conn, v)).Exec()
-		t.markLatest(v.Project)
+		markLatest(t.conn, v.Project)
 		return nil
 	})
 }
@@ -114,8 +129,8 @@ func (q *Queue) DeleteVersion(project, name string) error {
 	for first, more := true, true; more; first = false {
 		var err error
 		more, err = changeJobs(q, driver.BackgroundWrite, time.Now(), func(t *queueTx) (bool, error) {
-			names := t.versionNames(project)
-			if _, err := t.version(project, name); err != nil {
+			names := readVersionNames(t.conn, project)
+			if _, err := readVersion(t.conn, project, name); err != nil {
 				if first {
 					return false, err
 				}
@@ -131,10 +146,10 @@ func (q *Queue) DeleteVersion(project, name string) error {
 				if len(pending) == step {
 					return true, nil
 				}
-				t.deleteSchedulesOf(project)
+				deleteSchedulesOf(t.conn, project)
 			}
 			t.SQL("DELETE FROM versions WHERE project = ?1 AND ?2 IN ('', name)").Text(project).Text(job.VersionName(name)).Exec()
-			t.markLatest(project)
+			markLatest(t.conn, project)
 			return false, nil
 		})
 		if err != nil {
@@ -142,12 +157,4 @@ func (q *Queue) DeleteVersion(project, name string) error {
 		}
 	}
 	return nil
-}
-
-func (t *queueTx) deleteSchedulesOf(project string) {
-	for _, s := range documents[job.Schedule](t.SQL("SELECT doc FROM schedules")) {
-		if s.Project == project {
-			t.SQL("DELETE FROM schedules WHERE name = ?").Text(s.Name).Exec()
-		}
-	}
 }
