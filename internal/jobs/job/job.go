@@ -1,7 +1,10 @@
 // Package job holds the plain types of the job queue.
 package job
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // State is where a job stands. Stores keep the numbers, so they never change.
 type State int
@@ -85,9 +88,4 @@ func (j *Job) SharesFiles(other *Job) bool {
 }
 
 // CrawlName is that of the crawl that the job works.
-func (j *Job) CrawlName() string {
-	if j.Crawl != "" {
-		return j.Crawl
-	}
-	return j.OwnCrawl
-}
+func (j *Job) CrawlName() string { return cmp.Or(j.Crawl, j.OwnCrawl) }

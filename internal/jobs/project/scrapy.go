@@ -21,10 +21,8 @@ var scrapyJob []byte
 const scrapyScript = "scrapy_job.py"
 
 func scrapyArgs(j *job.Job) []string {
-	args, settings := maps.Clone(j.Args), map[string]string{}
-	if args == nil {
-		args = map[string]string{}
-	}
+	args, settings := map[string]string{}, map[string]string{}
+	maps.Copy(args, j.Args)
 	maps.Copy(settings, j.Settings)
 	args["_job"], settings["LOG_FILE"] = j.ID, ""
 	if j.Version != "" {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ func chartOf(rates []float64) chart {
 	for i, rate := range rates {
 		points = append(points, fmt.Sprintf("%d,%.1f", i, 99-94*rate/peak))
 	}
-	c.Line, c.Now, c.Peak = strings.Join(points, " "), int64(rates[len(rates)-1]+0.5), int64(slices.Max(rates)+0.5)
+	c.Line = strings.Join(points, " ")
+	c.Now, c.Peak = int64(math.Round(rates[len(rates)-1])), int64(math.Round(slices.Max(rates)))
 	return c
 }
