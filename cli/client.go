@@ -25,7 +25,7 @@ import (
 
 // client calls a job server.
 type client struct {
-	given string // with --server
+	serverFlag string // with --server
 
 	base, user, password string
 	http                 http.Client
@@ -34,14 +34,14 @@ type client struct {
 // newClient adds the flag that names the server, and reads it before the command runs.
 func newClient(command *cobra.Command) *client {
 	c := &client{}
-	command.Flags().StringVar(&c.given, "server", "",
+	command.Flags().StringVar(&c.serverFlag, "server", "",
 		"`URL` of the job server (default $DOGGED_SERVER, or http://127.0.0.1:"+server.DefaultPort+")")
 	command.PreRunE = func(*cobra.Command, []string) error { return c.prepare() }
 	return c
 }
 
 func (c *client) prepare() error {
-	address := cmp.Or(c.given, os.Getenv("DOGGED_SERVER"), "127.0.0.1:"+server.DefaultPort)
+	address := cmp.Or(c.serverFlag, os.Getenv("DOGGED_SERVER"), "127.0.0.1:"+server.DefaultPort)
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: 5 * time.Minute}
 	if socket, ok := strings.CutPrefix(address, "unix:"); ok {
 		address = "localhost"
@@ -87,8 +87,8 @@ func (c *client) send(method, path string, header http.Header, body io.Reader) (
 	return response, err
 }
 
-// answer has the keys of every reply that a command reads.
-type answer struct {
+// apiResponse has the keys of every reply that a command reads.
+type apiResponse struct {
 	Status, Message, JobID string
 	Prevstate              *string
 	SpiderNames            []string `json:"spider_names"`
@@ -102,14 +102,14 @@ type listedJob struct {
 	LogURL *string `json:"log_url"`
 }
 
-// ask calls an endpoint. What the server refuses is a mistake in the command.
-func (c *client) ask(method, endpoint, contentType string, body io.Reader) (*answer, error) {
+// call calls an endpoint. What the server refuses is a mistake in the command.
+func (c *client) call(method, endpoint, contentType string, body io.Reader) (*apiResponse, error) {
 	response, err := c.send(method, endpoint, http.Header{"Content-Type": {contentType}}, body)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	var a answer
+	var a apiResponse
 	switch err := json.NewDecoder(response.Body).Decode(&a); {
 	case err != nil || a.Status == "":
 		return nil, fmt.Errorf("%s answered %s, and not as a dogged server does; check --server", c.base, response.Status)
@@ -121,12 +121,12 @@ func (c *client) ask(method, endpoint, contentType string, body io.Reader) (*ans
 	return &a, nil
 }
 
-func (c *client) get(endpoint string, params url.Values) (*answer, error) {
-	return c.ask(http.MethodGet, endpoint+"?"+params.Encode(), "", nil)
+func (c *client) get(endpoint string, params url.Values) (*apiResponse, error) {
+	return c.call(http.MethodGet, endpoint+"?"+params.Encode(), "", nil)
 }
 
-func (c *client) post(endpoint string, params url.Values) (*answer, error) {
-	return c.ask(http.MethodPost, endpoint, "application/x-www-form-urlencoded", strings.NewReader(params.Encode()))
+func (c *client) post(endpoint string, params url.Values) (*apiResponse, error) {
+	return c.call(http.MethodPost, endpoint, "application/x-www-form-urlencoded", strings.NewReader(params.Encode()))
 }
 
 // find returns the newest job with an id, taking one that is not over before one that is.

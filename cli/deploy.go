@@ -53,7 +53,7 @@ or a Scrapy egg. One that is broken is refused, and changes nothing.`,
 	return command
 }
 
-func (c *client) upload(project, version, path string) (*answer, error) {
+func (c *client) upload(project, version, path string) (*apiResponse, error) {
 	body, out := io.Pipe()
 	form, packed := multipart.NewWriter(out), make(chan error, 1)
 	go func() {
@@ -68,7 +68,7 @@ func (c *client) upload(project, version, path string) (*answer, error) {
 		packed <- err
 		out.CloseWithError(err)
 	}()
-	a, err := c.ask(http.MethodPost, "/addversion.json", form.FormDataContentType(), body)
+	a, err := c.call(http.MethodPost, "/addversion.json", form.FormDataContentType(), body)
 	_ = body.Close()
 	if unreadable, ok := errors.AsType[*fs.PathError](<-packed); ok {
 		return nil, unreadable

@@ -27,7 +27,7 @@ func takeJobLink() jobLink {
 	return link
 }
 
-func (l *jobLink) answer(data []byte, err error) error {
+func (l *jobLink) writeReport(data []byte, err error) error {
 	if err != nil || l.reportPath == "" {
 		return err
 	}
@@ -47,7 +47,7 @@ func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
 	report := func() {
 		if s, err := status(); err == nil {
 			l.note(s)
-			_ = l.answer(json.Marshal(l.report)) // the next may get through
+			_ = l.writeReport(json.Marshal(l.report)) // the next may get through
 		}
 	}
 	report()
@@ -60,5 +60,5 @@ func (l *jobLink) end(err error) {
 		l.report.Reason = err.Error()
 	}
 	l.report.Final = true
-	_ = l.answer(json.Marshal(l.report))
+	_ = l.writeReport(json.Marshal(l.report))
 }

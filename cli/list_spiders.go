@@ -24,7 +24,7 @@ func (a *app) listSpidersCommand() *cobra.Command {
 			}
 			link := a.job
 			a.job = jobLink{} // this is the whole answer
-			return link.answer(json.Marshal(spiders))
+			return link.writeReport(json.Marshal(spiders))
 		},
 	}
 }

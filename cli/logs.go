@@ -38,16 +38,16 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 	if asTerminal(out) != nil {
 		out = printableLines{out}
 	}
-	const patience = time.Minute // for a server that is restarting
+	const retryPeriod = time.Minute // for a server that is restarting
 	var offset int64
-	for heard := (time.Time{}); ; time.Sleep(250 * time.Millisecond) {
+	for lastSuccess := (time.Time{}); ; time.Sleep(250 * time.Millisecond) {
 		// The state is read before the log, so that nothing is missed of a job that has ended.
 		j, err := c.find(id, project)
 		if err == nil && j.LogURL != nil {
 			err = c.copyLog(out, *j.LogURL, &offset)
 		}
 		switch {
-		case err != nil && time.Since(heard) < patience:
+		case err != nil && time.Since(lastSuccess) < retryPeriod:
 			continue
 		case err != nil:
 			return err
@@ -67,7 +67,7 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 			}
 			return exit(exitFailed)
 		}
-		heard = time.Now()
+		lastSuccess = time.Now()
 	}
 }
 

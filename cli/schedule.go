@@ -11,8 +11,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// orderFlags gives, for each flag of the schedule command, the parameter that it becomes.
-var orderFlags = []struct{ name, param, usage string }{
+// specFlags gives, for each flag of the schedule command, the parameter that it becomes.
+var specFlags = []struct{ name, param, usage string }{
 	{"priority", "priority", "start it before jobs with a lower priority `N` (default 0)"},
 	{"version", "_version", "`NAME` of the project's version (default the latest when it starts)"},
 	{"id", "jobid", "give the job this `ID` (default a random one)"},
@@ -39,9 +39,9 @@ func (a *app) scheduleCommand() *cobra.Command {
 	set.StringArrayVarP(&arguments, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE`; may be repeated")
 	set.StringArrayVarP(&settings, "setting", "s", nil,
 		"set an option of the crawl, or of Scrapy, as `KEY=VALUE`; may be repeated")
-	taken := []string{"project", "spider", "setting"}
-	for _, f := range orderFlags {
-		taken = append(taken, f.param)
+	reserved := []string{"project", "spider", "setting"}
+	for _, f := range specFlags {
+		reserved = append(reserved, f.param)
 		set.Func(f.name, f.usage, func(value string) error {
 			value, err := nonEmpty(value)
 			params.Set(f.param, value)
@@ -56,7 +56,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 			return err
 		}
 		for name, value := range given {
-			if slices.Contains(taken, name) {
+			if slices.Contains(reserved, name) {
 				return crawl.Usagef("the server takes %s for itself; give the spider's argument another name", name)
 			}
 			params.Set(name, value)

@@ -48,7 +48,7 @@ It never touches a job that is running. After a kill, the same command carries o
 }
 
 func (a *app) sweepJobs(plan *job.Plan) error {
-	if err := plan.Complete(); err != nil {
+	if err := plan.Normalize(); err != nil {
 		return &crawl.UsageError{Err: err}
 	}
 	at, err := store.Locate(a.store)

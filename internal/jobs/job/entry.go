@@ -53,7 +53,7 @@ func (j *Job) Entry() Entry {
 			e.Crawl = j.CrawlName()
 		}
 	}
-	if j.State.Over() {
+	if j.State.IsTerminal() {
 		e.Outcome = &e.State
 	}
 	if len(j.Starts) > 0 {

@@ -20,7 +20,7 @@ type Filter struct {
 	OlderThan         []time.Duration
 	Sweeps            []int64
 
-	words []string
+	flags []string
 }
 
 // Condition is a kind of filter. One table serves flags and the dashboard's form.
@@ -42,7 +42,7 @@ var Conditions = []Condition{
 	{"arg", "jobs with an argument that matches, as `NAME=GLOB`", func(f *Filter, v string) error {
 		name, glob, ok := strings.Cut(v, "=")
 		if !ok {
-			return Refusef("want NAME=VALUE")
+			return InputErrorf("want NAME=VALUE")
 		}
 		if f.Args == nil {
 			f.Args = map[string][]string{}
@@ -54,7 +54,7 @@ var Conditions = []Condition{
 		for name := range strings.SplitSeq(v, ",") {
 			state := slices.Index(StateNames, strings.TrimSpace(name))
 			if state < 0 {
-				return Refusef("%q is no state; %s", name, suggest.Hint(name, StateNames))
+				return InputErrorf("%q is no state; %s", name, suggest.Hint(name, StateNames))
 			}
 			f.States = append(f.States, State(state))
 		}
@@ -69,7 +69,7 @@ var Conditions = []Condition{
 		for number := range strings.SplitSeq(v, ",") {
 			n, err := units.ParseInt(strings.TrimSpace(number))
 			if err != nil || n < 1 {
-				return Refusef("want the number of a sweep")
+				return InputErrorf("want the number of a sweep")
 			}
 			f.Sweeps = append(f.Sweeps, int64(n))
 		}
@@ -80,14 +80,14 @@ var Conditions = []Condition{
 // Add adds a value of a condition.
 func (f *Filter) Add(c Condition, value string) error {
 	if value == "" { // as from a variable that is not set
-		return Refusef("the value is empty")
+		return InputErrorf("the value is empty")
 	}
-	f.words = append(f.words, fmt.Sprintf("--%s %q", c.Name, value))
+	f.flags = append(f.flags, fmt.Sprintf("--%s %q", c.Name, value))
 	return c.add(f, value)
 }
 
 // IsSet reports whether the filter has any condition.
-func (f *Filter) IsSet() bool { return len(f.words) > 0 }
+func (f *Filter) IsSet() bool { return len(f.flags) > 0 }
 
 // Match reports whether a job meets the filter.
 func (f *Filter) Match(j *Job, now time.Time) bool {
@@ -100,7 +100,7 @@ func (f *Filter) Match(j *Job, now time.Time) bool {
 		}
 	}
 	since := j.Scheduled
-	if j.State.Over() {
+	if j.State.IsTerminal() {
 		since = j.Ended
 	}
 	return (len(f.States) == 0 || slices.Contains(f.States, j.State)) &&

@@ -25,28 +25,28 @@ var StateNames = []string{"pending", "running", "succeeded", "failed", "short", 
 
 func (s State) String() string { return StateNames[s] }
 
-// Over reports whether s is an outcome.
-func (s State) Over() bool { return s > Running }
+// IsTerminal reports whether s is an outcome.
+func (s State) IsTerminal() bool { return s > Running }
 
 // Job is an order in the queue.
 type Job struct {
 	// Seq tells it from all others. ID is the caller's name for it, which need not.
 	Seq int64  `json:"seq"`
 	ID  string `json:"id"`
-	Order
+	Spec
 	Schedule string `json:"schedule,omitempty"` // that fired it
 	OwnCrawl string `json:"own_crawl,omitempty"`
 
-	State    State  `json:"state"`
-	Reason   string `json:"reason,omitempty"`
-	Lane     Lane   `json:"lane"`
-	Position int64  `json:"place"`
-	Sweep    int64  `json:"sweep,omitempty"`  // that put it in this state
-	Ending   int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
+	State     State  `json:"state"`
+	Reason    string `json:"reason,omitempty"`
+	Lane      Lane   `json:"lane"`
+	Position  int64  `json:"place"`
+	Sweep     int64  `json:"sweep,omitempty"`  // that put it in this state
+	EndNumber int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
 	// Retried says that it is to try its crawl's failed requests again.
 	Retried bool `json:"retried,omitempty"`
-	// Namesake says that an earlier job of its spider has its id, and so the plain name for an items file.
-	Namesake bool `json:"namesake,omitempty"`
+	// DuplicateID says that an earlier job of its spider has its id, and so the plain name for an items file.
+	DuplicateID bool `json:"namesake,omitempty"`
 	// Cleared says that its log, items and own crawl have been given up.
 	Cleared bool `json:"cleared,omitempty"`
 
@@ -62,8 +62,8 @@ type Job struct {
 	PID    int    `json:"pid,omitempty"`
 	Counts Counts `json:"counts,omitzero"`
 	// Crashes counts the deaths since it last got further, which was to CrashedAt pages.
-	Crashes   int   `json:"crashes,omitempty"`
-	CrashedAt int64 `json:"crashed_at,omitempty"`
+	Crashes      int   `json:"crashes,omitempty"`
+	PagesAtCrash int64 `json:"crashed_at,omitempty"`
 	// Signals are for its process, in order. Cancelling says that one of them was meant to end it.
 	Signals    []int `json:"signals,omitempty"`
 	Cancelling bool  `json:"cancelling,omitempty"`
@@ -73,12 +73,12 @@ type Job struct {
 type Lane int
 
 const (
-	// Resumed jobs were running when their server stopped.
-	Resumed Lane = iota
-	// Ordinary jobs wait for a slot.
-	Ordinary
-	// Behind jobs wait for another job that is working their crawl.
-	Behind
+	// LaneResumed jobs were running when their server stopped.
+	LaneResumed Lane = iota
+	// LaneNormal jobs wait for a slot.
+	LaneNormal
+	// LaneBlocked jobs wait for another job that is working their crawl.
+	LaneBlocked
 )
 
 // SharesFiles reports whether another job has a log and an items file under the same name.

@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-func TestVersionsSortAsPeopleMeanThem(t *testing.T) {
+func TestVersionsSortInNaturalOrder(t *testing.T) {
 	for _, want := range [][]string{
 		{
 			"0_9", "1_0_dev1", "1_0a2", "1_0b1", "1_0rc1", "1_0", "1_0_post1",
@@ -38,7 +38,7 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 		now, _ := time.Parse(time.RFC3339, c.from)
 		var got []string
 		for range 2 {
-			now, _ = s.After(now)
+			now, _ = s.NextAfter(now)
 			got = append(got, now.Format("02 15:04-07"))
 		}
 		if strings.Join(got, ", ") != c.want {
@@ -46,7 +46,7 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 		}
 	}
 	for _, s := range []Schedule{{Cron: "0 0 30 2 *"}, {Cron: "daily"}, {Cron: "TZ="}, {Cron: "@daily", Zone: "Berlin"}} {
-		if _, err := s.After(time.Now()); err == nil {
+		if _, err := s.NextAfter(time.Now()); err == nil {
 			t.Errorf("%+v was taken", s)
 		}
 	}

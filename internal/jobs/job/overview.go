@@ -7,16 +7,16 @@ type Server struct {
 	Slots int
 }
 
-// Tally counts a project's jobs by state.
-type Tally [Dropped + 1]int64
+// StateCounts counts a project's jobs by state.
+type StateCounts [Dropped + 1]int64
 
 // Finished is how many have run and ended.
-func (t Tally) Finished() int64 { return t[Succeeded] + t[Failed] + t[Short] + t[Cancelled] }
+func (t StateCounts) Finished() int64 { return t[Succeeded] + t[Failed] + t[Short] + t[Cancelled] }
 
 // Overview is the queue as of one moment.
 type Overview struct {
-	Total    Tally
-	Projects map[string]Tally
+	Total    StateCounts
+	Projects map[string]StateCounts
 	Servers  []Server
 	// Pending is in the order in which they would start, and Finished has the newest first.
 	Pending, Running, Finished []*Job

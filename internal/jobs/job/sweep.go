@@ -20,8 +20,8 @@ type Plan struct {
 	Reason   string
 }
 
-// Complete checks the plan, and gives it its default states.
-func (p *Plan) Complete() error {
+// Normalize checks the plan, and gives it its default states.
+func (p *Plan) Normalize() error {
 	if len(p.States) == 0 {
 		p.States = []State{Pending}
 		switch {
@@ -33,11 +33,11 @@ func (p *Plan) Complete() error {
 	}
 	switch {
 	case p.Drop && p.Retry || !p.Drop && !p.Retry && p.Priority == nil:
-		return Refusef("say what to do: one of --drop and --retry, or --priority N")
+		return InputErrorf("say what to do: one of --drop and --retry, or --priority N")
 	case slices.Contains(p.States, Running) || slices.Contains(p.States, Succeeded):
-		return Refusef("a sweep leaves running and succeeded jobs alone; cancel one, or schedule it again")
+		return InputErrorf("a sweep leaves running and succeeded jobs alone; cancel one, or schedule it again")
 	case p.Drop && !p.All && !p.narrows():
-		return Refusef("this would drop every such job; add a filter, or --all")
+		return InputErrorf("this would drop every such job; add a filter, or --all")
 	}
 	return nil
 }
@@ -45,22 +45,22 @@ func (p *Plan) Complete() error {
 // Definition is the same for the same command, which thereby continues a sweep that was cut short.
 // It is stored and shown, so it has only a hash of what may be a secret.
 func (p *Plan) Definition() string {
-	words := slices.Sorted(slices.Values(p.words))
-	for i, word := range words {
-		quoted, isArg := strings.CutPrefix(word, `--arg "`)
+	flags := slices.Sorted(slices.Values(p.flags))
+	for i, flag := range flags {
+		quoted, isArg := strings.CutPrefix(flag, `--arg "`)
 		if name, value, _ := strings.Cut(quoted, "="); isArg && secret.Mask(name, value) != value {
-			words[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(word)))
+			flags[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(flag)))
 		}
 	}
-	for word, set := range map[string]bool{"--drop": p.Drop, "--retry": p.Retry} {
+	for flag, set := range map[string]bool{"--drop": p.Drop, "--retry": p.Retry} {
 		if set {
-			words = append(words, word)
+			flags = append(flags, flag)
 		}
 	}
 	if p.Priority != nil {
-		words = append(words, fmt.Sprint("--priority ", *p.Priority))
+		flags = append(flags, fmt.Sprint("--priority ", *p.Priority))
 	}
-	return strings.Join(words, " ")
+	return strings.Join(flags, " ")
 }
 
 // Action says what the plan does to a job.
@@ -74,8 +74,8 @@ func (p *Plan) Action() string {
 	return fmt.Sprint("given priority ", *p.Priority)
 }
 
-// Changes reports whether the plan would change a job.
-func (p *Plan) Changes(j *Job, began time.Time) bool {
+// WouldChange reports whether the plan would change a job.
+func (p *Plan) WouldChange(j *Job, began time.Time) bool {
 	return p.Match(j, began) && (p.Drop && j.State != Dropped && j.State != Cancelled || p.Retry && j.State != Pending ||
 		p.Priority != nil && *p.Priority != j.Priority)
 }
@@ -87,12 +87,12 @@ type Sweep struct {
 	Reason     string    `json:"reason"`
 	Drops      bool      `json:"drops,omitempty"`
 	Started    time.Time `json:"started"`
-	Active     time.Time `json:"active"`
+	LastActive time.Time `json:"active"`
 	Ended      time.Time `json:"ended,omitzero"`
 	Changed    int64     `json:"changed"`
 	// It covers the jobs up to Last, and has passed those up to Cursor.
-	Cursor int64 `json:"cursor"`
-	Last   int64 `json:"last"`
+	Cursor  int64 `json:"cursor"`
+	LastSeq int64 `json:"last"`
 
 	Resumed bool `json:"-"`
 }

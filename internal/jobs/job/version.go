@@ -49,25 +49,25 @@ type Spider struct {
 func (v *Version) SpiderNames() []string { return slices.Sorted(maps.Keys(v.Spiders)) }
 
 // Check refuses an order that this version could not run.
-func (v *Version) Check(o *Order) error {
-	spider, ok := v.Spiders[o.Spider]
+func (v *Version) Check(spec *Spec) error {
+	spider, ok := v.Spiders[spec.Spider]
 	switch {
 	case !ok:
-		return Refusef("spider '%s' not found", o.Spider)
-	case v.Kind == Egg && o.Crawl+o.Window != "":
-		return Refusef("a Scrapy egg has no crawl in the store; leave the crawl's name and window out")
+		return InputErrorf("spider '%s' not found", spec.Spider)
+	case v.Kind == Egg && spec.Crawl+spec.Window != "":
+		return InputErrorf("a Scrapy egg has no crawl in the store; leave the crawl's name and window out")
 	case v.Kind == Egg:
 		return nil
 	}
 	known := slices.Concat(spider.Args, spider.Required)
-	for _, name := range slices.Sorted(maps.Keys(o.Args)) {
+	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
 		if !slices.Contains(known, name) {
-			return Refusef("spider '%s' has no argument '%s'; %s", o.Spider, name, suggest.Hint(name, known))
+			return InputErrorf("spider '%s' has no argument '%s'; %s", spec.Spider, name, suggest.Hint(name, known))
 		}
 	}
 	for _, name := range spider.Required {
-		if _, ok := o.Args[name]; !ok {
-			return Refusef("spider '%s' needs the argument '%s'", o.Spider, name)
+		if _, ok := spec.Args[name]; !ok {
+			return InputErrorf("spider '%s' needs the argument '%s'", spec.Spider, name)
 		}
 	}
 	return nil

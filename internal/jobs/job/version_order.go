@@ -9,8 +9,8 @@ import (
 
 var versionPart = regexp.MustCompile(`\d+|[a-z]+`)
 
-// beforeRelease ranks the words that make a version earlier than the same one without them.
-var beforeRelease = map[string]int{
+// preReleaseRank ranks the words that make a version earlier than the same one without them.
+var preReleaseRank = map[string]int{
 	"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "c": -1, "rc": -1, "pre": -1, "preview": -1,
 }
 
@@ -30,7 +30,7 @@ func CompareVersions(a, b string) int {
 		case part[0] <= '9':
 			return 2
 		}
-		return cmp.Or(beforeRelease[part], 1)
+		return cmp.Or(preReleaseRank[part], 1)
 	}
 	return cmp.Or(slices.CompareFunc(parts(a), parts(b), func(x, y string) int {
 		if class(x) == 2 && class(y) == 2 {

@@ -21,12 +21,12 @@ var notInName = regexp.MustCompile(`^[. ]|[. ]$|[/\\:*?"<>|{}\x00-\x1f\x7f]`)
 
 // fileName is a name itself if it is safe as a file's, and otherwise something like it that no other name gives.
 func fileName(name string) string {
-	const longest = 200
-	if name != "" && len(name) <= longest && !notInName.MatchString(name) && filepath.IsLocal(name) {
+	const maxLength = 200
+	if name != "" && len(name) <= maxLength && !notInName.MatchString(name) && filepath.IsLocal(name) {
 		return name
 	}
-	plain := notInName.ReplaceAllString(strings.ToValidUTF8(name[:min(len(name), longest/2)], ""), "_")
-	return fmt.Sprintf("%s~%.8x", plain, sha256.Sum256([]byte(name)))
+	safe := notInName.ReplaceAllString(strings.ToValidUTF8(name[:min(len(name), maxLength/2)], ""), "_")
+	return fmt.Sprintf("%s~%.8x", safe, sha256.Sum256([]byte(name)))
 }
 
 // LogName is that of a job's log within its folder, with slashes.
@@ -34,7 +34,7 @@ func LogName(j *job.Job) string { return baseName(j) + ".log" }
 
 // ItemsName is as [LogName]. Jobs with one id can share a log, but not this.
 func ItemsName(j *job.Job) string {
-	if j.Namesake {
+	if j.DuplicateID {
 		return fmt.Sprint(baseName(j), "~", j.Seq, ".jl")
 	}
 	return baseName(j) + ".jl"
@@ -71,13 +71,13 @@ func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
 	return log, items, err
 }
 
-func (f Files) remove(j *job.Job, logToo bool) error {
+func (f Files) remove(j *job.Job, withLog bool) error {
 	if items := f.ItemsFile(j); items != "" {
 		if err := disk.Remove(items); err != nil {
 			return err
 		}
 	}
-	if !logToo {
+	if !withLog {
 		return nil
 	}
 	return disk.Remove(f.Log(j))

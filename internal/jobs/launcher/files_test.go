@@ -42,7 +42,7 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 
 func TestJobsWithOneIDShareALogButNotTheirItems(t *testing.T) {
 	for duplicate, wantItems := range map[bool]string{false: "shop/books/id.jl", true: "shop/books/id~7.jl"} {
-		j := &job.Job{Seq: 7, ID: "id", Order: job.Order{Project: "shop", Spider: "books"}, Namesake: duplicate}
+		j := &job.Job{Seq: 7, ID: "id", Spec: job.Spec{Project: "shop", Spider: "books"}, DuplicateID: duplicate}
 		if LogName(j) != "shop/books/id.log" || ItemsName(j) != wantItems {
 			t.Errorf("the names are %q and %q; want items in %q", LogName(j), ItemsName(j), wantItems)
 		}

@@ -73,7 +73,7 @@ func (f *fixture) newLauncher(config Config) *testLauncher {
 	config.Queue = must(queue.OpenForServer(f.store, store.Options{Lease: time.Hour}))
 	closeQueue := sync.OnceFunc(func() { check(config.Queue.Close()) })
 	f.Cleanup(closeQueue)
-	config.Shelf = must(project.NewShelf(config.Queue, filepath.Join(config.Scratch, "projects"), "python3"))
+	config.Projects = must(project.NewCache(config.Queue, filepath.Join(config.Scratch, "projects"), "python3"))
 	if f.queue == nil {
 		f.queue = must(queue.Open(f.store))
 		f.Cleanup(func() { check(f.queue.Close()) })
@@ -83,7 +83,7 @@ func (f *fixture) newLauncher(config Config) *testLauncher {
 		must(io.WriteString(must(archive.Create("fake.yaml")),
 			"name: fake\nargs: {name: '', test: '', on_interrupt: ''}\nstart: http://127.0.0.1/\npages: {start: }\n"))
 		check(archive.Close())
-		must(config.Shelf.Add(f.Context(), "shop", "1", upload))
+		must(config.Projects.Add(f.Context(), "shop", "1", upload))
 	}
 	return &testLauncher{must(New(config)), f, closeQueue}
 }
@@ -105,11 +105,11 @@ func (l *testLauncher) run() (stop func()) {
 }
 
 // schedule adds a job with a name as its id, and returns its Seq.
-func (f *fixture) schedule(name string, spec job.Order) int64 {
+func (f *fixture) schedule(name string, spec job.Spec) int64 {
 	return f.scheduleWithID(name, name, spec)
 }
 
-func (f *fixture) scheduleWithID(id, name string, spec job.Order) int64 {
+func (f *fixture) scheduleWithID(id, name string, spec job.Spec) int64 {
 	spec.Project, spec.Spider = "shop", "fake"
 	spec.Args = map[string]string{"name": name, "test": f.listener.Addr().String(), "on_interrupt": spec.Args["on_interrupt"]}
 	return must(f.queue.Schedule(spec, id, nil)).Seq
@@ -132,7 +132,7 @@ func (f *fixture) await(what string, holds func() bool) {
 // wantOutcome waits for a job to finish, and checks its outcome and, unless that is empty, its reason.
 func (f *fixture) wantOutcome(seq int64, outcome job.State, reason string) *job.Job {
 	f.Helper()
-	f.await("a job to finish", func() bool { return f.job(seq).State.Over() })
+	f.await("a job to finish", func() bool { return f.job(seq).State.IsTerminal() })
 	j := f.job(seq)
 	if j.State != outcome || j.Reason != cmp.Or(reason, j.Reason) || j.PID != 0 {
 		f.Errorf("%s is %v (%q), with pid %d; want %v (%q)", j.ID, j.State, j.Reason, j.PID, outcome, reason)

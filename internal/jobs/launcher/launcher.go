@@ -21,11 +21,11 @@ import (
 
 // Config sets a launcher up.
 type Config struct {
-	Store *store.Store
-	Queue *queue.Queue
-	Shelf *project.Shelf
-	Files Files
-	Log   *slog.Logger
+	Store    *store.Store
+	Queue    *queue.Queue
+	Projects *project.Cache
+	Files    Files
+	Log      *slog.Logger
 
 	Node   string
 	Slots  int
@@ -37,12 +37,12 @@ type Config struct {
 }
 
 const (
-	// poll is how soon a server notices what other processes have done to the queue.
-	poll = 100 * time.Millisecond
-	// grace is how long a job has between being asked to stop and being killed.
-	grace = 30 * time.Second
-	// rest is how long a server starts nothing after it has failed to start a job.
-	rest = 5 * time.Second
+	// pollInterval is how soon a server notices what other processes have done to the queue.
+	pollInterval = 100 * time.Millisecond
+	// stopGrace is how long a job has between being asked to stop and being killed.
+	stopGrace = 30 * time.Second
+	// startBackoff is how long a server starts nothing after it has failed to start a job.
+	startBackoff = 5 * time.Second
 )
 
 // Launcher is one server's part in running the queue.
@@ -50,20 +50,20 @@ type Launcher struct {
 	Config
 	Meter Meter
 
-	wake      chan struct{}
-	ended     chan *running
-	children  map[int64]*running
-	updates   []job.Update
-	stopping  bool
-	restUntil time.Time
-	clearing  chan []*job.Job
+	wake         chan struct{}
+	exited       chan *jobProcess
+	children     map[int64]*jobProcess
+	updates      []job.Update
+	stopping     bool
+	backoffUntil time.Time
+	toClear      chan []*job.Job
 }
 
 // New returns a launcher that has joined the queue. The jobs of a server that died are pending again when it returns.
 func New(config Config) (*Launcher, error) {
 	l := &Launcher{
-		Config: config, wake: make(chan struct{}, 1), ended: make(chan *running, config.Slots),
-		children: map[int64]*running{}, clearing: make(chan []*job.Job, 1000),
+		Config: config, wake: make(chan struct{}, 1), exited: make(chan *jobProcess, config.Slots),
+		children: map[int64]*jobProcess{}, toClear: make(chan []*job.Job, 1000),
 	}
 	return l, l.Queue.Join(l.Node, l.Slots)
 }
@@ -79,15 +79,15 @@ func (l *Launcher) Wake() {
 // Run runs jobs until ctx ends. It then stops those that are running, to start again first next time.
 func (l *Launcher) Run(ctx context.Context) error {
 	cleared := make(chan struct{})
-	go l.clear(cleared)
+	go l.clearOldJobs(cleared)
 	defer func() {
 		l.killAll()
-		close(l.clearing)
+		close(l.toClear)
 		<-cleared
 	}()
-	ticks := time.Tick(poll)
+	ticks := time.Tick(pollInterval)
 	for stop := ctx.Done(); ; {
-		err := l.turn()
+		err := l.poll()
 		if errors.Is(err, crawl.ErrLeaseLost) {
 			l.Log.Warn("this server was silent for longer than its lease, so others took over its jobs; it joins again")
 			l.killAll()
@@ -103,12 +103,12 @@ func (l *Launcher) Run(ctx context.Context) error {
 			l.Wake()
 		}
 		select {
-		case r := <-l.ended:
-			l.reap(r)
+		case p := <-l.exited:
+			l.reap(p)
 		case <-stop:
 			l.stopping, stop = true, nil
-			for _, r := range l.children {
-				r.interrupt(time.Now())
+			for _, p := range l.children {
+				p.interrupt(time.Now())
 			}
 		case <-l.wake:
 		case <-ticks:
@@ -116,67 +116,67 @@ func (l *Launcher) Run(ctx context.Context) error {
 	}
 }
 
-func (l *Launcher) reap(r *running) {
-	delete(l.children, r.job.Seq)
-	u := r.result(l.stopping)
+func (l *Launcher) reap(p *jobProcess) {
+	delete(l.children, p.job.Seq)
+	u := p.result(l.stopping)
 	l.updates = append(l.updates, u)
-	l.Meter.see(u.Seq, u.Counts.Pages, time.Now())
-	l.Log.Info("a job ended", "project", r.job.Project, "spider", r.job.Spider,
-		"job", r.job.ID, "exit", r.end.String(), "reason", u.Reason)
+	l.Meter.observe(u.Seq, u.Counts.Pages, time.Now())
+	l.Log.Info("a job ended", "project", p.job.Project, "spider", p.job.Spider,
+		"job", p.job.ID, "exit", p.exitState.String(), "reason", u.Reason)
 }
 
 func (l *Launcher) killAll() {
-	for _, r := range l.children {
-		r.process.Signal(syscall.SIGKILL)
+	for _, p := range l.children {
+		p.process.Signal(syscall.SIGKILL)
 	}
 	for len(l.children) > 0 {
-		l.reap(<-l.ended)
+		l.reap(<-l.exited)
 	}
 	l.updates = nil
 }
 
-func (l *Launcher) turn() error {
-	for range len(l.ended) {
-		l.reap(<-l.ended)
+func (l *Launcher) poll() error {
+	for range len(l.exited) {
+		l.reap(<-l.exited)
 	}
 	now := time.Now()
-	turn := &job.Turn{Now: now, Updates: l.updates, Shares: l.Shares, Keep: l.Keep}
-	for _, r := range l.children {
-		if r.watch(now) {
-			turn.Updates = append(turn.Updates, r.progress())
+	poll := &job.Poll{Now: now, Updates: l.updates, Shares: l.Shares, Keep: l.Keep}
+	for _, p := range l.children {
+		if p.monitor(now) {
+			poll.Updates = append(poll.Updates, p.progress())
 		}
 	}
 	l.updates = nil
-	if !l.stopping && now.After(l.restUntil) {
-		turn.Free = l.Slots - len(l.children)
+	if !l.stopping && now.After(l.backoffUntil) {
+		poll.FreeSlots = l.Slots - len(l.children)
 	}
-	duties, err := l.Queue.Turn(turn)
+	result, err := l.Queue.Poll(poll)
 	if err != nil {
 		return err
 	}
-	l.Meter.seeAll(duties.Running, now)
-	for _, j := range duties.Start {
+	l.Meter.observeAll(result.Running, now)
+	for _, j := range result.Start {
 		l.updates = append(l.updates, l.start(j))
 	}
-	for _, j := range duties.Running {
-		if r := l.children[j.Seq]; r != nil {
-			r.deliver(j.Signals)
+	for _, j := range result.Running {
+		if p := l.children[j.Seq]; p != nil {
+			p.sendSignals(j.Signals)
 		}
 	}
-	if len(duties.Clear) > 0 {
-		l.clearing <- duties.Clear
+	if len(result.Clear) > 0 {
+		l.toClear <- result.Clear
 	}
 	return nil
 }
 
-// clear removes what old jobs left, away from the loop, since a large crawl takes a while to delete.
-func (l *Launcher) clear(done chan<- struct{}) {
+// clearOldJobs removes what old jobs left, away from the loop, since a large crawl takes a while to delete.
+func (l *Launcher) clearOldJobs(done chan<- struct{}) {
 	defer close(done)
-	for jobs := range l.clearing {
+	for jobs := range l.toClear {
 		for _, j := range jobs {
-			namesakes, err := l.Queue.Named(j.ID, j.Project)
+			sameID, err := l.Queue.JobsWithID(j.ID, j.Project)
 			if err == nil {
-				err = l.Files.remove(j, !slices.ContainsFunc(namesakes, j.SharesFiles))
+				err = l.Files.remove(j, !slices.ContainsFunc(sameID, j.SharesFiles))
 			}
 			if j.OwnCrawl != "" && j.Pinned != nil && j.Pinned.Kind != job.Egg {
 				if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {

@@ -25,7 +25,7 @@ func TestJobsStartInOrderWithinTheSlots(t *testing.T) {
 		seqs := map[string]int64{}
 		for i, priority := range []float64{0, 5, -1, 5, 9} {
 			name := string("abcde"[i])
-			seqs[name] = f.schedule(name, job.Order{Priority: priority})
+			seqs[name] = f.schedule(name, job.Spec{Priority: priority})
 		}
 		l.run()
 		running := f.wantStarts("e", "b")
@@ -56,7 +56,7 @@ func TestTheReportAndTheExitCodeDecideTheOutcome(t *testing.T) {
 			{2, "", job.Failed, "exit status 2"},
 		} {
 			name := fmt.Sprint("job", i)
-			seq := f.schedule(name, job.Order{})
+			seq := f.schedule(name, job.Spec{})
 			f.wantStart(name).exit(c.code, job.Report{Counts: counts, Final: true, Reason: c.reported})
 			j := f.wantOutcome(seq, c.want, c.wantReason)
 			equal(f, "counts", j.Counts, counts)
@@ -68,9 +68,9 @@ func TestTheReportAndTheExitCodeDecideTheOutcome(t *testing.T) {
 func TestACrashedJobRestartsBeforeOtherJobs(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		f.newLauncher(Config{Slots: 1}).run()
-		seq := f.schedule("crasher", job.Order{})
+		seq := f.schedule("crasher", job.Spec{})
 		p := f.wantStart("crasher")
-		f.schedule("urgent", job.Order{Priority: 9})
+		f.schedule("urgent", job.Spec{Priority: 9})
 		p.exit(0, job.Report{}) // without a final report, even exit code 0 is a crash
 		f.wantStart("crasher").exit(137, job.Report{Final: true})
 		f.wantStart("crasher").succeed()
@@ -85,8 +85,8 @@ func TestACrashedJobRestartsBeforeOtherJobs(t *testing.T) {
 func TestAJobWithAnInvalidSettingFailsWithoutDelayingTheNext(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		l := f.newLauncher(Config{Slots: 1})
-		seq := f.schedule("invalid", job.Order{Settings: map[string]string{"concurrency": "many"}})
-		f.schedule("next", job.Order{})
+		seq := f.schedule("invalid", job.Spec{Settings: map[string]string{"concurrency": "many"}})
+		f.schedule("next", job.Spec{})
 		l.run()
 		f.wantStart("next")
 		equal(f, "starts", f.wantOutcome(seq, job.Failed, "").Starts, []int64{1})
@@ -96,7 +96,7 @@ func TestAJobWithAnInvalidSettingFailsWithoutDelayingTheNext(t *testing.T) {
 func TestEachSignalIsDeliveredOnceAndInOrder(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		f.newLauncher(Config{Slots: 1}).run()
-		seq := f.schedule("stubborn", job.Order{Args: ignoresInterrupts})
+		seq := f.schedule("stubborn", job.Spec{Args: ignoresInterrupts})
 		p := f.wantStart("stubborn")
 		for _, signal := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGINT} {
 			must(f.queue.Cancel("stubborn", "shop", 0, signal, signal == syscall.SIGINT))
@@ -111,7 +111,7 @@ func TestEachSignalIsDeliveredOnceAndInOrder(t *testing.T) {
 func TestAJobFailsAtItsTimeLimit(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		f.newLauncher(Config{Slots: 1}).run()
-		seq := f.schedule("slow", job.Order{MaxTime: 50 * time.Millisecond})
+		seq := f.schedule("slow", job.Spec{MaxTime: 50 * time.Millisecond})
 		equal(f, "starts", f.wantOutcome(seq, job.Failed, "it passed its time limit of 50ms").Starts, []int64{1})
 	})
 }
@@ -121,25 +121,25 @@ func TestAnOverdueJobIsInterruptedAndThenKilled(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, t.TempDir())
 	l := f.newLauncher(Config{Slots: 1})
-	seq := f.schedule("stubborn", job.Order{MaxTime: time.Hour, Args: ignoresInterrupts})
-	check(l.turn())
+	seq := f.schedule("stubborn", job.Spec{MaxTime: time.Hour, Args: ignoresInterrupts})
+	check(l.poll())
 	defer l.killAll()
 	p, overdue := f.wantStart("stubborn"), time.Now().Add(time.Hour+time.Second)
-	l.children[seq].watch(overdue)
+	l.children[seq].monitor(overdue)
 	p.wantSignal(syscall.SIGINT)
-	l.children[seq].watch(overdue.Add(grace - time.Second))
-	l.children[seq].deliver([]int{int(syscall.SIGUSR1)})
+	l.children[seq].monitor(overdue.Add(stopGrace - time.Second))
+	l.children[seq].sendSignals([]int{int(syscall.SIGUSR1)})
 	p.wantSignal(syscall.SIGUSR1) // so it is still alive
-	l.children[seq].watch(overdue.Add(grace + time.Second))
+	l.children[seq].monitor(overdue.Add(stopGrace + time.Second))
 	p.wantKilled()
 }
 
 func TestAStoppedLaunchersJobsStartFirstNextTime(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		stop := f.newLauncher(Config{Slots: 1}).run()
-		seq := f.schedule("interrupted", job.Order{})
+		seq := f.schedule("interrupted", job.Spec{})
 		p := f.wantStart("interrupted")
-		urgent := f.schedule("urgent", job.Order{Priority: 9})
+		urgent := f.schedule("urgent", job.Spec{Priority: 9})
 		stop()
 		p.wantSignal(syscall.SIGINT)
 		j := f.job(seq)
@@ -159,7 +159,7 @@ func TestOnlyTheNewestJobsKeepTheirFiles(t *testing.T) {
 		var jobs []*job.Job
 		for i, id := range []string{"old", "twin", "twin"} {
 			name := fmt.Sprint(id, i)
-			seq := f.scheduleWithID(id, name, job.Order{})
+			seq := f.scheduleWithID(id, name, job.Spec{})
 			p := f.wantStart(name)
 			check(must(f.store.OpenForRun(f.job(seq).OwnCrawl, store.Options{})).Close())
 			p.succeed()
@@ -181,7 +181,7 @@ func TestAJobThatCannotBeStartedStaysPending(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		check(os.WriteFile(filepath.Join(f.files.Logs, "shop"), nil, 0o600)) // where the project's folder should be
 		l := f.newLauncher(Config{Slots: 1})
-		first, second := f.schedule("first", job.Order{}), f.schedule("second", job.Order{})
+		first, second := f.schedule("first", job.Spec{}), f.schedule("second", job.Spec{})
 		stop := l.run()
 		f.await("the failed start", func() bool { return f.job(first).Crashes > 0 })
 		stop()
@@ -192,11 +192,11 @@ func TestAJobThatCannotBeStartedStaysPending(t *testing.T) {
 func TestTheMeterCanBeReadWhileJobsRun(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		l := f.newLauncher(Config{Slots: 2})
-		a, b := f.schedule("a", job.Order{}), f.schedule("b", job.Order{})
+		a, b := f.schedule("a", job.Spec{}), f.schedule("b", job.Spec{})
 		// pages adds a chart up, as it will be once the present step has been averaged into three points.
 		pages := func(seq int64) (sum float64) {
-			for _, rate := range l.Meter.Rates(seq, time.Now().Add(3*Step)) {
-				sum += rate * Step.Seconds()
+			for _, rate := range l.Meter.Rates(seq, time.Now().Add(3*ChartStep)) {
+				sum += rate * ChartStep.Seconds()
 			}
 			return math.Round(sum)
 		}
@@ -220,7 +220,7 @@ func TestTwoLaunchersShareOneQueue(t *testing.T) {
 	const jobs = 12
 	var scheduling sync.WaitGroup
 	for i := range jobs {
-		scheduling.Go(func() { f.schedule(fmt.Sprint("job", i), job.Order{}) })
+		scheduling.Go(func() { f.schedule(fmt.Sprint("job", i), job.Spec{}) })
 	}
 	scheduling.Wait()
 	var running []*fakeJob
@@ -233,7 +233,7 @@ func TestTwoLaunchersShareOneQueue(t *testing.T) {
 	}
 	byNode := map[string][]*fakeJob{}
 	for _, p := range running {
-		node := must(f.queue.Named(p.name, ""))[0].Node
+		node := must(f.queue.JobsWithID(p.name, ""))[0].Node
 		byNode[node] = append(byNode[node], p)
 	}
 	if len(byNode["one"]) != 2 || len(byNode["two"]) != 2 {
@@ -261,7 +261,7 @@ func TestALauncherThatLosesItsLeaseKillsItsJobsAndJoinsAgain(t *testing.T) {
 	l := f.newLauncher(Config{Node: "worker", Slots: 1})
 	l.run()
 	f.newLauncher(Config{Node: "observer"}).run()
-	seq := f.schedule("long", job.Order{})
+	seq := f.schedule("long", job.Spec{})
 	p, firstID := f.wantStart("long"), l.Queue.ServerID()
 	schema := must(url.Parse(location)).Query().Get("schema")
 	pgtest.Shared(t).Rows(t, fmt.Sprintf("UPDATE %s.leases SET term = 0 WHERE run = %d", schema, firstID))

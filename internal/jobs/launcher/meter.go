@@ -11,8 +11,8 @@ import (
 
 // A chart has this many points, each for this long.
 const (
-	Points = 90
-	Step   = 2 * time.Second
+	ChartPoints = 90
+	ChartStep   = 2 * time.Second
 )
 
 // Meter keeps the recent pages a second of the running jobs, on every server. It is safe for concurrent use.
@@ -30,16 +30,16 @@ type jobSeries struct {
 	pages int64
 }
 
-func stepOf(t time.Time) int64 { return t.UnixNano() / int64(Step) }
+func stepOf(t time.Time) int64 { return t.UnixNano() / int64(ChartStep) }
 
 func (s series) add(n int64, now time.Time) {
 	s[stepOf(now)] += n
-	if len(s) > 2*Points {
-		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-Points-2 })
+	if len(s) > 2*ChartPoints {
+		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-ChartPoints-2 })
 	}
 }
 
-func (m *Meter) see(seq, pages int64, now time.Time) {
+func (m *Meter) observe(seq, pages int64, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.jobs == nil {
@@ -57,9 +57,9 @@ func (m *Meter) see(seq, pages int64, now time.Time) {
 	s.pages = pages
 }
 
-func (m *Meter) seeAll(running []*job.Job, now time.Time) {
+func (m *Meter) observeAll(running []*job.Job, now time.Time) {
 	for _, j := range running {
-		m.see(j.Seq, j.Counts.Pages, now)
+		m.observe(j.Seq, j.Counts.Pages, now)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -79,11 +79,11 @@ func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 			s = m.jobs[seq].series
 		}
 	}
-	rates := make([]float64, Points)
+	rates := make([]float64, ChartPoints)
 	for i := range rates {
 		// Counts come in lumps, so each point is the mean of three steps.
-		step := stepOf(now) - Points + int64(i)
-		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * Step.Seconds())
+		step := stepOf(now) - ChartPoints + int64(i)
+		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * ChartStep.Seconds())
 	}
 	return rates
 }

@@ -13,17 +13,17 @@ import (
 
 // What an archive may unpack to.
 const (
-	mostEntries  = 50_000
-	mostUnpacked = 1 << 30
+	maxEntries       = 50_000
+	maxUnpackedBytes = 1 << 30
 )
 
 // unzip refuses an archive that is too large, or that has an entry which is not a plain file within its folder.
 func unzip(archive *zip.Reader, folder string) error {
 	var size uint64
 	for _, entry := range archive.File {
-		size += min(entry.UncompressedSize64, mostUnpacked+1)
-		if size > mostUnpacked || len(archive.File) > mostEntries {
-			return job.Refusef("the archive unpacks to more than 1 GiB or %d files", mostEntries)
+		size += min(entry.UncompressedSize64, maxUnpackedBytes+1)
+		if size > maxUnpackedBytes || len(archive.File) > maxEntries {
+			return job.InputErrorf("the archive unpacks to more than 1 GiB or %d files", maxEntries)
 		}
 	}
 	root, err := os.OpenRoot(folder)
@@ -35,11 +35,11 @@ func unzip(archive *zip.Reader, folder string) error {
 		name := filepath.FromSlash(strings.ReplaceAll(entry.Name, `\`, "/")) // as some Windows tools write it
 		switch {
 		case !filepath.IsLocal(name) || entry.Mode()&os.ModeType&^os.ModeDir != 0:
-			return job.Refusef("the archive has %q, which is a link or lies outside its folder", entry.Name)
+			return job.InputErrorf("the archive has %q, which is a link or lies outside its folder", entry.Name)
 		case entry.Mode().IsDir() || strings.HasSuffix(name, string(filepath.Separator)):
 		default:
 			if err := extract(entry, root, name); err != nil {
-				return job.Refusef("%q cannot be unpacked: %v", entry.Name, err)
+				return job.InputErrorf("%q cannot be unpacked: %v", entry.Name, err)
 			}
 		}
 	}

@@ -99,9 +99,9 @@ func TestBadArchivesAreRejected(t *testing.T) {
 		"with backslashes":    {zipOf(t, zipEntry{`a\..\..\a.yaml`, 0}), "outside its folder"},
 		"absolute path":       {zipOf(t, zipEntry{filepath.Join(t.TempDir(), "a.yaml"), 0}), "outside its folder"},
 		"link":                {zipOf(t, zipEntry{"a.yaml", fs.ModeSymlink}), "is a link"},
-		"too large":           {withSize(mostUnpacked + 1), "more than 1 GiB"},
+		"too large":           {withSize(maxUnpackedBytes + 1), "more than 1 GiB"},
 		"larger than it says": {withSize(1), "cannot be unpacked"},
-		"too many entries":    {zipOf(t, slices.Repeat([]zipEntry{{"a/", fs.ModeDir}}, mostEntries+1)...), "50000 files"},
+		"too many entries":    {zipOf(t, slices.Repeat([]zipEntry{{"a/", fs.ModeDir}}, maxEntries+1)...), "50000 files"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, files, err := unpackBytes(t, c.upload)

@@ -19,11 +19,11 @@ const module = "github.com/dogged-crawler/dogged"
 // checkBinary keeps a program that is no dogged project from being run at all.
 func checkBinary(info *buildinfo.BuildInfo) error {
 	if info.Main.Path != module && !slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
-		return job.Refusef("this Go program is not built on dogged's cli.Main")
+		return job.InputErrorf("this Go program is not built on dogged's cli.Main")
 	}
 	for _, setting := range info.Settings {
 		if setting.Key == "GOOS" && setting.Value != runtime.GOOS || setting.Key == "GOARCH" && setting.Value != runtime.GOARCH {
-			return job.Refusef("this program is built for %s; build it with GOOS=%s GOARCH=%s",
+			return job.InputErrorf("this program is built for %s; build it with GOOS=%s GOARCH=%s",
 				setting.Value, runtime.GOOS, runtime.GOARCH)
 		}
 	}

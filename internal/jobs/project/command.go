@@ -10,17 +10,17 @@ import (
 )
 
 // Command returns what runs a job that has started. Store is where its crawl is.
-func (s *Shelf) Command(j *job.Job, store string) (*child.Command, error) {
-	folder, err := s.unpacked(j.Pinned)
+func (c *Cache) Command(j *job.Job, store string) (*child.Command, error) {
+	folder, err := c.folderOf(j.Pinned)
 	if err != nil {
 		return nil, err
 	}
 	if j.Pinned.Kind == job.Egg {
-		return s.scrapy(folder, j.Project, j.Version, scrapyArgs(j)...)
+		return c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j)...)
 	}
 	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
 	if j.Pinned.Kind == job.YAML {
-		command.Path, command.Args[1] = s.self, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
+		command.Path, command.Args[1] = c.executable, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
 	}
 	flags, err := crawlFlags(j.Settings)
 	command.Args = slices.Concat(command.Args, []string{"--name=" + j.CrawlName()}, pairs("--arg=", j.Args), flags)

@@ -31,19 +31,19 @@ func scrapyArgs(j *job.Job) []string {
 	if len(j.Starts) > 1 { // after a kill, a run on the old state can say that it finished with work missing
 		settings["JOBDIR"] = ""
 	}
-	words := []string{"crawl"}
+	argv := []string{"crawl"}
 	for flag, values := range map[string]map[string]string{"-s": settings, "-a": args} {
 		for _, pair := range pairs("", values) {
-			words = append(words, flag, pair)
+			argv = append(argv, flag, pair)
 		}
 	}
-	return append(words, j.Spider)
+	return append(argv, j.Spider)
 }
 
-func (s *Shelf) scrapy(folder, project, version string, args ...string) (*child.Command, error) {
-	python, err := exec.LookPath(s.python)
+func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (*child.Command, error) {
+	python, err := exec.LookPath(c.python)
 	if err != nil {
-		return nil, job.Refusef("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", s.python)
+		return nil, job.InputErrorf("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", c.python)
 	}
 	entries, _ := os.ReadFile(filepath.Join(folder, "EGG-INFO", "entry_points.txt")) // one that is missing names no settings
 	var module string
@@ -51,23 +51,23 @@ func (s *Shelf) scrapy(folder, project, version string, args ...string) (*child.
 		module = parsed.Section("scrapy").Key("settings").String()
 	}
 	if module == "" {
-		return nil, job.Refusef("the egg names no settings; give setup.py entry_points={'scrapy': ['settings = NAME.settings']}")
+		return nil, job.InputErrorf("the egg names no settings; give setup.py entry_points={'scrapy': ['settings = NAME.settings']}")
 	}
 	env := []string{"SCRAPY_SETTINGS_MODULE=" + module, "SCRAPY_PROJECT=" + project, "PYTHONUNBUFFERED=1"}
 	if version != "" {
 		env = append(env, "SCRAPYD_EGG_VERSION="+version)
 	}
-	return &child.Command{Path: python, Args: append([]string{s.path(scrapyScript), folder}, args...), Env: env}, nil
+	return &child.Command{Path: python, Args: append([]string{c.path(scrapyScript), folder}, args...), Env: env}, nil
 }
 
 // CheckPython refuses a Python without Scrapy if the store has an egg, whose jobs would otherwise fail one after another.
-func (s *Shelf) CheckPython() error {
-	projects, err := s.queue.Projects()
+func (c *Cache) CheckPython() error {
+	projects, err := c.queue.Projects()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
-	if i >= 0 && exec.Command(s.python, "-c",
+	if i >= 0 && exec.Command(c.python, "-c",
 		"import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
 		return crawl.Usagef("project %s is a Scrapy egg, and %s has no Scrapy; name a Python that has with --python, "+
-			"or start with --slots 0 and delete the project", projects[i].Project, s.python)
+			"or start with --slots 0 and delete the project", projects[i].Project, c.python)
 	}
 	return err
 }

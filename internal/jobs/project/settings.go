@@ -10,8 +10,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// fromScrapy gives the option for each of Scrapy's settings that has a close one.
-var fromScrapy = map[string]string{
+// optionForScrapySetting gives the option for each of Scrapy's settings that has a close one.
+var optionForScrapySetting = map[string]string{
 	"CONCURRENT_REQUESTS": "concurrency", "CONCURRENT_REQUESTS_PER_DOMAIN": "per-host", "DOWNLOAD_DELAY": "delay",
 	"DOWNLOAD_TIMEOUT": "timeout", "RETRY_TIMES": "retries", "CLOSESPIDER_PAGECOUNT": "max-pages",
 }
@@ -23,16 +23,16 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 		known = append(known, s.Key())
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		name, ok := fromScrapy[key]
+		name, ok := optionForScrapySetting[key]
 		if !ok {
 			name = strings.ToLower(strings.ReplaceAll(key, "_", "-"))
 		}
 		if !slices.Contains(known, strings.ReplaceAll(name, "-", "_")) {
-			return nil, job.Refusef("a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
+			return nil, job.InputErrorf("a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
 		}
 		if i := slices.IndexFunc(options.Settings, func(s options.RunSetting) bool { return s.Name == name }); i >= 0 {
 			if err := options.Settings[i].SetFlag(&options.Options{}, settings[key]); err != nil {
-				return nil, job.Refusef("setting %s is invalid: %v", key, err)
+				return nil, job.InputErrorf("setting %s is invalid: %v", key, err)
 			}
 		}
 		flags = append(flags, "--"+name+"="+settings[key])

@@ -46,7 +46,7 @@ func TestOnlyAnEggTakesAnySetting(t *testing.T) {
 
 func wantInputError(t *testing.T, err error, text string) {
 	t.Helper()
-	if !errors.As(err, new(job.Refusal)) || !strings.Contains(err.Error(), text) {
+	if !errors.As(err, new(job.InputError)) || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v; want an input error with %q", err, text)
 	}
 }

@@ -34,5 +34,5 @@ func documents[T document](q sqldb.Query) (all []*T) {
 	return all
 }
 
-// only returns the document that q selects, or nil.
-func only[T document](q sqldb.Query) *T { return cmp.Or(documents[T](q)...) }
+// firstDocument returns the document that q selects, or nil.
+func firstDocument[T document](q sqldb.Query) *T { return cmp.Or(documents[T](q)...) }

@@ -20,12 +20,12 @@ type OverviewQuery struct {
 // Overview describes the queue as of one moment, in a time that does not grow with it.
 func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 	v, err := read(q, func(r conn, v *job.Overview) {
-		v.Projects = map[string]job.Tally{}
+		v.Projects = map[string]job.StateCounts{}
 		r.SQL("SELECT project, state, n FROM job_counts WHERE n <> 0").Later(func(r *sqldb.Row) {
 			project, state, n := r.Text(), r.Int(), r.Int64()
-			tally := v.Projects[project]
-			tally[state] = n
-			v.Projects[project], v.Total[state] = tally, v.Total[state]+n
+			counts := v.Projects[project]
+			counts[state] = n
+			v.Projects[project], v.Total[state] = counts, v.Total[state]+n
 		})
 		r.SQL("SELECT run, node, slots FROM servers ORDER BY run").Later(func(r *sqldb.Row) {
 			v.Servers = append(v.Servers, job.Server{ID: r.Int64(), Node: r.Text(), Slots: r.Int()})
@@ -35,7 +35,7 @@ func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 			return cmp.Compare(a.Starts[len(a.Starts)-1], b.Starts[len(b.Starts)-1])
 		})
 		if o.Project == "" {
-			v.Pending = r.next(o.Shares, v.Running, o.Pending)
+			v.Pending = r.nextJobs(o.Shares, v.Running, o.Pending)
 			collect(r.SQL("SELECT doc FROM jobs INDEXED BY jobs_ended WHERE ending > 0 ORDER BY ending DESC LIMIT ?").
 				Int(o.Finished), &v.Finished)
 			return
@@ -59,15 +59,15 @@ func (q *Queue) Job(seq int64) (*job.Job, error) {
 	return read(q, func(r conn, j **job.Job) { *j = r.job(seq) })
 }
 
-// Named returns the jobs that have an id, in a project or in any, oldest first.
-func (q *Queue) Named(id, project string) ([]*job.Job, error) {
-	jobs, err := read(q, func(r conn, jobs *[]*job.Job) { *jobs = r.jobsNamed(id, project) })
+// JobsWithID returns the jobs that have an id, in a project or in any, oldest first.
+func (q *Queue) JobsWithID(id, project string) ([]*job.Job, error) {
+	jobs, err := read(q, func(r conn, jobs *[]*job.Job) { *jobs = r.jobsWithID(id, project) })
 	slices.SortFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(a.Seq, b.Seq) })
 	return jobs, err
 }
 
-// Each visits the jobs that match, newest first and outside any transaction, until visit returns false.
-func (q *Queue) Each(f *job.Filter, visit func(*job.Job) bool) error {
+// EachJob visits the jobs that match, newest first and outside any transaction, until visit returns false.
+func (q *Queue) EachJob(f *job.Filter, visit func(*job.Job) bool) error {
 	for before, now := int64(math.MaxInt64), time.Now(); ; {
 		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {
 			collect(r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+sqldb.InStates("?")+" ORDER BY seq DESC LIMIT ?").
@@ -85,13 +85,13 @@ func (q *Queue) Each(f *job.Filter, visit func(*job.Job) bool) error {
 	}
 }
 
-func (c conn) jobsNamed(id, project string) []*job.Job {
+func (c conn) jobsWithID(id, project string) []*job.Job {
 	return slices.DeleteFunc(documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id))),
 		func(j *job.Job) bool { return project != "" && j.Project != project })
 }
 
 func (c conn) job(seq int64) *job.Job {
-	return only[job.Job](c.SQL("SELECT doc FROM jobs WHERE seq = ?").Int64(seq))
+	return firstDocument[job.Job](c.SQL("SELECT doc FROM jobs WHERE seq = ?").Int64(seq))
 }
 
 const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"

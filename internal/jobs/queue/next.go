@@ -12,7 +12,7 @@ import (
 const (
 	selectNext = `SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending
 		AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0`
-	selectNextOf = `SELECT doc FROM jobs INDEXED BY jobs_next_of
+	selectNextInProject = `SELECT doc FROM jobs INDEXED BY jobs_next_of
 		WHERE state < :running AND project = ?5 AND (lane, rank, place) > (?1, ?2, ?3)
 		ORDER BY lane, rank, place LIMIT ?4 + 0`
 )
@@ -26,19 +26,21 @@ func (c conn) pending(project string, after *job.Job, limit int) sqldb.Query {
 	if project == "" {
 		return bind(selectNext)
 	}
-	return bind(selectNextOf).Text(project)
+	return bind(selectNextInProject).Text(project)
 }
 
-// next returns the first pending jobs. One whose project has its share, counting those
+// nextJobs returns the first pending jobs. One whose project has its share, counting those
 // ahead of it as started, lets the jobs of other projects pass.
-func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job {
-	taken := map[string]int{}
+func (c conn) nextJobs(shares job.Shares, running []*job.Job, limit int) []*job.Job {
+	slotsUsed := map[string]int{}
 	for _, j := range running {
-		taken[j.Project]++
+		slotsUsed[j.Project]++
 	}
-	passedOver := func(j *job.Job) bool { return j.Lane != job.Resumed && shares.Reached(j.Project, taken[j.Project]) }
+	mustYield := func(j *job.Job) bool {
+		return j.Lane != job.LaneResumed && shares.Reached(j.Project, slotsUsed[j.Project])
+	}
 	jobs := documents[job.Job](c.pending("", nil, limit))
-	if len(shares) == 0 || len(jobs) == 0 || limit == 1 && !passedOver(jobs[0]) {
+	if len(shares) == 0 || len(jobs) == 0 || limit == 1 && !mustYield(jobs[0]) {
 		return jobs
 	}
 	var projects []string
@@ -55,8 +57,8 @@ func (c conn) next(shares job.Shares, running []*job.Job, limit int) []*job.Job 
 	})
 	var ordered []*job.Job
 	for len(ordered) < limit && len(jobs) > 0 {
-		i := max(0, slices.IndexFunc(jobs, func(j *job.Job) bool { return j.Lane != job.Behind && !passedOver(j) }))
-		taken[jobs[i].Project]++
+		i := max(0, slices.IndexFunc(jobs, func(j *job.Job) bool { return j.Lane != job.LaneBlocked && !mustYield(j) }))
+		slotsUsed[jobs[i].Project]++
 		ordered = append(ordered, jobs[i])
 		jobs = slices.Delete(jobs, i, i+1)
 	}

@@ -20,11 +20,11 @@ var ErrNoQueue = errors.New("the store has no job queue")
 type Queue struct {
 	db    *sqldb.DB
 	lease *lease.Lease
-	// run is this process's id among the servers, once it has joined. Server is a copy for goroutines other than the launcher's.
-	run    int64
-	server atomic.Int64
+	// serverID is this process's id among the servers, once it has joined. Server is a copy for goroutines other than the launcher's.
+	serverID          int64
+	publishedServerID atomic.Int64
 
-	orders          chan *order
+	scheduleCalls   chan *scheduleCall
 	closing, closed chan struct{}
 }
 
@@ -49,16 +49,16 @@ func Open(s *store.Store) (*Queue, error) {
 }
 
 var constants = sqldb.NewConstants(map[string]int{
-	":pending": int(job.Pending), ":running": int(job.Running), ":behind": int(job.Behind),
+	":pending": int(job.Pending), ":running": int(job.Running), ":behind": int(job.LaneBlocked),
 })
 
 func newQueue(s *store.Store, database driver.Database, o store.Options) *Queue {
 	db := &sqldb.DB{Database: database, Shared: s.Shared(), Constants: constants}
 	q := &Queue{
 		db: db, lease: lease.New(db, o.Lease),
-		orders: make(chan *order), closing: make(chan struct{}), closed: make(chan struct{}),
+		scheduleCalls: make(chan *scheduleCall), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	go q.takeOrders()
+	go q.commitScheduleCalls()
 	return q
 }
 

@@ -36,7 +36,7 @@ func TestJobs(t *testing.T) {
 		"priority, then arrival, across projects":   startsInOrder,
 		"a share holds only while another waits":    keepsShares,
 		"a dead server's jobs start first, pinned":  restartsFirst,
-		"a job that keeps crashing fails":           failsCrasher,
+		"a job that keeps crashing fails":           failsAfterCrashes,
 		"a schedule fires once, and never overlaps": firesOnce,
 		"deleting a project ends its pending jobs":  deletesProject,
 		"a sweep resumes, and can be undone":        sweepsJobs,
@@ -50,8 +50,8 @@ func TestJobs(t *testing.T) {
 					q.deploy(project, "1", "")
 				}
 				test(q)
-				var counted job.Tally
-				check(q.Each(&job.Filter{}, func(j *job.Job) bool { counted[j.State]++; return true }))
+				var counted job.StateCounts
+				check(q.EachJob(&job.Filter{}, func(j *job.Job) bool { counted[j.State]++; return true }))
 				equal(q.T, "counts", q.overview().Total, counted)
 			})
 		}
@@ -85,17 +85,17 @@ func (q *server) deploy(project, version, content string) *job.Version {
 }
 
 // add schedules jobs whose ids begin with their projects.
-func (q *server) add(o job.Order, ids ...string) {
+func (q *server) add(spec job.Spec, ids ...string) {
 	for _, id := range ids {
-		o.Project, o.Spider, o.Args = id[:1], "s", map[string]string{"n": id}
-		must(q.Schedule(o, id, nil))
+		spec.Project, spec.Spider, spec.Args = id[:1], "s", map[string]string{"n": id}
+		must(q.Schedule(spec, id, nil))
 	}
 }
 
 // wantStarts makes a turn, and checks the ids of the jobs that it starts.
-func (q *server) wantStarts(want string, free int, updates ...job.Update) *job.Duties {
+func (q *server) wantStarts(want string, free int, updates ...job.Update) *job.PollResult {
 	q.Helper()
-	d := must(q.Turn(&job.Turn{Now: q.now, Free: free, Updates: updates, Shares: q.shares, Keep: 2}))
+	d := must(q.Poll(&job.Poll{Now: q.now, FreeSlots: free, Updates: updates, Shares: q.shares, Keep: 2}))
 	for _, j := range d.Start {
 		q.jobs[cmp.Or(j.Schedule, j.ID)] = j
 	}
@@ -119,11 +119,11 @@ func (q *server) overview() *job.Overview {
 	return must(q.Overview(OverviewQuery{Pending: 99, Finished: 99, Shares: q.shares}))
 }
 
-func (q *server) state(id string) string { return must(q.Named(id, ""))[0].State.String() }
+func (q *server) state(id string) string { return must(q.JobsWithID(id, ""))[0].State.String() }
 
 func startsInOrder(q *server) {
 	for i, priority := range []float64{0, -1e300, 0.5, -0.25, 1e300, 0.5, math.Copysign(0, -1), 0} {
-		q.add(job.Order{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
+		q.add(job.Spec{Priority: priority}, fmt.Sprintf("%c%d", "cba"[i%3], i))
 	}
 	const want = "b4 a2 a5 c0 c6 b7 c3 b1"
 	equal(q.T, "shown", idsOf(q.overview().Pending), want)
@@ -131,24 +131,24 @@ func startsInOrder(q *server) {
 	q.wantStarts(want[:5], 2)
 	q.wantStarts(want[6:], 9)
 	equal(q.T, "numbers", fmt.Sprint(q.jobs["b4"].Starts, q.jobs["b1"].Starts), "[1] [8]")
-	_, err := q.Schedule(job.Order{Project: "a", Spider: "t"}, "", nil)
-	equal(q.T, "refusal", err, job.Refusef("spider 't' not found"))
+	_, err := q.Schedule(job.Spec{Project: "a", Spider: "t"}, "", nil)
+	equal(q.T, "refusal", err, job.InputErrorf("spider 't' not found"))
 }
 
 func keepsShares(q *server) {
 	q.shares = job.Shares{"": 1, "b": 2}
-	q.add(job.Order{Priority: 1}, "a1", "a2", "a3", "a4")
+	q.add(job.Spec{Priority: 1}, "a1", "a2", "a3", "a4")
 	q.wantStarts("a1 a2", 2)
-	q.add(job.Order{}, "b1", "b2", "b3", "c1")
+	q.add(job.Spec{}, "b1", "b2", "b3", "c1")
 	equal(q.T, "shown", idsOf(q.overview().Pending), "b1 b2 c1 a3 a4 b3")
 	q.wantStarts("b1 b2 c1 a3", 4)
 }
 
 func restartsFirst(q *server) {
-	q.add(job.Order{}, "a1", "b1", "c1")
+	q.add(job.Spec{}, "a1", "b1", "c1")
 	q.wantStarts("a1 b1 c1", 3)
 	must(q.Cancel("b1", "b", 0, syscall.SIGINT, true))
-	q.add(job.Order{Priority: 9}, "a2")
+	q.add(job.Spec{Priority: 9}, "a2")
 	content := strings.Repeat("x", chunkSize+1)
 	v := q.deploy("a", "2", content)
 	check(q.DeleteVersion("a", "1"))
@@ -157,7 +157,7 @@ func restartsFirst(q *server) {
 	equal(q.T, "afterwards",
 		fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")),
 		"1 2 [1 4] cancelled\n")
-	needed := func() bool { return slices.Contains(must(q.TidyUploads()), q.jobs["a1"].Pinned.Upload) }
+	needed := func() bool { return slices.Contains(must(q.PruneUploads()), q.jobs["a1"].Pinned.Upload) }
 	equal(q.T, "the deleted version stays for its job", needed(), true)
 	q.wantStarts("", 0, q.ends("a1", job.Succeeded))
 	equal(q.T, "and no longer", needed(), false)
@@ -166,10 +166,10 @@ func restartsFirst(q *server) {
 	equal(q.T, "bytes", got.String() == content, true)
 }
 
-func failsCrasher(q *server) {
-	q.add(job.Order{}, "a1")
+func failsAfterCrashes(q *server) {
+	q.add(job.Spec{}, "a1")
 	q.wantStarts("a1", 1)
-	for i := range 5 + mostCrashes - 1 {
+	for i := range 5 + maxCrashes - 1 {
 		crash := q.ends("a1", job.Pending)
 		crash.Counts.Pages = int64(min(i, 5)) // it gets further at first
 		q.wantStarts("a1", 1, crash)
@@ -180,15 +180,15 @@ func failsCrasher(q *server) {
 
 func firesOnce(q *server) {
 	due := must(q.SaveSchedule(job.Schedule{
-		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Order: job.Order{Project: "a", Spider: "s", Crawl: "x"},
+		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Spec: job.Spec{Project: "a", Spider: "s", Crawl: "x"},
 	}, nil)).Next
 	q.now = due.Add(-time.Second)
 	q.wantStarts("", 9)
 	q.now = due
 	q.wantStarts("night", 9)
 	equal(q.T, "window", q.jobs["night"].Window, due.Format("2006-01-02")+"T030000+0900")
-	q.add(job.Order{Crawl: "x"}, "a1")
-	q.add(job.Order{}, "a2")
+	q.add(job.Spec{Crawl: "x"}, "a1")
+	q.add(job.Spec{}, "a2")
 	q.serve()
 	q.now = due.AddDate(0, 0, 1)
 	q.wantStarts("night a2", 9) // the same job again, and none other on its crawl
@@ -199,10 +199,10 @@ func firesOnce(q *server) {
 }
 
 func deletesProject(q *server) {
-	q.add(job.Order{}, "a1", "a2", "b1")
+	q.add(job.Spec{}, "a1", "a2", "b1")
 	q.deploy("b", "2", "")
-	q.add(job.Order{Version: "2"}, "b2")
-	must(q.SaveSchedule(job.Schedule{Name: "s", Cron: "@daily", Order: job.Order{Project: "a", Spider: "s"}}, nil))
+	q.add(job.Spec{Version: "2"}, "b2")
+	must(q.SaveSchedule(job.Schedule{Name: "s", Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s"}}, nil))
 	q.wantStarts("a1", 1)
 	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
 	q.deploy("a", "1", "")
@@ -218,14 +218,14 @@ func (q *server) plan(action string, conditions map[string]string) *job.Plan {
 			check(p.Add(c, value))
 		}
 	}
-	check(p.Complete())
+	check(p.Normalize())
 	return p
 }
 
 func sweepsJobs(q *server) {
 	defer func(size int) { pageSize = size }(pageSize)
 	pageSize = 2
-	q.add(job.Order{}, "a0", "a1", "b1", "a2", "a3", "a11")
+	q.add(job.Spec{}, "a0", "a1", "b1", "a2", "a3", "a11")
 	q.wantStarts("a0", 1)
 	drop := q.plan("drop", map[string]string{"project": "a", "arg": "n=*"})
 	drop.Dry = true
@@ -235,7 +235,7 @@ func sweepsJobs(q *server) {
 	cancel()
 	s, err := q.Sweep(cut, drop, nil)
 	equal(q.T, "cut short", fmt.Sprint(s.Changed, errors.Is(err, context.Canceled)), "1 true")
-	q.add(job.Order{}, "a4")
+	q.add(job.Spec{}, "a4")
 	s = must(q.Sweep(q.Context(), drop, nil))
 	equal(q.T, "carried on", fmt.Sprintln(s.ID, s.Resumed, s.Changed, idsOf(q.overview().Pending)), "1 true 4 b1 a4\n")
 	must(q.Sweep(q.Context(), q.plan("retry", map[string]string{"sweep": "1"}), nil))
@@ -245,7 +245,7 @@ func sweepsJobs(q *server) {
 }
 
 func undoesSeveralSweeps(q *server) {
-	q.add(job.Order{}, "a1", "b1", "a2")
+	q.add(job.Spec{}, "a1", "b1", "a2")
 	for _, project := range []string{"a", "b"} {
 		must(q.Sweep(q.Context(), q.plan("drop", map[string]string{"project": project}), nil))
 	}
@@ -254,7 +254,7 @@ func undoesSeveralSweeps(q *server) {
 }
 
 func clearsOld(q *server) {
-	q.add(job.Order{}, "a1", "a2", "b1", "a3")
+	q.add(job.Spec{}, "a1", "a2", "b1", "a3")
 	q.wantStarts("a1 a2 b1 a3", 9)
 	d := q.wantStarts("", 0, q.ends("a2", job.Failed), q.ends("a1", job.Succeeded),
 		q.ends("b1", job.Succeeded), q.ends("a3", job.Succeeded))
@@ -266,16 +266,16 @@ func TestAFrozenServerLosesItsJobsAndALiveOneDoesNot(t *testing.T) {
 	location := pgtest.Store(t)
 	a := newServer(t, location)
 	a.deploy("a", "1", "")
-	a.add(job.Order{}, "a1")
+	a.add(job.Spec{}, "a1")
 	a.wantStarts("a1", 1)
 	b := newServer(t, location)
 	b.wantStarts("", 1)
-	check(a.alter(func(t *queueTx) error {
-		t.SQL("UPDATE leases SET term = 0 WHERE run = ?").Int64(a.run).Exec()
+	check(a.change(func(t *queueTx) error {
+		t.SQL("UPDATE leases SET term = 0 WHERE run = ?").Int64(a.serverID).Exec()
 		return nil
 	}))
 	b.wantStarts("a1", 1)
-	_, err := a.Turn(&job.Turn{Updates: []job.Update{a.ends("a1", job.Failed)}})
+	_, err := a.Poll(&job.Poll{Updates: []job.Update{a.ends("a1", job.Failed)}})
 	equal(a.T, "when it wakes", fmt.Sprintln(errors.Is(err, crawl.ErrLeaseLost), b.state("a1")), "true running\n")
 }
 

@@ -10,13 +10,13 @@ import (
 // SaveSchedule adds a schedule, or replaces the one of that name.
 func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (_ *job.Schedule, err error) {
-		if s.Next, err = s.After(t.now); err == nil {
-			_, err = t.versions.resolve(&s.Order, check)
+		if s.Next, err = s.NextAfter(t.now); err == nil {
+			_, err = t.versions.resolve(&s.Spec, check)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if old := only[job.Schedule](t.SQL("SELECT doc FROM schedules WHERE name = ?").Text(s.Name)); old != nil {
+		if old := firstDocument[job.Schedule](t.SQL("SELECT doc FROM schedules WHERE name = ?").Text(s.Name)); old != nil {
 			s.LastJob, s.LastFired = old.LastJob, old.LastFired
 		}
 		saveSchedule(t.conn, &s)
@@ -36,9 +36,9 @@ func (q *Queue) Schedules() ([]*job.Schedule, error) {
 
 // DeleteSchedule leaves the jobs that it has fired.
 func (q *Queue) DeleteSchedule(name string) error {
-	return q.alter(func(t *queueTx) error {
+	return q.change(func(t *queueTx) error {
 		if !t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Changed() {
-			return job.Refusef("schedule '%s' not found", name)
+			return job.InputErrorf("schedule '%s' not found", name)
 		}
 		return nil
 	})
@@ -56,17 +56,17 @@ func deleteSchedulesOf(c conn, project string) {
 // its job, so it fires once whoever looks; times that no server saw make one job.
 func fireSchedules(t *queueTx, due []*job.Schedule) {
 	for _, s := range due {
-		o := s.Order
-		if last := t.job(s.LastJob); o.Crawl != "" && last != nil && !last.State.Over() {
+		spec := s.Spec
+		if last := t.job(s.LastJob); spec.Crawl != "" && last != nil && !last.State.IsTerminal() {
 			s.Skipped++
 		} else {
-			if o.Crawl != "" {
-				o.Window = s.Next.Format("2006-01-02T150405Z0700")
+			if spec.Crawl != "" {
+				spec.Window = s.Next.Format("2006-01-02T150405Z0700")
 			}
-			s.LastJob, s.LastFired = t.add(o, "", s.Name).Seq, t.now
+			s.LastJob, s.LastFired = t.add(spec, "", s.Name).Seq, t.now
 		}
 		var err error
-		if s.Next, err = s.After(t.now); err != nil { // this server lacks its zone; another may have it
+		if s.Next, err = s.NextAfter(t.now); err != nil { // this server lacks its zone; another may have it
 			s.Next = t.now.Add(time.Hour)
 		}
 		saveSchedule(t.conn, s)

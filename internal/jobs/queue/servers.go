@@ -22,7 +22,7 @@ func (q *Queue) Join(node string, slots int) error {
 		if q.db.Shared {
 			dead = readServers(t.Conn).Expire(t.Conn, 0, true)
 		}
-		dismiss(t, dead, t.running())
+		removeServers(t, dead, t.running())
 		t.lastServer++
 		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
 			Int64(t.lastServer).Text(node).Int(slots).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
@@ -31,8 +31,8 @@ func (q *Queue) Join(node string, slots int) error {
 		}
 		return t.lastServer, nil
 	})
-	q.server.Store(id)
-	q.run = id
+	q.publishedServerID.Store(id)
+	q.serverID = id
 	if err == nil && q.db.Shared {
 		q.lease.StartRenewing(id)
 	}
@@ -41,27 +41,27 @@ func (q *Queue) Join(node string, slots int) error {
 
 // Leave ends this server's time. It must have no job running.
 func (q *Queue) Leave() error {
-	return q.alter(func(t *queueTx) error {
-		dismiss(t, []int64{q.run}, t.running())
+	return q.change(func(t *queueTx) error {
+		removeServers(t, []int64{q.serverID}, t.running())
 		return nil
 	})
 }
 
 // ServerID is how the jobs of this server are marked.
-func (q *Queue) ServerID() int64 { return q.server.Load() }
+func (q *Queue) ServerID() int64 { return q.publishedServerID.Load() }
 
 func readServers(c sqldb.Conn) lease.Holders {
 	return lease.ReadHolders(c, "FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 
-// dismiss removes servers, and takes back those of the running jobs that were theirs.
-func dismiss(t *queueTx, servers []int64, running []*job.Job) {
+// removeServers removes servers, and takes back those of the running jobs that were theirs.
+func removeServers(t *queueTx, servers []int64, running []*job.Job) {
 	for _, id := range servers {
 		t.SQL("DELETE FROM servers WHERE run = ?").Int64(id).Exec()
 	}
 	for _, j := range running {
 		if slices.Contains(servers, j.Server) && j.State == job.Running {
-			t.stopped(j, job.Update{State: job.Pending, Crashed: true, Reason: "its server died", Counts: j.Counts})
+			t.recordExit(j, job.Update{State: job.Pending, Crashed: true, Reason: "its server died", Counts: j.Counts})
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (s *sweepTarget) Begin(now time.Time) (sweep.Progress, error) {
 
 func (s *sweepTarget) Step(now time.Time) (_ sweep.Progress, changed []*job.Job, _ error) {
 	progress, err := s.transact(now, func(t *queueTx) (next *job.Sweep) {
-		next, changed = sweepSome(t, s.plan, s.sweep)
+		next, changed = sweepPage(t, s.plan, s.sweep)
 		return next
 	})
 	return progress, changed, err
@@ -46,18 +46,18 @@ func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (s
 		return sweep.Progress{}, err
 	}
 	s.sweep = *next
-	return sweep.Progress{ID: next.ID, Cursor: next.Cursor, Last: next.Last, Changed: next.Changed, Resumed: next.Resumed}, nil
+	return sweep.Progress{ID: next.ID, Cursor: next.Cursor, Last: next.LastSeq, Changed: next.Changed, Resumed: next.Resumed}, nil
 }
 
 func beginSweep(t *queueTx, p *job.Plan) *job.Sweep {
-	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, Active: t.now, Last: t.lastJob}
+	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, LastActive: t.now, LastSeq: t.lastJob}
 	if p.Dry {
 		return s
 	}
 	for _, open := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE open = 1")) {
 		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
-		case undone || t.now.Sub(open.Active) > sweep.ResumeWithin:
-			open.Ended = open.Active
+		case undone || t.now.Sub(open.LastActive) > sweep.ResumeWithin:
+			open.Ended = open.LastActive
 			saveSweep(t.conn, open)
 		case open.Definition == s.Definition:
 			s, open.Resumed = open, true
@@ -75,25 +75,25 @@ func saveSweep(c conn, s *job.Sweep) {
 		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(c, s)).Exec()
 }
 
-func sweepSome(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
-	if stored := only[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
+func sweepPage(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
+	if stored := firstDocument[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
 	}
-	through := min(s.Last, s.Cursor+int64(pageSize))
-	stretch := t.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + sqldb.InStates("?") + " ORDER BY seq").
+	through := min(s.LastSeq, s.Cursor+int64(pageSize))
+	page := t.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq > ? AND seq <= ? AND " + sqldb.InStates("?") + " ORDER BY seq").
 		Int64(s.Cursor).Int64(through).Int(sqldb.StateMask(p.States, len(job.StateNames)))
-	for _, j := range documents[job.Job](stretch) {
-		if !p.Changes(j, s.Started) {
+	for _, j := range documents[job.Job](page) {
+		if !p.WouldChange(j, s.Started) {
 			continue
 		}
 		s.Changed++
 		changed = append(changed, new(*j))
 		if !p.Dry {
-			sweepOne(t, p, &s, j)
+			sweepJob(t, p, &s, j)
 		}
 	}
-	s.Cursor, s.Active = through, t.now
-	if through == s.Last {
+	s.Cursor, s.LastActive = through, t.now
+	if through == s.LastSeq {
 		s.Ended = t.now
 	}
 	if !p.Dry {
@@ -102,7 +102,7 @@ func sweepSome(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*j
 	return &s, changed
 }
 
-func sweepOne(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
+func sweepJob(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
 	if p.Priority != nil {
 		j.Priority = *p.Priority
 	}
@@ -112,14 +112,14 @@ func sweepOne(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
 		j.Sweep = s.ID
 	case p.Retry:
 		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
-			t.lastPlace++
-			j.Position, j.Retried = t.lastPlace, true
+			t.lastPosition++
+			j.Position, j.Retried = t.lastPosition, true
 		}
-		t.move(j, job.Pending)
+		t.setState(j, job.Pending)
 		// It is pinned anew, since what makes a retry worth while is often a new version.
-		j.Pinned, j.Lane = nil, job.Ordinary
+		j.Pinned, j.Lane = nil, job.LaneNormal
 		j.Started, j.Ended = time.Time{}, time.Time{}
-		j.Ending, j.Crashes, j.Cleared = 0, 0, false
+		j.EndNumber, j.Crashes, j.Cleared = 0, 0, false
 		j.Reason, j.Sweep = sweep.Explain("retried", s.ID, s.Reason), s.ID
 	}
 	t.save(j)

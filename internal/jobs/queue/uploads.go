@@ -24,8 +24,8 @@ func (q *Queue) ReadUpload(upload string, out io.Writer) error {
 	}
 }
 
-// TidyUploads removes the bytes that no version and no job needs, and returns the names of the uploads that stay.
-func (q *Queue) TidyUploads() (kept []string, err error) {
+// PruneUploads removes the bytes that no version and no job needs, and returns the names of the uploads that stay.
+func (q *Queue) PruneUploads() (kept []string, err error) {
 	err = q.transact(driver.BackgroundWrite, func(w conn) {
 		var unused []string
 		kept = nil

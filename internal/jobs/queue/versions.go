@@ -14,20 +14,20 @@ import (
 
 // readVersion returns a project's version by name, or its latest.
 func readVersion(c conn, project, name string) (*job.Version, error) {
-	latest := only[job.Version](c.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
+	latest := firstDocument[job.Version](c.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
 		Text(project))
 	switch {
 	case latest == nil:
-		return nil, job.Refusef("project '%s' not found", project)
+		return nil, job.InputErrorf("project '%s' not found", project)
 	case name == "":
 		return latest, nil
 	}
-	v := only[job.Version](c.SQL("SELECT doc FROM versions WHERE project = ? AND name = ?").
+	v := firstDocument[job.Version](c.SQL("SELECT doc FROM versions WHERE project = ? AND name = ?").
 		Text(project).Text(job.VersionName(name)))
 	if v != nil {
 		return v, nil
 	}
-	return nil, job.Refusef("version '%s' not found", name)
+	return nil, job.InputErrorf("version '%s' not found", name)
 }
 
 // versionCache reads each version once in a transaction, however many jobs ask for it.
@@ -42,24 +42,24 @@ type versionKey struct{ project, name string }
 func newVersionCache(c conn) versionCache { return versionCache{c, map[versionKey]*job.Version{}} }
 
 // resolve returns the version that would run a spec now, or the reason why the spec cannot run. extraCheck may be nil.
-func (c versionCache) resolve(o *job.Order, extraCheck func(*job.Version) error) (v *job.Version, err error) {
-	key := versionKey{o.Project, o.Version}
+func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version) error) (v *job.Version, err error) {
+	key := versionKey{spec.Project, spec.Version}
 	if v = c.byKey[key]; v == nil {
-		if v, err = readVersion(c.conn, o.Project, o.Version); err != nil {
+		if v, err = readVersion(c.conn, spec.Project, spec.Version); err != nil {
 			return nil, err
 		}
 		c.byKey[key] = v
 	}
-	if err = v.Check(o); err == nil && extraCheck != nil {
+	if err = v.Check(spec); err == nil && extraCheck != nil {
 		err = extraCheck(v)
 	}
 	return v, err
 }
 
 // Version returns a project's version by name or, if that is empty, its latest.
-func (q *Queue) Version(project, name string) (v *job.Version, refusal error) {
-	err := q.transact(driver.Read, func(r conn) { v, refusal = readVersion(r, project, name) })
-	return v, cmp.Or(err, refusal)
+func (q *Queue) Version(project, name string) (v *job.Version, bodyErr error) {
+	err := q.transact(driver.Read, func(r conn) { v, bodyErr = readVersion(r, project, name) })
+	return v, cmp.Or(err, bodyErr)
 }
 
 // Projects returns the latest version of each, by name.
@@ -111,7 +111,7 @@ func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return q.alter(func(t *queueTx) error {
+	return q.change(func(t *queueTx) error {
 		if !t.SQL("UPDATE uploads SET begun = 0 WHERE name = ?").Text(v.Upload).Changed() {
 			return errors.New("the upload took more than a day; send it again")
 		}
@@ -125,7 +125,7 @@ func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 // DeleteVersion removes one version of a project or, if name is empty, all. With the
 // last go the project's pending jobs and schedules. Jobs that have started keep their version.
 func (q *Queue) DeleteVersion(project, name string) error {
-	const step = 500
+	const jobsPerTransaction = 500
 	for first, more := true, true; more; first = false {
 		var err error
 		more, err = changeJobs(q, driver.BackgroundWrite, time.Now(), func(t *queueTx) (bool, error) {
@@ -138,12 +138,12 @@ func (q *Queue) DeleteVersion(project, name string) error {
 			}
 			if name == "" || len(names) == 1 {
 				// The jobs go first, so that a crash in between leaves a project that can be deleted again.
-				pending := documents[job.Job](t.pending(project, nil, step))
+				pending := documents[job.Job](t.pending(project, nil, jobsPerTransaction))
 				for _, j := range pending {
 					t.end(j, job.Cancelled, "its project was deleted")
 					t.save(j)
 				}
-				if len(pending) == step {
+				if len(pending) == jobsPerTransaction {
 					return true, nil
 				}
 				deleteSchedulesOf(t.conn, project)

@@ -11,9 +11,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-func (s *server) daemonStatus(*call) (reply, error) {
+func (s *server) daemonStatus(*call) (response, error) {
 	v, err := s.queue.Overview(queue.OverviewQuery{})
-	return reply{
+	return response{
 		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
 	}, err
 }
@@ -22,7 +22,7 @@ func (s *server) daemonStatus(*call) (reply, error) {
 type scrapydState int
 
 const (
-	scrapydForgotten scrapydState = iota
+	scrapydUnknown scrapydState = iota
 	scrapydPending
 	scrapydRunning
 	scrapydFinished
@@ -32,12 +32,12 @@ func (s scrapydState) MarshalJSON() ([]byte, error) {
 	return []byte([...]string{`null`, `"pending"`, `"running"`, `"finished"`}[s]), nil
 }
 
-// stateOf calls no job running until it has a pid, which a client may pass to kill.
-func stateOf(j *job.Job) scrapydState {
+// scrapydStateOf calls no job running until it has a pid, which a client may pass to kill.
+func scrapydStateOf(j *job.Job) scrapydState {
 	switch {
 	case j.State == job.Dropped:
-		return scrapydForgotten
-	case j.State.Over():
+		return scrapydUnknown
+	case j.State.IsTerminal():
 		return scrapydFinished
 	case j.State == job.Running && j.PID != 0:
 		return scrapydRunning
@@ -54,17 +54,17 @@ func (s *server) project(c *call) string {
 	return name
 }
 
-func (s *server) status(c *call) (reply, error) {
-	id, project := c.need("job"), s.project(c)
-	jobs, err := s.queue.Named(id, project)
-	state := scrapydForgotten
+func (s *server) status(c *call) (response, error) {
+	id, project := c.required("job"), s.project(c)
+	jobs, err := s.queue.JobsWithID(id, project)
+	state := scrapydUnknown
 	var outcome *string
 	for _, j := range jobs {
-		if stateOf(j) >= state {
-			state, outcome = stateOf(j), j.Entry().Outcome
+		if scrapydStateOf(j) >= state {
+			state, outcome = scrapydStateOf(j), j.Entry().Outcome
 		}
 	}
-	return reply{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.err, err)
+	return response{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.err, err)
 }
 
 func parseSignal(text string) (syscall.Signal, error) {
@@ -77,26 +77,26 @@ func parseSignal(text string) (syscall.Signal, error) {
 	return 0, errors.New("want INT, TERM, KILL, another signal's name, or its number")
 }
 
-func (s *server) cancel(c *call) (reply, error) {
-	project, id, signal := c.need("project"), c.need("job"), cmp.Or(optional(c, "signal", parseSignal), syscall.SIGINT)
+func (s *server) cancel(c *call) (response, error) {
+	project, id, signal := c.required("project"), c.required("job"), cmp.Or(optional(c, "signal", parseSignal), syscall.SIGINT)
 	if c.err != nil {
 		return nil, c.err
 	}
-	var were []job.Job
+	var before []job.Job
 	var err error
 	if project != "" {
-		were, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
+		before, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
 	}
 	s.launcher.Wake()
-	if len(were) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
+	if len(before) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
 		_, err = s.queue.Version(project, "")
 	}
-	state := scrapydForgotten
-	for _, j := range were {
+	state := scrapydUnknown
+	for _, j := range before {
 		if j.State == job.Running {
 			state = scrapydRunning
 		}
 		state = max(state, scrapydPending)
 	}
-	return reply{member("prevstate", state)}, err
+	return response{member("prevstate", state)}, err
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// listed is a job with the keys that Scrapyd gives it, and ours.
-type listed struct {
+// listedJob is a job with the keys that Scrapyd gives it, and ours.
+type listedJob struct {
 	job.Entry
 	StartTime string `json:"start_time,omitempty"`
 	EndTime   string `json:"end_time,omitempty"`
@@ -36,9 +36,9 @@ func scrapydTime(t time.Time) string {
 	return t.Local().Format("2006-01-02 15:04:05.000000")
 }
 
-func (s *server) listed(j *job.Job) listed {
-	l := listed{Entry: j.Entry()}
-	if stateOf(j) < scrapydRunning {
+func (s *server) listedJob(j *job.Job) listedJob {
+	l := listedJob{Entry: j.Entry()}
+	if scrapydStateOf(j) < scrapydRunning {
 		return l
 	}
 	l.StartTime, l.EndTime, l.fileURLs = scrapydTime(j.Started), scrapydTime(j.Ended), s.urlsOf(j)
@@ -57,10 +57,10 @@ func (s *server) urlsOf(j *job.Job) *fileURLs {
 	}
 }
 
-func (s *server) allListed(jobs []*job.Job) []listed {
-	all := []listed{}
+func (s *server) listedJobs(jobs []*job.Job) []listedJob {
+	all := []listedJob{}
 	for _, j := range jobs {
-		all = append(all, s.listed(j))
+		all = append(all, s.listedJob(j))
 	}
 	return all
 }
@@ -71,13 +71,13 @@ func splitStarting(jobs []*job.Job) (running, starting []*job.Job) {
 		slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID != 0 })
 }
 
-const listPage = 5000
+const listPageSize = 5000
 
 // listJobs gives every pending job, a page at a time. The first page is of the
 // same moment as the other two lists, so a job that starts meanwhile is not missed.
-func (s *server) listJobs(c *call) (reply, error) {
+func (s *server) listJobs(c *call) (response, error) {
 	project := s.project(c)
-	v, err := s.queue.Overview(queue.OverviewQuery{Project: project, Pending: listPage, Finished: s.Listed})
+	v, err := s.queue.Overview(queue.OverviewQuery{Project: project, Pending: listPageSize, Finished: s.MaxListed})
 	if err = cmp.Or(c.err, err); err != nil {
 		return nil, err
 	}
@@ -87,24 +87,24 @@ func (s *server) listJobs(c *call) (reply, error) {
 		separator := ""
 		for jobs := slices.Concat(starting, v.Pending); len(jobs) > 0 && err == nil; {
 			for _, j := range jobs {
-				data, _ := rawjson.Marshal(s.listed(j)) // it was JSON in the store
+				data, _ := rawjson.Marshal(s.listedJob(j)) // it was JSON in the store
 				_, err = fmt.Fprintf(w, "%s%s", separator, data)
 				separator = ","
 			}
-			if len(jobs) < listPage || err != nil {
+			if len(jobs) < listPageSize || err != nil {
 				break
 			}
-			jobs, err = s.queue.PendingAfter(project, jobs[len(jobs)-1], listPage)
+			jobs, err = s.queue.PendingAfter(project, jobs[len(jobs)-1], listPageSize)
 		}
 		fmt.Fprint(w, "]")
 		return err
 	}
-	return reply{pending, member("running", s.allListed(running)), member("finished", s.allListed(v.Finished))}, nil
+	return response{pending, member("running", s.listedJobs(running)), member("finished", s.listedJobs(v.Finished))}, nil
 }
 
 // jobs finds them by id or by a filter, newest first.
 // With neither, it gives those that run, the next to start and the last to end.
-func (s *server) jobs(c *call) (reply, error) {
+func (s *server) jobs(c *call) (response, error) {
 	var filter job.Filter
 	c.filter(&filter)
 	limit := min(max(cmp.Or(optional(c, "limit", units.ParseInt), 100), 1), 100_000)
@@ -115,11 +115,11 @@ func (s *server) jobs(c *call) (reply, error) {
 	var err error
 	switch {
 	case c.params.Has("job"):
-		jobs, err = s.queue.Named(c.params.Get("job"), "")
+		jobs, err = s.queue.JobsWithID(c.params.Get("job"), "")
 		slices.Reverse(jobs)
 		jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return !filter.Match(j, time.Now()) })
 	case filter.IsSet():
-		err = s.queue.Each(&filter, func(j *job.Job) bool {
+		err = s.queue.EachJob(&filter, func(j *job.Job) bool {
 			jobs = append(jobs, j)
 			return len(jobs) < limit && c.Context().Err() == nil
 		})
@@ -128,13 +128,13 @@ func (s *server) jobs(c *call) (reply, error) {
 		v, err = s.queue.Overview(queue.OverviewQuery{Pending: limit, Finished: limit, Shares: s.Shares})
 		jobs = slices.Concat(v.Running, v.Pending, v.Finished)
 	}
-	all := s.allListed(jobs)
+	all := s.listedJobs(jobs)
 	for i, j := range jobs {
 		if all[i].fileURLs == nil && len(j.Starts) > 0 {
 			all[i].fileURLs = s.urlsOf(j)
 		}
 	}
-	return reply{member("jobs", all)}, err
+	return response{member("jobs", all)}, err
 }
 
 // escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.

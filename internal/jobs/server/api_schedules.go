@@ -8,7 +8,7 @@ import (
 
 func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
 	schedule := job.Schedule{
-		Order: c.order("_cron", "_zone", "_schedule"), Cron: c.need("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC"),
+		Spec: c.spec("_cron", "_zone", "_schedule"), Cron: c.required("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC"),
 	}
 	schedule.Name = cmp.Or(c.params.Get("_schedule"), schedule.Crawl, schedule.Project+"."+schedule.Spider)
 	if len(schedule.Name) > 200 {
@@ -20,15 +20,15 @@ func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	return s.queue.SaveSchedule(schedule, fits(&schedule.Order))
+	return s.queue.SaveSchedule(schedule, versionCheckFor(&schedule.Spec))
 }
 
-func (s *server) addSchedule(c *call) (reply, error) {
+func (s *server) addSchedule(c *call) (response, error) {
 	schedule, err := s.saveSchedule(c)
 	if err != nil {
 		return nil, err
 	}
-	return reply{member("schedule", schedule.Entry())}, nil
+	return response{member("schedule", schedule.Entry())}, nil
 }
 
 func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
@@ -40,13 +40,13 @@ func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
 	return entries, err
 }
 
-func (s *server) listSchedules(*call) (reply, error) {
+func (s *server) listSchedules(*call) (response, error) {
 	entries, err := s.scheduleEntries()
-	return reply{member("schedules", entries)}, err
+	return response{member("schedules", entries)}, err
 }
 
-func (s *server) delSchedule(c *call) (reply, error) {
-	if name := c.need("schedule"); c.err == nil {
+func (s *server) delSchedule(c *call) (response, error) {
+	if name := c.required("schedule"); c.err == nil {
 		return nil, s.queue.DeleteSchedule(name)
 	}
 	return nil, c.err

@@ -16,8 +16,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// mostParams bounds a call's parameters, an upload aside.
-const mostParams = 1 << 20
+// maxParamBytes bounds a call's parameters, an upload aside.
+const maxParamBytes = 1 << 20
 
 // call is a request with its parameters, those of the body in place of those of the query.
 type call struct {
@@ -30,18 +30,18 @@ type call struct {
 }
 
 // read takes the parameters in. If spool is set, it gives a file for the upload, which may take up to limit bytes.
-func (c *call) read(w http.ResponseWriter, spool func() (*os.File, error), limit int64) error {
+func (c *call) read(w http.ResponseWriter, newUploadFile func() (*os.File, error), limit int64) error {
 	c.params = parseQuery(c.URL.RawQuery)
-	c.Body = http.MaxBytesReader(w, c.Body, limit+mostParams)
-	body, left := url.Values{}, int64(mostParams)
-	take := func(name string, value io.Reader) (err error) {
-		if name == "egg" && spool != nil {
-			return c.receive(spool, value, limit)
+	c.Body = http.MaxBytesReader(w, c.Body, limit+maxParamBytes)
+	body, left := url.Values{}, int64(maxParamBytes)
+	addParam := func(name string, value io.Reader) (err error) {
+		if name == "egg" && newUploadFile != nil {
+			return c.receiveUpload(newUploadFile, value, limit)
 		}
 		data, err := io.ReadAll(io.LimitReader(value, left+1))
 		left -= int64(len(name) + len(data) + 1)
 		if left < 0 {
-			return &http.MaxBytesError{Limit: mostParams}
+			return &http.MaxBytesError{Limit: maxParamBytes}
 		}
 		body.Add(name, string(data))
 		return err
@@ -49,25 +49,25 @@ func (c *call) read(w http.ResponseWriter, spool func() (*os.File, error), limit
 	var err error
 	switch kind, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); kind {
 	case "multipart/form-data":
-		err = c.readParts(take)
+		err = c.readParts(addParam)
 	case "application/x-www-form-urlencoded":
 		var data []byte
 		data, err = io.ReadAll(c.Body)
 		for name, values := range parseQuery(string(data)) {
 			for _, value := range values {
-				err = cmp.Or(err, take(name, strings.NewReader(value)))
+				err = cmp.Or(err, addParam(name, strings.NewReader(value)))
 			}
 		}
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge
 	} else if err != nil {
-		return job.Refusef("the request could not be read: %v", err)
+		return job.InputErrorf("the request could not be read: %v", err)
 	}
 	maps.Copy(c.params, body)
 	for name, values := range c.params {
 		if text := name + strings.Join(values, ""); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-			return job.Refusef("%s is invalid: it is not UTF-8 text", strings.ToValidUTF8(name, "?"))
+			return job.InputErrorf("%s is invalid: it is not UTF-8 text", strings.ToValidUTF8(name, "?"))
 		}
 	}
 	return nil
@@ -106,11 +106,11 @@ func (c *call) readParts(take func(string, io.Reader) error) error {
 	return err
 }
 
-func (c *call) receive(spool func() (*os.File, error), content io.Reader, limit int64) (err error) {
+func (c *call) receiveUpload(newUploadFile func() (*os.File, error), content io.Reader, limit int64) (err error) {
 	if c.upload != nil {
 		return nil
 	}
-	if c.upload, err = spool(); err != nil {
+	if c.upload, err = newUploadFile(); err != nil {
 		return err
 	}
 	size, err := io.Copy(c.upload, content)
@@ -126,10 +126,12 @@ func (c *call) close() {
 	}
 }
 
-func (c *call) fail(format string, args ...any) { c.err = cmp.Or(c.err, job.Refusef(format, args...)) }
+func (c *call) fail(format string, args ...any) {
+	c.err = cmp.Or(c.err, job.InputErrorf(format, args...))
+}
 
-// need returns a parameter that must be there, if only empty.
-func (c *call) need(name string) string {
+// required returns a parameter that must be there, if only empty.
+func (c *call) required(name string) string {
 	if !c.params.Has(name) {
 		c.fail("'%s' parameter is required", name)
 	}

@@ -19,7 +19,7 @@ type chart struct {
 }
 
 func chartOf(rates []float64) chart {
-	c := chart{Width: len(rates) - 1, Span: time.Duration(len(rates)) * launcher.Step}
+	c := chart{Width: len(rates) - 1, Span: time.Duration(len(rates)) * launcher.ChartStep}
 	peak := max(slices.Max(rates), 1)
 	var points []string
 	for i, rate := range rates {

@@ -37,8 +37,8 @@ type Config struct {
 
 	Files launcher.Files
 	// Keep is as in [launcher.Config]. Listed is how many finished jobs Scrapyd's listings have.
-	Keep, Listed int
-	MaxUpload    int64
+	Keep, MaxListed int
+	MaxUpload       int64
 
 	Log *slog.Logger
 }
@@ -58,7 +58,7 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 	node, _ := os.Hostname()
 	c = &Config{
 		Store: at, Shares: job.Shares{}, Node: node, Python: "python3",
-		Listed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
+		MaxListed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
 		Files: launcher.Files{Logs: filepath.Join(at.ServerFolder(), "logs"), Items: filepath.Join(at.ServerFolder(), "items")},
 	}
 	s := &scrapydSettings{Config: c, host: "127.0.0.1", port: DefaultPort, perCPU: 4}
@@ -82,7 +82,7 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 }
 
 func (c *Config) check() error {
-	const mostSlots = 10_000
+	const maxSlots = 10_000
 	if err := lease.Check(cmp.Or(c.Lease, lease.Default)); err != nil {
 		return err
 	}
@@ -91,8 +91,8 @@ func (c *Config) check() error {
 		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("TLS needs both --tls-cert and --tls-key")
-	case c.Slots < 0 || c.Slots > mostSlots:
-		return fmt.Errorf("slots can be from 0 to %d", mostSlots)
+	case c.Slots < 0 || c.Slots > maxSlots:
+		return fmt.Errorf("slots can be from 0 to %d", maxSlots)
 	case strings.HasPrefix(c.Listen, unixPrefix):
 		return nil
 	}

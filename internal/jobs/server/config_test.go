@@ -38,7 +38,7 @@ func loadConf(t *testing.T, content string, env ...string) (*Config, []string, e
 func TestScrapydConfIsRead(t *testing.T) {
 	listen := func(c *Config) string { return c.Listen }
 	credentials := func(c *Config) string { return c.Username + " " + c.Password }
-	numbers := func(c *Config) string { return fmt.Sprint(c.Slots, c.Keep, c.Listed) }
+	numbers := func(c *Config) string { return fmt.Sprint(c.Slots, c.Keep, c.MaxListed) }
 	folders := func(c *Config) string { return filepath.ToSlash(c.Files.Logs + " " + c.Files.Items) }
 	cpus := runtime.GOMAXPROCS(0)
 	for _, c := range []struct {

@@ -37,18 +37,18 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 			mime.FormatMediaType("attachment", map[string]string{"filename": name + "." + format}))
 		config := feed.Config{Store: view, Stdout: w, Log: slog.New(slog.DiscardHandler)}
 		if _, err := feed.Export([]feed.Spec{spec}, config); err != nil {
-			return errCut
+			return errTruncated
 		}
 		return nil
 	})
-	if errors.Is(err, errCut) {
+	if errors.Is(err, errTruncated) {
 		panic(http.ErrAbortHandler) // so that the browser does not keep part of the file for the whole
 	} else if err != nil {
 		s.showError(w, r, err)
 	}
 }
 
-var errCut = errors.New("the download was cut short")
+var errTruncated = errors.New("the download was cut short")
 
 // retry makes a category's failures pending. If the user came from a job and nothing runs the crawl, a job like it does.
 func (s *server) retry(c *call) (next, message string, _ error) {
@@ -76,13 +76,13 @@ func (s *server) retry(c *call) (next, message string, _ error) {
 	if match := ownCrawl.FindStringSubmatch(name); match != nil {
 		seq = match[1]
 	}
-	j, err := s.jobAt(seq)
+	j, err := s.jobBySeq(seq)
 	if err != nil || j.CrawlName() != name {
 		return next, message + " Run the crawl's command to fetch them.", nil
 	}
-	order := j.Order
-	order.Crawl, order.Window = name, ""
-	again, err := s.queue.Schedule(order, "", nil)
+	spec := j.Spec
+	spec.Crawl, spec.Window = name, ""
+	again, err := s.queue.Schedule(spec, "", nil)
 	if err != nil {
 		return "", "", err
 	}

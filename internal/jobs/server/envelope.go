@@ -14,11 +14,11 @@ import (
 // endpoint is one of the API's, each of which answers in Scrapyd's envelope.
 type endpoint struct {
 	method string
-	answer func(*call) (reply, error)
+	handle func(*call) (response, error)
 }
 
-// reply is the members of an answer, in order. Each writes itself after a comma.
-type reply []func(io.Writer) error
+// response is the members of an answer, in order. Each writes itself after a comma.
+type response []func(io.Writer) error
 
 func member[T any](key string, value T) func(io.Writer) error {
 	return func(w io.Writer) error {
@@ -41,18 +41,18 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 		}
 		c, isUpload := &call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
 		defer c.close()
-		var members reply
+		var members response
 		var err error
 		switch {
 		case r.Method != e.method && (r.Method != http.MethodHead || e.method != http.MethodGet):
-			err = job.Refusef("Expected one of %s", allowed)
+			err = job.InputErrorf("Expected one of %s", allowed)
 		case isUpload:
-			err = c.read(w, s.shelf.Spool, s.MaxUpload)
+			err = c.read(w, s.projects.NewUploadFile, s.MaxUpload)
 		default:
 			err = c.read(w, nil, 0)
 		}
 		if err == nil {
-			members, err = e.answer(c)
+			members, err = e.handle(c)
 		}
 		s.send(w, members, err, isUpload)
 	}
@@ -60,7 +60,7 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 
 // send answers a refusal with 200, as Scrapyd's clients expect, unless it is
 // of an upload: deploy scripts look only at the status.
-func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload bool) {
+func (s *server) send(w http.ResponseWriter, members response, err error, isUpload bool) {
 	status, code := "ok", http.StatusOK
 	if err != nil {
 		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
@@ -70,14 +70,14 @@ func (s *server) send(w http.ResponseWriter, members reply, err error, isUpload 
 			code = http.StatusRequestEntityTooLarge
 			err = fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
 		case tooLarge != nil:
-			err = fmt.Errorf("the parameters take more than %d bytes", mostParams)
-		case !errors.As(err, new(job.Refusal)):
+			err = fmt.Errorf("the parameters take more than %d bytes", maxParamBytes)
+		case !errors.As(err, new(job.InputError)):
 			code = http.StatusInternalServerError
 			s.Log.Error("a call failed", "error", err)
 		case isUpload:
 			code = http.StatusBadRequest
 		}
-		members = reply{member("message", err.Error())}
+		members = response{member("message", err.Error())}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)

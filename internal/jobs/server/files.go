@@ -27,7 +27,7 @@ func (s *server) files(prefix, folder string) http.HandlerFunc {
 		case err != nil || slash && !info.IsDir():
 			s.notFound(w, r)
 		case !info.IsDir():
-			kind, coding := typeOf(info.Name())
+			kind, coding := contentTypeOf(info.Name())
 			w.Header().Set("Content-Type", kind+"; charset=utf-8")
 			if coding != "" {
 				w.Header().Set("Content-Encoding", coding)
@@ -43,7 +43,7 @@ func (s *server) files(prefix, folder string) http.HandlerFunc {
 	}
 }
 
-func typeOf(name string) (kind, coding string) {
+func contentTypeOf(name string) (kind, coding string) {
 	if plain, packed := strings.CutSuffix(name, ".gz"); packed {
 		name, coding = plain, "gzip"
 	}
@@ -66,7 +66,7 @@ func folderRows(entries []fs.DirEntry) (rows []folderRow) {
 		if err != nil { // it has just been removed
 			continue
 		}
-		kind, coding := typeOf(entry.Name())
+		kind, coding := contentTypeOf(entry.Name())
 		row := folderRow{
 			Class: []string{"odd", "even"}[len(rows)%2], Name: entry.Name(),
 			Link: strings.ReplaceAll(url.PathEscape(entry.Name()), ":", "%3A"),

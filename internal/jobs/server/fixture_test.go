@@ -74,7 +74,7 @@ func serve(t *testing.T, location string, config server.Config) *fixture {
 		client: &http.Client{Transport: &http.Transport{}, Jar: must(cookiejar.New(nil)), Timeout: time.Minute},
 	}
 	config.Store, config.Listen, config.Node = must(store.Locate(location)), "127.0.0.1:0", "node"
-	config.Listed, config.MaxUpload, config.PrefixHeader = 1000, 1<<16, "X-Prefix"
+	config.MaxListed, config.MaxUpload, config.PrefixHeader = 1000, 1<<16, "X-Prefix"
 	config.Files = launcher.Files{Logs: t.TempDir(), Items: t.TempDir()}
 	config.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
 	ctx, cancel := context.WithCancel(context.Background())

@@ -10,13 +10,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// glance reads the queue's counts. While the database is down, a read waits for
+// sharedOverview reads the queue's counts. While the database is down, a read waits for
 // it, so probes share one and give up by themselves.
-func (s *server) glance(ctx context.Context) (*job.Overview, error) {
+func (s *server) sharedOverview(ctx context.Context) (*job.Overview, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	select {
-	case result := <-s.glances.DoChan("", func() (any, error) { return s.queue.Overview(queue.OverviewQuery{Pending: 1}) }):
+	case result := <-s.overviewReads.DoChan("", func() (any, error) { return s.queue.Overview(queue.OverviewQuery{Pending: 1}) }):
 		return result.Val.(*job.Overview), result.Err
 	case <-ctx.Done():
 		return nil, fmt.Errorf("the store does not answer: %w", ctx.Err())
@@ -24,7 +24,7 @@ func (s *server) glance(ctx context.Context) (*job.Overview, error) {
 }
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {
-	if _, err := s.glance(r.Context()); err != nil {
+	if _, err := s.sharedOverview(r.Context()); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}

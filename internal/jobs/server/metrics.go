@@ -12,17 +12,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-func describe(name, help string, labels ...string) *prometheus.Desc {
+func newDesc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("dogged_"+name, help, labels, nil)
 }
 
 var (
-	jobsMetric  = describe("jobs", "Jobs in the store, on all servers.", "project", "state")
-	slotsMetric = describe("slots", "Jobs that this server runs at once, at most.")
-	busyMetric  = describe("slots_busy", "Jobs that this server is running.")
-	waitMetric  = describe("next_job_wait_seconds", "How long ago the job that is next to start was scheduled.")
-	pagesMetric = describe("running_pages", "Pages that the running jobs have fetched so far.", "project")
-	itemsMetric = describe("running_items", "Items that the running jobs have stored so far.", "project")
+	jobsMetric  = newDesc("jobs", "Jobs in the store, on all servers.", "project", "state")
+	slotsMetric = newDesc("slots", "Jobs that this server runs at once, at most.")
+	busyMetric  = newDesc("slots_busy", "Jobs that this server is running.")
+	waitMetric  = newDesc("next_job_wait_seconds", "How long ago the job that is next to start was scheduled.")
+	pagesMetric = newDesc("running_pages", "Pages that the running jobs have fetched so far.", "project")
+	itemsMetric = newDesc("running_items", "Items that the running jobs have stored so far.", "project")
 )
 
 func (s *server) metrics() http.Handler {
@@ -40,7 +40,7 @@ func (queueCollector) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (c queueCollector) Collect(out chan<- prometheus.Metric) {
-	v, err := c.glance(context.Background())
+	v, err := c.sharedOverview(context.Background())
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(jobsMetric, err)
 		return
@@ -60,8 +60,8 @@ func (c queueCollector) Collect(out chan<- prometheus.Metric) {
 	for _, j := range v.Pending {
 		wait = int64(time.Since(j.Scheduled).Seconds())
 	}
-	for project, tally := range v.Projects {
-		for state, n := range tally {
+	for project, counts := range v.Projects {
+		for state, n := range counts {
 			gauge(jobsMetric, n, project, job.StateNames[state])
 		}
 		gauge(pagesMetric, pages[project], project)

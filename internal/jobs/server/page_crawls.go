@@ -39,14 +39,14 @@ var ownCrawl = regexp.MustCompile("^" + queue.OwnCrawlPrefix + `(\d+)-[0-9a-f]{4
 
 // crawlsPage leaves out the crawls that jobs have to themselves, which their own pages lead to.
 func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {
-	const most = 25
+	const limit = 25
 	names, err := s.Store.Names()
 	after := r.URL.Query().Get("after")
 	names = slices.DeleteFunc(names, func(name string) bool { return name <= after || ownCrawl.MatchString(name) })
 	var page crawlsPage
 	slices.Sort(names)
-	if len(names) > most {
-		names, page.More = names[:most], names[most-1]
+	if len(names) > limit {
+		names, page.More = names[:limit], names[limit-1]
 	}
 	for _, name := range names {
 		err := s.withCrawl(name, func(c *store.Crawl) error {
@@ -65,14 +65,14 @@ func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {
 
 type crawlPage struct {
 	*crawl.Status
-	Hosts   []shownHost
+	Hosts   []hostView
 	Columns []string
 	Rows    [][]string
 	// Job is the number of the job that the user came from, if any.
 	Job string
 }
 
-type shownHost struct {
+type hostView struct {
 	crawl.Tally
 	Pause *crawl.Pause
 }
@@ -80,13 +80,13 @@ type shownHost struct {
 func (s *server) crawlPage(w http.ResponseWriter, r *http.Request) {
 	page := crawlPage{Job: r.URL.Query().Get("job")}
 	err := s.withCrawl(r.PathValue("name"), func(c *store.Crawl) (err error) {
-		const mostRuns, mostItems = 10, 10
+		const maxRuns, maxItems = 10, 10
 		page.Status, err = c.Status(time.Now())
 		coverage, coverageErr := c.Coverage()
 		last, lastErr := c.LastRecord()
-		records, recordsErr := c.Records(max(0, last-mostItems), last)
+		records, recordsErr := c.Records(max(0, last-maxItems), last)
 		slices.Reverse(page.Runs)
-		page.Runs, page.Hosts = page.Runs[:min(len(page.Runs), mostRuns)], hostsOf(coverage.Hosts, page.Paused)
+		page.Runs, page.Hosts = page.Runs[:min(len(page.Runs), maxRuns)], hostsOf(coverage.Hosts, page.Paused)
 		page.Columns, page.Rows = preview(records)
 		return cmp.Or(err, coverageErr, lastErr, recordsErr)
 	})
@@ -94,31 +94,31 @@ func (s *server) crawlPage(w http.ResponseWriter, r *http.Request) {
 }
 
 // hostsOf puts the hosts that are paused first.
-func hostsOf(tallies []crawl.Tally, pauses []crawl.Pause) (hosts []shownHost) {
-	const most = 25
-	for _, pause := range pauses[:min(len(pauses), most)] {
-		host := shownHost{crawl.Tally{Name: pause.Host}, &pause}
+func hostsOf(tallies []crawl.Tally, pauses []crawl.Pause) (hosts []hostView) {
+	const limit = 25
+	for _, pause := range pauses[:min(len(pauses), limit)] {
+		host := hostView{crawl.Tally{Name: pause.Host}, &pause}
 		if i := slices.IndexFunc(tallies, func(t crawl.Tally) bool { return t.Name == pause.Host }); i >= 0 {
 			host.Tally, tallies = tallies[i], slices.Delete(tallies, i, i+1)
 		}
 		hosts = append(hosts, host)
 	}
-	for _, tally := range tallies[:min(len(tallies), most-len(hosts))] {
-		hosts = append(hosts, shownHost{Tally: tally})
+	for _, tally := range tallies[:min(len(tallies), limit-len(hosts))] {
+		hosts = append(hosts, hostView{Tally: tally})
 	}
 	return hosts
 }
 
 // preview lays records out as a table, the newest first.
 func preview(records []crawl.Record) (columns []string, rows [][]string) {
-	const mostColumns = 8
+	const maxColumns = 8
 	columns = []string{"type"}
 	cells := make([]map[string]string, len(records))
 	for i, record := range records {
 		cells[i] = map[string]string{}
 		rawjson.EachField(record.Fields, func(name string, value gjson.Result) {
 			cells[i][name] = fmt.Sprintf("%.200s", value.String())
-			if len(columns) < mostColumns && !slices.Contains(columns[1:], name) {
+			if len(columns) < maxColumns && !slices.Contains(columns[1:], name) {
 				columns = append(columns, name)
 			}
 		})

@@ -8,8 +8,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// shownJob is a job with its recent pages a second.
-type shownJob struct {
+// jobView is a job with its recent pages a second.
+type jobView struct {
 	job.Entry
 	Rates []float64
 	// Note says why it stands where it does in the queue, if its priority does not.
@@ -18,7 +18,7 @@ type shownJob struct {
 
 type totals struct{ Running, Pending, Succeeded, FailedOrShort int64 }
 
-func totalsOf(t job.Tally) totals {
+func totalsOf(t job.StateCounts) totals {
 	return totals{t[job.Running], t[job.Pending], t[job.Succeeded], t[job.Failed] + t[job.Short]}
 }
 
@@ -27,19 +27,19 @@ type queuePage struct {
 	Slots                      int64
 	Servers                    []job.Server
 	Rates                      []float64
-	Running, Pending, Finished []shownJob
+	Running, Pending, Finished []jobView
 }
 
-func (s *server) shown(jobs []*job.Job) (all []shownJob) {
+func (s *server) jobViews(jobs []*job.Job) (all []jobView) {
 	for _, j := range jobs {
-		shown := shownJob{Entry: j.Entry()}
+		view := jobView{Entry: j.Entry()}
 		switch j.State {
 		case job.Running:
-			shown.Rates = s.launcher.Meter.Rates(j.Seq, time.Now())
+			view.Rates = s.launcher.Meter.Rates(j.Seq, time.Now())
 		case job.Pending:
-			shown.Note = map[job.Lane]string{job.Resumed: "starts again", job.Behind: "waits for its crawl"}[j.Lane]
+			view.Note = map[job.Lane]string{job.LaneResumed: "starts again", job.LaneBlocked: "waits for its crawl"}[j.Lane]
 		}
-		all = append(all, shown)
+		all = append(all, view)
 	}
 	return all
 }
@@ -48,7 +48,7 @@ func (s *server) queuePage(w http.ResponseWriter, r *http.Request) {
 	v, err := s.queue.Overview(queue.OverviewQuery{Pending: 50, Finished: 20, Shares: s.Shares})
 	page := queuePage{
 		Total: totalsOf(v.Total), Servers: v.Servers, Rates: s.launcher.Meter.Rates(0, time.Now()),
-		Running: s.shown(v.Running), Pending: s.shown(v.Pending), Finished: s.shown(v.Finished),
+		Running: s.jobViews(v.Running), Pending: s.jobViews(v.Pending), Finished: s.jobViews(v.Finished),
 	}
 	for _, server := range v.Servers {
 		page.Slots += int64(server.Slots)

@@ -20,18 +20,18 @@ type jobsSection struct {
 type jobsRow struct{ Project, Spider, ID, PID, Start, Runtime, Finish, Log, Items, Outcome string }
 
 func (s *server) scrapydJobs(w http.ResponseWriter, r *http.Request) {
-	v, err := s.queue.Overview(queue.OverviewQuery{Pending: 1000, Finished: s.Listed, Shares: s.Shares})
+	v, err := s.queue.Overview(queue.OverviewQuery{Pending: 1000, Finished: s.MaxListed, Shares: s.Shares})
 	oneLine := strings.NewReplacer("\n", " ", "\r", " ").Replace
 	rows := func(jobs []*job.Job) (all []jobsRow) {
 		for _, j := range jobs {
 			row := jobsRow{Project: j.Project, Spider: oneLine(j.Spider), ID: oneLine(j.ID)}
-			if l := s.listed(j); l.fileURLs != nil {
+			if l := s.listedJob(j); l.fileURLs != nil {
 				took := int(cmp.Or(j.Ended, time.Now()).Sub(j.Started).Seconds())
 				row.Start = l.StartTime[:len(time.DateTime)]
 				row.Runtime = fmt.Sprintf("%d:%02d:%02d", took/3600, took/60%60, took%60)
 				row.Log, row.Items = escapedURL(s.base(r), l.LogURL), escapedURL(s.base(r), l.ItemsURL)
 				row.PID = fmt.Sprint(j.PID)
-				if j.State.Over() {
+				if j.State.IsTerminal() {
 					row.PID, row.Finish, row.Outcome = "", l.EndTime[:len(time.DateTime)], l.State
 				}
 			}

@@ -19,15 +19,15 @@ func (c *call) plan() (*job.Plan, error) {
 	if action == "priority" {
 		p.Priority = new(optional(c, "priority", job.ParsePriority))
 	}
-	return p, cmp.Or(c.err, p.Complete())
+	return p, cmp.Or(c.err, p.Normalize())
 }
 
 type sweepPage struct {
 	Form     url.Values
-	Refusal  string
+	Problem  string
 	Preview  *sweep.Progress
-	Deed     string
-	Examples []shownJob
+	Action   string
+	Examples []jobView
 	Sweeps   []*job.Sweep
 }
 
@@ -36,14 +36,14 @@ func (s *server) sweepPage(w http.ResponseWriter, r *http.Request) {
 	c := &call{Request: r}
 	err := c.read(w, nil, 0)
 	page := sweepPage{Form: c.params}
-	if plan, refusal := c.plan(); err == nil && c.params.Has("action") {
+	if plan, planErr := c.plan(); err == nil && c.params.Has("action") {
 		plan.Dry = true
-		if refusal != nil {
-			page.Refusal = refusal.Error()
+		if planErr != nil {
+			page.Problem = planErr.Error()
 		} else {
 			var preview sweep.Result[*job.Job]
 			preview, err = s.queue.Sweep(r.Context(), plan, nil)
-			page.Preview, page.Deed, page.Examples = &preview.Progress, plan.Action(), s.shown(preview.Examples)
+			page.Preview, page.Action, page.Examples = &preview.Progress, plan.Action(), s.jobViews(preview.Examples)
 		}
 	}
 	if err == nil {

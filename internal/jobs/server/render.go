@@ -30,15 +30,15 @@ var pages = sync.OnceValue(func() *template.Template {
 		"took": func(e job.Entry) time.Duration {
 			return human.RoundDuration(cmp.Or(e.Ended, time.Now()).Sub(e.Started))
 		},
-		"add":   func(a, b int64) int64 { return a + b },
-		"place": func(i int) int { return i + 1 },
+		"add":      func(a, b int64) int64 { return a + b },
+		"position": func(i int) int { return i + 1 },
 	}).ParseFS(assets, "pages/*.html"))
 })
 
-// frame is what every page has around its own data.
-type frame[T any] struct {
-	Base, Node, Said string
-	Data             T
+// layout is what every page has around its own data.
+type layout[T any] struct {
+	Base, Node, Message string
+	Data                T
 }
 
 // show writes a page or, if there is an error, one that tells of it.
@@ -52,7 +52,7 @@ func show[T any](s *server, w http.ResponseWriter, r *http.Request, name string,
 
 func write[T any](s *server, w http.ResponseWriter, r *http.Request, code int, name string, data T) {
 	var page bytes.Buffer
-	if err := pages().ExecuteTemplate(&page, name+".html", frame[T]{s.base(r), s.Node, takeMessage(w, r), data}); err != nil {
+	if err := pages().ExecuteTemplate(&page, name+".html", layout[T]{s.base(r), s.Node, takeMessage(w, r), data}); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -71,7 +71,7 @@ func (s *server) showError(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, errNotFound) || errors.Is(err, store.ErrNoCrawl):
 		code = http.StatusNotFound
-	case errors.As(err, new(job.Refusal)) || errors.As(err, new(*crawl.UsageError)) || errors.As(err, new(*http.MaxBytesError)):
+	case errors.As(err, new(job.InputError)) || errors.As(err, new(*crawl.UsageError)) || errors.As(err, new(*http.MaxBytesError)):
 		code = http.StatusBadRequest
 	}
 	write(s, w, r, code, "error", struct{ Title, Text string }{http.StatusText(code), err.Error()})

@@ -68,7 +68,7 @@ func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
 		"node_name": &s.Node, "prefix_header": &s.PrefixHeader, "logs_dir": &s.Files.Logs, "items_dir": &s.Files.Items,
 	}
 	numbers := map[string]*int{
-		"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.Listed,
+		"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.MaxListed,
 	}
 	switch {
 	case key == "logs_dir" && value == "": // a job always has a log

@@ -25,10 +25,10 @@ import (
 
 type server struct {
 	*Config
-	queue    *queue.Queue
-	shelf    *project.Shelf
-	launcher *launcher.Launcher
-	glances  singleflight.Group
+	queue         *queue.Queue
+	projects      *project.Cache
+	launcher      *launcher.Launcher
+	overviewReads singleflight.Group
 }
 
 // Serve runs a server until ctx ends, and then until its jobs have stopped. It calls ready with its URL.
@@ -48,7 +48,7 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 		return err
 	}
 	defer listener.Close()
-	scratch, release, err := c.scratch()
+	scratch, release, err := c.lockScratch()
 	if err != nil {
 		return err
 	}
@@ -69,9 +69,9 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	}()
 	ready(url)
 	err = s.launcher.Run(ctx)
-	finishing, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	shutdownCtx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	if web.Shutdown(finishing) != nil {
+	if web.Shutdown(shutdownCtx) != nil {
 		_ = web.Close() // a client that is slow to read loses nothing that it cannot ask for again
 	}
 	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
@@ -93,24 +93,24 @@ func (s *server) prepare(scratch string) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.shelf, err = project.NewShelf(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
+	if s.projects, err = project.NewCache(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
 		return err
 	}
-	s.shelf.Tidy()
+	s.projects.Prune()
 	if s.Slots > 0 {
-		if err := s.shelf.CheckPython(); err != nil {
+		if err := s.projects.CheckPython(); err != nil {
 			return err
 		}
 	}
 	s.launcher, err = launcher.New(launcher.Config{
-		Store: s.Store, Queue: s.queue, Shelf: s.shelf, Files: s.Files, Log: s.Log, Scratch: scratch,
+		Store: s.Store, Queue: s.queue, Projects: s.projects, Files: s.Files, Log: s.Log, Scratch: scratch,
 		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep,
 	})
 	return err
 }
 
-// scratch returns an empty folder that no other server on this machine has.
-func (c *Config) scratch() (folder string, release func(), _ error) {
+// lockScratch returns an empty folder that no other server on this machine has.
+func (c *Config) lockScratch() (folder string, release func(), _ error) {
 	home, err := filepath.Abs(c.Store.ServerFolder())
 	if err = cmp.Or(err, os.MkdirAll(home, 0o700)); err != nil {
 		return "", nil, err

@@ -10,9 +10,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// order is a call of Schedule that waits for its commit.
-type order struct {
-	job.Order
+// scheduleCall is a call of Schedule that waits for its commit.
+type scheduleCall struct {
+	job.Spec
 	id    string
 	check func(*job.Version) error
 	job   *job.Job
@@ -22,10 +22,10 @@ type order struct {
 
 // Schedule adds a job, and returns when that is on disk. An empty id gets a random one.
 // Check, which may be nil, is asked about the version that would run it now.
-func (q *Queue) Schedule(o job.Order, id string, check func(*job.Version) error) (*job.Job, error) {
-	call := &order{Order: o, id: id, check: check, done: make(chan struct{})}
+func (q *Queue) Schedule(spec job.Spec, id string, check func(*job.Version) error) (*job.Job, error) {
+	call := &scheduleCall{Spec: spec, id: id, check: check, done: make(chan struct{})}
 	select {
-	case q.orders <- call:
+	case q.scheduleCalls <- call:
 	case <-q.closing:
 		return nil, errors.New("the server is stopping")
 	}
@@ -33,32 +33,32 @@ func (q *Queue) Schedule(o job.Order, id string, check func(*job.Version) error)
 	return call.job, call.err
 }
 
-// takeOrders commits together all the calls that came during the last commit.
-func (q *Queue) takeOrders() {
+// commitScheduleCalls commits together all the calls that came during the last commit.
+func (q *Queue) commitScheduleCalls() {
 	defer close(q.closed)
-	const most = 256
+	const maxGroup = 256
 	for {
-		var group []*order
+		var group []*scheduleCall
 		select {
-		case first := <-q.orders:
+		case first := <-q.scheduleCalls:
 			group = append(group, first)
 		case <-q.closing:
 			return
 		}
-		for waiting := true; waiting && len(group) < most; {
+		for waiting := true; waiting && len(group) < maxGroup; {
 			select {
-			case next := <-q.orders:
+			case next := <-q.scheduleCalls:
 				group = append(group, next)
 			default:
 				waiting = false
 			}
 		}
-		err := q.alter(func(t *queueTx) error {
+		err := q.change(func(t *queueTx) error {
 			for _, call := range group {
 				call.job = nil
-				_, call.err = t.versions.resolve(&call.Order, call.check)
+				_, call.err = t.versions.resolve(&call.Spec, call.check)
 				if call.err == nil {
-					call.job = t.add(call.Order, call.id, "")
+					call.job = t.add(call.Spec, call.id, "")
 				}
 			}
 			return nil
@@ -73,12 +73,12 @@ func (q *Queue) takeOrders() {
 // Cancel drops the pending jobs that have an id, and has those that run sent a signal.
 // It returns them as they were. A seq that is not zero picks one of them.
 func (q *Queue) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (were []job.Job, _ error) {
-		for _, j := range t.jobsNamed(id, project) {
-			if j.State.Over() || seq != 0 && j.Seq != seq {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (before []job.Job, _ error) {
+		for _, j := range t.jobsWithID(id, project) {
+			if j.State.IsTerminal() || seq != 0 && j.Seq != seq {
 				continue
 			}
-			were = append(were, *j)
+			before = append(before, *j)
 			if j.State == job.Running {
 				j.Signals = append(j.Signals, int(signal))
 				j.Cancelling = j.Cancelling || ends
@@ -87,6 +87,6 @@ func (q *Queue) Cancel(id, project string, seq int64, signal syscall.Signal, end
 			}
 			t.save(j)
 		}
-		return were, nil
+		return before, nil
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Order is what a caller asks to have run. Later versions must be able to read its JSON, and a Job's.
-type Order struct {
+// Spec is what a caller asks to have run. Later versions must be able to read its JSON, and a Job's.
+type Spec struct {
 	Project string `json:"project"`
 	Spider  string `json:"spider"`
 	// Version is empty for whichever is the latest when the job starts.
@@ -31,8 +31,8 @@ func ParsePriority(text string) (float64, error) {
 	return priority, nil
 }
 
-// Refusal is an error that the caller's own request has caused.
-type Refusal struct{ error }
+// InputError is an error that the caller's own request has caused.
+type InputError struct{ error }
 
-// Refusef formats a [Refusal].
-func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+// InputErrorf formats a [Refusal].
+func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }

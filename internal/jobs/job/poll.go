@@ -13,12 +13,12 @@ type Update struct {
 	Reason  string
 }
 
-// Turn is one transaction of a server.
-type Turn struct {
-	Now     time.Time
-	Updates []Update
-	Free    int // slots
-	Shares  Shares
+// Poll is one transaction of a server.
+type Poll struct {
+	Now       time.Time
+	Updates   []Update
+	FreeSlots int // slots
+	Shares    Shares
 	// Keep, unless zero, is how many finished jobs of each spider keep their files.
 	Keep int
 }
@@ -35,8 +35,8 @@ func (s Shares) Reached(project string, running int) bool {
 	return share > 0 && running >= share
 }
 
-// Duties are what a turn leaves for its server to do.
-type Duties struct {
+// PollResult are what a turn leaves for its server to do.
+type PollResult struct {
 	Start   []*Job // in order
 	Running []*Job // on any server, those in Start too
 	Clear   []*Job // whose files are to go

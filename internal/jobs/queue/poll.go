@@ -10,30 +10,30 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Turn records a server's news, fires the schedules that are due, and gives it
+// Poll records a server's news, fires the schedules that are due, and gives it
 // jobs for its free slots, in one transaction. If others have taken its jobs over,
 // it does nothing and returns [crawl.ErrLeaseLost].
-func (q *Queue) Turn(turn *job.Turn) (*job.Duties, error) {
-	return changeJobs(q, driver.Write, turn.Now, func(t *queueTx) (*job.Duties, error) {
-		p, present := &poller{tx: t, server: q.run}, false
+func (q *Queue) Poll(poll *job.Poll) (*job.PollResult, error) {
+	return changeJobs(q, driver.Write, poll.Now, func(t *queueTx) (*job.PollResult, error) {
+		p, present := &poller{tx: t, server: q.serverID}, false
 		var due []*job.Schedule
-		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.run).Later(func(r *sqldb.Row) { p.node, present = r.Text(), true })
+		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.serverID).Later(func(r *sqldb.Row) { p.node, present = r.Text(), true })
 		collect(t.SQL("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").Time(t.now), &due)
 		p.Running = t.running()
 		if !present {
 			return nil, crawl.ErrLeaseLost
 		}
-		for _, u := range turn.Updates {
-			p.applyUpdate(u, turn.Keep)
+		for _, u := range poll.Updates {
+			p.applyUpdate(u, poll.Keep)
 		}
 		if q.db.Shared && q.lease.MayExpireOthers() {
-			dismiss(t, readServers(t.Conn).Expire(t.Conn, q.run, false), p.Running)
+			removeServers(t, readServers(t.Conn).Expire(t.Conn, q.serverID, false), p.Running)
 		}
 		p.Running = slices.DeleteFunc(p.Running, func(j *job.Job) bool { return j.State != job.Running })
 		fireSchedules(t, due)
-		t.settle() // the choice of jobs below reads the counts
-		p.fillSlots(turn.Free, turn.Shares)
-		return &p.Duties, nil
+		t.flush() // the choice of jobs below reads the counts
+		p.fillSlots(poll.FreeSlots, poll.Shares)
+		return &p.PollResult, nil
 	})
 }
 
@@ -42,7 +42,7 @@ type poller struct {
 	tx     *queueTx
 	server int64
 	node   string
-	job.Duties
+	job.PollResult
 }
 
 // applyUpdate ignores an update about a job that is not running on this server.
@@ -57,7 +57,7 @@ func (p *poller) applyUpdate(u job.Update, keep int) {
 		p.tx.save(j)
 		return
 	}
-	p.tx.stopped(j, u)
+	p.tx.recordExit(j, u)
 	if keep != 0 {
 		p.clearOldJobs(j.Project, j.Spider, keep)
 	}
@@ -76,8 +76,8 @@ func (p *poller) clearOldJobs(project, spider string, keep int) {
 func (p *poller) fillSlots(free int, shares job.Shares) {
 	// A job that turns out to be unable to start takes no slot, so the tries are limited to keep the transaction short.
 	for tries := 0; len(p.Start) < free && tries < free+100; tries++ {
-		j := cmp.Or(p.tx.next(shares, p.Running, 1)...)
-		if j == nil || j.Lane == job.Behind {
+		j := cmp.Or(p.tx.nextJobs(shares, p.Running, 1)...)
+		if j == nil || j.Lane == job.LaneBlocked {
 			break
 		}
 		p.start(j)
@@ -89,11 +89,11 @@ func (p *poller) fillSlots(free int, shares job.Shares) {
 func (p *poller) start(j *job.Job) {
 	t := p.tx
 	if slices.ContainsFunc(p.Running, func(other *job.Job) bool { return other.CrawlName() == j.CrawlName() }) {
-		j.Lane = job.Behind
+		j.Lane = job.LaneBlocked
 		return
 	}
 	if j.Pinned == nil {
-		v, err := t.versions.resolve(&j.Order, nil)
+		v, err := t.versions.resolve(&j.Spec, nil)
 		if err != nil {
 			t.end(j, job.Failed, err.Error())
 			return
@@ -102,10 +102,10 @@ func (p *poller) start(j *job.Job) {
 		j.Pinned.File = v.Spiders[j.Spider].File
 	}
 	if len(j.Starts) == 0 {
-		j.Namesake = slices.ContainsFunc(t.jobsNamed(j.ID, j.Project), j.SharesFiles)
+		j.DuplicateID = slices.ContainsFunc(t.jobsWithID(j.ID, j.Project), j.SharesFiles)
 	}
 	t.lastStart++
-	t.move(j, job.Running)
+	t.setState(j, job.Running)
 	j.Starts = append(j.Starts, t.lastStart)
 	j.Server = p.server
 	j.Node = p.node

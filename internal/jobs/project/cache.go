@@ -1,0 +1,154 @@
+// Package project checks uploads, unpacks them, and knows the command that runs each kind.
+package project
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/queue"
+)
+
+// Cache keeps a server's unpacked copies of the versions. The store has the
+// originals, so each server starts with an empty shelf and trusts nothing that a crash left.
+type Cache struct {
+	queue  *queue.Queue
+	folder string
+	// python runs eggs, and self spider files.
+	python, executable string
+
+	mu       sync.Mutex
+	unpacked map[string]bool // by upload
+}
+
+// NewCache takes over a folder that nothing else uses.
+func NewCache(jobs *queue.Queue, folder, python string) (*Cache, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cache{queue: jobs, folder: folder, python: python, executable: self, unpacked: map[string]bool{}}
+	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+		return nil, err
+	}
+	return c, os.WriteFile(c.path(scrapyScript), scrapyJob, 0o600)
+}
+
+func (c *Cache) path(parts ...string) string {
+	return filepath.Join(append([]string{c.folder}, parts...)...)
+}
+
+// NewUploadFile returns a new file for an upload to be received in. The caller removes it.
+func (c *Cache) NewUploadFile() (*os.File, error) { return os.CreateTemp(c.folder, "upload-") }
+
+// Add checks an upload and stores it as a version. One that is broken changes nothing, and gives a [job.Refusal].
+func (c *Cache) Add(ctx context.Context, project, version string, upload *os.File) (v *job.Version, err error) {
+	if err := crawl.CheckName(project); err != nil {
+		return nil, job.InputErrorf("project is invalid: %v", err)
+	}
+	if version == "" || len(version) > 200 {
+		return nil, job.InputErrorf("version is invalid: give 1 to 200 characters")
+	}
+	v = &job.Version{Project: project, Added: time.Now(), Pin: job.Pin{Name: job.VersionName(version), Upload: rand.Text()}}
+	staging := v.Upload + ".trial"
+	defer os.RemoveAll(c.path(staging))
+	if v.Kind, v.Digest, err = unpack(upload, c.path(staging)); err != nil {
+		return nil, err
+	}
+	if v.Spiders, err = c.listSpiders(ctx, v, c.path(staging)); err != nil {
+		return nil, err
+	}
+	if len(v.Spiders) == 0 {
+		return nil, job.InputErrorf("the upload has no spider")
+	}
+	if err := c.queue.AddVersion(v, wholeFile(upload)); err != nil {
+		return nil, err
+	}
+	c.Prune()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.unpacked[v.Upload] { // if this fails, its first job unpacks it
+		c.unpacked[v.Upload] = os.Rename(c.path(staging), c.path(v.Upload)) == nil
+	}
+	return v, nil
+}
+
+func wholeFile(file *os.File) *io.SectionReader {
+	size, _ := file.Seek(0, io.SeekEnd) // if this fails, the file reads as empty and is refused
+	return io.NewSectionReader(file, 0, size)
+}
+
+func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err error) {
+	content, hash := wholeFile(upload), sha256.New()
+	if _, err := io.Copy(hash, content); err != nil {
+		return "", "", err
+	}
+	digest = fmt.Sprintf("%x", hash.Sum(nil))
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", "", err
+	}
+	if info, err := buildinfo.Read(content); err == nil {
+		return job.Binary, digest, cmp.Or(checkBinary(info), writeProgram(binaryPath(folder), wholeFile(upload)))
+	}
+	archive, err := zip.NewReader(content, content.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return "", "",
+			job.InputErrorf("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
+	}
+	kind = job.YAML
+	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {
+		kind = job.Egg
+	}
+	return kind, digest, unzip(archive, folder)
+}
+
+// folderOf returns the folder of a version, which it fetches from the store the first time.
+func (c *Cache) folderOf(pin *job.Pin) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	folder := c.path(pin.Upload)
+	if c.unpacked[pin.Upload] {
+		return folder, nil
+	}
+	upload, err := c.NewUploadFile()
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(upload.Name())
+	defer upload.Close()
+	if err := c.queue.ReadUpload(pin.Upload, upload); err != nil {
+		return "", err
+	}
+	_, digest, err := unpack(upload, folder)
+	if err == nil && digest != pin.Digest {
+		err = fmt.Errorf("the store's copy of version %s is damaged; deploy it again", pin.Name)
+	}
+	c.unpacked[pin.Upload] = err == nil
+	return folder, err
+}
+
+// Prune removes what no version and no job needs any more. What it fails to remove goes another time.
+func (c *Cache) Prune() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	kept, err := c.queue.PruneUploads()
+	for upload := range c.unpacked {
+		if err == nil && !slices.Contains(kept, upload) {
+			_ = os.RemoveAll(c.path(upload))
+			delete(c.unpacked, upload)
+		}
+	}
+}
