@@ -25,13 +25,13 @@ import (
 
 // client calls a job server.
 type client struct {
-	serverFlag string // with --server
+	serverFlag string // the value of --server
 
 	base, user, password string
 	http                 http.Client
 }
 
-// newClient adds the flag that names the server, and reads it before the command runs.
+// newClient adds --server to a command, and returns a client that is ready by the time that the command runs.
 func newClient(command *cobra.Command) *client {
 	c := &client{}
 	command.Flags().StringVar(&c.serverFlag, "server", "",
@@ -53,7 +53,7 @@ func (c *client) prepare() error {
 		address = "http://" + address
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" { // the error would quote any password
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" { // err is not shown, as it could quote a password
 		return crawl.Usagef("the server's URL is not valid; write it as http://127.0.0.1:%s", server.DefaultPort)
 	}
 	c.user, c.password = server.Credentials()
@@ -61,7 +61,7 @@ func (c *client) prepare() error {
 	c.user, c.password = cmp.Or(u.User.Username(), c.user), cmp.Or(password, c.password)
 	u.User = nil
 	c.base, c.http.Transport = strings.TrimSuffix(u.String(), "/"), transport
-	// Following one could turn a POST into a GET.
+	// Following a redirect could turn a POST into a GET.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return nil
 }
@@ -87,7 +87,7 @@ func (c *client) send(method, path string, header http.Header, body io.Reader) (
 	return response, err
 }
 
-// apiResponse has the keys of every reply that a command reads.
+// apiResponse has the keys that the commands read, from the responses of all endpoints.
 type apiResponse struct {
 	Status, Message, JobID string
 	Prevstate              *string
@@ -102,7 +102,7 @@ type listedJob struct {
 	LogURL *string `json:"log_url"`
 }
 
-// call calls an endpoint. What the server refuses is a mistake in the command.
+// call calls an endpoint. If the server rejects the input, the error is a usage error.
 func (c *client) call(method, endpoint, contentType string, body io.Reader) (*apiResponse, error) {
 	response, err := c.send(method, endpoint, http.Header{"Content-Type": {contentType}}, body)
 	if err != nil {
@@ -129,7 +129,7 @@ func (c *client) post(endpoint string, params url.Values) (*apiResponse, error) 
 	return c.call(http.MethodPost, endpoint, "application/x-www-form-urlencoded", strings.NewReader(params.Encode()))
 }
 
-// find returns the newest job with an id, taking one that is not over before one that is.
+// find returns the newest job with an id that has not ended or, if all have ended, the newest of them.
 func (c *client) find(id, project string) (*listedJob, error) {
 	a, err := c.get("/jobs.json", url.Values{"job": {id}, "project": {project}})
 	switch {

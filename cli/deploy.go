@@ -76,7 +76,7 @@ func (c *client) upload(project, version, path string) (*apiResponse, error) {
 	return a, err
 }
 
-// pack writes a zip of a spider file or a folder, and any other file as it is.
+// pack writes a spider file or a folder as a zip archive. It copies any other file unchanged.
 func pack(out io.Writer, path string) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() && !spiderfile.IsFile(path) {

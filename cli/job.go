@@ -11,14 +11,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/background"
 )
 
-// jobLink is how a process that a server has started answers it. In any other it does nothing.
+// jobLink is how a job's process reports to the server that started it. In a process that is not a job, it does nothing.
 type jobLink struct {
 	reportPath, itemsPath string
 	retry                 bool
 	report                job.Report
 }
 
-// takeJobLink takes the variables out of the environment, so that a spider's own children do not answer too.
+// takeJobLink reads the job's variables and removes them from the environment, so that a spider's own children do not report too.
 func takeJobLink() jobLink {
 	link := jobLink{
 		reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != "",
@@ -27,6 +27,7 @@ func takeJobLink() jobLink {
 	return link
 }
 
+// writeReport replaces the report file atomically. It takes the results of json.Marshal.
 func (l *jobLink) writeReport(data []byte, err error) error {
 	if err != nil || l.reportPath == "" {
 		return err
@@ -47,14 +48,14 @@ func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
 	report := func() {
 		if s, err := status(); err == nil {
 			l.note(s)
-			_ = l.writeReport(json.Marshal(l.report)) // the next may get through
+			_ = l.writeReport(json.Marshal(l.report)) // the next report may succeed
 		}
 	}
 	report()
 	return background.Every(500*time.Millisecond, report)
 }
 
-// end says that the process has reached its own end. If this does not arrive, the job is started again.
+// end writes the final report, which tells the server that the process did not crash. Without it, the job is started again.
 func (l *jobLink) end(err error) {
 	if _, said := errors.AsType[exit](err); err != nil && !said {
 		l.report.Reason = err.Error()

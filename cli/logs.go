@@ -41,7 +41,7 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 	const retryPeriod = time.Minute // for a server that is restarting
 	var offset int64
 	for lastSuccess := (time.Time{}); ; time.Sleep(250 * time.Millisecond) {
-		// The state is read before the log, so that nothing is missed of a job that has ended.
+		// The state is read before the log, so that the log is complete if the state says that the job has ended.
 		j, err := c.find(id, project)
 		if err == nil && j.LogURL != nil {
 			err = c.copyLog(out, *j.LogURL, &offset)
@@ -91,7 +91,7 @@ func (c *client) copyLog(out io.Writer, path string, offset *int64) error {
 	return err
 }
 
-// printableLines keeps what a job has logged from steering a terminal.
+// printableLines keeps control characters in a job's log from reaching a terminal.
 type printableLines struct{ io.Writer }
 
 func (w printableLines) Write(p []byte) (int, error) {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // schedules have time zones, and a small container has no list of them
+	_ "time/tzdata" // schedules have time zones, and a minimal container has no zone database
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -21,7 +21,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// serveFlags are applied once the config file has been read, so that they go over it.
+// serveFlags holds the flags' changes until the config file has been read, so that the flags override the file.
 type serveFlags struct {
 	set     *pflag.FlagSet
 	changes []func(*server.Config)

@@ -86,7 +86,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	return nil
 }
 
-// checkJobSweeps refuses the number of a sweep that was never made, which is most likely a slip.
+// checkJobSweeps rejects the number of a sweep that does not exist, which is most likely a typo.
 func checkJobSweeps(jobs *queue.Queue, numbers []int64) error {
 	latest, err := jobs.Sweeps(1)
 	for _, n := range numbers {

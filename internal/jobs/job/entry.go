@@ -6,7 +6,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-// Entry is a job as users are shown it, with no secret.
+// Entry is a job as users see it, with the secrets in its arguments and settings masked.
 type Entry struct {
 	Seq      int64   `json:"seq"`
 	ID       string  `json:"id"`
@@ -35,7 +35,7 @@ type Entry struct {
 	Cleared     bool      `json:"cleared,omitempty"`
 }
 
-// Entry returns how the job is shown.
+// Entry returns the job as users see it.
 func (j *Job) Entry() Entry {
 	e := Entry{
 		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider,
@@ -62,7 +62,7 @@ func (j *Job) Entry() Entry {
 	return e
 }
 
-// ScheduleEntry is a schedule as users are shown it.
+// ScheduleEntry is a schedule as users see it, with its secrets masked.
 type ScheduleEntry struct {
 	Name      string            `json:"name"`
 	Cron      string            `json:"cron"`
@@ -79,7 +79,7 @@ type ScheduleEntry struct {
 	Skipped   int64             `json:"skipped"`
 }
 
-// Entry returns how the schedule is shown.
+// Entry returns the schedule as users see it.
 func (s *Schedule) Entry() ScheduleEntry {
 	return ScheduleEntry{
 		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, secret.MaskAll(s.Args),

@@ -12,7 +12,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Filter selects jobs. A job must meet every condition that is set, by any of its values.
+// Filter selects jobs. With --project a --project b --state failed, it selects the failed jobs of both projects:
+// a job must meet every condition that is set, and meets a condition by matching any one of its values.
 type Filter struct {
 	States            []State
 	Projects, Spiders []string            // globs
@@ -20,16 +21,17 @@ type Filter struct {
 	OlderThan         []time.Duration
 	Sweeps            []int64
 
+	// flags has each value that was added, written as a flag, for [Plan.Definition].
 	flags []string
 }
 
-// Condition is a kind of filter. One table serves flags and the dashboard's form.
+// Condition is one kind of test in a filter, such as "project". Flags and the dashboard's form share the same conditions.
 type Condition struct {
 	Name, Usage string
 	add         func(f *Filter, value string) error
 }
 
-// Conditions lists them in the order that help shows them.
+// Conditions lists every condition, in the order that help shows them.
 var Conditions = []Condition{
 	{"project", "jobs of the projects that match this `GLOB`", func(f *Filter, v string) error {
 		f.Projects = append(f.Projects, v)
@@ -77,9 +79,9 @@ var Conditions = []Condition{
 	}},
 }
 
-// Add adds a value of a condition.
+// Add parses a value for a condition, and adds it to the filter.
 func (f *Filter) Add(c Condition, value string) error {
-	if value == "" { // as from a variable that is not set
+	if value == "" { // most likely from a shell variable that is not set
 		return InputErrorf("the value is empty")
 	}
 	f.flags = append(f.flags, fmt.Sprintf("--%s %q", c.Name, value))
@@ -112,7 +114,7 @@ func (f *Filter) isOldEnough(age time.Duration) bool {
 	return len(f.OlderThan) == 0 || max(age, 0) >= slices.Min(f.OlderThan)
 }
 
-// narrows reports whether the filter leaves out any job of its states.
+// narrows reports whether the filter can leave out a job that is in one of its states. --project '*' cannot, for example.
 func (f *Filter) narrows() bool {
 	globs := slices.Concat(append(slices.Collect(maps.Values(f.Args)), f.Projects, f.Spiders)...)
 	return !f.isOldEnough(0) || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool {

@@ -6,17 +6,17 @@ import (
 	"time"
 )
 
-// State is where a job stands. Stores keep the numbers, so they never change.
+// State is a job's stage in its life. Stores keep the numbers, so they never change.
 type State int
 
-// A job goes from Pending to Running, and from there back or to an outcome.
+// A job goes from Pending to Running, and from there either back to Pending or to one of the terminal states.
 const (
 	Pending State = iota
 	Running
 	Succeeded
 	Failed
-	Short     // of its spider's expectations
-	Cancelled // after it had started
+	Short     // it ran to its end, but fell short of its spider's expectations
+	Cancelled // cancelled after it had started
 	Dropped   // cancelled before it ever started
 )
 
@@ -25,67 +25,68 @@ var StateNames = []string{"pending", "running", "succeeded", "failed", "short", 
 
 func (s State) String() string { return StateNames[s] }
 
-// IsTerminal reports whether s is an outcome.
+// IsTerminal reports whether a job in this state has ended.
 func (s State) IsTerminal() bool { return s > Running }
 
-// Job is an order in the queue.
+// Job is a [Spec] in the queue, with everything that has happened to it.
 type Job struct {
-	// Seq tells it from all others. ID is the caller's name for it, which need not.
+	// Seq is the job's unique number. ID is the caller's name for the job, which other jobs may have too.
 	Seq int64  `json:"seq"`
 	ID  string `json:"id"`
 	Spec
-	Schedule string `json:"schedule,omitempty"` // that fired it
+	Schedule string `json:"schedule,omitempty"` // the name of the schedule that added the job
 	OwnCrawl string `json:"own_crawl,omitempty"`
 
 	State     State  `json:"state"`
 	Reason    string `json:"reason,omitempty"`
 	Lane      Lane   `json:"lane"`
 	Position  int64  `json:"place"`
-	Sweep     int64  `json:"sweep,omitempty"`  // that put it in this state
-	EndNumber int64  `json:"ending,omitempty"` // its number among the jobs that have run and ended
-	// Retried says that it is to try its crawl's failed requests again.
+	Sweep     int64  `json:"sweep,omitempty"`  // the id of the sweep that put the job in this state
+	EndNumber int64  `json:"ending,omitempty"` // counts up as jobs end; zero for a dropped job
+	// Retried says that a sweep retried the job, so its process must try the crawl's failed requests again.
 	Retried bool `json:"retried,omitempty"`
-	// DuplicateID says that an earlier job of its spider has its id, and so the plain name for an items file.
+	// DuplicateID says that an earlier job of the same spider has the same ID, so this job's items file needs another name.
 	DuplicateID bool `json:"namesake,omitempty"`
-	// Cleared says that its log, items and own crawl have been given up.
+	// Cleared says that the job's log, items file and own crawl have been deleted, or are about to be.
 	Cleared bool `json:"cleared,omitempty"`
 
 	Scheduled time.Time `json:"scheduled"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
-	// Starts has the number of each of its starts, among those of the whole queue.
+	// Starts has a number for each time that the job was started. One counter numbers all the starts of a queue.
 	Starts []int64 `json:"starts,omitempty"`
-	// Pinned is the version that it runs, from its first start on.
+	// Pinned is the version that the job runs. It is chosen at the first start, and kept through restarts.
 	Pinned *Pin   `json:"pinned,omitempty"`
 	Server int64  `json:"server,omitempty"`
 	Node   string `json:"node,omitempty"`
 	PID    int    `json:"pid,omitempty"`
 	Counts Counts `json:"counts,omitzero"`
-	// Crashes counts the deaths since it last got further, which was to CrashedAt pages.
+	// Crashes counts the job's crashes since its count of pages last grew. PagesAtCrash is the count that it had then reached.
 	Crashes      int   `json:"crashes,omitempty"`
 	PagesAtCrash int64 `json:"crashed_at,omitempty"`
-	// Signals are for its process, in order. Cancelling says that one of them was meant to end it.
+	// Signals are to be sent to the job's process, in order. Cancelling says that at least one of them is meant to end the job.
 	Signals    []int `json:"signals,omitempty"`
 	Cancelling bool  `json:"cancelling,omitempty"`
 }
 
-// Lane comes before priority in the order of the queue. Stores keep the numbers.
+// Lane is the first key by which pending jobs are sorted, before priority and position. Stores keep the numbers.
 type Lane int
 
 const (
-	// LaneResumed jobs were running when their server stopped.
+	// LaneResumed is for jobs that were interrupted by a crash or by their server's stop. They start first.
 	LaneResumed Lane = iota
-	// LaneNormal jobs wait for a slot.
+	// LaneNormal is for jobs that only wait for a slot.
 	LaneNormal
-	// LaneBlocked jobs wait for another job that is working their crawl.
+	// LaneBlocked is for jobs that cannot start while another job is running on their crawl.
 	LaneBlocked
 )
 
-// SharesFiles reports whether another job has a log and an items file under the same name.
+// SharesFiles reports whether other is a different job whose files, which still exist, are named after
+// the same project, spider and ID.
 func (j *Job) SharesFiles(other *Job) bool {
 	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project &&
 		other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
 }
 
-// CrawlName is that of the crawl that the job works.
+// CrawlName returns the name of the job's crawl: the one that its spec names, or else its own.
 func (j *Job) CrawlName() string { return cmp.Or(j.Crawl, j.OwnCrawl) }

@@ -7,17 +7,17 @@ type Server struct {
 	Slots int
 }
 
-// StateCounts counts a project's jobs by state.
+// StateCounts is a number of jobs for each State.
 type StateCounts [Dropped + 1]int64
 
-// Finished is how many have run and ended.
+// Finished returns the number of jobs that have ended, not counting the dropped ones.
 func (t StateCounts) Finished() int64 { return t[Succeeded] + t[Failed] + t[Short] + t[Cancelled] }
 
-// Overview is the queue as of one moment.
+// Overview is a snapshot of the queue.
 type Overview struct {
 	Total    StateCounts
 	Projects map[string]StateCounts
 	Servers  []Server
-	// Pending is in the order in which they would start, and Finished has the newest first.
+	// Pending is in the order in which the jobs would start. Finished has the newest first.
 	Pending, Running, Finished []*Job
 }

@@ -2,31 +2,32 @@ package job
 
 import "time"
 
-// Update is news of a running job from its server.
+// Update is what a server reports about one of its running jobs.
 type Update struct {
 	Seq    int64
 	PID    int
 	Counts Counts
-	// State is Running until the process ends. Then Pending means that it is to start again.
+	// State is Running until the process ends. After that it is a terminal state, or Pending if the job is to start again.
 	State   State
 	Crashed bool
 	Reason  string
 }
 
-// Poll is one transaction of a server.
+// Poll is what a server sends to the queue each time that it reports on its jobs and asks for more.
 type Poll struct {
 	Now       time.Time
 	Updates   []Update
-	FreeSlots int // slots
+	FreeSlots int
 	Shares    Shares
 	// Keep, unless zero, is how many finished jobs of each spider keep their files.
 	Keep int
 }
 
-// Shares give the most slots that a project takes while another is waiting. The name "" stands for all the rest.
+// Shares give, by project, the most slots that the project may use while another project is waiting.
+// The entry for "" applies to every project that has no entry of its own.
 type Shares map[string]int
 
-// Reached reports whether a project with so many jobs running has its share.
+// Reached reports whether a project with that many running jobs has used up its share.
 func (s Shares) Reached(project string, running int) bool {
 	share, ok := s[project]
 	if !ok {
@@ -35,9 +36,9 @@ func (s Shares) Reached(project string, running int) bool {
 	return share > 0 && running >= share
 }
 
-// PollResult are what a turn leaves for its server to do.
+// PollResult is what a server has to do after a [Poll].
 type PollResult struct {
-	Start   []*Job // in order
-	Running []*Job // on any server, those in Start too
-	Clear   []*Job // whose files are to go
+	Start   []*Job // the jobs to start, in order
+	Running []*Job // the running jobs of all servers, including Start
+	Clear   []*Job // the old jobs whose files are to be deleted
 }

@@ -1,6 +1,6 @@
 package job
 
-// Counts are how far a job has come.
+// Counts are a job's progress.
 type Counts struct {
 	Pages   int64 `json:"pages"`
 	Items   int64 `json:"items"`
@@ -8,17 +8,17 @@ type Counts struct {
 	Pending int64 `json:"pending"`
 }
 
-// Report is what a job's process tells its server, in a file that it replaces now and then.
+// Report is what a job's process tells its server. The process writes it to a file, which it replaces as the counts change.
 type Report struct {
 	Counts
-	// Final says that the process has reached its own end, and Reason why that is not a success.
+	// Final says that the process is exiting on purpose and has not crashed. Reason then says why the job did not succeed.
 	Final  bool   `json:"final"`
 	Reason string `json:"reason"`
 }
 
-// The environment by which a process knows that it is a job.
+// The environment variables that a server gives to a job's process.
 const (
-	ReportEnv = "DOGGED_JOB_REPORT"
-	RetryEnv  = "DOGGED_JOB_RETRY"
-	ItemsEnv  = "DOGGED_JOB_ITEMS"
+	ReportEnv = "DOGGED_JOB_REPORT" // the path for the Report
+	RetryEnv  = "DOGGED_JOB_RETRY"  // set if the crawl's failed requests are to be tried again
+	ItemsEnv  = "DOGGED_JOB_ITEMS"  // the path for the items, or empty
 )

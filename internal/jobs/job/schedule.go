@@ -7,25 +7,27 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// Schedule is an order that is given again and again.
+// Schedule adds a job with its Spec each time that its cron expression is due.
 type Schedule struct {
 	Name string `json:"name"`
 	Cron string `json:"cron"`
 	Zone string `json:"zone"`
 	Spec
 	Next time.Time `json:"next"`
-	// LastJob is the Seq of the last that it fired. Skipped counts the times that it was due while that was not over.
+	// LastJob is the Seq of the last job that the schedule added. Skipped counts the times that the
+	// schedule added no job, because the last one had not yet finished with the same crawl.
 	LastJob   int64     `json:"last_job,omitempty"`
 	LastFired time.Time `json:"last_fired,omitzero"`
 	Skipped   int64     `json:"skipped,omitempty"`
 }
 
+// allHoursMask is the hour field of a cron expression that matches all 24 hours.
 const allHoursMask = 1<<24 - 1
 
-// NextAfter returns the first time past now at which the schedule is due, in its zone.
+// NextAfter returns the first time after now at which the schedule is due, in the schedule's time zone.
 func (s *Schedule) NextAfter(now time.Time) (time.Time, error) {
 	zone, err := time.LoadLocation(s.Zone)
-	if err != nil || s.Zone == "Local" { // which could differ from server to server
+	if err != nil || s.Zone == "Local" { // the local zone could differ from server to server
 		return time.Time{}, InputErrorf("there is no time zone '%s'; name one such as Europe/Berlin or UTC", s.Zone)
 	}
 	if strings.Contains(s.Cron, "TZ=") {
@@ -46,7 +48,8 @@ func (s *Schedule) NextAfter(now time.Time) (time.Time, error) {
 	return next, nil
 }
 
-// nextByWallClock makes a time of day come once on the days when the clocks change, where it would come twice or never.
+// nextByWallClock finds the next time by what the clock shows. A job at 02:30 thus runs exactly once
+// on the days when the clocks change, although 02:30 then comes twice or not at all.
 func nextByWallClock(fields *cron.SpecSchedule, now time.Time) time.Time {
 	sameClockIn := func(t time.Time, zone *time.Location) time.Time {
 		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)

@@ -7,16 +7,16 @@ import (
 	"time"
 )
 
-// Spec is what a caller asks to have run. Later versions must be able to read its JSON, and a Job's.
+// Spec says what a job is to run. It is stored as JSON, as a Job is, and later releases must be able to read both.
 type Spec struct {
 	Project string `json:"project"`
 	Spider  string `json:"spider"`
-	// Version is empty for whichever is the latest when the job starts.
+	// Version names the project's version. Empty means the version that is the latest when the job starts.
 	Version  string            `json:"version,omitempty"`
 	Priority float64           `json:"priority,omitempty"`
 	Args     map[string]string `json:"args,omitempty"`
 	Settings map[string]string `json:"settings,omitempty"`
-	// Crawl and Window name what to work on. Without them the job has a crawl of its own.
+	// Crawl and Window name the crawl and the window to work on. Without a Crawl, the job gets a crawl of its own.
 	Crawl   string        `json:"crawl,omitempty"`
 	Window  string        `json:"window,omitempty"`
 	MaxTime time.Duration `json:"max_time,omitempty"`
@@ -31,8 +31,8 @@ func ParsePriority(text string) (float64, error) {
 	return priority, nil
 }
 
-// InputError is an error that the caller's own request has caused.
+// InputError is an error in what the caller sent or asked for, as opposed to a failure of the server.
 type InputError struct{ error }
 
-// InputErrorf formats a [Refusal].
+// InputErrorf formats an [InputError].
 func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }

@@ -10,17 +10,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-// Plan is a sweep that is yet to be made.
+// Plan says which jobs a sweep selects, and what it does to them.
 type Plan struct {
 	Filter
 	Drop, Retry bool
 	Priority    *float64
-	// All allows a drop with no filter.
+	// All allows a drop with no filter. Dry makes the sweep only count what it would change.
 	All, Dry bool
 	Reason   string
 }
 
-// Normalize checks the plan, and gives it its default states.
+// Normalize fills in the default states if the filter has none, and then checks that the plan is allowed.
 func (p *Plan) Normalize() error {
 	if len(p.States) == 0 {
 		p.States = []State{Pending}
@@ -42,8 +42,8 @@ func (p *Plan) Normalize() error {
 	return nil
 }
 
-// Definition is the same for the same command, which thereby continues a sweep that was cut short.
-// It is stored and shown, so it has only a hash of what may be a secret.
+// Definition returns the plan as flags, in a fixed order. Repeating a command gives the same text, by which the queue finds
+// and resumes a sweep that was interrupted. The text is stored and shown, so an argument that may be a secret is hashed.
 func (p *Plan) Definition() string {
 	flags := slices.Sorted(slices.Values(p.flags))
 	for i, flag := range flags {
@@ -80,7 +80,7 @@ func (p *Plan) WouldChange(j *Job, began time.Time) bool {
 		p.Priority != nil && *p.Priority != j.Priority)
 }
 
-// Sweep is the record of a pass over the jobs.
+// Sweep is the stored progress of one pass over the jobs.
 type Sweep struct {
 	ID         int64     `json:"id"`
 	Definition string    `json:"definition"`
@@ -90,7 +90,7 @@ type Sweep struct {
 	LastActive time.Time `json:"active"`
 	Ended      time.Time `json:"ended,omitzero"`
 	Changed    int64     `json:"changed"`
-	// It covers the jobs up to Last, and has passed those up to Cursor.
+	// The sweep covers the jobs whose Seq is at most LastSeq, and has been through those up to Cursor.
 	Cursor  int64 `json:"cursor"`
 	LastSeq int64 `json:"last"`
 

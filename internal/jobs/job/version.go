@@ -19,18 +19,19 @@ const (
 	Egg    Kind = "scrapy"
 )
 
-// Pin is a version of a project by its content, which stays while a job needs it.
+// Pin identifies a version's content. The store keeps that content while a job is pinned to it, even
+// if the version is replaced or deleted.
 type Pin struct {
 	Name   string `json:"name"`
 	Kind   Kind   `json:"kind"`
 	Digest string `json:"digest"` // SHA-256
-	// Upload names its bytes in the store.
+	// Upload is the key under which the store keeps the content.
 	Upload string `json:"upload"`
-	// File is that of the job's spider, in a project of spider files.
+	// File is the job's spider file within the project. Only YAML projects have one.
 	File string `json:"file,omitempty"`
 }
 
-// Version is an upload that has been found sound.
+// Version is an upload that has passed its checks.
 type Version struct {
 	Pin
 	Project string            `json:"project"`
@@ -38,17 +39,17 @@ type Version struct {
 	Spiders map[string]Spider `json:"spiders"`
 }
 
-// Spider is what is known of one without running it. Of an egg's, nothing is.
+// Spider is what the queue knows about a spider without running it. For a Scrapy egg's spiders, it is empty.
 type Spider struct {
 	File     string   `json:"file,omitempty"`
 	Args     []string `json:"args,omitempty"`
 	Required []string `json:"required,omitempty"`
 }
 
-// SpiderNames returns them in order.
+// SpiderNames returns the names of the version's spiders, sorted.
 func (v *Version) SpiderNames() []string { return slices.Sorted(maps.Keys(v.Spiders)) }
 
-// Check refuses an order that this version could not run.
+// Check returns an [InputError] if this version could not run the spec.
 func (v *Version) Check(spec *Spec) error {
 	spider, ok := v.Spiders[spec.Spider]
 	switch {
@@ -75,5 +76,5 @@ func (v *Version) Check(spec *Spec) error {
 
 var notInVersion = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
-// VersionName is the name under which a version is kept and listed.
+// VersionName returns the name under which a version is stored and listed: 1.0 becomes 1_0.
 func VersionName(given string) string { return notInVersion.ReplaceAllString(given, "_") }

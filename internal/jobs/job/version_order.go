@@ -9,12 +9,12 @@ import (
 
 var versionPart = regexp.MustCompile(`\d+|[a-z]+`)
 
-// preReleaseRank ranks the words that make a version earlier than the same one without them.
+// preReleaseRank orders the words that mark a pre-release. A version with such a word sorts before the same version without it.
 var preReleaseRank = map[string]int{
 	"dev": -4, "a": -3, "alpha": -3, "b": -2, "beta": -2, "c": -1, "rc": -1, "pre": -1, "preview": -1,
 }
 
-// CompareVersions orders names as people mean them: numbers by value, and 1_0rc1 before 1_0.
+// CompareVersions compares the names of versions in natural order: 1_9 comes before 1_10, and 1_0rc1 before 1_0.
 func CompareVersions(a, b string) int {
 	parts := func(name string) []string {
 		all := versionPart.FindAllString(strings.ToLower(name), -1)

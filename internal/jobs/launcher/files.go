@@ -14,12 +14,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// Files says where jobs' logs and items go. With no Items folder, they get no items file.
+// Files names the folders for jobs' logs and items. If Items is empty, jobs get no items file.
 type Files struct{ Logs, Items string }
 
 var notInName = regexp.MustCompile(`^[. ]|[. ]$|[/\\:*?"<>|{}\x00-\x1f\x7f]`)
 
-// fileName is a name itself if it is safe as a file's, and otherwise something like it that no other name gives.
+// fileName returns name unchanged if it is safe as a file's name. Otherwise it replaces the unsafe characters
+// and adds a hash, so that different names stay different: "a/b" becomes "a_b~" and 16 hex digits.
 func fileName(name string) string {
 	const maxLength = 200
 	if name != "" && len(name) <= maxLength && !notInName.MatchString(name) && filepath.IsLocal(name) {
@@ -29,10 +30,10 @@ func fileName(name string) string {
 	return fmt.Sprintf("%s~%.8x", safe, sha256.Sum256([]byte(name)))
 }
 
-// LogName is that of a job's log within its folder, with slashes.
+// LogName returns the path of a job's log within the logs folder, with forward slashes.
 func LogName(j *job.Job) string { return baseName(j) + ".log" }
 
-// ItemsName is as [LogName]. Jobs with one id can share a log, but not this.
+// ItemsName is like [LogName], for the items file. Jobs with the same id share a log, but each has its own items file.
 func ItemsName(j *job.Job) string {
 	if j.DuplicateID {
 		return fmt.Sprint(baseName(j), "~", j.Seq, ".jl")
@@ -44,10 +45,10 @@ func baseName(j *job.Job) string {
 	return path.Join(fileName(j.Project), fileName(j.Spider), fileName(j.ID))
 }
 
-// Log is the path of a job's log.
+// Log returns the path of a job's log.
 func (f Files) Log(j *job.Job) string { return filepath.Join(f.Logs, filepath.FromSlash(LogName(j))) }
 
-// ItemsFile is the path of a job's items, or empty.
+// ItemsFile returns the path of a job's items file, or "" if jobs have none.
 func (f Files) ItemsFile(j *job.Job) string {
 	if f.Items == "" {
 		return ""
@@ -55,11 +56,11 @@ func (f Files) ItemsFile(j *job.Job) string {
 	return filepath.Join(f.Items, filepath.FromSlash(ItemsName(j)))
 }
 
-// prepare opens a job's log to append to, and clears the way for its items.
+// prepare opens a job's log for appending, and returns the path for its items, where no file then exists.
 func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
 	if items = f.ItemsFile(j); items != "" {
 		err = os.MkdirAll(filepath.Dir(items), 0o777)
-		// It is of an earlier start, and the store or the spider gives it all again.
+		// A file that is already there is from an earlier start. The store or the spider will give all its items again.
 		if err = cmp.Or(err, disk.Remove(items)); err != nil {
 			return nil, "", err
 		}

@@ -1,7 +1,7 @@
 // Package launcher runs a server's jobs, each as a child process.
 //
-// One goroutine owns the children and makes every turn of the queue, so jobs
-// are started in the order in which the store hands them out.
+// One goroutine owns the children and makes every poll of the queue, so jobs are started in the order
+// in which the store hands them out.
 package launcher
 
 import (
@@ -37,15 +37,15 @@ type Config struct {
 }
 
 const (
-	// pollInterval is how soon a server notices what other processes have done to the queue.
+	// pollInterval is how often a server looks for changes that other processes have made to the queue.
 	pollInterval = 100 * time.Millisecond
 	// stopGrace is how long a job has between being asked to stop and being killed.
 	stopGrace = 30 * time.Second
-	// startBackoff is how long a server starts nothing after it has failed to start a job.
+	// startBackoff is how long a server waits before it starts any job, after its own trouble kept it from starting one.
 	startBackoff = 5 * time.Second
 )
 
-// Launcher is one server's part in running the queue.
+// Launcher runs the queue's jobs on one server.
 type Launcher struct {
 	Config
 	Meter Meter
@@ -59,7 +59,7 @@ type Launcher struct {
 	toClear      chan []*job.Job
 }
 
-// New returns a launcher that has joined the queue. The jobs of a server that died are pending again when it returns.
+// New returns a launcher that has joined the queue. By then, the jobs of any server that died are pending again.
 func New(config Config) (*Launcher, error) {
 	l := &Launcher{
 		Config: config, wake: make(chan struct{}, 1), exited: make(chan *jobProcess, config.Slots),
@@ -68,7 +68,7 @@ func New(config Config) (*Launcher, error) {
 	return l, l.Queue.Join(l.Node, l.Slots)
 }
 
-// Wake has the launcher look at the queue now.
+// Wake makes the launcher poll the queue now. Any goroutine may call it.
 func (l *Launcher) Wake() {
 	select {
 	case l.wake <- struct{}{}:
@@ -76,7 +76,7 @@ func (l *Launcher) Wake() {
 	}
 }
 
-// Run runs jobs until ctx ends. It then stops those that are running, to start again first next time.
+// Run runs jobs until ctx ends. It then stops the running jobs, which will be the first to start next time.
 func (l *Launcher) Run(ctx context.Context) error {
 	cleared := make(chan struct{})
 	go l.clearOldJobs(cleared)
@@ -116,6 +116,7 @@ func (l *Launcher) Run(ctx context.Context) error {
 	}
 }
 
+// reap notes the result of a process that has exited, for the next poll to store.
 func (l *Launcher) reap(p *jobProcess) {
 	delete(l.children, p.job.Seq)
 	u := p.result(l.stopping)
@@ -125,6 +126,7 @@ func (l *Launcher) reap(p *jobProcess) {
 		"job", p.job.ID, "exit", p.exitState.String(), "reason", u.Reason)
 }
 
+// killAll kills every child and waits for it. The results are discarded, because this server can no longer store them.
 func (l *Launcher) killAll() {
 	for _, p := range l.children {
 		p.process.Signal(syscall.SIGKILL)
@@ -169,7 +171,8 @@ func (l *Launcher) poll() error {
 	return nil
 }
 
-// clearOldJobs removes what old jobs left, away from the loop, since a large crawl takes a while to delete.
+// clearOldJobs deletes the files and own crawls of old jobs. It has its own goroutine, since a large
+// crawl takes a while to delete.
 func (l *Launcher) clearOldJobs(done chan<- struct{}) {
 	defer close(done)
 	for jobs := range l.toClear {

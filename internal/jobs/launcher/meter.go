@@ -9,20 +9,20 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// A chart has this many points, each for this long.
+// A chart has ChartPoints points, and each point covers one ChartStep.
 const (
 	ChartPoints = 90
 	ChartStep   = 2 * time.Second
 )
 
-// Meter keeps the recent pages a second of the running jobs, on every server. It is safe for concurrent use.
+// Meter tracks how many pages a second the running jobs of all servers have recently fetched. It is safe for concurrent use.
 type Meter struct {
 	mu    sync.Mutex
 	total series
 	jobs  map[int64]*jobSeries
 }
 
-// series counts pages by the number of their step since 1970.
+// series counts the pages fetched in each step. Steps are numbered from 1970.
 type series map[int64]int64
 
 type jobSeries struct {
@@ -39,6 +39,7 @@ func (s series) add(n int64, now time.Time) {
 	}
 }
 
+// observe takes a job's total of pages, and adds any growth since the last call to the present step.
 func (m *Meter) observe(seq, pages int64, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -57,6 +58,7 @@ func (m *Meter) observe(seq, pages int64, now time.Time) {
 	s.pages = pages
 }
 
+// observeAll observes the running jobs, and forgets all others.
 func (m *Meter) observeAll(running []*job.Job, now time.Time) {
 	for _, j := range running {
 		m.observe(j.Seq, j.Counts.Pages, now)
@@ -68,7 +70,7 @@ func (m *Meter) observeAll(running []*job.Job, now time.Time) {
 	})
 }
 
-// Rates returns the pages a second in each of the last whole steps, of one job or, for 0, of all.
+// Rates returns a job's pages a second in each of the last ChartPoints complete steps. A seq of 0 means all jobs together.
 func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -81,7 +83,7 @@ func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 	}
 	rates := make([]float64, ChartPoints)
 	for i := range rates {
-		// Counts come in lumps, so each point is the mean of three steps.
+		// Counts arrive in bursts, so each point is the mean of three steps.
 		step := stepOf(now) - ChartPoints + int64(i)
 		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * ChartStep.Seconds())
 	}

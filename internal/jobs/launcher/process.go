@@ -14,7 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-// jobProcess is a job with a process.
+// jobProcess is a running job's child process.
 type jobProcess struct {
 	job        *job.Job
 	process    *child.Process
@@ -23,13 +23,13 @@ type jobProcess struct {
 
 	report      job.Report
 	lastRead    time.Time
-	signalsSent int // of the job's signals
+	signalsSent int // how many of the job's Signals have been sent
 	interrupted time.Time
 	overdue     bool
-	exitState   *os.ProcessState // set before it is sent to the loop
+	exitState   *os.ProcessState // set before the jobProcess is sent on Launcher.exited
 }
 
-// start returns the news of a job's process, or of why it has none.
+// start starts a job's process. It returns an update with the pid, or with the reason why the process could not start.
 func (l *Launcher) start(j *job.Job) job.Update {
 	p := &jobProcess{
 		job: j, reportPath: filepath.Join(l.Scratch, fmt.Sprint("report-", j.Seq)),
@@ -38,7 +38,8 @@ func (l *Launcher) start(j *job.Job) job.Update {
 	if err := l.spawn(p); err != nil {
 		l.Log.Error("a job could not start", "project", j.Project, "spider", j.Spider, "job", j.ID, "error", err)
 		u := job.Update{Seq: j.Seq, State: job.Failed, Reason: "it could not start: " + err.Error(), Counts: j.Counts}
-		if !errors.As(err, new(job.InputError)) { // this server's own trouble, such as a full disk, must not burn through the queue
+		// This server's own trouble, such as a full disk, must not fail one job after another.
+		if !errors.As(err, new(job.InputError)) {
 			u.State, u.Crashed, l.backoffUntil = job.Pending, true, time.Now().Add(startBackoff)
 		}
 		return u
@@ -87,7 +88,8 @@ func (p *jobProcess) readReport() {
 	}
 }
 
-// monitor holds the job to its time limit, and reports whether its counts have changed.
+// monitor interrupts a job that has passed its time limit, and kills one that is slow to stop after an
+// interrupt. It also reads the job's report, and returns whether the counts have changed.
 func (p *jobProcess) monitor(now time.Time) bool {
 	switch limit := p.job.MaxTime; {
 	case !p.interrupted.IsZero() && now.Sub(p.interrupted) > p.gracePeriod():
@@ -106,7 +108,8 @@ func (p *jobProcess) monitor(now time.Time) bool {
 	return p.report.Counts != before
 }
 
-// gracePeriod is no longer than a short time limit, which would otherwise mean little.
+// gracePeriod is how long the job may take to stop. After a short time limit it is shorter than
+// stopGrace, or a job with a limit of 5 seconds could run for 35.
 func (p *jobProcess) gracePeriod() time.Duration {
 	if p.overdue {
 		return min(stopGrace, max(p.job.MaxTime, 2*time.Second))
@@ -127,10 +130,11 @@ func (p *jobProcess) sendSignals(signals []int) {
 	}
 }
 
-// result judges a process that has ended. One that did not say that it had reached its end has crashed, whatever its exit code.
+// result returns the update for a process that has exited. Without a final report, no exit code is
+// trusted: the job has crashed, unless its time limit or the server's stop interrupted it.
 func (p *jobProcess) result(stopping bool) job.Update {
 	p.readReport()
-	_ = os.Remove(p.reportPath) // the folder is emptied at the next start
+	_ = os.Remove(p.reportPath) // if this fails, the server's next start empties the folder
 	u := job.Update{Seq: p.job.Seq, Counts: p.report.Counts, State: job.Failed, Reason: p.report.Reason}
 	switch code, final := p.exitState.ExitCode(), p.report.Final; {
 	case final && code == 0:

@@ -11,13 +11,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// What an archive may unpack to.
+// The limits on what an archive may unpack to.
 const (
 	maxEntries       = 50_000
 	maxUnpackedBytes = 1 << 30
 )
 
-// unzip refuses an archive that is too large, or that has an entry which is not a plain file within its folder.
+// unzip unpacks an archive into a folder. It rejects an archive that is too large, or that has a link,
+// a special file, or a path that leads out of the folder.
 func unzip(archive *zip.Reader, folder string) error {
 	var size uint64
 	for _, entry := range archive.File {
@@ -32,7 +33,7 @@ func unzip(archive *zip.Reader, folder string) error {
 	}
 	defer root.Close()
 	for _, entry := range archive.File {
-		name := filepath.FromSlash(strings.ReplaceAll(entry.Name, `\`, "/")) // as some Windows tools write it
+		name := filepath.FromSlash(strings.ReplaceAll(entry.Name, `\`, "/")) // some Windows tools write backslashes
 		switch {
 		case !filepath.IsLocal(name) || entry.Mode()&os.ModeType&^os.ModeDir != 0:
 			return job.InputErrorf("the archive has %q, which is a link or lies outside its folder", entry.Name)
@@ -46,7 +47,7 @@ func unzip(archive *zip.Reader, folder string) error {
 	return nil
 }
 
-// extract relies on package zip to fail an entry that is longer than it says.
+// extract writes one entry. It needs no limit of its own, because package zip fails an entry that is longer than its stated size.
 func extract(entry *zip.File, root *os.Root, name string) error {
 	content, err := entry.Open()
 	if err != nil {

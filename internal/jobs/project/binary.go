@@ -16,7 +16,7 @@ import (
 
 const module = "github.com/dogged-crawler/dogged"
 
-// checkBinary keeps a program that is no dogged project from being run at all.
+// checkBinary rejects a program that is not built on dogged, or is built for another system, before that program is ever run.
 func checkBinary(info *buildinfo.BuildInfo) error {
 	if info.Main.Path != module && !slices.ContainsFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }) {
 		return job.InputErrorf("this Go program is not built on dogged's cli.Main")
@@ -30,7 +30,8 @@ func checkBinary(info *buildinfo.BuildInfo) error {
 	return nil
 }
 
-// writeProgram keeps every fork out while the file is open, since a child that held it could make it "text file busy".
+// writeProgram writes an executable file. It blocks forks meanwhile, because a child that inherited
+// the open file would make running the program fail with "text file busy".
 func writeProgram(path string, content io.Reader) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -42,7 +43,7 @@ func writeProgram(path string, content io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-// binaryPath is where a Go project lies in its folder.
+// binaryPath returns the path of a Go project's executable in its folder.
 func binaryPath(folder string) string {
 	if runtime.GOOS == "windows" {
 		return filepath.Join(folder, "project.exe")

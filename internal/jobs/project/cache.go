@@ -22,19 +22,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// Cache keeps a server's unpacked copies of the versions. The store has the
-// originals, so each server starts with an empty shelf and trusts nothing that a crash left.
+// Cache keeps a server's unpacked copies of project versions. The store has the originals, so each
+// server starts with an empty cache, and never uses files that a crash left behind.
 type Cache struct {
 	queue  *queue.Queue
 	folder string
-	// python runs eggs, and self spider files.
+	// python is the program that runs eggs. executable is this program, which runs spider files.
 	python, executable string
 
 	mu       sync.Mutex
-	unpacked map[string]bool // by upload
+	unpacked map[string]bool // by the name of the upload
 }
 
-// NewCache takes over a folder that nothing else uses.
+// NewCache returns a cache in a folder that nothing else may use. It deletes whatever the folder holds.
 func NewCache(jobs *queue.Queue, folder, python string) (*Cache, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -51,10 +51,10 @@ func (c *Cache) path(parts ...string) string {
 	return filepath.Join(append([]string{c.folder}, parts...)...)
 }
 
-// NewUploadFile returns a new file for an upload to be received in. The caller removes it.
+// NewUploadFile returns a temporary file to receive an upload in. The caller removes it.
 func (c *Cache) NewUploadFile() (*os.File, error) { return os.CreateTemp(c.folder, "upload-") }
 
-// Add checks an upload and stores it as a version. One that is broken changes nothing, and gives a [job.Refusal].
+// Add checks an upload and stores it as a version. A broken upload changes nothing, and gives a [job.InputError].
 func (c *Cache) Add(ctx context.Context, project, version string, upload *os.File) (v *job.Version, err error) {
 	if err := crawl.CheckName(project); err != nil {
 		return nil, job.InputErrorf("project is invalid: %v", err)
@@ -80,17 +80,18 @@ func (c *Cache) Add(ctx context.Context, project, version string, upload *os.Fil
 	c.Prune()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.unpacked[v.Upload] { // if this fails, its first job unpacks it
+	if !c.unpacked[v.Upload] { // if the rename fails, the version's first job unpacks it again
 		c.unpacked[v.Upload] = os.Rename(c.path(staging), c.path(v.Upload)) == nil
 	}
 	return v, nil
 }
 
 func wholeFile(file *os.File) *io.SectionReader {
-	size, _ := file.Seek(0, io.SeekEnd) // if this fails, the file reads as empty and is refused
+	size, _ := file.Seek(0, io.SeekEnd) // if this fails, the file reads as empty and is rejected
 	return io.NewSectionReader(file, 0, size)
 }
 
+// unpack finds out which kind of project an upload is, and writes its files into a folder.
 func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err error) {
 	content, hash := wholeFile(upload), sha256.New()
 	if _, err := io.Copy(hash, content); err != nil {
@@ -115,7 +116,7 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 	return kind, digest, unzip(archive, folder)
 }
 
-// folderOf returns the folder of a version, which it fetches from the store the first time.
+// folderOf returns the folder with a version's files. The first time, it fetches them from the store.
 func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -140,7 +141,8 @@ func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 	return folder, err
 }
 
-// Prune removes what no version and no job needs any more. What it fails to remove goes another time.
+// Prune deletes the uploads that no version and no job needs any more, from the store and from the
+// cache. It ignores errors, because a later call or the server's next start deletes what is left.
 func (c *Cache) Prune() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

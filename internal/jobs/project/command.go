@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-// Command returns what runs a job that has started. Store is where its crawl is.
+// Command returns the command that runs a job, which must be pinned to a version. The store is the location for its crawl.
 func (c *Cache) Command(j *job.Job, store string) (*child.Command, error) {
 	folder, err := c.folderOf(j.Pinned)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Cache) Command(j *job.Job, store string) (*child.Command, error) {
 	return command, err
 }
 
-// pairs joins each to its flag, so that none can be taken for a flag itself.
+// pairs returns flag+"NAME=VALUE" for each value, sorted by name. As a single argument, a pair cannot be mistaken for a flag.
 func pairs(flag string, values map[string]string) (args []string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		args = append(args, flag+name+"="+values[name])

@@ -18,7 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-// ListCommand is the hidden command by which a Go project writes its spiders to the report file, as JSON.
+// ListCommand is the hidden command that makes a Go project write its spiders to the report file, as JSON.
 const ListCommand = "list-spiders"
 
 // Describe returns what the queue needs to know of a spider.
@@ -64,7 +64,7 @@ func loadSpiderFiles(folder string) (map[string]job.Spider, error) {
 // listTimeout is how long a project may take to name its spiders.
 const listTimeout = time.Minute
 
-// runListCommand runs a project to have it name its spiders. It answers in a file, so that whatever it prints does no harm.
+// runListCommand runs a project to get the list of its spiders. The list comes in a file, so the project may print anything.
 func runListCommand(ctx context.Context, command *child.Command, folder string) (spiders map[string]job.Spider, _ error) {
 	output, err := os.CreateTemp(folder, ".output-")
 	if err != nil {
@@ -82,7 +82,7 @@ func runListCommand(ctx context.Context, command *child.Command, folder string) 
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGKILL) })()
 	exitState := process.Wait()
-	data, _ := os.ReadFile(reportPath) // one that is missing does not parse
+	data, _ := os.ReadFile(reportPath) // a missing file fails to parse below
 	switch {
 	case ctx.Err() != nil:
 		return nil, job.InputErrorf("RunnerError: the project did not name its spiders within %v", listTimeout)

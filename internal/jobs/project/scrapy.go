@@ -28,7 +28,7 @@ func scrapyArgs(j *job.Job) []string {
 	if j.Version != "" {
 		args["_version"] = j.Version
 	}
-	if len(j.Starts) > 1 { // after a kill, a run on the old state can say that it finished with work missing
+	if len(j.Starts) > 1 { // resumed from a killed run's JOBDIR, Scrapy can report success although work is missing
 		settings["JOBDIR"] = ""
 	}
 	argv := []string{"crawl"}
@@ -45,7 +45,7 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 	if err != nil {
 		return nil, job.InputErrorf("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", c.python)
 	}
-	entries, _ := os.ReadFile(filepath.Join(folder, "EGG-INFO", "entry_points.txt")) // one that is missing names no settings
+	entries, _ := os.ReadFile(filepath.Join(folder, "EGG-INFO", "entry_points.txt")) // a missing file is reported below
 	var module string
 	if parsed, err := ini.LoadSources(ini.LoadOptions{KeyValueDelimiters: "="}, entries); err == nil {
 		module = parsed.Section("scrapy").Key("settings").String()
@@ -60,7 +60,8 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 	return &child.Command{Path: python, Args: append([]string{c.path(scrapyScript), folder}, args...), Env: env}, nil
 }
 
-// CheckPython refuses a Python without Scrapy if the store has an egg, whose jobs would otherwise fail one after another.
+// CheckPython returns an error if some project is an egg and the server's Python has no Scrapy. The
+// egg's jobs would otherwise fail one after another.
 func (c *Cache) CheckPython() error {
 	projects, err := c.queue.Projects()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// optionForScrapySetting gives the option for each of Scrapy's settings that has a close one.
+// optionForScrapySetting maps each of Scrapy's settings that has a close equivalent to dogged's option.
 var optionForScrapySetting = map[string]string{
 	"CONCURRENT_REQUESTS": "concurrency", "CONCURRENT_REQUESTS_PER_DOMAIN": "per-host", "DOWNLOAD_DELAY": "delay",
 	"DOWNLOAD_TIMEOUT": "timeout", "RETRY_TIMES": "retries", "CLOSESPIDER_PAGECOUNT": "max-pages",
@@ -40,7 +40,7 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 	return flags, nil
 }
 
-// CheckSettings refuses the settings that a kind of project could not take.
+// CheckSettings returns a [job.InputError] if a project of this kind could not use the settings. An egg accepts any.
 func CheckSettings(kind job.Kind, settings map[string]string) (err error) {
 	if kind != job.Egg {
 		_, err = crawlFlags(settings)

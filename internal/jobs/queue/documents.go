@@ -8,7 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// document is a row that is kept whole, as JSON.
+// document is a type that is stored whole, as JSON, in a row's doc column.
 type document interface {
 	job.Job | job.Version | job.Schedule | job.Sweep
 }
@@ -19,7 +19,7 @@ func encode[T document](c conn, doc *T) string {
 	return string(data)
 }
 
-// collect appends the documents that q selects, by the next Wait.
+// collect appends the documents that q selects to all. They are there only after the transaction's next Wait, or its end.
 func collect[T document](q sqldb.Query, all *[]*T) {
 	q.Later(func(r *sqldb.Row) {
 		doc := new(T)
@@ -34,5 +34,5 @@ func documents[T document](q sqldb.Query) (all []*T) {
 	return all
 }
 
-// firstDocument returns the document that q selects, or nil.
+// firstDocument returns the first document that q selects, or nil.
 func firstDocument[T document](q sqldb.Query) *T { return cmp.Or(documents[T](q)...) }

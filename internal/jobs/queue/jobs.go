@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// scheduleCall is a call of Schedule that waits for its commit.
+// scheduleCall is a call of Schedule that is waiting for its commit.
 type scheduleCall struct {
 	job.Spec
 	id    string
@@ -20,8 +20,8 @@ type scheduleCall struct {
 	done  chan struct{}
 }
 
-// Schedule adds a job, and returns when that is on disk. An empty id gets a random one.
-// Check, which may be nil, is asked about the version that would run it now.
+// Schedule adds a job, and returns once the job is on disk. An empty id gets a random one. If check is
+// not nil, it is called with the version that would run the job now, and its error rejects the job.
 func (q *Queue) Schedule(spec job.Spec, id string, check func(*job.Version) error) (*job.Job, error) {
 	call := &scheduleCall{Spec: spec, id: id, check: check, done: make(chan struct{})}
 	select {
@@ -33,7 +33,7 @@ func (q *Queue) Schedule(spec job.Spec, id string, check func(*job.Version) erro
 	return call.job, call.err
 }
 
-// commitScheduleCalls commits together all the calls that came during the last commit.
+// commitScheduleCalls is a group commit: the calls that arrive during one commit share the next transaction.
 func (q *Queue) commitScheduleCalls() {
 	defer close(q.closed)
 	const maxGroup = 256
@@ -70,8 +70,9 @@ func (q *Queue) commitScheduleCalls() {
 	}
 }
 
-// Cancel drops the pending jobs that have an id, and has those that run sent a signal.
-// It returns them as they were. A seq that is not zero picks one of them.
+// Cancel acts on the jobs that have an id or, if seq is not zero, only on the one among them with that Seq.
+// It ends the pending jobs, and stores the signal for the servers of the running ones to send. The argument
+// ends says whether that signal is meant to end a job. Cancel returns the jobs as they were before.
 func (q *Queue) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (before []job.Job, _ error) {
 		for _, j := range t.jobsWithID(id, project) {

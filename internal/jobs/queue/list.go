@@ -10,14 +10,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// OverviewQuery says what an overview is to hold.
+// OverviewQuery says which jobs an overview lists.
 type OverviewQuery struct {
-	Project           string // or all
+	Project           string // empty for all projects
 	Pending, Finished int    // how many of each, at most
 	Shares            job.Shares
 }
 
-// Overview describes the queue as of one moment, in a time that does not grow with it.
+// Overview returns a snapshot of the queue. The time that it takes does not grow with the number of jobs.
 func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 	v, err := read(q, func(r conn, v *job.Overview) {
 		v.Projects = map[string]job.StateCounts{}
@@ -49,24 +49,24 @@ func (q *Queue) Overview(o OverviewQuery) (*job.Overview, error) {
 	return &v, err
 }
 
-// PendingAfter continues the pending jobs of an overview that has no shares.
+// PendingAfter returns the pending jobs that follow last. It ignores shares, so it can continue only an overview without them.
 func (q *Queue) PendingAfter(project string, last *job.Job, limit int) ([]*job.Job, error) {
 	return read(q, func(r conn, jobs *[]*job.Job) { collect(r.pending(project, last, limit), jobs) })
 }
 
-// Job returns nil if there is none with that Seq.
+// Job returns the job with a Seq, or nil if there is none.
 func (q *Queue) Job(seq int64) (*job.Job, error) {
 	return read(q, func(r conn, j **job.Job) { *j = r.job(seq) })
 }
 
-// JobsWithID returns the jobs that have an id, in a project or in any, oldest first.
+// JobsWithID returns the jobs that have an id, oldest first. An empty project means all projects.
 func (q *Queue) JobsWithID(id, project string) ([]*job.Job, error) {
 	jobs, err := read(q, func(r conn, jobs *[]*job.Job) { *jobs = r.jobsWithID(id, project) })
 	slices.SortFunc(jobs, func(a, b *job.Job) int { return cmp.Compare(a.Seq, b.Seq) })
 	return jobs, err
 }
 
-// EachJob visits the jobs that match, newest first and outside any transaction, until visit returns false.
+// EachJob calls visit for the jobs that match, newest first, until visit returns false. No transaction is open during a call.
 func (q *Queue) EachJob(f *job.Filter, visit func(*job.Job) bool) error {
 	for before, now := int64(math.MaxInt64), time.Now(); ; {
 		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {

@@ -8,7 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// The two say "pending" in different ways, so that each can take only its own index.
+// The two queries test for "pending" in different ways, so that each matches only the partial index that is meant for it.
 const (
 	selectNext = `SELECT doc FROM jobs INDEXED BY jobs_next WHERE state = :pending
 		AND (lane, rank, place) > (?1, ?2, ?3) ORDER BY lane, rank, place LIMIT ?4 + 0`
@@ -17,7 +17,8 @@ const (
 		ORDER BY lane, rank, place LIMIT ?4 + 0`
 )
 
-// pending selects the jobs of a project, or of all, that stand behind one, or from the front.
+// pending selects pending jobs in the order of the queue, from the job that follows after or, if after
+// is nil, from the first. An empty project means all projects.
 func (c conn) pending(project string, after *job.Job, limit int) sqldb.Query {
 	after = cmp.Or(after, &job.Job{Lane: -1})
 	bind := func(text string) sqldb.Query {
@@ -29,8 +30,8 @@ func (c conn) pending(project string, after *job.Job, limit int) sqldb.Query {
 	return bind(selectNextInProject).Text(project)
 }
 
-// nextJobs returns the first pending jobs. One whose project has its share, counting those
-// ahead of it as started, lets the jobs of other projects pass.
+// nextJobs returns the first pending jobs, in the order in which they would start. Once a project has reached its share, the
+// jobs of other projects go ahead of its own. The jobs earlier in the result count towards the shares, as if they had started.
 func (c conn) nextJobs(shares job.Shares, running []*job.Job, limit int) []*job.Job {
 	slotsUsed := map[string]int{}
 	for _, j := range running {

@@ -10,9 +10,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Poll records a server's news, fires the schedules that are due, and gives it
-// jobs for its free slots, in one transaction. If others have taken its jobs over,
-// it does nothing and returns [crawl.ErrLeaseLost].
+// Poll stores a server's updates, fires the schedules that are due, and assigns jobs to the server's free slots, all in one
+// transaction. If other servers have taken over this server's jobs, Poll changes nothing and returns [crawl.ErrLeaseLost].
 func (q *Queue) Poll(poll *job.Poll) (*job.PollResult, error) {
 	return changeJobs(q, driver.Write, poll.Now, func(t *queueTx) (*job.PollResult, error) {
 		p, present := &poller{tx: t, server: q.serverID}, false

@@ -1,5 +1,5 @@
-// Package queue holds the transactions of the job queue. As with a crawl, they are written once for both
-// databases, and their writers take turns.
+// Package queue holds the transactions of the job queue. Like a crawl's, they are written once for
+// both databases, and only one writer runs at a time.
 package queue
 
 import (
@@ -20,7 +20,8 @@ var ErrNoQueue = errors.New("the store has no job queue")
 type Queue struct {
 	db    *sqldb.DB
 	lease *lease.Lease
-	// serverID is this process's id among the servers, once it has joined. Server is a copy for goroutines other than the launcher's.
+	// serverID is this process's id among the servers, once it has joined. Only the launcher's goroutine
+	// may use it; other goroutines read the copy in publishedServerID.
 	serverID          int64
 	publishedServerID atomic.Int64
 
@@ -28,7 +29,7 @@ type Queue struct {
 	closing, closed chan struct{}
 }
 
-// OpenForServer opens the queue, creating or migrating it as needed. Unless the store is shared, it can have only one server.
+// OpenForServer opens the queue, creating or migrating it as needed. A store that is not shared can have only one server.
 func OpenForServer(s *store.Store, o store.Options) (*Queue, error) {
 	db, err := s.Driver().OpenJobsForServer(o.ForDriver())
 	if err != nil {
@@ -62,7 +63,7 @@ func newQueue(s *store.Store, database driver.Database, o store.Options) *Queue 
 	return q
 }
 
-// Close releases the queue. If this server has not left it, the others now take the server for dead.
+// Close releases the queue. If this server has not called [Queue.Leave], the other servers then treat it as dead.
 func (q *Queue) Close() error {
 	close(q.closing)
 	<-q.closed
@@ -73,7 +74,7 @@ func (q *Queue) Close() error {
 // pageSize is how many jobs one transaction of a long scan reads. Tests make it small.
 var pageSize = 500
 
-// conn is a transaction with the queue's own ways to read.
+// conn is an open transaction, with the queries that readers and writers share.
 type conn struct{ sqldb.Conn }
 
 func (q *Queue) transact(mode driver.Mode, body func(conn)) error {

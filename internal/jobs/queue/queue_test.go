@@ -66,7 +66,7 @@ func newServer(t *testing.T, location string) *server {
 	return q
 }
 
-// serve starts a server, in place of one that has not left.
+// serve starts a server. Any earlier one is closed without leaving the queue, as if it had died.
 func (q *server) serve() {
 	if q.Queue != nil {
 		check(q.Close())
@@ -84,7 +84,7 @@ func (q *server) deploy(project, version, content string) *job.Version {
 	return v
 }
 
-// add schedules jobs whose ids begin with their projects.
+// add schedules a job for each id. The id's first letter is the job's project.
 func (q *server) add(spec job.Spec, ids ...string) {
 	for _, id := range ids {
 		spec.Project, spec.Spider, spec.Args = id[:1], "s", map[string]string{"n": id}
@@ -92,7 +92,7 @@ func (q *server) add(spec job.Spec, ids ...string) {
 	}
 }
 
-// wantStarts makes a turn, and checks the ids of the jobs that it starts.
+// wantStarts polls the queue, and checks the ids of the jobs that the poll starts.
 func (q *server) wantStarts(want string, free int, updates ...job.Update) *job.PollResult {
 	q.Helper()
 	d := must(q.Poll(&job.Poll{Now: q.now, FreeSlots: free, Updates: updates, Shares: q.shares, Keep: 2}))
@@ -171,7 +171,7 @@ func failsAfterCrashes(q *server) {
 	q.wantStarts("a1", 1)
 	for i := range 5 + maxCrashes - 1 {
 		crash := q.ends("a1", job.Pending)
-		crash.Counts.Pages = int64(min(i, 5)) // it gets further at first
+		crash.Counts.Pages = int64(min(i, 5)) // the first crashes follow progress, so they reset the count
 		q.wantStarts("a1", 1, crash)
 	}
 	q.wantStarts("", 1, q.ends("a1", job.Pending))
@@ -191,7 +191,7 @@ func firesOnce(q *server) {
 	q.add(job.Spec{}, "a2")
 	q.serve()
 	q.now = due.AddDate(0, 0, 1)
-	q.wantStarts("night a2", 9) // the same job again, and none other on its crawl
+	q.wantStarts("night a2", 9) // the same job restarts, and no other job starts on its crawl
 	q.wantStarts("a1", 9, q.ends("night", job.Succeeded))
 	q.now = due.AddDate(0, 0, 5)
 	q.wantStarts("night", 9, q.ends("a1", job.Succeeded))

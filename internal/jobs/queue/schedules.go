@@ -7,7 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// SaveSchedule adds a schedule, or replaces the one of that name.
+// SaveSchedule adds a schedule, or replaces the one with the same name. It uses check as [Queue.Schedule] does.
 func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (_ *job.Schedule, err error) {
 		if s.Next, err = s.NextAfter(t.now); err == nil {
@@ -29,12 +29,12 @@ func saveSchedule(c conn, s *job.Schedule) {
 		Text(s.Name).Time(s.Next).Text(encode(c, s)).Exec()
 }
 
-// Schedules lists them by name.
+// Schedules returns all schedules, sorted by name.
 func (q *Queue) Schedules() ([]*job.Schedule, error) {
 	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.SQL("SELECT doc FROM schedules ORDER BY name"), all) })
 }
 
-// DeleteSchedule leaves the jobs that it has fired.
+// DeleteSchedule removes a schedule. The jobs that it has added stay.
 func (q *Queue) DeleteSchedule(name string) error {
 	return q.change(func(t *queueTx) error {
 		if !t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Changed() {
@@ -52,8 +52,9 @@ func deleteSchedulesOf(c conn, project string) {
 	}
 }
 
-// fireSchedules gives the orders that are due. A schedule's next time is committed with
-// its job, so it fires once whoever looks; times that no server saw make one job.
+// fireSchedules adds a job for each schedule that is due, unless the schedule's last job has yet to
+// finish with the same crawl. A schedule's next time is committed together with its job, so it fires once
+// however many servers poll. All the times that passed while no server was running make a single job.
 func fireSchedules(t *queueTx, due []*job.Schedule) {
 	for _, s := range due {
 		spec := s.Spec
@@ -66,7 +67,7 @@ func fireSchedules(t *queueTx, due []*job.Schedule) {
 			s.LastJob, s.LastFired = t.add(spec, "", s.Name).Seq, t.now
 		}
 		var err error
-		if s.Next, err = s.NextAfter(t.now); err != nil { // this server lacks its zone; another may have it
+		if s.Next, err = s.NextAfter(t.now); err != nil { // this server lacks the time zone; another may have it
 			s.Next = t.now.Add(time.Hour)
 		}
 		saveSchedule(t.conn, s)

@@ -11,14 +11,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// Join makes this process one of the queue's servers. The jobs of those that are dead become the first to start.
+// Join makes this process one of the queue's servers. The jobs of dead servers become pending again, and start first.
 func (q *Queue) Join(node string, slots int) error {
 	q.lease.Release()
 	if err := lease.WaitOneRenewal(q.db, readServers); err != nil {
 		return err
 	}
 	id, err := changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (int64, error) {
-		dead := t.SQL("SELECT run FROM servers").Numbers() // where a queue has one owner, that is now us
+		dead := t.SQL("SELECT run FROM servers").Numbers() // an unshared queue has one server, so any earlier one is dead
 		if q.db.Shared {
 			dead = readServers(t.Conn).Expire(t.Conn, 0, true)
 		}
@@ -39,7 +39,7 @@ func (q *Queue) Join(node string, slots int) error {
 	return err
 }
 
-// Leave ends this server's time. It must have no job running.
+// Leave removes this server from the queue. The server must have no job running.
 func (q *Queue) Leave() error {
 	return q.change(func(t *queueTx) error {
 		removeServers(t, []int64{q.serverID}, t.running())
@@ -47,14 +47,14 @@ func (q *Queue) Leave() error {
 	})
 }
 
-// ServerID is how the jobs of this server are marked.
+// ServerID returns the id that this server's jobs have in their Server field.
 func (q *Queue) ServerID() int64 { return q.publishedServerID.Load() }
 
 func readServers(c sqldb.Conn) lease.Holders {
 	return lease.ReadHolders(c, "FROM servers w LEFT JOIN leases l ON l.run = w.run")
 }
 
-// removeServers removes servers, and takes back those of the running jobs that were theirs.
+// removeServers deletes servers from the queue, and treats each job that was running on them as crashed.
 func removeServers(t *queueTx, servers []int64, running []*job.Job) {
 	for _, id := range servers {
 		t.SQL("DELETE FROM servers WHERE run = ?").Int64(id).Exec()

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-// Sweep is [sweep.Run] for the jobs that the queue has now.
+// Sweep applies a plan to the jobs with [sweep.Run]. Jobs that are added after the sweep began are left alone.
 func (q *Queue) Sweep(ctx context.Context, p *job.Plan, report func(sweep.Progress)) (sweep.Result[*job.Job], error) {
 	target := &sweepTarget{queue: q, plan: p, mode: driver.BackgroundWrite}
 	if p.Dry {
@@ -20,6 +20,7 @@ func (q *Queue) Sweep(ctx context.Context, p *job.Plan, report func(sweep.Progre
 	return sweep.Run(ctx, target, report)
 }
 
+// sweepTarget is the job queue as [sweep.Run] needs it.
 type sweepTarget struct {
 	queue *Queue
 	plan  *job.Plan
@@ -39,7 +40,7 @@ func (s *sweepTarget) Step(now time.Time) (_ sweep.Progress, changed []*job.Job,
 	return progress, changed, err
 }
 
-// transact keeps the sweep's record as body returns it, once that is committed.
+// transact runs body in a transaction and, only if that commits, keeps the progress that body returned.
 func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (sweep.Progress, error) {
 	next, err := changeJobs(s.queue, s.mode, now, func(t *queueTx) (*job.Sweep, error) { return body(t), nil })
 	if err != nil {
@@ -49,13 +50,15 @@ func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (s
 	return sweep.Progress{ID: next.ID, Cursor: next.Cursor, Last: next.LastSeq, Changed: next.Changed, Resumed: next.Resumed}, nil
 }
 
+// beginSweep resumes a recent, unfinished sweep that has the same definition, or else starts a new one.
 func beginSweep(t *queueTx, p *job.Plan) *job.Sweep {
 	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, LastActive: t.now, LastSeq: t.lastJob}
 	if p.Dry {
 		return s
 	}
 	for _, open := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE open = 1")) {
-		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); { // continuing that one would skip what is being put back
+		// A sweep that is being undone is closed, because resuming it later would skip the jobs that are now put back.
+		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); {
 		case undone || t.now.Sub(open.LastActive) > sweep.ResumeWithin:
 			open.Ended = open.LastActive
 			saveSweep(t.conn, open)
@@ -75,6 +78,7 @@ func saveSweep(c conn, s *job.Sweep) {
 		Int64(s.ID).Bool(s.Ended.IsZero()).Text(encode(c, s)).Exec()
 }
 
+// sweepPage applies the plan to the next page of jobs. It returns the new progress, and the changed jobs as they were before.
 func sweepPage(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*job.Job) {
 	if stored := firstDocument[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE id = ?").Int64(s.ID)); stored != nil {
 		s.Cursor, s.Changed = stored.Cursor, stored.Changed // the same command may be running twice
@@ -111,12 +115,12 @@ func sweepJob(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
 		t.end(j, job.Cancelled, sweep.Explain("dropped", s.ID, s.Reason))
 		j.Sweep = s.ID
 	case p.Retry:
-		if j.State != job.Dropped { // one that never had its turn keeps its place, so undoing a drop restores the order
+		if j.State != job.Dropped { // a dropped job keeps its position, so undoing a drop restores the order
 			t.lastPosition++
 			j.Position, j.Retried = t.lastPosition, true
 		}
 		t.setState(j, job.Pending)
-		// It is pinned anew, since what makes a retry worth while is often a new version.
+		// The version is chosen again at the next start, since the reason for a retry is often a new version.
 		j.Pinned, j.Lane = nil, job.LaneNormal
 		j.Started, j.Ended = time.Time{}, time.Time{}
 		j.EndNumber, j.Crashes, j.Cleared = 0, 0, false

@@ -12,16 +12,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// queueTx is a transaction that changes the queue.
+// queueTx is a transaction that changes the queue. Every change of a job's state goes through it, so
+// that the counts by state stay right.
 type queueTx struct {
 	conn
 	now time.Time
 	counters
-	stored      counters
-	countDeltas map[projectState]int64
+	stored      counters               // as the database has them
+	countDeltas map[projectState]int64 // not yet written to job_counts
 	versions    versionCache
 }
 
+// counters are the last numbers that the queue has handed out.
 type counters struct{ lastJob, lastPosition, lastStart, lastEndNumber, lastServer int64 }
 
 type projectState struct {
@@ -29,7 +31,7 @@ type projectState struct {
 	state   job.State
 }
 
-// changeJobs runs body as one transaction, which is committed even if body returns a refusal.
+// changeJobs runs body as one transaction. An error from body is returned, but does not roll the transaction back.
 func changeJobs[T any](q *Queue, mode driver.Mode, now time.Time, body func(*queueTx) (T, error)) (result T, err error) {
 	var bodyErr error
 	err = q.transact(mode, func(w conn) {
@@ -49,6 +51,7 @@ func (q *Queue) change(body func(*queueTx) error) error {
 	return err
 }
 
+// flush writes the changes to the counts by state and to the counters.
 func (t *queueTx) flush() {
 	for key, n := range t.countDeltas {
 		if n != 0 {
@@ -65,15 +68,16 @@ func (t *queueTx) flush() {
 	}
 }
 
-// rankOf sorts as the priorities do, the highest first.
+// rankOf turns a priority into an integer for the index. A higher priority gives a lower rank.
 func rankOf(priority float64) int64 {
-	bits := int64(math.Float64bits(priority + 0)) // which makes -0 a 0
+	bits := int64(math.Float64bits(priority + 0)) // adding 0 turns -0 into 0
 	if bits < 0 {
 		bits = math.MinInt64 - bits
 	}
 	return -bits
 }
 
+// bindJob gives a statement its first nine parameters: seq, state, lane, rank, place, ending, kept, upload and doc.
 func (t *queueTx) bindJob(text string, j *job.Job) sqldb.Query {
 	var kept []byte
 	if j.EndNumber > 0 && !j.Cleared {
@@ -87,6 +91,7 @@ func (t *queueTx) bindJob(text string, j *job.Job) sqldb.Query {
 		Blob(kept).Text(upload).Text(encode(t.conn, j))
 }
 
+// add inserts a pending job. An empty id gets a random one.
 func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	t.lastJob++
 	t.lastPosition++
@@ -97,7 +102,7 @@ func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 		Lane: job.LaneNormal, Position: t.lastPosition, Scheduled: t.now,
 	}
 	j.Version = job.VersionName(spec.Version)
-	if spec.Crawl == "" { // the random part keeps it from a crawl that an earlier queue left
+	if spec.Crawl == "" { // the random part avoids a crawl left in the store by an earlier queue
 		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
 	}
 	t.countDeltas[projectState{j.Project, job.Pending}]++
@@ -107,10 +112,10 @@ func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	return j
 }
 
-// OwnCrawlPrefix starts the name of a crawl that a job has to itself.
+// OwnCrawlPrefix starts the name of the crawl that a job gets if its spec names none.
 const OwnCrawlPrefix = "job-"
 
-// save stores a job whose state has not changed, or has by move.
+// save stores a job. Any change of its state must have been made with setState.
 func (t *queueTx) save(j *job.Job) {
 	t.bindJob("UPDATE jobs SET state = ?2, lane = ?3, rank = ?4, place = ?5, ending = ?6, kept = ?7, upload = nullif(?8, ''), doc = ?9 WHERE seq = ?1", j).Exec()
 }
@@ -121,7 +126,7 @@ func (t *queueTx) setState(j *job.Job, to job.State) {
 	j.State, j.Sweep = to, 0
 }
 
-// end gives a job its outcome. The caller saves it.
+// end puts a job in a terminal state. A job that is cancelled before its first start becomes Dropped. The caller saves the job.
 func (t *queueTx) end(j *job.Job, outcome job.State, reason string) {
 	if outcome == job.Cancelled && len(j.Starts) == 0 {
 		outcome = job.Dropped
@@ -137,11 +142,11 @@ func (t *queueTx) end(j *job.Job, outcome job.State, reason string) {
 	}
 }
 
-// A job fails after this many crashes in a row. A crawl needs seven runs to give up a page that
-// kills it, and its count starts again whenever it gets further. An egg only ever starts over.
+// A job fails after this many crashes in a row. A dogged crawl needs seven runs to give up on a page that kills it, and
+// its count is reset whenever it makes progress. An egg starts from the beginning each time, so its count is never reset.
 const maxCrashes, maxEggCrashes = 10, 5
 
-// recordExit takes the news that a job's process is gone.
+// recordExit ends a job whose process is gone, or makes it pending again. It also unblocks the jobs that wait for the same crawl.
 func (t *queueTx) recordExit(j *job.Job, u job.Update) {
 	limit := maxEggCrashes
 	j.Counts, j.PID = u.Counts, 0

@@ -8,7 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// ReadUpload writes out the bytes of a version.
+// ReadUpload copies an upload's content to out.
 func (q *Queue) ReadUpload(upload string, out io.Writer) error {
 	for n := 0; ; n++ {
 		chunk, err := read(q, func(r conn, chunk *[]byte) {
@@ -24,7 +24,8 @@ func (q *Queue) ReadUpload(upload string, out io.Writer) error {
 	}
 }
 
-// PruneUploads removes the bytes that no version and no job needs, and returns the names of the uploads that stay.
+// PruneUploads deletes the uploads that no version and no job needs, and returns the names of the
+// others. An upload that is still incomplete is kept for a day.
 func (q *Queue) PruneUploads() (kept []string, err error) {
 	err = q.transact(driver.BackgroundWrite, func(w conn) {
 		var unused []string

@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// readVersion returns a project's version by name, or its latest.
+// readVersion returns a project's version by name or, if name is empty, its latest.
 func readVersion(c conn, project, name string) (*job.Version, error) {
 	latest := firstDocument[job.Version](c.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
 		Text(project))
@@ -56,20 +56,20 @@ func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version) erro
 	return v, err
 }
 
-// Version returns a project's version by name or, if that is empty, its latest.
+// Version returns a project's version by name or, if name is empty, its latest.
 func (q *Queue) Version(project, name string) (v *job.Version, bodyErr error) {
 	err := q.transact(driver.Read, func(r conn) { v, bodyErr = readVersion(r, project, name) })
 	return v, cmp.Or(err, bodyErr)
 }
 
-// Projects returns the latest version of each, by name.
+// Projects returns the latest version of each project, sorted by the project's name.
 func (q *Queue) Projects() ([]*job.Version, error) {
 	return read(q, func(r conn, all *[]*job.Version) {
 		collect(r.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE latest = 1 ORDER BY project"), all)
 	})
 }
 
-// Versions returns the names of a project's, the latest last.
+// Versions returns the names of a project's versions, with the latest last.
 func (q *Queue) Versions(project string) ([]string, error) {
 	return read(q, func(r conn, names *[]string) { *names = readVersionNames(r, project) })
 }
@@ -90,8 +90,8 @@ func markLatest(c conn, project string) {
 
 const chunkSize = 1 << 20
 
-// AddVersion stores a version with its bytes, in place of any with its name. Until
-// its last commit it has changed nothing that can be seen.
+// AddVersion stores a version and its content, replacing any version with the same name. The content
+// is written in several transactions, but readers see no change until the last one commits.
 func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 	err := q.transact(driver.Write, func(w conn) {
 		w.SQL("INSERT INTO uploads VALUES (?, ?)").Text(v.Upload).Time(time.Now()).Exec()
@@ -122,8 +122,8 @@ func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 	})
 }
 
-// DeleteVersion removes one version of a project or, if name is empty, all. With the
-// last go the project's pending jobs and schedules. Jobs that have started keep their version.
+// DeleteVersion removes one version of a project or, if name is empty, all of them. Removing the last version
+// also cancels the project's pending jobs and deletes its schedules. Jobs that have started keep their version.
 func (q *Queue) DeleteVersion(project, name string) error {
 	const jobsPerTransaction = 500
 	for first, more := true, true; more; first = false {
@@ -137,7 +137,7 @@ func (q *Queue) DeleteVersion(project, name string) error {
 				return false, nil
 			}
 			if name == "" || len(names) == 1 {
-				// The jobs go first, so that a crash in between leaves a project that can be deleted again.
+				// The jobs are cancelled first, so that after a crash the project still exists and the deletion can be repeated.
 				pending := documents[job.Job](t.pending(project, nil, jobsPerTransaction))
 				for _, j := range pending {
 					t.end(j, job.Cancelled, "its project was deleted")

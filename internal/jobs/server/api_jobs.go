@@ -18,7 +18,7 @@ func (s *server) daemonStatus(*call) (response, error) {
 	}, err
 }
 
-// scrapydState is a job's state as Scrapyd would give it, the least advanced first.
+// scrapydState is a job's state in Scrapyd's terms. A later stage has a higher value.
 type scrapydState int
 
 const (
@@ -32,7 +32,7 @@ func (s scrapydState) MarshalJSON() ([]byte, error) {
 	return []byte([...]string{`null`, `"pending"`, `"running"`, `"finished"`}[s]), nil
 }
 
-// scrapydStateOf calls no job running until it has a pid, which a client may pass to kill.
+// scrapydStateOf reports a job as running only once it has a pid, because a client may pass that pid to kill.
 func scrapydStateOf(j *job.Job) scrapydState {
 	switch {
 	case j.State == job.Dropped:
@@ -45,7 +45,7 @@ func scrapydStateOf(j *job.Job) scrapydState {
 	return scrapydPending
 }
 
-// project reads the optional parameter, and fails if there is no such project.
+// project returns the optional parameter "project", and fails the call if there is no such project.
 func (s *server) project(c *call) string {
 	name := c.params.Get("project")
 	if c.params.Has("project") && c.err == nil {
@@ -88,7 +88,7 @@ func (s *server) cancel(c *call) (response, error) {
 		before, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
 	}
 	s.launcher.Wake()
-	if len(before) == 0 && err == nil { // a job that runs can be cancelled even when its project is gone
+	if len(before) == 0 && err == nil { // checked last, since a running job can outlive its project
 		_, err = s.queue.Version(project, "")
 	}
 	state := scrapydUnknown

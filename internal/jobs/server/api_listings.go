@@ -16,7 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// listedJob is a job with the keys that Scrapyd gives it, and ours.
+// listedJob is a job in a listing, with Scrapyd's keys as well as dogged's.
 type listedJob struct {
 	job.Entry
 	StartTime string `json:"start_time,omitempty"`
@@ -65,7 +65,7 @@ func (s *server) listedJobs(jobs []*job.Job) []listedJob {
 	return all
 }
 
-// splitStarting parts the jobs that have a process from those that are about to.
+// splitStarting separates the jobs that have a process from those whose process is about to start.
 func splitStarting(jobs []*job.Job) (running, starting []*job.Job) {
 	return slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID == 0 }),
 		slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID != 0 })
@@ -73,8 +73,8 @@ func splitStarting(jobs []*job.Job) (running, starting []*job.Job) {
 
 const listPageSize = 5000
 
-// listJobs gives every pending job, a page at a time. The first page is of the
-// same moment as the other two lists, so a job that starts meanwhile is not missed.
+// listJobs lists every pending job, reading them a page at a time. The first page comes from the same
+// snapshot as the running and finished jobs, so a job that starts meanwhile is not missed.
 func (s *server) listJobs(c *call) (response, error) {
 	project := s.project(c)
 	v, err := s.queue.Overview(queue.OverviewQuery{Project: project, Pending: listPageSize, Finished: s.MaxListed})
@@ -87,7 +87,7 @@ func (s *server) listJobs(c *call) (response, error) {
 		separator := ""
 		for jobs := slices.Concat(starting, v.Pending); len(jobs) > 0 && err == nil; {
 			for _, j := range jobs {
-				data, _ := rawjson.Marshal(s.listedJob(j)) // it was JSON in the store
+				data, _ := rawjson.Marshal(s.listedJob(j)) // this cannot fail, since the job was stored as JSON
 				_, err = fmt.Fprintf(w, "%s%s", separator, data)
 				separator = ","
 			}
@@ -102,8 +102,8 @@ func (s *server) listJobs(c *call) (response, error) {
 	return response{pending, member("running", s.listedJobs(running)), member("finished", s.listedJobs(v.Finished))}, nil
 }
 
-// jobs finds them by id or by a filter, newest first.
-// With neither, it gives those that run, the next to start and the last to end.
+// jobs lists the jobs that have an id or match a filter, newest first. With neither, it lists the
+// running jobs, the next to start, and the last to finish.
 func (s *server) jobs(c *call) (response, error) {
 	var filter job.Filter
 	c.filter(&filter)
@@ -137,7 +137,7 @@ func (s *server) jobs(c *call) (response, error) {
 	return response{member("jobs", all)}, err
 }
 
-// escapedURL makes a link of one of Scrapyd's unescaped URLs, which may be nil.
+// escapedURL turns a path as Scrapyd lists it, unescaped, into a link. It returns "" for nil.
 func escapedURL(base string, unescaped *string) string {
 	if unescaped == nil {
 		return ""

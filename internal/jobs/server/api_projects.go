@@ -45,7 +45,7 @@ func (s *server) listSpiders(c *call) (response, error) {
 
 func (s *server) delVersion(c *call) (response, error) {
 	project, version := c.required("project"), c.required("version")
-	if version == "" { // which to the store would mean all
+	if version == "" { // the queue would take this to mean all versions
 		c.fail("version '' not found")
 	}
 	return nil, s.deleteVersion(c, project, version)

@@ -11,10 +11,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
-// maxSpecBytes bounds a job's arguments and settings, well within what a command line takes.
+// maxSpecBytes limits the size of a job's arguments and settings, so that they easily fit on a command line.
 const maxSpecBytes = 64 << 10
 
-// spec reads what is to be run. Every parameter that is not the order's or one of own becomes an argument of the spider.
+// spec reads a job's spec from the parameters. Any parameter that is neither a field of the spec nor
+// in reserved becomes an argument of the spider.
 func (c *call) spec(reserved ...string) job.Spec {
 	spec := job.Spec{
 		Project: c.required("project"), Spider: c.required("spider"), Version: c.params.Get("_version"),
@@ -47,7 +48,7 @@ func (c *call) spec(reserved ...string) job.Spec {
 	return spec
 }
 
-// versionCheckFor returns what refuses an order that a version could not take.
+// versionCheckFor returns a function that checks a spec's arguments and settings against the kind of project that would run it.
 func versionCheckFor(spec *job.Spec) func(*job.Version) error {
 	return func(v *job.Version) error {
 		for _, name := range []string{"name", "settings", "_job", "spider_name"} {

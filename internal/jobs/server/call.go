@@ -16,20 +16,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// maxParamBytes bounds a call's parameters, an upload aside.
+// maxParamBytes limits the total size of the parameters in a call's body, not counting an upload.
 const maxParamBytes = 1 << 20
 
-// call is a request with its parameters, those of the body in place of those of the query.
+// call is an HTTP request with its parameters. A parameter in the body replaces one of the same name in the query.
 type call struct {
 	*http.Request
 	params url.Values
-	// upload is the parameter egg, if the endpoint takes one and it came.
+	// upload holds the parameter "egg". It is nil unless the endpoint takes an upload and the request has one.
 	upload *os.File
-	// err is the first parameter that was missing or wrong.
+	// err is the error for the first parameter that was missing or invalid.
 	err error
 }
 
-// read takes the parameters in. If spool is set, it gives a file for the upload, which may take up to limit bytes.
+// read parses the parameters. If newUploadFile is not nil, the parameter "egg" goes to the file that
+// it returns, and may have up to limit bytes.
 func (c *call) read(w http.ResponseWriter, newUploadFile func() (*os.File, error), limit int64) error {
 	c.params = parseQuery(c.URL.RawQuery)
 	c.Body = http.MaxBytesReader(w, c.Body, limit+maxParamBytes)
@@ -100,7 +101,7 @@ func (c *call) readParts(take func(string, io.Reader) error) error {
 			err = take(part.FormName(), part)
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // one that wraps it is a body that was cut short
+	if err == io.EOF { //nolint:errorlint // an error that wraps io.EOF means a truncated body
 		return nil
 	}
 	return err
@@ -122,7 +123,7 @@ func (c *call) receiveUpload(newUploadFile func() (*os.File, error), content io.
 
 func (c *call) close() {
 	if c.upload != nil {
-		_, _ = c.upload.Close(), os.Remove(c.upload.Name()) // its folder is emptied at the next start
+		_, _ = c.upload.Close(), os.Remove(c.upload.Name()) // the server's next start removes any leftover
 	}
 }
 
@@ -130,7 +131,7 @@ func (c *call) fail(format string, args ...any) {
 	c.err = cmp.Or(c.err, job.InputErrorf(format, args...))
 }
 
-// required returns a parameter that must be there, if only empty.
+// required returns a parameter, and fails the call if the parameter is absent. An empty value is allowed.
 func (c *call) required(name string) string {
 	if !c.params.Has(name) {
 		c.fail("'%s' parameter is required", name)
@@ -138,7 +139,7 @@ func (c *call) required(name string) string {
 	return c.params.Get(name)
 }
 
-// optional parses a parameter, unless it is absent or empty.
+// optional parses a parameter, and fails the call if it is invalid. An absent or empty parameter gives the zero value.
 func optional[T any](c *call, name string, parse func(string) (T, error)) (value T) {
 	if text := strings.TrimSpace(c.params.Get(name)); text != "" {
 		var err error
@@ -149,7 +150,7 @@ func optional[T any](c *call, name string, parse func(string) (T, error)) (value
 	return value
 }
 
-// filter reads the conditions that select jobs.
+// filter adds to f the conditions that the parameters give.
 func (c *call) filter(f *job.Filter) {
 	for _, condition := range job.Conditions {
 		for _, value := range slices.DeleteFunc(c.params[condition.Name], func(v string) bool { return v == "" }) {

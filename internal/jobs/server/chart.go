@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
 )
 
-// chart is a line of rates, in a box that is 100 high.
+// chart is a line of rates, as the points of an SVG polyline in a box that is 100 units high.
 type chart struct {
 	Line      string
 	Width     int

@@ -26,7 +26,7 @@ type Config struct {
 	Listen             string
 	Username, Password string
 	TLSCert, TLSKey    string
-	// PrefixHeader is the header in which a proxy gives the path that it serves us under.
+	// PrefixHeader names the header in which a reverse proxy gives the path under which it exposes this server.
 	PrefixHeader string
 
 	Node   string
@@ -36,24 +36,24 @@ type Config struct {
 	Lease  time.Duration
 
 	Files launcher.Files
-	// Keep is as in [launcher.Config]. Listed is how many finished jobs Scrapyd's listings have.
+	// Keep is as in [launcher.Config]. MaxListed is the most finished jobs that Scrapyd's listings show.
 	Keep, MaxListed int
 	MaxUpload       int64
 
 	Log *slog.Logger
 }
 
-// DefaultPort is Scrapyd's.
+// DefaultPort is the port that Scrapyd uses.
 const DefaultPort = "6800"
 
-// Credentials are those that the environment gives to a server and to its clients.
+// Credentials returns the user name and password from the environment. A server and its clients read the same variables.
 func Credentials() (user, password string) {
 	return cmp.Or(os.Getenv("DOGGED_USERNAME"), os.Getenv("SCRAPYD_USERNAME")),
 		cmp.Or(os.Getenv("DOGGED_PASSWORD"), os.Getenv("SCRAPYD_PASSWORD"))
 }
 
-// Load returns the defaults, with what a config file and the environment say over
-// them. With no file, it reads Scrapyd's. It also returns what the user should hear of.
+// Load returns the defaults, overridden by a config file and then by the environment. If file is empty,
+// it reads the files that Scrapyd would. The notes are for the user, about settings that have no effect.
 func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 	node, _ := os.Hostname()
 	c = &Config{
@@ -103,6 +103,6 @@ func (c *Config) check() error {
 	case !address.IP.IsLoopback() && c.Password == "":
 		return fmt.Errorf("whoever can reach %s could upload and run any code here; set DOGGED_USERNAME and DOGGED_PASSWORD, or listen on 127.0.0.1", c.Listen)
 	}
-	c.Listen = address.String() // what was checked is what is bound
+	c.Listen = address.String() // bind the address that was checked, in case the name resolves differently later
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// download is an export of the latest items, written straight to the browser.
+// download exports a crawl's latest items straight to the browser.
 func (s *server) download(w http.ResponseWriter, r *http.Request) {
 	name, format := r.PathValue("name"), strings.TrimPrefix(r.PathValue("file"), "items.")
 	if !slices.Contains([]string{"jsonl", "json", "csv"}, format) {
@@ -42,7 +42,7 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 		return nil
 	})
 	if errors.Is(err, errTruncated) {
-		panic(http.ErrAbortHandler) // so that the browser does not keep part of the file for the whole
+		panic(http.ErrAbortHandler) // so that the browser does not mistake a truncated file for a complete one
 	} else if err != nil {
 		s.showError(w, r, err)
 	}
@@ -50,7 +50,8 @@ func (s *server) download(w http.ResponseWriter, r *http.Request) {
 
 var errTruncated = errors.New("the download was cut short")
 
-// retry makes a category's failures pending. If the user came from a job and nothing runs the crawl, a job like it does.
+// retry makes a crawl's failed requests of one category pending again. If the crawl is not running and
+// the job that ran it is known, retry also schedules a copy of that job to fetch them.
 func (s *server) retry(c *call) (next, message string, _ error) {
 	name, rule := c.PathValue("name"), &sweep.Rule{Action: sweep.Action{Retry: true}}
 	category := sweep.Conditions[slices.IndexFunc(sweep.Conditions, func(c sweep.Condition) bool { return c.Name == "category" })]

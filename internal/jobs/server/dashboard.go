@@ -23,7 +23,7 @@ func (s *server) dashboard(mux *http.ServeMux) {
 	}
 }
 
-// action does what a form asks. It returns the page to go on to, and what that is to say.
+// action handles a form. It returns the page to redirect to, and a message for that page to show.
 type action func(*call) (next, message string, _ error)
 
 func (s *server) form(act action) http.HandlerFunc {
@@ -47,7 +47,8 @@ func (s *server) form(act action) http.HandlerFunc {
 	}
 }
 
-// messageCookie carries a message over a redirect, where a link could put any words in the dashboard's mouth.
+// messageCookie carries a message across a redirect. With a query parameter instead, any link could
+// make the dashboard show a message of its choice.
 const messageCookie = "dogged-said"
 
 func takeMessage(w http.ResponseWriter, r *http.Request) string {

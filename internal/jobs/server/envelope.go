@@ -11,13 +11,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// endpoint is one of the API's, each of which answers in Scrapyd's envelope.
+// endpoint is one route of the JSON API. Its response is sent in Scrapyd's envelope, with "node_name" and "status".
 type endpoint struct {
 	method string
 	handle func(*call) (response, error)
 }
 
-// response is the members of an answer, in order. Each writes itself after a comma.
+// response is the members that follow the envelope's own, in order. Each function writes a comma and then its member.
 type response []func(io.Writer) error
 
 func member[T any](key string, value T) func(io.Writer) error {
@@ -31,7 +31,7 @@ func member[T any](key string, value T) func(io.Writer) error {
 func (s *server) api(e endpoint) http.HandlerFunc {
 	allowed := map[string]string{http.MethodGet: "OPTIONS, HEAD, GET", http.MethodPost: "OPTIONS, HEAD, POST"}[e.method]
 	return func(w http.ResponseWriter, r *http.Request) {
-		if s.Password != "" { // without credentials, this would let any site's pages read the answers
+		if s.Password != "" { // without credentials, this would let any site's pages read the responses
 			w.Header().Set("Access-Control-Allow-Origin", "*")
 		}
 		if r.Method == http.MethodOptions {
@@ -58,8 +58,8 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 	}
 }
 
-// send answers a refusal with 200, as Scrapyd's clients expect, unless it is
-// of an upload: deploy scripts look only at the status.
+// send writes a response or an error in the envelope. An input error gets status 200, as Scrapyd's clients
+// expect. A rejected upload is the exception, because deploy scripts look only at the HTTP status.
 func (s *server) send(w http.ResponseWriter, members response, err error, isUpload bool) {
 	status, code := "ok", http.StatusOK
 	if err != nil {
@@ -85,9 +85,9 @@ func (s *server) send(w http.ResponseWriter, members response, err error, isUplo
 	fmt.Fprintf(out, `{"node_name":%s,"status":"%s"`, rawjson.AppendString(nil, s.Node), status)
 	for _, write := range members {
 		if write(out) != nil {
-			panic(http.ErrAbortHandler) // so that no client takes part of a list for the whole
+			panic(http.ErrAbortHandler) // so that no client mistakes a truncated list for a complete one
 		}
 	}
 	fmt.Fprint(out, "}\n")
-	_ = out.Flush() // the client has gone
+	_ = out.Flush() // an error means that the client has gone
 }

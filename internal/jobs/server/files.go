@@ -11,9 +11,8 @@ import (
 	"time"
 )
 
-// The listing of a folder is laid out as ScrapydWeb's regular expressions expect it.
-
-// files serves a folder. Whatever is in a file is sent as text, so that no crawled page can run.
+// files serves a folder. Every file is sent as plain text or JSON, so that a browser never runs a
+// crawled page. A folder's listing has the layout that ScrapydWeb's regular expressions expect.
 func (s *server) files(prefix, folder string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		file, err := os.OpenInRoot(folder, path.Join(".", strings.TrimPrefix(r.URL.Path, prefix)))
@@ -33,7 +32,8 @@ func (s *server) files(prefix, folder string) http.HandlerFunc {
 				w.Header().Set("Content-Encoding", coding)
 			}
 			w.Header().Set("Cache-Control", "no-cache")
-			http.ServeContent(w, r, "", time.Time{}, file) // a log grows within the second that a date could tell
+			// Last-Modified is left out: it counts whole seconds, and a log can grow within one.
+			http.ServeContent(w, r, "", time.Time{}, file)
 		case !slash:
 			http.Redirect(w, r, s.base(r)+r.URL.EscapedPath()+"/", http.StatusFound)
 		default:
@@ -63,7 +63,7 @@ type folderRow struct{ Class, Name, Link, Size, Modified, Type, Coding string }
 func folderRows(entries []fs.DirEntry) (rows []folderRow) {
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err != nil { // it has just been removed
+		if err != nil { // the file has just been removed
 			continue
 		}
 		kind, coding := contentTypeOf(entry.Name())

@@ -10,11 +10,12 @@ import (
 	"strings"
 )
 
-// Crawled text is escaped wherever it is shown; this keeps a slip from running it.
+// contentPolicy is a second defence. Crawled text is escaped wherever it is shown, but if that were missed, no script would run.
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// guard keeps out other sites' pages, which a browser would let talk to a server on loopback.
+// guard checks credentials, and rejects requests made by other sites' pages, which a browser would let
+// reach a server on loopback. Without a password it also checks the Host header, against DNS rebinding.
 func (s *server) guard(next http.Handler) http.Handler {
 	next = http.NewCrossOriginProtection().Handler(next)
 	want := sha256.Sum256([]byte(s.Username + ":" + s.Password))
@@ -31,7 +32,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 		case s.Password == "" && !strings.HasPrefix(s.Listen, unixPrefix) && !isLoopback(r.Host):
 			http.Error(w, "Without credentials, this server answers only to localhost and loopback addresses.",
 				http.StatusForbidden)
-		case r.URL.Path != "/" && path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/"): // which the mux would redirect
+		case r.URL.Path != "/" && path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/"): // the mux would redirect it
 			s.notFound(w, r)
 		default:
 			next.ServeHTTP(w, r)

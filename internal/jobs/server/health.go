@@ -10,8 +10,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// sharedOverview reads the queue's counts. While the database is down, a read waits for
-// it, so probes share one and give up by themselves.
+// sharedOverview reads the queue's counts for health checks and metrics. While the database is down, a read
+// blocks until it is back, so concurrent callers share one read and each stops waiting after three seconds.
 func (s *server) sharedOverview(ctx context.Context) (*job.Overview, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()

@@ -36,7 +36,7 @@ func (c *Config) listen() (listener net.Listener, url string, err error) {
 
 func listenUnix(path string) (net.Listener, error) {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSocket != 0 {
-		if conn, err := net.Dial("unix", path); err != nil { // a server that was killed has left it
+		if conn, err := net.Dial("unix", path); err != nil { // nothing listens, so a killed server left the socket behind
 			_ = os.Remove(path)
 		} else {
 			_ = conn.Close()

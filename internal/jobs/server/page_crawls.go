@@ -31,13 +31,13 @@ func (s *server) withCrawl(name string, use func(*store.Crawl) error) error {
 type crawlsPage struct {
 	Crawls []*crawl.Status
 	Errors []string
-	// More is the name that the next page comes after, if there is one.
+	// More is the last name on this page if another page follows, and otherwise empty.
 	More string
 }
 
 var ownCrawl = regexp.MustCompile("^" + queue.OwnCrawlPrefix + `(\d+)-[0-9a-f]{4}$`)
 
-// crawlsPage leaves out the crawls that jobs have to themselves, which their own pages lead to.
+// crawlsPage lists the named crawls. It leaves out jobs' own crawls, which are linked from the jobs' pages.
 func (s *server) crawlsPage(w http.ResponseWriter, r *http.Request) {
 	const limit = 25
 	names, err := s.Store.Names()
@@ -68,7 +68,7 @@ type crawlPage struct {
 	Hosts   []hostView
 	Columns []string
 	Rows    [][]string
-	// Job is the number of the job that the user came from, if any.
+	// Job is the Seq of the job whose page the user came from, if any.
 	Job string
 }
 
@@ -93,7 +93,7 @@ func (s *server) crawlPage(w http.ResponseWriter, r *http.Request) {
 	show(s, w, r, "crawl", page, err)
 }
 
-// hostsOf puts the hosts that are paused first.
+// hostsOf returns the hosts to show, with the paused ones first.
 func hostsOf(tallies []crawl.Tally, pauses []crawl.Pause) (hosts []hostView) {
 	const limit = 25
 	for _, pause := range pauses[:min(len(pauses), limit)] {

@@ -11,9 +11,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-// jobBySeq returns the job with a number.
+// jobBySeq returns the job whose Seq is given as text, or errNotFound.
 func (s *server) jobBySeq(seq string) (*job.Job, error) {
-	n, _ := strconv.ParseInt(seq, 10, 64) // there is no job 0
+	n, _ := strconv.ParseInt(seq, 10, 64) // invalid text gives a number that no job has
 	j, err := s.queue.Job(n)
 	if j == nil && err == nil {
 		err = errNotFound

@@ -22,7 +22,7 @@ func (s *server) projectsPage(w http.ResponseWriter, r *http.Request) {
 	show(s, w, r, "projects", projectsPage{projects, schedules}, cmp.Or(err, schedulesErr))
 }
 
-// scheduleByForm turns the form into the parameters of the API.
+// scheduleByForm turns the form into the API's parameters, and adds a job or, if the form has a cron expression, a schedule.
 func (s *server) scheduleByForm(c *call) (next, message string, _ error) {
 	form := c.params
 	project, spider, _ := strings.Cut(form.Get("spider"), "/")

@@ -8,11 +8,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// jobView is a job with its recent pages a second.
+// jobView is a job as the dashboard shows it. Rates are its recent pages a second.
 type jobView struct {
 	job.Entry
 	Rates []float64
-	// Note says why it stands where it does in the queue, if its priority does not.
+	// Note explains a pending job's position in the queue, when its priority does not.
 	Note string
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 )
 
-// jobsSection is a part of Scrapyd's own page, which is laid out as ScrapydWeb's regular expressions expect it.
+// jobsSection is a section of Scrapyd's /jobs page, which has the layout that ScrapydWeb's regular expressions expect.
 type jobsSection struct {
 	Title string
 	Rows  []jobsRow

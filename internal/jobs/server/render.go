@@ -22,7 +22,7 @@ import (
 //go:embed pages static
 var assets embed.FS
 
-// pages are parsed when the first is needed, since every command has this package.
+// pages are parsed on first use, so that the commands that serve nothing do not pay for it.
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"number": human.Number, "plural": human.Plural, "clock": human.Clock, "chart": chartOf, "pairs": pairsOf,
@@ -35,13 +35,13 @@ var pages = sync.OnceValue(func() *template.Template {
 	}).ParseFS(assets, "pages/*.html"))
 })
 
-// layout is what every page has around its own data.
+// layout is the data that every template gets, with the page's own in Data.
 type layout[T any] struct {
 	Base, Node, Message string
 	Data                T
 }
 
-// show writes a page or, if there is an error, one that tells of it.
+// show renders a page or, if err is not nil, the error page.
 func show[T any](s *server, w http.ResponseWriter, r *http.Request, name string, data T, err error) {
 	if err != nil {
 		s.showError(w, r, err)
@@ -59,7 +59,7 @@ func write[T any](s *server, w http.ResponseWriter, r *http.Request, code int, n
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(code)
-	_, _ = page.WriteTo(w) // the client has gone
+	_, _ = page.WriteTo(w) // an error means that the client has gone
 }
 
 var errNotFound = errors.New("there is nothing at this address")

@@ -14,7 +14,7 @@ func (s *server) routes() http.Handler {
 		"listprojects": {http.MethodGet, s.listProjects}, "listversions": {http.MethodGet, s.listVersions},
 		"listspiders": {http.MethodGet, s.listSpiders}, "listjobs": {http.MethodGet, s.listJobs},
 		"delversion": {http.MethodPost, s.delVersion}, "delproject": {http.MethodPost, s.delProject},
-		// These are not Scrapyd's.
+		// These are dogged's additions to Scrapyd's API.
 		"jobs": {http.MethodGet, s.jobs}, "addschedule": {http.MethodPost, s.addSchedule},
 		"listschedules": {http.MethodGet, s.listSchedules}, "delschedule": {http.MethodPost, s.delSchedule},
 	} {
@@ -35,7 +35,7 @@ func (s *server) routes() http.Handler {
 
 var basePath = regexp.MustCompile(`^(/[\w.~-]+)+$`)
 
-// base is the path under which a proxy serves us, or empty.
+// base returns the path under which a reverse proxy exposes this server, or "".
 func (s *server) base(r *http.Request) string {
 	return basePath.FindString(strings.TrimSuffix(r.Header.Get(s.PrefixHeader), "/"))
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// scrapydFiles are those that Scrapyd reads, of which the later go over the earlier.
+// scrapydFiles returns the config files that Scrapyd reads. A later file overrides an earlier one.
 func scrapydFiles() []string {
-	parts, _ := filepath.Glob("/etc/scrapyd/conf.d/*") // the pattern is sound
+	parts, _ := filepath.Glob("/etc/scrapyd/conf.d/*") // the pattern is valid
 	files := append(append([]string{"/etc/scrapyd/scrapyd.conf"}, parts...), "scrapyd.conf")
 	if home, err := os.UserHomeDir(); err == nil {
 		files = append(files, filepath.Join(home, ".scrapyd.conf"))
@@ -39,7 +39,7 @@ func (s *scrapydSettings) read(name string) error {
 	parsed, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true, PreserveSurroundedQuote: true,
 	}, []byte(charset.DecodeFile(data)))
-	if err != nil { // its message would quote the line, which may have the password
+	if err != nil { // the parser's message would quote the line, which may hold the password
 		return fmt.Errorf("%s has a line that is neither [SECTION] nor KEY = VALUE", name)
 	}
 	if !parsed.HasSection("scrapyd") {

@@ -1,4 +1,4 @@
-// Package server is the job server's face: Scrapyd's API and pages, the dashboard, and metrics.
+// Package server is the job server's HTTP side: Scrapyd's API and pages, the dashboard, and metrics.
 package server
 
 import (
@@ -31,7 +31,7 @@ type server struct {
 	overviewReads singleflight.Group
 }
 
-// Serve runs a server until ctx ends, and then until its jobs have stopped. It calls ready with its URL.
+// Serve runs a server until ctx ends, and returns once its jobs have stopped. When it is listening, it calls ready with its URL.
 func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	if err := c.check(); err != nil {
 		return &crawl.UsageError{Err: err}
@@ -72,7 +72,7 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	shutdownCtx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	if web.Shutdown(shutdownCtx) != nil {
-		_ = web.Close() // a client that is slow to read loses nothing that it cannot ask for again
+		_ = web.Close() // this cuts off slow clients, which can ask again
 	}
 	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
 		err = cmp.Or(err, serveErr)
@@ -109,7 +109,7 @@ func (s *server) prepare(scratch string) (err error) {
 	return err
 }
 
-// lockScratch returns an empty folder that no other server on this machine has.
+// lockScratch returns an empty folder, locked so that no other server on this machine uses it until release is called.
 func (c *Config) lockScratch() (folder string, release func(), _ error) {
 	home, err := filepath.Abs(c.Store.ServerFolder())
 	if err = cmp.Or(err, os.MkdirAll(home, 0o700)); err != nil {
