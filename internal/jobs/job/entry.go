@@ -40,7 +40,8 @@ func (j *Job) Entry() Entry {
 	e := Entry{
 		Seq: j.Seq, ID: j.ID, Project: j.Project, Spider: j.Spider,
 		State: j.State.String(), Reason: j.Reason, Priority: j.Priority,
-		Args: secret.MaskAll(j.Args), Settings: secret.MaskAll(j.Settings), Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
+		Args: secret.MaskAll(j.Args), Settings: secret.MaskAll(j.Settings),
+		Crawl: j.Crawl, Window: j.Window, Schedule: j.Schedule,
 		Scheduled: j.Scheduled, Started: j.Started, Ended: j.Ended, Starts: j.Starts,
 		Node: j.Node, PID: j.PID, Counts: j.Counts, Cleared: j.Cleared,
 	}

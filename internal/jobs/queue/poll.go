@@ -16,7 +16,8 @@ func (q *Queue) Poll(poll *job.Poll) (*job.PollResult, error) {
 	return changeJobs(q, driver.Write, poll.Now, func(t *queueTx) (*job.PollResult, error) {
 		p, present := &poller{tx: t, server: q.serverID}, false
 		var due []*job.Schedule
-		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.serverID).Later(func(r *sqldb.Row) { p.node, present = r.Text(), true })
+		t.SQL("SELECT node FROM servers WHERE run = ?").Int64(q.serverID).
+			Later(func(r *sqldb.Row) { p.node, present = r.Text(), true })
 		collect(t.SQL("SELECT doc FROM schedules WHERE due <= ? ORDER BY due LIMIT 100").Time(t.now), &due)
 		p.Running = t.running()
 		if !present {
@@ -64,8 +65,9 @@ func (p *poller) applyUpdate(u job.Update, keep int) {
 
 // clearOldJobs marks a spider's finished jobs as cleared, except for the newest keep of them.
 func (p *poller) clearOldJobs(project, spider string, keep int) {
-	for _, old := range documents[job.Job](p.tx.SQL("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").
-		Blob(p.tx.Tag(project, spider)).Int(keep)) {
+	older := p.tx.SQL("SELECT doc FROM jobs WHERE kept = ? ORDER BY ending DESC LIMIT 100 OFFSET ?").
+		Blob(p.tx.Tag(project, spider)).Int(keep)
+	for _, old := range documents[job.Job](older) {
 		old.Cleared = true
 		p.tx.save(old)
 		p.Clear = append(p.Clear, old)

@@ -52,7 +52,10 @@ func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (s
 
 // beginSweep resumes a recent, unfinished sweep that has the same definition, or else starts a new one.
 func beginSweep(t *queueTx, p *job.Plan) *job.Sweep {
-	s := &job.Sweep{Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Started: t.now, LastActive: t.now, LastSeq: t.lastJob}
+	s := &job.Sweep{
+		Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop,
+		Started: t.now, LastActive: t.now, LastSeq: t.lastJob,
+	}
 	if p.Dry {
 		return s
 	}

@@ -87,8 +87,8 @@ func (t *queueTx) bindJob(text string, j *job.Job) sqldb.Query {
 	if j.Pinned != nil && !j.State.IsTerminal() {
 		upload = j.Pinned.Upload
 	}
-	return t.SQL(text).Int64(j.Seq).Int(int(j.State)).Int(int(j.Lane)).Int64(rankOf(j.Priority)).Int64(j.Position).Int64(j.EndNumber).
-		Blob(kept).Text(upload).Text(encode(t.conn, j))
+	return t.SQL(text).Int64(j.Seq).Int(int(j.State)).Int(int(j.Lane)).Int64(rankOf(j.Priority)).Int64(j.Position).
+		Int64(j.EndNumber).Blob(kept).Text(upload).Text(encode(t.conn, j))
 }
 
 // add inserts a pending job. An empty id gets a random one.

@@ -76,7 +76,8 @@ func (q *Queue) Versions(project string) ([]string, error) {
 
 func readVersionNames(c conn, project string) []string {
 	names := []string{}
-	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).Each(func(r *sqldb.Row) { names = append(names, r.Text()) })
+	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).
+		Each(func(r *sqldb.Row) { names = append(names, r.Text()) })
 	slices.SortFunc(names, job.CompareVersions)
 	return names
 }
