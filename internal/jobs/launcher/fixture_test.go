@@ -100,7 +100,10 @@ func (l *testLauncher) run() (stop func()) {
 		}
 		l.closeQueue()
 	})
-	l.f.Cleanup(stop)
+	l.f.Cleanup(func() {
+		l.f.hangUp() // or Run would wait for the jobs that ignore interrupts
+		stop()
+	})
 	return stop
 }
 
