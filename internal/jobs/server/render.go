@@ -71,7 +71,8 @@ func (s *server) showError(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, errNotFound) || errors.Is(err, store.ErrNoCrawl):
 		code = http.StatusNotFound
-	case errors.As(err, new(job.InputError)) || errors.As(err, new(*crawl.UsageError)) || errors.As(err, new(*http.MaxBytesError)):
+	case errors.As(err, new(job.InputError)) || errors.As(err, new(*crawl.UsageError)) ||
+		errors.As(err, new(*http.MaxBytesError)):
 		code = http.StatusBadRequest
 	}
 	write(s, w, r, code, "error", struct{ Title, Text string }{http.StatusText(code), err.Error()})
