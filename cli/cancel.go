@@ -16,7 +16,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		Short:   "Cancel a server's job, or remove a schedule",
 		Long:    "Take a pending job out of the queue, or ask a running one to stop. A second cancel stops it at once.",
 		Example: a.examples(`cancel 6487ec79947edab326d6db28a2d86511`, `cancel --schedule nightly`),
-		Args:    takes(1, 1),
+		Args:    argsBetween(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().StringVar(&project, "project", "", "`NAME` of the job's project, if several have a job with that id")

@@ -54,7 +54,7 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 			}
 			err = a.check(o)
 		}
-		if err == nil || errors.As(err, new(exit)) {
+		if err == nil || errors.As(err, new(exitCode)) {
 			return err
 		}
 		return &crawl.UsageError{Err: err} // exit code 1 is reserved for bad links
@@ -92,12 +92,12 @@ func (a *app) check(o *linkcheck.Options) error {
 	lastPrinted := time.Now()
 	result, err := linkcheck.Run(ctx, o, linkcheck.Hooks{
 		Stdin:  os.Stdin,
-		Notify: func(text string) { display.say("%s", text) },
+		Notify: func(text string) { display.printLine("%s", text) },
 		Progress: func(p linkcheck.Progress) {
 			if now := time.Now(); display.terminal != nil {
 				display.setLive(progressBar(p) + " " + checkProgress(p, now))
 			} else if now.Sub(lastPrinted) > 30*time.Second {
-				display.say("%s %s", human.Clock(now), checkProgress(p, now))
+				display.printLine("%s %s", human.Clock(now), checkProgress(p, now))
 				lastPrinted = now
 			}
 		},
@@ -115,9 +115,9 @@ func (a *app) check(o *linkcheck.Options) error {
 	}
 	switch badLinks, unanswered := result.Failures(); {
 	case badLinks:
-		return exit(exitFailed)
+		return exitCode(exitFailed)
 	case unanswered:
-		return exit(exitShort)
+		return exitCode(exitShort)
 	}
 	return nil
 }

@@ -25,10 +25,10 @@ const (
 	exitShort  = 3
 )
 
-// exit is an error that only sets the exit code. A command returns it after printing its own explanation.
-type exit int
+// exitCode is an error that only sets the exit code. A command returns it after printing its own explanation.
+type exitCode int
 
-func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // app holds the state that all commands share.
 type app struct {
@@ -36,7 +36,7 @@ type app struct {
 	spiders        []*dogged.Spider
 	stdout, stderr io.Writer
 	store          string // as given with --store
-	job            jobLink
+	job            jobReporter
 }
 
 // Main runs the command that the program's arguments name, and exits. The crawl
@@ -44,7 +44,7 @@ type app struct {
 func Main(spiders ...*dogged.Spider) {
 	a := &app{
 		program: strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
-		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr, job: takeJobLink(),
+		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr, job: newJobReporter(),
 	}
 	os.Exit(a.run(os.Args[1:]))
 }
@@ -85,8 +85,8 @@ func (a *app) run(args []string) int {
 	root.SetArgs(args)
 
 	command, err := root.ExecuteC()
-	a.job.end(err)
-	if code, reported := errors.AsType[exit](err); reported || err == nil {
+	a.job.writeFinalReport(err)
+	if code, reported := errors.AsType[exitCode](err); reported || err == nil {
 		return int(code)
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
@@ -105,8 +105,8 @@ func (a *app) run(args []string) int {
 	return exitFailed
 }
 
-// takes accepts from minArgs to maxArgs arguments. For any other number, the error shows the command's usage line.
-func takes(minArgs, maxArgs int) cobra.PositionalArgs {
+// argsBetween accepts from minArgs to maxArgs arguments. For any other number, the error shows the command's usage line.
+func argsBetween(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
 		if len(args) < minArgs || len(args) > maxArgs {
 			return fmt.Errorf("it is used as: %s", c.UseLine())
@@ -119,8 +119,8 @@ func (a *app) examples(lines ...string) string {
 	return "  " + a.program + " " + strings.Join(lines, "\n  "+a.program+" ")
 }
 
-// command returns a shell command line for a hint, such as "dogged retry shop". It adds --store if the user gave that flag.
-func (a *app) command(name, crawl string, flags ...string) string {
+// commandLine returns a shell command line for a hint, such as "dogged retry shop". It adds --store if the user gave that flag.
+func (a *app) commandLine(name, crawl string, flags ...string) string {
 	words := append([]string{a.program, name, crawl}, flags...)
 	if at, err := store.Locate(a.store); a.store != "" && err == nil {
 		words = append(words, "--store", at.String())

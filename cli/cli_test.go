@@ -44,7 +44,7 @@ func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
 	if got := human.Printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
 		t.Errorf("got %q", got)
 	}
-	got := (&app{program: "dogged", store: "it's $(here)"}).command("retry", "c")
+	got := (&app{program: "dogged", store: "it's $(here)"}).commandLine("retry", "c")
 	if got != `dogged retry c --store 'it'\''s $(here)'` {
 		t.Errorf("got %s", got)
 	}

@@ -20,7 +20,7 @@ Ctrl-C finishes the pages in flight. A second one exits at once.`,
 			`crawl https://example.com/docs/ -o pages.jsonl`,
 			`crawl suppliers.yaml -a url=http://127.0.0.1:8000/ -o suppliers.csv`,
 			`crawl shop.yaml --delay 1s --delay 'img.example.com=0' -o 'shop.csv#meta=false'`),
-		Args: takes(0, 1),
+		Args: argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeSpider,
 	}

@@ -12,7 +12,7 @@ func (a *app) deleteCommand() *cobra.Command {
 		Short:   "Forget a crawl, to start afresh",
 		Long:    "Forget a crawl: its queue, items, cookies and state. The files that it wrote are left alone.",
 		Example: a.examples(`delete suppliers`),
-		Args:    takes(1, 1),
+		Args:    argsBetween(1, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -29,7 +29,7 @@ func (a *app) deployCommand() *cobra.Command {
 or a Scrapy egg. One that is broken is refused, and changes nothing.`,
 		Example: a.examples(`deploy spiders/ --project shop`,
 			`deploy suppliers.yaml`, `deploy dist/shop-1.0-py3.11.egg --project shop --version 1.0`),
-		Args: takes(1, 1),
+		Args: argsBetween(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().StringVar(&project, "project", "", "`NAME` of the project (default from the file's name)")
@@ -46,7 +46,7 @@ or a Scrapy egg. One that is broken is refused, and changes nothing.`,
 		project, version = cmp.Or(project, name), cmp.Or(version, strconv.FormatInt(time.Now().Unix(), 10))
 		deployed, err := c.upload(project, version, path)
 		if err == nil {
-			say(a.stdout, "Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))
+			printLine(a.stdout, "Deployed version %s of %s, with: %s", version, project, strings.Join(deployed.SpiderNames, ", "))
 		}
 		return err
 	}

@@ -48,8 +48,8 @@ func (d *display) writeAbove(w io.Writer, p []byte) (int, error) {
 
 func (d *display) Write(p []byte) (int, error) { return d.writeAbove(d.out, p) }
 
-func (d *display) say(format string, args ...any) {
-	say(d, format, args...)
+func (d *display) printLine(format string, args ...any) {
+	printLine(d, format, args...)
 }
 
 // setLive replaces the live line. An empty string removes the line.

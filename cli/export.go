@@ -33,7 +33,7 @@ A file is written under a hidden name and then takes the place of any that has i
 so a reader sees the old one or the new one, whole.`,
 		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`,
 			`export --changes -o - | head`),
-		Args: takes(0, 1),
+		Args: argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {

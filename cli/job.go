@@ -11,16 +11,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/background"
 )
 
-// jobLink is how a job's process reports to the server that started it. In a process that is not a job, it does nothing.
-type jobLink struct {
+// jobReporter is how a job's process reports to the server that started it. In a process that is not a job, it does nothing.
+type jobReporter struct {
 	reportPath, itemsPath string
 	retry                 bool
 	report                job.Report
 }
 
-// takeJobLink reads the job's variables and removes them from the environment, so that a spider's own children do not report too.
-func takeJobLink() jobLink {
-	link := jobLink{
+// newJobReporter reads the job's variables and removes them from the environment, so that a spider's own children do not report too.
+func newJobReporter() jobReporter {
+	link := jobReporter{
 		reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != "",
 	}
 	_, _, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv), os.Unsetenv(job.RetryEnv)
@@ -28,26 +28,26 @@ func takeJobLink() jobLink {
 }
 
 // writeReport replaces the report file atomically. It takes the results of json.Marshal.
-func (l *jobLink) writeReport(data []byte, err error) error {
+func (l *jobReporter) writeReport(data []byte, err error) error {
 	if err != nil || l.reportPath == "" {
 		return err
 	}
 	return errors.Join(os.WriteFile(l.reportPath+".new", data, 0o600), os.Rename(l.reportPath+".new", l.reportPath))
 }
 
-func (l *jobLink) note(s *crawl.Status) {
+func (l *jobReporter) setCounts(s *crawl.Status) {
 	q := s.Requests
 	l.report.Counts = job.Counts{Pages: q.Done, Items: s.Items.Stored, Failed: q.Failed, Pending: q.Left()}
 }
 
-// follow reports the crawl's counts until stop is called.
-func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
+// reportPeriodically reports the crawl's counts until stop is called.
+func (l *jobReporter) reportPeriodically(status func() (*crawl.Status, error)) (stop func()) {
 	if l.reportPath == "" {
 		return func() {}
 	}
 	report := func() {
 		if s, err := status(); err == nil {
-			l.note(s)
+			l.setCounts(s)
 			_ = l.writeReport(json.Marshal(l.report)) // the next report may succeed
 		}
 	}
@@ -55,9 +55,9 @@ func (l *jobLink) follow(status func() (*crawl.Status, error)) (stop func()) {
 	return background.Every(500*time.Millisecond, report)
 }
 
-// end writes the final report, which tells the server that the process did not crash. Without it, the job is started again.
-func (l *jobLink) end(err error) {
-	if _, said := errors.AsType[exit](err); err != nil && !said {
+// writeFinalReport writes the final report, which tells the server that the process did not crash. Without it, the job is started again.
+func (l *jobReporter) writeFinalReport(err error) {
+	if _, said := errors.AsType[exitCode](err); err != nil && !said {
 		l.report.Reason = err.Error()
 	}
 	l.report.Final = true

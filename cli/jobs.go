@@ -22,7 +22,7 @@ func (a *app) jobsCommand() *cobra.Command {
 		Long: `List a server's jobs: those that run, the pending ones in the order they will start, and the last to end.
 With an id or a filter, it lists those that match, newest first.`,
 		Example: a.examples(`jobs`, `jobs --project shop --state failed --json`, `jobs --schedules`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 	}
 	set, params := command.Flags(), url.Values{}
 	set.SortFlags = false

@@ -23,7 +23,7 @@ func (a *app) listSpidersCommand() *cobra.Command {
 				spiders[s.Name] = project.Describe(compiled)
 			}
 			link := a.job
-			a.job = jobLink{} // so that no final report overwrites the list
+			a.job = jobReporter{} // so that no final report overwrites the list
 			return link.writeReport(json.Marshal(spiders))
 		},
 	}

@@ -24,7 +24,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Long: `Print a job's log.
 With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.`,
 		Example: a.examples(`logs -f "$(` + a.program + ` schedule shop suppliers)"`),
-		Args:    takes(1, 1),
+		Args:    argsBetween(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the job to start, and print its log as it grows")
@@ -61,11 +61,11 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 		case !follow || j.State == job.Succeeded.String():
 			return nil
 		case j.Outcome != nil:
-			say(a.stderr, "The job's outcome is %s: %s", j.State, j.Reason)
+			printLine(a.stderr, "The job's outcome is %s: %s", j.State, j.Reason)
 			if j.State == job.Short.String() {
-				return exit(exitShort)
+				return exitCode(exitShort)
 			}
-			return exit(exitFailed)
+			return exitCode(exitFailed)
 		}
 		lastSuccess = time.Now()
 	}

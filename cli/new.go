@@ -22,7 +22,7 @@ func (a *app) newCommand() *cobra.Command {
 		Long: `Write NAME.yaml, a commented spider that runs as it is.
 Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completion.`,
 		Example: a.examples(`new shop https://shop.example.com/`),
-		Args:    takes(1, 2),
+		Args:    argsBetween(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := args[0]
 			if strings.Contains(path, "://") {

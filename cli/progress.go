@@ -31,10 +31,10 @@ func (p *runPrinter) begin(b *run.Beginning) (ended func()) {
 		if now := status.Runs[len(status.Runs)-1].Version; now != b.VersionBefore {
 			versions = fmt.Sprintf(" (version %s, then %s)", b.VersionBefore, now)
 		}
-		p.display.say("The spider has changed since the last run%s.", versions)
+		p.display.printLine("The spider has changed since the last run%s.", versions)
 	}
 	if b.Abandoned != "" {
-		p.display.say("Window %s was not finished, and is abandoned.", b.Abandoned)
+		p.display.printLine("Window %s was not finished, and is abandoned.", b.Abandoned)
 	}
 	if b.Replay {
 		return func() {}
@@ -46,18 +46,18 @@ func (p *runPrinter) begin(b *run.Beginning) (ended func()) {
 	case p.alreadyFinished:
 		return func() {}
 	case b.Peers > 0:
-		p.display.say("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
+		p.display.printLine("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
 	case b.FirstRun:
-		p.display.say("Starting crawl %s.", status.Crawl)
+		p.display.printLine("Starting crawl %s.", status.Crawl)
 	case b.NewWindow:
-		p.display.say("Starting window %s of crawl %s.", b.Window, status.Crawl)
+		p.display.printLine("Starting window %s of crawl %s.", b.Window, status.Crawl)
 	case b.Interrupted:
-		p.display.say("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
+		p.display.printLine("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
 			status.Crawl, human.Plural(b.Recovered, "request"), counts)
 	default:
-		p.display.say("Resuming crawl %s: %s.", status.Crawl, counts)
+		p.display.printLine("Resuming crawl %s: %s.", status.Crawl, counts)
 	}
-	p.display.say("Scope: %s", b.Scope)
+	p.display.printLine("Scope: %s", b.Scope)
 
 	return background.Go(func(done <-chan struct{}) { p.watch(b, status, done) })
 }
@@ -84,7 +84,7 @@ func (p *runPrinter) watch(b *run.Beginning, status *crawl.Status, done <-chan s
 		if line := progressLine(status, speed.update(status, now), now); live {
 			p.display.setLive(line)
 		} else {
-			p.display.say("%s %s", human.Clock(now), line)
+			p.display.printLine("%s %s", human.Clock(now), line)
 			interval = min(2*interval, time.Minute) // print less and less often, so that a long crawl does not fill a log
 		}
 	}

@@ -25,7 +25,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		Long: `Remove the requests, items and cached pages of old windows, and give the space back.
 A window that a feed still needs is kept. What the feeds have written is left alone.`,
 		Example: a.examples(`prune suppliers --keep 7`, `prune --keep 2 --forget-feed trial.csv`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {

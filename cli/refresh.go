@@ -16,7 +16,7 @@ func (a *app) refreshCommand() *cobra.Command {
 		Long: `Open the next window: a new pass over the site, which the next crawl command works.
 The items of earlier windows stay, so 'export --changes' can say what differs.`,
 		Example: a.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -16,7 +16,7 @@ func (a *app) replayCommand() *cobra.Command {
 An item that comes out differently gets a new revision. Links that are new wait for the next crawl command.
 A page on which the spider fails is left as it was.`,
 		Example: a.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeSpider,
 	}
@@ -28,7 +28,7 @@ A page on which the spider fails is left as it was.`,
 }
 
 func (p *runPrinter) summariseReplay(r *run.Report) (short bool) {
-	say, replayed := p.display.say, r.Replayed
+	say, replayed := p.display.printLine, r.Replayed
 	say("Replayed %s of window %s: %s new or revised.",
 		human.Plural(replayed.Pages, "page"), r.Window, human.Plural(r.Items.Stored-p.itemsBefore.Stored, "item"))
 	if n := r.Items.Withdrawn - p.itemsBefore.Withdrawn; n > 0 {

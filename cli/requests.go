@@ -70,7 +70,7 @@ func (a *app) requestsCommand() *cobra.Command {
 		Use:     "requests [CRAWL]",
 		Short:   "List a crawl's requests, also while it runs",
 		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 	}

@@ -16,7 +16,7 @@ func (a *app) retryCommand() *cobra.Command {
 		Long: `Make failed requests pending again. A running crawl picks them up; otherwise the next crawl command does.
 It is short for 'sweep requests --retry'.`,
 		Example: a.examples(`retry`, `retry suppliers --category http --reason 'the site is back'`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -41,7 +41,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	report, err := start(ctx, spider, options, run.Hooks{
 		Stdout: display.wrap(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
 		Began: func(b *run.Beginning) func() {
-			stopShowing, stopReporting := printer.begin(b), a.job.follow(b.Status)
+			stopShowing, stopReporting := printer.begin(b), a.job.reportPeriodically(b.Status)
 			return func() {
 				stopShowing()
 				stopReporting()
@@ -50,13 +50,13 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	})
 	code := signalled()
 	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // a signal ended the run's wait for the store
-		display.say("%s: %v", a.program, err)
+		display.printLine("%s: %v", a.program, err)
 		return code
 	}
 	if err != nil {
 		return err
 	}
-	a.job.note(report.Status)
+	a.job.setCounts(report.Status)
 	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
 	switch short := summarise(printer, report); {
 	case report.Ending == run.Cancelled:
@@ -64,7 +64,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	case report.Behind != nil:
 		return report.Behind
 	case short:
-		return exit(exitShort)
+		return exitCode(exitShort)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 		Long:  "Put a job in a server's queue, and print its id. It is on disk when this returns.",
 		Example: a.examples(`schedule shop suppliers -a url=https://example.com/ --priority 5`,
 			`schedule shop suppliers --cron '30 2 * * *' --zone Europe/Berlin --name nightly`),
-		Args: takes(2, 2),
+		Args: argsBetween(2, 2),
 	}
 	set, params := command.Flags(), url.Values{}
 	set.SortFlags = false
@@ -80,7 +80,7 @@ func (a *app) schedule(c *client, params url.Values) error {
 	}
 	saved, err := c.post("/addschedule.json", params)
 	if err == nil {
-		say(a.stdout, "Schedule %s is next due at %s.",
+		printLine(a.stdout, "Schedule %s is next due at %s.",
 			saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))
 	}
 	return err

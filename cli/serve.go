@@ -114,12 +114,12 @@ func (a *app) serve(file string, flags *serveFlags) error {
 	}
 	display := newDisplay(a.stderr)
 	for _, note := range notes {
-		display.say("Note: %s.", note)
+		display.printLine("Note: %s.", note)
 	}
 	config.Log = slog.New(slog.NewTextHandler(display, nil))
 	ctx, signalled := watchSignals(display, "Stopping the running jobs, which start again first next time.")
 	err = server.Serve(ctx, config, func(url string) {
-		display.say("Serving the store %s, with %s, at:", at, human.Plural(int64(config.Slots), "slot"))
+		display.printLine("Serving the store %s, with %s, at:", at, human.Plural(int64(config.Slots), "slot"))
 		fmt.Fprintln(a.stdout, url)
 	})
 	if code := signalled(); err == nil && code != 0 {

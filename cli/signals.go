@@ -9,33 +9,33 @@ import (
 
 // watchSignals returns a context that the first SIGINT or SIGTERM cancels. A second signal exits the process, which is as safe
 // as any kill. The returned function stops watching, and returns the exit code for the first signal, or 0 if none came.
-func watchSignals(d *display, stopping string) (context.Context, func() exit) {
+func watchSignals(d *display, stopping string) (context.Context, func() exitCode) {
 	ctx, cancel := context.WithCancel(context.Background())
-	signals, done, code := make(chan os.Signal, 2), make(chan struct{}), make(chan exit)
+	signals, done, code := make(chan os.Signal, 2), make(chan struct{}), make(chan exitCode)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		var first exit
+		var first exitCode
 		for {
 			select {
 			case s := <-signals:
-				now := exit(130)
+				now := exitCode(130)
 				if s == syscall.SIGTERM {
 					now = 143
 				}
 				if first != 0 {
-					d.say("Stopped at once. Run the same command to carry on.")
+					d.printLine("Stopped at once. Run the same command to carry on.")
 					os.Exit(int(now))
 				}
 				first = now
 				cancel()
-				d.say("%s Press Ctrl-C again to exit at once.", stopping)
+				d.printLine("%s Press Ctrl-C again to exit at once.", stopping)
 			case <-done:
 				code <- first
 				return
 			}
 		}
 	}()
-	return ctx, func() exit {
+	return ctx, func() exitCode {
 		signal.Stop(signals)
 		close(done)
 		cancel()

@@ -22,7 +22,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:     "status [CRAWL]",
 		Short:   "Show how far a crawl has come, also while it runs",
 		Example: a.examples(`status`, `status suppliers --json`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -80,7 +80,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		row("Cache", "%s, %s of them unchanged", human.Plural(q.Cached, "page"), human.Number(q.NotModified))
 	}
 	if q.Failed > 0 {
-		row("Failures", "%s; see %s", failureList(s.Failures), a.command("requests", s.Crawl, "--state", "failed"))
+		row("Failures", "%s; see %s", failureList(s.Failures), a.commandLine("requests", s.Crawl, "--state", "failed"))
 	}
 	for _, p := range s.Paused[:min(len(s.Paused), maxLines)] {
 		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)

@@ -18,7 +18,7 @@ const maxExamples = 3
 
 // summarise prints how a run ended, what failed, and what to type next. It reports whether the run fell short.
 func (p *runPrinter) summarise(r *run.Report) (short bool) {
-	say, q := p.display.say, r.Requests
+	say, q := p.display.printLine, r.Requests
 	figures := fmt.Sprintf("%s done, %s failed, %s dropped",
 		human.Number(q.Done), human.Number(q.Failed), human.Number(q.Dropped))
 	if q.Left() > 0 {
@@ -45,8 +45,8 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	if q.Failed > 0 {
 		say("Failed: %s.", failureList(r.Failures))
 		p.printExamples(r, crawl.Failed)
-		say("  To list them:      %s", p.command("requests", r.Crawl, "--state", "failed"))
-		say("  To try them again: %s, then the same crawl command", p.command("retry", r.Crawl))
+		say("  To list them:      %s", p.commandLine("requests", r.Crawl, "--state", "failed"))
+		say("  To try them again: %s, then the same crawl command", p.commandLine("retry", r.Crawl))
 	}
 	if q.Dropped > 0 {
 		say("Dropped: %s.", human.Number(q.Dropped))
@@ -63,7 +63,7 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 			human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
 	}
 	if len(r.Outputs) == 0 && r.Items.Stored > 0 {
-		say("The items are in the store. To write them out: %s", p.command("export", r.Crawl, "-o", "items.jsonl"))
+		say("The items are in the store. To write them out: %s", p.commandLine("export", r.Crawl, "-o", "items.jsonl"))
 	}
 	if q.NotModified > 0 && !p.alreadyFinished {
 		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
@@ -73,17 +73,17 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 }
 
 func (p *runPrinter) printNextSteps(r *run.Report) {
-	say := p.display.say
+	say := p.display.printLine
 	switch {
 	case r.Behind != nil:
 		say("Nothing is lost: the same command delivers the rest.")
 	case p.alreadyFinished:
 		if r.Options.Window == "" {
-			say("To crawl the site again: %s, then the same crawl command", p.command("refresh", r.Crawl))
+			say("To crawl the site again: %s, then the same crawl command", p.commandLine("refresh", r.Crawl))
 		} else {
 			say("To crawl the site again: the same command with a new --window")
 		}
-		say("To start afresh: %s, then the same crawl command with --overwrite", p.command("delete", r.Crawl))
+		say("To start afresh: %s, then the same crawl command with --overwrite", p.commandLine("delete", r.Crawl))
 	case r.Ending == run.Cancelled:
 		say("Run the same command to carry on.")
 	case r.Ending == run.PageLimit:
@@ -103,7 +103,7 @@ func (p *runPrinter) printExamples(r *run.Report, state crawl.State) {
 	// The examples are optional, so an error here is ignored.
 	_ = p.withCrawl([]string{r.Crawl}, func(c openedCrawl) error {
 		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
-			p.display.say("  %.200s: %.300s", request.URL, request.Reason)
+			p.display.printLine("  %.200s: %.300s", request.URL, request.Reason)
 			shown++
 			if shown == maxExamples {
 				return enough

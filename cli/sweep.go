@@ -42,7 +42,7 @@ Without --state, it is for failed requests with --retry or --category, and other
 It never touches a request in flight. After a kill, the same command carries on.`,
 		Example: a.examples(`sweep requests --url '*/calendar/*' --drop --dry-run`, `sweep requests --label detail --priority 5`,
 			`sweep requests --sweep 3 --retry     # undoes the drops of sweep 3`, `sweep requests --rules nightly.yaml`),
-		Args: takes(0, 0),
+		Args: argsBetween(0, 0),
 		RunE: func(*cobra.Command, []string) error { return a.sweep(&f) },
 	}
 	f.addShared(requests)
@@ -102,7 +102,7 @@ func (a *app) sweep(f *sweepFlags) error {
 		plan := sweep.NewPlan(rules)
 		plan.Reason, plan.Dry = reason, f.dry
 		var result sweep.RequestResult
-		err := a.whileSweeping("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+		err := a.runSweep("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
 			result, err = sweep.Requests(ctx, c, plan, report)
 			return result.Progress, err
 		})
@@ -128,26 +128,26 @@ func (a *app) reportSweep(c openedCrawl, rules []*sweep.Rule, r sweep.RequestRes
 	if len(rules) == 1 {
 		what = describeAction(rules[0].Action)
 	}
-	a.sayChanged("request", what, r.Progress)
+	a.printSweepSummary("request", what, r.Progress)
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {
-			say(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), describeAction(rule.Action))
+			printLine(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), describeAction(rule.Action))
 		}
 		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
 	}
 	if dry {
 		for _, e := range r.Examples {
-			say(a.stdout, "  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
+			printLine(a.stdout, "  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
 		}
 		return nil
 	}
 	if dropped {
-		say(a.stdout, "To undo the drop: %s", a.command("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
+		printLine(a.stdout, "To undo the drop: %s", a.commandLine("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
 	}
 	status, err := c.status()
 	if retried && status.State != crawl.Running {
-		say(a.stdout, "Run the crawl command to carry on.")
+		printLine(a.stdout, "Run the crawl command to carry on.")
 	}
 	return err
 }

@@ -67,21 +67,21 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		return err
 	}
 	var s sweep.Result[*job.Job]
-	err = a.whileSweeping("job", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+	err = a.runSweep("job", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
 		s, err = jobs.Sweep(ctx, plan, report)
 		return s.Progress, err
 	})
 	if err != nil {
 		return err
 	}
-	a.sayChanged("job", plan.Action(), s.Progress)
+	a.printSweepSummary("job", plan.Action(), s.Progress)
 	for _, j := range s.Examples {
 		if plan.Dry {
-			say(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
+			printLine(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
 		}
 	}
 	if plan.Drop && !plan.Dry && s.Changed > 0 {
-		fmt.Fprintln(a.stdout, "To undo the drop:", a.command("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
+		fmt.Fprintln(a.stdout, "To undo the drop:", a.commandLine("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
 	}
 	return nil
 }

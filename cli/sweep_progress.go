@@ -9,10 +9,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// whileSweeping calls run and shows the sweep's progress. A signal stops the sweep between two steps.
-func (a *app) whileSweeping(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
+// runSweep calls run and shows the sweep's progress. A signal stops the sweep between two steps.
+func (a *app) runSweep(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
 	d := newDisplay(a.stderr)
-	show, interval := func(line string) { d.say("%s", line) }, 5*time.Second
+	show, interval := func(line string) { d.printLine("%s", line) }, 5*time.Second
 	if d.terminal != nil {
 		show, interval = d.setLive, 200*time.Millisecond
 	}
@@ -26,14 +26,14 @@ func (a *app) whileSweeping(noun string, run func(context.Context, func(sweep.Pr
 	})
 	d.setLive("")
 	if code := signalled(); code != 0 && err != nil {
-		d.say("Stopped with %s changed. Run the same command to carry on.", human.Plural(reached.Changed, noun))
+		d.printLine("Stopped with %s changed. Run the same command to carry on.", human.Plural(reached.Changed, noun))
 		return code
 	}
 	return err
 }
 
-// sayChanged prints the summary of a sweep. A dry run is recognised by its ID of 0.
-func (a *app) sayChanged(noun, action string, p sweep.Progress) {
+// printSweepSummary prints the summary of a sweep. A dry run is recognised by its ID of 0.
+func (a *app) printSweepSummary(noun, action string, p sweep.Progress) {
 	switch count := human.Plural(p.Changed, noun); {
 	case p.ID == 0:
 		fmt.Fprintf(a.stdout, "%s would be %s. Nothing was changed.\n", count, action)

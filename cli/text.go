@@ -18,7 +18,7 @@ func shellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// say prints one line. It replaces control characters, because the line may hold crawled text.
-func say(out io.Writer, format string, args ...any) {
+// printLine prints one line. It replaces control characters, because the line may hold crawled text.
+func printLine(out io.Writer, format string, args ...any) {
 	fmt.Fprintln(out, human.Printable(fmt.Sprintf(format, args...)))
 }

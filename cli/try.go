@@ -29,7 +29,7 @@ The page is fetched as a crawl would fetch it, or read from a saved file. By def
 Nothing is stored. It exits 1 if the page would fail.`,
 		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`,
 			`try shop.yaml saved.html --as detail --json`),
-		Args: takes(0, 2),
+		Args: argsBetween(0, 2),
 
 		ValidArgsFunction: a.completeSpider,
 	}

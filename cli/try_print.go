@@ -64,12 +64,12 @@ func trialJSON(t *run.Trial) triedPage {
 }
 
 func printTrial(out io.Writer, t *run.Trial) {
-	heading := func(format string, args ...any) { fmt.Fprintln(out); say(out, format, args...) }
+	heading := func(format string, args ...any) { fmt.Fprintln(out); printLine(out, format, args...) }
 	page := trialJSON(t)
-	say(out, "%s, as %s", page.URL, page.Label)
+	printLine(out, "%s, as %s", page.URL, page.Label)
 	heading("%s", human.Plural(int64(len(page.Items)), "item"))
 	for _, item := range page.Items {
-		say(out, "  %s %s", item.Type, item.Fields)
+		printLine(out, "  %s %s", item.Type, item.Fields)
 	}
 	heading("%s", human.Plural(int64(len(page.Requests)), "link"))
 	for _, r := range page.Requests {
@@ -80,7 +80,7 @@ func printTrial(out io.Writer, t *run.Trial) {
 		if !r.InScope {
 			words = append(words, "(out of scope)")
 		}
-		say(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool {
+		printLine(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool {
 			return word == "" || word == http.MethodGet
 		}), " "))
 	}
@@ -90,16 +90,16 @@ func printTrial(out io.Writer, t *run.Trial) {
 		heading("Matched nothing:")
 	}
 	for _, selector := range page.Unmatched {
-		say(out, "  %s", selector)
+		printLine(out, "  %s", selector)
 	}
 	for _, use := range t.Trace.Uses {
 		if use.Matched > 0 && use.Matched < use.Tried {
-			say(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
+			printLine(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
 		}
 	}
 	for _, change := range t.StateChanges {
 		if change.Value == nil {
-			say(out, "Counted: %s %+d", change.Name, change.Add)
+			printLine(out, "Counted: %s %+d", change.Name, change.Add)
 		}
 	}
 }

@@ -16,7 +16,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Check the invariants of a crawl's store, and that each feed holds its items once.
 It changes nothing, and exits 1 if it finds a problem.`,
 		Example: a.examples(`verify suppliers`),
-		Args:    takes(0, 1),
+		Args:    argsBetween(0, 1),
 
 		ValidArgsFunction: a.completeCrawl,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },

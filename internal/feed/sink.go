@@ -69,7 +69,7 @@ func (b *base) wrapError(err error) error {
 	switch {
 	case errors.Is(err, errForeign) || errors.As(err, &usage) || errors.As(err, new(*crawl.StoreError)):
 		return err
-	case disk.InTrouble(err) || errors.Is(err, sqlite3.CANTOPEN):
+	case disk.IsFullOrFailing(err) || errors.Is(err, sqlite3.CANTOPEN):
 		return fmt.Errorf("feed %s: %w; %s, then run the same command again", b.spec, err, disk.Remedy)
 	}
 	return fmt.Errorf("feed %s: %w", b.spec, err)

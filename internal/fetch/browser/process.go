@@ -87,7 +87,7 @@ func launch(config Config) (*process, error) {
 	release := func() {}
 	tie := chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) {
 		var untie func()
-		if untie, tieErr = child.Tie(cmd); tieErr == nil {
+		if untie, tieErr = child.KillWithParent(cmd); tieErr == nil {
 			release = untie
 		}
 	})

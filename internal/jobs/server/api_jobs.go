@@ -85,7 +85,7 @@ func (s *server) cancel(c *call) (response, error) {
 	var before []job.Job
 	var err error
 	if project != "" {
-		before, err = s.queue.Cancel(id, project, 0, signal, child.Ends(signal))
+		before, err = s.queue.Cancel(id, project, 0, signal, child.IsTerminating(signal))
 	}
 	s.launcher.Wake()
 	if len(before) == 0 && err == nil { // checked last, since a running job can outlive its project

@@ -88,7 +88,7 @@ func (s *server) prepare(scratch string) (err error) {
 		}
 	}
 	if err == nil && s.Password != "" {
-		err = child.Conceal()
+		err = child.HideFromChildren()
 	}
 	if err != nil {
 		return err

@@ -60,7 +60,7 @@ func (c *conn) wrapError(action string, err error) error {
 		return &crawl.StoreError{Err: crawl.WithRemedy(err, remedy+", then run the same command again")}
 	}
 	switch {
-	case disk.InTrouble(err):
+	case disk.IsFullOrFailing(err):
 		return withRemedy(disk.Remedy)
 	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
 		return withRemedy("check that its folder can be written")

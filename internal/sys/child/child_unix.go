@@ -13,9 +13,9 @@ import (
 // this process, closes. The pipe closes however this process dies.
 const groupLeaderScript = `trap '' INT TERM HUP; read _; kill -KILL 0`
 
-// Tie arranges for cmd, which must not have started, to run in a new process group. The group is killed when release is
+// KillWithParent arranges for cmd, which must not have started, to run in a new process group. The group is killed when release is
 // called or this process dies.
-func Tie(cmd *exec.Cmd) (release func(), _ error) {
+func KillWithParent(cmd *exec.Cmd) (release func(), _ error) {
 	leader := exec.Command("/bin/sh", "-c", groupLeaderScript)
 	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
 	pipe, err := leader.StdinPipe()
@@ -33,7 +33,7 @@ func Tie(cmd *exec.Cmd) (release func(), _ error) {
 }
 
 func (p *Process) start() (err error) {
-	if p.release, err = Tie(p.cmd); err != nil {
+	if p.release, err = KillWithParent(p.cmd); err != nil {
 		return err
 	}
 	if err = p.cmd.Start(); err != nil {
@@ -45,8 +45,8 @@ func (p *Process) start() (err error) {
 // SignalNamed returns the signal with a name such as INT, or 0.
 func SignalNamed(name string) syscall.Signal { return unix.SignalNum("SIG" + name) }
 
-// Ends reports whether a signal is meant to end a process.
-func Ends(signal syscall.Signal) bool {
+// IsTerminating reports whether a signal is meant to end a process.
+func IsTerminating(signal syscall.Signal) bool {
 	switch signal {
 	case 0, unix.SIGSTOP, unix.SIGTSTP, unix.SIGCONT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH:
 		return false

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Tie does nothing on Windows, where a process can join a job object only after it has started.
-func Tie(*exec.Cmd) (release func(), _ error) { return func() {}, nil }
+// KillWithParent does nothing on Windows, where a process can join a job object only after it has started.
+func KillWithParent(*exec.Cmd) (release func(), _ error) { return func() {}, nil }
 
 // start puts the child in a job object, which kills its members when its last handle closes.
 func (p *Process) start() error {
@@ -44,5 +44,5 @@ func SignalNamed(name string) syscall.Signal {
 	}[name]
 }
 
-// Ends reports whether a signal is meant to end a process.
-func Ends(syscall.Signal) bool { return true }
+// IsTerminating reports whether a signal is meant to end a process.
+func IsTerminating(syscall.Signal) bool { return true }

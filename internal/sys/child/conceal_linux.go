@@ -2,5 +2,5 @@ package child
 
 import "golang.org/x/sys/unix"
 
-// Conceal keeps children, which run as the same user, from reading this process's environment and memory in /proc.
-func Conceal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+// HideFromChildren keeps children, which run as the same user, from reading this process's environment and memory in /proc.
+func HideFromChildren() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }

@@ -2,5 +2,5 @@
 
 package child
 
-// Conceal does nothing on this system.
-func Conceal() error { return nil }
+// HideFromChildren does nothing on this system.
+func HideFromChildren() error { return nil }

@@ -13,7 +13,7 @@ const Remedy = "make room on the disk or mend it"
 
 var diskErrors = []error{syscall.ENOSPC, syscall.EIO, syscall.EDQUOT, syscall.EFBIG, sqlite3.FULL, sqlite3.IOERR}
 
-// InTrouble reports whether an error was caused by a full or failing disk.
-func InTrouble(err error) bool {
+// IsFullOrFailing reports whether an error was caused by a full or failing disk.
+func IsFullOrFailing(err error) bool {
 	return slices.ContainsFunc(diskErrors, func(target error) bool { return errors.Is(err, target) })
 }

@@ -14,7 +14,7 @@ func SyncFolder(path string) error {
 	if runtime.GOOS == "windows" { // Windows cannot sync a folder, and NTFS journals names anyway
 		return nil
 	}
-	return do(Op{Kind: SyncNames, Path: path}, func(Op) error {
+	return do(Op{Kind: SyncDir, Path: path}, func(Op) error {
 		f, err := os.Open(path)
 		if err != nil {
 			return err

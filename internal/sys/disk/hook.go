@@ -17,7 +17,7 @@ const (
 	Mkdir
 	Move
 	Unlink
-	SyncNames // sync the folder at Path
+	SyncDir // sync the folder at Path
 )
 
 // Op is one change to the disk. A hook sees absolute paths.

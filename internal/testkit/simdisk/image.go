@@ -100,7 +100,7 @@ func (d *Disk) Image(into string, k int, loss Loss, random *rand.Rand) error {
 				}
 			}
 			n.writes = nil
-		case e.Kind == disk.SyncNames && !e.failed:
+		case e.Kind == disk.SyncDir && !e.failed:
 			n.syncedNames, n.nameChanges = maps.Clone(n.names), nil
 		}
 	}

@@ -81,7 +81,7 @@ func (d *Disk) Break(fault Fault, k int) {
 func (d *Disk) Do(op disk.Op, apply func(disk.Op) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	isSync := op.Kind == disk.Sync || op.Kind == disk.SyncNames
+	isSync := op.Kind == disk.Sync || op.Kind == disk.SyncDir
 	var failure error
 	if len(d.log) >= d.faultAt {
 		switch {

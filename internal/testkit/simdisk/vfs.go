@@ -41,7 +41,7 @@ func (v sqliteVFS) Delete(path string, syncDir bool) error {
 	if err != nil || !syncDir {
 		return err
 	}
-	return v.disk.Do(disk.Op{Kind: disk.SyncNames, Path: filepath.Dir(path)}, nil)
+	return v.disk.Do(disk.Op{Kind: disk.SyncDir, Path: filepath.Dir(path)}, nil)
 }
 
 type sqliteFile struct {
@@ -73,5 +73,5 @@ func (f *sqliteFile) Sync(vfs.SyncFlag) error {
 		return err
 	}
 	f.syncDir = false
-	return f.disk.Do(disk.Op{Kind: disk.SyncNames, Path: filepath.Dir(f.path)}, nil)
+	return f.disk.Do(disk.Op{Kind: disk.SyncDir, Path: filepath.Dir(f.path)}, nil)
 }
