@@ -92,13 +92,10 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 	default:
 		text = charset.DecodeFile(body)
 	}
-	if strings.Contains(text[:min(len(text), 2)], "\x00") { // otherwise it would pass as a document with no links
+	if strings.Contains(text[:min(len(text), 1024)], "\x00") { // otherwise it would pass as a document with no links
 		return nil, errors.New("it is not text, or it is UTF-16 with no BOM; save it as UTF-8")
 	}
 	if format == "" {
-		if strings.Contains(text[:min(len(text), 1024)], "\x00") {
-			return nil, errors.New("it is not text")
-		}
 		format = fallback
 		if looksLikeHTML(text) {
 			format = markup.HTML
