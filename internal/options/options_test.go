@@ -3,7 +3,9 @@ package options
 import (
 	"cmp"
 	"log/slog"
+	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +51,18 @@ func TestEveryFieldHasASettingThatSurvivesAMerge(t *testing.T) {
 			t.Errorf("the field %s has no row in Settings", field.Name)
 		case !slices.Contains(inherited, field.Name):
 			t.Errorf("Merge loses the field %s", field.Name)
+		}
+	}
+}
+
+func TestEverySettingIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range Settings {
+		if !regexp.MustCompile("`--" + s.Name + "[ `]").Match(manual) {
+			t.Errorf("docs/commands.md does not describe --%s", s.Name)
 		}
 	}
 }
