@@ -56,16 +56,16 @@ func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) 
 // handle has the handler deal with the page, or makes the item of a download.
 func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	if file != nil {
-		return p.result(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
+		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
 	}
 	if err := p.spider.checkLabel(p.Label); err != nil {
 		return crawl.Yield{}, err
 	}
-	return p.result(p.spider.Handlers[p.Label](p.ctx, p))
+	return p.yield(p.spider.Handlers[p.Label](p.ctx, p))
 }
 
-// result puts a mistake before the handler's own error, which may only follow from it.
-func (p *Page) result(err error) (crawl.Yield, error) {
+// yield puts a mistake before the handler's own error, which may only follow from it.
+func (p *Page) yield(err error) (crawl.Yield, error) {
 	if p.storeErr != nil {
 		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
 	}

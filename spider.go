@@ -128,8 +128,8 @@ func (s *Spider) compileRender(compiled *spider.Spider) (err error) {
 	return nil
 }
 
-// trialEnv is what a handler is offered by [Try].
-func (s *Spider) trialEnv(args map[string]string) spider.Env {
+// tryEnv is what a handler is offered by [Try].
+func (s *Spider) tryEnv(args map[string]string) spider.Env {
 	return spider.NewEnv(s.Options.internal().WithDefaults(), options.MergeMaps(args, s.Args))
 }
 

@@ -55,13 +55,13 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 	if options.Reason == "" {
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")
 	}
-	at, err := store.Locate(options.Store)
+	location, err := store.Locate(options.Store)
 	if err = cmp.Or(err, crawl.CheckName(options.Name)); err != nil {
 		return 0, err
 	}
-	c, err := at.Open(options.Name)
+	c, err := location.Open(options.Name)
 	if err != nil {
-		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, at, err)
+		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, location, err)
 	}
 	result, err := sweep.Requests(ctx, c, &sweep.Plan{
 		Definition: "in Go: " + options.Reason, Reason: options.Reason, Dry: options.DryRun,

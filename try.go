@@ -48,7 +48,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	if err != nil {
 		return trial, err
 	}
-	env := spider.trialEnv(sample.Args)
+	env := spider.tryEnv(sample.Args)
 	var trace extract.Trace
 	p := newPage(extract.WithTrace(ctx, &trace), spider, env,
 		&crawl.Response{Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Body})
@@ -56,7 +56,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	yield, err := p.handle(nil)
 	trial.Unmatched, trial.State = trace.Unmatched(), map[string]json.RawMessage{}
 	for _, link := range yield.Links {
-		trial.Requests = append(trial.Requests, requestOf(link))
+		trial.Requests = append(trial.Requests, publicRequest(link))
 	}
 	for _, change := range yield.StateChanges {
 		value, changeErr := change.Apply(trial.State[change.Name])
@@ -65,7 +65,7 @@ func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err e
 	return trial, err
 }
 
-func requestOf(link *crawl.Request) Request {
+func publicRequest(link *crawl.Request) Request {
 	r := Request{
 		URL: link.URL, Label: link.Label, Method: link.Method, Body: link.Body, Secrets: link.Secrets,
 		Priority: link.Priority, NotBefore: link.NotBefore, Download: link.Download,

@@ -83,16 +83,16 @@ func (b *browser) enter(selector string) {
 	b.must(err)
 }
 
-// shows waits, without reloading, until an element has some text.
-func (b *browser) shows(selector, text string) {
+// awaitText waits, without reloading, until an element has some text.
+func (b *browser) awaitText(selector, text string) {
 	b.Helper()
 	b.await(selector+" showed "+text, func() bool {
 		return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.innerText", selector)), text)
 	})
 }
 
-// look checks that the page has a light and a dark side, and that no crawled text has become markup.
-func (b *browser) look(name string) {
+// checkAppearance checks that the page has a light and a dark side, and that no crawled text has become markup.
+func (b *browser) checkAppearance(name string) {
 	b.Helper()
 	var backgrounds []string
 	for _, scheme := range []string{"dark", "light"} {

@@ -17,8 +17,8 @@ import (
 
 func TestAKilledCheckCarriesOn(t *testing.T) {
 	t.Parallel()
-	u, answers := newUser(t), &gate{}
-	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, OnResponse: answers.pass})
+	u, gate := newUser(t), &responseGate{}
+	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, OnResponse: gate.onResponse})
 	var list strings.Builder
 	for i := range 300 {
 		fmt.Fprintf(&list, "%ssupplier/%d\n", site.URL(), i+1)
@@ -28,7 +28,7 @@ func TestAKilledCheckCarriesOn(t *testing.T) {
 		site.Reset()
 		args := append([]string{"dogged", "check", "--concurrency", "8"}, input...)
 		for range 2 {
-			answers.killAfter(80, u, args...)
+			gate.killAfter(80, u, args...)
 		}
 		u.wantText(u.run(0, args...), " 0 broken")
 		if stats := site.Stats(); stats.Distinct < 300 || stats.Repeats > 2*16 {

@@ -14,8 +14,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// block returns the first fenced block of a language after a heading of a document.
-func (u user) block(document, heading, language string) string {
+// docBlock returns the first fenced block of a language after a heading of a document.
+func (u user) docBlock(document, heading, language string) string {
 	u.Helper()
 	text, err := os.ReadFile(root + "/" + document)
 	u.must(err)
@@ -43,7 +43,7 @@ func TestTheREADMEDemonstration(t *testing.T) {
 	u.must(os.Symlink(root+"/examples", u.dir+"/examples"))
 	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
 	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
-	_, script, _ := strings.Cut(u.block("README.md", "Kill it", "sh"), "\n")
+	_, script, _ := strings.Cut(u.docBlock("README.md", "Kill it", "sh"), "\n")
 	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
 	u.wantText(output, "was interrupted", "holds its 2000 records, each once")
 	u.wantDistinct("suppliers.jsonl", "id", 2000)
@@ -54,7 +54,7 @@ func TestTheSpidersInTheDocs(t *testing.T) {
 	for document, heading := range map[string]string{"README.md": "Write a spider", "docs/spiders.md": "The keys"} {
 		u := newUser(t)
 		site := u.site(testsite.Config{Suppliers: 20})
-		spider := strings.ReplaceAll(u.block(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())
+		spider := strings.ReplaceAll(u.docBlock(document, heading, "yaml"), "http://127.0.0.1:8000/", site.URL())
 		u.write("s.yaml", spider)
 		u.run(0, "dogged", "crawl", "s.yaml", "-o", "out.jsonl", "--delay", "0")
 		u.wantDistinct("out.jsonl", "id", 20)
@@ -85,7 +85,7 @@ func TestTheTutorial(t *testing.T) {
 func TestTheCheckConfigInTheDocs(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.write("dogged-check.yaml", u.block("docs/check.md", "The config file", "yaml"))
+	u.write("dogged-check.yaml", u.docBlock("docs/check.md", "The config file", "yaml"))
 	u.write("a.md", "https://www.linkedin.com/in/x")
 	u.wantText(u.run(0, "dogged", "check", "a.md", "--offline", "-v"), "it matches an ignore pattern")
 }

@@ -57,8 +57,8 @@ func TestTheShopExamples(t *testing.T) {
 
 func (u user) runExample(name string, command []string) {
 	u.Helper()
-	answers, temp := &gate{}, u.TempDir()
-	site := u.site(testsite.Config{OnResponse: answers.pass})
+	gate, temp := &responseGate{}, u.TempDir()
+	site := u.site(testsite.Config{OnResponse: gate.onResponse})
 	u.must(os.Symlink(root+"/examples/shop/wanted.csv", u.dir+"/wanted.csv"))
 	u.env = []string{"SHOP_PASSWORD=" + testsite.Password, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
 	command = append(command, "-a", "shop="+site.URL()+"shop", "-o", "out.jsonl", "--concurrency", "2", "--tabs", "1")
@@ -71,21 +71,21 @@ func (u user) runExample(name string, command []string) {
 			Rewrite: func(*httputil.ProxyRequest) { proxied.Add(1) }, ErrorLog: log.New(io.Discard, "", 0),
 		})
 		defer good.Close()
-		shut := httptest.NewServer(testnet.Respond(http.StatusProxyAuthRequired))
-		defer shut.Close()
-		command = append(command, "--proxy", shut.URL, "--proxy", good.URL)
+		refusing := httptest.NewServer(testnet.Respond(http.StatusProxyAuthRequired))
+		defer refusing.Close()
+		command = append(command, "--proxy", refusing.URL, "--proxy", good.URL)
 	}
-	first := answers.killAfter(12, u, command...)
+	first := gate.killAfter(12, u, command...)
 	u.awaitNoProcessWith(temp)
-	said := first.stderr.String() + u.run(0, command...)
-	u.wantText(said, "was interrupted")
+	output := first.stderr.String() + u.run(0, command...)
+	u.wantText(output, "was interrupted")
 	u.run(0, "dogged", "verify")
-	if left, _ := os.ReadDir(temp); len(left) > 0 || strings.Contains(said, testsite.Password) {
-		u.Errorf("left behind: %v; said: %s", left, said)
+	if left, _ := os.ReadDir(temp); len(left) > 0 || strings.Contains(output, testsite.Password) {
+		u.Errorf("left behind: %v; said: %s", left, output)
 	}
 	if name == "login" && site.Logins() != 2 ||
-		name == "blocked" && (proxied.Load() < testsite.Products || !strings.Contains(said, "a proxy failed")) {
-		u.Errorf("%d logins, %d requests by proxy: %s", site.Logins(), proxied.Load(), said)
+		name == "blocked" && (proxied.Load() < testsite.Products || !strings.Contains(output, "a proxy failed")) {
+		u.Errorf("%d logins, %d requests by proxy: %s", site.Logins(), proxied.Load(), output)
 	}
 }
 

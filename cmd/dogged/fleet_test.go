@@ -17,8 +17,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// until asks for the status until it is as wanted, while the worker lives.
-func (u user) until(worker *process, wanted func(crawl.Status) bool) crawl.Status {
+// awaitStatus asks for the status until it is as wanted, while the worker lives.
+func (u user) awaitStatus(worker *process, wanted func(crawl.Status) bool) crawl.Status {
 	u.Helper()
 	for {
 		if s := u.status(); wanted(s) {
@@ -68,10 +68,10 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 		return pgtest.None
 	}))
 	// The site answers only as the test lets it, so that the crawl cannot end before its faults.
-	u, beats, free := newUser(t).of(location), make(chan struct{}), make(chan struct{})
+	u, responses, free := newUser(t).withStore(location), make(chan struct{}), make(chan struct{})
 	site := u.site(testsite.Config{Hosts: 12, Suppliers: suppliers, Latency: 10 * time.Millisecond, OnResponse: func() {
 		select {
-		case beats <- struct{}{}:
+		case responses <- struct{}{}:
 		case <-free:
 		case <-t.Context().Done():
 		}
@@ -79,26 +79,26 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8", "--timeout", "2m",
 		"-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100", "-o", server.URL()+"#table=suppliers")
 	frozen := u.start(args...) // it is the first, so it has the feeds
-	pulse(beats).await(200, frozen)
+	responseSignal(responses).await(200, frozen)
 	killed, steady := u.start(args...), u.start(args...)
-	u.until(steady, func(s crawl.Status) bool { return len(s.Workers) == 3 })
-	letRun := func() { pulse(beats).await(300, steady) }
-	letRun()
+	u.awaitStatus(steady, func(s crawl.Status) bool { return len(s.Workers) == 3 })
+	allowResponses := func() { responseSignal(responses).await(300, steady) }
+	allowResponses()
 
 	killed.kill()
 	u.must(frozen.Process.Signal(syscall.SIGSTOP))
-	letRun()
-	u.until(steady, func(s crawl.Status) bool { return len(s.Workers) == 1 && s.Requests.InFlight == s.Workers[0].InFlight })
-	letRun()
+	allowResponses()
+	u.awaitStatus(steady, func(s crawl.Status) bool { return len(s.Workers) == 1 && s.Requests.InFlight == s.Workers[0].InFlight })
+	allowResponses()
 	u.must(frozen.Process.Signal(syscall.SIGCONT))
-	u.until(frozen, func(s crawl.Status) bool { return len(s.Runs) == 4 })
-	letRun()
+	u.awaitStatus(frozen, func(s crawl.Status) bool { return len(s.Runs) == 4 })
+	allowResponses()
 
 	server.Crash()
 	u.must(server.Restart())
-	letRun()
+	allowResponses()
 	loseReply.Store(true)
-	letRun()
+	allowResponses()
 	<-lost
 	close(free)
 
@@ -127,13 +127,13 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 		"direct": pgtest.Store, "behind PgBouncer": pgtest.PooledStore,
 	} {
 		t.Run(kind, func(t *testing.T) {
-			u, beats := newUser(t).of(location(t)), make(pulse)
-			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, OnResponse: beats.beat})
+			u, responses := newUser(t).withStore(location(t)), make(responseSignal)
+			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, OnResponse: responses.notify})
 			args := crawlSuppliers(site, "--per-host", "2", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100")
 			first := u.start(args...)
-			beats.await(50, first)
+			responses.await(50, first)
 			second, third := u.start(args...), u.start(args...)
-			u.until(third, func(s crawl.Status) bool {
+			u.awaitStatus(third, func(s crawl.Status) bool {
 				return len(s.Workers) == 3 && !slices.ContainsFunc(s.Workers, func(w crawl.Worker) bool { return w.Done == 0 })
 			})
 			u.wantText(u.run(0, "dogged", "status"), fmt.Sprint("process ", third.Process.Pid))
@@ -157,7 +157,7 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 	t.Parallel()
 	var commits atomic.Int64
-	u := newUser(t).of(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
+	u := newUser(t).withStore(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
 		if commits.Add(1) == 15 {
 			return pgtest.Silence
 		}
@@ -170,12 +170,12 @@ func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 
 func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
 	t.Parallel()
-	u, beats := newUser(t).of(pgtest.Store(t)), make(pulse)
-	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, OnResponse: beats.beat})
+	u, responses := newUser(t).withStore(pgtest.Store(t)), make(responseSignal)
+	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, OnResponse: responses.notify})
 	p := u.start(crawlSuppliers(site, "--lease", "1s", "--name", "c")...)
-	beats.await(10, p)
+	responses.await(10, p)
 	u.must(p.Process.Signal(syscall.SIGSTOP))
-	u.until(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })
+	u.awaitStatus(p, func(s crawl.Status) bool { return s.State == crawl.Interrupted })
 	u.run(0, "dogged", "delete", "c")
 	u.must(p.Process.Signal(syscall.SIGCONT))
 	if p.wait() != 1 {

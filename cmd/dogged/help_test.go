@@ -39,9 +39,9 @@ func TestEveryHelpHasExamplesOfRealFlags(t *testing.T) {
 			}
 		}
 	}
-	said := u.run(0, "dogged", "version")
-	if said != u.run(0, "dogged", "--version") || !regexp.MustCompile(`^dogged \d+\.\d+\.\d+ \(go`).MatchString(said) {
-		t.Errorf("the version is %q", said)
+	output := u.run(0, "dogged", "version")
+	if output != u.run(0, "dogged", "--version") || !regexp.MustCompile(`^dogged \d+\.\d+\.\d+ \(go`).MatchString(output) {
+		t.Errorf("the version is %q", output)
 	}
 }
 

@@ -31,24 +31,24 @@ var (
 // killer runs a command again and again, and kills it at random moments.
 type killer struct {
 	user
-	random *rand.Rand
-	pulse  pulse
-	site   *testsite.Site
+	random    *rand.Rand
+	responses responseSignal
+	site      *testsite.Site
 
-	kills, early, worstRepeats int
+	kills, earlyKills, maxRepeats int
 }
 
 const killConcurrency = 8
 
 // killer starts a site to time the kills by. Each stream has moments of its own for the same seed.
 func (u user) killer(stream uint64, config testsite.Config) *killer {
-	beats := make(pulse)
-	config.OnResponse = beats.beat
-	return &killer{user: u, random: rand.New(rand.NewPCG(*seed, stream)), pulse: beats, site: u.site(config)}
+	responses := make(responseSignal)
+	config.OnResponse = responses.notify
+	return &killer{user: u, random: rand.New(rand.NewPCG(*seed, stream)), responses: responses, site: u.site(config)}
 }
 
-// once reports whether the command finished before it could be killed.
-func (k *killer) once(args []string) bool {
+// runAndKill reports whether the command finished before it could be killed.
+func (k *killer) runAndKill(args []string) bool {
 	before := k.site.Stats()
 	p := k.start(args...)
 	// The sleeps wait for nothing: they are the random moments themselves.
@@ -56,21 +56,21 @@ func (k *killer) once(args []string) bool {
 	case 0, 1: // while it starts, recovers the queue, or mends the feeds
 		time.Sleep(time.Duration(k.random.Int64N(int64(30 * time.Millisecond))))
 	case 2: // late enough to meet a feed being written
-		k.pulse.await(1, p)
+		k.responses.await(1, p)
 		time.Sleep(time.Duration(k.random.Int64N(int64(20*time.Millisecond))) + 230*time.Millisecond)
 	default:
-		k.pulse.await(1+k.random.IntN(60), p)
+		k.responses.await(1+k.random.IntN(60), p)
 		time.Sleep(time.Duration(k.random.Int64N(int64(2 * time.Millisecond))))
 	}
 	code, after := p.kill(), k.site.Stats()
 	if code > 0 {
 		k.Fatalf("seed %d: exit %d\n%s", *seed, code, &p.stderr)
 	}
-	k.worstRepeats = max(k.worstRepeats, after.Repeats-before.Repeats)
+	k.maxRepeats = max(k.maxRepeats, after.Repeats-before.Repeats)
 	if code < 0 {
 		k.kills++
 		if after.Requests == before.Requests {
-			k.early++
+			k.earlyKills++
 		}
 	}
 	return code == 0
@@ -95,11 +95,11 @@ func (u user) csvRows(name string) (rows []string) {
 
 func TestKill(t *testing.T) {
 	for _, spider := range []string{"yaml", "go"} {
-		t.Run(spider, func(t *testing.T) { onBothStores(t, func(u user) { killAgainAndAgain(u, spider) }) })
+		t.Run(spider, func(t *testing.T) { onBothStores(t, func(u user) { killRepeatedly(u, spider) }) })
 	}
 }
 
-func killAgainAndAgain(u user, spider string) {
+func killRepeatedly(u user, spider string) {
 	k := u.killer(uint64(len(spider)), testsite.Config{Hosts: 2, Suppliers: 2000, Latency: 2 * time.Millisecond})
 	args := crawlSuppliers(k.site, "-o", "out.jsonl", "-o", "out.csv",
 		"--max-crashes", "0", "--concurrency", fmt.Sprint(killConcurrency))
@@ -118,24 +118,24 @@ func killAgainAndAgain(u user, spider string) {
 		k.dir = k.TempDir()
 		k.site.Reset()
 		before := k.kills
-		for k.kills < *kills && !k.once(args) {
+		for k.kills < *kills && !k.runAndKill(args) {
 			continue
 		}
 		k.run(0, args...)
-		k.compare(want, wantRecords)
+		k.wantSameResult(want, wantRecords)
 		repeats += k.site.Stats().Repeats
 		if k.site.Stats().Repeats > 2*killConcurrency*(k.kills-before) {
 			k.Errorf("%d repeats for %d kills", k.site.Stats().Repeats, k.kills-before)
 		}
 	}
-	if k.worstRepeats > 2*killConcurrency {
-		k.Errorf("one run fetched %d pages again", k.worstRepeats)
+	if k.maxRepeats > 2*killConcurrency {
+		k.Errorf("one run fetched %d pages again", k.maxRepeats)
 	}
 	k.Logf("seed %d: %d kills (%d before a first fetch) in %d crawls; %d pages fetched again, at most %d in one run",
-		*seed, k.kills, k.early, crawls, repeats, k.worstRepeats)
+		*seed, k.kills, k.earlyKills, crawls, repeats, k.maxRepeats)
 }
 
-func (k *killer) compare(want crawl.Status, wantRecords []string) {
+func (k *killer) wantSameResult(want crawl.Status, wantRecords []string) {
 	k.Helper()
 	got := k.status()
 	if got.Requests != want.Requests || got.Items != want.Items ||
@@ -151,10 +151,10 @@ func (k *killer) compare(want crawl.Status, wantRecords []string) {
 
 func TestAPageThatKillsTheProcessCannotLoop(t *testing.T) {
 	t.Parallel()
-	onBothStores(t, outliveAKillerPage)
+	onBothStores(t, crawlPastCrashingPage)
 }
 
-func outliveAKillerPage(u user) {
+func crawlPastCrashingPage(u user) {
 	args := []string{"killer", "crawl", "-a", "url=" + u.site(testsite.Config{Suppliers: 200}).URL()}
 	for range 6 {
 		u.run(99, args...)
@@ -178,12 +178,12 @@ func TestMiddlewareThatKillsTheProcessCannotLoop(t *testing.T) {
 
 func TestARealSiteKilledThreeTimes(t *testing.T) {
 	docs := need.PythonManual(t)
-	u, beats := newUser(t), make(pulse)
-	site := u.site(testsite.Config{Dir: docs, OnResponse: beats.beat})
+	u, responses := newUser(t), make(responseSignal)
+	site := u.site(testsite.Config{Dir: docs, OnResponse: responses.notify})
 	args := []string{"dogged", "crawl", site.URL() + "index.html", "-o", "pages.jsonl"}
 	for range 3 {
 		p := u.start(args...)
-		beats.await(60, p)
+		responses.await(60, p)
 		if p.kill() != -1 {
 			t.Fatalf("it ended by itself:\n%s", &p.stderr)
 		}
@@ -255,8 +255,8 @@ func (u user) killWhileLoading(command []string, site string, seeds int64) int64
 	u.write("seeds.txt", list.String())
 	p := u.start(command...)
 	for s := (crawl.Status{}); s.Requests.Accepted == 0 && u.Context().Err() == nil; {
-		said, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
-		_ = json.Unmarshal(said, &s)
+		output, _ := u.command("dogged", "status", "--json").Output() // at first there is no crawl
+		_ = json.Unmarshal(output, &s)
 	}
 	p.kill()
 	return u.status().Requests.Accepted

@@ -87,18 +87,18 @@ func (u user) wantFiles(records []map[string]string, folder string, n int) {
 	}
 }
 
-// receiver is a webhook that keeps each batch once, in a file named by its key.
-func (u user) receiver(folder string, up *atomic.Bool) string {
+// startWebhook is a webhook that keeps each batch once, in a file named by its key.
+func (u user) startWebhook(folder string, up *atomic.Bool) string {
 	u.must(os.Mkdir(filepath.Join(u.dir, folder), 0o700))
-	var one sync.Mutex
+	var mu sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil || !up.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		one.Lock()
-		defer one.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		path := filepath.Join(u.dir, folder, r.Header.Get("Idempotency-Key")+".json")
 		if before, err := os.ReadFile(path); err == nil && string(before) != string(body) {
 			u.Errorf("%s came again with another body", path)
@@ -111,8 +111,8 @@ func (u user) receiver(folder string, up *atomic.Bool) string {
 	return server.URL + "/hook-s3cret"
 }
 
-// drain moves the finished batches away, as their reader would. None may come twice.
-func (u user) drain(from, to string) {
+// consumeBatches moves the finished batches away, as their reader would. None may come twice.
+func (u user) consumeBatches(from, to string) {
 	u.Helper()
 	u.must(os.MkdirAll(filepath.Join(u.dir, to), 0o700))
 	paths, _ := filepath.Glob(filepath.Join(u.dir, from, "0*"))
@@ -140,7 +140,7 @@ func TestKillWithEveryOutput(t *testing.T) {
 		prefix, files := k.bucket(), "files"
 		args := []string{
 			"catalogue", "crawl", "-a", "url=" + k.site.URL(), "--max-crashes", "0", "--cache",
-			"-o", "out.sqlite", "-o", k.receiver("hook", &up),
+			"-o", "out.sqlite", "-o", k.startWebhook("hook", &up),
 		}
 		patterns := []string{"out.sqlite", "hook/*"}
 		if filesToS3 {
@@ -155,12 +155,12 @@ func TestKillWithEveryOutput(t *testing.T) {
 				patterns = append(patterns, "s3/out."+format, "s3/*[0-9]."+format)
 			}
 		}
-		for k.kills < *kills && !k.once(args) {
-			k.drain("batches", "taken")
+		for k.kills < *kills && !k.runAndKill(args) {
+			k.consumeBatches("batches", "taken")
 		}
 		k.run(0, args...)
-		k.drain("batches", "taken")
-		k.pull(prefix, "s3")
+		k.consumeBatches("batches", "taken")
+		k.downloadObjects(prefix, "s3")
 		all := k.readBack(patterns...)
 		for pattern, records := range all {
 			k.wantCatalogue(pattern, records, suppliers)
@@ -192,7 +192,7 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	prefix, site := u.bucket(), u.site(testsite.Config{Suppliers: 100})
 	args := []string{
 		"catalogue", "crawl", "-a", "url=" + site.URL(), "--files", prefix + "files",
-		"-o", "out.jsonl", "-o", u.receiver("hook", &up), "-o", prefix + "{batch}.csv",
+		"-o", "out.jsonl", "-o", u.startWebhook("hook", &up), "-o", prefix + "{batch}.csv",
 	}
 	broken := httptest.NewServer(testnet.Respond(http.StatusBadGateway))
 	defer broken.Close()
@@ -213,7 +213,7 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	up.Store(true)
 	site.Reset()
 	u.run(0, args...)
-	u.pull(prefix, "s3")
+	u.downloadObjects(prefix, "s3")
 	all := u.readBack("hook/*", "s3/*.csv")
 	for pattern, records := range all {
 		u.wantCatalogue(pattern, records, 100)

@@ -20,8 +20,8 @@ func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {
 
 func killARefresh(u user) {
 	const suppliers, closed = 600, 35
-	beats := make(pulse)
-	site := u.site(testsite.Config{Suppliers: suppliers, Closed: closed, Latency: 2 * time.Millisecond, OnResponse: beats.beat})
+	responses := make(responseSignal)
+	site := u.site(testsite.Config{Suppliers: suppliers, Closed: closed, Latency: 2 * time.Millisecond, OnResponse: responses.notify})
 	args := crawlSuppliers(site, "--cache", "-o", "all.jsonl", "-o", "{window}.json")
 	u.run(0, args...)
 	response, err := http.Post(site.URL()+"_edition", "", nil)
@@ -30,7 +30,7 @@ func killARefresh(u user) {
 	u.wantText(u.run(0, "dogged", "refresh", "--reason", "a new edition"), "window 2")
 	site.Reset()
 	p := u.start(args...)
-	beats.await(200, p)
+	responses.await(200, p)
 	if p.kill() != -1 {
 		u.Fatal("it ended by itself")
 	}

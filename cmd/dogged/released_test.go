@@ -38,15 +38,15 @@ pages:
 // releasedSite is a proxy that answers for any host, since the stores name one that is not there.
 // It has 60 pages behind a cookie, of which one is reached by a redirect, and a dead link.
 type releasedSite struct {
-	mu    sync.Mutex
-	asked []string
+	mu        sync.Mutex
+	requested []string
 	// stall, if set, is told of each request for a page past the 20th, which is never answered.
 	stall chan struct{}
 }
 
 func (s *releasedSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	s.asked = append(s.asked, r.URL.Host+r.URL.Path)
+	s.requested = append(s.requested, r.URL.Host+r.URL.Path)
 	s.mu.Unlock()
 	switch id, err := strconv.Atoi(r.URL.Path[1:]); {
 	case r.URL.Path == "/":
@@ -67,7 +67,7 @@ func (s *releasedSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (u user) behind(site *releasedSite) (_ user, proxy string) {
+func (u user) withProxy(site *releasedSite) (_ user, proxy string) {
 	server := httptest.NewServer(site)
 	u.Cleanup(server.Close)
 	u.env = append(slices.Clone(u.env), "SITE_PROXY="+server.URL)
@@ -85,21 +85,21 @@ func TestWhatAReleaseStoredIsResumed(t *testing.T) {
 	for _, path := range archives {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			site := &releasedSite{}
-			u, proxy := newUser(t).behind(site)
+			u, proxy := newUser(t).withProxy(site)
 			archive, err := zip.OpenReader(path)
 			u.must(err)
 			u.must(cmp.Or(os.CopyFS(u.dir, archive), archive.Close()))
 			if dump, err := os.ReadFile(u.dir + "/store.sql"); err == nil {
 				server := pgtest.Shared(t)
 				server.Rows(t, "DROP SCHEMA IF EXISTS released CASCADE;"+string(dump))
-				u = u.of(server.URL() + "&schema=released")
+				u = u.withStore(server.URL() + "&schema=released")
 			}
 
 			u.wantText(u.run(0, releasedCrawl...), "was interrupted: recovered", "61 done, 1 failed")
 			u.wantDistinct("out.jsonl", "id", 60)
 			rows := strings.Count(string(u.read("out.csv")), "\n")
-			if rows != 61 || len(site.asked) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
-				t.Errorf("%d rows, after asking for %q", rows, site.asked)
+			if rows != 61 || len(site.requested) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
+				t.Errorf("%d rows, after asking for %q", rows, site.requested)
 			}
 			u.run(0, "dogged", "verify", "pages")
 			u.wantText(u.run(0, "dogged", "replay", "pages.yaml", "--name", "pages"), "Replayed 61 pages", "0 items new")
@@ -121,9 +121,9 @@ func TestRecordThisReleasesStores(t *testing.T) {
 	}
 	for _, kind := range []string{"sqlite", "postgres"} {
 		site := &releasedSite{stall: make(chan struct{})}
-		u, proxy := newUser(t).behind(site)
+		u, proxy := newUser(t).withProxy(site)
 		if kind == "postgres" {
-			u = u.of(pgtest.Shared(t).URL() + "&schema=released")
+			u = u.withStore(pgtest.Shared(t).URL() + "&schema=released")
 		}
 		u.write("pages.yaml", releasedSpider)
 		u.write("links.txt", "http://127.0.0.1:1/50")
@@ -144,11 +144,11 @@ func TestRecordThisReleasesStores(t *testing.T) {
 		if kind == "postgres" {
 			u.write("store.sql", string(pgtest.Shared(t).Dump(t, "released")))
 		}
-		u.pack(fmt.Sprintf("testdata/released/%s-%s.zip", *release, kind))
+		u.writeZip(fmt.Sprintf("testdata/released/%s-%s.zip", *release, kind))
 	}
 }
 
-func (u user) pack(path string) {
+func (u user) writeZip(path string) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	u.must(err)
 	archive := zip.NewWriter(file)

@@ -104,8 +104,8 @@ func (u *user) bucket() string {
 	return "s3://test/" + rand.Text() + "/"
 }
 
-// pull copies the objects under a prefix into a folder of the user's.
-func (u user) pull(prefix, folder string) {
+// downloadObjects copies the objects under a prefix into a folder of the user's.
+func (u user) downloadObjects(prefix, folder string) {
 	u.Helper()
 	prefix = strings.TrimPrefix(prefix, "s3://test/")
 	under := minio.ListObjectsOptions{Prefix: prefix, Recursive: true}
@@ -127,14 +127,14 @@ func TestSomeoneElsesObjectIsLeftAlone(t *testing.T) {
 	}
 	args := crawlSuppliers(u.site(testsite.Config{Suppliers: 20}), "-o", prefix+"out.jsonl", "-o", prefix+"{batch}.jsonl")
 	u.wantText(u.run(1, args...), "out.jsonl already exists", "000001.jsonl already exists", "--overwrite")
-	u.pull(prefix, "before")
+	u.downloadObjects(prefix, "before")
 	if string(u.read("before/out.jsonl"))+string(u.read("before/000001.jsonl")) != "minemine" {
 		t.Error("an object was changed")
 	}
 	u.run(0, append(args, "--overwrite")...)
 	u.run(0, args...)
 	u.run(0, "dogged", "export", "-o", prefix+"export.jsonl")
-	u.pull(prefix, "after")
+	u.downloadObjects(prefix, "after")
 	for _, name := range []string{"out.jsonl", "000001.jsonl", "export.jsonl"} {
 		u.wantDistinct("after/"+name, "id", 20)
 	}

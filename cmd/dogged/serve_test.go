@@ -23,13 +23,13 @@ import (
 
 func TestJobsStartInThePromisedOrder(t *testing.T) {
 	t.Run("with the server killed", func(t *testing.T) { startInOrder(newUser(t), 1) })
-	t.Run("with two servers", func(t *testing.T) { startInOrder(newUser(t).of(pgtest.Store(t)), 2) })
+	t.Run("with two servers", func(t *testing.T) { startInOrder(newUser(t).withStore(pgtest.Store(t)), 2) })
 }
 
 func startInOrder(u user, servers int) {
 	const jobs, projects, clients = 300, 10, 10
-	beats := make(pulse)
-	site, intake := u.site(testsite.Config{Suppliers: 1, OnResponse: beats.beat}), u.serve("--slots", "0")
+	responses := make(responseSignal)
+	site, intake := u.site(testsite.Config{Suppliers: 1, OnResponse: responses.notify}), u.serve("--slots", "0")
 	for i := range projects {
 		intake.upload(fmt.Sprint("p", i), "1", onePage(site))
 	}
@@ -50,12 +50,12 @@ func startInOrder(u user, servers int) {
 	if servers == 2 {
 		u.serve("--slots", "2", "--node", "b")
 	} else {
-		beats.await(jobs/3, s.process)
+		responses.await(jobs/3, s.process)
 		s.kill()
 		s = u.serve("--slots", "2", "--node", "b")
 	}
 	s.await("the last job", func() bool { return gjson.Get(s.get("/daemonstatus.json"), "finished").Int() == jobs })
-	all, nodes, again := s.jobs("state=succeeded"), map[string]int{}, 0
+	all, nodes, restarts := s.jobs("state=succeeded"), map[string]int{}, 0
 	slices.SortFunc(all, func(a, b job.Entry) int {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Seq, b.Seq))
 	})
@@ -64,11 +64,11 @@ func startInOrder(u user, servers int) {
 		if i > 0 && j.StartNumber <= all[i-1].StartNumber {
 			u.Fatalf("%+v started before %+v", j, all[i-1])
 		}
-		again += len(j.Starts) - 1
+		restarts += len(j.Starts) - 1
 	}
 	requests := site.Stats().Requests
-	if len(all) != jobs || len(nodes) != 2 || again > 2*(2-servers) || requests < jobs || requests > jobs+again {
-		u.Errorf("%d succeeded on %v, with %d started again and %d requests", len(all), nodes, again, requests)
+	if len(all) != jobs || len(nodes) != 2 || restarts > 2*(2-servers) || requests < jobs || requests > jobs+restarts {
+		u.Errorf("%d succeeded on %v, with %d started again and %d requests", len(all), nodes, restarts, requests)
 	}
 }
 
@@ -146,7 +146,7 @@ func TestEveryOutcome(t *testing.T) {
 
 func TestAScheduleWorksOneWindowAfterAnother(t *testing.T) {
 	t.Parallel()
-	u := newUser(t).of(pgtest.Store(t))
+	u := newUser(t).withStore(pgtest.Store(t))
 	site, s := u.site(testsite.Config{Suppliers: 20}), u.serve()
 	u.serve()
 	s.run(0, "dogged", "deploy", root+"/examples/suppliers.yaml")

@@ -94,15 +94,15 @@ func (s *server) post(endpoint, query string) gjson.Result {
 
 func (s *server) jobs(query string) []job.Entry {
 	s.Helper()
-	var answer struct{ Jobs []job.Entry }
-	s.must(json.Unmarshal([]byte(s.get("/jobs.json?limit=1000&"+query)), &answer))
-	return answer.Jobs
+	var response struct{ Jobs []job.Entry }
+	s.must(json.Unmarshal([]byte(s.get("/jobs.json?limit=1000&"+query)), &response))
+	return response.Jobs
 }
 
 // await asks until a condition holds, for as long as the server lives. It has no events to tell.
-func (s *server) await(what string, holds func() bool) {
+func (s *server) await(what string, condition func() bool) {
 	s.Helper()
-	for deadline := time.After(time.Minute); !holds(); {
+	for deadline := time.After(time.Minute); !condition(); {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-s.exited:
@@ -113,14 +113,14 @@ func (s *server) await(what string, holds func() bool) {
 	}
 }
 
-func (s *server) awaitJob(id string, holds func(job.Entry) bool) (j job.Entry) {
+func (s *server) awaitJob(id string, condition func(job.Entry) bool) (j job.Entry) {
 	s.Helper()
 	s.await("job "+id, func() bool {
 		j = s.jobs("job=" + url.QueryEscape(id))[0]
-		if hasEnded(j) && !holds(j) {
+		if hasEnded(j) && !condition(j) {
 			s.Fatalf("it has ended: %+v\n%s", j, s.run(0, "dogged", "logs", id))
 		}
-		return holds(j)
+		return condition(j)
 	})
 	return j
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// held is a crawl on a terminal, whose page /held is in flight until release is closed.
-type held struct {
+// heldCrawl is a crawl on a terminal, whose page /held is in flight until release is closed.
+type heldCrawl struct {
 	user
 	args    []string
 	release chan struct{}
@@ -28,13 +28,13 @@ type held struct {
 	screen  *bufio.Reader
 }
 
-func hold(t *testing.T) *held {
+func startHeldCrawl(t *testing.T) *heldCrawl {
 	t.Helper()
 	t.Parallel()
-	h, arrived := &held{user: newUser(t), release: make(chan struct{})}, make(pulse, 1)
+	h, arrived := &heldCrawl{user: newUser(t), release: make(chan struct{})}, make(responseSignal, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/held" {
-			arrived.beat()
+			arrived.notify()
 			select {
 			case <-h.release:
 			case <-r.Context().Done():
@@ -53,8 +53,8 @@ func hold(t *testing.T) *held {
 	return h
 }
 
-// see reads the terminal until text appears.
-func (h *held) see(text string) {
+// awaitText reads the terminal until text appears.
+func (h *heldCrawl) awaitText(text string) {
 	h.Helper()
 	var seen []byte
 	for !strings.HasSuffix(string(seen), text) {
@@ -66,7 +66,7 @@ func (h *held) see(text string) {
 	}
 }
 
-func (h *held) wantExit(code int, state string, done int64) {
+func (h *heldCrawl) wantExit(code int, state string, done int64) {
 	h.Helper()
 	_, _ = io.Copy(io.Discard, h.screen)
 	_ = h.command.Wait()
@@ -78,11 +78,11 @@ func (h *held) wantExit(code int, state string, done int64) {
 func TestASignalFinishesThePagesInFlight(t *testing.T) {
 	for signal, code := range map[os.Signal]int{os.Interrupt: 130, syscall.SIGTERM: 143} {
 		t.Run(signal.String(), func(t *testing.T) {
-			h := hold(t)
+			h := startHeldCrawl(t)
 			h.must(h.command.Process.Signal(signal))
-			h.see("Finishing the pages in flight")
+			h.awaitText("Finishing the pages in flight")
 			close(h.release)
-			h.see("Run the same command to carry on")
+			h.awaitText("Run the same command to carry on")
 			h.wantExit(code, crawl.Stopped, 2)
 			h.wantDistinct("out.jsonl", "url", 2)
 			h.wantText(h.run(0, h.args...), "Resuming crawl mine: 2 done, 1 pending")
@@ -92,9 +92,9 @@ func TestASignalFinishesThePagesInFlight(t *testing.T) {
 }
 
 func TestASecondSignalExitsAtOnce(t *testing.T) {
-	h := hold(t)
+	h := startHeldCrawl(t)
 	h.must(h.command.Process.Signal(os.Interrupt))
-	h.see("Ctrl-C again")
+	h.awaitText("Ctrl-C again")
 	h.must(h.command.Process.Signal(os.Interrupt))
 	h.wantExit(130, crawl.Interrupted, 1)
 	close(h.release)
@@ -103,9 +103,9 @@ func TestASecondSignalExitsAtOnce(t *testing.T) {
 }
 
 func TestWhileACrawlRuns(t *testing.T) {
-	h := hold(t)
-	h.see("\r\x1b[K1 done, 2 pending, 0 failed, 1 item | ")
-	h.see("left")
+	h := startHeldCrawl(t)
+	h.awaitText("\r\x1b[K1 done, 2 pending, 0 failed, 1 item | ")
+	h.awaitText("left")
 	h.wantText(h.run(1, h.args...), fmt.Sprintf(`crawl "mine" is already running in process %d`, h.command.Process.Pid))
 	h.wantText(h.run(1, "dogged", "delete", "mine"), "already running")
 	h.wantText(h.run(0, "dogged", "requests", "--state", "in_flight"), "/held")

@@ -42,14 +42,14 @@ func TestFlakyAndBrokenSuppliers(t *testing.T) {
 
 func TestARateLimitIsKeptThroughAKill(t *testing.T) {
 	t.Parallel()
-	u, beats := newUser(t), make(pulse, 1)
+	u, responses := newUser(t), make(responseSignal, 1)
 	site := u.site(testsite.Config{
-		Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, OnResponse: beats.beat,
+		Hosts: 2, Suppliers: 400, Rate: 50, Limited: 1, RetryAfter: 3 * time.Second, OnResponse: responses.notify,
 	})
 	args := crawlSuppliers(site, "-o", "out.jsonl")
 	p := u.start(args...)
 	for site.Stats().Throttled == 0 {
-		<-beats
+		<-responses
 	}
 	for s := u.status(); len(s.Paused) == 0; s = u.status() {
 		if s.State != crawl.Running {

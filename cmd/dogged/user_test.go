@@ -30,11 +30,11 @@ func newUser(t *testing.T) user { return user{T: t, dir: t.TempDir()} }
 func onBothStores(t *testing.T, test func(u user)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(newUser(t)) })
-	t.Run("postgres", func(t *testing.T) { test(newUser(t).of(pgtest.Store(t))) })
+	t.Run("postgres", func(t *testing.T) { test(newUser(t).withStore(pgtest.Store(t))) })
 }
 
-// of returns a user whose commands go to another store.
-func (u user) of(store string) user {
+// withStore returns a user whose commands go to another store.
+func (u user) withStore(store string) user {
 	u.env = append(slices.Clone(u.env), "DOGGED_STORE="+store)
 	return u
 }

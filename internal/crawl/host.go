@@ -32,11 +32,11 @@ type QueueEntry struct {
 }
 
 // Before reports whether t is served ahead of u.
-func (t QueueEntry) Before(u QueueEntry) bool {
-	if t.Priority != u.Priority {
-		return t.Priority > u.Priority
+func (e QueueEntry) Before(other QueueEntry) bool {
+	if e.Priority != other.Priority {
+		return e.Priority > other.Priority
 	}
-	return t.Position < u.Position
+	return e.Position < other.Position
 }
 
 // Arrival says that requests joined a host's queue, and which is the first of them.

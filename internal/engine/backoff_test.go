@@ -15,8 +15,8 @@ func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
 	const second, slack = time.Second, 20 * time.Millisecond
 	date := func(d time.Duration) string { return time.Now().Add(d).UTC().Format(http.TimeFormat) }
 	for name, c := range map[string]struct {
-		refusal     func() http.HandlerFunc
-		least, most time.Duration
+		rateLimit          func() http.HandlerFunc
+		minPause, maxPause time.Duration
 	}{
 		"seconds": {func() http.HandlerFunc { return respond(429, "Retry-After", "2") }, 2 * second, 2 * second},
 		"503":     {func() http.HandlerFunc { return respond(503, "Retry-After", "9") }, 9 * second, 9 * second},
@@ -29,30 +29,30 @@ func TestRetryAfterPausesOnlyItsHost(t *testing.T) {
 		"absent":    {func() http.HandlerFunc { return respond(429) }, second, second * 5 / 4},
 	} {
 		scenario(t, func(w *world) {
-			w.host("short.test", routes{"/": to("http://a.test/1")})
-			w.host("a.test", routes{"/1": inTurn(c.refusal(), html(""))})
+			w.host("short.test", routes{"/": redirectTo("http://a.test/1")})
+			w.host("a.test", routes{"/1": inSequence(c.rateLimit(), html(""))})
 			w.host("b.test", routes{"/": links("/1"), "/1": html("")})
 			w.options.Concurrency = 1
-			w.crawl(follower("http://short.test/", "http://b.test/"))
-			hits := w.seen("a.test")
-			w.wantBetween(name, hits[1].At-hits[0].At, c.least, c.most+slack)
-			w.wantBetween("the other host", w.seen("b.test/1")[0].At, 0, 500*time.Millisecond+slack)
-			w.wantEnd("short.test/", "done 1", "")
+			w.crawl(followAllSpider("http://short.test/", "http://b.test/"))
+			hits := w.hits("a.test")
+			w.wantBetween(name, hits[1].At-hits[0].At, c.minPause, c.maxPause+slack)
+			w.wantBetween("the other host", w.hits("b.test/1")[0].At, 0, 500*time.Millisecond+slack)
+			w.wantRequestState("short.test/", "done 1", "")
 		})
 	}
 }
 
 func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(respond(429, "Retry-After", "3600"), html(""))})
+		w.host("a.test", routes{"/": inSequence(respond(429, "Retry-After", "3600"), html(""))})
 		for range 2 {
-			if report := w.site("http://a.test/"); report.Ending != run.Waiting || time.Since(w.net.Began) > time.Second {
+			if report := w.crawlSite("http://a.test/"); report.Ending != run.Waiting || time.Since(w.net.Began) > time.Second {
 				w.Errorf("%q after %v", report.Ending, time.Since(w.net.Began))
 			}
 		}
 		time.Sleep(55 * time.Minute)
-		w.site("http://a.test/")
-		hits := w.seen("")
+		w.crawlSite("http://a.test/")
+		hits := w.hits("")
 		w.wantBetween("pause", hits[1].At-hits[0].At, time.Hour, time.Hour+time.Second)
 		w.wantPages("a.test/")
 	})
@@ -73,7 +73,7 @@ func TestThePaceIsLearned(t *testing.T) {
 			limit := &testnet.Limiter{Rate: c.rate, Window: c.window, Penalty: c.penalty}
 			w.host("a.test", routes{"/": links(numbered("/%d", c.pages)...), "*": limit.ServeHTTP})
 			w.options = options.Options{Delay: options.Zero, PerHost: 8}
-			report := w.crawl(follower("http://a.test/"))
+			report := w.crawl(followAllSpider("http://a.test/"))
 			if report.Requests.Done != int64(c.pages+1) || limit.Penalties > c.pauses {
 				w.Errorf("at rate %d: %d pauses, %+v", c.rate, limit.Penalties, report.Requests)
 			}
@@ -84,10 +84,10 @@ func TestThePaceIsLearned(t *testing.T) {
 
 func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(respond(429), links(numbered("/%d", 500)...)), "*": html("")})
+		w.host("a.test", routes{"/": inSequence(respond(429), links(numbered("/%d", 500)...)), "*": html("")})
 		w.options.Delay = options.Zero
-		w.site("http://a.test/")
-		hits := w.seen("")
+		w.crawlSite("http://a.test/")
+		hits := w.hits("")
 		w.wantBetween("the first gap", hits[3].At-hits[2].At, 200*time.Millisecond, 300*time.Millisecond)
 		w.wantBetween("the last gap", hits[501].At-hits[500].At, 0, 15*time.Millisecond)
 	})
@@ -96,16 +96,16 @@ func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 func TestARequestThatAloneIsRefusedFails(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/x", "/y", "/1", "/2"), "/x": respond(429), "/y": respond(429), "*": html("")})
-		w.site("http://a.test/")
-		w.wantEnd("a.test/x", "failed rate_limited 1", "refused 10 times")
-		w.wantEnd("a.test/y", "failed rate_limited 1", "refused 10 times")
+		w.crawlSite("http://a.test/")
+		w.wantRequestState("a.test/x", "failed rate_limited 1", "refused 10 times")
+		w.wantRequestState("a.test/y", "failed rate_limited 1", "refused 10 times")
 	})
 }
 
 func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "*": respond(429, "Retry-After", "1")})
-		if report := w.site("http://a.test/"); report.Ending != run.Waiting || report.Requests.Pending != 2 {
+		if report := w.crawlSite("http://a.test/"); report.Ending != run.Waiting || report.Requests.Pending != 2 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
 	})
@@ -128,8 +128,8 @@ func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 				down()
 				w.net.HostAt("a.test", "203.0.113.1", pages)
 			}()
-			if report := w.site("http://a.test/"); report.Requests.Done != 31 || len(w.seen("")) > 60 {
-				w.Errorf("%s: %d requests, %+v", name, len(w.seen("")), report.Requests)
+			if report := w.crawlSite("http://a.test/"); report.Requests.Done != 31 || len(w.hits("")) > 60 {
+				w.Errorf("%s: %d requests, %+v", name, len(w.hits("")), report.Requests)
 			}
 		})
 	}
@@ -138,7 +138,7 @@ func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 func TestManyBadPagesAreNoOutage(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links(numbered("/%d", 30)...), "*": hangUp})
-		if report := w.site("http://a.test/"); report.Requests.Failed != 30 {
+		if report := w.crawlSite("http://a.test/"); report.Requests.Failed != 30 {
 			w.Errorf("%+v", report.Requests)
 		}
 	})
@@ -147,7 +147,7 @@ func TestManyBadPagesAreNoOutage(t *testing.T) {
 func TestOneRequestThatCannotBeSentBlocksNoHost(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("https://a.test:80/wrong", "/refused", "/1", "/2"), "*": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Middleware = append(spider.Middleware, intercept("/refused", func() (*http.Response, error) {
 			return nil, errors.New("not that one")
 		}))

@@ -21,7 +21,7 @@ import (
 	"github.com/dogged-crawler/dogged"
 )
 
-func noise(seed byte) []byte {
+func randomBytes(seed byte) []byte {
 	data := make([]byte, 100_000)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
 	return data
@@ -44,16 +44,16 @@ func (c *cutAfter) Write(p []byte) (int, error) {
 }
 
 // file serves data with ranges, up to so many bytes an answer.
-func file(data []byte, etag string, most int) http.HandlerFunc {
+func file(data []byte, etag string, maxBytes int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if etag != "" {
 			w.Header().Set("ETag", etag)
 		}
-		http.ServeContent(&cutAfter{w, most}, r, "", time.Time{}, bytes.NewReader(data))
+		http.ServeContent(&cutAfter{w, maxBytes}, r, "", time.Time{}, bytes.NewReader(data))
 	}
 }
 
-func without(header string, next http.HandlerFunc) http.HandlerFunc {
+func withoutHeader(header string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del(header)
 		next(w, r)
@@ -87,32 +87,32 @@ func (w *world) download(refs ...string) map[string][]byte {
 
 func TestACutDownloadGoesOn(t *testing.T) {
 	const all = 1 << 30
-	old, data := noise(1), noise(2)
+	old, data := randomBytes(1), randomBytes(2)
 	piece := func(w http.ResponseWriter, _ *http.Request) {
 		respond(206, "ETag", `"v"`, "Content-Range", "bytes 0-9/100000")(w, nil)
 		_, _ = w.Write(data[:10])
 	}
-	type turns = []http.HandlerFunc
+	type responses = []http.HandlerFunc
 	for name, c := range map[string]struct {
-		turns  turns
-		ranges []string
+		responses responses
+		ranges    []string
 	}{
-		"more often than there are retries": {turns{file(data, `"v"`, 15_000)},
+		"more often than there are retries": {responses{file(data, `"v"`, 15_000)},
 			[]string{"", "15000-", "30000-", "45000-", "60000-", "75000-", "90000-"}},
-		"with no validator": {turns{file(old, "", 500), file(data, "", all)}, []string{"", ""}},
-		"with a weak one":   {turns{file(old, `W/"v"`, 500), file(data, `W/"v"`, all)}, []string{"", ""}},
-		"the file changed":  {turns{file(old, `"u"`, 500), file(data, `"v"`, all)}, []string{"", "500-"}},
+		"with no validator": {responses{file(old, "", 500), file(data, "", all)}, []string{"", ""}},
+		"with a weak one":   {responses{file(old, `W/"v"`, 500), file(data, `W/"v"`, all)}, []string{"", ""}},
+		"the file changed":  {responses{file(old, `"u"`, 500), file(data, `"v"`, all)}, []string{"", "500-"}},
 		"and If-Range is ignored": {
-			turns{file(old, `"u"`, 500), without("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""},
+			responses{file(old, `"u"`, 500), withoutHeader("If-Range", file(data, `"v"`, all))}, []string{"", "500-", ""},
 		},
 		"the range is refused": {
-			turns{file(old, `"u"`, 500), respond(416), file(data, `"v"`, all)}, []string{"", "500-", ""},
+			responses{file(old, `"u"`, 500), respond(416), file(data, `"v"`, all)}, []string{"", "500-", ""},
 		},
-		"the server sends in pieces": {turns{piece, file(data, `"v"`, all)}, []string{"", "10-"}},
+		"the server sends in pieces": {responses{piece, file(data, `"v"`, all)}, []string{"", "10-"}},
 	} {
 		scenario(t, func(w *world) {
 			var ranges []string
-			serve := inTurn(c.turns...)
+			serve := inSequence(c.responses...)
 			w.host("cdn.test", routes{"/f": func(out http.ResponseWriter, r *http.Request) {
 				ranges = append(ranges, strings.TrimPrefix(r.Header.Get("Range"), "bytes="))
 				serve(out, r)
@@ -140,10 +140,10 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 			}
 		}
 		w.host("cdn.test", routes{
-			"/slow": drip(50), "/endless": drip(1000), "/huge": file(noise(1), "", 1<<30),
-			"/empty": html(""), "/moved": to("/empty"),
+			"/slow": drip(50), "/endless": drip(1000), "/huge": file(randomBytes(1), "", 1<<30),
+			"/empty": html(""), "/moved": redirectTo("/empty"),
 			"/stuck": func(out http.ResponseWriter, r *http.Request) { drip(1)(out, r); stall(out, r) },
-			"/never": without("Range", file(noise(1)[:2000], `"v"`, 500)),
+			"/never": withoutHeader("Range", file(randomBytes(1)[:2000], `"v"`, 500)),
 		})
 		w.options.MaxBody, w.options.MaxFile = 1000, 60_000
 		var refs []string
@@ -153,10 +153,10 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 		if files := w.download(refs...); len(files) != 3 || len(files["http://cdn.test/slow"]) != 50_000 {
 			w.Errorf("%d files", len(files))
 		}
-		w.wantEnd("cdn.test/endless", "failed limit 1", "--max-file")
-		w.wantEnd("cdn.test/huge", "failed limit 1", "--max-file")
-		w.wantEnd("cdn.test/stuck", "failed timeout 4", "")
-		w.wantEnd("cdn.test/never", "failed network 4", "")
+		w.wantRequestState("cdn.test/endless", "failed limit 1", "--max-file")
+		w.wantRequestState("cdn.test/huge", "failed limit 1", "--max-file")
+		w.wantRequestState("cdn.test/stuck", "failed timeout 4", "")
+		w.wantRequestState("cdn.test/never", "failed network 4", "")
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-func cut(status int) http.HandlerFunc {
+func truncatedResponse(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "500")
 		w.Header().Set("Location", "/target")
@@ -32,10 +32,10 @@ func TestWhatIsRetried(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/":    links("/500", "/408", "/404", "/403", "/cut", "/cut302", "/reset", "/slow", "/flaky", "http://nowhere.test/"),
-			"/500": respond(500), "/408": respond(408), "/403": respond(403), "/cut": cut(200), "/cut302": cut(302),
-			"/reset": hangUp, "/slow": stall, "/flaky": inTurn(respond(503), cut(200), html("")), "/target": html(""),
+			"/500": respond(500), "/408": respond(408), "/403": respond(403), "/cut": truncatedResponse(200), "/cut302": truncatedResponse(302),
+			"/reset": hangUp, "/slow": stall, "/flaky": inSequence(respond(503), truncatedResponse(200), html("")), "/target": html(""),
 		})
-		report := w.crawl(follower("http://a.test/"))
+		report := w.crawl(followAllSpider("http://a.test/"))
 		w.wantPages("a.test/", "a.test/target", "a.test/flaky")
 		for url, want := range map[string]string{
 			"a.test/500": "failed http 4", "a.test/408": "failed http 4",
@@ -43,7 +43,7 @@ func TestWhatIsRetried(t *testing.T) {
 			"a.test/cut": "failed network 4", "a.test/reset": "failed network 4", "a.test/slow": "failed timeout 4",
 			"a.test/flaky": "done 3", "nowhere.test/": "failed network 4",
 		} {
-			w.wantEnd(url, want, "")
+			w.wantRequestState(url, want, "")
 		}
 		if report.Shortfall != "7 of 11 requests failed, which is over 10%" {
 			w.Errorf("shortfall %q", report.Shortfall)
@@ -54,10 +54,10 @@ func TestWhatIsRetried(t *testing.T) {
 func TestRetriesBackOff(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": respond(500)})
-		if report := w.site("http://a.test/"); report.Shortfall != "no start URL was fetched" {
+		if report := w.crawlSite("http://a.test/"); report.Shortfall != "no start URL was fetched" {
 			w.Errorf("shortfall %q", report.Shortfall)
 		}
-		hits := w.seen("")
+		hits := w.hits("")
 		for i, wait := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
 			w.wantBetween("wait", hits[i+1].At-hits[i].At, wait, wait*5/4+10*time.Millisecond)
 		}
@@ -78,7 +78,7 @@ func TestAFailedHandlerLeavesNothingBehind(t *testing.T) {
 			"/retry":    func(*dogged.Page) error { return fmt.Errorf("a block page: %w", dogged.ErrRetry) },
 			"/drop":     func(*dogged.Page) error { return fmt.Errorf("sold out: %w", dogged.ErrDrop) },
 		}
-		spider := follower()
+		spider := followAllSpider()
 		for path := range ends {
 			spider.Start = append(spider.Start, "http://a.test"+path)
 		}
@@ -94,10 +94,10 @@ func TestAFailedHandlerLeavesNothingBehind(t *testing.T) {
 			"/error": "no price", "/panic": "panic: oops", "/selector": "bad CSS selector", "/label": `did you mean "start"`,
 			"/value": "struct or a map", "/reserved": "_url", "/state": "other than an integer",
 		} {
-			w.wantEnd("a.test"+path, "failed parse 1", reason)
+			w.wantRequestState("a.test"+path, "failed parse 1", reason)
 		}
-		w.wantEnd("a.test/retry", "failed parse 4", "a block page")
-		w.wantEnd("a.test/drop", "dropped 0", "sold out")
+		w.wantRequestState("a.test/retry", "failed parse 4", "a block page")
+		w.wantRequestState("a.test/drop", "dropped 0", "sold out")
 	})
 }
 
@@ -111,32 +111,32 @@ func TestAStopFinishesThePagesInFlight(t *testing.T) {
 				html("")(out, r)
 			},
 		})
-		if r := w.site("http://a.test/"); r.Ending != run.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
+		if r := w.crawlSite("http://a.test/"); r.Ending != run.Cancelled || r.State != crawl.Stopped || r.Requests.InFlight != 0 {
 			w.Errorf("%q: %+v", r.Ending, r.Status)
 		}
 		w.wantPages("a.test/", "a.test/1")
-		w.site("http://a.test/")
-		w.wantWire("", "a.test/", "a.test/1", "a.test/2", "a.test/3")
+		w.crawlSite("http://a.test/")
+		w.wantRequests("", "a.test/", "a.test/1", "a.test/2", "a.test/3")
 	})
 }
 
 func TestAStopGivesUpOnAHandlerThatWaits(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(ctx context.Context, _ *dogged.Page) error {
 			w.stop()
 			<-ctx.Done()
 			return ctx.Err()
 		}
 		w.crawl(spider)
-		w.wantEnd("a.test/", "pending 0", "")
+		w.wantRequestState("a.test/", "pending 0", "")
 	})
 }
 
 func TestARunningCrawlPicksUpARetry(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(respond(403), html(""))})
+		w.host("a.test", routes{"/": inSequence(respond(403), html(""))})
 		var retriedAt time.Duration
 		w.host("b.test", routes{"/": func(http.ResponseWriter, *http.Request) {
 			time.Sleep(5 * time.Second)
@@ -149,18 +149,18 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 			}
 			time.Sleep(5 * time.Second)
 		}})
-		w.crawl(follower("http://a.test/", "http://b.test/"))
+		w.crawl(followAllSpider("http://a.test/", "http://b.test/"))
 		if !slices.Contains(w.values("url"), "a.test/") {
 			w.Fatal("the retried page did not arrive")
 		}
-		w.wantBetween("time to notice", w.seen("a.test")[1].At-retriedAt, 0, time.Second)
+		w.wantBetween("time to notice", w.hits("a.test")[1].At-retriedAt, 0, time.Second)
 	})
 }
 
 func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": inTurn(to("/captcha"), html("")), "/captcha": html("captcha")})
-		spider := follower("http://a.test/")
+		w.host("a.test", routes{"/": inSequence(redirectTo("/captcha"), html("")), "/captcha": html("captcha")})
+		spider := followAllSpider("http://a.test/")
 		spider.Pipeline = append(spider.Pipeline, func(_ context.Context, item *dogged.Item) error {
 			if strings.Contains(fmt.Sprint(item.Value), "captcha") {
 				return dogged.ErrRetry
@@ -168,7 +168,7 @@ func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
 			return nil
 		})
 		w.crawl(spider)
-		w.wantWire("a.test", "a.test/", "a.test/captcha", "a.test/")
-		w.wantEnd("a.test/", "done 2", "")
+		w.wantRequests("a.test", "a.test/", "a.test/captcha", "a.test/")
+		w.wantRequestState("a.test/", "done 2", "")
 	})
 }

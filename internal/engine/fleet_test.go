@@ -18,37 +18,37 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-// shift is when a worker joins, and how long it stays. Zero is to the end.
-type shift struct{ from, lasts time.Duration }
+// workerSchedule is when a worker joins, and how long it stays. Zero is to the end.
+type workerSchedule struct{ joinAfter, stopAfter time.Duration }
 
 // fleet runs a worker for each shift, and returns which of them fetched from which hosts.
-func (w *world) fleet(spider *dogged.Spider, shifts ...shift) map[string][]string {
+func (w *world) fleet(spider *dogged.Spider, schedules ...workerSchedule) map[string][]string {
 	w.Helper()
 	compiled := w.compile(spider)
 	var workers sync.WaitGroup
-	for i, s := range shifts {
+	for i, s := range schedules {
 		workers.Go(func() {
-			time.Sleep(s.from)
+			time.Sleep(s.joinAfter)
 			ctx, stop := context.WithCancel(w.Context())
 			defer stop()
-			if s.lasts > 0 {
-				time.AfterFunc(s.lasts, stop)
+			if s.stopAfter > 0 {
+				time.AfterFunc(s.stopAfter, stop)
 			}
 			worker := map[string]string{"X-Worker": fmt.Sprint(i)}
 			options := options.Options{Store: w.store, Name: "test", Headers: worker}.Merge(w.options)
 			report, err := run.Run(ctx, compiled, options, run.Hooks{Network: w.net})
-			if err != nil || s.lasts == 0 && report.Ending == run.Waiting {
+			if err != nil || s.stopAfter == 0 && report.Ending == run.Waiting {
 				w.Errorf("worker %d: %+v, %v", i, report, err)
 			}
 		})
 	}
 	workers.Wait()
-	askers := map[string][]string{}
-	for _, h := range w.seen("") {
+	workersByHost := map[string][]string{}
+	for _, h := range w.hits("") {
 		host, _, _ := strings.Cut(h.URL, "/")
-		askers[host] = slices.Compact(append(askers[host], h.Header.Get("X-Worker")))
+		workersByHost[host] = slices.Compact(append(workersByHost[host], h.Header.Get("X-Worker")))
 	}
-	return askers
+	return workersByHost
 }
 
 func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
@@ -58,23 +58,23 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 		for _, host := range hosts {
 			slow := func(http.ResponseWriter, *http.Request) { time.Sleep(200 * time.Millisecond) }
 			w.host(host, routes{
-				"/": links(numbered("/%d", 12)...), "/5": inTurn(respond(429, "Retry-After", "4"), slow), "*": slow,
+				"/": links(numbered("/%d", 12)...), "/5": inSequence(respond(429, "Retry-After", "4"), slow), "*": slow,
 			})
 		}
 		w.options = options.Options{Delay: delay}
-		askers := w.fleet(follower(numbered("http://h%d.test/", 4)...),
-			shift{0, 3 * time.Second}, shift{time.Second, 3 * time.Second}, shift{2 * time.Second, 0})
+		workersByHost := w.fleet(followAllSpider(numbered("http://h%d.test/", 4)...),
+			workerSchedule{0, 3 * time.Second}, workerSchedule{time.Second, 3 * time.Second}, workerSchedule{2 * time.Second, 0})
 		for _, host := range hosts {
-			hits := w.seen(host)
-			if len(hits) != 14 || len(askers[host]) < 2 {
-				w.Errorf("%s had %d requests from workers %q", host, len(hits), askers[host])
+			hits := w.hits(host)
+			if len(hits) != 14 || len(workersByHost[host]) < 2 {
+				w.Errorf("%s had %d requests from workers %q", host, len(hits), workersByHost[host])
 			}
 			for i, h := range hits[1:] {
-				least := delay
+				minGap := delay
 				if i == 6 { // it follows the 429
-					least = pause
+					minGap = pause
 				}
-				w.wantBetween("gap before "+h.URL, h.At-hits[i].At, least, time.Minute)
+				w.wantBetween("gap before "+h.URL, h.At-hits[i].At, minGap, time.Minute)
 			}
 		}
 	})
@@ -89,27 +89,27 @@ func TestWorkersShareCookiesAndAWidenedScope(t *testing.T) {
 				then(out, r)
 			}
 		}
-		w.host("a.shop.test", routes{"/": late(to("http://new.test/")), "*": html("")})
+		w.host("a.shop.test", routes{"/": late(redirectTo("http://new.test/")), "*": html("")})
 		w.host("new.test", routes{"*": html("")})
 		others := numbered("b%d.shop.test", 4)
 		for _, host := range others {
 			w.host(host, routes{"/": links(numbered("/%d", 20)...), "/19": links("http://new.test/" + host), "*": html("")})
 		}
-		spider := follower(append(numbered("http://b%d.shop.test/", 4), "http://a.shop.test/")...)
+		spider := followAllSpider(append(numbered("http://b%d.shop.test/", 4), "http://a.shop.test/")...)
 		spider.Scope = dogged.Scope{}
-		askers, shared := w.fleet(spider, shift{}, shift{from: time.Second}), 0
+		workersByHost, shared := w.fleet(spider, workerSchedule{}, workerSchedule{joinAfter: time.Second}), 0
 		for _, host := range others {
-			last := w.seen(host + "/19")[0].Header
-			if last.Get("X-Worker") != askers["a.shop.test"][0] {
+			last := w.hits(host + "/19")[0].Header
+			if last.Get("X-Worker") != workersByHost["a.shop.test"][0] {
 				shared++
 			}
-			if last.Get("Cookie") != "from=/" || len(w.seen("new.test/"+host)) != 1 {
+			if last.Get("Cookie") != "from=/" || len(w.hits("new.test/"+host)) != 1 {
 				w.Errorf("%s: the cookie is %q, and %d requests followed the wider scope",
-					host, last.Get("Cookie"), len(w.seen("new.test/"+host)))
+					host, last.Get("Cookie"), len(w.hits("new.test/"+host)))
 			}
 		}
 		if shared == 0 {
-			w.Errorf("one worker had all the hosts: %q", askers)
+			w.Errorf("one worker had all the hosts: %q", workersByHost)
 		}
 	})
 }
@@ -120,23 +120,23 @@ func TestAFleetStopsAtExactlyItsPageLimit(t *testing.T) {
 			w.host(host, routes{"/": links(numbered("/%d", 20)...), "*": html("")})
 		}
 		w.options = options.Options{MaxPages: 50}
-		w.fleet(follower(numbered("http://h%d.test/", 6)...), shift{}, shift{}, shift{})
-		if len(w.seen("")) != 50 {
-			w.Errorf("%d pages", len(w.seen("")))
+		w.fleet(followAllSpider(numbered("http://h%d.test/", 6)...), workerSchedule{}, workerSchedule{}, workerSchedule{})
+		if len(w.hits("")) != 50 {
+			w.Errorf("%d pages", len(w.hits("")))
 		}
 	})
 }
 
 func TestOddPagesGiveTheSameResultsOnBothStores(t *testing.T) {
 	var results []string
-	long := fmt.Sprintf("/%x", noise(1)[:4080])
+	long := fmt.Sprintf("/%x", randomBytes(1)[:4080])
 	scenario(t, func(w *world) {
 		odd := func(out http.ResponseWriter, r *http.Request) {
 			out.Header().Set("Set-Cookie", "c=\xff")
 			html("<p title='\x00\xff'>a\x00b\xc3(")(out, r)
 		}
 		w.host("a.test", routes{"/": links(long, "/\x00\xff?\xfe", "/fails"), "*": odd})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			p.Follow("a", "start")
 			if strings.HasSuffix(p.URL, "fails") {

@@ -16,8 +16,8 @@ func TestLinksGoOnTheWireAsWritten(t *testing.T) {
 		w.host("a.test", routes{"*": html(""), "/": links(" \n/x ", "/gui\nde/", "/n/item%2312", "/o/50%25", "/b/A%252FB",
 			"/svc?wsdl", "/i.php?/t/7/&b=2&a=1", "http://[oops/", "mailto:a@a.test",
 			"/a|b[1]", "/q?", "/i.php?a=1&/t/7/&b=2", "/x#again")})
-		w.site("http://a.test/")
-		w.wantWire("", "a.test/", "a.test/x", "a.test/guide/", "a.test/n/item%2312", "a.test/o/50%25", "a.test/b/A%252FB",
+		w.crawlSite("http://a.test/")
+		w.wantRequests("", "a.test/", "a.test/x", "a.test/guide/", "a.test/n/item%2312", "a.test/o/50%25", "a.test/b/A%252FB",
 			"a.test/svc?wsdl", "a.test/i.php?/t/7/&b=2&a=1", "a.test/a|b[1]", "a.test/q?")
 	})
 }
@@ -26,9 +26,9 @@ func TestUnusualHostsAreStored(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("http://bücher.test:8080/", "http://[2001:db8::1]:8080/")})
 		w.options.MaxPages = 1
-		w.crawl(follower("http://a.test/"))
-		w.wantEnd("xn--bcher-kva.test:8080/", "pending 0", "")
-		w.wantEnd("[2001:db8::1]:8080/", "pending 0", "")
+		w.crawl(followAllSpider("http://a.test/"))
+		w.wantRequestState("xn--bcher-kva.test:8080/", "pending 0", "")
+		w.wantRequestState("[2001:db8::1]:8080/", "pending 0", "")
 	})
 }
 
@@ -42,9 +42,9 @@ func TestBareURLStaysInItsFolder(t *testing.T) {
 			"/docs/":         links("a"),
 			"/docs/file.doc": respond(200, "Content-Type", "application/octet-stream; name=\xC4.doc"),
 		})
-		report := w.site("http://a.test/docs/")
+		report := w.crawlSite("http://a.test/docs/")
 		w.wantPages("a.test/docs/", "a.test/docs/a", "a.test/docs/b")
-		w.wantEnd("a.test/docs/file.doc", "done 1", "")
+		w.wantRequestState("a.test/docs/file.doc", "done 1", "")
 		got := slices.Concat(w.values("title"), w.values("description"))
 		if !slices.Equal(got, []string{"", "", "A page", "", "", "About A"}) {
 			w.Errorf("titles and descriptions: %q", got)
@@ -59,7 +59,7 @@ func TestAHeaderThatIsNotUTF8Survives(t *testing.T) {
 	scenario(t, func(w *world) {
 		const contentType = "application/octet-stream; name=\xC4.doc"
 		w.host("a.test", routes{"/": respond(200, "Content-Type", contentType)})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			return p.Emit("file", p.Header.Get("Content-Type"), map[string]string{"type": p.Header.Get("Content-Type")})
 		}
@@ -77,12 +77,12 @@ func TestDepthScopeAndIgnoredParameters(t *testing.T) {
 			"/":    links("/p/1?utm_source=x", "/p/1", "/p/print/1", "/q/1"),
 			"/p/1": links("/p/2"), "/p/2": links("/p/3"), "*": html(""),
 		})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Scope = dogged.Scope{Paths: []string{"/p/"}, Exclude: []string{"*/print/*"}}
 		spider.IgnoreParams = []string{"utm_*"}
 		w.options.MaxDepth = 2
 		w.crawl(spider)
-		w.wantWire("", "a.test/", "a.test/p/1?utm_source=x", "a.test/p/2")
+		w.wantRequests("", "a.test/", "a.test/p/1?utm_source=x", "a.test/p/2")
 	})
 }
 
@@ -91,9 +91,9 @@ func TestLimitsNameThemselves(t *testing.T) {
 		long := "/" + strings.Repeat("x", 9000)
 		w.host("a.test", routes{
 			"/":    links("/big", "/endless", "/far", long, "/data"),
-			"/big": html(strings.Repeat("x", 20_001)), "/endless": endless, "/far": to(long), "/data": html(""),
+			"/big": html(strings.Repeat("x", 20_001)), "/endless": endlessBody, "/far": redirectTo(long), "/data": html(""),
 		})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			p.Follow("a", "start")
 			if p.Depth > 0 {
@@ -105,10 +105,10 @@ func TestLimitsNameThemselves(t *testing.T) {
 		if report := w.crawl(spider); report.Requests.TooLong != 1 {
 			w.Errorf("counts: %+v", report.Requests)
 		}
-		w.wantEnd("a.test/big", "failed limit 1", "--max-body")
-		w.wantEnd("a.test/endless", "failed limit 1", "--max-body")
-		w.wantEnd("a.test/far", "failed limit 1", "--max-url")
-		w.wantEnd("a.test/data", "failed limit 1", "--max-data")
+		w.wantRequestState("a.test/big", "failed limit 1", "--max-body")
+		w.wantRequestState("a.test/endless", "failed limit 1", "--max-body")
+		w.wantRequestState("a.test/far", "failed limit 1", "--max-url")
+		w.wantRequestState("a.test/data", "failed limit 1", "--max-data")
 	})
 }
 
@@ -118,8 +118,8 @@ func TestPageLimitIsExactAndCountsEveryRun(t *testing.T) {
 		w.options = options.Options{Delay: options.Zero, PerHost: 16}
 		for _, limit := range []int{10, 10, 25} {
 			w.options.MaxPages = limit
-			if report := w.site("http://a.test/"); report.Ending != run.PageLimit || len(w.seen("")) != limit {
-				w.Errorf("limit %d: %q after %d requests", limit, report.Ending, len(w.seen("")))
+			if report := w.crawlSite("http://a.test/"); report.Ending != run.PageLimit || len(w.hits("")) != limit {
+				w.Errorf("limit %d: %q after %d requests", limit, report.Ending, len(w.hits("")))
 			}
 		}
 	})

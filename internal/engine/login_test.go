@@ -20,14 +20,14 @@ const loginForm = `<form method=post action=/login><input type=hidden name=token
 	<input type=checkbox name=off><input type=checkbox name=on checked><select name=s><option>a<option selected value=b>B</select>
 	<input name=no disabled><button name=go value=1></button><button name=cancel></button></form>`
 
-// members is a site whose sessions are good for so many pages.
-type members struct {
+// loginSite is a site whose sessions are good for so many pages.
+type loginSite struct {
 	sync.Mutex
-	life, left, logins int
-	turnAway           http.HandlerFunc
+	pagesPerSession, pagesLeft, logins int
+	loggedOut                          http.HandlerFunc
 }
 
-func (m *members) routes(pages routes) routes {
+func (m *loginSite) routes(pages routes) routes {
 	all := routes{"/robots.txt": html("User-agent: *\nDisallow: /login"), "/welcome": html("Hello")}
 	all["/login"] = func(w http.ResponseWriter, r *http.Request) {
 		m.Lock()
@@ -37,42 +37,42 @@ func (m *members) routes(pages routes) routes {
 			html(loginForm)(w, r)
 			return
 		}
-		m.logins, m.left = m.logins+1, m.life
+		m.logins, m.pagesLeft = m.logins+1, m.pagesPerSession
 		respond(http.StatusFound, "Location", "/welcome", "Set-Cookie", fmt.Sprint("session=", m.logins))(w, r)
 	}
 	for path, page := range pages {
 		all[path] = func(w http.ResponseWriter, r *http.Request) {
 			m.Lock()
 			defer m.Unlock()
-			if r.Header.Get("Cookie") != fmt.Sprint("session=", m.logins) || m.left == 0 {
-				m.turnAway(w, r)
+			if r.Header.Get("Cookie") != fmt.Sprint("session=", m.logins) || m.pagesLeft == 0 {
+				m.loggedOut(w, r)
 				return
 			}
-			m.left--
+			m.pagesLeft--
 			page(w, r)
 		}
 	}
 	return all
 }
 
-func member(start ...string) *dogged.Spider {
-	s := follower(start...)
+func loginSpider(start ...string) *dogged.Spider {
+	s := followAllSpider(start...)
 	s.Login = &dogged.Login{URL: "http://a.test/login", Fields: map[string]string{"user": "me", "pw": "${env:SITE_PASSWORD}"}}
 	return s
 }
 
 func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
-	for name, turnAway := range map[string]http.HandlerFunc{
-		"redirect": to("/login?next=x"), "401": respond(http.StatusUnauthorized),
+	for name, loggedOut := range map[string]http.HandlerFunc{
+		"redirect": redirectTo("/login?next=x"), "401": respond(http.StatusUnauthorized),
 		"form": html(loginForm), "handler": html("Who are you?"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			scenario(t, func(w *world) {
-				site := &members{life: 20, turnAway: turnAway}
+				site := &loginSite{pagesPerSession: 20, loggedOut: loggedOut}
 				w.host("a.test", site.routes(routes{"/": links(numbered("/%d", 30)...), "*": html("")}))
 				w.host("b.test", routes{"/": html("")})
-				spider := member("http://b.test/", "http://a.test/")
+				spider := loginSpider("http://b.test/", "http://a.test/")
 				follow := spider.Handlers["start"]
 				spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
 					if string(p.Body) == "Who are you?" {
@@ -82,7 +82,7 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 				}
 				w.options = options.Options{PerHost: 8, Delay: options.Zero, MaxPages: 5, Cache: true}
 				w.crawl(spider)
-				w.wantWire("a.test/login", "a.test/login", "a.test/login")
+				w.wantRequests("a.test/login", "a.test/login", "a.test/login")
 				if w.net.Hits()[2].URL != "a.test/welcome" {
 					w.Errorf("something came before the login: %v", w.net.Hits()[:3])
 				}
@@ -104,14 +104,14 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 func TestAPageThatIsNotOursDoesNotLogInForEver(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
-		site := &members{life: 100, turnAway: to("/login")}
+		site := &loginSite{pagesPerSession: 100, loggedOut: redirectTo("/login")}
 		w.host("a.test", site.routes(routes{
-			"/": links(append([]string{"/admin"}, numbered("/%d", 20)...)...), "/admin": to("/login"), "*": html(""),
+			"/": links(append([]string{"/admin"}, numbered("/%d", 20)...)...), "/admin": redirectTo("/login"), "*": html(""),
 		}))
-		if q := w.crawl(member("http://a.test/")).Requests; site.logins > 3 || q.Done != 21 {
+		if q := w.crawl(loginSpider("http://a.test/")).Requests; site.logins > 3 || q.Done != 21 {
 			w.Errorf("%d logins, %+v", site.logins, q)
 		}
-		w.wantEnd("a.test/admin", "failed http 2", "even right after a login")
+		w.wantRequestState("a.test/admin", "failed http 2", "even right after a login")
 	})
 }
 
@@ -132,25 +132,25 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 		"send the password to b.test":    {pages: form("/login", "http://b.test/")},
 		"not sent by POST":               {pages: form("post", "get")},
 		"sent on to b.test": {
-			pages: routes{"/login": inTurn(html(loginForm), respond(307, "Location", "http://b.test/"))}, posts: 1,
+			pages: routes{"/login": inSequence(html(loginForm), respond(307, "Location", "http://b.test/"))}, posts: 1,
 		},
-		"seemed to work": {pages: routes{"/": to("/login")}, posts: 2},
+		"seemed to work": {pages: routes{"/": redirectTo("/login")}, posts: 2},
 	} {
 		scenarioAt(t, t.TempDir(), func(w *world) {
-			pages, spider := (&members{}).routes(nil), member("http://a.test/")
+			pages, spider := (&loginSite{}).routes(nil), loginSpider("http://a.test/")
 			maps.Copy(pages, c.pages)
 			maps.Copy(spider.Login.Fields, c.fields)
 			w.host("a.test", pages)
 			w.host("b.test", nil)
-			failure := w.crawlToError(spider)
-			posts := slices.DeleteFunc(w.seen(""), func(h testnet.Hit) bool {
+			failure := w.crawlExpectingError(spider)
+			posts := slices.DeleteFunc(w.hits(""), func(h testnet.Hit) bool {
 				return h.Header.Get("Origin") == "" || h.URL != "a.test/login"
 			})
 			if !strings.Contains(failure, want) || strings.Contains(failure, "s3cret") ||
-				len(posts) != c.posts || len(w.seen("b.test")) > 0 {
+				len(posts) != c.posts || len(w.hits("b.test")) > 0 {
 				w.Errorf("%s: %s, after %d posts", want, failure, len(posts))
 			}
-			w.wantEnd("a.test/", "pending 0", "")
+			w.wantRequestState("a.test/", "pending 0", "")
 		})
 	}
 }
@@ -158,26 +158,26 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 func TestALoginWaitsOutALimit(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
-		pages := (&members{life: 1}).routes(routes{"/": html("")})
-		pages["/login"] = inTurn(respond(429, "Retry-After", "30"), respond(500), pages["/login"])
+		pages := (&loginSite{pagesPerSession: 1}).routes(routes{"/": html("")})
+		pages["/login"] = inSequence(respond(429, "Retry-After", "30"), respond(500), pages["/login"])
 		w.host("a.test", pages)
-		w.crawl(member("http://a.test/"))
+		w.crawl(loginSpider("http://a.test/"))
 		w.wantPages("a.test/")
-		w.wantBetween("the second attempt", w.seen("a.test/login")[1].At, 30*time.Second, 31*time.Second)
+		w.wantBetween("the second attempt", w.hits("a.test/login")[1].At, 30*time.Second, 31*time.Second)
 	})
 }
 
 func TestALateRefusalOfAnOldSessionEndsNoNewOne(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenarioAt(t, t.TempDir(), func(w *world) {
-		site := &members{life: 5, turnAway: to("/login")}
+		site := &loginSite{pagesPerSession: 5, loggedOut: redirectTo("/login")}
 		pages := site.routes(routes{"/": links(append([]string{"/slow"}, numbered("/%d", 6)...)...), "*": html("")})
-		pages["/slow"] = inTurn(func(out http.ResponseWriter, r *http.Request) {
+		pages["/slow"] = inSequence(func(out http.ResponseWriter, r *http.Request) {
 			time.Sleep(20 * time.Second)
-			to("/login")(out, r)
+			redirectTo("/login")(out, r)
 		}, pages["*"])
 		w.host("a.test", pages)
-		if q := w.crawl(member("http://a.test/")).Requests; site.logins != 2 || q.Done != 8 {
+		if q := w.crawl(loginSpider("http://a.test/")).Requests; site.logins != 2 || q.Done != 8 {
 			w.Errorf("%d logins, %+v", site.logins, q)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 func TestStatePipelineAndMiddleware(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2", "/3"), "*": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			p.Follow("//a/@href", "start")
 			var previous string
@@ -36,7 +36,7 @@ func TestStatePipelineAndMiddleware(t *testing.T) {
 			item.Type = "changed"
 			return nil
 		}}
-		spider.Middleware = append(spider.Middleware, stamp("outer"), stamp("inner"))
+		spider.Middleware = append(spider.Middleware, stampMiddleware("outer"), stampMiddleware("inner"))
 		for w.crawl(spider).Ending != run.Finished {
 			continue
 		}
@@ -44,13 +44,13 @@ func TestStatePipelineAndMiddleware(t *testing.T) {
 		if r := w.report; r.Counters["pages"] != 4 || r.Items.Duplicates != 3 || w.values("_type")[3] != "changed" {
 			w.Errorf("%+v", r.Status)
 		}
-		if got := w.seen("")[0].Header["X-Stamp"]; !slices.Equal(got, []string{"outer", "inner"}) {
+		if got := w.hits("")[0].Header["X-Stamp"]; !slices.Equal(got, []string{"outer", "inner"}) {
 			w.Errorf("stamps %q", got)
 		}
 	})
 }
 
-func stamp(text string) func(http.RoundTripper) http.RoundTripper {
+func stampMiddleware(text string) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
 		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			r.Header.Add("X-Stamp", text)
@@ -60,11 +60,11 @@ func stamp(text string) func(http.RoundTripper) http.RoundTripper {
 }
 
 // intercept is middleware that answers one path itself.
-func intercept(path string, answer func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
+func intercept(path string, response func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
 		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {
 			if r.URL.Path == path {
-				return answer()
+				return response()
 			}
 			return next.RoundTrip(r)
 		})
@@ -76,12 +76,12 @@ func TestAnAnswerFromMiddlewareIsAsPrivateAsItsHost(t *testing.T) {
 		scenario(t, func(w *world) {
 			w.net.HostAt("a.test", addr, routes{})
 			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/a": html("")})
-			spider := follower("http://a.test/")
+			spider := followAllSpider("http://a.test/")
 			spider.Middleware = append(spider.Middleware, intercept("/", func() (*http.Response, error) {
 				return &http.Response{StatusCode: 200, Body: io.NopCloser(strings.NewReader(`<a href="//intranet.test/a">`))}, nil
 			}))
 			w.crawl(spider)
-			w.wantEnd("intranet.test/a", want, "")
+			w.wantRequestState("intranet.test/a", want, "")
 		})
 	}
 }

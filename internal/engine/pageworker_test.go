@@ -92,9 +92,9 @@ func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
 	config.Scope, config.Pages = weburl.Scope{}.With("http://a.test/"), childWorker{}
 	w.must(engine.Run(t.Context(), config))
 
-	w.wantEnd("a.test/next", "done 1", "")
-	w.wantEnd("a.test/gone", "failed http 1", "404")
-	w.wantWire("")
+	w.wantRequestState("a.test/next", "done 1", "")
+	w.wantRequestState("a.test/gone", "failed http 1", "404")
+	w.wantRequests("")
 	status, err := c.Status(time.Now())
 	w.must(err)
 	if q := status.Requests; q.Accepted != 3 || q.OutOfScope != 1 || status.Items.Stored != 2 {

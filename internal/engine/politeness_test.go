@@ -18,7 +18,7 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{"*": html("")})
 			w.host("b.test", routes{"*": html("")})
-			spider := follower("http://a.test/")
+			spider := followAllSpider("http://a.test/")
 			spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 				for _, r := range map[string][]dogged.Request{
 					"http://a.test/": {
@@ -38,43 +38,43 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 			for w.crawl(spider).Ending != run.Finished {
 				continue
 			}
-			w.wantWire("", "a.test/", "b.test/high", "a.test/1", "b.test/1",
+			w.wantRequests("", "a.test/", "b.test/high", "a.test/1", "b.test/1",
 				"a.test/urgent", "b.test/2", "a.test/2", "a.test/3", "a.test/low")
 		})
 	}
 }
 
-// gauge answers after a while, and keeps the most requests it had at once.
-type gauge struct {
-	latency   time.Duration
-	mu        sync.Mutex
-	now, peak int
+// concurrencyGauge answers after a while, and keeps the most requests it had at once.
+type concurrencyGauge struct {
+	latency       time.Duration
+	mu            sync.Mutex
+	current, peak int
 }
 
-func (g *gauge) serve(http.ResponseWriter, *http.Request) {
+func (g *concurrencyGauge) serve(http.ResponseWriter, *http.Request) {
 	g.add(1)
 	time.Sleep(g.latency)
 	g.add(-1)
 }
 
-func (g *gauge) add(n int) {
+func (g *concurrencyGauge) add(n int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.now += n
-	g.peak = max(g.peak, g.now)
+	g.current += n
+	g.peak = max(g.peak, g.current)
 }
 
-func (w *world) leastGap(host string) time.Duration {
-	least, hits := time.Hour, w.seen(host)
+func (w *world) minGap(host string) time.Duration {
+	gap, hits := time.Hour, w.hits(host)
 	for i := 1; i < len(hits); i++ {
-		least = min(least, hits[i].At-hits[i-1].At)
+		gap = min(gap, hits[i].At-hits[i-1].At)
 	}
-	return least
+	return gap
 }
 
 func TestPaceAndConcurrencyByHost(t *testing.T) {
 	scenario(t, func(w *world) {
-		gauges := map[string]*gauge{
+		gauges := map[string]*concurrencyGauge{
 			"a.test": {latency: time.Second}, "quick.test": {latency: time.Millisecond}, "localhost": {latency: time.Second},
 		}
 		var start []string
@@ -88,19 +88,19 @@ func TestPaceAndConcurrencyByHost(t *testing.T) {
 			}
 		}
 		w.options.Hosts = map[string]options.Host{"q*": {PerHost: 9, Delay: options.Zero}, "quick.test": {PerHost: 3}}
-		w.crawl(follower(start...))
+		w.crawl(followAllSpider(start...))
 		for name, want := range map[string]int{"a.test": 2, "quick.test": 3, "localhost": 8} {
 			if gauges[name].peak != want {
 				w.Errorf("%s had %d requests at once, want %d", name, gauges[name].peak, want)
 			}
 		}
-		w.wantBetween("gap", w.leastGap("a.test"), 250*time.Millisecond, 255*time.Millisecond)
+		w.wantBetween("gap", w.minGap("a.test"), 250*time.Millisecond, 255*time.Millisecond)
 	})
 }
 
 func TestTotalConcurrency(t *testing.T) {
 	scenario(t, func(w *world) {
-		g, spider := &gauge{latency: time.Second}, follower(numbered("http://h%d.test/", 100)...)
+		g, spider := &concurrencyGauge{latency: time.Second}, followAllSpider(numbered("http://h%d.test/", 100)...)
 		for _, name := range numbered("h%d.test", 100) {
 			w.host(name, routes{"/": g.serve})
 		}
@@ -114,20 +114,20 @@ func TestTotalConcurrency(t *testing.T) {
 func TestRobots(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/robots.txt": to("/rules"), "/rules": html("\uFEFFUser-agent: dogged # caf\xE9\nDisallow: /no\nCrawl-delay: 7"),
+			"/robots.txt": redirectTo("/rules"), "/rules": html("\uFEFFUser-agent: dogged # caf\xE9\nDisallow: /no\nCrawl-delay: 7"),
 			"/": links("/no", "/yes", "/too", "/rude", "/last"), "*": html(""),
 		})
 		w.options.MaxPages = 2
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.options = options.Options{MaxPages: 3}
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.options = options.Options{MaxPages: 4, IgnoreRobots: true}
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.options = options.Options{}
-		w.site("http://a.test/")
-		w.wantWire("", "a.test/rules", "a.test/", "a.test/yes", "a.test/too", "a.test/rude", "a.test/last")
-		w.wantEnd("a.test/no", "dropped 0", "robots.txt")
-		hits := w.seen("")
+		w.crawlSite("http://a.test/")
+		w.wantRequests("", "a.test/rules", "a.test/", "a.test/yes", "a.test/too", "a.test/rude", "a.test/last")
+		w.wantRequestState("a.test/no", "dropped 0", "robots.txt")
+		hits := w.hits("")
 		w.wantBetween("Crawl-delay", hits[2].At-hits[1].At, 7*time.Second, 8*time.Second)
 		w.wantBetween("Crawl-delay across a restart", hits[3].At-hits[2].At, 7*time.Second, 8*time.Second)
 		w.wantBetween("Crawl-delay after a run that ignored it", hits[5].At-hits[4].At, 7*time.Second, 8*time.Second)
@@ -141,14 +141,14 @@ func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
 		robots := respond(503)
 		w.host("a.test", routes{"/robots.txt": func(w http.ResponseWriter, r *http.Request) { robots(w, r) }, "/": html("")})
-		if report := w.site("http://a.test/"); report.Ending != run.Waiting || len(report.Paused) != 1 {
+		if report := w.crawlSite("http://a.test/"); report.Ending != run.Waiting || len(report.Paused) != 1 {
 			w.Errorf("%q, paused %v", report.Ending, report.Paused)
 		}
 		w.wantBetween("patience", time.Since(w.net.Began), 10*time.Minute, 10*time.Minute+time.Second)
-		w.wantEnd("a.test/", "pending 0", "")
-		w.wantWire("")
+		w.wantRequestState("a.test/", "pending 0", "")
+		w.wantRequests("")
 		robots = http.NotFound
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.wantPages("a.test/")
 	})
 }
@@ -156,7 +156,7 @@ func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
 func TestNotBefore(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"*": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			_ = p.Enqueue(dogged.Request{URL: "/tomorrow", NotBefore: w.net.Began.Add(24 * time.Hour)})
 			return p.Enqueue(dogged.Request{URL: "/soon", NotBefore: w.net.Began.Add(time.Minute)})
@@ -165,18 +165,18 @@ func TestNotBefore(t *testing.T) {
 		if report.Ending != run.Waiting || report.Requests.Done != 2 || report.Requests.Pending != 1 {
 			w.Errorf("%q: %+v", report.Ending, report.Requests)
 		}
-		w.wantBetween("start", w.seen("a.test/soon")[0].At, time.Minute, time.Minute+time.Second)
+		w.wantBetween("start", w.hits("a.test/soon")[0].At, time.Minute, time.Minute+time.Second)
 	})
 }
 
 func TestARunsOwnDelayGoesOverTheSpiders(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1"), "*": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Options.Hosts = map[string]dogged.HostOptions{"a.test": {Delay: dogged.Zero}}
 		w.options.Delay = time.Minute
 		w.crawl(spider)
-		w.wantBetween("gap", w.leastGap("a.test"), time.Minute, time.Minute+time.Second)
+		w.wantBetween("gap", w.minGap("a.test"), time.Minute, time.Minute+time.Second)
 	})
 }
 
@@ -186,7 +186,7 @@ func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})
 		}
 		w.options = options.Options{Concurrency: 2, Delay: options.Zero, MaxPages: 4}
-		report := w.crawl(follower(numbered("http://h%d.test/", 40)...))
+		report := w.crawl(followAllSpider(numbered("http://h%d.test/", 40)...))
 		if n := len(w.net.Hits()); n > 12 || report.Requests.Done != 4 {
 			w.Errorf("%d requests for %d pages", n, report.Requests.Done)
 		}

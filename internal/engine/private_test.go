@@ -12,21 +12,21 @@ func TestPublicPagesCannotLeadToPrivateAddresses(t *testing.T) {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{
 				"/":         links("http://intranet.test/linked", "http://127.0.0.1/", "/redirect"),
-				"/redirect": to("http://intranet.test/sent"),
+				"/redirect": redirectTo("http://intranet.test/sent"),
 			})
 			w.net.HostAt("intranet.test", "10.0.0.1", routes{"/": links("/own", "http://a.test/back"), "*": html("")})
 			w.net.HostAt("localhost", "127.0.0.1", routes{"*": html("")})
 			w.options = options.Options{AllowPrivate: allowed}
-			w.crawl(follower("http://intranet.test/", "http://a.test/"))
+			w.crawl(followAllSpider("http://intranet.test/", "http://a.test/"))
 			if allowed {
 				w.wantPages("a.test/", "intranet.test/", "intranet.test/own",
 					"intranet.test/linked", "intranet.test/sent", "127.0.0.1/")
 				return
 			}
-			w.wantWire("intranet.test", "intranet.test/", "intranet.test/own")
-			w.wantWire("127.0.0.1/robots.txt")
+			w.wantRequests("intranet.test", "intranet.test/", "intranet.test/own")
+			w.wantRequests("127.0.0.1/robots.txt")
 			for _, url := range []string{"intranet.test/linked", "127.0.0.1/", "a.test/redirect"} {
-				w.wantEnd(url, "failed limit 1", "--allow-private")
+				w.wantRequestState(url, "failed limit 1", "--allow-private")
 			}
 		})
 	}
@@ -40,7 +40,7 @@ func TestAPublicNameThatTurnsPrivateIsRefused(t *testing.T) {
 			out.Header().Set("Connection", "close")
 			links("/admin")(out, r)
 		}})
-		w.site("http://a.test/")
-		w.wantEnd("a.test/admin", "failed limit 1", "private address")
+		w.crawlSite("http://a.test/")
+		w.wantRequestState("a.test/admin", "failed limit 1", "private address")
 	})
 }

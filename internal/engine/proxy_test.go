@@ -19,17 +19,17 @@ func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
 		w.net.Name("intranet.test", "10.0.0.2")
 		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links("/a|b", "http://intranet.test/"), "*": html("")})
 		w.options.Proxy = "http://me:pw@proxy.test"
-		w.crawl(follower("http://a.test/"))
-		w.wantWire("", "a.testhttp://a.test/", "a.testhttp://a.test/a|b")
-		w.wantEnd("intranet.test/", "failed limit 1", "private address")
-		if got := w.seen("")[0].Header.Get("Proxy-Authorization"); got != "Basic bWU6cHc=" {
+		w.crawl(followAllSpider("http://a.test/"))
+		w.wantRequests("", "a.testhttp://a.test/", "a.testhttp://a.test/a|b")
+		w.wantRequestState("intranet.test/", "failed limit 1", "private address")
+		if got := w.hits("")[0].Header.Get("Proxy-Authorization"); got != "Basic bWU6cHc=" {
 			w.Errorf("Proxy-Authorization: %q", got)
 		}
 		w.options.Proxy = "socks5://me:pw@other.test:1080"
-		if report := w.crawl(follower("http://a.test/", "http://b.test/")); report.Requests.Accepted != 4 {
+		if report := w.crawl(followAllSpider("http://a.test/", "http://b.test/")); report.Requests.Accepted != 4 {
 			w.Errorf("%+v", report.Requests)
 		}
-		w.wantEnd("b.test/", "failed proxy 4", "other.test")
+		w.wantRequestState("b.test/", "failed proxy 4", "other.test")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 			Proxy: "one.test, me:s3cret@dead.test\nshut.test two.test", Retries: options.Zero,
 			Delay: time.Second, Log: slog.New(slog.NewTextHandler(&log, nil)),
 		}
-		spider := seeded(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})
+		spider := seededSpider(dogged.Seed{Range: "1..60", Request: dogged.Request{URL: "http://a.test/${n}"}})
 		q := w.crawl(spider).Requests
 		if q.Done != 60 || served["one.test"] < 25 || served["two.test"] < 25 || served["shut.test"] > 4 {
 			w.Errorf("%+v, by %v", q, served)
@@ -65,8 +65,8 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 			w.Error(text)
 		}
 		w.options.Proxy, w.options.IgnoreRobots = "dead.test shut.test", true
-		w.crawl(follower("http://b.test/"))
-		w.wantEnd("b.test/", "failed proxy 1", "proxy shut.test")
+		w.crawl(followAllSpider("http://b.test/"))
+		w.wantRequestState("b.test/", "failed proxy 1", "proxy shut.test")
 	})
 }
 
@@ -74,7 +74,7 @@ func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": respond(407)})
 		w.options.Proxy = "proxy.test"
-		report := w.site("http://a.test/")
+		report := w.crawlSite("http://a.test/")
 		if report.Requests.Pending != 30 || !strings.Contains(report.Paused[0].Reason, "407") {
 			w.Errorf("%+v", report.Status)
 		}

@@ -23,12 +23,12 @@ func withCookie(yes, no http.HandlerFunc) http.HandlerFunc {
 func TestRedirectToItselfWithACookie(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/p": withCookie(html(""), respond(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": to("/loop"),
+			"/p": withCookie(html(""), respond(302, "Location", "/p", "Set-Cookie", "ok=1")), "/loop": redirectTo("/loop"),
 		})
-		w.crawl(follower("http://a.test/p", "http://a.test/loop"))
+		w.crawl(followAllSpider("http://a.test/p", "http://a.test/loop"))
 		w.wantPages("a.test/p")
-		w.wantEnd("a.test/loop", "failed limit 1", "more than 20 redirects")
-		if n := len(w.seen("a.test/loop")); n != 21 {
+		w.wantRequestState("a.test/loop", "failed limit 1", "more than 20 redirects")
+		if n := len(w.hits("a.test/loop")); n != 21 {
 			w.Errorf("the loop was asked %d times", n)
 		}
 	})
@@ -37,9 +37,9 @@ func TestRedirectToItselfWithACookie(t *testing.T) {
 func TestManyPagesPassThroughOneGate(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/p1": inTurn(to("/gate"), html("")), "/p2": inTurn(to("/gate"), html("")), "/gate": inTurn(to("/p1"), to("/p2")),
+			"/p1": inSequence(redirectTo("/gate"), html("")), "/p2": inSequence(redirectTo("/gate"), html("")), "/gate": inSequence(redirectTo("/p1"), redirectTo("/p2")),
 		})
-		w.crawl(follower("http://a.test/p1", "http://a.test/p2"))
+		w.crawl(followAllSpider("http://a.test/p1", "http://a.test/p2"))
 		w.wantPages("a.test/p1", "a.test/p2")
 	})
 }
@@ -50,8 +50,8 @@ func TestTheFinalURLIsHandledOnce(t *testing.T) {
 		{"http://a.test/old", "http://a.test/older"}, {"http://a.test/old"},
 	} {
 		scenario(t, func(w *world) {
-			w.host("a.test", routes{"/old": to("/new"), "/older": to("/old"), "/new": links("/new")})
-			spider, calls := follower(start...), 0
+			w.host("a.test", routes{"/old": redirectTo("/new"), "/older": redirectTo("/old"), "/new": links("/new")})
+			spider, calls := followAllSpider(start...), 0
 			spider.Pipeline = append(spider.Pipeline, func(context.Context, *dogged.Item) error { calls++; return nil })
 			if report := w.crawl(spider); calls != 1 || report.Requests.Done != int64(len(start)) {
 				w.Errorf("from %q: handled %d times, %+v", start, calls, report.Requests)
@@ -64,10 +64,10 @@ func TestTheFinalURLIsHandledOnce(t *testing.T) {
 func TestAPageIsNotLostToARequestThatWasSentElsewhere(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": withCookie(links("/again"), to("/login")), "/login": links("/enter"),
-			"/enter": respond(302, "Location", "/", "Set-Cookie", "in=1"), "/again": to("/"),
+			"/": withCookie(links("/again"), redirectTo("/login")), "/login": links("/enter"),
+			"/enter": respond(302, "Location", "/", "Set-Cookie", "in=1"), "/again": redirectTo("/"),
 		})
-		w.crawl(follower("http://a.test/"))
+		w.crawl(followAllSpider("http://a.test/"))
 		w.wantPages("a.test/login", "a.test/")
 	})
 }
@@ -109,27 +109,27 @@ func TestScopeAndRobotsApplyAtEachHop(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/robots.txt": html("User-agent: *\nDisallow: /secret"), "/": links("/out", "/sly", "/mail", "/latin"),
-			"/out": to("http://b.test/"), "/sly": to("/secret"), "/mail": to("mailto:a@a.test"), "/latin": to("/caf\xE9"),
+			"/out": redirectTo("http://b.test/"), "/sly": redirectTo("/secret"), "/mail": redirectTo("mailto:a@a.test"), "/latin": redirectTo("/caf\xE9"),
 		})
 		w.host("b.test", routes{"/": html("")})
-		if report := w.site("http://a.test/"); report.Requests.OutOfScope != 1 {
+		if report := w.crawlSite("http://a.test/"); report.Requests.OutOfScope != 1 {
 			w.Errorf("counts: %+v", report.Requests)
 		}
-		w.wantEnd("a.test/out", "dropped 0", "out of scope, to http://b.test/")
-		w.wantEnd("a.test/sly", "dropped 0", "robots.txt")
-		w.wantEnd("a.test/mail", "failed http 1", "only http and https")
-		w.wantWire("", "a.test/", "a.test/out", "a.test/sly", "a.test/mail", "a.test/latin", "a.test/caf%E9")
+		w.wantRequestState("a.test/out", "dropped 0", "out of scope, to http://b.test/")
+		w.wantRequestState("a.test/sly", "dropped 0", "robots.txt")
+		w.wantRequestState("a.test/mail", "failed http 1", "only http and https")
+		w.wantRequests("", "a.test/", "a.test/out", "a.test/sly", "a.test/mail", "a.test/latin", "a.test/caf%E9")
 	})
 }
 
 func TestASeedsRedirectWidensTheScopeForGood(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": to("http://www.a.test/en/")})
+		w.host("a.test", routes{"/": redirectTo("http://www.a.test/en/")})
 		w.host("www.a.test", routes{"/en/": links("1", "/de/"), "/en/1": links("2"), "*": html("")})
 		w.options.MaxPages = 1
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.options.MaxPages = 0
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.wantPages("www.a.test/en/", "www.a.test/en/1", "www.a.test/en/2")
 	})
 }
@@ -139,7 +139,7 @@ func TestMetaRefresh(t *testing.T) {
 		w.host("a.test", routes{
 			"/": html(`<base href="/v2/"><meta content="0; url=next" http-equiv="refresh">`), "/v2/next": html(""),
 		})
-		w.site("http://a.test/")
+		w.crawlSite("http://a.test/")
 		w.wantPages("a.test/v2/next")
 	})
 }
@@ -149,7 +149,7 @@ func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
 		w.host("a.test", routes{
 			"/doc": withCookie(html(""), respond(403)), "/accept": respond(302, "Location", "/doc", "Set-Cookie", "ok=1"),
 		})
-		w.crawl(follower("http://a.test/doc", "http://a.test/accept"))
+		w.crawl(followAllSpider("http://a.test/doc", "http://a.test/accept"))
 		w.wantPages("a.test/doc")
 	})
 }
@@ -157,7 +157,7 @@ func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
 func TestAPageThatRefreshesForEverIsRead(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/a": respond(200, "Refresh", "5; url=/b"), "/b": respond(200, "Refresh", "5; url=/a")})
-		w.crawl(follower("http://a.test/a"))
+		w.crawl(followAllSpider("http://a.test/a"))
 		w.wantPages("a.test/b")
 	})
 }

@@ -22,14 +22,14 @@ func TestCookiesOutliveTheRun(t *testing.T) {
 		})
 		w.host("www.a.test", routes{"/": html("")})
 		w.host("b.test", routes{"/": html("")})
-		w.crawl(follower("http://a.test/", "http://a.test/2"))
+		w.crawl(followAllSpider("http://a.test/", "http://a.test/2"))
 		time.Sleep(time.Hour)
-		w.crawl(follower("http://a.test/3", "http://www.a.test/", "http://b.test/"))
+		w.crawl(followAllSpider("http://a.test/3", "http://www.a.test/", "http://b.test/"))
 		for url, want := range map[string][]string{
 			"a.test/2": {"brief=1", "gone=1", `prefs={"a":"é, b"}`, "wide=1"}, "a.test/3": {`prefs={"a":"é, b"}`, "wide=1"},
 			"www.a.test/": {"wide=1"}, "b.test/": {""},
 		} {
-			got := strings.Split(w.seen(url)[0].Header.Get("Cookie"), "; ")
+			got := strings.Split(w.hits(url)[0].Header.Get("Cookie"), "; ")
 			slices.Sort(got)
 			if !slices.Equal(got, want) {
 				w.Errorf("%s got cookies %q, want %q", url, got, want)
@@ -41,9 +41,9 @@ func TestCookiesOutliveTheRun(t *testing.T) {
 func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 	t.Setenv("TEST_TOKEN", "s3cret-env")
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("http://b.test/linked"), "/away": to("http://b.test/redirected")})
+		w.host("a.test", routes{"/": links("http://b.test/linked"), "/away": redirectTo("http://b.test/redirected")})
 		w.host("b.test", routes{"*": html("")})
-		spider := follower("http://me:s3cret-url@a.test/")
+		spider := followAllSpider("http://me:s3cret-url@a.test/")
 		spider.Options.Headers = map[string]string{"X-Api-Key": "s3cret-key", "Accept-Language": "de"}
 		w.options.Headers = map[string]string{"X-Odd": "${env:TEST_TOKEN}"}
 		follow := spider.Handlers["start"]
@@ -64,7 +64,7 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 			"b.test/redirected": {"", "", "", "", "", "de", "http://a.test/"},
 		} {
 			for i, name := range names {
-				if got := w.seen(url)[0].Header.Get(name); got != want[i] {
+				if got := w.hits(url)[0].Header.Get(name); got != want[i] {
 					w.Errorf("%s: %s is %q, want %q", url, name, got, want[i])
 				}
 			}
@@ -76,12 +76,12 @@ func TestCredentialsStayWithTheirHostAndOutOfTheStore(t *testing.T) {
 func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"*": html("")})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			return p.Enqueue(dogged.Request{URL: "/a", Secrets: map[string]string{"X-Own": "DOGGED_TEST_UNSET"}})
 		}
-		failure := w.crawlToError(spider)
-		w.wantEnd("a.test/a", "pending 0", "")
+		failure := w.crawlExpectingError(spider)
+		w.wantRequestState("a.test/a", "pending 0", "")
 		if !strings.Contains(failure, "DOGGED_TEST_UNSET") {
 			w.Error(failure)
 		}
@@ -91,12 +91,12 @@ func TestAMissingSecretStopsTheRunAndFailsNothing(t *testing.T) {
 func TestTheCacheKeepsPagesWithoutTheirCookies(t *testing.T) {
 	scenario(t, func(w *world) {
 		const body = "<p>\x00\xff"
-		w.host("a.test", routes{"/": to("/final"), "/final": func(out http.ResponseWriter, r *http.Request) {
+		w.host("a.test", routes{"/": redirectTo("/final"), "/final": func(out http.ResponseWriter, r *http.Request) {
 			out.Header().Set("ETag", "\"\xC4\"")
 			out.Header().Set("Set-Cookie", "a=1")
 			html(strings.Repeat(body, 1000))(out, r)
 		}})
-		spider := follower("http://a.test/", "http://a.test/absent")
+		spider := followAllSpider("http://a.test/", "http://a.test/absent")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			clear(p.Body)
 			return errors.New("a broken selector")

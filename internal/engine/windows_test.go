@@ -15,9 +15,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-// titled follows every link, and gives an item for each title, keyed by its page.
-func titled() *dogged.Spider {
-	spider := follower("http://a.test/")
+// titleSpider follows every link, and gives an item for each title, keyed by its page.
+func titleSpider() *dogged.Spider {
+	spider := followAllSpider("http://a.test/")
 	spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 		p.Follow("a", "start")
 		if title := p.Text("title"); title != "" {
@@ -46,7 +46,7 @@ func (w *world) view(view crawl.View) (records []string) {
 }
 
 func TestWhenAnItemCountsAsRemoved(t *testing.T) {
-	sure := []string{"added /new@2", "changed /changed@2", "removed /emptied@1", "removed /gone@1"}
+	always := []string{"added /new@2", "changed /changed@2", "removed /emptied@1", "removed /gone@1"}
 	for name, c := range map[string]struct {
 		listing http.HandlerFunc
 		more    []string
@@ -55,20 +55,20 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 		"the listing still has it":     {links("/listed"), nil},
 		"the listing fails":            {respond(500), nil},
 		"the listing is not found":     {respond(404), nil},
-		"the listing is dropped":       {to("/private"), nil},
+		"the listing is dropped":       {redirectTo("/private"), nil},
 	} {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{
 				"/robots.txt": html("User-agent: *\nDisallow: /private"),
-				"/": inTurn(links("/same", "/changed", "/gone", "/emptied", "/list"),
+				"/": inSequence(links("/same", "/changed", "/gone", "/emptied", "/list"),
 					links("/same", "/changed", "/gone", "/emptied", "/list", "/new")),
-				"/list": inTurn(links("/listed"), c.listing), "/changed": inTurn(title("a"), title("b")),
-				"/gone": inTurn(title("a"), respond(410)), "/emptied": inTurn(title("a"), html("")), "*": title("a"),
+				"/list": inSequence(links("/listed"), c.listing), "/changed": inSequence(title("a"), title("b")),
+				"/gone": inSequence(title("a"), respond(410)), "/emptied": inSequence(title("a"), html("")), "*": title("a"),
 			})
-			w.crawl(titled())
+			w.crawl(titleSpider())
 			w.options.Window = "2"
-			w.crawl(titled())
-			if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, slices.Concat(sure, c.more)) {
+			w.crawl(titleSpider())
+			if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, slices.Concat(always, c.more)) {
 				w.Errorf("%s: %q", name, got)
 			}
 		})
@@ -80,16 +80,16 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "*": title("a")})
 		for _, options := range []options.Options{{Window: "mon", MaxPages: 2}, {Window: "tue", MaxPages: 2}} {
 			w.options = options
-			w.crawl(titled())
+			w.crawl(titleSpider())
 		}
 		if got := w.view(crawl.View{Changes: true}); got != nil {
 			w.Errorf("changes %q", got)
 		}
 		for _, label := range []string{"mon", "mon", ""} {
 			w.options = options.Options{Window: label}
-			w.crawl(titled())
+			w.crawl(titleSpider())
 		}
-		w.wantWire("", "a.test/", "a.test/1", "a.test/", "a.test/1", "a.test/2", "a.test/2")
+		w.wantRequests("", "a.test/", "a.test/1", "a.test/", "a.test/1", "a.test/2", "a.test/2")
 		for view, want := range map[crawl.View][]string{
 			{}: {"/1@tue", "/2@tue"}, {Window: "mon"}: {"/1@mon", "/2@mon"},
 			{History: true}: {"/1@mon", "/1@tue", "/2@mon", "/2@tue"},
@@ -104,9 +104,9 @@ func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {
 func TestExpectations(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": inTurn(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": respond(403), "*": title("a"),
+			"/": inSequence(links(numbered("/%d", 10)...), links("/0", "/1", "/2", "/bad")), "/bad": respond(403), "*": title("a"),
 		})
-		spider := titled()
+		spider := titleSpider()
 		handler := spider.Handlers["start"]
 		spider.Handlers["start"] = func(ctx context.Context, p *dogged.Page) error {
 			p.SetTotal("page", int64(10-p.Depth))
@@ -145,7 +145,7 @@ func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
 				sweptAt = time.Since(w.net.Began)
 			},
 		})
-		if q := w.crawl(follower("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
+		if q := w.crawl(followAllSpider("http://a.test/")).Requests; q.Done != 5 || q.Dropped != 46 {
 			w.Errorf("%+v", q)
 		}
 		w.wantBetween("time to end", time.Since(w.net.Began)-sweptAt, 0, time.Second)
@@ -157,10 +157,10 @@ func TestAWindowThatSawNothingRemovesNothing(t *testing.T) {
 		"a start URL that is gone": respond(404), "a listing that has moved": links("/moved"),
 	} {
 		scenario(t, func(w *world) {
-			w.host("a.test", routes{"/": inTurn(links("/list"), home), "/list": links("/1"), "/1": title("a")})
-			w.crawl(titled())
+			w.host("a.test", routes{"/": inSequence(links("/list"), home), "/list": links("/1"), "/1": title("a")})
+			w.crawl(titleSpider())
 			w.options.Window = "2"
-			w.crawl(titled())
+			w.crawl(titleSpider())
 			if got := w.view(crawl.View{Changes: true}); got != nil {
 				w.Errorf("%s: %q", name, got)
 			}
@@ -180,9 +180,9 @@ func (w *world) sweep(state crawl.State, d crawl.Decision) {
 
 func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inTurn(title("a"), respond(404))})
+		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inSequence(title("a"), respond(404))})
 		for _, w.options = range []options.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
-			w.crawl(titled())
+			w.crawl(titleSpider())
 		}
 		w.sweep(crawl.Failed, crawl.Decision{Drop: true})
 		if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, []string{"removed /2@mon"}) {
@@ -194,11 +194,11 @@ func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/": links("/1", "/2", "/3"), "/1": inTurn(title("a"), title("a moved")),
-			"/2": inTurn(title("moved sold"), title("")),
-			"/3": inTurn(title("closed"), respond(404)),
+			"/": links("/1", "/2", "/3"), "/1": inSequence(title("a"), title("a moved")),
+			"/2": inSequence(title("moved sold"), title("")),
+			"/3": inSequence(title("closed"), respond(404)),
 		})
-		spider := follower("http://a.test/")
+		spider := followAllSpider("http://a.test/")
 		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
 			p.Follow("a", "start")
 			for word := range strings.FieldsSeq(p.Text("title")) {

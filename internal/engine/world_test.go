@@ -91,16 +91,18 @@ func numbered(format string, n int) (refs []string) {
 	return refs
 }
 
-func to(location string) http.HandlerFunc { return respond(http.StatusFound, "Location", location) }
+func redirectTo(location string) http.HandlerFunc {
+	return respond(http.StatusFound, "Location", location)
+}
 
-func endless(w http.ResponseWriter, _ *http.Request) {
+func endlessBody(w http.ResponseWriter, _ *http.Request) {
 	for err := error(nil); err == nil; {
 		_, err = w.Write(make([]byte, 1<<16))
 	}
 }
 
-// inTurn answers with each handler once, and with the last from then on.
-func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
+// inSequence answers with each handler once, and with the last from then on.
+func inSequence(handlers ...http.HandlerFunc) http.HandlerFunc {
 	var mu sync.Mutex
 	return func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -113,8 +115,8 @@ func inTurn(handlers ...http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// follower follows every link to any host, and gives an item with no key for each page.
-func follower(start ...string) *dogged.Spider {
+// followAllSpider follows every link to any host, and gives an item with no key for each page.
+func followAllSpider(start ...string) *dogged.Spider {
 	return &dogged.Spider{
 		Name: "test", Start: start, Scope: dogged.Scope{Hosts: []string{"*"}},
 		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
@@ -136,8 +138,8 @@ func (w *world) crawl(spider *dogged.Spider) *run.Report {
 	return w.run(w.compile(spider))
 }
 
-// crawlToError is for a run that must fail. It returns the error's text.
-func (w *world) crawlToError(spider *dogged.Spider) string {
+// crawlExpectingError is for a run that must fail. It returns the error's text.
+func (w *world) crawlExpectingError(spider *dogged.Spider) string {
 	w.Helper()
 	_, err := run.Run(w.Context(), w.compile(spider), options.Options{Store: w.store}, run.Hooks{Network: w.net})
 	if err == nil {
@@ -146,7 +148,7 @@ func (w *world) crawlToError(spider *dogged.Spider) string {
 	return err.Error()
 }
 
-func (w *world) site(url string) *run.Report {
+func (w *world) crawlSite(url string) *run.Report {
 	w.Helper()
 	return w.run(spider.Site(url))
 }
@@ -173,9 +175,9 @@ func (w *world) run(spider *spider.Spider) *run.Report {
 
 func (w *world) open() *store.Crawl {
 	w.Helper()
-	at, err := store.Locate(w.store)
+	location, err := store.Locate(w.store)
 	w.must(err)
-	c, err := at.Open("test")
+	c, err := location.Open("test")
 	w.must(err)
 	return c
 }
@@ -203,8 +205,8 @@ func (w *world) request(url string) (found *crawl.Request) {
 	return found
 }
 
-// wantEnd checks how a request ended, as "state category attempts".
-func (w *world) wantEnd(url, want, reason string) {
+// wantRequestState checks how a request ended, as "state category attempts".
+func (w *world) wantRequestState(url, want, reason string) {
 	w.Helper()
 	r := w.request(url)
 	got := strings.Join(strings.Fields(fmt.Sprintln(r.State, r.Category, r.Attempts)), " ")
@@ -257,8 +259,8 @@ func (w *world) wantPages(want ...string) {
 	}
 }
 
-// seen returns the requests whose URL starts with prefix, robots.txt aside unless it is asked for.
-func (w *world) seen(prefix string) (hits []testnet.Hit) {
+// hits returns the requests whose URL starts with prefix, robots.txt aside unless it is asked for.
+func (w *world) hits(prefix string) (hits []testnet.Hit) {
 	for _, h := range w.net.Hits() {
 		if strings.HasPrefix(h.URL, prefix) && strings.HasSuffix(h.URL, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
 			hits = append(hits, h)
@@ -267,10 +269,10 @@ func (w *world) seen(prefix string) (hits []testnet.Hit) {
 	return hits
 }
 
-func (w *world) wantWire(prefix string, want ...string) {
+func (w *world) wantRequests(prefix string, want ...string) {
 	w.Helper()
 	var got []string
-	for _, h := range w.seen(prefix) {
+	for _, h := range w.hits(prefix) {
 		got = append(got, h.URL)
 	}
 	if !slices.Equal(got, want) {
@@ -278,9 +280,9 @@ func (w *world) wantWire(prefix string, want ...string) {
 	}
 }
 
-func (w *world) wantBetween(what string, got, least, most time.Duration) {
+func (w *world) wantBetween(what string, got, minimum, maximum time.Duration) {
 	w.Helper()
-	if got < least || got > most {
-		w.Errorf("%s: %v, want %v to %v", what, got, least, most)
+	if got < minimum || got > maximum {
+		w.Errorf("%s: %v, want %v to %v", what, got, minimum, maximum)
 	}
 }

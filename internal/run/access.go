@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
-var crawlerPace = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
+var defaultCrawlPolicy = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
 
 // Access is how a run reaches the web. The secrets that it holds go nowhere else.
 type Access struct {
@@ -29,31 +29,31 @@ type Access struct {
 
 // NewAccess is for a run that has no spider. Pace is its default for public
 // hosts, and starts are the hosts that get its credentials.
-func NewAccess(o options.Options, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+func NewAccess(o options.Options, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
 	o = o.WithDefaults()
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	return newAccess(o, nil, pace, starts)
+	return newAccess(o, nil, defaultPolicy, starts)
 }
 
-func newAccess(o options.Options, args map[string]string, pace frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
-	o, secrets, err := spider.ExpandSecrets(o, args)
+func newAccess(o options.Options, args map[string]string, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+	o, secretHeaders, err := spider.ExpandSecrets(o, args)
 	if err != nil {
 		return nil, err
 	}
 	a := &Access{options: o}
-	if a.hosts, err = newHostRules(o, pace, secrets, starts); err != nil {
+	if a.hosts, err = newHostRules(o, defaultPolicy, secretHeaders, starts); err != nil {
 		return nil, err
 	}
 	if a.proxies, err = fetch.NewProxies(o.Proxy, o.Log); err != nil {
 		return nil, err
 	}
-	a.tls, err = readTLS(o)
+	a.tls, err = newTLSConfig(o)
 	return a, err
 }
 
-func readTLS(o options.Options) (*tls.Config, error) {
+func newTLSConfig(o options.Options) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: o.Insecure}
 	if o.CABundle == "" {
 		return config, nil
@@ -83,12 +83,12 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 }
 
 // Engine returns the settings of an engine for a run that has begun. It still needs a handler and a scope.
-func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, found *crawl.RunStart) engine.Config {
+func (a *Access) Engine(client *fetch.Client, location *store.Store, c *store.Crawl, start *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
 		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages),
 		Frontier: frontier.Config{
-			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: found.Turn,
+			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: start.Turn,
 		},
 		Rules: engine.Rules{
 			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
@@ -98,7 +98,7 @@ func (a *Access) Engine(client *fetch.Client, at *store.Store, c *store.Crawl, f
 	if o.MaxDepth == 0 {
 		config.MaxDepth = -1
 	}
-	if at.Shared() {
+	if location.Shared() {
 		config.Lease = o.Lease / 2
 	}
 	return config

@@ -12,10 +12,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 )
 
-// crawl loads the seeds, and has the engine work the queue.
-func (r *run) crawl(ctx context.Context) error {
+// runEngine loads the seeds, and has the engine work the queue.
+func (r *run) runEngine(ctx context.Context) error {
 	defer r.files.Close()
-	if err := r.load(ctx); err != nil {
+	if err := r.loadLists(ctx); err != nil {
 		return err
 	}
 	middleware := r.spider.Middleware
@@ -40,25 +40,25 @@ func (r *run) crawl(ctx context.Context) error {
 
 func (r *run) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once it has been held by this many runs that died.
-	const suspicion = 3
-	config := r.access.Engine(client, r.at, r.store, r.found)
+	const isolateAfterCrashes = 3
+	config := r.access.Engine(client, r.location, r.openCrawl, r.start)
 	env := spider.NewEnv(r.Options, r.args)
-	env.State = r.store.State
+	env.State = r.openCrawl.State
 	config.Handler = r.handler(r.spider, env)
 	config.NeedsBody, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
 	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
-	if r.intercept != nil {
-		config.Handler = r.intercept(config.Handler)
+	if r.wrapHandler != nil {
+		config.Handler = r.wrapHandler(config.Handler)
 	}
 	if r.MaxCrashes > 0 {
-		config.IsolateAfter = suspicion
+		config.IsolateAfter = isolateAfterCrashes
 	}
 	return config
 }
 
 // handler keeps sitemaps, and pages that only ask to log in, from the spider's own.
 func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
-	own := s.Handler(env)
+	spiderHandler := s.Handler(env)
 	loggedOut := func(*crawl.Response) bool { return false }
 	if p.login != nil {
 		loggedOut = s.Login.Expired
@@ -73,6 +73,6 @@ func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
 		case isPage && response.Request.Label == crawl.SitemapLabel:
 			return seed.ReadSitemap(response, int64(p.MaxBody))
 		}
-		return own(ctx, response)
+		return spiderHandler(ctx, response)
 	}
 }

@@ -19,12 +19,12 @@ import (
 
 // hostRules answers what applies to a host. Credentials live only here, in memory.
 type hostRules struct {
-	pace    frontier.Policy // the default, off loopback
-	general options.Host
-	rules   []hostRule // the more specific, the later
+	defaultPolicy frontier.Policy // the default, off loopback
+	general       options.Host
+	rules         []hostRule // the more specific, the later
 	// Everyone gets public. The start hosts get their own, with the credentials.
-	public http.Header
-	start  map[string]http.Header
+	publicHeaders http.Header
+	startHeaders  map[string]http.Header
 }
 
 type hostRule struct {
@@ -42,8 +42,8 @@ func checkHeaders(headers map[string]string) error {
 }
 
 // newHostRules takes the start hosts, each with the credentials in its URL or nil.
-func newHostRules(o options.Options, pace frontier.Policy, credentials []string, starts map[string]*url.Userinfo) (*hostRules, error) {
-	h := &hostRules{pace: pace, general: o.ForHost(), public: http.Header{}, start: map[string]http.Header{}}
+func newHostRules(o options.Options, defaultPolicy frontier.Policy, secretHeaders []string, starts map[string]*url.Userinfo) (*hostRules, error) {
+	h := &hostRules{defaultPolicy: defaultPolicy, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{}}
 	headers := options.MergeMaps(o.Headers, map[string]string{"User-Agent": o.UserAgent})
 	if err := checkHeaders(headers); err != nil {
 		return nil, err
@@ -51,16 +51,16 @@ func newHostRules(o options.Options, pace frontier.Policy, credentials []string,
 	all := http.Header{}
 	for name, value := range headers {
 		all.Set(name, value)
-		fromEnv := slices.ContainsFunc(credentials, func(c string) bool { return strings.EqualFold(c, name) })
+		fromEnv := slices.ContainsFunc(secretHeaders, func(c string) bool { return strings.EqualFold(c, name) })
 		if !fromEnv && !secret.IsName(name) && name != "Host" {
-			h.public.Set(name, value)
+			h.publicHeaders.Set(name, value)
 		}
 	}
 	for host, user := range starts {
-		h.start[host] = all
+		h.startHeaders[host] = all
 		if user != nil {
-			h.start[host] = all.Clone()
-			h.start[host].Set("Authorization", basicAuth(user))
+			h.startHeaders[host] = all.Clone()
+			h.startHeaders[host].Set("Authorization", basicAuth(user))
 		}
 	}
 	for text, host := range o.Hosts {
@@ -76,8 +76,8 @@ func newHostRules(o options.Options, pace frontier.Policy, credentials []string,
 		}
 		h.rules = append(h.rules, hostRule{glob, host})
 	}
-	literal := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
-	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(literal(a)-literal(b), cmp.Compare(a.glob, b.glob)) })
+	specificity := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
+	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(specificity(a)-specificity(b), cmp.Compare(a.glob, b.glob)) })
 	return h, nil
 }
 
@@ -86,7 +86,7 @@ func basicAuth(user *url.Userinfo) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
 
-func (h *hostRules) at(host string) options.Host {
+func (h *hostRules) optionsFor(host string) options.Host {
 	o := h.general
 	for _, rule := range h.rules {
 		if rule.glob.Match(host) {
@@ -97,16 +97,16 @@ func (h *hostRules) at(host string) options.Host {
 }
 
 func (h *hostRules) policy(host string) frontier.Policy {
-	o, p := h.at(host), h.pace
+	o, p := h.optionsFor(host), h.defaultPolicy
 	if weburl.IsLoopback(host) {
 		p = frontier.Policy{Concurrency: 8}
 	}
 	return frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
 }
 
-func (h *hostRules) retries(host string) int { return max(h.at(host).Retries, 0) }
+func (h *hostRules) retries(host string) int { return max(h.optionsFor(host).Retries, 0) }
 
-func (h *hostRules) timeout(host string) time.Duration { return h.at(host).Timeout }
+func (h *hostRules) timeout(host string) time.Duration { return h.optionsFor(host).Timeout }
 
 func (h *hostRules) longestTimeout() time.Duration {
 	longest := h.general.Timeout
@@ -117,12 +117,12 @@ func (h *hostRules) longestTimeout() time.Duration {
 }
 
 func (h *hostRules) headers(host string) http.Header {
-	header, ok := h.start[host]
+	header, ok := h.startHeaders[host]
 	if name, secure := strings.CutSuffix(host, ":443"); !ok && secure {
-		header, ok = h.start[name+":80"]
+		header, ok = h.startHeaders[name+":80"]
 	}
 	if !ok {
-		header = h.public
+		header = h.publicHeaders
 	}
 	for _, rule := range h.rules {
 		if (len(rule.Headers) > 0 || rule.Auth != "") && rule.glob.Match(host) {

@@ -21,16 +21,16 @@ import (
 // plan is a run with every mistake ruled out that can be, before anything is stored.
 type plan struct {
 	options.Options
-	args     map[string]string
-	seeds    []*crawl.Request
-	lists    []*seed.List
-	sites    []weburl.URL // of the seeds that can be known now
-	login    *login.Form
-	chromium string
-	scope    *weburl.Scope
-	access   *Access
-	feeds    []feed.Spec
-	s3       *s3.Client // nil unless something goes to a bucket
+	args      map[string]string
+	seeds     []*crawl.Request
+	lists     []*seed.List
+	startURLs []weburl.URL // of the seeds that can be known now
+	login     *login.Form
+	chromium  string
+	scope     *weburl.Scope
+	access    *Access
+	feeds     []feed.Spec
+	s3        *s3.Client // nil unless something goes to a bucket
 }
 
 func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
@@ -42,7 +42,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 	if err := p.Check(); err != nil {
 		return nil, err
 	}
-	starts, err := p.readSeeds(s)
+	starts, err := p.openSeeds(s)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +53,11 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 		return nil, err
 	}
 	scope.SameHostLinks = len(p.lists) > 0
-	p.scope = scope.With(p.sites...)
-	if p.access, err = newAccess(p.Options, args, crawlerPace, starts); err != nil {
+	p.scope = scope.With(p.startURLs...)
+	if p.access, err = newAccess(p.Options, args, defaultCrawlPolicy, starts); err != nil {
 		return nil, err
 	}
-	return p, p.readOutputs(s)
+	return p, p.parseOutputs(s)
 }
 
 // prepareForWeb finds what only a run that fetches needs.
@@ -71,7 +71,7 @@ func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
 	return err
 }
 
-func (p *plan) readOutputs(s *spider.Spider) (err error) {
+func (p *plan) parseOutputs(s *spider.Spider) (err error) {
 	needsS3 := strings.HasPrefix(p.Files, s3.Scheme)
 	if needsS3 {
 		_, _, err = s3.Split(p.Files)

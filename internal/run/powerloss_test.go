@@ -19,14 +19,14 @@ var (
 	seed  = flag.Uint64("seed", 1, "seed of the sample, and of what each power loss leaves")
 )
 
-// moments returns the numbers of changes after which to strike. Half of a
+// crashPoints returns the numbers of changes after which to strike. Half of a
 // sample follows a sync or touches a file of ours, since SQLite's writes far outnumber those.
-func moments(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
-	var telling []int
+func crashPoints(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
+	var interesting []int
 	for k := range d.Len() {
 		all = append(all, k)
 		if d.Op(k).Kind != disk.Write || !strings.Contains(d.Op(k).Path, ".db") {
-			telling = append(telling, k+1)
+			interesting = append(interesting, k+1)
 		}
 	}
 	if *every {
@@ -34,7 +34,7 @@ func moments(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
 	}
 	var sample []int
 	for range n / 2 {
-		sample = append(sample, all[random.IntN(len(all))], telling[random.IntN(len(telling))])
+		sample = append(sample, all[random.IntN(len(all))], interesting[random.IntN(len(interesting))])
 	}
 	return sample
 }
@@ -48,7 +48,7 @@ func TestPowerLoss(t *testing.T) {
 	err := first.run()
 	sim.Close()
 	first.must(err)
-	first.wantWhole()
+	first.wantComplete()
 
 	images := 0
 	try := func(k int, loss simdisk.Loss) {
@@ -58,19 +58,19 @@ func TestPowerLoss(t *testing.T) {
 		s.must(sim.Image(s.dir, k, loss, random))
 		images++
 		if k == sim.Len() { // a run that has ended needs no other
-			s.wantWhole()
+			s.wantComplete()
 		}
-		s.takeBatches()
-		s.wantOnlyWholeFiles()
+		s.consumeBatches()
+		s.wantNoPartialFiles()
 		fetched, _ := slices.BinarySearch(fetchedAt, k+1)
 		s.onFetch = func() { fetched++ }
 		s.must(s.run())
-		s.wantWhole()
+		s.wantComplete()
 		if repeats := fetched - len(fetchedAt); repeats > 2*concurrency || k == sim.Len() && repeats > 0 {
 			s.fail("%d pages were fetched again", repeats)
 		}
 	}
-	for i, k := range moments(sim, 30, random) {
+	for i, k := range crashPoints(sim, 30, random) {
 		for j, loss := range simdisk.Losses {
 			if *every || i%len(simdisk.Losses) == j {
 				try(k, loss)
@@ -94,9 +94,9 @@ func TestDiskFaults(t *testing.T) {
 	probe.must(err)
 
 	errors := 0
-	for i, k := range moments(healthy, 20, random) {
+	for i, k := range crashPoints(healthy, 20, random) {
 		for j, fault := range []simdisk.Fault{simdisk.Full, simdisk.ShortWrite, simdisk.FailedSync, simdisk.Dead} {
-			if (*every || i%4 == j) && strike(t, fault, k, random) {
+			if (*every || i%4 == j) && runWithFault(t, fault, k, random) {
 				errors++
 			}
 		}
@@ -107,7 +107,7 @@ func TestDiskFaults(t *testing.T) {
 	}
 }
 
-func strike(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed bool) {
+func runWithFault(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed bool) {
 	t.Helper()
 	s := newShop(t)
 	defer os.RemoveAll(s.dir)
@@ -119,19 +119,19 @@ func strike(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed
 	sim.Break(simdisk.Healthy, 0)
 	switch {
 	case err == nil: // the fault met only a tidying-up that the next run can do
-		s.wantWhole()
+		s.wantComplete()
 	case !strings.Contains(err.Error(), s.dir) || !strings.Contains(err.Error(), "run the same command again"):
 		t.Errorf("%s: the error does not name the file and the way out: %v", s.context, err)
 	}
-	s.wantOnlyWholeFiles()
+	s.wantNoPartialFiles()
 	s.must(s.run())
-	s.wantWhole()
+	s.wantComplete()
 
 	after := newShop(t)
 	defer os.RemoveAll(after.dir)
 	after.context, after.dir = s.context+", then a power loss", filepath.Join(after.dir, "image")
 	after.must(sim.Image(after.dir, sim.Len(), simdisk.OnlySynced, random))
 	sim.Close()
-	after.wantWhole()
+	after.wantComplete()
 	return err != nil
 }

@@ -22,14 +22,14 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 		return nil, &crawl.UsageError{Err: err}
 	}
 	r := &run{plan: p, spider: s, hooks: hooks, replaying: true}
-	if err := r.findCached(given.Name == "" && len(given.Args) == 0); err != nil {
+	if err := r.findCachedWindow(given.Name == "" && len(given.Args) == 0); err != nil {
 		return nil, err
 	}
 	r.seeds, r.lists = nil, nil // the arguments need not be those of the crawl
 	var replayed engine.Replayed
-	report, err := r.do(ctx, func(ctx context.Context) error {
+	report, err := r.runAndRejoin(ctx, func(ctx context.Context) error {
 		seeds := crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}
-		err := r.store.EachRequest(seeds, func(seed *crawl.Request) error {
+		err := r.openCrawl.EachRequest(seeds, func(seed *crawl.Request) error {
 			if u := weburl.URL(seed.URL); seed.Referrer == "" && !r.scope.SameHostLinks && !r.scope.Allows(u) {
 				r.scope = r.scope.With(u)
 			}
@@ -42,7 +42,7 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 			return !r.Download && (r.State == crawl.Done || r.Category == crawl.Parse)
 		}}
 		replayed, err = engine.Replay(ctx, r.engineConfig(nil), func(visit func(*crawl.Request) error) error {
-			return r.store.EachRequest(pages, visit)
+			return r.openCrawl.EachRequest(pages, visit)
 		})
 		return err
 	})
@@ -55,13 +55,13 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 	return report, err
 }
 
-// findCached makes sure that there is something to replay, so that a slip creates no crawl or window.
-func (r *run) findCached(unnamed bool) error {
-	at, err := store.Locate(r.Store)
+// findCachedWindow makes sure that there is something to replay, so that a slip creates no crawl or window.
+func (r *run) findCachedWindow(unnamed bool) error {
+	location, err := store.Locate(r.Store)
 	if err != nil {
 		return err
 	}
-	names, err := at.Names()
+	names, err := location.Names()
 	if err != nil {
 		return err
 	}
@@ -69,9 +69,9 @@ func (r *run) findCached(unnamed bool) error {
 		r.Name = names[0]
 	}
 	if !slices.Contains(names, r.Name) {
-		return crawl.Usagef("there is no crawl %q in %s; give one with --name: %s", r.Name, at, suggest.Hint(r.Name, names))
+		return crawl.Usagef("there is no crawl %q in %s; give one with --name: %s", r.Name, location, suggest.Hint(r.Name, names))
 	}
-	c, err := at.Open(r.Name)
+	c, err := location.Open(r.Name)
 	if err != nil {
 		return err
 	}

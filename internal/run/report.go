@@ -41,18 +41,18 @@ type Report struct {
 	Options  options.Options // with the defaults filled in
 }
 
-func (r *run) end(ctx context.Context, behind error) (*Report, error) {
+func (r *run) finish(ctx context.Context, deliveryErr error) (*Report, error) {
 	status, err := r.status()
 	if err != nil {
 		return nil, err
 	}
-	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: behind, BadRows: r.badRows}, crawl.Stopped
-	if report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.store, Home: r.at.Home()}); err != nil {
+	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: deliveryErr, BadRows: r.badRows}, crawl.Stopped
+	if report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()}); err != nil {
 		return nil, err
 	}
 	switch q := status.Requests; {
 	case q.Left() == 0 && len(r.lists) == 0:
-		coverage, err := r.store.Coverage()
+		coverage, err := r.openCrawl.Coverage()
 		if err != nil {
 			return nil, err
 		}
@@ -64,10 +64,10 @@ func (r *run) end(ctx context.Context, behind error) (*Report, error) {
 	default:
 		report.Ending = Waiting
 	}
-	if behind != nil && report.Ending != Cancelled {
+	if deliveryErr != nil && report.Ending != Cancelled {
 		outcome, report.Ending = crawl.Stopped, Undelivered
 	}
-	if err := r.store.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
+	if err := r.openCrawl.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
 		return nil, err
 	}
 	report.Status, status.State = status, outcome // of the window that was worked, which may not be the newest

@@ -57,35 +57,35 @@ func Run(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 		return nil, &crawl.UsageError{Err: err}
 	}
 	r := &run{plan: p, spider: s, hooks: hooks}
-	return r.do(ctx, r.crawl)
+	return r.runAndRejoin(ctx, r.runEngine)
 }
 
-// do makes a run, and another each time that the others take this one for dead.
-func (r *run) do(ctx context.Context, task func(context.Context) error) (*Report, error) {
-	at, err := store.Locate(r.Store)
+// runAndRejoin makes a run, and another each time that the others take this one for dead.
+func (r *run) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
+	location, err := store.Locate(r.Store)
 	if err != nil {
 		return nil, err
 	}
 	if r.s3 != nil {
 		defer r.s3.Close()
 	}
-	hurry, stop := store.AfterGrace(ctx)
+	giveUp, stop := store.AfterGrace(ctx)
 	defer stop()
-	for r.at, r.hurry = at, hurry; ; {
-		report, err := r.once(ctx, task)
+	for r.location, r.giveUp = location, giveUp; ; {
+		report, err := r.runOnce(ctx, task)
 		if !errors.Is(err, crawl.ErrLeaseLost) {
 			return report, err
 		}
-		if err := r.mayRejoin(); err != nil {
+		if err := r.checkRejoin(); err != nil {
 			return nil, err
 		}
 		r.Log.Warn("this worker was silent for longer than its lease, so others took over its work; it joins again")
 	}
 }
 
-// mayRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
-func (r *run) mayRejoin() error {
-	c, err := r.at.Open(r.Name)
+// checkRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
+func (r *run) checkRejoin() error {
+	c, err := r.location.Open(r.Name)
 	if errors.Is(err, store.ErrNoCrawl) {
 		return fmt.Errorf("crawl %q was deleted while this worker was silent", r.Name)
 	}
@@ -94,21 +94,21 @@ func (r *run) mayRejoin() error {
 	}
 	defer c.Close()
 	status, err := c.Status(time.Now())
-	if err == nil && r.found != nil && status.Window != r.found.Window {
+	if err == nil && r.start != nil && status.Window != r.start.Window {
 		err = fmt.Errorf("crawl %q went on to window %s while this worker was silent; run the command again to work that",
 			r.Name, status.Window)
 	}
 	return err
 }
 
-// once owns the crawl, begins a run, and has task work it while the feeds follow.
-func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
+// runOnce owns the crawl, begins a run, and has task work it while the feeds follow.
+func (r *run) runOnce(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
 	s := r.spider
-	if r.store, err = r.at.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.hurry, Log: r.Log}); err != nil {
+	if r.openCrawl, err = r.location.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.giveUp, Log: r.Log}); err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, r.store.Close()) }()
-	r.found, err = r.store.Begin(&crawl.RunSpec{
+	defer func() { err = cmp.Or(err, r.openCrawl.Close()) }()
+	r.start, err = r.openCrawl.Begin(&crawl.RunSpec{
 		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Exclusive: r.replaying,
 		Digest: s.Digest(), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
 	})
@@ -116,15 +116,15 @@ func (r *run) once(ctx context.Context, task func(context.Context) error) (_ *Re
 		return nil, err
 	}
 	r.files = download.New(download.Config{
-		Destination: r.Files, Crawl: r.Name, Spool: r.at.PartsFolder(r.Name),
-		MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.at.Shared(),
+		Destination: r.Files, Crawl: r.Name, Spool: r.location.PartsFolder(r.Name),
+		MaxSize: int64(r.MaxFile), S3: r.s3, Shared: r.location.Shared(),
 	})
-	behind, err := r.work(ctx, task)
+	deliveryErr, err := r.runWithFeeds(ctx, task)
 	if err != nil {
-		_ = r.store.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
+		_ = r.openCrawl.End(time.Now(), crawl.Stopped, "could not go on") // the error that led here is the one to report
 		return nil, err
 	}
-	return r.end(ctx, behind)
+	return r.finish(ctx, deliveryErr)
 }
 
 type run struct {
@@ -132,27 +132,27 @@ type run struct {
 	spider    *spider.Spider
 	hooks     Hooks
 	replaying bool
-	// intercept, if set, stands between the engine and the handler.
-	intercept func(crawl.Handler) crawl.Handler
-	badRows   int64
+	// wrapHandler, if set, stands between the engine and the handler.
+	wrapHandler func(crawl.Handler) crawl.Handler
+	badRows     int64
 
-	at *store.Store
-	// hurry is closed a little after the run is asked to stop.
-	hurry   <-chan struct{}
-	store   *store.Crawl
-	found   *crawl.RunStart
-	files   *download.Saver
-	outputs []feed.Spec
+	location *store.Store
+	// giveUp is closed a little after the run is asked to stop.
+	giveUp    <-chan struct{}
+	openCrawl *store.Crawl
+	start     *crawl.RunStart
+	files     *download.Saver
+	outputs   []feed.Spec
 }
 
-func (r *run) status() (*crawl.Status, error) { return r.store.Status(time.Now()) }
+func (r *run) status() (*crawl.Status, error) { return r.openCrawl.Status(time.Now()) }
 
-// work returns why a destination is behind, and what kept the run from going on.
-func (r *run) work(ctx context.Context, task func(context.Context) error) (behind, err error) {
+// runWithFeeds returns why a destination is behind, and what kept the run from going on.
+func (r *run) runWithFeeds(ctx context.Context, task func(context.Context) error) (deliveryErr, err error) {
 	if r.hooks.Retry {
-		plan := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
-		plan.Reason = "its job was retried"
-		if _, err := sweep.Requests(context.WithoutCancel(ctx), r.store, plan, nil); err != nil {
+		retry := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
+		retry.Reason = "its job was retried"
+		if _, err := sweep.Requests(context.WithoutCancel(ctx), r.openCrawl, retry, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -160,41 +160,41 @@ func (r *run) work(ctx context.Context, task func(context.Context) error) (behin
 		return nil, err
 	}
 	config := &feed.Config{
-		Store: r.store, Home: r.at.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
-		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, SkipBacklog: r.hurry,
+		Store: r.openCrawl, Home: r.location.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
+		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, SkipBacklog: r.giveUp,
 	}
-	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.found.Window); err != nil {
+	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.start.Window); err != nil {
 		return nil, err
 	}
 	if r.hooks.Items != "" {
-		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.Items, r.found.Window))
+		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.Items, r.start.Window))
 	}
 	feeds, err := feed.Open(r.outputs, config)
 	if err != nil {
 		return nil, err
 	}
-	for _, u := range r.found.ScopeAdded {
+	for _, u := range r.start.ScopeAdded {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
-	if err := r.skipLoaded(); err != nil {
+	if err := r.skipLoadedLists(); err != nil {
 		return nil, errors.Join(err, feeds.Close())
 	}
 	if r.hooks.Began != nil {
 		defer r.hooks.Began(&Beginning{
-			RunStart: *r.found, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
+			RunStart: *r.start, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	err = task(ctx)
-	behind = errors.Join(feeds.Close(), r.files.UploadError())
+	deliveryErr = errors.Join(feeds.Close(), r.files.UploadError())
 	if r.hooks.Items != "" && err == nil { // no later run goes on with it, so it must not keep its window from being pruned
-		err = r.store.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
+		err = r.openCrawl.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
 	}
-	return behind, err
+	return deliveryErr, err
 }
 
 // checkLabels refuses to begin while requests wait for a handler that the spider no longer has.
 func (r *run) checkLabels() error {
-	labels, err := r.store.Labels()
+	labels, err := r.openCrawl.Labels()
 	for _, l := range labels {
 		if l.Pending > 0 && !l.Download && l.Name != crawl.SitemapLabel && !slices.Contains(r.spider.Labels, l.Name) {
 			err = errors.Join(err, crawl.Usagef("%d pending requests have the label %q, for which the spider has no handler; "+

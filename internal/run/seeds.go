@@ -17,8 +17,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// readSeeds returns the start hosts, with the credentials that their URLs held.
-func (p *plan) readSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
+// openSeeds returns the start hosts, with the credentials that their URLs held.
+func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	if len(s.Seeds) == 0 {
 		return nil, errors.New("the spider has no start URL")
 	}
@@ -31,13 +31,13 @@ func (p *plan) readSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 		if r := opened.First; r != nil {
 			u := weburl.URL(r.URL)
 			starts[u.Host()] = cmp.Or(starts[u.Host()], opened.User)
-			p.sites = append(p.sites, u)
+			p.startURLs = append(p.startURLs, u)
 		}
 		if opened.List != nil {
 			p.lists = append(p.lists, opened.List)
 			continue
 		}
-		if err := p.admitSeed(opened.First, s); err != nil {
+		if err := p.prepareSeed(opened.First, s); err != nil {
 			return nil, err
 		}
 		p.seeds = append(p.seeds, opened.First)
@@ -45,7 +45,7 @@ func (p *plan) readSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	return starts, nil
 }
 
-func (p *plan) admitSeed(r *crawl.Request, s *spider.Spider) error {
+func (p *plan) prepareSeed(r *crawl.Request, s *spider.Spider) error {
 	if len(r.URL) > p.MaxURL {
 		return fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", r.URL, p.MaxURL)
 	}
@@ -54,20 +54,20 @@ func (p *plan) admitSeed(r *crawl.Request, s *spider.Spider) error {
 	return template.CheckSize(r, p.MaxData)
 }
 
-// skipLoaded leaves out the lists that the window has whole.
-func (r *run) skipLoaded() (err error) {
+// skipLoadedLists leaves out the lists that the window has whole.
+func (r *run) skipLoadedLists() (err error) {
 	r.lists = slices.DeleteFunc(r.lists, func(list *seed.List) bool {
-		_, whole, failed := r.store.SeedProgress(list.ID)
-		err = cmp.Or(err, failed)
-		return whole
+		_, complete, readErr := r.openCrawl.SeedProgress(list.ID)
+		err = cmp.Or(err, readErr)
+		return complete
 	})
 	return err
 }
 
-// load takes in the lists, from wherever an earlier run left off. It stops early if ctx ends.
-func (r *run) load(ctx context.Context) error {
+// loadLists takes in the lists, from wherever an earlier run left off. It stops early if ctx ends.
+func (r *run) loadLists(ctx context.Context) error {
 	for len(r.lists) > 0 {
-		if whole, err := r.loadList(ctx, r.lists[0]); !whole {
+		if complete, err := r.loadList(ctx, r.lists[0]); !complete {
 			return err
 		}
 		r.lists = r.lists[1:]
@@ -75,15 +75,15 @@ func (r *run) load(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ error) {
+func (r *run) loadList(ctx context.Context, list *seed.List) (complete bool, _ error) {
 	// Keys are hashes, so a transaction writes nearly a page of their index for
 	// each seed, until it has so many that they share pages.
-	const mostBytes, faultsShown = 16 << 20, 10
-	most := 30_000
-	if r.at.Shared() { // the other workers wait meanwhile
-		most = 5_000
+	const maxBytes, maxLoggedRows = 16 << 20, 10
+	maxSeeds := 30_000
+	if r.location.Shared() { // the other workers wait meanwhile
+		maxSeeds = 5_000
 	}
-	rows, _, err := r.store.SeedProgress(list.ID)
+	rows, _, err := r.openCrawl.SeedProgress(list.ID)
 	if err != nil {
 		return false, err
 	}
@@ -95,7 +95,7 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 		}
 		rows++
 		if row.Request != nil {
-			if err := r.admitSeed(row.Request, r.spider); err != nil {
+			if err := r.prepareSeed(row.Request, r.spider); err != nil {
 				row.Err = fmt.Errorf("row %d of %s: %w", rows, list.Name, err)
 			} else {
 				seeds = append(seeds, row.Request)
@@ -104,17 +104,17 @@ func (r *run) loadList(ctx context.Context, list *seed.List) (whole bool, _ erro
 		}
 		if row.Err != nil {
 			r.badRows++
-			if r.badRows <= faultsShown {
+			if r.badRows <= maxLoggedRows {
 				r.Log.Warn("a row gives no seed", "reason", row.Err)
 			}
 		}
-		if len(seeds) == most || size > mostBytes || ctx.Err() != nil {
-			if r.found.Turn, err = r.store.AddSeeds(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
+		if len(seeds) == maxSeeds || size > maxBytes || ctx.Err() != nil {
+			if r.start.Turn, err = r.openCrawl.AddSeeds(list.ID, seeds, rows, false); err != nil || ctx.Err() != nil {
 				return false, err
 			}
 			seeds, size = seeds[:0], 0
 		}
 	}
-	r.found.Turn, err = r.store.AddSeeds(list.ID, seeds, rows, true)
+	r.start.Turn, err = r.openCrawl.AddSeeds(list.ID, seeds, rows, true)
 	return err == nil, err
 }

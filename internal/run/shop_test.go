@@ -43,10 +43,10 @@ var photo = bytes.Repeat([]byte("photo "), 300)
 // shop is a tiny crawl that uses every kind of local output, in a folder of its own.
 type shop struct {
 	*testing.T
-	dir     string
-	context string
-	onFetch func()
-	taken   []string // the ids in batches that their reader has removed
+	dir      string
+	context  string
+	onFetch  func()
+	consumed []string // the ids in batches that their reader has removed
 }
 
 func newShop(t *testing.T) *shop {
@@ -115,10 +115,10 @@ func (s *shop) run() (err error) {
 	}
 	synctest.Test(s.T, func(t *testing.T) {
 		var network testnet.Network
-		var one sync.Mutex
+		var mu sync.Mutex
 		defer network.Serve("203.0.113.1:80", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			one.Lock()
-			defer one.Unlock()
+			mu.Lock()
+			defer mu.Unlock()
 			s.ServeHTTP(w, r)
 		}))()
 		var report *run.Report
@@ -185,16 +185,16 @@ func (s *shop) glob(pattern string) []string {
 	return paths
 }
 
-// takeBatches does what a reader does with the batches that it finds.
-func (s *shop) takeBatches() {
+// consumeBatches does what a reader does with the batches that it finds.
+func (s *shop) consumeBatches() {
 	s.Helper()
 	for _, path := range s.glob("batches/0*") {
-		s.taken = append(s.taken, s.ids(path)...)
+		s.consumed = append(s.consumed, s.ids(path)...)
 		s.must(os.Remove(path))
 	}
 }
 
-func (s *shop) wantOnlyWholeFiles() {
+func (s *shop) wantNoPartialFiles() {
 	s.Helper()
 	for _, path := range s.glob("files/203*/*") {
 		if data, _ := os.ReadFile(path); !bytes.Equal(data, photo) {
@@ -208,9 +208,9 @@ func (s *shop) wantOnlyWholeFiles() {
 	}
 }
 
-func (s *shop) wantWhole() {
+func (s *shop) wantComplete() {
 	s.Helper()
-	got := map[string][]string{"batches": slices.Clone(s.taken)}
+	got := map[string][]string{"batches": slices.Clone(s.consumed)}
 	for _, path := range s.glob("batches/0*") {
 		got["batches"] = append(got["batches"], s.ids(path)...)
 	}
@@ -223,14 +223,14 @@ func (s *shop) wantWhole() {
 			s.fail("%s has %q", name, ids)
 		}
 	}
-	s.wantStoreWhole()
+	s.wantStoreComplete()
 }
 
-func (s *shop) wantStoreWhole() {
+func (s *shop) wantStoreComplete() {
 	s.Helper()
-	at, err := store.Locate(s.path("store"))
+	location, err := store.Locate(s.path("store"))
 	s.must(err)
-	c, err := at.Open("shop")
+	c, err := location.Open("shop")
 	s.must(err)
 	defer c.Close()
 	status, err := c.Status(time.Now())

@@ -53,7 +53,7 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 		return nil, &crawl.UsageError{Err: err}
 	}
 	trial := &Trial{OutOfScope: map[*crawl.Request]bool{}}
-	r := &run{plan: p, spider: s, hooks: hooks, intercept: trial.record}
+	r := &run{plan: p, spider: s, hooks: hooks, wrapHandler: trial.record}
 	p.scope = p.scope.With(weburl.URL(request.URL))
 	if sample.Saved != nil {
 		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, &crawl.Response{
@@ -114,7 +114,7 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 	if r.Label != crawl.SitemapLabel && !slices.Contains(s.Labels, r.Label) {
 		return nil, fmt.Errorf("no page is labelled %q; name one with --as: %s", r.Label, suggest.Hint(r.Label, s.Labels))
 	}
-	return &r, p.admitSeed(&r, s)
+	return &r, p.prepareSeed(&r, s)
 }
 
 // fetchSample makes a crawl of one request, in a store that it then removes.
@@ -125,11 +125,11 @@ func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Tr
 	defer os.RemoveAll(r.Store)
 	r.seeds, r.lists, r.feeds, r.Window = []*crawl.Request{request}, nil, nil, ""
 	r.access.options.Patience = min(r.Patience, 30*time.Second)
-	_, err = r.do(ctx, func(ctx context.Context) error {
-		if err := r.crawl(ctx); err != nil || trial.Page != nil {
+	_, err = r.runAndRejoin(ctx, func(ctx context.Context) error {
+		if err := r.runEngine(ctx); err != nil || trial.Page != nil {
 			return err
 		}
-		return r.store.EachRequest(crawl.Filter{}, func(r *crawl.Request) error {
+		return r.openCrawl.EachRequest(crawl.Filter{}, func(r *crawl.Request) error {
 			return fmt.Errorf("%s was not fetched: %s", r.URL, cmp.Or(r.Reason.String(), "its host did not let it be"))
 		})
 	})

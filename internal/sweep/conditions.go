@@ -14,8 +14,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// test says whether a request meets a condition. Ages count from now.
-type test func(r *crawl.Request, now time.Time) bool
+// predicate says whether a request meets a condition. Ages count from now.
+type predicate func(r *crawl.Request, now time.Time) bool
 
 // Condition is one way to select requests. One table serves flags and rules files.
 type Condition struct {
@@ -23,36 +23,36 @@ type Condition struct {
 	Name, Usage string
 	// List says that commas part its values.
 	List    bool
-	compile func(value string) (test, error)
+	compile func(value string) (predicate, error)
 }
 
 // Conditions lists them in the order that help shows them.
 var Conditions = []Condition{
-	{"state", "only in this `STATE`: " + strings.Join(crawl.StateNames, ", "), true, func(name string) (test, error) {
+	{"state", "only in this `STATE`: " + strings.Join(crawl.StateNames, ", "), true, func(name string) (predicate, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return r.State.String() == name }, suggest.Check(name, crawl.StateNames)
 	}},
-	{"label", "only with this `LABEL`", false, func(label string) (test, error) {
+	{"label", "only with this `LABEL`", false, func(label string) (predicate, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return r.Label == label }, nil
 	}},
-	{"host", "only on hosts that match this `GLOB`", true, func(text string) (test, error) {
+	{"host", "only on hosts that match this `GLOB`", true, func(text string) (predicate, error) {
 		glob, err := weburl.ParseHostGlob(text)
 		return eitherURL(func(u weburl.URL) bool { return glob.Match(u.Host()) }), err
 	}},
-	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (test, error) {
+	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (predicate, error) {
 		return eitherURL(func(u weburl.URL) bool { return weburl.MatchURL(glob, u) }), weburl.CheckURLGlob(glob)
 	}},
 	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "),
-		true, func(name string) (test, error) {
+		true, func(name string) (predicate, error) {
 			return func(r *crawl.Request, _ time.Time) bool {
 				return string(r.Category) == name
 			}, suggest.Check(name, crawl.CategoryNames())
 		}},
 	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d",
-		false, func(text string) (test, error) {
+		false, func(text string) (predicate, error) {
 			age, err := units.ParseDuration(text)
 			return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
 		}},
-	{"data", "only if a field of its data matches, as `FIELD=GLOB`", false, func(text string) (test, error) {
+	{"data", "only if a field of its data matches, as `FIELD=GLOB`", false, func(text string) (predicate, error) {
 		field, glob, ok := strings.Cut(text, "=")
 		if !ok || field == "" {
 			return nil, errors.New("write FIELD=GLOB, such as region=north*")
@@ -62,7 +62,7 @@ var Conditions = []Condition{
 			return value.Exists() && weburl.Match(glob, value.String())
 		}, nil
 	}},
-	{"sweep", "only if sweep number `N` dropped or retried it", true, func(text string) (test, error) {
+	{"sweep", "only if sweep number `N` dropped or retried it", true, func(text string) (predicate, error) {
 		id, err := strconv.ParseInt(text, 10, 64)
 		if err != nil || id < 1 {
 			return nil, errors.New("want a sweep's number, as `status` lists them")
@@ -72,7 +72,7 @@ var Conditions = []Condition{
 }
 
 // eitherURL tests a request by the URL that was asked for and by where it was redirected to.
-func eitherURL(match func(weburl.URL) bool) test {
+func eitherURL(match func(weburl.URL) bool) predicate {
 	return func(r *crawl.Request, _ time.Time) bool {
 		return match(weburl.URL(r.URL)) || r.Hop != nil && match(weburl.URL(r.Hop.URL))
 	}

@@ -16,7 +16,7 @@ func NewPlan(rules []*Rule) *Plan {
 	var definitions []string
 	states := make([][]crawl.State, len(rules))
 	for i, rule := range rules {
-		states[i] = rule.states()
+		states[i] = rule.effectiveStates()
 		definitions = append(definitions, rule.String())
 		plan.States = append(plan.States, states[i]...)
 	}
@@ -34,7 +34,7 @@ func NewPlan(rules []*Rule) *Plan {
 				}
 				total.Priority = cmp.Or(d.Priority, total.Priority)
 				if i < len(rules)-1 {
-					r = after(*r, d, began)
+					r = applyDecision(*r, d, began)
 				}
 			}
 		}
@@ -43,8 +43,8 @@ func NewPlan(rules []*Rule) *Plan {
 	return plan
 }
 
-// after returns r as a decision leaves it.
-func after(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
+// applyDecision returns r as a decision leaves it.
+func applyDecision(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
 	if d.Drop || d.Retry {
 		r.State, r.Category, r.Sweep, r.Updated = crawl.Dropped, "", 0, now
 	}

@@ -52,8 +52,8 @@ func (r *Rule) Check(prefix string) error {
 	return errors.New(strings.ReplaceAll(problem, "~", prefix))
 }
 
-// states are those that the rule names or, if it names none, those that it can only be meant for.
-func (r *Rule) states() []crawl.State {
+// effectiveStates are those that the rule names or, if it names none, those that it can only be meant for.
+func (r *Rule) effectiveStates() []crawl.State {
 	switch named := r.States(); {
 	case len(named) > 0:
 		return named

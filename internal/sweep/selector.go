@@ -14,9 +14,9 @@ import (
 type Selector struct{ clauses []clause }
 
 type clause struct {
-	name   string
-	values []string
-	tests  []test
+	name       string
+	values     []string
+	predicates []predicate
 }
 
 // Add gives a condition one more value.
@@ -34,12 +34,12 @@ func (s *Selector) Add(c Condition, text string) error {
 		s.clauses = slices.Insert(s.clauses, i, clause{name: name})
 	}
 	for _, value := range values {
-		test, err := c.compile(value)
+		matches, err := c.compile(value)
 		if err != nil {
 			return err
 		}
 		s.clauses[i].values = append(s.clauses[i].values, value)
-		s.clauses[i].tests = append(s.clauses[i].tests, test)
+		s.clauses[i].predicates = append(s.clauses[i].predicates, matches)
 	}
 	return nil
 }
@@ -65,7 +65,7 @@ func (s *Selector) States() (states []crawl.State) {
 // Match reports whether it selects r.
 func (s *Selector) Match(r *crawl.Request, now time.Time) bool {
 	for _, c := range s.clauses {
-		if !slices.ContainsFunc(c.tests, func(t test) bool { return t(r, now) }) {
+		if !slices.ContainsFunc(c.predicates, func(t predicate) bool { return t(r, now) }) {
 			return false
 		}
 	}

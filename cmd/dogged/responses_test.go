@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-// pulse lets a test wait for a site's answers.
-type pulse chan struct{}
+// responseSignal lets a test wait for a site's answers.
+type responseSignal chan struct{}
 
-func (p pulse) beat() {
+func (p responseSignal) notify() {
 	select {
 	case p <- struct{}{}:
 	default:
@@ -17,7 +17,7 @@ func (p pulse) beat() {
 }
 
 // await returns after n more answers, or when the process has ended.
-func (p pulse) await(n int, of *process) {
+func (p responseSignal) await(n int, of *process) {
 	for range n {
 		select {
 		case <-p:
@@ -27,14 +27,14 @@ func (p pulse) await(n int, of *process) {
 	}
 }
 
-// gate holds a site's answers back after some number of them, so that a process is sure to be killed on its way.
-type gate struct {
+// responseGate holds a site's answers back after some number of them, so that a process is sure to be killed on its way.
+type responseGate struct {
 	mu            sync.Mutex
 	left          int
 	reached, open chan struct{}
 }
 
-func (g *gate) pass() {
+func (g *responseGate) onResponse() {
 	g.mu.Lock()
 	g.left--
 	if g.left == 0 {
@@ -48,7 +48,7 @@ func (g *gate) pass() {
 }
 
 // killAfter runs a command until it has had n answers.
-func (g *gate) killAfter(n int, u user, args ...string) *process {
+func (g *responseGate) killAfter(n int, u user, args ...string) *process {
 	u.Helper()
 	g.mu.Lock()
 	g.left, g.reached, g.open = n, make(chan struct{}), make(chan struct{})
