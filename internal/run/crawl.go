@@ -13,7 +13,7 @@ import (
 )
 
 // runEngine loads the seeds, and has the engine work the queue.
-func (r *run) runEngine(ctx context.Context) error {
+func (r *runner) runEngine(ctx context.Context) error {
 	defer r.files.Close()
 	if err := r.loadLists(ctx); err != nil {
 		return err
@@ -38,7 +38,7 @@ func (r *run) runEngine(ctx context.Context) error {
 	return engine.Run(ctx, config)
 }
 
-func (r *run) engineConfig(client *fetch.Client) engine.Config {
+func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once it has been held by this many runs that died.
 	const isolateAfterCrashes = 3
 	config := r.access.Engine(client, r.location, r.openCrawl, r.start)

@@ -21,7 +21,7 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
-	r := &run{plan: p, spider: s, hooks: hooks, replaying: true}
+	r := &runner{plan: p, spider: s, hooks: hooks, replaying: true}
 	if err := r.findCachedWindow(given.Name == "" && len(given.Args) == 0); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 }
 
 // findCachedWindow makes sure that there is something to replay, so that a slip creates no crawl or window.
-func (r *run) findCachedWindow(unnamed bool) error {
+func (r *runner) findCachedWindow(unnamed bool) error {
 	location, err := store.Locate(r.Store)
 	if err != nil {
 		return err

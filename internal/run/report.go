@@ -41,7 +41,7 @@ type Report struct {
 	Options  options.Options // with the defaults filled in
 }
 
-func (r *run) finish(ctx context.Context, deliveryErr error) (*Report, error) {
+func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error) {
 	status, err := r.status()
 	if err != nil {
 		return nil, err

@@ -56,12 +56,12 @@ func Run(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	if err != nil {
 		return nil, &crawl.UsageError{Err: err}
 	}
-	r := &run{plan: p, spider: s, hooks: hooks}
+	r := &runner{plan: p, spider: s, hooks: hooks}
 	return r.runAndRejoin(ctx, r.runEngine)
 }
 
 // runAndRejoin makes a run, and another each time that the others take this one for dead.
-func (r *run) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
+func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
 	location, err := store.Locate(r.Store)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (r *run) runAndRejoin(ctx context.Context, task func(context.Context) error
 }
 
 // checkRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
-func (r *run) checkRejoin() error {
+func (r *runner) checkRejoin() error {
 	c, err := r.location.Open(r.Name)
 	if errors.Is(err, store.ErrNoCrawl) {
 		return fmt.Errorf("crawl %q was deleted while this worker was silent", r.Name)
@@ -102,7 +102,7 @@ func (r *run) checkRejoin() error {
 }
 
 // runOnce owns the crawl, begins a run, and has task work it while the feeds follow.
-func (r *run) runOnce(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
+func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
 	s := r.spider
 	if r.openCrawl, err = r.location.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.giveUp, Log: r.Log}); err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (r *run) runOnce(ctx context.Context, task func(context.Context) error) (_ 
 	return r.finish(ctx, deliveryErr)
 }
 
-type run struct {
+type runner struct {
 	*plan
 	spider    *spider.Spider
 	hooks     Hooks
@@ -145,10 +145,10 @@ type run struct {
 	outputs   []feed.Spec
 }
 
-func (r *run) status() (*crawl.Status, error) { return r.openCrawl.Status(time.Now()) }
+func (r *runner) status() (*crawl.Status, error) { return r.openCrawl.Status(time.Now()) }
 
 // runWithFeeds returns why a destination is behind, and what kept the run from going on.
-func (r *run) runWithFeeds(ctx context.Context, task func(context.Context) error) (deliveryErr, err error) {
+func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) error) (deliveryErr, err error) {
 	if r.hooks.Retry {
 		retry := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
 		retry.Reason = "its job was retried"
@@ -193,7 +193,7 @@ func (r *run) runWithFeeds(ctx context.Context, task func(context.Context) error
 }
 
 // checkLabels refuses to begin while requests wait for a handler that the spider no longer has.
-func (r *run) checkLabels() error {
+func (r *runner) checkLabels() error {
 	labels, err := r.openCrawl.Labels()
 	for _, l := range labels {
 		if l.Pending > 0 && !l.Download && l.Name != crawl.SitemapLabel && !slices.Contains(r.spider.Labels, l.Name) {

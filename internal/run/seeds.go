@@ -55,7 +55,7 @@ func (p *plan) prepareSeed(r *crawl.Request, s *spider.Spider) error {
 }
 
 // skipLoadedLists leaves out the lists that the window has whole.
-func (r *run) skipLoadedLists() (err error) {
+func (r *runner) skipLoadedLists() (err error) {
 	r.lists = slices.DeleteFunc(r.lists, func(list *seed.List) bool {
 		_, complete, readErr := r.openCrawl.SeedProgress(list.ID)
 		err = cmp.Or(err, readErr)
@@ -65,7 +65,7 @@ func (r *run) skipLoadedLists() (err error) {
 }
 
 // loadLists takes in the lists, from wherever an earlier run left off. It stops early if ctx ends.
-func (r *run) loadLists(ctx context.Context) error {
+func (r *runner) loadLists(ctx context.Context) error {
 	for len(r.lists) > 0 {
 		if complete, err := r.loadList(ctx, r.lists[0]); !complete {
 			return err
@@ -75,7 +75,7 @@ func (r *run) loadLists(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) loadList(ctx context.Context, list *seed.List) (complete bool, _ error) {
+func (r *runner) loadList(ctx context.Context, list *seed.List) (complete bool, _ error) {
 	// Keys are hashes, so a transaction writes nearly a page of their index for
 	// each seed, until it has so many that they share pages.
 	const maxBytes, maxLoggedRows = 16 << 20, 10

@@ -53,7 +53,7 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 		return nil, &crawl.UsageError{Err: err}
 	}
 	trial := &Trial{OutOfScope: map[*crawl.Request]bool{}}
-	r := &run{plan: p, spider: s, hooks: hooks, wrapHandler: trial.record}
+	r := &runner{plan: p, spider: s, hooks: hooks, wrapHandler: trial.record}
 	p.scope = p.scope.With(weburl.URL(request.URL))
 	if sample.Saved != nil {
 		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, &crawl.Response{
@@ -118,7 +118,7 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 }
 
 // fetchSample makes a crawl of one request, in a store that it then removes.
-func (r *run) fetchSample(ctx context.Context, request *crawl.Request, trial *Trial) (err error) {
+func (r *runner) fetchSample(ctx context.Context, request *crawl.Request, trial *Trial) (err error) {
 	if r.Store, err = os.MkdirTemp("", "dogged-try-"); err != nil {
 		return err
 	}
