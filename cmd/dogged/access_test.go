@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestOnlyThoseAllowedGetIn(t *testing.T) {
+func TestTheServerChecksPasswordHostAndOrigin(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.wantText(u.run(2, "dogged", "serve", "--listen", ":0", "--config", os.DevNull), "DOGGED_PASSWORD")

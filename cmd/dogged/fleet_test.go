@@ -154,7 +154,7 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 	}
 }
 
-func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
+func TestAWorkerSurvivesAStoreConnectionThatHangs(t *testing.T) {
 	t.Parallel()
 	var commits atomic.Int64
 	u := newUser(t).withStore(pgtest.Fresh(pgtest.Shared(t).Proxy(t, func() pgtest.Fault {
@@ -168,7 +168,7 @@ func TestAWorkerOutlivesConnectionsThatFallSilent(t *testing.T) {
 	u.wantDistinct("out.jsonl", "id", 500)
 }
 
-func TestAWorkerThatWakesDoesNotBringADeletedCrawlBack(t *testing.T) {
+func TestAFrozenWorkerDoesNotRecreateADeletedCrawl(t *testing.T) {
 	t.Parallel()
 	u, responses := newUser(t).withStore(pgtest.Store(t)), make(responseSignal)
 	site := u.site(testsite.Config{Suppliers: 5000, Latency: 20 * time.Millisecond, OnResponse: responses.notify})

@@ -224,7 +224,7 @@ func TestADestinationThatIsDownDelaysOnlyItself(t *testing.T) {
 	}
 }
 
-func TestAKilledDownloadGoesOn(t *testing.T) {
+func TestAKilledDownloadResumes(t *testing.T) {
 	t.Parallel()
 	u, data := newUser(t), make([]byte, 40<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)

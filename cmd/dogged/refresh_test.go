@@ -62,7 +62,7 @@ func killARefresh(u user) {
 	u.run(0, "dogged", "verify")
 }
 
-func TestPruningGivesTheSpaceBack(t *testing.T) {
+func TestPruningFreesDiskSpace(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	args := crawlSuppliers(u.site(testsite.Config{Suppliers: 1000}), "--name", "s", "-o", "all.csv")

@@ -113,7 +113,7 @@ func TestAJobDiesWithItsServerAndResumesWithIt(t *testing.T) {
 	})
 }
 
-func TestEveryOutcome(t *testing.T) {
+func TestEveryJobOutcome(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	s, quick := u.serve("--keep", "3"), "url="+u.site(testsite.Config{Suppliers: 30}).URL()
@@ -144,7 +144,7 @@ func TestEveryOutcome(t *testing.T) {
 	})
 }
 
-func TestAScheduleWorksOneWindowAfterAnother(t *testing.T) {
+func TestAScheduleCrawlsOneWindowAtATime(t *testing.T) {
 	t.Parallel()
 	u := newUser(t).withStore(pgtest.Store(t))
 	site, s := u.site(testsite.Config{Suppliers: 20}), u.serve()
@@ -203,7 +203,7 @@ func TestAServerThatCannotStartJobsDoesNotFailThem(t *testing.T) {
 	s.wantOutcome(id, "succeeded", "")
 }
 
-func TestARetriedJobFetchesWhatFailedAndNamesakesKeepTheirItems(t *testing.T) {
+func TestARetriedJobFetchesWhatFailedAndJobsWithOneIDKeepTheirItems(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	s, flaky := u.serve(), "url="+u.site(testsite.Config{Suppliers: 20, Flaky: 2}).URL()

@@ -58,7 +58,7 @@ func TestAPauseLongerThanPatienceOutlivesTheRun(t *testing.T) {
 	})
 }
 
-func TestThePaceIsLearned(t *testing.T) {
+func TestThePaceAdaptsToARateLimit(t *testing.T) {
 	for _, c := range []struct {
 		rate            int
 		window, penalty time.Duration
@@ -82,7 +82,7 @@ func TestThePaceIsLearned(t *testing.T) {
 	}
 }
 
-func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
+func TestThePaceRecoversAfterASingleRateLimit(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inSequence(respond(429), links(numbered("/%d", 500)...)), "*": html("")})
 		w.options.Delay = options.Zero
@@ -93,7 +93,7 @@ func TestThePaceRecoversFromAChanceRefusal(t *testing.T) {
 	})
 }
 
-func TestARequestThatAloneIsRefusedFails(t *testing.T) {
+func TestARequestFailsIfOnlyItIsRateLimited(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/x", "/y", "/1", "/2"), "/x": respond(429), "/y": respond(429), "*": html("")})
 		w.crawlSite("http://a.test/")
@@ -102,7 +102,7 @@ func TestARequestThatAloneIsRefusedFails(t *testing.T) {
 	})
 }
 
-func TestAHostThatRefusesAllFailsNone(t *testing.T) {
+func TestNoRequestFailsIfTheWholeHostIsRateLimited(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "*": respond(429, "Retry-After", "1")})
 		if report := w.crawlSite("http://a.test/"); report.Ending != run.Waiting || report.Requests.Pending != 2 {
@@ -111,7 +111,7 @@ func TestAHostThatRefusesAllFailsNone(t *testing.T) {
 	})
 }
 
-func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
+func TestAnOutageFailsNoRequests(t *testing.T) {
 	for name, during := range map[string]http.HandlerFunc{
 		"refused": nil, "reset": hangUp, "silent": stall, "gateway": respond(502),
 	} {
@@ -135,7 +135,7 @@ func TestAnOutageDoesNotBurnTheQueue(t *testing.T) {
 	}
 }
 
-func TestManyBadPagesAreNoOutage(t *testing.T) {
+func TestManyBadPagesAreNotTakenForAnOutage(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links(numbered("/%d", 30)...), "*": hangUp})
 		if report := w.crawlSite("http://a.test/"); report.Requests.Failed != 30 {

@@ -85,7 +85,7 @@ func (w *world) download(refs ...string) map[string][]byte {
 	return files
 }
 
-func TestACutDownloadGoesOn(t *testing.T) {
+func TestAnInterruptedDownloadResumes(t *testing.T) {
 	const all = 1 << 30
 	old, data := randomBytes(1), randomBytes(2)
 	piece := func(w http.ResponseWriter, _ *http.Request) {
@@ -160,7 +160,7 @@ func TestDownloadsHaveTheirOwnLimits(t *testing.T) {
 	})
 }
 
-func TestNamesCannotLeaveTheFolder(t *testing.T) {
+func TestDownloadNamesCannotEscapeTheFolder(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("cdn.test", routes{
 			"*": respond(200, "Content-Type", "image/png", "Content-Disposition", `attachment; filename="../../x"`),

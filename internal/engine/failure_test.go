@@ -157,7 +157,7 @@ func TestARunningCrawlPicksUpARetry(t *testing.T) {
 	})
 }
 
-func TestABlockPageIsAskedForAgainFromItsOwnURL(t *testing.T) {
+func TestARetryAfterARedirectStartsFromTheOriginalURL(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": inSequence(redirectTo("/captcha"), html("")), "/captcha": html("captcha")})
 		spider := followAllSpider("http://a.test/")

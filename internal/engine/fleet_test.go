@@ -51,7 +51,7 @@ func (w *world) fleet(spider *dogged.Spider, schedules ...workerSchedule) map[st
 	return workersByHost
 }
 
-func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
+func TestDelaysAndPausesHoldWhenHostsMoveBetweenWorkers(t *testing.T) {
 	scenarioAt(t, pgtest.Store(t), func(w *world) {
 		const delay, pause = 300 * time.Millisecond, 4 * time.Second
 		hosts := numbered("h%d.test", 4)
@@ -80,7 +80,7 @@ func TestPaceAndPausesHoldAsHostsChangeHands(t *testing.T) {
 	})
 }
 
-func TestWorkersShareCookiesAndAWidenedScope(t *testing.T) {
+func TestWorkersShareCookiesAndScopeAdditions(t *testing.T) {
 	scenarioAt(t, pgtest.Store(t), func(w *world) {
 		late := func(then http.HandlerFunc) http.HandlerFunc {
 			return func(out http.ResponseWriter, r *http.Request) {

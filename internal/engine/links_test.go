@@ -86,7 +86,7 @@ func TestDepthScopeAndIgnoredParameters(t *testing.T) {
 	})
 }
 
-func TestLimitsNameThemselves(t *testing.T) {
+func TestALimitFailureNamesItsFlag(t *testing.T) {
 	scenario(t, func(w *world) {
 		long := "/" + strings.Repeat("x", 9000)
 		w.host("a.test", routes{

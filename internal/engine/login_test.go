@@ -101,7 +101,7 @@ func TestAnExpiredSessionIsRenewedOnce(t *testing.T) {
 	}
 }
 
-func TestAPageThatIsNotOursDoesNotLogInForEver(t *testing.T) {
+func TestAForbiddenPageDoesNotCauseEndlessLogins(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
 		site := &loginSite{pagesPerSession: 100, loggedOut: redirectTo("/login")}
@@ -155,7 +155,7 @@ func TestALoginThatFailsStopsTheRun(t *testing.T) {
 	}
 }
 
-func TestALoginWaitsOutALimit(t *testing.T) {
+func TestALoginWaitsOutARateLimit(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
 		pages := (&loginSite{pagesPerSession: 1}).routes(routes{"/": html("")})
@@ -167,7 +167,7 @@ func TestALoginWaitsOutALimit(t *testing.T) {
 	})
 }
 
-func TestALateRefusalOfAnOldSessionEndsNoNewOne(t *testing.T) {
+func TestALateResponseToAnOldSessionCausesNoNewLogin(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenarioAt(t, t.TempDir(), func(w *world) {
 		site := &loginSite{pagesPerSession: 5, loggedOut: redirectTo("/login")}

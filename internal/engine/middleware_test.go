@@ -71,7 +71,7 @@ func intercept(path string, response func() (*http.Response, error)) func(http.R
 	}
 }
 
-func TestAnAnswerFromMiddlewareIsAsPrivateAsItsHost(t *testing.T) {
+func TestAResponseFromMiddlewareIsPrivateOnlyIfItsHostIs(t *testing.T) {
 	for addr, want := range map[string]string{"10.0.0.2": "done 1", "203.0.113.1": "failed limit 1"} {
 		scenario(t, func(w *world) {
 			w.net.HostAt("a.test", addr, routes{})

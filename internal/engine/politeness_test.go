@@ -137,7 +137,7 @@ func TestRobots(t *testing.T) {
 	})
 }
 
-func TestRobotsThatFailsKeepsTheQueue(t *testing.T) {
+func TestRequestsStayPendingWhileRobotsFails(t *testing.T) {
 	scenario(t, func(w *world) {
 		robots := respond(503)
 		w.host("a.test", routes{"/robots.txt": func(w http.ResponseWriter, r *http.Request) { robots(w, r) }, "/": html("")})
@@ -169,7 +169,7 @@ func TestNotBefore(t *testing.T) {
 	})
 }
 
-func TestARunsOwnDelayGoesOverTheSpiders(t *testing.T) {
+func TestTheRunsDelayOverridesTheSpiders(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1"), "*": html("")})
 		spider := followAllSpider("http://a.test/")
@@ -180,7 +180,7 @@ func TestARunsOwnDelayGoesOverTheSpiders(t *testing.T) {
 	})
 }
 
-func TestManyHostsGivePagesBeforeAllHaveGivenRobots(t *testing.T) {
+func TestPagesDoNotWaitForEveryHostsRobotsFile(t *testing.T) {
 	scenarioAt(t, t.TempDir(), func(w *world) {
 		for i := range 40 {
 			w.host(fmt.Sprint("h", i, ".test"), routes{"/": html("")})

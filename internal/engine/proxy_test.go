@@ -13,7 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
-func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
+func TestAProxyKeepsRequestKeysAndThePrivateAddressCheck(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.net.Name("a.test", "203.0.113.9")
 		w.net.Name("intranet.test", "10.0.0.2")
@@ -33,7 +33,7 @@ func TestAProxyChangesNoIdentityAndIsGuarded(t *testing.T) {
 	})
 }
 
-func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
+func TestProxiesRotateAndAFailingOneIsSkipped(t *testing.T) {
 	scenario(t, func(w *world) {
 		var mu sync.Mutex
 		served := map[string]int{}
@@ -70,7 +70,7 @@ func TestProxiesTakeTurnsAndAFailingOneRests(t *testing.T) {
 	})
 }
 
-func TestAProxyThatStartsToRefuseKeepsTheQueue(t *testing.T) {
+func TestRequestsStayPendingWhenAProxyStartsToReturn407(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.net.HostAt("proxy.test", "10.0.0.1", routes{"/": links(numbered("/%d", 30)...), "*": respond(407)})
 		w.options.Proxy = "proxy.test"

@@ -34,7 +34,7 @@ func TestRedirectToItselfWithACookie(t *testing.T) {
 	})
 }
 
-func TestManyPagesPassThroughOneGate(t *testing.T) {
+func TestManyPagesCanRedirectThroughOneURL(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/p1": inSequence(redirectTo("/gate"), html("")), "/p2": inSequence(redirectTo("/gate"), html("")), "/gate": inSequence(redirectTo("/p1"), redirectTo("/p2")),
@@ -61,7 +61,7 @@ func TestTheFinalURLIsHandledOnce(t *testing.T) {
 	}
 }
 
-func TestAPageIsNotLostToARequestThatWasSentElsewhere(t *testing.T) {
+func TestARedirectTargetIsHandledIfItsOwnRequestWasRedirected(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/": withCookie(links("/again"), redirectTo("/login")), "/login": links("/enter"),
@@ -122,7 +122,7 @@ func TestScopeAndRobotsApplyAtEachHop(t *testing.T) {
 	})
 }
 
-func TestASeedsRedirectWidensTheScopeForGood(t *testing.T) {
+func TestASeedsRedirectExtendsTheScopeOfLaterRuns(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": redirectTo("http://www.a.test/en/")})
 		w.host("www.a.test", routes{"/en/": links("1", "/de/"), "/en/1": links("2"), "*": html("")})
@@ -144,7 +144,7 @@ func TestMetaRefresh(t *testing.T) {
 	})
 }
 
-func TestAPageIsNotLostToARequestThatFailed(t *testing.T) {
+func TestARedirectTargetIsHandledIfItsOwnRequestFailed(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/doc": withCookie(html(""), respond(403)), "/accept": respond(302, "Location", "/doc", "Set-Cookie", "ok=1"),

@@ -64,7 +64,7 @@ func TestSitemaps(t *testing.T) {
 	})
 }
 
-func TestInputPastALimitIsRefusedAndTheCrawlGoesOn(t *testing.T) {
+func TestInputOverALimitFailsOnlyItsOwnRequest(t *testing.T) {
 	scenarioAt(t, t.TempDir(), func(w *world) {
 		bomb := gzipped("<urlset>" + strings.Repeat(" ", 4<<20))
 		w.host("a.test", routes{

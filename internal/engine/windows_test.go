@@ -130,7 +130,7 @@ func TestExpectations(t *testing.T) {
 	})
 }
 
-func TestARunningCrawlObeysADropAtOnce(t *testing.T) {
+func TestARunningCrawlPicksUpADropAtOnce(t *testing.T) {
 	scenario(t, func(w *world) {
 		var sweptAt time.Duration
 		w.host("a.test", routes{
@@ -178,7 +178,7 @@ func (w *world) sweep(state crawl.State, d crawl.Decision) {
 	w.must(err)
 }
 
-func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
+func TestChangesSkipAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{"/": links("/1", "/2"), "/1": title("a"), "/2": inSequence(title("a"), respond(404))})
 		for _, w.options = range []options.Options{{Window: "mon"}, {Window: "tue", MaxPages: 1}, {Window: "wed"}} {
@@ -191,7 +191,7 @@ func TestChangesPassOverAnAbandonedWindowAndSurviveADrop(t *testing.T) {
 	})
 }
 
-func TestPagesRunAgainKeepWhatAnyOfThemGives(t *testing.T) {
+func TestAnItemIsWithdrawnOnlyIfNoRetriedPageEmitsIt(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/": links("/1", "/2", "/3"), "/1": inSequence(title("a"), title("a moved")),
