@@ -15,7 +15,7 @@ import (
 // runEngine loads the seeds, and has the engine work the queue.
 func (r *runner) runEngine(ctx context.Context) error {
 	defer r.files.Close()
-	if err := r.loadLists(ctx); err != nil {
+	if err := r.loader.load(ctx, r.openCrawl, r.start); err != nil {
 		return err
 	}
 	middleware := r.spider.Middleware

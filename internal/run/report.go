@@ -46,12 +46,13 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	report, outcome := &Report{Options: r.Options, Outputs: r.outputs, Behind: deliveryErr, BadRows: r.badRows}, crawl.Stopped
+	report := &Report{Options: r.Options, Outputs: r.outputs, Behind: deliveryErr, BadRows: r.loader.badRows}
+	outcome := crawl.Stopped
 	if report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()}); err != nil {
 		return nil, err
 	}
 	switch q := status.Requests; {
-	case q.Left() == 0 && len(r.lists) == 0:
+	case q.Left() == 0 && r.loader.done():
 		coverage, err := r.openCrawl.Coverage()
 		if err != nil {
 			return nil, err

@@ -1,5 +1,16 @@
-// Package run puts a run together from a spider and its options: the store,
-// the engine and the feeds. The command line and the library both start here.
+// Package run assembles a run from a spider and its options. The command line and the library both start here.
+//
+// [Run] takes these steps:
+//
+//  1. Check the spider, options, seeds and outputs, before anything is stored (plan.go).
+//  2. Open the crawl and record the run. The store recovers the requests that dead runs had claimed.
+//  3. Open the feeds, which deliver committed items in the background.
+//  4. Load the seed lists into the queue (loader.go).
+//  5. Build the HTTP client and the handler, and run the engine (access.go, crawl.go).
+//  6. Close the feeds, record how the run ended, and return a [Report] (report.go).
+//
+// A worker that has lost its lease starts again at step 2. [Replay] has cached pages handled in place of steps 4 and 5,
+// and [Try] crawls a single page in a temporary store.
 package run
 
 import (
@@ -60,7 +71,29 @@ func Run(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	return r.runAndRejoin(ctx, r.runEngine)
 }
 
-// runAndRejoin makes a run, and another each time that the others take this one for dead.
+// runner carries out a plan.
+type runner struct {
+	*plan
+	spider    *spider.Spider
+	hooks     Hooks
+	replaying bool
+	// wrapHandler, if set, wraps the handler before the engine gets it. Try uses it to record the page.
+	wrapHandler func(crawl.Handler) crawl.Handler
+
+	// These are set once, by runAndRejoin.
+	location *store.Store
+	giveUp   <-chan struct{} // closed a few seconds after the run is asked to stop
+	loader   *seedLoader
+
+	// These are set again each time that the process joins the crawl.
+	openCrawl *store.Crawl
+	start     *crawl.RunStart
+	files     *download.Saver
+	outputs   []feed.Spec
+}
+
+// runAndRejoin carries out task in a run. If the run loses its lease and its peers take over, it begins a new run and
+// tries again.
 func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
 	location, err := store.Locate(r.Store)
 	if err != nil {
@@ -71,7 +104,12 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	}
 	giveUp, stop := store.AfterGrace(ctx)
 	defer stop()
-	for r.location, r.giveUp = location, giveUp; ; {
+	r.location, r.giveUp = location, giveUp
+	r.loader = &seedLoader{
+		pending: r.lists, sharedStore: location.Shared(), log: r.Log,
+		prepare: func(seed *crawl.Request) error { return r.prepareSeed(seed, r.spider) },
+	}
+	for {
 		report, err := r.runOnce(ctx, task)
 		if !errors.Is(err, crawl.ErrLeaseLost) {
 			return report, err
@@ -104,7 +142,8 @@ func (r *runner) checkRejoin() error {
 // runOnce owns the crawl, begins a run, and has task work it while the feeds follow.
 func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
 	s := r.spider
-	if r.openCrawl, err = r.location.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.giveUp, Log: r.Log}); err != nil {
+	r.openCrawl, err = r.location.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.giveUp, Log: r.Log})
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, r.openCrawl.Close()) }()
@@ -125,24 +164,6 @@ func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) 
 		return nil, err
 	}
 	return r.finish(ctx, deliveryErr)
-}
-
-type runner struct {
-	*plan
-	spider    *spider.Spider
-	hooks     Hooks
-	replaying bool
-	// wrapHandler, if set, stands between the engine and the handler.
-	wrapHandler func(crawl.Handler) crawl.Handler
-	badRows     int64
-
-	location *store.Store
-	// giveUp is closed a little after the run is asked to stop.
-	giveUp    <-chan struct{}
-	openCrawl *store.Crawl
-	start     *crawl.RunStart
-	files     *download.Saver
-	outputs   []feed.Spec
 }
 
 func (r *runner) status() (*crawl.Status, error) { return r.openCrawl.Status(time.Now()) }
@@ -176,12 +197,12 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	for _, u := range r.start.ScopeAdded {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
-	if err := r.skipLoadedLists(); err != nil {
+	if err := r.loader.skipLoaded(r.openCrawl); err != nil {
 		return nil, errors.Join(err, feeds.Close())
 	}
 	if r.hooks.Began != nil {
 		defer r.hooks.Began(&Beginning{
-			RunStart: *r.start, Replay: r.replaying, Loading: len(r.lists) > 0, Scope: r.scope.String(), Status: r.status,
+			RunStart: *r.start, Replay: r.replaying, Loading: !r.loader.done(), Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	err = task(ctx)
