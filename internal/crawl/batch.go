@@ -2,43 +2,51 @@ package crawl
 
 import "time"
 
-// Batch is one transaction of a run.
+// Batch is everything that a run asks the store to commit in one transaction.
 type Batch struct {
-	Now      time.Time
+	Now time.Time
+	// Outcomes are the results of the attempts that have ended since the last batch.
 	Outcomes []*Outcome
-	Hosts    []Host
-	// Claims are pending requests to take. One that another process has changed
-	// since it was read is left out of the receipt.
+	// Hosts are the hosts whose state, such as a pause or a turn, has changed since the last batch.
+	Hosts []Host
+	// Claims are the IDs of pending requests that the run wants to claim. A request that is no longer available, for
+	// example because a sweep has dropped it, is left out of [CommitResult.Claimed].
 	Claims []int64
-	// Handling are requests, handled alone, whose handling is about to begin.
+	// Handling are the IDs of requests that are suspected of crashing the process, and are about to be handled alone. The
+	// store marks them, so that another crash is counted against them.
 	Handling []int64
-	// MaxPages, unless zero, refuses claims once the window has this many requests done, failed or in flight.
+	// MaxPages stops further claims once the window has this many requests done, failed or in flight. Zero means no limit.
 	MaxPages int64
-	// AtCapacity says that the run could take no more requests, whatever its hosts have.
+	// AtCapacity means that the run has reached its concurrency limit. The store may then move some of its hosts to a peer.
 	AtCapacity bool
-	// Idle says that the run holds nothing, and has nothing that is worth waiting for.
+	// Idle means that the run has no request claimed, and no pending request that is worth waiting for.
 	Idle bool
-	// Final says that it is stopping and holds nothing more, so others may have its hosts.
+	// Final marks the run's last batch. The run has nothing in flight any more, so its hosts can go to its peers.
 	Final bool
 }
 
 // CommitResult tells a run what its batch did.
 type CommitResult struct {
-	Claimed  map[int64]*Request
+	// Claimed are the requests that the run has now claimed, by ID.
+	Claimed map[int64]*Request
+	// Arrivals name the run's hosts at which requests have become available.
 	Arrivals []Arrival
-	// NextDue is the earliest not-before time that is still to come, if any.
+	// NextDue is the earliest [Request.NotBefore] that is still in the future, or zero if there is none.
 	NextDue time.Time
-	// PagesUsed is how many of the window's requests are done, failed, or in flight in other runs.
+	// PagesUsed counts the window's requests that are done, failed, or in flight in other runs. The page limit applies to
+	// this number plus the run's own claims.
 	PagesUsed int64
-	// QueueChanged says that what the run has read ahead no longer holds.
+	// QueueChanged means that the run must discard what it has read of the queue and read it again, as after a sweep.
 	QueueChanged bool
-	// AllIdle answers Idle: no run can add to the window any more, so this one may end.
+	// AllIdle is the reply to [Batch.Idle]. It means that no worker can add to the window any more, so this run may end.
 	AllIdle bool
 
-	// Workers is the size of the fleet. The rest is what the others have brought about.
+	// Workers is the size of the fleet, or zero on a store that is not shared.
 	Workers int
-	// HandedOver are hosts that pass to another worker, once this one has nothing in flight there.
+	// HandedOver are hosts that will move to a peer as soon as this run has nothing in flight there.
 	HandedOver []string
-	Cookies    []Cookie
+	// Cookies are the cookies that peers have stored since the run's last batch.
+	Cookies []Cookie
+	// ScopeAdded lists every [Outcome.AddToScope] so far. It is set only when a peer has added to the list.
 	ScopeAdded []string
 }

@@ -5,22 +5,22 @@ import (
 	"fmt"
 )
 
-// ErrLeaseLost means that a run was silent for so long that others have taken over its work.
+// ErrLeaseLost means that a run did not renew its lease in time, and its peers have taken over its requests and hosts.
 var ErrLeaseLost = errors.New("this worker's lease ran out, and others have taken over its work")
 
-// BusyError says that another process has a crawl to itself.
+// BusyError means that an operation cannot go ahead because another process is using the crawl.
 type BusyError struct{ error }
 
 // Busyf formats a [BusyError].
 func Busyf(format string, args ...any) error { return BusyError{fmt.Errorf(format, args...)} }
 
-// UsageError is a mistake in a call or a spider, which running again will not cure.
+// UsageError is an error in the user's command, options or spider. Running the same command again will not help.
 type UsageError struct{ Err error }
 
 func (e *UsageError) Error() string { return e.Err.Error() }
 func (e *UsageError) Unwrap() error { return e.Err }
 
-// AsUsage marks err as a [UsageError], unless it is nil.
+// AsUsage wraps err in a [UsageError]. It returns nil if err is nil.
 func AsUsage(err error) error {
 	if err == nil {
 		return nil
@@ -33,8 +33,8 @@ func Usagef(format string, args ...any) error {
 	return &UsageError{fmt.Errorf(format, args...)}
 }
 
-// StoreError is a failure of our own disk or database. It stops the run and is not
-// held against the request.
+// StoreError is a failure of dogged's own disk or database. It stops the run, and does not count against the request that
+// was being handled.
 type StoreError struct{ Err error }
 
 func (e *StoreError) Error() string { return e.Err.Error() }

@@ -1,26 +1,27 @@
 package crawl
 
-// Feed is a feed's committed progress.
+// Feed is the stored progress of a feed, which copies the crawl's log of records to one destination.
 type Feed struct {
-	ID int64 // zero until it is first saved
-	// Name says where the feed goes, and holds no secret. A file's is relative to
-	// the store, so that it holds when both are moved.
+	ID int64 // zero until the feed is first saved
+	// Name identifies the destination, and contains no secret. A file's path is relative to the store, so that it stays
+	// valid when the file and the store are moved together.
 	Name     string
-	Cursor   int64  // the last record delivered or passed over
-	Window   string // the label of the one window that it takes, or empty
-	Lag      int64  // how far it is behind; the store works this out
-	Error    string // why it is behind, if its last attempt failed
-	Progress []byte // the rest, as JSON that only package feed reads
+	Cursor   int64  // the Seq of the last record that was delivered or skipped
+	Window   string // if set, the feed takes only the records of the window with this label
+	Lag      int64  // how many records the feed is behind; computed by the store
+	Error    string // why the last delivery failed, if it did
+	Progress []byte // the rest of the feed's state, as JSON that only package feed reads
 }
 
-// FeedWriter says who writes a feed.
+// FeedWriter says which worker writes a feed. In a fleet, only one worker writes each feed at a time.
 type FeedWriter int
 
 const (
-	// ThisRun is the one that asked.
+	// ThisRun means that the run which asked for the feed is now its writer.
 	ThisRun FeedWriter = iota
-	// BusyRun is another, in a fleet that is still crawling and so will deliver all that is committed now.
+	// BusyRun means that a peer writes the feed and the fleet is still crawling. Everything that is committed now will
+	// therefore be delivered without this run.
 	BusyRun
-	// EndingRun is another that is about to complete the feed, or has just done so.
+	// EndingRun means that a peer writes the feed, and is about to complete it or has just done so.
 	EndingRun
 )

@@ -6,34 +6,34 @@ import (
 	"time"
 )
 
-// Item is a record as a handler emits it.
+// Item is a piece of data that a handler emits, such as one product.
 type Item struct {
-	Type, Key string
+	Type, Key string // together they identify the item within a window
 	Fields    []byte // a JSON object
 }
 
-// ItemType is a type of item with the fields that a spider declares for it.
+// ItemType names a type of item and its fields.
 type ItemType struct {
 	Name   string
 	Fields []string
 }
 
-// Record is an item as it was committed.
+// Record is an item that has been committed to the crawl's log.
 type Record struct {
 	Item
-	Seq        int64 // its place in the crawl's log of items, from 1
-	URL        string
-	Window     string
-	ObservedAt time.Time
-	Revision   int
-	Version    string
-	Change     string // added, changed or removed, in a view of changes
+	Seq        int64     // the record's sequence number in the log, from 1
+	URL        string    // the page that emitted the item, after any redirects
+	Window     string    // the window's label
+	ObservedAt time.Time // when the record was committed
+	Revision   int       // 1 at first, and one more each time that the item is stored with new values in the same window
+	Version    string    // the spider's version
+	Change     string    // "added", "changed" or "removed"; set only in a [View] with Changes
 }
 
-// MetaFields are the names that a feed adds to an item's own, in their order.
+// MetaFields are the fields that a feed adds after an item's own fields, in order.
 var MetaFields = []string{"_type", "_key", "_url", "_window", "_observed_at", "_revision", "_version"}
 
-// CheckField refuses a name for an item's own field that a feed would write a second time.
+// CheckField returns an error if an item may not have a field of this name, because feeds add such a field themselves.
 func CheckField(name string) error {
 	if name == "_change" || slices.Contains(MetaFields, name) {
 		return fmt.Errorf("feeds add a field named %s themselves; give yours another name", name)
@@ -41,11 +41,12 @@ func CheckField(name string) error {
 	return nil
 }
 
-// View says which records of the log an export gives.
+// View selects the records that an export contains. The zero value selects the latest record of each item.
 type View struct {
-	// Window is a label. With Changes it defaults to the current window.
+	// Window limits the view to the window with this label. With Changes, the default is the current window.
 	Window string
-	// History gives each window's observation, where the default gives the latest.
+	// History selects an item's record from every window, instead of only from the latest.
 	History bool
+	// Changes selects only the items that were added, changed or removed since the window before.
 	Changes bool
 }

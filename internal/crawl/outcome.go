@@ -2,39 +2,38 @@ package crawl
 
 import "context"
 
-// Handler turns a page into links, items and changes of state. It may run more
-// than once for a page, and for many pages at once. A link needs only its
-// absolute URL and its label; the engine fills in the rest.
+// Handler turns a page into links, items and changes to the spider's state. It may run more than once for a page, and for
+// many pages at once. A link needs only an absolute URL and a label; the engine fills in the other fields.
 type Handler func(context.Context, *Response) (Yield, error)
 
-// Yield is what a handler made of a page.
+// Yield is everything that a handler produced from one page.
 type Yield struct {
 	Links        []*Request
 	Items        []Item
 	StateChanges []StateChange
-	// Totals are how many items of each type the page says that the site has.
+	// Totals gives, by item type, how many items the page says that the whole site has.
 	Totals map[string]int64
 }
 
-// Outcome is all that one turn of a request changes. A store commits the whole
-// of it or none.
+// Outcome is everything that one attempt at a request changes. The store commits all of an outcome or none of it.
 type Outcome struct {
-	// Request has its new state. Pending puts it back in the queue.
+	// Request is the request in its new state. If that state is Pending, the request goes back into the queue.
 	Request *Request
-	// ToBack gives a pending request a new place, behind its equals.
+	// ToBack moves a pending request behind the other requests of its priority. Otherwise it keeps its position.
 	ToBack bool
-	// ResetRedirects says that the request has left its redirects behind.
+	// ResetRedirects discards the request's stored [Hop], so that the next attempt starts from the original URL.
 	ResetRedirects bool
-	// LoggedOut says that the site asked to log in. It is for the engine, and is not stored.
+	// LoggedOut means that the site asked for a login. Only the engine reads it, and it is not stored.
 	LoggedOut bool
 	Yield
-	Cookies []Cookie
-	Robots  *Robots
-	Cached  *Cached
-	// AddToScope is a URL that a seed redirected to, which joins the default scope.
+	Cookies []Cookie // the cookies that were set during the attempt
+	Robots  *Robots  // set if the attempt fetched a robots.txt
+	Cached  *Cached  // set if the response is to be kept in the cache
+	// AddToScope is a URL that a seed redirected to. From now on the default scope includes it, as if it were a start URL.
 	AddToScope string
-	// OutOfScope and TooLong are links that were turned away, of which a label and a host are known.
+	// OutOfScope and TooLong are the links that were rejected, by the scope or depth limit and by the limit on a URL's
+	// length. The store only counts them, by label and by host.
 	OutOfScope, TooLong []*Request
-	// Replayed says that the request was not claimed: it is done or failed, and its page came from the cache.
+	// Replayed means that the page came from the cache, in a replay. Its request is already done or failed, and was not claimed.
 	Replayed bool
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Reason says why a request is in its state. Code goes by its Wait, and never by its words.
+// Reason says why a request is in its state. Code must decide by Wait, and never by the wording of Text.
 type Reason struct {
 	Wait Wait
 	// Text is for people. It is empty if there is nothing to say.
@@ -15,16 +15,18 @@ type Reason struct {
 // Wait is what a pending request was put back in the queue to wait for.
 type Wait int
 
-// The things that a request can wait for.
+// The events that a pending request can be waiting for.
 const (
+	// NoWait means that the request is not waiting for a host or a login.
 	NoWait Wait = iota
-	// WaitForHost means that its host, or the bucket of its download, has to recover. The Text says from what.
+	// WaitForHost means that the request's host, or the S3 bucket for its download, has to recover. Text says from what.
 	WaitForHost
-	// WaitForLogin means that the site asked it to log in.
+	// WaitForLogin means that the site asked for a login, and the request is waiting for the new session.
 	WaitForLogin
 )
 
-// Because returns a reason whose text is fit to store, even if it quotes a page: short, valid UTF-8, and without NULs.
+// Because returns a reason with the given text, which may quote a page. It makes the text safe to store: not empty, cut
+// after 2,000 bytes, valid UTF-8, and free of NUL bytes.
 func Because(text string) Reason {
 	const maxLength = 2000
 	if len(text) > maxLength {
@@ -33,7 +35,7 @@ func Because(text string) Reason {
 	return Reason{Text: cmp.Or(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD"), "no reason given")}
 }
 
-// String is the reason as users are shown it.
+// String returns the reason as it is shown to users.
 func (r Reason) String() string {
 	switch r.Wait {
 	case WaitForHost:

@@ -1,5 +1,13 @@
-// Package crawl holds the plain types that the other packages pass to each
-// other. It has no behaviour to speak of and imports nothing of ours.
+// Package crawl defines the plain types that dogged's other packages pass to each other. It has almost no behaviour and
+// imports no other package of dogged, so it is a good place to start reading.
+//
+// A crawl is a named queue of requests in a store, together with the items that they have produced. A [Window] is one pass
+// over the site, and a [Run] is one process's time on a crawl. On PostgreSQL several runs can work on a crawl at once.
+// They form a fleet, in which each live run is a [Worker] and the others are its peers.
+//
+// The types follow the life of a page. A run claims a [Request] and fetches a [Response]. A [Handler] turns the response
+// into a [Yield] of links and items. The engine wraps the yield in an [Outcome], and the store commits a [Batch] of
+// outcomes in one transaction. Each committed [Item] becomes a [Record] in the crawl's log, from which every [Feed] reads.
 package crawl
 
 import (
@@ -11,24 +19,26 @@ import (
 // StartLabel is the label under which start URLs reach their handler.
 const StartLabel = "start"
 
-// SitemapLabel is that of a sitemap or feed which seeds come from. The spider has no handler for it.
+// SitemapLabel is the label of a request for a sitemap, or for an RSS or Atom feed, that lists seeds. Dogged handles these
+// requests itself, so the spider has no handler for the label.
 const SitemapLabel = "_sitemap"
 
-// Key identifies a request within a window.
+// Key identifies a request within a window. A second request with the same key is a duplicate, and is not queued.
 type Key [16]byte
 
 func (k Key) String() string { return hex.EncodeToString(k[:]) }
 
-// State is where a request stands. Stores keep the numbers, so they never change.
+// State is the stage that a request has reached. Stores keep the numbers, so they must never change.
 type State int
 
-// A request goes from Pending to InFlight, and from there back or to an end.
+// A run claims a Pending request, which makes it InFlight. From there the request returns to Pending or reaches one of the
+// three final states.
 const (
-	Pending State = iota
-	InFlight
-	Done
-	Failed
-	Dropped
+	Pending  State = iota // waiting in the queue
+	InFlight              // claimed by a run
+	Done                  // fetched and handled
+	Failed                // given up because of an error
+	Dropped               // given up on purpose, for example by robots.txt, a handler or a sweep
 )
 
 // StateNames gives the name that users see for each State.
@@ -36,72 +46,78 @@ var StateNames = []string{"pending", "in_flight", "done", "failed", "dropped"}
 
 func (s State) String() string { return StateNames[s] }
 
-// Request is one row of the queue. The first group of fields is fixed when the
-// request is accepted; the rest changes as it is worked on.
+// Request is one row of the queue. The first group of fields describes what to fetch, and is set when the request is
+// accepted. The second group records the work done on the request.
 type Request struct {
-	ID        int64
-	Key       Key
-	CustomKey bool // Key is the user's, so the URL that it ends at is not deduplicated
-	Download  bool // its body goes to a file, and Label is the type of the item that records it
-	URL       string
-	Method    string
-	Body      []byte
-	Header    http.Header
-	Secrets   map[string]string // header name to the environment variable that holds its value
-	Label     string
-	Data      []byte // JSON
-	Priority  int
-	Depth     int
-	Referrer  string
-	// SameDepth says, of a link, that its page only lists it, and so adds nothing to its depth. It is not stored.
+	ID  int64 // assigned by the store
+	Key Key
+	// CustomKey means that Key is not the usual hash of the method, URL and body: the spider chose it, or the request is a
+	// download. The URL that such a request is redirected to is not checked for duplicates.
+	CustomKey bool
+	// Download means that the body is saved to a file. Label is then the type of the item that records the file.
+	Download bool
+	URL      string // as the spider asked for it, before any redirect
+	Method   string
+	Body     []byte
+	Header   http.Header
+	// Secrets maps a header's name to the environment variable that holds its value. The values are never stored.
+	Secrets  map[string]string
+	Label    string // selects the handler
+	Data     []byte // JSON that the spider passes on to the handler
+	Priority int    // higher goes first
+	Depth    int    // the number of links from a seed
+	Referrer string // the URL of the page that linked here; empty for a seed
+	// SameDepth gives a link the depth of its page instead of one more, as for the URLs in a sitemap. It is not stored.
 	SameDepth bool
-	Private   bool // may reach a private address: the user named it, or a private host did
+	// Private allows the request to reach a private address. It is set on seeds, and on the links of a private page.
+	Private bool
 
-	Host          string // the name and port that it waits for
-	Hop           *Hop   // nil until it is redirected
+	Host          string // the name and port in whose queue the request waits; a redirect can change it
+	Hop           *Hop   // nil until the request is redirected
 	State         State
-	NotBefore     time.Time
-	Attempts      int
-	RateLimits    int       // rate-limit answers that singled this request out
-	RateLimitedAt time.Time // the first of them
-	Crashes       int       // runs that died while holding it
-	Status        int       // of the last answer, if there was one
-	Category      Category
+	NotBefore     time.Time // the request is not claimed before this time
+	Attempts      int       // attempts used so far; a redirect or a rate limit uses none
+	RateLimits    int       // the first rate limit, plus each later one that came while the host served other requests
+	RateLimitedAt time.Time // when the request was first rate-limited
+	Crashes       int       // how many runs died while they had the request claimed
+	Status        int       // the HTTP status of the last response, or 0
+	Category      Category  // the kind of the last failure, or empty
 	Reason        Reason
-	Updated       time.Time
-	Sweep         int64 // the sweep that put it in this state, if one did
+	Updated       time.Time // when an outcome, a drop or a retry last changed the request
+	Sweep         int64     // the ID of the sweep that put the request in its state, or 0
 }
 
-// Gone reports whether the last answer said that there is no such page.
+// Gone reports whether the last response was a 404 or a 410.
 func (r *Request) Gone() bool { return r.Status == http.StatusNotFound || r.Status == http.StatusGone }
 
-// Hop is where redirects have taken a request so far.
+// Hop is the point that a request has reached by following redirects. Each redirect is committed and queued like a
+// request, so that the scope, robots.txt and the new host's limits apply to it.
 type Hop struct {
-	Count     int
-	URL       string
-	Key       Key
-	Get       bool // a redirect turned the request into a GET with no body
-	Private   bool
-	Duplicate bool // when it was claimed, another request owned Key
+	Count     int    // redirects followed so far
+	URL       string // the URL to fetch next
+	Key       Key    // the key of a request for URL
+	Get       bool   // a redirect turned the request into a GET with no body
+	Private   bool   // URL may be at a private address
+	Duplicate bool   // another request owned Key when this one was claimed, so the handler is skipped
 	Chain     RedirectChain
 }
 
-// RedirectChain is what the redirects said.
+// RedirectChain records the details of the redirects that a request has followed.
 type RedirectChain struct {
-	// Statuses has that of each hop. A page that refreshes to another has its 200.
+	// Statuses has the HTTP status of each redirect, in order. A page that redirects by a refresh counts as 200.
 	Statuses []int `json:"statuses,omitempty"`
-	// Fragment is the last that a redirect named.
+	// Fragment is the last URL fragment that any of the redirects gave.
 	Fragment string `json:"fragment,omitempty"`
 }
 
-// Target is what is sent for a request now.
+// Target is what to send for a request's next fetch.
 type Target struct {
 	URL, Method string
 	Body        []byte
-	Private     bool
+	Private     bool // URL may be at a private address
 }
 
-// Target applies the redirects so far to what the spider asked for.
+// Target returns what to send next: the original request, as changed by the redirects so far.
 func (r *Request) Target() Target {
 	switch {
 	case r.Hop == nil:

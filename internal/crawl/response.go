@@ -2,40 +2,40 @@ package crawl
 
 import "net/http"
 
-// Response is a whole answer, with its content codings removed.
+// Response is a complete HTTP response. Content codings such as gzip have been removed from its body.
 type Response struct {
 	Request *Request
-	URL     string
+	URL     string // where the response came from, after any redirects
 	Status  int
 	Header  http.Header
 	Body    []byte
-	Private bool  // it came from a private address, so what it links to may be private too
-	File    *File // in place of Body, for a download
+	Private bool  // the response came from a private address, so its links may lead to private addresses too
+	File    *File // set instead of Body for a download
 }
 
-// File is a finished download, as its item records it.
+// File describes a finished download. Its fields become the fields of the download's item.
 type File struct {
-	URL         string `json:"url"`
-	Path        string `json:"path"`
+	URL         string `json:"url"`  // as requested, before any redirect
+	Path        string `json:"path"` // relative to the folder or S3 prefix for downloads
 	Size        int64  `json:"size"`
 	SHA256      string `json:"sha256"`
 	ContentType string `json:"content_type"`
-	Page        string `json:"page"`
+	Page        string `json:"page"` // the URL of the page that first linked to the file
 }
 
 // FileType is the type of a download's item, unless the spider names another.
 const FileType = "file"
 
-// FileFields are the names of File's fields in an item.
+// FileFields are the JSON names of the fields of [File], in order.
 var FileFields = []string{"url", "path", "size", "sha256", "content_type", "page"}
 
-// Cached is a response as a store keeps it.
+// Cached is a response as it is kept in the store's cache.
 type Cached struct {
-	Request int64 // the ID of the request that last had it; the store sets this
+	Request int64 // the ID of the latest request that got this response; set by the store
 	URL     string
 	Status  int
-	Private bool
-	// Unchanged says that the store has this already, and a 304 has confirmed it.
+	Private bool // as in [Response]
+	// Unchanged means that the store already has this response, and a 304 has confirmed that it is still current.
 	Unchanged bool
-	Packed    []byte // the header and body; see package cache
+	Packed    []byte // the header and body, compressed by package cache
 }

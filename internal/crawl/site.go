@@ -2,12 +2,12 @@ package crawl
 
 import "time"
 
-// Cookie is one Set-Cookie header, kept so that it can be played back into a jar.
+// Cookie is one Set-Cookie header. The store keeps it so that a later run, or a peer, can replay it into its cookie jar.
 type Cookie struct {
-	Site  string // the registrable domain, by which cookies are loaded
-	Key   string // a later cookie in the same slot replaces this one
-	URL   string
-	Line  string
+	Site  string    // the registrable domain; cookies are loaded one site at a time
+	Key   string    // a later cookie with the same key replaces this one
+	URL   string    // the origin and path of the response that set the cookie
+	Line  string    // the header's value
 	SetAt time.Time // strictly increasing within a site
 }
 

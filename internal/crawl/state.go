@@ -5,14 +5,14 @@ import (
 	"strconv"
 )
 
-// StateChange sets a value in the spider's state or, if Value is nil, adds to it.
+// StateChange changes one named value in the spider's state. It either sets the value or, if Value is nil, adds to a counter.
 type StateChange struct {
 	Name  string
-	Value []byte // JSON
-	Add   int64
+	Value []byte // the new value, as JSON
+	Add   int64  // the amount to add if Value is nil
 }
 
-// Apply returns the JSON that the change makes of old, which is nil if the name is unset.
+// Apply returns the JSON value that results from applying the change to old. A nil old means that the name has no value yet.
 func (c StateChange) Apply(old []byte) ([]byte, error) {
 	if c.Value != nil {
 		return c.Value, nil

@@ -5,15 +5,15 @@ import (
 	"time"
 )
 
-// The states of a crawl, which are also the outcomes of a run.
+// The states of a crawl. The same words describe the outcome of a run.
 const (
-	Running     = "running"
-	Interrupted = "interrupted"
-	Stopped     = "stopped"
-	Finished    = "finished"
+	Running     = "running"     // a run is alive
+	Interrupted = "interrupted" // the run died without recording its end
+	Stopped     = "stopped"     // the run ended cleanly, but work is left
+	Finished    = "finished"    // no request is left in the window
 )
 
-// Status is a crawl as `dogged status --json` prints it.
+// Status describes a crawl and its current window, as `dogged status --json` prints them.
 type Status struct {
 	Crawl    string             `json:"crawl"`
 	Spider   string             `json:"spider"`
@@ -21,22 +21,23 @@ type Status struct {
 	State    string             `json:"state"`
 	Requests RequestCounts      `json:"requests"`
 	Items    ItemCounts         `json:"items"`
-	Failures map[Category]int64 `json:"failures"`
-	Counters map[string]int64   `json:"counters"`
+	Failures map[Category]int64 `json:"failures"` // failed requests by category
+	Counters map[string]int64   `json:"counters"` // the counters in the spider's state
 	Paused   []Pause            `json:"paused_hosts"`
 	Feeds    []FeedStatus       `json:"feeds"`
 	Runs     []Run              `json:"runs"`
 	Workers  []Worker           `json:"workers"`
 
-	SeedsDone int64 `json:"-"`
-	Gone      int64 `json:"-"` // failed with 404 or 410
+	SeedsDone int64 `json:"-"` // done requests at depth 0
+	Gone      int64 `json:"-"` // requests that failed with 404 or 410
 }
 
-// Complete reports whether the window is finished, and got past its start.
+// Complete reports whether the window is finished and at least one seed was fetched. A window in which every seed failed
+// is finished, but shows nothing about the site.
 func (s *Status) Complete() bool { return s.Requests.Finished() && s.SeedsDone > 0 }
 
-// SetState sets the state from the workers and counts, given how the last run to
-// leave the crawl ended, and whether a process has the crawl to itself.
+// SetState derives State from the workers and the request counts. The outcome is that of the last run to leave the crawl,
+// or empty if no run has begun. Owned means that a process holds the crawl's lock, which only SQLite stores have.
 func (s *Status) SetState(outcome string, owned bool) {
 	switch {
 	case outcome == Finished && s.Requests.Finished():
@@ -52,13 +53,13 @@ func (s *Status) SetState(outcome string, owned bool) {
 
 // Worker is a run that is alive.
 type Worker struct {
-	Run     int       `json:"run"` // its place among the runs, from 1
+	Run     int       `json:"run"` // the run's number in [Status.Runs], from 1
 	Machine string    `json:"machine"`
 	PID     int       `json:"pid"`
 	Started time.Time `json:"started"`
-	// State is working, idle (it waits for the others) or closing (it completes its feeds).
+	// State is "working", "idle" (waiting for its peers) or "closing" (completing its feeds).
 	State string `json:"state"`
-	// Hosts is about how many of its hosts have work, if the store is shared.
+	// Hosts is roughly how many of the worker's hosts have requests waiting. Only a shared store counts them.
 	Hosts    int64 `json:"hosts"`
 	InFlight int64 `json:"in_flight"`
 	Done     int64 `json:"done"`
@@ -66,42 +67,42 @@ type Worker struct {
 
 func (w Worker) String() string { return fmt.Sprintf("process %d on %s", w.PID, w.Machine) }
 
-// RequestCounts are a window's requests. Accepted is the sum of the five states.
+// RequestCounts counts the requests of a window.
 type RequestCounts struct {
-	Discovered  int64 `json:"discovered"`
-	Accepted    int64 `json:"accepted"`
+	Discovered  int64 `json:"discovered"` // seeds and links found, including duplicate and rejected links
+	Accepted    int64 `json:"accepted"`   // requests that were queued: the sum of the next five counts
 	Pending     int64 `json:"pending"`
 	InFlight    int64 `json:"in_flight"`
 	Done        int64 `json:"done"`
 	Failed      int64 `json:"failed"`
 	Dropped     int64 `json:"dropped"`
-	OutOfScope  int64 `json:"out_of_scope"`
-	TooLong     int64 `json:"too_long"`
-	NotModified int64 `json:"not_modified"`
-	Cached      int64 `json:"cached"`
+	OutOfScope  int64 `json:"out_of_scope"` // links rejected by the scope or the depth limit
+	TooLong     int64 `json:"too_long"`     // links rejected for the length of their URL
+	NotModified int64 `json:"not_modified"` // pages taken from the cache after a 304
+	Cached      int64 `json:"cached"`       // requests whose response is in the cache
 }
 
-// Left is the number of requests that have not reached an end.
+// Left returns the number of requests that have not reached a final state.
 func (c RequestCounts) Left() int64 { return c.Pending + c.InFlight }
 
-// Finished reports whether the window was begun, and nothing is left of it.
+// Finished reports whether the window has requests, and all of them have reached a final state.
 func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 }
 
-// ItemCounts are a window's items.
+// ItemCounts counts the items of a window.
 type ItemCounts struct {
-	Stored     int64 `json:"stored"`
-	Duplicates int64 `json:"duplicates"`
-	Withdrawn  int64 `json:"withdrawn,omitzero"`
+	Stored     int64 `json:"stored"`             // records added to the log
+	Duplicates int64 `json:"duplicates"`         // items left out because the window already had their type and key
+	Withdrawn  int64 `json:"withdrawn,omitzero"` // stored items that their page no longer emitted when it was handled again
 }
 
-// Pause is a host that may not be asked yet.
+// Pause describes a paused host, to which no request is sent before Until.
 type Pause struct {
 	Host   string    `json:"host"`
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason"`
 }
 
-// FeedStatus is how far a feed has come.
+// FeedStatus is the part of a [Feed] that users are shown.
 type FeedStatus struct {
 	Name  string `json:"name"`
 	Lag   int64  `json:"lag"` // items committed but not yet written
@@ -111,11 +112,11 @@ type FeedStatus struct {
 // Run is one process's time on a crawl.
 type Run struct {
 	Started time.Time  `json:"started"`
-	Ended   *time.Time `json:"ended"`
-	Outcome string     `json:"outcome"`
-	Reason  string     `json:"reason,omitempty"`
+	Ended   *time.Time `json:"ended"`            // nil if the run is alive, or died
+	Outcome string     `json:"outcome"`          // one of the states of a crawl
+	Reason  string     `json:"reason,omitempty"` // why the run stopped, or which expectations it missed
 	Window  string     `json:"window"`
-	Version string     `json:"version"`
-	// SpiderChanged says that the spider differed from that of the run before.
+	Version string     `json:"version"` // the spider's version
+	// SpiderChanged means that the spider's version or definition differed from the previous run's.
 	SpiderChanged bool `json:"spider_changed"`
 }

@@ -5,51 +5,51 @@ import "time"
 // Filter selects requests. Empty fields select everything.
 type Filter struct {
 	States []State
-	// Match sees a request's ID, URL, label, data, priority, depth, state, attempts,
-	// status, category, reason, times, sweep and hop URL. The rest may be unset.
+	// Match is given a partly loaded request: its ID, URL, label, data, priority, depth, state, attempts, status,
+	// category, reason, times, sweep and hop URL. The other fields may be unset.
 	Match func(*Request) bool
 }
 
-// Decision is what a sweep does to one request. The zero value leaves it alone.
+// Decision is what a sweep does to one request. The zero value leaves the request unchanged.
 type Decision struct {
-	Drop, Retry bool // at most one
-	Priority    *int
-	// Rules are the numbers of the rules that led to it.
+	Drop, Retry bool // at most one of them is set
+	Priority    *int // the new priority, or nil to keep the old one
+	// Rules are the indexes of the sweep's rules that contributed to the decision.
 	Rules []int
 }
 
-// Decider says what a sweep is to do to a request.
+// Decider chooses what a sweep does to a request.
 type Decider func(*Request) Decision
 
 // Acts reports whether the decision changes anything.
 func (d Decision) Acts() bool { return d.Drop || d.Retry || d.Priority != nil }
 
-// Swept is a request, as it was, with what a sweep did to it.
+// Swept pairs a request, as it was before a sweep, with the decision that changed it.
 type Swept struct {
 	Request *Request
 	Decision
 }
 
-// Sweep is the record of a pass over a window's requests.
+// Sweep is the stored progress of a sweep, which drops, retries or reprioritises many requests of a window.
 type Sweep struct {
-	ID         int64      `json:"id"`
+	ID         int64      `json:"id"` // the sweep's number in its crawl, or 0 for a dry run
 	Window     string     `json:"window"`
-	Definition string     `json:"definition"`
-	Reason     string     `json:"reason"`
+	Definition string     `json:"definition"` // the rules as text; a sweep with the same text resumes this one if it is unfinished
+	Reason     string     `json:"reason"`     // the user's explanation
 	Started    time.Time  `json:"started"`
-	Ended      *time.Time `json:"ended"`
-	Changed    int64      `json:"changed"`
+	Ended      *time.Time `json:"ended"`   // nil while the sweep is unfinished
+	Changed    int64      `json:"changed"` // requests changed so far
 
-	// It covers the ids in (First, Last], and has passed those up to Cursor.
+	// The sweep covers the request IDs in (First, Last], and has processed those up to and including Cursor.
 	First    int64 `json:"-"`
 	Cursor   int64 `json:"-"`
 	Last     int64 `json:"-"`
 	WindowID int64 `json:"-"`
-	// NextPage is what the store has read for the next step.
+	// NextPage holds the requests that the store has read ahead for the sweep's next step.
 	NextPage RequestPage `json:"-"`
 }
 
-// RequestPage is the requests with ids in (After, Through] that a sweep has to look at.
+// RequestPage holds the requests for one step of a sweep: those with IDs in (After, Through] and a state that it selects.
 type RequestPage struct {
 	Requests       []*Request
 	After, Through int64
