@@ -7,17 +7,17 @@
 // Handlers are named because a name survives a crash and a closure does not.
 //
 // A [Page] is what a handler is given. It finds things in the page, and collects
-// what the handler makes of it: links to follow, items, and changes of state.
-// Nothing is written while the handler runs. When it returns nil, all of that is
+// what the handler produces: links to follow, items, and changes of state.
+// Nothing is written while the handler runs. When it returns nil, its results are
 // committed in one transaction, with the mark that the page is done.
 //
-// A [Request] is a link with more to say than a URL and a label: a method, a
+// A [Request] is a link that needs more than a URL and a label: a method, a
 // body, a priority, or data for the handler that will receive it.
 //
 // [Options] are the settings of a run. Each is named after its flag.
 //
-// [Run] works a spider's crawl. Package cli gives a program with spiders the
-// whole command line instead.
+// [Run] starts or resumes a spider's crawl. Alternatively, package cli gives a program
+// that contains spiders the whole dogged command line.
 //
 // A handler or pipeline step may run more than once for a page, and only one of
 // those runs is committed. Any other effect that it has must be safe to repeat.

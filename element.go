@@ -9,14 +9,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 )
 
-// Element is a match from [Page.All]. Its selectors look inside it, and the
-// empty selector stands for the element itself.
+// Element is a match from [Page.All]. Selectors given to its methods search inside the element, and the empty selector
+// stands for the element itself.
 type Element struct {
 	page *Page
 	node extract.Node
 }
 
-// selectors is bounded because a handler may build them from what it crawls.
+// selectors caches compiled selectors. It is bounded because a handler may build selectors from the pages that it crawls.
 var selectors, _ = lru.New[string, *extract.Selector](1024)
 
 func (e Element) compile(selector string) *extract.Selector {

@@ -25,7 +25,7 @@ func shop() *httptest.Server {
 	}))
 }
 
-// A listing passes each price on to the product's own page.
+// The handler of a listing passes each price on to the handler of the product's own page.
 func ExampleRun() {
 	site := shop()
 	defer site.Close()
@@ -98,7 +98,7 @@ func TestRunSaysWhyItEnded(t *testing.T) {
 	}
 }
 
-// A function decides for each request, here to give up on a section of the site.
+// A function decides what happens to each request. Here it drops the pending requests for one section of the site.
 func ExampleSweep() {
 	site := shop()
 	defer site.Close()

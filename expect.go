@@ -2,29 +2,29 @@ package dogged
 
 import "github.com/dogged-crawler/dogged/internal/spider"
 
-// Expectations are checked when a window finishes. An empty queue is no proof
-// that a crawl is complete: a selector may have stopped matching. Shares are from 0 to 1.
+// Expectations are checked when a window finishes. An empty queue does not prove that a crawl is complete, because a
+// selector may have stopped matching. Shares are fractions from 0 to 1.
 type Expectations struct {
-	// MaxFailed is the largest share of requests that may fail, 404 and 410 aside: 0.1.
+	// MaxFailed is the largest share of requests that may fail, not counting 404 and 410. The default is 0.1.
 	MaxFailed float64
-	// Items are by type.
+	// Items has the expectations for each type of item, by the type's name.
 	Items map[string]ItemExpectations
 }
 
 // ItemExpectations are the [Expectations] for one type of item.
 type ItemExpectations struct {
-	// Min is the least number of items.
+	// Min is the minimum number of items.
 	Min int
-	// MaxDrop is the largest share by which they may be fewer than in the window before. The default is any.
+	// MaxDrop limits how far the number of items may fall from the window before: 0.2 allows 20% fewer. The default is no limit.
 	MaxDrop float64
-	// MinFill gives, for a field, the least share of items in which it is not null or empty.
+	// MinFill gives, by field, the minimum share of items in which that field is neither null nor empty.
 	MinFill map[string]float64
-	// Total asks for at least as many as the site says there are. Some page must call [Page.SetTotal].
+	// Total requires at least as many items as the site says that it has. Some handler must call [Page.SetTotal].
 	Total bool
 }
 
-// SetTotal notes how many items of a type the site says that it has. The largest
-// that any page of a window gives is its total.
+// SetTotal records how many items of a type the site says that it has, as in "1,234 results". If several pages of a window
+// give a total, the largest counts.
 func (p *Page) SetTotal(itemType string, total int64) { p.builder.SetTotal(itemType, total) }
 
 func (e Expectations) internal() spider.Expectations {

@@ -6,21 +6,22 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-// Login is a form to sign in through. The session is kept in the store, and the fields never are.
+// Login describes a form to log in with. The session's cookies are kept in the store, but the form's values never are.
 //
-// A session has ended when a request is redirected to URL, is answered with 401, or
-// gets a page that shows the form, or when a handler returns [ErrLoggedOut].
+// The session is taken to have expired when a request is redirected to URL, gets a 401, or gets a page that shows the
+// form, or when a handler returns [ErrLoggedOut].
 type Login struct {
-	// URL is the page with the form. It may refer to arguments.
+	// URL is the page with the form. It may refer to the spider's arguments as ${name}.
 	URL string
-	// Fields are what a person would fill in. The form's others, hidden ones too, are sent as they are.
-	// A value may refer to arguments, and a password must be written as ${env:NAME}.
+	// Fields are the values that a person would fill in, by field name. The form's other fields, including hidden ones,
+	// are sent unchanged. A value may refer to the spider's arguments, and a password must be written as ${env:NAME}.
 	Fields map[string]string
-	// Form selects the form, if that is not the first with those fields.
+	// Form is a selector for the form. The default is the first form that has the given fields.
 	Form string
-	// Success selects something on the page that a login ends at. By default that must only not show the form.
+	// Success is a selector that must match on the page reached after logging in. By default, a login has succeeded if
+	// that page does not show the form again.
 	Success string
-	// Statuses are further ones, such as 403, that mean that the session has ended.
+	// Statuses are further HTTP statuses, such as 403, that mean that the session has expired.
 	Statuses []int
 }
 

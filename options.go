@@ -8,106 +8,107 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
-// Zero stands for 0 in the options where 0 itself means the default: Delay,
-// Retries, Patience, MaxDepth, MaxRedirects and MaxCrashes; and in the
-// expectations MaxFailed and MaxDrop.
+// Zero sets an option to 0 where a plain 0 would select the default. It applies to the options Delay, Retries, Patience,
+// MaxDepth, MaxRedirects and MaxCrashes, and to the expectations MaxFailed and MaxDrop.
 const Zero = options.Zero
 
 // Options are the settings of a run. A field left unset has its default.
 type Options struct {
-	// Store holds the crawls: by default $DOGGED_STORE, or else .dogged. It is a folder,
-	// or a postgres:// URL, with which any number of runs can work one crawl together.
+	// Store is where crawls are kept: a folder, or a postgres:// URL. With PostgreSQL, any number of runs can work on one
+	// crawl together. The default is $DOGGED_STORE or, if that is not set, the folder .dogged.
 	Store string
-	// Name is the crawl's: by default the spider's, with a short hash of any Args.
+	// Name is the crawl's name. The default is the spider's name, followed by a short hash of Args if there are any.
 	Name string
-	// Window is the label of the pass over the site to work. A new label opens a
-	// new window, in which every page is fetched again. The default is the newest.
+	// Window is the label of the window, or pass over the site, to work on. A new label opens a new window, in which every
+	// page is fetched again. The default is the newest window.
 	Window string
 	// Args are values for the spider's arguments.
 	Args map[string]string
-	// Output are the feeds, written as for -o: "out.jsonl", "out.csv#meta=false".
+	// Output lists the feeds, each written as for the flag -o: "out.jsonl", "out.csv#meta=false".
 	Output []string
 	// Overwrite lets a feed replace a file that this crawl did not write.
 	Overwrite bool
-	// Files is where downloads go, a folder or "s3://bucket/prefix": "files".
+	// Files is where downloads are saved: a folder, or "s3://bucket/prefix". The default is the folder "files".
 	Files string
-	// S3Endpoint is the server for s3:// URLs: by default $AWS_ENDPOINT_URL, or else AWS.
+	// S3Endpoint is the server for s3:// URLs. The default is $AWS_ENDPOINT_URL or, if that is not set, AWS.
 	S3Endpoint string
-	// Cache keeps each page in the store, compressed, and in a later window asks for it only if it has changed.
+	// Cache keeps each page in the store, compressed. A later window then downloads a page only if it has changed.
 	Cache bool
 
-	// Concurrency is how many requests run at once: 64.
+	// Concurrency is how many requests run at once. The default is 64.
 	Concurrency int
-	// PerHost is how many of them go to one host: 2, or 8 on loopback.
+	// PerHost is how many requests run at once on one host. The default is 2, or 8 on loopback.
 	PerHost int
-	// Delay is the gap between two requests to one host: 250 ms, or none on loopback.
+	// Delay is the minimum time between two requests to one host. The default is 250 ms, or none on loopback.
 	Delay time.Duration
-	// Hosts are settings for the hosts that match a glob. The most specific glob wins.
+	// Hosts overrides settings for the hosts that match a glob. The most specific glob wins.
 	Hosts map[string]HostOptions
-	// Retries is how many more attempts follow a timeout, a reset, a 408 or a 5xx: 3.
+	// Retries is how many more attempts are made after a timeout, a reset, a 408 or a 5xx. The default is 3.
 	Retries int
-	// Patience is how long a run waits for a host that serves nothing: 10 minutes.
+	// Patience is how long a run waits for a host that serves nothing. The default is 10 minutes.
 	Patience time.Duration
-	// Timeout is the limit for one request: 30 s.
+	// Timeout is the time limit for one request. The default is 30 seconds.
 	Timeout time.Duration
-	// Lease is how soon, on PostgreSQL, other runs take over from one that has fallen silent: 15 s.
+	// Lease is how soon, on PostgreSQL, other runs take over the work of a run that has stopped responding. The default is
+	// 15 seconds.
 	Lease time.Duration
 
-	// MaxPages stops the run when the window has this many requests done or failed.
+	// MaxPages stops the run when the window has this many requests done or failed. The default is no limit.
 	MaxPages int
-	// MaxDepth is how many links from a start URL the crawl goes.
+	// MaxDepth is how many links away from a start URL the crawl may go. The default is no limit.
 	MaxDepth int
-	// MaxRedirects is how many hops one request may take: 20.
+	// MaxRedirects is how many redirects one request may follow. The default is 20.
 	MaxRedirects int
-	// MaxCrashes is how many runs may die handling a page alone before it fails as "crash": 3.
+	// MaxCrashes fails a page, with the category "crash", once this many runs have died while handling only that page. The
+	// default is 3.
 	MaxCrashes int
-	// MaxBody is the largest body in bytes, after decompression: 64 MiB.
+	// MaxBody is the largest body in bytes, after decompression. The default is 64 MiB.
 	MaxBody int
-	// MaxFile is the largest download in bytes: 1 GiB.
+	// MaxFile is the largest download in bytes. The default is 1 GiB.
 	MaxFile int
-	// MaxURL is the longest URL in bytes: 8 KiB.
+	// MaxURL is the longest URL in bytes. The default is 8 KiB.
 	MaxURL int
-	// MaxData is the most that a [Request]'s Data may take as JSON: 64 KiB.
+	// MaxData is the largest size of a [Request]'s Data, in bytes of JSON. The default is 64 KiB.
 	MaxData int
 
-	// UserAgent replaces the default, which names dogged.
+	// UserAgent replaces the default User-Agent header, which names dogged.
 	UserAgent string
-	// Headers go with every request and are never stored. One whose name suggests
-	// a credential, such as Authorization or X-Api-Key, goes only to the start hosts.
+	// Headers are sent with every request, and are never stored. A header whose name suggests a credential, such as
+	// Authorization or X-Api-Key, is sent only to the hosts of the start URLs.
 	Headers map[string]string
-	// Proxy is an http, https or socks5 URL, or several with spaces or commas between
-	// them, which then take turns. The default comes from the environment.
+	// Proxy is an http, https or socks5 URL. Several URLs, separated by spaces or commas, are used in rotation. The
+	// default comes from the environment.
 	Proxy string
-	// CABundle is a PEM file of certificates to trust, beside the system's.
+	// CABundle is a PEM file of certificates to trust in addition to the system's.
 	CABundle string
-	// Insecure accepts any certificate.
+	// Insecure accepts any TLS certificate.
 	Insecure bool
-	// Chromium is the browser that renders pages: by default Chromium or Chrome on PATH.
+	// Chromium is the browser program that renders pages. The default is Chromium or Chrome on PATH.
 	Chromium string
-	// Tabs is how many pages are rendered at once: 4.
+	// Tabs is how many pages are rendered at once. The default is 4.
 	Tabs int
-	// IgnoreRobots leaves robots.txt unread.
+	// IgnoreRobots neither fetches nor obeys robots.txt.
 	IgnoreRobots bool
-	// AllowPrivate lets pages from public hosts lead to private addresses.
+	// AllowPrivate lets links and redirects from public hosts lead to private addresses.
 	AllowPrivate bool
 
-	// Log receives what deserves a line, such as a handler's panic. The default is silence.
+	// Log receives notable events, such as a handler's panic. By default nothing is logged.
 	Log *slog.Logger
 }
 
-// HostOptions are the [Options] that can differ from host to host. Its Headers go
-// to every host that matches, credentials too.
+// HostOptions are the [Options] that can differ from host to host.
 type HostOptions struct {
 	PerHost int
 	Delay   time.Duration
 	Retries int
 	Timeout time.Duration
 	// Auth is USER:PASSWORD, for HTTP's basic authentication.
-	Auth    string
+	Auth string
+	// Headers are sent to every host that matches the glob, even if they hold credentials.
 	Headers map[string]string
 }
 
-// internal copies each field to the one of the same name in the options that a run takes.
+// internal converts o to the options that a run takes, by copying each field to the field of the same name.
 func (o Options) internal() options.Options {
 	copied := options.Options{Hosts: map[string]options.Host{}}
 	for glob, h := range o.Hosts {

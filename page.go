@@ -14,33 +14,33 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// Page is a fetched page, and what its handler has made of it so far. It belongs
+// Page is a fetched page. It also collects the links, items and changes of state that its handler produces. A Page belongs
 // to one call of one handler, and is not safe for concurrent use.
 //
-// A selector is CSS, or XPath if it starts with "/", "./", "..", "(", "@" or "xpath:".
-// One that starts with "$" is a path into JSON, as in "$.items[*].name", and one such
-// as "jsonld:Product.offers.price" looks in the page's linked data.
+// A selector is CSS, or XPath if it starts with "/", "./", "..", "(", "@" or "xpath:". A selector that starts with "$" is
+// a path into JSON, as in "$.items[*].name". A selector such as "jsonld:Product.offers.price" looks in the page's JSON-LD.
 //
-// A mistake, such as a bad selector or an unknown label, fails the page even if
-// the handler goes on to return nil, so none can pass unseen.
+// A programming error, such as a bad selector or an unknown label, fails the page even if the handler then returns nil. So
+// such an error cannot go unnoticed.
 type Page struct {
 	// URL is where the page came from, after any redirects.
 	URL    string
 	Status int
 	Header http.Header
 	// Body is decompressed, but still in the page's own charset. See [Page.Source].
-	Body  []byte
+	Body []byte
+	// Label is the name of the page's handler.
 	Label string
 	// Depth is the number of links between a start URL and this page.
 	Depth int
-	// State is the spider's lasting state.
+	// State holds the spider's values that last across pages and runs.
 	State State
 
 	ctx      context.Context
 	spider   *Spider
 	builder  *spider.Builder
 	storeErr error
-	// emitted, unless it is nil, gathers the items with their values as they were given.
+	// emitted, if not nil, collects the items with their original Go values, for [Try].
 	emitted *[]Item
 }
 
@@ -53,7 +53,7 @@ func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) 
 	return p
 }
 
-// handle has the handler deal with the page, or makes the item of a download.
+// handle calls the page's handler or, for a download, emits the item that records the file.
 func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	if file != nil {
 		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
@@ -64,17 +64,20 @@ func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	return p.yield(p.spider.Handlers[p.Label](p.ctx, p))
 }
 
-// yield puts a mistake before the handler's own error, which may only follow from it.
+// yield returns what the handler collected, and the error that decides the page's outcome. An error that the page
+// recorded, such as a bad selector, takes precedence over the handler's own error, which may be only a consequence of it.
 func (p *Page) yield(err error) (crawl.Yield, error) {
 	if p.storeErr != nil {
 		return crawl.Yield{}, &crawl.StoreError{Err: p.storeErr}
 	}
-	if errors.Is(err, ErrRetry) || errors.Is(err, ErrLoggedOut) { // it is not the page that was meant, so nothing need fit it
+	// These two errors mean that the site sent some other page, such as a block page, so errors in reading it do not count.
+	if errors.Is(err, ErrRetry) || errors.Is(err, ErrLoggedOut) {
 		return p.builder.Yield(), err
 	}
 	return p.builder.Yield(), cmp.Or(p.builder.Err(), err)
 }
 
+// fail records err, unless it is nil, as a reason to fail the page. It returns err.
 func (p *Page) fail(err error) error { return p.builder.Fail(err) }
 
 func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
@@ -82,7 +85,7 @@ func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
 // Source returns the body as text, decoded as a browser would.
 func (p *Page) Source() string { return string(p.builder.Document.Text()) }
 
-// JSON decodes the body into v. If that fails, so does the page.
+// JSON decodes the body into v. A decoding error also fails the page.
 func (p *Page) JSON(v any) error {
 	if err := json.Unmarshal(p.builder.Document.Text(), v); err != nil {
 		return p.fail(fmt.Errorf("read the page as JSON: %w", err))
@@ -90,7 +93,7 @@ func (p *Page) JSON(v any) error {
 	return nil
 }
 
-// HeaderLink returns the absolute URL that the Link header gives a relation such as "next", or "".
+// HeaderLink returns the absolute URL that the Link header gives for a relation such as "next", or "" if there is none.
 func (p *Page) HeaderLink(relation string) string {
 	if link := extract.HeaderLink(p.Header, relation); link != "" {
 		return p.Resolve(link)
@@ -98,31 +101,31 @@ func (p *Page) HeaderLink(relation string) string {
 	return ""
 }
 
-// Text returns the text of the first match, its white space collapsed, or "".
+// Text returns the text of the first match, with white space collapsed, or "" if nothing matches.
 func (p *Page) Text(selector string) string { return p.root().Text(selector) }
 
-// Attr returns an attribute of the first match, or "".
+// Attr returns an attribute of the first match, or "" if there is no match or no such attribute.
 func (p *Page) Attr(selector, name string) string { return p.root().Attr(selector, name) }
 
 // All returns every match.
 func (p *Page) All(selector string) []Element { return p.root().All(selector) }
 
-// Follow queues the link of each match for the handler named label: its href or
-// src, or the value that an XPath selects. It passes over links that are malformed.
+// Follow queues the link of each match, for the handler named label. The link is the element's href or src, or the value
+// that an XPath selects. Malformed links are skipped.
 func (p *Page) Follow(selector, label string) { p.root().Follow(selector, label) }
 
-// Download saves the file that each match links to, as [Page.Follow] finds links,
-// and adds a [File] item of that type when it is whole.
+// Download saves the file that each match links to. It finds the links as [Page.Follow] does. When a file is complete, a
+// [File] item of type itemType is added. The default type is "file".
 func (p *Page) Download(selector, itemType string) { p.root().Download(selector, itemType) }
 
-// Resolve makes a link absolute as a browser would on this page, without its
-// fragment. It returns "" for one that is malformed or not on the web.
+// Resolve makes a link absolute, as a browser would on this page, and removes its fragment. It returns "" if the link is
+// malformed, or is not http or https.
 func (p *Page) Resolve(link string) string {
 	u, _ := p.builder.Document.Resolve(link)
 	return string(u)
 }
 
-// Arg returns the value of one of the spider's arguments.
+// Arg returns the value of one of the spider's arguments. An unknown name fails the page.
 func (p *Page) Arg(name string) string {
 	value, ok := p.builder.Env.Args[name]
 	if !ok {
@@ -131,7 +134,7 @@ func (p *Page) Arg(name string) string {
 	return value
 }
 
-// Data decodes the Data of the page's [Request] into v. If it had none, v is left alone.
+// Data decodes the Data of the page's [Request] into v. If the request had no data, v is left unchanged.
 func (p *Page) Data(v any) error {
 	if len(p.builder.Response.Request.Data) == 0 {
 		return nil
@@ -139,9 +142,9 @@ func (p *Page) Data(v any) error {
 	return p.fail(json.Unmarshal(p.builder.Response.Request.Data, v))
 }
 
-// Emit adds an item, after the spider's pipeline has seen it. The value is a
-// struct or map that encodes as a JSON object. Of the items with one type and
-// key, the first stands. With an empty key, an item is known by its page and position.
+// Emit passes an item through the spider's pipeline and adds it to the page's results. The value is a struct or map that
+// encodes as a JSON object. If several items of a window have the same type and key, only the first is kept. An item with
+// an empty key is identified by its page and its order on that page.
 func (p *Page) Emit(itemType, key string, value any) error {
 	item := Item{itemType, key, value}
 	for _, step := range p.spider.Pipeline {

@@ -13,49 +13,48 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-// Request is a page to fetch. Only URL is needed.
+// Request describes a page to fetch. Only URL is required.
 type Request struct {
 	// URL may be relative to the page.
 	URL string
-	// Label names the handler. The default is that of the page.
+	// Label names the handler. The default is the label of the current page.
 	Label string
 	// Method is GET by default, or POST if there is a body.
 	Method string
-	// Body is sent as it is. JSON and Form are encoded, and set the content type. Give one at most.
+	// Body is sent unchanged. JSON and Form are encoded as the body, and set the content type. Set at most one of the three.
 	Body []byte
 	JSON any
 	Form url.Values
-	// Headers are stored with the request. One whose name suggests a credential
-	// does not follow a redirect to another host.
+	// Headers are stored with the request. A header whose name suggests a credential is not sent after a redirect to
+	// another host.
 	Headers map[string]string
-	// Secrets are headers whose values are read, when the request is sent, from
-	// the environment variables named here. Only the names are stored, and the
-	// values go only to the URL's own host.
+	// Secrets maps header names to environment variables, which are read when the request is sent. Only the names are
+	// stored, and the values are sent only to the host of URL.
 	Secrets map[string]string
-	// Data is kept as JSON for the handler, which reads it with [Page.Data].
+	// Data is stored as JSON for the handler, which reads it with [Page.Data].
 	Data any
-	// Priority puts the request ahead of those with a lower one.
+	// Priority puts the request ahead of requests with a lower priority.
 	Priority int
-	// NotBefore holds the request back until then.
+	// NotBefore is the earliest time at which the request may be sent.
 	NotBefore time.Time
-	// Key tells requests apart in place of their method, URL and body. A request
-	// whose key the crawl has already seen is not fetched again.
+	// Key identifies the request, instead of its method, URL and body. A request whose key the window already has is not
+	// fetched again.
 	Key string
-	// Download saves the body under [Options.Files] and calls no handler. Label is
-	// then the type of the [File] item that records it: "file" by default.
+	// Download saves the body under [Options.Files] and calls no handler. Label is then the type of the [File] item that
+	// records the download, and defaults to "file".
 	Download bool
 }
 
-// File is the value of a download's item, whose key is its request's.
+// File is the value of the item that records a download. The item has the same key as the download's request.
 type File struct {
-	// URL is the one that was asked for, before any redirect.
+	// URL is the URL that was requested, before any redirect.
 	URL string `json:"url"`
-	// Path is where the file is, below [Options.Files], with forward slashes.
+	// Path is the file's location relative to [Options.Files], with forward slashes.
 	Path        string `json:"path"`
 	Size        int64  `json:"size"`
 	SHA256      string `json:"sha256"`
 	ContentType string `json:"content_type"`
-	// Page is the page that first linked to it.
+	// Page is the URL of the page that first linked to the file.
 	Page string `json:"page"`
 }
 
@@ -84,7 +83,8 @@ func (p *Page) enqueue(r Request) error {
 	return p.builder.Enqueue(&t, u, template.Values{Data: data})
 }
 
-// template copies what the caller may go on to change. Label is the default.
+// template converts r to the internal form, and returns its Data as JSON. It copies the values that the caller might
+// change later. The label is used if r has none.
 func (r Request) template(s *Spider, label string) (b template.Request, data []byte, err error) {
 	b = template.Request{
 		URL: r.URL, Method: r.Method, Label: cmp.Or(r.Label, label), Key: r.Key, Priority: r.Priority, Headers: r.Headers,

@@ -8,26 +8,27 @@ import (
 	"github.com/dogged-crawler/dogged/internal/run"
 )
 
-// ErrIncomplete is wrapped by the error of a run that ended in good order, but
-// left work waiting on a host, fetched no start URL, or fell short of the
-// spider's [Expectations].
+// ErrIncomplete is wrapped by the error of a run that ended cleanly but did not get everything. Either requests are still
+// waiting for a host, or no start URL was fetched, or the spider's [Expectations] were not met.
 var ErrIncomplete = errors.New("the crawl is incomplete")
 
-// Result is where a crawl stands after a run. The counts cover all its runs.
+// Result describes a crawl after a run. The counts cover the whole window, including its earlier runs.
 type Result struct {
-	// Name is the crawl's, as in [Options] and as the commands take it.
+	// Name is the crawl's name, as [Options] and the commands take it.
 	Name string
 	// Pending, Done, Failed and Dropped count requests.
 	Pending, Done, Failed, Dropped int64
-	Items                          int64
-	// Counters are the first thousand names that [State.Add] has counted.
+	// Items counts the stored items.
+	Items int64
+	// Counters has the values counted with [State.Add]. It is limited to the first thousand, in order of name.
 	Counters map[string]int64
 }
 
-// Run works the spider's crawl from wherever it stands, until it is finished or
-// reaches MaxPages. When ctx ends, Run finishes the pages in flight and returns
-// the context's error. After that, after [ErrIncomplete], and after the error of a
-// destination that is behind, the result is valid.
+// Run starts or resumes the spider's crawl, and continues until the crawl is finished or reaches MaxPages. When ctx ends,
+// Run finishes the pages in flight and returns the context's error.
+//
+// The result is valid if the error is nil, is the context's, wraps [ErrIncomplete], or reports that a destination has not
+// received everything.
 func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	compiled, err := spider.compile()
 	if err != nil {

@@ -10,28 +10,31 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-// Seed is something to start from: one of Sitemap, File and Range or, with none of
-// them, its Request alone. Its texts may refer to the spider's arguments as ${name}.
+// Seed is a source of start requests. Set one of Sitemap, File and Range, or none of them to start from Request alone. Its
+// strings may refer to the spider's arguments as ${name}.
 type Seed struct {
-	// Request is the pattern of the requests, whose Label is "start" by default. With a File or a
-	// Range, it may refer to their values too. A Sitemap takes only Label, Priority and Data from it.
+	// Request is the template for the seed's requests. Its Label defaults to "start". With File or Range, the template may
+	// also refer to the values of each row. With Sitemap, only Label, Priority and Data are used.
 	Request Request
 
-	// Sitemap is the URL of a sitemap, an index of them, an RSS or Atom feed, or a
-	// robots.txt that names some. A site's root stands for its robots.txt.
+	// Sitemap is the URL of a sitemap, a sitemap index, an RSS or Atom feed, or a robots.txt that lists sitemaps. A site's
+	// root URL stands for its robots.txt.
 	Sitemap string
-	// Since leaves out the entries that were last changed before a date, "2030-01-31", or a time ago, "7d".
+	// Since skips the sitemap entries that last changed before a date, such as "2030-01-31", or longer ago than a
+	// duration, such as "7d".
 	Since string
 
-	// File is a list of URLs, or a CSV file, of any length. Its other columns become each request's data.
+	// File is the path of a list of URLs, or of a CSV file, of any length. In a CSV file, the columns other than the URL
+	// become each request's data.
 	File string
-	// Column names the one with the URLs, if that is not plain to see.
+	// Column names the CSV column that holds the URLs. It is needed only if that column cannot be detected.
 	Column string
 
-	// Range is written "1..500", "001..500" or "0..1000 by 50". Each number is ${n}, and "n" in the data.
+	// Range is a range of numbers, written "1..500", "001..500" or "0..1000 by 50". Each number is available as ${n} in
+	// Request, and as "n" in the request's data.
 	Range string
 
-	// Match and Exclude are globs, as in [Scope], that pick among the URLs.
+	// Match and Exclude select among the seed's URLs. They are globs, as in [Scope].
 	Match, Exclude []string
 }
 

@@ -16,60 +16,61 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// Spider says what to fetch and what to make of it.
+// Spider says what to fetch, and how to turn the pages into items.
 type Spider struct {
-	// Name is also the default name of its crawl.
+	// Name is the spider's name, and the default name of its crawl.
 	Name string
 	// Version is recorded with each item. The default is "1".
 	Version string
-	// Args are the arguments that it takes, with their defaults. Start and Scope
-	// refer to one as ${name}, and a handler through [Page.Arg].
+	// Args are the spider's arguments, with their default values. Start and Scope refer to an argument as ${name}, and a
+	// handler reads it with [Page.Arg].
 	Args map[string]string
 	// Start are the first URLs. They go to the handler named "start".
 	Start []string
-	// Seeds are further things to start from: sitemaps, files, ranges, and requests with more to say than a URL.
+	// Seeds are further sources of start requests: sitemaps, files, ranges, and requests that need more than a URL.
 	Seeds []Seed
-	// Login, if set, is gone through before anything else is fetched, and again when the session ends.
+	// Login, if set, makes the run log in before it fetches anything else, and again when the session expires.
 	Login *Login
-	// Render names the handlers whose pages are loaded in Chromium, each with a selector
-	// to wait for. With an empty one, the page is taken when it has stopped asking for things.
+	// Render lists the labels whose pages are loaded in Chromium, each with a selector to wait for. With an empty
+	// selector, the page is ready when it has stopped making requests.
 	Render map[string]string
 	Scope  Scope
-	// IgnoreParams are globs for query parameters, such as "utm_*", that do not
-	// make a URL a different page. They are still sent.
+	// IgnoreParams are globs, such as "utm_*", for query parameters to ignore when deciding whether two URLs are the same
+	// page. The parameters are still sent.
 	IgnoreParams []string
 	Handlers     Handlers
 	// Pipeline steps see each item, in order, before it is committed. A step may
 	// change the item, or return [ErrDrop] to leave it out. Any other error fails the page.
 	Pipeline []func(ctx context.Context, item *Item) error
-	// Middleware wraps the sending of each request, robots.txt too. The first is
-	// outermost. It must pass on the request's context.
+	// Middleware wraps the sending of every request, including those for robots.txt. The first entry is the outermost.
+	// Middleware must pass on the request's context.
 	Middleware []func(next http.RoundTripper) http.RoundTripper
 	// Expect says when a finished crawl is good enough.
 	Expect Expectations
-	// Options are the spider's defaults. Flags, or those given to [Run], go over them.
+	// Options are the spider's defaults. Flags, or the options given to [Run], override them.
 	Options Options
 }
 
 // Scope says which links are followed. In a glob, * stands for any characters.
 type Scope struct {
-	// Hosts are globs on the name, for any port unless they give one. The default
-	// is the hosts of the start URLs, and of wherever those redirect to.
+	// Hosts are globs for host names. A glob with no port matches any port. The default is the hosts of the start URLs,
+	// and the hosts that those URLs redirect to.
 	Hosts []string
-	// Paths are prefixes. The default is every path.
+	// Paths are prefixes, of which a URL's path must have one. The default is every path.
 	Paths []string
-	// Exclude are globs on the whole URL or, starting with a slash, on the path and query.
+	// Exclude are globs for URLs to skip. A glob that starts with a slash is matched against the path and query, and any
+	// other glob against the whole URL.
 	Exclude []string
 }
 
-// Handler is given each page that answers 2xx. Many run at once. If it returns an
-// error or panics, what it collected is discarded and the request fails as "parse".
+// Handler is called for each page with a 2xx status. Many handlers run at once. If a handler returns an error or panics,
+// everything that it collected is discarded, and the request fails with the category "parse".
 type Handler func(ctx context.Context, p *Page) error
 
 // Handlers are a spider's handlers by label.
 type Handlers map[string]Handler
 
-// Item is a record on its way through the pipeline.
+// Item is an emitted item on its way through the pipeline.
 type Item struct {
 	Type string
 	Key  string
@@ -77,15 +78,14 @@ type Item struct {
 	Value any
 }
 
-// A handler steers its request by returning an error that wraps one of these.
+// A handler decides what happens to its request by returning an error that wraps one of these.
 var (
-	// ErrRetry spends an attempt and fetches the page again after a pause.
+	// ErrRetry uses up an attempt, and has the page fetched again after a wait.
 	ErrRetry = crawl.ErrRetry
-	// ErrDrop gives the request up, as dropped and not failed, with the error's
-	// text as the reason. From a pipeline step it leaves out just that item.
+	// ErrDrop ends the request as dropped instead of failed, with the error's text as the reason. Returned from a pipeline
+	// step, it leaves out only that item.
 	ErrDrop = crawl.ErrDrop
-	// ErrLoggedOut says that the page shows the session to have ended.
-	// The run goes through its [Login] again, and repeats the page.
+	// ErrLoggedOut reports that the page shows an expired session. The run repeats its [Login], and fetches the page again.
 	ErrLoggedOut = crawl.ErrLoggedOut
 )
 
@@ -106,7 +106,7 @@ func (s *Spider) compile() (*spider.Spider, error) {
 	if err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.Login.compile(compiled)); err != nil {
 		return nil, crawl.Usagef("spider %q: %w", s.Name, err)
 	}
-	// Code cannot be compared, so a change to a handler shows only by the version.
+	// Functions cannot be compared, so a change to a handler's code is noticed only if Version changes.
 	compiled.Labels, compiled.Expect = slices.Sorted(maps.Keys(s.Handlers)), s.Expect.internal()
 	compiled.Definition = fmt.Sprint(compiled.Labels, s.Scope, s.IgnoreParams)
 	if compiled.Version == "" {
@@ -128,7 +128,7 @@ func (s *Spider) compileRender(compiled *spider.Spider) (err error) {
 	return nil
 }
 
-// tryEnv is what a handler is offered by [Try].
+// tryEnv returns the environment in which [Try] runs a handler.
 func (s *Spider) tryEnv(args map[string]string) spider.Env {
 	return spider.NewEnv(s.Options.internal().WithDefaults(), options.MergeMaps(args, s.Args))
 }

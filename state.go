@@ -11,8 +11,8 @@ import (
 // committed with its page, or not at all.
 type State struct{ page *Page }
 
-// Get decodes a value into v, and reports whether there was one. It sees what
-// other pages have committed, and this page's own changes.
+// Get decodes the named value into v, and reports whether the value exists. It sees what other pages have committed, and
+// this page's own changes.
 func (s State) Get(name string, v any) (bool, error) {
 	p := s.page
 	value, err := p.builder.Env.State(name)
@@ -33,8 +33,8 @@ func (s State) Get(name string, v any) (bool, error) {
 	return true, p.fail(json.Unmarshal(value, v))
 }
 
-// Set stores v as JSON. When two pages set one name, the later commit wins, so
-// count with Add and not with Get and Set.
+// Set stores v as JSON. If two pages set the same name, the later commit wins. So use [State.Add] to count, and not Get
+// followed by Set.
 func (s State) Set(name string, v any) error {
 	value, err := rawjson.Marshal(v)
 	if err == nil {
@@ -43,8 +43,8 @@ func (s State) Set(name string, v any) error {
 	return s.page.fail(err)
 }
 
-// Add adds n to a counter, which starts at 0. It counts once for the page,
-// however often the handler runs, so a counter is exact after any crash.
+// Add adds n to a counter, which starts at 0. The addition is committed once for the page, however often the handler runs,
+// so a counter is exact after any crash.
 func (s State) Add(name string, n int64) {
 	s.page.builder.ChangeState(crawl.StateChange{Name: name, Add: n})
 }

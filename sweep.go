@@ -18,20 +18,20 @@ type StoredRequest struct {
 	URL, Label string
 	// State is "pending", "done", "failed" or "dropped".
 	State string
-	// Category and Error say why its last attempt failed, if it did.
+	// Category and Error say why the request's last attempt failed, if it did.
 	Category, Error           string
 	Attempts, Priority, Depth int
 	Data                      json.RawMessage
 	Updated                   time.Time
 }
 
-// Decision is what a sweep does to one request. The zero value leaves it alone.
+// Decision is what a sweep does to one request. The zero value leaves the request unchanged.
 type Decision struct {
-	// Drop gives the request up. It is not accepted again in this window.
+	// Drop gives up on the request. The same request is not accepted again in this window.
 	Drop bool
-	// Retry makes it pending, with fresh attempts. It undoes a drop, and runs a done page again.
+	// Retry makes the request pending and resets its attempts. This also undoes a drop, or has a done page fetched again.
 	Retry bool
-	// Priority, if set, becomes its priority.
+	// Priority, if set, becomes the request's priority.
 	Priority *int
 }
 
@@ -39,18 +39,20 @@ type Decision struct {
 type SweepOptions struct {
 	// Store is as in [Options].
 	Store string
-	// Name is the crawl's, as in [Result].
+	// Name is the crawl's name, as in [Result].
 	Name string
-	// Reason is needed. It is recorded, and a sweep that was cut short is
-	// continued by the next that has the same reason.
+	// Reason is required, and is recorded. It also identifies the sweep: an interrupted sweep is resumed by the next call
+	// with the same reason.
 	Reason string
-	// DryRun counts, and changes nothing.
+	// DryRun counts the requests that would change, and changes nothing.
 	DryRun bool
 }
 
-// Sweep asks decide about each request of a crawl's window that is not in
-// flight, and returns how many it changed. The crawl may be running. Decide may be
-// asked twice about a request, and should be quick, since the second time holds the crawl up.
+// Sweep calls decide for each request of the crawl's current window that is not in flight, and returns how many requests
+// it changed. The crawl may be running.
+//
+// If a request changes during the sweep, decide is called for it a second time. The crawl waits during that second call,
+// so decide should be quick.
 func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest) Decision) (changed int64, err error) {
 	if options.Reason == "" {
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")

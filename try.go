@@ -12,24 +12,25 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Sample is a saved page for [Try]. Only Body is needed.
+// Sample is a saved page for [Try]. Only Body is required.
 type Sample struct {
 	Body []byte
-	// URL is what its links are resolved against: "https://example.com/" by default.
+	// URL is the page's URL, against which its links are resolved. The default is "https://example.com/".
 	URL string
-	// Label names the handler: "start" by default.
+	// Label names the handler. The default is "start".
 	Label  string
 	Header http.Header
-	// Data is what its request carried, and Args go over the spider's.
+	// Data is the data of the page's request, which the handler reads with [Page.Data].
 	Data any
+	// Args override the defaults of the spider's arguments.
 	Args map[string]string
 }
 
-// Trial is what a handler made of a [Sample].
+// Trial is what a handler produced from a [Sample].
 type Trial struct {
 	// Items have been through the pipeline.
 	Items []Item
-	// Requests have absolute URLs, and have not been held against the scope. Their Data is a [json.RawMessage].
+	// Requests have absolute URLs, and have not been checked against the scope. Their Data is a [json.RawMessage].
 	Requests []Request
 	// State has the JSON of each value that was set or added to.
 	State map[string]json.RawMessage
@@ -37,8 +38,8 @@ type Trial struct {
 	Unmatched []string
 }
 
-// Try runs a handler on a saved page, with no network and no store, as a unit test
-// would. Its error is the one that would fail the page in a crawl.
+// Try runs a handler on a saved page, with no network and no store. It is meant for unit tests. It returns the error that
+// would fail the page in a crawl.
 func Try(ctx context.Context, spider *Spider, sample Sample) (trial Trial, err error) {
 	u, _, err := weburl.Parse(cmp.Or(sample.URL, "https://example.com/"))
 	request := &crawl.Request{URL: string(u), Label: cmp.Or(sample.Label, crawl.StartLabel)}
