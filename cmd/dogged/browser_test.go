@@ -20,7 +20,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "folder in which TestTheDashboard saves a picture of each page")
 
-// browser is a tab of headless Chromium on a server's dashboard. It has no mouse.
+// browser is a tab of headless Chromium on a server's dashboard. It uses only the keyboard.
 type browser struct {
 	*server
 	tab context.Context
@@ -83,7 +83,7 @@ func (b *browser) enter(selector string) {
 	b.must(err)
 }
 
-// awaitText waits, without reloading, until an element has some text.
+// awaitText waits, without reloading the page, until an element contains text.
 func (b *browser) awaitText(selector, text string) {
 	b.Helper()
 	b.await(selector+" showed "+text, func() bool {
@@ -91,7 +91,8 @@ func (b *browser) awaitText(selector, text string) {
 	})
 }
 
-// checkAppearance checks that the page has a light and a dark side, and that no crawled text has become markup.
+// checkAppearance checks that the page has both a light and a dark theme, that it loads nothing from other origins, and
+// that no crawled text has become markup. With -screenshots, it also saves a picture of each theme.
 func (b *browser) checkAppearance(name string) {
 	b.Helper()
 	var backgrounds []string

@@ -54,6 +54,6 @@ func TestCheckTrustsACABundle(t *testing.T) {
 	u.wantText(u.run(3, "dogged", "check", "links.txt", "--insecure", "--retries", "0"), "unknown", "503")
 	token := server.Listener.Addr().String() + "=X-Token: a=b"
 	u.run(0, "dogged", "check", "links.txt", "--insecure", "-H", token)
-	u.run(1, "dogged", "check", "links.txt") // what worked unchecked is not remembered
+	u.run(1, "dogged", "check", "links.txt") // a link that worked only with --insecure is not remembered as working
 	u.wantText(u.run(0, "dogged", "check", "links.txt", "--ca-bundle", "ca.pem", "-H", token), "1 working")
 }

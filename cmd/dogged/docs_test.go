@@ -14,7 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// docBlock returns the first fenced block of a language after a heading of a document.
+// docBlock returns the first fenced code block in the given language after a heading of a document.
 func (u user) docBlock(document, heading, language string) string {
 	u.Helper()
 	text, err := os.ReadFile(root + "/" + document)
@@ -26,7 +26,7 @@ func (u user) docBlock(document, heading, language string) string {
 	return string(match[1])
 }
 
-// shell returns what a script printed, with the built programs first on its path.
+// shell runs a script with the built programs first on its PATH, and returns what it printed.
 func (u user) shell(script string) string {
 	u.Helper()
 	shell := exec.CommandContext(u.Context(), "sh", "-c", script)
@@ -41,7 +41,7 @@ func (u user) shell(script string) string {
 func TestTheREADMEDemonstration(t *testing.T) {
 	u := newUser(t)
 	u.must(os.Symlink(root+"/examples", u.dir+"/examples"))
-	// The test's own site stands in for the one that the first line starts, so that no fixed port is needed.
+	// The script's first line starts a site on a fixed port. The test skips that line and starts its own site instead.
 	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
 	_, script, _ := strings.Cut(u.docBlock("README.md", "Kill it", "sh"), "\n")
 	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))

@@ -22,7 +22,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// Each example is killed on its way, in YAML and in Go, and both must give the same records.
+// Each example is killed partway and resumed, in its YAML and its Go version. Both versions must give the same records.
 func TestTheShopExamples(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]struct {
@@ -89,7 +89,8 @@ func (u user) runExample(name string, command []string) {
 	}
 }
 
-// awaitNoProcessWith waits, where there is a /proc, until no process has a text in its command line. Their ends give no event.
+// awaitNoProcessWith waits until no process has text in its command line. It has to poll, because those processes are not
+// children of the test. On a system with no /proc it returns at once.
 func (u user) awaitNoProcessWith(text string) {
 	u.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {

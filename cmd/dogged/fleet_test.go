@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// awaitStatus asks for the status until it is as wanted, while the worker lives.
+// awaitStatus polls the crawl's status until wanted accepts it. The test fails if the worker exits first.
 func (u user) awaitStatus(worker *process, wanted func(crawl.Status) bool) crawl.Status {
 	u.Helper()
 	for {
@@ -67,7 +67,7 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 		}
 		return pgtest.None
 	}))
-	// The site answers only as the test lets it, so that the crawl cannot end before its faults.
+	// The site responds only when the test allows it, so that the crawl cannot finish before every fault has been injected.
 	u, responses, free := newUser(t).withStore(location), make(chan struct{}), make(chan struct{})
 	site := u.site(testsite.Config{Hosts: 12, Suppliers: suppliers, Latency: 10 * time.Millisecond, OnResponse: func() {
 		select {
@@ -78,7 +78,7 @@ func TestAFleetOutlivesEveryFault(t *testing.T) {
 	}})
 	args := crawlSuppliers(site, "--lease", "3s", "--concurrency", "8", "--timeout", "2m",
 		"-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100", "-o", server.URL()+"#table=suppliers")
-	frozen := u.start(args...) // it is the first, so it has the feeds
+	frozen := u.start(args...) // as the first worker, it writes the feeds
 	responseSignal(responses).await(200, frozen)
 	killed, steady := u.start(args...), u.start(args...)
 	u.awaitStatus(steady, func(s crawl.Status) bool { return len(s.Workers) == 3 })

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// completions returns what a shell is offered after some words.
+// completions returns the shell completions that dogged offers after the given words.
 func (u user) completions(words ...string) (all []string) {
 	for line := range strings.Lines(u.run(0, append(append([]string{"dogged", "__complete"}, words...), "")...)) {
 		if line[0] == ':' {

@@ -35,27 +35,28 @@ type killer struct {
 	responses responseSignal
 	site      *testsite.Site
 
+	// earlyKills counts the kills before a run's first fetch, and maxRepeats is the most pages that one run fetched again.
 	kills, earlyKills, maxRepeats int
 }
 
 const killConcurrency = 8
 
-// killer starts a site to time the kills by. Each stream has moments of its own for the same seed.
+// killer starts a site whose responses time the kills. For one -seed, each stream gives a different series of random moments.
 func (u user) killer(stream uint64, config testsite.Config) *killer {
 	responses := make(responseSignal)
 	config.OnResponse = responses.notify
 	return &killer{user: u, random: rand.New(rand.NewPCG(*seed, stream)), responses: responses, site: u.site(config)}
 }
 
-// runAndKill reports whether the command finished before it could be killed.
+// runAndKill starts the command and kills it at a random moment. It reports whether the command finished first.
 func (k *killer) runAndKill(args []string) bool {
 	before := k.site.Stats()
 	p := k.start(args...)
-	// The sleeps wait for nothing: they are the random moments themselves.
+	// These sleeps do not wait for an event. They choose the random moment of the kill.
 	switch k.random.IntN(6) {
-	case 0, 1: // while it starts, recovers the queue, or mends the feeds
+	case 0, 1: // while it starts, recovers the queue, or repairs the feeds
 		time.Sleep(time.Duration(k.random.Int64N(int64(30 * time.Millisecond))))
-	case 2: // late enough to meet a feed being written
+	case 2: // late enough to interrupt the writing of a feed
 		k.responses.await(1, p)
 		time.Sleep(time.Duration(k.random.Int64N(int64(20*time.Millisecond))) + 230*time.Millisecond)
 	default:
@@ -197,7 +198,7 @@ func TestARealSiteKilledThreeTimes(t *testing.T) {
 	t.Logf("%d pages; %d fetched again", len(want), site.Stats().Repeats)
 }
 
-// linkedPages walks the files, with none of dogged's code.
+// linkedPages finds the pages that are reachable from index.html by reading the files, without using any of dogged's code.
 func linkedPages(folder, origin string) (urls []string) {
 	link := regexp.MustCompile(`<a [^>]*href="([^":#?]+\.html)[#"]`)
 	seen := map[string]bool{"index.html": true}
@@ -226,7 +227,7 @@ func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(u user) {
 		site, seeds := u.site(testsite.Config{Suppliers: 1}), int64(70_000)
-		if len(u.env) > 0 { // a shared store takes them in smaller steps
+		if len(u.env) > 0 { // PostgreSQL loads seeds in smaller transactions
 			seeds = 16_000
 		}
 		u.write("s.yaml", "name: s\nstart: {file: seeds.txt}\npages: {start: {}}")
@@ -245,7 +246,8 @@ func TestAKillWhileLoadingLosesNoSeed(t *testing.T) {
 	})
 }
 
-// killWhileLoading writes seeds.txt, kills a crawl as soon as it has stored some of them, and returns how many it has.
+// killWhileLoading writes seeds.txt, starts a crawl, and kills it as soon as some seeds are stored. It returns how many
+// are stored.
 func (u user) killWhileLoading(command []string, site string, seeds int64) int64 {
 	u.Helper()
 	var list strings.Builder

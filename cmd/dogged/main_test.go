@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-// These tests run the real binaries, which TestMain builds into bin.
+// These tests run the real binaries, which TestMain builds into the folder bin. Root is the repository's root folder.
 var bin, root string
 
 func TestMain(m *testing.M) {

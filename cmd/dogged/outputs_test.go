@@ -50,7 +50,7 @@ func (u user) readBack(patterns ...string) map[string][]map[string]string {
 	return records
 }
 
-// wantCatalogue checks that records are what testdata/catalogue makes of n suppliers, each once.
+// wantCatalogue checks that records has exactly the items that testdata/catalogue emits for n suppliers, each once.
 func (u user) wantCatalogue(name string, records []map[string]string, n int) {
 	u.Helper()
 	var got, want []string
@@ -87,7 +87,8 @@ func (u user) wantFiles(records []map[string]string, folder string, n int) {
 	}
 }
 
-// startWebhook is a webhook that keeps each batch once, in a file named by its key.
+// startWebhook starts a webhook and returns its URL. The webhook saves each batch in a file named by its idempotency key,
+// and responds with 503 while up is false.
 func (u user) startWebhook(folder string, up *atomic.Bool) string {
 	u.must(os.Mkdir(filepath.Join(u.dir, folder), 0o700))
 	var mu sync.Mutex
@@ -111,7 +112,7 @@ func (u user) startWebhook(folder string, up *atomic.Bool) string {
 	return server.URL + "/hook-s3cret"
 }
 
-// consumeBatches moves the finished batches away, as their reader would. None may come twice.
+// consumeBatches moves the finished batch files away, as a downstream program would. The test fails if a batch appears twice.
 func (u user) consumeBatches(from, to string) {
 	u.Helper()
 	u.must(os.MkdirAll(filepath.Join(u.dir, to), 0o700))
@@ -235,7 +236,7 @@ func TestAKilledDownloadResumes(t *testing.T) {
 		case r.URL.Path != "/big.bin":
 			fmt.Fprint(w, `<a href="big.bin">`)
 		case r.Header.Get("Range") == "":
-			_, _ = w.Write(data[:30<<20]) // more than sockets hold, so much of it has arrived
+			_, _ = w.Write(data[:30<<20]) // more than the socket buffers hold, so the client has read much of it
 			close(halfway)
 			<-r.Context().Done()
 		default:

@@ -20,9 +20,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-// What a release stored must open, whole, in every later one. So testdata/released has a
-// working folder for each store of each release, caught in the middle of its work. Those
-// files never change. A release that changes a format adds its own with -release VERSION.
+// Every later release must be able to open and resume what a release has stored. So testdata/released has a working folder
+// for each release and each kind of store, captured in the middle of a crawl. Those files never change. A release that
+// changes a format adds its own with -release VERSION.
 var release = flag.String("release", "", "record this version's stores in testdata/released")
 
 const releasedSpider = `name: pages
@@ -35,12 +35,12 @@ pages:
     items: {type: page, css: h1, key: id, fields: {id: {type: integer}, from: "${from}"}}
 `
 
-// releasedSite is a proxy that answers for any host, since the stores name one that is not there.
-// It has 60 pages behind a cookie, of which one is reached by a redirect, and a dead link.
+// releasedSite acts as a proxy that serves any host, because the recorded stores name a host that does not exist. The site
+// has a dead link and 60 pages. Pages 1 to 40 need a cookie, and page 40 is reached by a redirect.
 type releasedSite struct {
 	mu        sync.Mutex
 	requested []string
-	// stall, if set, is told of each request for a page past the 20th, which is never answered.
+	// stall, if set, receives a value for each request for pages 21 to 39. Those requests then get no response.
 	stall chan struct{}
 }
 

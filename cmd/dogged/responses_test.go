@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// responseSignal lets a test wait for a site's answers.
+// responseSignal lets a test wait for a site's responses.
 type responseSignal chan struct{}
 
 func (p responseSignal) notify() {
@@ -16,7 +16,7 @@ func (p responseSignal) notify() {
 	}
 }
 
-// await returns after n more answers, or when the process has ended.
+// await returns after n more responses, or when the process has ended.
 func (p responseSignal) await(n int, of *process) {
 	for range n {
 		select {
@@ -27,7 +27,7 @@ func (p responseSignal) await(n int, of *process) {
 	}
 }
 
-// responseGate holds a site's answers back after some number of them, so that a process is sure to be killed on its way.
+// responseGate blocks a site's responses after a number of them, so that a crawl cannot finish before the test kills it.
 type responseGate struct {
 	mu            sync.Mutex
 	left          int
@@ -47,7 +47,7 @@ func (g *responseGate) onResponse() {
 	}
 }
 
-// killAfter runs a command until it has had n answers.
+// killAfter starts a command, and kills it when the site reaches its nth response.
 func (g *responseGate) killAfter(n int, u user, args ...string) *process {
 	u.Helper()
 	g.mu.Lock()

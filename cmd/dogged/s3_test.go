@@ -25,7 +25,7 @@ import (
 
 const s3Key, s3Secret = "test-key", "test-s3cret"
 
-// seaweed is one SeaweedFS for all the tests, which TestMain stops.
+// seaweed is the SeaweedFS server that all the tests share as their S3. TestMain stops it.
 var seaweed struct {
 	once     sync.Once
 	command  *exec.Cmd
@@ -79,7 +79,7 @@ func startSeaweed() error {
 	if err != nil {
 		return err
 	}
-	// It gives no sign of being ready but that an upload works.
+	// The only sign that SeaweedFS is ready is that an upload succeeds.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	for range time.Tick(200 * time.Millisecond) {
@@ -92,7 +92,7 @@ func startSeaweed() error {
 	return err
 }
 
-// bucket gives the user's commands credentials and an endpoint, and returns a prefix of their own.
+// bucket gives the user's commands S3 credentials and an endpoint, and returns an s3:// prefix that no other test uses.
 func (u *user) bucket() string {
 	u.Helper()
 	need.Program(u.T, "weed")
@@ -104,7 +104,7 @@ func (u *user) bucket() string {
 	return "s3://test/" + rand.Text() + "/"
 }
 
-// downloadObjects copies the objects under a prefix into a folder of the user's.
+// downloadObjects copies the objects under a prefix into a subfolder of the user's folder.
 func (u user) downloadObjects(prefix, folder string) {
 	u.Helper()
 	prefix = strings.TrimPrefix(prefix, "s3://test/")

@@ -43,7 +43,7 @@ func runScripts(t *testing.T, server *pgtest.Server, names ...string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// exits CODE COMMAND... is exec, for a command that must end with that code.
+			// "exits CODE COMMAND..." is like exec, but requires the command to exit with that code.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				code := 0
 				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {

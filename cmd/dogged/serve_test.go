@@ -196,7 +196,7 @@ func TestAServerThatCannotStartJobsDoesNotFailThem(t *testing.T) {
 	u := newUser(t)
 	s := u.serve("--logs", "logs")
 	s.upload("p", "1", onePage(u.site(testsite.Config{})))
-	u.write("logs/p", "") // where its folder of logs would go
+	u.write("logs/p", "") // a file blocks the creation of the project's log folder
 	id := s.schedule("p", "one")
 	s.awaitJob(id, func(j job.Entry) bool { return strings.Contains(j.Reason, "could not start") })
 	u.must(os.Remove(u.dir + "/logs/p"))

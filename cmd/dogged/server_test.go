@@ -33,7 +33,7 @@ type server struct {
 
 func (u user) serve(flags ...string) *server {
 	u.Helper()
-	u.write("empty.conf", "[scrapyd]\n") // in place of the machine's own
+	u.write("empty.conf", "[scrapyd]\n") // so that the machine's own scrapyd.conf is not read
 	p := &process{
 		Cmd:    u.command(append([]string{"dogged", "serve", "--listen", "127.0.0.1:0", "--config", "empty.conf"}, flags...)...),
 		exited: make(chan struct{}),
@@ -55,7 +55,7 @@ func (u user) serve(flags ...string) *server {
 	return s
 }
 
-// send makes a request, with a header for each pair of strings.
+// send makes a request to the server. The header arguments are pairs of a name and a value.
 func (s *server) send(method, path string, form url.Values, header ...string) (*http.Response, string) {
 	s.Helper()
 	request, err := http.NewRequestWithContext(s.Context(), method, s.url+path, strings.NewReader(form.Encode()))
@@ -99,7 +99,8 @@ func (s *server) jobs(query string) []job.Entry {
 	return response.Jobs
 }
 
-// await asks until a condition holds, for as long as the server lives. It has no events to tell.
+// await polls until a condition holds, because the server publishes no events. The test fails after a minute, or if the
+// server exits.
 func (s *server) await(what string, condition func() bool) {
 	s.Helper()
 	for deadline := time.After(time.Minute); !condition(); {
@@ -159,7 +160,7 @@ func (s *server) awaitGone(pid int) {
 	})
 }
 
-// zipOf returns an archive with a file for each pair of strings.
+// zipOf returns a ZIP archive. Its arguments are pairs of a file's name and its content.
 func zipOf(files ...string) string {
 	var data strings.Builder
 	archive := zip.NewWriter(&data)

@@ -19,7 +19,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// heldCrawl is a crawl on a terminal, whose page /held is in flight until release is closed.
+// heldCrawl is a crawl that runs on a terminal. Its page /held stays in flight until release is closed.
 type heldCrawl struct {
 	user
 	args    []string

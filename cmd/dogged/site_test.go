@@ -57,7 +57,7 @@ func TestARateLimitIsKeptThroughAKill(t *testing.T) {
 		}
 	}
 	p.kill()
-	time.Sleep(300 * time.Millisecond) // the site counts no request as early within 250 ms of its 429
+	time.Sleep(300 * time.Millisecond) // the site counts a request as early only from 250 ms after its 429
 	u.run(0, args...)
 	u.wantDistinct("out.jsonl", "id", 400)
 	stats := site.Stats()

@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
-// user runs commands in a folder of their own.
+// user runs commands in a temporary folder, as a person at a shell would.
 type user struct {
 	*testing.T
 	dir string
@@ -33,7 +33,7 @@ func onBothStores(t *testing.T, test func(u user)) {
 	t.Run("postgres", func(t *testing.T) { test(newUser(t).withStore(pgtest.Store(t))) })
 }
 
-// withStore returns a user whose commands go to another store.
+// withStore returns a copy of u whose commands use the given store.
 func (u user) withStore(store string) user {
 	u.env = append(slices.Clone(u.env), "DOGGED_STORE="+store)
 	return u
@@ -64,7 +64,7 @@ type process struct {
 	exited         chan struct{}
 }
 
-// command has an empty environment, so that no proxy or store of the developer's gets in.
+// command prepares a command that inherits no environment, so that the developer's proxy or store cannot affect it.
 func (u user) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(u.Context(), filepath.Join(bin, args[0]), args[1:]...)
 	command.Dir = u.dir
@@ -95,7 +95,7 @@ func (p *process) kill() int {
 	return p.wait()
 }
 
-// run returns what a command printed, standard error last.
+// run runs a command, checks its exit code, and returns its standard output followed by its standard error.
 func (u user) run(code int, args ...string) string {
 	u.Helper()
 	p := u.start(args...)
@@ -123,7 +123,7 @@ func (u user) write(name, content string) {
 	u.must(os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600))
 }
 
-// column returns the given fields of each line of a JSON Lines file, sorted.
+// column returns, for each line of a JSON Lines file, the given fields joined by commas. The result is sorted.
 func (u user) column(name string, fields ...string) (values []string) {
 	u.Helper()
 	for line := range bytes.Lines(u.read(name)) {

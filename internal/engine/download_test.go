@@ -27,7 +27,7 @@ func randomBytes(seed byte) []byte {
 	return data
 }
 
-// cutAfter hangs up once it has sent n bytes of a body.
+// cutAfter closes the connection once it has sent n bytes of a body.
 type cutAfter struct {
 	http.ResponseWriter
 	n int
@@ -43,7 +43,7 @@ func (c *cutAfter) Write(p []byte) (int, error) {
 	return c.ResponseWriter.Write(p)
 }
 
-// file serves data with ranges, up to so many bytes an answer.
+// file serves data and supports ranges. It cuts each response off after maxBytes.
 func file(data []byte, etag string, maxBytes int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if etag != "" {

@@ -18,10 +18,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-// workerSchedule is when a worker joins, and how long it stays. Zero is to the end.
+// workerSchedule says when a worker joins, and how long after that it is stopped. A zero stopAfter lets it run to the end.
 type workerSchedule struct{ joinAfter, stopAfter time.Duration }
 
-// fleet runs a worker for each shift, and returns which of them fetched from which hosts.
+// fleet runs a worker for each schedule. It returns, for each host, the numbers of the workers that fetched from it, in order.
 func (w *world) fleet(spider *dogged.Spider, schedules ...workerSchedule) map[string][]string {
 	w.Helper()
 	compiled := w.compile(spider)
@@ -71,7 +71,7 @@ func TestDelaysAndPausesHoldWhenHostsMoveBetweenWorkers(t *testing.T) {
 			}
 			for i, h := range hits[1:] {
 				minGap := delay
-				if i == 6 { // it follows the 429
+				if i == 6 { // the request after the 429
 					minGap = pause
 				}
 				w.wantBetween("gap before "+h.URL, h.At-hits[i].At, minGap, time.Minute)

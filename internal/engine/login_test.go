@@ -20,11 +20,11 @@ const loginForm = `<form method=post action=/login><input type=hidden name=token
 	<input type=checkbox name=off><input type=checkbox name=on checked><select name=s><option>a<option selected value=b>B</select>
 	<input name=no disabled><button name=go value=1></button><button name=cancel></button></form>`
 
-// loginSite is a site whose sessions are good for so many pages.
+// loginSite is a site that needs a login, and whose sessions expire after a number of pages.
 type loginSite struct {
 	sync.Mutex
 	pagesPerSession, pagesLeft, logins int
-	loggedOut                          http.HandlerFunc
+	loggedOut                          http.HandlerFunc // serves the requests that have no valid session
 }
 
 func (m *loginSite) routes(pages routes) routes {

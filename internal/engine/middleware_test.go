@@ -59,7 +59,7 @@ func stampMiddleware(text string) func(http.RoundTripper) http.RoundTripper {
 	}
 }
 
-// intercept is middleware that answers one path itself.
+// intercept returns middleware that makes the response for one path itself, without sending the request.
 func intercept(path string, response func() (*http.Response, error)) func(http.RoundTripper) http.RoundTripper {
 	return func(next http.RoundTripper) http.RoundTripper {
 		return fetch.RoundTripFunc(func(r *http.Request) (*http.Response, error) {

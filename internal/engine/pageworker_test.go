@@ -22,7 +22,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// childResult is what the other process says of a page.
+// childResult is what the child process reports about a page.
 type childResult struct {
 	Status int
 	Yield  crawl.Yield
@@ -30,7 +30,8 @@ type childResult struct {
 
 const childEnv = "DOGGED_TEST_PAGE_WORKER"
 
-// visitAsChild stands for a program of another kind that fetches and handles the request on its standard input.
+// visitAsChild runs in the child process. It imitates an external program that fetches and handles the request on its
+// standard input.
 func visitAsChild() error {
 	var r crawl.Request
 	if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
@@ -49,7 +50,7 @@ func visitAsChild() error {
 	return json.NewEncoder(os.Stdout).Encode(result)
 }
 
-// childWorker has a process of its own visit each page.
+// childWorker starts a child process for each page.
 type childWorker struct{}
 
 func (childWorker) Visit(ctx context.Context, t *engine.Task) {

@@ -44,7 +44,7 @@ func TestOrderHoldsAcrossRestarts(t *testing.T) {
 	}
 }
 
-// concurrencyGauge answers after a while, and keeps the most requests it had at once.
+// concurrencyGauge responds after a delay, and records the largest number of requests that it served at once.
 type concurrencyGauge struct {
 	latency       time.Duration
 	mu            sync.Mutex

@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-// titleSpider follows every link, and gives an item for each title, keyed by its page.
+// titleSpider follows every link, and emits an item for each page that has a title, with the page's path as its key.
 func titleSpider() *dogged.Spider {
 	spider := followAllSpider("http://a.test/")
 	spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {

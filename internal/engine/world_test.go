@@ -48,8 +48,8 @@ func (m withServer) Run() int {
 	return m.M.Run()
 }
 
-// world is a real store and a real HTTP stack, on a network in memory and under
-// a fake clock, so that ten minutes of patience pass at once.
+// world runs crawls with a real store and a real HTTP stack, but on an in-memory network and under a fake clock. So a wait
+// of ten minutes takes no time.
 type world struct {
 	*testing.T
 	net     *testnet.Web
@@ -61,6 +61,7 @@ type world struct {
 	printed bytes.Buffer
 }
 
+// scenario runs body in a new world, once for each kind of store.
 func scenario(t *testing.T, body func(w *world)) {
 	t.Helper()
 	pgtest.OnBothStores(t, func(t *testing.T, location string) { scenarioAt(t, location, body) })
@@ -101,7 +102,7 @@ func endlessBody(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
-// inSequence answers with each handler once, and with the last from then on.
+// inSequence serves one request with each handler in order, and every later request with the last handler.
 func inSequence(handlers ...http.HandlerFunc) http.HandlerFunc {
 	var mu sync.Mutex
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -115,7 +116,7 @@ func inSequence(handlers ...http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// followAllSpider follows every link to any host, and gives an item with no key for each page.
+// followAllSpider follows every link to any host, and emits an item with no key for each page.
 func followAllSpider(start ...string) *dogged.Spider {
 	return &dogged.Spider{
 		Name: "test", Start: start, Scope: dogged.Scope{Hosts: []string{"*"}},
@@ -138,7 +139,7 @@ func (w *world) crawl(spider *dogged.Spider) *run.Report {
 	return w.run(w.compile(spider))
 }
 
-// crawlExpectingError is for a run that must fail. It returns the error's text.
+// crawlExpectingError runs a crawl that must fail, and returns the error's text.
 func (w *world) crawlExpectingError(spider *dogged.Spider) string {
 	w.Helper()
 	_, err := run.Run(w.Context(), w.compile(spider), options.Options{Store: w.store}, run.Hooks{Network: w.net})
@@ -148,12 +149,13 @@ func (w *world) crawlExpectingError(spider *dogged.Spider) string {
 	return err.Error()
 }
 
+// crawlSite crawls from a bare URL, as `dogged crawl URL` does.
 func (w *world) crawlSite(url string) *run.Report {
 	w.Helper()
 	return w.run(spider.Site(url))
 }
 
-// run also verifies the store afterwards.
+// run runs a spider, and then verifies the store.
 func (w *world) run(spider *spider.Spider) *run.Report {
 	w.Helper()
 	ctx, stop := context.WithCancel(w.Context())
@@ -205,7 +207,8 @@ func (w *world) request(url string) (found *crawl.Request) {
 	return found
 }
 
-// wantRequestState checks how a request ended, as "state category attempts".
+// wantRequestState checks a stored request. Want is its state, category and attempts, as in "failed http 4", and reason is
+// a part of its reason.
 func (w *world) wantRequestState(url, want, reason string) {
 	w.Helper()
 	r := w.request(url)
@@ -215,7 +218,7 @@ func (w *world) wantRequestState(url, want, reason string) {
 	}
 }
 
-// wantNotStored looks for a text in the items, and in all that the store holds.
+// wantNotStored checks that text appears neither in the feed nor anywhere in the store.
 func (w *world) wantNotStored(text string) {
 	w.Helper()
 	if strings.Contains(w.printed.String(), text) {
@@ -259,7 +262,8 @@ func (w *world) wantPages(want ...string) {
 	}
 }
 
-// hits returns the requests whose URL starts with prefix, robots.txt aside unless it is asked for.
+// hits returns the requests that the servers received for URLs that start with prefix. Requests for robots.txt are
+// returned only if prefix ends in /robots.txt, and then no others are.
 func (w *world) hits(prefix string) (hits []testnet.Hit) {
 	for _, h := range w.net.Hits() {
 		if strings.HasPrefix(h.URL, prefix) && strings.HasSuffix(h.URL, "/robots.txt") == strings.HasSuffix(prefix, "/robots.txt") {
@@ -269,6 +273,7 @@ func (w *world) hits(prefix string) (hits []testnet.Hit) {
 	return hits
 }
 
+// wantRequests checks the URLs of w.hits(prefix), in order.
 func (w *world) wantRequests(prefix string, want ...string) {
 	w.Helper()
 	var got []string

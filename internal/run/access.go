@@ -17,9 +17,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
+// defaultCrawlPolicy is a crawl's default concurrency and delay for each host that is not on loopback.
 var defaultCrawlPolicy = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
 
-// Access is how a run reaches the web. The secrets that it holds go nowhere else.
+// Access holds what a run needs to reach the web: per-host settings, credentials, proxies and TLS. The secrets in it stay
+// in memory, and are never stored.
 type Access struct {
 	options options.Options
 	hosts   *hostRules
@@ -27,8 +29,9 @@ type Access struct {
 	tls     *tls.Config
 }
 
-// NewAccess is for a run that has no spider. Pace is its default for public
-// hosts, and starts are the hosts that get its credentials.
+// NewAccess returns the Access for a run that has no spider, such as a link check. The default policy applies to hosts
+// that are not on loopback. Starts has the hosts that may be sent credential headers, each with the user and password from
+// its URL, or nil.
 func NewAccess(o options.Options, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
 	o = o.WithDefaults()
 	if err := o.Check(); err != nil {
@@ -72,7 +75,7 @@ func newTLSConfig(o options.Options) (*tls.Config, error) {
 	return config, nil
 }
 
-// Client returns a new client. A nil network is the system's.
+// Client returns a new HTTP client. If network is nil, the client uses the system's network.
 func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *fetch.Client {
 	o := a.options
 	return fetch.New(fetch.Config{
@@ -82,7 +85,7 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 	})
 }
 
-// Engine returns the settings of an engine for a run that has begun. It still needs a handler and a scope.
+// Engine returns the engine's configuration for a run that has begun. The caller must still set a handler and a scope.
 func (a *Access) Engine(client *fetch.Client, location *store.Store, c *store.Crawl, start *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{

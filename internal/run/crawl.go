@@ -12,7 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 )
 
-// runEngine loads the seeds, and has the engine work the queue.
+// runEngine loads the seed lists, and then runs the engine on the queue.
 func (r *runner) runEngine(ctx context.Context) error {
 	defer r.files.Close()
 	if err := r.loader.load(ctx, r.openCrawl, r.start); err != nil {
@@ -39,7 +39,7 @@ func (r *runner) runEngine(ctx context.Context) error {
 }
 
 func (r *runner) engineConfig(client *fetch.Client) engine.Config {
-	// A request is handled alone once it has been held by this many runs that died.
+	// A request is handled alone once this many runs have died while they had it claimed.
 	const isolateAfterCrashes = 3
 	config := r.access.Engine(client, r.location, r.openCrawl, r.start)
 	env := spider.NewEnv(r.Options, r.args)
@@ -56,7 +56,7 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	return config
 }
 
-// handler keeps sitemaps, and pages that only ask to log in, from the spider's own.
+// handler wraps the spider's handler. The wrapper itself deals with sitemaps, and with pages that show an expired session.
 func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
 	spiderHandler := s.Handler(env)
 	loggedOut := func(*crawl.Response) bool { return false }

@@ -17,16 +17,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// hostRules answers what applies to a host. Credentials live only here, in memory.
+// hostRules looks up the settings and headers for a host. The credentials in it are kept only in memory.
 type hostRules struct {
-	defaultPolicy frontier.Policy // the default, off loopback
-	general       options.Host
-	rules         []hostRule // the more specific, the later
-	// Everyone gets public. The start hosts get their own, with the credentials.
+	defaultPolicy frontier.Policy // for hosts that are not on loopback
+	general       options.Host    // the settings for hosts that no rule matches
+	rules         []hostRule      // from least to most specific, so that a later rule overrides an earlier one
+	// publicHeaders have no credentials, and may go to any host.
 	publicHeaders http.Header
-	startHeaders  map[string]http.Header
+	// startHeaders has the headers for each start host, which include the credentials.
+	startHeaders map[string]http.Header
 }
 
+// hostRule is the settings for the hosts that match a glob.
 type hostRule struct {
 	glob weburl.HostGlob
 	options.Host
@@ -41,7 +43,8 @@ func checkHeaders(headers map[string]string) error {
 	return nil
 }
 
-// newHostRules takes the start hosts, each with the credentials in its URL or nil.
+// newHostRules builds the rules from the options. SecretHeaders names the headers whose values came from the environment.
+// Starts has the start hosts, each with the user and password from its URL, or nil.
 func newHostRules(o options.Options, defaultPolicy frontier.Policy, secretHeaders []string, starts map[string]*url.Userinfo) (*hostRules, error) {
 	h := &hostRules{defaultPolicy: defaultPolicy, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{}}
 	headers := options.MergeMaps(o.Headers, map[string]string{"User-Agent": o.UserAgent})
@@ -116,6 +119,8 @@ func (h *hostRules) longestTimeout() time.Duration {
 	return longest
 }
 
+// headers returns the headers for a host. If the user started at http://example.com, then https://example.com counts as a
+// start host too.
 func (h *hostRules) headers(host string) http.Header {
 	header, ok := h.startHeaders[host]
 	if name, secure := strings.CutSuffix(host, ":443"); !ok && secure {

@@ -18,15 +18,16 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// plan is a run with every mistake ruled out that can be, before anything is stored.
+// plan is a spider's options, seeds and outputs, parsed and checked. It is built before the store is opened, so that a
+// usage error leaves nothing behind.
 type plan struct {
 	options.Options
-	args      map[string]string
-	seeds     []*crawl.Request
-	lists     []*seed.List
-	startURLs []weburl.URL // of the seeds that can be known now
-	login     *login.Form
-	chromium  string
+	args      map[string]string // the spider's arguments, with defaults filled in
+	seeds     []*crawl.Request  // the seeds that are single requests
+	lists     []*seed.List      // the seed files and ranges, which are read later
+	startURLs []weburl.URL      // the seed URLs that are known before the lists are loaded; they give the default scope
+	login     *login.Form       // nil if the spider does not log in
+	chromium  string            // the browser's path; empty if the spider renders no pages
 	scope     *weburl.Scope
 	access    *Access
 	feeds     []feed.Spec
@@ -60,7 +61,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 	return p, p.parseOutputs(s)
 }
 
-// prepareForWeb finds what only a run that fetches needs.
+// prepareForWeb fills in the login form and finds the browser. A replay, or a try on a saved page, needs neither.
 func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
 	if s.Login != nil {
 		p.login, err = s.Login.Fill(p.args)
@@ -71,6 +72,7 @@ func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
 	return err
 }
 
+// parseOutputs checks the destinations of feeds and downloads, and creates an S3 client if any of them needs one.
 func (p *plan) parseOutputs(s *spider.Spider) (err error) {
 	needsS3 := strings.HasPrefix(p.Files, s3.Scheme)
 	if needsS3 {

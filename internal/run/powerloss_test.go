@@ -19,8 +19,9 @@ var (
 	seed  = flag.Uint64("seed", 1, "seed of the sample, and of what each power loss leaves")
 )
 
-// crashPoints returns the numbers of changes after which to strike. Half of a
-// sample follows a sync or touches a file of ours, since SQLite's writes far outnumber those.
+// crashPoints returns about n points at which to fail, each as a number of disk operations. SQLite's writes far outnumber
+// all other operations, so half of the sample is drawn from the points just after one of the others, such as a sync or a
+// write to a feed.
 func crashPoints(d *simdisk.Disk, n int, random *rand.Rand) (all []int) {
 	var interesting []int
 	for k := range d.Len() {
@@ -57,7 +58,7 @@ func TestPowerLoss(t *testing.T) {
 		s.context = fmt.Sprintf("seed %d, %s, after %d of %d changes", *seed, loss, k, sim.Len())
 		s.must(sim.Image(s.dir, k, loss, random))
 		images++
-		if k == sim.Len() { // a run that has ended needs no other
+		if k == sim.Len() { // the first run had ended, so everything must be there without a second run
 			s.wantComplete()
 		}
 		s.consumeBatches()
@@ -83,8 +84,8 @@ func TestPowerLoss(t *testing.T) {
 	t.Logf("%d images of %d changes", images, sim.Len())
 }
 
-// After each fault, a second run on the same disk must leave everything whole,
-// and durable: what the first wrote and never synced is still at risk.
+// After each disk fault, a second run on the same disk must leave every output complete. The outputs must also survive a
+// power loss, which would expose anything that the first run wrote and neither run synced.
 func TestDiskFaults(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 1))
 	probe := newShop(t)
@@ -107,6 +108,7 @@ func TestDiskFaults(t *testing.T) {
 	}
 }
 
+// runWithFault breaks the disk at operation k, checks the recovery, and reports whether the first run returned an error.
 func runWithFault(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (failed bool) {
 	t.Helper()
 	s := newShop(t)
@@ -118,7 +120,7 @@ func runWithFault(t *testing.T, fault simdisk.Fault, k int, random *rand.Rand) (
 	err := s.run()
 	sim.Break(simdisk.Healthy, 0)
 	switch {
-	case err == nil: // the fault met only a tidying-up that the next run can do
+	case err == nil: // the fault hit only cleanup that the next run can repeat
 		s.wantComplete()
 	case !strings.Contains(err.Error(), s.dir) || !strings.Contains(err.Error(), "run the same command again"):
 		t.Errorf("%s: the error does not name the file and the way out: %v", s.context, err)

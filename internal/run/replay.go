@@ -25,7 +25,7 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 	if err := r.findCachedWindow(given.Name == "" && len(given.Args) == 0); err != nil {
 		return nil, err
 	}
-	r.seeds, r.lists = nil, nil // the arguments need not be those of the crawl
+	r.seeds, r.lists = nil, nil // a replay adds no seeds: its arguments may differ from the crawl's
 	var replayed engine.Replayed
 	report, err := r.runAndRejoin(ctx, func(ctx context.Context) error {
 		seeds := crawl.Filter{Match: func(r *crawl.Request) bool { return r.Depth == 0 }}
@@ -55,7 +55,9 @@ func Replay(ctx context.Context, s *spider.Spider, given options.Options, hooks 
 	return report, err
 }
 
-// findCachedWindow makes sure that there is something to replay, so that a slip creates no crawl or window.
+// findCachedWindow selects the crawl and window to replay, and checks that the window has cached pages. Without this
+// check, a mistyped name would create a new crawl or window. If the user named no crawl and the store has only one, that
+// crawl is used.
 func (r *runner) findCachedWindow(unnamed bool) error {
 	location, err := store.Locate(r.Store)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // Ending is why a run ended.
 type Ending string
 
-// The endings. All but the first leave work to do.
+// The reasons why a run ends. All except Finished leave work for another run.
 const (
 	Finished    Ending = ""
 	Cancelled   Ending = "asked to stop"
@@ -24,23 +24,24 @@ const (
 	Undelivered Ending = "a destination is behind"
 )
 
-// Report is how a run left its crawl.
+// Report describes the state in which a run left its crawl.
 type Report struct {
 	*crawl.Status
 	Ending Ending
-	// Shortfall says how the crawl fell short of expectations, if it did.
+	// Shortfall lists the spider's expectations that the finished window did not meet. It is empty if all were met.
 	Shortfall string
-	// Behind says why a destination has not been given everything. The next run delivers the rest.
+	// Behind is the error that kept a destination from receiving everything, or nil. The next run delivers the rest.
 	Behind  error
 	Outputs []feed.Spec
-	// Elsewhere says where other workers have written local feeds.
+	// Elsewhere says where other workers have written feeds to their own local disks.
 	Elsewhere []string
-	// BadRows counts the rows of seeds that this run passed over.
+	// BadRows counts the rows of seed lists that this run skipped because they gave no valid seed.
 	BadRows  int64
-	Replayed engine.Replayed
+	Replayed engine.Replayed // set only by [Replay]
 	Options  options.Options // with the defaults filled in
 }
 
+// finish works out why the run ended, records that in the store, and returns the report.
 func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error) {
 	status, err := r.status()
 	if err != nil {
@@ -71,6 +72,7 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	if err := r.openCrawl.End(time.Now(), outcome, cmp.Or(string(report.Ending), report.Shortfall)); err != nil {
 		return nil, err
 	}
-	report.Status, status.State = status, outcome // of the window that was worked, which may not be the newest
+	// The status was read before End, so it describes the window that this run worked on, which may not be the newest.
+	report.Status, status.State = status, outcome
 	return report, nil
 }

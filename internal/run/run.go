@@ -34,31 +34,32 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Hooks connect a run to its surroundings. All are optional.
+// Hooks let the caller observe or adjust a run. All are optional.
 type Hooks struct {
+	// Stdout receives the feed named "-". The default is [os.Stdout].
 	Stdout io.Writer
-	// Began is called before anything is fetched. It returns what to call when
-	// the run ends, until which Status may be used.
+	// Began is called before anything is fetched. The function that it returns is called when the run ends.
+	// [Beginning.Status] may be used only between those two calls.
 	Began func(*Beginning) (ended func())
-	// Items is a file for the window's items, as JSON Lines, beside the run's own feeds.
+	// Items is the path of an extra feed, which receives the window's items as JSON Lines.
 	Items string
 	// Retry makes the failed requests pending before anything is fetched.
 	Retry bool
-	// Network replaces the system's, in tests.
+	// Network replaces the system's network, in tests.
 	Network fetch.Network
 }
 
-// Beginning is how a run found its crawl.
+// Beginning describes the state in which a run found its crawl.
 type Beginning struct {
 	crawl.RunStart
-	Replay bool
-	// Loading says that seeds are still to be loaded from a list.
+	Replay bool // the run is a replay
+	// Loading means that seeds are still to be loaded from a list.
 	Loading bool
-	Scope   string
-	Status  func() (*crawl.Status, error)
+	Scope   string                        // the scope, described for the user
+	Status  func() (*crawl.Status, error) // reads the crawl's current status
 }
 
-// Run works a spider's crawl until it ends, or ctx does.
+// Run starts or resumes a spider's crawl. It returns when the crawl is finished, cannot go further for now, or ctx ends.
 func Run(ctx context.Context, s *spider.Spider, given options.Options, hooks Hooks) (*Report, error) {
 	p, err := newPlan(s, given)
 	if err == nil {
@@ -121,7 +122,8 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	}
 }
 
-// checkRejoin keeps a worker that wakes late from starting a crawl or a window that nobody has asked it to.
+// checkRejoin returns an error if the crawl was deleted, or moved on to another window, while this worker was
+// unresponsive. Joining again would then recreate the crawl, or work on a window that the user did not ask for.
 func (r *runner) checkRejoin() error {
 	c, err := r.location.Open(r.Name)
 	if errors.Is(err, store.ErrNoCrawl) {
@@ -139,7 +141,7 @@ func (r *runner) checkRejoin() error {
 	return err
 }
 
-// runOnce owns the crawl, begins a run, and has task work it while the feeds follow.
+// runOnce opens the crawl, records the start of a run, carries out task, and records the run's end.
 func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) (_ *Report, err error) {
 	s := r.spider
 	r.openCrawl, err = r.location.OpenForRun(r.Name, store.Options{Lease: r.Lease, GiveUp: r.giveUp, Log: r.Log})
@@ -168,7 +170,8 @@ func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) 
 
 func (r *runner) status() (*crawl.Status, error) { return r.openCrawl.Status(time.Now()) }
 
-// runWithFeeds returns why a destination is behind, and what kept the run from going on.
+// runWithFeeds carries out task while the feeds deliver what it commits. DeliveryErr says why a destination is behind, and
+// err why the run could not continue.
 func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) error) (deliveryErr, err error) {
 	if r.hooks.Retry {
 		retry := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
@@ -207,13 +210,14 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	}
 	err = task(ctx)
 	deliveryErr = errors.Join(feeds.Close(), r.files.UploadError())
-	if r.hooks.Items != "" && err == nil { // no later run goes on with it, so it must not keep its window from being pruned
+	// No later run continues the extra feed, so its cursor must not keep the window from being pruned.
+	if r.hooks.Items != "" && err == nil {
 		err = r.openCrawl.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
 	}
 	return deliveryErr, err
 }
 
-// checkLabels refuses to begin while requests wait for a handler that the spider no longer has.
+// checkLabels returns an error if pending requests have a label for which the spider no longer has a handler.
 func (r *runner) checkLabels() error {
 	labels, err := r.openCrawl.Labels()
 	for _, l := range labels {

@@ -14,7 +14,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// openSeeds returns the start hosts, with the credentials that their URLs held.
+// openSeeds sorts the spider's seeds into single requests and lists. It returns the start hosts, each with the user and
+// password from its URL, or nil.
 func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	if len(s.Seeds) == 0 {
 		return nil, errors.New("the spider has no start URL")
@@ -42,6 +43,8 @@ func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	return starts, nil
 }
 
+// prepareSeed checks a seed against the size limits, and fills in its key and host. Because the user named the seed, it
+// may reach a private address.
 func (p *plan) prepareSeed(r *crawl.Request, s *spider.Spider) error {
 	if len(r.URL) > p.MaxURL {
 		return fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", r.URL, p.MaxURL)

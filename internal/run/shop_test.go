@@ -46,7 +46,7 @@ type shop struct {
 	dir      string
 	context  string
 	onFetch  func()
-	consumed []string // the ids in batches that their reader has removed
+	consumed []string // the ids in the batch files that consumeBatches has removed
 }
 
 func newShop(t *testing.T) *shop {
@@ -100,7 +100,7 @@ var shopSpider = &dogged.Spider{Name: "shop", Start: []string{"http://203.0.113.
 	},
 }}
 
-// Each has a folder of its own, or one's sync of the folder would hide that another's is missing.
+// Each feed has its own folder. In a shared folder, one feed's sync of the folder would hide that another feed omits it.
 var singleFeeds = []string{"a/out.jsonl", "b/out.csv", "c/out.json.gz", "d/out.xml", "e/out.parquet", "f/out.sqlite"}
 
 func (s *shop) run() (err error) {
@@ -185,7 +185,7 @@ func (s *shop) glob(pattern string) []string {
 	return paths
 }
 
-// consumeBatches does what a reader does with the batches that it finds.
+// consumeBatches reads and removes the finished batch files, as a downstream program would.
 func (s *shop) consumeBatches() {
 	s.Helper()
 	for _, path := range s.glob("batches/0*") {

@@ -19,27 +19,27 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Sample is a page to try a spider on. What it leaves unset is taken from the first seed.
+// Sample is a page to try a spider on. Fields that are not set are taken from the spider's first seed.
 type Sample struct {
 	URL, Label string
 	Data       []byte
-	// Saved, unless it is nil, is the body, and nothing is fetched.
+	// Saved, if not nil, is used as the response's body, with Header as its header. Nothing is fetched then.
 	Saved  []byte
 	Header http.Header
 }
 
-// Trial is what a spider made of one page.
+// Trial is what a spider produced from one page.
 type Trial struct {
 	Page *crawl.Response
 	crawl.Yield
-	// OutOfScope are those of its links that a crawl would not follow.
+	// OutOfScope is true for each of the links that a crawl would not follow.
 	OutOfScope map[*crawl.Request]bool
 	Trace      extract.Trace
-	// Err is why the page would fail. The yield is then what was gathered all the same.
+	// Err is the error that would fail the page. The Yield then holds whatever the handler had collected.
 	Err error
 }
 
-// Try runs a spider on one page, which it fetches as a crawl would. Nothing is left stored.
+// Try runs a spider on one page, which it fetches as a crawl would. It leaves nothing in the store.
 func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hooks, sample Sample) (*Trial, error) {
 	p, err := newPlan(s, given)
 	var request *crawl.Request
@@ -69,6 +69,8 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	return trial, nil
 }
 
+// record wraps a handler so that its results go into t instead of to the engine. Only [crawl.ErrLoggedOut] is passed on,
+// so that the engine logs in again.
 func (t *Trial) record(handler crawl.Handler) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		t.Page, t.Trace, t.Err = response, extract.Trace{}, errors.New("the handler panicked")
@@ -79,7 +81,8 @@ func (t *Trial) record(handler crawl.Handler) crawl.Handler {
 	}
 }
 
-// sampleRequest goes by a seed if that has the URL, or none is given, so that its method and body are used.
+// sampleRequest returns the request for a sample. It starts from the seed that has the sample's URL, or from the first
+// seed if the sample has no URL, so that the seed's method and body are used.
 func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, error) {
 	seeds := p.seeds
 	for _, list := range p.lists {
@@ -117,7 +120,7 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 	return &r, p.prepareSeed(&r, s)
 }
 
-// fetchSample makes a crawl of one request, in a store that it then removes.
+// fetchSample crawls a single request in a temporary store.
 func (r *runner) fetchSample(ctx context.Context, request *crawl.Request, trial *Trial) (err error) {
 	if r.Store, err = os.MkdirTemp("", "dogged-try-"); err != nil {
 		return err

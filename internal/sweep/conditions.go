@@ -14,19 +14,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// predicate says whether a request meets a condition. Ages count from now.
+// predicate reports whether a request meets a condition. A request's age is measured at the time now.
 type predicate func(r *crawl.Request, now time.Time) bool
 
-// Condition is one way to select requests. One table serves flags and rules files.
+// Condition is one way to select requests, such as by state or by host.
 type Condition struct {
-	// Name is the flag's. A rules file writes it with underscores.
+	// Name and Usage are the flag's name and help text. In a rules file, the name has underscores instead of dashes.
 	Name, Usage string
-	// List says that commas part its values.
+	// List means that one argument may hold several values, separated by commas.
 	List    bool
 	compile func(value string) (predicate, error)
 }
 
-// Conditions lists them in the order that help shows them.
+// Conditions lists every condition, in the order of the help text. Flags and rules files are both built from this table.
 var Conditions = []Condition{
 	{"state", "only in this `STATE`: " + strings.Join(crawl.StateNames, ", "), true, func(name string) (predicate, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return r.State.String() == name }, suggest.Check(name, crawl.StateNames)
@@ -71,7 +71,7 @@ var Conditions = []Condition{
 	}},
 }
 
-// eitherURL tests a request by the URL that was asked for and by where it was redirected to.
+// eitherURL returns a predicate that holds if either a request's original URL or the URL it was redirected to matches.
 func eitherURL(match func(weburl.URL) bool) predicate {
 	return func(r *crawl.Request, _ time.Time) bool {
 		return match(weburl.URL(r.URL)) || r.Hop != nil && match(weburl.URL(r.Hop.URL))

@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
-// Load reads a rules file, and returns its rules and its reason. Its errors are usage errors.
+// Load reads the rules and the reason from a YAML rules file. Any error is a [crawl.UsageError].
 func Load(path string) (rules []*Rule, reason string, _ error) {
 	data, err := yamltree.ReadFile(path)
 	if err != nil {
@@ -43,7 +43,7 @@ func readRule(t *yamltree.Tree, n ast.Node) *Rule {
 	}
 	for _, c := range Conditions {
 		known[strings.ReplaceAll(c.Name, "-", "_")] = func(n ast.Node) {
-			// With no value it would select everything, which is the last thing that a drop should guess.
+			// A condition with no value would select every request, which is too dangerous a guess for a drop.
 			if len(t.Texts(n, func(text string) error { return r.Add(c, text) })) == 0 {
 				t.Report(n, "a value is missing here; if it starts with #, put it in quotes")
 			}

@@ -9,8 +9,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// NewPlan returns the plan that applies rules in order. It takes one pass: each
-// request goes through all the rules, and each rule sees what those before it made of it.
+// NewPlan returns a plan that applies the rules in order, in a single pass over the requests. Each rule sees a request as
+// the earlier rules have left it. For example, one rule can retry the failed requests, and the next can raise the priority
+// of all pending requests, including those just retried.
 func NewPlan(rules []*Rule) *Plan {
 	plan := &Plan{}
 	var definitions []string
@@ -43,7 +44,7 @@ func NewPlan(rules []*Rule) *Plan {
 	return plan
 }
 
-// applyDecision returns r as a decision leaves it.
+// applyDecision returns a copy of r with the changes that the store will make for d, for the later rules to match against.
 func applyDecision(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
 	if d.Drop || d.Retry {
 		r.State, r.Category, r.Sweep, r.Updated = crawl.Dropped, "", 0, now
@@ -57,13 +58,17 @@ func applyDecision(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Requ
 	return &r
 }
 
-// Plan is what to sweep.
+// Plan describes a sweep of requests.
 type Plan struct {
-	// Definition is the same for the same command, which thereby continues a sweep that was cut short.
+	// Definition identifies the sweep. The same command gives the same definition, and so resumes an interrupted sweep.
 	Definition string
-	Reason     string
-	Dry        bool
-	States     []crawl.State
-	// Decide is given the time at which the sweep first began, to count ages from.
+	// Reason is the user's explanation, which is recorded with the sweep.
+	Reason string
+	// Dry counts the requests that would change, and changes nothing.
+	Dry bool
+	// States limits the sweep to requests in these states.
+	States []crawl.State
+	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so
+	// that a resumed sweep selects the same requests.
 	Decide func(r *crawl.Request, began time.Time) crawl.Decision
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Store is what a sweep of requests needs of a crawl.
+// Store is the part of a crawl's store that a sweep of requests needs.
 type Store interface {
 	BeginSweep(now time.Time, definition, reason string, dry bool) (*crawl.Sweep, error)
 	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide crawl.Decider) ([]crawl.Swept, error)
@@ -16,17 +16,18 @@ type Store interface {
 // RequestResult is what a sweep of requests did.
 type RequestResult struct {
 	Result[crawl.Swept]
-	// ByRule counts the requests that this call changed, by the index of the rule.
+	// ByRule counts the requests that each rule changed in this call, by the rule's index.
 	ByRule map[int]int64
 }
 
-// Requests is [Run] for the requests of a crawl's current window.
+// Requests applies a plan to the requests of a crawl's current window. See [Run] for ctx and report.
 func Requests(ctx context.Context, store Store, plan *Plan, report func(Progress)) (RequestResult, error) {
 	target := &requestTarget{store: store, plan: plan, byRule: map[int]int64{}}
 	result, err := Run(ctx, target, report)
 	return RequestResult{result, target.byRule}, err
 }
 
+// requestTarget makes a crawl's requests a [Target].
 type requestTarget struct {
 	store   Store
 	plan    *Plan

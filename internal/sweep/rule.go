@@ -16,7 +16,8 @@ type Action struct {
 	Priority *int
 }
 
-// On returns the part of the action that would change r. A drop goes before a retry.
+// On returns the decision for r, without the parts of the action that would change nothing. For example, a request that is
+// already dropped is not dropped again. If both Drop and Retry are set, Drop wins.
 func (a Action) On(r *crawl.Request) (d crawl.Decision) {
 	d.Drop = a.Drop && r.State != crawl.Dropped
 	d.Retry = a.Retry && !a.Drop && (r.State != crawl.Pending || r.Attempts > 0)
@@ -26,15 +27,16 @@ func (a Action) On(r *crawl.Request) (d crawl.Decision) {
 	return d
 }
 
-// Rule is an action for the requests that a selector selects.
+// Rule applies an action to the requests that a selector matches.
 type Rule struct {
 	Selector
 	Action
-	// All says that a drop with no condition is meant.
+	// All confirms that the user really means to drop every pending request.
 	All bool
 }
 
-// Check says what is wrong with a rule, whose keys are written after a prefix such as "--".
+// Check returns an error if the rule is contradictory, does nothing, or would drop everything by accident. The message
+// writes prefix before each key: "--" for flags, and "" for a rules file.
 func (r *Rule) Check(prefix string) error {
 	var problem string
 	switch {
@@ -52,7 +54,8 @@ func (r *Rule) Check(prefix string) error {
 	return errors.New(strings.ReplaceAll(problem, "~", prefix))
 }
 
-// effectiveStates are those that the rule names or, if it names none, those that it can only be meant for.
+// effectiveStates returns the states that the rule applies to. If the rule names no state, the default follows from its
+// purpose: dropped to undo a sweep, failed for any other retry or for a failure category, and otherwise pending.
 func (r *Rule) effectiveStates() []crawl.State {
 	switch named := r.States(); {
 	case len(named) > 0:
@@ -65,6 +68,7 @@ func (r *Rule) effectiveStates() []crawl.State {
 	return []crawl.State{crawl.Pending}
 }
 
+// String returns the rule as command-line flags. The result is stored in [Plan.Definition], so its format must stay stable.
 func (r *Rule) String() string {
 	words := r.flags()
 	switch {

@@ -9,17 +9,19 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// Selector selects the requests that meet each of its conditions, by any of that
-// condition's values. The zero value selects them all.
+// Selector selects requests by conditions. For example, --label a --label b --host h selects the requests on host h that
+// have either label: a request must meet every condition, and may match any of a condition's values. The zero value
+// selects every request.
 type Selector struct{ clauses []clause }
 
+// clause is one condition of a selector, with a predicate for each of its values.
 type clause struct {
 	name       string
 	values     []string
 	predicates []predicate
 }
 
-// Add gives a condition one more value.
+// Add adds a value to a condition, or several values if the condition takes a list.
 func (s *Selector) Add(c Condition, text string) error {
 	values := []string{text}
 	if c.List {
@@ -44,7 +46,7 @@ func (s *Selector) Add(c Condition, text string) error {
 	return nil
 }
 
-// Values returns those that a condition was given.
+// Values returns the values that were added to the condition with this name.
 func (s *Selector) Values(name string) []string {
 	for _, c := range s.clauses {
 		if c.name == name {
@@ -54,7 +56,7 @@ func (s *Selector) Values(name string) []string {
 	return nil
 }
 
-// States returns the states that it names.
+// States returns the values of the selector's state condition.
 func (s *Selector) States() (states []crawl.State) {
 	for _, name := range s.Values("state") {
 		states = append(states, crawl.State(slices.Index(crawl.StateNames, name)))
@@ -62,7 +64,7 @@ func (s *Selector) States() (states []crawl.State) {
 	return states
 }
 
-// Match reports whether it selects r.
+// Match reports whether the selector selects r. The request's age is measured at the time now.
 func (s *Selector) Match(r *crawl.Request, now time.Time) bool {
 	for _, c := range s.clauses {
 		if !slices.ContainsFunc(c.predicates, func(t predicate) bool { return t(r, now) }) {
@@ -72,7 +74,7 @@ func (s *Selector) Match(r *crawl.Request, now time.Time) bool {
 	return true
 }
 
-// flags writes it as flags, in one order however it was given.
+// flags returns the selector as command-line flags. They are sorted, so the order in which the user gave them does not matter.
 func (s *Selector) flags() (words []string) {
 	for _, c := range s.clauses {
 		name, _, _ := strings.Cut(c.name, " ")

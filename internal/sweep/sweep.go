@@ -10,17 +10,17 @@ import (
 	"time"
 )
 
-// ResumeWithin is how long a sweep that was cut short can be continued. After that, the rows that it had
-// passed are likely to have changed, so the same command starts a new sweep.
+// ResumeWithin is how long an interrupted sweep can be resumed. After that time, the rows that it had already processed
+// are likely to have changed, so the same command starts a new sweep.
 const ResumeWithin = time.Hour
 
 const maxExamples = 5
 
-// Target is a table that is being swept. T is one of its rows.
+// Target is a table that is being swept. T is the type of its rows.
 type Target[T any] interface {
-	// Begin records a new sweep of the rows that exist now, or finds the same sweep unfinished.
+	// Begin records a new sweep of the rows that exist now, or resumes an unfinished sweep with the same definition.
 	Begin(now time.Time) (Progress, error)
-	// Step passes some more rows, and returns those that it changed, as they were before.
+	// Step processes the next few rows. It returns the rows that it changed, as they were before the change.
 	Step(now time.Time) (Progress, []T, error)
 }
 
@@ -28,14 +28,15 @@ type Target[T any] interface {
 type Progress struct {
 	// ID is the sweep's number, or 0 for a dry run.
 	ID int64
-	// The sweep covers the ids in (First, Last], and has passed those up to Cursor.
+	// The sweep covers the row IDs in (First, Last], and has processed those up to and including Cursor.
 	First, Cursor, Last int64
-	// Changed includes what was changed before the sweep was cut short and continued.
+	// Changed counts the changed rows, including those from before an interruption.
 	Changed int64
+	// Resumed means that an interrupted sweep had already processed some of the rows.
 	Resumed bool
 }
 
-// Share is how much has been passed, from 0 to 1.
+// Share returns the fraction of the ID range that has been processed, from 0 to 1.
 func (p Progress) Share() float64 { return float64(p.Cursor-p.First) / float64(max(p.Last-p.First, 1)) }
 
 // Result is what a sweep did.
@@ -45,8 +46,9 @@ type Result[T any] struct {
 	Examples []T
 }
 
-// Run sweeps the rows that the target has now, so it ends even while the target grows. When ctx ends, it stops
-// between two steps. It calls report, if that is set, after each step but the last. Its result is valid after an error too.
+// Run sweeps the rows that the target has at the start, so it ends even if the target keeps growing. When ctx ends, Run
+// stops between two steps. If report is not nil, it is called after each step except the last. The result is valid even
+// after an error.
 func Run[T any](ctx context.Context, target Target[T], report func(Progress)) (result Result[T], err error) {
 	if result.Progress, err = target.Begin(time.Now()); err != nil {
 		return result, err
@@ -70,7 +72,8 @@ func Run[T any](ctx context.Context, target Target[T], report func(Progress)) (r
 	}
 }
 
-// Explain words the reason of a row that a sweep has "dropped" or "retried", as in "dropped by sweep 3: calendar pages".
+// Explain returns the reason to show for a row that a sweep has changed, such as "dropped by sweep 3: calendar pages". The
+// action is "dropped" or "retried".
 func Explain(action string, id int64, reason string) string {
 	if reason == "" {
 		return fmt.Sprintf("%s by sweep %d", action, id)
