@@ -128,7 +128,9 @@ func TestAFleetKeepsToEachHostsLimit(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			u, responses := newUser(t).withStore(location(t)), make(responseSignal)
-			site := u.site(testsite.Config{Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, OnResponse: responses.notify})
+			site := u.site(testsite.Config{
+				Hosts: 12, Suppliers: 2000, Latency: 40 * time.Millisecond, OnResponse: responses.notify,
+			})
 			args := crawlSuppliers(site, "--per-host", "2", "-o", "out.jsonl", "-o", "b/{batch}.jsonl#batch_items=100")
 			first := u.start(args...)
 			responses.await(50, first)

@@ -21,7 +21,9 @@ func TestARefreshThatIsKilledListsExactlyWhatChanged(t *testing.T) {
 func killARefresh(u user) {
 	const suppliers, closed = 600, 35
 	responses := make(responseSignal)
-	site := u.site(testsite.Config{Suppliers: suppliers, Closed: closed, Latency: 2 * time.Millisecond, OnResponse: responses.notify})
+	site := u.site(testsite.Config{
+		Suppliers: suppliers, Closed: closed, Latency: 2 * time.Millisecond, OnResponse: responses.notify,
+	})
 	args := crawlSuppliers(site, "--cache", "-o", "all.jsonl", "-o", "{window}.json")
 	u.run(0, args...)
 	response, err := http.Post(site.URL()+"_edition", "", nil)

@@ -32,8 +32,10 @@ func TestWhatIsRetried(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/":    links("/500", "/408", "/404", "/403", "/cut", "/cut302", "/reset", "/slow", "/flaky", "http://nowhere.test/"),
-			"/500": respond(500), "/408": respond(408), "/403": respond(403), "/cut": truncatedResponse(200), "/cut302": truncatedResponse(302),
-			"/reset": hangUp, "/slow": stall, "/flaky": inSequence(respond(503), truncatedResponse(200), html("")), "/target": html(""),
+			"/500": respond(500), "/408": respond(408), "/403": respond(403),
+			"/cut": truncatedResponse(200), "/cut302": truncatedResponse(302),
+			"/reset": hangUp, "/slow": stall,
+			"/flaky": inSequence(respond(503), truncatedResponse(200), html("")), "/target": html(""),
 		})
 		report := w.crawl(followAllSpider("http://a.test/"))
 		w.wantPages("a.test/", "a.test/target", "a.test/flaky")

@@ -114,8 +114,9 @@ func TestTotalConcurrency(t *testing.T) {
 func TestRobots(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/robots.txt": redirectTo("/rules"), "/rules": html("\uFEFFUser-agent: dogged # caf\xE9\nDisallow: /no\nCrawl-delay: 7"),
-			"/": links("/no", "/yes", "/too", "/rude", "/last"), "*": html(""),
+			"/robots.txt": redirectTo("/rules"),
+			"/rules":      html("\uFEFFUser-agent: dogged # caf\xE9\nDisallow: /no\nCrawl-delay: 7"),
+			"/":           links("/no", "/yes", "/too", "/rude", "/last"), "*": html(""),
 		})
 		w.options.MaxPages = 2
 		w.crawlSite("http://a.test/")

@@ -37,7 +37,8 @@ func TestRedirectToItselfWithACookie(t *testing.T) {
 func TestManyPagesCanRedirectThroughOneURL(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
-			"/p1": inSequence(redirectTo("/gate"), html("")), "/p2": inSequence(redirectTo("/gate"), html("")), "/gate": inSequence(redirectTo("/p1"), redirectTo("/p2")),
+			"/p1": inSequence(redirectTo("/gate"), html("")), "/p2": inSequence(redirectTo("/gate"), html("")),
+			"/gate": inSequence(redirectTo("/p1"), redirectTo("/p2")),
 		})
 		w.crawl(followAllSpider("http://a.test/p1", "http://a.test/p2"))
 		w.wantPages("a.test/p1", "a.test/p2")
@@ -109,7 +110,8 @@ func TestScopeAndRobotsApplyAtEachHop(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.host("a.test", routes{
 			"/robots.txt": html("User-agent: *\nDisallow: /secret"), "/": links("/out", "/sly", "/mail", "/latin"),
-			"/out": redirectTo("http://b.test/"), "/sly": redirectTo("/secret"), "/mail": redirectTo("mailto:a@a.test"), "/latin": redirectTo("/caf\xE9"),
+			"/out": redirectTo("http://b.test/"), "/sly": redirectTo("/secret"),
+			"/mail": redirectTo("mailto:a@a.test"), "/latin": redirectTo("/caf\xE9"),
 		})
 		w.host("b.test", routes{"/": html("")})
 		if report := w.crawlSite("http://a.test/"); report.Requests.OutOfScope != 1 {

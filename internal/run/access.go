@@ -40,7 +40,9 @@ func NewAccess(o options.Options, defaultPolicy frontier.Policy, starts map[stri
 	return newAccess(o, nil, defaultPolicy, starts)
 }
 
-func newAccess(o options.Options, args map[string]string, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+func newAccess(
+	o options.Options, args map[string]string, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo,
+) (*Access, error) {
 	o, secretHeaders, err := spider.ExpandSecrets(o, args)
 	if err != nil {
 		return nil, err

@@ -45,8 +45,12 @@ func checkHeaders(headers map[string]string) error {
 
 // newHostRules builds the rules from the options. SecretHeaders names the headers whose values came from the environment.
 // Starts has the start hosts, each with the user and password from its URL, or nil.
-func newHostRules(o options.Options, defaultPolicy frontier.Policy, secretHeaders []string, starts map[string]*url.Userinfo) (*hostRules, error) {
-	h := &hostRules{defaultPolicy: defaultPolicy, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{}}
+func newHostRules(
+	o options.Options, defaultPolicy frontier.Policy, secretHeaders []string, starts map[string]*url.Userinfo,
+) (*hostRules, error) {
+	h := &hostRules{
+		defaultPolicy: defaultPolicy, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{},
+	}
 	headers := options.MergeMaps(o.Headers, map[string]string{"User-Agent": o.UserAgent})
 	if err := checkHeaders(headers); err != nil {
 		return nil, err

@@ -49,7 +49,8 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	}
 	report := &Report{Options: r.Options, Outputs: r.outputs, Behind: deliveryErr, BadRows: r.loader.badRows}
 	outcome := crawl.Stopped
-	if report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()}); err != nil {
+	report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()})
+	if err != nil {
 		return nil, err
 	}
 	switch q := status.Requests; {
