@@ -92,6 +92,7 @@ func TestWhatAReleaseStoredIsResumed(t *testing.T) {
 			if dump, err := os.ReadFile(u.dir + "/store.sql"); err == nil {
 				server := pgtest.Shared(t)
 				server.Rows(t, "DROP SCHEMA IF EXISTS released CASCADE;"+string(dump))
+				waitForLeasesToExpire(t, server)
 				u = u.withStore(server.URL() + "&schema=released")
 			}
 
@@ -113,6 +114,13 @@ func TestWhatAReleaseStoredIsResumed(t *testing.T) {
 			u.wantText(s.run(0, "dogged", "jobs", "--schedules"), "leap")
 		})
 	}
+}
+
+// waitForLeasesToExpire waits until the recorded processes count as dead. However old a lease is, its term
+// counts from the start of the PostgreSQL server at the earliest, and the test may have only just started that server.
+func waitForLeasesToExpire(t *testing.T, server *pgtest.Server) {
+	t.Helper()
+	server.Rows(t, "SELECT pg_sleep_until(pg_postmaster_start_time() + max(term) * interval '1 microsecond') FROM released.leases")
 }
 
 func TestRecordThisReleasesStores(t *testing.T) {
