@@ -96,7 +96,8 @@ func (a *Access) Engine(client *fetch.Client, location *store.Store, c *store.Cr
 			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: start.Turn,
 		},
 		Rules: engine.Rules{
-			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL, MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
+			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL,
+			MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
 		},
 		WorkerConfig: engine.WorkerConfig{Client: client},
 	}

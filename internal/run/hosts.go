@@ -84,7 +84,9 @@ func newHostRules(
 		h.rules = append(h.rules, hostRule{glob, host})
 	}
 	specificity := func(r hostRule) int { return 2*len(r.glob) - 3*strings.Count(string(r.glob), "*") }
-	slices.SortFunc(h.rules, func(a, b hostRule) int { return cmp.Or(specificity(a)-specificity(b), cmp.Compare(a.glob, b.glob)) })
+	slices.SortFunc(h.rules, func(a, b hostRule) int {
+		return cmp.Or(specificity(a)-specificity(b), cmp.Compare(a.glob, b.glob))
+	})
 	return h, nil
 }
 

@@ -97,7 +97,8 @@ func TestInvalidConditionValues(t *testing.T) {
 
 func TestRuleCheck(t *testing.T) {
 	for text, want := range map[string]string{
-		"retry": "", "priority:0": "", "drop all": "", "drop label:a": "", "drop state:failed": "", "drop state:pending label:a": "",
+		"retry": "", "priority:0": "", "drop all": "",
+		"drop label:a": "", "drop state:failed": "", "drop state:pending label:a": "",
 		"drop retry label:a":        "--drop or --retry, not both",
 		"label:a":                   "say what to do",
 		"drop":                      "--all",
@@ -190,7 +191,8 @@ rules:
   - {category: "timeout, tls", retry: true, priority: -1}
   - {drop: true, all: true}
 `)
-	const want = `--label "a" --label "b" --older-than "7d" --drop; --category "timeout" --category "tls" --retry --priority -1; --drop`
+	const want = `--label "a" --label "b" --older-than "7d" --drop; ` +
+		`--category "timeout" --category "tls" --retry --priority -1; --drop`
 	if got := NewPlan(rules).Definition; err != nil || reason != "weekly" || got != want {
 		t.Errorf("got %s for %q, %v", got, reason, err)
 	}

@@ -89,7 +89,8 @@ func TestRun(t *testing.T) {
 
 func TestShare(t *testing.T) {
 	for p, want := range map[Progress]float64{
-		{First: 100, Cursor: 100, Last: 108}: 0, {First: 100, Cursor: 102, Last: 108}: 0.25, {First: 100, Cursor: 108, Last: 108}: 1,
+		{First: 100, Cursor: 100, Last: 108}: 0, {First: 100, Cursor: 102, Last: 108}: 0.25,
+		{First: 100, Cursor: 108, Last: 108}: 1,
 	} {
 		if got := p.Share(); got != want {
 			t.Errorf("%+v: got %v, want %v", p, got, want)
