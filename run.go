@@ -44,8 +44,8 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 		Items: report.Items.Stored, Counters: report.Counters,
 	}
 	switch {
-	case report.Behind != nil:
-		err = report.Behind
+	case report.DeliveryErr != nil:
+		err = report.DeliveryErr
 	case report.Ending == run.Cancelled:
 		err = ctx.Err()
 	case report.Ending == run.Waiting:

@@ -66,14 +66,14 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, location, err)
 	}
 	result, err := sweep.Requests(ctx, c, &sweep.Plan{
-		Definition: "in Go: " + options.Reason, Reason: options.Reason, Dry: options.DryRun,
+		Definition: "in Go: " + options.Reason, Reason: options.Reason, DryRun: options.DryRun,
 		States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
 		Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
 			d := decide(StoredRequest{
 				URL: r.URL, Label: r.Label, State: r.State.String(), Category: string(r.Category), Error: r.Reason.String(),
 				Attempts: r.Attempts, Priority: r.Priority, Depth: r.Depth, Data: r.Data, Updated: r.Updated,
 			})
-			return sweep.Action(d).On(r)
+			return sweep.Action(d).DecisionFor(r)
 		},
 	}, nil)
 	return result.Changed, cmp.Or(err, c.Close())

@@ -19,7 +19,7 @@ type runPrinter struct {
 	alreadyFinished bool // the crawl was finished before this run
 }
 
-func (p *runPrinter) begin(b *run.Beginning) (ended func()) {
+func (p *runPrinter) begin(b *run.StartInfo) (ended func()) {
 	status, err := b.Status()
 	if err != nil { // the run is about to meet this error too, and will report it
 		return func() {}
@@ -62,7 +62,7 @@ func (p *runPrinter) begin(b *run.Beginning) (ended func()) {
 	return background.Go(func(done <-chan struct{}) { p.watch(b, status, done) })
 }
 
-func (p *runPrinter) watch(b *run.Beginning, status *crawl.Status, done <-chan struct{}) {
+func (p *runPrinter) watch(b *run.StartInfo, status *crawl.Status, done <-chan struct{}) {
 	live, interval := p.display.terminal != nil, 10*time.Second
 	if live {
 		interval = 200 * time.Millisecond

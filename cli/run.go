@@ -39,8 +39,8 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 
 	printer := &runPrinter{app: a, display: display, started: time.Now()}
 	report, err := start(ctx, spider, options, run.Hooks{
-		Stdout: display.wrap(a.stdout), Items: a.job.itemsPath, Retry: a.job.retry,
-		Began: func(b *run.Beginning) func() {
+		Stdout: display.wrap(a.stdout), ItemsFile: a.job.itemsPath, RetryFailed: a.job.retry,
+		OnStart: func(b *run.StartInfo) func() {
 			stopShowing, stopReporting := printer.begin(b), a.job.reportPeriodically(b.Status)
 			return func() {
 				stopShowing()
@@ -61,8 +61,8 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	switch short := summarise(printer, report); {
 	case report.Ending == run.Cancelled:
 		return code
-	case report.Behind != nil:
-		return report.Behind
+	case report.DeliveryErr != nil:
+		return report.DeliveryErr
 	case short:
 		return exitCode(exitShort)
 	}

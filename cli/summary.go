@@ -25,18 +25,18 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 		figures += ", " + human.Number(q.Left()) + " pending"
 	}
 	figures += "; " + human.Plural(r.Items.Stored, "item")
-	if len(r.Outputs) > 0 && r.Behind == nil {
+	if len(r.Outputs) > 0 && r.DeliveryErr == nil {
 		figures += ", written to " + outputNames(r.Outputs)
 	}
 	switch took := human.RoundDuration(time.Since(p.started)); {
-	case p.alreadyFinished && r.Behind == nil:
+	case p.alreadyFinished && r.DeliveryErr == nil:
 		say("Crawl %s is already finished, so nothing was fetched: %s.", r.Crawl, figures)
 	case r.Ending == run.Finished:
 		say("Finished in %v: %s.", took, figures)
 	default:
 		say("Stopped after %v (%s): %s.", took, r.Ending, figures)
 	}
-	for _, where := range r.Elsewhere {
+	for _, where := range r.PeerOutputs {
 		say("%s.", where)
 	}
 	if r.Shortfall != "" {
@@ -75,7 +75,7 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 func (p *runPrinter) printNextSteps(r *run.Report) {
 	say := p.display.printLine
 	switch {
-	case r.Behind != nil:
+	case r.DeliveryErr != nil:
 		say("Nothing is lost: the same command delivers the rest.")
 	case p.alreadyFinished:
 		if r.Options.Window == "" {

@@ -100,7 +100,7 @@ func (a *app) sweep(f *sweepFlags) error {
 			}
 		}
 		plan := sweep.NewPlan(rules)
-		plan.Reason, plan.Dry = reason, f.dry
+		plan.Reason, plan.DryRun = reason, f.dry
 		var result sweep.RequestResult
 		err := a.runSweep("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
 			result, err = sweep.Requests(ctx, c, plan, report)

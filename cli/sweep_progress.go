@@ -21,7 +21,7 @@ func (a *app) runSweep(noun string, run func(context.Context, func(sweep.Progres
 	reached, err := run(ctx, func(p sweep.Progress) {
 		if time.Since(last) >= interval {
 			last = time.Now()
-			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*p.Share(), human.Plural(p.Changed, noun)))
+			show(fmt.Sprintf("Swept %.0f%%: %s so far", 100*p.Fraction(), human.Plural(p.Changed, noun)))
 		}
 	})
 	d.setLive("")

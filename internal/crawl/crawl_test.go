@@ -52,7 +52,7 @@ func TestBecauseMakesTextSafeToStore(t *testing.T) {
 		{"over the limit", long + "yz", long + "y…"},
 		{"cut inside a character", long + "é", long + "\uFFFD…"},
 	} {
-		if got := Because(c.text); got != (Reason{Text: c.want}) {
+		if got := NewReason(c.text); got != (Reason{Text: c.want}) {
 			t.Errorf("%s: got %+q", c.name, got)
 		}
 	}

@@ -26,9 +26,9 @@ type Outcome struct {
 	// LoggedOut means that the site asked for a login. Only the engine reads it, and it is not stored.
 	LoggedOut bool
 	Yield
-	Cookies []Cookie // the cookies that were set during the attempt
-	Robots  *Robots  // set if the attempt fetched a robots.txt
-	Cached  *Cached  // set if the response is to be kept in the cache
+	Cookies []Cookie        // the cookies that were set during the attempt
+	Robots  *Robots         // set if the attempt fetched a robots.txt
+	Cached  *CachedResponse // set if the response is to be kept in the cache
 	// AddToScope is a URL that a seed redirected to. From now on the default scope includes it, as if it were a start URL.
 	AddToScope string
 	// OutOfScope and TooLong are the links that were rejected, by the scope or depth limit and by the limit on a URL's

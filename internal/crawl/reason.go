@@ -25,9 +25,9 @@ const (
 	WaitForLogin
 )
 
-// Because returns a reason with the given text, which may quote a page. It makes the text safe to store: not empty, cut
+// NewReason returns a reason with the given text, which may quote a page. It makes the text safe to store: not empty, cut
 // after 2,000 bytes, valid UTF-8, and free of NUL bytes.
-func Because(text string) Reason {
+func NewReason(text string) Reason {
 	const maxLength = 2000
 	if len(text) > maxLength {
 		text = text[:maxLength] + "…"

@@ -29,8 +29,8 @@ const FileType = "file"
 // FileFields are the JSON names of the fields of [File], in order.
 var FileFields = []string{"url", "path", "size", "sha256", "content_type", "page"}
 
-// Cached is a response as it is kept in the store's cache.
-type Cached struct {
+// CachedResponse is a response as it is kept in the store's cache.
+type CachedResponse struct {
 	Request int64 // the ID of the latest request that got this response; set by the store
 	URL     string
 	Status  int

@@ -21,8 +21,8 @@ type Decision struct {
 // Decider chooses what a sweep does to a request.
 type Decider func(*Request) Decision
 
-// Acts reports whether the decision changes anything.
-func (d Decision) Acts() bool { return d.Drop || d.Retry || d.Priority != nil }
+// HasEffect reports whether the decision changes anything.
+func (d Decision) HasEffect() bool { return d.Drop || d.Retry || d.Priority != nil }
 
 // Swept pairs a request, as it was before a sweep, with the decision that changed it.
 type Swept struct {

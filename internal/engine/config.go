@@ -84,7 +84,7 @@ type Store interface {
 
 // cacheReader is the only part of the store that the worker can reach.
 type cacheReader interface {
-	Cached(crawl.Key) (*crawl.Cached, error)
+	Cached(crawl.Key) (*crawl.CachedResponse, error)
 }
 
 // Login gets a session from a site.

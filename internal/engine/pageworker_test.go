@@ -86,10 +86,10 @@ func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
 	w.must(err)
 	access, err := run.NewAccess(options.Options{IgnoreRobots: true}, frontier.Policy{Concurrency: 2}, nil)
 	w.must(err)
-	client := access.Client(w.net, nil)
+	client := access.NewClient(w.net, nil)
 	defer client.Close()
 
-	config := access.Engine(client, at, c, start)
+	config := access.EngineConfig(client, at, c, start)
 	config.Scope, config.Pages = weburl.Scope{}.With("http://a.test/"), childWorker{}
 	w.must(engine.Run(t.Context(), config))
 

@@ -83,7 +83,7 @@ func (p *policy) failed(r *crawl.Request, category crawl.Category, reason string
 		return outcome
 	}
 	r.Attempts++
-	r.State, r.Category, r.Reason = crawl.Failed, category, crawl.Because(reason)
+	r.State, r.Category, r.Reason = crawl.Failed, category, crawl.NewReason(reason)
 	if temporary && r.Attempts <= p.Retries(r.Host) {
 		r.State, r.NotBefore = crawl.Pending, time.Now().Add(frontier.Backoff(r.Attempts-1))
 	}
@@ -99,7 +99,7 @@ func released(r *crawl.Request) *crawl.Outcome {
 // deferred sends r to the back of its paused host's queue, so that another
 // request is the first to try the host again. It spends no attempt.
 func deferred(r *crawl.Request, reason string) *crawl.Outcome {
-	r.State, r.Category, r.Reason = crawl.Pending, "", crawl.Because(reason)
+	r.State, r.Category, r.Reason = crawl.Pending, "", crawl.NewReason(reason)
 	r.Reason.Wait = crawl.WaitForHost
 	return &crawl.Outcome{Request: r, ToBack: true}
 }
@@ -113,7 +113,7 @@ func deferredByPause(r *crawl.Request, paused *pausedError) *crawl.Outcome {
 }
 
 func dropped(r *crawl.Request, reason string) *crawl.Outcome {
-	r.State, r.Category, r.Reason = crawl.Dropped, "", crawl.Because(reason)
+	r.State, r.Category, r.Reason = crawl.Dropped, "", crawl.NewReason(reason)
 	return &crawl.Outcome{Request: r}
 }
 

@@ -87,7 +87,7 @@ type HandledPage struct {
 	Err error
 	// Cookies, and Cached if it is set, are committed with the page.
 	Cookies []crawl.Cookie
-	Cached  *crawl.Cached
+	Cached  *crawl.CachedResponse
 }
 
 // Handled ends the task with the handler's result. Ctx is the one that Visit was given.

@@ -73,10 +73,10 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 
 // fetchPage asks for a page that is in the cache only if it has changed. If it has
 // not, the result holds the cached page, and the cache's entry is returned too.
-func (w *worker) fetchPage(ctx context.Context, t *Task) (_ fetched, unchanged *crawl.Cached) {
+func (w *worker) fetchPage(ctx context.Context, t *Task) (_ fetched, unchanged *crawl.CachedResponse) {
 	r := t.Request
 	call := fetch.Call{Request: r, Jar: t.jar, NeedsBody: w.NeedsBody}
-	var entry *crawl.Cached
+	var entry *crawl.CachedResponse
 	var stored *crawl.Response
 	if target := r.Target(); w.Cache && target.Method == http.MethodGet {
 		var err error

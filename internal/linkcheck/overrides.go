@@ -22,7 +22,7 @@ func (o overrides) OnStatus(r *crawl.Request, status int, rateLimited bool) *cra
 	switch {
 	case o.accepts(status, r.URL, r.Target().URL):
 		r.Attempts++
-		r.State, r.Category, r.Reason = crawl.Failed, crawl.HTTP, crawl.Because(fetch.StatusText(status))
+		r.State, r.Category, r.Reason = crawl.Failed, crawl.HTTP, crawl.NewReason(fetch.StatusText(status))
 		return &crawl.Outcome{Request: r}
 	case rateLimited && !r.RateLimitedAt.IsZero(): // after a second 429, it may be HEAD itself that the host refuses
 		return o.OnFailure(r, fetch.StatusText(status))
@@ -38,6 +38,6 @@ func (overrides) OnFailure(r *crawl.Request, reason string) *crawl.Outcome {
 	}
 	r.Hop = &crawl.Hop{Count: 1, URL: r.URL, Key: r.Key, Get: true, Private: r.Private}
 	r.Host, r.RateLimits, r.RateLimitedAt = weburl.URL(r.URL).Host(), 0, time.Time{}
-	r.State, r.Category, r.Reason = crawl.Pending, "", crawl.Because("HEAD failed: "+reason)
+	r.State, r.Category, r.Reason = crawl.Pending, "", crawl.NewReason("HEAD failed: "+reason)
 	return &crawl.Outcome{Request: r}
 }

@@ -80,7 +80,7 @@ func newRemoteChecker(in *inputs, hooks Hooks) (_ *remoteChecker, err error) {
 			return nil, fmt.Errorf("the header %s would go to every host that is linked to; say which it is for, as in -H 'example.com=%[1]s: …'", name)
 		}
 	}
-	rc.client = rc.access.Client(hooks.Network, nil)
+	rc.client = rc.access.NewClient(hooks.Network, nil)
 	// The budget has a minimum. With none, a host that hangs up on a HEAD would never be tried with GET.
 	rc.maxBody, rc.budget = rc.client.MaxBody, frontier.NewBudget(max(o.Patience, time.Second/2), time.Now())
 	return rc, nil
@@ -209,7 +209,7 @@ func (rc *remoteChecker) runEngine(ctx, until context.Context, seeds []*crawl.Re
 	if err != nil {
 		return err
 	}
-	config := rc.access.Engine(rc.client, cc.store, cc.Crawl, start)
+	config := rc.access.EngineConfig(rc.client, cc.store, cc.Crawl, start)
 	config.Handler, config.NeedsBody, config.Frontier.Budget = rc.handle, needsBody, rc.budget
 	config.Scope = &weburl.Scope{Hosts: []weburl.HostGlob{"*"}} // the handler enforces the scope of recursion
 	config.Overrides, config.Abort = overrides{rc.options}, ctx

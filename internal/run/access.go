@@ -77,8 +77,8 @@ func newTLSConfig(o options.Options) (*tls.Config, error) {
 	return config, nil
 }
 
-// Client returns a new HTTP client. If network is nil, the client uses the system's network.
-func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *fetch.Client {
+// NewClient returns a new HTTP client. If network is nil, the client uses the system's network.
+func (a *Access) NewClient(network fetch.Network, middleware []fetch.Middleware) *fetch.Client {
 	o := a.options
 	return fetch.New(fetch.Config{
 		Timeout: a.hosts.longestTimeout(), HostTimeout: a.hosts.timeout, MaxBody: int64(o.MaxBody), Conns: o.Concurrency,
@@ -87,8 +87,8 @@ func (a *Access) Client(network fetch.Network, middleware []fetch.Middleware) *f
 	})
 }
 
-// Engine returns the engine's configuration for a run that has begun. The caller must still set a handler and a scope.
-func (a *Access) Engine(client *fetch.Client, location *store.Store, c *store.Crawl, start *crawl.RunStart) engine.Config {
+// EngineConfig returns the engine's configuration for a run that has begun. The caller must still set a handler and a scope.
+func (a *Access) EngineConfig(client *fetch.Client, location *store.Store, c *store.Crawl, start *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
 		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages),

@@ -22,7 +22,7 @@ func (r *runner) runEngine(ctx context.Context) error {
 	if slices.ContainsFunc(r.spider.Seeds, func(s seed.Source) bool { return s.Sitemap != "" }) {
 		middleware = append([]fetch.Middleware{seed.EmptyRobots}, middleware...)
 	}
-	client := r.access.Client(r.hooks.Network, middleware)
+	client := r.access.NewClient(r.hooks.Network, middleware)
 	defer client.Close()
 	config := r.engineConfig(client)
 	if r.login != nil {
@@ -41,7 +41,7 @@ func (r *runner) runEngine(ctx context.Context) error {
 func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	// A request is handled alone once this many runs have died while they had it claimed.
 	const isolateAfterCrashes = 3
-	config := r.access.Engine(client, r.location, r.openCrawl, r.start)
+	config := r.access.EngineConfig(client, r.location, r.openCrawl, r.start)
 	env := spider.NewEnv(r.Options, r.args)
 	env.State = r.openCrawl.State
 	config.Handler = r.handler(r.spider, env)

@@ -30,11 +30,11 @@ type Report struct {
 	Ending Ending
 	// Shortfall lists the spider's expectations that the finished window did not meet. It is empty if all were met.
 	Shortfall string
-	// Behind is the error that kept a destination from receiving everything, or nil. The next run delivers the rest.
-	Behind  error
-	Outputs []feed.Spec
-	// Elsewhere says where other workers have written feeds to their own local disks.
-	Elsewhere []string
+	// DeliveryErr is the error that kept a destination from receiving everything, or nil. The next run delivers the rest.
+	DeliveryErr error
+	Outputs     []feed.Spec
+	// PeerOutputs says where other workers have written feeds to their own local disks.
+	PeerOutputs []string
 	// BadRows counts the rows of seed lists that this run skipped because they gave no valid seed.
 	BadRows  int64
 	Replayed engine.Replayed // set only by [Replay]
@@ -47,9 +47,9 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Options: r.Options, Outputs: r.outputs, Behind: deliveryErr, BadRows: r.loader.badRows}
+	report := &Report{Options: r.Options, Outputs: r.outputs, DeliveryErr: deliveryErr, BadRows: r.loader.badRows}
 	outcome := crawl.Stopped
-	report.Elsewhere, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()})
+	report.PeerOutputs, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()})
 	if err != nil {
 		return nil, err
 	}

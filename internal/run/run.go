@@ -38,19 +38,19 @@ import (
 type Hooks struct {
 	// Stdout receives the feed named "-". The default is [os.Stdout].
 	Stdout io.Writer
-	// Began is called before anything is fetched. The function that it returns is called when the run ends.
-	// [Beginning.Status] may be used only between those two calls.
-	Began func(*Beginning) (ended func())
-	// Items is the path of an extra feed, which receives the window's items as JSON Lines.
-	Items string
-	// Retry makes the failed requests pending before anything is fetched.
-	Retry bool
+	// OnStart is called before anything is fetched. The function that it returns is called when the run ends.
+	// [StartInfo.Status] may be used only between those two calls.
+	OnStart func(*StartInfo) (ended func())
+	// ItemsFile is the path of an extra feed, which receives the window's items as JSON Lines.
+	ItemsFile string
+	// RetryFailed makes the failed requests pending before anything is fetched.
+	RetryFailed bool
 	// Network replaces the system's network, in tests.
 	Network fetch.Network
 }
 
-// Beginning describes the state in which a run found its crawl.
-type Beginning struct {
+// StartInfo describes the state in which a run found its crawl.
+type StartInfo struct {
 	crawl.RunStart
 	Replay bool // the run is a replay
 	// Loading means that seeds are still to be loaded from a list.
@@ -173,7 +173,7 @@ func (r *runner) status() (*crawl.Status, error) { return r.openCrawl.Status(tim
 // runWithFeeds carries out task while the feeds deliver what it commits. DeliveryErr says why a destination is behind, and
 // err why the run could not continue.
 func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) error) (deliveryErr, err error) {
-	if r.hooks.Retry {
+	if r.hooks.RetryFailed {
 		retry := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})
 		retry.Reason = "its job was retried"
 		if _, err := sweep.Requests(context.WithoutCancel(ctx), r.openCrawl, retry, nil); err != nil {
@@ -190,8 +190,8 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.start.Window); err != nil {
 		return nil, err
 	}
-	if r.hooks.Items != "" {
-		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.Items, r.start.Window))
+	if r.hooks.ItemsFile != "" {
+		r.outputs = append(r.outputs, feed.WindowFile(r.hooks.ItemsFile, r.start.Window))
 	}
 	feeds, err := feed.Open(r.outputs, config)
 	if err != nil {
@@ -203,15 +203,15 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	if err := r.loader.skipLoaded(r.openCrawl); err != nil {
 		return nil, errors.Join(err, feeds.Close())
 	}
-	if r.hooks.Began != nil {
-		defer r.hooks.Began(&Beginning{
+	if r.hooks.OnStart != nil {
+		defer r.hooks.OnStart(&StartInfo{
 			RunStart: *r.start, Replay: r.replaying, Loading: !r.loader.done(), Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	err = task(ctx)
 	deliveryErr = errors.Join(feeds.Close(), r.files.UploadError())
 	// No later run continues the extra feed, so its cursor must not keep the window from being pruned.
-	if r.hooks.Items != "" && err == nil {
+	if r.hooks.ItemsFile != "" && err == nil {
 		err = r.openCrawl.ForgetFeed(config.StoredName(r.outputs[len(r.outputs)-1]))
 	}
 	return deliveryErr, err

@@ -123,7 +123,7 @@ func (s *shop) run() (err error) {
 		}))()
 		var report *run.Report
 		if report, err = run.Run(t.Context(), spider, options, run.Hooks{Network: &network}); err == nil {
-			err = report.Behind
+			err = report.DeliveryErr
 		}
 	})
 	return err

@@ -70,7 +70,7 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 	if r.Hop != nil {
 		var duplicate bool
 		if finalKey, duplicate = m.requests.finalKey(r); duplicate {
-			r.Reason = crawl.Because("an alias: another request has the page that it redirects to")
+			r.Reason = crawl.NewReason("an alias: another request has the page that it redirects to")
 			return false
 		}
 		if r.Hop.Duplicate { // the handler was skipped, but the request that had the page has since been redirected away
@@ -79,7 +79,7 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 		}
 	}
 	if err := m.state.apply(o.StateChanges, rerun); err != nil {
-		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, crawl.Because(err.Error())
+		r.State, r.Category, r.Reason = crawl.Failed, crawl.Parse, crawl.NewReason(err.Error())
 		return false
 	}
 	if finalKey != r.Key {

@@ -87,12 +87,12 @@ func (f *fixture) commit(b crawl.Batch) *crawl.CommitResult {
 // claim takes the first n requests.
 func (f *fixture) claim(n int) (claimed []*crawl.Request) {
 	var ids []int64
-	for _, ticket := range must(f.store.QueueEntries(aHost, n)) {
-		ids = append(ids, ticket.ID)
+	for _, entry := range must(f.store.QueueEntries(aHost, n)) {
+		ids = append(ids, entry.ID)
 	}
-	receipt := f.commit(crawl.Batch{Claims: ids})
+	result := f.commit(crawl.Batch{Claims: ids})
 	for _, id := range ids {
-		claimed = append(claimed, receipt.Claimed[id])
+		claimed = append(claimed, result.Claimed[id])
 	}
 	return claimed
 }

@@ -149,12 +149,12 @@ func TestAFleetIsQuietOnlyWhenNoWorkerCanAddToIt(t *testing.T) {
 		Outcomes: []*crawl.Outcome{done(first, crawl.Yield{Links: []*crawl.Request{requestAt(1, "/"), requestAt(2, "/")}})},
 	})
 	equal(a, "before the other has heard of its request", a.poll(true).AllIdle, false)
-	receipt := b.poll(true)
-	equal(a, "as it hears", fmt.Sprint(receipt.AllIdle, len(receipt.Arrivals)), "false 1")
+	result := b.poll(true)
+	equal(a, "as it hears", fmt.Sprint(result.AllIdle, len(result.Arrivals)), "false 1")
 	equal(a, "when both have given up", []bool{b.poll(true).AllIdle, a.poll(true).AllIdle}, []bool{true, true})
 	b.commit(crawl.Batch{Final: true})
-	receipt = a.poll(true)
-	equal(a, "when one leaves its hosts", fmt.Sprint(receipt.AllIdle, len(a.hosts())), "false 2")
+	result = a.poll(true)
+	equal(a, "when one leaves its hosts", fmt.Sprint(result.AllIdle, len(a.hosts())), "false 2")
 }
 
 func TestWhatNeedsACrawlToItselfIsRefused(t *testing.T) {

@@ -24,13 +24,13 @@ func BenchmarkClaims(b *testing.B) {
 			start := time.Now()
 			tickets := must(c.QueueEntries(benchHost(turn%benchHosts), 128))[:benchClaims]
 			ids := mapSlice(tickets, func(t crawl.QueueEntry) int64 { return t.ID })
-			receipt := must(c.Commit(&crawl.Batch{Now: start, Claims: ids}))
+			result := must(c.Commit(&crawl.Batch{Now: start, Claims: ids}))
 			took[i] += time.Since(start)
-			if len(receipt.Claimed) != benchClaims {
-				b.Fatalf("%d were claimed", len(receipt.Claimed))
+			if len(result.Claimed) != benchClaims {
+				b.Fatalf("%d were claimed", len(result.Claimed))
 			}
 			finish := &crawl.Batch{Now: time.Now()}
-			for _, r := range receipt.Claimed {
+			for _, r := range result.Claimed {
 				finish.Outcomes = append(finish.Outcomes, done(r, crawl.Yield{}))
 			}
 			must(c.Commit(finish))
@@ -84,7 +84,7 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 				},
 				StateChanges: []crawl.StateChange{{Name: name, Add: 1}},
 			})
-			o.Cached = &crawl.Cached{Packed: []byte("x")}
+			o.Cached = &crawl.CachedResponse{Packed: []byte("x")}
 			o.Robots = &crawl.Robots{Origin: name}
 			o.Cookies = []crawl.Cookie{{Site: name, SetAt: f.now}}
 			batch.Outcomes = append(batch.Outcomes, o)

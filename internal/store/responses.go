@@ -32,7 +32,7 @@ func (t *responseTable) prefetch(outcomes []*crawl.Outcome) {
 	}
 }
 
-func (t *responseTable) save(r *crawl.Request, c *crawl.Cached) {
+func (t *responseTable) save(r *crawl.Request, c *crawl.CachedResponse) {
 	old, tag := t.owners[r.Key], responseTag(t.Conn, r.Key)
 	if old != nil && old.win > t.win { // an older window that is resumed leaves the newer one's pages alone
 		return
@@ -62,11 +62,11 @@ func (t *responseTable) remove(r *crawl.Request) {
 }
 
 // Cached returns the latest response that was kept for a request's key, or nil.
-func (c *Crawl) Cached(key crawl.Key) (*crawl.Cached, error) {
-	return sqldb.Read(c.db, func(conn sqldb.Conn, cached **crawl.Cached) {
+func (c *Crawl) Cached(key crawl.Key) (*crawl.CachedResponse, error) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, cached **crawl.CachedResponse) {
 		conn.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
 			Blob(responseTag(conn, key)).Later(func(r *sqldb.Row) {
-			*cached = &crawl.Cached{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
+			*cached = &crawl.CachedResponse{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
 		})
 	})
 }

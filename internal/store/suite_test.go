@@ -141,7 +141,7 @@ func retries(f *fixture) {
 	f.discover(links...)
 	var outcomes []*crawl.Outcome
 	for i, r := range f.claim(n) {
-		r.State, r.Category, r.Reason, r.Attempts = crawl.Failed, crawl.Categories[i%2], crawl.Because("why"), 4
+		r.State, r.Category, r.Reason, r.Attempts = crawl.Failed, crawl.Categories[i%2], crawl.NewReason("why"), 4
 		outcomes = append(outcomes, &crawl.Outcome{Request: r})
 	}
 	f.commit(crawl.Batch{Outcomes: outcomes})
@@ -163,12 +163,12 @@ func retries(f *fixture) {
 func promotes(f *fixture) {
 	later := request("/later")
 	later.NotBefore = f.now.Add(time.Minute)
-	receipt := f.discover(later)
-	equal(f, "next due", receipt.NextDue, later.NotBefore)
-	equal(f, "due early", len(receipt.Arrivals)+len(must(f.store.QueueEntries(aHost, 9))), 0)
+	result := f.discover(later)
+	equal(f, "next due", result.NextDue, later.NotBefore)
+	equal(f, "due early", len(result.Arrivals)+len(must(f.store.QueueEntries(aHost, 9))), 0)
 	f.now = later.NotBefore
-	receipt = f.commit(crawl.Batch{})
-	equal(f, "arrival", []crawl.QueueEntry{receipt.Arrivals[0].First}, must(f.store.QueueEntries(aHost, 9)))
+	result = f.commit(crawl.Batch{})
+	equal(f, "arrival", []crawl.QueueEntry{result.Arrivals[0].First}, must(f.store.QueueEntries(aHost, 9)))
 }
 
 func refusesOtherSpider(f *fixture) {
@@ -231,7 +231,7 @@ func oddNames(f *fixture) {
 	})
 	outcome.Cookies, outcome.AddToScope = []crawl.Cookie{{Site: odd, Key: odd, URL: odd, Line: odd, SetAt: f.now}}, link.URL
 	outcome.Robots = &crawl.Robots{Origin: odd, Body: []byte(odd), FetchedAt: f.now}
-	outcome.Cached = &crawl.Cached{URL: odd, Packed: []byte(odd)}
+	outcome.Cached = &crawl.CachedResponse{URL: odd, Packed: []byte(odd)}
 	f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
 	check(f.store.SaveFeed(&crawl.Feed{Name: odd, Error: odd}))
 	equal(f, "scope", f.restart().ScopeAdded[0] == link.URL, true)

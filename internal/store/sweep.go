@@ -59,7 +59,7 @@ func (c *Crawl) SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, d
 	ask := func(requests []*crawl.Request) (swept []crawl.Swept) {
 		for _, r := range requests {
 			if r.State != crawl.InFlight && slices.Contains(states, r.State) {
-				if d := decide(r); d.Acts() {
+				if d := decide(r); d.HasEffect() {
 					swept = append(swept, crawl.Swept{Request: r, Decision: d})
 				}
 			}

@@ -118,7 +118,7 @@ func (m *model) finishAs(t *rapid.T, state crawl.State) {
 	m.held, outcome.Request.State = m.held[1:], state
 	m.move(outcome.Request.URL, state)
 	if state == crawl.Failed {
-		outcome.Request.Category, outcome.Request.Reason = crawl.HTTP, crawl.Because("why")
+		outcome.Request.Category, outcome.Request.Reason = crawl.HTTP, crawl.NewReason("why")
 	}
 	for _, path := range rapid.SliceOfN(rapid.StringMatching(`/[ab]/[0-9]`), 6, 6).Draw(t, "links") {
 		link := request(path)
@@ -219,8 +219,8 @@ func (m *model) compare(t *rapid.T) {
 	slices.SortFunc(wantQueue, func(a, b string) int {
 		return cmp.Or(m.requests[b].priority-m.requests[a].priority, m.requests[a].place-m.requests[b].place)
 	})
-	for _, ticket := range must(m.store.QueueEntries(aHost, 100)) {
-		queue = append(queue, urls[ticket.ID])
+	for _, entry := range must(m.store.QueueEntries(aHost, 100)) {
+		queue = append(queue, urls[entry.ID])
 	}
 	if !maps.Equal(got, want) || !slices.Equal(queue, wantQueue) {
 		t.Fatalf("got %v in the order %q\nwant %v in the order %q", got, queue, want, wantQueue)

@@ -49,7 +49,7 @@ func freeClaims(t *tx, w *worker) (freed int64) {
 		r.State = crawl.Pending
 		if w.crashLimit > 0 && c.kills >= w.crashLimit {
 			r.State, r.Category, r.Status = crawl.Failed, crawl.Crash, 0
-			r.Reason = crawl.Because(fmt.Sprintf("the process died %d times while it handled this page alone", c.kills))
+			r.Reason = crawl.NewReason(fmt.Sprintf("the process died %d times while it handled this page alone", c.kills))
 		} else {
 			freed++
 		}

@@ -28,7 +28,7 @@ func NewPlan(rules []*Rule) *Plan {
 			if !slices.Contains(states[i], r.State) || !rule.Match(r, began) {
 				continue
 			}
-			if d := rule.On(r); d.Acts() {
+			if d := rule.DecisionFor(r); d.HasEffect() {
 				total.Rules = append(total.Rules, i)
 				if d.Drop || d.Retry {
 					total.Drop, total.Retry = d.Drop, d.Retry
@@ -64,8 +64,8 @@ type Plan struct {
 	Definition string
 	// Reason is the user's explanation, which is recorded with the sweep.
 	Reason string
-	// Dry counts the requests that would change, and changes nothing.
-	Dry bool
+	// DryRun counts the requests that would change, and changes nothing.
+	DryRun bool
 	// States limits the sweep to requests in these states.
 	States []crawl.State
 	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so

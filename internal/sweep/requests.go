@@ -37,7 +37,7 @@ type requestTarget struct {
 }
 
 func (t *requestTarget) Begin(now time.Time) (_ Progress, err error) {
-	if t.sweep, err = t.store.BeginSweep(now, t.plan.Definition, t.plan.Reason, t.plan.Dry); err != nil {
+	if t.sweep, err = t.store.BeginSweep(now, t.plan.Definition, t.plan.Reason, t.plan.DryRun); err != nil {
 		return Progress{}, err
 	}
 	t.resumed = t.sweep.Cursor > t.sweep.First

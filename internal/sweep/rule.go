@@ -16,9 +16,9 @@ type Action struct {
 	Priority *int
 }
 
-// On returns the decision for r, without the parts of the action that would change nothing. For example, a request that is
+// DecisionFor returns the decision for r, without the parts of the action that would change nothing. For example, a request that is
 // already dropped is not dropped again. If both Drop and Retry are set, Drop wins.
-func (a Action) On(r *crawl.Request) (d crawl.Decision) {
+func (a Action) DecisionFor(r *crawl.Request) (d crawl.Decision) {
 	d.Drop = a.Drop && r.State != crawl.Dropped
 	d.Retry = a.Retry && !a.Drop && (r.State != crawl.Pending || r.Attempts > 0)
 	if a.Priority != nil && *a.Priority != r.Priority {

@@ -36,8 +36,10 @@ type Progress struct {
 	Resumed bool
 }
 
-// Share returns the fraction of the ID range that has been processed, from 0 to 1.
-func (p Progress) Share() float64 { return float64(p.Cursor-p.First) / float64(max(p.Last-p.First, 1)) }
+// Fraction returns the fraction of the ID range that has been processed, from 0 to 1.
+func (p Progress) Fraction() float64 {
+	return float64(p.Cursor-p.First) / float64(max(p.Last-p.First, 1))
+}
 
 // Result is what a sweep did.
 type Result[T any] struct {

@@ -92,7 +92,7 @@ func TestShare(t *testing.T) {
 		{First: 100, Cursor: 100, Last: 108}: 0, {First: 100, Cursor: 102, Last: 108}: 0.25,
 		{First: 100, Cursor: 108, Last: 108}: 1,
 	} {
-		if got := p.Share(); got != want {
+		if got := p.Fraction(); got != want {
 			t.Errorf("%+v: got %v, want %v", p, got, want)
 		}
 	}

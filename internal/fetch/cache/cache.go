@@ -24,12 +24,12 @@ var encoder = sync.OnceValue(func() *zstd.Encoder {
 })
 
 // Pack compresses a response. The header is stored in HTTP's wire format, because it need not be valid UTF-8.
-func Pack(r *crawl.Response) *crawl.Cached {
+func Pack(r *crawl.Response) *crawl.CachedResponse {
 	plain := bytes.NewBuffer(make([]byte, 0, len(r.Body)+1024))
 	_ = r.Header.WriteSubset(plain, omittedHeaders) // writing to a buffer cannot fail
 	plain.WriteString("\r\n")
 	plain.Write(r.Body)
-	return &crawl.Cached{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
+	return &crawl.CachedResponse{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
 }
 
 var decoder = sync.OnceValue(func() *zstd.Decoder {
@@ -38,7 +38,7 @@ var decoder = sync.OnceValue(func() *zstd.Decoder {
 })
 
 // Unpack returns the response that was packed.
-func Unpack(c *crawl.Cached) (*crawl.Response, error) {
+func Unpack(c *crawl.CachedResponse) (*crawl.Response, error) {
 	plain, err := decoder().DecodeAll(c.Packed, nil)
 	rest := bytes.NewReader(plain)
 	buffered := bufio.NewReader(rest)

@@ -39,7 +39,7 @@ func TestCookiesAndWireHeadersAreNotCached(t *testing.T) {
 func TestDamageIsReported(t *testing.T) {
 	packed := Pack(&crawl.Response{Body: []byte("a page")}).Packed
 	for name, damaged := range map[string][]byte{"empty": nil, "cut": packed[:len(packed)-1], "not zstd": []byte("\r\na page")} {
-		_, err := Unpack(&crawl.Cached{URL: "http://a.test/", Packed: damaged})
+		_, err := Unpack(&crawl.CachedResponse{URL: "http://a.test/", Packed: damaged})
 		if err == nil || !strings.Contains(err.Error(), "http://a.test/") {
 			t.Errorf("%s: got %v", name, err)
 		}
