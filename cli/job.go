@@ -18,7 +18,8 @@ type jobReporter struct {
 	report                job.Report
 }
 
-// newJobReporter reads the job's variables and removes them from the environment, so that a spider's own children do not report too.
+// newJobReporter reads the job's variables and removes them from the environment, so that a spider's own children do not
+// report too.
 func newJobReporter() jobReporter {
 	link := jobReporter{
 		reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != "",
@@ -55,7 +56,8 @@ func (l *jobReporter) reportPeriodically(status func() (*crawl.Status, error)) (
 	return background.Every(500*time.Millisecond, report)
 }
 
-// writeFinalReport writes the final report, which tells the server that the process did not crash. Without it, the job is started again.
+// writeFinalReport writes the final report, which tells the server that the process did not crash. Without it, the job is
+// started again.
 func (l *jobReporter) writeFinalReport(err error) {
 	if _, said := errors.AsType[exitCode](err); err != nil && !said {
 		l.report.Reason = err.Error()

@@ -46,7 +46,8 @@ func (p *runPrinter) begin(b *run.StartInfo) (ended func()) {
 	case p.alreadyFinished:
 		return func() {}
 	case b.Peers > 0:
-		p.display.printLine("Joining crawl %s, which has %s: %s.", status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
+		p.display.printLine("Joining crawl %s, which has %s: %s.",
+			status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
 	case b.FirstRun:
 		p.display.printLine("Starting crawl %s.", status.Crawl)
 	case b.NewWindow:

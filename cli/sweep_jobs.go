@@ -81,7 +81,8 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		}
 	}
 	if plan.Drop && !plan.Dry && s.Changed > 0 {
-		fmt.Fprintln(a.stdout, "To undo the drop:", a.commandLine("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
+		fmt.Fprintln(a.stdout, "To undo the drop:",
+			a.commandLine("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
 	}
 	return nil
 }

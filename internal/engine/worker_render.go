@@ -85,7 +85,8 @@ func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool
 	result, err := n.worker.sender.sendUnqueued(ctx, n.task.loop, fetch.Call{Request: r, AnyStatus: true}, ownSite)
 	n.keep(result.Cookies)
 	// The page goes on without another site's script, such as a tracker, even if a retry might bring it.
-	if failure, ok := errors.AsType[*fetch.Error](err); ok && failure.Fatal == nil && (!failure.Temporary || !ownSite && isScript) {
+	failure, failed := errors.AsType[*fetch.Error](err)
+	if failed && failure.Fatal == nil && (!failure.Temporary || !ownSite && isScript) {
 		return nil, fetch.BlockedError{Err: failure}
 	} else if err != nil {
 		return nil, err

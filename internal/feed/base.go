@@ -51,7 +51,8 @@ func newBase(spec Spec, config *Config) (*base, error) {
 // reset starts the feed again from the first record, with a new token.
 func (b *base) reset() {
 	b.progress = progress{
-		ID: b.ID, Name: b.Name, Output: b.outputOptions, Token: rand.Text(), Columns: b.initialColumns(b.config.Types), Copies: b.Copies,
+		ID: b.ID, Name: b.Name, Output: b.outputOptions, Token: rand.Text(),
+		Columns: b.initialColumns(b.config.Types), Copies: b.Copies,
 	}
 }
 

@@ -144,7 +144,8 @@ func (f *fileSink) checkUnchanged() error {
 	case err != nil:
 		return err
 	case info.Size() != f.Content.Length+int64(len(f.Tail)) || !f.file.StillNamed():
-		return errors.Join(fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign), f.setIntent(""))
+		changed := fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign)
+		return errors.Join(changed, f.setIntent(""))
 	}
 	return nil
 }

@@ -106,7 +106,8 @@ func (t *sqliteTable) prepareTable() error {
 }
 
 func (t *sqliteTable) upsertRecord(r *crawl.Record, object []byte) error {
-	fields, values := slices.Clone(keyColumns), []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
+	fields := slices.Clone(keyColumns)
+	values := []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
 	rawjson.EachField(object, func(name string, value gjson.Result) {
 		if !slices.Contains(keyColumns, name) {
 			fields = append(fields, name)

@@ -89,7 +89,8 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	}
 	if encoder.Count() < p.Count {
 		return Finding{
-			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", p.Count-encoder.Count()),
+			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store",
+				p.Count-encoder.Count()),
 		}, nil
 	}
 	var got digest

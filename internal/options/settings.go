@@ -26,7 +26,8 @@ var Settings = []RunSetting{
 		defaults("30s").byHost().forChecks(),
 	duration("lease", "on PostgreSQL, how soon others take over from a silent worker",
 		positive, func(o *Options) *time.Duration { return &o.Lease }).defaults(lease.Default.String()),
-	count("max-pages", "stop when the window has this many pages done or failed", 1, func(o *Options) *int { return &o.MaxPages }),
+	count("max-pages", "stop when the window has this many pages done or failed",
+		1, func(o *Options) *int { return &o.MaxPages }),
 	count("max-depth", "follow links this far from a start URL", 0, func(o *Options) *int { return &o.MaxDepth }).
 		forChecks(),
 	count("max-redirects", "hops for one request", 0, func(o *Options) *int { return &o.MaxRedirects }).

@@ -35,7 +35,8 @@ func readTallies(c sqldb.Conn, win int64, from, to int) []crawl.Tally {
 	all := []crawl.Tally{}
 	c.SQL(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
-		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *sqldb.Row) {
+		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).
+		Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *sqldb.Row) {
 		all = append(all, crawl.Tally{
 			Name: r.Text(), Download: r.Bool(), Discovered: r.Int64(), Accepted: r.Int64(), OutOfScope: r.Int64(),
 			Pending: r.Int64(), Done: r.Int64(), Failed: r.Int64(), Dropped: r.Int64(),

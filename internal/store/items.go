@@ -60,7 +60,8 @@ func (t *itemTable) get(key itemKey) *observation {
 	return t.latest.load(t.Conn, key, func(keys []itemKey) { t.prefetch(t.win, keys) })
 }
 
-// save stores a page's items. On a rerun of the page, it revises the page's own items, and withdraws those that it no longer gives.
+// save stores a page's items. On a rerun of the page, it revises the page's own items, and withdraws those that it no longer
+// gives.
 func (t *itemTable) save(r *crawl.Request, items []crawl.Item, rerun bool) {
 	if rerun {
 		t.SQL("DELETE FROM duplicates WHERE request = ?").Int64(r.ID).Exec()

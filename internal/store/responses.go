@@ -66,7 +66,9 @@ func (c *Crawl) Cached(key crawl.Key) (*crawl.CachedResponse, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, cached **crawl.CachedResponse) {
 		conn.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
 			Blob(responseTag(conn, key)).Later(func(r *sqldb.Row) {
-			*cached = &crawl.CachedResponse{Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob()}
+			*cached = &crawl.CachedResponse{
+				Request: r.Int64(), URL: r.Text(), Status: r.Int(), Private: r.Bool(), Packed: r.Blob(),
+			}
 		})
 	})
 }

@@ -12,7 +12,8 @@ type sweepStep struct {
 	id int64
 }
 
-// run carries out the decisions, and returns those that took effect. It asks again about a request that has changed since it was read.
+// run carries out the decisions, and returns those that took effect. It asks again about a request that has changed since it
+// was read.
 func (t sweepStep) run(decided []crawl.Swept, ask func([]*crawl.Request) []crawl.Swept) []crawl.Swept {
 	done, stale := t.apply(decided)
 	if len(stale) > 0 {
@@ -24,7 +25,8 @@ func (t sweepStep) run(decided []crawl.Swept, ask func([]*crawl.Request) []crawl
 	undone := map[int64]bool{}
 	for _, s := range done {
 		earlier := s.Request.Sweep
-		if earlier != 0 && s.Retry && !undone[earlier] { // if the earlier sweep were continued, it would skip what is being put back
+		// if the earlier sweep were continued, it would skip what is being put back
+		if earlier != 0 && s.Retry && !undone[earlier] {
 			undone[earlier] = true
 			t.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND id = ? AND ended = 0").Int64(earlier).Exec()
 		}

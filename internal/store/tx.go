@@ -73,7 +73,9 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)
 		rejected = ErrNoCrawl
 		t.SQL(`SELECT win, last_place, last_item, last_turn, sweeps, widenings, cookies, outcome
 			FROM crawls WHERE id = :crawl`).Later(func(r *sqldb.Row) {
-			t.stored = crawlRow{r.Int64(), r.Int64(), r.Int64(), r.Int64(), changeCounters{r.Int64(), r.Int64(), r.Int64()}, r.Text()}
+			t.stored = crawlRow{
+				r.Int64(), r.Int64(), r.Int64(), r.Int64(), changeCounters{r.Int64(), r.Int64(), r.Int64()}, r.Text(),
+			}
 			rejected = nil
 		})
 		t.workers.prefetch()

@@ -16,8 +16,8 @@ type Action struct {
 	Priority *int
 }
 
-// DecisionFor returns the decision for r, without the parts of the action that would change nothing. For example, a request that is
-// already dropped is not dropped again. If both Drop and Retry are set, Drop wins.
+// DecisionFor returns the decision for r, without the parts of the action that would change nothing. For example, a request
+// that is already dropped is not dropped again. If both Drop and Retry are set, Drop wins.
 func (a Action) DecisionFor(r *crawl.Request) (d crawl.Decision) {
 	d.Drop = a.Drop && r.State != crawl.Dropped
 	d.Retry = a.Retry && !a.Drop && (r.State != crawl.Pending || r.Attempts > 0)

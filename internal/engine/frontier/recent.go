@@ -2,8 +2,8 @@ package frontier
 
 import "time"
 
-// RecentCounter counts the events in the current span of time and in the previous span. All calls on one Recent must pass the same
-// span.
+// RecentCounter counts the events in the current span of time and in the previous span. All calls on one counter must pass
+// the same span.
 type RecentCounter struct {
 	began             time.Time
 	current, previous int

@@ -29,7 +29,8 @@ func Pack(r *crawl.Response) *crawl.CachedResponse {
 	_ = r.Header.WriteSubset(plain, omittedHeaders) // writing to a buffer cannot fail
 	plain.WriteString("\r\n")
 	plain.Write(r.Body)
-	return &crawl.CachedResponse{URL: r.URL, Status: r.Status, Private: r.Private, Packed: encoder().EncodeAll(plain.Bytes(), nil)}
+	packed := encoder().EncodeAll(plain.Bytes(), nil)
+	return &crawl.CachedResponse{URL: r.URL, Status: r.Status, Private: r.Private, Packed: packed}
 }
 
 var decoder = sync.OnceValue(func() *zstd.Decoder {
@@ -50,8 +51,8 @@ func Unpack(c *crawl.CachedResponse) (*crawl.Response, error) {
 	return &crawl.Response{URL: c.URL, Status: c.Status, Header: http.Header(header), Body: body}, nil
 }
 
-// ConditionalHeaders returns the headers of a conditional request, given the header of the cached response. The host can then reply
-// 304 if the page has not changed.
+// ConditionalHeaders returns the headers of a conditional request, given the header of the cached response. The host can
+// then reply 304 if the page has not changed.
 func ConditionalHeaders(header http.Header) http.Header {
 	conditions := http.Header{}
 	for validator, condition := range map[string]string{"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"} {

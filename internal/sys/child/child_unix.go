@@ -13,8 +13,8 @@ import (
 // this process, closes. The pipe closes however this process dies.
 const groupLeaderScript = `trap '' INT TERM HUP; read _; kill -KILL 0`
 
-// KillWithParent arranges for cmd, which must not have started, to run in a new process group. The group is killed when release is
-// called or this process dies.
+// KillWithParent arranges for cmd, which must not have started, to run in a new process group. The group is killed when
+// release is called or this process dies.
 func KillWithParent(cmd *exec.Cmd) (release func(), _ error) {
 	leader := exec.Command("/bin/sh", "-c", groupLeaderScript)
 	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}

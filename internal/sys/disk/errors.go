@@ -8,7 +8,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// Remedy is the advice to give a user about an error for which [InTrouble] is true.
+// Remedy is the advice to give a user about an error for which [IsFullOrFailing] is true.
 const Remedy = "make room on the disk or mend it"
 
 var diskErrors = []error{syscall.ENOSPC, syscall.EIO, syscall.EDQUOT, syscall.EFBIG, sqlite3.FULL, sqlite3.IOERR}
