@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // attempt is one try at a request, as the loop sees it. The worker gets a [Task] instead.
@@ -20,6 +22,25 @@ type attempt struct {
 	needsRobots         bool
 	originNeverAnswered bool
 	session             sessionStamp
+
+	// url is what was sent, since a redirect changes the request.
+	url weburl.URL
+	// outcome is set when the task has ended. The session may yet replace it.
+	outcome *crawl.Outcome
+	// clearedSession says that clearedCookies, which the response deleted, include one that the login had set.
+	clearedSession bool
+	clearedCookies []string
+	// nothingFetched says that the window had no page done or failed when the task ended.
+	nothingFetched bool
+}
+
+// wasServed reports whether the attempt's outcome comes of a response that may have depended on the session.
+// That is not so after a rate limit, an outage or a stop.
+func (a *attempt) wasServed() bool {
+	r := a.request
+	redirected := r.Hop != nil && targetURL(r) != a.url
+	return a.outcome.LoggedOut || redirected || r.State == crawl.Done || r.State == crawl.Dropped ||
+		r.State == crawl.Failed && r.Status != 0 && r.Status < http.StatusInternalServerError
 }
 
 // attempts are the requests that a run holds. Each is picked from the frontier, claimed by a commit,
@@ -53,6 +74,16 @@ func (as *attempts) end(a *attempt, now time.Time) {
 		as.rendering--
 	}
 	as.ended.Add(reserveSpan, now)
+}
+
+// anyPageInFlight leaves downloads out, since one may take hours, and gets its cookies in its first moments.
+func (as *attempts) anyPageInFlight() bool {
+	for _, a := range as.started {
+		if a.kind != downloadTask {
+			return true
+		}
+	}
+	return false
 }
 
 // committed lets go of n requests whose outcomes are stored.

@@ -91,6 +91,8 @@ type cacheReader interface {
 type Login interface {
 	// Do logs in, with a function that sends a request and follows its redirects.
 	Do(send func(*crawl.Request) (*crawl.Response, error)) error
+	// Covers reports whether the session applies to a URL.
+	Covers(weburl.URL) bool
 	// IsSessionExpired reports whether a response's status, or its redirect to a URL, means that the session has ended.
 	IsSessionExpired(r *crawl.Request, status int, to weburl.URL) bool
 }

@@ -18,7 +18,7 @@ func (id ofTask) taskID() int64 { return int64(id) }
 // eventsPerTask is how many events a plain page sends. The queue has room for them all, so that no worker waits to send.
 const eventsPerTask = 3
 
-// These two may come while a task is under way.
+// These may come while a task is under way.
 type (
 	// handlingBegins asks for the mark that an isolated request is being handled. Committed is closed when that is on disk.
 	handlingBegins struct {
@@ -29,6 +29,11 @@ type (
 	hostReleased struct {
 		ofTask
 		signal frontier.Signal
+	}
+	// cookiesDeleted names the cookies that the task's response has deleted. It is sent only in a run with a login.
+	cookiesDeleted struct {
+		ofTask
+		names []string
 	}
 )
 
@@ -58,6 +63,16 @@ type (
 		ofTask
 		cookies []crawl.Cookie
 		err     error
+		// cookieNames are those of the cookies that the login has set.
+		cookieNames []string
+		// state is that of the new session, if the task had canaries to check it on.
+		state sessionState
+	}
+	// sessionChecked ends the second task of an attempt whose outcome depends on the session.
+	sessionChecked struct {
+		ofTask
+		cookies []crawl.Cookie
+		state   sessionState
 	}
 )
 

@@ -79,7 +79,7 @@ func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop 
 		attempts: attempts{started: map[int64]*attempt{}},
 	}
 	l.mailbox = mailbox{l.events, l.queries, ended}
-	l.session = &session{policy: l.policy, work: work}
+	l.session = &session{policy: l.policy, work: work, logouts: logouts{suspicions: map[int64]int{}}}
 	l.judge = &judge{policy: l.policy, frontier: l.frontier, sites: l.sites, work: work}
 	l.unqueued = &unqueuedSlots{frontier: l.frontier, sites: l.sites, slots: map[int]*frontier.Slot{}}
 	w := newWorker(config, l.policy)
@@ -156,7 +156,7 @@ func (l *loop) mayPick(reserve int) bool {
 	if concurrency > 1 {
 		busy -= len(l.next.batch.Outcomes)
 	}
-	return !l.stopping && !l.session.loggingIn && !l.attempts.isolating() && busy < concurrency+reserve && !l.atPageLimit()
+	return !l.stopping && l.session.exclusive == nil && !l.attempts.isolating() && busy < concurrency+reserve && !l.atPageLimit()
 }
 
 // pick takes requests from the frontier, for the next transaction to claim.

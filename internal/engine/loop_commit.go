@@ -123,7 +123,7 @@ func (l *loop) applyPeerChanges(result *crawl.CommitResult) {
 	}
 	l.frontier.HandOver(result.HandedOver)
 	l.sites.applyPeerCookies(result.Cookies)
-	l.session.applyLogins(result.Cookies)
+	l.session.applyStored(result.Cookies)
 	for _, u := range result.ScopeAdded {
 		l.policy.addToScope(weburl.URL(u))
 	}

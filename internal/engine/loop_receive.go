@@ -35,14 +35,19 @@ func (l *loop) receive(e event) {
 	case handled:
 		l.fail(e.storeErr)
 		l.stopFor(e.fatal)
-		l.end(a, l.reviewSession(a, e.outcome))
+		l.taskEnded(a, e.outcome)
 	case fetchFailed:
 		l.stopFor(fatalError(e.Result))
-		outcome := l.reviewSession(a, l.judge.fetchFailed(a, e))
+		outcome := l.judge.fetchFailed(a, e)
 		if state := a.request.State; a.kind == downloadTask && (state == crawl.Failed || state == crawl.Dropped) {
 			l.config.Files.Discard(a.request)
 		}
-		l.end(a, outcome)
+		l.taskEnded(a, outcome)
+	case cookiesDeleted:
+		a.clearedCookies, a.clearedSession = e.names, l.session.covers(a.request) && l.session.logouts.endsSession(e.names)
+	case sessionChecked:
+		a.outcome.Cookies = append(a.outcome.Cookies, e.cookies...)
+		l.review(a, e.state)
 	case robotsFetched:
 		l.stopFor(fatalError(e.Result))
 		l.end(a, l.judge.robotsFetched(a, e.Result))
@@ -61,15 +66,27 @@ func fatalError(result fetch.Result) error {
 	return result.Err.Fatal
 }
 
-func (l *loop) reviewSession(a *attempt, o *crawl.Outcome) *crawl.Outcome {
-	o, fatal := l.session.review(a.session, o, l.pagesUsed == 0)
+// taskEnded ends an attempt, unless its outcome has to wait for a check of the session.
+func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
+	a.outcome, a.nothingFetched = o, l.pagesUsed == 0
+	if l.session.needsCheck(a) {
+		l.pool.start(&Task{
+			Request: a.request, kind: sessionCheckTask, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy,
+		})
+		return
+	}
+	l.review(a, sessionNotChecked)
+}
+
+func (l *loop) review(a *attempt, state sessionState) {
+	outcome, fatal := l.session.review(a, state)
 	l.stopFor(fatal)
-	return o
+	l.end(a, outcome)
 }
 
 func (l *loop) end(a *attempt, o *crawl.Outcome) {
 	l.attempts.end(a, time.Now())
-	l.submit(o)
+	l.release(a, o)
 }
 
 func (l *loop) answer(q query) {

@@ -47,14 +47,22 @@ func (l *loop) startClaimed() {
 
 // start hands an attempt to a worker, or its request back to the queue. It returns false if the attempt has to wait.
 func (l *loop) start(a *attempt, now time.Time) bool {
-	r, renderer := a.request, l.config.Renderer
+	r, renderer, session := a.request, l.config.Renderer, l.session
+	if outcome := session.screen(r); outcome != nil {
+		l.frontier.Cancel(a.slot, now)
+		l.release(a, outcome)
+		return true
+	}
+	if session.exclusive == nil && session.needsToBeAlone(r) {
+		session.exclusive = a
+	}
 	renders := renderer != nil && !r.Download && renderer.Renders(r.Label)
-	allBusy := len(l.attempts.started) >= l.config.Concurrency
+	allBusy, alone := len(l.attempts.started) >= l.config.Concurrency, session.exclusive == a
 	begun := frontier.Requeue
 	switch {
-	case l.stopping || l.session.loggingIn || allBusy && now.Sub(a.claimedAt) > reserveSpan:
+	case l.stopping || session.exclusive != nil && !alone || allBusy && !alone && now.Sub(a.claimedAt) > reserveSpan:
 		l.frontier.Cancel(a.slot, now)
-	case allBusy || renders && l.attempts.rendering >= renderer.Tabs():
+	case allBusy || renders && l.attempts.rendering >= renderer.Tabs() || alone && l.attempts.anyPageInFlight():
 		return false
 	default:
 		begun = l.frontier.Begin(a.slot, now)
@@ -63,14 +71,18 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	case frontier.HostBusy:
 		return false
 	case frontier.Requeue:
-		l.submit(released(r))
+		l.release(a, released(r))
 		return true
 	}
 
-	a.session = l.session.stamp(r)
+	a.session, a.url = session.stamp(a), targetURL(r)
+	task := &Task{
+		Request: r, jar: a.jar, delay: a.slot.Delay(), probeHost: a.slot.NeedsProbe(),
+		isolated: a.isolated, loginAt: session.retryAt, loop: l.mailbox, policy: l.policy,
+	}
 	switch {
-	case l.session.needsLogin():
-		a.kind, l.session.loggingIn = loginTask, true
+	case session.needsLogin():
+		a.kind, task.canaries = loginTask, session.canariesForLogin()
 	case a.needsRobots:
 		a.kind = robotsTask
 	case r.Download:
@@ -78,10 +90,16 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	case renders:
 		a.kind = renderTask
 	}
+	task.kind = a.kind
 	l.attempts.start(a)
-	l.pool.start(&Task{
-		Request: r, kind: a.kind, jar: a.jar, delay: a.slot.Delay(), probeHost: a.slot.NeedsProbe(),
-		isolated: a.isolated, loginAt: l.session.retryAt, loop: l.mailbox, policy: l.policy,
-	})
+	l.pool.start(task)
 	return true
+}
+
+// release submits the outcome of an attempt. If the attempt had the run to itself, others may now start.
+func (l *loop) release(a *attempt, o *crawl.Outcome) {
+	if l.session.exclusive == a {
+		l.session.exclusive = nil
+	}
+	l.submit(o)
 }

@@ -4,16 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// loginCookieSite marks a cookie that belongs to no site, and holds the time of the last login. As a cookie, that
-// time is committed with the cookies that the login brought, outlives the run, and reaches the peers.
-const loginCookieSite = "login"
+// What a crawl knows of its session is stored as cookies of a site that does not exist. So it is committed with the
+// cookies that the login brought, outlives the run, and reaches the peers. These are their site and their keys.
+const (
+	loginCookieSite = "login"
+	// loginTimeKey's time is that of the last login. Its line is empty.
+	loginTimeKey = "login"
+	// sessionEndedKey's time is that of the last login whose session is known to have ended.
+	sessionEndedKey = "ended"
+	// sessionCookiesKey's line has the names of the cookies that the last login set.
+	sessionCookiesKey = "cookies"
+	// logoutKeyPrefix starts the key of each logoutPattern, which is its line.
+	logoutKeyPrefix = "logout "
+)
 
 // A login that seems to work may not. It is verified when it gets a page that had asked for a login,
 // or any pagesToVerify pages. One page would not do, since it may be public.
@@ -23,8 +36,8 @@ const (
 	maxUnverifiedLogins = 3
 )
 
-// session decides when to log in, and what becomes of a request that finds itself logged out. It belongs to the loop.
-// Without a [Login], it never asks for one and changes no outcome.
+// session decides when to log in, and which requests must be sent alone. It belongs to the loop.
+// Without a [Login], it never asks for one and changes no outcome. session_review.go has what it makes of outcomes.
 type session struct {
 	policy *policy
 	work   context.Context // has ended if the requests in flight were abandoned
@@ -32,18 +45,26 @@ type session struct {
 	began     time.Time // the time of the current session's login; zero if there is no session
 	lastLogin time.Time // stays set when the session ends
 	pages     int       // fetched in the current session
-	// loggingIn says that a login is under way, and nothing else may start.
-	loggingIn        bool
+	// exclusive is the attempt that runs alone, or is waiting to. Nothing else may start meanwhile.
+	exclusive *attempt
+
 	unverifiedLogins int       // in a row
 	failedLogins     int       // in a row, for want of a response
 	retryAt          time.Time // after one of those
+	// loginIneffective says that a check right after the last login found the crawl still logged out.
+	loginIneffective bool
+
+	canaries canaries
+	logouts  logouts
 }
 
 // sessionStamp is what the session was like when a request was sent.
 type sessionStamp struct {
 	began           time.Time
+	alone           bool
 	firstAfterLogin bool // no page had been fetched in the session yet
 	awaitedLogin    bool // the request had been asked to log in before
+	attempts        int  // the request's
 }
 
 // restore continues the session of an earlier run.
@@ -52,41 +73,94 @@ func (s *session) restore(store Store) error {
 		return nil
 	}
 	cookies, err := store.Cookies(loginCookieSite)
-	s.applyLogins(cookies)
-	s.pages = 1 // it may be old, so its first requests do not count as right after a login
+	s.applyStored(cookies)
+	if slices.ContainsFunc(cookies, func(c crawl.Cookie) bool { return c.Key == sessionEndedKey && c.SetAt.Equal(s.began) }) {
+		s.began = time.Time{}
+	}
+	s.pages = 1 // the session may be old, so its first requests do not count as right after a login
 	return err
 }
 
-// applyLogins takes in the logins among some cookies from the store.
-func (s *session) applyLogins(cookies []crawl.Cookie) {
+// applyStored takes in what some cookies from the store say about the session.
+func (s *session) applyStored(cookies []crawl.Cookie) {
 	for _, c := range cookies {
-		if c.Site == loginCookieSite && c.Line == "" && c.SetAt.After(s.lastLogin) {
+		switch {
+		case c.Site != loginCookieSite:
+		case c.Key == loginTimeKey && c.SetAt.After(s.lastLogin):
 			s.began, s.lastLogin = c.SetAt, c.SetAt
+		case c.Key == sessionCookiesKey:
+			s.logouts.sessionCookies = strings.Split(c.Line, ";")
+		case strings.HasPrefix(c.Key, logoutKeyPrefix):
+			s.logouts.add(splitQuery(c.Line))
 		}
 	}
 }
 
+func sessionCookie(key, line string, at time.Time) crawl.Cookie {
+	return crawl.Cookie{Site: loginCookieSite, Key: key, Line: line, SetAt: at}
+}
+
 func (s *session) needsLogin() bool { return s.policy.Login != nil && s.began.IsZero() }
 
-func (s *session) stamp(r *crawl.Request) sessionStamp {
-	return sessionStamp{s.began, s.pages == 0, r.Reason.Wait == crawl.WaitForLogin}
+// covers reports whether the session has any bearing on a request.
+func (s *session) covers(r *crawl.Request) bool {
+	login := s.policy.Login
+	return login != nil && (r.Reason.Wait == crawl.WaitForLogin || login.Covers(weburl.URL(r.URL)) || login.Covers(targetURL(r)))
+}
+
+// screen returns the outcome of a request that must not be sent as it stands, or nil.
+func (s *session) screen(r *crawl.Request) *crawl.Outcome {
+	switch {
+	case s.policy.Login == nil || s.needsLogin():
+		return nil
+	case r.Hop != nil && r.Hop.Chain.Session != s.began.UnixMicro():
+		// The redirects may have been on their way to the login, which would now send them on to some other page.
+		s.logouts.watch(r)
+		return resetRedirects(released(r))
+	case r.Sweep == 0 && s.covers(r) && s.logouts.isKnown(targetURL(r)): // a user who retries a request wants it sent
+		return dropped(r, logoutReason)
+	}
+	return nil
+}
+
+// needsToBeAlone reports whether a request must be the only one in flight. A login must, or a late response to the old session
+// could overwrite the new one's cookies. So must a request that may end the session, so that it alone is to blame if that ends.
+func (s *session) needsToBeAlone(r *crawl.Request) bool {
+	return s.needsLogin() || s.covers(r) && (r.Reason.Wait == crawl.WaitForLogin || looksLikeLogout(targetURL(r)))
+}
+
+func (s *session) stamp(a *attempt) sessionStamp {
+	r := a.request
+	return sessionStamp{s.began, s.exclusive == a, s.pages == 0, r.Reason.Wait == crawl.WaitForLogin, r.Attempts}
+}
+
+// end notes that the session is over, so that the next request logs in first. The note is committed with o.
+func (s *session) end(o *crawl.Outcome) {
+	if !s.began.IsZero() {
+		o.Cookies = append(o.Cookies, sessionCookie(sessionEndedKey, "ended", s.began))
+		s.began = time.Time{}
+	}
+}
+
+// canariesForLogin returns the pages on which the next login is to be checked. That is done only while a request has been a
+// suspect twice, since a login that has stopped working would otherwise make every request look like a logout link.
+func (s *session) canariesForLogin() []*crawl.Request {
+	for _, count := range s.logouts.suspicions {
+		if count >= maxSuspicions-1 {
+			return s.canaries.copies()
+		}
+	}
+	return nil
 }
 
 // loginEnded returns the outcome of r, whose slot was spent on the login. Its error is a reason to stop the run.
 func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Outcome, fatal error) {
-	s.loggingIn, outcome = false, released(r)
+	outcome = released(r)
 	paused, isPause := errors.AsType[*pausedError](e.err)
 	failure, isFailure := errors.AsType[*fetch.Error](e.err)
 	switch {
 	case e.err == nil:
-		s.began = time.Now().Truncate(time.Microsecond)
-		if !s.began.After(s.lastLogin) { // it must count as the later login, even if the clock was set back
-			s.began = s.lastLogin.Add(time.Microsecond)
-		}
-		s.lastLogin, s.pages, s.failedLogins = s.began, 0, 0
-		s.unverifiedLogins++
-		outcome.Cookies = []crawl.Cookie{{Site: loginCookieSite, Key: loginCookieSite, SetAt: s.began}}
-		s.policy.Log.Info("logged in")
+		outcome.Cookies = s.begin(e)
 	case s.work.Err() != nil || errors.Is(e.err, context.Canceled):
 	case isPause:
 		outcome = deferredByPause(r, paused)
@@ -100,27 +174,22 @@ func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Out
 	return outcome, fatal
 }
 
-// review ends the session if a request that was sent in it was asked to log in. But if a request is asked again right
-// after the login that it waited for, the page is not for our account, and it fails. Its error is a reason to stop the run.
-func (s *session) review(sent sessionStamp, o *crawl.Outcome, nothingFetched bool) (_ *crawl.Outcome, fatal error) {
-	r, current := o.Request, sent.began.Equal(s.began)
-	if !o.LoggedOut {
-		if r.State == crawl.Done && current {
-			s.pages++
-			if sent.awaitedLogin || s.pages >= pagesToVerify {
-				s.unverifiedLogins = 0
-			}
-		}
-		return o, nil
+// begin starts the session of a login that has succeeded, and returns what to store about it.
+func (s *session) begin(e loginEnded) []crawl.Cookie {
+	s.began = time.Now().Truncate(time.Microsecond)
+	if !s.began.After(s.lastLogin) { // it must count as the later login, even if the clock was set back
+		s.began = s.lastLogin.Add(time.Microsecond)
 	}
-	switch askedAgain := sent.firstAfterLogin && sent.awaitedLogin; {
-	case askedAgain && nothingFetched || s.unverifiedLogins > maxUnverifiedLogins:
-		fatal = fmt.Errorf("the login seemed to work, but %s still asks for one; check the login's fields, and give it a success selector", r.URL)
-	case askedAgain: // other requests may have used up a very short session, so it gets one more attempt
-		return resetRedirects(s.policy.failed(r, crawl.HTTP, "it asks to log in, even right after a login", r.Attempts == 0)), nil
-	case current:
-		s.began = time.Time{}
+	s.lastLogin, s.pages, s.failedLogins, s.loginIneffective = s.began, 0, 0, e.state == sessionDead
+	s.unverifiedLogins++
+	if e.state == sessionAlive {
+		s.unverifiedLogins = 0
 	}
-	r.Category, r.Reason = "", crawl.Reason{Wait: crawl.WaitForLogin}
-	return o, fatal
+	s.policy.Log.Info("logged in")
+	stored := []crawl.Cookie{sessionCookie(loginTimeKey, "", s.began)}
+	if len(e.cookieNames) > 0 {
+		s.logouts.sessionCookies = e.cookieNames
+		stored = append(stored, sessionCookie(sessionCookiesKey, strings.Join(e.cookieNames, ";"), s.began))
+	}
+	return stored
 }

@@ -33,6 +33,8 @@ type Task struct {
 	isolated bool
 	// loginAt holds a login back after an earlier try has failed.
 	loginAt time.Time
+	// canaries are the pages on which a login or a check is to try the session.
+	canaries []*crawl.Request
 
 	loop   mailbox
 	policy *policy
@@ -48,6 +50,8 @@ const (
 	downloadTask
 	robotsTask
 	loginTask
+	// sessionCheckTask follows another task of the same attempt.
+	sessionCheckTask
 )
 
 func (t *Task) id() ofTask      { return ofTask(t.Request.ID) }

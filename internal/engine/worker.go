@@ -50,6 +50,10 @@ func (w *worker) do(ctx context.Context, t *Task) {
 		w.fetchRobots(ctx, t)
 	case loginTask:
 		w.logIn(ctx, t)
+	case sessionCheckTask:
+		checked := sessionChecked{ofTask: t.id()}
+		checked.state = w.checkSession(ctx, t, &checked.cookies)
+		t.loop.send(checked)
 	}
 }
 
@@ -60,6 +64,7 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 		t.BeginHandling(ctx)
 	}
 	result, unchanged := w.fetchPage(ctx, t)
+	t.reportDeletedCookies(result.Response)
 	if result.Response == nil || result.Response.Status/100 != 2 {
 		t.loop.send(fetchFailed{ofTask: t.id(), fetched: result})
 		return
@@ -124,7 +129,8 @@ func (w *worker) read(ctx context.Context, t *Task, page HandledPage) {
 }
 
 func (w *worker) runHandler(ctx context.Context, r *crawl.Request, response *crawl.Response) (yield crawl.Yield, err error) {
-	if r.Hop != nil && r.Hop.Duplicate { // another request has this page, so the store would discard the yield
+	// If another request has this page, the store would discard the yield. But the page may now show that we are logged out.
+	if r.Hop != nil && r.Hop.Duplicate && w.policy.Login == nil {
 		return yield, nil
 	}
 	weight := min(int64(len(response.Body)), parseBudget)

@@ -1,12 +1,16 @@
 package engine
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/download"
 )
@@ -23,8 +27,23 @@ func (w *worker) download(ctx context.Context, t *Task) {
 	}
 	defer part.Close()
 	var result fetched
+	var isLoginPage bool
 	if !part.Complete() {
-		result = w.sender.sendQueued(ctx, t, fetch.Call{Request: r, Jar: t.jar, Header: part.Header(), Stream: part.Write})
+		save := func(response *crawl.Response, body io.Reader) error {
+			if body, isLoginPage = w.peekForLogin(ctx, response, body); isLoginPage {
+				return nil
+			}
+			return part.Write(response, body)
+		}
+		result = w.sender.sendQueued(ctx, t, fetch.Call{Request: r, Jar: t.jar, Header: part.Header(), Stream: save})
+		t.reportDeletedCookies(result.Response)
+	}
+	if isLoginPage {
+		outcome := loggedOut(r)
+		outcome.Cookies = result.Cookies
+		t.Fetched()
+		t.loop.send(handled{ofTask: t.id(), outcome: outcome})
+		return
 	}
 	if !part.Complete() {
 		if result.Response != nil && part.DiscardIfRangeRejected(result.Response.Status) {
@@ -37,6 +56,19 @@ func (w *worker) download(ctx context.Context, t *Task) {
 	outcome, fatal := w.publish(ctx, r, part)
 	outcome.Cookies = result.Cookies
 	t.loop.send(handled{ofTask: t.id(), outcome: outcome, fatal: fatal})
+}
+
+// peekForLogin reports whether a download is answered with a page that asks to log in. It returns a reader for the whole body.
+func (w *worker) peekForLogin(ctx context.Context, response *crawl.Response, body io.Reader) (io.Reader, bool) {
+	const maxLoginPage = 1 << 20
+	if w.policy.Login == nil || !extract.IsHTML(response.Header, nil) {
+		return body, false
+	}
+	buffered := bufio.NewReaderSize(body, maxLoginPage)
+	start, _ := buffered.Peek(maxLoginPage) // reading on meets the error again
+	page := *response
+	page.Body = bytes.Clone(start)
+	return buffered, w.showsLoggedOut(ctx, &page)
 }
 
 // publish gives a complete file its name, and has the handler make its item. Its error is a reason to stop the run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -20,23 +21,25 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 	sleep(ctx, time.Until(t.loginAt))
 	ended := loginEnded{ofTask: t.id()}
 	ended.err = w.policy.Login.Do(func(r *crawl.Request) (*crawl.Response, error) {
-		return w.sendLoginStep(ctx, t.loop, r, &ended.cookies)
+		return w.sendLoginStep(ctx, t.loop, r, &ended)
 	})
+	if ended.err == nil && len(t.canaries) > 0 {
+		ended.state = w.checkSession(ctx, t, &ended.cookies)
+	}
 	t.loop.send(ended)
 }
 
-// sendLoginStep sends a request, follows its redirects, and adds the cookies that
-// it is given to a list. Its errors quote no URL, since a query may hold a token.
-func (w *worker) sendLoginStep(
-	ctx context.Context, loop mailbox, r *crawl.Request, cookies *[]crawl.Cookie,
-) (*crawl.Response, error) {
+// sendLoginStep sends a request, follows its redirects, and notes the cookies that
+// it is given in the login's event. Its errors quote no URL, since a query may hold a token.
+func (w *worker) sendLoginStep(ctx context.Context, loop mailbox, r *crawl.Request, ended *loginEnded) (*crawl.Response, error) {
 	for hops := 1; ; hops++ {
 		result, err := w.sender.sendUnqueued(ctx, loop, fetch.Call{Request: r, AnyStatus: true}, true)
-		*cookies = append(*cookies, result.Cookies...)
+		ended.cookies = append(ended.cookies, result.Cookies...)
 		if err != nil {
 			return nil, err
 		}
 		response := result.Response
+		ended.noteCookies(response.Header)
 		to, isRedirect, err := redirectTarget(response)
 		switch {
 		case response.Status >= http.StatusInternalServerError:
@@ -50,6 +53,25 @@ func (w *worker) sendLoginStep(
 		r.Hop = &crawl.Hop{Count: hops, URL: string(to), Get: get, Private: response.Private}
 		if r.Target().Body != nil && !fetch.Trusts(weburl.URL(r.URL).Host(), to.Host()) {
 			return nil, fmt.Errorf("it would have the password sent on to %s", to.Host())
+		}
+	}
+}
+
+// noteCookies keeps cookieNames up to date with a response.
+func (e *loginEnded) noteCookies(header http.Header) {
+	const maxNames = 50
+	set, deleted := cookieChanges(header)
+	e.cookieNames = slices.DeleteFunc(e.cookieNames, func(name string) bool {
+		return slices.Contains(deleted, name) || slices.Contains(set, name)
+	})
+	e.cookieNames = append(e.cookieNames, set[:min(len(set), maxNames-len(e.cookieNames))]...)
+}
+
+// reportDeletedCookies tells the loop which cookies a response deletes, as a logout does with the session's.
+func (t *Task) reportDeletedCookies(response *crawl.Response) {
+	if t.policy.Login != nil && response != nil {
+		if _, deleted := cookieChanges(response.Header); len(deleted) > 0 {
+			t.loop.send(cookiesDeleted{t.id(), deleted})
 		}
 	}
 }

@@ -3,23 +3,12 @@ package login
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
-
-// isLoginURL reports whether u is the login page. If the login's URL has a query, as in index.php?do=login, u must have its
-// first parameter. Other parameters are ignored.
-func (f *Form) isLoginURL(u weburl.URL) bool {
-	_, loginQuery, _ := strings.Cut(string(f.URL), "?")
-	_, query, _ := strings.Cut(string(u), "?")
-	first, _, _ := strings.Cut(loginQuery, "&")
-	return u.Authority() == f.URL.Authority() && strings.TrimSuffix(u.Path(), "/") == strings.TrimSuffix(f.URL.Path(), "/") &&
-		(first == "" || slices.Contains(strings.Split(query, "&"), first))
-}
 
 // IsSessionExpired reports whether the response to r means that the session has ended. That is so if it redirects to the login
 // page, or if it comes from the login's site with one of f.Statuses. The URL to is empty unless there is a redirect.

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// logoutWord matches a segment of a path, or a name or value in a query, that suggests a logout link.
+var logoutWord = regexp.MustCompile(`(?i)^(?:\w+[:._-]?)??(?:(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion)(?:\.\w{1,6})?$`)
+
+// looksLikeLogout goes by the URL's words alone. Such a URL is sent with care, but is never dropped for its looks.
+func looksLikeLogout(u weburl.URL) bool {
+	_, ok := namedLogoutPattern(u)
+	return ok
+}
+
+// logoutPattern stands for the URLs that log the crawl out. They often differ only in a token, or in the page to return to.
+type logoutPattern struct {
+	// path is a URL up to its query. A final * stands for any rest.
+	path string
+	// params must all be in the query, each as NAME=VALUE.
+	params []string
+}
+
+// splitQuery returns the pattern that is a URL itself. It also parses what String returns.
+func splitQuery(u string) logoutPattern {
+	path, query, _ := strings.Cut(u, "?")
+	return logoutPattern{path, strings.FieldsFunc(query, func(r rune) bool { return r == '&' })}
+}
+
+func (p logoutPattern) String() string { return p.path + "?" + strings.Join(p.params, "&") }
+
+func (p logoutPattern) matches(u logoutPattern) bool {
+	prefix, isPrefix := strings.CutSuffix(p.path, "*")
+	return (u.path == p.path || isPrefix && strings.HasPrefix(u.path, prefix)) &&
+		!slices.ContainsFunc(p.params, func(param string) bool { return !slices.Contains(u.params, param) })
+}
+
+// namedLogoutPattern returns the part of a URL that looks like a logout. For /wiki/start?do=logout&token=1,
+// that is do=logout on any page. For /account/logout/4f2a?next=/, it is anything below /account/logout/.
+func namedLogoutPattern(u weburl.URL) (logoutPattern, bool) {
+	split := splitQuery(string(u))
+	for _, param := range split.params {
+		name, value, _ := strings.Cut(param, "=")
+		if logoutWord.MatchString(weburl.Unescape(name)) || logoutWord.MatchString(weburl.Unescape(value)) {
+			return logoutPattern{u.Origin() + "/*", []string{param}}, true
+		}
+	}
+	path := u.Origin()
+	for segment := range strings.SplitSeq(strings.TrimPrefix(u.Path(), "/"), "/") {
+		path += "/" + segment
+		if logoutWord.MatchString(segment) {
+			if path != split.path {
+				path += "/*"
+			}
+			return logoutPattern{path: path}, true
+		}
+	}
+	return logoutPattern{}, false
+}
+
+// maxLogoutPatterns is far more than the ways in which any site logs out. Further logout links are still dropped, one by one.
+const maxLogoutPatterns = 100
+
+// logouts is what a run knows about the links that end its session. It belongs to the loop.
+type logouts struct {
+	patterns []logoutPattern
+	// suspicions counts, by request, the sessions in a row that were dead after it. A request with 0 is only being watched.
+	suspicions map[int64]int
+	// sessionCookies name the cookies that the last login set, and harmlessCookies those whose deletion ended no session.
+	sessionCookies, harmlessCookies []string
+}
+
+func (l *logouts) add(p logoutPattern) (isNew bool) {
+	if isNew = len(l.patterns) < maxLogoutPatterns && !l.covers(p); isNew {
+		l.patterns = append(l.patterns, p)
+	}
+	return isNew
+}
+
+func (l *logouts) covers(u logoutPattern) bool {
+	return slices.ContainsFunc(l.patterns, func(p logoutPattern) bool { return p.matches(u) })
+}
+
+func (l *logouts) isKnown(u weburl.URL) bool {
+	return len(l.patterns) > 0 && l.covers(splitQuery(string(u)))
+}
+
+// convict learns from a URL that has proved to log the crawl out. If its words say nothing, the pattern is the URL itself,
+// until a second one with the same path shows which parts of the query matter.
+func (l *logouts) convict(u weburl.URL) (p logoutPattern, isNew bool) {
+	p, named := namedLogoutPattern(u)
+	if !named {
+		p = splitQuery(string(u))
+		if i := slices.IndexFunc(l.patterns, func(other logoutPattern) bool { return other.path == p.path }); i >= 0 {
+			p.params = slices.DeleteFunc(p.params, func(param string) bool { return !slices.Contains(l.patterns[i].params, param) })
+		}
+	}
+	return p, l.add(p)
+}
+
+// watch has the session checked after each redirect of a request that has now lost its redirects to two sessions' ends.
+// It may be a logout link that redirects to an ordinary page.
+func (l *logouts) watch(r *crawl.Request) {
+	if r.Reason.Wait == crawl.WaitForLogin {
+		l.suspicions[r.ID] += 0
+	}
+}
+
+func (l *logouts) isWatched(r *crawl.Request) bool {
+	_, watched := l.suspicions[r.ID]
+	return watched
+}
+
+// suspect returns how often the request has now been a suspect.
+func (l *logouts) suspect(r *crawl.Request) int {
+	l.suspicions[r.ID]++
+	return l.suspicions[r.ID]
+}
+
+func (l *logouts) acquit(r *crawl.Request) { delete(l.suspicions, r.ID) }
+
+// endsSession reports whether deleting these cookies looks like the end of the session.
+func (l *logouts) endsSession(deleted []string) bool {
+	return slices.ContainsFunc(deleted, func(name string) bool {
+		return slices.Contains(l.sessionCookies, name) && !slices.Contains(l.harmlessCookies, name)
+	})
+}
+
+func (l *logouts) ignoreCookies(deleted []string) {
+	for _, name := range deleted {
+		if l.endsSession([]string{name}) {
+			l.harmlessCookies = append(l.harmlessCookies, name)
+		}
+	}
+}
+
+// cookieChanges returns the names of the cookies that a response sets, and of those that it deletes.
+func cookieChanges(header http.Header) (set, deleted []string) {
+	for _, line := range header.Values("Set-Cookie") {
+		pair, attributes, _ := strings.Cut(line, ";")
+		name, value, _ := strings.Cut(pair, "=")
+		name, value = strings.TrimSpace(name), strings.Trim(value, ` "`)
+		is := func(other string) bool { return other == name }
+		set, deleted = slices.DeleteFunc(set, is), slices.DeleteFunc(deleted, is) // the last line for a name counts
+		// Only the attributes are parsed, since net/http rejects values that browsers accept.
+		c, _ := http.ParseSetCookie("a=b;" + attributes)
+		if value == "" || c.MaxAge < 0 || c.MaxAge == 0 && !c.Expires.IsZero() && c.Expires.Before(time.Now()) {
+			deleted = append(deleted, name)
+		} else {
+			set = append(set, name)
+		}
+	}
+	return set, deleted
+}
