@@ -54,6 +54,15 @@ func (d *Document) Text() []byte {
 	return d.text
 }
 
+// Charset is the charset in which the page's links and forms encode their text. It is nil for UTF-8.
+func (d *Document) Charset() encoding.Encoding {
+	d.Text()
+	return d.charset
+}
+
+// Response is the response that the page came in.
+func (d *Document) Response() *crawl.Response { return d.response }
+
 // Root is the whole page. It is parsed as HTML or as JSON when a selector of that kind is first used on it.
 func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 

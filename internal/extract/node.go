@@ -37,6 +37,9 @@ func (n Node) element() *html.Node {
 	return n.node
 }
 
+// DOM returns n's node in the page's tree, which the caller must not change. It is nil for a plain or JSON value.
+func (n Node) DOM() *html.Node { return n.element() }
+
 // Tag is the name of an element.
 func (n Node) Tag() string {
 	if n.node == nil {
