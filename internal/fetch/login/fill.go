@@ -4,76 +4,45 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/form"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// fill returns the request that a browser would send for the form, with f.Fields typed into it.
-func (f *Form) fill(document *extract.Document, form extract.Node, page *crawl.Response) (*crawl.Request, error) {
-	action, _ := form.Attr("action")
-	to, err := document.Resolve(cmp.Or(strings.TrimSpace(action), page.URL))
-	method, _ := form.Attr("method")
-	switch {
-	case err != nil:
-		return nil, errors.New("the form's action is no web URL, so a script must send it; get a cookie or a token, and give that as a header")
-	case !strings.EqualFold(method, http.MethodPost):
+// fill returns the request that a browser would send for the form, with f.Fields typed into it, provided that the request is
+// safe for a password. If button is nil, a button whose name and value are among f.Fields is pressed, or else the default one.
+func (f *Form) fill(loginForm *form.Form, button *form.Control) (*crawl.Request, error) {
+	for _, control := range loginForm.Controls() {
+		value, given := f.Fields[control.Name]
+		switch {
+		case given && control.Type == "password" && !slices.Contains(f.SecretFields, control.Name):
+			return nil, crawl.Usagef("the field %s is a password, which must come from the environment; write ${env:NAME}",
+				control.Name)
+		case given && button == nil && control.Type == "submit" && control.Value == value:
+			button = control
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
+		value := f.Fields[name]
+		if sentByButton := button != nil && button.Type == "submit" && button.Name == name && button.Value == value; !sentByButton {
+			loginForm.Set(name, value)
+		}
+	}
+	request, err := loginForm.Submit(cmp.Or(button, loginForm.DefaultButton()))
+	if err != nil {
+		return nil, fmt.Errorf("%w; get a cookie or a token, and give that as a header", err)
+	}
+	// The request is checked, and not the form, because a button can change the method and the action.
+	switch host := weburl.URL(request.URL).Host(); {
+	case request.Method != http.MethodPost:
 		return nil, errors.New("the form is not sent by POST, and would put the password in a URL")
-	case !fetch.Trusts(f.URL.Host(), to.Host()):
-		return nil, fmt.Errorf("the form would send the password to %s; if that is right, give a login url on that host",
-			to.Host())
+	case !fetch.Trusts(f.URL.Host(), host):
+		return nil, fmt.Errorf("the form would send the password to %s; if that is right, give a login url on that host", host)
 	}
-	values, pressed := url.Values{}, false
-	for _, control := range controls.All(form) {
-		name, _ := control.Attr("name")
-		kind, value, sent := defaultValue(control)
-		if _, given := f.Fields[name]; given && kind == "password" && !slices.Contains(f.SecretFields, name) {
-			return nil, crawl.Usagef("the field %s is a password, which must come from the environment; write ${env:NAME}", name)
-		}
-		if sent && (kind != "submit" || !pressed) { // pressing Enter submits with the first button only
-			values.Add(name, value)
-			pressed = pressed || kind == "submit"
-		}
-	}
-	for name, value := range f.Fields {
-		values.Set(name, value)
-	}
-	return &crawl.Request{
-		URL: string(to), Method: http.MethodPost, Body: []byte(values.Encode()), Referrer: page.URL, Private: page.Private,
-		Header: http.Header{"Content-Type": {fetch.FormType}, "Origin": {weburl.URL(page.URL).Origin()}},
-	}, nil
-}
-
-// defaultValue returns a control's type, its value if the user does not touch it, and whether a browser would submit it.
-func defaultValue(control extract.Node) (kind, value string, sent bool) {
-	kind, _ = control.Attr("type")
-	kind = strings.ToLower(kind)
-	value, hasValue := control.Attr("value")
-	_, disabled := control.Attr("disabled")
-	switch tag := control.Tag(); {
-	case tag == "textarea":
-		value = control.Text()
-	case tag == "select":
-		option, ok := selectedOptions.First(control)
-		if !ok {
-			option, ok = options.First(control)
-		}
-		if value, hasValue = option.Attr("value"); !hasValue {
-			value = option.Text()
-		}
-		return kind, value, ok && !disabled
-	case tag == "button":
-		kind = cmp.Or(kind, "submit")
-	case kind == "checkbox" || kind == "radio":
-		if _, checked := control.Attr("checked"); !hasValue || !checked {
-			return kind, "on", checked && !disabled
-		}
-	}
-	return kind, value, !disabled && !slices.Contains([]string{"button", "reset", "file", "image"}, kind)
+	return request, nil
 }

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/form"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -19,7 +22,7 @@ import (
 // Form describes a login form and the values to enter in it.
 type Form struct {
 	URL weburl.URL
-	// Selector finds the form. If it is nil, the first form that has all the Fields is used.
+	// Selector finds the form, or the button that submits it. If it is nil, the first form that has all the Fields is used.
 	Selector *extract.Selector
 	Fields   map[string]string
 	// SecretFields names the fields whose values came from the environment.
@@ -31,11 +34,9 @@ type Form struct {
 }
 
 var (
-	forms           = extract.MustCSS("form")
-	controls        = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
-	passwords       = extract.MustCSS("input[type=password i]")
-	selectedOptions = extract.MustCSS("option[selected]")
-	options         = extract.MustCSS("option")
+	forms     = extract.MustCSS("form")
+	controls  = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
+	passwords = extract.MustCSS("input[type=password i]")
 )
 
 func withoutQuery(u string) string {
@@ -50,7 +51,8 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 		return err
 	}
 	document := extract.New(page)
-	form, found := f.find(document.Root())
+	loginForm, button := f.find(document)
+	found := loginForm != nil
 	switch {
 	case !found && page.Status/100 != 2:
 		return fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
@@ -58,9 +60,9 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 		f.Success == nil && !f.isLoginURL(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
 		return nil // we are already logged in, so the site skipped the form
 	case !found:
-		return f.formNotFoundError(document.Root(), page.URL)
+		return f.formNotFoundError(document)
 	}
-	submission, err := f.fill(document, form, page)
+	submission, err := f.fill(loginForm, button)
 	if err != nil {
 		return err
 	}
@@ -79,24 +81,86 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	return nil
 }
 
+// find returns the login form and the button that f.Selector matches, if it matches a button. The form is nil if there is none.
+func (f *Form) find(document *extract.Document) (*form.Form, *form.Control) {
+	all := form.All(document)
+	if f.Selector != nil {
+		return firstMatch(all, f.Selector.All(document.Root()))
+	}
+	for _, candidate := range all {
+		if f.missingField(candidate) == "" && countPasswords(candidate) <= 1 { // a form with two sets a new password
+			return candidate, nil
+		}
+	}
+	return nil, nil
+}
+
+// firstMatch returns the first form that is among the matches, or that has a submit button among them.
+func firstMatch(all []*form.Form, matches []extract.Node) (*form.Form, *form.Control) {
+	matched := map[*html.Node]bool{}
+	for _, match := range matches {
+		matched[match.DOM()] = true
+	}
+	for _, candidate := range all {
+		if matched[candidate.DOM()] {
+			return candidate, nil
+		}
+		for _, control := range candidate.Controls() {
+			if control.IsSubmitButton() && matched[control.DOM()] {
+				return candidate, control
+			}
+		}
+	}
+	return nil, nil
+}
+
+// isLoginForm reports whether a form on any page looks like the one that is used to log in.
+func (f *Form) isLoginForm(candidate *form.Form) bool {
+	names := candidate.Names()
+	lacks := func(name string) bool { return !slices.Contains(names, name) }
+	return countPasswords(candidate) == 1 && !slices.ContainsFunc(f.SecretFields, lacks) &&
+		(f.Selector != nil || f.missingField(candidate) == "")
+}
+
+func countPasswords(candidate *form.Form) (count int) {
+	for _, control := range candidate.Controls() {
+		if control.Type == "password" {
+			count++
+		}
+	}
+	return count
+}
+
+// missingField returns the first of f.Fields that a form lacks, or "" if it has them all.
+func (f *Form) missingField(candidate *form.Form) string {
+	names := candidate.Names()
+	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
+		if !slices.Contains(names, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (f *Form) formNotFoundError(document *extract.Document) error {
+	at := withoutQuery(document.Response().URL)
+	if f.Selector != nil {
+		return fmt.Errorf("nothing at %s matches the form %s; it must select a form or its submit button", at, f.Selector)
+	}
+	for _, candidate := range form.All(document) {
+		if name := f.missingField(candidate); name != "" && countPasswords(candidate) > 0 {
+			return fmt.Errorf("the form at %s has no field %q; %s", at, name, suggest.Hint(name, candidate.Names()))
+		}
+	}
+	return fmt.Errorf("%s has no form with those fields; check the login's url, or name the form", at)
+}
+
 func controlNames(form extract.Node) (names []string) {
 	for _, control := range controls.All(form) {
 		name, _ := control.Attr("name")
 		names = append(names, name)
 	}
 	return names
-}
-
-func (f *Form) find(root extract.Node) (extract.Node, bool) {
-	if f.Selector != nil {
-		return f.Selector.First(root)
-	}
-	for _, form := range forms.All(root) {
-		if f.firstMissingField(form) == "" && len(passwords.All(form)) <= 1 { // a form with two sets a new password
-			return form, true
-		}
-	}
-	return extract.Node{}, false
 }
 
 func (f *Form) firstMissingField(form extract.Node) string {
@@ -107,17 +171,4 @@ func (f *Form) firstMissingField(form extract.Node) string {
 		}
 	}
 	return ""
-}
-
-func (f *Form) formNotFoundError(root extract.Node, at string) error {
-	if f.Selector != nil {
-		return fmt.Errorf("nothing at %s matches the form %s", withoutQuery(at), f.Selector)
-	}
-	for _, form := range forms.All(root) {
-		if name := f.firstMissingField(form); name != "" && passwords.Matches(form) {
-			return fmt.Errorf("the form at %s has no field %q; %s",
-				withoutQuery(at), name, suggest.Hint(name, controlNames(form)))
-		}
-	}
-	return fmt.Errorf("%s has no form with those fields; check the login's url, or name the form", withoutQuery(at))
 }

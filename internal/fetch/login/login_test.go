@@ -54,7 +54,7 @@ func TestOtherControlsAreSentAsABrowserSendsThem(t *testing.T) {
 		r, err := logIn(`<form method=post action=/session>`+controls+inputs+`</form>`, "welcome")
 		if err != nil {
 			t.Errorf("%s: %v", controls, err)
-		} else if r.URL != "https://a.test/session" || string(r.Body) != want+"pw=s3cret&user=me" {
+		} else if r.URL != "https://a.test/session" || string(r.Body) != want+"user=me&pw=s3cret" {
 			t.Errorf("%s: sent %s to %s", controls, r.Body, r.URL)
 		}
 	}
@@ -63,12 +63,18 @@ func TestOtherControlsAreSentAsABrowserSendsThem(t *testing.T) {
 func TestAnUnsafeOrWrongFormIsNotSubmitted(t *testing.T) {
 	for form, want := range map[string]string{
 		`<form>` + inputs: "not sent by POST",
-		`<form method=post action="https://b.test/">` + inputs:             "would send the password to b.test:443",
-		`<form method=post action="http://a.test/">` + inputs:              "would send the password to a.test:80",
-		`<form method=post action="javascript:go()">` + inputs:             "no web URL",
-		`<form method=post><input name=usr><input name=pw type=password>`:  `no field "user"`,
-		`<form method=post><input name=again type=password>` + inputs:      "no form with those fields",
-		`<form method=post><input name=user type=password><input name=pw>`: "must come from the environment",
+		`<form method=post action="https://b.test/">` + inputs:                                "would send the password to b.test:443",
+		`<form method=post action="http://a.test/">` + inputs:                                 "would send the password to a.test:80",
+		`<form method=post action="javascript:go()">` + inputs:                                "no web URL",
+		`<form method=post>` + inputs + `<button formmethod=get>`:                             "not sent by POST",
+		`<form method=post>` + inputs + `<button formaction=//b.test>`:                        "would send the password to b.test:443",
+		`<base href=//b.test><form method=post action=in>` + inputs:                           "would send the password to b.test:443",
+		`<form method=dialog>` + inputs:                                                       "a script must send it",
+		`<template><form method=post>` + inputs + `</template>`:                               "no form with those fields",
+		`<form id=f method=post><input name=pw></form><input form=f name=user type=password>`: "must come from the environment",
+		`<form method=post><input name=usr><input name=pw type=password>`:                     `no field "user"`,
+		`<form method=post><input name=again type=password>` + inputs:                         "no form with those fields",
+		`<form method=post><input name=user type=password><input name=pw>`:                    "must come from the environment",
 	} {
 		r, err := logIn(form, "welcome")
 		if r != nil || err == nil || !strings.Contains(err.Error(), want) {
