@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -12,8 +13,13 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// formTag matches the start of a form or a control, with the character after its name, or a form's whole end tag.
-var formTag = regexp.MustCompile(`(?i)<(?:(?:form|input|button|select|textarea)[\s/>]|/form(?:[\s/][^<>]*)?>)`)
+const tagMark = "dogged-tag"
+
+var (
+	// formTag matches the start of a form or a control, with the character after its name, or a form's whole end tag.
+	formTag  = regexp.MustCompile(`(?i)<(?:(?:form|input|button|select|textarea)[\s/>]|/form(?:[\s/][^<>]*)?>)`)
+	tagStart = regexp.MustCompile(`^</?[a-zA-Z]`)
+)
 
 // FormPointers maps each control to the form that the parser's "form element pointer" named when the control was read. That
 // is the form which began last, unless a </form> came since. It need not be an ancestor: in <table><form><tr><td><input>,
@@ -23,15 +29,7 @@ var formTag = regexp.MustCompile(`(?i)<(?:(?:form|input|button|select|textarea)[
 // which those tags are numbered, by an attribute in a start tag and by a comment after an end tag. A number in a script, a
 // comment or a value stays text, and the copy's tree has the same elements as the page's.
 func (d *Document) FormPointers() map[*html.Node]*html.Node {
-	const mark = "dogged-tag"
-	count := 0
-	numbered, err := parse(formTag.ReplaceAllFunc(d.Text(), func(tag []byte) []byte {
-		count++
-		if tag[1] == '/' {
-			return fmt.Appendf(nil, "%s<!%s%d>", tag, mark, count)
-		}
-		return fmt.Appendf(nil, "%s %s=%d %s", tag[:len(tag)-1], mark, count, tag[len(tag)-1:])
-	}))
+	numbered, err := parse(numberFormTags(d.Text()))
 	if err != nil {
 		return nil // the page itself cannot be parsed either, as Err reports
 	}
@@ -42,12 +40,12 @@ func (d *Document) FormPointers() map[*html.Node]*html.Node {
 	}
 	tags := map[int]*html.Node{} // by number; nil stands for </form>
 	for i, element := range copies {
-		digits, _ := Node{node: element}.Attr(mark)
+		digits, _ := Node{node: element}.Attr(tagMark)
 		number, _ := strconv.Atoi(digits)
 		tags[number] = elements[i]
 	}
 	for _, comment := range comments {
-		if digits, ok := strings.CutPrefix(comment.Data, mark); ok {
+		if digits, ok := strings.CutPrefix(comment.Data, tagMark); ok {
 			number, _ := strconv.Atoi(digits)
 			tags[number] = nil
 		}
@@ -62,6 +60,23 @@ func (d *Document) FormPointers() map[*html.Node]*html.Node {
 		}
 	}
 	return pointers
+}
+
+// numberFormTags returns a copy of a page in which each match of formTag is marked with its offset.
+func numberFormTags(text []byte) (numbered []byte) {
+	copied := 0
+	for _, match := range formTag.FindAllIndex(text, -1) {
+		start, end := match[0], match[1]
+		if text[start+1] != '/' {
+			numbered = fmt.Appendf(numbered, "%s %s=%d ", text[copied:end-1], tagMark, start)
+			copied = end - 1
+		} else if last := bytes.LastIndexAny(text[:start], "<>"); last < 0 || !tagStart.Match(text[last:start]) {
+			// Otherwise a tag that lacks its ">" has swallowed the end tag, as in <input name=a </form>.
+			numbered = fmt.Appendf(numbered, "%s<!%s%d>", text[copied:end], tagMark, start)
+			copied = end
+		}
+	}
+	return append(numbered, text[copied:]...)
 }
 
 // formNodes appends the forms and controls below n to elements, and the comments to comments. It leaves out templates, in

@@ -50,6 +50,8 @@ var sameAsChromium = []formCase{
 	{name: "nested form is kept", page: start + send + `<div></form><form><input name=a></form><input name=b></div>`},
 	{name: "end tags that are only text", page: `<div>` + start + `</div><!-- </form> --><script>"</form>"</script>` +
 		`<textarea name=a></form><input name=b></textarea><input name=c value="<form></form>">` + send},
+	{name: "end tag that a broken tag swallows", page: `<div>` + start + `</div><input name=a </form><b>x</b </form>` +
+		`<input name=b>` + send + `1 < 2</form><input name=c>`},
 	{name: "tags in any case", page: "<TABLE><FORM\nMETHOD=POST><TR><TD><INPUT/NAME=q></TD></TR></FORM\n></TABLE><INPUT NAME=a>"},
 	{name: "svg", page: `<svg><title/><form></svg><div>` + start + `</div><svg><style/><input name=a /><foreignObject>` +
 		`<input name=b></foreignObject></svg>` + send + `</form><input name=c>`},

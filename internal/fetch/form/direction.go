@@ -48,7 +48,8 @@ func contentDirection(n *html.Node) (direction string) {
 		switch tag := tagOf(child); {
 		case child.Type == html.TextNode:
 			direction = textDirection(child.Data)
-		case tag != atom.Script && tag != atom.Style && tag != atom.Textarea && tag != atom.Template && directionSetBy(child) == nil:
+		case tag == atom.Script || tag == atom.Style || tag == atom.Textarea || tag == atom.Template:
+		case directionSetBy(child) == nil:
 			direction = contentDirection(child)
 		}
 	}

@@ -29,7 +29,8 @@ func (f *Form) fill(loginForm *form.Form, button *form.Control) (*crawl.Request,
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
 		value := f.Fields[name]
-		if sentByButton := button != nil && button.Type == "submit" && button.Name == name && button.Value == value; !sentByButton {
+		sentByButton := button != nil && button.Type == "submit" && button.Name == name && button.Value == value
+		if !sentByButton {
 			loginForm.Set(name, value)
 		}
 	}
