@@ -7,6 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/form"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -32,9 +33,6 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 	if !bytes.Contains(page.Body, []byte("assword")) && !bytes.Contains(page.Body, []byte("ASSWORD")) {
 		return false
 	}
-	return slices.ContainsFunc(forms.All(extract.New(page).Root()), func(form extract.Node) bool {
-		lacks := func(name string) bool { return !slices.Contains(controlNames(form), name) }
-		return len(passwords.All(form)) == 1 && !slices.ContainsFunc(f.SecretFields, lacks) &&
-			(f.Selector != nil || f.firstMissingField(form) == "")
-	})
+	document := extract.New(page)
+	return passwords.Matches(document.Root()) && slices.ContainsFunc(form.All(document), f.isLoginForm)
 }

@@ -57,3 +57,9 @@ func TestALoginCanBeMultipart(t *testing.T) {
 		t.Errorf("sent %+v, and got %v", r, err)
 	}
 }
+
+func TestALoginFormInATableEndsTheSession(t *testing.T) {
+	if !newForm().ShowsLoginForm(page("https://a.test/x", `<table><form><tr><td>`+inputs)) {
+		t.Error("the form was not noticed")
+	}
+}

@@ -33,11 +33,7 @@ type Form struct {
 	ExpiredStatuses []int
 }
 
-var (
-	forms     = extract.MustCSS("form")
-	controls  = extract.MustCSS("input[name], select[name], textarea[name], button[name]")
-	passwords = extract.MustCSS("input[type=password i]")
-)
+var passwords = extract.MustCSS("input[type=password i]")
 
 func withoutQuery(u string) string {
 	before, _, _ := strings.Cut(u, "?")
@@ -153,22 +149,4 @@ func (f *Form) formNotFoundError(document *extract.Document) error {
 		}
 	}
 	return fmt.Errorf("%s has no form with those fields; check the login's url, or name the form", at)
-}
-
-func controlNames(form extract.Node) (names []string) {
-	for _, control := range controls.All(form) {
-		name, _ := control.Attr("name")
-		names = append(names, name)
-	}
-	return names
-}
-
-func (f *Form) firstMissingField(form extract.Node) string {
-	names := controlNames(form)
-	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
-		if !slices.Contains(names, name) {
-			return name
-		}
-	}
-	return ""
 }
