@@ -105,7 +105,7 @@ func (as *attempts) admitSuspect() {
 const (
 	// reserveSpan is the time over which the run's speed is measured.
 	reserveSpan = 200 * time.Millisecond
-	// The reserve lasts for this fraction of a span: two long lingers, and their commits.
+	// The reserve is what the run uses in a quarter of a span. That covers two waits of longLinger and their commits.
 	reserveFraction = 4
 )
 

@@ -2,7 +2,7 @@
 //
 // Two types share the work. The loop (loop.go) is one goroutine. It owns the frontier, the session and the
 // next transaction, and commits together whatever is ready, so the busier the crawl, the less each page pays for
-// a sync. The worker (worker.go) does the slow part of each attempt, on many goroutines, and stores nothing.
+// a sync. The worker (worker.go) does the slow part of each attempt, on many goroutines, and never writes to the store.
 //
 // The worker has no reference to the loop. It is given a [Task], and reports back in the typed events of events.go.
 // Both decide what becomes of a request by one policy (policy.go).
@@ -69,7 +69,8 @@ type WorkerConfig struct {
 	// Renderer, if set, runs the scripts of some pages.
 	Renderer Renderer
 	// Pages, if set, fetches and handles the pages in place of Client and Handler, as another process might.
-	// Client is still used for robots.txt, logins and downloads.
+	// It brings its own cookies, cache, rendering and handling of <meta> refreshes, so a Login does not reach its pages.
+	// Client is still used for robots.txt and downloads.
 	Pages PageWorker
 }
 

@@ -11,7 +11,7 @@ import (
 const (
 	// pollInterval is how soon an idle run notices that another process has changed the queue.
 	pollInterval = 500 * time.Millisecond
-	// fleetPollInterval, times the number of workers, is how soon a run notices the requests that its peers have
+	// fleetPollInterval, times the number of runs in the fleet, is how soon a run notices the requests that its peers have
 	// found for it. So a fleet that is waiting costs the store the same, whatever its size.
 	fleetPollInterval = 10 * time.Millisecond
 	// linger is how long a transaction waits for more to join it, while most requests are still busy.
@@ -35,7 +35,7 @@ type loop struct {
 
 	events  chan event
 	queries chan query
-	mailbox mailbox // the other end of those two
+	mailbox mailbox // how workers send to events and queries
 
 	attempts attempts
 	next     nextCommit

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,7 +74,8 @@ func (childWorker) Visit(ctx context.Context, t *engine.Task) {
 	t.Handled(ctx, engine.HandledPage{Response: response, Yield: result.Yield})
 }
 
-func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
+// crawlWith crawls a.test with a worker of the test's own.
+func crawlWith(t *testing.T, pages engine.PageWorker) (*world, crawl.Status, error) {
 	w := &world{T: t, net: testnet.NewWeb(t), store: t.TempDir()}
 	at, err := store.Locate(w.store)
 	w.must(err)
@@ -90,15 +92,41 @@ func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
 	defer client.Close()
 
 	config := access.EngineConfig(client, at, c, start)
-	config.Scope, config.Pages = weburl.Scope{}.With("http://a.test/"), childWorker{}
-	w.must(engine.Run(t.Context(), config))
+	config.Scope, config.Pages = weburl.Scope{}.With("http://a.test/"), pages
+	runErr := engine.Run(t.Context(), config)
+	status, err := c.Status(time.Now())
+	w.must(err)
+	return w, *status, runErr
+}
 
+func TestPagesCanBeVisitedInAnotherProcess(t *testing.T) {
+	w, status, err := crawlWith(t, childWorker{})
+	w.must(err)
 	w.wantRequestState("a.test/next", "done 1", "")
 	w.wantRequestState("a.test/gone", "failed http 1", "404")
 	w.wantRequests("")
-	status, err := c.Status(time.Now())
-	w.must(err)
 	if q := status.Requests; q.Accepted != 3 || q.OutOfScope != 1 || status.Items.Stored != 2 {
 		t.Errorf("got %+v and %+v", q, status.Items)
 	}
+}
+
+type visitFunc func(context.Context, *engine.Task)
+
+func (f visitFunc) Visit(ctx context.Context, t *engine.Task) { f(ctx, t) }
+
+func TestAWorkerThatReportsNothingStopsTheRun(t *testing.T) {
+	_, status, err := crawlWith(t, visitFunc(func(context.Context, *engine.Task) {}))
+	if err == nil || !strings.Contains(err.Error(), "without a result") || status.Requests.Pending != 1 {
+		t.Errorf("got %v and %+v", err, status.Requests)
+	}
+}
+
+func TestOnlyAWorkersFirstResultCounts(t *testing.T) {
+	w, _, err := crawlWith(t, visitFunc(func(ctx context.Context, t *engine.Task) {
+		t.Handled(ctx, engine.HandledPage{Response: &crawl.Response{URL: t.Request.URL, Status: http.StatusOK}})
+		t.Fetched()
+		t.FetchFailed(fetch.Result{Response: &crawl.Response{Status: http.StatusNotFound}})
+	}))
+	w.must(err)
+	w.wantRequestState("a.test/", "done 1", "")
 }

@@ -58,7 +58,7 @@ func (p *policy) handled(ctx context.Context, r *crawl.Request, page HandledPage
 		p.admit(outcome, page.Response)
 	}
 	outcome.Cookies = page.Cookies
-	if !outcome.ResetRedirects { // or the response was not the request's own page
+	if !outcome.ResetRedirects { // otherwise the response was not the request's own page
 		outcome.Cached = page.Cached
 	}
 	return outcome, storeErr

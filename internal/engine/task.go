@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -14,9 +15,20 @@ import (
 // Another may pass the work to another process, since a request and a yield are plain data.
 type PageWorker interface {
 	// Visit works on one task, and is called for many at once. Before it returns, it must call either
-	// [Task.FetchFailed], or [Task.Fetched] and then [Task.Handled]. It should give up when ctx ends.
+	// [Task.FetchFailed], or [Task.Handled], or else the run stops. Any later report is ignored.
+	// It should call [Task.Fetched] as soon as it has the page, and give up when ctx ends.
 	Visit(ctx context.Context, t *Task)
 }
+
+// outsideWorker holds a PageWorker that is not the engine's own to the rule that every task is ended.
+type outsideWorker struct{ PageWorker }
+
+func (w outsideWorker) Visit(ctx context.Context, t *Task) {
+	w.PageWorker.Visit(ctx, t)
+	t.FetchFailed(fetch.Result{Err: &fetch.Error{Fatal: errNoReport}})
+}
+
+var errNoReport = errors.New("the page worker returned without a result")
 
 // Task is one attempt at a request, as a worker sees it. Its methods report to the loop.
 type Task struct {
@@ -27,7 +39,7 @@ type Task struct {
 	jar  *fetch.Jar
 	// delay is the gap that the host is owed before any further request.
 	delay time.Duration
-	// probeHost says that the host has been failing, so one more silence calls for a check of whether it is down.
+	// probeHost says that the host has been failing, so another request with no answer calls for a check of whether it is down.
 	probeHost bool
 	// isolated says that the request may have killed earlier runs, and is now the only one in flight.
 	isolated bool
@@ -38,6 +50,8 @@ type Task struct {
 
 	loop   mailbox
 	policy *policy
+	// fetched and ended record the reports of a PageWorker, so that none is missing or made twice.
+	fetched, ended bool
 }
 
 // taskKind is what a task is to do. A request that needs a login or a robots.txt first spends
@@ -74,12 +88,20 @@ func (t *Task) BeginHandling(ctx context.Context) {
 }
 
 // Fetched reports that the host has served the page, and is free for its next request.
-func (t *Task) Fetched() { t.loop.send(hostReleased{t.id(), frontier.Served}) }
+func (t *Task) Fetched() {
+	if !t.fetched && !t.ended {
+		t.fetched = true
+		t.loop.send(hostReleased{t.id(), frontier.Served})
+	}
+}
 
 // FetchFailed ends the task with an error, or with a response other than 2xx. The engine
 // decides whether that means a redirect, a retry, a pause of the host or a failure.
 func (t *Task) FetchFailed(result fetch.Result) {
-	t.loop.send(fetchFailed{ofTask: t.id(), fetched: fetched{result, signalOf(result)}})
+	if !t.ended {
+		t.ended = true
+		t.loop.send(fetchFailed{ofTask: t.id(), fetched: fetched{result, signalOf(result)}})
+	}
 }
 
 // HandledPage is a page with what its handler made of it.
@@ -96,6 +118,11 @@ type HandledPage struct {
 
 // Handled ends the task with the handler's result. Ctx is the one that Visit was given.
 func (t *Task) Handled(ctx context.Context, page HandledPage) {
+	if t.ended {
+		return
+	}
+	t.Fetched()
+	t.ended = true
 	outcome, storeErr := t.policy.handled(ctx, t.Request, page)
 	t.loop.send(handled{ofTask: t.id(), outcome: outcome, storeErr: storeErr})
 }

@@ -18,8 +18,8 @@ import (
 // parseBudget is how many bytes of pages are handled at once. A DOM takes some twenty times as much, so large pages take turns.
 const parseBudget = 32 << 20
 
-// worker does the slow part of each attempt: the network, the browser and the user's code. It stores
-// nothing, and keeps no state of its own from one task to the next. Many goroutines use it at once.
+// worker does the slow part of each attempt: the network, the browser and the user's code. It never
+// writes to the store, and keeps no state of its own from one task to the next. Many goroutines use it at once.
 type worker struct {
 	WorkerConfig
 	policy      *policy
@@ -36,6 +36,8 @@ func newWorker(config *Config, policy *policy) *worker {
 	}
 	if w.Pages == nil {
 		w.Pages = w
+	} else {
+		w.Pages = outsideWorker{w.Pages}
 	}
 	return w
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -64,12 +63,18 @@ func (w *worker) peekForLogin(ctx context.Context, response *crawl.Response, bod
 	if w.policy.Login == nil || !extract.IsHTML(response.Header, nil) {
 		return body, false
 	}
-	buffered := bufio.NewReaderSize(body, maxLoginPage)
-	start, _ := buffered.Peek(maxLoginPage) // reading on meets the error again
 	page := *response
-	page.Body = bytes.Clone(start)
-	return buffered, w.showsLoggedOut(ctx, &page)
+	var err error
+	if page.Body, err = io.ReadAll(io.LimitReader(body, maxLoginPage)); err != nil {
+		return io.MultiReader(bytes.NewReader(page.Body), failedReader{err}), false
+	}
+	return io.MultiReader(bytes.NewReader(bytes.Clone(page.Body)), body), w.showsLoggedOut(ctx, &page)
 }
+
+// failedReader repeats the error that ended a body, so that a cut file does not pass for a whole one.
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 
 // publish gives a complete file its name, and has the handler make its item. Its error is a reason to stop the run.
 func (w *worker) publish(ctx context.Context, r *crawl.Request, part *download.Part) (*crawl.Outcome, error) {

@@ -16,7 +16,7 @@ func robotsRequest(t *Task) *crawl.Request {
 	return &crawl.Request{URL: t.url().Origin() + "/robots.txt", Method: http.MethodGet, Private: t.Request.Target().Private}
 }
 
-// fetchRobots spends a request's slot on its origin's robots.txt, which so obeys the host's pace and pauses as any page does.
+// fetchRobots spends a request's slot on its origin's robots.txt. That way it obeys the host's pace and pauses, as a page does.
 func (w *worker) fetchRobots(ctx context.Context, t *Task) {
 	if len(w.Client.Middleware) > 0 {
 		t.BeginHandling(ctx)

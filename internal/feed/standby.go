@@ -33,7 +33,7 @@ func acquire(spec Spec, config *Config) (sink, crawl.FeedWriter, error) {
 // standBy waits until this run can take the feed over, and returns the opened sink. It returns a nil sink if the run may
 // end without writing the feed, for example because another worker has completed it.
 func (set *Set) standBy(spec Spec, config Config) (sink, error) {
-	config.Overwrite = config.Overwrite && spec.kind != toStdout // or it would reprint what the last writer printed
+	config.Overwrite = config.Overwrite && spec.kind != toStdout // otherwise it would reprint what the last writer printed
 	name, closing, warned := config.StoredName(spec), set.closing, false
 	for wait, triesLeft := 4*pollInterval, maxFinalTries; ; {
 		select {

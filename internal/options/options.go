@@ -6,7 +6,9 @@
 //  1. Add its field to [Options], and its row to [Settings]. The row gives it a flag, a key in spider files and
 //     in their JSON Schema, a default, and its help.
 //  2. Add the same field, with its documentation, to Options in the root package's options.go.
-//  3. Use it in package run, and describe it in docs/commands.md.
+//     If the link checker should have the option too, mark its row with forChecks.
+//  3. Use it in package run: hosts.go has the headers and limits of hosts, and access.go sets up the client.
+//  4. Describe it in docs/commands.md.
 //
 // Tests fail if the row, the public field or the description is missing.
 package options

@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// Builder collects the links and items that a handler makes of one page. Every kind of spider goes through it,
+// Builder collects the links and items that a handler makes of one page. Every kind of handler goes through it,
 // so all have the same rules and limits. It is not safe for concurrent use.
 type Builder struct {
 	Env      Env

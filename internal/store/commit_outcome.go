@@ -34,7 +34,7 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	if rerun && r.State == crawl.Failed && r.Gone() {
 		m.items.save(&r, nil, true)
 	}
-	if rerun && handled && o.Cached == nil && !o.Replayed { // or a later replay would bring the older page back
+	if rerun && handled && o.Cached == nil && !o.Replayed { // otherwise a later replay would bring the older page back
 		m.responses.remove(&r)
 	}
 	if o.ToBack {

@@ -13,7 +13,7 @@ const (
 	checkPeersEvery = 50 * time.Millisecond
 	// rebalanceEvery is how often it evens out the numbers of hosts.
 	rebalanceEvery = time.Second
-	// enoughHosts is where the count of a worker's hosts stops. A worker with so many needs no more.
+	// enoughHosts caps the count of a worker's hosts, since a worker that has this many needs no more.
 	enoughHosts = 2000
 	// maxMovedHosts is how many hosts one transaction moves.
 	maxMovedHosts = 500

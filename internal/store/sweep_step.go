@@ -6,7 +6,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// sweepStep is the transaction of one step of the sweep with that id.
+// sweepStep is the transaction of one step of a sweep.
 type sweepStep struct {
 	*tx
 	id int64

@@ -52,6 +52,9 @@ var lists = map[string]string{
 	"<?xml version='1.0' encoding='windows-1251'?><urlset><url><loc>/\xE4</loc></url></urlset>":   "1:/д",
 	"<?xml version='1.0' encoding='utf-16'?><urlset><url><loc>/not-really-é</loc></url></urlset>": "1:/not-really-é",
 	utf16("<?xml version='1.0' encoding='UTF-16'?><urlset><url><loc>/é</loc></url></urlset>"):     "1:/é",
+	"\uFEFF<?xml version='1.0' encoding='ISO-8859-1'?><urlset><url><loc>/é</loc></url></urlset>":  "1:/é",
+	"<?xml version='1.0' encoding='UTF-8'?><urlset><url><loc>/\xE9</loc></url></urlset>":          "1:/é",
+	"<urlset><url><loc>/\xE9</loc></url></urlset>":                                                "1:/é",
 	"<rss><item><title>a stray \xE9</title><link>/é</link></item></rss>":                          "1:/é",
 }
 

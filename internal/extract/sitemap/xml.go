@@ -1,8 +1,6 @@
 package sitemap
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -11,10 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	htmlcharset "golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
@@ -42,10 +36,7 @@ type xmlReader struct {
 }
 
 func readXML(r io.Reader, visit func(Entry)) error {
-	raw := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	start, _ := raw.Peek(512) // an error here comes up again at the next read
-	// UTF-8 goes through the charset reader too, since encoding/xml would refuse a whole feed for one bad byte in a title.
-	text, err := htmlcharset.NewReaderLabel(charset.XMLLabel(bytes.TrimSpace(start)), raw)
+	text, err := charset.NewXMLReader(r)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@
 //
 // To add a format, write one file and add one entry to the registry below:
 //
-//   - For a text format that can grow record by record, implement textFormat, as jsonl.go does, and set newText.
-//     The format can then be appended to, compressed, and written to standard output.
+//   - For a text format that can grow record by record, implement textFormat, as jsonl.go does (or csv.go,
+//     if it has columns), and set newText. It can then be appended to, compressed, and written to standard output.
 //   - For a format that can only be written whole, write a function like the one in parquet.go, and set writeWhole.
 //
 // Either way, the same records must always give the same bytes, since recovery after a crash relies on that.
@@ -40,7 +40,7 @@ type Format struct {
 	// ContentType is sent to buckets and webhooks.
 	ContentType string
 	// Tabular is true if the format names its columns before the first record. Other formats are given no Columns.
-	// The head of a tabular text format must be a single line.
+	// A file's columns are recognised by its first line.
 	Tabular bool
 
 	// Exactly one of these two is set. raw is the option #raw=, which turns off the escaping of spreadsheet formulas.

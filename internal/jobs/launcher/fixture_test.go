@@ -101,7 +101,7 @@ func (l *testLauncher) run() (stop func()) {
 		l.closeQueue()
 	})
 	l.f.Cleanup(func() {
-		l.f.hangUp() // or Run would wait for the jobs that ignore interrupts
+		l.f.hangUp() // otherwise Run would wait for the jobs that ignore interrupts
 		stop()
 	})
 	return stop

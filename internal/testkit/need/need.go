@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// That skips the test if err is not nil, which means that what is missing. In CI it fails the test instead. Because go test
-// is silent about skips, it also appends what to the file $DOGGED_SKIPPED, which scripts/test summarises.
+// That skips the test if err is not nil. What names the program or data that is missing. In CI it fails the test instead.
+// Because go test is silent about skips, it also appends the name to the file $DOGGED_SKIPPED, which scripts/test summarises.
 func That(t testing.TB, what string, err error) {
 	t.Helper()
 	if err == nil {

@@ -3,7 +3,6 @@ package charset
 
 import (
 	"bytes"
-	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -95,12 +94,6 @@ func declaredInBody(body []byte) encoding.Encoding {
 
 func declaredInXML(body []byte) encoding.Encoding {
 	return lookupDeclared(submatch(xmlDeclaration, string(body[:min(len(body), 200)])))
-}
-
-// XMLLabel returns the name of the charset that an XML document declares at its start, which is "utf-8" by default.
-func XMLLabel(start []byte) string {
-	name, _ := htmlindex.Name(cmp.Or(declaredInXML(start), unicode.UTF8)) // it knows every charset that lookup returns
-	return name
 }
 
 // lookup returns nil for an unknown label.

@@ -1,6 +1,7 @@
 // Package secret holds the one rule for what counts as a secret, and hides secrets in what is shown.
 //
 // A value is a secret if its name suggests one (see [IsName]), or if it is the password or token in a URL.
+// (Package pgurl takes the password out of a PostgreSQL URL by itself, because the result is stored as a feed's name.)
 package secret
 
 import "regexp"
