@@ -90,8 +90,8 @@ type cacheReader interface {
 
 // Login gets a session from a site.
 type Login interface {
-	// Do logs in, with a function that sends a request and follows its redirects.
-	Do(send func(*crawl.Request) (*crawl.Response, error)) error
+	// Do logs in, with a function that sends a request and follows its redirects. Again says that the crawl has logged in before.
+	Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) error
 	// Covers reports whether the session applies to a URL.
 	Covers(weburl.URL) bool
 	// IsSessionExpired reports whether a response's status, or its redirect to a URL, means that the session has ended.

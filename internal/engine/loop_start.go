@@ -78,7 +78,8 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	a.session, a.url = session.stamp(a), targetURL(r)
 	task := &Task{
 		Request: r, jar: a.jar, delay: a.slot.Delay(), probeHost: a.slot.NeedsProbe(),
-		isolated: a.isolated, loginAt: session.retryAt, loop: l.mailbox, policy: l.policy,
+		isolated: a.isolated, loginAt: session.retryAt, loginAgain: !session.lastLogin.IsZero(),
+		loop: l.mailbox, policy: l.policy,
 	}
 	switch {
 	case session.needsLogin():

@@ -45,6 +45,8 @@ type Task struct {
 	isolated bool
 	// loginAt holds a login back after an earlier try has failed.
 	loginAt time.Time
+	// loginAgain says that the crawl has logged in before.
+	loginAgain bool
 	// canaries are the pages on which a login or a check is to try the session.
 	canaries []*crawl.Request
 

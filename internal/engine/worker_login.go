@@ -20,7 +20,7 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 	t.loop.send(hostReleased{t.id(), frontier.NoSignal}) // each step of the login takes a slot of its own
 	sleep(ctx, time.Until(t.loginAt))
 	ended := loginEnded{ofTask: t.id()}
-	ended.err = w.policy.Login.Do(func(r *crawl.Request) (*crawl.Response, error) {
+	ended.err = w.policy.Login.Do(t.loginAgain, func(r *crawl.Request) (*crawl.Response, error) {
 		return w.sendLoginStep(ctx, t.loop, r, &ended)
 	})
 	if ended.err == nil && len(t.canaries) > 0 {

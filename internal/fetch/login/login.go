@@ -40,8 +40,8 @@ func withoutQuery(u string) string {
 	return before
 }
 
-// Do fetches the form, fills it in and submits it.
-func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
+// Do fetches the form, fills it in and submits it. Again says that the crawl has logged in before.
+func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) error {
 	page, err := send(&crawl.Request{URL: string(f.URL), Method: http.MethodGet, Private: true})
 	if err != nil {
 		return err
@@ -52,9 +52,8 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 	switch {
 	case !found && page.Status/100 != 2:
 		return fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
-	case !found && (f.Success != nil && f.Success.Matches(document.Root()) ||
-		f.Success == nil && !f.isLoginURL(weburl.URL(page.URL)) && !passwords.Matches(document.Root())):
-		return nil // we are already logged in, so the site skipped the form
+	case !found && f.skipsForm(document, again):
+		return nil
 	case !found:
 		return f.formNotFoundError(document)
 	}
@@ -75,6 +74,16 @@ func (f *Form) Do(send func(*crawl.Request) (*crawl.Response, error)) error {
 		return fmt.Errorf("the site showed the form again; %s", hint)
 	}
 	return nil
+}
+
+// skipsForm reports whether a page lacks the login form because the crawl is still logged in. Most sites then redirect, but
+// DokuWiki, for one, answers at the login's URL. The first time, that is more likely to be a wrong URL.
+func (f *Form) skipsForm(document *extract.Document, again bool) bool {
+	root := document.Root()
+	if f.Success != nil && f.Success.Matches(root) {
+		return true
+	}
+	return !passwords.Matches(root) && (again || f.Success == nil && !f.isLoginURL(weburl.URL(document.Response().URL)))
 }
 
 // find returns the login form and the button that f.Selector matches, if it matches a button. The form is nil if there is none.

@@ -30,7 +30,7 @@ func page(url, body string) *crawl.Response {
 
 // logIn runs a login against two pages, and returns the request that submitted the form, if any.
 func logIn(formPage, nextPage string) (submitted *crawl.Request, err error) {
-	err = newForm().Do(func(r *crawl.Request) (*crawl.Response, error) {
+	err = newForm().Do(false, func(r *crawl.Request) (*crawl.Response, error) {
 		if r.Method == http.MethodGet {
 			return page(r.URL, formPage), nil
 		}
@@ -89,6 +89,35 @@ func TestALoginFailsIfTheFormIsShownAgain(t *testing.T) {
 	const form = `<form method=post>` + inputs
 	if _, err := logIn(form, form); err == nil || !strings.Contains(err.Error(), "showed the form again") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestALoginPageWithNoFormCountsOnlyAfterAnEarlierLogin(t *testing.T) {
+	for _, again := range []bool{false, true} {
+		err := newForm().Do(again, func(r *crawl.Request) (*crawl.Response, error) { return page(r.URL, "Hello, Ada"), nil })
+		if (err == nil) != again {
+			t.Errorf("again is %v: got %v", again, err)
+		}
+	}
+}
+
+func TestTheLoginPageIsKnownWhateverPageItReturnsTo(t *testing.T) {
+	for _, c := range []struct {
+		login, url weburl.URL
+		want       bool
+	}{
+		{"https://a.test/admin/login/?next=/admin/", "https://a.test/admin/login/?next=/admin/auth/", true},
+		{"https://a.test/login", "https://a.test/login/?return=x", true},
+		{"https://a.test/login?lang=de", "https://a.test/login", true},
+		{"https://a.test/doku.php?id=start&do=login", "https://a.test/doku.php?id=other&do=login", true},
+		{"https://a.test/doku.php?id=start&do=login", "https://a.test/doku.php?id=start", false},
+		{"https://a.test/index.php?p=7", "https://a.test/index.php?back=1&p=7", true},
+		{"https://a.test/index.php?p=7", "https://a.test/index.php?p=8", false},
+		{"https://a.test/login", "https://a.test/login/help", false},
+	} {
+		if got := (&Form{URL: c.login}).isLoginURL(c.url); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
 	}
 }
 
