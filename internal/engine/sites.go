@@ -13,7 +13,9 @@ import (
 
 const (
 	maxCachedSites = 4096
-	robotsMaxAge   = 24 * time.Hour // the most that RFC 9309 allows
+	// maxCachedCookieBytes limits the jars in all. They grow in the workers, so they are measured every so many requests.
+	maxCachedCookieBytes, measureJarsEvery = 32 << 20, 256
+	robotsMaxAge                           = 24 * time.Hour // the most that RFC 9309 allows
 )
 
 // sites caches the cookies and robots.txt rules that the store has for the sites in use. It belongs to the loop.
@@ -22,6 +24,7 @@ type sites struct {
 	robotsName string
 	jars       *simplelru.LRU[string, *fetch.Jar]
 	robots     *simplelru.LRU[string, datedRules]
+	jarUses    int
 }
 
 type datedRules struct {
@@ -37,6 +40,9 @@ func newSites(store Store, robotsName string) *sites {
 }
 
 func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
+	if s.jarUses++; s.jarUses%measureJarsEvery == 0 {
+		s.trimJars()
+	}
 	site := fetch.Site(u)
 	if jar, ok := s.jars.Get(site); ok {
 		return jar, nil
@@ -45,6 +51,18 @@ func (s *sites) jar(u weburl.URL) (*fetch.Jar, error) {
 	jar := fetch.NewJar(site, cookies)
 	s.jars.Add(site, jar)
 	return jar, err
+}
+
+// trimJars drops the jars that were used least recently, until the rest are within maxCachedCookieBytes.
+func (s *sites) trimJars() {
+	total := 0
+	for _, jar := range s.jars.Values() {
+		total += jar.Size()
+	}
+	for total > maxCachedCookieBytes && s.jars.Len() > 1 {
+		_, jar, _ := s.jars.RemoveOldest()
+		total -= jar.Size()
+	}
 }
 
 // applyPeerCookies gives the jars in use the cookies that other workers were sent.

@@ -1,148 +1,289 @@
 package fetch
 
 import (
+	"cmp"
+	"hash/maphash"
 	"net/http"
-	"net/http/cookiejar"
-	"net/netip"
-	"net/url"
-	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch/cookie"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxCookieSize is the length of the longest Set-Cookie line that is kept, as in browsers.
-const maxCookieSize = 4096 + 1024
+const (
+	// reportUseEvery is how often a jar in use has its rows stored again, because a full store evicts the sites whose rows
+	// it has not seen for longest.
+	reportUseEvery = time.Minute
+	// maxRemembered is how many removals a jar remembers. It needs each only until its peers have heard of it.
+	maxRemembered = 512
+	// maxCookieLines is how many of a response's Set-Cookie lines are read, since each makes rows for the store.
+	maxCookieLines = 1000
+)
 
-// Jar holds the cookies of one site. The standard library's jar cannot list its cookies, so the store keeps the Set-Cookie
-// lines instead, and a restart replays them.
+// Jar holds the cookies of one site. Each change is returned as a row for the store, to be committed with the page that
+// caused it. A Jar is safe for concurrent use, and a nil Jar keeps nothing.
 type Jar struct {
 	site string
 
 	mu        sync.Mutex
-	jar       *cookiejar.Jar // nil while there are no cookies
-	lastSetAt time.Time
-	setAt     map[string]time.Time // by cookie key; see set
-	httpOnly  map[string]bool      // by escaped name
+	cookies   []*jarCookie   // in the order of a Cookie header
+	unsaved   []crawl.Cookie // the changes that have yet to be returned
+	removedAt map[uint64]time.Time
+	maxHeader int // see trimHeader
+
+	lastSetAt, useReportedAt time.Time
+	requests                 int64 // how many headers the jar has made
+}
+
+type jarCookie struct {
+	cookie.Stored
+	created  time.Time
+	lastUsed int64 // the jar's count of requests when the cookie was last sent or set
 }
 
 // Site returns u's registrable domain, or its name if it has none. Cookies are grouped by site, because no cookie applies
 // beyond its own.
-func Site(u weburl.URL) string {
-	name := strings.TrimSuffix(u.Name(), ".")
-	if _, err := netip.ParseAddr(name); err == nil {
-		return name
-	}
-	if site, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil {
-		return site
-	}
-	return name
-}
+func Site(u weburl.URL) string { return cookie.Site(u.Name()) }
 
-// NewJar returns a site's jar, given its stored cookies in the order they were set.
+// NewJar returns a site's jar, given its rows in the store.
 func NewJar(site string, stored []crawl.Cookie) *Jar {
-	j := &Jar{site: site}
-	for _, cookie := range stored {
-		j.Add(cookie)
+	j := &Jar{site: site, maxHeader: maxCookieHeader}
+	if len(stored) == 0 {
+		j.useReportedAt = time.Now()
+		return j
 	}
+	for _, row := range stored {
+		j.observe(row.SetAt)
+	}
+	live, dead := cookie.Replay(stored, time.Now())
+	for _, row := range dead {
+		j.saveRemoval(row)
+	}
+	for _, c := range live {
+		j.cookies = append(j.cookies, &jarCookie{Stored: c, created: c.Row.SetAt})
+	}
+	slices.SortFunc(j.cookies, headerOrder)
+	j.trimSite()
 	return j
 }
 
-// Add replays a stored cookie, unless the jar has a newer cookie with the same key.
-func (j *Jar) Add(cookie crawl.Cookie) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if cookie.SetAt.After(j.setAt[cookie.Key]) {
-		j.set(weburl.URL(cookie.URL), cookie.Line, cookie.SetAt)
-	}
+func headerOrder(a, b *jarCookie) int {
+	return cmp.Or(cmp.Compare(len(b.Path), len(a.Path)), a.created.Compare(b.created))
 }
 
-// Accept applies the Set-Cookie lines of a response from u, and returns the cookies to store.
-func (j *Jar) Accept(u weburl.URL, lines []string) (cookies []crawl.Cookie) {
-	if j == nil || len(lines) == 0 {
-		return nil
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, line := range lines {
-		at := time.Now().Truncate(time.Microsecond)
-		if !at.After(j.lastSetAt) {
-			at = j.lastSetAt.Add(time.Microsecond)
-		}
-		if key := j.set(u, line, at); key != "" {
-			cookies = append(cookies, crawl.Cookie{Site: j.site, Key: key, URL: u.Origin() + u.Path(), Line: line, SetAt: at})
-		}
-	}
-	return cookies
-}
-
-// set applies one Set-Cookie line and returns the cookie's key, or "" if the line is invalid. A later cookie with the same
-// key replaces this cookie.
-func (j *Jar) set(u weburl.URL, line string, at time.Time) string {
-	pair, attributes, _ := strings.Cut(line, ";")
-	name, value, ok := strings.Cut(pair, "=")
-	if name = strings.TrimSpace(name); !ok || name == "" || len(line) > maxCookieSize || !httpguts.ValidHeaderFieldValue(pair) {
-		return ""
-	}
-	// net/http rejects some names and values that browsers send back unchanged, such as JSON. Escaping them gets them
-	// through the jar.
-	cookie, err := http.ParseSetCookie(url.QueryEscape(name) + "=" + url.QueryEscape(strings.TrimSpace(value)) + ";" + attributes)
-	if err != nil {
-		return ""
-	}
-	if cookie.MaxAge > 0 { // Max-Age counts from when the cookie was set, not from a replay
-		const maxAgeSeconds = 400 * 24 * 3600
-		cookie.Expires, cookie.MaxAge = at.Add(time.Duration(min(cookie.MaxAge, maxAgeSeconds))*time.Second), 0
-	}
-	if j.jar == nil {
-		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // New never fails
-		j.setAt, j.httpOnly = map[string]time.Time{}, map[string]bool{}
-	}
-	j.jar.SetCookies(jarURL(u), []*http.Cookie{cookie})
+// observe makes sure that whatever the jar sets from now on counts as later than at, whatever the clock says.
+func (j *Jar) observe(at time.Time) {
 	if at.After(j.lastSetAt) {
 		j.lastSetAt = at
 	}
-	if !strings.HasPrefix(cookie.Path, "/") {
-		cookie.Path = path.Dir(u.Path())
+}
+
+// Add applies a row that a peer has stored, unless the jar knows of a later change to the same cookie.
+func (j *Jar) Add(row crawl.Cookie) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.observe(row.SetAt)
+	if row.IsRemoval() {
+		j.remember(row)
+		j.cookies = slices.DeleteFunc(j.cookies, func(c *jarCookie) bool {
+			return c.Row.Key == row.Key && c.Row.SetAt.Before(row.SetAt)
+		})
+		return
 	}
-	// The key includes the name of the host that set the cookie. Otherwise a cookie that the jar rejected could replace
-	// another host's cookie in the store.
-	key := strings.Join([]string{u.Name(), cookie.Domain, cookie.Path, cookie.Name}, ";")
-	j.setAt[key], j.httpOnly[cookie.Name] = at, cookie.HttpOnly
-	return key
+	c, ok := cookie.FromRow(row)
+	if !ok || !row.SetAt.After(j.removedAt[hashKey(row.Key)]) {
+		return
+	}
+	if old := j.find(c.Cookie); old == nil || row.SetAt.After(old.Row.SetAt) {
+		j.put(c, old)
+		j.trimSite()
+	}
+	// A worker that no longer visits the site has no page to commit evictions with. The peers that do visit make their own.
+	j.unsaved = j.unsaved[:min(len(j.unsaved), maxRemembered)]
 }
 
-// jarURL converts u for the jar. The path stays escaped, because browsers match cookie paths in that form.
-func jarURL(u weburl.URL) *url.URL {
-	return &url.URL{Scheme: u.Scheme(), Host: u.Authority(), Path: u.Path()}
+// Accept applies the Set-Cookie lines of a response from u, and returns the rows to store.
+func (j *Jar) Accept(u weburl.URL, lines []string) []crawl.Cookie {
+	return j.accept(u, lines, "", false)
 }
 
-func (j *Jar) header(u weburl.URL) string { return strings.Join(j.pairs(u, true), "; ") }
+// AcceptFromScript is Accept for the cookies that a script on the page u has set. Those cannot replace an HttpOnly cookie.
+func (j *Jar) AcceptFromScript(u weburl.URL, lines []string) []crawl.Cookie {
+	return j.accept(u, lines, "", true)
+}
 
-// ForScripts returns the cookies that a script on a page may read, each as NAME=VALUE.
-func (j *Jar) ForScripts(u weburl.URL) []string { return j.pairs(u, false) }
+// receive takes in the response to a request for u, to which the jar gave the header sent. It returns the rows to store.
+// If the server refused the request for cookies that have now been evicted, the error says to send it again.
+func (j *Jar) receive(u weburl.URL, sent string, response *http.Response) (rows []crawl.Cookie, resend *Error) {
+	if j.shrinkIfRefused(u, len(sent), response.StatusCode) {
+		resend = &Error{Category: crawl.HTTP, Reason: StatusText(response.StatusCode), Stage: Reading, Resend: true}
+	}
+	return j.accept(u, response.Header["Set-Cookie"], response.Header.Get("Date"), false), resend
+}
 
-func (j *Jar) pairs(u weburl.URL, withHTTPOnly bool) (pairs []string) {
+func (j *Jar) accept(u weburl.URL, lines []string, serverDate string, fromScript bool) (rows []crawl.Cookie) {
 	if j == nil {
 		return nil
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.jar == nil {
-		return nil
-	}
-	for _, cookie := range j.jar.Cookies(jarURL(u)) {
-		if withHTTPOnly || !j.httpOnly[cookie.Name] {
-			name, _ := url.QueryUnescape(cookie.Name) // set escaped the name and the value
-			value, _ := url.QueryUnescape(cookie.Value)
-			pairs = append(pairs, name+"="+value)
+	if len(j.cookies) > 0 && time.Since(j.useReportedAt) >= reportUseEvery {
+		j.useReportedAt = time.Now()
+		for _, c := range j.cookies {
+			j.unsaved = append(j.unsaved, c.Row)
 		}
 	}
-	return pairs
+	if len(lines) > 0 {
+		now := time.Now().Truncate(time.Microsecond)
+		serverNow, err := http.ParseTime(serverDate)
+		if err != nil {
+			serverNow = now
+		}
+		url := u.Origin() + u.Path()
+		j.dropExpired(now)
+		for _, line := range lines[:min(len(lines), maxCookieLines)] {
+			if c, ok := cookie.Parse(u, line, now, serverNow); ok && j.maySet(u, c, fromScript) {
+				j.set(c, url, now)
+			}
+		}
+		j.trimHeader(u, litterSize)
+	}
+	rows, j.unsaved = j.unsaved, nil
+	return rows
+}
+
+// maySet keeps a script from replacing an HttpOnly cookie, and an insecure page from replacing or hiding a Secure one.
+func (j *Jar) maySet(u weburl.URL, c cookie.Cookie, fromScript bool) bool {
+	if old := j.find(c); fromScript && (c.HTTPOnly || old != nil && old.HTTPOnly) {
+		return false
+	}
+	return !slices.ContainsFunc(j.cookies, func(old *jarCookie) bool {
+		return old.Secure && old.Name == c.Name && old.MatchesPath(c.Path) && !cookie.IsSecure(u) &&
+			(old.MatchesHost(strings.TrimPrefix(c.Domain, ".")) || c.MatchesHost(strings.TrimPrefix(old.Domain, ".")))
+	})
+}
+
+func (j *Jar) find(c cookie.Cookie) *jarCookie {
+	for _, old := range j.cookies {
+		if old.Name == c.Name && old.Path == c.Path && old.Domain == c.Domain {
+			return old
+		}
+	}
+	return nil
+}
+
+// set applies a cookie that came from url.
+func (j *Jar) set(c cookie.Cookie, url string, now time.Time) {
+	j.lastSetAt = j.lastSetAt.Add(time.Microsecond)
+	j.observe(now)
+	row, old := crawl.Cookie{Site: j.site, Key: c.Key(), URL: url, Line: c.Line(now), SetAt: j.lastSetAt}, j.find(c)
+	if old != nil && old.Row.Key != row.Key {
+		j.saveRemoval(old.Row)
+	}
+	if c.Expired(now) {
+		j.cookies = slices.DeleteFunc(j.cookies, func(c *jarCookie) bool { return c == old })
+		j.saveRemoval(row) // even if the jar has no such cookie, since a peer may
+		return
+	}
+	j.unsaved = append(j.unsaved, row)
+	j.put(cookie.Stored{Cookie: c, Row: row}, old)
+	j.trimSite()
+}
+
+// put adds a cookie in place of old, which may be nil. As in Chromium, a cookie keeps its place in the header only if its
+// value stays the same.
+func (j *Jar) put(c cookie.Stored, old *jarCookie) {
+	added := &jarCookie{Stored: c, created: c.Row.SetAt, lastUsed: j.requests}
+	if old != nil && old.Value == c.Value {
+		added.created = old.created
+	}
+	j.cookies = slices.DeleteFunc(j.cookies, func(c *jarCookie) bool { return c == old })
+	i, _ := slices.BinarySearchFunc(j.cookies, added, headerOrder)
+	j.cookies = slices.Insert(j.cookies, i, added)
+}
+
+// remove takes the cookies that match out of the jar, and out of the store.
+func (j *Jar) remove(match func(*jarCookie) bool) {
+	j.cookies = slices.DeleteFunc(j.cookies, func(c *jarCookie) bool {
+		gone := match(c)
+		if gone {
+			j.saveRemoval(c.Row)
+		}
+		return gone
+	})
+}
+
+func (j *Jar) dropExpired(now time.Time) { j.remove(func(c *jarCookie) bool { return c.Expired(now) }) }
+
+func (j *Jar) saveRemoval(row crawl.Cookie) {
+	removal := row.Removal()
+	j.observe(removal.SetAt)
+	j.remember(removal)
+	j.unsaved = append(j.unsaved, removal)
+}
+
+// remember notes a removal, so that a peer's older row cannot bring the cookie back.
+func (j *Jar) remember(removal crawl.Cookie) {
+	if j.removedAt == nil || len(j.removedAt) >= maxRemembered {
+		j.removedAt = map[uint64]time.Time{}
+	}
+	if key := hashKey(removal.Key); removal.SetAt.After(j.removedAt[key]) {
+		j.removedAt[key] = removal.SetAt
+	}
+}
+
+var keySeed = maphash.MakeSeed()
+
+// hashKey shortens a row's key, which can take kilobytes.
+func hashKey(key string) uint64 { return maphash.String(keySeed, key) }
+
+// matching returns the cookies that go with a request for u.
+func (j *Jar) matching(u weburl.URL) (cookies []*jarCookie) {
+	name, path := u.Name(), u.Path()
+	for _, c := range j.cookies {
+		if c.MatchesHost(name) && c.MatchesPath(path) && (!c.Secure || cookie.IsSecure(u)) {
+			cookies = append(cookies, c)
+		}
+	}
+	return cookies
+}
+
+// header returns the Cookie header for a request.
+func (j *Jar) header(u weburl.URL) string {
+	if j == nil {
+		return ""
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.cookies) == 0 {
+		return ""
+	}
+	j.requests++
+	j.dropExpired(time.Now())
+	var pairs []string
+	for _, c := range j.trimHeader(u, litterSize) {
+		c.lastUsed = j.requests
+		pairs = append(pairs, c.Pair())
+	}
+	return strings.Join(pairs, "; ")
+}
+
+// ForScripts returns the cookies that a script on the page u may read, as Set-Cookie lines.
+func (j *Jar) ForScripts(u weburl.URL) (lines []string) {
+	if j == nil {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	now := time.Now()
+	for _, c := range j.matching(u) {
+		if !c.HTTPOnly && !c.Expired(now) {
+			lines = append(lines, c.Line(now))
+		}
+	}
+	return lines
 }
