@@ -76,7 +76,7 @@ func (a *app) run(args []string) int {
 	}
 	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand())
 	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
-		a.refreshCommand(), a.pruneCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
+		a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
 	group("Checking links", a.checkCommand())
 	group("Serving jobs", a.serveCommand(), a.deployCommand(),
 		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())

@@ -60,7 +60,9 @@ func (n *pageNetwork) Timeout() time.Duration {
 
 func (n *pageNetwork) Cookies() []string { return n.task.jar.ForScripts(n.task.url()) }
 
-func (n *pageNetwork) SetCookies(lines []string) { n.keep(n.task.jar.Accept(n.task.url(), lines)) }
+func (n *pageNetwork) SetCookies(lines []string) {
+	n.keep(n.task.jar.AcceptFromScript(n.task.url(), lines))
+}
 
 func (n *pageNetwork) keep(cookies []crawl.Cookie) {
 	n.mu.Lock()

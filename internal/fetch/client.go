@@ -115,7 +115,8 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		}
 	}()
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
-	request, err := c.newRequest(ctx, call)
+	cookies := call.Jar.header(weburl.URL(target.URL))
+	request, err := c.newRequest(ctx, call, cookies)
 	if err != nil {
 		return Result{Err: &Error{Reason: err.Error(), Fatal: err}}
 	}
@@ -134,7 +135,9 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if !route.dialled.Load() && target.Private {
 		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
 	}
-	result.Cookies = call.Jar.Accept(weburl.URL(target.URL), httpResponse.Header["Set-Cookie"])
+	if result.Cookies, result.Err = call.Jar.receive(weburl.URL(target.URL), cookies, httpResponse); result.Err != nil {
+		return result
+	}
 	response := &crawl.Response{
 		Request: call.Request, URL: target.URL, Status: httpResponse.StatusCode, Header: httpResponse.Header,
 		Private: target.Private && route.private,
@@ -168,7 +171,7 @@ func causeOf(ctx context.Context, err error) error {
 	return err
 }
 
-func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, error) {
+func (c *Client) newRequest(ctx context.Context, call Call, cookies string) (*http.Request, error) {
 	target := call.Request.Target()
 	u := weburl.URL(target.URL)
 	request, err := http.NewRequestWithContext(ctx, target.Method, "", bytes.NewReader(target.Body))
@@ -179,7 +182,7 @@ func (c *Client) newRequest(ctx context.Context, call Call) (*http.Request, erro
 	if request.Header, err = c.header(call.Request, u); err != nil {
 		return nil, err
 	}
-	if cookies := call.Jar.header(u); cookies != "" {
+	if cookies != "" {
 		if given := request.Header.Get("Cookie"); given != "" {
 			cookies = given + "; " + cookies
 		}

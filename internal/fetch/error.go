@@ -37,7 +37,8 @@ type Error struct {
 	Temporary bool
 	// Fatal is set if the problem is in our own configuration or disk, so the run should stop.
 	Fatal error
-	// Resend means that the request can be sent again at once through another proxy, without using up an attempt.
+	// Resend means that the request can be sent again at once, through another proxy or with fewer cookies, without
+	// using up an attempt.
 	Resend bool
 
 	// causedByProxy means that the proxy itself failed, and not the host behind it.

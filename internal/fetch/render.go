@@ -13,7 +13,7 @@ import (
 type PageNetwork interface {
 	// Fetch sends a request that the page made. After a [BlockedError], rendering continues without the response.
 	Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error)
-	// Cookies returns the cookies that the page's scripts may read.
+	// Cookies returns the cookies that the page's scripts may read, as Set-Cookie lines.
 	Cookies() []string
 	// SetCookies stores the cookies that the scripts have set, given as Set-Cookie lines.
 	SetCookies(lines []string)

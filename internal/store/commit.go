@@ -98,6 +98,7 @@ func (m *commit) apply() {
 	for _, o := range b.Outcomes {
 		m.applyOutcome(o)
 	}
+	m.tidyCookies()
 	m.claim()
 	for _, id := range b.Handling {
 		m.SQL("UPDATE requests SET marked_by = run WHERE id = ? AND run = ?").Int64(id).Int64(m.run).Exec()
