@@ -1,13 +1,14 @@
 package engine
 
 import (
-	"net/http"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch/cookie"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -142,16 +143,15 @@ func (l *logouts) ignoreCookies(deleted []string) {
 }
 
 // cookieChanges returns the names of the cookies that a response sets, and of those that it deletes.
-func cookieChanges(header http.Header) (set, deleted []string) {
-	for _, line := range header.Values("Set-Cookie") {
-		pair, attributes, _ := strings.Cut(line, ";")
-		name, value, _ := strings.Cut(pair, "=")
-		name, value = strings.TrimSpace(name), strings.Trim(value, ` "`)
-		is := func(other string) bool { return other == name }
-		set, deleted = slices.DeleteFunc(set, is), slices.DeleteFunc(deleted, is) // the last line for a name counts
-		// Only the attributes are parsed, since net/http rejects values that browsers accept.
-		c, _ := http.ParseSetCookie("a=b;" + attributes)
-		if value == "" || c.MaxAge < 0 || c.MaxAge == 0 && !c.Expires.IsZero() && c.Expires.Before(time.Now()) {
+func cookieChanges(response *crawl.Response) (set, deleted []string) {
+	now, isDeleted := time.Now(), map[string]bool{}
+	for _, line := range response.Header.Values("Set-Cookie") {
+		if c, ok := cookie.Parse(weburl.URL(response.URL), line, now, now); ok {
+			isDeleted[c.Name] = c.Expired(now) || strings.Trim(c.Value, `"`) == "" // the last line for a name counts
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(isDeleted)) {
+		if isDeleted[name] {
 			deleted = append(deleted, name)
 		} else {
 			set = append(set, name)

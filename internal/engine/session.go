@@ -15,9 +15,8 @@ import (
 )
 
 // What a crawl knows of its session is stored as cookies of a site that does not exist. So it is committed with the
-// cookies that the login brought, outlives the run, and reaches the peers. These are their site and their keys.
+// cookies that the login brought, outlives the run, and reaches the peers. These are their keys.
 const (
-	loginCookieSite = "login"
 	// loginTimeKey's time is that of the last login. Its line is empty.
 	loginTimeKey = "login"
 	// sessionEndedKey's time is that of the last login whose session is known to have ended.
@@ -72,7 +71,7 @@ func (s *session) restore(store Store) error {
 	if s.policy.Login == nil {
 		return nil
 	}
-	cookies, err := store.Cookies(loginCookieSite)
+	cookies, err := store.Cookies(crawl.LoginCookieSite)
 	s.applyStored(cookies)
 	if slices.ContainsFunc(cookies, func(c crawl.Cookie) bool { return c.Key == sessionEndedKey && c.SetAt.Equal(s.began) }) {
 		s.began = time.Time{}
@@ -85,7 +84,7 @@ func (s *session) restore(store Store) error {
 func (s *session) applyStored(cookies []crawl.Cookie) {
 	for _, c := range cookies {
 		switch {
-		case c.Site != loginCookieSite:
+		case c.Site != crawl.LoginCookieSite:
 		case c.Key == loginTimeKey && c.SetAt.After(s.lastLogin):
 			s.began, s.lastLogin = c.SetAt, c.SetAt
 		case c.Key == sessionCookiesKey:
@@ -97,7 +96,7 @@ func (s *session) applyStored(cookies []crawl.Cookie) {
 }
 
 func sessionCookie(key, line string, at time.Time) crawl.Cookie {
-	return crawl.Cookie{Site: loginCookieSite, Key: key, Line: line, SetAt: at}
+	return crawl.Cookie{Site: crawl.LoginCookieSite, Key: key, Line: line, SetAt: at}
 }
 
 func (s *session) needsLogin() bool { return s.policy.Login != nil && s.began.IsZero() }

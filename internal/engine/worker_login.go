@@ -39,7 +39,7 @@ func (w *worker) sendLoginStep(ctx context.Context, loop mailbox, r *crawl.Reque
 			return nil, err
 		}
 		response := result.Response
-		ended.noteCookies(response.Header)
+		ended.noteCookies(response)
 		to, isRedirect, err := redirectTarget(response)
 		switch {
 		case response.Status >= http.StatusInternalServerError:
@@ -58,9 +58,9 @@ func (w *worker) sendLoginStep(ctx context.Context, loop mailbox, r *crawl.Reque
 }
 
 // noteCookies keeps cookieNames up to date with a response.
-func (e *loginEnded) noteCookies(header http.Header) {
+func (e *loginEnded) noteCookies(response *crawl.Response) {
 	const maxNames = 50
-	set, deleted := cookieChanges(header)
+	set, deleted := cookieChanges(response)
 	e.cookieNames = slices.DeleteFunc(e.cookieNames, func(name string) bool {
 		return slices.Contains(deleted, name) || slices.Contains(set, name)
 	})
@@ -70,7 +70,7 @@ func (e *loginEnded) noteCookies(header http.Header) {
 // reportDeletedCookies tells the loop which cookies a response deletes, as a logout does with the session's.
 func (t *Task) reportDeletedCookies(response *crawl.Response) {
 	if t.policy.Login != nil && response != nil {
-		if _, deleted := cookieChanges(response.Header); len(deleted) > 0 {
+		if _, deleted := cookieChanges(response); len(deleted) > 0 {
 			t.loop.send(cookiesDeleted{t.id(), deleted})
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Client) header(r *crawl.Request, to weburl.URL) (http.Header, error) {
 	}
 	trusted := r.Hop == nil || Trusts(weburl.URL(r.URL).Host(), to.Host())
 	for name, values := range r.Header {
-		bodyDropped := r.Hop != nil && r.Hop.Get && strings.HasPrefix(name, "Content-")
+		bodyDropped := r.Hop != nil && r.Hop.Get && (strings.HasPrefix(name, "Content-") || name == "Origin")
 		if !bodyDropped && (trusted || !secret.IsName(name) && name != "Host") {
 			header[name] = values
 		}
