@@ -88,6 +88,10 @@ func (d *database) Shrink() error {
 	c.lock()
 	defer c.unlock()
 	c.open(0)
+	if !c.pooled { // VACUUM runs outside a transaction, so only the session can lift the server's time limits
+		c.execScript(`SELECT set_config(name, '0', false) FROM pg_settings
+			WHERE name IN ('statement_timeout', 'transaction_timeout')`)
+	}
 	for _, table := range []string{"requests", "items", "duplicates", "responses"} {
 		c.execScript("VACUUM (SKIP_LOCKED) " + quoteIdentifier(d.server.schema) + "." + table)
 	}

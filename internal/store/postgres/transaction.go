@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
 
 // transaction is the state of one call of Transact, kept across its retries.
@@ -31,7 +32,8 @@ const settingsSQL = `SELECT set_config('search_path', convert_from(?1, 'UTF8'), 
 	set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
 	set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '0', true),
 	set_config('idle_in_transaction_session_timeout', ?2::text, true), set_config('lock_timeout', ?3::text, true),
-	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END,
+	` + pgurl.NoTransactionTimeout
 
 // terminateStalledSQL ends the session of a writer that holds the crawl's lock and has frozen in the middle of sending or
 // reading. None of the server's timeouts covers that case.

@@ -15,6 +15,7 @@ func IsTransient(err error) bool {
 	switch pgErr.Code {
 	case "53300", // too many connections
 		"25P03", // idle too long
+		"25P04", // a transaction timeout
 		"25006", // a standby, as during a failover
 		"55P03", // a lock timeout
 		"57014": // someone cancelled the statement

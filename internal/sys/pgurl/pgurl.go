@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"math/rand/v2"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +26,10 @@ func IsURL(text string) bool {
 type Address struct {
 	config   *pgconn.Config
 	redacted string
+	// servers has, for each of the URL's hosts, the ways to try it: with TLS and without, for example.
+	servers [][]*pgconn.FallbackConfig
+	// shuffle means that the servers are tried in a random order.
+	shuffle bool
 }
 
 // Parse parses a URL. Its errors never quote a password.
@@ -39,20 +45,18 @@ func Parse(text string) (*Address, error) {
 		}
 		return nil, fmt.Errorf("%s cannot be used with the password that it has", redacted)
 	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "dogged"
+	a := &Address{config: config, redacted: redacted}
+	if err := a.applyClientParams(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", redacted, err)
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	// Keep-alives detect a server that has silently disappeared within half a minute.
-	dialer := net.Dialer{
-		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3},
-	}
-	config.DialFunc = dialer.DialContext
-	return &Address{config, redacted}, nil
+	return a, nil
 }
+
+var secretParam = regexp.MustCompile(`password|^oauth_client_secret$|^scram_\w+_key$`)
 
 // withoutPasswords returns a URL without its passwords.
 func withoutPasswords(text string) (string, error) {
@@ -71,7 +75,7 @@ func withoutPasswords(text string) (string, error) {
 	var kept []string
 	for pair := range strings.SplitSeq(query, "&") {
 		name, _, _ := strings.Cut(pair, "=")
-		if name, err := url.QueryUnescape(name); err == nil && name != "" && !strings.Contains(name, "password") {
+		if name, err := url.QueryUnescape(name); err == nil && name != "" && !secretParam.MatchString(name) {
 			kept = append(kept, pair)
 		}
 	}
@@ -83,10 +87,16 @@ func (a *Address) String() string { return a.redacted }
 
 // Connect opens a connection.
 func (a *Address) Connect(ctx context.Context) (*pgconn.PgConn, error) {
-	return pgconn.ConnectConfig(ctx, a.config.Copy())
+	servers := slices.Clone(a.servers)
+	if a.shuffle {
+		rand.Shuffle(len(servers), func(i, j int) { servers[i], servers[j] = servers[j], servers[i] })
+	}
+	config, ways := *a.config, slices.Concat(servers...)
+	config.Host, config.Port, config.TLSConfig, config.Fallbacks = ways[0].Host, ways[0].Port, ways[0].TLSConfig, ways[1:]
+	return pgconn.ConnectConfig(ctx, config.Copy())
 }
 
-// TakeParam returns the value of one of dogged's own URL parameters, and removes it so that it is not sent to the server.
+// TakeParam returns the value of a URL parameter, and removes it so that it is not sent to the server.
 func (a *Address) TakeParam(name string) string {
 	value := a.config.RuntimeParams[name]
 	delete(a.config.RuntimeParams, name)
@@ -95,3 +105,8 @@ func (a *Address) TakeParam(name string) string {
 
 // ConnectTimeout is how long a new connection may take.
 func (a *Address) ConnectTimeout() time.Duration { return a.config.ConnectTimeout }
+
+// NoTransactionTimeout is an SQL expression that lifts transaction_timeout for the rest of the transaction. It does nothing
+// before PostgreSQL 17, which introduced the setting.
+const NoTransactionTimeout = `CASE WHEN current_setting('transaction_timeout', true) <> '0'
+	THEN set_config('transaction_timeout', '0', true) END`
