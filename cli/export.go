@@ -18,6 +18,7 @@ import (
 type exportFlags struct {
 	outputs   []string
 	endpoint  string
+	caBundle  string
 	overwrite bool
 	view      crawl.View
 }
@@ -48,6 +49,7 @@ so a reader sees the old one or the new one, whole.`,
 	}
 	command.Flags().StringArrayVarP(&flags.outputs, "output", "o", nil, "write to this `FEED`: "+feedKinds+"; may be repeated")
 	command.Flags().StringVar(&flags.endpoint, "s3-endpoint", "", "`URL` of the "+options.S3EndpointUsage)
+	command.Flags().StringVar(&flags.caBundle, "ca-bundle", "", "PEM `FILE` of certificates to trust for a bucket or a webhook")
 	command.Flags().BoolVar(&flags.overwrite, "overwrite", false, "replace a file even if it is one of the crawl's feeds")
 	command.Flags().StringVar(&flags.view.Window, "window", "", "only the items of the window with this `LABEL`")
 	command.Flags().BoolVar(&flags.view.History, "history", false, "each item once for every window that observed it")
@@ -67,9 +69,10 @@ func (a *app) export(c openedCrawl, flags exportFlags) error {
 	}
 	config := feed.Config{
 		Store: view, Home: c.store.Home(), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
+		CABundle: flags.caBundle,
 	}
 	if slices.ContainsFunc(specs, feed.Spec.NeedsS3) {
-		if config.S3, err = s3.New(flags.endpoint); err != nil {
+		if config.S3, err = s3.NewClient(s3.Config{Endpoint: flags.endpoint, CABundle: flags.caBundle}); err != nil {
 			return &crawl.UsageError{Err: err}
 		}
 		defer config.S3.Close()

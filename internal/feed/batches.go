@@ -24,6 +24,8 @@ type batchSink struct {
 		items, size int
 		since       time.Time
 	}
+	// typedThrough is the last record that Columns is known to cover, in a format whose columns have types.
+	typedThrough int64
 }
 
 func batchName(target string, n int64) string {
@@ -127,7 +129,7 @@ func (b *batchSink) advance(last int64, final bool) error {
 			}
 		}
 		if b.spec.kind != toFile && b.config.skippingBacklog() {
-			return errors.New("the run was stopped before it had caught up")
+			return errStopped
 		}
 		if err := b.send(); err != nil {
 			return err
@@ -170,11 +172,40 @@ func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
 			return false, nil
 		}
 	}
-	if b.Columns, err = b.extendColumns(b.Columns, b.objects(b.Cursor, p.through)); err != nil {
+	if err := b.chooseColumns(p.through, last); err != nil {
 		return false, err
 	}
 	b.Through, p.items, p.size = p.through, 0, 0
 	return true, b.save()
+}
+
+// chooseColumns extends the columns to cover the batch that ends with the record through.
+//
+// If the columns have types, a reader wants the same ones in every batch. So they are chosen by all the records up to last,
+// including those of later batches, and a column that was delivered before it had a value keeps the type that it was given.
+func (b *batchSink) chooseColumns(through, last int64) (err error) {
+	fileFormat := b.fileFormat()
+	if fileFormat.ColumnType == nil {
+		b.Columns, err = b.extendColumns(b.Columns, b.objects(b.Cursor, through))
+		return err
+	}
+	before := b.Columns
+	if b.Batch > 0 {
+		before = before.WithEmptyAsText()
+	}
+	after, err := b.extendColumns(before, b.objects(max(b.Cursor, b.typedThrough), last))
+	if err != nil {
+		return err
+	}
+	for i, column := range after {
+		if b.Batch > 0 && (i >= len(before) || fileFormat.ColumnType(before[i]) != fileFormat.ColumnType(column)) {
+			b.config.Log.Warn("a column is new or has a wider type; read the batches with the schema of the last one",
+				"feed", b.spec.String(), "column", column.Name, "batch", b.Batch+1)
+			break
+		}
+	}
+	b.Columns, b.typedThrough = after, last
+	return nil
 }
 
 // send delivers the batch that has been cut, or finishes a delivery that a crash interrupted, and commits the cursor.

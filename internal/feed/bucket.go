@@ -18,7 +18,13 @@ func (*bucket) publish(string) error { return nil }
 func (b *bucket) mark(through int64) string { return fmt.Sprint(b.Token, "-", through) }
 
 func (b *bucket) inspect(name string, through int64, _ ...digest) (documentState, error) {
-	mark, exists, err := b.config.S3.Mark(context.Background(), name)
+	atLeast := answerTime
+	if b.spec.batched() {
+		atLeast = 0
+	}
+	ctx, done := b.config.untilStopped(atLeast)
+	defer done()
+	mark, exists, err := b.config.S3.Mark(ctx, name)
 	switch {
 	case !exists:
 		return documentAbsent, transient(err)
@@ -31,7 +37,12 @@ func (b *bucket) inspect(name string, through int64, _ ...digest) (documentState
 }
 
 func (b *bucket) stage(name string, through int64, write func(io.Writer) error) error {
+	ctx, done := b.config.untilStopped(0)
+	defer done()
+	if !b.spec.batched() { // a single object is put only when the run ends, so a stop must not cut it short
+		ctx = context.WithoutCancel(ctx)
+	}
 	return b.spool(write, func(body *io.SectionReader) error {
-		return transient(b.config.S3.Put(context.Background(), name, body, body.Size(), b.contentType(), b.mark(through)))
+		return transient(b.config.S3.Put(ctx, name, body, body.Size(), b.contentType(), b.mark(through)))
 	})
 }

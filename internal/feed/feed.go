@@ -38,7 +38,10 @@ type Config struct {
 	// S3 is needed only if a feed [Spec.NeedsS3].
 	S3  *s3.Client
 	Log *slog.Logger
+	// CABundle is a PEM file of certificates that webhooks trust in addition to the system's.
+	CABundle string
 	// SkipBacklog, once closed, makes buckets and webhooks stop delivering batches, and leaves their backlog for the next run.
+	// It also ends the wait for any destination that is down or does not answer.
 	SkipBacklog <-chan struct{}
 
 	// exporting is set by Export. Each destination then changes once, whole or not at all.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	maxRetryWait = 30 * time.Second
 	// maxFinalTries is how many tries may deliver nothing after the crawl is over, before a feed gives up.
 	maxFinalTries = 3
+	// maxFinalWait is the longest Retry-After that a feed waits out after the crawl is over.
+	maxFinalWait = 2 * time.Minute
 )
 
 var storeFile = regexp.MustCompile(`\.(db|db-wal|db-shm|lock)($|#)`)
@@ -90,14 +93,20 @@ func (set *Set) runFeed(s sink, spec Spec, config *Config) (err error) {
 // follow delivers new records until Close, and then completes the feed. It retries transient errors, and returns any
 // other.
 func (set *Set) follow(s sink) error {
-	b, closing := s.common(), set.closing
+	b, final := s.common(), false
+	var down transientError // the last try's error, if it was transient
 	for wait, triesLeft := pollInterval, maxFinalTries; ; {
-		select {
-		case <-closing:
-			closing, wait = nil, 0
-		case <-time.After(wait):
+		if !final {
+			select {
+			case <-set.closing:
+				final, wait = true, 0
+			case <-time.After(max(wait, time.Until(down.notBefore))):
+			}
 		}
-		final, before := closing == nil, b.Cursor
+		if final && down.error != nil && !b.waitToRetry(wait, down.notBefore) {
+			return down
+		}
+		before := b.Cursor
 		last, err := b.store.LastRecord()
 		if err == nil {
 			err = s.advance(last, final)
@@ -106,16 +115,35 @@ func (set *Set) follow(s sink) error {
 		if final && b.Cursor == before {
 			triesLeft--
 		}
-		switch isTransient := errors.As(err, new(transientError)); {
+		down, _ = errors.AsType[transientError](err)
+		switch {
 		case err == nil && !final:
 			wait = pollInterval
-		case !isTransient || triesLeft == 0:
+		case down.error == nil || triesLeft == 0:
 			return err
 		case b.Cursor > before:
 			wait = time.Second
 		default:
 			wait = min(max(2*wait, time.Second), maxRetryWait)
 		}
+	}
+}
+
+// waitToRetry waits for the given time, and until notBefore, when the crawl is over. It returns false if the feed is to be
+// left for the next run, because this one was stopped or the wait is too long.
+func (b *base) waitToRetry(wait time.Duration, notBefore time.Time) bool {
+	asked := time.Until(notBefore)
+	if asked > maxFinalWait || b.config.skippingBacklog() {
+		return false
+	}
+	if asked > wait {
+		b.config.Log.Info("waiting for a feed's Retry-After", "feed", b.spec.String(), "until", human.Clock(notBefore))
+	}
+	select {
+	case <-time.After(max(wait, asked)):
+		return true
+	case <-b.config.SkipBacklog:
+		return false
 	}
 }
 

@@ -3,6 +3,7 @@ package feed
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -22,7 +23,11 @@ type sink interface {
 
 // transientError is a failure that is worth retrying, such as a webhook that is down. Any other error ends the feed for
 // this run: after a failed write or sync, only the next run's recovery knows what is safe.
-type transientError struct{ error }
+type transientError struct {
+	error
+	// notBefore is the time before which the destination has asked not to be tried again, if it has.
+	notBefore time.Time
+}
 
 func (e transientError) Unwrap() error { return e.error }
 
@@ -30,7 +35,7 @@ func transient(err error) error {
 	if err == nil {
 		return nil
 	}
-	return transientError{err}
+	return transientError{error: err}
 }
 
 // open picks the sink for a spec, and has it recover from whatever the last run left.

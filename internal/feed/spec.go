@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -204,14 +205,33 @@ func WindowFile(path, window string) Spec {
 }
 
 // Expand fills in {crawl} and {window} in the target. Unlike [Spec.ForWindow], it does not limit the feed to the window.
-func (s Spec) Expand(crawl, window string) Spec {
-	s.target = strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, window).Replace(s.target)
+func (s Spec) Expand(crawl, window string) Spec { return s.expandOn(runtime.GOOS, crawl, window) }
+
+func (s Spec) expandOn(system, crawl, window string) Spec {
+	fill := strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, window).Replace
+	if system != "windows" || !isLocal(s.target) {
+		s.target = fill(s.target)
+		return s
+	}
+	// On Windows, a colon would start a hidden stream of another file, and a name such as aux.csv is a device.
+	fill = strings.NewReplacer(crawlPlaceholder, crawl, windowPlaceholder, strings.ReplaceAll(window, ":", "-")).Replace
+	s.target = windowsPathElement.ReplaceAllStringFunc(s.target, func(element string) string {
+		if filled := fill(element); filled != element {
+			return windowsDevice.ReplaceAllString(filled, "${1}_$2")
+		}
+		return element
+	})
 	return s
 }
 
+var (
+	windowsPathElement = regexp.MustCompile(`[^/\\:]+`)
+	windowsDevice      = regexp.MustCompile(`(?i)^(con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(\.|$)`)
+)
+
 // String names the destination without revealing a secret. A webhook's URL, for example, is shown as its host and a hash.
 func (s Spec) String() string {
-	scheme, rest, isURL := strings.Cut(s.target, "://")
+	scheme, _, isURL := strings.Cut(s.target, "://")
 	switch {
 	case s.kind == toStdout:
 		return "standard output"
@@ -223,7 +243,12 @@ func (s Spec) String() string {
 		return s.target + tableSuffix + s.table
 	case !isURL && schemePrefix.MatchString(s.target):
 		return schemePrefix.FindString(s.target) + "…"
-	case !isURL || s.kind == toS3 && !strings.Contains(strings.Split(rest, "/")[0], "@"):
+	case !isURL:
+		return s.target
+	case s.kind == toS3:
+		if _, _, err := s3.Split(s.target); err != nil { // it may hold credentials
+			return scheme + "://…"
+		}
 		return s.target
 	}
 	u, err := url.Parse(s.target)

@@ -71,15 +71,6 @@ func (c *Config) isComplete(spec Spec) (bool, error) {
 	}), err
 }
 
-func (c *Config) skippingBacklog() bool {
-	select {
-	case <-c.SkipBacklog:
-		return true
-	default:
-		return false
-	}
-}
-
 // currentLocation returns the machine and absolute folder of a local feed, since the same path can mean a different folder
 // to each worker. It is empty outside a fleet, and for a feed that is not local.
 func (b *base) currentLocation() string {

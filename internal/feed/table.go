@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // A table is a kind of destination and not a file format, so it is not in the registry of package format. These are
@@ -28,6 +30,9 @@ type tableSink struct {
 	}
 	checked bool
 }
+
+// maxWaitingRows is how many bytes of rows a table holds back, so that it learns of their fields together.
+const maxWaitingRows = 1 << 20
 
 // keyColumns are the table's primary key, whatever fields the feed has.
 var keyColumns = []string{"_type", "_key"}
@@ -89,23 +94,47 @@ func (b *base) resetCursor() error {
 // quote quotes an identifier. SQLite and PostgreSQL have the same rule.
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
-// columnFor returns the column for a field, and records the choice in TableColumns. The column is called plain if that
-// name is free. If the name is reserved, is another field's, or differs only in case from an existing column's, a number
-// is added: beside "name", the field "Name" gets the column "Name_2".
-func (b *base) columnFor(field, plain string, existing, reserved []string) string {
-	if column, ok := b.TableColumns[field]; ok {
-		return column
+// columnRules are a database's rules for a table's columns.
+type columnRules struct {
+	reserved []string
+	// limit is the most columns that a table can have.
+	limit int
+}
+
+const fewerFieldsHint = "choose some with #fields=, nest those that vary, or use JSON Lines"
+
+// addColumnFor chooses the column for a new field, and records the choice in TableColumns. The column is called plain if
+// that name is free. If the name is reserved, is another field's, or differs only in case from an existing column's, a
+// number is added: beside "name", the field "Name" gets the column "Name_2".
+func (b *base) addColumnFor(field, plain string, existing []string, rules columnRules) error {
+	if len(keyColumns)+len(b.TableColumns) >= rules.limit {
+		return tooManyColumns(rules.limit)
 	}
-	taken := slices.Concat(slices.Collect(maps.Values(b.TableColumns)), keyColumns, reserved)
+	taken, alike := foldedSet(slices.Collect(maps.Values(b.TableColumns)), keyColumns, rules.reserved), foldedSet(existing)
 	column := plain
-	alike := func(c string) bool { return strings.EqualFold(c, column) }
-	for n := 2; slices.ContainsFunc(taken, alike) ||
-		slices.ContainsFunc(existing, alike) && !slices.Contains(existing, column); n++ {
+	for n := 2; taken[fold(column)] || alike[fold(column)] && !slices.Contains(existing, column); n++ {
 		column = fmt.Sprint(plain, "_", n)
 	}
 	if b.TableColumns == nil {
 		b.TableColumns = map[string]string{}
 	}
 	b.TableColumns[field] = column
-	return column
+	return nil
+}
+
+func tooManyColumns(limit int) error {
+	return fmt.Errorf("the items have too many different fields for a table, which can have %s columns; %s",
+		human.Number(int64(limit)), fewerFieldsHint)
+}
+
+// fold returns the same text for names that differ only in case.
+func fold(name string) string { return strings.ToLower(name) }
+
+func foldedSet(lists ...[]string) map[string]bool {
+	names := slices.Concat(lists...)
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[fold(name)] = true
+	}
+	return set
 }

@@ -21,6 +21,8 @@ type postgresTable struct {
 	conn *pgconn.PgConn
 	// columns are the table's columns, as of the current transaction.
 	columns map[string]postgresColumn
+	// rowType is the name of the table's row type. The table's own name will not do, since a built-in type such as date wins.
+	rowType string
 	// rows are the JSON rows that are waiting to be sent, one for each item, and size is their length in bytes. kinds has
 	// the kinds of value that each column has been given in this transaction.
 	rows  map[rowKey][]byte
@@ -46,9 +48,14 @@ func (t *postgresTable) quotedName() string {
 
 // exec runs a statement whose parameters and results are text.
 func (t *postgresTable) exec(sql string, params ...[]byte) ([][][]byte, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	ctx, done := t.config.untilStopped(answerTime)
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	result := t.conn.ExecParams(ctx, sql, params, nil, nil, nil).Read()
+	if result.Err != nil && errors.Is(context.Cause(ctx), errStopped) {
+		return nil, transient(errStopped)
+	}
 	return result.Rows, classify(result.Err)
 }
 
@@ -60,6 +67,12 @@ func classify(err error) error {
 		return nil
 	case isPgErr && pgErr.Code == "42P10":
 		return errors.New(missingKeyMessage)
+	case isPgErr && pgErr.Code == "54011":
+		return tooManyColumns(postgresColumnRules.limit)
+	case isPgErr && pgErr.Code == "54000": // as when a row's values do not fit in a page
+		return fmt.Errorf("%s; if the items have many fields, %s", pgErr.Message, fewerFieldsHint)
+	case isPgErr && pgErr.Code == "0A000" && pgErr.Detail != "": // the detail names the trigger or policy that is in the way
+		return fmt.Errorf("%s (%s)", pgErr.Message, pgErr.Detail)
 	case pgurl.IsTransient(err):
 		return transient(errors.New(pgurl.Cause(err)))
 	}
@@ -67,11 +80,6 @@ func classify(err error) error {
 }
 
 func (t *postgresTable) transact(through int64) (err error) {
-	if t.conn == nil {
-		if t.conn, err = t.spec.database.Connect(context.Background()); err != nil {
-			return classify(err)
-		}
-	}
 	defer func() {
 		if err != nil {
 			t.release()
@@ -84,9 +92,8 @@ func (t *postgresTable) transact(through int64) (err error) {
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
 		object = t.appendObject(object[:0], r)
-		t.addRow(r, object)
-		if t.size < 1<<20 {
-			return true, nil
+		if err := t.addRow(r, object); err != nil || t.size < maxWaitingRows {
+			return true, err
 		}
 		return true, t.flush()
 	})
@@ -101,20 +108,45 @@ func (t *postgresTable) transact(through int64) (err error) {
 	return err
 }
 
+// connectAndBegin starts a transaction, on a new connection if the server has closed the last one while it was idle.
+func (t *postgresTable) connectAndBegin() (err error) {
+	const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	if t.conn != nil {
+		if _, err = t.exec(begin); err == nil || errors.Is(err, errStopped) {
+			return err
+		}
+		t.release()
+	}
+	ctx, done := t.config.untilStopped(answerTime)
+	defer done()
+	if t.conn, err = t.spec.database.Connect(ctx); err != nil {
+		return classify(err)
+	}
+	_, err = t.exec(begin)
+	return err
+}
+
 // begin starts a transaction, waits for any other feed that is writing to the table, and reads the table's columns. It
 // creates the table if it is missing.
 func (t *postgresTable) begin() error {
 	name := []byte(t.quotedName())
-	if _, err := t.exec("BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+	if err := t.connectAndBegin(); err != nil {
 		return err
+	}
+	// A worker that freezes must not keep the table from the worker that takes over. An export has no successor, and may
+	// read for a long time between two items that it wants.
+	idleLimit := "10s"
+	if t.config.exporting {
+		idleLimit = "0"
 	}
 	// Take any dogged store's schema out of the search path. A database user with the same name as that schema has it
 	// first in the path, and the feed's table must not be created there.
 	_, err := t.exec(`SELECT set_config('search_path', (SELECT coalesce(string_agg(quote_ident(s), ','), '')
 		FROM unnest(current_schemas(false)) s
 			WHERE to_regclass(quote_ident(s) || '.crawl_numbers') IS NULL), true),
-		set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '10s', true),
-		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`)
+		set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', $1, true),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END,
+		set_config('statement_timeout', '0', true), `+pgurl.NoTransactionTimeout, []byte(idleLimit))
 	if err == nil {
 		_, err = t.exec("SELECT pg_advisory_xact_lock(hashtext('dogged'), hashtext($1))", name)
 	}
@@ -136,6 +168,13 @@ func (t *postgresTable) begin() error {
 		}
 	case t.columns[keyColumns[0]].sqlType == "" || t.columns[keyColumns[1]].sqlType == "":
 		err = errForeignTable
+	}
+	if err != nil {
+		return err
+	}
+	rows, err = t.exec("SELECT format_type(reltype, NULL) FROM pg_class WHERE oid = $1::text::regclass", name)
+	if err == nil {
+		t.rowType = string(rows[0][0])
 	}
 	return err
 }
@@ -162,8 +201,9 @@ func (t *postgresTable) flush() error {
 	clear(t.rows)
 	t.size = 0
 	list := strings.Join(names, ", ")
-	_, err := t.exec(fmt.Sprintf(`INSERT INTO %s (%s) SELECT %[2]s
-		FROM json_populate_recordset(NULL::%[1]s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %[3]s`,
-		t.quotedName(), list, strings.Join(sets, ", ")), append(all, ']'))
+	// The alias is for a table that is called excluded.
+	_, err := t.exec(fmt.Sprintf(`INSERT INTO %s AS target (%s) SELECT %[2]s
+		FROM json_populate_recordset(NULL::%s, $1) ON CONFLICT (_type, _key) DO UPDATE SET %s`,
+		t.quotedName(), list, t.rowType, strings.Join(sets, ", ")), append(all, ']'))
 	return err
 }

@@ -1,7 +1,9 @@
 package feed
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +21,7 @@ const (
 	emptyComment = "added by dogged, which has yet to see a value"
 )
 
-var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+var postgresColumnRules = columnRules{reserved: []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, limit: 1600}
 
 // columnsInOrder returns the feed's columns: the items' own fields sorted by name, and then the meta fields.
 func (t *postgresTable) columnsInOrder() []string {
@@ -61,17 +63,41 @@ func (t *postgresTable) ensureColumn(column string) error {
 	if kinds == 0 {
 		want.comment = emptyComment
 	}
-	change := "ALTER COLUMN %[1]s TYPE %[2]s USING %[1]s::%[2]s"
+	var err error
 	switch {
 	case has.sqlType == "":
-		change = "ADD COLUMN %s %s"
+		_, err = t.exec("ALTER TABLE " + t.quotedName() + " ADD COLUMN " + quote(column) + " " + want.sqlType)
 	case has == want || has.comment != emptyComment && (has.comment != addedComment || kindsOfType[has.sqlType] == 0):
 		return nil
+	case has.sqlType != want.sqlType:
+		err = t.changeType(column, has.sqlType, want.sqlType)
+	}
+	if err != nil {
+		return err
 	}
 	t.columns[column] = want
-	_, err := t.exec("ALTER TABLE " + t.quotedName() + " " + fmt.Sprintf(change, quote(column), want.sqlType))
-	if err == nil {
-		_, err = t.exec("COMMENT ON COLUMN " + t.quotedName() + "." + quote(column) + " IS '" + want.comment + "'")
+	_, err = t.exec("COMMENT ON COLUMN " + t.quotedName() + "." + quote(column) + " IS '" + want.comment + "'")
+	return err
+}
+
+// changeType changes a column's type. PostgreSQL refuses that while a view uses the column. The view is not dropped and
+// created again here, since that would lose its owner, its grants and whatever is built on it.
+func (t *postgresTable) changeType(column, from, to string) error {
+	rows, err := t.exec(`SELECT DISTINCT pg_describe_object('pg_class'::regclass, r.ev_class, 0)
+		FROM pg_depend d JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND r.rulename = '_RETURN'
+		JOIN pg_attribute a ON d.refclassid = 'pg_class'::regclass AND a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+		WHERE a.attrelid = to_regclass($1) AND a.attname = $2 ORDER BY 1`, []byte(t.quotedName()), []byte(column))
+	if err != nil {
+		return err
+	}
+	need := fmt.Sprintf("the column %q must change from %s to %s for a new value", column, from, to)
+	if len(rows) > 0 {
+		return fmt.Errorf("%s, but is used by %s; drop each such view, run the same command, and create the view again",
+			need, bytes.Join(slices.Concat(rows...), []byte(", ")))
+	}
+	_, err = t.exec(fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s USING %[2]s::%[3]s", t.quotedName(), quote(column), to))
+	if err != nil && !errors.As(err, new(transientError)) {
+		return fmt.Errorf("%s: %w; remove what prevents that, or change the column yourself", need, err)
 	}
 	return err
 }

@@ -19,21 +19,21 @@ import (
 type rowKey struct{ itemType, key string }
 
 // addRow queues a record as the row of its item, replacing any row that is already waiting for that item.
-func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
+func (t *postgresTable) addRow(r *crawl.Record, object []byte) (err error) {
 	key := rowKey{indexableKey(r.Type), indexableKey(r.Key)}
 	row := rawjson.AppendString([]byte(`{"_type":`), key.itemType)
 	row = rawjson.AppendString(append(row, `,"_key":`...), key.key)
 	rawjson.EachField(object, func(field string, value gjson.Result) {
-		if slices.Contains(keyColumns, field) {
+		if err != nil || slices.Contains(keyColumns, field) {
 			return
 		}
-		column, ok := t.TableColumns[field]
-		if !ok {
+		if _, ok := t.TableColumns[field]; !ok {
 			const maxLength = 56 // PostgreSQL allows 63 bytes; this leaves room for a suffix such as _2
 			plain := strings.ReplaceAll(field, "\x00", "")
 			plain = cmp.Or(strings.ToValidUTF8(plain[:min(len(plain), maxLength)], ""), "_")
-			column = t.columnFor(field, plain, slices.Collect(maps.Keys(t.columns)), systemColumns)
+			err = t.addColumnFor(field, plain, slices.Collect(maps.Keys(t.columns)), postgresColumnRules)
 		}
+		column := t.TableColumns[field]
 		row = appendStorable(append(rawjson.AppendString(append(row, ','), column), ':'), value)
 		t.kinds[column] |= format.KindOf(value)
 		if isOversizedNumber(value) {
@@ -42,6 +42,7 @@ func (t *postgresTable) addRow(r *crawl.Record, object []byte) {
 	})
 	t.rows[key] = append(row, '}')
 	t.size += len(row)
+	return err
 }
 
 // indexableKey returns key unchanged if PostgreSQL can store and index it. A key that is too long, or has NUL or invalid

@@ -26,6 +26,18 @@ type sqliteTable struct {
 	db     *sqlite3.Conn
 	upsert *sqlite3.Stmt
 	fields []string // the columns that upsert sets
+	// rows are waiting to be upserted, and size is their length in bytes. Their fields get columns first, so that too many
+	// fields are refused before any slow change to the table.
+	rows []sqliteRow
+	size int
+	// columns are the table's columns, as of the current transaction.
+	columns []string
+}
+
+// sqliteRow has the key columns, and then a record's other fields.
+type sqliteRow struct {
+	fields []string
+	values []gjson.Result
 }
 
 func newSQLiteTable(b *base) (*sqliteTable, error) {
@@ -44,7 +56,7 @@ func (t *sqliteTable) transact(through int64) (err error) {
 	}
 	defer func() {
 		_ = t.upsert.Close()
-		t.upsert, t.fields = nil, nil
+		t.upsert, t.fields, t.rows, t.size = nil, nil, nil, 0
 		if err = cmp.Or(err, t.db.Close()); errors.Is(err, sqlite3.BUSY) { // closing rolls back what is not committed
 			err = transient(fmt.Errorf("%w; end the other program's transaction", err))
 		}
@@ -60,8 +72,14 @@ func (t *sqliteTable) transact(through int64) (err error) {
 	var object []byte
 	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
 		object = t.appendObject(object[:0], r)
-		return true, t.upsertRecord(r, object)
+		if err := t.addRow(r, object); err != nil || t.size < maxWaitingRows {
+			return true, err
+		}
+		return true, t.flush()
 	})
+	if err == nil {
+		err = t.flush()
+	}
 	if err == nil {
 		err = t.fence()
 	}
@@ -91,6 +109,7 @@ func (t *sqliteTable) existingColumns() (names []string, err error) {
 // prepareTable creates the table if it is missing, to be filled from the first record.
 func (t *sqliteTable) prepareTable() error {
 	names, err := t.existingColumns()
+	t.columns = names
 	switch {
 	case err != nil:
 		return err
@@ -98,6 +117,7 @@ func (t *sqliteTable) prepareTable() error {
 		if err := t.resetCursor(); err != nil {
 			return err
 		}
+		t.columns = slices.Clone(keyColumns)
 		return t.exec("CREATE TABLE %s (_type TEXT NOT NULL, _key TEXT NOT NULL, PRIMARY KEY (_type, _key))", t.quotedName())
 	case !slices.Contains(names, keyColumns[0]) || !slices.Contains(names, keyColumns[1]):
 		return errForeignTable
@@ -105,57 +125,99 @@ func (t *sqliteTable) prepareTable() error {
 	return nil
 }
 
-func (t *sqliteTable) upsertRecord(r *crawl.Record, object []byte) error {
-	fields := slices.Clone(keyColumns)
-	values := []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}}
-	rawjson.EachField(object, func(name string, value gjson.Result) {
-		if !slices.Contains(keyColumns, name) {
-			fields = append(fields, name)
-			values = append(values, value)
-		}
-	})
-	if !slices.Equal(fields, t.fields) {
-		if err := t.prepareUpsert(fields); err != nil {
-			return err
-		}
-	}
-	for i, value := range values {
-		if err := bind(t.upsert, i+1, value); err != nil {
-			return err
-		}
-	}
-	return t.upsert.Exec()
+func (t *sqliteTable) columnRules() columnRules {
+	return columnRules{reserved: []string{"oid", "rowid", "_rowid_"}, limit: t.db.Limit(sqlite3.LIMIT_COLUMN, -1)}
 }
 
-// prepareUpsert adds any missing columns, and prepares the statement for a record with these fields. The statement sets
-// the feed's other columns to NULL, and leaves the user's own columns alone.
-func (t *sqliteTable) prepareUpsert(fields []string) error {
-	existing, err := t.existingColumns()
-	if err != nil {
+func (t *sqliteTable) addRow(r *crawl.Record, object []byte) (err error) {
+	row := sqliteRow{
+		fields: slices.Clone(keyColumns),
+		values: []gjson.Result{{Type: gjson.String, Str: r.Type}, {Type: gjson.String, Str: r.Key}},
+	}
+	rawjson.EachField(object, func(field string, value gjson.Result) {
+		if err != nil || slices.Contains(keyColumns, field) {
+			return
+		}
+		if _, ok := t.TableColumns[field]; !ok {
+			err = t.addColumnFor(field, strings.ReplaceAll(field, "\x00", ""), t.columns, t.columnRules())
+		}
+		row.fields, row.values = append(row.fields, field), append(row.values, value)
+	})
+	t.rows, t.size = append(t.rows, row), t.size+len(object)+len(r.Key)
+	return err
+}
+
+// flush adds any missing columns, and upserts the waiting rows.
+func (t *sqliteTable) flush() error {
+	if len(t.rows) == 0 {
+		return nil
+	}
+	if err := t.addMissingColumns(); err != nil {
 		return err
 	}
-	names := []string{quote(keyColumns[0]), quote(keyColumns[1])}
-	for _, field := range fields[len(keyColumns):] {
-		names = append(names,
-			quote(t.columnFor(field, strings.ReplaceAll(field, "\x00", ""), existing, []string{"oid", "rowid", "_rowid_"})))
-	}
-	sets := []string{"_key = excluded._key"}
-	for _, field := range slices.Concat(fields[len(keyColumns):], slices.Sorted(maps.Keys(t.TableColumns))) {
-		column := t.TableColumns[field]
-		if !slices.ContainsFunc(existing, func(c string) bool { return strings.EqualFold(c, column) }) {
-			// A column with no type keeps each value as it is given.
-			if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quotedName(), quote(column)); err != nil {
+	for _, row := range t.rows {
+		if !slices.Equal(row.fields, t.fields) {
+			if err := t.prepareUpsert(row.fields); err != nil {
 				return err
 			}
-			existing = append(existing, column)
 		}
-		if set := quote(column) + " = excluded." + quote(column); !slices.Contains(sets, set) {
-			sets = append(sets, set)
+		for i, value := range row.values {
+			if err := bind(t.upsert, i+1, value); err != nil {
+				return err
+			}
 		}
+		if err := t.upsert.Exec(); err != nil {
+			return err
+		}
+	}
+	t.rows, t.size, t.fields = t.rows[:0], 0, nil
+	return nil
+}
+
+// addMissingColumns adds columns in the order in which the waiting rows have their fields.
+func (t *sqliteTable) addMissingColumns() error {
+	has := foldedSet(t.columns)
+	var missing []string
+	note := func(fields []string) {
+		for _, field := range fields {
+			if column := t.TableColumns[field]; !has[fold(column)] {
+				has[fold(column)], missing = true, append(missing, column)
+			}
+		}
+	}
+	for _, row := range t.rows {
+		note(row.fields[len(keyColumns):])
+	}
+	note(slices.Sorted(maps.Keys(t.TableColumns)))
+	if limit := t.columnRules().limit; len(t.columns)+len(missing) > limit {
+		return tooManyColumns(limit)
+	}
+	for _, column := range missing {
+		// A column with no type keeps each value as it is given.
+		if err := t.exec("ALTER TABLE %s ADD COLUMN %s", t.quotedName(), quote(column)); err != nil {
+			return err
+		}
+	}
+	t.columns = append(t.columns, missing...)
+	return nil
+}
+
+// prepareUpsert prepares the statement for a record with these fields. The statement sets the feed's other columns to NULL,
+// and leaves the user's own columns alone.
+func (t *sqliteTable) prepareUpsert(fields []string) (err error) {
+	names := []string{quote(keyColumns[0]), quote(keyColumns[1])}
+	for _, field := range fields[len(keyColumns):] {
+		names = append(names, quote(t.TableColumns[field]))
+	}
+	sets := []string{"_key = excluded._key"}
+	for _, column := range t.TableColumns {
+		sets = append(sets, quote(column)+" = excluded."+quote(column))
 	}
 	_ = t.upsert.Close()
 	t.fields = fields
-	t.upsert, _, err = t.db.Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
+	// The alias is for a table that is called excluded.
+	t.upsert, _, err = t.db.Prepare(fmt.Sprintf(
+		"INSERT INTO %s AS target (%s) VALUES (?%s) ON CONFLICT (_type, _key) DO UPDATE SET %s",
 		t.quotedName(), strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), strings.Join(sets, ", ")))
 	if err != nil {
 		return fmt.Errorf("%w; %s", err, missingKeyMessage)

@@ -104,6 +104,18 @@ func (c *Columns) AddFields(object []byte) error {
 	return nil
 }
 
+// WithEmptyAsText returns a copy of c in which each column that has had no value counts as text. That is the type in which
+// such a column is written, and it can hold whatever comes later.
+func (c Columns) WithEmptyAsText() Columns {
+	c = slices.Clone(c)
+	for i := range c {
+		if c[i].Kinds == 0 {
+			c[i].Kinds = KindText
+		}
+	}
+	return c
+}
+
 // values returns the value of each column in a JSON object. A missing field is null.
 func (c Columns) values(object []byte) []gjson.Result {
 	values, at := make([]gjson.Result, len(c)), -1

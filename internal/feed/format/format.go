@@ -27,7 +27,7 @@ var registry = []Format{
 	},
 	{
 		Name: "parquet", Extensions: []string{".parquet"}, ContentType: "application/vnd.apache.parquet",
-		Tabular: true, writeWhole: writeParquet,
+		Tabular: true, ColumnType: parquetTypeName, writeWhole: writeParquet,
 	},
 }
 
@@ -42,6 +42,8 @@ type Format struct {
 	// Tabular is true if the format names its columns before the first record. Other formats are given no Columns.
 	// A file's columns are recognised by its first line.
 	Tabular bool
+	// ColumnType names the type in which a column is written. It is nil if the format's columns have no types.
+	ColumnType func(Column) string
 
 	// Exactly one of these two is set. raw is the option #raw=, which turns off the escaping of spreadsheet formulas.
 	newText    func(raw bool) textFormat

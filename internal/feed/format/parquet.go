@@ -34,6 +34,11 @@ func parquetType(c Column) (parquet.Node, func(gjson.Result) parquet.Value) {
 	return parquet.String(), func(v gjson.Result) parquet.Value { return parquet.ByteArrayValue([]byte(rawjson.Text(v))) }
 }
 
+func parquetTypeName(c Column) string {
+	node, _ := parquetType(c)
+	return node.Type().String()
+}
+
 // orderedGroup is a group whose fields keep their order. A parquet.Group alone would sort them by name.
 type orderedGroup struct {
 	parquet.Group
