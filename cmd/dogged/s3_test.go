@@ -5,14 +5,21 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,6 +107,9 @@ func (u *user) bucket() string {
 	u.must(seaweed.err)
 	u.env = []string{
 		"AWS_ACCESS_KEY_ID=" + s3Key, "AWS_SECRET_ACCESS_KEY=" + s3Secret, "AWS_ENDPOINT_URL=http://" + seaweed.endpoint,
+		// The keys come first in AWS's chain. Should they ever not, its other sources are on loopback too.
+		"AWS_EC2_METADATA_SERVICE_ENDPOINT=http://" + seaweed.endpoint,
+		"AWS_CONTAINER_CREDENTIALS_FULL_URI=http://" + seaweed.endpoint,
 	}
 	return "s3://test/" + rand.Text() + "/"
 }
@@ -137,5 +147,36 @@ func TestSomeoneElsesObjectIsLeftAlone(t *testing.T) {
 	u.downloadObjects(prefix, "after")
 	for _, name := range []string{"out.jsonl", "000001.jsonl", "export.jsonl"} {
 		u.wantDistinct("after/"+name, "id", 20)
+	}
+}
+
+func TestACABundleIsTrustedByEveryDestination(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	prefix := u.bucket()
+	toSeaweed := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: seaweed.endpoint})
+	var calls atomic.Int64
+	secure := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/hook":
+			calls.Add(1)
+		case "/", "/robots.txt":
+			fmt.Fprint(w, `<html><a href="big.bin">`)
+		case "/big.bin":
+			_, _ = w.Write(make([]byte, 17<<20)) // enough for a multipart upload
+		default:
+			toSeaweed.ServeHTTP(w, r)
+		}
+	}))
+	defer secure.Close()
+	u.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	u.write("s.yaml", "{name: s, start: '"+secure.URL+"', pages: {start: {download: a}}}")
+	common := []string{"--ca-bundle", "ca.pem", "--s3-endpoint", secure.URL, "-o", secure.URL + "/hook", "-o"}
+	u.run(0, slices.Concat([]string{"dogged", "crawl", "s.yaml", "--files", prefix}, common, []string{prefix + "out.jsonl"})...)
+	u.run(0, slices.Concat([]string{"dogged", "export"}, common, []string{prefix + "export.jsonl"})...)
+	u.downloadObjects(prefix, "s3")
+	u.wantDistinct("s3/export.jsonl", "path", 1)
+	if size := len(u.read("s3/" + u.column("s3/out.jsonl", "path")[0])); size != 17<<20 || calls.Load() != 2 {
+		t.Errorf("the file has %d bytes, and the webhook had %d calls", size, calls.Load())
 	}
 }
