@@ -76,7 +76,7 @@ func (p *runPrinter) printNextSteps(r *run.Report) {
 	say := p.display.printLine
 	switch {
 	case r.DeliveryErr != nil:
-		say("Nothing is lost: the same command delivers the rest.")
+		say("Nothing is lost: once the cause is mended, the same command delivers the rest.")
 	case p.alreadyFinished:
 		if r.Options.Window == "" {
 			say("To crawl the site again: %s, then the same crawl command", p.commandLine("refresh", r.Crawl))

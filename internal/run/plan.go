@@ -94,7 +94,7 @@ func (p *plan) parseOutputs(s *spider.Spider) (err error) {
 		}
 	}
 	if needsS3 {
-		p.s3, err = s3.New(p.S3Endpoint)
+		p.s3, err = s3.NewClient(s3.Config{Endpoint: p.S3Endpoint, CABundle: p.CABundle})
 	}
 	return err
 }

@@ -186,6 +186,7 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	config := &feed.Config{
 		Store: r.openCrawl, Home: r.location.Home(), Types: r.spider.Types, Overwrite: r.Overwrite,
 		Stdout: cmp.Or[io.Writer](r.hooks.Stdout, os.Stdout), S3: r.s3, Log: r.Log, SkipBacklog: r.giveUp,
+		CABundle: r.CABundle,
 	}
 	if r.outputs, err = feed.ForRun(r.feeds, config, r.Name, r.start.Window); err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ type Options struct {
 // AfterGrace returns a channel for [Options.GiveUp], which is closed a few seconds after ctx ends.
 func AfterGrace(ctx context.Context) (_ <-chan struct{}, stop func() bool) {
 	over := make(chan struct{})
-	return over, context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, func() { close(over) }) })
+	return over, context.AfterFunc(ctx, func() { time.AfterFunc(4*time.Second, func() { close(over) }) })
 }
 
 // ForDriver returns the options as a driver takes them.

@@ -70,9 +70,6 @@ func Split(location string) (bucket, key string, err error) {
 	return bucket, key, nil
 }
 
-// New is NewClient with no CA bundle.
-func New(endpoint string) (*Client, error) { return NewClient(Config{Endpoint: endpoint}) }
-
 // NewClient reads AWS's settings and returns a client, without sending anything.
 func NewClient(config Config) (*Client, error) {
 	settings, err := loadSettings(config.CABundle)
