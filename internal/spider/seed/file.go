@@ -2,7 +2,6 @@ package seed
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -49,10 +48,8 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 				}
 				text, data := t.split(record.cells)
 				row := s.row(text, template.Values{Args: args, Data: template.Merge(s.Data, data)})
-				if t.isTooWide(record) {
-					row = Row{
-						Err: errors.New("it has more cells than the header; put quotes round a cell that holds the separator"),
-					}
+				if err := t.check(record, text); err != nil {
+					row = Row{Err: err}
 				}
 				if row.Err != nil {
 					row.Err = fmt.Errorf("%s:%d: %w", s.File, record.line, row.Err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // sampleRows is how many rows are read to detect a file's layout.
@@ -51,8 +52,9 @@ func detectLayout(path, column string, needsURL bool, needed []string) (*table, 
 	if column != "" {
 		needed = append(needed, column)
 	}
-	if header := findHeader(rows, needed); header >= 0 {
-		t.names, t.headerLine, rows = rows[header].cells, rows[header].line, rows[header+1:]
+	if header := findHeader(rows, needed); header >= 0 && !isSeedRow(rows[header], needed) {
+		t.names, t.headerLine = rows[header].cells, rows[header].line
+		rows = slices.DeleteFunc(rows, func(r record) bool { return !t.isData(r) || t.isNote(r) })
 	}
 	if len(rows) == 0 {
 		return nil, errors.Join(err, errors.New("it has a header and no rows"))
@@ -129,7 +131,16 @@ func isHeader(r record) bool {
 	return slices.ContainsFunc(r.cells, urlHeading.MatchString) && !slices.ContainsFunc(r.cells, looksLikeURL)
 }
 
-// findHeader returns the index of the row that names the columns, or -1. Rows above the header are titles, and are ignored.
+// isSeedRow reports whether a row cannot be the header, because it has a URL. A heading such as shop.id looks like a URL without
+// a scheme, so that kind counts only if the row has none of the needed columns.
+func isSeedRow(r record, needed []string) bool {
+	hasNeeded := slices.ContainsFunc(needed, func(name string) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, name) })
+	})
+	return slices.ContainsFunc(r.cells, weburl.HasScheme) || !hasNeeded && hasURL(r)
+}
+
+// findHeader returns the index of the row that names the columns, or -1. The rows above it that have no URL are titles.
 func findHeader(rows []record, needed []string) int {
 	const maxTitleRows = 10
 	top, width := rows[:min(len(rows), maxTitleRows)], commonWidth(rows)

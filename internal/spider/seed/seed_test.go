@@ -43,6 +43,8 @@ func writeFile(t *testing.T, name, content string) string {
 
 const twoSeeds = `https://a.test/x{"city":"Köln"} https://b.test/{"city":"A; b, c"}`
 
+const onlyMentions = "it is above the header, and only mentions a URL; if that is a seed, give it a row of its own "
+
 var utf16TSV, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
 	String("url\tcity\r\nhttps://a.test/x\tKöln\r\nb.test\tA; b, c\r\n")
 
@@ -52,7 +54,21 @@ var fileCases = []struct{ name, content, want string }{
 		"a.csv", "\uFEFFShops, May 2030;\r\n;\r\n\r\ncity;Website\r\n K\xF6ln ; https://a.test/x\r\n;\r\n\"A; b, c\";b.test\r\n\r\n",
 		twoSeeds,
 	},
-	{"a.csv", "Shops\nsource: https://c.test/\nurl,city\nhttps://a.test/x,Köln\nurl,city\nb.test, \"A; b, c\"\n", twoSeeds},
+	{
+		"a.csv", "Shops\nsource: https://c.test/\nurl,city\nhttps://a.test/x,Köln\nurl,city\nb.test, \"A; b, c\"\n",
+		"FILE:2: " + onlyMentions + twoSeeds,
+	},
+	{"a.txt", "https://a.test/\nb.test\nlinks\nhttps://c.test/", "https://a.test/ https://b.test/ https://c.test/"},
+	{"a.txt", "Shops\nhttps://a.test/\nURL", "https://a.test/"},
+	{"a.csv", "https://a.test/x,Köln\nurl,city\nb.test,\"A; b, c\"", twoSeeds},
+	{"a.txt", "htp://a.test\nlinks\nb.test", "FILE:1: " + onlyMentions + "https://b.test/"},
+	{
+		"a.tsv", "a.test\n" + strings.Repeat("-\n", 9) + strings.Repeat("b.test\t1\n", 11),
+		`https://a.test/ FILE:2: "-" is not a URL`,
+	},
+	{"a.txt", "https://a.test/ https://b.test/\nc.test", "FILE:1: it has several URLs"},
+	{"a.txt", "c.test\nhttps://a.test/x,https://b.test/", "https://c.test/ FILE:2: it has several URLs"},
+	{"a.txt", "https://a.test/?u=http://b.test,http://c.test", "https://a.test/?u=http://b.test,http://c.test"},
 	{"a.csv", "sep=|\rurl|city\rhttps://a.test/x|Köln\rb.test|A; b, c", twoSeeds},
 	{"a.txt", utf16TSV, twoSeeds},
 	{
@@ -67,7 +83,10 @@ var fileCases = []struct{ name, content, want string }{
 	{"a.csv", "logo,url\nhttps://c.test/i.png,a.test", `https://a.test/{"logo":"https://c.test/i.png"}`},
 	{"a.csv", "url,name\na.test,Ann,\nb.test,Bob,", `https://a.test/{"name":"Ann"} https://b.test/{"name":"Bob"}`},
 	{"a.csv", "https://a.test/?ll=5,7\nhttps://a.test/?ll=5,8", "https://a.test/?ll=5,7 https://a.test/?ll=5,8"},
-	{"a.csv", "Source:,https://c.test\n#,url\n# 1,a.test\n# gone,for good", `https://a.test/{"#":"# 1"}`},
+	{
+		"a.csv", "Source:,https://c.test\n#,url\n# 1,a.test\n# gone,for good",
+		"FILE:1: " + onlyMentions + `https://a.test/{"#":"# 1"}`,
+	},
 
 	{
 		"a.csv", ",name,shop\n0,Ann,tbd\n1,Bob,b.test\n2,,c.test",

@@ -1,7 +1,9 @@
 package seed
 
 import (
+	"errors"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,16 +21,47 @@ type table struct {
 	headerLine int      // 0 if there is no header
 }
 
-// records yields the rows below the header, without comments and repeats of the header.
+// records yields the rows that hold data.
 func (t *table) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for r, err := range readRecords(t.path, t.separator) {
-			if (err != nil || r.line > t.headerLine && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)) &&
-				!yield(r, err) {
+			if (err != nil || t.isData(r)) && !yield(r, err) {
 				return
 			}
 		}
 	}
+}
+
+// isData reports whether a row is not a title, a comment, the header or a repeat of it. A row with a URL is never a title.
+func (t *table) isData(r record) bool {
+	return (r.line > t.headerLine || hasURL(r)) && !isComment(r) && !slices.EqualFunc(r.cells, t.names, strings.EqualFold)
+}
+
+// isNote reports whether a row above the header only mentions a URL, as "Source: https://example.com/" does.
+func (t *table) isNote(r record) bool {
+	return r.line < t.headerLine && (strings.HasSuffix(r.cells[0], ":") || !slices.ContainsFunc(r.cells, looksLikeURL))
+}
+
+func hasURL(r record) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		return looksLikeURL(cell) || strings.Contains(cell, ":/") || strings.Contains(cell, "www.")
+	})
+}
+
+// secondURL matches a cell in which another URL follows the first. A query may list URLs, so there only a space counts.
+var secondURL = regexp.MustCompile(`(?i)(?:\s|^[^?#]*[,;|])"?https?://`)
+
+// check returns the reason why a row cannot be trusted to give a seed, or nil. Url is the cell of its URL column.
+func (t *table) check(r record, url string) error {
+	switch {
+	case t.isNote(r):
+		return errors.New("it is above the header, and only mentions a URL; if that is a seed, give it a row of its own")
+	case t.isTooWide(r):
+		return errors.New("it has more cells than the header; put quotes round a cell that holds the separator")
+	case strings.Count(url, "://") > 1 && secondURL.MatchString(url):
+		return errors.New("it has several URLs; give each a row of its own")
+	}
+	return nil
 }
 
 // isComment reports whether a row is a comment. A value can start with # too, so a row with a URL in a later cell is data.
