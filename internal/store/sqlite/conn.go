@@ -1,9 +1,11 @@
 package sqlite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -27,6 +29,10 @@ type conn struct {
 	// unknown, and a repeated sync could falsely report success.
 	writeErr error
 	closed   bool
+	// files are as they were when the database was opened. Private means that the connection takes no locks, so what it reads
+	// is right only as long as the files do not change.
+	files   fileStates
+	private bool
 }
 
 // A transaction survives power loss only with synchronous=FULL and, on macOS, fullfsync.
@@ -37,8 +43,12 @@ const writerPragmas = `
 const readerPragmas = `PRAGMA query_only = ON`
 
 func openConn(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error) {
+	return openConnWith(func(path string) (*sqlite3.Conn, error) { return disk.OpenSQLite(path, flags) }, path, pragmas)
+}
+
+func openConnWith(open func(path string) (*sqlite3.Conn, error), path, pragmas string) (*conn, error) {
 	c := &conn{path: path, inUse: make(chan struct{}, 1), stmts: map[string]*statement{}}
-	db, err := disk.OpenSQLite(path, flags)
+	db, err := open(path)
 	if err != nil {
 		return nil, c.wrapError("open", err)
 	}
@@ -53,17 +63,23 @@ func openConn(path string, flags sqlite3.OpenFlag, pragmas string) (*conn, error
 func (c *conn) lock()   { c.inUse <- struct{}{} }
 func (c *conn) unlock() { <-c.inUse }
 
-// wrapError adds the action, the path and, where there is one, the remedy.
 func (c *conn) wrapError(action string, err error) error {
-	err = fmt.Errorf("%s %s: %w", action, c.path, err)
+	return addRemedy(fmt.Errorf("%s %s: %w", action, c.path, err))
+}
+
+// addRemedy adds what the user can do about an error, if that is known.
+func addRemedy(err error) error {
+	const orMove = "or copy the store's whole folder to another disk and name that with --store"
 	withRemedy := func(remedy string) error {
 		return &crawl.StoreError{Err: crawl.WithRemedy(err, remedy+", then run the same command again")}
 	}
 	switch {
 	case disk.IsFullOrFailing(err):
-		return withRemedy(disk.Remedy)
-	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY):
-		return withRemedy("check that its folder can be written")
+		return withRemedy("what was committed is safe, and 'export' can read it; " + disk.Remedy +
+			" ('delete' removes a crawl, and 'prune' removes old windows once some 20 MB are free), " + orMove)
+	case errors.Is(err, sqlite3.CANTOPEN), errors.Is(err, sqlite3.READONLY),
+		errors.Is(err, syscall.EROFS), errors.Is(err, os.ErrPermission):
+		return withRemedy("check that its folder can be written, " + orMove)
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return crawl.WithRemedy(err, "restore the file from a backup, or delete the crawl")
 	}
@@ -87,7 +103,11 @@ func (c *conn) close() error {
 func (c *conn) read(body func()) error {
 	c.lock()
 	defer c.unlock()
-	if err := c.transact("BEGIN", body); err != nil {
+	err := c.transact("BEGIN", body)
+	if c.private {
+		err = cmp.Or(c.files.checkUnchanged(), err)
+	}
+	if err != nil {
 		return c.wrapError("read", err)
 	}
 	return nil
@@ -101,6 +121,7 @@ func (c *conn) write(body func()) error {
 		if err := c.transact("BEGIN IMMEDIATE", body); err != nil {
 			c.writeErr = c.wrapError("write", err)
 		}
+		c.writeErr = cmp.Or(c.files.checkInPlace(), c.writeErr)
 	}
 	return c.writeErr
 }

@@ -14,18 +14,22 @@ type database struct {
 	name, base string
 	// The reader has its own connection, so that it does not wait for the writer's syncs.
 	reader, writer *conn
-	lock           *os.File // nil unless this process holds the crawl's lock
+	// readOnly, if set, is why the file cannot be written. There is no writer then.
+	readOnly error
+	lock     *os.File // nil unless this process holds the crawl's lock
 }
 
 func (*database) ID() int64 { return 0 }
 
 func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
-	switch mode {
-	case driver.Read:
+	switch {
+	case mode == driver.Read, mode == driver.WriterRead && c.readOnly != nil:
 		return c.reader.read(func() { body(c.reader) })
-	case driver.WriterRead: // the writer's connection has the pages cached
+	case mode == driver.WriterRead: // the writer's connection has the pages cached
 		return c.writer.read(func() { body(c.writer) })
-	case driver.BackgroundWrite:
+	case c.readOnly != nil:
+		return c.readOnly
+	case mode == driver.BackgroundWrite:
 		defer c.yieldToRun()
 	}
 	return c.writer.write(func() { body(c.writer) })

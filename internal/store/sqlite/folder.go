@@ -105,6 +105,7 @@ func (f Folder) openExclusive(name string, schema []string) (_ driver.Database, 
 		return nil, err
 	}
 	c.restrictPermissions(fresh)
+	c.writer.files = statFiles(c.base + dbSuffix)
 	return c, nil
 }
 
@@ -122,7 +123,8 @@ func (c *database) restrictPermissions(fresh bool) {
 // PartsFolder returns the folder in which a crawl keeps downloads until they are uploaded to a bucket.
 func (f Folder) PartsFolder(name string) string { return f.base(name) + ".parts" }
 
-// Open opens a crawl that exists, whether or not it is running. It never migrates.
+// Open opens a crawl that exists, whether or not it is running. It never migrates. On a disk that is read-only or full, the
+// crawl can still be read, and each write fails.
 func (f Folder) Open(name string) (driver.Database, error) { return f.open(name, crawlSchema) }
 
 func (f Folder) open(name string, schema []string) (_ driver.Database, err error) {
@@ -130,17 +132,55 @@ func (f Folder) open(name string, schema []string) (_ driver.Database, err error
 	if _, err := os.Stat(c.base + dbSuffix); errors.Is(err, fs.ErrNotExist) {
 		return nil, driver.ErrNoCrawl
 	}
-	defer c.closeOnError(&err)
-	if c.reader, err = openConn(c.base+dbSuffix, 0, readerPragmas); err != nil {
-		return nil, err
+	if err = c.openForWriting(schema); errors.As(err, new(*crawl.StoreError)) {
+		c = &database{name: name, base: c.base, readOnly: err}
+		err = c.openForReading(schema)
 	}
-	if err := c.reader.checkFormat(schema); err != nil {
-		return nil, err
-	}
-	if c.writer, err = openConn(c.base+dbSuffix, 0, writerPragmas); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// roomForLog is more than the write-ahead log grows to between two ordinary checkpoints.
+const roomForLog = 64 << 20
+
+func (c *database) openForWriting(schema []string) (err error) {
+	defer c.closeOnError(&err)
+	path, pragmas := c.base+dbSuffix, writerPragmas
+	if c.reader, err = openConn(path, 0, readerPragmas); err != nil {
+		return err
+	}
+	if err := c.reader.checkFormat(schema); err != nil {
+		return err
+	}
+	if !disk.HasRoom(path, roomForLog) { // a prune then needs room for only one of its transactions at a time
+		pragmas += "; PRAGMA wal_autocheckpoint = 1"
+	}
+	if c.writer, err = openConn(path, 0, pragmas); err != nil {
+		return err
+	}
+	c.writer.files = statFiles(path)
+	return nil
+}
+
+// openForReading needs neither room on the disk nor the right to write. It shares the index of the write-ahead log with
+// other processes if it can, since that is what lets it read beside a run.
+func (c *database) openForReading(schema []string) error {
+	path := c.base + dbSuffix
+	try := func(open func(string) (*sqlite3.Conn, error), private bool) (err error) {
+		defer c.closeOnError(&err)
+		files := statFiles(path)
+		if c.reader, err = openConnWith(open, path, readerPragmas); err != nil {
+			return err
+		}
+		c.reader.files, c.reader.private = files, private
+		return c.reader.checkFormat(schema)
+	}
+	if try(disk.OpenSQLiteReadOnly, false) == nil {
+		return nil
+	}
+	return try(disk.OpenSQLitePrivately, true)
 }
 
 // Delete removes a crawl that is not running. What its feeds have written is not removed.

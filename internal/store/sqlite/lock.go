@@ -13,7 +13,7 @@ func (c *database) acquireLock() (*os.File, error) {
 	for {
 		lock, err := os.OpenFile(c.base+lockSuffix, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
-			return nil, fmt.Errorf("lock crawl %q: %w", c.name, err)
+			return nil, addRemedy(fmt.Errorf("lock crawl %q: %w", c.name, err))
 		}
 		if err := oslock.Lock(lock); err != nil {
 			_ = lock.Close()

@@ -12,8 +12,12 @@ import (
 func OpenSQLite(path string, flags sqlite3.OpenFlag) (*sqlite3.Conn, error) {
 	path = absolute(path) // so that SQLite cannot mistake the name for a URI or for :memory:
 	if h := hook.Load(); h != nil {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "vfs=" + (*h).VFS()}
-		path, flags = uri.String(), flags|sqlite3.OPEN_URI
+		path, flags = sqliteURI(path, (*h).VFS()), flags|sqlite3.OPEN_URI
 	}
 	return sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|flags)
+}
+
+func sqliteURI(path, vfs string) string {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute(path)), "/"), RawQuery: "vfs=" + vfs}
+	return uri.String()
 }
