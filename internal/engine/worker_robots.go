@@ -25,15 +25,18 @@ func (w *worker) fetchRobots(ctx context.Context, t *Task) {
 	result := w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize})
 	for hops := 1; result.Err == nil && hops <= maxRobotsRedirects; hops++ {
 		to, isRedirect, err := redirectTarget(result.Response)
-		if !isRedirect || err != nil || !sleep(ctx, t.delay) {
+		if !isRedirect || err != nil {
+			break
+		}
+		if !sleep(ctx, t.delay) { // the redirect must not be stored as if it were the file
+			result = fetch.Result{Err: &fetch.Error{Reason: ctx.Err().Error()}}
 			break
 		}
 		request.Hop = &crawl.Hop{Count: hops, URL: string(to), Private: result.Response.Private}
-		next := w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize})
-		if next.Err != nil && !next.Err.Temporary { // a redirect that leads nowhere counts as having no robots.txt
-			break
+		// If the redirect leads nowhere, the file is unreachable, and RFC 9309 then allows nothing.
+		if result = w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize}); result.Err != nil {
+			result.Err.Reason = "redirected to " + to.Origin() + ": " + result.Err.Reason
 		}
-		result = next
 	}
 	t.loop.send(robotsFetched{t.id(), result})
 }
