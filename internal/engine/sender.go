@@ -13,8 +13,9 @@ import (
 
 // sender makes the worker's HTTP requests.
 type sender struct {
-	client *fetch.Client
-	log    *slog.Logger
+	client  *fetch.Client
+	log     *slog.Logger
+	history historyReader
 }
 
 // send makes a call. A panic in the user's middleware becomes its error.
@@ -29,8 +30,8 @@ func (s sender) send(ctx context.Context, call fetch.Call) (result fetch.Result)
 	return s.client.Do(ctx, call)
 }
 
-// sendQueued makes the call for a task's own request. If a host that has been failing
-// gives no response, it also asks for robots.txt, to tell a bad page from an outage.
+// sendQueued makes the call for a task's own request. If that fails, it may also
+// ask for robots.txt and for a page that worked before, to tell a bad page from an outage.
 func (s sender) sendQueued(ctx context.Context, t *Task, call fetch.Call) fetched {
 	result := s.send(ctx, call)
 	f := fetched{result, signalOf(result)}
@@ -38,6 +39,12 @@ func (s sender) sendQueued(ctx context.Context, t *Task, call fetch.Call) fetche
 		f.signal = frontier.Unreachable
 		if signalOf(s.send(ctx, fetch.Call{Request: robotsRequest(t), Prefix: 1})) == frontier.Served {
 			f.signal = frontier.Served
+		}
+	}
+	if mayBeMaintenance(t, f) {
+		var err error
+		if f.signal, err = s.diagnose(ctx, t, f.Response.Status); err != nil {
+			f.Response, f.Err = nil, &fetch.Error{Reason: err.Error(), Fatal: err}
 		}
 	}
 	return f

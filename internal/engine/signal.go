@@ -25,7 +25,7 @@ func signalOf(result fetch.Result) frontier.Signal {
 	switch status := result.Response.Status; {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable && hasRetryAfter:
 		return frontier.RateLimited
-	case status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
+	case isGatewayError(status):
 		return frontier.NoResponse
 	}
 	return frontier.Served

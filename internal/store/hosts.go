@@ -19,7 +19,9 @@ type host struct {
 	head crawl.QueueEntry
 	// newHead is the first of the requests that peers have added since the host's worker last committed.
 	newHead crawl.QueueEntry
-	dirty   bool
+	// unpaused means that the user has unpaused the host, and the run's batch was made before the run knew of it.
+	unpaused bool
+	dirty    bool
 }
 
 const selectHost = `SELECT name, turn, last_start, last_served, crawl_delay, paused_until, pause_reason,

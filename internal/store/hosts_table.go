@@ -49,6 +49,9 @@ func (t *hostTable) isOurs(h *host) bool { return h.run == t.owner.hostOwner() }
 // update stores what a run has found out about a host, unless the host has passed to a peer.
 func (t *hostTable) update(found crawl.Host) {
 	if h := t.get(found.Name); t.isOurs(h) {
+		if h.unpaused {
+			found.Unpause()
+		}
 		h.Host, h.dirty, t.lastTurn = found, true, max(t.lastTurn, found.Turn)
 	}
 }

@@ -17,10 +17,12 @@ const (
 	RateLimited
 	// RobotsUnavailable is a server error in response to robots.txt.
 	RobotsUnavailable
-	// NoResponse is a missing response or a gateway error. The page may be to blame rather than the host.
+	// NoResponse is a missing response or a server error. The page may be to blame rather than the host.
 	NoResponse
 	// Unreachable is a failure that the page cannot have caused, such as a refused connection.
 	Unreachable
+	// Down is a server error that has been found to be the whole host's, as during maintenance.
+	Down
 )
 
 // Report is how a request's fetch ended.
@@ -67,7 +69,7 @@ func (f *Frontier) Finish(s *Slot, r Report, now time.Time) (v Verdict) {
 		if v.SingledOut { // the host is healthy, and the engine fails a request that is singled out too often
 			h.FailingSince, h.Pauses = now, min(h.Pauses, 2)
 		}
-	case RobotsUnavailable:
+	case RobotsUnavailable, Down:
 		v.Paused = true
 	case Unreachable:
 		v.Paused = !h.LastServed.IsZero()
@@ -101,6 +103,17 @@ func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
 	if s.host.CrawlDelay != delay {
 		s.host.CrawlDelay = delay
 		f.markChanged(s.host, now)
+	}
+}
+
+// Unpause forgets the pause, the pace and the Crawl-delay of hosts for which the store has already done so.
+func (f *Frontier) Unpause(names []string, now time.Time) {
+	for _, name := range names {
+		if h := f.hosts[name]; h != nil {
+			h.Unpause()
+			h.limitsAll, h.noResponses, h.meter = false, 0, rateMeter{}
+			f.reschedule(h, now)
+		}
 	}
 }
 

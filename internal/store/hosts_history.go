@@ -1,0 +1,43 @@
+package store
+
+import (
+	"net/http"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// HostHistory returns what the host of a request has served in the current window. No index finds a host's done requests, so
+// it looks only at the page that led to r, and at the requests that were accepted at about the same time as r.
+func (c *Crawl) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
+	const (
+		nearby, maxURLs = 5000, 8
+		// Sitemaps and downloads are left out, since plain files are often served while the site is down.
+		served = `SELECT coalesce(r.hop_url, r.url), r.method FROM requests r NOT INDEXED
+			WHERE r.win + 0 = ?1 AND r.host + 0 = (SELECT id FROM hosts WHERE tag = ?2)
+			AND r.state + 0 = :done AND r.download = 0 AND r.label <> ?3 AND `
+	)
+	return sqldb.Read(c.db, func(conn sqldb.Conn, h *crawl.HostHistory) {
+		win := currentWindow(conn)
+		conn.SQL("SELECT done, pending FROM tallies WHERE win = ? AND kind = :by_host AND tag = ?").
+			Int64(win).Blob(conn.Tag(weburl.URL(r.URL).Host())).
+			Later(func(row *sqldb.Row) { h.Done, h.Left = row.Int64(), row.Int64() })
+		var gets, others []string
+		add := func(row *sqldb.Row) {
+			if url, method := row.Text(), row.Text(); method == http.MethodGet {
+				gets = append(gets, url)
+			} else {
+				others = append(others, url)
+			}
+		}
+		query := func(condition string) sqldb.Query {
+			return conn.SQL(served + condition).Int64(win).Blob(conn.Tag(r.Host)).Text(crawl.SitemapLabel)
+		}
+		query("r.id = (SELECT parent FROM requests WHERE id = ?4)").Int64(r.ID).Later(add)
+		query("r.id BETWEEN ?4 AND ?5 LIMIT ?6 + 0").Int64(r.ID - nearby).Int64(r.ID + nearby).Int(maxURLs).Each(add)
+		if h.ServedURLs = gets; len(gets) == 0 { // even a refusal of GET shows that the site is up
+			h.ServedURLs = others
+		}
+	})
+}
