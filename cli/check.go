@@ -48,7 +48,7 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		o, err := checkOptions(*config, given, web)
 		if err == nil {
-			o.Web.Store = a.store
+			o.Web.Store = a.commonStore()
 			if len(args) > 0 {
 				o.Inputs = args
 			}

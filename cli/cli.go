@@ -41,7 +41,11 @@ type app struct {
 
 // Main runs the command that the program's arguments name, and exits. The crawl
 // command takes the name of one of the spiders, or no name if there is only one.
+//
+// Without --store, every command uses the store that the spiders' options name. A panic
+// that nothing recovers from ends the process with SIGABRT, and not with Go's exit code 2.
 func Main(spiders ...*dogged.Spider) {
+	abortOnCrash()
 	a := &app{
 		program: strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
 		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr, job: newJobReporter(),
@@ -66,7 +70,7 @@ func (a *app) run(args []string) int {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.store, "store", "",
-		"`FOLDER` or postgres:// URL that holds the crawls (default $DOGGED_STORE, or .dogged)")
+		"`FOLDER` or postgres:// URL that holds the crawls (default "+a.describeDefaultStore()+")")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -76,7 +80,8 @@ func (a *app) run(args []string) int {
 	}
 	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand())
 	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
-		a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
+		a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(),
+		a.listCommand(), a.deleteCommand())
 	group("Checking links", a.checkCommand())
 	group("Serving jobs", a.serveCommand(), a.deployCommand(),
 		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())

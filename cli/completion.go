@@ -5,7 +5,6 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/linkcheck"
-	"github.com/dogged-crawler/dogged/internal/store"
 )
 
 // addCompletion sets up shell completion for the values of flags, and adds examples to cobra's built-in commands.
@@ -40,8 +39,9 @@ func (a *app) addCompletion(root *cobra.Command) {
 }
 
 func (a *app) completeCrawl(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if at, err := store.Locate(a.store); err == nil {
-		names, _ = at.Names() // a shell has nowhere to show an error
+	crawls, _, _ := a.allCrawls() // a shell has nowhere to show an error
+	for _, c := range crawls {
+		names = append(names, c.name)
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -25,20 +25,17 @@ func (a *app) listCommand() *cobra.Command {
 
 // list continues after a crawl that cannot be read, so that one damaged file does not hide the other crawls.
 func (a *app) list(asJSON bool) error {
-	at, err := store.Locate(a.store)
+	crawls, where, err := a.allCrawls()
 	if err != nil {
 		return err
 	}
-	names, err := at.Names()
-	if err != nil {
-		return err
-	}
-	if len(names) == 0 {
-		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", at)
+	if len(crawls) == 0 {
+		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", where)
 	}
 	rows := [][]string{{"CRAWL", "STATE", "DONE", "PENDING", "FAILED", "ITEMS"}}
 	var errs []error
-	for _, name := range names {
+	for _, stored := range crawls {
+		at, name := stored.store, stored.name
 		c, err := at.Open(name)
 		if err != nil {
 			if !errors.Is(err, store.ErrNoCrawl) {

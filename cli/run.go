@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -35,6 +36,9 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	display := newDisplay(a.stderr)
 	options.Store, options.Log = a.store, slog.New(slog.NewTextHandler(display, nil))
+	if len(args) > 0 && !slices.Contains(a.spiderNames(), args[0]) { // a URL or a spider file, which names no store
+		options.Store = a.commonStore()
+	}
 	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
 	printer := &runPrinter{app: a, display: display, started: time.Now()}

@@ -101,7 +101,7 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 }
 
 func (a *app) serve(file string, flags *serveFlags) error {
-	at, err := store.Locate(a.store)
+	at, err := store.Locate(a.commonStore())
 	if err != nil {
 		return err
 	}

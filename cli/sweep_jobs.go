@@ -51,7 +51,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 	if err := plan.Normalize(); err != nil {
 		return &crawl.UsageError{Err: err}
 	}
-	at, err := store.Locate(a.store)
+	at, err := store.Locate(a.commonStore())
 	if err != nil {
 		return err
 	}
