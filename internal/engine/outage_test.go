@@ -8,6 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
 // inMaintenance makes every page of a site answer with status between two times. Its robots.txt is served all along.
@@ -200,5 +201,25 @@ func TestUnpauseReleasesARequestThatWaitsForAnotherHost(t *testing.T) {
 		w.unpauseHost("a.test:80")
 		w.crawl(loginSpider("http://b.test/"))
 		w.wantPages("b.test/")
+	})
+}
+
+func TestAFleetObeysAnUnpause(t *testing.T) {
+	scenarioAt(t, pgtest.Store(t), func(w *world) {
+		hosts := numbered("h%d.test", 4)
+		for _, host := range hosts {
+			w.host(host, routes{"/": inSequence(respond(429, "Retry-After", "31536000"), html(""))})
+		}
+		w.host("busy.test", routes{"/": func(http.ResponseWriter, *http.Request) {
+			time.Sleep(2 * time.Second)
+			for _, host := range hosts {
+				w.unpauseHost(host + ":80")
+			}
+		}})
+		spider := followAllSpider(append(numbered("http://h%d.test/", 4), "http://busy.test/")...)
+		w.fleet(spider, workerSchedule{}, workerSchedule{})
+		for _, host := range hosts {
+			w.wantRequestState(host+"/", "done 1", "")
+		}
 	})
 }
