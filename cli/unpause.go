@@ -112,7 +112,8 @@ func describeHold(h crawl.Host) string {
 		holds = append(holds, fmt.Sprintf("was slowed to a request every %v", h.Pace.Round(time.Millisecond)))
 	}
 	if h.CrawlDelay > 0 {
-		holds = append(holds, fmt.Sprintf("had a Crawl-delay of %v, which holds again if its robots.txt still has it", h.CrawlDelay))
+		holds = append(holds,
+			fmt.Sprintf("had a Crawl-delay of %v, which holds for as long as robots.txt has it", h.CrawlDelay))
 	}
 	return strings.Join(holds, ", and ")
 }

@@ -35,7 +35,7 @@ func (states fileStates) checkInPlace() error {
 	return nil
 }
 
-// checkUnchanged returns an error if a file has since been written. An empty log, which any reader may create, is as good as none.
+// checkUnchanged returns an error if a file has since been written. An empty log, which any reader may create, counts as none.
 func (states fileStates) checkUnchanged() error {
 	isEmpty := func(info fs.FileInfo) bool { return info == nil || info.Size() == 0 }
 	for path, before := range states {
