@@ -85,6 +85,9 @@ func (a *app) printStatus(s *crawl.Status) error {
 	for _, p := range s.Paused[:min(len(s.Paused), maxLines)] {
 		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 	}
+	if len(s.Paused) > 0 {
+		row("", "to lift a pause: %s", a.commandLine("unpause", s.Crawl))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*maxLines)] {
 		row("Counter", "%s = %s", name, human.Number(s.Counters[name]))
 	}

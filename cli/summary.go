@@ -93,8 +93,11 @@ func (p *runPrinter) printNextSteps(r *run.Report) {
 			say("  %s is paused until %s: %s", pause.Host, human.Clock(pause.Until), pause.Reason)
 		}
 		say("Run the same command after %s, or with a longer --patience.", human.Clock(r.Paused[0].Until))
+		say("To try again sooner: %s, then the same crawl command", p.commandLine("unpause", r.Crawl))
 	case r.Ending == run.Waiting:
 		say("The rest is held back by a Crawl-delay or a not-before time. Run the same command later, or with a longer --patience.")
+		say("To read robots.txt again: %s", p.commandLine("unpause", r.Crawl))
+		say("To lift not-before times: %s", p.commandLine("retry", r.Crawl, "--state", "pending"))
 	}
 }
 

@@ -38,6 +38,8 @@ type CommitResult struct {
 	PagesUsed int64
 	// QueueChanged means that the run must discard what it has read of the queue and read it again, as after a sweep.
 	QueueChanged bool
+	// Unpaused names the hosts that the user has unpaused since the last batch. It comes with QueueChanged.
+	Unpaused []string
 	// AllIdle is the reply to [Batch.Idle]. It means that no worker can add to the window any more, so this run may end.
 	AllIdle bool
 

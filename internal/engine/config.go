@@ -78,12 +78,13 @@ type WorkerConfig struct {
 type Store interface {
 	frontier.Source
 	cacheReader
+	historyReader
 	Commit(*crawl.Batch) (*crawl.CommitResult, error)
 	Cookies(site string) ([]crawl.Cookie, error)
 	Robots(origin string) (*crawl.Robots, error)
 }
 
-// cacheReader is the only part of the store that the worker can reach.
+// cacheReader and historyReader are the only parts of the store that the worker can reach.
 type cacheReader interface {
 	Cached(crawl.Key) (*crawl.CachedResponse, error)
 }

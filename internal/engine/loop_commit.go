@@ -79,7 +79,9 @@ func (l *loop) commit() (allIdle bool) {
 	l.applyPeerChanges(result)
 	l.frontier.AddArrivals(result.Arrivals, now)
 	if result.QueueChanged {
+		l.frontier.Unpause(result.Unpaused, now)
 		l.frontier.Reset(now)
+		l.sites.robots.Purge() // an unpause has them read again
 	}
 	for _, waiter := range this.waiters {
 		close(waiter)

@@ -31,7 +31,8 @@ type worker struct {
 
 func newWorker(config *Config, policy *policy) *worker {
 	w := &worker{
-		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log}, cache: config.Store,
+		WorkerConfig: config.WorkerConfig, policy: policy, cache: config.Store,
+		sender:  sender{config.Client, config.Log, config.Store},
 		parsing: semaphore.NewWeighted(parseBudget), obeysRobots: config.Frontier.Robots,
 	}
 	if w.Pages == nil {

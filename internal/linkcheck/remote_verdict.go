@@ -93,6 +93,7 @@ func (rc *remoteChecker) pendingVerdict(r *crawl.Request) Verdict {
 	}
 	if i := slices.IndexFunc(rc.paused, func(p crawl.Pause) bool { return p.Host == r.Host }); i >= 0 {
 		info += fmt.Sprintf("; it is paused until %s after %s", human.Clock(rc.paused[i].Until), rc.paused[i].Reason)
+		info += ", unless 'dogged unpause --check' lifts that"
 	}
 	return Verdict{Status: Unknown, Code: r.Status, Info: info, InfoHasCode: reasonHasStatus(r), Cause: Unanswered}
 }

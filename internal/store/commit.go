@@ -118,6 +118,9 @@ func (m *commit) apply() {
 
 // readPeerChanges passes on what other workers have changed of the things that a run keeps in memory.
 func (m *commit) readPeerChanges() {
+	if m.sweeps != m.memory.sweeps {
+		m.result.Unpaused = m.hosts.takeUnpaused()
+	}
 	if m.scopeChanges != m.memory.scopeChanges {
 		m.result.ScopeAdded = readAddedScope(m.Conn)
 	}
