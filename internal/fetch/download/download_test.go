@@ -74,16 +74,25 @@ func TestBodyRangeOfAWholeResponse(t *testing.T) {
 	}
 }
 
-func TestAWeakETagIsNoValidator(t *testing.T) {
-	const date = "Mon, 02 Jan 2006 15:04:05 GMT"
-	for _, c := range []struct{ etag, modified, want string }{
-		{`"1"`, date, `"1"`},
-		{"", date, date},
-		{`W/"1"`, "", ""},
-		{"", "", ""},
+func TestOnlyAStrongValidatorIsUsed(t *testing.T) {
+	const date, soon, later = "Mon, 02 Jan 2006 15:04:05 GMT", "Mon, 02 Jan 2006 15:04:35 GMT", "Mon, 02 Jan 2006 15:05:05 GMT"
+	for _, c := range []struct{ etag, modified, sent, want string }{
+		{`"1"`, date, date, `"1"`},
+		{"", date, later, date},
+		{`W/"1"`, date, later, ""},
+		{`w/"1"`, "", later, ""},
+		{"", date, date, ""},
+		{"", date, soon, ""},
+		{"", later, date, ""},
+		{"", date, "", ""},
+		{"", "yesterday", later, ""},
+		{"", "", later, ""},
 	} {
-		if got := validatorOf(http.Header{"Etag": {c.etag}, "Last-Modified": {c.modified}}); got != c.want {
+		if got := validatorOf(http.Header{"Etag": {c.etag}, "Last-Modified": {c.modified}, "Date": {c.sent}}); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+	if (checkpoint{Validator: date}).canResume() || !(checkpoint{Validator: `"1"`}).canResume() {
+		t.Error("of the checkpoints of release 0.1.0, just those with an ETag can be resumed")
 	}
 }

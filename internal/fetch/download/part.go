@@ -35,6 +35,13 @@ type checkpoint struct {
 	Validator   string `json:"validator"` // for If-Range; empty if the download cannot be continued
 	ContentType string `json:"content_type"`
 	Whole       bool   `json:"whole"`
+	// Strong is missing from the checkpoints of release 0.1.0, whose dates may be weak validators.
+	Strong bool `json:"strong"`
+}
+
+func (c checkpoint) canResume() bool {
+	_, notDate := http.ParseTime(c.Validator)
+	return c.Validator != "" && (c.Strong || notDate != nil)
 }
 
 // Part is a file that is being downloaded.
@@ -57,7 +64,7 @@ func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 	data, _ := os.ReadFile(s.partPath(r) + checkpointSuffix)
 	// A checkpoint is overwritten in place, so the tail of a longer one may follow it. A Decoder ignores that tail.
 	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.checkpoint) == nil &&
-		(p.checkpoint.Whole || p.checkpoint.Validator != "") {
+		(p.checkpoint.Whole || p.checkpoint.canResume()) {
 		p.file, _ = disk.Open(s.partPath(r), 0)
 		if p.file != nil {
 			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.checkpoint.Size))
@@ -170,10 +177,8 @@ func (p *Part) Write(response *crawl.Response, body io.Reader) error {
 // unknown.
 func (p *Part) begin(response *crawl.Response) (total int64, err error) {
 	start, total, ok := bodyRange(response)
-	validator := validatorOf(response.Header)
 	if start > 0 && ok {
-		// Check the validator too: if the server ignores If-Range, we could join two versions of the file.
-		ok = start == p.checkpoint.Size && !isEncoded(response.Header) && (validator == "" || validator == p.checkpoint.Validator)
+		ok = start == p.checkpoint.Size && !isEncoded(response.Header) && !isOtherVersion(response.Header, p.checkpoint.Validator)
 	}
 	if !ok {
 		p.discard()
@@ -184,7 +189,7 @@ func (p *Part) begin(response *crawl.Response) (total int64, err error) {
 		p.resetProgress()
 		p.checkpoint.ContentType = extract.MediaType(response.Header)
 		if !isEncoded(response.Header) && p.request.Target().Method == http.MethodGet {
-			p.checkpoint.Validator = validator
+			p.checkpoint.Validator, p.checkpoint.Strong = validatorOf(response.Header), true
 		}
 	}
 	if p.file == nil {

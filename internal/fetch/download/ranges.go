@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
@@ -30,10 +31,27 @@ func isEncoded(header http.Header) bool {
 	return !strings.EqualFold(cmp.Or(header.Get("Content-Encoding"), "identity"), "identity")
 }
 
-// validatorOf returns the value for If-Range: a strong ETag, or else Last-Modified, or else "".
+// validatorOf returns the value for If-Range, or "" if the response has no strong validator (RFC 9110, 13.1.5). A date may
+// be used only if there is no ETag at all, not even a weak one.
 func validatorOf(header http.Header) string {
-	if tag := header.Get("ETag"); tag != "" && !strings.HasPrefix(tag, "W/") {
+	if tag := header.Get("ETag"); tag != "" {
+		if strings.HasPrefix(strings.ToUpper(tag), "W/") {
+			return ""
+		}
 		return tag
 	}
+	// A file can change twice within the second that its date names. So the date is strong only if that second was over when
+	// the response was sent (8.8.2.2). The two dates may come from different clocks, which a minute allows for.
+	modified, modifiedErr := http.ParseTime(header.Get("Last-Modified"))
+	sent, sentErr := http.ParseTime(header.Get("Date"))
+	if modifiedErr != nil || sentErr != nil || sent.Sub(modified) < time.Minute {
+		return ""
+	}
 	return header.Get("Last-Modified")
+}
+
+// isOtherVersion reports whether a partial response names another version of the file than validator does. A server that
+// ignores If-Range sends such a response.
+func isOtherVersion(header http.Header, validator string) bool {
+	return cmp.Or(header.Get("ETag"), header.Get("Last-Modified"), validator) != validator
 }
