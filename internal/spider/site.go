@@ -15,10 +15,11 @@ import (
 
 var (
 	description = extract.MustCSS(`meta[name="description" i]`)
-	sitePlan    = extract.NewPlan([]*extract.Selector{extract.Hyperlinks, description}, []*extract.Selector{extract.Title}, nil)
+	siteLinks   = extract.MustCSS(extract.Hyperlinks.String() + ", frame[src], iframe[src]")
+	sitePlan    = extract.NewPlan([]*extract.Selector{siteLinks, description}, []*extract.Selector{extract.Title}, nil)
 )
 
-// Site returns the spider for a bare URL: it follows every link at or below the
+// Site returns the spider for a bare URL: it follows every link and frame at or below the
 // URL's folder, and gives an item for each HTML page.
 func Site(url string) *Spider {
 	return &Spider{
@@ -44,7 +45,7 @@ func Site(url string) *Spider {
 func readSitePage(b *Builder) {
 	b.Document.Expect(sitePlan)
 	root, response := b.Document.Root(), b.Response
-	b.Follow(extract.Hyperlinks.All(root), crawl.StartLabel)
+	b.Follow(siteLinks.All(root), crawl.StartLabel)
 	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
 	content, _ := descriptionNode.Attr("content")
