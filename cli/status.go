@@ -28,6 +28,9 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withCrawl(args, func(c openedCrawl) error {
 				status, err := c.status()
+				for i, g := range status.Growing {
+					status.Growing[i].Sweep = a.dropCommand(c.name, g.Pattern)
+				}
 				coverage, coverageErr := c.Coverage()
 				switch err = cmp.Or(err, coverageErr); {
 				case err != nil:
@@ -81,6 +84,16 @@ func (a *app) printStatus(s *crawl.Status) error {
 	}
 	if q.Failed > 0 {
 		row("Failures", "%s; see %s", failureList(s.Failures), a.commandLine("requests", s.Crawl, "--state", "failed"))
+	}
+	if q.Repeating > 0 && q.Dropped > 0 {
+		row("Repeating", "%s dropped; see %s", human.Plural(q.Repeating, "link"), a.listRepeatingCommand(s.Crawl))
+	}
+	if q.Unread > 0 {
+		row("Not HTML", "%s not read; see %s", human.Plural(q.Unread, "page"), a.listUnreadCommand(s.Crawl))
+	}
+	for _, g := range s.Growing {
+		row("Growing", "%s keeps growing the queue, lately by %.200s", g.Pattern, g.Latest)
+		row("", "To drop it: %s", g.Sweep)
 	}
 	for _, p := range s.Paused[:min(len(s.Paused), maxLines)] {
 		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)

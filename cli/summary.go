@@ -52,6 +52,7 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 		say("Dropped: %s.", human.Number(q.Dropped))
 		p.printExamples(r, crawl.Dropped)
 	}
+	p.printSkipped(r)
 	if q.OutOfScope > 0 && q.Accepted == r.SeedsDone && r.Options.MaxDepth != options.Zero {
 		say("No link was followed: %s out of scope.", human.Plural(q.OutOfScope, "link"))
 	}
@@ -70,6 +71,26 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	}
 	p.printNextSteps(r)
 	return r.Ending == run.Waiting || r.Shortfall != ""
+}
+
+// printSkipped points out the traps that the crawl met, and the pages that it could not read.
+func (p *runPrinter) printSkipped(r *run.Report) {
+	say, q := p.display.printLine, r.Requests
+	if q.Repeating > 0 && q.Dropped > 0 {
+		say("Stopped at %s whose URL keeps repeating itself, as /a/a/a/ does.", human.Plural(q.Repeating, "link"))
+		say("  To list them:       %s", p.listRepeatingCommand(r.Crawl))
+		say("  To bring them back: %s", p.retryRepeatingCommand(r.Crawl))
+	}
+	for _, g := range r.Growing[:min(len(r.Growing), maxExamples)] {
+		p.warnOfGrowth(r.Crawl, g.Pattern)
+	}
+	if len(r.Growing) > maxExamples {
+		say("To see all %d growing patterns: %s", len(r.Growing), p.commandLine("status", r.Crawl))
+	}
+	if q.Unread > 0 {
+		say("Not read as HTML: %s, such as images or archives.", human.Plural(q.Unread, "page"))
+		say("  To list them: %s", p.listUnreadCommand(r.Crawl))
+	}
 }
 
 func (p *runPrinter) printNextSteps(r *run.Report) {

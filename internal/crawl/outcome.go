@@ -13,7 +13,17 @@ type Yield struct {
 	StateChanges []StateChange
 	// Totals gives, by item type, how many items the page says that the whole site has.
 	Totals map[string]int64
+	// Unread is the media type of a page that some of the spider's rules could not read, such as an image.
+	Unread string
 }
+
+// These two texts are stored with requests, and users select requests by them, so they never change.
+const (
+	// UnreadNote begins the reason of a done request with [Yield.Unread], and is followed by the media type.
+	UnreadNote = "not read as HTML: "
+	// RepeatingReason is the reason of a link that was dropped because it leads further into a URL such as /a/a/a/.
+	RepeatingReason = "its URL keeps repeating itself"
+)
 
 // Outcome is everything that one attempt at a request changes. The store commits all of an outcome or none of it.
 type Outcome struct {

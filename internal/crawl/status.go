@@ -27,6 +27,8 @@ type Status struct {
 	Feeds    []FeedStatus       `json:"feeds"`
 	Runs     []Run              `json:"runs"`
 	Workers  []Worker           `json:"workers"`
+	// Growing lists the URL patterns that keep growing the queue, and so may be traps.
+	Growing []GrowingPattern `json:"growing_patterns,omitempty"`
 
 	SeedsDone int64 `json:"-"` // done requests at depth 0
 	Gone      int64 `json:"-"` // requests that failed with 404 or 410
@@ -49,6 +51,15 @@ func (s *Status) SetState(outcome string, owned bool) {
 	default:
 		s.State = Stopped
 	}
+}
+
+// GrowingPattern is a family of URLs that keeps growing the queue, such as the months of an endless calendar.
+type GrowingPattern struct {
+	Pattern  string `json:"pattern"`
+	Latest   string `json:"latest_url"` // of the last request that it added
+	LatestID int64  `json:"-"`
+	// Sweep is the command that drops the pattern's pending requests. Only the status command fills it in.
+	Sweep string `json:"sweep,omitempty"`
 }
 
 // Worker is a run that is alive.
@@ -80,6 +91,8 @@ type RequestCounts struct {
 	TooLong     int64 `json:"too_long"`     // links rejected for the length of their URL
 	NotModified int64 `json:"not_modified"` // pages taken from the cache after a 304
 	Cached      int64 `json:"cached"`       // requests whose response is in the cache
+	Repeating   int64 `json:"repeating"`    // links that were dropped when found, because their URL keeps repeating itself
+	Unread      int64 `json:"unread"`       // pages that a spider file could not read as HTML, such as images
 }
 
 // Left returns the number of requests that have not reached a final state.

@@ -10,7 +10,7 @@ import (
 )
 
 // Identify fills in the parts of a new request that follow from its URL: its host, its key, and its default method.
-func Identify(r *crawl.Request, ignoreParams []string) {
+func Identify(r *crawl.Request, ignoreParams *weburl.IgnoredParams) {
 	u := weburl.URL(r.URL)
 	r.Method, r.Host = cmp.Or(r.Method, http.MethodGet), u.Host()
 	switch {
@@ -32,10 +32,13 @@ func InScope(scope *weburl.Scope, r *crawl.Request, page, u string) bool {
 	return r.Label == crawl.SitemapLabel || scope.AllowsFrom(weburl.URL(page), weburl.URL(u))
 }
 
-// admit keeps those of a page's links that may be followed, and gives keys to them and to the items that have none.
+// admit keeps those of a page's links that may be followed, and gives keys to them and to the items that have none. A link that
+// leads further into a path that repeats itself is kept as dropped, so that the user can see it and bring it back.
 func (p *policy) admit(o *crawl.Outcome, response *crawl.Response) {
 	scope := p.scope.Load()
 	links := o.Links[:0]
+	// This is the URL before any redirect, or a trap could do all its growing in redirects.
+	repetition := weburl.RepetitionOf(weburl.URL(o.Request.URL))
 	for _, link := range o.Links {
 		depth := o.Request.Depth + 1
 		if link.SameDepth {
@@ -49,6 +52,9 @@ func (p *policy) admit(o *crawl.Outcome, response *crawl.Response) {
 		default:
 			Identify(link, p.IgnoreParams)
 			link.Depth, link.Private = depth, response.Private
+			if !link.Download && repetition.GrowsInto(weburl.URL(link.URL)) {
+				link.State, link.Reason = crawl.Dropped, crawl.NewReason(crawl.RepeatingReason)
+			}
 			links = append(links, link)
 		}
 	}

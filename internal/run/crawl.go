@@ -46,7 +46,9 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	env.State = r.openCrawl.State
 	config.Handler = r.handler(r.spider, env)
 	config.NeedsBody, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
-	config.Scope, config.IgnoreParams = r.scope, r.spider.IgnoreParams
+	config.Scope, config.IgnoreParams = r.scope, r.ignoredParams
+	config.Store = &growthWatcher{Crawl: r.openCrawl, warn: r.warnOfGrowth, warned: map[string]bool{}}
+	config.TextOnly = r.spider.TextOnly && !r.Cache // the cache keeps whole bodies, since another spider may replay them
 	if r.wrapHandler != nil {
 		config.Handler = r.wrapHandler(config.Handler)
 	}

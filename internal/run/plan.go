@@ -32,6 +32,9 @@ type plan struct {
 	access    *Access
 	feeds     []feed.Spec
 	s3        *s3.Client // nil unless something goes to a bucket
+
+	// ignoredParams has the key rule for new crawls until the crawl has been opened, and from then on the crawl's own.
+	ignoredParams *weburl.IgnoredParams
 }
 
 func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
@@ -40,6 +43,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{args: args, Options: s.Options}
+	p.ignoredParams = &weburl.IgnoredParams{Globs: s.IgnoreParams, KeyRule: weburl.KeyRule}
 	if err := p.Check(); err != nil {
 		return nil, err
 	}

@@ -41,6 +41,8 @@ type Hooks struct {
 	// OnStart is called before anything is fetched. The function that it returns is called when the run ends.
 	// [StartInfo.Status] may be used only between those two calls.
 	OnStart func(*StartInfo) (ended func())
+	// OnGrowth is called once for each URL pattern that keeps growing the queue. The default logs a warning.
+	OnGrowth func(crawlName, pattern string)
 	// ItemsFile is the path of an extra feed, which receives the window's items as JSON Lines.
 	ItemsFile string
 	// RetryFailed makes the failed requests pending before anything is fetched.
@@ -108,7 +110,7 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	r.location, r.giveUp = location, giveUp
 	r.loader = &seedLoader{
 		pending: r.lists, sharedStore: location.Shared(), log: r.Log,
-		prepare: func(seed *crawl.Request) error { return r.prepareSeed(seed, r.spider) },
+		prepare: r.prepareSeed,
 	}
 	for {
 		report, err := r.runOnce(ctx, task)
@@ -149,9 +151,16 @@ func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) 
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, r.openCrawl.Close()) }()
+	rule, err := r.openCrawl.KeyRule()
+	if err != nil {
+		return nil, err
+	}
+	if rule != 0 {
+		r.ignoredParams.KeyRule = min(rule, weburl.KeyRule) // Begin refuses a crawl with a later rule than this dogged knows
+	}
 	r.start, err = r.openCrawl.Begin(&crawl.RunSpec{
-		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: weburl.KeyRule, Exclusive: r.replaying,
-		Digest: s.Digest(), Window: r.Window, Seeds: r.seeds, CrashLimit: max(r.MaxCrashes, 0),
+		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: r.ignoredParams.KeyRule, Exclusive: r.replaying,
+		Digest: s.Digest(), Window: r.Window, Seeds: r.identifiedSeeds(), CrashLimit: max(r.MaxCrashes, 0),
 	})
 	if err != nil {
 		return nil, err

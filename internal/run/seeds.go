@@ -35,7 +35,7 @@ func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 			p.lists = append(p.lists, opened.List)
 			continue
 		}
-		if err := p.prepareSeed(opened.First, s); err != nil {
+		if err := p.checkSeed(opened.First); err != nil {
 			return nil, err
 		}
 		p.seeds = append(p.seeds, opened.First)
@@ -43,13 +43,27 @@ func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 	return starts, nil
 }
 
-// prepareSeed checks a seed against the size limits, and fills in its key and host. Because the user named the seed, it
-// may reach a private address.
-func (p *plan) prepareSeed(r *crawl.Request, s *spider.Spider) error {
+// prepareSeed checks a seed, and fills in its key and host.
+func (p *plan) prepareSeed(r *crawl.Request) error {
+	engine.Identify(r, p.ignoredParams)
+	return p.checkSeed(r)
+}
+
+// identifiedSeeds returns copies of the single seeds with their keys, which depend on the key rule of the crawl.
+func (p *plan) identifiedSeeds() (seeds []*crawl.Request) {
+	for _, r := range p.seeds {
+		seed := *r
+		engine.Identify(&seed, p.ignoredParams)
+		seeds = append(seeds, &seed)
+	}
+	return seeds
+}
+
+// checkSeed checks a seed against the size limits. Because the user named the seed, it may reach a private address.
+func (p *plan) checkSeed(r *crawl.Request) error {
 	if len(r.URL) > p.MaxURL {
 		return fmt.Errorf("start URL %.60s… is longer than %d bytes; raise --max-url", r.URL, p.MaxURL)
 	}
 	r.Private = true
-	engine.Identify(r, s.IgnoreParams)
 	return template.CheckSize(r, p.MaxData)
 }

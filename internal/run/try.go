@@ -117,7 +117,7 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 	if r.Label != crawl.SitemapLabel && !slices.Contains(s.Labels, r.Label) {
 		return nil, fmt.Errorf("no page is labelled %q; name one with --as: %s", r.Label, suggest.Hint(r.Label, s.Labels))
 	}
-	return &r, p.prepareSeed(&r, s)
+	return &r, p.prepareSeed(&r)
 }
 
 // fetchSample crawls a single request in a temporary store.

@@ -85,9 +85,21 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 	if finalKey != r.Key {
 		m.requests.reserveKey(finalKey, r)
 	}
+	var added []*crawl.Request
 	for _, link := range o.Links {
-		if m.requests.enqueue(link, r.ID) || !rerun {
+		isNew := m.requests.enqueue(link, r.ID)
+		if isNew || !rerun {
 			m.counts.addDiscovered(link)
+		}
+		if isNew && link.State != crawl.Dropped {
+			added = append(added, link)
+		}
+	}
+	m.watchGrowth(r, added, len(o.Items))
+	if o.Unread != "" {
+		r.Reason = crawl.NewReason(crawl.UnreadNote + o.Unread)
+		if !rerun {
+			m.counts.add(countUnread, 1)
 		}
 	}
 	m.items.save(r, o.Items, rerun)
@@ -102,4 +114,11 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 		m.counts.add(countTooLong, int64(len(o.TooLong)))
 	}
 	return true
+}
+
+// dropNew drops a link that has just been stored with this id, before any host's queue knows of it.
+func (t *requestTable) dropNew(link *crawl.Request, id int64) {
+	t.SQL("UPDATE requests SET state = :dropped, reason = ? WHERE id = ?").Text(encodeReason(link.Reason)).Int64(id).Exec()
+	t.counts.addRequest(link, crawl.Dropped, 1)
+	t.counts.add(countRepeating, 1)
 }

@@ -16,6 +16,8 @@ const (
 	countDiscovered  = "discovered"
 	countOutOfScope  = "out_of_scope"
 	countTooLong     = "too_long"
+	countRepeating   = "repeating"
+	countUnread      = "unread"
 	countItems       = "items"
 	countDuplicates  = "duplicates"
 	countSeedsDone   = "seeds_done"
@@ -186,6 +188,7 @@ func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
 		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
+		countRepeating: &q.Repeating, countUnread: &q.Unread,
 	}
 	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *sqldb.Row) {
 		name, n := r.Text(), r.Int64()
@@ -193,6 +196,8 @@ func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 			s.Failures[crawl.Category(category)] = n
 		} else if field := fields[name]; field != nil {
 			*field = n
+		} else if pattern, ok := strings.CutPrefix(name, countGrowing); ok {
+			s.Growing = append(s.Growing, crawl.GrowingPattern{Pattern: pattern, LatestID: n})
 		}
 		q.Accepted = q.Left() + q.Done + q.Failed + q.Dropped
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/lease"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Begin records a run, frees the requests of runs that died, and adds the seeds
@@ -31,10 +32,18 @@ func (c *Crawl) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
 	}
 	c.run = committed.run
 	c.memory = runMemory{changeCounters: committed.changeCounters, win: committed.win, hasTotal: map[string]bool{}}
+	c.memory.growth = &weburl.Growth{}
 	if c.db.Shared {
 		c.lease.StartRenewing(c.run)
 	}
 	return start, nil
+}
+
+// KeyRule returns the version of the algorithm by which the crawl makes keys, or 0 if no run has begun it.
+func (c *Crawl) KeyRule() (int, error) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, rule *int) {
+		*rule = int(conn.SQL("SELECT key_rule FROM crawls WHERE id = :crawl").Number())
+	})
 }
 
 func beginRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) error {

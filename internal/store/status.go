@@ -31,6 +31,7 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 			alive = readLeaseHolders(conn).IsAlive
 		}
 		readRuns(conn, s, alive)
+		keepStillGrowing(conn, s)
 		s.SetState(outcome, locked)
 	})
 	return &s, err

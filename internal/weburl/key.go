@@ -2,21 +2,46 @@ package weburl
 
 import (
 	"crypto/sha256"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// KeyRule is the version of the algorithm that makes keys. A crawl stores it, because under another algorithm every page
-// would look new.
-const KeyRule = 1
+// The versions of the algorithm that makes keys. A crawl keeps to the version that it began with, because under another
+// its pages could look new.
+const (
+	// FirstKeyRule ignores parameters only in the query.
+	FirstKeyRule = 1
+	// KeyRule is for new crawls. It also ignores parameters in the path, as in /a;jsessionid=1.
+	KeyRule = 2
+)
 
-// Canonical returns u with its query parameters sorted by name, and without the parameters whose names match a glob in
-// ignore. Nothing is unescaped, and the values of a repeated name keep their order, because either change could matter to a
-// server.
-func (u URL) Canonical(ignore []string) string {
+// IgnoredParams are the parameters that do not make a different page. Nil ignores none.
+type IgnoredParams struct {
+	Globs   []string // for their names
+	KeyRule int
+}
+
+func (ignore *IgnoredParams) has(name string) bool {
+	return ignore != nil && len(ignore.Globs) > 0 && matchAny(ignore.Globs, Unescape(name))
+}
+
+var pathParam = regexp.MustCompile(`;[^/;=]+=[^/;]*`)
+
+// Canonical returns u with its query parameters sorted by name, and without the ignored parameters. Nothing is unescaped,
+// and the values of a repeated name keep their order, because either change could matter to a server.
+func (u URL) Canonical(ignore *IgnoredParams) string {
 	before, query, _ := strings.Cut(string(u), "?")
+	if ignore != nil && ignore.KeyRule > FirstKeyRule && strings.Contains(before, ";") {
+		before = u.Origin() + pathParam.ReplaceAllStringFunc(u.Path(), func(param string) string {
+			if name, _, _ := strings.Cut(param[1:], "="); ignore.has(name) {
+				return ""
+			}
+			return param
+		})
+	}
 	if query == "" {
 		return before
 	}
@@ -25,7 +50,7 @@ func (u URL) Canonical(ignore []string) string {
 		return name
 	}
 	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		return pair == "" || len(ignore) > 0 && matchAny(ignore, Unescape(name(pair)))
+		return pair == "" || ignore.has(name(pair))
 	})
 	if len(pairs) == 0 {
 		return before
@@ -35,7 +60,7 @@ func (u URL) Canonical(ignore []string) string {
 }
 
 // Key identifies a request by its method, canonical URL and body.
-func Key(method string, u URL, body []byte, ignore []string) crawl.Key {
+func Key(method string, u URL, body []byte, ignore *IgnoredParams) crawl.Key {
 	// Neither a method nor a URL can hold a line feed, so the parts cannot run together.
 	return hash(method + "\n" + u.Canonical(ignore) + "\n" + string(body))
 }

@@ -54,9 +54,15 @@ func TestKeys(t *testing.T) {
 		{"http://a.test/?a=1&a=2", "http://a.test/?a=2&a=1", false},
 		{"http://a.test/A", "http://a.test/a", false},
 		{"http://a.test/A%252FB", "http://a.test/A%2FB", false},
+		{"http://a.test/a;sid=1", "http://a.test/a;sid=2", true},
+		{"http://a.test/a;sid=1;v=2/b;sid=?x=1", "http://a.test/a;v=2/b?x=1&sid=3", true},
+		{"http://a.test/a;v=1", "http://a.test/a;v=2", false},
+		{"http://a.test/a;sid=1/b", "http://a.test/a;sid=1/c", false},
+		{"http://a.test/a;sid", "http://a.test/a", false},
+		{"http://a.test/?q=a;sid=1", "http://a.test/?q=a;sid=2", false},
 		{"http://a.test/?wsdl", "http://a.test/?wsdl=", false},
 	} {
-		ignore := []string{"utm_*", "sid"}
+		ignore := &IgnoredParams{Globs: []string{"utm_*", "sid"}, KeyRule: KeyRule}
 		if same := Key("GET", c.a, nil, ignore) == Key("GET", c.b, nil, ignore); same != c.same {
 			t.Errorf("%q and %q: same = %v", c.a, c.b, same)
 		}

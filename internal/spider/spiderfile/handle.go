@@ -60,12 +60,21 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 		if rules == nil {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
 		}
+		var unread string
+		if mediaType := extract.BinaryType(response.Header, response.Body); mediaType != "" {
+			var complete bool
+			if rules, complete = rules.withoutBody(); !complete {
+				unread = mediaType
+			}
+		}
 		page.Document.Expect(rules.plan)
 		if matched := rules.retryIf.firstMatch(response, page.Document); matched != nil {
 			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, matched)
 		}
 		rules.apply(page)
-		return page.Yield(), page.Err()
+		yield := page.Yield()
+		yield.Unread = unread
+		return yield, page.Err()
 	}
 }
 
