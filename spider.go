@@ -35,7 +35,7 @@ type Spider struct {
 	// selector, the page is ready when it has stopped making requests.
 	Render map[string]string
 	Scope  Scope
-	// IgnoreParams are globs, such as "utm_*", for query parameters to ignore when deciding whether two URLs are the same
+	// IgnoreParams are globs, such as "utm_*", for URL parameters to ignore when deciding whether two URLs are the same
 	// page. The parameters are still sent.
 	IgnoreParams []string
 	Handlers     Handlers

@@ -84,7 +84,9 @@ func printTrial(out io.Writer, t *run.Trial) {
 			return word == "" || word == http.MethodGet
 		}), " "))
 	}
-	if len(page.Unmatched) == 0 {
+	if t.Unread != "" {
+		heading("The page is %s, so the rules that need its body were not applied.", t.Unread)
+	} else if len(page.Unmatched) == 0 {
 		heading("Every selector that was tried matched.")
 	} else {
 		heading("Matched nothing:")

@@ -42,6 +42,8 @@ type CommitResult struct {
 	Unpaused []string
 	// AllIdle is the reply to [Batch.Idle]. It means that no worker can add to the window any more, so this run may end.
 	AllIdle bool
+	// Growing has each [GrowingPattern.Pattern] to which the batch added a request, perhaps more than once.
+	Growing []string
 
 	// Workers is the size of the fleet, or zero on a store that is not shared.
 	Workers int

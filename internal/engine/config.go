@@ -44,7 +44,7 @@ type Config struct {
 // Rules decide what becomes of a request and its links.
 type Rules struct {
 	Scope        *weburl.Scope
-	IgnoreParams []string
+	IgnoreParams *weburl.IgnoredParams
 	Retries      func(host string) int
 	MaxRedirects int
 	MaxURL       int
@@ -62,6 +62,8 @@ type WorkerConfig struct {
 	Handler crawl.Handler
 	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
 	NeedsBody func(*crawl.Request, http.Header) bool
+	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
+	TextOnly bool
 	// Files saves downloads.
 	Files *download.Saver
 	// Cache keeps each page in the store, and asks for a page that is there only if it has changed.

@@ -84,6 +84,7 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 func (w *worker) fetchPage(ctx context.Context, t *Task) (_ fetched, unchanged *crawl.CachedResponse) {
 	r := t.Request
 	call := fetch.Call{Request: r, Jar: t.jar, NeedsBody: w.NeedsBody}
+	call.TextOnly = w.TextOnly && r.Label != crawl.SitemapLabel // a sitemap may be a gzip file
 	var entry *crawl.CachedResponse
 	var stored *crawl.Response
 	if target := r.Target(); w.Cache && target.Method == http.MethodGet {

@@ -79,6 +79,8 @@ type Call struct {
 	Jar     *Jar
 	// NeedsBody, if set, decides from the response's header whether the body is read.
 	NeedsBody func(*crawl.Request, http.Header) bool
+	// TextOnly cuts the body short after its first bytes, if they are those of an image, an archive or the like.
+	TextOnly bool
 	// Prefix, if set, is how many bytes of the body to read. A longer body is cut short without an error.
 	Prefix int64
 	// AnyStatus reads the body of an error page too.
@@ -144,7 +146,8 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	}
 	switch {
 	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
-		call.NeedsBody != nil && !call.NeedsBody(call.Request, httpResponse.Header):
+		call.NeedsBody != nil && !call.NeedsBody(call.Request, httpResponse.Header),
+		call.TextOnly && keepHeadIfBinary(httpResponse, response):
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
 		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())

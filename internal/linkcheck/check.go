@@ -198,6 +198,9 @@ func (c *checker) checkRemote(ctx context.Context) error {
 		return err
 	}
 	slices.SortFunc(c.inputs.sources[files:], func(a, b *source) int { return cmp.Compare(a.name, b.name) })
+	if n := c.remote.repeatingPages; n > 0 {
+		c.hooks.Notify(fmt.Sprintf("Not read: %s whose URL keeps repeating itself, as /a/a/a/ does.", human.Plural(n, "page")))
+	}
 	if c.remote.disallowedPages > 0 {
 		c.hooks.Notify(fmt.Sprintf("robots.txt kept %s from being read; see --ignore-robots.",
 			human.Plural(c.remote.disallowedPages, "page")))

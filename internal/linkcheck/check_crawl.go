@@ -144,7 +144,7 @@ func (cc *checkCrawl) begin(seeds []*crawl.Request) (*crawl.RunStart, error) {
 	}
 	start, err := cc.Begin(&crawl.RunSpec{
 		Now: time.Now(), Spider: "dogged-check", Version: "1",
-		KeyRule: weburl.KeyRule, Window: cc.window, Seeds: seeds, Exclusive: true,
+		KeyRule: weburl.FirstKeyRule, Window: cc.window, Seeds: seeds, Exclusive: true,
 	})
 	if err != nil {
 		return nil, err

@@ -54,6 +54,7 @@ type remoteChecker struct {
 	returnedPages   map[string]bool // the final URLs of the pages that newPages has returned
 	pagesLeft       bool
 	disallowedPages int64 // pages that robots.txt disallows
+	repeatingPages  int64 // pages whose URL keeps repeating itself
 	paused          []crawl.Pause
 	stopCause       error // why the engine was stopped early, or nil
 	requested       int
@@ -264,7 +265,7 @@ func (rc *remoteChecker) loadResults() error {
 	}
 	rc.paused = status.Paused
 	var failed []string
-	rc.disallowedPages = 0
+	rc.disallowedPages, rc.repeatingPages = 0, 0
 	notDone := crawl.Filter{States: []crawl.State{crawl.Pending, crawl.Failed, crawl.Dropped}}
 	err = cc.EachRequest(notDone, func(r *crawl.Request) error {
 		fetched := newFetchResult(r)
@@ -278,6 +279,8 @@ func (rc *remoteChecker) loadResults() error {
 			failed = append(failed, r.URL)
 		case r.State == crawl.Pending && isPage:
 			rc.pagesLeft = true
+		case isPage && r.Reason.Text == crawl.RepeatingReason:
+			rc.repeatingPages++
 		case isPage && !rc.options.ignore.match(fetched.Final):
 			rc.disallowedPages++
 		}

@@ -45,6 +45,8 @@ type Spider struct {
 	Handler func(Env) crawl.Handler
 	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
 	NeedsBody func(*crawl.Request, http.Header) bool
+	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
+	TextOnly bool
 
 	// isSite marks the spider of a bare URL. See [Site].
 	isSite bool

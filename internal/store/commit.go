@@ -6,6 +6,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Commit stores each outcome whole or not at all, and takes the claims, in one
@@ -32,6 +33,7 @@ type runMemory struct {
 	win int64 // the window cannot change while the run lives
 	balanceTimes
 	hasTotal map[string]bool // the types of item for which this run has stored a total
+	growth   *weburl.Growth
 }
 
 // commit is the transaction of one batch.

@@ -67,6 +67,10 @@ func (t *requestTable) enqueue(r *crawl.Request, parent int64) bool {
 		Int64(id).Int64(t.win).Blob(r.Key[:]).Int64(h.id).Rank(r.Priority).Time(r.NotBefore).Time(t.now).
 		Int64(parent).Int(r.Depth).Bool(r.Private).Bool(r.CustomKey).Bool(r.Download).Text(r.Label).Text(r.Method).Text(r.URL).
 		Blob(toJSON(r.Header)).Blob(toJSON(r.Secrets)).Blob(r.Data).Blob(r.Body).Exec()
+	if r.State == crawl.Dropped {
+		t.dropNew(r, id)
+		return true
+	}
 	t.counts.addRequest(r, crawl.Pending, 1)
 	t.schedule(h, crawl.QueueEntry{ID: id, Priority: r.Priority, Position: id}, r.NotBefore)
 	return true

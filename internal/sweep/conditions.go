@@ -41,6 +41,13 @@ var Conditions = []Condition{
 	{"url", "only URLs that match this `GLOB`, such as '*/calendar/*'", false, func(glob string) (predicate, error) {
 		return eitherURL(func(u weburl.URL) bool { return weburl.MatchURL(glob, u) }), weburl.CheckURLGlob(glob)
 	}},
+	{"pattern", "only URLs of this growing `PATTERN`, as status shows it", false, func(text string) (predicate, error) {
+		pattern, err := weburl.ParsePattern(text)
+		return eitherURL(pattern.Match), err
+	}},
+	{"why", "only if its error or note matches this `GLOB`", false, func(glob string) (predicate, error) {
+		return func(r *crawl.Request, _ time.Time) bool { return weburl.Match(glob, r.Reason.String()) }, nil
+	}},
 	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "),
 		true, func(name string) (predicate, error) {
 			return func(r *crawl.Request, _ time.Time) bool {
