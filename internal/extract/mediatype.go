@@ -4,19 +4,37 @@ import (
 	"bytes"
 	"net/http"
 	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/text/mediatype"
 )
 
-// MediaType returns the content type in lower case, without its parameters. Unlike mime.ParseMediaType, it accepts a
-// malformed header.
+// contentType returns all the Content-Type headers as one list.
+func contentType(header http.Header) string { return strings.Join(header["Content-Type"], ", ") }
+
+// MediaType returns the content type that a browser would take from the header, in lower case and without its parameters.
+// It is "" if the type is missing, is not valid, or only says that it is unknown.
 func MediaType(header http.Header) string {
-	mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	return strings.ToLower(strings.TrimSpace(mediaType))
+	switch mediaType, _ := mediatype.Extract(contentType(header)); mediaType {
+	case "unknown/unknown", "application/unknown":
+		return ""
+	default:
+		return mediaType
+	}
 }
 
-// IsHTML reports whether a response is HTML. It goes by the content type or, if there is none, sniffs the body.
+// IsHTML reports whether a response is HTML. It goes by the content type. If there is none, it sniffs the body as the MIME
+// Sniffing standard says, unless the header forbids that.
 func IsHTML(header http.Header, body []byte) bool {
 	if mediaType := MediaType(header); mediaType != "" {
 		return mediaType == "text/html" || mediaType == "application/xhtml+xml"
 	}
-	return strings.HasPrefix(http.DetectContentType(bytes.TrimPrefix(body, []byte("\uFEFF"))), "text/html")
+	option, _, _ := strings.Cut(header.Get("X-Content-Type-Options"), ",")
+	if strings.EqualFold(strings.TrimSpace(option), "nosniff") {
+		return false
+	}
+	// The standard wants a space or > after a tag's name. Chromium takes a line break too, as in "<html\n lang=en>".
+	const sniffed = 512
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	start := bytes.Join(bytes.Fields(body[:min(len(body), sniffed)]), []byte(" "))
+	return strings.HasPrefix(http.DetectContentType(start), "text/html")
 }

@@ -12,11 +12,12 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/dogged-crawler/dogged/internal/text/mediatype"
 	"github.com/dogged-crawler/dogged/internal/text/metatag"
 )
 
 var (
-	// This is as lenient as a browser, where mime.ParseMediaType gives up on any flaw.
+	// This is how a browser finds the charset in the content of a <meta>.
 	charsetParameter = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))`)
 	xmlDeclaration   = regexp.MustCompile(`^<\?xml[^>]*encoding\s*=\s*(?:"([^"]*)"|'([^']*)')`)
 )
@@ -25,7 +26,7 @@ var (
 const prescan = 1024
 
 // DecodePage returns a page's body in valid UTF-8. It also returns the charset in which the page's links
-// encode their queries, which is nil for UTF-8.
+// encode their queries, which is nil for UTF-8. contentType is every Content-Type header, joined by commas.
 func DecodePage(contentType string, body []byte) ([]byte, encoding.Encoding) {
 	charset, body := sniff(contentType, body)
 	if charset == unicode.UTF8 && utf8.Valid(body) {
@@ -46,20 +47,32 @@ func sniff(contentType string, body []byte) (encoding.Encoding, []byte) {
 			return lookup(mark[1]), rest
 		}
 	}
-	if strings.HasSuffix(contentType, "; charset=utf-8") { // most pages need no regexp
+	if contentType == "text/html; charset=utf-8" { // most pages need no parsing
 		return unicode.UTF8, body
 	}
-	if charset := lookup(submatch(charsetParameter, contentType)); charset != nil {
+	mediaType, label := mediatype.Extract(contentType)
+	if charset := lookup(label); charset != nil {
 		return charset, body
 	}
-	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	if strings.HasSuffix(strings.TrimSpace(mediaType), "json") {
-		return unicode.UTF8, body
+	if strings.HasSuffix(mediaType, "json") {
+		return cmp.Or(malformedCharset(contentType), unicode.UTF8), body
 	}
 	if charset := declaredInBody(body); charset != nil {
 		return charset, body
 	}
+	if charset := malformedCharset(contentType); charset != nil {
+		return charset, body
+	}
 	return undeclared(body), body
+}
+
+// malformedCharset finds a charset that browsers miss, as in "text/html; charset='koi8-r'". Where they would guess from the
+// bytes, this is the better guess. In a list of types, the charset may belong to one that lost.
+func malformedCharset(contentType string) encoding.Encoding {
+	if strings.Count(contentType, "/") > 1 {
+		return nil
+	}
+	return lookup(submatch(charsetParameter, contentType))
 }
 
 // decodePlain decodes a text that has no way to declare its charset, as it would be if it were a page.
