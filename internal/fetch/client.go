@@ -7,17 +7,17 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/sys/openfiles"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -50,7 +50,11 @@ type Client struct {
 	// The guarded transport dials only public addresses. The two transports have separate connection pools; otherwise a
 	// request that must stay public could reuse an open connection to a private address.
 	unguarded, guarded *http.Transport
+	proxied            sync.Map // a proxy's URL to its *http.Transport
 	chain              http.RoundTripper
+	sockets            *sockets
+	privateNames       *memo[string, bool]
+	issuers            *memo[issuerSource, []*x509.Certificate]
 }
 
 // New returns a client.
@@ -59,7 +63,9 @@ func New(config Config) *Client {
 		config.Network = &systemNetwork{}
 	}
 	c := &Client{Config: config}
-	c.unguarded, c.guarded = c.transport(c.Network.DialContext), c.transport(c.dialPublic)
+	c.unguarded, c.guarded = c.transport(c.Network.DialContext, nil), c.transport(c.dialPublic, nil)
+	c.sockets = newSockets(openfiles.Available(), c.Conns)
+	c.privateNames, c.issuers = newMemo[string, bool](namesCached), newMemo[issuerSource, []*x509.Certificate](issuersCached)
 	c.chain = RoundTripFunc(c.send)
 	for _, wrap := range slices.Backward(c.Middleware) {
 		c.chain = wrap(c.chain)
@@ -71,6 +77,11 @@ func New(config Config) *Client {
 func (c *Client) Close() {
 	c.unguarded.CloseIdleConnections()
 	c.guarded.CloseIdleConnections()
+	c.proxied.Range(func(_, transport any) bool {
+		transport.(*http.Transport).CloseIdleConnections()
+		return true
+	})
+	c.sockets.closeIdle(true)
 }
 
 // Call is a request to send, with options for reading its response.
@@ -101,22 +112,23 @@ type Result struct {
 
 // Do sends the call's request. It reads the body only of a 2xx response, unless the call sets AnyStatus.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
-	ctx, cancelWithCause := context.WithCancelCause(ctx)
-	cancel := func() { cancelWithCause(nil) }
-	defer cancel()
+	if err := c.sockets.admit(ctx); err != nil {
+		return Result{Err: c.classify(err, &route{timeout: c.Timeout}, false)}
+	}
+	defer c.sockets.leave()
 	target := call.Request.Target()
 	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout}
 	if c.HostTimeout != nil {
 		route.timeout = c.HostTimeout(weburl.URL(target.URL).Host())
 	}
-	deadline := time.AfterFunc(route.timeout, func() { cancelWithCause(context.DeadlineExceeded) })
-	defer deadline.Stop()
+	ctx, cancel := route.begin(ctx)
+	defer cancel()
+	defer route.end()
 	defer func() {
 		if cause := context.Cause(ctx); result.Err == nil || !errors.Is(cause, context.Canceled) {
 			c.Proxies.recordResult(route.proxy, result.Err)
 		}
 	}()
-	ctx = httptrace.WithClientTrace(context.WithValue(ctx, routeKey{}, route), route.trace())
 	cookies := call.Jar.header(weburl.URL(target.URL))
 	request, err := c.newRequest(ctx, call, cookies)
 	if err != nil {
@@ -135,14 +147,15 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	}
 	// Middleware responded without a connection, so only a lookup can tell whether the host's address is private.
 	if !route.dialled.Load() && target.Private {
-		route.private, _ = c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
+		private, _ := c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
+		route.private.Store(private)
 	}
 	if result.Cookies, result.Err = call.Jar.receive(weburl.URL(target.URL), cookies, httpResponse); result.Err != nil {
 		return result
 	}
 	response := &crawl.Response{
 		Request: call.Request, URL: target.URL, Status: httpResponse.StatusCode, Header: httpResponse.Header,
-		Private: target.Private && route.private,
+		Private: target.Private && route.private.Load(),
 	}
 	switch {
 	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
@@ -151,7 +164,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
 		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())
-		resetDeadline := func() { deadline.Reset(route.timeout) }
+		resetDeadline := func() { route.deadline.Reset(route.timeout) }
 		err = stream(httpResponse, resetDeadline, func(body io.Reader) error { return call.Stream(response, body) })
 	default:
 		response.Body, err = c.readBody(httpResponse, target.Method, call.Prefix)
@@ -201,25 +214,3 @@ type RoundTripFunc func(*http.Request) (*http.Response, error)
 
 // RoundTrip calls f.
 func (f RoundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
-// send picks the proxy and applies the private-address guard. It is the innermost round tripper, so the guard holds even if
-// middleware rewrites the request.
-func (c *Client) send(request *http.Request) (*http.Response, error) {
-	route, ok := request.Context().Value(routeKey{}).(*route)
-	if !ok {
-		return nil, errors.New("middleware must pass on the context of the request it was given")
-	}
-	var err error
-	if route.proxy, err = c.Proxies.pick(request.URL); err != nil {
-		return nil, fmt.Errorf("choose a proxy: %w", err)
-	}
-	transport := c.unguarded
-	if route.proxy != nil {
-		if route.private, err = c.checkTarget(request.Context(), request.URL.Hostname(), route.mayBePrivate); err != nil {
-			return nil, err
-		}
-	} else if !route.mayBePrivate {
-		transport = c.guarded
-	}
-	return transport.RoundTrip(withVerbatimPath(request, route.proxy != nil && strings.HasPrefix(route.proxy.url.Scheme, "http")))
-}

@@ -8,11 +8,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -31,8 +29,7 @@ func keepArchiveCompressed(response *http.Response, path string) {
 	}
 }
 
-// decode undoes the content codings, starting with the last. Like a browser, it ignores unknown codings, since servers put
-// charsets and other junk in that header. The caller must call release, even after an error.
+// decode undoes the content codings, starting with the last. The caller must call release, even after an error.
 func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err error) {
 	const maxCodings = 4
 	var zstds []*zstd.Decoder
@@ -41,10 +38,7 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 			d.Close()
 		}
 	}
-	if len(headers) == 0 {
-		return body, release, nil
-	}
-	codings := strings.Split(strings.ToLower(strings.Join(headers, ",")), ",")
+	codings, hasJunk := parseCodings(headers)
 	if len(codings) > maxCodings {
 		return nil, release, &Error{
 			Category: crawl.Limit, Stage: Reading,
@@ -52,30 +46,28 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		}
 	}
 	for _, coding := range slices.Backward(codings) {
-		buffered := bufio.NewReader(body)
-		head, peekErr := buffered.Peek(2)
+		source := bufio.NewReader(body)
+		head, peekErr := source.Peek(2)
 		if len(head) == 0 && errors.Is(peekErr, io.EOF) {
-			return buffered, release, nil
+			return source, release, nil
 		}
 		if peekErr != nil && !errors.Is(peekErr, io.EOF) {
 			return nil, release, peekErr
 		}
-		body = buffered
-		switch strings.TrimSpace(coding) {
+		switch coding {
 		case "gzip", "x-gzip":
-			body, err = newGzip(buffered)
-		case "deflate":
-			// "deflate" is defined as zlib, but many servers send raw deflate data. Look for a zlib header.
-			if len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
-				body, err = zlib.NewReader(buffered)
-			} else {
-				body = flate.NewReader(buffered)
+			if hasJunk && string(head) != gzipMagic { // a browser decodes nothing under such a header, so it may be untrue
+				body = source
+				continue
 			}
+			body, err = newGzip(source)
+		case "deflate":
+			body = newDeflate(source, head)
 		case "br":
-			body = brotli.NewReader(buffered)
+			body = brotli.NewReader(source)
 		case "zstd":
 			var d *zstd.Decoder
-			if d, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
+			if d, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
 				body = d
 				zstds = append(zstds, d)
 			}
@@ -83,39 +75,52 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		if err != nil {
 			return nil, release, fmt.Errorf("decode the body: %w", err)
 		}
+		body = &wholeBody{decoded: body, source: source}
 	}
 	return body, release, nil
 }
 
-// gzipMembers reads one gzip member after another and, as browsers do, ignores
-// what follows the last: some servers append a line feed or a comment.
-type gzipMembers struct {
-	*gzip.Reader
-	source *bufio.Reader
-}
-
-func newGzip(source *bufio.Reader) (io.Reader, error) {
-	r, err := gzip.NewReader(source)
-	if err != nil {
-		return nil, err
-	}
-	r.Multistream(false)
-	return gzipMembers{r, source}, nil
-}
-
-func (g gzipMembers) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
-	if !errors.Is(err, io.EOF) {
-		return n, err
-	}
-	next, err := g.source.Peek(2)
-	if string(next) != "\x1f\x8b" {
-		if err == nil {
-			err = io.EOF
+// parseCodings returns the known codings in Content-Encoding headers. Servers also put charsets and other junk there.
+func parseCodings(headers []string) (codings []string, hasJunk bool) {
+	for _, header := range headers {
+		for coding := range strings.SplitSeq(strings.ToLower(header), ",") {
+			switch coding = strings.TrimSpace(coding); coding {
+			case "gzip", "x-gzip", "deflate", "br", "zstd":
+				codings = append(codings, coding)
+			default:
+				hasJunk = true
+			}
 		}
-		return n, err
 	}
-	err = g.Reset(g.source)
-	g.Multistream(false)
-	return n, err
+	return codings, hasJunk
 }
+
+// wholeBody ignores what follows the compressed data, as browsers do: some servers append a line feed or a comment. It
+// still reads to the end, so that a response that is cut there fails.
+type wholeBody struct {
+	decoded, source io.Reader
+	err             error
+}
+
+func (w *wholeBody) Read(p []byte) (n int, _ error) {
+	const maxIgnored = 1 << 20
+	if w.err != nil {
+		return 0, w.err
+	}
+	n, w.err = w.decoded.Read(p)
+	if w.err != nil && (errors.Is(w.err, io.EOF) || errors.Is(w.err, errAfterBrotli())) {
+		if _, w.err = io.CopyN(io.Discard, w.source, maxIgnored+1); w.err == nil {
+			w.err = &Error{
+				Category: crawl.Limit, Stage: Reading, Reason: "more than the limit of 1 MiB follows the body's compressed data",
+			}
+		}
+	}
+	return n, w.err
+}
+
+// errAfterBrotli is the error for bytes after a whole brotli stream. The package does not export it, so this provokes it.
+var errAfterBrotli = sync.OnceValue(func() error {
+	const emptyStream = "\x06"
+	_, err := io.ReadAll(brotli.NewReader(strings.NewReader(emptyStream + "junk")))
+	return err
+})

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/fetch/lenient"
 )
 
 // Stage is how far a failed fetch got.
@@ -66,6 +67,12 @@ func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 	if storeErr, ok := errors.AsType[*crawl.StoreError](err); ok {
 		return &Error{Reason: e.Reason, Fatal: storeErr}
 	}
+	if issuer, ok := errors.AsType[*issuerError](err); ok {
+		return &Error{Category: crawl.TLS, Reason: e.Reason, Stage: Connecting, Temporary: issuer.temporary()}
+	}
+	if errors.Is(err, lenient.ErrHeaderTooLarge) {
+		return &Error{Category: crawl.Limit, Reason: lenient.ErrHeaderTooLarge.Error(), Stage: Reading}
+	}
 	if private, ok := errors.AsType[*privateError](err); ok {
 		return &Error{Category: crawl.Limit, Reason: private.Error()}
 	}
@@ -94,7 +101,7 @@ func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 // isSOCKSFailureReply reports whether a SOCKS proxy accepted us and then replied that it could not connect to the host.
 // Such a proxy works, unlike a proxy that fails the handshake or hangs up.
 //
-// This has to go by the wording. net/http makes the error with errors.New and has no trace hook inside the handshake, so
+// This has to go by the wording. x/net makes the error with errors.New and has no trace hook inside the handshake, so
 // the only other way would be to wrap each connection and parse the protocol a second time. TestWhoIsBlamedForASOCKSFailure
 // fails if the wording changes.
 func isSOCKSFailureReply(op *net.OpError) bool {

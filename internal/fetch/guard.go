@@ -2,12 +2,14 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/sys/openfiles"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -110,11 +112,29 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 // A name that only the proxy can resolve counts as public.
 func (c *Client) checkTarget(ctx context.Context, name string, mayBePrivate bool) (private bool, err error) {
 	if private = weburl.IsLoopback(net.JoinHostPort(name, "0")); !private && !c.AllowPrivate {
-		addrs, _ := c.lookup(ctx, name)
-		private = slices.ContainsFunc(addrs, isPrivate)
+		if private, err = c.hasPrivateAddress(ctx, name); err != nil {
+			return false, err
+		}
 	}
 	if private && !mayBePrivate {
 		return true, &privateError{name}
 	}
 	return private, nil
+}
+
+// namesCached is how many names hasPrivateAddress remembers.
+const namesCached = 10_000
+
+// hasPrivateAddress looks a name up, at most once a minute. It fails only if the lookup could not be made at all.
+func (c *Client) hasPrivateAddress(ctx context.Context, name string) (bool, error) {
+	return c.privateNames.get(ctx, name, func() (bool, time.Duration, error) {
+		addrs, err := c.lookup(ctx, name)
+		if err != nil && (ctx.Err() != nil || openfiles.Exhausted(err)) {
+			return false, 0, err
+		}
+		if dnsErr, ok := errors.AsType[*net.DNSError](err); err != nil && (!ok || !dnsErr.IsNotFound) {
+			return false, 10 * time.Second, nil // the resolver may soon answer again
+		}
+		return slices.ContainsFunc(addrs, isPrivate), time.Minute, nil
+	})
 }

@@ -2,14 +2,17 @@ package fetch
 
 import (
 	"context"
-	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/netip"
 	"net/url"
-	"sync/atomic"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/fetch/lenient"
+	"github.com/dogged-crawler/dogged/internal/sys/openfiles"
 )
 
 // Network resolves names and opens connections.
@@ -24,67 +27,117 @@ func (*systemNetwork) LookupNetIP(ctx context.Context, network, name string) ([]
 	return net.DefaultResolver.LookupNetIP(ctx, network, name)
 }
 
-type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
-
-func (c *Client) transport(dial dialFunc) *http.Transport {
-	return &http.Transport{
-		// A dial can outlive its request, so it needs its own timeout.
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			ctx, cancel := context.WithTimeout(ctx, c.Timeout)
-			defer cancel()
-			return dial(ctx, network, address)
-		},
-		Proxy: proxyOf,
-		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, r *http.Response) error {
-			if r.StatusCode != http.StatusOK {
-				return &proxyStatusError{r.StatusCode}
+// send picks the proxy and applies the private-address guard. It is the innermost round tripper, so the guard holds even if
+// middleware rewrites the request.
+//
+// A request is not to blame if descriptors run out, or if we close its connection under it, so it is then sent again.
+func (c *Client) send(request *http.Request) (*http.Response, error) {
+	const pause, patience = 100 * time.Millisecond, time.Minute
+	ctx := request.Context()
+	route, ok := ctx.Value(routeKey{}).(*route)
+	if !ok {
+		return nil, errors.New("middleware must pass on the context of the request it was given")
+	}
+	var err error
+	if route.proxy, err = c.Proxies.pick(request.URL); err != nil {
+		return nil, fmt.Errorf("choose a proxy: %w", err)
+	}
+	route.asked.Store(0)
+	for waited := time.Duration(0); ; {
+		response, err := c.sendOnce(request, route)
+		if err == nil || ctx.Err() != nil {
+			return response, err
+		}
+		if openfiles.Exhausted(err) {
+			if waited += pause; waited > patience {
+				err = fmt.Errorf("%w, for a minute; raise ulimit -n, then run the same command again", err)
+				return nil, &Error{Reason: err.Error(), Fatal: err}
 			}
-			return nil
+			route.deadline.Stop()
+			c.sockets.makeRoom()
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+			route.deadline.Reset(route.timeout)
+		} else if !route.unsent.Swap(false) {
+			return nil, err
+		}
+		if request = rewind(request); request == nil {
+			return nil, err
+		}
+	}
+}
+
+// rewind returns the request with a body that can be read again, or nil if there is no way to get one.
+func rewind(request *http.Request) *http.Request {
+	if request.Body == nil || request.Body == http.NoBody {
+		return request
+	}
+	if request.GetBody == nil {
+		return nil
+	}
+	body, err := request.GetBody()
+	if err != nil {
+		return nil
+	}
+	request = request.WithContext(request.Context())
+	request.Body = body
+	return request
+}
+
+func (c *Client) sendOnce(request *http.Request, route *route) (*http.Response, error) {
+	transport := c.unguarded
+	if route.proxy != nil {
+		private, err := c.checkTarget(request.Context(), request.URL.Hostname(), route.mayBePrivate)
+		if err != nil {
+			return nil, err
+		}
+		route.private.Store(private)
+		transport = c.transportVia(route.proxy.url)
+	} else if !route.mayBePrivate {
+		transport = c.guarded
+	}
+	response, err := transport.RoundTrip(withVerbatimPath(request, route.proxy != nil && speaksHTTP(route.proxy.url)))
+	if err == nil && response.TLS == nil && request.URL.Scheme == "https" && len(c.Middleware) > 0 {
+		response.TLS = route.tlsState()
+	}
+	return response, err
+}
+
+// transportVia returns a proxy's transport. Each has its own, because net/http pools the tunnels that we dial by host alone.
+func (c *Client) transportVia(proxy *url.URL) *http.Transport {
+	transport, ok := c.proxied.Load(proxy.String())
+	if !ok {
+		transport, _ = c.proxied.LoadOrStore(proxy.String(), c.transport(c.Network.DialContext, proxy))
+	}
+	return transport.(*http.Transport)
+}
+
+// transport returns a transport that opens its sockets with dial, and goes through the proxy unless that is nil.
+func (c *Client) transport(dial dialFunc, proxy *url.URL) *http.Transport {
+	d := &dialer{client: c, dial: dial, proxy: proxy}
+	return &http.Transport{
+		DialContext:    d.bounded(d.plain),
+		DialTLSContext: d.bounded(d.encrypted),
+		// net/http calls this before each try, which makes it the place to refuse a third.
+		Proxy: func(r *http.Request) (*url.URL, error) {
+			if r.Context().Value(routeKey{}).(*route).asked.Load() >= 2 {
+				return nil, io.EOF
+			}
+			if proxy == nil || !speaksHTTP(proxy) || r.URL.Scheme != "http" {
+				return nil, nil
+			}
+			// The dialer adds the TLS of an https proxy, so to net/http every proxy is a plain one.
+			return &url.URL{Scheme: "http", User: proxy.User, Host: proxyAddress(proxy)}, nil
 		},
-		TLSClientConfig:     c.TLS.Clone(),
-		TLSHandshakeTimeout: c.Timeout,
-		ForceAttemptHTTP2:   true,
+		ForceAttemptHTTP2: true,
 		// Without pings, every retry would be sent down the same dead connection.
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 		DisableCompression:     true,
-		MaxIdleConns:           4 * c.Conns,
+		MaxIdleConns:           4 * max(c.Conns, 2),
 		MaxIdleConnsPerHost:    c.Conns,
 		IdleConnTimeout:        30 * time.Second,
-		MaxResponseHeaderBytes: 1 << 20,
-	}
-}
-
-func proxyOf(r *http.Request) (*url.URL, error) {
-	if route, ok := r.Context().Value(routeKey{}).(*route); ok && route.proxy != nil {
-		return route.proxy.url, nil
-	}
-	return nil, nil
-}
-
-// route records how one request was sent and how far it got. It travels in the request's context.
-type route struct {
-	timeout      time.Duration
-	mayBePrivate bool
-	proxy        *proxy
-	private      bool // the host's address is private
-	// These are atomic because the transport's goroutines set them.
-	dialled, connected, handshakeFailed atomic.Bool
-}
-
-type routeKey struct{}
-
-func (r *route) trace() *httptrace.ClientTrace {
-	return &httptrace.ClientTrace{
-		GetConn: func(string) {
-			r.dialled.Store(true)
-			r.connected.Store(false) // the transport may be retrying on a new connection
-		},
-		GotConn: func(info httptrace.GotConnInfo) {
-			r.connected.Store(true)
-			if addr, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && r.proxy == nil {
-				r.private = isPrivate(addr.AddrPort().Addr())
-			}
-		},
-		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { r.handshakeFailed.Store(err != nil) },
+		MaxResponseHeaderBytes: lenient.MaxHeader,
 	}
 }
