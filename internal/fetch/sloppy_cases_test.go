@@ -21,12 +21,13 @@ type sloppyReply struct {
 }
 
 const (
-	statusOK   = "HTTP/1.1 200 OK\r\n"
-	sizedHello = "Content-Length: 5\r\n\r\nhello"
-	inChunks   = statusOK + "Transfer-Encoding: chunked\r\n\r\n"
-	chunkHello = "5\r\nhello\r\n0\r\n\r\n"
-	readsHello = "200 hello"
-	replyFails = "fails"
+	statusOK    = "HTTP/1.1 200 OK\r\n"
+	sizedHello  = "Content-Length: 5\r\n\r\nhello"
+	saysChunked = "Transfer-Encoding: chunked\r\n\r\n"
+	inChunks    = statusOK + saysChunked
+	chunkHello  = "5\r\nhello\r\n0\r\n\r\n"
+	readsHello  = "200 hello"
+	replyFails  = "fails"
 
 	neverCut     = "a reply that is cut or corrupt is never taken as whole"
 	dropsNothing = "dogged reads all of a page of which Chromium reads less or nothing"
@@ -122,13 +123,13 @@ func sloppyReplies() []sloppyReply {
 		{"chunked twice", statusOK + strings.Repeat("Transfer-Encoding: chunked\r\n", 2) + "\r\n" + chunkHello, readsHello, ""},
 		{"chunked in a list", statusOK + "Transfer-Encoding: Chunked, identity\r\n\r\n" + chunkHello, readsHello, ""},
 		{"identity", statusOK + "Transfer-Encoding: identity\r\n" + sizedHello, readsHello, ""},
-		{"a length beside chunked", statusOK + "Content-Length: 2, 3\r\n" + inChunks[len(statusOK):] + chunkHello, readsHello, ""},
+		{"a length beside chunked", statusOK + "Content-Length: 2, 3\r\n" + saysChunked + chunkHello, readsHello, ""},
 		{"chunked in HTTP/1.0", "HTTP/1.0 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nhello", readsHello, ""},
 		{"chunk lines that end in LF", inChunks + "2\nhe\n3\r\nllo\n0\n\n", readsHello, ""},
 		{"chunk extensions", inChunks + "5;a=\"b\";" + strings.Repeat("c", 8000) + "\r\nhello\r\n0;d\r\n\r\n", readsHello, ""},
 		{"padded chunk sizes", inChunks + "000000000000000000005   \r\nhello\r\n0 ;a\r\n\r\n", readsHello, ""},
 		{
-			"bad trailers", statusOK + "Trailer: Content-Length\r\n" + inChunks[len(statusOK):] + "5\r\nhello\r\n0\r\noops\r\n\r\n",
+			"bad trailers", statusOK + "Trailer: Content-Length\r\n" + saysChunked + "5\r\nhello\r\n0\r\noops\r\n\r\n",
 			readsHello, "",
 		},
 		{"junk after the last chunk", inChunks + chunkHello + "junk", readsHello, ""},

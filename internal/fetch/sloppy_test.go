@@ -89,7 +89,8 @@ func rawClient(t *testing.T, config fetch.Config) func(method, url string) fetch
 	client := fetch.New(config)
 	t.Cleanup(client.Close)
 	return func(method, url string) fetch.Result {
-		return client.Do(t.Context(), fetch.Call{Request: &crawl.Request{URL: url, Method: method, Private: true}, AnyStatus: true})
+		request := &crawl.Request{URL: url, Method: method, Private: true}
+		return client.Do(t.Context(), fetch.Call{Request: request, AnyStatus: true})
 	}
 }
 
@@ -234,7 +235,7 @@ func TestSurplusBytesAreNotTheNextResponse(t *testing.T) {
 		"after chunks":         {"GET", inChunks + chunkHello + wrong, false},
 		"after HEAD":           {"HEAD", statusOK + "Content-Length: 43\r\n\r\n" + wrong, false},
 		"after 204":            {"GET", "HTTP/1.1 204\r\n\r\n" + wrong, false},
-		"two ways to end":      {"GET", statusOK + "Content-Length: 99\r\n" + inChunks[len(statusOK):] + chunkHello, false},
+		"two ways to end":      {"GET", statusOK + "Content-Length: 99\r\n" + saysChunked + chunkHello, false},
 	} {
 		var conns atomic.Int32
 		answer := answerRaw(func(r *http.Request) (string, bool) {
@@ -374,7 +375,8 @@ func TestRepliesAreReadAsChromiumReadsThem(t *testing.T) {
 	if err := chromedp.Do(ctx, chromedp.Navigate(url+"/tidy")); err != nil {
 		t.Fatal(err)
 	}
-	seen, err := chromedp.Run(ctx, chromedp.Evaluate[[]string](fmt.Sprintf(askChromium, replies, len(cases)), chromedp.EvalAwaitPromise))
+	script := fmt.Sprintf(askChromium, replies, len(cases))
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[[]string](script, chromedp.EvalAwaitPromise))
 	if err != nil {
 		t.Fatal(err)
 	}

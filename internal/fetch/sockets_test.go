@@ -70,7 +70,8 @@ func askFor(t *testing.T, c *Client, url string, private bool) Result {
 func TestIdleConnectionsAreBounded(t *testing.T) {
 	for _, proto := range []string{"HTTP/1.1", "HTTP/2.0"} {
 		network := &countingNetwork{server: startTLSServer(t, nil, proto == "HTTP/2.0").Listener.Addr().String()}
-		c := New(Config{Timeout: time.Minute, MaxBody: 100, Conns: 8, Network: network, TLS: &tls.Config{InsecureSkipVerify: true}})
+		insecure := &tls.Config{InsecureSkipVerify: true}
+		c := New(Config{Timeout: time.Minute, MaxBody: 100, Conns: 8, Network: network, TLS: insecure})
 		c.sockets = newSockets(24, 8) // four in flight and four idle, so that connections are closed as they are picked
 		var workers sync.WaitGroup
 		for worker := range 8 {
@@ -87,7 +88,7 @@ func TestIdleConnectionsAreBounded(t *testing.T) {
 		c.Close()
 
 		network = &countingNetwork{server: network.server}
-		c = New(Config{Timeout: time.Minute, MaxBody: 100, Conns: 8, Network: network, TLS: c.TLS})
+		c = New(Config{Timeout: time.Minute, MaxBody: 100, Conns: 8, Network: network, TLS: insecure})
 		c.sockets = newSockets(24, 8)
 		for i := range 30 {
 			askFor(t, c, fmt.Sprintf("https://host-%d.test/", i), true)
@@ -148,7 +149,8 @@ func TestRunningOutOfDescriptorsIsNotTheRequestsFailure(t *testing.T) {
 				}
 				return nil
 			}
-			r := c.Do(t.Context(), Call{Request: &crawl.Request{URL: "http://203.0.113.2/", Method: "POST", Body: []byte("form")}})
+			post := &crawl.Request{URL: "http://203.0.113.2/", Method: http.MethodPost, Body: []byte("form")}
+			r := c.Do(t.Context(), Call{Request: post})
 			if r.Err != nil || string(r.Response.Body) != "form" {
 				t.Errorf("after a shortage of 30 s: got %+v", r)
 			}
@@ -171,7 +173,8 @@ func TestANameIsLookedUpOnceForAProxy(t *testing.T) {
 		var requests sync.WaitGroup
 		for i := range 102 {
 			requests.Go(func() {
-				if err := askFor(t, c, []string{"http://a.test/", "http://known-to-the-proxy.test/"}[i%2], false).Err; err != nil {
+				urls := []string{"http://a.test/", "http://known-to-the-proxy.test/"}
+				if err := askFor(t, c, urls[i%2], false).Err; err != nil {
 					t.Error(err)
 				}
 			})

@@ -135,7 +135,8 @@ func inPKCS7(der []byte) []byte {
 	signedData, _ := asn1.Marshal(asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 2})
 	data, _ := asn1.Marshal(asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 7, 1})
 	version, none := []byte{asn1.TagInteger, 1, 1}, wrap(0, asn1.TagSet)
-	signed := wrap(0, asn1.TagSequence, version, none, wrap(0, asn1.TagSequence, data), wrap(asn1.ClassContextSpecific, 0, der), none)
+	certificates := wrap(asn1.ClassContextSpecific, 0, der)
+	signed := wrap(0, asn1.TagSequence, version, none, wrap(0, asn1.TagSequence, data), certificates, none)
 	return wrap(0, asn1.TagSequence, signedData, wrap(asn1.ClassContextSpecific, 0, signed))
 }
 
@@ -188,7 +189,8 @@ func TestAMissingIntermediateIsFetchedAndVerified(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			leaf := issueCertificate(t, "leaf", c.issuer, c.change)
 			certificates := []tls.Certificate{{Certificate: [][]byte{leaf.Raw}, PrivateKey: leaf.key}}
-			network := &disguisedNetwork{server: startTLSServer(t, &tls.Config{Certificates: certificates}, true).Listener.Addr().String()}
+			server := startTLSServer(t, &tls.Config{Certificates: certificates}, true)
+			network := &disguisedNetwork{server: server.Listener.Addr().String()}
 			network.Name("site.test", c.site)
 			network.Name("ca.test", "203.0.113.2")
 			network.Name("inner.test", "10.0.0.2")
@@ -216,8 +218,8 @@ func TestAMissingIntermediateIsFetchedAndVerified(t *testing.T) {
 				client.Close()
 				err = client.Do(t.Context(), call).Err
 			}
-			if (err == nil) != (c.reason == "") || fetches.Load() != c.fetches ||
-				err != nil && (err.Category != crawl.TLS || err.Temporary != c.temporary || !strings.Contains(err.Reason, c.reason)) {
+			if (err == nil) != (c.reason == "") || fetches.Load() != c.fetches || err != nil &&
+				(err.Category != crawl.TLS || err.Temporary != c.temporary || !strings.Contains(err.Reason, c.reason)) {
 				t.Errorf("got %#v after %d fetches", err, fetches.Load())
 			}
 		})
@@ -237,7 +239,8 @@ func TestAServerThatRenegotiates(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	server := exec.CommandContext(ctx, openssl, "s_server", "-accept", "127.0.0.1:0", "-cert", file, "-tls1_2", "-msg", "-naccept", "1")
+	server := exec.CommandContext(ctx, openssl, "s_server",
+		"-accept", "127.0.0.1:0", "-cert", file, "-tls1_2", "-msg", "-naccept", "1")
 	stdin, _ := server.StdinPipe()
 	stdout, _ := server.StdoutPipe()
 	if err := server.Start(); err != nil {
