@@ -142,7 +142,7 @@ func TestRunningOutOfDescriptorsIsNotTheRequestsFailure(t *testing.T) {
 			c := New(Config{Timeout: time.Second, MaxBody: 100, Network: &network})
 			defer c.Close()
 			askFor(t, c, "http://203.0.113.1/", false)
-			until := time.Now().Add(30 * time.Second)
+			until := time.Now().Add(10 * time.Second)
 			network.refuse = func() error {
 				if time.Now().Before(until) || network.open.Load() > 0 { // the idle connection has to go too
 					return shortage
@@ -151,8 +151,8 @@ func TestRunningOutOfDescriptorsIsNotTheRequestsFailure(t *testing.T) {
 			}
 			post := &crawl.Request{URL: "http://203.0.113.2/", Method: http.MethodPost, Body: []byte("form")}
 			r := c.Do(t.Context(), Call{Request: post})
-			if r.Err != nil || string(r.Response.Body) != "form" {
-				t.Errorf("after a shortage of 30 s: got %+v", r)
+			if r.Err != nil || string(r.Response.Body) != "form" || time.Since(until) > time.Second {
+				t.Errorf("after a shortage of 10 s: got %+v", r)
 			}
 			until = until.Add(time.Hour)
 			if err := askFor(t, c, "http://203.0.113.1/", false).Err; err == nil || !errors.Is(err.Fatal, shortage) {

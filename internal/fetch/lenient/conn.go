@@ -34,13 +34,15 @@ const (
 	untilClosed
 )
 
-// Conn is a connection on which [Conn.Begin] is called before each request. One goroutine may read while another writes.
+// Conn is a connection on which [Conn.Begin] is called before each request. As in net/http, one goroutine must keep
+// reading while another writes.
 type Conn struct {
 	net.Conn
 	standardPort bool
 
-	beginning atomic.Bool // the next write is the start of a request
-	surplus   atomic.Bool // the server has sent bytes that answer no request
+	beginning atomic.Bool   // the next write is the start of a request
+	surplus   atomic.Bool   // the server has sent bytes that answer no request
+	listening chan struct{} // the reader is waiting for a response
 	sent      chan request
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -61,7 +63,7 @@ type request struct{ isHEAD bool }
 func New(conn net.Conn, standardPort bool) *Conn {
 	return &Conn{
 		Conn: conn, standardPort: standardPort, source: bufio.NewReaderSize(conn, bufferSize),
-		sent: make(chan request, 1), closed: make(chan struct{}),
+		listening: make(chan struct{}, 1), sent: make(chan request, 1), closed: make(chan struct{}),
 	}
 }
 
@@ -76,9 +78,13 @@ func (c *Conn) HasSurplus() bool { return c.surplus.Load() }
 
 func (c *Conn) Write(p []byte) (int, error) {
 	if c.beginning.Swap(false) {
+		// net/http hands a connection on before it reads from it again. Waiting for that read lets it find surplus bytes that
+		// have already arrived, while they cannot yet be mistaken for this request's response.
 		select {
-		case c.sent <- request{isHEAD: bytes.HasPrefix(p, []byte("HEAD "))}:
+		case <-c.listening:
+			c.sent <- request{isHEAD: bytes.HasPrefix(p, []byte("HEAD "))}
 		case <-c.closed:
+			return 0, net.ErrClosed
 		}
 	}
 	return c.Conn.Write(p)
@@ -124,6 +130,7 @@ func (c *Conn) Read(p []byte) (n int, err error) {
 
 // awaitResponse waits for the first byte of a response, and returns the request that it answers.
 func (c *Conn) awaitResponse() (request, error) {
+	c.listening <- struct{}{}
 	if _, err := c.source.Peek(1); err != nil {
 		return request{}, err
 	}
