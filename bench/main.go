@@ -11,6 +11,7 @@
 //	go run . queue    a job server with a million jobs pending
 //	go run . links    checking two manuals offline, beside lychee
 //	go run . limit    checking links on a host that limits its rate
+//	go run . sockets  20,000 HTTP/2 hosts under ulimit -n 256, on Linux
 //
 // It is a module of its own so that the other crawlers stay out of dogged's dependencies.
 package main

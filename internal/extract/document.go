@@ -49,7 +49,7 @@ func Open(ctx context.Context, response *crawl.Response) *Document {
 // Text is the body in UTF-8.
 func (d *Document) Text() []byte {
 	if d.text == nil {
-		d.text, d.charset = charset.DecodePage(d.response.Header.Get("Content-Type"), d.response.Body)
+		d.text, d.charset = charset.DecodePage(contentType(d.response.Header), d.response.Body)
 	}
 	return d.text
 }

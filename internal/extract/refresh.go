@@ -27,7 +27,7 @@ func Refresh(response *crawl.Response) (weburl.URL, bool) {
 	head := response.Body[:min(len(response.Body), refreshScanBytes)]
 	// Nearly every page is ruled out by a search that is far quicker than tokenising.
 	if content == "" && mayRefresh(head) && IsHTML(response.Header, head) {
-		text, _ := charset.DecodePage(response.Header.Get("Content-Type"), head)
+		text, _ := charset.DecodePage(contentType(response.Header), head)
 		for tag := range metatag.All(text, 0) {
 			if strings.EqualFold(tag["http-equiv"], "refresh") {
 				content = tag["content"]
