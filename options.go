@@ -9,7 +9,7 @@ import (
 )
 
 // Zero sets an option to 0 where a plain 0 would select the default. It applies to the options Delay, Retries, Patience,
-// MaxDepth, MaxRedirects and MaxCrashes, and to the expectations MaxFailed and MaxDrop.
+// HandlerTimeout, MaxDepth, MaxRedirects and MaxCrashes, and to the expectations MaxFailed and MaxDrop.
 const Zero = options.Zero
 
 // Options are the settings of a run. A field left unset has its default.
@@ -49,6 +49,10 @@ type Options struct {
 	Patience time.Duration
 	// Timeout is the time limit for one request. The default is 30 seconds.
 	Timeout time.Duration
+	// HandlerTimeout fails a page, with the category "limit", if its handler and pipeline steps run for longer. Their
+	// context then ends. If they ignore that, they are left running, and nothing that they collect is stored. The default
+	// is no limit.
+	HandlerTimeout time.Duration
 	// Lease is how soon, on PostgreSQL, other runs take over the work of a run that has stopped responding. The default is
 	// 15 seconds.
 	Lease time.Duration
@@ -70,6 +74,12 @@ type Options struct {
 	MaxURL int
 	// MaxData is the largest size of a [Request]'s Data, in bytes of JSON. The default is 64 KiB.
 	MaxData int
+	// MaxLinks is how many requests one page may add. The default is 250,000.
+	MaxLinks int
+	// MaxTags is how many tags a page may have if selectors are to be used on it. The default is 1,000,000.
+	MaxTags int
+	// MaxYield is how many bytes one page may add in items, requests and state together. The default is 64 MiB.
+	MaxYield int
 
 	// UserAgent replaces the default User-Agent header, which names dogged.
 	UserAgent string

@@ -39,6 +39,7 @@ func (s State) Set(name string, v any) error {
 	value, err := rawjson.Marshal(v)
 	if err == nil {
 		s.page.builder.ChangeState(crawl.StateChange{Name: name, Value: value})
+		err = s.page.builder.CheckRoom(0)
 	}
 	return s.page.fail(err)
 }

@@ -49,6 +49,8 @@ type Options struct {
 	Timeout     time.Duration
 	Lease       time.Duration
 
+	HandlerTimeout time.Duration
+
 	MaxPages     int
 	MaxDepth     int
 	MaxRedirects int
@@ -57,6 +59,9 @@ type Options struct {
 	MaxFile      int
 	MaxURL       int
 	MaxData      int
+	MaxLinks     int
+	MaxTags      int
+	MaxYield     int
 
 	UserAgent    string
 	Headers      map[string]string

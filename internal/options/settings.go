@@ -24,6 +24,8 @@ var Settings = []RunSetting{
 		mayBeZero, func(o *Options) *time.Duration { return &o.Patience }).defaults("10m").forChecks(),
 	duration("timeout", "limit for one request", positive, func(o *Options) *time.Duration { return &o.Timeout }).
 		defaults("30s").byHost().forChecks(),
+	duration("handler-timeout", "fail a page whose handler runs for longer than this",
+		mayBeZero, func(o *Options) *time.Duration { return &o.HandlerTimeout }),
 	duration("lease", "on PostgreSQL, how soon others take over from a silent worker",
 		positive, func(o *Options) *time.Duration { return &o.Lease }).defaults(lease.Default.String()),
 	count("max-pages", "stop when the window has this many pages done or failed",
@@ -39,6 +41,12 @@ var Settings = []RunSetting{
 	size("max-file", "largest download", func(o *Options) *int { return &o.MaxFile }).defaults("1GiB"),
 	size("max-url", "longest URL", func(o *Options) *int { return &o.MaxURL }).defaults("8KiB"),
 	size("max-data", "most data that one request carries", func(o *Options) *int { return &o.MaxData }).defaults("64KiB"),
+	count("max-links", "most links that one page gives", 1, func(o *Options) *int { return &o.MaxLinks }).
+		defaults("250000").forChecks(),
+	count("max-tags", "most tags in a page that is parsed whole", 1, func(o *Options) *int { return &o.MaxTags }).
+		defaults("1000000"),
+	size("max-yield", "most that one page gives in items, links and state", func(o *Options) *int { return &o.MaxYield }).
+		defaults("64MiB").forChecks(),
 	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)",
 		func(o *Options) *string { return &o.UserAgent }).forChecks(),
 	words("proxy", "URL", "proxy for every request; several take turns (default from HTTP_PROXY, HTTPS_PROXY, ALL_PROXY)",

@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -24,13 +25,47 @@ type Builder struct {
 	Response *crawl.Response
 	Document *extract.Document
 
+	ctx   context.Context
 	yield crawl.Yield
 	err   error
+	// size is that of the yield. Full is set once something did not fit, and from then on nothing is added.
+	size int
+	full error
 }
 
 // NewBuilder returns an empty builder for a page. Nothing is parsed until a selector needs it.
 func NewBuilder(ctx context.Context, env Env, response *crawl.Response) *Builder {
-	return &Builder{Env: env, Response: response, Document: extract.Open(ctx, response)}
+	document := extract.Open(ctx, response)
+	document.MaxTags = env.MaxTags
+	return &Builder{Env: env, Response: response, Document: document, ctx: ctx}
+}
+
+// CheckRoom fails the page, and returns the error, unless so many more bytes fit in its yield. A handler calls it while it
+// puts a large item together, so as to give up early. If the yield is getting large, it waits for the run's budget.
+func (b *Builder) CheckRoom(bytes int) error { return b.checkRoom(0, bytes) }
+
+func (b *Builder) checkRoom(links, bytes int) error {
+	if b.full == nil {
+		b.full = b.Env.Yield.Check(len(b.yield.Links)+links, b.size+bytes)
+	}
+	if b.full == nil && b.size+bytes > budget.LargeYield {
+		b.full = budget.From(b.ctx).TakeLargeYield(b.ctx)
+	}
+	return b.Fail(b.full)
+}
+
+// reserve counts what is about to be added to the yield, or fails the page if it does not fit.
+func (b *Builder) reserve(links, bytes int) error {
+	b.size += bytes
+	return b.checkRoom(links, 0)
+}
+
+func (b *Builder) addLink(link *crawl.Request) error {
+	err := b.reserve(1, link.Size())
+	if err == nil {
+		b.yield.Links = append(b.yield.Links, link)
+	}
+	return err
 }
 
 // Follow adds a GET for each distinct URL that the nodes link to. It passes over links that are malformed or not on the web.
@@ -40,24 +75,39 @@ func (b *Builder) Follow(nodes []extract.Node, label string) { b.addLinks(nodes,
 func (b *Builder) Download(nodes []extract.Node, itemType string) { b.addLinks(nodes, itemType, true) }
 
 func (b *Builder) addLinks(nodes []extract.Node, label string, download bool) {
-	for _, u := range b.Document.Links(nodes, "") {
-		b.yield.Links = append(b.yield.Links, &crawl.Request{URL: string(u), Label: label, Download: download})
+	// The nodes go in portions, so that few links are resolved once the limit is reached.
+	const portion = 4096
+	var seen map[weburl.URL]bool
+	if len(nodes) > portion {
+		seen = map[weburl.URL]bool{}
+	}
+	for some := range slices.Chunk(nodes, portion) {
+		for _, u := range b.Document.Links(some, "") {
+			if !seen[u] && b.addLink(&crawl.Request{URL: string(u), Label: label, Download: download}) != nil {
+				return
+			}
+			if seen != nil {
+				seen[u] = true
+			}
+		}
 	}
 }
 
 // Enqueue adds the request that a template makes of a URL and some values.
 func (b *Builder) Enqueue(t *template.Request, u weburl.URL, values template.Values) error {
 	link, err := t.Fill(u, values)
-	if err = cmp.Or(err, template.CheckSize(link, b.Env.MaxData)); err == nil {
-		b.yield.Links = append(b.yield.Links, link)
+	if err = cmp.Or(err, template.CheckSize(link, b.Env.MaxData)); err != nil {
+		return err
 	}
-	return err
+	return b.addLink(link)
 }
 
 // EnqueueNextPage adds the request for a listing's next page. It goes before the page's other
 // links, so that it keeps its label even if another rule has matched the same URL.
 func (b *Builder) EnqueueNextPage(next *crawl.Request) {
-	b.yield.Links = slices.Insert(b.yield.Links, 0, next)
+	if b.reserve(1, next.Size()) == nil {
+		b.yield.Links = slices.Insert(b.yield.Links, 0, next)
+	}
 }
 
 // Emit adds an item whose fields are a JSON object. With an empty key, the item is known by its page and position.
@@ -68,8 +118,12 @@ func (b *Builder) Emit(itemType, key string, fields []byte) (err error) {
 	if bytes.Contains(fields, []byte(`"_`)) { // only such a name can be one that feeds add
 		rawjson.EachField(fields, func(name string, _ gjson.Result) { err = cmp.Or(err, crawl.CheckField(name)) })
 	}
+	item := crawl.Item{Type: itemType, Key: ValidKey(key), Fields: fields}
 	if err == nil {
-		b.yield.Items = append(b.yield.Items, crawl.Item{Type: itemType, Key: ValidKey(key), Fields: fields})
+		err = b.reserve(0, item.Size())
+	}
+	if err == nil {
+		b.yield.Items = append(b.yield.Items, item)
 	}
 	return err
 }
@@ -84,7 +138,9 @@ func ValidKey(key string) string {
 
 // ChangeState adds a change of the spider's state.
 func (b *Builder) ChangeState(change crawl.StateChange) {
-	b.yield.StateChanges = append(b.yield.StateChanges, change)
+	if b.reserve(0, change.Size()) == nil {
+		b.yield.StateChanges = append(b.yield.StateChanges, change)
+	}
 }
 
 // SetTotal notes how many items of a type the page says that the site has.
