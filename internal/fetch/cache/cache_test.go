@@ -21,7 +21,7 @@ func TestAResponseSurvivesPacking(t *testing.T) {
 		"longer than the read buffer":     {http.Header{"A": {strings.Repeat("b", 5000)}}, strings.Repeat("page ", 5000)},
 	} {
 		want := &crawl.Response{URL: "http://a.test/", Status: http.StatusOK, Header: c.header, Body: []byte(c.body)}
-		if got, err := Unpack(Pack(want)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Unpack(Pack(want, nil)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -30,14 +30,14 @@ func TestAResponseSurvivesPacking(t *testing.T) {
 func TestCookiesAndWireHeadersAreNotCached(t *testing.T) {
 	got, err := Unpack(Pack(&crawl.Response{Header: http.Header{
 		"Set-Cookie": {"session=1"}, "Content-Encoding": {"gzip"}, "Content-Length": {"9"}, "Content-Type": {"text/html"},
-	}}))
+	}}, nil))
 	if err != nil || !reflect.DeepEqual(got.Header, http.Header{"Content-Type": {"text/html"}}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestDamageIsReported(t *testing.T) {
-	packed := Pack(&crawl.Response{Body: []byte("a page")}).Packed
+	packed := Pack(&crawl.Response{Body: []byte("a page")}, nil).Packed
 	for name, damaged := range map[string][]byte{"empty": nil, "cut": packed[:len(packed)-1], "not zstd": []byte("\r\na page")} {
 		_, err := Unpack(&crawl.CachedResponse{URL: "http://a.test/", Packed: damaged})
 		if err == nil || !strings.Contains(err.Error(), "http://a.test/") {
@@ -53,7 +53,7 @@ func TestConditions(t *testing.T) {
 		{http.Header{"Etag": {`W/"1"`}}, http.Header{"If-None-Match": {`W/"1"`}}},
 		{http.Header{"Etag": {`"1"`}, "Last-Modified": {date}}, http.Header{"If-None-Match": {`"1"`}, "If-Modified-Since": {date}}},
 	} {
-		if got := ConditionalHeaders(c.cached); !reflect.DeepEqual(got, c.want) {
+		if got := summaryOf(t, c.cached, nil).Conditions(); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%v: got %v, want %v", c.cached, got, c.want)
 		}
 	}
