@@ -1,15 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/fetch/cache"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
 )
 
 // Replayed is what a replay did.
@@ -24,7 +26,13 @@ type Replayed struct {
 func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Request) error) error) (Replayed, error) {
 	const batchSize = 64
 	r := replayer{store: config.Store, worker: newWorker(&config, newPolicy(config.Rules))}
-	work := context.WithoutCancel(ctx)
+	// A stop lets the pages of the batch finish, but a handler that blocks must not hold it up for ever.
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() {
+		sleep(work, 2*config.Limits.WarnAfter)
+		abandon()
+	})()
 	var batch []*crawl.Request
 	err := each(func(request *crawl.Request) error {
 		batch = append(batch, request)
@@ -36,7 +44,8 @@ func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Requ
 	})
 	if err == nil {
 		err = r.replayBatch(work, batch)
-	} else if errors.Is(err, ctx.Err()) {
+	}
+	if errors.Is(err, ctx.Err()) || errors.Is(err, work.Err()) {
 		err = nil
 	}
 	return r.result, err
@@ -48,23 +57,43 @@ type replayer struct {
 	result Replayed
 }
 
-// replayBatch handles some pages at once, and commits them in one transaction.
+// replayBatch handles some pages at once, and commits them in one transaction, or in several if they yield a lot.
 func (r *replayer) replayBatch(ctx context.Context, requests []*crawl.Request) error {
-	outcomes := make([]*crawl.Outcome, len(requests))
+	for {
+		outcomes, err := r.replaySome(ctx, requests)
+		if err == nil {
+			err = r.commit(ctx, outcomes)
+		}
+		if requests = requests[len(outcomes):]; err != nil || len(requests) == 0 {
+			return err
+		}
+	}
+}
+
+// replaySome returns the outcomes of the first requests. It begins no more pages once their yields are large.
+func (r *replayer) replaySome(ctx context.Context, requests []*crawl.Request) ([]*crawl.Outcome, error) {
+	outcomes, begun := make([]*crawl.Outcome, len(requests)), 0
+	var yielded atomic.Int64
 	var group errgroup.Group
 	group.SetLimit(max(8, runtime.GOMAXPROCS(0)))
-	for i, request := range requests {
+	for ; begun < len(requests) && yielded.Load() < budget.LargeYield; begun++ {
+		i := begun
 		group.Go(func() (err error) {
-			outcomes[i], err = r.replayPage(ctx, request)
+			if outcomes[i], err = r.replayPage(ctx, requests[i]); outcomes[i] != nil {
+				size, _ := outcomes[i].Size()
+				yielded.Add(int64(size))
+			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
+	return outcomes[:begun], group.Wait()
+}
+
+func (r *replayer) commit(ctx context.Context, outcomes []*crawl.Outcome) error {
 	batch := crawl.Batch{Now: time.Now()}
 	for _, o := range outcomes {
 		switch {
+		case ctx.Err() != nil && (o == nil || o.Request.State != crawl.Done): // the stop cut it short
 		case o == nil:
 			r.result.Uncached++
 		case o.Request.State == crawl.Done:
@@ -84,15 +113,20 @@ func (r *replayer) replayBatch(ctx context.Context, requests []*crawl.Request) e
 
 // replayPage returns nil if the cache has no page for the request, or one from another window or an earlier attempt.
 func (r *replayer) replayPage(ctx context.Context, request *crawl.Request) (*crawl.Outcome, error) {
-	entry, err := r.store.Cached(request.Key)
-	if entry == nil || entry.Request != request.ID || entry.URL != request.Target().URL {
+	ctx, hold := r.worker.budget.NewHold(ctx, budget.Page)
+	defer hold.Release()
+	cached, damage, err := r.worker.findCached(ctx, request)
+	if cached == nil || cached.entry.Request != request.ID {
 		return nil, err
 	}
-	response, err := cache.Unpack(entry)
-	if err != nil {
-		return nil, err
+	if damage != nil {
+		return nil, damage
 	}
-	response.Request, response.Private = request, entry.Private
+	response, damage, err := r.worker.unpack(ctx, cached)
+	if response == nil {
+		return nil, cmp.Or(err, damage)
+	}
+	response.Request, response.Private = request, cached.entry.Private
 	page, attempts := HandledPage{Response: response}, request.Attempts
 	page.Yield, page.Err = r.worker.runHandler(ctx, request, response)
 	outcome, err := r.worker.policy.handled(ctx, request, page)

@@ -7,16 +7,12 @@ import (
 	"net/http"
 	"runtime/debug"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/cache"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
 )
-
-// parseBudget is how many bytes of pages are handled at once. A DOM takes some twenty times as much, so large pages take turns.
-const parseBudget = 32 << 20
 
 // worker does the slow part of each attempt: the network, the browser and the user's code. It never
 // writes to the store, and keeps no state of its own from one task to the next. Many goroutines use it at once.
@@ -25,15 +21,15 @@ type worker struct {
 	policy      *policy
 	sender      sender
 	cache       cacheReader
-	parsing     *semaphore.Weighted
+	budget      *budget.Budget
+	calls       chan *handlerCall // to the goroutines that are idle between two calls of the handler
 	obeysRobots bool
 }
 
 func newWorker(config *Config, policy *policy) *worker {
 	w := &worker{
-		WorkerConfig: config.WorkerConfig, policy: policy, cache: config.Store,
-		sender:  sender{config.Client, config.Log, config.Store},
-		parsing: semaphore.NewWeighted(parseBudget), obeysRobots: config.Frontier.Robots,
+		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
+		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
 	}
 	if w.Pages == nil {
 		w.Pages = w
@@ -44,6 +40,12 @@ func newWorker(config *Config, policy *policy) *worker {
 }
 
 func (w *worker) do(ctx context.Context, t *Task) {
+	id, use := t.id(), budget.Page
+	if t.kind == renderTask {
+		use = budget.RenderedPage
+	}
+	ctx, hold := w.budget.NewHold(ctx, use)
+	defer hold.Release()
 	switch t.kind {
 	case pageTask, renderTask:
 		w.Pages.Visit(ctx, t)
@@ -58,6 +60,24 @@ func (w *worker) do(ctx context.Context, t *Task) {
 		checked.state = w.checkSession(ctx, t, &checked.cookies)
 		t.loop.send(checked)
 	}
+	if hold.IsLarge() { // its outcome is in memory until then
+		awaitCommit(t.loop, id)
+	}
+}
+
+// commitAwaited follows a task's last event. Committed is closed when the task's outcome is on disk.
+type commitAwaited struct {
+	ofTask
+	committed chan struct{}
+}
+
+func awaitCommit(loop mailbox, id ofTask) {
+	committed := make(chan struct{})
+	loop.send(commitAwaited{id, committed})
+	select {
+	case <-committed:
+	case <-loop.loopEnded:
+	}
 }
 
 // Visit fetches a page and handles it.
@@ -66,7 +86,16 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 	if hasMiddleware {
 		t.BeginHandling(ctx)
 	}
-	result, unchanged := w.fetchPage(ctx, t)
+	var result fetched
+	var page HandledPage
+	var sent http.Header
+	if w.Cache {
+		caching := &cachingFetch{worker: w, task: t}
+		result, page.Cached = caching.fetch(ctx)
+		sent = caching.sentHeader()
+	} else {
+		result = w.sender.sendQueued(ctx, t, w.pageCall(t))
+	}
 	t.reportDeletedCookies(result.Response)
 	if result.Response == nil || result.Response.Status/100 != 2 {
 		t.loop.send(fetchFailed{ofTask: t.id(), fetched: result})
@@ -76,39 +105,18 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 	if !hasMiddleware {
 		t.BeginHandling(ctx)
 	}
-	w.read(ctx, t, HandledPage{Response: result.Response, Cookies: result.Cookies, Cached: unchanged})
+	page.Response, page.Cookies = result.Response, result.Cookies
+	w.read(ctx, t, page, sent)
 }
 
-// fetchPage asks for a page that is in the cache only if it has changed. If it has
-// not, the result holds the cached page, and the cache's entry is returned too.
-func (w *worker) fetchPage(ctx context.Context, t *Task) (_ fetched, unchanged *crawl.CachedResponse) {
-	r := t.Request
-	call := fetch.Call{Request: r, Jar: t.jar, NeedsBody: w.NeedsBody}
-	call.TextOnly = w.TextOnly && r.Label != crawl.SitemapLabel // a sitemap may be a gzip file
-	var entry *crawl.CachedResponse
-	var stored *crawl.Response
-	if target := r.Target(); w.Cache && target.Method == http.MethodGet {
-		var err error
-		if entry, err = w.cache.Cached(r.Key); err != nil {
-			return fetched{Result: fetch.Result{Err: &fetch.Error{Fatal: err}}}, nil
-		}
-		if entry != nil && entry.URL == target.URL {
-			if stored, err = cache.Unpack(entry); err == nil { // a damaged entry is simply fetched again
-				call.Header = cache.ConditionalHeaders(stored.Header)
-			}
-		}
-	}
-	result := w.sender.sendQueued(ctx, t, call)
-	if fresh := result.Response; fresh != nil && fresh.Status == http.StatusNotModified && len(call.Header) > 0 {
-		stored.Request, stored.Private, entry.Unchanged = r, fresh.Private, true
-		result.Response = stored
-		return result, entry
-	}
-	return result, nil
+func (w *worker) pageCall(t *Task) fetch.Call {
+	textOnly := w.TextOnly && t.Request.Label != crawl.SitemapLabel // a sitemap may be a gzip file
+	return fetch.Call{Request: t.Request, Jar: t.jar, NeedsBody: w.NeedsBody, TextOnly: textOnly}
 }
 
 // read ends the task of a page that was served: it follows a refresh, or renders the page if need be and runs the handler.
-func (w *worker) read(ctx context.Context, t *Task, page HandledPage) {
+// Sent has the headers of the request, for the cache.
+func (w *worker) read(ctx context.Context, t *Task, page HandledPage, sent http.Header) {
 	// After this many hops a refresh is ignored, because some pages keep refreshing to variants of themselves.
 	const maxRefreshes = 5
 	r := t.Request
@@ -126,24 +134,15 @@ func (w *worker) read(ctx context.Context, t *Task, page HandledPage) {
 		return
 	}
 	if w.Cache && page.Cached == nil { // before the handler, which is free to change the response
-		page.Cached = cache.Pack(page.Response)
+		page.Cached = cache.Pack(page.Response, sent)
+		page.Err = w.Limits.checkRow(len(page.Cached.Packed))
 	}
-	page.Yield, page.Err = w.runHandler(ctx, r, page.Response)
+	if page.Err != nil {
+		page.Cached = nil
+	} else {
+		page.Yield, page.Err = w.runHandler(ctx, r, page.Response)
+	}
 	t.Handled(ctx, page)
-}
-
-func (w *worker) runHandler(ctx context.Context, r *crawl.Request, response *crawl.Response) (yield crawl.Yield, err error) {
-	// If another request has this page, the store would discard the yield. But the page may now show that we are logged out.
-	if r.Hop != nil && r.Hop.Duplicate && w.policy.Login == nil {
-		return yield, nil
-	}
-	weight := min(int64(len(response.Body)), parseBudget)
-	if err := w.parsing.Acquire(ctx, weight); err != nil {
-		return yield, err
-	}
-	defer w.parsing.Release(weight)
-	defer recoverPanic(w.policy.Log, r, &err)
-	return w.Handler(ctx, response)
 }
 
 // recoverPanic, when deferred, turns a panic in the user's code into an error.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -19,6 +20,9 @@ func (w *worker) render(ctx context.Context, t *Task, page *HandledPage) (instea
 	r, network := t.Request, &pageNetwork{worker: w, task: t, page: page.Response}
 	rendered, err := w.Renderer.Render(ctx, page.Response, network)
 	page.Cookies = append(page.Cookies, network.cookies...)
+	if err == nil {
+		err = budget.From(ctx).TakeBody(ctx, int64(len(rendered.Body)))
+	}
 	navigation, navigated := errors.AsType[fetch.NavigationError](err)
 	paused, isPause := errors.AsType[*pausedError](err)
 	failure, isFailure := errors.AsType[*fetch.Error](err)
@@ -84,6 +88,8 @@ func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool
 		}
 	}
 	r.Private = n.page.Private
+	ctx, hold := n.worker.budget.NewHold(ctx, budget.PageRequest)
+	context.AfterFunc(ctx, hold.Release)
 	result, err := n.worker.sender.sendUnqueued(ctx, n.task.loop, fetch.Call{Request: r, AnyStatus: true}, ownSite)
 	n.keep(result.Cookies)
 	// The page goes on without another site's script, such as a tracker, even if a retry might bring it.
