@@ -12,6 +12,7 @@
 //	go run . links    checking two manuals offline, beside lychee
 //	go run . limit    checking links on a host that limits its rate
 //	go run . sockets  20,000 HTTP/2 hosts under ulimit -n 256, on Linux
+//	go run . large    memory with 64 pages that each unpack to 62 MiB
 //
 // It is a module of its own so that the other crawlers stay out of dogged's dependencies.
 package main
@@ -39,7 +40,7 @@ var (
 var benchmarks = map[string]func(*workspace) error{
 	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
 	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
-	"links": links, "limit": limit,
+	"links": links, "limit": limit, "large": large,
 }
 
 func main() {

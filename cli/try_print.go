@@ -84,11 +84,12 @@ func printTrial(out io.Writer, t *run.Trial) {
 			return word == "" || word == http.MethodGet
 		}), " "))
 	}
-	if t.Unread != "" {
+	switch {
+	case t.Unread != "":
 		heading("The page is %s, so the rules that need its body were not applied.", t.Unread)
-	} else if len(page.Unmatched) == 0 {
+	case len(page.Unmatched) == 0:
 		heading("Every selector that was tried matched.")
-	} else {
+	default:
 		heading("Matched nothing:")
 	}
 	for _, selector := range page.Unmatched {

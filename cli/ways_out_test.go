@@ -82,7 +82,7 @@ func TestProgramInTrouble(t *testing.T) {
 			go panic("on a goroutine of the spider's own")
 		case "fatal":
 			debug.SetMaxStack(1 << 20)
-			overflowStack(0)
+			os.Exit(overflowStack(0))
 		default:
 			return
 		}

@@ -24,7 +24,8 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", "./testdata/catalogue", root+"/examples/...")
+	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", "./testdata/catalogue", "./testdata/blocker",
+		root+"/examples/...")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

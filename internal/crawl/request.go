@@ -108,7 +108,7 @@ type RedirectChain struct {
 	Statuses []int `json:"statuses,omitempty"`
 	// Fragment is the last URL fragment that any of the redirects gave.
 	Fragment string `json:"fragment,omitempty"`
-	// Session is the time, in microseconds since 1970, of the login under which the redirects were given. It is 0 without a login.
+	// Session is the Unix time, in microseconds, of the login under which the redirects were given. It is 0 without a login.
 	Session int64 `json:"session,omitempty"`
 }
 

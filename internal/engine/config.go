@@ -60,6 +60,7 @@ type Rules struct {
 type WorkerConfig struct {
 	Client  *fetch.Client
 	Handler crawl.Handler
+	Limits  HandlerLimits
 	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
 	NeedsBody func(*crawl.Request, http.Header) bool
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.

@@ -11,7 +11,7 @@ import (
 // nextCommit is the transaction that the loop is putting together.
 type nextCommit struct {
 	batch crawl.Batch
-	// slots are those of the batch's claims, and waiters are closed when its Handling marks are on disk.
+	// slots are those of the batch's claims, and waiters are closed when it is on disk.
 	slots   []*frontier.Slot
 	waiters []chan struct{}
 	// deadline is when it is to be committed at the latest.
@@ -70,7 +70,7 @@ func (l *loop) commit() (allIdle bool) {
 	now := time.Now()
 	l.attempts.committed(len(batch.Outcomes))
 	l.pagesUsed, l.nextDue = result.PagesUsed, result.NextDue
-	if len(l.next.batch.Outcomes)+len(l.next.batch.Handling) == 0 { // any that came during the commit have set a deadline
+	if len(l.next.batch.Outcomes)+len(l.next.waiters) == 0 { // any that came during the commit have set a deadline
 		l.next.deadline = now.Add(pollInterval)
 	}
 	if !l.nextDue.IsZero() {

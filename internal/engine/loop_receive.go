@@ -30,6 +30,9 @@ func (l *loop) receive(e event) {
 	switch e := e.(type) {
 	case handlingBegins:
 		l.next.addHandling(e)
+	case commitAwaited:
+		l.next.waiters = append(l.next.waiters, e.committed)
+		l.next.within(linger)
 	case hostReleased:
 		l.judge.report(a, frontier.Report{Signal: e.signal})
 	case handled:

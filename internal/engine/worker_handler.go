@@ -39,7 +39,8 @@ type handlerCall struct {
 
 // runHandler returns what the handler makes of a page, if that is within the limits.
 func (w *worker) runHandler(ctx context.Context, r *crawl.Request, response *crawl.Response) (crawl.Yield, error) {
-	if r.Hop != nil && r.Hop.Duplicate { // another request has this page, so the store would discard the yield
+	// If another request has this page, the store would discard the yield. But the page may now show that we are logged out.
+	if r.Hop != nil && r.Hop.Duplicate && w.policy.Login == nil {
 		return crawl.Yield{}, nil
 	}
 	hold := budget.From(ctx)

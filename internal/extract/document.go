@@ -19,6 +19,9 @@ import (
 
 // Document is one page. It is not safe for concurrent use.
 type Document struct {
+	// MaxTags, if not zero, is how many tags the page may have for a DOM to be built. Each takes some 200 bytes there.
+	MaxTags int
+
 	response *crawl.Response
 
 	text     []byte
@@ -70,6 +73,10 @@ func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 func (d *Document) Err() error { return d.err }
 
 func (d *Document) tree() *html.Node {
+	if d.root == nil && d.MaxTags > 0 && bytes.Count(d.Text(), []byte("<")) > d.MaxTags {
+		d.root = &html.Node{Type: html.DocumentNode}
+		d.err = crawl.Limitf("it has more than %d tags; raise --max-tags to parse it", d.MaxTags)
+	}
 	if d.root == nil {
 		var err error
 		if d.root, err = parse(d.Text()); err != nil {

@@ -49,6 +49,9 @@ type format struct {
 // maxSkimDepth is well below the parser's limit on depth, even with the elements that the parser adds itself.
 const maxSkimDepth = 120
 
+// maxSkimTags is how many tags a skim keeps. It leaves a page with more to the parser, which has a limit that users can set.
+const maxSkimTags = 300_000
+
 // skim returns nil if it gives up.
 func skim(text []byte, plan *Plan) *skimmed {
 	s := &skimmer{plan: plan, z: html.NewTokenizer(bytes.NewReader(text)), cuts: []byte("<!doctype html><body>")}
@@ -56,7 +59,7 @@ func skim(text []byte, plan *Plan) *skimmed {
 	if plan.skims.Add(1)%modelLife == 1 && len(text) <= maxModelSize {
 		next = &model{text: bytes.Clone(text), found: s, byStart: map[uint64]int{}}
 	}
-	for at, ok := 0, true; ok; {
+	for at, ok := 0, true; ok && len(s.tags) <= maxSkimTags; {
 		kind := s.z.Next()
 		s.token = text[at : at+len(s.z.Raw())]
 		at += len(s.token)
@@ -103,7 +106,7 @@ func (s *skimmer) passCheckpoint(text []byte, at int, next *model) int {
 }
 
 func (s *skimmer) finish() *skimmed {
-	if len(s.cut.open) > 0 {
+	if len(s.cut.open) > 0 || bytes.Count(s.cuts, []byte("<")) > maxSkimTags {
 		return nil
 	}
 	s.tree = (&html.Node{Type: html.DocumentNode})

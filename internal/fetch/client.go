@@ -98,6 +98,8 @@ type Call struct {
 	AnyStatus bool
 	// Header is added to the request's headers, and replaces those of the same name.
 	Header http.Header
+	// BeforeSend, if set, is given a copy of the headers as the middleware has left them. That copy is what is sent.
+	BeforeSend func(http.Header)
 	// Stream, if set, receives the decoded body of a 2xx response, however long it is. The timeout then applies to each
 	// read instead of the whole response.
 	Stream func(response *crawl.Response, body io.Reader) error
@@ -117,7 +119,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	}
 	defer c.sockets.leave()
 	target := call.Request.Target()
-	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout}
+	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout, beforeSend: call.BeforeSend}
 	if c.HostTimeout != nil {
 		route.timeout = c.HostTimeout(weburl.URL(target.URL).Host())
 	}
@@ -164,10 +166,10 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
 		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())
-		resetDeadline := func() { route.deadline.Reset(route.timeout) }
-		err = stream(httpResponse, resetDeadline, func(body io.Reader) error { return call.Stream(response, body) })
+		use := func(body io.Reader) error { return call.Stream(response, body) }
+		err = stream(ctx, route.deadline, route.timeout, httpResponse, use)
 	default:
-		response.Body, err = c.readBody(httpResponse, target.Method, call.Prefix)
+		response.Body, err = c.readBody(ctx, route.deadline, httpResponse, target.Method, call.Prefix)
 	}
 	if err != nil {
 		result.Err = c.classify(causeOf(ctx, err), route, true)

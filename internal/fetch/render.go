@@ -12,6 +12,7 @@ import (
 // page's scripts obey the crawl's scope, pace and guards. It is safe for concurrent use.
 type PageNetwork interface {
 	// Fetch sends a request that the page made. After a [BlockedError], rendering continues without the response.
+	// The response counts against the run's memory budget until ctx ends.
 	Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error)
 	// Cookies returns the cookies that the page's scripts may read, as Set-Cookie lines.
 	Cookies() []string

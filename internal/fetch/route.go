@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"net/http"
 	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ type route struct {
 	deadline     *time.Timer
 	ctx          context.Context // the request's own; net/http dials with one that is never cancelled
 	mayBePrivate bool
+	beforeSend   func(http.Header)
 	proxy        *proxy
 	// These are atomic because the transport's goroutines use them.
 	private                             atomic.Bool // the host's address is private

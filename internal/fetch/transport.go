@@ -42,6 +42,10 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if route.proxy, err = c.Proxies.pick(request.URL); err != nil {
 		return nil, fmt.Errorf("choose a proxy: %w", err)
 	}
+	if route.beforeSend != nil {
+		request = request.Clone(ctx)
+		route.beforeSend(request.Header)
+	}
 	route.asked.Store(0)
 	for waited := time.Duration(0); ; {
 		response, err := c.sendOnce(request, route)

@@ -15,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // defaultCrawlPolicy is a crawl's default concurrency and delay for each host that is not on loopback.
@@ -99,13 +100,18 @@ func (a *Access) EngineConfig(client *fetch.Client, location *store.Store, c *st
 			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL,
 			MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
 		},
-		WorkerConfig: engine.WorkerConfig{Client: client},
+		WorkerConfig: engine.WorkerConfig{Client: client, Limits: engine.HandlerLimits{
+			WarnAfter: o.Timeout, Timeout: max(o.HandlerTimeout, 0),
+			Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
+		}},
 	}
 	if o.MaxDepth == 0 {
 		config.MaxDepth = -1
 	}
 	if location.Shared() {
 		config.Lease = o.Lease / 2
+	} else {
+		config.Limits.MaxRow = disk.MaxSQLiteRow
 	}
 	return config
 }

@@ -18,7 +18,7 @@ func (r *runner) runEngine(ctx context.Context) error {
 	if err := r.loader.load(ctx, r.openCrawl, r.start); err != nil {
 		return err
 	}
-	middleware := r.spider.Middleware
+	middleware := fetch.Supervise(r.spider.Middleware, r.Log)
 	if slices.ContainsFunc(r.spider.Seeds, func(s seed.Source) bool { return s.Sitemap != "" }) {
 		middleware = append([]fetch.Middleware{seed.EmptyRobots}, middleware...)
 	}

@@ -73,9 +73,14 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 // so that the engine logs in again.
 func (t *Trial) record(handler crawl.Handler) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
-		t.Page, t.Trace, t.Err = response, extract.Trace{}, errors.New("the handler panicked")
-		if t.Yield, t.Err = handler(extract.WithTrace(ctx, &t.Trace), response); errors.Is(t.Err, crawl.ErrLoggedOut) {
-			return crawl.Yield{}, t.Err
+		own := Trial{Page: response, OutOfScope: map[*crawl.Request]bool{}, Err: errors.New("the handler panicked")}
+		defer func() {
+			if ctx.Err() == nil || response.Request.ID == 0 { // or the engine may have given up on the handler, and gone on
+				*t = own
+			}
+		}()
+		if own.Yield, own.Err = handler(extract.WithTrace(ctx, &own.Trace), response); errors.Is(own.Err, crawl.ErrLoggedOut) {
+			return crawl.Yield{}, own.Err
 		}
 		return crawl.Yield{}, nil
 	}

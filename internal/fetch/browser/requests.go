@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,7 +30,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	if v.finished || err != nil {
 		return false
 	}
-	var getResponse func() (*crawl.Response, error)
+	var getResponse func(context.Context) (*crawl.Response, error)
 	switch kind := e.ResourceType; {
 	case kind == network.ResourceTypeDocument && v.mainFrame == "":
 		v.mainFrame, getResponse = string(e.FrameID), v.mainDocument
@@ -42,7 +43,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 		})
 		return false
 	case kind == network.ResourceTypeStylesheet: // some applications wait for a stylesheet to load, so send an empty one
-		getResponse = func() (*crawl.Response, error) {
+		getResponse = func(context.Context) (*crawl.Response, error) {
 			return &crawl.Response{
 				Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}},
 			}, nil
@@ -54,11 +55,13 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 		return false
 	default:
 		v.requests++
-		getResponse = func() (*crawl.Response, error) { return v.fetch(u, e) }
+		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.fetch(ctx, u, e) }
 	}
 	v.pending++
 	v.handlers.Go(func() {
-		response, err := getResponse()
+		ctx, done := context.WithCancel(v.ctx)
+		defer done()
+		response, err := getResponse(ctx)
 		v.respond(e, response, err)
 	})
 	return true
@@ -66,7 +69,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 
 // mainDocument returns the page that was already fetched, decoded to UTF-8. The browser might guess a different charset
 // than we do.
-func (v *visit) mainDocument() (*crawl.Response, error) {
+func (v *visit) mainDocument(context.Context) (*crawl.Response, error) {
 	header := v.page.Header.Clone()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	return &crawl.Response{Status: http.StatusOK, Header: header, Body: extract.New(v.page).Text()}, nil
@@ -96,7 +99,7 @@ func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response
 // clientHeaders are set by the fetch client, so the browser's values are dropped.
 var clientHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
 
-func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
+func (v *visit) fetch(ctx context.Context, u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
 	isScript := e.ResourceType == network.ResourceTypeScript
 	if script, ok := v.pool.scripts.Get(string(u)); ok && isScript && (!script.Private || v.page.Private) {
 		return script, nil
@@ -112,7 +115,7 @@ func (v *visit) fetch(u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Resp
 		r.Body = append(r.Body, part.Bytes...)
 	}
 	v.cookies.copyToJar()
-	response, err := v.network.Fetch(v.ctx, r, isScript)
+	response, err := v.network.Fetch(ctx, r, isScript)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,9 @@ var loginWord = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on)|auth|anmeld|conne
 func (f *Form) isLoginURL(u weburl.URL) bool {
 	_, query, _ := strings.Cut(string(u), "?")
 	param := f.identifyingParam()
+	isParam := func(p string) bool { return weburl.Unescape(p) == param }
 	return u.Authority() == f.URL.Authority() && strings.TrimSuffix(u.Path(), "/") == strings.TrimSuffix(f.URL.Path(), "/") &&
-		(param == "" || slices.ContainsFunc(strings.Split(query, "&"), func(p string) bool { return weburl.Unescape(p) == param }))
+		(param == "" || slices.ContainsFunc(strings.Split(query, "&"), isParam))
 }
 
 // identifyingParam returns the parameter that makes the login's URL the login page, or "" if its path does.

@@ -70,7 +70,13 @@ func appendObject(out []byte, page *pageContext, fields []field, n extract.Node)
 		if i > 0 {
 			out = append(out, ',')
 		}
+		if full := page.CheckRoom(len(out)); full != nil {
+			return nil, full
+		}
 		value, fieldErr := f.value(page, n)
+		if full := page.CheckRoom(len(out) + len(value)); full != nil {
+			return nil, full
+		}
 		err = cmp.Or(err, fieldErr)
 		if value == nil {
 			value = []byte("null")
@@ -170,6 +176,9 @@ func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byt
 		}
 		for _, value := range values {
 			out = append(append(out, ','), value...)
+		}
+		if full := page.CheckRoom(len(out)); full != nil {
+			return nil, full
 		}
 	}
 	switch {

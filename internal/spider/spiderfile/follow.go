@@ -24,6 +24,9 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 	matches, seen := page.selectAll(f.selector), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
 	for i, match := range matches {
+		if page.CheckRoom(0) != nil {
+			break
+		}
 		u, values, err := f.target(page, match, seen)
 		if err == nil && u != "" {
 			err = page.Enqueue(&f.request, u, values)

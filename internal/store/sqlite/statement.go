@@ -11,9 +11,10 @@ import (
 
 // statement runs immediately. If a parameter is a list, it runs once for each element.
 type statement struct {
-	c    *conn
-	stmt *sqlite3.Stmt
-	n    int // parameters bound so far
+	c     *conn
+	stmt  *sqlite3.Stmt
+	n     int // parameters bound so far
+	bound int // their bytes
 
 	// At most one parameter is a list. Without a list, listLen is 1 and bindElement is nil.
 	listLen     int
@@ -45,6 +46,7 @@ func (s *statement) Int64(v int64) {
 }
 
 func (s *statement) Text(v string) {
+	s.bound += len(v)
 	s.n++
 	if s.c.err == nil {
 		s.c.err = s.stmt.BindText(s.n, v)
@@ -52,6 +54,7 @@ func (s *statement) Text(v string) {
 }
 
 func (s *statement) Blob(v []byte) {
+	s.bound += len(v)
 	s.n++
 	if s.c.err == nil {
 		s.c.err = s.stmt.BindBlob(s.n, v)
@@ -84,6 +87,7 @@ func (s *statement) Exec(changed func(bool)) {
 		s.c.err = s.stmt.Exec()
 		anyChanged = anyChanged || changed != nil && s.c.db.Changes() > 0
 	}
+	s.unbind()
 	if changed != nil && s.c.err == nil {
 		changed(anyChanged)
 	}
@@ -97,6 +101,15 @@ func (s *statement) Query(each func(driver.Row) bool) {
 		s.c.Fail(s.stmt.Err())
 		s.c.Fail(s.stmt.Reset())
 	}
+	s.unbind()
+}
+
+// unbind frees SQLite's copies of large parameters, which each cached statement would otherwise keep until its next use.
+func (s *statement) unbind() {
+	if s.bound > 1<<20 && s.c.err == nil {
+		s.c.err = s.stmt.ClearBindings()
+	}
+	s.bound = 0
 }
 
 type row statement

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/url"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs"
@@ -20,14 +21,14 @@ func init() {
 // OpenSQLiteReadOnly opens a database in WAL mode that may not be written. It reads safely beside a writer, but it needs the
 // write-ahead log and the log's index, the -shm file, to exist.
 func OpenSQLiteReadOnly(path string) (*sqlite3.Conn, error) {
-	return sqlite3.OpenFlags(sqliteURI(path, sharedReadVFS), sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
+	return sqlite3.OpenFlags(sqliteURI(path, url.Values{"vfs": {sharedReadVFS}}), sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
 }
 
 // OpenSQLitePrivately opens a database in WAL mode without creating, writing or locking any file. It sees all that was
 // committed, since it indexes the write-ahead log in memory. The caller must check that nobody changes the files meanwhile.
 func OpenSQLitePrivately(path string) (*sqlite3.Conn, error) {
 	// In exclusive mode, SQLite needs no -shm file: https://sqlite.org/wal.html#noshm
-	uri := sqliteURI(path, privateReadVFS) + "&_pragma=locking_mode(exclusive)"
+	uri := sqliteURI(path, url.Values{"vfs": {privateReadVFS}, "_pragma": {"locking_mode(exclusive)"}})
 	db, err := sqlite3.OpenFlags(uri, sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
 	if err != nil {
 		return nil, err
