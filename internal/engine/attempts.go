@@ -32,16 +32,19 @@ type attempt struct {
 	clearedCookies []string
 	// nothingFetched says that the window had no page done or failed when the task ended.
 	nothingFetched bool
+	// noCanaries says that the run had none at that time.
+	noCanaries bool
 }
 
 // wasServed reports whether the attempt's outcome comes of a response that may have depended on the session.
 // That is not so after a rate limit, an outage or a stop.
 func (a *attempt) wasServed() bool {
 	r := a.request
-	redirected := r.Hop != nil && targetURL(r) != a.url
-	return a.outcome.LoggedOut || redirected || r.State == crawl.Done || r.State == crawl.Dropped ||
+	return a.outcome.LoggedOut || a.wasRedirected() || r.State == crawl.Done || r.State == crawl.Dropped ||
 		r.State == crawl.Failed && r.Status != 0 && r.Status < http.StatusInternalServerError
 }
+
+func (a *attempt) wasRedirected() bool { return a.request.Hop != nil && targetURL(a.request) != a.url }
 
 // attempts are the requests that a run holds. Each is picked from the frontier, claimed by a commit,
 // started on a worker, and held until its outcome is committed.

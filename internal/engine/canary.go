@@ -31,6 +31,8 @@ type canaries struct {
 	all []*crawl.Request
 	// private is how many at the front were fetched after they had waited for a login, and so most likely need one.
 	private int
+	// saidDead is true if a check has found the session dead since the last login.
+	saidDead bool
 }
 
 // add keeps the latest pages, and prefers those that are private.

@@ -95,7 +95,10 @@ type cacheReader interface {
 // Login gets a session from a site.
 type Login interface {
 	// Do logs in, with a function that sends a request and follows its redirects. Again says that the crawl has logged in before.
-	Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) error
+	// Skipped says that the site showed no form, because the crawl was still logged in.
+	Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) (skipped bool, err error)
+	// IsLoginURL reports whether a URL is that of the login page.
+	IsLoginURL(weburl.URL) bool
 	// Covers reports whether the session applies to a URL.
 	Covers(weburl.URL) bool
 	// IsSessionExpired reports whether a response's status, or its redirect to a URL, means that the session has ended.

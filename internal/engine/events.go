@@ -65,8 +65,11 @@ type (
 		err     error
 		// cookieNames are those of the cookies that the login has set.
 		cookieNames []string
-		// state is that of the new session, if the task had canaries to check it on.
-		state sessionState
+		// state is that of the new session, if the task had checks, and checksPassed is how many it survived.
+		state        sessionState
+		checksPassed int
+		// skipped says that the crawl was still logged in.
+		skipped bool
 	}
 	// sessionChecked ends the second task of an attempt whose outcome depends on the session.
 	sessionChecked struct {

@@ -118,6 +118,16 @@ var waysToAskForALogin = map[string]http.HandlerFunc{
 			redirectTo("/")(w, r)
 		}
 	},
+	"a 403":                   respond(http.StatusForbidden),
+	"a 404":                   respond(http.StatusNotFound),
+	"a redirect out of scope": redirectTo("http://sso.test/"),
+	"a redirect to a guest's start page": func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			html("<h1>guest</h1>")(w, r)
+		} else {
+			redirectTo("/")(w, r)
+		}
+	},
 	"a redirect that deletes the cookie": respond(http.StatusFound, "Location", "/login", "Set-Cookie", "session=; Max-Age=0"),
 }
 
@@ -238,6 +248,45 @@ func TestALogoutLinkIsNamedAndNotFollowedAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPagesThatEndTheSessionTakeNoOthersWithThem(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	for name, logouts := range map[string][]string{
+		"two ids":             {"/index.php?id=20", "/index.php?id=21"},
+		"two tokens":          {"/index.php?t=0f3a77c1d2", "/index.php?t=9be2c04a11"},
+		"a path and no query": {"/index.php"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenarioAt(t, t.TempDir(), func(w *world) {
+				site, pages := &memberSite{loggedOut: redirectTo("/login")}, numbered("/index.php?id=%d", 8)
+				w.host("a.test", site.routes(routes{"/": links(slices.Concat(logouts, pages)...), "*": func(w http.ResponseWriter, r *http.Request) {
+					if slices.Contains(logouts, r.URL.String()) {
+						site.logOut(redirectTo("/login"))(w, r)
+					} else {
+						memberPage(w, r)
+					}
+				}}))
+				if report := w.crawl(memberSpider("http://a.test/login")); report.Requests.Dropped != int64(len(logouts)) {
+					w.Errorf("got %+v", report.Requests)
+				}
+				w.wantMemberPages(pages)
+			})
+		})
+	}
+}
+
+func TestSessionsTooShortForAPageConvictNoLink(t *testing.T) {
+	t.Setenv("SITE_PASSWORD", "s3cret")
+	scenarioAt(t, t.TempDir(), func(w *world) {
+		site := &memberSite{loggedOut: redirectTo("/login")}
+		for n := 2; n < 100; n += 2 { // each session serves one request
+			site.expireAt = append(site.expireAt, n)
+		}
+		w.host("a.test", site.routes(routes{"/": links("/old"), "/old": redirectTo("/new"), "/new": memberPage}))
+		w.crawl(memberSpider("http://a.test/login"))
+		w.wantRequestState("a.test/old", "failed http 1", "too short")
+	})
 }
 
 func TestWhatOnlyLooksLikeALogoutIsCrawled(t *testing.T) {

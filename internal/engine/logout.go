@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch/cookie"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -25,7 +26,7 @@ func looksLikeLogout(u weburl.URL) bool {
 type logoutPattern struct {
 	// path is a URL up to its query. A final * stands for any rest.
 	path string
-	// params must all be in the query, each as NAME=VALUE.
+	// params must all be in the query, each as NAME=VALUE. The value * stands for any.
 	params []string
 }
 
@@ -35,12 +36,46 @@ func splitQuery(u string) logoutPattern {
 	return logoutPattern{path, strings.FieldsFunc(query, func(r rune) bool { return r == '&' })}
 }
 
-func (p logoutPattern) String() string { return p.path + "?" + strings.Join(p.params, "&") }
+func (p logoutPattern) String() string {
+	return strings.TrimSuffix(p.path+"?"+strings.Join(p.params, "&"), "?")
+}
 
 func (p logoutPattern) matches(u logoutPattern) bool {
-	prefix, isPrefix := strings.CutSuffix(p.path, "*")
-	return (u.path == p.path || isPrefix && strings.HasPrefix(u.path, prefix)) &&
-		!slices.ContainsFunc(p.params, func(param string) bool { return !slices.Contains(u.params, param) })
+	lacks := func(param string) bool {
+		return !slices.ContainsFunc(u.params, func(has string) bool { return matchesStart(param, has) })
+	}
+	return matchesStart(p.path, u.path) && !slices.ContainsFunc(p.params, lacks) && (len(u.params) == 0 || !p.isBare())
+}
+
+// isBare reports whether p is a URL with no query and no telling word. It then stands for that URL alone, since
+// /index.php may log out while /index.php?page=1 does not.
+func (p logoutPattern) isBare() bool {
+	return len(p.params) == 0 && !looksLikeLogout(weburl.URL(p.path))
+}
+
+// matchesStart reports whether text equals a pattern, in which a final * stands for any rest.
+func matchesStart(pattern, text string) bool {
+	prefix, isPrefix := strings.CutSuffix(pattern, "*")
+	return text == pattern || isPrefix && strings.HasPrefix(text, prefix)
+}
+
+// widen returns a pattern for both p and other, if they differ only in a token or have some parameter in common.
+// So /item?id=5 and /item?id=8 have none, since they may be just two pages out of many.
+func (p logoutPattern) widen(other logoutPattern) (wide logoutPattern, ok bool) {
+	const minTokenLength = 8
+	wide.path = p.path
+	var hasCommon, hasPlain bool
+	for _, param := range p.params {
+		name, value, _ := strings.Cut(param, "=")
+		if slices.Contains(other.params, param) {
+			hasCommon = true
+		} else {
+			hasPlain = hasPlain || len(value) < minTokenLength && !secret.IsName(name)
+			param = name + "=*"
+		}
+		wide.params = append(wide.params, param)
+	}
+	return wide, wide.matches(other) && (hasCommon || !hasPlain)
 }
 
 // namedLogoutPattern returns the part of a URL that looks like a logout. For /wiki/start?do=logout&token=1,
@@ -72,8 +107,8 @@ const maxLogoutPatterns = 100
 // logouts is what a run knows about the links that end its session. It belongs to the loop.
 type logouts struct {
 	patterns []logoutPattern
-	// suspicions counts, by request, the sessions in a row that were dead after it. A request with 0 is only being watched.
-	suspicions map[int64]int
+	// innocent are the latest pages with a query that were fetched in a session. No pattern is widened to match one.
+	innocent []weburl.URL
 	// sessionCookies name the cookies that the last login set, and harmlessCookies those whose deletion ended no session.
 	sessionCookies, harmlessCookies []string
 }
@@ -96,36 +131,25 @@ func (l *logouts) isKnown(u weburl.URL) bool {
 // convict learns from a URL that has proved to log the crawl out. If its words say nothing, the pattern is the URL itself,
 // until a second one with the same path shows which parts of the query matter.
 func (l *logouts) convict(u weburl.URL) (p logoutPattern, isNew bool) {
-	p, named := namedLogoutPattern(u)
-	if !named {
-		p = splitQuery(string(u))
-		if i := slices.IndexFunc(l.patterns, func(other logoutPattern) bool { return other.path == p.path }); i >= 0 {
-			p.params = slices.DeleteFunc(p.params, func(param string) bool { return !slices.Contains(l.patterns[i].params, param) })
+	if p, named := namedLogoutPattern(u); named {
+		return p, l.add(p)
+	}
+	p = splitQuery(string(u))
+	for _, other := range l.patterns {
+		wide, ok := p.widen(other)
+		if ok && !slices.ContainsFunc(l.innocent, func(u weburl.URL) bool { return wide.matches(splitQuery(string(u))) }) {
+			return wide, l.add(wide)
 		}
 	}
 	return p, l.add(p)
 }
 
-// watch has the session checked after each redirect of a request that has now lost its redirects to two sessions' ends.
-// It may be a logout link that redirects to an ordinary page.
-func (l *logouts) watch(r *crawl.Request) {
-	if r.Reason.Wait == crawl.WaitForLogin {
-		l.suspicions[r.ID] += 0
+func (l *logouts) noteInnocent(u weburl.URL) {
+	const maxInnocent = 1000
+	if strings.Contains(string(u), "?") {
+		l.innocent = append(l.innocent[max(0, len(l.innocent)+1-maxInnocent):], u)
 	}
 }
-
-func (l *logouts) isWatched(r *crawl.Request) bool {
-	_, watched := l.suspicions[r.ID]
-	return watched
-}
-
-// suspect returns how often the request has now been a suspect.
-func (l *logouts) suspect(r *crawl.Request) int {
-	l.suspicions[r.ID]++
-	return l.suspicions[r.ID]
-}
-
-func (l *logouts) acquit(r *crawl.Request) { delete(l.suspicions, r.ID) }
 
 // endsSession reports whether deleting these cookies looks like the end of the session.
 func (l *logouts) endsSession(deleted []string) bool {

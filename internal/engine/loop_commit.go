@@ -14,6 +14,8 @@ type nextCommit struct {
 	// slots are those of the batch's claims, and waiters are closed when it is on disk.
 	slots   []*frontier.Slot
 	waiters []chan struct{}
+	// endsExclusive says that the batch has the outcome of the session's exclusive attempt.
+	endsExclusive bool
 	// deadline is when it is to be committed at the latest.
 	deadline time.Time
 
@@ -69,6 +71,9 @@ func (l *loop) commit() (allIdle bool) {
 
 	now := time.Now()
 	l.attempts.committed(len(batch.Outcomes))
+	if this.endsExclusive {
+		l.session.exclusive = nil
+	}
 	l.pagesUsed, l.nextDue = result.PagesUsed, result.NextDue
 	if len(l.next.batch.Outcomes)+len(l.next.waiters) == 0 { // any that came during the commit have set a deadline
 		l.next.deadline = now.Add(pollInterval)

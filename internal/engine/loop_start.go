@@ -83,7 +83,10 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	}
 	switch {
 	case session.needsLogin():
-		a.kind, task.canaries = loginTask, session.canariesForLogin()
+		a.kind = loginTask
+		if accused := session.accused; accused != nil {
+			task.canaries, task.checks = session.canaries.copies(), accused.checks
+		}
 	case a.needsRobots:
 		a.kind = robotsTask
 	case r.Download:
@@ -97,10 +100,9 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	return true
 }
 
-// release submits the outcome of an attempt. If the attempt had the run to itself, others may now start.
+// release submits the outcome of an attempt. If the attempt had the run to itself, nothing else is picked until the outcome
+// is committed. So a request that was redirected, or whose slot was spent on a login, is the next to be sent.
 func (l *loop) release(a *attempt, o *crawl.Outcome) {
-	if l.session.exclusive == a {
-		l.session.exclusive = nil
-	}
+	l.next.endsExclusive = l.next.endsExclusive || l.session.exclusive == a
 	l.submit(o)
 }

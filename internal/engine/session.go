@@ -44,6 +44,7 @@ type session struct {
 	began     time.Time // the time of the current session's login; zero if there is no session
 	lastLogin time.Time // stays set when the session ends
 	pages     int       // fetched in the current session
+	sent      int       // requests and checks in the current session
 	// exclusive is the attempt that runs alone, or is waiting to. Nothing else may start meanwhile.
 	exclusive *attempt
 
@@ -55,6 +56,11 @@ type session struct {
 
 	canaries canaries
 	logouts  logouts
+	// suspects are the requests after which the session was dead, by their ids. Accused is the one that the next login judges.
+	suspects map[int64]*logoutSuspect
+	accused  *logoutSuspect
+	// vagueSigns counts the vague signs of an ended session that have come since the last one that proved true.
+	vagueSigns int
 }
 
 // sessionStamp is what the session was like when a request was sent.
@@ -64,6 +70,7 @@ type sessionStamp struct {
 	firstAfterLogin bool // no page had been fetched in the session yet
 	awaitedLogin    bool // the request had been asked to log in before
 	attempts        int  // the request's
+	sentBefore      int  // requests and checks in the session
 }
 
 // restore continues the session of an earlier run.
@@ -114,8 +121,9 @@ func (s *session) screen(r *crawl.Request) *crawl.Outcome {
 		return nil
 	case r.Hop != nil && r.Hop.Chain.Session != s.began.UnixMicro():
 		// The redirects may have been on their way to the login, which would now send them on to some other page.
-		s.logouts.watch(r)
 		return resetRedirects(released(r))
+	case s.suspects[r.ID] != nil && s.suspects[r.ID].verdict != undecided:
+		return s.sentence(r)
 	case r.Sweep == 0 && s.covers(r) && s.logouts.isKnown(targetURL(r)): // a user who retries a request wants it sent
 		return dropped(r, logoutReason)
 	}
@@ -130,7 +138,8 @@ func (s *session) needsToBeAlone(r *crawl.Request) bool {
 
 func (s *session) stamp(a *attempt) sessionStamp {
 	r := a.request
-	return sessionStamp{s.began, s.exclusive == a, s.pages == 0, r.Reason.Wait == crawl.WaitForLogin, r.Attempts}
+	s.sent++
+	return sessionStamp{s.began, s.exclusive == a, s.pages == 0, r.Reason.Wait == crawl.WaitForLogin, r.Attempts, s.sent - 1}
 }
 
 // end notes that the session is over, so that the next request logs in first. The note is committed with o.
@@ -141,17 +150,6 @@ func (s *session) end(o *crawl.Outcome) {
 	}
 }
 
-// canariesForLogin returns the pages on which the next login is to be checked. That is done only while a request has been a
-// suspect twice, since a login that has stopped working would otherwise make every request look like a logout link.
-func (s *session) canariesForLogin() []*crawl.Request {
-	for _, count := range s.logouts.suspicions {
-		if count >= maxSuspicions-1 {
-			return s.canaries.copies()
-		}
-	}
-	return nil
-}
-
 // loginEnded returns the outcome of r, whose slot was spent on the login. Its error is a reason to stop the run.
 func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Outcome, fatal error) {
 	outcome = released(r)
@@ -160,6 +158,7 @@ func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Out
 	switch {
 	case e.err == nil:
 		outcome.Cookies = s.begin(e)
+		s.judgeAccused(e, outcome)
 	case s.work.Err() != nil || errors.Is(e.err, context.Canceled):
 	case isPause:
 		outcome = deferredByPause(r, paused)
@@ -179,14 +178,25 @@ func (s *session) begin(e loginEnded) []crawl.Cookie {
 	if !s.began.After(s.lastLogin) { // it must count as the later login, even if the clock was set back
 		s.began = s.lastLogin.Add(time.Microsecond)
 	}
-	s.lastLogin, s.pages, s.failedLogins, s.loginIneffective = s.began, 0, 0, e.state == sessionDead
+	s.lastLogin, s.pages, s.sent, s.failedLogins = s.began, 0, 0, 0
+	s.loginIneffective = e.state == sessionDead && e.checksPassed == 0
 	s.unverifiedLogins++
-	if e.state == sessionAlive {
+	if e.state == sessionAlive || e.state == sessionDead && e.checksPassed > 0 {
 		s.unverifiedLogins = 0
 	}
-	s.policy.Log.Info("logged in")
+	if e.skipped { // the session had not ended after all, so whatever said that it had was wrong
+		if s.canaries.saidDead {
+			s.canaries = canaries{}
+		}
+		for _, suspect := range s.suspects {
+			suspect.cleared = true
+		}
+	} else {
+		s.policy.Log.Info("logged in")
+	}
+	s.canaries.saidDead = false
 	stored := []crawl.Cookie{sessionCookie(loginTimeKey, "", s.began)}
-	if len(e.cookieNames) > 0 {
+	if len(e.cookieNames) > 0 && !e.skipped {
 		s.logouts.sessionCookies = e.cookieNames
 		stored = append(stored, sessionCookie(sessionCookiesKey, strings.Join(e.cookieNames, ";"), s.began))
 	}

@@ -3,10 +3,10 @@ package engine
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 // A request that is asked to log in may have met a session that had expired, may be for another
@@ -15,29 +15,32 @@ import (
 //  1. The crawl logs in again, and sends the request alone. After an expiry, that gets the page.
 //  2. If it does not, the session is checked on pages that were fetched before (see canaries).
 //     If the session is alive, the page is not for this account, and fails.
-//  3. If the session is dead, the request is a suspect, and goes back to step 1. Since a session can
-//     expire at any moment, only a request that is a suspect several times in a row is taken for a logout link.
-const (
-	maxSuspicions = 3
-	// maxWeakSuspicions is enough for a URL that looks like a logout link. It is also the limit if the session
-	// cannot be checked, since further logins would show nothing more.
-	maxWeakSuspicions = 2
-)
-
-const logoutReason = "it logs the crawl out"
+//  3. If the session is dead, the request is a suspect, and goes back to step 1. logout_suspect.go has what becomes of it.
 
 // needsCheck reports whether what becomes of an attempt depends on whether the session is still alive.
 func (s *session) needsCheck(a *attempt) bool {
 	o, r := a.outcome, a.request
 	switch {
-	case !s.covers(r) || !a.session.began.Equal(s.began):
+	case !s.covers(r) || !a.session.began.Equal(s.began) || !a.wasServed():
 		return false
-	case isForbidden(r): // some sites say so to anyone who is not logged in
+	case o.LoggedOut:
+		return a.session.alone
+	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url) || s.suspects[r.ID] != nil && a.wasRedirected()):
 		return true
-	case !a.session.alone || !a.wasServed():
-		return false
 	}
-	return o.LoggedOut || a.clearedSession || looksLikeLogout(a.url) || r.State == crawl.Pending && s.logouts.isWatched(r)
+	// The rest are other ways in which sites answer a guest.
+	switch to := targetURL(r); {
+	case isForbidden(r), s.policy.Login.IsLoginURL(a.url) && r.State == crawl.Done:
+		return true
+	case a.wasRedirected() && to.Path() != a.url.Path() && strings.HasPrefix(a.url.Path(), to.Path()): // as to the home page
+		return true
+	case r.State == crawl.Failed && r.Gone(), len(o.OutOfScope) > 0 && r.State == crawl.Dropped:
+		// A 404, or a redirect out of scope, may be that too. But some crawls get thousands, so in time only a sample is checked.
+		const checkFirst, thenEvery = 50, 10
+		s.vagueSigns++
+		return s.vagueSigns <= checkFirst || s.vagueSigns%thenEvery == 0
+	}
+	return false
 }
 
 func isForbidden(r *crawl.Request) bool {
@@ -48,9 +51,22 @@ func isForbidden(r *crawl.Request) bool {
 // State is that of the session after the attempt, if it was checked.
 func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fatal error) {
 	o, r := a.outcome, a.request
-	switch {
-	case s.policy.Login == nil:
+	if s.policy.Login == nil {
 		return o, nil
+	}
+	switch suspect := s.suspects[r.ID]; {
+	case state == sessionUnknown && suspect != nil && suspect.cleared:
+		state = sessionAlive
+	case state == sessionDead:
+		s.vagueSigns, s.canaries.saidDead = 0, true
+	case state == sessionAlive:
+		s.unverifiedLogins = 0
+	}
+	if state != sessionNotChecked {
+		s.sent++
+	}
+	justLoggedIn := a.session.alone && a.session.firstAfterLogin
+	switch {
 	case !a.session.began.Equal(s.began) && (o.LoggedOut || s.covers(r) && a.wasServed()):
 		// The session ended while the request was in flight. Whatever came may be what the site shows to anyone.
 		return s.repeat(a), nil
@@ -58,7 +74,8 @@ func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fata
 		return s.repeatInNewSession(a), nil
 	case !a.session.alone && (o.LoggedOut || a.clearedSession || state == sessionDead):
 		return s.logInAgain(a)
-	case !a.session.awaitedLogin && isForbidden(r) && len(s.canaries.all) == 0: // nothing shows that the session was ever alive
+	case state == sessionUnknown && !justLoggedIn && (isForbidden(r) || a.noCanaries) && s.unverifiedLogins <= 1:
+		// No canary can tell whether the session is alive, as when a run has just resumed. But a new login will.
 		return s.logInAgain(a)
 	case state == sessionAlive && o.LoggedOut:
 		return s.forbid(a), nil
@@ -68,7 +85,9 @@ func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fata
 		if a.clearedSession || r.State == crawl.Pending { // a page that is merely about logging out would do neither
 			return s.suspect(a, state)
 		}
-		defer s.end(o) // the page may be innocent, so it is kept, but the session is no longer to be trusted
+		s.accept(a) // the page may be innocent, so it is kept, but the session is no longer to be trusted
+		s.end(o)
+		return o, nil
 	}
 	s.accept(a)
 	return o, nil
@@ -84,14 +103,15 @@ func (s *session) accept(a *attempt) {
 		s.logouts.ignoreCookies(a.clearedCookies)
 	}
 	if r.State != crawl.Pending {
-		s.logouts.acquit(r)
+		delete(s.suspects, r.ID)
 	}
 	if r.State == crawl.Done && a.session.began.Equal(s.began) {
 		s.pages++
 		if a.session.awaitedLogin || s.pages >= pagesToVerify {
 			s.unverifiedLogins = 0
 		}
-		if a.kind == pageTask && s.covers(r) && !looksLikeLogout(a.url) {
+		s.logouts.noteInnocent(a.url)
+		if a.kind == pageTask && s.covers(r) && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url) {
 			s.canaries.add(r, a.session.awaitedLogin)
 		}
 	}
@@ -126,36 +146,9 @@ func (s *session) logInAgain(a *attempt) (_ *crawl.Outcome, fatal error) {
 // forbid fails a request that asks to log in whatever the session.
 func (s *session) forbid(a *attempt) *crawl.Outcome {
 	r, cookies := a.request, s.repeat(a).Cookies
-	s.logouts.acquit(r)
+	delete(s.suspects, r.ID)
 	r.Attempts++ // the attempt before this one was no victim of an expired session either
 	o := resetRedirects(s.policy.failed(r, crawl.HTTP, "it asks to log in, even right after a login", false))
 	o.Cookies = cookies
 	return o
-}
-
-// suspect deals with a request that was sent alone, and after which the session is dead or may be.
-func (s *session) suspect(a *attempt, state sessionState) (*crawl.Outcome, error) {
-	r, named := a.request, looksLikeLogout(a.url)
-	limit := maxSuspicions
-	if named || state != sessionDead {
-		limit = maxWeakSuspicions
-	}
-	if s.loginIneffective || s.unverifiedLogins > maxUnverifiedLogins || s.logouts.suspect(r) < limit {
-		return s.logInAgain(a)
-	}
-	if !named && state != sessionDead {
-		o := s.forbid(a)
-		s.end(o)
-		return o, nil
-	}
-	s.policy.Log.Warn("a link logs the crawl out, so it is not followed again; add it to the scope's exclude",
-		"url", secret.Mask("", string(a.url)))
-	s.logouts.acquit(r)
-	cookies := s.repeatInNewSession(a).Cookies
-	o := resetRedirects(dropped(r, logoutReason))
-	if pattern, isNew := s.logouts.convict(a.url); isNew {
-		cookies = append(cookies, sessionCookie(logoutKeyPrefix+pattern.String(), pattern.String(), time.Now()))
-	}
-	o.Cookies = cookies
-	return o, nil
 }

@@ -49,6 +49,8 @@ type Task struct {
 	loginAgain bool
 	// canaries are the pages on which a login or a check is to try the session.
 	canaries []*crawl.Request
+	// checks is how many times in a row a login is to check its new session.
+	checks int
 
 	loop   mailbox
 	policy *policy

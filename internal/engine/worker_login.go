@@ -20,11 +20,14 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 	t.loop.send(hostReleased{t.id(), frontier.NoSignal}) // each step of the login takes a slot of its own
 	sleep(ctx, time.Until(t.loginAt))
 	ended := loginEnded{ofTask: t.id()}
-	ended.err = w.policy.Login.Do(t.loginAgain, func(r *crawl.Request) (*crawl.Response, error) {
+	ended.skipped, ended.err = w.policy.Login.Do(t.loginAgain, func(r *crawl.Request) (*crawl.Response, error) {
 		return w.sendLoginStep(ctx, t.loop, r, &ended)
 	})
-	if ended.err == nil && len(t.canaries) > 0 {
-		ended.state = w.checkSession(ctx, t, &ended.cookies)
+	for ended.err == nil && !ended.skipped && ended.checksPassed < t.checks {
+		if ended.state = w.checkSession(ctx, t, &ended.cookies); ended.state == sessionDead {
+			break
+		}
+		ended.checksPassed++
 	}
 	t.loop.send(ended)
 }

@@ -14,8 +14,8 @@ import (
 // IsSessionExpired reports whether the response to r means that the session has ended. That is so if it redirects to the login
 // page, or if it comes from the login's site with one of f.Statuses. The URL to is empty unless there is a redirect.
 func (f *Form) IsSessionExpired(r *crawl.Request, status int, to weburl.URL) bool {
-	if to != "" && f.isLoginURL(to) {
-		return !f.isLoginURL(weburl.URL(r.URL))
+	if to != "" && f.IsLoginURL(to) {
+		return !f.IsLoginURL(weburl.URL(r.URL))
 	}
 	return slices.Contains(f.ExpiredStatuses, status) && f.onLoginSite(r.Target().URL)
 }
@@ -24,7 +24,7 @@ func (f *Form) onLoginSite(u string) bool { return fetch.Site(weburl.URL(u)) == 
 
 // ShowsLoginForm reports whether a page shows the login form instead of its content. It is false for the login page itself.
 func (f *Form) ShowsLoginForm(page *crawl.Response) bool {
-	return page.File == nil && !f.isLoginURL(weburl.URL(page.Request.URL)) && f.onLoginSite(page.URL) && f.shownBy(page)
+	return page.File == nil && !f.IsLoginURL(weburl.URL(page.Request.URL)) && f.onLoginSite(page.URL) && f.shownBy(page)
 }
 
 // shownBy reports whether a page contains the login form.

@@ -12,8 +12,8 @@ import (
 // loginWord matches the part of a URL that says that it is for logging in.
 var loginWord = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on)|auth|anmeld|connexion`)
 
-// isLoginURL reports whether u is the login page, whatever page either of them would return to afterwards.
-func (f *Form) isLoginURL(u weburl.URL) bool {
+// IsLoginURL reports whether u is the login page, whatever page either of them would return to afterwards.
+func (f *Form) IsLoginURL(u weburl.URL) bool {
 	_, query, _ := strings.Cut(string(u), "?")
 	param := f.identifyingParam()
 	isParam := func(p string) bool { return weburl.Unescape(p) == param }

@@ -38,7 +38,7 @@ func TestWhatALoginSends(t *testing.T) {
 		if c.selector != "" {
 			login.Selector = extract.MustCSS(c.selector)
 		}
-		err := login.Do(false, func(r *crawl.Request) (*crawl.Response, error) {
+		_, err := login.Do(false, func(r *crawl.Request) (*crawl.Response, error) {
 			if r.Method == http.MethodGet {
 				return page(r.URL, c.page), nil
 			}

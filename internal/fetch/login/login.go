@@ -41,39 +41,62 @@ func withoutQuery(u string) string {
 }
 
 // Do fetches the form, fills it in and submits it. Again says that the crawl has logged in before.
-func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) error {
+// Skipped says that the site showed no form, because the crawl is still logged in.
+func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) (skipped bool, err error) {
 	page, err := send(&crawl.Request{URL: string(f.URL), Method: http.MethodGet, Private: true})
 	if err != nil {
-		return err
+		return false, err
 	}
 	document := extract.New(page)
-	loginForm, button := f.find(document)
-	found := loginForm != nil
-	switch {
-	case !found && page.Status/100 != 2:
-		return fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
-	case !found && f.skipsForm(document, again):
-		return nil
-	case !found:
-		return f.formNotFoundError(document)
+	switch loginForm, button := f.find(document); {
+	case loginForm != nil:
+		return false, f.submit(loginForm, button, send)
+	case page.Status/100 != 2:
+		return false, fmt.Errorf("%s answers %s; check the login's url", withoutQuery(page.URL), fetch.StatusText(page.Status))
+	case f.skipsForm(document, again):
+		return true, nil
 	}
+	return false, f.formNotFoundError(document)
+}
+
+func (f *Form) submit(loginForm *form.Form, button *form.Control, send func(*crawl.Request) (*crawl.Response, error)) error {
 	submission, err := f.fill(loginForm, button)
 	if err != nil {
 		return err
 	}
-	if page, err = send(submission); err != nil {
+	page, err := send(submission)
+	if err != nil {
 		return err
 	}
-	const hint = "check its fields, and the variables that they name"
-	switch {
+	switch page = f.followRefreshes(page, send); {
 	case page.Status/100 != 2:
-		return fmt.Errorf("the site answered the form with %s; %s", fetch.StatusText(page.Status), hint)
+		return fmt.Errorf("the site answered the form with %s; %s", fetch.StatusText(page.Status), fieldsHint)
 	case f.Success != nil && !f.Success.Matches(extract.New(page).Root()):
-		return fmt.Errorf("it ended at %s, where nothing matches %s; %s", withoutQuery(page.URL), f.Success, hint)
+		return fmt.Errorf("it ended at %s, where nothing matches %s; %s", withoutQuery(page.URL), f.Success, fieldsHint)
 	case f.Success == nil && f.shownBy(page):
-		return fmt.Errorf("the site showed the form again; %s", hint)
+		return fmt.Errorf("the site showed the form again; %s", fieldsHint)
 	}
 	return nil
+}
+
+const fieldsHint = "check its fields, and the variables that they name"
+
+// followRefreshes goes on from a page such as "Signing you in", whose <meta> refresh leads to the one that sets the
+// session's cookie. It returns the last page on the login's site that was served.
+func (f *Form) followRefreshes(page *crawl.Response, send func(*crawl.Request) (*crawl.Response, error)) *crawl.Response {
+	const maxRefreshes = 5
+	for range maxRefreshes {
+		to, refreshes := extract.Refresh(page)
+		if !refreshes || !f.Covers(to) || f.Success != nil && f.Success.Matches(extract.New(page).Root()) {
+			break
+		}
+		next, err := send(&crawl.Request{URL: string(to), Method: http.MethodGet, Referrer: page.URL, Private: page.Private})
+		if err != nil || next.Status/100 != 2 {
+			break
+		}
+		page = next
+	}
+	return page
 }
 
 // skipsForm reports whether a page lacks the login form because the crawl is still logged in. Most sites then redirect, but
@@ -83,7 +106,7 @@ func (f *Form) skipsForm(document *extract.Document, again bool) bool {
 	if f.Success != nil && f.Success.Matches(root) {
 		return true
 	}
-	return !passwords.Matches(root) && (again || f.Success == nil && !f.isLoginURL(weburl.URL(document.Response().URL)))
+	return !passwords.Matches(root) && (again || f.Success == nil && !f.IsLoginURL(weburl.URL(document.Response().URL)))
 }
 
 // find returns the login form and the button that f.Selector matches, if it matches a button. The form is nil if there is none.

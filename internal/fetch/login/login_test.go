@@ -30,7 +30,7 @@ func page(url, body string) *crawl.Response {
 
 // logIn runs a login against two pages, and returns the request that submitted the form, if any.
 func logIn(formPage, nextPage string) (submitted *crawl.Request, err error) {
-	err = newForm().Do(false, func(r *crawl.Request) (*crawl.Response, error) {
+	_, err = newForm().Do(false, func(r *crawl.Request) (*crawl.Response, error) {
 		if r.Method == http.MethodGet {
 			return page(r.URL, formPage), nil
 		}
@@ -94,10 +94,26 @@ func TestALoginFailsIfTheFormIsShownAgain(t *testing.T) {
 
 func TestALoginPageWithNoFormCountsOnlyAfterAnEarlierLogin(t *testing.T) {
 	for _, again := range []bool{false, true} {
-		err := newForm().Do(again, func(r *crawl.Request) (*crawl.Response, error) { return page(r.URL, "Hello, Ada"), nil })
+		_, err := newForm().Do(again, func(r *crawl.Request) (*crawl.Response, error) { return page(r.URL, "Hello, Ada"), nil })
 		if (err == nil) != again {
 			t.Errorf("again is %v: got %v", again, err)
 		}
+	}
+}
+
+func TestALoginFollowsARefresh(t *testing.T) {
+	var last string
+	_, err := newForm().Do(false, func(r *crawl.Request) (*crawl.Response, error) {
+		switch last = r.URL; {
+		case r.Method == http.MethodPost:
+			return page(r.URL, `<meta http-equiv=refresh content="0; url=/finish">`), nil
+		case r.URL == loginURL:
+			return page(r.URL, `<form method=post>`+inputs), nil
+		}
+		return page(r.URL, "welcome"), nil
+	})
+	if err != nil || last != "https://a.test/finish" {
+		t.Errorf("it ended at %s with %v", last, err)
 	}
 }
 
@@ -115,7 +131,7 @@ func TestTheLoginPageIsKnownWhateverPageItReturnsTo(t *testing.T) {
 		{"https://a.test/index.php?p=7", "https://a.test/index.php?p=8", false},
 		{"https://a.test/login", "https://a.test/login/help", false},
 	} {
-		if got := (&Form{URL: c.login}).isLoginURL(c.url); got != c.want {
+		if got := (&Form{URL: c.login}).IsLoginURL(c.url); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

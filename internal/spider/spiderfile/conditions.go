@@ -56,6 +56,14 @@ func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *con
 	return nil
 }
 
+// suiting leaves out the conditions that look for a missing element, if the page is not HTML. Any JSON lacks the element.
+func (all conditions) suiting(page *crawl.Response) conditions {
+	if extract.IsHTML(page.Header, page.Body) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(c *condition) bool { return c.missing != nil && !c.missing.IsJSON() })
+}
+
 // readConditions reads one condition or a list. If statuses is not nil, it also accepts the key status, and appends the codes
 // to *statuses.
 func (r *reader) readConditions(n ast.Node, statuses *[]int) (all conditions) {

@@ -23,7 +23,8 @@ func (r *reader) readLogin(n ast.Node) {
 		"expired": func(n ast.Node) {
 			if all := r.readConditions(n, &l.Statuses); len(all) > 0 {
 				l.Expired = func(page *crawl.Response) bool {
-					return page.Request.Label != crawl.SitemapLabel && all.firstMatch(page, extract.New(page)) != nil
+					isSitemap := page.Request.Label == crawl.SitemapLabel
+					return !isSitemap && all.suiting(page).firstMatch(page, extract.New(page)) != nil
 				}
 			}
 		},
