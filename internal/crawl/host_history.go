@@ -4,7 +4,7 @@ import "time"
 
 // HostHistory is what a host has served in the current window.
 type HostHistory struct {
-	// ServedURLs are a few of its pages that are done. There may be none even if Done is not zero.
+	// ServedURLs are a few of its pages that a GET has fetched. There may be none even if Done is not zero.
 	ServedURLs []string
 	// Done and Left count its requests that are done, and those that are pending or in flight.
 	Done, Left int64

@@ -63,7 +63,9 @@ func (s sender) diagnose(ctx context.Context, t *Task, status int) (frontier.Sig
 		return frontier.Down, nil
 	case len(h.ServedURLs) > 0: // any one of them may have gone bad since, so each probe picks afresh
 		return s.probePage(ctx, t, h.ServedURLs[rand.N(len(h.ServedURLs))]), nil
-	case h.Left <= h.Done:
+	case gateway && h.Left >= minCachedOutage: // no page can be asked for, as in a crawl of POSTs, and many are at stake
+		return frontier.Down, nil
+	case h.Left <= h.Done: // the host has served most of its pages, so the few that are left are taken to be bad
 	case h.Left >= minFailingPages && (gateway || lastAttempt), gateway && r.Depth == 0:
 		return frontier.Down, nil
 	}

@@ -1,10 +1,12 @@
 package engine_test
 
 import (
+	"context"
 	"net/http"
 	"testing"
 	"time"
 
+	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
@@ -90,6 +92,33 @@ func TestBadPagesOfAHealthySiteStillFail(t *testing.T) {
 			w.wantBetween("time", time.Since(w.net.Began), 0, time.Minute)
 		})
 	}
+}
+
+func TestACrawlOfPostsIsNotProbedByGet(t *testing.T) {
+	scenario(t, func(w *world) {
+		site := w.inMaintenance(503, 9100*time.Millisecond, time.Minute, routes{
+			"/order7": respond(500),
+			"*": func(_ http.ResponseWriter, r *http.Request) {
+				if r.Method != http.MethodPost {
+					w.Errorf("%s %s", r.Method, r.URL)
+				}
+			},
+		})
+		w.host("a.test", site)
+		w.host("b.test", routes{"/": html("")})
+		spider := followAllSpider("http://b.test/")
+		spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
+			for _, url := range numbered("http://a.test/order%d", 60) {
+				if p.URL == "http://b.test/" {
+					w.must(p.Enqueue(dogged.Request{URL: url, Method: http.MethodPost}))
+				}
+			}
+			return nil
+		}
+		if report := w.crawl(spider); report.Requests.Done != 60 || report.Requests.Failed != 1 {
+			w.Errorf("%+v", report.Requests)
+		}
+	})
 }
 
 func TestNothingIsFetchedIfRobotsRedirectsToAHostThatCannotBeReached(t *testing.T) {

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"net/http"
-
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -13,31 +11,23 @@ import (
 func (c *Crawl) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
 	const (
 		nearby, maxURLs = 5000, 8
-		// Sitemaps and downloads are left out, since plain files are often served while the site is down.
-		served = `SELECT coalesce(r.hop_url, r.url), r.method FROM requests r NOT INDEXED
+		// Sitemaps and downloads are left out, since plain files are often served while the site is down. So is a URL
+		// that was not reached by GET, since many servers act on a request whatever its method.
+		served = `SELECT coalesce(r.hop_url, r.url) FROM requests r NOT INDEXED
 			WHERE r.win + 0 = ?1 AND r.host + 0 = (SELECT id FROM hosts WHERE tag = ?2)
-			AND r.state + 0 = :done AND r.download = 0 AND r.label <> ?3 AND `
+			AND r.state + 0 = :done AND r.download = 0 AND r.label <> ?3
+			AND (r.method = 'GET' OR r.hop_url IS NOT NULL AND r.hop_get = 1) AND `
 	)
 	return sqldb.Read(c.db, func(conn sqldb.Conn, h *crawl.HostHistory) {
 		win := currentWindow(conn)
 		conn.SQL("SELECT done, pending FROM tallies WHERE win = ? AND kind = :by_host AND tag = ?").
 			Int64(win).Blob(conn.Tag(weburl.URL(r.URL).Host())).
 			Later(func(row *sqldb.Row) { h.Done, h.Left = row.Int64(), row.Int64() })
-		var gets, others []string
-		add := func(row *sqldb.Row) {
-			if url, method := row.Text(), row.Text(); method == http.MethodGet {
-				gets = append(gets, url)
-			} else {
-				others = append(others, url)
-			}
-		}
+		add := func(row *sqldb.Row) { h.ServedURLs = append(h.ServedURLs, row.Text()) }
 		query := func(condition string) sqldb.Query {
 			return conn.SQL(served + condition).Int64(win).Blob(conn.Tag(r.Host)).Text(crawl.SitemapLabel)
 		}
 		query("r.id = (SELECT parent FROM requests WHERE id = ?4)").Int64(r.ID).Later(add)
 		query("r.id BETWEEN ?4 AND ?5 LIMIT ?6 + 0").Int64(r.ID - nearby).Int64(r.ID + nearby).Int(maxURLs).Each(add)
-		if h.ServedURLs = gets; len(gets) == 0 { // even a refusal of GET shows that the site is up
-			h.ServedURLs = others
-		}
 	})
 }
