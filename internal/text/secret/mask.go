@@ -27,6 +27,9 @@ func MaskURL(text string) string {
 var (
 	userInfoInText = regexp.MustCompile(`(^[^/:@\s]*:|://[^/:@\s]*:|://)[^/\s]*@`)
 	queryParam     = regexp.MustCompile(`[?&][^=&?\s]+=[^&#\s]*`)
+	// slashedPassword matches a password with a slash that is not escaped, as in an AWS key. A port, followed by a path that
+	// has an @, looks the same, so the password must not start as a port does, except in an S3 URL, which has none.
+	slashedPassword = regexp.MustCompile(`(?i)(s3://[^/:@\s]*:)[^@\s]*@|(://[^/:@\s\[?#]*:)\d*[^\d/?#@,\s][^@,\s]*@`)
 )
 
 // Mask returns a named value as it may be shown. It hides the whole of a secret, and of a value that holds
@@ -35,6 +38,7 @@ func Mask(name, value string) string {
 	if hidesAll(name) {
 		return "***"
 	}
+	value = slashedPassword.ReplaceAllString(value, "$1$2***@")
 	return queryParam.ReplaceAllStringFunc(userInfoInText.ReplaceAllString(value, "$1***@"), func(param string) string {
 		if name, _, _ := strings.Cut(param, "="); hidesAll(name) {
 			return name + "=***"

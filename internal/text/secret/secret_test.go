@@ -28,6 +28,11 @@ func TestMask(t *testing.T) {
 		"author=me@a.test":                   "me@a.test",
 		"PROXY=me:p@a.test:1":                "me:***@a.test:1",
 		"proxy=http://a:b@h1,http://c:d@h2":  "http://a:***@h1,http://c:***@h2",
+		"out=s3://id:sec/ret@bucket/a":       "s3://id:***@bucket/a",
+		"out=s3://id:12/c+d@bucket":          "s3://id:***@bucket",
+		"db=postgres://me:1p/w@a.test/x":     "postgres://me:***@a.test/x",
+		"url=http://a.test:80/@me":           "http://a.test:80/@me",
+		"url=http://[::1]:80/@me":            "http://[::1]:80/@me",
 		"url=https://t0ken@a.test/":          "https://***@a.test/",
 		"url=http://me:p@ss@a/?u=x@y&key=k#": "http://me:***@a/?u=x@y&key=***#",
 	} {
