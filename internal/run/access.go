@@ -2,10 +2,7 @@ package run
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -15,6 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/cabundle"
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
@@ -64,18 +62,9 @@ func newTLSConfig(o options.Options) (*tls.Config, error) {
 	if o.CABundle == "" {
 		return config, nil
 	}
-	pem, err := os.ReadFile(o.CABundle)
-	if err != nil {
-		return nil, fmt.Errorf("the CA bundle: %w", err)
-	}
-	if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-		config.RootCAs = x509.NewCertPool()
-	}
-	if !config.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, in plain ASCII, with -----BEGIN CERTIFICATE-----",
-			o.CABundle)
-	}
-	return config, nil
+	var err error
+	config.RootCAs, err = cabundle.Roots(o.CABundle)
+	return config, err
 }
 
 // NewClient returns a new HTTP client. If network is nil, the client uses the system's network.
