@@ -116,6 +116,7 @@ func TestASpiderFileDoesNotReadFilesAsHTML(t *testing.T) {
 	page := strings.Repeat("<p>filler</p>", 1000) + "<h1>read</h1>"
 	texts := routes{
 		"/octets": typed("application/octet-stream", page), "/as-png": typed("image/png", page), "/untyped": typed("", page),
+		"/like-an-icon": html("\x00\x00\x01\x00<html>" + page), "/padded": typed("", string(make([]byte, 40))+"<html>"+page),
 		"/packed": encoded("application/x-download", page), "/xml": typed("application/rss+xml", "<rss><h1>read</h1></rss>"),
 		"/bmw": typed("application/octet-stream", "BMW "+page), "/stray": typed("application/unknown", "<main>\x01"+page),
 		"/utf16": typed("text/html; charset=utf-16le", strings.Join(strings.Split("<h1>read</h1>", ""), "\x00")+"\x00"),

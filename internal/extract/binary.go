@@ -2,12 +2,16 @@ package extract
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
 
 // SniffLength is how much of a body [BinaryType] looks at.
 const SniffLength = 512
+
+// pageStart matches a page that has control bytes before its markup, as a careless template leaves them.
+var pageStart = regexp.MustCompile(`(?i)^[\x00-\x20]*<(?:!doctype html|html)`)
 
 // ClaimsText reports whether the content type is one of text, XML, JSON or scripts.
 func ClaimsText(header http.Header) bool {
@@ -23,7 +27,7 @@ func BinaryType(header http.Header, body []byte) string {
 	const unknown = "application/octet-stream"
 	head := body[:min(len(body), SniffLength)]
 	sniffed := http.DetectContentType(head)
-	if strings.HasPrefix(sniffed, "text/") {
+	if strings.HasPrefix(sniffed, "text/") || pageStart.Match(head) {
 		return ""
 	}
 	controls := 0
