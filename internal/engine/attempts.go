@@ -32,8 +32,6 @@ type attempt struct {
 	clearedCookies []string
 	// nothingFetched says that the window had no page done or failed when the task ended.
 	nothingFetched bool
-	// noCanaries says that the run had none at that time.
-	noCanaries bool
 }
 
 // wasServed reports whether the attempt's outcome comes of a response that may have depended on the session.

@@ -25,6 +25,8 @@ type logoutSuspect struct {
 	times int
 	// url is the request's own or that of one of its redirects, whichever was last sent.
 	url weburl.URL
+	// survived is the last of its URLs after which the session was alive. That one needs no further check.
+	survived weburl.URL
 	// checks is how many checks the control has to survive.
 	checks int
 	// cleared says that the login after the request found the session still alive.

@@ -71,7 +71,7 @@ func fatalError(result fetch.Result) error {
 
 // taskEnded ends an attempt, unless its outcome has to wait for a check of the session.
 func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
-	a.outcome, a.nothingFetched, a.noCanaries = o, l.pagesUsed == 0, len(l.session.canaries.all) == 0
+	a.outcome, a.nothingFetched = o, l.pagesUsed == 0
 	if l.session.needsCheck(a) {
 		l.pool.start(&Task{
 			Request: a.request, kind: sessionCheckTask, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy,

@@ -61,6 +61,8 @@ type session struct {
 	accused  *logoutSuspect
 	// vagueSigns counts the vague signs of an ended session that have come since the last one that proved true.
 	vagueSigns int
+	// needlessLogins counts the logins after which such a sign came again.
+	needlessLogins int
 }
 
 // sessionStamp is what the session was like when a request was sent.

@@ -19,13 +19,14 @@ import (
 
 // needsCheck reports whether what becomes of an attempt depends on whether the session is still alive.
 func (s *session) needsCheck(a *attempt) bool {
-	o, r := a.outcome, a.request
+	o, r, suspect := a.outcome, a.request, s.suspects[a.request.ID]
 	switch {
 	case !s.covers(r) || !a.session.began.Equal(s.began) || !a.wasServed():
 		return false
 	case o.LoggedOut:
 		return a.session.alone
-	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url) || s.suspects[r.ID] != nil && a.wasRedirected()):
+	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url)),
+		a.session.alone && suspect != nil && suspect.survived != a.url && a.wasRedirected():
 		return true
 	}
 	// The rest are other ways in which sites answer a guest.
@@ -61,11 +62,13 @@ func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fata
 		s.vagueSigns, s.canaries.saidDead = 0, true
 	case state == sessionAlive:
 		s.unverifiedLogins = 0
+		if suspect != nil {
+			suspect.survived = a.url
+		}
 	}
 	if state != sessionNotChecked {
 		s.sent++
 	}
-	justLoggedIn := a.session.alone && a.session.firstAfterLogin
 	switch {
 	case !a.session.began.Equal(s.began) && (o.LoggedOut || s.covers(r) && a.wasServed()):
 		// The session ended while the request was in flight. Whatever came may be what the site shows to anyone.
@@ -73,9 +76,6 @@ func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fata
 	case state == sessionCheckAbandoned:
 		return s.repeatInNewSession(a), nil
 	case !a.session.alone && (o.LoggedOut || a.clearedSession || state == sessionDead):
-		return s.logInAgain(a)
-	case state == sessionUnknown && !justLoggedIn && (isForbidden(r) || a.noCanaries) && s.unverifiedLogins <= 1:
-		// No canary can tell whether the session is alive, as when a run has just resumed. But a new login will.
 		return s.logInAgain(a)
 	case state == sessionAlive && o.LoggedOut:
 		return s.forbid(a), nil
@@ -88,9 +88,22 @@ func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fata
 		s.accept(a) // the page may be innocent, so it is kept, but the session is no longer to be trusted
 		s.end(o)
 		return o, nil
+	case state == sessionUnknown && s.loginWillTell(a):
+		return s.logInAgain(a)
 	}
 	s.accept(a)
 	return o, nil
+}
+
+// loginWillTell reports whether to log in because no canary could tell if the session is alive. A run that has just resumed has
+// no canaries, for example. If the same answers keep coming after such logins, they are taken as they are.
+func (s *session) loginWillTell(a *attempt) bool {
+	const maxNeedlessLogins = 3
+	if a.session.alone && a.session.firstAfterLogin {
+		s.needlessLogins++
+		return false
+	}
+	return s.needlessLogins < maxNeedlessLogins && s.unverifiedLogins <= 1
 }
 
 // accept learns from an attempt whose outcome stands.
