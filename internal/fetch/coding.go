@@ -45,7 +45,8 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 			Reason: fmt.Sprintf("the body has %d content codings, and at most %d are read", len(codings), maxCodings),
 		}
 	}
-	for _, coding := range slices.Backward(codings) {
+	var decodedSize int64
+	for i, coding := range slices.Backward(codings) {
 		source := bufio.NewReader(body)
 		head, peekErr := source.Peek(2)
 		if len(head) == 0 && errors.Is(peekErr, io.EOF) {
@@ -75,9 +76,31 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		if err != nil {
 			return nil, release, fmt.Errorf("decode the body: %w", err)
 		}
-		body = &wholeBody{decoded: body, source: source}
+		layer := &wholeBody{decoded: body, source: source, size: &decodedSize}
+		if body = layer; i > 0 {
+			layer.size = new(int64)
+			body = innerLayer{layer, &decodedSize}
+		}
 	}
 	return body, release, nil
+}
+
+// innerLayer is what one coding gives to the next. It may not be much longer than the body that has come of it. Otherwise a
+// few bytes could unpack to terabytes that the next coding turns into nothing, and no limit on the body would stop them.
+type innerLayer struct {
+	*wholeBody
+	decodedSize *int64
+}
+
+func (l innerLayer) Read(p []byte) (int, error) {
+	const slack = 4 << 20
+	if *l.size > slack+2*(*l.decodedSize) {
+		return 0, &Error{
+			Category: crawl.Limit, Stage: Reading,
+			Reason: "an inner layer of the body's compression is larger than the limit of twice the body and 4 MiB",
+		}
+	}
+	return l.wholeBody.Read(p)
 }
 
 // parseCodings returns the known codings in Content-Encoding headers. Servers also put charsets and other junk there.
@@ -99,6 +122,7 @@ func parseCodings(headers []string) (codings []string, hasJunk bool) {
 // still reads to the end, so that a response that is cut there fails.
 type wholeBody struct {
 	decoded, source io.Reader
+	size            *int64 // counts the decoded bytes
 	err             error
 }
 
@@ -108,6 +132,7 @@ func (w *wholeBody) Read(p []byte) (n int, _ error) {
 		return 0, w.err
 	}
 	n, w.err = w.decoded.Read(p)
+	*w.size += int64(n)
 	if w.err != nil && (errors.Is(w.err, io.EOF) || errors.Is(w.err, errAfterBrotli())) {
 		if _, w.err = io.CopyN(io.Discard, w.source, maxIgnored+1); w.err == nil {
 			w.err = &Error{
