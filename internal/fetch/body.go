@@ -38,6 +38,7 @@ func (c *Client) readBody(
 	} else if response.ContentLength > c.MaxBody {
 		return nil, b.tooLarge()
 	}
+	b.announced = response.ContentLength
 	b.spool = b.hold.NewSpool(min(response.ContentLength, b.limit))
 	defer b.spool.Close()
 	read := b.readPlain
@@ -59,6 +60,8 @@ type body struct {
 	// limit is how many decoded bytes are read. A body that reaches it is too large, unless only a prefix is wanted.
 	limit    int64
 	isPrefix bool
+	// announced is the Content-Length, or is negative.
+	announced int64
 	// ending is the error that ended the receiving, which may be [io.EOF].
 	ending error
 }
@@ -97,10 +100,18 @@ func (b *body) readCoded(ctx context.Context, deadline *time.Timer, from io.Read
 		return nil, err
 	}
 	deadline.Stop()
+	// Some servers announce the decoded length, and so seem to hang up early. Like Chromium, we take only an exact match.
+	seemsCut := b.announced > 0 && errors.Is(b.ending, io.ErrUnexpectedEOF)
+	if seemsCut {
+		b.ending = io.EOF
+	}
 	var size int64
 	err = b.hold.Decode(ctx, b.decoderSize(), func() (err error) {
 		small := bytes.NewBuffer(make([]byte, 0, min(4*b.spool.Size(), budget.SmallBody)+bytes.MinRead))
-		if size, err = b.measure(small); err == nil && b.hold.TryTakeSmallBody(size) {
+		if size, err = b.measure(small); err == nil && seemsCut && size != b.announced && size < b.limit {
+			return io.ErrUnexpectedEOF
+		}
+		if err == nil && b.hold.TryTakeSmallBody(size) {
 			content = small.Bytes()
 		}
 		return err

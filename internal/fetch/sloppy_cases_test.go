@@ -56,6 +56,10 @@ func sloppyReplies() []sloppyReply {
 		z.Name, z.Comment, z.Extra = "a.html", "a page", []byte("extra")
 		return z
 	}, "hello")
+	page := strings.Repeat("hello", 40)
+	labelled := func(coding string, length int, body string) string {
+		return fmt.Sprintf("%sContent-Encoding: %s\r\nContent-Length: %d\r\n\r\n%s", statusOK, coding, length, body)
+	}
 	long := func(n int) string { return statusOK + "X-B: " + strings.Repeat("b", n) + "\r\n" + sizedHello }
 	return []sloppyReply{
 		{"tidy", statusOK + sizedHello, readsHello, ""},
@@ -145,6 +149,9 @@ func sloppyReplies() []sloppyReply {
 		{"gzip without its last 8 bytes", coded("gzip", withoutLast(8, gz)), readsHello, ""},
 		{"gzip without its last 3 bytes", coded("gzip", withoutLast(3, gz)), readsHello, ""},
 		{"gzip cut by its connection", withoutLast(8, coded("gzip", gz)), replyFails, ""},
+		{"gzip with its decoded length", labelled("gzip", len(page), packed(gzip.NewWriter, page)), "200 " + page, ""},
+		{"brotli with its decoded length", labelled("br", len(page), packed(brotli.NewWriter, page)), "200 " + page, ""},
+		{"gzip with nearly its decoded length", labelled("gzip", len(page)+1, packed(gzip.NewWriter, page)), replyFails, ""},
 		{"gzip and junk, cut", withoutLast(1, coded("gzip", gz+"some junk")), replyFails, ""},
 		{"gzip with a wrong checksum", coded("gzip", withoutLast(8, gz)+"XXXX\x05\x00\x00\x00"), replyFails, neverCut},
 		{"gzip with cut data", coded("gzip", withoutLast(12, gz)), replyFails, neverCut},
