@@ -162,7 +162,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	switch {
 	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
 		call.NeedsBody != nil && !call.NeedsBody(call.Request, httpResponse.Header),
-		call.TextOnly && keepHeadIfBinary(httpResponse, response):
+		call.TextOnly && keepHeadIfBinary(ctx, route, httpResponse, response):
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
 		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())
