@@ -6,6 +6,8 @@ import "time"
 type HostHistory struct {
 	// ServedURLs are a few of its pages that a GET has fetched. There may be none even if Done is not zero.
 	ServedURLs []string
+	// UntriedURLs are a few of its pending GETs from well behind the head of the queue.
+	UntriedURLs []string
 	// Done and Left count its requests that are done, and those that are pending or in flight.
 	Done, Left int64
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // A server error may mean a bad page, which should fail, or a site in maintenance, which should be waited for. Its robots.txt
@@ -63,16 +64,29 @@ func (s sender) diagnose(ctx context.Context, t *Task, status int) (frontier.Sig
 		return frontier.Down, nil
 	case len(h.ServedURLs) > 0: // any one of them may have gone bad since, so each probe picks afresh
 		return s.probePage(ctx, t, h.ServedURLs[rand.N(len(h.ServedURLs))]), nil
-	case gateway && h.Left >= minCachedOutage: // no page can be asked for, as in a crawl of POSTs, and many are at stake
-		return frontier.Down, nil
+	case gateway && h.Left >= minCachedOutage: // no page is known to work, and many are at stake
+		return s.probeUntried(ctx, t, h.UntriedURLs), nil
 	case h.Left <= h.Done: // the host has served most of its pages, so the few that are left are taken to be bad
 	case h.Left >= minFailingPages && (gateway || lastAttempt), gateway && r.Depth == 0:
-		return frontier.Down, nil
+		return s.probeUntried(ctx, t, h.UntriedURLs), nil
 	}
 	return frontier.NoResponse, nil
 }
 
-// probePage asks for a page that the host has served before. It sends no cookies, so that it cannot disturb a session.
+// probeUntried takes a host that has served nothing to be Down, unless it serves a page from further back in its queue.
+// Without that, a run of bad pages at the head of the queue would hold up all the good ones behind them.
+func (s sender) probeUntried(ctx context.Context, t *Task, urls []string) frontier.Signal {
+	if len(urls) == 0 {
+		return frontier.Down
+	}
+	url, reply := weburl.URL(urls[rand.N(len(urls))]), make(chan bool, 1)
+	if allowed, _ := ask(t.loop, robotsAllow{url, reply}, reply); !allowed {
+		return frontier.Down
+	}
+	return s.probePage(ctx, t, string(url))
+}
+
+// probePage asks for a page other than the task's. It sends no cookies, so that it cannot disturb a session.
 func (s sender) probePage(ctx context.Context, t *Task, url string) frontier.Signal {
 	if !sleep(ctx, t.delay) {
 		return frontier.Down

@@ -42,7 +42,7 @@ func TestMaintenanceLosesNoPage(t *testing.T) {
 		"504 with no retries":  {504, options.Zero, midway, time.Minute, root, 50},
 		"at the last page":     {502, 0, 6200 * time.Millisecond, time.Minute, root, 50},
 		"at the start URL":     {503, 0, 0, time.Minute, root, 40},
-		"503 at every seed":    {503, 0, 0, time.Minute, seeds, 40},
+		"503 at every seed":    {503, 0, 0, time.Minute, seeds, 50},
 		"500 at every seed":    {500, 0, 0, time.Minute, seeds, 115},
 		"longer than patience": {503, 0, midway, 3 * time.Minute, root, 80},
 	} {
@@ -92,6 +92,21 @@ func TestBadPagesOfAHealthySiteStillFail(t *testing.T) {
 			w.wantBetween("time", time.Since(w.net.Began), 0, time.Minute)
 		})
 	}
+}
+
+func TestBadSeedsAtTheHeadOfTheQueueHoldUpNoOthers(t *testing.T) {
+	scenario(t, func(w *world) {
+		site := routes{"*": html("")}
+		for _, path := range numbered("/%d", 12) {
+			site[path] = respond(http.StatusServiceUnavailable)
+		}
+		w.host("a.test", site)
+		w.options.Patience = 20 * time.Second
+		report := w.crawl(followAllSpider(numbered("http://a.test/%d", 60)...))
+		if report.Requests.Failed != 12 || report.Requests.Done != 48 {
+			w.Errorf("%+v", report.Requests)
+		}
+	})
 }
 
 func TestACrawlOfPostsIsNotProbedByGet(t *testing.T) {

@@ -17,6 +17,10 @@ func (c *Crawl) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
 			WHERE r.win + 0 = ?1 AND r.host + 0 = (SELECT id FROM hosts WHERE tag = ?2)
 			AND r.state + 0 = :done AND r.download = 0 AND r.label <> ?3
 			AND (r.method = 'GET' OR r.hop_url IS NOT NULL AND r.hop_get = 1) AND `
+		untried = `SELECT r.url FROM requests r NOT INDEXED
+			WHERE r.win + 0 = ?1 AND r.host + 0 = (SELECT id FROM hosts WHERE tag = ?2) AND r.state + 0 = :pending
+			AND r.download = 0 AND r.label <> ?3 AND r.method = 'GET' AND r.hop_url IS NULL AND r.attempts = 0
+			AND r.id BETWEEN ?4 AND ?5 ORDER BY r.id DESC LIMIT ?6 + 0`
 	)
 	return sqldb.Read(c.db, func(conn sqldb.Conn, h *crawl.HostHistory) {
 		win := currentWindow(conn)
@@ -29,5 +33,9 @@ func (c *Crawl) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
 		}
 		query("r.id = (SELECT parent FROM requests WHERE id = ?4)").Int64(r.ID).Later(add)
 		query("r.id BETWEEN ?4 AND ?5 LIMIT ?6 + 0").Int64(r.ID - nearby).Int64(r.ID + nearby).Int(maxURLs).Each(add)
+		if len(h.ServedURLs) == 0 {
+			conn.SQL(untried).Int64(win).Blob(conn.Tag(r.Host)).Text(crawl.SitemapLabel).Int64(r.ID + 1).Int64(r.ID + nearby).
+				Int(maxURLs).Each(func(row *sqldb.Row) { h.UntriedURLs = append(h.UntriedURLs, row.Text()) })
+		}
 	})
 }
