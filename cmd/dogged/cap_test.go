@@ -10,9 +10,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
-// runCapped is [user.run] under limits that the kernel enforces: megabytes of writable memory, and seconds of CPU time. A
-// command that passes either dies, which fails the test. Unlike a limit on the clock's time, neither depends on the
-// machine's load.
+// runCapped is [user.run] under limits that the kernel enforces: megabytes of writable memory, seconds of CPU time, and
+// 256 open files. A command that passes the first or second dies, which fails the test. Unlike a limit on the clock's time,
+// none depends on the machine's load.
 func (u user) runCapped(megabytes, cpuSeconds, code int, args ...string) string {
 	u.Helper()
 	if runtime.GOOS != "linux" {
@@ -20,7 +20,9 @@ func (u user) runCapped(megabytes, cpuSeconds, code int, args ...string) string 
 	}
 	command := u.command(args...)
 	command.Path = need.Program(u.T, "prlimit")
-	limits := []string{"prlimit", fmt.Sprint("--data=", megabytes*1_000_000), fmt.Sprint("--cpu=", cpuSeconds), "--"}
+	limits := []string{
+		"prlimit", fmt.Sprint("--data=", megabytes*1_000_000), fmt.Sprint("--cpu=", cpuSeconds), "--nofile=256", "--",
+	}
 	command.Args = slices.Concat(limits, command.Args)
 	command.Env = append(command.Env, "GOMAXPROCS=2") // each thread's stack counts too
 	output, err := command.CombinedOutput()

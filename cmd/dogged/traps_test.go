@@ -47,7 +47,7 @@ func TestTrapsAreStoppedOrPointedOut(t *testing.T) {
 	defer site.Close()
 	onBothStores(t, func(u user) {
 		u.write("traps.yaml", "name: traps\nstart: "+site.URL+"\npages: {start: {follow: a}}\n")
-		output := u.run(0, "dogged", "crawl", "traps.yaml", "--max-pages", "30")
+		output := u.runCapped(300, 10, 0, "dogged", "crawl", "traps.yaml", "--max-pages", "30")
 		during, summary, _ := strings.Cut(output, "Stopped after")
 		pattern := site.URL + calendar + "*/*"
 		u.wantText(during, pattern+" keeps growing", "To drop it:")
