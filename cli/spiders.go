@@ -34,7 +34,7 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 		}
 	}
 	if strings.Contains(arg, "://") {
-		return spider.Site(arg), nil
+		return spider.ForURL(arg), nil
 	}
 	_, err := os.Stat(arg)
 	switch {

@@ -7,18 +7,18 @@ import (
 
 // Reason says why a request is in its state. Code must decide by Wait, and never by the wording of Text.
 type Reason struct {
-	Wait Wait
+	Wait WaitingFor
 	// Text is for people. It is empty if there is nothing to say.
 	Text string
 }
 
-// Wait is what a pending request was put back in the queue to wait for.
-type Wait int
+// WaitingFor is what a pending request was put back in the queue to wait for.
+type WaitingFor int
 
 // The events that a pending request can be waiting for.
 const (
 	// NoWait means that the request is not waiting for a host or a login.
-	NoWait Wait = iota
+	NoWait WaitingFor = iota
 	// WaitForHost means that the request's host, or the S3 bucket for its download, has to recover. Text says from what.
 	WaitForHost
 	// WaitForLogin means that the site asked for a login, and the request is waiting for the new session.

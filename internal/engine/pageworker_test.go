@@ -86,7 +86,7 @@ func crawlWith(t *testing.T, pages engine.PageWorker) (*world, crawl.Status, err
 	engine.Identify(seed, nil)
 	start, err := c.Begin(&crawl.RunSpec{Now: time.Now(), Seeds: []*crawl.Request{seed}})
 	w.must(err)
-	access, err := run.NewAccess(options.Options{IgnoreRobots: true}, frontier.Policy{Concurrency: 2}, nil)
+	access, err := run.NewAccess(options.Options{IgnoreRobots: true}, frontier.HostLimits{Concurrency: 2}, nil)
 	w.must(err)
 	client := access.NewClient(w.net, nil)
 	defer client.Close()

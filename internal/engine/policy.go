@@ -40,8 +40,8 @@ func (p *policy) isSessionExpired(r *crawl.Request, status int, to weburl.URL) b
 	return p.Login != nil && p.Login.IsSessionExpired(r, status, to)
 }
 
-// handled returns the outcome of a page whose handler has run. Its error is the store's; the handler's own is in the outcome.
-func (p *policy) handled(ctx context.Context, r *crawl.Request, page HandledPage) (outcome *crawl.Outcome, storeErr error) {
+// outcomeOf returns the outcome of a page whose handler has run. Its error is the store's; the handler's own is in the outcome.
+func (p *policy) outcomeOf(ctx context.Context, r *crawl.Request, page HandledPage) (outcome *crawl.Outcome, storeErr error) {
 	if r.Hop != nil && r.Hop.Duplicate && !errors.Is(page.Err, crawl.ErrLoggedOut) {
 		page.Err = nil // the page is another request's, so only the session is of interest
 	}

@@ -129,7 +129,7 @@ func (r *replayer) replayPage(ctx context.Context, request *crawl.Request) (*cra
 	response.Request, response.Private = request, cached.entry.Private
 	page, attempts := HandledPage{Response: response}, request.Attempts
 	page.Yield, page.Err = r.worker.runHandler(ctx, request, response)
-	outcome, err := r.worker.policy.handled(ctx, request, page)
+	outcome, err := r.worker.policy.outcomeOf(ctx, request, page)
 	request.Attempts = attempts // a replay is no attempt
 	return outcome, err
 }

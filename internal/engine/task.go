@@ -127,6 +127,6 @@ func (t *Task) Handled(ctx context.Context, page HandledPage) {
 	}
 	t.Fetched()
 	t.ended = true
-	outcome, storeErr := t.policy.handled(ctx, t.Request, page)
+	outcome, storeErr := t.policy.outcomeOf(ctx, t.Request, page)
 	t.loop.send(handled{ofTask: t.id(), outcome: outcome, storeErr: storeErr})
 }

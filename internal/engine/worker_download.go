@@ -87,5 +87,5 @@ func (w *worker) publish(ctx context.Context, r *crawl.Request, part *download.P
 	}
 	page := HandledPage{Response: &crawl.Response{Request: r, URL: r.Target().URL, Status: http.StatusOK, File: file}}
 	page.Yield, page.Err = w.runHandler(ctx, r, page.Response)
-	return w.policy.handled(ctx, r, page)
+	return w.policy.outcomeOf(ctx, r, page)
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // defaultPace is faster than a crawl's, because a check sends only a few requests to most hosts.
-var defaultPace = frontier.Policy{Concurrency: 4, Delay: 50 * time.Millisecond}
+var defaultPace = frontier.HostLimits{Concurrency: 4, Delay: 50 * time.Millisecond}
 
 const (
 	maxURL = 8 << 10

@@ -16,8 +16,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
-// defaultCrawlPolicy is a crawl's default concurrency and delay for each host that is not on loopback.
-var defaultCrawlPolicy = frontier.Policy{Concurrency: 2, Delay: 250 * time.Millisecond}
+// defaultCrawlLimits is a crawl's default concurrency and delay for each host that is not on loopback.
+var defaultCrawlLimits = frontier.HostLimits{Concurrency: 2, Delay: 250 * time.Millisecond}
 
 // Access holds what a run needs to reach the web: per-host settings, credentials, proxies and TLS. The secrets in it stay
 // in memory, and are never stored.
@@ -28,26 +28,26 @@ type Access struct {
 	tls     *tls.Config
 }
 
-// NewAccess returns the Access for a run that has no spider, such as a link check. The default policy applies to hosts
+// NewAccess returns the Access for a run that has no spider, such as a link check. The default limits apply to hosts
 // that are not on loopback. Starts has the hosts that may be sent credential headers, each with the user and password from
 // its URL, or nil.
-func NewAccess(o options.Options, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo) (*Access, error) {
+func NewAccess(o options.Options, defaultLimits frontier.HostLimits, starts map[string]*url.Userinfo) (*Access, error) {
 	o = o.WithDefaults()
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	return newAccess(o, nil, defaultPolicy, starts)
+	return newAccess(o, nil, defaultLimits, starts)
 }
 
 func newAccess(
-	o options.Options, args map[string]string, defaultPolicy frontier.Policy, starts map[string]*url.Userinfo,
+	o options.Options, args map[string]string, defaultLimits frontier.HostLimits, starts map[string]*url.Userinfo,
 ) (*Access, error) {
 	o, secretHeaders, err := spider.ExpandSecrets(o, args)
 	if err != nil {
 		return nil, err
 	}
 	a := &Access{options: o}
-	if a.hosts, err = newHostRules(o, defaultPolicy, secretHeaders, starts); err != nil {
+	if a.hosts, err = newHostRules(o, defaultLimits, secretHeaders, starts); err != nil {
 		return nil, err
 	}
 	if a.proxies, err = fetch.NewProxies(o.Proxy, o.Log); err != nil {
@@ -83,7 +83,7 @@ func (a *Access) EngineConfig(client *fetch.Client, location *store.Store, c *st
 	config := engine.Config{
 		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages),
 		Frontier: frontier.Config{
-			Policy: a.hosts.policy, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: start.Turn,
+			Limits: a.hosts.limits, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: start.Turn,
 		},
 		Rules: engine.Rules{
 			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL,

@@ -19,9 +19,9 @@ import (
 
 // hostRules looks up the settings and headers for a host. The credentials in it are kept only in memory.
 type hostRules struct {
-	defaultPolicy frontier.Policy // for hosts that are not on loopback
-	general       options.Host    // the settings for hosts that no rule matches
-	rules         []hostRule      // from least to most specific, so that a later rule overrides an earlier one
+	defaultLimits frontier.HostLimits // for hosts that are not on loopback
+	general       options.Host        // the settings for hosts that no rule matches
+	rules         []hostRule          // from least to most specific, so that a later rule overrides an earlier one
 	// publicHeaders have no credentials, and may go to any host.
 	publicHeaders http.Header
 	// startHeaders has the headers for each start host, which include the credentials.
@@ -46,10 +46,10 @@ func checkHeaders(headers map[string]string) error {
 // newHostRules builds the rules from the options. SecretHeaders names the headers whose values came from the environment.
 // Starts has the start hosts, each with the user and password from its URL, or nil.
 func newHostRules(
-	o options.Options, defaultPolicy frontier.Policy, secretHeaders []string, starts map[string]*url.Userinfo,
+	o options.Options, defaultLimits frontier.HostLimits, secretHeaders []string, starts map[string]*url.Userinfo,
 ) (*hostRules, error) {
 	h := &hostRules{
-		defaultPolicy: defaultPolicy, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{},
+		defaultLimits: defaultLimits, general: o.ForHost(), publicHeaders: http.Header{}, startHeaders: map[string]http.Header{},
 	}
 	headers := options.MergeMaps(o.Headers, map[string]string{"User-Agent": o.UserAgent})
 	if err := checkHeaders(headers); err != nil {
@@ -105,12 +105,12 @@ func (h *hostRules) optionsFor(host string) options.Host {
 	return o
 }
 
-func (h *hostRules) policy(host string) frontier.Policy {
-	o, p := h.optionsFor(host), h.defaultPolicy
+func (h *hostRules) limits(host string) frontier.HostLimits {
+	o, p := h.optionsFor(host), h.defaultLimits
 	if weburl.IsLoopback(host) {
-		p = frontier.Policy{Concurrency: 8}
+		p = frontier.HostLimits{Concurrency: 8}
 	}
-	return frontier.Policy{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
+	return frontier.HostLimits{Concurrency: cmp.Or(o.PerHost, p.Concurrency), Delay: max(0, cmp.Or(o.Delay, p.Delay))}
 }
 
 func (h *hostRules) retries(host string) int { return max(h.optionsFor(host).Retries, 0) }

@@ -59,7 +59,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 	}
 	scope.SameHostLinks = len(p.lists) > 0
 	p.scope = scope.With(p.startURLs...)
-	if p.access, err = newAccess(p.Options, args, defaultCrawlPolicy, starts); err != nil {
+	if p.access, err = newAccess(p.Options, args, defaultCrawlLimits, starts); err != nil {
 		return nil, err
 	}
 	return p, p.parseOutputs(s)

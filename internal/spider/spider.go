@@ -48,8 +48,8 @@ type Spider struct {
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
 	TextOnly bool
 
-	// isSite marks the spider of a bare URL. See [Site].
-	isSite bool
+	// isBareURL marks the spider of a bare URL. See [ForURL].
+	isBareURL bool
 }
 
 // Scope is a scope as the user wrote it.
@@ -107,7 +107,7 @@ func (s *Spider) checkArgs(given map[string]string) error {
 
 // ParseScope returns the scope of a spider that has been bound. The start URLs have yet to be added to it.
 func (s *Spider) ParseScope() (weburl.Scope, error) {
-	scope := weburl.Scope{Paths: s.Scope.Paths, Exclude: s.Scope.Exclude, Folders: s.isSite}
+	scope := weburl.Scope{Paths: s.Scope.Paths, Exclude: s.Scope.Exclude, Folders: s.isBareURL}
 	for _, text := range s.Scope.Hosts {
 		glob, err := weburl.ParseHostGlob(text)
 		if err != nil {

@@ -24,7 +24,7 @@ func (f *Frontier) recordSpeed(h *host, now time.Time) {
 func (h *host) claimAheadRoom(now time.Time) int {
 	// A concurrency of 1 rules out claiming ahead: the user expects each page's links to be queued before the next page is
 	// chosen.
-	concurrency, responses := h.policy.Concurrency, h.responses.Max(aheadSpan, now)
+	concurrency, responses := h.limits.Concurrency, h.responses.Max(aheadSpan, now)
 	if concurrency == 1 || h.overBudget || h.delay() > 0 || h.Pauses > 0 || responses == 0 {
 		return 0
 	}

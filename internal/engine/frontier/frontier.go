@@ -24,15 +24,15 @@ type Source interface {
 	Host(name string) (crawl.Host, error)
 }
 
-// Policy limits the load on one host.
-type Policy struct {
+// HostLimits bound the load on one host.
+type HostLimits struct {
 	Concurrency int
 	Delay       time.Duration
 }
 
 // Config configures a [Frontier].
 type Config struct {
-	Policy func(host string) Policy
+	Limits func(host string) HostLimits
 	// Patience is how long the run waits for a host that keeps failing.
 	Patience time.Duration
 	// Robots makes the frontier honour Crawl-delay. It also limits a host to one request at a time until its first

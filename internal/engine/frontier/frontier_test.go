@@ -73,7 +73,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 		const perHost = 2
 		now, q := time.Unix(1e9, 0), newQueue()
 		config := Config{
-			Policy: func(string) Policy { return Policy{Concurrency: perHost} }, Patience: time.Hour,
+			Limits: func(string) HostLimits { return HostLimits{Concurrency: perHost} }, Patience: time.Hour,
 			MaxHosts: rapid.SampledFrom([]int{2, 8, 100}).Draw(t, "hosts in memory"),
 		}
 		f := New(q, config, now)
@@ -142,7 +142,7 @@ func TestOrderAgreesWithTheModel(t *testing.T) {
 
 func TestMemoryHoldsABoundedSlice(t *testing.T) {
 	now, q := time.Unix(1e9, 0), newQueue()
-	f := New(q, Config{Policy: func(string) Policy { return Policy{Concurrency: 1} }, MaxHosts: 64}, now)
+	f := New(q, Config{Limits: func(string) HostLimits { return HostLimits{Concurrency: 1} }, MaxHosts: 64}, now)
 	for i := range 2000 {
 		f.AddArrivals(q.add(fmt.Sprint(i%1000), 0), now)
 	}
@@ -164,7 +164,7 @@ func busyHost(now time.Time) (*Frontier, *queue, []*Slot) {
 	for range 50 {
 		q.add("a", 0)
 	}
-	f := New(q, Config{Policy: func(string) Policy { return Policy{Concurrency: 2} }, Patience: time.Hour}, now)
+	f := New(q, Config{Limits: func(string) HostLimits { return HostLimits{Concurrency: 2} }, Patience: time.Hour}, now)
 	var active []*Slot
 	for i := range 12 {
 		slot, _ := f.Next(now)

@@ -10,7 +10,7 @@ import (
 // queue.
 type host struct {
 	crawl.Host
-	policy Policy
+	limits HostLimits
 	robots bool
 
 	queue   []crawl.QueueEntry
@@ -41,9 +41,9 @@ func (h *host) hasWork() bool {
 // baseDelay is the minimum gap between requests, not counting any slowdown after a rate limit.
 func (h *host) baseDelay() time.Duration {
 	if h.robots {
-		return max(h.policy.Delay, h.CrawlDelay)
+		return max(h.limits.Delay, h.CrawlDelay)
 	}
-	return h.policy.Delay
+	return h.limits.Delay
 }
 
 func (h *host) delay() time.Duration { return max(h.baseDelay(), h.Pace) }
@@ -60,7 +60,7 @@ func (h *host) maxActive() int {
 	if h.Pauses > 0 || h.robots && h.LastServed.IsZero() {
 		return 1
 	}
-	return h.policy.Concurrency
+	return h.limits.Concurrency
 }
 
 func (h *host) full() bool {

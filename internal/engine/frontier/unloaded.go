@@ -45,7 +45,7 @@ func (f *Frontier) leaveUnloaded(h *host, now time.Time) {
 }
 
 func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
-	h := &host{Host: stored, policy: f.Policy(stored.Name), robots: f.Robots, hasMore: true}
+	h := &host{Host: stored, limits: f.Limits(stored.Name), robots: f.Robots, hasMore: true}
 	if h.FailingSince.Before(f.began) { // patience counts only the time within this run
 		h.FailingSince = time.Time{}
 	}

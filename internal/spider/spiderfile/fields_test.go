@@ -170,6 +170,20 @@ func TestRetryIf(t *testing.T) {
 	}
 }
 
+func TestAMissingElementEndsASessionOnlyInHTML(t *testing.T) {
+	s, err := parse("s.yaml", []byte("name: s\nstart: http://a.test/\npages: {start: {}}\n"+
+		"login: {url: 'http://a.test/login', fields: {user: ada}, expired: {missing: li.me}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for contentType, want := range map[string]bool{"text/html": true, "application/json": false} {
+		page := &crawl.Response{Request: &crawl.Request{}, Header: http.Header{"Content-Type": {contentType}}, Body: []byte("{}")}
+		if s.Login.Expired(page) != want {
+			t.Errorf("%s: want %v", contentType, want)
+		}
+	}
+}
+
 func TestErrorsInRules(t *testing.T) {
 	for rest, want := range map[string]string{
 		`pages: {start: {follow: {url: "/${idd}", data: {id: a}}}}`:                     `did you mean "id"`,

@@ -19,9 +19,9 @@ var (
 	sitePlan    = extract.NewPlan([]*extract.Selector{siteLinks, description}, []*extract.Selector{extract.Title}, nil)
 )
 
-// Site returns the spider for a bare URL: it follows every link and frame at or below the
+// ForURL returns the spider for a bare URL: it follows every link and frame at or below the
 // URL's folder, and gives an item for each HTML page.
-func Site(url string) *Spider {
+func ForURL(url string) *Spider {
 	return &Spider{
 		Name: "site", Version: "1", Seeds: []seed.Source{{Request: template.Request{URL: url, Literal: true}}},
 		Types:  []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
@@ -38,7 +38,7 @@ func Site(url string) *Spider {
 		NeedsBody: func(_ *crawl.Request, h http.Header) bool {
 			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
 		},
-		isSite: true,
+		isBareURL: true,
 	}
 }
 
