@@ -50,6 +50,7 @@ func (u user) troubledSite() (address string) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/":
+			w.Header().Set("Set-Cookie", "visitor=1; Max-Age=3600")
 			fmt.Fprintf(w, `<html><title>Shop</title><p>%d</p><a href="/moved"></a><img src="/file">`, visits.Add(1))
 		case "/file", "/form":
 			fmt.Fprint(w, "text")
@@ -93,6 +94,7 @@ func (s *server) crawlKeys(site string) (facts []string) {
 		keyPaths("the item of a spider", string(s.read("products.jsonl"))),
 		keyPaths("the item of a download", string(s.read("files.jsonl"))),
 		s.printedKeys(0, "export --changes", "-o", "-"),
+		s.printedKeys(0, "cookies --json"),
 	)
 
 	// A spider that gives its item another key withdraws the old one.
