@@ -11,6 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // litteringSite has a session, sets a cookie with a new name on every page, and refuses a Cookie header over a limit.
@@ -67,7 +68,7 @@ func TestACrawlThatTheFirstReleaseLockedOutRecovers(t *testing.T) {
 		w.must(err)
 		c, err := location.OpenForRun("test", store.Options{})
 		w.must(err)
-		_, err = c.Begin(&crawl.RunSpec{Now: time.Now(), Spider: "test", KeyRule: 1})
+		_, err = c.Begin(&crawl.RunSpec{Now: time.Now(), Spider: "test", KeyRule: weburl.KeyRule})
 		w.must(err)
 		_, err = c.Commit(&crawl.Batch{Now: time.Now()})
 		w.must(err)

@@ -62,6 +62,7 @@ func (s sender) diagnose(ctx context.Context, t *Task, status int) (frontier.Sig
 		return frontier.NoSignal, err
 	case gateway && lastAttempt && h.Left >= minCachedOutage && h.Left > cachedOutageRatio*h.Done:
 		return frontier.Down, nil
+	case !gateway && r.Sweep != 0 && h.Left <= h.Done: // the user is retrying a few pages that have failed before
 	case len(h.ServedURLs) > 0: // any one of them may have gone bad since, so each probe picks afresh
 		return s.probePage(ctx, t, h.ServedURLs[rand.N(len(h.ServedURLs))]), nil
 	case gateway && h.Left >= minCachedOutage: // no page is known to work, and many are at stake

@@ -3,7 +3,6 @@ package cookie_test
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"maps"
 	"net"
@@ -119,11 +118,9 @@ func (tr *tour) inChromium(t *testing.T) map[int]string {
 
 // inDogged takes the tour with the crawler's client. With restarts, each request has a new jar, made from the stored rows.
 func (tr *tour) inDogged(t *testing.T, restarts bool) map[int]string {
-	roots := x509.NewCertPool()
-	roots.AddCert(tr.secure.Certificate())
 	client := fetch.New(fetch.Config{
 		Timeout: time.Minute, MaxBody: 1 << 20, AllowPrivate: true, Network: tr,
-		TLS: &tls.Config{RootCAs: roots, ServerName: tr.secure.Certificate().DNSNames[0]},
+		TLS: &tls.Config{InsecureSkipVerify: true}, // one test certificate serves every name
 	})
 	defer client.Close()
 	jars, rows := map[string]*fetch.Jar{}, map[string]map[string]crawl.Cookie{}
