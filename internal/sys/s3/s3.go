@@ -141,6 +141,9 @@ func (c *Client) Put(ctx context.Context, location string, body io.ReaderAt, siz
 			PartSize: uint64(max(partSize, size/9000)), // S3 allows at most 10,000 parts
 			// Object Lock requires a checksum of each object and part. Content-MD5 is the one that every server knows.
 			SendContentMd5: true,
+			// The signature covers that checksum. Over plain HTTP, minio-go would also sign each chunk, with a reader that
+			// is not safe to close while it is read, as happens when a server answers early with another region.
+			DisableContentSha256: true,
 		})
 		return "", err
 	})
