@@ -4,6 +4,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,6 +23,7 @@ type Document struct {
 	// MaxTags, if not zero, is how many tags the page may have for a DOM to be built. Each takes some 200 bytes there.
 	MaxTags int
 
+	ctx      context.Context
 	response *crawl.Response
 
 	text     []byte
@@ -34,19 +36,16 @@ type Document struct {
 	base     *weburl.Base
 	links    map[string]weburl.URL
 	trace    *Trace
-
-	plan      *Plan
-	skimTried bool
-	skim      *skimmed
+	xml      bool // whether root was parsed as XML
 }
 
 // New returns the document of a response.
-func New(response *crawl.Response) *Document { return &Document{response: response} }
+func New(response *crawl.Response) *Document { return Open(context.Background(), response) }
 
 // Open is like New, but records the use of selectors in the context's [Trace], if it has one.
 func Open(ctx context.Context, response *crawl.Response) *Document {
 	trace, _ := ctx.Value(traceKey{}).(*Trace)
-	return &Document{response: response, trace: trace}
+	return &Document{ctx: ctx, response: response, trace: trace}
 }
 
 // Text is the body in UTF-8.
@@ -71,6 +70,9 @@ func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 
 // Err returns the error from parsing the page as HTML or JSON for a selector. Such a selector matches nothing.
 func (d *Document) Err() error { return d.err }
+
+// fail records why a selector could not be answered, unless there is a reason already.
+func (d *Document) fail(err error) { d.err = cmp.Or(d.err, err) }
 
 func (d *Document) tree() *html.Node {
 	if d.root == nil && d.MaxTags > 0 && bytes.Count(d.Text(), []byte("<")) > d.MaxTags {

@@ -14,7 +14,7 @@ import (
 func JSONLD(source string) (*Selector, error) {
 	path, err := gjsonPath(source)
 	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
-		return &Selector{source: source, json: true, jsonLD: true, find: func(n Node, limit int) (nodes []Node) {
+		return &Selector{source: source, json: true, find: func(n Node, limit int) (nodes []Node) {
 			for _, e := range n.doc.linkedData() {
 				if e.isOutermost(steps[0]) {
 					nodes = appendPathMatches(n.doc, gjson.Parse(e.json), steps[1:], nodes)

@@ -16,7 +16,6 @@ import (
 var (
 	description = extract.MustCSS(`meta[name="description" i]`)
 	siteLinks   = extract.MustCSS(extract.Hyperlinks.String() + ", frame[src], iframe[src]")
-	sitePlan    = extract.NewPlan([]*extract.Selector{siteLinks, description}, []*extract.Selector{extract.Title}, nil)
 )
 
 // ForURL returns the spider for a bare URL: it follows every link and frame at or below the
@@ -43,7 +42,6 @@ func ForURL(url string) *Spider {
 }
 
 func readSitePage(b *Builder) {
-	b.Document.Expect(sitePlan)
 	root, response := b.Document.Root(), b.Response
 	b.Follow(siteLinks.All(root), crawl.StartLabel)
 	titleNode, _ := extract.Title.First(root)

@@ -24,7 +24,6 @@ type pageRules struct {
 	follow  []followRule
 	items   []itemRule
 	next    *pagination
-	plan    *extract.Plan
 	totals  []field // each named after the type of item that it counts
 }
 
@@ -67,7 +66,6 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 				unread = mediaType
 			}
 		}
-		page.Document.Expect(rules.plan)
 		if matched := rules.retryIf.firstMatch(response, page.Document); matched != nil {
 			return crawl.Yield{}, fmt.Errorf("%w: %s", crawl.ErrRetry, matched)
 		}

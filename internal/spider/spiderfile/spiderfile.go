@@ -102,7 +102,6 @@ func (r *reader) readSpider(root ast.Node) {
 	r.readExpect(expect) // read last, because it refers to the pages
 	for _, page := range r.pages {
 		page.retryIf = append(page.retryIf, retryIf...)
-		page.plan = page.skimPlan()
 	}
 	r.checkReferences()
 }
