@@ -2,6 +2,7 @@ package dogged
 
 import (
 	"cmp"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -56,7 +57,7 @@ func (e Element) Text(selector string) string { return e.first(selector).Text() 
 // Attr is like [Page.Attr].
 func (e Element) Attr(selector, name string) string {
 	value, _ := e.first(selector).Attr(name)
-	return value
+	return strings.Clone(value) // or a value that is kept would keep the whole page in memory
 }
 
 // All is like [Page.All].

@@ -76,8 +76,8 @@ type Options struct {
 	MaxData int
 	// MaxLinks is how many requests one page may add. The default is 250,000.
 	MaxLinks int
-	// MaxTags is how many tags a page may have if selectors are to be used on it. The default is 1,000,000.
-	MaxTags int
+	// MaxNodes is how many nodes (elements, texts and comments) a page may be parsed into. The default is 2,000,000.
+	MaxNodes int
 	// MaxYield is how many bytes one page may add in items, requests and state together. The default is 64 MiB.
 	MaxYield int
 

@@ -40,21 +40,27 @@ type Page struct {
 	spider   *Spider
 	builder  *spider.Builder
 	storeErr error
+	detach   func() bool
 	// emitted, if not nil, collects the items with their original Go values, for [Try].
 	emitted *[]Item
 }
 
 func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) *Page {
+	// A page that is kept must still answer selectors when the run is over, so the end of ctx stops only the handler's own.
+	reading, stop := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Page{
 		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
-		ctx: ctx, spider: s, builder: spider.NewBuilder(ctx, env, r),
+		ctx: ctx, spider: s, builder: spider.NewBuilder(reading, env, r), detach: context.AfterFunc(ctx, stop),
 	}
 	p.State = State{p}
+	// A handler may keep the page or its elements, so the document is never released.
+	p.builder.Document.BodyMayChange = true
 	return p
 }
 
 // handle calls the page's handler or, for a download, emits the item that records the file.
 func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
+	defer p.detach()
 	if file != nil {
 		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
 	}

@@ -21,7 +21,7 @@ A page on which the spider fails is left as it was.`,
 		ValidArgsFunction: a.completeSpider,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint",
-		"ca-bundle", "max-links", "max-tags", "max-yield", "handler-timeout")
+		"ca-bundle", "max-links", "max-nodes", "max-yield", "handler-timeout")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		return a.runSpider(args, flags, run.Replay, (*runPrinter).summariseReplay)
 	}

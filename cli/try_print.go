@@ -37,13 +37,14 @@ type triedPage struct {
 	Items     []triedItem    `json:"items"`
 	Requests  []triedRequest `json:"requests"`
 	Unmatched []string       `json:"unmatched"`
+	Hints     []string       `json:"hints,omitempty"`
 	Error     string         `json:"error,omitempty"`
 }
 
 func trialJSON(t *run.Trial) triedPage {
 	page := triedPage{
 		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
-		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(),
+		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(), Hints: t.Trace.Hints(),
 	}
 	for _, item := range t.Items {
 		page.Items = append(page.Items, triedItem{item.Type, item.Key, item.Fields})
@@ -99,6 +100,9 @@ func printTrial(out io.Writer, t *run.Trial) {
 		if use.Matched > 0 && use.Matched < use.Tried {
 			printLine(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
 		}
+	}
+	for _, hint := range page.Hints {
+		printLine(out, "%s", hint)
 	}
 	for _, change := range t.StateChanges {
 		if change.Value == nil {

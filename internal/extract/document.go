@@ -6,22 +6,23 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Document is one page. It is not safe for concurrent use.
 type Document struct {
-	// MaxTags, if not zero, is how many tags the page may have for a DOM to be built. Each takes some 200 bytes there.
-	MaxTags int
+	// MaxNodes is how many nodes the page's tree may have.
+	MaxNodes int
+	// BodyMayChange says that a user's code has the response's body. The tree then holds slices of a copy.
+	BodyMayChange bool
 
 	ctx      context.Context
 	response *crawl.Response
@@ -29,7 +30,8 @@ type Document struct {
 	text     []byte
 	charset  encoding.Encoding
 	root     *html.Node
-	json     *string // nil until first needed; "" if the body is not JSON
+	parsed   *htmlparse.Tree // nil unless root was parsed as HTML
+	json     *string         // nil until first needed; "" if the body is not JSON
 	jsonErr  error
 	entities []*entity
 	err      error
@@ -45,7 +47,7 @@ func New(response *crawl.Response) *Document { return Open(context.Background(),
 // Open is like New, but records the use of selectors in the context's [Trace], if it has one.
 func Open(ctx context.Context, response *crawl.Response) *Document {
 	trace, _ := ctx.Value(traceKey{}).(*Trace)
-	return &Document{ctx: ctx, response: response, trace: trace}
+	return &Document{MaxNodes: DefaultMaxNodes, ctx: ctx, response: response, trace: trace}
 }
 
 // Text is the body in UTF-8.
@@ -74,25 +76,6 @@ func (d *Document) Err() error { return d.err }
 // fail records why a selector could not be answered, unless there is a reason already.
 func (d *Document) fail(err error) { d.err = cmp.Or(d.err, err) }
 
-func (d *Document) tree() *html.Node {
-	if d.root == nil && d.MaxTags > 0 && bytes.Count(d.Text(), []byte("<")) > d.MaxTags {
-		d.root = &html.Node{Type: html.DocumentNode}
-		d.err = crawl.Limitf("it has more than %d tags; raise --max-tags to parse it", d.MaxTags)
-	}
-	if d.root == nil {
-		var err error
-		if d.root, err = parse(d.Text()); err != nil {
-			d.root, d.err = &html.Node{Type: html.DocumentNode}, fmt.Errorf("parse the page: %w", err)
-		}
-	}
-	return d.root
-}
-
-// parse parses HTML with scripting off, so the content of <noscript> becomes part of the tree.
-func parse(text []byte) (*html.Node, error) {
-	return html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
-}
-
 // Resolve makes a link absolute, as a browser would on this page.
 func (d *Document) Resolve(ref string) (weburl.URL, error) {
 	if hash := strings.IndexByte(ref, '#'); hash >= 0 {
@@ -113,18 +96,14 @@ func (d *Document) Resolve(ref string) (weburl.URL, error) {
 }
 
 func (d *Document) baseHref() string {
-	text := d.Text()
-	if !mayHaveTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
+	if text := d.Text(); d.root == nil && !mayHaveTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
 		return ""
 	}
-	for n := range d.tree().Descendants() {
-		if n.DataAtom == atom.Base && n.Namespace == "" {
-			if href, ok := (Node{node: n}).Attr("href"); ok {
-				return href
-			}
-		}
+	if d.tree(); d.parsed == nil || d.parsed.Base == nil {
+		return ""
 	}
-	return ""
+	href, _ := Node{node: d.parsed.Base}.Attr("href")
+	return href
 }
 
 // mayHaveTag is a quick search for "<name". It can give a false positive, but never a false negative.

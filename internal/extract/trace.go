@@ -2,11 +2,17 @@ package extract
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // Trace records which selectors were used on a page, and how often they matched.
-type Trace struct{ Uses []Use }
+type Trace struct {
+	Uses []Use
+	// ImpliedTbody says that the parser gave a table a tbody that is not in the page's source.
+	ImpliedTbody bool
+}
 
 // Use counts how often one selector was tried, and how often it matched.
 type Use struct {
@@ -30,6 +36,19 @@ func (t *Trace) Unmatched() []string {
 		}
 	}
 	return all
+}
+
+var namesRow = regexp.MustCompile(`(?i)\b(table|tr)\b`)
+
+// Hints says what may have kept selectors from matching.
+func (t *Trace) Hints() (hints []string) {
+	for _, use := range t.Uses {
+		if t.ImpliedTbody && use.Matched < use.Tried && namesRow.MatchString(use.Selector) && !strings.Contains(use.Selector, "tbody") {
+			return append(hints, "The parser put a table's rows in a tbody that is not in the page's source, as a browser does. "+
+				"So write table > tbody > tr or table tr, and in XPath table/tbody/tr or table//tr.")
+		}
+	}
+	return hints
 }
 
 func (n Node) recordUse(s *Selector, matched bool) {

@@ -60,7 +60,7 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.maxTime, errors.New("--max-time ran out"))
 		defer cancel()
 	}
-	c := &checker{hooks: hooks, files: fileCache{byPath: map[string]*file{}}}
+	c := &checker{hooks: hooks, files: fileCache{ctx: ctx, byPath: map[string]*file{}}}
 	if err := c.prepare(o); err != nil {
 		return nil, err
 	}

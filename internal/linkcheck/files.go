@@ -2,6 +2,7 @@ package linkcheck
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ import (
 // fileCache stats and reads each local file at most once, whether it is a source, a target or both. It is safe for concurrent
 // use.
 type fileCache struct {
+	ctx     context.Context // the check's
 	maxSize int64
 	mu      sync.Mutex
 	byPath  map[string]*file
@@ -101,7 +103,8 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 			format = markup.HTML
 		}
 	}
-	return &document{Document: markup.Scan(format, text)}, nil
+	scanned, err := markup.Scan(all.ctx, format, text)
+	return &document{Document: scanned}, err
 }
 
 // looksLikeHTML guesses whether text is HTML. Starting with a tag is not enough, because many Markdown READMEs do.

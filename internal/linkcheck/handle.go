@@ -64,7 +64,7 @@ func needsBody(r *crawl.Request, header http.Header) bool {
 
 // handle is the engine's handler. It emits a successful response as an item and, for a target, also caches the result in the
 // crawl's state.
-func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
+func (rc *remoteChecker) handle(ctx context.Context, response *crawl.Response) (yield crawl.Yield, err error) {
 	r := response.Request
 	fetched := newFetchResult(r)
 	fetched.Code, fetched.Private = response.Status, response.Private
@@ -76,10 +76,14 @@ func (rc *remoteChecker) handle(_ context.Context, response *crawl.Response) (yi
 			return yield, err
 		}
 	case fetched.Read && (format.HasAnchors() || format != "" && r.Label == labelInput):
+		var text string
 		if format == markup.HTML {
-			d.Document = markup.Scan(format, string(extract.New(response).Text()))
+			text = string(extract.New(response).Text())
 		} else {
-			d.Document = markup.Scan(format, charset.DecodeFile(response.Body))
+			text = charset.DecodeFile(response.Body)
+		}
+		if d.Document, err = markup.Scan(ctx, format, text); err != nil {
+			return yield, err
 		}
 	}
 	if d.Document != nil {

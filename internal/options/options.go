@@ -60,7 +60,7 @@ type Options struct {
 	MaxURL       int
 	MaxData      int
 	MaxLinks     int
-	MaxTags      int
+	MaxNodes     int
 	MaxYield     int
 
 	UserAgent    string

@@ -43,8 +43,8 @@ var Settings = []RunSetting{
 	size("max-data", "most data that one request carries", func(o *Options) *int { return &o.MaxData }).defaults("64KiB"),
 	count("max-links", "most links that one page gives", 1, func(o *Options) *int { return &o.MaxLinks }).
 		defaults("250000").forChecks(),
-	count("max-tags", "most tags in a page that is parsed whole", 1, func(o *Options) *int { return &o.MaxTags }).
-		defaults("1000000"),
+	count("max-nodes", "most elements, texts and comments in a page", 1, func(o *Options) *int { return &o.MaxNodes }).
+		defaults("2000000"),
 	size("max-yield", "most that one page gives in items, links and state", func(o *Options) *int { return &o.MaxYield }).
 		defaults("64MiB").forChecks(),
 	text("user-agent", "TEXT", "User-Agent header (default dogged/"+Version+" and its address)",

@@ -28,6 +28,7 @@ func ForURL(url string) *Spider {
 		Handler: func(env Env) crawl.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				b := NewBuilder(ctx, env, response)
+				defer b.Document.Release()
 				if extract.IsHTML(response.Header, response.Body) {
 					readSitePage(b)
 				}

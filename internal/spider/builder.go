@@ -36,7 +36,7 @@ type Builder struct {
 // NewBuilder returns an empty builder for a page. Nothing is parsed until a selector needs it.
 func NewBuilder(ctx context.Context, env Env, response *crawl.Response) *Builder {
 	document := extract.Open(ctx, response)
-	document.MaxTags = env.MaxTags
+	document.MaxNodes = cmp.Or(env.MaxNodes, document.MaxNodes)
 	return &Builder{Env: env, Response: response, Document: document, ctx: ctx}
 }
 

@@ -63,16 +63,16 @@ type Env struct {
 	// State returns the committed JSON of a name in the spider's state, or nil.
 	State           func(name string) ([]byte, error)
 	MaxURL, MaxData int
-	// MaxTags and Yield limit a page, where they are not zero.
-	MaxTags int
-	Yield   crawl.YieldLimits
+	// MaxNodes and Yield limit a page, where they are not zero.
+	MaxNodes int
+	Yield    crawl.YieldLimits
 }
 
 // NewEnv returns an environment in which no state is set, as for a page that is tried outside a crawl.
 func NewEnv(o options.Options, args map[string]string) Env {
 	return Env{
 		Args: args, State: func(string) ([]byte, error) { return nil, nil },
-		MaxURL: o.MaxURL, MaxData: o.MaxData, MaxTags: o.MaxTags, Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
+		MaxURL: o.MaxURL, MaxData: o.MaxData, MaxNodes: o.MaxNodes, Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
 	}
 }
 

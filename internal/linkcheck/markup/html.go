@@ -1,14 +1,16 @@
 package markup
 
 import (
+	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
 )
 
 // linkAttributes lists, for each element, the attributes that hold a link. addLinks handles <base> and <meta> itself.
@@ -24,89 +26,104 @@ var linkAttributes = map[string][]string{
 // ignoredRels are the <link rel> types whose href names a server or a vocabulary instead of a document.
 var ignoredRels = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
 
-// containers are the elements whose end tag also closes a <pre> that was left open inside them.
-var containers = []atom.Atom{atom.Div, atom.Td, atom.Li, atom.Dd, atom.Section, atom.Article, atom.Main, atom.Blockquote}
-
 // htmlScanner finds links and anchors in HTML. It keeps its state between calls to scan, because the HTML in a Markdown
 // file comes in fragments.
 type htmlScanner struct {
 	*Document
-	verbatimDepth  int // open <pre> and <template> elements, in which links are ignored
-	containerDepth int // open containers inside those elements
-	hasBase        bool
-	attributes     []attribute
+	ctx context.Context
+	// open names the elements that the fragments so far have left open, from the outermost on.
+	open    []string
+	hasBase bool
+	// tags has the start tags of the fragment's elements that may hold a link.
+	tags map[*html.Node]startTag
+	err  error
 }
 
-type attribute struct{ name, value string }
+type startTag struct {
+	source string
+	line   int
+}
 
-// scan reads a fragment that starts on the given line. It uses the tokeniser, because a DOM has no line numbers.
-func (s *htmlScanner) scan(source string, line int) {
-	z := html.NewTokenizer(strings.NewReader(source))
-	for end, counted := 0, 0; ; {
-		kind := z.Next()
-		start := end
-		end += len(z.Raw())
-		if kind == html.ErrorToken {
-			return
-		}
-		if kind != html.StartTagToken && kind != html.SelfClosingTagToken && (kind != html.EndTagToken || s.verbatimDepth == 0) {
+// isVerbatim is true of the elements in which links are ignored.
+func isVerbatim(name string) bool { return name == "pre" || name == "template" }
+
+func (s *htmlScanner) inVerbatim() bool { return slices.ContainsFunc(s.open, isVerbatim) }
+
+// scan reads a page, or a fragment that starts on the given line.
+func (s *htmlScanner) scan(source string, firstLine int) {
+	if len(s.open) > 0 {
+		source = "<" + strings.Join(s.open, "><") + ">" + source
+	}
+	s.tags = map[*html.Node]startTag{}
+	tree, err := htmlparse.Parse(s.ctx, source, htmlparse.Options{
+		MaxNodes:    extract.DefaultMaxNodes,
+		SelfClosing: true, // a file may be XHTML or MDX, in which <script/> has no content
+		OnTag: func(n *html.Node, tag string, line int) {
+			if _, mayLink := linkAttributes[n.Data]; mayLink {
+				s.tags[n] = startTag{tag, firstLine + line}
+			}
+		},
+	})
+	if err != nil {
+		s.err = cmp.Or(s.err, err)
+		return
+	}
+	defer tree.Release()
+	s.visit(tree.Root, false)
+
+	const mostOpen = 32 // which keeps the time linear, however many tags are never closed
+	s.open = nil
+	for n := tree.Unclosed; n != nil && n.Type == html.ElementNode && len(s.open) < mostOpen; n = n.Parent {
+		s.open = append(s.open, n.Data)
+	}
+	slices.Reverse(s.open)
+}
+
+func (s *htmlScanner) visit(parent *html.Node, verbatim bool) {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		if n.Type != html.ElementNode {
 			continue
 		}
-		name, more := z.TagName()
-		switch a := atom.Lookup(name); {
-		case a == atom.Noscript || kind == html.SelfClosingTagToken: // in XHTML, <script/> has no content
-			z.NextIsNotRawText()
-		case (a == atom.Pre || a == atom.Template) && kind == html.StartTagToken:
-			s.verbatimDepth++
-		case a == atom.Pre || a == atom.Template:
-			s.verbatimDepth = max(0, s.verbatimDepth-1)
-		case s.verbatimDepth > 0 && slices.Contains(containers, a):
-			if kind == html.StartTagToken {
-				s.containerDepth++
-			} else if s.containerDepth--; s.containerDepth < 0 { // the parent of an unclosed <pre> has ended
-				s.verbatimDepth, s.containerDepth = 0, 0
+		for _, a := range n.Attr {
+			if a.Key == "id" || a.Key == "name" && n.Data == "a" {
+				s.Anchors = append(s.Anchors, strings.Clone(a.Val))
 			}
 		}
-		wanted, mayLink := linkAttributes[string(name)]
-		for s.attributes = s.attributes[:0]; more && kind != html.EndTagToken; {
-			var key, value []byte
-			switch key, value, more = z.TagAttr(); {
-			case string(key) == "id" || string(key) == "name" && string(name) == "a":
-				s.Anchors = append(s.Anchors, string(value))
-			case mayLink && string(key) != "class" && string(key) != "title":
-				s.attributes = append(s.attributes, attribute{string(key), string(value)})
+		if len(n.Attr) > 0 && !verbatim {
+			if tag, mayLink := s.tags[n]; mayLink {
+				s.addLinks(n, tag)
 			}
 		}
-		if len(s.attributes) > 0 && s.verbatimDepth == 0 {
-			line, counted = line+strings.Count(source[counted:start], "\n"), start
-			s.addLinks(string(name), wanted, source[start:end], line)
-		}
+		s.visit(n, verbatim || isVerbatim(n.Data))
 	}
 }
 
-func (s *htmlScanner) attribute(name string) (string, bool) {
-	i := slices.IndexFunc(s.attributes, func(a attribute) bool { return a.name == name })
-	if i < 0 {
-		return "", false
+// attribute returns a copy of an attribute's value, so that a link does not keep its whole page in memory.
+func attribute(n *html.Node, name string) (string, bool) {
+	for _, a := range n.Attr {
+		if a.Namespace == "" && a.Key == name || a.Namespace != "" && a.Namespace+":"+a.Key == name {
+			return strings.Clone(a.Val), true
+		}
 	}
-	return s.attributes[i].value, true
+	return "", false
 }
 
-func (s *htmlScanner) addLinks(name string, wanted []string, tag string, line int) {
+func (s *htmlScanner) addLinks(n *html.Node, tag startTag) {
+	name, line := n.Data, tag.line
 	switch name {
 	case "base":
-		if href, ok := s.attribute("href"); ok && !s.hasBase {
+		if href, ok := attribute(n, "href"); ok && !s.hasBase {
 			s.Base, s.hasBase = strings.TrimSpace(href), true
 		}
 	case "meta":
-		if equiv, _ := s.attribute("http-equiv"); strings.EqualFold(equiv, "refresh") {
-			content, _ := s.attribute("content")
+		if equiv, _ := attribute(n, "http-equiv"); strings.EqualFold(equiv, "refresh") {
+			content, _ := attribute(n, "content")
 			if _, ref := extract.ParseRefresh(content); ref != "" {
 				s.add(ref, line, false)
 			}
 		}
 	case "link":
-		rel, _ := s.attribute("rel") // a <link> with no rel is not a link
+		rel, _ := attribute(n, "rel") // a <link> with no rel is not a link
 		if rel == "" || slices.ContainsFunc(strings.Fields(strings.ToLower(rel)), func(kind string) bool {
 			return slices.Contains(ignoredRels, kind)
 		}) {
@@ -114,12 +131,12 @@ func (s *htmlScanner) addLinks(name string, wanted []string, tag string, line in
 		}
 	}
 	embedded := name != "a" && name != "area" && name != "iframe" && name != "frame"
-	for _, key := range wanted {
-		value, ok := s.attribute(key)
+	for _, key := range linkAttributes[name] {
+		value, ok := attribute(n, key)
 		if !ok {
 			continue
 		}
-		if at := line + linesBefore(tag, key); strings.HasSuffix(key, "srcset") {
+		if at := line + linesBefore(tag.source, key); strings.HasSuffix(key, "srcset") {
 			for _, candidate := range srcsetCandidate.FindAllStringSubmatch(value, -1) {
 				s.add(candidate[1], at, true)
 			}

@@ -43,18 +43,18 @@ var (
 
 // markdownScanner reads Markdown as GitHub does.
 type markdownScanner struct {
-	htmlScanner
+	*htmlScanner
 	source    []byte
 	lines     lineIndex
 	slugs     map[string]int
 	codeDepth int // open tags, such as <code> and <a>, in which a bare URL is not a link
 }
 
-func (d *Document) scanMarkdown(source string) {
+func scanMarkdown(scanner *htmlScanner, source string) {
 	matter := frontMatter.FindString(source)
 	source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
 	reader := markdown
-	if d.Format == MDX {
+	if scanner.Format == MDX {
 		reader, source = mdx, allIndent.ReplaceAllString(source, "")
 	}
 	for range 2 { // twice, because a tab may contain a note
@@ -64,8 +64,9 @@ func (d *Document) scanMarkdown(source string) {
 		})
 	}
 	s := &markdownScanner{
-		htmlScanner: htmlScanner{Document: d}, source: []byte(source), lines: newLineIndex(source), slugs: map[string]int{},
+		htmlScanner: scanner, source: []byte(source), lines: newLineIndex(source), slugs: map[string]int{},
 	}
+	s.open = []string{"html", "body"}
 	s.scanChildren(reader.Parse(text.NewReader(s.source)), true)
 }
 
@@ -73,7 +74,13 @@ func (d *Document) scanMarkdown(source string) {
 func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 	if first := parent.FirstChild(); parent.Type() == ast.TypeBlock && first != nil && first.Type() == ast.TypeInline {
 		// A sentence may mention a tag such as <code> and never close it, so open tags are forgotten when the block ends.
-		defer func(before int) { s.codeDepth, s.verbatimDepth = 0, min(s.verbatimDepth, before) }(s.verbatimDepth)
+		defer func(before []string) {
+			kept := 0
+			for kept < min(len(before), len(s.open)) && before[kept] == s.open[kept] {
+				kept++
+			}
+			s.codeDepth, s.open = 0, before[:kept]
+		}(s.open)
 	}
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		switch n := child.(type) {
@@ -106,7 +113,7 @@ func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 				}
 				run.Stop, child = next.Segment.Stop, next
 			}
-			if bareURLs && s.codeDepth == 0 && s.verbatimDepth == 0 {
+			if bareURLs && s.codeDepth == 0 && !s.inVerbatim() {
 				s.scanText(unescape(run.Value(s.source)), s.lines.lineAt(run.Start))
 			}
 		case *ast.Heading:
@@ -125,7 +132,7 @@ func (s *markdownScanner) scanAutoLink(n *ast.AutoLink) {
 		s.add("mailto:"+string(ref), line, false)
 	case bracketed:
 		s.add(string(ref), line, false)
-	case s.codeDepth == 0 && s.verbatimDepth == 0:
+	case s.codeDepth == 0 && !s.inVerbatim():
 		s.scanText(unescape(ref), line)
 	}
 }

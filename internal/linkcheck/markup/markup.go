@@ -3,6 +3,7 @@
 package markup
 
 import (
+	"context"
 	"path"
 	"slices"
 	"sort"
@@ -57,21 +58,23 @@ type Link struct {
 	Embedded bool `json:"embedded,omitempty"`
 }
 
-// Scan finds the links and anchors in source, which must be UTF-8. The links are sorted by line.
-func Scan(format Format, source string) *Document {
+// Scan finds the links and anchors in source, which must be UTF-8. The links are sorted by line. It fails if the context
+// ends, or if the HTML in source passes a limit of the parser's.
+func Scan(ctx context.Context, format Format, source string) (*Document, error) {
 	d := &Document{Format: format}
+	scanner := &htmlScanner{Document: d, ctx: ctx}
 	switch format {
 	case HTML:
-		(&htmlScanner{Document: d}).scan(source, 1)
+		scanner.scan(source, 1)
 	case Markdown, MDX:
-		d.scanMarkdown(source)
+		scanMarkdown(scanner, source)
 	case RST:
-		d.scanRST(source)
+		scanRST(scanner, source)
 	default:
 		d.scanText(source, 1)
 	}
 	slices.SortStableFunc(d.Links, func(a, b Link) int { return a.Line - b.Line })
-	return d
+	return d, scanner.err
 }
 
 func (d *Document) add(ref string, line int, embedded bool) {

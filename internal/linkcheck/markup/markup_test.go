@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -11,9 +12,17 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 )
 
+func scan(format Format, source string) *Document {
+	d, err := Scan(context.Background(), format, source)
+	if err != nil {
+		panic(err)
+	}
+	return d
+}
+
 func describeLinks(format Format, source string) string {
 	var all []string
-	for _, link := range Scan(format, source).Links {
+	for _, link := range scan(format, source).Links {
 		all = append(all, fmt.Sprintf("%d:%s", link.Line, link.Ref))
 	}
 	return strings.Join(all, " ")
@@ -95,10 +104,10 @@ func TestLinksAreFoundOnTheirLines(t *testing.T) {
 func TestAnchors(t *testing.T) {
 	const headings = "## The `run_all` step\n## Übersicht\n# A & *b*: [c](d)!\nTwice\n---\n# Twice\n# Twice 1\n# Own {#mine}\n<a name=old></a>\n```\n# no\n```"
 	const want = "the-run_all-step übersicht a--b-c twice twice-1 twice-1-1 mine own old"
-	if got := strings.Join(Scan(Markdown, headings).Anchors, " "); got != want {
+	if got := strings.Join(scan(Markdown, headings).Anchors, " "); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	got := Scan(HTML, `<a name=a><p id=b name=no><pre><i id=c></i></pre>`).Anchors
+	got := scan(HTML, `<a name=a><p id=b name=no><pre><i id=c></i></pre>`).Anchors
 	if !slices.Equal(got, []string{"a", "b", "c"}) {
 		t.Errorf("got %s", got)
 	}
@@ -114,7 +123,7 @@ func TestCommonMarkExamples(t *testing.T) {
 		t.Fatal(err)
 	}
 	refs := func(format Format, source string) (all []string) {
-		for _, link := range Scan(format, source).Links {
+		for _, link := range scan(format, source).Links {
 			plain, err := url.PathUnescape(link.Ref)
 			if err != nil {
 				plain = link.Ref
@@ -143,8 +152,8 @@ func FuzzScan(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		for _, format := range []Format{HTML, Markdown, MDX, RST, Text} {
-			for _, link := range Scan(format, source).Links {
-				if link.Line < 1 || link.Line > 1+strings.Count(source, "\n") {
+			for _, link := range scan(format, source).Links {
+				if link.Line < 1 || link.Line > 1+strings.Count(source, "\n")+strings.Count(source, "\r") {
 					t.Errorf("%s: %q is on line %d", format, link.Ref, link.Line)
 				}
 			}

@@ -25,13 +25,13 @@ var (
 
 // rstScanner reads reStructuredText by lines and their indentation, which is enough to tell prose from code.
 type rstScanner struct {
-	*Document
-	lines []string
-	pos   int
+	*htmlScanner // for raw directives
+	lines        []string
+	pos          int
 }
 
-func (d *Document) scanRST(source string) {
-	s := &rstScanner{Document: d, lines: strings.Split(strings.ReplaceAll(source, "\t", "        "), "\n")}
+func scanRST(scanner *htmlScanner, source string) {
+	s := &rstScanner{htmlScanner: scanner, lines: strings.Split(strings.ReplaceAll(source, "\t", "        "), "\n")}
 	for s.pos < len(s.lines) {
 		s.scanNext()
 	}
@@ -83,7 +83,8 @@ func (s *rstScanner) scanDirective(name, argument string, indent int) {
 		s.takeBlock(indent, true)
 	case name == "raw":
 		if body := s.takeBlock(indent, true); strings.Contains(argument, "html") {
-			(&htmlScanner{Document: s.Document}).scan(body, number+1)
+			s.open = nil
+			s.scan(body, number+1)
 		}
 	case name == "image" || name == "figure":
 		if argument == "" && s.pos < len(s.lines) && indentOf(s.lines[s.pos]) > indent {

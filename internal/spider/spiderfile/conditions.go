@@ -42,14 +42,14 @@ func (c *condition) String() string {
 type conditions []*condition
 
 // firstMatch returns the first condition that the page matches, or nil. An image or an archive can match only by its URL:
-// it lacks whatever a real page has, and that is no sign of anything.
+// it lacks whatever a real page has, and that is no sign of anything. Nor does a page that cannot be parsed lack an element.
 func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *condition {
 	for _, c := range all {
 		if c.needsBody() && extract.BinaryType(page.Header, page.Body) != "" {
 			continue
 		}
 		if (c.url == "" || weburl.MatchURL(c.url, weburl.URL(page.URL))) && bytes.Contains(d.Text(), []byte(c.text)) &&
-			(c.present == nil || c.present.Matches(d.Root())) && (c.missing == nil || !c.missing.Matches(d.Root())) {
+			(c.present == nil || c.present.Matches(d.Root())) && (c.missing == nil || !c.missing.Matches(d.Root()) && d.Err() == nil) {
 			return c
 		}
 	}

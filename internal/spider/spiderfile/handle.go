@@ -50,6 +50,7 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 		page := &pageContext{
 			Builder: spider.NewBuilder(ctx, env, response), values: template.Values{Args: env.Args, Data: request.Data},
 		}
+		defer page.Document.Release()
 		if file := response.File; file != nil {
 			fields, _ := rawjson.Marshal(file) // cannot fail: a File has only strings and a number
 			err := page.Emit(request.Label, request.Key.String(), fields)

@@ -24,7 +24,9 @@ func (r *reader) readLogin(n ast.Node) {
 			if all := r.readConditions(n, &l.Statuses); len(all) > 0 {
 				l.Expired = func(page *crawl.Response) bool {
 					isSitemap := page.Request.Label == crawl.SitemapLabel
-					return !isSitemap && all.suiting(page).firstMatch(page, extract.New(page)) != nil
+					document := extract.New(page)
+					defer document.Release()
+					return !isSitemap && all.suiting(page).firstMatch(page, document) != nil
 				}
 			}
 		},

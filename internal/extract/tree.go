@@ -1,0 +1,78 @@
+package extract
+
+import (
+	"errors"
+	"unsafe"
+
+	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
+)
+
+// DefaultMaxNodes is the default of [Document.MaxNodes]. A node takes some 100 bytes.
+const DefaultMaxNodes = 2_000_000
+
+// tree returns the page's tree, and parses the page on the first call. If that fails, the tree is empty.
+func (d *Document) tree() *html.Node {
+	if d.root == nil {
+		var err error
+		if d.root, err = d.parseHTML(); err != nil {
+			d.root = &html.Node{Type: html.DocumentNode}
+			d.fail(err)
+		}
+	}
+	return d.root
+}
+
+// source is Text as a string that never changes.
+func (d *Document) source() string {
+	text := d.Text()
+	if d.BodyMayChange {
+		return string(text)
+	}
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+func (d *Document) parseHTML() (_ *html.Node, err error) {
+	d.parsed, err = htmlparse.Parse(d.ctx, d.source(), htmlparse.Options{
+		MaxNodes:    d.MaxNodes,
+		SelfClosing: MediaType(d.response.Header) == "application/xhtml+xml",
+		// A page of a few hundred kilobytes can have a tree of many megabytes, which its body's share does not cover.
+		OnLarge: func() error { return budget.From(d.ctx).TakeLargeYield(d.ctx) },
+	})
+	limit, isLimit := errors.AsType[*htmlparse.LimitError](err)
+	switch {
+	case isLimit && limit.Limit == htmlparse.Nodes:
+		return nil, crawl.Limitf("%w; raise --max-nodes to parse it", err)
+	case isLimit:
+		return nil, crawl.Limitf("%w", err)
+	case err != nil:
+		return nil, err
+	}
+	if d.trace != nil {
+		d.trace.ImpliedTbody = d.parsed.ImpliedTbody
+	}
+	return d.parsed.Root, nil
+}
+
+// Release lets the next page reuse the memory of this one's tree. No Node of the document may be used afterwards, so it is
+// not for a page that a user's code has seen.
+func (d *Document) Release() {
+	if d.parsed != nil {
+		d.parsed.Release()
+	}
+	d.root, d.parsed = nil, nil
+}
+
+// FormPointers maps each control to the form that was open when the parser read it, which need not be an ancestor.
+func (d *Document) FormPointers() map[*html.Node]*html.Node {
+	pointers := map[*html.Node]*html.Node{}
+	if d.tree(); d.parsed != nil {
+		for _, control := range d.parsed.Controls {
+			pointers[control.Element] = control.Form
+		}
+	}
+	return pointers
+}
