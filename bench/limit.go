@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 )
@@ -30,18 +28,7 @@ func limit(w *workspace) error {
 	if err != nil {
 		return err
 	}
-	response, err := http.Get(url + "_stats")
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	var stats struct {
-		Throttled, Early int
-		Hosts            map[string]struct {
-			Last float64 `json:"last_request_s"`
-		}
-	}
-	err = json.NewDecoder(response.Body).Decode(&stats)
+	stats, err := statsOf(url)
 	working := len(slices.DeleteFunc(results, func(r linkResult) bool { return r.Status != "working" }))
 	free := stats.Hosts[strings.Trim(strings.TrimPrefix(url, "http:"), "/")]
 	fmt.Printf("%d of 300 working in %.1f s; %d answers of 429, %d requests too early; the free host was done in %.2f s\n",

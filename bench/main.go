@@ -1,6 +1,7 @@
 // Command bench measures the dogged binary from outside. Run it in this folder:
 //
-//	go run . speed    pages a second on the supplier directory, beside other crawlers
+//	go run . real     pages a second on saved pages of many sites, beside Colly
+//	go run . speed    the same on the supplier directory, beside other crawlers
 //	go run . manual   the same on Python's manual
 //	go run . scale    memory and restart time with millions of requests pending
 //	go run . hosts    the same with a million hosts
@@ -30,15 +31,15 @@ import (
 var (
 	rounds      = flag.Int("rounds", 3, "times to run each crawler")
 	suppliers   = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
-	concurrency = flag.String("at-once", "8", "requests at once, for speed and manual")
-	peers       = flag.String("peers", "colly,scrapy,crawlee,fetch", "what to run beside dogged, where it is installed")
+	concurrency = flag.String("at-once", "8", "requests at once, for real, speed and manual")
+	peers       = flag.String("peers", "colly,scrapy,crawlee,wget2,fetch", "what to run beside dogged, where it is installed")
 	items       = flag.Int("items", 1_000_000, "items to store, for export")
 	jobs        = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
 	pending     = flag.Int("pending", 10_000_000, "requests to queue, for scale")
 )
 
 var benchmarks = map[string]func(*workspace) error{
-	"speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
+	"real": realPages, "speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
 	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
 	"links": links, "limit": limit, "large": large,
 }

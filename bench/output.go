@@ -10,7 +10,11 @@ import (
 // pagesFor returns the number of pages in a directory, listings included: each supplier is in two listings, twenty to a page.
 func pagesFor(suppliers int) float64 { return 1.1 * float64(suppliers) }
 
-type outputItem struct{ ID, Name, Phone, URL, Title string }
+type outputItem struct {
+	ID, Name, Phone, URL, Title, H1, Description string
+	Headings, Links                              []string
+	PageURL                                      string `json:"_url"`
+}
 
 // readOutput reads out.jsonl into a map. entry gives the key and value for each item.
 func (w *workspace) readOutput(entry func(outputItem) (key, value string)) (map[string]string, error) {

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -60,4 +62,22 @@ func (w *workspace) siteAndDatabase(siteArgs ...string) (site, database string, 
 		stopDatabase()
 		stopSite()
 	}, nil
+}
+
+// siteStats is what the site has counted since it started.
+type siteStats struct {
+	Requests, Throttled, Early int
+	Hosts                      map[string]struct {
+		Last float64 `json:"last_request_s"`
+	}
+}
+
+func statsOf(url string) (stats siteStats, _ error) {
+	response, err := http.Get(url + "_stats")
+	if err != nil {
+		return stats, err
+	}
+	defer response.Body.Close()
+	err = json.NewDecoder(response.Body).Decode(&stats)
+	return stats, err
 }

@@ -3,20 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
-
-// crawler is one of the programs being compared. Each writes out.jsonl, and keeps any state in .dogged.
-type crawler struct {
-	name    string
-	command []string
-}
 
 // speed crawls the supplier directory.
 func speed(w *workspace) error {
@@ -34,21 +26,25 @@ func speed(w *workspace) error {
 		paths = append(paths, fmt.Sprint("supplier/", 1+i%*suppliers))
 	}
 	peer := []string{url, ".dogged", "out.jsonl", *concurrency}
-	spider := filepath.Join(here, "../examples/suppliers.yaml")
 	all := []crawler{
-		{"dogged", []string{"dogged", "crawl", spider, "-a", "url=" + url, "-o", "out.jsonl", "--per-host", *concurrency}},
-		{"colly", append([]string{"colly"}, peer...)},
+		{name: "dogged", command: crawlCommand("dogged", filepath.Join(here, "../examples/suppliers.yaml"), "-a", "url="+url)},
+		{name: "dogged, Go", command: crawlCommand("suppliers", "-a", "url="+url)},
+		{name: "colly", command: append([]string{"colly"}, peer...)},
 	}
 	if python, _ := exec.LookPath("python3"); exec.Command(python, "-c", "import scrapy").Run() == nil {
-		all = append(all, crawler{"scrapy", append([]string{python, here + "/peers/scrapy/spider.py"}, peer...)})
+		all = append(all, crawler{name: "scrapy", command: append([]string{python, here + "/peers/scrapy/spider.py"}, peer...)})
 	}
 	if node, err := exec.LookPath("node"); err == nil && exists("peers/crawlee/node_modules") {
-		all = append(all, crawler{"crawlee", append([]string{node, here + "/peers/crawlee/spider.mjs"}, peer...)})
+		all = append(all, crawler{name: "crawlee", command: append([]string{node, here + "/peers/crawlee/spider.mjs"}, peer...)})
 	}
 	return w.compareCrawlers(url, all, paths, func() (map[string]string, error) {
 		found, err := w.readOutput(func(r outputItem) (string, string) { return r.ID, r.Name + r.Phone })
 		return found, cmp.Or(err, w.checkSuppliers(*suppliers))
 	})
+}
+
+func crawlCommand(program string, args ...string) []string {
+	return append([]string{program, "crawl", "-o", "out.jsonl", "--per-host", *concurrency}, args...)
 }
 
 func exists(path string) bool {
@@ -66,8 +62,13 @@ func manual(w *workspace) error {
 	}
 	defer stop()
 	all := []crawler{
-		{"dogged", []string{"dogged", "crawl", url, "-o", "out.jsonl", "--per-host", *concurrency}},
-		{"colly", []string{"colly", url, "", "out.jsonl", *concurrency, "all"}},
+		{name: "dogged", command: crawlCommand("dogged", url)},
+		{name: "colly", command: []string{"colly", url, "", "out.jsonl", *concurrency, "all"}},
+	}
+	if wget2, err := exec.LookPath("wget2"); err == nil {
+		all = append(all, crawler{name: "wget2", noOutput: true, command: []string{
+			wget2, "-q", "-r", "-l", "inf", "--follow-tags=a/href", "--max-threads=" + *concurrency, "--delete-after", url,
+		}})
 	}
 	titles := func() (map[string]string, error) {
 		return w.readOutput(func(r outputItem) (string, string) {
@@ -86,50 +87,4 @@ func manual(w *workspace) error {
 		paths = append(paths, cmp.Or(path, "?"))
 	}
 	return w.compareCrawlers(url, all, paths, titles)
-}
-
-// compareCrawlers alternates between the crawlers, so that a noisy machine slows them all alike. It checks that each
-// crawler's output equals the first crawler's, and prints the medians.
-func (w *workspace) compareCrawlers(url string, all []crawler, paths []string, output func() (map[string]string, error)) error {
-	if err := w.write("paths", strings.Join(paths, "\n")); err != nil {
-		return err
-	}
-	all = append(all, crawler{"fetch", []string{"fetch", url, "paths", "", *concurrency}})
-	all = slices.DeleteFunc(all, func(c crawler) bool { return c.name != "dogged" && !strings.Contains(*peers, c.name) })
-	var first map[string]string
-	measurements := map[string][]measurement{}
-	for range *rounds {
-		for _, c := range all {
-			w.removeCrawlFiles()
-			took, err := w.run(c.command[0], c.command[1:]...)
-			if err != nil {
-				return err
-			}
-			measurements[c.name] = append(measurements[c.name], took)
-			if c.name == "fetch" {
-				continue
-			}
-			found, err := output()
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			if first == nil {
-				first = found
-			}
-			if !maps.Equal(found, first) {
-				return fmt.Errorf("%s has %d records that are not dogged's %d", c.name, len(found), len(first))
-			}
-		}
-	}
-	pages := float64(len(paths))
-	perSecond := func(name string) float64 {
-		return median(measurements[name], func(c measurement) float64 { return pages / c.wall.Seconds() })
-	}
-	fmt.Printf("%.0f pages, %s at once\ncrawler  pages/s  CPU/page  peak memory  dogged is\n", pages, *concurrency)
-	for _, c := range all {
-		fmt.Printf("%-7s  %7.0f  %5.0f µs  %8.0f MB  %7.2f times as fast\n", c.name, perSecond(c.name),
-			median(measurements[c.name], func(c measurement) float64 { return float64(c.cpu.Microseconds()) / pages }),
-			median(measurements[c.name], func(c measurement) float64 { return c.peakMB }), perSecond("dogged")/perSecond(c.name))
-	}
-	return nil
 }

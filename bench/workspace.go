@@ -18,7 +18,8 @@ func newWorkspace() (*workspace, error) {
 	dir, err := os.MkdirTemp("", "dogged-bench-")
 	w := &workspace{dir}
 	for _, program := range []string{
-		"../cmd/dogged", "../examples/site", "../internal/testkit/pgtest/scratchdb",
+		"../cmd/dogged", "../examples/site", "../examples/suppliers", "../internal/testkit/realpages/fieldspider",
+		"../internal/testkit/pgtest/scratchdb",
 		"../internal/testkit/testnet/manyhosts", "peers/colly", "peers/fetch",
 	} {
 		if err == nil {

@@ -1,5 +1,6 @@
 // Command colly is the supplier crawl in Colly, all in memory: colly URL STATE_DIR OUT.jsonl CONCURRENCY.
-// With a fifth argument it follows every link on the host and writes one line a page.
+// With the fifth argument "all" it follows every link on the host and writes one line a page. With "fields" it takes five
+// fields from each page that the first links to.
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 
 	var mu sync.Mutex
 	out := bufio.NewWriter(file)
-	emit := func(item map[string]string) {
+	emit := func(item any) {
 		mu.Lock()
 		defer mu.Unlock()
 		check(json.NewEncoder(out).Encode(item))
@@ -39,13 +40,30 @@ func main() {
 
 	c := colly.NewCollector(colly.Async())
 	check(c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: concurrency}))
-	if len(os.Args) > 5 {
+	switch os.Args[len(os.Args)-1] {
+	case "fields":
+		c.AllowedDomains = []string{start.Hostname()}
+		c.OnHTML("html", func(e *colly.HTMLElement) {
+			if e.Request.URL.Path == start.Path {
+				e.ForEach("a.page", func(_ int, a *colly.HTMLElement) { follow(a) })
+				return
+			}
+			emit(map[string]any{
+				"url":         e.Request.URL.String(),
+				"title":       e.DOM.Find("title").First().Text(),
+				"h1":          e.DOM.Find("h1").First().Text(),
+				"description": e.ChildAttr(`meta[name="description"]`, "content"),
+				"headings":    e.ChildTexts("h2"),
+				"links":       e.ChildAttrs("a[href]", "href"),
+			})
+		})
+	case "all":
 		c.AllowedDomains = []string{start.Hostname()}
 		c.OnHTML("a[href]", follow)
 		c.OnHTML("head > title", func(e *colly.HTMLElement) {
 			emit(map[string]string{"url": e.Request.URL.String(), "title": e.Text})
 		})
-	} else {
+	default:
 		c.OnHTML("a.category, a.next, a.supplier", func(e *colly.HTMLElement) {
 			if !strings.HasPrefix(e.Request.URL.Path, "/supplier/") {
 				follow(e)
