@@ -23,27 +23,36 @@ func (n Node) Text() string {
 	default:
 		w.addChildren(n.element())
 	}
-	return strings.TrimSpace(string(w.text))
+	return strings.TrimSpace(w.text.String())
 }
 
 // textBuilder collects text, and turns each run of ASCII white space into one space.
 type textBuilder struct {
-	text         []byte
+	text         strings.Builder
 	pendingSpace bool
 }
 
 func (w *textBuilder) add(s string) {
-	for i := range len(s) {
-		switch c := s[i]; {
-		case c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f':
-			w.pendingSpace = true
-		case w.pendingSpace:
-			w.text = append(w.text, ' ', c)
-			w.pendingSpace = false
-		default:
-			w.text = append(w.text, c)
+	for len(s) > 0 {
+		// The longest start that needs no change: words, with one space between them.
+		end := 0
+		for end < len(s) && (!isSpace(s[end]) || s[end] == ' ' && end > 0 && end+1 < len(s) && !isSpace(s[end+1])) {
+			end++
 		}
+		if end == 0 {
+			w.pendingSpace, s = true, s[1:]
+			continue
+		}
+		if w.pendingSpace && w.text.Len() > 0 {
+			w.text.WriteByte(' ')
+		}
+		w.text.WriteString(s[:end])
+		w.pendingSpace, s = false, s[end:]
 	}
+}
+
+func isSpace(c byte) bool {
+	return c <= ' ' && (c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f')
 }
 
 func (w *textBuilder) addChildren(parent *html.Node) {

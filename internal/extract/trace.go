@@ -43,7 +43,8 @@ var namesRow = regexp.MustCompile(`(?i)\b(table|tr)\b`)
 // Hints says what may have kept selectors from matching.
 func (t *Trace) Hints() (hints []string) {
 	for _, use := range t.Uses {
-		if t.ImpliedTbody && use.Matched < use.Tried && namesRow.MatchString(use.Selector) && !strings.Contains(use.Selector, "tbody") {
+		skipsTbody := namesRow.MatchString(use.Selector) && !strings.Contains(use.Selector, "tbody")
+		if t.ImpliedTbody && use.Matched < use.Tried && skipsTbody {
 			return append(hints, "The parser put a table's rows in a tbody that is not in the page's source, as a browser does. "+
 				"So write table > tbody > tr or table tr, and in XPath table/tbody/tr or table//tr.")
 		}

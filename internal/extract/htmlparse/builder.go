@@ -32,14 +32,14 @@ type builder struct {
 	// joinedText and rootAttributes keep repeated additions to one node linear.
 	joinedText     map[*html.Node]*strings.Builder
 	rootAttributes map[*html.Node]map[string]bool
-	// line is the number of line breaks before the offset lineCounted.
+	// line is the number of line feeds before the offset lineCounted.
 	line, lineCounted int
 }
 
 func newBuilder(ctx context.Context, page string, options Options) *builder {
 	b := &builder{options: options, tree: &Tree{}, mode: initial, framesetOK: true}
 	b.meter = newMeter(ctx, len(page), &b.options)
-	b.tokenizer = tokenizer{page: page, meter: &b.meter, hasNUL: strings.IndexByte(page, 0) >= 0}
+	b.tokenizer = tokenizer{page: page, meter: &b.meter, hasCR: strings.Contains(page, "\r"), hasNUL: strings.Contains(page, "\x00")}
 	b.open = stack{meter: &b.meter, elements: make([]*html.Node, 0, 32)}
 	b.formatting.meter = &b.meter
 	return b
@@ -49,22 +49,23 @@ func (b *builder) run() {
 	b.tree.Root = b.newNode(html.DocumentNode, "")
 	for t := new(token); ; {
 		b.meter.step(1)
-		inForeignContent := len(b.open.elements) > 0 && b.open.current().Namespace != ""
-		b.tokenizer.next(t, inForeignContent)
+		current := b.tree.Root
+		if len(b.open.elements) > 0 {
+			current = b.open.current()
+		}
+		b.tokenizer.next(t, current)
 		if b.skipNewline {
 			if b.skipNewline = false; t.kind == textToken {
 				t.data = strings.TrimPrefix(t.data, "\n")
 			}
 		}
-		if t.kind == eofToken && len(b.open.elements) > 0 {
-			b.tree.Unclosed = b.open.current()
-		}
-		if inForeignContent && !b.takesHTML(t) {
+		if current.Namespace != "" && !b.takesHTML(t) {
 			foreignContent(b, t)
 		} else {
 			b.mode(b, t)
 		}
 		if t.kind == eofToken {
+			b.tree.Unclosed = current
 			return
 		}
 		if t.kind == startTag && t.selfClosing && b.options.SelfClosing {

@@ -8,16 +8,16 @@ func (z *tokenizer) declaration(t *token, inForeignContent bool) {
 	switch rest := z.page[z.at:]; {
 	case strings.HasPrefix(rest, "<!--"):
 		text, length := readComment(rest[len("<!--"):])
-		t.data = z.replaceNUL(text)
+		t.data = z.clean(text)
 		z.at += len("<!--") + length
 	case hasPrefixFold(rest, "<!doctype"):
-		t.kind, t.data = doctypeToken, z.replaceNUL(z.between("<!doctype", ">"))
+		t.kind, t.data = doctypeToken, z.clean(z.between("<!doctype", ">"))
 	case inForeignContent && strings.HasPrefix(rest, "<![CDATA["):
-		t.kind, t.data = textToken, z.between("<![CDATA[", "]]>")
+		t.kind, t.data = textToken, z.normalizeNewlines(z.between("<![CDATA[", "]]>"))
 	case rest[1] == '?':
-		t.data = z.replaceNUL(z.between("<", ">"))
+		t.data = z.clean(z.between("<", ">"))
 	default:
-		t.data = z.replaceNUL(z.between(rest[:2], ">"))
+		t.data = z.clean(z.between(rest[:2], ">"))
 	}
 }
 

@@ -94,7 +94,12 @@ func (e *formattingEntry) isOpen(open *stack) bool {
 // reconstructFormatting opens copies of the formatting elements that were closed by some other element's end. In
 // <p><b>1<p>2, it makes the 2 bold too.
 func (b *builder) reconstructFormatting() {
-	entries := b.formatting.entries
+	if len(b.formatting.entries) > 0 { // this much is inlined
+		b.reopenFormatting(b.formatting.entries)
+	}
+}
+
+func (b *builder) reopenFormatting(entries []formattingEntry) {
 	first := len(entries)
 	for first > 0 && !entries[first-1].isOpen(&b.open) {
 		first--

@@ -2,7 +2,7 @@
 // It parses whole documents, with scripting off.
 //
 // It is quick because it works in place. Names, values and text are slices of the page, and are copied only where a
-// character reference, a NUL or upper case needs it. Nodes come from slabs, which the next page can use again.
+// character reference, a CR, a NUL or upper case needs it. Nodes come from slabs, which the next page can use again.
 //
 // The files follow the standard:
 //
@@ -18,7 +18,6 @@ package htmlparse
 
 import (
 	"context"
-	"strings"
 
 	"golang.org/x/net/html"
 )
@@ -32,7 +31,7 @@ type Options struct {
 	// SelfClosing makes any tag that ends in "/>" an empty element, as in XHTML.
 	SelfClosing bool
 	// OnTag, if set, is called with each element that a start tag has just put in the tree, the tag's source, and the
-	// number of line breaks before it.
+	// number of line feeds before it.
 	OnTag func(element *html.Node, tag string, line int)
 }
 
@@ -47,7 +46,7 @@ type Tree struct {
 	ImpliedTbody bool
 	// Controls lists the form controls that were read while a form was open.
 	Controls []Control
-	// Unclosed is the innermost element that was open when the page ended, or nil.
+	// Unclosed is the innermost element that was open when the page ended, or else the root.
 	Unclosed *html.Node
 
 	arena arena
@@ -60,7 +59,7 @@ type Control struct{ Element, Form *html.Node }
 // Parse parses a page, in time and memory that are linear in its size. The error is a [*LimitError], the context's, or
 // that of OnLarge.
 func Parse(ctx context.Context, page string, options Options) (_ *Tree, err error) {
-	b := newBuilder(ctx, normalizeNewlines(page), options)
+	b := newBuilder(ctx, page, options)
 	defer func() {
 		// A limit is met deep in the standard's algorithms, none of which can otherwise fail.
 		switch stopped := recover().(type) {
@@ -80,22 +79,4 @@ func Parse(ctx context.Context, page string, options Options) (_ *Tree, err erro
 func (t *Tree) Release() {
 	t.arena.release()
 	*t = Tree{}
-}
-
-// normalizeNewlines is the preprocessing of 13.2.3.5. It copies the page only if there is a carriage return.
-func normalizeNewlines(page string) string {
-	line, rest, found := strings.Cut(page, "\r")
-	if !found {
-		return page
-	}
-	var out strings.Builder
-	out.Grow(len(page))
-	for ; found; line, rest, found = strings.Cut(rest, "\r") {
-		out.WriteString(line)
-		if !strings.HasPrefix(rest, "\n") {
-			out.WriteByte('\n')
-		}
-	}
-	out.WriteString(line)
-	return out.String()
 }

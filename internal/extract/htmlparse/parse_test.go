@@ -36,7 +36,7 @@ func TestAppendingAnAttributeReachesNoOtherElement(t *testing.T) {
 
 func TestTagsAreReportedWithTheirLines(t *testing.T) {
 	var got []string
-	_, err := htmlparse.Parse(t.Context(), "<title>\n<a></title>\r\n<table><td\n a=1>\r<!--\n--><B>x<p>y</br>", htmlparse.Options{
+	_, err := htmlparse.Parse(t.Context(), "<title>\n<a></title>\r\n<table><td\n a=1>\n<!--\n--><B>x<p>y</br>", htmlparse.Options{
 		OnTag: func(n *html.Node, tag string, line int) { got = append(got, fmt.Sprint(line, " ", n.Data, " ", tag)) },
 	})
 	want := []string{"0 title <title>", "2 table <table>", "2 td <td\n a=1>", "5 b <B>", "5 p <p>"}

@@ -19,7 +19,7 @@ func (z *tokenizer) rawText(element atom.Atom) string {
 	if z.at += length; z.at < len(z.page) {
 		z.tag(&token{}, endTag)
 	}
-	text := z.replaceNUL(rest[:length])
+	text := z.clean(rest[:length])
 	if element == atom.Title || element == atom.Textarea {
 		return decodeReferences(text, false)
 	}

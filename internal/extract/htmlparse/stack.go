@@ -124,6 +124,10 @@ func (s *stack) hasElement(n *html.Node) bool {
 // close pops up to and including the innermost element in scope that has one of the tags, and reports whether there was
 // one. The standard first generates implied end tags, which only decides whether this is a parse error.
 func (s *stack) close(hides scope, tags ...atom.Atom) bool {
+	if s.currentTag() == tags[0] { // as it is in well-nested markup
+		s.pop()
+		return true
+	}
 	i := s.inScope(hides, tags...)
 	if i >= 0 {
 		s.popFrom(i)

@@ -36,8 +36,8 @@ type tokenizer struct {
 	page  string
 	at    int
 	meter *meter
-	// hasNUL spares nearly every page the search for NUL in each token.
-	hasNUL bool
+	// hasCR and hasNUL spare most pages the search for those in each token.
+	hasCR, hasNUL bool
 	// plaintext is set by <plaintext>, after which there is only text.
 	plaintext bool
 	// attributeNames is used to find repeated attributes, in a tag with too many to compare them all.
@@ -68,24 +68,27 @@ var classes = func() (table [256]uint8) {
 
 const whitespace = " \t\n\f\r"
 
-// next reads a token in the data state. CDATA sections count as text only in foreign content.
-func (z *tokenizer) next(t *token, inForeignContent bool) {
+// next reads a token in the data state. Current is the tree's current node: CDATA sections count as text only in a foreign
+// one, and the next end tag is most likely its own.
+func (z *tokenizer) next(t *token, current *html.Node) {
 	for z.at < len(z.page) {
 		rest := z.page[z.at:]
 		switch {
 		case z.plaintext:
-			t.kind, t.data, z.at = textToken, z.replaceNUL(rest), len(z.page)
+			t.kind, t.data, z.at = textToken, z.clean(rest), len(z.page)
 		case !startsMarkup(rest):
 			z.text(t)
 		case classes[rest[1]]&letter != 0:
 			z.tag(t, startTag)
 		case rest[1] == '/' && classes[rest[2]]&letter != 0:
-			z.tag(t, endTag)
+			if !z.endTagOf(current, t) {
+				z.tag(t, endTag)
+			}
 		case strings.HasPrefix(rest, "</>"):
 			z.at += len("</>")
 			continue
 		default:
-			if z.declaration(t, inForeignContent); t.kind == textToken && t.data == "" {
+			if z.declaration(t, current.Namespace != ""); t.kind == textToken && t.data == "" {
 				continue
 			}
 		}
@@ -106,7 +109,7 @@ func (z *tokenizer) text(t *token) {
 	// Most runs are only the indentation between two tags.
 	end := skipSpace(page, start)
 	if startsMarkup(page[end:]) {
-		t.data, z.at = page[start:end], end
+		t.data, z.at = z.normalizeNewlines(page[start:end]), end
 		return
 	}
 	for {
@@ -120,7 +123,7 @@ func (z *tokenizer) text(t *token) {
 		}
 		end++
 	}
-	t.data, z.at = decodeReferences(page[start:end], false), end
+	t.data, z.at = decodeReferences(z.normalizeNewlines(page[start:end]), false), end
 }
 
 func skipSpace(page string, at int) int {
@@ -154,6 +157,17 @@ func (z *tokenizer) tag(t *token, kind tokenKind) {
 			at = z.attribute(t, at)
 		}
 	}
+}
+
+// endTagOf is a short cut for tag. It reads the end tag of an HTML element if that comes next, in its plainest form.
+func (z *tokenizer) endTagOf(element *html.Node, t *token) bool {
+	start := z.at + len("</")
+	end := start + len(element.Data)
+	if end >= len(z.page) || z.page[end] != '>' || z.page[start:end] != element.Data || element.Namespace != "" {
+		return false
+	}
+	t.kind, t.tag, t.data, z.at = endTag, element.DataAtom, element.Data, end+1
+	return true
 }
 
 // readName reads a name, whose first character may be any, up to a byte of the given class.
@@ -191,7 +205,7 @@ func (z *tokenizer) attribute(t *token, at int) int {
 		value, at = readValue(page, skipSpace(page, at+1))
 	}
 	if !z.isRepeated(t.attributes, name) {
-		t.attributes = append(t.attributes, html.Attribute{Key: name, Val: decodeReferences(z.replaceNUL(value), true)})
+		t.attributes = append(t.attributes, html.Attribute{Key: name, Val: decodeReferences(z.clean(value), true)})
 	}
 	return at
 }
@@ -231,6 +245,25 @@ func (z *tokenizer) isRepeated(earlier []html.Attribute, name string) bool {
 	z.meter.step(1)
 	z.meter.addNodes(1) // for the memory of the name here and of the attribute in the token
 	return false
+}
+
+// clean prepares any text but that of the data state.
+func (z *tokenizer) clean(s string) string {
+	if z.hasCR || z.hasNUL {
+		return z.replaceNUL(z.normalizeNewlines(s))
+	}
+	return s
+}
+
+// normalizeNewlines is the preprocessing of 13.2.3.5. It is done token by token, so that the page need not be copied.
+func (z *tokenizer) normalizeNewlines(s string) string {
+	if !z.hasCR {
+		return s
+	}
+	if strings.HasPrefix(s, "\r\n") { // the usual indentation then needs no copy
+		s = s[1:]
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
 func (z *tokenizer) replaceNUL(s string) string {
