@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
 	"github.com/dogged-crawler/dogged/internal/testkit/conformance"
 )
 
@@ -65,7 +67,7 @@ func TestWebPlatformURLs(t *testing.T) {
 			if baseErr != nil {
 				t.Fatalf("base %q: %v", *c.Base, baseErr)
 			}
-			got, err = Base{url: base}.Resolve(c.Input)
+			got, err = Base{parsed: func() *whatwg.Url { return base }}.Resolve(c.Input)
 		}
 		if c.Failure || slices.Contains(rejectedHosts, c.Host) || c.Protocol != "http:" && c.Protocol != "https:" {
 			if err == nil {

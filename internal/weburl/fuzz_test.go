@@ -6,7 +6,8 @@ import "testing"
 func FuzzResolve(f *testing.F) {
 	for _, ref := range []string{
 		"a.html#b", "../../../a/b?c=/d", "/a/b", "http://a.test/x",
-		"http://a.test.b/", "..", "../", "a:b", "?q", "%2e/a", "../%2E",
+		"http://a.test.b/", "..", "../", "a:b", "?q", "%2e/a", "../%2E", "", "#a", "./a", ".//a", "./../a",
+		"https://b.test", "//b.test/c?d", "http://0x7f.1/", "http://xn--a.test/", "http://b.test?q", "http://a..b/", "mailto:a@b.test",
 	} {
 		f.Add("http://a.test/b/c/d?e/f", ref)
 	}

@@ -117,7 +117,7 @@ func TestMatchAgreesWithRegexp(t *testing.T) {
 
 func TestTheFastPathAgreesWithTheParser(t *testing.T) {
 	pieces := []string{
-		"http://a.test", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#",
+		"http://a.test", "https://", "//", "b.test", "-", "0x", "A", "|", "/", "/", "/", "a", ".", "%2e", "%2E", "%", "?", "#",
 		"\\", " ", "'", ":", "@", "8", "é", "^", "[", "*", "`", "{", "<", "\n",
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -126,7 +126,7 @@ func TestTheFastPathAgreesWithTheParser(t *testing.T) {
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), 50, 50).Draw(t, "links") {
 			ref := strings.Join(parts, "")
 			got, _ := fast.Resolve(ref)
-			if want, _ := (Base{url: fast.url}).Resolve(ref); got != want {
+			if want, _ := fast.parse(ref); got != want {
 				t.Fatalf("%q: got %q, want %q", ref, got, want)
 			}
 		}
