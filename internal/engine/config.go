@@ -65,6 +65,9 @@ type WorkerConfig struct {
 	NeedsBody func(*crawl.Request, http.Header) bool
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
 	TextOnly bool
+	// KeepsNoBody says that nothing refers to a response's body once the handler has returned without an error. The memory
+	// is then used again.
+	KeepsNoBody bool
 	// Files saves downloads.
 	Files *download.Saver
 	// Cache keeps each page in the store, and asks for a page that is there only if it has changed.

@@ -31,6 +31,7 @@ func newWorker(config *Config, policy *policy) *worker {
 		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
 		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
 	}
+	w.budget.RecyclesBodies = w.KeepsNoBody && len(w.Client.Middleware) == 0
 	if w.Pages == nil {
 		w.Pages = w
 	} else {
@@ -143,6 +144,9 @@ func (w *worker) read(ctx context.Context, t *Task, page HandledPage, sent http.
 		page.Yield, page.Err = w.runHandler(ctx, r, page.Response)
 	}
 	t.Handled(ctx, page)
+	if page.Err == nil { // an error may quote the body, or stand for a handler that is still running
+		w.budget.Recycle(page.Response.Body)
+	}
 }
 
 // recoverPanic, when deferred, turns a panic in the user's code into an error.

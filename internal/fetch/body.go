@@ -107,7 +107,7 @@ func (b *body) readCoded(ctx context.Context, deadline *time.Timer, from io.Read
 	}
 	var size int64
 	err = b.hold.Decode(ctx, b.decoderSize(), func() (err error) {
-		small := bytes.NewBuffer(make([]byte, 0, min(4*b.spool.Size(), budget.SmallBody)+bytes.MinRead))
+		small := bytes.NewBuffer(b.hold.NewBuffer(min(6*b.spool.Size(), budget.SmallBody-bytes.MinRead) + bytes.MinRead))
 		if size, err = b.measure(small); err == nil && seemsCut && size != b.announced && size < b.limit {
 			return io.ErrUnexpectedEOF
 		}

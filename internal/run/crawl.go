@@ -49,6 +49,7 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	config.Scope, config.IgnoreParams = r.scope, r.ignoredParams
 	config.Store = &growthWatcher{Crawl: r.openCrawl, warn: r.warnOfGrowth, warned: map[string]bool{}}
 	config.TextOnly = r.spider.TextOnly && !r.Cache // the cache keeps whole bodies, since another spider may replay them
+	config.KeepsNoBody = r.spider.KeepsNoBody && r.wrapHandler == nil
 	if r.wrapHandler != nil {
 		config.Handler = r.wrapHandler(config.Handler)
 	}

@@ -38,7 +38,7 @@ func ForURL(url string) *Spider {
 		NeedsBody: func(_ *crawl.Request, h http.Header) bool {
 			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
 		},
-		isBareURL: true,
+		KeepsNoBody: true, isBareURL: true,
 	}
 }
 

@@ -47,6 +47,8 @@ type Spider struct {
 	NeedsBody func(*crawl.Request, http.Header) bool
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
 	TextOnly bool
+	// KeepsNoBody says that the handler is not a user's code, and that what it yields is copied from the body.
+	KeepsNoBody bool
 
 	// isBareURL marks the spider of a bare URL. See [ForURL].
 	isBareURL bool
@@ -72,7 +74,8 @@ type Env struct {
 func NewEnv(o options.Options, args map[string]string) Env {
 	return Env{
 		Args: args, State: func(string) ([]byte, error) { return nil, nil },
-		MaxURL: o.MaxURL, MaxData: o.MaxData, MaxNodes: o.MaxNodes, Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
+		MaxURL: o.MaxURL, MaxData: o.MaxData, MaxNodes: o.MaxNodes,
+		Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
 	}
 }
 

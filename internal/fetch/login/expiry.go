@@ -34,5 +34,6 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 		return false
 	}
 	document := extract.New(page)
+	defer document.Release()
 	return passwords.Matches(document.Root()) && slices.ContainsFunc(form.All(document), f.isLoginForm)
 }

@@ -73,7 +73,7 @@ func (s *htmlScanner) scan(source string, firstLine int) {
 
 	const mostOpen = 32 // which keeps the time linear, however many tags are never closed
 	s.open = nil
-	for n := tree.Unclosed; n != nil && n.Type == html.ElementNode && len(s.open) < mostOpen; n = n.Parent {
+	for n := tree.Unclosed; n.Type == html.ElementNode && len(s.open) < mostOpen; n = n.Parent {
 		s.open = append(s.open, n.Data)
 	}
 	slices.Reverse(s.open)

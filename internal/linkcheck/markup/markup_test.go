@@ -153,7 +153,7 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		for _, format := range []Format{HTML, Markdown, MDX, RST, Text} {
 			for _, link := range scan(format, source).Links {
-				if link.Line < 1 || link.Line > 1+strings.Count(source, "\n")+strings.Count(source, "\r") {
+				if link.Line < 1 || link.Line > 1+strings.Count(source, "\n") {
 					t.Errorf("%s: %q is on line %d", format, link.Ref, link.Line)
 				}
 			}

@@ -49,7 +49,8 @@ func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *con
 			continue
 		}
 		if (c.url == "" || weburl.MatchURL(c.url, weburl.URL(page.URL))) && bytes.Contains(d.Text(), []byte(c.text)) &&
-			(c.present == nil || c.present.Matches(d.Root())) && (c.missing == nil || !c.missing.Matches(d.Root()) && d.Err() == nil) {
+			(c.present == nil || c.present.Matches(d.Root())) &&
+			(c.missing == nil || !c.missing.Matches(d.Root()) && d.Err() == nil) {
 			return c
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
+	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -165,47 +166,46 @@ func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []e
 
 // valueOfNodes returns a JSON array of the nodes' values if the field is a list. Otherwise there is at most one node, and it
 // returns that node's value.
-func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byte, _ error) {
+func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byte, err error) {
+	if f.list {
+		const usualValue = 48
+		out = make([]byte, 0, min(usualValue*len(nodes), budget.SmallBody))
+	}
 	for _, n := range nodes {
-		values, err := f.valuesOfNode(page, n)
-		if err != nil || !f.list && len(values) == 0 {
+		if out, err = f.appendValues(out, page, n); err == nil {
+			err = page.CheckRoom(len(out))
+		}
+		if err != nil {
 			return nil, err
-		}
-		if !f.list {
-			return values[0], nil
-		}
-		for _, value := range values {
-			out = append(append(out, ','), value...)
-		}
-		if full := page.CheckRoom(len(out)); full != nil {
-			return nil, full
 		}
 	}
 	switch {
-	case !f.list:
+	case !f.list && len(out) == 0:
 		return nil, nil
-	case out == nil:
+	case !f.list:
+		return out[1:], nil
+	case len(out) == 0:
 		return []byte("[]"), nil
 	}
 	out[0] = '['
 	return append(out, ']'), nil
 }
 
-// valuesOfNode returns the JSON values in one node. There are several only if a list field has a regex with several matches.
-func (f *field) valuesOfNode(page *pageContext, n extract.Node) (values [][]byte, _ error) {
+// appendValues appends the JSON values in one node, each after a comma. There are several only if a list field has a regex
+// with several matches.
+func (f *field) appendValues(out []byte, page *pageContext, n extract.Node) (_ []byte, err error) {
 	if f.fields != nil {
-		object, err := appendObject(nil, page, f.fields, n)
-		return [][]byte{object}, err
+		return appendObject(append(out, ','), page, f.fields, n)
 	}
 	raw, isJSON := n.Raw()
 	if isJSON && f.regex == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
-		return [][]byte{[]byte(raw)}, nil
+		return append(append(out, ','), raw...), nil
 	}
 	text, found := f.textIn(n)
 	texts, mark := []string{text}, f.decimalMark
 	switch {
 	case !found:
-		return nil, nil
+		return out, nil
 	case f.regex != nil:
 		texts = f.matchesIn(text)
 	case isJSON && raw[0] != '"':
@@ -215,15 +215,17 @@ func (f *field) valuesOfNode(page *pageContext, n extract.Node) (values [][]byte
 		}
 	}
 	for _, text := range texts {
-		value, err := f.convertText(page, text, mark)
-		if err != nil {
-			return nil, err
-		}
-		if value != nil {
-			values = append(values, value)
+		if f.valueType == "" || f.valueType == asText || f.valueType == asHTML || f.valueType == asExists {
+			out = rawjson.AppendString(append(out, ','), text)
+		} else if strings.TrimSpace(text) != "" {
+			value, err := f.convertText(page, text, mark)
+			if err != nil {
+				return nil, err
+			}
+			out = append(append(out, ','), value...)
 		}
 	}
-	return values, nil
+	return out, nil
 }
 
 func (f *field) textIn(n extract.Node) (string, bool) {
@@ -256,15 +258,8 @@ func (f *field) matchesIn(text string) (texts []string) {
 	return texts
 }
 
-// convertText converts text to the field's type, as JSON. mark is the decimal mark. Blank text gives nil unless the type is
-// text, html or exists.
+// convertText converts text that is not blank to the field's type, as JSON. mark is the decimal mark.
 func (f *field) convertText(page *pageContext, text, mark string) ([]byte, error) {
-	if f.valueType == "" || f.valueType == asText || f.valueType == asHTML || f.valueType == asExists {
-		return rawjson.AppendString(nil, text), nil
-	}
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
 	switch f.valueType {
 	case asURL:
 		u, err := page.Document.Resolve(text)

@@ -68,7 +68,7 @@ func parse(name string, data []byte) (*spider.Spider, error) {
 		return nil, crawl.AsUsage(err)
 	}
 	r.spider.Labels, r.spider.Definition = r.labels, r.Content()
-	r.spider.Handler, r.spider.TextOnly = r.pages.handler, true
+	r.spider.Handler, r.spider.TextOnly, r.spider.KeepsNoBody = r.pages.handler, true, true
 	return &r.spider, nil
 }
 

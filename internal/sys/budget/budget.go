@@ -47,6 +47,9 @@ const (
 
 // Budget is the memory of one run. It is safe for concurrent use.
 type Budget struct {
+	// RecyclesBodies says that the run gives its bodies back with [Budget.Recycle]. It is set before the first use.
+	RecyclesBodies bool
+
 	small, large                         [uses]*semaphore.Weighted
 	yields, decoding, streaming, spooled *semaphore.Weighted
 }

@@ -24,6 +24,8 @@ type Spool struct {
 	size   int64
 	buffer []byte // the whole body or, once there is a file, the space to read into
 	taken  int64  // of the budget, for the buffer
+	// handedOut says that the buffer is now the caller's.
+	handedOut bool
 
 	file       *os.File
 	compressor *s2.Writer
@@ -41,6 +43,9 @@ func (e FileError) Error() string {
 // NewSpool returns an empty spool. Expected is the size that the host has announced, or is negative.
 func (h *Hold) NewSpool(expected int64) *Spool {
 	s := &Spool{budget: h.budget}
+	if expected < 0 {
+		expected = smallestBuffer - bytes.MinRead
+	}
 	if size := expected + bytes.MinRead; size > SmallBody || !s.resize(size) { // the spare room is for finding the end
 		s.resize(blockSize)
 	}
@@ -49,13 +54,16 @@ func (h *Hold) NewSpool(expected int64) *Spool {
 
 // resize gives the buffer a new capacity, if the budget has room.
 func (s *Spool) resize(capacity int64) bool {
+	capacity = s.budget.bufferSize(capacity)
 	if more := capacity - blockSize - s.taken; more > 0 {
 		if capacity > maxSpooled || !s.budget.spooled.TryAcquire(more) {
 			return false
 		}
 		s.taken += more
 	}
-	s.buffer = append(make([]byte, 0, capacity), s.buffer...)
+	old := s.buffer
+	s.buffer = append(s.budget.newBuffer(capacity), old...)
+	s.budget.Recycle(old)
 	return true
 }
 
@@ -111,6 +119,7 @@ func (s *Spool) Open() (io.Reader, error) {
 // Bytes returns what the spool has. The bytes outlast the spool.
 func (s *Spool) Bytes() ([]byte, error) {
 	if s.file == nil {
+		s.handedOut = true
 		return s.buffer, nil
 	}
 	r, err := s.Open()
@@ -126,6 +135,9 @@ func (s *Spool) Bytes() ([]byte, error) {
 
 // Close frees the spool's memory and its file.
 func (s *Spool) Close() {
+	if !s.handedOut {
+		s.budget.Recycle(s.buffer)
+	}
 	if s.taken > 0 {
 		s.budget.spooled.Release(s.taken)
 	}

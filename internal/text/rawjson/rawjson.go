@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -14,9 +15,17 @@ import (
 // only to grow out. Invalid UTF-8 becomes U+FFFD.
 func AppendString(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
-	out = append(out, '"')
-	for _, r := range s {
-		switch {
+	out = append(slices.Grow(out, len(s)+len(`""`)), '"')
+	for {
+		plain := 0
+		for plain < len(s) && isPlain[s[plain]] {
+			plain++
+		}
+		if out, s = append(out, s[:plain]...), s[plain:]; s == "" {
+			return append(out, '"')
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		switch s = s[size:]; {
 		case r == '"' || r == '\\':
 			out = append(out, '\\', byte(r))
 		case r == '\n':
@@ -27,14 +36,25 @@ func AppendString(out []byte, s string) []byte {
 			out = utf8.AppendRune(out, r)
 		}
 	}
-	return append(out, '"')
 }
+
+// isPlain is true of the ASCII characters that a JSON string holds as they are.
+var isPlain = func() (table [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
 
 // Marshal encodes v as one line of valid UTF-8, and leaves <, > and & unescaped.
 func Marshal(v any) ([]byte, error) {
 	var out bytes.Buffer
 	err := NewEncoder(&out).Encode(v)
-	return bytes.ToValidUTF8(bytes.TrimSuffix(out.Bytes(), []byte("\n")), []byte("\uFFFD")), err
+	line := bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	if !utf8.Valid(line) { // which is far quicker than the copy
+		line = bytes.ToValidUTF8(line, []byte("\uFFFD"))
+	}
+	return line, err
 }
 
 // NewEncoder returns an encoder that leaves <, > and & unescaped.
