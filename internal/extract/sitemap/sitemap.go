@@ -5,14 +5,12 @@ package sitemap
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
+	"golang.org/x/net/html"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
@@ -32,69 +30,92 @@ type Entry struct {
 // ErrNotAList is the error for a document in none of the supported formats.
 var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
 
+// FlawError is the error for a document that is empty, cut short or damaged. Every entry that could be read has been visited.
+type FlawError struct{ reason string }
+
+func (e *FlawError) Error() string { return e.reason }
+
+var (
+	errEmpty    = &FlawError{"it is empty"}
+	errCutShort = &FlawError{"it is cut short"}
+)
+
 // Read calls visit for each entry of a document. It fails if a gzipped document expands to more than limit bytes.
-func Read(body []byte, limit int64, visit func(Entry)) error {
-	const maxGzipLayers = 3 // a server may compress a .gz file again
-	r := bufio.NewReader(bytes.NewReader(body))
-	for range maxGzipLayers {
-		if magic, _ := r.Peek(2); string(magic) != "\x1f\x8b" {
-			break
-		}
-		unpacked, err := gzip.NewReader(r)
-		if err != nil {
-			return fmt.Errorf("unpack it: %w", err)
-		}
-		r = bufio.NewReader(&limitedReader{unpacked, limit, limit})
+// contentType is the header that the document was served with, or "".
+func Read(contentType string, body []byte, limit int64, visit func(Entry)) error {
+	raw, packed := unpack(body, limit)
+	if packed {
+		contentType = "" // its charset says nothing about the file inside
 	}
-	head, _ := r.Peek(4096)
-	switch start := strings.TrimSpace(charset.DecodeFile(head)); {
-	case strings.HasPrefix(start, "<"):
-		return readXML(r, visit)
-	case weburl.HasScheme(start):
+	const sniffBytes = 4096
+	r := bufio.NewReaderSize(charset.NewXMLReader(contentType, raw), sniffBytes)
+	if head, _ := r.Peek(sniffBytes); isText(string(head)) {
 		return readText(r, visit)
 	}
-	return ErrNotAList
+	return newXMLReader(r, visit).read()
 }
 
-// IsXML reports whether a document, gzipped or not, is an XML sitemap or feed.
+// IsXML reports whether a document, gzipped or not, is an XML sitemap or feed. Its first element decides, so that a page
+// which only shows a sitemap is not one.
 func IsXML(body []byte) bool {
 	const sniffBytes = 16 << 10
-	if unpacked, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
-		body, _ = io.ReadAll(io.LimitReader(unpacked, sniffBytes))
+	raw, _ := unpack(body, 1<<20)
+	x := newXMLReader(charset.NewXMLReader("", io.LimitReader(raw, sniffBytes)), nil)
+	for kind := x.tokens.Next(); kind != html.ErrorToken; kind = x.tokens.Next() {
+		if kind == html.StartTagToken || kind == html.SelfClosingTagToken {
+			return isRoot(x.tagName())
+		}
 	}
-	return !errors.Is(readXML(bytes.NewReader(body[:min(len(body), sniffBytes)]), func(Entry) {}), ErrNotAList)
+	return false
 }
 
-// limitedReader limits the output of gzip. Unlike io.LimitReader it fails at the limit, so that a list is never cut short
-// silently.
-type limitedReader struct {
-	io.Reader
-	left, limit int64
+// isText reports whether a document has a line that is a URL before it has any markup.
+func isText(head string) bool {
+	for line := range strings.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = strings.TrimSpace(line); weburl.HasScheme(line) || strings.Contains(line, "<") {
+			return weburl.HasScheme(line)
+		}
+	}
+	return false
 }
 
-func (l *limitedReader) Read(p []byte) (int, error) {
-	n, err := l.Reader.Read(p)
-	l.left -= int64(n)
-	if l.left < 0 {
-		return 0, crawl.Limitf("it unpacks to more than %d bytes; raise --max-body to read it", l.limit)
-	}
-	if errors.Is(err, gzip.ErrHeader) { // ignore stray bytes after the compressed data
-		err = io.EOF
-	}
-	return n, err
-}
-
+// readText passes over comments, and over a heading before the first URL.
 func readText(r io.Reader, visit func(Entry)) error {
-	lines := charset.NewLineScanner(r)
+	source := &lastByteReader{Reader: r}
+	lines := charset.NewLineScanner(source)
+	// Each entry waits for the next line, since the last may have been cut short.
+	var waiting Entry
+	started := false
 	for line := 1; lines.Scan(); line++ {
-		if url := strings.TrimSpace(lines.Text()); url != "" {
-			visit(Entry{URL: url, Line: line})
+		if waiting.URL != "" {
+			visit(waiting)
+		}
+		waiting = Entry{URL: strings.TrimSpace(lines.Text()), Line: line}
+		if started = started || weburl.HasScheme(waiting.URL); !started || strings.HasPrefix(waiting.URL, "#") {
+			waiting.URL = ""
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return crawl.Limitf("it has a line of more than 64 KiB")
 	}
+	if waiting.URL != "" && (lines.Err() == nil || source.last == '\n' || source.last == '\r') {
+		visit(waiting)
+	}
 	return lines.Err()
+}
+
+// lastByteReader remembers the last byte that it has read.
+type lastByteReader struct {
+	io.Reader
+	last byte
+}
+
+func (r *lastByteReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if n > 0 {
+		r.last = p[n-1]
+	}
+	return n, err
 }
 
 // InRobots returns the sitemaps that a robots.txt names.

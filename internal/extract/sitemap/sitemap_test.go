@@ -17,7 +17,7 @@ var gzipped = testnet.Gzipped
 
 func entries(body string) (string, error) {
 	var all []string
-	err := Read([]byte(body), 1<<20, func(e Entry) {
+	err := Read("", []byte(body), 1<<20, func(e Entry) {
 		text := fmt.Sprintf("%d:%s", e.Line, e.URL)
 		if !e.Modified.IsZero() {
 			text += "@" + e.Modified.UTC().Format(time.DateTime)
@@ -66,14 +66,11 @@ func TestListsAreReadByContent(t *testing.T) {
 	}
 }
 
-func TestInvalidOrTruncatedListsAreRejected(t *testing.T) {
-	for _, body := range []string{"", "<!DOCTYPE html><html><a href=x>", "Not found", "HTTP Error 503", `{"a":1}`} {
+func TestInvalidListsAreRejected(t *testing.T) {
+	for _, body := range []string{"<!DOCTYPE html><html><a href=x>", "Not found", "HTTP Error 503", `{"a":1}`} {
 		if _, err := entries(body); !errors.Is(err, ErrNotAList) || IsXML([]byte(body)) {
 			t.Errorf("%q: %v", body, err)
 		}
-	}
-	if _, err := entries(plain[:len(plain)-12]); err == nil || !strings.Contains(err.Error(), "cut short") {
-		t.Errorf("a cut sitemap: %v", err)
 	}
 	for what, body := range map[string]string{
 		"a bomb":       gzipped("<urlset>" + strings.Repeat(" ", 2<<20)),
@@ -98,7 +95,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		_ = Read(body, 1<<20, func(e Entry) {
+		_ = Read("", body, 1<<20, func(e Entry) {
 			if e.URL == "" || e.URL != strings.TrimSpace(e.URL) || e.Line < 1 {
 				t.Errorf("%+v", e)
 			}

@@ -3,14 +3,18 @@ package seed
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
 	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -68,7 +72,7 @@ func (opts sitemapOptions) request(u weburl.URL) *crawl.Request {
 }
 
 // ReadSitemap handles a response with the label [crawl.SitemapLabel], and returns a link for each wanted entry. limit is the
-// maximum size of the body after decompression.
+// maximum size of the body after decompression. A sitemap that is empty or damaged gives what can be read, and warnings.
 func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err error) {
 	var opts sitemapOptions
 	if err := json.Unmarshal(response.Request.Data, &opts); err != nil {
@@ -79,14 +83,21 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 		return yield, crawl.Limitf("sitemaps lead to sitemaps more than %d deep", maxSitemapLevels)
 	}
 	base, entries := weburl.NewBase(weburl.URL(response.URL), "", nil), 0
+	var malformed int
+	var firstMalformed sitemap.Entry
 	visit := func(e sitemap.Entry) {
 		entries++
 		if entries > maxSitemapEntries || !e.Modified.IsZero() && e.Modified.Before(opts.Since) {
 			return
 		}
-		if u, err := base.Resolve(e.URL); err == nil && e.IsSitemap {
+		switch u, err := base.Resolve(withSitemapScheme(e.URL, response.URL)); {
+		case err != nil:
+			if malformed++; malformed == 1 {
+				firstMalformed = e
+			}
+		case e.IsSitemap:
 			yield.Links = append(yield.Links, opts.request(u))
-		} else if err == nil && opts.Allows(u) {
+		case opts.Allows(u):
 			yield.Links = append(yield.Links, &crawl.Request{
 				URL: string(u), Label: opts.Label, Priority: opts.Priority, Data: opts.Data, SameDepth: true,
 			})
@@ -101,12 +112,34 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 			visit(sitemap.Entry{URL: "/sitemap.xml", IsSitemap: true})
 		}
 	} else {
-		err = sitemap.Read(response.Body, limit, visit)
+		err = sitemap.Read(strings.Join(response.Header["Content-Type"], ", "), response.Body, limit, visit)
+	}
+	if flaw, ok := errors.AsType[*sitemap.FlawError](err); ok {
+		yield.Warnings, err = append(yield.Warnings, fmt.Sprintf("a sitemap gave %s: %v", human.Plural(int64(entries), "URL"), flaw)), nil
+	} else if err == nil && entries == 0 {
+		yield.Warnings = append(yield.Warnings, "a sitemap lists no URLs")
+	}
+	if malformed > 0 {
+		yield.Warnings = append(yield.Warnings, fmt.Sprintf("%d of a sitemap's entries had no web address, such as %.80q in line %d",
+			malformed, secret.MaskURL(firstMalformed.URL), firstMalformed.Line))
+	}
+	if yield.Warnings != nil {
+		yield.StateChanges = []crawl.StateChange{{Name: "incomplete sitemaps", Add: 1}}
 	}
 	if entries > maxSitemapEntries {
 		err = cmp.Or(err, crawl.Limitf("it lists more than %d URLs, and a sitemap may have 50,000", maxSitemapEntries))
 	}
 	return yield, err
+}
+
+// withSitemapScheme gives the sitemap's own scheme to an entry such as example.com/a, which would otherwise be taken for a path.
+func withSitemapScheme(entry, sitemapURL string) string {
+	scheme, rest, _ := strings.Cut(sitemapURL, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	if first, _, _ := strings.Cut(entry, "/"); strings.TrimPrefix(first, "www.") == strings.TrimPrefix(host, "www.") {
+		return scheme + "://" + entry
+	}
+	return entry
 }
 
 // EmptyRobots is middleware that turns a missing robots.txt (a 4xx other than 407 and 429) into an empty one. Both allow
