@@ -2,14 +2,15 @@ package extract
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/extract/loosejson"
 )
 
 // JSON returns a node for a valid JSON value.
@@ -25,6 +26,41 @@ func (n Node) Raw() (string, bool) {
 	return strings.ToValidUTF8(compact.String(), "\uFFFD"), err == nil
 }
 
+// jsonCache is what a document has read as JSON so far.
+type jsonCache struct {
+	page *jsonData
+	// element is the last element or attribute that a path looked into. The fields of an item look into it one after another.
+	element    *jsonData
+	linkedData *linkedData
+	unreadable []Unreadable
+}
+
+// Unreadable is a part of a page that a selector had to pass over.
+type Unreadable struct {
+	// Counter is the name under which a crawl counts such parts.
+	Counter string
+	Err     error
+}
+
+// Unreadable returns the blocks of JSON-LD, and the data in scripts, that selectors needed and could not read.
+func (d *Document) Unreadable() []Unreadable { return d.json.unreadable }
+
+// DecodeJSON decodes the body into v. The JSON may be behind a guard, in a callback or assigned to a variable.
+func (d *Document) DecodeJSON(v any) error {
+	err := json.Unmarshal(d.Text(), v)
+	if _, malformed := errors.AsType[*json.SyntaxError](err); !malformed {
+		return err
+	}
+	data := d.pageJSON()
+	switch {
+	case data.err != nil:
+		return data.err
+	case len(data.containers) > 1:
+		return ambiguity("it", data.containers)
+	}
+	return json.Unmarshal([]byte(data.containers[0].JSON), v)
+}
+
 // checkJSON validates with encoding/json, which limits the depth. gjson's validator would overflow the stack on deep
 // nesting.
 func checkJSON(text []byte) error {
@@ -34,98 +70,81 @@ func checkJSON(text []byte) error {
 	return json.Unmarshal(text, new(json.RawMessage))
 }
 
-// asJSON returns the JSON in n, or "" if there is none. Besides a JSON value or a whole page, n may be a <script> or an
-// attribute whose text is JSON.
-func (n Node) asJSON() string {
+func (d *Document) pageJSON() *jsonData {
+	if d.json.page == nil {
+		d.json.page = readReply(d.Text(), d.response.Status)
+	}
+	return d.json.page
+}
+
+func readReply(body []byte, status int) *jsonData {
+	text, invalid := string(body), checkJSON(body)
+	if invalid == nil || status == http.StatusNoContent {
+		return plainJSON(text)
+	}
+	if unguarded := loosejson.CutGuard(text); len(unguarded) < len(text) && json.Valid(body[len(text)-len(unguarded):]) {
+		return plainJSON(unguarded)
+	}
+	values, err := loosejson.Reply(text)
+	if errors.Is(err, loosejson.ErrNoData) {
+		err = invalid
+	}
+	return scriptJSON(values, err)
+}
+
+// elementJSON returns the data in a plain value, or in the text of an element such as a <script>.
+func (n Node) elementJSON() *jsonData {
 	text := n.value
-	switch d := n.doc; n.kind {
-	case jsonValue:
-		return text
-	case wholePage:
-		if d.json == nil {
-			text := d.Text()
-			d.json = new(string(text))
-			if d.response.Status != http.StatusNoContent {
-				if err := checkJSON(text); err != nil {
-					d.json, d.jsonErr = new(""), fmt.Errorf("the page is not JSON: %w", err)
-				}
+	if n.kind == element {
+		text = leadingText(n.node)
+	}
+	if n.doc != nil && n.doc.json.element != nil && n.doc.json.element.source == text {
+		return n.doc.json.element
+	}
+	data := &jsonData{}
+	if json.Valid([]byte(text)) {
+		data = plainJSON(text)
+	} else if strings.ContainsAny(text, "{[=") {
+		data = scriptJSON(loosejson.InScript(text))
+	}
+	if data.source = text; n.doc != nil {
+		n.doc.json.element = data
+	}
+	return data
+}
+
+// leadingText returns the text and comments with which an element starts. Some frameworks keep their JSON in a comment.
+func leadingText(parent *html.Node) string {
+	var parts []string
+	for n := parent.FirstChild; n != nil && (n.Type == html.TextNode || n.Type == html.CommentNode); n = n.NextSibling {
+		if n.Type == html.TextNode || len(parts) == 0 && strings.ContainsAny(n.Data, "{[") {
+			if len(parts) > 0 || strings.TrimSpace(n.Data) != "" {
+				parts = append(parts, n.Data)
 			}
 		}
-		d.err = cmp.Or(d.err, d.jsonErr)
-		return *d.json
-	case element:
-		if n.node.FirstChild != nil {
-			text = n.node.FirstChild.Data
+	}
+	return strings.Join(parts, "")
+}
+
+// findJSON returns a path's matches in n, which may be a JSON value, a whole page, or an element or attribute that holds data.
+func (n Node) findJSON(path *jsonPath, limit int) []Node {
+	switch d := n.doc; n.kind {
+	case jsonValue:
+		return path.find(d, n.value, limit)
+	case wholePage:
+		data := d.pageJSON()
+		if data.err != nil {
+			d.fail(fmt.Errorf("the page is not JSON: %w", data.err))
 		}
+		return data.find(d, path, limit)
 	}
-	if checkJSON([]byte(text)) != nil {
-		return ""
-	}
-	return text
-}
-
-var (
-	bracket             = regexp.MustCompile(`\[(?:(\d+)|(\*?)|'([^']*)'|"([^"]*)")\]`)
-	unsupportedJSONPath = regexp.MustCompile(`\.\.|\[(\?|-|\d*:)`)
-	jsonLDKeyword       = regexp.MustCompile(`(^|\.)@(type|id|context|graph|value|language)\b`)
-)
-
-// gjsonPath converts a path to the syntax of gjson. It accepts that syntax, and simple JSONPath such as $.items[*].tags[0].
-func gjsonPath(source string) (string, error) {
-	if source == "" || unsupportedJSONPath.MatchString(source) {
-		return "", fmt.Errorf("bad JSON path %q; write one as items.0.name, $.items[*].name, or with a filter as items.#(kind==\"a\")#.name", source)
-	}
-	path := bracket.ReplaceAllStringFunc(source, func(step string) string {
-		m := bracket.FindStringSubmatch(step)
-		if name := m[1] + m[3] + m[4]; name != "" {
-			return "." + gjson.Escape(name)
-		}
-		return ".#"
-	})
-	if path == "$" || strings.HasPrefix(path, "$.") {
-		path = path[1:]
-	}
-	if strings.HasSuffix(source, "]") { // to gjson, a # at the end is a count
-		path = strings.TrimSuffix(path, ".#")
-	}
-	return jsonLDKeyword.ReplaceAllString(strings.TrimPrefix(path, "."), `$1\@$2`), nil
-}
-
-// JSONPath compiles a selector for values in JSON, such as items.0.name or $.items[*].name.
-func JSONPath(source string) (*Selector, error) {
-	path, err := gjsonPath(source)
-	if err != nil {
-		return nil, err
-	}
-	// gjson wraps the results of each [*] in an array that is not in the document. Count the levels to flatten.
-	levels := strings.Count(path, "#.")
-	if levels == 0 || strings.HasSuffix(source, "[*]") {
-		levels++
-	}
-	return &Selector{source: source, json: true, find: func(n Node, limit int) []Node {
-		return appendMatches(n.doc, getPath(n.asJSON(), path), limit, levels, nil)
-	}}, nil
-}
-
-func getPath(text, path string) gjson.Result {
-	if path == "" {
-		return gjson.Parse(text)
-	}
-	return gjson.Get(text, path)
-}
-
-// appendMatches appends value to nodes. If all matches are wanted (limit is negative), it flattens up to the given number
-// of levels of arrays, so that each member is a match. A null is never a match.
-func appendMatches(d *Document, value gjson.Result, limit, levels int, nodes []Node) []Node {
-	switch {
-	case value.Type == gjson.Null:
-	case limit < 0 && levels > 0 && value.IsArray():
-		value.ForEach(func(_, member gjson.Result) bool {
-			nodes = appendMatches(d, member, limit, levels-1, nodes)
-			return true
+	data := n.elementJSON()
+	nodes := data.find(n.doc, path, limit)
+	if len(nodes) == 0 && data.err != nil && n.doc != nil {
+		n.doc.json.unreadable = append(n.doc.json.unreadable, Unreadable{
+			"unreadable JSON", fmt.Errorf("%s found nothing, and data that it looked into cannot be read: %w", path.source, data.err),
 		})
-	default:
-		nodes = append(nodes, Node{doc: d, kind: jsonValue, value: strings.TrimSpace(value.Raw)})
+		data.err = nil // count it once
 	}
 	return nodes
 }

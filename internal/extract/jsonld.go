@@ -2,100 +2,191 @@ package extract
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // JSONLD compiles a selector for the page's JSON-LD: a type and an optional path, as in Product.offers.price. JSON-LD
 // allows a list wherever it allows one value, so if offers is a list, the price of each offer matches.
 func JSONLD(source string) (*Selector, error) {
-	path, err := gjsonPath(source)
-	if steps := strings.Split(path, "."); err == nil && steps[0] != "" {
-		return &Selector{source: source, json: true, find: func(n Node, limit int) (nodes []Node) {
-			for _, e := range n.doc.linkedData() {
-				if e.isOutermost(steps[0]) {
-					nodes = appendPathMatches(n.doc, gjson.Parse(e.json), steps[1:], nodes)
-				}
-			}
-			if limit >= 0 {
-				return nodes[:min(len(nodes), limit)]
-			}
-			return nodes
-		}}, nil
+	steps, err := linkedDataSteps(source)
+	if err == nil && len(steps) == 0 {
+		err = errors.New("it has no type")
 	}
-	return nil, errors.New("write a type with any path into it, as in Product.offers.price")
+	if err != nil {
+		return nil, fmt.Errorf("bad JSON-LD path %q: %w; write a type with any path into it, as in Product.offers.price", source, err)
+	}
+	return &Selector{source: source, json: true, find: func(n Node, limit int) []Node {
+		if n.doc == nil {
+			return nil
+		}
+		w := linkedWalk{linkedData: n.doc.linkedData(), limit: limit}
+		for _, e := range w.outermost[steps[0]] {
+			w.walk(place{value: e.value, block: e.block, isStart: true}, steps[1:])
+		}
+		return w.nodes
+	}}, nil
 }
 
-func appendPathMatches(d *Document, value gjson.Result, steps []string, nodes []Node) []Node {
+// linkedDataSteps returns the steps of a path, each in the syntax of gjson.
+func linkedDataSteps(source string) ([]string, error) {
+	_, steps, err := gjsonPath(source)
+	if slices.ContainsFunc(steps, func(step string) bool { return strings.HasPrefix(step, "#(") }) {
+		return nil, errors.New("it cannot have a query")
+	}
+	return slices.DeleteFunc(steps, func(step string) bool { return step == "#" }), err
+}
+
+// place is a value in the page's JSON-LD.
+type place struct {
+	value gjson.Result
+	block int32
+	// isStart is set for an entity that was selected by its type. Other descriptions of it are selected in their turn.
+	isStart bool
+	// referenced is set once the way here has followed an @id. Only then can work be out of proportion to the page.
+	referenced bool
+}
+
+// linkedWalk collects the matches of one path.
+type linkedWalk struct {
+	*linkedData
+	limit int
+	nodes []Node
+}
+
+// below returns the matches of a path that goes on from an earlier match.
+func (l *linkedData) below(n Node, steps []string, limit int) []Node {
+	w := linkedWalk{linkedData: l, limit: limit}
+	w.walk(place{value: gjson.Parse(n.value), block: n.block}, steps)
+	return w.nodes
+}
+
+// resolveAll replaces each match that is a reference or an @value with what it stands for.
+func (l *linkedData) resolveAll(nodes []Node, block int32) []Node {
+	for i := range nodes {
+		at := l.resolve(place{value: gjson.Parse(nodes[i].value), block: block})
+		if nodes[i].block = at.block; at.value.Type != gjson.Null && l.spend(at) {
+			nodes[i].value = strings.TrimSpace(at.value.Raw)
+		}
+	}
+	return nodes
+}
+
+func (w *linkedWalk) isDone() bool { return w.limit >= 0 && len(w.nodes) >= w.limit || w.budget < 0 }
+
+func (w *linkedWalk) walk(at place, steps []string) {
+	if len(steps) == 0 && !at.isStart {
+		at = w.resolve(at)
+	}
+	if at.value.Type == gjson.Null || w.isDone() || !w.spend(at) {
+		return
+	}
 	switch {
+	case at.value.IsArray() && (len(steps) == 0 || !isIndex(steps[0])):
+		at.value.ForEach(func(_, member gjson.Result) bool {
+			if at.value = member; member.IsArray() && len(steps) == 0 {
+				w.add(at)
+			} else {
+				w.walk(at, steps)
+			}
+			return !w.isDone()
+		})
 	case len(steps) == 0:
-		return appendMatches(d, value, -1, 1, nodes)
-	case steps[0] == "#":
-		return appendPathMatches(d, value, steps[1:], nodes)
-	case value.IsArray() && strings.Trim(steps[0], "0123456789") != "":
-		for _, member := range value.Array() {
-			nodes = appendPathMatches(d, member.Get(steps[0]), steps[1:], nodes)
-		}
-		return nodes
+		w.add(at)
+	default:
+		w.walk(w.property(at, steps[0]), steps[1:])
 	}
-	return appendPathMatches(d, value.Get(steps[0]), steps[1:], nodes)
 }
 
-// entity is a JSON-LD object that has an @type.
-type entity struct {
-	json   string
-	parent *entity
+func isIndex(step string) bool {
+	_, err := strconv.ParseUint(step, 10, 64)
+	return err == nil
 }
 
-func (t *entity) hasType(name string) bool {
-	return slices.ContainsFunc(gjson.Get(t.json, `\@type`).Array(), func(kind gjson.Result) bool {
-		return kind.Str[strings.LastIndexAny(kind.Str, "/:")+1:] == name
-	})
+func (w *linkedWalk) add(at place) {
+	w.nodes = append(w.nodes, Node{doc: w.doc, kind: jsonValue, value: strings.TrimSpace(at.value.Raw), block: at.block})
 }
 
-// isOutermost reports whether the entity has the named type and is not inside another entity of that type. This keeps the
-// price of a related product from being taken for the price of the page's own.
-func (t *entity) isOutermost(name string) bool {
-	for outer := t.parent; outer != nil; outer = outer.parent {
-		if outer.hasType(name) {
-			return false
+// property takes one step. What an object lacks may be in another object with the same @id.
+func (l *linkedData) property(at place, step string) place {
+	next := place{block: at.block, referenced: at.referenced}
+	if at.value.Type == gjson.JSON {
+		next.value = at.value.Get(step)
+	}
+	if next.value.Exists() || at.isStart || at.value.IsArray() {
+		return next
+	}
+	object := keywordsOf(at.value)
+	switch {
+	case object.list.Exists() && isIndex(step):
+		next.value = object.list.Get(step)
+	case object.list.Exists():
+		next.value = object.list.Get("#." + step)
+	case step == "0": // one value is a list of one
+		next.value = at.value
+	default:
+		for _, e := range l.descriptions(object, at.block) {
+			if value := e.get(step); value.Exists() {
+				return place{value: value, block: e.block, referenced: true}
+			}
 		}
 	}
-	return t.hasType(name)
+	return next
 }
 
-// linkedData returns the entities in the page's JSON-LD, each before the entities inside it.
-func (d *Document) linkedData() []*entity {
-	if d == nil {
-		return nil
-	}
-	if d.entities != nil {
-		return d.entities
-	}
-	d.entities = []*entity{}
-	const maxDepth = 16
-	var collect func(gjson.Result, *entity, int)
-	collect = func(value gjson.Result, parent *entity, depth int) {
-		if value.IsObject() && value.Get(`\@type`).Exists() {
-			parent = &entity{value.Raw, parent}
-			d.entities = append(d.entities, parent)
-		}
-		if value.Type == gjson.JSON && depth < maxDepth {
-			value.ForEach(func(_, inner gjson.Result) bool { collect(inner, parent, depth+1); return true })
+// resolve returns what a reference, an @value or an @list stands for, and any other value as it is.
+func (l *linkedData) resolve(at place) place {
+	switch object := keywordsOf(at.value); {
+	case object.value.Exists():
+		at.value = object.value
+	case object.list.Exists():
+		at.value = object.list
+	case !object.hasProperties:
+		if found := l.descriptions(object, at.block); len(found) > 0 {
+			return place{value: found[0].value, block: found[0].block, referenced: true}
 		}
 	}
-	// Many sites leave raw line breaks in their strings. That is invalid JSON, but search engines accept it.
-	spaces := strings.NewReplacer("\n", " ", "\t", " ", "\r", " ")
-	for n := range d.tree().Descendants() {
-		if n.DataAtom != atom.Script || n.FirstChild == nil {
+	return at
+}
+
+// escapedReference matches a character reference in a JSON string, where its & may be escaped.
+var escapedReference = regexp.MustCompile(`^(?:&|\\u0026)(#\d+|#[xX][0-9a-fA-F]+|[a-zA-Z][a-zA-Z0-9]*);`)
+
+// decodeReferences decodes the HTML character references in the strings of valid JSON. They mean nothing in a script, but
+// about one block in nine has some, from a template that escapes all text.
+func decodeReferences(json string) string {
+	var out []byte
+	copied := 0
+	for at := 0; ; at++ {
+		next := strings.IndexAny(json[at:], `&\`)
+		if next < 0 {
+			break
+		}
+		if at += next; json[at] == '\\' && !strings.HasPrefix(json[at:], `\u0026`) {
+			at++
 			continue
 		}
-		if scriptType, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(scriptType), "ld+json") {
-			collect(gjson.Parse(Plain(spaces.Replace(n.FirstChild.Data)).asJSON()), nil, 0)
+		const longest = 40
+		match := escapedReference.FindStringSubmatch(json[at:min(at+longest, len(json))])
+		if match == nil {
+			continue
+		}
+		// If only the start of the name is known, as in &notebook;, the rest is left over.
+		if text := html.UnescapeString("&" + match[1] + ";"); text == ";" || !strings.HasSuffix(text, ";") {
+			quoted := rawjson.AppendString(nil, text)
+			out, copied = append(append(out, json[copied:at]...), quoted[1:len(quoted)-1]...), at+len(match[0])
 		}
 	}
-	return d.entities
+	if copied == 0 {
+		return json
+	}
+	return string(out) + json[copied:]
 }

@@ -78,15 +78,20 @@ func skipSeparators(json string, at int) int {
 }
 
 func stringEnd(json string, at int) int {
-	for at++; at < len(json); at++ {
-		switch json[at] {
-		case '"':
+	for {
+		next := strings.IndexByte(json[at+1:], '"')
+		if next < 0 {
+			return len(json)
+		}
+		at += 1 + next
+		escaped := false
+		for i := at - 1; json[i] == '\\'; i-- {
+			escaped = !escaped
+		}
+		if !escaped {
 			return at + 1
-		case '\\':
-			at++
 		}
 	}
-	return len(json)
 }
 
 var isStructural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true}

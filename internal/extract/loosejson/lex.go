@@ -33,7 +33,7 @@ func (p *parser) fail(why string) {
 // enter counts one more level of nesting, and fails past the limit. The caller must call leave.
 func (p *parser) enter() bool {
 	if p.depth++; p.depth > MaxDepth {
-		p.fail(fmt.Sprintf("it is nested more than %d deep", MaxDepth))
+		p.err = errTooDeep
 	}
 	return p.err == nil
 }

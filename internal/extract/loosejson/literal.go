@@ -118,7 +118,7 @@ func (p *parser) property() {
 	if isQuote(p.peek()) {
 		name, named = p.string()
 	} else {
-		name = p.word()
+		name = p.bareName()
 		named = name != ""
 	}
 	switch p.skipSpace(); {
@@ -130,6 +130,21 @@ func (p *parser) property() {
 	case named || p.peek() != ',':
 		p.fail("expected a name and a colon")
 	}
+}
+
+// bareName reads a name that has no quotes. In a script, a number such as 1e3 or 0.50 stands for its shortest form.
+func (p *parser) bareName() string {
+	start := p.at
+	if p.word(); p.at > start && isDigit(p.src[start]) && p.accept(".") {
+		p.word()
+	}
+	name := p.src[start:p.at]
+	if p.inScript && name != "" && isDigit(name[0]) && strings.ContainsAny(name, ".e") {
+		if n, err := strconv.ParseFloat(name, 64); err == nil && n < 1e21 {
+			return strconv.FormatFloat(n, 'f', -1, 64)
+		}
+	}
+	return name
 }
 
 // concatenation reads strings that are joined by +.
@@ -200,6 +215,18 @@ func decodeBase64(text string) (string, error) {
 
 // parseCall reads the argument of JSON.parse and the closing parenthesis.
 func (p *parser) parseCall() bool {
+	if p.accept("JSON.stringify(") { // a way to copy a value
+		p.skipSpace()
+		constant := p.value()
+		p.skipSpace()
+		constant = constant && p.peek() == ')'
+		for range 2 {
+			if p.skipCode(""); !p.accept(")") {
+				p.fail("expected )")
+			}
+		}
+		return constant
+	}
 	text, constant := p.stringArgument()
 	if constant && !json.Valid([]byte(text)) {
 		p.fail("JSON.parse was given invalid JSON, which ends")

@@ -70,6 +70,9 @@ func Values(text string) (all []string, _ error) {
 		default:
 			p.fail("expected { or [")
 		}
+		if len(all) > maxValues {
+			return nil, errTooManyValues
+		}
 	}
 	return all, p.err
 }

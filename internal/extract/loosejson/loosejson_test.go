@@ -27,6 +27,7 @@ var scripts = map[string]string{
 	"//<![CDATA[ x = [1] //]]>":                     `x=[1]`,
 	"<![CDATA[[[1]]]]>":                             `=[[1]]`,
 	`<!--{"a":1}-->`:                                `={"a":1}`,
+	`x = {1e3: 1, 0.50: 2}`:                         `x={"1000":1,"0.5":2}`,
 	`export default {a: 1}`:                         `={"a":1}`,
 
 	`x = {a:'it\'s "so"', b:!0, c:!1, d:undefined, e:void 0, 5:[1,,2,],}`:                                                           `x={"a":"it's \"so\"","b":true,"c":false,"d":null,"e":null,"5":[1,null,2]}`,
@@ -34,10 +35,11 @@ var scripts = map[string]string{
 	`x = ["\x41\u00e9\u{1F600}\ud83d\ude00\/\101", 'a' + "b"]`:                                                                      `x=["Aé😀😀/A","ab"]`,
 	"x = {a: f(1, {b: 2}), c: function() { return /[}']/ }, d: 1 + 2, e: `${{f: `}`}}`, g, ...h, i() {}, j: /,/, k: 'a' + z, l: 3}": `x={"a":null,"c":null,"d":null,"e":null,"j":null,"k":null,"l":3}`,
 
-	`x = JSON.parse("{\"a\":\"\\u00e9\"}")`:                  `x={"a":"\u00e9"}`,
-	`x = JSON.parse('\x7b\x22a\x22:1\x7d');`:                 `x={"a":1}`,
-	`x = {a: JSON.parse(decodeURIComponent("%5B1%5D"))}`:     `x={"a":[1]}`,
-	`f(JSON.parse(atob("WzFd"))); y = JSON.parse(z); w = []`: `f=[1] w=[]`,
+	`x = JSON.parse("{\"a\":\"\\u00e9\"}")`:                                     `x={"a":"\u00e9"}`,
+	`x = JSON.parse('\x7b\x22a\x22:1\x7d');`:                                    `x={"a":1}`,
+	`x = JSON.parse(JSON.stringify({a: 1})); y = JSON.parse(JSON.stringify(x))`: `x={"a":1}`,
+	`x = {a: JSON.parse(decodeURIComponent("%5B1%5D"))}`:                        `x={"a":[1]}`,
+	`f(JSON.parse(atob("WzFd"))); y = JSON.parse(z); w = []`:                    `f=[1] w=[]`,
 
 	`window.q = window.q || []; q.push({a: 1}); (self.r = self.r || []).push([2])`: `q+={"a":1} r+=[2]`,
 	`init("id", {a: 1}, {}); x = Object.freeze({b: 2}); y = y || {c: 3}`:           `init={"a":1} x={"b":2} y={"c":3}`,
@@ -72,8 +74,8 @@ func TestNoPartOfBrokenDataIsTakenForTheWhole(t *testing.T) {
 	}
 }
 
-func TestNestingIsBounded(t *testing.T) {
-	for _, piece := range []string{"[", "{a:", "(", "`${", "JSON.parse(atob(", "f({a:`${"} {
+func TestNestingAndValuesAreBounded(t *testing.T) {
+	for _, piece := range []string{"[", "{a:", "(", "`${", "JSON.parse(atob(", "f({a:`${", "a=1;b=2;"} {
 		script := "x = " + strings.Repeat(piece, 100_000)
 		if values, err := InScript(script); len(values) > 0 || err == nil {
 			t.Errorf("%s: got %.50s, %v", piece, describe(values), err)

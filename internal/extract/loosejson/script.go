@@ -2,12 +2,26 @@ package loosejson
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// maxNameLength is far more than a variable's name needs. A name is repeated for each argument of a call.
-const maxNameLength = 200
+const (
+	// maxNameLength is far more than a variable's name needs. A name is repeated for each argument of a call.
+	maxNameLength = 200
+	// maxValues bounds memory, since a value such as a=1 takes many times its size.
+	maxValues = 100_000
+)
+
+var (
+	errTooManyValues = fmt.Errorf("it has more than %d values", maxValues)
+	errTooDeep       = fmt.Errorf("it is nested more than %d deep", MaxDepth)
+)
+
+// startsAsJSON tells data from a script that starts with a block or an array.
+var startsAsJSON = regexp.MustCompile(`^(?:\[\s*)*\{\s*"`)
 
 // InScript returns the literals that a script assigns to variables, and the objects and arrays that it passes to functions,
 // in order. What is inside one of those is not returned by itself. The error is about the first literal that could not be
@@ -20,19 +34,21 @@ func InScript(script string) ([]Value, error) {
 				s.values = append(s.values, Value{JSON: json})
 			}
 			return s.values, nil
-		} else if strings.HasPrefix(strings.TrimSpace(s.src[s.at+1:]), `"`) && s.peek() == '{' {
+		} else if startsAsJSON.MatchString(s.src[s.at:]) {
 			return nil, err
 		}
 	}
-	for s.skipSpace(); s.at < len(s.src) && len(s.open) <= MaxDepth; s.skipSpace() {
+	for s.skipSpace(); s.at < len(s.src); s.skipSpace() {
 		s.step()
 		s.firstErr, s.err = cmp.Or(s.firstErr, s.err), nil
+		switch {
+		case len(s.open) > MaxDepth:
+			return nil, errTooDeep
+		case len(s.values) > maxValues:
+			return nil, errTooManyValues
+		}
 	}
-	if len(s.open) > MaxDepth {
-		s.depth = MaxDepth
-		s.enter()
-	}
-	return s.values, cmp.Or(s.firstErr, s.err)
+	return s.values, s.firstErr
 }
 
 type scriptReader struct {
