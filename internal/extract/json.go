@@ -141,9 +141,8 @@ func (n Node) findJSON(path *jsonPath, limit int) []Node {
 	data := n.elementJSON()
 	nodes := data.find(n.doc, path, limit)
 	if len(nodes) == 0 && data.err != nil && n.doc != nil {
-		n.doc.json.unreadable = append(n.doc.json.unreadable, Unreadable{
-			"unreadable JSON", fmt.Errorf("%s found nothing, and data that it looked into cannot be read: %w", path.source, data.err),
-		})
+		err := fmt.Errorf("%s found nothing, and data that it looked into cannot be read: %w", path.source, data.err)
+		n.doc.json.unreadable = append(n.doc.json.unreadable, Unreadable{"unreadable JSON", err})
 		data.err = nil // count it once
 	}
 	return nodes

@@ -184,7 +184,8 @@ func (p *parser) string() (text, asJSON string, ok bool) {
 	}
 	asJSON = `"` + toJSONString.Replace(token[1:len(token)-1]) + `"`
 	err := json.Unmarshal([]byte(asJSON), &text) // it turns half a surrogate pair into U+FFFD
-	if err != nil || strings.Count(text, "\uFFFD") > strings.Count(token, "\uFFFD")+strings.Count(strings.ToLower(token), `\ufffd`) {
+	written := strings.Count(token, "\uFFFD") + strings.Count(strings.ToLower(token), `\ufffd`)
+	if err != nil || strings.Count(text, "\uFFFD") > written {
 		p.fail("the string %s has a bad escape or a control character", token)
 	}
 	return text, asJSON, true

@@ -66,7 +66,8 @@ func (p *parser) skipSpace() {
 			p.at++
 		case c == '/' && (p.has("//") || p.has("/*")):
 			p.skipComment()
-		case c == '<' && (p.accept("<!--") || p.accept("<![CDATA[")), c == '-' && p.atLineEnd("-->"), c == ']' && p.atLineEnd("]]>"):
+		case c == '<' && (p.accept("<!--") || p.accept("<![CDATA[")):
+		case c == '-' && p.atLineEnd("-->"), c == ']' && p.atLineEnd("]]>"):
 		case c >= utf8.RuneSelf:
 			r, size := utf8.DecodeRuneInString(p.src[p.at:])
 			if !isWideSpace(r) {

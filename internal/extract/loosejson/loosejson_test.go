@@ -82,7 +82,7 @@ func TestNestingAndValuesAreBounded(t *testing.T) {
 		}
 	}
 	deep := strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1)
-	if _, err := Values(deep); err == nil || !strings.Contains(err.Error(), "1000 deep") {
+	if _, err := Values(deep); err == nil || !strings.Contains(err.Error(), "more than 1000") {
 		t.Error(err)
 	}
 }

@@ -17,7 +17,7 @@ const (
 
 var (
 	errTooManyValues = fmt.Errorf("it has more than %d values", maxValues)
-	errTooDeep       = fmt.Errorf("it is nested more than %d deep", MaxDepth)
+	errTooDeep       = fmt.Errorf("its depth of nesting is more than %d", MaxDepth)
 )
 
 // startsAsJSON tells data from a script that starts with a block or an array.
@@ -68,7 +68,8 @@ type bracket struct {
 	// callee is the name before a parenthesis. For a call that wraps the value of an assignment, as in
 	// x = Object.freeze({…}), it is the variable.
 	callee []string
-	// assigned is the variable that is assigned to first inside a parenthesis. In (a = a || []).push(…), the name goes on from it.
+	// assigned is the variable that is assigned to first inside a parenthesis. In (a = a || []).push(…), the name
+	// goes on from it.
 	assigned []string
 }
 

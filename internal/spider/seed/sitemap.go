@@ -114,14 +114,16 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	} else {
 		err = sitemap.Read(strings.Join(response.Header["Content-Type"], ", "), response.Body, limit, visit)
 	}
+	warn := func(format string, args ...any) { yield.Warnings = append(yield.Warnings, fmt.Sprintf(format, args...)) }
 	if flaw, ok := errors.AsType[*sitemap.FlawError](err); ok {
-		yield.Warnings, err = append(yield.Warnings, fmt.Sprintf("a sitemap gave %s: %v", human.Plural(int64(entries), "URL"), flaw)), nil
+		warn("a sitemap gave %s: %v", human.Plural(int64(entries), "URL"), flaw)
+		err = nil
 	} else if err == nil && entries == 0 {
-		yield.Warnings = append(yield.Warnings, "a sitemap lists no URLs")
+		warn("a sitemap lists no URLs")
 	}
 	if malformed > 0 {
-		yield.Warnings = append(yield.Warnings, fmt.Sprintf("%d of a sitemap's entries had no web address, such as %.80q in line %d",
-			malformed, secret.MaskURL(firstMalformed.URL), firstMalformed.Line))
+		warn("%d of a sitemap's entries had no web address, such as %.80q in line %d",
+			malformed, secret.MaskURL(firstMalformed.URL), firstMalformed.Line)
 	}
 	if yield.Warnings != nil {
 		yield.StateChanges = []crawl.StateChange{{Name: "incomplete sitemaps", Add: 1}}

@@ -47,7 +47,8 @@ func mostlyUTF8(text []byte) bool {
 		switch at := len(text) - len(rest); {
 		case size == 1:
 			invalid++
-			for size < min(len(rest), utf8.UTFMax-1) && !utf8.RuneStart(rest[size]) { // a character that was cut short is one fault
+			// A character that was cut short is one fault.
+			for size < min(len(rest), utf8.UTFMax-1) && !utf8.RuneStart(rest[size]) {
 				size++
 			}
 		case at == 0 || !isLikelyLuck(text[at-1], rest[0]):
