@@ -91,9 +91,10 @@ func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
 // Source returns the body as text, decoded as a browser would.
 func (p *Page) Source() string { return string(p.builder.Document.Text()) }
 
-// JSON decodes the body into v. A decoding error also fails the page.
+// JSON decodes the body into v. The JSON may be behind a guard such as )]}', in a JSONP callback, or assigned to a variable.
+// A decoding error also fails the page.
 func (p *Page) JSON(v any) error {
-	if err := json.Unmarshal(p.builder.Document.Text(), v); err != nil {
+	if err := p.builder.Document.DecodeJSON(v); err != nil {
 		return p.fail(fmt.Errorf("read the page as JSON: %w", err))
 	}
 	return nil

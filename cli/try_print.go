@@ -38,13 +38,14 @@ type triedPage struct {
 	Requests  []triedRequest `json:"requests"`
 	Unmatched []string       `json:"unmatched"`
 	Hints     []string       `json:"hints,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
 	Error     string         `json:"error,omitempty"`
 }
 
 func trialJSON(t *run.Trial) triedPage {
 	page := triedPage{
 		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
-		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(), Hints: t.Trace.Hints(),
+		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(), Hints: t.Trace.Hints(), Warnings: t.Warnings,
 	}
 	for _, item := range t.Items {
 		page.Items = append(page.Items, triedItem{item.Type, item.Key, item.Fields})
@@ -100,6 +101,9 @@ func printTrial(out io.Writer, t *run.Trial) {
 		if use.Matched > 0 && use.Matched < use.Tried {
 			printLine(out, "%s matched in %d of %d places.", use.Selector, use.Matched, use.Tried)
 		}
+	}
+	for _, warning := range t.Warnings {
+		printLine(out, "Warning: %s", warning)
 	}
 	for _, hint := range page.Hints {
 		printLine(out, "%s", hint)

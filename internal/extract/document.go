@@ -27,18 +27,16 @@ type Document struct {
 	ctx      context.Context
 	response *crawl.Response
 
-	text     []byte
-	charset  encoding.Encoding
-	root     *html.Node
-	parsed   *htmlparse.Tree // nil unless root was parsed as HTML
-	json     *string         // nil until first needed; "" if the body is not JSON
-	jsonErr  error
-	entities []*entity
-	err      error
-	base     *weburl.Base
-	links    map[string]weburl.URL
-	trace    *Trace
-	xml      bool // whether root was parsed as XML
+	text    []byte
+	charset encoding.Encoding
+	root    *html.Node
+	parsed  *htmlparse.Tree // nil unless root was parsed as HTML
+	json    jsonCache
+	err     error
+	base    *weburl.Base
+	links   map[string]weburl.URL
+	trace   *Trace
+	xml     bool // whether root was parsed as XML
 }
 
 // New returns the document of a response.

@@ -13,6 +13,7 @@ import (
 type Node struct {
 	doc   *Document
 	kind  kind
+	block int32 // for a value from JSON-LD, the number of its block on the page
 	node  *html.Node
 	value string // the text of a plain value, or the source of a JSON value
 }

@@ -83,7 +83,7 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 		return nil, fmt.Errorf("it is larger than %d bytes; raise --max-body to read it", all.maxSize)
 	}
 	if format == "" && sitemap.IsXML(body) {
-		return scanSitemap(body, all.maxSize)
+		return scanSitemap("", body, all.maxSize)
 	}
 	var text string
 	switch {
@@ -115,9 +115,9 @@ func looksLikeHTML(text string) bool {
 		extract.IsHTML(http.Header{}, []byte(head)) && !strings.Contains(text, "](") && !strings.Contains(text, "]: ")
 }
 
-func scanSitemap(body []byte, limit int64) (*document, error) {
+func scanSitemap(contentType string, body []byte, limit int64) (*document, error) {
 	d := &document{Document: &markup.Document{}}
-	return d, sitemap.Read(body, limit, func(e sitemap.Entry) {
+	return d, sitemap.Read(contentType, body, limit, func(e sitemap.Entry) {
 		d.Links = append(d.Links, markup.Link{Ref: e.URL, Line: e.Line})
 		if e.IsSitemap {
 			d.sitemaps = append(d.sitemaps, e.URL)

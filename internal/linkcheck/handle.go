@@ -72,7 +72,7 @@ func (rc *remoteChecker) handle(ctx context.Context, response *crawl.Response) (
 	d := &document{}
 	switch format := formatOf(r, response.Header, response.Body); {
 	case r.Label == labelInput && (r.Referrer != "" || sitemap.IsXML(response.Body)): // a referrer is a sitemap index
-		if d, err = scanSitemap(response.Body, rc.maxBody); err != nil {
+		if d, err = scanSitemap(response.Header.Get("Content-Type"), response.Body, rc.maxBody); err != nil {
 			return yield, err
 		}
 	case fetched.Read && (format.HasAnchors() || format != "" && r.Label == labelInput):

@@ -10,6 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 // runEngine loads the seed lists, and then runs the engine on the queue.
@@ -74,7 +75,11 @@ func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
 		case isPage && loggedOut(response):
 			return crawl.Yield{}, crawl.ErrLoggedOut
 		case isPage && response.Request.Label == crawl.SitemapLabel:
-			return seed.ReadSitemap(response, int64(p.MaxBody))
+			yield, err := seed.ReadSitemap(response, int64(p.MaxBody))
+			for _, warning := range yield.Warnings {
+				p.Log.Warn(warning, "sitemap", secret.MaskURL(response.URL))
+			}
+			return yield, err
 		}
 		return spiderHandler(ctx, response)
 	}

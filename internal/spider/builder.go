@@ -159,7 +159,7 @@ func (b *Builder) Fail(err error) error {
 }
 
 // Yield returns what has been collected so far.
-func (b *Builder) Yield() crawl.Yield { return b.yield }
+func (b *Builder) Yield() crawl.Yield { return withUnreadable(b.yield, b.Document.Unreadable()) }
 
 // Err returns why the page fails, if it does. A page that cannot be parsed explains any later error, so that comes first.
 func (b *Builder) Err() error { return cmp.Or(b.Document.Err(), b.err) }
