@@ -87,7 +87,7 @@ func TestInputOverALimitFailsOnlyItsOwnRequest(t *testing.T) {
 		w.wantRequestState("a.test/endless", "failed limit 1", "--max-body")
 		w.wantRequestState("a.test/nested.xml", "failed limit 1", "nested more than")
 		w.wantRequestState("a.test/loop.xml?xxxxxx", "failed limit 1", "more than 6 deep")
-		w.wantRequestState("a.test/nested", "failed parse 1", "512")
+		w.wantRequestState("a.test/nested", "failed limit 1", "nested more than 10000")
 		w.wantRequestState("a.test/nested.json", "failed parse 1", "depth")
 	})
 }

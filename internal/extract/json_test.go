@@ -121,8 +121,8 @@ func TestSloppyJSONLD(t *testing.T) {
 		"<![CDATA[" + good + "]]>": "x y", "<!--\n" + good + "\n-->": "x y", `{"@type": "B"}` + good: "x y", `{},` + good: "x y",
 		"{\"@type\": \"A\", // c\n \"n\": \"x\ny\", /* d */ \"o\": [1,],}": "x y", "{'@type': 'A', n: 'x\x01', o: ,}": "x\x01",
 		`{"@type": "A", "n": "it\'s C:\dir"}`: `it's C:\dir`, strings.ReplaceAll(good, `"`, "&quot;"): "x y", fmt.Sprintf("%q", good): "x y",
-		`{"@type": "A", "n": "&quot;M&#038;A\u0026#8217;s &amp;amp; ?a&copy=1&notebook; \\u0026lt;"}`: `"M&A’s &amp; ?a&copy=1&notebook; \u0026lt;`,
-		" ": "", `{"@type": "A", "n": "x "y" z"}`: "counted", good[:20]: "counted", good + " }": "x ycounted",
+		`{"@type": "A", "n": "M&amp;A"}`: "M&amp;A",
+		" ":                              "", `{"@type": "A", "n": "x "y" z"}`: "counted", good[:20]: "counted", good + " }": "x ycounted",
 		strings.Repeat("[", 70) + good + strings.Repeat("]", 70): "counted",
 	} {
 		d := linkedDataPage(block)

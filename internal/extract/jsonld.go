@@ -3,15 +3,11 @@ package extract
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/html"
-
-	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // JSONLD compiles a selector for the page's JSON-LD: a type and an optional path, as in Product.offers.price. JSON-LD
@@ -155,38 +151,4 @@ func (l *linkedData) resolve(at place) place {
 		}
 	}
 	return at
-}
-
-// escapedReference matches a character reference in a JSON string, where its & may be escaped.
-var escapedReference = regexp.MustCompile(`^(?:&|\\u0026)(#\d+|#[xX][0-9a-fA-F]+|[a-zA-Z][a-zA-Z0-9]*);`)
-
-// decodeReferences decodes the HTML character references in the strings of valid JSON. They mean nothing in a script, but
-// about one block in nine has some, from a template that escapes all text.
-func decodeReferences(json string) string {
-	var out []byte
-	copied := 0
-	for at := 0; ; at++ {
-		next := strings.IndexAny(json[at:], `&\`)
-		if next < 0 {
-			break
-		}
-		if at += next; json[at] == '\\' && !strings.HasPrefix(json[at:], `\u0026`) {
-			at++
-			continue
-		}
-		const longest = 40
-		match := escapedReference.FindStringSubmatch(json[at:min(at+longest, len(json))])
-		if match == nil {
-			continue
-		}
-		// If only the start of the name is known, as in &notebook;, the rest is left over.
-		if text := html.UnescapeString("&" + match[1] + ";"); text == ";" || !strings.HasSuffix(text, ";") {
-			quoted := rawjson.AppendString(nil, text)
-			out, copied = append(append(out, json[copied:at]...), quoted[1:len(quoted)-1]...), at+len(match[0])
-		}
-	}
-	if copied == 0 {
-		return json
-	}
-	return string(out) + json[copied:]
 }

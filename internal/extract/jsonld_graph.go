@@ -139,7 +139,7 @@ func (l *linkedData) addBlock(text string, block int32) (err error) {
 		}
 	}
 	for _, value := range values {
-		if !l.collect(gjson.Parse(decodeReferences(value)), block, map[string]bool{}, 0) {
+		if !l.collect(gjson.Parse(value), block, map[string]bool{}, 0) {
 			err = cmp.Or(err, fmt.Errorf("it is nested more than %d deep", maxLinkedDepth))
 		}
 	}
