@@ -101,7 +101,7 @@ func TestAPageWithThreeHugeFieldsUnderACap(t *testing.T) {
 
 func TestAMillionLinksUnderACap(t *testing.T) {
 	t.Parallel()
-	for want, count := range map[string]int{"--max-nodes": 1_400_000, "--max-links": 1_000_000} {
+	for want, count := range map[string]int{"--max-nodes": 1_400_000, "--max-links": 260_000} {
 		u := newUser(t)
 		var page strings.Builder
 		for i := range count {

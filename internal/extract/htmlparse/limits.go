@@ -14,7 +14,7 @@ const (
 	// The standard mends misnested markup by searching the open elements and by copying them, which a page can make
 	// quadratic. So a page may cause only so many steps of searching, and so many nodes, for its size.
 	baseSteps, stepsPerByte = 30_000_000, 32
-	baseNodes, nodesPerByte = 100_000, 1
+	baseNodes, nodesPerByte = 200_000, 1
 
 	// bytesPerStep is how much of a long name or value can be compared in one step.
 	bytesPerStep = 64

@@ -48,6 +48,11 @@ var linkCases = []struct {
 		HTML, `<script src="a.js"/><a href="b"></a><meta http-equiv="Refresh" content="0; url=next"><form action=no>`,
 		"1:a.js 1:b 1:next",
 	},
+	{
+		HTML, "<svg><style><a href=in.svg></style><![CDATA[ > <a href=no> ]]></svg>\n<b><a href=once><p>x</b>y<ul><li><pre><li><a href=no>",
+		"1:in.svg 2:once",
+	},
+	{Markdown, "<div><pre>\n\n</pre><pre>\n\nhttp://no.test\n\n</div>\n\nA <select> or <textarea>.\n\n<a href=a.md>", "11:a.md"},
 	{Markdown, "[a][r], [r][],\n[r]\n\n[r]: absent.md\n[unused]: no.md", "1:absent.md 1:absent.md 2:absent.md"},
 	{
 		Markdown, "```\nhttp://no.test [a](no)\n```\n\n    http://no.test\n\n`http://no.test` <code>http://no.test</code> http://a.test/x_y_z, (http://b.test/(p)).",
@@ -106,6 +111,9 @@ func TestAnchors(t *testing.T) {
 	const want = "the-run_all-step übersicht a--b-c twice twice-1 twice-1-1 mine own old"
 	if got := strings.Join(scan(Markdown, headings).Anchors, " "); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := scan(Markdown, "<table><tr><td>\n\n*a*\n\n</td><td id=cell>").Anchors; !slices.Equal(got, []string{"cell"}) {
+		t.Errorf("a table that is cut into fragments has the anchors %q", got)
 	}
 	got := scan(HTML, `<a name=a><p id=b name=no><pre><i id=c></i></pre>`).Anchors
 	if !slices.Equal(got, []string{"a", "b", "c"}) {

@@ -20,10 +20,15 @@ func applyRules(t *testing.T, rules, body string, r crawl.Request) (crawl.Yield,
 		t.Fatal(err)
 	}
 	r.Label, r.URL = "start", "http://a.test/d/"+r.URL
-	return s.Handler(spider.Env{Args: s.Args, MaxData: 100})(t.Context(), &crawl.Response{
+	response := &crawl.Response{
 		Request: &r, URL: r.URL, Body: []byte(body),
 		Header: http.Header{"X-Next": {"h"}, "Link": {`<a,b>; title="x, rel=next", <?p=2>; REL="last next"`}},
-	})
+	}
+	yield, err := s.Handler(spider.Env{Args: s.Args, MaxData: 100})(t.Context(), response)
+	if err == nil {
+		clear(response.Body) // as the next page would overwrite it in a crawl
+	}
+	return yield, err
 }
 
 const productPage = `<h1> </h1><h2>Kettle <b>XL</b></h2><p class=price>1.234 €</p><a href="x#y">sizes 10, 20</a><a href="mailto:a@b.test"></a>
