@@ -12,7 +12,8 @@ import (
 func CSS(source string) (*Selector, error) {
 	group, err := cascadia.ParseGroup(source)
 	if err == nil {
-		return &Selector{source: source, css: true, find: func(n Node, limit int) []Node { return query(group, n, limit) }}, nil
+		find := func(n Node, limit int) []Node { return query(group, n, limit) }
+		return withImpliedBody(&Selector{source: source, css: true, find: find}), nil
 	}
 	hint := "check its brackets, quotes and commas"
 	switch {

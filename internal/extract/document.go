@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
+	"github.com/dogged-crawler/dogged/internal/extract/xpath"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -36,6 +37,7 @@ type Document struct {
 	base    *weburl.Base
 	links   map[string]weburl.URL
 	trace   *Trace
+	xpath   *xpath.Tree
 	xml     bool // whether root was parsed as XML
 }
 

@@ -42,7 +42,7 @@ type Unreadable struct {
 	Err     error
 }
 
-// Unreadable returns the blocks of JSON-LD, and the data in scripts, that selectors needed and could not read.
+// Unreadable returns the blocks of JSON-LD, the data in scripts and the end of XML that selectors needed and could not read.
 func (d *Document) Unreadable() []Unreadable { return d.json.unreadable }
 
 // DecodeJSON decodes the body into v. The JSON may be behind a guard, in a callback or assigned to a variable.

@@ -1,9 +1,9 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/antchfx/htmlquery"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 )
@@ -53,6 +53,11 @@ func (n Node) Tag() string {
 func (n Node) Attr(name string) (string, bool) {
 	if n.node != nil {
 		for _, a := range n.node.Attr {
+			if a.Key == name { // XML can have both Name and name
+				return a.Val, true
+			}
+		}
+		for _, a := range n.node.Attr {
 			if strings.EqualFold(a.Key, name) {
 				return a.Val, true
 			}
@@ -76,7 +81,10 @@ func (n Node) Link(attr string) (string, bool) {
 	if href, ok := n.Attr("href"); ok {
 		return href, true
 	}
-	return n.Attr("src")
+	if src, ok := n.Attr("src"); ok || !n.inXML() {
+		return src, ok
+	}
+	return n.xmlLink()
 }
 
 // HTML returns n's markup.
@@ -84,7 +92,10 @@ func (n Node) HTML() string {
 	if n.element() == nil {
 		return html.EscapeString(n.Text())
 	}
-	return htmlquery.OutputHTML(n.element(), true)
+	if n.inXML() {
+		return n.outerXML()
+	}
+	return render(n.element())
 }
 
 // InnerHTML returns the markup inside n.
@@ -92,5 +103,16 @@ func (n Node) InnerHTML() string {
 	if n.element() == nil {
 		return n.HTML()
 	}
-	return strings.TrimSpace(htmlquery.OutputHTML(n.element(), false))
+	if n.inXML() {
+		return n.innerXML()
+	}
+	return strings.TrimSpace(render(slices.Collect(n.element().ChildNodes())...))
+}
+
+func render(nodes ...*html.Node) string {
+	var markup strings.Builder
+	for _, n := range nodes {
+		_ = html.Render(&markup, n) // it fails only for trees that the parser does not build
+	}
+	return markup.String()
 }

@@ -9,7 +9,9 @@ import (
 type Selector struct {
 	source string
 	// find returns at most limit matches, or all of them if limit is negative.
-	find      func(n Node, limit int) []Node
+	find func(n Node, limit int) []Node
+	// holds, if set, answers Matches.
+	holds     func(n Node) bool
 	css, json bool
 }
 
@@ -60,10 +62,13 @@ func (s *Selector) First(n Node) (Node, bool) {
 	return nodes[0], true
 }
 
-// Matches reports whether the selector has a match. The JSON values false, 0, "" and [] do not count. Matches is for
-// conditions, such as "the page shows a login form", where no match is normal. So it is not recorded in the [Trace], and a
-// page that is not JSON does not set [Document.Err].
+// Matches reports whether the selector has a match. The values false, 0, "" and [], of JSON or of XPath, do not count. Matches
+// is for conditions, such as "the page shows a login form", where no match is normal. So it is not recorded in the [Trace], and
+// a page that is not JSON does not set [Document.Err].
 func (s *Selector) Matches(n Node) bool {
+	if s.holds != nil {
+		return s.holds(n)
+	}
 	if d := n.doc; d != nil && s.json {
 		defer func(before error) { d.err = before }(d.err)
 	}

@@ -21,7 +21,11 @@ func (n Node) Text() string {
 	case plainValue:
 		w.add(n.value)
 	default:
-		w.addChildren(n.element())
+		if n.inXML() {
+			w.addXML(n.element())
+		} else {
+			w.addChildren(n.element())
+		}
 	}
 	return strings.TrimSpace(w.text.String())
 }

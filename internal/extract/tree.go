@@ -18,7 +18,11 @@ const DefaultMaxNodes = 2_000_000
 func (d *Document) tree() *html.Node {
 	if d.root == nil {
 		var err error
-		if d.root, err = d.parseHTML(); err != nil {
+		source, parse := d.source(), d.parseHTML
+		if d.isXML(source) {
+			parse = d.parseXML
+		}
+		if d.root, err = parse(source); err != nil {
 			d.root = &html.Node{Type: html.DocumentNode}
 			d.fail(err)
 		}
@@ -35,10 +39,10 @@ func (d *Document) source() string {
 	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
-func (d *Document) parseHTML() (_ *html.Node, err error) {
-	d.parsed, err = htmlparse.Parse(d.ctx, d.source(), htmlparse.Options{
+func (d *Document) parseHTML(source string) (_ *html.Node, err error) {
+	d.parsed, err = htmlparse.Parse(d.ctx, source, htmlparse.Options{
 		MaxNodes:    d.MaxNodes,
-		SelfClosing: MediaType(d.response.Header) == "application/xhtml+xml",
+		SelfClosing: d.hasXMLType(),
 		// A page of a few hundred kilobytes can have a tree of many megabytes, which its body's share does not cover.
 		OnLarge: func() error { return budget.From(d.ctx).TakeLargeYield(d.ctx) },
 	})
@@ -63,7 +67,7 @@ func (d *Document) Release() {
 	if d.parsed != nil {
 		d.parsed.Release()
 	}
-	d.root, d.parsed = nil, nil
+	d.root, d.parsed, d.xpath = nil, nil, nil
 }
 
 // FormPointers maps each control to the form that was open when the parser read it, which need not be an ancestor.

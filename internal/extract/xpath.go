@@ -2,26 +2,59 @@ package extract
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/antchfx/htmlquery"
-	"github.com/antchfx/xpath"
+	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/extract/xpath"
 )
 
-// XPath compiles an XPath 1.0 expression.
+// XPath compiles an XPath 1.0 expression. Below a match, //a searches only inside the match, as a CSS selector would.
 func XPath(source string) (*Selector, error) {
-	if _, err := xpath.Compile(source); err != nil {
-		return nil, fmt.Errorf("bad XPath %q: %w; check its brackets, quotes and function names", source, err)
+	expression, err := xpath.Compile(source)
+	if err != nil {
+		return nil, fmt.Errorf("bad XPath %q: %w", source, err)
 	}
-	// An expression keeps state while it is evaluated, so concurrent uses each need their own copy.
-	expressions := &sync.Pool{New: func() any { return xpath.MustCompile(source) }}
-	return &Selector{source: source, find: func(n Node, limit int) []Node {
-		expression := expressions.Get().(*xpath.Expr)
-		defer expressions.Put(expression)
-		return evaluate(expression, n, limit)
-	}}, nil
+	failed := func(n Node, err error) bool {
+		if err != nil {
+			n.doc.fail(fmt.Errorf("XPath %q: %w", source, err))
+		}
+		return err != nil
+	}
+	find := func(n Node, limit int) (nodes []Node) {
+		root := n.element()
+		if root == nil {
+			return nil
+		}
+		err := expression.Evaluate(n.doc.ctx, n.doc.xpathTree(), root, limit == 1, func(match *html.Node, value string) {
+			if match != nil {
+				nodes = append(nodes, Node{doc: n.doc, kind: element, node: match})
+			} else {
+				nodes = append(nodes, Node{doc: n.doc, value: value})
+			}
+		})
+		if failed(n, err) {
+			return nil
+		}
+		return nodes
+	}
+	holds := func(n Node) bool {
+		root := n.element()
+		if root == nil {
+			return false
+		}
+		holds, err := expression.Holds(n.doc.ctx, n.doc.xpathTree(), root)
+		return !failed(n, err) && holds
+	}
+	return &Selector{source: source, find: find, holds: holds}, nil
+}
+
+// xpathTree returns what XPath has learnt about the page's tree, which must have been parsed.
+func (d *Document) xpathTree() *xpath.Tree {
+	if d.xpath == nil {
+		d.xpath = &xpath.Tree{XML: d.xml}
+	}
+	return d.xpath
 }
 
 // LooksLikeXPath reports whether source starts in a way that XPath can and CSS cannot, such as with a slash.
@@ -32,30 +65,4 @@ func LooksLikeXPath(source string) bool {
 		}
 	}
 	return source == "."
-}
-
-// evaluate treats n as the root, so that //a searches only inside n, as a CSS selector would. Axes such as .. and
-// following-sibling can still leave n.
-func evaluate(expression *xpath.Expr, n Node, limit int) (nodes []Node) {
-	if n.element() == nil {
-		return nil
-	}
-	switch result := expression.Evaluate(htmlquery.CreateXPathNavigator(n.element())).(type) {
-	case *xpath.NodeIterator:
-		for len(nodes) != limit && result.MoveNext() {
-			at := result.Current().(*htmlquery.NodeNavigator)
-			if kind := at.NodeType(); kind == xpath.ElementNode || kind == xpath.RootNode {
-				nodes = append(nodes, Node{doc: n.doc, kind: element, node: at.Current()})
-			} else {
-				nodes = append(nodes, Node{doc: n.doc, value: at.Value()})
-			}
-		}
-	case string:
-		nodes = append(nodes, Node{doc: n.doc, value: result})
-	case float64:
-		nodes = append(nodes, Node{doc: n.doc, value: strconv.FormatFloat(result, 'f', -1, 64)})
-	case bool:
-		nodes = append(nodes, Node{doc: n.doc, value: strconv.FormatBool(result)})
-	}
-	return nodes
 }

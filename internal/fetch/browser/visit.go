@@ -118,7 +118,7 @@ func (v *visit) idleFor() time.Duration {
 }
 
 // readScript returns the page's HTML, "" if the page is not ready, or null if the browser cannot parse the selector. (The
-// DOM standard fixes the name of that exception.) It removes <noscript> elements, which handlers would mistake for content.
+// DOM standard fixes the names of those exceptions.) It removes <noscript> elements, which handlers would mistake for content.
 // If a script has changed the page's URL, it sets <base> so that links resolve as in the browser.
 const readScript = `((css, xpath, limit, url) => {
 	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete") return "";
@@ -126,7 +126,7 @@ const readScript = `((css, xpath, limit, url) => {
 		if (css && !document.querySelector(css) ||
 			xpath && !document.evaluate(xpath, document, null, XPathResult.BOOLEAN_TYPE).booleanValue) return "";
 	} catch (e) {
-		return e.name == "SyntaxError" ? null : "";
+		return e.name == "SyntaxError" || e.name == "NamespaceError" ? null : "";
 	}
 	document.querySelectorAll("noscript").forEach(n => n.remove());
 	if (document.baseURI != url) (document.querySelector("base[href]") || document.head.appendChild(document.createElement("base"))).href = document.baseURI;
