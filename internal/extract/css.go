@@ -2,27 +2,21 @@ package extract
 
 import (
 	"fmt"
-	"strings"
 
-	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
+	"github.com/dogged-crawler/dogged/internal/extract/css"
 )
 
-// CSS compiles a CSS selector.
+// CSS compiles a CSS selector. It matches elements or, if it ends in ::text or ::attr(name), plain values.
 func CSS(source string) (*Selector, error) {
-	group, err := cascadia.ParseGroup(source)
-	if err == nil {
-		find := func(n Node, limit int) []Node { return query(group, n, limit) }
-		return withImpliedBody(&Selector{source: source, css: true, find: find}), nil
-	}
-	hint := "check its brackets, quotes and commas"
+	compiled, err := css.Compile(source)
 	switch {
-	case strings.Contains(source, "::text") || strings.Contains(source, "::attr"):
-		hint = "leave out ::text, which is the default, and name an attribute apart from the selector"
-	case LooksLikeXPath(source):
-		hint = "it looks like XPath, which goes under xpath"
+	case err != nil && LooksLikeXPath(source):
+		return nil, fmt.Errorf("bad CSS selector %.500q: it looks like XPath, which goes under xpath", source)
+	case err != nil:
+		return nil, fmt.Errorf("bad CSS selector %.500q: %w", source, err)
 	}
-	return nil, fmt.Errorf("bad CSS selector %q: %w; %s", source, err, hint)
+	find := func(n Node, limit int) []Node { return findCSS(compiled, n, limit) }
+	return withImpliedBody(&Selector{source: source, css: true, find: find}), nil
 }
 
 // MustCSS is like CSS, but panics on an error. It is for constant selectors.
@@ -34,24 +28,25 @@ func MustCSS(source string) *Selector {
 	return s
 }
 
-func queryBelow(root *html.Node, group cascadia.SelectorGroup, limit int) []*html.Node {
-	if limit < 0 {
-		return cascadia.QueryAll(root, group)
+func findCSS(selector *css.Selector, n Node, limit int) []Node {
+	root, d := n.element(), n.doc
+	if root == nil {
+		return nil
 	}
-	if match := cascadia.Query(root, group); match != nil {
-		return []*html.Node{match}
-	}
-	return nil
-}
-
-func query(group cascadia.SelectorGroup, n Node, limit int) []Node {
-	var matches []*html.Node
-	if root := n.element(); root != nil {
-		matches = queryBelow(root, group, limit)
+	matches := make([]css.Match, 0, 256) // on the stack, so that the result is usually allocated once
+	err := css.NewMatcher(d.ctx, d.xml).Find(selector, root, func(match css.Match) bool {
+		matches = append(matches, match)
+		return len(matches) != limit
+	})
+	if err != nil {
+		d.fail(err)
+		return nil
 	}
 	nodes := make([]Node, len(matches))
 	for i, match := range matches {
-		nodes[i] = Node{doc: n.doc, kind: element, node: match}
+		if nodes[i] = (Node{doc: d, node: match.Element, value: match.Value}); match.Element != nil {
+			nodes[i].kind = element
+		}
 	}
 	return nodes
 }
