@@ -193,14 +193,30 @@ func TestWithNothingToWaitForAPageFallsQuiet(t *testing.T) {
 	w.want(w.crawl(options.Options{Delay: options.Zero}, "", "/"), map[string]string{"/": "quiet"})
 }
 
-func TestASelectorThatOnlyDoggedKnowsFailsAtOnce(t *testing.T) {
-	for _, selector := range []string{`h1:contains("a")`, `//h1[ends-with(., "a")]`} {
+func TestAnXPathThatOnlyDoggedKnowsFailsAtOnce(t *testing.T) {
+	const selector = `//h1[ends-with(., "a")]`
+	w := newWorld(t)
+	w.script("/", `show("a")`)
+	w.want(w.crawl(options.Options{Delay: options.Zero}, selector, "/"), map[string]string{
+		"/": "failed parse: a browser does not know the selector " + selector,
+	})
+}
+
+func TestCSSThatOnlyDoggedKnowsIsWaitedFor(t *testing.T) {
+	for _, selector := range []string{"> body > h1::text", `:root:has(base[href$="/new/"]) :is(h2, h1:contains("o"))`} {
 		w := newWorld(t)
-		w.script("/", `show("a")`)
-		w.want(w.crawl(options.Options{Delay: options.Zero}, selector, "/"), map[string]string{
-			"/": "failed parse: a browser does not know the selector " + selector,
-		})
+		// The heading stays empty until the page has been read, which makes a copy of it. That must leave the page as it is.
+		w.script("/", `show(""); history.pushState(null, "", "/new/");
+			await new Promise(read => document.cloneNode = () => (read(), Node.prototype.cloneNode.call(document, true)));
+			document.querySelector("body > h1").textContent = "loaded " + document.querySelectorAll("noscript").length`)
+		w.want(w.crawl(options.Options{Delay: options.Zero}, selector, "/"), map[string]string{"/": "loaded 1"})
 	}
+}
+
+func TestCSSThatTheBrowserKnowsSeesThePagesState(t *testing.T) {
+	w := newWorld(t)
+	w.script("/", `show("a"); Object.assign(document.body.appendChild(document.createElement("input")), {type: "radio", checked: true})`)
+	w.want(w.crawl(options.Options{Delay: options.Zero}, "h2, body > input:checked", "/"), map[string]string{"/": "a"})
 }
 
 func TestAnErrorThatMentionsSyntaxErrorIsNotBlamedOnTheSelector(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ const (
 	// Time spent waiting for responses does not count against a page's timeout, but the whole visit may take at most
 	// maxTimeoutFactor times the timeout.
 	maxTimeoutFactor = 10
+
+	renderedType = "text/html; charset=utf-8"
 )
 
 // visit is the rendering of one page in a tab.
@@ -78,7 +81,7 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	for _, name := range []string{"Content-Length", "Content-Encoding", "Etag", "Last-Modified"} {
 		rendered.Header.Del(name)
 	}
-	rendered.Header.Set("Content-Type", "text/html; charset=utf-8")
+	rendered.Header.Set("Content-Type", renderedType)
 	return &rendered, nil
 }
 
@@ -119,7 +122,8 @@ func (v *visit) idleFor() time.Duration {
 
 // readScript returns the page's HTML, "" if the page is not ready, or null if the browser cannot parse the selector. (The
 // DOM standard fixes the names of those exceptions.) It removes <noscript> elements, which handlers would mistake for content.
-// If a script has changed the page's URL, it sets <base> so that links resolve as in the browser.
+// If a script has changed the page's URL, it sets <base> so that links resolve as in the browser. It does both in an inert
+// copy, because the page may have to run on.
 const readScript = `((css, xpath, limit, url) => {
 	if (document.readyState == "loading" || !css && !xpath && document.readyState != "complete") return "";
 	try {
@@ -128,25 +132,49 @@ const readScript = `((css, xpath, limit, url) => {
 	} catch (e) {
 		return e.name == "SyntaxError" || e.name == "NamespaceError" ? null : "";
 	}
-	document.querySelectorAll("noscript").forEach(n => n.remove());
-	if (document.baseURI != url) (document.querySelector("base[href]") || document.head.appendChild(document.createElement("base"))).href = document.baseURI;
-	return ((document.doctype ? "<!doctype html>" : "") + document.documentElement.outerHTML).slice(0, limit + 1).toWellFormed();
+	const copy = document.cloneNode(true);
+	copy.querySelectorAll("noscript").forEach(n => n.remove());
+	if (document.baseURI != url) (copy.querySelector("base[href]") || copy.head.appendChild(copy.createElement("base"))).href = document.baseURI;
+	return ((document.doctype ? "<!doctype html>" : "") + copy.documentElement.outerHTML).slice(0, limit + 1).toWellFormed();
 })(%s, %s, %d, %s)`
+
+// browserSelector returns the CSS or the XPath for the browser to wait for. If the browser does not know a CSS selector, such
+// as h1::text, it waits only for the document, and matchHere is true: the selector has to be tried on the page's HTML.
+func (v *visit) browserSelector() (css, xpath string, matchHere bool, err error) {
+	if v.waitFor == nil {
+		return "", "", false, nil
+	} else if !v.waitFor.IsCSS() {
+		return "", v.waitFor.String(), false, nil
+	}
+	// querySelector would not tell, since it ignores what it does not know inside :is(). Here :is() only makes one of a list.
+	condition := rawjson.AppendString(nil, "selector(:is("+v.waitFor.String()+"))")
+	known, err := chromedp.Run(v.ctx, chromedp.Evaluate[bool](fmt.Sprintf("CSS.supports(%s)", condition)))
+	if !known {
+		return ":root", "", true, err
+	}
+	return v.waitFor.String(), "", false, nil
+}
+
+// endsWait reports whether the selector matches a page's HTML. A page that cannot be parsed ends the wait too, so that its
+// handler fails with the reason.
+func (v *visit) endsWait(body string) bool {
+	header := http.Header{"Content-Type": {renderedType}}
+	document := extract.Open(v.ctx, &crawl.Response{URL: v.page.URL, Header: header, Body: []byte(body)})
+	return v.waitFor.Matches(document.Root()) || document.Err() != nil
+}
 
 func (v *visit) load() (string, error) {
 	if err := v.cookies.copyToBrowser(); err != nil {
+		return "", err
+	}
+	css, xpath, matchHere, err := v.browserSelector()
+	if err != nil {
 		return "", err
 	}
 	if result, err := chromedp.Call(v.ctx, page.Navigate, page.NavigateParams{URL: v.page.URL}); err != nil {
 		return "", err
 	} else if result.ErrorText != "" {
 		return "", errors.New(result.ErrorText)
-	}
-	var css, xpath string
-	if v.waitFor != nil && v.waitFor.IsCSS() {
-		css = v.waitFor.String()
-	} else if v.waitFor != nil {
-		xpath = v.waitFor.String()
 	}
 	limit := v.pool.config.MaxBody
 	script := fmt.Sprintf(readScript, rawjson.AppendString(nil, css),
@@ -165,7 +193,7 @@ func (v *visit) load() (string, error) {
 				Category: crawl.Limit,
 				Reason:   fmt.Sprintf("rendered, it is larger than %d bytes; raise --max-body to read it", limit),
 			}
-		case body != "" && v.ctx.Err() == nil:
+		case body != "" && (!matchHere || v.endsWait(body)) && v.ctx.Err() == nil:
 			return body, nil
 		} // any other error means that the page is in the middle of a navigation, so poll again
 	}
