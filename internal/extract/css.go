@@ -33,8 +33,11 @@ func findCSS(selector *css.Selector, n Node, limit int) []Node {
 	if root == nil {
 		return nil
 	}
+	if d.matcher == nil {
+		d.matcher = css.NewMatcher(d.ctx, d.xml)
+	}
 	matches := make([]css.Match, 0, 256) // on the stack, so that the result is usually allocated once
-	err := css.NewMatcher(d.ctx, d.xml).Find(selector, root, func(match css.Match) bool {
+	err := d.matcher.Find(selector, root, func(match css.Match) bool {
 		matches = append(matches, match)
 		return len(matches) != limit
 	})

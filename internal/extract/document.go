@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract/css"
 	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
 	"github.com/dogged-crawler/dogged/internal/extract/xpath"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
@@ -37,6 +38,8 @@ type Document struct {
 	base    *weburl.Base
 	links   map[string]weburl.URL
 	trace   *Trace
+	// matcher and xpath keep what selectors have learnt about the tree. Each is nil until first needed.
+	matcher *css.Matcher
 	xpath   *xpath.Tree
 	xml     bool // whether root was parsed as XML
 }

@@ -132,7 +132,7 @@ func TestErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		preamble + pages + "    folow: a":                                    `5:5: unknown key "folow"; did you mean "follow"?`,
 		preamble + pages + "    follow:\n      - css: 'a[href'":              `6:14: bad CSS selector "a[href"`,
-		preamble + pages + "    follow: a::attr(href)":                       `leave out ::text`,
+		preamble + pages + "    follow: a::before":                           `::before is not supported`,
 		preamble + pages + "    follow: {css: //a}":                          `goes under xpath`,
 		preamble + pages + "    follow: {xpath: '//a['}":                     `5:21: bad XPath`,
 		preamble + pages + "    follow: {css: a, xpath: //a}":                `give one of`,
