@@ -5,16 +5,16 @@ import (
 	"sync"
 )
 
-// buffers has a pool for each power of two up to maxSpooled. A new buffer for each body would have to be zeroed and brought
+// buffers has a pool for each power of two up to SmallBody. A new buffer for each body would have to be zeroed and brought
 // into the processor's cache, and would make most of a crawl's garbage.
-var buffers [23]sync.Pool
+var buffers [21]sync.Pool
 
 // smallestBuffer keeps small bodies in one pool.
 const smallestBuffer = 16 << 10
 
 // bufferSize is the capacity of the buffer that newBuffer gives for a size.
 func (b *Budget) bufferSize(size int64) int64 {
-	if !b.RecyclesBodies || size > maxSpooled {
+	if !b.RecyclesBodies || size > SmallBody {
 		return size
 	}
 	return 1 << bits.Len64(uint64(max(size, smallestBuffer)-1))
@@ -31,7 +31,7 @@ func (b *Budget) newBuffer(size int64) []byte {
 
 // poolOf returns the pool for buffers of a capacity, or nil.
 func (b *Budget) poolOf(capacity int64) *sync.Pool {
-	if !b.RecyclesBodies || capacity > maxSpooled || capacity != b.bufferSize(capacity) {
+	if !b.RecyclesBodies || capacity > SmallBody || capacity != b.bufferSize(capacity) {
 		return nil
 	}
 	return &buffers[bits.Len64(uint64(capacity-1))]

@@ -22,8 +22,10 @@ const (
 type Spool struct {
 	budget *Budget
 	size   int64
-	buffer []byte // the whole body or, once there is a file, the space to read into
-	taken  int64  // of the budget, for the buffer
+	// expected is the size that the host has announced, or is negative.
+	expected int64
+	buffer   []byte // the whole body or, once there is a file, the space to read into
+	taken    int64  // of the budget, for the buffer
 	// handedOut says that the buffer is now the caller's.
 	handedOut bool
 
@@ -42,7 +44,7 @@ func (e FileError) Error() string {
 
 // NewSpool returns an empty spool. Expected is the size that the host has announced, or is negative.
 func (h *Hold) NewSpool(expected int64) *Spool {
-	s := &Spool{budget: h.budget}
+	s := &Spool{budget: h.budget, expected: expected}
 	if expected < 0 {
 		expected = smallestBuffer - bytes.MinRead
 	}
@@ -50,6 +52,14 @@ func (h *Hold) NewSpool(expected int64) *Spool {
 		s.resize(blockSize)
 	}
 	return s
+}
+
+// grow makes the buffer larger. The announced size is trusted once the host has sent a good part of it.
+func (s *Spool) grow() bool {
+	if s.size <= s.expected && s.expected <= 16*s.size && s.resize(s.expected+bytes.MinRead) {
+		return true
+	}
+	return s.resize(2 * s.size)
 }
 
 // resize gives the buffer a new capacity, if the budget has room.
@@ -73,7 +83,7 @@ func (s *Spool) Size() int64 { return s.size }
 // Fill reads from r until the spool has size bytes, or r returns an error, which may be [io.EOF].
 func (s *Spool) Fill(r io.Reader, size int64) error {
 	for s.size < size {
-		if len(s.buffer) == cap(s.buffer) && !s.resize(2*s.size) {
+		if len(s.buffer) == cap(s.buffer) && !s.grow() {
 			if err := s.moveToFile(); err != nil {
 				return FileError{err}
 			}
