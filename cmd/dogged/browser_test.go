@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 )
 
 var screenshots = flag.String("screenshots", "", "folder in which TestTheDashboard saves a picture of each page")
@@ -27,23 +25,7 @@ type browser struct {
 }
 
 func (s *server) browse() *browser {
-	path := need.Program(s.T, "chromium")
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(path), chromedp.WindowSize(1240, 900),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	limited, stop := context.WithTimeout(context.Background(), 3*time.Minute)
-	allocator, release := chromedp.NewExecAllocator(limited, options...)
-	tab, closeTab := chromedp.NewContext(allocator)
-	s.Cleanup(func() {
-		closeTab()
-		release()
-		stop()
-	})
-	return &browser{s, tab}
+	return &browser{s, chromium.Tab(s.T, chromedp.WindowSize(1240, 900))}
 }
 
 func (b *browser) eval(script string) string {

@@ -29,15 +29,16 @@ type Document struct {
 	ctx      context.Context
 	response *crawl.Response
 
-	text    []byte
-	charset encoding.Encoding
-	root    *html.Node
-	parsed  *htmlparse.Tree // nil unless root was parsed as HTML
-	json    jsonCache
-	err     error
-	base    *weburl.Base
-	links   map[string]weburl.URL
-	trace   *Trace
+	text       []byte
+	charset    encoding.Encoding
+	root       *html.Node
+	parsed     *htmlparse.Tree // nil unless root was parsed as HTML
+	json       jsonCache
+	err        error
+	unreadable []Unreadable
+	base       *weburl.Base
+	links      map[string]weburl.URL
+	trace      *Trace
 	// matcher and xpath keep what selectors have learnt about the tree. Each is nil until first needed.
 	matcher *css.Matcher
 	xpath   *xpath.Tree
@@ -75,6 +76,16 @@ func (d *Document) Root() Node { return Node{doc: d, kind: wholePage} }
 
 // Err returns the error from parsing the page as HTML or JSON for a selector. Such a selector matches nothing.
 func (d *Document) Err() error { return d.err }
+
+// Unreadable is a part of a page that a selector had to pass over.
+type Unreadable struct {
+	// Counter is the name under which a crawl counts such parts.
+	Counter string
+	Err     error
+}
+
+// Unreadable returns the blocks of JSON-LD, the data in scripts and the end of XML that selectors needed and could not read.
+func (d *Document) Unreadable() []Unreadable { return d.unreadable }
 
 // fail records why a selector could not be answered, unless there is a reason already.
 func (d *Document) fail(err error) { d.err = cmp.Or(d.err, err) }

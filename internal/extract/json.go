@@ -32,18 +32,7 @@ type jsonCache struct {
 	// element is the last element or attribute that a path looked into. The fields of an item look into it one after another.
 	element    *jsonData
 	linkedData *linkedData
-	unreadable []Unreadable
 }
-
-// Unreadable is a part of a page that a selector had to pass over.
-type Unreadable struct {
-	// Counter is the name under which a crawl counts such parts.
-	Counter string
-	Err     error
-}
-
-// Unreadable returns the blocks of JSON-LD, the data in scripts and the end of XML that selectors needed and could not read.
-func (d *Document) Unreadable() []Unreadable { return d.json.unreadable }
 
 // DecodeJSON decodes the body into v. The JSON may be behind a guard, in a callback or assigned to a variable.
 func (d *Document) DecodeJSON(v any) error {
@@ -142,7 +131,7 @@ func (n Node) findJSON(path *jsonPath, limit int) []Node {
 	nodes := data.find(n.doc, path, limit)
 	if len(nodes) == 0 && data.err != nil && n.doc != nil {
 		err := fmt.Errorf("%s found nothing, and data that it looked into cannot be read: %w", path.source, data.err)
-		n.doc.json.unreadable = append(n.doc.json.unreadable, Unreadable{"unreadable JSON", err})
+		n.doc.unreadable = append(n.doc.unreadable, Unreadable{"unreadable JSON", err})
 		data.err = nil // count it once
 	}
 	return nodes

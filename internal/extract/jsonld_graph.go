@@ -117,7 +117,7 @@ func (d *Document) linkedData() *linkedData {
 		if scriptType, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(scriptType), "ld+json") {
 			block++
 			if err := l.addBlock(leadingText(n), block); err != nil {
-				d.json.unreadable = append(d.json.unreadable, Unreadable{
+				d.unreadable = append(d.unreadable, Unreadable{
 					"unreadable JSON-LD", fmt.Errorf("block %d of JSON-LD cannot be read: %w", block, err),
 				})
 			}

@@ -40,9 +40,11 @@ func (d *Document) source() string {
 }
 
 func (d *Document) parseHTML(source string) (_ *html.Node, err error) {
+	isXHTML := d.hasXMLType()
 	d.parsed, err = htmlparse.Parse(d.ctx, source, htmlparse.Options{
 		MaxNodes:    d.MaxNodes,
-		SelfClosing: d.hasXMLType(),
+		SelfClosing: isXHTML,
+		CDATA:       isXHTML,
 		// A page of a few hundred kilobytes can have a tree of many megabytes, which its body's share does not cover.
 		OnLarge: func() error { return budget.From(d.ctx).TakeLargeYield(d.ctx) },
 	})

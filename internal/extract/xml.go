@@ -66,7 +66,7 @@ func (d *Document) parseXML(source string) (*html.Node, error) {
 		return nil, crawl.Limitf("%w; raise --max-nodes to parse it", err)
 	}
 	if tree.Cut != nil {
-		d.json.unreadable = append(d.json.unreadable, Unreadable{"cut-off XML", tree.Cut})
+		d.unreadable = append(d.unreadable, Unreadable{"cut-off XML", tree.Cut})
 	}
 	return tree.Root, err
 }

@@ -2,7 +2,6 @@ package fetch_test
 
 import (
 	"bufio"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/binary"
@@ -26,8 +25,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/fetch/browser"
-	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 )
 
 // listenRaw gives each connection to handle, inside TLS if config is set. It is listening on loopback when it returns.
@@ -350,8 +348,6 @@ const askChromium = `(async (replies, total) => {
 })(%d, %d)`
 
 func TestRepliesAreReadAsChromiumReadsThem(t *testing.T) {
-	program, err := browser.Find("")
-	need.That(t, "Chromium", err)
 	cases := sloppyReplies()
 	replies := len(cases)
 	for _, c := range sloppyTypes() {
@@ -363,15 +359,7 @@ func TestRepliesAreReadAsChromiumReadsThem(t *testing.T) {
 	}
 	url := "http://" + listenRaw(t, nil, answerNumbered(raws))
 
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	// The default options turn background networking off, and the sandbox only for root.
-	ctx, free := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	defer free()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
+	ctx := chromium.Tab(t)
 	if err := chromedp.Do(ctx, chromedp.Navigate(url+"/tidy")); err != nil {
 		t.Fatal(err)
 	}

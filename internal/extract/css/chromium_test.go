@@ -1,25 +1,20 @@
 package css
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"context"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"golang.org/x/net/html"
 
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/realpages"
 )
 
 var realPageCount = flag.Int("pages", 2, "how many real pages of each collection to read")
@@ -53,55 +48,19 @@ func manualPages(t testing.TB) (pages []namedPage) {
 
 // realPages returns the first pages of the collection in DOGGED_TEST_DATA.
 func realPages(t testing.TB) (pages []namedPage) {
-	file, err := os.Open(filepath.Join(os.Getenv("DOGGED_TEST_DATA"), "realpages", "pages.tar.gz"))
-	if err != nil {
-		t.Skip("this needs real pages; set DOGGED_TEST_DATA to the absolute path of a folder that has realpages/pages.tar.gz")
-	}
-	defer file.Close()
-	unpacked, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for archive := tar.NewReader(unpacked); len(pages) < *realPageCount; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+	for name, body := range realpages.Web(t) {
+		pages = append(pages, namedPage{name, strings.TrimPrefix(strings.ToValidUTF8(string(body), "?"), "\uFEFF")})
+		if len(pages) == *realPageCount {
 			break
-		} else if err != nil {
-			t.Fatal(err)
 		}
-		markup, err := io.ReadAll(archive)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pages = append(pages, namedPage{header.Name, strings.TrimPrefix(strings.ToValidUTF8(string(markup), "?"), "\uFEFF")})
 	}
 	return pages
-}
-
-// openBlankTab starts a Chromium that can reach no host.
-func openBlankTab(t *testing.T) context.Context {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(need.Program(t, "chromium")), chromedp.DisableGPU,
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	limited, stop := context.WithTimeout(context.Background(), 30*time.Minute)
-	allocator, release := chromedp.NewExecAllocator(limited, options...)
-	tab, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(func() {
-		closeTab()
-		release()
-		stop()
-	})
-	return tab
 }
 
 // queryScript runs selectors on a page, from the document (-1) and from some elements, all of which are known by their
 // number in document order. DOMParser loads nothing and runs no script. Two deliberate differences are taken out of the page
 // first: the content of a template becomes its children, and an attribute such as xlink:href also counts as href.
-const queryScript = `((markup, selectors, roots) => {
+const queryScript = `(markup, selectors, roots) => {
 	const page = new DOMParser().parseFromString(markup, "text/html"), all = [], outline = [];
 	const visit = (e, parent) => {
 		const number = all.push(e) - 1;
@@ -116,7 +75,7 @@ const queryScript = `((markup, selectors, roots) => {
 	const numbers = new Map(all.map((e, i) => [e, i]));
 	const matches = roots.map(root => selectors.map(s => Array.from((all[root] ?? page).querySelectorAll(s), e => numbers.get(e)).join(" ")));
 	return {outline, matches};
-})(...%s)`
+}`
 
 // compareWithChromium compares each selector's matches, from the document and from up to maxRoots elements. It returns the
 // number of queries and of matches, which are 0 if the two parsers build different trees.
@@ -139,15 +98,11 @@ func compareWithChromium(tab context.Context, t *testing.T, page namedPage, sour
 		}
 		roots, rootNumbers = append(roots, root), append(rootNumbers, numbers[root])
 	}
-	arguments, _ := json.Marshal([]any{page.markup, sources, rootNumbers})
-	chromium, err := chromedp.Run(tab, chromedp.Evaluate[struct {
+	theirs := chromium.Call[struct {
 		Outline []string   `json:"outline"`
 		Matches [][]string `json:"matches"`
-	}](fmt.Sprintf(queryScript, arguments)))
-	if err != nil {
-		t.Fatal(page.name, err)
-	}
-	if !slices.Equal(outline, chromium.Outline) {
+	}](t, tab, queryScript, page.markup, sources, rootNumbers)
+	if !slices.Equal(outline, theirs.Outline) {
 		t.Logf("%s is left out, because Chromium parses it differently", page.name)
 		return 0, 0
 	}
@@ -160,7 +115,7 @@ func compareWithChromium(tab context.Context, t *testing.T, page namedPage, sour
 				found = append(found, numbers[match.Element])
 			}
 			queries, matches = queries+1, matches+len(found)
-			if got, want := strings.Trim(fmt.Sprint(found), "[]"), chromium.Matches[r][i]; got != want {
+			if got, want := strings.Trim(fmt.Sprint(found), "[]"), theirs.Matches[r][i]; got != want {
 				t.Errorf("%s: %s from element %d:\n  dogged: %.200s\nChromium: %.200s", page.name, source, rootNumbers[r], got, want)
 				break
 			}
@@ -170,7 +125,7 @@ func compareWithChromium(tab context.Context, t *testing.T, page namedPage, sour
 }
 
 func TestSelectorsMatchAsInChromium(t *testing.T) {
-	tab, selectors := openBlankTab(t), standardSelectors(t)
+	tab, selectors := chromium.Tab(t), standardSelectors(t)
 	compare := func(t *testing.T, pages []namedPage, selectors []string, maxRoots int) {
 		var compared, queries, matches int
 		for _, page := range pages {

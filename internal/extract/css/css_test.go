@@ -8,15 +8,17 @@ import (
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+
+	"github.com/dogged-crawler/dogged/internal/extract/htmlparse"
 )
 
 func parseHTML(t testing.TB, markup string) *html.Node {
 	t.Helper()
-	document, err := html.ParseWithOptions(strings.NewReader(markup), html.ParseOptionEnableScripting(false))
+	tree, err := htmlparse.Parse(t.Context(), markup, htmlparse.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return document
+	return tree.Root
 }
 
 func mustCompile(t testing.TB, source string) *Selector {

@@ -40,7 +40,7 @@ func newBuilder(ctx context.Context, page string, options Options) *builder {
 	b := &builder{options: options, tree: &Tree{}, mode: initial, framesetOK: true}
 	b.meter = newMeter(ctx, len(page), &b.options)
 	b.tokenizer = tokenizer{page: page, meter: &b.meter, hasCR: strings.Contains(page, "\r"), hasNUL: strings.Contains(page, "\x00")}
-	b.tokenizer.xhtml = options.SelfClosing
+	b.tokenizer.cdata = options.CDATA
 	b.open = stack{meter: &b.meter, elements: make([]*html.Node, 0, 32)}
 	b.formatting.meter = &b.meter
 	return b

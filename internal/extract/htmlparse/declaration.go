@@ -3,7 +3,7 @@ package htmlparse
 import "strings"
 
 // declaration reads markup that is not a tag: a comment, a doctype or a CDATA section. Anything else is a bogus comment.
-func (z *tokenizer) declaration(t *token, inForeignContent bool) {
+func (z *tokenizer) declaration(t *token, allowsCDATA bool) {
 	t.kind = commentToken
 	switch rest := z.page[z.at:]; {
 	case strings.HasPrefix(rest, "<!--"):
@@ -12,7 +12,7 @@ func (z *tokenizer) declaration(t *token, inForeignContent bool) {
 		z.at += len("<!--") + length
 	case hasPrefixFold(rest, "<!doctype"):
 		t.kind, t.data = doctypeToken, z.clean(z.between("<!doctype", ">"))
-	case inForeignContent && strings.HasPrefix(rest, "<![CDATA["):
+	case allowsCDATA && strings.HasPrefix(rest, "<![CDATA["):
 		t.kind, t.data = textToken, z.normalizeNewlines(z.between("<![CDATA[", "]]>"))
 	case rest[1] == '?':
 		t.data = z.clean(z.between("<", ">"))

@@ -30,6 +30,8 @@ type Options struct {
 	OnLarge func() error
 	// SelfClosing makes any tag that ends in "/>" an empty element, as in XHTML.
 	SelfClosing bool
+	// CDATA makes a CDATA section text in any element, as in XHTML.
+	CDATA bool
 	// OnTag, if set, is called with each element that a start tag has just put in the tree, the tag's source, and the
 	// number of line feeds before it.
 	OnTag func(element *html.Node, tag string, line int)

@@ -40,8 +40,8 @@ type tokenizer struct {
 	hasCR, hasNUL bool
 	// plaintext is set by <plaintext>, after which there is only text.
 	plaintext bool
-	// xhtml allows CDATA sections in any element.
-	xhtml bool
+	// cdata allows CDATA sections in any element.
+	cdata bool
 	// attributeNames is used to find repeated attributes, in a tag with too many to compare them all.
 	attributeNames map[string]bool
 }
@@ -90,7 +90,7 @@ func (z *tokenizer) next(t *token, current *html.Node) {
 			z.at += len("</>")
 			continue
 		default:
-			if z.declaration(t, current.Namespace != "" || z.xhtml); t.kind == textToken && t.data == "" {
+			if z.declaration(t, current.Namespace != "" || z.cdata); t.kind == textToken && t.data == "" {
 				continue
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,8 +19,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/fetch/browser"
-	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 	"github.com/dogged-crawler/dogged/internal/testkit/testnet"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -93,21 +91,9 @@ func (tr *tour) takeHeaders(t *testing.T) map[int]string {
 }
 
 func (tr *tour) inChromium(t *testing.T) map[int]string {
-	program, err := browser.Find("")
-	need.That(t, "Chromium", err)
 	rules := fmt.Sprintf("MAP *:443 %s, MAP * %s", tr.secure.Listener.Addr(), tr.plain.Listener.Addr())
-	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("host-resolver-rules", rules),
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("ignore-certificate-errors", true),
-		chromedp.Flag("disable-features", "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable"), // or it tries https for an http step
-	})
-	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer stop()
-	ctx, free := chromedp.NewExecAllocator(ctx, options...)
-	defer free()
-	ctx, cancel := chromedp.NewContext(ctx)
-	defer cancel()
+	ctx := chromium.Tab(t, chromedp.Flag("host-resolver-rules", rules), chromedp.Flag("ignore-certificate-errors", true),
+		chromedp.Flag("disable-features", "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable")) // or it tries https for an http step
 	for i := 0; i < len(tr.steps); i += chainLength {
 		if err := chromedp.Do(ctx, chromedp.Navigate(tr.url(i))); err != nil {
 			t.Fatal(tr.url(i), err)

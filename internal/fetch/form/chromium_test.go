@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -18,8 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
-	"github.com/dogged-crawler/dogged/internal/fetch/browser"
-	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 )
 
 // submission is what a server receives from a form. It is zero if nothing is sent.
@@ -79,29 +77,10 @@ func (r *recorder) await(t *testing.T) submission {
 	}
 }
 
-// openTab starts a Chromium that can reach only the loopback address.
 func openTab(t *testing.T) context.Context {
-	path, err := browser.Find("")
-	need.That(t, "chromium", err)
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(path), chromedp.Flag("lang", "en-US"), chromedp.Env("LANGUAGE=en_US"),
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	return chromium.Tab(t, chromedp.Flag("lang", "en-US"), chromedp.Env("LANGUAGE=en_US"), chromedp.WindowSize(200, 200),
 		// These let one renderer and one frame serve every page, which is quicker.
-		chromedp.Flag("disable-back-forward-cache", true), chromedp.Flag("disable-features", "RenderDocument,site-per-process"),
-		chromedp.DisableGPU, chromedp.WindowSize(200, 200))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	limited, stop := context.WithTimeout(context.Background(), 5*time.Minute)
-	allocator, release := chromedp.NewExecAllocator(limited, options...)
-	tab, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(func() {
-		closeTab()
-		release()
-		stop()
-	})
-	return tab
+		chromedp.Flag("disable-back-forward-cache", true), chromedp.Flag("disable-features", "RenderDocument,site-per-process"))
 }
 
 // loadScript loads a page into a new frame, which takes Chromium far less time than loading it into the tab.

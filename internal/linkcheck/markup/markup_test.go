@@ -52,6 +52,7 @@ var linkCases = []struct {
 		HTML, "<svg><style><a href=in.svg></style><![CDATA[ > <a href=no> ]]></svg>\n<b><a href=once><p>x</b>y<ul><li><pre><li><a href=no>",
 		"1:in.svg 2:once",
 	},
+	{HTML, "<![CDATA[ is a comment ><a href=a>", "1:a"},
 	{Markdown, "<div><pre>\n\n</pre><pre>\n\nhttp://no.test\n\n</div>\n\nA <select> or <textarea>.\n\n<a href=a.md>", "11:a.md"},
 	{Markdown, "[a][r], [r][],\n[r]\n\n[r]: absent.md\n[unused]: no.md", "1:absent.md 1:absent.md 2:absent.md"},
 	{

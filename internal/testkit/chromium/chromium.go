@@ -11,15 +11,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 )
 
 // Tab returns a blank tab that lasts as long as the test, in a browser that can reach only 127.0.0.1.
+// An extra flag takes the place of one with the same name.
 func Tab(t testing.TB, extra ...chromedp.ExecAllocatorOption) context.Context {
 	t.Helper()
-	path, err := browser.Find("")
-	need.That(t, "chromium", err)
+	path := need.Program(t, "chromium")
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.DisableGPU,
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
