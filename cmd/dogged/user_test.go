@@ -22,6 +22,8 @@ type user struct {
 	*testing.T
 	dir string
 	env []string
+	// wrapper is the command, with its options, that every command is run through.
+	wrapper []string
 }
 
 func newUser(t *testing.T) user { return user{T: t, dir: t.TempDir()} }
@@ -66,7 +68,8 @@ type process struct {
 
 // command prepares a command that inherits no environment, so that the developer's proxy or store cannot affect it.
 func (u user) command(args ...string) *exec.Cmd {
-	command := exec.CommandContext(u.Context(), filepath.Join(bin, args[0]), args[1:]...)
+	args = slices.Concat(u.wrapper, []string{filepath.Join(bin, args[0])}, args[1:])
+	command := exec.CommandContext(u.Context(), args[0], args[1:]...)
 	command.Dir = u.dir
 	command.Env = append([]string{"TERM=xterm"}, u.env...)
 	return command
