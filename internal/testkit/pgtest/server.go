@@ -14,6 +14,9 @@ import (
 
 // findProgram returns the path of a PostgreSQL or PgBouncer program. Debian installs them outside the usual PATH.
 func findProgram(program string) (string, error) {
+	if filepath.IsAbs(program) {
+		return exec.LookPath(program)
+	}
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program) // the pattern is valid
 	if len(found) > 0 {
 		return found[len(found)-1], nil
@@ -26,6 +29,7 @@ func findProgram(program string) (string, error) {
 
 // Server is a PostgreSQL cluster in a temporary folder.
 type Server struct {
+	bin      string // the folder of its programs, or empty for the installed ones
 	dir      string
 	port     int
 	settings []string
@@ -33,8 +37,10 @@ type Server struct {
 }
 
 // Start makes a cluster and starts it, with settings such as "fsync=off".
-func Start(settings ...string) (_ *Server, err error) {
-	s := &Server{settings: settings}
+func Start(settings ...string) (*Server, error) { return startFrom("", settings) }
+
+func startFrom(bin string, settings []string) (_ *Server, err error) {
+	s := &Server{bin: bin, settings: settings}
 	if s.dir, err = makeTempDir(); err != nil {
 		return nil, err
 	}
@@ -43,7 +49,8 @@ func Start(settings ...string) (_ *Server, err error) {
 			_ = os.RemoveAll(s.dir)
 		}
 	}()
-	initdb, err := command(s.dir, "initdb", "-D", s.dir, "-U", "dogged", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	initdb, err := command(s.dir, filepath.Join(bin, "initdb"),
+		"-D", s.dir, "-U", "dogged", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +77,7 @@ func (s *Server) Restart() (err error) {
 	for _, setting := range s.settings {
 		args = append(args, "-c", setting)
 	}
-	s.daemon, err = startDaemon(s.dir, "ready to accept connections", "postgres", args...)
+	s.daemon, err = startDaemon(s.dir, "ready to accept connections", filepath.Join(s.bin, "postgres"), args...)
 	return err
 }
 

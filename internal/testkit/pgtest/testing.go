@@ -3,6 +3,9 @@ package pgtest
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -55,6 +58,28 @@ func Own(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	requirePostgres(t)
 	s, err := Start(settings...)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Stop()) })
+	return s
+}
+
+// Own17 is like [Own], for a test that needs PostgreSQL 17 or newer. If the installed one is older, $DOGGED_TEST_POSTGRES17 is
+// the folder of a newer one's programs.
+func Own17(t testing.TB, settings ...string) *Server {
+	t.Helper()
+	const what = "PostgreSQL 17 or newer"
+	bin := os.Getenv("DOGGED_TEST_POSTGRES17")
+	program, err := findProgram(filepath.Join(bin, "postgres"))
+	need.That(t, what, err)
+	version, err := exec.Command(program, "--version").Output()
+	must(t, err)
+	var major int
+	_, err = fmt.Sscanf(string(version), "postgres (PostgreSQL) %d", &major)
+	must(t, err)
+	if major < 17 {
+		need.That(t, what, fmt.Errorf("%s is of version %d", program, major))
+	}
+	s, err := startFrom(bin, append(settings, fastSettings...))
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Stop()) })
 	return s
