@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"testing/iotest"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -66,15 +67,10 @@ func (w *worker) peekForLogin(ctx context.Context, response *crawl.Response, bod
 	page := *response
 	var err error
 	if page.Body, err = io.ReadAll(io.LimitReader(body, maxLoginPage)); err != nil {
-		return io.MultiReader(bytes.NewReader(page.Body), failedReader{err}), false
+		return io.MultiReader(bytes.NewReader(page.Body), iotest.ErrReader(err)), false // a cut file must not pass for a whole one
 	}
 	return io.MultiReader(bytes.NewReader(bytes.Clone(page.Body)), body), w.showsLoggedOut(ctx, &page)
 }
-
-// failedReader repeats the error that ended a body, so that a cut file does not pass for a whole one.
-type failedReader struct{ err error }
-
-func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 
 // publish gives a complete file its name, and has the handler make its item. Its error is a reason to stop the run.
 func (w *worker) publish(ctx context.Context, r *crawl.Request, part *download.Part) (*crawl.Outcome, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"testing/iotest"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -184,7 +185,7 @@ func (b *body) decode(use func(io.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	decoded, release, err := decode(io.MultiReader(received, failingReader{b.ending}), b.codings)
+	decoded, release, err := decode(io.MultiReader(received, iotest.ErrReader(b.ending)), b.codings)
 	defer release()
 	if err != nil {
 		return err
@@ -201,10 +202,6 @@ func windowSize(codings []string) int64 {
 	all := strings.ToLower(strings.Join(codings, ","))
 	return int64(strings.Count(all, "br"))*brotliWindow + int64(strings.Count(all, "zstd"))*zstdWindow
 }
-
-type failingReader struct{ err error }
-
-func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
 // stream passes the decoded body to use. The deadline is set to timeout anew before each read from the connection.
 func stream(

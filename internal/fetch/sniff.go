@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"testing/iotest"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
@@ -51,7 +52,7 @@ func decodeHead(ctx context.Context, route *route, recorder *recordingReader, co
 		return head, err
 	}
 	_, _ = io.CopyN(io.Discard, recorder, enough) // the recorder keeps any error
-	source = io.MultiReader(bytes.NewReader(recorder.kept.Bytes()), failingReader{cmp.Or(recorder.err, io.ErrShortBuffer)})
+	source = io.MultiReader(bytes.NewReader(recorder.kept.Bytes()), iotest.ErrReader(cmp.Or(recorder.err, io.ErrShortBuffer)))
 	route.deadline.Stop()
 	defer route.deadline.Reset(route.timeout)
 	err = budget.From(ctx).Decode(ctx, window, work)

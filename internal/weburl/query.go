@@ -6,15 +6,13 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/japanese"
-)
 
-// japaneseSubstitutions are replacements that the Encoding Standard's Japanese encoders make and Go's do not.
-var japaneseSubstitutions = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
+	"github.com/dogged-crawler/dogged/internal/text/charset"
+)
 
 // encodeQuery percent-encodes the query of ref in the page's charset, as a browser does on a page that is not in UTF-8,
 // because that is what the server expects. A character that the charset lacks is sent as a reference such as &#26085;.
-func encodeQuery(ref string, charset encoding.Encoding) string {
+func encodeQuery(ref string, target encoding.Encoding) string {
 	ref, _, _ = strings.Cut(ref, "#")
 	before, query, _ := strings.Cut(ref, "?")
 	if !strings.ContainsFunc(query, func(r rune) bool { return r >= utf8.RuneSelf }) {
@@ -24,7 +22,7 @@ func encodeQuery(ref string, charset encoding.Encoding) string {
 	out.WriteString(before + "?")
 	start := 0
 	flush := func(end int) {
-		encoded, _ := charset.NewEncoder().Bytes([]byte(query[start:end])) // cannot fail: the loop below tried each rune
+		encoded, _ := target.NewEncoder().Bytes([]byte(query[start:end])) // cannot fail: the loop below tried each rune
 		for _, b := range encoded {
 			if b >= utf8.RuneSelf || b == '#' {
 				fmt.Fprintf(&out, "%%%02X", b)
@@ -33,12 +31,9 @@ func encodeQuery(ref string, charset encoding.Encoding) string {
 			}
 		}
 	}
-	query = strings.ToValidUTF8(query, "\uFFFD")
-	if charset == japanese.ShiftJIS || charset == japanese.EUCJP {
-		query = japaneseSubstitutions.Replace(query)
-	}
+	query = charset.Substitute(strings.ToValidUTF8(query, "\uFFFD"), target)
 	for i, r := range query {
-		if _, err := charset.NewEncoder().String(string(r)); err != nil {
+		if _, err := target.NewEncoder().String(string(r)); err != nil {
 			flush(i)
 			fmt.Fprintf(&out, "%%26%%23%d%%3B", r)
 			start = i + utf8.RuneLen(r)

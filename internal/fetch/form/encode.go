@@ -9,28 +9,28 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
 // pickCharset returns the first known charset in a form's accept-charset, or else the page's, for which nil means UTF-8.
 func pickCharset(accepted string, page encoding.Encoding) encoding.Encoding {
 	for label := range strings.FieldsSeq(strings.ReplaceAll(accepted, ",", " ")) {
-		if charset, err := htmlindex.Get(label); err == nil {
-			if name, _ := htmlindex.Name(charset); strings.HasPrefix(name, "utf-16") || name == "replacement" {
+		if known, err := htmlindex.Get(label); err == nil {
+			if name, _ := htmlindex.Name(known); strings.HasPrefix(name, "utf-16") || name == "replacement" {
 				return unicode.UTF8 // these cannot be sent
 			}
-			return charset
+			return known
 		}
 	}
 	return cmp.Or(page, unicode.UTF8)
 }
 
 // charsetName returns a charset's name in the Encoding Standard's spelling.
-func charsetName(charset encoding.Encoding) string {
-	switch name, _ := htmlindex.Name(charset); {
+func charsetName(e encoding.Encoding) string {
+	switch name, _ := htmlindex.Name(e); {
 	case name == "shift_jis":
 		return "Shift_JIS"
 	case name == "big5":
@@ -44,8 +44,6 @@ func charsetName(charset encoding.Encoding) string {
 
 var (
 	newlineNormalizer = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n")
-	// The Encoding Standard's Japanese encoders make these replacements, and Go's do not.
-	japaneseReplacer = strings.NewReplacer("\u00A5", `\`, "\u203E", "~", "\u2212", "\uFF0D")
 	// A browser escapes the tilde and not the asterisk, and url.QueryEscape does the opposite.
 	escapeCorrector = strings.NewReplacer("~", "%7E", "%2A", "*")
 	partNameEscaper = strings.NewReplacer("\r", "%0D", "\n", "%0A", `"`, "%22")
@@ -53,16 +51,14 @@ var (
 
 // encodeEntries converts names and values to a charset, in place, with CRLF for each newline. A character that the charset
 // lacks becomes a reference such as &#26085;.
-func encodeEntries(entries []entry, charset encoding.Encoding) []entry {
-	encoder := encoding.HTMLEscapeUnsupported(charset.NewEncoder())
+func encodeEntries(entries []entry, target encoding.Encoding) []entry {
+	encoder := encoding.HTMLEscapeUnsupported(target.NewEncoder())
 	encode := func(text string) string {
 		text = newlineNormalizer.Replace(text)
-		switch charset {
-		case unicode.UTF8:
+		if target == unicode.UTF8 {
 			return text
-		case japanese.ShiftJIS, japanese.EUCJP:
-			text = japaneseReplacer.Replace(text)
 		}
+		text = charset.Substitute(text, target)
 		text, _ = encoder.String(strings.ToValidUTF8(text, "\uFFFD")) // cannot fail, since any character can be escaped
 		return text
 	}
