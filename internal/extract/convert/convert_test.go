@@ -83,7 +83,7 @@ func TestDate(t *testing.T) {
 		1893553445|%s|2030-01-02T03:04:05Z
 		1893553445000|%s|!of the format
 		2030-02-30||!not a date
-		2 Jan 2030 03:04 EST||!not a date
+		2 Jan 2030 03:04 EST||2030-01-02T03:04:00-05:00
 		yesterday||!not a date
 		x|%d %Q|!cannot have %Q
 		x|DD/MM/YYYY|!a day, a month and a year

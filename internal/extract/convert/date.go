@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -19,89 +20,86 @@ type DateTime struct {
 // String formats the date in ISO 8601.
 func (m DateTime) String() string { return m.Format(m.layout) }
 
-// unambiguousLayouts are the layouts in which the day cannot be confused with the month.
-var unambiguousLayouts = func() (all []string) {
-	for _, date := range []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006",
-		"2 January 2006", "Jan 2 2006", "January 2 2006", "2-Jan-2006",
-	} {
-		for _, clock := range []string{"", "T15:04:05", "T15:04", " 15:04:05", " 15:04", " 3:04 PM", " 3:04:05 PM"} {
-			all = append(all, date+clock)
-			if clock != "" {
-				all = append(all, date+clock+"Z07:00", date+clock+"Z0700", date+clock+" Z07:00", date+clock+" Z0700")
-			}
-		}
-	}
-	return all
-}()
+// maxDateLength is the most bytes in a date. A longer text is refused before any pattern is tried on it.
+const maxDateLength = 300
 
-var (
-	weekday       = regexp.MustCompile(`(?i)^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]?`)
-	dateNoise     = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b|([a-z])\.|,`)
-	utc           = regexp.MustCompile(` (?:GMT|UTC)$`)
-	ambiguousDate = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
+var errNoDate = errors.New("is not a date in a usual form; give its format")
 
-	month      = regexp.MustCompile(`%[mbB]`)
-	directive  = regexp.MustCompile(`%.?`)
-	directives = map[string]string{
-		"%Y": "2006", "%y": "06", "%m": "1", "%d": "2", "%b": "Jan", "%B": "January", "%a": "Mon", "%A": "Monday",
-		"%H": "15", "%I": "3", "%M": "04", "%S": "05", "%p": "PM", "%z": "Z0700", "%%": "%",
-	}
-)
-
-// CheckFormat returns an error unless format is empty or a supported strftime format, such as %d/%m/%Y.
-func CheckFormat(format string) error {
-	for _, d := range directive.FindAllString(format, -1) {
-		if directives[d] == "" && format != "%s" {
-			return fmt.Errorf("a format cannot have %s; it takes %%Y %%y %%m %%d %%b %%B %%a %%A %%H %%I %%M %%S %%p %%z, or %%s alone", d)
-		}
-	}
-	if format != "" && format != "%s" && (!strings.Contains(format, "%d") || !month.MatchString(format) ||
-		!strings.Contains(strings.ToLower(format), "%y") || strings.ContainsAny(format, "0123456789")) {
-		return errors.New("a format has a day, a month and a year, and no digits of its own, as in %d/%m/%Y")
-	}
-	return nil
-}
-
-// Date parses text in a format that [CheckFormat] accepts. If format is empty, it tries the common unambiguous formats.
+// Date parses text in a format that [CheckFormat] accepts. If format is empty, it takes the usual forms of many languages, as
+// long as they have one reading. No word is skipped unless it is known to add nothing.
 func Date(text, format string) (DateTime, error) {
-	plain, layouts := strings.Join(strings.Fields(text), " "), unambiguousLayouts
-	switch format {
-	case "%s":
-		if seconds, err := strconv.ParseInt(plain, 10, 37); err == nil { // a number over 37 bits is likely to be in milliseconds
-			return DateTime{time.Unix(seconds, 0).UTC(), time.RFC3339}, nil
+	if format == "" { // sitemaps have these two forms by the million
+		layout := time.RFC3339Nano
+		if len(text) == len(time.DateOnly) {
+			layout = time.DateOnly
 		}
-		layouts = nil
-	case "":
-		plain = dateNoise.ReplaceAllString(weekday.ReplaceAllString(plain, ""), "$1$2")
-		plain = utc.ReplaceAllString(strings.TrimSpace(plain), " Z")
-		plain = strings.Replace(strings.ToUpper(plain), "SEPT ", "SEP ", 1) // capitals for AM and PM; months are read in any case
+		if t, err := time.Parse(layout, text); err == nil {
+			return DateTime{t, layout}, nil
+		}
+	}
+	var parts dateParts
+	var date DateTime
+	var err error
+	switch plain := plainDate(text); {
+	case len(plain) > maxDateLength:
+		err = fmt.Errorf("is not a date, which has at most %d bytes; cut it out with a regex", maxDateLength)
+	case format == "":
+		err = parts.readUsual(plain)
 	default:
-		// With no separator between them, the day and the month must have two digits each.
-		layout := strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(format)
-		layout = directive.ReplaceAllStringFunc(layout, func(d string) string { return directives[d] })
-		layouts = []string{layout, strings.Replace(layout, "Z0700", "Z07:00", 1)}
+		err = parts.readFormat(plain, format)
 	}
-	for _, layout := range layouts {
-		if t, err := time.Parse(layout, plain); err == nil {
-			return DateTime{t, isoLayout(layout)}, nil
-		}
+	if err == nil {
+		date, err = parts.dateTime()
 	}
-	switch {
-	case format != "":
-		return DateTime{}, fmt.Errorf("%.60q is not a date of the format %s", text, format)
-	case ambiguousDate.MatchString(plain):
-		return DateTime{}, fmt.Errorf("%.60q could have its day or its month first; give a format, such as %%d/%%m/%%Y", text)
+	if err != nil {
+		return DateTime{}, fmt.Errorf("%.60q %w", text, err)
 	}
-	return DateTime{}, fmt.Errorf("%.60q is not a date in a usual form; give its format", text)
+	return date, nil
 }
 
-func isoLayout(layout string) string {
-	switch {
-	case strings.Contains(layout, "Z07"):
-		return time.RFC3339Nano
-	case strings.Contains(layout, "15") || strings.Contains(layout, "3"):
-		return "2006-01-02T15:04:05.999999999"
+func plainDate(text string) string {
+	return strings.Join(strings.Fields(strings.Map(plainRune, text)), " ")
+}
+
+// dateParts collects what a text says. Nothing is checked until dateTime.
+type dateParts struct {
+	year, month, day                 int
+	hasClock                         bool
+	hour, minute, second, nanosecond int
+	period                           dayPeriod
+	zone                             *time.Location // nil if the text names none
+}
+
+func (p *dateParts) dateTime() (DateTime, error) {
+	layout, zone := time.DateOnly, time.UTC
+	if p.zone != nil {
+		layout, zone = time.RFC3339Nano, p.zone
+	} else if p.hasClock {
+		layout = "2006-01-02T15:04:05.999999999"
 	}
-	return time.DateOnly
+	hour, ok := p.period.hourOfDay(p.hour)
+	// time.Date carries 30 February over into March, and a time that the clocks skipped into another hour.
+	written := [...]int{p.year, p.month, p.day, hour, p.minute, p.second}
+	shows := func(t time.Time) bool {
+		return written == [...]int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second()}
+	}
+	t := time.Date(p.year, time.Month(p.month), p.day, hour, p.minute, p.second, p.nanosecond, zone)
+	switch {
+	case !ok || !shows(t):
+		return DateTime{}, errors.New("is not a date: there is no such day or time")
+	case shows(t.Add(time.Hour)) || shows(t.Add(-time.Hour)):
+		return DateTime{}, errors.New("came twice in its zone, as the clocks went back; leave the zone out with a regex")
+	}
+	return DateTime{t, layout}, nil
+}
+
+// lazyPattern compiles a regular expression when it is first used, which most crawls never do.
+func lazyPattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// number returns the value of a few digits, or 0 if there are none.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
 }

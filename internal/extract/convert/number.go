@@ -3,86 +3,99 @@
 package convert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/currency"
 
 	"github.com/dogged-crawler/dogged/internal/text/units"
 )
 
 var (
-	// amount matches a number with an optional currency symbol or code on either side. A price may end in ",-".
-	amount = regexp.MustCompile(`^([-+−]?)\s*(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3})?\s*([-+−]?)([.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,][-–])?\s*(?:\p{Sc}|[A-Z]{3})?$`)
-	// grouped matches digits with _ as the separator: in groups of three or, as in India, in twos before the last three.
-	grouped      = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3})$`)
-	currencyCode = regexp.MustCompile(`[A-Z]{3}`)
-	spaces       = strings.NewReplacer("\u00A0", " ", "\u202F", " ", "\u2009", " ")
-
 	errAmbiguous = errors.New("its separator could be for thousands or for decimals; give the decimal mark")
+	errGrouping  = errors.New("its digits are not grouped as a number's are")
 )
 
 // Decimal converts text to a JSON number without rounding it or dropping trailing zeros. Mark is the decimal mark, "." or
 // ",". If mark is empty it is inferred from the text, and a text such as 1,234 is an error.
 func Decimal(text, mark string) (string, error) {
-	number, err := decimal(text, mark)
+	number, err := decimal(text, mark, false)
 	if err != nil {
 		return "", fmt.Errorf("%.60q is not a decimal number: %w", text, err)
 	}
 	return number, nil
 }
 
-func decimal(text, mark string) (string, error) {
-	m := amount.FindStringSubmatch(strings.TrimSpace(spaces.Replace(text)))
-	if m == nil || m[1] != "" && m[2] != "" || slices.ContainsFunc(currencyCode.FindAllString(text, -1), isUnknownCurrency) {
-		return "", errors.New("only a sign and a currency may stand beside the digits")
+// decimal is [Decimal]. If expectWhole is set, the separator in a text such as 1,234 is for thousands.
+func decimal(text, mark string, expectWhole bool) (string, error) {
+	a, err := splitAmount(text)
+	if err != nil {
+		return "", err
 	}
-	digits := m[3]
-	if last := strings.LastIndexAny(digits, ".,"); mark == "" && last >= 0 && strings.Count(digits, digits[last:last+1]) == 1 {
-		mark = digits[last : last+1]
-		if len(digits)-last == 4 && last > 0 && last <= 3 && digits[0] != '0' {
-			return "", errAmbiguous
+	if mark = cmp.Or(a.mark, mark); mark == "" {
+		if mark, err = inferMark(&a, expectWhole); err != nil {
+			return "", err
 		}
 	}
-	whole, fraction := digits, ""
+	whole, fraction := a.digits, ""
 	if mark != "" {
-		whole, fraction, _ = strings.Cut(digits, mark)
+		whole, fraction, _ = strings.Cut(a.digits, mark)
 	}
-	if i := strings.IndexAny(whole, ".,'’ "); i >= 0 {
-		whole = strings.ReplaceAll(whole, string([]rune(whole[i:])[0]), "_")
+	whole, ok := ungroup(whole)
+	if !ok || strings.TrimFunc(fraction, isDigit) != "" || a.noCents && len(fraction) > 2 {
+		return "", errGrouping
 	}
-	if !grouped.MatchString(whole) || strings.Trim(fraction, "0123456789") != "" {
-		return "", errors.New("its digits are not grouped as a number's are")
-	}
-	number := strings.TrimLeft(strings.ReplaceAll(whole, "_", ""), "0")
-	if number == "" {
-		number = "0"
-	}
+	number := cmp.Or(strings.TrimLeft(whole, "0"), "0")
 	if fraction != "" {
 		number += "." + fraction
 	}
-	if sign := m[1] + m[2]; sign != "" && sign != "+" {
+	if a.negative {
 		number = "-" + number
 	}
 	return number, nil
 }
 
-func isUnknownCurrency(code string) bool {
-	_, err := currency.ParseISO(code)
-	return err != nil
+// inferMark returns the decimal mark of an amount, or "" if it has none.
+func inferMark(a *amount, expectWhole bool) (string, error) {
+	last := strings.LastIndexAny(a.digits, ".,")
+	if last < 0 {
+		return "", nil
+	}
+	separator := a.digits[last : last+1]
+	couldBeForThousands := len(a.digits)-last == 4 && last > 0 && last <= 3 && a.digits[0] != '0'
+	switch {
+	case strings.Count(a.digits, separator) > 1:
+		return "", nil
+	case !couldBeForThousands:
+		return separator, nil
+	case a.isForThousands(separator),
+		expectWhole && !hasThreeDecimals(a.currencies.before) && !hasThreeDecimals(a.currencies.after):
+		return "", nil
+	}
+	return "", errAmbiguous
+}
+
+// ungroup removes the separators from digits that are in groups of three or, as in India, in twos before the last three.
+func ungroup(digits string) (_ string, ok bool) {
+	i := strings.IndexAny(digits, ".,' ")
+	if i < 0 {
+		return digits, true
+	}
+	groups := strings.Split(digits, digits[i:i+1])
+	size := len(groups[1])
+	ok = i > 0 && i <= size && digits[0] != '0' && len(groups[len(groups)-1]) == 3 && (size == 3 || size == 2 && digits[i] != ' ')
+	for _, group := range groups[1 : len(groups)-1] {
+		ok = ok && len(group) == size
+	}
+	digits = strings.Join(groups, "")
+	return digits, ok && strings.TrimFunc(digits, isDigit) == ""
 }
 
 // Integer parses a whole number. If mark is empty, the separator in a text such as 1,234 or 1.234 is taken to be for
 // thousands.
 func Integer(text, mark string) (int64, error) {
-	number, err := decimal(text, mark)
-	if errors.Is(err, errAmbiguous) {
-		number, err = decimal(strings.ReplaceAll(text, ".", ","), ".")
-	}
+	number, err := decimal(text, mark, true)
 	if err != nil {
 		return 0, fmt.Errorf("%.60q is not an integer: %w", text, err)
 	}
