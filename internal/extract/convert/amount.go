@@ -67,6 +67,11 @@ func (a *amount) readSuffix(text string) bool {
 			a.noCents, text = true, rest
 		}
 	}
+	// Without its space, the billions of "12 B R$" would be the currency BR$.
+	first, _, spaced := strings.Cut(strings.TrimSpace(text), " ")
+	if spaced && !strings.HasSuffix(first, ".") && !isCurrency(first, after) {
+		return false
+	}
 	a.currencies.after = currencyName(text)
 	return text == "" || text[0] != '.' && isCurrency(a.currencies.after, after)
 }
@@ -84,8 +89,9 @@ func (a *amount) readPrefix(text string) error {
 		return errNotAlone
 	}
 	// In "CHF -.50" and "-,50 €" the dash stands for no francs or euros. Prices in dollars and pounds are not written so.
+	isOnlyCents := len(a.digits) == len(".50") && !isDigit(rune(a.digits[0]))
 	both := a.currencies.before + a.currencies.after
-	if strings.HasSuffix(text, "-") && !isDigit(rune(a.digits[0])) && both != "" && !strings.ContainsAny(both, "$£") {
+	if strings.HasSuffix(text, "-") && isOnlyCents && both != "" && !strings.ContainsAny(both, "$£") {
 		return errLeading
 	}
 	return nil
@@ -104,7 +110,7 @@ func (a *amount) readLeadingMark(prefix string) (string, error) {
 	case mark == ",":
 	case (endsWord || isCurrencySign(previous)) && strings.ContainsAny(a.digits, ".,"):
 		return prefix, nil // the number has separators of its own
-	case name == "INR" || name == "₹" || name == "₨" || name == "৳":
+	case name == "INR" || name == "₹" || name == "₨" || name == "৳" || name == "Rs" && !endsWord:
 		return "", errLeading // these are often given the dot of Rs.
 	case !endsWord, isCurrencyCode(name) && len(a.digits) <= 2:
 	case isCurrencyCode(name), len(name) == 1:
@@ -118,6 +124,6 @@ func (a *amount) readLeadingMark(prefix string) (string, error) {
 
 // isForThousands reports whether the rest of the text shows that the one separator in digits such as 1,280 is for thousands.
 func (a *amount) isForThousands(separator string) bool {
-	return a.noCents ||
-		strings.Contains(thousandsSeparators(a.currencies.before, before)+thousandsSeparators(a.currencies.after, after), separator)
+	certain := thousandsSeparators(a.currencies.before, before) + thousandsSeparators(a.currencies.after, after)
+	return a.noCents || strings.Contains(certain, separator)
 }

@@ -1,16 +1,11 @@
 package convert
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
-
-	"github.com/dogged-crawler/dogged/internal/testkit/need"
+	"github.com/dogged-crawler/dogged/internal/testkit/chromium"
 )
 
 const intlLocales = "en en-GB en-AU en-IN de de-AT de-CH fr fr-CA es es-MX it pt pt-PT nl sv da nb fi et lv lt pl cs sk sl hr sr " +
@@ -18,24 +13,11 @@ const intlLocales = "en en-GB en-AU en-IN de de-AT de-CH fr fr-CA es es-MX it pt
 
 // No text that Chromium's Intl writes may convert wrongly, and nearly all of the usual ones must convert.
 func TestWhatChromiumWritesIsRead(t *testing.T) {
-	program := need.Program(t, "chromium")
 	script, err := os.ReadFile("testdata/intl.js")
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	// The default options turn background networking off, and the sandbox only for root.
-	ctx, free := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
-	defer free()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
-	samples, err := chromedp.Run(ctx, chromedp.Evaluate[[][4]string](fmt.Sprintf("%s; samples(%q.split(' '))", script, intlLocales)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	samples := chromium.Call[[][4]string](t, chromium.Tab(t), string(script), strings.Fields(intlLocales))
 	total, converted := map[string]int{}, map[string]int{}
 	for _, sample := range samples {
 		kind, locale, text, want := sample[0], sample[1], sample[2], sample[3]

@@ -33,7 +33,8 @@ func (d dayPeriod) hourOfDay(hour int) (_ int, ok bool) {
 	return hour%12 + 12, hour < 24
 }
 
-const periodWords = `[ap]\.? ?m\b\.?|[πμ]\.?μ\.?|午前|午後|上午|下午|中午|早上|清晨|凌晨|傍晚|晚上|오전|오후`
+// periodWords has those of English and Spanish, Hungarian, Greek, Japanese, Chinese and Korean.
+const periodWords = `[ap]\.? ?m\b\.?|d[eu]\.|[πμ]\.?μ\.?|午前|午後|上午|下午|中午|早上|清晨|凌晨|傍晚|晚上|오전|오후`
 
 // periodOf returns the meaning of a match of periodWords.
 func periodOf(word string) dayPeriod {
@@ -42,7 +43,8 @@ func periodOf(word string) dayPeriod {
 		return aroundNoon
 	case word == "傍晚" || word == "晚上":
 		return evening
-	case word == "午後" || word == "下午" || word == "오후" || strings.HasPrefix(word, "p") || strings.HasPrefix(word, "μ"):
+	case word == "午後" || word == "下午" || word == "오후" || word == "du." ||
+		strings.HasPrefix(word, "p") || strings.HasPrefix(word, "μ"):
 		return afternoon
 	}
 	return morning
@@ -63,8 +65,9 @@ var (
 		clockPattern(`(\d\d?)`, ` ?(?:h|uhr|uur|[ap]\.? ?m)\b`),
 	}
 	periodAtEnd   = lazyPattern(`(?i)(?:^|[^a-z])(` + periodWords + `) ?$`)
-	periodAtStart = lazyPattern(`(?i)^ ?(` + periodWords + `)`)
+	periodAtStart = lazyPattern(`(?i)^ ?(` + periodWords + `|[ap]m(z)$)`)
 	oClock        = lazyPattern(`(?i)^ ?(?:uhr|uur|hrs?|hs?|horas?|heures?|val|ч|год)(?:\.|$|([^\pL]))`)
+	zoneAtEnd     = lazyPattern(`(?:GMT|UTC)(?:[+-][\d:]+)? $`)
 	germanOn      = lazyPattern(`^ am \d\d?\.`)
 )
 
@@ -99,7 +102,7 @@ func (p *dateParts) readAroundClock(left, right string, hasSeconds bool) (string
 		return "", errors.New(`has an "am" that could be English or German; give its format`)
 	}
 	if m := periodAtStart().FindStringSubmatch(right); m != nil {
-		p.period, right = periodOf(m[1]), right[len(m[0]):]
+		p.period, right = periodOf(m[1]), m[2]+right[len(m[0]):]
 	} else if at := periodAtEnd().FindStringSubmatchIndex(left); at != nil && !strings.HasSuffix(left, " am ") {
 		p.period, left = periodOf(left[at[2]:at[3]]), left[:at[2]] // "am" before a time is Welsh for "at"
 	}
@@ -109,6 +112,9 @@ func (p *dateParts) readAroundClock(left, right string, hasSeconds bool) (string
 		left = left[:len(left)-1]
 	} else if !hasSeconds && p.couldBeRange(left, right) {
 		return "", errors.New("could end in a second time or in a zone's offset; cut one time out with a regex, or give its format")
+	}
+	if at := zoneAtEnd().FindStringIndex(left); at != nil { // Chinese has the zone first
+		left, right = left[:at[0]], " "+left[at[0]:]+right
 	}
 	right, err := p.cutZone(right)
 	if err != nil {

@@ -62,7 +62,7 @@ func isCurrency(name string, where side) bool {
 		// Any country may put its letters before a sign, as in TT$5, but K€ and M£ are thousands and millions.
 		isCountry := where == before && i == len(letters) && i <= 2 && strings.TrimFunc(letters, isCapital) == "" &&
 			(sign == '$' || !strings.ContainsAny(letters, "KMBT"))
-		if letters == "" || isCountry || isCurrencyCode(letters) {
+		if letters == "" || isCountry || isCurrencyCode(letters) && (i == 0 || i == len(letters)) {
 			return true
 		}
 	}

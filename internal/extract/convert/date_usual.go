@@ -12,7 +12,7 @@ import (
 var (
 	basicISO       = lazyPattern(`^(\d{4})(\d\d)(\d\d)T(\d\d):?(\d\d):?(\d\d)`)
 	eastAsianDate  = lazyPattern(`(令和|平成|昭和|民國|民国)? ?(\d+|元) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일号號]`)
-	vietnameseDate = lazyPattern(`(?i)(\d+) (?:tháng|thg) (\d+),? (?:năm )?(\d+)`)
+	vietnameseDate = lazyPattern(`(?i)(?:(?:thứ|th) \d, )?(\d+) (?:tháng|thg) (\d+),? (?:năm )?(\d+)`)
 	dayOrMonth     = lazyPattern(`(?:^|[^\d/-])\d\d?[/-]\d\d?[/-]\d\d`)
 
 	errDayOrMonth = errors.New("could have its day or its month first; give a format, such as %d/%m/%Y")
@@ -78,7 +78,7 @@ func tokenize(text string) (tokens, words []token, _ error) {
 				return nil, nil, fmt.Errorf("is not a date in a usual form, for the word %.20q; give its format", t.text)
 			}
 			words = append(words, t)
-		case strings.ContainsRune(" .,-–—/()|·•@:'’°、", r):
+		case strings.ContainsRune(" .,-–—/()[]|·•@:'’°、", r):
 			gap, text = gap+text[:size], text[size:]
 			continue
 		default:
@@ -131,7 +131,14 @@ func inOrder(a, b, c token) (day, month, year token, ok bool) {
 
 // monthOf returns the number of a named month. If languages disagree on it, only those count that have all the date's words:
 // "listopada" is November after Polish "niedziela", October after Croatian "nedjelja", and alone it is an error.
+// A weekday and a month with no language in common are of some language that is not known here.
 func monthOf(name token, words []token) (int, error) {
+	for _, word := range words {
+		sharesLanguage := slices.ContainsFunc(name.meanings, func(m meaning) bool { return word.isIn(m.language) })
+		if !word.isFiller() && !sharesLanguage && !word.isIn("en") && !name.isIn("en") {
+			return 0, errNoDate
+		}
+	}
 	var all, fitting []int
 	for _, m := range name.meanings {
 		if m.month > 0 {

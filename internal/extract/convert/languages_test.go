@@ -53,8 +53,8 @@ func TestPrices(t *testing.T) {
 }
 
 func TestWhatIsNotOnePriceFails(t *testing.T) {
-	for text := range strings.SplitSeq("1.2k|500K|$5M|5 M€|K€ 5|5 k$|5 tkr|5 TEUR|3万円|3만원|₹5 L|₹5 Cr|5 тыс. руб.|5 mln zł|50p|"+
-		"$1,280|1,799 €|151.280円|151,280 JPY|1,280 ¥|1.299 kr|₹.499|INR.499|R.50|CHF -.50|-,50 €|€ - 5|5 €-|5.00-|($5)|--5|"+
+	for text := range strings.SplitSeq("1.2k|500K|$5M|5 M€|K€ 5|5 k$|5 B$|12 B R$|5 tkr|5 TEUR|3万円|3만원|₹5 L|₹5 Cr|5 тыс. руб.|5 mln zł|50p|"+
+		"$1,280|1,799 €|151.280円|151,280 JPY|1,280 ¥|1.299 kr|₹.499|Rs .499|INR.499|R.50|CHF -.50|-,50 €|€ - 5|5 €-|5.00-|($5)|--5|"+
 		"$5 $7|5–7 €|5 €/kg|12€50|12⁹⁹|1½|1 20 500|5\n100|1,23,456,789|12 kg|12 Kg|5 km|5 ft|Top 10|ab 5 €|5.|1e5|kr", "|") {
 		if got, err := Decimal(text, ""); err == nil {
 			t.Errorf("%q gives %s", text, got)
@@ -96,6 +96,7 @@ func TestDaysInManyLanguages(t *testing.T) {
 		3.3.30||!not a date
 		30年3月3日||!not a date
 		۱۴۰۸/۱۲/۱۲||!not a date
+		Mer. 1 Okt 2030||!not a date
 		March 2030||!not a date
 		3-5 March 2030||!not a date
 		1st Friday of March 2030||!not a date
@@ -120,6 +121,7 @@ func TestTimesOfDay(t *testing.T) {
 		2030年3月3日星期日中午1:30||2030-03-03T13:30:00
 		2030년 3월 3일 오후 3시 5분||2030-03-03T15:05:00
 		2030. 3. 3. 오전 12:05||2030-03-03T00:05:00
+		2030. március 3. du. 3:05||2030-03-03T15:05:00
 		2030年3月3日 晚上12点||!no such day or time
 		3 March 2030 13:00 am||!no such day or time
 		3 March 2030 24:00||!no such day or time
@@ -163,6 +165,7 @@ func TestFormats(t *testing.T) {
 		08/03/2030 10:00 CST|%d/%m/%Y %H:%M %Z|!the zone CST
 		08/03/2030 10:00 XYZ|%d/%m/%Y %H:%M MST|!of the format
 		08/03/2030 10:00 CST|%d/%m/%Y %H:%M CST|2030-03-08T10:00:00
+		8/3/2030 10:00 (-0200)|%d/%m/%Y %H:%M (%z)|2030-03-08T10:00:00-02:00
 		vendredi 8 févr. 69|%A %d %b %y|1969-02-08
 		Stand: 8. März 68|Stand: %d. %B %y|2068-03-08
 		2030_03_08 8:05:01.5 pm|%Y_%m_%d %I:%M:%S %p|2030-03-08T20:05:01.5

@@ -33,7 +33,7 @@ var zonePlaces = sync.OnceValue(func() map[string]func() (*time.Location, error)
 })
 
 var (
-	zoneOffset = lazyPattern(`(?i)^[ ,]*\(?(?:(?:GMT|UTC?) ?([+-])(\d\d?)|([+-])(\d\d))(?::?([0-5]\d))?\b\)?`)
+	zoneOffset = lazyPattern(`(?i)^[ ,]*[(\[]?(?:(?:GMT|UTC?) ?([+-])(\d\d?)|([+-])(\d\d))(?::?([0-5]\d))?\b`)
 	zoneName   = lazyPattern(`^[ ,]*(?:\((\pL+)\)|(\pL+))`)
 	// zoneRemark matches a name after an offset, as JavaScript, Java and Go print it. The offset has said all.
 	zoneRemark = lazyPattern(`^ ?(?:\([\pL\pM ]+\)|\[[\w/+-]+\]|[A-Z]{3,5})$`)
