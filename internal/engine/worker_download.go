@@ -67,7 +67,8 @@ func (w *worker) peekForLogin(ctx context.Context, response *crawl.Response, bod
 	page := *response
 	var err error
 	if page.Body, err = io.ReadAll(io.LimitReader(body, maxLoginPage)); err != nil {
-		return io.MultiReader(bytes.NewReader(page.Body), iotest.ErrReader(err)), false // a cut file must not pass for a whole one
+		// The error is repeated, so that a cut file does not pass for a whole one.
+		return io.MultiReader(bytes.NewReader(page.Body), iotest.ErrReader(err)), false
 	}
 	return io.MultiReader(bytes.NewReader(bytes.Clone(page.Body)), body), w.showsLoggedOut(ctx, &page)
 }
