@@ -49,6 +49,7 @@ func TestListingAndClearingCookies(t *testing.T) {
 		if strings.Contains(listed, "s3cret") {
 			u.Errorf("a value is listed:\n%s", listed)
 		}
+		u.wantText(u.run(0, "dogged", "cookies", "--site", "a.test"), "has no cookies for a.test")
 		u.wantText(u.run(1, "dogged", "cookies", "--clear"), "no cookie was cleared", "is running")
 		close(release)
 		if crawl.wait() != 0 {

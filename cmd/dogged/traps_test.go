@@ -51,6 +51,9 @@ func TestTrapsAreStoppedOrPointedOut(t *testing.T) {
 		during, summary, _ := strings.Cut(output, "Stopped after")
 		pattern := site.URL + calendar + "*/*"
 		u.wantText(during, pattern+" keeps growing", "To drop it:")
+		if n := strings.Count(during, "keeps growing"); n != 1 {
+			u.Errorf("%d warnings in one run", n)
+		}
 		u.wantText(summary, pattern+" keeps growing", "Stopped at 1 link", "Not read as HTML: 1 page")
 		s := u.status()
 		if q := s.Requests; len(s.Growing) != 1 || q.Repeating != 1 || q.Dropped != 1 || q.Unread != 1 || q.Pending != 1 {
