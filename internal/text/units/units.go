@@ -4,7 +4,6 @@ package units
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -77,23 +76,4 @@ func ParseShare(s string) (float64, error) {
 		return share, nil
 	}
 	return 0, errors.New("want a share such as 5% or 0.05")
-}
-
-var countPattern = regexp.MustCompile(`\d{1,3}(?:[,.'’ \x{A0}\x{202F}]\d{3}\b)+|\d+`)
-
-// LargestCount returns the largest whole number in a text such as "1–20 of 2,345
-// results", whatever separates its thousands.
-func LargestCount(text string) (largest int64, found bool) {
-	for _, match := range countPattern.FindAllString(text, -1) {
-		digits := strings.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, match)
-		if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
-			largest, found = max(largest, n), true
-		}
-	}
-	return largest, found
 }

@@ -20,6 +20,7 @@ func TestLargestCount(t *testing.T) {
 	for text, want := range map[string]int64{
 		"2000": 2000, "1–20 of 2,345 results": 2345, "1.234.567 Treffer": 1234567,
 		"12\u202f345 résultats": 12345, "page 3, 4000 in all": 4000, "none": 0,
+		"1,23,456 items": 123456, "1\u2009251results": 1251, "全１，２５１件": 1251, "20 of 2.3k": 0, "20件 / 3万件": 0,
 	} {
 		if got, _ := LargestCount(text); got != want {
 			t.Errorf("%q: got %d", text, got)
