@@ -3,10 +3,12 @@
 package main
 
 import (
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
@@ -14,6 +16,17 @@ import (
 
 // These tests run the real binaries, which TestMain builds into the folder bin. Root is the repository's root folder.
 var bin, root string
+
+// dependOnSources makes go test forget its cached result when a source file changes. It cannot know what TestMain builds, but
+// it does note each folder that a running test reads.
+var dependOnSources = sync.OnceValue(func() error {
+	return filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
 
 func TestMain(m *testing.M) {
 	var err error

@@ -26,7 +26,11 @@ type user struct {
 	wrapper []string
 }
 
-func newUser(t *testing.T) user { return user{T: t, dir: t.TempDir()} }
+func newUser(t *testing.T) user {
+	u := user{T: t, dir: t.TempDir()}
+	u.must(dependOnSources())
+	return u
+}
 
 // onBothStores runs a test as a user of each kind of store.
 func onBothStores(t *testing.T, test func(u user)) {
