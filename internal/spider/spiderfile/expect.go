@@ -67,6 +67,6 @@ func (r *reader) readTotal(n ast.Node, itemType string) {
 		r.Report(n, "this does not say where the total stands; add css, xpath or json")
 	}
 	if page := r.pages[label]; page != nil {
-		page.totals = append(page.totals, f)
+		page.totals = append(page.totals, f.asTotal())
 	}
 }

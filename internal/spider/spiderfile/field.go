@@ -35,6 +35,7 @@ type field struct {
 	decimalMark, format string
 	fields              []field
 	list                bool
+	isTotal             bool // its text is searched for the largest number
 
 	defaultValue      []byte // JSON
 	required, lenient bool
@@ -241,8 +242,19 @@ func (f *field) textIn(n extract.Node) (string, bool) {
 		if value, found := n.Attr("datetime"); found && f.format == "" && f.regex == nil {
 			return value, true
 		}
+	case f.isTotal && f.regex == nil:
+		return n.TextApart(), true
 	}
 	return n.Text(), true
+}
+
+// asTotal returns f, marked with its alternatives as a field that holds a total.
+func (f field) asTotal() field {
+	f.isTotal = true
+	for i, choice := range f.alternatives {
+		f.alternatives[i] = choice.asTotal()
+	}
+	return f
 }
 
 // matchesIn returns, for each match of the regex, its first non-empty group, or the whole match if the regex has no groups.

@@ -52,7 +52,7 @@ func (r *reader) readNext(n ast.Node) *pagination {
 		"page":   method(func(n ast.Node) { p.param, p.counted = r.Text(n); p.byPage = true }),
 		"param":  func(n ast.Node) { p.param, _ = r.Text(n) },
 		"step":   func(n ast.Node) { p.step = r.readInt(n) },
-		"total":  func(n ast.Node) { p.total = new(r.readField("total", n, extract.Compile, nil)) },
+		"total":  func(n ast.Node) { p.total = new(r.readField("total", n, extract.Compile, nil).asTotal()) },
 		"while":  func(n ast.Node) { p.while = r.readSelector(n, extract.Compile) },
 	})
 	switch {
