@@ -36,7 +36,7 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 	list := &List{Name: s.File, ID: s.id(args, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))}
 	list.Rows = func(skip int64) iter.Seq2[Row, error] {
 		return func(yield func(Row, error) bool) {
-			n := int64(0)
+			n, parser := int64(0), &urlParser{}
 			for record, err := range t.records() {
 				if err != nil {
 					yield(Row{}, crawl.Usagef("%s: %w", s.File, err))
@@ -47,7 +47,7 @@ func (s *Source) openFile(args map[string]string) (*Resolved, error) {
 					continue
 				}
 				text, data := t.split(record.cells)
-				row := s.row(text, template.Values{Args: args, Data: template.Merge(s.Data, data)})
+				row := s.row(parser, text, template.Values{Args: args, Data: template.Merge(s.Data, data)})
 				if err := t.check(record, text); err != nil {
 					row = Row{Err: err}
 				}

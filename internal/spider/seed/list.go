@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,8 @@ type List struct {
 	// Name identifies the list in messages. ID is the key under which the store records how much of the list is loaded; it
 	// changes whenever the seeds may have changed.
 	Name, ID string
+	// Priority is that of all its seeds.
+	Priority int
 	// Rows yields the rows in order, leaving out the first skip of them. It stops after yielding an error.
 	Rows func(skip int64) iter.Seq2[Row, error]
 }
@@ -38,7 +41,7 @@ func (s *Source) id(args map[string]string, fileVersion string) string {
 }
 
 // row makes the seed for one row. Its URL is text, unless the source has a URL template, which is filled in with values.
-func (s *Source) row(text string, values template.Values) Row {
+func (s *Source) row(parser *urlParser, text string, values template.Values) Row {
 	var err error
 	if s.Request.URL != "" {
 		text, err = values.URL(s.Request.URL)
@@ -46,7 +49,7 @@ func (s *Source) row(text string, values template.Values) Row {
 	if err != nil {
 		return Row{Err: err}
 	}
-	u, user, err := weburl.Parse(withScheme(text))
+	u, user, err := parser.parse(withScheme(text))
 	switch {
 	case err != nil || !weburl.HasScheme(text) && !looksLikeURL(text):
 		return Row{Err: fmt.Errorf("%.100q is not a URL", secret.MaskURL(text))}
@@ -60,6 +63,28 @@ func (s *Source) row(text string, values template.Values) Row {
 		return Row{Err: err}
 	}
 	return Row{Request: r}
+}
+
+// urlParser is [weburl.Parse] for the rows of a list. Most lists have long runs of URLs on one origin. Those are resolved as
+// the links of a page there would be, which for a simple path takes a tenth of the time.
+type urlParser struct {
+	root string       // of the last URL's origin, with its slash
+	base *weburl.Base // made when root comes up a second time
+}
+
+func (p *urlParser) parse(text string) (weburl.URL, *url.Userinfo, error) {
+	if p.root != "" && strings.HasPrefix(text, p.root) {
+		if p.base == nil {
+			p.base = new(weburl.NewBase(weburl.URL(p.root), "", nil))
+		}
+		u, err := p.base.Resolve(text)
+		return u, nil, err
+	}
+	u, user, err := weburl.Parse(text)
+	if err == nil {
+		*p = urlParser{root: u.Origin() + "/"}
+	}
+	return u, user, err
 }
 
 var (
@@ -84,6 +109,7 @@ func withScheme(text string) string {
 // resolveList wraps a list in a [Resolved], and sets First if all of the list's URLs are on one host. To find that out, it
 // fills in the URL template with two different values and compares the hosts.
 func (s *Source) resolveList(list *List, args map[string]string) *Resolved {
+	list.Priority = s.Request.Priority
 	var urls [2]weburl.URL
 	for i, placeholder := range []string{"1", "2"} {
 		values := map[string]string{}

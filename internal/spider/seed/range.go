@@ -35,17 +35,18 @@ func (s *Source) openRange(args map[string]string) (*Resolved, error) {
 	if len(match[1]) > 1 && match[1][0] == '0' {
 		format = `{"n":"%0` + strconv.Itoa(len(match[1])) + `d"}`
 	}
-	row := func(i int64) Row {
-		return s.row("", template.Values{Args: args, Data: template.Merge(s.Data, fmt.Appendf(nil, format, first+i*step))})
+	row := func(parser *urlParser, i int64) Row {
+		data := template.Merge(s.Data, fmt.Appendf(nil, format, first+i*step))
+		return s.row(parser, "", template.Values{Args: args, Data: data})
 	}
 	list := &List{Name: s.Range, ID: s.id(args, ""), Rows: func(skip int64) iter.Seq2[Row, error] {
 		return func(yield func(Row, error) bool) {
-			for i := skip; i < count && yield(row(i), nil); {
+			for i, parser := skip, new(urlParser); i < count && yield(row(parser, i), nil); {
 				i++
 			}
 		}
 	}}
-	if err := row(0).Err; err != nil {
+	if err := row(&urlParser{}, 0).Err; err != nil {
 		return nil, fmt.Errorf("the range %s: %w", s.Range, addHint(err, args, []string{"n"}))
 	}
 	return s.resolveList(list, args), nil
