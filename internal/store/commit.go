@@ -15,7 +15,11 @@ import (
 // stores nothing and returns [crawl.ErrLeaseLost].
 func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 	var m *commit
-	err := c.change(driver.Write, b.Now, func(t *tx) {
+	mode := driver.Write
+	if b.Seeds != nil {
+		mode = driver.BulkWrite
+	}
+	err := c.change(mode, b.Now, func(t *tx) {
 		m = &commit{tx: t, batch: b, memory: c.memory, rows: map[int64]*requestRow{}, claimable: map[int64]*crawl.Request{}}
 		m.memory.hasTotal = maps.Clone(m.memory.hasTotal) // the transaction may yet be rolled back
 		m.prefetch()
@@ -100,6 +104,10 @@ func (m *commit) apply() {
 	for _, o := range b.Outcomes {
 		m.applyOutcome(o)
 	}
+	if b.Seeds != nil {
+		m.addSeeds(b.Seeds)
+	}
+	result.SeedLimit = m.seeding.limit()
 	m.tidyCookies()
 	m.claim()
 	for _, id := range b.Handling {
@@ -183,5 +191,5 @@ func (m *commit) updateIdleness(me *worker) {
 		me.state = idle
 	}
 	left := m.before.Requests.Left() + m.counts.change(crawl.Pending, crawl.InFlight)
-	result.AllIdle = me.state == idle && (left == 0 || !m.workers.anyWorking())
+	result.AllIdle = me.state == idle && (left == 0 && !m.seeding.underWay() || !m.workers.anyWorking())
 }

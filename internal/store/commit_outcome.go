@@ -38,7 +38,7 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 		m.responses.remove(&r)
 	}
 	if o.ToBack {
-		entry.Position = m.nextID()
+		entry.Position = m.nextPosition()
 	}
 	m.requests.update(&r, entry, handled || rerun)
 	if o.ResetRedirects {

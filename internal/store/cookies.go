@@ -75,7 +75,7 @@ func (m *commit) tidyCookies() {
 		return
 	}
 	rows, latest := readCookies(m.Conn, min(m.cookies-tidyCookiesEvery, m.stored.cookies))
-	if ending && (len(m.workers.all) == 1 || m.before.Requests.Left() == 0) { // nobody is left who needs the removals
+	if ending && (len(m.workers.all) == 1 || m.before.Requests.Finished()) { // nobody is left who needs the removals
 		latest = 0
 	}
 	live, dead := cookie.Replay(rows, m.now)

@@ -69,6 +69,12 @@ func newCountTable(c *txContext) *countTable {
 
 func (t *countTable) add(name string, n int64) { t.byName[name] += n }
 
+// set stores a number that is kept among the counts, but is no sum.
+func (t *countTable) set(name string, n int64) {
+	t.SQL("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (win, name) DO UPDATE SET n = excluded.n").
+		Int64(t.win).Text(name).Int64(n).Exec()
+}
+
 // change returns by how much the number of requests in these states has changed since the last flush.
 func (t *countTable) change(states ...crawl.State) (n int64) {
 	for _, state := range states {
@@ -116,6 +122,15 @@ func (t *countTable) addDiscovered(links ...*crawl.Request) {
 		for _, tally := range t.talliesOf(link) {
 			tally.Discovered++
 		}
+	}
+}
+
+// addSeeds counts n new seeds that have the label and the host of r.
+func (t *countTable) addSeeds(r *crawl.Request, n int64) {
+	t.addRequest(r, crawl.Pending, n)
+	t.add(countDiscovered, n)
+	for _, tally := range t.talliesOf(r) {
+		tally.Discovered += n
 	}
 }
 
@@ -198,6 +213,8 @@ func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 			*field = n
 		} else if pattern, ok := strings.CutPrefix(name, countGrowing); ok {
 			s.Growing = append(s.Growing, crawl.GrowingPattern{Pattern: pattern, LatestID: n})
+		} else if name == countSeedingFirst {
+			q.Loading = true
 		}
 		q.Accepted = q.Left() + q.Done + q.Failed + q.Dropped
 	})

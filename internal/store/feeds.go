@@ -74,7 +74,7 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 			writer = crawl.ThisRun
 			t.SQL("INSERT INTO feed_writers VALUES (:crawl, ?, ?) ON CONFLICT (crawl, tag) DO UPDATE SET run = ?2").
 				Blob(t.Tag(name)).Int64(t.run).Exec()
-		case t.workers.anyWorking() && readCounts(t.Conn, t.win).Requests.Left() > 0:
+		case t.workers.anyWorking() && (t.seeding.underWay() || readCounts(t.Conn, t.win).Requests.Left() > 0):
 			writer = crawl.BusyRun
 		default:
 			writer = crawl.EndingRun

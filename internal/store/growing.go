@@ -34,8 +34,7 @@ func (m *commit) watchGrowth(r *crawl.Request, added []*crawl.Request, items int
 	for _, g := range *known {
 		for _, link := range slices.Backward(added) {
 			if weburl.Pattern(g.Pattern).Match(weburl.URL(link.URL)) {
-				m.SQL("INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT (win, name) DO UPDATE SET n = excluded.n").
-					Int64(m.win).Text(countGrowing + g.Pattern).Int64(m.requests.byKey[link.Key].id).Exec()
+				m.counts.set(countGrowing+g.Pattern, m.requests.byKey[link.Key].id)
 				m.result.Growing = append(m.result.Growing, g.Pattern)
 				break
 			}

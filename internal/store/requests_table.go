@@ -59,12 +59,13 @@ func (t *requestTable) enqueue(r *crawl.Request, parent int64) bool {
 		return false
 	}
 	h := t.hosts.get(r.Host)
-	id := t.nextID()
+	position := t.nextPosition()
+	id := t.lastID
 	t.byKey[r.Key] = &knownRequest{id, r.Depth}
 	t.SQL(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,
 		private, own_key, download, label, method, url, header, secrets, data, body)
-		VALUES (?1, ?1, :pending, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
-		Int64(id).Int64(t.win).Blob(r.Key[:]).Int64(h.id).Rank(r.Priority).Time(r.NotBefore).Time(t.now).
+		VALUES (?, ?, :pending, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).
+		Int64(id).Int64(position).Int64(t.win).Blob(r.Key[:]).Int64(h.id).Rank(r.Priority).Time(r.NotBefore).Time(t.now).
 		Int64(parent).Int(r.Depth).Bool(r.Private).Bool(r.CustomKey).Bool(r.Download).Text(r.Label).Text(r.Method).Text(r.URL).
 		Blob(toJSON(r.Header)).Blob(toJSON(r.Secrets)).Blob(r.Data).Blob(r.Body).Exec()
 	if r.State == crawl.Dropped {
@@ -72,7 +73,7 @@ func (t *requestTable) enqueue(r *crawl.Request, parent int64) bool {
 		return true
 	}
 	t.counts.addRequest(r, crawl.Pending, 1)
-	t.schedule(h, crawl.QueueEntry{ID: id, Priority: r.Priority, Position: id}, r.NotBefore)
+	t.schedule(h, crawl.QueueEntry{ID: id, Priority: r.Priority, Position: position}, r.NotBefore)
 	return true
 }
 

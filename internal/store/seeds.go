@@ -1,7 +1,10 @@
 package store
 
 import (
+	"time"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
@@ -26,19 +29,28 @@ func (c *Crawl) SeedProgress(list string) (rows int64, complete bool, _ error) {
 	return p.rows, p.complete, err
 }
 
-// AddSeeds enqueues the seeds that are new, and notes in the same transaction that their list has been
-// read through so many rows. It returns the latest turn of any host, which each new host has raised.
-func (c *Crawl) AddSeeds(list string, seeds []*crawl.Request, rows int64, complete bool) (turn int64, err error) {
-	err = c.write(func(t *tx) {
-		before := readSeedProgress(t.Conn, t.win, list)
-		if rows > before.rows { // otherwise a peer has loaded these rows already
-			t.requests.insertSeeds(seeds)
-			t.counts.add(countRows+list, rows-before.rows)
-		}
-		if complete && !before.complete {
-			t.counts.add(countLoaded+list, 1)
-		}
+// AddSeeds commits a batch of seeds while no engine is running; an engine puts them in its [crawl.Batch].
+// It returns the latest turn of any host, which each new host has raised.
+func (c *Crawl) AddSeeds(b *crawl.SeedBatch) (turn int64, err error) {
+	err = c.change(driver.BulkWrite, time.Now(), nil, func(t *tx) {
+		t.addSeeds(b)
 		turn = t.lastTurn
 	})
 	return turn, err
+}
+
+// addSeeds enqueues the seeds that are new, and notes how far their list is loaded.
+func (t *tx) addSeeds(b *crawl.SeedBatch) {
+	before := readSeedProgress(t.Conn, t.win, b.ListID)
+	if !before.complete {
+		insert := seedInsert{t, b}
+		insert.run(before.rows)
+		t.counts.add(countRows+b.ListID, max(b.Rows-before.rows, 0))
+		if b.Complete {
+			t.counts.add(countLoaded+b.ListID, 1)
+		}
+	}
+	if s := &t.seeding; s.underWay() && (b.Rest == nil || s.position(b.Rest.List, b.Rest.Row) > s.next.Position) {
+		t.expectSeeds(b.Rest) // otherwise a peer is further on
+	}
 }

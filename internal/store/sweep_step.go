@@ -84,7 +84,7 @@ func (t sweepStep) statementFor(s crawl.Swept) (sqldb.Query, crawl.State) {
 			not_before = CASE WHEN state = :dropped THEN not_before ELSE 0 END, attempts = 0,
 			refusals = 0, refused_at = 0, crashes = 0, kills = 0, marked_by = 0, hops = 0, hop_url = NULL, hop_key = NULL`
 		return bind(swept + afresh + unchanged).
-			Int64(t.id).Time(t.now).Int64(original.id).Bool(keepsPosition).Int64(t.nextID()), crawl.Pending
+			Int64(t.id).Time(t.now).Int64(original.id).Bool(keepsPosition).Int64(t.nextPosition()), crawl.Pending
 	default:
 		t.hosts.resetHead(h)
 		return bind(set + unchanged), r.State

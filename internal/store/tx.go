@@ -33,6 +33,8 @@ type txContext struct {
 	// crawlRow is the crawl's own row as the transaction has changed it, and stored is the row as it is in the database.
 	crawlRow
 	stored crawlRow
+	// seeding is that of the current window.
+	seeding seeding
 }
 
 type crawlRow struct {
@@ -46,7 +48,7 @@ type crawlRow struct {
 // changeCounters go up with each change of their kind. By them, a run notices what other processes have done.
 type changeCounters struct{ sweeps, scopeChanges, cookies int64 }
 
-// nextID numbers requests, hosts and feeds. The same numbers serve as positions in the queue.
+// nextID numbers requests, hosts and feeds. Positions in the queue are made from the same numbers.
 func (c *txContext) nextID() int64 {
 	c.lastID++
 	return c.lastID
@@ -78,6 +80,7 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)
 			}
 			rejected = nil
 		})
+		t.SQL(selectSeeding + "(SELECT win FROM crawls WHERE id = :crawl)").Later(t.seeding.scan)
 		t.workers.prefetch()
 		if prefetch != nil {
 			prefetch(t)

@@ -86,7 +86,8 @@ func openWindow(t *tx, label, reason string) (abandoned string) {
 func switchWindow(t *tx, win int64) {
 	if t.win != win {
 		t.flush()
-		t.win = win
+		t.win, t.seeding = win, seeding{}
+		t.SQL(selectSeeding + "?").Int64(win).Each(t.seeding.scan)
 		t.hosts.resetAllHeads()
 	}
 }

@@ -75,6 +75,8 @@ const (
 	WriterRead
 	// Write excludes the crawl's other writers, and is on disk when it returns.
 	Write
+	// BulkWrite is a Write whose statements each insert many rows, but never more than a few hundred.
+	BulkWrite
 	// BackgroundWrite is a Write that is long or one of a series, and is not urgent. It may yield to other writers.
 	BackgroundWrite
 	// LeaseWrite is for renewing a lease. It does not wait for the crawl's other writers, and is not retried.

@@ -43,7 +43,7 @@ const terminateStalledSQL = `SELECT pg_terminate_backend(a.pid) FROM pg_locks l 
 	AND a.state_change < clock_timestamp() - ?2 * interval '1 millisecond'`
 
 func (tx *transaction) writes() bool {
-	return tx.mode == driver.Write || tx.mode == driver.BackgroundWrite
+	return tx.mode == driver.Write || tx.mode == driver.BulkWrite || tx.mode == driver.BackgroundWrite
 }
 
 func (tx *transaction) try() error {

@@ -117,6 +117,22 @@ func (c *conn) read(body func()) error {
 func (c *conn) write(body func()) error {
 	c.lock()
 	defer c.unlock()
+	return c.writeLocked(body)
+}
+
+// writeInBulk is write for statements that insert many rows. SQLite copies each page that such a statement changes, to be able
+// to undo the statement alone. Those copies usually go to a temporary file, which would double the cost, so they stay in memory.
+// Other transactions cannot afford that, since one of their statements may change a whole table.
+func (c *conn) writeInBulk(body func()) error {
+	c.lock()
+	defer c.unlock()
+	if c.closed {
+		return c.writeLocked(body)
+	}
+	return cmp.Or(c.db.Exec("PRAGMA temp_store = MEMORY"), c.writeLocked(body), c.db.Exec("PRAGMA temp_store = DEFAULT"))
+}
+
+func (c *conn) writeLocked(body func()) error {
 	if c.writeErr == nil {
 		if err := c.transact("BEGIN IMMEDIATE", body); err != nil {
 			c.writeErr = c.wrapError("write", err)

@@ -31,6 +31,8 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 		return c.readOnly
 	case mode == driver.BackgroundWrite:
 		defer c.yieldToRun()
+	case mode == driver.BulkWrite:
+		return c.writer.writeInBulk(func() { body(c.writer) })
 	}
 	return c.writer.write(func() { body(c.writer) })
 }
