@@ -37,6 +37,9 @@ type Config struct {
 	IsolateAfter int
 	// Lease is how long after a commit the run's claims are sure to be its own. Zero means for ever.
 	Lease time.Duration
+	// Seeds, if set, delivers the seeds that are still to be loaded. The run commits them between its pages, and does not
+	// run out of work before the channel is closed.
+	Seeds <-chan *crawl.SeedBatch
 	// Abort, if set, cancels the requests in flight when it ends. The end of the run's own context lets them finish.
 	Abort context.Context
 }

@@ -39,6 +39,7 @@ type loop struct {
 
 	attempts attempts
 	next     nextCommit
+	seeds    seedIntake
 	// pagesUsed and nextDue are as the last commit reported them.
 	pagesUsed int64
 	nextDue   time.Time
@@ -69,7 +70,9 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop {
+	config.Frontier.StrictOrder = config.MaxPages > 0
 	l := &loop{
+		seeds:    seedIntake{batches: config.Seeds, notBefore: time.Now().Add(headStart)},
 		config:   config,
 		policy:   newPolicy(config.Rules),
 		frontier: frontier.New(config.Store, config.Frontier, time.Now()),
@@ -105,6 +108,7 @@ func (l *loop) run(ctx context.Context, abandon func()) {
 		}
 		l.startClaimed()
 		l.pick(l.frontier.Next, 0)
+		l.pollSeeds()
 		wait, idle := time.Until(l.next.deadline), l.isIdle()
 		l.next.batch.Idle = idle
 		if idle && (l.stopping || l.atPageLimit()) { // any peers go on without this run
@@ -122,8 +126,14 @@ func (l *loop) run(ctx context.Context, abandon func()) {
 		if wake := l.frontier.NextWake(); !wake.IsZero() && l.mayPick(0) {
 			wait = min(wait, time.Until(wake))
 		}
+		seeds, seedsDue := l.seedsWanted()
+		if seedsDue > 0 {
+			wait = min(wait, seedsDue)
+		}
 		timer.Reset(wait)
 		select {
+		case batch := <-seeds:
+			l.takeSeeds(batch)
 		case e := <-l.events:
 			l.receive(e)
 		case q := <-l.queries:
@@ -184,6 +194,9 @@ func (l *loop) isIdle() bool {
 	}
 	if l.stopping || l.atPageLimit() {
 		return true
+	}
+	if l.seeds.batches != nil || l.next.batch.Seeds != nil {
+		return false
 	}
 	worthWaiting, err := l.frontier.WorthWaiting(time.Now())
 	l.fail(err)

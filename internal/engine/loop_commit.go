@@ -71,6 +71,9 @@ func (l *loop) commit() (allIdle bool) {
 
 	now := time.Now()
 	l.attempts.committed(len(batch.Outcomes))
+	if batch.Seeds != nil {
+		l.seeds.committed(batch.Now, now)
+	}
 	if this.endsExclusive {
 		l.session.exclusive = nil
 	}
@@ -88,6 +91,7 @@ func (l *loop) commit() (allIdle bool) {
 		l.frontier.Reset(now)
 		l.sites.robots.Purge() // an unpause has them read again
 	}
+	l.frontier.SetSeedLimit(result.SeedLimit, now)
 	for _, waiter := range this.waiters {
 		close(waiter)
 	}

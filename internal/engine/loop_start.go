@@ -16,6 +16,11 @@ func (l *loop) takeClaim(slot *frontier.Slot, r *crawl.Request, now time.Time) {
 		l.attempts.held--
 		return
 	}
+	if l.frontier.Loading() && mayLeadToSeed(r) {
+		l.frontier.HoldUntilLoaded(slot, now)
+		l.submit(released(r))
+		return
+	}
 	a, u := &attempt{request: r, slot: slot, claimedAt: now}, targetURL(r)
 	allowed := true
 	var err error

@@ -45,7 +45,7 @@ func (f *Frontier) NextAhead(now time.Time) (*Slot, error) {
 					return nil, err
 				}
 			}
-			if len(h.queue) > 0 {
+			if len(h.queue) > 0 && h.held == nil && f.held.allows(h.queue[0]) && !f.waitsForHeld(h.queue[0]) {
 				f.fastHosts = append(f.fastHosts, h)
 				return f.take(h, now), nil
 			}

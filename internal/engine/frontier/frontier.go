@@ -44,6 +44,9 @@ type Config struct {
 	Turn int64
 	// MaxHosts is how many hosts are kept in memory. Zero means 8192.
 	MaxHosts int
+	// StrictOrder makes all hosts wait while any host is held for a load of seeds. Under a page limit, the other hosts would
+	// otherwise use up the pages of the one that is held.
+	StrictOrder bool
 }
 
 // readAhead is how many of a host's queue entries are read from the source at a time.
@@ -60,6 +63,7 @@ type Frontier struct {
 	changed        []*host
 	fastHosts      []*host // the candidates for NextAhead
 	unloaded       unloadedHosts
+	held           heldHosts
 }
 
 // New returns a frontier. It does not read the source until it is asked for a request.
@@ -96,7 +100,13 @@ func (f *Frontier) Next(now time.Time) (*Slot, error) {
 			f.reschedule(h, now) // until the refill, the host's priority was only an upper bound
 			continue
 		}
-		return f.take(h, now), nil
+		switch {
+		case f.waitsForHeld(h.queue[0]):
+			return nil, nil
+		case f.held.allows(h.queue[0]):
+			return f.take(h, now), nil
+		}
+		f.hold(h, h.queue[0].Priority, now)
 	}
 }
 

@@ -25,8 +25,9 @@ type host struct {
 	limitsAll  bool
 	meter      rateMeter
 	responses  RecentCounter
-	fast       bool // it is in Frontier.fastHosts
-	overBudget bool // it has used up its Budget
+	fast       bool  // it is in Frontier.fastHosts
+	overBudget bool  // it has used up its Budget
+	held       *hold // set while it waits for a load of seeds
 
 	handedOver bool // it is passing to a peer
 	dirty      bool
@@ -35,7 +36,7 @@ type host struct {
 }
 
 func (h *host) hasWork() bool {
-	return !h.handedOver && !h.overBudget && (len(h.queue) > 0 || h.hasMore)
+	return !h.handedOver && !h.overBudget && h.held == nil && (len(h.queue) > 0 || h.hasMore)
 }
 
 // baseDelay is the minimum gap between requests, not counting any slowdown after a rate limit.

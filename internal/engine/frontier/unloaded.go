@@ -105,7 +105,7 @@ func (f *Frontier) evict(now time.Time) {
 	}
 	var idle []*host
 	for _, h := range f.hosts {
-		if !h.dirty && len(h.slots)+h.active == 0 {
+		if !h.dirty && h.held == nil && len(h.slots)+h.active == 0 {
 			idle = append(idle, h)
 		}
 	}
