@@ -67,9 +67,12 @@ func scale(w *workspace) error {
 		if err := cmp.Or(w.writeSeeds(name, n, seed), w.write(name+".yaml", fmt.Sprintf(seedsSpider, name))); err != nil {
 			return err
 		}
+		// The limit of one page leaves the load alone with the store.
+		start := time.Now()
 		if err := w.loadSeeds("dogged", name, n, crawl(name, 1)); err != nil {
 			return err
 		}
+		fmt.Printf("%s: first fetch after %v\n", name, (<-fetches).Sub(start).Round(time.Millisecond))
 	}
 	measurements := map[string][]measurement{}
 	for round := 1; round <= *rounds; round++ {
@@ -102,8 +105,8 @@ func (w *workspace) loadSeeds(program, name string, n int, args []string) error 
 	}
 	file, err := os.Stat(w.path(".dogged/" + name + ".db"))
 	if err == nil {
-		fmt.Printf("%s: %d seeds loaded in %v, peak %.0f MB; %d bytes on disk each\n",
-			name, n, c.wall.Round(time.Second), c.peakMB, file.Size()/int64(n))
+		fmt.Printf("%s: %d seeds loaded in %v (CPU %v), peak %.0f MB; %d bytes on disk each\n",
+			name, n, c.wall.Round(time.Second), c.cpu.Round(time.Second), c.peakMB, file.Size()/int64(n))
 	}
 	return err
 }

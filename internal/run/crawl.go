@@ -13,12 +13,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-// runEngine loads the seed lists, and then runs the engine on the queue.
+// runEngine runs the engine on the queue, and loads the seed lists meanwhile.
 func (r *runner) runEngine(ctx context.Context) error {
 	defer r.files.Close()
-	if err := r.loader.load(ctx, r.openCrawl, r.start); err != nil {
-		return err
-	}
+	return r.loader.loadDuring(ctx, r.openCrawl, r.start, r.crawlQueue)
+}
+
+func (r *runner) crawlQueue(ctx context.Context, seeds <-chan *crawl.SeedBatch) error {
 	middleware := fetch.Supervise(r.spider.Middleware, r.Log)
 	if slices.ContainsFunc(r.spider.Seeds, func(s seed.Source) bool { return s.Sitemap != "" }) {
 		middleware = append([]fetch.Middleware{seed.EmptyRobots}, middleware...)
@@ -26,6 +27,7 @@ func (r *runner) runEngine(ctx context.Context) error {
 	client := r.access.NewClient(r.hooks.Network, middleware)
 	defer client.Close()
 	config := r.engineConfig(client)
+	config.Seeds = seeds
 	if r.login != nil {
 		config.Login = r.login
 	}

@@ -54,7 +54,7 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 		return nil, err
 	}
 	switch q := status.Requests; {
-	case q.Left() == 0 && r.loader.done():
+	case q.Left() == 0 && !q.Loading && len(r.loader.pending) == 0:
 		coverage, err := r.openCrawl.Coverage()
 		if err != nil {
 			return nil, err

@@ -5,8 +5,8 @@
 //  1. Check the spider, options, seeds and outputs, before anything is stored (plan.go).
 //  2. Open the crawl and record the run. The store recovers the requests that dead runs had claimed.
 //  3. Open the feeds, which deliver committed items in the background.
-//  4. Load the seed lists into the queue (loader.go).
-//  5. Build the HTTP client and the handler, and run the engine (access.go, crawl.go).
+//  4. Start to load the seed lists into the queue (loader.go).
+//  5. Build the HTTP client and the handler, and run the engine, which commits the rest of the seeds (access.go, crawl.go).
 //  6. Close the feeds, record how the run ended, and return a [Report] (report.go).
 //
 // A worker that has lost its lease starts again at step 2. [Replay] has cached pages handled in place of steps 4 and 5,
@@ -108,9 +108,9 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	giveUp, stop := store.AfterGrace(ctx)
 	defer stop()
 	r.location, r.giveUp = location, giveUp
-	r.loader = &seedLoader{
-		pending: r.lists, sharedStore: location.Shared(), log: r.Log,
-		prepare: r.prepareSeed,
+	r.loader = &seedLoader{lists: r.lists, sizes: localSeedSizes, log: r.Log, prepare: r.prepareSeed}
+	if location.Shared() {
+		r.loader.sizes = sharedSeedSizes
 	}
 	for {
 		report, err := r.runOnce(ctx, task)
@@ -210,12 +210,13 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	for _, u := range r.start.ScopeAdded {
 		r.scope = r.scope.With(weburl.URL(u))
 	}
-	if err := r.loader.skipLoaded(r.openCrawl); err != nil {
+	if err := r.loader.findPending(r.openCrawl); err != nil {
 		return nil, errors.Join(err, feeds.Close())
 	}
 	if r.hooks.OnStart != nil {
 		defer r.hooks.OnStart(&StartInfo{
-			RunStart: *r.start, Replay: r.replaying, Loading: !r.loader.done(), Scope: r.scope.String(), Status: r.status,
+			RunStart: *r.start, Replay: r.replaying, Loading: len(r.loader.pending) > 0,
+			Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	err = task(ctx)
