@@ -9,6 +9,8 @@ type Batch struct {
 	Outcomes []*Outcome
 	// Hosts are the hosts whose state, such as a pause or a turn, has changed since the last batch.
 	Hosts []Host
+	// Seeds, if set, are the next part of a list that is being loaded.
+	Seeds *SeedBatch
 	// Claims are the IDs of pending requests that the run wants to claim. A request that is no longer available, for
 	// example because a sweep has dropped it, is left out of [CommitResult.Claimed].
 	Claims []int64
@@ -33,6 +35,9 @@ type CommitResult struct {
 	Arrivals []Arrival
 	// NextDue is the earliest [Request.NotBefore] that is still in the future, or zero if there is none.
 	NextDue time.Time
+	// SeedLimit is set while seeds are being loaded. Only a request with a lower position, and at least this priority, is
+	// sure to be ahead of all the seeds that are still to come, and to be the duplicate of none.
+	SeedLimit *QueueEntry
 	// PagesUsed counts the window's requests that are done, failed, or in flight in other runs. The page limit applies to
 	// this number plus the run's own claims.
 	PagesUsed int64

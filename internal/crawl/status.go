@@ -93,13 +93,15 @@ type RequestCounts struct {
 	Cached      int64 `json:"cached"`       // requests whose response is in the cache
 	Repeating   int64 `json:"repeating"`    // links that were dropped when found, because their URL keeps repeating itself
 	Unread      int64 `json:"unread"`       // pages that a spider file could not read as HTML, such as images
+
+	Loading bool `json:"-"` // a list of seeds is loaded only in part
 }
 
 // Left returns the number of requests that have not reached a final state.
 func (c RequestCounts) Left() int64 { return c.Pending + c.InFlight }
 
-// Finished reports whether the window has requests, and all of them have reached a final state.
-func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 }
+// Finished reports whether the window has requests, all of them have reached a final state, and no seeds are to come.
+func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 && !c.Loading }
 
 // ItemCounts counts the items of a window.
 type ItemCounts struct {
