@@ -1,94 +1,69 @@
 package engine
 
 import (
-	"context"
-	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/extract"
-	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
-// sessionState is what a check has found out about the session.
-type sessionState int
-
-const (
-	sessionNotChecked sessionState = iota
-	sessionAlive
-	sessionDead
-	// sessionUnknown means that no canary could tell: all are public, or none answered.
-	sessionUnknown
-	// sessionCheckAbandoned means that the run was ending.
-	sessionCheckAbandoned
-)
-
-const maxCanaries = 3
+const maxRecentCanaries = 3
 
 // canaries are a few pages that were fetched in a session, on which the session can be checked. They belong to the loop.
 type canaries struct {
-	all []*crawl.Request
-	// private is how many at the front were fetched after they had waited for a login, and so most likely need one.
+	recent []*crawl.Request
+	// private is how many at the front of recent are likely to need a login.
 	private int
-	// saidDead is true if a check has found the session dead since the last login.
-	saidDead bool
+	// first is the run's first page. That is usually a start URL, which still works where the recent ones worked only once.
+	first *crawl.Request
 }
 
 // add keeps the latest pages, and prefers those that are private.
 func (c *canaries) add(r *crawl.Request, private bool) {
-	if r.Target().Method != http.MethodGet || !private && c.private == maxCanaries {
+	if !private && c.private == maxRecentCanaries {
 		return
 	}
-	canary := new(*r)
-	if r.Hop != nil {
-		canary.Hop = &crawl.Hop{Count: 1, URL: r.Hop.URL, Get: true, Private: r.Hop.Private}
+	canary := copyRequest(r)
+	if c.first == nil {
+		c.first = canary
 	}
 	at := c.private
 	if private {
-		at, c.private = 0, min(c.private+1, maxCanaries)
+		at, c.private = 0, min(c.private+1, maxRecentCanaries)
 	}
-	c.all = slices.Insert(c.all, at, canary)
-	c.all = c.all[:min(len(c.all), maxCanaries)]
+	c.recent = slices.Insert(c.recent, at, canary)
+	c.recent = c.recent[:min(len(c.recent), maxRecentCanaries)]
 }
 
-// copies returns the canaries for a worker.
+// prefer has the next check begin with a canary that has proved the session alive.
+func (c *canaries) prefer(witness *crawl.Request) {
+	if at := c.index(witness); at >= 0 {
+		c.recent = slices.Delete(c.recent, at, at+1)
+		if at < c.private {
+			c.private--
+		}
+	}
+	c.add(witness, true)
+}
+
+func (c *canaries) index(r *crawl.Request) int {
+	return slices.IndexFunc(c.recent, func(canary *crawl.Request) bool { return canary.ID == r.ID })
+}
+
+// copies returns the canaries for a worker, in the order to try them.
 func (c *canaries) copies() (all []*crawl.Request) {
-	for _, r := range c.all {
-		all = append(all, new(*r))
+	for _, r := range c.recent {
+		all = append(all, copyRequest(r))
+	}
+	if c.first != nil && c.index(c.first) < 0 {
+		all = append(all, copyRequest(c.first))
 	}
 	return all
 }
 
-// checkSession fetches canaries again. The session is dead if a canary is no longer served, and alive
-// if a canary is served with the session's cookies and not without them. Nothing that is fetched is stored.
-func (w *worker) checkSession(ctx context.Context, t *Task, cookies *[]crawl.Cookie) sessionState {
-	fetchCanary := func(r *crawl.Request, withCookies bool) (served, known bool) {
-		result, err := w.sender.sendUnqueued(ctx, t.loop, fetch.Call{Request: r}, withCookies)
-		*cookies = append(*cookies, result.Cookies...)
-		if err != nil || result.Response.Status >= http.StatusInternalServerError {
-			return false, false
-		}
-		_, refreshes := extract.Refresh(result.Response)
-		return result.Response.Status/100 == 2 && !refreshes && !w.showsLoggedOut(ctx, result.Response), true
+func copyRequest(r *crawl.Request) *crawl.Request {
+	copied := new(*r)
+	if r.Hop != nil {
+		copied.Hop = new(*r.Hop)
 	}
-	for _, r := range t.canaries {
-		if served, known := fetchCanary(r, true); known && !served {
-			return sessionDead
-		} else if known {
-			if served, known := fetchCanary(r, false); known && !served {
-				return sessionAlive
-			}
-		}
-	}
-	if ctx.Err() != nil {
-		return sessionCheckAbandoned
-	}
-	return sessionUnknown
-}
-
-// showsLoggedOut asks the handler, since a spider has its own signs of a session that has ended. The yield is discarded.
-func (w *worker) showsLoggedOut(ctx context.Context, page *crawl.Response) bool {
-	_, err := w.runHandler(ctx, page.Request, page)
-	return errors.Is(err, crawl.ErrLoggedOut)
+	return copied
 }

@@ -103,6 +103,8 @@ type Login interface {
 	// Do logs in, with a function that sends a request and follows its redirects. Again says that the crawl has logged in before.
 	// Skipped says that the site showed no form, because the crawl was still logged in.
 	Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) (skipped bool, err error)
+	// ShowsForm reports whether a page has the form that Do looks for.
+	ShowsForm(*crawl.Response) bool
 	// IsLoginURL reports whether a URL is that of the login page.
 	IsLoginURL(weburl.URL) bool
 	// Covers reports whether the session applies to a URL.

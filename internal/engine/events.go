@@ -74,8 +74,8 @@ type (
 	// sessionChecked ends the second task of an attempt whose outcome depends on the session.
 	sessionChecked struct {
 		ofTask
+		sessionCheck
 		cookies []crawl.Cookie
-		state   sessionState
 	}
 )
 

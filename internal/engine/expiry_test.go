@@ -128,6 +128,7 @@ var waysToAskForALogin = map[string]http.HandlerFunc{
 			redirectTo("/")(w, r)
 		}
 	},
+	"a redirect to a notice":             redirectTo("/welcome"),
 	"a redirect that deletes the cookie": respond(http.StatusFound, "Location", "/login", "Set-Cookie", "session=; Max-Age=0"),
 }
 

@@ -8,8 +8,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// A session can expire at any moment, so a request is accused of ending it only when that has happened several times.
-// Then comes a control: the next session gets as many requests, all for canaries. If it survives them, the request is to blame.
+// A request that was sent alone, and after which the session was dead, may be a logout link. But a session can expire at any
+// moment, so the request is sent again in a new session, and is accused only when several have ended in that way.
+// Then comes a control: the next login sends as many requests, all for canaries. If its session survives them, the accused
+// request is to blame. If not, the site's sessions are simply short.
 const (
 	maxSuspicions = 3
 	// maxWeakSuspicions is enough for a URL that looks like a logout link. It is also the limit if the session
@@ -20,19 +22,22 @@ const (
 
 const logoutReason = "it logs the crawl out"
 
-// logoutSuspect is a request that was sent alone, and after which the session was dead or may have been.
-type logoutSuspect struct {
-	times int
-	// url is the request's own or that of one of its redirects, whichever was last sent.
-	url weburl.URL
-	// survived is the last of its URLs after which the session was alive. That one needs no further check.
-	survived weburl.URL
-	// checks is how many checks the control has to survive.
-	checks int
-	// cleared says that the login after the request found the session still alive.
+// requestHistory is what a run remembers of a request that has met the end of a session, until the request is final.
+type requestHistory struct {
+	// answerDiscarded says that the request had got a page or a redirect before it was repeated.
+	answerDiscarded bool
+	// memberRedirects are those after which the session was alive, and which need no further check.
+	memberRedirects []redirectStep
+	// suspicions counts the sessions that were dead after the request, or may have been.
+	suspicions int
+	// cleared says that the login after a suspicion found the session still alive.
 	cleared bool
 	verdict logoutVerdict
 }
+
+type redirectStep struct{ from, to weburl.URL }
+
+func redirectOf(a *attempt) redirectStep { return redirectStep{a.url, targetURL(a.request)} }
 
 type logoutVerdict int
 
@@ -42,31 +47,43 @@ const (
 	sessionsTooShort
 )
 
+// accusation is a request that the next login's control is to judge.
+type accusation struct {
+	id int64
+	// url is the request's own or that of one of its redirects, whichever was last sent.
+	url weburl.URL
+	// checks is how many checks the control has to survive.
+	checks int
+}
+
+func (s *session) history(r *crawl.Request) *requestHistory {
+	if s.histories[r.ID] == nil {
+		s.histories[r.ID] = &requestHistory{}
+	}
+	return s.histories[r.ID]
+}
+
 // suspect returns the outcome of an attempt that may have ended the session. Its error is a reason to stop the run.
 func (s *session) suspect(a *attempt, state sessionState) (*crawl.Outcome, error) {
 	if s.loginIneffective || s.unverifiedLogins > maxUnverifiedLogins {
 		return s.logInAgain(a)
 	}
-	suspect, named := s.suspects[a.request.ID], looksLikeLogout(a.url)
-	if suspect == nil {
-		suspect = &logoutSuspect{}
-		s.suspects[a.request.ID] = suspect
-	}
-	suspect.times++
-	suspect.url, suspect.checks = a.url, min(a.session.sentBefore+2, maxControlChecks) // the two are the request and its check
+	history, named := s.history(a.request), looksLikeLogout(a.url)
+	history.suspicions++
 	limit := maxSuspicions
 	if named || state != sessionDead || s.unverifiedLogins >= maxUnverifiedLogins { // the control also verifies the login
 		limit = maxWeakSuspicions
 	}
 	switch {
-	case suspect.times < limit:
+	case history.suspicions < limit:
 		return s.logInAgain(a)
-	case !named && state != sessionDead:
+	case !named && state != sessionDead: // nothing shows that it does more than ask for a login
 		o := s.forbid(a)
 		s.end(o)
 		return o, nil
 	}
-	s.accused = suspect
+	checks := min(a.session.sentBefore+2, maxControlChecks) // the two are the request and its check
+	s.accused = &accusation{a.request.ID, a.url, checks}
 	return s.repeatInNewSession(a), nil
 }
 
@@ -74,31 +91,39 @@ func (s *session) suspect(a *attempt, state sessionState) (*crawl.Outcome, error
 func (s *session) judgeAccused(e loginEnded, o *crawl.Outcome) {
 	accused := s.accused
 	s.accused = nil
-	if e.state == sessionDead && !s.loginIneffective {
+	if accused == nil || s.loginIneffective {
+		return
+	}
+	if e.state == sessionDead {
 		s.end(o)
 	}
-	switch {
-	case accused == nil || e.skipped || s.loginIneffective || e.state == sessionCheckAbandoned:
+	switch history := s.histories[accused.id]; {
+	case history == nil: // it has been served meanwhile, after a peer's login
 	case e.state == sessionDead:
-		accused.verdict = sessionsTooShort
-	default:
-		accused.verdict = logsOut
-		pattern, isNew := s.logouts.convict(accused.url)
-		if isNew {
-			o.Cookies = append(o.Cookies, sessionCookie(logoutKeyPrefix+pattern.String(), pattern.String(), time.Now()))
-		}
-		s.policy.Log.Warn("a link logs the crawl out, so it is not followed again; add it to the scope's exclude",
-			"url", secret.Mask("", string(accused.url)), "dropping", secret.Mask("", pattern.String()))
+		history.verdict = sessionsTooShort
+	case e.state == sessionAlive, e.state == sessionUnknown && looksLikeLogout(accused.url):
+		history.verdict = logsOut
+		s.convict(accused.url, o)
 	}
 }
 
-// sentence returns the outcome of a suspect that has its verdict.
+// convict names a logout link, and has o store the pattern by which its like are dropped.
+func (s *session) convict(u weburl.URL, o *crawl.Outcome) {
+	pattern, isNew := s.logouts.convict(u)
+	if isNew {
+		o.Cookies = append(o.Cookies, sessionCookie(logoutKeyPrefix+pattern.String(), pattern.String(), time.Now()))
+	}
+	s.policy.Log.Warn("a link logs the crawl out, so it is not followed again; add it to the scope's exclude",
+		"url", secret.Mask("", string(u)), "dropping", secret.Mask("", pattern.String()))
+}
+
+// sentence returns the outcome of a request that has its verdict.
 func (s *session) sentence(r *crawl.Request) *crawl.Outcome {
-	verdict := s.suspects[r.ID].verdict
-	delete(s.suspects, r.ID)
+	verdict := s.histories[r.ID].verdict
+	delete(s.histories, r.ID)
 	if verdict == logsOut {
 		return resetRedirects(dropped(r, logoutReason))
 	}
-	const reason = "the session ends each time before this page is served, and the site's sessions are too short to tell why"
+	const reason = "the session ends each time that it is sent, and the site's sessions are too short to tell whether it logs out"
 	return resetRedirects(s.policy.failed(r, crawl.HTTP, reason, false))
 }

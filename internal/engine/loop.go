@@ -82,7 +82,7 @@ func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop 
 		attempts: attempts{started: map[int64]*attempt{}},
 	}
 	l.mailbox = mailbox{l.events, l.queries, ended}
-	l.session = &session{policy: l.policy, work: work, suspects: map[int64]*logoutSuspect{}}
+	l.session = &session{policy: l.policy, work: work, histories: map[int64]*requestHistory{}}
 	l.judge = &judge{policy: l.policy, frontier: l.frontier, sites: l.sites, work: work}
 	l.unqueued = &unqueuedSlots{frontier: l.frontier, sites: l.sites, slots: map[int]*frontier.Slot{}}
 	w := newWorker(config, l.policy)

@@ -50,7 +50,7 @@ func (l *loop) receive(e event) {
 		a.clearedCookies, a.clearedSession = e.names, l.policy.Login.Covers(a.url) && l.session.logouts.endsSession(e.names)
 	case sessionChecked:
 		a.outcome.Cookies = append(a.outcome.Cookies, e.cookies...)
-		l.review(a, e.state)
+		l.review(a, e.sessionCheck)
 	case robotsFetched:
 		l.stopFor(fatalError(e.Result))
 		l.end(a, l.judge.robotsFetched(a, e.Result))
@@ -72,17 +72,15 @@ func fatalError(result fetch.Result) error {
 // taskEnded ends an attempt, unless its outcome has to wait for a check of the session.
 func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
 	a.outcome, a.nothingFetched = o, l.pagesUsed == 0
-	if l.session.needsCheck(a) {
-		l.pool.start(&Task{
-			Request: a.request, kind: sessionCheckTask, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy,
-		})
+	if kind, needed := l.session.checkFor(a); needed {
+		l.pool.start(&Task{Request: a.request, kind: kind, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy})
 		return
 	}
-	l.review(a, sessionNotChecked)
+	l.review(a, sessionCheck{})
 }
 
-func (l *loop) review(a *attempt, state sessionState) {
-	outcome, fatal := l.session.review(a, state)
+func (l *loop) review(a *attempt, check sessionCheck) {
+	outcome, fatal := l.session.review(a, check)
 	l.stopFor(fatal)
 	l.end(a, outcome)
 }

@@ -43,6 +43,7 @@ type session struct {
 
 	began     time.Time // the time of the current session's login; zero if there is no session
 	lastLogin time.Time // stays set when the session ends
+	anyEnded  bool      // in this run or an earlier one
 	pages     int       // fetched in the current session
 	sent      int       // requests and checks in the current session
 	// exclusive is the attempt that runs alone, or is waiting to. Nothing else may start meanwhile.
@@ -56,13 +57,13 @@ type session struct {
 
 	canaries canaries
 	logouts  logouts
-	// suspects are the requests after which the session was dead, by their ids. Accused is the one that the next login judges.
-	suspects map[int64]*logoutSuspect
-	accused  *logoutSuspect
-	// vagueSigns counts the vague signs of an ended session that have come since the last one that proved true.
-	vagueSigns int
-	// needlessLogins counts the logins after which such a sign came again.
+	signs    expirySigns
+	// foundDead says that the canaries have shown the session to be dead since the last login.
+	foundDead bool
+	// needlessLogins counts the logins that were made for a sign of an ended session, and after which the sign came again.
 	needlessLogins int
+	histories      map[int64]*requestHistory // by the id of the request
+	accused        *accusation
 }
 
 // sessionStamp is what the session was like when a request was sent.
@@ -96,6 +97,8 @@ func (s *session) applyStored(cookies []crawl.Cookie) {
 		case c.Site != crawl.LoginCookieSite:
 		case c.Key == loginTimeKey && c.SetAt.After(s.lastLogin):
 			s.began, s.lastLogin = c.SetAt, c.SetAt
+		case c.Key == sessionEndedKey:
+			s.anyEnded = true
 		case c.Key == sessionCookiesKey:
 			s.logouts.sessionCookies = strings.Split(c.Line, ";")
 		case strings.HasPrefix(c.Key, logoutKeyPrefix):
@@ -123,8 +126,9 @@ func (s *session) screen(r *crawl.Request) *crawl.Outcome {
 		return nil
 	case r.Hop != nil && r.Hop.Chain.Session != s.began.UnixMicro():
 		// The redirects may have been on their way to the login, which would now send them on to some other page.
+		s.history(r).answerDiscarded = true
 		return resetRedirects(released(r))
-	case s.suspects[r.ID] != nil && s.suspects[r.ID].verdict != undecided:
+	case s.histories[r.ID] != nil && s.histories[r.ID].verdict != undecided:
 		return s.sentence(r)
 	case r.Sweep == 0 && s.covers(r) && s.logouts.isKnown(targetURL(r)): // a user who retries a request wants it sent
 		return dropped(r, logoutReason)
@@ -141,14 +145,17 @@ func (s *session) needsToBeAlone(r *crawl.Request) bool {
 func (s *session) stamp(a *attempt) sessionStamp {
 	r := a.request
 	s.sent++
-	return sessionStamp{s.began, s.exclusive == a, s.pages == 0, r.Reason.Wait == crawl.WaitForLogin, r.Attempts, s.sent - 1}
+	return sessionStamp{
+		began: s.began, alone: s.exclusive == a, firstAfterLogin: s.pages == 0,
+		awaitedLogin: r.Reason.Wait == crawl.WaitForLogin, attempts: r.Attempts, sentBefore: s.sent - 1,
+	}
 }
 
 // end notes that the session is over, so that the next request logs in first. The note is committed with o.
 func (s *session) end(o *crawl.Outcome) {
 	if !s.began.IsZero() {
 		o.Cookies = append(o.Cookies, sessionCookie(sessionEndedKey, "ended", s.began))
-		s.began = time.Time{}
+		s.began, s.anyEnded = time.Time{}, true
 	}
 }
 
@@ -187,16 +194,16 @@ func (s *session) begin(e loginEnded) []crawl.Cookie {
 		s.unverifiedLogins = 0
 	}
 	if e.skipped { // the session had not ended after all, so whatever said that it had was wrong
-		if s.canaries.saidDead {
+		if s.foundDead {
 			s.canaries = canaries{}
 		}
-		for _, suspect := range s.suspects {
-			suspect.cleared = true
+		for _, history := range s.histories {
+			history.cleared = history.suspicions > 0
 		}
 	} else {
 		s.policy.Log.Info("logged in")
 	}
-	s.canaries.saidDead = false
+	s.foundDead = false
 	stored := []crawl.Cookie{sessionCookie(loginTimeKey, "", s.began)}
 	if len(e.cookieNames) > 0 && !e.skipped {
 		s.logouts.sessionCookies = e.cookieNames

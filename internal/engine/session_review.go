@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -13,126 +13,166 @@ import (
 // account, or may have ended the session itself, as a logout link does. It is told apart in three steps:
 //
 //  1. The crawl logs in again, and sends the request alone. After an expiry, that gets the page.
-//  2. If it does not, the session is checked on pages that were fetched before (see canaries).
+//  2. If it does not, the session is checked on pages that were fetched before (see session_check.go).
 //     If the session is alive, the page is not for this account, and fails.
 //  3. If the session is dead, the request is a suspect, and goes back to step 1. logout_suspect.go has what becomes of it.
+//
+// An answer that only may be a guest's, such as a 403, is checked first. session_signs.go has those answers.
 
-// needsCheck reports whether what becomes of an attempt depends on whether the session is still alive.
-func (s *session) needsCheck(a *attempt) bool {
-	o, r, suspect := a.outcome, a.request, s.suspects[a.request.ID]
+// checkFor returns the kind of task that has to follow an attempt before its outcome can be reviewed, if any has to.
+func (s *session) checkFor(a *attempt) (kind taskKind, needed bool) {
 	switch {
-	case !s.covers(r) || !a.session.began.Equal(s.began) || !a.wasServed():
-		return false
-	case o.LoggedOut:
-		return a.session.alone
-	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url)),
-		a.session.alone && suspect != nil && suspect.survived != a.url && a.wasRedirected():
-		return true
+	case !s.covers(a.request) || !a.wasServed():
+		return 0, false
+	case s.endedDuring(a):
+		// The page may work only once, so it is not repeated if it was a member's. A script's requests cannot be checked.
+		return guestCheckTask, s.gotOrdinaryPage(a) && a.kind != renderTask
+	case a.outcome.LoggedOut:
+		return sessionCheckTask, a.session.alone
+	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url)):
+		return sessionCheckTask, true
 	}
-	// The rest are other ways in which sites answer a guest.
-	switch to := targetURL(r); {
-	case isForbidden(r), s.policy.Login.IsLoginURL(a.url) && r.State == crawl.Done:
-		return true
-	case a.wasRedirected() && to.Path() != a.url.Path() && strings.HasPrefix(a.url.Path(), to.Path()): // as to the home page
-		return true
-	case r.State == crawl.Failed && r.Gone(), len(o.OutOfScope) > 0 && r.State == crawl.Dropped:
-		// A 404, or a redirect out of scope, may be that too. But some crawls get thousands, so in time only a sample is checked.
-		const checkFirst, thenEvery = 50, 10
-		s.vagueSigns++
-		return s.vagueSigns <= checkFirst || s.vagueSigns%thenEvery == 0
+	if history := s.histories[a.request.ID]; history != nil && a.session.alone && a.wasRedirected() {
+		if slices.Contains(history.memberRedirects, redirectOf(a)) {
+			return 0, false // a short session has no requests to spare
+		} else if history.suspicions > 0 {
+			return sessionCheckTask, true
+		}
 	}
-	return false
+	return sessionCheckTask, s.signs.callsForCheck(s.signs.of(a, s.policy.Login))
 }
 
-func isForbidden(r *crawl.Request) bool {
-	return r.State == crawl.Failed && r.Status == http.StatusForbidden
+// endedDuring reports whether the session in which an attempt was sent is over.
+func (s *session) endedDuring(a *attempt) bool { return !a.session.began.Equal(s.began) }
+
+// gotOrdinaryPage reports whether an attempt brought a page that has nothing to do with logging in or out.
+func (s *session) gotOrdinaryPage(a *attempt) bool {
+	return a.request.State == crawl.Done && !a.clearedSession && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url)
 }
 
 // review returns an attempt's outcome as the session has it. Its error is a reason to stop the run.
-// State is that of the session after the attempt, if it was checked.
-func (s *session) review(a *attempt, state sessionState) (_ *crawl.Outcome, fatal error) {
-	o, r := a.outcome, a.request
-	if s.policy.Login == nil {
+func (s *session) review(a *attempt, check sessionCheck) (_ *crawl.Outcome, fatal error) {
+	o := a.outcome
+	switch {
+	case s.policy.Login == nil:
 		return o, nil
-	}
-	switch suspect := s.suspects[r.ID]; {
-	case state == sessionUnknown && suspect != nil && suspect.cleared:
-		state = sessionAlive
-	case state == sessionDead:
-		s.vagueSigns, s.canaries.saidDead = 0, true
-	case state == sessionAlive:
-		s.unverifiedLogins = 0
-		if suspect != nil {
-			suspect.survived = a.url
+	case s.endedDuring(a):
+		wasMembers := s.gotOrdinaryPage(a) && check.state == sessionAlive
+		if o.LoggedOut || s.covers(a.request) && a.wasServed() && !wasMembers {
+			return s.repeat(a), nil // whatever came may be what the site shows to anyone
 		}
+		return s.accept(a), nil
 	}
-	if state != sessionNotChecked {
-		s.sent++
+	s.learn(a, check)
+	switch {
+	case check.state == sessionCheckAbandoned:
+		return s.repeatInNewSession(a), nil
+	case a.session.alone:
+		return s.reviewAlone(a, check)
+	case o.LoggedOut || a.clearedSession || check.state == sessionDead: // any request in flight may be to blame
+		return s.logInAgain(a)
+	}
+	return s.acceptUnlessInDoubt(a, check)
+}
+
+// reviewAlone is review for a request that was the only one in flight, and so may be to blame if the session is dead.
+func (s *session) reviewAlone(a *attempt, check sessionCheck) (_ *crawl.Outcome, fatal error) {
+	if history := s.histories[a.request.ID]; check.state == sessionUnknown && history != nil && history.cleared {
+		check.state = sessionAlive
 	}
 	switch {
-	case !a.session.began.Equal(s.began) && (o.LoggedOut || s.covers(r) && a.wasServed()):
-		// The session ended while the request was in flight. Whatever came may be what the site shows to anyone.
-		return s.repeat(a), nil
-	case state == sessionCheckAbandoned:
-		return s.repeatInNewSession(a), nil
-	case !a.session.alone && (o.LoggedOut || a.clearedSession || state == sessionDead):
-		return s.logInAgain(a)
-	case state == sessionAlive && o.LoggedOut:
+	case a.outcome.LoggedOut && check.state == sessionAlive:
 		return s.forbid(a), nil
-	case state == sessionDead || o.LoggedOut:
-		return s.suspect(a, state)
-	case state == sessionUnknown && looksLikeLogout(a.url):
-		if a.clearedSession || r.State == crawl.Pending { // a page that is merely about logging out would do neither
-			return s.suspect(a, state)
-		}
-		s.accept(a) // the page may be innocent, so it is kept, but the session is no longer to be trusted
-		s.end(o)
-		return o, nil
-	case state == sessionUnknown && s.loginWillTell(a):
-		return s.logInAgain(a)
+	case a.outcome.LoggedOut || check.state == sessionDead:
+		return s.suspect(a, check.state)
+	case check.state != sessionUnknown || !looksLikeLogout(a.url):
+		return s.acceptUnlessInDoubt(a, check)
+	case a.clearedSession || a.request.State == crawl.Pending: // a page that is merely about logging out would do neither
+		return s.suspect(a, check.state)
 	}
-	s.accept(a)
+	o := s.accept(a) // the page may be innocent, so it is kept, but the session is no longer to be trusted
+	s.end(o)
 	return o, nil
 }
 
-// loginWillTell reports whether to log in because no canary could tell if the session is alive. A run that has just resumed has
-// no canaries, for example. If the same answers keep coming after such logins, they are taken as they are.
-func (s *session) loginWillTell(a *attempt) bool {
-	const maxNeedlessLogins = 3
-	if a.session.alone && a.session.firstAfterLogin {
-		s.needlessLogins++
-		return false
+// learn takes in what a check has found out about the current session.
+func (s *session) learn(a *attempt, check sessionCheck) {
+	if check.state == sessionNotChecked {
+		return
 	}
-	return s.needlessLogins < maxNeedlessLogins && s.unverifiedLogins <= 1
+	s.sent++
+	s.signs.learn(check)
+	s.foundDead = s.foundDead || check.state == sessionDead
+	if check.state == sessionAlive {
+		s.unverifiedLogins = 0
+		s.canaries.prefer(check.witness)
+		if a.session.alone && a.wasRedirected() {
+			history := s.history(a.request)
+			history.memberRedirects = append(history.memberRedirects, redirectOf(a))
+		}
+	}
 }
 
-// accept learns from an attempt whose outcome stands.
-func (s *session) accept(a *attempt) {
+// acceptUnlessInDoubt logs in if no canary could tell whether the session is alive. A run that has just resumed has no
+// canaries, for example. If the same answers keep coming after such logins, they are taken as they are.
+func (s *session) acceptUnlessInDoubt(a *attempt, check sessionCheck) (_ *crawl.Outcome, fatal error) {
+	const maxNeedlessLogins = 3
+	switch {
+	case check.state != sessionUnknown:
+	case s.signs.of(a, s.policy.Login) == faintSign && (check.anyServed || a.session.firstAfterLogin):
+	case a.session.alone && a.session.firstAfterLogin:
+		s.needlessLogins++
+	case s.needlessLogins < maxNeedlessLogins && s.unverifiedLogins <= 1:
+		return s.logInAgain(a)
+	}
+	return s.accept(a), nil
+}
+
+// accept lets an attempt's outcome stand, and learns from it.
+func (s *session) accept(a *attempt) *crawl.Outcome {
 	r := a.request
 	if r.Hop != nil {
 		r.Hop.Chain.Session = a.session.began.UnixMicro()
 	}
 	if a.clearedSession {
 		s.logouts.ignoreCookies(a.clearedCookies)
+		a.clearedSession = false
+	}
+	if r.State == crawl.Failed && r.Category == crawl.HTTP && r.Status/100 == 4 && s.covers(r) {
+		s.explainRefusal(r)
 	}
 	if r.State != crawl.Pending {
-		delete(s.suspects, r.ID)
+		delete(s.histories, r.ID)
 	}
-	if r.State == crawl.Done && a.session.began.Equal(s.began) {
+	if r.State == crawl.Done && !s.endedDuring(a) {
 		s.pages++
 		if a.session.awaitedLogin || s.pages >= pagesToVerify {
 			s.unverifiedLogins = 0
 		}
 		s.logouts.noteInnocent(a.url)
-		if a.kind == pageTask && s.covers(r) && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url) {
+		if a.kind == pageTask && r.Target().Method == http.MethodGet && s.covers(r) && s.gotOrdinaryPage(a) {
 			s.canaries.add(r, a.session.awaitedLogin)
 		}
+	}
+	return a.outcome
+}
+
+// explainRefusal adds to the reason of a request that may have failed only because a session has ended.
+func (s *session) explainRefusal(r *crawl.Request) {
+	switch history := s.histories[r.ID]; {
+	case s.anyEnded && mayRefuseToken(r.Status) && (r.Target().Method != http.MethodGet || hasTokenParam(targetURL(r))):
+		r.Reason.Text += "; it may carry a token of a session that has ended"
+	case history != nil && history.answerDiscarded:
+		r.Reason.Text += "; it was sent again because the session had ended, and may work only once"
 	}
 }
 
 // repeat discards what an attempt brought. Its request starts again from its own URL, and has spent no attempt.
 func (s *session) repeat(a *attempt) *crawl.Outcome {
 	r := a.request
+	if r.State == crawl.Done || a.wasRedirected() || string(a.url) != r.URL {
+		s.history(r).answerDiscarded = true
+	}
 	r.Attempts, r.NotBefore = a.session.attempts, time.Time{}
 	r.Category, r.Reason = "", crawl.Reason{Wait: crawl.WaitForLogin}
 	o := resetRedirects(released(r))
@@ -159,7 +199,7 @@ func (s *session) logInAgain(a *attempt) (_ *crawl.Outcome, fatal error) {
 // forbid fails a request that asks to log in whatever the session.
 func (s *session) forbid(a *attempt) *crawl.Outcome {
 	r, cookies := a.request, s.repeat(a).Cookies
-	delete(s.suspects, r.ID)
+	delete(s.histories, r.ID)
 	r.Attempts++ // the attempt before this one was no victim of an expired session either
 	o := resetRedirects(s.policy.failed(r, crawl.HTTP, "it asks to log in, even right after a login", false))
 	o.Cookies = cookies

@@ -68,8 +68,9 @@ const (
 	downloadTask
 	robotsTask
 	loginTask
-	// sessionCheckTask follows another task of the same attempt.
+	// These two follow another task of the same attempt. One fetches canaries, the other the attempt's own page as a guest.
 	sessionCheckTask
+	guestCheckTask
 )
 
 func (t *Task) id() ofTask      { return ofTask(t.Request.ID) }

@@ -56,10 +56,8 @@ func (w *worker) do(ctx context.Context, t *Task) {
 		w.fetchRobots(ctx, t)
 	case loginTask:
 		w.logIn(ctx, t)
-	case sessionCheckTask:
-		checked := sessionChecked{ofTask: t.id()}
-		checked.state = w.checkSession(ctx, t, &checked.cookies)
-		t.loop.send(checked)
+	case sessionCheckTask, guestCheckTask:
+		w.checkSession(ctx, t)
 	}
 	if hold.IsLarge() { // its outcome is in memory until then
 		awaitCommit(t.loop, id)
@@ -97,6 +95,7 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 	} else {
 		result = w.sender.sendQueued(ctx, t, w.pageCall(t))
 	}
+	result = w.resendWithFreshToken(ctx, t, result)
 	t.reportDeletedCookies(result.Response)
 	if result.Response == nil || result.Response.Status/100 != 2 {
 		t.loop.send(fetchFailed{ofTask: t.id(), fetched: result})

@@ -20,16 +20,35 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 	t.loop.send(hostReleased{t.id(), frontier.NoSignal}) // each step of the login takes a slot of its own
 	sleep(ctx, time.Until(t.loginAt))
 	ended := loginEnded{ofTask: t.id()}
+	var formRequest crawl.Request // the login's first step
 	ended.skipped, ended.err = w.policy.Login.Do(t.loginAgain, func(r *crawl.Request) (*crawl.Response, error) {
+		if formRequest.URL == "" {
+			formRequest = *r
+		}
 		return w.sendLoginStep(ctx, t.loop, r, &ended)
 	})
+	if ended.skipped && t.loginAgain {
+		ended.err = w.confirmStillLoggedIn(ctx, t.loop, formRequest)
+	}
+	checker := &sessionChecker{worker: w, loop: t.loop}
 	for ended.err == nil && !ended.skipped && ended.checksPassed < t.checks {
-		if ended.state = w.checkSession(ctx, t, &ended.cookies); ended.state == sessionDead {
+		if ended.state = checker.check(ctx, t.canaries).state; ended.state == sessionDead {
 			break
 		}
 		ended.checksPassed++
 	}
+	ended.cookies = append(ended.cookies, checker.cookies...)
 	t.loop.send(ended)
+}
+
+// confirmStillLoggedIn asks as a guest for a login page that has shown the crawl no form. If a guest is shown none either,
+// the page is out of order, as during maintenance, and says nothing about the session.
+func (w *worker) confirmStillLoggedIn(ctx context.Context, loop mailbox, formRequest crawl.Request) error {
+	result, err := w.sender.sendUnqueued(ctx, loop, fetch.Call{Request: &formRequest}, false)
+	if err != nil || result.Response.Status/100 != 2 || w.policy.Login.ShowsForm(result.Response) {
+		return err
+	}
+	return &fetch.Error{Category: crawl.HTTP, Reason: "its page shows no form, even to a guest", Temporary: true}
 }
 
 // sendLoginStep sends a request, follows its redirects, and notes the cookies that

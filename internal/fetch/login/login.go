@@ -59,6 +59,12 @@ func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)
 	return false, f.formNotFoundError(document)
 }
 
+// ShowsForm reports whether a page has the form that Do looks for.
+func (f *Form) ShowsForm(page *crawl.Response) bool {
+	loginForm, _ := f.find(extract.New(page))
+	return loginForm != nil
+}
+
 func (f *Form) submit(loginForm *form.Form, button *form.Control, send func(*crawl.Request) (*crawl.Response, error)) error {
 	submission, err := f.fill(loginForm, button)
 	if err != nil {
