@@ -68,6 +68,9 @@ type (
 		// state is that of the new session, if the task had checks, and checksPassed is how many it survived.
 		state        sessionState
 		checksPassed int
+		// leftForm says that the site answered the form with a redirect away from the login page, as it does to let a user in.
+		// If the login failed nevertheless, mayHaveExpired says that the new session may just have ended at once.
+		leftForm, mayHaveExpired bool
 		// skipped says that the crawl was still logged in.
 		skipped bool
 	}

@@ -209,12 +209,14 @@ func TestALogoutLinkIsNamedAndNotFollowedAgain(t *testing.T) {
 		public    bool
 		maxLogins int
 	}{
-		"named, to the login":                  {"/logout?token=%d", redirectTo("/login"), false, 3},
+		"named, to the login":                  {"/logout?n=%d", redirectTo("/login"), false, 3},
+		"named, with a token":                  {"/%d?do=logout&sectok=4f2a", redirectTo("/login"), false, 1},
 		"named, with a page":                   {"/user/sign-out/%d", html("Bye"), false, 3},
 		"named in the query, on a public site": {"/%d?do=logout", redirectTo("/login"), true, 3},
 		"named, to a public start page":        {"/logout.php?n=%d", redirectTo("/"), true, 3},
 		"unnamed, to the login":                {"/bye?do=it&token=%d", redirectTo("/login"), false, 9},
 		"unnamed, to the start page":           {"/bye?do=it&token=%d", redirectTo("/"), false, 11},
+		"unnamed, to a notice":                 {"/bye?do=it&token=%d", redirectTo("/welcome"), false, 11},
 		"unnamed, and it deletes the cookie":   {"/bye?do=it&token=%d", forget, false, 9},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -293,7 +295,7 @@ func TestSessionsTooShortForAPageConvictNoLink(t *testing.T) {
 func TestWhatOnlyLooksLikeALogoutIsCrawled(t *testing.T) {
 	t.Setenv("SITE_PASSWORD", "s3cret")
 	scenario(t, func(w *world) {
-		site, pages := &memberSite{loggedOut: redirectTo("/login")}, append(numbered("/%d", 5), "/wiki/Logout", "/search?q=logout")
+		site, pages := &memberSite{loggedOut: redirectTo("/login")}, append(numbered("/%d", 5), "/wiki/Logout", "/search?q=logout&csrf=1")
 		all := site.routes(routes{"/": links(pages...), "*": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Set-Cookie", "flash=; Max-Age=0")
 			memberPage(w, r)

@@ -16,10 +16,20 @@ import (
 // logoutWord matches a segment of a path, or a name or value in a query, that suggests a logout link.
 var logoutWord = regexp.MustCompile(`(?i)^(?:\w+[:._-]?)??(?:(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion)(?:\.\w{1,6})?$`)
 
-// looksLikeLogout goes by the URL's words alone. Such a URL is sent with care, but is never dropped for its looks.
+// looksLikeLogout goes by the URL's words alone. Such a URL is sent with care, but is not dropped for that.
 func looksLikeLogout(u weburl.URL) bool {
 	_, ok := namedLogoutPattern(u)
 	return ok
+}
+
+// logoutCommand matches a path that ends in the command to log out, or a query that has it as the action.
+var logoutCommand = regexp.MustCompile(
+	`(?i)(?:^[^?]*/|[?&](?:do|act|action|mode|cmd|op|task)=|[?&])(?:log[-_]?(?:out|off)|sign[-_]?out)(?:\.\w{1,6}|/)?(?:$|[?&=])`)
+
+// isSignedLogout reports whether a URL is the command to log out together with a token, as in /logout?sesskey=4f2a.
+// Sending it could not show what it does: once its session is over, its token is too, and it gets some harmless page.
+func isSignedLogout(u weburl.URL) bool {
+	return looksLikeLogout(u) && hasTokenParam(u) && logoutCommand.MatchString(u.PathAndQuery())
 }
 
 // logoutPattern stands for the URLs that log the crawl out. They often differ only in a token, or in the page to return to.

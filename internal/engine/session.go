@@ -50,7 +50,7 @@ type session struct {
 	exclusive *attempt
 
 	unverifiedLogins int       // in a row
-	failedLogins     int       // in a row, for want of a response
+	failedLogins     int       // in a row, for want of a response or because the session ended at once
 	retryAt          time.Time // after one of those
 	// loginIneffective says that a check right after the last login found the crawl still logged out.
 	loginIneffective bool
@@ -130,8 +130,13 @@ func (s *session) screen(r *crawl.Request) *crawl.Outcome {
 		return resetRedirects(released(r))
 	case s.histories[r.ID] != nil && s.histories[r.ID].verdict != undecided:
 		return s.sentence(r)
-	case r.Sweep == 0 && s.covers(r) && s.logouts.isKnown(targetURL(r)): // a user who retries a request wants it sent
+	case r.Sweep != 0 || !s.covers(r): // a user who retries a request wants it sent
+	case s.logouts.isKnown(targetURL(r)):
 		return dropped(r, logoutReason)
+	case isSignedLogout(targetURL(r)):
+		o := dropped(r, logoutReason)
+		s.convict(targetURL(r), o)
+		return o
 	}
 	return nil
 }
@@ -173,6 +178,8 @@ func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Out
 		outcome = deferredByPause(r, paused)
 	case isFailure && failure.Temporary && s.failedLogins < s.policy.Retries(r.Host):
 		s.retryAt = time.Now().Add(frontier.Backoff(s.failedLogins))
+		s.failedLogins++
+	case e.mayHaveExpired && s.failedLogins == 0:
 		s.failedLogins++
 	default:
 		fatal = fmt.Errorf("log in: %w", e.err)

@@ -27,6 +27,7 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 		}
 		return w.sendLoginStep(ctx, t.loop, r, &ended)
 	})
+	ended.mayHaveExpired = ended.mayHaveExpired || ended.leftForm && t.loginAgain // the same fields have worked before
 	if ended.skipped && t.loginAgain {
 		ended.err = w.confirmStillLoggedIn(ctx, t.loop, formRequest)
 	}
@@ -72,6 +73,11 @@ func (w *worker) sendLoginStep(ctx context.Context, loop mailbox, r *crawl.Reque
 			return nil, errors.New("its redirects lead nowhere")
 		}
 		get := becomesGet(r, response.Status) || r.Hop != nil && r.Hop.Get
+		if toLogin := w.policy.Login.IsLoginURL(to); hops == 1 && r.Method == http.MethodPost {
+			ended.leftForm = get && !toLogin
+		} else if toLogin {
+			ended.mayHaveExpired = ended.leftForm
+		}
 		r.Hop = &crawl.Hop{Count: hops, URL: string(to), Get: get, Private: response.Private}
 		if r.Target().Body != nil && !fetch.Trusts(weburl.URL(r.URL).Host(), to.Host()) {
 			return nil, fmt.Errorf("it would have the password sent on to %s", to.Host())

@@ -13,7 +13,8 @@ import (
 )
 
 // tokenName leaves out a plain "token", which may just as well say which page of a list is wanted.
-var tokenName = regexp.MustCompile(`(?i)[cx]srf|authenticity_token|RequestVerificationToken|^(_token|sectok|sesskey|form_key)$`)
+var tokenName = regexp.MustCompile(
+	`(?i)[cx]srf|authenticity_token|RequestVerificationToken|^(_token|sectok|sesskey|form_key|_wpnonce)$`)
 
 var tokenHolders = extract.MustCSS("input[name][value], meta[name][content]")
 
