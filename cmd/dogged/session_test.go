@@ -61,7 +61,9 @@ func (m *memberSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		w.Header().Set("Set-Cookie", fmt.Sprint("session=", m.session))
 		http.Redirect(w, r, "/", http.StatusFound)
-	case path == "/login" && admitted: // as Django's admin does, whatever the page to return to
+	case strings.HasPrefix(path, "/sso/") && !admitted:
+		http.Redirect(w, r, "/login", http.StatusFound)
+	case (path == "/login" || strings.HasPrefix(path, "/sso/")) && admitted: // as Django's admin does, whatever the page to return to
 		http.Redirect(w, r, "/", http.StatusFound)
 	case path == "/login":
 		_, _ = fmt.Fprint(w, memberForm)
@@ -119,6 +121,10 @@ func TestASessionCanEndAcrossKills(t *testing.T) {
 		"a redirect": http.RedirectHandler("/login", http.StatusFound).ServeHTTP,
 		"a redirect with next": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/login?next="+r.URL.Path, http.StatusFound)
+		},
+		// The first is queued like any redirect, and must not be followed after a new login.
+		"two redirects": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/sso"+r.URL.Path, http.StatusFound)
 		},
 		"a 401":             func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
 		"the form in a 200": func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, memberForm) },
