@@ -73,7 +73,9 @@ func fatalError(result fetch.Result) error {
 func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
 	a.outcome, a.nothingFetched = o, l.pagesUsed == 0
 	if kind, needed := l.session.checkFor(a); needed {
-		l.pool.start(&Task{Request: a.request, kind: kind, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy})
+		l.pool.start(&Task{
+			Request: a.request, kind: kind, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy,
+		})
 		return
 	}
 	l.review(a, sessionCheck{})

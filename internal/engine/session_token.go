@@ -33,8 +33,11 @@ func hasTokenParam(u weburl.URL) bool {
 // If that does not apply or cannot be done, the first result stands.
 func (w *worker) resendWithFreshToken(ctx context.Context, t *Task, first fetched) fetched {
 	r, referrer := t.Request, weburl.URL(t.Request.Referrer)
-	if w.policy.Login == nil || first.Response == nil || !mayRefuseToken(first.Response.Status) || r.Target().Method == http.MethodGet ||
-		referrer == "" || referrer.Origin() != t.url().Origin() || !login.HasToken(r) || !sleep(ctx, t.delay) {
+	if w.policy.Login == nil || first.Response == nil || !mayRefuseToken(first.Response.Status) {
+		return first
+	}
+	isForm := r.Target().Method != http.MethodGet && referrer != "" && referrer.Origin() == t.url().Origin()
+	if !isForm || !login.HasToken(r) || !sleep(ctx, t.delay) {
 		return first
 	}
 	formRequest := &crawl.Request{URL: r.Referrer, Method: http.MethodGet, Private: r.Target().Private}
