@@ -15,8 +15,14 @@ func (b *builder) newNode(kind html.NodeType, data string) *html.Node {
 	return n
 }
 
-// clone returns an empty element like n. The two share their attributes.
+// clone returns an empty element like n. The two share their attributes, which count as copied all the same: whoever
+// reads the tree meets them in each clone, and one long value could so make gigabytes of a small page.
 func (b *builder) clone(n *html.Node) *html.Node {
+	bytes := 0
+	for _, attribute := range n.Attr {
+		bytes += len(attribute.Key) + len(attribute.Val)
+	}
+	b.meter.addNodes(len(n.Attr)/2 + bytes/bytesPerNode)
 	clone := b.newNode(html.ElementNode, n.Data)
 	clone.DataAtom, clone.Attr = n.DataAtom, n.Attr
 	return clone

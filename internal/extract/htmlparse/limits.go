@@ -15,7 +15,11 @@ const (
 	// quadratic. So a page may cause only so many steps of searching, and so many nodes, for its size.
 	baseSteps, stepsPerByte = 30_000_000, 32
 	baseNodes, nodesPerByte = 200_000, 1
+	// A document may have any number of fragments, so each starts with little.
+	baseFragmentSteps, baseFragmentNodes = 10_000, 1000
 
+	// bytesPerNode is about the size of a node.
+	bytesPerNode = 100
 	// bytesPerStep is how much of a long name or value can be compared in one step.
 	bytesPerStep = 64
 	// checkEvery is the number of steps between two looks at the context.
@@ -61,9 +65,11 @@ type meter struct {
 }
 
 func newMeter(ctx context.Context, size int, options *Options) meter {
-	return meter{
-		ctx: ctx, options: options, maxSteps: baseSteps + stepsPerByte*int64(size), nodesForSize: baseNodes + nodesPerByte*size,
+	steps, nodes := int64(baseSteps), baseNodes
+	if options.IsFragment {
+		steps, nodes = baseFragmentSteps, baseFragmentNodes
 	}
+	return meter{ctx: ctx, options: options, maxSteps: steps + stepsPerByte*int64(size), nodesForSize: nodes + nodesPerByte*size}
 }
 
 // step counts steps of work. One step is a token, or a look at one open element.
@@ -74,7 +80,7 @@ func (m *meter) step(steps int) {
 }
 
 func (m *meter) check() {
-	m.nextCheck = m.steps + checkEvery
+	m.nextCheck = min(m.steps+checkEvery, m.maxSteps)
 	if m.steps > m.maxSteps {
 		panic(abort{&LimitError{Limit: Repairs}})
 	}

@@ -32,6 +32,8 @@ func TestPagesPastALimitAreRefused(t *testing.T) {
 		"attributes of many tags":  {repeat("<br a b c d e f g h>", 110_000), Nodes},
 		"attributes for the body":  {numbered("<body a%d>", 600_000), Nodes},
 		"formatting to open again": {"<p>" + numbered("<b c=%d>", 400) + repeat("<p>x", 50_000), Repairs},
+		"a long value to copy":     {`<p><b id="` + repeat("x", 100_000) + `">` + repeat("<p>x", 5000), Repairs},
+		"many attributes to copy":  {"<p><b " + numbered("a%d ", 5000) + ">" + repeat("<p>x", 5000), Repairs},
 		"stray end tags":           {repeat("<span>", 9000) + repeat("</x>", 50_000), Repairs},
 		"a p out of scope":         {"<p><button>" + repeat("<span>", 9000) + repeat("<div></div>", 50_000), Repairs},
 		"stray end tags in SVG":    {"<svg>" + repeat("<g>", 9000) + repeat("</x>", 50_000), Repairs},
@@ -92,6 +94,21 @@ func TestALargeTreeAsksForRoomOnce(t *testing.T) {
 		_, err := Parse(t.Context(), strings.Repeat("<br>", count), Options{OnLarge: func() error { calls++; return nil }})
 		if err != nil || calls != want {
 			t.Errorf("%d nodes: %d calls, and the error is %v", count, calls, err)
+		}
+	}
+}
+
+func TestAFragmentHasLessRoomForRepairs(t *testing.T) {
+	for _, page := range []string{
+		"<p>" + numbered("<b c=%d>", 100) + strings.Repeat("<p>x", 100),
+		strings.Repeat("<x>", 500) + strings.Repeat("</y>", 1000),
+	} {
+		if _, err := Parse(t.Context(), page, Options{}); err != nil {
+			t.Errorf("%.20s: as a page, the error is %v", page, err)
+		}
+		_, err := Parse(t.Context(), page, Options{IsFragment: true})
+		if limit, ok := errors.AsType[*LimitError](err); !ok || limit.Limit != Repairs {
+			t.Errorf("%.20s: as a fragment, the error is %v", page, err)
 		}
 	}
 }

@@ -28,6 +28,9 @@ type Options struct {
 	MaxNodes int
 	// OnLarge, if set, is called when the tree grows past [LargeTree] nodes. It may wait, or end the parse with an error.
 	OnLarge func() error
+	// IsFragment says that the page is one of many pieces of a document. It lowers the limit on repairs, so that the work
+	// for all the pieces is linear in the document. The tree is built in the same way.
+	IsFragment bool
 	// SelfClosing makes any tag that ends in "/>" an empty element, as in XHTML.
 	SelfClosing bool
 	// CDATA makes a CDATA section text in any element, as in XHTML.
