@@ -1,7 +1,6 @@
 package markup
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -36,7 +35,9 @@ type htmlScanner struct {
 	hasBase bool
 	// tags has the start tags of the fragment's elements that may hold a link.
 	tags map[*html.Node]startTag
-	err  error
+	// anchors has those that were found in HTML so far. The parser's repairs can copy one id many times.
+	anchors map[string]bool
+	err     error
 }
 
 type startTag struct {
@@ -49,14 +50,28 @@ func isVerbatim(name string) bool { return name == "pre" || name == "template" }
 
 func (s *htmlScanner) inVerbatim() bool { return slices.ContainsFunc(s.open, isVerbatim) }
 
+// tablePart matches a fragment that starts with a tag which the parser ignores outside a table.
+var tablePart = regexp.MustCompile(`(?i)^\s*<(?:t[dhr]|thead|tbody|tfoot|caption|col|colgroup)[\s/>]`)
+
 // scan reads a page, or a fragment that starts on the given line.
 func (s *htmlScanner) scan(source string, firstLine int) {
-	if len(s.open) > 0 {
-		source = "<" + strings.Join(s.open, "><") + ">" + source
+	if s.err != nil {
+		return
 	}
-	s.tags = map[*html.Node]startTag{}
+	if s.Format != HTML {
+		if !slices.Contains(s.open, "table") && !s.inVerbatim() && tablePart.MatchString(source) {
+			source = "<table>" + source // the table's own tag was in an earlier paragraph, or was JSX
+		}
+		if len(s.open) > 0 {
+			source = "<" + strings.Join(s.open, "><") + ">" + source
+		}
+	}
+	if s.tags = map[*html.Node]startTag{}; s.anchors == nil {
+		s.anchors = map[string]bool{}
+	}
 	tree, err := htmlparse.Parse(s.ctx, source, htmlparse.Options{
 		MaxNodes:    extract.DefaultMaxNodes,
+		IsFragment:  s.Format != HTML,
 		SelfClosing: true, // a file may be XHTML or MDX, in which <script/> has no content
 		OnTag: func(n *html.Node, tag string, line int) {
 			if _, mayLink := linkAttributes[n.Data]; mayLink {
@@ -65,18 +80,25 @@ func (s *htmlScanner) scan(source string, firstLine int) {
 		},
 	})
 	if err != nil {
-		s.err = cmp.Or(s.err, err)
+		s.err = err
 		return
 	}
 	defer tree.Release()
 	s.visit(tree.Root, false)
+	s.open = openAround(tree.Unclosed)
+}
 
-	const mostOpen = 32 // which keeps the time linear, however many tags are never closed
-	s.open = nil
-	for n := tree.Unclosed; n.Type == html.ElementNode && len(s.open) < mostOpen; n = n.Parent {
-		s.open = append(s.open, n.Data)
+// openAround names the elements that the next fragment starts in, from the outermost to n.
+func openAround(n *html.Node) (names []string) {
+	// The names are parsed again with each fragment, so only a bound on them keeps the time linear.
+	const mostOpen, longestName = 32, 64
+	for ; n.Type == html.ElementNode && len(names) < mostOpen; n = n.Parent {
+		if len(n.Data) <= longestName && n.Data != "plaintext" { // no tag could end that, and GitHub shows it as text
+			names = append(names, n.Data)
+		}
 	}
-	slices.Reverse(s.open)
+	slices.Reverse(names)
+	return names
 }
 
 func (s *htmlScanner) visit(parent *html.Node, verbatim bool) {
@@ -85,7 +107,8 @@ func (s *htmlScanner) visit(parent *html.Node, verbatim bool) {
 			continue
 		}
 		for _, a := range n.Attr {
-			if a.Key == "id" || a.Key == "name" && n.Data == "a" {
+			if (a.Key == "id" || a.Key == "name" && n.Data == "a") && !s.anchors[a.Val] {
+				s.anchors[a.Val] = true
 				s.Anchors = append(s.Anchors, strings.Clone(a.Val))
 			}
 		}
