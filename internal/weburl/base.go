@@ -16,7 +16,14 @@ type Base struct {
 	origin, folder string
 	parsed         func() *whatwg.Url
 	charset        encoding.Encoding
+	isTooLong      bool
 }
+
+// maxBaseHref bounds the text that each relative link of a page repeats.
+const maxBaseHref = 8 << 10
+
+// ErrLongBase is the error for every link of a document whose <base href> is too long.
+var ErrLongBase = fmt.Errorf("the page's <base href> is longer than %d bytes", maxBaseHref)
 
 // NewBase returns the base of the document at page. Href is the value of its <base href>, or "" if it has none. The queries
 // of links are encoded in charset; nil means UTF-8.
@@ -29,6 +36,7 @@ func NewBase(page URL, href string, charset encoding.Encoding) Base {
 		if u, err := parser.BasicParser(href, b.parsed(), nil, whatwg.NoState); err == nil &&
 			u.Scheme() != "data" && u.Scheme() != "javascript" {
 			b.url, _ = fromParsed(u)
+			b.isTooLong = len(href) > maxBaseHref
 			b.parsed = func() *whatwg.Url { return u }
 		}
 	}
@@ -40,6 +48,9 @@ func NewBase(page URL, href string, charset encoding.Encoding) Base {
 
 // Resolve makes ref absolute. The result is never a slice of ref, which may be a slice of a whole page.
 func (b Base) Resolve(ref string) (URL, error) {
+	if b.isTooLong {
+		return "", ErrLongBase
+	}
 	plain, _, _ := strings.Cut(ref, "#")
 	if u := b.resolvePlain(plain); u != "" {
 		return u, nil
