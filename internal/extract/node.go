@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -88,31 +87,29 @@ func (n Node) Link(attr string) (string, bool) {
 }
 
 // HTML returns n's markup.
-func (n Node) HTML() string {
+func (n Node) HTML() string { return n.markup(outerView) }
+
+// InnerHTML returns the markup inside n.
+func (n Node) InnerHTML() string { return n.markup(innerView) }
+
+func (n Node) markup(v view) string {
 	if n.element() == nil {
 		return html.EscapeString(n.Text())
 	}
-	if n.inXML() {
-		return n.outerXML()
-	}
-	return render(n.element())
+	return n.read(v)
 }
 
-// InnerHTML returns the markup inside n.
-func (n Node) InnerHTML() string {
-	if n.element() == nil {
-		return n.HTML()
-	}
-	if n.inXML() {
+func (n Node) buildMarkup(v view) string {
+	var w markupBuilder
+	switch {
+	case n.inXML() && v == innerView:
 		return n.innerXML()
+	case n.inXML():
+		return n.outerXML()
+	case v == innerView:
+		w.addChildren(n.element())
+		return strings.TrimSpace(w.String())
 	}
-	return strings.TrimSpace(render(slices.Collect(n.element().ChildNodes())...))
-}
-
-func render(nodes ...*html.Node) string {
-	var markup strings.Builder
-	for _, n := range nodes {
-		_ = html.Render(&markup, n) // it fails only for trees that the parser does not build
-	}
-	return markup.String()
+	w.addNode(n.element())
+	return w.String()
 }

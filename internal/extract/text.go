@@ -10,33 +10,38 @@ import (
 
 // Text returns the text of n with white space collapsed. Block elements and <br> separate words, and the scripts, styles
 // and templates inside n are left out. A JSON string is returned with its white space unchanged.
+// The result is a copy, so keeping it does not keep the page in memory.
 func (n Node) Text() string {
-	var w textBuilder
-	switch n.kind {
-	case jsonValue:
-		if n.value[0] == '"' {
-			return gjson.Parse(n.value).Str
-		}
-		return n.value
-	case plainValue:
-		w.add(n.value)
-	default:
-		if n.inXML() {
-			w.addXML(n.element())
-		} else {
-			w.addChildren(n.element())
-		}
+	switch {
+	case n.kind == plainValue:
+		return Collapse(n.value)
+	case n.kind != jsonValue:
+		return n.read(textView)
+	case n.value[0] == '"':
+		return strings.Clone(gjson.Parse(n.value).Str)
 	}
-	return strings.TrimSpace(w.text.String())
+	return strings.Clone(n.value)
+}
+
+func (n Node) buildText() (text string, work int64) {
+	var w textBuilder
+	if n.inXML() {
+		w.addXML(n.element())
+	} else {
+		w.addChildren(n.element())
+	}
+	return strings.TrimSpace(w.text.String()), w.work
 }
 
 // textBuilder collects text, and turns each run of ASCII white space into one space.
 type textBuilder struct {
 	text         strings.Builder
 	pendingSpace bool
+	work         int64 // the bytes that were read, and nodeReading for each node
 }
 
 func (w *textBuilder) add(s string) {
+	w.work += int64(len(s))
 	for len(s) > 0 {
 		// The longest start that needs no change: words, with one space between them.
 		end := 0
@@ -61,6 +66,7 @@ func isSpace(c byte) bool {
 
 func (w *textBuilder) addChildren(parent *html.Node) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		w.work += nodeReading
 		switch n.DataAtom {
 		case atom.Script, atom.Style, atom.Template:
 		case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Br, atom.Caption, atom.Dd, atom.Details,
@@ -82,4 +88,8 @@ func (w *textBuilder) addChildren(parent *html.Node) {
 
 // Collapse trims s and turns each run of white space into one space. Unlike strings.Fields, it keeps a no-break space
 // between words.
-func Collapse(s string) string { return Node{value: s}.Text() }
+func Collapse(s string) string {
+	var w textBuilder
+	w.add(s)
+	return strings.TrimSpace(w.text.String())
+}

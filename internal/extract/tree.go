@@ -69,7 +69,7 @@ func (d *Document) Release() {
 	if d.parsed != nil {
 		d.parsed.Release()
 	}
-	d.root, d.parsed, d.matcher, d.xpath = nil, nil, nil, nil
+	d.root, d.parsed, d.matcher, d.xpath, d.readings = nil, nil, nil, nil, readings{}
 }
 
 // FormPointers maps each control to the form that was open when the parser read it, which need not be an ancestor.
