@@ -39,8 +39,10 @@ type builder struct {
 func newBuilder(ctx context.Context, page string, options Options) *builder {
 	b := &builder{options: options, tree: &Tree{}, mode: initial, framesetOK: true}
 	b.meter = newMeter(ctx, len(page), &b.options)
-	b.tokenizer = tokenizer{page: page, meter: &b.meter, hasCR: strings.Contains(page, "\r"), hasNUL: strings.Contains(page, "\x00")}
-	b.tokenizer.cdata = options.CDATA
+	b.tokenizer = tokenizer{
+		page: page, meter: &b.meter, cdata: options.CDATA,
+		hasCR: strings.Contains(page, "\r"), hasNUL: strings.Contains(page, "\x00"),
+	}
 	b.open = stack{meter: &b.meter, elements: make([]*html.Node, 0, 32)}
 	b.formatting.meter = &b.meter
 	return b

@@ -21,6 +21,7 @@ func numbered(format string, count int) string {
 
 func TestPagesPastALimitAreRefused(t *testing.T) {
 	repeat := strings.Repeat
+	longStarts, longEnds := repeat("<"+repeat("x", 600)+"a>", 3000), repeat("</"+repeat("x", 600)+"b>", 9000)
 	for name, c := range map[string]struct {
 		page string
 		want Limit
@@ -34,10 +35,14 @@ func TestPagesPastALimitAreRefused(t *testing.T) {
 		"formatting to open again": {"<p>" + numbered("<b c=%d>", 400) + repeat("<p>x", 50_000), Repairs},
 		"a long value to copy":     {`<p><b id="` + repeat("x", 100_000) + `">` + repeat("<p>x", 5000), Repairs},
 		"many attributes to copy":  {"<p><b " + numbered("a%d ", 5000) + ">" + repeat("<p>x", 5000), Repairs},
+		"33 attributes a tag":      {repeat("<br "+numbered("a%d ", 33)+">", 30_000), Nodes},
+		"closed formatting":        {"<p>" + numbered("<b c=%d>", 2000) + "</p>" + repeat("</i>", 30_000), Repairs},
+		"long names in SVG":        {"<svg>" + longStarts + "<desc>" + longEnds, Repairs},
+		"an encoding to look for":  {"<math><annotation-xml " + numbered("a%d ", 10_000) + ">" + repeat("<x/>", 5000), Repairs},
 		"stray end tags":           {repeat("<span>", 9000) + repeat("</x>", 50_000), Repairs},
 		"a p out of scope":         {"<p><button>" + repeat("<span>", 9000) + repeat("<div></div>", 50_000), Repairs},
 		"stray end tags in SVG":    {"<svg>" + repeat("<g>", 9000) + repeat("</x>", 50_000), Repairs},
-		"long unknown names":       {repeat("<"+repeat("x", 600)+"a>", 3000) + repeat("</"+repeat("x", 600)+"b>", 9000), Repairs},
+		"long unknown names":       {longStarts + longEnds, Repairs},
 		"attributes to compare":    {numbered("<b "+numbered("a%d ", 200)+"z=%d>", 1000), Repairs},
 	} {
 		_, err := Parse(t.Context(), c.page, Options{MaxNodes: 500_000})

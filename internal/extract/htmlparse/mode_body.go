@@ -171,7 +171,8 @@ func startTagInBody(b *builder, t *token) {
 	case atom.Math, atom.Svg:
 		b.reconstructFormatting()
 		b.insertForeign(t, t.data)
-	case atom.Caption, atom.Col, atom.Colgroup, atom.Frame, atom.Head, atom.Tbody, atom.Td, atom.Tfoot, atom.Th, atom.Thead, atom.Tr:
+	case atom.Caption, atom.Col, atom.Colgroup, atom.Frame, atom.Head, atom.Tbody, atom.Td, atom.Tfoot, atom.Th, atom.Thead,
+		atom.Tr: // these are ignored here
 	default:
 		b.reconstructFormatting()
 		b.insert(t)
@@ -208,7 +209,9 @@ func startOption(b *builder, t *token) {
 }
 
 func isHiddenInput(t *token) bool {
-	return slices.ContainsFunc(t.attributes, func(a html.Attribute) bool { return a.Key == "type" && strings.EqualFold(a.Val, "hidden") })
+	return slices.ContainsFunc(t.attributes, func(a html.Attribute) bool {
+		return a.Key == "type" && strings.EqualFold(a.Val, "hidden")
+	})
 }
 
 func endTagInBody(b *builder, t *token) {

@@ -89,7 +89,8 @@ type scope func(*html.Node) bool
 
 func defaultScope(n *html.Node) bool {
 	switch tagOf(n) {
-	case atom.Applet, atom.Caption, atom.Html, atom.Table, atom.Td, atom.Th, atom.Marquee, atom.Object, atom.Select, atom.Template:
+	case atom.Applet, atom.Caption, atom.Html, atom.Table, atom.Td, atom.Th, atom.Marquee, atom.Object, atom.Select,
+		atom.Template:
 		return true
 	}
 	return isSpecialForeign(n)
