@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -39,6 +40,7 @@ type Document struct {
 	base       *weburl.Base
 	links      map[string]weburl.URL
 	trace      *Trace
+	readings   readings
 	// matcher and xpath keep what selectors have learnt about the tree. Each is nil until first needed.
 	matcher *css.Matcher
 	xpath   *xpath.Tree
@@ -103,8 +105,12 @@ func (d *Document) Resolve(ref string) (weburl.URL, error) {
 		d.base, d.links = new(weburl.NewBase(weburl.URL(d.response.URL), href, d.charset)), map[string]weburl.URL{}
 	}
 	u, err := d.base.Resolve(ref)
-	if err == nil {
+	// Under a long base, the results for many short links would take far more memory than the page.
+	const mostAdded = 256
+	if err == nil && len(u) <= len(ref)+mostAdded {
 		d.links[ref] = u
+	} else if errors.Is(err, weburl.ErrLongBase) {
+		d.fail(crawl.Limitf("%w", err))
 	}
 	return u, err
 }

@@ -114,6 +114,7 @@ func (w *textBuilder) addXML(parent *html.Node) {
 		isProse = n.Type == html.TextNode && strings.TrimSpace(n.Data) != ""
 	}
 	for n := range parent.ChildNodes() {
+		w.work += nodeReading
 		switch {
 		case n.Type == html.TextNode:
 			w.add(n.Data)
