@@ -34,7 +34,7 @@ type pendingList struct {
 
 // seedSizes are numbers of rows.
 type seedSizes struct {
-	// first is how many are loaded before anything is fetched.
+	// first is how many are loaded before anything is fetched, unless they take more than maxBatchBytes.
 	first int64
 	// batch is how many a transaction takes. The crawl's own commits have to wait for it.
 	batch int
@@ -104,16 +104,8 @@ func (l *seedLoader) loadDuring(ctx context.Context, c *store.Crawl, start *craw
 			err = l.findPending(c)
 		}
 	}()
-	// With short lists wholly in the queue from the start, no host gets ahead of those that come later in them.
-	for rows := l.pending[0].loaded; rows < l.sizes.first; {
-		batch := <-batches
-		if batch == nil {
-			break
-		}
-		if start.Turn, err = c.AddSeeds(batch); err != nil { // each new host takes a turn
-			return err
-		}
-		rows += batch.Rows
+	if err := l.addFirstRows(c, start, batches); err != nil {
+		return err
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -124,6 +116,28 @@ func (l *seedLoader) loadDuring(ctx context.Context, c *store.Crawl, start *craw
 	for batch := range batches {
 		if _, err := c.AddSeeds(batch); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// addFirstRows commits the rows that are loaded before anything is fetched. With short lists wholly in the queue from the start,
+// no host gets ahead of those that come later in them. If the rows are very long, fewer of them have to do.
+func (l *seedLoader) addFirstRows(c *store.Crawl, start *crawl.RunStart, batches <-chan *crawl.SeedBatch) (err error) {
+	var inEarlierLists int64
+	for rows, size := l.pending[0].loaded, 0; rows < l.sizes.first && size < maxBatchBytes; {
+		batch := <-batches
+		if batch == nil {
+			return nil
+		}
+		if start.Turn, err = c.AddSeeds(batch); err != nil { // each new host takes a turn
+			return err
+		}
+		if rows = inEarlierLists + batch.Rows; batch.Complete {
+			inEarlierLists = rows
+		}
+		for _, s := range batch.Seeds {
+			size += len(s.URL) + len(s.Header) + len(s.Data) + len(s.Body)
 		}
 	}
 	return nil

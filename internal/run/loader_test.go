@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -272,5 +273,29 @@ func TestAFleetCrawlsDuringALoad(t *testing.T) {
 		if result := w.crawl("s", overlapping, 0); result.SeedsDone != 12 || result.Requests.Discovered != 15 {
 			w.Errorf("%+v, with %d at depth 0", result.Requests, result.SeedsDone)
 		}
+	})
+}
+
+func TestFetchingStartsAfterTheFirstRows(t *testing.T) {
+	inLoadWorld(t, t.TempDir(), func(w *loadWorld) {
+		wantFirstFetchAfter := func(name string, sizes seedSizes, rows time.Duration) {
+			began := time.Since(w.web.Began)
+			w.crawl(name, sizes, 1)
+			if got := (w.web.Hits()[0].At - began) / time.Second; got != rows {
+				w.Errorf("%s: the first fetch came after %d rows, want %d", name, got, rows)
+			}
+			w.web.ForgetHits()
+		}
+		w.list("seeds.csv", numberedSeeds("a.test", 20)...)
+		w.list("more.csv", numberedSeeds("b.test", 3)...)
+		smallBatches := seedSizes{first: 10, batch: 1, inOrder: math.MaxInt64}
+		wantFirstFetchAfter("one", smallBatches, 10)
+		w.start("[{file: more.csv}, {file: seeds.csv}]")
+		wantFirstFetchAfter("two", smallBatches, 10)
+
+		const rowsInBatch = 140
+		long := strings.Repeat("x", maxBatchBytes/rowsInBatch)
+		w.start(`{range: 1..200, url: "http://a.test/${n}", body: ` + long + "}")
+		wantFirstFetchAfter("long", localSeedSizes, rowsInBatch)
 	})
 }
