@@ -2,6 +2,7 @@ package convert
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,6 +31,9 @@ func splitAmount(text string) (a amount, err error) {
 		a.mark = "."
 	}
 	text = strings.TrimSpace(strings.Map(plainNumberRune, text))
+	if whole, cents, ok := cutAtEuroSign(text); ok {
+		text, a.mark = whole+","+cents, ","
+	}
 	first, last := strings.IndexFunc(text, isDigit), strings.LastIndexFunc(text, isDigit)
 	if first < 0 {
 		return a, errNotAlone
@@ -39,6 +43,15 @@ func splitAmount(text string) (a amount, err error) {
 		return a, errNotAlone
 	}
 	return a, a.readPrefix(text[:first])
+}
+
+// cutAtEuroSign splits a price such as 12€99, where the sign stands for the decimal mark, as in French shops.
+func cutAtEuroSign(text string) (whole, cents string, ok bool) {
+	whole, cents, _ = strings.Cut(text, "€")
+	if len(cents) != 2 || !isDigit(rune(cents[0])) || !isDigit(rune(cents[1])) {
+		return "", "", false
+	}
+	return whole, cents, whole != "" && isDigit(rune(whole[0])) && isDigit(rune(whole[len(whole)-1]))
 }
 
 // plainNumberRune is [plainRune], and also gives the digits and separators of any script their ASCII forms.
@@ -91,7 +104,8 @@ func (a *amount) readPrefix(text string) error {
 	// In "CHF -.50" and "-,50 €" the dash stands for no francs or euros. Prices in dollars and pounds are not written so.
 	isOnlyCents := len(a.digits) == len(".50") && !isDigit(rune(a.digits[0]))
 	both := a.currencies.before + a.currencies.after
-	if strings.HasSuffix(text, "-") && isOnlyCents && both != "" && !strings.ContainsAny(both, "$£") {
+	isDollarsOrPounds := strings.ContainsAny(both, "$£") || slices.Contains([]string{"USD", "CAD", "AUD", "NZD", "GBP"}, both)
+	if strings.HasSuffix(text, "-") && isOnlyCents && both != "" && !isDollarsOrPounds {
 		return errLeading
 	}
 	return nil
