@@ -118,7 +118,9 @@ func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	} else {
 		line += fmt.Sprintf(" | %s/s", human.Number(int64(speed)))
 	}
-	if left := float64(q.Left()) / speed; left < 1e8 {
+	if q.Loading {
+		line += ", still loading seeds"
+	} else if left := float64(q.Left()) / speed; left < 1e8 {
 		line += fmt.Sprintf(", %v left", time.Duration(left+1)*time.Second)
 	}
 	return line + describePauses(s.Paused, now)

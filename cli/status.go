@@ -73,6 +73,9 @@ func (a *app) printStatus(s *crawl.Status) error {
 	}
 	row("Requests", "%s done, %s pending, %s in flight, %s failed, %s dropped",
 		human.Number(q.Done), human.Number(q.Pending), human.Number(q.InFlight), human.Number(q.Failed), human.Number(q.Dropped))
+	if q.Loading {
+		row("Seeds", "%s", "a list is loaded only in part, so more requests are to come")
+	}
 	row("Links", "%s discovered, %s accepted, %s out of scope",
 		human.Number(q.Discovered), human.Number(q.Accepted), human.Number(q.OutOfScope))
 	row("Items", "%s stored, %s", human.Number(s.Items.Stored), human.Plural(s.Items.Duplicates, "duplicate"))

@@ -41,7 +41,11 @@ func TestKillsWhileALoadAndItsCrawlOverlap(t *testing.T) {
 			p := u.start(append(command, "--max-pages", "100")...)
 			responses.await(after, p)
 			p.kill()
-			u.Logf("killed with %d of %d seeds loaded", u.status().Requests.Accepted, seeds)
+			q := u.status().Requests
+			u.Logf("killed with %d of %d seeds loaded", q.Accepted, seeds)
+			if q.Accepted < int64(seeds) && (!q.Loading || !strings.Contains(u.run(0, "dogged", "status"), "only in part")) {
+				u.Error("status does not say that more seeds are to come")
+			}
 		}
 		u.run(0, append(command, "--max-pages", fmt.Sprint(pages))...)
 		var want []string
@@ -51,7 +55,7 @@ func TestKillsWhileALoadAndItsCrawlOverlap(t *testing.T) {
 		if got := u.column("out.jsonl", "n"); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			u.Errorf("pages %q", got)
 		}
-		if q := u.status().Requests; q.Accepted != int64(seeds+1) || q.Discovered != int64(seeds+2*pages) {
+		if q := u.status().Requests; q.Accepted != int64(seeds+1) || q.Discovered != int64(seeds+2*pages) || q.Loading {
 			u.Errorf("%+v", q)
 		}
 		if links := u.run(0, "dogged", "requests", "--label", "link"); strings.Count(links, site.URL) != 1 {

@@ -94,7 +94,7 @@ type RequestCounts struct {
 	Repeating   int64 `json:"repeating"`    // links that were dropped when found, because their URL keeps repeating itself
 	Unread      int64 `json:"unread"`       // pages that a spider file could not read as HTML, such as images
 
-	Loading bool `json:"-"` // a list of seeds is loaded only in part
+	Loading bool `json:"loading,omitempty"` // a list of seeds is loaded only in part
 }
 
 // Left returns the number of requests that have not reached a final state.

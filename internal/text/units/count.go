@@ -12,7 +12,10 @@ var (
 	countPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(\d\d?(?:,\d\d)+,\d{3}|\d{1,3}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:['’]\d{3})+|(?:\p{Zs}\d{3})+)|\d+)(?:\D|$)`)
 	})
-	roundedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d(?:[kKM]\b|\s?[万萬億亿만])`) })
+	roundedPattern = sync.OnceValue(func() *regexp.Regexp {
+		const words = `thousand|mil|mill?ion\pL*|millones|mio|mln|tsd|tys|тыс|млн`
+		return regexp.MustCompile(`\d(?:[kKM]\b|\s?[万萬億亿만]|\p{Zs}?(?i:` + words + `)(?:\PL|$))`)
+	})
 )
 
 // LargestCount returns the largest whole number in a text such as "1–20 of 2,345 results", whatever separates its thousands.
