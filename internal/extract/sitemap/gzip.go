@@ -75,5 +75,5 @@ func asFlaw(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 		return errCutShort
 	}
-	return &FlawError{"its compressed data is damaged: " + err.Error()}
+	return &FlawError{reason: "its compressed data is damaged: " + err.Error(), IsPartial: true}
 }

@@ -31,13 +31,17 @@ type Entry struct {
 var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
 
 // FlawError is the error for a document that is empty, cut short or damaged. Every entry that could be read has been visited.
-type FlawError struct{ reason string }
+type FlawError struct {
+	reason string
+	// IsPartial is set if the document may have had more entries than those that were seen.
+	IsPartial bool
+}
 
 func (e *FlawError) Error() string { return e.reason }
 
 var (
-	errEmpty    = &FlawError{"it is empty"}
-	errCutShort = &FlawError{"it is cut short"}
+	errEmpty    = &FlawError{reason: "it is empty", IsPartial: true}
+	errCutShort = &FlawError{reason: "it is cut short", IsPartial: true}
 )
 
 // Read calls visit for each entry of a document. It fails if a gzipped document expands to more than limit bytes.

@@ -108,3 +108,9 @@ func TestTheCharsetOfTheHeader(t *testing.T) {
 		}
 	}
 }
+
+func TestASitemapThatEndsInItsFirstTagIsCutShort(t *testing.T) {
+	if _, err := entries(`<?xml version="1.0"?><urlset xmlns="http://www.site`); !errors.Is(err, errCutShort) {
+		t.Error(err)
+	}
+}

@@ -80,7 +80,8 @@ func (x *xmlReader) read() error {
 }
 
 func (x *xmlReader) finish(err error) error {
-	cutShort := len(x.open) > 0
+	inFirstTag := !x.sawRoot && !x.sawJunk && len(x.tokens.Raw()) > 0
+	cutShort := len(x.open) > 0 || inFirstTag
 	if x.entryAt > 0 && x.entry.hasOwnURL() { // an open field is left out, since its text may be incomplete
 		x.visit(x.entry.build())
 	}
@@ -94,7 +95,7 @@ func (x *xmlReader) finish(err error) error {
 	case !x.sawRoot:
 		return errEmpty
 	case x.lost > 0:
-		return &FlawError{fmt.Sprintf("%d of its entries had no <loc>, the first in line %d", x.lost, x.firstLostLine)}
+		return &FlawError{reason: fmt.Sprintf("%d of its entries had no <loc>, the first in line %d", x.lost, x.firstLostLine)}
 	}
 	return nil
 }

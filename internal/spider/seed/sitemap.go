@@ -114,10 +114,12 @@ func ReadSitemap(response *crawl.Response, limit int64) (yield crawl.Yield, err 
 	} else {
 		err = sitemap.Read(strings.Join(response.Header["Content-Type"], ", "), response.Body, limit, visit)
 	}
-	warn := func(format string, args ...any) { yield.Warnings = append(yield.Warnings, fmt.Sprintf(format, args...)) }
+	warn := func(format string, args ...any) {
+		yield.Warnings = append(yield.Warnings, fmt.Sprintf(format, args...))
+	}
 	if flaw, ok := errors.AsType[*sitemap.FlawError](err); ok {
 		warn("a sitemap gave %s: %v", human.Plural(int64(entries), "URL"), flaw)
-		err = nil
+		yield.Partial, err = flaw.IsPartial, nil
 	} else if err == nil && entries == 0 {
 		warn("a sitemap lists no URLs")
 	}
