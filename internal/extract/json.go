@@ -32,6 +32,9 @@ type jsonCache struct {
 	// element is the last element or attribute that a path looked into. The fields of an item look into it one after another.
 	element    *jsonData
 	linkedData *linkedData
+	// validScripts are the scripts that are valid JSON, and inValidScript says which paths lead somewhere in them.
+	validScripts  []string
+	inValidScript map[string]bool
 }
 
 // DecodeJSON decodes the body into v. The JSON may be behind a guard, in a callback or assigned to a variable.
@@ -82,25 +85,30 @@ func readReply(body []byte, status int) *jsonData {
 }
 
 // elementJSON returns the data in a plain value, or in the text of an element such as a <script>.
-func (n Node) elementJSON() *jsonData {
+func (n Node) elementJSON(readCode bool) *jsonData {
 	text := n.value
 	if n.kind == element {
 		text = leadingText(n.node)
 	}
-	if n.doc != nil && n.doc.json.element != nil && n.doc.json.element.source == text {
-		return n.doc.json.element
+	if d := n.doc; d != nil && d.json.element != nil && d.json.element.source == text && d.json.element.readCode == readCode {
+		return d.json.element
 	}
-	data := &jsonData{}
-	if json.Valid([]byte(text)) {
+	var data *jsonData
+	switch {
+	case json.Valid([]byte(text)):
 		data = plainJSON(text)
-	} else if strings.ContainsAny(text, "{[=") {
+	case readCode:
 		data = scriptJSON(loosejson.InScript(text))
+	default:
+		data = scriptJSON(loosejson.OnlyValue(text), nil)
 	}
-	if data.source = text; n.doc != nil {
+	if data.source, data.readCode = text, readCode; n.doc != nil {
 		n.doc.json.element = data
 	}
 	return data
 }
+
+func isScript(n *html.Node) bool { return n.Type == html.ElementNode && n.Data == "script" }
 
 // leadingText returns the text and comments with which an element starts. Some frameworks keep their JSON in a comment.
 func leadingText(parent *html.Node) string {
@@ -127,8 +135,12 @@ func (n Node) findJSON(path *jsonPath, limit int) []Node {
 		}
 		return data.find(d, path, limit)
 	}
-	data := n.elementJSON()
+	readCode := !n.amongScripts || path.firstName == "window"
+	data := n.elementJSON(readCode)
 	nodes := data.find(n.doc, path, limit)
+	if !readCode && !data.isPlain && len(nodes) > 0 && n.doc.scriptWithJSONHas(path) {
+		return nil
+	}
 	if len(nodes) == 0 && data.err != nil && n.doc != nil {
 		err := fmt.Errorf("%s found nothing, and data that it looked into cannot be read: %w", path.source, data.err)
 		n.doc.unreadable = append(n.doc.unreadable, Unreadable{"unreadable JSON", err})

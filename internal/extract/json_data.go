@@ -12,14 +12,20 @@ import (
 // jsonData is the JSON in a page or in an element. A script may have many values, so a path can look into a value directly,
 // as $.items does in window.state = {items: []}, or can start with the value's name, as $.state.items does.
 type jsonData struct {
-	source string
+	// source and readCode are what an element's data was read from, and how.
+	source   string
+	readCode bool
+	// isPlain is set if the source is valid JSON.
+	isPlain bool
 	// containers are the values into which a path looks directly.
 	containers []loosejson.Value
 	named      []loosejson.Value
 	err        error
 }
 
-func plainJSON(text string) *jsonData { return &jsonData{containers: []loosejson.Value{{JSON: text}}} }
+func plainJSON(text string) *jsonData {
+	return &jsonData{isPlain: true, containers: []loosejson.Value{{JSON: text}}}
+}
 
 func scriptJSON(values []loosejson.Value, err error) *jsonData {
 	data := &jsonData{err: err}

@@ -111,7 +111,7 @@ func (d *Document) linkedData() *linkedData {
 	d.json.linkedData = l
 	var block int32
 	for n := range d.tree().Descendants() {
-		if n.Type != html.ElementNode || n.Data != "script" {
+		if !isScript(n) {
 			continue
 		}
 		if scriptType, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(scriptType), "ld+json") {

@@ -51,6 +51,27 @@ func InScript(script string) ([]Value, error) {
 	return s.values, s.firstErr
 }
 
+// assignmentStart is what comes before the value in a statement such as var a = 1 or window["a"].b = 1.
+var assignmentStart = regexp.MustCompile(`^(?:(?:var|let|const)\s+)?[\w$.]+(?:\[[^\]\n]+\][\w$.]*)*\s*=`)
+
+// OnlyValue is [InScript] for a script that is one object or array, perhaps assigned to a variable, and has no other code. It
+// returns nil for any other script.
+func OnlyValue(script string) []Value {
+	p := &parser{src: CutGuard(script), inScript: true}
+	p.skipSpace()
+	p.at += len(assignmentStart.FindString(p.src[p.at:]))
+	p.skipSpace()
+	json, ok := p.literal()
+	for p.skipSpace(); p.accept(";"); {
+		p.skipSpace()
+	}
+	if !ok || p.at < len(p.src) || !(Value{JSON: json}).IsContainer() {
+		return nil
+	}
+	values, _ := InScript(script) // for the name
+	return values
+}
+
 type scriptReader struct {
 	parser
 	values   []Value
@@ -181,6 +202,7 @@ func (s *scriptReader) read(name []string) (Value, bool) {
 	json, ok := s.literal()
 	s.afterOperand = s.at > start
 	s.skipSpace()
-	continues := strings.IndexByte(".+-*/%?&|^=<>[", s.peek()) >= 0 && !s.has("</")
+	continues := strings.IndexByte(".+-*/%?&|^=<>[", s.peek()) >= 0 && !s.has("</") ||
+		s.has("!=") || s.has("in ") || s.has("instanceof ")
 	return Value{Name: name, JSON: json}, ok && !continues
 }
