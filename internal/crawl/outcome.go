@@ -15,6 +15,8 @@ type Yield struct {
 	Totals map[string]int64
 	// Unread is the media type of a page that some of the spider's rules could not read, such as an image.
 	Unread string
+	// Partial means that the page was cut short, so that Links may lack some of what it lists.
+	Partial bool
 	// Warnings say what of the page could not be read, although it did not fail. They are shown, and are not stored.
 	Warnings []string
 }

@@ -32,6 +32,7 @@ type Status struct {
 
 	SeedsDone int64 `json:"-"` // done requests at depth 0
 	Gone      int64 `json:"-"` // requests that failed with 404 or 410
+	Partial   int64 `json:"-"` // times that a page was read only in part; see [Yield.Partial]
 }
 
 // Complete reports whether the window is finished and at least one seed was fetched. A window in which every seed failed

@@ -10,11 +10,13 @@ import (
 // Node is what a selector matches: an element, a plain value such as an attribute, or a JSON value. The zero Node is an
 // empty plain value.
 type Node struct {
-	doc   *Document
-	kind  kind
-	block int32 // for a value from JSON-LD, the number of its block on the page
-	node  *html.Node
-	value string // the text of a plain value, or the source of a JSON value
+	doc  *Document
+	kind kind
+	// amongScripts is set if the selector went through every script of the page. See [markEveryScript].
+	amongScripts bool
+	block        int32 // for a value from JSON-LD, the number of its block on the page
+	node         *html.Node
+	value        string // the text of a plain value, or the source of a JSON value
 }
 
 type kind uint8

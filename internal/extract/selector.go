@@ -48,6 +48,7 @@ func Compile(source string) (*Selector, error) {
 // All returns the matches below n. A path that leads to an array matches each of its members.
 func (s *Selector) All(n Node) []Node {
 	nodes := s.find(n, -1)
+	markEveryScript(s.source, nodes)
 	n.recordUse(s, len(nodes) > 0)
 	return nodes
 }

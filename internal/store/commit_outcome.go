@@ -102,6 +102,9 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 			m.counts.add(countUnread, 1)
 		}
 	}
+	if o.Partial {
+		m.counts.add(countPartial, 1)
+	}
 	m.items.save(r, o.Items, rerun)
 	for itemType, total := range o.Totals {
 		// A replay's first total replaces the stored one, since a wrong total may be what the replay is meant to mend.

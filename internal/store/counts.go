@@ -18,6 +18,7 @@ const (
 	countTooLong     = "too_long"
 	countRepeating   = "repeating"
 	countUnread      = "unread"
+	countPartial     = "partial"
 	countItems       = "items"
 	countDuplicates  = "duplicates"
 	countSeedsDone   = "seeds_done"
@@ -203,7 +204,7 @@ func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
 		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
-		countRepeating: &q.Repeating, countUnread: &q.Unread,
+		countRepeating: &q.Repeating, countUnread: &q.Unread, countPartial: &s.Partial,
 	}
 	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *sqldb.Row) {
 		name, n := r.Text(), r.Int64()

@@ -55,7 +55,7 @@ func (v *View) load(c sqldb.Conn) {
 	})
 	v.before = windowBefore(c, v.win)
 	s := readCounts(c, v.win)
-	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0
+	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0 && s.Partial == 0
 	if v.clean && v.view.Changes {
 		c.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
