@@ -16,7 +16,7 @@ func CSS(source string) (*Selector, error) {
 		return nil, fmt.Errorf("bad CSS selector %.500q: %w", source, err)
 	}
 	find := func(n Node, limit int) []Node { return findCSS(compiled, n, limit) }
-	return withImpliedBody(&Selector{source: source, css: true, find: find}), nil
+	return &Selector{source: source, css: true, find: find}, nil
 }
 
 // MustCSS is like CSS, but panics on an error. It is for constant selectors.

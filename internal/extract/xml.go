@@ -2,7 +2,6 @@ package extract
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract/xmlparse"
-	"github.com/dogged-crawler/dogged/internal/extract/xpath"
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
 )
 
@@ -69,38 +67,6 @@ func (d *Document) parseXML(source string) (*html.Node, error) {
 		d.unreadable = append(d.unreadable, Unreadable{"cut-off XML", tree.Cut})
 	}
 	return tree.Root, err
-}
-
-var (
-	// These match the html and body at the start of a CSS selector, with the name of a child or the start of a descendant.
-	childOfBody    = regexp.MustCompile(`(^|,)\s*(?:html[\s>]+)?body\s*>\s*(\*|(?:[\pL\d_-]|\\.)*)`)
-	insideBody     = regexp.MustCompile(`(^|,)\s*(?:html[\s>]+body|html|body)\s+([^\s,>+~])`)
-	bodyElement, _ = xpath.Compile("//body")
-)
-
-// withImpliedBody lets a CSS selector such as "body item" work on XML that has no <body>, as it would if the XML were read as
-// HTML. XPath does the same by itself.
-func withImpliedBody(s *Selector) *Selector {
-	// A comma after a quote may be a part of a string.
-	end := strings.IndexAny(s.source+`"`, `"'`)
-	shorter := insideBody.ReplaceAllString(childOfBody.ReplaceAllString(s.source[:end], "$1$2:root"), "$1$2") + s.source[end:]
-	if shorter == s.source || insideBody.MatchString(shorter) { // "body body p" cannot match in HTML either
-		return s
-	}
-	forXML, err := CSS(shorter)
-	if err != nil {
-		return s
-	}
-	find := s.find
-	s.find = func(n Node, limit int) []Node {
-		if d := n.doc; n.inXML() {
-			if hasBody, err := bodyElement.Holds(d.ctx, d.xpathTree(), d.root); !hasBody && err == nil {
-				return forXML.find(n, limit)
-			}
-		}
-		return find(n, limit)
-	}
-	return s
 }
 
 // inXML reports whether n is an element of an XML document, or the whole of one.

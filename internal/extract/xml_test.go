@@ -42,9 +42,12 @@ func TestSelectorsOnXML(t *testing.T) {
 			"//*[name()='pubdate']": "Fri", "//*[local-name()='dc:creator']": "Ann", "//*[local-name()='creator']": "Ann",
 			"//*[name()='name']": "lower", "//*[namespace-uri()='urn:dc']": "Ann", "//title/text()": "Tea & <cake>",
 			"body item > guid, html > body style": "g1|IPA", "body": "", "body > rss guid": "g1", "body > item": "",
+			"body guid::text": "g1", `[k="x, body y"], BODY /* c */ guid`: "g1", "html > body > rss > * > *|link::attr(href)": "/self",
+			"body body guid": "", "body.a guid": "", "body + rss": "", "rss body guid": "",
 			"//item[1]": "Tea & <cake> http://a.test/1?a=1&b=2 Fri g1 Ann <p>Fine &amp; hot</p> IPA",
 		},
 		"<mail><body><p>in</p></body><p>out</p></mail>": {"body p": "in", "//body/p": "in", "//body//p": "in"},
+		"<Mail><Body><p>in</p></Body><p>out</p></Mail>": {"body p": "in", "//body/p": "in", "//body//p": "in"},
 		atomFeed: {
 			"//entry/link/@href": "/1", "//author": "Ann Lee", "//summary": "For Bo, today", "//content": "H2 <",
 			"xpath:namespace-uri(//entry)": "http://www.w3.org/2005/Atom",

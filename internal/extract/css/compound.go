@@ -23,6 +23,8 @@ type compound struct {
 	tests []test
 	// isScope means that one of the tests is :scope, and usesScope that some test depends on the scope in any way.
 	isScope, usesScope bool
+	// mayBeImplied marks a plain html or body at the start of a selector. See standsForDocument.
+	mayBeImplied bool
 }
 
 func (c *compound) matches(m *Matcher, n *html.Node) bool {
@@ -40,6 +42,15 @@ func (c *compound) matches(m *Matcher, n *html.Node) bool {
 	}
 	return true
 }
+
+// standsForDocument reports whether c is an html or a body that an XML document lacks. The document itself then matches it,
+// so that "body item" finds what it would if the XML were read as HTML.
+func (c *compound) standsForDocument(m *Matcher) bool {
+	return c.mayBeImplied && m.xml && !m.hasSpelling(spelling{name: c.name.lower, anyCase: true})
+}
+
+// isOnly reports whether c is the type selector for a, and nothing more.
+func (c *compound) isOnly(a atom.Atom) bool { return c.atom == a && len(c.tests) == 0 }
 
 func (c *compound) isUniversal() bool { return c.name == nil && len(c.tests) == 0 }
 

@@ -3,6 +3,8 @@ package css
 import (
 	"math"
 	"slices"
+
+	"golang.org/x/net/html/atom"
 )
 
 // part is a compound, with the combinator on its left. That is 0 for the first one, unless the selector is relative.
@@ -17,6 +19,8 @@ func (s *Selector) add(parts []part, result result, attribute name) {
 	if parts[0].combinator != 0 {
 		parts = slices.Insert(parts, 0, part{compound: scopeCompound()})
 	}
+
+	markImplied(parts)
 
 	// To Scrapy, "h1 ::text" is all the text in h1, its own included, though CSS would read it as "h1 *::text". The same
 	// goes for ::attr(), and for either one alone.
@@ -63,6 +67,15 @@ func (s *Selector) add(parts []part, result result, attribute name) {
 		s.atoms = math.MaxUint64
 	}
 	s.list, s.depth, s.gives[c.result] = append(s.list, c), max(s.depth, depth), true
+}
+
+// markImplied marks the "html", "body" or "html body" that a selector starts with.
+func markImplied(parts []part) {
+	first := parts[0].compound
+	first.mayBeImplied = first.isOnly(atom.Html) || first.isOnly(atom.Body)
+	if first.isOnly(atom.Html) && len(parts) > 1 && (parts[1].combinator == ' ' || parts[1].combinator == '>') {
+		parts[1].compound.mayBeImplied = parts[1].compound.isOnly(atom.Body)
+	}
 }
 
 // siblingsReached returns how many elements past its first compound a selector can lead: 2 for "dt + dd + dd > b".

@@ -64,7 +64,8 @@ func (s *name) isInXML(m *Matcher, actual string, attribute bool) bool {
 	if s.anyPrefix {
 		actual = localPart(actual)
 	}
-	return actual == s.written || equalsLower(actual, s.lower) && !m.hasSpelling(spelling{s.written, attribute, s.anyPrefix})
+	return actual == s.written ||
+		equalsLower(actual, s.lower) && !m.hasSpelling(spelling{name: s.written, attribute: attribute, local: s.anyPrefix})
 }
 
 func localPart(qualified string) string { return qualified[strings.IndexByte(qualified, ':')+1:] }
@@ -73,15 +74,17 @@ func localPart(qualified string) string { return qualified[strings.IndexByte(qua
 type spelling struct {
 	name             string
 	attribute, local bool
+	anyCase          bool // name is in lower case, whatever the document wrote
 }
 
 func (m *Matcher) hasSpelling(s spelling) bool {
 	if m.spellings == nil {
 		m.spellings = map[spelling]bool{}
 		add := func(name string, attribute bool) {
-			if !m.spellings[spelling{name, attribute, false}] {
-				m.spellings[spelling{name, attribute, false}] = true
-				m.spellings[spelling{localPart(name), attribute, true}] = true
+			if exact := (spelling{name: name, attribute: attribute}); !m.spellings[exact] {
+				m.spellings[exact] = true
+				m.spellings[spelling{name: localPart(name), attribute: attribute, local: true}] = true
+				m.spellings[spelling{name: lowerASCII(name), attribute: attribute, anyCase: true}] = true
 			}
 		}
 		top := m.treeTop()

@@ -95,6 +95,10 @@ func (r *relation) searchFrom(m *Matcher, start *html.Node) bool {
 				break
 			}
 		}
+		if last.Type == html.DocumentNode && (!r.anchored || last == m.root) && r.target.standsForDocument(m) {
+			answer = 1
+			break
+		}
 		if last.Type != html.ElementNode {
 			continue
 		}

@@ -73,7 +73,8 @@ func (t *nodeTest) spells(e *evaluation, name string, isAttribute bool) bool {
 	if !e.tree.XML {
 		return name == t.lower || name == t.name
 	}
-	return name == t.name || t.name == t.lower && strings.EqualFold(name, t.name) && !e.has(spelling{t.name, isAttribute})
+	return name == t.name ||
+		t.name == t.lower && strings.EqualFold(name, t.name) && !e.has(spelling{name: t.name, isAttribute: isAttribute})
 }
 
 // attributeOf returns the attribute of n that a test of the kind named picks.

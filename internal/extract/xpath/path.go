@@ -45,7 +45,7 @@ func (s *step) hasPredicates() bool { return len(s.filters)+len(s.positional) > 
 
 // from yields the nodes that the step selects from one node.
 func (s *step) from(e *evaluation, n node, ordered bool, yield func(node) bool) bool {
-	if s.mayBeImplied && e.tree.XML && n.Type == html.DocumentNode && !e.has(spelling{name: s.test.name}) {
+	if s.mayBeImplied && e.tree.XML && n.Type == html.DocumentNode && !e.has(spelling{name: s.test.name, anyCase: true}) {
 		return yield(n)
 	}
 	if len(s.positional) == 0 {

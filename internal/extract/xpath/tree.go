@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/net/html"
 )
@@ -31,6 +32,7 @@ type span struct{ first, last int32 }
 type spelling struct {
 	name        string
 	isAttribute bool
+	anyCase     bool // name is an element's, in lower case whatever the document wrote
 }
 
 // maxHops is about as much walking as numbering the nodes of an ordinary page costs.
@@ -147,9 +149,11 @@ func (e *evaluation) has(s spelling) bool {
 		t.names = map[spelling]bool{}
 		for n, _ := e.bounds(); n != nil; n = next(n) {
 			if n.Type == html.ElementNode {
-				t.names[spelling{n.Data, false}] = true
+				if exact := (spelling{name: n.Data}); !t.names[exact] {
+					t.names[exact], t.names[spelling{name: strings.ToLower(n.Data), anyCase: true}] = true, true
+				}
 				for i := range n.Attr {
-					t.names[spelling{n.Attr[i].Key, true}] = true
+					t.names[spelling{name: n.Attr[i].Key, isAttribute: true}] = true
 				}
 			}
 		}
