@@ -2,21 +2,30 @@ package extract
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/extract/css"
+	"github.com/dogged-crawler/dogged/internal/extract/xpath"
 )
 
 // CSS compiles a CSS selector. It matches elements or, if it ends in ::text or ::attr(name), plain values.
 func CSS(source string) (*Selector, error) {
 	compiled, err := css.Compile(source)
 	switch {
-	case err != nil && LooksLikeXPath(source):
-		return nil, fmt.Errorf("bad CSS selector %.500q: it looks like XPath, which goes under xpath", source)
+	case err != nil && meantAsXPath(source):
+		return nil, fmt.Errorf(`bad CSS selector %.500q: it looks like XPath, which goes under xpath, or in Go after "xpath:"`, source)
 	case err != nil:
 		return nil, fmt.Errorf("bad CSS selector %.500q: %w", source, err)
 	}
 	find := func(n Node, limit int) []Node { return findCSS(compiled, n, limit) }
 	return &Selector{source: source, css: true, find: find}, nil
+}
+
+// meantAsXPath reports whether a source that is not CSS is likely to be XPath, as a/@href and string(//h1) are. li:first is
+// valid XPath too, but was hardly meant so.
+func meantAsXPath(source string) bool {
+	_, err := xpath.Compile(source)
+	return LooksLikeXPath(source) || err == nil && strings.ContainsAny(source, "/@(")
 }
 
 // MustCSS is like CSS, but panics on an error. It is for constant selectors.

@@ -43,3 +43,13 @@ func TestXPathGivenAsCSSIsPointedOut(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestXPathInThePlaceOfCSSIsPointedOut(t *testing.T) {
+	for source, want := range map[string]bool{
+		"a/@href": true, "string(//h1)": true, "a[@href]": true, "text()": true, "li:first": false, "li:eq(0)": false, "a[": false,
+	} {
+		if _, err := CSS(source); err == nil || strings.Contains(err.Error(), "XPath") != want {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}

@@ -45,6 +45,8 @@ type Document struct {
 	matcher *css.Matcher
 	xpath   *xpath.Tree
 	xml     bool // whether root was parsed as XML
+	// xmlBases has the answers of xmlBaseOf.
+	xmlBases map[*html.Node]*weburl.Base
 }
 
 // New returns the document of a response.
@@ -116,6 +118,9 @@ func (d *Document) Resolve(ref string) (weburl.URL, error) {
 }
 
 func (d *Document) baseHref() string {
+	if href, ok := d.rootXMLBase(); ok {
+		return href
+	}
 	if text := d.Text(); d.root == nil && !mayHaveTag(text, "base") || !IsHTML(d.response.Header, d.response.Body) {
 		return ""
 	}

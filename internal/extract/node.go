@@ -70,6 +70,14 @@ func (n Node) Attr(name string) (string, bool) {
 // Link returns the link in n. For an element that is the attribute attr or, if attr is empty, href or else src. For a plain
 // value or a JSON string it is the value itself.
 func (n Node) Link(attr string) (string, bool) {
+	ref, ok := n.writtenLink(attr)
+	if ok {
+		ref = n.againstXMLBase(ref)
+	}
+	return ref, ok
+}
+
+func (n Node) writtenLink(attr string) (string, bool) {
 	switch {
 	case n.kind == jsonValue:
 		link := gjson.Parse(n.value)

@@ -44,6 +44,8 @@ func TestSelectorsOnXML(t *testing.T) {
 			"body item > guid, html > body style": "g1|IPA", "body": "", "body > rss guid": "g1", "body > item": "",
 			"body guid::text": "g1", `[k="x, body y"], BODY /* c */ guid`: "g1", "html > body > rss > * > *|link::attr(href)": "/self",
 			"body body guid": "", "body.a guid": "", "body + rss": "", "rss body guid": "",
+			"//link/following-sibling::text()[1]": "http://a.test/1?a=1&b=2|/2", "//item[2]/link/following::text()[1]": "/2",
+			"//link/following-sibling::*[1]": "Fri|<b>Cold</b>", "//guid/following-sibling::text()": "",
 			"//item[1]": "Tea & <cake> http://a.test/1?a=1&b=2 Fri g1 Ann <p>Fine &amp; hot</p> IPA",
 		},
 		"<mail><body><p>in</p></body><p>out</p></mail>": {"body p": "in", "//body/p": "in", "//body//p": "in"},

@@ -129,10 +129,12 @@ type stretch struct{ parent, first, last *html.Node }
 
 // stretchFrom returns the nodes on an axis that leads down or sideways. For preceding, it includes the ancestors.
 func (s *step) stretchFrom(e *evaluation, n node) stretch {
+	// HTML's <link> has no content, so spiders that read a feed as HTML take the text after it for the URL.
+	wantsLinkText := s.test.kind == aText && e.tree.XML && n.Type == html.ElementNode && n.Data == "link" && n.FirstChild != nil
 	switch {
 	case s.axis == following:
 		_, last := e.bounds()
-		if n.attr != 0 {
+		if n.attr != 0 || wantsLinkText {
 			return stretch{first: next(n.Node), last: last}
 		}
 		return stretch{first: nextOutside(n.Node), last: last}
@@ -144,7 +146,7 @@ func (s *step) stretchFrom(e *evaluation, n node) stretch {
 			}
 		}
 	case n.attr != 0:
-	case s.axis == child:
+	case s.axis == child, s.axis == followingSibling && wantsLinkText:
 		return stretch{n.Node, n.FirstChild, n.LastChild}
 	case s.axis == descendant:
 		return stretch{first: n.FirstChild, last: lastInside(n.Node)}

@@ -47,7 +47,7 @@ func nameTest(name string) nodeTest {
 func (t *nodeTest) matches(e *evaluation, n *html.Node) bool {
 	switch t.kind {
 	case named:
-		return n.Type == html.ElementNode && t.spells(e, n.Data, false)
+		return n.Type == html.ElementNode && t.spells(e, n, n.Data, false)
 	case anyName:
 		return n.Type == html.ElementNode
 	case anyInPrefix:
@@ -67,11 +67,12 @@ func (t *nodeTest) matches(e *evaluation, n *html.Node) bool {
 	}
 }
 
-// spells reports whether the test's name stands for a name in the document. HTML ignores case. XML does not, except that a name
-// in lower case which the document does not have finds the other spellings, so that //pubdate finds <pubDate>.
-func (t *nodeTest) spells(e *evaluation, name string, isAttribute bool) bool {
-	if !e.tree.XML {
-		return name == t.lower || name == t.name
+// spells reports whether the test's name stands for the name of an element, or of one of its attributes. HTML ignores case. XML
+// does not, except that a name in lower case which the document does not have finds the other spellings, so that //pubdate finds
+// <pubDate>.
+func (t *nodeTest) spells(e *evaluation, element *html.Node, name string, isAttribute bool) bool {
+	if !e.tree.XML { // only SVG and MathML have names with capitals, such as viewBox
+		return name == t.lower || name == t.name || element.Namespace != "" && strings.EqualFold(name, t.name)
 	}
 	return name == t.name ||
 		t.name == t.lower && strings.EqualFold(name, t.name) && !e.has(spelling{name: t.name, isAttribute: isAttribute})
@@ -86,7 +87,7 @@ func (t *nodeTest) attributeOf(e *evaluation, n node) (match node, found bool) {
 	for i := range n.Attr {
 		switch a := &n.Attr[i]; {
 		case a.Namespace == "" || e.tree.XML:
-			if t.spells(e, a.Key, true) {
+			if t.spells(e, n.Node, a.Key, true) {
 				return node{n.Node, i + 1}, true
 			}
 		case a.Key == t.name || e.nameOf(node{n.Node, i + 1}) == t.name:

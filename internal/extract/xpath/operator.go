@@ -89,7 +89,7 @@ func compareName(nameOf func(focus) string, name string, wantEqual bool) func(fo
 	test := nameTest(name)
 	return func(f focus) bool {
 		equal := nameOf(f) == name ||
-			f.tree.XML && test.kind == named && test.spells(f.evaluation, f.nameOf(f.node), f.node.attr != 0)
+			f.tree.XML && test.kind == named && test.spells(f.evaluation, f.node.Node, f.nameOf(f.node), f.node.attr != 0)
 		return equal == wantEqual
 	}
 }

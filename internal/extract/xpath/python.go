@@ -1,6 +1,7 @@
 package xpath
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -15,6 +16,8 @@ var (
 	// pythonPiece matches a class in brackets, an escape, the start of {,3}, or a dollar sign.
 	pythonPiece = regexp.MustCompile(`(?s)\[\^?\]?(?:\\.|[^\]\\])*\]|\\u[0-9a-fA-F]{4}|\\.|\{,[0-9]+\}|\$`)
 	classPiece  = regexp.MustCompile(`(?s)\\u[0-9a-fA-F]{4}|\\.|\[`)
+	// foreignBoundary matches a \b or \B beside a letter that is not ASCII. Go takes no such letter for a part of a word.
+	foreignBoundary = regexp.MustCompile(`(?:^|[^\\])\\[bB](?:\(\?:|[(\[])*[^\x00-\x7f\PL]|[^\x00-\x7f\PL][)\]?*+]*\\[bB]`)
 	// templatePiece matches a reference to a group, another escape, or a dollar sign.
 	templatePiece = regexp.MustCompile(`(?s)\\g<\w+>|\\[1-9][0-9]?|\\.|\$`)
 )
@@ -38,6 +41,10 @@ var unicodeClasses = sync.OnceValue(func() map[string]string {
 func compilePython(pattern, flags string, onlyTested bool) (*regexp.Regexp, error) {
 	if strings.Trim(flags, "gi") != "" {
 		return nil, fmt.Errorf("the flags %q are not supported; use g and i, or start the pattern with (?s) or (?m)", flags)
+	}
+	if foreignBoundary.MatchString(pattern) {
+		return nil, errors.New(`\b beside a letter that is not ASCII is not supported; write (?:^|\W) before the word, and ` +
+			`(?:\W|$) after it`)
 	}
 	rewritten := pythonPiece.ReplaceAllStringFunc(pattern, func(piece string) string {
 		switch {
