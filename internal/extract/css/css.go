@@ -75,6 +75,9 @@ const (
 // tree. There are two exceptions. A selector such as "+ dd" finds siblings of root. One that ends in ::text or ::attr()
 // starts at root or inside it, as in Scrapy.
 func (m *Matcher) Find(s *Selector, root *html.Node, yield func(Match) bool) error {
+	if m.err != nil {
+		return m.err
+	}
 	m.begin(root)
 	depth := s.depth
 	if root.Type == html.DocumentNode && depth != unlimited {
@@ -113,7 +116,8 @@ func (m *Matcher) walk(s *Selector, top *html.Node, depth int, where region, yie
 	if top.FirstChild == nil || depth == 0 {
 		return true
 	}
-	for n := top.FirstChild; ; {
+	// The nodes that are passed over count too, or a search below each of many nested matches could not be stopped.
+	for n, passed := top.FirstChild, 1; ; passed++ {
 		if atoms&atomBit(n.DataAtom) != 0 && !m.visit(s, n, where, yield) {
 			return false
 		}
@@ -123,7 +127,7 @@ func (m *Matcher) walk(s *Selector, top *html.Node, depth int, where region, yie
 		}
 		for n.NextSibling == nil {
 			if n, depth = n.Parent, depth+1; n == top {
-				return true
+				return m.spend(passed / nodesPerStep)
 			}
 		}
 		n = n.NextSibling

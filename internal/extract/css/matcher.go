@@ -12,6 +12,8 @@ const (
 	freeSteps = 128
 	// bytesPerStep is how much text can be searched for the price of a step.
 	bytesPerStep = 64
+	// nodesPerStep is how many nodes of the wrong name can be passed for that price.
+	nodesPerStep = 4
 	// stepsPerCheck is how often the context is checked.
 	stepsPerCheck = 1 << 14
 	// maxKept is how many entries the memos may keep from one query for the next.

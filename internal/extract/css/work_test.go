@@ -136,6 +136,18 @@ func TestLongWorkStopsWithTheContext(t *testing.T) {
 	}
 }
 
+func TestSearchesThatFindNothingStopWithTheContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	tree, s, m := buildTree(1000, true, divs), mustCompile(t, "video"), NewMatcher(ctx, false)
+	for range 100 {
+		if m.Find(s, tree, func(Match) bool { return true }) != nil {
+			return
+		}
+	}
+	t.Error("no search was stopped")
+}
+
 var pageFields = []string{"title", "h1", `meta[name="description"]`, "h2", "a[href]"}
 
 func TestAnOrdinaryQueryAllocatesNothing(t *testing.T) {

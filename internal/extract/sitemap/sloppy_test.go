@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/dogged-crawler/dogged/internal/extract/convert"
 )
 
 func TestSloppyLists(t *testing.T) {
@@ -45,11 +43,7 @@ func TestSloppyLists(t *testing.T) {
 // A zone may be unknown, which leaves the entry with no date, but it is never taken for UTC.
 func TestANamedZoneIsNotTakenForUTC(t *testing.T) {
 	got, err := entries("<rss><item><link>/a</link><pubDate>Wed, 02 Jan 2030 03:04:05 PST</pubDate></item></rss>")
-	want := "1:/a"
-	if _, unknown := convert.Date("2 Jan 2030 03:04:05 PST", ""); unknown == nil {
-		want += "@2030-01-02 11:04:05"
-	}
-	if got != want || err != nil {
+	if want := "1:/a@2030-01-02 11:04:05"; got != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
