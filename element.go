@@ -15,6 +15,26 @@ import (
 type Element struct {
 	page *Page
 	node extract.Node
+	// isLate says that the element was found after its page had been suspended.
+	isLate bool
+}
+
+// lock returns the element as it is in the page's current tree, which stays until unlock.
+func (e Element) lock() Element {
+	if e.page == nil { // the zero Element is empty
+		return e
+	}
+	e.page.reading.Lock()
+	if e.page.suspended && !e.isLate {
+		return Element{e.page, e.node.Resumed(), true}
+	}
+	return e
+}
+
+func (e Element) unlock() {
+	if e.page != nil {
+		e.page.reading.Unlock()
+	}
 }
 
 // selectors caches compiled selectors. It is bounded because a handler may build selectors from the pages that it crawls.
@@ -52,25 +72,35 @@ func (e Element) matches(selector string) []extract.Node {
 }
 
 // Text is like [Page.Text].
-func (e Element) Text(selector string) string { return e.first(selector).Text() }
+func (e Element) Text(selector string) string {
+	e = e.lock()
+	defer e.unlock()
+	return e.first(selector).Text()
+}
 
 // Attr is like [Page.Attr].
 func (e Element) Attr(selector, name string) string {
+	e = e.lock()
+	defer e.unlock()
 	value, _ := e.first(selector).Attr(name)
 	return strings.Clone(value) // or a value that is kept would keep the whole page in memory
 }
 
 // All is like [Page.All].
 func (e Element) All(selector string) []Element {
+	e = e.lock()
+	defer e.unlock()
 	var all []Element
 	for _, node := range e.matches(selector) {
-		all = append(all, Element{e.page, node})
+		all = append(all, Element{e.page, node, e.isLate})
 	}
 	return all
 }
 
 // Follow is like [Page.Follow].
 func (e Element) Follow(selector, label string) {
+	e = e.lock()
+	defer e.unlock()
 	if e.page.fail(e.page.spider.checkLabel(label)) == nil {
 		e.page.builder.Follow(e.matches(selector), label)
 	}
@@ -78,8 +108,14 @@ func (e Element) Follow(selector, label string) {
 
 // Download is like [Page.Download].
 func (e Element) Download(selector, itemType string) {
+	e = e.lock()
+	defer e.unlock()
 	e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
 }
 
 // HTML returns the element's markup.
-func (e Element) HTML() string { return e.node.HTML() }
+func (e Element) HTML() string {
+	e = e.lock()
+	defer e.unlock()
+	return e.node.HTML()
+}

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Page is a fetched page. It also collects the links, items and changes of state that its handler produces. A Page belongs
@@ -41,6 +43,10 @@ type Page struct {
 	builder  *spider.Builder
 	storeErr error
 	detach   func() bool
+	// reading is held while the page's tree is in use, since a goroutine that the handler has left may be using it when the
+	// handler returns. suspended says that the tree was recycled then.
+	reading   sync.Mutex
+	suspended bool
 	// emitted, if not nil, collects the items with their original Go values, for [Try].
 	emitted *[]Item
 }
@@ -53,14 +59,13 @@ func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) 
 		ctx: ctx, spider: s, builder: spider.NewBuilder(reading, env, r), detach: context.AfterFunc(ctx, stop),
 	}
 	p.State = State{p}
-	// A handler may keep the page or its elements, so the document is never released.
 	p.builder.Document.BodyMayChange = true
 	return p
 }
 
 // handle calls the page's handler or, for a download, emits the item that records the file.
 func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
-	defer p.detach()
+	defer p.suspend()
 	if file != nil {
 		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
 	}
@@ -68,6 +73,15 @@ func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 		return crawl.Yield{}, err
 	}
 	return p.yield(p.spider.Handlers[p.Label](p.ctx, p))
+}
+
+// suspend lets the next page reuse the memory of this one's tree, which few handlers keep.
+func (p *Page) suspend() {
+	if p.detach() {
+		p.reading.Lock()
+		defer p.reading.Unlock()
+		p.suspended = p.builder.Document.Suspend()
+	}
 }
 
 // yield returns what the handler collected, and the error that decides the page's outcome. An error that the page
@@ -86,7 +100,7 @@ func (p *Page) yield(err error) (crawl.Yield, error) {
 // fail records err, unless it is nil, as a reason to fail the page. It returns err.
 func (p *Page) fail(err error) error { return p.builder.Fail(err) }
 
-func (p *Page) root() Element { return Element{p, p.builder.Document.Root()} }
+func (p *Page) root() Element { return Element{page: p, node: p.builder.Document.Root()} }
 
 // Source returns the body as text, decoded as a browser would.
 func (p *Page) Source() string { return string(p.builder.Document.Text()) }
@@ -128,8 +142,14 @@ func (p *Page) Download(selector, itemType string) { p.root().Download(selector,
 // Resolve makes a link absolute, as a browser would on this page, and removes its fragment. It returns "" if the link is
 // malformed, or is not http or https.
 func (p *Page) Resolve(link string) string {
-	u, _ := p.builder.Document.Resolve(link)
+	u, _ := p.resolve(link)
 	return string(u)
+}
+
+func (p *Page) resolve(link string) (weburl.URL, error) {
+	p.reading.Lock() // the base URL is in the tree
+	defer p.reading.Unlock()
+	return p.builder.Document.Resolve(link)
 }
 
 // Arg returns the value of one of the spider's arguments. An unknown name fails the page.

@@ -68,7 +68,7 @@ func (p *Page) Enqueue(r Request) error {
 }
 
 func (p *Page) enqueue(r Request) error {
-	u, err := p.builder.Document.Resolve(r.URL)
+	u, err := p.resolve(r.URL)
 	if err != nil {
 		return err
 	}

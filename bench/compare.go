@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -14,6 +16,8 @@ type crawler struct {
 	command []string
 	// noOutput marks a program that only fetches. It must ask the site for at least as many pages as the others give.
 	noOutput bool
+	// exitCode is an exit code that it may end with, apart from 0.
+	exitCode int
 	// mayDiffer is the share of its records that need not be dogged's.
 	mayDiffer float64
 }
@@ -62,7 +66,7 @@ func (w *workspace) runCrawler(url string, c crawler, pages int) (measurement, e
 		return measurement{}, err
 	}
 	took, err := w.run(c.command[0], c.command[1:]...)
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != c.exitCode) {
 		return took, err
 	}
 	after, err := statsOf(url)

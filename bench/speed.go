@@ -66,7 +66,8 @@ func manual(w *workspace) error {
 		{name: "colly", command: []string{"colly", url, "", "out.jsonl", *concurrency, "all"}},
 	}
 	if wget2, err := exec.LookPath("wget2"); err == nil {
-		all = append(all, crawler{name: "wget2", noOutput: true, command: []string{
+		// It exits 8 because the manual links to a page that Debian leaves out.
+		all = append(all, crawler{name: "wget2", noOutput: true, exitCode: 8, command: []string{
 			wget2, "-q", "-r", "-l", "inf", "--follow-tags=a/href", "--max-threads=" + *concurrency, "--delete-after", url,
 		}})
 	}

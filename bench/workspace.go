@@ -60,15 +60,19 @@ type measurement struct {
 func (w *workspace) run(program string, args ...string) (measurement, error) {
 	command := w.command(program, args...)
 	start := time.Now()
-	if output, err := command.CombinedOutput(); err != nil {
-		return measurement{}, fmt.Errorf("%s %v: %w\n%s", program, args, err, output)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s %v: %w\n%s", program, args, err, output)
 	}
 	state := command.ProcessState
+	if state == nil {
+		return measurement{}, err
+	}
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS != "darwin" { // Maxrss is in bytes on macOS, and in KiB elsewhere
 		peak *= 1024
 	}
-	return measurement{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, nil
+	return measurement{time.Since(start), state.UserTime() + state.SystemTime(), peak / 1e6}, err
 }
 
 func median(measurements []measurement, of func(measurement) float64) float64 {

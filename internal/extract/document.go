@@ -31,9 +31,13 @@ type Document struct {
 	response *crawl.Response
 
 	text       []byte
+	textCopy   string // see source
 	charset    encoding.Encoding
 	root       *html.Node
 	parsed     *htmlparse.Tree // nil unless root was parsed as HTML
+	isXHTML    bool
+	isLarge    bool            // whether parsed has over [htmlparse.LargeTree] nodes
+	suspended  *htmlparse.Tree // what Suspend has released
 	json       jsonCache
 	err        error
 	unreadable []Unreadable

@@ -19,7 +19,7 @@ func (d *Document) tree() *html.Node {
 	if d.root == nil {
 		var err error
 		source, parse := d.source(), d.parseHTML
-		if d.isXML(source) {
+		if d.suspended == nil && d.isXML(source) {
 			parse = d.parseXML
 		}
 		if d.root, err = parse(source); err != nil {
@@ -33,20 +33,28 @@ func (d *Document) tree() *html.Node {
 // source is Text as a string that never changes.
 func (d *Document) source() string {
 	text := d.Text()
-	if d.BodyMayChange {
-		return string(text)
+	if !d.BodyMayChange {
+		return unsafe.String(unsafe.SliceData(text), len(text))
 	}
-	return unsafe.String(unsafe.SliceData(text), len(text))
+	if d.textCopy == "" {
+		d.textCopy = string(text)
+	}
+	return d.textCopy
 }
 
 func (d *Document) parseHTML(source string) (_ *html.Node, err error) {
-	isXHTML := d.hasXMLType()
+	if d.suspended == nil { // a user's code may have changed the header since
+		d.isXHTML = d.hasXMLType()
+	}
 	d.parsed, err = htmlparse.Parse(d.ctx, source, htmlparse.Options{
 		MaxNodes:    d.MaxNodes,
-		SelfClosing: isXHTML,
-		CDATA:       isXHTML,
+		SelfClosing: d.isXHTML,
+		CDATA:       d.isXHTML,
 		// A page of a few hundred kilobytes can have a tree of many megabytes, which its body's share does not cover.
-		OnLarge: func() error { return budget.From(d.ctx).TakeLargeYield(d.ctx) },
+		OnLarge: func() error {
+			d.isLarge = true
+			return budget.From(d.ctx).TakeLargeYield(d.ctx)
+		},
 	})
 	limit, isLimit := errors.AsType[*htmlparse.LimitError](err)
 	switch {
@@ -63,13 +71,32 @@ func (d *Document) parseHTML(source string) (_ *html.Node, err error) {
 	return d.parsed.Root, nil
 }
 
-// Release lets the next page reuse the memory of this one's tree. No Node of the document may be used afterwards, so it is
-// not for a page that a user's code has seen.
+// Release lets the next page reuse the memory of this one's tree. No Node of the document may be used afterwards.
 func (d *Document) Release() {
 	if d.parsed != nil {
 		d.parsed.Release()
 	}
 	d.root, d.parsed, d.matcher, d.xpath, d.readings = nil, nil, nil, nil, readings{}
+}
+
+// Suspend is Release for a page that a user's code may have kept, and reports whether it released anything. The page is
+// parsed again if it is used after all, and a Node from before must then go through [Node.Resumed]. It is called only once.
+func (d *Document) Suspend() bool {
+	if d.parsed == nil || d.isLarge || d.ctx.Err() != nil { // the second parse must not be able to fail
+		return false
+	}
+	d.suspended = d.parsed
+	d.Release()
+	return true
+}
+
+// Resumed returns what stands for n since its document was suspended.
+func (n Node) Resumed() Node {
+	if n.node != nil {
+		n.doc.tree()
+		n.node = n.doc.parsed.Counterpart(n.node, n.doc.suspended)
+	}
+	return n
 }
 
 // FormPointers maps each control to the form that was open when the parser read it, which need not be an ancestor.

@@ -3,6 +3,7 @@ package htmlparse
 import (
 	"slices"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/net/html"
 )
@@ -36,6 +37,16 @@ func (a *arena) newNode(m *meter) *html.Node {
 	}
 	a.nodesLeft--
 	return &a.nodeSlabs[len(a.nodeSlabs)-1][slabSize-1-a.nodesLeft]
+}
+
+// placeOf returns the slab that has n, and its index there.
+func (a *arena) placeOf(n *html.Node) (slab, index int) {
+	for slab, nodes := range a.nodeSlabs {
+		if offset := uintptr(unsafe.Pointer(n)) - uintptr(unsafe.Pointer(nodes)); offset < unsafe.Sizeof(*nodes) {
+			return slab, int(offset / unsafe.Sizeof(*n))
+		}
+	}
+	panic("htmlparse: the node is of another tree")
 }
 
 // copyAttributes returns a copy that has no spare capacity, so that appending to it cannot reach another element's.

@@ -83,5 +83,12 @@ func Parse(ctx context.Context, page string, options Options) (_ *Tree, err erro
 // from the nodes stay valid. A tree that is never released is simply collected as garbage.
 func (t *Tree) Release() {
 	t.arena.release()
-	*t = Tree{}
+	*t = Tree{arena: t.arena}
+}
+
+// Counterpart returns the node of t that stands where n stood in an earlier tree of the same page and options. It does not
+// read n, so the earlier tree may have been released.
+func (t *Tree) Counterpart(n *html.Node, earlier *Tree) *html.Node {
+	slab, i := earlier.arena.placeOf(n)
+	return &t.arena.nodeSlabs[slab][i]
 }

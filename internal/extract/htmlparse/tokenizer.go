@@ -38,6 +38,8 @@ type tokenizer struct {
 	meter *meter
 	// hasCR and hasNUL spare most pages the search for those in each token.
 	hasCR, hasNUL bool
+	// ampersand is where the search for one has got to. Most tokens end before it, and so need no search of their own.
+	ampersand int
 	// plaintext is set by <plaintext>, after which there is only text.
 	plaintext bool
 	// cdata allows CDATA sections in any element.
@@ -125,7 +127,19 @@ func (z *tokenizer) text(t *token) {
 		}
 		end++
 	}
-	t.data, z.at = decodeReferences(z.normalizeNewlines(page[start:end]), false), end
+	if t.data, z.at = z.normalizeNewlines(page[start:end]), end; z.hasAmpersand(start, end) {
+		t.data = decodeReferences(t.data, false)
+	}
+}
+
+// hasAmpersand reports whether there is one between start and end. Start never goes back.
+func (z *tokenizer) hasAmpersand(start, end int) bool {
+	if z.ampersand <= start {
+		if z.ampersand = start + strings.IndexByte(z.page[start:], '&'); z.ampersand < start {
+			z.ampersand = len(z.page)
+		}
+	}
+	return z.ampersand < end
 }
 
 func skipSpace(page string, at int) int {
@@ -200,14 +214,17 @@ func lowerASCII(s string) string {
 
 // attribute reads one attribute into the tag, and returns where it ends.
 func (z *tokenizer) attribute(t *token, at int) int {
-	page := z.page
+	page, start := z.page, at
 	var name, value string
 	name, at = readName(page, at, endsName)
 	if at = skipSpace(page, at); at < len(page) && page[at] == '=' {
 		value, at = readValue(page, skipSpace(page, at+1))
 	}
 	if !z.isRepeated(t.attributes, name) {
-		t.attributes = append(t.attributes, html.Attribute{Key: name, Val: decodeReferences(z.clean(value), true)})
+		if value = z.clean(value); z.hasAmpersand(start, at) {
+			value = decodeReferences(value, true)
+		}
+		t.attributes = append(t.attributes, html.Attribute{Key: name, Val: value})
 	}
 	return at
 }
