@@ -34,7 +34,10 @@ func TestWhatAHandlerKeepsNeverChanges(t *testing.T) {
 		}
 		heading, text, id := p.All("h1")[0], p.Text("h1"), p.Attr("h1", "id")
 		clear(p.Body)
-		keep(p, func() []string { return []string{text, id, heading.Text(""), heading.Attr("", "id"), p.Text("//h1")} })
+		p.Header.Set("Content-Type", "text/xml")
+		keep(p, func() []string {
+			return []string{text, id, heading.Text(""), heading.Attr("", "id"), p.Text("//h1"), heading.All("../h1")[0].Text("")}
+		})
 		return nil
 	}}}
 	for i := range pages {

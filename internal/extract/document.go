@@ -26,6 +26,8 @@ type Document struct {
 	MaxNodes int
 	// BodyMayChange says that a user's code has the response's body. The tree then holds slices of a copy.
 	BodyMayChange bool
+	// OmitText says that only attributes and the title will be read, so the tree needs no other text.
+	OmitText bool
 
 	ctx      context.Context
 	response *crawl.Response

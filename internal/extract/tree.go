@@ -48,6 +48,7 @@ func (d *Document) parseHTML(source string) (_ *html.Node, err error) {
 	}
 	d.parsed, err = htmlparse.Parse(d.ctx, source, htmlparse.Options{
 		MaxNodes:    d.MaxNodes,
+		OmitText:    d.OmitText,
 		SelfClosing: d.isXHTML,
 		CDATA:       d.isXHTML,
 		// A page of a few hundred kilobytes can have a tree of many megabytes, which its body's share does not cover.

@@ -43,6 +43,7 @@ func ForURL(url string) *Spider {
 }
 
 func readSitePage(b *Builder) {
+	b.Document.OmitText = true
 	root, response := b.Document.Root(), b.Response
 	b.Follow(siteLinks.All(root), crawl.StartLabel)
 	titleNode, _ := extract.Title.First(root)

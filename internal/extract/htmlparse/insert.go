@@ -126,7 +126,7 @@ func (b *builder) associate(control *html.Node) {
 func (b *builder) insertComment(t *token) { b.place(b.newNode(html.CommentNode, t.data)) }
 
 func (b *builder) insertText(text string) {
-	if text == "" {
+	if text == "" || b.options.OmitText {
 		return
 	}
 	previous := b.open.current().LastChild

@@ -35,6 +35,8 @@ type Options struct {
 	SelfClosing bool
 	// CDATA makes a CDATA section text in any element, as in XHTML.
 	CDATA bool
+	// OmitText leaves out the text nodes, which are about half of a tree, except in raw text such as a title's.
+	OmitText bool
 	// OnTag, if set, is called with each element that a start tag has just put in the tree, the tag's source, and the
 	// number of line feeds before it.
 	OnTag func(element *html.Node, tag string, line int)

@@ -2,6 +2,7 @@ package htmlparse_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +59,29 @@ func TestSelfClosingTagsOfXHTML(t *testing.T) {
 		}
 		if got, want := outline(tree.Root), outline(parse(t, same).Root); got != want {
 			t.Errorf("%s gives\n%swant\n%s", page, got, want)
+		}
+	}
+}
+
+func TestOmittingTextLeavesTheElementsAsTheyAre(t *testing.T) {
+	elements := func(page string, omit bool) string {
+		tree, err := htmlparse.Parse(t.Context(), page, htmlparse.Options{OmitText: omit})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, n := range slices.Collect(tree.Root.Descendants()) {
+			if n.Type == html.TextNode && (n.Parent.Data != "title" || n.Parent.Namespace != "") {
+				n.Parent.RemoveChild(n)
+			}
+		}
+		return outline(tree.Root)
+	}
+	random, choices := rand.NewChaCha8([32]byte{}), make([]byte, 60)
+	for range 5000 {
+		_, _ = random.Read(choices) // it cannot fail
+		page := soup(choices)
+		if got, want := elements(page, true), elements(page, false); got != want {
+			t.Fatalf("%q: %s", page, firstDifference(got, want))
 		}
 	}
 }

@@ -71,6 +71,7 @@ func (s *htmlScanner) scan(source string, firstLine int) {
 	}
 	tree, err := htmlparse.Parse(s.ctx, source, htmlparse.Options{
 		MaxNodes:    extract.DefaultMaxNodes,
+		OmitText:    true,
 		IsFragment:  s.Format != HTML,
 		SelfClosing: true, // a file may be XHTML or MDX, in which <script/> has no content
 		OnTag: func(n *html.Node, tag string, line int) {
