@@ -31,7 +31,7 @@ func newWorker(config *Config, policy *policy) *worker {
 		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
 		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
 	}
-	w.budget.RecyclesBodies = w.KeepsNoBody && len(w.Client.Middleware) == 0
+	w.budget.RecyclesBodies = w.KeepsNoBody && w.Client != nil && len(w.Client.Middleware) == 0 // a replay has no client
 	if w.Pages == nil {
 		w.Pages = w
 	} else {
