@@ -11,6 +11,10 @@ type Batch struct {
 	Hosts []Host
 	// Seeds, if set, are the next part of a list that is being loaded.
 	Seeds *SeedBatch
+	// Starts are seeds that were found while the run was going. Those that are new are queued.
+	Starts []*Request
+	// State are changes of the spider's state that belong to the batch as a whole. Each sets a value.
+	State []StateChange
 	// Claims are the IDs of pending requests that the run wants to claim. A request that is no longer available, for
 	// example because a sweep has dropped it, is left out of [CommitResult.Claimed].
 	Claims []int64
@@ -41,6 +45,8 @@ type CommitResult struct {
 	// PagesUsed counts the window's requests that are done, failed, or in flight in other runs. The page limit applies to
 	// this number plus the run's own claims.
 	PagesUsed int64
+	// Before has the window's counts as the batch found them.
+	Before Status
 	// QueueChanged means that the run must discard what it has read of the queue and read it again, as after a sweep.
 	QueueChanged bool
 	// Unpaused names the hosts that the user has unpaused since the last batch. It comes with QueueChanged.

@@ -10,6 +10,8 @@ import (
 type Item struct {
 	Type, Key string // together they identify the item within a window
 	Fields    []byte // a JSON object
+	// Rendered, if set, is a JSON object that has the item as another program has already written it for each of its feeds.
+	Rendered []byte
 }
 
 // ItemType names a type of item and its fields.

@@ -40,6 +40,13 @@ type Outcome struct {
 	// LoggedOut means that the site asked for a login. Only the engine reads it, and it is not stored.
 	LoggedOut bool
 	Yield
+	// KeepsYield stores the yield although the request is not done, as Scrapy keeps what a callback gave before it raised.
+	KeepsYield bool
+	// Successor is a retry or a redirect that is a request of its own. Unless it is a duplicate, it takes the place of this
+	// request, which is then no longer listed or counted.
+	Successor *Request
+	// Visited are the keys of requests that were made as a part of this page. From now on they count as duplicates.
+	Visited []Key
 	Cookies []Cookie        // the cookies that were set during the attempt
 	Robots  *Robots         // set if the attempt fetched a robots.txt
 	Cached  *CachedResponse // set if the response is to be kept in the cache

@@ -69,6 +69,8 @@ type Request struct {
 	Referrer string // the URL of the page that linked here; empty for a seed
 	// SameDepth gives a link the depth of its page instead of one more, as for the URLs in a sitemap. It is not stored.
 	SameDepth bool
+	// Order is where a new request goes among those of its priority. It is not stored.
+	Order Order
 	// Private allows the request to reach a private address. It is set on seeds, and on the links of a private page.
 	Private bool
 

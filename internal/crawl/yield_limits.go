@@ -11,7 +11,9 @@ type YieldLimits struct {
 const entryOverhead = 64
 
 // Size is how many bytes an item counts for in a yield.
-func (i Item) Size() int { return entryOverhead + len(i.Type) + len(i.Key) + len(i.Fields) }
+func (i Item) Size() int {
+	return entryOverhead + len(i.Type) + len(i.Key) + len(i.Fields) + len(i.Rendered)
+}
 
 // Size is how many bytes a change counts for in a yield.
 func (c StateChange) Size() int { return entryOverhead + len(c.Name) + len(c.Value) }

@@ -28,11 +28,13 @@ type batchSink struct {
 	typedThrough int64
 }
 
-func batchName(target string, n int64) string {
-	return strings.ReplaceAll(target, batchPlaceholder, fmt.Sprintf("%06d", n))
+func (s Spec) numberWidth() int { return cmp.Or(s.batchDigits, 6) }
+
+func (s Spec) batchName(n int64) string {
+	return strings.ReplaceAll(s.target, batchPlaceholder, fmt.Sprintf("%0*d", s.numberWidth(), n))
 }
 
-func (b *batchSink) nextName() string { return batchName(b.spec.target, b.Batch+1) }
+func (b *batchSink) nextName() string { return b.spec.batchName(b.Batch + 1) }
 
 func (b *batchSink) open() error {
 	if b.optionsChanged && !b.config.Overwrite {
@@ -43,7 +45,7 @@ func (b *batchSink) open() error {
 	}
 	if b.spec.kind == toFile {
 		b.adoptMoved()
-		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged {
+		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged && b.Layout == nil { // Scrapy leaves them
 			if err := b.removeOldBatches(); err != nil {
 				return err
 			}
@@ -65,7 +67,7 @@ func (b *batchSink) open() error {
 // removeOldBatches deletes the batch files of an earlier feed with this name. That feed may have had more batches than
 // this one will, and a reader would take the extra files for ours.
 func (b *batchSink) removeOldBatches() error {
-	paths, err := matchingFiles(b.spec.target, namePattern(b.spec.target))
+	paths, err := matchingFiles(b.spec.target, b.spec.namePattern())
 	for _, path := range paths {
 		if err == nil {
 			err = disk.Remove(path)
@@ -81,7 +83,7 @@ func (b *batchSink) checkEndpoint() error {
 		return nil
 	}
 	if b.Batch > 0 {
-		switch state, err := b.destination.inspect(batchName(b.spec.target, b.Batch), 0); {
+		switch state, err := b.destination.inspect(b.spec.batchName(b.Batch), 0); {
 		case err != nil:
 			return err
 		case state == documentOutdated || state == documentCurrent:
@@ -100,7 +102,7 @@ func (b *batchSink) checkEndpoint() error {
 func (b *batchSink) adoptMoved() {
 	for _, other := range b.movedCandidates {
 		if !b.hasProgress && other.Batch > 0 && path.Base(other.Name) == path.Base(b.Name) {
-			if got, err := digestOfFile(batchName(b.spec.target, other.Batch)); err == nil && got == other.Content {
+			if got, err := digestOfFile(b.spec.batchName(other.Batch)); err == nil && got == other.Content {
 				b.adopt(other)
 				b.hasProgress = true
 			}
@@ -185,6 +187,9 @@ func (b *batchSink) cutBatch(last int64, final bool) (cut bool, err error) {
 // including those of later batches, and a column that was delivered before it had a value keeps the type that it was given.
 func (b *batchSink) chooseColumns(through, last int64) (err error) {
 	fileFormat := b.fileFormat()
+	if b.Layout != nil {
+		b.Columns = nil // each batch has those of its own first record
+	}
 	if fileFormat.ColumnType == nil {
 		b.Columns, err = b.extendColumns(b.Columns, b.objects(b.Cursor, through))
 		return err

@@ -35,6 +35,9 @@ func (o outputOptions) extendColumns(c format.Columns, objects format.Objects) (
 	if !o.fileFormat().Tabular {
 		return nil, nil
 	}
+	if o.Layout != nil {
+		return firstColumns(c, objects)
+	}
 	c = slices.Clone(c)
 	err := objects(c.AddFields)
 	return c, err

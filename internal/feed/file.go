@@ -32,6 +32,8 @@ type fileSink struct {
 	file       *disk.File
 	compressor compressor
 	lastAppend time.Time
+	// looseTail is the length of a tail that is in the file although an intent is open. See writeLooseTail.
+	looseTail int
 }
 
 func (f *fileSink) open() error {
@@ -92,7 +94,9 @@ func (f *fileSink) lock(flags int) (err error) {
 	return err
 }
 
-func (f *fileSink) rewind() { f.Cursor, f.Count, f.Content, f.Tail = 0, 0, digest{}, nil }
+func (f *fileSink) rewind() {
+	f.Cursor, f.Count, f.Content, f.Tail, f.looseTail = 0, 0, digest{}, nil, 0
+}
 
 func (f *fileSink) create() error {
 	f.rewind()
@@ -125,7 +129,11 @@ func (f *fileSink) restart() error {
 // truncate cuts the file back to its committed length. It syncs the folder too, since a run that died may have created the
 // file without making its name durable.
 func (f *fileSink) truncate() error {
+	f.looseTail = 0
 	if err := f.file.Truncate(f.Content.Length); err != nil {
+		return err
+	}
+	if err := f.writeLooseTail(f.Content.Length); err != nil {
 		return err
 	}
 	if err := f.file.Sync(); err != nil {
@@ -143,7 +151,7 @@ func (f *fileSink) checkUnchanged() error {
 		return f.create()
 	case err != nil:
 		return err
-	case info.Size() != f.Content.Length+int64(len(f.Tail)) || !f.file.StillNamed():
+	case info.Size() != f.Content.Length+int64(len(f.Tail)+f.looseTail) || !f.file.StillNamed():
 		changed := fmt.Errorf("%s was changed while dogged was writing it; %w", f.spec.target, errForeign)
 		return errors.Join(changed, f.setIntent(""))
 	}
@@ -156,6 +164,11 @@ func (f *fileSink) advance(last int64, final bool) error {
 	}
 	if f.Compression != "" && !final && last-f.Cursor < minCompressedRecords && time.Since(f.lastAppend) < maxCompressedWait {
 		return nil
+	}
+	if f.Intent == appending && f.keepsTail() && f.looseTail == 0 {
+		if err := f.append(f.Cursor); err != nil {
+			return err
+		}
 	}
 	if f.Cursor < last {
 		if err := f.prepareAppend(last); err != nil {
@@ -209,12 +222,30 @@ func (f *fileSink) append(through int64) error {
 	if err := errors.Join(err, f.compressor.Close()); err != nil {
 		return err
 	}
-	if err := f.file.Sync(); err != nil {
+	isStart := f.Content.Length == 0
+	if !isStart {
+		err = f.writeLooseTail(content.Length)
+	}
+	if err := cmp.Or(err, f.file.Sync()); err != nil {
 		return err
 	}
 	f.Cursor, f.Count, f.Content = through, encoder.Count(), content
 	f.WriterLocation, f.lastAppend = f.currentLocation(), time.Now()
-	return f.save()
+	if err := f.save(); err != nil || !isStart {
+		return err
+	}
+	return f.writeLooseTail(content.Length) // until the start is committed, the file is recognised by holding only that
+}
+
+func (f *fileSink) keepsTail() bool { return f.Layout != nil && f.Layout.Tail != "" }
+
+// writeLooseTail closes a [Rendered] document between two appends, so that it parses while the crawl runs and after a kill.
+// The tail is past the committed length, and so needs no recovery of its own.
+func (f *fileSink) writeLooseTail(at int64) (err error) {
+	if f.keepsTail() && at > 0 {
+		f.looseTail, err = f.file.WriteAt([]byte(f.newEncoder(nil, 0).Tail()), at)
+	}
+	return err
 }
 
 // finish writes the tail, and closes the intent.
@@ -236,8 +267,11 @@ func (f *fileSink) finish() error {
 			return err
 		}
 	}
-	f.Tail = tail.Bytes()
-	return f.setIntent("")
+	f.Tail, f.looseTail = tail.Bytes(), 0
+	if err := f.setIntent(""); err != nil || f.Count > 0 || !f.spec.omitEmpty {
+		return err
+	}
+	return disk.Remove(f.spec.target)
 }
 
 func (f *fileSink) release() {

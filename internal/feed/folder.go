@@ -3,6 +3,7 @@ package feed
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,9 +31,10 @@ const stagedSuffix = ".dogged-part"
 
 func stagedName(path, stagingID string) string { return hiddenName(path, stagingID+stagedSuffix) }
 
-// namePattern returns a regular expression for the base names of the files that a feed with this target writes.
-func namePattern(target string) string {
-	return strings.ReplaceAll(regexp.QuoteMeta(filepath.Base(target)), regexp.QuoteMeta(batchPlaceholder), `\d{6,}`)
+// namePattern returns a regular expression for the base names of the files that the feed writes.
+func (s Spec) namePattern() string {
+	number := fmt.Sprintf(`\d{%d,}`, s.numberWidth())
+	return strings.ReplaceAll(regexp.QuoteMeta(filepath.Base(s.target)), regexp.QuoteMeta(batchPlaceholder), number)
 }
 
 // matchingFiles returns the paths of the files in target's folder whose names match pattern.
@@ -49,7 +51,7 @@ func matchingFiles(target, pattern string) (paths []string, _ error) {
 
 // lockName returns the path of the feed's lock file. The feed's own files cannot carry the lock, since they are replaced
 // or removed.
-func (f *folder) lockName() string { return hiddenName(batchName(f.spec.target, 0), ".dogged-lock") }
+func (f *folder) lockName() string { return hiddenName(f.spec.batchName(0), ".dogged-lock") }
 
 func (f *folder) open() (err error) {
 	if _, err := isPlainFile(f.spec.target); err != nil {
@@ -75,7 +77,7 @@ func (f *folder) open() (err error) {
 // removeUncommitted deletes the files that earlier writers staged but never committed. It calls fence after listing the
 // files, which proves that none of them belongs to a later writer.
 func (f *folder) removeUncommitted() error {
-	leftovers, err := matchingFiles(f.spec.target, `\.`+namePattern(f.spec.target)+`\.\w+`+regexp.QuoteMeta(stagedSuffix))
+	leftovers, err := matchingFiles(f.spec.target, `\.`+f.spec.namePattern()+`\.\w+`+regexp.QuoteMeta(stagedSuffix))
 	if err == nil && len(leftovers) > 0 {
 		err = f.fence()
 	}

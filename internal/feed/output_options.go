@@ -17,6 +17,8 @@ type outputOptions struct {
 	Types       []string `json:"types,omitempty"`
 	Fields      []string `json:"fields,omitempty"`
 	Window      string   `json:"window,omitempty"` // if set, the feed takes only this window's items
+	// Layout takes the place of Format in a feed that is [Rendered].
+	Layout *format.Layout `json:"layout,omitempty"`
 }
 
 func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.Format == postgresFormat }
@@ -24,7 +26,12 @@ func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.For
 func (o outputOptions) equal(other outputOptions) bool { return reflect.DeepEqual(o, other) }
 
 // fileFormat returns the feed's entry in the registry. For a table, it returns the zero Format.
-func (o outputOptions) fileFormat() format.Format { return format.Lookup(o.Format) }
+func (o outputOptions) fileFormat() format.Format {
+	if o.Layout != nil {
+		return o.Layout.Format()
+	}
+	return format.Lookup(o.Format)
+}
 
 func (o outputOptions) contentType() string {
 	if o.Compression != "" {

@@ -14,7 +14,8 @@ import (
 
 // includes reports whether r belongs in the feed.
 func (o outputOptions) includes(r *crawl.Record) bool {
-	return (o.Window == "" || r.Window == o.Window) && (len(o.Types) == 0 || slices.Contains(o.Types, r.Type))
+	return (o.Window == "" || r.Window == o.Window) && (len(o.Types) == 0 || slices.Contains(o.Types, r.Type)) &&
+		(o.Layout == nil || o.rendering(r) != "")
 }
 
 // appendObject appends r as the JSON object from which every format is made. Values are copied as they were stored, so no
@@ -22,6 +23,8 @@ func (o outputOptions) includes(r *crawl.Record) bool {
 func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	start := len(out)
 	switch {
+	case o.Layout != nil:
+		out = append(out, o.rendering(r)...)
 	case len(o.Fields) > 0:
 		out = appendSelected(out, appendWithMeta(nil, r), o.Fields)
 	case o.NoMeta:

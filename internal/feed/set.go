@@ -49,6 +49,11 @@ func Open(specs []Spec, config *Config) (*Set, error) {
 	}
 	for _, spec := range specs {
 		s, _, err := acquire(spec, config)
+		if f, ok := s.(*fileSink); ok && f.keepsTail() { // a new file is to parse from the start
+			if err = f.advance(f.Cursor, false); err != nil {
+				f.release()
+			}
+		}
 		if err != nil && !errors.Is(err, errLockedByStalledWorker) {
 			set.abort()
 			return nil, err

@@ -40,6 +40,10 @@ func transient(err error) error {
 
 // open picks the sink for a spec, and has it recover from whatever the last run left.
 func open(spec Spec, config *Config) (sink, error) {
+	if spec.overwrite {
+		config = new(*config)
+		config.Overwrite = true
+	}
 	b, err := newBase(spec, config)
 	if err != nil {
 		return nil, err

@@ -53,6 +53,9 @@ type Spec struct {
 	database *pgurl.Address
 	// tokenEnv names the environment variable with a webhook's bearer token.
 	tokenEnv string
+	// These are set only for a feed that is [Rendered].
+	batchDigits          int
+	overwrite, omitEmpty bool
 }
 
 // batchLimits say when a batch is full. Zero means no limit.

@@ -80,6 +80,7 @@ type runner struct {
 	spider    *spider.Spider
 	hooks     Hooks
 	replaying bool
+	outside   OutsideCrawler // nil unless another program takes the place of the engine
 	// wrapHandler, if set, wraps the handler before the engine gets it. Try uses it to record the page.
 	wrapHandler func(crawl.Handler) crawl.Handler
 
@@ -114,7 +115,7 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	}
 	for {
 		report, err := r.runOnce(ctx, task)
-		if !errors.Is(err, crawl.ErrLeaseLost) {
+		if !errors.Is(err, crawl.ErrLeaseLost) || r.outside != nil { // that program could not take its pages back
 			return report, err
 		}
 		if err := r.checkRejoin(); err != nil {
@@ -189,7 +190,12 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 			return nil, err
 		}
 	}
-	if err := r.checkLabels(); err != nil {
+	if r.outside != nil {
+		r.feeds, err = r.outside.Prepare(r.openCrawl, r.start)
+	} else {
+		err = r.checkLabels()
+	}
+	if err != nil {
 		return nil, err
 	}
 	config := &feed.Config{

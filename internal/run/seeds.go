@@ -17,7 +17,7 @@ import (
 // openSeeds sorts the spider's seeds into single requests and lists. It returns the start hosts, each with the user and
 // password from its URL, or nil.
 func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
-	if len(s.Seeds) == 0 {
+	if len(s.Seeds) == 0 && s.Handler != nil { // an outside crawler has no handler, and brings its own
 		return nil, errors.New("the spider has no start URL")
 	}
 	starts := map[string]*url.Userinfo{}

@@ -61,7 +61,10 @@ func (m *commit) prefetch() {
 	var links []*crawl.Request
 	for _, o := range b.Outcomes {
 		hosts = append(hosts, o.Request.Host)
-		links = append(links, o.Links...)
+		if links = append(links, o.Links...); o.Successor != nil {
+			links = append(links, o.Successor)
+		}
+		m.requests.prefetchKeys(win, o.Visited)
 		if hop := o.Request.Hop; hop != nil {
 			m.requests.prefetchKeys(win, []crawl.Key{hop.Key})
 		}
@@ -104,6 +107,10 @@ func (m *commit) apply() {
 	for _, o := range b.Outcomes {
 		m.applyOutcome(o)
 	}
+	if len(b.Starts) > 0 {
+		m.requests.insertSeeds(b.Starts)
+	}
+	m.Fail(m.state.apply(b.State, false))
 	if b.Seeds != nil {
 		m.addSeeds(b.Seeds)
 	}
@@ -122,7 +129,7 @@ func (m *commit) apply() {
 	}
 	result.Arrivals, result.NextDue, result.PagesUsed = m.hosts.ourArrivals(), m.requests.nextDue, m.pagesUsed()-me.inFlight
 	result.QueueChanged = result.QueueChanged || m.sweeps != m.memory.sweeps
-	m.memory.changeCounters = m.changeCounters
+	result.Before, m.memory.changeCounters = m.before, m.changeCounters
 	m.updateIdleness(me)
 }
 

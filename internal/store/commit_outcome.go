@@ -30,7 +30,7 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	delete(m.rows, r.ID)
 	before, rerun, entry := r, row.handled, row.QueueEntry
 	before.Category, before.Status = row.category, row.status
-	handled := r.State == crawl.Done && m.applyYield(&r, o, rerun)
+	handled := (r.State == crawl.Done || o.KeepsYield) && m.applyYield(&r, o, rerun)
 	if rerun && r.State == crawl.Failed && r.Gone() {
 		m.items.save(&r, nil, true)
 	}
@@ -45,7 +45,9 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 		m.SQL("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").Int64(r.ID).Exec()
 	}
 	m.counts.addRequest(&before, row.state, -1)
-	m.counts.addRequest(&r, r.State, 1)
+	if !m.giveWay(&r, o.Successor) {
+		m.counts.addRequest(&r, r.State, 1)
+	}
 	if r.State == crawl.Dropped {
 		m.counts.addOutOfScope(o.OutOfScope)
 	}
@@ -61,6 +63,16 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	if o.AddToScope != "" {
 		addToScope(m.txContext, o.AddToScope)
 	}
+}
+
+// giveWay queues a request's successor in its place, and reports whether it did. The request's row stays, to hold its key.
+func (m *commit) giveWay(r, successor *crawl.Request) bool {
+	if successor == nil || m.requests.byKey[successor.Key] != nil {
+		return false
+	}
+	m.requests.enqueue(successor, m.SQL("SELECT parent FROM requests WHERE id = ?").Int64(r.ID).Number())
+	m.SQL("UPDATE requests SET state = :reserved, parent = id, data = NULL WHERE id = ?").Int64(r.ID).Exec()
+	return true
 }
 
 // applyYield stores what the handler made. If r turns out to redirect to another request's page, or the yield cannot
@@ -84,6 +96,9 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 	}
 	if finalKey != r.Key {
 		m.requests.reserveKey(finalKey, r)
+	}
+	for _, key := range o.Visited {
+		m.requests.reserveKey(key, r)
 	}
 	var added []*crawl.Request
 	for _, link := range o.Links {

@@ -47,7 +47,7 @@ func (t *itemTable) prefetch(win int64, keys []itemKey) {
 	if keys = t.latest.takeUnknown(keys); len(keys) > 0 {
 		t.SQL("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
 			Blobs(mapSlice(keys, t.tag)).Int64(win).Later(func(r *sqldb.Row) {
-			key, o := itemKey{r.Text(), r.Text()}, &observation{r.Int64(), r.Int64(), r.Int(), r.Bool(), r.Blob()}
+			key, o := itemKey{r.Text(), r.Text()}, &observation{r.Int64(), r.Int64(), r.Int(), r.Bool(), scanItem(r).Fields}
 			if last := t.latest[key]; last == nil || last.revision < o.revision {
 				t.latest[key] = o
 			}
@@ -80,7 +80,7 @@ func (t *itemTable) save(r *crawl.Request, items []crawl.Item, rerun bool) {
 		}
 		if last.request != r.ID {
 			t.SQL("INSERT INTO duplicates VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING").
-				Blob(t.tag(key)).Int64(t.win).Int64(r.ID).Text(string(item.Fields)).Exec()
+				Blob(t.tag(key)).Int64(t.win).Int64(r.ID).Text(storedFields(item)).Exec()
 		}
 	}
 	if rerun {
@@ -111,7 +111,23 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 	next.seq, t.latest[keyOf(item)] = t.lastItem, next
 	t.SQL("INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)").
 		Int64(next.seq).Blob(t.tag(keyOf(item))).Int64(t.win).Int(next.revision).Int64(r.ID).Int64(t.run).Time(t.now).
-		Text(item.Type).Text(item.Key).Text(r.Target().URL).Text(string(item.Fields)).Exec()
+		Text(item.Type).Text(item.Key).Text(r.Target().URL).Text(storedFields(item)).Exec()
+}
+
+// renderedMark parts an item's fields from what was rendered of them, in the one column. JSON cannot contain it.
+const renderedMark = "\x1e"
+
+func storedFields(item crawl.Item) string {
+	if item.Rendered == nil {
+		return string(item.Fields)
+	}
+	return string(item.Fields) + renderedMark + string(item.Rendered)
+}
+
+// scanItem reads the column of fields into an item that has no type or key yet.
+func scanItem(r *sqldb.Row) (item crawl.Item) {
+	item.Fields, item.Rendered, _ = bytes.Cut(r.Blob(), []byte(renderedMark))
+	return item
 }
 
 // sameValues compares two JSON objects, whatever the order of their fields.
@@ -133,10 +149,12 @@ func (t *itemTable) withdrawOthers(r *crawl.Request, given map[itemKey]bool) {
 		}
 	})
 	for _, key := range gone {
-		last, item := t.get(key), crawl.Item{Type: key.itemType, Key: key.key}
+		var item crawl.Item
 		var otherID int64
+		last := t.get(key)
 		t.SQL("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
-			Blob(t.tag(key)).Int64(t.win).Each(func(row *sqldb.Row) { otherID, item.Fields = row.Int64(), row.Blob() })
+			Blob(t.tag(key)).Int64(t.win).Each(func(row *sqldb.Row) { otherID, item = row.Int64(), scanItem(row) })
+		item.Type, item.Key = key.itemType, key.key
 		if other := readRequests(t.Conn, []int64{otherID})[otherID]; other != nil {
 			t.SQL("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
 				Blob(t.tag(key)).Int64(t.win).Int64(otherID).Exec()

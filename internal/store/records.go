@@ -7,7 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-const selectRecord = `SELECT i.type, i.key, i.fields, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
+const selectRecord = `SELECT i.fields, i.type, i.key, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
 
 // fromRecords selects the records whose positions in the log are within (?2, ?3].
 const fromRecords = ` FROM items i NOT INDEXED CROSS JOIN windows w ON w.id = i.win CROSS JOIN runs ON runs.id = i.run
@@ -28,16 +28,17 @@ func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*s
 	const maxBytes = 4 << 20
 	size := 0
 	q.While(func(row *sqldb.Row) bool {
+		item := scanItem(row)
+		item.Type, item.Key = row.Text(), row.Text()
 		record := crawl.Record{
-			Item: crawl.Item{Type: row.Text(), Key: row.Text(), Fields: row.Blob()},
-			Seq:  row.Int64(), URL: row.Text(), Window: row.Text(), ObservedAt: row.Time(),
+			Item: item, Seq: row.Int64(), URL: row.Text(), Window: row.Text(), ObservedAt: row.Time(),
 			Revision: row.Int(), Version: row.Text(),
 		}
 		if rest != nil {
 			rest(row)
 		}
 		*records = append(*records, record)
-		size += len(record.Fields)
+		size += len(record.Fields) + len(record.Rendered)
 		c.recordLimit.Store(int64(min(1+len(*records)*maxBytes/max(size, 1), maxRecords)))
 		return size <= maxBytes
 	})

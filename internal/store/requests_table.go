@@ -8,8 +8,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// reserved is the state of a row that is no request. It only holds the key of the URL
-// at which its parent's redirects ended, so that a link to that URL counts as a duplicate.
+// reserved is the state of a row that is no request. It only holds a key that its parent has used, such as
+// that of the URL at which its redirects ended, so that a link to that URL counts as a duplicate.
 const reserved = crawl.Dropped + 1
 
 // requestTable is a transaction's view of the requests. They are the queue and the duplicate filter in one.
@@ -59,7 +59,7 @@ func (t *requestTable) enqueue(r *crawl.Request, parent int64) bool {
 		return false
 	}
 	h := t.hosts.get(r.Host)
-	position := t.nextPosition()
+	position := r.Order.Position(t.nextPosition())
 	id := t.lastID
 	t.byKey[r.Key] = &knownRequest{id, r.Depth}
 	t.SQL(`INSERT INTO requests (id, place, state, win, key, host, rank, not_before, updated, parent, depth,

@@ -110,7 +110,7 @@ func (v *View) readPage(c sqldb.Conn, after, through int64, page *recordPage) {
 		q := query(", i.win, i.request, "+inOtherWindow("o.fields", "= ?5 + (?6 - i.win)"),
 			"AND i.win + 0 IN (?5, ?6)").Int64(v.win).Int64(v.before)
 		v.readRecords(q, &page.records, func(r *sqldb.Row) {
-			comparisons = append(comparisons, comparison{r.Int64(), r.Int64(), r.Blob()})
+			comparisons = append(comparisons, comparison{r.Int64(), r.Int64(), scanItem(r).Fields})
 		})
 		c.Wait()
 		if len(page.records) > 0 {

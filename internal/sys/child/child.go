@@ -2,6 +2,7 @@
 package child
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"slices"
@@ -16,6 +17,10 @@ type Command struct {
 	// Env is added to the environment that the child inherits.
 	Env    []string
 	Output *os.File
+	// Errors, if set, takes the standard error in place of Output.
+	Errors *os.File
+	// Input, if set, is the standard input. It cannot be a terminal, which only the foreground process group may read.
+	Input *os.File
 }
 
 // secretVariables may hold the server's credentials, so a child does not inherit them.
@@ -33,7 +38,10 @@ type Process struct {
 // Start starts a command. The caller must Wait for it.
 func Start(c *Command) (*Process, error) {
 	p := &Process{cmd: exec.Command(c.Path, c.Args...)}
-	p.cmd.Stdout, p.cmd.Stderr = c.Output, c.Output
+	p.cmd.Stdout, p.cmd.Stderr = c.Output, cmp.Or(c.Errors, c.Output)
+	if c.Input != nil {
+		p.cmd.Stdin = c.Input
+	}
 	p.cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(secretVariables, strings.ToUpper(name))
