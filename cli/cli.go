@@ -78,14 +78,15 @@ func (a *app) run(args []string) int {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand())
+	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand(),
+		a.scrapyCommand())
 	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
 		a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(),
 		a.listCommand(), a.deleteCommand())
 	group("Checking links", a.checkCommand())
 	group("Serving jobs", a.serveCommand(), a.deployCommand(),
 		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
-	root.AddCommand(a.versionCommand(), a.listSpidersCommand())
+	root.AddCommand(a.versionCommand(), a.listSpidersCommand(), a.scrapyQueueCommand())
 	a.addCompletion(root)
 	root.SetArgs(args)
 

@@ -1,0 +1,65 @@
+"""Turns an item that has passed the pipelines into what the store keeps."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from itemadapter import ItemAdapter
+from scrapy.settings import BaseSettings
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from .errors import warn_once
+from .feeds import Feeds
+from .pipe import Message
+
+# dogged's own outputs add these to each record, so an item's field of such a name gets another underscore there.
+_RESERVED = {"_type", "_key", "_url", "_window", "_observed_at", "_revision", "_version", "_change"}
+
+
+class _Encoder(ScrapyJSONEncoder):
+    def default(self, o: Any) -> Any:
+        if isinstance(o, bytes):
+            return o.decode("utf-8", "replace")
+        try:
+            return super().default(o)
+        except TypeError:
+            return str(o)
+
+
+class Items:
+    def __init__(self, settings: BaseSettings, feeds: Feeds) -> None:
+        self._feeds = feeds
+        self._encoder = _Encoder(skipkeys=True)
+        self._decoder = json.JSONDecoder(parse_constant=lambda _: None)  # JSON has no NaN
+        setting = settings["DOGGED_ITEM_KEY"]
+        is_by_class = isinstance(setting, (dict, BaseSettings)) or isinstance(setting, str) and setting.startswith("{")
+        self._key_by_class = settings.getdict("DOGGED_ITEM_KEY") if is_by_class else {}
+        self._key = [] if is_by_class else settings.getlist("DOGGED_ITEM_KEY")
+
+    def message(self, item: Any) -> Message:
+        adapter = ItemAdapter(item)
+        values = {}
+        for name, value in adapter.items():
+            serializer = adapter.get_field_meta(name).get("serializer")
+            values[f"_{name}" if name in _RESERVED else name] = serializer(value) if serializer else value
+        fields = self._decoder.decode(self._encoder.encode(values))
+        kind = "item" if type(item) is dict else type(item).__name__
+        message = {"type": kind, "key": self._key_of(kind, fields), "fields": fields}
+        if rendered := self._feeds.render(item):
+            message["rendered"] = rendered
+        return message
+
+    def _key_of(self, kind: str, fields: Message) -> str:
+        """Joins the fields as a spider file's key does. An item that lacks one is known by its page and its place there."""
+        names = self._key_by_class.get(kind, self._key)
+        values = [fields.get(name) for name in ([names] if isinstance(names, str) else names)]
+        if None in values:
+            warn_once(
+                "An item lacks a field of its key %s (DOGGED_ITEM_KEY), so it is known by its page and its place there.", names
+            )
+            return ""
+        parts = [value if isinstance(value, str) else json.dumps(value) for value in values]
+        if len(parts) > 1:
+            parts = [part.replace("\\", "\\\\").replace("|", "\\|") for part in parts]
+        return "|".join(parts).replace("\0", "\\0")
