@@ -50,9 +50,9 @@ func (j *Job) Entry() Entry {
 	}
 	if j.Pinned != nil {
 		e.Version = &j.Pinned.Name
-		if j.Pinned.Kind != Egg {
-			e.Crawl = j.CrawlName()
-		}
+	}
+	if j.HasCrawl() {
+		e.Crawl = j.CrawlName()
 	}
 	if j.State.IsTerminal() {
 		e.Outcome = &e.State

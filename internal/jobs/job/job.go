@@ -61,6 +61,8 @@ type Job struct {
 	Node   string `json:"node,omitempty"`
 	PID    int    `json:"pid,omitempty"`
 	Counts Counts `json:"counts,omitzero"`
+	// Resumes says that the job is an egg's, and that its process has put its crawl in the store.
+	Resumes bool `json:"resumes,omitempty"`
 	// Crashes counts the job's crashes since its count of pages last grew. PagesAtCrash is the count that it had then reached.
 	Crashes      int   `json:"crashes,omitempty"`
 	PagesAtCrash int64 `json:"crashed_at,omitempty"`
@@ -87,6 +89,9 @@ func (j *Job) SharesFiles(other *Job) bool {
 	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project &&
 		other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
 }
+
+// HasCrawl reports whether the job has started, and keeps a crawl in the store.
+func (j *Job) HasCrawl() bool { return j.Pinned != nil && (j.Pinned.Kind != Egg || j.Resumes) }
 
 // CrawlName returns the name of the job's crawl: the one that its spec names, or else its own.
 func (j *Job) CrawlName() string { return cmp.Or(j.Crawl, j.OwnCrawl) }

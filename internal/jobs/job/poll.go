@@ -7,6 +7,8 @@ type Update struct {
 	Seq    int64
 	PID    int
 	Counts Counts
+	// Resumes is as in the [Report].
+	Resumes bool
 	// State is Running until the process ends. After that it is a terminal state, or Pending if the job is to start again.
 	State   State
 	Crashed bool

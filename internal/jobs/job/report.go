@@ -11,6 +11,8 @@ type Counts struct {
 // Report is what a job's process tells its server. The process writes it to a file, which it replaces as the counts change.
 type Report struct {
 	Counts
+	// Resumes says that an egg keeps its crawl in the store.
+	Resumes bool `json:"resumes,omitempty"`
 	// Final says that the process is exiting on purpose and has not crashed. Reason then says why the job did not succeed.
 	Final  bool   `json:"final"`
 	Reason string `json:"reason"`

@@ -55,8 +55,6 @@ func (v *Version) Check(spec *Spec) error {
 	switch {
 	case !ok:
 		return InputErrorf("spider '%s' not found", spec.Spider)
-	case v.Kind == Egg && spec.Crawl+spec.Window != "":
-		return InputErrorf("a Scrapy egg has no crawl in the store; leave the crawl's name and window out")
 	case v.Kind == Egg:
 		return nil
 	}

@@ -181,7 +181,7 @@ func (l *Launcher) clearOldJobs(done chan<- struct{}) {
 			if err == nil {
 				err = l.Files.remove(j, !slices.ContainsFunc(sameID, j.SharesFiles))
 			}
-			if j.OwnCrawl != "" && j.Pinned != nil && j.Pinned.Kind != job.Egg {
+			if j.OwnCrawl != "" && j.Pinned != nil { // an egg may have made one, and died before it could say so
 				if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {
 					err = errors.Join(err, deleteErr)
 				}

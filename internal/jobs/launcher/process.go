@@ -78,7 +78,7 @@ func (l *Launcher) spawn(p *jobProcess) error {
 }
 
 func (p *jobProcess) progress() job.Update {
-	return job.Update{Seq: p.job.Seq, PID: p.process.PID(), Counts: p.report.Counts, State: job.Running}
+	return job.Update{Seq: p.job.Seq, PID: p.process.PID(), Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Running}
 }
 
 func (p *jobProcess) readReport() {
@@ -89,7 +89,7 @@ func (p *jobProcess) readReport() {
 }
 
 // monitor interrupts a job that has passed its time limit, and kills one that is slow to stop after an
-// interrupt. It also reads the job's report, and returns whether the counts have changed.
+// interrupt. It also reads the job's report, and returns whether it has changed.
 func (p *jobProcess) monitor(now time.Time) bool {
 	switch limit := p.job.MaxTime; {
 	case !p.interrupted.IsZero() && now.Sub(p.interrupted) > p.gracePeriod():
@@ -102,10 +102,10 @@ func (p *jobProcess) monitor(now time.Time) bool {
 	if now.Sub(p.lastRead) < readInterval {
 		return false
 	}
-	before := p.report.Counts
+	before := p.report
 	p.lastRead = now
 	p.readReport()
-	return p.report.Counts != before
+	return p.report != before
 }
 
 // gracePeriod is how long the job may take to stop. After a short time limit it is shorter than
@@ -135,7 +135,7 @@ func (p *jobProcess) sendSignals(signals []int) {
 func (p *jobProcess) result(stopping bool) job.Update {
 	p.readReport()
 	_ = os.Remove(p.reportPath) // if this fails, the server's next start empties the folder
-	u := job.Update{Seq: p.job.Seq, Counts: p.report.Counts, State: job.Failed, Reason: p.report.Reason}
+	u := job.Update{Seq: p.job.Seq, Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Failed, Reason: p.report.Reason}
 	switch code, final := p.exitState.ExitCode(), p.report.Final; {
 	case final && code == 0:
 		u.State = job.Succeeded

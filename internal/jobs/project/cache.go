@@ -20,6 +20,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
+	"github.com/dogged-crawler/dogged/python"
 )
 
 // Cache keeps a server's unpacked copies of project versions. The store has the originals, so each
@@ -27,24 +28,25 @@ import (
 type Cache struct {
 	queue  *queue.Queue
 	folder string
-	// python is the program that runs eggs. executable is this program, which runs spider files.
-	python, executable string
+	scrapy Scrapy
+	// executable is this program, which runs spider files.
+	executable string
 
 	mu       sync.Mutex
 	unpacked map[string]bool // by the name of the upload
 }
 
 // NewCache returns a cache in a folder that nothing else may use. It deletes whatever the folder holds.
-func NewCache(jobs *queue.Queue, folder, python string) (*Cache, error) {
+func NewCache(jobs *queue.Queue, folder string, scrapy Scrapy) (*Cache, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{queue: jobs, folder: folder, python: python, executable: self, unpacked: map[string]bool{}}
+	c := &Cache{queue: jobs, folder: folder, scrapy: scrapy, executable: self, unpacked: map[string]bool{}}
 	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}
-	return c, os.WriteFile(c.path(scrapyScript), scrapyJob, 0o600)
+	return c, errors.Join(os.WriteFile(c.path(scrapyScript), scrapyJob, 0o600), os.CopyFS(c.path(addOnFolder), python.AddOn))
 }
 
 func (c *Cache) path(parts ...string) string {

@@ -16,7 +16,7 @@ func (c *Cache) Command(j *job.Job, store string) (*child.Command, error) {
 		return nil, err
 	}
 	if j.Pinned.Kind == job.Egg {
-		return c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j)...)
+		return c.scrapyJobCommand(folder, j, store)
 	}
 	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
 	if j.Pinned.Kind == job.YAML {

@@ -2,6 +2,7 @@ package project
 
 import (
 	_ "embed" // for the script that runs eggs
+	"encoding/json"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,7 +19,31 @@ import (
 //go:embed scrapy_job.py
 var scrapyJob []byte
 
-const scrapyScript = "scrapy_job.py"
+// In the cache's folder, these are the script that runs eggs and the folder of the add-on that lets them resume.
+const scrapyScript, addOnFolder = "scrapy_job.py", "addon"
+
+// Scrapy is how eggs are run.
+type Scrapy struct {
+	Python string
+	// Resume is the default of the setting DOGGED_RESUME.
+	Resume bool
+}
+
+// scrapyJobCommand leaves it to the job's process whether it resumes, since only that knows the spider's settings.
+func (c *Cache) scrapyJobCommand(folder string, j *job.Job, store string) (*child.Command, error) {
+	command, err := c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j)...)
+	if err != nil {
+		return nil, err
+	}
+	crawl, err := json.Marshal(map[string]any{
+		"by_default": c.scrapy.Resume, "always": j.Resumes || j.Crawl+j.Window != "",
+		"settings": map[string]string{
+			"DOGGED_BINARY": c.executable, "DOGGED_STORE": store, "DOGGED_NAME": j.CrawlName(), "DOGGED_WINDOW": j.Window,
+		},
+	})
+	command.Env = append(command.Env, "DOGGED_JOB_CRAWL="+string(crawl))
+	return command, err
+}
 
 func scrapyArgs(j *job.Job) []string {
 	args, settings := map[string]string{}, map[string]string{}
@@ -41,9 +66,9 @@ func scrapyArgs(j *job.Job) []string {
 }
 
 func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (*child.Command, error) {
-	python, err := exec.LookPath(c.python)
+	python, err := exec.LookPath(c.scrapy.Python)
 	if err != nil {
-		return nil, job.InputErrorf("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", c.python)
+		return nil, job.InputErrorf("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", c.scrapy.Python)
 	}
 	entries, _ := os.ReadFile(filepath.Join(folder, "EGG-INFO", "entry_points.txt")) // a missing file is reported below
 	var module string
@@ -65,10 +90,10 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 func (c *Cache) CheckPython() error {
 	projects, err := c.queue.Projects()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
-	if i >= 0 && exec.Command(c.python, "-c",
+	if i >= 0 && exec.Command(c.scrapy.Python, "-c",
 		"import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
 		return crawl.Usagef("project %s is a Scrapy egg, and %s has no Scrapy; name a Python that has with --python, "+
-			"or start with --slots 0 and delete the project", projects[i].Project, c.python)
+			"or start with --slots 0 and delete the project", projects[i].Project, c.scrapy.Python)
 	}
 	return err
 }

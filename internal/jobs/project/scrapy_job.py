@@ -12,6 +12,8 @@ import traceback
 
 REPORT = os.environ.pop("DOGGED_JOB_REPORT")
 ITEMS = os.environ.pop("DOGGED_JOB_ITEMS", "")
+RETRY = os.environ.pop("DOGGED_JOB_RETRY", "")
+CRAWL = json.loads(os.environ.pop("DOGGED_JOB_CRAWL", "{}"))
 
 # The limits that a user sets on purpose.
 GOOD_ENDS = {"finished", "closespider_itemcount", "closespider_pagecount", "closespider_timeout"}
@@ -40,6 +42,23 @@ def answer(value):
     os.replace(REPORT + ".new", REPORT)
 
 
+def resumes(settings) -> bool:
+    """A project that has the add-on in its ADDONS has imported it by now."""
+    return CRAWL["always"] or settings.getbool("DOGGED_RESUME", CRAWL["by_default"]) or "dogged_scrapy" in sys.modules
+
+
+def keep_in_store(crawler) -> None:
+    from dogged_scrapy import errors, options
+    from dogged_scrapy.extension import Extension
+
+    def refused(message: str, is_final: bool) -> None:
+        answer({**counts(crawler.stats.get_stats() if crawler.stats else {}), "final": is_final, "reason": message})
+
+    errors.listeners.append(refused)
+    options.overrides.update(CRAWL["settings"], DOGGED_JOB_ITEMS=ITEMS, DOGGED_JOB_RETRY=RETRY)
+    Extension(crawler)
+
+
 class Reporter:
     """Writes the counts and the items. It is no feed, so the project's FEEDS stay as they are."""
 
@@ -52,7 +71,9 @@ class Reporter:
         Reporter.last, self.crawler, self.ticks = self, crawler, None
         logging.root.addHandler(ERRORS)
         crawler.signals.connect(self.opened, signals.spider_opened)
-        if ITEMS:
+        if resumes(crawler.settings):
+            keep_in_store(crawler)
+        elif ITEMS:
             self.exporter = JsonLinesItemExporter(open(ITEMS, "wb", buffering=0), encoding="utf-8")
             crawler.signals.connect(self.scraped, signals.item_scraped)
 
@@ -77,6 +98,14 @@ class Reporter:
 
 
 def counts(stats):
+    if "dogged/done" in stats:  # Scrapy's own counts start again with each process
+        return {
+            "resumes": True,
+            "pages": stats["dogged/done"],
+            "items": stats["dogged/items"],
+            "failed": max(ERRORS.count, stats["dogged/errors"]),
+            "pending": stats["dogged/pending"],
+        }
     return {
         "pages": stats.get("response_received_count", 0),
         "items": stats.get("item_scraped_count", 0),
@@ -90,6 +119,7 @@ def judge(stats):
     end, n = stats.get("finish_reason"), counts(stats)
     errors = f"Scrapy logged {n['failed']} error{'s' * (n['failed'] != 1)}"
     served = any(name.startswith(("downloader/response_status_count/2", "httpcache/hit")) for name in stats)
+    served = served or stats.get("dogged/done")
     if end is None:
         return 1, "the spider did not run to its end; see the log"
     if end == "shutdown":
@@ -100,7 +130,7 @@ def judge(stats):
         return 1, f"Scrapy logged '{ERRORS.fatal}…'; see the log"
     if n["failed"] and (not n["items"] or n["failed"] > n["pages"] / 10):
         return 1, f"{errors}, with {n['pages']} pages and {n['items']} items; see the log"
-    if stats.get("downloader/request_count") and not served and not n["items"]:
+    if (stats.get("downloader/request_count") or stats.get("dogged/failed")) and not served and not n["items"]:
         return 3, "no request was answered with a page"
     return 0, errors if n["failed"] else ""
 
@@ -118,7 +148,8 @@ def crawl(settings, arguments):
 
 def main(folder, *arguments):
     # As in Scrapyd, installed packages go before the project's.
-    sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)] + [folder]
+    here = os.path.dirname(__file__)
+    sys.path[:] = [os.path.join(here, "addon")] + [path for path in sys.path if path != here] + [folder]
     try:
         from scrapy.crawler import CrawlerRunner
         from scrapy.utils.project import get_project_settings

@@ -53,7 +53,7 @@ func (p *poller) applyUpdate(u job.Update, keep int) {
 	}
 	j := p.Running[i]
 	if u.State == job.Running {
-		j.PID, j.Counts = u.PID, u.Counts
+		j.PID, j.Counts, j.Resumes = u.PID, u.Counts, j.Resumes || u.Resumes
 		p.tx.save(j)
 		return
 	}

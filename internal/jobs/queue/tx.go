@@ -143,14 +143,14 @@ func (t *queueTx) end(j *job.Job, outcome job.State, reason string) {
 }
 
 // A job fails after this many crashes in a row. A dogged crawl needs seven runs to give up on a page that kills it, and
-// its count is reset whenever it makes progress. An egg starts from the beginning each time, so its count is never reset.
+// its count is reset whenever it makes progress. The count of an egg that starts over each time is never reset.
 const maxCrashes, maxEggCrashes = 10, 5
 
 // recordExit ends a job whose process is gone, or makes it pending again. It also unblocks the jobs that wait for the same crawl.
 func (t *queueTx) recordExit(j *job.Job, u job.Update) {
 	limit := maxEggCrashes
-	j.Counts, j.PID = u.Counts, 0
-	if j.Pinned.Kind != job.Egg {
+	j.Counts, j.PID, j.Resumes = u.Counts, 0, j.Resumes || u.Resumes
+	if j.HasCrawl() {
 		limit = maxCrashes
 		if j.Counts.Pages > j.PagesAtCrash {
 			j.Crashes, j.PagesAtCrash = 0, j.Counts.Pages

@@ -33,7 +33,9 @@ type Config struct {
 	Slots  int
 	Shares job.Shares
 	Python string
-	Lease  time.Duration
+	// ResumeEggs is the default of their setting DOGGED_RESUME.
+	ResumeEggs bool
+	Lease      time.Duration
 
 	Files launcher.Files
 	// Keep is as in [launcher.Config]. MaxListed is the most finished jobs that Scrapyd's listings show.

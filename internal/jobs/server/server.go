@@ -93,7 +93,8 @@ func (s *server) prepare(scratch string) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.projects, err = project.NewCache(s.queue, filepath.Join(scratch, "projects"), s.Python); err != nil {
+	scrapy := project.Scrapy{Python: s.Python, Resume: s.ResumeEggs}
+	if s.projects, err = project.NewCache(s.queue, filepath.Join(scratch, "projects"), scrapy); err != nil {
 		return err
 	}
 	s.projects.Prune()
