@@ -26,9 +26,7 @@ func killARefresh(u user) {
 	})
 	args := crawlSuppliers(site, "--cache", "-o", "all.jsonl", "-o", "{window}.json")
 	u.run(0, args...)
-	response, err := http.Post(site.URL()+"_edition", "", nil)
-	u.must(err)
-	u.must(response.Body.Close())
+	u.nextEdition(site)
 	u.wantText(u.run(0, "dogged", "refresh", "--reason", "a new edition"), "window 2")
 	site.Reset()
 	p := u.start(args...)
@@ -89,4 +87,11 @@ func TestPruningFreesDiskSpace(t *testing.T) {
 		t.Error("the feed changed")
 	}
 	u.wantDistinct("left.jsonl", "id", 1000)
+}
+
+// nextEdition changes every tenth supplier.
+func (u user) nextEdition(site *testsite.Site) {
+	response, err := http.Post(site.URL()+"_edition", "", nil)
+	u.must(err)
+	u.must(response.Body.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/testkit/need"
 	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
@@ -53,4 +54,35 @@ func TestARealScrapyEgg(t *testing.T) {
 	s.wantText(s.post("cancel", "project=shop&job="+slow).Raw, `"prevstate":"running"`)
 	s.wantOutcome(slow, "cancelled", "")
 	s.wantText(s.run(0, "dogged", "logs", slow), "'finish_reason': 'shutdown'")
+}
+
+func TestAnEggResumes(t *testing.T) {
+	t.Parallel()
+	python, u := need.Python(t, "scrapy"), newUser(t)
+	const suppliers = 300
+	site := u.site(testsite.Config{Suppliers: suppliers, Paragraphs: 1, Latency: 20 * time.Millisecond})
+	s := u.serve("--python", python)
+	s.run(0, "dogged", "deploy", root+"/cmd/dogged/testdata/egg", "--project", "shop")
+	crawl := func(flags ...string) string {
+		return s.schedule(append([]string{"shop", "suppliers", "-a", "url=" + site.URL(), "-s", "JOBDIR="}, flags...)...)
+	}
+	id := crawl("-s", "DOGGED_RESUME=1", "-s", "CONCURRENT_REQUESTS=4")
+	pid := s.awaitJob(id, func(j job.Entry) bool { return j.Counts.Items > 50 }).PID
+	s.kill()
+	s.awaitGone(pid)
+	s = u.serve("--python", python, "--resume-eggs")
+	j := s.wantOutcome(id, "succeeded", "")
+	s.wantItems(j, suppliers)
+	u.wantDistinct("own.jsonl", "id", suppliers)
+	if repeats := site.Stats().Repeats; repeats > 30 {
+		t.Errorf("%d pages were fetched again", repeats)
+	}
+	s.wantText(s.get("/crawl/"+j.Crawl), "spider suppliers", "from a file beside the code")
+
+	s.wantOutcome(crawl("-s", `FEEDS={"out.pickle": {"format": "pickle"}}`), "failed", "PickleItemExporter")
+	failed := s.wantOutcome(crawl("-s", "FEEDS={}", "-a", "fault=raise"), "failed", "1 error")
+	plain := s.wantOutcome(crawl("-s", "DOGGED_RESUME=0", "-s", "FEEDS={}", "-a", "fault=raise"), "failed", "1 error")
+	if failed.Crawl == "" || plain.Crawl != "" {
+		t.Errorf("their crawls are %q and %q", failed.Crawl, plain.Crawl)
+	}
 }

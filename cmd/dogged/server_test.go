@@ -152,12 +152,15 @@ func (s *server) wantItems(j job.Entry, n int) {
 	}
 }
 
-func (s *server) awaitGone(pid int) {
-	s.Helper()
-	s.await(fmt.Sprint("the end of process ", pid), func() bool {
+func (u user) awaitGone(pid int) {
+	u.Helper()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		return syscall.Kill(pid, 0) != nil || err == nil && bytes.Contains(stat, []byte(") Z "))
-	})
+		if syscall.Kill(pid, 0) != nil || err == nil && bytes.Contains(stat, []byte(") Z ")) {
+			return
+		}
+	}
+	u.Fatalf("process %d never ended", pid)
 }
 
 // zipOf returns a ZIP archive. Its arguments are pairs of a file's name and its content.

@@ -14,7 +14,7 @@ class Pipeline:
     def from_crawler(cls, crawler):
         return cls(crawler)
 
-    def close_spider(self):
+    def close_spider(self, spider=None):
         if self.crawler.spider.fault == "commit":
             raise ValueError("the last commit failed")
 
