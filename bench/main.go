@@ -3,6 +3,7 @@
 //	go run . real     pages a second on saved pages of many sites, beside Colly
 //	go run . speed    the same on the supplier directory, beside other crawlers
 //	go run . manual   the same on Python's manual
+//	go run . scrapy   a Scrapy spider with dogged and without
 //	go run . scale    memory and restart time with millions of requests pending
 //	go run . hosts    the same with a million hosts
 //	go run . export   memory and time to export a million items in each format
@@ -41,7 +42,7 @@ var (
 var benchmarks = map[string]func(*workspace) error{
 	"real": realPages, "speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
 	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
-	"links": links, "limit": limit, "large": large,
+	"links": links, "limit": limit, "large": large, "scrapy": scrapySpider,
 }
 
 func main() {

@@ -21,10 +21,6 @@ func speed(w *workspace) error {
 	if err != nil {
 		return err
 	}
-	var paths []string
-	for i := range int(pagesFor(*suppliers)) {
-		paths = append(paths, fmt.Sprint("supplier/", 1+i%*suppliers))
-	}
 	peer := []string{url, ".dogged", "out.jsonl", *concurrency}
 	all := []crawler{
 		{name: "dogged", command: crawlCommand("dogged", filepath.Join(here, "../examples/suppliers.yaml"), "-a", "url="+url)},
@@ -37,10 +33,18 @@ func speed(w *workspace) error {
 	if node, err := exec.LookPath("node"); err == nil && exists("peers/crawlee/node_modules") {
 		all = append(all, crawler{name: "crawlee", command: append([]string{node, here + "/peers/crawlee/spider.mjs"}, peer...)})
 	}
-	return w.compareCrawlers(url, all, paths, func() (map[string]string, error) {
+	return w.compareCrawlers(url, all, supplierPaths(*suppliers), func() (map[string]string, error) {
 		found, err := w.readOutput(func(r outputItem) (string, string) { return r.ID, r.Name + r.Phone })
 		return found, cmp.Or(err, w.checkSuppliers(*suppliers))
 	})
+}
+
+// supplierPaths returns as many paths as a directory of that size has pages.
+func supplierPaths(size int) (paths []string) {
+	for i := range int(pagesFor(size)) {
+		paths = append(paths, fmt.Sprint("supplier/", 1+i%size))
+	}
+	return paths
 }
 
 func crawlCommand(program string, args ...string) []string {
