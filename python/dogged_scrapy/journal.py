@@ -25,6 +25,7 @@ class Journal:
         self._ended: list[Page] = []
         self._waiting: list[tuple[Page, Deferred[None]]] = []
         self._next_copy = 0.0
+        self._is_closing = False
         # What the next transaction is to have.
         self._sealed: list[Page] = []
         self._values: Message = {}
@@ -43,7 +44,8 @@ class Journal:
 
     def admit(self, page: Page) -> Deferred[None]:
         """Fires when the spider's code may run for the page."""
-        if not page.begun and self._ended and self._half_done and time.monotonic() >= self._next_copy:
+        is_copy_due = self._ended and time.monotonic() >= self._next_copy
+        if is_copy_due and self._half_done and not page.begun and not self._is_closing:
             self._waiting.append((page, Deferred()))
             return self._waiting[-1][1]
         page.begun = True
@@ -66,9 +68,14 @@ class Journal:
             self._next_copy = ended + 10 * (ended - began)  # a large state must not take all the time
         self._sealed += self._ended
         self._ended = []
-        self.release()
+        self._release()
 
-    def release(self) -> None:
+    def begin_closing(self) -> None:
+        """Keeps no page waiting any more. Scrapy now makes no new requests, so a page with some in memory would never end."""
+        self._is_closing = True
+        self._release()
+
+    def _release(self) -> None:
         """Lets the pages that were kept waiting begin."""
         waiting, self._waiting = self._waiting, []
         for page, _ in waiting:  # all count as begun first, since one may end before its deferred returns

@@ -67,9 +67,9 @@ class Scheduler(BaseScheduler):
         return ""
 
     def _closing(self, reason: str) -> None:
-        if self._session and not self._is_closing and reason not in ("shutdown", "finished"):
-            self._session.state.closing = reason
-        self._is_closing = True
+        if self._session and not self._is_closing:
+            self._is_closing = True
+            self._session.begin_closing(reason)
 
     def close(self, reason: str) -> None:
         if self._session:

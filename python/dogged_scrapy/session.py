@@ -209,6 +209,11 @@ class Session:
             request.priority = claim["priority"]
             self._ready.push(Visit(page, request, is_claimed=True, shared=shared and SharedWatch(request, shared)))
 
+    def begin_closing(self, reason: str) -> None:
+        if reason not in ("shutdown", "finished"):
+            self.state.closing = reason
+        self._journal.begin_closing()
+
     def close(self, reason: str) -> Message:
         """Commits what has ended, gives the rest back, and returns the window's totals once the feeds are complete."""
         self._closed = True

@@ -1,0 +1,65 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+// smallSpider writes a spider whose class ends with body, and returns the command that runs it into out.jsonl. Its
+// requests are for data: URLs, so it needs no site. If it hangs, the alarm ends it.
+func (u user) smallSpider(body string) []string {
+	u.write("suppliers.py", `import asyncio, os, signal
+import scrapy
+from scrapy import Request
+from scrapy.exceptions import CloseSpider, DontCloseSpider
+
+signal.alarm(60)
+
+
+def is_first_run():
+    if not os.path.exists("has-run"):
+        return open("has-run", "w")
+
+
+class Small(scrapy.Spider):
+    name = "small"
+    start_urls = ["data:,start"]
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        spider = super().from_crawler(crawler)
+        crawler.signals.connect(spider.idle, scrapy.signals.spider_idle)
+        return spider
+
+    def idle(self):
+        pass
+
+    def parse(self, response):
+        yield {"id": response.text}
+`+body)
+	return u.runspider("-o", "out.jsonl")
+}
+
+func (u user) wantIDs(name, want string) {
+	u.Helper()
+	if got := strings.Join(u.column(name, "id"), " "); got != want {
+		u.Errorf("%s has %q, want %q", name, got, want)
+	}
+}
+
+func TestScrapyClosesWhilePagesWaitForItsState(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, u.smallSpider(`
+    start_urls = ["data:,chain", *(f"data:,{n}" for n in range(100))]
+
+    def parse(self, response):
+        self.state["pages"] = self.state.get("pages", 0) + 1
+        if self.crawler.stats.get_value("response_received_count") > self.state["pages"] + 50:
+            self.crawler.engine.close_spider(self, "enough")
+        if response.text == "chain":  # this page never ends, so the others wait
+            yield Request(response.url, lambda page: self.parse(page), dont_filter=True)
+`)...)
+}
