@@ -63,3 +63,13 @@ func TestScrapyClosesWhilePagesWaitForItsState(t *testing.T) {
             yield Request(response.url, lambda page: self.parse(page), dont_filter=True)
 `)...)
 }
+
+func TestScrapyClosesIfItsIdleHandlerGivesOnlyDuplicates(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, u.smallSpider(`
+    def idle(self):
+        self.crawler.engine.crawl(Request("data:,last"))
+`)...)
+	u.wantIDs("out.jsonl", "last start")
+}

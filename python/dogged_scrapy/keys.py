@@ -48,17 +48,25 @@ class Keys:
         counts[fingerprint] = counts.get(fingerprint, 0) + 1
         return digest(fingerprint, page_key, str(counts[fingerprint]))
 
-    def of_start(self, request: Request) -> str:
+    def of_start(self, request: Request) -> str | None:
+        """Returns None for a duplicate of an earlier start request of this run."""
         fingerprint = self.fingerprint(request)
-        return digest(fingerprint) if self.is_filtered(request) else self.numbered(fingerprint)
+        if not self.is_filtered(request):
+            return self.numbered(fingerprint)
+        key = digest(fingerprint)
+        return key if self._count(f"filtered {key}") == 1 else None
 
     def numbered(self, name: str) -> str:
         """Returns a key for the nth thing of this run that has no page and has this name."""
-        name, count = digest(name), 1
-        if not self._starts.execute("INSERT OR IGNORE INTO starts VALUES (?, 1)", (name,)).rowcount:
-            self._starts.execute("UPDATE starts SET count = count + 1 WHERE name = ?", (name,))
-            (count,) = self._starts.execute("SELECT count FROM starts WHERE name = ?", (name,)).fetchone()
-        return digest(name, "start", str(count))
+        name = digest(name)
+        return digest(name, "start", str(self._count(name)))
+
+    def _count(self, name: str) -> int:
+        """Counts one more use of a name, and returns the total."""
+        if self._starts.execute("INSERT OR IGNORE INTO starts VALUES (?, 1)", (name,)).rowcount:
+            return 1
+        self._starts.execute("UPDATE starts SET count = count + 1 WHERE name = ?", (name,))
+        return int(self._starts.execute("SELECT count FROM starts WHERE name = ?", (name,)).fetchone()[0])
 
 
 class RecentKeys:

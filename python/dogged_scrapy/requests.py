@@ -33,9 +33,12 @@ class Requests:
         # The keys that pages have used for requests in memory, until those pages are committed.
         self._visiting: set[str] = set()
 
-    def start(self, request: Request) -> Message:
-        """Describes a request that has no page, such as one from start()."""
+    def start(self, request: Request) -> Message | None:
+        """Describes a request that has no page, such as one from start(), unless it is known to be a duplicate."""
         key = self._keys.of_start(request)
+        if key is None:
+            self._stats.inc_value("dupefilter/filtered")
+            return None
         message = self._message(request, key, AFTER_LINKS)
         if message["data"] is IN_MEMORY:
             self.starts_in_memory.setdefault(key, request)

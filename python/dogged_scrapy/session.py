@@ -70,6 +70,8 @@ class Session:
             visit.requests.append(request)
             return
         message = self._requests.start(request)
+        if message is None:
+            return
         if page := self._parked.pop(message["key"], None):
             self._unended += 1
             self._ready.push(Visit(page, request, is_claimed=True))
