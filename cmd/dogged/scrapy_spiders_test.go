@@ -73,3 +73,16 @@ func TestScrapyClosesIfItsIdleHandlerGivesOnlyDuplicates(t *testing.T) {
 `)...)
 	u.wantIDs("out.jsonl", "last start")
 }
+
+func TestScrapyIsIdleNoMoreOftenThanWithoutDogged(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	log := u.run(0, append(u.smallSpider(`
+    def idle(self):
+        print("Idle now")
+        raise DontCloseSpider
+`), "-s", "CLOSESPIDER_TIMEOUT=3")...)
+	if n := strings.Count(log, "Idle now"); n > 3 {
+		t.Errorf("spider_idle was sent %d times in three seconds", n)
+	}
+}

@@ -169,6 +169,7 @@ class Session:
         self._note_totals(reply["totals"])
         claimed = reply["claimed"] or ()
         self._store_has_more = len(claimed) >= want
+        was_all_idle = self._all_idle
         self._all_idle, self._workers = reply["all_idle"], reply["workers"]
         self._next_poll = time.monotonic() + (FLEET_POLL if self._workers > 1 else POLL)
         self._cookies.load(reply["cookies"])
@@ -187,7 +188,7 @@ class Session:
             room, self._room_for_starts = self._room_for_starts, None
             room.callback(None)
         self._step_soon()
-        if self._ready or self.is_finished():
+        if self._ready or self.is_finished() and not was_all_idle:  # each waking of an idle engine sends spider_idle
             self._engine.wake()
 
     def _take_claim(self, claim: Message) -> None:
