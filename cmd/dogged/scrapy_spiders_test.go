@@ -86,3 +86,23 @@ func TestScrapyIsIdleNoMoreOftenThanWithoutDogged(t *testing.T) {
 		t.Errorf("spider_idle was sent %d times in three seconds", n)
 	}
 }
+
+func TestAnIdleHandlerCountsItsRoundsInTheState(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	args := u.smallSpider(`
+    def idle(self):
+        if (n := self.state.get("round", 0) + 1) <= 4:
+            self.crawler.engine.crawl(Request("data:,poll", self.poll, dont_filter=True, cb_kwargs={"n": n}))
+            self.state["round"] = n
+
+    def poll(self, response, n):
+        if n == 3 and is_first_run():
+            os.kill(os.getpid(), signal.SIGKILL)
+        yield {"id": n}
+`)
+	u.run(1, args...)
+	u.awaitStopped()
+	u.run(0, args...)
+	u.wantIDs("out.jsonl", "1 2 3 4 start")
+}

@@ -64,6 +64,10 @@ class Engine:
         """Wraps what is done with each request or item that a callback gives."""
         self._wrap(self._scraper, ("_process_spidermw_output_async", "_process_spidermw_output"), wrapper)
 
+    def wrap_idle(self, wrapper: Callable[..., Any]) -> None:
+        """Wraps the sending of spider_idle, after which the spider is closed unless it has new requests."""
+        self._wrap(self._engine, ("_spider_idle",), wrapper)
+
     def on_closing(self, listener: Callable[[str], None]) -> None:
         """Tells the reason as soon as the spider is asked to close, while its last pages are still to end."""
 

@@ -70,6 +70,12 @@ class Journal:
         self._ended = []
         self._release()
 
+    def seal_state(self) -> Message:
+        """Readies spider.state alone for the next transaction, and returns it if it has changed. No page may be half done."""
+        changes = self._state.changes() if self._state.is_in_use() else {}
+        self._values.update(changes)
+        return changes
+
     def begin_closing(self) -> None:
         """Keeps no page waiting any more. Scrapy now makes no new requests, so a page with some in memory would never end."""
         self._is_closing = True

@@ -48,11 +48,11 @@ class Keys:
         counts[fingerprint] = counts.get(fingerprint, 0) + 1
         return digest(fingerprint, page_key, str(counts[fingerprint]))
 
-    def of_start(self, request: Request) -> str | None:
-        """Returns None for a duplicate of an earlier start request of this run."""
+    def of_start(self, request: Request, occasion: str) -> str | None:
+        """Returns None for a duplicate of an earlier start request. Unfiltered ones are numbered within their occasion."""
         fingerprint = self.fingerprint(request)
         if not self.is_filtered(request):
-            return self.numbered(fingerprint)
+            return self.numbered(fingerprint + occasion)
         key = digest(fingerprint)
         return key if self._count(f"filtered {key}") == 1 else None
 

@@ -33,9 +33,9 @@ class Requests:
         # The keys that pages have used for requests in memory, until those pages are committed.
         self._visiting: set[str] = set()
 
-    def start(self, request: Request) -> Message | None:
+    def start(self, request: Request, occasion: str) -> Message | None:
         """Describes a request that has no page, such as one from start(), unless it is known to be a duplicate."""
-        key = self._keys.of_start(request)
+        key = self._keys.of_start(request, occasion)
         if key is None:
             self._stats.inc_value("dupefilter/filtered")
             return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from scrapy import Request, signals
@@ -17,6 +17,7 @@ from .engine import Engine
 from .errors import warn_once
 from .items import Items
 from .journal import Journal
+from .keys import digest
 from .pages import Page, Tracker, Visit
 from .pipe import Message, Pipe
 from .ready import ReadyQueue
@@ -51,6 +52,7 @@ class Session:
         # These go in the next step.
         self._starts: list[Message] = []
         self._asking: list[tuple[Visit, str]] = []
+        self._from_idle: list[Request] | None = None  # a list only while spider_idle is being sent
         self._ahead = 0
         self._room_for_starts: Deferred[None] | None = None
 
@@ -61,6 +63,7 @@ class Session:
 
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
         engine.pace_start(self._paced)
+        engine.wrap_idle(self._send_idle)
         self._poll()
 
     # What Scrapy gives.
@@ -68,8 +71,27 @@ class Session:
     def add(self, request: Request) -> None:
         if visit := self._tracker.current():
             visit.requests.append(request)
-            return
-        message = self._requests.start(request)
+        elif self._from_idle is not None:
+            self._from_idle.append(request)
+        else:
+            self._add_start_request(request)
+
+    def _send_idle(self, send: Callable[[], None]) -> None:
+        """Commits the requests of a spider_idle handler together with its change of spider.state, as a page's are.
+
+        The new state goes into their keys. Otherwise a handler that counts its rounds there, and polls one URL, would
+        after a kill give round three the key of round one.
+        """
+        requests = self._from_idle = []
+        send()
+        self._from_idle = None
+        changes = self._journal.seal_state() if requests else {}
+        occasion = digest(repr(changes)) if changes else ""
+        for request in requests:
+            self._add_start_request(request, occasion)
+
+    def _add_start_request(self, request: Request, occasion: str = "") -> None:
+        message = self._requests.start(request, occasion)
         if message is None:
             return
         if page := self._parked.pop(message["key"], None):
@@ -131,7 +153,7 @@ class Session:
         return self._is_idle() and self._all_idle
 
     def _is_idle(self) -> bool:
-        return not (self._unended or self._starts) and self._journal.is_empty()
+        return not (self._unended or self._starts or self._from_idle) and self._journal.is_empty()
 
     # The steps.
 
@@ -231,6 +253,7 @@ class Session:
         if reason == "finished":
             for page in self._parked.values():
                 page.state, page.reason = "dropped", "it could not be stored, and the spider has not given it again"
+                warn_once("A request of an earlier run could not be stored, and is lost. See dogged requests --state dropped.")
                 self._journal.end(page)
         self.state.closing = ""
         self._journal.seal(now=True)
