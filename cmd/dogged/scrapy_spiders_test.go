@@ -106,3 +106,16 @@ func TestAnIdleHandlerCountsItsRoundsInTheState(t *testing.T) {
 	u.run(0, args...)
 	u.wantIDs("out.jsonl", "1 2 3 4 start")
 }
+
+func TestItemsWithNoPageAreKeptWhenScrapyClosesEarly(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, u.smallSpider(`
+    custom_settings = {"CLOSESPIDER_ITEMCOUNT": 250}
+
+    async def start(self):
+        for n in range(250):
+            yield {"id": n}
+`)...)
+	u.wantDistinct("out.jsonl", "id", 250)
+}

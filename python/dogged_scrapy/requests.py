@@ -16,6 +16,8 @@ from .sharing import SharedValues
 # The data of a stored request that only stands for one in memory.
 IN_MEMORY = {"in_memory": True}
 
+MAX_PRIORITY = 2**31 - 1
+
 # These are dogged's crawl.Order.
 FIRST_IN_FIRST_OUT, LAST_IN_FIRST_OUT, AFTER_LINKS = range(3)
 
@@ -47,7 +49,7 @@ class Requests:
     def start_for_item(self, item: Message) -> Message:
         """Describes a request that only stands for an item that has no page, since each item in the store has one."""
         key = self._keys.numbered(repr([item["type"], item["fields"]]))
-        return {"key": key, "url": "item:", "method": "GET", "label": "start", "data": {"item": item}}
+        return {"key": key, "url": "item:", "method": "GET", "label": "start", "priority": MAX_PRIORITY, "data": {"item": item}}
 
     def collect(self, visit: Visit) -> list[tuple[Request, str | None]]:
         """Adds a visit's requests to its page, and returns those that cannot be stored, with a key if they are filtered."""
@@ -95,7 +97,7 @@ class Requests:
             "url": request.url,
             "method": request.method,
             "label": data.get("callback") or "parse",
-            "priority": max(-(2**31), min(int(request.priority), 2**31 - 1)),
+            "priority": max(-MAX_PRIORITY, min(int(request.priority), MAX_PRIORITY)),
             "depth": depth if isinstance(depth, int) else 0,
             "order": order,
             "data": data,

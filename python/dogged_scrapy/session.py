@@ -243,9 +243,9 @@ class Session:
         """Commits what has ended, gives the rest back, and returns the window's totals once the feeds are complete."""
         self._closed = True
         self._attributes.check(now=True)
-        if self._sent:
-            self._sent = None
-            self._pipe.receive()
+        claimed = self._pipe.receive()["claimed"] if self._sent else None
+        self._sent = None
+        self._commit_queued_items(claimed or [])
         if reason != "shutdown":  # there may be no next run to finish these
             for page in self._journal.half_done():
                 page.fail("parse", f"the spider was closed before the page's requests in memory had ended: {reason}")
@@ -258,11 +258,24 @@ class Session:
         self.state.closing = ""
         self._journal.seal(now=True)
         _, step = self._journal.take()
-        totals: Message = self._pipe.call({**step, "starts": self._starts, "final": True})["totals"]
+        totals: Message = self._pipe.call({**step, "final": True})["totals"]
         self._pipe.close()
         self._note_totals(totals)
         return totals
 
+    def _commit_queued_items(self, claimed: list[Message]) -> None:
+        """Sends the last starts, and takes the items that have no page out of the queue, where they come first."""
+        pages = _pages_of_items(claimed)
+        while True:
+            reply = self._pipe.call({"pages": pages, "starts": self._starts, "want": 100})
+            self._starts, pages = [], _pages_of_items(reply["claimed"] or [])
+            if not pages:
+                return
+
     def _note_totals(self, totals: Message) -> None:
         for name, count in totals.items():
             self._stats.set_value(f"dogged/{name}", count)
+
+
+def _pages_of_items(claimed: list[Message]) -> list[Message]:
+    return [Page(c["id"], c["key"], items=[c["data"]["item"]]).message() for c in claimed if "item" in c["data"]]
