@@ -119,3 +119,14 @@ func TestItemsWithNoPageAreKeptWhenScrapyClosesEarly(t *testing.T) {
 `)...)
 	u.wantDistinct("out.jsonl", "id", 250)
 }
+
+func TestASecondCtrlCIsNoSuccessOfScrapy(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(130, u.smallSpider(`
+    async def parse(self, response):
+        os.kill(os.getpid(), signal.SIGINT)
+        os.kill(os.getpid(), signal.SIGINT)
+        await asyncio.Future()
+`)...)
+}

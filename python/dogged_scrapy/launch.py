@@ -21,8 +21,13 @@ class _Ending:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Any:
+        crawler.signals.connect(cls.opened, signals.spider_opened)
         crawler.signals.connect(cls.closed, signals.spider_closed)
         return cls()
+
+    @classmethod
+    def opened(cls) -> None:
+        cls.reason = "shutdown"  # a second Ctrl-C ends Scrapy without closing the spider
 
     @classmethod
     def closed(cls, reason: str) -> None:
