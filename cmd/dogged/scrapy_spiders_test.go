@@ -130,3 +130,29 @@ func TestASecondCtrlCIsNoSuccessOfScrapy(t *testing.T) {
         await asyncio.Future()
 `)...)
 }
+
+func TestARequestOfAnotherClassKeepsItsAttributes(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, u.smallSpider(`
+    def parse(self, response):
+        yield Optional("data:,1", callback=self.show, wait="optional")
+        yield Required("required", "data:,2", callback=self.show)
+
+    def show(self, response):
+        yield {"id": response.request.wait}
+
+
+class Optional(Request):
+    def __init__(self, *args, wait=None, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.wait = wait
+
+
+class Required(Request):
+    def __init__(self, wait, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self.wait = wait
+`)...)
+	u.wantIDs("out.jsonl", "optional required")
+}

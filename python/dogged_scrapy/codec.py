@@ -75,6 +75,7 @@ def _name_of(method: Any, spider: Spider) -> str | None:
 
 # These need not be stored. A subclass of Request may have other defaults, and so has everything stored.
 _DEFAULTS = {name: value for name, value in Request("data:,").to_dict().items() if name != "url"}
+_USUAL_ATTRIBUTES = set(getattr(Request("data:,"), "__dict__", ()))
 
 
 def encode_request(request: Request, spider: Spider) -> dict[str, Any]:
@@ -92,7 +93,16 @@ def encode_request(request: Request, spider: Spider) -> dict[str, Any]:
         }
     if "body" in values:
         values["body"] = values["body"].decode("latin-1")
-    return encode(values)
+    attributes = getattr(request, "__dict__", {})
+    if names := attributes.keys() - _USUAL_ATTRIBUTES:  # to_dict leaves out those of SeleniumRequest, for example
+        values["_attributes"] = {name: attributes[name] for name in names}
+    encoded = encode(values)
+    if not type(request).__module__.startswith("scrapy."):
+        try:
+            decode_request(_copy(encoded), spider)
+        except Exception as error:
+            raise NotStorable(f"its class {type(request).__name__} cannot be built from what is stored: {error}") from error
+    return encoded
 
 
 def decode_request(encoded: dict[str, Any], spider: Spider) -> Request:
@@ -103,4 +113,7 @@ def decode_request(encoded: dict[str, Any], spider: Spider) -> Request:
         }
     if "body" in values:
         values["body"] = values["body"].encode("latin-1")
-    return request_from_dict(values, spider=spider)
+    request = request_from_dict(values, spider=spider)
+    if "_attributes" in values:
+        vars(request).update(values["_attributes"])
+    return request
