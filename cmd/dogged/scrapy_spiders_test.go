@@ -156,3 +156,21 @@ class Required(Request):
 `)...)
 	u.wantIDs("out.jsonl", "optional required")
 }
+
+func TestARequestWithNoFingerprintFailsItsPage(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.wantText(u.run(0, u.smallSpider(`
+    class Fingerprinter:
+        def fingerprint(self, request):
+            return {"data:,start": b"1", "data:,good": b"2"}[request.url]
+
+    custom_settings = {"REQUEST_FINGERPRINTER_CLASS": Fingerprinter}
+
+    def parse(self, response):
+        yield {"id": response.text}
+        if response.text == "start":
+            yield from (Request("data:,bad"), Request("data:,good"))
+`)...), "KeyError", "1 done, 1 failed")
+	u.wantIDs("out.jsonl", "good start")
+}

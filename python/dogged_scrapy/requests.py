@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
 from . import codec
-from .errors import warn_once
+from .errors import logger, warn_once
 from .keys import Keys, RecentKeys
 from .pages import Page, Visit
 from .pipe import Message
@@ -55,7 +55,12 @@ class Requests:
         """Adds a visit's requests to its page, and returns those that cannot be stored, with a key if they are filtered."""
         page, in_memory, shared = visit.page, [], SharedValues(visit.requests)
         for request in visit.requests:
-            key = self._keys.of_link(request, page.key, page.counts)
+            try:
+                key = self._keys.of_link(request, page.key, page.counts)
+            except Exception as error:  # from the project's fingerprinter
+                logger.exception("The request for %s has no fingerprint, and is left out", request.url)
+                page.fail("parse", f"a request has no fingerprint: {error!r}")
+                continue
             if key in self._recent or key in self._visiting:
                 self._stats.inc_value("dupefilter/filtered")
                 continue
