@@ -174,3 +174,23 @@ func TestARequestWithNoFingerprintFailsItsPage(t *testing.T) {
 `)...), "KeyError", "1 done, 1 failed")
 	u.wantIDs("out.jsonl", "good start")
 }
+
+func TestScrapyFeedsWithOneFilterClassKeepTheirOwnItems(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.smallSpider(`
+    start_urls = ["data:,a", "data:,b"]
+
+    class Only:
+        def __init__(self, options):
+            self.accepts = lambda item: item["id"] == options["only"]
+
+    custom_settings = {"FEEDS": {
+        "a.jsonl": {"format": "jsonlines", "item_filter": Only, "only": "a"},
+        "b.jsonl": {"format": "jsonlines", "item_filter": Only, "only": "b"},
+    }}
+`)
+	u.run(0, u.runspider()...)
+	u.wantIDs("a.jsonl", "a")
+	u.wantIDs("b.jsonl", "b")
+}

@@ -23,6 +23,8 @@ from .keys import digest
 from .pipe import Message
 
 _ELSEWHERE = "write a local JSON, JSON Lines, CSV or XML file, or use dogged export afterwards"
+# Any other option may change a feed's records, since a project's item_filter can read options of its own.
+_NOT_OF_THE_RECORDS = {"format", "overwrite", "store_empty", "batch_item_count", "uri_params"}
 _BATCH_ID = re.compile(r"%\(batch_id\)(?:0(\d+))?[dis]")
 
 
@@ -48,7 +50,7 @@ class Feed:
         if isinstance(self.renderer, exporters.Table) and self.renderer.has_repeated_headers():
             self._refuse("has two columns of one name")
         # Feeds that differ only in where they go share what is rendered.
-        shape = {name: options.get(name) for name in ("fields", "encoding", "indent", "item_export_kwargs", "item_classes")}
+        shape = {name: options[name] for name in sorted(options) if name not in _NOT_OF_THE_RECORDS}
         self.id = "f" + digest(json.dumps([exporter, type(self.filter), shape], default=_name))[:7]
 
     def _refuse(self, why: str) -> None:
