@@ -194,3 +194,18 @@ func TestScrapyFeedsWithOneFilterClassKeepTheirOwnItems(t *testing.T) {
 	u.wantIDs("a.jsonl", "a")
 	u.wantIDs("b.jsonl", "b")
 }
+
+func TestAScrapyPipelineThatReturnsNothingIsNoError(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.smallSpider(`
+    class Save:
+        def process_item(self, item, spider=None):
+            pass
+
+    custom_settings = {"ITEM_PIPELINES": {Save: 1}}
+`)
+	if log := u.run(0, u.runspider()...); strings.Contains(log, "ERROR") || !strings.Contains(log, "returned None") {
+		t.Error(log)
+	}
+}

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from itemadapter import is_item
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import maybe_deferred_to_future
@@ -105,6 +106,9 @@ class Session:
         self._step_soon()
 
     def _item_scraped(self, item: Any, response: object) -> None:
+        if not is_item(item):
+            warn_once("The last pipeline has returned %r in place of an item, so the store and the feeds do not get it.", item)
+            return
         message = self._items.message(item)
         if visit := self._tracker.current(response):
             visit.page.items.append(message)
