@@ -35,6 +35,9 @@ class Requests:
         # The keys that pages have used for requests in memory, until those pages are committed.
         self._visiting: set[str] = set()
 
+    def is_filtered(self, request: Request) -> bool:
+        return self._keys.is_filtered(request)
+
     def start(self, request: Request, occasion: str) -> Message | None:
         """Describes a request that has no page, such as one from start(), unless it is known to be a duplicate."""
         key = self._keys.of_start(request, occasion)

@@ -53,7 +53,7 @@ class Session:
         # These go in the next step.
         self._starts: list[Message] = []
         self._asking: list[tuple[Visit, str]] = []
-        self._from_idle: list[Request] | None = None  # a list only while spider_idle is being sent
+        self._from_idle: list[Request] | None = None  # while spider_idle is being sent, its unfiltered requests
         self._ahead = 0
         self._room_for_starts: Deferred[None] | None = None
 
@@ -72,7 +72,7 @@ class Session:
     def add(self, request: Request) -> None:
         if visit := self._tracker.current():
             visit.requests.append(request)
-        elif self._from_idle is not None:
+        elif self._from_idle is not None and not self._requests.is_filtered(request):
             self._from_idle.append(request)
         else:
             self._add_start_request(request)
@@ -80,13 +80,13 @@ class Session:
     def _send_idle(self, send: Callable[[], None]) -> None:
         """Commits the requests of a spider_idle handler together with its change of spider.state, as a page's are.
 
-        The new state goes into their keys. Otherwise a handler that counts its rounds there, and polls one URL, would
-        after a kill give round three the key of round one.
+        The new state goes into the keys of the unfiltered ones. Otherwise a handler that counts its rounds there, and
+        polls one URL, would after a kill give round three the key of round one.
         """
         requests = self._from_idle = []
         send()
         self._from_idle = None
-        changes = self._journal.seal_state() if requests else {}
+        changes = self._journal.seal_state() if requests or self._starts else {}
         occasion = digest(repr(changes)) if changes else ""
         for request in requests:
             self._add_start_request(request, occasion)
