@@ -209,3 +209,26 @@ func TestAScrapyPipelineThatReturnsNothingIsNoError(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestARequestInMemoryIsADuplicateOfAnUncommittedLink(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(0, u.smallSpider(`
+    async def start(self):
+        self.state["in use"] = True
+        self.begun, self.linked = asyncio.Event(), asyncio.Event()
+        yield Request("data:,1", self.link_in_memory)
+        await self.begun.wait()
+        yield Request("data:,2", self.link)
+
+    async def link_in_memory(self, response):
+        self.begun.set()
+        await self.linked.wait()
+        yield Request("data:,once", lambda page: self.parse(page))
+
+    def link(self, response):
+        yield Request("data:,once")
+        self.linked.set()
+`)...)
+	u.wantIDs("out.jsonl", "once")
+}

@@ -34,6 +34,8 @@ class Requests:
         self.starts_in_memory: dict[str, Request] = {}
         # The keys that pages have used for requests in memory, until those pages are committed.
         self._visiting: set[str] = set()
+        # The keys of the stored requests that pages have given, until those pages are committed.
+        self._linked: set[str] = set()
 
     def is_filtered(self, request: Request) -> bool:
         return self._keys.is_filtered(request)
@@ -69,12 +71,15 @@ class Requests:
                 continue
             message = self._message(request, key, self._order)
             if message["data"] is IN_MEMORY:
-                is_filtered = self._keys.is_filtered(request)
+                if key in self._linked:
+                    continue
+                is_filtered = self.is_filtered(request)
                 in_memory.append((request, key if is_filtered else None))
                 if is_filtered:
                     self._visiting.add(key)
                     page.visited.append(key)
                 continue
+            self._linked.add(key)
             if names := shared.names_in(request):
                 message["data"]["_shared"] = names
             if visit.is_claimed and request is visit.result:
@@ -85,7 +90,10 @@ class Requests:
 
     def committed(self, page: Page) -> None:
         self._visiting.difference_update(page.visited)
+        if page.successor:
+            self._linked.discard(page.successor["key"])
         for link in page.links:
+            self._linked.discard(link["key"])
             self._recent.add(link["key"])
 
     def _message(self, request: Request, key: str, order: int) -> Message:
