@@ -30,7 +30,7 @@ type cookieLine struct {
 }
 
 func newCookieLine(c cookie.Stored) cookieLine {
-	line := cookieLine{Site: c.Row.Site, Domain: c.Domain, Name: c.Name, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly}
+	line := cookieLine{Site: c.Site, Domain: c.Domain, Name: c.Name, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly}
 	if !c.Expires.IsZero() {
 		line.Expires = new(c.Expires.UTC().Truncate(time.Second))
 	}
@@ -52,7 +52,8 @@ func (a *app) cookiesCommand() *cobra.Command {
 		Use:   "cookies [CRAWL]",
 		Short: "List or clear a crawl's cookies",
 		Long: `List a crawl's cookies, without their values, also while it runs.
-With --clear, remove them from a crawl that is not running. Once all are cleared, a spider with a login logs in again.`,
+With --clear, remove them from a crawl that is not running. Once all are cleared, a spider with a login logs in again.
+A Scrapy spider does not: it logs in again only in a new window.`,
 		Example: a.examples(`cookies`, `cookies suppliers --json`, `cookies suppliers --clear`,
 			`cookies suppliers --clear --site example.com`),
 		Args: argsBetween(0, 1),
@@ -98,7 +99,7 @@ func (a *app) listCookies(c openedCrawl, site string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	cookies = slices.DeleteFunc(cookies, func(c cookie.Stored) bool { return site != "" && c.Row.Site != site })
+	cookies = slices.DeleteFunc(cookies, func(c cookie.Stored) bool { return site != "" && c.Site != site })
 	if len(cookies) == 0 {
 		printLine(a.stderr, "Crawl %s has no cookies%s.", c.name, forSite(site))
 	}

@@ -15,6 +15,8 @@ type Batch struct {
 	Starts []*Request
 	// State are changes of the spider's state that belong to the batch as a whole. Each sets a value.
 	State []StateChange
+	// Cookies are those that belong to the batch as a whole, and not to one of its outcomes.
+	Cookies []Cookie
 	// Claims are the IDs of pending requests that the run wants to claim. A request that is no longer available, for
 	// example because a sweep has dropped it, is left out of [CommitResult.Claimed].
 	Claims []int64

@@ -14,6 +14,9 @@ type Cookie struct {
 // LoginCookieSite is the site under which the engine keeps its records of logins. They are never evicted.
 const LoginCookieSite = "login"
 
+// ScrapyCookieSite is the site of all the cookies of a Scrapy spider. They have no URL, and their line is the add-on's JSON.
+const ScrapyCookieSite = "scrapy"
+
 // removalLine has neither a name nor a value, so it is no cookie's line.
 const removalLine = "="
 

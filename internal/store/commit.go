@@ -115,6 +115,7 @@ func (m *commit) apply() {
 		m.addSeeds(b.Seeds)
 	}
 	result.SeedLimit = m.seeding.limit()
+	m.saveBatchCookies()
 	m.tidyCookies()
 	m.claim()
 	for _, id := range b.Handling {

@@ -51,6 +51,12 @@ func saveCookie(t *txContext, c crawl.Cookie) {
 		Text(c.Key).Text(c.URL).Text(c.Line).Time(c.SetAt).Exec()
 }
 
+func (m *commit) saveBatchCookies() {
+	for _, c := range m.batch.Cookies {
+		saveCookie(m.txContext, c)
+	}
+}
+
 // readCookies returns the crawl's rows, from the one that was stored last. The latest are the first of them that were stored
 // since the crawl's counter stood at n.
 func readCookies(conn sqldb.Conn, n int64) (rows []crawl.Cookie, latest int) {
@@ -114,7 +120,7 @@ func cookiesOverLimit(newestFirst []crawl.Cookie, live []cookie.Stored) (evicted
 func (c *Crawl) LiveCookies(now time.Time) ([]cookie.Stored, error) {
 	rows, err := sqldb.Read(c.db, func(conn sqldb.Conn, rows *[]crawl.Cookie) { *rows, _ = readCookies(conn, 0) })
 	live, _ := cookie.Replay(rows, now)
-	slices.SortStableFunc(live, func(a, b cookie.Stored) int { return cmp.Compare(a.Row.Site, b.Row.Site) })
+	slices.SortStableFunc(live, func(a, b cookie.Stored) int { return cmp.Compare(a.Site, b.Site) })
 	return live, err
 }
 
@@ -124,7 +130,7 @@ func (c *Crawl) ClearCookies(now time.Time, site string) (removed int, err error
 	err = c.changeAlone(now, func(t *tx) error {
 		rows, _ := readCookies(t.Conn, 0)
 		if site != "" {
-			rows = slices.DeleteFunc(rows, func(row crawl.Cookie) bool { return row.Site != site || cookie.IsLoginRecord(row) })
+			rows = slices.DeleteFunc(rows, func(row crawl.Cookie) bool { return cookie.SiteOfRow(row) != site || cookie.IsLoginRecord(row) })
 		}
 		for _, row := range rows {
 			deleteCookie(t.txContext, row)

@@ -94,5 +94,5 @@ class Journal:
         """Returns the pages for a transaction, and the part of the step that commits them."""
         pages, values = self._sealed, self._values
         self._sealed, self._values = [], {}
-        cookies = self._cookies.changes() if pages else []
+        cookies = self._cookies.changes() if pages or self._is_closing else []
         return pages, {"pages": [page.message() for page in pages], "state": values, "cookies": cookies}

@@ -1,6 +1,7 @@
 package cookie
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,16 +15,27 @@ import (
 type Stored struct {
 	Cookie
 	Row crawl.Cookie
+	// Site is the cookie's registrable domain. Only for a Scrapy spider's cookie is that not the row's site.
+	Site string
 }
 
 // FromRow returns the cookie that a row holds, if it holds one.
 func FromRow(row crawl.Cookie) (_ Stored, ok bool) {
+	if isScrapys(row) {
+		return fromScrapy(row)
+	}
 	u, ok := source(row)
 	if !ok || IsLoginRecord(row) {
 		return Stored{}, false
 	}
 	c, ok := Parse(u, row.Line, row.SetAt, row.SetAt)
-	return Stored{c, row}, ok
+	return Stored{c, row, row.Site}, ok
+}
+
+// SiteOfRow returns the [Stored.Site] of a row's cookie, or the row's own site if it holds none.
+func SiteOfRow(row crawl.Cookie) string {
+	c, _ := FromRow(row)
+	return cmp.Or(c.Site, row.Site)
 }
 
 func source(row crawl.Cookie) (_ weburl.URL, ok bool) {
@@ -50,7 +62,8 @@ func Replay(rows []crawl.Cookie, now time.Time) (live []Stored, dead []crawl.Coo
 			continue
 		}
 		c, ok := FromRow(row)
-		if ok && !seen[c.Key()] && !c.Expired(now) {
+		isReplaced := seen[c.Key()] && !isScrapys(row) // each of Scrapy's jars can have a cookie with that key
+		if ok && !isReplaced && !c.Expired(now) {
 			live = append(live, c)
 		} else {
 			dead = append(dead, row)

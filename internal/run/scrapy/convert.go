@@ -68,13 +68,9 @@ func (p *page) outcome(r *crawl.Request) (*crawl.Outcome, error) {
 	return o, nil
 }
 
-// cookieSite is the site under which all of Scrapy's cookies are stored. Like the engine's records of logins, they are not
-// Set-Cookie lines, so the store neither reads nor evicts them.
-const cookieSite = "scrapy"
-
 func toRows(cookies []cookie, now time.Time) (rows []crawl.Cookie) {
 	for _, c := range cookies {
-		row := crawl.Cookie{Site: cookieSite, Key: c.Key, Line: c.Value, SetAt: now}
+		row := crawl.Cookie{Site: crawl.ScrapyCookieSite, Key: c.Key, Line: c.Value, SetAt: now}
 		if c.Value == "" {
 			row = row.Removal()
 		}

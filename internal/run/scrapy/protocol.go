@@ -134,7 +134,7 @@ type item struct {
 	Rendered json.RawMessage `json:"rendered"`
 }
 
-// cookie is one of Python's cookies, which only the add-on can read. Its value is empty if it was deleted.
+// cookie is one of Python's cookies, as JSON. Its value is empty if it was deleted.
 type cookie struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`

@@ -32,7 +32,7 @@ func (q *queue) step(s *step) (*stepped, error) {
 	if err != nil {
 		return nil, err
 	}
-	if batch.Final || len(batch.Outcomes)+len(batch.Starts)+len(batch.State) > 0 {
+	if batch.Final || len(batch.Outcomes)+len(batch.Starts)+len(batch.State)+len(batch.Cookies) > 0 {
 		if _, err := q.commit(batch, reply); err != nil || s.Final {
 			return nil, err
 		}
@@ -45,7 +45,10 @@ func (q *queue) step(s *step) (*stepped, error) {
 }
 
 func (q *queue) batchOf(s *step) (*crawl.Batch, error) {
-	batch := &crawl.Batch{Starts: toRequests(s.Starts), State: q.stateChanges(s.State), Final: s.Final, AtCapacity: s.Want == 0}
+	batch := &crawl.Batch{
+		Starts: toRequests(s.Starts), State: q.stateChanges(s.State), Cookies: toRows(s.Cookies, time.Now()),
+		Final: s.Final, AtCapacity: s.Want == 0,
+	}
 	for _, p := range s.Pages {
 		outcome, err := p.outcome(q.claimed[p.ID])
 		if err != nil {
@@ -53,9 +56,6 @@ func (q *queue) batchOf(s *step) (*crawl.Batch, error) {
 		}
 		delete(q.claimed, p.ID)
 		batch.Outcomes = append(batch.Outcomes, outcome)
-	}
-	if len(batch.Outcomes) > 0 { // the add-on sends cookies only with pages
-		batch.Outcomes[0].Cookies = toRows(s.Cookies, time.Now())
 	}
 	if s.Final {
 		for _, r := range q.claimed {

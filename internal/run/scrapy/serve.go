@@ -125,7 +125,7 @@ func (q *queue) describe(start *crawl.RunStart) (*opened, error) {
 	if i := slices.IndexFunc(coverage.Windows, func(w crawl.Window) bool { return w.Label == start.Window }); i >= 0 {
 		reply.Opened = coverage.Windows[i].Opened.UnixMicro()
 	}
-	rows, err := q.store.Cookies(cookieSite)
+	rows, err := q.store.Cookies(crawl.ScrapyCookieSite)
 	if err != nil {
 		return nil, err
 	}
