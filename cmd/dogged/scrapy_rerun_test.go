@@ -5,6 +5,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/dogged-crawler/dogged/internal/testkit/testsite"
 )
 
 // loginSpider logs in to the bazaar, and then asks for twelve products that need the cookie, one at a time.
@@ -37,4 +39,48 @@ func TestScrapysCookiesOutliveACleanStop(t *testing.T) {
 	if list := u.run(0, "dogged", "cookies"); strings.Contains(list, "session") {
 		t.Error(list)
 	}
+}
+
+func TestStoredRequestsThatNoLongerFitAScrapySpider(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	spider := func(callback, errback string) []string {
+		return u.smallSpider(strings.NewReplacer("CALLBACK", callback, "ERRBACK", errback).Replace(`
+    def parse(self, response):
+        yield Request("data:,1", self.CALLBACK)
+        yield Request("data:,2", self.CALLBACK, errback=self.ERRBACK)
+        raise CloseSpider
+
+    def CALLBACK(self, response):
+        yield {"id": response.text}
+
+    def ERRBACK(self, failure):
+        pass
+`))
+	}
+	u.run(0, spider("detail", "missing")...)
+	u.wantText(u.run(2, spider("product", "missing")...), "2 pending requests", "--label detail --drop")
+	if s := u.status(); s.Requests.Pending != 2 || s.State != "stopped" {
+		t.Errorf("%s, with %+v", s.State, s.Requests)
+	}
+	u.wantText(u.run(0, spider("detail", "absent")...), "does not fit the spider any more", "'missing'", "dogged retry")
+	u.wantIDs("out.jsonl", "1")
+}
+
+func TestACrawlSpidersRequestsAreLabelledByTheirRules(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("suppliers.py", `from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import CrawlSpider, Rule
+
+
+class Rules(CrawlSpider):
+    name, start_urls = "rules", ["`+u.site(testsite.Config{Suppliers: 2}).URL()+`"]
+    rules = [Rule(LinkExtractor(restrict_css="a.supplier"), "detail"), Rule(LinkExtractor(restrict_css="a.category"))]
+
+    def detail(self, response):
+        pass
+`)
+	u.run(0, u.runspider()...)
+	u.wantText(u.run(0, "dogged", "requests", "--label", "detail"), "/supplier/1", "/supplier/2")
 }

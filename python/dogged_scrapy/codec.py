@@ -61,7 +61,7 @@ def decode(encoded: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _name_of(method: Any, spider: Spider) -> str | None:
+def name_of(method: Any, spider: Spider) -> str | None:
     if method is None or isinstance(method, str):
         return method
     name = getattr(method, "__name__", "")
@@ -81,7 +81,7 @@ _USUAL_ATTRIBUTES = set(getattr(Request("data:,"), "__dict__", ()))
 def encode_request(request: Request, spider: Spider) -> dict[str, Any]:
     methods = request.callback, request.errback
     try:  # to_dict would find each name by inspecting the whole spider
-        request.callback, request.errback = (_name_of(method, spider) for method in methods)  # type: ignore[assignment]
+        request.callback, request.errback = (name_of(method, spider) for method in methods)  # type: ignore[assignment]
         values = request.to_dict()
     finally:
         request.callback, request.errback = methods

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.spiders import CrawlSpider
 from scrapy.utils.misc import load_object
 
 from . import codec
@@ -112,9 +115,29 @@ class Requests:
             "key": key,
             "url": request.url,
             "method": request.method,
-            "label": data.get("callback") or "parse",
+            "label": self._label(request, data),
             "priority": max(-MAX_PRIORITY, min(int(request.priority), MAX_PRIORITY)),
             "depth": depth if isinstance(depth, int) else 0,
             "order": order,
             "data": data,
         }
+
+    def _label(self, request: Request, data: Message) -> str:
+        """Returns the name of the spider's method that handles a request."""
+        name: str = data.get("callback") or "parse"
+        if name == "_callback" and isinstance(self._spider, CrawlSpider):  # that only looks up the request's rule
+            with contextlib.suppress(LookupError, TypeError, codec.NotStorable):
+                return codec.name_of(self._spider._rules[request.meta["rule"]].callback, self._spider) or "parse"
+            return "parse"
+        return name
+
+    def mismatch(self, opened: Message) -> str:
+        """Returns a refusal if pending requests have a callback that the spider no longer has."""
+        for label, count in opened["pending"].items():
+            if count and label != "start" and not hasattr(self._spider, label):
+                return (
+                    f"{count} pending requests have the callback {label}, which the spider does not have; "
+                    f"if it was renamed, add {label} = NEW_NAME to the class, or drop them with: "
+                    f"dogged sweep requests --name {opened['crawl']} --label {label} --drop"
+                )
+        return ""

@@ -45,7 +45,7 @@ class Scheduler(BaseScheduler):
         pipe = Pipe(options.binary(crawler))
         opened = pipe.call(options.opening(crawler, self.spider_arguments))
         feed_list, feed_state = feeds.open(opened)
-        pipe.call(feed_list)
+        pipe.call({**feed_list, "mismatch": requests.mismatch(opened)})
         pipe.call({"state": feed_state})
         self._session = Session(crawler, self._engine, pipe, opened, requests, Items(crawler.settings, feeds))
 

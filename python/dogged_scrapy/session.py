@@ -232,6 +232,11 @@ class Session:
                 request = request or codec.decode_request(data, self._spider)
         except Exception as error:
             page.fail("parse", f"the stored request does not fit the spider any more: {error}")
+            warn_once(
+                "A stored request does not fit the spider any more, and has failed: %s. Others may follow. "
+                "Mend the spider, and bring them back with dogged retry.",
+                error,
+            )
         if request is None:
             self._end_request(page)
         else:

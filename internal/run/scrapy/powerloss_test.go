@@ -52,7 +52,7 @@ func crawlChain(t *testing.T, dir string, most int) (count int) {
 	var o opened
 	a.call(opening{Protocol: protocolVersion, Spider: "s", Store: dir + "/store"}, &o)
 	_ = json.Unmarshal(o.State["count"], &count) // at first there is none
-	a.call(feedList{[]feed.Rendered{
+	a.call(feedList{Feeds: []feed.Rendered{
 		{Path: dir + "/all.json", Layout: layout}, {Path: dir + "/{batch}.json", Layout: layout, BatchItems: 2, BatchDigits: 1},
 	}}, &stepped{})
 	next := step{Starts: []request{link(1)}, Want: 1}

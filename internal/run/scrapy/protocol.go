@@ -45,6 +45,8 @@ type opened struct {
 	Totals  totals                     `json:"totals"`
 	State   map[string]json.RawMessage `json:"state"`
 	Cookies []cookie                   `json:"cookies"`
+	// Pending counts the pending requests by label.
+	Pending map[string]int64 `json:"pending"`
 }
 
 // totals are the counts of the window, over all its runs.
@@ -64,6 +66,8 @@ func totalsOf(s *crawl.Status) totals {
 
 type feedList struct {
 	Feeds []feed.Rendered `json:"feeds"`
+	// Mismatch, if set, says why the spider cannot carry on with what the window has. The run then ends.
+	Mismatch string `json:"mismatch"`
 }
 
 // step asks for its pages, starts, state and cookies to be committed in one transaction, and then for more requests.

@@ -102,6 +102,9 @@ func (s *session) Prepare(c *store.Crawl, start *crawl.RunStart) (specs []feed.S
 	if err := s.read(&list); err != nil {
 		return nil, err
 	}
+	if list.Mismatch != "" {
+		return nil, crawl.Usagef("%s", list.Mismatch)
+	}
 	for _, rendered := range list.Feeds {
 		spec, err := rendered.Spec(start.Window)
 		if err != nil {
@@ -124,6 +127,10 @@ func (q *queue) describe(start *crawl.RunStart) (*opened, error) {
 	}
 	if i := slices.IndexFunc(coverage.Windows, func(w crawl.Window) bool { return w.Label == start.Window }); i >= 0 {
 		reply.Opened = coverage.Windows[i].Opened.UnixMicro()
+	}
+	reply.Pending = map[string]int64{}
+	for _, label := range coverage.Labels {
+		reply.Pending[label.Name] = label.Pending
 	}
 	rows, err := q.store.Cookies(crawl.ScrapyCookieSite)
 	if err != nil {
