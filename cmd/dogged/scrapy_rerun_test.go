@@ -3,6 +3,9 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -83,4 +86,23 @@ class Rules(CrawlSpider):
 `)
 	u.run(0, u.runspider()...)
 	u.wantText(u.run(0, "dogged", "requests", "--label", "detail"), "/supplier/1", "/supplier/2")
+}
+
+func TestManyRedirectsToOnePageAreWarnedOf(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/old/") {
+			http.Redirect(w, r, "/new?id="+r.URL.Path[len("/old/"):], http.StatusFound)
+		} else if strings.HasPrefix(r.URL.Path, "/private/") {
+			http.Redirect(w, r, "/login?next="+url.QueryEscape(r.URL.Path), http.StatusFound)
+		}
+	}))
+	defer site.Close()
+	log := u.run(0, u.smallSpider(`
+    start_urls = [f"`+site.URL+`/{kind}/{n}" for kind in ("old", "private") for n in range(45)]
+`)...)
+	if strings.Count(log, "redirected to") != 1 || !strings.Contains(log, "redirected to "+site.URL+"/login.") {
+		t.Error(log)
+	}
 }

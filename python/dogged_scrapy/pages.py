@@ -18,6 +18,7 @@ from twisted.python.failure import Failure
 
 from .engine import Engine
 from .pipe import Message
+from .redirects import RedirectWatch
 from .sharing import SharedWatch
 
 
@@ -78,6 +79,7 @@ class Tracker:
         self, crawler: Crawler, engine: Engine, admit: Callable[[Page], Deferred[None]], on_end: Callable[[Visit], None]
     ) -> None:
         self._engine, self._admit, self._on_end = engine, admit, on_end
+        self._redirects = RedirectWatch()
         # These are by id(), which is safe while the visit holds the object.
         self._by_request: dict[int, Visit] = {}
         self._by_result: dict[int, Visit] = {}
@@ -133,7 +135,8 @@ class Tracker:
             if self._engine.is_error(result):
                 page.fail("http", f"status {result.status}")
         elif isinstance(result, Request):
-            page.reason = "an alias: it redirects to a page that is filtered out, as a duplicate is"
+            page.reason = f"an alias: it redirects to {result.url.partition('?')[0][:900]}, which is filtered out"
+            self._redirects.note(visit.request, result)
         elif result.check(IgnoreRequest):
             page.state, page.reason = "dropped", _describe(result)[:1000]
         else:
