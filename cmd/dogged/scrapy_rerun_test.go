@@ -106,3 +106,14 @@ func TestManyRedirectsToOnePageAreWarnedOf(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestACrawlStaysWithTheEngineThatBeganIt(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	site := u.site(testsite.Config{Suppliers: 2})
+	u.writeGuideSpider(site, "")
+	u.run(0, u.runspider()...)
+	u.wantText(u.run(2, crawlSuppliers(site, "--name", "suppliers")...), "belongs to a Scrapy spider", "--name")
+	u.run(0, crawlSuppliers(site, "--name", "own")...)
+	u.wantText(u.run(2, u.runspider("-s", "DOGGED_NAME=own")...), "not a Scrapy spider", "--name")
+}

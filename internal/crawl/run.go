@@ -19,6 +19,10 @@ type RunSpec struct {
 	Exclusive bool
 }
 
+// ScrapyDigest is the [RunSpec.Digest] of every run of a Scrapy spider, and of no other. Scrapy has its own keys and data for
+// requests, so a crawl takes only the kind of spider that began it.
+const ScrapyDigest = "scrapy"
+
 // RunStart is the store's reply to a [RunSpec]: the state in which the run found its crawl.
 type RunStart struct {
 	Window        string   // the label of the window that the run works on

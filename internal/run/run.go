@@ -159,9 +159,13 @@ func (r *runner) runOnce(ctx context.Context, task func(context.Context) error) 
 	if rule != 0 {
 		r.ignoredParams.KeyRule = min(rule, weburl.KeyRule) // Begin refuses a crawl with a later rule than this dogged knows
 	}
+	digest := s.Digest()
+	if r.outside != nil {
+		digest = crawl.ScrapyDigest
+	}
 	r.start, err = r.openCrawl.Begin(&crawl.RunSpec{
 		Now: time.Now(), Spider: s.Name, Version: s.Version, KeyRule: r.ignoredParams.KeyRule, Exclusive: r.replaying,
-		Digest: s.Digest(), Window: r.Window, Seeds: r.identifiedSeeds(), CrashLimit: max(r.MaxCrashes, 0),
+		Digest: digest, Window: r.Window, Seeds: r.identifiedSeeds(), CrashLimit: max(r.MaxCrashes, 0),
 	})
 	if err != nil {
 		return nil, err

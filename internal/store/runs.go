@@ -85,6 +85,14 @@ func checkSpider(t *tx, spec *crawl.RunSpec) (err error) {
 				t.owner.name, rule, spec.KeyRule)
 		}
 	})
+	t.SQL("SELECT digest FROM runs WHERE " + inCrawl("id") + " ORDER BY id LIMIT 1").Each(func(r *sqldb.Row) {
+		switch wasScrapy, isScrapy := r.Text() == crawl.ScrapyDigest, spec.Digest == crawl.ScrapyDigest; {
+		case wasScrapy && !isScrapy:
+			err = crawl.Usagef("crawl %q belongs to a Scrapy spider; carry it on with dogged scrapy, or choose another --name", t.owner.name)
+		case isScrapy && !wasScrapy:
+			err = crawl.Usagef("crawl %q belongs to a spider that is not a Scrapy spider; choose another --name", t.owner.name)
+		}
+	})
 	return err
 }
 
