@@ -50,7 +50,7 @@ func TestTheOtherCommandsWorkOnAScrapyCrawl(t *testing.T) {
 	}
 	u.wantText(u.run(0, "dogged", "requests", "--state", "failed"), "/supplier/97", "status 500")
 	u.wantText(u.run(0, args...), "was already finished", "dogged refresh suppliers")
-	u.wantText(u.run(2, u.runspider("-O", "out.csv")...), "a run with other feeds", "dogged export")
+	u.wantText(u.run(2, append(args, "-O", "out.csv")...), "no feed in the format of", "out.csv", "dogged export")
 
 	u.nextEdition(site)
 	u.run(0, "dogged", "refresh")

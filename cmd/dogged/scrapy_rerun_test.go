@@ -117,3 +117,20 @@ func TestACrawlStaysWithTheEngineThatBeganIt(t *testing.T) {
 	u.run(0, crawlSuppliers(site, "--name", "own")...)
 	u.wantText(u.run(2, u.runspider("-s", "DOGGED_NAME=own")...), "not a Scrapy spider", "--name")
 }
+
+func TestAScrapyWindowKeepsItsKeyAndItsFeeds(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.smallSpider("")
+	in := func(window string, args ...string) []string {
+		return u.runspider(append(args, "-s", "DOGGED_WINDOW="+window)...)
+	}
+	const key = "-sDOGGED_ITEM_KEY=id"
+	u.run(0, in("d1", "-O", "out.json")...)
+	u.wantText(u.run(2, in("d1", "-O", "out.json", key)...), "DOGGED_ITEM_KEY is 'id'", "with no key", "dogged refresh")
+	u.wantText(u.run(0, in("d2", key)...), "DOGGED_ITEM_KEY is 'id'", "window d1", "--changes")
+	u.wantText(u.run(2, in("d2", key, "-O", "out.json")...), "had no feed", "dogged export", "dogged refresh")
+	u.wantText(u.run(2, in("d1", "-O", "out.json", "-s", "FEED_EXPORT_INDENT=2")...), "another indent")
+	u.run(0, in("d1")...)
+	u.run(0, in("d1", "-O", "out.json")...)
+}

@@ -30,7 +30,7 @@ _BATCH_ID = re.compile(r"%\(batch_id\)(?:0(\d+))?[dis]")
 
 class Feed:
     def __init__(self, crawler: Crawler, scrapys: Any, uri: str, options: dict[str, Any]) -> None:
-        self._crawler, self._uri, self._options = crawler, uri, options
+        self._crawler, self.uri, self._options = crawler, uri, options
         self.filter = scrapys.filters[uri]
         exporter = scrapys.exporters[options["format"]]
         storage = scrapys.storages.get(urlparse(uri).scheme, scrapys.storages["file"])
@@ -51,10 +51,12 @@ class Feed:
             self._refuse("has two columns of one name")
         # Feeds that differ only in where they go share what is rendered.
         shape = {name: options[name] for name in sorted(options) if name not in _NOT_OF_THE_RECORDS}
-        self.id = "f" + digest(json.dumps([exporter, type(self.filter), shape], default=_name))[:7]
+        shape.update(format=exporter, item_filter=type(self.filter))
+        self.shape = {name: digest(json.dumps(value, default=_name))[:8] for name, value in shape.items()}
+        self.id = "f" + digest(json.dumps(self.shape, sort_keys=True))[:7]
 
     def _refuse(self, why: str) -> None:
-        shown = re.sub(r"//[^/]*@", "//", self._uri)
+        shown = re.sub(r"//[^/]*@", "//", self.uri)
         refuse(f"the feed {shown} {why}, which dogged cannot resume; {_ELSEWHERE}")
 
     def message(self, opened: datetime) -> Message:
@@ -63,7 +65,7 @@ class Feed:
         params = {name: getattr(spider, name, None) for name in dir(spider)}
         time = opened.replace(microsecond=0).isoformat().replace(":", "-")
         params.update(time=time, batch_time=opened.isoformat().replace(":", "-"), batch_id=1)
-        template, digits = self._uri, 6
+        template, digits = self.uri, 6
         if options["batch_item_count"]:
             if number := _BATCH_ID.search(template):
                 template, digits = template.replace(number[0], "{batch}"), int(number[1] or 1)
@@ -80,7 +82,7 @@ class Feed:
             "batch_items": options["batch_item_count"],
             "batch_digits": digits,
             "layout": {"id": self.id, **self.renderer.layout},
-            "own_window": overwrite or "time)" in self._uri,
+            "own_window": overwrite or "time)" in self.uri,
             "overwrite": overwrite,
             "omit_empty": not options["store_empty"],
         }
@@ -104,17 +106,24 @@ class Feeds:
         crawler.signals.disconnect(scrapys.item_scraped, signals.item_scraped)
         self._feeds = [Feed(crawler, scrapys, uri, options) for uri, options in scrapys.feeds.items()]
 
-    def open(self, opened: Message) -> tuple[Message, Message]:
-        """Returns the message that lists the feeds, and the state that records them for later runs."""
-        ids = sorted({feed.id for feed in self._feeds})
-        if opened["totals"]["items"] and not set(ids) <= set(opened["state"].get("feeds") or ()):
-            refuse(
-                f"crawl {opened['crawl']} has items from a run with other feeds, so a feed would lack them; "
-                "keep that run's formats and options, and write other files with dogged export. "
-                "To crawl again from the start, use dogged refresh"
-            )
+    def messages(self, opened: Message) -> list[Message]:
         time = datetime.fromtimestamp(opened["opened"] / 1e6, timezone.utc)
-        return {"feeds": [feed.message(time) for feed in self._feeds]}, {"feeds": ids}
+        return [feed.message(time) for feed in self._feeds]
+
+    def shapes(self) -> list[Message]:
+        return [feed.shape for feed in self._feeds]
+
+    def difference(self, earlier: list[Message]) -> str:
+        """Describes how a feed differs from all those for which earlier items were rendered, if one does."""
+        for feed in self._feeds:
+            shape = feed.shape
+            alike = [other for other in earlier if other["format"] == shape["format"]]
+            if not alike:
+                return f"had no feed in the format of {feed.uri}" if earlier else "had no feed"
+            differences = [sorted(name for name in {*shape, *other} if shape.get(name) != other.get(name)) for other in alike]
+            if names := min(differences, key=len):
+                return f"had another {' and '.join(names)} than the feed {feed.uri}"
+        return ""
 
     def render(self, item: Any) -> Message:
         rendered: Message = {}

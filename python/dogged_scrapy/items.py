@@ -36,6 +36,34 @@ class Items:
         is_by_class = isinstance(setting, (dict, BaseSettings)) or isinstance(setting, str) and setting.startswith("{")
         self._key_by_class = settings.getdict("DOGGED_ITEM_KEY") if is_by_class else {}
         self._key = [] if is_by_class else settings.getlist("DOGGED_ITEM_KEY")
+        self._key_text = json.dumps(self._key_by_class, sort_keys=True) if self._key_by_class else ",".join(self._key)
+
+    def form(self) -> Message:
+        """Returns the state that tells later runs how this run's items were stored."""
+        return {"items": {"key": self._key_text, "feeds": self._feeds.shapes()}}
+
+    def mismatch(self, opened: Message) -> str:
+        """Returns a refusal if the window has items in another form. It warns if only the window before has another key."""
+        name, earlier, before = opened["crawl"], opened["state"].get("items"), opened["state_before"].get("items")
+        if earlier and opened["totals"]["items"]:
+            start_over = (
+                f"To crawl again from the start, run dogged refresh {name}{' --force' * bool(opened['totals']['pending'])} first"
+            )
+            if earlier["key"] != self._key_text:
+                return f"{self._describe_keys(f'crawl {name}', earlier['key'])}; keep to that. {start_over}"
+            if difference := self._feeds.difference(earlier["feeds"]):
+                return (
+                    f"crawl {name} has items from a run that {difference}, so this run's feed would lack them; "
+                    f"keep that run's feeds, and write other files with dogged export {name} -o FILE. {start_over}"
+                )
+        if before and before["key"] != self._key_text:
+            keys = self._describe_keys(f"window {opened['before']}", before["key"])
+            warn_once("%s, so dogged export --changes will list every item as added and removed.", keys)
+        return ""
+
+    def _describe_keys(self, owner: str, earlier: str) -> str:
+        now, then = repr(self._key_text) if self._key_text else "not set", f"the key {earlier!r}" if earlier else "no key"
+        return f"DOGGED_ITEM_KEY is {now}, but {owner} has items with {then}"
 
     def message(self, item: Any) -> Message:
         adapter = ItemAdapter(item)

@@ -73,8 +73,11 @@ class Journal:
     def seal_state(self) -> Message:
         """Readies spider.state alone for the next transaction, and returns it if it has changed. No page may be half done."""
         changes = self._state.changes() if self._state.is_in_use() else {}
-        self._values.update(changes)
+        self.seal_values(changes)
         return changes
+
+    def seal_values(self, values: Message) -> None:
+        self._values.update(values)
 
     def begin_closing(self) -> None:
         """Keeps no page waiting any more. Scrapy now makes no new requests, so a page with some in memory would never end."""

@@ -38,16 +38,15 @@ class Scheduler(BaseScheduler):
         # Whatever can be refused is built before the store is opened.
         crawler = self._crawler
         self._engine, feeds, requests = Engine(crawler), Feeds(crawler), Requests(crawler)
+        items = Items(crawler.settings, feeds)
         if saver := find(SpiderState, self._extensions):  # JOBDIR's
             crawler.signals.disconnect(saver.spider_opened, spider_opened)
             crawler.signals.disconnect(saver.spider_closed, spider_closed)
 
         pipe = Pipe(options.binary(crawler))
         opened = pipe.call(options.opening(crawler, self.spider_arguments))
-        feed_list, feed_state = feeds.open(opened)
-        pipe.call({**feed_list, "mismatch": requests.mismatch(opened)})
-        pipe.call({"state": feed_state})
-        self._session = Session(crawler, self._engine, pipe, opened, requests, Items(crawler.settings, feeds))
+        pipe.call({"feeds": feeds.messages(opened), "mismatch": requests.mismatch(opened) or items.mismatch(opened)})
+        self._session = Session(crawler, self._engine, pipe, opened, requests, items)
 
         self._name, self._first_totals = opened["crawl"], opened["totals"]
         self._was_finished = opened["resumed"] and not opened["totals"]["pending"]

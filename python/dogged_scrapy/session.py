@@ -46,6 +46,7 @@ class Session:
         self._journal = Journal(self.state, self._cookies)
         self._tracker = Tracker(crawler, engine, self._admit, self._visit_ended)
         self._ready = ReadyQueue(crawler.settings.getint("CONCURRENT_REQUESTS") or 16)
+        self._has_items = False
         self._unended = 0  # claimed pages, other than those that are parked
         # Claimed pages that stand for a start request in memory, which this run has yet to be given.
         self._parked: dict[str, Page] = {}
@@ -110,6 +111,9 @@ class Session:
             warn_once("The last pipeline has returned %r in place of an item, so the store and the feeds do not get it.", item)
             return
         message = self._items.message(item)
+        if not self._has_items:  # a run that stores no item leaves the window's form as it is
+            self._has_items = True
+            self._journal.seal_values(self._items.form())
         if visit := self._tracker.current(response):
             visit.page.items.append(message)
         else:

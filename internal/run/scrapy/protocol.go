@@ -45,6 +45,9 @@ type opened struct {
 	Totals  totals                     `json:"totals"`
 	State   map[string]json.RawMessage `json:"state"`
 	Cookies []cookie                   `json:"cookies"`
+	// Before is the window that export --changes compares this one with, if any. StateBefore is what is left of its state.
+	Before      string                     `json:"before"`
+	StateBefore map[string]json.RawMessage `json:"state_before"`
 	// Pending counts the pending requests by label.
 	Pending map[string]int64 `json:"pending"`
 }

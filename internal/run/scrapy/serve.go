@@ -137,8 +137,8 @@ func (q *queue) describe(start *crawl.RunStart) (*opened, error) {
 		return nil, err
 	}
 	reply.Cookies = fromRows(rows)
-	reply.State, err = q.readState(coverage.Windows)
-	return reply, err
+	reply.Before = coverage.Before
+	return reply, q.readState(coverage.Windows, reply)
 }
 
 // Crawl answers the add-on's steps, all but the final one.

@@ -20,20 +20,28 @@ func (q *queue) stateChanges(values map[string]json.RawMessage) (changes []crawl
 	return changes
 }
 
-// readState returns the values of the run's window. It empties those of the windows that can never be worked again.
-func (q *queue) readState(windows []crawl.Window) (map[string]json.RawMessage, error) {
-	values, batch := map[string]json.RawMessage{}, &crawl.Batch{}
+// spiderState names the one value that may be large. The others say how the window's items were stored.
+const spiderState = "spider"
+
+// readState fills in the values of the run's window, and of the one before it. It empties spider.state in the windows that
+// have ended.
+func (q *queue) readState(windows []crawl.Window, reply *opened) error {
+	reply.State, reply.StateBefore = map[string]json.RawMessage{}, map[string]json.RawMessage{}
+	batch := &crawl.Batch{}
 	err := q.store.EachState(func(stored string, value []byte) {
 		name, label, _ := strings.Cut(stored, " ")
 		mayResume := slices.ContainsFunc(windows, func(w crawl.Window) bool { return w.Label == label && w.State == crawl.Abandoned })
-		if label == q.window {
-			values[name] = value
-		} else if !mayResume && !slices.Equal(value, null) {
+		switch {
+		case label == q.window:
+			reply.State[name] = value
+		case name == spiderState && !mayResume && !slices.Equal(value, null):
 			batch.State = append(batch.State, crawl.StateChange{Name: stored, Value: null})
+		case name != spiderState && label == reply.Before:
+			reply.StateBefore[name] = value
 		}
 	})
 	if err == nil && len(batch.State) > 0 {
 		_, err = q.commit(batch, &stepped{})
 	}
-	return values, err
+	return err
 }
