@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -64,12 +65,18 @@ func runToEnd(command *child.Command) error {
 	if err != nil {
 		return err
 	}
+	var first atomic.Int32 // the number of the first signal
 	go func() {
 		for received := range signals {
+			first.CompareAndSwap(0, int32(received.(syscall.Signal)))
 			process.Signal(received.(syscall.Signal))
 		}
 	}()
 	state := process.Wait()
+	const bySignal, byCtrlC = 128, 130 // Python exits with the second after either signal
+	if n := first.Load(); n != 0 && (state.ExitCode() == byCtrlC || !state.Exited()) {
+		return exitCode(bySignal + n)
+	}
 	if !state.Exited() {
 		return fmt.Errorf("the spider's process ended with %s; run the same command to carry on", state)
 	}

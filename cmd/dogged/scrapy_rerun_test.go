@@ -134,3 +134,26 @@ func TestAScrapyWindowKeepsItsKeyAndItsFeeds(t *testing.T) {
 	u.run(0, in("d1")...)
 	u.run(0, in("d1", "-O", "out.json")...)
 }
+
+func TestStatusSaysWhyScrapyStopped(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	args := u.smallSpider(`
+    custom_settings = {"CONCURRENT_REQUESTS": 1}
+
+    def start_requests(self):
+        while True:
+            yield Request("data:,start")
+
+    async def start(self):
+        yield Request("data:,start")
+        await asyncio.Future()
+
+    def parse(self, response):
+        os.kill(os.getppid(), signal.SIGTERM)
+`)
+	u.run(143, args...)
+	u.wantText(u.run(0, "dogged", "status"), "stopped; run", ": asked to stop")
+	u.run(0, append(args, "-s", "CLOSESPIDER_PAGECOUNT=1")...)
+	u.wantText(u.run(0, "dogged", "status"), "stopped; run", "closespider_pagecount")
+}

@@ -16,6 +16,8 @@ type OutsideCrawler interface {
 	Prepare(*store.Crawl, *crawl.RunStart) ([]feed.Spec, error)
 	// Crawl works on the queue until the other program ends.
 	Crawl(context.Context) error
+	// Ending says why the other program has ended. Unless hasMore, it would give no more requests in another run.
+	Ending() (_ Ending, hasMore bool)
 }
 
 // Outside is [Run] for an outside crawler. The crawl is named after the spider and the arguments in the options.

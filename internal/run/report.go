@@ -53,13 +53,19 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
+	outsideEnding, hasMore := Finished, len(r.loader.pending) > 0
+	if r.outside != nil {
+		outsideEnding, hasMore = r.outside.Ending()
+	}
 	switch q := status.Requests; {
-	case q.Left() == 0 && !q.Loading && len(r.loader.pending) == 0:
+	case q.Left() == 0 && !q.Loading && !hasMore:
 		coverage, err := r.openCrawl.Coverage()
 		if err != nil {
 			return nil, err
 		}
 		outcome, report.Shortfall = crawl.Finished, strings.Join(r.spider.Expect.Shortfalls(status, coverage), "; ")
+	case outsideEnding != Finished:
+		report.Ending = outsideEnding
 	case ctx.Err() != nil:
 		report.Ending = Cancelled
 	case r.MaxPages > 0 && (q.Done+q.Failed >= int64(r.MaxPages) || len(status.Workers) > 1):

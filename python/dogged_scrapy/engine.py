@@ -88,6 +88,10 @@ class Engine:
         if getattr(self._engine, "_start", None) is not None:
             self._engine._start = pace(self._engine._start)
 
+    def is_starting(self) -> bool:
+        """Reports whether the spider's start() has yet to end."""
+        return getattr(self._engine, "_start", getattr(self._slot, "start_requests", None)) is not None
+
     def wake(self) -> None:
         """Makes the engine ask the scheduler again, which it would otherwise do only every five seconds."""
         if self._slot.closing is None:

@@ -46,7 +46,7 @@ class Session:
         self._journal = Journal(self.state, self._cookies)
         self._tracker = Tracker(crawler, engine, self._admit, self._visit_ended)
         self._ready = ReadyQueue(crawler.settings.getint("CONCURRENT_REQUESTS") or 16)
-        self._has_items = False
+        self._has_items, self._was_starting = False, False
         self._unended = 0  # claimed pages, other than those that are parked
         # Claimed pages that stand for a start request in memory, which this run has yet to be given.
         self._parked: dict[str, Page] = {}
@@ -250,6 +250,7 @@ class Session:
     def begin_closing(self, reason: str) -> None:
         if reason not in ("shutdown", "finished"):
             self.state.closing = reason
+        self._was_starting = self._engine.is_starting()
         self._journal.begin_closing()
 
     def close(self, reason: str) -> Message:
@@ -271,7 +272,8 @@ class Session:
         self.state.closing = ""
         self._journal.seal(now=True)
         _, step = self._journal.take()
-        totals: Message = self._pipe.call({**step, "final": True})["totals"]
+        step.update(final=True, reason=str(reason)[:1000].replace("\0", ""), starting=self._was_starting)
+        totals: Message = self._pipe.call(step)["totals"]
         self._pipe.close()
         self._note_totals(totals)
         return totals

@@ -86,6 +86,9 @@ type step struct {
 	Idle bool `json:"idle"`
 	// Final gives back the requests that are still claimed, and is answered when the feeds are complete.
 	Final bool `json:"final"`
+	// In the final step, Reason is Scrapy's for closing the spider, and Starting says that start() was cut off.
+	Reason   string `json:"reason"`
+	Starting bool   `json:"starting"`
 }
 
 type stepped struct {

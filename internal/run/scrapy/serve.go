@@ -70,6 +70,7 @@ type session struct {
 	lines <-chan json.RawMessage
 	out   *json.Encoder
 	queue *queue
+	last  step
 }
 
 func (s *session) read(message any) error { return json.Unmarshal(<-s.lines, message) }
@@ -144,16 +145,27 @@ func (q *queue) describe(start *crawl.RunStart) (*opened, error) {
 // Crawl answers the add-on's steps, all but the final one.
 func (s *session) Crawl(context.Context) error {
 	for reply := (&stepped{}); ; { // the first reply says that the feeds are open
-		var next step
+		s.last = step{}
 		if err := s.out.Encode(reply); err != nil {
 			return err
 		}
-		if err := s.read(&next); err != nil {
+		if err := s.read(&s.last); err != nil {
 			return fmt.Errorf("read the add-on's message: %w", err)
 		}
 		var err error
-		if reply, err = s.queue.step(&next); err != nil || next.Final {
+		if reply, err = s.queue.step(&s.last); err != nil || s.last.Final {
 			return err
 		}
 	}
+}
+
+// Ending gives the reason of the final step. After Ctrl-C, a spider_idle handler may have more to give, as start() may.
+func (s *session) Ending() (_ run.Ending, hasMore bool) {
+	switch s.last.Reason {
+	case "finished", "":
+		return run.Finished, false
+	case "shutdown":
+		return run.Cancelled, true
+	}
+	return run.Ending("the spider was closed: " + s.last.Reason), s.last.Starting
 }
