@@ -3,6 +3,7 @@
 package main
 
 import (
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -156,4 +157,18 @@ func TestStatusSaysWhyScrapyStopped(t *testing.T) {
 	u.wantText(u.run(0, "dogged", "status"), "stopped; run", ": asked to stop")
 	u.run(0, append(args, "-s", "CLOSESPIDER_PAGECOUNT=1")...)
 	u.wantText(u.run(0, "dogged", "status"), "stopped; run", "closespider_pagecount")
+}
+
+func TestAStoreThatIsDownIsNoFinalFailureOfScrapy(t *testing.T) {
+	t.Parallel()
+	u, notPostgres := newUser(t), httptest.NewUnstartedServer(nil)
+	notPostgres.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.Close() }
+	notPostgres.Start()
+	defer notPostgres.Close()
+	u = u.withStore("postgres://me@" + notPostgres.Listener.Addr().String() + "/crawls")
+	u.wantText(u.run(1, u.smallSpider(`
+    from dogged_scrapy.errors import listeners  # as an egg's job does
+
+    listeners.append(lambda _, is_final: print("final:", is_final))
+`)...), "final: False")
 }

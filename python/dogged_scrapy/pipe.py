@@ -39,7 +39,7 @@ class Pipe:
                 break
             reply, is_last, on_reply = json.loads(line), self._is_last, self._on_reply
             if "error" in reply:
-                fail(reply["error"], USAGE if reply["usage"] else FAILED)
+                fail(reply["error"], USAGE if reply["usage"] else FAILED, is_final=not reply["transient"])
             self._replies.put(reply)
             if is_last:
                 return

@@ -19,6 +19,8 @@ type refusal struct {
 	Error string `json:"error"`
 	// Usage says that the fault is in what the user asked for.
 	Usage bool `json:"usage"`
+	// Transient says that another run may well succeed, as after a lost lease or while the store is down.
+	Transient bool `json:"transient"`
 }
 
 type opening struct {

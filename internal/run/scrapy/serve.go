@@ -44,7 +44,8 @@ func Serve(ctx context.Context, config Config) error {
 		err = report.DeliveryErr
 	}
 	if err != nil {
-		return s.out.Encode(refusal{err.Error(), errors.As(err, new(*crawl.UsageError))})
+		transient := errors.Is(err, crawl.ErrLeaseLost) || errors.As(err, new(*crawl.StoreError))
+		return s.out.Encode(refusal{err.Error(), errors.As(err, new(*crawl.UsageError)), transient})
 	}
 	return s.out.Encode(stepped{Totals: totalsOf(report.Status)})
 }
