@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"regexp"
@@ -31,6 +32,9 @@ func TestARealScrapyEgg(t *testing.T) {
 
 	id := crawl("-s", "DOWNLOAD_DELAY=0.02")
 	pid := s.awaitJob(id, hasPages).PID
+	if environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); bytes.Contains(environment, []byte("DOGGED_STORE")) {
+		t.Errorf("the store, whose URL may hold a password, is in the egg's environment: %q", environment)
+	}
 	log := s.run(0, "dogged", "logs", id)
 	s.wantText(log, "job "+id+" has []", "Spider opened")
 	helper, _ := strconv.Atoi(regexp.MustCompile(`helper (\d+)`).FindStringSubmatch(log)[1])

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	_ "embed" // for the script that runs eggs
 	"encoding/json"
 	"maps"
@@ -41,7 +42,7 @@ func (c *Cache) scrapyJobCommand(folder string, j *job.Job, store string) (*chil
 			"DOGGED_BINARY": c.executable, "DOGGED_STORE": store, "DOGGED_NAME": j.CrawlName(), "DOGGED_WINDOW": j.Window,
 		},
 	})
-	command.Env = append(command.Env, "DOGGED_JOB_CRAWL="+string(crawl))
+	command.Input = bytes.NewReader(crawl) // the store's URL may hold a password, which has no place in the environment
 	return command, err
 }
 

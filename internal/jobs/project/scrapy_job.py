@@ -13,7 +13,7 @@ import traceback
 REPORT = os.environ.pop("DOGGED_JOB_REPORT")
 ITEMS = os.environ.pop("DOGGED_JOB_ITEMS", "")
 RETRY = os.environ.pop("DOGGED_JOB_RETRY", "")
-CRAWL = json.loads(os.environ.pop("DOGGED_JOB_CRAWL", "{}"))
+CRAWL = json.loads(sys.stdin.read() or "{}")
 
 # The limits that a user sets on purpose.
 GOOD_ENDS = {"finished", "closespider_itemcount", "closespider_pagecount", "closespider_timeout"}

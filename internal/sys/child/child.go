@@ -3,6 +3,7 @@ package child
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,7 +21,7 @@ type Command struct {
 	// Errors, if set, takes the standard error in place of Output.
 	Errors *os.File
 	// Input, if set, is the standard input. It cannot be a terminal, which only the foreground process group may read.
-	Input *os.File
+	Input io.Reader
 }
 
 // secretVariables may hold the server's credentials, so a child does not inherit them.
