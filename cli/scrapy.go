@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -37,6 +38,12 @@ These flags go before crawl or runspider. What follows is Scrapy's own command l
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 || args[0] != "crawl" && args[0] != "runspider" {
 			return crawl.Usagef("say crawl SPIDER in a project's folder, or runspider FILE; run Scrapy's other commands with scrapy itself")
+		}
+		for _, arg := range args {
+			flag, _, _ := strings.Cut(arg, "=")
+			if name, isFlag := strings.CutPrefix(flag, "--"); isFlag && name != "help" && set.Lookup(name) != nil {
+				return crawl.Usagef("%s is a flag of dogged's, so it goes before %s; what follows that word is Scrapy's", flag, args[0])
+			}
 		}
 		scrapyProcess, err := scrapy.Command(*python, args)
 		if err != nil {

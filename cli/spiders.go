@@ -38,6 +38,11 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 	}
 	_, err := os.Stat(arg)
 	switch {
+	case isFile(arg) && strings.HasSuffix(arg, ".py"):
+		return nil, crawl.Usagef("that is a Python file; for a Scrapy spider, run: %s scrapy runspider %s", a.program, shellWord(arg))
+	case isFile("scrapy.cfg") && !isFile(arg) && !spiderfile.IsFile(arg) && !strings.Contains(arg, "@"): // arg may name the project's folder
+		return nil, crawl.Usagef("%q is neither a spider file nor a URL; for a spider of this Scrapy project, run: %s scrapy crawl %s",
+			arg, a.program, arg)
 	case err == nil || spiderfile.IsFile(arg):
 		return spiderfile.Load(arg)
 	case strings.Contains(arg, "@"): // do not quote the argument, which may hold a password
@@ -46,4 +51,9 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 		return nil, crawl.Usagef("%q is not a spider, a file or a URL; %s", arg, suggest.Hint(arg, a.spiderNames()))
 	}
 	return nil, crawl.Usagef("%q is neither a file nor a URL; for a site, write https://%s", arg, arg)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }

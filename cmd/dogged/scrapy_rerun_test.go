@@ -172,3 +172,31 @@ func TestAStoreThatIsDownIsNoFinalFailureOfScrapy(t *testing.T) {
     listeners.append(lambda _, is_final: print("final:", is_final))
 `)...), "final: False")
 }
+
+func TestMistakenScrapyCommandsNameTheRightOne(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.smallSpider("")
+	u.wantText(u.run(2, u.runspider("--window", "a")...), "--window", "before runspider")
+	u.wantText(u.run(2, u.runspider("--store=x")...), "--store", "before runspider")
+	u.wantText(u.run(2, u.runspider("--no-such-flag")...), "scrapy: error:")
+	u.wantText(u.run(2, "dogged", "crawl", "suppliers.py"), "dogged scrapy runspider suppliers.py")
+	u.write("scrapy.cfg", "")
+	u.wantText(u.run(2, "dogged", "crawl", "small"), "dogged scrapy crawl small")
+}
+
+func TestAFinishedScrapyCrawlDoesNotWarnOfItsPipelines(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	args := u.smallSpider(`
+    class Keep:
+        def process_item(self, item, spider=None):
+            return item
+
+    custom_settings = {"ITEM_PIPELINES": {Keep: 1}}
+`)
+	u.run(0, args...)
+	if log := u.run(0, args...); strings.Contains(log, "these pipelines") {
+		t.Error(log)
+	}
+}

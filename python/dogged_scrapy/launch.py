@@ -41,7 +41,8 @@ def main() -> None:
     settings = get_project_settings()
     Addon().update_settings(settings)
     settings["EXTENSIONS_BASE"][_Ending] = 0
+    sys.argv[0] = "scrapy"  # for its usage errors, in place of -c
     try:
-        execute(["scrapy", *sys.argv[1:]], settings)
+        execute(sys.argv, settings)
     except SystemExit as ended:
         sys.exit(ended.code or (INTERRUPTED if _Ending.reason == "shutdown" else 0))

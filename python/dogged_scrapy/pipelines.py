@@ -24,7 +24,7 @@ def prepare(pipelines: Iterable[Any], opened: Message) -> None:
             _write_whole_files(pipeline.store)
         if opened["resumed"]:
             _forget_files_since(pipeline.store, opened["opened"] / 1e6)
-    if own and opened["resumed"]:
+    if own and opened["resumed"] and opened["totals"]["pending"]:
         logger.warning(
             "The crawl is resumed, so these pipelines get only the items from here on, and a few for the second time: %s. "
             "One that opens its own file with 'w', or gathers items until close_spider, loses the earlier ones. "
