@@ -179,7 +179,7 @@ func TestMistakenScrapyCommandsNameTheRightOne(t *testing.T) {
 	u.smallSpider("")
 	u.wantText(u.run(2, u.runspider("--window", "a")...), "--window", "before runspider")
 	u.wantText(u.run(2, u.runspider("--store=x")...), "--store", "before runspider")
-	u.wantText(u.run(2, u.runspider("--no-such-flag")...), "scrapy: error:")
+	u.wantText(u.run(2, u.runspider("-o")...), "scrapy: error:")
 	u.wantText(u.run(2, "dogged", "crawl", "suppliers.py"), "dogged scrapy runspider suppliers.py")
 	u.write("scrapy.cfg", "")
 	u.wantText(u.run(2, "dogged", "crawl", "small"), "dogged scrapy crawl small")
