@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.closespider import CloseSpider
 from scrapy.extensions.spiderstate import SpiderState
 from scrapy.signals import spider_closed, spider_opened
+from twisted.internet.defer import Deferred
 
 from . import options, pipelines
 from .engine import Engine, find
@@ -70,7 +71,16 @@ class Scheduler(BaseScheduler):
             self._is_closing = True
             self._session.begin_closing(reason)
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str) -> Deferred[None]:
+        """Waits one turn of the loop, since another handler of item_scraped may close the spider before ours has the item."""
+        turn: Deferred[str] = Deferred()
+        if self._session:
+            self._engine.call_later(0, turn.callback, reason)
+        else:
+            turn.callback(reason)
+        return turn.addCallback(self._close)
+
+    def _close(self, reason: str) -> None:
         if self._session:
             totals = self._session.close(reason)
             self._session = None
