@@ -76,3 +76,10 @@ func (u user) wantSameLines(got, want string) {
 		u.FailNow()
 	}
 }
+
+// needScrapy skips the test unless a Python condition holds of v, which is Scrapy's version as a tuple.
+func (u user) needScrapy(condition, why string) {
+	if u.python("-c", "from scrapy import version_info as v; print("+condition+", end='')") != "True" {
+		u.Skip(why)
+	}
+}

@@ -110,6 +110,7 @@ func TestAnIdleHandlerCountsItsRoundsInTheState(t *testing.T) {
 func TestItemsWithNoPageAreKeptWhenScrapyClosesEarly(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
+	u.needScrapy("(2, 13) <= v < (2, 18)", "start() came in 2.13, and 2.18 by itself hangs if it is closed during an item from there")
 	u.run(0, u.smallSpider(`
     custom_settings = {"CLOSESPIDER_ITEMCOUNT": 250}
 
@@ -213,6 +214,7 @@ func TestAScrapyPipelineThatReturnsNothingIsNoError(t *testing.T) {
 func TestARequestInMemoryIsADuplicateOfAnUncommittedLink(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
+	u.needScrapy("v >= (2, 13)", "start() came in 2.13")
 	u.run(0, u.smallSpider(`
     async def start(self):
         self.state["in use"] = True

@@ -124,10 +124,10 @@ def judge(stats):
         return 1, "the spider did not run to its end; see the log"
     if end == "shutdown":
         return 130, "it was interrupted"
-    if end not in GOOD_ENDS:
-        return 1, f"the spider was closed: {end}"
     if ERRORS.fatal:
         return 1, f"Scrapy logged '{ERRORS.fatal}…'; see the log"
+    if end not in GOOD_ENDS:
+        return 1, f"the spider was closed: {end}"
     if n["failed"] and (not n["items"] or n["failed"] > n["pages"] / 10):
         return 1, f"{errors}, with {n['pages']} pages and {n['items']} items; see the log"
     if (stats.get("downloader/request_count") or stats.get("dogged/failed")) and not served and not n["items"]:

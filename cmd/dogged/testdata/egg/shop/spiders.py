@@ -30,6 +30,10 @@ class Suppliers(scrapy.Spider):
         self.logger.info("helper %d", subprocess.Popen(["/bin/sleep", "300"]).pid)
 
     async def start(self):
+        for request in self.start_requests():
+            yield request
+
+    def start_requests(self):
         yield scrapy.Request(self.start_urls[0])
         if self.fault == "start":
             raise ValueError("the rest of the seeds are lost")
