@@ -165,6 +165,7 @@ func TestCtrlCAndScrapysOwnLimits(t *testing.T) {
 func TestTheAddOnInAScript(t *testing.T) {
 	t.Parallel()
 	u, gate := newUser(t), &responseGate{}
+	u.needScrapy("v >= (2, 10)", "ADDONS came in 2.10")
 	site := u.site(testsite.Config{Suppliers: 300, Paragraphs: 1, OnResponse: gate.onResponse})
 	u.writeGuideSpider(site, "")
 	script := u.docBlock("docs/scrapy.md", "As an add-on", "python")

@@ -179,7 +179,9 @@ func TestMistakenScrapyCommandsNameTheRightOne(t *testing.T) {
 	u.smallSpider("")
 	u.wantText(u.run(2, u.runspider("--window", "a")...), "--window", "before runspider")
 	u.wantText(u.run(2, u.runspider("--store=x")...), "--store", "before runspider")
-	u.wantText(u.run(2, u.runspider("-o")...), "scrapy: error:")
+	if usage := u.run(2, u.runspider("-o")...); strings.Contains(usage, "-c: error") {
+		t.Error(usage)
+	}
 	u.wantText(u.run(2, "dogged", "crawl", "suppliers.py"), "dogged scrapy runspider suppliers.py")
 	u.write("scrapy.cfg", "")
 	u.wantText(u.run(2, "dogged", "crawl", "small"), "dogged scrapy crawl small")

@@ -48,7 +48,7 @@ func TestARealScrapyEgg(t *testing.T) {
 
 	for reason, flags := range map[string][]string{
 		"1 error": {"-a", "fault=raise", "-s", "LOG_LEVEL=CRITICAL"}, "banned": {"-a", "fault=close"},
-		"reading start": {"-a", "fault=start"}, "close failure": {"-a", "fault=commit"},
+		"Error while": {"-a", "fault=start"}, "close failure": {"-a", "fault=commit"},
 	} {
 		s.wantOutcome(crawl(append(flags, "-s", "JOBDIR=")...), "failed", reason)
 	}
