@@ -81,7 +81,7 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 		})
 	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)",
 		func(c *server.Config) *string { return &c.Python })
-	f.set.BoolFunc("resume-eggs", "let eggs resume after a kill, unless they set DOGGED_RESUME to false", func(text string) error {
+	f.set.BoolFunc("resume-eggs", "let eggs resume after a kill, unless DOGGED_RESUME is false", func(text string) error {
 		resume, err := strconv.ParseBool(text)
 		f.changes = append(f.changes, func(c *server.Config) { c.ResumeEggs = resume })
 		return err

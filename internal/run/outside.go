@@ -21,7 +21,9 @@ type OutsideCrawler interface {
 }
 
 // Outside is [Run] for an outside crawler. The crawl is named after the spider and the arguments in the options.
-func Outside(ctx context.Context, spiderName string, given options.Options, hooks Hooks, crawler OutsideCrawler) (*Report, error) {
+func Outside(
+	ctx context.Context, spiderName string, given options.Options, hooks Hooks, crawler OutsideCrawler,
+) (*Report, error) {
 	s := &spider.Spider{Name: spiderName, Version: "1", Args: given.Args}
 	p, err := newPlan(s, given)
 	if err != nil {

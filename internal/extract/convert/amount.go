@@ -75,7 +75,7 @@ func plainNumberRune(r rune) rune {
 }
 
 func (a *amount) readSuffix(text string) bool {
-	if len(text) > 1 && strings.Contains(".,:/", text[:1]) {
+	if len(text) > 1 && strings.ContainsAny(text[:1], ".,:/") {
 		if rest := strings.TrimLeft(text[1:], "-—="); rest != text[1:] {
 			a.noCents, text = true, rest
 		}

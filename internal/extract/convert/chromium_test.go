@@ -17,7 +17,7 @@ func TestWhatChromiumWritesIsRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	samples := chromium.Call[[][4]string](t, chromium.Tab(t), string(script), strings.Fields(intlLocales))
+	samples := chromium.Call[[][4]string](chromium.Tab(t), t, string(script), strings.Fields(intlLocales))
 	total, converted := map[string]int{}, map[string]int{}
 	for _, sample := range samples {
 		kind, locale, text, want := sample[0], sample[1], sample[2], sample[3]

@@ -130,7 +130,8 @@ func (s *formatScanner) digits(least, most int) (int, error) {
 
 // fraction consumes a fraction of a second, unless the format has another use for its separator.
 func (s *formatScanner) fraction(following string) {
-	if len(s.text) > 1 && strings.Contains(".,", s.text[:1]) && isDigit(rune(s.text[1])) && !strings.HasPrefix(following, s.text[:1]+"%") {
+	if len(s.text) > 1 && strings.ContainsAny(s.text[:1], ".,") && isDigit(rune(s.text[1])) &&
+		!strings.HasPrefix(following, s.text[:1]+"%") {
 		var digits string
 		digits, s.text = cutWhile(s.text[1:], isDigit)
 		s.nanosecond = nanoseconds(digits)

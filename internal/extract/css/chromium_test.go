@@ -101,7 +101,7 @@ func compareWithChromium(tab context.Context, t *testing.T, page namedPage, sour
 	theirs := chromium.Call[struct {
 		Outline []string   `json:"outline"`
 		Matches [][]string `json:"matches"`
-	}](t, tab, queryScript, page.markup, sources, rootNumbers)
+	}](tab, t, queryScript, page.markup, sources, rootNumbers)
 	if !slices.Equal(outline, theirs.Outline) {
 		t.Logf("%s is left out, because Chromium parses it differently", page.name)
 		return 0, 0

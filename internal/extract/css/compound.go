@@ -1,6 +1,8 @@
 package css
 
 import (
+	"slices"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -58,7 +60,7 @@ func (c *compound) isUniversal() bool { return c.name == nil && len(c.tests) == 
 func (c *compound) with(t test, usesScope bool) *compound {
 	extended := *c
 	extended.usesScope = c.usesScope || usesScope
-	extended.tests = append(c.tests[:len(c.tests):len(c.tests)], t)
+	extended.tests = slices.Concat(c.tests, []test{t})
 	return &extended
 }
 

@@ -94,9 +94,10 @@ func siblingsReached(parts []part) (siblings int) {
 // depthReached returns how many levels below its first compound a selector's results are.
 func depthReached(parts []part, r result) (depth int) {
 	for _, p := range parts[1:] {
-		if p.combinator == ' ' {
+		switch p.combinator {
+		case ' ':
 			return unlimited
-		} else if p.combinator == '>' {
+		case '>':
 			depth++
 		}
 	}

@@ -136,7 +136,7 @@ func TestTagSoupGivesChromiumsTree(t *testing.T) {
 				pages = append(pages, page)
 			}
 		}
-		for i, want := range chromium.Call[[]string](t, tab, outlineScript, pages) {
+		for i, want := range chromium.Call[[]string](tab, t, outlineScript, pages) {
 			if got := outline(parse(t, pages[i]).Root); got != want {
 				t.Errorf("%q: %s", pages[i], firstDifference(got, want))
 			}
@@ -158,7 +158,7 @@ func FuzzTree(f *testing.F) {
 			tree := parse(t, page)
 			got := outline(tree.Root)
 			if differsFromXNet(page, tree) != "" && !chromiumDeparts.MatchString(page) {
-				if want := chromium.Call[[]string](t, tab, outlineScript, []string{page})[0]; got != want {
+				if want := chromium.Call[[]string](tab, t, outlineScript, []string{page})[0]; got != want {
 					t.Errorf("%q: %s", page, firstDifference(got, want))
 				}
 			}

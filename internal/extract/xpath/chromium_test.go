@@ -33,9 +33,9 @@ const evaluateScript = `(markup, type, expressions) => {
 	});
 }`
 
-func compare(t *testing.T, tab context.Context, c xpath.Case) {
+func compare(tab context.Context, t *testing.T, c xpath.Case) {
 	describe := c.Describer(t)
-	for i, want := range chromium.Call[[]string](t, tab, evaluateScript, c.Markup, c.MediaType, c.Expressions) {
+	for i, want := range chromium.Call[[]string](tab, t, evaluateScript, c.Markup, c.MediaType, c.Expressions) {
 		if got := describe(c.Expressions[i]); got != want {
 			t.Errorf("%s on %.20s\nChromium: %.200s\n  dogged: %.200s", c.Expressions[i], c.Markup, want, got)
 		}
@@ -45,7 +45,7 @@ func compare(t *testing.T, tab context.Context, c xpath.Case) {
 func TestSameAsChromium(t *testing.T) {
 	tab := chromium.Tab(t)
 	for _, c := range xpath.Cases() {
-		compare(t, tab, c)
+		compare(tab, t, c)
 	}
 }
 
@@ -64,6 +64,6 @@ func TestSameAsChromiumOnRealPages(t *testing.T) {
 		if seen++; seen%20 != 0 || strings.Contains(markup, "<template") {
 			continue
 		}
-		compare(t, tab, xpath.Case{Markup: markup, MediaType: "text/html", Expressions: expressions})
+		compare(tab, t, xpath.Case{Markup: markup, MediaType: "text/html", Expressions: expressions})
 	}
 }

@@ -78,7 +78,9 @@ func (l *Launcher) spawn(p *jobProcess) error {
 }
 
 func (p *jobProcess) progress() job.Update {
-	return job.Update{Seq: p.job.Seq, PID: p.process.PID(), Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Running}
+	return job.Update{
+		Seq: p.job.Seq, PID: p.process.PID(), Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Running,
+	}
 }
 
 func (p *jobProcess) readReport() {
@@ -135,7 +137,9 @@ func (p *jobProcess) sendSignals(signals []int) {
 func (p *jobProcess) result(stopping bool) job.Update {
 	p.readReport()
 	_ = os.Remove(p.reportPath) // if this fails, the server's next start empties the folder
-	u := job.Update{Seq: p.job.Seq, Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Failed, Reason: p.report.Reason}
+	u := job.Update{
+		Seq: p.job.Seq, Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Failed, Reason: p.report.Reason,
+	}
 	switch code, final := p.exitState.ExitCode(), p.report.Final; {
 	case final && code == 0:
 		u.State = job.Succeeded

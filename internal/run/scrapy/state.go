@@ -30,7 +30,9 @@ func (q *queue) readState(windows []crawl.Window, reply *opened) error {
 	batch := &crawl.Batch{}
 	err := q.store.EachState(func(stored string, value []byte) {
 		name, label, _ := strings.Cut(stored, " ")
-		mayResume := slices.ContainsFunc(windows, func(w crawl.Window) bool { return w.Label == label && w.State == crawl.Abandoned })
+		mayResume := slices.ContainsFunc(windows, func(w crawl.Window) bool {
+			return w.Label == label && w.State == crawl.Abandoned
+		})
 		switch {
 		case label == q.window:
 			reply.State[name] = value

@@ -34,7 +34,7 @@ func Tab(t testing.TB, extra ...chromedp.ExecAllocatorOption) context.Context {
 }
 
 // Call runs a JavaScript function in the tab, and returns its result. The arguments and the result go as JSON.
-func Call[T any](t testing.TB, tab context.Context, function string, arguments ...any) T {
+func Call[T any](tab context.Context, t testing.TB, function string, arguments ...any) T {
 	t.Helper()
 	list, err := json.Marshal(arguments)
 	if err != nil {
