@@ -47,6 +47,7 @@ type Document struct {
 	links      map[string]weburl.URL
 	trace      *Trace
 	readings   readings
+	metadata   *Metadata
 	// matcher and xpath keep what selectors have learnt about the tree. Each is nil until first needed.
 	matcher *css.Matcher
 	xpath   *xpath.Tree
