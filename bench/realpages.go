@@ -23,7 +23,8 @@ pages:
       fields: {title: %s, h1: %s, description: %s, headings: %s, links: %s}
 `
 
-// realPages takes the same fields from saved pages of many sites with CSS, with XPath and with a Go handler.
+// realPages takes the same fields from saved pages of many sites with CSS, with XPath and with a Go handler. It also takes their
+// main content as Markdown.
 func realPages(w *workspace) error {
 	folder, err := filepath.Abs(*pagesFolder)
 	if err != nil || !exists(filepath.Join(folder, "index.html")) {
@@ -50,6 +51,10 @@ func realPages(w *workspace) error {
 		{name: "dogged", command: crawlCommand("dogged", "css.yaml")},
 		{name: "dogged, XPath", command: crawlCommand("dogged", "xpath.yaml")},
 		{name: "dogged, Go", command: crawlCommand("fieldspider", "-a", "url="+url+"index.html")},
+		{
+			name: "dogged, Markdown", hasOwnFields: true,
+			command: crawlCommand("dogged", url+"index.html", "--max-depth", "1", "--content", "markdown"),
+		},
 		// Colly takes the content of <noscript> for text, and a heading's styles and scripts for part of the heading.
 		{name: "colly", mayDiffer: 0.2, command: []string{"colly", url + "index.html", "", "out.jsonl", *concurrency, "fields"}},
 	}

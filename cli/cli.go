@@ -78,7 +78,7 @@ func (a *app) run(args []string) int {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Crawling", a.crawlCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand(),
+	group("Crawling", a.crawlCommand(), a.getCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand(),
 		a.scrapyCommand())
 	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
 		a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(),

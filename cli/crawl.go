@@ -18,6 +18,7 @@ A URL is crawled on its host, at or below its folder, and gives an item for each
 Ctrl-C finishes the pages in flight. A second one exits at once.`,
 		Example: a.examples(
 			`crawl https://example.com/docs/ -o pages.jsonl`,
+			`crawl https://example.com/docs/ --content markdown -o 'corpus/{path}.md'`,
 			`crawl suppliers.yaml -a url=http://127.0.0.1:8000/ -o suppliers.csv`,
 			`crawl shop.yaml --delay 1s --delay 'img.example.com=0' -o 'shop.csv#meta=false'`),
 		Args: argsBetween(0, 1),

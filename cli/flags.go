@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook's URL, or - for standard output"
@@ -20,6 +22,7 @@ const feedKinds = "a file, s3://BUCKET/KEY, postgres://…#table=NAME, a webhook
 type crawlFlags struct {
 	given                options.Options
 	args, headers, auths []string
+	content              content.Format
 }
 
 // addCrawlFlags adds --output, --arg and --name. If only names some settings, it adds the flags for those settings; otherwise
@@ -28,6 +31,7 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	f := &crawlFlags{}
 	set.SortFlags = false
 	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`: "+feedKinds+"; may be repeated")
+	f.addContent(set, "for a URL, add each page's main content and metadata, as `markdown|text`")
 	f.addArguments(set)
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
@@ -42,8 +46,22 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	return f
 }
 
+// addForOnePage adds the flags of a command that fetches a single page.
+func (f *crawlFlags) addForOnePage(set *pflag.FlagSet) {
+	f.addCredentials(set)
+	f.addSettings(set, settingsNamed("retries", "timeout", "max-body", "user-agent",
+		"proxy", "ca-bundle", "insecure", "chromium", "ignore-robots", "allow-private"))
+}
+
 func settingsNamed(names ...string) []options.RunSetting {
 	return options.Select(func(s options.RunSetting) bool { return slices.Contains(names, s.Name) })
+}
+
+func (f *crawlFlags) addContent(set *pflag.FlagSet, usage string) {
+	set.Func("content", usage, func(name string) error {
+		f.content = content.Format(name)
+		return suggest.Check(name, content.Formats)
+	})
 }
 
 func (f *crawlFlags) addArguments(set *pflag.FlagSet) {

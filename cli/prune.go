@@ -65,8 +65,12 @@ func (a *app) prune(c openedCrawl, f pruneFlags) error {
 			return err
 		}
 	}
+	keepsDoubtful, err := feed.AnyNeedsRemovals(c)
+	if err != nil {
+		return err
+	}
 	before, err := c.Size()
-	if err = cmp.Or(err, c.Prune(labels)); err != nil {
+	if err = cmp.Or(err, c.Prune(labels, keepsDoubtful)); err != nil {
 		return err
 	}
 	after, err := c.Size()
@@ -91,11 +95,11 @@ func (c openedCrawl) prunable(keep int, forgotten map[string]bool) (labels []str
 			keep--
 		}
 	}
-	for _, window := range old {
+	for i, window := range old {
 		if window.Pruned {
 			continue
 		}
-		holds, err := feed.Holds(c, window)
+		holds, err := feed.Holds(c, window, coverage.Windows[i+1:])
 		if err != nil {
 			return nil, nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -22,10 +23,22 @@ const heapFloor = 12 << 20
 
 type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
 
+// spiderFor is findSpider for a command that has --content.
+func (a *app) spiderFor(args []string, flags *crawlFlags) (*spider.Spider, error) {
+	switch {
+	case flags.content == "":
+		return a.findSpider(args)
+	case len(args) > 0 && strings.Contains(args[0], "://"):
+		return spider.ForURL(args[0], flags.content), nil
+	}
+	return nil, crawl.Usagef("--content is for a URL, which starts with https:// or http://; in a spider file, give a field such as "+
+		"content: {content: %s}", flags.content)
+}
+
 // runSpider finds the spider that args name and runs it with start. Afterwards summarise prints the summary, and reports
 // whether the run fell short.
 func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*runPrinter, *run.Report) bool) error {
-	spider, err := a.findSpider(args)
+	spider, err := a.spiderFor(args, flags)
 	if err != nil {
 		return err
 	}

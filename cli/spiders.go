@@ -34,13 +34,15 @@ func (a *app) findSpider(args []string) (*spider.Spider, error) {
 		}
 	}
 	if strings.Contains(arg, "://") {
-		return spider.ForURL(arg), nil
+		return spider.ForURL(arg, ""), nil
 	}
 	_, err := os.Stat(arg)
 	switch {
 	case isFile(arg) && strings.HasSuffix(arg, ".py"):
-		return nil, crawl.Usagef("that is a Python file; for a Scrapy spider, run: %s scrapy runspider %s", a.program, shellWord(arg))
-	case isFile("scrapy.cfg") && !isFile(arg) && !spiderfile.IsFile(arg) && !strings.Contains(arg, "@"): // arg may name the project's folder
+		return nil, crawl.Usagef("that is a Python file; for a Scrapy spider, run: %s scrapy runspider %s",
+			a.program, shellWord(arg))
+	// arg may name the project's folder.
+	case isFile("scrapy.cfg") && !isFile(arg) && !spiderfile.IsFile(arg) && !strings.Contains(arg, "@"):
 		return nil, crawl.Usagef("%q is neither a spider file nor a URL; for a spider of this Scrapy project, run: %s scrapy crawl %s",
 			arg, a.program, arg)
 	case err == nil || spiderfile.IsFile(arg):

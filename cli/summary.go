@@ -69,6 +69,12 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	if q.NotModified > 0 && !p.alreadyFinished {
 		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
 	}
+	if r.Removals.Count > 0 {
+		say("Gone from the site, and passed on as removed: %s.", human.Plural(r.Removals.Count, "item"))
+	}
+	if r.Removals.AreInDoubt {
+		say("This window has far fewer items than the one before. The others are removed only if the next lacks them too.")
+	}
 	p.printNextSteps(r)
 	return r.Ending == run.Waiting || r.Shortfall != ""
 }

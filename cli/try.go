@@ -14,6 +14,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
@@ -42,10 +43,9 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	set.StringVar(&sample.Label, "as", "", "read the page under this `LABEL` (default start)")
 	data := set.String("data", "", "what its request carries, as a `JSON` object")
 	asJSON := set.Bool("json", false, "print one JSON object")
+	flags.addContent(set, "for a URL, add the page's main content and metadata, as `markdown|text`")
 	flags.addArguments(set)
-	flags.addCredentials(set)
-	flags.addSettings(set, settingsNamed("retries", "timeout", "max-body", "user-agent",
-		"proxy", "ca-bundle", "insecure", "chromium", "ignore-robots", "allow-private"))
+	flags.addForOnePage(set)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *data != "" {
 			var object map[string]json.RawMessage
@@ -75,11 +75,7 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 	if len(a.spiders) == 1 && len(args) == 1 && args[0] != a.spiders[0].Name && !spiderfile.IsFile(args[0]) {
 		args = []string{a.spiders[0].Name, args[0]}
 	}
-	spider, err := a.findSpider(args[:min(len(args), 1)])
-	if err != nil {
-		return nil, err
-	}
-	options, err := flags.options()
+	spider, err := a.spiderFor(args[:min(len(args), 1)], flags)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +83,14 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 		if err := findSample(&sample, args[1]); err != nil {
 			return nil, err
 		}
+	}
+	return a.runTrial(spider, flags, sample)
+}
+
+func (a *app) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
+	options, err := flags.options()
+	if err != nil {
+		return nil, err
 	}
 	display := newDisplay(a.stderr)
 	options.Log = slog.New(slog.NewTextHandler(display, nil))

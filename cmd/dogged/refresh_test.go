@@ -76,7 +76,7 @@ func TestPruningFreesDiskSpace(t *testing.T) {
 	}
 	before, feed := size(), u.read("all.csv")
 	u.wantText(u.run(0, "dogged", "prune", "--keep", "1"), "mon, tue")
-	if after := size(); after > before/2 {
+	if after := size(); after > before*2/3 { // the items were stored once, and stay
 		t.Errorf("from %d bytes to %d", before, after)
 	}
 	u.run(0, args...)

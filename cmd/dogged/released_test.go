@@ -4,6 +4,7 @@ package main
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"flag"
 	"fmt"
@@ -96,11 +97,20 @@ func TestWhatAReleaseStoredIsResumed(t *testing.T) {
 				u = u.withStore(server.URL() + "&schema=released")
 			}
 
+			// No command but a run migrates the store, and the others do not need it to.
+			exported := u.run(0, "dogged", "export", "pages", "-o", "old.jsonl")
+			u.run(0, "dogged", "export", "pages", "--changes", "-o", "changes.csv")
+			u.run(0, "dogged", "prune", "pages", "--keep", "1")
+			u.run(0, "dogged", "verify", "pages")
 			u.wantText(u.run(0, releasedCrawl...), "was interrupted: recovered", "61 done, 1 failed")
 			u.wantDistinct("out.jsonl", "id", 60)
 			rows := strings.Count(string(u.read("out.csv")), "\n")
 			if rows != 61 || len(site.requested) > 26 || !slices.Contains(u.column("out.jsonl", "id", "from"), "39,link") {
 				t.Errorf("%d rows, after asking for %q", rows, site.requested)
+			}
+			u.run(0, "dogged", "export", "pages", "-o", "new.jsonl")
+			if old := u.read("old.jsonl"); len(old) == 0 || !bytes.HasPrefix(u.read("new.jsonl"), old) || !bytes.HasPrefix(u.read("out.jsonl"), old) {
+				t.Errorf("%s%s", exported, old)
 			}
 			u.run(0, "dogged", "verify", "pages")
 			u.wantText(u.run(0, "dogged", "replay", "pages.yaml", "--name", "pages"), "Replayed 61 pages", "0 items new")

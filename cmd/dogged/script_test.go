@@ -16,7 +16,9 @@ import (
 )
 
 func TestScripts(t *testing.T) {
-	t.Run("sqlite", func(t *testing.T) { runScripts(t, nil, "check", "lifecycle", "mistakes", "repair", "sweep", "try") })
+	t.Run("sqlite", func(t *testing.T) {
+		runScripts(t, nil, "check", "content", "lifecycle", "mistakes", "repair", "sweep", "try")
+	})
 	t.Run("postgres", func(t *testing.T) { runScripts(t, pgtest.Shared(t), "postgres", "repair", "sweep") })
 }
 

@@ -12,6 +12,8 @@ type Item struct {
 	Fields    []byte // a JSON object
 	// Rendered, if set, is a JSON object that has the item as another program has already written it for each of its feeds.
 	Rendered []byte
+	// Digest, if set, stands for the content of the item's page. Of a window's items with one digest, only one is kept.
+	Digest []byte
 }
 
 // ItemType names a type of item and its fields.
@@ -29,8 +31,20 @@ type Record struct {
 	ObservedAt time.Time // when the record was committed
 	Revision   int       // 1 at first, and one more each time that the item is stored with new values in the same window
 	Version    string    // the spider's version
-	Change     string    // "added", "changed" or "removed"; set only in a [View] with Changes
+	Change     Change    // set only where changes were asked for
+	// EarlierURLs are the other pages that have given the item. They are set only in the latest records.
+	EarlierURLs []string
 }
+
+// Change is what has become of an item.
+type Change string
+
+// The changes.
+const (
+	Added   Change = "added"
+	Changed Change = "changed"
+	Removed Change = "removed"
+)
 
 // MetaFields are the fields that a feed adds after an item's own fields, in order.
 var MetaFields = []string{"_type", "_key", "_url", "_window", "_observed_at", "_revision", "_version"}
@@ -51,4 +65,11 @@ type View struct {
 	History bool
 	// Changes selects only the items that were added, changed or removed since the window before.
 	Changes bool
+}
+
+// Removals is what a run found to be gone when its window was finished.
+type Removals struct {
+	Count int64
+	// AreInDoubt says that the window has so few items that those to which no link led are kept until the next.
+	AreInDoubt bool
 }

@@ -152,7 +152,7 @@ func (w *world) crawlExpectingError(spider *dogged.Spider) string {
 // crawlSite crawls from a bare URL, as `dogged crawl URL` does.
 func (w *world) crawlSite(url string) *run.Report {
 	w.Helper()
-	return w.run(spider.ForURL(url))
+	return w.run(spider.ForURL(url, ""))
 }
 
 // run runs a spider, and then verifies the store.

@@ -22,11 +22,14 @@ func (o outputOptions) initialColumns(declared []crawl.ItemType) format.Columns 
 	case !o.fileFormat().Tabular:
 		return nil
 	case len(o.Fields) > 0:
-		return namedColumns(o.Fields)
-	case len(fields) == 0 || o.NoMeta:
-		return namedColumns(fields)
+		fields = slices.Clone(o.Fields)
+	case len(fields) > 0 && !o.NoMeta:
+		fields = append(fields, crawl.MetaFields...)
 	}
-	return namedColumns(slices.Concat(fields, crawl.MetaFields))
+	if o.Changes && len(fields) > 0 && !slices.Contains(fields, changeField) {
+		fields = append(fields, changeField)
+	}
+	return namedColumns(fields)
 }
 
 // extendColumns returns a copy of c that also covers the fields and values of objects. It returns nil if the format is not
@@ -45,7 +48,7 @@ func (o outputOptions) extendColumns(c format.Columns, objects format.Objects) (
 
 // metaLast moves the columns that dogged adds, such as _type, behind the items' own, unless #fields= gives an order.
 func (o outputOptions) metaLast(c format.Columns) format.Columns {
-	if ours := append(slices.Clone(crawl.MetaFields), "_change"); len(o.Fields) == 0 {
+	if ours := append(slices.Clone(crawl.MetaFields), changeField); len(o.Fields) == 0 {
 		slices.SortStableFunc(c, func(a, b format.Column) int {
 			return slices.Index(ours, a.Name) - slices.Index(ours, b.Name)
 		})

@@ -38,7 +38,7 @@ func newDestination(b *base) destination {
 	case toWebhook:
 		return &webhook{base: b}
 	}
-	return &folder{base: b}
+	return &folder{base: b, spec: b.spec}
 }
 
 // deliver stages the records in (after, through] as a document, commits the intent to publish it, and publishes it. The

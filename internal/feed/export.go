@@ -29,6 +29,7 @@ func Export(specs []Spec, config Config) (done []Exported, err error) {
 		return nil, err
 	}
 	view := &snapshot{Store: config.Store, last: last, counts: map[recordGroup]int64{}}
+	config.keepsEdits = !config.Overwrite
 	config.Store, config.Overwrite, config.exporting = view, true, true
 	set, err := Open(specs, &config)
 	if err != nil {
@@ -54,7 +55,7 @@ func (c *Config) checkExport(spec Spec) error {
 	for _, f := range feeds {
 		feed, _ := os.Stat(ResolveName(c.Home, f.Name))
 		same := f.Name == c.StoredName(spec) || os.SameFile(target, feed)
-		if same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3) {
+		if same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3 || spec.kind == toCorpus) {
 			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite",
 				spec)
 		}
@@ -93,6 +94,15 @@ func (s *snapshot) Records(after, through int64) ([]crawl.Record, error) {
 
 // count returns how many records a feed with these options includes. Call it only after the feeds have ended.
 func (s *snapshot) count(output outputOptions) (n int64, _ error) {
+	if output.Format == corpusFormat {
+		err := source{output, s}.records(0, s.last, func(r *crawl.Record) (bool, error) {
+			if file, _ := output.pageFile(r); file != nil {
+				n++
+			}
+			return true, nil
+		})
+		return n, err
+	}
 	_, err := source{store: s}.count(s.counted, s.last)
 	for g, count := range s.counts {
 		if output.includes(&crawl.Record{Item: crawl.Item{Type: g.itemType}, Window: g.window}) {
@@ -113,6 +123,12 @@ func (*snapshot) SaveFeedError(_, _ string) error           { return nil }
 func (s Spec) CheckView(view crawl.View) error {
 	if s.ByWindow() && view.History {
 		return fmt.Errorf("feed %s: a history covers every window; leave {window} out of the name", s)
+	}
+	if s.output.Changes {
+		return fmt.Errorf("feed %s: the option changes is for a crawl's feed; write export --changes", s)
+	}
+	if s.kind == toCorpus && view.History {
+		return fmt.Errorf("feed %s: a corpus has one file for each page, so it cannot hold a history; use another format", s)
 	}
 	if s.kind == toTable && view.History {
 		return fmt.Errorf("feed %s: a table keeps one row for each item, so it cannot hold a history; use another format", s)

@@ -190,12 +190,15 @@ func (f *fileSink) advance(last int64, final bool) error {
 // field, it empties the file, to be written again under a wider header.
 func (f *fileSink) prepareAppend(last int64) error {
 	columns, err := f.extendColumns(f.Columns, f.objects(f.Cursor, last))
+	if err == nil && f.Changes && f.Cursor == 0 {
+		f.FirstRecord, err = f.firstRecord(last)
+	}
 	if err != nil {
 		return err
 	}
 	wider := len(columns) > len(f.Columns)
 	if wider && f.Count > 0 {
-		if count, err := f.count(0, f.Cursor); err != nil || count < f.Count {
+		if pruned, err := f.wasPruned(f.progress); err != nil || pruned {
 			return cmp.Or(err, fmt.Errorf("the new field %q needs a wider header, but the file has records that were pruned "+
 				"from the store and could not be written again; move it away to start a new one", columns[len(f.Columns)].Name))
 		}

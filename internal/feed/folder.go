@@ -18,6 +18,7 @@ import (
 // gone must have been delivered, even if the reader has already removed the finished file.
 type folder struct {
 	*base
+	spec Spec // whose target the hidden files are named for
 	lock *disk.File
 }
 

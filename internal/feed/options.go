@@ -25,6 +25,7 @@ var optionSetters = map[string]func(s *Spec, value string) error{
 		s.output.NoMeta = !meta
 		return err
 	},
+	"changes":    func(s *Spec, value string) (err error) { s.output.Changes, err = units.ParseBool(value); return err },
 	"raw":        func(s *Spec, value string) (err error) { s.output.Raw, err = units.ParseBool(value); return err },
 	"types":      func(s *Spec, value string) (err error) { s.output.Types, err = parseNames(value); return err },
 	"fields":     func(s *Spec, value string) (err error) { s.output.Fields, err = parseNames(value); return err },
@@ -82,7 +83,11 @@ func (s Spec) Check(declared []crawl.ItemType) error {
 	for _, t := range declared {
 		types = append(types, t.Name)
 	}
-	fields := slices.Concat(s.output.declaredFields(declared), crawl.MetaFields)
+	fields := slices.Concat(s.output.declaredFields(declared), crawl.MetaFields, []string{changeField})
+	if s.kind == toCorpus && !slices.Contains(fields, contentField) {
+		return fmt.Errorf("feed %s: no item has a field named content; crawl a URL with --content markdown, "+
+			"or give the spider that field", s)
+	}
 	if err := cmp.Or(checkNames("type", s.output.Types, types), checkNames("field", s.output.Fields, fields)); err != nil {
 		return fmt.Errorf("feed %s: %w", s, err)
 	}

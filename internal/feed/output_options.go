@@ -16,12 +16,15 @@ type outputOptions struct {
 	Raw         bool     `json:"raw,omitempty"`
 	Types       []string `json:"types,omitempty"`
 	Fields      []string `json:"fields,omitempty"`
-	Window      string   `json:"window,omitempty"` // if set, the feed takes only this window's items
+	Window      string   `json:"window,omitempty"`  // if set, the feed takes only this window's items
+	Changes     bool     `json:"changes,omitempty"` // the feed takes only what adds, changes or removes an item
 	// Layout takes the place of Format in a feed that is [Rendered].
 	Layout *format.Layout `json:"layout,omitempty"`
 }
 
 func (o outputOptions) isTable() bool { return o.Format == sqliteFormat || o.Format == postgresFormat }
+
+func (o outputOptions) needsRemovals() bool { return o.Changes || o.Format == corpusFormat }
 
 func (o outputOptions) equal(other outputOptions) bool { return reflect.DeepEqual(o, other) }
 

@@ -38,6 +38,8 @@ type progress struct {
 	Content digest `json:"content,omitzero"`
 	Count   int64  `json:"count,omitempty"` // records in a growing file
 	Tail    []byte `json:"tail,omitempty"`  // the bytes that close a growing file, while no intent is open
+	// FirstRecord is where the store's log began when a growing file of changes was begun.
+	FirstRecord int64 `json:"first_record,omitempty"`
 
 	Limits   string `json:"limits,omitempty"`   // the batch limits in force when the next batch was cut
 	Endpoint string `json:"endpoint,omitempty"` // the S3 endpoint that received the batches so far

@@ -25,6 +25,8 @@ func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	switch {
 	case o.Layout != nil:
 		out = append(out, o.rendering(r)...)
+	case slices.Contains(o.Fields, changeField):
+		return appendSelected(out, appendChange(appendWithMeta(nil, r), 0, r), o.Fields)
 	case len(o.Fields) > 0:
 		out = appendSelected(out, appendWithMeta(nil, r), o.Fields)
 	case o.NoMeta:
@@ -32,14 +34,22 @@ func (o outputOptions) appendObject(out []byte, r *crawl.Record) []byte {
 	default:
 		out = appendWithMeta(out, r)
 	}
-	if r.Change == "" { // only an export of changes sets Change, and it gets _change whatever the options
+	return appendChange(out, start, r)
+}
+
+// changeField is in every record of a change, whatever the options.
+const changeField = "_change"
+
+// appendChange adds r's change, if it has one, to the object that out has from start on.
+func appendChange(out []byte, start int, r *crawl.Record) []byte {
+	if r.Change == "" {
 		return out
 	}
 	out = out[:len(out)-1]
 	if len(out) > start+1 {
 		out = append(out, ',')
 	}
-	return append(out, `"_change":"`+r.Change+`"}`...)
+	return append(out, `"`+changeField+`":"`+string(r.Change)+`"}`...)
 }
 
 func appendWithMeta(out []byte, r *crawl.Record) []byte {

@@ -57,6 +57,8 @@ func open(spec Spec, config *Config) (sink, error) {
 		s = &streamSink{base: b}
 	case spec.kind == toTable:
 		s = &tableSink{base: b}
+	case spec.kind == toCorpus:
+		s = newCorpusSink(b)
 	case spec.batched():
 		s = &batchSink{base: b, destination: newDestination(b)}
 	case spec.kind == toS3 || spec.output.fileFormat().WholeOnly() || config.exporting:

@@ -30,6 +30,7 @@ const (
 	toS3
 	toWebhook
 	toTable
+	toCorpus
 )
 
 // stdout is the target that stands for standard output.
@@ -40,6 +41,8 @@ const (
 	batchPlaceholder  = "{batch}"
 	windowPlaceholder = "{window}"
 	crawlPlaceholder  = "{crawl}"
+	pathPlaceholder   = "{path}"
+	hostPlaceholder   = "{host}"
 )
 
 // Spec is a feed as the user wrote it: a target, then any number of #name=value.
@@ -140,7 +143,8 @@ func (s *Spec) parseTarget() (err error) {
 	}
 	s.output.Format = extensions[filepath.Ext(name)]
 	for _, part := range placeholderPattern.FindAllString(s.target, -1) {
-		if known := []string{batchPlaceholder, windowPlaceholder, crawlPlaceholder}; !slices.Contains(known, part) {
+		known := []string{batchPlaceholder, windowPlaceholder, crawlPlaceholder, pathPlaceholder, hostPlaceholder}
+		if !slices.Contains(known, part) {
 			return fmt.Errorf("a name cannot have %s; %s", part, suggest.Hint(part, known))
 		}
 	}
@@ -158,8 +162,13 @@ func (s *Spec) batched() bool {
 
 // checkAndSetDefaults checks that the options are compatible with each other and the target, and fills in defaults.
 func (s *Spec) checkAndSetDefaults() error {
+	if s.database == nil && s.kind != toWebhook && pagePlaceholder.MatchString(s.target) {
+		return s.checkCorpus()
+	}
 	name, fileFormat := s.output.Format, s.output.fileFormat()
 	switch {
+	case name == "" && (strings.HasSuffix(s.target, ".md") || strings.HasSuffix(s.target, "/")):
+		return errors.New("for Markdown, name a file for each page, as in 'corpus/{path}.md'")
 	case name == "":
 		return fmt.Errorf("no known format; end the name with one of %s, or add #format=jsonl",
 			strings.Join(slices.Sorted(maps.Keys(extensions)), " "))

@@ -27,8 +27,8 @@ const (
 )
 
 // Verify checks that each single local file matches its committed checksum and, if its format is appendable, that it holds
-// the store's records. It does not read batches, buckets, webhooks or tables, which belong to their readers once
-// delivered.
+// the store's records, and that a corpus has each page's file. It does not read batches, buckets, webhooks or tables,
+// which belong to their readers once delivered.
 func Verify(config *Config) ([]Finding, error) {
 	all, err := loadProgress(config.Store)
 	if err != nil {
@@ -37,15 +37,19 @@ func Verify(config *Config) ([]Finding, error) {
 	var findings []Finding
 	for _, p := range all {
 		var finding Finding
+		path, records := ResolveName(config.Home, p.Name), source{p.Output, config.Store}
 		switch {
 		case p.Name == stdout:
 			continue
+		case p.Output.Format == corpusFormat:
+			finding, err = newCorpus(path, records).verify(p.Cursor)
 		case !isLocal(p.Name) || strings.Contains(p.Name, batchPlaceholder) || p.Output.isTable():
 			finding.Text = fmt.Sprintf("has been given the items up to number %d; its contents are not checked", p.Cursor)
 		default:
-			if finding, err = verifyFile(ResolveName(config.Home, p.Name), source{p.Output, config.Store}, p); err != nil {
-				return nil, err
-			}
+			finding, err = verifyFile(path, records, p)
+		}
+		if err != nil {
+			return nil, err
 		}
 		finding.Verdict = cmp.Or(finding.Verdict, OK)
 		if finding.Verdict != Problem && p.Lag > 0 {
@@ -54,7 +58,7 @@ func Verify(config *Config) ([]Finding, error) {
 		if finding.Verdict == Behind {
 			finding.Text += "; a crawl that names it completes it"
 		}
-		finding.Text = ResolveName(config.Home, p.Name) + " " + finding.Text
+		finding.Text = path + " " + finding.Text
 		findings = append(findings, finding)
 	}
 	return findings, nil
@@ -81,6 +85,11 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	}
 	if s.fileFormat().WholeOnly() || p.Content.Length == 0 {
 		return Finding{Text: "is as dogged wrote it"}, nil
+	}
+	if s.Changes {
+		if pruned, err := s.wasPruned(p); pruned || err != nil {
+			return Finding{Text: "is as dogged wrote it"}, err
+		}
 	}
 	var want digest
 	encoder := s.newEncoder(p.Columns, 0)

@@ -168,7 +168,7 @@ func (cc *checkCrawl) pruneAndRetry() error {
 		}
 	}
 	if len(earlier) > 0 {
-		err = cc.Prune(earlier)
+		err = cc.Prune(earlier, false)
 	}
 	if err == nil && cc.resumed {
 		retryFailed := sweep.NewPlan([]*sweep.Rule{{Action: sweep.Action{Retry: true}}})

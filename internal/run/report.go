@@ -37,6 +37,7 @@ type Report struct {
 	PeerOutputs []string
 	// BadRows counts the rows of seed lists that this run skipped because they gave no valid seed.
 	BadRows  int64
+	Removals crawl.Removals  // set only if a feed passes them on
 	Replayed engine.Replayed // set only by [Replay]
 	Options  options.Options // with the defaults filled in
 }
@@ -48,6 +49,7 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 		return nil, err
 	}
 	report := &Report{Options: r.Options, Outputs: r.outputs, DeliveryErr: deliveryErr, BadRows: r.loader.badRows}
+	report.Removals = r.removals
 	outcome := crawl.Stopped
 	report.PeerOutputs, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()})
 	if err != nil {

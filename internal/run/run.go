@@ -94,6 +94,7 @@ type runner struct {
 	start     *crawl.RunStart
 	files     *download.Saver
 	outputs   []feed.Spec
+	removals  crawl.Removals
 }
 
 // runAndRejoin carries out task in a run. If the run loses its lease and its peers take over, it begins a new run and
@@ -229,7 +230,9 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 			Scope: r.scope.String(), Status: r.status,
 		})()
 	}
-	err = task(ctx)
+	if err = task(ctx); err == nil && slices.ContainsFunc(r.outputs, feed.Spec.NeedsRemovals) {
+		r.removals, err = r.openCrawl.LogRemovals()
+	}
 	deliveryErr = errors.Join(feeds.Close(), r.files.UploadError())
 	// No later run continues the extra feed, so its cursor must not keep the window from being pruned.
 	if r.hooks.ItemsFile != "" && err == nil {

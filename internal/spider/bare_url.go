@@ -3,10 +3,12 @@ package spider
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -19,18 +21,22 @@ var (
 )
 
 // ForURL returns the spider for a bare URL: it follows every link and frame at or below the
-// URL's folder, and gives an item for each HTML page.
-func ForURL(url string) *Spider {
+// URL's folder, and gives an item for each HTML page. With a format, the item has the page's content and metadata too.
+func ForURL(url string, format content.Format) *Spider {
+	fields := []string{"url", "status", "title", "description"}
+	if format != "" {
+		fields = slices.Concat(fields, extract.MetadataNames, []string{"content"})
+	}
 	return &Spider{
 		Name: "site", Version: "1", Seeds: []seed.Source{{Request: template.Request{URL: url, Literal: true}}},
-		Types:  []crawl.ItemType{{Name: "page", Fields: []string{"url", "status", "title", "description"}}},
-		Labels: []string{crawl.StartLabel},
+		Types:  []crawl.ItemType{{Name: "page", Fields: fields}},
+		Labels: []string{crawl.StartLabel}, Definition: string(format),
 		Handler: func(env Env) crawl.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				b := NewBuilder(ctx, env, response)
 				defer b.Document.Release()
 				if extract.IsHTML(response.Header, response.Body) {
-					readSitePage(b)
+					readSitePage(b, format)
 				}
 				return b.Yield(), b.Err()
 			}
@@ -38,20 +44,48 @@ func ForURL(url string) *Spider {
 		NeedsBody: func(_ *crawl.Request, h http.Header) bool {
 			return extract.MediaType(h) == "" || extract.IsHTML(h, nil)
 		},
-		KeepsNoBody: true, isBareURL: true,
+		KeepsNoBody: true, isBareURL: true, content: format,
 	}
 }
 
-func readSitePage(b *Builder) {
-	b.Document.OmitText = true
+func readSitePage(b *Builder, format content.Format) {
+	b.Document.OmitText = format == ""
 	root, response := b.Document.Root(), b.Response
 	b.Follow(siteLinks.All(root), crawl.StartLabel)
 	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
-	content, _ := descriptionNode.Attr("content")
+	summary, _ := descriptionNode.Attr("content")
 	fields := rawjson.AppendString([]byte(`{"url":`), response.URL)
 	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
 	fields = rawjson.AppendString(append(fields, `,"title":`...), titleNode.Text())
-	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(content))
-	_ = b.Fail(b.Emit("page", weburl.URL(response.URL).Canonical(nil), append(fields, '}')))
+	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(summary))
+	var digest []byte
+	if format != "" {
+		fields, digest = appendContent(b, fields, format, titleNode.Text())
+	}
+	if b.Fail(b.Emit("page", weburl.URL(response.URL).Canonical(nil), append(fields, '}'))) == nil {
+		b.yield.Items[0].Digest = digest
+	}
+}
+
+// appendContent appends the fields of a page's metadata and content. Pages with no content are not copies of each other, and
+// get no digest.
+func appendContent(b *Builder, fields []byte, format content.Format, title string) (_, digest []byte) {
+	for _, name := range extract.MetadataNames {
+		fields = append(rawjson.AppendString(append(fields, ','), name), ':')
+		if value := b.Document.Metadata().Get(name); value == "" {
+			fields = append(fields, "null"...)
+		} else {
+			fields = rawjson.AppendString(fields, value)
+		}
+	}
+	main, err := b.Document.Root().Content()
+	if b.Fail(err) != nil {
+		return fields, nil
+	}
+	text := main.Render(format)
+	if text != "" {
+		digest = main.Digest(title)
+	}
+	return rawjson.AppendString(append(slices.Grow(fields, len(text)+len(text)/8), `,"content":`...), text), digest
 }

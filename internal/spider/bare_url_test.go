@@ -12,7 +12,7 @@ func TestABareURLsYieldOutlastsTheBody(t *testing.T) {
 	body := []byte(`<title>Tea</title><meta name=Description content=Green><template><base href=/no/></template><base href=http://a.test/d/>
 		<a href=http://a.test/1></a><a href=https://b.test/2></a><a href=/3></a><a href=4></a><a href=HTTP://C.TEST/5></a><a href=""></a>`)
 	header := http.Header{"Content-Type": {"text/html"}}
-	yield, err := ForURL("http://a.test/").Handler(Env{})(t.Context(), &crawl.Response{
+	yield, err := ForURL("http://a.test/", "").Handler(Env{})(t.Context(), &crawl.Response{
 		Request: &crawl.Request{}, URL: "http://a.test/", Status: 200, Header: header, Body: body,
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
@@ -50,8 +51,9 @@ type Spider struct {
 	// KeepsNoBody says that the handler is not a user's code, and that what it yields is copied from the body.
 	KeepsNoBody bool
 
-	// isBareURL marks the spider of a bare URL. See [ForURL].
+	// isBareURL marks the spider of a bare URL, and content is the format of its pages' content, if any. See [ForURL].
 	isBareURL bool
+	content   content.Format
 }
 
 // Scope is a scope as the user wrote it.

@@ -71,7 +71,7 @@ func TestParseScope(t *testing.T) {
 	equal(t, "scope", scope, weburl.Scope{
 		Hosts: []weburl.HostGlob{"xn--bcher-kva.test:8080", "*.a.test"}, Paths: []string{"/d/"}, Exclude: []string{"*.pdf"},
 	})
-	scope, err = ForURL("http://a.test/d/").ParseScope()
+	scope, err = ForURL("http://a.test/d/", "").ParseScope()
 	wantError(t, err, "")
 	equal(t, "the scope of a bare URL", scope, weburl.Scope{Folders: true})
 
@@ -109,7 +109,7 @@ func TestNamesAndDigestsNeverChange(t *testing.T) {
 
 		"http://" + strings.Repeat("a.", 60) + "test/": strings.Repeat("a.", 50) + "-20400e73",
 	}) {
-		equal(t, url, ForURL(url).CrawlName([]*crawl.Request{{URL: url}}), want)
+		equal(t, url, ForURL(url, "").CrawlName([]*crawl.Request{{URL: url}}), want)
 	}
 	for definition, want := range (stringMap{"": "e3b0c442", "name: shop\n": "7a4a65b2"}) {
 		equal(t, "digest", (&Spider{Name: "shop", Definition: definition}).Digest(), want)

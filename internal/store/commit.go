@@ -116,6 +116,10 @@ func (m *commit) apply() {
 	}
 	result.SeedLimit = m.seeding.limit()
 	m.saveBatchCookies()
+	isReplay := len(b.Outcomes) > 0 && b.Outcomes[0].Replayed // which has yet to reach some of the copies
+	if m.left() == 0 && !m.seeding.underWay() && !isReplay {
+		m.requeueCopiesWithoutOriginal()
+	}
 	m.tidyCookies()
 	m.claim()
 	for _, id := range b.Handling {
@@ -145,6 +149,11 @@ func (m *commit) readPeerChanges() {
 	if m.cookies != m.memory.cookies {
 		m.result.Cookies = cookiesSince(m.txContext, m.memory.cookies)
 	}
+}
+
+// left is how many of the window's requests are pending or in flight.
+func (m *commit) left() int64 {
+	return m.before.Requests.Left() + m.counts.change(crawl.Pending, crawl.InFlight)
 }
 
 // pagesUsed is how many of the window's requests count towards the page limit: those that are done, failed or in flight.
@@ -198,6 +207,5 @@ func (m *commit) updateIdleness(me *worker) {
 	if m.batch.Idle && len(result.Arrivals) == 0 && !result.QueueChanged && len(result.HandedOver) == 0 {
 		me.state = idle
 	}
-	left := m.before.Requests.Left() + m.counts.change(crawl.Pending, crawl.InFlight)
-	result.AllIdle = me.state == idle && (left == 0 && !m.seeding.underWay() || !m.workers.anyWorking())
+	result.AllIdle = me.state == idle && (m.left() == 0 && !m.seeding.underWay() || !m.workers.anyWorking())
 }

@@ -20,6 +20,7 @@ const (
 	countUnread      = "unread"
 	countPartial     = "partial"
 	countItems       = "items"
+	countRemovals    = "removals"
 	countDuplicates  = "duplicates"
 	countSeedsDone   = "seeds_done"
 	countNotModified = "not_modified"
@@ -171,7 +172,7 @@ func (t *countTable) upsertFill(merged string, key fillKey, n int64) sqldb.Query
 }
 
 func (t *countTable) flush() {
-	if t.byName[countItems] > 0 {
+	if t.byName[countItems]+t.byName[countRemovals] > 0 {
 		t.SQL("UPDATE windows SET last_item = ? WHERE id = ?").Int64(t.lastItem).Int64(t.win).Exec()
 	}
 	for name, n := range t.byName {

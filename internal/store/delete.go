@@ -16,7 +16,9 @@ func (s *Store) Delete(name string) error {
 	defer c.Close()
 	return c.changeAlone(time.Now(), func(t *tx) error {
 		for table, id := range ownedBy {
-			t.SQL("DELETE FROM " + table + " WHERE " + inCrawl(id)).Exec()
+			if !c.db.IsOutdated() || table != "removals" && table != "contents" {
+				t.SQL("DELETE FROM " + table + " WHERE " + inCrawl(id)).Exec()
+			}
 		}
 		return nil
 	})
@@ -26,6 +28,6 @@ func (s *Store) Delete(name string) error {
 var ownedBy = map[string]string{
 	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
 	"workers": "run", "leases": "run", "hosts": "id", "requests": "id",
-	"items": "crawl", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
+	"items": "crawl", "removals": "crawl", "contents": "request", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
 	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
 }

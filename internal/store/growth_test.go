@@ -80,7 +80,7 @@ func TestNoCommitReadsMoreAsTheCrawlGrows(t *testing.T) {
 					request("/"), request(fmt.Sprint("/a", r.ID)), request(fmt.Sprint("/b", r.ID)), requestAt(n, "/"),
 				},
 				Items: []crawl.Item{
-					{Type: "t", Key: name, Fields: []byte("{}")}, {Type: "t", Key: "all", Fields: []byte("{}")},
+					{Type: "t", Key: name, Fields: []byte("{}"), Digest: fmt.Append(nil, n/2)}, {Type: "t", Key: "all", Fields: []byte("{}")},
 				},
 				StateChanges: []crawl.StateChange{{Name: name, Add: 1}},
 			})

@@ -1,10 +1,6 @@
 package store
 
 import (
-	"bytes"
-	"encoding/json"
-	"reflect"
-
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
@@ -15,8 +11,9 @@ import (
 // are kept in the table of duplicates, in case that page is run again and no longer gives the item.
 type itemTable struct {
 	*txContext
-	counts *countTable
-	latest rowCache[itemKey, observation]
+	counts   *countTable
+	latest   rowCache[itemKey, observation]
+	contents *contentTable
 }
 
 type itemKey struct{ itemType, key string }
@@ -41,12 +38,15 @@ func (t *itemTable) prefetchOutcomes(win int64, outcomes []*crawl.Outcome) {
 		}
 	}
 	t.prefetch(win, keys)
+	t.contents.prefetchOutcomes(win, outcomes)
 }
+
+var selectObservations = "SELECT type, key, seq, request, revision, withdrawn, " + fieldsOf("i") +
+	" FROM items i WHERE tag = ANY(?1) AND win = ?2"
 
 func (t *itemTable) prefetch(win int64, keys []itemKey) {
 	if keys = t.latest.takeUnknown(keys); len(keys) > 0 {
-		t.SQL("SELECT type, key, seq, request, revision, withdrawn, fields FROM items WHERE tag = ANY(?1) AND win = ?2").
-			Blobs(mapSlice(keys, t.tag)).Int64(win).Later(func(r *sqldb.Row) {
+		t.SQL(selectObservations).Blobs(mapSlice(keys, t.tag)).Int64(win).Later(func(r *sqldb.Row) {
 			key, o := itemKey{r.Text(), r.Text()}, &observation{r.Int64(), r.Int64(), r.Int(), r.Bool(), scanItem(r).Fields}
 			if last := t.latest[key]; last == nil || last.revision < o.revision {
 				t.latest[key] = o
@@ -65,12 +65,14 @@ func (t *itemTable) get(key itemKey) *observation {
 func (t *itemTable) save(r *crawl.Request, items []crawl.Item, rerun bool) {
 	if rerun {
 		t.SQL("DELETE FROM duplicates WHERE request = ?").Int64(r.ID).Exec()
+		t.contents.forget(r)
 	}
 	given := map[itemKey]bool{}
 	for _, item := range items {
 		key := keyOf(item)
 		last := t.get(key)
-		if last == nil || last.withdrawn || last.request == r.ID && !given[key] {
+		isFree := last == nil || last.withdrawn || last.request == r.ID && !given[key]
+		if isFree && (item.Digest == nil || !t.contents.isCopy(r, item, rerun)) {
 			given[key] = true
 			t.put(r, item, last)
 			continue
@@ -78,7 +80,7 @@ func (t *itemTable) save(r *crawl.Request, items []crawl.Item, rerun bool) {
 		if !rerun {
 			t.counts.add(countDuplicates, 1)
 		}
-		if last.request != r.ID {
+		if !isFree && last.request != r.ID {
 			t.SQL("INSERT INTO duplicates VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING").
 				Blob(t.tag(key)).Int64(t.win).Int64(r.ID).Text(storedFields(item)).Exec()
 		}
@@ -99,7 +101,7 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 			t.counts.addItem(item.Type, last.fields, -1)
 		}
 		next.revision = last.revision + 1
-		if sameValues(last.fields, item.Fields) {
+		if sameValues(last.fields, item.Fields) && (!last.withdrawn || !t.isRemoved(keyOf(item), last.seq)) {
 			last.withdrawn, last.request = false, r.ID
 			t.SQL("UPDATE items SET withdrawn = 0, request = ? WHERE crawl = :crawl AND seq = ?").
 				Int64(r.ID).Int64(last.seq).Exec()
@@ -109,34 +111,17 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 	t.lastItem++
 	t.counts.add(countItems, 1)
 	next.seq, t.latest[keyOf(item)] = t.lastItem, next
-	t.SQL("INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)").
-		Int64(next.seq).Blob(t.tag(keyOf(item))).Int64(t.win).Int(next.revision).Int64(r.ID).Int64(t.run).Time(t.now).
+	insert := insertSharingFields
+	if t.win == t.BaseID+1 { // the first window has nothing to compare with
+		insert = "INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, 0)"
+	}
+	t.SQL(insert).Int64(next.seq).Blob(t.tag(keyOf(item))).Int64(t.win).Int(next.revision).Int64(r.ID).Int64(t.run).Time(t.now).
 		Text(item.Type).Text(item.Key).Text(r.Target().URL).Text(storedFields(item)).Exec()
 }
 
-// renderedMark parts an item's fields from what was rendered of them, in the one column. JSON cannot contain it.
-const renderedMark = "\x1e"
-
-func storedFields(item crawl.Item) string {
-	if item.Rendered == nil {
-		return string(item.Fields)
-	}
-	return string(item.Fields) + renderedMark + string(item.Rendered)
-}
-
-// scanItem reads the column of fields into an item that has no type or key yet.
-func scanItem(r *sqldb.Row) (item crawl.Item) {
-	item.Fields, item.Rendered, _ = bytes.Cut(r.Blob(), []byte(renderedMark))
-	return item
-}
-
-// sameValues compares two JSON objects, whatever the order of their fields.
-func sameValues(a, b []byte) bool {
-	if len(a) != len(b) || bytes.Equal(a, b) {
-		return len(a) == len(b)
-	}
-	var x, y map[string]json.RawMessage
-	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+// isRemoved reports whether feeds have been told, since a record, that its item is gone.
+func (t *itemTable) isRemoved(key itemKey, seq int64) bool {
+	return t.SQL("SELECT 1 FROM removals WHERE tag = ? AND seq > ? LIMIT 1").Blob(t.tag(key)).Int64(seq).Number() == 1
 }
 
 // withdrawOthers withdraws r's items that are not among those given. If another page has a duplicate, that takes its place.

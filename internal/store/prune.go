@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
@@ -15,7 +16,9 @@ var markPruned = `UPDATE windows SET pruned = 1 WHERE ` + inCrawl("id") + ` AND 
 // Prune removes the requests, items and cached pages of the windows, finishes any
 // prune that was cut short, and gives the space back. A crawl may be running.
 // It fails for the current window, and for a window with an item that a feed has yet to deliver.
-func (c *Crawl) Prune(labels []string) error {
+// With keepsDoubtful it leaves, unseen, each item that no later window has and that is not known to be gone, so that
+// [Crawl.LogRemovals] can still decide on it.
+func (c *Crawl) Prune(labels []string, keepsDoubtful bool) error {
 	var inUse error
 	var wins []int64
 	err := c.write(func(t *tx) {
@@ -25,13 +28,13 @@ func (c *Crawl) Prune(labels []string) error {
 				inUse = fmt.Errorf("window %s is in use by a run or a feed; prune again when they have passed it", label)
 			}
 		}
-		wins = t.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1").Numbers()
+		wins = t.SQL("SELECT id FROM windows WHERE " + inCrawl("id") + " AND pruned = 1 ORDER BY id").Numbers()
 	})
 	for _, win := range wins {
 		for after := []byte{}; err == nil && after != nil; {
 			from := after
 			after, err = sqldb.Get(c.db, driver.BackgroundWrite, func(conn sqldb.Conn, next *[]byte) {
-				*next = pruneSome(conn, win, from)
+				*next = c.pruneSome(conn, win, from, keepsDoubtful)
 			})
 		}
 	}
@@ -43,17 +46,31 @@ func (c *Crawl) Prune(labels []string) error {
 
 // pruneSome removes the next few of a window's requests whose keys are above after, with their items and cached pages.
 // It returns the last key that it removed, or nil if none was left.
-func pruneSome(c sqldb.Conn, win int64, after []byte) (last []byte) {
+func (c *Crawl) pruneSome(conn sqldb.Conn, win int64, after []byte, keepsDoubtful bool) (last []byte) {
 	var ids []int64
-	c.SQL("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").Int64(win).Blob(after).Int(pageSize).
+	conn.SQL("SELECT id, key FROM requests WHERE win = ? AND key > ? ORDER BY key LIMIT ?").Int64(win).Blob(after).Int(pageSize).
 		Each(func(r *sqldb.Row) { ids, last = append(ids, r.Int64()), r.Blob() })
-	for _, rows := range []string{
-		"items WHERE request", "duplicates WHERE request", "responses WHERE request", "requests WHERE id",
-	} {
-		c.SQL("DELETE FROM " + rows + " = ANY(?1)").Int64s(ids).Exec()
+	if keepsDoubtful {
+		doubtful := conn.SQL("SELECT DISTINCT i.request FROM items i WHERE i.request = ANY(?1) AND " + isLatest).
+			Int64s(ids).Numbers()
+		ids = slices.DeleteFunc(ids, func(id int64) bool { return slices.Contains(doubtful, id) })
+	}
+	byRequest := []string{"duplicates WHERE request", "responses WHERE request", "requests WHERE id"}
+	if c.db.IsOutdated() {
+		// This names the old column so that it fails if a run has migrated the store meanwhile.
+		byRequest = append(byRequest, "items WHERE fields IS NOT NULL AND request")
+	} else {
+		handOverFields(conn, ids)
+		byRequest = append(byRequest, "items WHERE request", "contents WHERE request")
+	}
+	for _, rows := range byRequest {
+		conn.SQL("DELETE FROM " + rows + " = ANY(?1)").Int64s(ids).Exec()
 	}
 	if last == nil {
-		c.SQL("DELETE FROM tallies WHERE win = ?").Int64(win).Exec()
+		conn.SQL("DELETE FROM tallies WHERE win = ?").Int64(win).Exec()
+	}
+	if last == nil && !c.db.IsOutdated() {
+		conn.SQL("DELETE FROM removals WHERE crawl = :crawl AND win = ?").Int64(win).Exec()
 	}
 	return last
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-const selectRecord = `SELECT i.fields, i.type, i.key, i.seq, i.url, w.label, i.observed, i.revision, runs.version`
+func (c *Crawl) selectRecord() string { return "SELECT " + c.fieldsOf("i") + afterFields }
+
+const afterFields = ", i.type, i.key, i.seq, i.url, w.label, i.observed, i.revision, runs.version"
 
 // fromRecords selects the records whose positions in the log are within (?2, ?3].
 const fromRecords = ` FROM items i NOT INDEXED CROSS JOIN windows w ON w.id = i.win CROSS JOIN runs ON runs.id = i.run
@@ -47,7 +49,7 @@ func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*s
 // Records returns the next few records of the item log within (after, through], or none if there are no more.
 func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, records *[]crawl.Record) {
-		c.readRecords(conn.SQL(selectRecord+fromRecords+inOrder).
+		c.readRecords(conn.SQL(c.selectRecord()+fromRecords+inOrder).
 			Int64(through).Int64(after).Int64(through).Int64(c.nextRecordLimit()), records, nil)
 	})
 }

@@ -30,6 +30,9 @@ func runSuite(t *testing.T, at *Store) {
 		"a request comes back as it was stored":       roundTrip,
 		"a page commits once":                         commitsOnce,
 		"a page run again revises only what changed":  revises,
+		"a replay is not cut short by its copies":     replaysCopies,
+		"a removed item comes back in a replay":       comesBackInAReplay,
+		"a removed item comes back in an old window":  comesBackInAnOldWindow,
 		"a claim is conditional":                      claimsOnce,
 		"a dead run's claims return to their places":  reclaims,
 		"a page that kills runs alone fails":          failsKiller,
@@ -212,6 +215,20 @@ func revises(f *fixture) {
 	})
 }
 
+func replaysCopies(f *fixture) {
+	f.discover(request("/original"), request("/copy"))
+	pages := f.claim(2)
+	for i, digest := range []string{"old", "new"} {
+		for _, r := range pages {
+			outcome := done(r, crawl.Yield{Items: []crawl.Item{{Type: "t", Key: r.URL, Fields: []byte("{}"), Digest: []byte(digest)}}})
+			outcome.Replayed = i > 0
+			f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{outcome}})
+		}
+		equal(f, "pending", f.status().Requests.Pending, 0)
+		equal(f, "items", f.status().Items, crawl.ItemCounts{Stored: 1, Duplicates: 1})
+	}
+}
+
 // oddNames uses names that PostgreSQL would refuse as text, and that are too long for its indexes even when compressed.
 func oddNames(f *fixture) {
 	var long strings.Builder
@@ -287,7 +304,7 @@ func findsDamage(f *fixture) {
 		"UPDATE tallies SET done = 1 WHERE " + inCrawl("win"):   "do not add up",
 		"UPDATE crawls SET last_item = 1" + requests:            "does not end at the count",
 
-		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[')": "item 1 is not a JSON object",
+		"INSERT INTO items VALUES (1, :crawl, ?, :crawl + 1, 1, 1, :crawl + 1, 0, 0, '', '', '', '[', 0)": "item 1 is not a JSON object",
 	} {
 		damaged := newFixture(f.T, f.at)
 		damaged.restart()

@@ -61,6 +61,7 @@ func newTx(c *txContext) *tx {
 	t.hosts = &hostTable{txContext: c, workers: t.workers, rows: rowCache[string, host]{}, arrivals: map[*host]crawl.QueueEntry{}}
 	t.requests = &requestTable{txContext: c, hosts: t.hosts, counts: t.counts, byKey: rowCache[crawl.Key, knownRequest]{}}
 	t.items = &itemTable{txContext: c, counts: t.counts, latest: rowCache[itemKey, observation]{}}
+	t.items.contents = &contentTable{c, map[string]original{}, map[itemKey]bool{}}
 	t.responses = &responseTable{txContext: c, counts: t.counts, owners: map[crawl.Key]*responseOwner{}}
 	t.state = &stateTable{txContext: c, values: rowCache[string, stateValue]{}}
 	return t

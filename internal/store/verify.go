@@ -34,7 +34,8 @@ var invariants = []struct{ message, query string }{
 	{"feed %s is ahead of the item log", "SELECT name FROM feeds WHERE " + inCrawl("id") +
 		" AND cursor > (SELECT last_item FROM crawls WHERE id = :crawl)"},
 	{"the item log of %s does not end at the count of its records", `SELECT spider FROM crawls WHERE id = :crawl
-		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + inCrawl("win") + " AND name = 'items')"},
+		AND last_item <> (SELECT coalesce(sum(n), 0) FROM counts WHERE ` + inCrawl("win") + `
+		AND name IN ('items', 'removals'))`},
 }
 
 // Verify checks the store's invariants and describes what breaks them, up to ten cases of each.

@@ -18,8 +18,11 @@ type View struct {
 	labels              []string
 	// win is the view's window, and before is the window to compare it with, or -1 if that was pruned.
 	win, before int64
+	finished    bool
 	// clean says that the window finished with no drop, and no failure but 404 and 410.
 	clean bool
+	// hasCollapsed says that the window has at most a quarter of the items of the window before.
+	hasCollapsed bool
 	// suspectListings are the window's pages that have a new link which answers 404.
 	// Such a link may be to a listing that has moved.
 	suspectListings map[int64]bool
@@ -27,10 +30,7 @@ type View struct {
 
 // View returns a view of the items that are committed now.
 func (c *Crawl) View(view crawl.View) (*View, error) {
-	v, err := sqldb.Read(c.db, func(conn sqldb.Conn, v *View) {
-		*v = View{Crawl: c, view: view, suspectListings: map[int64]bool{}}
-		v.load(conn)
-	})
+	v, err := c.loadView(view)
 	switch {
 	case err != nil:
 		return nil, err
@@ -41,6 +41,13 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 		return nil, crawl.Usagef("the window before was pruned, so there is nothing to compare with; keep two windows next time")
 	}
 	return &v, nil
+}
+
+func (c *Crawl) loadView(view crawl.View) (View, error) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, v *View) {
+		*v = View{Crawl: c, view: view, suspectListings: map[int64]bool{}}
+		v.load(conn)
+	})
 }
 
 func (v *View) load(c sqldb.Conn) {
@@ -55,8 +62,10 @@ func (v *View) load(c sqldb.Conn) {
 	})
 	v.before = windowBefore(c, v.win)
 	s := readCounts(c, v.win)
+	v.finished = s.Requests.Finished()
 	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0 && s.Partial == 0
 	if v.clean && v.view.Changes {
+		v.hasCollapsed = readCounts(c, v.before).Items.Stored >= 4*max(s.Items.Stored, 1)
 		c.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
 			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
 			Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { v.suspectListings[r.Int64()] = true })
@@ -98,16 +107,24 @@ func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 	}
 }
 
+// Latest is for a corpus. By default that lacks the items which were logged as removed.
+func (v *View) Latest(after, through int64) ([]crawl.Record, error) {
+	if v.view == (crawl.View{}) && !v.db.IsOutdated() {
+		return v.Crawl.Latest(after, min(through, v.last))
+	}
+	return v.Records(after, through)
+}
+
 func (v *View) readPage(c sqldb.Conn, after, through int64, page *recordPage) {
 	query := func(moreColumns, condition string) sqldb.Query {
-		return c.SQL(selectRecord + moreColumns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
+		return c.SQL(v.selectRecord() + moreColumns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
 			Int64(v.last).Int64(after).Int64(through).Int64(v.nextRecordLimit())
 	}
 	switch {
 	case v.view.Changes:
 		var comparisons []comparison
 		// Of the two windows ?5 and ?6, the sum picks the one that the record is not from.
-		q := query(", i.win, i.request, "+inOtherWindow("o.fields", "= ?5 + (?6 - i.win)"),
+		q := query(", i.win, i.request, "+inOtherWindow(v.fieldsOf("o"), "= ?5 + (?6 - i.win)"),
 			"AND i.win + 0 IN (?5, ?6)").Int64(v.win).Int64(v.before)
 		v.readRecords(q, &page.records, func(r *sqldb.Row) {
 			comparisons = append(comparisons, comparison{r.Int64(), r.Int64(), scanItem(r).Fields})

@@ -14,23 +14,27 @@ type comparison struct {
 	otherFields []byte
 }
 
-// keepChanges sets the Change of each record, and returns the records that have one. An item is removed
-// only on evidence: its page was read again or is gone, or else the window is clean and no longer leads to the page.
+// keepChanges sets the Change of each record, and returns the records that have one.
 func (v *View) keepChanges(c sqldb.Conn, records []crawl.Record, comparisons []comparison) []crawl.Record {
 	cutOff := map[int64]bool{}
 	for i, s := range comparisons {
 		switch record := &records[i]; {
 		case s.win == v.win && s.otherFields == nil:
-			record.Change = "added"
+			record.Change = crawl.Added
 		case s.win == v.win && !sameValues(s.otherFields, record.Fields):
-			record.Change = "changed"
-		case s.win == v.before && s.otherFields == nil:
-			if page := v.resultOf(c, s.request); page.handled || page.gone || v.clean && !v.isCutOff(c, page.oldParent, cutOff) {
-				record.Change = "removed"
-			}
+			record.Change = crawl.Changed
+		case s.win == v.before && s.otherFields == nil && v.provesRemoval(c, s.request, cutOff):
+			record.Change = crawl.Removed
 		}
 	}
 	return slices.DeleteFunc(records, func(r crawl.Record) bool { return r.Change == "" })
+}
+
+// provesRemoval is for an item that an earlier window had from a request, and the view's window lacks. It is removed only on
+// evidence: its page was read again or is gone, or else the window is clean and no longer leads to the page.
+func (v *View) provesRemoval(c sqldb.Conn, oldRequest int64, cutOff map[int64]bool) bool {
+	page := v.resultOf(c, oldRequest)
+	return page.handled || page.gone || v.clean && !v.isCutOff(c, page.oldParent, cutOff)
 }
 
 // requestResult is what became, in the view's window, of a request of the window before.

@@ -78,6 +78,7 @@ func openWindow(t *tx, label, reason string) (abandoned string) {
 	win := max(newestWindow(t.Conn), t.BaseID) + 1
 	t.SQL("INSERT INTO windows (id, label, opened, reason, first_place) VALUES (?, ?, ?, ?, ?)").
 		Int64(win).Text(label).Time(t.now).Text(reason).Int64(t.lastID).Exec()
+	t.SQL("DELETE FROM widened WHERE crawl = :crawl").Exec() // the seeds may redirect elsewhere this time
 	switchWindow(t, win)
 	return abandoned
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -28,8 +29,11 @@ type field struct {
 	template     gjson.Result
 	header       string
 	pageURL      bool
+	metadata     string // one of [extract.MetadataNames]
 
 	attr                string
+	content             content.Format
+	without             []*extract.Selector // what is left out of the content
 	regex               *regexp.Regexp
 	valueType           valueType
 	decimalMark, format string
@@ -157,6 +161,10 @@ func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []e
 		if value := page.Response.Header.Get(f.header); value != "" {
 			return []extract.Node{extract.Plain(value)}
 		}
+	case f.metadata != "":
+		if value := page.Document.Metadata().Get(f.metadata); value != "" {
+			return []extract.Node{extract.Plain(value)}
+		}
 	case f.pageURL:
 		return []extract.Node{extract.Plain(page.Response.URL)}
 	default:
@@ -197,6 +205,13 @@ func (f *field) valueOfNodes(page *pageContext, nodes []extract.Node) (out []byt
 func (f *field) appendValues(out []byte, page *pageContext, n extract.Node) (_ []byte, err error) {
 	if f.fields != nil {
 		return appendObject(append(out, ','), page, f.fields, n)
+	}
+	if f.content != "" {
+		found, err := n.Content(f.without...)
+		if err != nil {
+			return nil, err
+		}
+		return rawjson.AppendString(append(out, ','), found.Render(f.content)), nil
 	}
 	raw, isJSON := n.Raw()
 	if isJSON && f.regex == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -62,7 +63,17 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 		"value":    func(n ast.Node) { f.template, sources = gjson.ParseBytes(r.readJSON(nil, n)), sources+1 },
 		"header":   func(n ast.Node) { f.header, _ = r.Text(n); sources++ },
 		"page_url": func(n ast.Node) { f.pageURL, sources = r.readBool(n), sources+1 },
-		"attr":     r.textInto(&f.attr, acceptAny),
+		"metadata": r.textInto(&f.metadata, func(name string) error {
+			sources++
+			return suggest.Check(name, extract.MetadataNames)
+		}),
+		"content": r.textInto((*string)(&f.content), func(name string) error { return suggest.Check(name, content.Formats) }),
+		"without": func(n ast.Node) {
+			for _, entry := range r.List(n) {
+				f.without = append(f.without, r.readSelector(entry, extract.Compile))
+			}
+		},
+		"attr": r.textInto(&f.attr, acceptAny),
 		"regex": r.textInto(new(string), func(source string) (err error) {
 			f.regex, err = regexp.Compile(source)
 			return err
@@ -108,6 +119,10 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 		r.Report(n, "there is already a selector; a field has one source, or is a list of fields to try in turn")
 	case fields != nil && (f.valueType != "" || f.attr != "" || f.regex != nil):
 		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
+	case f.content != "" && (fields != nil || f.valueType != "" || f.attr != "" || f.regex != nil):
+		r.Report(n, "a field with content is a whole text, and has no type, attr, regex or fields")
+	case f.without != nil && f.content == "":
+		r.Report(n, "without is for content; add content: markdown or content: text")
 	case f.decimalMark != "" && f.valueType != asDecimal && f.valueType != asInteger:
 		r.Report(n, "decimal_mark is for a number; add type: decimal")
 	case f.format != "" && f.valueType != asDate:

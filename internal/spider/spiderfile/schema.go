@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
@@ -76,6 +78,9 @@ func fieldKeys() properties {
 		"value":        {Description: "A constant, which may refer to arguments and data as ${name}."},
 		"header":       scalar.describe("A header of the answer."),
 		"page_url":     boolean.describe("The page's own URL."),
+		"metadata":     {Description: "What the page says about itself.", Enum: extract.MetadataNames},
+		"content":      {Description: "Take the element, or the page's main content, as this.", Enum: content.Formats},
+		"without":      oneOrMore(scalar).describe("Selectors of the elements to leave out of the content."),
 		"attr":         scalar.describe("Take this attribute, and not the text."),
 		"regex":        scalar.describe("Keep what the first group of this RE2 expression matches."),
 		"type":         {Description: "What to convert it to.", Enum: typeNames()},

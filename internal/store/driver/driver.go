@@ -54,6 +54,8 @@ type Database interface {
 	// Transact runs body in a transaction. If the connection is lost, body may run again, and only its last run takes
 	// effect.
 	Transact(mode Mode, body func(Session)) error
+	// IsOutdated reports whether the database was opened without being migrated, and is in the format of release 0.1.0.
+	IsOutdated() bool
 	// Locked reports whether some process holds the crawl's exclusive lock.
 	Locked() bool
 	// Check runs the database's own integrity check, and describes any damage that it finds.

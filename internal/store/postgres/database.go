@@ -13,6 +13,7 @@ type database struct {
 	server *Server
 	driver.Options
 	crawl                   int64
+	isOutdated              bool
 	reader, writer, renewer *conn
 
 	// handleID and serial identify this handle's last commit in the receipts table; see writeReceipt. The writer's lock
@@ -23,6 +24,7 @@ type database struct {
 }
 
 func (d *database) ID() int64              { return d.crawl }
+func (d *database) IsOutdated() bool       { return d.isOutdated }
 func (*database) Locked() bool             { return false }
 func (*database) Check() ([]string, error) { return nil, nil }
 

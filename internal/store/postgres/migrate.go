@@ -20,6 +20,9 @@ var migrations, _ = fs.Glob(migrationFiles, "migrations/*.sql")
 
 const minServerVersion = 15
 
+// oldestReleased is the format from which on a store can be read without being migrated.
+const oldestReleased = 2
+
 // schemaState is what inspectSchema found out about the server and the schema.
 type schemaState struct {
 	serverVersion, format, oldest int64
@@ -80,10 +83,11 @@ func (d *database) checkFormat() error {
 		return err
 	case format == 0:
 		return driver.ErrNoCrawl
-	case format < len(migrations):
+	case format < oldestReleased:
 		return fmt.Errorf("%s is in store format %d; run a crawl command once to bring it to %d",
 			d.server, format, len(migrations))
 	}
+	d.isOutdated = format < len(migrations)
 	return nil
 }
 

@@ -15,11 +15,13 @@ type database struct {
 	// The reader has its own connection, so that it does not wait for the writer's syncs.
 	reader, writer *conn
 	// readOnly, if set, is why the file cannot be written. There is no writer then.
-	readOnly error
-	lock     *os.File // nil unless this process holds the crawl's lock
+	readOnly   error
+	isOutdated bool
+	lock       *os.File // nil unless this process holds the crawl's lock
 }
 
-func (*database) ID() int64 { return 0 }
+func (*database) ID() int64          { return 0 }
+func (c *database) IsOutdated() bool { return c.isOutdated }
 
 func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	switch {

@@ -151,7 +151,7 @@ func (c *database) openForWriting(schema []string) (err error) {
 	if c.reader, err = openConn(path, 0, readerPragmas); err != nil {
 		return err
 	}
-	if err := c.reader.checkFormat(schema); err != nil {
+	if err := c.checkFormat(schema); err != nil {
 		return err
 	}
 	if !disk.HasRoom(path, roomForLog) { // a prune then needs room for only one of its transactions at a time
@@ -175,7 +175,7 @@ func (c *database) openForReading(schema []string) error {
 			return err
 		}
 		c.reader.files, c.reader.private = files, private
-		return c.reader.checkFormat(schema)
+		return c.checkFormat(schema)
 	}
 	if try(disk.OpenSQLiteReadOnly, false) == nil {
 		return nil

@@ -37,18 +37,14 @@ func (c *conn) format(migrations []string) (int, error) {
 	return int(format), err
 }
 
-func (c *conn) checkFormat(migrations []string) error {
-	format, err := c.format(migrations)
-	switch {
-	case err != nil:
-		return err
-	case format == 0: // its first run died before storing anything
+// checkFormat accepts every released format, so that a store can be read without being changed.
+func (c *database) checkFormat(migrations []string) error {
+	format, err := c.reader.format(migrations)
+	if err == nil && format == 0 { // its first run died before storing anything
 		return driver.ErrNoCrawl
-	case format < len(migrations):
-		return fmt.Errorf("%s is in store format %d; run its crawl or serve command once to bring it to %d",
-			c.path, format, len(migrations))
 	}
-	return nil
+	c.isOutdated = format < len(migrations)
+	return err
 }
 
 func (c *conn) migrate(migrations []string) error {

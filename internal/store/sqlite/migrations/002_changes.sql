@@ -1,0 +1,36 @@
+-- An item that has not changed since the window before has no fields of its own, and
+-- names the record that has them. The column gets a new name, so that an older program
+-- that is still running fails, and does not take such a record for an empty one.
+ALTER TABLE items RENAME COLUMN fields TO own_fields;
+ALTER TABLE items ADD COLUMN same_as INTEGER NOT NULL DEFAULT 0;
+
+-- The items that are gone, as they last were, for the feeds that follow changes. Each has
+-- a position in the log of items, which other feeds pass over.
+CREATE TABLE removals (
+    seq      INTEGER NOT NULL,
+    crawl    INTEGER NOT NULL,
+    tag      BLOB NOT NULL,
+    win      INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    run      INTEGER NOT NULL,
+    observed INTEGER NOT NULL,
+    type     TEXT NOT NULL,
+    key      TEXT NOT NULL,
+    url      TEXT NOT NULL,
+    fields   TEXT NOT NULL,
+    PRIMARY KEY (crawl, seq)
+) STRICT;
+CREATE INDEX removals_identity ON removals (tag, seq);
+
+-- The content of each page, where a page with the content of another gives no item.
+CREATE TABLE contents (
+    request INTEGER PRIMARY KEY,
+    win     INTEGER NOT NULL,
+    tag     BLOB NOT NULL, -- of its item
+    digest  BLOB NOT NULL,
+    is_copy INTEGER NOT NULL
+) STRICT;
+CREATE INDEX contents_identity ON contents (tag, win);
+CREATE INDEX contents_digest ON contents (win, is_copy, digest);
+
+UPDATE format SET oldest = 2;
