@@ -44,7 +44,7 @@ func serve(command *exec.Cmd, signal os.Signal) (url string, stop func(), err er
 
 // site starts the supplier directory.
 func (w *workspace) site(args ...string) (url string, stop func(), err error) {
-	return serve(w.command("site", append(args, "-port", "0")...), os.Interrupt)
+	return serve(w.command("site", append(args, "-port", "0")...), os.Kill)
 }
 
 // siteAndDatabase starts the supplier directory and a PostgreSQL server, and returns their URLs.
