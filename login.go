@@ -16,6 +16,8 @@ type Login struct {
 	// Fields are the values that a person would fill in, by field name. The form's other fields, including hidden ones,
 	// are sent unchanged. A value may refer to the spider's arguments, and a password must be written as ${env:NAME}.
 	Fields map[string]string
+	// Steps log in in a browser, in place of Fields and Form, and need Success. The browser's storage is kept with the cookies.
+	Steps []Step
 	// Form is a selector for the form. The default is the first form that has the given fields.
 	Form string
 	// Success is a selector that must match on the page reached after logging in. By default, a login has succeeded if
@@ -31,6 +33,7 @@ func (l *Login) compile(compiled *spider.Spider) error {
 	}
 	form, formErr := optionalSelector(l.Form)
 	success, successErr := optionalSelector(l.Success)
-	compiled.Login = &spider.Login{URL: l.URL, Fields: l.Fields, Form: form, Success: success, Statuses: l.Statuses}
-	return cmp.Or(formErr, successErr)
+	steps, stepsErr := compileSteps(l.Steps)
+	compiled.Login = &spider.Login{URL: l.URL, Fields: l.Fields, Steps: steps, Form: form, Success: success, Statuses: l.Statuses}
+	return cmp.Or(formErr, successErr, stepsErr)
 }

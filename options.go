@@ -101,6 +101,13 @@ type Options struct {
 	IgnoreRobots bool
 	// AllowPrivate lets links and redirects from public hosts lead to private addresses.
 	AllowPrivate bool
+	// ObeyNofollow makes [Page.Follow] and [Page.Download] pass over links that have rel=nofollow.
+	ObeyNofollow bool
+	// ObeyRobotsMeta obeys a page's robots meta tag and X-Robots-Tag header: with noindex the page gives no items, and
+	// with nofollow no links.
+	ObeyRobotsMeta bool
+	// Off turns off what the spider's own options have turned on. It takes the names of flags: "insecure", "cache", "proxy".
+	Off []string
 
 	// Log receives notable events, such as a handler's panic. By default nothing is logged.
 	Log *slog.Logger

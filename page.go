@@ -25,7 +25,7 @@ import (
 // A programming error, such as a bad selector or an unknown label, fails the page even if the handler then returns nil. So
 // such an error cannot go unnoticed.
 type Page struct {
-	// URL is where the page came from, after any redirects.
+	// URL is where the page came from, after any redirects. A rendered page has its hash route, and is wherever its steps have led.
 	URL    string
 	Status int
 	Header http.Header
@@ -35,6 +35,8 @@ type Page struct {
 	Label string
 	// Depth is the number of links between a start URL and this page.
 	Depth int
+	// Failure says why the request has failed, for a handler in [Spider.Failed]. Such a page has no Body.
+	Failure string
 	// State holds the spider's values that last across pages and runs.
 	State State
 
@@ -55,10 +57,10 @@ func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) 
 	// A page that is kept must still answer selectors when the run is over, so the end of ctx stops only the handler's own.
 	reading, stop := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Page{
-		URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
+		Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
 		ctx: ctx, spider: s, builder: spider.NewBuilder(reading, env, r), detach: context.AfterFunc(ctx, stop),
 	}
-	p.State = State{p}
+	p.URL, p.State = p.builder.PageURL(), State{p}
 	p.builder.Document.BodyMayChange = true
 	return p
 }
@@ -68,6 +70,10 @@ func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	defer p.suspend()
 	if file != nil {
 		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
+	}
+	if r := p.builder.Response; r.Failed {
+		p.Failure = r.Request.Reason.String()
+		return p.yield(p.spider.Failed[p.Label](p.ctx, p))
 	}
 	if err := p.spider.checkLabel(p.Label); err != nil {
 		return crawl.Yield{}, err

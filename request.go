@@ -3,6 +3,7 @@ package dogged
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // Request describes a page to fetch. Only URL is required.
@@ -72,6 +74,9 @@ func (p *Page) enqueue(r Request) error {
 	if err != nil {
 		return err
 	}
+	if !r.Download && p.builder.Env.Render[cmp.Or(r.Label, p.Label)] != nil {
+		u += weburl.URL(weburl.Route(r.URL))
+	}
 	if len(u) > p.builder.Env.MaxURL {
 		return fmt.Errorf("its URL has %d bytes and the limit is %d (--max-url)", len(u), p.builder.Env.MaxURL)
 	}
@@ -81,6 +86,27 @@ func (p *Page) enqueue(r Request) error {
 	}
 	t.Literal = true
 	return p.builder.Enqueue(&t, u, template.Values{Data: data})
+}
+
+// Submit queues the request that a browser would send for each match: a form, a form's submit button, or a link of ASP.NET that
+// posts back. The form's hidden fields are sent too. r.Form has the values to enter first, and r has no URL, method or other body.
+// A button that is disabled is passed over. Any other match fails the page.
+func (p *Page) Submit(selector string, r Request) error {
+	if r.URL+r.Method != "" || r.Body != nil || r.JSON != nil {
+		return p.fail(errors.New("submit: the form says what is sent, and where; give values in Form"))
+	}
+	fill := r.Form
+	r.Form = nil
+	t, data, err := r.template(p.spider, p.Label)
+	t.Literal = true
+	root := p.root().lock()
+	defer root.unlock()
+	for _, match := range root.matches(selector) {
+		if err == nil {
+			err = p.builder.Submit(&t, match, fill, template.Values{Data: data})
+		}
+	}
+	return p.fail(err)
 }
 
 // template converts r to the internal form, and returns its Data as JSON. It copies the values that the caller might

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
@@ -34,6 +35,17 @@ type Spider struct {
 	// Render lists the labels whose pages are loaded in Chromium, each with a selector to wait for. With an empty
 	// selector, the page is ready when it has stopped making requests.
 	Render map[string]string
+	// Steps has, by label, what to do on a page before waiting for its selector in Render. Such a page is always rendered.
+	Steps map[string][]Step
+	// KeepJSON keeps the JSON that rendered pages fetch, for [Page.Fetched].
+	KeepJSON bool
+	// Cookies are sent to the hosts in scope until those set their own. Rendered pages find LocalStorage in their local storage.
+	// A value may refer to the spider's arguments, and to a secret as ${env:NAME}.
+	Cookies, LocalStorage map[string]string
+	// Accept has, by label, the statuses other than 2xx whose pages go to the handler.
+	Accept map[string][]int
+	// Failed has, by label, a handler for a request that has failed for good. What it collects is committed with the failure.
+	Failed Handlers
 	Scope  Scope
 	// IgnoreParams are globs, such as "utm_*", for URL parameters to ignore when deciding whether two URLs are the same
 	// page. The parameters are still sent.
@@ -63,7 +75,7 @@ type Scope struct {
 	Exclude []string
 }
 
-// Handler is called for each page with a 2xx status. Many handlers run at once. If a handler returns an error or panics,
+// Handler is called for each page with a 2xx status, or one in [Spider.Accept]. Many handlers run at once. If a handler returns an error or panics,
 // everything that it collected is discarded, and the request fails with the category "parse".
 type Handler func(ctx context.Context, p *Page) error
 
@@ -97,13 +109,14 @@ func (s *Spider) compile() (*spider.Spider, error) {
 	compiled := &spider.Spider{
 		Name: s.Name, Version: s.Version, Args: s.Args, Scope: spider.Scope(s.Scope),
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
+		Cookies: s.Cookies, LocalStorage: s.LocalStorage, Accepts: s.Accept,
 		Handler: func(env spider.Env) crawl.Handler {
 			return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 				return newPage(ctx, s, env, response).handle(response.File)
 			}
 		},
 	}
-	if err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.Login.compile(compiled)); err != nil {
+	if err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.compileFailures(compiled), s.Login.compile(compiled)); err != nil {
 		return nil, crawl.Usagef("spider %q: %w", s.Name, err)
 	}
 	// Functions cannot be compared, so a change to a handler's code is noticed only if Version changes.
@@ -115,17 +128,30 @@ func (s *Spider) compile() (*spider.Spider, error) {
 	return compiled, nil
 }
 
-func (s *Spider) compileRender(compiled *spider.Spider) (err error) {
-	compiled.Render = map[string]*extract.Selector{}
-	for label, waitFor := range s.Render {
-		if compiled.Render[label], err = optionalSelector(waitFor); err == nil {
-			err = cmp.Or(s.checkLabel(label), spider.CheckWaitFor(compiled.Render[label]))
-		}
-		if err != nil {
+func (s *Spider) compileRender(compiled *spider.Spider) error {
+	compiled.Render = map[string]*browser.Page{}
+	for _, label := range slices.AppendSeq(slices.Collect(maps.Keys(s.Render)), maps.Keys(s.Steps)) {
+		waitFor, err := optionalSelector(s.Render[label])
+		steps, stepsErr := compileSteps(s.Steps[label])
+		if err = cmp.Or(err, stepsErr, s.checkLabel(label), spider.CheckWaitFor(waitFor)); err != nil {
 			return fmt.Errorf("render: %w", err)
 		}
+		compiled.Render[label] = &browser.Page{WaitFor: waitFor, Steps: steps, KeepsJSON: s.KeepJSON}
 	}
 	return nil
+}
+
+func (s *Spider) compileFailures(compiled *spider.Spider) (err error) {
+	compiled.HandlesFailure = map[string]bool{}
+	for label, handler := range s.Failed {
+		compiled.HandlesFailure[label], err = handler != nil, cmp.Or(err, s.checkLabel(label))
+	}
+	for label, statuses := range s.Accept {
+		for _, status := range statuses {
+			err = cmp.Or(err, s.checkLabel(label), spider.CheckAccepted(status))
+		}
+	}
+	return err
 }
 
 // tryEnv returns the environment in which [Try] runs a handler.

@@ -23,6 +23,8 @@ type crawlFlags struct {
 	given                options.Options
 	args, headers, auths []string
 	content              content.Format
+	render               bool
+	screenshot           string // the file for a picture of the page that is tried
 }
 
 // addCrawlFlags adds --output, --arg and --name. If only names some settings, it adds the flags for those settings; otherwise
@@ -32,6 +34,7 @@ func addCrawlFlags(set *pflag.FlagSet, only ...string) *crawlFlags {
 	set.SortFlags = false
 	set.StringArrayVarP(&f.given.Output, "output", "o", nil, "write the items to this `FEED`: "+feedKinds+"; may be repeated")
 	f.addContent(set, "for a URL, add each page's main content and metadata, as `markdown|text`")
+	f.addRender(set)
 	f.addArguments(set)
 	set.StringVar(&f.given.Name, "name", "", "name the `CRAWL` (default: from the spider and its arguments)")
 	if len(only) == 0 {
@@ -62,6 +65,10 @@ func (f *crawlFlags) addContent(set *pflag.FlagSet, usage string) {
 		f.content = content.Format(name)
 		return suggest.Check(name, content.Formats)
 	})
+}
+
+func (f *crawlFlags) addRender(set *pflag.FlagSet) {
+	set.BoolVar(&f.render, "render", false, "for a URL, run each page's scripts in Chromium")
 }
 
 func (f *crawlFlags) addArguments(set *pflag.FlagSet) {

@@ -41,7 +41,7 @@ func (p *runPrinter) begin(b *run.StartInfo) (ended func()) {
 	}
 	p.alreadyFinished = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading
 	counts := fmt.Sprintf("%s done, %s pending, %s stored",
-		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Stored, "item"))
+		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Distinct(), "item"))
 	switch {
 	case p.alreadyFinished:
 		return func() {}
@@ -112,7 +112,7 @@ func (m *speedMeter) update(s *crawl.Status, now time.Time) float64 {
 func progressLine(s *crawl.Status, speed float64, now time.Time) string {
 	q := s.Requests
 	line := fmt.Sprintf("%s done, %s pending, %s failed, %s",
-		human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Plural(s.Items.Stored, "item"))
+		human.Number(q.Done), human.Number(q.Left()), human.Number(q.Failed), human.Plural(s.Items.Distinct(), "item"))
 	if speed < 10 {
 		line += fmt.Sprintf(" | %.1f/s", speed)
 	} else {

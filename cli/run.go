@@ -26,10 +26,16 @@ type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (
 // spiderFor is findSpider for a command that has --content.
 func (a *app) spiderFor(args []string, flags *crawlFlags) (*spider.Spider, error) {
 	switch {
-	case flags.content == "":
+	case flags.content == "" && !flags.render:
 		return a.findSpider(args)
 	case len(args) > 0 && strings.Contains(args[0], "://"):
-		return spider.ForURL(args[0], flags.content), nil
+		s := spider.ForURL(args[0], flags.content)
+		if flags.render {
+			s.RenderAll()
+		}
+		return s, nil
+	case flags.render:
+		return nil, crawl.Usagef("--render is for a URL, which starts with https:// or http://; in a spider file, give a page render: true")
 	}
 	return nil, crawl.Usagef("--content is for a URL, which starts with https:// or http://; in a spider file, give a field such as "+
 		"content: {content: %s}", flags.content)

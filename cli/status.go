@@ -78,7 +78,10 @@ func (a *app) printStatus(s *crawl.Status) error {
 	}
 	row("Links", "%s discovered, %s accepted, %s out of scope",
 		human.Number(q.Discovered), human.Number(q.Accepted), human.Number(q.OutOfScope))
-	row("Items", "%s stored, %s", human.Number(s.Items.Stored), human.Plural(s.Items.Duplicates, "duplicate"))
+	row("Items", "%s stored, %s", human.Number(s.Items.Distinct()), human.Plural(s.Items.Duplicates, "duplicate"))
+	if s.Items.Revisions > 0 {
+		row("Revisions", "%s, from pages that were run again", human.Number(s.Items.Revisions))
+	}
 	if s.Items.Withdrawn > 0 {
 		row("Withdrawn", "%s, which their pages no longer give", human.Plural(s.Items.Withdrawn, "item"))
 	}

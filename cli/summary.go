@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +26,7 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	if q.Left() > 0 {
 		figures += ", " + human.Number(q.Left()) + " pending"
 	}
-	figures += "; " + human.Plural(r.Items.Stored, "item")
+	figures += "; " + human.Plural(r.Items.Distinct(), "item")
 	if len(r.Outputs) > 0 && r.DeliveryErr == nil {
 		figures += ", written to " + outputNames(r.Outputs)
 	}
@@ -92,6 +94,12 @@ func (p *runPrinter) printSkipped(r *run.Report) {
 	}
 	if len(r.Growing) > maxExamples {
 		say("To see all %d growing patterns: %s", len(r.Growing), p.commandLine("status", r.Crawl))
+	}
+	for _, name := range slices.Sorted(maps.Keys(crawl.Notes)) {
+		if n := r.Counters[name]; n > 0 {
+			what, advice, _ := strings.Cut(crawl.Notes[name], ". ")
+			say("%s", strings.TrimSuffix(fmt.Sprintf("%s: %s. %s.", what, human.Number(n), advice), " ."))
+		}
 	}
 	if q.Unread > 0 {
 		say("Not read as HTML: %s, such as images or archives.", human.Plural(q.Unread, "page"))

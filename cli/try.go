@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"mime"
@@ -44,6 +45,8 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	data := set.String("data", "", "what its request carries, as a `JSON` object")
 	asJSON := set.Bool("json", false, "print one JSON object")
 	flags.addContent(set, "for a URL, add the page's main content and metadata, as `markdown|text`")
+	flags.addRender(set)
+	set.StringVar(&flags.screenshot, "screenshot", "", "save a picture of a rendered page, as it was read or as it failed, in this PNG `FILE`")
 	flags.addArguments(set)
 	flags.addForOnePage(set)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -95,9 +98,19 @@ func (a *app) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Samp
 	display := newDisplay(a.stderr)
 	options.Log = slog.New(slog.NewTextHandler(display, nil))
 	ctx, signalled := watchSignals(display, "Stopping.")
-	trial, err := run.Try(ctx, spider, options, run.Hooks{}, sample)
+	var hooks run.Hooks
+	var png []byte
+	if flags.screenshot != "" {
+		hooks.OnScreenshot = func(latest []byte) { png = latest }
+	}
+	trial, err := run.Try(ctx, spider, options, hooks, sample)
 	if code := signalled(); code != 0 {
 		return nil, code
+	}
+	if png != nil {
+		err = errors.Join(err, os.WriteFile(flags.screenshot, png, 0o666))
+	} else if flags.screenshot != "" && err == nil {
+		err = crawl.Usagef("--screenshot is for a page that is rendered; give it render: true")
 	}
 	return trial, err
 }

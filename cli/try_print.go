@@ -47,6 +47,11 @@ func trialJSON(t *run.Trial) triedPage {
 		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
 		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(), Hints: t.Trace.Hints(), Warnings: t.Warnings,
 	}
+	for _, change := range t.StateChanges {
+		if note := crawl.Notes[change.Name]; note != "" && !slices.Contains(page.Hints, note+".") {
+			page.Hints = append(page.Hints, note+".")
+		}
+	}
 	for _, item := range t.Items {
 		page.Items = append(page.Items, triedItem{item.Type, item.Key, item.Fields})
 	}
@@ -89,6 +94,8 @@ func printTrial(out io.Writer, t *run.Trial) {
 	switch {
 	case t.Unread != "":
 		heading("The page is %s, so the rules that need its body were not applied.", t.Unread)
+	case len(page.Unmatched) == 0 && len(page.Hints) > 0:
+		fmt.Fprintln(out)
 	case len(page.Unmatched) == 0:
 		heading("Every selector that was tried matched.")
 	default:

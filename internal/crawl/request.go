@@ -13,6 +13,7 @@ package crawl
 import (
 	"encoding/hex"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -56,7 +57,7 @@ type Request struct {
 	CustomKey bool
 	// Download means that the body is saved to a file. Label is then the type of the item that records the file.
 	Download bool
-	URL      string // as the spider asked for it, before any redirect
+	URL      string // as the spider asked for it, before any redirect; it has a fragment only for a [Request.Route]
 	Method   string
 	Body     []byte
 	Header   http.Header
@@ -125,10 +126,19 @@ type Target struct {
 func (r *Request) Target() Target {
 	switch {
 	case r.Hop == nil:
-		return Target{r.URL, r.Method, r.Body, r.Private}
+		url, _, _ := strings.Cut(r.URL, "#")
+		return Target{url, r.Method, r.Body, r.Private}
 	case r.Hop.Get:
 		return Target{r.Hop.URL, http.MethodGet, nil, r.Hop.Private}
 	default:
 		return Target{r.Hop.URL, r.Method, r.Body, r.Hop.Private}
 	}
+}
+
+// Route returns the hash route of a page that is rendered, such as "#/about", or "". It is not sent, and outlasts redirects.
+func (r *Request) Route() string {
+	if hash := strings.IndexByte(r.URL, '#'); hash >= 0 {
+		return r.URL[hash:]
+	}
+	return ""
 }

@@ -11,7 +11,25 @@ type Response struct {
 	Body    []byte
 	Private bool  // the response came from a private address, so its links may lead to private addresses too
 	File    *File // set instead of Body for a download
+	// Failed says that there is no page: the request has failed for good, with its Category and Reason.
+	Failed bool
 }
+
+// The browser tells handlers what it has done by these headers of a rendered page, which the cache keeps.
+const (
+	// ShownURLHeader has the URL that the browser showed in the end.
+	ShownURLHeader = "Dogged-Shown-Url"
+	// ScreenshotHeader has the [File] of a screenshot as JSON, and is there once for each.
+	ScreenshotHeader = "Dogged-Screenshot"
+	// StorageHeader has what a login by steps has left in the browser's storage. No handler sees it.
+	StorageHeader = "Dogged-Storage"
+)
+
+// LoginLabel is the label under which the page of a login by steps is rendered. No spider file can have it.
+const LoginLabel = "\x00login"
+
+// ScreenshotType is the type of a screenshot's item.
+const ScreenshotType = "screenshot"
 
 // File describes a finished download. Its fields become the fields of the download's item.
 type File struct {

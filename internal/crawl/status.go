@@ -108,8 +108,12 @@ func (c RequestCounts) Finished() bool { return c.Accepted > 0 && c.Left() == 0 
 type ItemCounts struct {
 	Stored     int64 `json:"stored"`             // records added to the log
 	Duplicates int64 `json:"duplicates"`         // items left out because the window already had their type and key
+	Revisions  int64 `json:"revisions,omitzero"` // stored records that gave new values to an item of the window
 	Withdrawn  int64 `json:"withdrawn,omitzero"` // stored items that their page no longer emitted when it was handled again
 }
+
+// Distinct is the number of items, each counted once however often it was revised.
+func (c ItemCounts) Distinct() int64 { return c.Stored - c.Revisions }
 
 // Pause describes a paused host, to which no request is sent before Until.
 type Pause struct {

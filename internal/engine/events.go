@@ -65,6 +65,7 @@ type (
 		err     error
 		// cookieNames are those of the cookies that the login has set.
 		cookieNames []string
+		storage     string // see [crawl.StorageHeader]
 		// state is that of the new session, if the task had checks, and checksPassed is how many it survived.
 		state        sessionState
 		checksPassed int

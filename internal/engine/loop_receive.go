@@ -53,7 +53,9 @@ func (l *loop) receive(e event) {
 		l.review(a, e.sessionCheck)
 	case robotsFetched:
 		l.stopFor(fatalError(e.Result))
-		l.end(a, l.judge.robotsFetched(a, e.Result))
+		l.endOrHandleFailure(a, l.judge.robotsFetched(a, e.Result))
+	case failureHandled:
+		l.failureHandled(a, e)
 	case loginEnded:
 		outcome, fatal := l.session.loginEnded(a.request, e)
 		l.stopFor(fatal)
@@ -84,7 +86,7 @@ func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
 func (l *loop) review(a *attempt, check sessionCheck) {
 	outcome, fatal := l.session.review(a, check)
 	l.stopFor(fatal)
-	l.end(a, outcome)
+	l.endOrHandleFailure(a, outcome)
 }
 
 func (l *loop) end(a *attempt, o *crawl.Outcome) {

@@ -18,6 +18,8 @@ type policy struct {
 	Rules
 	// scope starts as the Scope of the rules, and grows when a start URL redirects.
 	scope atomic.Pointer[weburl.Scope]
+	// loginStorage is what the last login has left in the browser's storage, if it was done by steps.
+	loginStorage atomic.Pointer[string]
 }
 
 func newPolicy(rules Rules) *policy {

@@ -44,7 +44,7 @@ func (p *policy) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	}
 	r.Hop, r.Host = &hop, to.Host()
 	target := r.Target()
-	hop.Key = weburl.Key(target.Method, to, target.Body, p.IgnoreParams)
+	hop.Key = weburl.Key(target.Method, to+weburl.URL(r.Route()), target.Body, p.IgnoreParams)
 	outcome := released(r)
 	outcome.AddToScope = addedToScope
 	return outcome

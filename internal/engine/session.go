@@ -23,6 +23,8 @@ const (
 	sessionEndedKey = "ended"
 	// sessionCookiesKey's line has the names of the cookies that the last login set.
 	sessionCookiesKey = "cookies"
+	// storageKey's line has what a login by steps has left in the browser's storage.
+	storageKey = "storage"
 	// logoutKeyPrefix starts the key of each logoutPattern, which is its line.
 	logoutKeyPrefix = "logout "
 )
@@ -99,6 +101,8 @@ func (s *session) applyStored(cookies []crawl.Cookie) {
 			s.began, s.lastLogin = c.SetAt, c.SetAt
 		case c.Key == sessionEndedKey:
 			s.anyEnded = true
+		case c.Key == storageKey:
+			s.policy.loginStorage.Store(&c.Line)
 		case c.Key == sessionCookiesKey:
 			s.logouts.sessionCookies = strings.Split(c.Line, ";")
 		case strings.HasPrefix(c.Key, logoutKeyPrefix):
@@ -212,6 +216,10 @@ func (s *session) begin(e loginEnded) []crawl.Cookie {
 	}
 	s.foundDead = false
 	stored := []crawl.Cookie{sessionCookie(loginTimeKey, "", s.began)}
+	if e.storage != "" {
+		s.policy.loginStorage.Store(&e.storage)
+		stored = append(stored, sessionCookie(storageKey, e.storage, s.began))
+	}
 	if len(e.cookieNames) > 0 && !e.skipped {
 		s.logouts.sessionCookies = e.cookieNames
 		stored = append(stored, sessionCookie(sessionCookiesKey, strings.Join(e.cookieNames, ";"), s.began))

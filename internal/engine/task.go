@@ -71,6 +71,8 @@ const (
 	// These two follow another task of the same attempt. One fetches canaries, the other the attempt's own page as a guest.
 	sessionCheckTask
 	guestCheckTask
+	// failureTask follows the attempt with which a request has failed for good.
+	failureTask
 )
 
 func (t *Task) id() ofTask      { return ofTask(t.Request.ID) }

@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/cache"
@@ -47,6 +49,9 @@ func (w *worker) do(ctx context.Context, t *Task) {
 	}
 	ctx, hold := w.budget.NewHold(ctx, use)
 	defer hold.Release()
+	if w.PresetCookies != nil && t.jar != nil {
+		t.jar.Preset(t.url(), w.PresetCookies(t.url()))
+	}
 	switch t.kind {
 	case pageTask, renderTask:
 		w.Pages.Visit(ctx, t)
@@ -58,6 +63,8 @@ func (w *worker) do(ctx context.Context, t *Task) {
 		w.logIn(ctx, t)
 	case sessionCheckTask, guestCheckTask:
 		w.checkSession(ctx, t)
+	case failureTask:
+		w.handleFailure(ctx, t)
 	}
 	if hold.IsLarge() { // its outcome is in memory until then
 		awaitCommit(t.loop, id)
@@ -97,7 +104,7 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 	}
 	result = w.resendWithFreshToken(ctx, t, result)
 	t.reportDeletedCookies(result.Response)
-	if result.Response == nil || result.Response.Status/100 != 2 {
+	if result.Response == nil || !w.accepts(t.Request, result.Response) {
 		t.loop.send(fetchFailed{ofTask: t.id(), fetched: result})
 		return
 	}
@@ -111,7 +118,17 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 
 func (w *worker) pageCall(t *Task) fetch.Call {
 	textOnly := w.TextOnly && t.Request.Label != crawl.SitemapLabel // a sitemap may be a gzip file
-	return fetch.Call{Request: t.Request, Jar: t.jar, NeedsBody: w.NeedsBody, TextOnly: textOnly}
+	anyStatus := len(w.Accepts[t.Request.Label]) > 0
+	return fetch.Call{Request: t.Request, Jar: t.jar, NeedsBody: w.NeedsBody, TextOnly: textOnly, AnyStatus: anyStatus}
+}
+
+// accepts reports whether a response is a page for the handler. A rate limit or the end of a session never is.
+func (w *worker) accepts(r *crawl.Request, response *crawl.Response) bool {
+	if !slices.Contains(w.Accepts[r.Label], response.Status) {
+		return response.Status/100 == 2
+	}
+	to, _, _ := redirectTarget(response)
+	return signalOf(fetch.Result{Response: response}) != frontier.RateLimited && !w.policy.isSessionExpired(r, response.Status, to)
 }
 
 // read ends the task of a page that was served: it follows a refresh, or renders the page if need be and runs the handler.

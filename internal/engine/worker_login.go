@@ -25,7 +25,11 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 		if formRequest.URL == "" {
 			formRequest = *r
 		}
-		return w.sendLoginStep(ctx, t.loop, r, &ended)
+		page, err := w.sendLoginStep(ctx, t.loop, r, &ended)
+		if err == nil && w.Renderer != nil && w.Renderer.Renders(crawl.LoginLabel) {
+			return w.renderLogin(ctx, t.loop, page, &ended)
+		}
+		return page, err
 	})
 	ended.mayHaveExpired = ended.mayHaveExpired || ended.leftForm && t.loginAgain // the same fields have worked before
 	if ended.skipped && t.loginAgain {
@@ -40,6 +44,27 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 	}
 	ended.cookies = append(ended.cookies, checker.cookies...)
 	t.loop.send(ended)
+}
+
+// renderLogin does the steps of a login in the browser, and notes the cookies and the storage that they leave.
+func (w *worker) renderLogin(ctx context.Context, loop mailbox, page *crawl.Response, ended *loginEnded) (*crawl.Response, error) {
+	if page.Status/100 != 2 && page.Status != http.StatusUnauthorized {
+		return nil, fmt.Errorf("its page answers %s; check the login's url", fetch.StatusText(page.Status))
+	}
+	u := weburl.URL(page.URL)
+	grant, err := waitForSlot(ctx, loop, u, true) // for the jar of the login's site
+	if err != nil {
+		return nil, err
+	}
+	reply := make(chan frontier.Verdict, 1)
+	ask(loop, finishUnqueued{grant.slotID, frontier.Report{Signal: frontier.NoSignal}, reply}, reply)
+	page.Request.Label = crawl.LoginLabel
+	network := &pageNetwork{worker: w, loop: loop, url: u, jar: grant.jar, page: page}
+	rendered, err := w.Renderer.Render(ctx, page, network)
+	if ended.cookies = append(ended.cookies, network.cookies...); err == nil {
+		ended.storage = rendered.Header.Get(crawl.StorageHeader)
+	}
+	return rendered, err
 }
 
 // confirmStillLoggedIn asks as a guest for a login page that has shown the crawl no form. If a guest is shown none either,

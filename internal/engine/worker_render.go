@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/download"
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -17,7 +19,7 @@ import (
 // render replaces a page's response with the page as its scripts left it. If that cannot
 // be done, it returns what becomes of the request instead, and any reason to stop the run.
 func (w *worker) render(ctx context.Context, t *Task, page *HandledPage) (instead *crawl.Outcome, fatal error) {
-	r, network := t.Request, &pageNetwork{worker: w, task: t, page: page.Response}
+	r, network := t.Request, &pageNetwork{worker: w, loop: t.loop, url: t.url(), jar: t.jar, page: page.Response}
 	rendered, err := w.Renderer.Render(ctx, page.Response, network)
 	page.Cookies = append(page.Cookies, network.cookies...)
 	if err == nil {
@@ -51,21 +53,59 @@ func (w *worker) render(ctx context.Context, t *Task, page *HandledPage) (instea
 // pageNetwork is the [fetch.PageNetwork] of one page that is being rendered.
 type pageNetwork struct {
 	worker *worker
-	task   *Task
+	loop   mailbox
+	url    weburl.URL
+	jar    *fetch.Jar
 	page   *crawl.Response
 
-	mu      sync.Mutex
-	cookies []crawl.Cookie // to be committed with the page
+	mu          sync.Mutex
+	cookies     []crawl.Cookie // to be committed with the page
+	screenshots int
+}
+
+func (n *pageNetwork) isLogin() bool { return n.page.Request.Label == crawl.LoginLabel }
+
+func (n *pageNetwork) Storage() string {
+	if stored := n.worker.policy.loginStorage.Load(); stored != nil && !n.isLogin() {
+		return *stored
+	}
+	return ""
+}
+
+func (n *pageNetwork) SaveScreenshot(ctx context.Context, png []byte) (*crawl.File, error) {
+	n.screenshots++
+	page := n.page.Request
+	part, err := n.worker.Files.Open(&crawl.Request{
+		URL: n.url.Origin() + "/screenshot.png", Referrer: page.URL, Label: crawl.ScreenshotType, Download: true,
+		Key: weburl.CustomKey(fmt.Sprint("screenshot ", n.screenshots, " of ", page.Key)),
+	})
+	if err != nil {
+		return nil, &fetch.Error{Fatal: err}
+	}
+	defer part.Close()
+	var file *crawl.File
+	if err = part.Write(&crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"image/png"}}}, bytes.NewReader(png)); err == nil {
+		file, err = part.Publish(ctx)
+	}
+	if errors.As(err, new(*download.DownError)) {
+		return nil, &fetch.Error{Category: crawl.Network, Reason: err.Error(), Temporary: true}
+	} else if err != nil && !errors.As(err, new(*fetch.Error)) {
+		return nil, &fetch.Error{Fatal: err}
+	}
+	if err == nil {
+		file.URL = page.URL
+	}
+	return file, err
 }
 
 func (n *pageNetwork) Timeout() time.Duration {
-	return n.worker.Client.HostTimeout(n.task.url().Host())
+	return n.worker.Client.HostTimeout(n.url.Host())
 }
 
-func (n *pageNetwork) Cookies() []string { return n.task.jar.ForScripts(n.task.url()) }
+func (n *pageNetwork) Cookies() []string { return n.jar.ForScripts(n.url) }
 
 func (n *pageNetwork) SetCookies(lines []string) {
-	n.keep(n.task.jar.AcceptFromScript(n.task.url(), lines))
+	n.keep(n.jar.AcceptFromScript(n.url, lines))
 }
 
 func (n *pageNetwork) keep(cookies []crawl.Cookie) {
@@ -77,20 +117,20 @@ func (n *pageNetwork) keep(cookies []crawl.Cookie) {
 // Fetch lets a script come from wherever a download may. Data must also come from a host in scope, or from the page's own site.
 func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool) (*crawl.Response, error) {
 	policy, u := n.worker.policy, weburl.URL(r.URL)
-	scope, ownSite := policy.scope.Load(), fetch.Site(u) == fetch.Site(n.task.url())
+	scope, ownSite := policy.scope.Load(), fetch.Site(u) == fetch.Site(n.url)
 	if !scope.AllowsFile(u) || !isScript && !ownSite && !scope.AllowsHost(u) {
 		return nil, fetch.BlockedError{Err: errors.New("out of scope")}
 	}
-	if n.worker.obeysRobots {
+	if n.worker.obeysRobots && !n.isLogin() {
 		reply := make(chan bool, 1)
-		if allowed, ok := ask(n.task.loop, robotsAllow{u, reply}, reply); ok && !allowed {
+		if allowed, ok := ask(n.loop, robotsAllow{u, reply}, reply); ok && !allowed {
 			return nil, fetch.BlockedError{Err: errors.New("robots.txt disallows it")}
 		}
 	}
 	r.Private = n.page.Private
 	ctx, hold := n.worker.budget.NewHold(ctx, budget.PageRequest)
 	context.AfterFunc(ctx, hold.Release)
-	result, err := n.worker.sender.sendUnqueued(ctx, n.task.loop, fetch.Call{Request: r, AnyStatus: true}, ownSite)
+	result, err := n.worker.sender.sendUnqueued(ctx, n.loop, fetch.Call{Request: r, AnyStatus: true}, ownSite)
 	n.keep(result.Cookies)
 	// The page goes on without another site's script, such as a tracker, even if a retry might bring it.
 	failure, failed := errors.AsType[*fetch.Error](err)
@@ -101,7 +141,7 @@ func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool
 	}
 	response := result.Response
 	switch to, _, _ := redirectTarget(response); {
-	case ownSite && policy.isSessionExpired(r, response.Status, to):
+	case ownSite && !n.isLogin() && policy.isSessionExpired(r, response.Status, to):
 		return nil, crawl.ErrLoggedOut
 	case ownSite && response.Status >= http.StatusInternalServerError:
 		return nil, &fetch.Error{

@@ -16,7 +16,7 @@ func TestCSSValuesArePlain(t *testing.T) {
 	if first, ok := MustCSS("p::text").First(d.Root()); !ok || first.Text() != "" || first.DOM() != nil {
 		t.Errorf("the first match is %q, %v; want the blank text, as in Scrapy", first.Text(), ok)
 	}
-	if links := d.Links(MustCSS("a::attr(href)").All(d.Root()), ""); len(links) != 1 || links[0] != "http://a.test/x%20%20y" {
+	if links := d.Links(MustCSS("a::attr(href)").All(d.Root()), "", false); len(links) != 1 || links[0] != "http://a.test/x%20%20y" {
 		t.Errorf("the links are %q", links)
 	}
 	script, _ := MustCSS("script::text").First(d.Root())

@@ -153,13 +153,17 @@ func mayHaveTag(text []byte, name string) bool {
 }
 
 // Links returns the distinct URLs that nodes link to, in order. Links that are malformed, or are not http or https, are
-// skipped.
-func (d *Document) Links(nodes []Node, attr string) []weburl.URL {
+// skipped. With keepRoutes, a link keeps its [weburl.Route].
+func (d *Document) Links(nodes []Node, attr string, keepRoutes bool) []weburl.URL {
 	var links []weburl.URL
 	seen := make(map[weburl.URL]bool, len(nodes))
 	for _, n := range nodes {
 		if ref, ok := n.Link(attr); ok {
-			if u, err := d.Resolve(ref); err == nil && !seen[u] {
+			u, err := d.Resolve(ref)
+			if keepRoutes {
+				u += weburl.URL(weburl.Route(ref))
+			}
+			if err == nil && !seen[u] {
 				seen[u] = true
 				links = append(links, u)
 			}

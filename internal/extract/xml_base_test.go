@@ -19,7 +19,7 @@ func TestXMLBaseAppliesToLinks(t *testing.T) {
 		"/feed/entry[1]/link/@href": {"http://b.test/blog/1"},
 	} {
 		d := New(response("application/atom+xml", feed))
-		if got := d.Links(xmlMatches(t, d, selector), ""); !slices.Equal(got, want) {
+		if got := d.Links(xmlMatches(t, d, selector), "", false); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", selector, got, want)
 		}
 	}

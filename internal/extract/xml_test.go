@@ -122,7 +122,7 @@ func TestMarkupOfXML(t *testing.T) {
 
 func TestLinksInAFeed(t *testing.T) {
 	d := New(response("application/rss+xml", rssFeed))
-	got := d.Links(xmlMatches(t, d, "//item | //link | //atom:link | //media:content"), "")
+	got := d.Links(xmlMatches(t, d, "//item | //link | //atom:link | //media:content"), "", false)
 	if want := []weburl.URL{"http://a.test/self", "http://a.test/1?a=1&b=2", "http://a.test/m.jpg", "http://a.test/2"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -116,6 +116,19 @@ func (j *Jar) AcceptFromScript(u weburl.URL, lines []string) []crawl.Cookie {
 	return j.accept(u, lines, "", true)
 }
 
+// Preset applies those of the Set-Cookie lines whose cookies u would not be sent. The next response returns their rows.
+func (j *Jar) Preset(u weburl.URL, lines []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	now := time.Now().Truncate(time.Microsecond)
+	for _, line := range lines {
+		c, ok := cookie.Parse(u, line, now, now)
+		if ok && !slices.ContainsFunc(j.matching(u), func(sent *jarCookie) bool { return sent.Name == c.Name }) {
+			j.set(c, u.Origin()+"/", now)
+		}
+	}
+}
+
 // receive takes in the response to a request for u, to which the jar gave the header sent. It returns the rows to store.
 // If the server refused the request for cookies that have now been evicted, the error says to send it again.
 func (j *Jar) receive(u weburl.URL, sent string, response *http.Response) (rows []crawl.Cookie, resend *Error) {

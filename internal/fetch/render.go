@@ -18,6 +18,10 @@ type PageNetwork interface {
 	Cookies() []string
 	// SetCookies stores the cookies that the scripts have set, given as Set-Cookie lines.
 	SetCookies(lines []string)
+	// Storage returns what a login has left in the browser, as its [crawl.StorageHeader] had it, or "".
+	Storage() string
+	// SaveScreenshot saves a PNG file as a download is saved.
+	SaveScreenshot(ctx context.Context, png []byte) (*crawl.File, error)
 	// Timeout is how long the page may take to render.
 	Timeout() time.Duration
 }

@@ -73,10 +73,13 @@ type Options struct {
 	IgnoreRobots bool
 	AllowPrivate bool
 
+	ObeyNofollow   bool
+	ObeyRobotsMeta bool
+
 	Log *slog.Logger
 
-	// turnedOff names the switches that were set to false, which would otherwise look unset.
-	turnedOff []string
+	// Off names the settings that were set to false or to nothing, which would otherwise look unset.
+	Off []string
 }
 
 // Merge returns o with whatever it leaves unset taken from base, as flags go over a spider's own options.
@@ -91,7 +94,7 @@ func (o Options) Merge(base Options) Options {
 	for _, s := range Settings {
 		s.merge(&o, &base)
 	}
-	o.turnedOff = slices.Concat(o.turnedOff, base.turnedOff)
+	o.Off = slices.Concat(o.Off, base.Off)
 	return o
 }
 
@@ -135,6 +138,11 @@ func (o *Options) Check() error {
 			if err := s.check(o); err != nil {
 				return err
 			}
+		}
+	}
+	for _, name := range o.Off {
+		if !slices.ContainsFunc(Settings, func(s RunSetting) bool { return s.Name == name && s.mayBeOff }) {
+			return fmt.Errorf("option Off has %q; it takes proxy and the flags that are switches, such as insecure", name)
 		}
 	}
 	if o.Concurrency > maxConcurrency {

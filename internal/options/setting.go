@@ -54,6 +54,7 @@ type RunSetting struct {
 	ForChecks bool
 
 	hasReferences bool // its value may have ${…} in it
+	mayBeOff      bool // [Options.Off] may name it
 	byDefault     string
 	merge         func(o, base *Options)
 	// check, if set, refuses a value that was set in Go, and so was never parsed.
@@ -141,8 +142,15 @@ func text(name, kind, usage string, field func(*Options) *string) RunSetting {
 func words(name, kind, usage string, field func(*Options) *string) RunSetting {
 	s := text(name, kind, usage, field)
 	s.Repeats, s.Set = true, func(o *Options, value string) error {
-		*field(o) = strings.TrimSpace(*field(o) + " " + value)
+		if *field(o) = strings.TrimSpace(*field(o) + " " + value); *field(o) == "" {
+			o.Off = append(slices.Clip(o.Off), name)
+		}
 		return nil
+	}
+	s.mayBeOff, s.merge = true, func(o, base *Options) {
+		if !slices.Contains(o.Off, name) {
+			*field(o) = cmp.Or(*field(o), *field(base))
+		}
 	}
 	return s
 }
@@ -152,12 +160,12 @@ func toggle(name, usage string, field func(*Options) *bool) RunSetting {
 	s.Set = func(o *Options, value string) (err error) {
 		*field(o), err = units.ParseBool(value)
 		if !*field(o) {
-			o.turnedOff = append(slices.Clip(o.turnedOff), name)
+			o.Off = append(slices.Clip(o.Off), name)
 		}
 		return err
 	}
-	s.merge = func(o, base *Options) {
-		if !slices.Contains(o.turnedOff, name) {
+	s.mayBeOff, s.merge = true, func(o, base *Options) {
+		if !slices.Contains(o.Off, name) {
 			*field(o) = *field(o) || *field(base)
 		}
 	}

@@ -62,6 +62,9 @@ var Settings = []RunSetting{
 	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
 	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
 	toggle("ignore-robots", "do not read robots.txt", func(o *Options) *bool { return &o.IgnoreRobots }).forChecks(),
+	toggle("obey-nofollow", "do not follow links that have rel=nofollow", func(o *Options) *bool { return &o.ObeyNofollow }),
+	toggle("obey-robots-meta", "obey noindex and nofollow in a page's robots meta tag and X-Robots-Tag header",
+		func(o *Options) *bool { return &o.ObeyRobotsMeta }),
 	toggle("allow-private", "let public pages lead to private addresses", func(o *Options) *bool { return &o.AllowPrivate }).
 		forChecks(),
 	toggle("overwrite", "replace an output file that this crawl did not write", func(o *Options) *bool { return &o.Overwrite }),

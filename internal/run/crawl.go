@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -10,7 +11,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // runEngine runs the engine on the queue, and loads the seed lists meanwhile.
@@ -32,13 +35,26 @@ func (r *runner) crawlQueue(ctx context.Context, seeds <-chan *crawl.SeedBatch) 
 		config.Login = r.login
 	}
 	if r.chromium != "" {
-		pool := browser.New(browser.Config{
-			Program: r.chromium, Tabs: r.Tabs, WaitFor: r.spider.Render, UserAgent: r.UserAgent, MaxBody: r.MaxBody, Log: r.Log,
-		})
+		pool := browser.New(r.browserConfig())
 		defer pool.Close()
 		config.Renderer = pool
 	}
 	return engine.Run(ctx, config)
+}
+
+func (r *runner) browserConfig() browser.Config {
+	config := browser.Config{
+		Program: r.chromium, Tabs: r.Tabs, Pages: map[string]*browser.Page{crawl.LoginLabel: r.loginPage}, LocalStorage: r.storage,
+		UserAgent: r.UserAgent, MaxBody: r.MaxBody, Log: r.Log, OnScreenshot: r.hooks.OnScreenshot,
+		Expand: func(text string, request *crawl.Request) (string, error) {
+			return template.Values{Args: r.args, Data: request.Data}.Text(text)
+		},
+	}
+	maps.Copy(config.Pages, r.render)
+	if r.login != nil {
+		config.LoginField = r.login.FirstField
+	}
+	return config
 }
 
 func (r *runner) engineConfig(client *fetch.Client) engine.Config {
@@ -49,6 +65,15 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	env.State = r.openCrawl.State
 	config.Handler = r.handler(r.spider, env)
 	config.NeedsBody, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
+	config.Accepts, config.HandlesFailure = r.spider.Accepts, r.spider.HandlesFailure
+	if len(r.cookies) > 0 {
+		config.PresetCookies = func(u weburl.URL) []string {
+			if !r.scope.AllowsHost(u) {
+				return nil
+			}
+			return r.cookies
+		}
+	}
 	config.Scope, config.IgnoreParams = r.scope, r.ignoredParams
 	config.Store = &growthWatcher{Crawl: r.openCrawl, warn: r.warnOfGrowth, warned: map[string]bool{}}
 	config.TextOnly = r.spider.TextOnly && !r.Cache // the cache keeps whole bodies, since another spider may replay them
@@ -64,6 +89,7 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 
 // handler wraps the spider's handler. The wrapper itself deals with sitemaps, and with pages that show an expired session.
 func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
+	env.Render = s.Render
 	spiderHandler := s.Handler(env)
 	loggedOut := func(*crawl.Response) bool { return false }
 	if p.login != nil {
@@ -73,7 +99,7 @@ func (p *plan) handler(s *spider.Spider, env spider.Env) crawl.Handler {
 		}
 	}
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
-		switch isPage := response.File == nil; {
+		switch isPage := response.File == nil && !response.Failed; {
 		case isPage && loggedOut(response):
 			return crawl.Yield{}, crawl.ErrLoggedOut
 		case isPage && response.Request.Label == crawl.SitemapLabel:

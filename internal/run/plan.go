@@ -27,6 +27,10 @@ type plan struct {
 	lists     []*seed.List      // the seed files and ranges, which are read later
 	startURLs []weburl.URL      // the seed URLs that are known before the lists are loaded; they give the default scope
 	login     *login.Form       // nil if the spider does not log in
+	render    map[string]*browser.Page
+	loginPage *browser.Page     // nil unless the login is done by steps
+	cookies   []string          // preset, as Set-Cookie lines
+	storage   map[string]string // preset in the browser
 	chromium  string            // the browser's path; empty if the spider renders no pages
 	scope     *weburl.Scope
 	access    *Access
@@ -42,7 +46,7 @@ func newPlan(s *spider.Spider, given options.Options) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{args: args, Options: s.Options}
+	p := &plan{args: args, Options: s.Options, render: s.Render}
 	p.ignoredParams = &weburl.IgnoredParams{Globs: s.IgnoreParams, KeyRule: weburl.KeyRule}
 	if err := p.Check(); err != nil {
 		return nil, err
@@ -70,7 +74,13 @@ func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
 	if s.Login != nil {
 		p.login, err = s.Login.Fill(p.args)
 	}
-	if err == nil && len(s.Render) > 0 {
+	if err == nil && p.login != nil && p.login.InBrowser {
+		p.loginPage, err = s.Login.InBrowser(p.args)
+	}
+	if err == nil {
+		p.cookies, p.storage, err = s.Presets(p.args)
+	}
+	if err == nil && (len(s.Render) > 0 || p.loginPage != nil) {
 		p.chromium, err = browser.Find(p.Chromium)
 	}
 	return err

@@ -47,6 +47,8 @@ type Hooks struct {
 	ItemsFile string
 	// RetryFailed makes the failed requests pending before anything is fetched.
 	RetryFailed bool
+	// OnScreenshot is given a PNG of each rendered page as it was read, or as it failed.
+	OnScreenshot func([]byte)
 	// Network replaces the system's network, in tests.
 	Network fetch.Network
 }

@@ -27,7 +27,8 @@ func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 			return nil, err
 		}
 		if r := opened.First; r != nil {
-			u := weburl.URL(r.URL)
+			p.dropUnusedRoute(r)
+			u := weburl.URL(r.Target().URL)
 			starts[u.Host()] = cmp.Or(starts[u.Host()], opened.User)
 			p.startURLs = append(p.startURLs, u)
 		}
@@ -45,8 +46,16 @@ func (p *plan) openSeeds(s *spider.Spider) (map[string]*url.Userinfo, error) {
 
 // prepareSeed checks a seed, and fills in its key and host.
 func (p *plan) prepareSeed(r *crawl.Request) error {
+	p.dropUnusedRoute(r)
 	engine.Identify(r, p.ignoredParams)
 	return p.checkSeed(r)
+}
+
+// dropUnusedRoute takes the hash route off a seed whose page is not rendered, since its host never sees that.
+func (p *plan) dropUnusedRoute(r *crawl.Request) {
+	if p.render[r.Label] == nil {
+		r.URL = r.Target().URL
+	}
 }
 
 // identifiedSeeds returns copies of the single seeds with their keys, which depend on the key rule of the crawl.

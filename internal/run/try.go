@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -54,10 +55,10 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	}
 	trial := &Trial{OutOfScope: map[*crawl.Request]bool{}}
 	r := &runner{plan: p, spider: s, hooks: hooks, wrapHandler: trial.record}
-	p.scope = p.scope.With(weburl.URL(request.URL))
+	p.scope = p.scope.With(weburl.URL(request.Target().URL))
 	if sample.Saved != nil {
 		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, &crawl.Response{
-			Request: request, URL: request.URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
+			Request: request, URL: request.Target().URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
 		})
 	} else if err := r.fetchSample(ctx, request, trial); err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 		if err != nil {
 			return nil, errors.New("that is neither a file nor a URL; a URL starts with https:// or http://")
 		}
-		r = crawl.Request{URL: string(u), Label: crawl.StartLabel}
+		r = crawl.Request{URL: string(u) + weburl.Route(sample.URL), Label: crawl.StartLabel}
 		if i := slices.IndexFunc(seeds, func(seed *crawl.Request) bool { return seed.URL == r.URL }); i >= 0 {
 			r = *seeds[i]
 		}
@@ -131,6 +132,7 @@ func (r *runner) fetchSample(ctx context.Context, request *crawl.Request, trial 
 		return err
 	}
 	defer os.RemoveAll(r.Store)
+	r.Files = filepath.Join(r.Store, "files") // for screenshots
 	r.seeds, r.lists, r.feeds, r.Window = []*crawl.Request{request}, nil, nil, ""
 	r.access.options.Patience = min(r.Patience, 30*time.Second)
 	_, err = r.runAndRejoin(ctx, func(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -17,6 +18,7 @@ import (
 
 var (
 	description = extract.MustCSS(`meta[name="description" i]`)
+	scripts     = extract.MustCSS("script:not([type*=json])")
 	siteLinks   = extract.MustCSS(extract.Hyperlinks.String() + ", frame[src], iframe[src]")
 )
 
@@ -48,14 +50,20 @@ func ForURL(url string, format content.Format) *Spider {
 	}
 }
 
+// RenderAll has the spider of a bare URL render its pages.
+func (s *Spider) RenderAll() { s.Render = map[string]*browser.Page{crawl.StartLabel: {}} }
+
 func readSitePage(b *Builder, format content.Format) {
 	b.Document.OmitText = format == ""
 	root, response := b.Document.Root(), b.Response
 	b.Follow(siteLinks.All(root), crawl.StartLabel)
+	if len(b.yield.Links) == 0 && response.Request.Depth == 0 && b.Env.Render == nil && scripts.Matches(root) {
+		b.Note(crawl.NoteShell, 1)
+	}
 	titleNode, _ := extract.Title.First(root)
 	descriptionNode, _ := description.First(root)
 	summary, _ := descriptionNode.Attr("content")
-	fields := rawjson.AppendString([]byte(`{"url":`), response.URL)
+	fields := rawjson.AppendString([]byte(`{"url":`), b.PageURL())
 	fields = strconv.AppendInt(append(fields, `,"status":`...), int64(response.Status), 10)
 	fields = rawjson.AppendString(append(fields, `,"title":`...), titleNode.Text())
 	fields = rawjson.AppendString(append(fields, `,"description":`...), extract.Collapse(summary))
@@ -63,7 +71,7 @@ func readSitePage(b *Builder, format content.Format) {
 	if format != "" {
 		fields, digest = appendContent(b, fields, format, titleNode.Text())
 	}
-	if b.Fail(b.Emit("page", weburl.URL(response.URL).Canonical(nil), append(fields, '}'))) == nil {
+	if b.Fail(b.Emit("page", weburl.URL(b.PageURL()).Canonical(nil), append(fields, '}'))) == nil {
 		b.yield.Items[0].Digest = digest
 	}
 }

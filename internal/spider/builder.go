@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -28,6 +30,7 @@ type Builder struct {
 	ctx   context.Context
 	yield crawl.Yield
 	err   error
+	notes map[string]int64
 	// size is that of the yield. Full is set once something did not fit, and from then on nothing is added.
 	size int
 	full error
@@ -81,8 +84,11 @@ func (b *Builder) addLinks(nodes []extract.Node, label string, download bool) {
 	if len(nodes) > portion {
 		seen = map[weburl.URL]bool{}
 	}
+	if b.Env.ObeyNofollow {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), b.IsNofollow)
+	}
 	for some := range slices.Chunk(nodes, portion) {
-		for _, u := range b.Document.Links(some, "") {
+		for _, u := range b.Document.Links(some, "", !download && b.Env.Render[label] != nil) {
 			if !seen[u] && b.addLink(&crawl.Request{URL: string(u), Label: label, Download: download}) != nil {
 				return
 			}
@@ -91,6 +97,47 @@ func (b *Builder) addLinks(nodes []extract.Node, label string, download bool) {
 			}
 		}
 	}
+}
+
+// IsNofollow reports whether a link is to be passed over for its rel=nofollow, and counts it if so.
+func (b *Builder) IsNofollow(link extract.Node) bool {
+	if !b.Env.ObeyNofollow || !link.IsNofollow() {
+		return false
+	}
+	b.Note(crawl.NoteNofollow, 1)
+	return true
+}
+
+// Note adds to one of the [crawl.Notes].
+func (b *Builder) Note(name string, n int) {
+	if b.notes == nil {
+		b.notes = map[string]int64{}
+	}
+	b.notes[name] += int64(n)
+}
+
+// Resolve makes a link absolute. If the pages of its label are rendered, it keeps its hash route.
+func (b *Builder) Resolve(ref, label string) (weburl.URL, error) {
+	u, err := b.Document.Resolve(ref)
+	if err == nil && b.Env.Render[label] != nil {
+		u += weburl.URL(weburl.Route(ref))
+	}
+	return u, err
+}
+
+// isRendered reports whether the response comes from the browser, so that no site can have made up the browser's headers.
+func (b *Builder) isRendered() bool {
+	r := b.Response
+	return b.Env.Render[r.Request.Label] != nil && r.File == nil && !r.Failed && extract.IsHTML(r.Header, r.Body)
+}
+
+// PageURL is the page's URL as a browser would show it: with its hash route, or wherever its steps have led.
+func (b *Builder) PageURL() string {
+	r := b.Response
+	if shown := r.Header.Get(crawl.ShownURLHeader); shown != "" && b.isRendered() {
+		return shown
+	}
+	return r.URL + r.Request.Route()
 }
 
 // Enqueue adds the request that a template makes of a URL and some values.
@@ -159,7 +206,32 @@ func (b *Builder) Fail(err error) error {
 }
 
 // Yield returns what has been collected so far.
-func (b *Builder) Yield() crawl.Yield { return withUnreadable(b.yield, b.Document.Unreadable()) }
+func (b *Builder) Yield() crawl.Yield {
+	yield, notes := b.yield, maps.Clone(b.notes)
+	if r := b.Response; b.isRendered() {
+		for i, file := range r.Header.Values(crawl.ScreenshotHeader) {
+			key := fmt.Sprint(r.Request.Key, "#", i+1)
+			yield.Items = append(slices.Clip(yield.Items), crawl.Item{Type: crawl.ScreenshotType, Key: key, Fields: []byte(file)})
+		}
+	}
+	if b.Env.ObeyRobotsMeta {
+		if notes == nil {
+			notes = map[string]int64{}
+		}
+		noindex, nofollow := b.Document.RobotsMeta()
+		if noindex && len(yield.Items) > 0 {
+			yield.Items, notes[crawl.NoteNoindex] = nil, 1
+		}
+		if nofollow && len(yield.Links) > 0 {
+			notes[crawl.NoteNofollow] += int64(len(yield.Links))
+			yield.Links = nil
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
+		yield.StateChanges = append(slices.Clip(yield.StateChanges), crawl.StateChange{Name: name, Add: notes[name]})
+	}
+	return withUnreadable(yield, b.Document.Unreadable())
+}
 
 // Err returns why the page fails, if it does. A page that cannot be parsed explains any later error, so that comes first.
 func (b *Builder) Err() error { return cmp.Or(b.Document.Err(), b.err) }

@@ -19,12 +19,15 @@ import (
 var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
 
 // CrawlName is the default name of a bound spider's crawl: the spider's name, with a hash of any arguments that
-// were given. For a bare URL, which is the first seed, it is the host's name with a hash of the URL, and any format of content.
+// were given. For a bare URL, which is the first seed, it is the host's name with a hash of the URL, and how it is read.
 func (s *Spider) CrawlName(seeds []*crawl.Request) string {
 	if s.isBareURL {
 		u := weburl.URL(seeds[0].URL)
 		name := strings.Trim(notInName.ReplaceAllString(u.Name(), "-"), ".-")
 		name = fmt.Sprintf("%.100s-%s", cmp.Or(name, "site"), shortHash(string(u)))
+		if s.Render != nil {
+			name += "-rendered"
+		}
 		if s.content != "" {
 			name += "-" + string(s.content)
 		}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
@@ -26,7 +25,7 @@ func ForFetching(url string, render bool) *Spider {
 		},
 	}
 	if render {
-		s.Render = map[string]*extract.Selector{crawl.StartLabel: nil}
+		s.RenderAll()
 	}
 	return s
 }

@@ -9,11 +9,13 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -30,11 +32,17 @@ type Spider struct {
 	Seeds []seed.Source
 	Scope Scope
 	Login *Login
-	// Render has the labels whose pages are rendered, each with a selector to wait for, or nil.
-	Render       map[string]*extract.Selector
-	IgnoreParams []string
-	Options      options.Options
-	Expect       Expectations
+	// Render has the labels whose pages are rendered.
+	Render map[string]*browser.Page
+	// Accepts has, by label, the statuses other than 2xx that count as a page.
+	Accepts map[string][]int
+	// HandlesFailure has the labels whose handlers are also given a request that has failed for good.
+	HandlesFailure map[string]bool
+	// Cookies and LocalStorage are preset for the hosts of the start URLs. Their values may refer to arguments and secrets.
+	Cookies, LocalStorage map[string]string
+	IgnoreParams          []string
+	Options               options.Options
+	Expect                Expectations
 	// Labels are those that the spider has handlers for.
 	Labels []string
 	// Definition is a text that changes when the spider does, as far as a change can be seen.
@@ -70,6 +78,9 @@ type Env struct {
 	// MaxNodes and Yield limit a page, where they are not zero.
 	MaxNodes int
 	Yield    crawl.YieldLimits
+	// Render is the spider's.
+	Render                       map[string]*browser.Page
+	ObeyNofollow, ObeyRobotsMeta bool
 }
 
 // NewEnv returns an environment in which no state is set, as for a page that is tried outside a crawl.
@@ -77,7 +88,8 @@ func NewEnv(o options.Options, args map[string]string) Env {
 	return Env{
 		Args: args, State: func(string) ([]byte, error) { return nil, nil },
 		MaxURL: o.MaxURL, MaxData: o.MaxData, MaxNodes: o.MaxNodes,
-		Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
+		Yield:        crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
+		ObeyNofollow: o.ObeyNofollow, ObeyRobotsMeta: o.ObeyRobotsMeta,
 	}
 }
 
@@ -134,6 +146,30 @@ func (s *Spider) ParseScope() (weburl.Scope, error) {
 func CheckWaitFor(selector *extract.Selector) error {
 	if selector != nil && selector.IsJSON() {
 		return errors.New("a browser waits for an element; give CSS or XPath")
+	}
+	return nil
+}
+
+// Presets returns the cookies, as Set-Cookie lines, and the local storage, with their references replaced.
+func (s *Spider) Presets(args map[string]string) (cookies []string, storage map[string]string, _ error) {
+	e := expander{args: args, secretsOK: true}
+	for name, value := range e.values(s.Cookies) {
+		if name == "" || strings.ContainsAny(name, "=; ") || strings.ContainsFunc(name+value, func(r rune) bool { return r < ' ' || r == ';' }) {
+			return nil, nil, fmt.Errorf("the cookie %q has a character that no cookie can have, such as ; in its value", name)
+		}
+		cookies = append(cookies, name+"="+value+"; Path=/")
+	}
+	storage = e.values(s.LocalStorage)
+	return cookies, storage, e.err
+}
+
+// CheckAccepted refuses a status that a spider cannot take for a page.
+func CheckAccepted(status int) error {
+	switch {
+	case status == http.StatusTooManyRequests || status == http.StatusProxyAuthRequired || status == http.StatusNotModified:
+		return fmt.Errorf("%d is not about the page, and cannot be accepted", status)
+	case status < 200 || status > 599:
+		return errors.New("want a status such as 404")
 	}
 	return nil
 }

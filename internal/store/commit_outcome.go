@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
 // requestRow is how the request of an outcome is stored before the commit.
@@ -31,7 +33,7 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	before, rerun, entry := r, row.handled, row.QueueEntry
 	before.Category, before.Status = row.category, row.status
 	handled := (r.State == crawl.Done || o.KeepsYield) && m.applyYield(&r, o, rerun)
-	if rerun && r.State == crawl.Failed && r.Gone() {
+	if rerun && !handled && r.State == crawl.Failed && r.Gone() {
 		m.items.save(&r, nil, true)
 	}
 	if rerun && handled && o.Cached == nil && !o.Replayed { // otherwise a later replay would bring the older page back
@@ -100,6 +102,9 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 	for _, key := range o.Visited {
 		m.requests.reserveKey(key, r)
 	}
+	if !rerun {
+		m.noteConflictingData(r, o.Links)
+	}
 	var added []*crawl.Request
 	for _, link := range o.Links {
 		isNew := m.requests.enqueue(link, r.ID)
@@ -132,6 +137,36 @@ func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool
 		m.counts.add(countTooLong, int64(len(o.TooLong)))
 	}
 	return true
+}
+
+// noteConflictingData counts the links that will be taken for duplicates although they carry other data. Links to pages of r's
+// own kind are left out, since a site's menu carries the data of whatever page it is on.
+func (m *commit) noteConflictingData(r *crawl.Request, links []*crawl.Request) {
+	var conflicts int64
+	var ids []int64
+	data, first := map[int64][]byte{}, map[crawl.Key][]byte{}
+	for _, link := range links {
+		known := m.requests.byKey[link.Key]
+		switch earlier, isRepeat := first[link.Key]; {
+		case len(link.Data) == 0 || link.CustomKey || link.Label == r.Label || link.Label == crawl.StartLabel || link.SameDepth:
+		case known != nil && data[known.id] == nil:
+			ids, data[known.id] = append(ids, known.id), link.Data
+		case !isRepeat:
+			first[link.Key] = link.Data
+		case !bytes.Equal(earlier, link.Data):
+			conflicts++
+		}
+	}
+	if len(ids) > 0 {
+		m.SQL("SELECT id, data FROM requests WHERE id = ANY(?1)").Int64s(ids).Each(func(row *sqldb.Row) {
+			if !bytes.Equal(data[row.Int64()], row.Blob()) {
+				conflicts++
+			}
+		})
+	}
+	if conflicts > 0 {
+		m.state.count(crawl.NoteConflictingData, conflicts)
+	}
 }
 
 // dropNew drops a link that has just been stored with this id, before any host's queue knows of it.

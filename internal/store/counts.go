@@ -21,6 +21,7 @@ const (
 	countPartial     = "partial"
 	countItems       = "items"
 	countRemovals    = "removals"
+	countRevisions   = "revisions"
 	countDuplicates  = "duplicates"
 	countSeedsDone   = "seeds_done"
 	countNotModified = "not_modified"
@@ -204,6 +205,7 @@ func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
 		"pending": &q.Pending, "in_flight": &q.InFlight, "done": &q.Done, "failed": &q.Failed, "dropped": &q.Dropped,
 		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
 		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
+		countRevisions: &s.Items.Revisions,
 		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
 		countRepeating: &q.Repeating, countUnread: &q.Unread, countPartial: &s.Partial,
 	}

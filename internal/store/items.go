@@ -108,6 +108,9 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 			return
 		}
 	}
+	if last != nil {
+		t.counts.add(countRevisions, 1)
+	}
 	t.lastItem++
 	t.counts.add(countItems, 1)
 	next.seq, t.latest[keyOf(item)] = t.lastItem, next
@@ -116,7 +119,7 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 		insert = "INSERT INTO items VALUES (?, :crawl, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, 0)"
 	}
 	t.SQL(insert).Int64(next.seq).Blob(t.tag(keyOf(item))).Int64(t.win).Int(next.revision).Int64(r.ID).Int64(t.run).Time(t.now).
-		Text(item.Type).Text(item.Key).Text(r.Target().URL).Text(storedFields(item)).Exec()
+		Text(item.Type).Text(item.Key).Text(r.Target().URL + r.Route()).Text(storedFields(item)).Exec()
 }
 
 // isRemoved reports whether feeds have been told, since a record, that its item is gone.

@@ -98,6 +98,14 @@ func (t *stateTable) apply(changes []crawl.StateChange, rerun bool) error {
 	return nil
 }
 
+// count adds to a counter that no outcome names.
+func (t *stateTable) count(name string, n int64) {
+	changes := []crawl.StateChange{{Name: name, Add: n}}
+	t.prefetchCounters([]*crawl.Outcome{{Yield: crawl.Yield{StateChanges: changes}}})
+	t.Wait()
+	_ = t.apply(changes, false) // it fails only if the spider has put something else under that name
+}
+
 func (t *stateTable) flush() {
 	for name, v := range t.values {
 		if v != nil && v.dirty {

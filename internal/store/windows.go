@@ -56,7 +56,7 @@ func readWindows(c sqldb.Conn) []crawl.Window {
 	c.Wait()
 	for i, s := range counts {
 		w := &all[i]
-		w.Items, w.Complete = s.Items.Stored, s.Complete()
+		w.Items, w.Complete = s.Items.Distinct(), s.Complete()
 		switch {
 		case s.Requests.Finished():
 			w.State = crawl.Finished

@@ -3,9 +3,11 @@ package weburl
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/idna"
 )
 
@@ -32,12 +34,32 @@ func matchAny(patterns []string, s string) bool {
 }
 
 // MatchURL reports whether pattern matches the whole of u or, if pattern starts with a slash, its path and query.
+// A pattern that starts with "re:" is a regular expression, which may match anywhere in u.
 func MatchURL(pattern string, u URL) bool {
+	if source, ok := strings.CutPrefix(pattern, regexpPrefix); ok {
+		compiled, err := compileURLRegexp(source)
+		return err == nil && compiled.MatchString(string(u))
+	}
 	pattern = EscapeBytes(pattern)
 	if strings.HasPrefix(pattern, "/") {
 		return Match(pattern, u.PathAndQuery())
 	}
 	return Match(pattern, string(u))
+}
+
+const regexpPrefix = "re:"
+
+var urlRegexps, _ = lru.New[string, *regexp.Regexp](1024)
+
+func compileURLRegexp(source string) (*regexp.Regexp, error) {
+	if compiled, ok := urlRegexps.Get(source); ok {
+		return compiled, nil
+	}
+	compiled, err := regexp.Compile(EscapeBytes(source))
+	if err == nil {
+		urlRegexps.Add(source, compiled)
+	}
+	return compiled, err
 }
 
 // EscapeBytes percent-encodes spaces, control characters and non-ASCII bytes and, unlike net/url, nothing else. That lets
@@ -86,6 +108,10 @@ func (g HostGlob) Match(host string) bool {
 
 // CheckURLGlob returns an error for a glob that cannot match any URL, such as example.com/* with no scheme.
 func CheckURLGlob(glob string) error {
+	if source, ok := strings.CutPrefix(glob, regexpPrefix); ok {
+		_, err := compileURLRegexp(source)
+		return err
+	}
 	head, _, wild := strings.Cut(glob, "*")
 	couldStart := func(start string) bool {
 		return strings.HasPrefix(head, start) || wild && strings.HasPrefix(start, head)

@@ -33,6 +33,10 @@ var pathParam = regexp.MustCompile(`;[^/;=]+=[^/;]*`)
 // Canonical returns u with its query parameters sorted by name, and without the ignored parameters. Nothing is unescaped,
 // and the values of a repeated name keep their order, because either change could matter to a server.
 func (u URL) Canonical(ignore *IgnoredParams) string {
+	if page, route, ok := strings.Cut(string(u), "#"); ok { // a route has a query of its own
+		origin := URL(page).Origin() + "/"
+		return URL(page).Canonical(ignore) + "#" + URL(origin + strings.ReplaceAll(route, "#", "%23")).Canonical(ignore)[len(origin):]
+	}
 	before, query, _ := strings.Cut(string(u), "?")
 	if ignore != nil && ignore.KeyRule > FirstKeyRule && strings.Contains(before, ";") {
 		before = u.Origin() + pathParam.ReplaceAllStringFunc(u.Path(), func(param string) string {

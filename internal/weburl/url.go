@@ -22,8 +22,8 @@ var parser = whatwg.NewParser(
 	whatwg.WithPreParseHostFunc(func(_ *whatwg.Url, host string) string { return strings.ReplaceAll(host, "ẞ", "ß") }),
 )
 
-// URL is an http or https URL in the WHATWG serialisation, with no fragment and no credentials. That form is so regular
-// that the methods can slice the string instead of parsing it.
+// URL is an http or https URL in the WHATWG serialisation, with no credentials, and no fragment but a [Route]. That form is
+// so regular that the methods can slice the string instead of parsing it.
 type URL string
 
 // HasScheme reports whether text starts with http:// or https://, in any case.

@@ -21,18 +21,25 @@ import (
 type Config struct {
 	Program string // as [Find] returned it
 	Tabs    int
-	// WaitFor maps each label to render to a selector that must match before the page is read. With a nil selector, the
-	// page is read once it has stopped making requests.
-	WaitFor   map[string]*extract.Selector
-	UserAgent string
-	MaxBody   int
-	Log       *slog.Logger
+	// Pages has the labels to render, with [crawl.LoginLabel] for a login by steps.
+	Pages map[string]*Page
+	// Expand replaces the references in a step's text.
+	Expand       func(text string, r *crawl.Request) (string, error)
+	LocalStorage map[string]string
+	// LoginField, if set, matches on a page that shows the login's form.
+	LoginField *extract.Selector
+	// OnScreenshot, if set, is given a PNG of each page as it was read, or as it failed.
+	OnScreenshot func([]byte)
+	UserAgent    string
+	MaxBody      int
+	Log          *slog.Logger
 }
 
 // Pool renders pages. It starts a browser on first use, and replaces the browser if it crashes or hangs.
 type Pool struct {
-	config  Config
-	scripts *lru.Cache[string, *crawl.Response]
+	config         Config
+	scripts        *lru.Cache[string, *crawl.Response]
+	knownSelectors sync.Map // whether the browser knows each CSS selector to wait for
 
 	mu      sync.Mutex
 	process *process
@@ -53,10 +60,7 @@ func New(config Config) *Pool {
 }
 
 // Renders reports whether the pages with a label are rendered.
-func (p *Pool) Renders(label string) bool {
-	_, ok := p.config.WaitFor[label]
-	return ok
-}
+func (p *Pool) Renders(label string) bool { return p.config.Pages[label] != nil }
 
 // Tabs returns how many pages can be rendered at once.
 func (p *Pool) Tabs() int { return p.config.Tabs }
@@ -82,10 +86,10 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, network fetch.P
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{tab: t, pool: p, page: page, network: network, waitFor: p.config.WaitFor[page.Request.Label]}
+	v := &visit{tab: t, pool: p, page: page, network: network, how: p.config.Pages[page.Request.Label]}
 	rendered, err := v.run(ctx)
 	t.pages++
-	if t.pages < maxPagesPerTab && t.reset(weburl.URL(page.URL).Origin()) == nil {
+	if t.pages < maxPagesPerTab && !t.retired.Load() && t.reset(weburl.URL(page.URL).Origin()) == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if t.process == p.process {

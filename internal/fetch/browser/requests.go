@@ -18,11 +18,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// maxRequests is how many requests one page may make.
+// maxRequests is how many requests a page may make as it loads, and after each action of a step.
 const maxRequests = 500
 
-// intercept starts to serve a request that the page made, or returns false if the caller should fail the request. Images,
-// fonts and frames are failed, because they affect only the display and a handler has no use for them.
+// intercept starts to serve a request that the page made, or returns false if the caller should fail the request. What affects
+// only the display is not fetched, except that steps need the styles, and a screenshot the images and fonts too.
 func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -34,6 +34,9 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	switch kind := e.ResourceType; {
 	case kind == network.ResourceTypeDocument && v.mainFrame == "":
 		v.mainFrame, getResponse = string(e.FrameID), v.mainDocument
+	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && v.acted && v.requests < maxRequests:
+		v.requests++
+		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.nextDocument(ctx, u, e) }
 	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && e.Request.Method == http.MethodGet:
 		v.cancel(fetch.NavigationError{To: u})
 		return false
@@ -42,13 +45,14 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 			Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u),
 		})
 		return false
-	case kind == network.ResourceTypeStylesheet: // some applications wait for a stylesheet to load, so send an empty one
+	case kind == network.ResourceTypeStylesheet && !v.needs(e):
+		// Some applications wait for a stylesheet to load, so send an empty one.
 		getResponse = func(context.Context) (*crawl.Response, error) {
 			return &crawl.Response{
 				Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/css"}, "Access-Control-Allow-Origin": {"*"}},
 			}, nil
 		}
-	case kind != network.ResourceTypeScript && kind != network.ResourceTypeXHR && kind != network.ResourceTypeFetch:
+	case !v.needs(e):
 		return false
 	case v.requests == maxRequests:
 		v.cancel(&fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("the page makes more than %d requests", maxRequests)})
@@ -56,6 +60,9 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	default:
 		v.requests++
 		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.fetch(ctx, u, e) }
+		if isData(e) && v.how.KeepsJSON {
+			getResponse = v.keepingJSON(u, getResponse)
+		}
 	}
 	v.pending++
 	v.handlers.Go(func() {
@@ -65,6 +72,45 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 		v.respond(e, response, err)
 	})
 	return true
+}
+
+func isData(e *cdpfetch.EventRequestPaused) bool {
+	return e.ResourceType == network.ResourceTypeXHR || e.ResourceType == network.ResourceTypeFetch
+}
+
+func (v *visit) needs(e *cdpfetch.EventRequestPaused) bool {
+	switch e.ResourceType {
+	case network.ResourceTypeStylesheet:
+		return len(v.how.Steps) > 0 || v.pool.config.OnScreenshot != nil
+	case network.ResourceTypeImage, network.ResourceTypeFont:
+		return v.how.has(Screenshot) || v.pool.config.OnScreenshot != nil
+	case network.ResourceTypeOther: // a worker's script, unless it is the page's icon or a prefetch
+		return e.Request.Headers["Accept"] == "*/*" && e.Request.Method == http.MethodGet
+	default:
+		return isData(e) || e.ResourceType == network.ResourceTypeScript
+	}
+}
+
+// nextDocument fetches a page that a step has led to.
+func (v *visit) nextDocument(ctx context.Context, u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
+	if u.Origin() != weburl.URL(v.page.URL).Origin() {
+		v.tab.retire()
+	}
+	response, err := v.fetch(ctx, u, e)
+	problem := ""
+	switch blocked, isBlocked := errors.AsType[fetch.BlockedError](err); {
+	case isBlocked:
+		problem = blocked.Error()
+	case err != nil:
+		return nil, err
+	case response.Status >= http.StatusBadRequest:
+		problem = fetch.StatusText(response.Status)
+	case response.Status == http.StatusOK && !extract.IsHTML(response.Header, response.Body):
+		problem = "it is not HTML"
+	default:
+		return response, nil
+	}
+	return nil, &fetch.Error{Category: crawl.HTTP, Reason: fmt.Sprintf("a step led to %.200s: %s", u, problem)}
 }
 
 // mainDocument returns the page that was already fetched, decoded to UTF-8. The browser might guess a different charset
@@ -100,7 +146,7 @@ func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response
 var clientHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
 
 func (v *visit) fetch(ctx context.Context, u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
-	isScript := e.ResourceType == network.ResourceTypeScript
+	isScript := !isData(e) && e.ResourceType != network.ResourceTypeDocument // styles, images and fonts are treated as scripts are
 	if script, ok := v.pool.scripts.Get(string(u)); ok && isScript && (!script.Private || v.page.Private) {
 		return script, nil
 	}

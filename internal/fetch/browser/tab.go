@@ -21,6 +21,7 @@ type tab struct {
 	ctx     context.Context
 	close   func()
 	pages   int
+	retired atomic.Bool
 
 	visit atomic.Pointer[visit] // nil between pages
 }
@@ -34,7 +35,8 @@ func (p *process) newTab() (*tab, error) {
 		_, err = chromedp.Call(ctx, cdpfetch.Enable, cdpfetch.EnableParams{})
 	}
 	if err == nil { // window.name and sessionStorage belong to the tab, so clearing an origin's data misses them
-		const clearTabState = `if (window === top) { name = ""; try { sessionStorage.clear() } catch {} }`
+		// A page that a step has led to has a referrer, and keeps them.
+		const clearTabState = `if (window === top && !document.referrer) { name = ""; try { sessionStorage.clear() } catch {} }`
 		_, err = chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
 			page.AddScriptToEvaluateOnNewDocumentParams{Source: clearTabState})
 	}
@@ -43,6 +45,9 @@ func (p *process) newTab() (*tab, error) {
 	}
 	return t, err
 }
+
+// retire keeps the tab from being used for another page, because it may have state that reset would miss.
+func (t *tab) retire() { t.retired.Store(true) }
 
 // handleEvent must not block, because the replies to the tab's commands are delivered by the same goroutine.
 func (t *tab) handleEvent(event any) {

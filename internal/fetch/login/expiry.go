@@ -35,5 +35,9 @@ func (f *Form) shownBy(page *crawl.Response) bool {
 	}
 	document := extract.New(page)
 	defer document.Release()
+	if f.InBrowser {
+		return passwords.Matches(document.Root()) && f.FirstField != nil && f.FirstField.Matches(document.Root()) &&
+			!f.Success.Matches(document.Root())
+	}
 	return passwords.Matches(document.Root()) && slices.ContainsFunc(form.All(document), f.isLoginForm)
 }

@@ -14,6 +14,9 @@ var loginWord = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on)|auth|anmeld|conne
 
 // IsLoginURL reports whether u is the login page, whatever page either of them would return to afterwards.
 func (f *Form) IsLoginURL(u weburl.URL) bool {
+	if f.Route != "" { // the whole application is at that URL
+		return false
+	}
 	_, query, _ := strings.Cut(string(u), "?")
 	param := f.identifyingParam()
 	isParam := func(p string) bool { return weburl.Unescape(p) == param }

@@ -31,6 +31,12 @@ type Form struct {
 	Success *extract.Selector
 	// ExpiredStatuses are the HTTP statuses that mean that the session has ended.
 	ExpiredStatuses []int
+
+	// InBrowser means that the login is done by steps while its page is rendered. Route is then the hash route of that page,
+	// and FirstField the first element that the steps fill in, if any.
+	InBrowser  bool
+	Route      string
+	FirstField *extract.Selector
 }
 
 var passwords = extract.MustCSS("input[type=password i]")
@@ -43,8 +49,8 @@ func withoutQuery(u string) string {
 // Do fetches the form, fills it in and submits it. Again says that the crawl has logged in before.
 // Skipped says that the site showed no form, because the crawl is still logged in.
 func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) (skipped bool, err error) {
-	page, err := send(&crawl.Request{URL: string(f.URL), Method: http.MethodGet, Private: true})
-	if err != nil {
+	page, err := send(&crawl.Request{URL: string(f.URL) + f.Route, Method: http.MethodGet, Private: true})
+	if err != nil || f.InBrowser {
 		return false, err
 	}
 	document := extract.New(page)

@@ -58,7 +58,7 @@ func (s *Source) row(parser *urlParser, text string, values template.Values) Row
 	case !s.Filter.Allows(u):
 		return Row{}
 	}
-	r, err := s.Request.Fill(u, values)
+	r, err := s.Request.Fill(u+weburl.URL(weburl.Route(text)), values)
 	if err != nil {
 		return Row{Err: err}
 	}

@@ -74,7 +74,8 @@ func (s *Source) Check() error {
 	return r.Check()
 }
 
-// Resolved is a source with its arguments filled in.
+// Resolved is a source with its arguments filled in. Its URLs keep their hash routes, for the caller to drop where the
+// page is not rendered.
 type Resolved struct {
 	// First is the request to queue for a single seed or a sitemap. For a list it is not queued and only names the host: it
 	// is the root URL of the host that all rows are on, or nil if the URL template does not fix a host.
@@ -123,7 +124,7 @@ func (s Source) Open(args map[string]string, now time.Time) (*Resolved, error) {
 	if s.Sitemap != "" {
 		o.First, err = s.sitemapRequest(u, now)
 	} else {
-		o.First, err = s.Request.Fill(u, values)
+		o.First, err = s.Request.Fill(u+weburl.URL(weburl.Route(text)), values)
 	}
 	return o, addHint(err, args, nil)
 }

@@ -8,10 +8,10 @@ func (p *pageRules) withoutBody() (_ *pageRules, complete bool) {
 	rules := &pageRules{
 		retryIf: p.retryIf, // firstMatch passes over those that need the body
 		items: slices.DeleteFunc(slices.Clone(p.items), func(it itemRule) bool {
-			return it.selector != nil || anyNeedsBody(it.fields)
+			return it.selector != nil || it.fetched != "" || it.pairs != nil || anyNeedsBody(it.fields)
 		}),
 		follow: slices.DeleteFunc(slices.Clone(p.follow), func(f followRule) bool {
-			return f.selector != nil || anyNeedsBody(f.data)
+			return f.selector != nil || f.fetched != "" || anyNeedsBody(f.data)
 		}),
 		totals: slices.DeleteFunc(slices.Clone(p.totals), field.needsBody),
 	}
@@ -30,16 +30,16 @@ func (f field) needsBody() bool {
 	switch {
 	case len(f.alternatives) > 0:
 		return anyNeedsBody(f.alternatives)
-	case len(f.selectors) > 0:
+	case len(f.selectors) > 0 || f.fetched != "":
 		return true
-	case f.template.Exists() || f.header != "" || f.pageURL:
+	case f.template.Exists() || f.header != "" || f.pageURL || f.status || f.failure:
 		return false
 	}
 	return f.fields == nil || anyNeedsBody(f.fields)
 }
 
 func (p *pagination) needsBody() bool {
-	return p.link != nil || p.while != nil || p.cursor != nil && p.cursor.needsBody() || p.total != nil && p.total.needsBody()
+	return p.link != nil || p.submit != nil || p.while != nil || p.cursor != nil && p.cursor.needsBody() || p.total != nil && p.total.needsBody()
 }
 
 func (c *condition) needsBody() bool { return c.present != nil || c.missing != nil || c.text != "" }

@@ -50,7 +50,7 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 			e.MinFill = map[string]float64{}
 			for _, p := range r.Pairs(n) {
 				e.MinFill[p.Name] = r.readShare(p.Value)
-				if !slices.Contains(fields, p.Name) {
+				if !slices.Contains(fields, p.Name) && !r.pagesNameFields {
 					r.Report(p.Key, "the item has no field %q; %s", p.Name, suggest.Hint(p.Name, fields))
 				}
 			}

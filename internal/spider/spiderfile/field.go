@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -24,17 +26,26 @@ type field struct {
 	name string
 
 	// The source of the value. At most one is set. With none, the source is the node in which the field is looked up.
-	alternatives []field // tried in order until one gives a value
-	selectors    []*extract.Selector
-	template     gjson.Result
-	header       string
-	pageURL      bool
-	metadata     string // one of [extract.MetadataNames]
+	alternatives    []field // tried in order until one gives a value
+	selectors       []*extract.Selector
+	template        gjson.Result
+	header          string
+	pageURL         bool
+	metadata        string // one of [extract.MetadataNames]
+	column          string // of the table's row that the item is made of
+	status, failure bool
+
+	// The source is looked up in the whole page, or in the JSON that the page has fetched from a URL, and not in the match.
+	fromPage     bool
+	fetched      string
+	label        string // takes the value with this label from each node
+	usesSiblings bool   // a template in it refers to an earlier field
 
 	attr                string
 	content             content.Format
 	without             []*extract.Selector // what is left out of the content
 	regex               *regexp.Regexp
+	replacements        []replacement
 	valueType           valueType
 	decimalMark, format string
 	fields              []field
@@ -58,10 +69,12 @@ const (
 	asBoolean valueType = "boolean"
 	asDate    valueType = "date"
 	asExists  valueType = "exists"
+	asTable   valueType = "table"
+	asPairs   valueType = "pairs"
 )
 
 func typeNames() (names []string) {
-	for _, t := range []valueType{asText, asHTML, asURL, asInteger, asDecimal, asBoolean, asDate, asExists} {
+	for _, t := range []valueType{asText, asHTML, asURL, asInteger, asDecimal, asBoolean, asDate, asExists, asTable, asPairs} {
 		names = append(names, string(t))
 	}
 	return names
@@ -70,9 +83,14 @@ func typeNames() (names []string) {
 // appendObject extracts the fields from n and appends them as a JSON object. It returns the first error but still extracts
 // the remaining fields, so that dogged try can show them all.
 func appendObject(out []byte, page *pageContext, fields []field, n extract.Node) (_ []byte, err error) {
+	start := len(out)
 	out = append(out, '{')
 	for i := range fields {
 		f := &fields[i]
+		data := page.values.Data
+		if f.usesSiblings {
+			page.values.Data = template.Merge(slices.Concat(out[start:], []byte("}")), data)
+		}
 		if i > 0 {
 			out = append(out, ',')
 		}
@@ -80,6 +98,7 @@ func appendObject(out []byte, page *pageContext, fields []field, n extract.Node)
 			return nil, full
 		}
 		value, fieldErr := f.value(page, n)
+		page.values.Data = data
 		if full := page.CheckRoom(len(out) + len(value)); full != nil {
 			return nil, full
 		}
@@ -131,7 +150,10 @@ func (f *field) find(page *pageContext, n extract.Node) (value []byte, err error
 				next = f.alternatives[i].defaultValue
 			}
 		} else {
-			next, err = f.valueOfNodes(page, f.sourceNodes(page, n, i))
+			var nodes []extract.Node
+			if nodes, err = f.nodes(page, n, i); err == nil {
+				next, err = f.valueOfNodes(page, nodes)
+			}
 		}
 		if next != nil {
 			value = next
@@ -141,36 +163,6 @@ func (f *field) find(page *pageContext, n extract.Node) (value []byte, err error
 		return strconv.AppendBool(nil, value != nil), err
 	}
 	return value, err
-}
-
-// sourceNodes returns the nodes that the value is taken from. selector is an index into f.selectors, if there are any.
-func (f *field) sourceNodes(page *pageContext, n extract.Node, selector int) []extract.Node {
-	switch {
-	case len(f.selectors) > 0 && f.list:
-		return f.selectors[selector].All(n)
-	case len(f.selectors) > 0:
-		if first, ok := f.selectors[selector].First(n); ok {
-			return []extract.Node{first}
-		}
-	case f.template.Exists():
-		filled, err := page.values.JSON(nil, f.template)
-		if err == nil && string(filled) != "null" { // a reference to missing data gives no value
-			return []extract.Node{extract.JSON(string(filled))}
-		}
-	case f.header != "":
-		if value := page.Response.Header.Get(f.header); value != "" {
-			return []extract.Node{extract.Plain(value)}
-		}
-	case f.metadata != "":
-		if value := page.Document.Metadata().Get(f.metadata); value != "" {
-			return []extract.Node{extract.Plain(value)}
-		}
-	case f.pageURL:
-		return []extract.Node{extract.Plain(page.Response.URL)}
-	default:
-		return []extract.Node{n}
-	}
-	return nil
 }
 
 // valueOfNodes returns a JSON array of the nodes' values if the field is a list. Otherwise there is at most one node, and it
@@ -213,8 +205,15 @@ func (f *field) appendValues(out []byte, page *pageContext, n extract.Node) (_ [
 		}
 		return rawjson.AppendString(append(out, ','), found.Render(f.content)), nil
 	}
+	switch f.valueType {
+	case asTable:
+		return appendTable(append(out, ','), page, n)
+	case asPairs:
+		return appendRow(append(out, ','), page, n.Pairs())
+	default:
+	}
 	raw, isJSON := n.Raw()
-	if isJSON && f.regex == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
+	if isJSON && f.regex == nil && f.replacements == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
 		return append(append(out, ','), raw...), nil
 	}
 	text, found := f.textIn(n)
@@ -231,6 +230,9 @@ func (f *field) appendValues(out []byte, page *pageContext, n extract.Node) (_ [
 		}
 	}
 	for _, text := range texts {
+		for _, r := range f.replacements {
+			text = r.pattern.ReplaceAllString(text, r.with)
+		}
 		if f.valueType == "" || f.valueType == asText || f.valueType == asHTML || f.valueType == asExists {
 			out = rawjson.AppendString(append(out, ','), text)
 		} else if strings.TrimSpace(text) != "" {
@@ -308,4 +310,10 @@ func (f *field) convertText(page *pageContext, text, mark string) ([]byte, error
 	}
 	moment, err := convert.Date(text, f.format)
 	return rawjson.AppendString(nil, moment.String()), err
+}
+
+// replacement is an entry of a field's replace.
+type replacement struct {
+	pattern *regexp.Regexp
+	with    string
 }

@@ -22,9 +22,40 @@ import (
 func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
 	fields := []field{}
 	for _, p := range r.Pairs(n) {
-		fields = append(fields, r.readField(p.Name, p.Value, compileBare, nil))
+		before := len(r.references)
+		f := r.readField(p.Name, p.Value, compileBare, nil)
+		others := slices.DeleteFunc(r.references[before:], func(ref reference) bool {
+			return slices.ContainsFunc(fields, func(earlier field) bool { return earlier.name == ref.name })
+		})
+		f.usesSiblings = before+len(others) < len(r.references)
+		r.references, fields = r.references[:before+len(others)], append(fields, f)
 	}
 	return fields
+}
+
+// readReplacements reads a mapping from texts, or from regular expressions after "re:", to what replaces them.
+func (r *reader) readReplacements(n ast.Node) (all []replacement) {
+	for _, p := range r.Pairs(n) {
+		with, _ := r.Text(p.Value)
+		source, isRegexp := strings.CutPrefix(p.Name, "re:")
+		if !isRegexp {
+			source, with = regexp.QuoteMeta(source), strings.ReplaceAll(with, "$", "$$")
+		}
+		pattern, err := regexp.Compile(source)
+		if r.Check(p.Key, err); source == "" {
+			r.Report(p.Key, "name the text to replace")
+		}
+		all = append(all, replacement{pattern, with})
+	}
+	return all
+}
+
+// readFetched reads the glob of a rule or field that selects from the JSON that a rendered page has fetched.
+func (r *reader) readFetched(glob *string) func(ast.Node) {
+	return func(n ast.Node) {
+		r.textInto(glob, checkGlob)(n)
+		r.fetchedAt = n
+	}
 }
 
 // readField reads a field in any of its forms: a selector, a template, a list of alternatives, or a mapping. extraKeys are
@@ -73,7 +104,21 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 				f.without = append(f.without, r.readSelector(entry, extract.Compile))
 			}
 		},
-		"attr": r.textInto(&f.attr, acceptAny),
+		"status":  func(n ast.Node) { f.status, sources = r.readBool(n), sources+1 },
+		"failure": func(n ast.Node) { f.failure, sources = r.readBool(n), sources+1 },
+		"column": func(n ast.Node) {
+			if f.column, _ = r.Text(n); !r.inTable {
+				r.Report(n, "column is for the fields of an item that is a table's row; add table: SELECTOR to the item")
+			}
+		},
+		"label":   r.textInto(&f.label, acceptAny),
+		"fetched": r.readFetched(&f.fetched),
+		"from": r.textInto(new(string), func(name string) error {
+			f.fromPage = true
+			return suggest.Check(name, []string{"page"})
+		}),
+		"replace": func(n ast.Node) { f.replacements = r.readReplacements(n) },
+		"attr":    r.textInto(&f.attr, acceptAny),
 		"regex": r.textInto(new(string), func(source string) (err error) {
 			f.regex, err = regexp.Compile(source)
 			return err
@@ -109,6 +154,11 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 	maps.Copy(known, extraKeys)
 	r.Read(n, known)
 	if fields != nil {
+		if f.fetched != "" {
+			compileBare = extract.JSONPath
+		} else if f.fromPage {
+			compileBare = extract.Compile
+		}
 		if len(f.selectors) > 0 {
 			compileBare = compilerWithin(f.selectors[0], compileBare)
 		}
@@ -121,6 +171,9 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
 	case f.content != "" && (fields != nil || f.valueType != "" || f.attr != "" || f.regex != nil):
 		r.Report(n, "a field with content is a whole text, and has no type, attr, regex or fields")
+	case f.replacements != nil && (fields != nil || f.content != "") ||
+		(f.valueType == asTable || f.valueType == asPairs) && (f.attr != "" || f.regex != nil || f.replacements != nil):
+		r.Report(n, "attr, regex and replace are for a field that is one text")
 	case f.without != nil && f.content == "":
 		r.Report(n, "without is for content; add content: markdown or content: text")
 	case f.decimalMark != "" && f.valueType != asDecimal && f.valueType != asInteger:

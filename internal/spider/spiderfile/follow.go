@@ -2,7 +2,9 @@ package spiderfile
 
 import (
 	"fmt"
+	"net/url"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
@@ -14,21 +16,36 @@ type followRule struct {
 	selector *extract.Selector // nil for one request for the whole page
 	link     *extract.Selector // finds the link inside a match; nil if the match is the link
 	attr     string
-	filter   seed.Filter
-	data     []field
-	request  template.Request
+	fetched  string // see [pageContext.selectAll]
+	// submit means that each match is a form or a button to send, with fill entered in the form.
+	submit  bool
+	fill    url.Values
+	filter  seed.Filter
+	data    []field
+	request template.Request
 }
 
 // apply adds the rule's requests to the page. It returns all matches of the selector, including those that gave no request.
 func (f *followRule) apply(page *pageContext) []extract.Node {
-	matches, seen := page.selectAll(f.selector), map[weburl.URL]bool{}
+	matches, seen := page.selectAll(f.selector, f.fetched), map[weburl.URL]bool{}
 	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
+	var anyAllowed, anyRejected bool
+	allows := func(u weburl.URL) bool {
+		allowed := f.filter.Allows(u)
+		anyAllowed, anyRejected = anyAllowed || allowed, anyRejected || !allowed
+		return allowed && !seen[u]
+	}
 	for i, match := range matches {
 		if page.CheckRoom(0) != nil {
 			break
 		}
-		u, values, err := f.target(page, match, seen)
-		if err == nil && u != "" {
+		u, values, err := f.target(page, match, allows)
+		if err == nil && f.submit {
+			var fill url.Values
+			if fill, err = filled(f.fill, values); err == nil {
+				err = page.Submit(&f.request, match, fill, values)
+			}
+		} else if err == nil && u != "" {
 			err = page.Enqueue(&f.request, u, values)
 			seen[u] = onlyByURL && err == nil
 		}
@@ -36,22 +53,41 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 			page.fail(fmt.Errorf("link %d of %d: %w", i+1, len(matches), err))
 		}
 	}
+	if anyRejected && !anyAllowed && page.Response.Request.Depth == 0 {
+		page.Note(crawl.NoteAllRejected, 1)
+	}
 	return matches
+}
+
+// filled returns what to enter in a form, with its references replaced.
+func filled(fill url.Values, values template.Values) (url.Values, error) {
+	all := url.Values{}
+	for name, templates := range fill {
+		all[name] = nil // an empty list clears a checkbox
+		for _, t := range templates {
+			text, err := values.Text(t)
+			if err != nil {
+				return nil, err
+			}
+			all.Add(name, text)
+		}
+	}
+	return all, nil
 }
 
 // target returns the URL that a match links to, and the values for its request template. The URL is empty if the link is
 // missing, already seen or filtered out. As in a browser, a link that is malformed or is not http or https is not an error;
 // it gives an empty URL too.
 func (f *followRule) target(
-	page *pageContext, match extract.Node, seen map[weburl.URL]bool,
+	page *pageContext, match extract.Node, allows func(weburl.URL) bool,
 ) (u weburl.URL, values template.Values, _ error) {
 	wanted := func(ref string) bool {
 		var resolveErr error
-		u, resolveErr = page.Document.Resolve(ref)
-		return resolveErr == nil && !seen[u] && f.filter.Allows(u)
+		u, resolveErr = page.Resolve(ref, f.request.Label)
+		return resolveErr == nil && allows(u)
 	}
-	if f.request.URL == "" {
-		if ref, ok := f.linkIn(match); !ok || !wanted(ref) {
+	if f.request.URL == "" && !f.submit {
+		if link, ref, ok := f.linkIn(match); !ok || !wanted(ref) || page.IsNofollow(link) {
 			return "", values, nil
 		}
 	}
@@ -71,11 +107,12 @@ func (f *followRule) target(
 	return u, values, nil
 }
 
-func (f *followRule) linkIn(match extract.Node) (ref string, found bool) {
+func (f *followRule) linkIn(match extract.Node) (link extract.Node, ref string, found bool) {
 	if f.link != nil {
 		if match, found = f.link.First(match); !found {
-			return "", false
+			return match, "", false
 		}
 	}
-	return match.Link(f.attr)
+	ref, found = match.Link(f.attr)
+	return match, ref, found
 }

@@ -36,19 +36,33 @@ func (r *reader) readLinkRule(n ast.Node, f *followRule, key string, readKey fun
 		f.selector = r.readSelector(n, extract.Compile)
 		return
 	}
-	var link, data ast.Node
+	var link, data, submit ast.Node
 	problemsBefore := r.ProblemCount()
 	r.Read(n, r.withSelector(&f.selector, r.withRequest(&f.request, &f.filter, keys{
-		key:    readKey,
-		"attr": func(n ast.Node) { f.attr, _ = r.Text(n) },
-		"link": func(n ast.Node) { link = n },
-		"data": func(n ast.Node) { data = n },
+		key:       readKey,
+		"attr":    func(n ast.Node) { f.attr, _ = r.Text(n) },
+		"link":    func(n ast.Node) { link = n },
+		"data":    func(n ast.Node) { data = n },
+		"fetched": r.readFetched(&f.fetched),
+		"submit":  func(n ast.Node) { submit = n },
+		"fill":    func(n ast.Node) { f.fill = r.readFormValues(n) },
 	})))
-	if link != nil {
-		f.link = r.readSelector(link, compilerWithin(f.selector, extract.Compile))
+	if t := f.request; submit != nil {
+		if f.selector != nil || link != nil || t.URL+t.Method+f.attr+f.fetched != "" || t.Body != nil || t.JSON != nil || t.Form != nil ||
+			len(f.filter.Match)+len(f.filter.Exclude) > 0 {
+			r.Report(submit, "a form says by itself what is sent, and where; with submit, give only fill, as, data, key, priority and headers")
+		}
+		f.selector, f.submit = r.readSelector(submit, extract.Compile), true
+	} else if f.fill != nil {
+		r.Report(n, "fill is for a form; add submit: SELECTOR")
 	}
-	f.data = r.readFields(data, compilerWithin(f.selector, extract.Compile))
+	compileBare := r.compilerFor(n, f.selector, f.fetched)
+	if link != nil {
+		f.link = r.readSelector(link, compileBare)
+	}
+	f.data = r.readFields(data, compileBare)
 	r.declareData(data)
+	r.checkKeyVaries(f.request.Key)
 	r.Check(n, f.request.Check())
 	switch {
 	case r.ProblemCount() > problemsBefore:
@@ -71,15 +85,17 @@ func (r *reader) declareData(n ast.Node) {
 	}
 }
 
+// checkKeyVaries is for the rule or seed that has just been read, if that makes several requests.
+func (r *reader) checkKeyVaries(key string) {
+	if key != "" && len(template.Names(key)) == 0 {
+		r.Report(r.keyAt, `every request would have this key; refer to data in it, as in "product ${id}"`)
+	}
+}
+
 // withRequest adds to known the keys that describe a request, and the match and exclude keys of a filter.
 func (r *reader) withRequest(t *template.Request, filter *seed.Filter, known keys) keys {
 	known["url"] = func(n ast.Node) { t.URL = r.readTemplate(n) }
-	known["key"] = func(n ast.Node) {
-		t.Key = r.readTemplate(n)
-		if t.Key != "" && len(template.Names(t.Key)) == 0 {
-			r.Report(n, `every request would have this key; refer to data in it, as in "product ${id}"`)
-		}
-	}
+	known["key"] = func(n ast.Node) { t.Key, r.keyAt = r.readTemplate(n), n }
 	known["method"] = func(n ast.Node) { t.Method, _ = r.Text(n) }
 	known["priority"] = func(n ast.Node) { t.Priority = r.readInt(n) }
 	known["match"] = func(n ast.Node) { filter.Match = r.Texts(n, checkGlob) }
@@ -100,17 +116,21 @@ func (r *reader) withRequest(t *template.Request, filter *seed.Filter, known key
 		}
 		r.Read(n, keys{
 			"json": func(n ast.Node) { t.JSON = r.readJSON(nil, n) },
-			"form": func(n ast.Node) {
-				t.Form = url.Values{}
-				for _, p := range r.Pairs(n) {
-					for _, value := range r.List(p.Value) {
-						t.Form.Add(p.Name, r.readTemplate(value))
-					}
-				}
-			},
+			"form": func(n ast.Node) { t.Form = r.readFormValues(n) },
 		})
 	}
 	return known
+}
+
+func (r *reader) readFormValues(n ast.Node) url.Values {
+	values := url.Values{}
+	for _, p := range r.Pairs(n) {
+		values[p.Name] = nil
+		for _, value := range r.List(p.Value) {
+			values.Add(p.Name, r.readTemplate(value))
+		}
+	}
+	return values
 }
 
 func checkGlob(glob string) error {

@@ -3,9 +3,6 @@ package spiderfile
 import (
 	"context"
 	"fmt"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
@@ -24,23 +21,17 @@ type pageRules struct {
 	follow  []followRule
 	items   []itemRule
 	next    *pagination
-	totals  []field // each named after the type of item that it counts
-}
-
-// itemRule is an entry of items. It makes an item for each match of its selector.
-type itemRule struct {
-	itemType string
-	selector *extract.Selector // nil for one item of the whole page
-	fields   []field
-	key      []string // the gjson paths of the fields that make up the item's key
+	totals  []field    // each named after the type of item that it counts
+	failed  *pageRules // for a request that has failed for good
 }
 
 // pageContext holds the state of one page while rules are applied to it.
 type pageContext struct {
 	*spider.Builder
 	values template.Values
+	row    extract.Row // that of the item being made, if that is a table's row
 	// matchedEntries has the link and text of each match of the follow rules, whether or not it was followed. It is filled
-	// only for pagination by offset or page number, which uses it to detect a repeated page.
+	// only for pagination by offset, page number or form, which uses it to detect a repeated page.
 	matchedEntries []string
 }
 
@@ -59,6 +50,10 @@ func (p rulesByLabel) handler(env spider.Env) crawl.Handler {
 		rules := p[request.Label]
 		if rules == nil {
 			return crawl.Yield{}, fmt.Errorf("the spider no longer has a page labelled %q; add it and retry", request.Label)
+		}
+		if response.Failed {
+			rules.failed.apply(page)
+			return page.Yield(), page.Err()
 		}
 		var unread string
 		if mediaType := extract.BinaryType(response.Header, response.Body); mediaType != "" {
@@ -93,9 +88,9 @@ func (p *pageRules) apply(page *pageContext) {
 		if entries < 0 {
 			entries = len(matches)
 		}
-		if p.next != nil && p.next.counted {
+		if p.next != nil && p.next.endsAtRepeat() {
 			for _, match := range matches {
-				link, _ := f.linkIn(match)
+				_, link, _ := f.linkIn(match)
 				page.matchedEntries = append(page.matchedEntries, link, match.Text())
 			}
 		}
@@ -110,34 +105,18 @@ func (p *pageRules) apply(page *pageContext) {
 	}
 }
 
-// selectAll returns the matches of selector, or the document's root if selector is nil.
-func (page *pageContext) selectAll(selector *extract.Selector) []extract.Node {
+// selectAll returns the matches of selector, or the root if selector is nil. It looks in the page, or in each JSON response
+// that the page has fetched from a URL that matches a glob.
+func (page *pageContext) selectAll(selector *extract.Selector, fetched string) (matches []extract.Node) {
+	roots := []extract.Node{page.Document.Root()}
+	if fetched != "" {
+		roots = page.Document.Fetched(fetched)
+	}
 	if selector == nil {
-		return []extract.Node{page.Document.Root()}
+		return roots
 	}
-	return selector.All(page.Document.Root())
-}
-
-// keyPartEscaper escapes the values in a key of several fields, which are joined by |, so that different values cannot give
-// the same key.
-var keyPartEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`)
-
-// apply emits the rule's items, and returns the number of matches.
-func (it *itemRule) apply(page *pageContext) int {
-	matches := page.selectAll(it.selector)
-	for i, match := range matches {
-		object, err := appendObject(make([]byte, 0, 128), page, it.fields, match)
-		if err != nil {
-			page.fail(fmt.Errorf("%s item %d of %d: %w", it.itemType, i+1, len(matches), err))
-		}
-		parts := make([]string, len(it.key))
-		for i, path := range it.key {
-			parts[i] = rawjson.Text(gjson.GetBytes(object, path))
-			if len(parts) > 1 {
-				parts[i] = keyPartEscaper.Replace(parts[i])
-			}
-		}
-		page.fail(page.Emit(it.itemType, strings.Join(parts, "|"), object))
+	for _, root := range roots {
+		matches = append(matches, selector.All(root)...)
 	}
-	return len(matches)
+	return matches
 }

@@ -9,17 +9,13 @@ import (
 )
 
 func (r *reader) readLogin(n ast.Node) {
-	l := &spider.Login{Fields: map[string]string{}}
+	l, problemsBefore := &spider.Login{}, r.ProblemCount()
 	r.Read(n, keys{
 		"url":     r.textInto(&l.URL, r.allowArgs(checkStartURL)),
 		"form":    func(n ast.Node) { l.Form = r.readSelector(n, extract.Compile) },
 		"success": func(n ast.Node) { l.Success = r.readSelector(n, extract.Compile) },
-		"fields": func(n ast.Node) {
-			for _, p := range r.Pairs(n) {
-				l.Fields[p.Name], _ = r.Text(p.Value)
-				r.Check(p.Value, spider.CheckSecretReferences(l.Fields[p.Name], r.args))
-			}
-		},
+		"fields":  func(n ast.Node) { l.Fields = r.readSecrets(n) },
+		"steps":   func(n ast.Node) { l.Steps = r.readSteps(n, r.readSecret) },
 		"expired": func(n ast.Node) {
 			if all := r.readConditions(n, &l.Statuses); len(all) > 0 {
 				l.Expired = func(page *crawl.Response) bool {
@@ -30,6 +26,24 @@ func (r *reader) readLogin(n ast.Node) {
 				}
 			}
 		},
-	}, "url", "fields")
+	}, "url")
+	if r.ProblemCount() == problemsBefore {
+		r.Check(n, l.Check())
+	}
 	r.spider.Login = l
+}
+
+// readSecret reads a text that may refer to arguments and to the environment.
+func (r *reader) readSecret(n ast.Node) string {
+	text, _ := r.Text(n)
+	r.Check(n, spider.CheckSecretReferences(text, r.args))
+	return text
+}
+
+func (r *reader) readSecrets(n ast.Node) map[string]string {
+	all := map[string]string{}
+	for _, p := range r.Pairs(n) {
+		all[p.Name] = r.readSecret(p.Value)
+	}
+	return all
 }

@@ -1,12 +1,14 @@
 package spiderfile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/text/units"
@@ -14,45 +16,75 @@ import (
 )
 
 func (r *reader) readPages(n ast.Node) {
-	r.spider.Render = map[string]*extract.Selector{}
+	s := &r.spider
+	s.Render, s.Accepts, s.HandlesFailure = map[string]*browser.Page{}, map[string][]int{}, map[string]bool{}
 	for _, p := range r.Pairs(n) {
 		if p.Name == crawl.SitemapLabel {
 			r.Report(p.Key, "the label %s is dogged's own; choose another", p.Name)
 		}
 		page := &pageRules{}
 		var render bool
-		var waitFor ast.Node
-		r.Read(p.Value, keys{
-			"follow": func(n ast.Node) {
-				for _, entry := range r.List(n) {
-					page.follow = append(page.follow, r.readFollow(entry, p.Name))
-				}
-			},
-			"download": func(n ast.Node) {
-				for _, entry := range r.List(n) {
-					page.follow = append(page.follow, r.readDownload(entry))
-				}
-			},
+		var waitFor, steps ast.Node
+		r.fetchedAt = nil
+		r.Read(p.Value, r.withRules(page, p.Name, keys{
 			"next":     func(n ast.Node) { page.next = r.readNext(n) },
 			"retry_if": func(n ast.Node) { page.retryIf = r.readConditions(n, nil) },
 			"render":   func(n ast.Node) { render = r.readBool(n) },
 			"wait_for": func(n ast.Node) { waitFor = n },
-			"items": func(n ast.Node) {
+			"steps":    func(n ast.Node) { steps = n },
+			"accept": func(n ast.Node) {
 				for _, entry := range r.List(n) {
-					page.items = append(page.items, r.readItem(entry))
+					status := r.readInt(entry)
+					r.Check(entry, spider.CheckAccepted(status))
+					s.Accepts[p.Name] = append(s.Accepts[p.Name], status)
 				}
 			},
-		})
+			"failed": func(n ast.Node) {
+				page.failed, s.HandlesFailure[p.Name] = &pageRules{}, true
+				r.Read(n, r.withRules(page.failed, p.Name, keys{}))
+			},
+		}))
 		r.pages[p.Name] = page
-		if render {
-			r.spider.Render[p.Name] = r.readWaitFor(waitFor)
-		} else if waitFor != nil {
+		switch {
+		case render:
+			s.Render[p.Name] = &browser.Page{
+				WaitFor: r.readWaitFor(waitFor), Steps: r.readSteps(steps, r.readTemplate), Rows: page.rowSelectors(), KeepsJSON: r.fetchedAt != nil,
+			}
+		case waitFor != nil:
 			r.Report(waitFor, "only a page that is rendered can be waited for; add render: true")
+		case steps != nil || r.fetchedAt != nil:
+			r.Report(cmp.Or(steps, r.fetchedAt), "this needs a browser; add render: true")
 		}
-		if page.next != nil && page.next.counted && len(page.items)+len(page.follow) == 0 {
-			r.Report(p.Key, "paging by offset or page ends at a page that gives nothing; add items or follow")
+		if page.next != nil && page.next.endsAtRepeat() && len(page.items)+len(page.follow) == 0 {
+			r.Report(p.Key, "paging by offset, page or submit ends at a page that gives nothing new; add items or follow")
 		}
 	}
+}
+
+// withRules adds to known the keys of the rules that make links and items.
+func (r *reader) withRules(page *pageRules, label string, known keys) keys {
+	each := func(read func(ast.Node)) func(ast.Node) {
+		return func(n ast.Node) {
+			for _, entry := range r.List(n) {
+				read(entry)
+			}
+		}
+	}
+	known["follow"] = each(func(n ast.Node) { page.follow = append(page.follow, r.readFollow(n, label)) })
+	known["download"] = each(func(n ast.Node) { page.follow = append(page.follow, r.readDownload(n)) })
+	known["items"] = each(func(n ast.Node) { page.items = append(page.items, r.readItem(n)) })
+	return known
+}
+
+// rowSelectors returns the selectors of the elements that the rules make something of.
+func (p *pageRules) rowSelectors() (all []*extract.Selector) {
+	for _, it := range p.items {
+		all = append(all, it.selector)
+	}
+	for _, f := range p.follow {
+		all = append(all, f.selector)
+	}
+	return slices.DeleteFunc(all, func(s *extract.Selector) bool { return s == nil || s.IsJSON() })
 }
 
 func (r *reader) readWaitFor(n ast.Node) *extract.Selector {

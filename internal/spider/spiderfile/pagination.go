@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,18 +18,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/fetch/form"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// pagination is the next rule of a page. It reaches the next page of a listing by a link, or by repeating the request with
+// pagination is the next rule of a page. It reaches the next page of a listing by a link, by a form, or by repeating the request with
 // one parameter changed.
 type pagination struct {
 	link   *extract.Selector
 	header string
 	cursor *field
+	submit *extract.Selector
+	fill   url.Values
 	// counted means that param is a number to increase: an offset or, if byPage is set, a page number.
 	counted, byPage bool
 	param           string
@@ -50,6 +55,8 @@ func (r *reader) readNext(n ast.Node) *pagination {
 		"cursor": method(func(n ast.Node) { p.cursor = new(r.readField("cursor", n, extract.Compile, nil)) }),
 		"offset": method(func(n ast.Node) { p.param, p.counted = r.Text(n) }),
 		"page":   method(func(n ast.Node) { p.param, p.counted = r.Text(n); p.byPage = true }),
+		"submit": method(func(n ast.Node) { p.submit = r.readSelector(n, extract.Compile) }),
+		"fill":   func(n ast.Node) { p.fill = r.readFormValues(n) },
 		"param":  func(n ast.Node) { p.param, _ = r.Text(n) },
 		"step":   func(n ast.Node) { p.step = r.readInt(n) },
 		"total":  func(n ast.Node) { p.total = new(r.readField("total", n, extract.Compile, nil).asTotal()) },
@@ -58,7 +65,9 @@ func (r *reader) readNext(n ast.Node) *pagination {
 	switch {
 	case r.ProblemCount() > problemsBefore:
 	case methods != 1:
-		r.Report(n, "say how the pages go on with one of link, header, cursor, offset and page")
+		r.Report(n, "say how the pages go on with one of link, submit, header, cursor, offset and page")
+	case p.fill != nil && p.submit == nil:
+		r.Report(n, "fill is for a form; add submit: SELECTOR")
 	case p.cursor != nil && p.param == "":
 		r.Report(n, "add param, to name the parameter that takes the cursor")
 	case !p.counted && (p.step != 0 || p.total != nil) || p.step < 0:
@@ -67,6 +76,9 @@ func (r *reader) readNext(n ast.Node) *pagination {
 	return p
 }
 
+// endsAtRepeat reports whether the paging ends at a page that gives what an earlier one gave.
+func (p *pagination) endsAtRepeat() bool { return p.counted || p.submit != nil }
+
 // apply queues the next page, if there is one. entries is the number of entries on this page, or negative if it is unknown.
 func (p *pagination) apply(page *pageContext, entries int) {
 	if p.while != nil && !p.while.Matches(page.Document.Root()) {
@@ -74,7 +86,7 @@ func (p *pagination) apply(page *pageContext, entries int) {
 	}
 	current, target := page.Response.Request, page.Response.Request.Target()
 	next := &crawl.Request{
-		URL: target.URL, Method: target.Method, Body: target.Body, Header: current.Header.Clone(),
+		URL: target.URL + current.Route(), Method: target.Method, Body: target.Body, Header: current.Header.Clone(),
 		Label: current.Label, Priority: current.Priority, Data: current.Data, SameDepth: true,
 	}
 	var hasNext bool
@@ -87,6 +99,8 @@ func (p *pagination) apply(page *pageContext, entries int) {
 		}
 	case p.counted:
 		hasNext, err = p.advanceCounter(page, next, entries)
+	case p.submit != nil:
+		hasNext, err = p.useForm(page, next)
 	default:
 		hasNext = p.useNextLink(page, next)
 	}
@@ -104,15 +118,64 @@ func (p *pagination) apply(page *pageContext, entries int) {
 func (p *pagination) useNextLink(page *pageContext, next *crawl.Request) bool {
 	ref := page.Response.Header.Get(p.header)
 	if p.link != nil {
-		match, _ := p.link.First(page.Document.Root())
+		match, found := p.link.First(page.Document.Root())
 		ref, _ = match.Link("")
+		if found && needsClick(match, ref) {
+			page.Note(crawl.NoteNextHasNoLink, 1)
+		}
 	} else if strings.EqualFold(p.header, "Link") {
 		ref = extract.HeaderLink(page.Response.Header, "next")
 	}
-	u, err := page.Document.Resolve(ref)
+	u, err := page.Resolve(ref, next.Label)
 	next.URL, next.Method, next.Body = string(u), http.MethodGet, nil
 	next.Header.Del("Content-Type")
 	return ref != "" && err == nil
+}
+
+// needsClick tells a button from the disabled link, or the null, with which a last page ends its listing.
+func needsClick(match extract.Node, ref string) bool {
+	_, disabled := match.Attr("disabled")
+	return !disabled && (ref == "" && (match.Tag() == "button" || match.Tag() == "input") || strings.HasPrefix(ref, "javascript:"))
+}
+
+// changingValue matches what changes in a form from one page to the next, whether or not the listing goes on.
+var changingValue = regexp.MustCompile(`(?i)(^|&)(__|[^&=]*(viewstate|csrf|token|nonce))[^&]*|=\d+\b`)
+
+// useForm makes next the request that the page's form sends, and reports whether the page has one that can be sent.
+func (p *pagination) useForm(page *pageContext, next *crawl.Request) (bool, error) {
+	match, found := p.submit.First(page.Document.Root())
+	fill, err := filled(p.fill, page.values)
+	if !found || err != nil {
+		return false, err
+	}
+	sent, err := form.Send(page.Document, match.DOM(), fill)
+	if errors.Is(err, form.ErrDisabled) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	next.URL, next.Method, next.Body = sent.URL, sent.Method, sent.Body
+	next.Header.Del("Content-Type")
+	if sent.Header != nil {
+		maps.Copy(sent.Header, next.Header)
+		next.Header = sent.Header
+	}
+	page.keyByContent(next, changingValue.ReplaceAllString(next.URL+"&"+string(next.Body), "")+string(next.Data))
+	return true, nil
+}
+
+// keyByContent gives the next page's request a key that is a hash of this page's items and entries, and of a text that names the
+// listing. Past its end, some sites return the last page again and again. That gives a known key, which ends the paging.
+func (page *pageContext) keyByContent(next *crawl.Request, listing string) {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%s %s", next.Label, listing)
+	for _, item := range page.Yield().Items {
+		if item.Type != crawl.ScreenshotType {
+			digest.Write(item.Fields)
+		}
+	}
+	fmt.Fprintf(digest, "%q", page.matchedEntries)
+	next.Key, next.CustomKey = weburl.CustomKey("after "+string(digest.Sum(nil))), true
 }
 
 // advanceCounter increases the offset or page number in next, and reports whether there is a next page.
@@ -138,19 +201,10 @@ func (p *pagination) advanceCounter(page *pageContext, next *crawl.Request, entr
 			return false, nil
 		}
 	}
-	// Past the end of a listing, some sites return the last page again and again. So the key of the next request is a hash of
-	// this page's items and entries, and of the request with its counter set to 0. A repeated page then gives a key that is
-	// already known, which ends the pagination.
 	if err := setParam(next, p.param, gjson.Parse("0")); err != nil {
 		return false, err
 	}
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%s %s %q", next.Label, next.URL, next.Body)
-	for _, item := range page.Yield().Items {
-		digest.Write(item.Fields)
-	}
-	fmt.Fprintf(digest, "%q", page.matchedEntries)
-	next.Key, next.CustomKey = weburl.CustomKey("after "+string(digest.Sum(nil))), true
+	page.keyByContent(next, fmt.Sprintf("%s %q", next.URL, next.Body))
 	number := strconv.FormatInt(counter, 10)
 	if old.Type == gjson.String {
 		number = strconv.Quote(number)

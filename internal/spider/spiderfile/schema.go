@@ -6,6 +6,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/options"
 )
 
@@ -81,6 +82,13 @@ func fieldKeys() properties {
 		"metadata":     {Description: "What the page says about itself.", Enum: extract.MetadataNames},
 		"content":      {Description: "Take the element, or the page's main content, as this.", Enum: content.Formats},
 		"without":      oneOrMore(scalar).describe("Selectors of the elements to leave out of the content."),
+		"status":       boolean.describe("The status of the answer."),
+		"failure":      boolean.describe("Under failed, why the request has failed."),
+		"column":       scalar.describe("The cell under this heading, in an item that is a table's row."),
+		"label":        scalar.describe("The value that has this label."),
+		"fetched":      fetched,
+		"from":         {Description: "Look in the whole page, and not inside the match.", Enum: []string{"page"}},
+		"replace":      mapOf(scalar).describe("Texts, or regular expressions after re:, with what replaces them."),
 		"attr":         scalar.describe("Take this attribute, and not the text."),
 		"regex":        scalar.describe("Keep what the first group of this RE2 expression matches."),
 		"type":         {Description: "What to convert it to.", Enum: typeNames()},
@@ -93,6 +101,31 @@ func fieldKeys() properties {
 		"lenient":      boolean.describe("Count a value that does not convert, and go on without it."),
 	})
 	return all
+}
+
+var (
+	fetched  = scalar.describe("Select from the JSON that a rendered page has fetched from the URLs that match this glob.")
+	formKeys = properties{
+		"submit": scalar.describe("A selector for a form to send, or for its button."),
+		"fill":   mapOf(oneOrMore(scalar)).describe("What to enter in that form."),
+	}
+)
+
+func stepsSchema() schemaNode {
+	argument := anyOf(scalar, object(nil, properties{
+		"css":      scalar.describe("A CSS selector."),
+		"xpath":    scalar.describe("An XPath 1.0 expression."),
+		"text":     scalar.describe("What to fill in, select or press."),
+		"optional": boolean.describe("Go on if nothing matches."),
+		"repeat":   boolean.describe("Click until the element is gone, disabled or adds nothing."),
+		"max":      integer.describe("Stop after so many clicks or screens."),
+		"keep":     scalar.describe("The rows to keep if the page drops them. By default, those of items and follow."),
+	}))
+	actions := properties{}
+	for _, action := range browser.Actions {
+		actions[string(action)] = argument
+	}
+	return oneOrMore(object(nil, actions)).describe("What to do in the browser, in order.")
 }
 
 var requestKeys = properties{
@@ -119,22 +152,36 @@ func conditionsSchema(extraKeys properties) schemaNode {
 
 func pageSchema() schemaNode {
 	links := func(extraKeys properties) schemaNode {
-		return oneOrMore(anyOf(scalar, object(nil, selectorKeys(scalar), requestKeys, extraKeys, properties{
-			"attr": scalar.describe("The attribute with the link: href, or else src, by default."),
-			"link": scalar.describe("Where the link is inside each match."),
-			"data": mapOf(definitionRef("field")).describe("Fields of each match, to carry to its page."),
+		return oneOrMore(anyOf(scalar, object(nil, selectorKeys(scalar), requestKeys, formKeys, extraKeys, properties{
+			"fetched": fetched,
+			"attr":    scalar.describe("The attribute with the link: href, or else src, by default."),
+			"link":    scalar.describe("Where the link is inside each match."),
+			"data":    mapOf(definitionRef("field")).describe("Fields of each match, to carry to its page."),
 		})))
 	}
-	return object(nil, properties{
+	rules := properties{
 		"follow": links(properties{"as": scalar.describe("The label of the page that it leads to.")}).
 			describe("Links to follow."),
 		"download": links(properties{"type": scalar.describe("The type of the file's item.")}).describe("Files to save."),
-		"items": oneOrMore(object([]string{"type", "fields"}, selectorKeys(scalar), properties{
-			"type":   scalar.describe("What the item is."),
-			"key":    oneOrMore(scalar).describe("The fields that identify it."),
-			"fields": mapOf(definitionRef("field")),
+		"items": oneOrMore(object([]string{"type"}, selectorKeys(scalar), properties{
+			"type":    scalar.describe("What the item is."),
+			"key":     oneOrMore(scalar).describe("The fields that identify it."),
+			"fields":  mapOf(definitionRef("field")),
+			"table":   scalar.describe("A selector for tables, each row of which is an item."),
+			"pairs":   scalar.describe("A selector for labels and values, which become further fields."),
+			"fetched": fetched,
+			"skip_if": oneOrMore(anyOf(scalar, object(nil, properties{
+				"empty": scalar.describe("A field that has no value."),
+				"field": scalar.describe("A field whose text matches regex."),
+				"regex": scalar,
+			}))).describe("Leave out, and count, an item in which this selector matches or of which this holds."),
 		})).describe("Records to make."),
-		"next": anyOf(scalar, object(nil, properties{
+	}
+	return object(nil, rules, properties{
+		"accept": oneOrMore(integer).describe("Statuses other than 2xx whose pages are read."),
+		"failed": object(nil, rules).describe("Rules for a request that has failed for good."),
+		"steps":  stepsSchema(),
+		"next": anyOf(scalar, object(nil, formKeys, properties{
 			"link":   scalar.describe("A selector for the next page's URL."),
 			"header": scalar.describe("Link, or another header that has the next URL."),
 			"cursor": definitionRef("field").describe("Where the next cursor stands."),
@@ -185,7 +232,8 @@ func Schema() []byte {
 			"as":      scalar.describe("The label of the pages."),
 			"data":    mapOf(schemaNode{}).describe("Values to carry to them."),
 		}))).describe("Where the crawl starts."),
-		"login": object([]string{"url", "fields"}, properties{
+		"login": object([]string{"url"}, properties{
+			"steps":   stepsSchema(),
 			"url":     scalar.describe("The page with the form."),
 			"fields":  mapOf(scalar).describe("What to fill in. A password is written ${env:NAME}."),
 			"form":    scalar.describe("A selector for the form."),
@@ -199,6 +247,8 @@ func Schema() []byte {
 			"paths":   oneOrMore(scalar).describe("Prefixes of the path."),
 			"exclude": oneOrMore(scalar).describe("Globs on the URL."),
 		}).describe("Which links are followed."),
+		"cookies":       mapOf(scalar).describe("Cookies that the hosts in scope are sent, until they set their own."),
+		"local_storage": mapOf(scalar).describe("What rendered pages find in their local storage."),
 		"ignore_params": oneOrMore(scalar).describe("Query parameters that do not make a different page."),
 		"options":       optionsSchema().describe("The options of dogged crawl."),
 		"retry_if":      conditionsSchema(nil).describe("Signs of a block or error page, for every label."),

@@ -86,7 +86,8 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 		"", "start", "start body", "login", "login expired", "scope", "options",
 		"options hosts a", "retry_if", "expect", "pages start", "pages start next",
 		"pages start next cursor", "pages start follow", "pages start download",
-		"pages start items", "pages start items fields a",
+		"pages start items", "pages start items fields a", "pages start items skip_if", "pages start failed",
+		"pages start steps", "pages start steps click", "login steps",
 	} {
 		path, source := strings.Fields(keyPath), "{'?': 1}"
 		for _, key := range slices.Backward(path) {

@@ -50,6 +50,12 @@ type reader struct {
 	// collected here, and compared once the whole file has been read.
 	references []reference
 	dataNames  []string
+
+	// What the rule or page being read has had so far.
+	keyAt, fetchedAt ast.Node
+	inTable          bool
+	// pagesNameFields means that some item takes the names of its fields from a table or from labels.
+	pagesNameFields bool
 }
 
 type reference struct {
@@ -96,6 +102,8 @@ func (r *reader) readSpider(root ast.Node) {
 		"scope":         r.readScope,
 		"ignore_params": func(n ast.Node) { s.IgnoreParams = r.Texts(n, acceptAny) },
 		"options":       r.readOptions,
+		"cookies":       func(n ast.Node) { s.Cookies = r.readSecrets(n) },
+		"local_storage": func(n ast.Node) { s.LocalStorage = r.readSecrets(n) },
 		"pages":         r.readPages,
 		"expect":        func(n ast.Node) { expect = n },
 	}, "name", "start", "pages")
@@ -104,6 +112,9 @@ func (r *reader) readSpider(root ast.Node) {
 		page.retryIf = append(page.retryIf, retryIf...)
 	}
 	r.checkReferences()
+	if r.pagesNameFields { // then feeds learn them from the items, as with a spider in Go
+		s.Types = nil
+	}
 }
 
 // recordReferences saves each ${name} in text for checkReferences, and returns text.

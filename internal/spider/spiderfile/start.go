@@ -62,6 +62,9 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 			}
 		},
 	}))
+	if s.Sitemap+s.File+s.Range != "" {
+		r.checkKeyVaries(s.Request.Key)
+	}
 	if r.ProblemCount() == problemsBefore {
 		r.Check(n, s.Check())
 	}

@@ -1,0 +1,117 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxLabel is the most bytes in a label. Anything longer is a sentence.
+const maxLabel = 100
+
+// Pairs returns the values in an element by their labels. It knows a dt with its dd, a row with a label's cell before each
+// value's, an element that has nothing but a label's element and a value's, and a text such as "Weight: 2 kg".
+func (n Node) Pairs() Row {
+	var p pairReader
+	if root := n.element(); root != nil {
+		p.doc = n.doc
+		p.read(root)
+	}
+	return Row{p.names.all, p.values}
+}
+
+type pairReader struct {
+	doc    *Document
+	names  uniqueNames
+	values []Node
+}
+
+func (p *pairReader) add(label string, value Node) bool {
+	label = strings.Join(strings.Fields(strings.TrimRight(label, ":： \u00a0")), " ")
+	if label == "" || len(label) > maxLabel {
+		return false
+	}
+	p.names.add(label)
+	p.values = append(p.values, value)
+	return true
+}
+
+func (p *pairReader) read(parent *html.Node) {
+	children, hasText := childElements(parent)
+	text := func(n *html.Node) string { return p.doc.elementNode(n).Text() }
+	switch {
+	case parent.DataAtom == atom.Script || parent.DataAtom == atom.Style || parent.DataAtom == atom.Thead:
+		return
+	case parent.DataAtom == atom.Tr && len(children)%2 == 0:
+		for i := 0; i < len(children); i += 2 {
+			p.add(text(children[i]), p.doc.elementNode(children[i+1]))
+		}
+		return
+	case slices.ContainsFunc(children, func(n *html.Node) bool { return n.DataAtom == atom.Dt }):
+		label := ""
+		for _, child := range children {
+			if child.DataAtom == atom.Dt {
+				label = text(child)
+			} else if child.DataAtom == atom.Dd {
+				p.add(label, p.doc.elementNode(child))
+			}
+		}
+		return
+	case !hasText && len(children) == 2 && isLabel(children[0], children[1]):
+		if p.add(text(children[0]), p.doc.elementNode(children[1])) {
+			return
+		}
+	case hasText && !slices.ContainsFunc(children, isBlockElement):
+		p.readLines(parent)
+		return
+	}
+	for _, child := range children {
+		p.read(child)
+	}
+}
+
+// readLines reads texts such as "Weight: 2 kg", with <br> between them.
+func (p *pairReader) readLines(parent *html.Node) {
+	var line strings.Builder
+	end := func() {
+		label, value, ok := strings.Cut(strings.Replace(line.String(), "：", ":", 1), ":")
+		if line.Reset(); ok && !strings.HasPrefix(value, "//") {
+			p.add(label, Plain(value))
+		}
+	}
+	for n := range parent.Descendants() {
+		if n.Type == html.TextNode && !isScript(n.Parent) {
+			line.WriteString(n.Data)
+		} else if n.DataAtom == atom.Br {
+			end()
+		}
+	}
+	end()
+}
+
+// isLabel tells a label and its value from two entries of a list, which are alike or each have a label of their own.
+func isLabel(first, second *html.Node) bool {
+	if first.DataAtom == atom.Li || first.DataAtom == atom.Tr || first.DataAtom == atom.Thead || second.DataAtom == atom.Dl ||
+		second.DataAtom == atom.Table || second.DataAtom == atom.Body {
+		return false
+	}
+	inner, hasText := childElements(first)
+	if len(inner) > 1 || len(inner) == 1 && (hasText || isBlockElement(inner[0])) {
+		return false
+	}
+	return len(inner) == 1 || hasText && !strings.Contains(strings.TrimRight(first.FirstChild.Data, ": \n\t"), ":")
+}
+
+func childElements(parent *html.Node) (children []*html.Node, hasText bool) {
+	for n := range parent.ChildNodes() {
+		if n.Type == html.ElementNode {
+			children = append(children, n)
+		}
+		hasText = hasText || n.Type == html.TextNode && strings.TrimSpace(n.Data) != ""
+	}
+	return children, hasText
+}
+
+func isBlockElement(n *html.Node) bool { return blockNames[n.Data] }

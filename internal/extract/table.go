@@ -1,0 +1,186 @@
+package extract
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Row is some values by name, in the order of the page: a table's row by its headings, or values by their labels.
+type Row struct {
+	Names  []string
+	Values []Node // a value that the row lacks is the zero Node
+}
+
+// Get finds a name whatever its case.
+func (r Row) Get(name string) (_ Node, found bool) {
+	i := slices.Index(r.Names, name)
+	if i < 0 {
+		i = slices.IndexFunc(r.Names, func(has string) bool { return strings.EqualFold(has, name) })
+	}
+	if i < 0 {
+		return Node{}, false
+	}
+	return r.Values[i], true
+}
+
+// maxSpan is the most columns that one cell spans, as in browsers.
+const maxSpan = 1000
+
+var errNoTable = errors.New("it is not a table; select a <table> element")
+
+// Table returns the rows of a table by its headings, and the element of each. A cell that spans several rows or columns stands
+// in each. The headings are the rows of the thead, or else the first rows that have only th, or else the first row. Those
+// above each other are joined by a space.
+func (n Node) Table() (rows []Row, elements []Node, _ error) {
+	if n.node == nil || n.node.DataAtom != atom.Table {
+		return nil, nil, errNoTable
+	}
+	grid, err := n.doc.tableGrid(n.node)
+	if err != nil {
+		return nil, nil, err
+	}
+	headRows := slices.IndexFunc(grid, func(r gridRow) bool { return !r.isHeading(grid[0]) })
+	if headRows < 0 {
+		headRows = len(grid)
+	}
+	if headRows == 0 || headRows == len(grid) && len(grid) > 0 && grid[0].element.Parent.DataAtom != atom.Thead {
+		headRows = min(1, len(grid))
+	}
+	names := n.doc.headings(grid, headRows)
+	for _, r := range grid[headRows:] {
+		if r.isTitle() || r.isHeading(gridRow{}) && len(names) > 1 || r.element.Parent.DataAtom == atom.Tfoot {
+			continue
+		}
+		row := Row{Names: names, Values: make([]Node, len(names))}
+		for i, cell := range r.cells {
+			if cell != nil {
+				row.Values[i] = n.doc.elementNode(cell)
+			}
+		}
+		rows, elements = append(rows, row), append(elements, n.doc.elementNode(r.element))
+	}
+	return rows, elements, nil
+}
+
+func (d *Document) elementNode(n *html.Node) Node { return Node{doc: d, kind: element, node: n} }
+
+// gridRow has a row's cell for each column, or nil.
+type gridRow struct {
+	element *html.Node
+	cells   []*html.Node
+}
+
+// isHeading is for a row at the top of a table whose first row is first. Below a thead, no row is.
+func (r gridRow) isHeading(first gridRow) bool {
+	if first.element != nil && first.element.Parent.DataAtom == atom.Thead {
+		return r.element.Parent.DataAtom == atom.Thead
+	}
+	isData := func(cell *html.Node) bool { return cell != nil && cell.DataAtom == atom.Td && cell.FirstChild != nil }
+	isHeading := func(cell *html.Node) bool { return cell != nil && cell.DataAtom == atom.Th }
+	return !slices.ContainsFunc(r.cells, isData) && slices.ContainsFunc(r.cells, isHeading) &&
+		(first.element == nil || r.element == first.element || !r.isTitle())
+}
+
+// isTitle reports whether one cell spans the whole row, as the title of a part of a table does.
+func (r gridRow) isTitle() bool { return len(r.cells) > 1 && r.cells[0] == r.cells[len(r.cells)-1] }
+
+func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
+	width := 0
+	for group := range table.ChildNodes() {
+		// A cell spans rows only within its group. above has the cells that reach down, and left for how many more rows.
+		var above []*html.Node
+		var left []int
+		for tr := range group.ChildNodes() {
+			if tr.DataAtom != atom.Tr {
+				continue
+			}
+			cells := make([]*html.Node, len(above))
+			for i := range above {
+				if left[i] > 0 {
+					cells[i], left[i] = above[i], left[i]-1
+				}
+			}
+			column := 0
+			for cell := range tr.ChildNodes() {
+				if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
+					continue
+				}
+				for column < len(cells) && cells[column] != nil {
+					column++
+				}
+				rowSpan := spanOf(cell, "rowspan", math.MaxInt)
+				for end := column + min(spanOf(cell, "colspan", 1), maxSpan); column < end && column <= d.MaxNodes; column++ {
+					if column == len(cells) {
+						cells, above, left = append(cells, nil), append(above, nil), append(left, 0)
+					}
+					cells[column], above[column], left[column] = cell, cell, rowSpan-1
+				}
+			}
+			for len(cells) > 0 && cells[len(cells)-1] == nil {
+				cells = cells[:len(cells)-1]
+			}
+			if width = max(width, len(above)); width*(len(grid)+1) > d.MaxNodes {
+				return nil, crawl.Limitf("a table has more than %d cells; raise --max-nodes to read it", d.MaxNodes)
+			}
+			if len(cells) > 0 {
+				grid = append(grid, gridRow{tr, cells})
+			}
+		}
+	}
+	return grid, nil
+}
+
+// spanOf returns ifZero for a span of 0, and 1 for one that is no number.
+func spanOf(cell *html.Node, name string, ifZero int) int {
+	text, _ := Node{node: cell}.Attr(name)
+	span, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil || span < 0 {
+		return 1
+	}
+	return cmp.Or(span, ifZero)
+}
+
+func (d *Document) headings(grid []gridRow, headRows int) []string {
+	width := 0
+	for _, r := range grid {
+		width = max(width, len(r.cells))
+	}
+	var names uniqueNames
+	for column := range width {
+		var words []string
+		var last *html.Node
+		for _, r := range grid[:headRows] {
+			if column < len(r.cells) && r.cells[column] != nil && r.cells[column] != last && (!r.isTitle() || headRows == 1) {
+				last = r.cells[column]
+				words = append(words, d.elementNode(last).Text())
+			}
+		}
+		names.add(cmp.Or(strings.Join(strings.Fields(strings.Join(words, " ")), " "), fmt.Sprint("column ", column+1)))
+	}
+	return names.all
+}
+
+// uniqueNames numbers a name from its second time on, as in "Price 2".
+type uniqueNames struct {
+	all    []string
+	counts map[string]int
+}
+
+func (u *uniqueNames) add(name string) {
+	if u.counts == nil {
+		u.counts = map[string]int{}
+	}
+	for given := name; u.counts[name] > 0; name = fmt.Sprint(given, " ", u.counts[given]) {
+		u.counts[given]++
+	}
+	u.all, u.counts[name] = append(u.all, name), 1
+}
