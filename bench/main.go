@@ -4,6 +4,7 @@
 //	go run . speed    the same on the supplier directory, beside other crawlers
 //	go run . manual   the same on Python's manual
 //	go run . scrapy   a Scrapy spider with dogged and without
+//	go run . render   pages in Chromium, beside Crawlee and Playwright, on Linux
 //	go run . scale    memory and restart time with millions of requests pending
 //	go run . hosts    the same with a million hosts
 //	go run . export   memory and time to export a million items in each format

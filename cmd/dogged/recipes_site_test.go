@@ -23,6 +23,7 @@ type recipeSite struct {
 	*httptest.Server
 	gate           responseGate
 	logins, orders atomic.Int64
+	reopened       atomic.Bool // the third seller
 }
 
 func newRecipeSite(t *testing.T) *recipeSite {
@@ -43,6 +44,10 @@ func newRecipeSite(t *testing.T) *recipeSite {
 	page("/offer/4", `<p class=price>4,50 €</p><a class=seller href=/seller/1>.</a>`)
 	page("/seller/{n}", `<h1>Seller {n}</h1>`)
 	mux.Handle("/seller/3", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if s.reopened.Load() {
+			fmt.Fprint(w, "<h1>Seller 3</h1>")
+			return
+		}
 		w.WriteHeader(http.StatusNotFound)
 		fmt.Fprint(w, "<h1>Closed</h1>")
 	}))
@@ -100,7 +105,8 @@ func serveSearch(w http.ResponseWriter, r *http.Request) {
 		n = min(n+1, 3)
 	}
 	fmt.Fprintf(w, `<!doctype html><form id=search method=post><input type=hidden name=__VIEWSTATE value="%d %s"><input name=q value="%s">
-		<select name=order><option value=old>Oldest first<option value=new>Newest first</select></form>`, n, rand.Text(), query)
+		<select name=order><option value=old>Oldest first<option value=new>Newest first</select><input type=hidden name=__EVENTTARGET></form>
+		<script>function __doPostBack(target) { search.__EVENTTARGET.value = target; search.submit() }</script>`, n, rand.Text(), query)
 	if n > 0 {
 		fmt.Fprintf(w, `<li class=advert><li class=result><b class=name>%s %s %d</b></li><a class=next href="javascript:__doPostBack('grid$next','')">.</a>`,
 			query, html.EscapeString(r.PostFormValue("order")), n)

@@ -136,3 +136,18 @@ func TestWhatASpiderPassesOverIsNamed(t *testing.T) {
 		u.wantText(u.run(0, "dogged", "crawl", "spider.yaml"), c.want)
 	}
 }
+
+func TestARetryReplacesWhatAFailureGave(t *testing.T) {
+	t.Parallel()
+	u, site := recipeUser(t, "An item from three pages")
+	u.run(0, "dogged", "crawl", "spider.yaml")
+	site.reopened.Store(true)
+	u.run(0, "dogged", "retry")
+	u.wantText(u.run(0, "dogged", "crawl", "spider.yaml"), "0 failed", "4 items")
+	u.run(0, "dogged", "export", "-o", "out.jsonl")
+	if got := u.column("out.jsonl", "seller", "problem"); !slices.Equal(got, []string{"Seller 1,", "Seller 1,", "Seller 2,", "Seller 3,"}) {
+		t.Errorf("got %q", got)
+	}
+	u.wantText(u.run(0, "dogged", "status"), "4 stored", "Revisions")
+	u.run(0, "dogged", "verify")
+}

@@ -114,4 +114,4 @@ func childElements(parent *html.Node) (children []*html.Node, hasText bool) {
 	return children, hasText
 }
 
-func isBlockElement(n *html.Node) bool { return blockNames[n.Data] }
+func isBlockElement(n *html.Node) bool { return n.DataAtom != atom.Br && blockNames[n.Data] }

@@ -15,7 +15,7 @@ import (
 // setFields names the exported fields of a struct that are not zero.
 func setFields(v any) (names []string) {
 	for field, value := range reflect.ValueOf(v).Fields() {
-		if field.IsExported() && !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
+		if field.Name != "Off" && !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
 			names = append(names, field.Name)
 		}
 	}
@@ -46,7 +46,7 @@ func TestEveryFieldHasASettingThatSurvivesAMerge(t *testing.T) {
 	set, inherited := setFields(all), setFields(Options{}.Merge(all))
 	for field := range reflect.TypeFor[Options]().Fields() {
 		switch {
-		case !field.IsExported():
+		case field.Name == "Off":
 		case !slices.Contains(set, field.Name):
 			t.Errorf("the field %s has no row in Settings", field.Name)
 		case !slices.Contains(inherited, field.Name):

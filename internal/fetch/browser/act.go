@@ -215,12 +215,22 @@ func (v *visit) clickOnce(step *Step) (more bool, _ error) {
 }
 
 func (v *visit) scrollOnce(step *Step) (more bool, _ error) {
-	moved, err := call[bool](v.ctx, "scroll", forPage(step.Selector))
-	if moved {
-		v.awaitNew(drawPeriod)
-		return true, v.ctx.Err()
+	// At the bottom, what comes may make the list longer and show nothing new until it is scrolled again.
+	for ; v.ctx.Err() == nil; time.Sleep(2 * pollInterval) {
+		isOver := v.idleFor() >= endPeriod
+		switch moved, err := call[bool](v.ctx, "scroll", forPage(step.Selector)); {
+		case err != nil:
+			return false, err
+		case moved:
+			v.beginAction()
+			v.awaitNew(drawPeriod)
+			return true, v.ctx.Err()
+		}
+		if isNew := v.awaitNew(0); isNew || isOver {
+			return isNew, v.ctx.Err()
+		}
 	}
-	return err == nil && v.awaitNew(endPeriod), cmp.Or(err, v.ctx.Err())
+	return false, v.ctx.Err()
 }
 
 func (v *visit) saveScreenshot(full bool) error {

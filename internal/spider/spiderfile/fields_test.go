@@ -201,7 +201,7 @@ func TestErrorsInRules(t *testing.T) {
 		`pages: {start: {next: {page: p}}}`:                                             `add items or follow`,
 		`pages: {start: {wait_for: a}}`:                                                 `add render: true`,
 		`pages: {start: {retry_if: {}}}`:                                                `says nothing`,
-		"pages: {start: {}}\nlogin: {url: 'http://a.test/'}":                            `"fields" is missing`,
+		"pages: {start: {}}\nlogin: {url: 'http://a.test/'}":                            "the login has no fields",
 	} {
 		if _, err := parse("s.yaml", []byte(preamble+rest)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %s", rest, err, want)

@@ -45,10 +45,11 @@ func (r *reader) readPages(n ast.Node) {
 			},
 		}))
 		r.pages[p.Name] = page
+		allSteps := r.readSteps(steps, r.readTemplate)
 		switch {
 		case render:
 			s.Render[p.Name] = &browser.Page{
-				WaitFor: r.readWaitFor(waitFor), Steps: r.readSteps(steps, r.readTemplate), Rows: page.rowSelectors(), KeepsJSON: r.fetchedAt != nil,
+				WaitFor: r.readWaitFor(waitFor), Steps: allSteps, Rows: page.rowSelectors(), KeepsJSON: r.fetchedAt != nil,
 			}
 		case waitFor != nil:
 			r.Report(waitFor, "only a page that is rendered can be waited for; add render: true")
