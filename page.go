@@ -25,7 +25,8 @@ import (
 // A programming error, such as a bad selector or an unknown label, fails the page even if the handler then returns nil. So
 // such an error cannot go unnoticed.
 type Page struct {
-	// URL is where the page came from, after any redirects. A rendered page has its hash route, and is wherever its steps have led.
+	// URL is where the page came from, after any redirects.
+	// A rendered page has its hash route, and is wherever its steps have led.
 	URL    string
 	Status int
 	Header http.Header

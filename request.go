@@ -89,8 +89,8 @@ func (p *Page) enqueue(r Request) error {
 }
 
 // Submit queues the request that a browser would send for each match: a form, a form's submit button, or a link of ASP.NET that
-// posts back. The form's hidden fields are sent too. r.Form has the values to enter first, and r has no URL, method or other body.
-// A button that is disabled is passed over. Any other match fails the page.
+// posts back. The form's hidden fields are sent too. r.Form has the values to enter first, and r has no URL, method or
+// other body. A button that is disabled is passed over. Any other match fails the page.
 func (p *Page) Submit(selector string, r Request) error {
 	if r.URL+r.Method != "" || r.Body != nil || r.JSON != nil {
 		return p.fail(errors.New("submit: the form says what is sent, and where; give values in Form"))

@@ -75,8 +75,8 @@ type Scope struct {
 	Exclude []string
 }
 
-// Handler is called for each page with a 2xx status, or one in [Spider.Accept]. Many handlers run at once. If a handler returns an error or panics,
-// everything that it collected is discarded, and the request fails with the category "parse".
+// Handler is called for each page with a 2xx status, or one in [Spider.Accept]. Many handlers run at once.
+// If one returns an error or panics, everything that it collected is discarded, and the request fails as "parse".
 type Handler func(ctx context.Context, p *Page) error
 
 // Handlers are a spider's handlers by label.
@@ -116,7 +116,8 @@ func (s *Spider) compile() (*spider.Spider, error) {
 			}
 		},
 	}
-	if err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.compileFailures(compiled), s.Login.compile(compiled)); err != nil {
+	err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.compileFailures(compiled), s.Login.compile(compiled))
+	if err != nil {
 		return nil, crawl.Usagef("spider %q: %w", s.Name, err)
 	}
 	// Functions cannot be compared, so a change to a handler's code is noticed only if Version changes.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/run"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
@@ -91,19 +93,20 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 }
 
 func (a *app) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
-	options, err := flags.options()
+	given, err := flags.options()
 	if err != nil {
 		return nil, err
 	}
 	display := newDisplay(a.stderr)
-	options.Log = slog.New(slog.NewTextHandler(display, nil))
+	given.Log = slog.New(slog.NewTextHandler(display, nil))
 	ctx, signalled := watchSignals(display, "Stopping.")
 	var hooks run.Hooks
 	var png []byte
 	if flags.screenshot != "" {
 		hooks.OnScreenshot = func(latest []byte) { png = latest }
+		given.Retries = cmp.Or(given.Retries, options.Zero) // the first failure is the one to look at
 	}
-	trial, err := run.Try(ctx, spider, options, hooks, sample)
+	trial, err := run.Try(ctx, spider, given, hooks, sample)
 	if code := signalled(); code != 0 {
 		return nil, code
 	}

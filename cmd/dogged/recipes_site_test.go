@@ -54,6 +54,18 @@ func newRecipeSite(t *testing.T) *recipeSite {
 	page("/prices/{n}", `<h1>Prices of 203{n}</h1><table class=prices><tr><th rowspan=2>Region<th rowspan=2>Product<th colspan=2>Price<tr><th>Net<th>Gross
 		<tr><td rowspan=2>North<td>Tea<td colspan=2>1.50<tr><td>Cake<td>2.50<td>3<tr><td>South<td>Tea<td>n/a<td>n/a</table>`)
 	page("/kettle/{n}", `<h1>Kettle {n}</h1><dl class=specs><dt>Power:<dd>{n}000 W</dl><ul class=specs><li>Colour: red<li><b>Size</b> <span>2 l</span></ul>`)
+	mux.HandleFunc("/short/{to}", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/app/#/"+r.PathValue("to"), http.StatusFound)
+	})
+	page("/busy", `<h1></h1><script>(async () => { for (const n of [1, 2]) {
+		await fetch("/books"); document.querySelector("h1").textContent = n; for (const end = Date.now() + 800; Date.now() < end;); } })()</script>`)
+	page("/jump", `<script>location = "/app/#/jumped"</script>`)
+	mux.Handle("/moved/", http.RedirectHandler("/seller/3", http.StatusFound))
+	mux.HandleFunc("/cookie/", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "<h1>", html.EscapeString(r.Header.Get("Cookie")))
+	})
+	page("/pager", `<div id=list></div><button onclick="show()">Next</button><script>const pages = [[1, 2], [3], [4], [5]];
+		const show = () => pages.length && (list.innerHTML = pages.shift().map(id => "<p data-id=" + id + ">Row").join("")); show()</script>`)
 	mux.HandleFunc("/wiki", serveWiki)
 	mux.HandleFunc("/search", serveSearch)
 	mux.HandleFunc("/api/products", func(w http.ResponseWriter, r *http.Request) {

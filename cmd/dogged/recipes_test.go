@@ -151,3 +151,40 @@ func TestARetryReplacesWhatAFailureGave(t *testing.T) {
 	u.wantText(u.run(0, "dogged", "status"), "4 stored", "Revisions")
 	u.run(0, "dogged", "verify")
 }
+
+func TestNothingIsLostWhereFeaturesMeet(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ start, page, want string }{
+		"routes in redirects": {"[@/short/a, @/short/b, @/jump]", "render: true, wait_for: h1, items: {type: t, fields: {v: h1}}",
+			"a undefined,b undefined,jumped undefined"},
+		"a page that computes between its requests": {"@/busy", "render: true, items: {type: t, fields: {v: h1}}", "2"},
+		"failures that redirect alike":              {"{range: 1..3, url: '@/moved/${n}'}", "failed: {items: {type: t, fields: {v: '${n}'}}}", "1,2,3"},
+		"short pages of rows that read alike": {"@/pager",
+			"render: true, steps: {click: {css: button, repeat: true}}, items: {type: t, css: p, fields: {v: {attr: data-id}}}", "1,2,3,4,5"},
+		"a rule that matches only a menu": {"@/more", "render: true, steps: [click: '#accept', click: {css: button.more, repeat: true}], follow: nav a, " +
+			"items: {type: t, fetched: /api/*, fields: {v: products.0.id}}", "10,20,30"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u, site := recipeUser(t, "Hash routes")
+			u.write("spider.yaml", strings.ReplaceAll("name: s\nstart: "+c.start+"\npages: {start: {"+c.page+"}}", "@", site.URL))
+			<-u.start("dogged", "crawl", "spider.yaml", "-o", "out.jsonl").exited
+			if got := strings.Join(u.column("out.jsonl", "v"), ","); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestAPresetCookieIsNotStored(t *testing.T) {
+	t.Parallel()
+	u, site := newUser(t), newRecipeSite(t)
+	u.write("urls.txt", site.URL+"/cookie/1")
+	u.write("spider.yaml", "name: s\nstart: {file: urls.txt}\ncookies: {a: '${env:A}'}\npages: {start: {items: {type: t, fields: {v: h1}}}}")
+	for _, value := range []string{"old", "new"} {
+		u.env = []string{"A=" + value}
+		u.run(0, "dogged", "crawl", "spider.yaml", "--window", value, "-o", "out.jsonl")
+	}
+	if got := u.column("out.jsonl", "v"); !slices.Equal(got, []string{"a=new", "a=old"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -111,6 +111,8 @@ type RedirectChain struct {
 	Statuses []int `json:"statuses,omitempty"`
 	// Fragment is the last URL fragment that any of the redirects gave.
 	Fragment string `json:"fragment,omitempty"`
+	// Route is the hash route in Fragment, if the page is rendered.
+	Route string `json:"route,omitempty"`
 	// Session is the Unix time, in microseconds, of the login under which the redirects were given. It is 0 without a login.
 	Session int64 `json:"session,omitempty"`
 }
@@ -137,6 +139,9 @@ func (r *Request) Target() Target {
 
 // Route returns the hash route of a page that is rendered, such as "#/about", or "". It is not sent, and outlasts redirects.
 func (r *Request) Route() string {
+	if r.Hop != nil && r.Hop.Chain.Route != "" {
+		return r.Hop.Chain.Route
+	}
 	if hash := strings.IndexByte(r.URL, '#'); hash >= 0 {
 		return r.URL[hash:]
 	}

@@ -68,8 +68,8 @@ type WorkerConfig struct {
 	Accepts map[string][]int
 	// HandlesFailure has the labels for which the handler is also called when a request has failed for good.
 	HandlesFailure map[string]bool
-	// PresetCookies, if set, returns Set-Cookie lines for a URL. Each applies unless its site has a cookie of that name.
-	PresetCookies func(weburl.URL) []string
+	// PresetCookies, are Set-Cookie lines for every host in scope. Each applies unless the host has a cookie of that name.
+	PresetCookies []string
 	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
 	NeedsBody func(*crawl.Request, http.Header) bool
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.

@@ -19,7 +19,9 @@ type failureHandled struct {
 func (w *worker) handleFailure(ctx context.Context, t *Task) {
 	r, event := t.Request, failureHandled{ofTask: t.id()}
 	target := r.Target()
-	response := &crawl.Response{Request: r, URL: target.URL, Status: r.Status, Header: http.Header{}, Private: target.Private, Failed: true}
+	response := &crawl.Response{
+		Request: r, URL: target.URL, Status: r.Status, Header: http.Header{}, Private: target.Private, Failed: true,
+	}
 	yield, err := w.runHandler(ctx, r, response)
 	switch storeErr, isStores := errors.AsType[*crawl.StoreError](err); {
 	case err == nil:

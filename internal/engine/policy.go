@@ -17,7 +17,8 @@ import (
 type policy struct {
 	Rules
 	// scope starts as the Scope of the rules, and grows when a start URL redirects.
-	scope atomic.Pointer[weburl.Scope]
+	scope    atomic.Pointer[weburl.Scope]
+	renderer Renderer // may be nil
 	// loginStorage is what the last login has left in the browser's storage, if it was done by steps.
 	loginStorage atomic.Pointer[string]
 }

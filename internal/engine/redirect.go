@@ -17,6 +17,9 @@ func (p *policy) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	}
 	hop.Chain.Statuses = append(hop.Chain.Statuses, response.Status)
 	hop.Chain.Fragment = cmp.Or(fragment, hop.Chain.Fragment)
+	if p.renderer != nil && !r.Download && p.renderer.Renders(r.Label) {
+		hop.Chain.Route = weburl.Route("#" + hop.Chain.Fragment)
+	}
 	r.Status = response.Status
 	switch {
 	case hop.Count > p.MaxRedirects:

@@ -14,6 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/cache"
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
+	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // worker does the slow part of each attempt: the network, the browser and the user's code. It never
@@ -29,6 +30,7 @@ type worker struct {
 }
 
 func newWorker(config *Config, policy *policy) *worker {
+	policy.renderer = config.Renderer
 	w := &worker{
 		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
 		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
@@ -49,8 +51,8 @@ func (w *worker) do(ctx context.Context, t *Task) {
 	}
 	ctx, hold := w.budget.NewHold(ctx, use)
 	defer hold.Release()
-	if w.PresetCookies != nil && t.jar != nil {
-		t.jar.Preset(t.url(), w.PresetCookies(t.url()))
+	if len(w.PresetCookies) > 0 && t.jar != nil && w.isOwnHost(t) {
+		t.jar.Preset(t.url(), w.PresetCookies)
 	}
 	switch t.kind {
 	case pageTask, renderTask:
@@ -69,6 +71,13 @@ func (w *worker) do(ctx context.Context, t *Task) {
 	if hold.IsLarge() { // its outcome is in memory until then
 		awaitCommit(t.loop, id)
 	}
+}
+
+// isOwnHost is false for a download from a host whose pages are not crawled.
+func (w *worker) isOwnHost(t *Task) bool {
+	r := t.Request
+	return !r.Download || w.policy.scope.Load().AllowsHost(t.url()) ||
+		r.Referrer != "" && weburl.URL(r.Referrer).Host() == t.url().Host()
 }
 
 // commitAwaited follows a task's last event. Committed is closed when the task's outcome is on disk.
@@ -128,7 +137,8 @@ func (w *worker) accepts(r *crawl.Request, response *crawl.Response) bool {
 		return response.Status/100 == 2
 	}
 	to, _, _ := redirectTarget(response)
-	return signalOf(fetch.Result{Response: response}) != frontier.RateLimited && !w.policy.isSessionExpired(r, response.Status, to)
+	return signalOf(fetch.Result{Response: response}) != frontier.RateLimited &&
+		!w.policy.isSessionExpired(r, response.Status, to)
 }
 
 // read ends the task of a page that was served: it follows a refresh, or renders the page if need be and runs the handler.

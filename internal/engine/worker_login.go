@@ -47,7 +47,7 @@ func (w *worker) logIn(ctx context.Context, t *Task) {
 }
 
 // renderLogin does the steps of a login in the browser, and notes the cookies and the storage that they leave.
-func (w *worker) renderLogin(ctx context.Context, loop mailbox, page *crawl.Response, ended *loginEnded) (*crawl.Response, error) {
+func (w *worker) renderLogin(ctx context.Context, loop mailbox, page *crawl.Response, e *loginEnded) (*crawl.Response, error) {
 	if page.Status/100 != 2 && page.Status != http.StatusUnauthorized {
 		return nil, fmt.Errorf("its page answers %s; check the login's url", fetch.StatusText(page.Status))
 	}
@@ -61,8 +61,8 @@ func (w *worker) renderLogin(ctx context.Context, loop mailbox, page *crawl.Resp
 	page.Request.Label = crawl.LoginLabel
 	network := &pageNetwork{worker: w, loop: loop, url: u, jar: grant.jar, page: page}
 	rendered, err := w.Renderer.Render(ctx, page, network)
-	if ended.cookies = append(ended.cookies, network.cookies...); err == nil {
-		ended.storage = rendered.Header.Get(crawl.StorageHeader)
+	if e.cookies = append(e.cookies, network.cookies...); err == nil {
+		e.storage = rendered.Header.Get(crawl.StorageHeader)
 	}
 	return rendered, err
 }

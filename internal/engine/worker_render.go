@@ -35,7 +35,7 @@ func (w *worker) render(ctx context.Context, t *Task, page *HandledPage) (instea
 	case ctx.Err() != nil:
 		return released(r), nil
 	case navigated:
-		return w.policy.redirect(r, page.Response, navigation.To, "", true), nil
+		return w.policy.redirect(r, page.Response, navigation.To, navigation.Fragment, true), nil
 	case errors.Is(err, crawl.ErrLoggedOut):
 		return loggedOut(r), nil
 	case isPause && r.RateLimits+1 < maxRateLimits:
@@ -84,7 +84,8 @@ func (n *pageNetwork) SaveScreenshot(ctx context.Context, png []byte) (*crawl.Fi
 	}
 	defer part.Close()
 	var file *crawl.File
-	if err = part.Write(&crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"image/png"}}}, bytes.NewReader(png)); err == nil {
+	response := &crawl.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"image/png"}}}
+	if err = part.Write(response, bytes.NewReader(png)); err == nil {
 		file, err = part.Publish(ctx)
 	}
 	if errors.As(err, new(*download.DownError)) {

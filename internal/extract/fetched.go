@@ -15,7 +15,8 @@ var fetchedScripts = MustCSS("script[" + FetchedAttribute + "]")
 // Fetched returns the JSON that a rendered page's scripts have fetched from the URLs that match a glob, in order.
 func (d *Document) Fetched(glob string) (found []Node) {
 	for _, script := range fetchedScripts.find(d.Root(), -1) {
-		if u, _ := script.Attr(FetchedAttribute); weburl.HasScheme(u) && strings.Count(u, "/") > 2 && weburl.MatchURL(glob, weburl.URL(u)) {
+		u, _ := script.Attr(FetchedAttribute)
+		if weburl.HasScheme(u) && strings.Count(u, "/") > 2 && weburl.MatchURL(glob, weburl.URL(u)) {
 			if text := strings.TrimSpace(leadingText(script.node)); gjson.Valid(text) {
 				found = append(found, Node{doc: d, kind: jsonValue, value: text})
 			}

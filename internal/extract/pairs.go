@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -63,7 +65,8 @@ func (p *pairReader) read(parent *html.Node) {
 		if p.add(text(children[0]), p.doc.elementNode(children[1])) {
 			return
 		}
-	case hasText && !slices.ContainsFunc(children, isBlockElement):
+	case !slices.ContainsFunc(children, isBlockElement) &&
+		(hasText || len(children) > 2 && strings.HasSuffix(text(children[0]), ":")):
 		p.readLines(parent)
 		return
 	}
@@ -72,20 +75,40 @@ func (p *pairReader) read(parent *html.Node) {
 	}
 }
 
-// readLines reads texts such as "Weight: 2 kg", with <br> between them.
+// labelEnd is a colon that is not in a time or a URL.
+var labelEnd = regexp.MustCompile(`：|\D(:)(?:$|[^/])|\d(:)(?:$|\D)`)
+
+// readLines reads texts such as "Weight: 2 kg". A <br> ends one, and so does the next element that is a label with its colon.
 func (p *pairReader) readLines(parent *html.Node) {
 	var line strings.Builder
+	boldLabel := 0 // the length of the element that starts the line, if it is bold
 	end := func() {
-		label, value, ok := strings.Cut(strings.Replace(line.String(), "：", ":", 1), ":")
-		if line.Reset(); ok && !strings.HasPrefix(value, "//") {
-			p.add(label, Plain(value))
+		text := line.String()
+		if at := labelEnd.FindStringSubmatchIndex(text); at != nil {
+			colon := max(at[0], at[2], at[4])
+			_, size := utf8.DecodeRuneInString(text[colon:])
+			p.add(text[:colon], Plain(Collapse(text[colon+size:])))
+		} else if boldLabel > 0 && strings.TrimSpace(text[boldLabel:]) != "" {
+			p.add(text[:boldLabel], Plain(Collapse(text[boldLabel:])))
 		}
+		line.Reset()
+		boldLabel = 0
 	}
-	for n := range parent.Descendants() {
-		if n.Type == html.TextNode && !isScript(n.Parent) {
-			line.WriteString(n.Data)
-		} else if n.DataAtom == atom.Br {
+	for child := range parent.ChildNodes() {
+		switch {
+		case child.Type == html.TextNode:
+			line.WriteString(child.Data)
+		case child.DataAtom == atom.Br:
 			end()
+		case child.Type == html.ElementNode && !isScript(child):
+			text := p.doc.elementNode(child).Text()
+			if strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：") {
+				end()
+			}
+			isFirst := strings.TrimSpace(line.String()) == ""
+			if line.WriteString(text); isFirst && (child.DataAtom == atom.B || child.DataAtom == atom.Strong) {
+				boldLabel = line.Len()
+			}
 		}
 	}
 	end()

@@ -28,7 +28,8 @@ func (d *Document) RobotsMeta() (noindex, nofollow bool) {
 	for rule := range strings.SplitSeq(strings.ToLower(strings.Join(rules, ",")), ",") {
 		words := strings.Fields(rule)
 		none := len(words) == 1 && words[0] == "none"
-		noindex, nofollow = noindex || none || slices.Contains(words, "noindex"), nofollow || none || slices.Contains(words, "nofollow")
+		noindex = noindex || none || slices.Contains(words, "noindex")
+		nofollow = nofollow || none || slices.Contains(words, "nofollow")
 	}
 	return noindex, nofollow
 }

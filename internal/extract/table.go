@@ -84,6 +84,9 @@ func (r gridRow) isHeading(first gridRow) bool {
 	if first.element != nil && first.element.Parent.DataAtom == atom.Thead {
 		return r.element.Parent.DataAtom == atom.Thead
 	}
+	if c := r.cells; len(c) > 1 && c[0] != nil && c[0].DataAtom == atom.Th && c[1] != nil && c[1].DataAtom == atom.Td {
+		return false // it has a heading of its own, even if its other cells are empty
+	}
 	isData := func(cell *html.Node) bool { return cell != nil && cell.DataAtom == atom.Td && cell.FirstChild != nil }
 	isHeading := func(cell *html.Node) bool { return cell != nil && cell.DataAtom == atom.Th }
 	return !slices.ContainsFunc(r.cells, isData) && slices.ContainsFunc(r.cells, isHeading) &&
@@ -91,7 +94,9 @@ func (r gridRow) isHeading(first gridRow) bool {
 }
 
 // isTitle reports whether one cell spans the whole row, as the title of a part of a table does.
-func (r gridRow) isTitle() bool { return len(r.cells) > 1 && r.cells[0] == r.cells[len(r.cells)-1] }
+func (r gridRow) isTitle() bool {
+	return len(r.cells) > 1 && r.cells[0] != nil && r.cells[0] == r.cells[len(r.cells)-1]
+}
 
 func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
 	width := 0
@@ -136,6 +141,13 @@ func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
 			}
 		}
 	}
+	width = 0
+	for _, r := range grid {
+		width = max(width, len(r.cells))
+	}
+	for i, r := range grid {
+		grid[i].cells = append(r.cells, make([]*html.Node, width-len(r.cells))...)
+	}
 	return grid, nil
 }
 
@@ -150,16 +162,15 @@ func spanOf(cell *html.Node, name string, ifZero int) int {
 }
 
 func (d *Document) headings(grid []gridRow, headRows int) []string {
-	width := 0
-	for _, r := range grid {
-		width = max(width, len(r.cells))
+	if len(grid) == 0 {
+		return nil
 	}
 	var names uniqueNames
-	for column := range width {
+	for column := range grid[0].cells {
 		var words []string
 		var last *html.Node
 		for _, r := range grid[:headRows] {
-			if column < len(r.cells) && r.cells[column] != nil && r.cells[column] != last && (!r.isTitle() || headRows == 1) {
+			if r.cells[column] != nil && r.cells[column] != last && (!r.isTitle() || headRows == 1) {
 				last = r.cells[column]
 				words = append(words, d.elementNode(last).Text())
 			}

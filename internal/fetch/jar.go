@@ -116,7 +116,8 @@ func (j *Jar) AcceptFromScript(u weburl.URL, lines []string) []crawl.Cookie {
 	return j.accept(u, lines, "", true)
 }
 
-// Preset applies those of the Set-Cookie lines whose cookies u would not be sent. The next response returns their rows.
+// Preset applies those of the Set-Cookie lines whose cookies u would not be sent. They are not stored, since the
+// next run may have other values for them.
 func (j *Jar) Preset(u weburl.URL, lines []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -124,7 +125,8 @@ func (j *Jar) Preset(u weburl.URL, lines []string) {
 	for _, line := range lines {
 		c, ok := cookie.Parse(u, line, now, now)
 		if ok && !slices.ContainsFunc(j.matching(u), func(sent *jarCookie) bool { return sent.Name == c.Name }) {
-			j.set(c, u.Origin()+"/", now)
+			j.put(cookie.Stored{Cookie: c, Row: crawl.Cookie{Site: j.site, Key: c.Key()}}, nil)
+			j.trimSite()
 		}
 	}
 }
@@ -147,7 +149,9 @@ func (j *Jar) accept(u weburl.URL, lines []string, serverDate string, fromScript
 	if len(j.cookies) > 0 && time.Since(j.useReportedAt) >= reportUseEvery {
 		j.useReportedAt = time.Now()
 		for _, c := range j.cookies {
-			j.unsaved = append(j.unsaved, c.Row)
+			if !c.Row.SetAt.IsZero() { // or it is preset
+				j.unsaved = append(j.unsaved, c.Row)
+			}
 		}
 	}
 	if len(lines) > 0 {

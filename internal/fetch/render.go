@@ -27,7 +27,10 @@ type PageNetwork interface {
 }
 
 // NavigationError ends a render because the page sent the browser to another URL.
-type NavigationError struct{ To weburl.URL }
+type NavigationError struct {
+	To       weburl.URL
+	Fragment string
+}
 
 func (e NavigationError) Error() string { return "it went on to " + string(e.To) }
 

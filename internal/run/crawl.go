@@ -13,7 +13,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/seed"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
-	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
 // runEngine runs the engine on the queue, and loads the seed lists meanwhile.
@@ -44,8 +43,9 @@ func (r *runner) crawlQueue(ctx context.Context, seeds <-chan *crawl.SeedBatch) 
 
 func (r *runner) browserConfig() browser.Config {
 	config := browser.Config{
-		Program: r.chromium, Tabs: r.Tabs, Pages: map[string]*browser.Page{crawl.LoginLabel: r.loginPage}, LocalStorage: r.storage,
-		UserAgent: r.UserAgent, MaxBody: r.MaxBody, Log: r.Log, OnScreenshot: r.hooks.OnScreenshot,
+		Program: r.chromium, Tabs: r.Tabs, Pages: map[string]*browser.Page{crawl.LoginLabel: r.loginPage},
+		LocalStorage: r.storage,
+		UserAgent:    r.UserAgent, MaxBody: r.MaxBody, Log: r.Log, OnScreenshot: r.hooks.OnScreenshot,
 		Expand: func(text string, request *crawl.Request) (string, error) {
 			return template.Values{Args: r.args, Data: request.Data}.Text(text)
 		},
@@ -66,14 +66,7 @@ func (r *runner) engineConfig(client *fetch.Client) engine.Config {
 	config.Handler = r.handler(r.spider, env)
 	config.NeedsBody, config.Files, config.Cache = r.spider.NeedsBody, r.files, r.Cache
 	config.Accepts, config.HandlesFailure = r.spider.Accepts, r.spider.HandlesFailure
-	if len(r.cookies) > 0 {
-		config.PresetCookies = func(u weburl.URL) []string {
-			if !r.scope.AllowsHost(u) {
-				return nil
-			}
-			return r.cookies
-		}
-	}
+	config.PresetCookies = r.cookies
 	config.Scope, config.IgnoreParams = r.scope, r.ignoredParams
 	config.Store = &growthWatcher{Crawl: r.openCrawl, warn: r.warnOfGrowth, warned: map[string]bool{}}
 	config.TextOnly = r.spider.TextOnly && !r.Cache // the cache keeps whole bodies, since another spider may replay them

@@ -38,7 +38,7 @@ type Spider struct {
 	Accepts map[string][]int
 	// HandlesFailure has the labels whose handlers are also given a request that has failed for good.
 	HandlesFailure map[string]bool
-	// Cookies and LocalStorage are preset for the hosts of the start URLs. Their values may refer to arguments and secrets.
+	// Cookies and LocalStorage are preset for every host in scope. Their values may refer to arguments and secrets.
 	Cookies, LocalStorage map[string]string
 	IgnoreParams          []string
 	Options               options.Options
@@ -154,7 +154,8 @@ func CheckWaitFor(selector *extract.Selector) error {
 func (s *Spider) Presets(args map[string]string) (cookies []string, storage map[string]string, _ error) {
 	e := expander{args: args, secretsOK: true}
 	for name, value := range e.values(s.Cookies) {
-		if name == "" || strings.ContainsAny(name, "=; ") || strings.ContainsFunc(name+value, func(r rune) bool { return r < ' ' || r == ';' }) {
+		endsCookie := func(r rune) bool { return r < ' ' || r == ';' }
+		if name == "" || strings.ContainsAny(name, "= ") || strings.ContainsFunc(name+value, endsCookie) {
 			return nil, nil, fmt.Errorf("the cookie %q has a character that no cookie can have, such as ; in its value", name)
 		}
 		cookies = append(cookies, name+"="+value+"; Path=/")

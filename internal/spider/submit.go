@@ -8,22 +8,24 @@ import (
 	"net/url"
 	"regexp"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch/form"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// FormRequest returns the request that an element sends, as [form.Send] does, made into one of a template's.
-func (b *Builder) FormRequest(t *template.Request, element extract.Node, fill url.Values, values template.Values) (*crawl.Request, error) {
+// Submit adds the request that an element sends, as [form.Send] says, with the template's label, data and the like.
+// It passes over a button that is disabled.
+func (b *Builder) Submit(t *template.Request, element extract.Node, fill url.Values, values template.Values) error {
 	sent, err := form.Send(b.Document, element.DOM(), fill)
-	if err != nil {
-		return nil, err
+	if errors.Is(err, form.ErrDisabled) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("submit: %w", err)
 	}
 	r, err := t.Fill(weburl.URL(sent.URL), values)
 	if err = cmp.Or(err, template.CheckSize(r, b.Env.MaxData)); err != nil {
-		return nil, err
+		return err
 	}
 	r.Method, r.Body = sent.Method, sent.Body
 	if sent.Header != nil {
@@ -34,18 +36,7 @@ func (b *Builder) FormRequest(t *template.Request, element extract.Node, fill ur
 	if body := formToken.ReplaceAll(r.Body, nil); !r.CustomKey && len(body) < len(r.Body) {
 		r.Key, r.CustomKey = weburl.CustomKey("form "+r.URL+" "+string(body)), true
 	}
-	return r, nil
-}
-
-var formToken = regexp.MustCompile(`(?i)(^|&)[^&=]*(csrf|xsrf|nonce|authenticity_token|sectok|RequestVerificationToken|\b_token)[^&=]*=[^&]*`)
-
-// Submit adds the request of [Builder.FormRequest]. It passes over a button that is disabled.
-func (b *Builder) Submit(t *template.Request, element extract.Node, fill url.Values, values template.Values) error {
-	r, err := b.FormRequest(t, element, fill, values)
-	if errors.Is(err, form.ErrDisabled) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("submit: %w", err)
-	}
 	return b.addLink(r)
 }
+
+var formToken = regexp.MustCompile(`(?i)(^|&)[^&=]*(csrf|xsrf|(\b|_|wp)nonce\b|authenticity_token|sectok|RequestVerificationToken|\b_token\b)[^&=]*=[^&]*`)

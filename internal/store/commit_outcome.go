@@ -81,7 +81,7 @@ func (m *commit) giveWay(r, successor *crawl.Request) bool {
 // be stored, it changes r to say so and returns false. A rerun adds nothing to the counts a second time.
 func (m *commit) applyYield(r *crawl.Request, o *crawl.Outcome, rerun bool) bool {
 	finalKey := r.Key
-	if r.Hop != nil {
+	if r.Hop != nil && r.State != crawl.Failed { // a failure has no page that could be another request's
 		var duplicate bool
 		if finalKey, duplicate = m.requests.finalKey(r); duplicate {
 			r.Reason = crawl.NewReason("an alias: another request has the page that it redirects to")

@@ -35,7 +35,8 @@ var pathParam = regexp.MustCompile(`;[^/;=]+=[^/;]*`)
 func (u URL) Canonical(ignore *IgnoredParams) string {
 	if page, route, ok := strings.Cut(string(u), "#"); ok { // a route has a query of its own
 		origin := URL(page).Origin() + "/"
-		return URL(page).Canonical(ignore) + "#" + URL(origin + strings.ReplaceAll(route, "#", "%23")).Canonical(ignore)[len(origin):]
+		asURL := URL(origin + strings.ReplaceAll(route, "#", "%23"))
+		return URL(page).Canonical(ignore) + "#" + asURL.Canonical(ignore)[len(origin):]
 	}
 	before, query, _ := strings.Cut(string(u), "?")
 	if ignore != nil && ignore.KeyRule > FirstKeyRule && strings.Contains(before, ";") {

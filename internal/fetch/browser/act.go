@@ -31,7 +31,7 @@ var errAbsent = errors.New("it is absent")
 func (v *visit) doSteps() error {
 	for i := range v.how.Steps {
 		step := &v.how.Steps[i]
-		v.beginWait(step.String(), "it did not end")
+		v.clock.beginWait(step.String(), "it did not end")
 		err := v.doStep(step, i == 0)
 		switch failure, isFailure := errors.AsType[*fetch.Error](err); {
 		case errors.Is(err, errLoggedIn):
@@ -76,9 +76,23 @@ func (v *visit) doStep(step *Step, isFirst bool) error {
 	return cmp.Or(err, v.ctx.Err())
 }
 
+// beginAction is called before each thing that is done to the page, which may then make its full number of requests again.
+func (v *visit) beginAction() {
+	v.clock.resetIdle()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.acted, v.requests = true, 0
+}
+
+func (v *visit) hasActed() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.acted
+}
+
 // awaitIdle waits until the page has made no request, and had no action done, for a period. It returns false if the visit ends.
 func (v *visit) awaitIdle(period time.Duration) bool {
-	for v.ctx.Err() == nil && v.idleFor() < period {
+	for v.ctx.Err() == nil && v.clock.idleFor() < period {
 		time.Sleep(pollInterval)
 	}
 	return v.ctx.Err() == nil
@@ -87,7 +101,7 @@ func (v *visit) awaitIdle(period time.Duration) bool {
 // awaitElement waits until a step can be done. If mayBeAbsent, it gives up with errAbsent once the page is quiet.
 func (v *visit) awaitElement(step *Step, mayBeAbsent bool) error {
 	for ; v.awaitIdle(settlePeriod); time.Sleep(pollInterval) {
-		isQuiet := v.idleFor() >= quietPeriod
+		isQuiet := v.clock.idleFor() >= quietPeriod
 		switch obstacle, err := call[string](v.ctx, "state", forPage(step.Selector), step.Action == WaitFor); {
 		case errors.Is(err, errUnknownSelector):
 			return err
@@ -99,7 +113,7 @@ func (v *visit) awaitElement(step *Step, mayBeAbsent bool) error {
 		case isQuiet && v.isLogin() && !v.hasActed() && v.showsSuccess():
 			return errLoggedIn
 		default:
-			v.noteObstacle(obstacle)
+			v.clock.noteObstacle(obstacle)
 		}
 	}
 	return v.ctx.Err()
@@ -139,7 +153,8 @@ func (v *visit) act(step *Step) (err error) {
 		return v.runScript(text)
 	default:
 		d, _ := time.ParseDuration(text)
-		v.pause(d)
+		v.clock.extendWait(d)
+		v.sleep(d)
 	}
 	if problem != "" {
 		return errors.New(problem)
@@ -172,65 +187,6 @@ func (v *visit) runScript(source string) error {
 		return nil
 	}
 	return err
-}
-
-// repeat calls once until that reports the end of the list.
-func (v *visit) repeat(step *Step, once func(*Step) (more bool, _ error)) error {
-	if _, err := v.rows.collect(v.ctx); errors.Is(err, errUnknownSelector) {
-		return err
-	}
-	for range cmp.Or(step.Max, maxRepeats) {
-		v.beginWait(step.String(), "the page did not fall quiet")
-		v.beginAction()
-		if more, err := once(step); err != nil || !more {
-			return err
-		} else if v.rows.size > v.pool.config.MaxBody {
-			return v.tooLarge()
-		}
-	}
-	if step.Max == 0 {
-		return &fetch.Error{Category: crawl.Limit, Reason: fmt.Sprintf("there is still more after %d times; give the step a max", maxRepeats)}
-	}
-	return nil
-}
-
-// awaitNew waits until the page shows something new, or has been idle for a period.
-func (v *visit) awaitNew(period time.Duration) bool {
-	for ; v.awaitIdle(settlePeriod); time.Sleep(pollInterval) {
-		isOver := v.idleFor() >= period
-		if isNew, err := v.rows.collect(v.ctx); isNew || isOver && err == nil {
-			return isNew
-		}
-	}
-	return false
-}
-
-func (v *visit) clickOnce(step *Step) (more bool, _ error) {
-	if err := v.click(forPage(step.Selector)); err != nil || !v.awaitNew(endPeriod) {
-		return false, cmp.Or(err, v.ctx.Err())
-	}
-	err := v.awaitElement(step, true)
-	_, _ = v.rows.collect(v.ctx) // the rest of the rows may have come meanwhile
-	return err == nil, err
-}
-
-func (v *visit) scrollOnce(step *Step) (more bool, _ error) {
-	// At the bottom, what comes may make the list longer and show nothing new until it is scrolled again.
-	for ; v.ctx.Err() == nil; time.Sleep(2 * pollInterval) {
-		isOver := v.idleFor() >= endPeriod
-		switch moved, err := call[bool](v.ctx, "scroll", forPage(step.Selector)); {
-		case err != nil:
-			return false, err
-		case moved:
-			v.beginAction()
-			v.awaitNew(drawPeriod)
-			return true, v.ctx.Err()
-		}
-		if isNew := v.awaitNew(0); isNew || isOver {
-			return isNew, v.ctx.Err()
-		}
-	}
-	return false, v.ctx.Err()
 }
 
 func (v *visit) saveScreenshot(full bool) error {

@@ -3,95 +3,102 @@ package browser
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/fetch"
 )
 
+// clock keeps a visit's two times: how long the page has been idle, and how long it has been waited for.
+// It is safe for concurrent use.
+type clock struct {
+	mu sync.Mutex
+
+	pending   int // requests
+	idleSince time.Time
+	askedAt   time.Time // see whileBusy; zero between two questions
+
+	// These say what is being waited for, in case the time runs out.
+	step, obstacle string
+	blocked        []string
+
+	waitBegan time.Time
+	spent     time.Duration
+}
+
+func (c *clock) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+func (c *clock) beginRequest() { c.update(func() { c.pending++ }) }
+
+// endRequest takes the reason why the page had to go without the response, if it had to.
+func (c *clock) endRequest(blocked string) {
+	c.update(func() {
+		c.pending, c.idleSince = c.pending-1, time.Now()
+		if blocked != "" && len(c.blocked) < 3 {
+			c.blocked = append(c.blocked, blocked)
+		}
+	})
+}
+
+func (c *clock) resetIdle() { c.update(func() { c.idleSince = time.Now() }) }
+
+// whileBusy keeps the time that ask takes from counting as idle.
+func (c *clock) whileBusy(ask func()) {
+	c.update(func() { c.askedAt = time.Now() })
+	ask()
+	c.update(func() {
+		c.idleSince, c.askedAt = c.idleSince.Add(min(time.Since(c.askedAt), time.Since(c.idleSince))), time.Time{}
+	})
+}
+
+// idleFor returns zero while a request is pending, and otherwise the idle time since the last response or action.
+func (c *clock) idleFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.pending > 0:
+		return 0
+	case !c.askedAt.IsZero():
+		return max(c.askedAt.Sub(c.idleSince), 0)
+	}
+	return time.Since(c.idleSince)
+}
+
 // beginWait gives the page its whole timeout again. If that passes, the reason has the step, if any, and the obstacle.
-func (v *visit) beginWait(step, obstacle string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.step, v.obstacle, v.waitBegan, v.spent = step, obstacle, time.Now(), 0
+func (c *clock) beginWait(step, obstacle string) {
+	c.update(func() { c.step, c.obstacle, c.waitBegan, c.spent = step, obstacle, time.Now(), 0 })
 }
 
-func (v *visit) noteObstacle(obstacle string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.obstacle = obstacle
-}
+func (c *clock) noteObstacle(obstacle string) { c.update(func() { c.obstacle = obstacle }) }
 
-// beginAction is called before each thing that is done to the page, which may then make its full number of requests again.
-func (v *visit) beginAction() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.acted, v.requests, v.lastResponse = true, 0, time.Now()
-}
-
-func (v *visit) hasActed() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.acted
-}
-
-// pause lets some time pass, which does not count against the timeout.
-func (v *visit) pause(d time.Duration) {
-	v.mu.Lock()
-	v.spent, v.waitBegan = v.spent-d, v.waitBegan.Add(d)
-	v.mu.Unlock()
-	select {
-	case <-v.ctx.Done():
-	case <-time.After(d):
-	}
-}
-
-// enforceTimeout cancels a visit that waits too long for one thing.
-func (v *visit) enforceTimeout() {
-	for limit := v.network.Timeout(); ; {
-		select {
-		case <-v.ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
-		if reason := v.tick(limit); reason != "" {
-			v.cancel(&fetch.Error{Category: crawl.Timeout, Reason: reason, Temporary: true})
-		}
-	}
+func (c *clock) extendWait(d time.Duration) {
+	c.update(func() { c.spent, c.waitBegan = c.spent-d, c.waitBegan.Add(d) })
 }
 
 // tick counts one pollInterval, and returns a reason if the time is up.
-func (v *visit) tick(limit time.Duration) (reason string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.pending == 0 {
-		v.spent += pollInterval
+func (c *clock) tick(limit time.Duration) (reason string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pending == 0 {
+		c.spent += pollInterval
 	}
-	if v.step != "" { // its own waits for quiet must fit in
+	if c.step != "" { // its own waits for quiet must fit in
 		limit = max(limit, endPeriod+2*quietPeriod)
 	}
 	switch {
-	case v.spent < limit && time.Since(v.waitBegan) < maxTimeoutFactor*limit:
+	case c.spent < limit && time.Since(c.waitBegan) < maxTimeoutFactor*limit:
 		return ""
-	case v.step != "":
-		reason = fmt.Sprintf("%s: %s after %v (--timeout)", v.step, v.obstacle, limit)
-	case v.obstacle != "":
-		reason = fmt.Sprintf("%s within %v (--timeout)", v.obstacle, limit)
+	case c.step != "":
+		reason = fmt.Sprintf("%s: %s after %v (--timeout)", c.step, c.obstacle, limit)
+	case c.obstacle != "":
+		reason = fmt.Sprintf("%s within %v (--timeout)", c.obstacle, limit)
 	default:
 		reason = fmt.Sprintf("the page did not fall quiet within %v (--timeout); name something to wait for", limit)
 	}
-	if len(v.blocked) > 0 {
-		reason += "; the page went without " + strings.Join(v.blocked, ", ")
+	if len(c.blocked) > 0 {
+		reason += "; the page went without " + strings.Join(c.blocked, ", ")
 	}
 	return reason
-}
-
-// idleFor returns zero while a request is pending, and otherwise the time since the last response or action, which is never zero.
-func (v *visit) idleFor() time.Duration {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.pending > 0 {
-		return 0
-	}
-	return time.Since(v.lastResponse) + 1
 }

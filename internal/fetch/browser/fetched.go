@@ -17,7 +17,7 @@ import (
 type fetchedJSON struct{ element string }
 
 // keepingJSON wraps the fetching of some data so that it is kept, in the order of the requests. The caller holds v.mu.
-func (v *visit) keepingJSON(u weburl.URL, get func(context.Context) (*crawl.Response, error)) func(context.Context) (*crawl.Response, error) {
+func (v *visit) keepingJSON(u weburl.URL, get responder) responder {
 	kept := &fetchedJSON{}
 	v.fetched = append(v.fetched, kept)
 	return func(ctx context.Context) (*crawl.Response, error) {
@@ -30,7 +30,8 @@ func (v *visit) keepingJSON(u weburl.URL, get func(context.Context) (*crawl.Resp
 		json.HTMLEscape(&escaped, data)
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		kept.element = fmt.Sprintf(`<script type="application/json" %s="%s">%s</script>`, extract.FetchedAttribute, html.EscapeString(string(u)), &escaped)
+		kept.element = fmt.Sprintf(`<script type="application/json" %s="%s">%s</script>`,
+			extract.FetchedAttribute, html.EscapeString(string(u)), &escaped)
 		if v.fetchedSize += len(kept.element); v.fetchedSize > v.pool.config.MaxBody {
 			return nil, v.tooLarge()
 		}

@@ -41,15 +41,20 @@
     return `${text.length} ${a} ${b}`;
   }
 
-  // A row is known by its text and links, since a list that drops rows also moves and restyles them.
-  const identity = e => hash(e.textContent + [e, ...e.querySelectorAll("[href], [src]")].map(l => l.getAttribute("href") || l.getAttribute("src")));
+  // content returns what tells a row from the others, and nothing for a blank one. A list also moves and restyles its rows, and
+  // swaps their images as they come into view, so those do not count.
+  function content(row) {
+    const text = row.textContent.trim(), telling = text ? /^(href|value|id|data-.*(id|key|sku|code))$/ : /^(href|value|src|alt|data-.*)$/;
+    return text + [row, ...row.querySelectorAll("*")]
+      .flatMap(e => [...e.attributes].filter(a => telling.test(a.name) && (a.name != "id" || e == row)).map(a => " " + a.value)).join("");
+  }
 
   // rows returns the matches of each selector that are inside no other match. A lone match holds a list rather than being in one.
   function rows(selectors) {
     const lists = selectors.map(selector => {
       try {
         const found = all(selector).flatMap(e => e.tagName == "TABLE" ? [...e.tBodies].flatMap(body => [...body.rows]) : e);
-        return found.length > 1 || selector.isNamed ? found : [];
+        return found.length > 1 || selector.isList ? found.filter(e => !e.matches("[aria-busy=true]") && content(e)) : [];
       } catch (error) {
         if (selector.isNamed) throw error;
         return [];
@@ -63,7 +68,7 @@
   // keys numbers the rows that are alike.
   function keys(list) {
     const counts = new Map();
-    return list.map(identity).map(id => `${id} ${counts.set(id, (counts.get(id) || 0) + 1).get(id)}`);
+    return list.map(row => hash(content(row))).map(id => `${id} ${counts.set(id, (counts.get(id) || 0) + 1).get(id)}`);
   }
 
   return {
@@ -125,8 +130,8 @@
       return e.scrollTop > before;
     },
 
-    // look returns the keys of each selector's rows, and a hash of the page for when there are none.
-    look: selectors => ({ keys: rows(selectors).map(keys), page: hash(document.body.textContent + document.body.querySelectorAll("*").length) }),
+    // look returns the keys of each selector's rows, and the state of the whole page.
+    look: selectors => ({ keys: rows(selectors).map(keys), text: hash(document.body.textContent), elements: document.body.querySelectorAll("*").length }),
 
     // copy returns the HTML of the rows that have some keys, and of the elements around each list.
     copy: (selectors, wanted) => rows(selectors).map((list, i) => {

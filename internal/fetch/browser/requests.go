@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	cdpfetch "github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -21,6 +20,9 @@ import (
 // maxRequests is how many requests a page may make as it loads, and after each action of a step.
 const maxRequests = 500
 
+// responder gets the response to one of a page's requests.
+type responder func(context.Context) (*crawl.Response, error)
+
 // intercept starts to serve a request that the page made, or returns false if the caller should fail the request. What affects
 // only the display is not fetched, except that steps need the styles, and a screenshot the images and fonts too.
 func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
@@ -30,7 +32,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	if v.finished || err != nil {
 		return false
 	}
-	var getResponse func(context.Context) (*crawl.Response, error)
+	var getResponse responder
 	switch kind := e.ResourceType; {
 	case kind == network.ResourceTypeDocument && v.mainFrame == "":
 		v.mainFrame, getResponse = string(e.FrameID), v.mainDocument
@@ -38,7 +40,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 		v.requests++
 		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.nextDocument(ctx, u, e) }
 	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && e.Request.Method == http.MethodGet:
-		v.cancel(fetch.NavigationError{To: u})
+		v.cancel(fetch.NavigationError{To: u, Fragment: strings.TrimPrefix(e.Request.URLFragment, "#")})
 		return false
 	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID):
 		v.cancel(&fetch.Error{
@@ -64,7 +66,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 			getResponse = v.keepingJSON(u, getResponse)
 		}
 	}
-	v.pending++
+	v.clock.beginRequest()
 	v.handlers.Go(func() {
 		ctx, done := context.WithCancel(v.ctx)
 		defer done()
@@ -134,19 +136,19 @@ func (v *visit) respond(e *cdpfetch.EventRequestPaused, response *crawl.Response
 		}
 		v.tab.failRequest(e)
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.pending, v.lastResponse = v.pending-1, time.Now()
-	if isBlocked && len(v.blocked) < 3 {
-		v.blocked = append(v.blocked, fmt.Sprintf("%.200s (%v)", e.Request.URL, blocked))
+	var reason string
+	if isBlocked {
+		reason = fmt.Sprintf("%.200s (%v)", e.Request.URL, blocked)
 	}
+	v.clock.endRequest(reason)
 }
 
 // clientHeaders are set by the fetch client, so the browser's values are dropped.
 var clientHeaders = []string{"Cookie", "User-Agent", "Accept-Encoding", "Content-Length", "Host", "Connection"}
 
 func (v *visit) fetch(ctx context.Context, u weburl.URL, e *cdpfetch.EventRequestPaused) (*crawl.Response, error) {
-	isScript := !isData(e) && e.ResourceType != network.ResourceTypeDocument // styles, images and fonts are treated as scripts are
+	// Styles, images and fonts are treated as scripts are.
+	isScript := !isData(e) && e.ResourceType != network.ResourceTypeDocument
 	if script, ok := v.pool.scripts.Get(string(u)); ok && isScript && (!script.Private || v.page.Private) {
 		return script, nil
 	}

@@ -12,8 +12,14 @@ type keptRows struct {
 	selectors []*pageSelector
 	lists     []keptList // one for each selector
 	size      int
-	// pages has a hash of each state that the page has been in, which tells progress where there are no rows.
-	pages map[string]bool
+	// Until a list has grown, the rows may be only a menu's. So progress is told by the states that the whole page has been in.
+	hasGrown bool
+	states   map[pageState]bool
+}
+
+type pageState struct {
+	Text     string // a hash
+	Elements int
 }
 
 type keptList struct {
@@ -28,10 +34,10 @@ type keptList struct {
 const rowsMark = "dogged-rows-"
 
 func newKeptRows(p *Page) *keptRows {
-	k := &keptRows{selectors: []*pageSelector{}, pages: map[string]bool{}}
+	k := &keptRows{selectors: []*pageSelector{}, states: map[pageState]bool{}}
 	for _, step := range p.Steps {
 		if named := forPage(step.Keep); named != nil {
-			named.IsNamed = true
+			named.IsNamed, named.IsList = true, true
 			k.selectors = append(k.selectors, named)
 		}
 	}
@@ -44,23 +50,36 @@ func newKeptRows(p *Page) *keptRows {
 	return k
 }
 
-// collect notes the page's rows, and reports whether any is new. If there are none, it reports whether the page is.
-func (k *keptRows) collect(ctx context.Context) (isNew bool, _ error) {
+// begin notes the page as it is before a step repeats.
+func (k *keptRows) begin(ctx context.Context, step *Step) error {
+	clear(k.states)
+	_, err := k.collect(ctx, step)
+	k.hasGrown = false
+	return err
+}
+
+// collect notes the page's rows, and reports whether there is anything new.
+func (k *keptRows) collect(ctx context.Context, step *Step) (isNew bool, _ error) {
 	seen, err := call[struct {
 		Keys [][]string
-		Page string
+		pageState
 	}](ctx, "look", k.selectors)
 	if err != nil || len(seen.Keys) != len(k.lists) {
 		return false, err
 	}
 	for i, keys := range seen.Keys {
+		k.selectors[i].IsList = k.selectors[i].IsList || len(keys) > 0
 		seen.Keys[i] = slices.DeleteFunc(keys, func(key string) bool { return k.lists[i].Rows[key] != "" })
 		isNew = isNew || len(seen.Keys[i]) > 0
 	}
-	if !isNew {
-		isNew, k.pages[seen.Page] = k.size == 0 && !k.pages[seen.Page], true
-		return isNew, nil
+	if step.Action == Scroll { // or a clock on the page would keep it going
+		seen.Text = ""
 	}
+	isNewState := !k.states[seen.pageState]
+	if k.states[seen.pageState] = true; !isNew {
+		return isNewState && !k.hasGrown, nil
+	}
+	k.hasGrown = true
 	copies, err := call[[]keptList](ctx, "copy", k.selectors, seen.Keys)
 	for i, found := range copies[:min(len(copies), len(k.lists))] {
 		list := &k.lists[i]

@@ -22,6 +22,7 @@ type pageSelector struct {
 	CSS     string `json:"css,omitempty"`
 	XPath   string `json:"xpath,omitempty"`
 	IsNamed bool   `json:"isNamed,omitempty"` // the user has named it as the rows to keep
+	IsList  bool   `json:"isList,omitempty"`  // its matches are rows even if there is only one
 }
 
 func forPage(s *extract.Selector) *pageSelector {
@@ -36,7 +37,7 @@ func forPage(s *extract.Selector) *pageSelector {
 
 var errUnknownSelector = errors.New("a browser does not know the selector")
 
-// call runs a function of page.js. Besides errUnknownSelector, its error usually means that the page is in the middle of a change.
+// call runs a function of page.js. Besides errUnknownSelector, its error usually means that the page is changing.
 func call[R any](ctx context.Context, function string, args ...any) (R, error) {
 	encoded, _ := json.Marshal(append([]any{}, args...))
 	// The DOM standard fixes the names of those exceptions.
@@ -73,7 +74,8 @@ func (v *visit) presetStorage() (undo func(), _ error) {
 	if source == "" {
 		return func() {}, nil
 	}
-	added, err := callWithTimeout(v.tab, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
+	added, err := callWithTimeout(v.tab, page.AddScriptToEvaluateOnNewDocument,
+		page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
 	return func() {
 		params := page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: added.Identifier}
 		if _, err := callWithTimeout(v.tab, page.RemoveScriptToEvaluateOnNewDocument, params); err != nil {

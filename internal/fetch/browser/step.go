@@ -16,7 +16,7 @@ import (
 // Page says how the pages of one label are rendered.
 type Page struct {
 	Steps []Step
-	// WaitFor must match, after the steps, before the page is read. If it is nil, the page is read once it has stopped making requests.
+	// WaitFor must match, after the steps, before the page is read. If it is nil, the page is read once it is idle.
 	WaitFor *extract.Selector
 	// Rows match what the spider reads from the page. If the page drops some while a step repeats, they are put back.
 	Rows []*extract.Selector

@@ -39,7 +39,8 @@ func (f field) needsBody() bool {
 }
 
 func (p *pagination) needsBody() bool {
-	return p.link != nil || p.submit != nil || p.while != nil || p.cursor != nil && p.cursor.needsBody() || p.total != nil && p.total.needsBody()
+	return p.link != nil || p.submit != nil || p.while != nil ||
+		p.cursor != nil && p.cursor.needsBody() || p.total != nil && p.total.needsBody()
 }
 
 func (c *condition) needsBody() bool { return c.present != nil || c.missing != nil || c.text != "" }

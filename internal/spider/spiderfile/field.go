@@ -213,7 +213,8 @@ func (f *field) appendValues(out []byte, page *pageContext, n extract.Node) (_ [
 	default:
 	}
 	raw, isJSON := n.Raw()
-	if isJSON && f.regex == nil && f.replacements == nil && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
+	isUnchanged := isJSON && f.regex == nil && f.replacements == nil
+	if isUnchanged && (f.valueType == "" || f.valueType == asDecimal && gjson.Parse(raw).Type == gjson.Number) {
 		return append(append(out, ','), raw...), nil
 	}
 	text, found := f.textIn(n)

@@ -48,7 +48,8 @@ func (r *reader) readLinkRule(n ast.Node, f *followRule, key string, readKey fun
 		"fill":    func(n ast.Node) { f.fill = r.readFormValues(n) },
 	})))
 	if t := f.request; submit != nil {
-		if f.selector != nil || link != nil || t.URL+t.Method+f.attr+f.fetched != "" || t.Body != nil || t.JSON != nil || t.Form != nil ||
+		hasBody := t.Body != nil || t.JSON != nil || t.Form != nil
+		if f.selector != nil || link != nil || t.URL+t.Method+f.attr+f.fetched != "" || hasBody ||
 			len(f.filter.Match)+len(f.filter.Exclude) > 0 {
 			r.Report(submit, "a form says by itself what is sent, and where; with submit, give only fill, as, data, key, priority and headers")
 		}

@@ -83,8 +83,10 @@ func (p *pageRules) apply(page *pageContext) {
 			entries = n
 		}
 	}
+	anyLink := len(p.follow) == 0
 	for _, f := range p.follow {
 		matches := f.apply(page)
+		anyLink = anyLink || len(matches) > 0
 		if entries < 0 {
 			entries = len(matches)
 		}
@@ -94,6 +96,9 @@ func (p *pageRules) apply(page *pageContext) {
 				page.matchedEntries = append(page.matchedEntries, link, match.Text())
 			}
 		}
+	}
+	if r := page.Response.Request; !anyLink && r.Depth == 0 && page.Env.Render[r.Label] != nil && !page.Response.Failed {
+		page.Note(crawl.NoteNothingToFollow, 1)
 	}
 	for _, f := range p.totals {
 		if total, ok := units.LargestCount(f.text(page, page.Document.Root())); ok {

@@ -64,7 +64,11 @@ func (it *itemRule) apply(page *pageContext) int {
 			page.row = rows[i]
 		}
 		object, err := it.object(page, match)
-		if slices.ContainsFunc(it.skipIf, func(c skipCondition) bool { return c.matches(match, object) }) {
+		skip := slices.ContainsFunc(it.skipIf, func(c skipCondition) bool { return c.matches(match, object) })
+		if skip || page.Env.ObeyRobotsMeta { // an item that is left out still tells its page from the next
+			page.matchedEntries = append(page.matchedEntries, string(object))
+		}
+		if skip {
 			page.Note(crawl.NoteSkipped, 1)
 			continue
 		}
@@ -113,7 +117,8 @@ var keyPartEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`)
 func (it *itemRule) keyOf(object []byte) (_ string, err error) {
 	parts := make([]string, len(it.key))
 	for i, name := range it.key {
-		if parts[i] = rawjson.Text(gjson.GetBytes(object, gjson.Escape(name))); parts[i] == "" {
+		parts[i] = rawjson.Text(gjson.GetBytes(object, gjson.Escape(name)))
+		if parts[i] == "" && !slices.ContainsFunc(it.fields, func(f field) bool { return f.name == name }) { // those are required
 			err = fmt.Errorf("its key %q has no value", name)
 		}
 		if len(parts) > 1 {

@@ -69,7 +69,8 @@ func (r *reader) readItem(n ast.Node) itemRule {
 		}
 	}
 	for _, entry := range r.List(skipIf) {
-		it.skipIf = append(it.skipIf, r.readSkipCondition(entry, compileBare, func(n ast.Node) string { return readName(n, "the name") }))
+		condition := r.readSkipCondition(entry, compileBare, func(n ast.Node) string { return readName(n, "the name") })
+		it.skipIf = append(it.skipIf, condition)
 	}
 	return it
 }

@@ -25,8 +25,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// pagination is the next rule of a page. It reaches the next page of a listing by a link, by a form, or by repeating the request with
-// one parameter changed.
+// pagination is the next rule of a page. It reaches the next page of a listing by a link, by a form, or by repeating
+// the request with one parameter changed.
 type pagination struct {
 	link   *extract.Selector
 	header string
@@ -135,11 +135,12 @@ func (p *pagination) useNextLink(page *pageContext, next *crawl.Request) bool {
 // needsClick tells a button from the disabled link, or the null, with which a last page ends its listing.
 func needsClick(match extract.Node, ref string) bool {
 	_, disabled := match.Attr("disabled")
-	return !disabled && (ref == "" && (match.Tag() == "button" || match.Tag() == "input") || strings.HasPrefix(ref, "javascript:"))
+	isButton := match.Tag() == "button" || match.Tag() == "input"
+	return !disabled && (ref == "" && isButton || strings.HasPrefix(ref, "javascript:"))
 }
 
 // changingValue matches what changes in a form from one page to the next, whether or not the listing goes on.
-var changingValue = regexp.MustCompile(`(?i)(^|&)(__|[^&=]*(viewstate|csrf|token|nonce))[^&]*|=\d+\b`)
+var changingValue = regexp.MustCompile(`(?i)(^|&)(__|[^&=]*(viewstate|csrf|token|nonce\b))[^&]*|=\d+\b`)
 
 // useForm makes next the request that the page's form sends, and reports whether the page has one that can be sent.
 func (p *pagination) useForm(page *pageContext, next *crawl.Request) (bool, error) {

@@ -1,6 +1,7 @@
 package spiderfile
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -27,6 +28,11 @@ func TestShapingItems(t *testing.T) {
 		{"pairs", "{items: {type: t, pairs: .s, fields: {A: b}}}",
 			`<b>own</b><table class=s><tr><th>A<td>1<th>B:<td>2</table><p class=s>C: 3<br>D: 4:30<br>see http://a.test</p>`,
 			`{"A":"own","B":"2","C":"3","D":"4:30"}`},
+		{"pairs in a line", "{items: {type: t, pairs: p}}",
+			`<p><b>Opens</b> 10:30<p><span>Colour:</span><span>red</span><span>Size:</span><span>L</span>`, `{"Opens":"10:30","Colour":"red","Size":"L"}`},
+		{"rows that look like headings", rows, `<table><tr><th>A<th>B<th>C<tr><th>x<td><td><tr><td colspan=2>y</table>`,
+			`{"A":"x","B":"","C":""}{"A":"y","B":"y","C":""}`},
+		{"an empty part of a key", "{items: {type: t, key: [a, b], fields: {a: p, b: {css: i, default: ''}}}}", `<p>1`, `{"a":"1","b":""}`},
 		{"replace, and an earlier field", `{items: {type: t, fields: {a: {css: p, replace: {".": "$", 're:(\d)k': "${1}000"}}, b: "${a}!"}}}`,
 			`<p>a.b 2k`, `{"a":"a$b 2000","b":"a$b 2000!"}`},
 		{"skip_if", "{items: {type: t, css: p, key: id, fields: {id: '@id'}, skip_if: [b, {empty: id}, {field: id, regex: ^x}]}}",
@@ -62,5 +68,22 @@ func TestErrorsInStepsAndForms(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s.yaml:2") {
 			t.Errorf("%s: got %v, want %q", rules, err, want)
 		}
+	}
+}
+
+func TestPagesWhoseItemsAreSkippedDoNotEndThePaging(t *testing.T) {
+	const rules = "{items: {type: t, css: p, fields: {a: b}, skip_if: b}, next: {page: n}}"
+	first, _ := applyRules(t, rules, "<p><b>1", crawl.Request{})
+	second, _ := applyRules(t, rules, "<p><b>2", crawl.Request{})
+	if first.Links[0].Key == second.Links[0].Key {
+		t.Error("the second page is taken for a repeat")
+	}
+}
+
+func TestAFormIsKnownByAllButItsToken(t *testing.T) {
+	form := `<form method=post><input name=annonce_id value=%d><input name=_wpnonce value=%d></form>`
+	yield, err := applyRules(t, "{follow: {submit: form}}", fmt.Sprintf(form+form+form, 1, 1, 1, 2, 2, 3), crawl.Request{})
+	if l := yield.Links; err != nil || len(l) != 3 || l[0].Key != l[1].Key || l[0].Key == l[2].Key {
+		t.Errorf("got %v, %v", l, err)
 	}
 }
