@@ -139,7 +139,7 @@ func TestACorpusFollowsItsSite(t *testing.T) {
 			texts, files = u.corpus("corpus")
 			u.wantCorpusOf(site.pages, before, texts)
 			for path, text := range texts {
-				if before[path] == text && !(os.SameFile(filesBefore[path], files[path]) && filesBefore[path].ModTime().Equal(files[path].ModTime())) {
+				if before[path] == text && (!os.SameFile(filesBefore[path], files[path]) || !filesBefore[path].ModTime().Equal(files[path].ModTime())) {
 					u.Errorf("night %d: the file of %s was touched", night, path)
 				}
 			}

@@ -54,10 +54,12 @@ func (p *pairReader) read(parent *html.Node) {
 	case slices.ContainsFunc(children, func(n *html.Node) bool { return n.DataAtom == atom.Dt }):
 		label := ""
 		for _, child := range children {
-			if child.DataAtom == atom.Dt {
+			switch child.DataAtom {
+			case atom.Dt:
 				label = text(child)
-			} else if child.DataAtom == atom.Dd {
+			case atom.Dd:
 				p.add(label, p.doc.elementNode(child))
+			default:
 			}
 		}
 		return

@@ -146,7 +146,7 @@ func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
 		width = max(width, len(r.cells))
 	}
 	for i, r := range grid {
-		grid[i].cells = append(r.cells, make([]*html.Node, width-len(r.cells))...)
+		grid[i].cells = append(grid[i].cells, make([]*html.Node, width-len(r.cells))...)
 	}
 	return grid, nil
 }

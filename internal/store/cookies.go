@@ -130,7 +130,9 @@ func (c *Crawl) ClearCookies(now time.Time, site string) (removed int, err error
 	err = c.changeAlone(now, func(t *tx) error {
 		rows, _ := readCookies(t.Conn, 0)
 		if site != "" {
-			rows = slices.DeleteFunc(rows, func(row crawl.Cookie) bool { return cookie.SiteOfRow(row) != site || cookie.IsLoginRecord(row) })
+			rows = slices.DeleteFunc(rows, func(row crawl.Cookie) bool {
+				return cookie.SiteOfRow(row) != site || cookie.IsLoginRecord(row)
+			})
 		}
 		for _, row := range rows {
 			deleteCookie(t.txContext, row)

@@ -90,7 +90,8 @@ func (w *writer) visitBlock(n *html.Node) {
 	case tag == atom.Ul, tag == atom.Ol, tag == atom.Menu, tag == atom.Dir:
 		outer := w.list
 		w.list = &list{isNumbered: tag == atom.Ol, next: number(n, "start", 1)}
-		if outer != nil && outer.end == len(w.out) && outer.end > 0 && (n.Parent.DataAtom == atom.Ul || n.Parent.DataAtom == atom.Ol) {
+		if outer != nil && outer.end == len(w.out) && outer.end > 0 &&
+			(n.Parent.DataAtom == atom.Ul || n.Parent.DataAtom == atom.Ol) {
 			w.visitIn(container{indent: outer.indent, list: outer, started: true}, n) // it belongs to the item before
 		} else {
 			w.visitChildren(n)

@@ -77,7 +77,7 @@ func (v *visit) presetStorage() (undo func(), _ error) {
 	added, err := callWithTimeout(v.tab, page.AddScriptToEvaluateOnNewDocument,
 		page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
 	return func() {
-		params := page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: added.Identifier}
+		params := page.RemoveScriptToEvaluateOnNewDocumentParams(added)
 		if _, err := callWithTimeout(v.tab, page.RemoveScriptToEvaluateOnNewDocument, params); err != nil {
 			v.tab.retire()
 		}
