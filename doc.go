@@ -19,6 +19,8 @@
 // [Run] starts or resumes a spider's crawl. Alternatively, package cli gives a program
 // that contains spiders the whole dogged command line.
 //
+// [Items] reads what a crawl has committed, and a [Sink] is given it as it comes.
+//
 // A handler or pipeline step may run more than once for a page, and only one of
 // those runs is committed. Any other effect that it has must be safe to repeat.
 package dogged

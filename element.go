@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/net/html"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
@@ -118,4 +119,71 @@ func (e Element) HTML() string {
 	e = e.lock()
 	defer e.unlock()
 	return e.node.HTML()
+}
+
+// Texts is like [Page.Texts].
+func (e Element) Texts(selector string) (texts []string) {
+	e = e.lock()
+	defer e.unlock()
+	for _, node := range e.matches(selector) {
+		texts = append(texts, node.Text())
+	}
+	return texts
+}
+
+// Attrs is like [Page.Attrs].
+func (e Element) Attrs(selector, name string) (values []string) {
+	e = e.lock()
+	defer e.unlock()
+	for _, node := range e.matches(selector) {
+		if value, has := node.Attr(name); has {
+			values = append(values, strings.Clone(value))
+		}
+	}
+	return values
+}
+
+// Exists is like [Page.Exists]. With the empty selector, it is false for the missing parent or sibling of an element.
+func (e Element) Exists(selector string) bool {
+	e = e.lock()
+	defer e.unlock()
+	return e.node != (extract.Node{}) && len(e.matches(selector)) > 0
+}
+
+// Tag returns the element's name, such as "div".
+func (e Element) Tag() string {
+	e = e.lock()
+	defer e.unlock()
+	return strings.Clone(e.node.Tag())
+}
+
+// Parent returns the element around this one. If there is none, the result is empty.
+func (e Element) Parent() Element { return e.relative("xpath:parent::*") }
+
+// Next returns the next element with the same parent. If there is none, the result is empty.
+func (e Element) Next() Element { return e.relative("xpath:following-sibling::*[1]") }
+
+// Previous is like [Element.Next], in the other direction.
+func (e Element) Previous() Element { return e.relative("xpath:preceding-sibling::*[1]") }
+
+func (e Element) relative(selector string) Element {
+	e = e.lock()
+	defer e.unlock()
+	if e.node.DOM() != nil {
+		if node := e.first(selector); node.DOM() != nil {
+			return Element{e.page, node, e.isLate}
+		}
+	}
+	return Element{page: e.page, isLate: true}
+}
+
+// Node returns the element in the page's tree, as for goquery.NewDocumentFromNode. It is nil for a value such as an attribute.
+// The tree stays valid after the handler has returned.
+func (e Element) Node() *html.Node {
+	e = e.lock()
+	defer e.unlock()
+	if e.page != nil {
+		e.page.sharesTree = true
+	}
+	return e.node.DOM()
 }

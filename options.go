@@ -10,7 +10,9 @@ import (
 
 // Zero sets an option to 0 where a plain 0 would select the default. It applies to the options Delay, Retries, Patience,
 // HandlerTimeout, MaxDepth, MaxRedirects and MaxCrashes, and to the expectations MaxFailed and MaxDrop.
-const Zero = options.Zero
+const Zero = zero
+
+const zero = options.Zero
 
 // Options are the settings of a run. A field left unset has its default.
 type Options struct {
@@ -106,6 +108,8 @@ type Options struct {
 	// ObeyRobotsMeta obeys a page's robots meta tag and X-Robots-Tag header: with noindex the page gives no items, and
 	// with nofollow no links.
 	ObeyRobotsMeta bool
+	// Wait keeps the run going when the queue is empty, until its context ends, for the URLs of the add command.
+	Wait bool
 	// Off turns off what the spider's own options have turned on. It takes the names of flags: "insecure", "cache", "proxy".
 	Off []string
 

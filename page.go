@@ -36,6 +36,10 @@ type Page struct {
 	Label string
 	// Depth is the number of links between a start URL and this page.
 	Depth int
+	// FirstURL is the URL that was asked for, before any redirect. Referrer is the page that linked to it, or "" for a seed.
+	FirstURL, Referrer string
+	// Attempt is 1 the first time, and one more after each failure that was retried.
+	Attempt int
 	// Failure says why the request has failed, for a handler in [Spider.Failed]. Such a page has no Body.
 	Failure string
 	// State holds the spider's values that last across pages and runs.
@@ -48,8 +52,9 @@ type Page struct {
 	detach   func() bool
 	// reading is held while the page's tree is in use, since a goroutine that the handler has left may be using it when the
 	// handler returns. suspended says that the tree was recycled then.
-	reading   sync.Mutex
-	suspended bool
+	reading    sync.Mutex
+	suspended  bool
+	sharesTree bool // the handler has been given a node, so the tree is never recycled
 	// emitted, if not nil, collects the items with their original Go values, for [Try].
 	emitted *[]Item
 }
@@ -59,6 +64,7 @@ func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) 
 	reading, stop := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Page{
 		Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
+		FirstURL: r.Request.URL, Referrer: r.Request.Referrer, Attempt: r.Request.Attempts + 1,
 		ctx: ctx, spider: s, builder: spider.NewBuilder(reading, env, r), detach: context.AfterFunc(ctx, stop),
 	}
 	p.URL, p.State = p.builder.PageURL(), State{p}
@@ -72,14 +78,16 @@ func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 	if file != nil {
 		return p.yield(p.Emit(p.Label, p.builder.Response.Request.Key.String(), File(*file)))
 	}
+	handler := p.spider.Handlers[p.Label]
 	if r := p.builder.Response; r.Failed {
-		p.Failure = r.Request.Reason.String()
-		return p.yield(p.spider.Failed[p.Label](p.ctx, p))
+		p.Failure, handler = r.Request.Reason.String(), p.spider.Failed[p.Label]
 	}
-	if err := p.spider.checkLabel(p.Label); err != nil {
+	if err := cmp.Or(p.spider.checkLabel(p.Label), p.applyFile()); err != nil {
 		return crawl.Yield{}, err
+	} else if handler == nil { // the spider's file has all the rules for it
+		return p.yield(nil)
 	}
-	return p.yield(p.spider.Handlers[p.Label](p.ctx, p))
+	return p.yield(handler(p.ctx, p))
 }
 
 // suspend lets the next page reuse the memory of this one's tree, which few handlers keep.
@@ -87,7 +95,7 @@ func (p *Page) suspend() {
 	if p.detach() {
 		p.reading.Lock()
 		defer p.reading.Unlock()
-		p.suspended = p.builder.Document.Suspend()
+		p.suspended = !p.sharesTree && p.builder.Document.Suspend()
 	}
 }
 
@@ -137,6 +145,15 @@ func (p *Page) Attr(selector, name string) string { return p.root().Attr(selecto
 
 // All returns every match.
 func (p *Page) All(selector string) []Element { return p.root().All(selector) }
+
+// Texts returns the text of every match.
+func (p *Page) Texts(selector string) []string { return p.root().Texts(selector) }
+
+// Attrs returns an attribute of every match that has it.
+func (p *Page) Attrs(selector, name string) []string { return p.root().Attrs(selector, name) }
+
+// Exists reports whether anything matches.
+func (p *Page) Exists(selector string) bool { return p.root().Exists(selector) }
 
 // Follow queues the link of each match, for the handler named label. The link is the element's href or src, or the value
 // that an XPath selects. Malformed links are skipped.

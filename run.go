@@ -4,18 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
 )
 
 // ErrIncomplete is wrapped by the error of a run that ended cleanly but did not get everything. Either requests are still
 // waiting for a host, or no start URL was fetched, or the spider's [Expectations] were not met.
 var ErrIncomplete = errors.New("the crawl is incomplete")
 
-// Result describes a crawl after a run. The counts cover the whole window, including its earlier runs.
+// Result describes a crawl, after a run or at any moment. The counts cover the whole window, including its earlier runs.
 type Result struct {
 	// Name is the crawl's name, as [Options] and the commands take it.
 	Name string
+	// Window is the label of the window that is counted.
+	Window string
+	// State is "running", "finished", "stopped" or "interrupted".
+	State string
 	// Pending, Done, Failed and Dropped count requests.
 	Pending, Done, Failed, Dropped int64
 	// Items counts the stored items.
@@ -34,15 +42,15 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := run.Run(ctx, compiled, options.internal(), run.Hooks{})
+	var hooks run.Hooks
+	if progress := spider.Progress; progress != nil {
+		hooks.OnStart = func(start *run.StartInfo) func() { return reportProgress(start, progress) }
+	}
+	report, err := run.Run(ctx, compiled, options.internal(), hooks)
 	if err != nil {
 		return Result{}, err
 	}
-	q := report.Requests
-	result := Result{
-		Name: report.Crawl, Pending: q.Pending, Done: q.Done, Failed: q.Failed, Dropped: q.Dropped,
-		Items: report.Items.Stored, Counters: report.Counters,
-	}
+	result := newResult(report.Status)
 	switch {
 	case report.DeliveryErr != nil:
 		err = report.DeliveryErr
@@ -53,5 +61,41 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	case report.Shortfall != "":
 		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Shortfall)
 	}
+	return result, err
+}
+
+func newResult(s *crawl.Status) Result {
+	q := s.Requests
+	return Result{
+		Name: s.Crawl, Window: s.Window, State: s.State, Pending: q.Left(), Done: q.Done, Failed: q.Failed, Dropped: q.Dropped,
+		Items: s.Items.Distinct(), Counters: s.Counters,
+	}
+}
+
+// reportProgress calls report every second, and once more when it is stopped.
+func reportProgress(start *run.StartInfo, report func(Result)) (stop func()) {
+	return background.Go(func(done <-chan struct{}) {
+		for more := true; more; {
+			select {
+			case <-time.After(time.Second):
+			case <-done:
+				more = false
+			}
+			if status, err := start.Status(); err == nil { // the run meets any error too
+				report(newResult(status))
+			}
+		}
+	})
+}
+
+// Status describes a crawl, which may be running in any process. The location is that of [Options.Store].
+func Status(location, name string) (result Result, err error) {
+	err = withCrawl(location, name, func(c *store.Crawl) error {
+		status, err := c.Status(time.Now())
+		if err == nil {
+			result = newResult(status)
+		}
+		return err
+	})
 	return result, err
 }

@@ -57,10 +57,16 @@ type Spider struct {
 	// Middleware wraps the sending of every request, including those for robots.txt. The first entry is the outermost.
 	// Middleware must pass on the request's context.
 	Middleware []func(next http.RoundTripper) http.RoundTripper
+	// Sinks are destinations of your own for the items, by names that the status command shows.
+	Sinks map[string]Sink
+	// Progress is called every second of a [Run], and at its end.
+	Progress func(Result)
 	// Expect says when a finished crawl is good enough.
 	Expect Expectations
 	// Options are the spider's defaults. Flags, or the options given to [Run], override them.
 	Options Options
+
+	file *spider.Spider // set by [LoadSpider]
 }
 
 // Scope says which links are followed. In a glob, * stands for any characters.
@@ -93,13 +99,16 @@ type Item struct {
 // A handler decides what happens to its request by returning an error that wraps one of these.
 var (
 	// ErrRetry uses up an attempt, and has the page fetched again after a wait.
-	ErrRetry = crawl.ErrRetry
+	ErrRetry = errRetry
 	// ErrDrop ends the request as dropped instead of failed, with the error's text as the reason. Returned from a pipeline
 	// step, it leaves out only that item.
-	ErrDrop = crawl.ErrDrop
+	ErrDrop = errDrop
 	// ErrLoggedOut reports that the page shows an expired session. The run repeats its [Login], and fetches the page again.
-	ErrLoggedOut = crawl.ErrLoggedOut
+	ErrLoggedOut = errLoggedOut
 )
+
+// These keep the name of an internal package out of the documentation.
+var errRetry, errDrop, errLoggedOut = crawl.ErrRetry, crawl.ErrDrop, crawl.ErrLoggedOut
 
 func init() {
 	bridge.Compile = func(s any) (*spider.Spider, error) { return s.(*Spider).compile() }
@@ -116,7 +125,8 @@ func (s *Spider) compile() (*spider.Spider, error) {
 			}
 		},
 	}
-	err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.compileFailures(compiled), s.Login.compile(compiled))
+	err := cmp.Or(s.compileSeeds(compiled), s.compileRender(compiled), s.compileFailures(compiled),
+		s.compileSinks(compiled), s.Login.compile(compiled))
 	if err != nil {
 		return nil, crawl.Usagef("spider %q: %w", s.Name, err)
 	}
@@ -125,6 +135,9 @@ func (s *Spider) compile() (*spider.Spider, error) {
 	compiled.Definition = fmt.Sprint(compiled.Labels, s.Scope, s.IgnoreParams)
 	if compiled.Version == "" {
 		compiled.Version = "1"
+	}
+	if s.file != nil {
+		s.addFile(compiled)
 	}
 	return compiled, nil
 }
@@ -168,7 +181,7 @@ func optionalSelector(source string) (*extract.Selector, error) {
 }
 
 func (s *Spider) checkLabel(label string) error {
-	if s.Handlers[label] == nil {
+	if s.Handlers[label] == nil && (s.file == nil || !slices.Contains(s.file.Labels, label)) {
 		return fmt.Errorf("no handler is named %q; %s", label, suggest.Hint(label, slices.Collect(maps.Keys(s.Handlers))))
 	}
 	return nil

@@ -1,11 +1,9 @@
 package dogged
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -57,24 +55,20 @@ func Sweep(ctx context.Context, options SweepOptions, decide func(StoredRequest)
 	if options.Reason == "" {
 		return 0, errors.New("a sweep needs a Reason, by which it is recorded and continued")
 	}
-	location, err := store.Locate(options.Store)
-	if err = cmp.Or(err, crawl.CheckName(options.Name)); err != nil {
-		return 0, err
-	}
-	c, err := location.Open(options.Name)
-	if err != nil {
-		return 0, fmt.Errorf("crawl %q in %s: %w", options.Name, location, err)
-	}
-	result, err := sweep.Requests(ctx, c, &sweep.Plan{
-		Definition: "in Go: " + options.Reason, Reason: options.Reason, DryRun: options.DryRun,
-		States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
-		Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
-			d := decide(StoredRequest{
-				URL: r.URL, Label: r.Label, State: r.State.String(), Category: string(r.Category), Error: r.Reason.String(),
-				Attempts: r.Attempts, Priority: r.Priority, Depth: r.Depth, Data: r.Data, Updated: r.Updated,
-			})
-			return sweep.Action(d).DecisionFor(r)
-		},
-	}, nil)
-	return result.Changed, cmp.Or(err, c.Close())
+	err = withCrawl(options.Store, options.Name, func(c *store.Crawl) error {
+		result, err := sweep.Requests(ctx, c, &sweep.Plan{
+			Definition: "in Go: " + options.Reason, Reason: options.Reason, DryRun: options.DryRun,
+			States: []crawl.State{crawl.Pending, crawl.Done, crawl.Failed, crawl.Dropped},
+			Decide: func(r *crawl.Request, _ time.Time) crawl.Decision {
+				d := decide(StoredRequest{
+					URL: r.URL, Label: r.Label, State: r.State.String(), Category: string(r.Category), Error: r.Reason.String(),
+					Attempts: r.Attempts, Priority: r.Priority, Depth: r.Depth, Data: r.Data, Updated: r.Updated,
+				})
+				return sweep.Action(d).DecisionFor(r)
+			},
+		}, nil)
+		changed = result.Changed
+		return err
+	})
+	return changed, err
 }

@@ -37,6 +37,7 @@ type app struct {
 	stdout, stderr io.Writer
 	store          string // as given with --store
 	job            jobReporter
+	logging        logFlags
 }
 
 // Main runs the command that the program's arguments name, and exits. The crawl
@@ -80,9 +81,9 @@ func (a *app) run(args []string) int {
 	}
 	group("Crawling", a.crawlCommand(), a.getCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand(),
 		a.scrapyCommand())
-	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.exportCommand(), a.retryCommand(), a.sweepCommand(),
-		a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(), a.cookiesCommand(), a.verifyCommand(),
-		a.listCommand(), a.deleteCommand())
+	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.whyCommand(), a.exportCommand(),
+		a.addCommand(), a.retryCommand(), a.sweepCommand(), a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(),
+		a.cookiesCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
 	group("Checking links", a.checkCommand())
 	group("Serving jobs", a.serveCommand(), a.deployCommand(),
 		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
@@ -97,7 +98,11 @@ func (a *app) run(args []string) int {
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
 		if line = strings.TrimSpace(line); line != "" {
-			fmt.Fprintf(a.stderr, "%s: %s\n", a.program, human.Printable(line))
+			if a.logging.asJSON {
+				a.logging.logger(a.stderr).Error(line)
+			} else {
+				fmt.Fprintf(a.stderr, "%s: %s\n", a.program, human.Printable(line))
+			}
 		}
 	}
 	var usage *crawl.UsageError

@@ -29,6 +29,8 @@ Ctrl-C finishes the pages in flight. A second one exits at once.`,
 		command.Use = "crawl [" + strings.Join(a.spiderNames(), "|") + "|URL|SPIDER.yaml]"
 	}
 	flags := addCrawlFlags(command.Flags())
+	a.logging.addVerbose(command.Flags())
+	a.logging.addFormat(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		return a.runSpider(args, flags, run.Run, (*runPrinter).summarise)
 	}

@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/term"
@@ -12,8 +14,10 @@ import (
 // display wraps standard error while a command runs. On a terminal it keeps a live line at the bottom, which is redrawn to show
 // progress, and writes all other output above that line.
 type display struct {
-	out      io.Writer
-	terminal *os.File // nil if out is not a terminal
+	out          io.Writer
+	terminal     *os.File     // nil if out is not a terminal
+	log          *slog.Logger // writes to the display
+	logsMessages bool
 
 	mu   sync.Mutex
 	live string
@@ -49,7 +53,11 @@ func (d *display) writeAbove(w io.Writer, p []byte) (int, error) {
 func (d *display) Write(p []byte) (int, error) { return d.writeAbove(d.out, p) }
 
 func (d *display) printLine(format string, args ...any) {
-	printLine(d, format, args...)
+	if d.logsMessages {
+		d.log.Info(strings.TrimSpace(fmt.Sprintf(format, args...)))
+	} else {
+		printLine(d, format, args...)
+	}
 }
 
 // setLive replaces the live line. An empty string removes the line.

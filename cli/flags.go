@@ -24,6 +24,8 @@ type crawlFlags struct {
 	args, headers, auths []string
 	content              content.Format
 	render               bool
+	cached               bool
+	cachedIn             string // the crawl
 	screenshot           string // the file for a picture of the page that is tried
 }
 
@@ -65,6 +67,11 @@ func (f *crawlFlags) addContent(set *pflag.FlagSet, usage string) {
 		f.content = content.Format(name)
 		return suggest.Check(name, content.Formats)
 	})
+}
+
+func (f *crawlFlags) addCached(set *pflag.FlagSet) {
+	set.BoolVar(&f.cached, "cached", false, "take the page from a crawl's cache, with no network")
+	set.StringVar(&f.cachedIn, "name", "", "with --cached, the `CRAWL`, if the store has several")
 }
 
 func (f *crawlFlags) addRender(set *pflag.FlagSet) {

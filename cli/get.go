@@ -39,11 +39,19 @@ It exits 1 if the page cannot be had, or if there is nothing to print.`,
 		return err
 	})
 	render := set.Bool("render", false, "run the page's scripts in Chromium first")
+	source := set.Bool("source", false, "print the page's own text, such as its HTML")
+	flags.addCached(set)
 	flags.addForOnePage(set)
+	a.logging.addVerbose(set)
 	command.RunE = func(*cobra.Command, []string) error {
+		if *source && (selector != nil || flags.content != "") {
+			return crawl.Usagef("--source prints the whole page; leave out --select and --content")
+		}
 		page, err := a.getPage(command.Flags().Arg(0), flags, *render)
 		if err != nil {
 			return err
+		} else if *source {
+			return a.printTexts([]string{strings.TrimSuffix(string(extract.New(page).Text()), "\n")})
 		}
 		texts, err := readPage(page, selector, cmp.Or(flags.content, content.Markdown))
 		if err != nil {
@@ -56,6 +64,9 @@ It exits 1 if the page cannot be had, or if there is nothing to print.`,
 
 // getPage fetches or reads a page. A saved page has no URL.
 func (a *app) getPage(arg string, flags *crawlFlags, render bool) (*crawl.Response, error) {
+	if flags.cached {
+		return a.cachedPage(arg, flags)
+	}
 	var sample run.Sample
 	if err := findSample(&sample, arg); err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func (p *runPrinter) begin(b *run.StartInfo) (ended func()) {
 	if b.Replay {
 		return func() {}
 	}
-	p.alreadyFinished = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading
+	p.alreadyFinished = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading && !b.Waits
 	counts := fmt.Sprintf("%s done, %s pending, %s stored",
 		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Distinct(), "item"))
 	switch {
@@ -85,7 +85,7 @@ func (p *runPrinter) watch(b *run.StartInfo, status *crawl.Status, done <-chan s
 		if line := progressLine(status, speed.update(status, now), now); live {
 			p.display.setLive(line)
 		} else {
-			p.display.printLine("%s %s", human.Clock(now), line)
+			p.display.log.Info(line)
 			interval = min(2*interval, time.Minute) // print less and less often, so that a long crawl does not fill a log
 		}
 	}

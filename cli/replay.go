@@ -22,6 +22,7 @@ A page on which the spider fails is left as it was.`,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint",
 		"ca-bundle", "max-links", "max-nodes", "max-yield", "handler-timeout")
+	a.logging.addFormat(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		return a.runSpider(args, flags, run.Replay, (*runPrinter).summariseReplay)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
@@ -53,8 +52,8 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 		return err
 	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
-	display := newDisplay(a.stderr)
-	options.Store, options.Log = a.store, slog.New(slog.NewTextHandler(display, nil))
+	display := a.newDisplay()
+	options.Store, options.Log = a.store, display.log
 	if len(args) > 0 && !slices.Contains(a.spiderNames(), args[0]) { // a URL or a spider file, which names no store
 		options.Store = a.commonStore()
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -97,7 +96,7 @@ func (a *app) scrapyQueueCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			signal.Ignore(os.Interrupt, syscall.SIGTERM) // Scrapy decides when to stop, and has pages to commit until then
 			return scrapy.Serve(context.Background(), scrapy.Config{
-				In: os.Stdin, Out: a.stdout, Store: a.commonStore(), Log: slog.New(slog.NewTextHandler(a.stderr, nil)),
+				In: os.Stdin, Out: a.stdout, Store: a.commonStore(), Log: a.logging.logger(a.stderr),
 				Abandoned: func() { os.Exit(1) },
 			})
 		},

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"strconv"
 	"strings"
@@ -102,6 +101,7 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 	f.text("tls-key", "`FILE` with the certificate's key", func(c *server.Config) *string { return &c.TLSKey })
 	f.set.StringVar(&file, "config", "", "read this scrapyd.conf `FILE`, in place of the usual ones")
 	command.RunE = func(*cobra.Command, []string) error { return a.serve(file, f) }
+	a.logging.addFormat(command.Flags())
 	return command
 }
 
@@ -117,11 +117,11 @@ func (a *app) serve(file string, flags *serveFlags) error {
 	for _, change := range flags.changes {
 		change(config)
 	}
-	display := newDisplay(a.stderr)
+	display := a.newDisplay()
 	for _, note := range notes {
 		display.printLine("Note: %s.", note)
 	}
-	config.Log = slog.New(slog.NewTextHandler(display, nil))
+	config.Log = display.log
 	ctx, signalled := watchSignals(display, "Stopping the running jobs, which start again first next time.")
 	err = server.Serve(ctx, config, func(url string) {
 		display.printLine("Serving the store %s, with %s, at:", at, human.Plural(int64(config.Slots), "slot"))

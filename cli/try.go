@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"mime"
 	"net/http"
 	"os"
@@ -50,7 +49,9 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	flags.addRender(set)
 	set.StringVar(&flags.screenshot, "screenshot", "", "save a picture of a rendered page, as it was read or as it failed, in this PNG `FILE`")
 	flags.addArguments(set)
+	flags.addCached(set)
 	flags.addForOnePage(set)
+	a.logging.addVerbose(set)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *data != "" {
 			var object map[string]json.RawMessage
@@ -84,7 +85,14 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 	if err != nil {
 		return nil, err
 	}
-	if len(args) == 2 {
+	switch {
+	case flags.cached && len(args) < 2:
+		return nil, crawl.Usagef("--cached needs the page's URL")
+	case flags.cached:
+		if sample.Cached, err = a.cachedPage(args[1], flags); err != nil {
+			return nil, err
+		}
+	case len(args) == 2:
 		if err := findSample(&sample, args[1]); err != nil {
 			return nil, err
 		}
@@ -97,8 +105,8 @@ func (a *app) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Samp
 	if err != nil {
 		return nil, err
 	}
-	display := newDisplay(a.stderr)
-	given.Log = slog.New(slog.NewTextHandler(display, nil))
+	display := a.newDisplay()
+	given.Log = display.log
 	ctx, signalled := watchSignals(display, "Stopping.")
 	var hooks run.Hooks
 	var png []byte

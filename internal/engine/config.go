@@ -33,6 +33,8 @@ type Config struct {
 	Concurrency int
 	// MaxPages stops the run when the window has this many requests done or failed. Zero means no limit.
 	MaxPages int64
+	// Wait keeps the run going when it has nothing to do.
+	Wait bool
 	// IsolateAfter is how many runs must die holding a request before it is handled alone. Zero means never.
 	IsolateAfter int
 	// Lease is how long after a commit the run's claims are sure to be its own. Zero means for ever.
@@ -68,7 +70,7 @@ type WorkerConfig struct {
 	Accepts map[string][]int
 	// HandlesFailure has the labels for which the handler is also called when a request has failed for good.
 	HandlesFailure map[string]bool
-	// PresetCookies, are Set-Cookie lines for every host in scope. Each applies unless the host has a cookie of that name.
+	// PresetCookies are Set-Cookie lines for every host in scope. Each applies unless the host has a cookie of that name.
 	PresetCookies []string
 	// NeedsBody, if set, says from a response's header whether the handler has any use for the body.
 	NeedsBody func(*crawl.Request, http.Header) bool

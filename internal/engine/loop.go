@@ -118,7 +118,7 @@ func (l *loop) run(ctx context.Context, abandon func()) {
 			reserve := l.attempts.reserve(l.config.Concurrency, time.Now())
 			l.pick(l.frontier.Next, reserve)
 			l.pick(l.frontier.NextAhead, reserve)
-			if allIdle := l.commit(); allIdle && l.isIdle() {
+			if allIdle := l.commit(); allIdle && l.isIdle() && !l.config.Wait {
 				return
 			}
 			continue

@@ -55,6 +55,8 @@ func open(spec Spec, config *Config) (sink, error) {
 	switch {
 	case spec.kind == toStdout:
 		s = &streamSink{base: b}
+	case spec.kind == toReceiver:
+		s = &receiverSink{base: b}
 	case spec.kind == toTable:
 		s = &tableSink{base: b}
 	case spec.kind == toCorpus:

@@ -31,6 +31,7 @@ const (
 	toWebhook
 	toTable
 	toCorpus
+	toReceiver
 )
 
 // stdout is the target that stands for standard output.
@@ -54,6 +55,7 @@ type Spec struct {
 	table  string
 	// database is set for a table in PostgreSQL.
 	database *pgurl.Address
+	receiver Receiver
 	// tokenEnv names the environment variable with a webhook's bearer token.
 	tokenEnv string
 	// These are set only for a feed that is [Rendered].
@@ -247,6 +249,8 @@ func (s Spec) String() string {
 	switch {
 	case s.kind == toStdout:
 		return "standard output"
+	case s.kind == toReceiver:
+		return s.target
 	case s.database != nil:
 		return s.database.String() + tableSuffix + s.table
 	case pgurl.IsURL(s.target):

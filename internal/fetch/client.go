@@ -10,6 +10,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"io"
+	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -26,6 +27,10 @@ type Middleware = func(next http.RoundTripper) http.RoundTripper
 
 // Config configures a [Client].
 type Config struct {
+	// Log, if set, is told of each request. It hides SecretHeaders, and the headers whose names suggest a secret.
+	Log           *slog.Logger
+	SecretHeaders []string
+
 	// Timeout limits each request. If HostTimeout is set, it gives each host's limit instead, and Timeout must be the
 	// longest of them, because it still limits dials and TLS handshakes.
 	Timeout     time.Duration
@@ -136,8 +141,11 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if err != nil {
 		return Result{Err: &Error{Reason: err.Error(), Fatal: err}}
 	}
-	httpResponse, err := c.chain.RoundTrip(request)
-	if err != nil {
+	var httpResponse *http.Response
+	if c.Log != nil && c.Log.Enabled(ctx, slog.LevelDebug) {
+		defer func(began time.Time) { c.logExchange(call, request, httpResponse, result, began) }(time.Now())
+	}
+	if httpResponse, err = c.chain.RoundTrip(request); err != nil {
 		return Result{Err: c.classify(causeOf(ctx, err), route, false)}
 	}
 	if httpResponse.Body == nil { // a response built by middleware may have no body

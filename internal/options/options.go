@@ -73,6 +73,8 @@ type Options struct {
 	IgnoreRobots bool
 	AllowPrivate bool
 
+	Wait bool
+
 	ObeyNofollow   bool
 	ObeyRobotsMeta bool
 

@@ -62,6 +62,7 @@ var Settings = []RunSetting{
 	text("s3-endpoint", "URL", S3EndpointUsage, func(o *Options) *string { return &o.S3Endpoint }),
 	toggle("cache", "keep each page in the store, compressed", func(o *Options) *bool { return &o.Cache }),
 	toggle("ignore-robots", "do not read robots.txt", func(o *Options) *bool { return &o.IgnoreRobots }).forChecks(),
+	toggle("wait", "stay up when the queue is empty, for the URLs of the add command", func(o *Options) *bool { return &o.Wait }),
 	toggle("obey-nofollow", "do not follow links that have rel=nofollow", func(o *Options) *bool { return &o.ObeyNofollow }),
 	toggle("obey-robots-meta", "obey noindex and nofollow in a page's robots meta tag and X-Robots-Tag header",
 		func(o *Options) *bool { return &o.ObeyRobotsMeta }),

@@ -11,6 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
+	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/sys/cabundle"
 	"github.com/dogged-crawler/dogged/internal/sys/disk"
@@ -22,10 +23,11 @@ var defaultCrawlLimits = frontier.HostLimits{Concurrency: 2, Delay: 250 * time.M
 // Access holds what a run needs to reach the web: per-host settings, credentials, proxies and TLS. The secrets in it stay
 // in memory, and are never stored.
 type Access struct {
-	options options.Options
-	hosts   *hostRules
-	proxies *fetch.Proxies
-	tls     *tls.Config
+	options       options.Options
+	hosts         *hostRules
+	proxies       *fetch.Proxies
+	tls           *tls.Config
+	secretHeaders []string // that have a value from the environment, for any host
 }
 
 // NewAccess returns the Access for a run that has no spider, such as a link check. The default limits apply to hosts
@@ -42,11 +44,19 @@ func NewAccess(o options.Options, defaultLimits frontier.HostLimits, starts map[
 func newAccess(
 	o options.Options, args map[string]string, defaultLimits frontier.HostLimits, starts map[string]*url.Userinfo,
 ) (*Access, error) {
+	var hostSecrets []string
+	for _, host := range o.Hosts {
+		for name, value := range host.Headers {
+			if template.HasSecret(value) {
+				hostSecrets = append(hostSecrets, name)
+			}
+		}
+	}
 	o, secretHeaders, err := spider.ExpandSecrets(o, args)
 	if err != nil {
 		return nil, err
 	}
-	a := &Access{options: o}
+	a := &Access{options: o, secretHeaders: append(hostSecrets, secretHeaders...)}
 	if a.hosts, err = newHostRules(o, defaultLimits, secretHeaders, starts); err != nil {
 		return nil, err
 	}
@@ -72,30 +82,35 @@ func (a *Access) NewClient(network fetch.Network, middleware []fetch.Middleware)
 	o := a.options
 	return fetch.New(fetch.Config{
 		Timeout: a.hosts.longestTimeout(), HostTimeout: a.hosts.timeout, MaxBody: int64(o.MaxBody), Conns: o.Concurrency,
-		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls,
+		Headers: a.hosts.headers, Proxies: a.proxies, TLS: a.tls, Log: o.Log, SecretHeaders: a.secretHeaders,
 		AllowPrivate: o.AllowPrivate, Middleware: middleware, Network: network,
 	})
+}
+
+// maxDepth is negative for no limit.
+func (a *Access) maxDepth() int {
+	if a.options.MaxDepth == 0 {
+		return -1
+	}
+	return max(a.options.MaxDepth, 0)
 }
 
 // EngineConfig returns the engine's configuration for a run that has begun. The caller must still set a handler and a scope.
 func (a *Access) EngineConfig(client *fetch.Client, location *store.Store, c *store.Crawl, start *crawl.RunStart) engine.Config {
 	o := a.options
 	config := engine.Config{
-		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages),
+		Store: c, RobotsName: options.RobotsName, Concurrency: o.Concurrency, MaxPages: int64(o.MaxPages), Wait: o.Wait,
 		Frontier: frontier.Config{
 			Limits: a.hosts.limits, Patience: max(o.Patience, 0), Robots: !o.IgnoreRobots, Turn: start.Turn,
 		},
 		Rules: engine.Rules{
 			Retries: a.hosts.retries, MaxRedirects: max(o.MaxRedirects, 0), MaxURL: o.MaxURL,
-			MaxDepth: max(o.MaxDepth, 0), Log: o.Log,
+			MaxDepth: a.maxDepth(), Log: o.Log,
 		},
 		WorkerConfig: engine.WorkerConfig{Client: client, Limits: engine.HandlerLimits{
 			WarnAfter: o.Timeout, Timeout: max(o.HandlerTimeout, 0),
 			Yield: crawl.YieldLimits{Links: o.MaxLinks, Bytes: o.MaxYield},
 		}},
-	}
-	if o.MaxDepth == 0 {
-		config.MaxDepth = -1
 	}
 	if location.Shared() {
 		config.Lease = o.Lease / 2

@@ -107,7 +107,7 @@ func (p *plan) parseOutputs(s *spider.Spider) (err error) {
 			needsS3 = needsS3 || spec.NeedsS3()
 		}
 	}
-	if needsS3 {
+	if p.feeds = append(p.feeds, s.Sinks...); needsS3 {
 		p.s3, err = s3.NewClient(s3.Config{Endpoint: p.S3Endpoint, CABundle: p.CABundle})
 	}
 	return err

@@ -59,6 +59,7 @@ type StartInfo struct {
 	Replay bool // the run is a replay
 	// Loading means that seeds are still to be loaded from a list.
 	Loading bool
+	Waits   bool                          // the run stays up when the queue is empty
 	Scope   string                        // the scope, described for the user
 	Status  func() (*crawl.Status, error) // reads the crawl's current status
 }
@@ -199,8 +200,8 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	}
 	if r.outside != nil {
 		r.feeds, err = r.outside.Prepare(r.openCrawl, r.start)
-	} else {
-		err = r.checkLabels()
+	} else if err = r.checkLabels(); err == nil && !r.replaying {
+		err = r.openCrawl.SaveRules(r.rules())
 	}
 	if err != nil {
 		return nil, err
@@ -229,7 +230,7 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	if r.hooks.OnStart != nil {
 		defer r.hooks.OnStart(&StartInfo{
 			RunStart: *r.start, Replay: r.replaying, Loading: len(r.loader.pending) > 0,
-			Scope: r.scope.String(), Status: r.status,
+			Waits: r.Wait, Scope: r.scope.String(), Status: r.status,
 		})()
 	}
 	if err = task(ctx); err == nil && slices.ContainsFunc(r.outputs, feed.Spec.NeedsRemovals) {

@@ -27,6 +27,8 @@ type Sample struct {
 	// Saved, if not nil, is used as the response's body, with Header as its header. Nothing is fetched then.
 	Saved  []byte
 	Header http.Header
+	// Cached, if set, is a page from a crawl's cache, which is tried with its own request.
+	Cached *crawl.Response
 }
 
 // Trial is what a spider produced from one page.
@@ -47,7 +49,7 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	if err == nil {
 		request, err = p.sampleRequest(s, sample)
 	}
-	if err == nil && sample.Saved == nil {
+	if err == nil && sample.Saved == nil && sample.Cached == nil {
 		err = p.prepareForWeb(s)
 	}
 	if err != nil {
@@ -56,10 +58,13 @@ func Try(ctx context.Context, s *spider.Spider, given options.Options, hooks Hoo
 	trial := &Trial{OutOfScope: map[*crawl.Request]bool{}}
 	r := &runner{plan: p, spider: s, hooks: hooks, wrapHandler: trial.record}
 	p.scope = p.scope.With(weburl.URL(request.Target().URL))
+	page := sample.Cached
 	if sample.Saved != nil {
-		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, &crawl.Response{
-			Request: request, URL: request.Target().URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved,
-		})
+		page = &crawl.Response{URL: request.Target().URL, Status: http.StatusOK, Header: sample.Header, Body: sample.Saved}
+	}
+	if page != nil {
+		page.Request = request
+		_, _ = trial.record(p.handler(s, spider.NewEnv(p.Options, p.args)))(ctx, page)
 	} else if err := r.fetchSample(ctx, request, trial); err != nil {
 		return nil, err
 	}
@@ -103,7 +108,9 @@ func (p *plan) sampleRequest(s *spider.Spider, sample Sample) (*crawl.Request, e
 		seeds = []*crawl.Request{{URL: "http://localhost/", Label: crawl.StartLabel}}
 	}
 	r := *seeds[0]
-	if sample.URL != "" {
+	if sample.Cached != nil {
+		r = *sample.Cached.Request
+	} else if sample.URL != "" {
 		u, err := weburl.NewBase(weburl.URL(r.URL), "", nil).Resolve(sample.URL)
 		if err != nil {
 			return nil, errors.New("that is neither a file nor a URL; a URL starts with https:// or http://")
@@ -134,6 +141,7 @@ func (r *runner) fetchSample(ctx context.Context, request *crawl.Request, trial 
 	defer os.RemoveAll(r.Store)
 	r.Files = filepath.Join(r.Store, "files") // for screenshots
 	r.seeds, r.lists, r.feeds, r.Window = []*crawl.Request{request}, nil, nil, ""
+	r.access.options.Wait = false
 	r.access.options.Patience = min(r.Patience, 30*time.Second)
 	_, err = r.runAndRejoin(ctx, func(ctx context.Context) error {
 		if err := r.runEngine(ctx); err != nil || trial.Page != nil {

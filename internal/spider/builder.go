@@ -183,6 +183,14 @@ func ValidKey(key string) string {
 	return key
 }
 
+// Adopt makes what another handler has made of the page the start of this one's yield. The yield must have no items.
+func (b *Builder) Adopt(yield crawl.Yield) {
+	b.yield = yield
+	for _, link := range yield.Links {
+		b.size += link.Size()
+	}
+}
+
 // ChangeState adds a change of the spider's state.
 func (b *Builder) ChangeState(change crawl.StateChange) {
 	if b.reserve(0, change.Size()) == nil {

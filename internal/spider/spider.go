@@ -14,6 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
+	"github.com/dogged-crawler/dogged/internal/feed"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/options"
@@ -40,9 +41,11 @@ type Spider struct {
 	HandlesFailure map[string]bool
 	// Cookies and LocalStorage are preset for every host in scope. Their values may refer to arguments and secrets.
 	Cookies, LocalStorage map[string]string
-	IgnoreParams          []string
-	Options               options.Options
-	Expect                Expectations
+	// Sinks are the user's own feeds.
+	Sinks        []feed.Spec
+	IgnoreParams []string
+	Options      options.Options
+	Expect       Expectations
 	// Labels are those that the spider has handlers for.
 	Labels []string
 	// Definition is a text that changes when the spider does, as far as a change can be seen.

@@ -67,6 +67,21 @@ func (s *Scope) AllowsFrom(page, u URL) bool {
 		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 
+// Explain says which part of the scope keeps a link to u out, or returns "" if none does.
+func (s *Scope) Explain(u URL) string {
+	switch i := slices.IndexFunc(s.Exclude, func(glob string) bool { return MatchURL(glob, u) }); {
+	case s.AllowsFrom(u, u):
+		return ""
+	case i >= 0:
+		return "it matches " + s.Exclude[i] + " in the scope's exclude"
+	case len(s.Paths) > 0 && !hasPrefixIn(u.Path(), s.Paths):
+		return "its path is under none of the scope's paths: " + strings.Join(s.Paths, ", ")
+	case s.AllowsHost(u):
+		return "it is outside the start URL's folder; the scope is " + s.String()
+	}
+	return "its host is out of scope, which is " + s.String()
+}
+
 // AllowsHost reports whether any part of u's host is in scope.
 func (s *Scope) AllowsHost(u URL) bool {
 	return s.seedFolders[u.Authority()] != nil || slices.ContainsFunc(s.Hosts, func(g HostGlob) bool { return g.Match(u.Host()) })

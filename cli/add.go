@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/lookup"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+func (a *app) addCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "add [CRAWL] URL...|-",
+		Short: "Queue URLs, also in a running crawl",
+		Long: `Queue URLs from the arguments or, with -, from the lines of standard input. Once it has answered, they are on disk.
+
+A URL that the window already has is left as it is. Lines are queued as they come, so the input may be a stream that never ends.`,
+		Example: a.examples(`add https://example.com/new-page`, `add shop - --as product < urls.txt`),
+		Args:    argsBetween(1, math.MaxInt),
+
+		ValidArgsFunction: a.completeCrawl,
+	}
+	label := command.Flags().String("as", crawl.StartLabel, "read the pages under this `LABEL`")
+	command.RunE = func(command *cobra.Command, urls []string) error {
+		var name []string
+		if len(urls) > 1 && crawl.CheckName(urls[0]) == nil {
+			name, urls = urls[:1], urls[1:]
+		}
+		return a.withLookup(name, func(c openedCrawl, byURL *lookup.Crawl) (err error) {
+			if err := byURL.CheckLabel(*label); err != nil {
+				return err
+			}
+			adder := &adder{store: c.Crawl, byURL: byURL, label: *label}
+			if slices.Equal(urls, []string{"-"}) {
+				err = adder.addLines(command.InOrStdin(), a.stderr)
+			} else if err = adder.addAll(urls); err != nil {
+				return err
+			}
+			printLine(a.stdout, "Added %s to crawl %s; it already had %s.",
+				human.Plural(adder.added, "request"), c.name, human.Number(adder.given-adder.added))
+			if adder.outOfScope > 0 {
+				printLine(a.stderr, "Out of scope: %s. Each is fetched, but its links are followed only into the scope.", human.Number(adder.outOfScope))
+			}
+			return err
+		})
+	}
+	return command
+}
+
+// adder queues URLs in batches, each of which is one transaction.
+type adder struct {
+	store                    *store.Crawl
+	byURL                    *lookup.Crawl
+	label                    string
+	batch                    []*crawl.Request
+	given, added, outOfScope int64
+}
+
+func (a *adder) take(url string) error {
+	seed, inScope, err := a.byURL.Seed(url, a.label)
+	if err != nil {
+		return err
+	}
+	if a.batch = append(a.batch, seed); !inScope {
+		a.outOfScope++
+	}
+	return nil
+}
+
+func (a *adder) commit() error {
+	if len(a.batch) == 0 {
+		return nil
+	}
+	added, err := a.store.Add(a.batch)
+	if err == nil {
+		a.given, a.added, a.batch = a.given+int64(len(a.batch)), a.added+added, nil
+	}
+	return err
+}
+
+// addAll adds all the URLs or none.
+func (a *adder) addAll(urls []string) error {
+	for _, url := range urls {
+		if err := a.take(url); err != nil {
+			return err
+		}
+	}
+	return a.commit()
+}
+
+// addLines commits whenever it has to wait for more input. It goes on after a line that is no URL, and fails in the end.
+func (a *adder) addLines(in io.Reader, warnings io.Writer) error {
+	const maxBatch, maxNamed = 2000, 10
+	var commitErr error
+	lines := bufio.NewScanner(transform.NewReader(readerFunc(func(p []byte) (int, error) {
+		if commitErr = a.commit(); commitErr != nil {
+			return 0, commitErr
+		}
+		return in.Read(p)
+	}).buffered(), unicode.BOMOverride(transform.Nop)))
+	var bad int64
+	for number := 1; lines.Scan() && commitErr == nil; number++ {
+		text := strings.TrimSpace(lines.Text())
+		if text == "" || text[0] == '#' {
+			continue
+		}
+		if err := a.take(text); err != nil {
+			if bad++; bad <= maxNamed {
+				printLine(warnings, "Line %d: %v", number, err)
+			}
+		} else if len(a.batch) == maxBatch {
+			commitErr = a.commit()
+		}
+	}
+	if err := cmp.Or(commitErr, a.commit(), lines.Err()); err != nil || bad == 0 {
+		return err
+	}
+	return fmt.Errorf("%s gave no request; the others were added", human.Plural(bad, "line"))
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// buffered makes the reads, and so the batches between them, as large as the input allows.
+func (f readerFunc) buffered() io.Reader { return bufio.NewReaderSize(f, 1<<20) }

@@ -1,0 +1,30 @@
+package crawl
+
+// Rules are what a crawl's latest run accepted requests by. They are stored, as JSON, for the commands that have no spider.
+type Rules struct {
+	// These make the scope.
+	StartURLs     []string `json:"start_urls"`
+	Hosts         []string `json:"hosts"`
+	Paths         []string `json:"paths"`
+	Exclude       []string `json:"exclude"`
+	Folders       bool     `json:"folders"`
+	SameHostLinks bool     `json:"same_host_links"`
+
+	IgnoreParams []string `json:"ignore_params"`
+	Labels       []string `json:"labels"`
+	Rendered     []string `json:"rendered"`  // labels
+	MaxDepth     int      `json:"max_depth"` // negative for no limit
+	MaxURL       int      `json:"max_url"`
+	IgnoreRobots bool     `json:"ignore_robots"`
+}
+
+// History is all that a crawl has on one request.
+type History struct {
+	*Request
+	// Chain has the pages that led to the request, from the nearest to a seed. ChainIsCut means that there are more.
+	Chain      []*Request
+	ChainIsCut bool
+	// Items are the first of those that the request has given, and DuplicateItems counts the ones that other pages gave first.
+	Items          []Record
+	DuplicateItems int64
+}

@@ -1,0 +1,28 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+)
+
+// rules returns what the run accepts requests by.
+func (r *runner) rules() *crawl.Rules {
+	rules := &crawl.Rules{
+		Paths: r.scope.Paths, Exclude: r.scope.Exclude, Folders: r.scope.Folders, SameHostLinks: r.scope.SameHostLinks,
+		IgnoreParams: r.ignoredParams.Globs, Labels: r.spider.Labels, Rendered: slices.Sorted(maps.Keys(r.render)),
+		MaxDepth: r.access.maxDepth(), MaxURL: r.MaxURL, IgnoreRobots: r.IgnoreRobots,
+	}
+	for _, host := range r.scope.Hosts {
+		rules.Hosts = append(rules.Hosts, string(host))
+	}
+	for _, u := range r.startURLs {
+		path, _, _ := strings.Cut(string(u), "?") // the scope needs no more
+		rules.StartURLs = append(rules.StartURLs, path)
+	}
+	slices.Sort(rules.StartURLs)
+	rules.StartURLs = slices.Compact(rules.StartURLs)
+	return rules
+}

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"math"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+)
+
+// History returns what the crawl has on the request with an ID, or nil if that has been pruned meanwhile.
+func (c *Crawl) History(id int64) (*crawl.History, error) {
+	const maxChain, maxItems = 100, 20
+	return sqldb.Read(c.db, func(conn sqldb.Conn, result **crawl.History) {
+		read := func(id int64) *crawl.Request {
+			found := readRequests(conn, []int64{id})
+			return found[id]
+		}
+		h := &crawl.History{Request: read(id)}
+		if *result = nil; h.Request == nil {
+			return
+		}
+		for at := id; !h.ChainIsCut; {
+			parent := read(conn.SQL("SELECT parent FROM requests WHERE id = ?").Int64(at).Number())
+			if parent == nil || parent.ID == at {
+				break
+			}
+			h.Chain, at = append(h.Chain, parent), parent.ID
+			h.ChainIsCut = len(h.Chain) == maxChain && parent.Referrer != ""
+		}
+		h.DuplicateItems = conn.SQL("SELECT count(*) FROM duplicates WHERE request = ?").Int64(id).Number()
+		c.readRecords(conn.SQL(c.selectRecord()+` FROM items i INDEXED BY items_request CROSS JOIN windows w ON w.id = i.win
+			CROSS JOIN runs ON runs.id = i.run WHERE i.request = ?2 AND `+isCurrent("i")+" ORDER BY i.seq LIMIT ?3 + 0").
+			Int64(math.MaxInt64).Int64(id).Int(maxItems), &h.Items, nil)
+		*result = h
+	})
+}

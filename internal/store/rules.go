@@ -1,0 +1,47 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/sqldb"
+)
+
+// rulesName is the name in the spider's state under which the rules are kept.
+const rulesName = "\x01rules"
+
+// SaveRules stores the rules of the run that has begun.
+func (c *Crawl) SaveRules(rules *crawl.Rules) error {
+	encoded, _ := json.Marshal(rules) // it has only strings, numbers and switches
+	if old, err := c.State(rulesName); err != nil || bytes.Equal(old, encoded) {
+		return err
+	}
+	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: rulesName, Value: encoded}}, false)) })
+}
+
+// Rules returns nil if no run has saved any. The start URLs include those to which seeds were redirected.
+func (c *Crawl) Rules() (rules *crawl.Rules, _ error) {
+	encoded, err := c.State(rulesName)
+	if err != nil || encoded == nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(encoded, &rules); err != nil {
+		return nil, err
+	}
+	added, err := sqldb.Read(c.db, func(conn sqldb.Conn, urls *[]string) { *urls = readAddedScope(conn) })
+	rules.StartURLs = append(rules.StartURLs, added...)
+	return rules, err
+}
+
+// Add queues those of the seeds that the current window lacks, and returns how many that is. The crawl may be running.
+func (c *Crawl) Add(seeds []*crawl.Request) (added int64, err error) {
+	err = c.write(func(t *tx) {
+		t.requests.insertSeeds(seeds)
+		if added = t.counts.change(crawl.Pending); added > 0 {
+			t.sweeps++ // every worker has to look at the queue again
+			t.workers.wakeAll()
+		}
+	})
+	return added, err
+}

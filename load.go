@@ -1,0 +1,82 @@
+package dogged
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/spider"
+	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
+)
+
+// LoadSpider reads a spider file. The spider has the file's name, version and arguments, and whatever else is set in it is added
+// to what the file says.
+//
+// A handler runs after the file's rules for its label, or has a label of its own. A pipeline step gets each of the
+// file's items as a map[string]any.
+func LoadSpider(path string) (*Spider, error) {
+	file, err := spiderfile.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Spider{Name: file.Name, Version: file.Version, Args: maps.Clone(file.Args), Handlers: Handlers{}, file: file}, nil
+}
+
+// addFile adds what the spider's file says to what has been compiled from Go. Where both have a setting, Go's stands.
+func (s *Spider) addFile(c *spider.Spider) {
+	file := s.file
+	c.Required = slices.DeleteFunc(slices.Clone(file.Required), func(name string) bool { return s.Args[name] != "" })
+	c.Seeds, c.IgnoreParams = slices.Concat(file.Seeds, c.Seeds), slices.Concat(file.IgnoreParams, c.IgnoreParams)
+	c.Scope.Hosts, c.Scope.Paths = slices.Concat(file.Scope.Hosts, c.Scope.Hosts), slices.Concat(file.Scope.Paths, c.Scope.Paths)
+	c.Scope.Exclude = slices.Concat(file.Scope.Exclude, c.Scope.Exclude)
+	c.Login, c.Options = cmp.Or(c.Login, file.Login), c.Options.Merge(file.Options)
+	c.Cookies, c.LocalStorage = merged(file.Cookies, c.Cookies), merged(file.LocalStorage, c.LocalStorage)
+	c.Render, c.Accepts = merged(file.Render, c.Render), merged(file.Accepts, c.Accepts)
+	c.HandlesFailure = merged(file.HandlesFailure, c.HandlesFailure)
+	for label, page := range c.Render {
+		c.Render[label] = new(*page)
+		c.Render[label].KeepsJSON = page.KeepsJSON || s.KeepJSON
+	}
+	if reflect.ValueOf(s.Expect).IsZero() {
+		c.Expect = file.Expect
+	}
+	c.Labels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(file.Labels, c.Labels))))
+	c.Definition += file.Definition
+}
+
+func merged[V any](base, top map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, base)
+	maps.Copy(all, top)
+	return all
+}
+
+// applyFile starts the page off with what the rules of the spider's file make of it, and passes their items through the pipeline.
+func (p *Page) applyFile() error {
+	file, r := p.spider.file, p.builder.Response
+	if file == nil || !slices.Contains(file.Labels, p.Label) || r.Failed && !file.HandlesFailure[p.Label] {
+		return nil
+	}
+	yield, err := file.Handler(p.builder.Env)(p.ctx, r)
+	if err != nil {
+		return err
+	}
+	items := slices.DeleteFunc(yield.Items, func(item crawl.Item) bool { return item.Type == crawl.ScreenshotType }) // the page has them too
+	yield.Items = nil
+	p.builder.Adopt(yield)
+	for _, item := range items {
+		var value any = json.RawMessage(item.Fields)
+		if len(p.spider.Pipeline) > 0 {
+			decoder := json.NewDecoder(bytes.NewReader(item.Fields))
+			decoder.UseNumber()
+			value = nil
+			_ = p.fail(decoder.Decode(&value))
+		}
+		_ = p.Emit(item.Type, item.Key, value) // an error fails the page
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package dogged_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/dogged-crawler/dogged"
+)
+
+// flakySink commits its first batch, and reports an error all the same.
+type flakySink struct {
+	cursor string
+	keys   []string
+}
+
+func (s *flakySink) Cursor(context.Context) (string, error) { return s.cursor, nil }
+
+func (s *flakySink) Write(_ context.Context, batch dogged.Batch) error {
+	if batch.After != s.cursor {
+		return errors.New("the batch does not follow the cursor")
+	}
+	for _, item := range batch.Items {
+		s.keys = append(s.keys, item.Key)
+	}
+	if s.cursor = batch.Cursor; batch.After == "" {
+		return errors.New("the reply to the commit was lost")
+	}
+	return nil
+}
+
+func TestASinkHasEachItemOnce(t *testing.T) {
+	site, options, remove := sampleSite(map[string]string{"/": "x"})
+	defer remove()
+	var want []string
+	for i := range 1200 {
+		want = append(want, strconv.Itoa(i))
+	}
+	sink := &flakySink{}
+	spider := &dogged.Spider{Name: "s", Start: []string{site}, Sinks: map[string]dogged.Sink{"own": sink}, Handlers: dogged.Handlers{
+		"start": func(_ context.Context, p *dogged.Page) error {
+			for _, key := range want {
+				_ = p.Emit("item", key, struct{}{})
+			}
+			return nil
+		},
+	}}
+	for range 2 {
+		if _, err := dogged.Run(t.Context(), spider, options); err != nil || !slices.Equal(sink.keys, want) {
+			t.Fatalf("the sink has %d items, and the error is %v", len(sink.keys), err)
+		}
+	}
+	options.Store = t.TempDir()
+	if _, err := dogged.Run(t.Context(), spider, options); err == nil || !strings.Contains(err.Error(), "another crawl") {
+		t.Errorf("a new crawl went on from the old one's cursor: %v", err)
+	}
+	options.Overwrite = true
+	if _, err := dogged.Run(t.Context(), spider, options); err != nil || len(sink.keys) != 2*len(want) {
+		t.Errorf("with Overwrite the sink has %d items, and the error is %v", len(sink.keys), err)
+	}
+}
+
+func TestANodeThatIsKeptNeverChanges(t *testing.T) {
+	pages := map[string]string{}
+	spider := &dogged.Spider{Name: "s"}
+	for i := range 20 {
+		pages[fmt.Sprint("/", i)] = fmt.Sprintf("<h1>/%d</h1>%s", i, strings.Repeat("<p>text", 3000))
+	}
+	site, options, remove := sampleSite(pages)
+	defer remove()
+	for path := range pages {
+		spider.Start = append(spider.Start, site+path)
+	}
+	texts := map[string]func() string{}
+	spider.Handlers = dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
+		node := p.All("h1")[0].Node()
+		texts[p.URL] = func() string { return node.FirstChild.Data }
+		return nil
+	}}
+	if _, err := dogged.Run(t.Context(), spider, options); err != nil || len(texts) != len(pages) {
+		t.Fatal(err)
+	}
+	for url, text := range texts {
+		if site+text() != url {
+			t.Errorf("the node of %s now has %q", url, text())
+		}
+	}
+}
