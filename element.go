@@ -167,14 +167,18 @@ func (e Element) Next() Element { return e.relative("xpath:following-sibling::*[
 func (e Element) Previous() Element { return e.relative("xpath:preceding-sibling::*[1]") }
 
 func (e Element) relative(selector string) Element {
+	if e.Tag() == "" {
+		return Element{page: e.page, isLate: true}
+	}
+	return e.First(selector)
+}
+
+// First is like [Page.First].
+func (e Element) First(selector string) Element {
 	e = e.lock()
 	defer e.unlock()
-	if e.node.DOM() != nil {
-		if node := e.first(selector); node.DOM() != nil {
-			return Element{e.page, node, e.isLate}
-		}
-	}
-	return Element{page: e.page, isLate: true}
+	node := e.first(selector)
+	return Element{e.page, node, e.isLate || node == extract.Node{}}
 }
 
 // Node returns the element in the page's tree, as for goquery.NewDocumentFromNode. It is nil for a value such as an attribute.

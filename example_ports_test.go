@@ -78,7 +78,7 @@ func ExampleItems() {
 	ctx := context.Background()
 	result, err := dogged.Run(ctx, &dogged.Spider{Name: "thread", Start: []string{site}, Handlers: dogged.Handlers{
 		"start": func(_ context.Context, p *dogged.Page) error {
-			return p.Emit("comment", "", read(p.All("#thread > li")[0]))
+			return p.Emit("comment", "", read(p.First("#thread > li")))
 		},
 	}}, options)
 	fmt.Println(result.Items, err)
@@ -104,7 +104,7 @@ func ExampleLoadSpider() {
 		return
 	}
 	spider.Handlers["start"] = func(_ context.Context, p *dogged.Page) error {
-		table := p.All("table")[0]
+		table := p.First("table")
 		if last := table.Next().Node().LastChild; last.Type == html.CommentNode {
 			fmt.Printf("%s %s, %s:%s%v\n", table.Parent().Tag(), table.Previous().Text(""), table.Next().Text(""), last.Data, table.Next().Next().Exists(""))
 		}

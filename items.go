@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 // Record is an item that a crawl has committed.
@@ -32,11 +34,11 @@ func newRecord[T any](r crawl.Record, value T) Record[T] {
 	return Record[T]{value, r.Type, r.Key, r.URL, r.Window, r.ObservedAt, r.Revision, string(r.Change)}
 }
 
-// View says which of a crawl's items to read, as the flags of the export command do. By default it is the latest record of each.
+// View says which of a crawl's items to read. By default it is the latest record of each.
 type View struct {
 	// Store is as in [Options], and Name is the crawl's name, as in [Result].
 	Store, Name string
-	// Type limits the view to the items of one type.
+	// Type limits the view to the items of one type. A type that the crawl has never had is an error.
 	Type string
 	// Window limits the view to the window with this label.
 	Window string
@@ -74,6 +76,17 @@ func (v View) each(ctx context.Context, c *store.Crawl, visit func(crawl.Record)
 	log, err := c.View(crawl.View{Window: v.Window, History: v.History, Changes: v.Changes})
 	if err != nil {
 		return err
+	}
+	types, err := c.ItemTypes()
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, t := range types {
+		names = append(names, t.Name)
+	}
+	if v.Type != "" && len(names) > 0 && !slices.Contains(names, v.Type) {
+		return fmt.Errorf("no item has the type %q; %s", v.Type, suggest.Hint(v.Type, names))
 	}
 	for after := int64(0); ; {
 		records, err := log.Records(after, math.MaxInt64)

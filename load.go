@@ -11,6 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
+	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
 // LoadSpider reads a spider file. The spider has the file's name, version and arguments, and whatever else is set in it is added
@@ -46,6 +47,11 @@ func (s *Spider) addFile(c *spider.Spider) {
 	}
 	c.Labels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(file.Labels, c.Labels))))
 	c.Definition += file.Definition
+	if len(s.Handlers)+len(s.Failed) == 0 {
+		if c.TextOnly = file.TextOnly; len(s.Pipeline) == 0 {
+			c.Types = file.Types
+		}
+	}
 }
 
 func merged[V any](base, top map[string]V) map[string]V {
@@ -76,7 +82,14 @@ func (p *Page) applyFile() error {
 			value = nil
 			_ = p.fail(decoder.Decode(&value))
 		}
-		_ = p.Emit(item.Type, item.Key, value) // an error fails the page
+		sorted, _ := rawjson.Marshal(value)
+		_ = p.emit(Item{item.Type, item.Key, value}, func(value any) ([]byte, error) { // an error fails the page
+			fields, err := rawjson.Marshal(value)
+			if bytes.Equal(fields, sorted) { // a map has lost the order of the fields
+				fields = item.Fields
+			}
+			return fields, err
+		})
 	}
 	return nil
 }

@@ -146,6 +146,9 @@ func (p *Page) Attr(selector, name string) string { return p.root().Attr(selecto
 // All returns every match.
 func (p *Page) All(selector string) []Element { return p.root().All(selector) }
 
+// First returns the first match. If there is none, the result is empty.
+func (p *Page) First(selector string) Element { return p.root().First(selector) }
+
 // Texts returns the text of every match.
 func (p *Page) Texts(selector string) []string { return p.root().Texts(selector) }
 
@@ -197,7 +200,10 @@ func (p *Page) Data(v any) error {
 // encodes as a JSON object. If several items of a window have the same type and key, only the first is kept. An item with
 // an empty key is identified by its page and its order on that page.
 func (p *Page) Emit(itemType, key string, value any) error {
-	item := Item{itemType, key, value}
+	return p.emit(Item{itemType, key, value}, rawjson.Marshal)
+}
+
+func (p *Page) emit(item Item, encode func(any) ([]byte, error)) error {
 	for _, step := range p.spider.Pipeline {
 		if err := step(p.ctx, &item); errors.Is(err, ErrDrop) {
 			return nil
@@ -205,7 +211,7 @@ func (p *Page) Emit(itemType, key string, value any) error {
 			return p.fail(err)
 		}
 	}
-	fields, err := rawjson.Marshal(item.Value)
+	fields, err := encode(item.Value)
 	if err == nil && fields[0] != '{' {
 		err = fmt.Errorf("its value must be a struct or a map, not %T", item.Value)
 	}

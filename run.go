@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -26,7 +27,7 @@ type Result struct {
 	State string
 	// Pending, Done, Failed and Dropped count requests.
 	Pending, Done, Failed, Dropped int64
-	// Items counts the stored items.
+	// Items counts the items, each once however often it was revised.
 	Items int64
 	// Counters has the values counted with [State.Add]. It is limited to the first thousand, in order of name.
 	Counters map[string]int64
@@ -59,9 +60,20 @@ func Run(ctx context.Context, spider *Spider, options Options) (Result, error) {
 	case report.Ending == run.Waiting:
 		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Ending)
 	case report.Shortfall != "":
-		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Shortfall)
+		err = fmt.Errorf("%w: %s", ErrIncomplete, report.Shortfall+firstFailure(report))
 	}
 	return result, err
+}
+
+// firstFailure describes a failed request, if there is one, for the end of an error.
+func firstFailure(report *run.Report) (text string) {
+	_ = withCrawl(report.Options.Store, report.Crawl, func(c *store.Crawl) error { // the error is complete without it
+		return c.EachRequest(crawl.Filter{States: []crawl.State{crawl.Failed}}, func(r *crawl.Request) error {
+			text = fmt.Sprintf("; %s has failed, and stays so until it is retried or a new Window is given: %s", r.URL, r.Reason)
+			return io.EOF
+		})
+	})
+	return text
 }
 
 func newResult(s *crawl.Status) Result {

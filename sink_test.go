@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,8 +60,20 @@ func TestASinkHasEachItemOnce(t *testing.T) {
 		t.Errorf("a new crawl went on from the old one's cursor: %v", err)
 	}
 	options.Overwrite = true
-	if _, err := dogged.Run(t.Context(), spider, options); err != nil || len(sink.keys) != 2*len(want) {
-		t.Errorf("with Overwrite the sink has %d items, and the error is %v", len(sink.keys), err)
+	for range 2 {
+		if _, err := dogged.Run(t.Context(), spider, options); err != nil || len(sink.keys) != 2*len(want) {
+			t.Errorf("with Overwrite the sink has %d items, and the error is %v", len(sink.keys), err)
+		}
+	}
+
+	restored := dogged.Options{Store: t.TempDir()}
+	if err := os.CopyFS(restored.Store, os.DirFS(options.Store)); err != nil {
+		t.Fatal(err)
+	}
+	options.Window, restored.Window = "second", "other"
+	_, err := dogged.Run(t.Context(), spider, options)
+	if _, restoredErr := dogged.Run(t.Context(), spider, restored); err != nil || restoredErr == nil {
+		t.Errorf("a store from a backup went on from a later cursor: %v, %v", err, restoredErr)
 	}
 }
 

@@ -3,19 +3,20 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/lookup"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 func (a *app) addCommand() *cobra.Command {
@@ -46,8 +47,10 @@ A URL that the window already has is left as it is. Lines are queued as they com
 			} else if err = adder.addAll(urls); err != nil {
 				return err
 			}
-			printLine(a.stdout, "Added %s to crawl %s; it already had %s.",
-				human.Plural(adder.added, "request"), c.name, human.Number(adder.given-adder.added))
+			printLine(a.stdout, "Added %s to crawl %s.", human.Plural(adder.added, "request"), c.name)
+			if known := adder.given - adder.added; known > 0 {
+				printLine(a.stdout, "It already had %s. A URL keeps its first label, and is not fetched again.", human.Number(known))
+			}
 			if adder.outOfScope > 0 {
 				printLine(a.stderr, "Out of scope: %s. Each is fetched, but its links are followed only into the scope.", human.Number(adder.outOfScope))
 			}
@@ -100,21 +103,19 @@ func (a *adder) addAll(urls []string) error {
 
 // addLines commits whenever it has to wait for more input. It goes on after a line that is no URL, and fails in the end.
 func (a *adder) addLines(in io.Reader, warnings io.Writer) error {
-	const maxBatch, maxNamed = 2000, 10
+	const maxBatch, maxLine, maxNamed = 2000, 1 << 20, 10
 	var commitErr error
-	lines := bufio.NewScanner(transform.NewReader(readerFunc(func(p []byte) (int, error) {
+	lines := charset.NewLineScanner(readerFunc(func(p []byte) (int, error) {
 		if commitErr = a.commit(); commitErr != nil {
 			return 0, commitErr
 		}
 		return in.Read(p)
-	}).buffered(), unicode.BOMOverride(transform.Nop)))
+	}).buffered())
+	lines.Buffer(nil, maxLine)
 	var bad int64
-	for number := 1; lines.Scan() && commitErr == nil; number++ {
-		text := strings.TrimSpace(lines.Text())
-		if text == "" || text[0] == '#' {
-			continue
-		}
-		if err := a.take(text); err != nil {
+	number := 1
+	for ; lines.Scan() && commitErr == nil; number++ {
+		if err := a.takeLine(strings.TrimSpace(lines.Text())); err != nil {
 			if bad++; bad <= maxNamed {
 				printLine(warnings, "Line %d: %v", number, err)
 			}
@@ -122,10 +123,26 @@ func (a *adder) addLines(in io.Reader, warnings io.Writer) error {
 			commitErr = a.commit()
 		}
 	}
-	if err := cmp.Or(commitErr, a.commit(), lines.Err()); err != nil || bad == 0 {
+	readErr := lines.Err()
+	if errors.Is(readErr, bufio.ErrTooLong) {
+		readErr = fmt.Errorf("line %d is longer than 1 MiB, so this is no list of URLs; the lines before it were added", number)
+	}
+	if err := cmp.Or(commitErr, a.commit(), readErr); err != nil || bad == 0 {
 		return err
 	}
 	return fmt.Errorf("%s gave no request; the others were added", human.Plural(bad, "line"))
+}
+
+var secondColumn = regexp.MustCompile(`\t| https?://`)
+
+func (a *adder) takeLine(text string) error {
+	switch {
+	case text == "" || text[0] == '#':
+		return nil
+	case secondColumn.MatchString(text):
+		return errors.New("it has more than a URL; give one on each line, or make the file a seed of the spider")
+	}
+	return a.take(text)
 }
 
 type readerFunc func([]byte) (int, error)

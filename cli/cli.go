@@ -107,6 +107,8 @@ func (a *app) run(args []string) int {
 	}
 	var usage *crawl.UsageError
 	switch {
+	case !began && a.logging.asJSON:
+		return exitUsage
 	case !began:
 		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitUsage

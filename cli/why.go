@@ -39,9 +39,10 @@ func (a *app) whyCommand() *cobra.Command {
 		ValidArgsFunction: a.completeCrawl,
 	}
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
+	name := command.Flags().String("name", "", "the `CRAWL`, in place of the first argument")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		last := len(args) - 1
-		return a.withLookup(args[:last], func(_ openedCrawl, c *lookup.Crawl) error {
+		return a.withLookup(append(strings.Fields(*name), args[:last]...), func(_ openedCrawl, c *lookup.Crawl) error {
 			history, u, err := c.Find(args[last])
 			report := whyReport{URL: string(u), Accepted: history != nil}
 			if history != nil {
@@ -117,8 +118,10 @@ func (w *whyReport) print(out io.Writer) {
 	if len(w.Chain) == 0 {
 		row("Found", "as a seed")
 	}
-	for i, page := range w.Chain {
-		row(map[bool]string{true: "Found from", false: "then"}[i == 0], "%s", page)
+	heading := "Found from"
+	for _, page := range w.Chain {
+		row(heading, "%s", page)
+		heading = "then"
 	}
 	for _, item := range w.Items {
 		row("Item", "%s %s  %.1000s", item.Type, item.Key, item.Fields)

@@ -26,7 +26,7 @@ func newWhySite(t *testing.T) string {
 	mux.Handle("/docs/{$}", testnet.HTML(`<h1>Home</h1><a href="a?x=1&utm_source=b">.</a><a href=old>.</a><a href=gone>.</a>
 		<a href=secret>.</a><a class=other href=unfollowed>.</a>`))
 	mux.Handle("/docs/a", testnet.HTML(`<h1>A</h1><p class=tel>123</p><a href=deep>.</a>`))
-	mux.Handle("/docs/old", http.RedirectHandler("/docs/new?token=hunter2", http.StatusMovedPermanently))
+	mux.Handle("/docs/old", http.RedirectHandler("/docs/new?token=hunter2#access_token=hunter2", http.StatusMovedPermanently))
 	mux.HandleFunc("/docs/new", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Set-Cookie", "session=hunter2")
 		fmt.Fprint(w, "<!doctype html><h1>New</h1>")
@@ -71,6 +71,8 @@ func TestWhy(t *testing.T) {
 			u.wantText(u.run(0, "dogged", "why", "docs", url), wants...)
 		}
 		u.wantText(u.run(0, "dogged", "why", site+"/blog/", "--json"), `"accepted":false,"rule":"scope"`)
+		u.run(0, "dogged", "crawl", "s.yaml", "--cache", "--max-depth", "5")
+		u.wantText(u.run(0, "dogged", "why", site+"/docs/deep", "--name", "docs"), "have changed in this window")
 
 		page := site + "/docs/a?x=1"
 		u.wantText(u.run(0, "dogged", "get", page, "--cached", "--source"), "<p class=tel>123</p>")
@@ -118,7 +120,7 @@ func TestAddingToACrawlThatWaits(t *testing.T) {
 		lines, err := stream.StdinPipe()
 		u.must(cmp.Or(err, stream.Start()))
 		for _, path := range []string{"/1", "/2"} { // each is crawled while the input is still open
-			fmt.Fprint(lines, site.URL, path, "\r\n\nnonsense\n")
+			fmt.Fprint(lines, site.URL, path, "\r\n\nnonsense\n", site.URL, "/a\tb\n")
 			await(path)
 		}
 		if u.must(lines.Close()); stream.Wait() == nil {

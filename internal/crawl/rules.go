@@ -10,12 +10,18 @@ type Rules struct {
 	Folders       bool     `json:"folders"`
 	SameHostLinks bool     `json:"same_host_links"`
 
-	IgnoreParams []string `json:"ignore_params"`
-	Labels       []string `json:"labels"`
-	Rendered     []string `json:"rendered"`  // labels
-	MaxDepth     int      `json:"max_depth"` // negative for no limit
-	MaxURL       int      `json:"max_url"`
-	IgnoreRobots bool     `json:"ignore_robots"`
+	IgnoreParams  []string `json:"ignore_params"`
+	Labels        []string `json:"labels"`
+	Rendered      []string `json:"rendered"`  // labels
+	MaxDepth      int      `json:"max_depth"` // negative for no limit
+	MaxURL        int      `json:"max_url"`
+	IgnoreRobots  bool     `json:"ignore_robots"`
+	ObeysNofollow bool     `json:"obeys_nofollow"`
+
+	// Window and Digest, which is the spider's, tell whether a window has been crawled by other rules too. HaveChanged says so.
+	Window      string `json:"window"`
+	Digest      string `json:"digest"`
+	HaveChanged bool   `json:"have_changed"`
 }
 
 // History is all that a crawl has on one request.

@@ -31,25 +31,20 @@ type receiverSink struct {
 }
 
 // open stores the token before any cursor has it. The token keeps a new crawl of the same name from going on at the old one's position.
-func (s *receiverSink) open() error {
-	if s.config.Overwrite {
-		s.reset()
-	}
-	return s.save()
-}
+func (s *receiverSink) open() error { return s.save() }
 
 func (*receiverSink) release() {}
 
-func (s *receiverSink) readCursor(ctx context.Context, last int64) (err error) {
-	if s.given, err = s.spec.receiver.Cursor(ctx); err != nil {
+func (s *receiverSink) readCursor(ctx context.Context) (err error) {
+	if s.given, err = callReceiver(ctx, func() (string, error) { return s.spec.receiver.Cursor(ctx) }); err != nil {
 		return transient(err)
 	}
 	token, number, _ := strings.Cut(s.given, "-")
 	position, _ := strconv.ParseInt(number, 10, 64)
-	switch {
-	case s.given == "" || token != s.Token && s.config.Overwrite:
+	switch isForeign := token != s.Token || position > max(s.Cursor, s.Through); {
+	case s.given == "" || isForeign && s.config.Overwrite:
 		position = 0
-	case token != s.Token || position > last:
+	case isForeign:
 		return errors.New("its cursor is that of another crawl, or of a later copy of this one; clear it, or pass --overwrite to be given every item")
 	}
 	s.Cursor, s.isKnown = position, true
@@ -61,7 +56,7 @@ func (s *receiverSink) advance(last int64, _ bool) error {
 	ctx, done := s.config.untilStopped(0)
 	defer done()
 	if !s.isKnown {
-		if err := s.readCursor(ctx, last); err != nil {
+		if err := s.readCursor(ctx); err != nil {
 			return err
 		}
 	}
@@ -78,11 +73,15 @@ func (s *receiverSink) advance(last int64, _ bool) error {
 			}
 			return through == last, nil
 		})
-		if err = cmp.Or(err, s.fence()); err != nil {
+		// By this, a cursor that this store has given is told from one that a later copy of it has.
+		s.Through = max(s.Through, through)
+		if err = cmp.Or(err, s.save()); err != nil {
 			return err
 		}
 		if cursor := fmt.Sprint(s.Token, "-", through); len(batch) > 0 {
-			if err := s.spec.receiver.Write(ctx, batch, s.given, cursor); err != nil {
+			after := s.given
+			_, err := callReceiver(ctx, func() (string, error) { return "", s.spec.receiver.Write(ctx, batch, after, cursor) })
+			if err != nil {
 				s.isKnown = false // it may have committed all the same
 				return transient(err)
 			}
@@ -94,4 +93,26 @@ func (s *receiverSink) advance(last int64, _ bool) error {
 		}
 	}
 	return nil
+}
+
+// callReceiver turns a panic in the user's code into an error, and leaves that code running if ctx ends first.
+func callReceiver(ctx context.Context, call func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				done <- fmt.Errorf("panic: %v", p)
+			}
+		}()
+		var err error
+		text, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 }

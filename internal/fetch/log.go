@@ -42,13 +42,20 @@ func (c *Client) logExchange(call Call, sent *http.Request, response *http.Respo
 	c.Log.DebugContext(ctx, "headers", fields...)
 }
 
-// maskURL also takes a URL that is relative.
+// maskURL also takes a URL that is relative, and hides a token in its fragment.
 func maskURL(ref string) string {
-	const base = "http://base.invalid/"
-	if weburl.HasScheme(ref) {
-		return secret.Mask("url", ref)
+	var prefix string
+	if strings.HasPrefix(ref, "//") {
+		prefix = "http:"
+	} else if !weburl.HasScheme(ref) {
+		prefix = "http://base.invalid/"
 	}
-	return strings.TrimPrefix(secret.Mask("url", base+ref), base)
+	page, fragment, hasFragment := strings.Cut(ref, "#")
+	masked := strings.TrimPrefix(secret.Mask("url", prefix+page), prefix)
+	if hasFragment {
+		masked += "#" + strings.TrimPrefix(maskURL("?"+strings.ReplaceAll(fragment, "#", "%23")), "?")
+	}
+	return masked
 }
 
 func (c *Client) maskedHeaders(call Call, header http.Header) (fields []any) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch/robots"
 	"github.com/dogged-crawler/dogged/internal/options"
+	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -40,34 +41,35 @@ func (c *Crawl) Explain(u weburl.URL) (Absence, error) {
 	return c.explainByLinks(u)
 }
 
-// explainByLinks is for a URL that the crawl would accept. Links that are left out are not stored, but cached pages still have them.
-func (c *Crawl) explainByLinks(u weburl.URL) (Absence, error) {
+// explainByLinks is for a URL that the crawl might accept. Links that are left out are not stored, but cached pages still have them.
+func (c *Crawl) explainByLinks(u weburl.URL) (absence Absence, _ error) {
 	status, err := c.store.Status(time.Now())
 	if err != nil {
-		return Absence{}, err
+		return absence, err
 	}
-	q, limit := status.Requests, c.rules.MaxDepth
-	var linking *crawl.Request
+	q := status.Requests
 	if q.Cached > 0 {
-		if linking, err = c.findLinkTo(u); err != nil {
-			return Absence{}, err
+		absence, err = c.explainByCache(u)
+	} else if isCut, depthErr := c.reachesDepthLimit(); isCut && q.OutOfScope > 0 {
+		absence.Rule, absence.Reason = "depth", fmt.Sprintf("probably it was not reached within depth %d (--max-depth)", c.rules.MaxDepth)
+	} else {
+		err = depthErr
+	}
+	if absence.Rule == "" {
+		absence = Absence{"unknown", "no link that the spider has followed in this window leads to it, unless a redirect only passed through it"}
+		if !c.scope.Allows(u) {
+			absence.Reason += ". Links are followed only within the host of each seed"
 		}
 	}
-	isCutByDepth, err := c.reachesDepthLimit()
-	switch {
-	case linking != nil && linking.State == crawl.Failed:
-		return Absence{"spider", fmt.Sprintf("%s links to it, but has failed: %s", linking.URL, linking.Reason)}, nil
-	case linking != nil && limit >= 0 && linking.Depth >= limit:
-		return Absence{"depth", fmt.Sprintf("%s links to it, but is at the greatest depth, %d (--max-depth)", linking.URL, limit)}, nil
-	case linking != nil:
-		return Absence{"spider", fmt.Sprintf("%s links to it, but the spider does not follow that link; try the spider on that page, with --cached", linking.URL)}, nil
+	if q.Left() > 0 {
+		absence.Reason += ". It may yet be found, with " + human.Plural(q.Left(), "page") + " pending"
 	}
-	absence := Absence{"unknown", "it is in scope, but no link that the spider has followed leads to it"}
-	if q.Cached == 0 && isCutByDepth && q.OutOfScope > 0 {
-		absence = Absence{"depth", fmt.Sprintf("it is in scope, but was not reached within depth %d (--max-depth), where the crawl left links out", limit)}
+	if q.Failed > 0 && absence.Rule == "unknown" {
+		absence.Reason += ". The link may be on a page that has failed"
 	}
-	if q.Left()+q.Failed > 0 {
-		absence.Reason += fmt.Sprintf(". The link may be on one of the %d pending and %d failed pages", q.Left(), q.Failed)
+	if c.rules.HaveChanged {
+		absence.Reason += ". But the spider or its options have changed in this window, and pages that were done are not read again; " +
+			"to apply the change, replay or refresh"
 	}
 	if q.Cached == 0 {
 		absence.Reason += ". After a crawl with --cache, this command finds the pages that link to it"
@@ -87,8 +89,9 @@ func (c *Crawl) reachesDepthLimit() (bool, error) {
 	return false, err
 }
 
-// findLinkTo returns the first request whose cached page links to u, or nil.
-func (c *Crawl) findLinkTo(u weburl.URL) (linking *crawl.Request, _ error) {
+// explainByCache goes by the cached pages that link to u. A page that could not follow the link comes before one that did not,
+// since that may have it only in a menu. The result is empty if there is no such page.
+func (c *Crawl) explainByCache(u weburl.URL) (absence Absence, _ error) {
 	want := u.Canonical(&c.ignored)
 	isWanted := func(link weburl.URL) bool { return link.Canonical(&c.ignored) == want }
 	err := c.store.EachRequest(crawl.Filter{States: []crawl.State{crawl.Done, crawl.Failed}}, func(r *crawl.Request) error {
@@ -99,14 +102,35 @@ func (c *Crawl) findLinkTo(u weburl.URL) (linking *crawl.Request, _ error) {
 		document := extract.New(page)
 		defer document.Release()
 		links := document.Links(extract.Hyperlinks.All(document.Root()), "", slices.Contains(c.rules.Rendered, r.Label))
-		if slices.ContainsFunc(links, isWanted) {
-			linking = r
+		if !slices.ContainsFunc(links, isWanted) {
+			return nil
+		}
+		found, isDecisive := c.explainLink(r, u)
+		if isDecisive || absence.Rule == "" {
+			absence = Absence{found.Rule, r.URL + " links to it, but " + found.Reason}
+		}
+		if isDecisive {
 			return errFound
 		}
 		return nil
 	})
-	if linking != nil {
-		return linking, nil
+	if errors.Is(err, errFound) {
+		return absence, nil
 	}
-	return nil, err
+	return absence, err
+}
+
+// explainLink says why a page's link to u was not followed.
+func (c *Crawl) explainLink(page *crawl.Request, u weburl.URL) (_ Absence, isDecisive bool) {
+	switch limit := c.rules.MaxDepth; {
+	case !c.scope.AllowsFrom(weburl.URL(page.Target().URL), u):
+		return Absence{"scope", "links are followed only within the host of each seed"}, false
+	case page.State == crawl.Failed:
+		return Absence{"spider", "has failed: " + page.Reason.String()}, true
+	case limit >= 0 && page.Depth >= limit:
+		return Absence{"depth", fmt.Sprintf("is at the greatest depth, %d (--max-depth)", limit)}, true
+	case c.rules.ObeysNofollow:
+		return Absence{"spider", "the spider does not follow that link, or it has nofollow; try the spider on that page, with --cached"}, false
+	}
+	return Absence{"spider", "the spider does not follow that link; try the spider on that page, with --cached"}, false
 }

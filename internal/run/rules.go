@@ -14,6 +14,7 @@ func (r *runner) rules() *crawl.Rules {
 		Paths: r.scope.Paths, Exclude: r.scope.Exclude, Folders: r.scope.Folders, SameHostLinks: r.scope.SameHostLinks,
 		IgnoreParams: r.ignoredParams.Globs, Labels: r.spider.Labels, Rendered: slices.Sorted(maps.Keys(r.render)),
 		MaxDepth: r.access.maxDepth(), MaxURL: r.MaxURL, IgnoreRobots: r.IgnoreRobots,
+		ObeysNofollow: r.ObeyNofollow || r.ObeyRobotsMeta, Window: r.start.Window, Digest: r.spider.Digest(),
 	}
 	for _, host := range r.scope.Hosts {
 		rules.Hosts = append(rules.Hosts, string(host))

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
+	"reflect"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
@@ -13,10 +13,14 @@ const rulesName = "\x01rules"
 
 // SaveRules stores the rules of the run that has begun.
 func (c *Crawl) SaveRules(rules *crawl.Rules) error {
-	encoded, _ := json.Marshal(rules) // it has only strings, numbers and switches
-	if old, err := c.State(rulesName); err != nil || bytes.Equal(old, encoded) {
+	var old crawl.Rules
+	stored, err := c.State(rulesName)
+	isSameWindow := json.Unmarshal(stored, &old) == nil && old.Window == rules.Window
+	if rules.HaveChanged = isSameWindow && old.HaveChanged; err != nil || reflect.DeepEqual(old, *rules) {
 		return err
 	}
+	rules.HaveChanged = isSameWindow
+	encoded, _ := json.Marshal(rules) // it has only strings, numbers and switches
 	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: rulesName, Value: encoded}}, false)) })
 }
 
