@@ -81,6 +81,7 @@ func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop 
 		queries:  make(chan query),
 		attempts: attempts{started: map[int64]*attempt{}},
 	}
+	l.policy.renderer = config.Renderer
 	l.mailbox = mailbox{l.events, l.queries, ended}
 	l.session = &session{policy: l.policy, work: work, histories: map[int64]*requestHistory{}}
 	l.judge = &judge{policy: l.policy, frontier: l.frontier, sites: l.sites, work: work}

@@ -30,7 +30,6 @@ type worker struct {
 }
 
 func newWorker(config *Config, policy *policy) *worker {
-	policy.renderer = config.Renderer
 	w := &worker{
 		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
 		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
