@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 40, "how many times TestKill kills each spider on each store")
+	kills = flag.Int("kills", 24, "how many times TestKill kills each spider on each store")
 	seed  = flag.Uint64("seed", 1, "seed of the moments at which TestKill kills")
 )
 

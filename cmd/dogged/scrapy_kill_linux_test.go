@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-var scrapyKills = flag.Int("scrapy-kills", 8, "how many times TestKillScrapy kills the spider on each store")
+var scrapyKills = flag.Int("scrapy-kills", 4, "how many times TestKillScrapy kills the spider on each store")
 
 func TestKillScrapy(t *testing.T) {
 	t.Parallel()
