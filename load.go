@@ -71,7 +71,8 @@ func (p *Page) applyFile() error {
 	if err != nil {
 		return err
 	}
-	items := slices.DeleteFunc(yield.Items, func(item crawl.Item) bool { return item.Type == crawl.ScreenshotType }) // the page has them too
+	// The page's own builder adds the screenshots.
+	items := slices.DeleteFunc(yield.Items, func(item crawl.Item) bool { return item.Type == crawl.ScreenshotType })
 	yield.Items = nil
 	p.builder.Adopt(yield)
 	for _, item := range items {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/lookup"
+	"github.com/dogged-crawler/dogged/internal/run/lookup"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/human"
@@ -49,7 +49,8 @@ A URL that the window already has is left as it is. Lines are queued as they com
 			}
 			printLine(a.stdout, "Added %s to crawl %s.", human.Plural(adder.added, "request"), c.name)
 			if known := adder.given - adder.added; known > 0 {
-				printLine(a.stdout, "It already had %s. A URL keeps its first label, and is not fetched again.", human.Number(known))
+				printLine(a.stdout, "It already had %s. A URL keeps its first label, and is not fetched again.",
+					human.Number(known))
 			}
 			if adder.outOfScope > 0 {
 				printLine(a.stderr, "Out of scope: %s. Each is fetched, but its links are followed only into the scope.", human.Number(adder.outOfScope))

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/lookup"
+	"github.com/dogged-crawler/dogged/internal/run/lookup"
 )
 
 // cachedPage returns the page that --cached asks for.

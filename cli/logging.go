@@ -27,7 +27,8 @@ func (f *logFlags) addFormat(set *pflag.FlagSet) {
 }
 
 func (f *logFlags) logger(out io.Writer) *slog.Logger {
-	options := &slog.HandlerOptions{Level: []slog.Level{slog.LevelInfo, slog.LevelDebug, fetch.HeadersLevel}[max(min(f.verbosity, 2), 0)]}
+	levels := []slog.Level{slog.LevelInfo, slog.LevelDebug, fetch.HeadersLevel}
+	options := &slog.HandlerOptions{Level: levels[max(min(f.verbosity, 2), 0)]}
 	if f.asJSON {
 		return slog.New(slog.NewJSONHandler(out, options))
 	}

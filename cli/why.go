@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/lookup"
+	"github.com/dogged-crawler/dogged/internal/run/lookup"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/spf13/cobra"
@@ -106,8 +105,10 @@ func (w *whyReport) print(out io.Writer) {
 	}
 	row("Request", "%s %s, labelled %s, at depth %d", r.Method, r.URL, r.Label, r.Depth)
 	row("State", "%s", strings.TrimSuffix(strings.TrimSpace(r.State+" "+string(r.Category))+": "+cmp.Or(r.Error, r.Note), ": "))
-	if r.Status != 0 || r.Attempts > 0 {
-		row("Attempts", "%d; the last status was %s", max(r.Attempts, 1), cmp.Or(strings.TrimPrefix(strconv.Itoa(r.Status), "0"), "none"))
+	if r.Status != 0 {
+		row("Attempts", "%d; the last status was %d", max(r.Attempts, 1), r.Status)
+	} else if r.Attempts > 0 {
+		row("Attempts", "%d, with no response", r.Attempts)
 	}
 	if !r.NotBefore.IsZero() {
 		row("Due", "%s", human.Clock(r.NotBefore))

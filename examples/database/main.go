@@ -44,7 +44,8 @@ func (db database) Write(ctx context.Context, batch dogged.Batch) error {
 		return errors.Join(errors.New("another worker has written this batch"), err)
 	}
 	for _, item := range batch.Items {
-		if _, err := tx.ExecContext(ctx, "INSERT INTO items VALUES (?, ?, ?)", item.Type, item.Key, string(item.Value)); err != nil {
+		_, err := tx.ExecContext(ctx, "INSERT INTO items VALUES (?, ?, ?)", item.Type, item.Key, string(item.Value))
+		if err != nil {
 			return err
 		}
 	}

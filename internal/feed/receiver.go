@@ -30,7 +30,8 @@ type receiverSink struct {
 	isKnown bool
 }
 
-// open stores the token before any cursor has it. The token keeps a new crawl of the same name from going on at the old one's position.
+// open stores the token before any cursor has it.
+// The token keeps a new crawl of the same name from going on at the old one's position.
 func (s *receiverSink) open() error { return s.save() }
 
 func (*receiverSink) release() {}

@@ -62,7 +62,8 @@ func (c *Client) maskedHeaders(call Call, header http.Header) (fields []any) {
 	fromEnvironment := slices.AppendSeq(slices.Clone(c.SecretHeaders), maps.Keys(call.Request.Secrets))
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		value := strings.Join(header[name], ", ")
-		if secret.IsName(name) || slices.ContainsFunc(fromEnvironment, func(hidden string) bool { return strings.EqualFold(hidden, name) }) {
+		isThis := func(other string) bool { return strings.EqualFold(other, name) }
+		if secret.IsName(name) || slices.ContainsFunc(fromEnvironment, isThis) {
 			value = "***"
 		}
 		fields = append(fields, name, maskURL(value))

@@ -41,7 +41,8 @@ func (c *Crawl) Explain(u weburl.URL) (Absence, error) {
 	return c.explainByLinks(u)
 }
 
-// explainByLinks is for a URL that the crawl might accept. Links that are left out are not stored, but cached pages still have them.
+// explainByLinks is for a URL that the crawl might accept.
+// Links that are left out are not stored, but cached pages still have them.
 func (c *Crawl) explainByLinks(u weburl.URL) (absence Absence, _ error) {
 	status, err := c.store.Status(time.Now())
 	if err != nil {
@@ -51,7 +52,7 @@ func (c *Crawl) explainByLinks(u weburl.URL) (absence Absence, _ error) {
 	if q.Cached > 0 {
 		absence, err = c.explainByCache(u)
 	} else if isCut, depthErr := c.reachesDepthLimit(); isCut && q.OutOfScope > 0 {
-		absence.Rule, absence.Reason = "depth", fmt.Sprintf("probably it was not reached within depth %d (--max-depth)", c.rules.MaxDepth)
+		absence = Absence{"depth", fmt.Sprintf("probably it was not reached within depth %d (--max-depth)", c.rules.MaxDepth)}
 	} else {
 		err = depthErr
 	}
@@ -81,7 +82,9 @@ func (c *Crawl) reachesDepthLimit() (bool, error) {
 	if c.rules.MaxDepth < 0 {
 		return false, nil
 	}
-	atLimit := crawl.Filter{States: []crawl.State{crawl.Done}, Match: func(r *crawl.Request) bool { return r.Depth >= c.rules.MaxDepth }}
+	atLimit := crawl.Filter{States: []crawl.State{crawl.Done}, Match: func(r *crawl.Request) bool {
+		return r.Depth >= c.rules.MaxDepth
+	}}
 	err := c.store.EachRequest(atLimit, func(*crawl.Request) error { return errFound })
 	if errors.Is(err, errFound) {
 		return true, nil

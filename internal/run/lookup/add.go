@@ -19,7 +19,8 @@ func (c *Crawl) CheckLabel(label string) error {
 	return nil
 }
 
-// Seed returns the request for a URL, with a label that has been checked. As the user has named it, it may be at a private address.
+// Seed returns the request for a URL, with a label that has been checked.
+// As the user has named it, it may be at a private address.
 func (c *Crawl) Seed(text, label string) (_ *crawl.Request, inScope bool, _ error) {
 	u, err := parse(text, slices.Contains(c.rules.Rendered, label))
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package lookup works on a stored crawl by URLs, without its spider: it finds a URL's request, says why there is none, and adds one.
+// Package lookup works on a stored crawl by URLs, without its spider.
+// It finds a URL's request, says why there is none, and adds one.
 package lookup
 
 import (
