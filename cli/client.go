@@ -89,12 +89,12 @@ func (c *client) send(method, path string, header http.Header, body io.Reader) (
 
 // apiResponse has the keys that the commands read, from the responses of all endpoints.
 type apiResponse struct {
-	Status, Message, JobID string
-	Prevstate              *string
-	SpiderNames            []string `json:"spider_names"`
-	Jobs                   []listedJob
-	Schedule               job.ScheduleEntry
-	Schedules              []job.ScheduleEntry
+	Status, Message, Warning, JobID string
+	Prevstate                       *string
+	SpiderNames                     []string `json:"spider_names"`
+	Jobs                            []listedJob
+	Schedule                        job.ScheduleEntry
+	Schedules                       []job.ScheduleEntry
 }
 
 type listedJob struct {

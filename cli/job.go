@@ -13,9 +13,9 @@ import (
 
 // jobReporter is how a job's process reports to the server that started it. In a process that is not a job, it does nothing.
 type jobReporter struct {
-	reportPath, itemsPath string
-	retry                 bool
-	report                job.Report
+	reportPath, itemsPath, pacer string
+	retry                        bool
+	report                       job.Report
 }
 
 // newJobReporter reads the job's variables and removes them from the environment, so that a spider's own children do not
@@ -23,8 +23,11 @@ type jobReporter struct {
 func newJobReporter() jobReporter {
 	link := jobReporter{
 		reportPath: os.Getenv(job.ReportEnv), itemsPath: os.Getenv(job.ItemsEnv), retry: os.Getenv(job.RetryEnv) != "",
+		pacer: os.Getenv(job.PacerEnv),
 	}
-	_, _, _ = os.Unsetenv(job.ReportEnv), os.Unsetenv(job.ItemsEnv), os.Unsetenv(job.RetryEnv)
+	for _, name := range []string{job.ReportEnv, job.ItemsEnv, job.RetryEnv, job.PacerEnv} {
+		_ = os.Unsetenv(name)
+	}
 	return link
 }
 
@@ -46,9 +49,12 @@ func (l *jobReporter) reportPeriodically(status func() (*crawl.Status, error)) (
 	if l.reportPath == "" {
 		return func() {}
 	}
+	isFirst := true
 	report := func() {
 		if s, err := status(); err == nil {
-			l.setCounts(s)
+			if l.setCounts(s); isFirst {
+				l.report.PagesBefore, isFirst = s.Requests.Done, false
+			}
 			_ = l.writeReport(json.Marshal(l.report)) // the next report may succeed
 		}
 	}

@@ -82,5 +82,9 @@ func jobRow(j listedJob) []string {
 var scheduleHeader = []string{"SCHEDULE", "PROJECT", "SPIDER", "CRON", "ZONE", "NEXT", "SKIPPED"}
 
 func scheduleRow(s job.ScheduleEntry) []string {
-	return []string{s.Name, s.Project, s.Spider, s.Cron, s.Zone, human.Clock(s.Next), human.Number(s.Skipped)}
+	next := s.Next.Format(timeWithOffset)
+	if s.Paused {
+		next = "paused"
+	}
+	return []string{s.Name, s.Project, s.Spider, s.Cron, s.Zone, next, human.Number(s.Skipped)}
 }

@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
@@ -32,27 +33,37 @@ func (a *app) list(asJSON bool) error {
 	if len(crawls) == 0 {
 		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", where)
 	}
-	rows := [][]string{{"CRAWL", "STATE", "DONE", "PENDING", "FAILED", "ITEMS"}}
-	var errs []error
-	for _, stored := range crawls {
-		at, name := stored.store, stored.name
-		c, err := at.Open(name)
-		if err != nil {
-			if !errors.Is(err, store.ErrNoCrawl) {
-				errs = append(errs, err)
-			}
-			continue
-		}
-		s, err := openedCrawl{c, name, at}.status()
-		switch q := s.Requests; {
-		case err != nil:
-		case asJSON:
-			err = rawjson.NewEncoder(a.stdout).Encode(s)
-		default:
-			rows = append(rows, append([]string{name, s.State}, numberCells(q.Done, q.Left(), q.Failed, s.Items.Stored)...))
-		}
-		errs = append(errs, err, c.Close())
+	const batchSize = 500 // the first lines of a long list are printed before the rest is read
+	width := len("CRAWL")
+	for _, c := range crawls {
+		width = max(width, utf8.RuneCountInString(c.name))
 	}
-	writeRows(a.stdout, rows)
+	out := bufio.NewWriter(a.stdout)
+	const format = "%-*s  %-11s  %-10s  %-10s  %-10s  %s"
+	if !asJSON && len(crawls) > 0 {
+		printLine(out, format, width, "CRAWL", "STATE", "DONE", "PENDING", "FAILED", "ITEMS")
+	}
+	var errs []error
+	for size := batchSize / 10; len(crawls) > 0; size = batchSize {
+		at, names := crawls[0].store, []string{}
+		for ; len(crawls) > 0 && crawls[0].store == at && len(names) < size; crawls = crawls[1:] {
+			names = append(names, crawls[0].name)
+		}
+		for _, s := range at.List(names, !asJSON) {
+			switch {
+			case s.Err != nil:
+				errs = append(errs, s.Err)
+			case asJSON:
+				resolveFeedNames(s.Status, at)
+				errs = append(errs, rawjson.NewEncoder(out).Encode(s.Status))
+			default:
+				n := numberCells(s.Requests.Done, s.Requests.Left(), s.Requests.Failed, s.Items.Stored)
+				printLine(out, format, width, s.Crawl, s.State, n[0], n[1], n[2], n[3])
+			}
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
 	return errors.Join(errs...)
 }

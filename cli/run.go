@@ -62,6 +62,7 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	printer := &runPrinter{app: a, display: display, started: time.Now()}
 	report, err := start(ctx, spider, options, run.Hooks{
 		Stdout: display.wrap(a.stdout), ItemsFile: a.job.itemsPath, RetryFailed: a.job.retry, OnGrowth: printer.warnOfGrowth,
+		Pacer: a.job.pacer, Command: a.commandToStore(spider),
 		OnStart: func(b *run.StartInfo) func() {
 			stopShowing, stopReporting := printer.begin(b), a.job.reportPeriodically(b.Status)
 			return func() {

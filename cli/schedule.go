@@ -24,6 +24,12 @@ var specFlags = []struct{ name, param, usage string }{
 	{"schedule", "_schedule", "`NAME` of the schedule, which replaces any that has it (default the crawl's, or PROJECT.SPIDER)"},
 }
 
+// scheduleSwitches is the same for the flags that take no value.
+var scheduleSwitches = []struct{ name, param, usage string }{
+	{"same-window", "_same_window", "with --cron and --name, go on with the crawl's current window each time"},
+	{"paused", "_paused", "with --cron, add no job until the schedule is saved again without this, or resumed in the dashboard"},
+}
+
 func (a *app) scheduleCommand() *cobra.Command {
 	var arguments, settings []string
 	command := &cobra.Command{
@@ -48,6 +54,13 @@ func (a *app) scheduleCommand() *cobra.Command {
 			return err
 		})
 	}
+	for _, f := range scheduleSwitches {
+		reserved = append(reserved, f.param)
+		set.BoolFunc(f.name, f.usage, func(value string) error {
+			params.Set(f.param, value)
+			return nil
+		})
+	}
 	c := newClient(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		params["project"], params["spider"], params["setting"] = args[:1], args[1:], settings
@@ -68,8 +81,9 @@ func (a *app) scheduleCommand() *cobra.Command {
 
 func (a *app) schedule(c *client, params url.Values) error {
 	repeats := params.Has("_cron")
-	if !repeats && (params.Has("_zone") || params.Has("_schedule")) || repeats && params.Has("jobid") {
-		return crawl.Usagef("--zone and --schedule go with --cron, and --id without")
+	if !repeats && slices.ContainsFunc([]string{"_zone", "_schedule", "_same_window", "_paused"}, params.Has) ||
+		repeats && params.Has("jobid") {
+		return crawl.Usagef("--zone, --schedule, --same-window and --paused go with --cron, and --id without")
 	}
 	if !repeats {
 		scheduled, err := c.post("/schedule.json", params)
@@ -79,9 +93,18 @@ func (a *app) schedule(c *client, params url.Values) error {
 		return err
 	}
 	saved, err := c.post("/addschedule.json", params)
-	if err == nil {
-		printLine(a.stdout, "Schedule %s is next due at %s.",
-			saved.Schedule.Name, saved.Schedule.Next.Format("2006-01-02 15:04:05 -07:00"))
+	if err != nil {
+		return err
 	}
-	return err
+	if s := saved.Schedule; s.Paused {
+		printLine(a.stdout, "Schedule %s is paused.", s.Name)
+	} else {
+		printLine(a.stdout, "Schedule %s is next due at %s.", s.Name, s.Next.Format(timeWithOffset))
+	}
+	if saved.Warning != "" {
+		printLine(a.stderr, "Warning: %s.", saved.Warning)
+	}
+	return nil
 }
+
+const timeWithOffset = "2006-01-02 15:04:05 -07:00"

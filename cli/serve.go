@@ -38,6 +38,14 @@ func (f *serveFlags) text(name, usage string, field func(*server.Config) *string
 	serveFlag(f, name, usage, nonEmpty, func(c *server.Config, text string) { *field(c) = text })
 }
 
+func (f *serveFlags) toggle(name, usage string, field func(*server.Config) *bool) {
+	f.set.BoolFunc(name, usage, func(text string) error {
+		on, err := strconv.ParseBool(text)
+		f.changes = append(f.changes, func(c *server.Config) { *field(c) = on })
+		return err
+	})
+}
+
 func parseCount(text string) (int, error) {
 	n, err := strconv.ParseUint(text, 10, 30)
 	if err != nil {
@@ -80,11 +88,12 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 		})
 	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)",
 		func(c *server.Config) *string { return &c.Python })
-	f.set.BoolFunc("resume-eggs", "let eggs resume after a kill, unless DOGGED_RESUME is false", func(text string) error {
-		resume, err := strconv.ParseBool(text)
-		f.changes = append(f.changes, func(c *server.Config) { c.ResumeEggs = resume })
-		return err
-	})
+	f.toggle("resume-eggs", "let eggs resume after a kill, unless DOGGED_RESUME is false",
+		func(c *server.Config) *bool { return &c.ResumeEggs })
+	f.toggle("separate-pace", "let each job pace its hosts by itself, and not share their limits and pauses with the others",
+		func(c *server.Config) *bool { return &c.SeparatePace })
+	f.text("webhook", "post each job that fails or falls short to this `URL` (default $DOGGED_WEBHOOK)",
+		func(c *server.Config) *string { return &c.Webhook })
 	f.text("logs", "`FOLDER` for the jobs' logs (default server/logs in the store)",
 		func(c *server.Config) *string { return &c.Files.Logs })
 	f.text("items", "`FOLDER` for the jobs' items (default server/items in the store)",

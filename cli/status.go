@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
@@ -52,10 +53,14 @@ func (a *app) statusCommand() *cobra.Command {
 
 func (c openedCrawl) status() (*crawl.Status, error) {
 	status, err := c.Status(time.Now())
-	for i := range status.Feeds {
-		status.Feeds[i].Name = feed.ResolveName(c.store.Home(), status.Feeds[i].Name)
-	}
+	resolveFeedNames(status, c.store)
 	return status, err
+}
+
+func resolveFeedNames(status *crawl.Status, at *store.Store) {
+	for i := range status.Feeds {
+		status.Feeds[i].Name = feed.ResolveName(at.Home(), status.Feeds[i].Name)
+	}
 }
 
 func (a *app) printStatus(s *crawl.Status) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -18,7 +20,7 @@ import (
 func (a *app) sweepJobsCommand() *cobra.Command {
 	var plan job.Plan
 	command := &cobra.Command{
-		Use:   "jobs FILTERS (--drop | --retry | --priority N)",
+		Use:   "jobs FILTERS (--drop | --retry | --priority N | --undo N)",
 		Short: "Drop, retry or reprioritise the jobs in a store's queue, also while it is served",
 		Long: `Drop, retry or reprioritise the jobs in a store's queue, also while it is served.
 
@@ -26,7 +28,7 @@ Without --state, it is for failed and short jobs with --retry, and otherwise for
 It never touches a job that is running. After a kill, the same command carries on.`,
 		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`,
 			`sweep jobs --spider suppliers --retry`,
-			`sweep jobs --sweep 3 --retry     # undoes the drops of sweep 3`),
+			`sweep jobs --undo 3`),
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.sweepJobs(&plan) },
 	}
@@ -42,6 +44,7 @@ It never touches a job that is running. After a kill, the same command carries o
 		plan.Priority = &priority
 		return err
 	})
+	set.Int64Var(&plan.Undo, "undo", 0, "take back the drops or the priorities of sweep `N`")
 	set.BoolVar(&plan.All, "all", false, "allow a drop with no filter")
 	addSweepFlags(set, &plan.Reason, &plan.Dry)
 	return command
@@ -63,7 +66,7 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		return err
 	}
 	defer jobs.Close()
-	if err := checkJobSweeps(jobs, plan.Sweeps); err != nil {
+	if err := checkJobSweeps(jobs, append(slices.Clone(plan.Sweeps), plan.Undo)); err != nil {
 		return err
 	}
 	var s sweep.Result[*job.Job]
@@ -80,18 +83,17 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 			printLine(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
 		}
 	}
-	if plan.Drop && !plan.Dry && s.Changed > 0 {
-		fmt.Fprintln(a.stdout, "To undo the drop:",
-			a.commandLine("sweep", "jobs", "--sweep", strconv.FormatInt(s.ID, 10), "--retry"))
+	if (plan.Drop || plan.Priority != nil && !plan.Retry) && !plan.Dry && s.Changed > 0 {
+		fmt.Fprintln(a.stdout, "To undo it:", a.commandLine("sweep", "jobs", "--undo", strconv.FormatInt(s.ID, 10)))
 	}
 	return nil
 }
 
 // checkJobSweeps rejects the number of a sweep that does not exist, which is most likely a typo.
 func checkJobSweeps(jobs *queue.Queue, numbers []int64) error {
-	latest, err := jobs.Sweeps(1)
+	latest, err := jobs.Sweeps(math.MaxInt64, 1)
 	for _, n := range numbers {
-		if err == nil && (len(latest) == 0 || n > latest[0].ID) {
+		if err == nil && n != 0 && (len(latest) == 0 || n > latest[0].ID) {
 			err = crawl.Usagef("there is no sweep %d; the dashboard lists those that there are", n)
 		}
 	}

@@ -1,20 +1,16 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run/lookup"
-	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/spf13/cobra"
 )
 
-// whyReport is what the why command prints.
+// whyReport is what the why command prints as JSON.
 type whyReport struct {
 	URL      string `json:"url"`
 	Accepted bool   `json:"accepted"`
@@ -42,20 +38,22 @@ func (a *app) whyCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		last := len(args) - 1
 		return a.withLookup(append(strings.Fields(*name), args[:last]...), func(_ openedCrawl, c *lookup.Crawl) error {
-			history, u, err := c.Find(args[last])
-			report := whyReport{URL: string(u), Accepted: history != nil}
-			if history != nil {
-				report.describe(history)
-			} else if err == nil {
-				report.Absence = &lookup.Absence{}
-				*report.Absence, err = c.Explain(u)
-			}
+			answer, err := c.Why(args[last])
 			if err != nil {
 				return err
 			} else if *asJSON {
+				report := whyReport{URL: answer.URL, Accepted: answer.History != nil, Absence: answer.Absence}
+				if report.Accepted {
+					report.describe(answer.History)
+				}
 				return rawjson.NewEncoder(a.stdout).Encode(report)
 			}
-			report.print(a.stdout)
+			if headline := answer.Headline(); headline != "" {
+				printLine(a.stdout, "%s", headline)
+			}
+			for _, fact := range answer.Facts() {
+				printLine(a.stdout, "%-10s %s", fact.Name, fact.Text)
+			}
 			return nil
 		})
 	}
@@ -88,48 +86,5 @@ func (w *whyReport) describe(h *crawl.History) {
 	}
 	for _, item := range h.Items {
 		w.Items = append(w.Items, triedItem{item.Type, item.Key, item.Fields})
-	}
-}
-
-func (w *whyReport) print(out io.Writer) {
-	row := func(name, format string, args ...any) { printLine(out, "%-10s %s", name, fmt.Sprintf(format, args...)) }
-	r := w.Request
-	switch {
-	case r == nil:
-		printLine(out, "%s was never accepted: %s.", w.URL, w.Reason)
-		return
-	case w.DuplicateOf != "" && r.RedirectedTo != "":
-		printLine(out, "%s is where %s leads, so that request stands for it.", w.URL, r.URL)
-	case w.DuplicateOf != "":
-		printLine(out, "%s is a duplicate of %s, from which it differs only in ignored parameters or their order.", w.URL, r.URL)
-	}
-	row("Request", "%s %s, labelled %s, at depth %d", r.Method, r.URL, r.Label, r.Depth)
-	row("State", "%s", strings.TrimSuffix(strings.TrimSpace(r.State+" "+string(r.Category))+": "+cmp.Or(r.Error, r.Note), ": "))
-	if r.Status != 0 {
-		row("Attempts", "%d; the last status was %d", max(r.Attempts, 1), r.Status)
-	} else if r.Attempts > 0 {
-		row("Attempts", "%d, with no response", r.Attempts)
-	}
-	if !r.NotBefore.IsZero() {
-		row("Due", "%s", human.Clock(r.NotBefore))
-	}
-	if r.RedirectedTo != "" {
-		row("Redirects", "%s to %s", strings.Trim(fmt.Sprint(w.Redirects), "[]"), r.RedirectedTo)
-	}
-	if len(w.Chain) == 0 {
-		row("Found", "as a seed")
-	}
-	heading := "Found from"
-	for _, page := range w.Chain {
-		row(heading, "%s", page)
-		heading = "then"
-	}
-	for _, item := range w.Items {
-		row("Item", "%s %s  %.1000s", item.Type, item.Key, item.Fields)
-	}
-	if w.DuplicateItems > 0 {
-		row("Duplicates", "%s had a key that another page gave first", human.Plural(w.DuplicateItems, "item"))
-	} else if len(w.Items) == 0 && r.State == crawl.Done.String() {
-		row("Items", "none")
 	}
 }

@@ -22,6 +22,13 @@ type Window struct {
 	LastItem int64 `json:"-"`
 }
 
+// Activity counts the requests that ended in a stretch of time.
+type Activity struct {
+	Began        time.Time
+	Length       time.Duration
+	Done, Failed int64
+}
+
 // Coverage has the figures that show how complete the current window is. It costs more to read than a [Status].
 type Coverage struct {
 	Labels []Tally        `json:"labels"`

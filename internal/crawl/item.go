@@ -32,8 +32,18 @@ type Record struct {
 	Revision   int       // 1 at first, and one more each time that the item is stored with new values in the same window
 	Version    string    // the spider's version
 	Change     Change    // set only where changes were asked for
+	// Before has the fields of the window before, where a view of changes has found that they differ.
+	Before []byte
 	// EarlierURLs are the other pages that have given the item. They are set only in the latest records.
 	EarlierURLs []string
+}
+
+// ItemVersion is a record in an item's history.
+type ItemVersion struct {
+	Record
+	Request int64 // the ID of the request that gave it
+	// Withdrawn says that its page was handled again, and no longer gave it.
+	Withdrawn bool
 }
 
 // Change is what has become of an item.

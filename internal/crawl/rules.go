@@ -1,5 +1,7 @@
 package crawl
 
+import "encoding/json"
+
 // Rules are what a crawl's latest run accepted requests by. They are stored, as JSON, for the commands that have no spider.
 type Rules struct {
 	// These make the scope.
@@ -22,6 +24,15 @@ type Rules struct {
 	Window      string `json:"window"`
 	Digest      string `json:"digest"`
 	HaveChanged bool   `json:"have_changed"`
+}
+
+// Invocation is how a crawl's latest run was started. It is stored, as JSON, for the dashboard.
+type Invocation struct {
+	// Command has its secrets hidden. It is empty if the run was not started from the command line.
+	Command string `json:"command"`
+	Folder  string `json:"folder"`
+	// Expect has the spider's expectations.
+	Expect json.RawMessage `json:"expect"`
 }
 
 // History is all that a crawl has on one request.

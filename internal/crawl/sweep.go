@@ -8,6 +8,10 @@ type Filter struct {
 	// Match is given a partly loaded request: its ID, URL, label, data, priority, depth, state, attempts, status,
 	// category, reason, times, sweep and hop URL. The other fields may be unset.
 	Match func(*Request) bool
+	// Brief says that the caller too needs only those fields.
+	Brief bool
+	// Deadline, unless zero, is when to give up with [os.ErrDeadlineExceeded].
+	Deadline time.Time
 }
 
 // Decision is what a sweep does to one request. The zero value leaves the request unchanged.

@@ -21,7 +21,7 @@ func (got hugePages) Visit(ctx context.Context, t *Task) {
 func TestALargePageKeepsItsRoomUntilItIsCommitted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		got, events := make(hugePages, 2), make(chan event, 2)
-		w := newWorker(&Config{}, nil)
+		w := newWorker(t.Context(), &Config{}, nil)
 		w.Pages = got
 		for id := range int64(2) {
 			go w.do(t.Context(), &Task{Request: &crawl.Request{ID: id}, loop: mailbox{events: events}})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/engine/pacer"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/download"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -42,6 +43,8 @@ type Config struct {
 	// Seeds, if set, delivers the seeds that are still to be loaded. The run commits them between its pages, and does not
 	// run out of work before the channel is closed.
 	Seeds <-chan *crawl.SeedBatch
+	// Pacer, if set, has the run share the pace and the pauses of its hosts with other processes.
+	Pacer *pacer.Client
 	// Abort, if set, cancels the requests in flight when it ends. The end of the run's own context lets them finish.
 	Abort context.Context
 }

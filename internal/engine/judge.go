@@ -54,6 +54,10 @@ func (j *judge) fetchError(a *attempt, err *fetch.Error, signal frontier.Signal)
 		j.report(a, frontier.Report{Signal: frontier.NoSignal})
 		return released(r)
 	}
+	if !err.PausedUntil.IsZero() {
+		j.report(a, sharedPause(err))
+		return released(r)
+	}
 	r.Status = err.Status
 	if j.report(a, frontier.Report{Signal: signal, Reason: "unreachable: " + err.Reason}).Paused {
 		return deferred(r, err.Reason)

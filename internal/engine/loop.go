@@ -55,7 +55,7 @@ func Run(ctx context.Context, config Config) error {
 	// The requests in flight have a context of their own, since a stop lets them finish.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan struct{})
-	l := newLoop(work, &config, ended)
+	l := newLoop(ctx, work, &config, ended)
 	defer l.pool.close()
 	defer abandon()
 	defer close(ended)
@@ -69,7 +69,7 @@ func Run(ctx context.Context, config Config) error {
 	return cmp.Or(l.storeErr, l.fatal)
 }
 
-func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop {
+func newLoop(running, work context.Context, config *Config, ended <-chan struct{}) *loop {
 	config.Frontier.StrictOrder = config.MaxPages > 0
 	l := &loop{
 		seeds:    seedIntake{batches: config.Seeds, notBefore: time.Now().Add(headStart)},
@@ -86,7 +86,7 @@ func newLoop(work context.Context, config *Config, ended <-chan struct{}) *loop 
 	l.session = &session{policy: l.policy, work: work, histories: map[int64]*requestHistory{}}
 	l.judge = &judge{policy: l.policy, frontier: l.frontier, sites: l.sites, work: work}
 	l.unqueued = &unqueuedSlots{frontier: l.frontier, sites: l.sites, slots: map[int]*frontier.Slot{}}
-	w := newWorker(config, l.policy)
+	w := newWorker(running, config, l.policy)
 	l.pool = newPool(func(t *Task) { w.do(work, t) })
 	return l
 }

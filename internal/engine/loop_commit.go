@@ -88,6 +88,9 @@ func (l *loop) commit() (allIdle bool) {
 	l.frontier.AddArrivals(result.Arrivals, now)
 	if result.QueueChanged {
 		l.frontier.Unpause(result.Unpaused, now)
+		if l.config.Pacer != nil {
+			l.config.Pacer.Unpause(result.Unpaused)
+		}
 		l.frontier.Reset(now)
 		l.sites.robots.Purge() // an unpause has them read again
 	}

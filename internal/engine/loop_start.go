@@ -82,7 +82,7 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 
 	a.session, a.url = session.stamp(a), targetURL(r)
 	task := &Task{
-		Request: r, jar: a.jar, delay: a.slot.Delay(), probeHost: a.slot.NeedsProbe(),
+		Request: r, jar: a.jar, delay: a.slot.Delay(), baseDelay: a.slot.BaseDelay(), probeHost: a.slot.NeedsProbe(),
 		isolated: a.isolated, loginAt: session.retryAt, loginAgain: !session.lastLogin.IsZero(),
 		loop: l.mailbox, policy: l.policy,
 	}

@@ -25,7 +25,7 @@ type Replayed struct {
 // client. A page on which the handler fails is left as it was, so that trying a changed spider out loses nothing.
 func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Request) error) error) (Replayed, error) {
 	const batchSize = 64
-	r := replayer{store: config.Store, worker: newWorker(&config, newPolicy(config.Rules))}
+	r := replayer{store: config.Store, worker: newWorker(ctx, &config, newPolicy(config.Rules))}
 	// A stop lets the pages of the batch finish, but a handler that blocks must not hold it up for ever.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()

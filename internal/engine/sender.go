@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
+	"github.com/dogged-crawler/dogged/internal/engine/pacer"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -16,10 +18,49 @@ type sender struct {
 	client  *fetch.Client
 	log     *slog.Logger
 	history historyReader
+	pacer   *pacer.Client // may be nil
+	limits  func(host string) frontier.HostLimits
+	// running ends when the run is asked to stop.
+	running context.Context
 }
 
-// send makes a call. A panic in the user's middleware becomes its error.
-func (s sender) send(ctx context.Context, call fetch.Call) (result fetch.Result) {
+// send makes a call, once it has its turn among the processes that share the host.
+func (s sender) send(ctx context.Context, call fetch.Call) fetch.Result {
+	return s.sendInTurn(ctx, ctx, call, 0)
+}
+
+// sendInTurn is send with a context of its own for the wait, and with a delay that may be longer than the one of the options.
+func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay time.Duration) fetch.Result {
+	if s.pacer == nil {
+		return s.sendNow(ctx, call)
+	}
+	host := targetURL(call.Request).Host()
+	limits := s.limits(host)
+	limits.Delay = max(limits.Delay, delay)
+	done, err := s.pacer.Wait(waiting, host, limits)
+	if paused, ok := errors.AsType[*pacer.PausedError](err); ok {
+		return fetch.Result{Err: &fetch.Error{Reason: paused.Reason, PausedUntil: paused.Until, Temporary: true}}
+	} else if errors.Is(err, pacer.ErrGone) {
+		return fetch.Result{Err: &fetch.Error{Reason: err.Error(), Fatal: err}}
+	} else if err != nil {
+		return fetch.Result{Err: &fetch.Error{Reason: err.Error(), Resend: ctx.Err() == nil}}
+	}
+	result := s.sendNow(ctx, call)
+	turn := pacer.Result{Served: signalOf(result) == frontier.Served, RateLimitedAt: call.Request.RateLimitedAt}
+	if signalOf(result) == frontier.RateLimited {
+		turn.RateLimit, turn.RetryAfter = fetch.StatusText(result.Response.Status), fetch.RetryAfter(result.Response.Header, time.Now())
+	}
+	done(turn)
+	return result
+}
+
+// sharedPause returns the report that has this run's frontier pause a host as another process has.
+func sharedPause(err *fetch.Error) frontier.Report {
+	return frontier.Report{Signal: frontier.Down, Reason: err.Reason, RetryAfter: max(time.Until(err.PausedUntil), time.Millisecond)}
+}
+
+// sendNow makes a call. A panic in the user's middleware becomes its error.
+func (s sender) sendNow(ctx context.Context, call fetch.Call) (result fetch.Result) {
 	var panicked error
 	defer func() {
 		if panicked != nil {
@@ -33,7 +74,7 @@ func (s sender) send(ctx context.Context, call fetch.Call) (result fetch.Result)
 // sendQueued makes the call for a task's own request. If that fails, it may also
 // ask for robots.txt and for a page that worked before, to tell a bad page from an outage.
 func (s sender) sendQueued(ctx context.Context, t *Task, call fetch.Call) fetched {
-	result := s.send(ctx, call)
+	result := s.sendInTurn(ctx, s.running, call, t.baseDelay)
 	f := fetched{result, signalOf(result)}
 	if f.signal == frontier.NoResponse && t.probeHost && sleep(ctx, t.delay) {
 		f.signal = frontier.Unreachable
@@ -75,6 +116,8 @@ func (s sender) sendUnqueued(ctx context.Context, loop mailbox, call fetch.Call,
 	switch {
 	case ctx.Err() != nil:
 		report.Signal = frontier.NoSignal
+	case result.Err != nil && !result.Err.PausedUntil.IsZero():
+		report = sharedPause(result.Err)
 	case result.Err != nil:
 		report.Reason = "unreachable: " + result.Err.Reason
 	default:

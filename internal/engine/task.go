@@ -37,8 +37,8 @@ type Task struct {
 
 	kind taskKind
 	jar  *fetch.Jar
-	// delay is the gap that the host is owed before any further request.
-	delay time.Duration
+	// delay is the gap that the host is owed before any further request. baseDelay leaves out any slowdown after a rate limit.
+	delay, baseDelay time.Duration
 	// probeHost says that the host has been failing, so another request with no answer calls for a check of whether it is down.
 	probeHost bool
 	// isolated says that the request may have killed earlier runs, and is now the only one in flight.

@@ -29,10 +29,12 @@ type worker struct {
 	obeysRobots bool
 }
 
-func newWorker(config *Config, policy *policy) *worker {
+// newWorker returns the worker of a run that is asked to stop when running ends.
+func newWorker(running context.Context, config *Config, policy *policy) *worker {
 	w := &worker{
-		WorkerConfig: config.WorkerConfig, policy: policy, sender: sender{config.Client, config.Log, config.Store},
-		cache: config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
+		WorkerConfig: config.WorkerConfig, policy: policy,
+		sender: sender{config.Client, config.Log, config.Store, config.Pacer, config.Frontier.Limits, running},
+		cache:  config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
 	}
 	w.budget.RecyclesBodies = w.KeepsNoBody && w.Client != nil && len(w.Client.Middleware) == 0 // a replay has no client
 	if w.Pages == nil {

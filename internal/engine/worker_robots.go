@@ -22,7 +22,7 @@ func (w *worker) fetchRobots(ctx context.Context, t *Task) {
 		t.BeginHandling(ctx)
 	}
 	request := robotsRequest(t)
-	result := w.sender.send(ctx, fetch.Call{Request: request, Prefix: robots.MaxSize})
+	result := w.sender.sendInTurn(ctx, w.sender.running, fetch.Call{Request: request, Prefix: robots.MaxSize}, t.baseDelay)
 	for hops := 1; result.Err == nil && hops <= maxRobotsRedirects; hops++ {
 		to, isRedirect, err := redirectTarget(result.Response)
 		if !isRedirect || err != nil {

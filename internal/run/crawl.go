@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
+	"github.com/dogged-crawler/dogged/internal/engine/pacer"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider"
@@ -30,6 +31,13 @@ func (r *runner) crawlQueue(ctx context.Context, seeds <-chan *crawl.SeedBatch) 
 	defer client.Close()
 	config := r.engineConfig(client)
 	config.Seeds = seeds
+	if r.hooks.Pacer != "" {
+		var err error
+		if config.Pacer, err = pacer.Dial(r.hooks.Pacer); err != nil {
+			return err
+		}
+		defer config.Pacer.Close()
+	}
 	if r.login != nil {
 		config.Login = r.login
 	}

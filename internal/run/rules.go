@@ -1,7 +1,9 @@
 package run
 
 import (
+	"encoding/json"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,4 +28,10 @@ func (r *runner) rules() *crawl.Rules {
 	slices.Sort(rules.StartURLs)
 	rules.StartURLs = slices.Compact(rules.StartURLs)
 	return rules
+}
+
+func (r *runner) invocation() *crawl.Invocation {
+	folder, _ := os.Getwd()                    // it only helps people to repeat the command
+	expect, _ := json.Marshal(r.spider.Expect) // it has been checked
+	return &crawl.Invocation{Command: r.hooks.Command, Folder: folder, Expect: expect}
 }

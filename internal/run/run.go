@@ -47,6 +47,10 @@ type Hooks struct {
 	ItemsFile string
 	// RetryFailed makes the failed requests pending before anything is fetched.
 	RetryFailed bool
+	// Pacer, if set, is the address of the job server's [pacer.Server].
+	Pacer string
+	// Command is the command line of the run, with its secrets hidden, for the dashboard to show. It is empty for a job.
+	Command string
 	// OnScreenshot is given a PNG of each rendered page as it was read, or as it failed.
 	OnScreenshot func([]byte)
 	// Network replaces the system's network, in tests.
@@ -201,7 +205,7 @@ func (r *runner) runWithFeeds(ctx context.Context, task func(context.Context) er
 	if r.outside != nil {
 		r.feeds, err = r.outside.Prepare(r.openCrawl, r.start)
 	} else if err = r.checkLabels(); err == nil && !r.replaying {
-		err = r.openCrawl.SaveRules(r.rules())
+		err = cmp.Or(r.openCrawl.SaveRules(r.rules()), r.openCrawl.SaveInvocation(r.invocation()))
 	}
 	if err != nil {
 		return nil, err

@@ -15,16 +15,16 @@ import (
 
 // Expectations say when a finished window is good enough. The root package's Expectations documents the fields.
 type Expectations struct {
-	MaxFailed float64
-	Items     map[string]ItemExpectations
+	MaxFailed float64                     `json:"max_failed"`
+	Items     map[string]ItemExpectations `json:"items"`
 }
 
 // ItemExpectations are the expectations for one type of item.
 type ItemExpectations struct {
-	Min     int
-	MaxDrop float64
-	MinFill map[string]float64
-	Total   bool
+	Min     int                `json:"min"`
+	MaxDrop float64            `json:"max_drop"`
+	MinFill map[string]float64 `json:"min_fill"`
+	Total   bool               `json:"total"`
 }
 
 // Check returns an error if a share is not between 0 and 1. [options.Zero], which stands for an explicit 0, is allowed.
@@ -77,12 +77,13 @@ func (e Expectations) Shortfalls(s *crawl.Status, c *crawl.Coverage) (messages [
 		types[t.Type] = t
 	}
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		messages = append(messages, e.Items[name].shortfalls(types[name], c.Before)...)
+		messages = append(messages, e.Items[name].Shortfalls(types[name], c.Before)...)
 	}
 	return messages
 }
 
-func (e ItemExpectations) shortfalls(t crawl.TypeCoverage, previousWindow string) (messages []string) {
+// Shortfalls returns a message for each expectation that the items of a type miss.
+func (e ItemExpectations) Shortfalls(t crawl.TypeCoverage, previousWindow string) (messages []string) {
 	add := func(format string, args ...any) {
 		messages = append(messages, t.Type+": "+fmt.Sprintf(format, args...))
 	}

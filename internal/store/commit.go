@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -34,7 +35,8 @@ func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 // runMemory is what a run remembers from one commit to the next.
 type runMemory struct {
 	changeCounters
-	win int64 // the window cannot change while the run lives
+	win   int64 // the window cannot change while the run lives
+	began time.Time
 	balanceTimes
 	hasTotal map[string]bool // the types of item for which this run has stored a total
 	growth   *weburl.Growth
@@ -128,6 +130,7 @@ func (m *commit) apply() {
 	m.requests.promote(m.due)
 	me.inFlight += m.counts.change(crawl.InFlight)
 	me.done += m.counts.change(crawl.Done)
+	m.recordActivity()
 	if m.balancer != nil {
 		result.HandedOver = m.balancer.step()
 		result.Workers = len(m.workers.all)

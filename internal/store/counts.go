@@ -199,29 +199,47 @@ func (t *countTable) flush() {
 
 // readCountsLater fills in a window's counts by the next Wait.
 func readCountsLater(c sqldb.Conn, s *crawl.Status, win int64) {
-	q := &s.Requests
 	s.Failures = map[crawl.Category]int64{}
-	fields := map[string]*int64{
-		"pending": &q.Pending, "in_flight": &q.InFlight, "done": &q.Done, "failed": &q.Failed, "dropped": &q.Dropped,
-		countDiscovered: &q.Discovered, countOutOfScope: &q.OutOfScope, countTooLong: &q.TooLong,
-		countItems: &s.Items.Stored, countDuplicates: &s.Items.Duplicates, countSeedsDone: &s.SeedsDone, countGone: &s.Gone,
-		countRevisions: &s.Items.Revisions,
-		countWithdrawn: &s.Items.Withdrawn, countCached: &q.Cached, countNotModified: &q.NotModified,
-		countRepeating: &q.Repeating, countUnread: &q.Unread, countPartial: &s.Partial,
+	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).
+		Later(func(r *sqldb.Row) { setCount(s, r.Text(), r.Int64()) })
+}
+
+// countFields gives the field of a status that each plain count goes to.
+var countFields = map[string]func(*crawl.Status) *int64{
+	"pending":        func(s *crawl.Status) *int64 { return &s.Requests.Pending },
+	"in_flight":      func(s *crawl.Status) *int64 { return &s.Requests.InFlight },
+	"done":           func(s *crawl.Status) *int64 { return &s.Requests.Done },
+	"failed":         func(s *crawl.Status) *int64 { return &s.Requests.Failed },
+	"dropped":        func(s *crawl.Status) *int64 { return &s.Requests.Dropped },
+	countDiscovered:  func(s *crawl.Status) *int64 { return &s.Requests.Discovered },
+	countOutOfScope:  func(s *crawl.Status) *int64 { return &s.Requests.OutOfScope },
+	countTooLong:     func(s *crawl.Status) *int64 { return &s.Requests.TooLong },
+	countCached:      func(s *crawl.Status) *int64 { return &s.Requests.Cached },
+	countNotModified: func(s *crawl.Status) *int64 { return &s.Requests.NotModified },
+	countRepeating:   func(s *crawl.Status) *int64 { return &s.Requests.Repeating },
+	countUnread:      func(s *crawl.Status) *int64 { return &s.Requests.Unread },
+	countItems:       func(s *crawl.Status) *int64 { return &s.Items.Stored },
+	countDuplicates:  func(s *crawl.Status) *int64 { return &s.Items.Duplicates },
+	countRevisions:   func(s *crawl.Status) *int64 { return &s.Items.Revisions },
+	countWithdrawn:   func(s *crawl.Status) *int64 { return &s.Items.Withdrawn },
+	countSeedsDone:   func(s *crawl.Status) *int64 { return &s.SeedsDone },
+	countGone:        func(s *crawl.Status) *int64 { return &s.Gone },
+	countPartial:     func(s *crawl.Status) *int64 { return &s.Partial },
+}
+
+// setCount puts a row of the counts table into a status.
+func setCount(s *crawl.Status, name string, n int64) {
+	q := &s.Requests
+	if category, ok := strings.CutPrefix(name, countFailure); ok {
+		s.Failures[crawl.Category(category)] = n
+	} else if field := countFields[name]; field != nil {
+		*field(s) = n
+	} else if pattern, ok := strings.CutPrefix(name, countGrowing); ok {
+		s.Growing = append(s.Growing, crawl.GrowingPattern{Pattern: pattern, LatestID: n})
+	} else if name == countSeedingFirst {
+		q.Loading = true
 	}
-	c.SQL("SELECT name, n FROM counts WHERE win = ? AND n <> 0").Int64(win).Later(func(r *sqldb.Row) {
-		name, n := r.Text(), r.Int64()
-		if category, ok := strings.CutPrefix(name, countFailure); ok {
-			s.Failures[crawl.Category(category)] = n
-		} else if field := fields[name]; field != nil {
-			*field = n
-		} else if pattern, ok := strings.CutPrefix(name, countGrowing); ok {
-			s.Growing = append(s.Growing, crawl.GrowingPattern{Pattern: pattern, LatestID: n})
-		} else if name == countSeedingFirst {
-			q.Loading = true
-		}
-		q.Accepted = q.Left() + q.Done + q.Failed + q.Dropped
-	})
+	q.Accepted = q.Left() + q.Done + q.Failed + q.Dropped
 }
 
 // readCounts returns a status that has only a window's counts.

@@ -8,14 +8,21 @@ import (
 )
 
 // Coverage describes how complete the current window is.
-func (c *Crawl) Coverage() (*crawl.Coverage, error) {
+func (c *Crawl) Coverage() (*crawl.Coverage, error) { return c.coverage(true) }
+
+// CoverageWithoutHosts is Coverage in a time that does not grow with the number of hosts.
+func (c *Crawl) CoverageWithoutHosts() (*crawl.Coverage, error) { return c.coverage(false) }
+
+func (c *Crawl) coverage(withHosts bool) (*crawl.Coverage, error) {
 	v, err := sqldb.Read(c.db, func(conn sqldb.Conn, v *crawl.Coverage) {
 		win := currentWindow(conn)
 		before := windowBefore(conn, win)
-		v.Labels, v.Hosts = readTallies(conn, win, byLabel, byDownload), readTallies(conn, win, byHost, byHost)
+		if v.Labels = readTallies(conn, win, byLabel, byDownload); withHosts {
+			v.Hosts = readTallies(conn, win, byHost, byHost)
+		}
 		v.Types, v.Windows = readTypeCoverage(conn, win, before), readWindows(conn)
 		v.Before, v.Sweeps = windowLabel(conn, before), []crawl.Sweep{}
-		conn.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(maxListed).Each(func(r *sqldb.Row) {
+		conn.SQL(selectSweep + "ORDER BY s.id DESC LIMIT ?").Int(MaxListed).Each(func(r *sqldb.Row) {
 			v.Sweeps = append(v.Sweeps, scanSweep(r))
 		})
 		slices.Reverse(v.Sweeps)
@@ -36,7 +43,7 @@ func readTallies(c sqldb.Conn, win int64, from, to int) []crawl.Tally {
 	c.SQL(`SELECT name, kind = :by_download, discovered, pending + done + failed + dropped AS accepted, out_of_scope,
 		pending, done, failed, dropped FROM tallies WHERE win = ? AND kind BETWEEN ? AND ?
 		ORDER BY accepted DESC, discovered DESC, name LIMIT ?`).
-		Int64(win).Int(from).Int(to).Int(maxListed).Each(func(r *sqldb.Row) {
+		Int64(win).Int(from).Int(to).Int(MaxListed).Each(func(r *sqldb.Row) {
 		all = append(all, crawl.Tally{
 			Name: r.Text(), Download: r.Bool(), Discovered: r.Int64(), Accepted: r.Int64(), OutOfScope: r.Int64(),
 			Pending: r.Int64(), Done: r.Int64(), Failed: r.Int64(), Dropped: r.Int64(),

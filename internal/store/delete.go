@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 )
 
@@ -16,7 +17,7 @@ func (s *Store) Delete(name string) error {
 	defer c.Close()
 	return c.changeAlone(time.Now(), func(t *tx) error {
 		for table, id := range ownedBy {
-			if !c.db.IsOutdated() || table != "removals" && table != "contents" {
+			if !c.db.IsOutdated() || !slices.Contains([]string{"removals", "contents", "activity"}, table) {
 				t.SQL("DELETE FROM " + table + " WHERE " + inCrawl(id)).Exec()
 			}
 		}
@@ -29,5 +30,5 @@ var ownedBy = map[string]string{
 	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
 	"workers": "run", "leases": "run", "hosts": "id", "requests": "id",
 	"items": "crawl", "removals": "crawl", "contents": "request", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
-	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
+	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl", "activity": "win",
 }

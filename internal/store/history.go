@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
@@ -16,7 +17,7 @@ func (c *Crawl) History(id int64) (*crawl.History, error) {
 			return found[id]
 		}
 		h := &crawl.History{Request: read(id)}
-		if *result = nil; h.Request == nil {
+		if *result = nil; h.Request == nil || id < c.db.ID() || id-c.db.ID() >= driver.IDsPerCrawl {
 			return
 		}
 		for at := id; !h.ChainIsCut; {
@@ -32,5 +33,21 @@ func (c *Crawl) History(id int64) (*crawl.History, error) {
 			CROSS JOIN runs ON runs.id = i.run WHERE i.request = ?2 AND `+isCurrent("i")+" ORDER BY i.seq LIMIT ?3 + 0").
 			Int64(math.MaxInt64).Int64(id).Int(maxItems), &h.Items, nil)
 		*result = h
+	})
+}
+
+// ItemHistory returns the first few records of an item whose positions in the log are below before, newest first.
+func (c *Crawl) ItemHistory(itemType, key string, before int64, limit int) ([]crawl.ItemVersion, error) {
+	return sqldb.Read(c.db, func(conn sqldb.Conn, versions *[]crawl.ItemVersion) {
+		var records []crawl.Record
+		c.readRecords(conn.SQL(c.selectRecord()+`, i.request, i.withdrawn FROM items i CROSS JOIN windows w ON w.id = i.win
+			CROSS JOIN runs ON runs.id = i.run WHERE i.tag = ? AND i.seq + 0 < ? AND w.pruned = 0 ORDER BY i.seq + 0 DESC LIMIT ? + 0`).
+			Blob(conn.Tag(itemType, key)).Int64(before).Int(limit), &records, func(r *sqldb.Row) {
+			*versions = append(*versions, crawl.ItemVersion{Request: r.Int64(), Withdrawn: r.Bool()})
+		})
+		conn.Wait()
+		for i, record := range records {
+			(*versions)[i].Record = record
+		}
 	})
 }

@@ -71,6 +71,7 @@ func (c *Crawl) pruneSome(conn sqldb.Conn, win int64, after []byte, keepsDoubtfu
 	}
 	if last == nil && !c.db.IsOutdated() {
 		conn.SQL("DELETE FROM removals WHERE crawl = :crawl AND win = ?").Int64(win).Exec()
+		conn.SQL("DELETE FROM activity WHERE win = ?").Int64(win).Exec()
 	}
 	return last
 }

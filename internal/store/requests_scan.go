@@ -1,6 +1,10 @@
 package store
 
 import (
+	"os"
+	"slices"
+	"time"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
@@ -64,23 +68,69 @@ func readIDRange(c sqldb.Conn) (ids idRange) {
 // EachRequest visits the current window's matching requests in the order they were accepted. Visit runs outside
 // any transaction. Requests that are accepted after the call began are left out, so it always ends.
 func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
-	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) { *span = readIDRange(conn) })
-	for page := (crawl.RequestPage{Through: span.first}); err == nil && page.Through < span.last; {
-		after := page.Through
-		page, err = sqldb.Read(c.db, func(conn sqldb.Conn, page *crawl.RequestPage) {
-			*page = readPage(conn, span.win, f.States, after, span.last, pageSize)
-			var ids []int64
-			for _, brief := range page.Requests {
-				if f.Match == nil || f.Match(brief) {
-					ids = append(ids, brief.ID)
-				}
+	scan, err := c.ScanRequests(f, 0)
+	for err == nil && scan.Fraction() < 1 {
+		var requests []*crawl.Request
+		requests, err = scan.Next()
+		for i := 0; err == nil && i <= len(requests); i++ {
+			if !f.Deadline.IsZero() && time.Now().After(f.Deadline) {
+				err = os.ErrDeadlineExceeded
+			} else if i < len(requests) {
+				err = visit(requests[i])
 			}
-			full := readRequests(conn, ids)
-			page.Requests = mapSlice(ids, func(id int64) *crawl.Request { return full[id] })
-		})
-		for i := 0; err == nil && i < len(page.Requests); i++ {
-			err = visit(page.Requests[i])
 		}
 	}
 	return err
+}
+
+// RequestScan goes through the current window's requests in short steps, in the order they were accepted.
+type RequestScan struct {
+	// After is the id up to which the scan has come.
+	After  int64
+	db     *sqldb.DB
+	filter crawl.Filter
+	span   idRange
+}
+
+// ScanRequests begins a scan of the requests that exist now and whose ids are above after.
+func (c *Crawl) ScanRequests(f crawl.Filter, after int64) (*RequestScan, error) {
+	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) { *span = readIDRange(conn) })
+	return &RequestScan{max(after, span.first), c.db, f, span}, err
+}
+
+// Fraction says how far the scan has come, from 0 to 1.
+func (s *RequestScan) Fraction() float64 {
+	if s.After >= s.span.last {
+		return 1
+	}
+	return float64(s.After-s.span.first) / float64(s.span.last-s.span.first)
+}
+
+// Next takes a step, and returns the matching requests in it. There may be none although the scan is not at its end.
+func (s *RequestScan) Next() ([]*crawl.Request, error) {
+	page, err := sqldb.Read(s.db, func(conn sqldb.Conn, page *crawl.RequestPage) {
+		*page = readPage(conn, s.span.win, s.filter.States, s.After, s.span.last, pageSize)
+		if s.filter.Match != nil {
+			page.Requests = slices.DeleteFunc(page.Requests, func(r *crawl.Request) bool { return !s.filter.Match(r) })
+		}
+		if !s.filter.Brief {
+			ids := mapSlice(page.Requests, func(r *crawl.Request) int64 { return r.ID })
+			full := readRequests(conn, ids)
+			page.Requests = mapSlice(ids, func(id int64) *crawl.Request { return full[id] })
+		}
+	})
+	if err == nil {
+		s.After = page.Through
+	}
+	return page.Requests, err
+}
+
+// WholeRequests returns the requests of a brief scan with all their fields, except for any that have been pruned meanwhile.
+func (c *Crawl) WholeRequests(brief []*crawl.Request) ([]*crawl.Request, error) {
+	ids := mapSlice(brief, func(r *crawl.Request) int64 { return r.ID })
+	return sqldb.Read(c.db, func(conn sqldb.Conn, whole *[]*crawl.Request) {
+		byID := readRequests(conn, ids)
+		*whole = slices.DeleteFunc(mapSlice(ids, func(id int64) *crawl.Request { return byID[id] }),
+			func(r *crawl.Request) bool { return r == nil })
+	})
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 
@@ -8,8 +9,26 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// rulesName is the name in the spider's state under which the rules are kept.
-const rulesName = "\x01rules"
+// The rules and the invocation are kept in the spider's state, under these names.
+const rulesName, invocationName = "\x01rules", "\x01invocation"
+
+// SaveInvocation stores how the run that has begun was started.
+func (c *Crawl) SaveInvocation(invocation *crawl.Invocation) error {
+	encoded, _ := json.Marshal(invocation) // it has only strings and JSON
+	if stored, err := c.State(invocationName); err != nil || bytes.Equal(stored, encoded) {
+		return err
+	}
+	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: invocationName, Value: encoded}}, false)) })
+}
+
+// Invocation is empty for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
+func (c *Crawl) Invocation() (invocation crawl.Invocation, _ error) {
+	encoded, err := c.State(invocationName)
+	if err != nil || encoded == nil {
+		return invocation, err
+	}
+	return invocation, json.Unmarshal(encoded, &invocation)
+}
 
 // SaveRules stores the rules of the run that has begun.
 func (c *Crawl) SaveRules(rules *crawl.Rules) error {

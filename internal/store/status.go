@@ -8,8 +8,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-// maxListed bounds the lists in a status, which must stay quick however large the crawl.
-const maxListed = 1000
+// MaxListed bounds the lists in a status, which must stay quick however large the crawl.
+const MaxListed = 1000
 
 // Status describes the crawl as of one moment.
 func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
@@ -40,13 +40,13 @@ func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
 // readListsLater fills in the counters, the paused hosts and the feeds by the next Wait.
 func readListsLater(c sqldb.Conn, s *crawl.Status, now time.Time) {
 	c.SQL("SELECT name, value FROM spider_state WHERE crawl = :crawl AND counter = 1 ORDER BY name LIMIT ?").
-		Int(maxListed).Later(func(r *sqldb.Row) {
+		Int(MaxListed).Later(func(r *sqldb.Row) {
 		name := r.Text()
 		s.Counters[name], _ = strconv.ParseInt(r.Text(), 10, 64) // only Add makes a counter
 	})
 	c.SQL(`SELECT name, paused_until, pause_reason FROM hosts INDEXED BY hosts_paused
 		WHERE paused_until > 0 AND paused_until > ? AND ` +
-		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").Time(now).Int(maxListed).Later(func(r *sqldb.Row) {
+		inCrawl("id + 0") + " ORDER BY paused_until LIMIT ?").Time(now).Int(MaxListed).Later(func(r *sqldb.Row) {
 		s.Paused = append(s.Paused, crawl.Pause{Host: r.Text(), Until: r.Time(), Reason: r.Text()})
 	})
 	c.SQL(selectFeed + fromFeeds).Later(func(r *sqldb.Row) {

@@ -27,8 +27,8 @@ func scanSweep(r *sqldb.Row) crawl.Sweep {
 
 // BeginSweep records a sweep of the current window or, if a sweep with the same
 // definition is unfinished, returns that. A dry run is not recorded, and has no ID.
-func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (*crawl.Sweep, error) {
-	mode := driver.Write
+func (c *Crawl) BeginSweep(now time.Time, plan *sweep.Plan) (*crawl.Sweep, error) {
+	mode, definition, reason, dry := driver.Write, plan.Definition, plan.Reason, plan.DryRun
 	if dry {
 		mode = driver.Read
 	}
@@ -36,7 +36,10 @@ func (c *Crawl) BeginSweep(now time.Time, definition, reason string, dry bool) (
 		e := readIDRange(conn)
 		s.Started, s.Cursor = now, e.first
 		if !dry {
-			const open = " AND s.win = ?1 AND s.definition = ?2 AND s.ended = 0"
+			open := " AND s.win = ?1 AND s.definition = ?2"
+			if !plan.Once {
+				open += " AND s.ended = 0"
+			}
 			conn.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND ended = 0 AND active < ?").
 				Time(now.Add(-sweep.ResumeWithin)).Exec()
 			conn.SQL("UPDATE sweeps AS s SET reason = ?3 WHERE s.crawl = :crawl" + open + " AND ?3 <> ''").

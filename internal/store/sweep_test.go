@@ -147,7 +147,7 @@ func (m *model) beginSweep(t *rapid.T) {
 		}
 	}
 	s.plan = sweep.NewPlan([]*sweep.Rule{rule})
-	s.Sweep = must(m.sweeper.BeginSweep(m.now, s.plan.Definition, "", false))
+	s.Sweep = must(m.sweeper.BeginSweep(m.now, s.plan))
 	if killed := m.sweeps[s.plan.Definition]; killed != nil && !m.undone[killed.ID] {
 		s.owed = killed.owed
 		if s.ID != killed.ID || s.Cursor != killed.Cursor {

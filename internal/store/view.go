@@ -18,6 +18,7 @@ type View struct {
 	labels              []string
 	// win is the view's window, and before is the window to compare it with, or -1 if that was pruned.
 	win, before int64
+	beforeLabel string
 	finished    bool
 	// clean says that the window finished with no drop, and no failure but 404 and 410.
 	clean bool
@@ -61,6 +62,7 @@ func (v *View) load(c sqldb.Conn) {
 		}
 	})
 	v.before = windowBefore(c, v.win)
+	v.beforeLabel = windowLabel(c, v.before)
 	s := readCounts(c, v.win)
 	v.finished = s.Requests.Finished()
 	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0 && s.Partial == 0
@@ -74,6 +76,9 @@ func (v *View) load(c sqldb.Conn) {
 		v.before = -1
 	}
 }
+
+// WindowBefore returns the label of the window that a view of changes compares with, or "" if there is none.
+func (v *View) WindowBefore() string { return v.beforeLabel }
 
 // LastRecord returns the position in the log at which the view ends.
 func (v *View) LastRecord() (int64, error) { return v.last, nil }
@@ -98,13 +103,36 @@ func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 			if countPrunedWindows(c) != v.prunedWindows {
 				c.Fail(errors.New("a window was pruned during the export; export again"))
 			}
-			v.readPage(c, after, min(through, v.last), page)
+			v.readPage(c, after, min(through, v.last), inOrder, page)
 		})
 		if err != nil || len(page.records) > 0 || page.through == 0 {
 			return page.records, err
 		}
 		after = page.through
 	}
+}
+
+// Earlier returns the view's next few records whose positions are below before, newest first. Next is the value of before with
+// which to go on, or 0 at the end. Each call takes only a short time, so it may return no record although there are more.
+func (v *View) Earlier(before int64) (_ []crawl.Record, next int64, _ error) {
+	const span = 10_000
+	through := min(before-1, v.last)
+	after := max(through-span, 0)
+	page, err := sqldb.Read(v.db, func(c sqldb.Conn, page *recordPage) {
+		v.readPage(c, after, through, " ORDER BY i.seq DESC LIMIT ?4 + 0", page)
+	})
+	switch {
+	case page.through != 0:
+		next = page.through
+	case len(page.records) > 0:
+		next = page.records[len(page.records)-1].Seq
+	default:
+		next = after + 1
+	}
+	if next <= 1 {
+		next = 0
+	}
+	return page.records, next, err
 }
 
 // Latest is for a corpus. By default that lacks the items which were logged as removed.
@@ -115,9 +143,9 @@ func (v *View) Latest(after, through int64) ([]crawl.Record, error) {
 	return v.Records(after, through)
 }
 
-func (v *View) readPage(c sqldb.Conn, after, through int64, page *recordPage) {
+func (v *View) readPage(c sqldb.Conn, after, through int64, order string, page *recordPage) {
 	query := func(moreColumns, condition string) sqldb.Query {
-		return c.SQL(v.selectRecord() + moreColumns + fromRecords + condition + " AND " + isCurrent("i") + inOrder).
+		return c.SQL(v.selectRecord() + moreColumns + fromRecords + condition + " AND " + isCurrent("i") + order).
 			Int64(v.last).Int64(after).Int64(through).Int64(v.nextRecordLimit())
 	}
 	switch {

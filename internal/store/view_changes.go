@@ -22,7 +22,7 @@ func (v *View) keepChanges(c sqldb.Conn, records []crawl.Record, comparisons []c
 		case s.win == v.win && s.otherFields == nil:
 			record.Change = crawl.Added
 		case s.win == v.win && !sameValues(s.otherFields, record.Fields):
-			record.Change = crawl.Changed
+			record.Change, record.Before = crawl.Changed, s.otherFields
 		case s.win == v.before && s.otherFields == nil && v.provesRemoval(c, s.request, cutOff):
 			record.Change = crawl.Removed
 		}

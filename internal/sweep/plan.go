@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,40 @@ func NewPlan(rules []*Rule) *Plan {
 	return plan
 }
 
+// OnlyRequest limits the plan to the request with an ID.
+func (p *Plan) OnlyRequest(id int64) {
+	decide := p.Decide
+	p.Definition += fmt.Sprintf("; only request %d", id)
+	p.Decide = func(r *crawl.Request, began time.Time) crawl.Decision {
+		if r.ID != id {
+			return crawl.Decision{}
+		}
+		return decide(r, began)
+	}
+}
+
+// AsPreviewed limits the plan to the requests that it would have changed at the time when a user saw them. A request that has
+// arrived or changed since then is left alone, and the plan is carried out only once.
+func (p *Plan) AsPreviewed(at time.Time) {
+	decide := p.Decide
+	p.Definition, p.Once = p.Definition+previewMark+at.UTC().Format(time.RFC3339Nano), true
+	p.Decide = func(r *crawl.Request, _ time.Time) crawl.Decision {
+		if r.Updated.After(at) {
+			return crawl.Decision{}
+		}
+		return decide(r, at)
+	}
+}
+
+// WithoutPreview returns a definition without what [Plan.AsPreviewed] has added to it.
+func WithoutPreview(definition string) string {
+	rules, _, _ := strings.Cut(definition, previewMark)
+	return rules
+}
+
+// previewMark starts a shell's comment, so that a definition can still be used as flags.
+const previewMark = " # as previewed at "
+
 // applyDecision returns a copy of r with the changes that the store will make for d, for the later rules to match against.
 func applyDecision(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Request {
 	if d.Drop || d.Retry {
@@ -66,6 +101,8 @@ type Plan struct {
 	Reason string
 	// DryRun counts the requests that would change, and changes nothing.
 	DryRun bool
+	// Once has a sweep with the same definition stand for this one, even if it has ended.
+	Once bool
 	// States limits the sweep to requests in these states.
 	States []crawl.State
 	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so

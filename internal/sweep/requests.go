@@ -9,7 +9,7 @@ import (
 
 // Store is the part of a crawl's store that a sweep of requests needs.
 type Store interface {
-	BeginSweep(now time.Time, definition, reason string, dry bool) (*crawl.Sweep, error)
+	BeginSweep(now time.Time, plan *Plan) (*crawl.Sweep, error)
 	SweepSome(s *crawl.Sweep, now time.Time, states []crawl.State, decide crawl.Decider) ([]crawl.Swept, error)
 }
 
@@ -37,7 +37,7 @@ type requestTarget struct {
 }
 
 func (t *requestTarget) Begin(now time.Time) (_ Progress, err error) {
-	if t.sweep, err = t.store.BeginSweep(now, t.plan.Definition, t.plan.Reason, t.plan.DryRun); err != nil {
+	if t.sweep, err = t.store.BeginSweep(now, t.plan); err != nil {
 		return Progress{}, err
 	}
 	t.resumed = t.sweep.Cursor > t.sweep.First

@@ -98,6 +98,9 @@ func (s *Slot) NeedsProbe() bool {
 // Delay returns the minimum time between the starts of two requests to the slot's host.
 func (s *Slot) Delay() time.Duration { return s.host.delay() }
 
+// BaseDelay is Delay without any slowdown after a rate limit.
+func (s *Slot) BaseDelay() time.Duration { return s.host.baseDelay() }
+
 // SetCrawlDelay applies the Crawl-delay of the slot's host.
 func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
 	if s.host.CrawlDelay != delay {
@@ -110,11 +113,15 @@ func (f *Frontier) SetCrawlDelay(s *Slot, delay time.Duration, now time.Time) {
 func (f *Frontier) Unpause(names []string, now time.Time) {
 	for _, name := range names {
 		if h := f.hosts[name]; h != nil {
-			h.Unpause()
-			h.limitsAll, h.noResponses, h.meter = false, 0, rateMeter{}
+			h.unpause()
 			f.reschedule(h, now)
 		}
 	}
+}
+
+func (h *host) unpause() {
+	h.Unpause()
+	h.limitsAll, h.noResponses, h.meter = false, 0, rateMeter{}
 }
 
 // recordServed notes a response. Only a current response, to a request sent since the latest pause, shows that the host has

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/text/secret"
@@ -54,6 +55,9 @@ func (j *Job) Entry() Entry {
 	if j.HasCrawl() {
 		e.Crawl = j.CrawlName()
 	}
+	if j.StartedOver != "" && !j.HasCrawl() && j.State != Pending {
+		e.Reason = strings.TrimPrefix(j.Reason+"; it started over because "+j.StartedOver, "; ")
+	}
 	if j.State.IsTerminal() {
 		e.Outcome = &e.State
 	}
@@ -65,25 +69,27 @@ func (j *Job) Entry() Entry {
 
 // ScheduleEntry is a schedule as users see it, with its secrets masked.
 type ScheduleEntry struct {
-	Name      string            `json:"name"`
-	Cron      string            `json:"cron"`
-	Zone      string            `json:"zone"`
-	Project   string            `json:"project"`
-	Spider    string            `json:"spider"`
-	Priority  float64           `json:"priority"`
-	Args      map[string]string `json:"args"`
-	Settings  map[string]string `json:"settings"`
-	Crawl     string            `json:"crawl,omitempty"`
-	Next      time.Time         `json:"next"`
-	LastJob   int64             `json:"last_job,omitempty"`
-	LastFired time.Time         `json:"last_fired,omitzero"`
-	Skipped   int64             `json:"skipped"`
+	Name       string            `json:"name"`
+	Cron       string            `json:"cron"`
+	Zone       string            `json:"zone"`
+	Project    string            `json:"project"`
+	Spider     string            `json:"spider"`
+	Priority   float64           `json:"priority"`
+	Args       map[string]string `json:"args"`
+	Settings   map[string]string `json:"settings"`
+	Crawl      string            `json:"crawl,omitempty"`
+	SameWindow bool              `json:"same_window,omitempty"`
+	Paused     bool              `json:"paused,omitempty"`
+	Next       time.Time         `json:"next,omitzero"`
+	LastJob    int64             `json:"last_job,omitempty"`
+	LastFired  time.Time         `json:"last_fired,omitzero"`
+	Skipped    int64             `json:"skipped"`
 }
 
 // Entry returns the schedule as users see it.
 func (s *Schedule) Entry() ScheduleEntry {
 	return ScheduleEntry{
 		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, secret.MaskAll(s.Args),
-		secret.MaskAll(s.Settings), s.Crawl, s.Next, s.LastJob, s.LastFired, s.Skipped,
+		secret.MaskAll(s.Settings), s.Crawl, s.SameWindow, s.Paused, s.Next, s.LastJob, s.LastFired, s.Skipped,
 	}
 }

@@ -53,6 +53,10 @@ type Job struct {
 	Scheduled time.Time `json:"scheduled"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
+	// Changed is when the job's state or priority last changed.
+	Changed time.Time `json:"changed,omitzero"`
+	// OldPriorities are the priorities that the last few sweeps have replaced, the latest last.
+	OldPriorities []OldPriority `json:"old_priorities,omitempty"`
 	// Starts has a number for each time that the job was started. One counter numbers all the starts of a queue.
 	Starts []int64 `json:"starts,omitempty"`
 	// Pinned is the version that the job runs. It is chosen at the first start, and kept through restarts.
@@ -61,6 +65,10 @@ type Job struct {
 	Node   string `json:"node,omitempty"`
 	PID    int    `json:"pid,omitempty"`
 	Counts Counts `json:"counts,omitzero"`
+	// PagesBefore is as in the [Report].
+	PagesBefore int64 `json:"pages_before,omitempty"`
+	// StartedOver is why an egg that does not resume was last interrupted, if it was.
+	StartedOver string `json:"started_over,omitempty"`
 	// Resumes says that the job is an egg's, and that its process has put its crawl in the store.
 	Resumes bool `json:"resumes,omitempty"`
 	// Crashes counts the job's crashes since its count of pages last grew. PagesAtCrash is the count that it had then reached.
@@ -69,6 +77,12 @@ type Job struct {
 	// Signals are to be sent to the job's process, in order. Cancelling says that at least one of them is meant to end the job.
 	Signals    []int `json:"signals,omitempty"`
 	Cancelling bool  `json:"cancelling,omitempty"`
+}
+
+// OldPriority is the priority that a job had before a sweep.
+type OldPriority struct {
+	Sweep    int64   `json:"sweep"`
+	Priority float64 `json:"priority"`
 }
 
 // Lane is the first key by which pending jobs are sorted, before priority and position. Stores keep the numbers.

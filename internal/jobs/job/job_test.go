@@ -13,13 +13,18 @@ func TestVersionsSortInNaturalOrder(t *testing.T) {
 	for _, want := range [][]string{
 		{
 			"0_9", "1_0_dev1", "1_0a2", "1_0b1", "1_0rc1", "1_0", "1_0_post1",
-			"1_0_1", "v1_2", "1_9", "1_10", "1700000000", "99999999999999999999999",
+			"1_0_1", "1_9", "1_10", "v1_12",
 		},
-		{"r9-main", "r10-main"},
+		{"r9-main", "r10-dev", "r10-main"},
+		{"5", "10", "1766732400", "99999999999999999999999"},
+		{"1766732400", "2026-12-27T07_00_00"},
+		{"1766732400", "1766732401", "r9-master", "r12-master"},
+		{"1766732400", "1_9", "1_10"},
+		{FromConfig, "1"},
 	} {
 		got := slices.Clone(want)
 		slices.Reverse(got)
-		slices.SortFunc(got, CompareVersions)
+		SortVersions(got)
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
@@ -31,7 +36,12 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 		{"30 2 * * *", "Europe/Berlin", "2026-03-28T12:00:00Z", "29 03:30+02, 30 02:30+02"},
 		{"30 2 * * *", "Europe/Berlin", "2026-10-24T12:00:00Z", "25 02:30+01, 26 02:30+01"},
 		{"30 1 * * *", "America/New_York", "2026-10-31T12:00:00Z", "01 01:30-04, 02 01:30-05"},
-		{"30 2 * * *", "America/New_York", "2026-03-07T12:00:00Z", "08 01:30-05, 09 02:30-04"},
+		{"30 2 * * *", "America/New_York", "2026-03-07T12:00:00Z", "08 03:30-04, 09 02:30-04"},
+		{"15 2 * * *", "Australia/Lord_Howe", "2026-10-03T00:00:00Z", "04 02:45+11, 05 02:15+11"},
+		{"0 0 * * 7", "UTC", "2026-01-01T12:00:00Z", "04 00:00+00, 11 00:00+00"},
+		{"0 0 * * 6-7", "UTC", "2026-01-01T12:00:00Z", "03 00:00+00, 04 00:00+00"},
+		{"0 0 * * mon,SAT-SUN", "UTC", "2026-01-03T12:00:00Z", "04 00:00+00, 05 00:00+00"},
+		{"0 0 * * 1-7/3", "UTC", "2026-01-01T12:00:00Z", "04 00:00+00, 05 00:00+00"},
 		{"30 * * * *", "Europe/Berlin", "2026-10-25T00:00:00Z", "25 02:30+02, 25 02:30+01"},
 	} {
 		s := Schedule{Cron: c.cron, Zone: c.zone}
@@ -45,7 +55,7 @@ func TestATimeOfDayComesOnceWhenTheClocksChange(t *testing.T) {
 			t.Errorf("%+v: %q", c, got)
 		}
 	}
-	for _, s := range []Schedule{{Cron: "0 0 30 2 *"}, {Cron: "daily"}, {Cron: "TZ="}, {Cron: "@daily", Zone: "Berlin"}} {
+	for _, s := range []Schedule{{Cron: "0 0 30 2 *"}, {Cron: "daily"}, {Cron: "TZ="}, {Cron: "@every -5m"}, {Cron: "@every 0s"}, {Cron: "0 0 * * 8"}, {Cron: "@daily", Zone: "Berlin"}} {
 		if _, err := s.NextAfter(time.Now()); err == nil {
 			t.Errorf("%+v was taken", s)
 		}

@@ -21,3 +21,15 @@ type Overview struct {
 	// Pending is in the order in which the jobs would start. Finished has the newest first.
 	Pending, Running, Finished []*Job
 }
+
+// SplitStarting separates the running jobs that have a process from those whose process is about to start.
+func (v *Overview) SplitStarting() (running, starting []*Job) {
+	for _, j := range v.Running {
+		if j.PID == 0 {
+			starting = append(starting, j)
+		} else {
+			running = append(running, j)
+		}
+	}
+	return running, starting
+}

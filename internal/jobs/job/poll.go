@@ -7,12 +7,15 @@ type Update struct {
 	Seq    int64
 	PID    int
 	Counts Counts
-	// Resumes is as in the [Report].
-	Resumes bool
+	// PagesBefore and Resumes are as in the [Report].
+	PagesBefore int64
+	Resumes     bool
 	// State is Running until the process ends. After that it is a terminal state, or Pending if the job is to start again.
 	State   State
 	Crashed bool
-	Reason  string
+	// Ran is false if the process could not be started.
+	Ran    bool
+	Reason string
 }
 
 // Poll is what a server sends to the queue each time that it reports on its jobs and asks for more.

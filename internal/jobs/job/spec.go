@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -31,8 +32,25 @@ func ParsePriority(text string) (float64, error) {
 	return priority, nil
 }
 
-// InputError is an error in what the caller sent or asked for, as opposed to a failure of the server.
-type InputError struct{ error }
+// maxSpecBytes limits the size of a job's arguments and settings, so that they easily fit on a command line.
+const maxSpecBytes = 64 << 10
 
-// InputErrorf formats an [InputError].
-func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
+// Check returns an [InputError] if the arguments and settings could not be passed to any process.
+func (s *Spec) Check() error {
+	size := 0
+	for field, values := range map[Field]map[string]string{ArgsField: s.Args, SettingsField: s.Settings} {
+		for name, value := range values {
+			if size += len(name) + len(value); name == "" || name[0] == '-' || strings.Contains(name, "=") {
+				return FieldErrorf(field, "'%s' cannot be the name of %s", name,
+					map[Field]string{ArgsField: "an argument", SettingsField: "a setting"}[field])
+			}
+		}
+	}
+	if size > maxSpecBytes {
+		return FieldErrorf(ArgsField, "the arguments and settings take more than %d bytes; pass the name of a file or a URL", maxSpecBytes)
+	}
+	return nil
+}
+
+// WindowAt returns the label of a window that a job opens at a time.
+func WindowAt(t time.Time) string { return t.Format("2006-01-02T150405Z0700") }

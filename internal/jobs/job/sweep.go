@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -15,13 +16,28 @@ type Plan struct {
 	Filter
 	Drop, Retry bool
 	Priority    *float64
+	// Undo, unless zero, is the number of a sweep whose drops or priorities are to be taken back.
+	Undo int64
+	// Previewed, unless zero, is when the user saw what the plan would change. Jobs that have arrived or changed since then are
+	// left alone, and the plan is carried out only once.
+	Previewed time.Time
 	// All allows a drop with no filter. Dry makes the sweep only count what it would change.
 	All, Dry bool
 	Reason   string
 }
 
+// ErrDropsAll refuses a drop that has no filter.
+var ErrDropsAll = InputErrorf("this would drop every such job; add a filter, or --all")
+
 // Normalize fills in the default states if the filter has none, and then checks that the plan is allowed.
 func (p *Plan) Normalize() error {
+	if p.Undo != 0 {
+		if p.Drop || p.Retry || p.Priority != nil {
+			return InputErrorf("--undo takes no other action")
+		}
+		p.States = []State{Pending, Failed, Short, Cancelled, Dropped}
+		return nil
+	}
 	if len(p.States) == 0 {
 		p.States = []State{Pending}
 		switch {
@@ -33,11 +49,11 @@ func (p *Plan) Normalize() error {
 	}
 	switch {
 	case p.Drop && p.Retry || !p.Drop && !p.Retry && p.Priority == nil:
-		return InputErrorf("say what to do: one of --drop and --retry, or --priority N")
+		return InputErrorf("say what to do: one of --drop and --retry, --priority N, or --undo N")
 	case slices.Contains(p.States, Running) || slices.Contains(p.States, Succeeded):
 		return InputErrorf("a sweep leaves running and succeeded jobs alone; cancel one, or schedule it again")
 	case p.Drop && !p.All && !p.narrows():
-		return InputErrorf("this would drop every such job; add a filter, or --all")
+		return ErrDropsAll
 	}
 	return nil
 }
@@ -60,6 +76,9 @@ func (p *Plan) Definition() string {
 	if p.Priority != nil {
 		flags = append(flags, fmt.Sprint("--priority ", *p.Priority))
 	}
+	if p.Undo != 0 {
+		flags = append(flags, fmt.Sprint("--undo ", p.Undo))
+	}
 	return strings.Join(flags, " ")
 }
 
@@ -70,26 +89,47 @@ func (p *Plan) Action() string {
 		return "dropped"
 	case p.Retry:
 		return "made pending again"
+	case p.Undo != 0:
+		return fmt.Sprint("put back as before sweep ", p.Undo)
 	}
 	return fmt.Sprint("given priority ", *p.Priority)
 }
 
 // WouldChange reports whether the plan would change a job.
 func (p *Plan) WouldChange(j *Job, began time.Time) bool {
-	return p.Match(j, began) && (p.Drop && j.State != Dropped && j.State != Cancelled || p.Retry && j.State != Pending ||
-		p.Priority != nil && *p.Priority != j.Priority)
+	switch {
+	case !p.Previewed.IsZero() && j.Changed.After(p.Previewed), !p.Match(j, cmp.Or(p.Previewed, began)):
+		return false
+	case p.Undo != 0:
+		return p.UndoesDrop(j) || p.UndoesPriority(j)
+	}
+	return p.Drop && j.State != Dropped && j.State != Cancelled || p.Retry && j.State != Pending ||
+		p.Priority != nil && *p.Priority != j.Priority
+}
+
+// UndoesDrop reports whether the plan undoes the sweep that dropped a job.
+func (p *Plan) UndoesDrop(j *Job) bool {
+	return p.Undo != 0 && j.Sweep == p.Undo && j.State.IsTerminal()
+}
+
+// UndoesPriority reports whether the plan undoes the sweep that gave a job its present priority.
+func (p *Plan) UndoesPriority(j *Job) bool {
+	return len(j.OldPriorities) > 0 && j.OldPriorities[len(j.OldPriorities)-1].Sweep == p.Undo
 }
 
 // Sweep is the stored progress of one pass over the jobs.
 type Sweep struct {
-	ID         int64     `json:"id"`
-	Definition string    `json:"definition"`
-	Reason     string    `json:"reason"`
-	Drops      bool      `json:"drops,omitempty"`
-	Started    time.Time `json:"started"`
-	LastActive time.Time `json:"active"`
-	Ended      time.Time `json:"ended,omitzero"`
-	Changed    int64     `json:"changed"`
+	ID         int64  `json:"id"`
+	Definition string `json:"definition"`
+	Reason     string `json:"reason"`
+	Drops      bool   `json:"drops,omitempty"`
+	// Reprioritises says that the sweep's jobs keep the priorities that it replaced.
+	Reprioritises bool      `json:"reprioritises,omitempty"`
+	Previewed     time.Time `json:"previewed,omitzero"`
+	Started       time.Time `json:"started"`
+	LastActive    time.Time `json:"active"`
+	Ended         time.Time `json:"ended,omitzero"`
+	Changed       int64     `json:"changed"`
 	// The sweep covers the jobs whose Seq is at most LastSeq, and has been through those up to Cursor.
 	Cursor  int64 `json:"cursor"`
 	LastSeq int64 `json:"last"`

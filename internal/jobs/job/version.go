@@ -4,7 +4,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
@@ -54,20 +56,39 @@ func (v *Version) Check(spec *Spec) error {
 	spider, ok := v.Spiders[spec.Spider]
 	switch {
 	case !ok:
-		return InputErrorf("spider '%s' not found", spec.Spider)
+		return FieldErrorf(SpiderField, "spider '%s' not found", spec.Spider)
 	case v.Kind == Egg:
+		for _, name := range []string{"name", "settings", "_job", "spider_name"} {
+			if _, given := spec.Args[name]; given {
+				return FieldErrorf(ArgsField, "'%s' cannot be the name of a Scrapy spider's argument", name)
+			}
+		}
 		return nil
 	}
 	known := slices.Concat(spider.Args, spider.Required)
 	for _, name := range slices.Sorted(maps.Keys(spec.Args)) {
 		if !slices.Contains(known, name) {
-			return InputErrorf("spider '%s' has no argument '%s'; %s", spec.Spider, name, suggest.Hint(name, known))
+			return FieldErrorf(ArgsField, "spider '%s' has no argument '%s'; %s", spec.Spider, name, suggest.Hint(name, known))
 		}
 	}
 	for _, name := range spider.Required {
 		if _, ok := spec.Args[name]; !ok {
-			return InputErrorf("spider '%s' needs the argument '%s'", spec.Spider, name)
+			return FieldErrorf(ArgsField, "spider '%s' needs the argument '%s'", spec.Spider, name)
 		}
+	}
+	return nil
+}
+
+// FromConfig is the name of the version that stands for a project in a config file's [settings]. Any upload is later.
+const FromConfig = ""
+
+// CheckProject returns an error unless name is valid for a project.
+func CheckProject(name string) error {
+	switch {
+	case name == "." || name == ".." || strings.ContainsAny(name, `/\`):
+		return InputErrorf("DirectoryTraversalError: %s", name) // Scrapyd's words
+	case strings.TrimSpace(name) == "" || len(name) > 200 || strings.ContainsFunc(name, unicode.IsControl):
+		return InputErrorf("project is invalid: give 1 to 200 bytes, with no control character")
 	}
 	return nil
 }

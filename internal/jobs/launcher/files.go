@@ -56,6 +56,36 @@ func (f Files) ItemsFile(j *job.Job) string {
 	return filepath.Join(f.Items, filepath.FromSlash(ItemsName(j)))
 }
 
+// URLs returns the unescaped paths at which a server has a job's log and its items. Each is empty if there is no such file here.
+func (f Files) URLs(j *job.Job) (log, items string) {
+	if _, err := os.Stat(f.Log(j)); err == nil {
+		log = "/logs/" + LogName(j)
+	}
+	if _, err := os.Stat(f.ItemsFile(j)); err == nil {
+		items = "/items/" + ItemsName(j)
+	}
+	return log, items
+}
+
+// feedSizes returns the path at which an egg notes how long its own feeds were before it wrote to them.
+func (f Files) feedSizes(j *job.Job) string {
+	return filepath.Join(filepath.Dir(f.Log(j)), fmt.Sprint(".feeds-", j.Seq))
+}
+
+// hasRoom is replaced in tests, which cannot fill a disk.
+var hasRoom = disk.HasRoom
+
+// CheckRoom returns an error if the disk of the logs or of the items is too full for a job to start.
+func (f Files) CheckRoom() error {
+	const needed = 256 << 10
+	for _, folder := range []string{f.Logs, f.Items} {
+		if folder != "" && !hasRoom(folder, needed) {
+			return fmt.Errorf("no job starts, because the disk of %s is full; free some space, and the jobs go on", folder)
+		}
+	}
+	return nil
+}
+
 // prepare opens a job's log for appending, and returns the path for its items, where no file then exists.
 func (f Files) prepare(j *job.Job) (log *os.File, items string, err error) {
 	if items = f.ItemsFile(j); items != "" {

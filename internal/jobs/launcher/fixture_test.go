@@ -70,7 +70,7 @@ type testLauncher struct {
 func (f *fixture) newLauncher(config Config) *testLauncher {
 	config.Store, config.Files, config.Scratch = f.store, f.files, f.TempDir()
 	config.Log = slog.New(slog.NewTextHandler(f.Output(), nil))
-	config.Queue = must(queue.OpenForServer(f.store, store.Options{Lease: time.Hour}))
+	config.Queue = must(queue.OpenForServer(f.store, queue.ServerOptions{Options: store.Options{Lease: time.Hour}}))
 	closeQueue := sync.OnceFunc(func() { check(config.Queue.Close()) })
 	f.Cleanup(closeQueue)
 	config.Projects = must(project.NewCache(config.Queue, filepath.Join(config.Scratch, "projects"), project.Scrapy{Python: "python3"}))
@@ -115,7 +115,7 @@ func (f *fixture) schedule(name string, spec job.Spec) int64 {
 func (f *fixture) scheduleWithID(id, name string, spec job.Spec) int64 {
 	spec.Project, spec.Spider = "shop", "fake"
 	spec.Args = map[string]string{"name": name, "test": f.listener.Addr().String(), "on_interrupt": spec.Args["on_interrupt"]}
-	return must(f.queue.Schedule(spec, id, nil)).Seq
+	return must(f.queue.Schedule(spec, id)).Seq
 }
 
 var ignoresInterrupts = map[string]string{"on_interrupt": "ignore"}

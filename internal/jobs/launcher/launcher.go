@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // Config sets a launcher up.
@@ -32,6 +34,8 @@ type Config struct {
 	Shares job.Shares
 	// Keep, unless zero, is how many finished jobs of each spider keep their logs, items and own crawls.
 	Keep int
+	// Pacer, if set, is where the jobs ask for their turns at hosts.
+	Pacer string
 	// Scratch is a folder that nothing else uses.
 	Scratch string
 }
@@ -56,14 +60,17 @@ type Launcher struct {
 	updates      []job.Update
 	stopping     bool
 	backoffUntil time.Time
-	toClear      chan []*job.Job
+	// chores are done one by one in the background, since a large crawl takes a while to delete.
+	chores chan func()
+	// diskWasFull is for logging only the changes.
+	diskWasFull bool
 }
 
 // New returns a launcher that has joined the queue. By then, the jobs of any server that died are pending again.
 func New(config Config) (*Launcher, error) {
 	l := &Launcher{
 		Config: config, wake: make(chan struct{}, 1), exited: make(chan *jobProcess, config.Slots),
-		children: map[int64]*jobProcess{}, toClear: make(chan []*job.Job, 1000),
+		children: map[int64]*jobProcess{}, chores: make(chan func(), 1000),
 	}
 	return l, l.Queue.Join(l.Node, l.Slots)
 }
@@ -78,12 +85,16 @@ func (l *Launcher) Wake() {
 
 // Run runs jobs until ctx ends. It then stops the running jobs, which will be the first to start next time.
 func (l *Launcher) Run(ctx context.Context) error {
-	cleared := make(chan struct{})
-	go l.clearOldJobs(cleared)
+	var doingChores sync.WaitGroup
+	doingChores.Go(func() {
+		for chore := range l.chores {
+			chore()
+		}
+	})
 	defer func() {
 		l.killAll()
-		close(l.toClear)
-		<-cleared
+		close(l.chores)
+		doingChores.Wait()
 	}()
 	ticks := time.Tick(pollInterval)
 	for stop := ctx.Done(); ; {
@@ -120,8 +131,15 @@ func (l *Launcher) Run(ctx context.Context) error {
 func (l *Launcher) reap(p *jobProcess) {
 	delete(l.children, p.job.Seq)
 	u := p.result(l.stopping)
+	if err := l.Files.CheckRoom(); err != nil && (u.State == job.Failed && !p.overdue || u.Crashed) {
+		u.State, u.Crashed, u.Reason = job.Pending, false, "its server's disk was full"
+	}
+	if u.State != job.Pending {
+		_ = disk.Remove(l.Files.feedSizes(p.job)) // one that is left does no harm
+		l.chores <- func() { l.Store.KeepSummary(p.job.CrawlName()) }
+	}
 	l.updates = append(l.updates, u)
-	l.Meter.observe(u.Seq, u.Counts.Pages, time.Now())
+	l.Meter.observe(u.Seq, u.Counts.Pages-u.PagesBefore, time.Now())
 	l.Log.Info("a job ended", "project", p.job.Project, "spider", p.job.Spider,
 		"job", p.job.ID, "exit", p.exitState.String(), "reason", u.Reason)
 }
@@ -149,7 +167,7 @@ func (l *Launcher) poll() error {
 		}
 	}
 	l.updates = nil
-	if !l.stopping && now.After(l.backoffUntil) {
+	if l.hasRoom() && !l.stopping && now.After(l.backoffUntil) {
 		poll.FreeSlots = l.Slots - len(l.children)
 	}
 	result, err := l.Queue.Poll(poll)
@@ -166,29 +184,36 @@ func (l *Launcher) poll() error {
 		}
 	}
 	if len(result.Clear) > 0 {
-		l.toClear <- result.Clear
+		l.chores <- func() { l.clearOldJobs(result.Clear) }
 	}
 	return nil
 }
 
-// clearOldJobs deletes the files and own crawls of old jobs. It has its own goroutine, since a large
-// crawl takes a while to delete.
-func (l *Launcher) clearOldJobs(done chan<- struct{}) {
-	defer close(done)
-	for jobs := range l.toClear {
-		for _, j := range jobs {
-			sameID, err := l.Queue.JobsWithID(j.ID, j.Project)
-			if err == nil {
-				err = l.Files.remove(j, !slices.ContainsFunc(sameID, j.SharesFiles))
+func (l *Launcher) hasRoom() bool {
+	err := l.Files.CheckRoom()
+	if err != nil && !l.diskWasFull {
+		l.Log.Error(err.Error())
+	} else if err == nil && l.diskWasFull {
+		l.Log.Info("the disk has room again")
+	}
+	l.diskWasFull = err != nil
+	return err == nil
+}
+
+// clearOldJobs deletes the files and own crawls of old jobs.
+func (l *Launcher) clearOldJobs(jobs []*job.Job) {
+	for _, j := range jobs {
+		sameID, err := l.Queue.JobsWithID(j.ID, j.Project)
+		if err == nil {
+			err = l.Files.remove(j, !slices.ContainsFunc(sameID, j.SharesFiles))
+		}
+		if j.OwnCrawl != "" && j.Pinned != nil { // an egg may have made one, and died before it could say so
+			if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {
+				err = errors.Join(err, deleteErr)
 			}
-			if j.OwnCrawl != "" && j.Pinned != nil { // an egg may have made one, and died before it could say so
-				if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {
-					err = errors.Join(err, deleteErr)
-				}
-			}
-			if err != nil {
-				l.Log.Warn("the files of an old job could not be removed", "job", j.ID, "error", err)
-			}
+		}
+		if err != nil {
+			l.Log.Warn("the files of an old job could not be removed", "job", j.ID, "error", err)
 		}
 	}
 }

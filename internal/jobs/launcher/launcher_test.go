@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
@@ -99,10 +101,10 @@ func TestEachSignalIsDeliveredOnceAndInOrder(t *testing.T) {
 		seq := f.schedule("stubborn", job.Spec{Args: ignoresInterrupts})
 		p := f.wantStart("stubborn")
 		for _, signal := range []syscall.Signal{syscall.SIGUSR1, syscall.SIGINT} {
-			must(f.queue.Cancel("stubborn", "shop", 0, signal, signal == syscall.SIGINT))
+			must(f.queue.Cancel("stubborn", "shop", signal, nil))
 			p.wantSignal(signal)
 		}
-		must(f.queue.Cancel("stubborn", "shop", 0, syscall.SIGKILL, true))
+		must(f.queue.Cancel("stubborn", "shop", syscall.SIGKILL, nil))
 		p.wantKilled()
 		equal(f, "starts", f.wantOutcome(seq, job.Cancelled, "cancelled while it was running").Starts, []int64{1})
 	})
@@ -189,6 +191,29 @@ func TestAJobThatCannotBeStartedStaysPending(t *testing.T) {
 	})
 }
 
+func TestNoJobStartsOrFailsWhileTheDiskIsFull(t *testing.T) {
+	var isFull atomic.Bool
+	var checks atomic.Int64
+	t.Cleanup(func() { hasRoom = disk.HasRoom })
+	hasRoom = func(string, uint64) bool {
+		checks.Add(1)
+		return !isFull.Load()
+	}
+	f := newFixture(t, t.TempDir())
+	l := f.newLauncher(Config{Slots: 1})
+	first, second := f.schedule("first", job.Spec{}), f.schedule("second", job.Spec{})
+	l.run()
+	running := f.wantStarts("first")
+	isFull.Store(true)
+	running[0].exit(1, job.Report{Final: true, Reason: "no space left on device"})
+	f.await("the job to be put back", func() bool { return f.job(first).State != job.Running })
+	before := checks.Load()
+	f.await("some more polls", func() bool { return checks.Load() > before+3 })
+	equal(f, "starts", []int{len(f.job(first).Starts), len(f.job(second).Starts)}, []int{1, 0})
+	isFull.Store(false)
+	f.wantStarts("first")
+}
+
 func TestTheMeterCanBeReadWhileJobsRun(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		l := f.newLauncher(Config{Slots: 2})
@@ -205,7 +230,7 @@ func TestTheMeterCanBeReadWhileJobsRun(t *testing.T) {
 		running[0].reportPages(30)
 		running[1].reportPages(12)
 		f.await("the pages of both jobs", func() bool { return pages(a) == 30 && pages(b) == 12 })
-		running[0].exit(0, job.Report{Counts: job.Counts{Pages: 36}, Final: true})
+		running[0].exit(0, job.Report{Counts: job.Counts{Pages: 1036}, PagesBefore: 1000, Final: true})
 		f.await("the finished job to be forgotten", func() bool { return pages(a) == 0 })
 		equal(f, "the pages of all jobs", pages(0), 48)
 	})

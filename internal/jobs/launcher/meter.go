@@ -39,7 +39,7 @@ func (s series) add(n int64, now time.Time) {
 	}
 }
 
-// observe takes a job's total of pages, and adds any growth since the last call to the present step.
+// observe takes the pages that a job's process has fetched, and adds any growth since the last call to the present step.
 func (m *Meter) observe(seq, pages int64, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -61,7 +61,7 @@ func (m *Meter) observe(seq, pages int64, now time.Time) {
 // observeAll observes the running jobs, and forgets all others.
 func (m *Meter) observeAll(running []*job.Job, now time.Time) {
 	for _, j := range running {
-		m.observe(j.Seq, j.Counts.Pages, now)
+		m.observe(j.Seq, j.Counts.Pages-j.PagesBefore, now)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/project"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
@@ -33,7 +34,7 @@ type jobProcess struct {
 func (l *Launcher) start(j *job.Job) job.Update {
 	p := &jobProcess{
 		job: j, reportPath: filepath.Join(l.Scratch, fmt.Sprint("report-", j.Seq)),
-		started: time.Now(), report: job.Report{Counts: j.Counts},
+		started: time.Now(), report: job.Report{Counts: j.Counts, PagesBefore: j.Counts.Pages},
 	}
 	if err := l.spawn(p); err != nil {
 		l.Log.Error("a job could not start", "project", j.Project, "spider", j.Spider, "job", j.ID, "error", err)
@@ -59,7 +60,7 @@ func (l *Launcher) spawn(p *jobProcess) error {
 	if err != nil {
 		return err
 	}
-	command, err := l.Projects.Command(p.job, location)
+	command, err := l.Projects.Command(p.job, project.Paths{Store: location, Log: l.Files.Log(p.job), FeedSizes: l.Files.feedSizes(p.job)})
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (l *Launcher) spawn(p *jobProcess) error {
 	}
 	defer log.Close()
 	command.Output = log
-	command.Env = append(command.Env, job.ReportEnv+"="+p.reportPath, job.ItemsEnv+"="+items)
+	command.Env = append(command.Env, job.ReportEnv+"="+p.reportPath, job.ItemsEnv+"="+items, job.PacerEnv+"="+l.Pacer)
 	if p.job.Retried {
 		command.Env = append(command.Env, job.RetryEnv+"=1")
 	}
@@ -79,7 +80,8 @@ func (l *Launcher) spawn(p *jobProcess) error {
 
 func (p *jobProcess) progress() job.Update {
 	return job.Update{
-		Seq: p.job.Seq, PID: p.process.PID(), Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Running,
+		Seq: p.job.Seq, PID: p.process.PID(), State: job.Running,
+		Counts: p.report.Counts, PagesBefore: p.report.PagesBefore, Resumes: p.report.Resumes,
 	}
 }
 
@@ -137,9 +139,8 @@ func (p *jobProcess) sendSignals(signals []int) {
 func (p *jobProcess) result(stopping bool) job.Update {
 	p.readReport()
 	_ = os.Remove(p.reportPath) // if this fails, the server's next start empties the folder
-	u := job.Update{
-		Seq: p.job.Seq, Counts: p.report.Counts, Resumes: p.report.Resumes, State: job.Failed, Reason: p.report.Reason,
-	}
+	u := p.progress()
+	u.State, u.Reason, u.Ran = job.Failed, p.report.Reason, true
 	switch code, final := p.exitState.ExitCode(), p.report.Final; {
 	case final && code == 0:
 		u.State = job.Succeeded

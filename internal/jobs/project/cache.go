@@ -17,7 +17,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/python"
@@ -57,14 +56,34 @@ func (c *Cache) path(parts ...string) string {
 func (c *Cache) NewUploadFile() (*os.File, error) { return os.CreateTemp(c.folder, "upload-") }
 
 // Add checks an upload and stores it as a version. A broken upload changes nothing, and gives a [job.InputError].
-func (c *Cache) Add(ctx context.Context, project, version string, upload *os.File) (v *job.Version, err error) {
-	if err := crawl.CheckName(project); err != nil {
-		return nil, job.InputErrorf("project is invalid: %v", err)
-	}
+func (c *Cache) Add(ctx context.Context, project, version string, upload *os.File) (*job.Version, error) {
 	if version == "" || len(version) > 200 {
-		return nil, job.InputErrorf("version is invalid: give 1 to 200 characters")
+		return nil, job.FieldErrorf(job.VersionField, "version is invalid: give 1 to 200 characters")
 	}
-	v = &job.Version{Project: project, Added: time.Now(), Pin: job.Pin{Name: job.VersionName(version), Upload: rand.Text()}}
+	return c.add(ctx, project, job.VersionName(version), upload)
+}
+
+// AddFromConfig stores a Scrapy project that is not uploaded, but is run from a folder of the server's.
+func (c *Cache) AddFromConfig(ctx context.Context, project, settingsModule, folder string) error {
+	upload, err := c.NewUploadFile()
+	if err != nil {
+		return err
+	}
+	defer os.Remove(upload.Name())
+	defer upload.Close()
+	archive := zip.NewWriter(upload)
+	if err := cmp.Or(addEntryPoints(archive, settingsModule), addText(archive, codeFolder, folder), archive.Close()); err != nil {
+		return err
+	}
+	_, err = c.add(ctx, project, job.FromConfig, upload)
+	return err
+}
+
+func (c *Cache) add(ctx context.Context, project, version string, upload *os.File) (v *job.Version, err error) {
+	if err := job.CheckProject(project); err != nil {
+		return nil, err
+	}
+	v = &job.Version{Project: project, Added: time.Now(), Pin: job.Pin{Name: version, Upload: rand.Text()}}
 	staging := v.Upload + ".trial"
 	defer os.RemoveAll(c.path(staging))
 	if v.Kind, v.Digest, err = unpack(upload, c.path(staging)); err != nil {
@@ -74,7 +93,7 @@ func (c *Cache) Add(ctx context.Context, project, version string, upload *os.Fil
 		return nil, err
 	}
 	if len(v.Spiders) == 0 {
-		return nil, job.InputErrorf("the upload has no spider")
+		return nil, job.InputErrorf("the upload has no spider; for a Scrapy project, deploy the folder that has its scrapy.cfg, or an egg")
 	}
 	if err := c.queue.AddVersion(v, wholeFile(upload)); err != nil {
 		return nil, err
@@ -86,6 +105,16 @@ func (c *Cache) Add(ctx context.Context, project, version string, upload *os.Fil
 		c.unpacked[v.Upload] = os.Rename(c.path(staging), c.path(v.Upload)) == nil
 	}
 	return v, nil
+}
+
+// Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns "".
+func (c *Cache) Overshadowed(v *job.Version) string {
+	latest, err := c.queue.Version(v.Project, "")
+	if err != nil || latest.Name == v.Name {
+		return ""
+	}
+	return fmt.Sprintf("version %s is not the latest of %s, so jobs still run %s; delete that version, or deploy under a later name",
+		v.Name, v.Project, latest.Name)
 }
 
 func wholeFile(file *os.File) *io.SectionReader {

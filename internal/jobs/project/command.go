@@ -9,16 +9,24 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-// Command returns the command that runs a job, which must be pinned to a version. The store is the location for its crawl.
-func (c *Cache) Command(j *job.Job, store string) (*child.Command, error) {
+// Paths say where a job's process keeps things.
+type Paths struct {
+	Store string // the location for its crawl
+	Log   string
+	// FeedSizes is a file of the job's own that outlasts a restart of the server.
+	FeedSizes string
+}
+
+// Command returns the command that runs a job, which must be pinned to a version.
+func (c *Cache) Command(j *job.Job, paths Paths) (*child.Command, error) {
 	folder, err := c.folderOf(j.Pinned)
 	if err != nil {
 		return nil, err
 	}
 	if j.Pinned.Kind == job.Egg {
-		return c.scrapyJobCommand(folder, j, store)
+		return c.scrapyJobCommand(folder, j, paths)
 	}
-	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + store}}
+	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider}, Env: []string{"DOGGED_STORE=" + paths.Store}}
 	if j.Pinned.Kind == job.YAML {
 		command.Path, command.Args[1] = c.executable, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
 	}

@@ -31,26 +31,27 @@ type Scrapy struct {
 }
 
 // scrapyJobCommand leaves it to the job's process whether it resumes, since only that knows the spider's settings.
-func (c *Cache) scrapyJobCommand(folder string, j *job.Job, store string) (*child.Command, error) {
-	command, err := c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j)...)
+func (c *Cache) scrapyJobCommand(folder string, j *job.Job, paths Paths) (*child.Command, error) {
+	command, err := c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j, paths.Log)...)
 	if err != nil {
 		return nil, err
 	}
 	crawl, err := json.Marshal(map[string]any{
 		"by_default": c.scrapy.Resume, "always": j.Resumes || j.Crawl+j.Window != "",
+		"started_over": j.StartedOver, "feed_sizes": paths.FeedSizes,
 		"settings": map[string]string{
-			"DOGGED_BINARY": c.executable, "DOGGED_STORE": store, "DOGGED_NAME": j.CrawlName(), "DOGGED_WINDOW": j.Window,
+			"DOGGED_BINARY": c.executable, "DOGGED_STORE": paths.Store, "DOGGED_NAME": j.CrawlName(), "DOGGED_WINDOW": j.Window,
 		},
 	})
 	command.Input = bytes.NewReader(crawl) // the store's URL may hold a password, which has no place in the environment
 	return command, err
 }
 
-func scrapyArgs(j *job.Job) []string {
+func scrapyArgs(j *job.Job, log string) []string {
 	args, settings := map[string]string{}, map[string]string{}
 	maps.Copy(args, j.Args)
 	maps.Copy(settings, j.Settings)
-	args["_job"], settings["LOG_FILE"] = j.ID, ""
+	args["_job"], settings["LOG_FILE"], settings["LOG_FILE_APPEND"] = j.ID, log, "True"
 	if j.Version != "" {
 		args["_version"] = j.Version
 	}
@@ -71,10 +72,13 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 	if err != nil {
 		return nil, job.InputErrorf("an egg needs a Python that has Scrapy, and %s is not there; start the server with --python PATH", c.scrapy.Python)
 	}
-	entries, _ := os.ReadFile(filepath.Join(folder, "EGG-INFO", "entry_points.txt")) // a missing file is reported below
+	entries, _ := os.ReadFile(filepath.Join(folder, entryPoints)) // a missing file is reported below
 	var module string
 	if parsed, err := ini.LoadSources(ini.LoadOptions{KeyValueDelimiters: "="}, entries); err == nil {
 		module = parsed.Section("scrapy").Key("settings").String()
+	}
+	if elsewhere, err := os.ReadFile(filepath.Join(folder, codeFolder)); err == nil {
+		folder = string(elsewhere)
 	}
 	if module == "" {
 		return nil, job.InputErrorf("the egg names no settings; give setup.py entry_points={'scrapy': ['settings = NAME.settings']}")

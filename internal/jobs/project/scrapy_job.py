@@ -4,6 +4,7 @@ Scrapy exits 0 after most failures, so this judges a crawl by its statistics. It
 exits as dogged does: 0 succeeded, 1 failed, 3 fell short, 130 was interrupted.
 """
 
+import contextlib
 import json
 import logging
 import os
@@ -36,10 +37,14 @@ class Errors(logging.Handler):
 ERRORS = Errors(logging.ERROR)
 
 
-def answer(value):
-    with open(REPORT + ".new", "w", encoding="utf-8") as file:
+def write_json(path: str, value: object) -> None:
+    with open(path + ".new", "w", encoding="utf-8") as file:
         json.dump(value, file)
-    os.replace(REPORT + ".new", REPORT)
+    os.replace(path + ".new", path)
+
+
+def answer(value):
+    write_json(REPORT, value)
 
 
 def resumes(settings) -> bool:
@@ -59,10 +64,41 @@ def keep_in_store(crawler) -> None:
     Extension(crawler)
 
 
+def protect_feeds() -> None:
+    """Has a job that starts over find the project's own feed files as they were before its first start.
+
+    Scrapy appends to them, which would give a second header or a second JSON array.
+    """
+    from scrapy.extensions.feedexport import FileFeedStorage
+
+    sizes: dict[str, int] = {}
+    if CRAWL["started_over"]:
+        logging.warning("This job starts over, because %s.", CRAWL["started_over"])
+        with contextlib.suppress(FileNotFoundError), open(CRAWL["feed_sizes"], encoding="utf-8") as file:
+            sizes = json.load(file)
+    for path, size in sizes.items():
+        if os.path.isfile(path) and os.path.getsize(path) >= size:
+            logging.warning("What its earlier start wrote to %s is taken out.", path)
+            os.truncate(path, size) if size else os.remove(path)
+    sizes = {}
+    write_json(CRAWL["feed_sizes"], sizes)
+    open_feed = FileFeedStorage.open
+
+    def note_and_open(storage: FileFeedStorage, spider: object) -> object:
+        path = os.path.abspath(storage.path)
+        if path not in sizes:
+            appends = getattr(storage, "write_mode", "ab") == "ab" and os.path.isfile(path)
+            sizes[path] = os.path.getsize(path) if appends else 0
+            write_json(CRAWL["feed_sizes"], sizes)
+        return open_feed(storage, spider)
+
+    FileFeedStorage.open = note_and_open
+
+
 class Reporter:
     """Writes the counts and the items. It is no feed, so the project's FEEDS stay as they are."""
 
-    last = None
+    last, pages_before = None, None
 
     def __init__(self, crawler):
         from scrapy import signals
@@ -73,7 +109,9 @@ class Reporter:
         crawler.signals.connect(self.opened, signals.spider_opened)
         if resumes(crawler.settings):
             keep_in_store(crawler)
-        elif ITEMS:
+            return
+        protect_feeds()
+        if ITEMS:
             self.exporter = JsonLinesItemExporter(open(ITEMS, "wb", buffering=0), encoding="utf-8")
             crawler.signals.connect(self.scraped, signals.item_scraped)
 
@@ -99,8 +137,11 @@ class Reporter:
 
 def counts(stats):
     if "dogged/done" in stats:  # Scrapy's own counts start again with each process
+        if Reporter.pages_before is None:
+            Reporter.pages_before = stats["dogged/done"]
         return {
             "resumes": True,
+            "pages_before": Reporter.pages_before,
             "pages": stats["dogged/done"],
             "items": stats["dogged/items"],
             "failed": max(ERRORS.count, stats["dogged/errors"]),
@@ -114,7 +155,7 @@ def counts(stats):
     }
 
 
-def judge(stats):
+def judge(stats, good_ends):
     """Returns the exit code and the reason."""
     end, n = stats.get("finish_reason"), counts(stats)
     errors = f"Scrapy logged {n['failed']} error{'s' * (n['failed'] != 1)}"
@@ -126,8 +167,8 @@ def judge(stats):
         return 130, "it was interrupted"
     if ERRORS.fatal:
         return 1, f"Scrapy logged '{ERRORS.fatal}…'; see the log"
-    if end not in GOOD_ENDS:
-        return 1, f"the spider was closed: {end}"
+    if end not in good_ends:
+        return 1, f"the spider was closed: {end}; if that is a success, list it in the setting DOGGED_SUCCESS_REASONS"
     if n["failed"] and (not n["items"] or n["failed"] > n["pages"] / 10):
         return 1, f"{errors}, with {n['pages']} pages and {n['items']} items; see the log"
     if (stats.get("downloader/request_count") or stats.get("dogged/failed")) and not served and not n["items"]:
@@ -167,7 +208,8 @@ def main(folder, *arguments):
     except KeyboardInterrupt:
         return 130
     stats = Reporter.last.stats() if Reporter.last and Reporter.last.crawler.stats else {}
-    code, reason = judge(stats)
+    listed = Reporter.last.crawler.settings.getlist("DOGGED_SUCCESS_REASONS") if Reporter.last else []
+    code, reason = judge(stats, GOOD_ENDS | {str(reason).strip() for reason in listed})
     answer({**counts(stats), "final": True, "reason": reason})
     return code
 

@@ -28,11 +28,11 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 			name = strings.ToLower(strings.ReplaceAll(key, "_", "-"))
 		}
 		if !slices.Contains(known, strings.ReplaceAll(name, "-", "_")) {
-			return nil, job.InputErrorf("a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
+			return nil, job.FieldErrorf(job.SettingsField, "a dogged spider has no setting '%s'; %s", key, suggest.Hint(key, known))
 		}
 		if i := slices.IndexFunc(options.Settings, func(s options.RunSetting) bool { return s.Name == name }); i >= 0 {
 			if err := options.Settings[i].SetFlag(&options.Options{}, settings[key]); err != nil {
-				return nil, job.InputErrorf("setting %s is invalid: %v", key, err)
+				return nil, job.FieldErrorf(job.SettingsField, "setting %s is invalid: %v", key, err)
 			}
 		}
 		flags = append(flags, "--"+name+"="+settings[key])
@@ -40,10 +40,10 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 	return flags, nil
 }
 
-// CheckSettings returns a [job.InputError] if a project of this kind could not use the settings. An egg accepts any.
-func CheckSettings(kind job.Kind, settings map[string]string) (err error) {
-	if kind != job.Egg {
-		_, err = crawlFlags(settings)
+// CheckSettings returns a [job.InputError] if a version could not use a spec's settings. An egg accepts any.
+func CheckSettings(v *job.Version, spec *job.Spec) (err error) {
+	if v.Kind != job.Egg {
+		_, err = crawlFlags(spec.Settings)
 	}
 	return err
 }

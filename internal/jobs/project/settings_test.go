@@ -35,10 +35,11 @@ func TestOnlyAnEggTakesAnySetting(t *testing.T) {
 		"CONCURRENT_REQUESTS=many": "setting CONCURRENT_REQUESTS is invalid",
 	} {
 		key, value, _ := strings.Cut(setting, "=")
-		settings := map[string]string{key: value}
-		wantInputError(t, CheckSettings(job.YAML, settings), want)
-		wantInputError(t, CheckSettings(job.Binary, settings), want)
-		if err := CheckSettings(job.Egg, settings); err != nil {
+		spec := &job.Spec{Settings: map[string]string{key: value}}
+		check := func(kind job.Kind) error { return CheckSettings(&job.Version{Pin: job.Pin{Kind: kind}}, spec) }
+		wantInputError(t, check(job.YAML), want)
+		wantInputError(t, check(job.Binary), want)
+		if err := check(job.Egg); err != nil {
 			t.Errorf("an egg with %s: %v", setting, err)
 		}
 	}

@@ -8,22 +8,34 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
 // scheduleCall is a call of Schedule that is waiting for its commit.
 type scheduleCall struct {
 	job.Spec
-	id    string
-	check func(*job.Version) error
-	job   *job.Job
-	err   error
-	done  chan struct{}
+	id   string
+	once bool
+	job  *job.Job
+	err  error
+	done chan struct{}
 }
 
-// Schedule adds a job, and returns once the job is on disk. An empty id gets a random one. If check is
-// not nil, it is called with the version that would run the job now, and its error rejects the job.
-func (q *Queue) Schedule(spec job.Spec, id string, check func(*job.Version) error) (*job.Job, error) {
-	call := &scheduleCall{Spec: spec, id: id, check: check, done: make(chan struct{})}
+// Schedule adds a job, and returns once the job is on disk. An empty id gets a random one.
+func (q *Queue) Schedule(spec job.Spec, id string) (*job.Job, error) {
+	return q.schedule(&scheduleCall{Spec: spec, id: id})
+}
+
+// ScheduleOnce is [Queue.Schedule], except that it returns the project's job with that id if there already is one.
+func (q *Queue) ScheduleOnce(spec job.Spec, id string) (*job.Job, error) {
+	return q.schedule(&scheduleCall{Spec: spec, id: id, once: id != ""})
+}
+
+func (q *Queue) schedule(call *scheduleCall) (*job.Job, error) {
+	if err := call.Check(); err != nil {
+		return nil, err
+	}
+	call.done = make(chan struct{})
 	select {
 	case q.scheduleCalls <- call:
 	case <-q.closing:
@@ -55,9 +67,12 @@ func (q *Queue) commitScheduleCalls() {
 		}
 		err := q.change(func(t *queueTx) error {
 			for _, call := range group {
-				call.job = nil
-				_, call.err = t.versions.resolve(&call.Spec, call.check)
-				if call.err == nil {
+				if call.job, call.err = nil, nil; call.once {
+					if call.job = cmp.Or(t.jobsWithID(call.id, call.Project)...); call.job != nil {
+						continue
+					}
+				}
+				if _, call.err = t.versions.resolve(&call.Spec, q.options.Check); call.err == nil {
 					call.job = t.add(call.Spec, call.id, "")
 				}
 			}
@@ -70,19 +85,18 @@ func (q *Queue) commitScheduleCalls() {
 	}
 }
 
-// Cancel acts on the jobs that have an id or, if seq is not zero, only on the one among them with that Seq.
-// It ends the pending jobs, and stores the signal for the servers of the running ones to send. The argument
-// ends says whether that signal is meant to end a job. Cancel returns the jobs as they were before.
-func (q *Queue) Cancel(id, project string, seq int64, signal syscall.Signal, ends bool) ([]job.Job, error) {
+// Cancel acts on a project's jobs that have an id, and for which only is true if that is set. It ends the pending jobs, and stores
+// the signal for the servers of the running ones to send. It returns the jobs as they were before.
+func (q *Queue) Cancel(id, project string, signal syscall.Signal, only func(*job.Job) bool) ([]job.Job, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (before []job.Job, _ error) {
 		for _, j := range t.jobsWithID(id, project) {
-			if j.State.IsTerminal() || seq != 0 && j.Seq != seq {
+			if j.State.IsTerminal() || only != nil && !only(j) {
 				continue
 			}
 			before = append(before, *j)
 			if j.State == job.Running {
 				j.Signals = append(j.Signals, int(signal))
-				j.Cancelling = j.Cancelling || ends
+				j.Cancelling = j.Cancelling || child.IsTerminating(signal)
 			} else {
 				t.end(j, job.Cancelled, "cancelled while it was pending")
 			}

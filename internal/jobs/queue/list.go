@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/store/driver"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
@@ -68,21 +69,50 @@ func (q *Queue) JobsWithID(id, project string) ([]*job.Job, error) {
 
 // EachJob calls visit for the jobs that match, newest first, until visit returns false. No transaction is open during a call.
 func (q *Queue) EachJob(f *job.Filter, visit func(*job.Job) bool) error {
-	for before, now := int64(math.MaxInt64), time.Now(); ; {
-		jobs, err := read(q, func(r conn, jobs *[]*job.Job) {
-			collect(r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND "+sqldb.InStates("?")+" ORDER BY seq DESC LIMIT ?").
-				Int64(before).Int(sqldb.StateMask(f.States, len(job.StateNames))).Int(pageSize), jobs)
-		})
-		if err != nil || len(jobs) == 0 {
+	for before, now := int64(math.MaxInt64), time.Now(); before > 0; {
+		jobs, next, err := q.JobsBefore(before, f.States)
+		if before = next; err != nil {
 			return err
 		}
 		for _, j := range jobs {
-			before = j.Seq
 			if f.Match(j, now) && !visit(j) {
 				return nil
 			}
 		}
 	}
+	return nil
+}
+
+// JobsBefore returns the next few jobs whose Seq is below before, newest first. If there are states, it leaves out the jobs in
+// any other. Next is the value of before with which to go on, or 0 at the end. Each call takes only a short time.
+func (q *Queue) JobsBefore(before int64, states []job.State) (jobs []*job.Job, next int64, err error) {
+	err = q.transact(driver.Read, func(r conn) {
+		before = min(before, r.SQL("SELECT last_job FROM queue").Number()+1)
+		next = max(before-int64(20*pageSize), 0)
+		jobs = documents[job.Job](r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND seq >= ? AND " +
+			sqldb.InStates("?") + " ORDER BY seq DESC LIMIT ?").
+			Int64(before).Int64(next).Int(sqldb.StateMask(states, len(job.StateNames))).Int(pageSize))
+	})
+	if len(jobs) == pageSize {
+		next = jobs[pageSize-1].Seq
+	}
+	return jobs, next, err
+}
+
+// LastSeq returns the Seq of the newest job.
+func (q *Queue) LastSeq() (int64, error) {
+	return read(q, func(r conn, seq *int64) { *seq = r.SQL("SELECT last_job FROM queue").Number() })
+}
+
+// LastJobOn returns the newest job that was added for a crawl and not dropped, or nil.
+func (q *Queue) LastJobOn(crawl string) (*job.Job, error) {
+	return read(q, func(r conn, found **job.Job) {
+		*found = nil
+		for _, seq := range r.SQL("SELECT seq FROM jobs WHERE crawl = ? AND state <> ? ORDER BY seq DESC LIMIT 1").
+			Text(crawl).Int(int(job.Dropped)).Numbers() {
+			*found = r.job(seq)
+		}
+	})
 }
 
 func (c conn) jobsWithID(id, project string) []*job.Job {

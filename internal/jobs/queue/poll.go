@@ -53,7 +53,7 @@ func (p *poller) applyUpdate(u job.Update, keep int) {
 	}
 	j := p.Running[i]
 	if u.State == job.Running {
-		j.PID, j.Counts, j.Resumes = u.PID, u.Counts, j.Resumes || u.Resumes
+		j.PID, j.Counts, j.PagesBefore, j.Resumes = u.PID, u.Counts, u.PagesBefore, j.Resumes || u.Resumes
 		p.tx.save(j)
 		return
 	}
@@ -110,7 +110,7 @@ func (p *poller) start(j *job.Job) {
 	j.Starts = append(j.Starts, t.lastStart)
 	j.Server = p.server
 	j.Node = p.node
-	j.Reason = ""
+	j.Reason, j.PagesBefore = "", j.Counts.Pages
 	j.Started = cmp.Or(j.Started, t.now)
 	p.Start, p.Running = append(p.Start, j), append(p.Running, j)
 }

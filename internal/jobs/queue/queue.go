@@ -18,8 +18,9 @@ var ErrNoQueue = errors.New("the store has no job queue")
 
 // Queue is a store's job queue. It is safe for concurrent use.
 type Queue struct {
-	db    *sqldb.DB
-	lease *lease.Lease
+	db      *sqldb.DB
+	lease   *lease.Lease
+	options ServerOptions
 	// serverID is this process's id among the servers, once it has joined. Only the launcher's goroutine
 	// may use it; other goroutines read the copy in publishedServerID.
 	serverID          int64
@@ -29,8 +30,17 @@ type Queue struct {
 	closing, closed chan struct{}
 }
 
+// ServerOptions are for a server's use of the queue.
+type ServerOptions struct {
+	store.Options
+	// Check, if set, is called with each new spec and the version that would run it now. Its error rejects the spec.
+	Check func(*job.Version, *job.Spec) error
+	// Alerts has an alert stored for each job that fails or falls short; see [Queue.ClaimAlert].
+	Alerts bool
+}
+
 // OpenForServer opens the queue, creating or migrating it as needed. A store that is not shared can have only one server.
-func OpenForServer(s *store.Store, o store.Options) (*Queue, error) {
+func OpenForServer(s *store.Store, o ServerOptions) (*Queue, error) {
 	db, err := s.Driver().OpenJobsForServer(o.ForDriver())
 	if err != nil {
 		return nil, err
@@ -46,17 +56,17 @@ func Open(s *store.Store) (*Queue, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return newQueue(s, db, store.Options{}), nil
+	return newQueue(s, db, ServerOptions{}), nil
 }
 
 var constants = sqldb.NewConstants(map[string]int{
 	":pending": int(job.Pending), ":running": int(job.Running), ":behind": int(job.LaneBlocked),
 })
 
-func newQueue(s *store.Store, database driver.Database, o store.Options) *Queue {
+func newQueue(s *store.Store, database driver.Database, o ServerOptions) *Queue {
 	db := &sqldb.DB{Database: database, Shared: s.Shared(), Constants: constants}
 	q := &Queue{
-		db: db, lease: lease.New(db, o.Lease),
+		db: db, lease: lease.New(db, o.Lease), options: o,
 		scheduleCalls: make(chan *scheduleCall), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	go q.commitScheduleCalls()

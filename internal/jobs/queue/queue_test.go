@@ -42,6 +42,10 @@ func TestJobs(t *testing.T) {
 		"a sweep resumes, and can be undone":        sweepsJobs,
 		"several sweeps are undone at once":         undoesSeveralSweeps,
 		"old jobs give up their files":              clearsOld,
+		"a previewed sweep changes what was shown":  keepsToPreview,
+		"priorities are undone, latest first":       undoesPriorities,
+		"schedules are paused, run and renamed":     managesSchedules,
+		"an alert outlives its server":              keepsAlerts,
 	} {
 		for kind, location := range pgtest.StoreKinds {
 			t.Run(kind+"/"+name, func(t *testing.T) {
@@ -71,7 +75,7 @@ func (q *server) serve() {
 	if q.Queue != nil {
 		check(q.Close())
 	}
-	q.Queue = must(OpenForServer(q.at, store.Options{Lease: time.Hour}))
+	q.Queue = must(OpenForServer(q.at, ServerOptions{Options: store.Options{Lease: time.Hour}, Alerts: true}))
 	check(q.Join("n", 1))
 }
 
@@ -88,7 +92,7 @@ func (q *server) deploy(project, version, content string) *job.Version {
 func (q *server) add(spec job.Spec, ids ...string) {
 	for _, id := range ids {
 		spec.Project, spec.Spider, spec.Args = id[:1], "s", map[string]string{"n": id}
-		must(q.Schedule(spec, id, nil))
+		must(q.Schedule(spec, id))
 	}
 }
 
@@ -131,8 +135,8 @@ func startsInOrder(q *server) {
 	q.wantStarts(want[:5], 2)
 	q.wantStarts(want[6:], 9)
 	equal(q.T, "numbers", fmt.Sprint(q.jobs["b4"].Starts, q.jobs["b1"].Starts), "[1] [8]")
-	_, err := q.Schedule(job.Spec{Project: "a", Spider: "t"}, "", nil)
-	equal(q.T, "refusal", err, job.InputErrorf("spider 't' not found"))
+	_, err := q.Schedule(job.Spec{Project: "a", Spider: "t"}, "")
+	equal(q.T, "refusal", err, job.FieldErrorf(job.SpiderField, "spider 't' not found"))
 }
 
 func keepsShares(q *server) {
@@ -147,7 +151,7 @@ func keepsShares(q *server) {
 func restartsFirst(q *server) {
 	q.add(job.Spec{}, "a1", "b1", "c1")
 	q.wantStarts("a1 b1 c1", 3)
-	must(q.Cancel("b1", "b", 0, syscall.SIGINT, true))
+	must(q.Cancel("b1", "b", syscall.SIGINT, nil))
 	q.add(job.Spec{Priority: 9}, "a2")
 	content := strings.Repeat("x", chunkSize+1)
 	v := q.deploy("a", "2", content)
@@ -179,9 +183,11 @@ func failsAfterCrashes(q *server) {
 }
 
 func firesOnce(q *server) {
-	due := must(q.SaveSchedule(job.Schedule{
+	night := &job.Schedule{
 		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Spec: job.Spec{Project: "a", Spider: "s", Crawl: "x"},
-	}, nil)).Next
+	}
+	must(q.SaveSchedule(night))
+	due := night.Next
 	q.now = due.Add(-time.Second)
 	q.wantStarts("", 9)
 	q.now = due
@@ -202,7 +208,7 @@ func deletesProject(q *server) {
 	q.add(job.Spec{}, "a1", "a2", "b1")
 	q.deploy("b", "2", "")
 	q.add(job.Spec{Version: "2"}, "b2")
-	must(q.SaveSchedule(job.Schedule{Name: "s", Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s"}}, nil))
+	must(q.SaveSchedule(&job.Schedule{Name: "s", Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s"}}))
 	q.wantStarts("a1", 1)
 	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
 	q.deploy("a", "1", "")
@@ -251,6 +257,85 @@ func undoesSeveralSweeps(q *server) {
 	}
 	must(q.Sweep(q.Context(), q.plan("retry", map[string]string{"sweep": "1,2"}), nil))
 	q.wantStarts("a1 b1 a2", 9)
+}
+
+func keepsToPreview(q *server) {
+	q.add(job.Spec{}, "a1", "a2", "a3")
+	q.wantStarts("a1 a2", 2)
+	q.wantStarts("", 0, q.ends("a1", job.Failed))
+	retry, drop := q.plan("retry", nil), q.plan("drop", map[string]string{"project": "a"})
+	retry.Previewed = time.Now()
+	drop.Previewed, q.now = retry.Previewed, retry.Previewed.Add(time.Millisecond)
+	q.wantStarts("", 0, q.ends("a2", job.Failed))
+	q.add(job.Spec{}, "a4")
+	for range 2 { // as with a double click
+		retried, dropped := must(q.Sweep(q.Context(), retry, nil)), must(q.Sweep(q.Context(), drop, nil))
+		equal(q.T, "sweeps", fmt.Sprint(retried.ID, retried.Changed, dropped.ID, dropped.Changed), "1 1 2 1")
+		must(q.ScheduleOnce(job.Spec{Project: "b", Spider: "s"}, "b1"))
+	}
+	q.wantStarts("a4 a1 b1", 9)
+}
+
+func undoesPriorities(q *server) {
+	q.add(job.Spec{Priority: 1}, "a1")
+	q.add(job.Spec{Priority: 2}, "b1", "a2")
+	run := func(p *job.Plan, wantChanged int64, wantOrder string) {
+		check(p.Normalize())
+		equal(q.T, p.Definition(), must(q.Sweep(q.Context(), p, nil)).Changed, wantChanged)
+		equal(q.T, p.Definition(), idsOf(q.overview().Pending), wantOrder)
+	}
+	run(&job.Plan{Filter: job.Filter{Projects: []string{"a"}}, Priority: new(5.0)}, 2, "a1 a2 b1")
+	run(&job.Plan{Priority: new(0.0)}, 3, "a1 b1 a2")
+	run(&job.Plan{Undo: 1}, 0, "a1 b1 a2")
+	run(&job.Plan{Undo: 2}, 3, "a1 a2 b1")
+	run(&job.Plan{Undo: 1}, 2, "b1 a2 a1")
+	run(&job.Plan{Drop: true, All: true}, 3, "")
+	run(&job.Plan{Undo: 6}, 3, "b1 a2 a1")
+}
+
+func managesSchedules(q *server) {
+	daily := func(name, n string) *job.Schedule {
+		return &job.Schedule{Name: name, Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s", Args: map[string]string{"n": n}}}
+	}
+	names := func() (all []string) {
+		for _, s := range must(q.Schedules()) {
+			all = append(all, fmt.Sprint(s.Name, ":", s.Args["n"], ":", s.Paused))
+		}
+		return all
+	}
+	for _, n := range []string{"1", "2", "2", "1"} {
+		check(q.AddSchedule(daily("x", n), true))
+	}
+	equal(q.T, "a name that is taken", q.AddSchedule(daily("x", "3"), false), nameTaken("x"))
+	equal(q.T, "also by an edit", q.EditSchedule("x-2", daily("x", "3")), nameTaken("x"))
+	must(q.PauseSchedule("x-2", true))
+	for range 2 {
+		check(q.EditSchedule("x-2", daily("y", "3")))
+		must(q.RunSchedule("y", "click"))
+	}
+	equal(q.T, "schedules", names(), []string{"x:1:false", "y:3:true"})
+	q.now = q.now.AddDate(0, 0, 2)
+	q.wantStarts("y x", 9)
+	equal(q.T, "resumed", must(q.PauseSchedule("y", false)).Next.After(time.Now()), true)
+}
+
+func keepsAlerts(q *server) {
+	q.add(job.Spec{}, "a1", "a2", "a3")
+	q.wantStarts("a1 a2 a3", 3)
+	q.wantStarts("", 0, q.ends("a1", job.Succeeded), q.ends("a2", job.Short), q.ends("a3", job.Failed))
+	must(q.Sweep(q.Context(), q.plan("retry", nil), nil))
+	claim := func(at time.Duration) (jobs []*job.Job) {
+		for j := must(q.ClaimAlert(q.now.Add(at), q.now.Add(at+time.Minute))); j != nil; {
+			jobs, j = append(jobs, j), must(q.ClaimAlert(q.now.Add(at), q.now.Add(at+time.Minute)))
+		}
+		return jobs
+	}
+	first := claim(0)
+	equal(q.T, "alerts", fmt.Sprintln(idsOf(first), first[0].State, first[1].State), "a2 a3 short failed\n")
+	check(q.DeleteAlert(first[0]))
+	q.serve()
+	equal(q.T, "while it may be under way", idsOf(claim(time.Second)), "")
+	equal(q.T, "later", idsOf(claim(time.Minute)), "a3")
 }
 
 func clearsOld(q *server) {

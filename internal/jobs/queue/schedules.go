@@ -1,32 +1,151 @@
 package queue
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// SaveSchedule adds a schedule, or replaces the one with the same name. It uses check as [Queue.Schedule] does.
-func (q *Queue) SaveSchedule(s job.Schedule, check func(*job.Version) error) (*job.Schedule, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (_ *job.Schedule, err error) {
-		if s.Next, err = s.NextAfter(t.now); err == nil {
-			_, err = t.versions.resolve(&s.Spec, check)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if old := firstDocument[job.Schedule](t.SQL("SELECT doc FROM schedules WHERE name = ?").Text(s.Name)); old != nil {
-			s.LastJob, s.LastFired = old.LastJob, old.LastFired
-		}
-		saveSchedule(t.conn, &s)
-		return &s, nil
+// SaveSchedule adds a schedule, or replaces the one with the same name. It returns the schedule that it replaced, or nil.
+func (q *Queue) SaveSchedule(s *job.Schedule) (replaced *job.Schedule, _ error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
+		old := readSchedule(t.conn, s.Name)
+		return old, q.putSchedule(t, s, old)
 	})
 }
 
+// AddSchedule never replaces a schedule. With numbered, a name that is taken gets a number, as in nightly-2. If a schedule of
+// that name adds the same jobs, nothing is added, and s becomes that schedule.
+func (q *Queue) AddSchedule(s *job.Schedule, numbered bool) error {
+	name := s.Name
+	return q.change(func(t *queueTx) error {
+		for n := 1; ; n++ {
+			if s.Name = name; n > 1 {
+				s.Name = fmt.Sprint(name, "-", n)
+			}
+			switch other := readSchedule(t.conn, s.Name); {
+			case other == nil:
+				return q.putSchedule(t, s, nil)
+			case other.AddsSameJobs(s):
+				*s = *other
+				return nil
+			case !numbered:
+				return nameTaken(name)
+			}
+		}
+	})
+}
+
+func nameTaken(name string) error {
+	return job.FieldErrorf(job.NameField, "there is already a schedule named %s; choose another name, or edit that one", name)
+}
+
+// EditSchedule puts s in the place of the schedule with a name, which may be another than its own. A paused schedule stays paused.
+func (q *Queue) EditSchedule(name string, s *job.Schedule) error {
+	return q.change(func(t *queueTx) error {
+		old, other := readSchedule(t.conn, name), readSchedule(t.conn, s.Name)
+		switch {
+		case old == nil && other != nil && other.AddsSameJobs(s): // this has been done already
+			*s = *other
+			return nil
+		case old == nil:
+			return scheduleNotFound(name)
+		case other != nil && name != s.Name:
+			return nameTaken(s.Name)
+		}
+		s.Paused = old.Paused
+		err := q.putSchedule(t, s, old)
+		if err == nil && name != s.Name {
+			t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Exec()
+		}
+		return err
+	})
+}
+
+// putSchedule checks and stores a schedule that takes the place of old, which may be nil.
+func (q *Queue) putSchedule(t *queueTx, s, old *job.Schedule) error {
+	err := cmp.Or(s.Check(t.now), s.Spec.Check())
+	if err == nil {
+		_, err = t.versions.resolve(&s.Spec, q.options.Check)
+	}
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		s.LastJob, s.LastFired = old.LastJob, old.LastFired
+	}
+	advanceSchedule(t, s)
+	return nil
+}
+
+// PauseSchedule pauses or resumes a schedule, and returns it. The times that pass while it is paused make no job.
+func (q *Queue) PauseSchedule(name string, paused bool) (*job.Schedule, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
+		s := readSchedule(t.conn, name)
+		if s == nil {
+			return nil, scheduleNotFound(name)
+		}
+		if s.Paused != paused {
+			s.Paused = paused
+			advanceSchedule(t, s)
+		}
+		return s, nil
+	})
+}
+
+// RunSchedule adds a schedule's job now, with an id, unless its project has a job with that id. The schedule's times stay.
+func (q *Queue) RunSchedule(name, id string) (*job.Job, error) {
+	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Job, error) {
+		s := readSchedule(t.conn, name)
+		if s == nil {
+			return nil, scheduleNotFound(name)
+		}
+		if j := cmp.Or(t.jobsWithID(id, s.Project)...); j != nil {
+			return j, nil
+		}
+		if last := t.job(s.LastJob); mustSkip(s, last) {
+			return nil, job.InputErrorf("the last job of %s is still %s on its crawl; wait for that job, or cancel it", name, last.State)
+		}
+		j := t.add(s.SpecAt(s.In(t.now)), id, s.Name)
+		s.LastJob, s.LastFired = j.Seq, t.now
+		saveSchedule(t.conn, s)
+		return j, nil
+	})
+}
+
+func scheduleNotFound(name string) error { return job.InputErrorf("schedule '%s' not found", name) }
+
+func readSchedule(c conn, name string) *job.Schedule {
+	return firstDocument[job.Schedule](c.SQL("SELECT doc FROM schedules WHERE name = ?").Text(name))
+}
+
+// advanceSchedule saves a schedule with the next time at which it is due.
+func advanceSchedule(t *queueTx, s *job.Schedule) {
+	var err error
+	if s.Next, err = s.NextAfter(t.now); s.Paused {
+		s.Next = time.Time{}
+	} else if err != nil { // this server lacks the time zone; another may have it
+		s.Next = t.now.Add(time.Hour)
+	}
+	saveSchedule(t.conn, s)
+}
+
 func saveSchedule(c conn, s *job.Schedule) {
+	never := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	c.SQL("INSERT INTO schedules VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET due = ?2, doc = ?3").
-		Text(s.Name).Time(s.Next).Text(encode(c, s)).Exec()
+		Text(s.Name).Time(cmp.Or(s.Next, never)).Text(encode(c, s)).Exec()
+}
+
+// ScheduleNamed returns the schedule with a name.
+func (q *Queue) ScheduleNamed(name string) (*job.Schedule, error) {
+	s, err := read(q, func(r conn, s **job.Schedule) { *s = readSchedule(r, name) })
+	if s == nil && err == nil {
+		err = scheduleNotFound(name)
+	}
+	return s, err
 }
 
 // Schedules returns all schedules, sorted by name.
@@ -38,7 +157,7 @@ func (q *Queue) Schedules() ([]*job.Schedule, error) {
 func (q *Queue) DeleteSchedule(name string) error {
 	return q.change(func(t *queueTx) error {
 		if !t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Changed() {
-			return job.InputErrorf("schedule '%s' not found", name)
+			return scheduleNotFound(name)
 		}
 		return nil
 	})
@@ -57,19 +176,15 @@ func deleteSchedulesOf(c conn, project string) {
 // however many servers poll. All the times that passed while no server was running make a single job.
 func fireSchedules(t *queueTx, due []*job.Schedule) {
 	for _, s := range due {
-		spec := s.Spec
-		if last := t.job(s.LastJob); spec.Crawl != "" && last != nil && !last.State.IsTerminal() {
+		if mustSkip(s, t.job(s.LastJob)) {
 			s.Skipped++
 		} else {
-			if spec.Crawl != "" {
-				spec.Window = s.Next.Format("2006-01-02T150405Z0700")
-			}
-			s.LastJob, s.LastFired = t.add(spec, "", s.Name).Seq, t.now
+			s.LastJob, s.LastFired = t.add(s.SpecAt(s.Next), "", s.Name).Seq, t.now
 		}
-		var err error
-		if s.Next, err = s.NextAfter(t.now); err != nil { // this server lacks the time zone; another may have it
-			s.Next = t.now.Add(time.Hour)
-		}
-		saveSchedule(t.conn, s)
+		advanceSchedule(t, s)
 	}
+}
+
+func mustSkip(s *job.Schedule, last *job.Job) bool {
+	return s.Crawl != "" && last != nil && !last.State.IsTerminal()
 }

@@ -23,6 +23,11 @@ func (q *Queue) Join(node string, slots int) error {
 			dead = readServers(t.Conn).Expire(t.Conn, 0, true)
 		}
 		removeServers(t, dead, t.running())
+		var projects []string // an older release may have put their versions in another order
+		t.SQL("SELECT DISTINCT project FROM versions").Each(func(r *sqldb.Row) { projects = append(projects, r.Text()) })
+		for _, project := range projects {
+			markLatest(t.conn, project)
+		}
 		t.lastServer++
 		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
 			Int64(t.lastServer).Text(node).Int(slots).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
@@ -61,7 +66,7 @@ func removeServers(t *queueTx, servers []int64, running []*job.Job) {
 	}
 	for _, j := range running {
 		if slices.Contains(servers, j.Server) && j.State == job.Running {
-			t.recordExit(j, job.Update{State: job.Pending, Crashed: true, Reason: "its server died", Counts: j.Counts})
+			t.recordExit(j, job.Update{State: job.Pending, Crashed: true, Ran: true, Reason: "its server died", Counts: j.Counts})
 		}
 	}
 }

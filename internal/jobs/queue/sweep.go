@@ -53,19 +53,26 @@ func (s *sweepTarget) transact(now time.Time, body func(*queueTx) *job.Sweep) (s
 // beginSweep resumes a recent, unfinished sweep that has the same definition, or else starts a new one.
 func beginSweep(t *queueTx, p *job.Plan) *job.Sweep {
 	s := &job.Sweep{
-		Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop,
+		Definition: p.Definition(), Reason: p.Reason, Drops: p.Drop, Reprioritises: p.Priority != nil, Previewed: p.Previewed,
 		Started: t.now, LastActive: t.now, LastSeq: t.lastJob,
 	}
 	if p.Dry {
 		return s
 	}
+	if !p.Previewed.IsZero() { // a second click gets the sweep of the first, finished or not
+		for _, earlier := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps ORDER BY id DESC LIMIT 100")) {
+			if earlier.Previewed.Equal(p.Previewed) && earlier.Definition == s.Definition {
+				return earlier
+			}
+		}
+	}
 	for _, open := range documents[job.Sweep](t.SQL("SELECT doc FROM job_sweeps WHERE open = 1")) {
 		// A sweep that is being undone is closed, because resuming it later would skip the jobs that are now put back.
-		switch undone := p.Retry && slices.Contains(p.Sweeps, open.ID); {
+		switch undone := p.Undo == open.ID || p.Retry && slices.Contains(p.Sweeps, open.ID); {
 		case undone || t.now.Sub(open.LastActive) > sweep.ResumeWithin:
 			open.Ended = open.LastActive
 			saveSweep(t.conn, open)
-		case open.Definition == s.Definition:
+		case open.Definition == s.Definition && open.Previewed.Equal(p.Previewed):
 			s, open.Resumed = open, true
 		}
 	}
@@ -110,21 +117,26 @@ func sweepPage(t *queueTx, p *job.Plan, s job.Sweep) (_ *job.Sweep, changed []*j
 }
 
 func sweepJob(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
-	if p.Priority != nil {
-		j.Priority = *p.Priority
+	const maxOldPriorities = 10
+	if old := j.OldPriorities; p.UndoesPriority(j) {
+		j.Priority, j.OldPriorities = old[len(old)-1].Priority, old[:len(old)-1]
+	} else if p.Priority != nil && *p.Priority != j.Priority {
+		old = append(old, job.OldPriority{Sweep: s.ID, Priority: j.Priority})
+		j.Priority, j.OldPriorities = *p.Priority, old[max(0, len(old)-maxOldPriorities):]
 	}
+	j.Changed = t.now
 	switch {
 	case p.Drop:
 		t.end(j, job.Cancelled, sweep.Explain("dropped", s.ID, s.Reason))
 		j.Sweep = s.ID
-	case p.Retry:
+	case p.Retry || p.UndoesDrop(j):
 		if j.State != job.Dropped { // a dropped job keeps its position, so undoing a drop restores the order
 			t.lastPosition++
 			j.Position, j.Retried = t.lastPosition, true
 		}
 		t.setState(j, job.Pending)
 		// The version is chosen again at the next start, since the reason for a retry is often a new version.
-		j.Pinned, j.Lane = nil, job.LaneNormal
+		j.Pinned, j.Lane, j.StartedOver = nil, job.LaneNormal, ""
 		j.Started, j.Ended = time.Time{}, time.Time{}
 		j.EndNumber, j.Crashes, j.Cleared = 0, 0, false
 		j.Reason, j.Sweep = sweep.Explain("retried", s.ID, s.Reason), s.ID
@@ -132,9 +144,9 @@ func sweepJob(t *queueTx, p *job.Plan, s *job.Sweep, j *job.Job) {
 	t.save(j)
 }
 
-// Sweeps returns the latest sweeps, newest first.
-func (q *Queue) Sweeps(limit int) ([]*job.Sweep, error) {
+// Sweeps returns the latest sweeps whose numbers are below before, newest first.
+func (q *Queue) Sweeps(before int64, limit int) ([]*job.Sweep, error) {
 	return read(q, func(r conn, all *[]*job.Sweep) {
-		collect(r.SQL("SELECT doc FROM job_sweeps ORDER BY id DESC LIMIT ?").Int(limit), all)
+		collect(r.SQL("SELECT doc FROM job_sweeps WHERE id < ? ORDER BY id DESC LIMIT ?").Int64(before).Int(limit), all)
 	})
 }

@@ -21,6 +21,7 @@ type queueTx struct {
 	stored      counters               // as the database has them
 	countDeltas map[projectState]int64 // not yet written to job_counts
 	versions    versionCache
+	alerts      bool // as in [ServerOptions]
 }
 
 // counters are the last numbers that the queue has handed out.
@@ -35,7 +36,7 @@ type projectState struct {
 func changeJobs[T any](q *Queue, mode driver.Mode, now time.Time, body func(*queueTx) (T, error)) (result T, err error) {
 	var bodyErr error
 	err = q.transact(mode, func(w conn) {
-		t := &queueTx{conn: w, now: now, countDeltas: map[projectState]int64{}, versions: newVersionCache(w)}
+		t := &queueTx{conn: w, now: now, countDeltas: map[projectState]int64{}, versions: newVersionCache(w), alerts: q.options.Alerts}
 		t.SQL("SELECT last_job, last_place, last_start, last_ending, last_server FROM queue").
 			Each(func(r *sqldb.Row) { t.stored = counters{r.Int64(), r.Int64(), r.Int64(), r.Int64(), r.Int64()} })
 		t.counters = t.stored
@@ -99,16 +100,16 @@ func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	_, _ = rand.Read(random[:]) // it never fails
 	j := &job.Job{
 		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Spec: spec, Schedule: schedule,
-		Lane: job.LaneNormal, Position: t.lastPosition, Scheduled: t.now,
+		Lane: job.LaneNormal, Position: t.lastPosition, Scheduled: t.now, Changed: t.now,
 	}
 	j.Version = job.VersionName(spec.Version)
 	if spec.Crawl == "" { // the random part avoids a crawl left in the store by an earlier queue
 		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
 	}
 	t.countDeltas[projectState{j.Project, job.Pending}]++
-	t.bindJob(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project)
-		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?)`, j).
-		Blob(t.Tag(j.ID)).Text(j.Project).Exec()
+	t.bindJob(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project, crawl)
+		VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?)`, j).
+		Blob(t.Tag(j.ID)).Text(j.Project).Text(j.CrawlName()).Exec()
 	return j
 }
 
@@ -123,7 +124,7 @@ func (t *queueTx) save(j *job.Job) {
 func (t *queueTx) setState(j *job.Job, to job.State) {
 	t.countDeltas[projectState{j.Project, j.State}]--
 	t.countDeltas[projectState{j.Project, to}]++
-	j.State, j.Sweep = to, 0
+	j.State, j.Sweep, j.Changed = to, 0, t.now
 }
 
 // end puts a job in a terminal state. A job that is cancelled before its first start becomes Dropped. The caller saves the job.
@@ -139,6 +140,9 @@ func (t *queueTx) end(j *job.Job, outcome job.State, reason string) {
 	j.Signals, j.Cancelling = nil, false
 	if outcome == job.Dropped {
 		j.Started = time.Time{}
+	}
+	if t.alerts && (outcome == job.Failed || outcome == job.Short) {
+		t.SQL("INSERT INTO alerts VALUES (?, 0, ?)").Int64(j.EndNumber).Text(encode(t.conn, j)).Exec()
 	}
 }
 
@@ -168,6 +172,9 @@ func (t *queueTx) recordExit(j *job.Job, u job.Update) {
 		t.end(j, job.Failed, fmt.Sprintf("it crashed %d times in a row; the last time, %s", j.Crashes, u.Reason))
 	default:
 		t.setState(j, job.Pending)
+		if !j.HasCrawl() && u.Ran {
+			j.StartedOver = u.Reason
+		}
 		j.Lane, j.Reason, j.Signals = job.LaneResumed, "to start again: "+u.Reason, nil
 	}
 	t.save(j)

@@ -18,7 +18,7 @@ func readVersion(c conn, project, name string) (*job.Version, error) {
 		Text(project))
 	switch {
 	case latest == nil:
-		return nil, job.InputErrorf("project '%s' not found", project)
+		return nil, job.FieldErrorf(job.SpiderField, "project '%s' not found", project)
 	case name == "":
 		return latest, nil
 	}
@@ -27,7 +27,11 @@ func readVersion(c conn, project, name string) (*job.Version, error) {
 	if v != nil {
 		return v, nil
 	}
-	return nil, job.InputErrorf("version '%s' not found", name)
+	return nil, versionNotFound(name)
+}
+
+func versionNotFound(name string) error {
+	return job.FieldErrorf(job.VersionField, "version '%s' not found", name)
 }
 
 // versionCache reads each version once in a transaction, however many jobs ask for it.
@@ -42,7 +46,7 @@ type versionKey struct{ project, name string }
 func newVersionCache(c conn) versionCache { return versionCache{c, map[versionKey]*job.Version{}} }
 
 // resolve returns the version that would run a spec now, or the reason why the spec cannot run. extraCheck may be nil.
-func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version) error) (v *job.Version, err error) {
+func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version, *job.Spec) error) (v *job.Version, err error) {
 	key := versionKey{spec.Project, spec.Version}
 	if v = c.byKey[key]; v == nil {
 		if v, err = readVersion(c.conn, spec.Project, spec.Version); err != nil {
@@ -51,7 +55,7 @@ func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version) erro
 		c.byKey[key] = v
 	}
 	if err = v.Check(spec); err == nil && extraCheck != nil {
-		err = extraCheck(v)
+		err = extraCheck(v, spec)
 	}
 	return v, err
 }
@@ -69,16 +73,18 @@ func (q *Queue) Projects() ([]*job.Version, error) {
 	})
 }
 
-// Versions returns the names of a project's versions, with the latest last.
+// Versions returns the names of a project's uploaded versions, with the latest last.
 func (q *Queue) Versions(project string) ([]string, error) {
-	return read(q, func(r conn, names *[]string) { *names = readVersionNames(r, project) })
+	return read(q, func(r conn, names *[]string) {
+		*names = slices.DeleteFunc(readVersionNames(r, project), func(name string) bool { return name == job.FromConfig })
+	})
 }
 
 func readVersionNames(c conn, project string) []string {
 	names := []string{}
 	c.SQL("SELECT name FROM versions WHERE project = ?").Text(project).
 		Each(func(r *sqldb.Row) { names = append(names, r.Text()) })
-	slices.SortFunc(names, job.CompareVersions)
+	job.SortVersions(names)
 	return names
 }
 
@@ -132,10 +138,13 @@ func (q *Queue) DeleteVersion(project, name string) error {
 		more, err = changeJobs(q, driver.BackgroundWrite, time.Now(), func(t *queueTx) (bool, error) {
 			names := readVersionNames(t.conn, project)
 			if _, err := readVersion(t.conn, project, name); err != nil {
-				if first {
-					return false, err
+				switch {
+				case !first:
+					return false, nil
+				case name != "": // as in Scrapyd, also if the project is what is missing
+					return false, versionNotFound(name)
 				}
-				return false, nil
+				return false, err
 			}
 			if name == "" || len(names) == 1 {
 				// The jobs are cancelled first, so that after a crash the project still exists and the deletion can be repeated.

@@ -7,11 +7,12 @@ import (
 	"syscall"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-func (s *server) daemonStatus(*call) (response, error) {
+func (s *api) daemonStatus(*params.Call) (response, error) {
 	v, err := s.queue.Overview(queue.OverviewQuery{})
 	return response{
 		member("pending", v.Total[job.Pending]), member("running", v.Total[job.Running]), member("finished", v.Total.Finished()),
@@ -46,16 +47,16 @@ func scrapydStateOf(j *job.Job) scrapydState {
 }
 
 // project returns the optional parameter "project", and fails the call if there is no such project.
-func (s *server) project(c *call) string {
-	name := c.params.Get("project")
-	if c.params.Has("project") && c.err == nil {
-		_, c.err = s.queue.Version(name, "")
+func (s *api) project(c *params.Call) string {
+	name := c.Params.Get("project")
+	if c.Params.Has("project") && c.Err == nil {
+		_, c.Err = s.queue.Version(name, "")
 	}
 	return name
 }
 
-func (s *server) status(c *call) (response, error) {
-	id, project := c.required("job"), s.project(c)
+func (s *api) status(c *params.Call) (response, error) {
+	id, project := c.Required("job"), s.project(c)
 	jobs, err := s.queue.JobsWithID(id, project)
 	state := scrapydUnknown
 	var outcome *string
@@ -64,7 +65,7 @@ func (s *server) status(c *call) (response, error) {
 			state, outcome = scrapydStateOf(j), j.Entry().Outcome
 		}
 	}
-	return response{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.err, err)
+	return response{member("currstate", state), member("outcome", outcome)}, cmp.Or(c.Err, err)
 }
 
 func parseSignal(text string) (syscall.Signal, error) {
@@ -77,15 +78,15 @@ func parseSignal(text string) (syscall.Signal, error) {
 	return 0, errors.New("want INT, TERM, KILL, another signal's name, or its number")
 }
 
-func (s *server) cancel(c *call) (response, error) {
-	project, id, signal := c.required("project"), c.required("job"), cmp.Or(optional(c, "signal", parseSignal), syscall.SIGINT)
-	if c.err != nil {
-		return nil, c.err
+func (s *api) cancel(c *params.Call) (response, error) {
+	project, id, signal := c.Required("project"), c.Required("job"), cmp.Or(params.Optional(c, "signal", parseSignal), syscall.SIGINT)
+	if c.Err != nil {
+		return nil, c.Err
 	}
 	var before []job.Job
 	var err error
 	if project != "" {
-		before, err = s.queue.Cancel(id, project, 0, signal, child.IsTerminating(signal))
+		before, err = s.queue.Cancel(id, project, signal, nil)
 	}
 	s.launcher.Wake()
 	if len(before) == 0 && err == nil { // checked last, since a running job can outlive its project

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
-	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/units"
@@ -36,7 +34,7 @@ func scrapydTime(t time.Time) string {
 	return t.Local().Format("2006-01-02 15:04:05.000000")
 }
 
-func (s *server) listedJob(j *job.Job) listedJob {
+func (s *api) listedJob(j *job.Job) listedJob {
 	l := listedJob{Entry: j.Entry()}
 	if scrapydStateOf(j) < scrapydRunning {
 		return l
@@ -45,19 +43,18 @@ func (s *server) listedJob(j *job.Job) listedJob {
 	return l
 }
 
-func (s *server) urlsOf(j *job.Job) *fileURLs {
-	urlOf := func(file, url string) *string {
-		if _, err := os.Stat(file); err != nil {
+func (s *api) urlsOf(j *job.Job) *fileURLs {
+	orNull := func(url string) *string {
+		if url == "" {
 			return nil
 		}
 		return &url
 	}
-	return &fileURLs{
-		urlOf(s.Files.Log(j), "/logs/"+launcher.LogName(j)), urlOf(s.Files.ItemsFile(j), "/items/"+launcher.ItemsName(j)),
-	}
+	log, items := s.Files.URLs(j)
+	return &fileURLs{orNull(log), orNull(items)}
 }
 
-func (s *server) listedJobs(jobs []*job.Job) []listedJob {
+func (s *api) listedJobs(jobs []*job.Job) []listedJob {
 	all := []listedJob{}
 	for _, j := range jobs {
 		all = append(all, s.listedJob(j))
@@ -65,23 +62,17 @@ func (s *server) listedJobs(jobs []*job.Job) []listedJob {
 	return all
 }
 
-// splitStarting separates the jobs that have a process from those whose process is about to start.
-func splitStarting(jobs []*job.Job) (running, starting []*job.Job) {
-	return slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID == 0 }),
-		slices.DeleteFunc(slices.Clone(jobs), func(j *job.Job) bool { return j.PID != 0 })
-}
-
 const listPageSize = 5000
 
 // listJobs lists every pending job, reading them a page at a time. The first page comes from the same
 // snapshot as the running and finished jobs, so a job that starts meanwhile is not missed.
-func (s *server) listJobs(c *call) (response, error) {
+func (s *api) listJobs(c *params.Call) (response, error) {
 	project := s.project(c)
 	v, err := s.queue.Overview(queue.OverviewQuery{Project: project, Pending: listPageSize, Finished: s.MaxListed})
-	if err = cmp.Or(c.err, err); err != nil {
+	if err = cmp.Or(c.Err, err); err != nil {
 		return nil, err
 	}
-	running, starting := splitStarting(v.Running)
+	running, starting := v.SplitStarting()
 	pending := func(w io.Writer) (err error) {
 		fmt.Fprint(w, `,"pending":[`)
 		separator := ""
@@ -104,18 +95,18 @@ func (s *server) listJobs(c *call) (response, error) {
 
 // jobs lists the jobs that have an id or match a filter, newest first. With neither, it lists the
 // running jobs, the next to start, and the last to finish.
-func (s *server) jobs(c *call) (response, error) {
+func (s *api) jobs(c *params.Call) (response, error) {
 	var filter job.Filter
-	c.filter(&filter)
-	limit := min(max(cmp.Or(optional(c, "limit", units.ParseInt), 100), 1), 100_000)
-	if c.err != nil {
-		return nil, c.err
+	c.Filter(&filter)
+	limit := min(max(cmp.Or(params.Optional(c, "limit", units.ParseInt), 100), 1), 100_000)
+	if c.Err != nil {
+		return nil, c.Err
 	}
 	var jobs []*job.Job
 	var err error
 	switch {
-	case c.params.Has("job"):
-		jobs, err = s.queue.JobsWithID(c.params.Get("job"), "")
+	case c.Params.Has("job"):
+		jobs, err = s.queue.JobsWithID(c.Params.Get("job"), "")
 		slices.Reverse(jobs)
 		jobs = slices.DeleteFunc(jobs, func(j *job.Job) bool { return !filter.Match(j, time.Now()) })
 	case filter.IsSet():
@@ -135,12 +126,4 @@ func (s *server) jobs(c *call) (response, error) {
 		}
 	}
 	return response{member("jobs", all)}, err
-}
-
-// escapedURL turns a path as Scrapyd lists it, unescaped, into a link. It returns "" for nil.
-func escapedURL(base string, unescaped *string) string {
-	if unescaped == nil {
-		return ""
-	}
-	return base + (&url.URL{Path: *unescaped}).EscapedPath()
 }

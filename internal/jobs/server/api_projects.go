@@ -1,27 +1,38 @@
 package server
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
 
-func (s *server) addVersion(c *call) (response, error) {
-	project, version := c.required("project"), c.required("version")
-	if c.upload == nil {
-		c.fail("'egg' parameter is required")
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
+)
+
+func (s *api) addVersion(c *params.Call) (response, error) {
+	project, version := c.Required("project"), c.Required("version")
+	if c.Upload == nil {
+		c.Fail("'egg' parameter is required")
 	}
-	if c.err != nil {
-		return nil, c.err
+	if c.Err != nil {
+		return nil, c.Err
 	}
-	v, err := s.projects.Add(c.Context(), project, version, c.upload)
+	v, err := s.projects.Add(c.Context(), project, version, c.Upload)
 	if err != nil {
 		return nil, err
 	}
 	s.Log.Info("a version was deployed", "project", project, "version", v.Name, "kind", v.Kind)
-	return response{
+	members := response{
 		member("project", project), member("version", version),
 		member("spiders", len(v.Spiders)), member("spider_names", v.SpiderNames()),
-	}, nil
+	}
+	if warning := s.projects.Overshadowed(v); warning != "" {
+		s.Log.Warn(warning)
+		members = append(members, member("warning", warning))
+	}
+	return members, nil
 }
 
-func (s *server) listProjects(*call) (response, error) {
+func (s *api) listProjects(*params.Call) (response, error) {
 	latest, err := s.queue.Projects()
 	names := []string{}
 	for _, v := range latest {
@@ -30,35 +41,44 @@ func (s *server) listProjects(*call) (response, error) {
 	return response{member("projects", names)}, err
 }
 
-func (s *server) listVersions(c *call) (response, error) {
-	names, err := s.queue.Versions(c.required("project"))
-	return response{member("versions", names)}, cmp.Or(c.err, err)
+func (s *api) listVersions(c *params.Call) (response, error) {
+	names, err := s.queue.Versions(requiredProject(c))
+	return response{member("versions", names)}, cmp.Or(c.Err, err)
 }
 
-func (s *server) listSpiders(c *call) (response, error) {
-	v, err := s.queue.Version(c.required("project"), c.params.Get("_version"))
-	if err = cmp.Or(c.err, err); err != nil {
+func (s *api) listSpiders(c *params.Call) (response, error) {
+	v, err := s.queue.Version(c.Required("project"), c.Params.Get("_version"))
+	if err = cmp.Or(c.Err, err); err != nil {
 		return nil, err
 	}
 	return response{member("spiders", v.SpiderNames())}, nil
 }
 
-func (s *server) delVersion(c *call) (response, error) {
-	project, version := c.required("project"), c.required("version")
+func (s *api) delVersion(c *params.Call) (response, error) {
+	project, version := requiredProject(c), c.Required("version")
 	if version == "" { // the queue would take this to mean all versions
-		c.fail("version '' not found")
+		c.Fail("version '' not found")
 	}
 	return nil, s.deleteVersion(c, project, version)
 }
 
-func (s *server) delProject(c *call) (response, error) {
-	return nil, s.deleteVersion(c, c.required("project"), "")
+func (s *api) delProject(c *params.Call) (response, error) {
+	return nil, s.deleteVersion(c, requiredProject(c), "")
 }
 
-func (s *server) deleteVersion(c *call, project, version string) error {
-	if c.err != nil {
-		return c.err
+func (s *api) deleteVersion(c *params.Call, project, version string) error {
+	if c.Err != nil {
+		return c.Err
 	}
 	defer s.projects.Prune()
 	return s.queue.DeleteVersion(project, version)
+}
+
+// requiredProject refuses a path as Scrapyd does. Any other name that is not valid is simply not found.
+func requiredProject(c *params.Call) string {
+	name := c.Required("project")
+	if strings.Contains(name, "..") {
+		c.Err = cmp.Or(c.Err, job.CheckProject(name))
+	}
+	return name
 }

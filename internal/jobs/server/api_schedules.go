@@ -2,52 +2,47 @@ package server
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
 )
 
-func (s *server) saveSchedule(c *call) (*job.Schedule, error) {
-	schedule := job.Schedule{
-		Spec: c.spec("_cron", "_zone", "_schedule"), Cron: c.required("_cron"), Zone: cmp.Or(c.params.Get("_zone"), "UTC"),
+func (s *api) addSchedule(c *params.Call) (response, error) {
+	schedule := &job.Schedule{
+		Spec: specOf(c, "_cron", "_zone", "_schedule", "_same_window", "_paused"),
+		Cron: c.Required("_cron"), Zone: cmp.Or(c.Params.Get("_zone"), "UTC"),
+		SameWindow: params.Optional(c, "_same_window", strconv.ParseBool), Paused: params.Optional(c, "_paused", strconv.ParseBool),
 	}
-	schedule.Name = cmp.Or(c.params.Get("_schedule"), schedule.Crawl, schedule.Project+"."+schedule.Spider)
-	if len(schedule.Name) > 200 {
-		c.fail("a schedule's name can have 200 bytes")
-	}
+	schedule.Name = cmp.Or(c.Params.Get("_schedule"), schedule.DefaultName())
 	if schedule.Window != "" {
-		c.fail("a schedule gives each of its windows a label; leave the window out")
+		c.Fail("a schedule gives each of its windows a label; leave the window out")
 	}
-	if c.err != nil {
-		return nil, c.err
+	if c.Err != nil {
+		return nil, c.Err
 	}
-	return s.queue.SaveSchedule(schedule, versionCheckFor(&schedule.Spec))
+	replaced, err := s.queue.SaveSchedule(schedule)
+	members := response{member("schedule", schedule.Entry())}
+	if replaced != nil && !replaced.AddsSameJobs(schedule) && !c.Params.Has("_schedule") {
+		members = append(members, member("warning", fmt.Sprintf(
+			"this has replaced another schedule named %s; to keep both, give each its own name", schedule.Name)))
+	}
+	return members, err
 }
 
-func (s *server) addSchedule(c *call) (response, error) {
-	schedule, err := s.saveSchedule(c)
-	if err != nil {
-		return nil, err
-	}
-	return response{member("schedule", schedule.Entry())}, nil
-}
-
-func (s *server) scheduleEntries() ([]job.ScheduleEntry, error) {
+func (s *api) listSchedules(*params.Call) (response, error) {
 	all, err := s.queue.Schedules()
 	entries := []job.ScheduleEntry{}
 	for _, schedule := range all {
 		entries = append(entries, schedule.Entry())
 	}
-	return entries, err
-}
-
-func (s *server) listSchedules(*call) (response, error) {
-	entries, err := s.scheduleEntries()
 	return response{member("schedules", entries)}, err
 }
 
-func (s *server) delSchedule(c *call) (response, error) {
-	if name := c.required("schedule"); c.err == nil {
+func (s *api) delSchedule(c *params.Call) (response, error) {
+	if name := c.Required("schedule"); c.Err == nil {
 		return nil, s.queue.DeleteSchedule(name)
 	}
-	return nil, c.err
+	return nil, c.Err
 }

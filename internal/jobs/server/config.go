@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -35,7 +36,13 @@ type Config struct {
 	Python string
 	// ResumeEggs is the default of their setting DOGGED_RESUME.
 	ResumeEggs bool
-	Lease      time.Duration
+	// ConfigProjects are the Scrapy projects that a config file names, and that are run without being uploaded.
+	ConfigProjects map[string]ConfigProject
+	// SeparatePace has each job pace its hosts by itself.
+	SeparatePace bool
+	Lease        time.Duration
+	// Webhook, if set, is the URL that is told of each job that fails or falls short.
+	Webhook string
 
 	Files launcher.Files
 	// Keep is as in [launcher.Config]. MaxListed is the most finished jobs that Scrapyd's listings show.
@@ -44,6 +51,9 @@ type Config struct {
 
 	Log *slog.Logger
 }
+
+// ConfigProject is an entry of [settings]: the name of a Python module, and the folder from which it can be imported.
+type ConfigProject struct{ Settings, Folder string }
 
 // DefaultPort is the port that Scrapyd uses.
 const DefaultPort = "6800"
@@ -60,6 +70,7 @@ func Load(at *store.Store, file string) (c *Config, notes []string, _ error) {
 	node, _ := os.Hostname()
 	c = &Config{
 		Store: at, Shares: job.Shares{}, Node: node, Python: "python3",
+		ConfigProjects: map[string]ConfigProject{}, Webhook: os.Getenv("DOGGED_WEBHOOK"),
 		MaxListed: 1000, MaxUpload: 256 << 20, PrefixHeader: "x-forwarded-prefix",
 		Files: launcher.Files{Logs: filepath.Join(at.ServerFolder(), "logs"), Items: filepath.Join(at.ServerFolder(), "items")},
 	}
@@ -88,7 +99,9 @@ func (c *Config) check() error {
 	if err := lease.Check(cmp.Or(c.Lease, lease.Default)); err != nil {
 		return err
 	}
-	switch {
+	switch hook, err := url.Parse(c.Webhook); {
+	case c.Webhook != "" && (err != nil || hook.Host == "" || hook.Scheme != "http" && hook.Scheme != "https"):
+		return errors.New("the webhook is no URL; one starts with https:// or http://") // it is not quoted, since it may be a secret
 	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
 		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
 	case (c.TLSCert == "") != (c.TLSKey == ""):

@@ -8,13 +8,17 @@ import (
 	"net/http"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
+
+// api is Scrapyd's JSON API, with dogged's additions.
+type api struct{ *server }
 
 // endpoint is one route of the JSON API. Its response is sent in Scrapyd's envelope, with "node_name" and "status".
 type endpoint struct {
 	method string
-	handle func(*call) (response, error)
+	handle func(*params.Call) (response, error)
 }
 
 // response is the members that follow the envelope's own, in order. Each function writes a comma and then its member.
@@ -28,7 +32,7 @@ func member[T any](key string, value T) func(io.Writer) error {
 	}
 }
 
-func (s *server) api(e endpoint) http.HandlerFunc {
+func (s *api) serve(e endpoint) http.HandlerFunc {
 	allowed := map[string]string{http.MethodGet: "OPTIONS, HEAD, GET", http.MethodPost: "OPTIONS, HEAD, POST"}[e.method]
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.Password != "" { // without credentials, this would let any site's pages read the responses
@@ -39,17 +43,17 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		c, isUpload := &call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
-		defer c.close()
+		c, isUpload := &params.Call{Request: r}, r.URL.Path == "/addversion.json" && r.Method == http.MethodPost
+		defer c.Close()
 		var members response
 		var err error
 		switch {
 		case r.Method != e.method && (r.Method != http.MethodHead || e.method != http.MethodGet):
 			err = job.InputErrorf("Expected one of %s", allowed)
 		case isUpload:
-			err = c.read(w, s.projects.NewUploadFile, s.MaxUpload)
+			err = c.Read(w, s.projects.NewUploadFile, s.MaxUpload)
 		default:
-			err = c.read(w, nil, 0)
+			err = c.Read(w, nil, 0)
 		}
 		if err == nil {
 			members, err = e.handle(c)
@@ -60,7 +64,7 @@ func (s *server) api(e endpoint) http.HandlerFunc {
 
 // send writes a response or an error in the envelope. An input error gets status 200, as Scrapyd's clients
 // expect. A rejected upload is the exception, because deploy scripts look only at the HTTP status.
-func (s *server) send(w http.ResponseWriter, members response, err error, isUpload bool) {
+func (s *api) send(w http.ResponseWriter, members response, err error, isUpload bool) {
 	status, code := "ok", http.StatusOK
 	if err != nil {
 		tooLarge, _ := errors.AsType[*http.MaxBytesError](err)
@@ -70,7 +74,7 @@ func (s *server) send(w http.ResponseWriter, members response, err error, isUplo
 			code = http.StatusRequestEntityTooLarge
 			err = fmt.Errorf("the upload is larger than %d bytes; start the server with a higher --max-upload", s.MaxUpload)
 		case tooLarge != nil:
-			err = fmt.Errorf("the parameters take more than %d bytes", maxParamBytes)
+			err = fmt.Errorf("the parameters take more than %d bytes", params.MaxBytes)
 		case !errors.As(err, new(job.InputError)):
 			code = http.StatusInternalServerError
 			s.Log.Error("a call failed", "error", err)

@@ -186,7 +186,7 @@ func (f *fixture) api(path string, form url.Values) gjson.Result {
 }
 
 // deploy uploads a project whose spider "tea" starts at the site's page that its argument "page" names.
-func (f *fixture) deploy(project, version string) {
+func (f *fixture) deploy(project, version string) gjson.Result {
 	f.Helper()
 	var data strings.Builder
 	archive := zip.NewWriter(&data)
@@ -201,7 +201,7 @@ pages:
     follow: [{css: a}]
 `, f.site)
 	check(archive.Close())
-	f.api("/addversion.json", url.Values{"project": {project}, "version": {version}, "egg": {data.String()}})
+	return f.api("/addversion.json", url.Values{"project": {project}, "version": {version}, "egg": {data.String()}})
 }
 
 // schedule adds a job of the spider "tea", with more parameters given as a query.

@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -28,12 +29,15 @@ func (s *server) guard(next http.Handler) http.Handler {
 		switch {
 		case s.Password != "" && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", `Basic realm="Scrapyd"`)
-			http.Error(w, "This server needs a user name and a password.", http.StatusUnauthorized)
+			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, "Unauthorized") // as Scrapyd has it, with no newline
 		case s.Password == "" && !strings.HasPrefix(s.Listen, unixPrefix) && !isLoopback(r.Host):
 			http.Error(w, "Without credentials, this server answers only to localhost and loopback addresses.",
 				http.StatusForbidden)
 		case r.URL.Path != "/" && path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/"): // the mux would redirect it
-			s.notFound(w, r)
+			r.URL.Path, r.URL.RawPath = "/not-found", ""
+			next.ServeHTTP(w, r)
 		default:
 			next.ServeHTTP(w, r)
 		}

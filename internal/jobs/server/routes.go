@@ -1,41 +1,34 @@
 package server
 
 import (
+	"context"
 	"net/http"
-	"regexp"
-	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/dashboard"
 )
 
 func (s *server) routes() http.Handler {
-	mux := http.NewServeMux()
+	mux, a := http.NewServeMux(), &api{s}
 	for name, e := range map[string]endpoint{
-		"daemonstatus": {http.MethodGet, s.daemonStatus}, "addversion": {http.MethodPost, s.addVersion},
-		"schedule": {http.MethodPost, s.schedule}, "status": {http.MethodGet, s.status}, "cancel": {http.MethodPost, s.cancel},
-		"listprojects": {http.MethodGet, s.listProjects}, "listversions": {http.MethodGet, s.listVersions},
-		"listspiders": {http.MethodGet, s.listSpiders}, "listjobs": {http.MethodGet, s.listJobs},
-		"delversion": {http.MethodPost, s.delVersion}, "delproject": {http.MethodPost, s.delProject},
+		"daemonstatus": {http.MethodGet, a.daemonStatus}, "addversion": {http.MethodPost, a.addVersion},
+		"schedule": {http.MethodPost, a.schedule}, "status": {http.MethodGet, a.status}, "cancel": {http.MethodPost, a.cancel},
+		"listprojects": {http.MethodGet, a.listProjects}, "listversions": {http.MethodGet, a.listVersions},
+		"listspiders": {http.MethodGet, a.listSpiders}, "listjobs": {http.MethodGet, a.listJobs},
+		"delversion": {http.MethodPost, a.delVersion}, "delproject": {http.MethodPost, a.delProject},
 		// These are dogged's additions to Scrapyd's API.
-		"jobs": {http.MethodGet, s.jobs}, "addschedule": {http.MethodPost, s.addSchedule},
-		"listschedules": {http.MethodGet, s.listSchedules}, "delschedule": {http.MethodPost, s.delSchedule},
+		"jobs": {http.MethodGet, a.jobs}, "addschedule": {http.MethodPost, a.addSchedule},
+		"listschedules": {http.MethodGet, a.listSchedules}, "delschedule": {http.MethodPost, a.delSchedule},
 	} {
-		mux.Handle("/"+name+".json", s.api(e))
-	}
-	mux.HandleFunc("GET /jobs", s.scrapydJobs)
-	for name, folder := range map[string]string{"/logs": s.Files.Logs, "/items": s.Files.Items} {
-		if folder != "" {
-			mux.Handle("GET "+name, s.files(name, folder))
-			mux.Handle("GET "+name+"/", s.files(name, folder))
-		}
+		mux.Handle("/"+name+".json", a.serve(e))
 	}
 	mux.Handle("GET /metrics", s.metrics())
 	mux.HandleFunc("GET /health", s.health)
-	s.dashboard(mux)
+	dashboard.Register(mux, &dashboard.Config{
+		Launcher: s.launcher, Hosts: s.pacer, PrefixHeader: s.PrefixHeader, MaxListed: s.MaxListed, MaxUpload: s.MaxUpload,
+		Ping: func(ctx context.Context) error {
+			_, err := s.sharedOverview(ctx)
+			return err
+		},
+	})
 	return mux
-}
-
-var basePath = regexp.MustCompile(`^(/[\w.~-]+)+$`)
-
-// base returns the path under which a reverse proxy exposes this server, or "".
-func (s *server) base(r *http.Request) string {
-	return basePath.FindString(strings.TrimSuffix(r.Header.Get(s.PrefixHeader), "/"))
 }

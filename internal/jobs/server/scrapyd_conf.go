@@ -8,9 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gopkg.in/ini.v1"
-
-	"github.com/dogged-crawler/dogged/internal/text/charset"
+	"github.com/dogged-crawler/dogged/internal/jobs/project"
 )
 
 // scrapydFiles returns the config files that Scrapyd reads. A later file overrides an earlier one.
@@ -20,7 +18,13 @@ func scrapydFiles() []string {
 	if home, err := os.UserHomeDir(); err == nil {
 		files = append(files, filepath.Join(home, ".scrapyd.conf"))
 	}
-	return files
+	for folder, _ := os.Getwd(); ; folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "scrapy.cfg")); err == nil {
+			return append(files, filepath.Join(folder, "scrapy.cfg"))
+		} else if folder == filepath.Dir(folder) {
+			return files
+		}
+	}
 }
 
 type scrapydSettings struct {
@@ -35,15 +39,22 @@ func (s *scrapydSettings) read(name string) error {
 	if err != nil {
 		return err
 	}
-	// These are the rules of Python's configparser.
-	parsed, err := ini.LoadSources(ini.LoadOptions{
-		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true, PreserveSurroundedQuote: true,
-	}, []byte(charset.DecodeFile(data)))
-	if err != nil { // the parser's message would quote the line, which may hold the password
-		return fmt.Errorf("%s has a line that is neither [SECTION] nor KEY = VALUE", name)
+	parsed, err := project.ParseConfig(name, data)
+	if err != nil {
+		return err
 	}
-	if !parsed.HasSection("scrapyd") {
+	if !parsed.HasSection("scrapyd") && !parsed.HasSection("settings") {
 		s.notes = append(s.notes, name+" has no [scrapyd] section, so nothing in it applies")
+	}
+	folder := "."
+	if filepath.Base(name) == "scrapy.cfg" {
+		folder = filepath.Dir(name)
+	}
+	if folder, err = filepath.Abs(folder); err != nil {
+		return err
+	}
+	for _, key := range parsed.Section("settings").Keys() {
+		s.ConfigProjects[key.Name()] = ConfigProject{strings.TrimSpace(key.Value()), folder}
 	}
 	var unused []string
 	for _, key := range parsed.Section("scrapyd").Keys() {

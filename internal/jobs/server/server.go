@@ -1,4 +1,4 @@
-// Package server is the job server's HTTP side: Scrapyd's API and pages, the dashboard, and metrics.
+// Package server puts a job server together, and has its API, its metrics and its webhook.
 package server
 
 import (
@@ -15,10 +15,12 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/pacer"
 	"github.com/dogged-crawler/dogged/internal/jobs/launcher"
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sys/background"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 	"github.com/dogged-crawler/dogged/internal/sys/oslock"
 )
@@ -28,6 +30,7 @@ type server struct {
 	queue         *queue.Queue
 	projects      *project.Cache
 	launcher      *launcher.Launcher
+	pacer         *pacer.Server // nil if the jobs keep their own pace
 	overviewReads singleflight.Group
 }
 
@@ -39,7 +42,10 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	giveUp, stopWaiting := store.AfterGrace(ctx)
 	defer stopWaiting()
 	s := &server{Config: c}
-	if s.queue, err = queue.OpenForServer(c.Store, store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}); err != nil {
+	s.queue, err = queue.OpenForServer(c.Store, queue.ServerOptions{
+		Options: store.Options{Lease: c.Lease, GiveUp: giveUp, Log: c.Log}, Check: project.CheckSettings, Alerts: c.Webhook != "",
+	})
+	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.queue.Close()) }()
@@ -53,8 +59,17 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 		return err
 	}
 	defer release()
-	if err := s.prepare(scratch); err != nil {
+	if !c.SeparatePace {
+		if s.pacer, err = pacer.Listen(); err != nil {
+			return err
+		}
+		defer s.pacer.Close()
+	}
+	if err := s.prepare(ctx, scratch); err != nil {
 		return err
+	}
+	if c.Webhook != "" {
+		defer background.Go(newWebhook(c, s.queue).run)()
 	}
 	web := &http.Server{
 		Handler: s.guard(s.routes()), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -80,14 +95,14 @@ func Serve(ctx context.Context, c *Config, ready func(url string)) (err error) {
 	return err
 }
 
-func (s *server) prepare(scratch string) (err error) {
+func (s *server) prepare(ctx context.Context, scratch string) (err error) {
 	for _, folder := range []*string{&s.Files.Logs, &s.Files.Items} {
 		if *folder != "" && err == nil {
 			*folder, err = filepath.Abs(*folder)
 			err = cmp.Or(err, os.MkdirAll(*folder, 0o777))
 		}
 	}
-	if err == nil && s.Password != "" {
+	if err == nil && s.Password+s.Webhook != "" {
 		err = child.HideFromChildren()
 	}
 	if err != nil {
@@ -103,9 +118,18 @@ func (s *server) prepare(scratch string) (err error) {
 			return err
 		}
 	}
+	for name, source := range s.ConfigProjects {
+		if err := s.projects.AddFromConfig(ctx, name, source.Settings, source.Folder); err != nil {
+			s.Log.Warn("a project in [settings] cannot be run", "project", name, "error", err)
+		}
+	}
+	var pacerAddress string
+	if s.pacer != nil {
+		pacerAddress = s.pacer.Address()
+	}
 	s.launcher, err = launcher.New(launcher.Config{
 		Store: s.Store, Queue: s.queue, Projects: s.projects, Files: s.Files, Log: s.Log, Scratch: scratch,
-		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep,
+		Node: s.Node, Slots: s.Slots, Shares: s.Shares, Keep: s.Keep, Pacer: pacerAddress,
 	})
 	return err
 }

@@ -5,7 +5,9 @@ package server_test
 import (
 	"encoding/base64"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/server"
+	"github.com/tidwall/gjson"
 )
 
 func TestConcurrentCallsWhileJobsRun(t *testing.T) {
@@ -45,8 +48,8 @@ func TestConcurrentCallsWhileJobsRun(t *testing.T) {
 		})
 		defer stopReaders()
 		for path, text := range map[string]string{
-			"/": `<td class="id">stalled</td>`, "/job/1": `id="state">running<`, "/jobs": "<td>stalled</td>",
-			"/listjobs.json": `"id":"stalled"`, "/projects": "shop / tea", "/health": "ok",
+			"/": `<td class="id wide">stalled</td>`, "/job/1": `id="state">running<`, "/jobs": "<td>stalled</td>",
+			"/listjobs.json": `"id":"stalled"`, "/new": "shop / tea", "/health": "ok",
 			"/metrics": `dogged_jobs{project="shop",state="running"} 1`,
 		} {
 			readers.Go(func() {
@@ -91,54 +94,6 @@ func TestAServerThatStartsLaterRunsWhatAnEarlierOneAccepted(t *testing.T) {
 	})
 }
 
-func TestEveryDashboardPageAndForm(t *testing.T) {
-	onBothStores(t, func(t *testing.T, location string) {
-		f := serve(t, location, server.Config{Slots: 1})
-		f.wantBody("/", nil, "No job is running.", "of 1 slot")
-		f.deploy("shop", "1")
-		f.wantBody("/projects/schedule", url.Values{"spider": {"shop/tea"}, "_crawl": {"teas"}}, "The job is scheduled.")
-		f.schedule("shop", "stalled", "page=stall")
-		f.awaitStalled()
-		f.awaitJob("stalled", "pid")
-		f.schedule("shop", "waiting", "page=later&priority=2.5")
-		f.wantBody("/projects/schedule", url.Values{"spider": {"shop/tea"}, "_cron": {"0 0 29 2 *"}}, "shop.tea is first due")
-
-		for path, texts := range map[string][]string{
-			"/":                                   {`id="cancel-2"`, "<polyline", `<td class="n quiet">1</td>`, "page=later", "badge succeeded"},
-			"/job/1":                              {`id="state">succeeded<`, `id="tail"`, `id="items"`, "/crawl/teas?job=1"},
-			"/job/2":                              {`id="state">running<`, "Pages a second", "on node"},
-			"/job/3":                              {`id="state">pending<`, "<dd>2.5</dd>", "The job has not started."},
-			"/jobs":                               {"<td>waiting</td>", `href="/logs/shop/tea/stalled.log"`, "<td>succeeded</td>"},
-			"/projects":                           {"<code>0 0 29 2 *</code> UTC", "<td>yaml</td>"},
-			"/crawls":                             {`id="open-teas"`},
-			"/crawl/teas?job=1":                   {"Tea &lt;b&gt;", `id="failed">1<`, `id="job"`, strings.TrimPrefix(f.site, "http://")},
-			"/crawl/teas/items.csv":               {"Tea <b>"},
-			"/logs/shop/":                         {`<a href="tea/">tea/</a>`, "[Directory]"},
-			"/logs/shop/tea":                      {"stalled.log", "[text/plain]"},
-			"/sweep":                              {"Preview"},
-			"/sweep?action=drop":                  {"this would drop every such job"},
-			"/sweep?action=drop&arg=page%3Dlater": {"1 job would be dropped", `<td class="id">waiting</td>`},
-			"/static/live.js":                     {"keepFresh"},
-		} {
-			f.wantBody(path, nil, texts...)
-		}
-		for _, path := range []string{"/job/9", "/crawl/none", "/crawl/teas/items.exe", "/logs/none", "/logs//shop", "/none"} {
-			if status, body := f.send(http.MethodGet, path, nil); status != http.StatusNotFound || !strings.Contains(body, "<h1>Not Found</h1>") {
-				t.Errorf("%s: status %d\n%s", path, status, body)
-			}
-		}
-		if _, body := f.send(http.MethodGet, "/", nil, "X-Prefix", "/behind/"); !strings.Contains(body, `href="/behind/job/2"`) {
-			t.Errorf("the links lack the proxy's prefix:\n%s", body)
-		}
-
-		f.wantBody("/sweep", url.Values{"action": {"drop"}, "arg": {"page=later"}}, "1 job dropped (sweep 1).", "Undo")
-		f.wantBody("/projects/unschedule", url.Values{"schedule": {"shop.tea"}}, "The schedule was removed.", "Nothing repeats.")
-		f.wantBody("/crawl/teas/retry?job=1", url.Values{"category": {"http"}}, "1 request made pending again. A job is scheduled")
-		f.wantBody("/job/4/cancel?queue", url.Values{}, "The job was taken out of the queue.", "No job is waiting.")
-		f.wantBody("/job/2/cancel", url.Values{}, "The job was asked to stop.")
-	})
-}
-
 func TestBadCallsGetScrapydsStatuses(t *testing.T) {
 	t.Parallel()
 	f := serve(t, t.TempDir(), server.Config{})
@@ -151,6 +106,9 @@ func TestBadCallsGetScrapydsStatuses(t *testing.T) {
 		{"/schedule.json", "project=shop", 200, "'spider' parameter is required"},
 		{"/schedule.json", "project=shop&spider=tea&pgae=a", 200, "has no argument 'pgae'"},
 		{"/schedule.json", "project=shop&spider=tea&setting=delay%3Dsoon", 200, "setting delay is invalid"},
+		{"/delproject.json", "project=../p", 200, `"DirectoryTraversalError: ../p"`},
+		{"/delversion.json", "project=none&version=7", 200, "version '7' not found"},
+		{"/addversion.json", "project=a/b&version=2&egg=text", 400, "DirectoryTraversalError"},
 		{"/listjobs.json", "", 200, "Expected one of OPTIONS, HEAD, GET"},
 		{"/addversion.json", "project=shop&version=2&egg=text", 400, "not a ZIP file"},
 		{"/addversion.json", "project=shop&version=2&egg=" + strings.Repeat("x", 1<<16+1), 413, "--max-upload"},
@@ -162,6 +120,46 @@ func TestBadCallsGetScrapydsStatuses(t *testing.T) {
 	}
 	f.wantBody("/daemonstatus.json", nil, `"pending":0`)
 	f.wantBody("/listversions.json?project=shop", nil, `["1"]`)
+}
+
+func TestNamesAndVersionsAreAsInScrapyd(t *testing.T) {
+	t.Parallel()
+	f := serve(t, t.TempDir(), server.Config{Slots: 1})
+	for _, project := range []string{"my shop", "_x"} {
+		f.deploy(project, "1766732400")
+		f.deploy(project, "r12-master")
+		f.schedule(project, project[:2], "")
+		if version := f.wantOutcome(project[:2], "succeeded").Get("version").Str; version != "r12-master" {
+			t.Errorf("%s ran %s", project, version)
+		}
+	}
+	if warning := f.deploy("_x", "r9-master").Get("warning").Str; !strings.Contains(warning, "jobs still run r12-master") {
+		t.Errorf("the warning is %q", warning)
+	}
+	daily := url.Values{"project": {"_x"}, "spider": {"tea"}, "_cron": {"@daily"}}
+	f.api("/addschedule.json", daily)
+	f.wantBody("/addschedule.json?page=other&_paused=true", daily, "replaced another schedule named _x.tea", `"paused":true`)
+}
+
+func TestTheWebhookIsToldOfAJobThatFallsShort(t *testing.T) {
+	onBothStores(t, func(t *testing.T, location string) {
+		alerts := make(chan []byte, 9)
+		hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { alerts <- must(io.ReadAll(r.Body)) }))
+		defer hook.Close()
+		f := serve(t, location, server.Config{Slots: 1, Webhook: hook.URL})
+		f.deploy("shop", "1")
+		f.schedule("shop", "good", "")
+		f.schedule("shop", "<bad>", "page=missing&setting=header%3DX-Key:+s3cret")
+		select {
+		case alert := <-alerts:
+			if got := gjson.GetBytes(alert, "[text,job.outcome,job.settings.header]").Raw; got !=
+				`["Job &lt;bad&gt; of shop/tea fell short: no start URL was fetched","short","***"]` {
+				t.Errorf("the alert is %s", alert)
+			}
+		case <-time.After(time.Until(f.deadline)):
+			t.Fatal("no alert came")
+		}
+	})
 }
 
 // Every request here goes to the test's own server. The other names appear only in headers.

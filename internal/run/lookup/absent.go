@@ -82,7 +82,7 @@ func (c *Crawl) reachesDepthLimit() (bool, error) {
 	if c.rules.MaxDepth < 0 {
 		return false, nil
 	}
-	atLimit := crawl.Filter{States: []crawl.State{crawl.Done}, Match: func(r *crawl.Request) bool {
+	atLimit := crawl.Filter{States: []crawl.State{crawl.Done}, Deadline: c.Deadline, Match: func(r *crawl.Request) bool {
 		return r.Depth >= c.rules.MaxDepth
 	}}
 	err := c.store.EachRequest(atLimit, func(*crawl.Request) error { return errFound })
@@ -97,7 +97,8 @@ func (c *Crawl) reachesDepthLimit() (bool, error) {
 func (c *Crawl) explainByCache(u weburl.URL) (absence Absence, _ error) {
 	want := u.Canonical(&c.ignored)
 	isWanted := func(link weburl.URL) bool { return link.Canonical(&c.ignored) == want }
-	err := c.store.EachRequest(crawl.Filter{States: []crawl.State{crawl.Done, crawl.Failed}}, func(r *crawl.Request) error {
+	fetched := crawl.Filter{States: []crawl.State{crawl.Done, crawl.Failed}, Deadline: c.Deadline}
+	err := c.store.EachRequest(fetched, func(r *crawl.Request) error {
 		page, err := c.cachedPage(r)
 		if page == nil || err != nil {
 			return err

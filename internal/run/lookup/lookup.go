@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/engine"
@@ -17,6 +18,9 @@ import (
 
 // Crawl is a stored crawl with the rules of its latest run.
 type Crawl struct {
+	// Deadline, unless zero, is when a search of all requests gives up with [os.ErrDeadlineExceeded].
+	Deadline time.Time
+
 	store *store.Crawl
 	// rules and scope are nil for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
 	rules   *crawl.Rules
@@ -74,7 +78,7 @@ func (c *Crawl) Find(text string) (_ *crawl.History, u weburl.URL, err error) {
 	id := cmp.Or(users[page.Key], users[file.Key])
 	if id == 0 && err == nil { // it may have a body or a key of its own, or be where a redirect has stopped
 		isFor := func(r *crawl.Request) bool { return r.URL == string(u) || r.Hop != nil && r.Hop.URL == string(u) }
-		err = c.store.EachRequest(crawl.Filter{Match: isFor}, func(r *crawl.Request) error {
+		err = c.store.EachRequest(crawl.Filter{Match: isFor, Deadline: c.Deadline}, func(r *crawl.Request) error {
 			id = r.ID
 			return errFound
 		})

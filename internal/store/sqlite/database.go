@@ -3,6 +3,7 @@ package sqlite
 import (
 	"errors"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/store/driver"
@@ -15,9 +16,10 @@ type database struct {
 	// The reader has its own connection, so that it does not wait for the writer's syncs.
 	reader, writer *conn
 	// readOnly, if set, is why the file cannot be written. There is no writer then.
-	readOnly   error
-	isOutdated bool
-	lock       *os.File // nil unless this process holds the crawl's lock
+	readOnly       error
+	isOutdated     bool
+	lock           *os.File // nil unless this process holds the crawl's lock
+	summaryDropped sync.Once
 }
 
 func (*database) ID() int64          { return 0 }
@@ -31,9 +33,11 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 		return c.writer.read(func() { body(c.writer) })
 	case c.readOnly != nil:
 		return c.readOnly
-	case mode == driver.BackgroundWrite:
+	}
+	switch c.dropSummary(); mode {
+	case driver.BackgroundWrite:
 		defer c.yieldToRun()
-	case mode == driver.BulkWrite:
+	case driver.BulkWrite:
 		return c.writer.writeInBulk(func() { body(c.writer) })
 	}
 	return c.writer.write(func() { body(c.writer) })

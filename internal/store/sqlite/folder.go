@@ -193,7 +193,7 @@ func (f Folder) Delete(name string) error {
 	defer lock.Close()
 	// Remove the database first, in case we crash midway. SQLite discards a write-ahead log without a database, but would
 	// treat a database without its log as complete.
-	for _, suffix := range []string{dbSuffix, dbSuffix + "-wal", dbSuffix + "-shm"} {
+	for _, suffix := range []string{dbSuffix, dbSuffix + "-wal", dbSuffix + "-shm", summarySuffix} {
 		if err := disk.Remove(c.base + suffix); err != nil {
 			return fmt.Errorf("delete crawl %q: %w", name, err)
 		}

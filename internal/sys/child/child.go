@@ -27,6 +27,7 @@ type Command struct {
 // secretVariables may hold the server's credentials, so a child does not inherit them.
 var secretVariables = []string{
 	"DOGGED_USERNAME", "DOGGED_PASSWORD", "SCRAPYD_USERNAME", "SCRAPYD_PASSWORD", "DOGGED_SERVER", "DOGGED_STORE",
+	"DOGGED_WEBHOOK",
 }
 
 // Process is a running child.

@@ -33,4 +33,29 @@ CREATE TABLE contents (
 CREATE INDEX contents_identity ON contents (tag, win);
 CREATE INDEX contents_digest ON contents (win, is_copy, digest);
 
+-- How many requests ended in each stretch of time, for the chart of a window's speed.
+CREATE TABLE activity (
+    win    bigint NOT NULL,
+    began  bigint NOT NULL,
+    length bigint NOT NULL,
+    done   bigint NOT NULL,
+    failed bigint NOT NULL,
+    PRIMARY KEY (win, began, length)
+);
+
+-- The name of the crawl that a job works. Its key stands after the job's arguments and settings,
+-- which may have one of the same name. A doc need not be valid as json, which refuses \u0000.
+ALTER TABLE jobs ADD COLUMN crawl bytea;
+UPDATE jobs SET crawl = convert_to(coalesce(
+    substring(convert_from(doc, 'UTF8') FROM '"own_crawl":"([^"]*)","state":\d'),
+    substring(convert_from(doc, 'UTF8') FROM '^.*"crawl":"([^"]*)"')), 'UTF8');
+CREATE INDEX jobs_crawl ON jobs (crawl, seq);
+
+-- The jobs that failed or fell short, as they then were, until the webhook has taken them.
+CREATE TABLE alerts (
+    ending bigint PRIMARY KEY,
+    due    bigint NOT NULL,
+    doc    bytea NOT NULL
+);
+
 UPDATE format SET oldest = 3;

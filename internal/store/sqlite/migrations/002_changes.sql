@@ -33,4 +33,14 @@ CREATE TABLE contents (
 CREATE INDEX contents_identity ON contents (tag, win);
 CREATE INDEX contents_digest ON contents (win, is_copy, digest);
 
+-- How many requests ended in each stretch of time, for the chart of a window's speed.
+CREATE TABLE activity (
+    win    INTEGER NOT NULL,
+    began  INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    done   INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    PRIMARY KEY (win, began, length)
+) STRICT, WITHOUT ROWID;
+
 UPDATE format SET oldest = 2;

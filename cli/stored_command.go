@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/dogged-crawler/dogged/internal/spider"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
+	"github.com/spf13/pflag"
+)
+
+// commandToStore returns this process's command line for the dashboard to show, or "" if the process is a job.
+func (a *app) commandToStore(s *spider.Spider) string {
+	if a.job.reportPath != "" {
+		return ""
+	}
+	o := s.Options
+	mayHoldSecrets := s.Login != nil || len(s.Cookies)+len(s.LocalStorage)+len(o.Headers)+len(o.Hosts)+len(o.Proxy) > 0
+	return maskedCommand(os.Args, mayHoldSecrets)
+}
+
+// maskedCommand returns a command line as it may be stored and shown, with *** in place of its secrets. With
+// hideArguments, every argument of the spider that is not a URL counts as one.
+func maskedCommand(args []string, hideArguments bool) string {
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addCrawlFlags(set)
+	new(logFlags).addVerbose(set)
+	new(logFlags).addFormat(set)
+	set.String("store", "", "")
+	var flags []string
+	err := set.ParseAll(args[1:], func(flag *pflag.Flag, value string) error {
+		switch name, argument, _ := strings.Cut(value, "="); {
+		case flag.NoOptDefVal != "" && value == flag.NoOptDefVal:
+			flags = append(flags, "--"+flag.Name)
+		case flag.NoOptDefVal != "":
+			flags = append(flags, "--"+flag.Name+"="+value)
+		case flag.Name == "arg" && hideArguments && !strings.Contains(argument, "://"):
+			flags = append(flags, "--arg", name+"=***")
+		case flag.Name == "arg":
+			flags = append(flags, "--arg", name+"="+secret.Mask(name, argument))
+		case flag.Name == "output" && strings.HasPrefix(value, "http"): // a webhook's path is often its secret
+			flags = append(flags, "--output", "***")
+		default:
+			flags = append(flags, "--"+flag.Name, secret.Mask(flag.Name, value))
+		}
+		return nil
+	})
+	if err != nil {
+		return ""
+	}
+	words := []string{shellWord(args[0])}
+	for _, word := range set.Args() {
+		words = append(words, shellWord(secret.Mask("", word)))
+	}
+	for _, word := range flags {
+		words = append(words, shellWord(word))
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,39 @@
+package frontier
+
+import (
+	"time"
+)
+
+// Gate paces and pauses the requests to one host by a frontier's rules, for callers that keep their own queues.
+// The zero value is a host that has not been asked yet.
+type Gate struct {
+	frontier Frontier
+	host     host
+}
+
+// Wait says when the host may next be asked.
+func (g *Gate) Wait(now time.Time) Wait {
+	return Wait{Until: g.host.wakeAt(), Paused: g.host.PausedUntil.After(now), Reason: g.host.PauseReason}
+}
+
+// Begin returns a slot, or nil if the host cannot take a request with these limits now. The next request then has to wait for
+// this one's delay.
+func (g *Gate) Begin(limits HostLimits, now time.Time) *Slot {
+	h := &g.host
+	if h.limits.Concurrency = limits.Concurrency; h.wakeAt().After(now) || h.active >= h.maxActive() {
+		return nil
+	}
+	s := &Slot{host: h}
+	h.limits = limits
+	g.frontier.begin(s, now)
+	return s
+}
+
+// Finish is as [Frontier.Finish].
+func (g *Gate) Finish(s *Slot, r Report, now time.Time) { g.frontier.Finish(s, r, now) }
+
+// IsBusy reports whether a slot has yet to be finished.
+func (g *Gate) IsBusy() bool { return g.host.active > 0 }
+
+// Unpause forgets the host's pause and its pace.
+func (g *Gate) Unpause() { g.host.unpause() }

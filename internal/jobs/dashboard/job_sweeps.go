@@ -1,0 +1,108 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/dogged-crawler/dogged/internal/jobs/job"
+	"github.com/dogged-crawler/dogged/internal/jobs/params"
+	"github.com/dogged-crawler/dogged/internal/text/human"
+)
+
+// jobSweepPages change many jobs at once.
+type jobSweepPages struct{ *Config }
+
+func readJobPlan(r request) *job.Plan {
+	action := r.Params.Get("action")
+	p := &job.Plan{Drop: action == "drop", Retry: action == "retry", All: r.Params.Has("all"), Reason: r.Params.Get("reason")}
+	r.Filter(&p.Filter)
+	switch action {
+	case "priority":
+		if p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority)); r.text("priority") == "" {
+			r.Reject("priority", errors.New("give the new priority"))
+		}
+	case "undo":
+		if p.Undo = r.number("undo"); p.Undo == 0 {
+			r.Reject("action", errors.New("choose Undo beside one of the earlier sweeps"))
+		}
+	}
+	switch err := p.Normalize(); {
+	case errors.Is(err, job.ErrDropsAll):
+		r.Reject("all", errors.New("this would drop every such job; fill in a filter, or tick this box"))
+	case err != nil && len(p.Filter.States) > 0 && r.Params.Get("state") != "":
+		r.Reject("state", err)
+	case err != nil:
+		r.Reject("action", errors.New("choose what to do"))
+	}
+	return p
+}
+
+type jobSweepPage struct {
+	Form            form
+	Actions, States []option
+	Plan            *job.Plan // nil unless there is a preview
+	previewLinks
+	Jobs     []jobView
+	Progress progress
+	Sweeps   []jobSweepView
+	Older    string
+}
+
+type jobSweepView struct {
+	*job.Sweep
+	// Rest is the query for the preview of what an unfinished sweep has left.
+	Rest string
+}
+
+// preview shows the form and, once that is filled in, what the sweep would change.
+func (p jobSweepPages) preview(r request) (_ view, err error) {
+	data := jobSweepPage{
+		Form:    formOf(r),
+		States:  optionsOf("as suits the action", []string{"pending", "failed", "short", "cancelled", "dropped"}),
+		Actions: []option{{"drop", "Drop pending jobs"}, {"retry", "Retry failed and short jobs"}, {"priority", "Reprioritise pending jobs"}},
+	}
+	if n := r.number("undo"); n != 0 {
+		data.Actions = []option{{"undo", fmt.Sprint("Undo sweep ", n)}}
+	}
+	if r.Params.Has("action") {
+		if plan := readJobPlan(r); r.Err == nil {
+			plan.Previewed = previewTime(r)
+			data.Plan, data.previewLinks = plan, previewLinksOf(r)
+			source := p.jobSource(plan.States, func(j *job.Job) bool { return plan.WouldChange(j, plan.Previewed) })
+			var jobs []*job.Job
+			jobs, data.Progress, err = source.preview(r)
+			data.Jobs = p.jobViews(jobs)
+		}
+	}
+	const maxSweeps = 10
+	sweeps, sweepsErr := p.Queue.Sweeps(cmp.Or(r.number("before"), math.MaxInt64), maxSweeps)
+	for _, s := range sweeps {
+		data.Sweeps = append(data.Sweeps, jobSweepView{s, previewQuery(s.Definition)})
+		if data.Older = ""; s.ID > 1 {
+			data.Older = fmt.Sprint("?before=", s.ID)
+		}
+	}
+	return data.Form.page("sweep", data), cmp.Or(err, sweepsErr)
+}
+
+func (p jobSweepPages) apply(r request) (view, error) {
+	plan := readJobPlan(r)
+	if r.Err != nil {
+		return p.preview(r)
+	}
+	plan.Previewed = previewTime(r)
+	// A second click, or a closed tab, must not cut the sweep short.
+	done, err := p.Queue.Sweep(context.WithoutCancel(r.Context()), plan, nil)
+	return goTo("/sweep", "%s %s (sweep %d).%s", human.Plural(done.Changed, "job"), plan.Action(), done.ID, leftAlone(r, done.Changed)), err
+}
+
+// leftAlone explains why a sweep has changed fewer than its preview counted, if it has.
+func leftAlone(r request, changed int64) string {
+	if n := r.number("counted") - changed; n > 0 {
+		return fmt.Sprintf(" Of those in the preview, %s had moved on since, and so stayed as they were.", human.Number(n))
+	}
+	return ""
+}

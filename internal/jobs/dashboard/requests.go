@@ -1,0 +1,145 @@
+package dashboard
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/run/lookup"
+	"github.com/dogged-crawler/dogged/internal/store"
+	"github.com/dogged-crawler/dogged/internal/sweep"
+)
+
+// requestPages show a crawl's requests, and retry or drop them.
+type requestPages struct{ *Config }
+
+// requestSource lists the current window's requests in some states, in the order they were accepted. They are brief.
+func requestSource(o openCrawl, states []crawl.State, matches func(*crawl.Request) bool) source[*crawl.Request] {
+	var scan *store.RequestScan
+	return source[*crawl.Request]{
+		step: func(after int64) (rows []*crawl.Request, next int64, _ float64, err error) {
+			if scan == nil {
+				if scan, err = o.ScanRequests(crawl.Filter{States: states, Brief: true}, after); err != nil {
+					return nil, 0, 0, err
+				}
+			}
+			if rows, err = scan.Next(); scan.Fraction() < 1 {
+				next = scan.After
+			}
+			return rows, next, scan.Fraction(), err
+		},
+		cursorAt: func(r *crawl.Request) int64 { return r.ID - 1 },
+		matches:  matches,
+	}
+}
+
+type failureGroup struct {
+	Category crawl.Category
+	Reason   string
+	Count    int64
+	Example  string
+}
+
+type failuresPage struct {
+	Groups []*failureGroup
+	Paging paging
+	// Counted is how many failures the groups have. More, if set, is the query for the groups of the next ones.
+	Counted int64
+	More    string
+	IsLater bool // than the first failures
+}
+
+func (requestPages) failures(r request, o openCrawl) (view, error) {
+	data := failuresPage{IsLater: r.number("from") != 0}
+	groups := map[failureGroup]*failureGroup{}
+	_, progress, err := requestSource(o, []crawl.State{crawl.Failed}, func(failed *crawl.Request) bool {
+		key := failureGroup{Category: failed.Category, Reason: failed.Reason.String()}
+		if groups[key] == nil {
+			groups[key] = &failureGroup{Category: key.Category, Reason: key.Reason, Example: failed.URL}
+			data.Groups = append(data.Groups, groups[key])
+		}
+		groups[key].Count++
+		data.Counted++
+		return false
+	}).page(r)
+	slices.SortStableFunc(data.Groups, func(a, b *failureGroup) int { return cmp.Compare(b.Count, a.Count) })
+	data.Groups, data.Paging = pageOf(r, "group", data.Groups, pageSize)
+	if progress.Continue != "" {
+		more, _ := url.ParseQuery(progress.Continue[1:]) // it was just made
+		data.More = r.query("from", more.Get("from"), "group", "")
+	}
+	return page("failures", data), err
+}
+
+func readSelector(r request) (selector sweep.Selector) {
+	for _, condition := range sweep.Conditions {
+		for _, value := range r.Values(condition.Name) {
+			if err := selector.Add(condition, value); err != nil {
+				r.Reject(condition.Name, err)
+			}
+		}
+	}
+	return selector
+}
+
+type requestsPage struct {
+	Form               form
+	States, Categories []option
+	Requests           []*crawl.Request
+	Progress           progress
+	// Retry and Drop are the queries of those previews.
+	Retry, Drop string
+}
+
+func (requestPages) list(r request, o openCrawl) (_ view, err error) {
+	selector, now := readSelector(r), time.Now()
+	data := requestsPage{
+		Form: formOf(r), States: optionsOf("any", crawl.StateNames), Categories: optionsOf("any", crawl.CategoryNames()),
+		Retry: r.query("action", "retry", "from", "", "found", ""), Drop: r.query("action", "drop", "from", "", "found", ""),
+	}
+	if r.Err == nil {
+		matches := func(candidate *crawl.Request) bool { return selector.Match(candidate, now) }
+		if data.Requests, data.Progress, err = requestSource(o, selector.States(), matches).page(r); err == nil {
+			data.Requests, err = o.WholeRequests(data.Requests)
+		}
+	}
+	return data.Form.page("requests", data), err
+}
+
+type whyPage struct {
+	Form form
+	*lookup.Answer
+	Progress progress
+}
+
+// why explains a request by its id, or a URL. If that takes a search of all requests, it says so first.
+func (requestPages) why(r request, o openCrawl) (view, error) {
+	data := whyPage{Form: formOf(r)}
+	if id := r.number("id"); id != 0 {
+		history, err := o.History(id)
+		if history == nil {
+			return view{}, cmp.Or(err, errNotFound)
+		}
+		data.Answer = &lookup.Answer{URL: history.URL, History: history}
+		return page("request", data), nil
+	}
+	byURL, err := lookup.New(o.Crawl)
+	if err != nil || r.text("url") == "" {
+		return page("request", data), err
+	}
+	if !r.Params.Has("search") {
+		byURL.Deadline = time.Now().Add(scanTime)
+	}
+	answer, err := byURL.Why(r.text("url"))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		data.Progress.Continue, err = r.query("search", "all"), nil
+	} else if err == nil {
+		data.Answer = &answer
+	}
+	err = data.Form.blame(err, "url")
+	return data.Form.page("request", data), err
+}

@@ -1,0 +1,44 @@
+package sqlite
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+)
+
+// A crawl's summary is a file beside its database. It begins with the size and the time that the database had when it was
+// written, and counts only while those are still the same. It may be deleted at any time.
+const summarySuffix = ".summary"
+
+// Summary returns what was last saved about a crawl, or nil if the crawl may have changed since. Save stores a new summary of the
+// crawl as it is now. It ignores errors, since the store may be read-only.
+func (f Folder) Summary(name string) (summary []byte, save func([]byte)) {
+	base := f.base(name)
+	stamp := stampOf(base + dbSuffix)
+	if stamp == nil {
+		return nil, func([]byte) {}
+	}
+	stored, _ := os.ReadFile(base + summarySuffix)
+	if rest, ok := bytes.CutPrefix(stored, stamp); ok {
+		summary = rest
+	}
+	return summary, func(summary []byte) {
+		if bytes.Equal(stamp, stampOf(base+dbSuffix)) {
+			_ = os.WriteFile(base+summarySuffix, append(stamp, summary...), 0o600)
+		}
+	}
+}
+
+// stampOf returns nil for a database that is open, or that a process has died with.
+func stampOf(path string) []byte {
+	files := statFiles(path)
+	if files[path] == nil || files[path+"-wal"] != nil {
+		return nil
+	}
+	return fmt.Appendln(nil, files[path].Size(), files[path].ModTime().UnixNano())
+}
+
+// dropSummary is for file systems whose times are too coarse to show every change.
+func (c *database) dropSummary() {
+	c.summaryDropped.Do(func() { _ = os.Remove(c.base + summarySuffix) })
+}
