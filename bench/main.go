@@ -12,6 +12,8 @@
 //	go run . fleet    four workers on PostgreSQL beside one
 //	go run . stores   one worker on PostgreSQL beside one on SQLite
 //	go run . queue    a job server with a million jobs pending
+//	go run . pages    the dashboard's pages, with a million items and 10,000 finished jobs
+//	go run . polite   four jobs on a host that limits its rate
 //	go run . links    checking two manuals offline, beside lychee
 //	go run . limit    checking links on a host that limits its rate
 //	go run . sockets  20,000 HTTP/2 hosts under ulimit -n 256, on Linux
@@ -35,14 +37,15 @@ var (
 	suppliers   = flag.Int("suppliers", 50_000, "size of the directory, for speed and stores")
 	concurrency = flag.String("at-once", "8", "requests at once, for real, speed and manual")
 	peers       = flag.String("peers", "colly,scrapy,crawlee,wget2,fetch", "what to run beside dogged, where it is installed")
-	items       = flag.Int("items", 1_000_000, "items to store, for export")
+	items       = flag.Int("items", 1_000_000, "items to store, for export and pages")
+	onPostgres  = flag.Bool("postgres", false, "use PostgreSQL, for pages")
 	jobs        = flag.Int("jobs", 1_000_000, "jobs to schedule, for queue")
 	pending     = flag.Int("pending", 10_000_000, "requests to queue, for scale")
 )
 
 var benchmarks = map[string]func(*workspace) error{
 	"real": realPages, "speed": speed, "manual": manual, "scale": scale, "hosts": hosts, "export": export,
-	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue,
+	"sweep": sweep, "fleet": fleet, "stores": stores, "queue": queue, "pages": dashboard, "polite": sharedLimit,
 	"links": links, "limit": limit, "large": large, "scrapy": scrapySpider,
 }
 

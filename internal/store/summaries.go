@@ -49,24 +49,31 @@ func (s *Store) KeepSummary(name string) {
 }
 
 // status reads a crawl's status. Opening a SQLite file takes a hundred times as long as reading a summary of it.
-func (s *Store) status(name string) (status *crawl.Status, _ error) {
-	save := func([]byte) {}
-	if !s.Shared() {
-		var summary []byte
-		if summary, save = s.folder.Summary(name); json.Unmarshal(summary, &status) == nil {
-			return status, nil
+func (s *Store) status(name string) (status *crawl.Status, err error) {
+	read := func(open func(string) (driver.Database, error)) (*crawl.Status, error) {
+		db, err := open(name)
+		if err != nil {
+			return nil, err
 		}
+		c := s.newCrawl(name, db, Options{})
+		status, err := c.Status(time.Now())
+		return status, errors.Join(err, c.Close())
 	}
-	c, err := s.Open(name)
-	if err != nil {
-		return nil, err
+	if s.Shared() {
+		return read(s.driver.Open)
 	}
-	status, err = c.Status(time.Now())
-	if err = errors.Join(err, c.Close()); err == nil && status.State != crawl.Running && len(status.Paused) == 0 {
-		summary, _ := json.Marshal(status) // it has only plain values
+	summary, save := s.folder.Summary(name)
+	if json.Unmarshal(summary, &status) == nil {
+		return status, nil
+	}
+	if status, err = read(s.folder.OpenIdle); err != nil {
+		return read(s.driver.Open)
+	}
+	if status.State != crawl.Running && len(status.Paused) == 0 {
+		summary, _ = json.Marshal(status) // it has only plain values
 		save(summary)
 	}
-	return status, err
+	return status, nil
 }
 
 // listIdle reads the state and the counts of the crawls that have no worker, all in one transaction. If that fails, it leaves them

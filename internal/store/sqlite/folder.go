@@ -167,20 +167,20 @@ func (c *database) openForWriting(schema []string) (err error) {
 // openForReading needs neither room on the disk nor the right to write. It shares the index of the write-ahead log with
 // other processes if it can, since that is what lets it read beside a run.
 func (c *database) openForReading(schema []string) error {
-	path := c.base + dbSuffix
-	try := func(open func(string) (*sqlite3.Conn, error), private bool) (err error) {
-		defer c.closeOnError(&err)
-		files := statFiles(path)
-		if c.reader, err = openConnWith(open, path, readerPragmas); err != nil {
-			return err
-		}
-		c.reader.files, c.reader.private = files, private
-		return c.checkFormat(schema)
-	}
-	if try(disk.OpenSQLiteReadOnly, false) == nil {
+	if c.openReader(disk.OpenSQLiteReadOnly, false, schema) == nil {
 		return nil
 	}
-	return try(disk.OpenSQLitePrivately, true)
+	return c.openReader(disk.OpenSQLitePrivately, true, schema)
+}
+
+func (c *database) openReader(open func(string) (*sqlite3.Conn, error), private bool, schema []string) (err error) {
+	defer c.closeOnError(&err)
+	files := statFiles(c.base + dbSuffix)
+	if c.reader, err = openConnWith(open, c.base+dbSuffix, readerPragmas); err != nil {
+		return err
+	}
+	c.reader.files, c.reader.private = files, private
+	return c.checkFormat(schema)
 }
 
 // Delete removes a crawl that is not running. What its feeds have written is not removed.

@@ -2,8 +2,12 @@ package sqlite
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
+
+	"github.com/dogged-crawler/dogged/internal/store/driver"
+	"github.com/dogged-crawler/dogged/internal/sys/disk"
 )
 
 // A crawl's summary is a file beside its database. It begins with the size and the time that the database had when it was
@@ -41,4 +45,14 @@ func stampOf(path string) []byte {
 // dropSummary is for file systems whose times are too coarse to show every change.
 func (c *database) dropSummary() {
 	c.summaryDropped.Do(func() { _ = os.Remove(c.base + summarySuffix) })
+}
+
+// OpenIdle opens a crawl that no process has open, for reading only. That takes a third of the time of [Folder.Open]. A read
+// fails if another process writes to the crawl meanwhile.
+func (f Folder) OpenIdle(name string) (driver.Database, error) {
+	c := &database{name: name, base: f.base(name), readOnly: os.ErrPermission}
+	if stampOf(c.base+dbSuffix) == nil {
+		return nil, errors.New("the crawl is in use")
+	}
+	return c, c.openReader(disk.OpenSQLitePrivately, true, crawlSchema)
 }
