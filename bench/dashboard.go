@@ -74,7 +74,7 @@ func timePages(server, site string) error {
 		"~", "~/failures", "~/hosts", "~/runs", "~/requests", "~/requests?state=failed", "~/requests?url=*/none",
 		"~/request?url=" + site + "supplier/77", "~/request?url=" + site + "none", "~/sweep?action=retry", "~/sweep?action=drop",
 		"~/items", "~/items?window=1", "~/items?q=77", "~/items?q=none", "~/items?change=any", "~/items?change=removed",
-		"~/item?type=supplier&key=77",
+		"~/item?type=supplier&key=S77",
 	} {
 		path = strings.Replace(path, "~", "crawl/big", 1)
 		var worst time.Duration

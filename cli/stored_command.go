@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/spider"
@@ -15,12 +17,15 @@ func (a *app) commandToStore(s *spider.Spider) string {
 		return ""
 	}
 	o := s.Options
-	mayHoldSecrets := s.Login != nil || len(s.Cookies)+len(s.LocalStorage)+len(o.Headers)+len(o.Hosts)+len(o.Proxy) > 0
+	mayHoldSecrets := s.Login != nil || len(s.Cookies)+len(s.LocalStorage)+len(o.Headers)+len(o.Hosts)+len(o.Proxy) > 0 ||
+		strings.Contains(fmt.Sprint(o.Output, o.Files, os.Args), "${") // an argument may then be a webhook's URL
 	return maskedCommand(os.Args, mayHoldSecrets)
 }
 
+var homePage = regexp.MustCompile(`^https?://[^/?#]+/?$`)
+
 // maskedCommand returns a command line as it may be stored and shown, with *** in place of its secrets. With
-// hideArguments, every argument of the spider that is not a URL counts as one.
+// hideArguments, every argument of the spider counts as one, unless it is the URL of a home page.
 func maskedCommand(args []string, hideArguments bool) string {
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addCrawlFlags(set)
@@ -34,7 +39,7 @@ func maskedCommand(args []string, hideArguments bool) string {
 			flags = append(flags, "--"+flag.Name)
 		case flag.NoOptDefVal != "":
 			flags = append(flags, "--"+flag.Name+"="+value)
-		case flag.Name == "arg" && hideArguments && !strings.Contains(argument, "://"):
+		case flag.Name == "arg" && hideArguments && !homePage.MatchString(argument):
 			flags = append(flags, "--arg", name+"=***")
 		case flag.Name == "arg":
 			flags = append(flags, "--arg", name+"="+secret.Mask(name, argument))

@@ -13,8 +13,8 @@ func TestAStoredCommandHasNoSecret(t *testing.T) {
 	if got := maskedCommand(strings.Fields(line), false); got != want {
 		t.Errorf("got %s", got)
 	}
-	if got := maskedCommand(strings.Fields("dogged crawl a.yaml -a pin=1234 -a url=http://a.test/"), true); got !=
-		"dogged crawl a.yaml --arg 'pin=***' --arg url=http://a.test/" {
+	if got := maskedCommand(strings.Fields("dogged crawl a.yaml -a pin=1234 -a url=http://a.test/ -a hook=http://b.test/s3cret"), true); got !=
+		"dogged crawl a.yaml --arg 'pin=***' --arg url=http://a.test/ --arg 'hook=***'" {
 		t.Errorf("got %s", got)
 	}
 }

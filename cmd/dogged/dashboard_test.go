@@ -232,8 +232,12 @@ func lookAfterACrawl(b *browser, check func(page string)) {
 	b.awaitText("#fills .alarm", "price missed")
 	b.wantText(b.eval(`document.querySelector("#fills .alarm").innerText`), "33.3%\t100%\tat least 90%")
 	check("crawl")
-	b.enter("#tab-hosts")
-	check("hosts")
+	b.enter("#tab-runs")
+	b.enter(`#windows tr:last-child [href*="state=failed"]`)
+	b.typeIn("[name=state]", "done")
+	b.enter("#search")
+	b.awaitText("#results", site+"/tea/101")
+	b.wantText("buttons: "+b.eval(`document.querySelectorAll("#retry, #drop").length`), "buttons: 0")
 	b.enter("#tab-changes")
 	b.awaitText("#results", "price 4.50 –")
 	b.typeIn("[name=q]", "marquee")
@@ -258,6 +262,41 @@ func lookAfterACrawl(b *browser, check func(page string)) {
 	b.awaitText("#follows", "crawl shop.yaml --arg url="+site+" --name by-hand --header '***'")
 	b.enter("#apply")
 	b.awaitText("#idle", "Run the crawl again")
+
+	b.run(0, "dogged", "deploy", "shop.yaml", "--version", "zzz")
+	b.open("/projects")
+	b.enter("#versions-shop")
+	b.enter("#versions summary")
+	check("versions")
+	b.enter(`[name=version][value=zzz]`)
+	b.awaitText(".said", "Version zzz is deleted")
+	b.wantText("left: "+b.eval(`document.querySelectorAll("#versions tr, #versions summary").length`), "left: 1")
+}
+
+func TestAPausedHostIsLiftedInTheDashboard(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if asked.Add(1) == 1 {
+			w.Header().Set("Retry-After", "240")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	}))
+	defer site.Close()
+	s := newUser(t).serve()
+	s.write("one.yaml", "name: one\nstart: "+site.URL+"\noptions: {ignore_robots: true}\npages: {start: }\n")
+	s.run(0, "dogged", "deploy", "one.yaml")
+	s.schedule("one", "one", "--crawl", "limited")
+	b := s.browse()
+	b.open("/")
+	b.awaitText("#paused", "paused until")
+	b.open("/crawl/limited")
+	b.awaitText("#live", "All paused hosts")
+	b.enter("#tab-hosts")
+	b.wantText(b.eval(`document.querySelector("#hosts a").innerText`), "127.0.0.1")
+	b.checkAppearance("hosts")
+	b.enter("#hosts button")
+	b.await("the page", func() bool { return b.eval(figures) == "1,0,0,0" })
 }
 
 func TestTheDashboardSaysThatPostgreSQLIsDown(t *testing.T) {

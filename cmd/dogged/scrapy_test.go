@@ -83,7 +83,7 @@ func TestAScrapyProjectsFolder(t *testing.T) {
 	s := u.serve("--python", python, "--config", "scrapy.cfg")
 	s.wantText(s.run(0, "dogged", "deploy", "."), "of my shop, with: suppliers")
 	s.wantText(s.get("/listprojects.json")+s.get("/listversions.json?project=default"), `["default","my shop"]`, `"versions":[]`)
-	closed := s.schedule("default", "suppliers", "-a", "url="+site.URL(), "-a", "fault=close", "-s", "DOGGED_SUCCESS_REASONS=old,banned")
+	closed := s.schedule("default", "suppliers", "-a", "url="+site.URL(), "-a", "fault=close", "-s", `DOGGED_SUCCESS_REASONS=["old", "banned"]`)
 	s.wantOutcome(closed, "succeeded", "")
 
 	var egg strings.Builder

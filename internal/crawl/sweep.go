@@ -4,6 +4,10 @@ import "time"
 
 // Filter selects requests. Empty fields select everything.
 type Filter struct {
+	// Window is the label of an earlier window, or "" for the current one.
+	Window string
+	// ID, unless 0, is that of the only request that is wanted.
+	ID     int64
 	States []State
 	// Match is given a partly loaded request: its ID, URL, label, data, priority, depth, state, attempts, status,
 	// category, reason, times, sweep and hop URL. The other fields may be unset.

@@ -65,7 +65,24 @@ func readIDRange(c sqldb.Conn) (ids idRange) {
 	return ids
 }
 
-// EachRequest visits the current window's matching requests in the order they were accepted. Visit runs outside
+// ofWindow turns the current window's range into that of any window. It is empty if there is no such window.
+func (ids idRange) ofWindow(c sqldb.Conn, label string) (found idRange) {
+	c.SQL(`SELECT w.id, w.first_place, coalesce((SELECT min(first_place) FROM windows WHERE ` + inCrawl("id") + ` AND id > w.id), ?)
+		FROM windows w WHERE ` + inCrawl("w.id") + " AND w.label = ?").Int64(ids.last).Text(label).
+		Each(func(r *sqldb.Row) { found = idRange{r.Int64(), r.Int64(), r.Int64()} })
+	return found
+}
+
+// only narrows the range to one request, unless id is 0.
+func (ids idRange) only(id int64) idRange {
+	if id != 0 {
+		ids.first = min(max(ids.first, id-1), ids.last)
+		ids.last = max(min(ids.last, id), ids.first)
+	}
+	return ids
+}
+
+// EachRequest visits a window's matching requests in the order they were accepted. Visit runs outside
 // any transaction. Requests that are accepted after the call began are left out, so it always ends.
 func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
 	scan, err := c.ScanRequests(f, 0)
@@ -83,7 +100,7 @@ func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) er
 	return err
 }
 
-// RequestScan goes through the current window's requests in short steps, in the order they were accepted.
+// RequestScan goes through a window's requests in short steps, in the order they were accepted.
 type RequestScan struct {
 	// After is the id up to which the scan has come.
 	After  int64
@@ -94,7 +111,12 @@ type RequestScan struct {
 
 // ScanRequests begins a scan of the requests that exist now and whose ids are above after.
 func (c *Crawl) ScanRequests(f crawl.Filter, after int64) (*RequestScan, error) {
-	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) { *span = readIDRange(conn) })
+	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) {
+		if *span = readIDRange(conn); f.Window != "" {
+			*span = span.ofWindow(conn, f.Window)
+		}
+		*span = span.only(f.ID)
+	})
 	return &RequestScan{max(after, span.first), c.db, f, span}, err
 }
 

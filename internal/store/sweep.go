@@ -33,7 +33,7 @@ func (c *Crawl) BeginSweep(now time.Time, plan *sweep.Plan) (*crawl.Sweep, error
 		mode = driver.Read
 	}
 	s, err := sqldb.Get(c.db, mode, func(conn sqldb.Conn, s *crawl.Sweep) {
-		e := readIDRange(conn)
+		e := readIDRange(conn).only(plan.Only)
 		s.Started, s.Cursor = now, e.first
 		if !dry {
 			open := " AND s.win = ?1 AND s.definition = ?2"

@@ -25,7 +25,7 @@ type View struct {
 	// hasCollapsed says that the window has at most a quarter of the items of the window before.
 	hasCollapsed bool
 	// suspectListings are the window's pages that have a new link which answers 404.
-	// Such a link may be to a listing that has moved.
+	// Such a link may be to a listing that has moved. They are read when first needed.
 	suspectListings map[int64]bool
 }
 
@@ -46,7 +46,7 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 
 func (c *Crawl) loadView(view crawl.View) (View, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, v *View) {
-		*v = View{Crawl: c, view: view, suspectListings: map[int64]bool{}}
+		*v = View{Crawl: c, view: view}
 		v.load(conn)
 	})
 }
@@ -68,9 +68,6 @@ func (v *View) load(c sqldb.Conn) {
 	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0 && s.Partial == 0
 	if v.clean && v.view.Changes {
 		v.hasCollapsed = readCounts(c, v.before).Items.Stored >= 4*max(s.Items.Stored, 1)
-		c.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
-			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
-			Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { v.suspectListings[r.Int64()] = true })
 	}
 	if c.SQL("SELECT pruned FROM windows WHERE id = ?").Int64(v.before).Number() == 1 {
 		v.before = -1

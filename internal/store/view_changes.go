@@ -63,11 +63,25 @@ func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool 
 			page := v.resultOf(c, request)
 			chain = append(chain, request)
 			request = page.oldParent
-			cut, found = page.gone || page.handled && v.suspectListings[page.id], page.gone || page.handled
+			cut, found = page.gone || page.handled && v.isSuspectListing(c, page.id), page.gone || page.handled
 		}
 	}
 	for _, id := range chain {
 		known[id] = cut
 	}
 	return cut
+}
+
+func (v *View) isSuspectListing(c sqldb.Conn, page int64) bool {
+	if v.suspectListings == nil {
+		found := map[int64]bool{}
+		c.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
+			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
+			Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { found[r.Int64()] = true })
+		if c.Err() != nil { // the transaction may be tried again
+			return true
+		}
+		v.suspectListings = found
+	}
+	return v.suspectListings[page]
 }

@@ -47,14 +47,7 @@ func NewPlan(rules []*Rule) *Plan {
 
 // OnlyRequest limits the plan to the request with an ID.
 func (p *Plan) OnlyRequest(id int64) {
-	decide := p.Decide
-	p.Definition += fmt.Sprintf("; only request %d", id)
-	p.Decide = func(r *crawl.Request, began time.Time) crawl.Decision {
-		if r.ID != id {
-			return crawl.Decision{}
-		}
-		return decide(r, began)
-	}
+	p.Definition, p.Only = p.Definition+fmt.Sprintf("; only request %d", id), id
 }
 
 // AsPreviewed limits the plan to the requests that it would have changed at the time when a user saw them. A request that has
@@ -103,6 +96,8 @@ type Plan struct {
 	DryRun bool
 	// Once has a sweep with the same definition stand for this one, even if it has ended.
 	Once bool
+	// Only, unless 0, is the ID of the one request that the sweep looks at.
+	Only int64
 	// States limits the sweep to requests in these states.
 	States []crawl.State
 	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so

@@ -35,5 +35,11 @@ func (g *Gate) Finish(s *Slot, r Report, now time.Time) { g.frontier.Finish(s, r
 // IsBusy reports whether a slot has yet to be finished.
 func (g *Gate) IsBusy() bool { return g.host.active > 0 }
 
-// Unpause forgets the host's pause and its pace.
-func (g *Gate) Unpause() { g.host.unpause() }
+// Pace is the gap between requests that rate limits have shown to be necessary, or 0.
+func (g *Gate) Pace() time.Duration { return g.host.Pace }
+
+// Unpause forgets the host's pause and its pace, and the delay that the last request asked for.
+func (g *Gate) Unpause() {
+	g.host.unpause()
+	g.host.limits.Delay = 0
+}

@@ -37,7 +37,19 @@ func Dial(address string) (*Client, error) {
 	c := &Client{conn: conn, gone: make(chan struct{}), encoder: json.NewEncoder(conn), waiting: map[int64]chan reply{}}
 	c.send(message{Token: token})
 	go c.readReplies()
+	go c.renewLease()
 	return c, nil
+}
+
+func (c *Client) renewLease() {
+	for {
+		select {
+		case <-c.gone:
+			return
+		case <-time.After(lease / 5):
+			c.send(message{})
+		}
+	}
 }
 
 // Close ends the client's turns.
@@ -92,7 +104,9 @@ func (c *Client) Wait(ctx context.Context, host string, limits frontier.HostLimi
 	c.send(message{ID: id, Ask: &ask{host, limits.Concurrency, limits.Delay}})
 	select {
 	case r := <-answer:
-		if !r.PausedUntil.IsZero() {
+		if r.AskAgain {
+			return c.Wait(ctx, host, limits)
+		} else if !r.PausedUntil.IsZero() {
 			return nil, &PausedError{r.PausedUntil, r.Reason}
 		}
 		return done, nil

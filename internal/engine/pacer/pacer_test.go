@@ -11,8 +11,10 @@ import (
 
 var oneAtOnce = frontier.HostLimits{Concurrency: 1}
 
-func start(t *testing.T) (*Server, func() *Client) {
-	s, err := Listen()
+func start(t *testing.T) (*Server, func() *Client) { return startWith(t, lease) }
+
+func startWith(t *testing.T, lease time.Duration) (*Server, func() *Client) {
+	s, err := listen(lease)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,8 +98,8 @@ func TestARateLimitPausesEveryClientUntilItIsLifted(t *testing.T) {
 	a, b := dial(), dial()
 	mustWait(t, a, "a", oneAtOnce)(Result{RateLimit: "429 Too Many Requests", RetryAfter: time.Hour})
 	_, err := b.Wait(t.Context(), "a", oneAtOnce)
-	if paused, ok := errors.AsType[*PausedError](err); !ok || time.Until(paused.Until) < 59*time.Minute || len(s.Paused()) != 1 {
-		t.Fatalf("got %v, and the pauses %v", err, s.Paused())
+	if paused, ok := errors.AsType[*PausedError](err); !ok || time.Until(paused.Until) < 59*time.Minute || len(s.Limited()) != 1 {
+		t.Fatalf("got %v, and the pauses %v", err, s.Limited())
 	}
 	b.Unpause([]string{"a"})
 	mustWait(t, b, "a", oneAtOnce)
@@ -112,4 +114,10 @@ func TestAClientNeedsTheToken(t *testing.T) {
 	if !errors.Is(err, ErrGone) {
 		t.Error(err)
 	}
+}
+
+func TestASilentClientLosesItsTurn(t *testing.T) {
+	_, dial := startWith(t, 20*time.Millisecond) // far less than the time between a client's renewals
+	mustWait(t, dial(), "a", oneAtOnce)
+	mustWait(t, dial(), "a", oneAtOnce)
 }

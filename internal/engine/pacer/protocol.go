@@ -8,7 +8,11 @@ package pacer
 
 import "time"
 
-// message goes from a client to the server. The first has only the token. Each of the others has one of the three kinds.
+// lease is how long a client may be silent before it loses its turns, so that a frozen process holds up no other.
+const lease = 10 * time.Second
+
+// message goes from a client to the server. The first has only the token. Each of the others has one of the three kinds, or is
+// empty and only renews the lease.
 type message struct {
 	Token string `json:"token,omitempty"`
 	// ID is the client's number for the turn that Ask or Done is about.
@@ -34,9 +38,10 @@ type Result struct {
 	RateLimitedAt time.Time `json:"rate_limited_at,omitzero"`
 }
 
-// reply answers an ask. It gives the turn, unless the host is paused.
+// reply answers an ask. It gives the turn, unless the host is paused or the lease has run out.
 type reply struct {
 	ID          int64     `json:"id"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Reason      string    `json:"reason,omitempty"`
+	AskAgain    bool      `json:"ask_again,omitempty"`
 }

@@ -18,13 +18,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/engine/frontier"
 )
 
-// forgetAfter is how long the pace of a host that nobody asks is remembered.
-const forgetAfter = 10 * time.Minute
+const (
+	// forgetAfter is how long the pace of a host that nobody asks is remembered.
+	forgetAfter = 10 * time.Minute
+	// maxSharedDelay limits how long one job's delay holds up the others. That job still keeps to all of it.
+	maxSharedDelay = 30 * time.Second
+)
 
 // Server gives out turns. It is safe for concurrent use.
 type Server struct {
 	listener net.Listener
 	token    string
+	lease    time.Duration
 
 	mu    sync.Mutex
 	hosts map[string]*host
@@ -55,12 +60,14 @@ type session struct {
 }
 
 // Listen starts a server.
-func Listen() (*Server, error) {
+func Listen() (*Server, error) { return listen(lease) }
+
+func listen(lease time.Duration) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{listener: listener, token: rand.Text(), hosts: map[string]*host{}}
+	s := &Server{listener: listener, token: rand.Text(), lease: lease, hosts: map[string]*host{}}
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -94,12 +101,38 @@ func (s *Server) serve(conn net.Conn) {
 	c := &session{turns: map[int64]*turn{}, hasReplies: make(chan struct{}, 1)}
 	go s.writeReplies(c, conn)
 	defer s.hangUp(c)
+	silence := time.AfterFunc(s.lease, func() { s.revoke(c) })
+	defer silence.Stop()
 	for {
 		var m message
 		if decoder.Decode(&m) != nil {
 			return
 		}
+		silence.Reset(s.lease)
 		s.receive(c, m)
+	}
+}
+
+// revoke ends the turns of a silent client. It is told to ask again for those that it was waiting for.
+func (s *Server) revoke(c *session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range c.turns { // these go first, or the end of a turn would admit one
+		if t.slot == nil {
+			s.end(t, Result{})
+			c.send(reply{ID: t.id, AskAgain: true})
+		}
+	}
+	for _, t := range c.turns {
+		s.end(t, Result{})
+	}
+}
+
+func (c *session) send(r reply) {
+	c.replies = append(c.replies, r)
+	select {
+	case c.hasReplies <- struct{}{}:
+	default:
 	}
 }
 
@@ -131,7 +164,7 @@ func (s *Server) receive(c *session, m message) {
 	defer s.mu.Unlock()
 	switch t := c.turns[m.ID]; {
 	case m.Ask != nil && t == nil:
-		limits := frontier.HostLimits{Concurrency: max(m.Ask.Concurrency, 1), Delay: m.Ask.Delay}
+		limits := frontier.HostLimits{Concurrency: max(m.Ask.Concurrency, 1), Delay: min(m.Ask.Delay, maxSharedDelay)}
 		t = &turn{id: m.ID, limits: limits, host: s.host(m.Ask.Host), session: c}
 		c.turns[t.id], t.host.waiting = t, append(t.host.waiting, t)
 		s.admit(t.host)
@@ -141,19 +174,25 @@ func (s *Server) receive(c *session, m message) {
 }
 
 func (s *Server) host(name string) *host {
-	if h := s.hosts[name]; h != nil {
-		return h
+	now := time.Now()
+	if len(s.hosts) >= s.forgetAt {
+		s.forgetIdleHosts(now)
 	}
-	if now := time.Now(); len(s.hosts) >= s.forgetAt {
-		// A crawl of a million hosts leaves most of them for good, so many hosts are each remembered for less time.
-		idleFor := forgetAfter / time.Duration(1+len(s.hosts)/10_000)
-		maps.DeleteFunc(s.hosts, func(_ string, h *host) bool {
-			return len(h.waiting) == 0 && !h.gate.IsBusy() && now.Sub(h.gate.Wait(now).Until) > idleFor
-		})
-		s.forgetAt = 2*len(s.hosts) + 1000
+	if h := s.hosts[name]; h == nil || h.isIdleFor(forgetAfter, now) {
+		s.hosts[name] = &host{}
 	}
-	s.hosts[name] = &host{}
 	return s.hosts[name]
+}
+
+func (s *Server) forgetIdleHosts(now time.Time) {
+	// A crawl of a million hosts leaves most of them for good, so many hosts are each remembered for less time.
+	d := forgetAfter / time.Duration(1+len(s.hosts)/10_000)
+	maps.DeleteFunc(s.hosts, func(_ string, h *host) bool { return h.isIdleFor(d, now) })
+	s.forgetAt = 2*len(s.hosts) + 1000
+}
+
+func (h *host) isIdleFor(d time.Duration, now time.Time) bool {
+	return len(h.waiting) == 0 && !h.gate.IsBusy() && now.Sub(h.gate.Wait(now).Until) > d
 }
 
 // end is for a turn that was given, and for one that its client no longer waits for.
@@ -187,11 +226,7 @@ func (s *Server) admit(h *host) {
 			}
 			return
 		}
-		t.session.replies = append(t.session.replies, answer)
-		select {
-		case t.session.hasReplies <- struct{}{}:
-		default:
-		}
+		t.session.send(answer)
 	}
 }
 
@@ -206,17 +241,30 @@ func (s *Server) admitAt(h *host, at time.Time) {
 	})
 }
 
-// Paused returns the hosts that are paused, the longest pause first.
-func (s *Server) Paused() (all []crawl.Pause) {
+// Limited is a host that a rate limit has paused or slowed.
+type Limited struct {
+	// Pause has only the host if that is not paused.
+	crawl.Pause
+	Pace time.Duration
+}
+
+// Limited returns the hosts that are paused or slowed, the longest pause first.
+func (s *Server) Limited() (all []Limited) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
+	s.forgetIdleHosts(now)
 	for name, h := range s.hosts {
-		if wait := h.gate.Wait(now); wait.Paused {
-			all = append(all, crawl.Pause{Host: name, Until: wait.Until, Reason: wait.Reason})
+		limited := Limited{crawl.Pause{Host: name}, h.gate.Pace().Round(time.Millisecond)}
+		wait := h.gate.Wait(now)
+		if wait.Paused {
+			limited.Until, limited.Reason = wait.Until, wait.Reason
+		}
+		if wait.Paused || limited.Pace > 0 {
+			all = append(all, limited)
 		}
 	}
-	slices.SortFunc(all, func(a, b crawl.Pause) int { return cmp.Or(b.Until.Compare(a.Until), cmp.Compare(a.Host, b.Host)) })
+	slices.SortFunc(all, func(a, b Limited) int { return cmp.Or(b.Until.Compare(a.Until), cmp.Compare(a.Host, b.Host)) })
 	return all
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,19 +48,28 @@ func (c *Config) withCrawl(handle crawlHandler) handler {
 	}
 }
 
+// statusOf returns nil for a crawl that cannot be read, such as one that has been deleted.
+func (c *Config) statusOf(name string) *crawl.Status {
+	opened, err := c.Store.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer opened.Close()
+	status, _ := opened.Status(time.Now())
+	return status
+}
+
 type crawlsPage struct {
 	Form   form
 	Crawls []store.Listed
 	Paging paging
 }
 
-var ownCrawl = regexp.MustCompile("^" + queue.OwnCrawlPrefix + `\d+-[0-9a-f]{4}$`)
-
 // list leaves out jobs' own crawls, which are linked from the jobs' pages.
 func (p crawlPages) list(r request) (view, error) {
 	names, err := p.Store.Names()
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return name <= r.Params.Get("after") || !strings.Contains(name, r.text("name")) || ownCrawl.MatchString(name)
+		return name <= r.Params.Get("after") || !strings.Contains(name, r.text("name")) || queue.IsOwnCrawl(name)
 	})
 	slices.Sort(names)
 	data := crawlsPage{Form: formOf(r)}
@@ -91,7 +99,12 @@ func (c *Config) runnerOf(o openCrawl) (r runner, err error) {
 	if r.Job, err = c.Queue.LastJobOn(o.status.Crawl); err != nil {
 		return r, err
 	}
-	r.IsAtWork = o.status.State == crawl.Running || r.Job != nil && r.Job.State == job.Pending
+	r.IsAtWork = o.status.State == crawl.Running
+	if j := r.Job; j != nil && (j.State == job.Pending || j.State == job.Running) {
+		// A job whose run has begun and is no longer running is about to end.
+		hasRun := len(o.status.Runs) > 0 && !o.status.Runs[len(o.status.Runs)-1].Started.Before(j.Started)
+		r.IsAtWork = j.State == job.Pending || !j.Cancelling && (r.IsAtWork || !hasRun)
+	}
 	if r.Job != nil && r.Command == "" {
 		v, err := c.Queue.Version(r.Job.Project, r.Job.Version)
 		if err != nil && !isInputError(err) {
@@ -152,7 +165,8 @@ func (crawlPages) hosts(r request, o openCrawl) (view, error) {
 	for _, pause := range o.status.Paused {
 		host := hostView{crawl.Tally{Name: pause.Host}, &pause}
 		if i := slices.IndexFunc(tallies, func(t crawl.Tally) bool { return t.Name == pause.Host }); i >= 0 {
-			host.Tally, tallies = tallies[i], slices.Delete(tallies, i, i+1)
+			host.Tally = tallies[i]
+			tallies = slices.Delete(tallies, i, i+1)
 		}
 		data.Hosts = append(data.Hosts, host)
 	}
@@ -161,6 +175,16 @@ func (crawlPages) hosts(r request, o openCrawl) (view, error) {
 	}
 	data.Hosts, data.Paging = pageOf(r, "from", data.Hosts, pageSize)
 	return page("hosts", data), err
+}
+
+// unpause lifts both the crawl's own pause and the one that the server's jobs share.
+func (p crawlPages) unpause(r request, o openCrawl) (view, error) {
+	host := r.text("host")
+	if p.Hosts != nil {
+		p.Hosts.Unpause(host)
+	}
+	err := o.Unpause(func(name string) bool { return name == host }, func(crawl.Host) {})
+	return goTo(o.path(), "%s may be asked again.", host), err
 }
 
 type runsPage struct {

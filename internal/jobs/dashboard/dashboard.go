@@ -44,6 +44,7 @@ func Register(mux *http.ServeMux, c *Config) {
 		"POST /projects/unschedule": specs.remove,
 
 		"GET /projects": projects.list, "POST " + deployPath: projects.deploy,
+		"GET /versions": projects.versions, "POST /versions/delete": projects.deleteVersion,
 		"GET /sweep": sweeps.preview, "POST /sweep": sweeps.apply,
 
 		"GET /crawls": crawls.list,
@@ -51,7 +52,7 @@ func Register(mux *http.ServeMux, c *Config) {
 		mux.Handle(pattern, c.serve(h))
 	}
 	for pattern, h := range map[string]crawlHandler{
-		"GET ": crawls.overview, "GET /hosts": crawls.hosts, "GET /runs": crawls.runs,
+		"GET ": crawls.overview, "GET /hosts": crawls.hosts, "POST /unpause": crawls.unpause, "GET /runs": crawls.runs,
 		"GET /failures": requests.failures, "GET /requests": requests.list, "GET /request": requests.why,
 		"GET /sweep": requests.preview, "POST /sweep": requests.apply, "POST /retry": requests.apply,
 		"GET /items": listItems, "GET /item": showItem, "GET /{file}": downloadItems,

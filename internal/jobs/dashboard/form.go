@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
@@ -74,6 +75,17 @@ func optionsOf(none string, values []string) []option {
 		options = append(options, option{value, value})
 	}
 	return options
+}
+
+// windowOptions returns an option for each window that has not been pruned, the newest first.
+func windowOptions(none string, windows []crawl.Window) []option {
+	var labels []string
+	for _, w := range slices.Backward(windows) {
+		if !w.Pruned {
+			labels = append(labels, w.Label)
+		}
+	}
+	return optionsOf(none, labels)
 }
 
 // previewTime returns when the preview that a request belongs to began. If the request begins one, it also adds that time to the

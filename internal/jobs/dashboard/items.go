@@ -65,15 +65,12 @@ func listItems(r request, o openCrawl) (view, error) {
 		return view{}, err
 	}
 	data := itemsPage{
-		Form: formOf(r), Types: optionsOf("any", nil), Windows: optionsOf("each item's latest", nil),
+		Form: formOf(r), Types: optionsOf("any", nil), Windows: windowOptions("each item's latest", coverage.Windows),
 		Changes: []option{{"", "all items"}, {"any", "all changes"}, {"added", "added"}, {"changed", "changed"}, {"removed", "removed"}},
 	}
 	text, itemType, change, window := r.text("q"), r.Params.Get("type"), r.text("change"), r.text("window")
 	var start int64 = math.MaxInt64
-	for _, w := range slices.Backward(coverage.Windows) {
-		if !w.Pruned {
-			data.Windows = append(data.Windows, option{w.Label, w.Label})
-		}
+	for _, w := range coverage.Windows {
 		if w.Label == window && change == "" {
 			start = w.LastItem + 1
 		}

@@ -24,6 +24,10 @@ func readJobPlan(r request) *job.Plan {
 		if p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority)); r.text("priority") == "" {
 			r.Reject("priority", errors.New("give the new priority"))
 		}
+	case "drop", "retry":
+		if r.text("priority") != "" {
+			r.Reject("priority", errors.New("leave this empty, or choose to reprioritise"))
+		}
 	case "undo":
 		if p.Undo = r.number("undo"); p.Undo == 0 {
 			r.Reject("action", errors.New("choose Undo beside one of the earlier sweeps"))

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/engine/pacer"
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 	"github.com/dogged-crawler/dogged/internal/jobs/queue"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
@@ -72,7 +72,7 @@ type queuePage struct {
 	Slots                      int64
 	Servers                    []job.Server
 	Trouble                    error
-	Paused                     []crawl.Pause
+	Paused                     []pacer.Limited
 	PausedPaging               paging
 	Rates                      []float64
 	Running, Pending, Finished []jobView
@@ -90,7 +90,7 @@ func (p jobPages) queue(r request) (view, error) {
 		data.Slots += int64(server.Slots)
 	}
 	if p.Hosts != nil {
-		data.Paused, data.PausedPaging = pageOf(r, "hosts", p.Hosts.Paused(), 10)
+		data.Paused, data.PausedPaging = pageOf(r, "hosts", p.Hosts.Limited(), 10)
 	}
 	return page("queue", data), err
 }
@@ -100,7 +100,7 @@ func (p jobPages) unpause(r request) (view, error) {
 	if p.Hosts != nil {
 		p.Hosts.Unpause(host)
 	}
-	return goTo("/", "Jobs may ask %s again. A crawl that has met the pause keeps its own until you run dogged unpause on it.", host), nil
+	return goTo("/", "Jobs may ask %s again. A crawl that has met the pause keeps its own, which its page of hosts can lift.", host), nil
 }
 
 type historyPage struct {
@@ -130,7 +130,7 @@ type jobPage struct {
 	jobView
 	Tail, Log, Items string
 	// HasCrawl is false if the job ended before its crawl began, or if that has been deleted.
-	HasCrawl bool
+	HasCrawl, IsEgg bool
 }
 
 func (p jobPages) job(r request) (view, error) {
@@ -142,11 +142,9 @@ func (p jobPages) job(r request) (view, error) {
 	if len(j.Starts) > 0 {
 		data.Tail = tailOf(p.Files.Log(j))
 		data.Log, data.Items = p.fileLinks(r, j)
-		if c, err := p.Store.Open(j.CrawlName()); err == nil {
-			data.HasCrawl = c.Close() == nil
-		}
+		data.HasCrawl = p.statusOf(j.CrawlName()) != nil
 	}
-	data.Crawl = j.CrawlName()
+	data.Crawl, data.IsEgg = j.CrawlName(), j.Pinned != nil && j.Pinned.Kind == job.Egg
 	return page("job", data), nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
@@ -63,4 +65,34 @@ func (p projectPages) deploy(r request) (view, error) {
 		follows = "But " + warning
 	}
 	return goTo("/projects", "Version %s of %s is deployed, with %s. %s.", v.Name, name, human.Plural(int64(len(v.Spiders)), "spider"), follows), nil
+}
+
+type versionsPage struct {
+	Project  string
+	Versions []string
+	Paging   paging
+	// Count is how many versions there are. The last one is not offered for deletion, since the project would go with it.
+	Count int
+}
+
+func (p projectPages) versions(r request) (view, error) {
+	names, err := p.Queue.Versions(r.Params.Get("project"))
+	slices.Reverse(names)
+	data := versionsPage{Project: r.Params.Get("project"), Count: len(names)}
+	data.Versions, data.Paging = pageOf(r, "from", names, pageSize)
+	return page("versions", data), err
+}
+
+func (p projectPages) deleteVersion(r request) (view, error) {
+	name, version := r.Params.Get("project"), r.Params.Get("version")
+	next := "/versions?project=" + url.QueryEscape(name)
+	names, err := p.Queue.Versions(name)
+	if err == nil && len(names) == 1 && names[0] == version {
+		return goTo(next, "Version %s was kept, because it is the only one left.", version), nil
+	}
+	if slices.Contains(names, version) { // otherwise a first click has deleted it
+		err = p.Queue.DeleteVersion(name, version)
+		p.Projects.Prune()
+	}
+	return goTo(next, "Version %s is deleted. Jobs that have started keep it, and pending jobs that ask for it will fail.", version), err
 }

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -65,7 +64,8 @@ func (p requestPages) preview(r request, o openCrawl) (view, error) {
 		data.States = strings.TrimPrefix(data.States+" or "+state.String(), " or ")
 	}
 	changes := func(candidate *crawl.Request) bool { return plan.Decide(candidate, time.Time{}).HasEffect() }
-	if data.Requests, data.Progress, err = requestSource(o, plan.States, changes).preview(r); err != nil {
+	filter := crawl.Filter{ID: plan.Only, States: plan.States}
+	if data.Requests, data.Progress, err = requestSource(o, filter, changes).preview(r); err != nil {
 		return view{}, err
 	}
 	if data.Requests, err = o.WholeRequests(data.Requests); err == nil {
@@ -92,7 +92,7 @@ func (p requestPages) apply(r request, o openCrawl) (view, error) {
 	if err != nil || effectOf(r) != "" || result.Changed == 0 {
 		return goTo(o.path(), "%s", said), err
 	}
-	follows, err := p.haveFetched(o, fmt.Sprintf("%.16x", sha256.Sum256([]byte(o.status.Crawl+plan.Definition))))
+	follows, err := p.haveFetched(o, idOf(o.status.Crawl+plan.Definition))
 	return goTo(o.path(), "%s %s", said, follows), err
 }
 

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"errors"
-	"net/url"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -17,13 +17,14 @@ import (
 // requestPages show a crawl's requests, and retry or drop them.
 type requestPages struct{ *Config }
 
-// requestSource lists the current window's requests in some states, in the order they were accepted. They are brief.
-func requestSource(o openCrawl, states []crawl.State, matches func(*crawl.Request) bool) source[*crawl.Request] {
+// requestSource lists requests in the order they were accepted. They are brief.
+func requestSource(o openCrawl, filter crawl.Filter, matches func(*crawl.Request) bool) source[*crawl.Request] {
 	var scan *store.RequestScan
+	filter.Brief = true
 	return source[*crawl.Request]{
 		step: func(after int64) (rows []*crawl.Request, next int64, _ float64, err error) {
 			if scan == nil {
-				if scan, err = o.ScanRequests(crawl.Filter{States: states, Brief: true}, after); err != nil {
+				if scan, err = o.ScanRequests(filter, after); err != nil {
 					return nil, 0, 0, err
 				}
 			}
@@ -53,24 +54,30 @@ type failuresPage struct {
 	IsLater bool // than the first failures
 }
 
+// maxGrouped is about how many failures one page groups. It is fixed, so that a reload shows the same groups.
+const maxGrouped = 25_000
+
 func (requestPages) failures(r request, o openCrawl) (view, error) {
 	data := failuresPage{IsLater: r.number("from") != 0}
 	groups := map[failureGroup]*failureGroup{}
-	_, progress, err := requestSource(o, []crawl.State{crawl.Failed}, func(failed *crawl.Request) bool {
-		key := failureGroup{Category: failed.Category, Reason: failed.Reason.String()}
-		if groups[key] == nil {
-			groups[key] = &failureGroup{Category: key.Category, Reason: key.Reason, Example: failed.URL}
-			data.Groups = append(data.Groups, groups[key])
+	scan, err := o.ScanRequests(crawl.Filter{States: []crawl.State{crawl.Failed}, Brief: true}, r.number("from"))
+	for err == nil && scan.Fraction() < 1 && data.Counted < maxGrouped {
+		var some []*crawl.Request
+		some, err = scan.Next()
+		for _, failed := range some {
+			key := failureGroup{Category: failed.Category, Reason: failed.Reason.String()}
+			if groups[key] == nil {
+				groups[key] = &failureGroup{Category: key.Category, Reason: key.Reason, Example: failed.URL}
+				data.Groups = append(data.Groups, groups[key])
+			}
+			groups[key].Count++
+			data.Counted++
 		}
-		groups[key].Count++
-		data.Counted++
-		return false
-	}).page(r)
+	}
 	slices.SortStableFunc(data.Groups, func(a, b *failureGroup) int { return cmp.Compare(b.Count, a.Count) })
 	data.Groups, data.Paging = pageOf(r, "group", data.Groups, pageSize)
-	if progress.Continue != "" {
-		more, _ := url.ParseQuery(progress.Continue[1:]) // it was just made
-		data.More = r.query("from", more.Get("from"), "group", "")
+	if scan.Fraction() < 1 {
+		data.More = r.query("from", fmt.Sprint(scan.After), "group", "")
 	}
 	return page("failures", data), err
 }
@@ -87,23 +94,32 @@ func readSelector(r request) (selector sweep.Selector) {
 }
 
 type requestsPage struct {
-	Form               form
-	States, Categories []option
-	Requests           []*crawl.Request
-	Progress           progress
+	Form                        form
+	States, Categories, Windows []option
+	Window                      string
+	Requests                    []*crawl.Request
+	Progress                    progress
 	// Retry and Drop are the queries of those previews.
 	Retry, Drop string
 }
 
-func (requestPages) list(r request, o openCrawl) (_ view, err error) {
+func (requestPages) list(r request, o openCrawl) (view, error) {
 	selector, now := readSelector(r), time.Now()
 	data := requestsPage{
 		Form: formOf(r), States: optionsOf("any", crawl.StateNames), Categories: optionsOf("any", crawl.CategoryNames()),
 		Retry: r.query("action", "retry", "from", "", "found", ""), Drop: r.query("action", "drop", "from", "", "found", ""),
 	}
-	if r.Err == nil {
+	coverage, err := o.CoverageWithoutHosts()
+	if err != nil {
+		return view{}, err
+	}
+	data.Window, data.Windows = cmp.Or(r.text("window"), o.status.Window), windowOptions("the current one", coverage.Windows)
+	if !slices.Contains(data.Windows, option{data.Window, data.Window}) && r.text("window") != "" {
+		r.Reject("window", errors.New("there is no such window, or it was pruned"))
+	}
+	if filter := (crawl.Filter{Window: r.text("window"), States: selector.States()}); r.Err == nil {
 		matches := func(candidate *crawl.Request) bool { return selector.Match(candidate, now) }
-		if data.Requests, data.Progress, err = requestSource(o, selector.States(), matches).page(r); err == nil {
+		if data.Requests, data.Progress, err = requestSource(o, filter, matches).page(r); err == nil {
 			data.Requests, err = o.WholeRequests(data.Requests)
 		}
 	}

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -58,14 +59,15 @@ func (p specPages) source(r request) (*job.Schedule, error) {
 		return p.Queue.ScheduleNamed(name)
 	}
 	if r.Params.Get("again") == "" {
-		return &job.Schedule{SameWindow: !r.Params.Has("repeat")}, nil
+		return &job.Schedule{}, nil
 	}
 	j, err := p.jobBySeq(r.Params.Get("again"))
 	if err != nil {
 		return nil, err
 	}
-	// The window of a job that got to its end has nothing left to do.
-	return &job.Schedule{Spec: j.Spec, SameWindow: j.State != job.Succeeded && j.State != job.Short && !r.Params.Has("repeat")}, nil
+	status := p.statusOf(j.CrawlName())
+	hasWorkLeft := status != nil && !status.Requests.Finished() && cmp.Or(j.Window, status.Window) == status.Window
+	return &job.Schedule{Spec: j.Spec, SameWindow: hasWorkLeft && !r.Params.Has("repeat")}, nil
 }
 
 func (p specPages) showForm(f form) (view, error) {
@@ -153,12 +155,19 @@ func (p specPages) addJob(r request, spec job.Spec) (view, error) {
 	if spec.Crawl != "" && r.text("window") == newWindow {
 		spec.Window = job.WindowAt(time.Now())
 	}
-	j, err := p.Queue.ScheduleOnce(spec, cut(100, r.text("token")))
+	id := ""
+	if r.text("token") != "" { // a form that is sent again with other values is for another job
+		id = idOf(r.Params.Encode())
+	}
+	j, err := p.Queue.ScheduleOnce(spec, id)
 	if err != nil {
 		return view{}, err
 	}
 	return scheduled(j), nil
 }
+
+// idOf returns the id for the job that an action adds, so that a second click adds no other.
+func idOf(action string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(action))) }
 
 func scheduled(j *job.Job) view {
 	next := fmt.Sprint("/job/", j.Seq)

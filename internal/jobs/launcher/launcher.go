@@ -207,9 +207,14 @@ func (l *Launcher) clearOldJobs(jobs []*job.Job) {
 		if err == nil {
 			err = l.Files.remove(j, !slices.ContainsFunc(sameID, j.SharesFiles))
 		}
-		if j.OwnCrawl != "" && j.Pinned != nil { // an egg may have made one, and died before it could say so
-			if deleteErr := l.Store.Delete(j.OwnCrawl); !errors.Is(deleteErr, store.ErrNoCrawl) {
-				err = errors.Join(err, deleteErr)
+		// An egg may have made a crawl, and died before it could say so. A job that retries requests works another job's crawl.
+		if name := j.CrawlName(); queue.IsOwnCrawl(name) && j.Pinned != nil {
+			isNeeded, crawlErr := l.Queue.NeedsCrawl(name)
+			if !isNeeded && crawlErr == nil {
+				crawlErr = l.Store.Delete(name)
+			}
+			if !errors.Is(crawlErr, store.ErrNoCrawl) {
+				err = errors.Join(err, crawlErr)
 			}
 		}
 		if err != nil {

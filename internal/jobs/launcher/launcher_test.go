@@ -179,6 +179,21 @@ func TestOnlyTheNewestJobsKeepTheirFiles(t *testing.T) {
 	})
 }
 
+func TestAJobsCrawlIsKeptForTheJobThatResumesIt(t *testing.T) {
+	onBothStores(t, func(f *fixture) {
+		stop := f.newLauncher(Config{Slots: 1, Keep: 1}).run()
+		first := f.schedule("first", job.Spec{})
+		p, name := f.wantStart("first"), f.job(first).OwnCrawl
+		check(must(f.store.OpenForRun(name, store.Options{})).Close())
+		retry := f.schedule("retry", job.Spec{Crawl: name})
+		p.succeed()
+		f.wantStart("retry").succeed()
+		f.wantOutcome(retry, job.Succeeded, "")
+		stop()
+		equal(f, "crawls", must(f.store.Names()), []string{name})
+	})
+}
+
 func TestAJobThatCannotBeStartedStaysPending(t *testing.T) {
 	onBothStores(t, func(f *fixture) {
 		check(os.WriteFile(filepath.Join(f.files.Logs, "shop"), nil, 0o600)) // where the project's folder should be

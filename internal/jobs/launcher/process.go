@@ -60,7 +60,8 @@ func (l *Launcher) spawn(p *jobProcess) error {
 	if err != nil {
 		return err
 	}
-	command, err := l.Projects.Command(p.job, project.Paths{Store: location, Log: l.Files.Log(p.job), FeedSizes: l.Files.feedSizes(p.job)})
+	paths := project.Paths{Store: location, Log: l.Files.Log(p.job), Logs: l.Files.Logs, FeedSizes: l.Files.feedSizes(p.job)}
+	command, err := l.Projects.Command(p.job, paths)
 	if err != nil {
 		return err
 	}

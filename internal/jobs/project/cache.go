@@ -113,7 +113,7 @@ func (c *Cache) Overshadowed(v *job.Version) string {
 	if err != nil || latest.Name == v.Name {
 		return ""
 	}
-	return fmt.Sprintf("version %s is not the latest of %s, so jobs still run %s; delete that version, or deploy under a later name",
+	return fmt.Sprintf("version %s is not the latest of %s, so jobs still run %s; delete %[3]s, or deploy under a later name",
 		v.Name, v.Project, latest.Name)
 }
 

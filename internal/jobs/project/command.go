@@ -12,7 +12,8 @@ import (
 // Paths say where a job's process keeps things.
 type Paths struct {
 	Store string // the location for its crawl
-	Log   string
+	// Log is the job's own, somewhere in the folder Logs.
+	Log, Logs string
 	// FeedSizes is a file of the job's own that outlasts a restart of the server.
 	FeedSizes string
 }

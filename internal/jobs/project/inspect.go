@@ -42,6 +42,11 @@ func (c *Cache) listSpiders(ctx context.Context, v *job.Version, folder string) 
 
 func loadSpiderFiles(folder string) (map[string]job.Spider, error) {
 	spiders := map[string]job.Spider{}
+	for _, pattern := range []string{"scrapy.cfg", "*/scrapy.cfg"} {
+		if found, _ := fs.Glob(os.DirFS(folder), pattern); found != nil {
+			return nil, job.InputErrorf("this is a zip of a Scrapy project; run dogged deploy . in its folder, or send an egg")
+		}
+	}
 	return spiders, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := strings.Contains("/"+name, "/.") || strings.HasPrefix(name, "__MACOSX/")
 		if err != nil || entry.IsDir() || hidden || !spiderfile.IsFile(name) {

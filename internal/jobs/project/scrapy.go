@@ -38,7 +38,7 @@ func (c *Cache) scrapyJobCommand(folder string, j *job.Job, paths Paths) (*child
 	}
 	crawl, err := json.Marshal(map[string]any{
 		"by_default": c.scrapy.Resume, "always": j.Resumes || j.Crawl+j.Window != "",
-		"started_over": j.StartedOver, "feed_sizes": paths.FeedSizes,
+		"started_over": j.StartedOver, "feed_sizes": paths.FeedSizes, "logs": paths.Logs,
 		"settings": map[string]string{
 			"DOGGED_BINARY": c.executable, "DOGGED_STORE": paths.Store, "DOGGED_NAME": j.CrawlName(), "DOGGED_WINDOW": j.Window,
 		},

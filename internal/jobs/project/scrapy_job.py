@@ -5,6 +5,7 @@ exits as dogged does: 0 succeeded, 1 failed, 3 fell short, 130 was interrupted.
 """
 
 import contextlib
+import hashlib
 import json
 import logging
 import os
@@ -38,9 +39,10 @@ ERRORS = Errors(logging.ERROR)
 
 
 def write_json(path: str, value: object) -> None:
-    with open(path + ".new", "w", encoding="utf-8") as file:
+    new = f"{path}.{os.getpid()}.new"
+    with open(new, "w", encoding="utf-8") as file:
         json.dump(value, file)
-    os.replace(path + ".new", path)
+    os.replace(new, path)
 
 
 def answer(value):
@@ -64,6 +66,19 @@ def keep_in_store(crawler) -> None:
     Extension(crawler)
 
 
+def writer_note(feed: str) -> str:
+    """Returns the path of the file that says which job last opened a feed."""
+    folder = os.path.join(CRAWL["logs"], ".feed-writers")
+    os.makedirs(folder, exist_ok=True)
+    return os.path.join(folder, hashlib.sha256(os.fsencode(feed)).hexdigest())
+
+
+def last_writer(feed: str) -> object:
+    with contextlib.suppress(FileNotFoundError), open(writer_note(feed), encoding="utf-8") as file:
+        return json.load(file)
+    return None
+
+
 def protect_feeds() -> None:
     """Has a job that starts over find the project's own feed files as they were before its first start.
 
@@ -77,7 +92,9 @@ def protect_feeds() -> None:
         with contextlib.suppress(FileNotFoundError), open(CRAWL["feed_sizes"], encoding="utf-8") as file:
             sizes = json.load(file)
     for path, size in sizes.items():
-        if os.path.isfile(path) and os.path.getsize(path) >= size:
+        if last_writer(path) != CRAWL["feed_sizes"]:
+            logging.warning("Another job has written to %s since, so what the earlier start wrote stays there.", path)
+        elif os.path.isfile(path) and os.path.getsize(path) >= size:
             logging.warning("What its earlier start wrote to %s is taken out.", path)
             os.truncate(path, size) if size else os.remove(path)
     sizes = {}
@@ -90,6 +107,7 @@ def protect_feeds() -> None:
             appends = getattr(storage, "write_mode", "ab") == "ab" and os.path.isfile(path)
             sizes[path] = os.path.getsize(path) if appends else 0
             write_json(CRAWL["feed_sizes"], sizes)
+            write_json(writer_note(path), CRAWL["feed_sizes"])
         return open_feed(storage, spider)
 
     FileFeedStorage.open = note_and_open
@@ -209,7 +227,7 @@ def main(folder, *arguments):
         return 130
     stats = Reporter.last.stats() if Reporter.last and Reporter.last.crawler.stats else {}
     listed = Reporter.last.crawler.settings.getlist("DOGGED_SUCCESS_REASONS") if Reporter.last else []
-    code, reason = judge(stats, GOOD_ENDS | {str(reason).strip() for reason in listed})
+    code, reason = judge(stats, GOOD_ENDS | {str(reason).strip(" []'\"") for reason in listed})  # -s may give a list as text
     answer({**counts(stats), "final": True, "reason": reason})
     return code
 

@@ -115,6 +115,14 @@ func (q *Queue) LastJobOn(crawl string) (*job.Job, error) {
 	})
 }
 
+// NeedsCrawl reports whether some job on a crawl has yet to end, or still has its files.
+func (q *Queue) NeedsCrawl(crawl string) (bool, error) {
+	return read(q, func(r conn, needs *bool) {
+		*needs = r.SQL("SELECT 1 FROM jobs WHERE crawl = ? AND (state + 0 <= :running OR kept IS NOT NULL) LIMIT 1").
+			Text(crawl).Number() == 1
+	})
+}
+
 func (c conn) jobsWithID(id, project string) []*job.Job {
 	return slices.DeleteFunc(documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id))),
 		func(j *job.Job) bool { return project != "" && j.Project != project })

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"math"
+	"regexp"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
@@ -104,7 +105,7 @@ func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	}
 	j.Version = job.VersionName(spec.Version)
 	if spec.Crawl == "" { // the random part avoids a crawl left in the store by an earlier queue
-		j.OwnCrawl = fmt.Sprintf("%s%d-%.2x", OwnCrawlPrefix, j.Seq, random)
+		j.OwnCrawl = fmt.Sprintf("job-%d-%.2x", j.Seq, random)
 	}
 	t.countDeltas[projectState{j.Project, job.Pending}]++
 	t.bindJob(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project, crawl)
@@ -113,8 +114,10 @@ func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	return j
 }
 
-// OwnCrawlPrefix starts the name of the crawl that a job gets if its spec names none.
-const OwnCrawlPrefix = "job-"
+var ownCrawl = regexp.MustCompile(`^job-\d+-[0-9a-f]{4}$`)
+
+// IsOwnCrawl reports whether a name is that of a crawl which a job got because its spec named none.
+func IsOwnCrawl(name string) bool { return ownCrawl.MatchString(name) }
 
 // save stores a job. Any change of its state must have been made with setState.
 func (t *queueTx) save(j *job.Job) {
