@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +24,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check FILE|FOLDER|GLOB|URL|-...",
 		Short: "Check the links in files or on a site",
 		Long: `Check the links in HTML, Markdown, reStructuredText and plain text, on a page, or on the pages of a sitemap.
+The sources of a site follow the rules of its generator, such as MkDocs or Sphinx, which is known by its config file.
 
 A host that limits its rate is waited for while the others finish. Successes are remembered for a day.
 It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, and 2 if it could not run.`,
@@ -32,15 +36,16 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	set := command.Flags()
 	set.SortFlags = false
 	config := set.StringP("config", "c", "",
-		"read options from this YAML `FILE` (default "+linkcheck.DefaultConfig+", if it is there)")
+		"read options from this YAML `FILE`, or lychee's TOML (default "+linkcheck.DefaultConfig+" and lychee.toml, if they are there)")
 	// The values are parsed later, because they override the config file, and because an error from pflag would quote any
 	// password in them.
 	var given []checkFlag
-	for _, s := range linkcheck.Settings {
+	for _, s := range slices.Concat(linkcheck.Settings, linkcheck.LycheeFlags) {
 		addSetting(set, s, func(value string) error {
 			given = append(given, checkFlag{s, value})
 			return nil
 		})
+		set.Lookup(s.Name).Hidden = s.Usage == ""
 	}
 	web := &crawlFlags{}
 	web.addCredentials(set)
@@ -68,7 +73,7 @@ func checkOptions(config string, given []checkFlag, web *crawlFlags) (*linkcheck
 	flags, err := web.options()
 	err = errors.Join(err, o.ReadConfig(config))
 	for _, flag := range given {
-		if setErr := flag.setting.Set(o, flag.value); setErr != nil {
+		if setErr := flag.setting.Set(o, flag.value); setErr != nil && !linkcheck.IsHarmless(setErr) {
 			err = errors.Join(err, fmt.Errorf("--%s: %w", flag.setting.Name, setErr))
 		}
 	}
@@ -104,7 +109,10 @@ func (a *app) check(o *linkcheck.Options) error {
 	})
 	display.setLive("")
 	code := signalled()
-	if err == nil {
+	if err == nil && o.DryRun { // the diff has standard output to itself, so that it can be applied
+		_, err = io.WriteString(a.stdout, result.Diff)
+		err = cmp.Or(err, report.Write(a.stderr, result, o))
+	} else if err == nil {
 		err = report.Write(a.stdout, result, o)
 	}
 	if err != nil && code == 0 {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,10 +96,6 @@ func (f *crawlFlags) addSettings(set *pflag.FlagSet, settings []options.RunSetti
 	}
 }
 
-// hostPrefix splits "HOST=NAME: VALUE" or "HOST=USER:PASSWORD" into the host and the rest. It cannot match a plain header,
-// because a header's name never contains an equals sign.
-var hostPrefix = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
-
 func (f *crawlFlags) options() (options.Options, error) {
 	args, err := parseArguments(f.args)
 	o := f.given
@@ -109,29 +104,12 @@ func (f *crawlFlags) options() (options.Options, error) {
 	}
 	o.Args, o.Headers = args, map[string]string{}
 	for _, header := range f.headers {
-		host := ""
-		if match := hostPrefix.FindStringSubmatch(header); match != nil {
-			host, header = match[1], match[2]
-		}
-		name, value, ok := strings.Cut(header, ":")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		switch {
-		case !ok:
-			return o, crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
-		case host != "":
-			o.SetHost(host, options.Host{Headers: map[string]string{name: value}})
-		default:
-			o.Headers[name] = value
-		}
+		err = cmp.Or(err, o.AddHeader(header))
 	}
 	for _, auth := range f.auths {
-		match := hostPrefix.FindStringSubmatch(auth)
-		if match == nil {
-			return o, crawl.Usagef("write --auth HOST=USER:PASSWORD")
-		}
-		o.SetHost(match[1], options.Host{Auth: match[2]})
+		err = cmp.Or(err, o.AddAuth(auth))
 	}
-	return o, nil
+	return o, err
 }
 
 // addSetting adds the flag for a setting. It calls apply with each value that the user gives the flag.

@@ -65,8 +65,8 @@ func TestThePaceAdaptsToARateLimit(t *testing.T) {
 		pages, pauses   int
 		within          time.Duration
 	}{
-		{10, time.Second, 2 * time.Second, 150, 1, 22 * time.Second},
-		{50, time.Second, 2 * time.Second, 1000, 1, 28 * time.Second},
+		{10, time.Second, 2 * time.Second, 150, 2, 22 * time.Second}, // the first pages are not limited, so the rate looks higher
+		{50, time.Second, 2 * time.Second, 1000, 1, 24 * time.Second},
 		{60, time.Minute, time.Minute, 300, 2, 7 * time.Minute},
 	} {
 		scenario(t, func(w *world) {

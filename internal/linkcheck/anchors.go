@@ -54,7 +54,7 @@ var (
 // anchorToFind returns the anchor that the target must contain for a link with this fragment, or "" if none is checked.
 func (o *Options) anchorToFind(target, fragment string) string {
 	anchor, _, _ := strings.Cut(fragment, ":~:") // a text fragment follows, which the browser highlights
-	if anchor == "" || strings.Contains(anchor, "{{") || o.noAnchors ||
+	if anchor == "" || isTemplated(anchor) || o.noAnchors ||
 		strings.EqualFold(anchor, "top") || o.ignoreAnchorsAt.match(target) ||
 		o.ignoreAnchors.match(weburl.Unescape(anchor)) || codeHost.MatchString(target) && scriptedAnchor.MatchString(anchor) {
 		return ""

@@ -22,7 +22,9 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/generator"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -45,11 +47,12 @@ type Progress struct {
 }
 
 type checker struct {
-	options *Options
-	inputs  *inputs
-	hooks   Hooks
-	files   fileCache
-	remote  *remoteChecker
+	options  *Options
+	inputs   *inputs
+	hooks    Hooks
+	files    fileCache
+	remote   *remoteChecker
+	baseline baseline // nil if there is none
 }
 
 // Run checks the links in the inputs. If ctx ends while requests are being made, Run reports the results so far.
@@ -60,7 +63,7 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.maxTime, errors.New("--max-time ran out"))
 		defer cancel()
 	}
-	c := &checker{hooks: hooks, files: fileCache{ctx: ctx, byPath: map[string]*file{}}}
+	c := &checker{hooks: hooks, files: fileCache{ctx: ctx, byPath: map[string]*file{}, sites: &generator.Finder{Choice: o.generator}}}
 	if err := c.prepare(o); err != nil {
 		return nil, err
 	}
@@ -71,7 +74,10 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 	if err := c.checkRemote(ctx); err != nil {
 		return nil, err
 	}
-	report := c.report()
+	report, err := c.report(c.occurrences())
+	if err != nil {
+		return nil, err
+	}
 	report.Took = time.Since(began)
 	return report, nil
 }
@@ -79,6 +85,15 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 func (c *checker) prepare(given *Options) (err error) {
 	o := *given
 	c.options = &o
+	for _, note := range o.notes {
+		c.hooks.Notify(note)
+	}
+	if o.DryRun && !o.fix {
+		return errors.New("--dry-run shows what --fix would do; pass both")
+	}
+	if c.baseline, err = readBaseline(&o); err != nil {
+		return err
+	}
 	if c.inputs, err = findInputs(c.options); err != nil {
 		return err
 	}
@@ -88,6 +103,8 @@ func (c *checker) prepare(given *Options) (err error) {
 		}
 		o.rootDir = c.inputs.abs(o.rootDir)
 	}
+	c.findSites()
+	o.Web = o.Web.Merge(options.Options{Retries: 2, Patience: 5 * time.Minute})
 	if c.remote, err = newRemoteChecker(c.inputs, c.hooks); err == nil {
 		c.files.maxSize = c.remote.maxBody
 	}
@@ -132,11 +149,18 @@ func (c *checker) readFiles(ctx context.Context) error {
 			c.addListedFiles(s)
 		}
 	}
+	c.dropPartials()
 	return nil
 }
 
 func (c *checker) resolveLinks(s *source) {
 	r := c.newResolver(s)
+	if s.page != nil {
+		for _, link := range s.page.Links {
+			s.occurrences = append(s.occurrences, r.resolvePageLink(link))
+		}
+		return
+	}
 	s.occurrences = make([]occurrence, len(s.Links))
 	for i, link := range s.Links {
 		s.occurrences[i] = r.resolveLink(link)
@@ -164,7 +188,9 @@ func (c *checker) addListedFiles(sitemap *source) {
 func (c *checker) readSource(s *source) (err error) {
 	if s.path == "" {
 		s.document, err = c.files.scan(c.hooks.Stdin, 0, c.options.stdinFormat, markup.Markdown)
-	} else {
+	} else if s.page, err = c.files.get(s.path).page(); s.page != nil {
+		s.document = &document{Document: s.page.Document}
+	} else if err == nil {
 		s.document, err = c.files.get(s.path).read()
 	}
 	if err != nil {
@@ -241,28 +267,47 @@ func (r *resolver) urlsOf(refs []string) (urls []weburl.URL) {
 	return urls
 }
 
-func (c *checker) report() *Report {
-	report := &Report{
-		failOn: c.options.failOn, Sources: len(c.inputs.sources),
-		Requested: c.remote.requested, Remembered: len(c.remote.remembered),
-	}
-	total := 0
+// occurrences returns every link with its verdict.
+func (c *checker) occurrences() []occurrence {
+	total, hasPages := 0, false
 	for _, s := range c.inputs.sources {
-		total += len(s.occurrences)
+		total, hasPages = total+len(s.occurrences), hasPages || s.page != nil
 	}
-	report.Results = make([]Result, 0, total)
+	all := make([]occurrence, 0, total)
 	for _, u := range c.inputs.urls { // report an input that could not be read, or it would look like a page with no bad links
 		if v := c.remote.inputVerdict(u); v.Status != "" {
-			report.Results = append(report.Results, Result{Source: string(u), URL: string(u), Target: string(u), Verdict: v})
+			all = append(all, occurrence{Result: Result{Source: string(u), URL: string(u), Target: string(u), Verdict: v}})
 		}
 	}
 	for _, s := range c.inputs.sources {
 		for _, occ := range s.occurrences {
 			if occ.url != "" {
-				occ.Verdict = c.remote.verdictFor(occ)
+				occ.Verdict = c.remote.verdictFor(occ, cmp.Or(s.options, c.options))
 			}
-			report.Results = append(report.Results, occ.Result)
+			all = append(all, occ)
 		}
 	}
-	return report
+	if hasPages {
+		return groupByFile(all)
+	}
+	return all
+}
+
+// report also makes the changes to files that the options ask for.
+func (c *checker) report(all []occurrence) (_ *Report, err error) {
+	report := &Report{
+		failOn: c.options.failOn, Sources: len(c.inputs.sources), Results: make([]Result, len(all)),
+		Requested: c.remote.requested, Remembered: len(c.remote.remembered),
+	}
+	if c.options.fix {
+		f := &fixer{files: &c.files, notify: c.hooks.Notify, dryRun: c.options.DryRun}
+		report.Diff, err = f.fixAll(all)
+	}
+	if c.baseline != nil && err == nil {
+		err = c.applyBaseline(all, report.Fails)
+	}
+	for i, occ := range all {
+		report.Results[i] = occ.Result
+	}
+	return report, err
 }

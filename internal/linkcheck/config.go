@@ -4,27 +4,30 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
-	"strings"
+	"path/filepath"
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
-	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
 // DefaultConfig is the config file that is read, if it exists, when the user names no other.
 const DefaultConfig = "dogged-check.yaml"
 
-const lycheeIgnore = ".lycheeignore"
-
-// ReadConfig applies the working folder's .lycheeignore and then the config file at path. An empty path means [DefaultConfig].
+// ReadConfig applies the working folder's .lycheeignore and then the config file at path. An empty path means lychee.toml and then
+// [DefaultConfig], if they exist.
 func (o *Options) ReadConfig(path string) error {
 	if err := o.readLycheeIgnore(); err != nil {
 		return err
+	}
+	if filepath.Ext(path) == ".toml" {
+		return o.readLycheeConfig(path)
+	} else if path == "" && isFile(lycheeConfig) {
+		if err := o.readLycheeConfig(lycheeConfig); err != nil {
+			return err
+		}
 	}
 	data, err := yamltree.ReadFile(cmp.Or(path, DefaultConfig))
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
@@ -46,22 +49,4 @@ func (o *Options) ReadConfig(path string) error {
 		o.Web = web.Merge(o.Web)
 	}
 	return t.Err()
-}
-
-func (o *Options) readLycheeIgnore() error {
-	data, err := os.ReadFile(lycheeIgnore)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	for i, line := range strings.Split(charset.DecodeFile(data), "\n") {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			if err := o.ignore.add(line); err != nil {
-				return crawl.Usagef("%s:%d: %w", lycheeIgnore, i+1, err)
-			}
-		}
-	}
-	return nil
 }

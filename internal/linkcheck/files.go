@@ -2,6 +2,7 @@ package linkcheck
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/sitemap"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/generator"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
@@ -26,6 +28,7 @@ import (
 type fileCache struct {
 	ctx     context.Context // the check's
 	maxSize int64
+	sites   *generator.Finder
 	mu      sync.Mutex
 	byPath  map[string]*file
 }
@@ -35,6 +38,8 @@ type file struct {
 	stat    func() (fs.FileInfo, error)
 	read    func() (*document, error)
 	anchors func() anchors
+	// page is nil for a file that no generator makes a page of, unless it is reStructuredText.
+	page func() (*generator.Page, error)
 }
 
 // document is the parsed content of a source.
@@ -67,20 +72,58 @@ func (all *fileCache) get(path string) *file {
 			d, _ := f.read() // the caller has already checked that read succeeds
 			return anchorsOf(d.Document)
 		})
+		f.page = sync.OnceValues(func() (*generator.Page, error) { return all.readPage(path) })
 		all.byPath[path] = f
 	}
 	return f
 }
 
-// scan reads and parses a document. If format is empty, the content decides: a sitemap, HTML, or else the fallback format.
-func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
+func (all *fileCache) readPage(path string) (*generator.Page, error) {
+	site := all.sites.SiteOf(path)
+	if site == nil && markup.ByName(path) == markup.RST {
+		site = generator.Plain()
+	} else if site == nil || !site.IsPage(path) {
+		return nil, nil
+	}
+	return site.Read(all.ctx, path, all.text)
+}
+
+// text is a [generator.Loader].
+func (all *fileCache) text(path string) (string, error) {
+	opened, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	body, err := all.readAll(opened, 0)
+	text := charset.DecodeFile(body)
+	return text, cmp.Or(err, checkIsText(text))
+}
+
+func (all *fileCache) readAll(r io.Reader, size int64) ([]byte, error) {
 	buffer := bytes.NewBuffer(make([]byte, 0, min(size, all.maxSize)+bytes.MinRead))
 	if _, err := buffer.ReadFrom(io.LimitReader(r, all.maxSize+1)); err != nil {
 		return nil, err
 	}
-	body := buffer.Bytes()
-	if int64(len(body)) > all.maxSize {
+	if int64(buffer.Len()) > all.maxSize {
 		return nil, fmt.Errorf("it is larger than %d bytes; raise --max-body to read it", all.maxSize)
+	}
+	return buffer.Bytes(), nil
+}
+
+// checkIsText keeps other files from passing as documents with no links.
+func checkIsText(text string) error {
+	if strings.Contains(text[:min(len(text), 1024)], "\x00") {
+		return errors.New("it is not text, or it is UTF-16 with no BOM; save it as UTF-8")
+	}
+	return nil
+}
+
+// scan reads and parses a document. If format is empty, the content decides: a sitemap, HTML, or else the fallback format.
+func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Format) (*document, error) {
+	body, err := all.readAll(r, size)
+	if err != nil {
+		return nil, err
 	}
 	if format == "" && sitemap.IsXML(body) {
 		return scanSitemap("", body, all.maxSize)
@@ -94,8 +137,8 @@ func (all *fileCache) scan(r io.Reader, size int64, format, fallback markup.Form
 	default:
 		text = charset.DecodeFile(body)
 	}
-	if strings.Contains(text[:min(len(text), 1024)], "\x00") { // otherwise it would pass as a document with no links
-		return nil, errors.New("it is not text, or it is UTF-16 with no BOM; save it as UTF-8")
+	if err := checkIsText(text); err != nil {
+		return nil, err
 	}
 	if format == "" {
 		format = fallback

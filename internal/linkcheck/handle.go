@@ -131,12 +131,14 @@ func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, l
 	base, seen := weburl.NewBase(final, d.Base, nil), map[string]bool{}
 	add := func(label, written string) {
 		ref, _, _ := strings.Cut(written, "#")
-		if seen[ref] || rc.options.ignore.match(written) {
+		if seen[ref] {
 			return
 		}
-		seen[ref] = true
 		u, err := base.Resolve(ref)
-		if err == nil && !rc.options.ignore.match(string(u)) && (label != labelPage || scope.Allows(u)) {
+		if rc.options.ignores(string(u), written) {
+			return
+		}
+		if seen[ref] = true; err == nil && (label != labelPage || scope.Allows(u)) {
 			link := newRequest(label, http.MethodGet, u, false)
 			link.Data, link.SameDepth = start, label != labelPage
 			links = append(links, link)
@@ -149,7 +151,7 @@ func (rc *remoteChecker) follow(r *crawl.Request, d *document) (isSource bool, l
 		add(labelListed, ref)
 	}
 	for _, link := range d.Links {
-		if rc.options.recursive && !link.Embedded {
+		if rc.options.recursive && !link.Embedded && !link.Ignored {
 			add(labelPage, link.Ref)
 		}
 	}

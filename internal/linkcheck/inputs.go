@@ -25,13 +25,14 @@ type inputs struct {
 	sources []*source
 	urls    []weburl.URL
 	// hosts holds the hosts that the user named, each with the credentials from its URL, if any.
-	hosts   map[string]*url.Userinfo
-	seen    map[string]bool
+	hosts map[string]*url.Userinfo
+	// names has the name of each source by its absolute path, which is empty for standard input.
+	names   map[string]string
 	workDir string // the working folder, as an absolute path
 }
 
 func findInputs(o *Options) (_ *inputs, err error) {
-	in := &inputs{options: o, hosts: map[string]*url.Userinfo{}, seen: map[string]bool{}}
+	in := &inputs{options: o, hosts: map[string]*url.Userinfo{}, names: map[string]string{}}
 	if in.workDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (in *inputs) abs(name string) string {
 
 func (in *inputs) add(input string) error {
 	if input == "-" {
-		in.addSource(&source{name: stdinName, folder: in.workDir}, "")
+		in.addSource(&source{name: stdinName, folder: in.workDir})
 		return nil
 	}
 	if strings.Contains(input, "://") {
@@ -94,13 +95,12 @@ func (in *inputs) addURL(input string) error {
 }
 
 func (in *inputs) addFile(name, folder string) {
-	path := in.abs(name)
-	in.addSource(&source{name: filepath.Clean(name), path: path, folder: in.abs(folder)}, path)
+	in.addSource(&source{name: filepath.Clean(name), path: in.abs(name), folder: in.abs(folder)})
 }
 
-func (in *inputs) addSource(s *source, identity string) {
-	if !in.seen[identity] {
-		in.seen[identity] = true
+func (in *inputs) addSource(s *source) {
+	if in.names[s.path] == "" {
+		in.names[s.path] = s.name
 		in.sources = append(in.sources, s)
 	}
 }
@@ -138,7 +138,7 @@ func (in *inputs) addFolder(folder string) error {
 // excluded reports whether --exclude-path matches a path or a folder above it. A relative glob may start at any level, so "old"
 // excludes docs/old/a.md. The path is matched as the user's input spelled it, and is not made absolute.
 func (in *inputs) excluded(name string) bool {
-	return slices.ContainsFunc(in.options.exclude, func(glob string) bool {
+	return in.options.excludePatterns.match(filepath.ToSlash(name)) || slices.ContainsFunc(in.options.exclude, func(glob string) bool {
 		if !filepath.IsAbs(glob) {
 			glob = "**/" + glob
 		}

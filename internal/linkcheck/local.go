@@ -20,9 +20,15 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	f := c.files.get(path)
 	info, err := f.stat()
 	if err != nil || info.IsDir() && !wantsFolder { // guide.html may exist next to guide/
-		for _, extension := range c.options.fallbackExtensions {
-			if other := c.files.get(path + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
-				return checkAnchor(other, anchor)
+		stems := []string{path}
+		if err != nil { // as in lychee, guide.md also stands for guide.html
+			stems = append(stems, strings.TrimSuffix(path, filepath.Ext(path)))
+		}
+		for _, stem := range stems {
+			for _, extension := range c.options.fallbackExtensions {
+				if other := c.files.get(stem + "." + strings.TrimPrefix(extension, ".")); other.isFile() {
+					return checkAnchor(from, other, anchor)
+				}
 			}
 		}
 	}
@@ -34,7 +40,7 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	case wantsFolder && !info.IsDir():
 		return Verdict{Status: Broken, Info: c.displayPath(path) + " is a file, and the link ends in a slash"}
 	case !info.IsDir():
-		return checkAnchor(f, anchor)
+		return checkAnchor(from, f, anchor)
 	}
 	// A web server needs an index file to show a folder, but a repository host does not. So by default only links from HTML
 	// need one.
@@ -47,7 +53,7 @@ func (c *checker) checkFile(from *source, path string, wantsFolder bool, anchor 
 	}
 	for _, name := range indexes {
 		if index := c.files.get(filepath.Join(path, name)); index.isFile() {
-			return checkAnchor(index, anchor)
+			return checkAnchor(from, index, anchor)
 		} else if name == "." { // "." in --index-files accepts a folder with no index
 			needed = false
 		}
@@ -63,14 +69,23 @@ func (f *file) isFile() bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func checkAnchor(f *file, anchor string) Verdict {
-	if anchor == "" || !markup.ByName(filepath.ToSlash(f.path)).HasAnchors() || !f.isFile() {
+func checkAnchor(from *source, f *file, anchor string) Verdict {
+	if anchor == "" || !f.isFile() {
 		return Verdict{Status: Working}
 	}
-	if _, err := f.read(); err != nil {
-		return Verdict{Status: Unknown, Info: "the file is there, and its anchors could not be read: " + err.Error()}
+	page, err := f.page()
+	switch {
+	case page != nil && page.Site.Generator != "":
+		return checkPageAnchor(from, f, page, anchor)
+	case err == nil && !markup.ByName(filepath.ToSlash(f.path)).HasAnchors():
+		return Verdict{Status: Working}
+	case err == nil:
+		_, err = f.read()
 	}
-	if f.anchors().lacks(anchor) {
+	switch {
+	case err != nil:
+		return Verdict{Status: Unknown, Info: "the file is there, and its anchors could not be read: " + err.Error()}
+	case f.anchors().lacks(anchor):
 		return missingAnchor(anchor, 0)
 	}
 	return Verdict{Status: Working}

@@ -31,7 +31,7 @@ func TestLocalLinks(t *testing.T) {
 			/docs unknown 0 it starts at the site's root
 			mailto:a@a.test ignored
 			me:xxxxx@a.test/ ignored
-			{{base}}/x ignored
+			{{base}}/x unknown
 			htps://a.test broken
 			xxxxx@a.test/@x ignored
 			absent.md broken 0 there is no file absent.md`)

@@ -15,7 +15,7 @@ type overrides struct{ *Options }
 // ObeysRobots is true only for pages that are read for their links. Checking that a link works is not crawling.
 func (overrides) ObeysRobots(r *crawl.Request) bool { return r.Label != labelTarget }
 
-func (o overrides) FollowsRedirect(to weburl.URL) bool { return !o.ignore.match(string(to)) }
+func (o overrides) FollowsRedirect(to weburl.URL) bool { return !o.ignores(string(to)) }
 
 // OnStatus ends a request whose status the user accepts. It is stored as failed with that status, and is not tried again.
 func (o overrides) OnStatus(r *crawl.Request, status int, rateLimited bool) *crawl.Outcome {

@@ -281,7 +281,7 @@ func (rc *remoteChecker) loadResults() error {
 			rc.pagesLeft = true
 		case isPage && r.Reason.Text == crawl.RepeatingReason:
 			rc.repeatingPages++
-		case isPage && !rc.options.ignore.match(fetched.Final):
+		case isPage && !rc.options.ignores(fetched.Final):
 			rc.disallowedPages++
 		}
 		return nil

@@ -169,7 +169,7 @@ func TestALimitedHostWaitsWhileTheOthersFinish(t *testing.T) {
 		if l.RateLimited > 20 || l.TooSoon > 0 || len(free) != 150 || free[149].At > time.Second {
 			f.Errorf("%d rate limits, %d requests too soon, and the free host took %v", l.RateLimited, l.TooSoon, free[len(free)-1].At)
 		}
-		f.wantTook(14*time.Second, 24*time.Second)
+		f.wantTook(14*time.Second, 17*time.Second)
 
 		f.checkURLs(repeatLines(41, "free.test/new%d working"))
 		f.wantTook(2*time.Second, 2200*time.Millisecond) // the default pace

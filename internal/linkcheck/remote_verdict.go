@@ -11,7 +11,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
+func (rc *remoteChecker) verdictFor(occ occurrence, o *Options) Verdict {
 	fetched := cmp.Or(rc.remembered[occ.url], rc.results[occ.url])
 	switch {
 	case fetched == nil && len(occ.url) > maxURL:
@@ -19,8 +19,8 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 	case fetched == nil || occ.anchor != "" && fetched.failure == nil && !fetched.Read:
 		return rc.pendingVerdict(&crawl.Request{Host: occ.url.Host()})
 	case fetched.failure != nil:
-		return rc.failureVerdict(fetched)
-	case rc.options.ignore.match(fetched.Final): // the result was cached before the pattern was added
+		return rc.failureVerdict(fetched, o)
+	case o.ignores(fetched.Final): // the result was cached before the pattern was added
 		return Verdict{Status: Ignored, Code: fetched.Code, Info: "redirected to a URL that is ignored: " + fetched.Final}
 	case fetched.lacksAnchor(occ.anchor):
 		v := missingAnchor(occ.anchor, fetched.Code)
@@ -33,7 +33,7 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 	if fragment := cmp.Or(fetched.Trail.Fragment, occ.fragment); fragment != "" {
 		to += "#" + fragment
 	}
-	if rc.options.allowsRedirect(fetched.URL, fetched.Final) {
+	if o.allowsRedirect(fetched.URL, fetched.Final) {
 		return Verdict{Status: Working, Code: fetched.Code, Info: "allowed to redirect to " + to}
 	}
 	temporary := func(code int) bool {
@@ -46,7 +46,7 @@ func (rc *remoteChecker) verdictFor(occ occurrence) Verdict {
 // statusRequestDenied is the status that LinkedIn sends to any client that is not a browser.
 const statusRequestDenied = 999
 
-func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
+func (rc *remoteChecker) failureVerdict(fetched *fetchResult, o *Options) Verdict {
 	r := fetched.failure
 	v := Verdict{Status: Unknown, Code: r.Status, Info: r.Reason.Text + fetched.redirectSuffix(), InfoHasCode: reasonHasStatus(r)}
 	switch {
@@ -54,7 +54,7 @@ func (rc *remoteChecker) failureVerdict(fetched *fetchResult) Verdict {
 		v.Status, v.Info = Ignored, r.Reason.Text+": "+fetched.Final
 	case r.State != crawl.Failed:
 		return rc.pendingVerdict(r)
-	case rc.options.accepts(r.Status, fetched.URL, fetched.Final) && r.Category == crawl.HTTP:
+	case o.accepts(r.Status, fetched.URL, fetched.Final) && r.Category == crawl.HTTP:
 		v.Status, v.Info = Working, "accepted: "+v.Info
 	case r.Category == crawl.Timeout || r.Category == crawl.RateLimited || r.Category == crawl.Proxy ||
 		slices.Contains([]int{http.StatusRequestTimeout, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, r.Status):
@@ -102,7 +102,7 @@ func (rc *remoteChecker) pendingVerdict(r *crawl.Request) Verdict {
 func (rc *remoteChecker) inputVerdict(u weburl.URL) Verdict {
 	switch fetched := rc.results[u]; {
 	case fetched == nil || fetched.failure != nil:
-		return rc.verdictFor(occurrence{url: u})
+		return rc.verdictFor(occurrence{url: u}, rc.options)
 	case !fetched.IsSource:
 		return Verdict{Status: Unknown, Code: fetched.Code, Info: "it is no page, text or sitemap, so it has no links to check"}
 	}

@@ -29,6 +29,44 @@ func (p patterns) match(s string) bool {
 	return slices.ContainsFunc(p, func(re *regexp.Regexp) bool { return re.MatchString(s) })
 }
 
+// ignores reports whether the patterns rule out a link, given the ways to write it.
+func (o *Options) ignores(spellings ...string) bool {
+	return slices.ContainsFunc(spellings, o.ignore.match) && !slices.ContainsFunc(spellings, o.include.match)
+}
+
+// leavesOut follows lychee: --include with no --ignore means that nothing else is checked.
+func (o *Options) leavesOut(spellings ...string) bool {
+	return len(o.include) > 0 && len(o.ignore) == 0 && !slices.ContainsFunc(spellings, o.include.match)
+}
+
+type remapRule struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func addRemapRule(o *Options, value string) error {
+	var pattern patterns
+	parts := strings.Fields(value)
+	if len(parts) != 2 {
+		return errors.New(`write a pattern, a space and its replacement, as in '^https://example\.com/(.*) http://localhost:8000/$1'`)
+	}
+	if err := pattern.add(parts[0]); err != nil {
+		return err
+	}
+	o.remaps = append(o.remaps, remapRule{pattern[0], parts[1]})
+	return nil
+}
+
+// remap applies the first rule that matches one of the ways to write a link.
+func (o *Options) remap(spellings ...string) (string, bool) {
+	for _, rule := range o.remaps {
+		if i := slices.IndexFunc(spellings, rule.pattern.MatchString); i >= 0 {
+			return rule.pattern.ReplaceAllString(spellings[i], rule.replacement), true
+		}
+	}
+	return "", false
+}
+
 // acceptRule is one --accept rule: a range of HTTP statuses that count as working at the matching URLs. If urls is nil, the
 // rule applies to every URL.
 type acceptRule struct {
@@ -36,7 +74,25 @@ type acceptRule struct {
 	minCode, maxCode int
 }
 
-var codeRange = regexp.MustCompile(`^([1-9]\d\d)(?:(?:-|\.\.=)([1-9]\d\d))?$`)
+// codeRange also takes lychee's ranges, in which 200..300 ends at 299, 200..=299 does too, and either end may be open.
+var codeRange = regexp.MustCompile(`^([1-9]\d\d)?(-|\.\.=?)?([1-9]\d\d)?$`)
+
+func parseCodes(codes string) (minCode, maxCode int, ok bool) {
+	match := codeRange.FindStringSubmatch(codes)
+	if match == nil {
+		return 0, 0, false
+	}
+	first, sign, last := match[1], match[2], match[3]
+	minCode, _ = strconv.Atoi(cmp.Or(first, "100"))
+	maxCode, _ = strconv.Atoi(cmp.Or(last, "999"))
+	switch {
+	case sign == "":
+		return minCode, minCode, last == ""
+	case sign == ".." && last != "":
+		maxCode--
+	}
+	return minCode, maxCode, minCode <= maxCode && (sign != "-" || first != "" && last != "")
+}
 
 func addAcceptRule(o *Options, value string) error {
 	var urls patterns
@@ -47,12 +103,10 @@ func addAcceptRule(o *Options, value string) error {
 		value = value[i+1:]
 	}
 	for _, codes := range splitList(cmp.Or(value, "none")) {
-		match := codeRange.FindStringSubmatch(codes)
-		if match == nil || match[2] != "" && match[2] < match[1] {
+		minCode, maxCode, ok := parseCodes(codes)
+		if !ok {
 			return fmt.Errorf("%q is not an HTTP code or a range of them, such as 403 or 500-599", codes)
 		}
-		minCode, _ := strconv.Atoi(match[1])
-		maxCode, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
 		o.accept = append(o.accept, acceptRule{urls, minCode, maxCode})
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/dogged-crawler/dogged/internal/linkcheck/generator"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
@@ -34,10 +35,20 @@ var Settings = []Setting{
 		Name: "fail-on", Kind: options.List,
 		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn,
 	},
+	options.NewSetting("baseline", "FILE", "let the bad links that this file lists pass",
+		func(o *Options) *string { return &o.baseline }, options.Verbatim),
+	boolSetting("update-baseline", "", "write the links that fail now to the baseline", func(o *Options) *bool { return &o.updateBaseline }),
+	boolSetting("fix", "", "rewrite the links that redirect permanently", func(o *Options) *bool { return &o.fix }),
+	boolSetting("dry-run", "", "with --fix, print a diff and change nothing", func(o *Options) *bool { return &o.DryRun }),
 
+	{Name: "generator", Kind: "NAME", Usage: "whose rules sources follow: " + strings.Join(generator.Choices(), ", ") + " (default auto)",
+		Set: func(o *Options, value string) (err error) {
+			o.generator, err = oneOf(value, generator.Choices())
+			return err
+		}},
 	{Name: "root-dir", Kind: "FOLDER", Usage: "the root of a built site, where links that start with / lead",
 		Set: func(o *Options, value string) error { o.rootDir = value; return nil }},
-	{Name: "base-url", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
+	{Name: "base-url", Short: "b", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
 	listSetting("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)",
 		func(o *Options) *[]string { return &o.indexFiles }),
 	listSetting("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string {
@@ -56,6 +67,12 @@ var Settings = []Setting{
 		}},
 
 	patternSetting("ignore", "do not check the links that match", func(o *Options) *patterns { return &o.ignore }),
+	patternSetting("include", "check the links that match in spite of --ignore, or without that, only those",
+		func(o *Options) *patterns { return &o.include }),
+	{
+		Name: "remap", Kind: "'REGEXP REPLACEMENT'", Usage: "check another URL in place of one that matches; may be repeated",
+		Repeats: true, PairSeparator: " ", Set: addRemapRule,
+	},
 	boolSetting("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
 	patternSetting("ignore-anchor", "do not look for the anchors that match",
 		func(o *Options) *patterns { return &o.ignoreAnchors }),
@@ -63,7 +80,7 @@ var Settings = []Setting{
 		return &o.ignoreAnchorsAt
 	}),
 	{
-		Name: "accept", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
+		Name: "accept", Short: "a", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
 		Repeats: true, PairSeparator: "=", Set: addAcceptRule,
 	},
 	{
@@ -87,14 +104,34 @@ var WebSettings = func() (all []options.RunSetting) {
 		"patience":  "each host's budget: the time that its limits and silences may cost in all (default 5m)",
 		"max-depth": "with --recursive, read pages this far from a URL",
 	}
+	asInLychee := map[string]string{"max-redirects": "m", "timeout": "t", "user-agent": "u", "insecure": "i"}
 	for _, s := range options.Settings {
 		if s.ForChecks {
-			s.Usage = cmp.Or(usage[s.Name], s.Usage)
+			s.Usage, s.Short = cmp.Or(usage[s.Name], s.Usage), cmp.Or(s.Short, asInLychee[s.Name])
 			all = append(all, s)
 		}
 	}
 	return all
 }()
+
+// set takes the name and the value of a flag, for another tool's config.
+func (o *Options) set(name, value string) error {
+	switch {
+	case (name == "header" || name == "auth") && strings.Contains(value, "${"): // that tool would send it as it is
+		return fmt.Errorf("it has ${, which would be read as a secret's name here; put it in %s if that is meant", DefaultConfig)
+	case name == "header":
+		return o.Web.AddHeader(value)
+	case name == "auth":
+		return o.Web.AddAuth(value)
+	}
+	if i := slices.IndexFunc(Settings, func(s Setting) bool { return s.Name == name }); i >= 0 {
+		return Settings[i].Set(o, value)
+	}
+	if i := slices.IndexFunc(WebSettings, func(s options.RunSetting) bool { return s.Name == name }); i >= 0 {
+		return WebSettings[i].SetFlag(&o.Web, value)
+	}
+	return fmt.Errorf("there is no setting %s", name)
+}
 
 func boolSetting(name, short, usage string, field func(*Options) *bool) Setting {
 	s := options.NewSetting(name, "", usage, field, units.ParseBool)

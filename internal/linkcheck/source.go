@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dogged-crawler/dogged/internal/linkcheck/generator"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -21,6 +22,10 @@ type source struct {
 	private      bool       // the page came from a private address
 	*document
 
+	site    *generator.Site // nil unless it is a generator's page or template
+	page    *generator.Page // if set, this has its links
+	options *Options        // nil unless its site has its own
+
 	occurrences []occurrence
 }
 
@@ -29,6 +34,9 @@ type occurrence struct {
 	Result
 	url              weburl.URL
 	fragment, anchor string
+	from             *source
+	file             string // where it is written: the source's own file, or one that the source includes
+	isRemapped       bool
 }
 
 // resolver finds where the links of one source lead.
@@ -47,11 +55,12 @@ type target struct {
 	url      weburl.URL
 	path     string
 	isFolder bool // the link ends in a slash
+	isSelf   bool // the link is only a fragment
 	verdict  Verdict
 }
 
 func (c *checker) newResolver(s *source) *resolver {
-	r := &resolver{options: c.options, checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
+	r := &resolver{options: cmp.Or(s.options, c.options), checker: c, source: s, resolved: map[string]target{}, dir: s.folder}
 	page := s.url
 	if s.path != "" {
 		r.dir = filepath.Dir(s.path)
@@ -101,8 +110,10 @@ func (r *resolver) resolveRef(ref string) target {
 func (r *resolver) resolveUncached(ref string) target {
 	isLocal := r.source.url == ""
 	switch name := strings.ToLower(schemePrefix.FindString(ref)); {
-	case isLocal && (strings.Contains(ref, "{{") || strings.Contains(ref, "{%") || strings.HasPrefix(ref, "{")):
-		return target{verdict: Verdict{Status: Ignored, Info: "a template has yet to fill it in"}}
+	case isLocal && isTemplated(ref):
+		return target{verdict: needsBuild("a template fills it in")}
+	case name == "" && !strings.HasPrefix(ref, "//") && r.source.site != nil && r.source.page == nil:
+		return target{verdict: needsBuild("where a template's link leads depends on the page")}
 	case name == "file:" && isLocal:
 		parsed, err := url.Parse(ref)
 		if err != nil || !path.IsAbs(parsed.Path) {
@@ -168,39 +179,65 @@ func (r *resolver) urlTarget(u weburl.URL, err error) target {
 }
 
 func (r *resolver) resolveLink(link markup.Link) occurrence {
-	written := link.Ref
-	if strings.ContainsAny(written, "\t\n\r") {
-		written = lineBreaks.Replace(written)
+	if strings.ContainsAny(link.Ref, "\t\n\r") {
+		link.Ref = lineBreaks.Replace(link.Ref)
 	}
-	ref, fragment, hasFragment := strings.Cut(written, "#")
+	t, fragment := r.resolveWhole(link.Ref)
+	return r.judge(link, t, fragment)
+}
+
+func (r *resolver) resolveWhole(written string) (_ target, fragment string) {
+	ref, fragment, _ := strings.Cut(written, "#")
 	t := r.resolveRef(ref)
-	occ := occurrence{
-		Result:   Result{Source: r.source.name, Line: link.Line, URL: secret.MaskURL(written), Verdict: t.verdict},
-		fragment: fragment,
-	}
-	occ.Target = string(t.url)
+	t.isSelf = ref == "" && r.source.Base == ""
+	return t, fragment
+}
+
+// address is the target as a URL, or "" if it has none.
+func (t target) address() string {
 	if t.path != "" {
-		occ.Target = "file://" + filepath.ToSlash(t.path)
+		return "file://" + filepath.ToSlash(t.path)
 	}
-	anchor := r.options.anchorToFind(occ.Target, fragment)
-	if t.path != "" && strings.HasSuffix(ref, "?plain=1") { // GitHub shows the raw text, where anchors are line numbers
-		anchor = ""
+	return string(t.url)
+}
+
+// judge gives a link its verdict, unless that takes a request.
+func (r *resolver) judge(link markup.Link, t target, fragment string) occurrence {
+	written := link.Ref
+	occ := occurrence{
+		Result: Result{Source: r.source.name, Line: link.Line, URL: secret.MaskURL(written)}, from: r.source, file: r.source.path,
 	}
-	if occ.Target == "" {
-		occ.Target = occ.URL
-	} else if hasFragment {
-		occ.Target += "#" + fragment
+	setTarget := func(written string) {
+		if occ.Target = t.address(); occ.Target == "" {
+			occ.Target = secret.MaskURL(written)
+		} else if fragment != "" || strings.Contains(written, "#") {
+			occ.Target += "#" + fragment
+		}
 	}
-	if r.source.url != "" {
+	if setTarget(written); r.source.url != "" {
 		occ.URL = occ.Target
 	}
-	switch sameDocument := ref == "" && r.source.Base == ""; {
-	case r.options.ignore.match(occ.Target) || r.options.ignore.match(written):
+	if remapped, ok := r.options.remap(occ.Target, written); ok {
+		t, fragment = r.resolveWhole(remapped)
+		setTarget(remapped)
+		occ.isRemapped = true
+	}
+	anchor := r.options.anchorToFind(t.address(), fragment)
+	if ref, _, _ := strings.Cut(written, "#"); t.path != "" && strings.HasSuffix(ref, "?plain=1") {
+		anchor = "" // GitHub shows the raw text, where anchors are line numbers
+	}
+	switch {
+	case link.Ignored:
+		occ.Verdict = Verdict{Status: Ignored, Info: "a comment says so"}
+	case r.options.ignores(occ.Target, written):
 		occ.Verdict = Verdict{Status: Ignored, Info: "it matches an ignore pattern"}
+	case r.options.leavesOut(occ.Target, written):
+		occ.Verdict = Verdict{Status: Ignored, Info: "it matches no include pattern"}
 	case t.verdict.Status != "":
-	case sameDocument && r.source.path != "":
-		occ.Verdict = checkAnchor(r.checker.files.get(r.source.path), anchor)
-	case sameDocument && r.source.url == "":
+		occ.Verdict = t.verdict
+	case t.isSelf && r.source.path != "":
+		occ.Verdict = checkAnchor(r.source, r.checker.files.get(r.source.path), anchor)
+	case t.isSelf && r.source.url == "":
 		occ.Verdict = Verdict{Status: Working}
 		if r.ownAnchors.lacks(anchor) {
 			occ.Verdict = missingAnchor(anchor, 0)
@@ -210,7 +247,10 @@ func (r *resolver) resolveLink(link markup.Link) occurrence {
 	case r.options.offline:
 		occ.Verdict = Verdict{Status: Ignored, Info: "--offline"}
 	default:
-		occ.url, occ.anchor = t.url, anchor
+		occ.url, occ.anchor, occ.fragment = t.url, anchor, fragment
+	}
+	if occ.Status == Working && isTemplated(fragment) {
+		occ.Verdict = needsBuild("a template fills in its anchor")
 	}
 	return occ
 }

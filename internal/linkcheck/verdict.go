@@ -61,6 +61,8 @@ type Report struct {
 	// earlier check.
 	Requested, Remembered int
 	Took                  time.Duration
+	// Diff is what --fix would change, under --dry-run.
+	Diff string
 
 	failOn []string
 }

@@ -2,7 +2,11 @@ package options
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 	"time"
+
+	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
 // Host holds the options for the hosts that match one glob.
@@ -57,4 +61,37 @@ func unlessSet[T int | time.Duration](value, other T) T {
 		return 0
 	}
 	return value
+}
+
+// hostPrefix splits "HOST=NAME: VALUE" or "HOST=USER:PASSWORD" into the host and the rest. It cannot match a plain header,
+// because a header's name never contains an equals sign.
+var hostPrefix = regexp.MustCompile(`^((?:[^\s=:]+|\[[0-9a-fA-F:]+\])(?::\d+)?)=([^:]+:.*)$`)
+
+// AddHeader takes the value of the flag --header.
+func (o *Options) AddHeader(header string) error {
+	host := ""
+	if match := hostPrefix.FindStringSubmatch(header); match != nil {
+		host, header = match[1], match[2]
+	}
+	name, value, ok := strings.Cut(header, ":")
+	added := map[string]string{strings.TrimSpace(name): strings.TrimSpace(value)}
+	switch {
+	case !ok:
+		return crawl.Usagef("a header has no colon; write -H 'NAME: VALUE'")
+	case host != "":
+		o.SetHost(host, Host{Headers: added})
+	default:
+		o.Headers = MergeMaps(added, o.Headers)
+	}
+	return nil
+}
+
+// AddAuth takes the value of the flag --auth.
+func (o *Options) AddAuth(auth string) error {
+	match := hostPrefix.FindStringSubmatch(auth)
+	if match == nil {
+		return crawl.Usagef("write --auth HOST=USER:PASSWORD")
+	}
+	o.SetHost(match[1], Host{Auth: match[2]})
+	return nil
 }

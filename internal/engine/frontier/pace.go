@@ -8,10 +8,11 @@ import (
 // After a rate limit, requests are sent a little more slowly than the host was seen to accept them. The pace, which is the
 // gap between requests, is held for a while and then shrinks back.
 const (
-	headroom     = 1.25            // the new gap, as a multiple of the gap at which the limit was hit
-	repeatFactor = 1.5             // how much a gap that was still too short grows
-	halfLife     = 4 * time.Second // the half-life of the gap during recovery
-	maxPace      = 30 * time.Second
+	headroom      = 1.25            // the new gap, as a multiple of the gap at which the limit was hit
+	firstHeadroom = 1.04            // that multiple after a first limit, when the measured rate may well be the limit itself
+	repeatFactor  = 1.5             // how much a gap that was still too short grows
+	halfLife      = 4 * time.Second // the half-life of the gap during recovery
+	maxPace       = 30 * time.Second
 	// A first rate limit after fewer than minSample responses may be chance, so the pace is only set to cautiousPace.
 	minSample    = 4
 	cautiousPace = 250 * time.Millisecond
@@ -64,7 +65,13 @@ func (h *host) estimatePace() {
 		return
 	}
 	perSecond := max(m.thisSecond, m.lastSecond, 1)
-	gap := headroom / float64(perSecond)
+	gap, growth := headroom/float64(perSecond), repeatFactor
+	switch h.Slowdowns {
+	case 1:
+		gap = firstHeadroom / float64(perSecond)
+	case 2: // the first try was a close one
+		growth = headroom
+	}
 	pause := h.PausedUntil.Sub(m.rateLimitedAt)
 	if pause > quotaPause && m.total >= minSample {
 		gap = max(gap, headroom*h.PausedUntil.Sub(m.began).Seconds()/float64(m.total))
@@ -72,7 +79,7 @@ func (h *host) estimatePace() {
 	if h.Slowdowns == 1 && m.total < minSample {
 		gap = cautiousPace.Seconds()
 	}
-	gap = max(gap, repeatFactor*m.oldPace.Seconds(), headroom*h.baseDelay().Seconds())
+	gap = max(gap, growth*m.oldPace.Seconds(), headroom*h.baseDelay().Seconds())
 	gap = min(gap, maxPace.Seconds())
 	h.Pace = time.Duration(gap * float64(time.Second))
 	// The more responses the estimate rests on, the longer the pace is held, up to a minute or ten times the pause,

@@ -22,6 +22,20 @@ var linkAttributes = map[string][]string{
 	"base": nil, "meta": nil,
 }
 
+// componentAttributes hold the links of an element that HTML does not know: a custom element, or a component of MDX.
+var componentAttributes = []string{"href", "src", "to"}
+
+// attributesOf returns the attributes that may hold an element's links, and whether it is one that can have any.
+func (s *htmlScanner) attributesOf(n *html.Node) ([]string, bool) {
+	if names, ok := linkAttributes[n.Data]; ok {
+		return names, true
+	}
+	if s.Format == HTML {
+		return componentAttributes[:2], n.DataAtom == 0 && strings.Contains(n.Data, "-")
+	}
+	return componentAttributes, n.DataAtom == 0 || s.Format == MDX
+}
+
 // ignoredRels are the <link rel> types whose href names a server or a vocabulary instead of a document.
 var ignoredRels = []string{"preconnect", "dns-prefetch", "profile", "pingback"}
 
@@ -75,7 +89,7 @@ func (s *htmlScanner) scan(source string, firstLine int) {
 		IsFragment:  s.Format != HTML,
 		SelfClosing: true, // a file may be XHTML or MDX, in which <script/> has no content
 		OnTag: func(n *html.Node, tag string, line int) {
-			if _, mayLink := linkAttributes[n.Data]; mayLink {
+			if _, mayLink := s.attributesOf(n); mayLink {
 				s.tags[n] = startTag{tag, firstLine + line}
 			}
 		},
@@ -134,6 +148,10 @@ func attribute(n *html.Node, name string) (string, bool) {
 
 func (s *htmlScanner) addLinks(n *html.Node, tag startTag) {
 	name, line := n.Data, tag.line
+	keys, _ := s.attributesOf(n)
+	if s.Format == MDX && strings.HasPrefix(tag.source, "<Link") { // a component, and not HTML's <link>
+		name, keys = "a", componentAttributes
+	}
 	switch name {
 	case "base":
 		if href, ok := attribute(n, "href"); ok && !s.hasBase {
@@ -143,7 +161,7 @@ func (s *htmlScanner) addLinks(n *html.Node, tag startTag) {
 		if equiv, _ := attribute(n, "http-equiv"); strings.EqualFold(equiv, "refresh") {
 			content, _ := attribute(n, "content")
 			if _, ref := extract.ParseRefresh(content); ref != "" {
-				s.add(ref, line, false)
+				s.add(ref, line, false).Syntax = RawHTML
 			}
 		}
 	case "link":
@@ -155,17 +173,17 @@ func (s *htmlScanner) addLinks(n *html.Node, tag startTag) {
 		}
 	}
 	embedded := name != "a" && name != "area" && name != "iframe" && name != "frame"
-	for _, key := range linkAttributes[name] {
+	for _, key := range keys {
 		value, ok := attribute(n, key)
-		if !ok {
+		if !ok || key == "to" && name != "a" && !strings.Contains(value, "/") { // as in <Range from="1" to="9">
 			continue
 		}
 		if at := line + linesBefore(tag.source, key); strings.HasSuffix(key, "srcset") {
 			for _, candidate := range srcsetCandidate.FindAllStringSubmatch(value, -1) {
-				s.add(candidate[1], at, true)
+				s.add(candidate[1], at, true).Syntax = RawHTML
 			}
 		} else {
-			s.add(value, at, embedded)
+			s.add(value, at, embedded && (key != "href" || linkAttributes[name] != nil)).Syntax = RawHTML
 		}
 	}
 }

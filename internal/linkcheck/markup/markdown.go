@@ -4,9 +4,7 @@ import (
 	"html"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -20,54 +18,52 @@ var (
 	// Linkify finds bare URLs before emphasis is parsed. Without it, an underscore in a URL would end the URL.
 	extensions = goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Footnote,
 		extension.NewLinkify(extension.WithLinkifyURLRegexp(regexp.MustCompile("^https?://[^\\s<>\"`]+"))))
-	markdown = goldmark.New(extensions).Parser()
-	// In MDX, the content of a tag is Markdown, so this parser has no HTML blocks. Nor is indented text code, so
-	// scanMarkdown removes the indentation.
+	watched  = goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(watchdog{}, 0)))
+	markdown = goldmark.New(extensions, watched).Parser()
+	// In MDX, the content of a tag is Markdown, so this parser has no HTML blocks.
 	mdx = goldmark.New(goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
 			return p.Value == parser.NewHTMLBlockParser()
 		})...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	)), extensions).Parser()
+	)), extensions, watched).Parser()
 
 	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"'-]+:.*\n(?:(?:[\w"'][^\n]*:.*|[ \t#\]}].*|- .*)?\n)*?(?:---|\.\.\.)|\+\+\+[ \t]*\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
-	// admonition matches an MkDocs note or tab, whose indented body would otherwise be read as code.
-	admonition  = regexp.MustCompile(`(?m)^(?:!!!|\?\?\?\+?|===) .*\n(?:(?:(?:    |\t).*| *)(?:\n|\z))*`)
-	indentation = regexp.MustCompile(`(?m)^(?:    |\t)`)
-	allIndent   = regexp.MustCompile(`(?m)^[ \t]+`)
 	escape      = regexp.MustCompile(`\\[[:punct:]]|&#?\w{1,32};`)
-	// explicitAnchor matches the {#name} with which most site generators let a heading choose its anchor.
-	explicitAnchor = regexp.MustCompile(`\s*\{:?\s*#([^\s}]+)[^}]*\}\s*$`)
 )
+
+// FrontMatter returns the block of YAML or TOML that a document starts with, with its fences, or "".
+func FrontMatter(source string) string { return frontMatter.FindString(source) }
 
 // markdownScanner reads Markdown as GitHub does.
 type markdownScanner struct {
 	*htmlScanner
 	source    []byte
 	lines     lineIndex
-	slugs     map[string]int
 	codeDepth int // open tags, such as <code> and <a>, in which a bare URL is not a link
 }
 
-func scanMarkdown(scanner *htmlScanner, source string) {
-	matter := frontMatter.FindString(source)
+func scanMarkdown(scanner *htmlScanner, source string) error {
+	matter := FrontMatter(source)
 	source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
-	reader := markdown
-	if scanner.Format == MDX {
-		reader, source = mdx, allIndent.ReplaceAllString(source, "")
-	}
-	for range 2 { // twice, because a tab may contain a note
-		source = admonition.ReplaceAllStringFunc(source, func(block string) string {
-			_, body, _ := strings.Cut(block, "\n")
-			return "\n" + indentation.ReplaceAllString(body, "")
-		})
-	}
-	s := &markdownScanner{
-		htmlScanner: scanner, source: []byte(source), lines: newLineIndex(source), slugs: map[string]int{},
+	scanner.Anchors = writtenIDs(source)
+	source = simplifyMarkdown(source, scanner.Format)
+	s := &markdownScanner{htmlScanner: scanner, source: []byte(source), lines: newLineIndex(source)}
+	root, err := parseMarkdown(s.ctx, map[Format]parser.Parser{Markdown: markdown, MDX: mdx}[s.Format], s.source)
+	if err != nil {
+		return err
 	}
 	s.open = []string{"html", "body"}
-	s.scanChildren(reader.Parse(text.NewReader(s.source)), true)
+	s.scanChildren(root, true)
+	s.IDs = slices.Clip(s.Anchors)
+	slugs := Slugs{Separator: "-"}
+	for _, h := range s.Headings {
+		if h.Level > 0 {
+			s.Anchors = append(s.Anchors, slugs.Unique(GitHubSlug(h.Title)))
+		}
+	}
+	return nil
 }
 
 // scanChildren scans the content of a node. If bareURLs is set, a URL in plain text counts as a link.
@@ -117,7 +113,7 @@ func (s *markdownScanner) scanChildren(parent ast.Node, bareURLs bool) {
 				s.scanText(unescape(run.Value(s.source)), s.lines.lineAt(run.Start))
 			}
 		case *ast.Heading:
-			s.addHeadingAnchors(n)
+			s.addHeading(n)
 			s.scanChildren(n, bareURLs)
 		default:
 			s.scanChildren(n, bareURLs)
@@ -163,24 +159,19 @@ func unescape(raw []byte) string {
 	})
 }
 
-// addHeadingAnchors adds a heading's explicit anchor, if any, and its slug. A repeated slug gets -1, -2 and so on, as on
-// GitHub.
-func (s *markdownScanner) addHeadingAnchors(n *ast.Heading) {
+func (s *markdownScanner) addHeading(n *ast.Heading) {
 	var words strings.Builder
 	s.writeText(n, &words)
-	title := words.String()
-	if own := explicitAnchor.FindStringSubmatch(title); own != nil {
-		s.Anchors = append(s.Anchors, own[1])
-		title = strings.TrimSuffix(title, own[0])
+	h := Heading{Title: unmasker.Replace(words.String()), Level: n.Level}
+	// The attributes are taken from the source, since the parser would make emphasis of an id such as __call__.
+	if _, attributes := cutAttributes(string(n.Lines().Value(s.source))); attributes != "" {
+		h.Title, _ = cutAttributes(h.Title)
+		h.ID = idIn(attributes)
 	}
-	base := slug(title)
-	name := base
-	for _, taken := s.slugs[name]; taken; _, taken = s.slugs[name] {
-		s.slugs[base]++
-		name = base + "-" + strconv.Itoa(s.slugs[base])
+	if title, isTab := strings.CutPrefix(h.Title, tabMark); isTab {
+		h.Title, h.Level = title, 0
 	}
-	s.slugs[name] = 0
-	s.Anchors = append(s.Anchors, name)
+	s.Headings = append(s.Headings, h)
 }
 
 func (s *markdownScanner) writeText(parent ast.Node, out *strings.Builder) {
@@ -199,17 +190,4 @@ func (s *markdownScanner) writeText(parent ast.Node, out *strings.Builder) {
 			s.writeText(n, out)
 		}
 	}
-}
-
-// slug is the anchor that GitHub gives a heading.
-func slug(title string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == ' ':
-			return '-'
-		case r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, title)
 }

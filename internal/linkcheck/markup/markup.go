@@ -44,10 +44,30 @@ func (f Format) HasAnchors() bool { return f == HTML || f == Markdown || f == MD
 
 // Document is the result of a scan. Stores keep it as JSON.
 type Document struct {
-	Format  Format   `json:"format,omitempty"`
-	Base    string   `json:"base,omitempty"` // the href of its <base>
-	Links   []Link   `json:"links,omitempty"`
+	Format Format `json:"format,omitempty"`
+	Base   string `json:"base,omitempty"` // the href of its <base>
+	Links  []Link `json:"links,omitempty"`
+	// Anchors has the ids that are written out and, in Markdown, those that GitHub gives to headings.
 	Anchors []string `json:"anchors,omitempty"`
+
+	// The rest is for site generators, which have their own rules.
+
+	IDs      []string  `json:"-"` // only those that are written out
+	Headings []Heading `json:"-"`
+	Roles    []Role    `json:"-"`
+}
+
+// Heading is a heading of Markdown or reStructuredText, or the title of one of MkDocs's tabs.
+type Heading struct {
+	Title string // as plain text
+	Level int    // 0 for a tab
+	ID    string // if it has one written out
+}
+
+// Role is text such as :pep:`8` in reStructuredText, which a generator may turn into a link. Its Ref is the text's target.
+type Role struct {
+	Name string
+	Link
 }
 
 // Link is one occurrence of a link.
@@ -56,7 +76,20 @@ type Link struct {
 	Line int    `json:"line"`
 	// Embedded is set for a resource of the page, such as an image or a script, as opposed to a link to another page.
 	Embedded bool `json:"embedded,omitempty"`
+	// Ignored says that a comment asks for the link not to be checked.
+	Ignored bool   `json:"ignored,omitempty"`
+	Syntax  Syntax `json:"-"`
 }
+
+// Syntax is how a link is written, which decides what a site generator makes of it.
+type Syntax uint8
+
+// The syntaxes.
+const (
+	Native  Syntax = iota // a link of Markdown or reStructuredText, or a bare URL
+	RawHTML               // an attribute, which generators pass on unchanged
+	Asset                 // the file of a directive, such as an image or a download
+)
 
 // Scan finds the links and anchors in source, which must be UTF-8. The links are sorted by line. It fails if the context
 // ends, or if the HTML in source passes a limit of the parser's.
@@ -67,18 +100,26 @@ func Scan(ctx context.Context, format Format, source string) (*Document, error) 
 	case HTML:
 		scanner.scan(source, 1)
 	case Markdown, MDX:
-		scanMarkdown(scanner, source)
+		if err := scanMarkdown(scanner, source); err != nil {
+			return nil, err
+		}
 	case RST:
 		scanRST(scanner, source)
 	default:
 		d.scanText(source, 1)
 	}
 	slices.SortStableFunc(d.Links, func(a, b Link) int { return a.Line - b.Line })
+	d.markIgnored(source)
 	return d, scanner.err
 }
 
-func (d *Document) add(ref string, line int, embedded bool) {
-	d.Links = append(d.Links, Link{strings.Trim(ref, " \t\r\n\f"), line, embedded})
+// add returns the new link, which is valid until the next is added.
+func (d *Document) add(ref string, line int, embedded bool) *Link {
+	if d.Format != HTML {
+		ref = unmasker.Replace(ref)
+	}
+	d.Links = append(d.Links, Link{Ref: strings.Trim(ref, " \t\r\n\f"), Line: line, Embedded: embedded})
+	return &d.Links[len(d.Links)-1]
 }
 
 // lineIndex holds the offset of each line feed in a source, to turn byte offsets into line numbers.

@@ -3,6 +3,7 @@ package markup
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -109,7 +110,7 @@ func TestLinksAreFoundOnTheirLines(t *testing.T) {
 
 func TestAnchors(t *testing.T) {
 	const headings = "## The `run_all` step\n## Übersicht\n# A & *b*: [c](d)!\nTwice\n---\n# Twice\n# Twice 1\n# Own {#mine}\n<a name=old></a>\n```\n# no\n```"
-	const want = "the-run_all-step übersicht a--b-c twice twice-1 twice-1-1 mine own old"
+	const want = "mine old the-run_all-step übersicht a--b-c twice twice-1 twice-1-1 own"
 	if got := strings.Join(scan(Markdown, headings).Anchors, " "); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -168,4 +169,12 @@ func FuzzScan(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAScanOfMarkdownEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Scan(ctx, Markdown, strings.Repeat("[a](", 100_000)); !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
 }

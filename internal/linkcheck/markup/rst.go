@@ -9,6 +9,8 @@ import (
 var (
 	rstDirective = regexp.MustCompile(`^\.\.\s+(?:\|[^|]+\|\s+)?([\w:.+-]+?)\s?::(?:\s+(.*))?$`)
 	rstTarget    = regexp.MustCompile("^(?:\\.\\.\\s+_(?:`[^`]*`|(?:[^:\\\\]|\\\\.)*):|__)(?:\\s+(.*))?$")
+	rstLabel     = regexp.MustCompile("^\\.\\.\\s+_`?([^`]+?)`?:$")
+	rstUnderline = regexp.MustCompile(`^[[:punct:]]{3,}$`)
 	rstFootnote  = regexp.MustCompile(`^\.\.\s+\[[^\]\s]+\]`)
 	rstOption    = regexp.MustCompile(`^:(?:target):\s+(.*)`)
 	rstBullet    = regexp.MustCompile(`^(?:[-*+•]|\(?[\w#]{1,3}[.)])\s+`)
@@ -63,11 +65,14 @@ func (s *rstScanner) scanNext() {
 	option := rstOption.FindStringSubmatch(line)
 	switch {
 	case target != nil:
-		s.addTarget(target[1]+s.takeBlock(indent, false), number, false)
+		if label := rstLabel.FindStringSubmatch(line); label != nil {
+			s.IDs = append(s.IDs, label[1])
+		}
+		s.addTarget(target[1]+s.takeBlock(indent, false), number, Native)
 	case directive != nil:
 		s.scanDirective(strings.ToLower(directive[1]), directive[2], indent)
 	case option != nil:
-		s.addTarget(option[1], number, false)
+		s.addTarget(option[1], number, Native)
 	case strings.HasPrefix(line+" ", ">>> "):
 		s.takeBlock(indent-1, false)
 	case strings.HasPrefix(line+" ", ".. ") && !rstFootnote.MatchString(line): // a comment
@@ -91,7 +96,7 @@ func (s *rstScanner) scanDirective(name, argument string, indent int) {
 			argument, s.pos, number = s.lines[s.pos], s.pos+1, number+1
 		}
 		if !strings.HasSuffix(argument, ".*") { // Sphinx picks the extension
-			s.addTarget(argument, number, true)
+			s.addTarget(argument, number, Asset)
 		}
 	default:
 		s.scanInline(argument, number)
@@ -103,11 +108,11 @@ func (s *rstScanner) scanDirective(name, argument string, indent int) {
 
 // addTarget adds a link whose URL may be spread over several lines. Text such as name_ refers to another target, and is
 // skipped.
-func (s *rstScanner) addTarget(text string, line int, embedded bool) {
+func (s *rstScanner) addTarget(text string, line int, syntax Syntax) {
 	ref := strings.Join(strings.Fields(text), "")
 	isName := strings.HasSuffix(ref, "_") && !strings.HasSuffix(ref, `\_`) && !strings.Contains(ref, "://")
 	if ref != "" && !isName {
-		s.add(strings.ReplaceAll(ref, `\`, ""), line, embedded)
+		s.add(strings.ReplaceAll(ref, `\`, ""), line, syntax == Asset).Syntax = syntax
 	}
 }
 
@@ -121,6 +126,9 @@ func (s *rstScanner) scanParagraph(first string, indent int) {
 		}
 		all = append(all, line)
 		last = indentOf(s.lines[s.pos]) + len(rstBullet.FindString(line))
+	}
+	if n := len(all); n > 1 && rstUnderline.MatchString(all[n-1]) {
+		s.Headings = append(s.Headings, Heading{Title: all[n-2], Level: 1})
 	}
 	text := strings.Join(all, "\n")
 	s.scanInline(text, number)
@@ -139,11 +147,18 @@ func (s *rstScanner) scanInline(text string, line int) {
 		prose(m[0])
 		done = m[1]
 		if m[4] >= 0 {
-			body, download := text[m[4]:m[5]], m[2] >= 0 && text[m[2]:m[3]] == "download"
-			if titled := rstTitled.FindStringSubmatchIndex(body); titled != nil && (m[7] > m[6] || download) {
-				s.addTarget(body[titled[2]:titled[3]], line+strings.Count(body[:titled[2]], "\n"), false)
-			} else if download {
-				s.addTarget(body, line, false)
+			target, at := text[m[4]:m[5]], line
+			titled := rstTitled.FindStringSubmatchIndex(target)
+			if titled != nil {
+				target, at = target[titled[2]:titled[3]], line+strings.Count(target[:titled[2]], "\n")
+			}
+			switch role := Groups(text, m)[1]; {
+			case role == "download":
+				s.addTarget(target, at, Asset)
+			case role != "":
+				s.Roles = append(s.Roles, Role{role, Link{Ref: strings.Join(strings.Fields(target), " "), Line: at}})
+			case titled != nil && m[7] > m[6]:
+				s.addTarget(target, at, Native)
 			}
 		}
 		line += strings.Count(text[m[0]:m[1]], "\n")

@@ -3,9 +3,12 @@ package report
 import (
 	"bytes"
 	"encoding/xml"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
@@ -43,6 +46,29 @@ func TestCrawledTextStaysText(t *testing.T) {
 	}
 	if text := render(t, writeSphinxText, result); strings.Count(text, "\n") != 1 {
 		t.Errorf("%q", text)
+	}
+	if text := render(t, writeGitHub, result); strings.Count(text, "\n") != 2 || strings.Count(text, "::") != 2 {
+		t.Errorf("%q", text)
+	}
+}
+
+func TestReportsForCodeReview(t *testing.T) {
+	workDir, _ := os.Getwd()
+	t.Setenv("GITHUB_WORKSPACE", filepath.Dir(workDir))
+	results := []linkcheck.Result{
+		{Source: "a, b.md", Line: 3, URL: "50%[x]", Verdict: linkcheck.Verdict{Status: linkcheck.Broken, Info: "gone"}},
+		{Source: "http://a.test/", URL: "u", Verdict: linkcheck.Verdict{Status: linkcheck.Unknown, Info: "shut"}},
+		{Source: "a.md", Verdict: linkcheck.Verdict{Status: linkcheck.Working}},
+	}
+	if got := render(t, writeGitHub, results...); !strings.HasPrefix(got,
+		"::error file=report/a%2C b.md,line=3,title=broken link::a, b.md:3: 50%25[x] is broken: gone\n"+
+			"::warning title=unknown link::http://a.test/:0: u is unknown: shut\n3 links") {
+		t.Error(got)
+	}
+	got := gjson.Get(render(t, writeSARIF, results...), `runs.0.results.#.[level,message.text,locations.0.physicalLocation.@values]`).Raw
+	if got != `[["error","50%\\[x\\] is broken: gone",[{"uri":"report/a,%20b.md"},{"startLine":3}]],`+
+		`["warning","u is unknown: shut",[{"uri":"http://a.test/"},{"startLine":1}]]]` {
+		t.Error(got)
 	}
 }
 

@@ -1,0 +1,191 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+)
+
+// hugo has the rules of Hugo.
+type hugo struct {
+	*Site
+	config  config
+	content string
+	// isOpenEnded says that modules, languages or patterns for permalinks give the site routes that are not worked out here.
+	isOpenEnded bool
+	// hasLinkHook says that a link to a Markdown file is turned into one to its page.
+	hasLinkHook bool
+}
+
+func hugoConfigs() (names []string) {
+	for _, name := range []string{"hugo", "config", "config/_default/hugo", "config/_default/config"} {
+		names = append(names, name+".toml", name+".yaml", name+".yml", name+".json")
+	}
+	return names
+}
+
+func openHugo(s *Site) (rules, error) {
+	isNamedHugo := strings.HasPrefix(filepath.Base(s.Config), "hugo")
+	if s.Config != "" && !isNamedHugo && !exists(s.in("content")) {
+		return nil, nil
+	}
+	c, err := readConfig(s.Config)
+	if s.Config != "" && !isNamedHugo && !c.get("baseURL").isSet() && !exists(s.in("layouts")) && !exists(s.in("archetypes")) {
+		return nil, nil
+	}
+	h := &hugo{Site: s, config: c, content: s.rootOr(cmp.Or(c.get("contentDir").text(), "content"))}
+	for _, name := range []string{"module", "languages", "permalinks"} {
+		split, _ := filepath.Glob(s.in("config", "_default", name+".*")) // the pattern is valid
+		h.isOpenEnded = h.isOpenEnded || c.get(name).isSet() || len(split) > 0
+	}
+	s.roots, s.statics = []string{h.content}, []mount{{"/", s.in("static")}, {"/", h.content}}
+	s.templates = []string{s.in("layouts"), s.in("themes"), s.in("archetypes")}
+	projects := []string{s.folder}
+	for _, theme := range c.get("theme").texts() {
+		projects, s.statics = append(projects, s.in("themes", theme)), append(s.statics, mount{"/", s.in("themes", theme, "static")})
+	}
+	for _, project := range projects {
+		hooks, _ := doublestar.Glob(os.DirFS(project), "layouts/**/render-link*") // the pattern is valid
+		h.hasLinkHook = h.hasLinkHook || len(hooks) > 0
+	}
+	hook := c.get("markup", "goldmark", "renderHooks", "link")
+	h.hasLinkHook = h.hasLinkHook || hook.get("enableDefault").text() == "true" ||
+		slices.Contains([]string{"always", "fallback"}, hook.get("useEmbedded").text())
+	s.setAddress(cmp.Or(c.get("baseURL").text(), "/"))
+	s.setRoutes(h.routesOf, "/")
+	return h, err
+}
+
+func (h *hugo) formatOf(path string) markup.Format { return markdownOnly(path) }
+
+func (h *hugo) includes(*Page, string, string) []include { return nil }
+
+// routesOf returns the page's own route first, and then its aliases.
+func (h *hugo) routesOf(file string) []string {
+	name, _ := within(h.content, trimExt(file))
+	matter := frontMatterOf(file)
+	folder, base := path.Split("/" + name)
+	if base == "index" {
+		folder, base = path.Split(strings.TrimSuffix(folder, "/"))
+	}
+	route := path.Join("/", folder, cmp.Or(matter.get("slug").text(), base)) + "/"
+	if base == "_index" {
+		route = folder
+	} else if h.config.get("uglyURLs").text() == "true" {
+		route = strings.TrimSuffix(route, "/") + ".html"
+	}
+	if route = strings.ReplaceAll(route, " ", "-"); h.config.get("disablePathToLower").text() != "true" {
+		route = strings.ToLower(route)
+	}
+	routes := []string{cmp.Or(matter.get("url").text(), route)}
+	for _, alias := range matter.get("aliases").texts() {
+		if !path.IsAbs(alias) {
+			alias = path.Join(folder, alias)
+		}
+		routes = append(routes, alias)
+	}
+	return routes
+}
+
+var (
+	// highlighted matches a shortcode of Hugo or a tag of Jekyll whose content is code.
+	highlighted = regexp.MustCompile(`(?s)\{(?:\{[<%]|%-?)\s*highlight\b.*?\{(?:\{[<%]|%-?)\s*(?:/\s*|end)highlight`)
+	shortcode   = regexp.MustCompile(`\{\{[<%]\s*(\w[\w/-]*)`)
+	refCode     = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["` + "`" + `]?([^"` + "`" + `#\s]*)(?:#([^"` + "`" + `\s]*))?["` + "`" + `]?\s*[>%]\}\}/?(?:#(.*))?$`)
+)
+
+// withoutHighlights leaves only the line breaks of each block of highlighted code.
+func withoutHighlights(text string) string {
+	return highlighted.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat("\n", strings.Count(code, "\n")) })
+}
+
+func (h *hugo) scan(p *Page) error {
+	err := p.scanAs(withoutHighlights(p.text))
+	if err == nil {
+		p.addHeadings("-", markup.GitHubSlug)
+		p.addFootnotes("fn:%d", "fnref:%d")
+	}
+	return err
+}
+
+// resolveSpecial is for the shortcodes ref and relref.
+func (h *hugo) resolveSpecial(p *Page, link Link) (Target, string, bool) {
+	match := refCode.FindStringSubmatch(link.Ref)
+	switch {
+	case match == nil:
+		return Target{}, "", false
+	case match[1] == "":
+		return Target{Path: p.path}, match[2], true
+	}
+	return h.pageNamed(link, match[1]).orBuilt(h.isOpenEnded), match[2] + match[3], true
+}
+
+// pageNamed looks for a page beside the link, then from the top of the content, and then anywhere by its name alone.
+func (h *hugo) pageNamed(link Link, ref string) Target {
+	name := strings.TrimSuffix(strings.TrimSuffix(ref, "/"), ".md")
+	stems := []string{link.beside(name), filepath.Join(filepath.Dir(link.folder), name), filepath.Join(h.content, name)}
+	if path.IsAbs(ref) {
+		stems = stems[2:]
+	}
+	var paths []string
+	for _, stem := range stems {
+		paths = append(paths, stem+".md", filepath.Join(stem, "_index.md"), filepath.Join(stem, "index.md"))
+	}
+	t := fileTarget(paths...)
+	for _, file := range h.routes() {
+		if t.Path == "" && !path.IsAbs(ref) && strings.EqualFold(path.Base(strings.TrimSuffix(filepath.ToSlash(trimExt(file)), "/index")), name) {
+			return Target{Path: file}
+		}
+	}
+	if info, err := os.Stat(filepath.Join(h.content, name)); t.Path == "" && err == nil && info.IsDir() {
+		return Target{}
+	}
+	return t
+}
+
+var hugoListing = regexp.MustCompile(`^/(?:tags|categories|series)(?:/|$)|/page/\d+$|\.(?:xml|json)$|^/(?:404\.html|robots\.txt)$`)
+
+func (h *hugo) resolve(p *Page, link Link, ref string) Target {
+	if h.hasLinkHook && link.Syntax == markup.Native {
+		if t := h.pageNamed(link, ref); t.Broken == "" || isMarkdown(ref) {
+			return t.orBuilt(h.isOpenEnded)
+		}
+	}
+	if isBundle := strings.HasSuffix(trimExt(p.path), "index"); isBundle && !isMarkdown(ref) && isFile(link.beside(ref)) {
+		return Target{Path: link.beside(ref)}
+	}
+	route, _ := h.routeFrom(h.routesOf(p.path)[0], ref)
+	if info, err := os.Stat(filepath.Join(h.content, route)); err == nil && info.IsDir() && strings.Count(route, "/") == 1 && h.at(route).Broken != "" {
+		return Target{} // the list of a section
+	}
+	return h.follow(h.routesOf(p.path)[0], ref, func(route string) bool {
+		hasAbsentTheme := h.config.get("theme").isSet() && !exists(h.in("themes", h.config.get("theme").text(), "layouts"))
+		return h.isOpenEnded || hugoListing.MatchString(route) || exists(h.in("assets", route[1:])) ||
+			hasAbsentTheme && (!isMarkdown(ref) && path.Ext(ref) != "" || isFile(link.beside(ref))) ||
+			h.config.get("taxonomies").isSet() && hasPrefix(route, taxonomiesOf(h.config)...)
+	})
+}
+
+func taxonomiesOf(c config) (plurals []string) {
+	for _, plural := range c.get("taxonomies").entries() {
+		plurals = append(plurals, plural.text())
+	}
+	return plurals
+}
+
+func (h *hugo) mayMakeAnchor(p *Page, _ string) bool {
+	for _, match := range shortcode.FindAllStringSubmatch(p.text, -1) {
+		if !slices.Contains([]string{"ref", "relref", "highlight", "figure", "youtube", "param"}, match[1]) {
+			return true
+		}
+	}
+	return frontMatterOf(p.path).get("layout").isSet() || strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday")
+}

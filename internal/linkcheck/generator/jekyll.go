@@ -1,0 +1,187 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/weburl"
+)
+
+// jekyll has the rules of Jekyll, with the plugins that GitHub Pages turns on.
+type jekyll struct {
+	*Site
+	config config
+	source string
+	// hasPlugins says that the site has code of its own, or a plugin that makes pages.
+	hasPlugins bool
+}
+
+func openJekyll(s *Site) (rules, error) {
+	if s.Config != "" && exists(s.in("_toc.yml")) { // Jupyter Book's
+		return nil, nil
+	}
+	c, err := readConfig(s.Config)
+	if c.get("source_dir").isSet() { // Hexo's
+		return nil, nil
+	}
+	j := &jekyll{Site: s, config: c, source: s.in(cmp.Or(c.get("source").text(), "."))}
+	plugins := strings.Join(append(c.get("plugins").texts(), c.get("gems").texts()...), " ")
+	j.hasPlugins = exists(filepath.Join(j.source, "_plugins")) || strings.Contains(plugins, "archives") || strings.Contains(plugins, "paginate")
+	s.roots, s.statics = []string{j.source}, []mount{{"/", j.source}}
+	s.templates = []string{filepath.Join(j.source, "_layouts"), filepath.Join(j.source, "_includes")}
+	if address := c.get("url").text() + c.get("baseurl").text(); address != "" {
+		s.setAddress(address)
+	}
+	s.setRoutes(j.routesOf)
+	return j, err
+}
+
+func (j *jekyll) formatOf(file string) markup.Format {
+	name, _ := within(j.source, file)
+	if hasPrefix("/"+name, append(j.config.get("exclude").texts(), cmp.Or(j.config.get("destination").text(), "_site"), "vendor", "node_modules")...) {
+		return ""
+	}
+	if markup.ByName(name) == markup.HTML {
+		if start, _ := readStart(file, 4); strings.HasPrefix(start, "---") {
+			return markup.HTML
+		}
+	}
+	return markdownOnly(file)
+}
+
+var (
+	postName        = regexp.MustCompile(`^(?:(.*)/)?_posts/(?:.*/)?(\d{4})-(\d\d)-(\d\d)-(.*)$`)
+	permalinkStyles = map[string]string{
+		"date": "/:categories/:year/:month/:day/:title:output_ext", "pretty": "/:categories/:year/:month/:day/:title/",
+		"none": "/:categories/:title:output_ext",
+	}
+)
+
+// routesOf returns the page's own route first. GitHub Pages serves a page with and without its .html.
+func (j *jekyll) routesOf(file string) []string {
+	name, _ := within(j.source, trimExt(file))
+	matter, style := frontMatterOf(file), cmp.Or(j.config.get("permalink").text(), "date")
+	style = cmp.Or(permalinkStyles[style], style)
+	pattern, values := "/:path:output_ext", []string{":output_ext", ".html", ":basename", path.Base(name), ":name", path.Base(name)}
+	if strings.HasSuffix(style, "/") {
+		pattern = "/:path/"
+	}
+	title := path.Base(name)
+	collection, rest, inCollection := strings.Cut(strings.TrimPrefix(name, j.config.get("collections_dir").text()+"/"), "/")
+	if post := postName.FindStringSubmatch(name); post != nil {
+		categories := slices.Concat([]string{post[1]}, matter.get("categories").texts(), matter.get("category").texts())
+		if date := matter.get("date").text(); len(date) >= len(time.DateOnly) {
+			post[2], post[3], post[4] = date[:4], date[5:7], date[8:10]
+		}
+		pattern, title = style, post[5]
+		values = append(values, ":year", post[2], ":month", post[3], ":day", post[4],
+			":categories", strings.ToLower(strings.Join(strings.Fields(strings.Join(categories, " ")), "/")))
+	} else if inCollection && collection[0] == '_' {
+		name, values = rest, append(values, ":collection", collection[1:])
+		pattern = cmp.Or(j.config.get("collections", collection[1:], "permalink").text(), "/:collection"+pattern)
+	} else if title == "index" || title == "README" {
+		name, pattern = path.Dir(name), "/:path/"
+	}
+	title = cmp.Or(matter.get("slug").text(), title)
+	route := strings.NewReplacer(append(values, ":path", name, ":title", title, ":slug", title)...).
+		Replace(cmp.Or(matter.get("permalink").text(), pattern))
+	bare := strings.TrimSuffix(route, ".html")
+	return append([]string{route, bare, bare + ".html"}, matter.get("redirect_from").texts()...)
+}
+
+var (
+	liquidInclude = regexp.MustCompile(`\{%-?\s*include(_relative)?\s+([^\s{%]+)[^%]*%\}`)
+	liquidRaw     = regexp.MustCompile(`(?s)\{%-?\s*(?:raw|comment)\s*-?%\}.*?\{%-?\s*end(?:raw|comment)`)
+)
+
+// includes reads only Markdown. Any other file is a template, which may also come from the theme.
+func (j *jekyll) includes(_ *Page, file, text string) (all []include) {
+	active := liquidRaw.ReplaceAllStringFunc(text, func(raw string) string { return strings.Repeat(" ", len(raw)) })
+	for _, at := range liquidInclude.FindAllStringSubmatchIndex(active, -1) {
+		groups := markup.Groups(text, at)
+		inc := include{start: at[0], end: at[1], ref: groups[2], paths: []string{filepath.Join(j.source, "_includes", groups[2])}}
+		if groups[1] != "" {
+			inc.paths[0] = filepath.Join(filepath.Dir(file), inc.ref)
+		} else if !isFile(inc.paths[0]) && (j.config.get("theme").isSet() || j.config.get("remote_theme").isSet()) {
+			inc.paths = nil
+		}
+		if inc.isCode = !isMarkdown(inc.ref); inc.isCode {
+			inc.end = inc.start
+		}
+		all = append(all, inc)
+	}
+	return all
+}
+
+func (j *jekyll) scan(p *Page) error {
+	err := p.scanAs(withoutHighlights(p.text))
+	if err == nil {
+		p.addHeadings("-", markup.GitHubSlug)
+		p.addFootnotes("fn:%s", "fnref:%s")
+	}
+	return err
+}
+
+var (
+	siteAddress = regexp.MustCompile(`^(?:\{\{-?\s*site\.(?:url|baseurl|github\.url)\s*-?\}\})+`)
+	liquidLink  = regexp.MustCompile(`^/?\{%-?\s*(link|post_url)\s+([^\s{]+)\s*-?%\}$|^\{\{-?\s*["']([^"']*)["']\s*\|\s*(?:relative_url|absolute_url|prepend:\s*site\.baseurl)\s*-?\}\}$`)
+)
+
+// resolveSpecial is for the tags and the filters of Liquid that only name a place in the site.
+func (j *jekyll) resolveSpecial(_ *Page, link Link) (Target, string, bool) {
+	written, fragment, _ := strings.Cut(link.Ref, "#")
+	ref := siteAddress.ReplaceAllString(written, "")
+	switch match := liquidLink.FindStringSubmatch(ref); {
+	case match != nil && match[1] == "link":
+		return fileTarget(filepath.Join(j.source, match[2]), filepath.Join(j.source, j.config.get("collections_dir").text(), match[2])), fragment, true
+	case match != nil && match[1] == "post_url":
+		for _, file := range j.routes() {
+			if filepath.Base(trimExt(file)) == path.Base(match[2]) {
+				return Target{Path: file}, fragment, true
+			}
+		}
+		return Target{Broken: "there is no post " + match[2]}, "", true
+	case match != nil:
+		ref = match[3]
+	case ref == written || strings.Contains(ref, "{"):
+		return Target{}, "", false
+	}
+	ref, _, _ = strings.Cut(ref, "?")
+	route := path.Join("/", weburl.Unescape(ref))
+	return j.at(route).orBuilt(j.mayMake(route)), fragment, true
+}
+
+func (j *jekyll) resolve(p *Page, link Link, ref string) Target {
+	file := link.beside(ref)
+	if path.IsAbs(ref) {
+		file = filepath.Join(j.source, ref)
+	}
+	switch {
+	case link.Syntax == markup.Native && isFile(file): // as on GitHub, and with the plugin jekyll-relative-links
+		return Target{Path: file}
+	case isMarkdown(ref):
+		return noFile(file)
+	}
+	t := j.follow(j.routesOf(p.path)[0], ref, j.mayMake)
+	if t.Broken != "" && exists(file) {
+		return Target{Unknown: "it is there in the repository, but perhaps not in the site"}
+	}
+	return t
+}
+
+// mayMake is true of styles, which Sass or the theme may make, and of feeds.
+func (j *jekyll) mayMake(route string) bool {
+	hasOwnPermalinks := strings.Contains(fmt.Sprint(j.config.get("defaults").value), "permalink")
+	return j.hasPlugins || hasOwnPermalinks || slices.Contains([]string{".css", ".js", ".xml"}, path.Ext(route))
+}
+
+var liquidLoop = regexp.MustCompile(`\{%-?\s*(?:for|include|capture)|(?m)^#+ .*\{\{`)
+
+func (j *jekyll) mayMakeAnchor(p *Page, _ string) bool { return liquidLoop.MatchString(p.text) }

@@ -1,0 +1,114 @@
+package linkcheck
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+var statusWord = regexp.MustCompile(`working|broken|unknown|ignored`)
+
+// In the archives, each line that has a link also has the link's status as a word. The comment is what the user is told.
+func TestEachGeneratorsRules(t *testing.T) {
+	names, _ := filepath.Glob("testdata/sites/*.txtar")
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			archive, err := txtar.ParseFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			scenario(t, func(f *fixture) { checkSite(f, archive) })
+		})
+	}
+}
+
+func checkSite(f *fixture, archive *txtar.Archive) {
+	for host, path := range map[string]string{
+		"tea.test": "/issues/1", "peps.python.org": "/pep-0008/", "datatracker.ietf.org": "/doc/html/rfc2324.html",
+	} {
+		f.host(host, routes{path: html("")})
+	}
+	var want, got []string
+	for _, file := range archive.Files {
+		f.write(file.Name, string(file.Data))
+		for i, line := range strings.Split(string(file.Data), "\n") {
+			if status := statusWord.FindString(line); status != "" {
+				want = append(want, fmt.Sprintf("%s:%d %s", filepath.FromSlash(file.Name), i+1, status))
+			}
+		}
+	}
+	f.check("inputs: .", "remap: '^https: http:'")
+	for _, r := range f.report.Results {
+		found := fmt.Sprintf("%s:%d %s", r.Source, r.Line, r.Status)
+		if got = append(got, found); !slices.Contains(want, found) {
+			f.Errorf("%s: %s: %s", found, r.URL, r.Info)
+		}
+		if r.Status == Unknown && !strings.HasSuffix(r.Info, "check the built site") {
+			f.Errorf("%s has no advice: %s", found, r.Info)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		f.Errorf("missing or repeated: %q", slices.DeleteFunc(want, func(s string) bool { return slices.Contains(got, s) }))
+	}
+	if told := strings.Join(f.notices, "\n"); filepath.ToSlash(told) != strings.TrimSpace(string(archive.Comment)) {
+		f.Errorf("the user was told %q", told)
+	}
+}
+
+func TestTheGeneratorCanBeNamed(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("docs/a.md", "## A & B\n[](#a-b)")
+		f.check("inputs: docs", "generator: mkdocs")
+		f.want("#a-b working")
+		f.write("mkdocs.yml", "site_name: a")
+		f.check("inputs: docs", "generator: none")
+		f.want("#a-b broken")
+		f.write("mkdocs.yml", "site_name: [")
+		f.check("inputs: docs")
+		if !strings.HasPrefix(f.notices[0], "mkdocs.yml cannot be read") {
+			f.Errorf("%q", f.notices)
+		}
+	})
+}
+
+func TestOneSitesSettingsDoNotReachAnother(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a/conf.py", `linkcheck_ignore = [".*"]`, "a/index.rst", "`x <a.html>`_", "b/conf.py", "", "b/index.rst", "`x <b.html>`_")
+		f.check("inputs: .")
+		f.want("a.html ignored\nb.html broken")
+	})
+}
+
+func TestAPartialIsReportedOnceAndALoopEnds(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a.rst", ".. include:: part.rst", "b.rst", ".. include:: part.rst", "part.rst", "`x <gone.html>`_\n\n.. include:: part.rst")
+		f.check("inputs: .")
+		f.want("part.rst working\ngone.html broken\npart.rst broken 0 it includes itself\npart.rst working")
+	})
+}
+
+func TestAFallbackExtensionAlsoReplacesOne(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a.md", "[](b.html#b) [](b.html#c)", "b.md", "# B")
+		f.check("inputs: a.md", "fallback_extensions: md")
+		f.want("b.html#b working\nb.html#c broken")
+	})
+}
+
+func TestRemap(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		folder, _ := os.Getwd()
+		f.host("new.test", routes{"/v2/a": html(`<p id=x>`)})
+		f.write("a.md", "[](http://old.test/a#x) [](http://old.test/a#y) [](http://self.test/b#b) [](/api/a)", "b.md", "# B")
+		f.check("inputs: a.md", "remap:", `  - '^http://old\.test/ http://new.test/v2/'`, `  - '^/api/ http://new.test/v2/'`,
+			`  - '^http://self\.test/(\w+) file:///`+strings.TrimPrefix(filepath.ToSlash(folder), "/")+`/$1.md'`)
+		f.want("old.test/a#x working\nold.test/a#y broken\nself.test/b#b working\n/api/a working")
+		f.wantRequests("GET new.test/v2/a")
+	})
+}
