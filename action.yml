@@ -11,20 +11,21 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v6
-      with:
-        go-version-file: ${{ github.action_path }}/go.mod
-        cache: false
     - name: Name the source of this version
       id: source
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: echo "digest=$(find . -type f \( -name '*.go' -o -name go.sum \) -print0 | sort -z | xargs -0 cat | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
+      run: echo "digest=$(find ./*.go go.* cli cmd internal python -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
     - uses: actions/cache@v4
       id: program
       with:
         path: ${{ runner.temp }}/dogged-bin
         key: dogged-bin-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+    - uses: actions/setup-go@v6
+      if: steps.program.outputs.cache-hit != 'true'
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
     - name: Build dogged
       if: steps.program.outputs.cache-hit != 'true'
       shell: bash
@@ -46,7 +47,7 @@ runs:
         mkdir -p "$RUNNER_TEMP/dogged-store"
         xargs printf '%s\0' <<<"$ARGS" >"$RUNNER_TEMP/dogged-args"
         args=()
-        while IFS= read -r -d '' arg; do args+=("$arg"); done <"$RUNNER_TEMP/dogged-args"
+        while IFS= read -r -d '' arg; do [ -z "$arg" ] || args+=("$arg"); done <"$RUNNER_TEMP/dogged-args"
         "$RUNNER_TEMP/dogged-bin/dogged" check --store "$RUNNER_TEMP/dogged-store" --format github "${args[@]}"
     # What worked is worth remembering most of all when the check has failed.
     - uses: actions/cache/save@v4

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
@@ -80,7 +81,9 @@ func (b *browser) pressTwice(selector string) {
 func (b *browser) enter(selector string) {
 	b.Helper()
 	b.tabTo(selector)
-	_, err := chromedp.RunResponse(b.tab, chromedp.KeyEvent("\r"))
+	tab, cancel := context.WithTimeout(b.tab, 2*time.Minute)
+	defer cancel()
+	_, err := chromedp.RunResponse(tab, chromedp.KeyEvent("\r"))
 	b.must(err)
 }
 

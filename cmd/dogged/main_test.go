@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(bin)
 	build := exec.Command("go", "build", "-o", bin, ".", "./testdata/killer", "./testdata/catalogue", "./testdata/blocker",
-		root+"/examples/...")
+		"./testdata/soaker", root+"/examples/...")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

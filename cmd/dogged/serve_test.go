@@ -183,7 +183,7 @@ func TestSweepingJobsUnderAServer(t *testing.T) {
 	s.wantText(sweep(2, "--drop", "--state", "running"), "leaves running")
 	s.wantText(sweep(0, "--arg", "n=b*", "--drop", "--dry-run"), "2 jobs would be dropped", "pending  b2")
 	s.wantText(sweep(0, "--arg", "n=b*", "--drop", "--reason", "not wanted"),
-		"2 jobs dropped (sweep 1)", "sweep jobs --sweep 1 --retry")
+		"2 jobs dropped (sweep 1)", "sweep jobs --undo 1")
 	s.wantText(s.run(0, "dogged", "jobs", "--state", "dropped"), "dropped by sweep 1: not wanted")
 	sweep(0, "--arg", "n=c", "--priority", "0.5")
 	s.wantText(sweep(2, "--sweep", "1,99", "--retry"), "no sweep 99")

@@ -64,11 +64,13 @@ func (b baseline) write(path string) error {
 	return replaceFile(path, out.Bytes())
 }
 
+// baselineName gives a file's path from the baseline's folder, so that it does not matter where the check is run.
 func (c *checker) baselineName(name, path string) string {
 	if path == "" {
 		return name
 	}
-	return filepath.ToSlash(c.displayPath(path))
+	inside, _ := filepath.Rel(filepath.Dir(c.inputs.abs(c.options.baseline)), path) // this fails only across drives
+	return filepath.ToSlash(cmp.Or(inside, path))
 }
 
 // applyBaseline has the failures that the baseline lists ignored, after updating it if the options say so.
@@ -89,7 +91,7 @@ func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) erro
 	}
 	var mended int64
 	for entry, n := range c.baseline {
-		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") || isFile(entry.Source)) {
+		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") || isFile(filepath.Join(filepath.Dir(c.options.baseline), entry.Source))) {
 			current[entry] = n
 		}
 		mended += int64(max(n-current[entry], 0))

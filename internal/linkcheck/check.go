@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -88,8 +87,8 @@ func (c *checker) prepare(given *Options) (err error) {
 	for _, note := range o.notes {
 		c.hooks.Notify(note)
 	}
-	if o.DryRun && !o.fix {
-		return errors.New("--dry-run shows what --fix would do; pass both")
+	if o.DryRun && (!o.fix || o.updateBaseline) {
+		return errors.New("--dry-run shows what --fix would do; pass both, and not --update-baseline")
 	}
 	if c.baseline, err = readBaseline(&o); err != nil {
 		return err
@@ -98,7 +97,7 @@ func (c *checker) prepare(given *Options) (err error) {
 		return err
 	}
 	if o.rootDir != "" {
-		if info, err := os.Stat(o.rootDir); err != nil || !info.IsDir() {
+		if !isFolder(o.rootDir) {
 			return fmt.Errorf("--root-dir %s is not a folder", o.rootDir)
 		}
 		o.rootDir = c.inputs.abs(o.rootDir)
@@ -300,8 +299,7 @@ func (c *checker) report(all []occurrence) (_ *Report, err error) {
 		Requested: c.remote.requested, Remembered: len(c.remote.remembered),
 	}
 	if c.options.fix {
-		f := &fixer{files: &c.files, notify: c.hooks.Notify, dryRun: c.options.DryRun}
-		report.Diff, err = f.fixAll(all)
+		report.Diff, err = c.fixLinks(all)
 	}
 	if c.baseline != nil && err == nil {
 		err = c.applyBaseline(all, report.Fails)

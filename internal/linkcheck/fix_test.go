@@ -19,14 +19,16 @@ func TestFixChangesOnlyTheLinksThatHaveMoved(t *testing.T) {
 		f.host("a.test", routes{
 			"/old": status(301, "Location", "/new"), "/older": status(302, "Location", "/new"), "/gone": status(301, "Location", "/"),
 			"/query": status(308, "Location", "/new?a=1&b=2"), "/odd": status(301, "Location", "/x)[y](z'"), "*": html(`<p id=p>`),
+			"/entity": status(301, "Location", "/new?a&copy;c"),
 		})
 		// In these, «A|B» is A before the fix and B after it.
 		files := map[string]string{
 			"a.md": "\xEF\xBB\xBF[http://a.test/old](http://a.test/«old|new»#p) http://a.test/«old|new».\r\n" +
 				"`http://a.test/old` [](http://a.test/older) [](http://a.test/gone) [](http://a.test/old#none) [a][b]\r\n\r\n" +
 				"[](http://a.test/old) <!-- dogged-ignore -->\r\n\r\n    http://a.test/old\r\n\r\n[b]: <http://a.test/«odd|x%29%5By%5D%28z%27»>",
+			"d.md":     "# See http://a.test/old\n\n[](http://a.test/«entity|new?a&amp;copy;c»)\n",
 			"b.html":   "<p>caf\xE9 http://a.test/old <a href='http://a.test/«query?x=1&amp;y=2|new?a=1&amp;b=2»'>",
-			"c.rst":    ".. include:: part.inc\n",
+			"c.rst":    ".. include:: part.inc\n\n" + strings.ReplaceAll("= =\na URL\n= =\n\n+-+\n| URL |\n+-+\n\nURL\n----\n", "URL", "http://a.test/query"),
 			"part.inc": "`A <http://a.test/«old|new»>`_\n",
 		}
 		for name, text := range files {
@@ -41,7 +43,7 @@ func TestFixChangesOnlyTheLinksThatHaveMoved(t *testing.T) {
 		for name, text := range files {
 			f.wantFile(name, choice.ReplaceAllString(text, "$2"))
 		}
-		if len(f.notices) != 2 || !strings.Contains(f.notices[0], "home page") || f.notices[1] != "Fixed 5 links in 3 files." {
+		if len(f.notices) != 6 || !strings.Contains(f.notices[0], "home page") || f.notices[5] != "Fixed 6 links in 4 files." {
 			f.Errorf("%q", f.notices)
 		}
 	})

@@ -68,6 +68,9 @@ var LycheeFlags = []Setting{
 	missing("include-wikilinks", "", "", "wikilinks are not read"), missing("cookie-jar", "", "FILE", "use -H 'HOST=Cookie: …'"),
 }
 
+// oldHeader matches the start of a header as older versions of lychee wrote it.
+var oldHeader = regexp.MustCompile(`^([\w-]+)=`)
+
 var plainHost = regexp.MustCompile(`^\^?(?:https?://)?([\w.:-]+)/?$`)
 
 func hostPattern(hosts ...string) string {
@@ -107,6 +110,7 @@ func missing(name, short, kind, advice string) Setting {
 var sameInLychee = strings.Fields(`offline root-dir base-url index-files fallback-extensions hidden timeout max-redirects user-agent
 	insecure include remap accept header`)
 
+// readLycheeConfig names the keys that it cannot follow, and goes on without them.
 func (o *Options) readLycheeConfig(path string) error {
 	data, err := os.ReadFile(path)
 	var config map[string]any
@@ -125,7 +129,7 @@ func (o *Options) readLycheeConfig(path string) error {
 				unused = append(unused, key)
 			}
 		} else if err != nil {
-			return crawl.Usagef("%s: %s: %w", path, key, err)
+			o.notes = append(o.notes, fmt.Sprintf("A value of %s has no effect here: %v", key, err))
 		}
 	}
 	note := "Read " + path + "."
@@ -141,6 +145,10 @@ func (o *Options) setLycheeKey(name string, value any) (err error) {
 	switch i := slices.IndexFunc(LycheeFlags, func(s Setting) bool { return s.Name == name }); {
 	case name == "hosts":
 		return o.setLycheeHosts(value)
+	case name == "root-dir" && !isFolder(fmt.Sprint(value)):
+		return errors.New("there is no such folder")
+	case name == "header":
+		set = func(value string) error { return o.set(name, oldHeader.ReplaceAllString(value, "$1: ")) }
 	case name == "exclude-path":
 		set = o.excludePatterns.add
 	case name == "index-files" || name == "fallback-extensions":
@@ -165,7 +173,8 @@ func (o *Options) setLycheeHosts(value any) (err error) {
 	hosts, _ := value.(map[string]any)
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
 		settings, _ := hosts[host].(map[string]any)
-		for key, ours := range map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"} {
+		for key := range settings {
+			ours := cmp.Or(map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"}[key], "hosts."+key)
 			for _, value := range tomlValues(settings[key]) {
 				err = cmp.Or(err, o.set(ours, host+"="+value))
 			}

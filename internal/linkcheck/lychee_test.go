@@ -1,6 +1,7 @@
 package linkcheck
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -44,11 +45,11 @@ func TestLycheesConfigIsRead(t *testing.T) {
 			f.Errorf("%q", f.notices)
 		}
 		for config, want := range map[string]string{
-			"\nexclude = [": "lychee.toml:2", `exclude = ["("]`: "lychee.toml: exclude: ", `header = {A = "${env:HOME}"}`: "secret",
+			"\nexclude = [": "lychee.toml:2", `exclude = ["("]`: "A value of exclude has no effect", `header = {A = "${env:HOME}"}`: "secret",
 		} {
 			f.write("lychee.toml", config)
-			if err := f.try("inputs: ."); err == nil || !strings.Contains(err.Error(), want) {
-				f.Errorf("%s: %v", config, err)
+			if err := f.try("inputs: old"); !strings.Contains(fmt.Sprint(err, f.notices), want) {
+				f.Errorf("%s: %v, %q", config, err, f.notices)
 			}
 		}
 	})

@@ -196,6 +196,9 @@ func addExclude(o *Options, glob string) error {
 	if !doublestar.ValidatePattern(glob) {
 		return errors.New("that is not a glob; check its brackets and braces")
 	}
+	if strings.ContainsAny(glob, "^$|") || strings.Contains(glob, `\.`) || strings.HasSuffix(glob, "/.*") {
+		o.notes = append(o.notes, fmt.Sprintf("--exclude-path takes a glob, such as docs/old or '*.txt'; %s looks like a regular expression.", glob))
+	}
 	o.exclude = append(o.exclude, strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/"))
 	return nil
 }

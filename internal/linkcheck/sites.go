@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/generator"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -36,15 +38,18 @@ func (c *checker) findSites() {
 				c.announce(s.site, notes)
 			}
 		}
-		s.options = bySite[s.site]
+		s.options, s.isPartial = bySite[s.site], s.site.IsPartial(s.path)
 		return s.site.Excludes(s.path)
 	})
 	if len(bySite) > maxNamed {
 		c.hooks.Notify(fmt.Sprintf("And those of %s more.", human.Plural(int64(len(bySite)-maxNamed), "site")))
 	}
 	for _, o := range bySite {
-		if len(bySite) == 1 { // all requests are made in one way, so several sites cannot each have theirs
+		if len(bySite) == 1 {
 			c.options.Web = o.Web
+		} else if !reflect.DeepEqual(o.Web, c.options.Web.Merge(options.Options{})) {
+			c.hooks.Notify("There are several sites, so the timeouts, headers and the like in their configs have no effect.")
+			break
 		}
 	}
 	for _, err := range finder.Problems() {
@@ -85,20 +90,17 @@ func (c *checker) withShortPaths(message string) string {
 	return strings.ReplaceAll(" "+message, " "+c.inputs.workDir+string(filepath.Separator), " ")[1:]
 }
 
-// dropPartials removes the sources that other pages include. Their links are checked as those pages have them.
+// dropPartials removes the sources that have no page of their own, if a page includes them. Their links are checked as it has them.
 func (c *checker) dropPartials() {
-	includers := map[string][]*source{}
+	isIncluded := map[string]bool{}
 	for _, s := range c.inputs.sources {
-		if s.page != nil {
-			for _, file := range s.page.Files[1:] {
-				includers[file] = append(includers[file], s)
+		if s.page != nil && !s.isPartial {
+			for _, file := range s.page.Files {
+				isIncluded[file] = true
 			}
 		}
 	}
-	isWhole := func(s *source) bool { return includers[s.path] == nil } // which pages that include each other are not
-	c.inputs.sources = slices.DeleteFunc(c.inputs.sources, func(s *source) bool {
-		return s.page != nil && slices.ContainsFunc(includers[s.path], isWhole)
-	})
+	c.inputs.sources = slices.DeleteFunc(c.inputs.sources, func(s *source) bool { return s.isPartial && isIncluded[s.path] })
 }
 
 // resolvePageLink is resolveLink by a generator's rules.
@@ -109,6 +111,9 @@ func (r *resolver) resolvePageLink(link generator.Link) (occ occurrence) {
 		occ = r.resolveLink(link.Link)
 	} else {
 		occ = r.judge(link.Link, r.siteTarget(found), fragment)
+	}
+	if occ.Status == Broken && r.source.isPartial && link.Known == nil && !strings.Contains(link.Ref, ":") {
+		occ.Verdict = needsBuild(occ.Info + ", but this file has no page of its own, and may be a part of another")
 	}
 	if occ.file = link.File; link.File != r.source.path {
 		occ.Source = cmp.Or(r.checker.inputs.names[link.File], r.checker.displayPath(link.File))

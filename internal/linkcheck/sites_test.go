@@ -112,3 +112,37 @@ func TestRemap(t *testing.T) {
 		f.wantRequests("GET new.test/v2/a")
 	})
 }
+
+func TestPartsOfAFileAreIncluded(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a.rst", ".. include:: b.inc\n   :start-after: FROM\n   :end-before: TO\n\n.. include:: b.inc\n   :start-line: -1\n\n"+
+			".. include:: b.inc\n   :start-after: NONE\n\n.. dogged-ignore\n.. include:: gone.inc",
+			"b.inc", "`a <1>`_ FROM `b <2>`_ TO `c <3>`_\n\n`d <4>`_")
+		f.check("inputs: a.rst")
+		f.want("b.inc working\nb.inc working\nb.inc broken 0 b.inc lacks the text\ngone.inc ignored\n2 broken\n4 broken")
+
+		f.write("book.toml", "", "v.txt", "v1", "src/a.md", "## Version {{#include ../v.txt}} notes\n[](#version-v1-notes)\n{{#include b.md:1}}",
+			"src/b.md", "text\n\n[](gone.md)")
+		f.check("inputs: src")
+		f.want("../v.txt working\n#version-v1-notes working\nb.md:1 working\ngone.md broken")
+	})
+}
+
+func TestConfigsAreReadAsTheirGeneratorsDo(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("base.yml", "markdown_extensions: {toc: {separator: _}}", "m/a.md", "# A B\n[](#a_b)\n\n--8<-- 'example'",
+			"mkdocs.yml", "INHERIT: base.yml\nextra: {a: &folder m}\ndocs_dir: *folder\nmarkdown_extensions: {admonition: {}}")
+		f.check("inputs: m")
+		f.want("#a_b working")
+		for _, config := range []string{"a: " + strings.Repeat("[", 40_000), "a: &a [1]" + strings.Repeat("\na: &a [*a, *a]", 40)} {
+			f.write("mkdocs.yml", config)
+			if f.check("inputs: m"); !strings.Contains(f.notices[0], "cannot be read") {
+				f.Errorf("%q", f.notices)
+			}
+		}
+		f.write("s/index.rst", "", "s/conf.py", "a = ['x']\n"+strings.Repeat("a = [a, a]\n", 40)+"source_suffix = a\nif a: linkcheck_ignore = ['x']")
+		if f.check("inputs: s"); !strings.HasSuffix(f.notices[1], "in part: linkcheck_ignore") {
+			f.Errorf("%q", f.notices)
+		}
+	})
+}

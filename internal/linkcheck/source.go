@@ -22,9 +22,10 @@ type source struct {
 	private      bool       // the page came from a private address
 	*document
 
-	site    *generator.Site // nil unless it is a generator's page or template
-	page    *generator.Page // if set, this has its links
-	options *Options        // nil unless its site has its own
+	site      *generator.Site // nil unless it is a generator's page or template
+	page      *generator.Page // if set, this has its links
+	isPartial bool            // it belongs to a site, and has no page of its own
+	options   *Options        // nil unless its site has its own
 
 	occurrences []occurrence
 }

@@ -19,7 +19,7 @@ func holderOf(item string) string {
 
 // fieldsOf is SQL for the fields of a row of items.
 func fieldsOf(item string) string {
-	return "CASE WHEN " + item + ".same_as = 0 THEN " + item + ".own_fields ELSE (SELECT holder.own_fields FROM items holder " +
+	return "CASE WHEN " + item + ".same_as = 0 THEN " + item + ".fields ELSE (SELECT holder.fields FROM items holder " +
 		"WHERE holder.crawl = :crawl AND holder.seq = " + item + ".same_as) END"
 }
 
@@ -34,7 +34,7 @@ func (c *Crawl) fieldsOf(item string) string {
 // insertSharingFields adds a record. If the item's record in an earlier window has the same fields, it points to their holder.
 var insertSharingFields = `INSERT INTO items SELECT ?1, :crawl, ?2, ?3, ?4, ?5, ?6, ?7, 0, ?8, ?9, ?10,
 	CASE WHEN seq = 0 THEN ?11 ELSE '' END, seq
-	FROM (SELECT coalesce(max(h.seq), 0) AS seq FROM items h WHERE h.crawl = :crawl AND h.own_fields = ?11 AND h.seq =
+	FROM (SELECT coalesce(max(h.seq), 0) AS seq FROM items h WHERE h.crawl = :crawl AND h.fields = ?11 AND h.seq =
 		(SELECT ` + holderOf("p") + ` FROM items p WHERE p.tag = ?2 AND p.win < ?3
 		ORDER BY p.win DESC, p.revision DESC LIMIT 1)) AS holder`
 
@@ -54,7 +54,7 @@ func handOverFields(c sqldb.Conn, requests []int64) {
 		}
 	})
 	for _, h := range all {
-		c.SQL(`UPDATE items SET same_as = 0, own_fields = (SELECT own_fields FROM items WHERE crawl = :crawl AND seq = ?1)
+		c.SQL(`UPDATE items SET same_as = 0, fields = (SELECT fields FROM items WHERE crawl = :crawl AND seq = ?1)
 			WHERE crawl = :crawl AND seq = ?2`).Int64(h.from).Int64(h.to).Exec()
 		c.SQL("UPDATE items SET same_as = ?2 WHERE tag = ?3 AND same_as = ?1").Int64(h.from).Int64(h.to).Blob(h.tag).Exec()
 	}

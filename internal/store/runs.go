@@ -65,6 +65,10 @@ func beginRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) error {
 		return t.workers.busyError("being replayed")
 	case spec.Exclusive && start.Peers > 0:
 		return t.workers.busyError("running")
+	case slices.ContainsFunc(t.workers.all, func(w *worker) bool {
+		return t.SQL("SELECT knows_same_as FROM runs WHERE id = ?").Int64(w.run).Number() == 0
+	}):
+		return t.workers.busyError("being run by dogged 0.1.0")
 	}
 	if err := enterWindow(t, spec.Window, start); err != nil {
 		return err
@@ -105,8 +109,8 @@ func insertRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) {
 	})
 	machine, _ := os.Hostname() // it only helps people to tell workers apart
 	t.SQL("UPDATE windows SET version = ? WHERE id = ?").Text(spec.Version).Int64(t.win).Exec()
-	t.SQL(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`).
+	t.SQL(`INSERT INTO runs (id, win, version, digest, changed, started, machine, realm, pid, knows_same_as)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1)`).
 		Int64(t.run).Int64(t.win).Text(spec.Version).Text(spec.Digest).Bool(start.SpiderChanged).Time(spec.Now).
 		Text(machine).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
 	t.workers.add(spec.Exclusive, spec.CrashLimit)

@@ -89,8 +89,8 @@ func (s *Store) listIdle(names []string, all []Listed) {
 		func(c sqldb.Conn, found *map[string]*crawl.Status) {
 			*found = map[string]*crawl.Status{}
 			outcomes := map[string]string{}
-			c.SQL(`SELECT convert_to(c.name, 'UTF8'), c.outcome, n.name, n.n FROM crawls c LEFT JOIN counts n ON n.win = c.win AND n.n <> 0
-				WHERE convert_to(c.name, 'UTF8') = ANY(?1)
+			c.SQL(`SELECT convert_to(split_part(c.name, ' ', 1), 'UTF8'), c.outcome, n.name, n.n FROM crawls c LEFT JOIN counts n ON n.win = c.win AND n.n <> 0
+				WHERE convert_to(split_part(c.name, ' ', 1), 'UTF8') = ANY(?1)
 				AND c.id NOT IN (SELECT run / ?2 * ?2 FROM workers)`).Blobs(keys).Int64(driver.IDsPerCrawl).Each(func(r *sqldb.Row) {
 				name := r.Text()
 				if (*found)[name] == nil {

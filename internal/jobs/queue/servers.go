@@ -29,7 +29,7 @@ func (q *Queue) Join(node string, slots int) error {
 			markLatest(t.conn, project)
 		}
 		t.lastServer++
-		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?)").
+		t.SQL("INSERT INTO servers VALUES (?, ?, ?, ?, ?, 1)").
 			Int64(t.lastServer).Text(node).Int(slots).Text(lease.PIDNamespace()).Int(os.Getpid()).Exec()
 		if q.db.Shared {
 			q.lease.Grant(t.Conn, t.lastServer)

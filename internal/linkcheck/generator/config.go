@@ -13,8 +13,10 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/pelletier/go-toml/v2"
 )
@@ -121,35 +123,62 @@ func parseConfig(text string, isTOML bool) (config, error) {
 		err := toml.Unmarshal([]byte(text), &value)
 		return config{value}, err
 	}
-	file, err := parser.ParseBytes([]byte(bareTag.ReplaceAllString(text, `$1 ""`)), 0, parser.AllowDuplicateMapKey())
+	tokens := lexer.Tokenize(bareTag.ReplaceAllString(text, `$1 ""`))
+	if yamltree.TooDeep(tokens) != nil {
+		return config{}, errors.New("it is nested too deeply")
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return config{}, errors.New(yaml.FormatError(err, false, false))
 	}
 	if len(file.Docs) == 0 {
 		return config{}, nil
 	}
-	return config{plainValue(file.Docs[0].Body)}, nil
+	r := &yamlReader{anchors: map[string]ast.Node{}}
+	if value := r.value(file.Docs[0].Body); r.nodes <= maxNodes {
+		return config{value}, nil
+	}
+	return config{}, errors.New("its aliases make it too large")
 }
 
-// plainValue keeps a tag under the key "!", since MkDocs names Python's functions by tags. Of !ENV [NAME, default] it takes the default.
-func plainValue(node ast.Node) any {
+const maxNodes = 200_000
+
+// yamlReader turns YAML into plain values. The library's own decoder would drop the tags by which MkDocs names Python's functions.
+type yamlReader struct {
+	anchors map[string]ast.Node
+	nodes   int
+}
+
+// value keeps a tag under the key "!". Of !ENV [NAME, default] it takes the default.
+func (r *yamlReader) value(node ast.Node) any {
+	if r.nodes++; r.nodes > maxNodes {
+		return nil
+	}
 	switch n := node.(type) {
 	case *ast.MappingNode:
+		var merged any
 		mapping := map[string]any{}
 		for _, pair := range n.Values {
-			mapping[config{plainValue(pair.Key)}.text()] = plainValue(pair.Value)
+			if pair.Key.IsMergeKey() {
+				merged = r.value(pair.Value)
+			} else {
+				mapping[config{r.value(pair.Key)}.text()] = r.value(pair.Value)
+			}
 		}
-		return mapping
+		return overlay(merged, mapping)
 	case *ast.SequenceNode:
 		var list []any
 		for _, value := range n.Values {
-			list = append(list, plainValue(value))
+			list = append(list, r.value(value))
 		}
 		return list
 	case *ast.AnchorNode:
-		return plainValue(n.Value)
+		defer func() { r.anchors[n.Name.String()] = n.Value }()
+		return r.value(n.Value)
+	case *ast.AliasNode:
+		return r.value(r.anchors[n.Value.String()])
 	case *ast.TagNode:
-		value := plainValue(n.Value)
+		value := r.value(n.Value)
 		if list, ok := value.([]any); ok && n.Start.Value == "!ENV" && len(list) > 1 {
 			return list[len(list)-1]
 		}
@@ -160,6 +189,20 @@ func plainValue(node ast.Node) any {
 		return n.GetValue()
 	}
 	return nil
+}
+
+// overlay merges two mappings at every level. Any other value replaces the one beneath it.
+func overlay(base, top any) any {
+	under, isMapping := base.(map[string]any)
+	over, ok := top.(map[string]any)
+	if !isMapping || !ok {
+		return top
+	}
+	merged := maps.Clone(under)
+	for name, value := range over {
+		merged[name] = overlay(under[name], value)
+	}
+	return merged
 }
 
 // frontMatterOf is empty for a file that has none, or one that cannot be read.

@@ -283,17 +283,20 @@ func (d *docusaurus) mayMake(route string) bool {
 var (
 	// A component with no content of its own takes that from elsewhere.
 	emptyComponent = regexp.MustCompile(`<([A-Z][\w.]*)(?:\s[^<>]*)?/>|<(APITable)`)
+	partialName    = regexp.MustCompile(`import\s+(\w+)[^"'\n]*["'][^"'\n]*\.mdx?["']`)
 	plainComponent = regexp.MustCompile(`Image|Img|Icon|Embed|Video|YouTube|Player|DocCard|TOCInline|Badge`)
 )
 
-func (d *docusaurus) mayMakeAnchor(p *Page, anchor string) bool {
-	source := readCode(p.Files...)
+func (d *docusaurus) builtAnchors(p *Page) func(string) bool {
+	isPartial := map[string]bool{}
+	for _, match := range partialName.FindAllStringSubmatch(string(readCode(p.Files...)), -1) {
+		isPartial[match[1]] = true
+	}
 	for _, match := range emptyComponent.FindAllStringSubmatch(markup.Prose(p.text), -1) {
-		name := match[1] + match[2]
-		isPartial := regexp.MustCompile(`import\s+` + name + `\b[^"']*["'][^"']*\.mdx?["']`).MatchString(string(source))
-		if !isPartial && !plainComponent.MatchString(name) {
-			return true
+		if name := match[1] + match[2]; !isPartial[name] && !plainComponent.MatchString(name) {
+			return anyAnchorIf(true)
 		}
 	}
-	return strings.HasPrefix(anchor, "user-content-fn") || len(d.routesOf(p.path)) == 0
+	hasNoRoute := len(d.routesOf(p.path)) == 0
+	return func(anchor string) bool { return hasNoRoute || strings.HasPrefix(anchor, "user-content-fn") }
 }

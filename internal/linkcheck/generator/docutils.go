@@ -14,10 +14,10 @@ import (
 // docutils has the rules of reStructuredText by itself.
 type docutils struct{}
 
-func (docutils) formatOf(string) markup.Format      { return markup.RST }
-func (docutils) scan(p *Page) error                 { return p.scanAs(p.text) }
-func (docutils) resolve(*Page, Link, string) Target { return Target{} }
-func (docutils) mayMakeAnchor(*Page, string) bool   { return true }
+func (docutils) formatOf(string) markup.Format        { return markup.RST }
+func (docutils) scan(p *Page) error                   { return p.scanAs(p.text) }
+func (docutils) resolve(*Page, Link, string) Target   { return Target{} }
+func (docutils) builtAnchors(*Page) func(string) bool { return anyAnchorIf(true) }
 
 func (docutils) includes(_ *Page, file, text string) []include {
 	return rstIncludes(text, func(ref string) []string {
@@ -29,7 +29,7 @@ func (docutils) includes(_ *Page, file, text string) []include {
 }
 
 var (
-	rstInclude      = regexp.MustCompile(`^( *)\.\. +(include|literalinclude) ?:: +([^<\s].*?)\s*$`)
+	rstInclude      = regexp.MustCompile(`^( *(?:[-*+] +)?)\.\. +(include|literalinclude) ?:: +([^<\s].*?)\s*$`)
 	directiveOption = regexp.MustCompile(`^\s*:([\w-]+):[ \t]*(.*?)\s*$`)
 	// literalStart matches a line after which what is indented is code or a comment, and so includes nothing.
 	literalStart = regexp.MustCompile(`^\s*(?:\.\. +(?:code|code-block|sourcecode|parsed-literal|raw) ?::.*|\.\.(?: [^:\[|_]*)?|(?:[^.\s]|\.[^.]).*::|::)\s*$`)
@@ -56,7 +56,7 @@ func rstIncludes(text string, pathsOf func(ref string) []string) (all []include)
 		}
 		options, length := readOptions(lines[i+1:], indent+1)
 		inc := includeWith(options, match[2] != "include")
-		inc.start, inc.end, inc.ref, inc.paths = start+indent, at+length, match[3], pathsOf(match[3])
+		inc.start, inc.end, inc.ref, inc.paths = start+len(match[1]), at+length, match[3], pathsOf(match[3])
 		all = append(all, inc)
 	}
 	return all
@@ -86,9 +86,9 @@ func includeWith(options map[string]string, isCode bool) include {
 		inc.format = markup.Markdown
 	}
 	if after, before := strings.Trim(options["start-after"], `"'`), strings.Trim(options["end-before"], `"'`); after+before != "" {
-		inc.part = between(after, before)
+		inc.part = betweenTexts(after, before)
 	} else if first, err := strconv.Atoi(cmp.Or(options["start-line"], "0")); err == nil && options["start-line"]+options["end-line"] != "" {
-		inc.part = lineRange(strconv.Itoa(first+1), options["end-line"])
+		inc.part = lineSlice(first, options["end-line"])
 	}
 	return inc
 }

@@ -3,6 +3,7 @@ package generator
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,7 +20,7 @@ type hugo struct {
 	*Site
 	config  config
 	content string
-	// isOpenEnded says that modules, languages or patterns for permalinks give the site routes that are not worked out here.
+	// isOpenEnded says that modules, languages or unusual permalinks give the site routes that are not worked out here.
 	isOpenEnded bool
 	// hasLinkHook says that a link to a Markdown file is turned into one to its page.
 	hasLinkHook bool
@@ -44,7 +45,14 @@ func openHugo(s *Site) (rules, error) {
 	h := &hugo{Site: s, config: c, content: s.rootOr(cmp.Or(c.get("contentDir").text(), "content"))}
 	for _, name := range []string{"module", "languages", "permalinks"} {
 		split, _ := filepath.Glob(s.in("config", "_default", name+".*")) // the pattern is valid
-		h.isOpenEnded = h.isOpenEnded || c.get(name).isSet() || len(split) > 0
+		h.isOpenEnded = h.isOpenEnded || name != "permalinks" && c.get(name).isSet() || len(split) > 0
+	}
+	for kind, pattern := range c.get("permalinks").entries() {
+		patterns := fmt.Sprint(slices.Collect(maps.Values(pattern.entries())), pattern.text())
+		h.isOpenEnded = h.isOpenEnded || strings.Contains(knownToken.ReplaceAllString(patterns, ""), ":") || kind != "page" && pattern.text() == ""
+	}
+	s.isLeftOut = func(file string) bool {
+		return isMarkdown(file) && frontMatterOf(file).get("draft").text() == "true" && c.get("buildDrafts").text() != "true"
 	}
 	s.roots, s.statics = []string{h.content}, []mount{{"/", s.in("static")}, {"/", h.content}}
 	s.templates = []string{s.in("layouts"), s.in("themes"), s.in("archetypes")}
@@ -79,6 +87,8 @@ func (h *hugo) routesOf(file string) []string {
 	route := path.Join("/", folder, cmp.Or(matter.get("slug").text(), base)) + "/"
 	if base == "_index" {
 		route = folder
+	} else if permalink := h.permalinkOf(folder, base, matter); permalink != "" {
+		route = permalink
 	} else if h.config.get("uglyURLs").text() == "true" {
 		route = strings.TrimSuffix(route, "/") + ".html"
 	}
@@ -96,6 +106,29 @@ func (h *hugo) routesOf(file string) []string {
 }
 
 var (
+	knownToken = regexp.MustCompile(`:(?:year|month|day|sections?|title|slug|slugor(?:filename|contentbasename)|filename|contentbasename)\b`)
+	notInRoute = regexp.MustCompile(`[^\pL\pN\pM\s./_#+~@-]`)
+)
+
+// permalinkOf returns "" if the config has no pattern for the page's section.
+func (h *hugo) permalinkOf(folder, base string, matter config) string {
+	section, _, _ := strings.Cut(folder[1:], "/")
+	pattern := cmp.Or(h.config.get("permalinks", section).text(), h.config.get("permalinks", "page", section).text())
+	title := strings.Join(strings.Fields(notInRoute.ReplaceAllString(matter.get("title").text(), "")), "-")
+	date, slug := cmp.Or(matter.get("date").text(), "0001-01-01")+"-01-01T00:00", matter.get("slug").text()
+	return knownToken.ReplaceAllStringFunc(pattern, func(token string) string {
+		return map[string]string{
+			":year": date[:4], ":month": date[5:7], ":day": date[8:10], ":section": section, ":sections": strings.Trim(folder, "/"),
+			":title": title, ":slug": cmp.Or(slug, title), ":filename": base, ":contentbasename": base,
+			":slugorfilename": cmp.Or(slug, base), ":slugorcontentbasename": cmp.Or(slug, base),
+		}[token]
+	})
+}
+
+var (
+	// figure matches the start of a shortcode that shows an image, and quotedShortcode one that is the value of an attribute.
+	figure          = regexp.MustCompile(`\{\{<\s*figure(\s[^<>]*?\bsrc="[^"]*")`)
+	quotedShortcode = regexp.MustCompile(`(\s(?:href|src)=")(\{\{[<%][^\n{}]*\}\})`)
 	// highlighted matches a shortcode of Hugo or a tag of Jekyll whose content is code.
 	highlighted = regexp.MustCompile(`(?s)\{(?:\{[<%]|%-?)\s*highlight\b.*?\{(?:\{[<%]|%-?)\s*(?:/\s*|end)highlight`)
 	shortcode   = regexp.MustCompile(`\{\{[<%]\s*(\w[\w/-]*)`)
@@ -104,13 +137,16 @@ var (
 
 // withoutHighlights leaves only the line breaks of each block of highlighted code.
 func withoutHighlights(text string) string {
-	return highlighted.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat("\n", strings.Count(code, "\n")) })
+	return highlighted.ReplaceAllStringFunc(text, onlyLineBreaks)
 }
 
+func onlyLineBreaks(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+
 func (h *hugo) scan(p *Page) error {
-	err := p.scanAs(withoutHighlights(p.text))
+	text := markup.ReplaceInProse(withoutHighlights(p.text), figure, func(g []string) string { return ".<img" + g[1] + ">" })
+	err := p.scanAs(markup.ReplaceInProse(text, quotedShortcode, func(g []string) string { return g[1] + markup.Mask(g[2]) }))
 	if err == nil {
-		p.addHeadings("-", markup.GitHubSlug)
+		p.addSmartHeadings()
 		p.addFootnotes("fn:%d", "fnref:%d")
 	}
 	return err
@@ -181,11 +217,11 @@ func taxonomiesOf(c config) (plurals []string) {
 	return plurals
 }
 
-func (h *hugo) mayMakeAnchor(p *Page, _ string) bool {
+func (h *hugo) builtAnchors(p *Page) func(string) bool {
 	for _, match := range shortcode.FindAllStringSubmatch(p.text, -1) {
 		if !slices.Contains([]string{"ref", "relref", "highlight", "figure", "youtube", "param"}, match[1]) {
-			return true
+			return anyAnchorIf(true)
 		}
 	}
-	return frontMatterOf(p.path).get("layout").isSet() || strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday")
+	return anyAnchorIf(frontMatterOf(p.path).get("layout").isSet() || strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday"))
 }

@@ -1,6 +1,8 @@
 package generator
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,13 +22,17 @@ type include struct {
 	isCode bool
 	// isImplied says that the config asks for the file, so the page has no link to it.
 	isImplied bool
+	// isMidLine says that text stands before the directive, and the file's text continues that line.
+	isMidLine bool
 	// ownFolder says that the file's relative links start from its own folder, and not from the page's.
 	ownFolder bool
 	// format is set if the file is read in another than the page's.
 	format markup.Format
-	// part, if set, picks the lines to include: from the first index up to the second.
-	part func(lines []string) (int, int)
+	part   part // nil for the whole file
 }
+
+// part picks what to include of a text. From is negative if the text lacks what marks the part.
+type part func(text string) (from, to int)
 
 // A page with all that it includes may be this large, in bytes and in files.
 const maxExpanded, maxIncludes = 64 << 20, 10_000
@@ -35,7 +41,7 @@ const maxExpanded, maxIncludes = 64 << 20, 10_000
 type expander struct {
 	page     *Page
 	load     Loader
-	text     strings.Builder
+	text     bytes.Buffer
 	includes int
 	err      error
 }
@@ -46,9 +52,11 @@ func (e *expander) add(text string, at origin, indent string, chain []string) {
 	if !slices.Contains(p.Files, at.file) {
 		p.Files = append(p.Files, at.file)
 	}
-	done := 0
+	done, isMidLine := 0, false
 	write := func(end int) {
-		if done > 0 && done < end && text[done] == '\n' && text[done-1] != '\n' { // the line of a directive has been replaced
+		if isMidLine && done < end {
+			e.reopenLine()
+		} else if done > 0 && done < end && text[done] == '\n' && text[done-1] != '\n' { // the line of a directive has been replaced
 			done, at.line = done+1, at.line+1
 		}
 		for line := range strings.Lines(text[done:end]) {
@@ -64,17 +72,25 @@ func (e *expander) add(text string, at origin, indent string, chain []string) {
 		}
 		lineStart := strings.LastIndexByte(text[:inc.start], '\n') + 1
 		before := text[max(lineStart, done):inc.start]
-		if before != "" && strings.Trim(before, " \t>") == "" { // the included lines take the place of this one
+		if strings.Trim(before, " \t>") == "" { // the included lines take the place of this one
 			write(inc.start - len(before))
+			isMidLine = false
 		} else {
 			write(inc.start)
-			before = ""
+			before, isMidLine = "", !inc.isImplied
 		}
+		inc.isMidLine = isMidLine
 		e.include(inc, at, indent+before, chain)
 		at.line += strings.Count(text[inc.start:inc.end], "\n")
 		done = inc.end
 	}
 	write(len(text))
+}
+
+// reopenLine has the next text continue the last line.
+func (e *expander) reopenLine() {
+	e.text.Truncate(e.text.Len() - 1)
+	e.page.origins = e.page.origins[:len(e.page.origins)-1]
 }
 
 func (e *expander) include(inc include, at origin, indent string, chain []string) {
@@ -99,7 +115,8 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 		e.text.WriteString("\n")
 		p.origins = append(p.origins, at)
 	} else {
-		p.Links = append(p.Links, Link{Link: markup.Link{Ref: inc.ref, Line: at.line, Embedded: true}, File: at.file, Known: &target})
+		link := markup.Link{Ref: inc.ref, Line: at.line, Embedded: true, Ignored: p.ignored[at.file].Has(at.line)}
+		p.Links = append(p.Links, Link{Link: link, File: at.file, Known: &target})
 	}
 	if text == "" {
 		return
@@ -108,15 +125,21 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 	if inc.ownFolder {
 		inner.folder = filepath.Dir(target.Path)
 	}
+	p.ignored[inner.file] = markup.IgnoredLines(cmp.Or(inc.format, p.format), text)
 	if inc.part != nil {
-		lines := slices.Collect(strings.Lines(text))
-		from, to := inc.part(lines)
-		from = min(max(from, 0), len(lines))
-		text, inner.line = strings.Join(lines[from:min(max(to, from), len(lines))], ""), from+1
+		from, to := inc.part(text)
+		if from < 0 {
+			target = Target{Broken: target.Path + " lacks the text that marks the part to include"}
+			return
+		}
+		text, inner.line = text[from:max(from, to)], 1+strings.Count(text[:from], "\n")
 	} else if matter := markup.FrontMatter(text); isMarkdown(target.Path) {
 		text, inner.line = text[len(matter):], 1+strings.Count(matter, "\n")
 	}
 	if inc.format == "" || inc.format == p.format {
+		if inc.isMidLine && text != "" && len(p.Site.rules.includes(p, inner.file, text)) == 0 {
+			e.reopenLine()
+		}
 		e.add(text, inner, indent, append(slices.Clip(chain), target.Path))
 		return
 	}
@@ -130,28 +153,54 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 	}
 }
 
-// between picks the lines after the first that has one text, and before the next that has another. Either text may be empty.
-func between(after, before string) func([]string) (int, int) {
-	return func(lines []string) (from, to int) {
-		if after != "" {
-			from = 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, after) })
+// betweenTexts picks what is after one text, and before the next of another. Either may be empty.
+func betweenTexts(after, before string) part {
+	return func(text string) (from, to int) {
+		_, rest, hasStart := strings.Cut(text, after)
+		length := len(rest)
+		if before != "" {
+			length = strings.Index(rest, before)
 		}
-		to = slices.IndexFunc(lines[from:], func(line string) bool { return before != "" && strings.Contains(line, before) })
-		if to < 0 {
-			return from, len(lines)
+		if !hasStart || length < 0 {
+			return -1, 0
 		}
-		return from, from + to
+		return len(text) - len(rest), len(text) - len(rest) + length
+	}
+}
+
+// betweenLines picks the lines after the first that has one text, and before the next that has another, if there is one.
+func betweenLines(after, before string) part {
+	return func(text string) (from, to int) {
+		if from, _ = betweenTexts(after, "")(text); from < 0 {
+			return from, 0
+		}
+		from += strings.IndexByte(text[from:], '\n') + 1
+		if at := strings.Index(text[from:], before); at >= 0 {
+			return from, strings.LastIndexByte(text[:from+at], '\n') + 1
+		}
+		return from, len(text)
+	}
+}
+
+// lineSlice picks lines as a slice does in Python. The end may be empty.
+func lineSlice(start int, end string) part {
+	return func(text string) (int, int) {
+		lines := slices.Collect(strings.Lines(text))
+		offsetOf := func(i int) int {
+			if i < 0 {
+				i += len(lines)
+			}
+			return len(strings.Join(lines[:min(max(i, 0), len(lines))], ""))
+		}
+		if last, err := strconv.Atoi(end); err == nil {
+			return offsetOf(start), offsetOf(last)
+		}
+		return offsetOf(start), len(text)
 	}
 }
 
 // lineRange picks the lines from one number to another, both counted from 1. Either may be empty.
-func lineRange(first, last string) func([]string) (int, int) {
-	return func(lines []string) (int, int) {
-		from, _ := strconv.Atoi(first)
-		to, err := strconv.Atoi(last)
-		if err != nil {
-			to = len(lines)
-		}
-		return from - 1, to
-	}
+func lineRange(first, last string) part {
+	from, _ := strconv.Atoi(first)
+	return lineSlice(max(from-1, 0), last)
 }

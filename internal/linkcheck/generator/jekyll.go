@@ -14,13 +14,15 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// jekyll has the rules of Jekyll, with the plugins that GitHub Pages turns on.
+// jekyll has the rules of Jekyll, also as GitHub Pages runs it. A file with no front matter may be read on GitHub itself.
 type jekyll struct {
 	*Site
 	config config
 	source string
 	// hasPlugins says that the site has code of its own, or a plugin that makes pages.
 	hasPlugins bool
+	// linksToFiles says that a link to a source leads to its page, by the plugin jekyll-relative-links.
+	linksToFiles bool
 }
 
 func openJekyll(s *Site) (rules, error) {
@@ -34,6 +36,11 @@ func openJekyll(s *Site) (rules, error) {
 	j := &jekyll{Site: s, config: c, source: s.in(cmp.Or(c.get("source").text(), "."))}
 	plugins := strings.Join(append(c.get("plugins").texts(), c.get("gems").texts()...), " ")
 	j.hasPlugins = exists(filepath.Join(j.source, "_plugins")) || strings.Contains(plugins, "archives") || strings.Contains(plugins, "paginate")
+	gems := string(readCode(s.in("Gemfile"))) // a site with none is taken to be on GitHub Pages
+	j.linksToFiles = gems == "" || strings.Contains(gems, "github-pages") || strings.Contains(gems+plugins, "relative-links")
+	s.isLeftOut = func(file string) bool {
+		return isMarkdown(file) && frontMatterOf(file).get("published").text() == "false"
+	}
 	s.roots, s.statics = []string{j.source}, []mount{{"/", j.source}}
 	s.templates = []string{filepath.Join(j.source, "_layouts"), filepath.Join(j.source, "_includes")}
 	if address := c.get("url").text() + c.get("baseurl").text(); address != "" {
@@ -98,6 +105,7 @@ func (j *jekyll) routesOf(file string) []string {
 
 var (
 	liquidInclude = regexp.MustCompile(`\{%-?\s*include(_relative)?\s+([^\s{%]+)[^%]*%\}`)
+	liquidComment = regexp.MustCompile(`(?s)\{%-?\s*comment\s*-?%\}.*?\{%-?\s*endcomment\s*-?%\}`)
 	liquidRaw     = regexp.MustCompile(`(?s)\{%-?\s*(?:raw|comment)\s*-?%\}.*?\{%-?\s*end(?:raw|comment)`)
 )
 
@@ -121,9 +129,9 @@ func (j *jekyll) includes(_ *Page, file, text string) (all []include) {
 }
 
 func (j *jekyll) scan(p *Page) error {
-	err := p.scanAs(withoutHighlights(p.text))
+	err := p.scanAs(liquidComment.ReplaceAllStringFunc(withoutHighlights(p.text), onlyLineBreaks))
 	if err == nil {
-		p.addHeadings("-", markup.GitHubSlug)
+		p.addSmartHeadings()
 		p.addFootnotes("fn:%s", "fnref:%s")
 	}
 	return err
@@ -164,24 +172,28 @@ func (j *jekyll) resolve(p *Page, link Link, ref string) Target {
 		file = filepath.Join(j.source, ref)
 	}
 	switch {
-	case link.Syntax == markup.Native && isFile(file): // as on GitHub, and with the plugin jekyll-relative-links
+	case link.Syntax == markup.Native && isFile(file) && (j.linksToFiles || markup.FrontMatter(p.text) == ""):
 		return Target{Path: file}
-	case isMarkdown(ref):
+	case isMarkdown(ref) && !isFile(file):
 		return noFile(file)
 	}
 	t := j.follow(j.routesOf(p.path)[0], ref, j.mayMake)
-	if t.Broken != "" && exists(file) {
+	if t.Broken != "" && exists(file) && !isFile(file) {
 		return Target{Unknown: "it is there in the repository, but perhaps not in the site"}
 	}
 	return t
 }
 
-// mayMake is true of styles, which Sass or the theme may make, and of feeds.
+// builtFile matches what Sass or a theme may make, and feeds.
+var builtFile = regexp.MustCompile(`\.css$|^/assets/.*\.js$|/(?:feed|atom|sitemap)[^.]*\.xml$`)
+
 func (j *jekyll) mayMake(route string) bool {
 	hasOwnPermalinks := strings.Contains(fmt.Sprint(j.config.get("defaults").value), "permalink")
-	return j.hasPlugins || hasOwnPermalinks || slices.Contains([]string{".css", ".js", ".xml"}, path.Ext(route))
+	return j.hasPlugins || hasOwnPermalinks || builtFile.MatchString(route)
 }
 
 var liquidLoop = regexp.MustCompile(`\{%-?\s*(?:for|include|capture)|(?m)^#+ .*\{\{`)
 
-func (j *jekyll) mayMakeAnchor(p *Page, _ string) bool { return liquidLoop.MatchString(p.text) }
+func (j *jekyll) builtAnchors(p *Page) func(string) bool {
+	return anyAnchorIf(liquidLoop.MatchString(p.text))
+}

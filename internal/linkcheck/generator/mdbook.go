@@ -89,7 +89,7 @@ func (m *mdBook) includes(_ *Page, file, text string) (all []include) {
 		case err == nil:
 			inc.part = lineRange(groups[4], groups[4])
 		case groups[4] != "":
-			inc.part = between("ANCHOR: "+groups[4], "ANCHOR_END: "+groups[4])
+			inc.part = betweenLines("ANCHOR: "+groups[4], "ANCHOR_END: "+groups[4])
 		}
 		if inc.isCode {
 			inc.end = inc.start
@@ -106,7 +106,7 @@ func (m *mdBook) scan(p *Page) error {
 	if err := p.scanAs(p.text); err != nil {
 		return err
 	}
-	p.addHeadings("-", func(title string) string { return markup.GitHubSlug(strings.TrimSpace(title)) })
+	p.addSmartHeadings()
 	for _, term := range definedTerm.FindAllStringSubmatch(p.text, -1) {
 		p.addAnchors(markup.GitHubSlug(term[1]))
 	}
@@ -140,9 +140,19 @@ func (m *mdBook) resolve(p *Page, link Link, ref string) Target {
 
 var mdBookDirective = regexp.MustCompile(`\{\{\s*#|<!--\s*(?:cmdrun|ocirun)`)
 
-// mayMakeAnchor takes a preprocessor to name an anchor after the tag that it replaces, as with <Listing> and #listing-2-1.
-func (m *mdBook) mayMakeAnchor(p *Page, anchor string) bool {
-	word, _, _ := strings.Cut(anchor, "-")
-	return m.hasPreprocessors && (word == "admonition" || mdBookDirective.MatchString(markup.Prose(p.text)) ||
-		word != "" && strings.Contains(strings.ToLower(p.text), "<"+word+" "))
+var tagName = regexp.MustCompile(`<(\w+) `)
+
+// builtAnchors takes a preprocessor to name an anchor after the tag that it replaces, as with <Listing> and #listing-2-1.
+func (m *mdBook) builtAnchors(p *Page) func(string) bool {
+	if !m.hasPreprocessors || mdBookDirective.MatchString(markup.Prose(p.text)) {
+		return anyAnchorIf(m.hasPreprocessors)
+	}
+	tags := map[string]bool{"admonition": true}
+	for _, match := range tagName.FindAllStringSubmatch(p.text, -1) {
+		tags[strings.ToLower(match[1])] = true
+	}
+	return func(anchor string) bool {
+		word, _, _ := strings.Cut(anchor, "-")
+		return tags[word]
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dogged-crawler/dogged/internal/linkcheck/gitignore"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"golang.org/x/text/unicode/norm"
 )
@@ -29,7 +30,7 @@ func openMkDocs(s *Site) (rules, error) {
 	if parent := c.get("INHERIT").text(); err == nil && parent != "" {
 		var inherited config
 		if inherited, err = readConfig(s.in(parent)); err == nil {
-			c = config{[]any{inherited.value, c.value}}
+			c = config{overlay(inherited.value, c.value)}
 		}
 	}
 	m := &mkDocs{Site: s, config: c, extensions: c.get("markdown_extensions"), plugins: c.get("plugins")}
@@ -44,6 +45,15 @@ func openMkDocs(s *Site) (rules, error) {
 	others := []string{"sitemap.xml", "sitemap.xml.gz", "404.html"}
 	for old := range m.plugins.get("redirects", "redirect_maps").entries() {
 		others = append(others, m.routeOf(filepath.Join(m.docs, old)))
+	}
+	leftOut := gitignore.Parse(m.docs, ".*\n/templates/\n"+c.get("exclude_docs").text()+"\n"+c.get("draft_docs").text())
+	s.isLeftOut = func(path string) bool {
+		for name := path; withinAny(s.roots, name) && name != m.docs; name = filepath.Dir(name) {
+			if leftOut.Ignores(name, name != path) {
+				return true
+			}
+		}
+		return false
 	}
 	s.setAddress(c.get("site_url").text())
 	s.setRoutes(func(path string) []string { return []string{m.routeOf(path)} }, others...)
@@ -76,6 +86,9 @@ func (m *mkDocs) includes(p *Page, file, text string) (all []include) {
 	for _, at := range snippet.FindAllStringSubmatchIndex(text, -1) {
 		groups := markup.Groups(text, at)
 		start := at[2]
+		if m.Config != "" && !m.extensions.get("pymdownx.snippets").isSet() {
+			break
+		}
 		for ref := range strings.Lines(groups[2] + groups[3]) {
 			if ref = strings.Trim(ref, " \t>\n"); ref != "" && ref[0] != ';' {
 				all, start = append(all, m.snippet(ref, start, at[3])), at[3]
@@ -114,7 +127,7 @@ func (m *mkDocs) snippet(ref string, start, end int) include {
 		inc.paths = append(inc.paths, m.in(parts[1]), filepath.Join(m.docs, parts[1]))
 	}
 	if section := parts[4]; section != "" {
-		inc.part = between("[start:"+section+"]", "[end:"+section+"]")
+		inc.part = betweenLines("[start:"+section+"]", "[end:"+section+"]")
 	} else if parts[2]+parts[3] != "" {
 		inc.part = lineRange(parts[2], parts[3])
 	}
@@ -131,7 +144,7 @@ func (m *mkDocs) includedMarkdown(file string, groups []string, at []int) includ
 		inc.paths = []string{filepath.Join(filepath.Dir(file), inc.ref), filepath.Join(m.docs, inc.ref)}
 	}
 	if options["start"]+options["end"] != "" {
-		inc.part = between(options["start"], options["end"])
+		inc.part = betweenTexts(options["start"], options["end"])
 	}
 	return inc
 }
@@ -152,7 +165,7 @@ func (m *mkDocs) scan(p *Page) error {
 	}
 	toc, tabs := m.extensions.get("toc"), m.extensions.get("pymdownx.tabbed")
 	slugs := markup.Slugs{Separator: "_"}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(p.IDs))) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append([]string{""}, p.IDs...)))) { // an empty slug becomes _1
 		slugs.Unique(id)
 	}
 	var heading string
@@ -278,31 +291,38 @@ var (
 	plainPlugins = []string{"search", "minify", "redirects", "autorefs", "literate-nav", "section-index", "blog", "tags", "social", "mkdocstrings"}
 )
 
-// mayMakeAnchor does not give up on every anchor of a site that has hooks: something in the page or the hooks must point to it.
-func (m *mkDocs) mayMakeAnchor(p *Page, anchor string) bool {
+// builtAnchors does not give up on every anchor of a site that has hooks: something in the page or the hooks must point to it.
+func (m *mkDocs) builtAnchors(p *Page) func(string) bool {
 	prose, slugify := markup.Prose(p.text), m.extensions.get("toc", "slugify", "!").text()
 	isOwnSlug := slugify != "" && !strings.Contains(slugify, "pymdownx.") && !strings.Contains(slugify, "markdown.extensions.")
-	if isOwnSlug || strings.HasPrefix(anchor, "__") || generatedBlock.MatchString(prose) || frontMatterOf(p.path).get("template").isSet() {
-		return true
-	}
 	hasPlugins := m.scripts != "" || m.extensions.get("markdown_include.include").isSet()
 	for name := range m.plugins.entries() {
 		hasPlugins = hasPlugins || !slices.Contains(plainPlugins, name)
 	}
-	if !hasPlugins {
-		return false
+	if isOwnSlug || generatedBlock.MatchString(prose) || frontMatterOf(p.path).get("template").isSet() ||
+		hasPlugins && (templateTag.MatchString(prose) || m.scripts.mentions(filepath.Base(p.path)) || m.hasPlaceholder(prose)) {
+		return anyAnchorIf(true)
 	}
-	name := strings.TrimLeftFunc(anchor, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	inComments, scripts := map[string]bool{}, strings.ToLower(string(m.scripts))
 	for _, text := range comment.FindAllString(prose, -1) {
-		if slices.Contains(strings.Fields(text[4:len(text)-3]), name) {
+		for _, word := range strings.Fields(text[4 : len(text)-3]) {
+			inComments[word] = true
+		}
+	}
+	return func(anchor string) bool {
+		name := strings.TrimLeftFunc(anchor, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		return strings.HasPrefix(anchor, "__") || hasPlugins &&
+			(inComments[name] || m.scripts.mentions(anchor) || strings.Contains(scripts, "# "+strings.ReplaceAll(anchor, "-", " ")))
+	}
+}
+
+// hasPlaceholder reports whether a page has a line that a hook looks for.
+func (m *mkDocs) hasPlaceholder(prose string) bool {
+	scripts := strings.ReplaceAll(string(m.scripts), `'`, `"`)
+	for line := range strings.Lines(prose) {
+		if line = strings.TrimSpace(line); len(line) > 5 && strings.Contains(scripts, `"`+line+`"`) {
 			return true
 		}
 	}
-	for line := range strings.Lines(prose) { // a hook may look for a placeholder
-		if line = strings.TrimSpace(line); len(line) > 5 && strings.Contains(strings.ReplaceAll(string(m.scripts), `'`, `"`), `"`+line+`"`) {
-			return true
-		}
-	}
-	inHeading := strings.Contains(strings.ToLower(string(m.scripts)), "# "+strings.ReplaceAll(anchor, "-", " "))
-	return templateTag.MatchString(prose) || inHeading || m.scripts.mentions(anchor) || m.scripts.mentions(filepath.Base(p.path))
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/weburl"
@@ -25,6 +26,9 @@ type Page struct {
 	text    string
 	origins []origin // of each line of text
 	anchors map[string]bool
+	// ignored has, for each file, the lines that its comments ask not to be checked.
+	ignored      map[string]markup.Lines
+	builtAnchors func() func(string) bool
 }
 
 // Link is a link of a page. Its Line is in its File.
@@ -51,11 +55,13 @@ func Plain() *Site { return &Site{rules: docutils{}} }
 // Read reads a page.
 func (s *Site) Read(ctx context.Context, path string, load Loader) (*Page, error) {
 	p := &Page{Site: s, ctx: ctx, path: path, format: s.rules.formatOf(path), anchors: map[string]bool{}}
+	p.ignored, p.builtAnchors = map[string]markup.Lines{}, sync.OnceValue(func() func(string) bool { return s.rules.builtAnchors(p) })
 	text, err := load(path)
 	if err != nil {
 		return nil, err
 	}
 	e := &expander{page: p, load: load}
+	p.ignored[path] = markup.IgnoredLines(p.format, text)
 	e.add(text, origin{path, filepath.Dir(path), 1}, "", []string{path})
 	if p.text = e.text.String(); e.err != nil {
 		return nil, e.err
@@ -73,7 +79,7 @@ func (s *Site) Read(ctx context.Context, path string, load Loader) (*Page, error
 // addLink takes a link whose line is one of the page's whole text.
 func (p *Page) addLink(link markup.Link, known *Target) {
 	at := p.origins[min(link.Line, len(p.origins))-1]
-	link.Line = at.line
+	link.Line, link.Ignored = at.line, p.ignored[at.file].Has(at.line)
 	p.Links = append(p.Links, Link{link, at.file, known, at.folder})
 }
 
@@ -99,6 +105,15 @@ func (p *Page) addHeadings(separator string, slug func(title string) string) {
 	}
 }
 
+var dashes = regexp.MustCompile(`-{2,}`)
+
+// addSmartHeadings is for a generator that makes dashes of -- and --- before it names a heading as GitHub does. It does not do so
+// in code, or if that is turned off, so both anchors count.
+func (p *Page) addSmartHeadings() {
+	p.addHeadings("-", markup.GitHubSlug)
+	p.addHeadings("-", func(title string) string { return markup.GitHubSlug(dashes.ReplaceAllString(title, "")) })
+}
+
 var footnote = regexp.MustCompile(`(?m)^[ \t]*\[\^([^\]\n]+)\]:`)
 
 // addFootnotes gives each footnote the anchors of some patterns, in which %s is its label and %d its number.
@@ -114,13 +129,21 @@ func (p *Page) addFootnotes(patterns ...string) {
 func (p *Page) HasAnchor(name string) bool { return p.anchors[name] }
 
 // MayHaveAnchor reports whether the build may make an anchor that the page is not known to have.
-func (p *Page) MayHaveAnchor(name string) bool { return p.Site.rules.mayMakeAnchor(p, name) }
+func (p *Page) MayHaveAnchor(name string) bool { return p.builtAnchors()(name) }
 
 // Resolve finds where one of the page's links leads, unless that is plainly a URL or the page itself. It also returns the fragment.
-func (p *Page) Resolve(link Link) (_ Target, fragment string, ok bool) {
+func (p *Page) Resolve(link Link) (t Target, fragment string, ok bool) {
 	if link.Known != nil {
 		return *link.Known, "", true
 	}
+	t, fragment, ok = p.resolve(link)
+	if isLeftOut := p.Site.isLeftOut; isLeftOut != nil && t.Path != "" && isLeftOut(t.Path) && !isLeftOut(p.path) {
+		t = Target{Broken: t.Path + " is a draft, or is otherwise left out of the site"}
+	}
+	return t, fragment, ok
+}
+
+func (p *Page) resolve(link Link) (_ Target, fragment string, ok bool) {
 	if r, can := p.Site.rules.(rewriter); can {
 		if t, fragment, ok := r.resolveSpecial(p, link); ok {
 			return t, fragment, true

@@ -23,9 +23,11 @@ type rules interface {
 	scan(page *Page) error
 	// resolve finds where a link leads. Ref is its path, with no query or fragment.
 	resolve(page *Page, link Link, ref string) Target
-	// mayMakeAnchor reports whether a build could give a page an anchor that its source does not show.
-	mayMakeAnchor(page *Page, anchor string) bool
+	// builtAnchors returns the test for an anchor that a build could give a page, although its source does not show it.
+	builtAnchors(page *Page) func(anchor string) bool
 }
+
+func anyAnchorIf(may bool) func(string) bool { return func(string) bool { return may } }
 
 type kind struct {
 	name, title string
@@ -74,6 +76,8 @@ type Site struct {
 	roots, templates []string
 	// excludes, if set, reports whether the config asks for a page's links not to be checked.
 	excludes func(path string) bool
+	// isLeftOut, if set, reports whether a file is among the sources but is not published, as a draft is.
+	isLeftOut func(path string) bool
 	web
 }
 
@@ -107,6 +111,11 @@ func (s *Site) IsTemplate(path string) bool { return withinAny(s.templates, path
 // IsPage reports whether the generator makes a page of a file.
 func (s *Site) IsPage(path string) bool {
 	return withinAny(s.roots, path) && !s.IsTemplate(path) && s.rules.formatOf(path) != ""
+}
+
+// IsPartial reports whether a file is in the site's sources but has no page of its own.
+func (s *Site) IsPartial(path string) bool {
+	return !s.IsPage(path) || s.isLeftOut != nil && s.isLeftOut(path) || len(s.routesOf(path)) == 0
 }
 
 // Excludes reports whether the site's config asks for a file's links not to be checked.

@@ -49,6 +49,9 @@ func openSphinx(s *Site) (rules, error) {
 	if x.mentionsExtension("autodoc", "autoapi", "autosummary", "intersphinx", "breathe") {
 		s.Notes = append(s.Notes, "the links in docstrings and those that intersphinx makes are not read; check the built site for those")
 	}
+	if strings.Contains(fmt.Sprint(x.conf["rst_prolog"], x.conf["rst_epilog"]), "://") {
+		s.Notes = append(s.Notes, "the links in rst_prolog and rst_epilog are not read; check the built site for those")
+	}
 	s.roots = []string{s.folder}
 	for _, folder := range slices.Concat(x.texts("templates_path"), x.texts("html_theme_path")) {
 		s.templates = append(s.templates, s.in(folder))
@@ -190,7 +193,7 @@ func (x *sphinx) resolve(p *Page, link Link, ref string) Target {
 	})
 }
 
-// mayMakeAnchor is true of reStructuredText, since most directives and domains make ids of their own.
-func (x *sphinx) mayMakeAnchor(p *Page, _ string) bool {
-	return p.format == markup.RST || generatingDirective.MatchString(p.text)
+// builtAnchors allows any in reStructuredText, since most directives and domains make ids of their own.
+func (x *sphinx) builtAnchors(p *Page) func(string) bool {
+	return anyAnchorIf(p.format == markup.RST || generatingDirective.MatchString(p.text))
 }

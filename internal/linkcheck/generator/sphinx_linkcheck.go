@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/generator/pyconf"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
 // linkcheckSettings turn the values of conf.py into flags. Each function returns pairs of a flag's name and its value.
@@ -22,11 +23,12 @@ var linkcheckSettings = map[string]func(key string, value any) []string{
 	},
 	"linkcheck_request_headers": func(prefix string, headers any) (flags []string) {
 		host := ""
-		if u, err := url.Parse(prefix); err == nil && u.Host != "" {
+		if u, err := url.Parse(prefix); err == nil && u.Host != "" && len(u.Path) <= 1 {
 			host = u.Host + "="
 		}
 		for name, value := range (config{headers}).entries() {
-			if value.value == pyconf.Unknown || name == pyconf.UnknownKey || host == "" && prefix != "*" {
+			// Here a header goes to all of a host, also by http, so one for a path and one with a secret are left out.
+			if secret.IsName(name) || value.value == pyconf.Unknown || name == pyconf.UnknownKey || host == "" && prefix != "*" {
 				return nil
 			}
 			flags = append(flags, "header", host+name+": "+value.text())
@@ -96,7 +98,7 @@ func (x *sphinx) readLinkcheckSettings() {
 		x.Notes = append(x.Notes, "these have no effect here: "+strings.Join(unused, ", "))
 	}
 	if len(computed) > 0 {
-		x.Notes = append(x.Notes, "these cannot be read in full without running it: "+strings.Join(slices.Compact(computed), ", "))
+		x.Notes = append(x.Notes, "these are computed or cannot be followed, in whole or in part: "+strings.Join(slices.Compact(computed), ", "))
 	}
 }
 

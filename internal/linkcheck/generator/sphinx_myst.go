@@ -100,6 +100,10 @@ func scanMyST(p *Page) error {
 		if fences.InCode(line) || strings.Contains(line, "``") {
 			continue
 		}
+		if strings.HasPrefix(line, "%") { // a comment
+			lines[i] = "\n"
+			continue
+		}
 		for _, match := range mystRole.FindAllStringSubmatch(line, -1) {
 			if link := (markup.Link{Ref: match[2] + match[3], Line: i + 1}); match[1] == "download" {
 				link.Syntax = markup.Asset

@@ -45,7 +45,8 @@ type web struct {
 	// origin and basePath are where the site is published. Both are empty if that is not known.
 	origin, basePath string
 	// routes gives the source of each page by routeKey. That is empty for a page with no source, such as a redirect.
-	routes func() map[string]string
+	routes   func() map[string]string
+	routesOf func(path string) []string
 	// statics are the folders whose files are published as they are, by the route under which that is.
 	statics []mount
 }
@@ -67,6 +68,7 @@ func routeKey(route string) string {
 
 // setRoutes has routesOf called for each of the site's pages, when the first route is looked up. Others have no source.
 func (s *Site) setRoutes(routesOf func(path string) []string, others ...string) {
+	s.routesOf = routesOf
 	s.routes = sync.OnceValue(func() map[string]string {
 		routes := map[string]string{}
 		for _, route := range others {

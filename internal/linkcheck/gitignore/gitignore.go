@@ -53,8 +53,15 @@ var braceEscaper = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `
 
 func (r Rules) withFile(folder, name string) Rules {
 	data, _ := os.ReadFile(filepath.Join(folder, name)) // git also skips a file that it cannot read
+	return r.with(folder, charset.DecodeFile(data))
+}
+
+// Parse returns the rules of a text in the syntax of .gitignore, for the files in a folder.
+func Parse(folder, text string) Rules { return Rules{}.with(folder, text) }
+
+func (r Rules) with(folder, text string) Rules {
 	folder, r = strings.TrimSuffix(folder, string(filepath.Separator))+string(filepath.Separator), slices.Clip(r)
-	for line := range strings.Lines(charset.DecodeFile(data)) {
+	for line := range strings.Lines(text) {
 		glob := strings.TrimRight(line, " \n")
 		if strings.HasSuffix(glob, `\`) && strings.HasPrefix(line[len(glob):], " ") {
 			glob += " "

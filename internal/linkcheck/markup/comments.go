@@ -9,15 +9,21 @@ import (
 // after the keyword are the reason.
 var ignoreComment = regexp.MustCompile(`(?:<!--|\{/\*|^\s*\.\.|(?:^|\s)#)\s*dogged-ignore(-start|-end)?(?:[\s:].*?)??(?:-->|\*/\}|$)`)
 
-// markIgnored marks the links that comments ask not to be checked. A comment beside other text is for that line, and one on a line
+// Lines is a set of line numbers.
+type Lines []bool
+
+// Has reports whether a line is in the set.
+func (l Lines) Has(line int) bool { return line < len(l) && l[line] }
+
+// IgnoredLines returns the lines that comments ask not to be checked. A comment beside other text is for that line, and one on a line
 // of its own is for the next paragraph.
-func (d *Document) markIgnored(source string) {
+func IgnoredLines(format Format, source string) Lines {
 	if !strings.Contains(source, "dogged-ignore") {
-		return
+		return nil
 	}
 	lines := strings.Split(source, "\n")
 	prose := lines
-	if d.Format == Markdown || d.Format == MDX {
+	if format == Markdown || format == MDX {
 		prose = strings.Split(Prose(source), "\n")
 	}
 	ignored := make([]bool, len(lines)+1)
@@ -26,7 +32,7 @@ func (d *Document) markIgnored(source string) {
 		isBlank := strings.TrimSpace(line) == ""
 		inParagraph, awaitsParagraph = !isBlank && (inParagraph || awaitsParagraph), isBlank && awaitsParagraph
 		ignored[i+1] = inRange || inParagraph
-		if inParagraph && d.Format == HTML { // which need not have any blank line
+		if inParagraph && format == HTML { // which need not have any blank line
 			inParagraph = false
 		}
 		match := ignoreComment.FindStringSubmatch(prose[i])
@@ -40,10 +46,5 @@ func (d *Document) markIgnored(source string) {
 			ignored[i+1] = true
 		}
 	}
-	for i, link := range d.Links {
-		d.Links[i].Ignored = ignored[min(link.Line, len(lines))]
-	}
-	for i, role := range d.Roles {
-		d.Roles[i].Ignored = ignored[min(role.Line, len(lines))]
-	}
+	return ignored
 }

@@ -9,7 +9,7 @@ import (
 
 // indentedBlock matches the first line of one of MkDocs's notes or tabs, or of a definition. What follows it is indented, and would
 // be read as code.
-var indentedBlock = regexp.MustCompile(`^( *)(?:(?:!!!|\?\?\?\+?) +[^"]*(?:"(.*)")?|===[+!]* +"(.*)"|: {1,3}(\S.*?))\s*$`)
+var indentedBlock = regexp.MustCompile(`^( *)(?:(?:!!!|\?\?\?\+?) +(.*?)|===[+!]* +"(.*)"|: {1,3}(\S.*?))\s*$`)
 
 // tabMark starts a line that has the title of a tab.
 const tabMark = "\uF8EF"
@@ -53,7 +53,9 @@ var (
 	// templatedLink matches the destination of a link or of a reference, if it has a template in it.
 	templatedLink = regexp.MustCompile(`(?m)(\]\([ \t]*|^ *\[[^\]^\n][^\]\n]*\]:[ \t]*|https?://)((?:[^\s(){}<>]*(?:` + template + `))+)`)
 	// hiddenInMDX matches comments, and the start of a statement that imports or exports.
-	hiddenInMDX = regexp.MustCompile(`(?s)<!--.*?-->|\{/\*[^#]*?\*/\}|(?m:^import\s[^\n]*["'];?[ \t]*$)`)
+	// As one pattern, a comment that is never closed would be scanned again for each match of another kind.
+	hiddenInMDX = []*regexp.Regexp{htmlComment, regexp.MustCompile(`\{/\*[^#]*?\*/\}`), regexp.MustCompile(`(?m)^import\s[^\n]*["'];?[ \t]*$`)}
+	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// jsxValue matches an attribute whose value is an expression, with braces up to three deep.
 	jsxValue = regexp.MustCompile(`(\s[\w-]+=)(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})`)
 	// tagEndAlone matches the end of a tag on a line of its own, which would start a quotation.
@@ -64,7 +66,9 @@ var (
 func simplifyMarkdown(source string, format Format) string {
 	if format == MDX { // in which indented text is no code
 		source = allIndent.ReplaceAllString(source, "")
-		source = ReplaceInProse(source, hiddenInMDX, func(g []string) string { return strings.Repeat("\n", strings.Count(g[0], "\n")) })
+		for _, hidden := range hiddenInMDX {
+			source = ReplaceInProse(source, hidden, func(g []string) string { return strings.Repeat("\n", strings.Count(g[0], "\n")) })
+		}
 		source = ReplaceInProse(source, jsxValue, func(g []string) string { return g[1] + `"` + Mask(g[2]) + `"` })
 		source = ReplaceInProse(source, tagEndAlone, func(g []string) string { return g[1] + ">\n" })
 	}
@@ -99,7 +103,7 @@ func writtenIDs(source string) (ids []string) {
 	if !strings.Contains(source, "{") && !strings.Contains(source, ")=") {
 		return nil
 	}
-	prose := Prose(source)
+	prose := htmlComment.ReplaceAllString(Prose(source), "")
 	for _, match := range attributeList.FindAllStringSubmatchIndex(prose, -1) {
 		if id := idIn(prose[match[2]:match[3]]); id != "" && !strings.HasSuffix(prose[:match[0]], "{") {
 			ids = append(ids, strings.Clone(id))

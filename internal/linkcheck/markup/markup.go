@@ -109,7 +109,10 @@ func Scan(ctx context.Context, format Format, source string) (*Document, error) 
 		d.scanText(source, 1)
 	}
 	slices.SortStableFunc(d.Links, func(a, b Link) int { return a.Line - b.Line })
-	d.markIgnored(source)
+	ignored := IgnoredLines(format, source)
+	for i, link := range d.Links {
+		d.Links[i].Ignored = ignored.Has(link.Line)
+	}
 	return d, scanner.err
 }
 

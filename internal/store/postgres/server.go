@@ -55,6 +55,9 @@ func (s *Server) lockKey(crawl int64) int64 {
 // jobsID is the id that the job queue uses in place of a crawl's id.
 const jobsID = 1
 
+// plainName is SQL for a crawl's name without the note that keeps release 0.1.0 from finding it. See migration 3.
+const plainName = "split_part(name, ' ', 1)"
+
 // Names lists the crawls.
 func (s *Server) Names() (names []string, err error) {
 	d := s.newDatabase(driver.Options{})
@@ -64,7 +67,7 @@ func (s *Server) Names() (names []string, err error) {
 	}
 	err = d.Transact(driver.Read, func(r driver.Session) {
 		names = nil
-		r.Prepare(`SELECT name FROM crawls ORDER BY name COLLATE "C"`).Query(func(row driver.Row) bool {
+		r.Prepare("SELECT " + plainName + ` FROM crawls ORDER BY name COLLATE "C"`).Query(func(row driver.Row) bool {
 			names = append(names, row.Text(0))
 			return true
 		})
@@ -81,7 +84,7 @@ func (s *Server) OpenForRun(name string, o driver.Options) (driver.Database, err
 		if id, err = d.findCrawl(name); id == 0 && err == nil {
 			err = d.Transact(driver.Write, func(w driver.Session) {
 				insert := w.Prepare(`INSERT INTO crawls (id, name, last_place)
-					SELECT id, convert_from(?, 'UTF8'), id
+					SELECT id, convert_from(?, 'UTF8') || ' (needs dogged 0.2.0 or later)', id
 					FROM (SELECT nextval('crawl_numbers') * ? AS id) AS next ON CONFLICT DO NOTHING`)
 				insert.Text(name)
 				insert.Int64(driver.IDsPerCrawl)
@@ -125,7 +128,7 @@ func (s *Server) OpenJobs() (driver.Database, error) {
 
 func (d *database) findCrawl(name string) (id int64, err error) {
 	err = d.Transact(driver.Read, func(r driver.Session) {
-		query := r.Prepare("SELECT id FROM crawls WHERE name = convert_from(?, 'UTF8')")
+		query := r.Prepare("SELECT id FROM crawls WHERE " + plainName + " = convert_from(?, 'UTF8')")
 		query.Text(name)
 		query.Query(func(row driver.Row) bool {
 			id = row.Int64(0)

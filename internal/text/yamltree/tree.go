@@ -62,17 +62,10 @@ func ReadFile(path string) ([]byte, error) {
 	return data, nil
 }
 
-// Parse returns the root of the file's only document. It returns nil if the file is empty or cannot be parsed. The name is
-// used in error messages.
-func (t *Tree) Parse(name string, data []byte) ast.Node {
-	t.name, t.anchors = name, map[string]ast.Node{}
-	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), replaceNoBreakSpaces)
-	tokens := lexer.Tokenize(source)
+// TooDeep returns the token at which YAML is nested too deeply to be parsed safely, or nil.
+func TooDeep(tokens token.Tokens) *token.Token {
 	depth := 0
 	for _, tk := range tokens {
-		if tk.Type != token.CommentType {
-			t.tokenValues = append(t.tokenValues, tk.Value)
-		}
 		switch tk.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			depth++
@@ -80,8 +73,25 @@ func (t *Tree) Parse(name string, data []byte) ast.Node {
 			depth--
 		}
 		if depth > maxNesting || tk.Type == token.SequenceEntryType && tk.Position.Column > 20*maxNesting {
-			t.reportAt(tk, "this is nested too deeply")
-			return nil
+			return tk
+		}
+	}
+	return nil
+}
+
+// Parse returns the root of the file's only document. It returns nil if the file is empty or cannot be parsed. The name is
+// used in error messages.
+func (t *Tree) Parse(name string, data []byte) ast.Node {
+	t.name, t.anchors = name, map[string]ast.Node{}
+	source := layoutSpace.ReplaceAllStringFunc(charset.DecodeFile(data), replaceNoBreakSpaces)
+	tokens := lexer.Tokenize(source)
+	if tk := TooDeep(tokens); tk != nil {
+		t.reportAt(tk, "this is nested too deeply")
+		return nil
+	}
+	for _, tk := range tokens {
+		if tk.Type != token.CommentType {
+			t.tokenValues = append(t.tokenValues, tk.Value)
 		}
 	}
 	file, err := parser.Parse(tokens, 0)

@@ -23,7 +23,7 @@ var token = regexp.MustCompile(`#.*|\\\n|\n[ \t]*|(?i:[rbfu]{0,2})(?:"""(?s:[^\\
 
 // Read returns the variables that a file sets. One that is changed within a block, such as an if, gets an [Unknown] part.
 func Read(source string) map[string]any {
-	variables := map[string]any{}
+	e := evaluator{variables: map[string]any{}, budget: new(maxCopied)}
 	var statement []string
 	depth, isNested := 0, false
 	for _, t := range token.FindAllString(source+"\n", -1) {
@@ -32,7 +32,7 @@ func Read(source string) map[string]any {
 			continue
 		case '\n':
 			if depth == 0 {
-				run(statement, isNested, variables)
+				e.run(statement, isNested)
 				statement, isNested = nil, len(t) > 1
 			}
 			continue
@@ -40,18 +40,49 @@ func Read(source string) map[string]any {
 			depth++
 		case ')', ']', '}':
 			depth = max(depth-1, 0)
+		case ';', ':':
+			if depth == 0 && len(statement) > 0 && (t == ";" || slices.Contains(blockWords, statement[0])) {
+				e.run(statement, isNested)
+				statement, isNested = nil, isNested || t == ":"
+				continue
+			}
 		}
 		statement = append(statement, t)
 	}
-	return variables
+	return e.variables
+}
+
+var blockWords = []string{"if", "elif", "else", "for", "while", "with", "try", "except", "finally"}
+
+// maxCopied is how many values and bytes a file may take from its variables in all. A few lines could otherwise make a value of any size.
+const maxCopied = 16 << 20
+
+// spend takes a value's size from the budget, and reports whether that was enough.
+func (e evaluator) spend(value any) bool {
+	*e.budget -= 8
+	switch v := value.(type) {
+	case string:
+		*e.budget -= len(v)
+	case []any:
+		return *e.budget > 0 && !slices.ContainsFunc(v, func(member any) bool { return !e.spend(member) })
+	case map[string]any:
+		return *e.budget > 0 && e.spend(slices.Collect(maps.Values(v)))
+	}
+	return *e.budget > 0
+}
+
+func (e evaluator) variable(name string) any {
+	if value := e.variables[name]; e.spend(value) {
+		return value
+	}
+	return Unknown
 }
 
 // run carries out an assignment, or a call that adds to a list or a dictionary.
-func run(statement []string, isNested bool, variables map[string]any) {
+func (e evaluator) run(statement []string, isNested bool) {
 	if len(statement) < 3 {
 		return
 	}
-	e := evaluator{variables: variables}
 	name, method, _ := strings.Cut(statement[0], ".")
 	var added any
 	switch sides := split(statement, "="); {
@@ -71,7 +102,7 @@ func run(statement []string, isNested bool, variables map[string]any) {
 		value := e.value(sides[len(sides)-1])
 		for _, target := range sides[:len(sides)-1] {
 			if len(target) > 0 {
-				variables[target[0]] = value
+				e.variables[target[0]] = value
 			}
 		}
 		return
@@ -79,7 +110,7 @@ func run(statement []string, isNested bool, variables map[string]any) {
 	if isNested {
 		added = Unknown
 	}
-	variables[name] = join(variables[name], added)
+	e.variables[name] = join(e.variable(name), added)
 }
 
 // join is Python's + for strings and lists, and its | for dictionaries.
@@ -128,6 +159,7 @@ func split(tokens []string, separator string) (parts [][]string) {
 
 type evaluator struct {
 	variables map[string]any
+	budget    *int
 	depth     int
 }
 
@@ -193,8 +225,8 @@ func (e evaluator) word(word string) any {
 	if value, ok := map[string]any{"True": true, "False": false, "None": nil}[word]; ok {
 		return value
 	}
-	if value, ok := e.variables[word]; ok {
-		return value
+	if _, ok := e.variables[word]; ok {
+		return e.variable(word)
 	}
 	if number, err := strconv.ParseFloat(word, 64); err == nil {
 		return number
@@ -258,7 +290,7 @@ func (e evaluator) text(t string) any {
 	for _, at := range placeholder.FindAllStringIndex(text, -1) {
 		var value any = text[at[0] : at[0]+1]
 		if match := text[at[0]:at[1]]; match != "{{" && match != "}}" {
-			value = e.variables[match[1:len(match)-1]]
+			value = e.variable(match[1 : len(match)-1])
 		}
 		result, done = join(join(result, text[done:at[0]]), value), at[1]
 	}

@@ -1,8 +1,32 @@
 -- An item that has not changed since the window before has no fields of its own, and
--- names the record that has them. The column gets a new name, so that an older program
--- that is still running fails, and does not take such a record for an empty one.
-ALTER TABLE items RENAME COLUMN fields TO own_fields;
+-- names the record that has them.
 ALTER TABLE items ADD COLUMN same_as bigint NOT NULL DEFAULT 0;
+
+-- A program built on 0.1.0 may go on with its own crawls, for instance as a job. But it would
+-- take a record with same_as for an empty one, so it is kept from the crawls that a newer program
+-- has run. Such a crawl has a note after its name, so that 0.1.0 does not find it.
+ALTER TABLE runs ADD COLUMN knows_same_as bigint NOT NULL DEFAULT 0;
+CREATE UNIQUE INDEX crawls_plain_name ON crawls (split_part(name, ' ', 1));
+
+CREATE FUNCTION keep_old_programs_out() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    note CONSTANT text := ' (needs dogged 0.2.0 or later)';
+    noted text;
+BEGIN
+    IF TG_TABLE_NAME = 'crawls' THEN
+        SELECT name INTO noted FROM crawls WHERE name = NEW.name || note;
+    ELSIF NEW.knows_same_as = 0 THEN
+        SELECT name INTO noted FROM crawls WHERE id = NEW.id >> 40 << 40 AND name LIKE '%' || note;
+    ELSE
+        UPDATE crawls SET name = name || note WHERE id = NEW.id >> 40 << 40 AND name NOT LIKE '%' || note;
+    END IF;
+    IF noted IS NOT NULL THEN
+        RAISE 'a newer dogged has run the crawl %; build this program again with that, or choose another --name', noted;
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER keep_old_programs_out BEFORE INSERT ON crawls FOR EACH ROW EXECUTE FUNCTION keep_old_programs_out();
+CREATE TRIGGER keep_old_programs_out BEFORE INSERT ON runs FOR EACH ROW EXECUTE FUNCTION keep_old_programs_out();
 
 -- The items that are gone, as they last were, for the feeds that follow changes. Each has
 -- a position in the log of items, which other feeds pass over.
@@ -58,4 +82,6 @@ CREATE TABLE alerts (
     doc    bytea NOT NULL
 );
 
-UPDATE format SET oldest = 3;
+-- A server of 0.1.0 would fire paused schedules and send no alerts, so it cannot join.
+ALTER TABLE servers ADD COLUMN knows_alerts bigint NOT NULL DEFAULT 0;
+ALTER TABLE servers ADD CONSTRAINT "this store needs dogged serve 0.2.0 or later" CHECK (knows_alerts = 1) NOT VALID;

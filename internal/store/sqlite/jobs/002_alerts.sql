@@ -9,3 +9,6 @@ CREATE TABLE alerts (
     due    INTEGER NOT NULL,
     doc    TEXT NOT NULL
 ) STRICT;
+
+-- Whether a server knows of this format, as in PostgreSQL.
+ALTER TABLE servers ADD COLUMN knows_alerts INTEGER NOT NULL DEFAULT 0;

@@ -1,8 +1,9 @@
 -- An item that has not changed since the window before has no fields of its own, and
--- names the record that has them. The column gets a new name, so that an older program
--- that is still running fails, and does not take such a record for an empty one.
-ALTER TABLE items RENAME COLUMN fields TO own_fields;
+-- names the record that has them.
 ALTER TABLE items ADD COLUMN same_as INTEGER NOT NULL DEFAULT 0;
+
+-- Whether the program that made a run knows of same_as.
+ALTER TABLE runs ADD COLUMN knows_same_as INTEGER NOT NULL DEFAULT 0;
 
 -- The items that are gone, as they last were, for the feeds that follow changes. Each has
 -- a position in the log of items, which other feeds pass over.
