@@ -54,6 +54,7 @@ type soak struct {
 
 	kills, ends                map[string]int // by the command's name
 	rounds, logins, rateLimits int
+	shortRun                   time.Duration
 	// history has the commands of this round and how they ended, to show if it fails.
 	history []string
 }
@@ -74,6 +75,9 @@ func (s *soak) soakOneCrawl() {
 	s.write("wiki.yaml", fmt.Sprintf(wikiSpider, s.url))
 	s.run(0, withOutputs("soaker", "crawl", "--max-pages", "1")...)
 	for round := 2; round < 20 && s.killed() < *soakKills; round++ {
+		began := time.Now()
+		s.run(0, "dogged", "status")
+		s.shortRun = time.Since(began)
 		for range 6 + s.random.IntN(12) {
 			s.runTogether(s.pick(), s.pick())
 		}
@@ -98,7 +102,7 @@ func withOutputs(args ...string) []string {
 	return append(args, "-o", "all.jsonl", "-o", "changes.jsonl#changes=true", "-o", "corpus/{path}.md")
 }
 
-// action is a command, and when to kill it: after some responses of the site and then a delay, or never if that is 0.
+// action is a command, and when to kill it: after some responses of the site and then a delay, or never if the delay is 0.
 type action struct {
 	args      []string
 	responses int
@@ -114,22 +118,24 @@ func (s *soak) pick() action {
 		{"dogged", "retry", "--state", "done,dropped", "--url", some}, {"dogged", "refresh"}, {"dogged", "unpause"},
 		{"dogged", "prune", "--keep", fmt.Sprint(1 + s.random.IntN(2))}, {"dogged", "export", "-o", "-"}, {"dogged", "verify"},
 	}
-	a := action{args: choices[s.random.IntN(len(choices))], delay: time.Duration(s.random.Int64N(int64(50 * time.Millisecond)))}
+	a := action{args: choices[s.random.IntN(len(choices))]}
 	if s.random.IntN(3) == 0 {
 		a.args = choices[s.random.IntN(2)]
 	}
+	// The kills are spread over the time that a short command takes on this machine just now.
+	a.delay = 1 + time.Duration(2*s.random.Float64()*float64(s.shortRun))
 	switch roll := s.random.IntN(8); {
 	case a.args[1] == "crawl" && roll > 1:
 		a.responses = 1 + s.random.IntN(8)
 		a.delay /= time.Duration(1 + 9*s.random.IntN(2))
-	case a.args[1] != "crawl" && roll < 3:
+	case a.args[1] != "crawl" && roll < 1:
 		a.delay = 0
 	}
 	return a
 }
 
 // refusal matches what a command may answer because of what another is doing, or has yet to do.
-var refusal = regexp.MustCompile(`is running|is being replayed|is not finished|has not been given|has yet to`)
+var refusal = regexp.MustCompile(`is (already )?running|is being replayed|is not finished|is kept, since the feed|is in use by a run`)
 
 func (s *soak) runTogether(actions ...action) {
 	var processes []*process
