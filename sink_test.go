@@ -103,3 +103,35 @@ func TestANodeThatIsKeptNeverChanges(t *testing.T) {
 		}
 	}
 }
+
+// retryingSink retries the crawl's pages when it is first given an item. By then a crawl of one page has nothing left to fetch.
+type retryingSink struct {
+	dogged.SweepOptions
+	cursor string
+}
+
+func (s *retryingSink) Cursor(context.Context) (string, error) { return s.cursor, nil }
+
+func (s *retryingSink) Write(ctx context.Context, batch dogged.Batch) (err error) {
+	if s.cursor = batch.Cursor; batch.After == "" {
+		_, err = dogged.Sweep(ctx, s.SweepOptions, func(dogged.StoredRequest) dogged.Decision { return dogged.Decision{Retry: true} })
+	}
+	return err
+}
+
+func TestRequestsThatComeAsARunEndsAreFetched(t *testing.T) {
+	site, options, remove := sampleSite(map[string]string{"/": "x"})
+	defer remove()
+	handled := 0
+	result, err := dogged.Run(t.Context(), &dogged.Spider{
+		Name: "s", Start: []string{site},
+		Sinks: map[string]dogged.Sink{"own": &retryingSink{SweepOptions: dogged.SweepOptions{Store: options.Store, Name: "s", Reason: "late"}}},
+		Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
+			handled++
+			return p.Emit("item", "a", struct{}{})
+		}},
+	}, options)
+	if err != nil || result.Pending != 0 || handled != 2 {
+		t.Errorf("the page was handled %d times: %+v, %v", handled, result, err)
+	}
+}

@@ -16,8 +16,8 @@ import (
 
 const finishedJobs = 10_000
 
-// dashboard times every page, on a server with many finished jobs and a large crawl. The crawl has two windows, and in the second a
-// tenth of the items have changed and a twentieth of the pages are gone.
+// dashboard times every page, on a server with many finished jobs and a large crawl. The crawl has two windows, and in the second
+// a tenth of the items have changed and a twentieth of the pages are gone.
 func dashboard(w *workspace) error {
 	site, database, stop, err := w.siteAndDatabase("-suppliers", strconv.Itoa(*items), "-paragraphs", "0", "-closed", "20")
 	if err != nil {
@@ -38,7 +38,8 @@ func dashboard(w *workspace) error {
 			return err
 		}
 	}
-	if err := w.write("one.yaml", "name: one\nstart: "+site+"supplier/1\noptions: {ignore_robots: true}\npages: {start: }\n"); err != nil {
+	onePage := "name: one\nstart: " + site + "supplier/1\noptions: {ignore_robots: true}\npages: {start: }\n"
+	if err := w.write("one.yaml", onePage); err != nil {
 		return err
 	}
 	return w.withServer(store, 4, func(server string, log io.Reader) error {

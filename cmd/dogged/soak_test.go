@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
@@ -135,7 +136,7 @@ func (s *soak) pick() action {
 }
 
 // refusal matches what a command may answer because of what another is doing, or has yet to do.
-var refusal = regexp.MustCompile(`is (already )?running|is being replayed|is not finished|is kept, since the feed|is in use by a run`)
+var refusal = regexp.MustCompile(`is (already )?running|is being replayed|is not finished|is kept, since the feed|is in use by a run|has no cached page`)
 
 func (s *soak) runTogether(actions ...action) {
 	var processes []*process
@@ -248,12 +249,19 @@ func (s *soak) latestIn(window string, log []wikiRecord) map[string]string {
 }
 
 func (s *soak) applyChanges() map[string]string {
-	pages := map[string]string{}
+	pages, windowOf, isPruned := map[string]string{}, map[string]string{}, map[string]bool{}
+	var coverage crawl.Coverage
+	s.must(json.Unmarshal([]byte(s.stdout("dogged", "status", "--json")), &coverage))
+	for _, window := range coverage.Windows {
+		isPruned[window.Label] = window.Pruned
+	}
 	for _, record := range s.parse(s.read("changes.jsonl")) {
 		old := pages[record.ID]
-		if (old == "") != (record.Change == "added") || record.Change == "changed" && old == record.Content {
+		isForgotten := record.Change == "added" && isPruned[windowOf[record.ID]]
+		if (old == "") != (record.Change == "added") && !isForgotten || record.Change == "changed" && old == record.Content {
 			s.Errorf("changes.jsonl has %+v after %q", record, old)
 		}
+		windowOf[record.ID] = record.Window
 		if pages[record.ID] = record.Content; record.Change == "removed" {
 			delete(pages, record.ID)
 		}

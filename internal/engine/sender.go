@@ -48,7 +48,8 @@ func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay 
 	result := s.sendNow(ctx, call)
 	turn := pacer.Result{Served: signalOf(result) == frontier.Served, RateLimitedAt: call.Request.RateLimitedAt}
 	if signalOf(result) == frontier.RateLimited {
-		turn.RateLimit, turn.RetryAfter = fetch.StatusText(result.Response.Status), fetch.RetryAfter(result.Response.Header, time.Now())
+		turn.RateLimit, turn.RetryAfter = fetch.StatusText(result.Response.Status),
+			fetch.RetryAfter(result.Response.Header, time.Now())
 	}
 	done(turn)
 	return result
@@ -56,7 +57,8 @@ func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay 
 
 // sharedPause returns the report that has this run's frontier pause a host as another process has.
 func sharedPause(err *fetch.Error) frontier.Report {
-	return frontier.Report{Signal: frontier.Down, Reason: err.Reason, RetryAfter: max(time.Until(err.PausedUntil), time.Millisecond)}
+	return frontier.Report{Signal: frontier.Down, Reason: err.Reason,
+		RetryAfter: max(time.Until(err.PausedUntil), time.Millisecond)}
 }
 
 // sendNow makes a call. A panic in the user's middleware becomes its error.

@@ -42,7 +42,8 @@ type Error struct {
 	// Resend means that the request can be sent again at once, through another proxy or with fewer cookies, without
 	// using up an attempt.
 	Resend bool
-	// PausedUntil, if set, says that the request was not sent, because another process has found its host to be paused until then.
+	// PausedUntil, if set, says that the request was not sent, because another process has found its host to be paused until
+	// then.
 	PausedUntil time.Time
 
 	// causedByProxy means that the proxy itself failed, and not the host behind it.

@@ -91,7 +91,8 @@ func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) erro
 	}
 	var mended int64
 	for entry, n := range c.baseline {
-		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") || isFile(filepath.Join(filepath.Dir(c.options.baseline), entry.Source))) {
+		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") ||
+			isFile(filepath.Join(filepath.Dir(c.options.baseline), entry.Source))) {
 			current[entry] = n
 		}
 		mended += int64(max(n-current[entry], 0))
@@ -102,7 +103,8 @@ func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) erro
 		}
 		c.baseline = current
 	} else if mended > 0 {
-		c.hooks.Notify(fmt.Sprintf("Mended since the baseline: %s. --update-baseline takes those out.", human.Plural(mended, "link")))
+		c.hooks.Notify(fmt.Sprintf("Mended since the baseline: %s. --update-baseline takes those out.",
+			human.Plural(mended, "link")))
 	}
 	var passed int64
 	for i, entry := range entries {

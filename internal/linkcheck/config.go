@@ -16,8 +16,8 @@ import (
 // DefaultConfig is the config file that is read, if it exists, when the user names no other.
 const DefaultConfig = "dogged-check.yaml"
 
-// ReadConfig applies the working folder's .lycheeignore and then the config file at path. An empty path means lychee.toml and then
-// [DefaultConfig], if they exist.
+// ReadConfig applies the working folder's .lycheeignore and then the config file at path. An empty path means lychee.toml and
+// then [DefaultConfig], if they exist.
 func (o *Options) ReadConfig(path string) error {
 	if err := o.readLycheeIgnore(); err != nil {
 		return err

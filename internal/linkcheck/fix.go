@@ -63,7 +63,8 @@ func (f *fixer) fixFile(all []occurrence) error {
 	for i, occ := range all {
 		switch {
 		case !isMoved(occ):
-		case f.reasonToLeave(occ) != "" || r.stays[markup.Link{Ref: occ.URL, Line: occ.Line}] || r.after == r.before && !f.changed[nameInDiff(r.path)]:
+		case f.reasonToLeave(occ) != "" || r.stays[markup.Link{Ref: occ.URL, Line: occ.Line}] ||
+			r.after == r.before && !f.changed[nameInDiff(r.path)]:
 			f.hooks.Notify(human.Printable(fmt.Sprintf("%s:%d: not fixed, because %s: %s", occ.Source, occ.Line,
 				cmp.Or(f.reasonToLeave(occ), "it is not spelt out, or a change would alter more than the link"), occ.URL)))
 		case f.options.DryRun:
@@ -98,7 +99,8 @@ func (f *fixer) reasonToLeave(occ occurrence) string {
 	switch to := weburl.URL(final); {
 	case err != nil || info.Mode()&0o200 == 0:
 		return "the file is read-only"
-	case occ.file != occ.from.path && (filepath.IsAbs(name) && !strings.HasPrefix(name, occ.from.folder) || f.inputs.excluded(name)):
+	case occ.file != occ.from.path && (filepath.IsAbs(name) && !strings.HasPrefix(name, occ.from.folder) ||
+		f.inputs.excluded(name)):
 		return "it is in an included file that is excluded, or is outside the working folder"
 	case occ.isRemapped || !strings.HasPrefix(strings.ToLower(occ.URL), "http"):
 		return "the URL that was asked for is not the one that is written"
@@ -119,7 +121,8 @@ func newAddress(occ occurrence) string {
 	return occ.Info
 }
 
-// replaceFile leaves a file either as it was or with all of its new content. It keeps the file's mode, and any symbolic link to it.
+// replaceFile leaves a file either as it was or with all of its new content. It keeps the file's mode, and any symbolic link to
+// it.
 func replaceFile(path string, content []byte) error {
 	path, mode := realPath(path), os.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {

@@ -17,9 +17,9 @@ import (
 
 // rewrite works out the text that a file has after some of its links have moved.
 //
-// The scanners know a link's line but not its bytes, and the same URL may also stand in code or as a link's text. So a numbered mark
-// is put after each place where the file has the URL, and the places whose marks a scan finds in links are edited. A last scan must
-// find the same links and anchors but for the moves, or the text stays as it was.
+// The scanners know a link's line but not its bytes, and the same URL may also stand in code or as a link's text. So a numbered
+// mark is put after each place where the file has the URL, and the places whose marks a scan finds in links are edited. A last
+// scan must find the same links and anchors but for the moves, or the text stays as it was.
 type rewrite struct {
 	files *fileCache
 	path  string
@@ -102,7 +102,8 @@ func (r *rewrite) findEdits() ([]edit, error) {
 	}), err
 }
 
-// labelOrHeading matches what stands before a URL that is the label of a reference, or the text of a heading and so of its anchor.
+// labelOrHeading matches what stands before a URL that is the label of a reference, or the text of a heading and so of its
+// anchor.
 var labelOrHeading = regexp.MustCompile(`\[$|^#.*[ <]$`)
 
 var (
@@ -156,7 +157,8 @@ var unsafeInMarkup = regexp.MustCompile("[\"'<>()`\\\\|{}*^ \\[\\]]|[.,:;!_~]$")
 // escapeAddress keeps a URL that a server has chosen from being anything but a URL in the user's file.
 func escapeAddress(address string) string {
 	origin := weburl.URL(address).Origin()
-	return origin + unsafeInMarkup.ReplaceAllStringFunc(address[len(origin):], func(s string) string { return fmt.Sprintf("%%%02X", s[0]) })
+	return origin + unsafeInMarkup.ReplaceAllStringFunc(address[len(origin):],
+		func(s string) string { return fmt.Sprintf("%%%02X", s[0]) })
 }
 
 // scan returns the links that the file would have with another text, and the anchors of its readers.

@@ -138,11 +138,12 @@ func (in *inputs) addFolder(folder string) error {
 // excluded reports whether --exclude-path matches a path or a folder above it. A relative glob may start at any level, so "old"
 // excludes docs/old/a.md. The path is matched as the user's input spelled it, and is not made absolute.
 func (in *inputs) excluded(name string) bool {
-	return in.options.excludePatterns.match(filepath.ToSlash(name)) || slices.ContainsFunc(in.options.exclude, func(glob string) bool {
-		if !filepath.IsAbs(glob) {
-			glob = "**/" + glob
-		}
-		matched, _ := doublestar.Match(filepath.ToSlash(glob)+"{,/**}", filepath.ToSlash(filepath.Clean(name)))
-		return matched
-	})
+	return in.options.excludePatterns.match(filepath.ToSlash(name)) ||
+		slices.ContainsFunc(in.options.exclude, func(glob string) bool {
+			if !filepath.IsAbs(glob) {
+				glob = "**/" + glob
+			}
+			matched, _ := doublestar.Match(filepath.ToSlash(glob)+"{,/**}", filepath.ToSlash(filepath.Clean(name)))
+			return matched
+		})
 }

@@ -40,7 +40,10 @@ var LycheeFlags = []Setting{
 	whenSwitched("exclude-private", "", true, "ignore", hostPattern(privateHosts)),
 	whenSwitched("exclude-loopback", "", true, "ignore", hostPattern(loopbackHosts)),
 	whenSwitched("exclude-link-local", "", true, "ignore", hostPattern(linkLocalHosts)),
-	{Name: "include-fragments", Set: func(o *Options, mode string) error { o.noAnchors = mode == "false" || mode == "none"; return nil }},
+	{Name: "include-fragments", Set: func(o *Options, mode string) error {
+		o.noAnchors = mode == "false" || mode == "none"
+		return nil
+	}},
 	{Name: "default-extension", Kind: "EXT", Set: func(o *Options, extension string) error {
 		o.stdinFormat = markup.ByName("." + extension)
 		return nil
@@ -53,7 +56,8 @@ var LycheeFlags = []Setting{
 		}
 		return o.set("auth", host[1]+"="+credentials)
 	}},
-	needless("no-progress", "n", ""), needless("quiet", "q", ""), needless("host-stats", "", ""), needless("exclude-mail", "", ""),
+	needless("no-progress", "n", ""), needless("quiet", "q", ""), needless("host-stats", "", ""),
+	needless("exclude-mail", "", ""),
 	needless("mode", "", "NAME"), needless("threads", "T", "N"), needless("method", "X", "NAME"),
 	needless("retry-wait-time", "", "N"), needless("cache-exclude-status", "", "CODES"),
 	missing("github-token", "", "TOKEN", "a rate limit is waited for; to sign in, use -H 'github.com=Authorization: Bearer ${env:GITHUB_TOKEN}'"),
@@ -174,7 +178,8 @@ func (o *Options) setLycheeHosts(value any) (err error) {
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
 		settings, _ := hosts[host].(map[string]any)
 		for key := range settings {
-			ours := cmp.Or(map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"}[key], "hosts."+key)
+			ours := cmp.Or(map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"}[key],
+				"hosts."+key)
 			for _, value := range tomlValues(settings[key]) {
 				err = cmp.Or(err, o.set(ours, host+"="+value))
 			}

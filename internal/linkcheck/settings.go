@@ -37,11 +37,13 @@ var Settings = []Setting{
 	},
 	options.NewSetting("baseline", "FILE", "let the bad links that this file lists pass",
 		func(o *Options) *string { return &o.baseline }, options.Verbatim),
-	boolSetting("update-baseline", "", "write the links that fail now to the baseline", func(o *Options) *bool { return &o.updateBaseline }),
+	boolSetting("update-baseline", "", "write the links that fail now to the baseline",
+		func(o *Options) *bool { return &o.updateBaseline }),
 	boolSetting("fix", "", "rewrite the links that redirect permanently", func(o *Options) *bool { return &o.fix }),
 	boolSetting("dry-run", "", "with --fix, print a diff and change nothing", func(o *Options) *bool { return &o.DryRun }),
 
-	{Name: "generator", Kind: "NAME", Usage: "whose rules sources follow: " + strings.Join(generator.Choices(), ", ") + " (default auto)",
+	{Name: "generator", Kind: "NAME", Usage: "whose rules sources follow: " + strings.Join(generator.Choices(), ", ") +
+		" (default auto)",
 		Set: func(o *Options, value string) (err error) {
 			o.generator, err = oneOf(value, generator.Choices())
 			return err
@@ -80,7 +82,8 @@ var Settings = []Setting{
 		return &o.ignoreAnchorsAt
 	}),
 	{
-		Name: "accept", Short: "a", Kind: "[REGEXP=]CODES", Usage: "take these codes, as in 403,500-599, for working; may be repeated",
+		Name: "accept", Short: "a", Kind: "[REGEXP=]CODES",
+		Usage:   "take these codes, as in 403,500-599, for working; may be repeated",
 		Repeats: true, PairSeparator: "=", Set: addAcceptRule,
 	},
 	{

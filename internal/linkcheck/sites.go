@@ -90,7 +90,8 @@ func (c *checker) withShortPaths(message string) string {
 	return strings.ReplaceAll(" "+message, " "+c.inputs.workDir+string(filepath.Separator), " ")[1:]
 }
 
-// dropPartials removes the sources that have no page of their own, if a page includes them. Their links are checked as it has them.
+// dropPartials removes the sources that have no page of their own, if a page includes them. Their links are checked as it has
+// them.
 func (c *checker) dropPartials() {
 	isIncluded := map[string]bool{}
 	for _, s := range c.inputs.sources {
@@ -161,7 +162,8 @@ func checkPageAnchor(from *source, f *file, page *generator.Page, anchor string)
 	return missingAnchor(anchor, 0)
 }
 
-// groupByFile puts the results in order by source and line, and lists once what several pages have found in a file that they include.
+// groupByFile puts the results in order by source and line, and lists once what several pages have found in a file that they
+// include.
 func groupByFile(all []occurrence) []occurrence {
 	type finding struct {
 		source, url string

@@ -22,6 +22,8 @@ const (
 	PageLimit   Ending = "reached its page limit"
 	Waiting     Ending = "work is waiting on a host"
 	Undelivered Ending = "a destination is behind"
+	// lateWork is never reported, since the process then begins another run.
+	lateWork Ending = "more requests came as it ended"
 )
 
 // Report describes the state in which a run left its crawl.
@@ -72,6 +74,8 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 		report.Ending = Cancelled
 	case r.MaxPages > 0 && (q.Done+q.Failed >= int64(r.MaxPages) || len(status.Workers) > 1):
 		report.Ending = PageLimit
+	case r.outside == nil && !r.replaying && r.openCrawl.WasDrained():
+		report.Ending = lateWork
 	default:
 		report.Ending = Waiting
 	}

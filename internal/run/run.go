@@ -104,8 +104,8 @@ type runner struct {
 	removals  crawl.Removals
 }
 
-// runAndRejoin carries out task in a run. If the run loses its lease and its peers take over, it begins a new run and
-// tries again.
+// runAndRejoin carries out task in a run. It begins another if requests are added or retried just as that one ends, or if
+// it loses its lease and its peers take over.
 func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
 	location, err := store.Locate(r.Store)
 	if err != nil {
@@ -123,6 +123,9 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 	}
 	for {
 		report, err := r.runOnce(ctx, task)
+		if err == nil && report.Ending == lateWork {
+			continue
+		}
 		if !errors.Is(err, crawl.ErrLeaseLost) || r.outside != nil { // that program could not take its pages back
 			return report, err
 		}

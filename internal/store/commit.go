@@ -38,9 +38,13 @@ type runMemory struct {
 	win   int64 // the window cannot change while the run lives
 	began time.Time
 	balanceTimes
-	hasTotal map[string]bool // the types of item for which this run has stored a total
-	growth   *weburl.Growth
+	hasTotal   map[string]bool // the types of item for which this run has stored a total
+	growth     *weburl.Growth
+	wasDrained bool
 }
+
+// WasDrained reports whether nothing was left when this run was last told that it may end.
+func (c *Crawl) WasDrained() bool { return c.memory.wasDrained }
 
 // commit is the transaction of one batch.
 type commit struct {
@@ -211,4 +215,7 @@ func (m *commit) updateIdleness(me *worker) {
 		me.state = idle
 	}
 	result.AllIdle = me.state == idle && (m.left() == 0 && !m.seeding.underWay() || !m.workers.anyWorking())
+	if result.AllIdle {
+		m.memory.wasDrained = m.left() == 0
+	}
 }

@@ -30,5 +30,6 @@ var ownedBy = map[string]string{
 	"crawls": "id", "windows": "id", "counts": "win", "tallies": "win", "fills": "win", "sweeps": "crawl", "runs": "id",
 	"workers": "run", "leases": "run", "hosts": "id", "requests": "id",
 	"items": "crawl", "removals": "crawl", "contents": "request", "duplicates": "request", "feeds": "id", "feed_writers": "crawl",
-	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl", "activity": "win",
+	"responses": "request", "spider_state": "crawl", "cookies": "serial", "robots": "crawl", "widened": "crawl",
+	"activity": "win",
 }

@@ -41,7 +41,8 @@ func (c *Crawl) ItemHistory(itemType, key string, before int64, limit int) ([]cr
 	return sqldb.Read(c.db, func(conn sqldb.Conn, versions *[]crawl.ItemVersion) {
 		var records []crawl.Record
 		c.readRecords(conn.SQL(c.selectRecord()+`, i.request, i.withdrawn FROM items i CROSS JOIN windows w ON w.id = i.win
-			CROSS JOIN runs ON runs.id = i.run WHERE i.tag = ? AND i.seq + 0 < ? AND w.pruned = 0 ORDER BY i.seq + 0 DESC LIMIT ? + 0`).
+			CROSS JOIN runs ON runs.id = i.run WHERE i.tag = ? AND i.seq + 0 < ? AND w.pruned = 0
+			ORDER BY i.seq + 0 DESC LIMIT ? + 0`).
 			Blob(conn.Tag(itemType, key)).Int64(before).Int(limit), &records, func(r *sqldb.Row) {
 			*versions = append(*versions, crawl.ItemVersion{Request: r.Int64(), Withdrawn: r.Bool()})
 		})

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -57,8 +58,8 @@ func (c *Crawl) pruneSome(conn sqldb.Conn, win int64, after []byte, keepsDoubtfu
 	}
 	byRequest := []string{"duplicates WHERE request", "responses WHERE request", "requests WHERE id"}
 	if c.db.IsOutdated() {
-		// This names the old column so that it fails if a run has migrated the store meanwhile.
-		byRequest = append(byRequest, "items WHERE fields IS NOT NULL AND request")
+		c.failIfMigrated(conn)
+		byRequest = append(byRequest, "items WHERE request")
 	} else {
 		handOverFields(conn, ids)
 		byRequest = append(byRequest, "items WHERE request", "contents WHERE request")
@@ -74,4 +75,15 @@ func (c *Crawl) pruneSome(conn sqldb.Conn, win int64, after []byte, keepsDoubtfu
 		conn.SQL("DELETE FROM activity WHERE win = ?").Int64(win).Exec()
 	}
 	return last
+}
+
+// failIfMigrated stops a prune that began on a store in the format of 0.1.0, in which no record could share another's fields.
+func (c *Crawl) failIfMigrated(conn sqldb.Conn) {
+	query := "SELECT count(*) FROM sqlite_schema WHERE name = 'removals'"
+	if c.db.Shared {
+		query = "SELECT count(*) FROM format WHERE version > 2"
+	}
+	if conn.SQL(query).Number() > 0 {
+		conn.Fail(errors.New("a run has migrated the store meanwhile; prune again"))
+	}
 }

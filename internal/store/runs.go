@@ -31,7 +31,8 @@ func (c *Crawl) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
 		return nil, err
 	}
 	c.run = committed.run
-	c.memory = runMemory{changeCounters: committed.changeCounters, win: committed.win, began: spec.Now, hasTotal: map[string]bool{}}
+	c.memory = runMemory{changeCounters: committed.changeCounters, win: committed.win, began: spec.Now,
+		hasTotal: map[string]bool{}}
 	c.memory.growth = &weburl.Growth{}
 	if c.db.Shared {
 		c.lease.StartRenewing(c.run)

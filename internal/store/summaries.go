@@ -76,8 +76,8 @@ func (s *Store) status(name string) (status *crawl.Status, err error) {
 	return status, nil
 }
 
-// listIdle reads the state and the counts of the crawls that have no worker, all in one transaction. If that fails, it leaves them
-// to be opened one by one.
+// listIdle reads the state and the counts of the crawls that have no worker, all in one transaction. If that fails, it leaves
+// them to be opened one by one.
 func (s *Store) listIdle(names []string, all []Listed) {
 	database, err := s.driver.OpenJobs() // which belongs to no crawl
 	if err != nil {
@@ -89,9 +89,11 @@ func (s *Store) listIdle(names []string, all []Listed) {
 		func(c sqldb.Conn, found *map[string]*crawl.Status) {
 			*found = map[string]*crawl.Status{}
 			outcomes := map[string]string{}
-			c.SQL(`SELECT convert_to(split_part(c.name, ' ', 1), 'UTF8'), c.outcome, n.name, n.n FROM crawls c LEFT JOIN counts n ON n.win = c.win AND n.n <> 0
+			c.SQL(`SELECT convert_to(split_part(c.name, ' ', 1), 'UTF8'), c.outcome, n.name, n.n
+				FROM crawls c LEFT JOIN counts n ON n.win = c.win AND n.n <> 0
 				WHERE convert_to(split_part(c.name, ' ', 1), 'UTF8') = ANY(?1)
-				AND c.id NOT IN (SELECT run / ?2 * ?2 FROM workers)`).Blobs(keys).Int64(driver.IDsPerCrawl).Each(func(r *sqldb.Row) {
+				AND c.id NOT IN (SELECT run / ?2 * ?2 FROM workers)`).
+				Blobs(keys).Int64(driver.IDsPerCrawl).Each(func(r *sqldb.Row) {
 				name := r.Text()
 				if (*found)[name] == nil {
 					(*found)[name] = &crawl.Status{Crawl: name, Failures: map[crawl.Category]int64{}}

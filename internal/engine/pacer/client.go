@@ -87,7 +87,8 @@ func (e *PausedError) Error() string { return e.Reason }
 // ErrGone means that the server has ended.
 var ErrGone = errors.New("the job server has gone")
 
-// Wait waits for a turn at a host. The caller must end the turn with done. The error is a [PausedError], [ErrGone], or that of ctx.
+// Wait waits for a turn at a host. The caller must end the turn with done. The error is a [PausedError], [ErrGone], or that of
+// ctx.
 func (c *Client) Wait(ctx context.Context, host string, limits frontier.HostLimits) (done func(Result), _ error) {
 	answer := make(chan reply, 1)
 	c.mu.Lock()

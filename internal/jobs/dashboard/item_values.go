@@ -79,7 +79,8 @@ func rowOf(record crawl.Record) itemRow {
 		Seq: record.Seq, More: max(len(values)-maxValues, 0),
 	}
 	for _, v := range values[:len(values)-row.More] {
-		row.Values = append(row.Values, value{cut(maxLength, v.Name), cut(maxLength, v.Text), cut(maxLength, v.Before), v.HasChanged})
+		row.Values = append(row.Values, value{cut(maxLength, v.Name), cut(maxLength, v.Text), cut(maxLength, v.Before),
+			v.HasChanged})
 	}
 	return row
 }

@@ -66,7 +66,8 @@ func listItems(r request, o openCrawl) (view, error) {
 	}
 	data := itemsPage{
 		Form: formOf(r), Types: optionsOf("any", nil), Windows: windowOptions("each item's latest", coverage.Windows),
-		Changes: []option{{"", "all items"}, {"any", "all changes"}, {"added", "added"}, {"changed", "changed"}, {"removed", "removed"}},
+		Changes: []option{{"", "all items"}, {"any", "all changes"}, {"added", "added"}, {"changed", "changed"},
+			{"removed", "removed"}},
 	}
 	text, itemType, change, window := r.text("q"), r.Params.Get("type"), r.text("change"), r.text("window")
 	var start int64 = math.MaxInt64
@@ -77,7 +78,8 @@ func listItems(r request, o openCrawl) (view, error) {
 	}
 	for _, t := range types {
 		data.Types = append(data.Types, option{t.Name, t.Name})
-		if text == "" || change+window != "" || r.Params.Has("from") || cmp.Or(itemType, t.Name) != t.Name || len(data.Types) > 100 {
+		if text == "" || change+window != "" || r.Params.Has("from") || cmp.Or(itemType, t.Name) != t.Name ||
+			len(data.Types) > 100 {
 			continue
 		}
 		versions, err := o.ItemHistory(t.Name, text, math.MaxInt64, 1)
@@ -129,7 +131,8 @@ type versionView struct {
 	Changes []value
 }
 
-// showItem shows an item's newest record up to the position "at", with those before it. With "json", it sends that record's fields.
+// showItem shows an item's newest record up to the position "at", with those before it. With "json", it sends that record's
+// fields.
 func showItem(r request, o openCrawl) (view, error) {
 	const maxVersions = 20
 	itemType, key := r.Params.Get("type"), r.Params.Get("key")

@@ -36,7 +36,7 @@ func readJobPlan(r request) *job.Plan {
 	switch err := p.Normalize(); {
 	case errors.Is(err, job.ErrDropsAll):
 		r.Reject("all", errors.New("this would drop every such job; fill in a filter, or tick this box"))
-	case err != nil && len(p.Filter.States) > 0 && r.Params.Get("state") != "":
+	case err != nil && len(p.States) > 0 && r.Params.Get("state") != "":
 		r.Reject("state", err)
 	case err != nil:
 		r.Reject("action", errors.New("choose what to do"))
@@ -64,9 +64,10 @@ type jobSweepView struct {
 // preview shows the form and, once that is filled in, what the sweep would change.
 func (p jobSweepPages) preview(r request) (_ view, err error) {
 	data := jobSweepPage{
-		Form:    formOf(r),
-		States:  optionsOf("as suits the action", []string{"pending", "failed", "short", "cancelled", "dropped"}),
-		Actions: []option{{"drop", "Drop pending jobs"}, {"retry", "Retry failed and short jobs"}, {"priority", "Reprioritise pending jobs"}},
+		Form:   formOf(r),
+		States: optionsOf("as suits the action", []string{"pending", "failed", "short", "cancelled", "dropped"}),
+		Actions: []option{{"drop", "Drop pending jobs"}, {"retry", "Retry failed and short jobs"},
+			{"priority", "Reprioritise pending jobs"}},
 	}
 	if n := r.number("undo"); n != 0 {
 		data.Actions = []option{{"undo", fmt.Sprint("Undo sweep ", n)}}
@@ -100,7 +101,8 @@ func (p jobSweepPages) apply(r request) (view, error) {
 	plan.Previewed = previewTime(r)
 	// A second click, or a closed tab, must not cut the sweep short.
 	done, err := p.Queue.Sweep(context.WithoutCancel(r.Context()), plan, nil)
-	return goTo("/sweep", "%s %s (sweep %d).%s", human.Plural(done.Changed, "job"), plan.Action(), done.ID, leftAlone(r, done.Changed)), err
+	return goTo("/sweep", "%s %s (sweep %d).%s", human.Plural(done.Changed, "job"), plan.Action(), done.ID,
+		leftAlone(r, done.Changed)), err
 }
 
 // leftAlone explains why a sweep has changed fewer than its preview counted, if it has.

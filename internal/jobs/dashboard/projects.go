@@ -64,7 +64,8 @@ func (p projectPages) deploy(r request) (view, error) {
 	if warning := p.Projects.Overshadowed(v); warning != "" {
 		follows = "But " + warning
 	}
-	return goTo("/projects", "Version %s of %s is deployed, with %s. %s.", v.Name, name, human.Plural(int64(len(v.Spiders)), "spider"), follows), nil
+	return goTo("/projects", "Version %s of %s is deployed, with %s. %s.", v.Name, name,
+		human.Plural(int64(len(v.Spiders)), "spider"), follows), nil
 }
 
 type versionsPage struct {

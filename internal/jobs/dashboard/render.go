@@ -96,7 +96,8 @@ func errorView(status int, err error) view {
 }
 
 func isInputError(err error) bool {
-	return errors.As(err, new(job.InputError)) || errors.As(err, new(*crawl.UsageError)) || errors.As(err, new(*http.MaxBytesError))
+	return errors.As(err, new(job.InputError)) || errors.As(err, new(*crawl.UsageError)) ||
+		errors.As(err, new(*http.MaxBytesError))
 }
 
 // show sends a view or, if err is not nil, the error page.

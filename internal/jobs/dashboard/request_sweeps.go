@@ -17,7 +17,8 @@ import (
 // readRequestPlan needs no filter for a drop, since the preview shows what that would do.
 func readRequestPlan(r request) (*sweep.Plan, error) {
 	action := cmp.Or(r.Params.Get("action"), "retry")
-	rule := &sweep.Rule{Selector: readSelector(r), Action: sweep.Action{Drop: action == "drop", Retry: action == "retry"}, All: true}
+	rule := &sweep.Rule{Selector: readSelector(r), Action: sweep.Action{Drop: action == "drop", Retry: action == "retry"},
+		All: true}
 	if action == "priority" {
 		rule.Priority = new(params.Optional(r.Call, "priority", strconv.Atoi))
 	}
@@ -57,7 +58,8 @@ func (p requestPages) preview(r request, o openCrawl) (view, error) {
 		r.Params.Set("window", o.status.Window)
 	}
 	data := requestSweepPage{
-		Form: formOf(r), Rules: sweep.WithoutPreview(plan.Definition), Effect: cmp.Or(effectOf(r), retried), Retries: effectOf(r) == "",
+		Form: formOf(r), Rules: sweep.WithoutPreview(plan.Definition), Effect: cmp.Or(effectOf(r), retried),
+		Retries:      effectOf(r) == "",
 		previewLinks: previewLinksOf(r),
 	}
 	for _, state := range plan.States {

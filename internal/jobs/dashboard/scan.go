@@ -52,7 +52,8 @@ type previewLinks struct {
 }
 
 func previewLinksOf(r request) previewLinks {
-	return previewLinks{r.query("list", "all", "from", "", "found", ""), r.query("list", "", "from", "", "found", ""), r.Params.Has("list")}
+	return previewLinks{r.query("list", "all", "from", "", "found", ""), r.query("list", "", "from", "", "found", ""),
+		r.Params.Has("list")}
 }
 
 func (s source[T]) scan(r request, limit int64, countsAll bool) (found []T, p progress, _ error) {

@@ -50,7 +50,8 @@ func (p jobPages) forScrapyd(r request) (view, error) {
 	}
 	running, starting := v.SplitStarting()
 	return page("jobs", scrapydJobsPage{
-		[]jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)}, {"Finished", rows(v.Finished)}},
+		[]jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)},
+			{"Finished", rows(v.Finished)}},
 		v.Total[job.Pending] - int64(len(v.Pending)),
 	}), err
 }

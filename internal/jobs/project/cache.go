@@ -107,7 +107,8 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 	return v, nil
 }
 
-// Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns "".
+// Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns
+// "".
 func (c *Cache) Overshadowed(v *job.Version) string {
 	latest, err := c.queue.Version(v.Project, "")
 	if err != nil || latest.Name == v.Name {

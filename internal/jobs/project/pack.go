@@ -18,7 +18,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// In an egg, entryPoints names the module of its settings. If there is a file codeFolder, the egg's code is in the folder that it names.
+// In an egg, entryPoints names the module of its settings. If there is a file codeFolder, the egg's code is in the folder that it
+// names.
 const entryPoints, codeFolder = "EGG-INFO/entry_points.txt", "EGG-INFO/dogged_folder.txt"
 
 // DefaultVersion returns the name that scrapyd-deploy would give to a version.
@@ -91,7 +92,8 @@ func addScrapyProject(archive *zip.Writer, folder string, config *ini.File) erro
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
 		_, noInit := os.Stat(filepath.Join(folder, entry.Name(), "__init__.py"))
-		if name := entry.Name(); err == nil && (noInit == nil || strings.HasPrefix(module, name+".") || filepath.Ext(name) == ".py") {
+		if name := entry.Name(); err == nil &&
+			(noInit == nil || strings.HasPrefix(module, name+".") || filepath.Ext(name) == ".py") {
 			err = addTree(archive, folder, name)
 		}
 	}

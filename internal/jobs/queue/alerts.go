@@ -7,8 +7,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// ClaimAlert returns the job of the oldest alert that is due, as it was when it ended, or nil. No server is given that alert again
-// before until. So an alert whose server dies is sent late, or twice, but is never lost.
+// ClaimAlert returns the job of the oldest alert that is due, as it was when it ended, or nil. No server is given that alert
+// again before until. So an alert whose server dies is sent late, or twice, but is never lost.
 func (q *Queue) ClaimAlert(now, until time.Time) (*job.Job, error) {
 	oldest := func(c conn) *job.Job {
 		return firstDocument[job.Job](c.SQL("SELECT doc FROM alerts WHERE due <= ? ORDER BY ending LIMIT 1").Time(now))

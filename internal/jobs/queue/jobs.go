@@ -85,8 +85,8 @@ func (q *Queue) commitScheduleCalls() {
 	}
 }
 
-// Cancel acts on a project's jobs that have an id, and for which only is true if that is set. It ends the pending jobs, and stores
-// the signal for the servers of the running ones to send. It returns the jobs as they were before.
+// Cancel acts on a project's jobs that have an id, and for which only is true if that is set. It ends the pending jobs, and
+// stores the signal for the servers of the running ones to send. It returns the jobs as they were before.
 func (q *Queue) Cancel(id, project string, signal syscall.Signal, only func(*job.Job) bool) ([]job.Job, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (before []job.Job, _ error) {
 		for _, j := range t.jobsWithID(id, project) {

@@ -43,7 +43,8 @@ func nameTaken(name string) error {
 	return job.FieldErrorf(job.NameField, "there is already a schedule named %s; choose another name, or edit that one", name)
 }
 
-// EditSchedule puts s in the place of the schedule with a name, which may be another than its own. A paused schedule stays paused.
+// EditSchedule puts s in the place of the schedule with a name, which may be another than its own. A paused schedule stays
+// paused.
 func (q *Queue) EditSchedule(name string, s *job.Schedule) error {
 	return q.change(func(t *queueTx) error {
 		old, other := readSchedule(t.conn, name), readSchedule(t.conn, s.Name)
@@ -107,7 +108,8 @@ func (q *Queue) RunSchedule(name, id string) (*job.Job, error) {
 			return j, nil
 		}
 		if last := t.job(s.LastJob); mustSkip(s, last) {
-			return nil, job.InputErrorf("the last job of %s is still %s on its crawl; wait for that job, or cancel it", name, last.State)
+			return nil, job.InputErrorf("the last job of %s is still %s on its crawl; wait for that job, or cancel it", name,
+				last.State)
 		}
 		j := t.add(s.SpecAt(s.In(t.now)), id, s.Name)
 		s.LastJob, s.LastFired = j.Seq, t.now

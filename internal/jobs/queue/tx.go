@@ -37,7 +37,8 @@ type projectState struct {
 func changeJobs[T any](q *Queue, mode driver.Mode, now time.Time, body func(*queueTx) (T, error)) (result T, err error) {
 	var bodyErr error
 	err = q.transact(mode, func(w conn) {
-		t := &queueTx{conn: w, now: now, countDeltas: map[projectState]int64{}, versions: newVersionCache(w), alerts: q.options.Alerts}
+		t := &queueTx{conn: w, now: now, countDeltas: map[projectState]int64{}, versions: newVersionCache(w),
+			alerts: q.options.Alerts}
 		t.SQL("SELECT last_job, last_place, last_start, last_ending, last_server FROM queue").
 			Each(func(r *sqldb.Row) { t.stored = counters{r.Int64(), r.Int64(), r.Int64(), r.Int64(), r.Int64()} })
 		t.counters = t.stored

@@ -13,7 +13,8 @@ func (s *api) addSchedule(c *params.Call) (response, error) {
 	schedule := &job.Schedule{
 		Spec: specOf(c, "_cron", "_zone", "_schedule", "_same_window", "_paused"),
 		Cron: c.Required("_cron"), Zone: cmp.Or(c.Params.Get("_zone"), "UTC"),
-		SameWindow: params.Optional(c, "_same_window", strconv.ParseBool), Paused: params.Optional(c, "_paused", strconv.ParseBool),
+		SameWindow: params.Optional(c, "_same_window", strconv.ParseBool),
+		Paused:     params.Optional(c, "_paused", strconv.ParseBool),
 	}
 	schedule.Name = cmp.Or(c.Params.Get("_schedule"), schedule.DefaultName())
 	if schedule.Window != "" {

@@ -101,7 +101,8 @@ func (c *Config) check() error {
 	}
 	switch hook, err := url.Parse(c.Webhook); {
 	case c.Webhook != "" && (err != nil || hook.Host == "" || hook.Scheme != "http" && hook.Scheme != "https"):
-		return errors.New("the webhook is no URL; one starts with https:// or http://") // it is not quoted, since it may be a secret
+		// It is not quoted, since it may be a secret.
+		return errors.New("the webhook is no URL; one starts with https:// or http://")
 	case (c.Username == "") != (c.Password == "") || strings.Contains(c.Username, ":"):
 		return errors.New("credentials need both a user name, without a colon, and a password; set DOGGED_USERNAME and DOGGED_PASSWORD")
 	case (c.TLSCert == "") != (c.TLSKey == ""):

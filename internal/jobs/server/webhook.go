@@ -37,7 +37,8 @@ type webhook struct {
 func newWebhook(c *Config, q *queue.Queue) *webhook {
 	// Following a redirect could turn the POST into a GET.
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &webhook{url: c.Webhook, queue: q, log: c.Log, client: http.Client{Timeout: webhookTimeout, CheckRedirect: noRedirects}}
+	return &webhook{url: c.Webhook, queue: q, log: c.Log,
+		client: http.Client{Timeout: webhookTimeout, CheckRedirect: noRedirects}}
 }
 
 func (w *webhook) run(done <-chan struct{}) {
@@ -47,7 +48,8 @@ func (w *webhook) run(done <-chan struct{}) {
 		cancel()
 	}()
 	for ticks := time.Tick(500 * time.Millisecond); ; {
-		for ctx.Err() == nil && w.sendNext(ctx) {
+		if ctx.Err() == nil && w.sendNext(ctx) {
+			continue
 		}
 		select {
 		case <-done:

@@ -143,7 +143,8 @@ func parseConfig(text string, isTOML bool) (config, error) {
 
 const maxNodes = 200_000
 
-// yamlReader turns YAML into plain values. The library's own decoder would drop the tags by which MkDocs names Python's functions.
+// yamlReader turns YAML into plain values. The library's own decoder would drop the tags by which MkDocs names Python's
+// functions.
 type yamlReader struct {
 	anchors map[string]ast.Node
 	nodes   int

@@ -18,7 +18,8 @@ type docusaurus struct {
 	trailingSlash string
 	// readsMarkdown says that a .md file is not read as MDX.
 	readsMarkdown bool
-	// code has the config and the sidebars, which name redirects and generated pages. isComputed says that some route is not known.
+	// code has the config and the sidebars, which name redirects and generated pages. isComputed says that some route is not
+	// known.
 	code       code
 	isComputed bool
 }
@@ -44,7 +45,8 @@ func openDocusaurus(s *Site) (rules, error) {
 		}
 		d.readsMarkdown = d.readsMarkdown || o.name == "markdown" && o.get("format", "mdx") != "mdx"
 		// The theme's options for docs have that name too.
-		if match := sectionName.FindStringSubmatch(o.name); match != nil && o.values["sidebar"]+o.values["versionPersistence"] == "" {
+		if match := sectionName.FindStringSubmatch(o.name); match != nil &&
+			o.values["sidebar"]+o.values["versionPersistence"] == "" {
 			kind := match[1]
 			d.isComputed = d.isComputed || o.values["path"] == "?" || o.values["routeBasePath"] == "?"
 			d.addSection(kind, o.get("id", ""), o.get("path", defaults[kind][0]), o.get("routeBasePath", defaults[kind][1]))
@@ -270,11 +272,14 @@ func (d *docusaurus) mayGenerate(file string) bool {
 }
 
 func (d *docusaurus) mayMake(route string) bool {
-	isBlog := slices.ContainsFunc(d.sections, func(s section) bool { return s.kind == "blog" && s.routes[0] == route && exists(s.folder) })
+	isBlog := slices.ContainsFunc(d.sections, func(s section) bool {
+		return s.kind == "blog" && s.routes[0] == route && exists(s.folder)
+	})
 	// A redirect's route and a generated index's slug are written in the config or the sidebars.
 	isNamed := slices.ContainsFunc(d.sections, func(s section) bool {
 		rest := strings.TrimPrefix(route, strings.TrimSuffix(s.routes[0], "/"))
-		return regexp.MustCompile(`(?:from|slug|path|route)["']?:\s*\[?[^\]{}:]*["']` + regexp.QuoteMeta(strings.ToValidUTF8(rest, "")) + `/?["']`).MatchString(string(d.code))
+		return regexp.MustCompile(`(?:from|slug|path|route)["']?:\s*\[?[^\]{}:]*["']` +
+			regexp.QuoteMeta(strings.ToValidUTF8(rest, "")) + `/?["']`).MatchString(string(d.code))
 	})
 	return isBlog || isNamed || d.isComputed || generatedRoute.MatchString(route) || docMakers.MatchString(string(d.code)) ||
 		strings.Contains(string(d.code), "createRedirects")

@@ -85,9 +85,11 @@ func includeWith(options map[string]string, isCode bool) include {
 	if parser := options["parser"]; strings.Contains(parser, "myst") || strings.Contains(parser, "mark") {
 		inc.format = markup.Markdown
 	}
-	if after, before := strings.Trim(options["start-after"], `"'`), strings.Trim(options["end-before"], `"'`); after+before != "" {
+	after, before := strings.Trim(options["start-after"], `"'`), strings.Trim(options["end-before"], `"'`)
+	if after+before != "" {
 		inc.part = betweenTexts(after, before)
-	} else if first, err := strconv.Atoi(cmp.Or(options["start-line"], "0")); err == nil && options["start-line"]+options["end-line"] != "" {
+	} else if first, err := strconv.Atoi(cmp.Or(options["start-line"], "0")); err == nil &&
+		options["start-line"]+options["end-line"] != "" {
 		inc.part = lineSlice(first, options["end-line"])
 	}
 	return inc

@@ -49,7 +49,8 @@ func openHugo(s *Site) (rules, error) {
 	}
 	for kind, pattern := range c.get("permalinks").entries() {
 		patterns := fmt.Sprint(slices.Collect(maps.Values(pattern.entries())), pattern.text())
-		h.isOpenEnded = h.isOpenEnded || strings.Contains(knownToken.ReplaceAllString(patterns, ""), ":") || kind != "page" && pattern.text() == ""
+		h.isOpenEnded = h.isOpenEnded || strings.Contains(knownToken.ReplaceAllString(patterns, ""), ":") ||
+			kind != "page" && pattern.text() == ""
 	}
 	s.isLeftOut = func(file string) bool {
 		return isMarkdown(file) && frontMatterOf(file).get("draft").text() == "true" && c.get("buildDrafts").text() != "true"
@@ -58,7 +59,8 @@ func openHugo(s *Site) (rules, error) {
 	s.templates = []string{s.in("layouts"), s.in("themes"), s.in("archetypes")}
 	projects := []string{s.folder}
 	for _, theme := range c.get("theme").texts() {
-		projects, s.statics = append(projects, s.in("themes", theme)), append(s.statics, mount{"/", s.in("themes", theme, "static")})
+		projects, s.statics = append(projects, s.in("themes", theme)),
+			append(s.statics, mount{"/", s.in("themes", theme, "static")})
 	}
 	for _, project := range projects {
 		hooks, _ := doublestar.Glob(os.DirFS(project), "layouts/**/render-link*") // the pattern is valid
@@ -118,8 +120,9 @@ func (h *hugo) permalinkOf(folder, base string, matter config) string {
 	date, slug := cmp.Or(matter.get("date").text(), "0001-01-01")+"-01-01T00:00", matter.get("slug").text()
 	return knownToken.ReplaceAllStringFunc(pattern, func(token string) string {
 		return map[string]string{
-			":year": date[:4], ":month": date[5:7], ":day": date[8:10], ":section": section, ":sections": strings.Trim(folder, "/"),
-			":title": title, ":slug": cmp.Or(slug, title), ":filename": base, ":contentbasename": base,
+			":year": date[:4], ":month": date[5:7], ":day": date[8:10], ":section": section,
+			":sections": strings.Trim(folder, "/"),
+			":title":    title, ":slug": cmp.Or(slug, title), ":filename": base, ":contentbasename": base,
 			":slugorfilename": cmp.Or(slug, base), ":slugorcontentbasename": cmp.Or(slug, base),
 		}[token]
 	})
@@ -132,7 +135,8 @@ var (
 	// highlighted matches a shortcode of Hugo or a tag of Jekyll whose content is code.
 	highlighted = regexp.MustCompile(`(?s)\{(?:\{[<%]|%-?)\s*highlight\b.*?\{(?:\{[<%]|%-?)\s*(?:/\s*|end)highlight`)
 	shortcode   = regexp.MustCompile(`\{\{[<%]\s*(\w[\w/-]*)`)
-	refCode     = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["` + "`" + `]?([^"` + "`" + `#\s]*)(?:#([^"` + "`" + `\s]*))?["` + "`" + `]?\s*[>%]\}\}/?(?:#(.*))?$`)
+	refCode     = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["` + "`" + `]?([^"` + "`" + `#\s]*)(?:#([^"` + "`" +
+		`\s]*))?["` + "`" + `]?\s*[>%]\}\}/?(?:#(.*))?$`)
 )
 
 // withoutHighlights leaves only the line breaks of each block of highlighted code.
@@ -199,7 +203,8 @@ func (h *hugo) resolve(p *Page, link Link, ref string) Target {
 		return Target{Path: link.beside(ref)}
 	}
 	route, _ := h.routeFrom(h.routesOf(p.path)[0], ref)
-	if info, err := os.Stat(filepath.Join(h.content, route)); err == nil && info.IsDir() && strings.Count(route, "/") == 1 && h.at(route).Broken != "" {
+	if info, err := os.Stat(filepath.Join(h.content, route)); err == nil && info.IsDir() && strings.Count(route, "/") == 1 &&
+		h.at(route).Broken != "" {
 		return Target{} // the list of a section
 	}
 	return h.follow(h.routesOf(p.path)[0], ref, func(route string) bool {
@@ -223,5 +228,6 @@ func (h *hugo) builtAnchors(p *Page) func(string) bool {
 			return anyAnchorIf(true)
 		}
 	}
-	return anyAnchorIf(frontMatterOf(p.path).get("layout").isSet() || strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday"))
+	return anyAnchorIf(frontMatterOf(p.path).get("layout").isSet() ||
+		strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday"))
 }

@@ -56,8 +56,8 @@ func (e *expander) add(text string, at origin, indent string, chain []string) {
 	write := func(end int) {
 		if isMidLine && done < end {
 			e.reopenLine()
-		} else if done > 0 && done < end && text[done] == '\n' && text[done-1] != '\n' { // the line of a directive has been replaced
-			done, at.line = done+1, at.line+1
+		} else if done > 0 && done < end && text[done] == '\n' && text[done-1] != '\n' {
+			done, at.line = done+1, at.line+1 // the line of a directive has been replaced
 		}
 		for line := range strings.Lines(text[done:end]) {
 			e.text.WriteString(indent + strings.TrimSuffix(line, "\n") + "\n")

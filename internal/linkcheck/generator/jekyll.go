@@ -35,7 +35,8 @@ func openJekyll(s *Site) (rules, error) {
 	}
 	j := &jekyll{Site: s, config: c, source: s.in(cmp.Or(c.get("source").text(), "."))}
 	plugins := strings.Join(append(c.get("plugins").texts(), c.get("gems").texts()...), " ")
-	j.hasPlugins = exists(filepath.Join(j.source, "_plugins")) || strings.Contains(plugins, "archives") || strings.Contains(plugins, "paginate")
+	j.hasPlugins = exists(filepath.Join(j.source, "_plugins")) || strings.Contains(plugins, "archives") ||
+		strings.Contains(plugins, "paginate")
 	gems := string(readCode(s.in("Gemfile"))) // a site with none is taken to be on GitHub Pages
 	j.linksToFiles = gems == "" || strings.Contains(gems, "github-pages") || strings.Contains(gems+plugins, "relative-links")
 	s.isLeftOut = func(file string) bool {
@@ -52,7 +53,8 @@ func openJekyll(s *Site) (rules, error) {
 
 func (j *jekyll) formatOf(file string) markup.Format {
 	name, _ := within(j.source, file)
-	if hasPrefix("/"+name, append(j.config.get("exclude").texts(), cmp.Or(j.config.get("destination").text(), "_site"), "vendor", "node_modules")...) {
+	if hasPrefix("/"+name, append(j.config.get("exclude").texts(), cmp.Or(j.config.get("destination").text(), "_site"), "vendor",
+		"node_modules")...) {
 		return ""
 	}
 	if markup.ByName(name) == markup.HTML {
@@ -76,7 +78,8 @@ func (j *jekyll) routesOf(file string) []string {
 	name, _ := within(j.source, trimExt(file))
 	matter, style := frontMatterOf(file), cmp.Or(j.config.get("permalink").text(), "date")
 	style = cmp.Or(permalinkStyles[style], style)
-	pattern, values := "/:path:output_ext", []string{":output_ext", ".html", ":basename", path.Base(name), ":name", path.Base(name)}
+	pattern, values := "/:path:output_ext", []string{":output_ext", ".html", ":basename", path.Base(name), ":name",
+		path.Base(name)}
 	if strings.HasSuffix(style, "/") {
 		pattern = "/:path/"
 	}
@@ -148,7 +151,8 @@ func (j *jekyll) resolveSpecial(_ *Page, link Link) (Target, string, bool) {
 	ref := siteAddress.ReplaceAllString(written, "")
 	switch match := liquidLink.FindStringSubmatch(ref); {
 	case match != nil && match[1] == "link":
-		return fileTarget(filepath.Join(j.source, match[2]), filepath.Join(j.source, j.config.get("collections_dir").text(), match[2])), fragment, true
+		return fileTarget(filepath.Join(j.source, match[2]),
+			filepath.Join(j.source, j.config.get("collections_dir").text(), match[2])), fragment, true
 	case match != nil && match[1] == "post_url":
 		for _, file := range j.routes() {
 			if filepath.Base(trimExt(file)) == path.Base(match[2]) {

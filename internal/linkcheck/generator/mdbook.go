@@ -35,7 +35,8 @@ func openMdBook(s *Site) (rules, error) {
 	s.templates = []string{s.in(cmp.Or(html.get("theme").text(), "theme"))}
 	s.setAddress(html.get("site-url").text())
 	others := slices.Concat([]string{"index.html", "print.html", "toc.html", "404.html"},
-		slices.Collect(maps.Keys(html.get("redirect").entries())), html.get("additional-css").texts(), html.get("additional-js").texts())
+		slices.Collect(maps.Keys(html.get("redirect").entries())), html.get("additional-css").texts(),
+		html.get("additional-js").texts())
 	chapters := sync.OnceValue(m.chapters)
 	s.setRoutes(func(path string) []string {
 		if chapters() != nil && !chapters()[path] {

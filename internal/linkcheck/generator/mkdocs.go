@@ -139,7 +139,8 @@ func (m *mkDocs) includedMarkdown(file string, groups []string, at []int) includ
 	for _, option := range includeOption.FindAllStringSubmatch(groups[3], -1) {
 		options[option[1]] = strings.Join(option[2:], "")
 	}
-	inc := include{start: at[0], end: at[1], ref: groups[2], ownFolder: groups[1] != "" && options["rewrite-relative-urls"] != "false"}
+	inc := include{start: at[0], end: at[1], ref: groups[2], ownFolder: groups[1] != "" &&
+		options["rewrite-relative-urls"] != "false"}
 	if !strings.ContainsAny(inc.ref, "*:") {
 		inc.paths = []string{filepath.Join(filepath.Dir(file), inc.ref), filepath.Join(m.docs, inc.ref)}
 	}
@@ -207,7 +208,8 @@ func (m *mkDocs) slug(title string, options config) string {
 	}
 	function, separator := fmt.Sprint(options.get("slugify").value), cmp.Or(options.get("separator").text(), "-")
 	if strings.Contains(function, "pymdownx") {
-		if title = strings.TrimSpace(norm.NFC.String(title)); strings.Contains(function, "lower") || strings.Contains(function, "uslugify") {
+		if title = strings.TrimSpace(norm.NFC.String(title)); strings.Contains(function, "lower") ||
+			strings.Contains(function, "uslugify") {
 			title = strings.ToLower(title)
 		}
 		return strings.ReplaceAll(notInSlug.ReplaceAllString(title, ""), " ", separator)
@@ -288,7 +290,8 @@ var (
 	templateTag    = regexp.MustCompile(`\{\{|\{%|\{!`)
 	comment        = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// plainPlugins put no anchor into a page by themselves.
-	plainPlugins = []string{"search", "minify", "redirects", "autorefs", "literate-nav", "section-index", "blog", "tags", "social", "mkdocstrings"}
+	plainPlugins = []string{"search", "minify", "redirects", "autorefs", "literate-nav", "section-index", "blog", "tags",
+		"social", "mkdocstrings"}
 )
 
 // builtAnchors does not give up on every anchor of a site that has hooks: something in the page or the hooks must point to it.
@@ -312,7 +315,8 @@ func (m *mkDocs) builtAnchors(p *Page) func(string) bool {
 	return func(anchor string) bool {
 		name := strings.TrimLeftFunc(anchor, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		return strings.HasPrefix(anchor, "__") || hasPlugins &&
-			(inComments[name] || m.scripts.mentions(anchor) || strings.Contains(scripts, "# "+strings.ReplaceAll(anchor, "-", " ")))
+			(inComments[name] || m.scripts.mentions(anchor) ||
+				strings.Contains(scripts, "# "+strings.ReplaceAll(anchor, "-", " ")))
 	}
 }
 

@@ -55,7 +55,8 @@ func Plain() *Site { return &Site{rules: docutils{}} }
 // Read reads a page.
 func (s *Site) Read(ctx context.Context, path string, load Loader) (*Page, error) {
 	p := &Page{Site: s, ctx: ctx, path: path, format: s.rules.formatOf(path), anchors: map[string]bool{}}
-	p.ignored, p.builtAnchors = map[string]markup.Lines{}, sync.OnceValue(func() func(string) bool { return s.rules.builtAnchors(p) })
+	p.ignored, p.builtAnchors = map[string]markup.Lines{},
+		sync.OnceValue(func() func(string) bool { return s.rules.builtAnchors(p) })
 	text, err := load(path)
 	if err != nil {
 		return nil, err
@@ -131,7 +132,8 @@ func (p *Page) HasAnchor(name string) bool { return p.anchors[name] }
 // MayHaveAnchor reports whether the build may make an anchor that the page is not known to have.
 func (p *Page) MayHaveAnchor(name string) bool { return p.builtAnchors()(name) }
 
-// Resolve finds where one of the page's links leads, unless that is plainly a URL or the page itself. It also returns the fragment.
+// Resolve finds where one of the page's links leads, unless that is plainly a URL or the page itself. It also returns the
+// fragment.
 func (p *Page) Resolve(link Link) (t Target, fragment string, ok bool) {
 	if link.Known != nil {
 		return *link.Known, "", true

@@ -41,7 +41,8 @@ var kinds = []kind{
 	{"mkdocs", "MkDocs", []string{"mkdocs.yml", "mkdocs.yaml"}, openMkDocs},
 	{"mdbook", "mdBook", []string{"book.toml"}, openMdBook},
 	{"docusaurus", "Docusaurus",
-		[]string{"docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs", "docusaurus.config.cjs"}, openDocusaurus},
+		[]string{"docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs", "docusaurus.config.cjs"},
+		openDocusaurus},
 	{"sphinx", "Sphinx", []string{"conf.py"}, openSphinx},
 	{"hugo", "Hugo", hugoConfigs(), openHugo},
 	{"jekyll", "Jekyll", []string{"_config.yml", "_config.yaml"}, openJekyll},
@@ -209,7 +210,8 @@ func (f *Finder) open(k kind, folder, config string) []*Site {
 	s := &Site{Generator: k.title, Config: config, folder: folder}
 	var err error
 	if s.rules, err = k.open(s); err != nil {
-		f.problems = append(f.problems, fmt.Errorf("%s cannot be read, so the rules of %s are not followed: %w", config, k.title, err))
+		f.problems = append(f.problems, fmt.Errorf("%s cannot be read, so the rules of %s are not followed: %w", config, k.title,
+			err))
 	}
 	if err != nil || s.rules == nil {
 		return nil

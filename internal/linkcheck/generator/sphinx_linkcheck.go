@@ -98,7 +98,8 @@ func (x *sphinx) readLinkcheckSettings() {
 		x.Notes = append(x.Notes, "these have no effect here: "+strings.Join(unused, ", "))
 	}
 	if len(computed) > 0 {
-		x.Notes = append(x.Notes, "these are computed or cannot be followed, in whole or in part: "+strings.Join(slices.Compact(computed), ", "))
+		names := strings.Join(slices.Compact(computed), ", ")
+		x.Notes = append(x.Notes, "these are computed or cannot be followed, in whole or in part: "+names)
 	}
 }
 

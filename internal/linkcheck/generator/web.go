@@ -140,7 +140,8 @@ func (w *web) at(route string) Target {
 	return Target{Broken: "the built site has nothing at " + route}
 }
 
-// follow resolves a link as a browser would on the built page. MayBuild reports whether the build may make a route that is missing.
+// follow resolves a link as a browser would on the built page. MayBuild reports whether the build may make a route that is
+// missing.
 func (w *web) follow(page, ref string, mayBuild func(route string) bool) Target {
 	route, outside := w.routeFrom(page, ref)
 	if route == "" {
@@ -155,5 +156,7 @@ func (w *web) follow(page, ref string, mayBuild func(route string) bool) Target 
 
 // hasPrefix reports whether a route is at or below one of some routes.
 func hasPrefix(route string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(route+"/", path.Join("/", prefix)+"/") })
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return strings.HasPrefix(route+"/", path.Join("/", prefix)+"/")
+	})
 }

@@ -15,8 +15,8 @@ type Lines []bool
 // Has reports whether a line is in the set.
 func (l Lines) Has(line int) bool { return line < len(l) && l[line] }
 
-// IgnoredLines returns the lines that comments ask not to be checked. A comment beside other text is for that line, and one on a line
-// of its own is for the next paragraph.
+// IgnoredLines returns the lines that comments ask not to be checked. A comment beside other text is for that line, and one on a
+// line of its own is for the next paragraph.
 func IgnoredLines(format Format, source string) Lines {
 	if !strings.Contains(source, "dogged-ignore") {
 		return nil

@@ -7,8 +7,8 @@ import (
 
 // This file turns what site generators have added to Markdown into what the parser knows. No line moves.
 
-// indentedBlock matches the first line of one of MkDocs's notes or tabs, or of a definition. What follows it is indented, and would
-// be read as code.
+// indentedBlock matches the first line of one of MkDocs's notes or tabs, or of a definition. What follows it is indented, and
+// would be read as code.
 var indentedBlock = regexp.MustCompile(`^( *)(?:(?:!!!|\?\?\?\+?) +(.*?)|===[+!]* +"(.*)"|: {1,3}(\S.*?))\s*$`)
 
 // tabMark starts a line that has the title of a tab.
@@ -51,10 +51,12 @@ var (
 	markdownInHTML = regexp.MustCompile(`(?m)^( *)(<\w+(?: [^<>\n]*)? markdown(?:=["']?(?:1|block|span)["']?)?(?: [^<>\n]*)?>)`)
 	template       = `\{\{[^\n]{0,300}?\}\}|\{%[^\n]{0,300}?%\}`
 	// templatedLink matches the destination of a link or of a reference, if it has a template in it.
-	templatedLink = regexp.MustCompile(`(?m)(\]\([ \t]*|^ *\[[^\]^\n][^\]\n]*\]:[ \t]*|https?://)((?:[^\s(){}<>]*(?:` + template + `))+)`)
+	templatedLink = regexp.MustCompile(`(?m)(\]\([ \t]*|^ *\[[^\]^\n][^\]\n]*\]:[ \t]*|https?://)((?:[^\s(){}<>]*(?:` + template +
+		`))+)`)
 	// hiddenInMDX matches comments, and the start of a statement that imports or exports.
 	// As one pattern, a comment that is never closed would be scanned again for each match of another kind.
-	hiddenInMDX = []*regexp.Regexp{htmlComment, regexp.MustCompile(`\{/\*[^#]*?\*/\}`), regexp.MustCompile(`(?m)^import\s[^\n]*["'];?[ \t]*$`)}
+	hiddenInMDX = []*regexp.Regexp{htmlComment, regexp.MustCompile(`\{/\*[^#]*?\*/\}`),
+		regexp.MustCompile(`(?m)^import\s[^\n]*["'];?[ \t]*$`)}
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// jsxValue matches an attribute whose value is an expression, with braces up to three deep.
 	jsxValue = regexp.MustCompile(`(\s[\w-]+=)(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})`)
@@ -67,7 +69,8 @@ func simplifyMarkdown(source string, format Format) string {
 	if format == MDX { // in which indented text is no code
 		source = allIndent.ReplaceAllString(source, "")
 		for _, hidden := range hiddenInMDX {
-			source = ReplaceInProse(source, hidden, func(g []string) string { return strings.Repeat("\n", strings.Count(g[0], "\n")) })
+			source = ReplaceInProse(source, hidden,
+				func(g []string) string { return strings.Repeat("\n", strings.Count(g[0], "\n")) })
 		}
 		source = ReplaceInProse(source, jsxValue, func(g []string) string { return g[1] + `"` + Mask(g[2]) + `"` })
 		source = ReplaceInProse(source, tagEndAlone, func(g []string) string { return g[1] + ">\n" })

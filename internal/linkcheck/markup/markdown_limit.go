@@ -12,7 +12,8 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// The parser cannot be stopped, and for some texts, such as "[a](" again and again, its time grows with the square of their length.
+// The parser cannot be stopped, and for some texts, such as "[a](" again and again, its time grows with the square of their
+// length.
 
 var errTooSlow = errors.New("it has too many links that are never closed to be read in time")
 

@@ -57,7 +57,8 @@ func (a Answer) Facts() (facts []Fact) {
 		return &facts[len(facts)-1]
 	}
 	add("Request", "%s %s, labelled %s, at depth %d", h.Method, h.URL, h.Label, h.Depth)
-	add("State", "%s", strings.TrimSuffix(strings.TrimSpace(h.State.String()+" "+string(h.Category))+": "+h.Reason.String(), ": "))
+	add("State", "%s", strings.TrimSuffix(strings.TrimSpace(h.State.String()+" "+string(h.Category))+": "+h.Reason.String(),
+		": "))
 	if h.Status != 0 {
 		add("Attempts", "%d; the last status was %d", max(h.Attempts, 1), h.Status)
 	} else if h.Attempts > 0 {

@@ -54,7 +54,8 @@ func Read(source string) map[string]any {
 
 var blockWords = []string{"if", "elif", "else", "for", "while", "with", "try", "except", "finally"}
 
-// maxCopied is how many values and bytes a file may take from its variables in all. A few lines could otherwise make a value of any size.
+// maxCopied is how many values and bytes a file may take from its variables in all. A few lines could otherwise make a value of
+// any size.
 const maxCopied = 16 << 20
 
 // spend takes a value's size from the budget, and reports whether that was enough.
@@ -209,9 +210,10 @@ func (e evaluator) value(tokens []string) any {
 func isOneGroup(tokens []string) bool {
 	depth := 0
 	for i, t := range tokens {
-		if t == "(" || t == "[" || t == "{" {
+		switch t {
+		case "(", "[", "{":
 			depth++
-		} else if t == ")" || t == "]" || t == "}" {
+		case ")", "]", "}":
 			depth--
 		}
 		if depth == 0 {
