@@ -8,7 +8,7 @@ import (
 )
 
 // hiddenCommands are in no help, so they have to be asked for by name.
-var hiddenCommands = []string{"list-spiders"}
+var hiddenCommands = []string{"list-spiders", "scrapy-queue"}
 
 var (
 	// A help lists subcommands as "  crawl   Start a crawl".

@@ -75,12 +75,17 @@ func (u user) onePageKeys(site string) []string {
 	u.write("strict.yaml", strings.Replace(troubledSpider, "visit: p", "visit: {css: table, required: true}", 1))
 	u.run(0, "dogged", "check", site, "--format", "sphinx", "-o", "sphinx", "--store", "other")
 	u.run(0, "dogged", "crawl", site, "--max-depth", "0", "-o", "bare.jsonl", "--store", "other")
+	u.run(0, "dogged", "crawl", site, "--max-depth", "0", "--content", "text", "-o", "content.jsonl", "--store", "other")
+	u.write("links.md", "[](gone.md)")
+	u.run(0, "dogged", "check", "links.md", "--baseline", "baseline.jsonl", "--update-baseline")
 	return slices.Concat(
 		u.printedKeys(0, "try --json", "shop.yaml", "-a", "site="+site),
 		u.printedKeys(1, "try --json", "strict.yaml", "-a", "site="+site),
 		u.printedKeys(0, "check --format json", site, "--store", "other"),
 		keyPaths("dogged check --format sphinx", string(u.read("sphinx/output.json"))),
 		keyPaths("the item of a bare URL", string(u.read("bare.jsonl"))),
+		keyPaths("the item of a bare URL with --content", string(u.read("content.jsonl"))),
+		keyPaths("a link checker's baseline", string(u.read("baseline.jsonl"))),
 	)
 }
 
@@ -95,6 +100,8 @@ func (s *server) crawlKeys(site string) (facts []string) {
 		keyPaths("the item of a download", string(s.read("files.jsonl"))),
 		s.printedKeys(0, "export --changes", "-o", "-"),
 		s.printedKeys(0, "cookies --json"),
+		s.printedKeys(0, "why --json", site), s.printedKeys(0, "why --json", site+"/moved"),
+		s.printedKeys(0, "why --json", "http://elsewhere.test/"),
 	)
 
 	// A spider that gives its item another key withdraws the old one.
