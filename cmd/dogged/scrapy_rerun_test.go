@@ -132,6 +132,9 @@ func TestAScrapyWindowKeepsItsKeyAndItsFeeds(t *testing.T) {
 	u.wantText(u.run(0, in("d2", key)...), "DOGGED_ITEM_KEY is 'id'", "window d1", "--changes")
 	u.wantText(u.run(2, in("d2", key, "-O", "out.json")...), "had no feed", "dogged export", "dogged refresh")
 	u.wantText(u.run(2, in("d1", "-O", "out.json", "-s", "FEED_EXPORT_INDENT=2")...), "another indent")
+	u.write("prints.py", "class ByURL:\n    def fingerprint(self, request):\n        return request.url.encode()\n")
+	u.env = append(u.env, "PYTHONPATH=.")
+	u.wantText(u.run(2, in("d1", "-s", "REQUEST_FINGERPRINTER_CLASS=prints.ByURL")...), "other request fingerprints")
 	u.run(0, in("d1")...)
 	u.run(0, in("d1", "-O", "out.json")...)
 }

@@ -38,6 +38,13 @@ class Keys:
         self._starts = sqlite3.connect("")
         self._starts.execute("CREATE TABLE starts (name TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID")
 
+    def sample(self) -> str:
+        """Returns a value that changes when the way to make fingerprints does, as it did between releases of Scrapy."""
+        try:
+            return self.fingerprint(Request("https://example.com/a?c=1&b=2#d"))
+        except Exception:  # the project's fingerprinter may need the meta of its own requests
+            return ""
+
     def is_filtered(self, request: Request) -> bool:
         return self._filters and not request.dont_filter
 

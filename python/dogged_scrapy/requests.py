@@ -131,8 +131,18 @@ class Requests:
             return "parse"
         return name
 
+    def form(self) -> Message:
+        """Returns the state that tells later runs how this run has told requests apart."""
+        return {"fingerprint": self._keys.sample()}
+
     def mismatch(self, opened: Message) -> str:
-        """Returns a refusal if pending requests have a callback that the spider no longer has."""
+        """Returns a refusal if the window's requests do not fit this run."""
+        if (sample := self._keys.sample()) != opened["state"].get("fingerprint", sample):
+            return (
+                f"crawl {opened['crawl']} was begun with other request fingerprints, so its pages would all be fetched twice; "
+                "use the Scrapy and the REQUEST_FINGERPRINTER settings that began it, "
+                f"or crawl again from the start after dogged refresh {opened['crawl']} --force"
+            )
         for label, count in opened["pending"].items():
             if count and label != "start" and not hasattr(self._spider, label):
                 return (

@@ -44,6 +44,7 @@ class Session:
         self._cookies = Cookies(engine.downloader_middlewares(), opened["window"])
         self._cookies.load(opened["cookies"])
         self._journal = Journal(self.state, self._cookies)
+        self._journal.seal_values(requests.form())
         self._tracker = Tracker(crawler, engine, self._admit, self._visit_ended)
         self._ready = ReadyQueue(crawler.settings.getint("CONCURRENT_REQUESTS") or 16)
         self._has_items, self._was_starting = False, False

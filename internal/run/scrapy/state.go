@@ -20,7 +20,7 @@ func (q *queue) stateChanges(values map[string]json.RawMessage) (changes []crawl
 	return changes
 }
 
-// spiderState names the one value that may be large. The others say how the window's items were stored.
+// spiderState names the one value that may be large. The others say how the window's requests and items were stored.
 const spiderState = "spider"
 
 // readState fills in the values of the run's window, and of the one before it. It empties spider.state in the windows that
