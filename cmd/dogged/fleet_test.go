@@ -185,3 +185,12 @@ func TestAFrozenWorkerDoesNotRecreateADeletedCrawl(t *testing.T) {
 	}
 	u.wantText(p.stderr.String()+u.run(0, "dogged", "list"), "was deleted", "There is no crawl")
 }
+
+func TestAnIdleWorkerEndsWithTheShortestLease(t *testing.T) {
+	t.Parallel()
+	u := newUser(t).withStore(pgtest.Store(t))
+	args := crawlSuppliers(u.site(testsite.Config{Suppliers: 40, Paragraphs: 1, Latency: 200 * time.Millisecond}), "--lease", "1s")
+	workers := []*process{u.start(args...), u.start(args...)} // one of them has no host
+	defer time.AfterFunc(time.Minute, func() { workers[0].kill(); workers[1].kill() }).Stop()
+	u.wantSuccess(workers...)
+}

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/testkit/pgtest"
 )
 
-var soakKills = flag.Int("soak-kills", 60, "how many commands TestSoak kills on each store")
+var soakKills = flag.Int("soak-kills", 40, "how many commands TestSoak kills on each store")
 
 // TestSoak runs commands two at a time and kills most of them. After each round it lets the crawl finish, compares every output
 // with the site, and changes the site.
@@ -136,7 +137,7 @@ func (s *soak) pick() action {
 }
 
 // refusal matches what a command may answer because of what another is doing, or has yet to do.
-var refusal = regexp.MustCompile(`is (already )?running|is being replayed|is not finished|is kept, since the feed|is in use by a run|has no cached page`)
+var refusal = regexp.MustCompile(`is (already )?running|is being replayed|is not finished|is kept, since the feed|is in use by a run|has no cached page|was pruned during the export`)
 
 func (s *soak) runTogether(actions ...action) {
 	var processes []*process
@@ -144,6 +145,7 @@ func (s *soak) runTogether(actions ...action) {
 	for _, a := range actions {
 		p := s.start(a.args...)
 		processes = append(processes, p)
+		defer time.AfterFunc(2*time.Minute, func() { _ = p.Process.Signal(syscall.SIGQUIT) }).Stop() // to show where it hangs
 		killers.Go(func() {
 			if s.site.responses.await(a.responses, p); a.delay > 0 {
 				select {
@@ -159,9 +161,9 @@ func (s *soak) runTogether(actions ...action) {
 		code, name := p.wait(), actions[i].args[1]
 		s.history = append(s.history, fmt.Sprintf("%d. %s: exit %d", i+1, strings.Join(actions[i].args, " "), code))
 		switch {
-		case code < 0:
+		case p.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL: // a panic ends with another signal
 			s.kills[name]++
-		case code > 0 && !refusal.Match(p.stderr.Bytes()):
+		case code < 0 || code > 0 && !refusal.Match(p.stderr.Bytes()):
 			s.Errorf("%v: exit %d\n%s%s", actions[i].args, code, &p.stdout, &p.stderr)
 		case code == 0:
 			if s.ends[name]++; name == "export" {

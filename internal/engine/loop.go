@@ -106,6 +106,7 @@ func (l *loop) run(ctx context.Context, abandon func()) {
 			if l.commit(); l.storeErr != nil {
 				return
 			}
+			l.next.lastWasIdle = false // with a short lease every poll comes here, and an idle run must still ask whether to end
 		}
 		l.startClaimed()
 		l.pick(l.frontier.Next, 0)
