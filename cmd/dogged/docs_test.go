@@ -44,7 +44,7 @@ func TestTheREADMEDemonstration(t *testing.T) {
 	// The script's first line starts a site on a fixed port. The test skips that line and starts its own site instead.
 	site := u.site(testsite.Config{Suppliers: 2000, Latency: 20 * time.Millisecond})
 	_, script, _ := strings.Cut(u.docBlock("README.md", "Kill it", "sh"), "\n")
-	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml -a url="+site.URL()))
+	output := u.shell(strings.ReplaceAll(script, "suppliers.yaml", "suppliers.yaml --name suppliers -a url="+site.URL()))
 	u.wantText(output, "was interrupted", "holds its 2000 records, each once")
 	u.wantDistinct("suppliers.jsonl", "id", 2000)
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,12 +15,11 @@ import (
 // firstRelease is the commit of release 0.1.0.
 const firstRelease = "f733c9c"
 
+var withFirstRelease = flag.Bool("first-release", false, "build release 0.1.0, and run it beside this one")
+
 // buildFirstRelease builds that release's dogged and its example in Go, and returns their folder as a path from bin.
 func buildFirstRelease(t *testing.T) string {
 	source, folder := t.TempDir(), "0.1.0"
-	if exec.CommandContext(t.Context(), "git", "-C", root, "cat-file", "-e", firstRelease).Run() != nil {
-		t.Skip("it needs the repository's history")
-	}
 	build := exec.CommandContext(t.Context(), "sh", "-ec",
 		`git -C "$0" archive "$1" | tar -x; go build -o "$2/" ./cmd/dogged ./examples/suppliers`, root, firstRelease, filepath.Join(bin, folder))
 	build.Dir, build.Env = source, append(os.Environ(), "CGO_ENABLED=0")
@@ -30,6 +30,9 @@ func buildFirstRelease(t *testing.T) string {
 }
 
 func TestProgramsOfTheFirstReleaseGoOnWorking(t *testing.T) {
+	if !*withFirstRelease {
+		t.Skip("it runs with -first-release, since it needs the repository's history and a minute to build")
+	}
 	t.Parallel()
 	old := buildFirstRelease(t)
 	onBothStores(t, func(u user) {
