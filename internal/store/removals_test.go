@@ -66,3 +66,21 @@ func TestChangesEndWithTheLog(t *testing.T) {
 	defer f.store.Close()
 	equal(f, "changes", len(must(f.store.Changes(0, math.MaxInt64))), 0)
 }
+
+func TestAPruneThatWasCutShortHidesNoRemoval(t *testing.T) {
+	f := newFixture(t, must(Locate(t.TempDir())))
+	f.restart()
+	defer func() { check(f.store.Close()) }()
+	for _, key := range []string{"a", "b"} {
+		if key == "b" {
+			f.enter("2")
+		}
+		f.discover(request("/"+key), request("/dead"))
+		pages := f.claim(2)
+		f.give(pages[0], key)
+		pages[1].State, pages[1].Category, pages[1].Status = crawl.Failed, crawl.HTTP, 404
+		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{{Request: pages[1]}}})
+	}
+	check(f.store.write(func(t *tx) { t.SQL(markPruned).Text("1").Int64(t.win).Exec() }))
+	equal(f, "removals", must(f.store.LogRemovals()).Count, 1)
+}

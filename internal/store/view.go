@@ -16,10 +16,11 @@ type View struct {
 	// last is where the log ended at that moment, and prunedWindows is how many windows had been pruned.
 	last, prunedWindows int64
 	labels              []string
-	// win is the view's window, and before is the window to compare it with, or -1 if that was pruned.
-	win, before int64
-	beforeLabel string
-	finished    bool
+	// win is the view's window, and before is the window to compare it with.
+	win, before    int64
+	beforeLabel    string
+	isBeforePruned bool
+	finished       bool
 	// clean says that the window finished with no drop, and no failure but 404 and 410.
 	clean bool
 	// hasCollapsed says that the window has at most a quarter of the items of the window before.
@@ -38,7 +39,7 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 	case view.Window != "" && !slices.Contains(v.labels, view.Window):
 		return nil, crawl.Usagef("crawl %q has no window %q, or it was pruned; %s",
 			c.name, view.Window, suggest.Hint(view.Window, v.labels))
-	case view.Changes && v.before < 0:
+	case view.Changes && v.isBeforePruned:
 		return nil, crawl.Usagef("the window before was pruned, so there is nothing to compare with; keep two windows next time")
 	}
 	return &v, nil
@@ -69,9 +70,7 @@ func (v *View) load(c sqldb.Conn) {
 	if v.clean && v.view.Changes {
 		v.hasCollapsed = readCounts(c, v.before).Items.Stored >= 4*max(s.Items.Stored, 1)
 	}
-	if c.SQL("SELECT pruned FROM windows WHERE id = ?").Int64(v.before).Number() == 1 {
-		v.before = -1
-	}
+	v.isBeforePruned = c.SQL("SELECT pruned FROM windows WHERE id = ?").Int64(v.before).Number() == 1
 }
 
 // WindowBefore returns the label of the window that a view of changes compares with, or "" if there is none.
