@@ -75,7 +75,9 @@ func TestAPruneThatWasCutShortHidesNoRemoval(t *testing.T) {
 		if key == "b" {
 			f.enter("2")
 		}
-		f.discover(request("/"+key), request("/dead"))
+		home := f.claim(1)[0]
+		home.Depth = 0
+		f.commit(crawl.Batch{Outcomes: []*crawl.Outcome{done(home, crawl.Yield{Links: []*crawl.Request{request("/" + key), request("/dead")}})}})
 		pages := f.claim(2)
 		f.give(pages[0], key)
 		pages[1].State, pages[1].Category, pages[1].Status = crawl.Failed, crawl.HTTP, 404
