@@ -146,3 +146,25 @@ func TestAnEggResumes(t *testing.T) {
 		t.Errorf("their crawls are %q and %q", failed.Crawl, plain.Crawl)
 	}
 }
+
+func TestAnEggThatStartsOverKeepsAnotherJobsItems(t *testing.T) {
+	t.Parallel()
+	python, u := need.Python(t, "scrapy"), newUser(t)
+	s := u.serve("--python", python, "--slots", "2")
+	s.run(0, "dogged", "deploy", root+"/cmd/dogged/testdata/egg", "--project", "shop")
+	crawl := func(suppliers int, delay string) string {
+		site := u.site(testsite.Config{Suppliers: suppliers, Paragraphs: 1})
+		return s.schedule("shop", "suppliers", "-a", "url="+site.URL(), "-s", "DOWNLOAD_DELAY="+delay,
+			"-s", `FEEDS={"shared.jsonl": {"format": "jsonlines"}}`)
+	}
+	slow := crawl(5000, "0.1")
+	s.awaitJob(slow, func(j job.Entry) bool { return j.Counts.Pages > 0 })
+	s.wantOutcome(crawl(5, "0"), "succeeded", "")
+	s.kill()
+	before := u.read("shared.jsonl")
+	s = u.serve("--python", python)
+	s.await("the warning", func() bool { return strings.Contains(s.run(0, "dogged", "logs", slow), "Another job has written to") })
+	if len(before) == 0 || !bytes.HasPrefix(u.read("shared.jsonl"), before) {
+		t.Errorf("the feed lost some of %q", before)
+	}
+}

@@ -94,13 +94,13 @@ func isMoved(occ occurrence) bool { return occ.Status == Redirected && occ.Perma
 
 func (f *fixer) reasonToLeave(occ occurrence) string {
 	info, err := os.Stat(occ.file)
-	name := f.displayPath(occ.file)
+	_, inWorkDir := relativePath(f.inputs.workDir, occ.file)
+	_, inInput := relativePath(occ.from.folder, occ.file)
 	final, _, _ := strings.Cut(occ.Info, "#")
 	switch to := weburl.URL(final); {
 	case err != nil || info.Mode()&0o200 == 0:
 		return "the file is read-only"
-	case occ.file != occ.from.path && (filepath.IsAbs(name) && !strings.HasPrefix(name, occ.from.folder) ||
-		f.inputs.excluded(name)):
+	case occ.file != occ.from.path && (!inWorkDir && !inInput || f.inputs.excluded(f.displayPath(occ.file))):
 		return "it is in an included file that is excluded, or is outside the working folder"
 	case occ.isRemapped || !strings.HasPrefix(strings.ToLower(occ.URL), "http"):
 		return "the URL that was asked for is not the one that is written"
@@ -121,8 +121,7 @@ func newAddress(occ occurrence) string {
 	return occ.Info
 }
 
-// replaceFile leaves a file either as it was or with all of its new content. It keeps the file's mode, and any symbolic link to
-// it.
+// replaceFile gives a file all of its new content, or leaves it as it was. It keeps the mode and any symbolic link.
 func replaceFile(path string, content []byte) error {
 	path, mode := realPath(path), os.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {

@@ -50,3 +50,14 @@ func TestFixChangesOnlyTheLinksThatHaveMoved(t *testing.T) {
 }
 
 var choice = regexp.MustCompile(`«([^|]*)\|([^»]*)»`)
+
+func TestFixLeavesAnIncludedFileOutsideTheFolders(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		const link = "`A <http://a.test/old>`_\n"
+		f.host("a.test", routes{"/old": status(301, "Location", "/new"), "*": html("")})
+		f.write("docs/a.rst", ".. include:: ../docs-vendor/b.inc", "docs-vendor/b.inc", link)
+		f.Chdir("docs")
+		f.check("inputs: .", "fix: true")
+		f.wantFile("../docs-vendor/b.inc", link)
+	})
+}

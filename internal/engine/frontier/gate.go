@@ -24,7 +24,7 @@ func (g *Gate) Begin(limits HostLimits, now time.Time) *Slot {
 		return nil
 	}
 	s := &Slot{host: h}
-	h.limits = limits
+	h.limits, h.startsUnevenly = limits, true
 	g.frontier.begin(s, now)
 	return s
 }

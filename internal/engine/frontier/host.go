@@ -33,6 +33,8 @@ type host struct {
 	dirty      bool
 	heap       *hostHeap
 	index      int
+	// startsUnevenly says that other processes send the requests, each a varying time after it is given its slot.
+	startsUnevenly bool
 }
 
 func (h *host) hasWork() bool {

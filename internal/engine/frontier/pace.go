@@ -9,7 +9,7 @@ import (
 // gap between requests, is held for a while and then shrinks back.
 const (
 	headroom      = 1.25            // the new gap, as a multiple of the gap at which the limit was hit
-	firstHeadroom = 1.04            // that multiple after a first limit, when the measured rate may well be the limit itself
+	firstHeadroom = 1.03            // that multiple after a first limit, when the measured rate may well be the limit itself
 	repeatFactor  = 1.5             // how much a gap that was still too short grows
 	halfLife      = 4 * time.Second // the half-life of the gap during recovery
 	maxPace       = 30 * time.Second
@@ -66,10 +66,11 @@ func (h *host) estimatePace() {
 	}
 	perSecond := max(m.thisSecond, m.lastSecond, 1)
 	gap, growth := headroom/float64(perSecond), repeatFactor
-	switch h.Slowdowns {
-	case 1:
+	switch {
+	case h.startsUnevenly: // a close pace would meet the limit again
+	case h.Slowdowns == 1:
 		gap = firstHeadroom / float64(perSecond)
-	case 2: // the first try was a close one
+	case h.Slowdowns == 2: // the first pace was a close one
 		growth = headroom
 	}
 	pause := h.PausedUntil.Sub(m.rateLimitedAt)
