@@ -157,8 +157,8 @@ func TestAnEggThatStartsOverKeepsAnotherJobsItems(t *testing.T) {
 		return s.schedule("shop", "suppliers", "-a", "url="+site.URL(), "-s", "DOWNLOAD_DELAY="+delay,
 			"-s", `FEEDS={"shared.jsonl": {"format": "jsonlines"}}`)
 	}
-	slow := crawl(5000, "0.1")
-	s.awaitJob(slow, func(j job.Entry) bool { return j.Counts.Pages > 0 })
+	slow := crawl(1000, "0.05")
+	s.awaitJob(slow, func(j job.Entry) bool { return j.Counts.Items > 0 }) // Scrapy opens a feed at its first item
 	s.wantOutcome(crawl(5, "0"), "succeeded", "")
 	s.kill()
 	before := u.read("shared.jsonl")
