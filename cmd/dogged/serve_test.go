@@ -99,7 +99,8 @@ func TestAJobDiesWithItsServerAndResumesWithIt(t *testing.T) {
 		}
 		s = u.serve("--slots", "2")
 		for id, site := range sites {
-			s.wantText(s.run(0, "dogged", "logs", "-f", id), "which was interrupted", "Finished in")
+			// A job may notice that its server has gone, and stop in good order, before it is killed.
+			s.wantText(s.run(0, "dogged", "logs", "-f", id), "Resuming crawl", "Finished in")
 			j := s.wantOutcome(id, "succeeded", "")
 			s.wantItems(j, suppliers)
 			if len(j.Starts) != 3 || site.Stats().Repeats > 8 {

@@ -9,7 +9,7 @@ import (
 // gap between requests, is held for a while and then shrinks back.
 const (
 	headroom      = 1.25            // the new gap, as a multiple of the gap at which the limit was hit
-	firstHeadroom = 1.03            // that multiple after a first limit, when the measured rate may well be the limit itself
+	firstHeadroom = 1.04            // that multiple after a first limit, when the measured rate may well be the limit itself
 	repeatFactor  = 1.5             // how much a gap that was still too short grows
 	halfLife      = 4 * time.Second // the half-life of the gap during recovery
 	maxPace       = 30 * time.Second
