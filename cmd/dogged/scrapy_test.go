@@ -154,7 +154,8 @@ func TestAnEggThatStartsOverKeepsAnotherJobsItems(t *testing.T) {
 	s.run(0, "dogged", "deploy", root+"/cmd/dogged/testdata/egg", "--project", "shop")
 	crawl := func(suppliers int, delay string) string {
 		site := u.site(testsite.Config{Suppliers: suppliers, Paragraphs: 1})
-		return s.schedule("shop", "suppliers", "-a", "url="+site.URL(), "-s", "DOWNLOAD_DELAY="+delay,
+		// With the egg's own JOBDIR, the two jobs would take requests from each other's queue.
+		return s.schedule("shop", "suppliers", "-a", "url="+site.URL(), "-s", "DOWNLOAD_DELAY="+delay, "-s", "JOBDIR=",
 			"-s", `FEEDS={"shared.jsonl": {"format": "jsonlines"}}`)
 	}
 	slow := crawl(1000, "0.05")
