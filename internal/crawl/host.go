@@ -24,6 +24,12 @@ type Host struct {
 	Slowdowns int           // how often Pace has been raised since it last recovered completely
 }
 
+// Unpause forgets all that holds the host's requests back: its pause, its pace and its Crawl-delay.
+func (h *Host) Unpause() {
+	h.PausedUntil, h.PauseReason, h.FailingSince, h.Pauses = time.Time{}, "", time.Time{}, 0
+	h.Pace, h.PaceHold, h.Slowdowns, h.CrawlDelay = 0, 0, 0, 0
+}
+
 // QueueEntry identifies a pending request, and has what is needed to order it in its host's queue.
 type QueueEntry struct {
 	ID       int64 // the request's ID

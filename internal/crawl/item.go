@@ -80,6 +80,6 @@ type View struct {
 // Removals is what a run found to be gone when its window was finished.
 type Removals struct {
 	Count int64
-	// AreInDoubt says that the window has so few items that those to which no link led are kept until the next.
+	// AreInDoubt means that the window has suspiciously few items, so an item that no link led to is kept for one more window.
 	AreInDoubt bool
 }

@@ -20,7 +20,8 @@ type Rules struct {
 	IgnoreRobots  bool     `json:"ignore_robots"`
 	ObeysNofollow bool     `json:"obeys_nofollow"`
 
-	// Window and Digest, which is the spider's, tell whether a window has been crawled by other rules too. HaveChanged says so.
+	// Window and Digest are the run's window and its spider's digest. HaveChanged means that an earlier run of that window
+	// had other rules.
 	Window      string `json:"window"`
 	Digest      string `json:"digest"`
 	HaveChanged bool   `json:"have_changed"`
@@ -33,15 +34,4 @@ type Invocation struct {
 	Folder  string `json:"folder"`
 	// Expect has the spider's expectations.
 	Expect json.RawMessage `json:"expect"`
-}
-
-// History is all that a crawl has on one request.
-type History struct {
-	*Request
-	// Chain has the pages that led to the request, from the nearest to a seed. ChainIsCut means that there are more.
-	Chain      []*Request
-	ChainIsCut bool
-	// Items are the first of those that the request has given, and DuplicateItems counts the ones that other pages gave first.
-	Items          []Record
-	DuplicateItems int64
 }

@@ -25,7 +25,7 @@ func (m *commit) recordActivity() {
 }
 
 // Activity returns the latest stretches of time in which the current window's requests have ended, oldest first.
-func (c *Crawl) Activity() ([]crawl.Activity, error) {
+func (c reports) Activity() ([]crawl.Activity, error) {
 	const limit = 20_000
 	if c.db.IsOutdated() {
 		return nil, nil

@@ -14,7 +14,7 @@ import (
 // synced transaction. It skips an outcome whose claim this run does not hold, so
 // a page cannot be written twice. If others have taken over from this run, it
 // stores nothing and returns [crawl.ErrLeaseLost].
-func (c *Crawl) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
+func (c *runner) Commit(b *crawl.Batch) (*crawl.CommitResult, error) {
 	var m *commit
 	mode := driver.Write
 	if b.Seeds != nil {
@@ -44,7 +44,7 @@ type runMemory struct {
 }
 
 // WasDrained reports whether nothing was left when this run was last told that it may end.
-func (c *Crawl) WasDrained() bool { return c.memory.wasDrained }
+func (c *runner) WasDrained() bool { return c.memory.wasDrained }
 
 // commit is the transaction of one batch.
 type commit struct {
@@ -121,8 +121,10 @@ func (m *commit) apply() {
 		m.addSeeds(b.Seeds)
 	}
 	result.SeedLimit = m.seeding.limit()
-	m.saveBatchCookies()
-	isReplay := len(b.Outcomes) > 0 && b.Outcomes[0].Replayed // which has yet to reach some of the copies
+	for _, cookie := range b.Cookies {
+		saveCookie(m.txContext, cookie)
+	}
+	isReplay := len(b.Outcomes) > 0 && b.Outcomes[0].Replayed // a replay may have yet to reach an original
 	if m.left() == 0 && !m.seeding.underWay() && !isReplay {
 		m.requeueCopiesWithoutOriginal()
 	}

@@ -47,7 +47,7 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 		m.SQL("UPDATE requests SET hops = 0, hop_url = NULL, hop_key = NULL WHERE id = ?").Int64(r.ID).Exec()
 	}
 	m.counts.addRequest(&before, row.state, -1)
-	if !m.giveWay(&r, o.Successor) {
+	if !m.replaceBySuccessor(&r, o.Successor) {
 		m.counts.addRequest(&r, r.State, 1)
 	}
 	if r.State == crawl.Dropped {
@@ -67,8 +67,8 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	}
 }
 
-// giveWay queues a request's successor in its place, and reports whether it did. The request's row stays, to hold its key.
-func (m *commit) giveWay(r, successor *crawl.Request) bool {
+// replaceBySuccessor queues a request's successor in its place, and reports whether it did. The request's row stays, to hold its key.
+func (m *commit) replaceBySuccessor(r, successor *crawl.Request) bool {
 	if successor == nil || m.requests.byKey[successor.Key] != nil {
 		return false
 	}
@@ -167,11 +167,4 @@ func (m *commit) noteConflictingData(r *crawl.Request, links []*crawl.Request) {
 	if conflicts > 0 {
 		m.state.count(crawl.NoteConflictingData, conflicts)
 	}
-}
-
-// dropNew drops a link that has just been stored with this id, before any host's queue knows of it.
-func (t *requestTable) dropNew(link *crawl.Request, id int64) {
-	t.SQL("UPDATE requests SET state = :dropped, reason = ? WHERE id = ?").Text(encodeReason(link.Reason)).Int64(id).Exec()
-	t.counts.addRequest(link, crawl.Dropped, 1)
-	t.counts.add(countRepeating, 1)
 }

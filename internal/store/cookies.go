@@ -26,7 +26,7 @@ func scanCookie(r *sqldb.Row) crawl.Cookie {
 }
 
 // Cookies returns a site's rows in the order they were set. Some may be removals, or have expired.
-func (c *Crawl) Cookies(site string) ([]crawl.Cookie, error) {
+func (c *runner) Cookies(site string) ([]crawl.Cookie, error) {
 	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, cookies *[]crawl.Cookie) {
 		conn.SQL(selectCookie + "WHERE site_tag = ? ORDER BY set_at").Blob(conn.Tag(site)).
 			Later(func(r *sqldb.Row) { *cookies = append(*cookies, scanCookie(r)) })
@@ -49,12 +49,6 @@ func saveCookie(t *txContext, c crawl.Cookie) {
 		WHERE excluded.set_at >= cookies.set_at`).
 		Blob(t.Tag(c.Site)).Blob(t.Tag(c.Key)).Int64(t.cookies).Text(c.Site).
 		Text(c.Key).Text(c.URL).Text(c.Line).Time(c.SetAt).Exec()
-}
-
-func (m *commit) saveBatchCookies() {
-	for _, c := range m.batch.Cookies {
-		saveCookie(m.txContext, c)
-	}
 }
 
 // readCookies returns the crawl's rows, from the one that was stored last. The latest are the first of them that were stored
@@ -117,7 +111,7 @@ func cookiesOverLimit(newestFirst []crawl.Cookie, live []cookie.Stored) (evicted
 }
 
 // LiveCookies returns the cookies that the crawl has at the time now, by site and then in the order they were set.
-func (c *Crawl) LiveCookies(now time.Time) ([]cookie.Stored, error) {
+func (c reports) LiveCookies(now time.Time) ([]cookie.Stored, error) {
 	rows, err := sqldb.Read(c.db, func(conn sqldb.Conn, rows *[]crawl.Cookie) { *rows, _ = readCookies(conn, 0) })
 	live, _ := cookie.Replay(rows, now)
 	slices.SortStableFunc(live, func(a, b cookie.Stored) int { return cmp.Compare(a.Site, b.Site) })

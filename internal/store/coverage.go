@@ -8,12 +8,12 @@ import (
 )
 
 // Coverage describes how complete the current window is.
-func (c *Crawl) Coverage() (*crawl.Coverage, error) { return c.coverage(true) }
+func (c reports) Coverage() (*crawl.Coverage, error) { return c.coverage(true) }
 
 // CoverageWithoutHosts is Coverage in a time that does not grow with the number of hosts.
-func (c *Crawl) CoverageWithoutHosts() (*crawl.Coverage, error) { return c.coverage(false) }
+func (c reports) CoverageWithoutHosts() (*crawl.Coverage, error) { return c.coverage(false) }
 
-func (c *Crawl) coverage(withHosts bool) (*crawl.Coverage, error) {
+func (c reports) coverage(withHosts bool) (*crawl.Coverage, error) {
 	v, err := sqldb.Read(c.db, func(conn sqldb.Conn, v *crawl.Coverage) {
 		win := currentWindow(conn)
 		before := windowBefore(conn, win)
@@ -31,7 +31,7 @@ func (c *Crawl) coverage(withHosts bool) (*crawl.Coverage, error) {
 }
 
 // Labels returns the current window's tallies by label.
-func (c *Crawl) Labels() ([]crawl.Tally, error) {
+func (c reports) Labels() ([]crawl.Tally, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, labels *[]crawl.Tally) {
 		*labels = readTallies(conn, currentWindow(conn), byLabel, byDownload)
 	})
@@ -78,7 +78,7 @@ func readTypeCoverage(c sqldb.Conn, win, before int64) []crawl.TypeCoverage {
 }
 
 // ItemTypes returns every type and field that an item has had.
-func (c *Crawl) ItemTypes() ([]crawl.ItemType, error) {
+func (c *itemLog) ItemTypes() ([]crawl.ItemType, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, types *[]crawl.ItemType) {
 		conn.SQL("SELECT DISTINCT type, kind, field FROM fills WHERE " + inCrawl("win") +
 			" AND kind <> :fill_total ORDER BY type, kind, field").Later(func(r *sqldb.Row) {

@@ -5,6 +5,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
+// feedCursors keeps how far each feed has come in the log, and which run writes the feed.
+type feedCursors struct{ *handle }
+
 // selectFeed ends with the last record of the windows that the feed takes, from which scanFeed works out its lag.
 var selectFeed = `SELECT id, name, cursor, label, error,
 	(SELECT max(w.last_item) FROM windows w WHERE ` + inCrawl("w.id") + ` AND feeds.label IN ('', w.label))`
@@ -18,7 +21,7 @@ func scanFeed(r *sqldb.Row) crawl.Feed {
 }
 
 // Feeds returns every feed that the crawl has written.
-func (c *Crawl) Feeds() ([]crawl.Feed, error) {
+func (c feedCursors) Feeds() ([]crawl.Feed, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, feeds *[]crawl.Feed) {
 		conn.SQL(selectFeed + ", progress" + fromFeeds).Later(func(r *sqldb.Row) {
 			f := scanFeed(r)
@@ -30,7 +33,7 @@ func (c *Crawl) Feeds() ([]crawl.Feed, error) {
 
 // SaveFeed commits a feed's progress, in place of any other feed of that name.
 // It sets the ID of a new one. A run that others have taken over from saves nothing.
-func (c *Crawl) SaveFeed(f *crawl.Feed) error {
+func (c feedCursors) SaveFeed(f *crawl.Feed) error {
 	var id int64
 	err := c.write(func(t *tx) {
 		id = f.ID
@@ -50,17 +53,17 @@ func (c *Crawl) SaveFeed(f *crawl.Feed) error {
 }
 
 // SaveFeedError notes why a feed is behind, and changes nothing else about it.
-func (c *Crawl) SaveFeedError(name, text string) error {
+func (c feedCursors) SaveFeedError(name, text string) error {
 	return c.write(func(t *tx) { t.SQL("UPDATE feeds SET error = ? WHERE tag = ?").Text(text).Blob(t.Tag(name)).Exec() })
 }
 
 // ForgetFeed drops a feed's record, and leaves what it wrote alone.
-func (c *Crawl) ForgetFeed(name string) error {
+func (c feedCursors) ForgetFeed(name string) error {
 	return c.write(func(t *tx) { t.SQL("DELETE FROM feeds WHERE tag = ?").Blob(t.Tag(name)).Exec() })
 }
 
 // TakeFeed makes this run the writer of a feed, unless a peer is. It returns who the writer is.
-func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
+func (c feedCursors) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 	if !c.db.Shared {
 		return crawl.ThisRun, nil
 	}
@@ -84,7 +87,7 @@ func (c *Crawl) TakeFeed(name string) (writer crawl.FeedWriter, err error) {
 }
 
 // LeaveFeed gives up a feed that this run has taken, so that a peer can take it.
-func (c *Crawl) LeaveFeed(name string) error {
+func (c feedCursors) LeaveFeed(name string) error {
 	if !c.db.Shared {
 		return nil
 	}

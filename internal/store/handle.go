@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -35,15 +34,24 @@ func (o Options) ForDriver() driver.Options {
 }
 
 // Crawl is one crawl of a store. It is safe for concurrent use.
+//
+// Its own methods are what a user does to a crawl, such as a sweep, a prune or a refresh. Each other job is a type of its own.
 type Crawl struct {
+	*handle
+	*runner
+	*itemLog
+	feedCursors
+	spiderState
+	reports
+}
+
+// handle is an open crawl's database. Every transaction that changes the crawl is made through it.
+type handle struct {
 	name  string
 	db    *sqldb.DB
 	lease *lease.Lease
 	// run is the id of this process's run, or 0 before Begin.
-	run    int64
-	memory runMemory
-	// recordLimit is how many records the next read of the log asks for.
-	recordLimit atomic.Int64
+	run int64
 }
 
 // OpenForRun opens a crawl, creating or migrating it as needed. Unless the store is shared,
@@ -73,17 +81,18 @@ var constants = sqldb.NewConstants(map[string]int{
 
 func (s *Store) newCrawl(name string, database driver.Database, o Options) *Crawl {
 	db := &sqldb.DB{Database: database, Shared: s.Shared(), Constants: constants}
-	return &Crawl{name: name, db: db, lease: lease.New(db, o.Lease)}
+	h := &handle{name: name, db: db, lease: lease.New(db, o.Lease)}
+	return &Crawl{h, &runner{handle: h}, &itemLog{handle: h}, feedCursors{h}, spiderState{h}, reports{h}}
 }
 
 // Close releases the crawl. If its run has not ended, the other workers now take it for dead.
-func (c *Crawl) Close() error {
+func (c *handle) Close() error {
 	c.lease.Release()
 	return c.db.Close()
 }
 
 // Size returns the bytes that the crawl's file takes or, if the store is shared, that all of the store's tables take.
-func (c *Crawl) Size() (int64, error) { return c.db.Size() }
+func (c *handle) Size() (int64, error) { return c.db.Size() }
 
 // inCrawl is the SQL condition that an id belongs to this crawl.
 func inCrawl(id string) string {

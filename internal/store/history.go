@@ -12,16 +12,12 @@ import (
 func (c *Crawl) History(id int64) (*crawl.History, error) {
 	const maxChain, maxItems = 100, 20
 	return sqldb.Read(c.db, func(conn sqldb.Conn, result **crawl.History) {
-		read := func(id int64) *crawl.Request {
-			found := readRequests(conn, []int64{id})
-			return found[id]
-		}
-		h := &crawl.History{Request: read(id)}
+		h := &crawl.History{Request: readRequest(conn, id)}
 		if *result = nil; h.Request == nil || id < c.db.ID() || id-c.db.ID() >= driver.IDsPerCrawl {
 			return
 		}
 		for at := id; !h.ChainIsCut; {
-			parent := read(conn.SQL("SELECT parent FROM requests WHERE id = ?").Int64(at).Number())
+			parent := readRequest(conn, conn.SQL("SELECT parent FROM requests WHERE id = ?").Int64(at).Number())
 			if parent == nil || parent.ID == at {
 				break
 			}
@@ -37,7 +33,7 @@ func (c *Crawl) History(id int64) (*crawl.History, error) {
 }
 
 // ItemHistory returns the first few records of an item whose positions in the log are below before, newest first.
-func (c *Crawl) ItemHistory(itemType, key string, before int64, limit int) ([]crawl.ItemVersion, error) {
+func (c *itemLog) ItemHistory(itemType, key string, before int64, limit int) ([]crawl.ItemVersion, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, versions *[]crawl.ItemVersion) {
 		var records []crawl.Record
 		c.readRecords(conn.SQL(c.selectRecord()+`, i.request, i.withdrawn FROM items i CROSS JOIN windows w ON w.id = i.win

@@ -43,7 +43,7 @@ func scanHost(r *sqldb.Row) *host {
 }
 
 // hostOwner is what the column run holds for this process's hosts. Without peers, it has them all, and they are not marked.
-func (c *Crawl) hostOwner() int64 {
+func (c *handle) hostOwner() int64 {
 	if c.db.Shared {
 		return c.run
 	}
@@ -51,7 +51,7 @@ func (c *Crawl) hostOwner() int64 {
 }
 
 // EachHost visits this run's hosts that have a request due, by priority and then turn, until visit returns false.
-func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
+func (c *runner) EachHost(visit func(crawl.Host) bool) error {
 	const limit = 1100
 	for after := (&host{Host: crawl.Host{Priority: math.MaxInt}}); ; {
 		hosts, err := sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, hosts *[]*host) {
@@ -72,7 +72,7 @@ func (c *Crawl) EachHost(visit func(crawl.Host) bool) error {
 }
 
 // Host returns what is known of a host, which may be only its name.
-func (c *Crawl) Host(name string) (crawl.Host, error) {
+func (c *runner) Host(name string) (crawl.Host, error) {
 	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, h *crawl.Host) {
 		h.Name = name
 		conn.SQL(selectHost + "WHERE tag = ?").Blob(conn.Tag(name)).Later(func(r *sqldb.Row) { *h = scanHost(r).Host })

@@ -8,7 +8,7 @@ import (
 
 // HostHistory returns what the host of a request has served in the current window. No index finds a host's done requests, so
 // it looks only at the page that led to r, and at the requests that were accepted at about the same time as r.
-func (c *Crawl) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
+func (c *runner) HostHistory(r *crawl.Request) (crawl.HostHistory, error) {
 	const (
 		nearby, maxURLs = 5000, 8
 		// Sitemaps and downloads are left out, since plain files are often served while the site is down. So is a URL

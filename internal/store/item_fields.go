@@ -23,8 +23,8 @@ func fieldsOf(item string) string {
 		"WHERE holder.crawl = :crawl AND holder.seq = " + item + ".same_as) END"
 }
 
-// fieldsOf is the function of that name for a store that may not have been migrated yet.
-func (c *Crawl) fieldsOf(item string) string {
+// fieldsOf is like the plain function, but also works on a store that has not been migrated yet.
+func (c *itemLog) fieldsOf(item string) string {
 	if c.db.IsOutdated() {
 		return item + ".fields"
 	}
@@ -60,7 +60,7 @@ func handOverFields(c sqldb.Conn, requests []int64) {
 	}
 }
 
-// renderedMark parts an item's fields from what was rendered of them, in the one column. JSON cannot contain it.
+// renderedMark separates an item's fields from what was rendered of them, in the one column. JSON cannot contain it.
 const renderedMark = "\x1e"
 
 func storedFields(item crawl.Item) string {

@@ -107,8 +107,6 @@ func (t *itemTable) put(r *crawl.Request, item crawl.Item, last *observation) {
 				Int64(r.ID).Int64(last.seq).Exec()
 			return
 		}
-	}
-	if last != nil {
 		t.counts.add(countRevisions, 1)
 	}
 	t.lastItem++
@@ -143,7 +141,7 @@ func (t *itemTable) withdrawOthers(r *crawl.Request, given map[itemKey]bool) {
 		t.SQL("SELECT request, fields FROM duplicates WHERE tag = ? AND win = ? ORDER BY request LIMIT 1").
 			Blob(t.tag(key)).Int64(t.win).Each(func(row *sqldb.Row) { otherID, item = row.Int64(), scanItem(row) })
 		item.Type, item.Key = key.itemType, key.key
-		if other := readRequests(t.Conn, []int64{otherID})[otherID]; other != nil {
+		if other := readRequest(t.Conn, otherID); other != nil {
 			t.SQL("DELETE FROM duplicates WHERE tag = ? AND win = ? AND request + 0 = ?").
 				Blob(t.tag(key)).Int64(t.win).Int64(otherID).Exec()
 			t.put(other, item, last)

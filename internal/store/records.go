@@ -2,12 +2,20 @@ package store
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
-func (c *Crawl) selectRecord() string { return "SELECT " + c.fieldsOf("i") + afterFields }
+// itemLog reads the log of items.
+type itemLog struct {
+	*handle
+	// recordLimit is how many records the next read asks for.
+	recordLimit atomic.Int64
+}
+
+func (c *itemLog) selectRecord() string { return "SELECT " + c.fieldsOf("i") + afterFields }
 
 const afterFields = ", i.type, i.key, i.seq, i.url, w.label, i.observed, i.revision, runs.version"
 
@@ -22,11 +30,11 @@ const maxRecords = 500
 
 // nextRecordLimit is how many records to ask for. It adapts to the size of the records,
 // because PostgreSQL sends every row that was asked for, even if the reader stops early.
-func (c *Crawl) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), maxRecords/10) }
+func (c *itemLog) nextRecordLimit() int64 { return cmp.Or(c.recordLimit.Load(), maxRecords/10) }
 
 // readRecords reads up to a few megabytes of the records that q selects, by the next Wait.
 // If q has further columns, rest is called to read them.
-func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*sqldb.Row)) {
+func (c *itemLog) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*sqldb.Row)) {
 	const maxBytes = 4 << 20
 	size := 0
 	q.While(func(row *sqldb.Row) bool {
@@ -47,7 +55,7 @@ func (c *Crawl) readRecords(q sqldb.Query, records *[]crawl.Record, rest func(*s
 }
 
 // Records returns the next few records of the item log within (after, through], or none if there are no more.
-func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
+func (c *itemLog) Records(after, through int64) ([]crawl.Record, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, records *[]crawl.Record) {
 		c.readRecords(conn.SQL(c.selectRecord()+fromRecords+inOrder).
 			Int64(through).Int64(after).Int64(through).Int64(c.nextRecordLimit()), records, nil)
@@ -55,7 +63,7 @@ func (c *Crawl) Records(after, through int64) ([]crawl.Record, error) {
 }
 
 // LastRecord returns the position at which the item log ends.
-func (c *Crawl) LastRecord() (int64, error) {
+func (c *itemLog) LastRecord() (int64, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, last *int64) {
 		conn.SQL("SELECT last_item FROM crawls WHERE id = :crawl").Later(func(r *sqldb.Row) { *last = r.Int64() })
 	})

@@ -28,7 +28,7 @@ const isNotOvertaken = `coalesce((SELECT o.seq FROM items o WHERE o.tag = i.tag 
 	ORDER BY o.win, o.revision LIMIT 1), i.seq) >= i.seq`
 
 // Changes is [Crawl.Records] for only the records that add or change an item, and the removals that were logged.
-func (c *Crawl) Changes(after, through int64) ([]crawl.Record, error) {
+func (c *itemLog) Changes(after, through int64) ([]crawl.Record, error) {
 	return c.withRemovals(after, through, "", func(conn sqldb.Conn, after, through int64, page *recordPage) {
 		q := conn.SQL(c.selectRecord() + ", " + ofPrevious(fieldsOf("p")) + fromRecords +
 			"AND " + mayDiffer + " AND " + isNotOvertaken + inOrder)
@@ -46,7 +46,7 @@ func (c *Crawl) Changes(after, through int64) ([]crawl.Record, error) {
 }
 
 // Latest is [Crawl.Records] for only each item's latest record, or its removal if it has not come back.
-func (c *Crawl) Latest(after, through int64) ([]crawl.Record, error) {
+func (c *itemLog) Latest(after, through int64) ([]crawl.Record, error) {
 	const staysRemoved = `AND i.seq > coalesce((SELECT o.seq FROM items o WHERE o.tag = i.tag
 		ORDER BY o.win DESC, o.revision DESC LIMIT 1), 0)`
 	records, err := c.withRemovals(after, through, staysRemoved, func(conn sqldb.Conn, after, through int64, page *recordPage) {
@@ -73,7 +73,7 @@ type pageReader func(conn sqldb.Conn, after, through int64, page *recordPage)
 
 // withRemovals returns the next few of the records that readItems selects, or of the removals that meet a condition, whichever
 // come first in (after, through].
-func (c *Crawl) withRemovals(after, through int64, condition string, readItems pageReader) ([]crawl.Record, error) {
+func (c *itemLog) withRemovals(after, through int64, condition string, readItems pageReader) ([]crawl.Record, error) {
 	for after < through {
 		page, err := sqldb.Read(c.db, func(conn sqldb.Conn, page *recordPage) {
 			nextIn := func(table string) int64 {
@@ -103,7 +103,7 @@ func (c *Crawl) withRemovals(after, through int64, condition string, readItems p
 }
 
 // readRange runs a query of the records in (after, through], and notes how far it got.
-func (c *Crawl) readRange(q sqldb.Query, after, through int64, page *recordPage, rest func(*sqldb.Row)) {
+func (c *itemLog) readRange(q sqldb.Query, after, through int64, page *recordPage, rest func(*sqldb.Row)) {
 	c.readRecords(q.Int64(through).Int64(after).Int64(through).Int64(c.nextRecordLimit()), &page.records, rest)
 	q.Conn.Wait()
 	if page.through = through; len(page.records) > 0 {

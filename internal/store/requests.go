@@ -53,6 +53,9 @@ func scanKey(r *sqldb.Row) (k crawl.Key) {
 // hostOf returns the host at which r waits, which is where its redirects have taken it.
 func hostOf(r *crawl.Request) string { return weburl.URL(r.Target().URL).Host() }
 
+// readRequest returns nil if there is no such request.
+func readRequest(c sqldb.Conn, id int64) *crawl.Request { return readRequests(c, []int64{id})[id] }
+
 func readRequests(c sqldb.Conn, ids []int64) map[int64]*crawl.Request {
 	all := make(map[int64]*crawl.Request, len(ids))
 	c.SQL(selectRequest + "WHERE r.id = ANY(?1)").Int64s(ids).Each(func(row *sqldb.Row) {
@@ -76,7 +79,7 @@ var selectQueueEntries = func() string {
 }()
 
 // QueueEntries returns the first requests that are due at host, in order. They stay pending.
-func (c *Crawl) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
+func (c *runner) QueueEntries(host string, limit int) ([]crawl.QueueEntry, error) {
 	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, entries *[]crawl.QueueEntry) {
 		conn.SQL(selectQueueEntries).Int64(c.memory.win).Blob(conn.Tag(host)).Int(limit).
 			Later(func(r *sqldb.Row) { *entries = append(*entries, scanQueueEntry(r)) })

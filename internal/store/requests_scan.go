@@ -84,7 +84,7 @@ func (ids idRange) only(id int64) idRange {
 
 // EachRequest visits a window's matching requests in the order they were accepted. Visit runs outside
 // any transaction. Requests that are accepted after the call began are left out, so it always ends.
-func (c *Crawl) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
+func (c reports) EachRequest(f crawl.Filter, visit func(*crawl.Request) error) error {
 	scan, err := c.ScanRequests(f, 0)
 	for err == nil && scan.Fraction() < 1 {
 		var requests []*crawl.Request
@@ -110,7 +110,7 @@ type RequestScan struct {
 }
 
 // ScanRequests begins a scan of the requests that exist now and whose ids are above after.
-func (c *Crawl) ScanRequests(f crawl.Filter, after int64) (*RequestScan, error) {
+func (c reports) ScanRequests(f crawl.Filter, after int64) (*RequestScan, error) {
 	span, err := sqldb.Read(c.db, func(conn sqldb.Conn, span *idRange) {
 		if *span = readIDRange(conn); f.Window != "" {
 			*span = span.ofWindow(conn, f.Window)
@@ -148,7 +148,7 @@ func (s *RequestScan) Next() ([]*crawl.Request, error) {
 }
 
 // WholeRequests returns the requests of a brief scan with all their fields, except for any that have been pruned meanwhile.
-func (c *Crawl) WholeRequests(brief []*crawl.Request) ([]*crawl.Request, error) {
+func (c reports) WholeRequests(brief []*crawl.Request) ([]*crawl.Request, error) {
 	ids := mapSlice(brief, func(r *crawl.Request) int64 { return r.ID })
 	return sqldb.Read(c.db, func(conn sqldb.Conn, whole *[]*crawl.Request) {
 		byID := readRequests(conn, ids)

@@ -77,6 +77,13 @@ func (t *requestTable) enqueue(r *crawl.Request, parent int64) bool {
 	return true
 }
 
+// dropNew drops a link that has just been stored with this id, before any host's queue knows of it.
+func (t *requestTable) dropNew(link *crawl.Request, id int64) {
+	t.SQL("UPDATE requests SET state = :dropped, reason = ? WHERE id = ?").Text(encodeReason(link.Reason)).Int64(id).Exec()
+	t.counts.addRequest(link, crawl.Dropped, 1)
+	t.counts.add(countRepeating, 1)
+}
+
 // insertSeeds enqueues the seeds that are new.
 func (t *requestTable) insertSeeds(seeds []*crawl.Request) {
 	t.prefetchLinks(t.win, seeds)

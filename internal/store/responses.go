@@ -62,7 +62,7 @@ func (t *responseTable) remove(r *crawl.Request) {
 }
 
 // Cached returns the latest response that was kept for a request's key, or nil.
-func (c *Crawl) Cached(key crawl.Key) (*crawl.CachedResponse, error) {
+func (c reports) Cached(key crawl.Key) (*crawl.CachedResponse, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, cached **crawl.CachedResponse) {
 		conn.SQL("SELECT request, url, status, private, packed FROM responses WHERE tag = ?").
 			Blob(responseTag(conn, key)).Later(func(r *sqldb.Row) {

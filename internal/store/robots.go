@@ -7,7 +7,7 @@ import (
 )
 
 // Robots returns the stored robots.txt of an origin, or nil.
-func (c *Crawl) Robots(origin string) (*crawl.Robots, error) {
+func (c *runner) Robots(origin string) (*crawl.Robots, error) {
 	return sqldb.Get(c.db, driver.WriterRead, func(conn sqldb.Conn, robots **crawl.Robots) {
 		conn.SQL("SELECT body, fetched FROM robots WHERE crawl = :crawl AND tag = ?").Blob(conn.Tag(origin)).
 			Later(func(r *sqldb.Row) { *robots = &crawl.Robots{Origin: origin, Body: r.Blob(), FetchedAt: r.Time()} })

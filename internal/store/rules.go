@@ -13,16 +13,16 @@ import (
 const rulesName, invocationName = "\x01rules", "\x01invocation"
 
 // SaveInvocation stores how the run that has begun was started.
-func (c *Crawl) SaveInvocation(invocation *crawl.Invocation) error {
+func (c spiderState) SaveInvocation(invocation *crawl.Invocation) error {
 	encoded, _ := json.Marshal(invocation) // it has only strings and JSON
 	if stored, err := c.State(invocationName); err != nil || bytes.Equal(stored, encoded) {
 		return err
 	}
-	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: invocationName, Value: encoded}}, false)) })
+	return c.set(invocationName, encoded)
 }
 
-// Invocation is empty for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
-func (c *Crawl) Invocation() (invocation crawl.Invocation, _ error) {
+// Invocation returns how the last run was started. It is empty for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
+func (c spiderState) Invocation() (invocation crawl.Invocation, _ error) {
 	encoded, err := c.State(invocationName)
 	if err != nil || encoded == nil {
 		return invocation, err
@@ -31,20 +31,21 @@ func (c *Crawl) Invocation() (invocation crawl.Invocation, _ error) {
 }
 
 // SaveRules stores the rules of the run that has begun.
-func (c *Crawl) SaveRules(rules *crawl.Rules) error {
+func (c spiderState) SaveRules(rules *crawl.Rules) error {
 	var old crawl.Rules
 	stored, err := c.State(rulesName)
 	isSameWindow := json.Unmarshal(stored, &old) == nil && old.Window == rules.Window
-	if rules.HaveChanged = isSameWindow && old.HaveChanged; err != nil || reflect.DeepEqual(old, *rules) {
+	rules.HaveChanged = isSameWindow && old.HaveChanged
+	if err != nil || reflect.DeepEqual(old, *rules) {
 		return err
 	}
 	rules.HaveChanged = isSameWindow
 	encoded, _ := json.Marshal(rules) // it has only strings, numbers and switches
-	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: rulesName, Value: encoded}}, false)) })
+	return c.set(rulesName, encoded)
 }
 
 // Rules returns nil if no run has saved any. The start URLs include those to which seeds were redirected.
-func (c *Crawl) Rules() (rules *crawl.Rules, _ error) {
+func (c spiderState) Rules() (rules *crawl.Rules, _ error) {
 	encoded, err := c.State(rulesName)
 	if err != nil || encoded == nil {
 		return nil, err
@@ -55,16 +56,4 @@ func (c *Crawl) Rules() (rules *crawl.Rules, _ error) {
 	added, err := sqldb.Read(c.db, func(conn sqldb.Conn, urls *[]string) { *urls = readAddedScope(conn) })
 	rules.StartURLs = append(rules.StartURLs, added...)
 	return rules, err
-}
-
-// Add queues those of the seeds that the current window lacks, and returns how many that is. The crawl may be running.
-func (c *Crawl) Add(seeds []*crawl.Request) (added int64, err error) {
-	err = c.write(func(t *tx) {
-		t.requests.insertSeeds(seeds)
-		if added = t.counts.change(crawl.Pending); added > 0 {
-			t.sweeps++ // every worker has to look at the queue again
-			t.workers.wakeAll()
-		}
-	})
-	return added, err
 }

@@ -13,9 +13,15 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
+// runner is what a run needs of its crawl: it begins and ends the run, reads the queue, and commits.
+type runner struct {
+	*handle
+	memory runMemory
+}
+
 // Begin records a run, frees the requests of runs that died, and adds the seeds
 // that are new. The crawl must have been opened with [Store.OpenForRun].
-func (c *Crawl) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
+func (c *runner) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
 	c.lease.Release()
 	c.run = 0
 	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
@@ -31,20 +37,14 @@ func (c *Crawl) Begin(spec *crawl.RunSpec) (*crawl.RunStart, error) {
 		return nil, err
 	}
 	c.run = committed.run
-	c.memory = runMemory{changeCounters: committed.changeCounters, win: committed.win, began: spec.Now,
-		hasTotal: map[string]bool{}}
-	c.memory.growth = &weburl.Growth{}
+	c.memory = runMemory{
+		changeCounters: committed.changeCounters, win: committed.win, began: spec.Now,
+		hasTotal: map[string]bool{}, growth: &weburl.Growth{},
+	}
 	if c.db.Shared {
 		c.lease.StartRenewing(c.run)
 	}
 	return start, nil
-}
-
-// KeyRule returns the version of the algorithm by which the crawl makes keys, or 0 if no run has begun it.
-func (c *Crawl) KeyRule() (int, error) {
-	return sqldb.Read(c.db, func(conn sqldb.Conn, rule *int) {
-		*rule = int(conn.SQL("SELECT key_rule FROM crawls WHERE id = :crawl").Number())
-	})
 }
 
 func beginRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) error {
@@ -119,7 +119,7 @@ func insertRun(t *tx, spec *crawl.RunSpec, start *crawl.RunStart) {
 
 // End records that the run has ended of its own accord. If it still holds claims, nothing is recorded, so that the next
 // run takes it for dead and frees them. When the last worker leaves an older window, the newest becomes current again.
-func (c *Crawl) End(now time.Time, outcome, reason string) error {
+func (c *runner) End(now time.Time, outcome, reason string) error {
 	return c.change(driver.Write, now, nil, func(t *tx) {
 		me := t.workers.get(t.run)
 		if me.inFlight > 0 {

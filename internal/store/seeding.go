@@ -82,7 +82,7 @@ func (t *tx) expectSeeds(rest *crawl.SeedsToCome) {
 
 // ExpectSeeds begins or resumes a load of seeds. Until a batch ends the load, the window is not finished, and
 // [crawl.CommitResult.SeedLimit] is set. Nil means that this run has no seeds to load.
-func (c *Crawl) ExpectSeeds(rest *crawl.SeedsToCome) error {
+func (c *runner) ExpectSeeds(rest *crawl.SeedsToCome) error {
 	return c.write(func(t *tx) {
 		switch s, hasPeers := &t.seeding, len(t.workers.all) > 1; {
 		case s.underWay() && (rest != nil || !hasPeers):

@@ -24,19 +24,31 @@ func readSeedProgress(c sqldb.Conn, win int64, list string) seedProgress {
 }
 
 // SeedProgress returns how many rows of a list of seeds the current window has loaded, and whether that is all of them.
-func (c *Crawl) SeedProgress(list string) (rows int64, complete bool, _ error) {
+func (c *runner) SeedProgress(list string) (rows int64, complete bool, _ error) {
 	p, err := sqldb.Read(c.db, func(conn sqldb.Conn, p *seedProgress) { *p = readSeedProgress(conn, currentWindow(conn), list) })
 	return p.rows, p.complete, err
 }
 
 // AddSeeds commits a batch of seeds while no engine is running; an engine puts them in its [crawl.Batch].
 // It returns the latest turn of any host, which each new host has raised.
-func (c *Crawl) AddSeeds(b *crawl.SeedBatch) (turn int64, err error) {
+func (c *runner) AddSeeds(b *crawl.SeedBatch) (turn int64, err error) {
 	err = c.change(driver.BulkWrite, time.Now(), nil, func(t *tx) {
 		t.addSeeds(b)
 		turn = t.lastTurn
 	})
 	return turn, err
+}
+
+// Add queues those of the seeds that the current window lacks, and returns how many that is. The crawl may be running.
+func (c *Crawl) Add(seeds []*crawl.Request) (added int64, err error) {
+	err = c.write(func(t *tx) {
+		t.requests.insertSeeds(seeds)
+		if added = t.counts.change(crawl.Pending); added > 0 {
+			t.sweeps++ // every worker has to look at the queue again
+			t.workers.wakeAll()
+		}
+	})
+	return added, err
 }
 
 // addSeeds enqueues the seeds that are new, and notes how far their list is loaded.

@@ -8,8 +8,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
+// spiderState reads and changes the named values that a spider keeps, outside a page's transaction.
+type spiderState struct{ *handle }
+
 // State returns the committed JSON of a name in the spider's state, or nil.
-func (c *Crawl) State(name string) ([]byte, error) {
+func (c spiderState) State(name string) ([]byte, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, value *[]byte) {
 		conn.SQL("SELECT value FROM spider_state WHERE crawl = :crawl AND tag = ?").
 			Blob(conn.Tag(name)).Later(func(r *sqldb.Row) { *value = r.Blob() })
@@ -17,7 +20,7 @@ func (c *Crawl) State(name string) ([]byte, error) {
 }
 
 // EachState visits the committed names and their JSON, outside any transaction.
-func (c *Crawl) EachState(visit func(name string, value []byte)) error {
+func (c spiderState) EachState(visit func(name string, value []byte)) error {
 	type entry struct {
 		tag, value []byte
 		name       string
@@ -38,8 +41,12 @@ func (c *Crawl) EachState(visit func(name string, value []byte)) error {
 	}
 }
 
+func (c spiderState) set(name string, value []byte) error {
+	return c.write(func(t *tx) { t.Fail(t.state.apply([]crawl.StateChange{{Name: name, Value: value}}, false)) })
+}
+
 // ForgetState removes names from the spider's state.
-func (c *Crawl) ForgetState(names []string) error {
+func (c spiderState) ForgetState(names []string) error {
 	return c.write(func(t *tx) {
 		t.SQL("DELETE FROM spider_state WHERE tag = ANY(?1) AND crawl = :crawl").
 			Blobs(tagsOf(t.Conn, names)).Exec()

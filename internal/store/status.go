@@ -8,11 +8,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
+// reports describes a crawl and its requests, and changes nothing.
+type reports struct{ *handle }
+
 // MaxListed bounds the lists in a status, which must stay quick however large the crawl.
 const MaxListed = 1000
 
 // Status describes the crawl as of one moment.
-func (c *Crawl) Status(now time.Time) (*crawl.Status, error) {
+func (c reports) Status(now time.Time) (*crawl.Status, error) {
 	// The lock is looked at both before and during the read, so that a run which begins or ends meanwhile is not taken for dead.
 	locked := c.db.Locked()
 	s, err := sqldb.Read(c.db, func(conn sqldb.Conn, s *crawl.Status) {

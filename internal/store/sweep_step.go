@@ -25,7 +25,7 @@ func (t sweepStep) run(decided []crawl.Swept, ask func([]*crawl.Request) []crawl
 	undone := map[int64]bool{}
 	for _, s := range done {
 		earlier := s.Request.Sweep
-		// if the earlier sweep were continued, it would skip what is being put back
+		// The earlier sweep is ended, since if it were continued it would skip what is being put back.
 		if earlier != 0 && s.Retry && !undone[earlier] {
 			undone[earlier] = true
 			t.SQL("UPDATE sweeps SET ended = active WHERE crawl = :crawl AND id = ? AND ended = 0").Int64(earlier).Exec()

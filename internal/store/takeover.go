@@ -60,7 +60,7 @@ func freeClaims(t *tx, w *worker) (freed int64) {
 }
 
 // changeAlone runs body on a crawl that has no worker. It takes over from dead workers first, and fails if a live one is left.
-func (c *Crawl) changeAlone(now time.Time, body func(*tx) error) error {
+func (c *handle) changeAlone(now time.Time, body func(*tx) error) error {
 	if err := lease.WaitOneRenewal(c.db, readLeaseHolders); err != nil {
 		return err
 	}

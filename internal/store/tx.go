@@ -27,7 +27,7 @@ type tx struct {
 // txContext is what all the tables of a transaction share.
 type txContext struct {
 	sqldb.Conn
-	owner *Crawl
+	owner *handle
 	now   time.Time
 	run   int64 // this process's, or 0 if it has none
 	// crawlRow is the crawl's own row as the transaction has changed it, and stored is the row as it is in the database.
@@ -69,7 +69,7 @@ func newTx(c *txContext) *tx {
 
 // change runs body as one transaction. Prefetch, if it is set, may add reads to the transaction's first round trip.
 // If others have taken over from this process's run, body does not run, and the error is [crawl.ErrLeaseLost].
-func (c *Crawl) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)) error {
+func (c *handle) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)) error {
 	var rejected error
 	err := c.db.Do(mode, func(conn sqldb.Conn) {
 		t := newTx(&txContext{Conn: conn, owner: c, now: now, run: c.run})
@@ -100,13 +100,13 @@ func (c *Crawl) change(mode driver.Mode, now time.Time, prefetch, body func(*tx)
 }
 
 // tryChange is change for a body that may return an error. What body has done by then is committed all the same.
-func (c *Crawl) tryChange(mode driver.Mode, now time.Time, prefetch func(*tx), body func(*tx) error) error {
+func (c *handle) tryChange(mode driver.Mode, now time.Time, prefetch func(*tx), body func(*tx) error) error {
 	var bodyErr error
 	err := c.change(mode, now, prefetch, func(t *tx) { bodyErr = body(t) })
 	return cmp.Or(err, bodyErr)
 }
 
-func (c *Crawl) write(body func(*tx)) error { return c.change(driver.Write, time.Now(), nil, body) }
+func (c *handle) write(body func(*tx)) error { return c.change(driver.Write, time.Now(), nil, body) }
 
 // flush writes what the tables have changed in memory.
 func (t *tx) flush() {

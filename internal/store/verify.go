@@ -62,7 +62,7 @@ func (c *Crawl) Verify() ([]string, error) {
 	return problems, nil
 }
 
-func (c *Crawl) verifyRecords() (problems []string, _ error) {
+func (c *itemLog) verifyRecords() (problems []string, _ error) {
 	for after := int64(0); len(problems) < maxProblems; {
 		records, err := c.Records(after, math.MaxInt64)
 		if len(records) == 0 || err != nil {

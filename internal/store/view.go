@@ -9,9 +9,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-// View is a crawl whose log shows only some of its records, as they were at one moment.
+// View is a log that shows only some of its records, as they were at one moment. Feeds can be written from it.
 type View struct {
-	*Crawl
+	*itemLog
+	feedCursors
 	view crawl.View
 	// last is where the log ended at that moment, and prunedWindows is how many windows had been pruned.
 	last, prunedWindows int64
@@ -31,7 +32,7 @@ type View struct {
 }
 
 // View returns a view of the items that are committed now.
-func (c *Crawl) View(view crawl.View) (*View, error) {
+func (c *itemLog) View(view crawl.View) (*View, error) {
 	v, err := c.loadView(view)
 	switch {
 	case err != nil:
@@ -45,9 +46,9 @@ func (c *Crawl) View(view crawl.View) (*View, error) {
 	return &v, nil
 }
 
-func (c *Crawl) loadView(view crawl.View) (View, error) {
+func (c *itemLog) loadView(view crawl.View) (View, error) {
 	return sqldb.Read(c.db, func(conn sqldb.Conn, v *View) {
-		*v = View{Crawl: c, view: view}
+		*v = View{itemLog: c, feedCursors: feedCursors{c.handle}, view: view}
 		v.load(conn)
 	})
 }
@@ -95,7 +96,7 @@ type recordPage struct {
 // Records returns the view's next few records within (after, through], or none if there are no more.
 func (v *View) Records(after, through int64) ([]crawl.Record, error) {
 	for {
-		page, err := sqldb.Read(v.db, func(c sqldb.Conn, page *recordPage) {
+		page, err := sqldb.Read(v.itemLog.db, func(c sqldb.Conn, page *recordPage) {
 			if countPrunedWindows(c) != v.prunedWindows {
 				c.Fail(errors.New("a window was pruned during the export; export again"))
 			}
@@ -114,7 +115,7 @@ func (v *View) Earlier(before int64) (_ []crawl.Record, next int64, _ error) {
 	const span = 10_000
 	through := min(before-1, v.last)
 	after := max(through-span, 0)
-	page, err := sqldb.Read(v.db, func(c sqldb.Conn, page *recordPage) {
+	page, err := sqldb.Read(v.itemLog.db, func(c sqldb.Conn, page *recordPage) {
 		v.readPage(c, after, through, " ORDER BY i.seq DESC LIMIT ?4 + 0", page)
 	})
 	switch {
@@ -131,10 +132,10 @@ func (v *View) Earlier(before int64) (_ []crawl.Record, next int64, _ error) {
 	return page.records, next, err
 }
 
-// Latest is for a corpus. By default that lacks the items which were logged as removed.
+// Latest returns the records for a corpus. In the default view, an item that was logged as removed comes as its removal.
 func (v *View) Latest(after, through int64) ([]crawl.Record, error) {
-	if v.view == (crawl.View{}) && !v.db.IsOutdated() {
-		return v.Crawl.Latest(after, min(through, v.last))
+	if v.view == (crawl.View{}) && !v.itemLog.db.IsOutdated() {
+		return v.itemLog.Latest(after, min(through, v.last))
 	}
 	return v.Records(after, through)
 }

@@ -48,17 +48,8 @@ var Conditions = []Condition{
 	{"why", "only if its error or note matches this `GLOB`", false, func(glob string) (predicate, error) {
 		return func(r *crawl.Request, _ time.Time) bool { return weburl.Match(glob, r.Reason.String()) }, nil
 	}},
-	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "),
-		true, func(name string) (predicate, error) {
-			return func(r *crawl.Request, _ time.Time) bool {
-				return string(r.Category) == name
-			}, suggest.Check(name, crawl.CategoryNames())
-		}},
-	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d",
-		false, func(text string) (predicate, error) {
-			age, err := units.ParseDuration(text)
-			return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
-		}},
+	{"category", "only failures of this `CATEGORY`: " + strings.Join(crawl.CategoryNames(), ", "), true, hasCategory},
+	{"older-than", "only if its state has not changed for the time `D`, such as 2h or 7d", false, isOlderThan},
 	{"data", "only if a field of its data matches, as `FIELD=GLOB`", false, func(text string) (predicate, error) {
 		field, glob, ok := strings.Cut(text, "=")
 		if !ok || field == "" {
@@ -76,6 +67,16 @@ var Conditions = []Condition{
 		}
 		return func(r *crawl.Request, _ time.Time) bool { return r.Sweep == id }, nil
 	}},
+}
+
+func hasCategory(name string) (predicate, error) {
+	err := suggest.Check(name, crawl.CategoryNames())
+	return func(r *crawl.Request, _ time.Time) bool { return string(r.Category) == name }, err
+}
+
+func isOlderThan(text string) (predicate, error) {
+	age, err := units.ParseDuration(text)
+	return func(r *crawl.Request, now time.Time) bool { return now.Sub(r.Updated) >= age }, err
 }
 
 // eitherURL returns a predicate that holds if either a request's original URL or the URL it was redirected to matches.

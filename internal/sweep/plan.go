@@ -10,6 +10,25 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
+// Plan describes a sweep of requests.
+type Plan struct {
+	// Definition identifies the sweep. The same command gives the same definition, and so resumes an interrupted sweep.
+	Definition string
+	// Reason is the user's explanation, which is recorded with the sweep.
+	Reason string
+	// DryRun counts the requests that would change, and changes nothing.
+	DryRun bool
+	// Once means that the plan is not carried out again if a sweep with the same definition has already ended.
+	Once bool
+	// Only, unless 0, is the ID of the one request that the sweep looks at.
+	Only int64
+	// States limits the sweep to requests in these states.
+	States []crawl.State
+	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so
+	// that a resumed sweep selects the same requests.
+	Decide func(r *crawl.Request, began time.Time) crawl.Decision
+}
+
 // NewPlan returns a plan that applies the rules in order, in a single pass over the requests. Each rule sees a request as
 // the earlier rules have left it. For example, one rule can retry the failed requests, and the next can raise the priority
 // of all pending requests, including those just retried.
@@ -84,23 +103,4 @@ func applyDecision(r crawl.Request, d crawl.Decision, now time.Time) *crawl.Requ
 		r.Priority = *d.Priority
 	}
 	return &r
-}
-
-// Plan describes a sweep of requests.
-type Plan struct {
-	// Definition identifies the sweep. The same command gives the same definition, and so resumes an interrupted sweep.
-	Definition string
-	// Reason is the user's explanation, which is recorded with the sweep.
-	Reason string
-	// DryRun counts the requests that would change, and changes nothing.
-	DryRun bool
-	// Once has a sweep with the same definition stand for this one, even if it has ended.
-	Once bool
-	// Only, unless 0, is the ID of the one request that the sweep looks at.
-	Only int64
-	// States limits the sweep to requests in these states.
-	States []crawl.State
-	// Decide chooses what to do to a request. Ages are measured at began, the time at which the sweep first started, so
-	// that a resumed sweep selects the same requests.
-	Decide func(r *crawl.Request, began time.Time) crawl.Decision
 }

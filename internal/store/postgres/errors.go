@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // connError wraps an error from the connection or the server, as opposed to an error that the transaction's body raised.

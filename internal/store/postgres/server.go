@@ -44,7 +44,7 @@ func (s *Server) newDatabase(o driver.Options) *database {
 	return d
 }
 
-// maxStall is the default and the upper limit of [driver.Options.Stall].
+// maxStall is the default and the upper limit of [driver.Options.StallTimeout].
 const maxStall = 3 * time.Second
 
 // lockKey returns the key of the advisory lock that serialises a crawl's writers. Crawl 0 stands for the schema itself.

@@ -34,7 +34,8 @@ func (c *database) Transact(mode driver.Mode, body func(driver.Session)) error {
 	case c.readOnly != nil:
 		return c.readOnly
 	}
-	switch c.dropSummary(); mode {
+	c.dropSummary()
+	switch mode {
 	case driver.BackgroundWrite:
 		defer c.yieldToRun()
 	case driver.BulkWrite:

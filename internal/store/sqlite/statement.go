@@ -26,7 +26,7 @@ var anyOf = regexp.MustCompile(`ANY\((\?\d+)\)`)
 func (c *conn) Prepare(sql string) driver.Statement {
 	s := c.stmts[sql]
 	if s == nil {
-		s = (&statement{c: c})
+		s = &statement{c: c}
 		if c.err == nil {
 			text := anyOf.ReplaceAllString(strings.ReplaceAll(sql, ":crawl", "0"), "$1")
 			if s.stmt, _, c.err = c.db.PrepareFlags(text, sqlite3.PREPARE_PERSISTENT); c.err == nil {

@@ -42,7 +42,7 @@ func stampOf(path string) []byte {
 	return fmt.Appendln(nil, files[path].Size(), files[path].ModTime().UnixNano())
 }
 
-// dropSummary is for file systems whose times are too coarse to show every change.
+// dropSummary removes the summary before the first write, since some file systems' times are too coarse to show every change.
 func (c *database) dropSummary() {
 	c.summaryDropped.Do(func() { _ = os.Remove(c.base + summarySuffix) })
 }

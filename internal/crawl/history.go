@@ -1,6 +1,15 @@
 package crawl
 
-import "time"
+// History is all that a crawl has on one request.
+type History struct {
+	*Request
+	// Chain has the pages that led to the request, from the nearest to a seed. ChainIsCut means that there are more.
+	Chain      []*Request
+	ChainIsCut bool
+	// Items are the first of those that the request has given, and DuplicateItems counts the ones that other pages gave first.
+	Items          []Record
+	DuplicateItems int64
+}
 
 // HostHistory is what a host has served in the current window.
 type HostHistory struct {
@@ -10,10 +19,4 @@ type HostHistory struct {
 	UntriedURLs []string
 	// Done and Left count its requests that are done, and those that are pending or in flight.
 	Done, Left int64
-}
-
-// Unpause forgets all that holds the host's requests back: its pause, its pace and its Crawl-delay.
-func (h *Host) Unpause() {
-	h.PausedUntil, h.PauseReason, h.FailingSince, h.Pauses = time.Time{}, "", time.Time{}, 0
-	h.Pace, h.PaceHold, h.Slowdowns, h.CrawlDelay = 0, 0, 0, 0
 }
