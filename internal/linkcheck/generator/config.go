@@ -11,20 +11,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
-	"github.com/dogged-crawler/dogged/internal/text/charset"
-	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
+	"github.com/dogged-crawler/dogged/internal/text/charset"
+	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
 // config is a part of a config file or of a page's front matter. A part that is missing has no value.
 type config struct{ value any }
 
-// get returns what is under some keys. A list of names and mappings, as MkDocs has for plugins, counts as one mapping.
+// get follows a path of keys, in any case. A list of names and mappings, as MkDocs has for plugins, counts as one mapping.
 func (c config) get(keys ...string) config {
 	for _, key := range keys {
 		var found any
@@ -38,7 +39,7 @@ func (c config) get(keys ...string) config {
 	return c
 }
 
-// entries gives a bare name in a list an empty mapping.
+// entries returns the members of a mapping. A name with no value gets an empty mapping, so that it counts as set.
 func (c config) entries() map[string]config {
 	all := map[string]config{}
 	switch v := c.value.(type) {
@@ -217,7 +218,7 @@ func frontMatterOf(path string) config {
 	return c
 }
 
-// code is the source of what runs in a build, such as hooks. It cannot be run here, but it has to name what it makes.
+// code is the source of what runs in a build, such as hooks. It is not run, but searched for the names of pages and anchors.
 type code string
 
 func readCode(paths ...string) (all code) {
@@ -228,12 +229,12 @@ func readCode(paths ...string) (all code) {
 	return all
 }
 
-// mentions reports whether the code has a name as a word of its own, or between slashes.
+// mentions reports whether the code has a name in quotes, or as a part of a path or URL.
 func (c code) mentions(name string) bool {
 	if name == "" || !strings.Contains(string(c), name) {
 		return false
 	}
-	pattern, err := regexp.Compile(`["'/#` + "`" + `]` + regexp.QuoteMeta(name) + `["'/. }` + "`" + `]`)
+	pattern, err := regexp.Compile("[\"'`/#]" + regexp.QuoteMeta(name) + "[\"'`/. }]")
 	return err == nil && pattern.MatchString(string(c))
 }
 

@@ -18,10 +18,10 @@ type docusaurus struct {
 	trailingSlash string
 	// readsMarkdown says that a .md file is not read as MDX.
 	readsMarkdown bool
-	// code has the config and the sidebars, which name redirects and generated pages. isComputed says that some route is not
-	// known.
-	code       code
-	isComputed bool
+	// code has the config and the sidebars, which name redirects and generated pages.
+	code code
+	// hasUnknownRoutes says that the config computes the folder or the route of a section.
+	hasUnknownRoutes bool
 }
 
 // section is a folder of docs, posts or pages. It is published under the first of its routes, and perhaps under the others.
@@ -30,12 +30,14 @@ type section struct {
 	routes       []string
 }
 
+var docusaurusConfigs = []string{"docusaurus.config.js", "docusaurus.config.ts", "docusaurus.config.mjs", "docusaurus.config.cjs"}
+
 var sectionName = regexp.MustCompile(`^(?:@docusaurus/plugin-)?(?:content-)?(docs|blog|pages)$`)
 
 func openDocusaurus(s *Site) (rules, error) {
 	sidebars, _ := filepath.Glob(s.in("sidebars*")) // the pattern is valid
 	d := &docusaurus{Site: s, code: readCode(append(sidebars, s.Config)...)}
-	defaults := map[string][2]string{"docs": {"docs", "docs"}, "blog": {"blog", "blog"}, "pages": {"src/pages", "/"}}
+	defaults := map[string]struct{ folder, route string }{"docs": {"docs", "docs"}, "blog": {"blog", "blog"}, "pages": {"src/pages", "/"}}
 	configured := map[string]bool{}
 	s.setAddress("/")
 	for _, o := range jsObjects(string(readCode(s.Config))) {
@@ -44,18 +46,17 @@ func openDocusaurus(s *Site) (rules, error) {
 			d.trailingSlash = o.get("trailingSlash", "")
 		}
 		d.readsMarkdown = d.readsMarkdown || o.name == "markdown" && o.get("format", "mdx") != "mdx"
-		// The theme's options for docs have that name too.
-		if match := sectionName.FindStringSubmatch(o.name); match != nil &&
-			o.values["sidebar"]+o.values["versionPersistence"] == "" {
+		isInTheme := o.values["sidebar"]+o.values["versionPersistence"] != "" // the theme's options have a "docs" too
+		if match := sectionName.FindStringSubmatch(o.name); match != nil && !isInTheme {
 			kind := match[1]
-			d.isComputed = d.isComputed || o.values["path"] == "?" || o.values["routeBasePath"] == "?"
-			d.addSection(kind, o.get("id", ""), o.get("path", defaults[kind][0]), o.get("routeBasePath", defaults[kind][1]))
+			d.hasUnknownRoutes = d.hasUnknownRoutes || o.values["path"] == computed || o.values["routeBasePath"] == computed
+			d.addSection(kind, o.get("id", ""), o.get("path", defaults[kind].folder), o.get("routeBasePath", defaults[kind].route))
 			configured[kind] = configured[kind] || o.get("id", "") == ""
 		}
 	}
 	for _, kind := range []string{"docs", "blog", "pages"} {
 		if !configured[kind] {
-			d.addSection(kind, "", defaults[kind][0], defaults[kind][1])
+			d.addSection(kind, "", defaults[kind].folder, defaults[kind].route)
 		}
 	}
 	s.statics = []mount{{"/", s.in("static")}}
@@ -147,8 +148,8 @@ func (d *docusaurus) routesOf(file string) (routes []string) {
 	}
 	matter, parts := frontMatterOf(file), strings.Split(trimExt(name), "/")
 	slug, last := matter.get("slug").text(), len(parts)-1
-	isIndex := strings.EqualFold(parts[last], "index") || s.kind == "docs" &&
-		(strings.EqualFold(parts[last], "readme") || last > 0 && strings.EqualFold(parts[last], parts[last-1]))
+	isNamed := func(name string) bool { return strings.EqualFold(parts[last], name) }
+	isIndex := isNamed("index") || s.kind == "docs" && (isNamed("readme") || last > 0 && isNamed(parts[last-1]))
 	for i := 0; s.kind == "docs" && i <= last; i++ {
 		parts[i] = withoutNumber(parts[i])
 	}
@@ -266,7 +267,7 @@ var (
 	generatedRoute = regexp.MustCompile(`/(?:category|tags|page|authors)(?:/|$)|/(?:search|archive|sitemap\.xml|rss\.xml|atom\.xml|404\.html)$`)
 )
 
-// mayGenerate is for a file in a folder that a plugin may fill.
+// mayGenerate reports whether a plugin may write a missing file, along with its folder.
 func (d *docusaurus) mayGenerate(file string) bool {
 	return docMakers.MatchString(string(d.code)) && !exists(filepath.Dir(file))
 }
@@ -278,15 +279,15 @@ func (d *docusaurus) mayMake(route string) bool {
 	// A redirect's route and a generated index's slug are written in the config or the sidebars.
 	isNamed := slices.ContainsFunc(d.sections, func(s section) bool {
 		rest := strings.TrimPrefix(route, strings.TrimSuffix(s.routes[0], "/"))
-		return regexp.MustCompile(`(?:from|slug|path|route)["']?:\s*\[?[^\]{}:]*["']` +
-			regexp.QuoteMeta(strings.ToValidUTF8(rest, "")) + `/?["']`).MatchString(string(d.code))
+		quoted := `["']` + regexp.QuoteMeta(strings.ToValidUTF8(rest, "")) + `/?["']`
+		return regexp.MustCompile(`(?:from|slug|path|route)["']?:\s*\[?[^\]{}:]*` + quoted).MatchString(string(d.code))
 	})
-	return isBlog || isNamed || d.isComputed || generatedRoute.MatchString(route) || docMakers.MatchString(string(d.code)) ||
-		strings.Contains(string(d.code), "createRedirects")
+	hasPlugin := docMakers.MatchString(string(d.code)) || strings.Contains(string(d.code), "createRedirects")
+	return isBlog || isNamed || hasPlugin || d.hasUnknownRoutes || generatedRoute.MatchString(route)
 }
 
 var (
-	// A component with no content of its own takes that from elsewhere.
+	// emptyComponent matches a component with no children, which may render headings from elsewhere.
 	emptyComponent = regexp.MustCompile(`<([A-Z][\w.]*)(?:\s[^<>]*)?/>|<(APITable)`)
 	partialName    = regexp.MustCompile(`import\s+(\w+)[^"'\n]*["'][^"'\n]*\.mdx?["']`)
 	plainComponent = regexp.MustCompile(`Image|Img|Icon|Embed|Video|YouTube|Player|DocCard|TOCInline|Badge`)

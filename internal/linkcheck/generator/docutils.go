@@ -62,7 +62,7 @@ func rstIncludes(text string, pathsOf func(ref string) []string) (all []include)
 	return all
 }
 
-// readOptions reads the options of a directive, which are indented at least so far. It also returns how many bytes they take.
+// readOptions reads the options of a directive, which have at least the given indent. It also returns their length in bytes.
 func readOptions(lines []string, indent int) (options map[string]string, length int) {
 	options = map[string]string{}
 	for _, line := range lines {
@@ -86,11 +86,11 @@ func includeWith(options map[string]string, isCode bool) include {
 		inc.format = markup.Markdown
 	}
 	after, before := strings.Trim(options["start-after"], `"'`), strings.Trim(options["end-before"], `"'`)
+	start, end := options["start-line"], options["end-line"]
 	if after+before != "" {
 		inc.part = betweenTexts(after, before)
-	} else if first, err := strconv.Atoi(cmp.Or(options["start-line"], "0")); err == nil &&
-		options["start-line"]+options["end-line"] != "" {
-		inc.part = lineSlice(first, options["end-line"])
+	} else if first, err := strconv.Atoi(cmp.Or(start, "0")); err == nil && start+end != "" {
+		inc.part = lineSlice(first, end)
 	}
 	return inc
 }

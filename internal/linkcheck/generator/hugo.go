@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
 
@@ -20,8 +21,8 @@ type hugo struct {
 	*Site
 	config  config
 	content string
-	// isOpenEnded says that modules, languages or unusual permalinks give the site routes that are not worked out here.
-	isOpenEnded bool
+	// hasUnknownRoutes says that modules, languages or unusual permalinks give the site routes that are not worked out here.
+	hasUnknownRoutes bool
 	// hasLinkHook says that a link to a Markdown file is turned into one to its page.
 	hasLinkHook bool
 }
@@ -43,35 +44,49 @@ func openHugo(s *Site) (rules, error) {
 		return nil, nil
 	}
 	h := &hugo{Site: s, config: c, content: s.rootOr(cmp.Or(c.get("contentDir").text(), "content"))}
-	for _, name := range []string{"module", "languages", "permalinks"} {
-		split, _ := filepath.Glob(s.in("config", "_default", name+".*")) // the pattern is valid
-		h.isOpenEnded = h.isOpenEnded || name != "permalinks" && c.get(name).isSet() || len(split) > 0
-	}
-	for kind, pattern := range c.get("permalinks").entries() {
-		patterns := fmt.Sprint(slices.Collect(maps.Values(pattern.entries())), pattern.text())
-		h.isOpenEnded = h.isOpenEnded || strings.Contains(knownToken.ReplaceAllString(patterns, ""), ":") ||
-			kind != "page" && pattern.text() == ""
-	}
+	h.hasUnknownRoutes, h.hasLinkHook = h.detectUnknownRoutes(), h.detectLinkHook()
 	s.isLeftOut = func(file string) bool {
 		return isMarkdown(file) && frontMatterOf(file).get("draft").text() == "true" && c.get("buildDrafts").text() != "true"
 	}
 	s.roots, s.statics = []string{h.content}, []mount{{"/", s.in("static")}, {"/", h.content}}
 	s.templates = []string{s.in("layouts"), s.in("themes"), s.in("archetypes")}
-	projects := []string{s.folder}
 	for _, theme := range c.get("theme").texts() {
-		projects, s.statics = append(projects, s.in("themes", theme)),
-			append(s.statics, mount{"/", s.in("themes", theme, "static")})
+		s.statics = append(s.statics, mount{"/", s.in("themes", theme, "static")})
 	}
-	for _, project := range projects {
-		hooks, _ := doublestar.Glob(os.DirFS(project), "layouts/**/render-link*") // the pattern is valid
-		h.hasLinkHook = h.hasLinkHook || len(hooks) > 0
-	}
-	hook := c.get("markup", "goldmark", "renderHooks", "link")
-	h.hasLinkHook = h.hasLinkHook || hook.get("enableDefault").text() == "true" ||
-		slices.Contains([]string{"always", "fallback"}, hook.get("useEmbedded").text())
 	s.setAddress(cmp.Or(c.get("baseURL").text(), "/"))
 	s.setRoutes(h.routesOf, "/")
 	return h, err
+}
+
+func (h *hugo) detectUnknownRoutes() bool {
+	for _, name := range []string{"module", "languages", "permalinks"} {
+		if files, _ := filepath.Glob(h.in("config", "_default", name+".*")); len(files) > 0 { // the pattern is valid
+			return true
+		}
+	}
+	for kind, pattern := range h.config.get("permalinks").entries() {
+		patterns := fmt.Sprint(slices.Collect(maps.Values(pattern.entries())), pattern.text())
+		hasUnknownToken := strings.Contains(knownToken.ReplaceAllString(patterns, ""), ":")
+		if hasUnknownToken || kind != "page" && pattern.text() == "" {
+			return true
+		}
+	}
+	return h.config.get("module").isSet() || h.config.get("languages").isSet()
+}
+
+func (h *hugo) detectLinkHook() bool {
+	projects := []string{h.folder}
+	for _, theme := range h.config.get("theme").texts() {
+		projects = append(projects, h.in("themes", theme))
+	}
+	for _, project := range projects {
+		if hooks, _ := doublestar.Glob(os.DirFS(project), "layouts/**/render-link*"); len(hooks) > 0 { // the pattern is valid
+			return true
+		}
+	}
+	hook := h.config.get("markup", "goldmark", "renderHooks", "link")
+	embedded := hook.get("useEmbedded").text()
+	return hook.get("enableDefault").text() == "true" || embedded == "always" || embedded == "fallback"
 }
 
 func (h *hugo) formatOf(path string) markup.Format { return markdownOnly(path) }
@@ -118,14 +133,14 @@ func (h *hugo) permalinkOf(folder, base string, matter config) string {
 	pattern := cmp.Or(h.config.get("permalinks", section).text(), h.config.get("permalinks", "page", section).text())
 	title := strings.Join(strings.Fields(notInRoute.ReplaceAllString(matter.get("title").text(), "")), "-")
 	date, slug := cmp.Or(matter.get("date").text(), "0001-01-01")+"-01-01T00:00", matter.get("slug").text()
-	return knownToken.ReplaceAllStringFunc(pattern, func(token string) string {
-		return map[string]string{
-			":year": date[:4], ":month": date[5:7], ":day": date[8:10], ":section": section,
-			":sections": strings.Trim(folder, "/"),
-			":title":    title, ":slug": cmp.Or(slug, title), ":filename": base, ":contentbasename": base,
-			":slugorfilename": cmp.Or(slug, base), ":slugorcontentbasename": cmp.Or(slug, base),
-		}[token]
-	})
+	values := map[string]string{
+		":year": date[:4], ":month": date[5:7], ":day": date[8:10],
+		":section": section, ":sections": strings.Trim(folder, "/"),
+		":title": title, ":slug": cmp.Or(slug, title),
+		":filename": base, ":slugorfilename": cmp.Or(slug, base),
+		":contentbasename": base, ":slugorcontentbasename": cmp.Or(slug, base),
+	}
+	return knownToken.ReplaceAllStringFunc(pattern, func(token string) string { return values[token] })
 }
 
 var (
@@ -135,8 +150,8 @@ var (
 	// highlighted matches a shortcode of Hugo or a tag of Jekyll whose content is code.
 	highlighted = regexp.MustCompile(`(?s)\{(?:\{[<%]|%-?)\s*highlight\b.*?\{(?:\{[<%]|%-?)\s*(?:/\s*|end)highlight`)
 	shortcode   = regexp.MustCompile(`\{\{[<%]\s*(\w[\w/-]*)`)
-	refCode     = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["` + "`" + `]?([^"` + "`" + `#\s]*)(?:#([^"` + "`" +
-		`\s]*))?["` + "`" + `]?\s*[>%]\}\}/?(?:#(.*))?$`)
+	// refCode matches a ref or a relref. The groups are the page, a fragment inside the shortcode, and a fragment after it.
+	refCode = regexp.MustCompile(`^\{\{[<%]\s*(?:rel)?ref\s+(?:path=)?["\x60]?([^"\x60#\s]*)(?:#([^"\x60\s]*))?["\x60]?\s*[>%]\}\}/?(?:#(.*))?$`)
 )
 
 // withoutHighlights leaves only the line breaks of each block of highlighted code.
@@ -165,7 +180,7 @@ func (h *hugo) resolveSpecial(p *Page, link Link) (Target, string, bool) {
 	case match[1] == "":
 		return Target{Path: p.path}, match[2], true
 	}
-	return h.pageNamed(link, match[1]).orBuilt(h.isOpenEnded), match[2] + match[3], true
+	return h.pageNamed(link, match[1]).orBuilt(h.hasUnknownRoutes), match[2] + match[3], true
 }
 
 // pageNamed looks for a page beside the link, then from the top of the content, and then anywhere by its name alone.
@@ -180,12 +195,20 @@ func (h *hugo) pageNamed(link Link, ref string) Target {
 		paths = append(paths, stem+".md", filepath.Join(stem, "_index.md"), filepath.Join(stem, "index.md"))
 	}
 	t := fileTarget(paths...)
+	if t.Path != "" {
+		return t
+	}
+	var namesakes []string
 	for _, file := range h.routes() {
-		if t.Path == "" && !path.IsAbs(ref) && strings.EqualFold(path.Base(strings.TrimSuffix(filepath.ToSlash(trimExt(file)), "/index")), name) {
-			return Target{Path: file}
+		stem := strings.TrimSuffix(filepath.ToSlash(trimExt(file)), "/index")
+		if !path.IsAbs(ref) && strings.EqualFold(path.Base(stem), name) {
+			namesakes = append(namesakes, file)
 		}
 	}
-	if info, err := os.Stat(filepath.Join(h.content, name)); t.Path == "" && err == nil && info.IsDir() {
+	switch {
+	case len(namesakes) > 0:
+		return Target{Path: slices.Min(namesakes)} // the same one in every run
+	case isFolder(filepath.Join(h.content, name)):
 		return Target{}
 	}
 	return t
@@ -196,22 +219,23 @@ var hugoListing = regexp.MustCompile(`^/(?:tags|categories|series)(?:/|$)|/page/
 func (h *hugo) resolve(p *Page, link Link, ref string) Target {
 	if h.hasLinkHook && link.Syntax == markup.Native {
 		if t := h.pageNamed(link, ref); t.Broken == "" || isMarkdown(ref) {
-			return t.orBuilt(h.isOpenEnded)
+			return t.orBuilt(h.hasUnknownRoutes)
 		}
 	}
 	if isBundle := strings.HasSuffix(trimExt(p.path), "index"); isBundle && !isMarkdown(ref) && isFile(link.beside(ref)) {
 		return Target{Path: link.beside(ref)}
 	}
-	route, _ := h.routeFrom(h.routesOf(p.path)[0], ref)
-	if info, err := os.Stat(filepath.Join(h.content, route)); err == nil && info.IsDir() && strings.Count(route, "/") == 1 &&
-		h.at(route).Broken != "" {
+	page := h.routesOf(p.path)[0]
+	route, _ := h.routeFrom(page, ref)
+	if strings.Count(route, "/") == 1 && isFolder(filepath.Join(h.content, route)) && h.at(route).Broken != "" {
 		return Target{} // the list of a section
 	}
-	return h.follow(h.routesOf(p.path)[0], ref, func(route string) bool {
-		hasAbsentTheme := h.config.get("theme").isSet() && !exists(h.in("themes", h.config.get("theme").text(), "layouts"))
-		return h.isOpenEnded || hugoListing.MatchString(route) || exists(h.in("assets", route[1:])) ||
-			hasAbsentTheme && (!isMarkdown(ref) && path.Ext(ref) != "" || isFile(link.beside(ref))) ||
-			h.config.get("taxonomies").isSet() && hasPrefix(route, taxonomiesOf(h.config)...)
+	return h.follow(page, ref, func(route string) bool {
+		theme := h.config.get("theme")
+		hasAbsentTheme := theme.isSet() && !exists(h.in("themes", theme.text(), "layouts"))
+		mayBeAsset := !isMarkdown(ref) && path.Ext(ref) != "" || isFile(link.beside(ref))
+		return h.hasUnknownRoutes || hugoListing.MatchString(route) || exists(h.in("assets", route[1:])) ||
+			hasAbsentTheme && mayBeAsset || isUnder(route, taxonomiesOf(h.config)...)
 	})
 }
 
@@ -228,6 +252,6 @@ func (h *hugo) builtAnchors(p *Page) func(string) bool {
 			return anyAnchorIf(true)
 		}
 	}
-	return anyAnchorIf(frontMatterOf(p.path).get("layout").isSet() ||
-		strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday"))
+	hasOldSlugs := strings.Contains(fmt.Sprint(h.config.get("markup").value), "blackfriday")
+	return anyAnchorIf(hasOldSlugs || frontMatterOf(p.path).get("layout").isSet())
 }

@@ -26,7 +26,7 @@ type include struct {
 	isMidLine bool
 	// ownFolder says that the file's relative links start from its own folder, and not from the page's.
 	ownFolder bool
-	// format is set if the file is read in another than the page's.
+	// format is set if the file has a format of its own, which may differ from the page's.
 	format markup.Format
 	part   part // nil for the whole file
 }
@@ -46,7 +46,7 @@ type expander struct {
 	err      error
 }
 
-// add appends a file's text, which begins at a place. Chain has the files that are being included, to find a loop.
+// add appends a file's text, and expands its includes. Chain has the files that are being included, to detect a loop.
 func (e *expander) add(text string, at origin, indent string, chain []string) {
 	p := e.page
 	if !slices.Contains(p.Files, at.file) {
@@ -116,7 +116,7 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 		p.origins = append(p.origins, at)
 	} else {
 		link := markup.Link{Ref: inc.ref, Line: at.line, Embedded: true, Ignored: p.ignored[at.file].Has(at.line)}
-		p.Links = append(p.Links, Link{Link: link, File: at.file, Known: &target})
+		p.Links = append(p.Links, Link{Link: link, File: at.file, Known: &target}) // target may still change below
 	}
 	if text == "" {
 		return
@@ -153,7 +153,7 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 	}
 }
 
-// betweenTexts picks what is after one text, and before the next of another. Either may be empty.
+// betweenTexts picks what lies between two markers. An empty marker stands for the start or the end of the text.
 func betweenTexts(after, before string) part {
 	return func(text string) (from, to int) {
 		_, rest, hasStart := strings.Cut(text, after)

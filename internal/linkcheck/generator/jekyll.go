@@ -35,8 +35,8 @@ func openJekyll(s *Site) (rules, error) {
 	}
 	j := &jekyll{Site: s, config: c, source: s.in(cmp.Or(c.get("source").text(), "."))}
 	plugins := strings.Join(append(c.get("plugins").texts(), c.get("gems").texts()...), " ")
-	j.hasPlugins = exists(filepath.Join(j.source, "_plugins")) || strings.Contains(plugins, "archives") ||
-		strings.Contains(plugins, "paginate")
+	makesPages := strings.Contains(plugins, "archives") || strings.Contains(plugins, "paginate")
+	j.hasPlugins = makesPages || exists(filepath.Join(j.source, "_plugins"))
 	gems := string(readCode(s.in("Gemfile"))) // a site with none is taken to be on GitHub Pages
 	j.linksToFiles = gems == "" || strings.Contains(gems, "github-pages") || strings.Contains(gems+plugins, "relative-links")
 	s.isLeftOut = func(file string) bool {
@@ -53,8 +53,8 @@ func openJekyll(s *Site) (rules, error) {
 
 func (j *jekyll) formatOf(file string) markup.Format {
 	name, _ := within(j.source, file)
-	if hasPrefix("/"+name, append(j.config.get("exclude").texts(), cmp.Or(j.config.get("destination").text(), "_site"), "vendor",
-		"node_modules")...) {
+	destination := cmp.Or(j.config.get("destination").text(), "_site")
+	if isUnder("/"+name, append(j.config.get("exclude").texts(), destination, "vendor", "node_modules")...) {
 		return ""
 	}
 	if markup.ByName(name) == markup.HTML {
@@ -68,8 +68,9 @@ func (j *jekyll) formatOf(file string) markup.Format {
 var (
 	postName        = regexp.MustCompile(`^(?:(.*)/)?_posts/(?:.*/)?(\d{4})-(\d\d)-(\d\d)-(.*)$`)
 	permalinkStyles = map[string]string{
-		"date": "/:categories/:year/:month/:day/:title:output_ext", "pretty": "/:categories/:year/:month/:day/:title/",
-		"none": "/:categories/:title:output_ext",
+		"date":   "/:categories/:year/:month/:day/:title:output_ext",
+		"pretty": "/:categories/:year/:month/:day/:title/",
+		"none":   "/:categories/:title:output_ext",
 	}
 )
 
@@ -78,12 +79,11 @@ func (j *jekyll) routesOf(file string) []string {
 	name, _ := within(j.source, trimExt(file))
 	matter, style := frontMatterOf(file), cmp.Or(j.config.get("permalink").text(), "date")
 	style = cmp.Or(permalinkStyles[style], style)
-	pattern, values := "/:path:output_ext", []string{":output_ext", ".html", ":basename", path.Base(name), ":name",
-		path.Base(name)}
+	pattern, title := "/:path:output_ext", path.Base(name)
+	values := []string{":output_ext", ".html", ":basename", title, ":name", title}
 	if strings.HasSuffix(style, "/") {
 		pattern = "/:path/"
 	}
-	title := path.Base(name)
 	collection, rest, inCollection := strings.Cut(strings.TrimPrefix(name, j.config.get("collections_dir").text()+"/"), "/")
 	if post := postName.FindStringSubmatch(name); post != nil {
 		categories := slices.Concat([]string{post[1]}, matter.get("categories").texts(), matter.get("category").texts())
@@ -91,8 +91,8 @@ func (j *jekyll) routesOf(file string) []string {
 			post[2], post[3], post[4] = date[:4], date[5:7], date[8:10]
 		}
 		pattern, title = style, post[5]
-		values = append(values, ":year", post[2], ":month", post[3], ":day", post[4],
-			":categories", strings.ToLower(strings.Join(strings.Fields(strings.Join(categories, " ")), "/")))
+		folders := strings.ToLower(strings.Join(strings.Fields(strings.Join(categories, " ")), "/"))
+		values = append(values, ":year", post[2], ":month", post[3], ":day", post[4], ":categories", folders)
 	} else if inCollection && collection[0] == '_' {
 		name, values = rest, append(values, ":collection", collection[1:])
 		pattern = cmp.Or(j.config.get("collections", collection[1:], "permalink").text(), "/:collection"+pattern)
@@ -100,8 +100,8 @@ func (j *jekyll) routesOf(file string) []string {
 		name, pattern = path.Dir(name), "/:path/"
 	}
 	title = cmp.Or(matter.get("slug").text(), title)
-	route := strings.NewReplacer(append(values, ":path", name, ":title", title, ":slug", title)...).
-		Replace(cmp.Or(matter.get("permalink").text(), pattern))
+	values = append(values, ":path", name, ":title", title, ":slug", title)
+	route := strings.NewReplacer(values...).Replace(cmp.Or(matter.get("permalink").text(), pattern))
 	bare := strings.TrimSuffix(route, ".html")
 	return append([]string{route, bare, bare + ".html"}, matter.get("redirect_from").texts()...)
 }
@@ -151,8 +151,8 @@ func (j *jekyll) resolveSpecial(_ *Page, link Link) (Target, string, bool) {
 	ref := siteAddress.ReplaceAllString(written, "")
 	switch match := liquidLink.FindStringSubmatch(ref); {
 	case match != nil && match[1] == "link":
-		return fileTarget(filepath.Join(j.source, match[2]),
-			filepath.Join(j.source, j.config.get("collections_dir").text(), match[2])), fragment, true
+		collections := filepath.Join(j.source, j.config.get("collections_dir").text())
+		return fileTarget(filepath.Join(j.source, match[2]), filepath.Join(collections, match[2])), fragment, true
 	case match != nil && match[1] == "post_url":
 		for _, file := range j.routes() {
 			if filepath.Base(trimExt(file)) == path.Base(match[2]) {

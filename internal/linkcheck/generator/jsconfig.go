@@ -15,7 +15,10 @@ type jsObject struct {
 
 var jsToken = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|[\w$]+|\S`)
 
-// jsObjects finds the objects in a program without running it. A value that is computed is "?".
+// computed stands for a value that only running the program would give.
+const computed = "?"
+
+// jsObjects finds the objects in a program without running it.
 func jsObjects(source string) (all []*jsObject) {
 	tokens := slices.DeleteFunc(jsToken.FindAllString(source, -1), func(t string) bool {
 		return strings.HasPrefix(t, "//") || strings.HasPrefix(t, "/*")
@@ -46,11 +49,11 @@ func jsObjects(source string) (all []*jsObject) {
 			case len(open) == 0:
 				continue
 			case after != "," && after != "}":
-				known = "?"
+				known = computed
 			case isString(value) || value == "true" || value == "false":
 				known = unquote(value)
 			case !isConstant:
-				known = "?"
+				known = computed
 			}
 			open[len(open)-1].values[before] = known
 		}
@@ -60,7 +63,7 @@ func jsObjects(source string) (all []*jsObject) {
 
 // get returns a value, or a default if it is missing or computed.
 func (o *jsObject) get(key, otherwise string) string {
-	if value, ok := o.values[key]; ok && value != "?" {
+	if value, ok := o.values[key]; ok && value != computed {
 		return value
 	}
 	return otherwise

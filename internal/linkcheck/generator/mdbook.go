@@ -34,9 +34,12 @@ func openMdBook(s *Site) (rules, error) {
 	s.roots, s.statics = []string{m.src}, []mount{{"/", m.src}}
 	s.templates = []string{s.in(cmp.Or(html.get("theme").text(), "theme"))}
 	s.setAddress(html.get("site-url").text())
-	others := slices.Concat([]string{"index.html", "print.html", "toc.html", "404.html"},
-		slices.Collect(maps.Keys(html.get("redirect").entries())), html.get("additional-css").texts(),
-		html.get("additional-js").texts())
+	others := slices.Concat(
+		[]string{"index.html", "print.html", "toc.html", "404.html"},
+		slices.Collect(maps.Keys(html.get("redirect").entries())),
+		html.get("additional-css").texts(),
+		html.get("additional-js").texts(),
+	)
 	chapters := sync.OnceValue(m.chapters)
 	s.setRoutes(func(path string) []string {
 		if chapters() != nil && !chapters()[path] {
@@ -116,18 +119,19 @@ func (m *mdBook) scan(p *Page) error {
 }
 
 func (m *mdBook) resolve(p *Page, link Link, ref string) Target {
-	file := link.beside(ref)
+	file, page := link.beside(ref), m.routeOf(p.path)
+	never := func(string) bool { return false }
 	if filepath.Base(p.path) == "SUMMARY.md" {
 		return fileTarget(file)
 	}
 	if path.Ext(ref) != ".md" {
-		t := m.follow(m.routeOf(p.path), ref, func(route string) bool { return hasPrefix(route, "css", "theme", "fonts") })
-		if t.Broken != "" && m.follow(m.routeOf(p.path), ref+".html", func(string) bool { return false }).Path != "" {
+		t := m.follow(page, ref, func(route string) bool { return isUnder(route, "css", "theme", "fonts") })
+		if t.Broken != "" && m.follow(page, ref+".html", never).Path != "" {
 			return Target{Unknown: "it works only on a server that adds .html"}
 		}
 		return t
 	}
-	t := m.follow(m.routeOf(p.path), trimExt(ref)+".html", func(string) bool { return false })
+	t := m.follow(page, trimExt(ref)+".html", never)
 	switch {
 	case t.Broken == "" || path.IsAbs(ref):
 		return t

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dogged-crawler/dogged/internal/linkcheck/gitignore"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
-	"golang.org/x/text/unicode/norm"
 )
 
 // mkDocs has the rules of MkDocs, with those of Python-Markdown, PyMdown's extensions and Material.
@@ -83,12 +84,12 @@ var (
 )
 
 func (m *mkDocs) includes(p *Page, file, text string) (all []include) {
+	hasSnippets := m.Config == "" || m.extensions.get("pymdownx.snippets").isSet()
 	for _, at := range snippet.FindAllStringSubmatchIndex(text, -1) {
-		groups := markup.Groups(text, at)
-		start := at[2]
-		if m.Config != "" && !m.extensions.get("pymdownx.snippets").isSet() {
+		if !hasSnippets {
 			break
 		}
+		groups, start := markup.Groups(text, at), at[2]
 		for ref := range strings.Lines(groups[2] + groups[3]) {
 			if ref = strings.Trim(ref, " \t>\n"); ref != "" && ref[0] != ';' {
 				all, start = append(all, m.snippet(ref, start, at[3])), at[3]
@@ -139,8 +140,8 @@ func (m *mkDocs) includedMarkdown(file string, groups []string, at []int) includ
 	for _, option := range includeOption.FindAllStringSubmatch(groups[3], -1) {
 		options[option[1]] = strings.Join(option[2:], "")
 	}
-	inc := include{start: at[0], end: at[1], ref: groups[2], ownFolder: groups[1] != "" &&
-		options["rewrite-relative-urls"] != "false"}
+	inc := include{start: at[0], end: at[1], ref: groups[2]}
+	inc.ownFolder = groups[1] != "" && options["rewrite-relative-urls"] != "false"
 	if !strings.ContainsAny(inc.ref, "*:") {
 		inc.paths = []string{filepath.Join(filepath.Dir(file), inc.ref), filepath.Join(m.docs, inc.ref)}
 	}
@@ -208,8 +209,8 @@ func (m *mkDocs) slug(title string, options config) string {
 	}
 	function, separator := fmt.Sprint(options.get("slugify").value), cmp.Or(options.get("separator").text(), "-")
 	if strings.Contains(function, "pymdownx") {
-		if title = strings.TrimSpace(norm.NFC.String(title)); strings.Contains(function, "lower") ||
-			strings.Contains(function, "uslugify") {
+		title = strings.TrimSpace(norm.NFC.String(title))
+		if strings.Contains(function, "lower") || strings.Contains(function, "uslugify") {
 			title = strings.ToLower(title)
 		}
 		return strings.ReplaceAll(notInSlug.ReplaceAllString(title, ""), " ", separator)
@@ -218,6 +219,7 @@ func (m *mkDocs) slug(title string, options config) string {
 		title = toASCII(title)
 	}
 	title = strings.ToLower(strings.TrimSpace(notInSlug.ReplaceAllString(title, "")))
+	// The NULs keep a separator at either end, as Python-Markdown does.
 	words := strings.FieldsFunc("\x00"+title+"\x00", func(r rune) bool { return unicode.IsSpace(r) || string(r) == separator })
 	return strings.Trim(strings.Join(words, separator), "\x00")
 }
@@ -280,7 +282,7 @@ func (m *mkDocs) mayMake(route string) bool {
 	makesFiles := m.plugins.get("gen-files").isSet() || strings.Contains(string(m.scripts), "on_files") ||
 		strings.Contains(string(m.scripts), "on_pre_build") || strings.Contains(string(m.scripts), "on_post_build")
 	return themeFile.MatchString(route) || makesFiles && m.scripts.mentionsRoute(route) ||
-		m.blog() != "" && hasPrefix(route, m.blog()) && path.Ext(route) == "" ||
+		m.blog() != "" && isUnder(route, m.blog()) && path.Ext(route) == "" ||
 		slices.ContainsFunc(pageMakers, func(name string) bool { return m.plugins.get(name).isSet() })
 }
 
@@ -290,8 +292,9 @@ var (
 	templateTag    = regexp.MustCompile(`\{\{|\{%|\{!`)
 	comment        = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// plainPlugins put no anchor into a page by themselves.
-	plainPlugins = []string{"search", "minify", "redirects", "autorefs", "literate-nav", "section-index", "blog", "tags",
-		"social", "mkdocstrings"}
+	plainPlugins = []string{
+		"search", "minify", "redirects", "autorefs", "literate-nav", "section-index", "blog", "tags", "social", "mkdocstrings",
+	}
 )
 
 // builtAnchors does not give up on every anchor of a site that has hooks: something in the page or the hooks must point to it.
@@ -314,9 +317,9 @@ func (m *mkDocs) builtAnchors(p *Page) func(string) bool {
 	}
 	return func(anchor string) bool {
 		name := strings.TrimLeftFunc(anchor, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		return strings.HasPrefix(anchor, "__") || hasPlugins &&
-			(inComments[name] || m.scripts.mentions(anchor) ||
-				strings.Contains(scripts, "# "+strings.ReplaceAll(anchor, "-", " ")))
+		asHeading := "# " + strings.ReplaceAll(anchor, "-", " ")
+		return strings.HasPrefix(anchor, "__") ||
+			hasPlugins && (inComments[name] || m.scripts.mentions(anchor) || strings.Contains(scripts, asHeading))
 	}
 }
 

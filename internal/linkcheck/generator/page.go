@@ -37,10 +37,11 @@ type Link struct {
 	File string
 	// Known is set if where the link leads is clear without its Ref, as with the file of an include.
 	Known *Target
-	// folder is where its paths start.
+	// folder is where a relative Ref starts.
 	folder string
 }
 
+// origin is where a line of a page's text came from. Its folder is where the line's relative links start.
 type origin struct {
 	file, folder string
 	line         int
@@ -55,14 +56,13 @@ func Plain() *Site { return &Site{rules: docutils{}} }
 // Read reads a page.
 func (s *Site) Read(ctx context.Context, path string, load Loader) (*Page, error) {
 	p := &Page{Site: s, ctx: ctx, path: path, format: s.rules.formatOf(path), anchors: map[string]bool{}}
-	p.ignored, p.builtAnchors = map[string]markup.Lines{},
-		sync.OnceValue(func() func(string) bool { return s.rules.builtAnchors(p) })
+	p.builtAnchors = sync.OnceValue(func() func(string) bool { return s.rules.builtAnchors(p) })
 	text, err := load(path)
 	if err != nil {
 		return nil, err
 	}
 	e := &expander{page: p, load: load}
-	p.ignored[path] = markup.IgnoredLines(p.format, text)
+	p.ignored = map[string]markup.Lines{path: markup.IgnoredLines(p.format, text)}
 	e.add(text, origin{path, filepath.Dir(path), 1}, "", []string{path})
 	if p.text = e.text.String(); e.err != nil {
 		return nil, e.err
@@ -77,7 +77,7 @@ func (s *Site) Read(ctx context.Context, path string, load Loader) (*Page, error
 	return p, nil
 }
 
-// addLink takes a link whose line is one of the page's whole text.
+// addLink takes a link whose line is counted in the expanded text, and records it at its own file and line.
 func (p *Page) addLink(link markup.Link, known *Target) {
 	at := p.origins[min(link.Line, len(p.origins))-1]
 	link.Line, link.Ignored = at.line, p.ignored[at.file].Has(at.line)
@@ -108,8 +108,8 @@ func (p *Page) addHeadings(separator string, slug func(title string) string) {
 
 var dashes = regexp.MustCompile(`-{2,}`)
 
-// addSmartHeadings is for a generator that makes dashes of -- and --- before it names a heading as GitHub does. It does not do so
-// in code, or if that is turned off, so both anchors count.
+// addSmartHeadings is for a generator that turns -- and --- into dashes, which the anchor then lacks. That does not happen in
+// code, and can be turned off, so the anchors with and without the hyphens both count.
 func (p *Page) addSmartHeadings() {
 	p.addHeadings("-", markup.GitHubSlug)
 	p.addHeadings("-", func(title string) string { return markup.GitHubSlug(dashes.ReplaceAllString(title, "")) })
@@ -146,7 +146,7 @@ func (p *Page) Resolve(link Link) (t Target, fragment string, ok bool) {
 }
 
 func (p *Page) resolve(link Link) (_ Target, fragment string, ok bool) {
-	if r, can := p.Site.rules.(rewriter); can {
+	if r, ok := p.Site.rules.(specialResolver); ok {
 		if t, fragment, ok := r.resolveSpecial(p, link); ok {
 			return t, fragment, true
 		}
@@ -158,8 +158,8 @@ func (p *Page) resolve(link Link) (_ Target, fragment string, ok bool) {
 	return p.Site.rules.resolve(p, link, weburl.Unescape(ref)), fragment, true
 }
 
-// rewriter is for the rules of a generator that has links of its own kind, such as Hugo's {{< ref "page" >}}.
-type rewriter interface {
+// specialResolver is for the rules of a generator that has links of its own kind, such as Hugo's {{< ref "page" >}}.
+type specialResolver interface {
 	resolveSpecial(*Page, Link) (_ Target, fragment string, ok bool)
 }
 

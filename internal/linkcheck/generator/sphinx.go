@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/dogged-crawler/dogged/internal/linkcheck/generator/pyconf"
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 )
@@ -22,10 +23,11 @@ type sphinx struct {
 	conf map[string]any
 	// roleURLs has the URL of each role that makes a link, with %s for the role's text. It is empty if conf.py computes it.
 	roleURLs map[string]string
-	labels   func() map[string]string
+	// labels gives the page that defines each label.
+	labels func() map[string]string
 }
 
-// sphinxSettings are names of which a conf.py has at least one if it is Sphinx's.
+// sphinxSettings matches the settings that tell Sphinx's conf.py from any other file of that name.
 var sphinxSettings = regexp.MustCompile(`(?m)^(?:project|extensions|html_\w+|master_doc|root_doc|extlinks|linkcheck_\w+|source_suffix)\b`)
 
 func openSphinx(s *Site) (rules, error) {
@@ -188,7 +190,7 @@ func (x *sphinx) resolve(p *Page, link Link, ref string) Target {
 		return Target{Path: file}
 	}
 	return x.follow(x.routeOf(p.path), ref, func(route string) bool {
-		return hasPrefix(route, "_static", "_images", "_modules", "_sources", "_downloads", "objects.inv") ||
+		return isUnder(route, "_static", "_images", "_modules", "_sources", "_downloads", "objects.inv") ||
 			!exists(filepath.Dir(x.in(route[1:]))) && x.mentionsExtension("autoapi", "autosummary", "apidoc", "gallery")
 	})
 }

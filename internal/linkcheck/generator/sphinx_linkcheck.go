@@ -13,7 +13,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-// linkcheckSettings turn the values of conf.py into flags. Each function returns pairs of a flag's name and its value.
+// linkcheckSettings turn the values of conf.py into flags. Each function returns pairs of a flag's name and its value, or nil
+// if the value cannot be followed.
 var linkcheckSettings = map[string]func(key string, value any) []string{
 	"linkcheck_ignore":                 patternFor("ignore"),
 	"linkcheck_anchors_ignore":         patternFor("ignore-anchor"),
@@ -27,7 +28,7 @@ var linkcheckSettings = map[string]func(key string, value any) []string{
 			host = u.Host + "="
 		}
 		for name, value := range (config{headers}).entries() {
-			// Here a header goes to all of a host, also by http, so one for a path and one with a secret are left out.
+			// dogged would send the header to the whole host, also over http. So it leaves out secrets, and headers for a path.
 			if secret.IsName(name) || value.value == pyconf.Unknown || name == pyconf.UnknownKey || host == "" && prefix != "*" {
 				return nil
 			}
@@ -44,7 +45,10 @@ var linkcheckSettings = map[string]func(key string, value any) []string{
 	"linkcheck_workers": valueFor("concurrency"),
 	"linkcheck_anchors": func(_ string, on any) []string { return []string{"no-anchors", fmt.Sprint(on == false)} },
 	"linkcheck_allow_unauthorized": func(_ string, on any) []string {
-		return []string{"accept", map[bool]string{true: "401", false: "200"}[on == true]}
+		if on == true {
+			return []string{"accept", "401"}
+		}
+		return []string{}
 	},
 	"tls_verify": func(_ string, on any) []string { return []string{"insecure", fmt.Sprint(on == false)} },
 	"user_agent": valueFor("user-agent"),

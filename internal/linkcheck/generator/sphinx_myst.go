@@ -17,9 +17,8 @@ var mystFence = regexp.MustCompile("^([ \\t]*)(`{3,}|~{3,}|:{3,})[ \\t]*(?:\\{([
 
 // codeDirectives are those whose content is not Markdown.
 var codeDirectives = []string{
-	"code", "code-block", "code-cell", "sourcecode", "literalinclude", "include", "math", "mermaid", "graphviz", "toctree",
-	"eval-rst",
-	"doctest", "testcode", "testoutput", "testsetup", "productionlist",
+	"code", "code-block", "code-cell", "sourcecode", "literalinclude", "include", "math", "mermaid", "graphviz",
+	"toctree", "eval-rst", "doctest", "testcode", "testoutput", "testsetup", "productionlist",
 }
 
 // generatingDirective matches the directives that may make anchors.
@@ -64,8 +63,8 @@ func mystIncludes(text string, pathsOf func(ref string) []string) (all []include
 		if b.name == "include" || b.name == "literalinclude" {
 			options, _ := readOptions(lines[b.first+1:], 0)
 			inc := includeWith(options, b.name != "include")
-			inc.start, inc.end, inc.ref, inc.paths = offsets[b.first]+len(b.indent), offsets[b.last+1], b.argument,
-				pathsOf(b.argument)
+			inc.start, inc.end = offsets[b.first]+len(b.indent), offsets[b.last+1]
+			inc.ref, inc.paths = b.argument, pathsOf(b.argument)
 			all = append(all, inc)
 		}
 	}
@@ -85,13 +84,14 @@ func scanMyST(p *Page) error {
 		}
 		switch {
 		case b.name == "eval-rst":
-			rst, err := markup.Scan(p.ctx, markup.RST,
-				strings.Repeat("\n", b.first+1)+strings.Join(lines[b.first+1:max(b.last, b.first+1)], ""))
+			body := strings.Join(lines[b.first+1:max(b.last, b.first+1)], "")
+			rst, err := markup.Scan(p.ctx, markup.RST, strings.Repeat("\n", b.first+1)+body) // the padding keeps the line numbers
 			if err != nil {
 				return err
 			}
-			found.Links, found.Roles, found.IDs = append(found.Links, rst.Links...), append(found.Roles, rst.Roles...),
-				append(found.IDs, rst.IDs...)
+			found.Links = append(found.Links, rst.Links...)
+			found.Roles = append(found.Roles, rst.Roles...)
+			found.IDs = append(found.IDs, rst.IDs...)
 		case b.isCode():
 		case (b.name == "image" || b.name == "figure") && !strings.HasSuffix(b.argument, ".*"):
 			lines[b.first], lines[b.last] = b.indent+"![]("+markup.Mask(b.argument)+")\n", "\n"
@@ -166,8 +166,9 @@ func (x *sphinx) resolveReference(file, ref string) Target {
 	if page := x.labels()[strings.ToLower(ref)]; page != "" {
 		return Target{Path: page}
 	}
-	mayBeObject := !strings.Contains(ref, "/") && markup.ByName(ref) == "" &&
-		(strings.ContainsAny(ref, "._") || ref != strings.ToLower(ref))
-	return noFile(file).orBuilt(mayBeObject && x.mentionsExtension("autodoc", "autoapi", "intersphinx") ||
-		x.mentionsExtension("autosectionlabel") && path.Ext(ref) == "")
+	looksLikeCode := strings.ContainsAny(ref, "._") || ref != strings.ToLower(ref)
+	looksLikeFile := strings.Contains(ref, "/") || markup.ByName(ref) != ""
+	mayBeObject := looksLikeCode && !looksLikeFile && x.mentionsExtension("autodoc", "autoapi", "intersphinx")
+	mayBeSection := path.Ext(ref) == "" && x.mentionsExtension("autosectionlabel")
+	return noFile(file).orBuilt(mayBeObject || mayBeSection)
 }

@@ -54,6 +54,13 @@ func Read(source string) map[string]any {
 
 var blockWords = []string{"if", "elif", "else", "for", "while", "with", "try", "except", "finally"}
 
+// evaluator is passed by value, so that depth counts the nesting of one expression.
+type evaluator struct {
+	variables map[string]any
+	budget    *int
+	depth     int
+}
+
 // maxCopied is how many values and bytes a file may take from its variables in all. A few lines could otherwise make a value of
 // any size.
 const maxCopied = 16 << 20
@@ -156,12 +163,6 @@ func split(tokens []string, separator string) (parts [][]string) {
 		parts = append(parts, tokens[start:])
 	}
 	return parts
-}
-
-type evaluator struct {
-	variables map[string]any
-	budget    *int
-	depth     int
 }
 
 func (e evaluator) key(tokens []string) string {

@@ -40,23 +40,24 @@ func (t Target) orBuilt(may bool) Target {
 	return t
 }
 
-// web is the built site. A route is a path in it, from the site's own root, such as /guide/install/.
-type web struct {
+// builtSite is what a build would publish. A route is a path in it, from the site's own root, such as /guide/install/.
+type builtSite struct {
 	// origin and basePath are where the site is published. Both are empty if that is not known.
 	origin, basePath string
-	// routes gives the source of each page by routeKey. That is empty for a page with no source, such as a redirect.
+	// routes gives the source of each page by routeKey, or "" for a page with no source, such as a redirect.
 	routes   func() map[string]string
 	routesOf func(path string) []string
-	// statics are the folders whose files are published as they are, by the route under which that is.
+	// statics are the folders whose files are published unchanged.
 	statics []mount
 }
 
+// mount is a folder, and the route at which it is published.
 type mount struct{ route, folder string }
 
-func (w *web) setAddress(address string) {
+func (b *builtSite) setAddress(address string) {
 	if u, err := url.Parse(address); err == nil && address != "" {
-		if w.basePath = strings.TrimSuffix(path.Join("/", u.Path), "/") + "/"; u.Host != "" {
-			w.origin = u.Scheme + "://" + u.Host
+		if b.basePath = strings.TrimSuffix(path.Join("/", u.Path), "/") + "/"; u.Host != "" {
+			b.origin = u.Scheme + "://" + u.Host
 		}
 	}
 }
@@ -66,7 +67,8 @@ func routeKey(route string) string {
 	return strings.Trim(strings.TrimSuffix(path.Join("/", route), "/index.html"), "/")
 }
 
-// setRoutes has routesOf called for each of the site's pages, when the first route is looked up. Others have no source.
+// setRoutes has routesOf called for each of the site's pages, when the first route is looked up. The other routes are those
+// that have no source.
 func (s *Site) setRoutes(routesOf func(path string) []string, others ...string) {
 	s.routesOf = routesOf
 	s.routes = sync.OnceValue(func() map[string]string {
@@ -104,32 +106,32 @@ func eachFile(root string, visit func(path string)) {
 
 // routeFrom returns the route that a browser would ask for, given the route of the page that has the link. If that is outside the
 // site, it returns a target instead.
-func (w *web) routeFrom(page, ref string) (route string, outside Target) {
+func (b *builtSite) routeFrom(page, ref string) (route string, outside Target) {
 	const unknownBase = "/\x00/\x00/\x00/\x00/" // which no link can name
-	base := cmp.Or(w.basePath, unknownBase)
+	base := cmp.Or(b.basePath, unknownBase)
 	whole := path.Join(path.Dir(base+strings.TrimPrefix(page, "/")+"x"), ref)
 	if path.IsAbs(ref) {
-		whole, base = path.Clean(ref), cmp.Or(w.basePath, "/")
+		whole, base = path.Clean(ref), cmp.Or(b.basePath, "/")
 	}
 	if route, ok := strings.CutPrefix(strings.TrimSuffix(whole, "/")+"/", base); ok {
 		return path.Clean("/" + route), Target{}
 	}
 	outside.Unknown = "it leads out of the site"
-	if w.origin != "" {
+	if b.origin != "" {
 		if strings.HasSuffix(ref, "/") && whole != "/" {
 			whole += "/"
 		}
-		outside.URL = w.origin + (&url.URL{Path: whole}).EscapedPath()
+		outside.URL = b.origin + (&url.URL{Path: whole}).EscapedPath()
 	}
 	return "", outside
 }
 
 // at returns what is published at a route.
-func (w *web) at(route string) Target {
-	if source, ok := w.routes()[routeKey(route)]; ok {
+func (b *builtSite) at(route string) Target {
+	if source, ok := b.routes()[routeKey(route)]; ok {
 		return Target{Path: source}
 	}
-	for _, m := range w.statics {
+	for _, m := range b.statics {
 		if rest, ok := strings.CutPrefix(route+"/", m.route); ok {
 			name := filepath.Join(m.folder, filepath.FromSlash(rest))
 			if file := firstFile(name, filepath.Join(name, "index.html")); file != "" && !isMarkdown(file) {
@@ -142,20 +144,20 @@ func (w *web) at(route string) Target {
 
 // follow resolves a link as a browser would on the built page. MayBuild reports whether the build may make a route that is
 // missing.
-func (w *web) follow(page, ref string, mayBuild func(route string) bool) Target {
-	route, outside := w.routeFrom(page, ref)
+func (b *builtSite) follow(page, ref string, mayBuild func(route string) bool) Target {
+	route, outside := b.routeFrom(page, ref)
 	if route == "" {
 		return outside
 	}
-	t := w.at(route)
-	if t.Broken != "" && path.IsAbs(ref) && w.basePath == "" {
+	t := b.at(route)
+	if t.Broken != "" && path.IsAbs(ref) && b.basePath == "" {
 		return Target{Unknown: "it starts at the host's root, and the config does not say where the site is published"}
 	}
 	return t.orBuilt(t.Broken != "" && mayBuild(route))
 }
 
-// hasPrefix reports whether a route is at or below one of some routes.
-func hasPrefix(route string, prefixes ...string) bool {
+// isUnder reports whether a route is at or below any of the prefixes.
+func isUnder(route string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool {
 		return strings.HasPrefix(route+"/", path.Join("/", prefix)+"/")
 	})
