@@ -62,8 +62,8 @@ func Run(ctx context.Context, o *Options, hooks Hooks) (_ *Report, err error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.maxTime, errors.New("--max-time ran out"))
 		defer cancel()
 	}
-	c := &checker{hooks: hooks, files: fileCache{ctx: ctx, byPath: map[string]*file{},
-		sites: &generator.Finder{Choice: o.generator}}}
+	sites := &generator.Finder{Choice: o.generator}
+	c := &checker{hooks: hooks, files: fileCache{ctx: ctx, sites: sites, byPath: map[string]*file{}}}
 	if err := c.prepare(o); err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ type fixer struct {
 	changed map[string]bool // by the names in the diff
 }
 
-// fixLinks marks the links that it has rewritten as working. For a dry run, it only returns the diff.
+// fixLinks rewrites the files, and marks the rewritten links as working. For a dry run, it only returns the diff.
 func (c *checker) fixLinks(all []occurrence) (diff string, _ error) {
 	f := &fixer{checker: c, changed: map[string]bool{}}
 	for start, end := 0, 0; start < len(all); start = end {
@@ -36,7 +36,10 @@ func (c *checker) fixLinks(all []occurrence) (diff string, _ error) {
 			return "", fmt.Errorf("%s cannot be fixed: %w", all[start].Source, err)
 		}
 	}
-	verb := map[bool]string{false: "Fixed", true: "Would fix"}[c.options.DryRun]
+	verb := "Fixed"
+	if c.options.DryRun {
+		verb = "Would fix"
+	}
 	c.hooks.Notify(fmt.Sprintf("%s %s in %s.", verb, human.Plural(f.links, "link"), human.Plural(int64(len(f.changed)), "file")))
 	return f.diff.String(), nil
 }
@@ -45,7 +48,8 @@ func (f *fixer) fixFile(all []occurrence) error {
 	r := &rewrite{files: &f.files, path: all[0].file, moves: map[string]string{}}
 	for _, occ := range all {
 		if isMoved(occ) && f.reasonToLeave(occ) == "" {
-			if r.moves[occ.URL] = newAddress(occ); !slices.Contains(r.readers, occ.from) {
+			r.moves[occ.URL] = newAddress(occ)
+			if !slices.Contains(r.readers, occ.from) {
 				r.readers = append(r.readers, occ.from)
 			}
 		}
@@ -53,31 +57,37 @@ func (f *fixer) fixFile(all []occurrence) error {
 	if err := r.run(); err != nil {
 		return err
 	}
-	if name := nameInDiff(r.path); r.after != r.before && !f.changed[name] {
-		if f.changed[name] = true; f.options.DryRun {
+	name := nameInDiff(r.path)
+	if r.after != r.before && !f.changed[name] {
+		f.changed[name] = true
+		if f.options.DryRun {
 			f.diff.WriteString(udiff.Unified("a/"+name, "b/"+name, r.before, r.after))
 		} else if err := replaceFile(r.path, []byte(r.after)); err != nil {
 			return err
 		}
 	}
 	for i, occ := range all {
-		switch {
-		case !isMoved(occ):
-		case f.reasonToLeave(occ) != "" || r.stays[markup.Link{Ref: occ.URL, Line: occ.Line}] ||
-			r.after == r.before && !f.changed[nameInDiff(r.path)]:
-			f.hooks.Notify(human.Printable(fmt.Sprintf("%s:%d: not fixed, because %s: %s", occ.Source, occ.Line,
-				cmp.Or(f.reasonToLeave(occ), "it is not spelt out, or a change would alter more than the link"), occ.URL)))
-		case f.options.DryRun:
-			f.links++
-		default:
+		if !isMoved(occ) {
+			continue
+		}
+		reason := f.reasonToLeave(occ)
+		if reason == "" && (!f.changed[name] || r.remaining[markup.Link{Ref: occ.URL, Line: occ.Line}]) {
+			reason = "it is not spelt out, or a change would alter more than the link"
+		}
+		if reason != "" {
+			notice := fmt.Sprintf("%s:%d: not fixed, because %s: %s", occ.Source, occ.Line, reason, occ.URL)
+			f.hooks.Notify(human.Printable(notice))
+			continue
+		}
+		f.links++
+		if !f.options.DryRun {
 			all[i].Verdict = Verdict{Status: Working, Info: "rewritten to " + r.moves[occ.URL]}
-			f.links++
 		}
 	}
 	return nil
 }
 
-// nameInDiff returns a file's name for a diff. Git applies none to a symbolic link, or to an absolute path.
+// nameInDiff returns a file's name for a diff. Git would not apply a diff that names a symbolic link or an absolute path.
 func nameInDiff(path string) string {
 	name, _ := filepath.Rel(realPath("."), realPath(path)) // this fails only across drives
 	return filepath.ToSlash(cmp.Or(name, path))

@@ -25,11 +25,12 @@ type rewrite struct {
 	path  string
 	// readers are the sources that have the file's links: itself, or the pages that include it.
 	readers []*source
-	moves   map[string]string
+	// moves has the new URL for each old one.
+	moves map[string]string
 
 	before, after string
-	// stays has the URL and the line of each link that the file has afterwards.
-	stays map[markup.Link]bool
+	// remaining has the URL and the line of each link that the file has afterwards.
+	remaining map[markup.Link]bool
 }
 
 // edit is a place in a file that has a URL, without its fragment.
@@ -54,7 +55,7 @@ func (r *rewrite) run() error {
 	}
 	r.after = applyEdits(r.before, edits, func(i int) string {
 		e, to := edits[i], r.moves[edits[i].link]
-		if strings.Contains(e.link, "#") { // that stays as the file has it
+		if strings.Contains(e.link, "#") { // the edit ends before the link's own fragment
 			to, _, _ = strings.Cut(to, "#")
 		}
 		if to = escapeAddress(to); r.readers[0].Format == markup.HTML || strings.Contains(r.before[e.start:e.end], "&amp;") {
@@ -63,9 +64,9 @@ func (r *rewrite) run() error {
 		return entityStart.ReplaceAllString(to, "&amp;$1")
 	})
 	now, err := r.scan(r.after)
-	r.stays = map[markup.Link]bool{}
+	r.remaining = map[markup.Link]bool{}
 	isSameOrMoved := func(a, b markup.Link) bool {
-		r.stays[markup.Link{Ref: b.Ref, Line: b.Line}] = true
+		r.remaining[markup.Link{Ref: b.Ref, Line: b.Line}] = true
 		return a.Ref == b.Ref || r.moves[a.Ref] != "" && weburl.Unescape(b.Ref) == weburl.Unescape(r.moves[a.Ref])
 	}
 	if err != nil || !slices.EqualFunc(old.Links, now.Links, isSameOrMoved) || !slices.Equal(old.Anchors, now.Anchors) {
@@ -77,7 +78,7 @@ func (r *rewrite) run() error {
 var entityStart = regexp.MustCompile(`&(#?\w+;)`)
 
 func (r *rewrite) findEdits() ([]edit, error) {
-	edits := placesOf(r.before, r.moves)
+	edits := findURLs(r.before, r.moves)
 	marked, err := r.scan(applyEdits(r.before, edits, func(i int) string {
 		return fmt.Sprintf("%sdoggedmark%dx", r.before[edits[i].start:edits[i].end], i)
 	}))
@@ -102,8 +103,7 @@ func (r *rewrite) findEdits() ([]edit, error) {
 	}), err
 }
 
-// labelOrHeading matches what stands before a URL that is the label of a reference, or the text of a heading and so of its
-// anchor.
+// labelOrHeading matches what stands before a URL that is a reference's label, or is part of a heading and so of its anchor.
 var labelOrHeading = regexp.MustCompile(`\[$|^#.*[ <]$`)
 
 var (
@@ -125,8 +125,8 @@ func endsPath(ref, mark string) bool {
 	return strings.HasSuffix(ref, mark)
 }
 
-// placesOf finds the URLs in a text. Where one is the start of another, the longer is taken.
-func placesOf(text string, moves map[string]string) (edits []edit) {
+// findURLs finds the URLs in a text. Where one is the start of another, the longer is taken.
+func findURLs(text string, moves map[string]string) (edits []edit) {
 	var spellings []string
 	for written := range moves {
 		ref, _, _ := strings.Cut(written, "#")
@@ -157,8 +157,8 @@ var unsafeInMarkup = regexp.MustCompile("[\"'<>()`\\\\|{}*^ \\[\\]]|[.,:;!_~]$")
 // escapeAddress keeps a URL that a server has chosen from being anything but a URL in the user's file.
 func escapeAddress(address string) string {
 	origin := weburl.URL(address).Origin()
-	return origin + unsafeInMarkup.ReplaceAllStringFunc(address[len(origin):],
-		func(s string) string { return fmt.Sprintf("%%%02X", s[0]) })
+	escape := func(s string) string { return fmt.Sprintf("%%%02X", s[0]) }
+	return origin + unsafeInMarkup.ReplaceAllStringFunc(address[len(origin):], escape)
 }
 
 // scan returns the links that the file would have with another text, and the anchors of its readers.

@@ -31,10 +31,15 @@ const (
 // LycheeFlags are the flags of lychee's that a check does not have by the same name. Each has the effect of one of ours, or is
 // not needed, or fails with a pointer to what to use.
 var LycheeFlags = []Setting{
-	renamed("exclude", "ignore"), renamed("base", "base-url"), renamed("max-cache-age", "remember"),
-	renamed("max-concurrency", "concurrency"), renamed("max-retries", "retries"), renamed("host-concurrency", "per-host"),
+	renamed("exclude", "ignore"),
+	renamed("base", "base-url"),
+	renamed("max-cache-age", "remember"),
+	renamed("max-concurrency", "concurrency"),
+	renamed("max-retries", "retries"),
+	renamed("host-concurrency", "per-host"),
 	renamed("host-request-interval", "delay"),
-	whenSwitched("no-ignore", "", true, "no-gitignore", "true"), whenSwitched("cache", "", false, "fresh", "true"),
+	whenSwitched("no-ignore", "", true, "no-gitignore", "true"),
+	whenSwitched("cache", "", false, "fresh", "true"),
 	whenSwitched("accept-timeouts", "", true, "fail-on", "broken"),
 	whenSwitched("exclude-all-private", "E", true, "ignore", hostPattern(privateHosts, loopbackHosts, linkLocalHosts)),
 	whenSwitched("exclude-private", "", true, "ignore", hostPattern(privateHosts)),
@@ -56,20 +61,29 @@ var LycheeFlags = []Setting{
 		}
 		return o.set("auth", host[1]+"="+credentials)
 	}},
-	needless("no-progress", "n", ""), needless("quiet", "q", ""), needless("host-stats", "", ""),
+	needless("no-progress", "n", ""),
+	needless("quiet", "q", ""),
+	needless("host-stats", "", ""),
 	needless("exclude-mail", "", ""),
-	needless("mode", "", "NAME"), needless("threads", "T", "N"), needless("method", "X", "NAME"),
-	needless("retry-wait-time", "", "N"), needless("cache-exclude-status", "", "CODES"),
+	needless("mode", "", "NAME"),
+	needless("threads", "T", "N"),
+	needless("method", "X", "NAME"),
+	needless("retry-wait-time", "", "N"),
+	needless("cache-exclude-status", "", "CODES"),
 	missing("github-token", "", "TOKEN", "a rate limit is waited for; to sign in, use -H 'github.com=Authorization: Bearer ${env:GITHUB_TOKEN}'"),
 	missing("scheme", "s", "NAME", "http, https and files are checked; to leave one out, use --ignore, as in --ignore '^http:'"),
 	missing("extensions", "", "LIST", "name the files with a glob, as in 'docs/**/*.{md,html}'"),
 	missing("exclude-file", "", "FILE", "put the patterns in "+lycheeIgnore),
 	missing("files-from", "", "FILE", "pass the files as arguments, or list them under inputs in "+DefaultConfig),
-	missing("dump", "", "", "use --offline --format json"), missing("dump-inputs", "", "", "use --offline --format json"),
+	missing("dump", "", "", "use --offline --format json"),
+	missing("dump-inputs", "", "", "use --offline --format json"),
 	missing("require-https", "", "", "--fix rewrites the links that redirect to https"),
-	missing("suggest", "", "", "no archive is asked"), missing("skip-missing", "", "", "name only the files that are there"),
-	missing("include-mail", "", "", "mail addresses are not checked"), missing("include-verbatim", "", "", "code is not read"),
-	missing("include-wikilinks", "", "", "wikilinks are not read"), missing("cookie-jar", "", "FILE", "use -H 'HOST=Cookie: …'"),
+	missing("suggest", "", "", "no archive is asked"),
+	missing("skip-missing", "", "", "name only the files that are there"),
+	missing("include-mail", "", "", "mail addresses are not checked"),
+	missing("include-verbatim", "", "", "code is not read"),
+	missing("include-wikilinks", "", "", "wikilinks are not read"),
+	missing("cookie-jar", "", "FILE", "use -H 'HOST=Cookie: …'"),
 }
 
 // oldHeader matches the start of a header as older versions of lychee wrote it.
@@ -85,7 +99,7 @@ func renamed(name, ours string) Setting {
 	return Setting{Name: name, Kind: "VALUE", Set: func(o *Options, value string) error { return o.set(ours, value) }}
 }
 
-// whenSwitched is a switch that gives one of our settings a value when it is turned on, or else when it is turned off.
+// whenSwitched is a boolean flag that gives one of our settings a value, if the flag's own value equals on.
 func whenSwitched(name, short string, on bool, ours, value string) Setting {
 	return Setting{Name: name, Short: short, Set: func(o *Options, text string) error {
 		if isOn, err := units.ParseBool(text); err != nil || isOn != on {
@@ -109,8 +123,8 @@ func missing(name, short, kind, advice string) Setting {
 	return Setting{Name: name, Short: short, Kind: kind, Set: func(*Options, string) error { return noEffect(advice) }}
 }
 
-// sameInLychee are the keys of lychee.toml that are settings here too. Its output, format and verbose are not among them, since a
-// program that reads our report must not get another because of that file.
+// sameInLychee are the keys of lychee.toml that are settings here too. Output, format and verbose are left out, so that the file
+// cannot change the report that a program expects from dogged.
 var sameInLychee = strings.Fields(`offline root-dir base-url index-files fallback-extensions hidden timeout max-redirects user-agent
 	insecure include remap accept header`)
 
@@ -173,13 +187,15 @@ func (o *Options) setLycheeKey(name string, value any) (err error) {
 	return err
 }
 
+// lycheeHostKeys has our setting for each key in a table of lychee's hosts.
+var lycheeHostKeys = map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"}
+
 func (o *Options) setLycheeHosts(value any) (err error) {
 	hosts, _ := value.(map[string]any)
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
 		settings, _ := hosts[host].(map[string]any)
-		for key := range settings {
-			ours := cmp.Or(map[string]string{"concurrency": "per-host", "request_interval": "delay", "headers": "header"}[key],
-				"hosts."+key)
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			ours := cmp.Or(lycheeHostKeys[key], "hosts."+key)
 			for _, value := range tomlValues(settings[key]) {
 				err = cmp.Or(err, o.set(ours, host+"="+value))
 			}

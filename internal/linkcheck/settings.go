@@ -32,8 +32,8 @@ var Settings = []Setting{
 		Set: func(o *Options, value string) error { o.Output = value; return nil }},
 	boolSetting("verbose", "v", "list working and ignored links too", func(o *Options) *bool { return &o.Verbose }),
 	{
-		Name: "fail-on", Kind: options.List,
-		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)", Set: setFailOn,
+		Name: "fail-on", Kind: options.List, Set: setFailOn,
+		Usage: "what fails beside broken: unanswered, denied, unknown, redirected; or broken alone, or none (default unanswered)",
 	},
 	options.NewSetting("baseline", "FILE", "let the bad links that this file lists pass",
 		func(o *Options) *string { return &o.baseline }, options.Verbatim),
@@ -42,23 +42,20 @@ var Settings = []Setting{
 	boolSetting("fix", "", "rewrite the links that redirect permanently", func(o *Options) *bool { return &o.fix }),
 	boolSetting("dry-run", "", "with --fix, print a diff and change nothing", func(o *Options) *bool { return &o.DryRun }),
 
-	{Name: "generator", Kind: "NAME", Usage: "whose rules sources follow: " + strings.Join(generator.Choices(), ", ") +
-		" (default auto)",
-		Set: func(o *Options, value string) (err error) {
-			o.generator, err = oneOf(value, generator.Choices())
-			return err
-		}},
+	{
+		Name: "generator", Kind: "NAME", Set: setGenerator,
+		Usage: "whose rules sources follow: " + strings.Join(generator.Choices(), ", ") + " (default auto)",
+	},
 	{Name: "root-dir", Kind: "FOLDER", Usage: "the root of a built site, where links that start with / lead",
 		Set: func(o *Options, value string) error { o.rootDir = value; return nil }},
 	{Name: "base-url", Short: "b", Kind: "URL", Usage: "where the files are published", Set: setBaseURL},
 	listSetting("index-files", "a link to a folder needs one of these files in it (default, from HTML: index.html,index.htm)",
 		func(o *Options) *[]string { return &o.indexFiles }),
-	listSetting("fallback-extensions", "try these extensions on a link to a file that is not there", func(o *Options) *[]string {
-		return &o.fallbackExtensions
-	}),
+	listSetting("fallback-extensions", "try these extensions on a link to a file that is not there",
+		func(o *Options) *[]string { return &o.fallbackExtensions }),
 	{
-		Name: "exclude-path", Kind: "GLOB",
-		Usage: "do not read the files or folders that match; may be repeated", Repeats: true, Set: addExclude,
+		Name: "exclude-path", Kind: "GLOB", Repeats: true, Set: addExclude,
+		Usage: "do not read the files or folders that match; may be repeated",
 	},
 	boolSetting("hidden", "", "read files and folders whose names start with a dot", func(o *Options) *bool { return &o.hidden }),
 	boolSetting("no-gitignore", "", "read what .gitignore lists", func(o *Options) *bool { return &o.noGitignore }),
@@ -78,9 +75,8 @@ var Settings = []Setting{
 	boolSetting("no-anchors", "", "do not look for the anchor after a #", func(o *Options) *bool { return &o.noAnchors }),
 	patternSetting("ignore-anchor", "do not look for the anchors that match",
 		func(o *Options) *patterns { return &o.ignoreAnchors }),
-	patternSetting("ignore-anchors-at", "look for no anchors at the URLs that match", func(o *Options) *patterns {
-		return &o.ignoreAnchorsAt
-	}),
+	patternSetting("ignore-anchors-at", "look for no anchors at the URLs that match",
+		func(o *Options) *patterns { return &o.ignoreAnchorsAt }),
 	{
 		Name: "accept", Short: "a", Kind: "[REGEXP=]CODES",
 		Usage:   "take these codes, as in 403,500-599, for working; may be repeated",
@@ -117,7 +113,7 @@ var WebSettings = func() (all []options.RunSetting) {
 	return all
 }()
 
-// set takes the name and the value of a flag, for another tool's config.
+// set applies a flag by its name. It is for the settings that come from another tool's config.
 func (o *Options) set(name, value string) error {
 	switch {
 	case (name == "header" || name == "auth") && strings.Contains(value, "${"): // that tool would send it as it is
@@ -169,6 +165,11 @@ func oneOf[T ~string](value string, choices []T) (T, error) {
 		}
 	}
 	return "", fmt.Errorf("there is no %q; %s", value, suggest.Hint(value, all))
+}
+
+func setGenerator(o *Options, value string) (err error) {
+	o.generator, err = oneOf(value, generator.Choices())
+	return err
 }
 
 func setFailOn(o *Options, value string) error {

@@ -90,8 +90,7 @@ func (c *checker) withShortPaths(message string) string {
 	return strings.ReplaceAll(" "+message, " "+c.inputs.workDir+string(filepath.Separator), " ")[1:]
 }
 
-// dropPartials removes the sources that have no page of their own, if a page includes them. Their links are checked as it has
-// them.
+// dropPartials removes the sources that have no page of their own, if a page includes them and so checks their links.
 func (c *checker) dropPartials() {
 	isIncluded := map[string]bool{}
 	for _, s := range c.inputs.sources {
@@ -162,20 +161,19 @@ func checkPageAnchor(from *source, f *file, page *generator.Page, anchor string)
 	return missingAnchor(anchor, 0)
 }
 
-// groupByFile puts the results in order by source and line, and lists once what several pages have found in a file that they
-// include.
+// groupByFile sorts the results by source and line. If several pages include a file, each result in it is listed only once.
 func groupByFile(all []occurrence) []occurrence {
 	type finding struct {
 		source, url string
 		line        int
 		Verdict
 	}
-	rank, finder := map[string]int{}, map[finding]*source{}
+	rank, firstFrom := map[string]int{}, map[finding]*source{}
 	all = slices.DeleteFunc(all, func(occ occurrence) bool {
 		rank[occ.Source] = cmp.Or(rank[occ.Source], len(rank)+1)
 		key := finding{occ.Source, occ.URL, occ.Line, occ.Verdict}
-		finder[key] = cmp.Or(finder[key], occ.from)
-		return finder[key] != occ.from
+		firstFrom[key] = cmp.Or(firstFrom[key], occ.from)
+		return firstFrom[key] != occ.from
 	})
 	slices.SortStableFunc(all, func(a, b occurrence) int { return cmp.Or(rank[a.Source]-rank[b.Source], a.Line-b.Line) })
 	return all

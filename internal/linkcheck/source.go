@@ -23,9 +23,9 @@ type source struct {
 	*document
 
 	site      *generator.Site // nil unless it is a generator's page or template
-	page      *generator.Page // if set, this has its links
+	page      *generator.Page // if set, its links take the place of the document's
 	isPartial bool            // it belongs to a site, and has no page of its own
-	options   *Options        // nil unless its site has its own
+	options   *Options        // the check's options with those of its site, or nil if it has no site
 
 	occurrences []occurrence
 }

@@ -62,9 +62,10 @@ func (s *Scope) Allows(u URL) bool { return s.AllowsFrom("", u) }
 
 // AllowsFrom reports whether u is in scope as a link on page, which is assumed to be in scope itself.
 func (s *Scope) AllowsFrom(page, u URL) bool {
-	return (len(s.Hosts) > 0 || s.SameHostLinks && page != "" && page.Authority() == u.Authority() ||
-		hasPrefixIn(u.Path()+"/", s.seedFolders[u.Authority()])) &&
-		(len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
+	seedsAllow := len(s.Hosts) > 0 || // then the seeds do not matter, and AllowsFile checks the host
+		s.SameHostLinks && page != "" && page.Authority() == u.Authority() ||
+		hasPrefixIn(u.Path()+"/", s.seedFolders[u.Authority()])
+	return seedsAllow && (len(s.Paths) == 0 || hasPrefixIn(u.Path(), s.Paths)) && s.AllowsFile(u)
 }
 
 // Explain says which part of the scope keeps a link to u out, or returns "" if none does.

@@ -156,10 +156,8 @@ var (
 
 // withoutHighlights leaves only the line breaks of each block of highlighted code.
 func withoutHighlights(text string) string {
-	return highlighted.ReplaceAllStringFunc(text, onlyLineBreaks)
+	return highlighted.ReplaceAllStringFunc(text, markup.OnlyLineBreaks)
 }
-
-func onlyLineBreaks(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
 
 func (h *hugo) scan(p *Page) error {
 	text := markup.ReplaceInProse(withoutHighlights(p.text), figure, func(g []string) string { return ".<img" + g[1] + ">" })

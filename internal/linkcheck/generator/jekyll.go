@@ -132,7 +132,7 @@ func (j *jekyll) includes(_ *Page, file, text string) (all []include) {
 }
 
 func (j *jekyll) scan(p *Page) error {
-	err := p.scanAs(liquidComment.ReplaceAllStringFunc(withoutHighlights(p.text), onlyLineBreaks))
+	err := p.scanAs(liquidComment.ReplaceAllStringFunc(withoutHighlights(p.text), markup.OnlyLineBreaks))
 	if err == nil {
 		p.addSmartHeadings()
 		p.addFootnotes("fn:%s", "fnref:%s")

@@ -22,8 +22,8 @@ type rule struct {
 }
 
 // Inherited returns the rules that folder, an absolute path, inherits from .git/info/exclude and from the .gitignore files
-// above it in its repository. If those rules ignore the folder itself, Above returns none, because the user asked for that
-// folder by name.
+// above it in its repository. If those rules ignore the folder itself, Inherited returns none, because the user asked for
+// that folder by name.
 func Inherited(folder string) Rules {
 	chain := []string{folder}
 	for top := folder; ; chain = append(chain, top) {

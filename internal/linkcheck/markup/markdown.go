@@ -46,7 +46,7 @@ type markdownScanner struct {
 
 func scanMarkdown(scanner *htmlScanner, source string) error {
 	matter := FrontMatter(source)
-	source = strings.Repeat("\n", strings.Count(matter, "\n")) + source[len(matter):]
+	source = OnlyLineBreaks(matter) + source[len(matter):]
 	scanner.Anchors = writtenIDs(source)
 	source = simplifyMarkdown(source, scanner.Format)
 	s := &markdownScanner{htmlScanner: scanner, source: []byte(source), lines: newLineIndex(source)}

@@ -49,14 +49,14 @@ func unindentBlocks(source string) string {
 var (
 	// markdownInHTML matches a tag whose content is Markdown, as in <figure markdown>.
 	markdownInHTML = regexp.MustCompile(`(?m)^( *)(<\w+(?: [^<>\n]*)? markdown(?:=["']?(?:1|block|span)["']?)?(?: [^<>\n]*)?>)`)
-	template       = `\{\{[^\n]{0,300}?\}\}|\{%[^\n]{0,300}?%\}`
 	// templatedLink matches the destination of a link or of a reference, if it has a template in it.
-	templatedLink = regexp.MustCompile(`(?m)(\]\([ \t]*|^ *\[[^\]^\n][^\]\n]*\]:[ \t]*|https?://)((?:[^\s(){}<>]*(?:` + template +
-		`))+)`)
-	// hiddenInMDX matches comments, and the start of a statement that imports or exports.
+	templatedLink = regexp.MustCompile(`(?m)(\]\([ \t]*|^ *\[[^\]^\n][^\]\n]*\]:[ \t]*|https?://)` + templated)
+	templated     = `((?:[^\s(){}<>]*(?:\{\{[^\n]{0,300}?\}\}|\{%[^\n]{0,300}?%\}))+)`
+	// hiddenInMDX matches comments and imports.
 	// As one pattern, a comment that is never closed would be scanned again for each match of another kind.
-	hiddenInMDX = []*regexp.Regexp{htmlComment, regexp.MustCompile(`\{/\*[^#]*?\*/\}`),
-		regexp.MustCompile(`(?m)^import\s[^\n]*["'];?[ \t]*$`)}
+	hiddenInMDX = []*regexp.Regexp{htmlComment, mdxComment, mdxImport}
+	mdxComment  = regexp.MustCompile(`\{/\*[^#]*?\*/\}`)
+	mdxImport   = regexp.MustCompile(`(?m)^import\s[^\n]*["'];?[ \t]*$`)
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// jsxValue matches an attribute whose value is an expression, with braces up to three deep.
 	jsxValue = regexp.MustCompile(`(\s[\w-]+=)(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})`)
@@ -69,8 +69,7 @@ func simplifyMarkdown(source string, format Format) string {
 	if format == MDX { // in which indented text is no code
 		source = allIndent.ReplaceAllString(source, "")
 		for _, hidden := range hiddenInMDX {
-			source = ReplaceInProse(source, hidden,
-				func(g []string) string { return strings.Repeat("\n", strings.Count(g[0], "\n")) })
+			source = ReplaceInProse(source, hidden, func(g []string) string { return OnlyLineBreaks(g[0]) })
 		}
 		source = ReplaceInProse(source, jsxValue, func(g []string) string { return g[1] + `"` + Mask(g[2]) + `"` })
 		source = ReplaceInProse(source, tagEndAlone, func(g []string) string { return g[1] + ">\n" })

@@ -85,6 +85,9 @@ func ReplaceInProse(source string, pattern *regexp.Regexp, replace func(groups [
 	return out.String() + source[done:]
 }
 
+// OnlyLineBreaks returns what can replace a text without moving the lines after it.
+func OnlyLineBreaks(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
+
 // Groups returns the texts of a match that is given as offsets.
 func Groups(source string, match []int) (groups []string) {
 	for pair := range slices.Chunk(match, 2) {

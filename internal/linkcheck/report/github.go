@@ -16,8 +16,8 @@ type severity int
 
 const (
 	failure severity = iota
-	doubt
-	hint
+	warning
+	notice
 )
 
 func severityOf(r *linkcheck.Report, v linkcheck.Verdict) severity {
@@ -25,9 +25,9 @@ func severityOf(r *linkcheck.Report, v linkcheck.Verdict) severity {
 	case r.Fails(v):
 		return failure
 	case v.Status == linkcheck.Redirected:
-		return hint
+		return notice
 	}
-	return doubt
+	return warning
 }
 
 func message(result linkcheck.Result) string {
@@ -62,7 +62,7 @@ func writeGitHub(out *bufio.Writer, r *linkcheck.Report) {
 		if path := repositoryPath(result.Source); path != "" {
 			place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(path), result.Line)
 		}
-		level := [...]string{failure: "error", doubt: "warning", hint: "notice"}[severityOf(r, result.Verdict)]
+		level := [...]string{failure: "error", warning: "warning", notice: "notice"}[severityOf(r, result.Verdict)]
 		fmt.Fprintf(out, "::%s %stitle=%s link::%s\n", level, place, result.Status, commandText.Replace(text))
 	}
 	fmt.Fprintln(out, summary(r))

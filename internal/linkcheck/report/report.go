@@ -22,8 +22,12 @@ type writer func(out *bufio.Writer, r *linkcheck.Report)
 func Write(stdout io.Writer, r *linkcheck.Report, o *linkcheck.Options) error {
 	text := func(out *bufio.Writer, r *linkcheck.Report) { writeText(out, r, o.Verbose) }
 	write := map[string]writer{
-		"text": text, "json": writeJSON, "junit": writeJUnit, "sphinx": writeSphinxJSON,
-		"github": writeGitHub, "sarif": writeSARIF,
+		"text":     text,
+		"json":     writeJSON,
+		"junit":    writeJUnit,
+		"sphinx":   writeSphinxJSON,
+		"github":   writeGitHub,
+		"sarif":    writeSARIF,
 		"markdown": func(out *bufio.Writer, r *linkcheck.Report) { writeMarkdown(out, r, o.Verbose) },
 	}[o.Format]
 	var err error

@@ -29,7 +29,7 @@ func writeSARIF(out *bufio.Writer, r *linkcheck.Report) {
 		path := &url.URL{Path: repositoryPath(result.Source)}
 		results = append(results, object{
 			"ruleId":  result.Status + "-link",
-			"level":   [...]string{failure: "error", doubt: "warning", hint: "note"}[severityOf(r, result.Verdict)],
+			"level":   [...]string{failure: "error", warning: "warning", notice: "note"}[severityOf(r, result.Verdict)],
 			"message": object{"text": sarifText.Replace(message(result))},
 			"locations": []object{{"physicalLocation": object{
 				"artifactLocation": object{"uri": cmp.Or(path.String(), result.Source)},

@@ -72,12 +72,12 @@ func (t *Tree) Report(at ast.Node, format string, args ...any) {
 }
 
 func (t *Tree) reportAt(tk *token.Token, text string) {
-	m := problem{1, 1, text}
+	p := problem{1, 1, text}
 	if tk != nil && tk.Position != nil {
-		m.line, m.column = tk.Position.Line, tk.Position.Column
+		p.line, p.column = tk.Position.Line, tk.Position.Column
 	}
-	if len(t.problems) < maxProblems && !slices.Contains(t.problems, m) {
-		t.problems = append(t.problems, m)
+	if len(t.problems) < maxProblems && !slices.Contains(t.problems, p) {
+		t.problems = append(t.problems, p)
 	}
 }
 
@@ -93,8 +93,8 @@ func (t *Tree) Check(at ast.Node, err error) {
 func (t *Tree) Err() error {
 	slices.SortStableFunc(t.problems, func(a, b problem) int { return cmp.Or(a.line-b.line, a.column-b.column) })
 	var errs []error
-	for _, m := range t.problems {
-		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", t.name, m.line, m.column, m.text))
+	for _, p := range t.problems {
+		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", t.name, p.line, p.column, p.text))
 	}
 	return errors.Join(errs...)
 }
