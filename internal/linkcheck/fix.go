@@ -112,15 +112,18 @@ func (f *fixer) reasonToLeave(occ occurrence) string {
 		return "the file is read-only"
 	case occ.file != occ.from.path && (!inWorkDir && !inInput || f.inputs.excluded(f.displayPath(occ.file))):
 		return "it is in an included file that is excluded, or is outside the working folder"
-	case occ.isRemapped || !strings.HasPrefix(strings.ToLower(occ.URL), "http"):
+	case occ.isRemapped || !weburl.HasScheme(occ.URL):
 		return "the URL that was asked for is not the one that is written"
 	case strings.HasPrefix(string(occ.url), "https:") && !strings.HasPrefix(final, "https:"):
 		return "it would no longer be https"
-	case to.Path() == "/" && occ.url.Path() != "/" && to.Host() == occ.url.Host():
+	case to.Path() == "/" && occ.url.Path() != "/" && siteName(to) == siteName(occ.url):
 		return "it now leads to the home page, so its own page may be gone"
 	}
 	return ""
 }
+
+// siteName is the same for http://example.com/ and https://www.example.com/.
+func siteName(u weburl.URL) string { return strings.TrimPrefix(u.Name(), "www.") }
 
 // newAddress keeps the link's own fragment, if it has one.
 func newAddress(occ occurrence) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/linkcheck/markup"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
+	"github.com/dogged-crawler/dogged/internal/text/secret"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
@@ -29,7 +30,7 @@ type rewrite struct {
 	moves map[string]string
 
 	before, after string
-	// remaining has the URL and the line of each link that the file has afterwards.
+	// remaining has the URL and the line of each link that the file has afterwards, as a [Result] shows them.
 	remaining map[markup.Link]bool
 }
 
@@ -66,7 +67,7 @@ func (r *rewrite) run() error {
 	now, err := r.scan(r.after)
 	r.remaining = map[markup.Link]bool{}
 	isSameOrMoved := func(a, b markup.Link) bool {
-		r.remaining[markup.Link{Ref: b.Ref, Line: b.Line}] = true
+		r.remaining[markup.Link{Ref: secret.MaskURL(lineBreaks.Replace(b.Ref)), Line: b.Line}] = true
 		return a.Ref == b.Ref || r.moves[a.Ref] != "" && weburl.Unescape(b.Ref) == weburl.Unescape(r.moves[a.Ref])
 	}
 	if err != nil || !slices.EqualFunc(old.Links, now.Links, isSameOrMoved) || !slices.Equal(old.Anchors, now.Anchors) {

@@ -61,3 +61,18 @@ func TestFixLeavesAnIncludedFileOutsideTheFolders(t *testing.T) {
 		f.wantFile("../docs-vendor/b.inc", link)
 	})
 }
+
+func TestFixNamesWhatItLeaves(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		moved := status(301, "Location", "/new")
+		f.host("a.test", routes{"/old": moved, "/httpd": moved, "/gone": status(301, "Location", "http://www.a.test/"), "*": html("")})
+		f.host("www.a.test", routes{"*": html("")})
+		const left = "[](httpd) [](http://a.test/gone) [](http://me:pw@a.test/old) <a href='http://a.test/\told'>\n"
+		f.write("a.md", left+"[](http://a.test/old)")
+		f.check("inputs: a.md", "base_url: http://a.test/", "fix: true")
+		f.wantFile("a.md", left+"[](http://a.test/new)")
+		if len(f.notices) != 5 || f.notices[4] != "Fixed 1 link in 1 file." {
+			f.Errorf("%q", f.notices)
+		}
+	})
+}
