@@ -73,28 +73,44 @@ func (c *checker) baselineName(name, path string) string {
 	return filepath.ToSlash(cmp.Or(inside, path))
 }
 
-// applyBaseline has the failures that the baseline lists ignored, after updating it if the options say so.
-func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) error {
-	// Current is what the baseline would be now. It keeps the entries on which this check has no verdict.
-	current, isRead := baseline{}, map[string]bool{}
+func (c *checker) baselineEntryOf(occ occurrence) baselineEntry {
+	return baselineEntry{c.baselineName(occ.Source, occ.file), occ.URL}
+}
+
+// updatedBaseline lists the links that fail now, and keeps the old entries on which this check has no verdict.
+func (c *checker) updatedBaseline(all []occurrence, fails func(Verdict) bool) baseline {
+	isRead := map[string]bool{}
 	for _, s := range c.inputs.sources {
 		isRead[c.baselineName(s.name, s.path)] = true
 	}
-	entries := make([]baselineEntry, len(all))
-	for i, occ := range all {
-		entry := baselineEntry{c.baselineName(occ.Source, occ.file), occ.URL}
-		entries[i], isRead[entry.Source] = entry, true
-		hasNoVerdict := occ.Status == Ignored || occ.Cause == Unanswered
-		if hasNoVerdict && current[entry] < c.baseline[entry] || !hasNoVerdict && fails(occ.Verdict) {
-			current[entry]++
+	updated, undecided := baseline{}, baseline{}
+	for _, occ := range all {
+		entry := c.baselineEntryOf(occ)
+		if occ.from != nil { // otherwise it stands for an input that could not be read
+			isRead[entry.Source] = true
+		}
+		if fails(occ.Verdict) && occ.Cause != Unanswered {
+			updated[entry]++
+		} else if occ.Status == Ignored || occ.Status == Unknown {
+			undecided[entry]++
 		}
 	}
+	folder := filepath.Dir(c.options.baseline)
+	for entry, n := range c.baseline {
+		kept := min(n, updated[entry]+undecided[entry])
+		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") || isFile(filepath.Join(folder, entry.Source))) {
+			kept = n
+		}
+		updated[entry] = max(updated[entry], kept)
+	}
+	return updated
+}
+
+// applyBaseline marks the failures that the baseline lists as ignored, after updating it if the options say so.
+func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) error {
+	current := c.updatedBaseline(all, fails)
 	var mended int64
 	for entry, n := range c.baseline {
-		if !isRead[entry.Source] && (strings.Contains(entry.Source, "://") ||
-			isFile(filepath.Join(filepath.Dir(c.options.baseline), entry.Source))) {
-			current[entry] = n
-		}
 		mended += int64(max(n-current[entry], 0))
 	}
 	if c.options.updateBaseline {
@@ -103,12 +119,12 @@ func (c *checker) applyBaseline(all []occurrence, fails func(Verdict) bool) erro
 		}
 		c.baseline = current
 	} else if mended > 0 {
-		c.hooks.Notify(fmt.Sprintf("Mended since the baseline: %s. --update-baseline takes those out.",
-			human.Plural(mended, "link")))
+		links := human.Plural(mended, "link")
+		c.hooks.Notify(fmt.Sprintf("Mended since the baseline: %s. --update-baseline takes those out.", links))
 	}
 	var passed int64
-	for i, entry := range entries {
-		if v := &all[i].Verdict; fails(*v) && c.baseline[entry] > 0 {
+	for i, occ := range all {
+		if v, entry := &all[i].Verdict, c.baselineEntryOf(occ); fails(*v) && c.baseline[entry] > 0 {
 			c.baseline[entry]--
 			v.Status, v.Cause, v.Info = Ignored, 0, fmt.Sprintf("in the baseline, and %s: %s", v.Status, v.Info)
 			passed++

@@ -29,3 +29,14 @@ func TestABaselineLetsOnlyOldBreakagePass(t *testing.T) {
 		f.wantFile("known.jsonl", `{"source":"a.md","url":"http://gone.test/"}`+"\n"+`{"source":"b.md","url":"lost.md"}`+"\n")
 	})
 }
+
+func TestAnUpdateKeepsTheEntriesThatItCouldNotCheck(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		const known = `{"source":"a.md","url":"/gone"}` + "\n" + `{"source":"a.md","url":"gone.md"}` + "\n" +
+			`{"source":"http://a.test/","url":"http://a.test/gone"}` + "\n"
+		f.host("a.test", routes{"*": status(403)})
+		f.write("known.jsonl", known, "a.md", "[](gone.md) <!-- dogged-ignore -->\n\n[](gone.md) [](/gone)")
+		f.check("inputs: [a.md, 'http://a.test/']", "baseline: known.jsonl", "update_baseline: true")
+		f.wantFile("known.jsonl", known)
+	})
+}
