@@ -146,3 +146,24 @@ func TestConfigsAreReadAsTheirGeneratorsDo(t *testing.T) {
 		}
 	})
 }
+
+func TestANameIsNotTakenForALongerOne(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("book/book.toml", "", "book/src/a.md", "{{#include ../b.txt:all}}",
+			"book/b.txt", "ANCHOR: all_old\n[](old.md)\nANCHOR_END: all_old\nANCHOR: all\n[](new.md)\nANCHOR_END: all\n")
+		f.check("inputs: book/src")
+		f.want("../b.txt:all working\nnew.md broken")
+
+		f.write("hugo/hugo.toml", "", "hugo/content/reindex.md", "![](a.png)", "hugo/content/a.png", "")
+		f.check("inputs: hugo/content")
+		f.want("a.png broken")
+	})
+}
+
+func TestAnIgnoredRangeMayEndOnItsFirstLine(t *testing.T) {
+	scenario(t, func(f *fixture) {
+		f.write("a.md", "See <!-- dogged-ignore-start -->[](old.md)<!-- dogged-ignore-end -->\n\n[](gone.md)")
+		f.check("inputs: a.md")
+		f.want("old.md ignored\ngone.md broken")
+	})
+}

@@ -37,7 +37,8 @@ var sectionName = regexp.MustCompile(`^(?:@docusaurus/plugin-)?(?:content-)?(doc
 func openDocusaurus(s *Site) (rules, error) {
 	sidebars, _ := filepath.Glob(s.in("sidebars*")) // the pattern is valid
 	d := &docusaurus{Site: s, code: readCode(append(sidebars, s.Config)...)}
-	defaults := map[string]struct{ folder, route string }{"docs": {"docs", "docs"}, "blog": {"blog", "blog"}, "pages": {"src/pages", "/"}}
+	defaultFolders := map[string]string{"docs": "docs", "blog": "blog", "pages": "src/pages"}
+	defaultRoutes := map[string]string{"docs": "docs", "blog": "blog", "pages": "/"}
 	configured := map[string]bool{}
 	s.setAddress("/")
 	for _, o := range jsObjects(string(readCode(s.Config))) {
@@ -50,13 +51,13 @@ func openDocusaurus(s *Site) (rules, error) {
 		if match := sectionName.FindStringSubmatch(o.name); match != nil && !isInTheme {
 			kind := match[1]
 			d.hasUnknownRoutes = d.hasUnknownRoutes || o.values["path"] == computed || o.values["routeBasePath"] == computed
-			d.addSection(kind, o.get("id", ""), o.get("path", defaults[kind].folder), o.get("routeBasePath", defaults[kind].route))
+			d.addSection(kind, o.get("id", ""), o.get("path", defaultFolders[kind]), o.get("routeBasePath", defaultRoutes[kind]))
 			configured[kind] = configured[kind] || o.get("id", "") == ""
 		}
 	}
 	for _, kind := range []string{"docs", "blog", "pages"} {
 		if !configured[kind] {
-			d.addSection(kind, "", defaults[kind].folder, defaults[kind].route)
+			d.addSection(kind, "", defaultFolders[kind], defaultRoutes[kind])
 		}
 	}
 	s.statics = []mount{{"/", s.in("static")}}

@@ -220,7 +220,8 @@ func (h *hugo) resolve(p *Page, link Link, ref string) Target {
 			return t.orBuilt(h.hasUnknownRoutes)
 		}
 	}
-	if isBundle := strings.HasSuffix(trimExt(p.path), "index"); isBundle && !isMarkdown(ref) && isFile(link.beside(ref)) {
+	isBundle := strings.TrimPrefix(trimExt(filepath.Base(p.path)), "_") == "index"
+	if isBundle && !isMarkdown(ref) && isFile(link.beside(ref)) {
 		return Target{Path: link.beside(ref)}
 	}
 	page := h.routesOf(p.path)[0]

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -168,15 +169,16 @@ func betweenTexts(after, before string) part {
 	}
 }
 
-// betweenLines picks the lines after the first that has one text, and before the next that has another, if there is one.
+// betweenLines picks the lines after the first that matches one pattern, and before the next that matches another, if any does.
 func betweenLines(after, before string) part {
 	return func(text string) (from, to int) {
-		if from, _ = betweenTexts(after, "")(text); from < 0 {
-			return from, 0
+		start := regexp.MustCompile(after + `.*\n?`).FindStringIndex(text)
+		if start == nil {
+			return -1, 0
 		}
-		from += strings.IndexByte(text[from:], '\n') + 1
-		if at := strings.Index(text[from:], before); at >= 0 {
-			return from, strings.LastIndexByte(text[:from+at], '\n') + 1
+		from = start[1]
+		if end := regexp.MustCompile(before).FindStringIndex(text[from:]); end != nil {
+			return from, strings.LastIndexByte(text[:from+end[0]], '\n') + 1
 		}
 		return from, len(text)
 	}

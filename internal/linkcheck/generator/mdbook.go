@@ -93,7 +93,8 @@ func (m *mdBook) includes(_ *Page, file, text string) (all []include) {
 		case err == nil:
 			inc.part = lineRange(groups[4], groups[4])
 		case groups[4] != "":
-			inc.part = betweenLines("ANCHOR: "+groups[4], "ANCHOR_END: "+groups[4])
+			name := regexp.QuoteMeta(strings.ToValidUTF8(groups[4], "")) + `(?m:[^\w\n-]|$)` // and not a longer name
+			inc.part = betweenLines("ANCHOR: "+name, "ANCHOR_END: "+name)
 		}
 		if inc.isCode {
 			inc.end = inc.start

@@ -128,7 +128,7 @@ func (m *mkDocs) snippet(ref string, start, end int) include {
 		inc.paths = append(inc.paths, m.in(parts[1]), filepath.Join(m.docs, parts[1]))
 	}
 	if section := parts[4]; section != "" {
-		inc.part = betweenLines("[start:"+section+"]", "[end:"+section+"]")
+		inc.part = betweenLines(`\[start:`+section+`\]`, `\[end:`+section+`\]`)
 	} else if parts[2]+parts[3] != "" {
 		inc.part = lineRange(parts[2], parts[3])
 	}

@@ -35,15 +35,15 @@ func IgnoredLines(format Format, source string) Lines {
 		if inParagraph && format == HTML { // which need not have any blank line
 			inParagraph = false
 		}
-		match := ignoreComment.FindStringSubmatch(prose[i])
-		switch {
-		case match == nil:
-		case match[1] != "":
-			inRange, ignored[i+1] = match[1] == "-start", true
-		case strings.TrimSpace(match[0]) == strings.TrimSpace(line):
-			awaitsParagraph = true
-		default:
-			ignored[i+1] = true
+		for _, match := range ignoreComment.FindAllStringSubmatch(prose[i], -1) {
+			switch {
+			case match[1] != "":
+				inRange, ignored[i+1] = match[1] == "-start", true
+			case strings.TrimSpace(match[0]) == strings.TrimSpace(line):
+				awaitsParagraph = true
+			default:
+				ignored[i+1] = true
+			}
 		}
 	}
 	return ignored
