@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ type include struct {
 	isMidLine bool
 	// ownFolder says that the file's relative links start from its own folder, and not from the page's.
 	ownFolder bool
-	// format is set if the file is read in another than the page's.
+	// format is set if the file has a format of its own, which may differ from the page's.
 	format markup.Format
 	part   part // nil for the whole file
 }
@@ -46,7 +47,7 @@ type expander struct {
 	err      error
 }
 
-// add appends a file's text, which begins at a place. Chain has the files that are being included, to find a loop.
+// add appends a file's text, and expands its includes. Chain has the files that are being included, to detect a loop.
 func (e *expander) add(text string, at origin, indent string, chain []string) {
 	p := e.page
 	if !slices.Contains(p.Files, at.file) {
@@ -116,7 +117,7 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 		p.origins = append(p.origins, at)
 	} else {
 		link := markup.Link{Ref: inc.ref, Line: at.line, Embedded: true, Ignored: p.ignored[at.file].Has(at.line)}
-		p.Links = append(p.Links, Link{Link: link, File: at.file, Known: &target})
+		p.Links = append(p.Links, Link{Link: link, File: at.file, Known: &target}) // target may still change below
 	}
 	if text == "" {
 		return
@@ -153,7 +154,7 @@ func (e *expander) include(inc include, at origin, indent string, chain []string
 	}
 }
 
-// betweenTexts picks what is after one text, and before the next of another. Either may be empty.
+// betweenTexts picks what lies between two markers. An empty marker stands for the start or the end of the text.
 func betweenTexts(after, before string) part {
 	return func(text string) (from, to int) {
 		_, rest, hasStart := strings.Cut(text, after)
@@ -168,15 +169,16 @@ func betweenTexts(after, before string) part {
 	}
 }
 
-// betweenLines picks the lines after the first that has one text, and before the next that has another, if there is one.
+// betweenLines picks the lines after the first that matches one pattern, and before the next that matches another, if any does.
 func betweenLines(after, before string) part {
 	return func(text string) (from, to int) {
-		if from, _ = betweenTexts(after, "")(text); from < 0 {
-			return from, 0
+		start := regexp.MustCompile(after + `.*\n?`).FindStringIndex(text)
+		if start == nil {
+			return -1, 0
 		}
-		from += strings.IndexByte(text[from:], '\n') + 1
-		if at := strings.Index(text[from:], before); at >= 0 {
-			return from, strings.LastIndexByte(text[:from+at], '\n') + 1
+		from = start[1]
+		if end := regexp.MustCompile(before).FindStringIndex(text[from:]); end != nil {
+			return from, strings.LastIndexByte(text[:from+end[0]], '\n') + 1
 		}
 		return from, len(text)
 	}
