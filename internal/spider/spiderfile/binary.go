@@ -2,8 +2,8 @@ package spiderfile
 
 import "slices"
 
-// withoutBody returns those of the rules that need only a page's URL, header and data. They are all that is applied to an
-// image, an archive or the like. Complete reports whether no rule for items or links was left out.
+// withoutBody returns the rules that need only a page's URL, header and data. They are all that is applied to an
+// image, an archive or the like. complete reports whether no rule for items or links was left out.
 func (p *pageRules) withoutBody() (_ *pageRules, complete bool) {
 	rules := &pageRules{
 		retryIf: p.retryIf, // firstMatch passes over those that need the body
@@ -25,7 +25,7 @@ func (p *pageRules) withoutBody() (_ *pageRules, complete bool) {
 
 func anyNeedsBody(fields []field) bool { return slices.ContainsFunc(fields, field.needsBody) }
 
-// needsBody is for a field that is looked up in the whole page.
+// needsBody reports whether a field that is looked up in the whole page reads the page's body.
 func (f field) needsBody() bool {
 	switch {
 	case len(f.alternatives) > 0:

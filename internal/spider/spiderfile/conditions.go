@@ -41,8 +41,8 @@ func (c *condition) String() string {
 
 type conditions []*condition
 
-// firstMatch returns the first condition that the page matches, or nil. An image or an archive can match only by its URL:
-// it lacks whatever a real page has, and that is no sign of anything. Nor does a page that cannot be parsed lack an element.
+// firstMatch returns the first condition that the page matches, or nil. An image or an archive can match only by its URL,
+// since every element is missing from it. For the same reason, missing never matches a page that cannot be parsed.
 func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *condition {
 	for _, c := range all {
 		if c.needsBody() && extract.BinaryType(page.Header, page.Body) != "" {
@@ -57,8 +57,8 @@ func (all conditions) firstMatch(page *crawl.Response, d *extract.Document) *con
 	return nil
 }
 
-// suiting leaves out the conditions that look for a missing element, if the page is not HTML. Any JSON lacks the element.
-func (all conditions) suiting(page *crawl.Response) conditions {
+// applicableTo leaves out the conditions that look for a missing element, if the page is not HTML. Any JSON lacks the element.
+func (all conditions) applicableTo(page *crawl.Response) conditions {
 	if extract.IsHTML(page.Header, page.Body) {
 		return all
 	}
@@ -67,7 +67,7 @@ func (all conditions) suiting(page *crawl.Response) conditions {
 
 // readConditions reads one condition or a list. If statuses is not nil, it also accepts the key status, and appends the codes
 // to *statuses.
-func (r *reader) readConditions(n ast.Node, statuses *[]int) (all conditions) {
+func (r *nodeReader) readConditions(n ast.Node, statuses *[]int) (all conditions) {
 	for _, entry := range r.List(n) {
 		c, problemsBefore := &condition{}, r.ProblemCount()
 		known := r.withSelector(&c.present, keys{

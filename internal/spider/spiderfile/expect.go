@@ -11,11 +11,10 @@ import (
 	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
-	"github.com/dogged-crawler/dogged/internal/text/units"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 )
 
-func (r *reader) readExpect(n ast.Node) {
+func (r *spiderReader) readExpect(n ast.Node) {
 	e := &r.spider.Expect
 	r.Read(n, keys{
 		"max_failed": func(n ast.Node) { e.MaxFailed = cmp.Or(r.readShare(n), options.Zero) },
@@ -28,11 +27,9 @@ func (r *reader) readExpect(n ast.Node) {
 	})
 }
 
-func (r *reader) readShare(n ast.Node) float64 { return yamltree.Value(&r.Tree, n, units.ParseShare) }
-
-func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
+func (r *spiderReader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 	var types, fields []string
-	for _, t := range r.spider.Types {
+	for _, t := range r.types {
 		types = append(types, t.Name)
 		if t.Name == p.Name {
 			fields = append(fields, t.Fields...)
@@ -43,14 +40,14 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 		return e
 	}
 	r.Read(p.Value, keys{
-		"min":      func(n ast.Node) { e.Min = yamltree.Value(&r.Tree, n, units.ParseInt) },
+		"min":      func(n ast.Node) { e.Min = r.readInt(n) },
 		"max_drop": func(n ast.Node) { e.MaxDrop = cmp.Or(r.readShare(n), options.Zero) },
 		"total":    func(n ast.Node) { e.Total = true; r.readTotal(n, p.Name) },
 		"min_fill": func(n ast.Node) {
 			e.MinFill = map[string]float64{}
 			for _, p := range r.Pairs(n) {
 				e.MinFill[p.Name] = r.readShare(p.Value)
-				if !slices.Contains(fields, p.Name) && !r.pagesNameFields {
+				if !slices.Contains(fields, p.Name) && !r.hasDynamicFields {
 					r.Report(p.Key, "the item has no field %q; %s", p.Name, suggest.Hint(p.Name, fields))
 				}
 			}
@@ -60,7 +57,7 @@ func (r *reader) readItemExpect(p yamltree.Pair) (e spider.ItemExpectations) {
 }
 
 // readTotal reads the field that holds the site's total for a type of item, and adds it to the rules of its page.
-func (r *reader) readTotal(n ast.Node, itemType string) {
+func (r *spiderReader) readTotal(n ast.Node, itemType string) {
 	label, problemsBefore := crawl.StartLabel, r.ProblemCount()
 	f := r.readField(itemType, n, extract.Compile, keys{"page": func(n ast.Node) { label = r.readLabel(n) }})
 	if len(f.selectors)+len(f.alternatives) == 0 && f.header == "" && r.ProblemCount() == problemsBefore {

@@ -1,7 +1,7 @@
 package spiderfile
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,14 +14,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/extract/content"
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
-	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
+// fieldReader reads the fields of items, of data and of pagination.
+type fieldReader struct {
+	templateReader
+	inTable   bool     // the fields being read are those of a table's row
+	fetchedAt ast.Node // the last fetched key of the page being read, or nil
+}
+
 // readFields reads a mapping of fields. compileBare compiles a selector that is written without a key such as css or json.
-func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
+func (r *fieldReader) readFields(n ast.Node, compileBare compiler) []field {
 	fields := []field{}
 	for _, p := range r.Pairs(n) {
+		// A reference to an earlier field is resolved here, and so is removed from those that checkReferences will see.
 		before := len(r.references)
 		f := r.readField(p.Name, p.Value, compileBare, nil)
 		others := slices.DeleteFunc(r.references[before:], func(ref reference) bool {
@@ -34,7 +41,7 @@ func (r *reader) readFields(n ast.Node, compileBare compiler) []field {
 }
 
 // readReplacements reads a mapping from texts, or from regular expressions after "re:", to what replaces them.
-func (r *reader) readReplacements(n ast.Node) (all []replacement) {
+func (r *fieldReader) readReplacements(n ast.Node) (all []replacement) {
 	for _, p := range r.Pairs(n) {
 		with, _ := r.Text(p.Value)
 		source, isRegexp := strings.CutPrefix(p.Name, "re:")
@@ -51,7 +58,7 @@ func (r *reader) readReplacements(n ast.Node) (all []replacement) {
 }
 
 // readFetched reads the glob of a rule or field that selects from the JSON that a rendered page has fetched.
-func (r *reader) readFetched(glob *string) func(ast.Node) {
+func (r *fieldReader) readFetched(glob *string) func(ast.Node) {
 	return func(n ast.Node) {
 		r.textInto(glob, checkGlob)(n)
 		r.fetchedAt = n
@@ -60,7 +67,7 @@ func (r *reader) readFetched(glob *string) func(ast.Node) {
 
 // readField reads a field in any of its forms: a selector, a template, a list of alternatives, or a mapping. extraKeys are
 // accepted in the mapping besides a field's own keys.
-func (r *reader) readField(name string, n ast.Node, compileBare compiler, extraKeys keys) field {
+func (r *fieldReader) readField(name string, n ast.Node, compileBare compiler, extraKeys keys) field {
 	f := field{name: name}
 	switch resolved := r.Resolve(n).(type) {
 	case *ast.MappingNode:
@@ -87,8 +94,9 @@ func (r *reader) readField(name string, n ast.Node, compileBare compiler, extraK
 	return f
 }
 
-func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extraKeys keys) {
-	var fields, path ast.Node
+func (r *fieldReader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extraKeys keys) {
+	var fields ast.Node
+	var hasJSONPath bool
 	sources := 0
 	known := keys{
 		"value":    func(n ast.Node) { f.template, sources = gjson.ParseBytes(r.readJSON(nil, n)), sources+1 },
@@ -119,10 +127,7 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 		}),
 		"replace": func(n ast.Node) { f.replacements = r.readReplacements(n) },
 		"attr":    r.textInto(&f.attr, acceptAny),
-		"regex": r.textInto(new(string), func(source string) (err error) {
-			f.regex, err = regexp.Compile(source)
-			return err
-		}),
+		"regex":   r.regexInto(&f.regex),
 		"type": r.textInto((*string)(&f.valueType), func(kind string) error {
 			if known := typeNames(); !slices.Contains(known, kind) {
 				return fmt.Errorf("there is no type %q; %s", kind, suggest.Hint(kind, known))
@@ -140,9 +145,7 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 	for name, compile := range compilers {
 		known[name] = func(n ast.Node) {
 			sources++
-			if name == "json" {
-				path = n
-			}
+			hasJSONPath = hasJSONPath || name == "json"
 			for _, entry := range r.List(n) {
 				f.selectors = append(f.selectors, r.readSelector(entry, compile))
 			}
@@ -164,56 +167,34 @@ func (r *reader) readFieldKeys(f *field, n ast.Node, compileBare compiler, extra
 		}
 		f.fields = r.readFields(fields, compileBare)
 	}
-	switch {
-	case sources > 1:
+	if sources > 1 {
 		r.Report(n, "there is already a selector; a field has one source, or is a list of fields to try in turn")
-	case fields != nil && (f.valueType != "" || f.attr != "" || f.regex != nil):
-		r.Report(n, "a field with fields is an object, and has no type, attr or regex")
-	case f.content != "" && (fields != nil || f.valueType != "" || f.attr != "" || f.regex != nil):
-		r.Report(n, "a field with content is a whole text, and has no type, attr, regex or fields")
-	case f.replacements != nil && (fields != nil || f.content != "") ||
-		(f.valueType == asTable || f.valueType == asPairs) && (f.attr != "" || f.regex != nil || f.replacements != nil):
-		r.Report(n, "attr, regex and replace are for a field that is one text")
-	case f.without != nil && f.content == "":
-		r.Report(n, "without is for content; add content: markdown or content: text")
-	case f.decimalMark != "" && f.valueType != asDecimal && f.valueType != asInteger:
-		r.Report(n, "decimal_mark is for a number; add type: decimal")
-	case f.format != "" && f.valueType != asDate:
-		r.Report(n, "format is for a date; add type: date")
-	case f.list && f.valueType == asExists:
-		r.Report(n, "a field of type exists is no list")
-	case path != nil && f.attr != "":
-		r.Report(n, "JSON has no attributes; put the name in the path")
+	} else {
+		r.Check(n, f.check(hasJSONPath))
 	}
 }
 
-// readJSON appends a YAML value to out as JSON. Its strings may refer to arguments and data.
-func (r *reader) readJSON(out []byte, n ast.Node) []byte {
-	// Each element is appended with a leading comma. enclose overwrites the first comma with the opening bracket.
-	enclose := func(start int, open, end byte) []byte {
-		if len(out) == start {
-			out = append(out, 0)
-		}
-		out[start] = open
-		return append(out, end)
+// check returns an error if the field has settings that do not go together.
+func (f *field) check(hasJSONPath bool) error {
+	isObject, isTable := f.fields != nil, f.valueType == asTable || f.valueType == asPairs
+	switch {
+	case isObject && (f.valueType != "" || f.attr != "" || f.regex != nil):
+		return errors.New("a field with fields is an object, and has no type, attr or regex")
+	case f.content != "" && (isObject || f.valueType != "" || f.attr != "" || f.regex != nil):
+		return errors.New("a field with content is a whole text, and has no type, attr, regex or fields")
+	case f.replacements != nil && (isObject || f.content != "") ||
+		isTable && (f.attr != "" || f.regex != nil || f.replacements != nil):
+		return errors.New("attr, regex and replace are for a field that is one text")
+	case f.without != nil && f.content == "":
+		return errors.New("without is for content; add content: markdown or content: text")
+	case f.decimalMark != "" && f.valueType != asDecimal && f.valueType != asInteger:
+		return errors.New("decimal_mark is for a number; add type: decimal")
+	case f.format != "" && f.valueType != asDate:
+		return errors.New("format is for a date; add type: date")
+	case f.list && f.valueType == asExists:
+		return errors.New("a field of type exists is no list")
+	case hasJSONPath && f.attr != "":
+		return errors.New("JSON has no attributes; put the name in the path")
 	}
-	switch start, value := len(out), r.Resolve(n); value.(type) {
-	case nil, *ast.NullNode:
-		return append(out, "null"...)
-	case *ast.MappingNode:
-		for _, p := range r.Pairs(value) {
-			out = r.readJSON(append(rawjson.AppendString(append(out, ','), p.Name), ':'), p.Value)
-		}
-		return enclose(start, '{', '}')
-	case *ast.SequenceNode:
-		for _, entry := range r.List(value) {
-			out = r.readJSON(append(out, ','), entry)
-		}
-		return enclose(start, '[', ']')
-	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
-		if text := strings.ToLower(value.GetToken().Value); json.Valid([]byte(text)) { // 007 is not JSON, and stays text
-			return append(out, text...)
-		}
-	}
-	return rawjson.AppendString(out, r.readTemplate(n))
+	return nil
 }

@@ -28,7 +28,7 @@ type followRule struct {
 // apply adds the rule's requests to the page. It returns all matches of the selector, including those that gave no request.
 func (f *followRule) apply(page *pageContext) []extract.Node {
 	matches, seen := page.selectAll(f.selector, f.fetched), map[weburl.URL]bool{}
-	onlyByURL := f.request.Key == "" && f.request.Body == nil && f.request.JSON == nil && f.request.Form == nil
+	onlyByURL := f.request.Key == "" && !f.request.HasBody()
 	var anyAllowed, anyRejected bool
 	allows := func(u weburl.URL) bool {
 		allowed := f.filter.Allows(u)
@@ -42,7 +42,7 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 		u, values, err := f.target(page, match, allows)
 		if err == nil && f.submit {
 			var fill url.Values
-			if fill, err = filled(f.fill, values); err == nil {
+			if fill, err = fillValues(f.fill, values); err == nil {
 				err = page.Submit(&f.request, match, fill, values)
 			}
 		} else if err == nil && u != "" {
@@ -59,8 +59,8 @@ func (f *followRule) apply(page *pageContext) []extract.Node {
 	return matches
 }
 
-// filled returns what to enter in a form, with its references replaced.
-func filled(fill url.Values, values template.Values) (url.Values, error) {
+// fillValues returns what to enter in a form, with its references replaced.
+func fillValues(fill url.Values, values template.Values) (url.Values, error) {
 	all := url.Values{}
 	for name, templates := range fill {
 		all[name] = nil // an empty list clears a checkbox

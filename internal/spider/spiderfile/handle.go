@@ -6,6 +6,7 @@ import (
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -21,15 +22,17 @@ type pageRules struct {
 	follow  []followRule
 	items   []itemRule
 	next    *pagination
-	totals  []field    // each named after the type of item that it counts
-	failed  *pageRules // for a request that has failed for good
+	totals  []field       // each named after the type of item that it counts
+	failed  *pageRules    // for a request that has failed for good
+	accepts []int         // the statuses other than 2xx that count as a page
+	render  *browser.Page // nil if the page is not rendered
 }
 
 // pageContext holds the state of one page while rules are applied to it.
 type pageContext struct {
 	*spider.Builder
 	values template.Values
-	row    extract.Row // that of the item being made, if that is a table's row
+	row    extract.Row // the table row that the current item is made of, if any
 	// matchedEntries has the link and text of each match of the follow rules, whether or not it was followed. It is filled
 	// only for pagination by offset, page number or form, which uses it to detect a repeated page.
 	matchedEntries []string

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
-	"github.com/tidwall/gjson"
 )
 
 // itemRule is an entry of items. It makes an item for each match of its selector.
@@ -65,7 +66,7 @@ func (it *itemRule) apply(page *pageContext) int {
 		}
 		object, err := it.object(page, match)
 		skip := slices.ContainsFunc(it.skipIf, func(c skipCondition) bool { return c.matches(match, object) })
-		if skip || page.Env.ObeyRobotsMeta { // an item that is left out still tells its page from the next
+		if skip || page.Env.ObeyRobotsMeta { // pagination compares pages by their items, even those left out
 			page.matchedEntries = append(page.matchedEntries, string(object))
 		}
 		if skip {
@@ -81,7 +82,7 @@ func (it *itemRule) apply(page *pageContext) int {
 	return len(matches)
 }
 
-// object returns an item's fields, with as many as could be had if there is an error.
+// object returns an item's fields, or after an error those that could be extracted.
 func (it *itemRule) object(page *pageContext, match extract.Node) (object []byte, err error) {
 	if it.isTable && it.fields == nil {
 		object, err = appendRow(nil, page, page.row)
@@ -98,7 +99,8 @@ func (it *itemRule) object(page *pageContext, match extract.Node) (object []byte
 		pairs := holder.Pairs()
 		for i, name := range pairs.Names {
 			if !taken[name] {
-				taken[name], more.Names, more.Values = true, append(more.Names, name), append(more.Values, pairs.Values[i])
+				taken[name] = true
+				more.Names, more.Values = append(more.Names, name), append(more.Values, pairs.Values[i])
 			}
 		}
 	}
@@ -118,7 +120,8 @@ func (it *itemRule) keyOf(object []byte) (_ string, err error) {
 	parts := make([]string, len(it.key))
 	for i, name := range it.key {
 		parts[i] = rawjson.Text(gjson.GetBytes(object, gjson.Escape(name)))
-		if parts[i] == "" && !slices.ContainsFunc(it.fields, func(f field) bool { return f.name == name }) { // those are required
+		// A declared field in the key is required, and has reported its own error.
+		if parts[i] == "" && !slices.ContainsFunc(it.fields, func(f field) bool { return f.name == name }) {
 			err = fmt.Errorf("its key %q has no value", name)
 		}
 		if len(parts) > 1 {

@@ -1,7 +1,6 @@
 package spiderfile
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
@@ -11,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
-func (r *reader) readType(n ast.Node) string {
+func (r *pageReader) readType(n ast.Node) string {
 	name, ok := r.Text(n)
 	if ok && name == "" {
 		r.Report(n, "the type is empty; name what the item is, such as product")
@@ -19,7 +18,7 @@ func (r *reader) readType(n ast.Node) string {
 	return name
 }
 
-func (r *reader) readItem(n ast.Node) itemRule {
+func (r *pageReader) readItem(n ast.Node) itemRule {
 	var it itemRule
 	var key, fields, table, skipIf ast.Node
 	problemsBefore := r.ProblemCount()
@@ -48,16 +47,17 @@ func (r *reader) readItem(n ast.Node) itemRule {
 		names = append(names, p.Name)
 	}
 	compileBare := r.compilerFor(n, it.selector, it.fetched)
-	if r.inTable = it.isTable; fields != nil {
+	if fields != nil {
+		r.inTable = it.isTable
 		it.fields = r.readFields(fields, compileBare)
+		r.inTable = false
 	}
-	r.inTable = false
-	pageNamesFields := fields == nil || it.pairs != nil
-	r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: it.itemType, Fields: names})
-	r.pagesNameFields = r.pagesNameFields || pageNamesFields
+	isDynamic := fields == nil || it.pairs != nil
+	r.types = append(r.types, crawl.ItemType{Name: it.itemType, Fields: names})
+	r.hasDynamicFields = r.hasDynamicFields || isDynamic
 	readName := func(n ast.Node, role string) string {
 		name, ok := r.Text(n)
-		if ok && len(names) > 0 && !pageNamesFields && !slices.Contains(names, name) {
+		if ok && len(names) > 0 && !isDynamic && !slices.Contains(names, name) {
 			r.Report(n, "%s %q is not one of the item's fields; %s", role, name, suggest.Hint(name, names))
 		}
 		return name
@@ -75,7 +75,7 @@ func (r *reader) readItem(n ast.Node) itemRule {
 	return it
 }
 
-func (r *reader) readSkipCondition(n ast.Node, compileBare compiler, readName func(ast.Node) string) (c skipCondition) {
+func (r *pageReader) readSkipCondition(n ast.Node, compileBare compiler, readName func(ast.Node) string) (c skipCondition) {
 	if r.isShorthand(n) {
 		c.selector = r.readSelector(n, compileBare)
 		return c
@@ -85,10 +85,7 @@ func (r *reader) readSkipCondition(n ast.Node, compileBare compiler, readName fu
 	r.Read(n, keys{
 		"empty": func(n ast.Node) { empty = readName(n) },
 		"field": func(n ast.Node) { c.field = readName(n) },
-		"regex": r.textInto(new(string), func(source string) (err error) {
-			c.regex, err = regexp.Compile(source)
-			return err
-		}),
+		"regex": r.regexInto(&c.regex),
 	})
 	if r.ProblemCount() == problemsBefore && ((empty == "") == (c.field == "") || (c.field == "") != (c.regex == nil)) {
 		r.Report(n, "write a selector, {empty: FIELD}, or {field: FIELD, regex: EXPRESSION}")
@@ -98,7 +95,7 @@ func (r *reader) readSkipCondition(n ast.Node, compileBare compiler, readName fu
 }
 
 // compilerFor returns the compiler for the bare selectors inside a rule's matches.
-func (r *reader) compilerFor(rule ast.Node, selector *extract.Selector, fetched string) compiler {
+func (r *pageReader) compilerFor(rule ast.Node, selector *extract.Selector, fetched string) compiler {
 	if fetched == "" {
 		return compilerWithin(selector, extract.Compile)
 	} else if selector != nil && !selector.IsJSON() {

@@ -8,7 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-func (r *reader) readLogin(n ast.Node) {
+func (r *spiderReader) readLogin(n ast.Node) {
 	l, problemsBefore := &spider.Login{}, r.ProblemCount()
 	r.Read(n, keys{
 		"url":     r.textInto(&l.URL, r.allowArgs(checkStartURL)),
@@ -22,7 +22,7 @@ func (r *reader) readLogin(n ast.Node) {
 					isSitemap := page.Request.Label == crawl.SitemapLabel
 					document := extract.New(page)
 					defer document.Release()
-					return !isSitemap && all.suiting(page).firstMatch(page, document) != nil
+					return !isSitemap && all.applicableTo(page).firstMatch(page, document) != nil
 				}
 			}
 		},
@@ -31,19 +31,4 @@ func (r *reader) readLogin(n ast.Node) {
 		r.Check(n, l.Check())
 	}
 	r.spider.Login = l
-}
-
-// readSecret reads a text that may refer to arguments and to the environment.
-func (r *reader) readSecret(n ast.Node) string {
-	text, _ := r.Text(n)
-	r.Check(n, spider.CheckSecretReferences(text, r.args))
-	return text
-}
-
-func (r *reader) readSecrets(n ast.Node) map[string]string {
-	all := map[string]string{}
-	for _, p := range r.Pairs(n) {
-		all[p.Name] = r.readSecret(p.Value)
-	}
-	return all
 }

@@ -1,26 +1,31 @@
 // Package spiderfile compiles a spider from YAML. It reports together all the errors that can be found without fetching, each
 // with its line and column.
 //
-// The methods of reader, named readX, turn the YAML into rules. The apply methods of the rules run them on a fetched page.
+// Five readers turn the YAML into rules. Each embeds the one before it, and adds the state that its own job needs:
+//
+//   - nodeReader reads plain values, selectors, conditions and browser steps.
+//   - templateReader reads requests and other values with ${name} references.
+//   - fieldReader reads fields and pagination.
+//   - pageReader reads the rules of a page.
+//   - spiderReader reads the top-level sections.
+//
+// The apply methods of the rules run them on a fetched page.
 package spiderfile
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/feed"
+	"github.com/dogged-crawler/dogged/internal/fetch/browser"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
-	"github.com/dogged-crawler/dogged/internal/spider/seed"
-	"github.com/dogged-crawler/dogged/internal/spider/template"
-	"github.com/dogged-crawler/dogged/internal/text/suggest"
 	"github.com/dogged-crawler/dogged/internal/text/yamltree"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
-
-type keys = yamltree.Keys
 
 // IsFile reports whether name has the extension of a spider file.
 func IsFile(name string) bool {
@@ -37,34 +42,16 @@ func Load(path string) (*spider.Spider, error) {
 	return parse(path, data)
 }
 
-// reader builds a spider as it walks the file.
-type reader struct {
-	yamltree.Tree
+// spiderReader reads the sections of a spider file into a spider.
+type spiderReader struct {
+	pageReader
 	spider spider.Spider
-	args   []string
-	labels []string
 	pages  rulesByLabel
 	folder string // the folder that holds the spider file
-
-	// A ${name} may refer to data that any rule or seed defines, even a later one. So references and the names of data are
-	// collected here, and compared once the whole file has been read.
-	references []reference
-	dataNames  []string
-
-	// What the rule or page being read has had so far.
-	keyAt, fetchedAt ast.Node
-	inTable          bool
-	// pagesNameFields means that some item takes the names of its fields from a table or from labels.
-	pagesNameFields bool
-}
-
-type reference struct {
-	at   ast.Node
-	name string
 }
 
 func parse(name string, data []byte) (*spider.Spider, error) {
-	r := &reader{
+	r := &spiderReader{
 		spider: spider.Spider{Version: "1", Args: map[string]string{}}, pages: rulesByLabel{}, folder: filepath.Dir(name),
 	}
 	if root := r.Parse(name, data); root != nil {
@@ -78,7 +65,7 @@ func parse(name string, data []byte) (*spider.Spider, error) {
 	return &r.spider, nil
 }
 
-func (r *reader) readSpider(root ast.Node) {
+func (r *spiderReader) readSpider(root ast.Node) {
 	s := &r.spider
 	var expect ast.Node
 	var retryIf conditions
@@ -111,50 +98,31 @@ func (r *reader) readSpider(root ast.Node) {
 	for _, page := range r.pages {
 		page.retryIf = append(page.retryIf, retryIf...)
 	}
-	r.checkReferences()
-	if r.pagesNameFields { // then feeds learn them from the items, as with a spider in Go
-		s.Types = nil
+	r.checkReferences(s.Seeds)
+	if !r.hasDynamicFields { // otherwise feeds learn the fields from the items, as with a spider in Go
+		s.Types = r.types
 	}
 }
 
-// recordReferences saves each ${name} in text for checkReferences, and returns text.
-func (r *reader) recordReferences(at ast.Node, text string) string {
-	for _, name := range template.Names(text) {
-		r.references = append(r.references, reference{at, name})
-	}
-	return text
-}
-
-func (r *reader) readTemplate(n ast.Node) string {
-	text, _ := r.Text(n)
-	return r.recordReferences(n, text)
-}
-
-// checkReferences reports each ${name} that is a secret, or is neither an argument nor data. An unknown name may also be a
-// column of a seed file: with one file it becomes a required column, and with several it is not checked.
-func (r *reader) checkReferences() {
-	known := slices.Concat(r.args, r.dataNames)
-	var files []*seed.Source // a file's columns are not known until it is opened
-	for i, s := range r.spider.Seeds {
-		if s.File != "" {
-			files = append(files, &r.spider.Seeds[i])
+func (r *spiderReader) readPages(n ast.Node) {
+	s := &r.spider
+	s.Render, s.Accepts, s.HandlesFailure = map[string]*browser.Page{}, map[string][]int{}, map[string]bool{}
+	for _, p := range r.Pairs(n) {
+		page := r.readPage(p)
+		r.pages[p.Name] = page
+		if page.render != nil {
+			s.Render[p.Name] = page.render
 		}
-	}
-	for _, ref := range r.references {
-		switch _, isSecret := template.SecretVariable(ref.name); {
-		case isSecret:
-			r.Check(ref.at, spider.CheckReferences("${"+ref.name+"}", nil))
-		case slices.Contains(known, ref.name):
-		case len(files) == 1:
-			files[0].Columns = append(files[0].Columns, ref.name)
-		case len(files) == 0:
-			r.Report(ref.at, "${%s} is not one of the spider's args, nor data that a rule gives; %s",
-				ref.name, suggest.Hint(ref.name, known))
+		if page.accepts != nil {
+			s.Accepts[p.Name] = page.accepts
+		}
+		if page.failed != nil {
+			s.HandlesFailure[p.Name] = true
 		}
 	}
 }
 
-func (r *reader) readArgs(n ast.Node) {
+func (r *spiderReader) readArgs(n ast.Node) {
 	for _, p := range r.Pairs(n) {
 		r.args = append(r.args, p.Name)
 		if p.Value.Type() == ast.NullType {
@@ -165,30 +133,7 @@ func (r *reader) readArgs(n ast.Node) {
 	}
 }
 
-// textInto returns a key handler that stores a text in *to, and reports any error that check finds in it.
-func (r *reader) textInto(to *string, check func(string) error) func(ast.Node) {
-	return func(n ast.Node) {
-		if text, ok := r.Text(n); ok {
-			*to = text
-			r.Check(n, check(text))
-		}
-	}
-}
-
-func acceptAny(string) error { return nil }
-
-// allowArgs wraps check so that the text may refer to arguments. For a text that does, only the references are checked,
-// because the arguments have no values yet.
-func (r *reader) allowArgs(check func(string) error) func(string) error {
-	return func(text string) error {
-		if strings.Contains(text, "${") {
-			return spider.CheckReferences(text, r.args)
-		}
-		return check(text)
-	}
-}
-
-func (r *reader) readScope(n ast.Node) {
+func (r *spiderReader) readScope(n ast.Node) {
 	scope := &r.spider.Scope
 	r.Read(n, keys{
 		"hosts":   func(n ast.Node) { scope.Hosts = r.Texts(n, r.allowArgs(checkHost)) },
@@ -200,4 +145,18 @@ func (r *reader) readScope(n ast.Node) {
 func checkHost(glob string) error {
 	_, err := weburl.ParseHostGlob(glob)
 	return err
+}
+
+func (r *spiderReader) readOptions(n ast.Node) {
+	o := &r.spider.Options
+	known := options.YAMLKeys(&r.Tree, o, options.Settings, func(text string) error {
+		return spider.CheckSecretReferences(text, r.args)
+	})
+	known["output"] = func(n ast.Node) {
+		o.Output = r.Texts(n, r.allowArgs(func(text string) error {
+			_, err := feed.Parse(text)
+			return err
+		}))
+	}
+	r.Read(n, known)
 }

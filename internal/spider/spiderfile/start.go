@@ -14,7 +14,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-func (r *reader) readStart(n ast.Node) {
+func (r *spiderReader) readStart(n ast.Node) {
 	for _, entry := range r.List(n) {
 		var s seed.Source
 		if r.isShorthand(entry) {
@@ -46,9 +46,10 @@ func checkSince(text string) error {
 	return err
 }
 
-func (r *reader) readSeed(n ast.Node) (s seed.Source) {
+func (r *spiderReader) readSeed(n ast.Node) (s seed.Source) {
+	var keyAt ast.Node
 	problemsBefore := r.ProblemCount()
-	r.Read(n, r.withRequest(&s.Request, &s.Filter, keys{
+	r.Read(n, r.withRequest(&s.Request, &s.Filter, &keyAt, keys{
 		"sitemap": r.textInto(&s.Sitemap, r.allowArgs(checkStartURL)),
 		"since":   r.textInto(&s.Since, r.allowArgs(checkSince)),
 		"file":    r.textInto(&s.File, r.allowArgs(acceptAny)),
@@ -63,7 +64,7 @@ func (r *reader) readSeed(n ast.Node) (s seed.Source) {
 		},
 	}))
 	if s.Sitemap+s.File+s.Range != "" {
-		r.checkKeyVaries(s.Request.Key)
+		r.checkKeyVaries(keyAt, s.Request.Key)
 	}
 	if r.ProblemCount() == problemsBefore {
 		r.Check(n, s.Check())

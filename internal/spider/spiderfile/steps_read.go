@@ -3,14 +3,14 @@ package spiderfile
 import (
 	"fmt"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/goccy/go-yaml/ast"
+
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch/browser"
-	"github.com/goccy/go-yaml/ast"
 )
 
 // readSteps reads the steps of a rendered page or a login. readText reads a text that is typed or chosen.
-func (r *reader) readSteps(n ast.Node, readText func(ast.Node) string) (steps []browser.Step) {
+func (r *nodeReader) readSteps(n ast.Node, readText func(ast.Node) string) (steps []browser.Step) {
 	for _, entry := range r.List(n) {
 		step, known, problemsBefore := browser.Step{}, keys{}, r.ProblemCount()
 		for _, action := range browser.Actions {
@@ -25,20 +25,16 @@ func (r *reader) readSteps(n ast.Node, readText func(ast.Node) string) (steps []
 		if r.Read(entry, known); r.ProblemCount() == problemsBefore {
 			r.Check(entry, step.Check())
 		}
-		if step.Action == browser.Screenshot {
-			r.spider.Types = append(r.spider.Types, crawl.ItemType{Name: crawl.ScreenshotType, Fields: crawl.FileFields})
-		}
 		steps = append(steps, step)
 	}
 	return steps
 }
 
-func (r *reader) readStep(step *browser.Step, n ast.Node, readText func(ast.Node) string) {
-	if r.isShorthand(n) && step.Action == browser.Fill {
-		r.Report(n, "write fill: {css: SELECTOR, text: TEXT}")
-		return
-	} else if r.isShorthand(n) {
-		if text, ok := r.Text(n); ok {
+func (r *nodeReader) readStep(step *browser.Step, n ast.Node, readText func(ast.Node) string) {
+	if r.isShorthand(n) {
+		if step.Action == browser.Fill {
+			r.Report(n, "write fill: {css: SELECTOR, text: TEXT}")
+		} else if text, ok := r.Text(n); ok {
 			r.Check(n, step.SetArgument(text))
 		}
 		return

@@ -13,7 +13,7 @@ func appendRow(out []byte, page *pageContext, row extract.Row) ([]byte, error) {
 			out = append(out, ',')
 		}
 		out = rawjson.AppendString(append(rawjson.AppendString(out, name), ':'), row.Values[i].Text())
-		if err := page.CheckRoom(len(out)); err != nil { // a cell that spans stands in many places
+		if err := page.CheckRoom(len(out)); err != nil { // colspan and rowspan can repeat a large cell many times
 			return nil, err
 		}
 	}

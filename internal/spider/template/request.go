@@ -49,6 +49,9 @@ func (t *Request) Check() (err error) {
 	return err
 }
 
+// HasBody reports whether the template has a body, in any of its three forms.
+func (t *Request) HasBody() bool { return t.Body != nil || t.JSON != nil || t.Form != nil }
+
 // Names returns the names that the template refers to.
 func (t *Request) Names() []string {
 	texts := slices.AppendSeq([]string{t.URL, t.Key, string(t.Body), string(t.JSON)}, maps.Values(t.Headers))
