@@ -50,7 +50,7 @@ func ForURL(url string, format content.Format) *Spider {
 	}
 }
 
-// RenderAll has the spider of a bare URL render its pages.
+// RenderAll makes the spider of a bare URL render its pages.
 func (s *Spider) RenderAll() { s.Render = map[string]*browser.Page{crawl.StartLabel: {}} }
 
 func readSitePage(b *Builder, format content.Format) {

@@ -31,7 +31,7 @@ type Builder struct {
 	yield crawl.Yield
 	err   error
 	notes map[string]int64
-	// size is that of the yield. Full is set once something did not fit, and from then on nothing is added.
+	// size counts the bytes of the yield. full is set once something did not fit, and from then on nothing is added.
 	size int
 	full error
 }
@@ -43,8 +43,8 @@ func NewBuilder(ctx context.Context, env Env, response *crawl.Response) *Builder
 	return &Builder{Env: env, Response: response, Document: document, ctx: ctx}
 }
 
-// CheckRoom fails the page, and returns the error, unless so many more bytes fit in its yield. A handler calls it while it
-// puts a large item together, so as to give up early. If the yield is getting large, it waits for the run's budget.
+// CheckRoom fails the page, and returns the error, unless that many more bytes fit in its yield. A handler calls it while it
+// builds a large item, to give up early. If the yield is getting large, it waits for the run's budget.
 func (b *Builder) CheckRoom(bytes int) error { return b.checkRoom(0, bytes) }
 
 func (b *Builder) checkRoom(links, bytes int) error {
@@ -78,17 +78,17 @@ func (b *Builder) Follow(nodes []extract.Node, label string) { b.addLinks(nodes,
 func (b *Builder) Download(nodes []extract.Node, itemType string) { b.addLinks(nodes, itemType, true) }
 
 func (b *Builder) addLinks(nodes []extract.Node, label string, download bool) {
-	// The nodes go in portions, so that few links are resolved once the limit is reached.
-	const portion = 4096
+	// Links are resolved a chunk at a time, so that little work is wasted once the limit is reached.
+	const chunkSize = 4096
 	var seen map[weburl.URL]bool
-	if len(nodes) > portion {
+	if len(nodes) > chunkSize {
 		seen = map[weburl.URL]bool{}
 	}
 	if b.Env.ObeyNofollow {
 		nodes = slices.DeleteFunc(slices.Clone(nodes), b.IsNofollow)
 	}
-	for some := range slices.Chunk(nodes, portion) {
-		for _, u := range b.Document.Links(some, "", !download && b.Env.Render[label] != nil) {
+	for chunk := range slices.Chunk(nodes, chunkSize) {
+		for _, u := range b.Document.Links(chunk, "", !download && b.Env.Render[label] != nil) {
 			if !seen[u] && b.addLink(&crawl.Request{URL: string(u), Label: label, Download: download}) != nil {
 				return
 			}
@@ -162,7 +162,7 @@ func (b *Builder) Emit(itemType, key string, fields []byte) (err error) {
 	if itemType == "" {
 		return errors.New("it needs a type")
 	}
-	if bytes.Contains(fields, []byte(`"_`)) { // only such a name can be one that feeds add
+	if bytes.Contains(fields, []byte(`"_`)) { // the names that feeds reserve all start with _
 		rawjson.EachField(fields, func(name string, _ gjson.Result) { err = cmp.Or(err, crawl.CheckField(name)) })
 	}
 	item := crawl.Item{Type: itemType, Key: ValidKey(key), Fields: fields}
@@ -183,7 +183,7 @@ func ValidKey(key string) string {
 	return key
 }
 
-// Adopt makes what another handler has made of the page the start of this one's yield. The yield must have no items.
+// Adopt starts the builder from the yield of another handler for the same page. That yield must have no items.
 func (b *Builder) Adopt(yield crawl.Yield) {
 	b.yield = yield
 	for _, link := range yield.Links {
@@ -198,7 +198,7 @@ func (b *Builder) ChangeState(change crawl.StateChange) {
 	}
 }
 
-// SetTotal notes how many items of a type the page says that the site has.
+// SetTotal records the site's total for a type of item, as the page states it.
 func (b *Builder) SetTotal(itemType string, total int64) {
 	if b.yield.Totals == nil {
 		b.yield.Totals = map[string]int64{}

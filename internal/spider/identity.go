@@ -14,12 +14,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// A command finds its crawl again by the name that is made here, so these rules never change.
+// A command finds its crawl again by the name that is made here, so these rules must not change.
 
 var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
 
 // CrawlName is the default name of a bound spider's crawl: the spider's name, with a hash of any arguments that
-// were given. For a bare URL, which is the first seed, it is the host's name with a hash of the URL, and how it is read.
+// were given. For a bare URL, which is the first seed, it is the host's name with a hash of the URL, followed by
+// -rendered and the content format if they apply.
 func (s *Spider) CrawlName(seeds []*crawl.Request) string {
 	if s.isBareURL {
 		u := weburl.URL(seeds[0].URL)

@@ -26,7 +26,7 @@ type Login struct {
 	Expired func(*crawl.Response) bool
 }
 
-// Check refuses a login that says neither, or both, of the ways to log in.
+// Check returns an error unless the login has either fields or valid steps, and not both.
 func (l *Login) Check() error {
 	switch {
 	case len(l.Steps) == 0 && len(l.Fields) == 0:

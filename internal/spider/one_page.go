@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/template"
 )
 
-// ForFetching returns a spider that makes nothing of its one page, for a caller that reads the response itself.
+// ForFetching returns a spider that fetches one page and extracts nothing, for a caller that reads the response itself.
 func ForFetching(url string, render bool) *Spider {
 	s := &Spider{
 		Name: "page", Version: "1", Seeds: []seed.Source{{Request: template.Request{URL: url, Literal: true}}},
@@ -33,8 +33,8 @@ func ForFetching(url string, render bool) *Spider {
 // savedHost stands for the folder of a saved page. No name server knows a name that ends in .invalid.
 const savedHost = "saved.invalid"
 
-// ForRenderingFile is ForFetching for a saved page. As in a browser, that can load the scripts and styles in its folder, and
-// cannot read other files.
+// ForRenderingFile is ForFetching for a saved page. As in a browser, the page can load the scripts and styles in its folder,
+// and cannot read other files.
 func ForRenderingFile(name string) *Spider {
 	page := url.URL{Scheme: "http", Host: savedHost, Path: "/" + filepath.Base(name)}
 	s := ForFetching(page.String(), true)

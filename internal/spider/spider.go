@@ -81,7 +81,7 @@ type Env struct {
 	// MaxNodes and Yield limit a page, where they are not zero.
 	MaxNodes int
 	Yield    crawl.YieldLimits
-	// Render is the spider's.
+	// Render is [Spider.Render].
 	Render                       map[string]*browser.Page
 	ObeyNofollow, ObeyRobotsMeta bool
 }
@@ -97,7 +97,7 @@ func NewEnv(o options.Options, args map[string]string) Env {
 }
 
 // Bind returns the spider as a run with the given options sees it, and the value of each argument. The given
-// options go over the spider's own, and the references to arguments in its scope, outputs and folder of files are replaced.
+// options override the spider's own, and the references to arguments in its scope, outputs and folder of files are replaced.
 func (s Spider) Bind(given options.Options) (_ *Spider, args map[string]string, _ error) {
 	s.Options = given.Merge(s.Options).WithDefaults()
 	o := &s.Options

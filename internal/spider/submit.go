@@ -39,4 +39,6 @@ func (b *Builder) Submit(t *template.Request, element extract.Node, fill url.Val
 	return b.addLink(r)
 }
 
-var formToken = regexp.MustCompile(`(?i)(^|&)[^&=]*(csrf|xsrf|(\b|_|wp)nonce\b|authenticity_token|sectok|RequestVerificationToken|\b_token\b)[^&=]*=[^&]*`)
+// formToken matches a field of an encoded form that holds an anti-forgery token.
+var formToken = regexp.MustCompile(`(?i)(^|&)[^&=]*` +
+	`(csrf|xsrf|(\b|_|wp)nonce\b|authenticity_token|sectok|RequestVerificationToken|\b_token\b)[^&=]*=[^&]*`)

@@ -134,21 +134,18 @@ func isHeader(r record) bool {
 // isSeedRow reports whether a row cannot be the header, because it has a URL. A heading such as shop.id looks like a URL without
 // a scheme, so that kind counts only if the row has none of the needed columns.
 func isSeedRow(r record, needed []string) bool {
-	hasNeeded := slices.ContainsFunc(needed, func(name string) bool {
-		return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, name) })
-	})
-	return slices.ContainsFunc(r.cells, weburl.HasScheme) || !hasNeeded && hasURL(r)
+	return slices.ContainsFunc(r.cells, weburl.HasScheme) || !slices.ContainsFunc(needed, r.hasHeading) && hasURL(r)
+}
+
+func (r record) hasHeading(name string) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, name) })
 }
 
 // findHeader returns the index of the row that names the columns, or -1. The rows above it that have no URL are titles.
 func findHeader(rows []record, needed []string) int {
 	const maxTitleRows = 10
 	top, width := rows[:min(len(rows), maxTitleRows)], commonWidth(rows)
-	if i := slices.IndexFunc(top, func(r record) bool {
-		return len(needed) > 0 && slices.ContainsFunc(r.cells, func(cell string) bool {
-			return strings.EqualFold(cell, needed[0])
-		})
-	}); i >= 0 {
+	if i := slices.IndexFunc(top, func(r record) bool { return len(needed) > 0 && r.hasHeading(needed[0]) }); i >= 0 {
 		return i
 	}
 	if i := slices.IndexFunc(top, isHeader); i >= 0 {
@@ -158,9 +155,7 @@ func findHeader(rows []record, needed []string) int {
 	header := -1
 	for i, r := range top {
 		isFull := len(r.cells) >= width && countNonEmpty(r) >= max(width-1, min(width, 2))
-		if isFull && slices.ContainsFunc(r.cells, func(cell string) bool {
-			return looksLikeURL(cell) || strings.Contains(cell, ":/")
-		}) {
+		if isFull && slices.ContainsFunc(r.cells, mayBeURL) {
 			return header
 		}
 		if isFull && !slices.ContainsFunc(r.cells, isNumber) {
@@ -172,6 +167,9 @@ func findHeader(rows []record, needed []string) int {
 	}
 	return 0 // no URLs were seen, so the first row is taken as the header
 }
+
+// mayBeURL is looksLikeURL that also accepts a misspelt URL, such as htp:/example.com.
+func mayBeURL(cell string) bool { return looksLikeURL(cell) || strings.Contains(cell, ":/") }
 
 func isNumber(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789") == "" }
 

@@ -87,10 +87,9 @@ func (p *urlParser) parse(text string) (weburl.URL, *url.Userinfo, error) {
 	return u, user, err
 }
 
-var (
-	schemelessURL = regexp.MustCompile(`^(?://)?(?:((?i:localhost)|\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]+\])|(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?)(?::\d+)?(?:[/?#].*)?$`)
-	rangePattern  = regexp.MustCompile(`^\s*(-?\d+)\s*\.\.\s*(-?\d+)(?:\s+by\s+([1-9]\d*))?\s*$`)
-)
+// schemelessURL matches a URL such as example.com/a. Its group is set for localhost and IP addresses.
+var schemelessURL = regexp.MustCompile(`^(?://)?(?:((?i:localhost)|\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]+\])|` +
+	`(?:[\pL\pN_-]+\.)+\pL[\pL\pN-]+\.?)(?::\d+)?(?:[/?#].*)?$`)
 
 func looksLikeURL(text string) bool { return weburl.HasScheme(text) || schemelessURL.MatchString(text) }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strconv"
 
 	"github.com/dogged-crawler/dogged/internal/spider/template"
@@ -12,6 +13,8 @@ import (
 
 // maxRange is more numbers than a crawl could fetch. It keeps a typing mistake from filling the disk.
 const maxRange = 1_000_000_000
+
+var rangePattern = regexp.MustCompile(`^\s*(-?\d+)\s*\.\.\s*(-?\d+)(?:\s+by\s+([1-9]\d*))?\s*$`)
 
 func (s *Source) openRange(args map[string]string) (*Resolved, error) {
 	match := rangePattern.FindStringSubmatch(s.Range)
@@ -41,8 +44,11 @@ func (s *Source) openRange(args map[string]string) (*Resolved, error) {
 	}
 	list := &List{Name: s.Range, ID: s.id(args, ""), Rows: func(skip int64) iter.Seq2[Row, error] {
 		return func(yield func(Row, error) bool) {
-			for i, parser := skip, new(urlParser); i < count && yield(row(parser, i), nil); {
-				i++
+			parser := &urlParser{}
+			for i := skip; i < count; i++ {
+				if !yield(row(parser, i), nil) {
+					return
+				}
 			}
 		}
 	}}

@@ -57,9 +57,7 @@ func (s *Source) Check() error {
 		return errors.New("this seed has no URL; add one")
 	case s.Range != "" && !slices.Contains(r.Names(), "n"):
 		return errors.New("a range's request needs ${n} where the number goes")
-	case s.Sitemap != "" &&
-		(r.URL != "" || r.Method != "" || r.Key != "" || r.Body != nil ||
-			r.JSON != nil || r.Form != nil || len(r.Headers)+len(r.Secrets) > 0):
+	case s.Sitemap != "" && (r.URL != "" || r.Method != "" || r.Key != "" || r.HasBody() || len(r.Headers)+len(r.Secrets) > 0):
 		return errors.New("the pages of a sitemap take only a label, a priority and data")
 	case s.Since != "" && s.Sitemap == "":
 		return errors.New("since is for a sitemap or a feed")
@@ -120,13 +118,13 @@ func (s Source) Open(args map[string]string, now time.Time) (*Resolved, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start URL %.200q: %w", secret.MaskURL(text), err)
 	}
-	o := &Resolved{User: user}
+	resolved := &Resolved{User: user}
 	if s.Sitemap != "" {
-		o.First, err = s.sitemapRequest(u, now)
+		resolved.First, err = s.sitemapRequest(u, now)
 	} else {
-		o.First, err = s.Request.Fill(u+weburl.URL(weburl.Route(text)), values)
+		resolved.First, err = s.Request.Fill(u+weburl.URL(weburl.Route(text)), values)
 	}
-	return o, addHint(err, args, nil)
+	return resolved, addHint(err, args, nil)
 }
 
 // addHint adds advice to a [template.MissingError], such as the name that was probably meant. Other errors are unchanged.

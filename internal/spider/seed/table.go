@@ -43,15 +43,13 @@ func (t *table) isNote(r record) bool {
 }
 
 func hasURL(r record) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool {
-		return looksLikeURL(cell) || strings.Contains(cell, ":/") || strings.Contains(cell, "www.")
-	})
+	return slices.ContainsFunc(r.cells, func(cell string) bool { return mayBeURL(cell) || strings.Contains(cell, "www.") })
 }
 
 // secondURL matches a cell in which another URL follows the first. A query may list URLs, so there only a space counts.
 var secondURL = regexp.MustCompile(`(?i)(?:\s|^[^?#]*[,;|])"?https?://`)
 
-// check returns the reason why a row cannot be trusted to give a seed, or nil. Url is the cell of its URL column.
+// check returns the reason why a row cannot be trusted to give a seed, or nil. url is the cell of its URL column.
 func (t *table) check(r record, url string) error {
 	switch {
 	case t.isNote(r):
