@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// SniffLength is how much of a body [BinaryType] looks at.
+// SniffLength is how much of a body [BinaryType] and [IsHTML] look at.
 const SniffLength = 512
 
 // pageStart matches a page that has control bytes before its markup, as a careless template leaves them.

@@ -25,7 +25,7 @@ func CSS(source string) (*Selector, error) {
 // valid XPath too, but was hardly meant so.
 func meantAsXPath(source string) bool {
 	_, err := xpath.Compile(source)
-	return LooksLikeXPath(source) || err == nil && strings.ContainsAny(source, "/@(")
+	return looksLikeXPath(source) || err == nil && strings.ContainsAny(source, "/@(")
 }
 
 // MustCSS is like CSS, but panics on an error. It is for constant selectors.
@@ -38,7 +38,7 @@ func MustCSS(source string) *Selector {
 }
 
 func findCSS(selector *css.Selector, n Node, limit int) []Node {
-	root, d := n.element(), n.doc
+	root, d := n.DOM(), n.doc
 	if root == nil {
 		return nil
 	}
@@ -56,7 +56,8 @@ func findCSS(selector *css.Selector, n Node, limit int) []Node {
 	}
 	nodes := make([]Node, len(matches))
 	for i, match := range matches {
-		if nodes[i] = (Node{doc: d, node: match.Element, value: match.Value}); match.Element != nil {
+		nodes[i] = Node{doc: d, node: match.Element, value: match.Value}
+		if match.Element != nil {
 			nodes[i].kind = element
 		}
 	}

@@ -52,7 +52,7 @@ type Document struct {
 	matcher *css.Matcher
 	xpath   *xpath.Tree
 	xml     bool // whether root was parsed as XML
-	// xmlBases has the answers of xmlBaseOf.
+	// xmlBases caches the results of xmlBaseOf.
 	xmlBases map[*html.Node]*weburl.Base
 }
 
@@ -115,8 +115,8 @@ func (d *Document) Resolve(ref string) (weburl.URL, error) {
 	}
 	u, err := d.base.Resolve(ref)
 	// Under a long base, the results for many short links would take far more memory than the page.
-	const mostAdded = 256
-	if err == nil && len(u) <= len(ref)+mostAdded {
+	const maxGrowth = 256
+	if err == nil && len(u) <= len(ref)+maxGrowth {
 		d.links[ref] = u
 	} else if errors.Is(err, weburl.ErrLongBase) {
 		d.fail(crawl.Limitf("%w", err))

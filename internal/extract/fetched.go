@@ -7,7 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// FetchedAttribute has the URL of a JSON response on the script element in which the browser puts it into a rendered page.
+// FetchedAttribute marks a script element that the browser adds to a rendered page to hold a JSON response. Its value is the
+// URL of that response.
 const FetchedAttribute = "data-dogged-fetched"
 
 var fetchedScripts = MustCSS("script[" + FetchedAttribute + "]")

@@ -64,12 +64,12 @@ func checkJSON(text []byte) error {
 
 func (d *Document) pageJSON() *jsonData {
 	if d.json.page == nil {
-		d.json.page = readReply(d.Text(), d.response.Status)
+		d.json.page = readBodyJSON(d.Text(), d.response.Status)
 	}
 	return d.json.page
 }
 
-func readReply(body []byte, status int) *jsonData {
+func readBodyJSON(body []byte, status int) *jsonData {
 	text, invalid := string(body), checkJSON(body)
 	if invalid == nil || status == http.StatusNoContent {
 		return plainJSON(text)
@@ -102,7 +102,8 @@ func (n Node) elementJSON(readCode bool) *jsonData {
 	default:
 		data = scriptJSON(loosejson.OnlyValue(text), nil)
 	}
-	if data.source, data.readCode = text, readCode; n.doc != nil {
+	data.source, data.readCode = text, readCode
+	if n.doc != nil {
 		n.doc.json.element = data
 	}
 	return data

@@ -109,15 +109,15 @@ func (data *jsonData) withNames(first string) (wrapped []loosejson.Value) {
 		for _, step := range steps {
 			opening = append(rawjson.AppendString(append(opening, '{'), step), ':')
 		}
-		for _, json := range readingsOf(groups[key]) {
+		for _, json := range candidateValues(groups[key]) {
 			wrapped = append(wrapped, loosejson.Value{Name: name, JSON: string(opening) + json + strings.Repeat("}", len(steps))})
 		}
 	}
 	return wrapped
 }
 
-// readingsOf returns what the name of some values may stand for.
-func readingsOf(values []loosejson.Value) []string {
+// candidateValues returns the JSON that a name may stand for, given the values that were assigned or pushed to it.
+func candidateValues(values []loosejson.Value) []string {
 	pushed := slices.ContainsFunc(values, func(v loosejson.Value) bool { return v.Pushed })
 	var each []string
 	for _, v := range values {

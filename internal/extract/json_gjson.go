@@ -16,7 +16,7 @@ var (
 	modifier      = regexp.MustCompile(`(?:^|[.|])@(\w+)`)
 	// These are checked with the contents of strings removed.
 	standardBracket = regexp.MustCompile(`\[\s*(?:[?(]|-|\d*\s*:)`)
-	standardSlip    = regexp.MustCompile(`\[[\d*]*\]\w|^\$\s|\.\s|\s$|[\s,|]\$[.\[]`)
+	standardTypo    = regexp.MustCompile(`\[[\d*]*\]\w|^\$\s|\.\s|\s$|[\s,|]\$[.\[]`)
 	badQuery        = regexp.MustCompile(`&&|\|\||===|!==|=~|<>|[=%<>]\s*'|[=%<>]\s*[)\]]|^#[(\[]\s*[)\]]`)
 	quotedText      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\\.`)
 )
@@ -61,7 +61,7 @@ func gjsonPath(source string) (path string, steps []string, err error) {
 	if source == "" {
 		return "", nil, errors.New("it is empty")
 	}
-	if strings.HasPrefix(source, "$") && standardSlip.MatchString(quotedText.ReplaceAllString(source, "_")) {
+	if strings.HasPrefix(source, "$") && standardTypo.MatchString(quotedText.ReplaceAllString(source, "_")) {
 		return "", nil, errors.New("it has a stray space, a second $, or no dot after a bracket")
 	}
 	path = simpleBracket.ReplaceAllStringFunc(source, func(step string) string {
@@ -125,7 +125,7 @@ func splitSteps(path string) (steps []string, _ error) {
 	return append(steps, path[start:]), nil
 }
 
-// checkStep is stricter in a path that starts with $, where brackets after a name can only be a slip in JSONPath.
+// checkStep is stricter in a path that starts with $, where brackets after a name can only be a mistake in JSONPath.
 func checkStep(step string, rooted bool) error {
 	bare := quotedText.ReplaceAllString(step, "_")
 	switch {

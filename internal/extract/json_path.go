@@ -97,7 +97,7 @@ func standardPath(source string, parsed *jsonpath.Path) *jsonPath {
 	return path
 }
 
-// pathContext allows a nil document, which is that of a value that is not from a page.
+// pathContext returns the document's context. d is nil for a JSON value that does not come from a page.
 func (d *Document) pathContext() context.Context {
 	if d == nil {
 		return context.Background()

@@ -26,7 +26,7 @@ func JSONLD(source string) (*Selector, error) {
 		}
 		w := linkedWalk{linkedData: n.doc.linkedData(), limit: limit}
 		for _, e := range w.outermost[steps[0]] {
-			w.walk(place{value: e.value, block: e.block, isStart: true}, steps[1:])
+			w.walk(linkedValue{value: e.value, block: e.block, isStart: true}, steps[1:])
 		}
 		return w.nodes
 	}}, nil
@@ -41,13 +41,13 @@ func linkedDataSteps(source string) ([]string, error) {
 	return slices.DeleteFunc(steps, func(step string) bool { return step == "#" }), err
 }
 
-// place is a value in the page's JSON-LD.
-type place struct {
+// linkedValue is a value in the page's JSON-LD.
+type linkedValue struct {
 	value gjson.Result
 	block int32
-	// isStart is set for an entity that was selected by its type. Other descriptions of it are selected in their turn.
+	// isStart is set for an entity that was selected by its type. Other objects with its @id are selected separately.
 	isStart bool
-	// referenced is set once the way here has followed an @id. Only then can work be out of proportion to the page.
+	// referenced is set if the path to this value followed an @id. Only then can work be out of proportion to the page.
 	referenced bool
 }
 
@@ -61,14 +61,14 @@ type linkedWalk struct {
 // below returns the matches of a path that goes on from an earlier match.
 func (l *linkedData) below(n Node, steps []string, limit int) []Node {
 	w := linkedWalk{linkedData: l, limit: limit}
-	w.walk(place{value: gjson.Parse(n.value), block: n.block}, steps)
+	w.walk(linkedValue{value: gjson.Parse(n.value), block: n.block}, steps)
 	return w.nodes
 }
 
 // resolveAll replaces each match that is a reference or an @value with what it stands for.
 func (l *linkedData) resolveAll(nodes []Node, block int32) []Node {
 	for i := range nodes {
-		at := l.resolve(place{value: gjson.Parse(nodes[i].value), block: block})
+		at := l.resolve(linkedValue{value: gjson.Parse(nodes[i].value), block: block})
 		if nodes[i].block = at.block; at.value.Type != gjson.Null && l.spend(at) {
 			nodes[i].value = strings.TrimSpace(at.value.Raw)
 		}
@@ -78,7 +78,7 @@ func (l *linkedData) resolveAll(nodes []Node, block int32) []Node {
 
 func (w *linkedWalk) isDone() bool { return w.limit >= 0 && len(w.nodes) >= w.limit || w.budget < 0 }
 
-func (w *linkedWalk) walk(at place, steps []string) {
+func (w *linkedWalk) walk(at linkedValue, steps []string) {
 	if len(steps) == 0 && !at.isStart {
 		at = w.resolve(at)
 	}
@@ -107,13 +107,13 @@ func isIndex(step string) bool {
 	return err == nil
 }
 
-func (w *linkedWalk) add(at place) {
+func (w *linkedWalk) add(at linkedValue) {
 	w.nodes = append(w.nodes, Node{doc: w.doc, kind: jsonValue, value: strings.TrimSpace(at.value.Raw), block: at.block})
 }
 
-// property takes one step. What an object lacks may be in another object with the same @id.
-func (l *linkedData) property(at place, step string) place {
-	next := place{block: at.block, referenced: at.referenced}
+// property returns the value that one step leads to. If the object lacks it, objects with the same @id are tried.
+func (l *linkedData) property(at linkedValue, step string) linkedValue {
+	next := linkedValue{block: at.block, referenced: at.referenced}
 	if at.value.Type == gjson.JSON {
 		next.value = at.value.Get(step)
 	}
@@ -131,7 +131,7 @@ func (l *linkedData) property(at place, step string) place {
 	default:
 		for _, e := range l.descriptions(object, at.block) {
 			if value := e.get(step); value.Exists() {
-				return place{value: value, block: e.block, referenced: true}
+				return linkedValue{value: value, block: e.block, referenced: true}
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (l *linkedData) property(at place, step string) place {
 }
 
 // resolve returns what a reference, an @value or an @list stands for, and any other value as it is.
-func (l *linkedData) resolve(at place) place {
+func (l *linkedData) resolve(at linkedValue) linkedValue {
 	switch object := keywordsOf(at.value); {
 	case object.value.Exists():
 		at.value = object.value
@@ -147,7 +147,7 @@ func (l *linkedData) resolve(at place) place {
 		at.value = object.list
 	case !object.hasProperties:
 		if found := l.descriptions(object, at.block); len(found) > 0 {
-			return place{value: found[0].value, block: found[0].block, referenced: true}
+			return linkedValue{value: found[0].value, block: found[0].block, referenced: true}
 		}
 	}
 	return at

@@ -57,9 +57,10 @@ type entity struct {
 func (e *entity) get(step string) gjson.Result {
 	value, ok := e.properties[step]
 	if !ok {
-		if value = e.value.Get(step); e.properties == nil {
+		if e.properties == nil {
 			e.properties = map[string]gjson.Result{}
 		}
+		value = e.value.Get(step)
 		e.properties[step] = value
 	}
 	return value
@@ -117,9 +118,8 @@ func (d *Document) linkedData() *linkedData {
 		if scriptType, _ := (Node{node: n}).Attr("type"); strings.Contains(strings.ToLower(scriptType), "ld+json") {
 			block++
 			if err := l.addBlock(leadingText(n), block); err != nil {
-				d.unreadable = append(d.unreadable, Unreadable{
-					"unreadable JSON-LD", fmt.Errorf("block %d of JSON-LD cannot be read: %w", block, err),
-				})
+				err = fmt.Errorf("block %d of JSON-LD cannot be read: %w", block, err)
+				d.unreadable = append(d.unreadable, Unreadable{"unreadable JSON-LD", err})
 			}
 		}
 	}
@@ -210,7 +210,7 @@ func (l *linkedData) descriptions(object keywords, block int32) []*entity {
 }
 
 // spend counts the work of looking at a value, and fails the page once there has been too much.
-func (l *linkedData) spend(at place) bool {
+func (l *linkedData) spend(at linkedValue) bool {
 	if at.referenced {
 		l.budget -= max(len(at.value.Raw), minStepWork)
 	}

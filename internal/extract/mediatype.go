@@ -33,8 +33,7 @@ func IsHTML(header http.Header, body []byte) bool {
 		return false
 	}
 	// The standard wants a space or > after a tag's name. Chromium takes a line break too, as in "<html\n lang=en>".
-	const sniffed = 512
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	start := bytes.Join(bytes.Fields(body[:min(len(body), sniffed)]), []byte(" "))
+	start := bytes.Join(bytes.Fields(body[:min(len(body), SniffLength)]), []byte(" "))
 	return strings.HasPrefix(http.DetectContentType(start), "text/html")
 }

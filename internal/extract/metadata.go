@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/extract/convert"
 )
 
-// Metadata is what a page says about itself. What it does not say is "".
+// Metadata is what a page says about itself. A field is "" if the page does not give it.
 type Metadata struct {
 	// Author has commas between several names.
 	Author string
@@ -43,22 +43,24 @@ func (d *Document) Metadata() Metadata {
 	if d.metadata != nil {
 		return *d.metadata
 	}
-	tags, header, work := d.readTags(), d.response.Header, d.linkedWork()
+	tags, header, work := d.readTags(), d.response.Header, d.creativeWork()
 	absolute := func(ref string) string {
-		u, _ := d.Resolve(ref) // a malformed link is no answer
+		u, _ := d.Resolve(ref) // a malformed link gives ""
 		return string(u)
 	}
+	authors := slices.Concat([]string{work.author}, tags.values(authorTags), []string{tags.byline})
+	dates := slices.Concat([]string{work.published}, tags.values(dateTags), []string{tags.dateline})
+	languages := []string{tags.language, tags.meta["content-language"], header.Get("Content-Language"), tags.meta["og:locale"]}
 	d.metadata = &Metadata{
-		Author:    firstOf(authorName, slices.Concat([]string{work.author}, tags.values(authorTags), []string{tags.byline})...),
-		Published: firstOf(isoDate, slices.Concat([]string{work.published}, tags.values(dateTags), []string{tags.dateline})...),
-		Language: firstOf(languageTag,
-			tags.language, tags.meta["content-language"], header.Get("Content-Language"), tags.meta["og:locale"]),
+		Author:    firstOf(authorName, authors...),
+		Published: firstOf(isoDate, dates...),
+		Language:  firstOf(languageTag, languages...),
 		Canonical: firstOf(absolute, tags.canonical, HeaderLink(header, "canonical")),
 	}
 	return *d.metadata
 }
 
-// firstOf returns a copy of the first of the texts that clean makes something of.
+// firstOf cleans each text in turn, and returns the first result that is not empty. The result is a copy.
 func firstOf(clean func(string) string, texts ...string) string {
 	const maxLength = 2000
 	for _, text := range texts {
@@ -87,7 +89,8 @@ func authorName(text string) string {
 
 func isoDate(text string) string {
 	date, err := convert.Date(beforeDate.ReplaceAllString(text, ""), "")
-	if err != nil || date.Unix() <= 0 && date.Year() >= 1969 || date.Year() < 1000 { // how programs write a date that is not set
+	// Programs write a date that is not set as the Unix epoch, or as the year 1.
+	if err != nil || date.Unix() <= 0 && date.Year() >= 1969 || date.Year() < 1000 {
 		return ""
 	}
 	return date.String()
@@ -106,14 +109,14 @@ var workTypes = []string{
 	"SocialMediaPosting", "Question", "Recipe", "HowTo", "Report", "WebPage", "MedicalWebPage", "ItemPage",
 }
 
-func (d *Document) linkedWork() (work creativeWork) {
+func (d *Document) creativeWork() (work creativeWork) {
 	unreadable := d.unreadable // the user has not asked for JSON-LD, so a broken block is nothing to warn of
 	data := d.linkedData()
 	d.unreadable = unreadable
 	texts := func(e *entity, steps ...string) (all []string) {
-		const most = 50
-		w := linkedWalk{linkedData: data, limit: most}
-		w.walk(place{value: e.value, block: e.block, isStart: true}, steps)
+		const maxTexts = 50
+		w := linkedWalk{linkedData: data, limit: maxTexts}
+		w.walk(linkedValue{value: e.value, block: e.block, isStart: true}, steps)
 		for _, n := range w.nodes {
 			if text := html.UnescapeString(n.Text()); n.value[0] == '"' && !slices.Contains(all, text) {
 				all = append(all, text)
@@ -122,8 +125,8 @@ func (d *Document) linkedWork() (work creativeWork) {
 		return all
 	}
 	for _, name := range workTypes {
-		const mostCopies = 3 // more than that are the entries of a listing
-		if found := data.outermost[name]; len(found) > 0 && len(found) <= mostCopies {
+		const maxCopies = 3 // more than that are the entries of a listing
+		if found := data.outermost[name]; len(found) > 0 && len(found) <= maxCopies {
 			e := found[0]
 			work.author = cmp.Or(work.author, strings.Join(append(texts(e, "author", "name"), texts(e, "author")...), ", "))
 			work.published = cmp.Or(work.published, cmp.Or(texts(e, "datePublished")...), cmp.Or(texts(e, "dateCreated")...))

@@ -28,7 +28,7 @@ func (d *Document) readTags() *pageTags {
 	return tags
 }
 
-// read goes through the elements in parent. isOwn is false in the parts of a page that are about something else.
+// read goes through the elements in parent. isOwn is false in parts that are not about the page itself, such as comments.
 func (t *pageTags) read(parent *html.Node, isOwn bool) {
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		if n.Type != html.ElementNode {
@@ -47,7 +47,7 @@ func (t *pageTags) read(parent *html.Node, isOwn bool) {
 				a.rel = attribute.Val
 			}
 		}
-		node, isOwn := Node{doc: t.doc, kind: element, node: n}, isOwn
+		node, isOwn := t.doc.elementNode(n), isOwn
 		switch n.DataAtom {
 		case atom.Svg, atom.Template:
 			continue
@@ -63,7 +63,7 @@ func (t *pageTags) read(parent *html.Node, isOwn bool) {
 			isOwn = false
 		case atom.Body:
 		default:
-			if isOwn = isOwn && a.property != "review" && !isAboutOthers(n, a.class); isOwn {
+			if isOwn = isOwn && a.property != "review" && !isUnrelated(n, a.class); isOwn {
 				t.addByline(node, a.class, a.property, a.rel)
 			}
 		}
@@ -93,8 +93,9 @@ func containsAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// isAboutOthers goes only by a short class. A long one has words of all kinds, such as an article's tags.
-func isAboutOthers(n *html.Node, class string) bool {
+// isUnrelated reports whether n's class marks it as comments, a sidebar or the like. Only a short class is trusted, because a
+// long one has words of all kinds, such as an article's tags.
+func isUnrelated(n *html.Node, class string) bool {
 	const shortClass = 40
 	if class == "" || len(class) >= shortClass || n.DataAtom == atom.Article || n.DataAtom == atom.Main {
 		return false
@@ -137,7 +138,7 @@ func isAmidOtherWords(date *html.Node) bool {
 	return len(strings.Fields(words)) > 2 && !publishedWords.MatchString(words)
 }
 
-// shortText returns "" for an element that has many others in it.
+// shortText returns the text of an element, or "" if it has many descendants.
 func shortText(n Node) string {
 	const maxNodes = 20
 	count := 0

@@ -31,16 +31,16 @@ const (
 // Plain returns a node for a plain value.
 func Plain(text string) Node { return Node{value: text} }
 
-// element returns n's DOM node, and parses the page first if n is the whole page. It returns nil for a plain or JSON value.
-func (n Node) element() *html.Node {
+func (d *Document) elementNode(n *html.Node) Node { return Node{doc: d, kind: element, node: n} }
+
+// DOM returns n's node in the page's tree, which the caller must not change. It parses the page first if n is the whole page.
+// It returns nil for a plain or JSON value.
+func (n Node) DOM() *html.Node {
 	if n.kind == wholePage {
 		return n.doc.tree()
 	}
 	return n.node
 }
-
-// DOM returns n's node in the page's tree, which the caller must not change. It is nil for a plain or JSON value.
-func (n Node) DOM() *html.Node { return n.element() }
 
 // Tag is the name of an element.
 func (n Node) Tag() string {
@@ -103,7 +103,7 @@ func (n Node) HTML() string { return n.markup(outerView) }
 func (n Node) InnerHTML() string { return n.markup(innerView) }
 
 func (n Node) markup(v view) string {
-	if n.element() == nil {
+	if n.DOM() == nil {
 		return html.EscapeString(n.Text())
 	}
 	return n.read(v)
@@ -117,9 +117,9 @@ func (n Node) buildMarkup(v view) string {
 	case n.inXML():
 		return n.outerXML()
 	case v == innerView:
-		w.addChildren(n.element())
+		w.addChildren(n.DOM())
 		return strings.TrimSpace(w.String())
 	}
-	w.addNode(n.element())
+	w.addNode(n.DOM())
 	return w.String()
 }

@@ -13,11 +13,15 @@ import (
 // maxLabel is the most bytes in a label. Anything longer is a sentence.
 const maxLabel = 100
 
-// Pairs returns the values in an element by their labels. It knows a dt with its dd, a row with a label's cell before each
-// value's, an element that has nothing but a label's element and a value's, and a text such as "Weight: 2 kg".
+// Pairs returns the values in an element by their labels. It recognises four layouts:
+//
+//   - a dt with its dd
+//   - a table row in which cells of labels and values alternate
+//   - an element with just two children, the label and the value
+//   - a text such as "Weight: 2 kg"
 func (n Node) Pairs() Row {
 	var p pairReader
-	if root := n.element(); root != nil {
+	if root := n.DOM(); root != nil {
 		p.doc = n.doc
 		p.read(root)
 	}
@@ -108,7 +112,8 @@ func (p *pairReader) readLines(parent *html.Node) {
 				end()
 			}
 			isFirst := strings.TrimSpace(line.String()) == ""
-			if line.WriteString(text); isFirst && (child.DataAtom == atom.B || child.DataAtom == atom.Strong) {
+			line.WriteString(text)
+			if isFirst && (child.DataAtom == atom.B || child.DataAtom == atom.Strong) {
 				boldLabel = line.Len()
 			}
 		}
@@ -116,7 +121,7 @@ func (p *pairReader) readLines(parent *html.Node) {
 	end()
 }
 
-// isLabel tells a label and its value from two entries of a list, which are alike or each have a label of their own.
+// isLabel reports whether first is the label of second, and the two are not entries of a list or labelled values themselves.
 func isLabel(first, second *html.Node) bool {
 	if first.DataAtom == atom.Li || first.DataAtom == atom.Tr || first.DataAtom == atom.Thead || second.DataAtom == atom.Dl ||
 		second.DataAtom == atom.Table || second.DataAtom == atom.Body {

@@ -12,7 +12,7 @@ const (
 	baseReading, readingPerByte = 256 << 20, 200
 	// nodeReading is what it costs to pass a node.
 	nodeReading = 16
-	// longReading is the work from which a result is kept, since every row of a table may ask for the table's text.
+	// longReading is the amount of work above which a result is cached, since every row of a table may ask for the table's text.
 	longReading = 16 << 10
 )
 
@@ -42,7 +42,7 @@ type reading struct {
 
 // read returns a view of an element or of the whole page. Past the limit it returns "", and the page fails.
 func (n Node) read(v view) string {
-	d, key := n.doc, reading{n.element(), v}
+	d, key := n.doc, reading{n.DOM(), v}
 	r := &d.readings
 	if result, ok := r.kept[key]; ok {
 		return result
@@ -59,7 +59,8 @@ func (n Node) read(v view) string {
 		result = n.buildMarkup(v)
 		work = int64(len(result))
 	}
-	if r.work += work; work >= longReading && r.keptBytes < 2*len(d.Text()) {
+	r.work += work
+	if work >= longReading && r.keptBytes < 2*len(d.Text()) {
 		if r.kept == nil {
 			r.kept = map[reading]string{}
 		}

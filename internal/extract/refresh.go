@@ -53,7 +53,7 @@ func mayRefresh(head []byte) bool {
 	return (has("quiv") || has("QUIV")) && (has("efresh") || has("EFRESH"))
 }
 
-// ParseRefresh parses a refresh value such as "5; url=/next". Ref is empty if the value has no URL.
+// ParseRefresh parses a refresh value such as "5; url=/next". ref is empty if the value has no URL.
 func ParseRefresh(content string) (seconds int, ref string) {
 	match := refreshContent.FindStringSubmatch(content)
 	if match == nil {

@@ -33,7 +33,7 @@ func (s *Selector) IsJSON() bool { return s.json }
 // Compile compiles a selector of any kind. It is XPath if it starts with "xpath:" or looks like XPath, a JSON path if it
 // starts with "json:" or "$", JSON-LD if it starts with "jsonld:", and otherwise CSS.
 func Compile(source string) (*Selector, error) {
-	if expression, ok := strings.CutPrefix(source, "xpath:"); ok || LooksLikeXPath(source) {
+	if expression, ok := strings.CutPrefix(source, "xpath:"); ok || looksLikeXPath(source) {
 		return XPath(expression)
 	}
 	if path, ok := strings.CutPrefix(source, "json:"); ok || strings.HasPrefix(source, "$") {

@@ -48,7 +48,8 @@ func (w *markupBuilder) addChildren(parent *html.Node) {
 func (w *markupBuilder) addElement(n *html.Node) {
 	w.write("<", n.Data)
 	for _, a := range n.Attr {
-		if w.write(" "); a.Namespace != "" {
+		w.write(" ")
+		if a.Namespace != "" {
 			w.write(a.Namespace, ":")
 		}
 		w.write(a.Key, `="`, htmlEscaper.Replace(a.Val), `"`)
@@ -70,7 +71,8 @@ func (w *markupBuilder) addElement(n *html.Node) {
 			w.addNode(child)
 		}
 	}
-	if w.inPlaintext = w.inPlaintext || isHTML && n.DataAtom == atom.Plaintext; !w.inPlaintext {
+	w.inPlaintext = w.inPlaintext || isHTML && n.DataAtom == atom.Plaintext
+	if !w.inPlaintext {
 		w.write("</", n.Data, ">")
 	}
 }

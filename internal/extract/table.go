@@ -14,13 +14,13 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Row is some values by name, in the order of the page: a table's row by its headings, or values by their labels.
+// Row holds named values, in the order of the page: a table's row by its headings, or values by their labels.
 type Row struct {
 	Names  []string
 	Values []Node // a value that the row lacks is the zero Node
 }
 
-// Get finds a name whatever its case.
+// Get returns the value with a name. If no name matches exactly, case is ignored.
 func (r Row) Get(name string) (_ Node, found bool) {
 	i := slices.Index(r.Names, name)
 	if i < 0 {
@@ -37,9 +37,9 @@ const maxSpan = 1000
 
 var errNoTable = errors.New("it is not a table; select a <table> element")
 
-// Table returns the rows of a table by its headings, and the element of each. A cell that spans several rows or columns stands
-// in each. The headings are the rows of the thead, or else the first rows that have only th, or else the first row. Those
-// above each other are joined by a space.
+// Table returns the rows of a table by its headings, and the element of each. A cell that spans several rows or columns is
+// repeated in each. The headings are the rows of the thead, or else the first rows that have only th, or else the first row.
+// Headings that are stacked in one column are joined by a space.
 func (n Node) Table() (rows []Row, elements []Node, _ error) {
 	if n.node == nil || n.node.DataAtom != atom.Table {
 		return nil, nil, errNoTable
@@ -71,15 +71,14 @@ func (n Node) Table() (rows []Row, elements []Node, _ error) {
 	return rows, elements, nil
 }
 
-func (d *Document) elementNode(n *html.Node) Node { return Node{doc: d, kind: element, node: n} }
-
 // gridRow has a row's cell for each column, or nil.
 type gridRow struct {
 	element *html.Node
 	cells   []*html.Node
 }
 
-// isHeading is for a row at the top of a table whose first row is first. Below a thead, no row is.
+// isHeading reports whether r is a row of headings. first is the table's first row, or zero to judge r alone. If the table starts
+// with a thead, only the rows of a thead are headings.
 func (r gridRow) isHeading(first gridRow) bool {
 	if first.element != nil && first.element.Parent.DataAtom == atom.Thead {
 		return r.element.Parent.DataAtom == atom.Thead
@@ -101,17 +100,18 @@ func (r gridRow) isTitle() bool {
 func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
 	width := 0
 	for group := range table.ChildNodes() {
-		// A cell spans rows only within its group. above has the cells that reach down, and left for how many more rows.
+		// A cell spans rows only within its group. above has the last cell of each column, and rowsLeft says how many
+		// more rows that cell spans.
 		var above []*html.Node
-		var left []int
+		var rowsLeft []int
 		for tr := range group.ChildNodes() {
 			if tr.DataAtom != atom.Tr {
 				continue
 			}
 			cells := make([]*html.Node, len(above))
 			for i := range above {
-				if left[i] > 0 {
-					cells[i], left[i] = above[i], left[i]-1
+				if rowsLeft[i] > 0 {
+					cells[i], rowsLeft[i] = above[i], rowsLeft[i]-1
 				}
 			}
 			column := 0
@@ -125,9 +125,9 @@ func (d *Document) tableGrid(table *html.Node) (grid []gridRow, _ error) {
 				rowSpan := spanOf(cell, "rowspan", math.MaxInt)
 				for end := column + min(spanOf(cell, "colspan", 1), maxSpan); column < end && column <= d.MaxNodes; column++ {
 					if column == len(cells) {
-						cells, above, left = append(cells, nil), append(above, nil), append(left, 0)
+						cells, above, rowsLeft = append(cells, nil), append(above, nil), append(rowsLeft, 0)
 					}
-					cells[column], above[column], left[column] = cell, cell, rowSpan-1
+					cells[column], above[column], rowsLeft[column] = cell, cell, rowSpan-1
 				}
 			}
 			for len(cells) > 0 && cells[len(cells)-1] == nil {
@@ -180,7 +180,7 @@ func (d *Document) headings(grid []gridRow, headRows int) []string {
 	return names.all
 }
 
-// uniqueNames numbers a name from its second time on, as in "Price 2".
+// uniqueNames adds a number to a repeated name, as in "Price 2".
 type uniqueNames struct {
 	all    []string
 	counts map[string]int

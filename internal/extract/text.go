@@ -26,9 +26,9 @@ func (n Node) Text() string {
 func (n Node) buildText() (text string, work int64) {
 	var w textBuilder
 	if n.inXML() {
-		w.addXML(n.element())
+		w.addXML(n.DOM())
 	} else {
-		w.addChildren(n.element())
+		w.addChildren(n.DOM())
 	}
 	return strings.TrimSpace(w.text.String()), w.work
 }

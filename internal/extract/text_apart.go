@@ -17,7 +17,7 @@ func (n Node) TextApart() string {
 		return n.Text()
 	}
 	var w apartBuilder
-	w.addChildren(n.element())
+	w.addChildren(n.DOM())
 	return strings.TrimSpace(w.text.String())
 }
 

@@ -91,7 +91,7 @@ func (d *Document) Suspend() bool {
 	return true
 }
 
-// Resumed returns what stands for n since its document was suspended.
+// Resumed returns the counterpart of n in the tree that is parsed again after [Document.Suspend].
 func (n Node) Resumed() Node {
 	if n.node != nil {
 		n.doc.tree()

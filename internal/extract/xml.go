@@ -70,7 +70,7 @@ func (d *Document) parseXML(source string) (*html.Node, error) {
 }
 
 // inXML reports whether n is an element of an XML document, or the whole of one.
-func (n Node) inXML() bool { return n.doc != nil && n.element() != nil && n.doc.xml }
+func (n Node) inXML() bool { return n.doc != nil && n.DOM() != nil && n.doc.xml }
 
 // addXML adds the text inside an XML element. In a record, such as an <item>, each field is a word of its own. In prose, where
 // elements stand amid text, only HTML's block elements separate words.
@@ -102,7 +102,7 @@ func (n Node) xmlLink() (string, bool) {
 	if link, ok := n.Attr("url"); ok {
 		return link, true
 	}
-	if n.Tag() == "a" || xmlparse.HasElements(n.element()) {
+	if n.Tag() == "a" || xmlparse.HasElements(n.DOM()) {
 		return "", false
 	}
 	link := n.Text()
@@ -111,7 +111,7 @@ func (n Node) xmlLink() (string, bool) {
 
 func (n Node) outerXML() string {
 	var markup strings.Builder
-	writeXML(&markup, n.element())
+	writeXML(&markup, n.DOM())
 	return markup.String()
 }
 
@@ -120,8 +120,8 @@ func (n Node) outerXML() string {
 func (n Node) innerXML() string {
 	var markup strings.Builder
 	contentType, _ := n.Attr("type")
-	textIsHTML := !xmlparse.HasElements(n.element()) && contentType != "text" && contentType != "text/plain"
-	for child := range n.element().ChildNodes() {
+	textIsHTML := !xmlparse.HasElements(n.DOM()) && contentType != "text" && contentType != "text/plain"
+	for child := range n.DOM().ChildNodes() {
 		if textIsHTML && child.Type == html.TextNode {
 			markup.WriteString(child.Data)
 		} else {

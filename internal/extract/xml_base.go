@@ -13,13 +13,13 @@ const (
 	xmlBase = "xml:base"
 	// maxXMLBase bounds a base URL, which nested elements could otherwise lengthen thousands of times. A longer one is ignored.
 	maxXMLBase = 2048
-	// rootWithin is how far into a document its root's attributes are looked for, so that other pages pay next to nothing.
-	rootWithin = 16 << 10
+	// rootScanBytes is how far into a document its root's attributes are looked for, which keeps other pages cheap.
+	rootScanBytes = 16 << 10
 )
 
 // rootXMLBase returns the xml:base of an XML document's root. It applies to every link on the page, as <base href> does in HTML.
 func (d *Document) rootXMLBase() (string, bool) {
-	if text := d.Text(); !bytes.Contains(text[:min(len(text), rootWithin)], []byte(xmlBase)) || !d.isXML(d.source()) {
+	if text := d.Text(); !bytes.Contains(text[:min(len(text), rootScanBytes)], []byte(xmlBase)) || !d.isXML(d.source()) {
 		return "", false
 	}
 	for n := range d.tree().ChildNodes() {
@@ -35,7 +35,7 @@ func (n Node) againstXMLBase(ref string) string {
 	if !n.inXML() {
 		return ref
 	}
-	base := n.doc.xmlBaseOf(n.element())
+	base := n.doc.xmlBaseOf(n.DOM())
 	if base == nil {
 		return ref
 	}

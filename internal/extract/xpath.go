@@ -22,13 +22,13 @@ func XPath(source string) (*Selector, error) {
 		return err != nil
 	}
 	find := func(n Node, limit int) (nodes []Node) {
-		root := n.element()
+		root := n.DOM()
 		if root == nil {
 			return nil
 		}
 		err := expression.Evaluate(n.doc.ctx, n.doc.xpathTree(), root, limit == 1, func(match *html.Node, value string) {
 			if match != nil {
-				nodes = append(nodes, Node{doc: n.doc, kind: element, node: match})
+				nodes = append(nodes, n.doc.elementNode(match))
 			} else {
 				nodes = append(nodes, Node{doc: n.doc, value: value})
 			}
@@ -39,7 +39,7 @@ func XPath(source string) (*Selector, error) {
 		return nodes
 	}
 	holds := func(n Node) bool {
-		root := n.element()
+		root := n.DOM()
 		if root == nil {
 			return false
 		}
@@ -57,8 +57,8 @@ func (d *Document) xpathTree() *xpath.Tree {
 	return d.xpath
 }
 
-// LooksLikeXPath reports whether source starts in a way that XPath can and CSS cannot, such as with a slash.
-func LooksLikeXPath(source string) bool {
+// looksLikeXPath reports whether source starts in a way that XPath can and CSS cannot, such as with a slash.
+func looksLikeXPath(source string) bool {
 	for _, start := range []string{"/", "./", "..", "(", "@"} {
 		if strings.HasPrefix(source, start) {
 			return true

@@ -39,7 +39,7 @@ type container struct {
 type list struct {
 	isNumbered bool
 	next       int
-	// These are of the last line of its items.
+	// end is the offset in the output after the list's last line so far, and indent is the indent of that line's item.
 	end    int
 	indent string
 }
@@ -48,7 +48,8 @@ func (w *writer) isFull() bool { return len(w.out)+w.linkBytes > w.MaxBytes }
 
 func (w *writer) visitChildren(n *html.Node) {
 	for child := n.FirstChild; child != nil && !w.isFull(); child = child.NextSibling {
-		if w.visited++; child.Type != html.ElementNode || !w.omits(child) {
+		w.visited++
+		if child.Type != html.ElementNode || !w.omits(child) {
 			w.visit(child)
 		} else if isBlock(child) {
 			w.endBlock()
@@ -110,9 +111,9 @@ func (w *writer) visitBlock(n *html.Node) {
 
 // number returns an attribute that is a count, or else byDefault.
 func number(n *html.Node, name string, byDefault int) int {
-	const most = 99_999_999 // Markdown takes nine digits for an item's number
+	const maxNumber = 99_999_999 // Markdown takes nine digits for an item's number
 	if value, err := strconv.Atoi(strings.TrimSpace(attr(n, name))); err == nil && value >= 0 {
-		return min(value, most)
+		return min(value, maxNumber)
 	}
 	return byDefault
 }
@@ -193,9 +194,11 @@ func (w *writer) writeBlock(text string) {
 		indent := w.indent()
 		w.out = append(w.out, "\n"+strings.TrimRight(indent, " ")+"\n"+indent+"***"...)
 	}
-	if w.needsRule = false; len(w.out) > 0 {
+	w.needsRule = false
+	if len(w.out) > 0 {
 		isTight := w.startsTightItem()
-		if w.out = append(w.out, '\n'); !isTight {
+		w.out = append(w.out, '\n')
+		if !isTight {
 			w.writeBlankLine()
 			w.out = append(w.out, '\n')
 		}

@@ -16,13 +16,13 @@ const shortArticle = 1500
 // Main returns the main content of a page. The elements in without are taken out before it is chosen.
 func Main(page *html.Node, without Set) Part {
 	o := newOutline(page, Part{without: without})
-	o.dropHinted(declaredFurniture, 0.45, math.MaxFloat32)
-	o.dropHinted(furniture, 0.45, math.MaxFloat32)
+	o.dropHinted(declaredBoilerplate, 0.45, math.MaxFloat32)
+	o.dropHinted(boilerplate, 0.45, math.MaxFloat32)
 	if !o.head.isThread { // comments are also the content of a page that has little else
 		share := max(0.6, 1-shortArticle/o.elements[0].mass())
 		o.dropHinted(comments, share, share)
 	}
-	o.dropHinted(likelyFurniture, 0.2, 0.25)
+	o.dropHinted(likelyBoilerplate, 0.2, 0.25)
 	container := o.narrow(o.mainElement())
 	o.dropLinkBars(container)
 
@@ -40,8 +40,9 @@ func Main(page *html.Node, without Set) Part {
 	return part
 }
 
-// dropHinted drops the elements that have a hint of one kind. But sites use any word for anything. So a hint is not believed
-// of an element that has maxShare of the page's text, nor of any if those with that hint have maxTotalShare between them.
+// dropHinted drops the elements that have a hint of one kind. Sites use any word for anything, so there are two limits. An
+// element is kept if it has maxShare of the page's text or more. All elements with one hint are kept if together they have
+// maxTotalShare or more.
 func (o *outline) dropHinted(kind hintKind, maxShare, maxTotalShare float32) {
 	// On a short page, a menu or a banner may well be most of the text.
 	page := &o.elements[0]
@@ -51,8 +52,8 @@ func (o *outline) dropHinted(kind hintKind, maxShare, maxTotalShare float32) {
 	}
 	mayDrop := func(h hintedElement) bool {
 		e := &o.elements[h.index]
-		// A tag says what it is, unless it has the title because its end tag is missing.
-		isCertain := kind == declaredFurniture && !o.holds(h.index, o.title) || kind == furniture && e.prose() < 0
+		// A tag such as nav is trusted, unless it holds the title, which means that its end tag is missing.
+		isCertain := kind == declaredBoilerplate && !o.holds(h.index, o.title) || kind == boilerplate && e.prose() < 0
 		isSmall := e.text < page.text && (isCertain || e.mass() < maxShare*total)
 		return h.hint.kind() == kind && !e.dropped && isSmall && !o.outweighs(h)
 	}
@@ -79,9 +80,9 @@ func (o *outline) outweighs(h hintedElement) bool {
 	switch {
 	case e.hasMain, h.hint != hiddenHint && o.isInSentence(e):
 		return true
-	case kind <= furniture:
+	case kind <= boilerplate:
 		return e.hasCode
-	case o.holds(h.index, o.title), kind == likelyFurniture && e.hasData:
+	case o.holds(h.index, o.title), kind == likelyBoilerplate && e.hasData:
 		return true
 	}
 	switch h.hint.word() {

@@ -29,13 +29,13 @@ var Formats = []string{string(Markdown), string(Text)}
 // Set is a set of elements.
 type Set map[*html.Node]bool
 
-// Part is some elements of a page, less some of those inside them.
+// Part is a list of elements of a page, with a set of descendants to leave out.
 type Part struct {
 	nodes   []*html.Node
 	without Set
 }
 
-// Element returns all of one element but those in without.
+// Element returns the part that is one element, leaving out the descendants in without.
 func Element(n *html.Node, without Set) Part { return Part{[]*html.Node{n}, without} }
 
 // omits reports whether an element is left out.
@@ -47,7 +47,7 @@ type Options struct {
 	// Resolve makes a link absolute. It returns "" for one that leads nowhere.
 	Resolve func(ref string) string
 	// Writing stops soon after the result has passed MaxBytes. Markdown can be far longer than its page, since
-	// each link is whole.
+	// each link is made absolute.
 	MaxBytes int
 }
 
@@ -62,7 +62,7 @@ func (p Part) Render(options Options) (text string, nodes int64) {
 }
 
 // Digest is the same for two parts with the same title, text, links and images. Links count as they are written, since a
-// page's links to itself would otherwise differ between two of its URLs. Images count by where they are.
+// page's links to itself would otherwise differ between two of its URLs. Images count by their absolute URLs.
 func (p Part) Digest(title string, resolve func(ref string) string) []byte {
 	d := digester{Part: p, hash: sha256.New(), resolve: resolve}
 	d.add(title)

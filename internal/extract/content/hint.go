@@ -27,25 +27,25 @@ func landmarkOf(n *html.Node) landmark {
 	return noLandmark
 }
 
-// hintKind is what a tag, a role or a word in a class suggests. Furniture is what a site puts around every page.
+// hintKind is what a tag, a role or a word in a class suggests. Boilerplate is what a site puts around every page.
 type hintKind uint8
 
 const (
-	declaredFurniture hintKind = iota
-	furniture
-	likelyFurniture
+	declaredBoilerplate hintKind = iota
+	boilerplate
+	likelyBoilerplate
 	comments
 )
 
 // hintWords has the tags, the roles and the words of classes and ids that many sites use.
 var hintWords = [...]struct{ tags, roles, names string }{
-	declaredFurniture: {tags: "nav footer dialog", roles: "navigation contentinfo dialog alertdialog menu menubar search"},
-	furniture: {
+	declaredBoilerplate: {tags: "nav footer dialog", roles: "navigation contentinfo dialog alertdialog menu menubar search"},
+	boilerplate: {
 		names: `footer nav navbar navigation navheader navfooter menu submenu megamenu breadcrumb breadcrumbs pagination pager
 			modal popup popover dialog flyout offcanvas drawer cookie cookies consent gdpr subscribe signup login signin
 			related recommended copyright masthead colophon printfooter`,
 	},
-	likelyFurniture: {
+	likelyBoilerplate: {
 		tags:  "aside header form button label fieldset noscript",
 		roles: "banner complementary button listbox tooltip",
 		names: `header topbar sidebar side aside widget toc prev skip search form dropdown toolbar actions button buttons tooltip
@@ -64,7 +64,7 @@ type hint uint8
 const hiddenHint hint = 0
 
 var (
-	allHints            = []hintWord{hiddenHint: {"hidden", likelyFurniture}}
+	allHints            = []hintWord{hiddenHint: {"hidden", likelyBoilerplate}}
 	tagHints, roleHints = map[string]hint{}, map[string]hint{}
 	nameHints           = map[string]hint{
 		"hidden": hiddenHint, "visuallyhidden": hiddenHint, "sr": hiddenHint, "screenreader": hiddenHint,

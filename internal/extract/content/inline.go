@@ -27,7 +27,7 @@ type run struct {
 	before     gap
 }
 
-// gap is what parts a run from the one before.
+// gap is what separates a run from the one before.
 type gap uint8
 
 const (
@@ -141,7 +141,8 @@ func (p *paragraph) addWords(words string) {
 	if p.gap == seam {
 		last, _ := utf8.DecodeLastRune(p.text)
 		next, _ := utf8.DecodeRuneInString(words)
-		if p.gap = noGap; unicode.IsUpper(next) && (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') ||
+		p.gap = noGap
+		if unicode.IsUpper(next) && (unicode.IsLower(last) || unicode.IsDigit(last) || last == ':') ||
 			unicode.IsLower(last) && (unicode.IsDigit(next) || unicode.Is(unicode.Sc, next)) {
 			p.gap = space
 		}
@@ -167,7 +168,8 @@ func (p *paragraph) continuesRun() bool {
 }
 
 func (p *paragraph) startRun(image string) {
-	if p.linkBytes += len(image); len(p.runs) == 0 || p.gap == lineBreak || p.runs[len(p.runs)-1].link != p.style.link {
+	p.linkBytes += len(image)
+	if len(p.runs) == 0 || p.gap == lineBreak || p.runs[len(p.runs)-1].link != p.style.link {
 		p.linkBytes += len(p.style.link)
 	}
 	p.runs = append(p.runs, run{style: p.style, start: len(p.text), end: len(p.text), image: image, before: p.gap})

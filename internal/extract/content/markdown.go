@@ -128,7 +128,7 @@ func (p *paragraph) appendRuns(out []byte, runs []run) []byte {
 	return out
 }
 
-// backticks returns more backticks than stand together anywhere in code, and at least so many.
+// backticks returns a run of backticks that is longer than any in code, and no shorter than least.
 func backticks(code []byte, least int) string {
 	together := 0
 	for _, c := range code {

@@ -28,7 +28,7 @@ type element struct {
 	measures
 }
 
-// measures are those of what an element holds, less what is dropped. Lengths are in bytes and leave out white space, which
+// measures describe an element's content, leaving out what is dropped. Lengths are in bytes and leave out white space, which
 // gives a Chinese or Japanese character about the weight of its meaning.
 type measures struct {
 	text, linkText int32
@@ -92,7 +92,8 @@ func (o *outline) measure() {
 		if e.dropped {
 			continue
 		}
-		if e.text += e.ownText; e.inLink {
+		e.text += e.ownText
+		if e.inLink {
 			e.linkText += e.ownText
 		}
 		e.hasCode = e.hasCode || isPreformatted(e.node)
@@ -109,7 +110,7 @@ func (o *outline) measure() {
 // prose is positive for running text, and negative for a list of links.
 func (m *measures) prose() float32 { return float32(m.text) - 1.5*float32(m.linkText) }
 
-// mass is how much an element has to say. A link says less than other text, but a listing has little else.
+// mass is the amount of content in an element. Link text counts for less, but not for nothing, since a listing has little else.
 func (m *measures) mass() float32 { return float32(m.text) - 0.75*float32(m.linkText) }
 
 // findTitle chooses the h1 that is much of the page's <title>, or else the first, preferring those in a main or an article.

@@ -70,7 +70,7 @@ func (s *formatScanner) scan(format string) (err error) {
 	return err
 }
 
-// directive consumes what the directive stands for. Following is the rest of the format.
+// directive consumes what the directive stands for. following is the rest of the format.
 func (s *formatScanner) directive(letter byte, following string) (err error) {
 	least := 1
 	if s.packed {

@@ -64,7 +64,7 @@ func (t token) isIn(language string) bool {
 	return slices.ContainsFunc(t.meanings, func(m meaning) bool { return m.language == language })
 }
 
-// tokenize returns the numbers, months and weekdays in text, and apart from those, all of its words.
+// tokenize returns the numbers, months and weekdays in text as tokens. words has every word, including fillers such as "of".
 func tokenize(text string) (tokens, words []token, _ error) {
 	for gap := ""; text != ""; {
 		var t token

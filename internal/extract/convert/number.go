@@ -17,7 +17,7 @@ var (
 	errGrouping  = errors.New("its digits are not grouped as a number's are")
 )
 
-// Decimal converts text to a JSON number without rounding it or dropping trailing zeros. Mark is the decimal mark, "." or
+// Decimal converts text to a JSON number without rounding it or dropping trailing zeros. mark is the decimal mark, "." or
 // ",". If mark is empty it is inferred from the text, and a text such as 1,234 is an error.
 func Decimal(text, mark string) (string, error) {
 	number, err := decimal(text, mark, false)

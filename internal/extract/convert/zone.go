@@ -20,22 +20,22 @@ var zoneHours = sync.OnceValue(func() map[string]float64 {
 	}
 })
 
-// zonePlaces holds the abbreviations whose offset depends on the date. Each is loaded when it is first met.
-var zonePlaces = sync.OnceValue(func() map[string]func() (*time.Location, error) {
-	places := map[string]func() (*time.Location, error){}
-	for name, place := range map[string]string{
+// zoneLocations holds the abbreviations whose offset depends on the date. Each is loaded when it is first met.
+var zoneLocations = sync.OnceValue(func() map[string]func() (*time.Location, error) {
+	locations := map[string]func() (*time.Location, error){}
+	for name, location := range map[string]string{
 		"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles",
 		"MSK": "Europe/Moscow", "МСК": "Europe/Moscow",
 	} {
-		places[name] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(place) })
+		locations[name] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(location) })
 	}
-	return places
+	return locations
 })
 
 var (
 	zoneOffset = lazyPattern(`(?i)^[ ,]*[(\[]?(?:(?:GMT|UTC?) ?([+-])(\d\d?)|([+-])(\d\d))(?::?([0-5]\d))?\b`)
 	zoneName   = lazyPattern(`^[ ,]*(?:\((\pL+)\)|(\pL+))`)
-	// zoneRemark matches a name after an offset, as JavaScript, Java and Go print it. The offset has said all.
+	// zoneRemark matches a name after an offset, as JavaScript, Java and Go print it. It adds nothing to the offset.
 	zoneRemark = lazyPattern(`^ ?(?:\([\pL\pM ]+\)|\[[\w/+-]+\]|[A-Z]{3,5})$`)
 )
 
@@ -56,7 +56,7 @@ func (p *dateParts) cutZone(text string) (rest string, err error) {
 	name := strings.ToUpper(m[1] + m[2])
 	if hours, ok := zoneHours()[name]; ok {
 		p.zone = fixedZone(int(hours * 3600))
-	} else if load := zonePlaces()[name]; load == nil {
+	} else if load := zoneLocations()[name]; load == nil {
 		return text, nil
 	} else if p.zone, err = load(); err != nil {
 		return "", fmt.Errorf("needs the system's time zone database: %w", err)

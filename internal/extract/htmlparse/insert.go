@@ -28,7 +28,7 @@ func (b *builder) clone(n *html.Node) *html.Node {
 	return clone
 }
 
-// insertionPlace is the "appropriate place for inserting a node" in target. Before is nil for the end of the parent.
+// insertionPlace is the "appropriate place for inserting a node" in target. before is nil for the end of the parent.
 func (b *builder) insertionPlace(target *html.Node) (parent, before *html.Node) {
 	if b.fosterParenting && isTableStructure(target) {
 		// What cannot stand in a table goes before it.

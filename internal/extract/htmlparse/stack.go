@@ -138,7 +138,7 @@ func (s *stack) close(hides scope, tags ...atom.Atom) bool {
 
 func (s *stack) closeParagraph() bool { return s.paragraphs > 0 && s.close(buttonScope, atom.P) }
 
-// generateImpliedEndTags is 13.2.6.3. Except may be zero.
+// generateImpliedEndTags is 13.2.6.3. except may be zero.
 func (s *stack) generateImpliedEndTags(except atom.Atom) {
 	for {
 		switch s.currentTag() {

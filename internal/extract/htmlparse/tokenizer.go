@@ -38,7 +38,7 @@ type tokenizer struct {
 	meter *meter
 	// hasCR and hasNUL spare most pages the search for those in each token.
 	hasCR, hasNUL bool
-	// ampersand is where the search for one has got to. Most tokens end before it, and so need no search of their own.
+	// ampersand is the offset of the next &, once known. Most tokens end before it, and so need no search of their own.
 	ampersand int
 	// plaintext is set by <plaintext>, after which there is only text.
 	plaintext bool
@@ -72,7 +72,7 @@ var classes = func() (table [256]uint8) {
 
 const whitespace = " \t\n\f\r"
 
-// next reads a token in the data state. Current is the tree's current node: CDATA sections count as text only in a foreign
+// next reads a token in the data state. current is the tree's current node: CDATA sections count as text only in a foreign
 // one, and the next end tag is most likely its own.
 func (z *tokenizer) next(t *token, current *html.Node) {
 	for z.at < len(z.page) {
@@ -132,7 +132,7 @@ func (z *tokenizer) text(t *token) {
 	}
 }
 
-// hasAmpersand reports whether there is one between start and end. Start never goes back.
+// hasAmpersand reports whether the page has an & between start and end. start must not decrease from call to call.
 func (z *tokenizer) hasAmpersand(start, end int) bool {
 	if z.ampersand <= start {
 		if z.ampersand = start + strings.IndexByte(z.page[start:], '&'); z.ampersand < start {

@@ -97,14 +97,14 @@ func (p *parser) segments() (all []segment) {
 			return all
 		}
 		if m, ok := s.only().(member); ok && p.inFilter == 0 {
-			s.selectors[0] = eitherWay(m)
+			s.selectors[0] = byNameAndIndex(m)
 		}
 		all = append(all, s)
 	}
 }
 
-// eitherWay makes a number select both by name and by index, as it does in GJSON.
-func eitherWay(m member) member {
+// byNameAndIndex makes a number select both by name and by index, as it does in GJSON.
+func byNameAndIndex(m member) member {
 	if m.byIndex {
 		m.name = strconv.FormatInt(m.index, 10)
 	}
@@ -122,7 +122,7 @@ func (p *parser) shorthand() selector {
 	if name == "" {
 		p.expected("a name or *")
 	}
-	return eitherWay(member{name: name, byName: true})
+	return byNameAndIndex(member{name: name, byName: true})
 }
 
 func (p *parser) bracketed() (all []selector) {

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// parser reads JavaScript, or JSON with slips in it. It never goes back by more than a token.
+// parser reads JavaScript, or JSON with mistakes in it. It never goes back by more than a token.
 type parser struct {
 	src string
 	at  int
@@ -32,7 +32,7 @@ func (p *parser) fail(why string) {
 
 // enter counts one more level of nesting, and fails past the limit. The caller must call leave.
 func (p *parser) enter() bool {
-	if p.depth++; p.depth > MaxDepth {
+	if p.depth++; p.depth > maxDepth {
 		p.err = errTooDeep
 	}
 	return p.err == nil

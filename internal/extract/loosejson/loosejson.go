@@ -1,5 +1,5 @@
 // Package loosejson turns what sites publish as JSON into valid JSON: a reply behind a guard or in a callback, a block of
-// JSON-LD with slips in it, and the data in a script. It runs no code, and reads each byte a bounded number of times.
+// JSON-LD with mistakes in it, and the data in a script. It runs no code, and reads each byte a bounded number of times.
 package loosejson
 
 import (
@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// MaxDepth is how deeply values and brackets may be nested.
-const MaxDepth = 1000
+// maxDepth is how deeply values and brackets may be nested.
+const maxDepth = 1000
 
 var (
 	// guard is what a site puts before JSON so that another site cannot load it as a script.

@@ -81,7 +81,7 @@ func TestNestingAndValuesAreBounded(t *testing.T) {
 			t.Errorf("%s: got %.50s, %v", piece, describe(values), err)
 		}
 	}
-	deep := strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1)
+	deep := strings.Repeat("[", maxDepth+1) + strings.Repeat("]", maxDepth+1)
 	if _, err := Values(deep); err == nil || !strings.Contains(err.Error(), "more than 1000") {
 		t.Error(err)
 	}

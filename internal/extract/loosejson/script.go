@@ -17,7 +17,7 @@ const (
 
 var (
 	errTooManyValues = fmt.Errorf("it has more than %d values", maxValues)
-	errTooDeep       = fmt.Errorf("its depth of nesting is more than %d", MaxDepth)
+	errTooDeep       = fmt.Errorf("its depth of nesting is more than %d", maxDepth)
 )
 
 // startsAsJSON tells data from a script that starts with a block or an array.
@@ -42,7 +42,7 @@ func InScript(script string) ([]Value, error) {
 		s.step()
 		s.firstErr, s.err = cmp.Or(s.firstErr, s.err), nil
 		switch {
-		case len(s.open) > MaxDepth:
+		case len(s.open) > maxDepth:
 			return nil, errTooDeep
 		case len(s.values) > maxValues:
 			return nil, errTooManyValues

@@ -39,7 +39,7 @@ func newEntryBuilder(root string, e element) entryBuilder {
 
 // baseWithin returns the base URL inside an element that has the given xml:base.
 func baseWithin(outer *url.URL, written string) *url.URL {
-	const longest = 2048 // it is copied into every entry
+	const maxLength = 2048 // it is copied into every entry
 	if written == "" {
 		return outer
 	}
@@ -47,7 +47,7 @@ func baseWithin(outer *url.URL, written string) *url.URL {
 	if err == nil && outer != nil {
 		base = outer.ResolveReference(base)
 	}
-	if err != nil || len(base.String()) > longest {
+	if err != nil || len(base.String()) > maxLength {
 		return outer
 	}
 	return base
@@ -135,8 +135,8 @@ func parseTime(s string) time.Time {
 			return t.AddDate(period.years, period.months, period.days).Add(-time.Second)
 		}
 	}
-	const longest = 100
-	if len(s) > longest {
+	const maxLength = 100
+	if len(s) > maxLength {
 		return time.Time{}
 	}
 	date, err := convert.Date(s, "")

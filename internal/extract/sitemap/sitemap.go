@@ -27,8 +27,8 @@ type Entry struct {
 	IsSitemap bool
 }
 
-// ErrNotAList is the error for a document in none of the supported formats.
-var ErrNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
+// errNotAList is the error for a document in none of the supported formats.
+var errNotAList = errors.New("it is not a sitemap, an RSS or Atom feed, or a list of URLs")
 
 // FlawError is the error for a document that is empty, cut short or damaged. Every entry that could be read has been visited.
 type FlawError struct {

@@ -68,7 +68,7 @@ func TestListsAreReadByContent(t *testing.T) {
 
 func TestInvalidListsAreRejected(t *testing.T) {
 	for _, body := range []string{"<!DOCTYPE html><html><a href=x>", "Not found", "HTTP Error 503", `{"a":1}`} {
-		if _, err := entries(body); !errors.Is(err, ErrNotAList) || IsXML([]byte(body)) {
+		if _, err := entries(body); !errors.Is(err, errNotAList) || IsXML([]byte(body)) {
 			t.Errorf("%q: %v", body, err)
 		}
 	}

@@ -91,7 +91,7 @@ func (x *xmlReader) finish(err error) error {
 	case cutShort:
 		return errCutShort
 	case !x.sawRoot && x.sawJunk:
-		return ErrNotAList
+		return errNotAList
 	case !x.sawRoot:
 		return errEmpty
 	case x.lost > 0:

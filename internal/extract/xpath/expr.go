@@ -141,10 +141,10 @@ func (x *expr) head(f focus) (first node, found bool) {
 	return x.first(f)
 }
 
-// upTo returns the first few nodes.
-func (x *expr) upTo(f focus, few int) (nodes []node) {
-	if few > 1 {
-		x.each(f, true, func(n node) bool { nodes = append(nodes, n); return len(nodes) < few })
+// upTo returns the first nodes, at most limit of them.
+func (x *expr) upTo(f focus, limit int) (nodes []node) {
+	if limit > 1 {
+		x.each(f, true, func(n node) bool { nodes = append(nodes, n); return len(nodes) < limit })
 	} else if n, ok := x.head(f); ok {
 		nodes = []node{n}
 	}

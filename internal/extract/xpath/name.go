@@ -98,7 +98,7 @@ func (t *nodeTest) attributeOf(e *evaluation, n node) (match node, found bool) {
 	return match, found
 }
 
-// matchesAttribute is for tests of the other kinds. In XML, the declaration of a namespace is not an attribute.
+// matchesAttribute tests an attribute, for any kind of test but named. In XML, a namespace declaration is not an attribute.
 func (t *nodeTest) matchesAttribute(e *evaluation, n node) bool {
 	if key := n.attribute().Key; e.tree.XML && (key == "xmlns" || strings.HasPrefix(key, "xmlns:")) {
 		return false

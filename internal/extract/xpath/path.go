@@ -13,10 +13,10 @@ type step struct {
 	test nodeTest
 	// filters are the predicates before the first that needs a position. They can judge each node by itself.
 	filters []func(focus) bool
-	// positional are the other predicates. The first of them can accept none of the nodes after the first few.
+	// positional are the other predicates. The first of them accepts no node past position limit.
 	positional []func(focus) bool
-	few        int
-	fromEnd    bool // the first of them was [last()], and has become [1] on the reversed axis
+	limit      int
+	fromEnd    bool // the first positional predicate was [last()], and has become [1] on the reversed axis
 	uses       uses
 	// mayBeImplied marks a step through html or body. On XML that has no such element, it stays at the document, so that
 	// /html/body/rss and //body//item work as they would if the XML were read as HTML.
@@ -31,9 +31,9 @@ func newStep(a axis, test nodeTest, predicates []*expr) *step {
 		case len(s.positional) > 0:
 			s.positional = append(s.positional, p.asPredicate())
 		case p.call == "last":
-			s.positional, s.few, s.fromEnd = append(s.positional, numberLiteral(1).asPredicate()), 1, true
+			s.positional, s.limit, s.fromEnd = append(s.positional, numberLiteral(1).asPredicate()), 1, true
 		case p.kind == number || p.uses&(usesPosition|usesSize) != 0:
-			s.positional, s.few = append(s.positional, p.asPredicate()), p.lastAccepted()
+			s.positional, s.limit = append(s.positional, p.asPredicate()), p.lastAccepted()
 		default:
 			s.filters = append(s.filters, p.asBoolean())
 		}
@@ -55,7 +55,7 @@ func (s *step) from(e *evaluation, n node, ordered bool, yield func(node) bool) 
 	backward := s.axis.isReverse() != s.fromEnd
 	s.walk(e, n, backward, func(n node) bool {
 		nodes = append(nodes, n)
-		return len(nodes) < s.few
+		return len(nodes) < s.limit
 	})
 	if nodes = keep(e, nodes, s.positional); backward {
 		slices.Reverse(nodes)
@@ -134,7 +134,7 @@ func (s *step) after(input *expr) *expr {
 		each = sorted(func(f focus, yield func(node) bool) bool { return s.withoutRepeats(f, input, yield) })
 	}
 	x := nodesExpr(input.uses|s.uses, each)
-	x.single = input.single && (s.axis == self || s.axis == parent || s.axis == attribute && s.test.kind == named || s.few == 1)
+	x.single = input.single && (s.axis == self || s.axis == parent || s.axis == attribute && s.test.kind == named || s.limit == 1)
 	x.flat = x.single || s.axis == attribute || input.flat && (s.axis == self || s.axis == child)
 	x.noAttributes = s.axis != attribute && (!s.axis.includesSelf() || s.test.kind != anyNode || input.noAttributes)
 	if input.single {
@@ -271,14 +271,14 @@ func filtered(input *expr, predicates []*expr) *expr {
 	if predicates[0].call == "last" && input.last != nil {
 		input = singleNode(input.uses, input.last)
 	}
-	uses, few := input.uses, predicates[0].lastAccepted()
+	uses, limit := input.uses, predicates[0].lastAccepted()
 	var tests []func(focus) bool
 	for _, p := range predicates {
 		uses |= p.uses & usesRoot
 		tests = append(tests, p.asPredicate())
 	}
-	x := listExpr(uses, func(f focus) []node { return keep(f.evaluation, input.upTo(f, few), tests) })
-	x.single, x.flat, x.noAttributes = input.single || few == 1, input.flat, input.noAttributes
+	x := listExpr(uses, func(f focus) []node { return keep(f.evaluation, input.upTo(f, limit), tests) })
+	x.single, x.flat, x.noAttributes = input.single || limit == 1, input.flat, input.noAttributes
 	x.ownOrder = input.ownOrder && !x.single
 	return x
 }

@@ -2,7 +2,6 @@ package xpath
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -185,5 +184,5 @@ func (s *search) replace(f focus, text string) string {
 	if match == nil {
 		return text
 	}
-	return fmt.Sprintf("%s%s%s", text[:match[0]], s.re.ExpandString(nil, s.template, text, match), text[match[1]:])
+	return text[:match[0]] + string(s.re.ExpandString(nil, s.template, text, match)) + text[match[1]:]
 }

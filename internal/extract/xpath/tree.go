@@ -17,7 +17,7 @@ type Tree struct {
 	XML bool
 
 	document, last *html.Node
-	hops           int // what contains and compare have walked, for want of spans
+	hops           int // the steps that contains and compare have walked while spans was nil
 	spans          map[*html.Node]span
 	names          map[spelling]bool
 	ids            map[string]*html.Node
