@@ -27,9 +27,9 @@ type attempt struct {
 	url weburl.URL
 	// outcome is set when the task has ended. The session may yet replace it.
 	outcome *crawl.Outcome
-	// clearedSession says that clearedCookies, which the response deleted, include one that the login had set.
-	clearedSession bool
-	clearedCookies []string
+	// deletedCookies are those that the response deleted. deletedSessionCookie says that the login had set one of them.
+	deletedSessionCookie bool
+	deletedCookies       []string
 	// nothingFetched says that the window had no page done or failed when the task ended.
 	nothingFetched bool
 }
@@ -51,7 +51,7 @@ type attempts struct {
 	held int
 	// claimed are waiting for their host, and for a worker, to be free.
 	claimed []*attempt
-	// started are with a worker, by the id of their request. Rendering counts those of them that have a tab.
+	// started are with a worker, by the id of their request. rendering counts those of them that have a tab.
 	started   map[int64]*attempt
 	rendering int
 	// suspects are claimed, and may have killed earlier runs. Each starts
@@ -59,6 +59,7 @@ type attempts struct {
 	suspects       []*attempt
 	suspectRunning bool
 
+	// ended counts the attempts that have ended lately, which gives the run's speed.
 	ended frontier.RecentCounter
 }
 

@@ -35,14 +35,14 @@ func (c *canaries) add(r *crawl.Request, private bool) {
 }
 
 // prefer has the next check begin with a canary that has proved the session alive.
-func (c *canaries) prefer(witness *crawl.Request) {
-	if at := c.index(witness); at >= 0 {
+func (c *canaries) prefer(canary *crawl.Request) {
+	if at := c.index(canary); at >= 0 {
 		c.recent = slices.Delete(c.recent, at, at+1)
 		if at < c.private {
 			c.private--
 		}
 	}
-	c.add(witness, true)
+	c.add(canary, true)
 }
 
 func (c *canaries) index(r *crawl.Request) int {

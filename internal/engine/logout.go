@@ -40,7 +40,7 @@ type logoutPattern struct {
 	params []string
 }
 
-// splitQuery returns the pattern that is a URL itself. It also parses what String returns.
+// splitQuery turns a URL into a pattern with the same path and parameters. It also parses what String returns.
 func splitQuery(u string) logoutPattern {
 	path, query, _ := strings.Cut(u, "?")
 	return logoutPattern{path, strings.FieldsFunc(query, func(r rune) bool { return r == '&' })}
@@ -117,8 +117,8 @@ const maxLogoutPatterns = 100
 // logouts is what a run knows about the links that end its session. It belongs to the loop.
 type logouts struct {
 	patterns []logoutPattern
-	// innocent are the latest pages with a query that were fetched in a session. No pattern is widened to match one.
-	innocent []weburl.URL
+	// harmlessPages are the latest pages with a query that were fetched in a session. No pattern is widened to match one.
+	harmlessPages []weburl.URL
 	// sessionCookies name the cookies that the last login set, and harmlessCookies those whose deletion ended no session.
 	sessionCookies, harmlessCookies []string
 }
@@ -138,26 +138,27 @@ func (l *logouts) isKnown(u weburl.URL) bool {
 	return len(l.patterns) > 0 && l.covers(splitQuery(string(u)))
 }
 
-// convict learns from a URL that has proved to log the crawl out. If its words say nothing, the pattern is the URL itself,
-// until a second one with the same path shows which parts of the query matter.
-func (l *logouts) convict(u weburl.URL) (p logoutPattern, isNew bool) {
+// learn adds a pattern for a URL that has proved to log the crawl out. If its words say nothing, the pattern is the URL itself,
+// until a second URL with the same path shows which parts of the query matter.
+func (l *logouts) learn(u weburl.URL) (p logoutPattern, isNew bool) {
 	if p, named := namedLogoutPattern(u); named {
 		return p, l.add(p)
 	}
 	p = splitQuery(string(u))
 	for _, other := range l.patterns {
 		wide, ok := p.widen(other)
-		if ok && !slices.ContainsFunc(l.innocent, func(u weburl.URL) bool { return wide.matches(splitQuery(string(u))) }) {
+		matchesPage := func(page weburl.URL) bool { return wide.matches(splitQuery(string(page))) }
+		if ok && !slices.ContainsFunc(l.harmlessPages, matchesPage) {
 			return wide, l.add(wide)
 		}
 	}
 	return p, l.add(p)
 }
 
-func (l *logouts) noteInnocent(u weburl.URL) {
-	const maxInnocent = 1000
+func (l *logouts) noteHarmless(u weburl.URL) {
+	const maxHarmlessPages = 1000
 	if strings.Contains(string(u), "?") {
-		l.innocent = append(l.innocent[max(0, len(l.innocent)+1-maxInnocent):], u)
+		l.harmlessPages = append(l.harmlessPages[max(0, len(l.harmlessPages)+1-maxHarmlessPages):], u)
 	}
 }
 

@@ -47,7 +47,8 @@ func (l *loop) receive(e event) {
 		}
 		l.taskEnded(a, outcome)
 	case cookiesDeleted: // the request is still the worker's, so only the attempt's own copy of its URL may be read
-		a.clearedCookies, a.clearedSession = e.names, l.policy.Login.Covers(a.url) && l.session.logouts.endsSession(e.names)
+		a.deletedCookies = e.names
+		a.deletedSessionCookie = l.policy.Login.Covers(a.url) && l.session.logouts.endsSession(e.names)
 	case sessionChecked:
 		a.outcome.Cookies = append(a.outcome.Cookies, e.cookies...)
 		l.review(a, e.sessionCheck)

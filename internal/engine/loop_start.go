@@ -53,7 +53,7 @@ func (l *loop) startClaimed() {
 // start hands an attempt to a worker, or its request back to the queue. It returns false if the attempt has to wait.
 func (l *loop) start(a *attempt, now time.Time) bool {
 	r, renderer, session := a.request, l.config.Renderer, l.session
-	if outcome := session.screen(r); outcome != nil {
+	if outcome := session.outcomeUnsent(r); outcome != nil {
 		l.frontier.Cancel(a.slot, now)
 		l.release(a, outcome)
 		return true
@@ -89,8 +89,8 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	switch {
 	case session.needsLogin():
 		a.kind = loginTask
-		if accused := session.accused; accused != nil {
-			task.canaries, task.checks = session.canaries.copies(), accused.checks
+		if control := session.control; control != nil {
+			task.canaries, task.checks = session.canaries.copies(), control.checks
 		}
 	case a.needsRobots:
 		a.kind = robotsTask

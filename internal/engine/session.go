@@ -38,7 +38,7 @@ const (
 )
 
 // session decides when to log in, and which requests must be sent alone. It belongs to the loop.
-// Without a [Login], it never asks for one and changes no outcome. session_review.go has what it makes of outcomes.
+// Without a [Login], it never asks for one and changes no outcome. Outcomes are reviewed in session_review.go.
 type session struct {
 	policy *policy
 	work   context.Context // has ended if the requests in flight were abandoned
@@ -65,7 +65,7 @@ type session struct {
 	// needlessLogins counts the logins that were made for a sign of an ended session, and after which the sign came again.
 	needlessLogins int
 	histories      map[int64]*requestHistory // by the id of the request
-	accused        *accusation
+	control        *logoutControl
 }
 
 // sessionStamp is what the session was like when a request was sent.
@@ -123,8 +123,8 @@ func (s *session) covers(r *crawl.Request) bool {
 	return login != nil && (r.Reason.Wait == crawl.WaitForLogin || login.Covers(weburl.URL(r.URL)) || login.Covers(targetURL(r)))
 }
 
-// screen returns the outcome of a request that must not be sent as it stands, or nil.
-func (s *session) screen(r *crawl.Request) *crawl.Outcome {
+// outcomeUnsent returns the outcome of a request that must not be sent as it stands, or nil.
+func (s *session) outcomeUnsent(r *crawl.Request) *crawl.Outcome {
 	switch {
 	case s.policy.Login == nil || s.needsLogin():
 		return nil
@@ -133,13 +133,13 @@ func (s *session) screen(r *crawl.Request) *crawl.Outcome {
 		s.history(r).answerDiscarded = true
 		return resetRedirects(released(r))
 	case s.histories[r.ID] != nil && s.histories[r.ID].verdict != undecided:
-		return s.sentence(r)
+		return s.verdictOutcome(r)
 	case r.Sweep != 0 || !s.covers(r): // a user who retries a request wants it sent
 	case s.logouts.isKnown(targetURL(r)):
 		return dropped(r, logoutReason)
 	case isSignedLogout(targetURL(r)):
 		o := dropped(r, logoutReason)
-		s.convict(targetURL(r), o)
+		s.learnLogout(targetURL(r), o)
 		return o
 	}
 	return nil
@@ -176,7 +176,7 @@ func (s *session) loginEnded(r *crawl.Request, e loginEnded) (outcome *crawl.Out
 	switch {
 	case e.err == nil:
 		outcome.Cookies = s.begin(e)
-		s.judgeAccused(e, outcome)
+		s.applyControl(e, outcome)
 	case s.work.Err() != nil || errors.Is(e.err, context.Canceled):
 	case isPause:
 		outcome = deferredByPause(r, paused)
@@ -209,7 +209,7 @@ func (s *session) begin(e loginEnded) []crawl.Cookie {
 			s.canaries = canaries{}
 		}
 		for _, history := range s.histories {
-			history.cleared = history.suspicions > 0
+			history.falseAlarm = history.suspicions > 0
 		}
 	} else {
 		s.policy.Log.Info("logged in")

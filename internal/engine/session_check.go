@@ -27,8 +27,8 @@ const (
 // sessionCheck is the result of a check.
 type sessionCheck struct {
 	state sessionState
-	// witness is the canary that proved the session alive, and guestAnswer is what a guest got in its place.
-	witness     *crawl.Request
+	// canary is the page that proved the session alive, and guestAnswer is what a guest got in its place.
+	canary      *crawl.Request
 	guestAnswer answer
 	// anyServed says that some canary was served, even if it proved nothing.
 	anyServed bool
@@ -84,7 +84,7 @@ func (c *sessionChecker) check(ctx context.Context, canaries []*crawl.Request) s
 			result.anyServed = true
 			// A guest may also be refused for want of some other cookie, such as that of a consent banner.
 			if guest := c.fetch(ctx, r, false); guest.kind == loginAsked || guest.kind == pageRefused && !askedToLogIn {
-				return sessionCheck{state: sessionAlive, witness: r, guestAnswer: guest, anyServed: true}
+				return sessionCheck{state: sessionAlive, canary: r, guestAnswer: guest, anyServed: true}
 			}
 		case loginAsked:
 			result.state, askedToLogIn = sessionDead, true

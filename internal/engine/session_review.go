@@ -15,9 +15,9 @@ import (
 //  1. The crawl logs in again, and sends the request alone. After an expiry, that gets the page.
 //  2. If it does not, the session is checked on pages that were fetched before (see session_check.go).
 //     If the session is alive, the page is not for this account, and fails.
-//  3. If the session is dead, the request is a suspect, and goes back to step 1. logout_suspect.go has what becomes of it.
+//  3. If the session is dead, the request may be a logout link, and goes back to step 1 (see logout_detect.go).
 //
-// An answer that only may be a guest's, such as a 403, is checked first. session_signs.go has those answers.
+// Some answers, such as a 403, only hint that the session has ended. After those it is checked first (see session_signs.go).
 
 // checkFor returns the kind of task that has to follow an attempt before its outcome can be reviewed, if any has to.
 func (s *session) checkFor(a *attempt) (kind taskKind, needed bool) {
@@ -25,11 +25,12 @@ func (s *session) checkFor(a *attempt) (kind taskKind, needed bool) {
 	case !s.covers(a.request) || !a.wasServed():
 		return 0, false
 	case s.endedDuring(a):
-		// The page may work only once, so it is not repeated if it was a member's. A script's requests cannot be checked.
+		// The page may work only once, so it is not repeated if the session was still alive when it was served.
+		// A script's requests cannot be checked.
 		return guestCheckTask, s.gotOrdinaryPage(a) && a.kind != renderTask
 	case a.outcome.LoggedOut:
 		return sessionCheckTask, a.session.alone
-	case a.session.alone && (a.clearedSession || looksLikeLogout(a.url)):
+	case a.session.alone && (a.deletedSessionCookie || looksLikeLogout(a.url)):
 		return sessionCheckTask, true
 	}
 	if history := s.histories[a.request.ID]; history != nil && a.session.alone && a.wasRedirected() {
@@ -47,18 +48,18 @@ func (s *session) endedDuring(a *attempt) bool { return !a.session.began.Equal(s
 
 // gotOrdinaryPage reports whether an attempt brought a page that has nothing to do with logging in or out.
 func (s *session) gotOrdinaryPage(a *attempt) bool {
-	return a.request.State == crawl.Done && !a.clearedSession && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url)
+	return a.request.State == crawl.Done && !a.deletedSessionCookie && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url)
 }
 
-// review returns an attempt's outcome as the session has it. Its error is a reason to stop the run.
+// review returns an attempt's outcome, or another if the session casts doubt on it. Its error is a reason to stop the run.
 func (s *session) review(a *attempt, check sessionCheck) (_ *crawl.Outcome, fatal error) {
 	o := a.outcome
 	switch {
 	case s.policy.Login == nil:
 		return o, nil
 	case s.endedDuring(a):
-		wasMembers := s.gotOrdinaryPage(a) && check.state == sessionAlive
-		if o.LoggedOut || s.covers(a.request) && a.wasServed() && !wasMembers {
+		servedInSession := s.gotOrdinaryPage(a) && check.state == sessionAlive
+		if o.LoggedOut || s.covers(a.request) && a.wasServed() && !servedInSession {
 			return s.repeat(a), nil // whatever came may be what the site shows to anyone
 		}
 		return s.accept(a), nil
@@ -69,7 +70,7 @@ func (s *session) review(a *attempt, check sessionCheck) (_ *crawl.Outcome, fata
 		return s.repeatInNewSession(a), nil
 	case a.session.alone:
 		return s.reviewAlone(a, check)
-	case o.LoggedOut || a.clearedSession || check.state == sessionDead: // any request in flight may be to blame
+	case o.LoggedOut || a.deletedSessionCookie || check.state == sessionDead: // any request in flight may be to blame
 		return s.logInAgain(a)
 	}
 	return s.acceptUnlessInDoubt(a, check)
@@ -77,20 +78,20 @@ func (s *session) review(a *attempt, check sessionCheck) (_ *crawl.Outcome, fata
 
 // reviewAlone is review for a request that was the only one in flight, and so may be to blame if the session is dead.
 func (s *session) reviewAlone(a *attempt, check sessionCheck) (_ *crawl.Outcome, fatal error) {
-	if history := s.histories[a.request.ID]; check.state == sessionUnknown && history != nil && history.cleared {
+	if history := s.histories[a.request.ID]; check.state == sessionUnknown && history != nil && history.falseAlarm {
 		check.state = sessionAlive
 	}
 	switch {
 	case a.outcome.LoggedOut && check.state == sessionAlive:
-		return s.forbid(a), nil
+		return s.failForbidden(a), nil
 	case a.outcome.LoggedOut || check.state == sessionDead:
-		return s.suspect(a, check.state)
+		return s.reviewPossibleLogout(a, check.state)
 	case check.state != sessionUnknown || !looksLikeLogout(a.url):
 		return s.acceptUnlessInDoubt(a, check)
-	case a.clearedSession || a.request.State == crawl.Pending: // a page that is merely about logging out would do neither
-		return s.suspect(a, check.state)
+	case a.deletedSessionCookie || a.request.State == crawl.Pending: // a page that is merely about logging out would do neither
+		return s.reviewPossibleLogout(a, check.state)
 	}
-	o := s.accept(a) // the page may be innocent, so it is kept, but the session is no longer to be trusted
+	o := s.accept(a) // the page may be harmless, so it is kept, but the session is no longer to be trusted
 	s.end(o)
 	return o, nil
 }
@@ -105,7 +106,7 @@ func (s *session) learn(a *attempt, check sessionCheck) {
 	s.foundDead = s.foundDead || check.state == sessionDead
 	if check.state == sessionAlive {
 		s.unverifiedLogins = 0
-		s.canaries.prefer(check.witness)
+		s.canaries.prefer(check.canary)
 		if a.session.alone && a.wasRedirected() {
 			history := s.history(a.request)
 			history.memberRedirects = append(history.memberRedirects, redirectOf(a))
@@ -134,9 +135,9 @@ func (s *session) accept(a *attempt) *crawl.Outcome {
 	if r.Hop != nil {
 		r.Hop.Chain.Session = a.session.began.UnixMicro()
 	}
-	if a.clearedSession {
-		s.logouts.ignoreCookies(a.clearedCookies)
-		a.clearedSession = false
+	if a.deletedSessionCookie {
+		s.logouts.ignoreCookies(a.deletedCookies)
+		a.deletedSessionCookie = false
 	}
 	if r.State == crawl.Failed && r.Category == crawl.HTTP && r.Status/100 == 4 && s.covers(r) {
 		s.explainRefusal(r)
@@ -149,7 +150,7 @@ func (s *session) accept(a *attempt) *crawl.Outcome {
 		if a.session.awaitedLogin || s.pages >= pagesToVerify {
 			s.unverifiedLogins = 0
 		}
-		s.logouts.noteInnocent(a.url)
+		s.logouts.noteHarmless(a.url)
 		if a.kind == pageTask && r.Target().Method == http.MethodGet && s.covers(r) && s.gotOrdinaryPage(a) {
 			s.canaries.add(r, a.session.awaitedLogin)
 		}
@@ -196,8 +197,8 @@ func (s *session) logInAgain(a *attempt) (_ *crawl.Outcome, fatal error) {
 	return s.repeatInNewSession(a), nil
 }
 
-// forbid fails a request that asks to log in whatever the session.
-func (s *session) forbid(a *attempt) *crawl.Outcome {
+// failForbidden fails a request that asks to log in whatever the session.
+func (s *session) failForbidden(a *attempt) *crawl.Outcome {
 	r, cookies := a.request, s.repeat(a).Cookies
 	delete(s.histories, r.ID)
 	r.Attempts++ // the attempt before this one was no victim of an expired session either

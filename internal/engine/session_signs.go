@@ -64,7 +64,7 @@ func (e *expirySigns) callsForCheck(sign expirySign) bool {
 func (e *expirySigns) learn(check sessionCheck) {
 	if check.state == sessionDead {
 		clear(e.harmless[:])
-	} else if check.witness != nil {
+	} else if check.canary != nil {
 		e.guestAnswer = check.guestAnswer
 	}
 }

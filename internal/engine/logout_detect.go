@@ -9,9 +9,9 @@ import (
 )
 
 // A request that was sent alone, and after which the session was dead, may be a logout link. But a session can expire at any
-// moment, so the request is sent again in a new session, and is accused only when several have ended in that way.
-// Then comes a control: the next login sends as many requests, all for canaries. If its session survives them, the accused
-// request is to blame. If not, the site's sessions are simply short.
+// moment, so the request is sent again in a new session. When several sessions have ended in that way, a control experiment
+// follows: the next login sends as many requests, all for canaries. If its session survives them, the request is to blame.
+// If not, the site's sessions are simply short.
 const (
 	maxSuspicions = 3
 	// maxWeakSuspicions is enough for a URL that looks like a logout link. It is also the limit if the session
@@ -30,9 +30,9 @@ type requestHistory struct {
 	memberRedirects []redirectStep
 	// suspicions counts the sessions that were dead after the request, or may have been.
 	suspicions int
-	// cleared says that the login after a suspicion found the session still alive.
-	cleared bool
-	verdict logoutVerdict
+	// falseAlarm says that the login after a suspicion found the session still alive.
+	falseAlarm bool
+	verdict    logoutVerdict
 }
 
 type redirectStep struct{ from, to weburl.URL }
@@ -47,9 +47,9 @@ const (
 	sessionsTooShort
 )
 
-// accusation is a request that the next login's control is to judge.
-type accusation struct {
-	id int64
+// logoutControl is the control experiment that the next login is to make for a request.
+type logoutControl struct {
+	requestID int64
 	// url is the request's own or that of one of its redirects, whichever was last sent.
 	url weburl.URL
 	// checks is how many checks the control has to survive.
@@ -63,8 +63,9 @@ func (s *session) history(r *crawl.Request) *requestHistory {
 	return s.histories[r.ID]
 }
 
-// suspect returns the outcome of an attempt that may have ended the session. Its error is a reason to stop the run.
-func (s *session) suspect(a *attempt, state sessionState) (*crawl.Outcome, error) {
+// reviewPossibleLogout returns the outcome of an attempt that may have ended the session.
+// Its error is a reason to stop the run.
+func (s *session) reviewPossibleLogout(a *attempt, state sessionState) (*crawl.Outcome, error) {
 	if s.loginIneffective || s.unverifiedLogins > maxUnverifiedLogins {
 		return s.logInAgain(a)
 	}
@@ -78,38 +79,38 @@ func (s *session) suspect(a *attempt, state sessionState) (*crawl.Outcome, error
 	case history.suspicions < limit:
 		return s.logInAgain(a)
 	case !named && state != sessionDead: // nothing shows that it does more than ask for a login
-		o := s.forbid(a)
+		o := s.failForbidden(a)
 		s.end(o)
 		return o, nil
 	}
 	checks := min(a.session.sentBefore+2, maxControlChecks) // the two are the request and its check
-	s.accused = &accusation{a.request.ID, a.url, checks}
+	s.control = &logoutControl{a.request.ID, a.url, checks}
 	return s.repeatInNewSession(a), nil
 }
 
-// judgeAccused gives the verdict on the accused request, if there is one, by a login's control. What it learns goes into o.
-func (s *session) judgeAccused(e loginEnded, o *crawl.Outcome) {
-	accused := s.accused
-	s.accused = nil
-	if accused == nil || s.loginIneffective {
+// applyControl turns the result of a login's control, if it made one, into a verdict. What must be stored is added to o.
+func (s *session) applyControl(e loginEnded, o *crawl.Outcome) {
+	control := s.control
+	s.control = nil
+	if control == nil || s.loginIneffective {
 		return
 	}
 	if e.state == sessionDead {
 		s.end(o)
 	}
-	switch history := s.histories[accused.id]; {
+	switch history := s.histories[control.requestID]; {
 	case history == nil: // it has been served meanwhile, after a peer's login
 	case e.state == sessionDead:
 		history.verdict = sessionsTooShort
-	case e.state == sessionAlive, e.state == sessionUnknown && looksLikeLogout(accused.url):
+	case e.state == sessionAlive, e.state == sessionUnknown && looksLikeLogout(control.url):
 		history.verdict = logsOut
-		s.convict(accused.url, o)
+		s.learnLogout(control.url, o)
 	}
 }
 
-// convict names a logout link, and has o store the pattern by which its like are dropped.
-func (s *session) convict(u weburl.URL, o *crawl.Outcome) {
-	pattern, isNew := s.logouts.convict(u)
+// learnLogout warns of a logout link, and has o store the pattern by which similar links are dropped.
+func (s *session) learnLogout(u weburl.URL, o *crawl.Outcome) {
+	pattern, isNew := s.logouts.learn(u)
 	if isNew {
 		o.Cookies = append(o.Cookies, sessionCookie(logoutKeyPrefix+pattern.String(), pattern.String(), time.Now()))
 	}
@@ -117,8 +118,8 @@ func (s *session) convict(u weburl.URL, o *crawl.Outcome) {
 		"url", secret.Mask("", string(u)), "dropping", secret.Mask("", pattern.String()))
 }
 
-// sentence returns the outcome of a request that has its verdict.
-func (s *session) sentence(r *crawl.Request) *crawl.Outcome {
+// verdictOutcome returns the outcome of a request that has its verdict.
+func (s *session) verdictOutcome(r *crawl.Request) *crawl.Outcome {
 	verdict := s.histories[r.ID].verdict
 	delete(s.histories, r.ID)
 	if verdict == logsOut {
