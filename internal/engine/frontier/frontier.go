@@ -128,7 +128,7 @@ func (f *Frontier) refill(h *host) error {
 	if h.hasMore {
 		h.Priority = entries[limit-1].Priority
 	}
-	h.queue = slices.DeleteFunc(entries, func(t crawl.QueueEntry) bool { return slices.Contains(h.picked, t.ID) })
+	h.queue = slices.DeleteFunc(entries, func(e crawl.QueueEntry) bool { return slices.Contains(h.picked, e.ID) })
 	return err
 }
 

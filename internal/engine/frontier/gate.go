@@ -1,8 +1,6 @@
 package frontier
 
-import (
-	"time"
-)
+import "time"
 
 // Gate paces and pauses the requests to one host by a frontier's rules, for callers that keep their own queues.
 // The zero value is a host that has not been asked yet.
@@ -12,15 +10,14 @@ type Gate struct {
 }
 
 // Wait says when the host may next be asked.
-func (g *Gate) Wait(now time.Time) Wait {
-	return Wait{Until: g.host.wakeAt(), Paused: g.host.PausedUntil.After(now), Reason: g.host.PauseReason}
-}
+func (g *Gate) Wait(now time.Time) Wait { return g.host.wait(now) }
 
 // Begin returns a slot, or nil if the host cannot take a request with these limits now. The next request then has to wait for
 // this one's delay.
 func (g *Gate) Begin(limits HostLimits, now time.Time) *Slot {
 	h := &g.host
-	if h.limits.Concurrency = limits.Concurrency; h.wakeAt().After(now) || h.active >= h.maxActive() {
+	h.limits.Concurrency = limits.Concurrency
+	if h.isBlocked(now) {
 		return nil
 	}
 	s := &Slot{host: h}
@@ -29,7 +26,7 @@ func (g *Gate) Begin(limits HostLimits, now time.Time) *Slot {
 	return s
 }
 
-// Finish is as [Frontier.Finish].
+// Finish is like [Frontier.Finish].
 func (g *Gate) Finish(s *Slot, r Report, now time.Time) { g.frontier.Finish(s, r, now) }
 
 // IsBusy reports whether a slot has yet to be finished.

@@ -24,15 +24,15 @@ type hold struct {
 	untilLoaded bool
 }
 
-func (o *heldHosts) allows(e crawl.QueueEntry) bool {
-	return o.limit == nil || e.Position < o.limit.Position && e.Priority >= o.limit.Priority
+func (held *heldHosts) allows(e crawl.QueueEntry) bool {
+	return held.limit == nil || e.Position < held.limit.Position && e.Priority >= held.limit.Priority
 }
 
-func (o *heldHosts) add(h *host) {
-	if len(o.hosts) == 0 || h.held.priority > o.priority {
-		o.priority = h.held.priority
+func (held *heldHosts) add(h *host) {
+	if len(held.hosts) == 0 || h.held.priority > held.priority {
+		held.priority = h.held.priority
 	}
-	o.hosts = append(o.hosts, h)
+	held.hosts = append(held.hosts, h)
 }
 
 // waitsForHeld reports whether a request has to wait because other hosts are held. It may not overtake a higher priority.

@@ -58,6 +58,15 @@ func (h *host) wakeAt() time.Time {
 	return h.PausedUntil
 }
 
+// isBlocked reports whether the host's delay, its pause or its concurrency keeps a request from being sent now.
+func (h *host) isBlocked(now time.Time) bool {
+	return h.wakeAt().After(now) || h.active >= h.maxActive()
+}
+
+func (h *host) wait(now time.Time) Wait {
+	return Wait{Until: h.wakeAt(), Paused: h.PausedUntil.After(now), Reason: h.PauseReason}
+}
+
 // maxActive is how many requests the host may have in flight.
 func (h *host) maxActive() int {
 	if h.Pauses > 0 || h.robots && h.LastServed.IsZero() {

@@ -58,8 +58,8 @@ func (f *Frontier) BeginUnqueued(name string, now time.Time) (_ *Slot, wait Wait
 		h = f.newHost(stored, now)
 		f.admit(h, now)
 	}
-	if h.wakeAt().After(now) || h.active >= h.maxActive() {
-		return nil, Wait{Until: h.wakeAt(), Paused: h.PausedUntil.After(now), Reason: h.PauseReason}, nil
+	if h.isBlocked(now) {
+		return nil, h.wait(now), nil
 	}
 	s := &Slot{host: h}
 	f.begin(s, now)

@@ -21,27 +21,27 @@ type unloadedHosts struct {
 const rescanInterval = time.Second
 
 // needsLoad reports whether an unloaded host may have to go before h, the best ready host in memory, which may be nil.
-func (o *unloadedHosts) needsLoad(h *host, now time.Time) bool {
-	return o.best != nil && (h == nil || o.best.before(h.rank())) || !o.wakeAt.IsZero() && !o.wakeAt.After(now)
+func (u *unloadedHosts) needsLoad(h *host, now time.Time) bool {
+	return u.best != nil && (h == nil || u.best.before(h.rank())) || !u.wakeAt.IsZero() && !u.wakeAt.After(now)
 }
 
 // leaveUnloaded adds h to the summary of unloaded hosts.
 func (f *Frontier) leaveUnloaded(h *host, now time.Time) {
-	o := &f.unloaded
+	u := &f.unloaded
 	wake := h.wakeAt()
 	if !wake.After(now) {
-		if r := h.rank(); o.best == nil || r.before(*o.best) {
-			o.best = &r
+		if r := h.rank(); u.best == nil || r.before(*u.best) {
+			u.best = &r
 		}
 		return
 	}
 	if soonest := now.Add(rescanInterval); wake.Before(soonest) {
 		wake = soonest
 	}
-	if o.wakeAt.IsZero() || wake.Before(o.wakeAt) {
-		o.wakeAt = wake
+	if u.wakeAt.IsZero() || wake.Before(u.wakeAt) {
+		u.wakeAt = wake
 	}
-	o.worthWaiting = o.worthWaiting || !f.exceedsPatience(h, now)
+	u.worthWaiting = u.worthWaiting || !f.exceedsPatience(h, now)
 }
 
 func (f *Frontier) newHost(stored crawl.Host, now time.Time) *host {
@@ -97,8 +97,7 @@ func (f *Frontier) loadHosts(now time.Time) error {
 	})
 }
 
-// evict halves the hosts in memory when there are too many, keeping those that
-// will be needed soonest.
+// evict halves the hosts in memory when there are too many, keeping those that will be needed soonest.
 func (f *Frontier) evict(now time.Time) {
 	if len(f.hosts) <= f.MaxHosts {
 		return
