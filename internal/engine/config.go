@@ -79,8 +79,8 @@ type WorkerConfig struct {
 	NeedsBody func(*crawl.Request, http.Header) bool
 	// TextOnly says that the handler has no use for more than the first bytes of an image, an archive or the like.
 	TextOnly bool
-	// KeepsNoBody says that nothing refers to a response's body once the handler has returned without an error. The memory
-	// is then used again.
+	// KeepsNoBody says that nothing refers to a response's body once the handler has returned without an error.
+	// The memory is then used again.
 	KeepsNoBody bool
 	// Files saves downloads.
 	Files *download.Saver
@@ -105,9 +105,14 @@ type Store interface {
 }
 
 // cacheReader and historyReader are the only parts of the store that the worker can reach.
-type cacheReader interface {
-	Cached(crawl.Key) (*crawl.CachedResponse, error)
-}
+type (
+	cacheReader interface {
+		Cached(crawl.Key) (*crawl.CachedResponse, error)
+	}
+	historyReader interface {
+		HostHistory(*crawl.Request) (crawl.HostHistory, error)
+	}
+)
 
 // Login gets a session from a site.
 type Login interface {
@@ -133,7 +138,7 @@ type Renderer interface {
 	Render(ctx context.Context, page *crawl.Response, network fetch.PageNetwork) (*crawl.Response, error)
 }
 
-// Overrides are the ways in which a run that is no crawl, such as a link check, may treat its requests differently.
+// Overrides are the ways in which a run that is not a crawl, such as a link check, may treat its requests differently.
 // They must be safe for concurrent use.
 type Overrides interface {
 	// ObeysRobots reports whether robots.txt applies to a request.

@@ -81,7 +81,19 @@ type (
 		sessionCheck
 		cookies []crawl.Cookie
 	}
+	// failureHandled ends a failureTask.
+	failureHandled struct {
+		ofTask
+		made     *crawl.Outcome // has only what the handler made, and is nil if that failed
+		storeErr error
+	}
 )
+
+// commitAwaited may follow a task's last event. Committed is closed when the task's outcome is on disk.
+type commitAwaited struct {
+	ofTask
+	committed chan struct{}
+}
 
 // query is a question that a worker waits for the loop to answer.
 // It may make the loop read the store, so it is not answered during a commit.
@@ -132,6 +144,28 @@ func (m mailbox) send(e event) {
 	case m.events <- e:
 	case <-m.loopEnded:
 	}
+}
+
+// awaitCommit returns when the outcome of a task that has ended is on disk, or when the loop has ended.
+func (m mailbox) awaitCommit(id ofTask) {
+	committed := make(chan struct{})
+	m.send(commitAwaited{id, committed})
+	select {
+	case <-committed:
+	case <-m.loopEnded:
+	}
+}
+
+func (m mailbox) finishUnqueued(slotID int, report frontier.Report) frontier.Verdict {
+	reply := make(chan frontier.Verdict, 1)
+	verdict, _ := ask(m, finishUnqueued{slotID, report, reply}, reply)
+	return verdict
+}
+
+// robotsAllow returns false for both results if the loop has ended.
+func (m mailbox) robotsAllow(u weburl.URL) (allowed, ok bool) {
+	reply := make(chan bool, 1)
+	return ask(m, robotsAllow{u, reply}, reply)
 }
 
 // ask sends a query, and returns what comes on its reply channel. It reports false if the loop has ended.

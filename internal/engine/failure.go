@@ -8,13 +8,6 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// failureHandled ends a failureTask.
-type failureHandled struct {
-	ofTask
-	made     *crawl.Outcome // has only what the handler made, and is nil if that failed
-	storeErr error
-}
-
 // handleFailure runs the spider's handler for a request that has failed for good.
 func (w *worker) handleFailure(ctx context.Context, t *Task) {
 	r, event := t.Request, failureHandled{ofTask: t.id()}
@@ -23,11 +16,11 @@ func (w *worker) handleFailure(ctx context.Context, t *Task) {
 		Request: r, URL: target.URL, Status: r.Status, Header: http.Header{}, Private: target.Private, Failed: true,
 	}
 	yield, err := w.runHandler(ctx, r, response)
-	switch storeErr, isStores := errors.AsType[*crawl.StoreError](err); {
+	switch storeErr, isStoreErr := errors.AsType[*crawl.StoreError](err); {
 	case err == nil:
 		event.made = &crawl.Outcome{Request: r, Yield: yield}
 		w.policy.admit(event.made, response)
-	case isStores:
+	case isStoreErr:
 		event.storeErr = storeErr
 		r.State = crawl.Pending
 	case ctx.Err() != nil: // the failure is committed only with its items
@@ -38,14 +31,14 @@ func (w *worker) handleFailure(ctx context.Context, t *Task) {
 	t.loop.send(event)
 }
 
-// endOrHandleFailure ends an attempt, unless it has failed for good and the spider has something to make of that.
+// endOrHandleFailure ends an attempt, unless it has failed for good and the spider has a handler for such failures.
 func (l *loop) endOrHandleFailure(a *attempt, o *crawl.Outcome) {
 	if r := o.Request; r.State != crawl.Failed || r.Download || !l.config.HandlesFailure[r.Label] {
 		l.end(a, o)
 		return
 	}
 	a.outcome = o
-	l.pool.start(&Task{Request: o.Request, kind: failureTask, loop: l.mailbox, policy: l.policy})
+	l.startTask(&Task{Request: o.Request, kind: failureTask})
 }
 
 func (l *loop) failureHandled(a *attempt, e failureHandled) {

@@ -44,8 +44,9 @@ func (p *policy) admit(o *crawl.Outcome, response *crawl.Response) {
 		if link.SameDepth {
 			depth--
 		}
+		tooDeep := p.MaxDepth >= 0 && depth > p.MaxDepth && !link.Download
 		switch {
-		case p.MaxDepth >= 0 && depth > p.MaxDepth && !link.Download || !InScope(scope, link, response.URL, link.URL):
+		case tooDeep || !InScope(scope, link, response.URL, link.URL):
 			o.OutOfScope = append(o.OutOfScope, link)
 		case len(link.URL) > p.MaxURL:
 			o.TooLong = append(o.TooLong, link)

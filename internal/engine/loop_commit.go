@@ -19,10 +19,12 @@ type nextCommit struct {
 	// deadline is when it is to be committed at the latest.
 	deadline time.Time
 
+	// These describe the transaction before this one.
 	lastBegan   time.Time
 	lastWasIdle bool
 }
 
+// within brings the deadline forward, if need be, to d from now.
 func (n *nextCommit) within(d time.Duration) {
 	if by := time.Now().Add(d); by.Before(n.deadline) {
 		n.deadline = by
@@ -92,7 +94,7 @@ func (l *loop) commit() (allIdle bool) {
 			l.config.Pacer.Unpause(result.Unpaused)
 		}
 		l.frontier.Reset(now)
-		l.sites.robots.Purge() // an unpause has them read again
+		l.sites.robots.Purge() // after an unpause, robots.txt must be read from the store again
 	}
 	l.frontier.SetSeedLimit(result.SeedLimit, now)
 	for _, waiter := range this.waiters {

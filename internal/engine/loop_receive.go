@@ -76,9 +76,7 @@ func fatalError(result fetch.Result) error {
 func (l *loop) taskEnded(a *attempt, o *crawl.Outcome) {
 	a.outcome, a.nothingFetched = o, l.pagesUsed == 0
 	if kind, needed := l.session.checkFor(a); needed {
-		l.pool.start(&Task{
-			Request: a.request, kind: kind, canaries: l.session.canaries.copies(), loop: l.mailbox, policy: l.policy,
-		})
+		l.startTask(&Task{Request: a.request, kind: kind, canaries: l.session.canaries.copies()})
 		return
 	}
 	l.review(a, sessionCheck{})
@@ -104,7 +102,7 @@ func (l *loop) answer(q query) {
 	case finishUnqueued:
 		q.reply <- l.unqueued.finish(q.slotID, q.report)
 	case robotsAllow:
-		rules, _, err := l.sites.rules(q.url.Origin(), time.Now())
+		rules, _, err := l.sites.robotsRules(q.url.Origin(), time.Now())
 		l.fail(err)
 		q.reply <- rules == nil || rules.Allows(q.url.PathAndQuery())
 	}

@@ -26,7 +26,7 @@ func (l *loop) takeClaim(slot *frontier.Slot, r *crawl.Request, now time.Time) {
 	var err error
 	if a.jar, err = l.sites.jar(u); err == nil && l.config.Frontier.Robots && l.policy.Overrides.ObeysRobots(r) {
 		var rules *robots.Rules
-		rules, a.needsRobots, err = l.sites.rules(u.Origin(), now)
+		rules, a.needsRobots, err = l.sites.robotsRules(u.Origin(), now)
 		a.originNeverAnswered, allowed = rules == nil, a.needsRobots || rules.Allows(u.PathAndQuery())
 	}
 	switch {
@@ -52,7 +52,7 @@ func (l *loop) startClaimed() {
 
 // start hands an attempt to a worker, or its request back to the queue. It returns false if the attempt has to wait.
 func (l *loop) start(a *attempt, now time.Time) bool {
-	r, renderer, session := a.request, l.config.Renderer, l.session
+	r, session := a.request, l.session
 	if outcome := session.outcomeUnsent(r); outcome != nil {
 		l.frontier.Cancel(a.slot, now)
 		l.release(a, outcome)
@@ -61,13 +61,13 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	if session.exclusive == nil && session.needsToBeAlone(r) {
 		session.exclusive = a
 	}
-	renders := renderer != nil && !r.Download && renderer.Renders(r.Label)
+	renders := l.policy.renders(r)
 	allBusy, alone := len(l.attempts.started) >= l.config.Concurrency, session.exclusive == a
 	begun := frontier.Requeue
 	switch {
 	case l.stopping || session.exclusive != nil && !alone || allBusy && !alone && now.Sub(a.claimedAt) > reserveSpan:
 		l.frontier.Cancel(a.slot, now)
-	case allBusy || renders && l.attempts.rendering >= renderer.Tabs() || alone && l.attempts.anyPageInFlight():
+	case allBusy || renders && l.attempts.rendering >= l.config.Renderer.Tabs() || alone && l.attempts.anyPageInFlight():
 		return false
 	default:
 		begun = l.frontier.Begin(a.slot, now)
@@ -79,12 +79,17 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 		l.release(a, released(r))
 		return true
 	}
+	l.dispatch(a, renders)
+	return true
+}
 
+// dispatch gives a worker the task of an attempt whose slot has begun.
+func (l *loop) dispatch(a *attempt, renders bool) {
+	r, session := a.request, l.session
 	a.session, a.url = session.stamp(a), targetURL(r)
 	task := &Task{
 		Request: r, jar: a.jar, delay: a.slot.Delay(), baseDelay: a.slot.BaseDelay(), probeHost: a.slot.NeedsProbe(),
 		isolated: a.isolated, loginAt: session.retryAt, loginAgain: !session.lastLogin.IsZero(),
-		loop: l.mailbox, policy: l.policy,
 	}
 	switch {
 	case session.needsLogin():
@@ -101,8 +106,12 @@ func (l *loop) start(a *attempt, now time.Time) bool {
 	}
 	task.kind = a.kind
 	l.attempts.start(a)
-	l.pool.start(task)
-	return true
+	l.startTask(task)
+}
+
+func (l *loop) startTask(t *Task) {
+	t.loop, t.policy = l.mailbox, l.policy
+	l.pool.start(t)
 }
 
 // release submits the outcome of an attempt. If the attempt had the run to itself, nothing else is picked until the outcome

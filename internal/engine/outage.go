@@ -22,11 +22,6 @@ const (
 	minCachedOutage, cachedOutageRatio = 20, 10
 )
 
-// historyReader tells what a request's host has served.
-type historyReader interface {
-	HostHistory(*crawl.Request) (crawl.HostHistory, error)
-}
-
 // isServerError reports whether a response is one that a site in maintenance gives.
 func isServerError(response *crawl.Response) bool {
 	return response != nil && (response.Status == http.StatusInternalServerError || isGatewayError(response.Status))
@@ -80,11 +75,11 @@ func (s sender) probeUntried(ctx context.Context, t *Task, urls []string) fronti
 	if len(urls) == 0 {
 		return frontier.Down
 	}
-	url, reply := weburl.URL(urls[rand.N(len(urls))]), make(chan bool, 1)
-	if allowed, _ := ask(t.loop, robotsAllow{url, reply}, reply); !allowed {
+	url := urls[rand.N(len(urls))]
+	if allowed, _ := t.loop.robotsAllow(weburl.URL(url)); !allowed {
 		return frontier.Down
 	}
-	return s.probePage(ctx, t, string(url))
+	return s.probePage(ctx, t, url)
 }
 
 // probePage asks for a page other than the task's. It sends no cookies, so that it cannot disturb a session.

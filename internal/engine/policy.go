@@ -39,6 +39,10 @@ func (p *policy) addToScope(u weburl.URL) {
 	}
 }
 
+func (p *policy) renders(r *crawl.Request) bool {
+	return p.renderer != nil && !r.Download && p.renderer.Renders(r.Label)
+}
+
 func (p *policy) isSessionExpired(r *crawl.Request, status int, to weburl.URL) bool {
 	return p.Login != nil && p.Login.IsSessionExpired(r, status, to)
 }
@@ -48,13 +52,16 @@ func (p *policy) outcomeOf(ctx context.Context, r *crawl.Request, page HandledPa
 	if r.Hop != nil && r.Hop.Duplicate && !errors.Is(page.Err, crawl.ErrLoggedOut) {
 		page.Err = nil // the page is another request's, so only the session is of interest
 	}
-	if err, ok := errors.AsType[*crawl.StoreError](page.Err); ok {
+	switch err, isStoreErr := errors.AsType[*crawl.StoreError](page.Err); {
+	case isStoreErr:
 		outcome, storeErr = released(r), err
-	} else if page.Err != nil && ctx.Err() != nil {
+	case page.Err != nil && ctx.Err() != nil:
 		outcome = released(r)
-	} else if r.Status = page.Response.Status; page.Err != nil {
+	case page.Err != nil:
+		r.Status = page.Response.Status
 		outcome = p.handlerFailed(r, page.Err)
-	} else {
+	default:
+		r.Status = page.Response.Status
 		r.State, r.Category, r.Reason = crawl.Done, "", crawl.Reason{}
 		r.Attempts++
 		outcome = &crawl.Outcome{Request: r, Yield: page.Yield}

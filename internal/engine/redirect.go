@@ -17,7 +17,7 @@ func (p *policy) redirect(r *crawl.Request, response *crawl.Response, to weburl.
 	}
 	hop.Chain.Statuses = append(hop.Chain.Statuses, response.Status)
 	hop.Chain.Fragment = cmp.Or(fragment, hop.Chain.Fragment)
-	if p.renderer != nil && !r.Download && p.renderer.Renders(r.Label) {
+	if p.renders(r) {
 		hop.Chain.Route = weburl.Route("#" + hop.Chain.Fragment)
 	}
 	r.Status = response.Status

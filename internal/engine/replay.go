@@ -21,8 +21,8 @@ type Replayed struct {
 	Failures []*crawl.Request
 }
 
-// Replay runs the handler over the cached pages of the requests that each visits, which must be done or failed. It needs no
-// client. A page on which the handler fails is left as it was, so that trying a changed spider out loses nothing.
+// Replay runs the handler over the cached pages of some done or failed requests, which the function each supplies. It needs
+// no client. A page on which the handler fails is left as it was, so that trying a changed spider out loses nothing.
 func Replay(ctx context.Context, config Config, each func(visit func(*crawl.Request) error) error) (Replayed, error) {
 	const batchSize = 64
 	r := replayer{store: config.Store, worker: newWorker(ctx, &config, newPolicy(config.Rules))}
@@ -90,6 +90,7 @@ func (r *replayer) replaySome(ctx context.Context, requests []*crawl.Request) ([
 }
 
 func (r *replayer) commit(ctx context.Context, outcomes []*crawl.Outcome) error {
+	const maxFailuresKept = 3
 	batch := crawl.Batch{Now: time.Now()}
 	for _, o := range outcomes {
 		switch {
@@ -102,7 +103,7 @@ func (r *replayer) commit(ctx context.Context, outcomes []*crawl.Outcome) error 
 			batch.Outcomes = append(batch.Outcomes, o)
 		default:
 			r.result.Failed++
-			if len(r.result.Failures) < 3 {
+			if len(r.result.Failures) < maxFailuresKept {
 				r.result.Failures = append(r.result.Failures, o.Request)
 			}
 		}
@@ -130,6 +131,6 @@ func (r *replayer) replayPage(ctx context.Context, request *crawl.Request) (*cra
 	page, attempts := HandledPage{Response: response}, request.Attempts
 	page.Yield, page.Err = r.worker.runHandler(ctx, request, response)
 	outcome, err := r.worker.policy.outcomeOf(ctx, request, page)
-	request.Attempts = attempts // a replay is no attempt
+	request.Attempts = attempts // a replay does not count as an attempt
 	return outcome, err
 }

@@ -29,7 +29,7 @@ func (s sender) send(ctx context.Context, call fetch.Call) fetch.Result {
 	return s.sendInTurn(ctx, ctx, call, 0)
 }
 
-// sendInTurn is send with a context of its own for the wait, and with a delay that may be longer than the one of the options.
+// sendInTurn is like send, but gives up its wait for a turn when waiting ends. Delay replaces the host's own if it is longer.
 func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay time.Duration) fetch.Result {
 	if s.pacer == nil {
 		return s.sendNow(ctx, call)
@@ -46,10 +46,11 @@ func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay 
 		return fetch.Result{Err: &fetch.Error{Reason: err.Error(), Resend: ctx.Err() == nil}}
 	}
 	result := s.sendNow(ctx, call)
-	turn := pacer.Result{Served: signalOf(result) == frontier.Served, RateLimitedAt: call.Request.RateLimitedAt}
-	if signalOf(result) == frontier.RateLimited {
-		turn.RateLimit, turn.RetryAfter = fetch.StatusText(result.Response.Status),
-			fetch.RetryAfter(result.Response.Header, time.Now())
+	signal := signalOf(result)
+	turn := pacer.Result{Served: signal == frontier.Served, RateLimitedAt: call.Request.RateLimitedAt}
+	if signal == frontier.RateLimited {
+		turn.RateLimit = fetch.StatusText(result.Response.Status)
+		turn.RetryAfter = fetch.RetryAfter(result.Response.Header, time.Now())
 	}
 	done(turn)
 	return result
@@ -57,8 +58,8 @@ func (s sender) sendInTurn(ctx, waiting context.Context, call fetch.Call, delay 
 
 // sharedPause returns the report that has this run's frontier pause a host as another process has.
 func sharedPause(err *fetch.Error) frontier.Report {
-	return frontier.Report{Signal: frontier.Down, Reason: err.Reason,
-		RetryAfter: max(time.Until(err.PausedUntil), time.Millisecond)}
+	left := max(time.Until(err.PausedUntil), time.Millisecond)
+	return frontier.Report{Signal: frontier.Down, Reason: err.Reason, RetryAfter: left}
 }
 
 // sendNow makes a call. A panic in the user's middleware becomes its error.
@@ -126,8 +127,7 @@ func (s sender) sendUnqueued(ctx context.Context, loop mailbox, call fetch.Call,
 		report.Reason = fetch.StatusText(result.Response.Status)
 		report.RetryAfter = fetch.RetryAfter(result.Response.Header, time.Now())
 	}
-	reply := make(chan frontier.Verdict, 1)
-	switch verdict, _ := ask(loop, finishUnqueued{grant.slotID, report, reply}, reply); {
+	switch verdict := loop.finishUnqueued(grant.slotID, report); {
 	case verdict.Paused:
 		return result, &pausedError{u.Host(), frontier.Wait{Until: verdict.Until, Paused: true, Reason: report.Reason}}
 	case result.Err != nil && result.Err.Resend:

@@ -13,9 +13,11 @@ import (
 
 const (
 	maxCachedSites = 4096
-	// maxCachedCookieBytes limits the jars in all. They grow in the workers, so they are measured every so many requests.
-	maxCachedCookieBytes, measureJarsEvery = 32 << 20, 256
-	robotsMaxAge                           = 24 * time.Hour // the most that RFC 9309 allows
+	// maxCachedCookieBytes limits the total size of the jars.
+	maxCachedCookieBytes = 32 << 20
+	// The jars grow in the workers, unseen by the loop, so they are measured once in measureJarsEvery requests.
+	measureJarsEvery = 256
+	robotsMaxAge     = 24 * time.Hour // the most that RFC 9309 allows
 )
 
 // sites caches the cookies and robots.txt rules that the store has for the sites in use. It belongs to the loop.
@@ -74,8 +76,8 @@ func (s *sites) applyPeerCookies(cookies []crawl.Cookie) {
 	}
 }
 
-// rules returns an origin's rules, which are nil if its robots.txt was never fetched, and whether it has to be fetched now.
-func (s *sites) rules(origin string, now time.Time) (_ *robots.Rules, stale bool, _ error) {
+// robotsRules returns nil if the origin's robots.txt was never fetched. Stale says that the file has to be fetched now.
+func (s *sites) robotsRules(origin string, now time.Time) (_ *robots.Rules, stale bool, _ error) {
 	rules, ok := s.robots.Get(origin)
 	if !ok {
 		stored, err := s.store.Robots(origin)

@@ -20,10 +20,10 @@ type PageWorker interface {
 	Visit(ctx context.Context, t *Task)
 }
 
-// outsideWorker holds a PageWorker that is not the engine's own to the rule that every task is ended.
-type outsideWorker struct{ PageWorker }
+// externalWorker wraps a PageWorker that is not the engine's own, and ends any task that it has left without a result.
+type externalWorker struct{ PageWorker }
 
-func (w outsideWorker) Visit(ctx context.Context, t *Task) {
+func (w externalWorker) Visit(ctx context.Context, t *Task) {
 	w.PageWorker.Visit(ctx, t)
 	t.FetchFailed(fetch.Result{Err: &fetch.Error{Fatal: errNoReport}})
 }

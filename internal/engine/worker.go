@@ -32,15 +32,19 @@ type worker struct {
 // newWorker returns the worker of a run that is asked to stop when running ends.
 func newWorker(running context.Context, config *Config, policy *policy) *worker {
 	w := &worker{
-		WorkerConfig: config.WorkerConfig, policy: policy,
-		sender: sender{config.Client, config.Log, config.Store, config.Pacer, config.Frontier.Limits, running},
-		cache:  config.Store, budget: budget.New(), calls: make(chan *handlerCall), obeysRobots: config.Frontier.Robots,
+		WorkerConfig: config.WorkerConfig,
+		policy:       policy,
+		sender:       sender{config.Client, config.Log, config.Store, config.Pacer, config.Frontier.Limits, running},
+		cache:        config.Store,
+		budget:       budget.New(),
+		calls:        make(chan *handlerCall),
+		obeysRobots:  config.Frontier.Robots,
 	}
 	w.budget.RecyclesBodies = w.KeepsNoBody && w.Client != nil && len(w.Client.Middleware) == 0 // a replay has no client
 	if w.Pages == nil {
 		w.Pages = w
 	} else {
-		w.Pages = outsideWorker{w.Pages}
+		w.Pages = externalWorker{w.Pages}
 	}
 	return w
 }
@@ -69,8 +73,8 @@ func (w *worker) do(ctx context.Context, t *Task) {
 	case failureTask:
 		w.handleFailure(ctx, t)
 	}
-	if hold.IsLarge() { // its outcome is in memory until then
-		awaitCommit(t.loop, id)
+	if hold.IsLarge() { // the outcome stays in memory until it is committed, so its share of the budget is kept until then
+		t.loop.awaitCommit(id)
 	}
 }
 
@@ -81,24 +85,9 @@ func (w *worker) isOwnHost(t *Task) bool {
 		r.Referrer != "" && weburl.URL(r.Referrer).Host() == t.url().Host()
 }
 
-// commitAwaited follows a task's last event. Committed is closed when the task's outcome is on disk.
-type commitAwaited struct {
-	ofTask
-	committed chan struct{}
-}
-
-func awaitCommit(loop mailbox, id ofTask) {
-	committed := make(chan struct{})
-	loop.send(commitAwaited{id, committed})
-	select {
-	case <-committed:
-	case <-loop.loopEnded:
-	}
-}
-
 // Visit fetches a page and handles it.
 func (w *worker) Visit(ctx context.Context, t *Task) {
-	hasMiddleware := len(w.Client.Middleware) > 0 // which is the user's code too
+	hasMiddleware := len(w.Client.Middleware) > 0 // middleware is the user's code too, and may crash the run
 	if hasMiddleware {
 		t.BeginHandling(ctx)
 	}
@@ -123,7 +112,7 @@ func (w *worker) Visit(ctx context.Context, t *Task) {
 		t.BeginHandling(ctx)
 	}
 	page.Response, page.Cookies = result.Response, result.Cookies
-	w.read(ctx, t, page, sent)
+	w.handlePage(ctx, t, page, sent)
 }
 
 func (w *worker) pageCall(t *Task) fetch.Call {
@@ -142,9 +131,9 @@ func (w *worker) accepts(r *crawl.Request, response *crawl.Response) bool {
 		!w.policy.isSessionExpired(r, response.Status, to)
 }
 
-// read ends the task of a page that was served: it follows a refresh, or renders the page if need be and runs the handler.
-// Sent has the headers of the request, for the cache.
-func (w *worker) read(ctx context.Context, t *Task, page HandledPage, sent http.Header) {
+// handlePage ends the task of a page that was served. It follows a refresh, or renders the page if need be and runs the
+// handler. Sent has the headers of the request, for the cache.
+func (w *worker) handlePage(ctx context.Context, t *Task, page HandledPage, sent http.Header) {
 	// After this many hops a refresh is ignored, because some pages keep refreshing to variants of themselves.
 	const maxRefreshes = 5
 	r := t.Request

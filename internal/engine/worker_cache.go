@@ -26,8 +26,8 @@ type cachedPage struct {
 	entry crawl.CachedResponse
 }
 
-// findCached returns nil if the cache has no page from the URL that r leads to. The entry's damage is apart from the
-// store's error, since a crawl can simply fetch such a page again.
+// findCached returns nil if the cache has no page from the URL that r leads to. A damaged entry is reported apart
+// from the store's error, since a crawl can simply fetch such a page again.
 func (w *worker) findCached(ctx context.Context, r *crawl.Request) (page *cachedPage, damage, err error) {
 	err = budget.From(ctx).Decode(ctx, cacheReadSize, func() error {
 		entry, err := w.cache.Cached(r.Key)

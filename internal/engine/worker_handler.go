@@ -25,7 +25,7 @@ type HandlerLimits struct {
 // handlerGrace is how long a handler has to return once its context has ended.
 const handlerGrace = time.Second
 
-// handlerCall is one run of the handler. It happens on a goroutine apart, so that the worker can give up on it. The call
+// handlerCall is one run of the handler. It has a goroutine of its own, so that the worker can give up on it. The call
 // has its own copy of the request, and nobody reads its results unless done is closed in time.
 type handlerCall struct {
 	ctx      context.Context
@@ -124,8 +124,8 @@ func (w *worker) awaitReturn(call *handlerCall, url string) bool {
 	case <-call.done:
 		return true
 	case <-time.After(handlerGrace):
-		w.policy.Log.Warn("a handler ignores the end of its context; it is left running, and its results are discarded",
-			"url", url)
+		const warning = "a handler ignores the end of its context; it is left running, and its results are discarded"
+		w.policy.Log.Warn(warning, "url", url)
 		return false
 	}
 }

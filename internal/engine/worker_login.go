@@ -52,12 +52,11 @@ func (w *worker) renderLogin(ctx context.Context, loop mailbox, page *crawl.Resp
 		return nil, fmt.Errorf("its page answers %s; check the login's url", fetch.StatusText(page.Status))
 	}
 	u := weburl.URL(page.URL)
-	grant, err := waitForSlot(ctx, loop, u, true) // for the jar of the login's site
+	grant, err := waitForSlot(ctx, loop, u, true) // only the jar that comes with the slot is needed
 	if err != nil {
 		return nil, err
 	}
-	reply := make(chan frontier.Verdict, 1)
-	ask(loop, finishUnqueued{grant.slotID, frontier.Report{Signal: frontier.NoSignal}, reply}, reply)
+	loop.finishUnqueued(grant.slotID, frontier.Report{Signal: frontier.NoSignal})
 	page.Request.Label = crawl.LoginLabel
 	network := &pageNetwork{worker: w, loop: loop, url: u, jar: grant.jar, page: page}
 	rendered, err := w.Renderer.Render(ctx, page, network)

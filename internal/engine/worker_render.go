@@ -123,8 +123,7 @@ func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool
 		return nil, fetch.BlockedError{Err: errors.New("out of scope")}
 	}
 	if n.worker.obeysRobots && !n.isLogin() {
-		reply := make(chan bool, 1)
-		if allowed, ok := ask(n.loop, robotsAllow{u, reply}, reply); ok && !allowed {
+		if allowed, ok := n.loop.robotsAllow(u); ok && !allowed {
 			return nil, fetch.BlockedError{Err: errors.New("robots.txt disallows it")}
 		}
 	}
@@ -145,9 +144,8 @@ func (n *pageNetwork) Fetch(ctx context.Context, r *crawl.Request, isScript bool
 	case ownSite && !n.isLogin() && policy.isSessionExpired(r, response.Status, to):
 		return nil, crawl.ErrLoggedOut
 	case ownSite && response.Status >= http.StatusInternalServerError:
-		return nil, &fetch.Error{
-			Category: crawl.HTTP, Reason: fmt.Sprintf("%.200s: %s", u, fetch.StatusText(response.Status)), Temporary: true,
-		}
+		reason := fmt.Sprintf("%.200s: %s", u, fetch.StatusText(response.Status))
+		return nil, &fetch.Error{Category: crawl.HTTP, Reason: reason, Temporary: true}
 	}
 	return response, nil
 }
