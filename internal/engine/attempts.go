@@ -44,6 +44,8 @@ func (a *attempt) wasServed() bool {
 
 func (a *attempt) wasRedirected() bool { return a.request.Hop != nil && targetURL(a.request) != a.url }
 
+func (a *attempt) mayHaveLoggedOut() bool { return a.deletedSessionCookie || looksLikeLogout(a.url) }
+
 // attempts are the requests that a run holds. Each is picked from the frontier, claimed by a commit,
 // started on a worker, and held until its outcome is committed.
 type attempts struct {

@@ -30,7 +30,7 @@ func (s *session) checkFor(a *attempt) (kind taskKind, needed bool) {
 		return guestCheckTask, s.gotOrdinaryPage(a) && a.kind != renderTask
 	case a.outcome.LoggedOut:
 		return sessionCheckTask, a.session.alone
-	case a.session.alone && (a.deletedSessionCookie || looksLikeLogout(a.url)):
+	case a.session.alone && a.mayHaveLoggedOut():
 		return sessionCheckTask, true
 	}
 	if history := s.histories[a.request.ID]; history != nil && a.session.alone && a.wasRedirected() {
@@ -48,7 +48,7 @@ func (s *session) endedDuring(a *attempt) bool { return !a.session.began.Equal(s
 
 // gotOrdinaryPage reports whether an attempt brought a page that has nothing to do with logging in or out.
 func (s *session) gotOrdinaryPage(a *attempt) bool {
-	return a.request.State == crawl.Done && !a.deletedSessionCookie && !looksLikeLogout(a.url) && !s.policy.Login.IsLoginURL(a.url)
+	return a.request.State == crawl.Done && !a.mayHaveLoggedOut() && !s.policy.Login.IsLoginURL(a.url)
 }
 
 // review returns an attempt's outcome, or another if the session casts doubt on it. Its error is a reason to stop the run.
