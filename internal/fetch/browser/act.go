@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -29,8 +30,8 @@ const (
 var errAbsent = errors.New("it is absent")
 
 func (v *visit) doSteps() error {
-	for i := range v.how.Steps {
-		step := &v.how.Steps[i]
+	for i := range v.spec.Steps {
+		step := &v.spec.Steps[i]
 		v.clock.beginWait(step.String(), "it did not end")
 		err := v.doStep(step, i == 0)
 		switch failure, isFailure := errors.AsType[*fetch.Error](err); {
@@ -102,7 +103,7 @@ func (v *visit) awaitIdle(period time.Duration) bool {
 func (v *visit) awaitElement(step *Step, mayBeAbsent bool) error {
 	for ; v.awaitIdle(settlePeriod); time.Sleep(pollInterval) {
 		isQuiet := v.clock.idleFor() >= quietPeriod
-		switch obstacle, err := call[string](v.ctx, "state", forPage(step.Selector), step.Action == WaitFor); {
+		switch obstacle, err := call[string](v.ctx, "state", toPageSelector(step.Selector), step.Action == WaitFor); {
 		case errors.Is(err, errUnknownSelector):
 			return err
 		case err != nil:
@@ -120,13 +121,13 @@ func (v *visit) awaitElement(step *Step, mayBeAbsent bool) error {
 }
 
 func (v *visit) showsSuccess() bool {
-	obstacle, err := call[string](v.ctx, "state", forPage(v.how.WaitFor), true)
+	obstacle, err := call[string](v.ctx, "state", toPageSelector(v.spec.WaitFor), true)
 	return err == nil && obstacle == ""
 }
 
 // act does a step that has one action.
 func (v *visit) act(step *Step) (err error) {
-	selector, text, problem := forPage(step.Selector), step.Text, ""
+	selector, text, problem := toPageSelector(step.Selector), step.Text, ""
 	if (step.Action == Fill || step.Action == Select) && !v.isLogin() {
 		if text, err = v.pool.config.Expand(text, v.page.Request); err != nil {
 			return err

@@ -86,7 +86,7 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, network fetch.P
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{tab: t, pool: p, page: page, network: network, how: p.config.Pages[page.Request.Label]}
+	v := &visit{tab: t, pool: p, page: page, network: network, spec: p.config.Pages[page.Request.Label]}
 	rendered, err := v.run(ctx)
 	t.pages++
 	if t.pages < maxPagesPerTab && !t.retired.Load() && t.reset(weburl.URL(page.URL).Origin()) == nil {
@@ -97,7 +97,7 @@ func (p *Pool) Render(ctx context.Context, page *crawl.Response, network fetch.P
 		}
 		return rendered, err
 	}
-	if alive := t.process.responds(); alive {
+	if t.process.responds() {
 		t.close()
 	} else {
 		p.mu.Lock()

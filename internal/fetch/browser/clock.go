@@ -14,7 +14,7 @@ type clock struct {
 
 	pending   int // requests
 	idleSince time.Time
-	askedAt   time.Time // see whileBusy; zero between two questions
+	askedAt   time.Time // when the call in whileBusy began; zero if none is under way
 
 	// These say what is being waited for, in case the time runs out.
 	step, obstacle string
@@ -49,7 +49,8 @@ func (c *clock) whileBusy(ask func()) {
 	c.update(func() { c.askedAt = time.Now() })
 	ask()
 	c.update(func() {
-		c.idleSince, c.askedAt = c.idleSince.Add(min(time.Since(c.askedAt), time.Since(c.idleSince))), time.Time{}
+		c.idleSince = c.idleSince.Add(min(time.Since(c.askedAt), time.Since(c.idleSince)))
+		c.askedAt = time.Time{}
 	})
 }
 
@@ -84,7 +85,7 @@ func (c *clock) tick(limit time.Duration) (reason string) {
 	if c.pending == 0 {
 		c.spent += pollInterval
 	}
-	if c.step != "" { // its own waits for quiet must fit in
+	if c.step != "" { // a step waits for the page to fall quiet, which must fit within the limit
 		limit = max(limit, endPeriod+2*quietPeriod)
 	}
 	switch {

@@ -39,8 +39,8 @@ func (v *visit) keepingJSON(u weburl.URL, get responder) responder {
 	}
 }
 
-// fetchedJSON returns the elements to add to the page's HTML.
-func (v *visit) fetchedJSON() string {
+// keptJSON returns the elements to add to the page's HTML.
+func (v *visit) keptJSON() string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	var all strings.Builder

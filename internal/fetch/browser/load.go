@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/fetch"
@@ -18,7 +19,7 @@ import (
 // as h1::text, it waits only for the document, and matchHere is true: the selector has to be tried on the page's HTML.
 func (v *visit) browserSelector(waitFor *extract.Selector) (_ *pageSelector, matchHere bool, err error) {
 	if waitFor == nil || !waitFor.IsCSS() {
-		return forPage(waitFor), false, nil
+		return toPageSelector(waitFor), false, nil
 	}
 	known, ok := v.pool.knownSelectors.Load(waitFor)
 	if !ok {
@@ -32,7 +33,7 @@ func (v *visit) browserSelector(waitFor *extract.Selector) (_ *pageSelector, mat
 	if known == false {
 		return &pageSelector{CSS: ":root"}, true, nil
 	}
-	return forPage(waitFor), false, nil
+	return toPageSelector(waitFor), false, nil
 }
 
 // endsWait reports whether a selector matches a page's HTML. A page that cannot be parsed ends the wait too, so that its
@@ -54,7 +55,7 @@ func (v *visit) load() (read snapshot, _ error) {
 	if err := v.cookies.copyToBrowser(); err != nil {
 		return read, err
 	}
-	waitFor, matchHere, err := v.browserSelector(v.how.WaitFor)
+	waitFor, matchHere, err := v.browserSelector(v.spec.WaitFor)
 	if err != nil {
 		return read, err
 	}
@@ -69,7 +70,7 @@ func (v *visit) load() (read snapshot, _ error) {
 	} else if result.ErrorText != "" {
 		return read, errors.New(result.ErrorText)
 	}
-	if waitFor == nil || len(v.how.Steps) > 0 {
+	if waitFor == nil || len(v.spec.Steps) > 0 {
 		v.handlers.Go(v.watchBusy)
 	}
 	if err := v.doSteps(); err != nil {
@@ -87,20 +88,23 @@ func (v *visit) load() (read snapshot, _ error) {
 // read waits until the page is ready, and returns it with its dropped rows and its JSON.
 func (v *visit) read(waitFor *pageSelector, matchHere bool) (snapshot, error) {
 	quiet := time.Duration(0)
-	if steps := v.how.Steps; waitFor != nil {
-		v.clock.beginWait("", "nothing matched "+v.how.WaitFor.String())
-	} else if v.clock.beginWait("", ""); len(steps) == 0 || steps[len(steps)-1].Action != WaitFor {
-		quiet = quietPeriod
+	if waitFor != nil {
+		v.clock.beginWait("", "nothing matched "+v.spec.WaitFor.String())
+	} else {
+		v.clock.beginWait("", "")
+		if steps := v.spec.Steps; len(steps) == 0 || steps[len(steps)-1].Action != WaitFor {
+			quiet = quietPeriod
+		}
 	}
 	limit := v.pool.config.MaxBody
 	for ; v.ctx.Err() == nil && (quiet == 0 || v.awaitIdle(quiet)); time.Sleep(pollInterval) {
 		switch read, err := call[snapshot](v.ctx, "read", waitFor, limit, v.page.URL, v.rows.selectors, rowsMark); {
 		case errors.Is(err, errUnknownSelector):
-			return read, &fetch.Error{Category: crawl.Parse, Reason: fmt.Sprintf("%v %s", err, v.how.WaitFor)}
+			return read, &fetch.Error{Category: crawl.Parse, Reason: fmt.Sprintf("%v %s", err, v.spec.WaitFor)}
 		case len(read.HTML) > limit:
 			return read, v.tooLarge()
-		case read.HTML != "" && (!matchHere || v.endsWait(v.how.WaitFor, read.HTML)) && v.ctx.Err() == nil:
-			if read.HTML = v.rows.restore(read.HTML, read.Keys) + v.fetchedJSON(); len(read.HTML) > limit {
+		case read.HTML != "" && (!matchHere || v.endsWait(v.spec.WaitFor, read.HTML)) && v.ctx.Err() == nil:
+			if read.HTML = v.rows.restore(read.HTML, read.Keys) + v.keptJSON(); len(read.HTML) > limit {
 				return read, v.tooLarge()
 			}
 			return read, nil

@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	// startTimeout limits starting a browser or a tab, which is slow on a busy machine. commandTimeout limits commands that
-	// a healthy browser completes at once.
-	startTimeout, commandTimeout = time.Minute, 5 * time.Second
+	// startTimeout limits starting a browser or a tab, which is slow on a busy machine.
+	startTimeout = time.Minute
+	// commandTimeout limits commands that a healthy browser completes at once.
+	commandTimeout = 5 * time.Second
 )
 
 // Find returns the path of the program that setting names. If setting is empty, it looks for any Chromium or Chrome.

@@ -43,12 +43,12 @@ func (v *visit) awaitNew(step *Step, period time.Duration) bool {
 }
 
 func (v *visit) clickOnce(step *Step) (more bool, _ error) {
-	if err := v.click(forPage(step.Selector)); err != nil {
+	if err := v.click(toPageSelector(step.Selector)); err != nil {
 		return false, err
 	}
 	if !v.awaitNew(step, endPeriod) {
 		// A button that has gone, or been disabled, may be waiting for a timer.
-		obstacle, _ := call[string](v.ctx, "state", forPage(step.Selector), false)
+		obstacle, _ := call[string](v.ctx, "state", toPageSelector(step.Selector), false)
 		if obstacle == "" || !v.awaitNew(step, min(5*endPeriod, v.network.Timeout()/2)) {
 			return false, v.ctx.Err()
 		}
@@ -62,7 +62,7 @@ func (v *visit) scrollOnce(step *Step) (more bool, _ error) {
 	// At the bottom, what comes may make the list longer and show nothing new until it is scrolled again.
 	for ; v.ctx.Err() == nil; time.Sleep(2 * pollInterval) {
 		isOver := v.clock.idleFor() >= endPeriod
-		switch moved, err := call[bool](v.ctx, "scroll", forPage(step.Selector)); {
+		switch moved, err := call[bool](v.ctx, "scroll", toPageSelector(step.Selector)); {
 		case err != nil:
 			return false, err
 		case moved:

@@ -33,21 +33,22 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 		return false
 	}
 	var getResponse responder
-	switch kind := e.ResourceType; {
-	case kind == network.ResourceTypeDocument && v.mainFrame == "":
+	isDocument := e.ResourceType == network.ResourceTypeDocument
+	navigates := isDocument && v.mainFrame == string(e.FrameID)
+	switch {
+	case isDocument && v.mainFrame == "":
 		v.mainFrame, getResponse = string(e.FrameID), v.mainDocument
-	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && v.acted && v.requests < maxRequests:
+	case navigates && v.acted && v.requests < maxRequests:
 		v.requests++
 		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.nextDocument(ctx, u, e) }
-	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID) && e.Request.Method == http.MethodGet:
+	case navigates && e.Request.Method == http.MethodGet:
 		v.cancel(fetch.NavigationError{To: u, Fragment: strings.TrimPrefix(e.Request.URLFragment, "#")})
 		return false
-	case kind == network.ResourceTypeDocument && v.mainFrame == string(e.FrameID):
-		v.cancel(&fetch.Error{
-			Category: crawl.Parse, Reason: fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u),
-		})
+	case navigates:
+		reason := fmt.Sprintf("the page sends a form to %.200s by itself, which is not followed", u)
+		v.cancel(&fetch.Error{Category: crawl.Parse, Reason: reason})
 		return false
-	case kind == network.ResourceTypeStylesheet && !v.needs(e):
+	case e.ResourceType == network.ResourceTypeStylesheet && !v.needs(e):
 		// Some applications wait for a stylesheet to load, so send an empty one.
 		getResponse = func(context.Context) (*crawl.Response, error) {
 			return &crawl.Response{
@@ -62,7 +63,7 @@ func (v *visit) intercept(e *cdpfetch.EventRequestPaused) bool {
 	default:
 		v.requests++
 		getResponse = func(ctx context.Context) (*crawl.Response, error) { return v.fetch(ctx, u, e) }
-		if isData(e) && v.how.KeepsJSON {
+		if isData(e) && v.spec.KeepsJSON {
 			getResponse = v.keepingJSON(u, getResponse)
 		}
 	}
@@ -83,9 +84,9 @@ func isData(e *cdpfetch.EventRequestPaused) bool {
 func (v *visit) needs(e *cdpfetch.EventRequestPaused) bool {
 	switch e.ResourceType {
 	case network.ResourceTypeStylesheet:
-		return len(v.how.Steps) > 0 || v.pool.config.OnScreenshot != nil
+		return len(v.spec.Steps) > 0 || v.pool.config.OnScreenshot != nil
 	case network.ResourceTypeImage, network.ResourceTypeFont:
-		return v.how.has(Screenshot) || v.pool.config.OnScreenshot != nil
+		return v.spec.has(Screenshot) || v.pool.config.OnScreenshot != nil
 	case network.ResourceTypeOther: // a worker's script, unless it is the page's icon or a prefetch
 		return e.Request.Headers["Accept"] == "*/*" && e.Request.Method == http.MethodGet
 	default:
@@ -119,7 +120,7 @@ func (v *visit) nextDocument(ctx context.Context, u weburl.URL, e *cdpfetch.Even
 // than we do.
 func (v *visit) mainDocument(context.Context) (*crawl.Response, error) {
 	header := v.page.Header.Clone()
-	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Type", renderedType)
 	return &crawl.Response{Status: http.StatusOK, Header: header, Body: extract.New(v.page).Text()}, nil
 }
 

@@ -36,14 +36,14 @@ const rowsMark = "dogged-rows-"
 func newKeptRows(p *Page) *keptRows {
 	k := &keptRows{selectors: []*pageSelector{}, states: map[pageState]bool{}}
 	for _, step := range p.Steps {
-		if named := forPage(step.Keep); named != nil {
+		if named := toPageSelector(step.Keep); named != nil {
 			named.IsNamed, named.IsList = true, true
 			k.selectors = append(k.selectors, named)
 		}
 	}
 	if len(k.selectors) == 0 && slices.ContainsFunc(p.Steps, func(s Step) bool { return s.repeats() }) {
 		for _, selector := range p.Rows {
-			k.selectors = append(k.selectors, forPage(selector))
+			k.selectors = append(k.selectors, toPageSelector(selector))
 		}
 	}
 	k.lists = make([]keptList, len(k.selectors))
@@ -76,7 +76,8 @@ func (k *keptRows) collect(ctx context.Context, step *Step) (isNew bool, _ error
 		seen.Text = ""
 	}
 	isNewState := !k.states[seen.pageState]
-	if k.states[seen.pageState] = true; !isNew {
+	k.states[seen.pageState] = true
+	if !isNew {
 		return isNewState && !k.hasGrown, nil
 	}
 	k.hasGrown = true

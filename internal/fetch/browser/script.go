@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
@@ -25,7 +26,7 @@ type pageSelector struct {
 	IsList  bool   `json:"isList,omitempty"`  // its matches are rows even if there is only one
 }
 
-func forPage(s *extract.Selector) *pageSelector {
+func toPageSelector(s *extract.Selector) *pageSelector {
 	switch {
 	case s == nil:
 		return nil

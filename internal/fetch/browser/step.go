@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/chromedp/chromedp/kb"
+
 	"github.com/dogged-crawler/dogged/internal/extract"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )

@@ -32,7 +32,7 @@ type visit struct {
 	pool    *Pool
 	page    *crawl.Response
 	network fetch.PageNetwork
-	how     *Page
+	spec    *Page
 
 	rows        *keptRows
 	screenshots []string // the JSON of their files
@@ -56,10 +56,10 @@ func (v *visit) run(ctx context.Context) (*crawl.Response, error) {
 	defer context.AfterFunc(ctx, func() { v.cancel(ctx.Err()) })()
 	v.clock.resetIdle()
 	v.cookies = cookieSync{tab: v.tab, network: v.network, url: v.page.URL}
-	v.rows = newKeptRows(v.how)
+	v.rows = newKeptRows(v.spec)
 	v.clock.beginWait("", "")
-	if v.how.WaitFor != nil {
-		v.clock.noteObstacle("nothing matched " + v.how.WaitFor.String())
+	if v.spec.WaitFor != nil {
+		v.clock.noteObstacle("nothing matched " + v.spec.WaitFor.String())
 	}
 	v.tab.visit.Store(v)
 	v.handlers.Go(v.enforceTimeout)
@@ -150,16 +150,17 @@ func (v *visit) explain(err error) error {
 	switch field := v.pool.config.LoginField; {
 	case !isFailure || failure.Fatal != nil:
 	case v.isLogin():
-		failure.Reason = queries.ReplaceAllString(failure.Reason, "") // one may have the password
-		if failure.Category == crawl.Timeout && v.hasActed() {        // to try again could lock the account
+		failure.Reason = queryPattern.ReplaceAllString(failure.Reason, "") // a query may have the password
+		if failure.Category == crawl.Timeout && v.hasActed() {
+			// This error stops the run, since trying again could lock the account.
 			return fmt.Errorf("%s; check its steps, and the variables that they name", failure.Reason)
 		}
 	case field != nil && failure.Category == crawl.Timeout:
-		if shows, _ := call[bool](ctx, "showsLogin", forPage(field)); shows {
+		if shows, _ := call[bool](ctx, "showsLogin", toPageSelector(field)); shows {
 			return crawl.ErrLoggedOut
 		}
 	}
 	return err
 }
 
-var queries = regexp.MustCompile(`\?\S+`)
+var queryPattern = regexp.MustCompile(`\?\S+`)
