@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -15,8 +14,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sys/budget"
 )
 
-// drainBody reads and discards an unwanted body so that its connection can be reused. It gives up on a body that is long or
-// slow.
+// drainBody reads and discards an unwanted body so that its connection can be reused.
+// It gives up on a body that is long or slow.
 func drainBody(response *http.Response, abort func()) {
 	const maxDrained = 64 << 10
 	if response.ContentLength != 0 && response.ContentLength <= maxDrained {
@@ -68,10 +67,7 @@ type body struct {
 }
 
 func (b *body) tooLarge() error {
-	return &Error{
-		Category: crawl.Limit, Stage: Reading,
-		Reason: fmt.Sprintf("the body is larger than %d bytes; raise --max-body to read it", b.limit-1),
-	}
+	return bodyLimitf("the body is larger than %d bytes; raise --max-body to read it", b.limit-1)
 }
 
 func (b *body) checkSize(size int64) error {
@@ -163,7 +159,7 @@ func (b *body) receiveCoded(ctx context.Context, from io.Reader) error {
 	}
 }
 
-// measure returns the decoded size of what has been received, and writes as much as a small body has to start.
+// measure returns the decoded size of what has been received, and writes the first budget.SmallBody bytes to start.
 func (b *body) measure(start io.Writer) (size int64, err error) {
 	err = b.decode(func(decoded io.Reader) (err error) {
 		if size, err = io.Copy(start, io.LimitReader(decoded, budget.SmallBody)); err != nil || size < budget.SmallBody {
@@ -198,7 +194,6 @@ func (b *body) decoderSize() int64 { return windowSize(b.codings) + 2*budget.Sma
 
 // windowSize is the most memory that the decoders of some codings keep of their output. That of gzip is too small to count.
 func windowSize(codings []string) int64 {
-	const brotliWindow, zstdWindow = 16 << 20, 8 << 20
 	all := strings.ToLower(strings.Join(codings, ","))
 	return int64(strings.Count(all, "br"))*brotliWindow + int64(strings.Count(all, "zstd"))*zstdWindow
 }

@@ -70,7 +70,8 @@ func New(config Config) *Client {
 	c := &Client{Config: config}
 	c.unguarded, c.guarded = c.transport(c.Network.DialContext, nil), c.transport(c.dialPublic, nil)
 	c.sockets = newSockets(openfiles.Available(), c.Conns)
-	c.privateNames, c.issuers = newMemo[string, bool](namesCached), newMemo[issuerSource, []*x509.Certificate](issuersCached)
+	c.privateNames = newMemo[string, bool](namesCached)
+	c.issuers = newMemo[issuerSource, []*x509.Certificate](issuersCached)
 	c.chain = RoundTripFunc(c.send)
 	for _, wrap := range slices.Backward(c.Middleware) {
 		c.chain = wrap(c.chain)
@@ -110,6 +111,10 @@ type Call struct {
 	Stream func(response *crawl.Response, body io.Reader) error
 }
 
+func (c *Call) wantsBody(response *http.Response) bool {
+	return (response.StatusCode/100 == 2 || c.AnyStatus) && (c.NeedsBody == nil || c.NeedsBody(c.Request, response.Header))
+}
+
 // Result holds either a call's response or its error. Cookies may be set in both cases.
 type Result struct {
 	Response *crawl.Response
@@ -120,13 +125,14 @@ type Result struct {
 // Do sends the call's request. It reads the body only of a 2xx response, unless the call sets AnyStatus.
 func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 	if err := c.sockets.admit(ctx); err != nil {
-		return Result{Err: c.classify(err, &route{timeout: c.Timeout}, false)}
+		return Result{Err: classify(err, &route{timeout: c.Timeout}, false)}
 	}
 	defer c.sockets.leave()
 	target := call.Request.Target()
+	u := weburl.URL(target.URL)
 	route := &route{mayBePrivate: target.Private || c.AllowPrivate, timeout: c.Timeout, beforeSend: call.BeforeSend}
 	if c.HostTimeout != nil {
-		route.timeout = c.HostTimeout(weburl.URL(target.URL).Host())
+		route.timeout = c.HostTimeout(u.Host())
 	}
 	ctx, cancel := route.begin(ctx)
 	defer cancel()
@@ -136,7 +142,7 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 			c.Proxies.recordResult(route.proxy, result.Err)
 		}
 	}()
-	cookies := call.Jar.header(weburl.URL(target.URL))
+	cookies := call.Jar.header(u)
 	request, err := c.newRequest(ctx, call, cookies)
 	if err != nil {
 		return Result{Err: &Error{Reason: err.Error(), Fatal: err}}
@@ -146,21 +152,21 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		defer func(began time.Time) { c.logExchange(call, request, httpResponse, result, began) }(time.Now())
 	}
 	if httpResponse, err = c.chain.RoundTrip(request); err != nil {
-		return Result{Err: c.classify(causeOf(ctx, err), route, false)}
+		return Result{Err: classify(causeOf(ctx, err), route, false)}
 	}
 	if httpResponse.Body == nil { // a response built by middleware may have no body
 		httpResponse.Body = http.NoBody
 	}
 	defer httpResponse.Body.Close()
 	if route.proxy != nil && httpResponse.StatusCode == http.StatusProxyAuthRequired {
-		return Result{Err: c.classify(&proxyStatusError{httpResponse.StatusCode}, route, false)}
+		return Result{Err: classify(&proxyStatusError{httpResponse.StatusCode}, route, false)}
 	}
 	// Middleware responded without a connection, so only a lookup can tell whether the host's address is private.
 	if !route.dialled.Load() && target.Private {
-		private, _ := c.checkTarget(ctx, weburl.URL(target.URL).Name(), true)
+		private, _ := c.checkTarget(ctx, u.Name(), true)
 		route.private.Store(private)
 	}
-	if result.Cookies, result.Err = call.Jar.receive(weburl.URL(target.URL), cookies, httpResponse); result.Err != nil {
+	if result.Cookies, result.Err = call.Jar.receive(u, cookies, httpResponse); result.Err != nil {
 		return result
 	}
 	response := &crawl.Response{
@@ -168,19 +174,17 @@ func (c *Client) Do(ctx context.Context, call Call) (result Result) {
 		Private: target.Private && route.private.Load(),
 	}
 	switch {
-	case httpResponse.StatusCode/100 != 2 && !call.AnyStatus ||
-		call.NeedsBody != nil && !call.NeedsBody(call.Request, httpResponse.Header),
-		call.TextOnly && keepHeadIfBinary(ctx, route, httpResponse, response):
+	case !call.wantsBody(httpResponse), call.TextOnly && keepHeadIfBinary(ctx, route, httpResponse, response):
 		drainBody(httpResponse, cancel)
 	case call.Stream != nil:
-		keepArchiveCompressed(httpResponse, weburl.URL(target.URL).Path())
+		keepArchiveCompressed(httpResponse, u.Path())
 		use := func(body io.Reader) error { return call.Stream(response, body) }
 		err = stream(ctx, route.deadline, route.timeout, httpResponse, use)
 	default:
 		response.Body, err = c.readBody(ctx, route.deadline, httpResponse, target.Method, call.Prefix)
 	}
 	if err != nil {
-		result.Err = c.classify(causeOf(ctx, err), route, true)
+		result.Err = classify(causeOf(ctx, err), route, true)
 		result.Err.Status = httpResponse.StatusCode
 	} else {
 		result.Response = response

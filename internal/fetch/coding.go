@@ -12,11 +12,12 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
 const acceptEncoding = "gzip, deflate, br, zstd"
+
+// These are the largest windows that the decoders accept.
+const brotliWindow, zstdWindow = 16 << 20, 8 << 20
 
 // keepArchiveCompressed removes "Content-Encoding: gzip" from the response for a gzip archive. Some servers label a .gz
 // file that way, and decoding it would save the uncompressed data under the archive's name.
@@ -40,10 +41,7 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 	}
 	codings, hasJunk := parseCodings(headers)
 	if len(codings) > maxCodings {
-		return nil, release, &Error{
-			Category: crawl.Limit, Stage: Reading,
-			Reason: fmt.Sprintf("the body has %d content codings, and at most %d are read", len(codings), maxCodings),
-		}
+		return nil, release, bodyLimitf("the body has %d content codings, and at most %d are read", len(codings), maxCodings)
 	}
 	var decodedSize int64
 	for i, coding := range slices.Backward(codings) {
@@ -68,7 +66,8 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 			body = brotli.NewReader(source)
 		case "zstd":
 			var d *zstd.Decoder
-			if d, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20)); err == nil {
+			d, err = zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
+			if err == nil {
 				body = d
 				zstds = append(zstds, d)
 			}
@@ -76,7 +75,7 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 		if err != nil {
 			return nil, release, fmt.Errorf("decode the body: %w", err)
 		}
-		layer := &wholeBody{decoded: body, source: source, size: &decodedSize}
+		layer := &decodedLayer{decoded: body, source: source, size: &decodedSize}
 		if body = layer; i > 0 {
 			layer.size = new(int64)
 			body = innerLayer{layer, &decodedSize}
@@ -88,19 +87,16 @@ func decode(body io.Reader, headers []string) (_ io.Reader, release func(), err 
 // innerLayer is what one coding gives to the next. It may not be much longer than the body that has come of it. Otherwise a
 // few bytes could unpack to terabytes that the next coding turns into nothing, and no limit on the body would stop them.
 type innerLayer struct {
-	*wholeBody
+	*decodedLayer
 	decodedSize *int64
 }
 
 func (l innerLayer) Read(p []byte) (int, error) {
 	const slack = 4 << 20
 	if *l.size > slack+2*(*l.decodedSize) {
-		return 0, &Error{
-			Category: crawl.Limit, Stage: Reading,
-			Reason: "an inner layer of the body's compression is larger than the limit of twice the body and 4 MiB",
-		}
+		return 0, bodyLimitf("an inner layer of the body's compression is larger than the limit of twice the body and 4 MiB")
 	}
-	return l.wholeBody.Read(p)
+	return l.decodedLayer.Read(p)
 }
 
 // parseCodings returns the known codings in Content-Encoding headers. Servers also put charsets and other junk there.
@@ -118,15 +114,15 @@ func parseCodings(headers []string) (codings []string, hasJunk bool) {
 	return codings, hasJunk
 }
 
-// wholeBody ignores what follows the compressed data, as browsers do: some servers append a line feed or a comment. It
-// still reads to the end, so that a response that is cut there fails.
-type wholeBody struct {
+// decodedLayer is the output of one decoder. It ignores what follows the compressed data, as browsers do: some servers append
+// a line feed or a comment. It still reads to the end, so that a response that is cut there fails.
+type decodedLayer struct {
 	decoded, source io.Reader
 	size            *int64 // counts the decoded bytes
 	err             error
 }
 
-func (w *wholeBody) Read(p []byte) (n int, _ error) {
+func (w *decodedLayer) Read(p []byte) (n int, _ error) {
 	const maxIgnored = 1 << 20
 	if w.err != nil {
 		return 0, w.err
@@ -135,9 +131,7 @@ func (w *wholeBody) Read(p []byte) (n int, _ error) {
 	*w.size += int64(n)
 	if w.err != nil && (errors.Is(w.err, io.EOF) || errors.Is(w.err, errAfterBrotli())) {
 		if _, w.err = io.CopyN(io.Discard, w.source, maxIgnored+1); w.err == nil {
-			w.err = &Error{
-				Category: crawl.Limit, Stage: Reading, Reason: "more than the limit of 1 MiB follows the body's compressed data",
-			}
+			w.err = bodyLimitf("more than the limit of 1 MiB follows the body's compressed data")
 		}
 	}
 	return n, w.err

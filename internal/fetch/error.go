@@ -42,8 +42,7 @@ type Error struct {
 	// Resend means that the request can be sent again at once, through another proxy or with fewer cookies, without
 	// using up an attempt.
 	Resend bool
-	// PausedUntil, if set, says that the request was not sent, because another process has found its host to be paused until
-	// then.
+	// PausedUntil, if set, says that the request was not sent, because another process has paused its host until then.
 	PausedUntil time.Time
 
 	// causedByProxy means that the proxy itself failed, and not the host behind it.
@@ -52,7 +51,13 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
+// bodyLimitf returns the error for a body that is over one of the limits.
+func bodyLimitf(format string, args ...any) error {
+	return &Error{Category: crawl.Limit, Stage: Reading, Reason: fmt.Sprintf(format, args...)}
+}
+
+// classify says what kind of failure err is, how far the fetch got, and whether a retry may help.
+func classify(err error, route *route, responseBegan bool) *Error {
 	e := &Error{Category: crawl.Network, Reason: err.Error(), Temporary: true}
 	switch {
 	case responseBegan:
@@ -64,7 +69,7 @@ func (c *Client) classify(err error, route *route, responseBegan bool) *Error {
 	}
 	op, _ := errors.AsType[*net.OpError](err)
 	netErr, _ := errors.AsType[net.Error](err)
-	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	hungUp := isHangUp(err)
 	if known, ok := errors.AsType[*Error](err); ok {
 		return new(*known)
 	}
@@ -112,9 +117,10 @@ func isSOCKSFailureReply(op *net.OpError) bool {
 	return op.Op == "socks connect" && strings.HasPrefix(op.Err.Error(), "unknown error ")
 }
 
+func isHangUp(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
 func isCertificateError(err error) bool {
-	var certificate *tls.CertificateVerificationError
-	return errors.As(err, &certificate)
+	return errors.As(err, new(*tls.CertificateVerificationError))
 }
 
 // StatusText is a status with its name, as in "404 Not Found".

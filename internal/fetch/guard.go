@@ -13,8 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-// notPublic lists ranges that netip does not call private, but that are reserved or lead into a provider's internal
-// network.
+// notPublic lists ranges that netip does not call private, but that are reserved or lead into a provider's own network.
 var notPublic = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"),
 	netip.MustParsePrefix("100.64.0.0/10"),
@@ -98,10 +97,10 @@ func (c *Client) dialFirst(ctx context.Context, network string, addrs []netip.Ad
 			}()
 		}
 		select {
-		case a := <-results:
+		case result := <-results:
 			failed++
-			if a.err == nil || failed == len(addrs) {
-				return a.conn, a.err
+			if result.err == nil || failed == len(addrs) {
+				return result.conn, result.err
 			}
 		case <-next:
 		}

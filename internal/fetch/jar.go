@@ -116,8 +116,8 @@ func (j *Jar) AcceptFromScript(u weburl.URL, lines []string) []crawl.Cookie {
 	return j.accept(u, lines, "", true)
 }
 
-// Preset applies those of the Set-Cookie lines whose cookies u would not be sent. They are not stored, since the
-// next run may have other values for them.
+// Preset applies each Set-Cookie line, unless a cookie of that name already goes with requests for u. These cookies are not
+// stored, since the next run may have other values for them.
 func (j *Jar) Preset(u weburl.URL, lines []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -149,7 +149,7 @@ func (j *Jar) accept(u weburl.URL, lines []string, serverDate string, fromScript
 	if len(j.cookies) > 0 && time.Since(j.useReportedAt) >= reportUseEvery {
 		j.useReportedAt = time.Now()
 		for _, c := range j.cookies {
-			if !c.Row.SetAt.IsZero() { // or it is preset
+			if !c.Row.SetAt.IsZero() { // a preset cookie has no time, and is not stored
 				j.unsaved = append(j.unsaved, c.Row)
 			}
 		}

@@ -116,14 +116,14 @@ func newerLookAlikes(oldestFirst []*jarCookie, size func(*jarCookie) int) map[*j
 		oldest       *jarCookie // so far
 		total, newer int        // the size of all its members so far, and of those that count against the oldest
 	}
-	families, newer := map[look]family{}, make(map[*jarCookie]int, len(oldestFirst))
+	families, newer := map[trait]family{}, make(map[*jarCookie]int, len(oldestFirst))
 	for _, c := range slices.Backward(oldestFirst) {
-		for _, look := range looksOf(c) {
-			f := families[look]
+		for _, shared := range traitsOf(c) {
+			f := families[shared]
 			if f.oldest == nil || !isPieceBefore(c, f.oldest) {
 				f.newer = f.total
 			}
-			families[look] = family{c, f.total + size(c), f.newer}
+			families[shared] = family{c, f.total + size(c), f.newer}
 			newer[c] = max(newer[c], f.newer)
 		}
 	}
@@ -135,8 +135,8 @@ func isPieceBefore(c, next *jarCookie) bool {
 	return len(c.Value) >= minPieceSize && c.Row.URL == next.Row.URL && next.Row.SetAt.Sub(c.Row.SetAt).Abs() < time.Millisecond
 }
 
-// look is something that the cookies from one line of a site's code tend to share.
-type look struct {
+// trait is something that the cookies from one line of a site's code tend to share.
+type trait struct {
 	httpOnly, session, large, numbered, loginName bool
 	// Only one of these is set.
 	nameStart           string
@@ -146,10 +146,10 @@ type look struct {
 // loginWords set the name of a session's cookie apart from random names that happen to be as long.
 var loginWords = []string{"sess", "sid", "auth", "token", "login", "logged"}
 
-func looksOf(c *jarCookie) []look {
+func traitsOf(c *jarCookie) []trait {
 	const startSize = 4
 	digit := strings.IndexAny(c.Name, "0123456789")
-	byStart := look{httpOnly: c.HTTPOnly, session: c.Expires.IsZero(), large: len(c.Value) >= largeValue, numbered: digit >= 0}
+	byStart := trait{httpOnly: c.HTTPOnly, session: c.Expires.IsZero(), large: len(c.Value) >= largeValue, numbered: digit >= 0}
 	name := strings.ToLower(c.Name)
 	byStart.loginName = slices.ContainsFunc(loginWords, func(word string) bool { return strings.Contains(name, word) })
 	byNameSize, byValueSize := byStart, byStart
@@ -159,7 +159,7 @@ func looksOf(c *jarCookie) []look {
 	}
 	byNameSize.nameSize, byValueSize.valueSize = len(c.Name), len(c.Value)
 	if !byStart.large { // short values of one size are too common to mean anything
-		return []look{byStart, byNameSize}
+		return []trait{byStart, byNameSize}
 	}
-	return []look{byStart, byNameSize, byValueSize}
+	return []trait{byStart, byNameSize, byValueSize}
 }

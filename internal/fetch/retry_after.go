@@ -7,8 +7,7 @@ import (
 	"time"
 )
 
-// RetryAfter returns the wait that a Retry-After header asks for. It returns zero if the header is missing, invalid or in
-// the past.
+// RetryAfter returns the wait that a Retry-After header asks for, or zero if the header is missing, invalid or in the past.
 func RetryAfter(header http.Header, now time.Time) time.Duration {
 	const maxWait = 365 * 24 * time.Hour
 	value := strings.TrimSpace(header.Get("Retry-After"))

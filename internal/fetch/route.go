@@ -24,8 +24,8 @@ type route struct {
 	// These are atomic because the transport's goroutines use them.
 	private                             atomic.Bool // the host's address is private
 	dialled, connected, handshakeFailed atomic.Bool
-	unsent                              atomic.Bool  // we closed the connection that it was given, before it could be sent
-	asked                               atomic.Int32 // how often it has been sent
+	unsent                              atomic.Bool  // we closed the connection before the request could be sent on it
+	sends                               atomic.Int32 // how often the request has been sent
 
 	mu    sync.Mutex
 	held  []*socket
@@ -90,19 +90,19 @@ func (r *route) gotConn(info httptrace.GotConnInfo) {
 	if !isHTTP1 {
 		// HTTP/2 asks again if the server turns a stream away. A server that is retiring a connection does that to pages that
 		// are well, so a later try counts only if it was the first on its connection.
-		if !info.Reused || r.asked.Load() == 0 {
-			r.asked.Add(1)
+		if !info.Reused || r.sends.Load() == 0 {
+			r.sends.Add(1)
 		}
 		return
 	}
 	// When a reused connection closes with no answer, net/http asks again on each idle one in turn. Those may be just as
 	// stale, so they are closed unused, which makes net/http move on, and the second try gets a connection that is alive.
-	if info.WasIdle && r.asked.Load() > 0 || info.Reused && conn.HasSurplus() {
+	if info.WasIdle && r.sends.Load() > 0 || info.Reused && conn.HasSurplus() {
 		r.unsent.Store(true)
 		_ = s.Close()
 		return
 	}
-	r.asked.Add(1)
+	r.sends.Add(1)
 	conn.Begin()
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -22,8 +22,10 @@ type sockets struct {
 func newSockets(available, concurrency int) *sockets {
 	const reserved = 64
 	third := max(1, max(available-reserved, available/2)/3)
-	return &sockets{inFlight: make(chan struct{}, third), maxIdle: min(third, 4*max(concurrency, 2))}
+	return &sockets{inFlight: make(chan struct{}, third), maxIdle: min(third, idleConnsFor(concurrency))}
 }
+
+func idleConnsFor(concurrency int) int { return 4 * max(concurrency, 2) }
 
 // admit waits until there are descriptors for one more request. If it succeeds, the caller must call leave.
 func (s *sockets) admit(ctx context.Context) error {

@@ -52,7 +52,8 @@ func (c *Client) handshake(ctx context.Context, conn net.Conn, peer tlsPeer) (*t
 	config := cmp.Or(c.TLS.Clone(), &tls.Config{})
 	config.ServerName, config.NextProtos, config.CipherSuites = peer.name, []string{"h2", "http/1.1"}, cipherSuites()
 	config.Renegotiation = tls.RenegotiateFreelyAsClient // crypto/tls refuses a change of certificate
-	if peer.isProxy {                                    // its missing certificates could only be fetched through itself
+	if peer.isProxy {
+		// A proxy gets the usual check, since any certificates that it leaves out could only be fetched through it.
 		config.NextProtos = []string{"http/1.1"}
 	} else if !config.InsecureSkipVerify {
 		// crypto/tls cannot be given more intermediates, so its check is replaced by the same check with them.
@@ -138,7 +139,7 @@ func (e *issuerError) temporary() bool {
 	}
 	_, isNetwork := errors.AsType[net.Error](e.fetch)
 	_, isPrivate := errors.AsType[*privateError](e.fetch)
-	return !isPrivate && (isNetwork || errors.Is(e.fetch, io.EOF) || errors.Is(e.fetch, io.ErrUnexpectedEOF))
+	return !isPrivate && (isNetwork || isHangUp(e.fetch))
 }
 
 type issuerStatusError int

@@ -46,7 +46,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 		request = request.Clone(ctx)
 		route.beforeSend(request.Header)
 	}
-	route.asked.Store(0)
+	route.sends.Store(0)
 	for waited := time.Duration(0); ; {
 		response, err := c.sendOnce(request, route)
 		if err == nil || ctx.Err() != nil {
@@ -126,7 +126,7 @@ func (c *Client) transport(dial dialFunc, proxy *url.URL) *http.Transport {
 		DialTLSContext: d.bounded(d.encrypted),
 		// net/http calls this before each try, which makes it the place to refuse a third.
 		Proxy: func(r *http.Request) (*url.URL, error) {
-			if r.Context().Value(routeKey{}).(*route).asked.Load() >= 2 {
+			if r.Context().Value(routeKey{}).(*route).sends.Load() >= 2 {
 				return nil, io.EOF
 			}
 			if proxy == nil || !speaksHTTP(proxy) || r.URL.Scheme != "http" {
@@ -139,7 +139,7 @@ func (c *Client) transport(dial dialFunc, proxy *url.URL) *http.Transport {
 		// Without pings, every retry would be sent down the same dead connection.
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 		DisableCompression:     true,
-		MaxIdleConns:           4 * max(c.Conns, 2),
+		MaxIdleConns:           idleConnsFor(c.Conns),
 		MaxIdleConnsPerHost:    c.Conns,
 		IdleConnTimeout:        30 * time.Second,
 		MaxResponseHeaderBytes: lenient.MaxHeader,

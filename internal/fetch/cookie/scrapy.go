@@ -8,8 +8,8 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// isScrapys reports whether a row is from the Scrapy add-on. The cookies of a host that is really named "scrapy" have a URL.
-func isScrapys(row crawl.Cookie) bool { return row.Site == crawl.ScrapyCookieSite && row.URL == "" }
+// isScrapyRow reports whether a row is from the Scrapy add-on. The cookies of a host that is really named "scrapy" have a URL.
+func isScrapyRow(row crawl.Cookie) bool { return row.Site == crawl.ScrapyCookieSite && row.URL == "" }
 
 // fromScrapy reads the fields of Python's http.cookiejar.Cookie, as the add-on's cookies.py has stored them.
 func fromScrapy(row crawl.Cookie) (_ Stored, ok bool) {

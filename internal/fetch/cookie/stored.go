@@ -21,10 +21,10 @@ type Stored struct {
 
 // FromRow returns the cookie that a row holds, if it holds one.
 func FromRow(row crawl.Cookie) (_ Stored, ok bool) {
-	if isScrapys(row) {
+	if isScrapyRow(row) {
 		return fromScrapy(row)
 	}
-	u, ok := source(row)
+	u, ok := sourceURL(row)
 	if !ok || IsLoginRecord(row) {
 		return Stored{}, false
 	}
@@ -38,7 +38,7 @@ func SiteOfRow(row crawl.Cookie) string {
 	return cmp.Or(c.Site, row.Site)
 }
 
-func source(row crawl.Cookie) (_ weburl.URL, ok bool) {
+func sourceURL(row crawl.Cookie) (_ weburl.URL, ok bool) {
 	return weburl.URL(row.URL), weburl.HasScheme(row.URL) && strings.Count(row.URL, "/") >= len("///")
 }
 
@@ -48,7 +48,7 @@ func IsLoginRecord(row crawl.Cookie) bool {
 	if row.Site != crawl.LoginCookieSite {
 		return false
 	}
-	u, ok := source(row)
+	u, ok := sourceURL(row)
 	return !ok || Site(u.Name()) != row.Site || !strings.Contains(row.Key, ";")
 }
 
@@ -62,7 +62,7 @@ func Replay(rows []crawl.Cookie, now time.Time) (live []Stored, dead []crawl.Coo
 			continue
 		}
 		c, ok := FromRow(row)
-		isReplaced := seen[c.Key()] && !isScrapys(row) // each of Scrapy's jars can have a cookie with that key
+		isReplaced := seen[c.Key()] && !isScrapyRow(row) // each of Scrapy's jars can have a cookie with that key
 		if ok && !isReplaced && !c.Expired(now) {
 			live = append(live, c)
 		} else {

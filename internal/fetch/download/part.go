@@ -40,8 +40,9 @@ type checkpoint struct {
 }
 
 func (c checkpoint) canResume() bool {
-	_, notDate := http.ParseTime(c.Validator)
-	return c.Validator != "" && (c.Strong || notDate != nil)
+	_, err := http.ParseTime(c.Validator)
+	isDate := err == nil
+	return c.Validator != "" && (c.Strong || !isDate)
 }
 
 // Part is a file that is being downloaded.
@@ -63,8 +64,8 @@ func (s *Saver) Open(r *crawl.Request) (*Part, error) {
 	p := &Part{saver: s, request: r, hash: sha256.New()}
 	data, _ := os.ReadFile(s.partPath(r) + checkpointSuffix)
 	// A checkpoint is overwritten in place, so the tail of a longer one may follow it. A Decoder ignores that tail.
-	if json.NewDecoder(bytes.NewReader(data)).Decode(&p.checkpoint) == nil &&
-		(p.checkpoint.Whole || p.checkpoint.canResume()) {
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(&p.checkpoint)
+	if err == nil && (p.checkpoint.Whole || p.checkpoint.canResume()) {
 		p.file, _ = disk.Open(s.partPath(r), 0)
 		if p.file != nil {
 			n, _ := io.Copy(p.hash, io.NewSectionReader(p.file, 0, p.checkpoint.Size))

@@ -159,7 +159,7 @@ func (c *Conn) readHead() error {
 	first := !c.answered
 	c.answered = true
 	start, _ := c.source.Peek(3)
-	mayBeHTTP09 := first && (c.standardPort || is(start, "ICY")) // Shoutcast's radio streams start with ICY
+	mayBeHTTP09 := first && (c.standardPort || equalFold(start, "ICY")) // Shoutcast's radio streams start with ICY
 	err = skipJunk(c.source)
 	switch {
 	case errors.Is(err, errNotHTTP) && mayBeHTTP09:

@@ -68,7 +68,7 @@ func skipJunk(source *bufio.Reader) error {
 		if err != nil {
 			return unexpected(err)
 		}
-		if is(seen[junk:], start) {
+		if equalFold(seen[junk:], start) {
 			_, err = source.Discard(junk)
 			return err
 		}
@@ -78,7 +78,7 @@ func skipJunk(source *bufio.Reader) error {
 
 func (h *head) readLines(lines *lineReader) error {
 	field := make([]byte, 0, 256) // held back, because the next line may continue it
-	var seen repeats
+	var seen uniqueFields
 	for first := true; ; {
 		line, err := lines.next()
 		if err != nil {
@@ -86,7 +86,7 @@ func (h *head) readLines(lines *lineReader) error {
 		}
 		if len(line) == 0 {
 			h.add(field, &seen)
-			return h.settle(seen)
+			return h.finish(seen)
 		}
 		if bytes.IndexByte(line, 0) >= 0 {
 			return errors.New("the response's header has a NUL byte")
@@ -124,15 +124,16 @@ func (h *head) parseStatus(line []byte) {
 	}
 }
 
-// repeats has the fields that may be repeated only with the same value.
-type repeats struct{ length, location repeated }
+// uniqueFields has the fields that may be repeated only with the same value.
+type uniqueFields struct{ length, location uniqueField }
 
-type repeated struct {
+// uniqueField has the first value of a field, and notes whether a later one differs.
+type uniqueField struct {
 	value            string
 	seen, conflicted bool
 }
 
-func (r *repeated) add(value []byte) {
+func (r *uniqueField) add(value []byte) {
 	if !r.seen {
 		r.value, r.seen = string(value), true
 	}
@@ -140,22 +141,22 @@ func (r *repeated) add(value []byte) {
 }
 
 // add adds a "name: value" line to the header. It skips one whose name is not valid.
-func (h *head) add(field []byte, seen *repeats) {
+func (h *head) add(field []byte, seen *uniqueFields) {
 	name, value, _ := bytes.Cut(field, []byte(":"))
 	name, value = trim(name), trim(value)
 	switch {
-	case !httpguts.ValidHeaderFieldName(string(name)), is(name, "Trailer"): // trailers are not passed on
-	case is(name, "Content-Length"):
+	case !httpguts.ValidHeaderFieldName(string(name)), equalFold(name, "Trailer"): // trailers are not passed on
+	case equalFold(name, "Content-Length"):
 		for item := range bytes.SplitSeq(value, []byte(",")) {
 			seen.length.add(trim(item))
 		}
-	case is(name, "Transfer-Encoding"):
+	case equalFold(name, "Transfer-Encoding"):
 		for item := range bytes.SplitSeq(value, []byte(",")) {
-			h.chunked = h.chunked || h.http11 && is(trim(item), "chunked")
+			h.chunked = h.chunked || h.http11 && equalFold(trim(item), "chunked")
 		}
-	case is(name, "Set-Cookie") && bytes.ContainsFunc(value, isControl): // a browser refuses such a cookie
+	case equalFold(name, "Set-Cookie") && bytes.ContainsFunc(value, isControl): // a browser refuses such a cookie
 	default:
-		isURL := is(name, "Location")
+		isURL := equalFold(name, "Location")
 		if isURL {
 			seen.location.add(value)
 		}
@@ -183,8 +184,8 @@ func appendValue(to, value []byte, isURL bool) []byte {
 	return to
 }
 
-// settle sets the body's length, and refuses a header that can be read in two ways.
-func (h *head) settle(seen repeats) error {
+// finish sets the body's length, and refuses a header that can be read in two ways.
+func (h *head) finish(seen uniqueFields) error {
 	switch {
 	case h.status > 999:
 		return errors.New("the response's status has more than three digits")
@@ -235,9 +236,10 @@ func unexpected(err error) error {
 	return err
 }
 
-func is(text []byte, word string) bool {
+func equalFold(text []byte, word string) bool {
 	return len(text) == len(word) && bytes.EqualFold(text, []byte(word))
 }
+
 func trim(text []byte) []byte { return bytes.Trim(text, " \t") }
 func isDigit(b byte) bool     { return '0' <= b && b <= '9' }
 func isControl(r rune) bool   { return r < ' ' && r != '\t' || r == 0x7f }

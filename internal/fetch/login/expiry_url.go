@@ -44,6 +44,3 @@ func (f *Form) identifyingParam() (first string) {
 	}
 	return first
 }
-
-// Covers reports whether u is on the login's site, where the session applies.
-func (f *Form) Covers(u weburl.URL) bool { return f.onLoginSite(string(u)) }

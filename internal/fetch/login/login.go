@@ -39,6 +39,9 @@ type Form struct {
 	FirstField *extract.Selector
 }
 
+// sendFunc sends a request and follows its redirects.
+type sendFunc = func(*crawl.Request) (*crawl.Response, error)
+
 var passwords = extract.MustCSS("input[type=password i]")
 
 func withoutQuery(u string) string {
@@ -48,7 +51,7 @@ func withoutQuery(u string) string {
 
 // Do fetches the form, fills it in and submits it. Again says that the crawl has logged in before.
 // Skipped says that the site showed no form, because the crawl is still logged in.
-func (f *Form) Do(again bool, send func(*crawl.Request) (*crawl.Response, error)) (skipped bool, err error) {
+func (f *Form) Do(again bool, send sendFunc) (skipped bool, err error) {
 	page, err := send(&crawl.Request{URL: string(f.URL) + f.Route, Method: http.MethodGet, Private: true})
 	if err != nil || f.InBrowser {
 		return false, err
@@ -71,7 +74,7 @@ func (f *Form) ShowsForm(page *crawl.Response) bool {
 	return loginForm != nil
 }
 
-func (f *Form) submit(loginForm *form.Form, button *form.Control, send func(*crawl.Request) (*crawl.Response, error)) error {
+func (f *Form) submit(loginForm *form.Form, button *form.Control, send sendFunc) error {
 	submission, err := f.fill(loginForm, button)
 	if err != nil {
 		return err
@@ -95,7 +98,7 @@ const fieldsHint = "check its fields, and the variables that they name"
 
 // followRefreshes goes on from a page such as "Signing you in", whose <meta> refresh leads to the one that sets the
 // session's cookie. It returns the last page on the login's site that was served.
-func (f *Form) followRefreshes(page *crawl.Response, send func(*crawl.Request) (*crawl.Response, error)) *crawl.Response {
+func (f *Form) followRefreshes(page *crawl.Response, send sendFunc) *crawl.Response {
 	const maxRefreshes = 5
 	for range maxRefreshes {
 		to, refreshes := extract.Refresh(page)
@@ -128,7 +131,7 @@ func (f *Form) find(document *extract.Document) (*form.Form, *form.Control) {
 		return firstMatch(all, f.Selector.All(document.Root()))
 	}
 	for _, candidate := range all {
-		if f.missingField(candidate) == "" && countPasswords(candidate) <= 1 { // a form with two sets a new password
+		if f.missingField(candidate) == "" && countPasswords(candidate) <= 1 { // two password fields mean a change of password
 			return candidate, nil
 		}
 	}
