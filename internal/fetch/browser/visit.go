@@ -152,7 +152,7 @@ func (v *visit) explain(err error) error {
 	case v.isLogin():
 		failure.Reason = queryPattern.ReplaceAllString(failure.Reason, "") // a query may have the password
 		if failure.Category == crawl.Timeout && v.hasActed() {
-			// This error stops the run, since trying again could lock the account.
+			// This error is not a temporary one, since trying again could lock the account.
 			return fmt.Errorf("%s; check its steps, and the variables that they name", failure.Reason)
 		}
 	case field != nil && failure.Category == crawl.Timeout:
