@@ -106,7 +106,7 @@ func (c *Config) runnerOf(o openCrawl) (r runner, err error) {
 		r.IsAtWork = j.State == job.Pending || !j.Cancelling && (r.IsAtWork || !hasRun)
 	}
 	if r.Job != nil && r.Command == "" {
-		v, err := c.Queue.Version(r.Job.Project, r.Job.Version)
+		v, err := c.Queue.Projects.Version(r.Job.Project, r.Job.Version)
 		if err != nil && !isInputError(err) {
 			return r, err
 		}

@@ -29,7 +29,7 @@ func (p projectPages) list(r request) (view, error) {
 	if !r.Params.Has("version") { // since the form has the name, a second click makes no second version
 		r.Params.Set("version", project.DefaultVersion(time.Now()))
 	}
-	projects, err := p.Queue.Projects()
+	projects, err := p.Queue.Projects.Latest()
 	data := projectsPage{Form: formOf(r)}
 	data.Projects, data.Paging = pageOf(r, "from", projects, pageSize)
 	return data.Form.page("projects", data), err
@@ -77,7 +77,7 @@ type versionsPage struct {
 }
 
 func (p projectPages) versions(r request) (view, error) {
-	names, err := p.Queue.Versions(r.Params.Get("project"))
+	names, err := p.Queue.Projects.VersionNames(r.Params.Get("project"))
 	slices.Reverse(names)
 	data := versionsPage{Project: r.Params.Get("project"), Count: len(names)}
 	data.Versions, data.Paging = pageOf(r, "from", names, pageSize)
@@ -87,12 +87,12 @@ func (p projectPages) versions(r request) (view, error) {
 func (p projectPages) deleteVersion(r request) (view, error) {
 	name, version := r.Params.Get("project"), r.Params.Get("version")
 	next := "/versions?project=" + url.QueryEscape(name)
-	names, err := p.Queue.Versions(name)
+	names, err := p.Queue.Projects.VersionNames(name)
 	if err == nil && len(names) == 1 && names[0] == version {
 		return goTo(next, "Version %s was kept, because it is the only one left.", version), nil
 	}
 	if slices.Contains(names, version) { // otherwise a first click has deleted it
-		err = p.Queue.DeleteVersion(name, version)
+		err = p.Queue.Projects.DeleteVersion(name, version)
 		p.Projects.Prune()
 	}
 	return goTo(next, "Version %s is deleted. Jobs that have started keep it, and pending jobs that ask for it will fail.", version), err

@@ -56,7 +56,7 @@ func (p specPages) form(r request) (view, error) {
 // source returns what a form was filled in from, as a schedule.
 func (p specPages) source(r request) (*job.Schedule, error) {
 	if name := r.Params.Get("edit"); name != "" {
-		return p.Queue.ScheduleNamed(name)
+		return p.Queue.Schedules.Named(name)
 	}
 	if r.Params.Get("again") == "" {
 		return &job.Schedule{}, nil
@@ -71,7 +71,7 @@ func (p specPages) source(r request) (*job.Schedule, error) {
 }
 
 func (p specPages) showForm(f form) (view, error) {
-	projects, err := p.Queue.Projects()
+	projects, err := p.Queue.Projects.Latest()
 	data := specPage{
 		Form: f, Repeats: f.Has("repeat") || f.Get("edit")+f.Get("_cron") != "",
 		Windows: []option{{newWindow, "Open a new window"}, {sameWindow, "Go on with the current window"}},
@@ -124,7 +124,7 @@ func readLines(r request, field job.Field, source map[string]string) map[string]
 func (p specPages) submit(r request) (view, error) {
 	source, err := p.source(r)
 	if isInputError(err) && r.text("name") != "" { // a first click may have renamed it
-		source, err = p.Queue.ScheduleNamed(r.text("name"))
+		source, err = p.Queue.Schedules.Named(r.text("name"))
 	}
 	if err != nil {
 		return view{}, err
@@ -187,9 +187,9 @@ func (p specPages) saveSchedule(r request, spec job.Spec) (_ view, err error) {
 	}
 	edited := r.Params.Get("edit")
 	if s.Name = cmp.Or(r.text("name"), edited, s.DefaultName()); edited != "" {
-		err = p.Queue.EditSchedule(edited, s)
+		err = p.Queue.Schedules.Edit(edited, s)
 	} else {
-		err = p.Queue.AddSchedule(s, r.text("name") == "")
+		err = p.Queue.Schedules.Add(s, r.text("name") == "")
 	}
 	return nextDue(s), err
 }
@@ -214,7 +214,7 @@ type schedulesPage struct {
 }
 
 func (p specPages) schedules(r request) (view, error) {
-	all, err := p.Queue.Schedules()
+	all, err := p.Queue.Schedules.All()
 	var data schedulesPage
 	all, data.Paging = pageOf(r, "from", all, pageSize)
 	for _, s := range all {
@@ -233,7 +233,7 @@ func (p specPages) schedules(r request) (view, error) {
 }
 
 func (p specPages) pause(r request) (view, error) {
-	s, err := p.Queue.PauseSchedule(r.Params.Get("schedule"), !r.Params.Has("resume"))
+	s, err := p.Queue.Schedules.Pause(r.Params.Get("schedule"), !r.Params.Has("resume"))
 	if err != nil {
 		return view{}, err
 	}
@@ -241,7 +241,7 @@ func (p specPages) pause(r request) (view, error) {
 }
 
 func (p specPages) runNow(r request) (view, error) {
-	j, err := p.Queue.RunSchedule(r.Params.Get("schedule"), cut(100, r.text("token")))
+	j, err := p.Queue.Schedules.Run(r.Params.Get("schedule"), cut(100, r.text("token")))
 	if isInputError(err) {
 		return goTo("/schedules", "No job was added: %v.", err), nil
 	} else if err != nil {
@@ -251,7 +251,7 @@ func (p specPages) runNow(r request) (view, error) {
 }
 
 func (p specPages) remove(r request) (view, error) {
-	err := p.Queue.DeleteSchedule(r.Params.Get("schedule"))
+	err := p.Queue.Schedules.Delete(r.Params.Get("schedule"))
 	if isInputError(err) { // a first click has removed it
 		err = nil
 	}

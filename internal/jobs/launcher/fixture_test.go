@@ -73,7 +73,7 @@ func (f *fixture) newLauncher(config Config) *testLauncher {
 	config.Queue = must(queue.OpenForServer(f.store, queue.ServerOptions{Options: store.Options{Lease: time.Hour}}))
 	closeQueue := sync.OnceFunc(func() { check(config.Queue.Close()) })
 	f.Cleanup(closeQueue)
-	config.Projects = must(project.NewCache(config.Queue, filepath.Join(config.Scratch, "projects"), project.Scrapy{Python: "python3"}))
+	config.Projects = must(project.NewCache(config.Queue.Projects, filepath.Join(config.Scratch, "projects"), project.Scrapy{Python: "python3"}))
 	if f.queue == nil {
 		f.queue = must(queue.Open(f.store))
 		f.Cleanup(func() { check(f.queue.Close()) })

@@ -25,7 +25,7 @@ import (
 // Cache keeps a server's unpacked copies of project versions. The store has the originals, so each
 // server starts with an empty cache, and never uses files that a crash left behind.
 type Cache struct {
-	queue  *queue.Queue
+	stored queue.Projects
 	folder string
 	scrapy Scrapy
 	// executable is this program, which runs spider files.
@@ -36,12 +36,12 @@ type Cache struct {
 }
 
 // NewCache returns a cache in a folder that nothing else may use. It deletes whatever the folder holds.
-func NewCache(jobs *queue.Queue, folder string, scrapy Scrapy) (*Cache, error) {
+func NewCache(stored queue.Projects, folder string, scrapy Scrapy) (*Cache, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{queue: jobs, folder: folder, scrapy: scrapy, executable: self, unpacked: map[string]bool{}}
+	c := &Cache{stored: stored, folder: folder, scrapy: scrapy, executable: self, unpacked: map[string]bool{}}
 	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 	if len(v.Spiders) == 0 {
 		return nil, job.InputErrorf("the upload has no spider; for a Scrapy project, deploy the folder that has its scrapy.cfg, or an egg")
 	}
-	if err := c.queue.AddVersion(v, wholeFile(upload)); err != nil {
+	if err := c.stored.AddVersion(v, wholeFile(upload)); err != nil {
 		return nil, err
 	}
 	c.Prune()
@@ -110,7 +110,7 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 // Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns
 // "".
 func (c *Cache) Overshadowed(v *job.Version) string {
-	latest, err := c.queue.Version(v.Project, "")
+	latest, err := c.stored.Version(v.Project, "")
 	if err != nil || latest.Name == v.Name {
 		return ""
 	}
@@ -162,7 +162,7 @@ func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 	}
 	defer os.Remove(upload.Name())
 	defer upload.Close()
-	if err := c.queue.ReadUpload(pin.Upload, upload); err != nil {
+	if err := c.stored.ReadUpload(pin.Upload, upload); err != nil {
 		return "", err
 	}
 	_, digest, err := unpack(upload, folder)
@@ -178,7 +178,7 @@ func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 func (c *Cache) Prune() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	kept, err := c.queue.PruneUploads()
+	kept, err := c.stored.PruneUploads()
 	for upload := range c.unpacked {
 		if err == nil && !slices.Contains(kept, upload) {
 			_ = os.RemoveAll(c.path(upload))

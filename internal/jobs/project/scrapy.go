@@ -93,7 +93,7 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 // CheckPython returns an error if some project is an egg and the server's Python has no Scrapy. The
 // egg's jobs would otherwise fail one after another.
 func (c *Cache) CheckPython() error {
-	projects, err := c.queue.Projects()
+	projects, err := c.stored.Latest()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
 	if i >= 0 && exec.Command(c.scrapy.Python, "-c",
 		"import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {

@@ -18,6 +18,9 @@ var ErrNoQueue = errors.New("the store has no job queue")
 
 // Queue is a store's job queue. It is safe for concurrent use.
 type Queue struct {
+	Schedules Schedules
+	Projects  Projects
+
 	db      *sqldb.DB
 	lease   *lease.Lease
 	options ServerOptions
@@ -69,6 +72,7 @@ func newQueue(s *store.Store, database driver.Database, o ServerOptions) *Queue 
 		db: db, lease: lease.New(db, o.Lease), options: o,
 		scheduleCalls: make(chan *scheduleCall), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
+	q.Schedules, q.Projects = Schedules{q}, Projects{q}
 	go q.commitScheduleCalls()
 	return q
 }

@@ -84,7 +84,7 @@ func (q *server) deploy(project, version, content string) *job.Version {
 		Project: project, Pin: job.Pin{Name: version, Kind: job.YAML, Upload: rand.Text()},
 		Spiders: map[string]job.Spider{"s": {Args: []string{"n"}}},
 	}
-	check(q.AddVersion(v, strings.NewReader(content)))
+	check(q.Projects.AddVersion(v, strings.NewReader(content)))
 	return v
 }
 
@@ -155,18 +155,18 @@ func restartsFirst(q *server) {
 	q.add(job.Spec{Priority: 9}, "a2")
 	content := strings.Repeat("x", chunkSize+1)
 	v := q.deploy("a", "2", content)
-	check(q.DeleteVersion("a", "1"))
+	check(q.Projects.DeleteVersion("a", "1"))
 	q.serve()
 	q.wantStarts("a1 c1 a2", 9)
 	equal(q.T, "afterwards",
 		fmt.Sprintln(q.jobs["a1"].Pinned.Name, q.jobs["a2"].Pinned.Name, q.jobs["a1"].Starts, q.state("b1")),
 		"1 2 [1 4] cancelled\n")
-	needed := func() bool { return slices.Contains(must(q.PruneUploads()), q.jobs["a1"].Pinned.Upload) }
+	needed := func() bool { return slices.Contains(must(q.Projects.PruneUploads()), q.jobs["a1"].Pinned.Upload) }
 	equal(q.T, "the deleted version stays for its job", needed(), true)
 	q.wantStarts("", 0, q.ends("a1", job.Succeeded))
 	equal(q.T, "and no longer", needed(), false)
 	var got bytes.Buffer
-	check(q.ReadUpload(v.Upload, &got))
+	check(q.Projects.ReadUpload(v.Upload, &got))
 	equal(q.T, "bytes", got.String() == content, true)
 }
 
@@ -186,7 +186,7 @@ func firesOnce(q *server) {
 	night := &job.Schedule{
 		Name: "night", Cron: "0 3 * * *", Zone: "Asia/Tokyo", Spec: job.Spec{Project: "a", Spider: "s", Crawl: "x"},
 	}
-	must(q.SaveSchedule(night))
+	must(q.Schedules.Save(night))
 	due := night.Next
 	q.now = due.Add(-time.Second)
 	q.wantStarts("", 9)
@@ -201,19 +201,19 @@ func firesOnce(q *server) {
 	q.wantStarts("a1", 9, q.ends("night", job.Succeeded))
 	q.now = due.AddDate(0, 0, 5)
 	q.wantStarts("night", 9, q.ends("a1", job.Succeeded))
-	equal(q.T, "skipped, and jobs", []int64{must(q.Schedules())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
+	equal(q.T, "skipped, and jobs", []int64{must(q.Schedules.All())[0].Skipped, q.jobs["night"].Seq}, []int64{1, 4})
 }
 
 func deletesProject(q *server) {
 	q.add(job.Spec{}, "a1", "a2", "b1")
 	q.deploy("b", "2", "")
 	q.add(job.Spec{Version: "2"}, "b2")
-	must(q.SaveSchedule(&job.Schedule{Name: "s", Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s"}}))
+	must(q.Schedules.Save(&job.Schedule{Name: "s", Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s"}}))
 	q.wantStarts("a1", 1)
-	check(cmp.Or(q.DeleteVersion("a", ""), q.DeleteVersion("b", "2")))
+	check(cmp.Or(q.Projects.DeleteVersion("a", ""), q.Projects.DeleteVersion("b", "2")))
 	q.deploy("a", "1", "")
 	q.wantStarts("b1", 9)
-	equal(q.T, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules()))),
+	equal(q.T, "afterwards", fmt.Sprintln(q.state("a1"), q.state("a2"), q.state("b2"), len(must(q.Schedules.All()))),
 		"running dropped failed 0\n")
 }
 
@@ -298,25 +298,25 @@ func managesSchedules(q *server) {
 		return &job.Schedule{Name: name, Cron: "@daily", Spec: job.Spec{Project: "a", Spider: "s", Args: map[string]string{"n": n}}}
 	}
 	names := func() (all []string) {
-		for _, s := range must(q.Schedules()) {
+		for _, s := range must(q.Schedules.All()) {
 			all = append(all, fmt.Sprint(s.Name, ":", s.Args["n"], ":", s.Paused))
 		}
 		return all
 	}
 	for _, n := range []string{"1", "2", "2", "1"} {
-		check(q.AddSchedule(daily("x", n), true))
+		check(q.Schedules.Add(daily("x", n), true))
 	}
-	equal(q.T, "a name that is taken", q.AddSchedule(daily("x", "3"), false), nameTaken("x"))
-	equal(q.T, "also by an edit", q.EditSchedule("x-2", daily("x", "3")), nameTaken("x"))
-	must(q.PauseSchedule("x-2", true))
+	equal(q.T, "a name that is taken", q.Schedules.Add(daily("x", "3"), false), nameTaken("x"))
+	equal(q.T, "also by an edit", q.Schedules.Edit("x-2", daily("x", "3")), nameTaken("x"))
+	must(q.Schedules.Pause("x-2", true))
 	for range 2 {
-		check(q.EditSchedule("x-2", daily("y", "3")))
-		must(q.RunSchedule("y", "click"))
+		check(q.Schedules.Edit("x-2", daily("y", "3")))
+		must(q.Schedules.Run("y", "click"))
 	}
 	equal(q.T, "schedules", names(), []string{"x:1:false", "y:3:true"})
 	q.now = q.now.AddDate(0, 0, 2)
 	q.wantStarts("y x", 9)
-	equal(q.T, "resumed", must(q.PauseSchedule("y", false)).Next.After(time.Now()), true)
+	equal(q.T, "resumed", must(q.Schedules.Pause("y", false)).Next.After(time.Now()), true)
 }
 
 func keepsAlerts(q *server) {

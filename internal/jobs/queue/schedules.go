@@ -9,26 +9,29 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/driver"
 )
 
-// SaveSchedule adds a schedule, or replaces the one with the same name. It returns the schedule that it replaced, or nil.
-func (q *Queue) SaveSchedule(s *job.Schedule) (replaced *job.Schedule, _ error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
+// Schedules are the cron schedules that add jobs to a queue. [Queue.Poll] fires those that are due.
+type Schedules struct{ queue *Queue }
+
+// Save adds a schedule, or replaces the one with the same name. It returns the schedule that it replaced, or nil.
+func (ss Schedules) Save(s *job.Schedule) (replaced *job.Schedule, _ error) {
+	return changeJobs(ss.queue, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
 		old := readSchedule(t.conn, s.Name)
-		return old, q.putSchedule(t, s, old)
+		return old, ss.put(t, s, old)
 	})
 }
 
-// AddSchedule never replaces a schedule. With numbered, a name that is taken gets a number, as in nightly-2. If a schedule of
-// that name adds the same jobs, nothing is added, and s becomes that schedule.
-func (q *Queue) AddSchedule(s *job.Schedule, numbered bool) error {
+// Add adds a schedule, and never replaces one. If the name is taken by a schedule that adds the same jobs, s becomes that
+// schedule. If it is taken by any other, Add fails or, with numbered, adds a number to the name, as in nightly-2.
+func (ss Schedules) Add(s *job.Schedule, numbered bool) error {
 	name := s.Name
-	return q.change(func(t *queueTx) error {
+	return ss.queue.change(func(t *queueTx) error {
 		for n := 1; ; n++ {
 			if s.Name = name; n > 1 {
 				s.Name = fmt.Sprint(name, "-", n)
 			}
 			switch other := readSchedule(t.conn, s.Name); {
 			case other == nil:
-				return q.putSchedule(t, s, nil)
+				return ss.put(t, s, nil)
 			case other.AddsSameJobs(s):
 				*s = *other
 				return nil
@@ -43,10 +46,9 @@ func nameTaken(name string) error {
 	return job.FieldErrorf(job.NameField, "there is already a schedule named %s; choose another name, or edit that one", name)
 }
 
-// EditSchedule puts s in the place of the schedule with a name, which may be another than its own. A paused schedule stays
-// paused.
-func (q *Queue) EditSchedule(name string, s *job.Schedule) error {
-	return q.change(func(t *queueTx) error {
+// Edit replaces the named schedule with s, which may have another name. A paused schedule stays paused.
+func (ss Schedules) Edit(name string, s *job.Schedule) error {
+	return ss.queue.change(func(t *queueTx) error {
 		old, other := readSchedule(t.conn, name), readSchedule(t.conn, s.Name)
 		switch {
 		case old == nil && other != nil && other.AddsSameJobs(s): // this has been done already
@@ -58,19 +60,19 @@ func (q *Queue) EditSchedule(name string, s *job.Schedule) error {
 			return nameTaken(s.Name)
 		}
 		s.Paused = old.Paused
-		err := q.putSchedule(t, s, old)
+		err := ss.put(t, s, old)
 		if err == nil && name != s.Name {
-			t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Exec()
+			t.SQL(deleteSchedule).Text(name).Exec()
 		}
 		return err
 	})
 }
 
-// putSchedule checks and stores a schedule that takes the place of old, which may be nil.
-func (q *Queue) putSchedule(t *queueTx, s, old *job.Schedule) error {
+// put checks and stores a schedule that takes the place of old, which may be nil.
+func (ss Schedules) put(t *queueTx, s, old *job.Schedule) error {
 	err := cmp.Or(s.Check(t.now), s.Spec.Check())
 	if err == nil {
-		_, err = t.versions.resolve(&s.Spec, q.options.Check)
+		_, err = t.versions.resolve(&s.Spec, ss.queue.options.Check)
 	}
 	if err != nil {
 		return err
@@ -82,9 +84,9 @@ func (q *Queue) putSchedule(t *queueTx, s, old *job.Schedule) error {
 	return nil
 }
 
-// PauseSchedule pauses or resumes a schedule, and returns it. The times that pass while it is paused make no job.
-func (q *Queue) PauseSchedule(name string, paused bool) (*job.Schedule, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
+// Pause pauses or resumes a schedule, and returns it. The times that pass while it is paused make no job.
+func (ss Schedules) Pause(name string, paused bool) (*job.Schedule, error) {
+	return changeJobs(ss.queue, driver.Write, time.Now(), func(t *queueTx) (*job.Schedule, error) {
 		s := readSchedule(t.conn, name)
 		if s == nil {
 			return nil, scheduleNotFound(name)
@@ -97,9 +99,9 @@ func (q *Queue) PauseSchedule(name string, paused bool) (*job.Schedule, error) {
 	})
 }
 
-// RunSchedule adds a schedule's job now, with an id, unless its project has a job with that id. The schedule's times stay.
-func (q *Queue) RunSchedule(name, id string) (*job.Job, error) {
-	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (*job.Job, error) {
+// Run adds a schedule's job now, with an id, unless its project has a job with that id. The schedule's times stay.
+func (ss Schedules) Run(name, id string) (*job.Job, error) {
+	return changeJobs(ss.queue, driver.Write, time.Now(), func(t *queueTx) (*job.Job, error) {
 		s := readSchedule(t.conn, name)
 		if s == nil {
 			return nil, scheduleNotFound(name)
@@ -108,8 +110,8 @@ func (q *Queue) RunSchedule(name, id string) (*job.Job, error) {
 			return j, nil
 		}
 		if last := t.job(s.LastJob); mustSkip(s, last) {
-			return nil, job.InputErrorf("the last job of %s is still %s on its crawl; wait for that job, or cancel it", name,
-				last.State)
+			return nil, job.InputErrorf("the last job of %s is still %s on its crawl; wait for that job, or cancel it",
+				name, last.State)
 		}
 		j := t.add(s.SpecAt(s.In(t.now)), id, s.Name)
 		s.LastJob, s.LastFired = j.Seq, t.now
@@ -141,24 +143,26 @@ func saveSchedule(c conn, s *job.Schedule) {
 		Text(s.Name).Time(cmp.Or(s.Next, never)).Text(encode(c, s)).Exec()
 }
 
-// ScheduleNamed returns the schedule with a name.
-func (q *Queue) ScheduleNamed(name string) (*job.Schedule, error) {
-	s, err := read(q, func(r conn, s **job.Schedule) { *s = readSchedule(r, name) })
+// Named returns the schedule with a name.
+func (ss Schedules) Named(name string) (*job.Schedule, error) {
+	s, err := read(ss.queue, func(r conn, s **job.Schedule) { *s = readSchedule(r, name) })
 	if s == nil && err == nil {
 		err = scheduleNotFound(name)
 	}
 	return s, err
 }
 
-// Schedules returns all schedules, sorted by name.
-func (q *Queue) Schedules() ([]*job.Schedule, error) {
-	return read(q, func(r conn, all *[]*job.Schedule) { collect(r.SQL("SELECT doc FROM schedules ORDER BY name"), all) })
+// All returns all schedules, sorted by name.
+func (ss Schedules) All() ([]*job.Schedule, error) {
+	return read(ss.queue, func(r conn, all *[]*job.Schedule) { collect(r.SQL("SELECT doc FROM schedules ORDER BY name"), all) })
 }
 
-// DeleteSchedule removes a schedule. The jobs that it has added stay.
-func (q *Queue) DeleteSchedule(name string) error {
-	return q.change(func(t *queueTx) error {
-		if !t.SQL("DELETE FROM schedules WHERE name = ?").Text(name).Changed() {
+const deleteSchedule = "DELETE FROM schedules WHERE name = ?"
+
+// Delete removes a schedule. The jobs that it has added stay.
+func (ss Schedules) Delete(name string) error {
+	return ss.queue.change(func(t *queueTx) error {
+		if !t.SQL(deleteSchedule).Text(name).Changed() {
 			return scheduleNotFound(name)
 		}
 		return nil
@@ -168,7 +172,7 @@ func (q *Queue) DeleteSchedule(name string) error {
 func deleteSchedulesOf(c conn, project string) {
 	for _, s := range documents[job.Schedule](c.SQL("SELECT doc FROM schedules")) {
 		if s.Project == project {
-			c.SQL("DELETE FROM schedules WHERE name = ?").Text(s.Name).Exec()
+			c.SQL(deleteSchedule).Text(s.Name).Exec()
 		}
 	}
 }

@@ -50,7 +50,7 @@ func scrapydStateOf(j *job.Job) scrapydState {
 func (s *api) project(c *params.Call) string {
 	name := c.Params.Get("project")
 	if c.Params.Has("project") && c.Err == nil {
-		_, c.Err = s.queue.Version(name, "")
+		_, c.Err = s.queue.Projects.Version(name, "")
 	}
 	return name
 }
@@ -91,7 +91,7 @@ func (s *api) cancel(c *params.Call) (response, error) {
 	}
 	s.launcher.Wake()
 	if len(before) == 0 && err == nil { // checked last, since a running job can outlive its project
-		_, err = s.queue.Version(project, "")
+		_, err = s.queue.Projects.Version(project, "")
 	}
 	state := scrapydUnknown
 	for _, j := range before {

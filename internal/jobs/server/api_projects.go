@@ -33,7 +33,7 @@ func (s *api) addVersion(c *params.Call) (response, error) {
 }
 
 func (s *api) listProjects(*params.Call) (response, error) {
-	latest, err := s.queue.Projects()
+	latest, err := s.queue.Projects.Latest()
 	names := []string{}
 	for _, v := range latest {
 		names = append(names, v.Project)
@@ -42,12 +42,12 @@ func (s *api) listProjects(*params.Call) (response, error) {
 }
 
 func (s *api) listVersions(c *params.Call) (response, error) {
-	names, err := s.queue.Versions(requiredProject(c))
+	names, err := s.queue.Projects.VersionNames(requiredProject(c))
 	return response{member("versions", names)}, cmp.Or(c.Err, err)
 }
 
 func (s *api) listSpiders(c *params.Call) (response, error) {
-	v, err := s.queue.Version(c.Required("project"), c.Params.Get("_version"))
+	v, err := s.queue.Projects.Version(c.Required("project"), c.Params.Get("_version"))
 	if err = cmp.Or(c.Err, err); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (s *api) deleteVersion(c *params.Call, project, version string) error {
 		return c.Err
 	}
 	defer s.projects.Prune()
-	return s.queue.DeleteVersion(project, version)
+	return s.queue.Projects.DeleteVersion(project, version)
 }
 
 // requiredProject refuses a path as Scrapyd does. Any other name that is not valid is simply not found.

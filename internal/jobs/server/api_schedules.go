@@ -23,7 +23,7 @@ func (s *api) addSchedule(c *params.Call) (response, error) {
 	if c.Err != nil {
 		return nil, c.Err
 	}
-	replaced, err := s.queue.SaveSchedule(schedule)
+	replaced, err := s.queue.Schedules.Save(schedule)
 	members := response{member("schedule", schedule.Entry())}
 	if replaced != nil && !replaced.AddsSameJobs(schedule) && !c.Params.Has("_schedule") {
 		members = append(members, member("warning", fmt.Sprintf(
@@ -33,7 +33,7 @@ func (s *api) addSchedule(c *params.Call) (response, error) {
 }
 
 func (s *api) listSchedules(*params.Call) (response, error) {
-	all, err := s.queue.Schedules()
+	all, err := s.queue.Schedules.All()
 	entries := []job.ScheduleEntry{}
 	for _, schedule := range all {
 		entries = append(entries, schedule.Entry())
@@ -43,7 +43,7 @@ func (s *api) listSchedules(*params.Call) (response, error) {
 
 func (s *api) delSchedule(c *params.Call) (response, error) {
 	if name := c.Required("schedule"); c.Err == nil {
-		return nil, s.queue.DeleteSchedule(name)
+		return nil, s.queue.Schedules.Delete(name)
 	}
 	return nil, c.Err
 }

@@ -109,7 +109,7 @@ func (s *server) prepare(ctx context.Context, scratch string) (err error) {
 		return err
 	}
 	scrapy := project.Scrapy{Python: s.Python, Resume: s.ResumeEggs}
-	if s.projects, err = project.NewCache(s.queue, filepath.Join(scratch, "projects"), scrapy); err != nil {
+	if s.projects, err = project.NewCache(s.queue.Projects, filepath.Join(scratch, "projects"), scrapy); err != nil {
 		return err
 	}
 	s.projects.Prune()

@@ -12,19 +12,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store/sqldb"
 )
 
+// Projects are the versions that a queue's jobs can run, and the uploads that hold their content.
+type Projects struct{ queue *Queue }
+
 // readVersion returns a project's version by name or, if name is empty, its latest.
 func readVersion(c conn, project, name string) (*job.Version, error) {
-	latest := firstDocument[job.Version](c.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1").
-		Text(project))
+	const selectLatest = "SELECT doc FROM versions INDEXED BY versions_latest WHERE project = ? AND latest = 1"
+	latest := firstDocument[job.Version](c.SQL(selectLatest).Text(project))
 	switch {
 	case latest == nil:
 		return nil, job.FieldErrorf(job.SpiderField, "project '%s' not found", project)
 	case name == "":
 		return latest, nil
 	}
-	v := firstDocument[job.Version](c.SQL("SELECT doc FROM versions WHERE project = ? AND name = ?").
-		Text(project).Text(job.VersionName(name)))
-	if v != nil {
+	named := c.SQL("SELECT doc FROM versions WHERE project = ? AND name = ?").Text(project).Text(job.VersionName(name))
+	if v := firstDocument[job.Version](named); v != nil {
 		return v, nil
 	}
 	return nil, versionNotFound(name)
@@ -61,21 +63,21 @@ func (c versionCache) resolve(spec *job.Spec, extraCheck func(*job.Version, *job
 }
 
 // Version returns a project's version by name or, if name is empty, its latest.
-func (q *Queue) Version(project, name string) (v *job.Version, bodyErr error) {
-	err := q.transact(driver.Read, func(r conn) { v, bodyErr = readVersion(r, project, name) })
+func (p Projects) Version(project, name string) (v *job.Version, bodyErr error) {
+	err := p.queue.transact(driver.Read, func(r conn) { v, bodyErr = readVersion(r, project, name) })
 	return v, cmp.Or(err, bodyErr)
 }
 
-// Projects returns the latest version of each project, sorted by the project's name.
-func (q *Queue) Projects() ([]*job.Version, error) {
-	return read(q, func(r conn, all *[]*job.Version) {
+// Latest returns the latest version of each project, sorted by the project's name.
+func (p Projects) Latest() ([]*job.Version, error) {
+	return read(p.queue, func(r conn, all *[]*job.Version) {
 		collect(r.SQL("SELECT doc FROM versions INDEXED BY versions_latest WHERE latest = 1 ORDER BY project"), all)
 	})
 }
 
-// Versions returns the names of a project's uploaded versions, with the latest last.
-func (q *Queue) Versions(project string) ([]string, error) {
-	return read(q, func(r conn, names *[]string) {
+// VersionNames returns the names of a project's uploaded versions, with the latest last.
+func (p Projects) VersionNames(project string) ([]string, error) {
+	return read(p.queue, func(r conn, names *[]string) {
 		*names = slices.DeleteFunc(readVersionNames(r, project), func(name string) bool { return name == job.FromConfig })
 	})
 }
@@ -95,30 +97,13 @@ func markLatest(c conn, project string) {
 	}
 }
 
-const chunkSize = 1 << 20
-
 // AddVersion stores a version and its content, replacing any version with the same name. The content
 // is written in several transactions, but readers see no change until the last one commits.
-func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
-	err := q.transact(driver.Write, func(w conn) {
-		w.SQL("INSERT INTO uploads VALUES (?, ?)").Text(v.Upload).Time(time.Now()).Exec()
-	})
-	for n, chunk := 0, make([]byte, chunkSize); err == nil; n++ {
-		size, readErr := io.ReadFull(content, chunk)
-		if errors.Is(readErr, io.EOF) {
-			break
-		}
-		err = readErr
-		if err == nil || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = q.transact(driver.Write, func(w conn) {
-				w.SQL("INSERT INTO chunks VALUES (?, ?, ?)").Text(v.Upload).Int(n).Blob(chunk[:size]).Exec()
-			})
-		}
-	}
-	if err != nil {
+func (p Projects) AddVersion(v *job.Version, content io.Reader) error {
+	if err := p.writeUpload(v.Upload, content); err != nil {
 		return err
 	}
-	return q.change(func(t *queueTx) error {
+	return p.queue.change(func(t *queueTx) error {
 		if !t.SQL("UPDATE uploads SET begun = 0 WHERE name = ?").Text(v.Upload).Changed() {
 			return errors.New("the upload took more than a day; send it again")
 		}
@@ -131,11 +116,11 @@ func (q *Queue) AddVersion(v *job.Version, content io.Reader) error {
 
 // DeleteVersion removes one version of a project or, if name is empty, all of them. Removing the last version
 // also cancels the project's pending jobs and deletes its schedules. Jobs that have started keep their version.
-func (q *Queue) DeleteVersion(project, name string) error {
+func (p Projects) DeleteVersion(project, name string) error {
 	const jobsPerTransaction = 500
 	for first, more := true, true; more; first = false {
 		var err error
-		more, err = changeJobs(q, driver.BackgroundWrite, time.Now(), func(t *queueTx) (bool, error) {
+		more, err = changeJobs(p.queue, driver.BackgroundWrite, time.Now(), func(t *queueTx) (bool, error) {
 			names := readVersionNames(t.conn, project)
 			if _, err := readVersion(t.conn, project, name); err != nil {
 				switch {
