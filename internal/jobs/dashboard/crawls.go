@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -201,6 +202,16 @@ type requestSweepView struct {
 	CanUndo bool
 }
 
+// canUndo reports whether a sweep has drops that none of the other sweeps has taken back. An undo that had a filter or was cut
+// short does not count, since it may have left some requests out.
+func canUndo(s crawl.Sweep, others []crawl.Sweep) bool {
+	undo := fmt.Sprintf(`--sweep "%d" --retry`, s.ID)
+	undoes := func(later crawl.Sweep) bool {
+		return later.ID > s.ID && later.Cursor >= s.Cursor && sweep.WithoutPreview(later.Definition) == undo
+	}
+	return s.Changed > 0 && strings.Contains(s.Definition, "--drop") && !slices.ContainsFunc(others, undoes)
+}
+
 func (crawlPages) runs(r request, o openCrawl) (view, error) {
 	const size = 15
 	coverage, err := o.CoverageWithoutHosts()
@@ -208,7 +219,7 @@ func (crawlPages) runs(r request, o openCrawl) (view, error) {
 	for _, s := range slices.Backward(coverage.Sweeps) {
 		v := requestSweepView{Sweep: s}
 		if s.Window == o.status.Window {
-			v.Rest, v.CanUndo = previewQuery(s.Definition), s.Changed > 0 && strings.Contains(s.Definition, "--drop")
+			v.Rest, v.CanUndo = previewQuery(s.Definition), canUndo(s, coverage.Sweeps)
 		}
 		v.Definition = sweep.WithoutPreview(s.Definition)
 		data.Sweeps = append(data.Sweeps, v)

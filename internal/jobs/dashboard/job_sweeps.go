@@ -58,7 +58,8 @@ type jobSweepPage struct {
 type jobSweepView struct {
 	*job.Sweep
 	// Rest is the query for the preview of what an unfinished sweep has left.
-	Rest string
+	Rest    string
+	CanUndo bool
 }
 
 // preview shows the form and, once that is filled in, what the sweep would change.
@@ -82,15 +83,29 @@ func (p jobSweepPages) preview(r request) (_ view, err error) {
 			data.Jobs = p.jobViews(jobs)
 		}
 	}
-	const maxSweeps = 10
-	sweeps, sweepsErr := p.Queue.Sweeps(cmp.Or(r.number("before"), math.MaxInt64), maxSweeps)
-	for _, s := range sweeps {
-		data.Sweeps = append(data.Sweeps, jobSweepView{s, previewQuery(s.Definition)})
-		if data.Older = ""; s.ID > 1 {
-			data.Older = fmt.Sprint("?before=", s.ID)
-		}
+	if err != nil {
+		return view{}, err
 	}
-	return data.Form.page("sweep", data), cmp.Or(err, sweepsErr)
+	data.Sweeps, err = p.earlierSweeps(r.number("before"))
+	if n := len(data.Sweeps); n > 0 && data.Sweeps[n-1].ID > 1 {
+		data.Older = fmt.Sprint("?before=", data.Sweeps[n-1].ID)
+	}
+	return data.Form.page("sweep", data), err
+}
+
+// earlierSweeps returns a page of the sweeps whose numbers are below before or, if that is 0, of the latest.
+func (p jobSweepPages) earlierSweeps(before int64) (all []jobSweepView, _ error) {
+	const size = 10
+	const lookAhead = 1000 // how many newer sweeps are searched for an undo
+	sweeps, err := p.Queue.Sweeps(cmp.Or(before, math.MaxInt64), size)
+	if len(sweeps) == 0 || err != nil {
+		return nil, err
+	}
+	withNewer, err := p.Queue.Sweeps(sweeps[0].ID+1+lookAhead, size+lookAhead)
+	for _, s := range sweeps {
+		all = append(all, jobSweepView{s, previewQuery(s.Definition), s.CanUndo(withNewer)})
+	}
+	return all, err
 }
 
 func (p jobSweepPages) apply(r request) (view, error) {

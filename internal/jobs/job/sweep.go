@@ -136,3 +136,21 @@ type Sweep struct {
 
 	Resumed bool `json:"-"`
 }
+
+// CanUndo reports whether the sweep has drops or priorities that none of the other sweeps, which are newest first, has taken
+// back. An undo that had a filter or was cut short does not count, since it may have left some jobs out.
+func (s *Sweep) CanUndo(others []*Sweep) bool {
+	undo, retry := (&Plan{Undo: s.ID}).Definition(), fmt.Sprintf(`--sweep "%d" --retry`, s.ID)
+	overridden := false // an undo skips the jobs whose priority a later sweep has changed again
+	for _, later := range slices.Backward(others) {
+		isUndo := later.Definition == undo || later.Definition == retry && !s.Reprioritises
+		switch {
+		case later.ID <= s.ID:
+		case isUndo && later.Cursor >= s.Cursor && (!overridden || later.Changed == s.Changed):
+			return false
+		case s.Reprioritises && later.Reprioritises:
+			overridden = true
+		}
+	}
+	return s.Changed > 0 && (s.Drops || s.Reprioritises)
+}

@@ -106,6 +106,55 @@ func TestARetryChangesWhatItsPreviewShowedOnce(t *testing.T) {
 	})
 }
 
+func TestUndoIsOfferedUntilASweepIsUndone(t *testing.T) {
+	onBothStores(t, func(t *testing.T, location string) {
+		f := serve(t, location, server.Config{Slots: 1})
+		f.deploy("shop", "1")
+		f.schedule("shop", "first", "_crawl=teas")
+		f.wantOutcome("first", "succeeded")
+		f.schedule("shop", "stalled", "page=stall") // the jobs after it stay pending
+		f.awaitStalled()
+		f.schedule("shop", "a", "page=a")
+		f.schedule("shop", "b", "page=b")
+		undoLink := regexp.MustCompile(`id="undo-(\d+)"`)
+		wantOffers := func(path, want string) {
+			t.Helper()
+			var offered []string
+			for _, match := range undoLink.FindAllStringSubmatch(f.wantBody(path, nil), -1) {
+				offered = append(offered, match[1])
+			}
+			if got := strings.Join(offered, " "); got != want {
+				t.Errorf("%s offers to undo %q, want %q", path, got, want)
+			}
+		}
+		for _, step := range []struct{ form, offered string }{
+			{"action=drop&all=on", "1"},
+			{"action=undo&undo=1&arg=page%3Da", "1"},
+			{"action=undo&undo=1", ""},
+			{"action=priority&priority=1", "4"},
+			{"action=priority&priority=2", "5 4"},
+			{"action=undo&undo=4", "5 4"}, // too early to change anything
+			{"action=undo&undo=5", "4"},
+			{"action=undo&undo=4", ""},
+			{"action=drop&all=on", "9"},
+			{"action=retry&sweep=9", ""},
+		} {
+			f.wantBody("/sweep", must(url.ParseQuery(step.form)))
+			wantOffers("/sweep", step.offered)
+		}
+		wantOffers("/sweep?before=2", "")
+
+		for _, step := range []struct{ form, offered string }{
+			{"action=drop&state=failed", "1"},
+			{"action=retry&sweep=1&url=*/other", "1"},
+			{"action=retry&sweep=1", ""},
+		} {
+			f.wantBody("/crawl/teas/sweep", must(url.ParseQuery(step.form)))
+			wantOffers("/crawl/teas/runs", step.offered)
+		}
+	})
+}
+
 func TestAMistakeIsShownBesideItsField(t *testing.T) {
 	t.Parallel()
 	f := serve(t, t.TempDir(), server.Config{})
