@@ -45,7 +45,8 @@ func (b *batchSink) open() error {
 	}
 	if b.spec.kind == toFile {
 		b.adoptMoved()
-		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged && b.Layout == nil { // Scrapy leaves them
+		// A [Rendered] feed keeps the old batches, as Scrapy does.
+		if b.config.Overwrite && b.Batch == 0 && b.Intent != staged && b.Layout == nil {
 			if err := b.removeOldBatches(); err != nil {
 				return err
 			}

@@ -18,7 +18,7 @@ func (*bucket) publish(string) error { return nil }
 func (b *bucket) mark(through int64) string { return fmt.Sprint(b.Token, "-", through) }
 
 func (b *bucket) inspect(name string, through int64, _ ...digest) (documentState, error) {
-	atLeast := answerTime
+	atLeast := stoppedCallTimeout
 	if b.spec.batched() {
 		atLeast = 0
 	}

@@ -80,8 +80,8 @@ func (c corpus) verify(through int64) (Finding, error) {
 // corpusSink writes a corpus.
 type corpusSink struct {
 	*base
-	corpus corpus
-	hidden *folder // has the lock, and names the staged file
+	corpus  corpus
+	staging *folder // has the lock, and names the staged file
 	// reached is how far this run has gone through the log.
 	reached    int64
 	lastFolder string // the folder last written to, which need not be made again
@@ -93,20 +93,20 @@ type corpusSink struct {
 func newCorpusSink(b *base) *corpusSink {
 	c := newCorpus(b.spec.target, b.source)
 	noPage := filepath.Join(c.names.root, pathPlaceholder+c.names.extension) // no page's file or folder can have this name
-	return &corpusSink{base: b, corpus: c, hidden: &folder{base: b, spec: Spec{target: noPage}}}
+	return &corpusSink{base: b, corpus: c, staging: &folder{base: b, spec: Spec{target: noPage}}}
 }
 
-func (s *corpusSink) stagedPath() string { return stagedName(s.hidden.spec.target, s.ownStagingID) }
+func (s *corpusSink) stagedPath() string { return stagedName(s.staging.spec.target, s.ownStagingID) }
 
 func (s *corpusSink) open() error {
-	if err := s.hidden.open(); err != nil {
+	if err := s.staging.open(); err != nil {
 		return err
 	}
 	s.WriterLocation = s.currentLocation()
 	return cmp.Or(disk.Remove(s.stagedPath()), s.save())
 }
 
-func (s *corpusSink) release() { s.hidden.release() }
+func (s *corpusSink) release() { s.staging.release() }
 
 // advance goes on past a file that was edited, and reports it at the end, so that one file does not hold up the rest.
 func (s *corpusSink) advance(last int64, final bool) error {
@@ -124,7 +124,8 @@ func (s *corpusSink) advance(last int64, final bool) error {
 	if err != nil {
 		return err
 	}
-	if s.reached = last; s.Cursor < last && s.edits == 0 {
+	s.reached = last
+	if s.Cursor < last && s.edits == 0 {
 		s.Cursor = last
 		return s.save()
 	}

@@ -28,7 +28,7 @@ func (s *Spec) checkCorpus() error {
 	switch {
 	case s.kind != toFile:
 		return errors.New("a file for each page goes in a local folder")
-	case parts == nil || pagePlaceholder.MatchString(parts[1]) || s.batched() || s.ByWindow():
+	case parts == nil || pagePlaceholder.MatchString(parts[1]) || s.batched() || s.byWindow():
 		return errors.New("name a file for each page as FOLDER/{path}.md or FOLDER/{host}/{path}.md, with no {batch} or {window}")
 	case o.Format != "" || o.Compression != "":
 		return errors.New("a page's file has its content under front matter, in no other format; end the name with .md or .txt")

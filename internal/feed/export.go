@@ -56,8 +56,7 @@ func (c *Config) checkExport(spec Spec) error {
 		feed, _ := os.Stat(ResolveName(c.Home, f.Name))
 		same := f.Name == c.StoredName(spec) || os.SameFile(target, feed)
 		if same && !c.Overwrite && (spec.kind == toFile || spec.kind == toS3 || spec.kind == toCorpus) {
-			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite",
-				spec)
+			return fmt.Errorf("%s is a feed of this crawl, which could not go on with it; name another file or pass --overwrite", spec)
 		}
 	}
 	return err
@@ -121,16 +120,14 @@ func (*snapshot) SaveFeedError(_, _ string) error           { return nil }
 
 // CheckView returns an error if the destination could not hold all of the view, as a table cannot hold a history.
 func (s Spec) CheckView(view crawl.View) error {
-	if s.ByWindow() && view.History {
+	switch {
+	case s.byWindow() && view.History:
 		return fmt.Errorf("feed %s: a history covers every window; leave {window} out of the name", s)
-	}
-	if s.output.Changes {
+	case s.output.Changes:
 		return fmt.Errorf("feed %s: the option changes is for a crawl's feed; write export --changes", s)
-	}
-	if s.kind == toCorpus && view.History {
+	case s.kind == toCorpus && view.History:
 		return fmt.Errorf("feed %s: a corpus has one file for each page, so it cannot hold a history; use another format", s)
-	}
-	if s.kind == toTable && view.History {
+	case s.kind == toTable && view.History:
 		return fmt.Errorf("feed %s: a table keeps one row for each item, so it cannot hold a history; use another format", s)
 	}
 	return nil

@@ -76,7 +76,7 @@ func (fx *fixture) parse(texts ...string) (specs []Spec) {
 	for _, text := range texts {
 		spec, err := Parse(text)
 		fx.must(err)
-		specs = append(specs, spec.ForWindow("c", "1"))
+		specs = append(specs, spec.forWindow("c", "1"))
 	}
 	return specs
 }

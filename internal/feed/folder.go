@@ -63,8 +63,7 @@ func (f *folder) open() (err error) {
 	}
 	f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 	if errors.Is(err, errLocked) && f.hasProgress && f.config.inFleet() {
-		// The worker that holds the lock has lost the feed to this one and can publish nothing new, so replace the lock
-		// file.
+		// The worker that holds the lock has lost the feed and can publish nothing new, so replace the lock file.
 		if err = disk.Remove(f.lockName()); err == nil {
 			f.lock, err = openLocked(f.lockName(), os.O_CREATE)
 		}

@@ -13,7 +13,7 @@ type Hold struct {
 	Name, Reason string
 }
 
-// Holds returns the feeds that keep a window from being pruned. Later has the windows after it.
+// Holds returns the feeds that keep a window from being pruned, given the windows that are later than it.
 func Holds(store Store, window crawl.Window, later []crawl.Window) (holds []Hold, _ error) {
 	feeds, err := loadProgress(store)
 	for _, p := range feeds {

@@ -4,9 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dogged-crawler/dogged/internal/text/suggest"
-
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/text/suggest"
 )
 
 func isLocal(name string) bool { return name != stdout && !strings.Contains(name, "://") }

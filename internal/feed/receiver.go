@@ -25,13 +25,13 @@ func ToReceiver(name string, r Receiver) Spec {
 // receiverSink delivers to a [Receiver]. Its own progress only tells status and prune how far the receiver has come.
 type receiverSink struct {
 	*base
-	// given is the receiver's cursor, which is the feed's token and a position in the log. It counts only if isKnown.
+	// given is the receiver's cursor: the feed's token and a position in the log. It is valid only if isKnown.
 	given   string
 	isKnown bool
 }
 
-// open stores the token before any cursor has it.
-// The token keeps a new crawl of the same name from going on at the old one's position.
+// open stores the token before any cursor has it. The token keeps a new crawl of the same name from resuming at the old
+// crawl's position.
 func (s *receiverSink) open() error { return s.save() }
 
 func (*receiverSink) release() {}
@@ -74,7 +74,7 @@ func (s *receiverSink) advance(last int64, _ bool) error {
 			}
 			return through == last, nil
 		})
-		// By this, a cursor that this store has given is told from one that a later copy of it has.
+		// Through is saved before the write, so a cursor beyond it can only have come from a later copy of the store.
 		s.Through = max(s.Through, through)
 		if err = cmp.Or(err, s.save()); err != nil {
 			return err

@@ -200,13 +200,13 @@ func (s *Spec) checkAndSetDefaults() error {
 	return nil
 }
 
-// ByWindow reports whether each window has a feed of its own.
-func (s Spec) ByWindow() bool { return strings.Contains(s.target, windowPlaceholder) }
+// byWindow reports whether each window has a feed of its own.
+func (s Spec) byWindow() bool { return strings.Contains(s.target, windowPlaceholder) }
 
-// ForWindow returns the spec with {crawl} and {window} filled in. If the name had {window}, the feed takes only that
+// forWindow returns the spec with {crawl} and {window} filled in. If the name had {window}, the feed takes only that
 // window's items.
-func (s Spec) ForWindow(crawl, window string) Spec {
-	if s.ByWindow() {
+func (s Spec) forWindow(crawl, window string) Spec {
+	if s.byWindow() {
 		s.output.Window = window
 	}
 	return s.Expand(crawl, window)
@@ -218,7 +218,7 @@ func WindowFile(path, window string) Spec {
 	return Spec{target: path, output: outputOptions{Format: "jsonl", Window: window}}
 }
 
-// Expand fills in {crawl} and {window} in the target. Unlike [Spec.ForWindow], it does not limit the feed to the window.
+// Expand fills in {crawl} and {window} in the target. Unlike forWindow, it does not limit the feed to the window.
 func (s Spec) Expand(crawl, window string) Spec { return s.expandOn(runtime.GOOS, crawl, window) }
 
 func (s Spec) expandOn(system, crawl, window string) Spec {

@@ -89,8 +89,8 @@ func WrittenElsewhere(specs []Spec, config *Config) (descriptions []string, _ er
 		b := base{spec: spec, config: config, progress: progress{Name: config.StoredName(spec)}}
 		i := slices.IndexFunc(all, func(p progress) bool { return p.Name == b.Name })
 		if i >= 0 && all[i].WriterLocation != "" && all[i].WriterLocation != b.currentLocation() {
-			descriptions = append(descriptions,
-				fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].WriterLocation))
+			text := fmt.Sprintf("%s was last written by another worker, in %s", spec, all[i].WriterLocation)
+			descriptions = append(descriptions, text)
 		}
 	}
 	return descriptions, err

@@ -8,9 +8,9 @@ import (
 
 var errStopped = errors.New("the run was stopped before it had caught up")
 
-// answerTime is how long a stopped run waits for each answer from a destination that it still completes: a table, or a
+// stoppedCallTimeout is how long a stopped run waits for each answer from a destination that it still completes: a table, or a
 // single object.
-const answerTime = 4 * time.Second
+const stoppedCallTimeout = 4 * time.Second
 
 func (c *Config) skippingBacklog() bool {
 	select {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
@@ -31,8 +32,8 @@ type tableSink struct {
 	checked bool
 }
 
-// maxWaitingRows is how many bytes of rows a table holds back, so that it learns of their fields together.
-const maxWaitingRows = 1 << 20
+// maxWaitingBytes is how many bytes of rows a table holds back, so that it learns of their fields together.
+const maxWaitingBytes = 1 << 20
 
 // keyColumns are the table's primary key, whatever fields the feed has.
 var keyColumns = []string{"_type", "_key"}
@@ -89,6 +90,33 @@ func (b *base) resetCursor() error {
 	}
 	b.Cursor = 0
 	return b.save()
+}
+
+// rowWriter collects a table's rows, and upserts them when it is flushed.
+type rowWriter interface {
+	addRow(r *crawl.Record, object []byte) error
+	// waitingBytes is the size of the rows that have not been flushed.
+	waitingBytes() int
+	flush() error
+}
+
+// upsertRecords gives w the records past the cursor and up to through. If it succeeds, the caller may commit.
+func (b *base) upsertRecords(w rowWriter, through int64) error {
+	var object []byte
+	err := b.records(b.Cursor, through, func(r *crawl.Record) (bool, error) {
+		object = b.appendObject(object[:0], r)
+		if err := w.addRow(r, object); err != nil || w.waitingBytes() < maxWaitingBytes {
+			return true, err
+		}
+		return true, w.flush()
+	})
+	if err != nil {
+		return err
+	}
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return b.fence()
 }
 
 // quote quotes an identifier. SQLite and PostgreSQL have the same rule.

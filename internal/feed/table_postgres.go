@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/feed/format"
 	"github.com/dogged-crawler/dogged/internal/sys/pgurl"
 )
@@ -48,7 +47,7 @@ func (t *postgresTable) quotedName() string {
 
 // exec runs a statement whose parameters and results are text.
 func (t *postgresTable) exec(sql string, params ...[]byte) ([][][]byte, error) {
-	ctx, done := t.config.untilStopped(answerTime)
+	ctx, done := t.config.untilStopped(stoppedCallTimeout)
 	defer done()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
@@ -89,24 +88,14 @@ func (t *postgresTable) transact(through int64) (err error) {
 		return err
 	}
 	t.rows, t.size, t.kinds = map[rowKey][]byte{}, 0, map[string]format.Kinds{}
-	var object []byte
-	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
-		object = t.appendObject(object[:0], r)
-		if err := t.addRow(r, object); err != nil || t.size < maxWaitingRows {
-			return true, err
-		}
-		return true, t.flush()
-	})
-	for _, step := range []func() error{t.flush, t.fence} {
-		if err == nil {
-			err = step()
-		}
+	if err := t.upsertRecords(t, through); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = t.exec("COMMIT")
-	}
+	_, err = t.exec("COMMIT")
 	return err
 }
+
+func (t *postgresTable) waitingBytes() int { return t.size }
 
 // connectAndBegin starts a transaction, on a new connection if the server has closed the last one while it was idle.
 func (t *postgresTable) connectAndBegin() (err error) {
@@ -117,7 +106,7 @@ func (t *postgresTable) connectAndBegin() (err error) {
 		}
 		t.release()
 	}
-	ctx, done := t.config.untilStopped(answerTime)
+	ctx, done := t.config.untilStopped(stoppedCallTimeout)
 	defer done()
 	if t.conn, err = t.spec.database.Connect(ctx); err != nil {
 		return classify(err)

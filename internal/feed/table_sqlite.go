@@ -62,32 +62,20 @@ func (t *sqliteTable) transact(through int64) (err error) {
 		}
 	}()
 	// With a rollback journal, only EXTRA makes the commit itself durable.
-	if err := errors.Join(t.db.BusyTimeout(2*time.Second),
-		t.db.Exec("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")); err != nil {
+	const begin = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; BEGIN IMMEDIATE"
+	if err := errors.Join(t.db.BusyTimeout(2*time.Second), t.db.Exec(begin)); err != nil {
 		return err
 	}
 	if err := t.prepareTable(); err != nil {
 		return err
 	}
-	var object []byte
-	err = t.records(t.Cursor, through, func(r *crawl.Record) (bool, error) {
-		object = t.appendObject(object[:0], r)
-		if err := t.addRow(r, object); err != nil || t.size < maxWaitingRows {
-			return true, err
-		}
-		return true, t.flush()
-	})
-	if err == nil {
-		err = t.flush()
-	}
-	if err == nil {
-		err = t.fence()
-	}
-	if err != nil {
+	if err := t.upsertRecords(t, through); err != nil {
 		return err
 	}
 	return t.db.Exec("COMMIT")
 }
+
+func (t *sqliteTable) waitingBytes() int { return t.size }
 
 func (t *sqliteTable) exec(sql string, args ...any) error {
 	return t.db.Exec(fmt.Sprintf(sql, args...))

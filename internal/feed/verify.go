@@ -96,11 +96,8 @@ func verifyFile(path string, s source, p progress) (Finding, error) {
 	if err := encoder.Write(&want, true, s.objects(0, p.Cursor), false); err != nil {
 		return Finding{}, err
 	}
-	if encoder.Count() < p.Count {
-		return Finding{
-			Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store",
-				p.Count-encoder.Count()),
-		}, nil
+	if pruned := p.Count - encoder.Count(); pruned > 0 {
+		return Finding{Text: fmt.Sprintf("is as dogged wrote it; %d of its records have been pruned from the store", pruned)}, nil
 	}
 	var got digest
 	content, err := s.decompress(io.NewSectionReader(file, 0, p.Content.Length))

@@ -6,10 +6,10 @@ func ForRun(specs []Spec, config *Config, crawlName, window string) ([]Spec, err
 	feeds, err := loadProgress(config.Store)
 	var all []Spec
 	for _, spec := range specs {
-		all = append(all, spec.ForWindow(crawlName, window))
+		all = append(all, spec.forWindow(crawlName, window))
 		for _, p := range feeds {
-			earlier := spec.ForWindow(crawlName, p.Output.Window)
-			if spec.ByWindow() && p.Output.Window != window && (p.Lag > 0 || p.Intent != "") &&
+			earlier := spec.forWindow(crawlName, p.Output.Window)
+			if spec.byWindow() && p.Output.Window != window && (p.Lag > 0 || p.Intent != "") &&
 				config.StoredName(earlier) == p.Name && earlier.output.equal(p.Output) {
 				all = append(all, earlier)
 			}

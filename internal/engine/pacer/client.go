@@ -52,7 +52,7 @@ func (c *Client) renewLease() {
 	}
 }
 
-// Close ends the client's turns.
+// Close disconnects, which ends the client's turns.
 func (c *Client) Close() error { return c.conn.Close() }
 
 func (c *Client) readReplies() {
@@ -87,8 +87,7 @@ func (e *PausedError) Error() string { return e.Reason }
 // ErrGone means that the server has ended.
 var ErrGone = errors.New("the job server has gone")
 
-// Wait waits for a turn at a host. The caller must end the turn with done. The error is a [PausedError], [ErrGone], or that of
-// ctx.
+// Wait waits for a turn at a host, which the caller must end with done. It fails with a [PausedError], [ErrGone] or ctx.Err().
 func (c *Client) Wait(ctx context.Context, host string, limits frontier.HostLimits) (done func(Result), _ error) {
 	answer := make(chan reply, 1)
 	c.mu.Lock()
@@ -119,5 +118,5 @@ func (c *Client) Wait(ctx context.Context, host string, limits frontier.HostLimi
 	}
 }
 
-// Unpause is as [Server.Unpause].
+// Unpause asks the server to forget the pause and the pace of hosts.
 func (c *Client) Unpause(hosts []string) { c.send(message{Unpause: hosts}) }

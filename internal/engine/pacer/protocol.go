@@ -11,8 +11,8 @@ import "time"
 // lease is how long a client may be silent before it loses its turns, so that a frozen process holds up no other.
 const lease = 10 * time.Second
 
-// message goes from a client to the server. The first has only the token. Each of the others has one of the three kinds, or is
-// empty and only renews the lease.
+// message goes from a client to the server. The first has only the token. Each later message has Ask, Done or
+// Unpause, or is empty and only renews the lease.
 type message struct {
 	Token string `json:"token,omitempty"`
 	// ID is the client's number for the turn that Ask or Done is about.

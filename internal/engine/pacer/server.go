@@ -40,7 +40,7 @@ type Server struct {
 type host struct {
 	gate    frontier.Gate
 	waiting []*turn
-	timer   *time.Timer // wakes the first that is waiting
+	timer   *time.Timer // calls admit when the first waiting turn is due
 }
 
 type turn struct {
@@ -117,7 +117,7 @@ func (s *Server) serve(conn net.Conn) {
 func (s *Server) revoke(c *session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, t := range c.turns { // these go first, or the end of a turn would admit one
+	for _, t := range c.turns { // waiting turns go first, or ending a given turn would admit them
 		if t.slot == nil {
 			s.end(t, Result{})
 			c.send(reply{ID: t.id, AskAgain: true})
@@ -185,7 +185,7 @@ func (s *Server) host(name string) *host {
 }
 
 func (s *Server) forgetIdleHosts(now time.Time) {
-	// A crawl of a million hosts leaves most of them for good, so many hosts are each remembered for less time.
+	// The more hosts there are, the sooner each is forgotten, since a crawl of a million hosts never returns to most.
 	d := forgetAfter / time.Duration(1+len(s.hosts)/10_000)
 	maps.DeleteFunc(s.hosts, func(_ string, h *host) bool { return h.isIdleFor(d, now) })
 	s.forgetAt = 2*len(s.hosts) + 1000
@@ -195,7 +195,7 @@ func (h *host) isIdleFor(d time.Duration, now time.Time) bool {
 	return len(h.waiting) == 0 && !h.gate.IsBusy() && now.Sub(h.gate.Wait(now).Until) > d
 }
 
-// end is for a turn that was given, and for one that its client no longer waits for.
+// end finishes a turn that was given, or withdraws a turn that is still waiting.
 func (s *Server) end(t *turn, result Result) {
 	delete(t.session.turns, t.id)
 	if h := t.host; t.slot == nil {
@@ -243,7 +243,7 @@ func (s *Server) admitAt(h *host, at time.Time) {
 
 // Limited is a host that a rate limit has paused or slowed.
 type Limited struct {
-	// Pause has only the host if that is not paused.
+	// For a host that is only slowed, Pause has just its Host set.
 	crawl.Pause
 	Pace time.Duration
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// hugeBody is the size of body for which the garbage collector is held tight. Parsing such a page takes several times its
+// hugeBody is the size of body for which a soft memory limit is set. Parsing such a page takes several times its
 // size, and the collector would let the heap grow to twice that.
 const hugeBody = 16 << 20
 

@@ -21,8 +21,7 @@ func Roots(path string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("the CA bundle: %w", err)
 	}
 	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf(
-			"the CA bundle %s holds no certificate; it must be PEM, in plain ASCII, with -----BEGIN CERTIFICATE-----", path)
+		return nil, fmt.Errorf("the CA bundle %s holds no certificate; it must be PEM, in plain ASCII, with -----BEGIN CERTIFICATE-----", path)
 	}
 	return roots, nil
 }

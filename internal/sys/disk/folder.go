@@ -43,9 +43,8 @@ func MakeFolder(path string, perm fs.FileMode) error {
 	if err := MakeFolder(parent, 0o777); err != nil {
 		return err
 	}
-	if err := do(Op{Kind: Mkdir, Path: path}, func(Op) error {
-		return os.Mkdir(path, perm)
-	}); err != nil && !errors.Is(err, fs.ErrExist) {
+	err = do(Op{Kind: Mkdir, Path: path}, func(Op) error { return os.Mkdir(path, perm) })
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return SyncFolder(parent)

@@ -2,6 +2,5 @@
 
 package disk
 
-// HasRoom reports whether the disk that holds a path has so many bytes free. On this system that is not found out, so it
-// reports true.
+// HasRoom always reports true, since free space is not measured on this system.
 func HasRoom(string, uint64) bool { return true }

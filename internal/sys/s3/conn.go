@@ -17,8 +17,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return idleTimeoutConn{conn}, nil
 }
 
-// idleTimeoutConn fails after idleTimeout without traffic. An upload may take any length of time, so it has no overall
-// timeout.
+// idleTimeoutConn fails after idleTimeout without traffic. There is no overall timeout, since an upload may take any time.
 type idleTimeoutConn struct{ net.Conn }
 
 func (c idleTimeoutConn) Write(p []byte) (int, error) {

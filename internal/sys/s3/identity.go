@@ -109,9 +109,8 @@ func (id *identity) explain(err error) error {
 	if process, ok := errors.AsType[*processcreds.ProviderError](err); ok && quotesOutput(process.Err) {
 		cause = "its credential_process printed something other than the JSON that AWS specifies"
 	}
-	if slices.ContainsFunc(id.settings.Load().sources(), func(s aws.CredentialSource) bool {
-		return s == aws.CredentialSourceSSO || s == aws.CredentialSourceSSOLegacy
-	}) {
+	sources := id.settings.Load().sources()
+	if slices.Contains(sources, aws.CredentialSourceSSO) || slices.Contains(sources, aws.CredentialSourceSSOLegacy) {
 		cause += "; if the login has expired, run `aws sso login`"
 	}
 	return fmt.Errorf("no credentials from %s: %s", id.origin, cause)

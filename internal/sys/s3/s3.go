@@ -64,8 +64,7 @@ func Split(location string) (bucket, key string, err error) {
 		if hasColon {
 			bucket = beforeColon + ":…"
 		}
-		return "", "",
-			fmt.Errorf("%q is not a bucket's name; write s3://BUCKET/KEY, and give a server with --s3-endpoint", bucket)
+		return "", "", fmt.Errorf("%q is not a bucket's name; write s3://BUCKET/KEY, and give a server with --s3-endpoint", bucket)
 	}
 	return bucket, key, nil
 }
@@ -76,10 +75,10 @@ func NewClient(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	u, err := url.Parse(cmp.Or(config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
-		settings.profileEndpoint(), "https://s3.amazonaws.com"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" ||
-		u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
+	fromEnv := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	u, err := url.Parse(cmp.Or(config.Endpoint, fromEnv, settings.profileEndpoint(), "https://s3.amazonaws.com"))
+	isHTTP := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isHTTP || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
 		return nil, errors.New("an S3 endpoint is written https://host[:port], with no path or credentials")
 	}
 	c := &Client{endpoint: u, identity: newIdentity(settings, u.Hostname())}
