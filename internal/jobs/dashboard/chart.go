@@ -49,11 +49,12 @@ type bar struct {
 
 // setBars gives a chart a bar for each value, with a label made from its index.
 func (c *barChart) setBars(values []float64, label func(int) string) {
-	if c.Width = len(values); len(values) == 0 {
+	c.Width = len(values)
+	if len(values) == 0 {
 		return
 	}
 	peak := slices.Max(values)
-	c.Peak, c.BarWidth = roughly(peak), min(0.8, float64(len(values))/8) // or a single bar would fill the chart
+	c.Peak, c.BarWidth = formatAmount(peak), min(0.8, float64(len(values))/8) // or a single bar would fill the chart
 	for i, value := range values {
 		if height := max(96*value/peak, 1.5); value > 0 {
 			c.Bars = append(c.Bars, bar{float64(i) + (1-c.BarWidth)/2, math.Round(100 - height), math.Round(height), label(i)})
@@ -61,8 +62,8 @@ func (c *barChart) setBars(values []float64, label func(int) string) {
 	}
 }
 
-// roughly formats a value as a whole number, unless it is small.
-func roughly(value float64) string {
+// formatAmount formats a value as a whole number, unless it is small.
+func formatAmount(value float64) string {
 	if value >= 10 {
 		return human.Number(int64(math.Round(value)))
 	}
@@ -102,9 +103,9 @@ func activityCharts(all []crawl.Activity) []barChart {
 			at += part
 		}
 	}
-	speed.setBars(done, func(i int) string { return roughly(done[i]) + " a second at " + zonedClock(began[i].Local()) })
+	speed.setBars(done, func(i int) string { return formatAmount(done[i]) + " a second at " + zonedClock(began[i].Local()) })
 	failures.setBars(failed, func(i int) string {
-		return fmt.Sprintf("%s in the %v from %s", roughly(failed[i]), step, zonedClock(began[i].Local()))
+		return fmt.Sprintf("%s in the %v from %s", formatAmount(failed[i]), step, zonedClock(began[i].Local()))
 	})
 	const layout = "Jan 2 15:04:05"
 	speed.From, speed.To = all[0].Began.Local().Format(layout), reached.Local().Format(layout+" MST")
@@ -112,7 +113,7 @@ func activityCharts(all []crawl.Activity) []barChart {
 	return []barChart{speed, failures}
 }
 
-// windowsChart shows the latest windows, all of which the page of runs lists.
+// windowsChart shows the items of the latest windows. The page of runs lists the older ones too.
 func windowsChart(windows []crawl.Window) barChart {
 	const maxBars = 60
 	c := barChart{ID: "by-window", Title: "Items by window"}

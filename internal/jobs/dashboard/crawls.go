@@ -79,12 +79,12 @@ func (p crawlPages) list(r request) (view, error) {
 	return page("crawls", data), err
 }
 
-// runner says what fetches a crawl's pending requests. It is the data of the template "runner".
+// runner says what will fetch a crawl's pending requests. It is the data of the template "runner".
 type runner struct {
 	// Job is the newest job on the crawl, or nil.
 	Job *job.Job
-	// IsAtWork says that a process is running, or that Job is about to.
-	IsAtWork bool
+	// IsRunning says that a process is fetching the crawl, or that Job is about to.
+	IsRunning bool
 	// Repeatable says that a job like Job can be added. Otherwise somebody has to run the Invocation.
 	Repeatable bool
 	crawl.Invocation
@@ -100,11 +100,11 @@ func (c *Config) runnerOf(o openCrawl) (r runner, err error) {
 	if r.Job, err = c.Queue.LastJobOn(o.status.Crawl); err != nil {
 		return r, err
 	}
-	r.IsAtWork = o.status.State == crawl.Running
+	r.IsRunning = o.status.State == crawl.Running
 	if j := r.Job; j != nil && (j.State == job.Pending || j.State == job.Running) {
 		// A job whose run has begun and is no longer running is about to end.
 		hasRun := len(o.status.Runs) > 0 && !o.status.Runs[len(o.status.Runs)-1].Started.Before(j.Started)
-		r.IsAtWork = j.State == job.Pending || !j.Cancelling && (r.IsAtWork || !hasRun)
+		r.IsRunning = j.State == job.Pending || !j.Cancelling && (r.IsRunning || !hasRun)
 	}
 	if r.Job != nil && r.Command == "" {
 		v, err := c.Queue.Projects.Version(r.Job.Project, r.Job.Version)
@@ -149,8 +149,8 @@ func (p crawlPages) overview(_ request, o openCrawl) (view, error) {
 type hostsPage struct {
 	Hosts  []hostView
 	Paging paging
-	// IsCut says that only the largest hosts are listed.
-	IsCut bool
+	// IsTruncated says that only the largest hosts are listed.
+	IsTruncated bool
 }
 
 type hostView struct {
@@ -162,7 +162,7 @@ type hostView struct {
 func (crawlPages) hosts(r request, o openCrawl) (view, error) {
 	coverage, err := o.Coverage()
 	tallies := coverage.Hosts
-	data := hostsPage{IsCut: len(tallies) == store.MaxListed}
+	data := hostsPage{IsTruncated: len(tallies) == store.MaxListed}
 	for _, pause := range o.status.Paused {
 		host := hostView{crawl.Tally{Name: pause.Host}, &pause}
 		if i := slices.IndexFunc(tallies, func(t crawl.Tally) bool { return t.Name == pause.Host }); i >= 0 {
@@ -185,7 +185,7 @@ func (p crawlPages) unpause(r request, o openCrawl) (view, error) {
 		p.Hosts.Unpause(host)
 	}
 	err := o.Unpause(func(name string) bool { return name == host }, func(crawl.Host) {})
-	return goTo(o.path(), "%s may be asked again.", host), err
+	return redirect(o.path(), "%s may be asked again.", host), err
 }
 
 type runsPage struct {

@@ -33,29 +33,45 @@ type Config struct {
 
 // Register adds the pages to a mux, and a page for every path that it does not know.
 func Register(mux *http.ServeMux, c *Config) {
-	jobs, specs, projects, sweeps := jobPages{c}, specPages{c}, projectPages{c}, jobSweepPages{c}
-	crawls, requests := crawlPages{c}, requestPages{c}
+	jobs, specs, schedules, sweeps := jobPages{c}, specPages{c}, schedulePages{c}, jobSweepPages{c}
+	projects, crawls, requests := projectPages{c}, crawlPages{c}, requestPages{c}
 	for pattern, h := range map[string]handler{
-		"GET /{$}": jobs.queue, "GET /history": jobs.history, "GET /jobs": jobs.forScrapyd,
-		"GET /job/{seq}": jobs.job, "POST /job/{seq}/cancel": jobs.cancel, "POST /unpause": jobs.unpause,
-
-		"GET /new": specs.form, "POST /projects/schedule": specs.submit,
-		"GET /schedules": specs.schedules, "POST /schedules/pause": specs.pause, "POST /schedules/run": specs.runNow,
-		"POST /projects/unschedule": specs.remove,
-
-		"GET /projects": projects.list, "POST " + deployPath: projects.deploy,
-		"GET /versions": projects.versions, "POST /versions/delete": projects.deleteVersion,
-		"GET /sweep": sweeps.preview, "POST /sweep": sweeps.apply,
-
-		"GET /crawls": crawls.list,
+		"GET /{$}":                  jobs.queue,
+		"GET /history":              jobs.history,
+		"GET /jobs":                 jobs.forScrapyd,
+		"GET /job/{seq}":            jobs.job,
+		"POST /job/{seq}/cancel":    jobs.cancel,
+		"POST /unpause":             jobs.unpause,
+		"GET /new":                  specs.form,
+		"POST /projects/schedule":   specs.submit,
+		"GET /schedules":            schedules.list,
+		"POST /schedules/pause":     schedules.pause,
+		"POST /schedules/run":       schedules.runNow,
+		"POST /projects/unschedule": schedules.remove,
+		"GET /projects":             projects.list,
+		"POST " + deployPath:        projects.deploy,
+		"GET /versions":             projects.versions,
+		"POST /versions/delete":     projects.deleteVersion,
+		"GET /sweep":                sweeps.preview,
+		"POST /sweep":               sweeps.apply,
+		"GET /crawls":               crawls.list,
 	} {
 		mux.Handle(pattern, c.serve(h))
 	}
 	for pattern, h := range map[string]crawlHandler{
-		"GET ": crawls.overview, "GET /hosts": crawls.hosts, "POST /unpause": crawls.unpause, "GET /runs": crawls.runs,
-		"GET /failures": requests.failures, "GET /requests": requests.list, "GET /request": requests.why,
-		"GET /sweep": requests.preview, "POST /sweep": requests.apply, "POST /retry": requests.apply,
-		"GET /items": listItems, "GET /item": showItem, "GET /{file}": downloadItems,
+		"GET ":          crawls.overview,
+		"GET /hosts":    crawls.hosts,
+		"POST /unpause": crawls.unpause,
+		"GET /runs":     crawls.runs,
+		"GET /failures": requests.failures,
+		"GET /requests": requests.list,
+		"GET /request":  requests.why,
+		"GET /sweep":    requests.preview,
+		"POST /sweep":   requests.apply,
+		"POST /retry":   requests.apply,
+		"GET /items":    listItems,
+		"GET /item":     showItem,
+		"GET /{file}":   downloadItems,
 	} {
 		method, path, _ := strings.Cut(pattern, " ")
 		mux.Handle(method+" /crawl/{name}"+path, c.serve(c.withCrawl(h)))
@@ -98,6 +114,11 @@ func (r request) query(pairs ...string) string {
 		}
 	}
 	return "?" + values.Encode()
+}
+
+// restartQuery is query, for a search that starts again from the first row.
+func (r request) restartQuery(name, value string) string {
+	return r.query(name, value, "from", "", "found", "")
 }
 
 type handler func(request) (view, error)

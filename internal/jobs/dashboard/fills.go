@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-// typeView sets a type of item beside the window before, and beside what the spider expects.
+// typeView compares a type of item with the previous window, and with what the spider expects.
 type typeView struct {
 	crawl.TypeCoverage
 	Expected string
@@ -48,7 +48,7 @@ func typeViews(c *crawl.Coverage, expect spider.Expectations, isFinished bool) (
 	return all
 }
 
-// hasFallen is the test for a figure about which the spider expects nothing.
+// hasFallen reports a drop of more than a fifth since the previous window.
 func hasFallen(now, before float64) bool { return now < 0.8*before }
 
 func describeCount(e spider.ItemExpectations) string {

@@ -23,14 +23,14 @@ type form struct {
 
 func formOf(r request) form { return form{r.Params, r.Problems} }
 
-// blame notes an error in the input beside its field, or else beside fallback. It returns any other error.
-func (f form) blame(err error, fallback string) error {
+// addProblem notes an error in the input beside its field, or else beside fallback. It returns any other error.
+func (f form) addProblem(err error, fallback string) error {
 	if !isInputError(err) {
 		return err
 	}
 	input, _ := errors.AsType[job.InputError](err)
 	name := cmp.Or(string(input.Field), fallback)
-	// The API names its own parameter here, which the field's label stands for.
+	// The field has a label, so a prefix such as "cron is invalid: " is left out.
 	f.Problems[name] = cmp.Or(f.Problems[name], fieldPrefix.ReplaceAllString(err.Error(), ""))
 	return nil
 }
@@ -68,7 +68,7 @@ func (f field) With(options []option) field {
 	return f
 }
 
-// optionsOf returns an option for each value, after one for no value that is shown as none.
+// optionsOf returns an option for each value. The first option is the empty value, whose text is none.
 func optionsOf(none string, values []string) []option {
 	options := []option{{"", none}}
 	for _, value := range values {
@@ -76,6 +76,9 @@ func optionsOf(none string, values []string) []option {
 	}
 	return options
 }
+
+// isAnyOr reports whether a filter's field is empty, which stands for any value, or has this value.
+func isAnyOr(wanted, value string) bool { return wanted == "" || wanted == value }
 
 // windowOptions returns an option for each window that has not been pruned, the newest first.
 func windowOptions(none string, windows []crawl.Window) []option {

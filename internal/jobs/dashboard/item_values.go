@@ -40,7 +40,7 @@ func changesOf(before, fields []byte) (changed []value) {
 	return changed
 }
 
-// changeOf leaves out most of a long beginning that both values have, or the difference would be cut off.
+// changeOf shortens a long prefix that both values share, so that the difference is still there once they are cut to fit.
 func changeOf(name string, was, is gjson.Result) value {
 	const context = 30
 	before, text := was.String(), is.String()
@@ -79,8 +79,8 @@ func rowOf(record crawl.Record) itemRow {
 		Seq: record.Seq, More: max(len(values)-maxValues, 0),
 	}
 	for _, v := range values[:len(values)-row.More] {
-		row.Values = append(row.Values, value{cut(maxLength, v.Name), cut(maxLength, v.Text), cut(maxLength, v.Before),
-			v.HasChanged})
+		v.Name, v.Text, v.Before = cut(maxLength, v.Name), cut(maxLength, v.Text), cut(maxLength, v.Before)
+		row.Values = append(row.Values, v)
 	}
 	return row
 }

@@ -57,6 +57,10 @@ type itemsPage struct {
 	Progress progress
 }
 
+var changeOptions = []option{
+	{"", "all items"}, {"any", "all changes"}, {"added", "added"}, {"changed", "changed"}, {"removed", "removed"},
+}
+
 // listItems shows the newest records first.
 func listItems(r request, o openCrawl) (view, error) {
 	coverage, err := o.CoverageWithoutHosts()
@@ -66,8 +70,7 @@ func listItems(r request, o openCrawl) (view, error) {
 	}
 	data := itemsPage{
 		Form: formOf(r), Types: optionsOf("any", nil), Windows: windowOptions("each item's latest", coverage.Windows),
-		Changes: []option{{"", "all items"}, {"any", "all changes"}, {"added", "added"}, {"changed", "changed"},
-			{"removed", "removed"}},
+		Changes: changeOptions,
 	}
 	text, itemType, change, window := r.text("q"), r.Params.Get("type"), r.text("change"), r.text("window")
 	var start int64 = math.MaxInt64
@@ -76,10 +79,11 @@ func listItems(r request, o openCrawl) (view, error) {
 			start = w.LastItem + 1
 		}
 	}
+	const maxKeyLookups = 100
+	mayBeKey := text != "" && change+window == "" && !r.Params.Has("from")
 	for _, t := range types {
 		data.Types = append(data.Types, option{t.Name, t.Name})
-		if text == "" || change+window != "" || r.Params.Has("from") || cmp.Or(itemType, t.Name) != t.Name ||
-			len(data.Types) > 100 {
+		if !mayBeKey || !isAnyOr(itemType, t.Name) || len(data.Types) > maxKeyLookups {
 			continue
 		}
 		versions, err := o.ItemHistory(t.Name, text, math.MaxInt64, 1)
@@ -92,7 +96,7 @@ func listItems(r request, o openCrawl) (view, error) {
 	}
 	items, err := o.View(crawl.View{Window: window, Changes: change != ""})
 	if err != nil {
-		err = data.Form.blame(err, "window")
+		err = data.Form.addProblem(err, "window")
 		return data.Form.page("items", data), err
 	}
 	data.Before = items.WindowBefore()
@@ -105,8 +109,8 @@ func listItems(r request, o openCrawl) (view, error) {
 		},
 		cursorAt: func(record crawl.Record) int64 { return record.Seq + 1 },
 		matches: func(record crawl.Record) bool {
-			return cmp.Or(itemType, record.Type) == record.Type && (change == "any" || string(record.Change) == change) &&
-				(text == "" || hasText(record))
+			hasChange := change == "any" || string(record.Change) == change
+			return isAnyOr(itemType, record.Type) && hasChange && (text == "" || hasText(record))
 		},
 	}.page(r)
 	for _, record := range records {
@@ -131,8 +135,7 @@ type versionView struct {
 	Changes []value
 }
 
-// showItem shows an item's newest record up to the position "at", with those before it. With "json", it sends that record's
-// fields.
+// showItem shows an item as of the record "at", with its earlier records. With "json", it sends only that record's fields.
 func showItem(r request, o openCrawl) (view, error) {
 	const maxVersions = 20
 	itemType, key := r.Params.Get("type"), r.Params.Get("key")
@@ -142,11 +145,13 @@ func showItem(r request, o openCrawl) (view, error) {
 	hasAll := false
 	for size := 0; !hasAll && len(versions) <= maxVersions && (size < 16<<20 || len(versions) < 2); {
 		more, err := o.ItemHistory(itemType, key, before, maxVersions+1-len(versions))
-		if hasAll = len(more) == 0; err != nil || hasAll && len(versions) == 0 {
+		hasAll = len(more) == 0
+		if err != nil || hasAll && len(versions) == 0 {
 			return view{}, cmp.Or(err, errNotFound)
 		}
 		for _, v := range more {
-			versions, size, before = append(versions, v), size+len(v.Fields), v.Seq
+			versions = append(versions, v)
+			size, before = size+len(v.Fields), v.Seq
 		}
 	}
 	if r.Params.Has("json") {
@@ -182,8 +187,8 @@ func downloadItems(r request, o openCrawl) (view, error) {
 		return view{}, err
 	}
 	r.writer.Header().Set("Content-Type", "application/octet-stream")
-	r.writer.Header().Set("Content-Disposition",
-		mime.FormatMediaType("attachment", map[string]string{"filename": o.status.Crawl + "." + format}))
+	filename := map[string]string{"filename": o.status.Crawl + "." + format}
+	r.writer.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", filename))
 	config := feed.Config{Store: items, Stdout: r.writer, Log: slog.New(slog.DiscardHandler)}
 	if _, err := feed.Export([]feed.Spec{spec}, config); err != nil {
 		panic(http.ErrAbortHandler) // so that the browser does not mistake a truncated file for a complete one

@@ -21,7 +21,8 @@ func readJobPlan(r request) *job.Plan {
 	r.Filter(&p.Filter)
 	switch action {
 	case "priority":
-		if p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority)); r.text("priority") == "" {
+		p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority))
+		if r.text("priority") == "" {
 			r.Reject("priority", errors.New("give the new priority"))
 		}
 	case "drop", "retry":
@@ -67,8 +68,11 @@ func (p jobSweepPages) preview(r request) (_ view, err error) {
 	data := jobSweepPage{
 		Form:   formOf(r),
 		States: optionsOf("as suits the action", []string{"pending", "failed", "short", "cancelled", "dropped"}),
-		Actions: []option{{"drop", "Drop pending jobs"}, {"retry", "Retry failed and short jobs"},
-			{"priority", "Reprioritise pending jobs"}},
+		Actions: []option{
+			{"drop", "Drop pending jobs"},
+			{"retry", "Retry failed and short jobs"},
+			{"priority", "Reprioritise pending jobs"},
+		},
 	}
 	if n := r.number("undo"); n != 0 {
 		data.Actions = []option{{"undo", fmt.Sprint("Undo sweep ", n)}}
@@ -116,14 +120,14 @@ func (p jobSweepPages) apply(r request) (view, error) {
 	plan.Previewed = previewTime(r)
 	// A second click, or a closed tab, must not cut the sweep short.
 	done, err := p.Queue.Sweep(context.WithoutCancel(r.Context()), plan, nil)
-	return goTo("/sweep", "%s %s (sweep %d).%s", human.Plural(done.Changed, "job"), plan.Action(), done.ID,
-		leftAlone(r, done.Changed)), err
+	return redirect("/sweep", "%s", sweepSummary(r, done.ID, done.Changed, "job", plan.Action())), err
 }
 
-// leftAlone explains why a sweep has changed fewer than its preview counted, if it has.
-func leftAlone(r request, changed int64) string {
+// sweepSummary says what a sweep has done, and why that is less than its preview counted, if it is.
+func sweepSummary(r request, id, changed int64, noun, effect string) string {
+	summary := fmt.Sprintf("%s %s (sweep %d).", human.Plural(changed, noun), effect, id)
 	if n := r.number("counted") - changed; n > 0 {
-		return fmt.Sprintf(" Of those in the preview, %s had moved on since, and so stayed as they were.", human.Number(n))
+		summary += fmt.Sprintf(" Of those in the preview, %s had moved on since, and so stayed as they were.", human.Number(n))
 	}
-	return ""
+	return summary
 }

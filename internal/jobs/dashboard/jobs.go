@@ -100,7 +100,7 @@ func (p jobPages) unpause(r request) (view, error) {
 	if p.Hosts != nil {
 		p.Hosts.Unpause(host)
 	}
-	return goTo("/", "Jobs may ask %s again. A crawl that has met the pause keeps its own, which its page of hosts can lift.", host), nil
+	return redirect("/", "Jobs may ask %s again. A crawl that has met the pause keeps its own, which its page of hosts can lift.", host), nil
 }
 
 type historyPage struct {
@@ -116,11 +116,13 @@ func (p jobPages) history(r request) (view, error) {
 	data := historyPage{Form: formOf(r), States: optionsOf("any", job.StateNames)}
 	var err error
 	if id, now := r.text("job"), time.Now(); r.Err == nil {
-		var jobs []*job.Job
-		jobs, data.Progress, err = p.jobSource(filter.States, func(j *job.Job) bool {
+		crawlName, schedule := r.text("crawl"), r.text("schedule")
+		matches := func(j *job.Job) bool {
 			return strings.HasPrefix(j.ID, id) && filter.Match(j, now) &&
-				cmp.Or(r.text("crawl"), j.CrawlName()) == j.CrawlName() && cmp.Or(r.text("schedule"), j.Schedule) == j.Schedule
-		}).page(r)
+				isAnyOr(crawlName, j.CrawlName()) && isAnyOr(schedule, j.Schedule)
+		}
+		var jobs []*job.Job
+		jobs, data.Progress, err = p.jobSource(filter.States, matches).page(r)
 		data.Jobs = p.jobViews(jobs)
 	}
 	return data.Form.page("history", data), err
@@ -167,7 +169,7 @@ func tailOf(path string) string {
 	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 }
 
-// cancel sends a signal only if the job has had as many as the page showed, since a second one stops it at once.
+// cancel sends no signal if the job has had one since the page was shown. A double click would otherwise stop it at once.
 func (p jobPages) cancel(r request) (view, error) {
 	j, err := p.jobBySeq(r.PathValue("seq"))
 	if err != nil {
@@ -183,13 +185,13 @@ func (p jobPages) cancel(r request) (view, error) {
 	}
 	switch {
 	case j.State == job.Pending || j.State == job.Dropped:
-		return goTo(next, "The job was taken out of the queue."), err
+		return redirect(next, "The job was taken out of the queue."), err
 	case j.State == job.Cancelled:
-		return goTo(next, "The job is cancelled."), err
+		return redirect(next, "The job is cancelled."), err
 	case j.State.IsTerminal():
-		return goTo(next, "The job had already ended."), err
+		return redirect(next, "The job had already ended."), err
 	case seen > 0:
-		return goTo(next, "The job is being stopped at once."), err
+		return redirect(next, "The job is being stopped at once."), err
 	}
-	return goTo(next, "The job was asked to stop. It finishes the pages in flight, and keeps what it has fetched."), err
+	return redirect(next, "The job was asked to stop. It finishes the pages in flight, and keeps what it has fetched."), err
 }

@@ -54,18 +54,18 @@ func (p projectPages) deploy(r request) (view, error) {
 		v, err = p.Projects.Add(r.Context(), name, cmp.Or(r.text("version"), project.DefaultVersion(time.Now())), r.Upload)
 	}
 	if err != nil {
-		if err := formOf(r).blame(err, "egg"); err != nil {
+		if err := formOf(r).addProblem(err, "egg"); err != nil {
 			return view{}, err
 		}
 		return p.list(r)
 	}
 	p.Log.Info("a version was deployed", "project", name, "version", v.Name, "kind", v.Kind)
 	follows := "Jobs that start from now on run it"
-	if warning := p.Projects.Overshadowed(v); warning != "" {
+	if warning := p.Projects.NotLatestWarning(v); warning != "" {
 		follows = "But " + warning
 	}
-	return goTo("/projects", "Version %s of %s is deployed, with %s. %s.", v.Name, name,
-		human.Plural(int64(len(v.Spiders)), "spider"), follows), nil
+	spiders := human.Plural(int64(len(v.Spiders)), "spider")
+	return redirect("/projects", "Version %s of %s is deployed, with %s. %s.", v.Name, name, spiders, follows), nil
 }
 
 type versionsPage struct {
@@ -89,11 +89,11 @@ func (p projectPages) deleteVersion(r request) (view, error) {
 	next := "/versions?project=" + url.QueryEscape(name)
 	names, err := p.Queue.Projects.VersionNames(name)
 	if err == nil && len(names) == 1 && names[0] == version {
-		return goTo(next, "Version %s was kept, because it is the only one left.", version), nil
+		return redirect(next, "Version %s was kept, because it is the only one left.", version), nil
 	}
 	if slices.Contains(names, version) { // otherwise a first click has deleted it
 		err = p.Queue.Projects.DeleteVersion(name, version)
 		p.Projects.Prune()
 	}
-	return goTo(next, "Version %s is deleted. Jobs that have started keep it, and pending jobs that ask for it will fail.", version), err
+	return redirect(next, "Version %s is deleted. Jobs that have started keep it, and pending jobs that ask for it will fail.", version), err
 }

@@ -3,9 +3,7 @@ package dashboard
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"embed"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"html/template"
@@ -31,15 +29,21 @@ var assets embed.FS
 // pages are parsed on first use, so that the commands that serve nothing do not pay for it.
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": human.Number, "plural": human.Plural, "percent": spider.Percent, "chart": chartOf, "pairs": pairsOf,
-		"clock": func(t time.Time) string { return zonedClock(t.Local()) }, "zoned": zonedClock,
-		"since": func(t time.Time) time.Duration { return time.Since(t).Round(time.Second) },
+		"number":  human.Number,
+		"plural":  human.Plural,
+		"percent": spider.Percent,
+		"chart":   chartOf,
+		"pairs":   pairsOf,
+		"cut":     cut,
+		"clock":   func(t time.Time) string { return zonedClock(t.Local()) },
+		"zoned":   zonedClock,
+		"since":   func(t time.Time) time.Duration { return time.Since(t).Round(time.Second) },
 		"took": func(e job.Entry) time.Duration {
 			return human.RoundDuration(cmp.Or(e.Ended, time.Now()).Sub(e.Started))
 		},
 		"add":      func(a, b int64) int64 { return a + b },
 		"position": func(i int) int { return i + 1 },
-		"cut":      cut, "token": newToken,
+		"token":    job.NewID, // a form has the id of the job that it adds, so that a second click adds no second job
 	}).ParseFS(assets, "pages/*.html"))
 })
 
@@ -51,13 +55,6 @@ func cut(limit int, text string) string {
 		return short + "…"
 	}
 	return text
-}
-
-// newToken returns the id for the job that a form is to add. Since the form has it, a second click adds no second job.
-func newToken() string {
-	var random [16]byte
-	_, _ = rand.Read(random[:]) // it never fails
-	return hex.EncodeToString(random[:])
 }
 
 func pairsOf(values map[string]string) string {
@@ -72,8 +69,8 @@ func pairsOf(values map[string]string) string {
 type view struct {
 	template string
 	status   int
-	// redirect is a path, and message is for the page there to show.
-	redirect, message string
+	// location is a path to redirect to, and message is for the page there to show.
+	location, message string
 
 	// These are for the template. Crawl is set on the pages of one crawl.
 	Data                any
@@ -83,8 +80,9 @@ type view struct {
 
 func page(template string, data any) view { return view{template: template, Data: data} }
 
-func goTo(path, format string, args ...any) view {
-	return view{redirect: path, message: fmt.Sprintf(format, args...)}
+// redirect sends the browser to a path, where the page shows a message once.
+func redirect(path, format string, args ...any) view {
+	return view{location: path, message: fmt.Sprintf(format, args...)}
 }
 
 var errNotFound = errors.New("there is nothing at this address")
@@ -109,12 +107,12 @@ func (c *Config) show(w http.ResponseWriter, r *http.Request, v view, err error)
 		v = errorView(http.StatusBadRequest, err)
 	case err != nil:
 		v = errorView(http.StatusInternalServerError, err)
-	case v.redirect != "":
+	case v.location != "":
 		http.SetCookie(w, &http.Cookie{
 			Name: messageCookie, Value: url.QueryEscape(cut(600, v.message)), Path: "/",
 			MaxAge: 30, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		})
-		http.Redirect(w, r, c.base(r)+v.redirect, http.StatusSeeOther)
+		http.Redirect(w, r, c.base(r)+v.location, http.StatusSeeOther)
 		return
 	case v.template == "":
 		return

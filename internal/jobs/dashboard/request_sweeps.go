@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -11,14 +10,13 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/jobs/params"
 	"github.com/dogged-crawler/dogged/internal/sweep"
-	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // readRequestPlan needs no filter for a drop, since the preview shows what that would do.
 func readRequestPlan(r request) (*sweep.Plan, error) {
 	action := cmp.Or(r.Params.Get("action"), "retry")
-	rule := &sweep.Rule{Selector: readSelector(r), Action: sweep.Action{Drop: action == "drop", Retry: action == "retry"},
-		All: true}
+	rule := &sweep.Rule{Selector: readSelector(r), All: true}
+	rule.Drop, rule.Retry = action == "drop", action == "retry"
 	if action == "priority" {
 		rule.Priority = new(params.Optional(r.Call, "priority", strconv.Atoi))
 	}
@@ -45,8 +43,17 @@ type requestSweepPage struct {
 	Progress progress
 }
 
+const retried = "made pending again"
+
+// effectOf says what the sweep does to a request.
 func effectOf(r request) string {
-	return map[string]string{"drop": "dropped", "priority": "given priority " + r.text("priority")}[r.Params.Get("action")]
+	switch r.Params.Get("action") {
+	case "drop":
+		return "dropped"
+	case "priority":
+		return "given priority " + r.text("priority")
+	}
+	return retried
 }
 
 func (p requestPages) preview(r request, o openCrawl) (view, error) {
@@ -58,9 +65,8 @@ func (p requestPages) preview(r request, o openCrawl) (view, error) {
 		r.Params.Set("window", o.status.Window)
 	}
 	data := requestSweepPage{
-		Form: formOf(r), Rules: sweep.WithoutPreview(plan.Definition), Effect: cmp.Or(effectOf(r), retried),
-		Retries:      effectOf(r) == "",
-		previewLinks: previewLinksOf(r),
+		Form: formOf(r), previewLinks: previewLinksOf(r),
+		Rules: sweep.WithoutPreview(plan.Definition), Effect: effectOf(r), Retries: effectOf(r) == retried,
 	}
 	for _, state := range plan.States {
 		data.States = strings.TrimPrefix(data.States+" or "+state.String(), " or ")
@@ -76,8 +82,6 @@ func (p requestPages) preview(r request, o openCrawl) (view, error) {
 	return page("request_sweep", data), err
 }
 
-const retried = "made pending again"
-
 // apply carries out a preview. After a retry, it adds a job to fetch the requests, if nothing else will and the crawl is a job's.
 func (p requestPages) apply(r request, o openCrawl) (view, error) {
 	plan, err := readRequestPlan(r)
@@ -85,28 +89,27 @@ func (p requestPages) apply(r request, o openCrawl) (view, error) {
 		return view{}, err
 	}
 	if window := r.Params.Get("window"); window != "" && window != o.status.Window {
-		return goTo(o.path(), "Nothing was changed, because the preview was of window %s, and another has been opened since.", window), nil
+		return redirect(o.path(), "Nothing was changed, because the preview was of window %s, and another has been opened since.", window), nil
 	}
 	// A second click, or a closed tab, must not cut the sweep short.
 	result, err := sweep.Requests(context.WithoutCancel(r.Context()), o.Crawl, plan, nil)
-	said := fmt.Sprintf("%s %s (sweep %d).%s", human.Plural(result.Changed, "request"), cmp.Or(effectOf(r), retried), result.ID,
-		leftAlone(r, result.Changed))
-	if err != nil || effectOf(r) != "" || result.Changed == 0 {
-		return goTo(o.path(), "%s", said), err
+	summary := sweepSummary(r, result.ID, result.Changed, "request", effectOf(r))
+	if err != nil || effectOf(r) != retried || result.Changed == 0 {
+		return redirect(o.path(), "%s", summary), err
 	}
-	follows, err := p.haveFetched(o, idOf(o.status.Crawl+plan.Definition))
-	return goTo(o.path(), "%s %s", said, follows), err
+	follows, err := p.ensureFetch(o, jobIDFor(o.status.Crawl+plan.Definition))
+	return redirect(o.path(), "%s %s", summary, follows), err
 }
 
-// haveFetched sees to it that a crawl's pending requests are fetched, and says how. The id is for the job that it may add.
-func (p requestPages) haveFetched(o openCrawl, id string) (_ string, err error) {
+// ensureFetch adds a job with the id if the crawl's pending requests need one. It returns a sentence on what will fetch them.
+func (p requestPages) ensureFetch(o openCrawl, id string) (_ string, err error) {
 	if o.status, err = o.Status(time.Now()); err != nil {
 		return "", err
 	}
 	switch runner, err := p.runnerOf(o); {
 	case err != nil:
 		return "", err
-	case runner.IsAtWork && (runner.Job == nil || runner.Job.ID != id):
+	case runner.IsRunning && (runner.Job == nil || runner.Job.ID != id):
 		return "The crawl is at work, and fetches them.", nil
 	case !runner.Repeatable:
 		return "They are fetched when the crawl's command is run again.", nil

@@ -17,7 +17,7 @@ import (
 // requestPages show a crawl's requests, and retry or drop them.
 type requestPages struct{ *Config }
 
-// requestSource lists requests in the order they were accepted. They are brief.
+// requestSource lists requests in the order they were accepted. It reads only the fields of [crawl.Filter.Brief].
 func requestSource(o openCrawl, filter crawl.Filter, matches func(*crawl.Request) bool) source[*crawl.Request] {
 	var scan *store.RequestScan
 	filter.Brief = true
@@ -51,7 +51,8 @@ type failuresPage struct {
 	// Counted is how many failures the groups have. More, if set, is the query for the groups of the next ones.
 	Counted int64
 	More    string
-	IsLater bool // than the first failures
+	// IsLater says that the groups do not begin with the first failure.
+	IsLater bool
 }
 
 // maxGrouped is about how many failures one page groups. It is fixed, so that a reload shows the same groups.
@@ -107,7 +108,7 @@ func (requestPages) list(r request, o openCrawl) (view, error) {
 	selector, now := readSelector(r), time.Now()
 	data := requestsPage{
 		Form: formOf(r), States: optionsOf("any", crawl.StateNames), Categories: optionsOf("any", crawl.CategoryNames()),
-		Retry: r.query("action", "retry", "from", "", "found", ""), Drop: r.query("action", "drop", "from", "", "found", ""),
+		Retry: r.restartQuery("action", "retry"), Drop: r.restartQuery("action", "drop"),
 	}
 	coverage, err := o.CoverageWithoutHosts()
 	if err != nil {
@@ -132,7 +133,7 @@ type whyPage struct {
 	Progress progress
 }
 
-// why explains a request by its id, or a URL. If that takes a search of all requests, it says so first.
+// why explains a request, which is given by its id or its URL. If the search for a URL is slow, the page links to a full one.
 func (requestPages) why(r request, o openCrawl) (view, error) {
 	data := whyPage{Form: formOf(r)}
 	if id := r.number("id"); id != 0 {
@@ -156,6 +157,6 @@ func (requestPages) why(r request, o openCrawl) (view, error) {
 	} else if err == nil {
 		data.Answer = &answer
 	}
-	err = data.Form.blame(err, "url")
+	err = data.Form.addProblem(err, "url")
 	return data.Form.page("request", data), err
 }

@@ -18,14 +18,14 @@ var scanTime = 120 * time.Millisecond
 type source[T any] struct {
 	// step returns the rows that follow a cursor, which is 0 at first. Next is 0 at the end. Fraction is how far it has come.
 	step func(cursor int64) (rows []T, next int64, fraction float64, err error)
-	// cursorAt returns the cursor from which a row is the first.
+	// cursorAt returns the cursor for a step that begins with a row.
 	cursorAt func(T) int64
 	matches  func(T) bool
 }
 
 // progress is the data of the template "progress". At most one of its links is set.
 type progress struct {
-	// Found counts the matches of this page so far, with those of the requests that began it.
+	// Found counts the matches of this page so far. A long search takes several HTTP requests, and counts on through them.
 	Found int64
 	// Continue is the query with which an unfinished search goes on. Percent of the list has been searched.
 	Continue string
@@ -52,8 +52,7 @@ type previewLinks struct {
 }
 
 func previewLinksOf(r request) previewLinks {
-	return previewLinks{r.query("list", "all", "from", "", "found", ""), r.query("list", "", "from", "", "found", ""),
-		r.Params.Has("list")}
+	return previewLinks{All: r.restartQuery("list", "all"), Back: r.restartQuery("list", ""), Listing: r.Params.Has("list")}
 }
 
 func (s source[T]) scan(r request, limit int64, countsAll bool) (found []T, p progress, _ error) {

@@ -50,8 +50,11 @@ func (p jobPages) forScrapyd(r request) (view, error) {
 	}
 	running, starting := v.SplitStarting()
 	return page("jobs", scrapydJobsPage{
-		[]jobsSection{{"Pending", rows(append(starting, v.Pending...))}, {"Running", rows(running)},
-			{"Finished", rows(v.Finished)}},
-		v.Total[job.Pending] - int64(len(v.Pending)),
+		Sections: []jobsSection{
+			{"Pending", rows(append(starting, v.Pending...))},
+			{"Running", rows(running)},
+			{"Finished", rows(v.Finished)},
+		},
+		MorePending: v.Total[job.Pending] - int64(len(v.Pending)),
 	}), err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-// specPages have the form for a job or a schedule, and the list of schedules.
+// specPages have the form for a job or a schedule.
 type specPages struct{ *Config }
 
 type specPage struct {
@@ -36,9 +36,17 @@ func (p specPages) form(r request) (view, error) {
 		return view{}, err
 	}
 	values := url.Values{
-		"spider": {source.Project + "/" + source.Spider}, "version": {source.Version}, "priority": {fmt.Sprint(source.Priority)},
-		"args": {linesFor(source.Args)}, "settings": {linesFor(source.Settings)}, "_crawl": {source.Crawl}, "window": {newWindow},
-		"name": {source.Name}, "_cron": {source.Cron}, "_zone": {cmp.Or(source.Zone, "UTC")}, "token": {newToken()},
+		"spider":   {source.Project + "/" + source.Spider},
+		"version":  {source.Version},
+		"priority": {fmt.Sprint(source.Priority)},
+		"args":     {linesFor(source.Args)},
+		"settings": {linesFor(source.Settings)},
+		"_crawl":   {source.Crawl},
+		"window":   {newWindow},
+		"name":     {source.Name},
+		"_cron":    {source.Cron},
+		"_zone":    {cmp.Or(source.Zone, "UTC")},
+		"token":    {job.NewID()},
 	}
 	if source.Project == "" {
 		values.Del("spider")
@@ -145,7 +153,7 @@ func (p specPages) submit(r request) (view, error) {
 	default:
 		v, err = p.addJob(r, spec)
 	}
-	if f := formOf(r); f.blame(err, "") == nil && len(f.Problems) > 0 {
+	if f := formOf(r); f.addProblem(err, "") == nil && len(f.Problems) > 0 {
 		return p.showForm(f)
 	}
 	return v, err
@@ -157,27 +165,27 @@ func (p specPages) addJob(r request, spec job.Spec) (view, error) {
 	}
 	id := ""
 	if r.text("token") != "" { // a form that is sent again with other values is for another job
-		id = idOf(r.Params.Encode())
+		id = jobIDFor(r.Params.Encode())
 	}
 	j, err := p.Queue.ScheduleOnce(spec, id)
 	if err != nil {
 		return view{}, err
 	}
-	return scheduled(j), nil
+	return redirectToJob(j), nil
 }
 
-// idOf returns the id for the job that an action adds, so that a second click adds no other.
-func idOf(action string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(action))) }
+// jobIDFor returns the id for the job that an action adds, so that a second click adds no other.
+func jobIDFor(action string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(action))) }
 
-func scheduled(j *job.Job) view {
+func redirectToJob(j *job.Job) view {
 	next := fmt.Sprint("/job/", j.Seq)
 	switch {
 	case j.Window != "":
-		return goTo(next, "The job is scheduled. It opens window %s of the crawl %s, and fetches every page again.", j.Window, j.Crawl)
+		return redirect(next, "The job is scheduled. It opens window %s of the crawl %s, and fetches every page again.", j.Window, j.Crawl)
 	case j.Crawl != "":
-		return goTo(next, "The job is scheduled. It fetches what the crawl %s has yet to fetch.", j.Crawl)
+		return redirect(next, "The job is scheduled. It fetches what the crawl %s has yet to fetch.", j.Crawl)
 	}
-	return goTo(next, "The job is scheduled. It starts when its turn comes and a slot is free.")
+	return redirect(next, "The job is scheduled. It starts when its turn comes and a slot is free.")
 }
 
 func (p specPages) saveSchedule(r request, spec job.Spec) (_ view, err error) {
@@ -186,74 +194,11 @@ func (p specPages) saveSchedule(r request, spec job.Spec) (_ view, err error) {
 		SameWindow: spec.Crawl != "" && r.text("window") == sameWindow,
 	}
 	edited := r.Params.Get("edit")
-	if s.Name = cmp.Or(r.text("name"), edited, s.DefaultName()); edited != "" {
+	s.Name = cmp.Or(r.text("name"), edited, s.DefaultName())
+	if edited != "" {
 		err = p.Queue.Schedules.Edit(edited, s)
 	} else {
 		err = p.Queue.Schedules.Add(s, r.text("name") == "")
 	}
-	return nextDue(s), err
-}
-
-func nextDue(s *job.Schedule) view {
-	if s.Paused {
-		return goTo("/schedules", "The schedule %s is paused. It adds no job until you resume it, and its jobs so far go on.", s.Name)
-	}
-	return goTo("/schedules", "The schedule %s is next due at %s.", s.Name, zonedClock(s.In(s.Next)))
-}
-
-type scheduleView struct {
-	job.ScheduleEntry
-	Times []time.Time
-	// LastState is that of the last job that the schedule has added.
-	LastState string
-}
-
-type schedulesPage struct {
-	Schedules []scheduleView
-	Paging    paging
-}
-
-func (p specPages) schedules(r request) (view, error) {
-	all, err := p.Queue.Schedules.All()
-	var data schedulesPage
-	all, data.Paging = pageOf(r, "from", all, pageSize)
-	for _, s := range all {
-		v := scheduleView{ScheduleEntry: s.Entry()}
-		v.LastFired = s.In(s.LastFired)
-		for next := s.Next; len(v.Times) < 3 && !next.IsZero(); next, _ = s.NextAfter(next) { // an error gives no time
-			v.Times = append(v.Times, s.In(next))
-		}
-		last, lastErr := p.Queue.Job(s.LastJob)
-		if err = cmp.Or(err, lastErr); last != nil {
-			v.LastState = last.State.String()
-		}
-		data.Schedules = append(data.Schedules, v)
-	}
-	return page("schedules", data), err
-}
-
-func (p specPages) pause(r request) (view, error) {
-	s, err := p.Queue.Schedules.Pause(r.Params.Get("schedule"), !r.Params.Has("resume"))
-	if err != nil {
-		return view{}, err
-	}
-	return nextDue(s), nil
-}
-
-func (p specPages) runNow(r request) (view, error) {
-	j, err := p.Queue.Schedules.Run(r.Params.Get("schedule"), cut(100, r.text("token")))
-	if isInputError(err) {
-		return goTo("/schedules", "No job was added: %v.", err), nil
-	} else if err != nil {
-		return view{}, err
-	}
-	return scheduled(j), nil
-}
-
-func (p specPages) remove(r request) (view, error) {
-	err := p.Queue.Schedules.Delete(r.Params.Get("schedule"))
-	if isInputError(err) { // a first click has removed it
-		err = nil
-	}
-	return goTo("/schedules", "The schedule was removed. The jobs that it has added stay."), err
+	return redirectToSchedules(s), err
 }

@@ -89,7 +89,10 @@ type ScheduleEntry struct {
 // Entry returns the schedule as users see it.
 func (s *Schedule) Entry() ScheduleEntry {
 	return ScheduleEntry{
-		s.Name, s.Cron, s.Zone, s.Project, s.Spider, s.Priority, secret.MaskAll(s.Args),
-		secret.MaskAll(s.Settings), s.Crawl, s.SameWindow, s.Paused, s.Next, s.LastJob, s.LastFired, s.Skipped,
+		Name: s.Name, Cron: s.Cron, Zone: s.Zone,
+		Project: s.Project, Spider: s.Spider, Priority: s.Priority,
+		Args: secret.MaskAll(s.Args), Settings: secret.MaskAll(s.Settings),
+		Crawl: s.Crawl, SameWindow: s.SameWindow, Paused: s.Paused,
+		Next: s.Next, LastJob: s.LastJob, LastFired: s.LastFired, Skipped: s.Skipped,
 	}
 }

@@ -2,7 +2,6 @@ package job
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -116,8 +115,7 @@ func (f *Filter) isOldEnough(age time.Duration) bool {
 
 // narrows reports whether the filter can leave out a job that is in one of its states. --project '*' cannot, for example.
 func (f *Filter) narrows() bool {
-	globs := slices.Concat(append(slices.Collect(maps.Values(f.Args)), f.Projects, f.Spiders)...)
-	return !f.isOldEnough(0) || len(f.Sweeps) > 0 || len(f.Args) > 0 || slices.ContainsFunc(globs, func(glob string) bool {
-		return strings.Trim(glob, "*") != ""
-	})
+	isSelective := func(glob string) bool { return strings.Trim(glob, "*") != "" }
+	return !f.isOldEnough(0) || len(f.Sweeps) > 0 || len(f.Args) > 0 ||
+		slices.ContainsFunc(f.Projects, isSelective) || slices.ContainsFunc(f.Spiders, isSelective)
 }

@@ -3,6 +3,8 @@ package job
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/hex"
 	"time"
 )
 
@@ -79,6 +81,13 @@ type Job struct {
 	Cancelling bool  `json:"cancelling,omitempty"`
 }
 
+// NewID returns a random ID in the form that Scrapyd uses: 32 hexadecimal digits.
+func NewID() string {
+	var random [16]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	return hex.EncodeToString(random[:])
+}
+
 // OldPriority is the priority that a job had before a sweep.
 type OldPriority struct {
 	Sweep    int64   `json:"sweep"`
@@ -100,8 +109,8 @@ const (
 // SharesFiles reports whether other is a different job whose files, which still exist, are named after
 // the same project, spider and ID.
 func (j *Job) SharesFiles(other *Job) bool {
-	return other.Seq != j.Seq && other.ID == j.ID && other.Project == j.Project &&
-		other.Spider == j.Spider && len(other.Starts) > 0 && !other.Cleared
+	sameName := other.ID == j.ID && other.Project == j.Project && other.Spider == j.Spider
+	return sameName && other.Seq != j.Seq && len(other.Starts) > 0 && !other.Cleared
 }
 
 // HasCrawl reports whether the job has started, and keeps a crawl in the store.

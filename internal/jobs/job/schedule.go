@@ -98,7 +98,7 @@ func (s *Schedule) NextAfter(now time.Time) (time.Time, error) {
 // toDaySeven matches a day of the week that is 7, or a range that ends there, such as 5-7, fri-sun or 1-7/2.
 var toDaySeven = regexp.MustCompile(`(?i)^(?:7|([0-7]|mon|tue|wed|thu|fri|sat)-(?:7|sun)(?:/([1-7]))?)$`)
 
-// parseCron is the library's parser, which would take a negative interval for a second, and knows Sunday only as 0.
+// parseCron corrects two things in the library's parser: it reads a negative interval as a second, and rejects 7 for Sunday.
 func parseCron(expression string) (cron.Schedule, error) {
 	if text, ok := strings.CutPrefix(expression, "@every "); ok {
 		if interval, err := time.ParseDuration(text); err == nil && interval <= 0 {

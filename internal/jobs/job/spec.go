@@ -37,12 +37,13 @@ const maxSpecBytes = 64 << 10
 
 // Check returns an [InputError] if the arguments and settings could not be passed to any process.
 func (s *Spec) Check() error {
+	nouns := map[Field]string{ArgsField: "an argument", SettingsField: "a setting"}
 	size := 0
 	for field, values := range map[Field]map[string]string{ArgsField: s.Args, SettingsField: s.Settings} {
 		for name, value := range values {
-			if size += len(name) + len(value); name == "" || name[0] == '-' || strings.Contains(name, "=") {
-				return FieldErrorf(field, "'%s' cannot be the name of %s", name,
-					map[Field]string{ArgsField: "an argument", SettingsField: "a setting"}[field])
+			size += len(name) + len(value)
+			if name == "" || name[0] == '-' || strings.Contains(name, "=") {
+				return FieldErrorf(field, "'%s' cannot be the name of %s", name, nouns[field])
 			}
 		}
 	}

@@ -68,10 +68,11 @@ func (p *Plan) Definition() string {
 			flags[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(flag)))
 		}
 	}
-	for flag, set := range map[string]bool{"--drop": p.Drop, "--retry": p.Retry} {
-		if set {
-			flags = append(flags, flag)
-		}
+	if p.Drop {
+		flags = append(flags, "--drop")
+	}
+	if p.Retry {
+		flags = append(flags, "--retry")
 	}
 	if p.Priority != nil {
 		flags = append(flags, fmt.Sprint("--priority ", *p.Priority))
@@ -103,7 +104,8 @@ func (p *Plan) WouldChange(j *Job, began time.Time) bool {
 	case p.Undo != 0:
 		return p.UndoesDrop(j) || p.UndoesPriority(j)
 	}
-	return p.Drop && j.State != Dropped && j.State != Cancelled || p.Retry && j.State != Pending ||
+	return p.Drop && j.State != Dropped && j.State != Cancelled ||
+		p.Retry && j.State != Pending ||
 		p.Priority != nil && *p.Priority != j.Priority
 }
 

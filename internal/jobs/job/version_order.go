@@ -22,8 +22,7 @@ var (
 )
 
 // SortVersions sorts the names of versions so that the latest is last. Names of one style, such as r9 and r10, are in natural
-// order. Between styles, such as 1766732400 and 2026-12-27, numbers mean nothing, so the order is that of the text, as in
-// Scrapyd.
+// order. Names of different styles, such as 1766732400 and 2026-12-27, are sorted as text, as in Scrapyd.
 func SortVersions(names []string) {
 	if !slices.ContainsFunc(names, func(name string) bool { return !release.MatchString(name) }) {
 		slices.SortFunc(names, compareVersions)

@@ -30,11 +30,11 @@ func fileName(name string) string {
 	return fmt.Sprintf("%s~%.8x", safe, sha256.Sum256([]byte(name)))
 }
 
-// LogName returns the path of a job's log within the logs folder, with forward slashes.
-func LogName(j *job.Job) string { return baseName(j) + ".log" }
+// logName returns the path of a job's log within the logs folder, with forward slashes.
+func logName(j *job.Job) string { return baseName(j) + ".log" }
 
-// ItemsName is like [LogName], for the items file. Jobs with the same id share a log, but each has its own items file.
-func ItemsName(j *job.Job) string {
+// itemsName is like logName, for the items file. Jobs with the same id share a log, but each has its own items file.
+func itemsName(j *job.Job) string {
 	if j.DuplicateID {
 		return fmt.Sprint(baseName(j), "~", j.Seq, ".jl")
 	}
@@ -46,23 +46,23 @@ func baseName(j *job.Job) string {
 }
 
 // Log returns the path of a job's log.
-func (f Files) Log(j *job.Job) string { return filepath.Join(f.Logs, filepath.FromSlash(LogName(j))) }
+func (f Files) Log(j *job.Job) string { return filepath.Join(f.Logs, filepath.FromSlash(logName(j))) }
 
 // ItemsFile returns the path of a job's items file, or "" if jobs have none.
 func (f Files) ItemsFile(j *job.Job) string {
 	if f.Items == "" {
 		return ""
 	}
-	return filepath.Join(f.Items, filepath.FromSlash(ItemsName(j)))
+	return filepath.Join(f.Items, filepath.FromSlash(itemsName(j)))
 }
 
-// URLs returns the unescaped paths at which a server has a job's log and its items. Each is empty if there is no such file here.
+// URLs returns the unescaped URL paths of a job's log and its items. Each is empty if this server has no such file.
 func (f Files) URLs(j *job.Job) (log, items string) {
 	if _, err := os.Stat(f.Log(j)); err == nil {
-		log = "/logs/" + LogName(j)
+		log = "/logs/" + logName(j)
 	}
 	if _, err := os.Stat(f.ItemsFile(j)); err == nil {
-		items = "/items/" + ItemsName(j)
+		items = "/items/" + itemsName(j)
 	}
 	return log, items
 }

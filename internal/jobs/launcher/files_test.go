@@ -43,8 +43,8 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 func TestJobsWithOneIDShareALogButNotTheirItems(t *testing.T) {
 	for duplicate, wantItems := range map[bool]string{false: "shop/books/id.jl", true: "shop/books/id~7.jl"} {
 		j := &job.Job{Seq: 7, ID: "id", Spec: job.Spec{Project: "shop", Spider: "books"}, DuplicateID: duplicate}
-		if LogName(j) != "shop/books/id.log" || ItemsName(j) != wantItems {
-			t.Errorf("the names are %q and %q; want items in %q", LogName(j), ItemsName(j), wantItems)
+		if logName(j) != "shop/books/id.log" || itemsName(j) != wantItems {
+			t.Errorf("the names are %q and %q; want items in %q", logName(j), itemsName(j), wantItems)
 		}
 		if path := (Files{Logs: "logs"}).ItemsFile(j); path != "" {
 			t.Errorf("without a folder for items, they go to %q", path)

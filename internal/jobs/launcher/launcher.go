@@ -60,9 +60,8 @@ type Launcher struct {
 	updates      []job.Update
 	stopping     bool
 	backoffUntil time.Time
-	// chores are done one by one in the background, since a large crawl takes a while to delete.
-	chores chan func()
-	// diskWasFull is for logging only the changes.
+	// cleanups run one by one in the background, since a large crawl takes a while to delete.
+	cleanups    chan func()
 	diskWasFull bool
 }
 
@@ -70,7 +69,7 @@ type Launcher struct {
 func New(config Config) (*Launcher, error) {
 	l := &Launcher{
 		Config: config, wake: make(chan struct{}, 1), exited: make(chan *jobProcess, config.Slots),
-		children: map[int64]*jobProcess{}, chores: make(chan func(), 1000),
+		children: map[int64]*jobProcess{}, cleanups: make(chan func(), 1000),
 	}
 	return l, l.Queue.Join(l.Node, l.Slots)
 }
@@ -85,16 +84,16 @@ func (l *Launcher) Wake() {
 
 // Run runs jobs until ctx ends. It then stops the running jobs, which will be the first to start next time.
 func (l *Launcher) Run(ctx context.Context) error {
-	var doingChores sync.WaitGroup
-	doingChores.Go(func() {
-		for chore := range l.chores {
-			chore()
+	var cleaning sync.WaitGroup
+	cleaning.Go(func() {
+		for cleanup := range l.cleanups {
+			cleanup()
 		}
 	})
 	defer func() {
 		l.killAll()
-		close(l.chores)
-		doingChores.Wait()
+		close(l.cleanups)
+		cleaning.Wait()
 	}()
 	ticks := time.Tick(pollInterval)
 	for stop := ctx.Done(); ; {
@@ -136,7 +135,7 @@ func (l *Launcher) reap(p *jobProcess) {
 	}
 	if u.State != job.Pending {
 		_ = disk.Remove(l.Files.feedSizes(p.job)) // one that is left does no harm
-		l.chores <- func() { l.Store.KeepSummary(p.job.CrawlName()) }
+		l.cleanups <- func() { l.Store.KeepSummary(p.job.CrawlName()) }
 	}
 	l.updates = append(l.updates, u)
 	l.Meter.observe(u.Seq, u.Counts.Pages-u.PagesBefore, time.Now())
@@ -167,7 +166,7 @@ func (l *Launcher) poll() error {
 		}
 	}
 	l.updates = nil
-	if l.hasRoom() && !l.stopping && now.After(l.backoffUntil) {
+	if l.checkDisk() && !l.stopping && now.After(l.backoffUntil) {
 		poll.FreeSlots = l.Slots - len(l.children)
 	}
 	result, err := l.Queue.Poll(poll)
@@ -184,12 +183,13 @@ func (l *Launcher) poll() error {
 		}
 	}
 	if len(result.Clear) > 0 {
-		l.chores <- func() { l.clearOldJobs(result.Clear) }
+		l.cleanups <- func() { l.clearOldJobs(result.Clear) }
 	}
 	return nil
 }
 
-func (l *Launcher) hasRoom() bool {
+// checkDisk reports whether there is room for a job to start, and logs each change of that.
+func (l *Launcher) checkDisk() bool {
 	err := l.Files.CheckRoom()
 	if err != nil && !l.diskWasFull {
 		l.Log.Error(err.Error())

@@ -9,9 +9,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/job"
 )
 
-// A chart has ChartPoints points, and each point covers one ChartStep.
+// A chart has chartPoints points, and each point covers one ChartStep.
 const (
-	ChartPoints = 90
+	chartPoints = 90
 	ChartStep   = 2 * time.Second
 )
 
@@ -34,8 +34,8 @@ func stepOf(t time.Time) int64 { return t.UnixNano() / int64(ChartStep) }
 
 func (s series) add(n int64, now time.Time) {
 	s[stepOf(now)] += n
-	if len(s) > 2*ChartPoints {
-		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-ChartPoints-2 })
+	if len(s) > 2*chartPoints {
+		maps.DeleteFunc(s, func(step, _ int64) bool { return step < stepOf(now)-chartPoints-2 })
 	}
 }
 
@@ -70,7 +70,7 @@ func (m *Meter) observeAll(running []*job.Job, now time.Time) {
 	})
 }
 
-// Rates returns a job's pages a second in each of the last ChartPoints complete steps. A seq of 0 means all jobs together.
+// Rates returns a job's pages a second in each of the last chartPoints complete steps. A seq of 0 means all jobs together.
 func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -81,10 +81,10 @@ func (m *Meter) Rates(seq int64, now time.Time) []float64 {
 			s = m.jobs[seq].series
 		}
 	}
-	rates := make([]float64, ChartPoints)
+	rates := make([]float64, chartPoints)
 	for i := range rates {
 		// Counts arrive in bursts, so each point is the mean of three steps.
-		step := stepOf(now) - ChartPoints + int64(i)
+		step := stepOf(now) - chartPoints + int64(i)
 		rates[i] = float64(s[step]+s[step-1]+s[step-2]) / (3 * ChartStep.Seconds())
 	}
 	return rates

@@ -185,8 +185,10 @@ func (c *Call) Values(name string) []string {
 // SpecOptions reads the parts of a job's spec that the API and the dashboard's form have under the same names.
 func (c *Call) SpecOptions() job.Spec {
 	return job.Spec{
-		Priority: Optional(c, "priority", job.ParsePriority), MaxTime: Optional(c, "_max_time", units.ParseDuration),
-		Crawl: Optional(c, "_crawl", func(name string) (string, error) { return name, crawl.CheckName(name) }),
-		Args:  map[string]string{}, Settings: map[string]string{},
+		Priority: Optional(c, "priority", job.ParsePriority),
+		MaxTime:  Optional(c, "_max_time", units.ParseDuration),
+		Crawl:    Optional(c, "_crawl", func(name string) (string, error) { return name, crawl.CheckName(name) }),
+		Args:     map[string]string{},
+		Settings: map[string]string{},
 	}
 }

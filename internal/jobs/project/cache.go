@@ -107,9 +107,8 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 	return v, nil
 }
 
-// Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns
-// "".
-func (c *Cache) Overshadowed(v *job.Version) string {
+// NotLatestWarning returns a warning if another version than v is the latest, and so runs by default. Otherwise it is empty.
+func (c *Cache) NotLatestWarning(v *job.Version) string {
 	latest, err := c.stored.Version(v.Project, "")
 	if err != nil || latest.Name == v.Name {
 		return ""
@@ -138,8 +137,7 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 	}
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return "", "",
-			job.InputErrorf("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
+		return "", "", job.InputErrorf("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
 	}
 	kind = job.YAML
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {

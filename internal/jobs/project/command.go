@@ -27,8 +27,11 @@ func (c *Cache) Command(j *job.Job, paths Paths) (*child.Command, error) {
 	if j.Pinned.Kind == job.Egg {
 		return c.scrapyJobCommand(folder, j, paths)
 	}
-	command := &child.Command{Path: binaryPath(folder), Args: []string{"crawl", j.Spider},
-		Env: []string{"DOGGED_STORE=" + paths.Store}}
+	command := &child.Command{
+		Path: binaryPath(folder),
+		Args: []string{"crawl", j.Spider},
+		Env:  []string{"DOGGED_STORE=" + paths.Store},
+	}
 	if j.Pinned.Kind == job.YAML {
 		command.Path, command.Args[1] = c.executable, filepath.Join(folder, filepath.FromSlash(j.Pinned.File))
 	}

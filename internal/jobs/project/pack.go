@@ -18,9 +18,11 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 )
 
-// In an egg, entryPoints names the module of its settings. If there is a file codeFolder, the egg's code is in the folder that it
-// names.
-const entryPoints, codeFolder = "EGG-INFO/entry_points.txt", "EGG-INFO/dogged_folder.txt"
+// The files of an egg that dogged reads.
+const (
+	entryPoints = "EGG-INFO/entry_points.txt"  // names the module of its settings
+	codeFolder  = "EGG-INFO/dogged_folder.txt" // if present, names a folder outside the egg that has its code
+)
 
 // DefaultVersion returns the name that scrapyd-deploy would give to a version.
 func DefaultVersion(now time.Time) string { return strconv.FormatInt(now.Unix(), 10) }
@@ -91,9 +93,10 @@ func addScrapyProject(archive *zip.Writer, folder string, config *ini.File) erro
 	}
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		_, noInit := os.Stat(filepath.Join(folder, entry.Name(), "__init__.py"))
-		if name := entry.Name(); err == nil &&
-			(noInit == nil || strings.HasPrefix(module, name+".") || filepath.Ext(name) == ".py") {
+		name := entry.Name()
+		_, initErr := os.Stat(filepath.Join(folder, name, "__init__.py"))
+		isPackage := initErr == nil || strings.HasPrefix(module, name+".")
+		if err == nil && (isPackage || filepath.Ext(name) == ".py") {
 			err = addTree(archive, folder, name)
 		}
 	}
@@ -106,7 +109,7 @@ func addTree(archive *zip.Writer, folder, root string) error {
 		if err != nil {
 			return err
 		}
-		// Hidden files are such as .git, .env and a store.
+		// Hidden files, such as .git, .env and a store, are left out.
 		switch skip := name != root && strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__pycache__"; {
 		case skip && entry.IsDir():
 			return fs.SkipDir

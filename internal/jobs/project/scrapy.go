@@ -30,7 +30,7 @@ type Scrapy struct {
 	Resume bool
 }
 
-// scrapyJobCommand leaves it to the job's process whether it resumes, since only that knows the spider's settings.
+// scrapyJobCommand lets the job's process decide whether to resume, since only the process knows the spider's settings.
 func (c *Cache) scrapyJobCommand(folder string, j *job.Job, paths Paths) (*child.Command, error) {
 	command, err := c.scrapyCommand(folder, j.Project, j.Version, scrapyArgs(j, paths.Log)...)
 	if err != nil {
@@ -95,8 +95,8 @@ func (c *Cache) scrapyCommand(folder, project, version string, args ...string) (
 func (c *Cache) CheckPython() error {
 	projects, err := c.stored.Latest()
 	i := slices.IndexFunc(projects, func(v *job.Version) bool { return v.Kind == job.Egg })
-	if i >= 0 && exec.Command(c.scrapy.Python, "-c",
-		"import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))").Run() != nil {
+	const findScrapy = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('scrapy'))"
+	if i >= 0 && exec.Command(c.scrapy.Python, "-c", findScrapy).Run() != nil {
 		return crawl.Usagef("project %s is a Scrapy egg, and %s has no Scrapy; name a Python that has with --python, "+
 			"or start with --slots 0 and delete the project", projects[i].Project, c.scrapy.Python)
 	}

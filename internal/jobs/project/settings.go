@@ -28,8 +28,8 @@ func crawlFlags(settings map[string]string) (flags []string, _ error) {
 			name = strings.ToLower(strings.ReplaceAll(key, "_", "-"))
 		}
 		if !slices.Contains(known, strings.ReplaceAll(name, "-", "_")) {
-			return nil, job.FieldErrorf(job.SettingsField, "a dogged spider has no setting '%s'; %s", key,
-				suggest.Hint(key, known))
+			hint := suggest.Hint(key, known)
+			return nil, job.FieldErrorf(job.SettingsField, "a dogged spider has no setting '%s'; %s", key, hint)
 		}
 		if i := slices.IndexFunc(options.Settings, func(s options.RunSetting) bool { return s.Name == name }); i >= 0 {
 			if err := options.Settings[i].SetFlag(&options.Options{}, settings[key]); err != nil {

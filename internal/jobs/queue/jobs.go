@@ -67,7 +67,8 @@ func (q *Queue) commitScheduleCalls() {
 		}
 		err := q.change(func(t *queueTx) error {
 			for _, call := range group {
-				if call.job, call.err = nil, nil; call.once {
+				call.job, call.err = nil, nil // the transaction may be run again
+				if call.once {
 					if call.job = cmp.Or(t.jobsWithID(call.id, call.Project)...); call.job != nil {
 						continue
 					}
@@ -85,8 +86,8 @@ func (q *Queue) commitScheduleCalls() {
 	}
 }
 
-// Cancel acts on a project's jobs that have an id, and for which only is true if that is set. It ends the pending jobs, and
-// stores the signal for the servers of the running ones to send. It returns the jobs as they were before.
+// Cancel ends a project's pending jobs that have an id, and stores the signal for the servers of the running ones to send.
+// If only is not nil, it chooses among those jobs. Cancel returns the jobs as they were before.
 func (q *Queue) Cancel(id, project string, signal syscall.Signal, only func(*job.Job) bool) ([]job.Job, error) {
 	return changeJobs(q, driver.Write, time.Now(), func(t *queueTx) (before []job.Job, _ error) {
 		for _, j := range t.jobsWithID(id, project) {

@@ -71,9 +71,10 @@ func (q *Queue) JobsWithID(id, project string) ([]*job.Job, error) {
 func (q *Queue) EachJob(f *job.Filter, visit func(*job.Job) bool) error {
 	for before, now := int64(math.MaxInt64), time.Now(); before > 0; {
 		jobs, next, err := q.JobsBefore(before, f.States)
-		if before = next; err != nil {
+		if err != nil {
 			return err
 		}
+		before = next
 		for _, j := range jobs {
 			if f.Match(j, now) && !visit(j) {
 				return nil
@@ -89,9 +90,10 @@ func (q *Queue) JobsBefore(before int64, states []job.State) (jobs []*job.Job, n
 	err = q.transact(driver.Read, func(r conn) {
 		before = min(before, r.SQL("SELECT last_job FROM queue").Number()+1)
 		next = max(before-int64(20*pageSize), 0)
-		jobs = documents[job.Job](r.SQL("SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND seq >= ? AND " +
-			sqldb.InStates("?") + " ORDER BY seq DESC LIMIT ?").
-			Int64(before).Int64(next).Int(sqldb.StateMask(states, len(job.StateNames))).Int(pageSize))
+		text := "SELECT doc FROM jobs NOT INDEXED WHERE seq < ? AND seq >= ? AND " + sqldb.InStates("?") +
+			" ORDER BY seq DESC LIMIT ?"
+		mask := sqldb.StateMask(states, len(job.StateNames))
+		jobs = documents[job.Job](r.SQL(text).Int64(before).Int64(next).Int(mask).Int(pageSize))
 	})
 	if len(jobs) == pageSize {
 		next = jobs[pageSize-1].Seq
@@ -108,8 +110,8 @@ func (q *Queue) LastSeq() (int64, error) {
 func (q *Queue) LastJobOn(crawl string) (*job.Job, error) {
 	return read(q, func(r conn, found **job.Job) {
 		*found = nil
-		for _, seq := range r.SQL("SELECT seq FROM jobs WHERE crawl = ? AND state <> ? ORDER BY seq DESC LIMIT 1").
-			Text(crawl).Int(int(job.Dropped)).Numbers() {
+		newest := r.SQL("SELECT seq FROM jobs WHERE crawl = ? AND state <> ? ORDER BY seq DESC LIMIT 1")
+		for _, seq := range newest.Text(crawl).Int(int(job.Dropped)).Numbers() {
 			*found = r.job(seq)
 		}
 	})
@@ -124,14 +126,14 @@ func (q *Queue) NeedsCrawl(crawl string) (bool, error) {
 }
 
 func (c conn) jobsWithID(id, project string) []*job.Job {
-	return slices.DeleteFunc(documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id))),
-		func(j *job.Job) bool { return project != "" && j.Project != project })
+	jobs := documents[job.Job](c.SQL("SELECT doc FROM jobs WHERE tag = ?").Blob(c.Tag(id)))
+	return slices.DeleteFunc(jobs, func(j *job.Job) bool { return project != "" && j.Project != project })
 }
 
 func (c conn) job(seq int64) *job.Job {
 	return firstDocument[job.Job](c.SQL("SELECT doc FROM jobs WHERE seq = ?").Int64(seq))
 }
 
-const selectRunning = "SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"
-
-func (c conn) running() []*job.Job { return documents[job.Job](c.SQL(selectRunning)) }
+func (c conn) running() []*job.Job {
+	return documents[job.Job](c.SQL("SELECT doc FROM jobs INDEXED BY jobs_running WHERE state = :running"))
+}

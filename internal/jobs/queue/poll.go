@@ -108,8 +108,7 @@ func (p *poller) start(j *job.Job) {
 	t.lastStart++
 	t.setState(j, job.Running)
 	j.Starts = append(j.Starts, t.lastStart)
-	j.Server = p.server
-	j.Node = p.node
+	j.Server, j.Node = p.server, p.node
 	j.Reason, j.PagesBefore = "", j.Counts.Pages
 	j.Started = cmp.Or(j.Started, t.now)
 	p.Start, p.Running = append(p.Start, j), append(p.Running, j)

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"math"
 	"regexp"
@@ -37,8 +36,10 @@ type projectState struct {
 func changeJobs[T any](q *Queue, mode driver.Mode, now time.Time, body func(*queueTx) (T, error)) (result T, err error) {
 	var bodyErr error
 	err = q.transact(mode, func(w conn) {
-		t := &queueTx{conn: w, now: now, countDeltas: map[projectState]int64{}, versions: newVersionCache(w),
-			alerts: q.options.Alerts}
+		t := &queueTx{
+			conn: w, now: now, alerts: q.options.Alerts,
+			countDeltas: map[projectState]int64{}, versions: newVersionCache(w),
+		}
 		t.SQL("SELECT last_job, last_place, last_start, last_ending, last_server FROM queue").
 			Each(func(r *sqldb.Row) { t.stored = counters{r.Int64(), r.Int64(), r.Int64(), r.Int64(), r.Int64()} })
 		t.counters = t.stored
@@ -98,15 +99,14 @@ func (t *queueTx) bindJob(text string, j *job.Job) sqldb.Query {
 func (t *queueTx) add(spec job.Spec, id, schedule string) *job.Job {
 	t.lastJob++
 	t.lastPosition++
-	var random [16]byte
-	_, _ = rand.Read(random[:]) // it never fails
+	random := job.NewID()
 	j := &job.Job{
-		Seq: t.lastJob, ID: cmp.Or(id, fmt.Sprintf("%x", random)), Spec: spec, Schedule: schedule,
+		Seq: t.lastJob, ID: cmp.Or(id, random), Spec: spec, Schedule: schedule,
 		Lane: job.LaneNormal, Position: t.lastPosition, Scheduled: t.now, Changed: t.now,
 	}
 	j.Version = job.VersionName(spec.Version)
 	if spec.Crawl == "" { // the random part avoids a crawl left in the store by an earlier queue
-		j.OwnCrawl = fmt.Sprintf("job-%d-%.2x", j.Seq, random)
+		j.OwnCrawl = fmt.Sprintf("job-%d-%.4s", j.Seq, random)
 	}
 	t.countDeltas[projectState{j.Project, job.Pending}]++
 	t.bindJob(`INSERT INTO jobs (seq, state, lane, rank, place, ending, kept, upload, doc, tag, project, crawl)
@@ -182,8 +182,9 @@ func (t *queueTx) recordExit(j *job.Job, u job.Update) {
 		j.Lane, j.Reason, j.Signals = job.LaneResumed, "to start again: "+u.Reason, nil
 	}
 	t.save(j)
-	for _, waiting := range documents[job.Job](t.SQL(`SELECT doc FROM jobs INDEXED BY jobs_next
-		WHERE state = :pending AND lane = :behind ORDER BY rank, place`)) {
+	blocked := t.SQL(`SELECT doc FROM jobs INDEXED BY jobs_next
+		WHERE state = :pending AND lane = :behind ORDER BY rank, place`)
+	for _, waiting := range documents[job.Job](blocked) {
 		if waiting.CrawlName() == j.CrawlName() {
 			waiting.Lane = job.LaneNormal
 			t.save(waiting)

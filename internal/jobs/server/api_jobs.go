@@ -79,8 +79,8 @@ func parseSignal(text string) (syscall.Signal, error) {
 }
 
 func (s *api) cancel(c *params.Call) (response, error) {
-	project, id, signal := c.Required("project"), c.Required("job"),
-		cmp.Or(params.Optional(c, "signal", parseSignal), syscall.SIGINT)
+	project, id := c.Required("project"), c.Required("job")
+	signal := cmp.Or(params.Optional(c, "signal", parseSignal), syscall.SIGINT)
 	if c.Err != nil {
 		return nil, c.Err
 	}

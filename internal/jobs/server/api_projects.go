@@ -25,7 +25,7 @@ func (s *api) addVersion(c *params.Call) (response, error) {
 		member("project", project), member("version", version),
 		member("spiders", len(v.Spiders)), member("spider_names", v.SpiderNames()),
 	}
-	if warning := s.projects.Overshadowed(v); warning != "" {
+	if warning := s.projects.NotLatestWarning(v); warning != "" {
 		s.Log.Warn(warning)
 		members = append(members, member("warning", warning))
 	}

@@ -26,8 +26,8 @@ func (s *api) addSchedule(c *params.Call) (response, error) {
 	replaced, err := s.queue.Schedules.Save(schedule)
 	members := response{member("schedule", schedule.Entry())}
 	if replaced != nil && !replaced.AddsSameJobs(schedule) && !c.Params.Has("_schedule") {
-		members = append(members, member("warning", fmt.Sprintf(
-			"this has replaced another schedule named %s; to keep both, give each its own name", schedule.Name)))
+		warning := fmt.Sprintf("this has replaced another schedule named %s; to keep both, give each its own name", schedule.Name)
+		members = append(members, member("warning", warning))
 	}
 	return members, err
 }

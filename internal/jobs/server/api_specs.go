@@ -18,7 +18,8 @@ func specOf(c *params.Call, reserved ...string) job.Spec {
 	spec.Window = params.Optional(c, "_window", func(label string) (string, error) { return label, crawl.CheckWindow(label) })
 	for _, setting := range c.Params["setting"] {
 		key, value, ok := strings.Cut(setting, "=")
-		if spec.Settings[key] = value; !ok || key == "" || key[0] == '-' {
+		spec.Settings[key] = value
+		if !ok || key == "" || key[0] == '-' {
 			c.Fail("setting is invalid: write it as KEY=VALUE")
 		}
 	}

@@ -34,7 +34,7 @@ type Config struct {
 	Slots  int
 	Shares job.Shares
 	Python string
-	// ResumeEggs is the default of their setting DOGGED_RESUME.
+	// ResumeEggs is the default of an egg's setting DOGGED_RESUME.
 	ResumeEggs bool
 	// ConfigProjects are the Scrapy projects that a config file names, and that are run without being uploaded.
 	ConfigProjects map[string]ConfigProject

@@ -33,8 +33,8 @@ func (s *server) guard(next http.Handler) http.Handler {
 			w.WriteHeader(http.StatusUnauthorized)
 			fmt.Fprint(w, "Unauthorized") // as Scrapyd has it, with no newline
 		case s.Password == "" && !strings.HasPrefix(s.Listen, unixPrefix) && !isLoopback(r.Host):
-			http.Error(w, "Without credentials, this server answers only to localhost and loopback addresses.",
-				http.StatusForbidden)
+			const refusal = "Without credentials, this server answers only to localhost and loopback addresses."
+			http.Error(w, refusal, http.StatusForbidden)
 		case r.URL.Path != "/" && path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/"): // the mux would redirect it
 			r.URL.Path, r.URL.RawPath = "/not-found", ""
 			next.ServeHTTP(w, r)

@@ -30,8 +30,8 @@ func (c *Config) listen() (listener net.Listener, url string, err error) {
 	if err != nil {
 		return nil, "", errors.Join(crawl.Usagef("--tls-cert and --tls-key: %w", err), listener.Close())
 	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}),
-		strings.Replace(url, "http:", "https:", 1), nil
+	listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}})
+	return listener, strings.Replace(url, "http:", "https:", 1), nil
 }
 
 func listenUnix(path string) (net.Listener, error) {

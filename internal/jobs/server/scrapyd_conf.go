@@ -76,7 +76,7 @@ func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
 	texts := map[string]*string{
 		"bind_address": &s.host, "http_port": &s.port, "unix_socket_path": &s.socket,
 		"username": &s.Username, "password": &s.Password,
-		"node_name": &s.Node, "prefix_header": &s.PrefixHeader, "logs_dir": &s.Files.Logs, "items_dir": &s.Files.Items,
+		"node_name": &s.Node, "prefix_header": &s.PrefixHeader, "logs_dir": &s.Files.Logs,
 	}
 	numbers := map[string]*int{
 		"max_proc": &s.Slots, "max_proc_per_cpu": &s.perCPU, "jobs_to_keep": &s.Keep, "finished_to_keep": &s.MaxListed,
@@ -86,11 +86,10 @@ func (s *scrapydSettings) set(key, value string) (used bool, _ error) {
 		return false, nil
 	case key == "items_dir" && strings.Contains(strings.TrimPrefix(value, "file://"), "://"):
 		return true, errors.New("want a folder; for a bucket, give the spider a feed")
+	case key == "items_dir":
+		s.Files.Items = strings.TrimPrefix(value, "file://")
 	case texts[key] != nil:
 		*texts[key] = value
-		if key == "items_dir" {
-			s.Files.Items = strings.TrimPrefix(value, "file://")
-		}
 	case numbers[key] != nil:
 		n, err := strconv.ParseUint(value, 10, 64)
 		*numbers[key] = int(min(n, 1<<30))

@@ -20,8 +20,8 @@ const (
 	webhookTimeout = 10 * time.Second
 	// webhookRetry is how long after one try the next is made, by any server.
 	webhookRetry = 15 * time.Second
-	// webhookPatience is how long after a job's end its alert is still tried.
-	webhookPatience = 24 * time.Hour
+	// maxAlertAge is how long after a job's end its alert is still tried.
+	maxAlertAge = 24 * time.Hour
 )
 
 // webhook posts the queue's alerts.
@@ -37,8 +37,8 @@ type webhook struct {
 func newWebhook(c *Config, q *queue.Queue) *webhook {
 	// Following a redirect could turn the POST into a GET.
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &webhook{url: c.Webhook, queue: q, log: c.Log,
-		client: http.Client{Timeout: webhookTimeout, CheckRedirect: noRedirects}}
+	client := http.Client{Timeout: webhookTimeout, CheckRedirect: noRedirects}
+	return &webhook{url: c.Webhook, queue: q, log: c.Log, client: client}
 }
 
 func (w *webhook) run(done <-chan struct{}) {
@@ -70,7 +70,7 @@ func (w *webhook) sendNext(ctx context.Context) bool {
 	switch {
 	case ctx.Err() != nil && err != nil:
 		return false
-	case err != nil && now.Sub(j.Ended) > webhookPatience:
+	case err != nil && now.Sub(j.Ended) > maxAlertAge:
 		w.log.Error("the webhook has not taken an alert for a day, so it is given up", "job", j.ID, "error", err)
 	case err != nil:
 		if !w.isFailing {
@@ -83,14 +83,15 @@ func (w *webhook) sendNext(ctx context.Context) bool {
 	return w.queue.DeleteAlert(j) == nil
 }
 
+// chatEscaper escapes what chat services read as markup, since a job's reason may quote a page.
+var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
 func (w *webhook) post(ctx context.Context, j *job.Job) error {
 	entry, what := j.Entry(), "failed"
 	if j.State == job.Short {
 		what = "fell short"
 	}
-	// Chat services read these three as markup, and the reason may quote a page.
-	text := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").
-		Replace(fmt.Sprintf("Job %s of %s/%s %s: %s", j.ID, j.Project, j.Spider, what, entry.Reason))
+	text := chatEscaper.Replace(fmt.Sprintf("Job %s of %s/%s %s: %s", j.ID, j.Project, j.Spider, what, entry.Reason))
 	body, err := rawjson.Marshal(struct {
 		Alert int64     `json:"alert"`
 		Text  string    `json:"text"`
@@ -108,7 +109,8 @@ func (w *webhook) post(ctx context.Context, j *job.Job) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err // without the URL, which may be a secret
 	}
-	if _ = response.Body.Close(); response.StatusCode/100 != 2 {
+	_ = response.Body.Close()
+	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("it answered %s", response.Status)
 	}
 	return nil
