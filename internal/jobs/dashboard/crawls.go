@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -78,12 +79,12 @@ func (p crawlPages) list(r request) (view, error) {
 	return page("crawls", data), err
 }
 
-// runner says what fetches a crawl's pending requests. It is the data of the template "runner".
+// runner says what will fetch a crawl's pending requests. It is the data of the template "runner".
 type runner struct {
 	// Job is the newest job on the crawl, or nil.
 	Job *job.Job
-	// IsAtWork says that a process is running, or that Job is about to.
-	IsAtWork bool
+	// IsRunning says that a process is fetching the crawl, or that Job is about to.
+	IsRunning bool
 	// Repeatable says that a job like Job can be added. Otherwise somebody has to run the Invocation.
 	Repeatable bool
 	crawl.Invocation
@@ -99,14 +100,14 @@ func (c *Config) runnerOf(o openCrawl) (r runner, err error) {
 	if r.Job, err = c.Queue.LastJobOn(o.status.Crawl); err != nil {
 		return r, err
 	}
-	r.IsAtWork = o.status.State == crawl.Running
+	r.IsRunning = o.status.State == crawl.Running
 	if j := r.Job; j != nil && (j.State == job.Pending || j.State == job.Running) {
 		// A job whose run has begun and is no longer running is about to end.
 		hasRun := len(o.status.Runs) > 0 && !o.status.Runs[len(o.status.Runs)-1].Started.Before(j.Started)
-		r.IsAtWork = j.State == job.Pending || !j.Cancelling && (r.IsAtWork || !hasRun)
+		r.IsRunning = j.State == job.Pending || !j.Cancelling && (r.IsRunning || !hasRun)
 	}
 	if r.Job != nil && r.Command == "" {
-		v, err := c.Queue.Version(r.Job.Project, r.Job.Version)
+		v, err := c.Queue.Projects.Version(r.Job.Project, r.Job.Version)
 		if err != nil && !isInputError(err) {
 			return r, err
 		}
@@ -148,8 +149,8 @@ func (p crawlPages) overview(_ request, o openCrawl) (view, error) {
 type hostsPage struct {
 	Hosts  []hostView
 	Paging paging
-	// IsCut says that only the largest hosts are listed.
-	IsCut bool
+	// IsTruncated says that only the largest hosts are listed.
+	IsTruncated bool
 }
 
 type hostView struct {
@@ -161,7 +162,7 @@ type hostView struct {
 func (crawlPages) hosts(r request, o openCrawl) (view, error) {
 	coverage, err := o.Coverage()
 	tallies := coverage.Hosts
-	data := hostsPage{IsCut: len(tallies) == store.MaxListed}
+	data := hostsPage{IsTruncated: len(tallies) == store.MaxListed}
 	for _, pause := range o.status.Paused {
 		host := hostView{crawl.Tally{Name: pause.Host}, &pause}
 		if i := slices.IndexFunc(tallies, func(t crawl.Tally) bool { return t.Name == pause.Host }); i >= 0 {
@@ -184,7 +185,7 @@ func (p crawlPages) unpause(r request, o openCrawl) (view, error) {
 		p.Hosts.Unpause(host)
 	}
 	err := o.Unpause(func(name string) bool { return name == host }, func(crawl.Host) {})
-	return goTo(o.path(), "%s may be asked again.", host), err
+	return redirect(o.path(), "%s may be asked again.", host), err
 }
 
 type runsPage struct {
@@ -201,6 +202,16 @@ type requestSweepView struct {
 	CanUndo bool
 }
 
+// canUndo reports whether a sweep has drops that none of the other sweeps has taken back. An undo that had a filter or was cut
+// short does not count, since it may have left some requests out.
+func canUndo(s crawl.Sweep, others []crawl.Sweep) bool {
+	undo := fmt.Sprintf(`--sweep "%d" --retry`, s.ID)
+	undoes := func(later crawl.Sweep) bool {
+		return later.ID > s.ID && later.Cursor >= s.Cursor && sweep.WithoutPreview(later.Definition) == undo
+	}
+	return s.Changed > 0 && strings.Contains(s.Definition, "--drop") && !slices.ContainsFunc(others, undoes)
+}
+
 func (crawlPages) runs(r request, o openCrawl) (view, error) {
 	const size = 15
 	coverage, err := o.CoverageWithoutHosts()
@@ -208,7 +219,7 @@ func (crawlPages) runs(r request, o openCrawl) (view, error) {
 	for _, s := range slices.Backward(coverage.Sweeps) {
 		v := requestSweepView{Sweep: s}
 		if s.Window == o.status.Window {
-			v.Rest, v.CanUndo = previewQuery(s.Definition), s.Changed > 0 && strings.Contains(s.Definition, "--drop")
+			v.Rest, v.CanUndo = previewQuery(s.Definition), canUndo(s, coverage.Sweeps)
 		}
 		v.Definition = sweep.WithoutPreview(s.Definition)
 		data.Sweeps = append(data.Sweeps, v)

@@ -21,7 +21,8 @@ func readJobPlan(r request) *job.Plan {
 	r.Filter(&p.Filter)
 	switch action {
 	case "priority":
-		if p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority)); r.text("priority") == "" {
+		p.Priority = new(params.Optional(r.Call, "priority", job.ParsePriority))
+		if r.text("priority") == "" {
 			r.Reject("priority", errors.New("give the new priority"))
 		}
 	case "drop", "retry":
@@ -58,7 +59,8 @@ type jobSweepPage struct {
 type jobSweepView struct {
 	*job.Sweep
 	// Rest is the query for the preview of what an unfinished sweep has left.
-	Rest string
+	Rest    string
+	CanUndo bool
 }
 
 // preview shows the form and, once that is filled in, what the sweep would change.
@@ -66,8 +68,11 @@ func (p jobSweepPages) preview(r request) (_ view, err error) {
 	data := jobSweepPage{
 		Form:   formOf(r),
 		States: optionsOf("as suits the action", []string{"pending", "failed", "short", "cancelled", "dropped"}),
-		Actions: []option{{"drop", "Drop pending jobs"}, {"retry", "Retry failed and short jobs"},
-			{"priority", "Reprioritise pending jobs"}},
+		Actions: []option{
+			{"drop", "Drop pending jobs"},
+			{"retry", "Retry failed and short jobs"},
+			{"priority", "Reprioritise pending jobs"},
+		},
 	}
 	if n := r.number("undo"); n != 0 {
 		data.Actions = []option{{"undo", fmt.Sprint("Undo sweep ", n)}}
@@ -82,15 +87,29 @@ func (p jobSweepPages) preview(r request) (_ view, err error) {
 			data.Jobs = p.jobViews(jobs)
 		}
 	}
-	const maxSweeps = 10
-	sweeps, sweepsErr := p.Queue.Sweeps(cmp.Or(r.number("before"), math.MaxInt64), maxSweeps)
-	for _, s := range sweeps {
-		data.Sweeps = append(data.Sweeps, jobSweepView{s, previewQuery(s.Definition)})
-		if data.Older = ""; s.ID > 1 {
-			data.Older = fmt.Sprint("?before=", s.ID)
-		}
+	if err != nil {
+		return view{}, err
 	}
-	return data.Form.page("sweep", data), cmp.Or(err, sweepsErr)
+	data.Sweeps, err = p.earlierSweeps(r.number("before"))
+	if n := len(data.Sweeps); n > 0 && data.Sweeps[n-1].ID > 1 {
+		data.Older = fmt.Sprint("?before=", data.Sweeps[n-1].ID)
+	}
+	return data.Form.page("sweep", data), err
+}
+
+// earlierSweeps returns a page of the sweeps whose numbers are below before or, if that is 0, of the latest.
+func (p jobSweepPages) earlierSweeps(before int64) (all []jobSweepView, _ error) {
+	const size = 10
+	const lookAhead = 1000 // how many newer sweeps are searched for an undo
+	sweeps, err := p.Queue.Sweeps(cmp.Or(before, math.MaxInt64), size)
+	if len(sweeps) == 0 || err != nil {
+		return nil, err
+	}
+	withNewer, err := p.Queue.Sweeps(sweeps[0].ID+1+lookAhead, size+lookAhead)
+	for _, s := range sweeps {
+		all = append(all, jobSweepView{s, previewQuery(s.Definition), s.CanUndo(withNewer)})
+	}
+	return all, err
 }
 
 func (p jobSweepPages) apply(r request) (view, error) {
@@ -101,14 +120,14 @@ func (p jobSweepPages) apply(r request) (view, error) {
 	plan.Previewed = previewTime(r)
 	// A second click, or a closed tab, must not cut the sweep short.
 	done, err := p.Queue.Sweep(context.WithoutCancel(r.Context()), plan, nil)
-	return goTo("/sweep", "%s %s (sweep %d).%s", human.Plural(done.Changed, "job"), plan.Action(), done.ID,
-		leftAlone(r, done.Changed)), err
+	return redirect("/sweep", "%s", sweepSummary(r, done.ID, done.Changed, "job", plan.Action())), err
 }
 
-// leftAlone explains why a sweep has changed fewer than its preview counted, if it has.
-func leftAlone(r request, changed int64) string {
+// sweepSummary says what a sweep has done, and why that is less than its preview counted, if it is.
+func sweepSummary(r request, id, changed int64, noun, effect string) string {
+	summary := fmt.Sprintf("%s %s (sweep %d).", human.Plural(changed, noun), effect, id)
 	if n := r.number("counted") - changed; n > 0 {
-		return fmt.Sprintf(" Of those in the preview, %s had moved on since, and so stayed as they were.", human.Number(n))
+		summary += fmt.Sprintf(" Of those in the preview, %s had moved on since, and so stayed as they were.", human.Number(n))
 	}
-	return ""
+	return summary
 }

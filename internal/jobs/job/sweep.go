@@ -68,10 +68,11 @@ func (p *Plan) Definition() string {
 			flags[i] = fmt.Sprintf(`--arg "%s=…%.4x"`, name, sha256.Sum256([]byte(flag)))
 		}
 	}
-	for flag, set := range map[string]bool{"--drop": p.Drop, "--retry": p.Retry} {
-		if set {
-			flags = append(flags, flag)
-		}
+	if p.Drop {
+		flags = append(flags, "--drop")
+	}
+	if p.Retry {
+		flags = append(flags, "--retry")
 	}
 	if p.Priority != nil {
 		flags = append(flags, fmt.Sprint("--priority ", *p.Priority))
@@ -103,7 +104,8 @@ func (p *Plan) WouldChange(j *Job, began time.Time) bool {
 	case p.Undo != 0:
 		return p.UndoesDrop(j) || p.UndoesPriority(j)
 	}
-	return p.Drop && j.State != Dropped && j.State != Cancelled || p.Retry && j.State != Pending ||
+	return p.Drop && j.State != Dropped && j.State != Cancelled ||
+		p.Retry && j.State != Pending ||
 		p.Priority != nil && *p.Priority != j.Priority
 }
 
@@ -135,4 +137,22 @@ type Sweep struct {
 	LastSeq int64 `json:"last"`
 
 	Resumed bool `json:"-"`
+}
+
+// CanUndo reports whether the sweep has drops or priorities that none of the other sweeps, which are newest first, has taken
+// back. An undo that had a filter or was cut short does not count, since it may have left some jobs out.
+func (s *Sweep) CanUndo(others []*Sweep) bool {
+	undo, retry := (&Plan{Undo: s.ID}).Definition(), fmt.Sprintf(`--sweep "%d" --retry`, s.ID)
+	overridden := false // an undo skips the jobs whose priority a later sweep has changed again
+	for _, later := range slices.Backward(others) {
+		isUndo := later.Definition == undo || later.Definition == retry && !s.Reprioritises
+		switch {
+		case later.ID <= s.ID:
+		case isUndo && later.Cursor >= s.Cursor && (!overridden || later.Changed == s.Changed):
+			return false
+		case s.Reprioritises && later.Reprioritises:
+			overridden = true
+		}
+	}
+	return s.Changed > 0 && (s.Drops || s.Reprioritises)
 }

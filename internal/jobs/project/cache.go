@@ -25,7 +25,7 @@ import (
 // Cache keeps a server's unpacked copies of project versions. The store has the originals, so each
 // server starts with an empty cache, and never uses files that a crash left behind.
 type Cache struct {
-	queue  *queue.Queue
+	stored queue.Projects
 	folder string
 	scrapy Scrapy
 	// executable is this program, which runs spider files.
@@ -36,12 +36,12 @@ type Cache struct {
 }
 
 // NewCache returns a cache in a folder that nothing else may use. It deletes whatever the folder holds.
-func NewCache(jobs *queue.Queue, folder string, scrapy Scrapy) (*Cache, error) {
+func NewCache(stored queue.Projects, folder string, scrapy Scrapy) (*Cache, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{queue: jobs, folder: folder, scrapy: scrapy, executable: self, unpacked: map[string]bool{}}
+	c := &Cache{stored: stored, folder: folder, scrapy: scrapy, executable: self, unpacked: map[string]bool{}}
 	if err := cmp.Or(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 	if len(v.Spiders) == 0 {
 		return nil, job.InputErrorf("the upload has no spider; for a Scrapy project, deploy the folder that has its scrapy.cfg, or an egg")
 	}
-	if err := c.queue.AddVersion(v, wholeFile(upload)); err != nil {
+	if err := c.stored.AddVersion(v, wholeFile(upload)); err != nil {
 		return nil, err
 	}
 	c.Prune()
@@ -107,10 +107,9 @@ func (c *Cache) add(ctx context.Context, project, version string, upload *os.Fil
 	return v, nil
 }
 
-// Overshadowed returns a warning if jobs will not run a version by default, because another is the latest. Otherwise it returns
-// "".
-func (c *Cache) Overshadowed(v *job.Version) string {
-	latest, err := c.queue.Version(v.Project, "")
+// NotLatestWarning returns a warning if another version than v is the latest, and so runs by default. Otherwise it is empty.
+func (c *Cache) NotLatestWarning(v *job.Version) string {
+	latest, err := c.stored.Version(v.Project, "")
 	if err != nil || latest.Name == v.Name {
 		return ""
 	}
@@ -138,8 +137,7 @@ func unpack(upload *os.File, folder string) (kind job.Kind, digest string, err e
 	}
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return "", "",
-			job.InputErrorf("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
+		return "", "", job.InputErrorf("egg is not a ZIP file, nor a Go program; send a zip of spider files, a program built on cli.Main, or a Scrapy egg")
 	}
 	kind = job.YAML
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return filepath.Dir(f.Name) == "EGG-INFO" }) {
@@ -162,7 +160,7 @@ func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 	}
 	defer os.Remove(upload.Name())
 	defer upload.Close()
-	if err := c.queue.ReadUpload(pin.Upload, upload); err != nil {
+	if err := c.stored.ReadUpload(pin.Upload, upload); err != nil {
 		return "", err
 	}
 	_, digest, err := unpack(upload, folder)
@@ -178,7 +176,7 @@ func (c *Cache) folderOf(pin *job.Pin) (string, error) {
 func (c *Cache) Prune() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	kept, err := c.queue.PruneUploads()
+	kept, err := c.stored.PruneUploads()
 	for upload := range c.unpacked {
 		if err == nil && !slices.Contains(kept, upload) {
 			_ = os.RemoveAll(c.path(upload))

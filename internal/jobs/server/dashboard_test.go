@@ -29,32 +29,33 @@ func TestEveryDashboardPageAndForm(t *testing.T) {
 			"shop.tea is next due", "-02-29 00:00:00 CET")
 
 		home, missing := url.QueryEscape(f.site+"/home"), f.site+"/missing"
+		const unknownURL = "/crawl/teas/request?url=http://a.test&search=all" // a full search has no time limit
 		for path, texts := range map[string][]string{
-			"/":                                     {`id="cancel-2"`, "<polyline", `<td class="n quiet">1</td>`, "page=later", "badge succeeded"},
-			"/job/1":                                {`id="state">succeeded<`, `id="tail"`, `id="items"`, `href="/crawl/teas"`},
-			"/job/2":                                {`id="state">running<`, "Pages a second", "on node"},
-			"/job/3":                                {`id="state">pending<`, "<dd>2.5</dd>", "The job has not started."},
-			"/jobs":                                 {"<td>waiting</td>", `href="/logs/shop/tea/stalled.log"`, "<td>succeeded</td>", "/job/3/cancel"},
-			"/history?arg=page%3Dl*":                {`id="open-3"`},
-			"/history?crawl=teas":                   {`id="again-1"`},
-			"/projects":                             {"<small>yaml</small>"},
-			"/schedules":                            {"<code>0 0 29 2 *</code> in Europe/Berlin"},
-			"/crawls":                               {`id="open-teas"`},
-			"/crawl/teas":                           {"Tea &lt;b&gt;", "<rect"},
-			"/crawl/teas/hosts":                     {strings.TrimPrefix(f.site, "http://")},
-			"/crawl/teas/runs":                      {"the first crawl"},
-			"/crawl/teas/failures":                  {"404 Not Found", "such as " + missing},
-			"/crawl/teas/requests?state=failed":     {missing, f.site + "/home"},
-			"/crawl/teas/request?url=" + home:       {"as a seed", "/item?type=page"},
-			"/crawl/teas/request?url=http://a.test": {"was never accepted"},
-			"/crawl/teas/items?q=TEA+%3Cb":          {"Tea &lt;b&gt;"},
-			"/crawl/teas/items?q=title":             {"No item matches"},
-			"/crawl/teas/items.csv":                 {"Tea <b>"},
-			"/logs/shop/":                           {`<a href="tea/">tea/</a>`, "[Directory]"},
-			"/logs/shop/tea":                        {"stalled.log", "[text/plain]"},
-			"/sweep":                                {"Preview"},
-			"/sweep?action=drop&arg=page%3Dlater":   {"1 job would be dropped", `<td class="id wide">waiting</td>`},
-			"/static/live.js":                       {"keepFresh"},
+			"/":                                   {`id="cancel-2"`, "<polyline", `<td class="n quiet">1</td>`, "page=later", "badge succeeded"},
+			"/job/1":                              {`id="state">succeeded<`, `id="tail"`, `id="items"`, `href="/crawl/teas"`},
+			"/job/2":                              {`id="state">running<`, "Pages a second", "on node"},
+			"/job/3":                              {`id="state">pending<`, "<dd>2.5</dd>", "The job has not started."},
+			"/jobs":                               {"<td>waiting</td>", `href="/logs/shop/tea/stalled.log"`, "<td>succeeded</td>", "/job/3/cancel"},
+			"/history?arg=page%3Dl*":              {`id="open-3"`},
+			"/history?crawl=teas":                 {`id="again-1"`},
+			"/projects":                           {"<small>yaml</small>"},
+			"/schedules":                          {"<code>0 0 29 2 *</code> in Europe/Berlin"},
+			"/crawls":                             {`id="open-teas"`},
+			"/crawl/teas":                         {"Tea &lt;b&gt;", "<rect"},
+			"/crawl/teas/hosts":                   {strings.TrimPrefix(f.site, "http://")},
+			"/crawl/teas/runs":                    {"the first crawl"},
+			"/crawl/teas/failures":                {"404 Not Found", "such as " + missing},
+			"/crawl/teas/requests?state=failed":   {missing, f.site + "/home"},
+			"/crawl/teas/request?url=" + home:     {"as a seed", "/item?type=page"},
+			unknownURL:                            {"was never accepted"},
+			"/crawl/teas/items?q=TEA+%3Cb":        {"Tea &lt;b&gt;"},
+			"/crawl/teas/items?q=title":           {"No item matches"},
+			"/crawl/teas/items.csv":               {"Tea <b>"},
+			"/logs/shop/":                         {`<a href="tea/">tea/</a>`, "[Directory]"},
+			"/logs/shop/tea":                      {"stalled.log", "[text/plain]"},
+			"/sweep":                              {"Preview"},
+			"/sweep?action=drop&arg=page%3Dlater": {"1 job would be dropped", `<td class="id wide">waiting</td>`},
+			"/static/live.js":                     {"keepFresh"},
 		} {
 			f.wantBody(path, nil, texts...)
 		}
@@ -103,6 +104,55 @@ func TestARetryChangesWhatItsPreviewShowedOnce(t *testing.T) {
 		}
 		f.wantBody("/crawl/teas/sweep", late, "0 requests made pending again", "1 had moved on since")
 		f.wantBody("/daemonstatus.json", nil, `"pending":0,"running":0,"finished":2`)
+	})
+}
+
+func TestUndoIsOfferedUntilASweepIsUndone(t *testing.T) {
+	onBothStores(t, func(t *testing.T, location string) {
+		f := serve(t, location, server.Config{Slots: 1})
+		f.deploy("shop", "1")
+		f.schedule("shop", "first", "_crawl=teas")
+		f.wantOutcome("first", "succeeded")
+		f.schedule("shop", "stalled", "page=stall") // the jobs after it stay pending
+		f.awaitStalled()
+		f.schedule("shop", "a", "page=a")
+		f.schedule("shop", "b", "page=b")
+		undoLink := regexp.MustCompile(`id="undo-(\d+)"`)
+		wantOffers := func(path, want string) {
+			t.Helper()
+			var offered []string
+			for _, match := range undoLink.FindAllStringSubmatch(f.wantBody(path, nil), -1) {
+				offered = append(offered, match[1])
+			}
+			if got := strings.Join(offered, " "); got != want {
+				t.Errorf("%s offers to undo %q, want %q", path, got, want)
+			}
+		}
+		for _, step := range []struct{ form, offered string }{
+			{"action=drop&all=on", "1"},
+			{"action=undo&undo=1&arg=page%3Da", "1"},
+			{"action=undo&undo=1", ""},
+			{"action=priority&priority=1", "4"},
+			{"action=priority&priority=2", "5 4"},
+			{"action=undo&undo=4", "5 4"}, // too early to change anything
+			{"action=undo&undo=5", "4"},
+			{"action=undo&undo=4", ""},
+			{"action=drop&all=on", "9"},
+			{"action=retry&sweep=9", ""},
+		} {
+			f.wantBody("/sweep", must(url.ParseQuery(step.form)))
+			wantOffers("/sweep", step.offered)
+		}
+		wantOffers("/sweep?before=2", "")
+
+		for _, step := range []struct{ form, offered string }{
+			{"action=drop&state=failed", "1"},
+			{"action=retry&sweep=1&url=*/other", "1"},
+			{"action=retry&sweep=1", ""},
+		} {
+			f.wantBody("/crawl/teas/sweep", must(url.ParseQuery(step.form)))
+			wantOffers("/crawl/teas/runs", step.offered)
+		}
 	})
 }
 
