@@ -70,6 +70,6 @@ linters:
     rules:
       # A message or a pattern stays in one piece, so that it can be searched for; so does a test's data.
       - {source: '"([^"\\]|\\.){80,}"|`[^`]{80,}', linters: [lll]}
-      - {path: _test\.go|internal/testkit/testsite/|internal/fetch/browser/visit\.go, linters: [lll]}
+      - {path: _test\.go|internal/testkit/testsite/, linters: [lll]}
       # The example site has nothing to do about a client that has hung up.
       - {path: internal/testkit/testsite/, linters: [errcheck]}

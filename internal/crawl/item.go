@@ -80,6 +80,8 @@ type View struct {
 // Removals is what a run found to be gone when its window was finished.
 type Removals struct {
 	Count int64
+	// Kept counts the items that the window lacks, but that are not known to be gone.
+	Kept int64
 	// AreInDoubt means that the window has suspiciously few items, so an item that no link led to is kept for one more window.
 	AreInDoubt bool
 }

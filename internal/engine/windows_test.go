@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -70,6 +71,43 @@ func TestWhenAnItemCountsAsRemoved(t *testing.T) {
 			w.crawl(titleSpider())
 			if got := w.view(crawl.View{Changes: true}); !slices.Equal(got, slices.Concat(always, c.more)) {
 				w.Errorf("%s: %q", name, got)
+			}
+		})
+	}
+}
+
+// Most real sites have links that robots.txt disallows, or that redirect to another site.
+func TestOnlyADropThatMayHideAPageHoldsUpRemovals(t *testing.T) {
+	for name, c := range map[string]struct {
+		home, listing http.HandlerFunc // in the second window and the third
+		want          [2]int64         // the removals that each of those logs
+	}{
+		"links that were dropped before": {links("/private", "/away", "/list"), links("/1", "/2"), [2]int64{1, 0}},
+		"a new link elsewhere":           {links("/private/new", "/list"), links("/1", "/2"), [2]int64{1, 0}},
+		"a new link on the listing":      {links("/list"), links("/1", "/2", "/private/more"), [2]int64{0, 1}},
+		"the listing itself":             {links("/list", "/1", "/2"), redirectTo("/private"), [2]int64{0, 0}},
+		"the item's own page":            {links("/list"), links("/1", "/2", "/3"), [2]int64{0, 0}},
+	} {
+		scenario(t, func(w *world) {
+			w.host("a.test", routes{
+				"/robots.txt": html("User-agent: *\nDisallow: /private"), "/away": redirectTo("http://b.test/"),
+				"/":     inSequence(links("/private", "/away", "/list"), c.home),
+				"/list": inSequence(links("/1", "/2", "/3"), c.listing),
+				"/3":    inSequence(title("a"), redirectTo("http://b.test/")), "*": title("a"),
+			})
+			spider := titleSpider()
+			spider.Scope.Hosts = []string{"a.test"}
+			w.crawl(spider)
+			for i, want := range c.want {
+				w.options.Window = fmt.Sprint(i + 2)
+				w.crawl(spider)
+				listed := len(w.view(crawl.View{Changes: true}))
+				store := w.open()
+				got, err := store.LogRemovals()
+				w.must(errors.Join(err, store.Close()))
+				if total := c.want[0] + int64(i)*c.want[1]; got.Count != want || got.Kept != 1-total || i == 0 && int64(listed) != want {
+					w.Errorf("%s, window %d: %+v, and the view lists %d", name, i+2, got, listed)
+				}
 			}
 		})
 	}

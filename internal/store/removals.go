@@ -27,10 +27,13 @@ func (c *Crawl) LogRemovals() (result crawl.Removals, _ error) {
 	if result.AreInDoubt = v.clean && v.hasCollapsed; result.AreInDoubt {
 		v.clean = false
 	}
+	if v.clean && v.before != 0 { // it may take long, so it is not left to a transaction that holds up other writers
+		err = c.db.Do(driver.Read, func(conn sqldb.Conn) { v.readGaps(conn) })
+	}
 	for after := int64(0); after < v.last && err == nil; after += logSpan {
-		var count int64
-		err = c.change(driver.BackgroundWrite, time.Now(), nil, func(t *tx) { count = v.logRemovals(t, after) })
-		result.Count += count
+		var count, kept int64
+		err = c.change(driver.BackgroundWrite, time.Now(), nil, func(t *tx) { count, kept = v.logRemovals(t, after) })
+		result.Count, result.Kept = result.Count+count, result.Kept+kept
 	}
 	return result, err
 }
@@ -40,7 +43,7 @@ var insertRemoval = "INSERT INTO removals SELECT ?1, crawl, tag, ?2, revision, r
 	" FROM items i WHERE crawl = :crawl AND seq = ?4"
 
 // logRemovals looks at the items that the view's window lacks, and whose last records are in one span of the log.
-func (v *View) logRemovals(t *tx, after int64) (count int64) {
+func (v *View) logRemovals(t *tx, after int64) (count, kept int64) {
 	type lastRecord struct {
 		seq, request int64
 		withdrawn    bool
@@ -58,5 +61,5 @@ func (v *View) logRemovals(t *tx, after int64) (count int64) {
 		}
 	}
 	t.counts.add(countRemovals, count)
-	return count
+	return count, int64(len(records)) - count
 }

@@ -22,13 +22,13 @@ type View struct {
 	beforeLabel    string
 	isBeforePruned bool
 	finished       bool
-	// clean says that the window finished with no drop, and no failure but 404 and 410.
-	clean bool
+	// clean says that the window finished with no failure but 404 and 410, and no page that was cut short.
+	clean    bool
+	hasDrops bool
 	// hasCollapsed says that the window has at most a quarter of the items of the window before.
 	hasCollapsed bool
-	// suspectListings are the window's pages that have a new link which answers 404.
-	// Such a link may be to a listing that has moved. They are read when first needed.
-	suspectListings map[int64]bool
+	// gaps are read when they are first needed.
+	gaps *gaps
 }
 
 // View returns a view of the items that are committed now.
@@ -67,7 +67,7 @@ func (v *View) load(c sqldb.Conn) {
 	v.beforeLabel = windowLabel(c, v.before)
 	s := readCounts(c, v.win)
 	v.finished = s.Requests.Finished()
-	v.clean = s.Complete() && s.Requests.Failed == s.Gone && s.Requests.Dropped == 0 && s.Partial == 0
+	v.clean, v.hasDrops = s.Complete() && s.Requests.Failed == s.Gone && s.Partial == 0, s.Requests.Dropped > 0
 	if v.clean && v.view.Changes {
 		v.hasCollapsed = readCounts(c, v.before).Items.Stored >= 4*max(s.Items.Stored, 1)
 	}
@@ -76,6 +76,9 @@ func (v *View) load(c sqldb.Conn) {
 
 // WindowBefore returns the label of the window that a view of changes compares with, or "" if there is none.
 func (v *View) WindowBefore() string { return v.beforeLabel }
+
+// HasCollapsed reports whether a view of changes has so few items that the site may have shown a maintenance page.
+func (v *View) HasCollapsed() bool { return v.hasCollapsed }
 
 // LastRecord returns the position in the log at which the view ends.
 func (v *View) LastRecord() (int64, error) { return v.last, nil }

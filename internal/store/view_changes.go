@@ -34,27 +34,32 @@ func (v *View) keepChanges(c sqldb.Conn, records []crawl.Record, comparisons []c
 // evidence: its page was read again or is gone, or else the window is clean and no longer leads to the page.
 func (v *View) provesRemoval(c sqldb.Conn, oldRequest int64, cutOff map[int64]bool) bool {
 	page := v.resultOf(c, oldRequest)
-	return page.handled || page.gone || v.clean && !v.isCutOff(c, page.oldParent, cutOff)
+	if page.handled || page.gone {
+		return true
+	}
+	return v.clean && !page.dropped && !v.readGaps(c).mayHideAnyPage && !v.isCutOff(c, page.oldParent, cutOff)
 }
 
 // requestResult is what became, in the view's window, of a request of the window before.
 type requestResult struct {
-	oldParent     int64 // in the window before
-	id            int64 // in the view's window, or 0
-	handled, gone bool
+	oldParent              int64 // in the window before
+	id                     int64 // in the view's window, or 0
+	handled, gone, dropped bool
 }
 
 func (v *View) resultOf(c sqldb.Conn, oldRequest int64) (result requestResult) {
 	c.SQL("SELECT parent FROM requests WHERE id = ?").Int64(oldRequest).Later(func(r *sqldb.Row) { result.oldParent = r.Int64() })
-	c.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410)
+	c.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410), state = :dropped
 		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(oldRequest).
-		Each(func(r *sqldb.Row) { result.id, result.handled, result.gone = r.Int64(), r.Bool(), r.Bool() })
+		Each(func(r *sqldb.Row) {
+			result.id, result.handled, result.gone, result.dropped = r.Int64(), r.Bool(), r.Bool(), r.Bool()
+		})
 	return result
 }
 
 // isCutOff walks up the chain of pages that led to a request in the window before, as far as the first page that the
-// view's window has fetched too. It reports whether that page is gone or is a suspect listing: a listing that
-// answers 404 says nothing about the things that it listed. Known holds the answers so far.
+// view's window has too. It reports whether that page is gone, dropped or a suspect listing: a listing that
+// was not read says nothing about the things that it listed. Known holds the answers so far.
 func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool {
 	var chain []int64
 	cut, found := false, false
@@ -63,7 +68,8 @@ func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool 
 			page := v.resultOf(c, request)
 			chain = append(chain, request)
 			request = page.oldParent
-			cut, found = page.gone || page.handled && v.isSuspectListing(c, page.id), page.gone || page.handled
+			found = page.gone || page.dropped || page.handled
+			cut = page.gone || page.dropped || page.handled && v.readGaps(c).suspectListings[page.id]
 		}
 	}
 	for _, id := range chain {
@@ -72,16 +78,34 @@ func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool 
 	return cut
 }
 
-func (v *View) isSuspectListing(c sqldb.Conn, page int64) bool {
-	if v.suspectListings == nil {
-		found := map[int64]bool{}
-		c.SQL(`SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ? AND r.state = :failed
-			AND (SELECT 1 FROM requests old WHERE old.win = ? AND old.key = r.key) IS NULL`).
-			Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { found[r.Int64()] = true })
-		if c.Err() != nil { // the transaction may be tried again
-			return true
-		}
-		v.suspectListings = found
+// gaps is what follows from the requests that a clean window has not read.
+type gaps struct {
+	// mayHideAnyPage means that a sweep has dropped a request, or that the window has dropped one which the window before did not.
+	mayHideAnyPage bool
+	// suspectListings are the pages that have a new link which answers 404 or was dropped. It may be to a listing that has moved.
+	suspectListings map[int64]bool
+}
+
+func (v *View) readGaps(c sqldb.Conn) *gaps {
+	if v.gaps != nil {
+		return v.gaps
 	}
-	return v.suspectListings[page]
+	const stateBefore = "coalesce((SELECT old.state FROM requests old WHERE old.win = ?2 AND old.key = r.key), -1)"
+	g := &gaps{mayHideAnyPage: v.hasDrops && v.isBeforePruned, suspectListings: map[int64]bool{}}
+	c.SQL("SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ?1 AND r.state = :failed AND " +
+		stateBefore + " = -1").Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { g.suspectListings[r.Int64()] = true })
+	if v.hasDrops { // no index has the dropped requests, so this reads the whole window
+		c.SQL("SELECT r.parent, r.sweep = 0 AND " + stateBefore + " = -1 FROM requests r NOT INDEXED WHERE " + inCrawl("r.id") + `
+			AND r.id > (SELECT first_place FROM windows WHERE id = ?1) AND r.win + 0 = ?1 AND r.state + 0 = :dropped
+			AND (r.sweep <> 0 OR ` + stateBefore + " <> :dropped)").Int64(v.win).Int64(v.before).While(func(r *sqldb.Row) bool {
+			parent, isNewLink := r.Int64(), r.Bool()
+			g.suspectListings[parent], g.mayHideAnyPage = true, g.mayHideAnyPage || !isNewLink
+			return !g.mayHideAnyPage
+		})
+		c.Wait()
+	}
+	if c.Err() == nil { // otherwise the transaction may be tried again
+		v.gaps = g
+	}
+	return g
 }
