@@ -11,25 +11,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run/lookup"
 	"github.com/dogged-crawler/dogged/internal/store"
 	"github.com/dogged-crawler/dogged/internal/text/charset"
 	"github.com/dogged-crawler/dogged/internal/text/human"
-	"github.com/spf13/cobra"
 )
 
-func (a *app) addCommand() *cobra.Command {
+func (cmds *storeCommands) addCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "add [CRAWL] URL...|-",
 		Short: "Queue URLs, also in a running crawl",
 		Long: `Queue URLs from the arguments or, with -, from the lines of standard input. Once it has answered, they are on disk.
 
 A URL that the window already has is left as it is. Lines are queued as they come, so the input may be a stream that never ends.`,
-		Example: a.examples(`add https://example.com/new-page`, `add shop - --as product < urls.txt`),
+		Example: cmds.examples(`add https://example.com/new-page`, `add shop - --as product < urls.txt`),
 		Args:    argsBetween(1, math.MaxInt),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 	}
 	label := command.Flags().String("as", crawl.StartLabel, "read the pages under this `LABEL`")
 	command.RunE = func(command *cobra.Command, urls []string) error {
@@ -37,23 +38,24 @@ A URL that the window already has is left as it is. Lines are queued as they com
 		if len(urls) > 1 && crawl.CheckName(urls[0]) == nil {
 			name, urls = urls[:1], urls[1:]
 		}
-		return a.withLookup(name, func(c openedCrawl, byURL *lookup.Crawl) (err error) {
+		return cmds.stores.withLookup(name, func(c openedCrawl, byURL *lookup.Crawl) (err error) {
 			if err := byURL.CheckLabel(*label); err != nil {
 				return err
 			}
 			adder := &adder{store: c.Crawl, byURL: byURL, label: *label}
 			if slices.Equal(urls, []string{"-"}) {
-				err = adder.addLines(command.InOrStdin(), a.stderr)
+				err = adder.addLines(command.InOrStdin(), cmds.stderr)
 			} else if err = adder.addAll(urls); err != nil {
 				return err
 			}
-			printLine(a.stdout, "Added %s to crawl %s.", human.Plural(adder.added, "request"), c.name)
+			printLine(cmds.stdout, "Added %s to crawl %s.", human.Plural(adder.added, "request"), c.name)
 			if known := adder.given - adder.added; known > 0 {
-				printLine(a.stdout, "It already had %s. A URL keeps its first label, and is not fetched again.",
+				printLine(cmds.stdout, "It already had %s. A URL keeps its first label, and is not fetched again.",
 					human.Number(known))
 			}
 			if adder.outOfScope > 0 {
-				printLine(a.stderr, "Out of scope: %s. Each is fetched, but its links are followed only into the scope.", human.Number(adder.outOfScope))
+				printLine(cmds.stderr, "Out of scope: %s. Each is fetched, but its links are followed only into the scope.",
+					human.Number(adder.outOfScope))
 			}
 			return err
 		})

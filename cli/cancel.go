@@ -8,14 +8,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) cancelCommand() *cobra.Command {
+func (cmds *clientCommands) cancelCommand() *cobra.Command {
 	var project, signal string
 	var schedule bool
 	command := &cobra.Command{
 		Use:     "cancel JOB",
 		Short:   "Cancel a server's job, or remove a schedule",
 		Long:    "Take a pending job out of the queue, or ask a running one to stop. A second cancel stops it at once.",
-		Example: a.examples(`cancel 6487ec79947edab326d6db28a2d86511`, `cancel --schedule nightly`),
+		Example: cmds.examples(`cancel 6487ec79947edab326d6db28a2d86511`, `cancel --schedule nightly`),
 		Args:    argsBetween(1, 1),
 	}
 	c := newClient(command)
@@ -26,7 +26,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		if schedule {
 			_, err := c.post("/delschedule.json", url.Values{"schedule": args})
 			if err == nil {
-				fmt.Fprintln(a.stdout, "The schedule was removed.")
+				fmt.Fprintln(cmds.stdout, "The schedule was removed.")
 			}
 			return err
 		}
@@ -41,11 +41,11 @@ func (a *app) cancelCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case cancelled.Prevstate == nil:
-			fmt.Fprintln(a.stdout, "The job had already ended.")
+			fmt.Fprintln(cmds.stdout, "The job had already ended.")
 		case *cancelled.Prevstate == "running":
-			fmt.Fprintln(a.stdout, "The job was sent the signal.")
+			fmt.Fprintln(cmds.stdout, "The job was sent the signal.")
 		default:
-			fmt.Fprintln(a.stdout, "The job was taken out of the queue.")
+			fmt.Fprintln(cmds.stdout, "The job was taken out of the queue.")
 		}
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-func (a *app) checkCommand() *cobra.Command {
+func checkCommand(out console, stores *storeSet) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check FILE|FOLDER|GLOB|URL|-...",
 		Short: "Check the links in files or on a site",
@@ -28,7 +28,7 @@ The sources of a site follow the rules of its generator, such as MkDocs or Sphin
 
 A host that limits its rate is waited for while the others finish. Successes are remembered for a day.
 It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, and 2 if it could not run.`,
-		Example: a.examples(
+		Example: out.examples(
 			`check README.md docs`,
 			`check public --offline --root-dir public`,
 			`check https://example.com/ --recursive --max-time 10m --format junit -o links.xml`),
@@ -53,11 +53,11 @@ It exits 1 if a link is broken, 3 if a limit or a timeout left some unanswered, 
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		o, err := checkOptions(*config, given, web)
 		if err == nil {
-			o.Web.Store = a.commonStore()
+			o.Web.Store = stores.common()
 			if len(args) > 0 {
 				o.Inputs = args
 			}
-			err = a.check(o)
+			err = check(out, o)
 		}
 		if err == nil || errors.As(err, new(exitCode)) {
 			return err
@@ -87,12 +87,12 @@ type checkFlag struct {
 	value   string
 }
 
-func (a *app) check(o *linkcheck.Options) error {
+func check(out console, o *linkcheck.Options) error {
 	if len(o.Inputs) == 0 {
-		return fmt.Errorf("name what to check, as in: %s check README.md docs; - is standard input", a.program)
+		return fmt.Errorf("name what to check, as in: %s check README.md docs; - is standard input", out.program)
 	}
 	defer runtime.KeepAlive(make([]byte, 4*heapFloor)) // ballast; see heapFloor
-	display := newDisplay(a.stderr)
+	display := newDisplay(out.stderr)
 	ctx, signalled := watchSignals(display, "Stopping, to report what is known.")
 	lastPrinted := time.Now()
 	result, err := linkcheck.Run(ctx, o, linkcheck.Hooks{
@@ -110,10 +110,10 @@ func (a *app) check(o *linkcheck.Options) error {
 	display.setLive("")
 	code := signalled()
 	if err == nil && o.DryRun { // the diff has standard output to itself, so that it can be applied
-		_, err = io.WriteString(a.stdout, result.Diff)
-		err = cmp.Or(err, report.Write(a.stderr, result, o))
+		_, err = io.WriteString(out.stdout, result.Diff)
+		err = cmp.Or(err, report.Write(out.stderr, result, o))
 	} else if err == nil {
-		err = report.Write(a.stdout, result, o)
+		err = report.Write(out.stdout, result, o)
 	}
 	if err != nil && code == 0 {
 		return err

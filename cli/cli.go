@@ -5,7 +5,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,8 +13,6 @@ import (
 
 	"github.com/dogged-crawler/dogged"
 	"github.com/dogged-crawler/dogged/internal/crawl"
-	"github.com/dogged-crawler/dogged/internal/store"
-	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
 // The exit codes, other than 0 and the codes for signals.
@@ -30,14 +27,12 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// app holds the state that all commands share.
+// app is one execution of the command line. It builds the commands, and turns the error of the one that ran into an exit code.
 type app struct {
-	program        string
-	spiders        []*dogged.Spider
-	stdout, stderr io.Writer
-	store          string // as given with --store
-	job            jobReporter
-	logging        logFlags
+	console
+	spiders []*dogged.Spider
+	job     jobReporter
+	logging logFlags
 }
 
 // Main runs the command that the program's arguments name, and exits. The crawl
@@ -47,48 +42,15 @@ type app struct {
 // that nothing recovers from ends the process with SIGABRT, and not with Go's exit code 2.
 func Main(spiders ...*dogged.Spider) {
 	abortOnCrash()
-	a := &app{
-		program: strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
-		spiders: spiders, stdout: os.Stdout, stderr: os.Stderr, job: newJobReporter(),
-	}
+	program := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	a := &app{console: console{program, os.Stdout, os.Stderr}, spiders: spiders, job: newJobReporter()}
 	os.Exit(a.run(os.Args[1:]))
 }
 
 func (a *app) run(args []string) int {
+	root := a.rootCommand()
 	began := false // an error before the command starts is a usage error
-	root := &cobra.Command{
-		Use:     a.program,
-		Short:   "A web crawler that can be killed at any moment and loses nothing",
-		Version: version(),
-		Example: a.examples(`crawl https://example.com/docs/ -o pages.jsonl`, `crawl spider.yaml -o items.csv`, `status`),
-
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { began = true },
-	}
-	root.SetVersionTemplate("dogged {{.Version}}\n")
-	root.Flags().Bool("version", false, "print the version") // with no -v, which is check's --verbose
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	root.PersistentFlags().StringVar(&a.store, "store", "",
-		"`FOLDER` or postgres:// URL that holds the crawls (default "+a.describeDefaultStore()+")")
-	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, command := range commands {
-			command.GroupID = title
-		}
-		root.AddCommand(commands...)
-	}
-	group("Crawling", a.crawlCommand(), a.getCommand(), a.newCommand(), a.tryCommand(), a.replayCommand(), a.schemaCommand(),
-		a.scrapyCommand())
-	group("Looking after a crawl", a.statusCommand(), a.requestsCommand(), a.whyCommand(), a.exportCommand(),
-		a.addCommand(), a.retryCommand(), a.sweepCommand(), a.unpauseCommand(), a.refreshCommand(), a.pruneCommand(),
-		a.cookiesCommand(), a.verifyCommand(), a.listCommand(), a.deleteCommand())
-	group("Checking links", a.checkCommand())
-	group("Serving jobs", a.serveCommand(), a.deployCommand(),
-		a.scheduleCommand(), a.jobsCommand(), a.cancelCommand(), a.logsCommand())
-	root.AddCommand(a.versionCommand(), a.listSpidersCommand(), a.scrapyQueueCommand())
-	a.addCompletion(root)
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	root.SetArgs(args)
 
 	command, err := root.ExecuteC()
@@ -96,26 +58,73 @@ func (a *app) run(args []string) int {
 	if code, reported := errors.AsType[exitCode](err); reported || err == nil {
 		return int(code)
 	}
-	for line := range strings.Lines(strings.TrimSpace(err.Error()) + "\n") {
-		if line = strings.TrimSpace(line); line != "" {
-			if a.logging.asJSON {
-				a.logging.logger(a.stderr).Error(line)
-			} else {
-				fmt.Fprintf(a.stderr, "%s: %s\n", a.program, human.Printable(line))
-			}
-		}
-	}
-	var usage *crawl.UsageError
-	switch {
-	case !began && a.logging.asJSON:
-		return exitUsage
-	case !began:
+	a.printError(err)
+	if !began && !a.logging.asJSON {
 		fmt.Fprintf(a.stderr, "See '%s --help'.\n", command.CommandPath())
-		return exitUsage
-	case errors.As(err, &usage):
+	}
+	if !began || errors.As(err, new(*crawl.UsageError)) {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     a.program,
+		Short:   "A web crawler that can be killed at any moment and loses nothing",
+		Version: version(),
+		Example: a.examples(`crawl https://example.com/docs/ -o pages.jsonl`, `crawl spider.yaml -o items.csv`, `status`),
+
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("dogged {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version") // with no -v, which is check's --verbose
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	stores := &storeSet{program: a.program, spiders: a.spiders}
+	root.PersistentFlags().StringVar(&stores.flag, "store", "",
+		"`FOLDER` or postgres:// URL that holds the crawls (default "+stores.describeDefault()+")")
+
+	out, hints := a.console, hints{a.program, &stores.flag}
+	spider := &spiderCommands{
+		console: out, spiders: spiderSet{a.program, a.spiders}, stores: stores, hints: hints, logging: &a.logging, job: &a.job,
+	}
+	stored, client := &storeCommands{console: out, stores: stores, hints: hints}, &clientCommands{out}
+	addGroup(root, "Crawling",
+		spider.crawlCommand(), spider.getCommand(), spider.tryCommand(), spider.replayCommand(),
+		newCommand(out), schemaCommand(out), scrapyCommand(out, stores))
+	addGroup(root, "Looking after a crawl",
+		stored.statusCommand(), stored.requestsCommand(), stored.whyCommand(), stored.exportCommand(), stored.addCommand(),
+		stored.retryCommand(), stored.sweepCommand(), stored.unpauseCommand(), stored.refreshCommand(), stored.pruneCommand(),
+		stored.cookiesCommand(), stored.verifyCommand(), stored.listCommand(), stored.deleteCommand())
+	addGroup(root, "Checking links", checkCommand(out, stores))
+	addGroup(root, "Serving jobs", serveCommand(out, stores, &a.logging),
+		client.deployCommand(), client.scheduleCommand(), client.jobsCommand(), client.cancelCommand(), client.logsCommand())
+	root.AddCommand(versionCommand(out), spider.listSpidersCommand(), scrapyQueueCommand(out, stores, &a.logging))
+	addCompletion(root, out, stores)
+	return root
+}
+
+// addGroup adds commands that the help lists under one title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+func (a *app) printError(err error) {
+	for line := range strings.Lines(err.Error()) {
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case a.logging.asJSON:
+			a.logging.logger(a.stderr).Error(line)
+		default:
+			printLine(a.stderr, "%s: %s", a.program, line)
+		}
+	}
 }
 
 // argsBetween accepts from minArgs to maxArgs arguments. For any other number, the error shows the command's usage line.
@@ -126,20 +135,4 @@ func argsBetween(minArgs, maxArgs int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func (a *app) examples(lines ...string) string {
-	return "  " + a.program + " " + strings.Join(lines, "\n  "+a.program+" ")
-}
-
-// commandLine returns a shell command line for a hint, such as "dogged retry shop". It adds --store if the user gave that flag.
-func (a *app) commandLine(name, crawl string, flags ...string) string {
-	words := append([]string{a.program, name, crawl}, flags...)
-	if at, err := store.Locate(a.store); a.store != "" && err == nil {
-		words = append(words, "--store", at.String())
-	}
-	for i, word := range words {
-		words[i] = shellWord(word)
-	}
-	return strings.Join(words, " ")
 }

@@ -23,7 +23,7 @@ func TestAFailingDiskExitsOne(t *testing.T) {
 		out, sim := filepath.Join(dir, "out.jsonl"), simdisk.Install(dir)
 		run := func() (int, string) {
 			var text bytes.Buffer
-			a := &app{program: "dogged", stdout: &text, stderr: &text}
+			a := &app{console: console{"dogged", &text, &text}}
 			code := a.run([]string{"crawl", "../examples/suppliers.yaml", "-a", "url=" + site.URL(), "--store", dir, "-o", out})
 			return code, text.String()
 		}
@@ -44,7 +44,7 @@ func TestCrawledTextCannotSteerATerminalOrAShell(t *testing.T) {
 	if got := human.Printable("a\x1b[2Jb\r\u202ec"); got != "a [2Jb  c" {
 		t.Errorf("got %q", got)
 	}
-	got := (&app{program: "dogged", store: "it's $(here)"}).commandLine("retry", "c")
+	got := hints{"dogged", new("it's $(here)")}.commandLine("retry", "c")
 	if got != `dogged retry c --store 'it'\''s $(here)'` {
 		t.Errorf("got %s", got)
 	}

@@ -23,6 +23,9 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/server"
 )
 
+// clientCommands are the commands that call a job server. They never open a store.
+type clientCommands struct{ console }
+
 // client calls a job server.
 type client struct {
 	serverFlag string // the value of --server

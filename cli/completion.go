@@ -8,7 +8,7 @@ import (
 )
 
 // addCompletion sets up shell completion for the values of flags, and adds examples to cobra's built-in commands.
-func (a *app) addCompletion(root *cobra.Command) {
+func addCompletion(root *cobra.Command, out console, stores *storeSet) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	var visit func(*cobra.Command)
@@ -16,7 +16,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 		offer := func(flag string, complete cobra.CompletionFunc) {
 			_ = c.RegisterFlagCompletionFunc(flag, complete) // fails, harmlessly, if the command has no such flag
 		}
-		offer("name", a.completeCrawl)
+		offer("name", stores.completeCrawl)
 		offer("format", cobra.FixedCompletions(linkcheck.Formats, cobra.ShellCompDirectiveNoFileComp))
 		if c.Flag("category") != nil { // the command filters requests; jobs have other states
 			offer("category", cobra.FixedCompletions(crawl.CategoryNames(), cobra.ShellCompDirectiveNoFileComp))
@@ -24,29 +24,16 @@ func (a *app) addCompletion(root *cobra.Command) {
 		}
 		switch {
 		case c.Name() == "help":
-			c.Example = a.examples(`help crawl`)
+			c.Example = out.examples(`help crawl`)
 		case c.Name() == "completion":
-			c.Example = a.examples(`completion bash > ~/.local/share/bash-completion/completions/`+a.program,
+			c.Example = out.examples(`completion bash > ~/.local/share/bash-completion/completions/`+out.program,
 				`completion zsh --help`)
 		case c.HasParent() && c.Parent().Name() == "completion":
-			c.Example = a.examples(`completion ` + c.Name())
+			c.Example = out.examples(`completion ` + c.Name())
 		}
 		for _, child := range c.Commands() {
 			visit(child)
 		}
 	}
 	visit(root)
-}
-
-func (a *app) completeCrawl(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	crawls, _, _ := a.allCrawls() // a shell has nowhere to show an error
-	for _, c := range crawls {
-		names = append(names, c.name)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-// completeSpider offers the program's own spiders, and lets the shell offer files.
-func (a *app) completeSpider(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return a.spiderNames(), cobra.ShellCompDirectiveDefault
 }

@@ -45,8 +45,8 @@ func (l cookieLine) cells() []string {
 	return []string{l.Site, l.Domain, cmp.Or(l.Name, "(no name)"), l.Path, expires}
 }
 
-func (a *app) cookiesCommand() *cobra.Command {
-	var asJSON, clearThem bool
+func (cmds *storeCommands) cookiesCommand() *cobra.Command {
+	var asJSON, shouldClear bool
 	var site string
 	command := &cobra.Command{
 		Use:   "cookies [CRAWL]",
@@ -54,14 +54,14 @@ func (a *app) cookiesCommand() *cobra.Command {
 		Long: `List a crawl's cookies, without their values, also while it runs.
 With --clear, remove them from a crawl that is not running. Once all are cleared, a spider with a login logs in again.
 A Scrapy spider does not: it logs in again only in a new window.`,
-		Example: a.examples(`cookies`, `cookies suppliers --json`, `cookies suppliers --clear`,
+		Example: cmds.examples(`cookies`, `cookies suppliers --json`, `cookies suppliers --clear`,
 			`cookies suppliers --clear --site example.com`),
 		Args: argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
-	command.Flags().BoolVar(&clearThem, "clear", false, "remove the cookies")
+	command.Flags().BoolVar(&shouldClear, "clear", false, "remove the cookies")
 	command.Flags().StringVar(&site, "site", "", "only the site of this `DOMAIN` or URL, with all its subdomains")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if command.Flags().Changed("site") { // an empty one, as from an unset variable, must not clear every site
@@ -69,11 +69,11 @@ A Scrapy spider does not: it logs in again only in a new window.`,
 				return err
 			}
 		}
-		return a.withCrawl(args, func(c openedCrawl) error {
-			if clearThem {
-				return a.clearCookies(c, site, asJSON)
+		return cmds.stores.withCrawl(args, func(c openedCrawl) error {
+			if shouldClear {
+				return cmds.clearCookies(c, site, asJSON)
 			}
-			return a.listCookies(c, site, asJSON)
+			return cmds.listCookies(c, site, asJSON)
 		})
 	}
 	return command
@@ -94,16 +94,16 @@ func parseSite(text string) (string, error) {
 	return fetch.Site(u), nil
 }
 
-func (a *app) listCookies(c openedCrawl, site string, asJSON bool) error {
+func (cmds *storeCommands) listCookies(c openedCrawl, site string, asJSON bool) error {
 	cookies, err := c.LiveCookies(time.Now())
 	if err != nil {
 		return err
 	}
 	cookies = slices.DeleteFunc(cookies, func(c cookie.Stored) bool { return site != "" && c.Site != site })
 	if len(cookies) == 0 {
-		printLine(a.stderr, "Crawl %s has no cookies%s.", c.name, forSite(site))
+		printLine(cmds.stderr, "Crawl %s has no cookies%s.", c.name, forSite(site))
 	}
-	out := bufio.NewWriter(a.stdout)
+	out := bufio.NewWriter(cmds.stdout)
 	encoder, rows := rawjson.NewEncoder(out), [][]string{{"SITE", "DOMAIN", "NAME", "PATH", "EXPIRES"}}
 	for _, stored := range cookies {
 		if line := newCookieLine(stored); !asJSON {
@@ -116,15 +116,15 @@ func (a *app) listCookies(c openedCrawl, site string, asJSON bool) error {
 	return out.Flush()
 }
 
-func (a *app) clearCookies(c openedCrawl, site string, asJSON bool) error {
+func (cmds *storeCommands) clearCookies(c openedCrawl, site string, asJSON bool) error {
 	removed, err := c.ClearCookies(time.Now(), site)
 	if err != nil {
 		return fmt.Errorf("no cookie was cleared: %w", err)
 	}
 	if asJSON {
-		return rawjson.NewEncoder(a.stdout).Encode(map[string]int{"cleared": removed})
+		return rawjson.NewEncoder(cmds.stdout).Encode(map[string]int{"cleared": removed})
 	}
-	printLine(a.stdout, "Cleared %s of crawl %s%s.", human.Plural(int64(removed), "cookie"), c.name, forSite(site))
+	printLine(cmds.stdout, "Cleared %s of crawl %s%s.", human.Plural(int64(removed), "cookie"), c.name, forSite(site))
 	return nil
 }
 

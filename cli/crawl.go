@@ -8,7 +8,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/run"
 )
 
-func (a *app) crawlCommand() *cobra.Command {
+func (cmds *spiderCommands) crawlCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "crawl URL|SPIDER.yaml",
 		Short: "Start a crawl, or carry on with it",
@@ -16,23 +16,23 @@ func (a *app) crawlCommand() *cobra.Command {
 
 A URL is crawled on its host, at or below its folder, and gives an item for each HTML page.
 Ctrl-C finishes the pages in flight. A second one exits at once.`,
-		Example: a.examples(
+		Example: cmds.examples(
 			`crawl https://example.com/docs/ -o pages.jsonl`,
 			`crawl https://example.com/docs/ --content markdown -o 'corpus/{path}.md'`,
 			`crawl suppliers.yaml -a url=http://127.0.0.1:8000/ -o suppliers.csv`,
 			`crawl shop.yaml --delay 1s --delay 'img.example.com=0' -o 'shop.csv#meta=false'`),
 		Args: argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeSpider,
+		ValidArgsFunction: cmds.spiders.complete,
 	}
-	if len(a.spiders) > 0 {
-		command.Use = "crawl [" + strings.Join(a.spiderNames(), "|") + "|URL|SPIDER.yaml]"
+	if len(cmds.spiders.builtIn) > 0 {
+		command.Use = "crawl [" + strings.Join(cmds.spiders.names(), "|") + "|URL|SPIDER.yaml]"
 	}
 	flags := addCrawlFlags(command.Flags())
-	a.logging.addVerbose(command.Flags())
-	a.logging.addFormat(command.Flags())
+	cmds.logging.addVerbose(command.Flags())
+	cmds.logging.addFormat(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, run.Run, (*runPrinter).summarise)
+		return cmds.runSpider(args, flags, run.Run, (*runPrinter).summarise)
 	}
 	return command
 }

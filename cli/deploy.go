@@ -19,14 +19,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/jobs/project"
 )
 
-func (a *app) deployCommand() *cobra.Command {
+func (cmds *clientCommands) deployCommand() *cobra.Command {
 	var name, version string
 	command := &cobra.Command{
 		Use:   "deploy FOLDER|FILE",
 		Short: "Send a project to a job server",
 		Long: `Send a project to a job server: a spider file, a folder or zip of them, a Go program built on cli.Main,
 or a Scrapy project's folder or egg. One that is broken is refused, and changes nothing.`,
-		Example: a.examples(`deploy spiders/ --project shop`,
+		Example: cmds.examples(`deploy spiders/ --project shop`,
 			`deploy suppliers.yaml`, `deploy dist/shop-1.0-py3.11.egg --project shop --version 1.0`),
 		Args: argsBetween(1, 1),
 	}
@@ -43,9 +43,9 @@ or a Scrapy project's folder or egg. One that is broken is refused, and changes 
 		if err != nil {
 			return err
 		}
-		printLine(a.stdout, "Deployed version %s of %s, with: %s", version, name, strings.Join(deployed.SpiderNames, ", "))
+		printLine(cmds.stdout, "Deployed version %s of %s, with: %s", version, name, strings.Join(deployed.SpiderNames, ", "))
 		if deployed.Warning != "" {
-			printLine(a.stderr, "Warning: %s.", deployed.Warning)
+			printLine(cmds.stderr, "Warning: %s.", deployed.Warning)
 		}
 		return nil
 	}

@@ -17,7 +17,7 @@ type display struct {
 	out          io.Writer
 	terminal     *os.File     // nil if out is not a terminal
 	log          *slog.Logger // writes to the display
-	logsMessages bool
+	logsMessages bool         // printLine writes to log, as --log-format json requires
 
 	mu   sync.Mutex
 	live string

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -23,7 +22,7 @@ type exportFlags struct {
 	view      crawl.View
 }
 
-func (a *app) exportCommand() *cobra.Command {
+func (cmds *storeCommands) exportCommand() *cobra.Command {
 	var flags exportFlags
 	command := &cobra.Command{
 		Use:   "export [CRAWL] -o FEED",
@@ -32,11 +31,11 @@ func (a *app) exportCommand() *cobra.Command {
 
 A file is written under a hidden name and then takes the place of any that has its name,
 so a reader sees the old one or the new one, whole.`,
-		Example: a.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`,
+		Example: cmds.examples(`export -o items.parquet`, `export suppliers -o 'phones.csv#fields=name,phone'`,
 			`export --changes -o - | head`),
 		Args: argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(flags.outputs) == 0 {
 				return crawl.Usagef("say where the items go, as in: -o items.csv")
@@ -44,7 +43,7 @@ so a reader sees the old one or the new one, whole.`,
 			if v := flags.view; v.History && (v.Changes || v.Window != "") {
 				return crawl.Usagef("--history covers every window; leave out --window and --changes")
 			}
-			return a.withCrawl(args, func(c openedCrawl) error { return a.export(c, flags) })
+			return cmds.stores.withCrawl(args, func(c openedCrawl) error { return cmds.export(c, flags) })
 		},
 	}
 	command.Flags().StringArrayVarP(&flags.outputs, "output", "o", nil, "write to this `FEED`: "+feedKinds+"; may be repeated")
@@ -58,7 +57,7 @@ so a reader sees the old one or the new one, whole.`,
 	return command
 }
 
-func (a *app) export(c openedCrawl, flags exportFlags) error {
+func (cmds *storeCommands) export(c openedCrawl, flags exportFlags) error {
 	view, err := c.View(flags.view)
 	if err != nil {
 		return err
@@ -68,7 +67,7 @@ func (a *app) export(c openedCrawl, flags exportFlags) error {
 		return err
 	}
 	config := feed.Config{
-		Store: view, Home: c.store.Home(), Overwrite: flags.overwrite, Stdout: a.stdout, Log: slog.New(slog.DiscardHandler),
+		Store: view, Home: c.store.Home(), Overwrite: flags.overwrite, Stdout: cmds.stdout, Log: slog.New(slog.DiscardHandler),
 		CABundle: flags.caBundle,
 	}
 	if slices.ContainsFunc(specs, feed.Spec.NeedsS3) {
@@ -79,7 +78,7 @@ func (a *app) export(c openedCrawl, flags exportFlags) error {
 	}
 	done, err := feed.Export(specs, config)
 	for _, d := range done {
-		fmt.Fprintf(a.stderr, "Exported %s to %s.\n", human.Plural(d.Records, "item"), human.Printable(d.Spec.String()))
+		printLine(cmds.stderr, "Exported %s to %s.", human.Plural(d.Records, "item"), d.Spec.String())
 	}
 	return err
 }

@@ -24,7 +24,7 @@ type crawlFlags struct {
 	content              content.Format
 	render               bool
 	cached               bool
-	cachedIn             string // the crawl
+	cachedIn             string // the crawl whose cache --cached reads
 	screenshot           string // the file for a picture of the page that is tried
 }
 

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/extract"
@@ -17,7 +16,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider"
 )
 
-func (a *app) getCommand() *cobra.Command {
+func (cmds *spiderCommands) getCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "get URL|FILE",
 		Short: "Print one page as Markdown, or what a selector matches in it",
@@ -25,7 +24,7 @@ func (a *app) getCommand() *cobra.Command {
 
 The page is fetched as a crawl would fetch it, or read from a saved file. Nothing is stored.
 It exits 1 if the page cannot be had, or if there is nothing to print.`,
-		Example: a.examples(`get https://example.com/docs/intro`, `get saved.html --content text`,
+		Example: cmds.examples(`get https://example.com/docs/intro`, `get saved.html --content text`,
 			`get https://example.com/ --select 'a::attr(href)'`, `get https://app.example.com/ --render --select main`),
 		Args: argsBetween(1, 1),
 	}
@@ -42,30 +41,30 @@ It exits 1 if the page cannot be had, or if there is nothing to print.`,
 	source := set.Bool("source", false, "print the page's own text, such as its HTML")
 	flags.addCached(set)
 	flags.addForOnePage(set)
-	a.logging.addVerbose(set)
-	command.RunE = func(*cobra.Command, []string) error {
+	cmds.logging.addVerbose(set)
+	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *source && (selector != nil || flags.content != "") {
 			return crawl.Usagef("--source prints the whole page; leave out --select and --content")
 		}
-		page, err := a.getPage(command.Flags().Arg(0), flags, *render)
+		page, err := cmds.getPage(args[0], flags, *render)
 		if err != nil {
 			return err
 		} else if *source {
-			return a.printTexts([]string{strings.TrimSuffix(string(extract.New(page).Text()), "\n")})
+			return cmds.printTexts([]string{strings.TrimSuffix(string(extract.New(page).Text()), "\n")})
 		}
 		texts, err := readPage(page, selector, cmp.Or(flags.content, content.Markdown))
 		if err != nil {
 			return err
 		}
-		return a.printTexts(texts)
+		return cmds.printTexts(texts)
 	}
 	return command
 }
 
 // getPage fetches or reads a page. A saved page has no URL.
-func (a *app) getPage(arg string, flags *crawlFlags, render bool) (*crawl.Response, error) {
+func (cmds *spiderCommands) getPage(arg string, flags *crawlFlags, render bool) (*crawl.Response, error) {
 	if flags.cached {
-		return a.cachedPage(arg, flags)
+		return cmds.stores.cachedPage(arg, flags.cachedIn)
 	}
 	var sample run.Sample
 	if err := findSample(&sample, arg); err != nil {
@@ -80,7 +79,7 @@ func (a *app) getPage(arg string, flags *crawlFlags, render bool) (*crawl.Respon
 	case !strings.Contains(arg, "://"):
 		return nil, crawl.Usagef("there is no file %s", arg)
 	}
-	trial, err := a.runTrial(s, flags, run.Sample{})
+	trial, err := cmds.runTrial(s, flags, run.Sample{})
 	if err != nil {
 		return nil, err
 	}
@@ -110,22 +109,22 @@ func readPage(page *crawl.Response, selector *extract.Selector, format content.F
 		}
 	}
 	if selector == nil && texts[0] == "" {
-		return nil, cmp.Or(document.Err(), fmt.Errorf("the page has no text; if its scripts make that, pass --render"))
+		return nil, cmp.Or(document.Err(), errors.New("the page has no text; if its scripts make that, pass --render"))
 	}
 	return texts, document.Err()
 }
 
 // printTexts prints each text on a line, or with a blank line between them if any has several lines.
-func (a *app) printTexts(texts []string) error {
+func (cmds *spiderCommands) printTexts(texts []string) error {
 	all := strings.Join(texts, "\n")
 	if strings.Count(all, "\n") >= len(texts) {
 		all = strings.Join(texts, "\n\n")
 	}
-	if file, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) { // a page must not steer the terminal
-		all = controls.ReplaceAllString(all, "\uFFFD")
+	if asTerminal(cmds.stdout) != nil { // a page must not send escape sequences to the terminal
+		all = controlCharacters.ReplaceAllString(all, "\uFFFD")
 	}
-	_, err := fmt.Fprintln(a.stdout, all)
+	_, err := fmt.Fprintln(cmds.stdout, all)
 	return err
 }
 
-var controls = regexp.MustCompile(`[^\P{Cc}\n\t]`)
+var controlCharacters = regexp.MustCompile(`[^\P{Cc}\n\t]`)

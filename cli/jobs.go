@@ -13,7 +13,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-func (a *app) jobsCommand() *cobra.Command {
+func (cmds *clientCommands) jobsCommand() *cobra.Command {
 	var asJSON, schedules bool
 	var limit int
 	command := &cobra.Command{
@@ -21,7 +21,7 @@ func (a *app) jobsCommand() *cobra.Command {
 		Short: "List a server's jobs",
 		Long: `List a server's jobs: those that run, the pending ones in the order they will start, and the last to end.
 With an id or a filter, it lists those that match, newest first.`,
-		Example: a.examples(`jobs`, `jobs --project shop --state failed --json`, `jobs --schedules`),
+		Example: cmds.examples(`jobs`, `jobs --project shop --state failed --json`, `jobs --schedules`),
 		Args:    argsBetween(0, 1),
 	}
 	set, params := command.Flags(), url.Values{}
@@ -47,15 +47,15 @@ With an id or a filter, it lists those that match, newest first.`,
 		case err != nil:
 			return err
 		case schedules:
-			return printList(a, found.Schedules, asJSON, "schedule", scheduleHeader, scheduleRow)
+			return printList(cmds.console, found.Schedules, asJSON, "schedule", scheduleHeader, scheduleRow)
 		}
-		return printList(a, found.Jobs, asJSON, "job", jobHeader, jobRow)
+		return printList(cmds.console, found.Jobs, asJSON, "job", jobHeader, jobRow)
 	}
 	return command
 }
 
-func printList[T any](a *app, all []T, asJSON bool, noun string, header []string, row func(T) []string) error {
-	rows, encoder := [][]string{header}, rawjson.NewEncoder(a.stdout)
+func printList[T any](out console, all []T, asJSON bool, noun string, header []string, row func(T) []string) error {
+	rows, encoder := [][]string{header}, rawjson.NewEncoder(out.stdout)
 	for _, one := range all {
 		if !asJSON {
 			rows = append(rows, row(one))
@@ -63,9 +63,9 @@ func printList[T any](a *app, all []T, asJSON bool, noun string, header []string
 			return err
 		}
 	}
-	writeRows(a.stdout, rows)
+	writeRows(out.stdout, rows)
 	if len(all) == 0 {
-		fmt.Fprintf(a.stderr, "There is no such %s.\n", noun)
+		fmt.Fprintf(out.stderr, "There is no such %s.\n", noun)
 	}
 	return nil
 }

@@ -11,34 +11,34 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-func (a *app) listCommand() *cobra.Command {
+func (cmds *storeCommands) listCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "list",
 		Short:   "List the crawls in the store",
-		Example: a.examples(`list`, `list --store /var/lib/dogged --json`),
+		Example: cmds.examples(`list`, `list --store /var/lib/dogged --json`),
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.list(asJSON) },
+		RunE:    func(*cobra.Command, []string) error { return cmds.list(asJSON) },
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print each crawl's status, as JSON Lines")
 	return command
 }
 
 // list continues after a crawl that cannot be read, so that one damaged file does not hide the other crawls.
-func (a *app) list(asJSON bool) error {
-	crawls, where, err := a.allCrawls()
+func (cmds *storeCommands) list(asJSON bool) error {
+	crawls, where, err := cmds.stores.allCrawls()
 	if err != nil {
 		return err
 	}
 	if len(crawls) == 0 {
-		fmt.Fprintf(a.stderr, "There is no crawl in %s.\n", where)
+		fmt.Fprintf(cmds.stderr, "There is no crawl in %s.\n", where)
 	}
 	const batchSize = 500 // the first lines of a long list are printed before the rest is read
 	width := len("CRAWL")
 	for _, c := range crawls {
 		width = max(width, utf8.RuneCountInString(c.name))
 	}
-	out := bufio.NewWriter(a.stdout)
+	out := bufio.NewWriter(cmds.stdout)
 	const format = "%-*s  %-11s  %-10s  %-10s  %-10s  %s"
 	if !asJSON && len(crawls) > 0 {
 		printLine(out, format, width, "CRAWL", "STATE", "DONE", "PENDING", "FAILED", "ITEMS")

@@ -10,21 +10,21 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/bridge"
 )
 
-func (a *app) listSpidersCommand() *cobra.Command {
+func (cmds *spiderCommands) listSpidersCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: project.ListCommand, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			spiders := map[string]job.Spider{}
-			for _, s := range a.spiders {
+			for _, s := range cmds.spiders.builtIn {
 				compiled, err := bridge.Compile(s)
 				if err != nil {
 					return err
 				}
 				spiders[s.Name] = project.Describe(compiled)
 			}
-			link := a.job
-			a.job = jobReporter{} // so that no final report overwrites the list
-			return link.writeReport(json.Marshal(spiders))
+			reporter := *cmds.job
+			*cmds.job = jobReporter{} // so that no final report overwrites the list
+			return reporter.writeReport(json.Marshal(spiders))
 		},
 	}
 }

@@ -4,9 +4,10 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/spf13/pflag"
+
 	"github.com/dogged-crawler/dogged/internal/fetch"
 	"github.com/dogged-crawler/dogged/internal/text/suggest"
-	"github.com/spf13/pflag"
 )
 
 // logFlags say how much is logged, and in which format.
@@ -36,9 +37,10 @@ func (f *logFlags) logger(out io.Writer) *slog.Logger {
 }
 
 // newDisplay returns the display of a command that logs. In JSON, its messages are lines of the log too.
-func (a *app) newDisplay() *display {
-	d := newDisplay(a.stderr)
-	if d.log, d.logsMessages = a.logging.logger(d), a.logging.asJSON; a.logging.asJSON {
+func (f *logFlags) newDisplay(stderr io.Writer) *display {
+	d := newDisplay(stderr)
+	d.log, d.logsMessages = f.logger(d), f.asJSON
+	if f.asJSON {
 		d.terminal = nil
 	}
 	return d

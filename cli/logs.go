@@ -15,7 +15,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-func (a *app) logsCommand() *cobra.Command {
+func (cmds *clientCommands) logsCommand() *cobra.Command {
 	var project string
 	var follow bool
 	command := &cobra.Command{
@@ -23,18 +23,18 @@ func (a *app) logsCommand() *cobra.Command {
 		Short: "Print the log of a server's job",
 		Long: `Print a job's log.
 With -f it goes on until the job ends, and exits 0 if that succeeded, 3 if it fell short, and otherwise 1.`,
-		Example: a.examples(`logs -f "$(` + a.program + ` schedule shop suppliers)"`),
+		Example: cmds.examples(`logs -f "$(` + cmds.program + ` schedule shop suppliers)"`),
 		Args:    argsBetween(1, 1),
 	}
 	c := newClient(command)
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "wait for the job to start, and print its log as it grows")
 	command.Flags().StringVar(&project, "project", "", "`NAME` of the job's project, if several have a job with that id")
-	command.RunE = func(_ *cobra.Command, args []string) error { return a.logs(c, args[0], project, follow) }
+	command.RunE = func(_ *cobra.Command, args []string) error { return cmds.logs(c, args[0], project, follow) }
 	return command
 }
 
-func (a *app) logs(c *client, id, project string, follow bool) error {
-	out := a.stdout
+func (cmds *clientCommands) logs(c *client, id, project string, follow bool) error {
+	out := cmds.stdout
 	if asTerminal(out) != nil {
 		out = printableLines{out}
 	}
@@ -61,7 +61,7 @@ func (a *app) logs(c *client, id, project string, follow bool) error {
 		case !follow || j.State == job.Succeeded.String():
 			return nil
 		case j.Outcome != nil:
-			printLine(a.stderr, "The job's outcome is %s: %s", j.State, j.Reason)
+			printLine(cmds.stderr, "The job's outcome is %s: %s", j.State, j.Reason)
 			if j.State == job.Short.String() {
 				return exitCode(exitShort)
 			}

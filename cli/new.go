@@ -15,18 +15,18 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-func (a *app) newCommand() *cobra.Command {
+func newCommand(out console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "new NAME [URL]",
 		Short: "Write a commented spider file to start from",
 		Long: `Write NAME.yaml, a commented spider that runs as it is.
 Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completion.`,
-		Example: a.examples(`new shop https://shop.example.com/`),
+		Example: out.examples(`new shop https://shop.example.com/`),
 		Args:    argsBetween(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := args[0]
 			if strings.Contains(path, "://") {
-				return crawl.Usagef("give the spider a name first, as in: %s new shop URL", a.program)
+				return crawl.Usagef("give the spider a name first, as in: %s new shop URL", out.program)
 			}
 			if !spiderfile.IsFile(path) {
 				path += ".yaml"
@@ -46,7 +46,8 @@ Beside it goes ` + spiderfile.SchemaFile + `, from which editors offer completio
 			if err := writeNewFile(schemaPath, spiderfile.Schema()); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			fmt.Fprintf(a.stderr, "Wrote %s. Edit it, and see what it extracts with: %s try %[1]s\n", shellWord(path), a.program)
+			fmt.Fprintf(out.stderr, "Wrote %s. Edit it, and see what it extracts with: %s try %[1]s\n",
+				shellWord(path), out.program)
 			return nil
 		},
 	}

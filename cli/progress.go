@@ -12,58 +12,59 @@ import (
 
 // runPrinter prints the messages about one run: how it starts, its progress and its summary.
 type runPrinter struct {
-	*app
+	stores          *storeSet
+	hints           hints
 	display         *display
 	started         time.Time
 	itemsBefore     crawl.ItemCounts
 	alreadyFinished bool // the crawl was finished before this run
 }
 
-func (p *runPrinter) begin(b *run.StartInfo) (ended func()) {
-	status, err := b.Status()
+func (p *runPrinter) begin(info *run.StartInfo) (ended func()) {
+	status, err := info.Status()
 	if err != nil { // the run is about to meet this error too, and will report it
 		return func() {}
 	}
 	q := status.Requests
 	p.itemsBefore = status.Items
-	if b.SpiderChanged {
+	if info.SpiderChanged {
 		versions := ""
-		if now := status.Runs[len(status.Runs)-1].Version; now != b.VersionBefore {
-			versions = fmt.Sprintf(" (version %s, then %s)", b.VersionBefore, now)
+		if now := status.Runs[len(status.Runs)-1].Version; now != info.VersionBefore {
+			versions = fmt.Sprintf(" (version %s, then %s)", info.VersionBefore, now)
 		}
 		p.display.printLine("The spider has changed since the last run%s.", versions)
 	}
-	if b.Abandoned != "" {
-		p.display.printLine("Window %s was not finished, and is abandoned.", b.Abandoned)
+	if info.Abandoned != "" {
+		p.display.printLine("Window %s was not finished, and is abandoned.", info.Abandoned)
 	}
-	if b.Replay {
+	if info.Replay {
 		return func() {}
 	}
-	p.alreadyFinished = q.Left() == 0 && !b.Interrupted && !b.FirstRun && !b.Loading && !b.Waits
+	p.alreadyFinished = q.Left() == 0 && !info.Interrupted && !info.FirstRun && !info.Loading && !info.Waits
 	counts := fmt.Sprintf("%s done, %s pending, %s stored",
 		human.Number(q.Done), human.Number(q.Pending), human.Plural(status.Items.Distinct(), "item"))
 	switch {
 	case p.alreadyFinished:
 		return func() {}
-	case b.Peers > 0:
+	case info.Peers > 0:
 		p.display.printLine("Joining crawl %s, which has %s: %s.",
-			status.Crawl, human.Plural(int64(b.Peers), "other worker"), counts)
-	case b.FirstRun:
+			status.Crawl, human.Plural(int64(info.Peers), "other worker"), counts)
+	case info.FirstRun:
 		p.display.printLine("Starting crawl %s.", status.Crawl)
-	case b.NewWindow:
-		p.display.printLine("Starting window %s of crawl %s.", b.Window, status.Crawl)
-	case b.Interrupted:
+	case info.NewWindow:
+		p.display.printLine("Starting window %s of crawl %s.", info.Window, status.Crawl)
+	case info.Interrupted:
 		p.display.printLine("Resuming crawl %s, which was interrupted: recovered %s in flight; %s.",
-			status.Crawl, human.Plural(b.Recovered, "request"), counts)
+			status.Crawl, human.Plural(info.Recovered, "request"), counts)
 	default:
 		p.display.printLine("Resuming crawl %s: %s.", status.Crawl, counts)
 	}
-	p.display.printLine("Scope: %s", b.Scope)
+	p.display.printLine("Scope: %s", info.Scope)
 
-	return background.Go(func(done <-chan struct{}) { p.watch(b, status, done) })
+	return background.Go(func(done <-chan struct{}) { p.watch(info, status, done) })
 }
 
-func (p *runPrinter) watch(b *run.StartInfo, status *crawl.Status, done <-chan struct{}) {
+func (p *runPrinter) watch(info *run.StartInfo, status *crawl.Status, done <-chan struct{}) {
 	live, interval := p.display.terminal != nil, 10*time.Second
 	if live {
 		interval = 200 * time.Millisecond
@@ -77,7 +78,7 @@ func (p *runPrinter) watch(b *run.StartInfo, status *crawl.Status, done <-chan s
 			return
 		case <-time.After(interval):
 		}
-		status, err := b.Status()
+		status, err := info.Status()
 		if err != nil {
 			continue
 		}
@@ -134,4 +135,9 @@ func describePauses(paused []crawl.Pause, now time.Time) string {
 		return fmt.Sprintf(" | paused %v: %s", paused[0].Until.Sub(now).Round(time.Second), paused[0].Host)
 	}
 	return fmt.Sprintf(" | %d hosts paused", len(paused))
+}
+
+func (p *runPrinter) warnOfGrowth(name, pattern string) {
+	p.display.printLine("Warning: %s keeps growing the queue, as an endless calendar or facets do.", pattern)
+	p.display.printLine("  To drop it: %s", p.hints.dropPattern(name, pattern))
 }

@@ -17,22 +17,22 @@ type pruneFlags struct {
 	dry    bool
 }
 
-func (a *app) pruneCommand() *cobra.Command {
+func (cmds *storeCommands) pruneCommand() *cobra.Command {
 	var f pruneFlags
 	command := &cobra.Command{
 		Use:   "prune [CRAWL] --keep N",
 		Short: "Remove old windows from the store",
 		Long: `Remove the requests, items and cached pages of old windows, and give the space back.
 A window that a feed still needs is kept. What the feeds have written is left alone.`,
-		Example: a.examples(`prune suppliers --keep 7`, `prune --keep 2 --forget-feed trial.csv`),
+		Example: cmds.examples(`prune suppliers --keep 7`, `prune --keep 2 --forget-feed trial.csv`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if f.keep < 1 {
 				return crawl.Usagef("say how many of the newest windows to keep, as in --keep 2; 'export --changes' needs two")
 			}
-			return a.withCrawl(args, func(c openedCrawl) error { return a.prune(c, f) })
+			return cmds.stores.withCrawl(args, func(c openedCrawl) error { return cmds.prune(c, f) })
 		},
 	}
 	command.Flags().IntVar(&f.keep, "keep", 0, "keep the `N` newest finished windows, and all that are newer")
@@ -42,7 +42,7 @@ A window that a feed still needs is kept. What the feeds have written is left al
 	return command
 }
 
-func (a *app) prune(c openedCrawl, f pruneFlags) error {
+func (cmds *storeCommands) prune(c openedCrawl, f pruneFlags) error {
 	forgotten := map[string]bool{}
 	for _, text := range f.forget {
 		name, err := feed.FindStoredName(&feed.Config{Store: c, Home: c.store.Home()}, text)
@@ -57,7 +57,7 @@ func (a *app) prune(c openedCrawl, f pruneFlags) error {
 	}
 	list := cmp.Or(strings.Join(labels, ", "), "none")
 	if f.dry {
-		fmt.Fprintf(a.stdout, "Windows that would be pruned: %s. Nothing was changed.\n", list)
+		fmt.Fprintf(cmds.stdout, "Windows that would be pruned: %s. Nothing was changed.\n", list)
 		return holdErr
 	}
 	for name := range forgotten {
@@ -65,12 +65,12 @@ func (a *app) prune(c openedCrawl, f pruneFlags) error {
 			return err
 		}
 	}
-	keepsDoubtful, err := feed.AnyNeedsRemovals(c)
+	needsRemovals, err := feed.AnyNeedsRemovals(c)
 	if err != nil {
 		return err
 	}
 	before, err := c.Size()
-	if err = cmp.Or(err, c.Prune(labels, keepsDoubtful)); err != nil {
+	if err = cmp.Or(err, c.Prune(labels, needsRemovals)); err != nil {
 		return err
 	}
 	after, err := c.Size()
@@ -78,7 +78,7 @@ func (a *app) prune(c openedCrawl, f pruneFlags) error {
 	if c.store.Shared() {
 		size = "The store's tables take %.1f MB, from %.1f MB; PostgreSQL keeps the room inside them for new rows."
 	}
-	fmt.Fprintf(a.stdout, "Windows pruned: %s. "+size+"\n", list, float64(after)/1e6, float64(before)/1e6)
+	fmt.Fprintf(cmds.stdout, "Windows pruned: %s. "+size+"\n", list, float64(after)/1e6, float64(before)/1e6)
 	return cmp.Or(err, holdErr)
 }
 

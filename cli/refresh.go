@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) refreshCommand() *cobra.Command {
+func (cmds *storeCommands) refreshCommand() *cobra.Command {
 	var reason string
 	var force bool
 	command := &cobra.Command{
@@ -15,15 +15,15 @@ func (a *app) refreshCommand() *cobra.Command {
 		Short: "Open the next window, to crawl the site again",
 		Long: `Open the next window: a new pass over the site, which the next crawl command works.
 The items of earlier windows stay, so 'export --changes' can say what differs.`,
-		Example: a.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
+		Example: cmds.examples(`refresh suppliers --reason 'the spring catalogue is out'`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withCrawl(args, func(c openedCrawl) error {
+			return cmds.stores.withCrawl(args, func(c openedCrawl) error {
 				label, err := c.Refresh(time.Now(), reason, force)
 				if err == nil {
-					fmt.Fprintf(a.stdout, "Opened window %s of crawl %s. Run its crawl command to work it.\n", label, c.name)
+					fmt.Fprintf(cmds.stdout, "Opened window %s of crawl %s. Run its crawl command to work it.\n", label, c.name)
 				}
 				return err
 			})

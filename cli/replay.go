@@ -7,7 +7,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-func (a *app) replayCommand() *cobra.Command {
+func (cmds *spiderCommands) replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay SPIDER.yaml",
 		Short: "Run a changed spider over the cached pages, with no network",
@@ -15,16 +15,16 @@ func (a *app) replayCommand() *cobra.Command {
 
 An item that comes out differently gets a new revision. Links that are new wait for the next crawl command.
 A page on which the spider fails is left as it was.`,
-		Example: a.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
+		Example: cmds.examples(`replay suppliers.yaml`, `replay suppliers.yaml --name suppliers -o suppliers.jsonl`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeSpider,
+		ValidArgsFunction: cmds.spiders.complete,
 	}
 	flags := addCrawlFlags(command.Flags(), "max-depth", "max-url", "max-data", "overwrite", "s3-endpoint",
 		"ca-bundle", "max-links", "max-nodes", "max-yield", "handler-timeout")
-	a.logging.addFormat(command.Flags())
+	cmds.logging.addFormat(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runSpider(args, flags, run.Replay, (*runPrinter).summariseReplay)
+		return cmds.runSpider(args, flags, run.Replay, (*runPrinter).summariseReplay)
 	}
 	return command
 }

@@ -64,15 +64,15 @@ func (l requestLine) String() string {
 	return human.Printable(text)
 }
 
-func (a *app) requestsCommand() *cobra.Command {
+func (cmds *storeCommands) requestsCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "requests [CRAWL]",
 		Short:   "List a crawl's requests, also while it runs",
-		Example: a.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
+		Example: cmds.examples(`requests --state failed`, `requests suppliers --url '*/supplier/*' --json`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 	}
 	var selector sweep.Selector
 	addFilterFlags(command.Flags(), &selector)
@@ -80,11 +80,11 @@ func (a *app) requestsCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		now := time.Now()
 		filter := crawl.Filter{States: selector.States(), Match: func(r *crawl.Request) bool { return selector.Match(r, now) }}
-		return a.withCrawl(args, func(c openedCrawl) error {
+		return cmds.stores.withCrawl(args, func(c openedCrawl) error {
 			if err := c.checkNames(&selector); err != nil {
-				fmt.Fprintf(a.stderr, "%s: %v\n", a.program, err) // only a warning, since an empty list is still correct
+				fmt.Fprintf(cmds.stderr, "%s: %v\n", cmds.program, err) // only a warning, since an empty list is still correct
 			}
-			out := bufio.NewWriter(a.stdout)
+			out := bufio.NewWriter(cmds.stdout)
 			encoder, none := rawjson.NewEncoder(out), true
 			err := c.EachRequest(filter, func(r *crawl.Request) error {
 				none = false
@@ -95,7 +95,7 @@ func (a *app) requestsCommand() *cobra.Command {
 				return err
 			})
 			if none && err == nil {
-				fmt.Fprintln(a.stderr, "No request matches.")
+				fmt.Fprintln(cmds.stderr, "No request matches.")
 			}
 			return cmp.Or(err, out.Flush())
 		})

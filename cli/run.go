@@ -6,7 +6,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
@@ -20,30 +19,26 @@ import (
 // never touched, so it takes no physical memory.
 const heapFloor = 12 << 20
 
-type runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
-
-// spiderFor is findSpider for a command that has --content.
-func (a *app) spiderFor(args []string, flags *crawlFlags) (*spider.Spider, error) {
-	switch {
-	case flags.content == "" && !flags.render:
-		return a.findSpider(args)
-	case len(args) > 0 && strings.Contains(args[0], "://"):
-		s := spider.ForURL(args[0], flags.content)
-		if flags.render {
-			s.RenderAll()
-		}
-		return s, nil
-	case flags.render:
-		return nil, crawl.Usagef("--render is for a URL, which starts with https:// or http://; in a spider file, give a page render: true")
-	}
-	return nil, crawl.Usagef("--content is for a URL, which starts with https:// or http://; in a spider file, give a field such as "+
-		"content: {content: %s}", flags.content)
+// spiderCommands are the commands that run a spider, on a whole crawl or on one page.
+type spiderCommands struct {
+	console
+	spiders spiderSet
+	stores  *storeSet
+	hints   hints
+	logging *logFlags
+	job     *jobReporter
 }
 
-// runSpider finds the spider that args name and runs it with start. Afterwards summarise prints the summary, and reports
-// whether the run fell short.
-func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summarise func(*runPrinter, *run.Report) bool) error {
-	spider, err := a.spiderFor(args, flags)
+type (
+	// runFunc is run.Run or run.Replay.
+	runFunc func(context.Context, *spider.Spider, options.Options, run.Hooks) (*run.Report, error)
+	// summaryFunc prints the summary of a run, and reports whether the run fell short.
+	summaryFunc func(*runPrinter, *run.Report) (short bool)
+)
+
+// runSpider finds the spider that args name, runs it with start, and prints the summary.
+func (cmds *spiderCommands) runSpider(args []string, flags *crawlFlags, start runFunc, summarise summaryFunc) error {
+	spider, err := cmds.spiders.findWithFlags(args, flags)
 	if err != nil {
 		return err
 	}
@@ -52,19 +47,19 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 		return err
 	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
-	display := a.newDisplay()
-	options.Store, options.Log = a.store, display.log
-	if len(args) > 0 && !slices.Contains(a.spiderNames(), args[0]) { // a URL or a spider file, which names no store
-		options.Store = a.commonStore()
+	display := cmds.logging.newDisplay(cmds.stderr)
+	options.Store, options.Log = cmds.stores.flag, display.log
+	if len(args) > 0 && !slices.Contains(cmds.spiders.names(), args[0]) { // a URL or a spider file, which names no store
+		options.Store = cmds.stores.common()
 	}
 	ctx, signalled := watchSignals(display, "Finishing the pages in flight.")
 
-	printer := &runPrinter{app: a, display: display, started: time.Now()}
+	printer := &runPrinter{stores: cmds.stores, hints: cmds.hints, display: display, started: time.Now()}
 	report, err := start(ctx, spider, options, run.Hooks{
-		Stdout: display.wrap(a.stdout), ItemsFile: a.job.itemsPath, RetryFailed: a.job.retry, OnGrowth: printer.warnOfGrowth,
-		Pacer: a.job.pacer, Command: a.commandToStore(spider),
-		OnStart: func(b *run.StartInfo) func() {
-			stopShowing, stopReporting := printer.begin(b), a.job.reportPeriodically(b.Status)
+		Stdout: display.wrap(cmds.stdout), ItemsFile: cmds.job.itemsPath, RetryFailed: cmds.job.retry, Pacer: cmds.job.pacer,
+		Command: cmds.commandToStore(spider), OnGrowth: printer.warnOfGrowth,
+		OnStart: func(info *run.StartInfo) func() {
+			stopShowing, stopReporting := printer.begin(info), cmds.job.reportPeriodically(info.Status)
 			return func() {
 				stopShowing()
 				stopReporting()
@@ -73,14 +68,14 @@ func (a *app) runSpider(args []string, flags *crawlFlags, start runFunc, summari
 	})
 	code := signalled()
 	if errors.As(err, new(*crawl.StoreError)) && code != 0 { // a signal ended the run's wait for the store
-		display.printLine("%s: %v", a.program, err)
+		display.printLine("%s: %v", cmds.program, err)
 		return code
 	}
 	if err != nil {
 		return err
 	}
-	a.job.setCounts(report.Status)
-	a.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
+	cmds.job.setCounts(report.Status)
+	cmds.job.report.Reason = cmp.Or(string(report.Ending), report.Shortfall)
 	switch short := summarise(printer, report); {
 	case report.Ending == run.Cancelled:
 		return code

@@ -30,13 +30,13 @@ var scheduleSwitches = []struct{ name, param, usage string }{
 	{"paused", "_paused", "with --cron, add no job until the schedule is saved again without this, or resumed in the dashboard"},
 }
 
-func (a *app) scheduleCommand() *cobra.Command {
+func (cmds *clientCommands) scheduleCommand() *cobra.Command {
 	var arguments, settings []string
 	command := &cobra.Command{
 		Use:   "schedule PROJECT SPIDER",
 		Short: "Put a job in a server's queue, once or by cron",
 		Long:  "Put a job in a server's queue, and print its id. It is on disk when this returns.",
-		Example: a.examples(`schedule shop suppliers -a url=https://example.com/ --priority 5`,
+		Example: cmds.examples(`schedule shop suppliers -a url=https://example.com/ --priority 5`,
 			`schedule shop suppliers --cron '30 2 * * *' --zone Europe/Berlin --name nightly`),
 		Args: argsBetween(2, 2),
 	}
@@ -74,12 +74,12 @@ func (a *app) scheduleCommand() *cobra.Command {
 			}
 			params.Set(name, value)
 		}
-		return a.schedule(c, params)
+		return cmds.schedule(c, params)
 	}
 	return command
 }
 
-func (a *app) schedule(c *client, params url.Values) error {
+func (cmds *clientCommands) schedule(c *client, params url.Values) error {
 	repeats := params.Has("_cron")
 	if !repeats && slices.ContainsFunc([]string{"_zone", "_schedule", "_same_window", "_paused"}, params.Has) ||
 		repeats && params.Has("jobid") {
@@ -88,7 +88,7 @@ func (a *app) schedule(c *client, params url.Values) error {
 	if !repeats {
 		scheduled, err := c.post("/schedule.json", params)
 		if err == nil {
-			fmt.Fprintln(a.stdout, human.Printable(scheduled.JobID))
+			fmt.Fprintln(cmds.stdout, human.Printable(scheduled.JobID))
 		}
 		return err
 	}
@@ -97,12 +97,12 @@ func (a *app) schedule(c *client, params url.Values) error {
 		return err
 	}
 	if s := saved.Schedule; s.Paused {
-		printLine(a.stdout, "Schedule %s is paused.", s.Name)
+		printLine(cmds.stdout, "Schedule %s is paused.", s.Name)
 	} else {
-		printLine(a.stdout, "Schedule %s is next due at %s.", s.Name, s.Next.Format(timeWithOffset))
+		printLine(cmds.stdout, "Schedule %s is next due at %s.", s.Name, s.Next.Format(timeWithOffset))
 	}
 	if saved.Warning != "" {
-		printLine(a.stderr, "Warning: %s.", saved.Warning)
+		printLine(cmds.stderr, "Warning: %s.", saved.Warning)
 	}
 	return nil
 }

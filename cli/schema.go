@@ -6,14 +6,14 @@ import (
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func schemaCommand(out console) *cobra.Command {
 	return &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of spider files",
-		Example: a.examples(`schema > ` + spiderfile.SchemaFile),
+		Example: out.examples(`schema > ` + spiderfile.SchemaFile),
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := a.stdout.Write(spiderfile.Schema())
+			_, err := out.stdout.Write(spiderfile.Schema())
 			return err
 		},
 	}

@@ -11,21 +11,20 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run/scrapy"
 	"github.com/dogged-crawler/dogged/internal/sys/child"
 )
 
-func (a *app) scrapyCommand() *cobra.Command {
+func scrapyCommand(out console, stores *storeSet) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "scrapy [flags] crawl SPIDER|runspider FILE [SCRAPY'S OWN ARGUMENTS]",
 		Short: "Run an unchanged Scrapy spider so that it survives a kill",
 		Long: `Run an unchanged Scrapy spider with its queue, items, cookies and state in the store.
 After a crash, a kill or Ctrl-C, run the same command again: its feeds get each item once.
 These flags go before crawl or runspider. What follows is Scrapy's own command line.`,
-		Example: a.examples(`scrapy crawl quotes -O quotes.json`, `scrapy runspider quotes.py -a tag=life -o quotes.csv`,
+		Example: out.examples(`scrapy crawl quotes -O quotes.json`, `scrapy runspider quotes.py -a tag=life -o quotes.csv`,
 			`scrapy --store postgres://db/crawls crawl quotes`),
 	}
 	set := command.Flags()
@@ -50,12 +49,12 @@ These flags go before crawl or runspider. What follows is Scrapy's own command l
 		}
 		// These go in the environment and not as -s, because a store's URL may hold a password.
 		scrapyProcess.Env = append(scrapyProcess.Env, "DOGGED_LAUNCH_NAME="+*name, "DOGGED_LAUNCH_WINDOW="+*window,
-			"DOGGED_LAUNCH_STORE="+cmp.Or(a.store, os.Getenv("DOGGED_STORE")))
+			"DOGGED_LAUNCH_STORE="+cmp.Or(stores.flag, os.Getenv("DOGGED_STORE")))
 		if *overwrite {
 			scrapyProcess.Env = append(scrapyProcess.Env, "DOGGED_LAUNCH_OVERWRITE=1")
 		}
 		scrapyProcess.Output, scrapyProcess.Errors = os.Stdout, os.Stderr
-		if !term.IsTerminal(int(os.Stdin.Fd())) {
+		if asTerminal(os.Stdin) == nil {
 			scrapyProcess.Input = os.Stdin
 		}
 		return runToEnd(scrapyProcess)
@@ -63,7 +62,7 @@ These flags go before crawl or runspider. What follows is Scrapy's own command l
 	return command
 }
 
-// runToEnd runs a command in this process's stead: it passes signals on, and ends as the command does.
+// runToEnd runs a child process, forwards signals to it, and returns its exit code as an error.
 func runToEnd(command *child.Command) error {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -79,7 +78,7 @@ func runToEnd(command *child.Command) error {
 		}
 	}()
 	state := process.Wait()
-	const bySignal, byCtrlC = 128, 130 // Python exits with the second after either signal
+	const bySignal, byCtrlC = 128, 130 // Python exits with byCtrlC after SIGTERM too
 	if n := first.Load(); n != 0 && (state.ExitCode() == byCtrlC || !state.Exited()) {
 		return exitCode(bySignal + n)
 	}
@@ -90,13 +89,13 @@ func runToEnd(command *child.Command) error {
 }
 
 // scrapyQueueCommand is what the Scrapy add-on starts, and talks to over standard input and output.
-func (a *app) scrapyQueueCommand() *cobra.Command {
+func scrapyQueueCommand(out console, stores *storeSet, logging *logFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: "scrapy-queue", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			signal.Ignore(os.Interrupt, syscall.SIGTERM) // Scrapy decides when to stop, and has pages to commit until then
 			return scrapy.Serve(context.Background(), scrapy.Config{
-				In: os.Stdin, Out: a.stdout, Store: a.commonStore(), Log: a.logging.logger(a.stderr),
+				In: os.Stdin, Out: out.stdout, Store: stores.common(), Log: logging.logger(out.stderr),
 				Abandoned: func() { os.Exit(1) },
 			})
 		},

@@ -63,7 +63,7 @@ func parseShare(text string) (job.Shares, error) {
 	return job.Shares{project: n}, err
 }
 
-func (a *app) serveCommand() *cobra.Command {
+func serveCommand(out console, stores *storeSet, logging *logFlags) *cobra.Command {
 	var file string
 	command := &cobra.Command{
 		Use:   "serve",
@@ -72,7 +72,7 @@ func (a *app) serveCommand() *cobra.Command {
 
 An upload runs code, so any address but loopback needs DOGGED_USERNAME and DOGGED_PASSWORD.
 Scrapyd's config files and variables are read too. After a kill, the same command carries on.`,
-		Example: a.examples(`serve`, `serve --slots 8 --share 3 --python /srv/venv/bin/python`,
+		Example: out.examples(`serve`, `serve --slots 8 --share 3 --python /srv/venv/bin/python`,
 			`serve --listen :6800 --store postgres://db/crawls`),
 		Args: cobra.NoArgs,
 	}
@@ -83,9 +83,7 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 	serveFlag(f, "slots", "run `N` jobs at once; 0 only takes them in (default 4 for each CPU)",
 		parseCount, func(c *server.Config, n int) { c.Slots = n })
 	serveFlag(f, "share", "while another project waits, let each have `N` slots; PROJECT=N sets it for one",
-		parseShare, func(c *server.Config, share job.Shares) {
-			maps.Copy(c.Shares, share)
-		})
+		parseShare, func(c *server.Config, share job.Shares) { maps.Copy(c.Shares, share) })
 	f.text("python", "`PATH` of the Python, with Scrapy, that runs eggs (default python3)",
 		func(c *server.Config) *string { return &c.Python })
 	f.toggle("resume-eggs", "let eggs resume after a kill, unless DOGGED_RESUME is false",
@@ -104,18 +102,17 @@ Scrapyd's config files and variables are read too. After a kill, the same comman
 		units.ParseSize, func(c *server.Config, n int) { c.MaxUpload = int64(n) })
 	f.text("node", "`NAME` of this server (default the machine's)", func(c *server.Config) *string { return &c.Node })
 	serveFlag(f, "lease", "on PostgreSQL, the time `D` within which others take over from a silent server (default 15s)",
-		units.ParseDuration,
-		func(c *server.Config, d time.Duration) { c.Lease = d })
+		units.ParseDuration, func(c *server.Config, d time.Duration) { c.Lease = d })
 	f.text("tls-cert", "serve HTTPS with the certificate in this `FILE`", func(c *server.Config) *string { return &c.TLSCert })
 	f.text("tls-key", "`FILE` with the certificate's key", func(c *server.Config) *string { return &c.TLSKey })
 	f.set.StringVar(&file, "config", "", "read this scrapyd.conf `FILE`, in place of the usual ones")
-	command.RunE = func(*cobra.Command, []string) error { return a.serve(file, f) }
-	a.logging.addFormat(command.Flags())
+	command.RunE = func(*cobra.Command, []string) error { return serve(out, logging, stores.common(), file, f) }
+	logging.addFormat(command.Flags())
 	return command
 }
 
-func (a *app) serve(file string, flags *serveFlags) error {
-	at, err := store.Locate(a.commonStore())
+func serve(out console, logging *logFlags, location, file string, flags *serveFlags) error {
+	at, err := store.Locate(location)
 	if err != nil {
 		return err
 	}
@@ -126,7 +123,7 @@ func (a *app) serve(file string, flags *serveFlags) error {
 	for _, change := range flags.changes {
 		change(config)
 	}
-	display := a.newDisplay()
+	display := logging.newDisplay(out.stderr)
 	for _, note := range notes {
 		display.printLine("Note: %s.", note)
 	}
@@ -134,7 +131,7 @@ func (a *app) serve(file string, flags *serveFlags) error {
 	ctx, signalled := watchSignals(display, "Stopping the running jobs, which start again first next time.")
 	err = server.Serve(ctx, config, func(url string) {
 		display.printLine("Serving the store %s, with %s, at:", at, human.Plural(int64(config.Slots), "slot"))
-		fmt.Fprintln(a.stdout, url)
+		fmt.Fprintln(out.stdout, url)
 	})
 	if code := signalled(); err == nil && code != 0 {
 		return code

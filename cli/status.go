@@ -17,33 +17,33 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+func (cmds *storeCommands) statusCommand() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "status [CRAWL]",
 		Short:   "Show how far a crawl has come, also while it runs",
-		Example: a.examples(`status`, `status suppliers --json`),
+		Example: cmds.examples(`status`, `status suppliers --json`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withCrawl(args, func(c openedCrawl) error {
+			return cmds.stores.withCrawl(args, func(c openedCrawl) error {
 				status, err := c.status()
 				for i, g := range status.Growing {
-					status.Growing[i].Sweep = a.dropCommand(c.name, g.Pattern)
+					status.Growing[i].Sweep = cmds.hints.dropPattern(c.name, g.Pattern)
 				}
 				coverage, coverageErr := c.Coverage()
 				switch err = cmp.Or(err, coverageErr); {
 				case err != nil:
 					return err
 				case asJSON:
-					return rawjson.NewEncoder(a.stdout).Encode(struct {
+					return rawjson.NewEncoder(cmds.stdout).Encode(struct {
 						*crawl.Status
 						*crawl.Coverage
 					}{status, coverage})
 				}
-				defer printCoverage(a.stdout, coverage)
-				return a.printStatus(status)
+				defer printCoverage(cmds.stdout, coverage)
+				return cmds.printStatus(status)
 			})
 		},
 	}
@@ -63,9 +63,9 @@ func resolveFeedNames(status *crawl.Status, at *store.Store) {
 	}
 }
 
-func (a *app) printStatus(s *crawl.Status) error {
+func (cmds *storeCommands) printStatus(s *crawl.Status) error {
 	const maxLines = 5
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	w := tabwriter.NewWriter(cmds.stdout, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%s\t%s\n", label, human.Printable(fmt.Sprintf(format, args...)))
 	}
@@ -94,13 +94,13 @@ func (a *app) printStatus(s *crawl.Status) error {
 		row("Cache", "%s, %s of them unchanged", human.Plural(q.Cached, "page"), human.Number(q.NotModified))
 	}
 	if q.Failed > 0 {
-		row("Failures", "%s; see %s", failureList(s.Failures), a.commandLine("requests", s.Crawl, "--state", "failed"))
+		row("Failures", "%s; see %s", failureList(s.Failures), cmds.hints.commandLine("requests", s.Crawl, "--state", "failed"))
 	}
 	if q.Repeating > 0 && q.Dropped > 0 {
-		row("Repeating", "%s dropped; see %s", human.Plural(q.Repeating, "link"), a.listRepeatingCommand(s.Crawl))
+		row("Repeating", "%s dropped; see %s", human.Plural(q.Repeating, "link"), cmds.hints.listRepeating(s.Crawl))
 	}
 	if q.Unread > 0 {
-		row("Not HTML", "%s not read; see %s", human.Plural(q.Unread, "page"), a.listUnreadCommand(s.Crawl))
+		row("Not HTML", "%s not read; see %s", human.Plural(q.Unread, "page"), cmds.hints.listUnread(s.Crawl))
 	}
 	for _, g := range s.Growing {
 		row("Growing", "%s keeps growing the queue, lately by %.200s", g.Pattern, g.Latest)
@@ -110,7 +110,7 @@ func (a *app) printStatus(s *crawl.Status) error {
 		row("Paused", "%s until %s: %s", p.Host, human.Clock(p.Until), p.Reason)
 	}
 	if len(s.Paused) > 0 {
-		row("", "to lift a pause: %s", a.commandLine("unpause", s.Crawl))
+		row("", "to lift a pause: %s", cmds.hints.commandLine("unpause", s.Crawl))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Counters))[:min(len(s.Counters), 4*maxLines)] {
 		row("Counter", "%s = %s", name, human.Number(s.Counters[name]))

@@ -6,14 +6,15 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/text/secret"
-	"github.com/spf13/pflag"
 )
 
 // commandToStore returns this process's command line for the dashboard to show, or "" if the process is a job.
-func (a *app) commandToStore(s *spider.Spider) string {
-	if a.job.reportPath != "" {
+func (cmds *spiderCommands) commandToStore(s *spider.Spider) string {
+	if cmds.job.reportPath != "" {
 		return ""
 	}
 	o := s.Options
@@ -25,7 +26,7 @@ func (a *app) commandToStore(s *spider.Spider) string {
 var homePage = regexp.MustCompile(`^https?://[^/?#]+/?$`)
 
 // maskedCommand returns a command line as it may be stored and shown, with *** in place of its secrets. With
-// hideArguments, every argument of the spider counts as one, unless it is the URL of a home page.
+// hideArguments, every argument of the spider counts as a secret, unless it is the URL of a home page.
 func maskedCommand(args []string, hideArguments bool) string {
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addCrawlFlags(set)

@@ -47,8 +47,8 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	if q.Failed > 0 {
 		say("Failed: %s.", failureList(r.Failures))
 		p.printExamples(r, crawl.Failed)
-		say("  To list them:      %s", p.commandLine("requests", r.Crawl, "--state", "failed"))
-		say("  To try them again: %s, then the same crawl command", p.commandLine("retry", r.Crawl))
+		say("  To list them:      %s", p.hints.commandLine("requests", r.Crawl, "--state", "failed"))
+		say("  To try them again: %s, then the same crawl command", p.hints.commandLine("retry", r.Crawl))
 	}
 	if q.Dropped > 0 {
 		say("Dropped: %s.", human.Number(q.Dropped))
@@ -66,7 +66,7 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 			human.Plural(q.TooLong, "link"), human.Number(int64(r.Options.MaxURL)))
 	}
 	if len(r.Outputs) == 0 && r.Items.Stored > 0 {
-		say("The items are in the store. To write them out: %s", p.commandLine("export", r.Crawl, "-o", "items.jsonl"))
+		say("The items are in the store. To write them out: %s", p.hints.commandLine("export", r.Crawl, "-o", "items.jsonl"))
 	}
 	if q.NotModified > 0 && !p.alreadyFinished {
 		say("Unchanged, and taken from the cache: %s.", human.Plural(q.NotModified, "page"))
@@ -86,14 +86,14 @@ func (p *runPrinter) printSkipped(r *run.Report) {
 	say, q := p.display.printLine, r.Requests
 	if q.Repeating > 0 && q.Dropped > 0 {
 		say("Stopped at %s whose URL keeps repeating itself, as /a/a/a/ does.", human.Plural(q.Repeating, "link"))
-		say("  To list them:       %s", p.listRepeatingCommand(r.Crawl))
-		say("  To bring them back: %s", p.retryRepeatingCommand(r.Crawl))
+		say("  To list them:       %s", p.hints.listRepeating(r.Crawl))
+		say("  To bring them back: %s", p.hints.retryRepeating(r.Crawl))
 	}
 	for _, g := range r.Growing[:min(len(r.Growing), maxExamples)] {
 		p.warnOfGrowth(r.Crawl, g.Pattern)
 	}
 	if len(r.Growing) > maxExamples {
-		say("To see all %d growing patterns: %s", len(r.Growing), p.commandLine("status", r.Crawl))
+		say("To see all %d growing patterns: %s", len(r.Growing), p.hints.commandLine("status", r.Crawl))
 	}
 	for _, name := range slices.Sorted(maps.Keys(crawl.Notes)) {
 		if n := r.Counters[name]; n > 0 {
@@ -103,7 +103,7 @@ func (p *runPrinter) printSkipped(r *run.Report) {
 	}
 	if q.Unread > 0 {
 		say("Not read as HTML: %s, such as images or archives.", human.Plural(q.Unread, "page"))
-		say("  To list them: %s", p.listUnreadCommand(r.Crawl))
+		say("  To list them: %s", p.hints.listUnread(r.Crawl))
 	}
 }
 
@@ -114,11 +114,11 @@ func (p *runPrinter) printNextSteps(r *run.Report) {
 		say("Nothing is lost: once the cause is mended, the same command delivers the rest.")
 	case p.alreadyFinished:
 		if r.Options.Window == "" {
-			say("To crawl the site again: %s, then the same crawl command", p.commandLine("refresh", r.Crawl))
+			say("To crawl the site again: %s, then the same crawl command", p.hints.commandLine("refresh", r.Crawl))
 		} else {
 			say("To crawl the site again: the same command with a new --window")
 		}
-		say("To start afresh: %s, then the same crawl command with --overwrite", p.commandLine("delete", r.Crawl))
+		say("To start afresh: %s, then the same crawl command with --overwrite", p.hints.commandLine("delete", r.Crawl))
 	case r.Ending == run.Cancelled:
 		say("Run the same command to carry on.")
 	case r.Ending == run.PageLimit:
@@ -128,18 +128,18 @@ func (p *runPrinter) printNextSteps(r *run.Report) {
 			say("  %s is paused until %s: %s", pause.Host, human.Clock(pause.Until), pause.Reason)
 		}
 		say("Run the same command after %s, or with a longer --patience.", human.Clock(r.Paused[0].Until))
-		say("To try again sooner: %s, then the same crawl command", p.commandLine("unpause", r.Crawl))
+		say("To try again sooner: %s, then the same crawl command", p.hints.commandLine("unpause", r.Crawl))
 	case r.Ending == run.Waiting:
 		say("The rest is held back by a Crawl-delay or a not-before time. Run the same command later, or with a longer --patience.")
-		say("To read robots.txt again: %s", p.commandLine("unpause", r.Crawl))
-		say("To lift not-before times: %s", p.commandLine("retry", r.Crawl, "--state", "pending"))
+		say("To read robots.txt again: %s", p.hints.commandLine("unpause", r.Crawl))
+		say("To lift not-before times: %s", p.hints.commandLine("retry", r.Crawl, "--state", "pending"))
 	}
 }
 
 func (p *runPrinter) printExamples(r *run.Report, state crawl.State) {
 	enough, shown := errors.New("enough"), 0
 	// The examples are optional, so an error here is ignored.
-	_ = p.withCrawl([]string{r.Crawl}, func(c openedCrawl) error {
+	_ = p.stores.withCrawl([]string{r.Crawl}, func(c openedCrawl) error {
 		return c.EachRequest(crawl.Filter{States: []crawl.State{state}}, func(request *crawl.Request) error {
 			p.display.printLine("  %.200s: %.300s", request.URL, request.Reason)
 			shown++

@@ -31,7 +31,7 @@ func addSweepFlags(set *pflag.FlagSet, reason *string, dry *bool) {
 	set.BoolVar(dry, "dry-run", false, "give a count and examples, and change nothing")
 }
 
-func (a *app) sweepCommand() *cobra.Command {
+func (cmds *storeCommands) sweepCommand() *cobra.Command {
 	var f sweepFlags
 	requests := &cobra.Command{
 		Use:   "requests [--name CRAWL] FILTERS (--drop | --retry | --priority N)",
@@ -40,10 +40,13 @@ func (a *app) sweepCommand() *cobra.Command {
 
 Without --state, it is for failed requests with --retry or --category, and otherwise for pending ones.
 It never touches a request in flight. After a kill, the same command carries on.`,
-		Example: a.examples(`sweep requests --url '*/calendar/*' --drop --dry-run`, `sweep requests --label detail --priority 5`,
-			`sweep requests --sweep 3 --retry     # undoes the drops of sweep 3`, `sweep requests --rules nightly.yaml`),
+		Example: cmds.examples(
+			`sweep requests --url '*/calendar/*' --drop --dry-run`,
+			`sweep requests --label detail --priority 5`,
+			`sweep requests --sweep 3 --retry     # undoes the drops of sweep 3`,
+			`sweep requests --rules nightly.yaml`),
 		Args: argsBetween(0, 0),
-		RunE: func(*cobra.Command, []string) error { return a.sweep(&f) },
+		RunE: func(*cobra.Command, []string) error { return cmds.sweep(&f) },
 	}
 	f.addShared(requests)
 	set := requests.Flags()
@@ -61,10 +64,10 @@ It never touches a request in flight. After a kill, the same command carries on.
 	command := &cobra.Command{
 		Use: "sweep", Short: "Change many requests or jobs at once, safely", Example: requests.Example, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return crawl.Usagef("say what to sweep: %s sweep requests, or %[1]s sweep jobs", a.program)
+			return crawl.Usagef("say what to sweep: %s sweep requests, or %[1]s sweep jobs", cmds.program)
 		},
 	}
-	command.AddCommand(requests, a.sweepJobsCommand())
+	command.AddCommand(requests, cmds.sweepJobsCommand())
 	return command
 }
 
@@ -82,7 +85,7 @@ func (f *sweepFlags) rules() ([]*sweep.Rule, string, error) {
 	return rules, cmp.Or(f.reason, reason), err
 }
 
-func (a *app) sweep(f *sweepFlags) error {
+func (cmds *storeCommands) sweep(f *sweepFlags) error {
 	rules, reason, err := f.rules()
 	if err != nil {
 		return err
@@ -91,25 +94,25 @@ func (a *app) sweep(f *sweepFlags) error {
 	if f.name != "" {
 		args = []string{f.name}
 	}
-	return a.withCrawl(args, func(c openedCrawl) error {
+	return cmds.stores.withCrawl(args, func(c openedCrawl) error {
 		for i, rule := range rules {
 			if err := c.checkNames(&rule.Selector); err != nil && f.file == "" {
 				return err
 			} else if err != nil { // only a warning: a rules file is reused for windows that may lack some of its labels
-				fmt.Fprintf(a.stderr, "%s: rule %d: %v\n", a.program, i+1, err)
+				fmt.Fprintf(cmds.stderr, "%s: rule %d: %v\n", cmds.program, i+1, err)
 			}
 		}
 		plan := sweep.NewPlan(rules)
 		plan.Reason, plan.DryRun = reason, f.dry
 		var result sweep.RequestResult
-		err := a.runSweep("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+		err := cmds.runSweep("request", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
 			result, err = sweep.Requests(ctx, c, plan, report)
 			return result.Progress, err
 		})
 		if err != nil {
 			return err
 		}
-		return a.reportSweep(c, rules, result, f.dry)
+		return cmds.reportSweep(c, rules, result, f.dry)
 	})
 }
 
@@ -123,31 +126,32 @@ func describeAction(a sweep.Action) string {
 	return "given priority " + strconv.Itoa(*a.Priority)
 }
 
-func (a *app) reportSweep(c openedCrawl, rules []*sweep.Rule, r sweep.RequestResult, dry bool) error {
+func (cmds *storeCommands) reportSweep(c openedCrawl, rules []*sweep.Rule, r sweep.RequestResult, dry bool) error {
 	what := "changed"
 	if len(rules) == 1 {
 		what = describeAction(rules[0].Action)
 	}
-	a.printSweepSummary("request", what, r.Progress)
+	cmds.printSweepSummary("request", what, r.Progress)
 	var dropped, retried bool
 	for i, rule := range rules {
 		if len(rules) > 1 {
-			printLine(a.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), describeAction(rule.Action))
+			printLine(cmds.stdout, "  rule %d: %s %s", i+1, human.Number(r.ByRule[i]), describeAction(rule.Action))
 		}
 		dropped, retried = dropped || rule.Drop && r.Changed > 0, retried || rule.Retry && r.Changed > 0
 	}
 	if dry {
 		for _, e := range r.Examples {
-			printLine(a.stdout, "  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
+			printLine(cmds.stdout, "  %-7s  %s  %.200s", e.Request.State, e.Request.Label, e.Request.URL)
 		}
 		return nil
 	}
 	if dropped {
-		printLine(a.stdout, "To undo the drop: %s", a.commandLine("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10)))
+		undo := cmds.hints.commandLine("retry", c.name, "--sweep", strconv.FormatInt(r.ID, 10))
+		printLine(cmds.stdout, "To undo the drop: %s", undo)
 	}
 	status, err := c.status()
 	if retried && status.State != crawl.Running {
-		printLine(a.stdout, "Run the crawl command to carry on.")
+		printLine(cmds.stdout, "Run the crawl command to carry on.")
 	}
 	return err
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/sweep"
 )
 
-func (a *app) sweepJobsCommand() *cobra.Command {
+func (cmds *storeCommands) sweepJobsCommand() *cobra.Command {
 	var plan job.Plan
 	command := &cobra.Command{
 		Use:   "jobs FILTERS (--drop | --retry | --priority N | --undo N)",
@@ -26,11 +26,11 @@ func (a *app) sweepJobsCommand() *cobra.Command {
 
 Without --state, it is for failed and short jobs with --retry, and otherwise for pending ones.
 It never touches a job that is running. After a kill, the same command carries on.`,
-		Example: a.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`,
+		Example: cmds.examples(`sweep jobs --project shop --arg 'url=*/calendar/*' --drop --dry-run`,
 			`sweep jobs --spider suppliers --retry`,
 			`sweep jobs --undo 3`),
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.sweepJobs(&plan) },
+		RunE: func(*cobra.Command, []string) error { return cmds.sweepJobs(&plan) },
 	}
 	set := command.Flags()
 	set.SortFlags = false
@@ -50,11 +50,11 @@ It never touches a job that is running. After a kill, the same command carries o
 	return command
 }
 
-func (a *app) sweepJobs(plan *job.Plan) error {
+func (cmds *storeCommands) sweepJobs(plan *job.Plan) error {
 	if err := plan.Normalize(); err != nil {
 		return &crawl.UsageError{Err: err}
 	}
-	at, err := store.Locate(a.commonStore())
+	at, err := store.Locate(cmds.stores.common())
 	if err != nil {
 		return err
 	}
@@ -70,21 +70,20 @@ func (a *app) sweepJobs(plan *job.Plan) error {
 		return err
 	}
 	var s sweep.Result[*job.Job]
-	err = a.runSweep("job", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
+	err = cmds.runSweep("job", func(ctx context.Context, report func(sweep.Progress)) (_ sweep.Progress, err error) {
 		s, err = jobs.Sweep(ctx, plan, report)
 		return s.Progress, err
 	})
 	if err != nil {
 		return err
 	}
-	a.printSweepSummary("job", plan.Action(), s.Progress)
-	for _, j := range s.Examples {
-		if plan.Dry {
-			printLine(a.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
+	cmds.printSweepSummary("job", plan.Action(), s.Progress)
+	if plan.Dry {
+		for _, j := range s.Examples {
+			printLine(cmds.stdout, "  %-7s  %.40s  %s  %s", j.State, j.ID, j.Project, j.Spider)
 		}
-	}
-	if (plan.Drop || plan.Priority != nil && !plan.Retry) && !plan.Dry && s.Changed > 0 {
-		fmt.Fprintln(a.stdout, "To undo it:", a.commandLine("sweep", "jobs", "--undo", strconv.FormatInt(s.ID, 10)))
+	} else if (plan.Drop || plan.Priority != nil && !plan.Retry) && s.Changed > 0 {
+		fmt.Fprintln(cmds.stdout, "To undo it:", cmds.hints.commandLine("sweep", "jobs", "--undo", strconv.FormatInt(s.ID, 10)))
 	}
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // runSweep calls run and shows the sweep's progress. A signal stops the sweep between two steps.
-func (a *app) runSweep(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
-	d := newDisplay(a.stderr)
+func (c console) runSweep(noun string, run func(context.Context, func(sweep.Progress)) (sweep.Progress, error)) error {
+	d := newDisplay(c.stderr)
 	show, interval := func(line string) { d.printLine("%s", line) }, 5*time.Second
 	if d.terminal != nil {
 		show, interval = d.setLive, 200*time.Millisecond
@@ -33,13 +33,13 @@ func (a *app) runSweep(noun string, run func(context.Context, func(sweep.Progres
 }
 
 // printSweepSummary prints the summary of a sweep. A dry run is recognised by its ID of 0.
-func (a *app) printSweepSummary(noun, action string, p sweep.Progress) {
+func (c console) printSweepSummary(noun, action string, p sweep.Progress) {
 	switch count := human.Plural(p.Changed, noun); {
 	case p.ID == 0:
-		fmt.Fprintf(a.stdout, "%s would be %s. Nothing was changed.\n", count, action)
+		fmt.Fprintf(c.stdout, "%s would be %s. Nothing was changed.\n", count, action)
 	case p.Resumed:
-		fmt.Fprintf(a.stdout, "%s %s (sweep %d, carried on from an earlier run).\n", count, action, p.ID)
+		fmt.Fprintf(c.stdout, "%s %s (sweep %d, carried on from an earlier run).\n", count, action, p.ID)
 	default:
-		fmt.Fprintf(a.stdout, "%s %s (sweep %d).\n", count, action, p.ID)
+		fmt.Fprintf(c.stdout, "%s %s (sweep %d).\n", count, action, p.ID)
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/secret"
 )
 
-func (a *app) tryCommand() *cobra.Command {
+func (cmds *spiderCommands) tryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "try SPIDER.yaml [URL|FILE]",
 		Short: "Print what a spider makes of one page",
@@ -30,14 +30,14 @@ func (a *app) tryCommand() *cobra.Command {
 
 The page is fetched as a crawl would fetch it, or read from a saved file. By default it is the first seed.
 Nothing is stored. It exits 1 if the page would fail.`,
-		Example: a.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`,
+		Example: cmds.examples(`try shop.yaml`, `try shop.yaml https://shop.example.com/product/7 --as detail`,
 			`try shop.yaml saved.html --as detail --json`),
 		Args: argsBetween(0, 2),
 
-		ValidArgsFunction: a.completeSpider,
+		ValidArgsFunction: cmds.spiders.complete,
 	}
-	if len(a.spiders) > 0 {
-		command.Use = "try [" + strings.Join(a.spiderNames(), "|") + "|SPIDER.yaml] [URL|FILE]"
+	if len(cmds.spiders.builtIn) > 0 {
+		command.Use = "try [" + strings.Join(cmds.spiders.names(), "|") + "|SPIDER.yaml] [URL|FILE]"
 	}
 	set, flags := command.Flags(), &crawlFlags{}
 	var sample run.Sample
@@ -51,7 +51,7 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	flags.addArguments(set)
 	flags.addCached(set)
 	flags.addForOnePage(set)
-	a.logging.addVerbose(set)
+	cmds.logging.addVerbose(set)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if *data != "" {
 			var object map[string]json.RawMessage
@@ -60,14 +60,14 @@ Nothing is stored. It exits 1 if the page would fail.`,
 			}
 			sample.Data, _ = rawjson.Marshal(object) // cannot fail, since the object was just parsed from JSON
 		}
-		trial, err := a.try(args, flags, sample)
+		trial, err := cmds.try(args, flags, sample)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = rawjson.NewEncoder(a.stdout).Encode(trialJSON(trial))
+			err = rawjson.NewEncoder(cmds.stdout).Encode(newTriedPage(trial))
 		} else {
-			printTrial(a.stdout, trial)
+			printTrial(cmds.stdout, trial)
 		}
 		if trial.Err != nil {
 			return fmt.Errorf("the page would fail: %w", trial.Err)
@@ -77,11 +77,12 @@ Nothing is stored. It exits 1 if the page would fail.`,
 	return command
 }
 
-func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
-	if len(a.spiders) == 1 && len(args) == 1 && args[0] != a.spiders[0].Name && !spiderfile.IsFile(args[0]) {
-		args = []string{a.spiders[0].Name, args[0]}
+func (cmds *spiderCommands) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
+	// A program with one spider may be given only the page.
+	if names := cmds.spiders.names(); len(names) == 1 && len(args) == 1 && args[0] != names[0] && !spiderfile.IsFile(args[0]) {
+		args = []string{names[0], args[0]}
 	}
-	spider, err := a.spiderFor(args[:min(len(args), 1)], flags)
+	spider, err := cmds.spiders.findWithFlags(args[:min(len(args), 1)], flags)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 	case flags.cached && len(args) < 2:
 		return nil, crawl.Usagef("--cached needs the page's URL")
 	case flags.cached:
-		if sample.Cached, err = a.cachedPage(args[1], flags); err != nil {
+		if sample.Cached, err = cmds.stores.cachedPage(args[1], flags.cachedIn); err != nil {
 			return nil, err
 		}
 	case len(args) == 2:
@@ -97,15 +98,15 @@ func (a *app) try(args []string, flags *crawlFlags, sample run.Sample) (*run.Tri
 			return nil, err
 		}
 	}
-	return a.runTrial(spider, flags, sample)
+	return cmds.runTrial(spider, flags, sample)
 }
 
-func (a *app) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
+func (cmds *spiderCommands) runTrial(spider *spider.Spider, flags *crawlFlags, sample run.Sample) (*run.Trial, error) {
 	given, err := flags.options()
 	if err != nil {
 		return nil, err
 	}
-	display := a.newDisplay()
+	display := cmds.logging.newDisplay(cmds.stderr)
 	given.Log = display.log
 	ctx, signalled := watchSignals(display, "Stopping.")
 	var hooks run.Hooks

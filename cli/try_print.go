@@ -42,7 +42,7 @@ type triedPage struct {
 	Error     string         `json:"error,omitempty"`
 }
 
-func trialJSON(t *run.Trial) triedPage {
+func newTriedPage(t *run.Trial) triedPage {
 	page := triedPage{
 		URL: t.Page.URL, Label: t.Page.Request.Label, Items: []triedItem{},
 		Requests: []triedRequest{}, Unmatched: t.Trace.Unmatched(), Hints: t.Trace.Hints(), Warnings: t.Warnings,
@@ -57,7 +57,8 @@ func trialJSON(t *run.Trial) triedPage {
 	}
 	for _, r := range t.Links {
 		shown := triedRequest{
-			r.URL, cmp.Or(r.Method, http.MethodGet), r.Label, r.Priority, string(r.Body), r.Data, r.Download, !t.OutOfScope[r],
+			URL: r.URL, Method: cmp.Or(r.Method, http.MethodGet), Label: r.Label, Priority: r.Priority,
+			Body: string(r.Body), Data: r.Data, Download: r.Download, InScope: !t.OutOfScope[r],
 		}
 		if r.Label == crawl.SitemapLabel {
 			shown.Data = nil
@@ -72,7 +73,7 @@ func trialJSON(t *run.Trial) triedPage {
 
 func printTrial(out io.Writer, t *run.Trial) {
 	heading := func(format string, args ...any) { fmt.Fprintln(out); printLine(out, format, args...) }
-	page := trialJSON(t)
+	page := newTriedPage(t)
 	printLine(out, "%s, as %s", page.URL, page.Label)
 	heading("%s", human.Plural(int64(len(page.Items)), "item"))
 	for _, item := range page.Items {
@@ -87,9 +88,8 @@ func printTrial(out io.Writer, t *run.Trial) {
 		if !r.InScope {
 			words = append(words, "(out of scope)")
 		}
-		printLine(out, "  %s", strings.Join(slices.DeleteFunc(words, func(word string) bool {
-			return word == "" || word == http.MethodGet
-		}), " "))
+		words = slices.DeleteFunc(words, func(word string) bool { return word == "" || word == http.MethodGet })
+		printLine(out, "  %s", strings.Join(words, " "))
 	}
 	switch {
 	case t.Unread != "":

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,26 +17,26 @@ import (
 	"github.com/dogged-crawler/dogged/internal/weburl"
 )
 
-func (a *app) unpauseCommand() *cobra.Command {
-	u := &unpauser{app: a}
+func (cmds *storeCommands) unpauseCommand() *cobra.Command {
+	u := &unpauser{stdout: cmds.stdout}
 	var checks bool
 	command := &cobra.Command{
 		Use:   "unpause [CRAWL]",
 		Short: "Lift the pauses of a crawl's hosts",
 		Long: `Lift the pauses of a crawl's hosts, forget the pace that rate limits have taught, and have robots.txt read again.
 A running crawl goes on within a second; otherwise the next crawl command does. A host that still refuses is paused again.`,
-		Example: a.examples(`unpause`, `unpause suppliers --host '*.example.com'`, `unpause --check`),
+		Example: cmds.examples(`unpause`, `unpause suppliers --host '*.example.com'`, `unpause --check`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			switch {
 			case checks && len(args) > 0:
 				return crawl.Usagef("--check is for the link checker's pauses, and takes no crawl")
 			case checks:
-				err = u.unpauseChecks()
+				err = u.unpauseChecks(cmds.stores.common())
 			default:
-				err = a.withCrawl(args, func(c openedCrawl) error { return u.unpause(c.Crawl) })
+				err = cmds.stores.withCrawl(args, func(c openedCrawl) error { return u.unpause(c.Crawl) })
 			}
 			if err != nil {
 				return err
@@ -54,7 +55,7 @@ A running crawl goes on within a second; otherwise the next crawl command does. 
 
 // unpauser lifts the pauses of the hosts that match its globs, or of all hosts if it has none.
 type unpauser struct {
-	*app
+	stdout          io.Writer
 	globs           []weburl.HostGlob
 	matched, lifted int64
 }
@@ -71,7 +72,7 @@ func (u *unpauser) unpause(c *store.Crawl) error {
 	const maxListed = 20
 	err := c.Unpause(u.match, func(h crawl.Host) {
 		if u.lifted++; u.lifted <= maxListed {
-			fmt.Fprintf(u.stdout, "%s\n", human.Printable(h.Name+" "+describeHold(h)))
+			printLine(u.stdout, "%s %s", h.Name, describeHold(h))
 		}
 	})
 	if err != nil || u.matched == 0 {
@@ -83,8 +84,8 @@ func (u *unpauser) unpause(c *store.Crawl) error {
 // checkCrawlName matches the names of the link checker's crawls. In a shared store, those are among the user's own.
 var checkCrawlName = regexp.MustCompile(`^check(-[0-9a-f]{8})?$`)
 
-func (u *unpauser) unpauseChecks() error {
-	at, err := store.Locate(u.commonStore())
+func (u *unpauser) unpauseChecks(location string) error {
+	at, err := store.Locate(location)
 	if err != nil {
 		return err
 	}
@@ -112,8 +113,7 @@ func describeHold(h crawl.Host) string {
 		holds = append(holds, fmt.Sprintf("was slowed to a request every %v", h.Pace.Round(time.Millisecond)))
 	}
 	if h.CrawlDelay > 0 {
-		holds = append(holds,
-			fmt.Sprintf("had a Crawl-delay of %v, which holds for as long as robots.txt has it", h.CrawlDelay))
+		holds = append(holds, fmt.Sprintf("had a Crawl-delay of %v, which holds for as long as robots.txt has it", h.CrawlDelay))
 	}
 	return strings.Join(holds, ", and ")
 }

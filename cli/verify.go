@@ -9,31 +9,31 @@ import (
 	"github.com/dogged-crawler/dogged/internal/text/human"
 )
 
-func (a *app) verifyCommand() *cobra.Command {
+func (cmds *storeCommands) verifyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "verify [CRAWL]",
 		Short: "Check a crawl's store and its feeds",
 		Long: `Check the invariants of a crawl's store, and that each feed holds its items once.
 It changes nothing, and exits 1 if it finds a problem.`,
-		Example: a.examples(`verify suppliers`),
+		Example: cmds.examples(`verify suppliers`),
 		Args:    argsBetween(0, 1),
 
-		ValidArgsFunction: a.completeCrawl,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.withCrawl(args, a.verify) },
+		ValidArgsFunction: cmds.stores.completeCrawl,
+		RunE:              func(_ *cobra.Command, args []string) error { return cmds.stores.withCrawl(args, cmds.verify) },
 	}
 }
 
-func (a *app) verify(c openedCrawl) error {
+func (cmds *storeCommands) verify(c openedCrawl) error {
 	violations, err := c.Verify()
 	for _, violation := range violations {
-		fmt.Fprintln(a.stdout, "problem:", human.Printable(violation))
+		printLine(cmds.stdout, "problem: %s", violation)
 	}
 	if err != nil {
 		return err
 	}
 	problems := int64(len(violations))
 	if problems == 0 {
-		fmt.Fprintf(a.stdout, "ok: the store of crawl %s is consistent\n", c.name)
+		fmt.Fprintf(cmds.stdout, "ok: the store of crawl %s is consistent\n", c.name)
 	}
 	findings, err := feed.Verify(&feed.Config{Store: c, Home: c.store.Home()})
 	if err != nil {
@@ -43,7 +43,7 @@ func (a *app) verify(c openedCrawl) error {
 		if finding.Verdict == feed.Problem {
 			problems++
 		}
-		fmt.Fprintf(a.stdout, "%s: %s\n", finding.Verdict, human.Printable(finding.Text))
+		printLine(cmds.stdout, "%s: %s", finding.Verdict, finding.Text)
 	}
 	if problems > 0 {
 		return fmt.Errorf("crawl %s has %s", c.name, human.Plural(problems, "problem"))

@@ -25,12 +25,12 @@ func version() string {
 	return options.Version + " (" + details + ")"
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(out console) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print dogged's version, and how this program was built",
-		Example: a.examples(`version`),
+		Example: out.examples(`version`),
 		Args:    cobra.NoArgs,
-		Run:     func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, "dogged", version()) },
+		Run:     func(*cobra.Command, []string) { fmt.Fprintln(out.stdout, "dogged", version()) },
 	}
 }

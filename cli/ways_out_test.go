@@ -120,7 +120,7 @@ func (o *lockedOutput) Write(p []byte) (int, error) {
 func wantExit(t *testing.T, spiders []*dogged.Spider, code int, part string, args ...string) {
 	t.Helper()
 	var out lockedOutput
-	got := (&app{program: "dogged", spiders: spiders, stdout: &out, stderr: &out}).run(args)
+	got := (&app{console: console{"dogged", &out, &out}, spiders: spiders}).run(args)
 	if got != code || !strings.Contains(out.text.String(), part) {
 		t.Errorf("%q: exit %d, want %d and %q\n%s", args, got, code, part, &out.text)
 	}
@@ -243,7 +243,7 @@ func TestUnpause(t *testing.T) {
 
 	limited.Store(true)
 	var out lockedOutput
-	(&app{program: "dogged", stdout: &out, stderr: &out}).run([]string{"check", url, "--recursive"})
+	(&app{console: console{"dogged", &out, &out}}).run([]string{"check", url, "--recursive"})
 	wantExit(t, nil, 0, "Unpaused 1 host", "unpause", "--check")
 	wantExit(t, nil, 0, "No host was paused", "unpause", "--check")
 }

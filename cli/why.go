@@ -4,10 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dogged-crawler/dogged/internal/crawl"
 	"github.com/dogged-crawler/dogged/internal/run/lookup"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
-	"github.com/spf13/cobra"
 )
 
 // whyReport is what the why command prints as JSON.
@@ -15,7 +16,7 @@ type whyReport struct {
 	URL      string `json:"url"`
 	Accepted bool   `json:"accepted"`
 	*lookup.Absence
-	// DuplicateOf is the URL of the request that stands for URL, if that is another.
+	// DuplicateOf is the URL of the request that stands for URL, if the two differ.
 	DuplicateOf    string       `json:"duplicate_of,omitzero"`
 	Request        *requestLine `json:"request,omitzero"`
 	Redirects      []int        `json:"redirects,omitzero"`
@@ -24,20 +25,22 @@ type whyReport struct {
 	DuplicateItems int64        `json:"duplicate_items,omitzero"`
 }
 
-func (a *app) whyCommand() *cobra.Command {
+func (cmds *storeCommands) whyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "why [CRAWL] URL",
-		Short:   "Say what became of a URL, or which rule keeps it out",
-		Example: a.examples(`why https://example.com/docs/missing.html`, `why suppliers https://example.com/supplier/7 --json`),
-		Args:    argsBetween(1, 2),
+		Use:   "why [CRAWL] URL",
+		Short: "Say what became of a URL, or which rule keeps it out",
+		Example: cmds.examples(
+			`why https://example.com/docs/missing.html`,
+			`why suppliers https://example.com/supplier/7 --json`),
+		Args: argsBetween(1, 2),
 
-		ValidArgsFunction: a.completeCrawl,
+		ValidArgsFunction: cmds.stores.completeCrawl,
 	}
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
 	name := command.Flags().String("name", "", "the `CRAWL`, in place of the first argument")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		last := len(args) - 1
-		return a.withLookup(append(strings.Fields(*name), args[:last]...), func(_ openedCrawl, c *lookup.Crawl) error {
+		return cmds.stores.withLookup(append(strings.Fields(*name), args[:last]...), func(_ openedCrawl, c *lookup.Crawl) error {
 			answer, err := c.Why(args[last])
 			if err != nil {
 				return err
@@ -46,28 +49,18 @@ func (a *app) whyCommand() *cobra.Command {
 				if report.Accepted {
 					report.describe(answer.History)
 				}
-				return rawjson.NewEncoder(a.stdout).Encode(report)
+				return rawjson.NewEncoder(cmds.stdout).Encode(report)
 			}
 			if headline := answer.Headline(); headline != "" {
-				printLine(a.stdout, "%s", headline)
+				printLine(cmds.stdout, "%s", headline)
 			}
 			for _, fact := range answer.Facts() {
-				printLine(a.stdout, "%-10s %s", fact.Name, fact.Text)
+				printLine(cmds.stdout, "%-10s %s", fact.Name, fact.Text)
 			}
 			return nil
 		})
 	}
 	return command
-}
-
-func (a *app) withLookup(args []string, use func(openedCrawl, *lookup.Crawl) error) error {
-	return a.withCrawl(args, func(c openedCrawl) error {
-		byURL, err := lookup.New(c.Crawl)
-		if err != nil {
-			return err
-		}
-		return use(c, byURL)
-	})
 }
 
 func (w *whyReport) describe(h *crawl.History) {
