@@ -40,7 +40,7 @@ type Seed struct {
 
 func (s *Spider) compileSeeds(compiled *spider.Spider) error {
 	for _, url := range s.Start {
-		if s.Handlers[crawl.StartLabel] == nil {
+		if s.checkLabel(crawl.StartLabel) != nil {
 			return fmt.Errorf("it has no handler named %q, to which its start URLs go", crawl.StartLabel)
 		}
 		compiled.Seeds = append(compiled.Seeds, seed.Source{Request: template.Request{URL: url}})
