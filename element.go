@@ -41,7 +41,11 @@ func (e Element) unlock() {
 // selectors caches compiled selectors. It is bounded because a handler may build selectors from the pages that it crawls.
 var selectors, _ = lru.New[string, *extract.Selector](1024)
 
+// compile returns nil for the zero Element, and for a bad selector, which also fails the page.
 func (e Element) compile(selector string) *extract.Selector {
+	if e.page == nil {
+		return nil
+	}
 	compiled, ok := selectors.Get(selector)
 	if !ok {
 		var err error
@@ -102,7 +106,7 @@ func (e Element) All(selector string) []Element {
 func (e Element) Follow(selector, label string) {
 	e = e.lock()
 	defer e.unlock()
-	if e.page.fail(e.page.spider.checkLabel(label)) == nil {
+	if e.page != nil && e.page.fail(e.page.spider.checkLabel(label)) == nil {
 		e.page.builder.Follow(e.matches(selector), label)
 	}
 }
@@ -111,7 +115,9 @@ func (e Element) Follow(selector, label string) {
 func (e Element) Download(selector, itemType string) {
 	e = e.lock()
 	defer e.unlock()
-	e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
+	if e.page != nil {
+		e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
+	}
 }
 
 // HTML returns the element's markup.

@@ -56,3 +56,19 @@ func TestWhatAHandlerKeepsNeverChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingCellIsEmpty(t *testing.T) {
+	spider := &dogged.Spider{Name: "cells", Handlers: dogged.Handlers{"start": func(_ context.Context, p *dogged.Page) error {
+		cell := p.Table("table")[0]["Missing"]
+		cell.Follow("a", "start")
+		cell.Download("a", "")
+		if cell.Text("b.unseen")+cell.Attr("a.unseen", "href") != "" || cell.Exists("") || cell.All("i.unseen") != nil {
+			t.Error("the cell is not empty")
+		}
+		return nil
+	}}}
+	trial, err := dogged.Try(t.Context(), spider, dogged.Sample{Body: []byte(`<table><tr><th>Name<tr><td><a href="/a">A</a></table>`)})
+	if err != nil || len(trial.Requests) > 0 {
+		t.Errorf("got %v and the error %v", trial.Requests, err)
+	}
+}
