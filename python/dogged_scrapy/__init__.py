@@ -18,5 +18,5 @@ __all__ = ["Addon"]
 
 class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
-        # A project, a spider or a -s that sets EXTENSIONS replaces the whole of that, and not this.
+        # A project, a spider or a -s that sets EXTENSIONS replaces that whole setting, but leaves EXTENSIONS_BASE alone.
         settings["EXTENSIONS_BASE"][Extension] = 0

@@ -91,9 +91,9 @@ class _Jars(defaultdict[Any, CookieJar]):
         def clear_and_note(domain: str | None = None, path: str | None = None, name: str | None = None) -> None:
             cleared = [(domain, path, name)] if name is not None else [(c.domain, c.path, c.name) for c in jar]
             clear(domain, path, name)
-            for place in cleared:
-                if place[2] not in jar._cookies.get(place[0], {}).get(place[1], {}):
-                    self.changed[(key, *place)] = None
+            for identity in cleared:  # its domain, path and name
+                if identity[2] not in jar._cookies.get(identity[0], {}).get(identity[1], {}):
+                    self.changed[(key, *identity)] = None
 
         jar.set_cookie, jar.clear = set_and_note, clear_and_note
         return self[key]

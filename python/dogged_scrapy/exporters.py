@@ -1,4 +1,4 @@
-"""Has Scrapy's own exporters write each item apart, so that dogged only has to join the bytes."""
+"""Has Scrapy's own exporters write each item separately, so that dogged only has to join the bytes."""
 
 from __future__ import annotations
 

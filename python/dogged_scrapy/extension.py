@@ -26,7 +26,7 @@ class Extension:
                 "To share a crawl between processes, give them one postgres:// store"
             )
         arguments: dict[str, Any] = {}
-        _learn_arguments(crawler, arguments)
+        _find_arguments(crawler, arguments)
 
         class SpidersScheduler(Scheduler):
             spider_arguments = arguments
@@ -41,16 +41,16 @@ class Extension:
         return cls(crawler)
 
 
-def _learn_arguments(crawler: Crawler, arguments: dict[str, Any]) -> None:
+def _find_arguments(crawler: Crawler, arguments: dict[str, Any]) -> None:
     """Finds the arguments that the spider was given, which are a part of the crawl's name. Scrapy does not keep them."""
     if getattr(crawler, "spider", None) is None:  # before Scrapy 2.11, the spider is yet to be made
         create = crawler._create_spider
 
-        def create_and_learn(*args: Any, **kwargs: Any) -> Any:
+        def create_and_record(*args: Any, **kwargs: Any) -> Any:
             arguments.update(kwargs)
             return create(*args, **kwargs)
 
-        crawler._create_spider = create_and_learn  # type: ignore[method-assign]
+        crawler._create_spider = create_and_record  # type: ignore[method-assign]
         return
     frame = inspect.currentframe()
     while frame and not (frame.f_code.co_name in ("crawl", "crawl_async") and frame.f_locals.get("self") is crawler):

@@ -29,11 +29,11 @@ _BATCH_ID = re.compile(r"%\(batch_id\)(?:0(\d+))?[dis]")
 
 
 class Feed:
-    def __init__(self, crawler: Crawler, scrapys: Any, uri: str, options: dict[str, Any]) -> None:
+    def __init__(self, crawler: Crawler, feed_exporter: Any, uri: str, options: dict[str, Any]) -> None:
         self._crawler, self.uri, self._options = crawler, uri, options
-        self.filter = scrapys.filters[uri]
-        exporter = scrapys.exporters[options["format"]]
-        storage = scrapys.storages.get(urlparse(uri).scheme, scrapys.storages["file"])
+        self.filter = feed_exporter.filters[uri]
+        exporter = feed_exporter.exporters[options["format"]]
+        storage = feed_exporter.storages.get(urlparse(uri).scheme, feed_exporter.storages["file"])
         if storage is not FileFeedStorage:
             self._refuse("does not go to a local file")
         if not exporters.is_known(exporter):
@@ -96,15 +96,15 @@ class Feeds:
     def __init__(self, crawler: Crawler) -> None:
         assert crawler.extensions
         self._feeds: list[Feed] = []
-        scrapys = find(FeedExporter, crawler.extensions.middlewares)
-        if scrapys is None:
+        feed_exporter = find(FeedExporter, crawler.extensions.middlewares)
+        if feed_exporter is None:
             return
-        if type(scrapys) is not FeedExporter:
-            refuse(f"the feeds are written by {type(scrapys).__name__}, which dogged cannot resume; {_ELSEWHERE}")
-        crawler.signals.disconnect(scrapys.open_spider, signals.spider_opened)
-        crawler.signals.disconnect(scrapys.close_spider, signals.spider_closed)
-        crawler.signals.disconnect(scrapys.item_scraped, signals.item_scraped)
-        self._feeds = [Feed(crawler, scrapys, uri, options) for uri, options in scrapys.feeds.items()]
+        if type(feed_exporter) is not FeedExporter:
+            refuse(f"the feeds are written by {type(feed_exporter).__name__}, which dogged cannot resume; {_ELSEWHERE}")
+        crawler.signals.disconnect(feed_exporter.open_spider, signals.spider_opened)
+        crawler.signals.disconnect(feed_exporter.close_spider, signals.spider_closed)
+        crawler.signals.disconnect(feed_exporter.item_scraped, signals.item_scraped)
+        self._feeds = [Feed(crawler, feed_exporter, uri, options) for uri, options in feed_exporter.feeds.items()]
 
     def messages(self, opened: Message) -> list[Message]:
         time = datetime.fromtimestamp(opened["opened"] / 1e6, timezone.utc)

@@ -38,12 +38,12 @@ class Items:
         self._key = [] if is_by_class else settings.getlist("DOGGED_ITEM_KEY")
         self._key_text = json.dumps(self._key_by_class, sort_keys=True) if self._key_by_class else ",".join(self._key)
 
-    def form(self) -> Message:
+    def format_state(self) -> Message:
         """Returns the state that tells later runs how this run's items were stored."""
         return {"items": {"key": self._key_text, "feeds": self._feeds.shapes()}}
 
     def mismatch(self, opened: Message) -> str:
-        """Returns a refusal if the window has items in another form. It warns if only the window before has another key."""
+        """Returns a refusal if the window has items in another format. It warns if only the window before has another key."""
         name, earlier, before = opened["crawl"], opened["state"].get("items"), opened["state_before"].get("items")
         if earlier and opened["totals"]["items"]:
             start_over = (

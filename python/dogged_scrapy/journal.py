@@ -15,8 +15,8 @@ from .state import State
 class Journal:
     """A page can be committed as soon as it has ended, unless the spider uses spider.state.
 
-    A copy of that also has the effects of the pages that are half done, which a kill would then count twice. So further pages
-    are kept from beginning until none is half done, and the copy is committed with all the pages that have ended by then.
+    A copy of the state also has the effects of the pages that are half done, which a kill would then count twice. So further
+    pages wait until none is half done, and the copy is committed with all the pages that have ended by then.
     """
 
     def __init__(self, state: State, cookies: Cookies) -> None:

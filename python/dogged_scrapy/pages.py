@@ -99,7 +99,7 @@ class Tracker:
         visit = self._by_request.pop(id(request))
         visit.result, self._by_result[id(result)] = result, visit
         if visit.is_claimed:
-            self._judge(visit)
+            self._record_result(visit)
 
         def run() -> Any:
             _current.set(visit)
@@ -127,7 +127,7 @@ class Tracker:
         context.run(_current.set, visit)
         return context.run(original, *args, **kwargs)
 
-    def _judge(self, visit: Visit) -> None:
+    def _record_result(self, visit: Visit) -> None:
         page, result = visit.page, visit.result
         page.attempts = 1 + visit.request.meta.get("retry_times", 0)
         if isinstance(result, Response):

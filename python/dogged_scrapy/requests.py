@@ -131,7 +131,7 @@ class Requests:
             return "parse"
         return name
 
-    def form(self) -> Message:
+    def format_state(self) -> Message:
         """Returns the state that tells later runs how this run has told requests apart."""
         return {"fingerprint": self._keys.sample()}
 

@@ -53,10 +53,10 @@ class Scheduler(BaseScheduler):
         self._was_finished = opened["resumed"] and not opened["totals"]["pending"]
         logger.info("%s crawl %s. %s", "Resuming" if opened["resumed"] else "Starting", self._name, _describe(opened["totals"]))
         pipelines.prepare(self._engine.pipelines(), opened)
-        self._close_at_once = self._session.state.closing or self._count_on(opened["totals"])
+        self._close_at_once = self._session.state.closing or self._resume_close_counts(opened["totals"])
         self._engine.on_closing(self._closing)
 
-    def _count_on(self, totals: Message) -> str:
+    def _resume_close_counts(self, totals: Message) -> str:
         """Has the CLOSESPIDER_ counts go on from the store's. It returns the reason to close if one is already reached."""
         if closer := find(CloseSpider, self._extensions):
             counts = {"itemcount": totals["items"], "pagecount": totals["done"] + totals["failed"]}

@@ -44,7 +44,7 @@ class Session:
         self._cookies = Cookies(engine.downloader_middlewares(), opened["window"])
         self._cookies.load(opened["cookies"])
         self._journal = Journal(self.state, self._cookies)
-        self._journal.seal_values(requests.form())
+        self._journal.seal_values(requests.format_state())
         self._tracker = Tracker(crawler, engine, self._admit, self._visit_ended)
         self._ready = ReadyQueue(crawler.settings.getint("CONCURRENT_REQUESTS") or 16)
         self._has_items, self._was_starting = False, False
@@ -112,9 +112,9 @@ class Session:
             warn_once("The last pipeline has returned %r in place of an item, so the store and the feeds do not get it.", item)
             return
         message = self._items.message(item)
-        if not self._has_items:  # a run that stores no item leaves the window's form as it is
+        if not self._has_items:  # a run that stores no item leaves the window's item format as it is
             self._has_items = True
-            self._journal.seal_values(self._items.form())
+            self._journal.seal_values(self._items.format_state())
         if visit := self._tracker.current(response):
             visit.page.items.append(message)
         else:

@@ -54,18 +54,18 @@ class AttributeWatch:
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
         self._first: dict[str, object] | None = None
-        self._next_look = 0.0
+        self._next_check = 0.0
 
     def start(self) -> None:
-        """Takes the first look. Whatever start() has set by now, it sets again after a restart."""
+        """Takes the first snapshot. Whatever start() has set by now, it sets again after a restart."""
         if self._first is None:
-            self._first, self._next_look = self._look(), time.monotonic() + self.INTERVAL
+            self._first, self._next_check = self._snapshot(), time.monotonic() + self.INTERVAL
 
     def check(self, *, now: bool = False) -> None:
-        if not self._first or not now and time.monotonic() < self._next_look:
+        if not self._first or not now and time.monotonic() < self._next_check:
             return
-        self._next_look = time.monotonic() + self.INTERVAL
-        changed = sorted(name for name, value in self._look().items() if value != self._first.get(name))
+        self._next_check = time.monotonic() + self.INTERVAL
+        changed = sorted(name for name, value in self._snapshot().items() if value != self._first.get(name))
         if changed:
             self._first = {}
             logger.warning(
@@ -74,7 +74,7 @@ class AttributeWatch:
                 ", ".join(changed),
             )
 
-    def _look(self) -> dict[str, object]:
+    def _snapshot(self) -> dict[str, object]:
         attributes: dict[str, Any] = {}
         for owner in (*reversed(type(self._spider).__mro__), self._spider):
             attributes.update(vars(owner))
