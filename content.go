@@ -64,7 +64,7 @@ type Metadata struct {
 
 // Metadata returns the page's author, date, language and canonical URL.
 func (p *Page) Metadata() Metadata {
-	p.reading.Lock()
-	defer p.reading.Unlock()
+	p.treeMu.Lock()
+	defer p.treeMu.Unlock()
 	return Metadata(p.builder.Document.Metadata())
 }

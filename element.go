@@ -16,17 +16,17 @@ import (
 type Element struct {
 	page *Page
 	node extract.Node
-	// isLate says that the element was found after its page had been suspended.
-	isLate bool
+	// isResumed means that node was found after the page was suspended, so it does not belong to the recycled tree.
+	isResumed bool
 }
 
-// lock returns the element as it is in the page's current tree, which stays until unlock.
+// lock returns the element as it is in the page's current tree, and keeps that tree from being recycled until unlock.
 func (e Element) lock() Element {
 	if e.page == nil { // the zero Element is empty
 		return e
 	}
-	e.page.reading.Lock()
-	if e.page.suspended && !e.isLate {
+	e.page.treeMu.Lock()
+	if e.page.suspended && !e.isResumed {
 		return Element{e.page, e.node.Resumed(), true}
 	}
 	return e
@@ -34,7 +34,7 @@ func (e Element) lock() Element {
 
 func (e Element) unlock() {
 	if e.page != nil {
-		e.page.reading.Unlock()
+		e.page.treeMu.Unlock()
 	}
 }
 
@@ -88,7 +88,7 @@ func (e Element) Attr(selector, name string) string {
 	e = e.lock()
 	defer e.unlock()
 	value, _ := e.first(selector).Attr(name)
-	return strings.Clone(value) // or a value that is kept would keep the whole page in memory
+	return strings.Clone(value) // a substring would keep the whole page in memory
 }
 
 // All is like [Page.All].
@@ -97,7 +97,7 @@ func (e Element) All(selector string) []Element {
 	defer e.unlock()
 	var all []Element
 	for _, node := range e.matches(selector) {
-		all = append(all, Element{e.page, node, e.isLate})
+		all = append(all, Element{e.page, node, e.isResumed})
 	}
 	return all
 }
@@ -174,7 +174,7 @@ func (e Element) Previous() Element { return e.relative("xpath:preceding-sibling
 
 func (e Element) relative(selector string) Element {
 	if e.Tag() == "" {
-		return Element{page: e.page, isLate: true}
+		return Element{page: e.page, isResumed: true}
 	}
 	return e.First(selector)
 }
@@ -184,7 +184,7 @@ func (e Element) First(selector string) Element {
 	e = e.lock()
 	defer e.unlock()
 	node := e.first(selector)
-	return Element{e.page, node, e.isLate || node == extract.Node{}}
+	return Element{e.page, node, e.isResumed || node == extract.Node{}}
 }
 
 // Node returns the element in the page's tree, as for goquery.NewDocumentFromNode. It is nil for a value such as an attribute.

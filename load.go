@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dogged-crawler/dogged/internal/crawl"
+	"github.com/dogged-crawler/dogged/internal/options"
 	"github.com/dogged-crawler/dogged/internal/spider"
 	"github.com/dogged-crawler/dogged/internal/spider/spiderfile"
 	"github.com/dogged-crawler/dogged/internal/text/rawjson"
@@ -27,17 +28,22 @@ func LoadSpider(path string) (*Spider, error) {
 	return &Spider{Name: file.Name, Version: file.Version, Args: maps.Clone(file.Args), Handlers: Handlers{}, file: file}, nil
 }
 
-// addFile adds what the spider's file says to what has been compiled from Go. Where both have a setting, Go's stands.
+// addFile adds what the spider's file says to what has been compiled from Go. Where both have a setting, Go's wins.
 func (s *Spider) addFile(c *spider.Spider) {
 	file := s.file
 	c.Required = slices.DeleteFunc(slices.Clone(file.Required), func(name string) bool { return s.Args[name] != "" })
-	c.Seeds, c.IgnoreParams = slices.Concat(file.Seeds, c.Seeds), slices.Concat(file.IgnoreParams, c.IgnoreParams)
-	c.Scope.Hosts, c.Scope.Paths = slices.Concat(file.Scope.Hosts, c.Scope.Hosts), slices.Concat(file.Scope.Paths, c.Scope.Paths)
+	c.Seeds = slices.Concat(file.Seeds, c.Seeds)
+	c.IgnoreParams = slices.Concat(file.IgnoreParams, c.IgnoreParams)
+	c.Scope.Hosts = slices.Concat(file.Scope.Hosts, c.Scope.Hosts)
+	c.Scope.Paths = slices.Concat(file.Scope.Paths, c.Scope.Paths)
 	c.Scope.Exclude = slices.Concat(file.Scope.Exclude, c.Scope.Exclude)
-	c.Login, c.Options = cmp.Or(c.Login, file.Login), c.Options.Merge(file.Options)
-	c.Cookies, c.LocalStorage = merged(file.Cookies, c.Cookies), merged(file.LocalStorage, c.LocalStorage)
-	c.Render, c.Accepts = merged(file.Render, c.Render), merged(file.Accepts, c.Accepts)
-	c.HandlesFailure = merged(file.HandlesFailure, c.HandlesFailure)
+	c.Login = cmp.Or(c.Login, file.Login)
+	c.Options = c.Options.Merge(file.Options)
+	c.Cookies = options.MergeMaps(c.Cookies, file.Cookies)
+	c.LocalStorage = options.MergeMaps(c.LocalStorage, file.LocalStorage)
+	c.Render = options.MergeMaps(c.Render, file.Render)
+	c.Accepts = options.MergeMaps(c.Accepts, file.Accepts)
+	c.HandlesFailure = options.MergeMaps(c.HandlesFailure, file.HandlesFailure)
 	for label, page := range c.Render {
 		c.Render[label] = new(*page)
 		c.Render[label].KeepsJSON = page.KeepsJSON || s.KeepJSON
@@ -54,14 +60,7 @@ func (s *Spider) addFile(c *spider.Spider) {
 	}
 }
 
-func merged[V any](base, top map[string]V) map[string]V {
-	all := map[string]V{}
-	maps.Copy(all, base)
-	maps.Copy(all, top)
-	return all
-}
-
-// applyFile starts the page off with what the rules of the spider's file make of it, and passes their items through the pipeline.
+// applyFile applies the rules of the spider's file to the page, and passes the resulting items through the pipeline.
 func (p *Page) applyFile() error {
 	file, r := p.spider.file, p.builder.Response
 	if file == nil || !slices.Contains(file.Labels, p.Label) || r.Failed && !file.HandlesFailure[p.Label] {
@@ -83,10 +82,10 @@ func (p *Page) applyFile() error {
 			value = nil
 			_ = p.fail(decoder.Decode(&value))
 		}
-		sorted, _ := rawjson.Marshal(value)
+		unchanged, _ := rawjson.Marshal(value)
 		_ = p.emit(Item{item.Type, item.Key, value}, func(value any) ([]byte, error) { // an error fails the page
 			fields, err := rawjson.Marshal(value)
-			if bytes.Equal(fields, sorted) { // a map has lost the order of the fields
+			if bytes.Equal(fields, unchanged) { // keep the order of the fields, which a map has lost
 				fields = item.Fields
 			}
 			return fields, err

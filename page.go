@@ -49,23 +49,24 @@ type Page struct {
 	spider   *Spider
 	builder  *spider.Builder
 	storeErr error
-	detach   func() bool
-	// reading is held while the page's tree is in use, since a goroutine that the handler has left may be using it when the
-	// handler returns. suspended says that the tree was recycled then.
-	reading    sync.Mutex
-	suspended  bool
+	// detach stops ctx from cancelling selectors. It returns false if ctx has already ended.
+	detach func() bool
+	// treeMu is held while the page's tree is in use, since a goroutine that the handler started may still be using the tree
+	// when the handler returns.
+	treeMu     sync.Mutex
+	suspended  bool // the tree was recycled when the handler returned
 	sharesTree bool // the handler has been given a node, so the tree is never recycled
 	// emitted, if not nil, collects the items with their original Go values, for [Try].
 	emitted *[]Item
 }
 
 func newPage(ctx context.Context, s *Spider, env spider.Env, r *crawl.Response) *Page {
-	// A page that is kept must still answer selectors when the run is over, so the end of ctx stops only the handler's own.
-	reading, stop := context.WithCancel(context.WithoutCancel(ctx))
+	// A page that is kept must still answer selectors after the run, so ctx cancels them only until the handler returns.
+	selectorCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Page{
 		Status: r.Status, Header: r.Header, Body: r.Body, Label: r.Request.Label, Depth: r.Request.Depth,
 		FirstURL: r.Request.URL, Referrer: r.Request.Referrer, Attempt: r.Request.Attempts + 1,
-		ctx: ctx, spider: s, builder: spider.NewBuilder(reading, env, r), detach: context.AfterFunc(ctx, stop),
+		ctx: ctx, spider: s, builder: spider.NewBuilder(selectorCtx, env, r), detach: context.AfterFunc(ctx, stop),
 	}
 	p.URL, p.State = p.builder.PageURL(), State{p}
 	p.builder.Document.BodyMayChange = true
@@ -93,8 +94,8 @@ func (p *Page) handle(file *crawl.File) (crawl.Yield, error) {
 // suspend lets the next page reuse the memory of this one's tree, which few handlers keep.
 func (p *Page) suspend() {
 	if p.detach() {
-		p.reading.Lock()
-		defer p.reading.Unlock()
+		p.treeMu.Lock()
+		defer p.treeMu.Unlock()
 		p.suspended = !p.sharesTree && p.builder.Document.Suspend()
 	}
 }
@@ -174,8 +175,8 @@ func (p *Page) Resolve(link string) string {
 }
 
 func (p *Page) resolve(link string) (weburl.URL, error) {
-	p.reading.Lock() // the base URL is in the tree
-	defer p.reading.Unlock()
+	p.treeMu.Lock() // the base URL is in the tree
+	defer p.treeMu.Unlock()
 	return p.builder.Document.Resolve(link)
 }
 

@@ -111,21 +111,21 @@ func (p *Page) Submit(selector string, r Request) error {
 
 // template converts r to the internal form, and returns its Data as JSON. It copies the values that the caller might
 // change later. The label is used if r has none.
-func (r Request) template(s *Spider, label string) (b template.Request, data []byte, err error) {
-	b = template.Request{
+func (r Request) template(s *Spider, label string) (t template.Request, data []byte, err error) {
+	t = template.Request{
 		URL: r.URL, Method: r.Method, Label: cmp.Or(r.Label, label), Key: r.Key, Priority: r.Priority, Headers: r.Headers,
 		Secrets: maps.Clone(r.Secrets), NotBefore: r.NotBefore, Download: r.Download, Body: bytes.Clone(r.Body), Form: r.Form,
 	}
 	if r.JSON != nil {
-		b.JSON, err = rawjson.Marshal(r.JSON)
+		t.JSON, err = rawjson.Marshal(r.JSON)
 	}
 	if r.Data != nil && err == nil {
 		data, err = rawjson.Marshal(r.Data)
 	}
 	if r.Download {
-		b.Label = cmp.Or(r.Label, crawl.FileType)
+		t.Label = cmp.Or(r.Label, crawl.FileType)
 	} else {
-		err = cmp.Or(err, s.checkLabel(b.Label))
+		err = cmp.Or(err, s.checkLabel(t.Label))
 	}
-	return b, data, cmp.Or(err, b.Check())
+	return t, data, cmp.Or(err, t.Check())
 }

@@ -93,7 +93,7 @@ func reportProgress(start *run.StartInfo, report func(Result)) (stop func()) {
 			case <-done:
 				more = false
 			}
-			if status, err := start.Status(); err == nil { // the run meets any error too
+			if status, err := start.Status(); err == nil { // the run will meet the same error, and report it
 				report(newResult(status))
 			}
 		}

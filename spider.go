@@ -116,7 +116,7 @@ func init() {
 
 func (s *Spider) compile() (*spider.Spider, error) {
 	compiled := &spider.Spider{
-		Name: s.Name, Version: s.Version, Args: s.Args, Scope: spider.Scope(s.Scope),
+		Name: s.Name, Version: cmp.Or(s.Version, "1"), Args: s.Args, Scope: spider.Scope(s.Scope),
 		IgnoreParams: s.IgnoreParams, Middleware: s.Middleware, Options: s.Options.internal(),
 		Cookies: s.Cookies, LocalStorage: s.LocalStorage, Accepts: s.Accept,
 		Handler: func(env spider.Env) crawl.Handler {
@@ -133,9 +133,6 @@ func (s *Spider) compile() (*spider.Spider, error) {
 	// Functions cannot be compared, so a change to a handler's code is noticed only if Version changes.
 	compiled.Labels, compiled.Expect = slices.Sorted(maps.Keys(s.Handlers)), s.Expect.internal()
 	compiled.Definition = fmt.Sprint(compiled.Labels, s.Scope, s.IgnoreParams)
-	if compiled.Version == "" {
-		compiled.Version = "1"
-	}
 	if s.file != nil {
 		s.addFile(compiled)
 	}

@@ -87,7 +87,7 @@ func (p *Page) Fetched(glob string) []Element {
 	defer root.unlock()
 	var all []Element
 	for _, node := range p.builder.Document.Fetched(glob) {
-		all = append(all, Element{p, node, root.isLate})
+		all = append(all, Element{p, node, root.isResumed})
 	}
 	return all
 }

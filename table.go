@@ -27,7 +27,7 @@ func (e Element) Table(selector string) (all []map[string]Element) {
 	for _, row := range rows {
 		cells := make(map[string]Element, len(row.Names))
 		for i, name := range row.Names {
-			cells[strings.Clone(name)] = Element{e.page, row.Values[i], e.isLate}
+			cells[strings.Clone(name)] = Element{e.page, row.Values[i], e.isResumed}
 		}
 		all = append(all, cells)
 	}

@@ -43,8 +43,9 @@ func mergeHosts(top, base Options) map[string]Host {
 	hosts := map[string]Host{}
 	for glob, h := range base.Hosts {
 		hosts[glob] = Host{
-			unlessSet(h.PerHost, top.PerHost), unlessSet(h.Delay, top.Delay),
-			unlessSet(h.Retries, top.Retries), unlessSet(h.Timeout, top.Timeout), h.Auth, h.Headers,
+			PerHost: unlessSet(h.PerHost, top.PerHost), Delay: unlessSet(h.Delay, top.Delay),
+			Retries: unlessSet(h.Retries, top.Retries), Timeout: unlessSet(h.Timeout, top.Timeout),
+			Auth: h.Auth, Headers: h.Headers,
 		}
 	}
 	for glob, h := range top.Hosts {

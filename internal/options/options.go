@@ -101,8 +101,8 @@ func (o Options) Merge(base Options) Options {
 }
 
 // MergeMaps returns a new map with the entries of both. Where both have a key, top's value wins.
-func MergeMaps(top, base map[string]string) map[string]string {
-	all := map[string]string{}
+func MergeMaps[V any](top, base map[string]V) map[string]V {
+	all := map[string]V{}
 	maps.Copy(all, base)
 	maps.Copy(all, top)
 	return all

@@ -85,6 +85,17 @@ func (s RunSetting) byHost() RunSetting         { s.PerHost = true; return s }
 func (s RunSetting) forChecks() RunSetting      { s.ForChecks = true; return s }
 func (s RunSetting) withReferences() RunSetting { s.hasReferences = true; return s }
 
+// allowOff lets [Options.Off] name the setting, which then takes no value from the options that it is merged with.
+func (s RunSetting) allowOff() RunSetting {
+	merge := s.merge
+	s.mayBeOff, s.merge = true, func(o, base *Options) {
+		if !slices.Contains(o.Off, s.Name) {
+			merge(o, base)
+		}
+	}
+	return s
+}
+
 // The functions below make a row for each kind of value.
 
 func row[T comparable](name, kind, usage string, field func(*Options) *T, parse func(string) (T, error)) RunSetting {
@@ -147,12 +158,7 @@ func words(name, kind, usage string, field func(*Options) *string) RunSetting {
 		}
 		return nil
 	}
-	s.mayBeOff, s.merge = true, func(o, base *Options) {
-		if !slices.Contains(o.Off, name) {
-			*field(o) = cmp.Or(*field(o), *field(base))
-		}
-	}
-	return s
+	return s.allowOff()
 }
 
 func toggle(name, usage string, field func(*Options) *bool) RunSetting {
@@ -164,10 +170,5 @@ func toggle(name, usage string, field func(*Options) *bool) RunSetting {
 		}
 		return err
 	}
-	s.mayBeOff, s.merge = true, func(o, base *Options) {
-		if !slices.Contains(o.Off, name) {
-			*field(o) = *field(o) || *field(base)
-		}
-	}
-	return s
+	return s.allowOff()
 }

@@ -27,7 +27,7 @@ type Access struct {
 	hosts         *hostRules
 	proxies       *fetch.Proxies
 	tls           *tls.Config
-	secretHeaders []string // that have a value from the environment, for any host
+	secretHeaders []string // the names of the headers, for any host, whose values come from the environment
 }
 
 // NewAccess returns the Access for a run that has no spider, such as a link check. The default limits apply to hosts

@@ -51,9 +51,9 @@ func (r *runner) crawlQueue(ctx context.Context, seeds <-chan *crawl.SeedBatch) 
 
 func (r *runner) browserConfig() browser.Config {
 	config := browser.Config{
-		Program: r.chromium, Tabs: r.Tabs, Pages: map[string]*browser.Page{crawl.LoginLabel: r.loginPage},
-		LocalStorage: r.storage,
-		UserAgent:    r.UserAgent, MaxBody: r.MaxBody, Log: r.Log, OnScreenshot: r.hooks.OnScreenshot,
+		Program: r.chromium, Tabs: r.Tabs, UserAgent: r.UserAgent, MaxBody: r.MaxBody, Log: r.Log,
+		LocalStorage: r.localStorage, OnScreenshot: r.hooks.OnScreenshot,
+		Pages: map[string]*browser.Page{crawl.LoginLabel: r.loginPage},
 		Expand: func(text string, request *crawl.Request) (string, error) {
 			return template.Values{Args: r.args, Data: request.Data}.Text(text)
 		},

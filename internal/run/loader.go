@@ -44,7 +44,7 @@ type seedSizes struct {
 
 var (
 	localSeedSizes = seedSizes{first: 5_000, batch: 20_000, inOrder: 500_000}
-	// A server has a large cache, and does not write whole pages at each commit, so it gains little from another order.
+	// PostgreSQL has a large cache, and does not write whole pages at each commit, so it gains little from reordering.
 	sharedSeedSizes = seedSizes{first: 5_000, batch: 5_000, inOrder: math.MaxInt64}
 )
 
@@ -63,8 +63,8 @@ func (l *seedLoader) findPending(c *store.Crawl) error {
 	return nil
 }
 
-// toCome describes the seeds of lists, or returns nil if there are no lists.
-func toCome(lists []pendingList) *crawl.SeedsToCome {
+// seedsToCome describes the seeds of lists, or returns nil if there are no lists.
+func seedsToCome(lists []pendingList) *crawl.SeedsToCome {
 	if len(lists) == 0 {
 		return nil
 	}
@@ -77,10 +77,10 @@ func toCome(lists []pendingList) *crawl.SeedsToCome {
 
 // loadDuring loads the pending lists while engine runs. The engine commits the batches that it takes from the channel.
 // If it ends early, as at a page limit, the load goes on until ctx ends. An error in a list stops the engine.
-func (l *seedLoader) loadDuring(ctx context.Context, c *store.Crawl, start *crawl.RunStart,
-	engine func(context.Context, <-chan *crawl.SeedBatch) error,
+func (l *seedLoader) loadDuring(
+	ctx context.Context, c *store.Crawl, start *crawl.RunStart, engine func(context.Context, <-chan *crawl.SeedBatch) error,
 ) (err error) {
-	if err := c.ExpectSeeds(toCome(l.pending)); err != nil {
+	if err := c.ExpectSeeds(seedsToCome(l.pending)); err != nil {
 		return err
 	}
 	if len(l.pending) == 0 {
@@ -97,7 +97,7 @@ func (l *seedLoader) loadDuring(ctx context.Context, c *store.Crawl, start *craw
 	}()
 	defer func() {
 		stop()
-		for range batches { // until the reader has ended
+		for range batches { // wait for the reader to end
 			continue
 		}
 		if err = cmp.Or(err, readErr); err == nil {
@@ -122,7 +122,7 @@ func (l *seedLoader) loadDuring(ctx context.Context, c *store.Crawl, start *craw
 }
 
 // addFirstRows commits the rows that are loaded before anything is fetched. With short lists wholly in the queue from the start,
-// no host gets ahead of those that come later in them. If the rows are very long, fewer of them have to do.
+// no host gets ahead of those that come later in them. If the rows are very long, fewer are loaded.
 func (l *seedLoader) addFirstRows(c *store.Crawl, start *crawl.RunStart, batches <-chan *crawl.SeedBatch) (err error) {
 	var inEarlierLists int64
 	for rows, size := l.pending[0].loaded, 0; rows < l.sizes.first && size < maxBatchBytes; {
@@ -146,7 +146,8 @@ func (l *seedLoader) addFirstRows(c *store.Crawl, start *crawl.RunStart, batches
 // read sends the pending lists as batches. If ctx ends, it returns nil.
 func (l *seedLoader) read(ctx context.Context, batches chan<- *crawl.SeedBatch) error {
 	for i, list := range l.pending {
-		buffer, rest, later := newSeedBuffer(l.sizes, list.loaded), *toCome(l.pending[i:]), toCome(l.pending[i+1:])
+		buffer := newSeedBuffer(l.sizes, list.loaded)
+		rest, later := *seedsToCome(l.pending[i:]), seedsToCome(l.pending[i+1:])
 		send := func(ended bool) {
 			b := buffer.take()
 			b.ListID, b.List, b.Complete, b.Rest = list.ID, list.index, ended && buffer.seeds == 0, later

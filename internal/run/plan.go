@@ -22,20 +22,20 @@ import (
 // usage error leaves nothing behind.
 type plan struct {
 	options.Options
-	args      map[string]string // the spider's arguments, with defaults filled in
-	seeds     []*crawl.Request  // the seeds that are single requests
-	lists     []*seed.List      // the seed files and ranges, which are read later
-	startURLs []weburl.URL      // the seed URLs that are known before the lists are loaded; they give the default scope
-	login     *login.Form       // nil if the spider does not log in
-	render    map[string]*browser.Page
-	loginPage *browser.Page     // nil unless the login is done by steps
-	cookies   []string          // preset, as Set-Cookie lines
-	storage   map[string]string // preset in the browser
-	chromium  string            // the browser's path; empty if the spider renders no pages
-	scope     *weburl.Scope
-	access    *Access
-	feeds     []feed.Spec
-	s3        *s3.Client // nil unless something goes to a bucket
+	args         map[string]string // the spider's arguments, with defaults filled in
+	seeds        []*crawl.Request  // the seeds that are single requests
+	lists        []*seed.List      // the seed files and ranges, which are read later
+	startURLs    []weburl.URL      // the seed URLs that are known before the lists are loaded; they give the default scope
+	login        *login.Form       // nil if the spider does not log in
+	render       map[string]*browser.Page
+	loginPage    *browser.Page     // nil unless the login is done by steps
+	cookies      []string          // preset, as Set-Cookie lines
+	localStorage map[string]string // preset in the browser
+	chromium     string            // the browser's path; empty if the spider renders no pages
+	scope        *weburl.Scope
+	access       *Access
+	feeds        []feed.Spec
+	s3           *s3.Client // nil unless something goes to a bucket
 
 	// ignoredParams has the key rule for new crawls until the crawl has been opened, and from then on the crawl's own.
 	ignoredParams *weburl.IgnoredParams
@@ -78,7 +78,7 @@ func (p *plan) prepareForWeb(s *spider.Spider) (err error) {
 		p.loginPage, err = s.Login.InBrowser(p.args)
 	}
 	if err == nil {
-		p.cookies, p.storage, err = s.Presets(p.args)
+		p.cookies, p.localStorage, err = s.Presets(p.args)
 	}
 	if err == nil && (len(s.Render) > 0 || p.loginPage != nil) {
 		p.chromium, err = browser.Find(p.Chromium)

@@ -50,8 +50,9 @@ func (r *runner) finish(ctx context.Context, deliveryErr error) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Options: r.Options, Outputs: r.outputs, DeliveryErr: deliveryErr, BadRows: r.loader.badRows}
-	report.Removals = r.removals
+	report := &Report{
+		Options: r.Options, Outputs: r.outputs, DeliveryErr: deliveryErr, BadRows: r.loader.badRows, Removals: r.removals,
+	}
 	outcome := crawl.Stopped
 	report.PeerOutputs, err = feed.WrittenElsewhere(r.outputs, &feed.Config{Store: r.openCrawl, Home: r.location.Home()})
 	if err != nil {

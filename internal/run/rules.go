@@ -10,7 +10,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/crawl"
 )
 
-// rules returns what the run accepts requests by.
+// rules returns the rules by which the run accepts requests. They are stored for the commands that have no spider.
 func (r *runner) rules() *crawl.Rules {
 	rules := &crawl.Rules{
 		Paths: r.scope.Paths, Exclude: r.scope.Exclude, Folders: r.scope.Folders, SameHostLinks: r.scope.SameHostLinks,

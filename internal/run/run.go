@@ -60,9 +60,8 @@ type Hooks struct {
 // StartInfo describes the state in which a run found its crawl.
 type StartInfo struct {
 	crawl.RunStart
-	Replay bool // the run is a replay
-	// Loading means that seeds are still to be loaded from a list.
-	Loading bool
+	Replay  bool                          // the run is a replay
+	Loading bool                          // seeds are still to be loaded from a list
 	Waits   bool                          // the run stays up when the queue is empty
 	Scope   string                        // the scope, described for the user
 	Status  func() (*crawl.Status, error) // reads the crawl's current status
@@ -104,8 +103,8 @@ type runner struct {
 	removals  crawl.Removals
 }
 
-// runAndRejoin carries out task in a run. It begins another if requests are added or retried just as that one ends, or if
-// it loses its lease and its peers take over.
+// runAndRejoin carries out task in a run. It begins another run if requests are added or retried just as the first ends,
+// or if the worker loses its lease and its peers take over.
 func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) error) (*Report, error) {
 	location, err := store.Locate(r.Store)
 	if err != nil {
@@ -126,7 +125,7 @@ func (r *runner) runAndRejoin(ctx context.Context, task func(context.Context) er
 		if err == nil && report.Ending == lateWork {
 			continue
 		}
-		if !errors.Is(err, crawl.ErrLeaseLost) || r.outside != nil { // that program could not take its pages back
+		if !errors.Is(err, crawl.ErrLeaseLost) || r.outside != nil { // an outside crawler cannot give up the pages that it holds
 			return report, err
 		}
 		if err := r.checkRejoin(); err != nil {

@@ -16,8 +16,8 @@ const (
 	maxBufferBytes, maxBatchBytes = 10 << 20, 8 << 20
 	// chunkBytes is the unit in which a bucket grows.
 	chunkBytes = 4 << 10
-	// maxNamedHosts bounds the hosts that a buffer remembers.
-	maxNamedHosts = 50_000
+	// maxSeenHosts bounds the hosts that a buffer remembers.
+	maxSeenHosts = 50_000
 	// hostCost is how many rows a new host counts as, since it takes that much longer to store.
 	hostCost = 3
 )
@@ -43,7 +43,7 @@ type seedBuffer struct {
 	// These have come since the last batch.
 	newRows, newBytes int
 	newHosts          []string
-	namedHosts        map[string]bool
+	seenHosts         map[string]bool
 }
 
 // seedBucket keeps its seeds encoded, which takes less than half the memory, and none of the garbage collector's time.
@@ -55,14 +55,14 @@ type seedBucket struct {
 }
 
 func newSeedBuffer(sizes seedSizes, firstRow int64) *seedBuffer {
-	return &seedBuffer{sizes: sizes, firstRow: firstRow, rows: firstRow, namedHosts: map[string]bool{}}
+	return &seedBuffer{sizes: sizes, firstRow: firstRow, rows: firstRow, seenHosts: map[string]bool{}}
 }
 
 // add takes the next row. R is nil if the row gives no seed.
 func (b *seedBuffer) add(r *crawl.Request) {
 	if r != nil {
 		b.common = *r
-		b.nameHost(r.Host)
+		b.noteHost(r.Host)
 		b.seeds++
 		encoded, decoded := b.buckets[r.Key[0]].add(r, b.rows)
 		b.bytes, b.newBytes = b.bytes+encoded, b.newBytes+decoded
@@ -71,13 +71,13 @@ func (b *seedBuffer) add(r *crawl.Request) {
 	b.newRows++
 }
 
-// nameHost notes the order in which hosts first appear, so that they take turns in it whenever their seeds are stored.
-func (b *seedBuffer) nameHost(host string) {
-	if !b.namedHosts[host] {
-		if len(b.namedHosts) == maxNamedHosts {
-			clear(b.namedHosts)
+// noteHost records the order in which hosts first appear, so that they take turns in that order however seeds are stored.
+func (b *seedBuffer) noteHost(host string) {
+	if !b.seenHosts[host] {
+		if len(b.seenHosts) == maxSeenHosts {
+			clear(b.seenHosts)
 		}
-		b.namedHosts[host], b.newHosts = true, append(b.newHosts, host)
+		b.seenHosts[host], b.newHosts = true, append(b.newHosts, host)
 	}
 }
 
@@ -131,8 +131,8 @@ func (b *seedBuffer) take() *crawl.SeedBatch {
 	return batch
 }
 
-// add encodes a seed, and returns its sizes. It is the key, the row, how much of its URL is as in the chunk's seed before,
-// and then four fields that each follow their length.
+// add encodes a seed, and returns its sizes. The encoding is the key, the row, the length of the prefix that its URL shares
+// with the previous seed's, and then the rest of the URL, the header, the data and the body, each after its length.
 func (b *seedBucket) add(r *crawl.Request, row int64) (encoded, decoded int) {
 	var header []byte
 	if len(r.Header) > 0 {
@@ -142,19 +142,19 @@ func (b *seedBucket) add(r *crawl.Request, row int64) (encoded, decoded int) {
 		b.firstRow = row
 	}
 	decoded = len(r.URL) + len(header) + len(r.Data) + len(r.Body)
-	most := len(r.Key) + 6*binary.MaxVarintLen64 + decoded
+	maxSize := len(r.Key) + 6*binary.MaxVarintLen64 + decoded
 	last := len(b.chunks) - 1
-	if last < 0 || cap(b.chunks[last])-len(b.chunks[last]) < most {
-		b.chunks, b.lastURL, last = append(b.chunks, make([]byte, 0, max(most, chunkBytes))), "", last+1
+	if last < 0 || cap(b.chunks[last])-len(b.chunks[last]) < maxSize {
+		b.chunks, b.lastURL, last = append(b.chunks, make([]byte, 0, max(maxSize, chunkBytes))), "", last+1
 	}
-	same := 0
-	for same < min(len(r.URL), len(b.lastURL)) && r.URL[same] == b.lastURL[same] {
-		same++
+	shared := 0
+	for shared < min(len(r.URL), len(b.lastURL)) && r.URL[shared] == b.lastURL[shared] {
+		shared++
 	}
 	before := b.chunks[last]
 	chunk := binary.AppendUvarint(append(before, r.Key[:]...), uint64(row))
-	chunk = binary.AppendUvarint(chunk, uint64(same))
-	for _, field := range [][]byte{[]byte(r.URL[same:]), header, r.Data, r.Body} {
+	chunk = binary.AppendUvarint(chunk, uint64(shared))
+	for _, field := range [][]byte{[]byte(r.URL[shared:]), header, r.Data, r.Body} {
 		chunk = append(binary.AppendUvarint(chunk, uint64(len(field))), field...)
 	}
 	b.chunks[last], b.lastURL = chunk, r.URL

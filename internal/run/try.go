@@ -81,7 +81,7 @@ func (t *Trial) record(handler crawl.Handler) crawl.Handler {
 	return func(ctx context.Context, response *crawl.Response) (crawl.Yield, error) {
 		own := Trial{Page: response, OutOfScope: map[*crawl.Request]bool{}, Err: errors.New("the handler panicked")}
 		defer func() {
-			if ctx.Err() == nil || response.Request.ID == 0 { // or the engine may have given up on the handler, and gone on
+			if ctx.Err() == nil || response.Request.ID == 0 { // otherwise the engine may have abandoned the handler
 				*t = own
 			}
 		}()

@@ -21,8 +21,8 @@ type Absence struct {
 	Reason string `json:"reason"`
 }
 
-// Explain is for a URL for which Find has found nothing.
-func (c *Crawl) Explain(u weburl.URL) (Absence, error) {
+// explain says why the crawl has no request for u.
+func (c *Crawl) explain(u weburl.URL) (Absence, error) {
 	if c.rules == nil {
 		return Absence{"unknown", "the crawl has not stored its rules. Run its crawl command once, unless it is a Scrapy spider's"}, nil
 	}
@@ -92,8 +92,8 @@ func (c *Crawl) reachesDepthLimit() (bool, error) {
 	return false, err
 }
 
-// explainByCache goes by the cached pages that link to u. A page that could not follow the link comes before one that did not,
-// since that may have it only in a menu. The result is empty if there is no such page.
+// explainByCache looks for cached pages that link to u, and returns an empty result if there is none. It prefers a page that
+// could not follow the link to a page that chose not to, since the latter may have the link only in a menu.
 func (c *Crawl) explainByCache(u weburl.URL) (absence Absence, _ error) {
 	want := u.Canonical(&c.ignored)
 	isWanted := func(link weburl.URL) bool { return link.Canonical(&c.ignored) == want }

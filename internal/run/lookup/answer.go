@@ -18,11 +18,11 @@ type Answer struct {
 
 // Why finds out what became of a URL that a user has typed.
 func (c *Crawl) Why(text string) (Answer, error) {
-	history, u, err := c.Find(text)
+	history, u, err := c.find(text)
 	if history != nil || err != nil {
 		return Answer{URL: string(u), History: history}, err
 	}
-	absence, err := c.Explain(u)
+	absence, err := c.explain(u)
 	return Answer{URL: string(u), Absence: &absence}, err
 }
 
@@ -57,8 +57,8 @@ func (a Answer) Facts() (facts []Fact) {
 		return &facts[len(facts)-1]
 	}
 	add("Request", "%s %s, labelled %s, at depth %d", h.Method, h.URL, h.Label, h.Depth)
-	add("State", "%s", strings.TrimSuffix(strings.TrimSpace(h.State.String()+" "+string(h.Category))+": "+h.Reason.String(),
-		": "))
+	state := strings.TrimSpace(h.State.String() + " " + string(h.Category))
+	add("State", "%s", strings.TrimSuffix(state+": "+h.Reason.String(), ": "))
 	if h.Status != 0 {
 		add("Attempts", "%d; the last status was %d", max(h.Attempts, 1), h.Status)
 	} else if h.Attempts > 0 {

@@ -66,8 +66,8 @@ func parse(text string, keepsRoute bool) (weburl.URL, error) {
 
 var errFound = errors.New("found")
 
-// Find returns the current window's request that has fetched a URL, or will. That is nil if there is none.
-func (c *Crawl) Find(text string) (_ *crawl.History, u weburl.URL, err error) {
+// find returns the current window's request that has fetched a URL, or will, or nil if there is none.
+func (c *Crawl) find(text string) (_ *crawl.History, u weburl.URL, err error) {
 	if u, err = parse(text, c.rules != nil && len(c.rules.Rendered) > 0); err != nil {
 		return nil, u, err
 	}
@@ -92,7 +92,7 @@ func (c *Crawl) Find(text string) (_ *crawl.History, u weburl.URL, err error) {
 
 // Cached returns the page that the cache has for a URL, with its request.
 func (c *Crawl) Cached(text string) (*crawl.Response, error) {
-	history, u, err := c.Find(text)
+	history, u, err := c.find(text)
 	if err != nil || history == nil {
 		return nil, cmp.Or(err, fmt.Errorf("the crawl has no request for %s; the why command tells the reason", u))
 	}

@@ -68,7 +68,7 @@ func (p *page) outcome(r *crawl.Request) (*crawl.Outcome, error) {
 	return o, nil
 }
 
-func toRows(cookies []cookie, now time.Time) (rows []crawl.Cookie) {
+func toCookieRows(cookies []cookie, now time.Time) (rows []crawl.Cookie) {
 	for _, c := range cookies {
 		row := crawl.Cookie{Site: crawl.ScrapyCookieSite, Key: c.Key, Line: c.Value, SetAt: now}
 		if c.Value == "" {
@@ -79,7 +79,7 @@ func toRows(cookies []cookie, now time.Time) (rows []crawl.Cookie) {
 	return rows
 }
 
-func fromRows(rows []crawl.Cookie) (cookies []cookie) {
+func fromCookieRows(rows []crawl.Cookie) (cookies []cookie) {
 	for _, row := range rows {
 		if row.IsRemoval() {
 			row.Line = ""

@@ -41,7 +41,7 @@ type opening struct {
 type opened struct {
 	Crawl  string `json:"crawl"`
 	Window string `json:"window"`
-	Opened int64  `json:"opened"` // when the window was, in Unix microseconds
+	Opened int64  `json:"opened"` // when the window was opened, in Unix microseconds
 	// Resumed says that another run has worked on the window.
 	Resumed bool                       `json:"resumed"`
 	Totals  totals                     `json:"totals"`
@@ -66,7 +66,9 @@ type totals struct {
 
 func totalsOf(s *crawl.Status) totals {
 	q := s.Requests
-	return totals{q.Left(), q.Done, q.Failed, q.Failed - s.Failures[crawl.HTTP], s.Items.Stored}
+	return totals{
+		Pending: q.Left(), Done: q.Done, Failed: q.Failed, Errors: q.Failed - s.Failures[crawl.HTTP], Items: s.Items.Stored,
+	}
 }
 
 type feedList struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/dogged-crawler/dogged/internal/store"
 )
 
-// queue carries out the add-on's steps. It is what is left of the engine's loop when another program sets the pace.
+// queue carries out the add-on's steps. It commits and claims as the engine does, but leaves the pacing to Scrapy.
 type queue struct {
 	store    *store.Crawl
 	frontier *frontier.Frontier
@@ -46,7 +46,7 @@ func (q *queue) step(s *step) (*stepped, error) {
 
 func (q *queue) batchOf(s *step) (*crawl.Batch, error) {
 	batch := &crawl.Batch{
-		Starts: toRequests(s.Starts), State: q.stateChanges(s.State), Cookies: toRows(s.Cookies, time.Now()),
+		Starts: toRequests(s.Starts), State: q.stateChanges(s.State), Cookies: toCookieRows(s.Cookies, time.Now()),
 		Final: s.Final, AtCapacity: s.Want == 0,
 	}
 	for _, p := range s.Pages {
@@ -105,7 +105,7 @@ func (q *queue) commit(batch *crawl.Batch, reply *stepped) (*crawl.CommitResult,
 	if q.frontier.AddArrivals(result.Arrivals, batch.Now); result.QueueChanged {
 		q.frontier.Reset(batch.Now)
 	}
-	reply.Workers, reply.Cookies = result.Workers, append(reply.Cookies, fromRows(result.Cookies)...)
+	reply.Workers, reply.Cookies = result.Workers, append(reply.Cookies, fromCookieRows(result.Cookies)...)
 	return result, nil
 }
 

@@ -45,7 +45,7 @@ func Serve(ctx context.Context, config Config) error {
 	}
 	if err != nil {
 		transient := errors.Is(err, crawl.ErrLeaseLost) || errors.As(err, new(*crawl.StoreError))
-		return s.out.Encode(refusal{err.Error(), errors.As(err, new(*crawl.UsageError)), transient})
+		return s.out.Encode(refusal{Error: err.Error(), Usage: errors.As(err, new(*crawl.UsageError)), Transient: transient})
 	}
 	return s.out.Encode(stepped{Totals: totalsOf(report.Status)})
 }
@@ -138,7 +138,7 @@ func (q *queue) describe(start *crawl.RunStart) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply.Cookies = fromRows(rows)
+	reply.Cookies = fromCookieRows(rows)
 	reply.Before = coverage.Before
 	return reply, q.readState(coverage.Windows, reply)
 }
