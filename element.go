@@ -16,17 +16,17 @@ import (
 type Element struct {
 	page *Page
 	node extract.Node
-	// isLate says that the element was found after its page had been suspended.
-	isLate bool
+	// isResumed means that node was found after the page was suspended, so it does not belong to the recycled tree.
+	isResumed bool
 }
 
-// lock returns the element as it is in the page's current tree, which stays until unlock.
+// lock returns the element as it is in the page's current tree, and keeps that tree from being recycled until unlock.
 func (e Element) lock() Element {
 	if e.page == nil { // the zero Element is empty
 		return e
 	}
-	e.page.reading.Lock()
-	if e.page.suspended && !e.isLate {
+	e.page.treeMu.Lock()
+	if e.page.suspended && !e.isResumed {
 		return Element{e.page, e.node.Resumed(), true}
 	}
 	return e
@@ -34,14 +34,18 @@ func (e Element) lock() Element {
 
 func (e Element) unlock() {
 	if e.page != nil {
-		e.page.reading.Unlock()
+		e.page.treeMu.Unlock()
 	}
 }
 
 // selectors caches compiled selectors. It is bounded because a handler may build selectors from the pages that it crawls.
 var selectors, _ = lru.New[string, *extract.Selector](1024)
 
+// compile returns nil for the zero Element, and for a bad selector, which also fails the page.
 func (e Element) compile(selector string) *extract.Selector {
+	if e.page == nil {
+		return nil
+	}
 	compiled, ok := selectors.Get(selector)
 	if !ok {
 		var err error
@@ -84,7 +88,7 @@ func (e Element) Attr(selector, name string) string {
 	e = e.lock()
 	defer e.unlock()
 	value, _ := e.first(selector).Attr(name)
-	return strings.Clone(value) // or a value that is kept would keep the whole page in memory
+	return strings.Clone(value) // a substring would keep the whole page in memory
 }
 
 // All is like [Page.All].
@@ -93,7 +97,7 @@ func (e Element) All(selector string) []Element {
 	defer e.unlock()
 	var all []Element
 	for _, node := range e.matches(selector) {
-		all = append(all, Element{e.page, node, e.isLate})
+		all = append(all, Element{e.page, node, e.isResumed})
 	}
 	return all
 }
@@ -102,7 +106,7 @@ func (e Element) All(selector string) []Element {
 func (e Element) Follow(selector, label string) {
 	e = e.lock()
 	defer e.unlock()
-	if e.page.fail(e.page.spider.checkLabel(label)) == nil {
+	if e.page != nil && e.page.fail(e.page.spider.checkLabel(label)) == nil {
 		e.page.builder.Follow(e.matches(selector), label)
 	}
 }
@@ -111,7 +115,9 @@ func (e Element) Follow(selector, label string) {
 func (e Element) Download(selector, itemType string) {
 	e = e.lock()
 	defer e.unlock()
-	e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
+	if e.page != nil {
+		e.page.builder.Download(e.matches(selector), cmp.Or(itemType, crawl.FileType))
+	}
 }
 
 // HTML returns the element's markup.
@@ -168,7 +174,7 @@ func (e Element) Previous() Element { return e.relative("xpath:preceding-sibling
 
 func (e Element) relative(selector string) Element {
 	if e.Tag() == "" {
-		return Element{page: e.page, isLate: true}
+		return Element{page: e.page, isResumed: true}
 	}
 	return e.First(selector)
 }
@@ -178,7 +184,7 @@ func (e Element) First(selector string) Element {
 	e = e.lock()
 	defer e.unlock()
 	node := e.first(selector)
-	return Element{e.page, node, e.isLate || node == extract.Node{}}
+	return Element{e.page, node, e.isResumed || node == extract.Node{}}
 }
 
 // Node returns the element in the page's tree, as for goquery.NewDocumentFromNode. It is nil for a value such as an attribute.
