@@ -80,6 +80,10 @@ func (cmds *storeCommands) export(c openedCrawl, flags exportFlags) error {
 	for _, d := range done {
 		printLine(cmds.stderr, "Exported %s to %s.", human.Plural(d.Records, "item"), d.Spec.String())
 	}
+	if view.HasCollapsed() {
+		printLine(cmds.stderr, "This window has far fewer items than the one before. "+
+			"Before you act on the removals, check that the site was not showing a maintenance page.")
+	}
 	return err
 }
 

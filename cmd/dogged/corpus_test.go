@@ -336,7 +336,10 @@ func TestAPageThatFailsOutlastsAPrune(t *testing.T) {
 		site := u.manual(pages)
 		for night, text := range []string{"text 0", "500", "500", ""} {
 			site.change(func(pages map[string]string) { pages["0"] = text })
-			u.run(0, site.crawl("-o", "changes.jsonl#changes=true", "--window", fmt.Sprint(night))...)
+			summary := u.run(0, site.crawl("-o", "changes.jsonl#changes=true", "--window", fmt.Sprint(night))...)
+			if strings.Contains(summary, "or were dropped: 1 item") != (text == "500") {
+				u.Errorf("night %d: %s", night, summary)
+			}
 			u.run(0, "dogged", "prune", "--keep", "1")
 			u.run(0, "dogged", "verify")
 			texts, _ := u.corpus("corpus")
@@ -359,6 +362,9 @@ func TestANightOfMaintenanceRemovesNothing(t *testing.T) {
 	}{{start, "4 items", 4}, {"redirect", "far fewer items", 4}, {start, "4 items", 4}, {"Closed", "far fewer", 4}, {"Closed", "removed: 3", 1}} {
 		site.change(func(pages map[string]string) { pages["docs/"] = c.start })
 		u.wantText(u.run(0, site.crawl("--window", fmt.Sprint(night))...), c.summary)
+		if warning := u.run(0, "dogged", "export", "--changes", "-o", "changes.csv"); strings.Contains(warning, "maintenance") != (night%2 == 1) {
+			t.Errorf("night %d: %s", night, warning)
+		}
 		u.run(0, "dogged", "export", "-o", fmt.Sprint(night, "/{path}.md"))
 		texts, _ := u.corpus("corpus")
 		if exported, _ := u.corpus(fmt.Sprint(night)); len(texts) != c.files || !maps.Equal(texts, exported) {

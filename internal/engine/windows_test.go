@@ -85,15 +85,17 @@ func TestOnlyADropThatMayHideAPageHoldsUpRemovals(t *testing.T) {
 		"links that were dropped before": {links("/private", "/away", "/list"), links("/1", "/2"), [2]int64{1, 0}},
 		"a new link elsewhere":           {links("/private/new", "/list"), links("/1", "/2"), [2]int64{1, 0}},
 		"a new link on the listing":      {links("/list"), links("/1", "/2", "/private/more"), [2]int64{0, 1}},
+		"a page that was read before":    {links("/other", "/list"), links("/1", "/2"), [2]int64{0, 1}},
 		"the listing itself":             {links("/list", "/1", "/2"), redirectTo("/private"), [2]int64{0, 0}},
 		"the item's own page":            {links("/list"), links("/1", "/2", "/3"), [2]int64{0, 0}},
 	} {
 		scenario(t, func(w *world) {
 			w.host("a.test", routes{
 				"/robots.txt": html("User-agent: *\nDisallow: /private"), "/away": redirectTo("http://b.test/"),
-				"/":     inSequence(links("/private", "/away", "/list"), c.home),
-				"/list": inSequence(links("/1", "/2", "/3"), c.listing),
-				"/3":    inSequence(title("a"), redirectTo("http://b.test/")), "*": title("a"),
+				"/":      inSequence(links("/private", "/away", "/other", "/list"), c.home),
+				"/other": inSequence(links(), redirectTo("/private")),
+				"/list":  inSequence(links("/1", "/2", "/3"), c.listing),
+				"/3":     inSequence(title("a"), redirectTo("http://b.test/")), "*": title("a"),
 			})
 			spider := titleSpider()
 			spider.Scope.Hosts = []string{"a.test"}

@@ -80,7 +80,7 @@ func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool 
 
 // gaps is what follows from the requests that a clean window has not read.
 type gaps struct {
-	// mayHideAnyPage means that a sweep has dropped a request, or that the window has dropped one which the window before did not.
+	// mayHideAnyPage means that a sweep has dropped a request, or that a page which the window before asked for is now dropped.
 	mayHideAnyPage bool
 	// suspectListings are the pages that have a new link which answers 404 or was dropped. It may be to a listing that has moved.
 	suspectListings map[int64]bool

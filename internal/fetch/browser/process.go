@@ -140,5 +140,9 @@ func newProfile() (folder string, remove func(), err error) {
 	if err == nil { // a lock file that has content but is not locked marks an abandoned profile
 		_, err = lock.WriteString("locked")
 	}
-	return folder, func() { _, _ = lock.Close(), os.RemoveAll(folder) }, err
+	remove = func() { _, _ = lock.Close(), os.RemoveAll(folder) }
+	if err != nil {
+		remove()
+	}
+	return folder, remove, err
 }
