@@ -77,7 +77,8 @@ func (p *runPrinter) summarise(r *run.Report) (short bool) {
 	if r.Removals.AreInDoubt {
 		say("This window has far fewer items than the one before. The others are removed only if the next lacks them too.")
 	} else if r.Removals.Kept > 0 {
-		say("Missing but not removed, because of requests that failed or were dropped: %s.", human.Plural(r.Removals.Kept, "item"))
+		say("Missing but not removed, because some pages failed, were dropped or were cut short: %s.",
+			human.Plural(r.Removals.Kept, "item"))
 	}
 	p.printNextSteps(r)
 	return r.Ending == run.Waiting || r.Shortfall != ""

@@ -337,7 +337,7 @@ func TestAPageThatFailsOutlastsAPrune(t *testing.T) {
 		for night, text := range []string{"text 0", "500", "500", ""} {
 			site.change(func(pages map[string]string) { pages["0"] = text })
 			summary := u.run(0, site.crawl("-o", "changes.jsonl#changes=true", "--window", fmt.Sprint(night))...)
-			if strings.Contains(summary, "or were dropped: 1 item") != (text == "500") {
+			if strings.Contains(summary, "cut short: 1 item") != (text == "500") {
 				u.Errorf("night %d: %s", night, summary)
 			}
 			u.run(0, "dogged", "prune", "--keep", "1")

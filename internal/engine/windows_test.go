@@ -86,6 +86,7 @@ func TestOnlyADropThatMayHideAPageHoldsUpRemovals(t *testing.T) {
 		"a new link elsewhere":           {links("/private/new", "/list"), links("/1", "/2"), [2]int64{1, 0}},
 		"a new link on the listing":      {links("/list"), links("/1", "/2", "/private/more"), [2]int64{0, 1}},
 		"a page that was read before":    {links("/other", "/list"), links("/1", "/2"), [2]int64{0, 1}},
+		"a new link below the listing":   {links("/list"), links("/1", "/2", "/more"), [2]int64{0, 1}},
 		"the listing itself":             {links("/list", "/1", "/2"), redirectTo("/private"), [2]int64{0, 0}},
 		"the item's own page":            {links("/list"), links("/1", "/2", "/3"), [2]int64{0, 0}},
 	} {
@@ -93,9 +94,9 @@ func TestOnlyADropThatMayHideAPageHoldsUpRemovals(t *testing.T) {
 			w.host("a.test", routes{
 				"/robots.txt": html("User-agent: *\nDisallow: /private"), "/away": redirectTo("http://b.test/"),
 				"/":      inSequence(links("/private", "/away", "/other", "/list"), c.home),
-				"/other": inSequence(links(), redirectTo("/private")),
-				"/list":  inSequence(links("/1", "/2", "/3"), c.listing),
-				"/3":     inSequence(title("a"), redirectTo("http://b.test/")), "*": title("a"),
+				"/other": inSequence(links(), redirectTo("/private")), "/more": links("/private/more"),
+				"/list": inSequence(links("/1", "/2", "/3"), c.listing),
+				"/3":    inSequence(title("a"), redirectTo("http://b.test/")), "*": title("a"),
 			})
 			spider := titleSpider()
 			spider.Scope.Hosts = []string{"a.test"}
@@ -113,6 +114,38 @@ func TestOnlyADropThatMayHideAPageHoldsUpRemovals(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASeedThatMovesToADisallowedURLRemovesNothing(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{"/robots.txt": html("User-agent: *\nDisallow: /private"), "/old": links("/1"), "*": title("a")})
+		for _, seed := range []string{"old", "private"} {
+			spider := titleSpider()
+			spider.Start, w.options.Window = append(spider.Start, "http://a.test/"+seed), seed
+			w.crawl(spider)
+		}
+		if got := w.view(crawl.View{Changes: true}); got != nil {
+			w.Errorf("%q", got)
+		}
+	})
+}
+
+func TestTheItemsOfADroppedListingOutlastAPrune(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.host("a.test", routes{
+			"/robots.txt": html("User-agent: *\nDisallow: /private"),
+			"/":           links("/list"), "/list": inSequence(links("/1"), redirectTo("/private")), "/1": title("a"),
+		})
+		for _, w.options.Window = range []string{"1", "2", "3"} {
+			w.crawl(titleSpider())
+		}
+		store := w.open()
+		defer store.Close()
+		w.must(store.Prune([]string{"1"}, true))
+		if got, err := store.LogRemovals(); err != nil || got.Count != 0 || got.Kept != 1 {
+			w.Errorf("%+v, %v", got, err)
+		}
+	})
 }
 
 func TestAnUnfinishedWindowIsAbandonedAndCanBeResumed(t *testing.T) {

@@ -67,7 +67,8 @@ func (m *commit) applyOutcome(o *crawl.Outcome) {
 	}
 }
 
-// replaceBySuccessor queues a request's successor in its place, and reports whether it did. The request's row stays, to hold its key.
+// replaceBySuccessor queues a request's successor in its place, and reports whether it did.
+// The request's row stays, to hold its key.
 func (m *commit) replaceBySuccessor(r, successor *crawl.Request) bool {
 	if successor == nil || m.requests.byKey[successor.Key] != nil {
 		return false

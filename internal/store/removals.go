@@ -27,7 +27,7 @@ func (c *Crawl) LogRemovals() (result crawl.Removals, _ error) {
 	if result.AreInDoubt = v.clean && v.hasCollapsed; result.AreInDoubt {
 		v.clean = false
 	}
-	if v.clean && v.before != 0 { // it may take long, so it is not left to a transaction that holds up other writers
+	if v.clean && v.before != 0 { // the gaps can take long to read, so that is done before other writers are held up
 		err = c.db.Do(driver.Read, func(conn sqldb.Conn) { v.readGaps(conn) })
 	}
 	for after := int64(0); after < v.last && err == nil; after += logSpan {

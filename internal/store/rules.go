@@ -21,7 +21,8 @@ func (c spiderState) SaveInvocation(invocation *crawl.Invocation) error {
 	return c.set(invocationName, encoded)
 }
 
-// Invocation returns how the last run was started. It is empty for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
+// Invocation returns how the last run was started.
+// It is empty for a Scrapy spider, and for a crawl that only release 0.1.0 has run.
 func (c spiderState) Invocation() (invocation crawl.Invocation, _ error) {
 	encoded, err := c.State(invocationName)
 	if err != nil || encoded == nil {

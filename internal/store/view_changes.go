@@ -45,10 +45,13 @@ type requestResult struct {
 	oldParent              int64 // in the window before
 	id                     int64 // in the view's window, or 0
 	handled, gone, dropped bool
+	isPruned               bool // the old request's row is gone
 }
 
 func (v *View) resultOf(c sqldb.Conn, oldRequest int64) (result requestResult) {
-	c.SQL("SELECT parent FROM requests WHERE id = ?").Int64(oldRequest).Later(func(r *sqldb.Row) { result.oldParent = r.Int64() })
+	result.isPruned = true
+	c.SQL("SELECT parent FROM requests WHERE id = ?").Int64(oldRequest).
+		Later(func(r *sqldb.Row) { result.oldParent, result.isPruned = r.Int64(), false })
 	c.SQL(`SELECT id, state = :done AND handled = 1, state IN (:failed, :dropped) AND status IN (404, 410), state = :dropped
 		FROM requests WHERE win = ? AND key = (SELECT key FROM requests WHERE id = ?)`).Int64(v.win).Int64(oldRequest).
 		Each(func(r *sqldb.Row) {
@@ -68,44 +71,16 @@ func (v *View) isCutOff(c sqldb.Conn, request int64, known map[int64]bool) bool 
 			page := v.resultOf(c, request)
 			chain = append(chain, request)
 			request = page.oldParent
-			found = page.gone || page.dropped || page.handled
-			cut = page.gone || page.dropped || page.handled && v.readGaps(c).suspectListings[page.id]
+			cut = page.gone || page.dropped || page.handled && v.readGaps(c).suspectListings[page.id] ||
+				page.isPruned && v.hasDrops // the pruned page may be one that is now dropped
+			found = cut || page.handled
 		}
+	}
+	if !found {
+		cut = v.readGaps(c).suspectListings[0]
 	}
 	for _, id := range chain {
 		known[id] = cut
 	}
 	return cut
-}
-
-// gaps is what follows from the requests that a clean window has not read.
-type gaps struct {
-	// mayHideAnyPage means that a sweep has dropped a request, or that a page which the window before asked for is now dropped.
-	mayHideAnyPage bool
-	// suspectListings are the pages that have a new link which answers 404 or was dropped. It may be to a listing that has moved.
-	suspectListings map[int64]bool
-}
-
-func (v *View) readGaps(c sqldb.Conn) *gaps {
-	if v.gaps != nil {
-		return v.gaps
-	}
-	const stateBefore = "coalesce((SELECT old.state FROM requests old WHERE old.win = ?2 AND old.key = r.key), -1)"
-	g := &gaps{mayHideAnyPage: v.hasDrops && v.isBeforePruned, suspectListings: map[int64]bool{}}
-	c.SQL("SELECT r.parent FROM requests r INDEXED BY requests_failed WHERE r.win = ?1 AND r.state = :failed AND " +
-		stateBefore + " = -1").Int64(v.win).Int64(v.before).Each(func(r *sqldb.Row) { g.suspectListings[r.Int64()] = true })
-	if v.hasDrops { // no index has the dropped requests, so this reads the whole window
-		c.SQL("SELECT r.parent, r.sweep = 0 AND " + stateBefore + " = -1 FROM requests r NOT INDEXED WHERE " + inCrawl("r.id") + `
-			AND r.id > (SELECT first_place FROM windows WHERE id = ?1) AND r.win + 0 = ?1 AND r.state + 0 = :dropped
-			AND (r.sweep <> 0 OR ` + stateBefore + " <> :dropped)").Int64(v.win).Int64(v.before).While(func(r *sqldb.Row) bool {
-			parent, isNewLink := r.Int64(), r.Bool()
-			g.suspectListings[parent], g.mayHideAnyPage = true, g.mayHideAnyPage || !isNewLink
-			return !g.mayHideAnyPage
-		})
-		c.Wait()
-	}
-	if c.Err() == nil { // otherwise the transaction may be tried again
-		v.gaps = g
-	}
-	return g
 }
